@@ -45,7 +45,7 @@ class Clip:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained() -> Iterator[None]:
     try:
         yield
     except (RuntimeError, OSError, ValueError, EOFError, IndexError, struct.error) as error:
@@ -117,7 +117,7 @@ def _mp4(data: bytes) -> bytes:
 
 def clean(data: bytes) -> tuple[bytes, str]:
     """The same sound with no tags, and its media type."""
-    with _explained():
+    with explained():
         if _is_mp4(data):
             cleaned, kind = _mp4(data), "mp4"
         elif data.startswith(b"OggS"):
@@ -141,7 +141,7 @@ def _check_length(seconds: float) -> None:
 
 
 def decode(data: bytes, first_seconds: int | None = None) -> Clip:
-    with _explained():
+    with explained():
         if _is_mp4(data):
             return _decode_mp4(data, first_seconds)
         with soundfile.SoundFile(io.BytesIO(data)) as file:
@@ -169,5 +169,5 @@ def _decode_mp4(data: bytes, first_seconds: int | None) -> Clip:
 
 
 def seconds(data: bytes) -> float:
-    with _explained():
+    with explained():
         return decode(data).seconds if _is_mp4(data) else float(soundfile.info(io.BytesIO(data)).duration)

@@ -7,11 +7,12 @@ from collections.abc import Callable
 
 from annotator.media import icc
 
-_JPEG_MARKER = re.compile(rb"\xff[^\x00\xff\xd0-\xd7]")
+JPEG_MARKER = re.compile(rb"\xff[^\x00\xff\xd0-\xd7]")
 _JPEG_ICC_BYTES = 65_000
 _PNG_KEPT = {b"IHDR", b"PLTE", b"IDAT", b"IEND", b"tRNS", b"gAMA", b"cHRM", b"sRGB", b"cICP", b"acTL", b"fcTL", b"fdAT"}
 _WEBP_KEPT = {b"VP8X", b"VP8 ", b"VP8L", b"ALPH", b"ANIM", b"ANMF"}
 _WEBP_HAS_EXIF, _WEBP_HAS_XMP, _WEBP_HAS_ICC = 0x08, 0x04, 0x20
+WEBP_HAS_ALPHA = 0x10
 
 
 def _exif(orientation: int) -> bytes:
@@ -25,7 +26,7 @@ def _jpeg(data: bytes, orientation: int, profile: bytes) -> bytes:
 
     head, parts, at = [b"\xff\xd8"], [], 2
     # What follows the end marker, such as a second picture, is dropped.
-    while (found := _JPEG_MARKER.search(data, at)) and (marker := found[0][1]) != 0xD9:
+    while (found := JPEG_MARKER.search(data, at)) and (marker := found[0][1]) != 0xD9:
         at = found.end() + struct.unpack_from(">H", data, found.end())[0]
         body = data[found.end() + 2 : at]
         if marker == 0xE0 and body.startswith(b"JFIF\0"):
@@ -33,7 +34,7 @@ def _jpeg(data: bytes, orientation: int, profile: bytes) -> bytes:
         elif marker == 0xEE and body.startswith(b"Adobe"):
             parts.append(segment(marker, body[:12]))  # It says how the colours are coded.
         elif marker == 0xDA:
-            following = _JPEG_MARKER.search(data, at)
+            following = JPEG_MARKER.search(data, at)
             at = following.start() if following else len(data)
             parts.append(data[found.start() : at])
         elif marker < 0xE0:
@@ -83,6 +84,17 @@ def _webp(data: bytes, orientation: int, profile: bytes) -> bytes:
 def riff(kind: bytes, chunks: list[tuple[bytes, bytes]]) -> bytes:
     body = b"".join(name + struct.pack("<I", len(data)) + data + bytes(len(data) % 2) for name, data in chunks)
     return b"RIFF" + struct.pack("<I", len(body) + 4) + kind + body
+
+
+def first_riff_chunks(body: bytes) -> dict[bytes, bytes]:
+    """Return the first chunk of each name in a run of RIFF chunks."""
+    chunks: dict[bytes, bytes] = {}
+    at = 0
+    while at + 8 <= len(body):
+        name, size = struct.unpack_from("<4sI", body, at)
+        chunks.setdefault(name, body[at + 8 : at + 8 + size])
+        at += 8 + size + size % 2
+    return chunks
 
 
 def _gif(data: bytes, orientation: int, profile: bytes) -> bytes:

@@ -28,7 +28,7 @@ def _explained() -> Iterator[None]:
 
 
 @contextmanager
-def _opened(data: bytes) -> Iterator[Image.Image]:
+def opened(data: bytes) -> Iterator[Image.Image]:
     with _explained():
         image = Image.open(io.BytesIO(data), formats=_READ)
         if image.width * image.height > MAX_PIXELS:
@@ -38,7 +38,7 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
 
 def clean(data: bytes) -> tuple[bytes, str]:
     """The same pixels with no tags, and their media type."""
-    with _opened(data) as image:
+    with opened(data) as image:
         kind = "JPEG" if image.format == "MPO" else str(image.format)
         if kind in image_tags.FORMATS:
             image.draft(None, (1, 1))  # A JPEG is checked at an eighth of its size.
@@ -63,25 +63,25 @@ def clean(data: bytes) -> tuple[bytes, str]:
 
 def decode(data: bytes) -> Image.Image:
     """The first frame: upright, in sRGB, as RGB or RGBA."""
-    with _opened(data) as image:
+    with opened(data) as image:
         return _for_screen(image)
 
 
 def upright_size(data: bytes) -> tuple[int, int]:
-    with _opened(data) as image:
+    with opened(data) as image:
         turned = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in range(5, 9)
         return (image.height, image.width) if turned else image.size
 
 
 def thumbnail(data: bytes, side: int) -> Image.Image:
-    with _opened(data) as image:
+    with opened(data) as image:
         image.draft(None, (side, side))
         return ImageOps.contain(_for_screen(image), (side, side))
 
 
 def scaled_down(data: bytes, side: int) -> tuple[bytes, str] | None:
     """Upright and in sRGB, with its media type. None for one that is small enough, or that moves."""
-    with _opened(data) as image:
+    with opened(data) as image:
         if max(image.size) <= side or (image.format != "MPO" and getattr(image, "n_frames", 1) > 1):
             return None
         lossy = image.format in ("JPEG", "MPO")
@@ -98,7 +98,7 @@ class Frames:
     """An image's frames or pages, each decoded when it is asked for."""
 
     def __init__(self, data: bytes) -> None:
-        with _opened(data) as image:
+        with opened(data) as image:
             self._image = image
             self.count: int = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
 
