@@ -5,7 +5,9 @@ import io
 import numpy as np
 import soundfile
 
-from annotator.media import audio
+from annotator.media import audio, reencoding
+from annotator.media.audio import Clip
+from annotator.media.image_tags import first_riff_chunks, riff
 from annotator.model.errors import InputError
 
 
@@ -24,13 +26,18 @@ def make(reference: bytes, cutoff: int) -> tuple[bytes, str]:
         taps, beta = signal.kaiserord(60, cutoff / 7 / (clip.rate / 2))
         low_pass = signal.firwin(taps | 1, cutoff * 15 / 14, window=("kaiser", beta), fs=clip.rate)
         samples = signal.fftconvolve(samples, low_pass[:, None], "same", axes=0).astype(np.float32)
-    as_short = not cutoff and np.array_equal(np.rint(samples * 32768), samples * 32768) and np.abs(samples).max() < 1
-    out = io.BytesIO()
-    soundfile.write(
-        out,
-        samples.clip(-1, 1) if cutoff else samples,
-        clip.rate,
-        "PCM_16" if cutoff or as_short else "FLOAT",
-        format="WAV",
-    )
-    return audio.clean(out.getvalue())
+        samples = samples.clip(-1, 1)
+    return _encoded_like(reference, Clip(samples, clip.rate))
+
+
+def _encoded_like(reference: bytes, control: Clip) -> tuple[bytes, str]:
+    """Encode a control as its reference is encoded if that loses nothing, so that no header marks it."""
+    subtype = reencoding.sample_format([reference])
+    is_flac = reference.startswith(b"fLaC")
+    saved = io.BytesIO()
+    soundfile.write(saved, control.samples, control.rate, subtype, format="FLAC" if is_flac else "WAV")
+    data = saved.getvalue()
+    if reference.startswith(b"RIFF") and soundfile.info(io.BytesIO(reference)).subtype == subtype:
+        header = first_riff_chunks(reference[12:])[b"fmt "]
+        data = riff(b"WAVE", [(b"fmt ", header), (b"data", first_riff_chunks(data[12:])[b"data"])])
+    return audio.clean(data)
