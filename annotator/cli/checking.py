@@ -51,7 +51,7 @@ def check(path: Path, strict: bool, as_json: bool) -> None:
 @click.argument("action", type=click.Choice([one.value for one in Remedy]), required=False)
 @click.option("--undo", type=int, metavar="NUMBER", help="Take back a remedy that `check` lists.")
 def remedy(path: Path, finding: str | None, action: str | None, undo: int | None) -> None:
-    """Mask, level, exclude or accept what `check` found."""
+    """Mask, level, re-encode, exclude or accept what `check` found."""
     if (finding is not None) if undo is not None else (action is None):
         raise click.UsageError("Give a finding's id and a remedy, or --undo NUMBER alone. `check` lists both.")
     with open_study(path) as study:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 class Remedy(StrEnum):
     MASK = "mask"  # Raters get other words.
     LEVEL = "level"  # Raters get media of one size, rate, loudness and format.
+    REENCODE = "reencode"  # Raters get the same pixels or samples, in one encoding.
     EXCLUDE = "exclude"
     ACCEPT = "accept"
 
@@ -19,6 +20,7 @@ class Fault(StrEnum):
     SYSTEM_NAMED = "system_named"
     PREFIX = "prefix"
     MEDIA_FORM = "media_form"
+    MEDIA_ENCODING = "media_encoding"
     KEY = "key"
     UNREADABLE_MEDIA = "unreadable_media"
     SPLIT_OVERLAP = "split_overlap"
@@ -32,7 +34,7 @@ class Fault(StrEnum):
 
     @property
     def unblinds(self) -> bool:
-        return self in (Fault.SELF_NAMING, Fault.SYSTEM_NAMED, Fault.PREFIX, Fault.MEDIA_FORM)
+        return self in (Fault.SELF_NAMING, Fault.SYSTEM_NAMED, Fault.PREFIX, Fault.MEDIA_FORM, Fault.MEDIA_ENCODING)
 
 
 class Example(NamedTuple):

@@ -15,6 +15,11 @@ _EXAMPLES = 3
 _REMEDIES = {
     Remedy.MASK: (tr("Mask the words"), tr("Masked"), tr("Raters get other words. The original is kept.")),
     Remedy.LEVEL: (tr("Level the media"), tr("Levelled"), tr("Raters get media of one form. The originals are kept.")),
+    Remedy.REENCODE: (
+        tr("Re-encode the media"),
+        tr("Re-encoded"),
+        tr("Raters get the same pixels or samples in one encoding. The originals are kept."),
+    ),
     Remedy.EXCLUDE: (tr("Exclude"), tr("Excluded"), tr("The items get no tasks. Of duplicates, the first stays.")),
     Remedy.ACCEPT: (tr("Accept"), tr("Accepted"), tr("Nothing changes, and you are not told again.")),
 }

@@ -15,6 +15,7 @@ _LEAKS = {Problem(kind, key, [], str, ()).id for kind in Fault if kind.unblinds 
 _REMEDIES = {
     Remedy.MASK: "Masked",
     Remedy.LEVEL: "Levelled",
+    Remedy.REENCODE: "Re-encoded",
     Remedy.EXCLUDE: "Excluded",
     Remedy.ACCEPT: "Accepted as it is",
 }

@@ -8,19 +8,26 @@ from annotator.model.cases import Deed
 from annotator.model.errors import InputError
 from annotator.model.findings import Remedied, Remedy
 from annotator.model.progress import advance
-from annotator.model.settings import Level
+from annotator.model.settings import Kind, Level
 from annotator.model.words import count, listed
 from annotator.store import contents
 from annotator.store.file import File
 from annotator.store.key import items, remedies, scanning
 from annotator.store.key.remedies import Record, Swap
-from annotator.workflow import marking, suggesting
+from annotator.workflow import marking, settings, suggesting
 from annotator.workflow.checking.material import Change, Material, Part, Problem
 from annotator.workflow.settings import Settings
 
-_DONE = {Remedy.MASK: "Masked", Remedy.LEVEL: "Levelled", Remedy.EXCLUDE: "Excluded", Remedy.ACCEPT: "Accepted"}
+_DONE = {
+    Remedy.MASK: "Masked",
+    Remedy.LEVEL: "Levelled",
+    Remedy.REENCODE: "Re-encoded",
+    Remedy.EXCLUDE: "Excluded",
+    Remedy.ACCEPT: "Accepted",
+}
 _IN_USE = "sent in a packet, begun or judged"
 _PLACED = {Remedy.MASK: (Level.SPANS,), Remedy.LEVEL: (Level.BOXES, Level.POLYGONS)}
+_PLACED_IN_CLIPS = _PLACED | {Remedy.LEVEL: (Level.SEGMENTS,)}
 
 
 def apply(material: Material, problem: Problem, remedy: Remedy) -> Remedied:
@@ -34,15 +41,16 @@ def apply(material: Material, problem: Problem, remedy: Remedy) -> Remedied:
         done = list(dict.fromkeys(hit.part.item_id for hit in problem.hits if not hit.spared))
         marking.mark(file, done, Deed.EXCLUDED, f"Found by check: {problem.kind.replace('_', ' ')}.")
     else:
-        assert problem.change
-        swaps, left = _change(file, (hit.part for hit in problem.hits), problem.change)
+        change = problem.reencoding if remedy is Remedy.REENCODE else problem.change
+        assert change
+        swaps, left = _change(file, (hit.part for hit in problem.hits), change)
         if not swaps:
             raise InputError(
                 f"Nothing can be {_DONE[remedy].lower()}: {count(len(left), 'item')} ({listed(left, 5)}) must stay as "
                 f"raters got them, since they were {_IN_USE}. Exclude them, or accept the finding."
             )
         done = scanning.names(file, list(dict.fromkeys(swap.item for swap in swaps)))
-        detail["moves_marks"] = problem.change.moves_marks
+        detail["moves_marks"] = change.moves_marks
     number = remedies.add(file, problem.id, remedy, swaps, items=done, **detail)
     if swaps:
         suggesting.refresh(file, material.settings)
@@ -100,9 +108,11 @@ def undo(file: File, chosen: Settings, record: Record) -> Remedied:
 def guard_marks(file: File, levels: Mapping[str, Level]) -> None:
     """Refuses questions, given by name, whose marks would not fit the originals that exports give."""
     for record in remedies.standing(file):
-        placed = [name for name, level in levels.items() if level in _PLACED.get(record.remedy, ())]
+        outputs = settings.load(file).form.outputs
+        moved = _PLACED_IN_CLIPS if outputs and outputs.kind is Kind.AUDIO else _PLACED
+        placed = [name for name, level in levels.items() if level in moved.get(record.remedy, ())]
         if placed and record.detail["moves_marks"]:
             raise InputError(
-                f"Marks for {listed(placed)} would not fit the originals, since a remedy moved words or pixels. "
+                f"Marks for {listed(placed)} would not fit the originals, since a remedy moved what is marked. "
                 f"Undo it first, with `annotator remedy STUDY --undo {record.number}`."
             )

@@ -92,6 +92,7 @@ class Problem:
     message: Callable[[str], str]  # Given the number of items in words, such as "3 items".
     remedies: tuple[Remedy, ...]
     change: Change | None = None
+    reencoding: Change | None = None  # What `reencode` does in place of `change`.
 
     @property
     def id(self) -> str:

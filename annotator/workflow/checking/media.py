@@ -1,148 +1,129 @@
-"""Media that are missing or unreadable, and systems that the form of their media gives away."""
+"""Media that are missing or unreadable, and systems that the form or the encoding of their media gives away."""
 
-import hashlib
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
-from itertools import combinations
-from statistics import median
-from typing import NamedTuple
 
-from annotator.media import intake
+from annotator.media.traits import SAMPLE_FORMAT, Trait
 from annotator.model.errors import InputError
 from annotator.model.findings import Fault, Remedy
 from annotator.model.progress import advance
 from annotator.model.settings import Kind, Level
-from annotator.model.words import listed, quoted
-from annotator.store import contents
-from annotator.store.contents import Stored
-from annotator.store.file import File
-from annotator.workflow.checking.material import Change, Entry, Hit, Material, Part, Problem
+from annotator.model.words import count, listed
+from annotator.store.key import remedies
+from annotator.workflow.checking import media_comparison, media_traits
+from annotator.workflow.checking.material import Entry, Hit, Material, Part, Problem
+from annotator.workflow.checking.media_changes import MediaChanges
+from annotator.workflow.checking.media_comparison import Difference
+from annotator.workflow.checking.media_traits import FORMAT, LOUDNESS, SILENCES, SIZE, Description
 
-_SIZE, _LOUDNESS = "image size", "loudness"
 _MEASURED = 200  # Items whose loudness is measured, evenly spread.
-_AUDIBLE = 2.0  # LU.
-_MOST = 0.8
+_MEASURED_OF_EACH = 10  # A system's first clips are measured too, since the spread can miss a system.
+_NAMED = 4  # Differences of encoding that a message spells out.
 
 
-class _Trait(NamedTuple):
-    words: str
-    amount: float = 0
+def _form_traits(material: Material, outputs: Mapping[Part, Description]) -> dict[Part, list[Trait]]:
+    """Return each output's traits of form, without those that are meant to differ."""
+    if not any(part.kind is Kind.AUDIO for part in outputs):
+        return {part: description.form for part, description in outputs.items()}
+    from annotator.media import silence
 
-
-Traits = dict[str, _Trait]
-
-
-def _traits(file: File, part: Part, *, with_loudness: bool) -> Traits:
-    """Raises InputError for a medium that a rater could not be shown."""
-    assert isinstance(part.stored, dict)
-    if not contents.has_media(file, str(part.media)):
-        raise InputError("it is not in the study's file.")
-    medium = contents.medium(file, part.stored)
-    data = medium.read()
-    # An image was decoded when it was added, so it is whole if its bytes are those.
-    if hashlib.sha256(data).hexdigest() != medium.id:
-        raise InputError("its bytes have changed since it was added.")
-    traits = {"file format": _Trait(intake.suffix(medium.type)[1:].upper())}
-    if part.kind is Kind.IMAGE:
-        width, height = medium.extent
-        return traits | {_SIZE: _Trait(f"{width:.0f} x {height:.0f}", width * height)}
-    from annotator.media import audio, loudness
-
-    clip = audio.decode(data)
-    if not clip.samples.any():
-        raise InputError("it holds only silence.")
-    channels = clip.samples.shape[1]
-    traits["sample rate"] = _Trait(f"{clip.rate:,} Hz", clip.rate)
-    traits["channels"] = _Trait({1: "mono", 2: "stereo"}.get(channels, f"{channels} channels"), channels)
-    if with_loudness and math.isfinite(level := loudness.measure(clip)):
-        traits[_LOUDNESS] = _Trait(f"{level:.0f} LUFS", level)
+    durations = defaultdict(list)
+    for part, description in outputs.items():
+        durations[part.item].append(description.extent[0])
+    traits = {}
+    for part, description in outputs.items():
+        ignored: tuple[str, ...] = ()
+        if part.name in material.settings.controls.systems:
+            ignored = (LOUDNESS, *SILENCES)
+        elif silence.aligned(durations[part.item]):
+            ignored = SILENCES
+        traits[part] = [trait for trait in description.form if trait.name not in ignored]
     return traits
 
 
-def _apart(trait: str, pairs: Sequence[tuple[_Trait, _Trait]]) -> tuple[str, str] | None:
-    """What is usual for each of two systems, if that differs steadily over the items that they share."""
-    if len(pairs) < 2:
-        return None
-    sides = list(zip(*pairs, strict=True))
-    margin = _AUDIBLE if trait == _LOUDNESS else 1
-    gaps = [one.amount - other.amount for one, other in pairs]
-    steady = max(sum(gap >= margin for gap in gaps), sum(-gap >= margin for gap in gaps)) >= _MOST * len(pairs)
-    if trait == _LOUDNESS:
-        one, other = (f"{median(each.amount for each in side):.0f} LUFS" for side in sides)
-        return (one, other) if steady and len(pairs) >= 3 else None
-    usual = [Counter(each.words for each in side).most_common(1)[0] for side in sides]
-    constant = [times >= _MOST * len(pairs) for _, times in usual]
-    differing = sum(first.words != second.words for first, second in pairs) >= _MOST * len(pairs)
-    if differing and (all(constant) or (any(constant) and len(pairs) >= 5) or (steady and len(pairs) >= 10)):
-        one, other = next((first.words, second.words) for first, second in pairs if first.words != second.words)
-        return one, other
-    return None
+def _compare(
+    traits: Mapping[Part, Sequence[Trait]], remedied: Collection[str]
+) -> tuple[dict[str, Difference], list[Hit]]:
+    """Return the differences between systems, and the outputs that they concern.
+
+    Items that no remedy has reached are compared by themselves first, or a few new ones would hide among the rest.
+    """
+    untouched = {part: own for part, own in traits.items() if part.item_id not in remedied}
+    for compared in (untouched, traits) if remedied else (traits,):
+        if differences := media_comparison.differences(compared):
+            return differences, _hits(compared, list(differences.values())[:_NAMED])
+    return {}, []
 
 
-def _tells(traits: Mapping[str, Mapping[str, Mapping[int, _Trait]]]) -> dict[str, str]:
-    """For each trait that tells systems apart, one such pair in words."""
-    told = {}
-    for trait, systems in traits.items():
-        for one, other in combinations(sorted(systems), 2):
-            advance()
-            pairs = [(value, systems[other][item]) for item, value in systems[one].items() if item in systems[other]]
-            if usual := _apart(trait, pairs):
-                told[trait] = f"{trait} ({usual[0]} for {quoted(one)}, {usual[1]} for {quoted(other)})"
-                break
-    return told
+def _hits(traits: Mapping[Part, Sequence[Trait]], differences: Sequence[Difference]) -> list[Hit]:
+    """Give every output an excerpt with the values of all its item's outputs."""
+    keys = [(difference.trait.name, difference.trait.variant) for difference in differences]
+    excerpts = defaultdict(list)
+    for part, own in traits.items():
+        words = {(trait.name, trait.variant): trait.words for trait in own}
+        values = ", ".join(words[key] for key in keys if key in words)
+        excerpts[part.item].append(f"{part.name}: {values or 'does not apply'}")
+    return [Hit(part, "; ".join(excerpts[part.item])) for part in traits]
 
 
-def _levelling(material: Material, outputs: Mapping[int, Sequence[Part]], *, resize: bool) -> Change:
-    file = material.file
-
-    @lru_cache(maxsize=1)
-    def of_item(item: int) -> dict[str, Stored]:
-        from annotator.media import levelling
-
-        first = outputs[item][0]
-        given = {part.name: contents.media_bytes(file, str(part.media)) for part in outputs[item]}
-        try:
-            made = levelling.pictures(given, resize=resize) if first.kind is Kind.IMAGE else levelling.clips(given)
-        except InputError as error:
-            raise InputError(f"The item {quoted(first.item_id)} cannot be levelled: {error}") from None
-        return {name: contents.add_media(file, *intake.measured(*medium)) for name, medium in made.items()}
-
-    return Change(lambda part: of_item(part.item)[part.name], moves_marks=resize, whole=True)
+def _obstacle_to_levelling(material: Material, differing: Collection[str]) -> str:
+    """Say why levelling cannot remove these differences, or nothing if it can."""
+    if material.settings.controls.systems:
+        return " Levelling would part the hidden reference from the reference, so convert the files alike."
+    if SIZE in differing and material.asks(Level.BOXES, Level.POLYGONS):
+        return " Scaling would move the pixels that raters mark, so scale the files before adding them."
+    if any(name in differing for name in SILENCES) and material.asks(Level.SEGMENTS):
+        return " Trimming would move the times that raters mark, so trim the files before adding them."
+    return ""
 
 
-def _form_problem(material: Material, seen: Mapping[Part, Traits]) -> Problem:
-    traits: dict[str, dict[str, dict[int, _Trait]]] = defaultdict(lambda: defaultdict(dict))
-    outputs: dict[int, list[Part]] = defaultdict(list)
-    controls = material.settings.controls.systems
-    for part, own in seen.items():
-        outputs[part.item].append(part)
-        for trait, value in own.items() if part.name not in controls else ():
-            traits[trait][part.name][part.item] = value
-    told = _tells(traits)
-    hits = []
-    for parts in outputs.values() if told else ():
-        each = (
-            f"{part.name}: {', '.join(seen[part][one].words for one in told if one in seen[part])}" for part in parts
-        )
-        said = "; ".join(each)
-        hits += [Hit(part, said) for part in parts]
-    marked = material.asks(Level.BOXES, Level.POLYGONS)
-    message, remedies = f"Systems can be told apart by {'; '.join(told.values())}", (Remedy.LEVEL, Remedy.ACCEPT)
-    hindrance = ""
-    if controls:
-        hindrance = " Levelling would part the hidden reference from the reference, so convert the files alike."
-    elif marked and _SIZE in told:
-        hindrance = " Scaling would move the pixels that raters mark, so scale the files before adding them."
-    return Problem(
-        Fault.MEDIA_FORM,
-        "",
-        hits,
-        lambda n: f"{message}, in {n}.{hindrance}",
-        remedies[1:] if hindrance else remedies,
-        _levelling(material, outputs, resize=not marked and any(_SIZE in own for own in seen.values())),
+def _leaks(material: Material, outputs: Mapping[Part, Description]) -> Iterator[Problem]:
+    """Find the systems that can be told apart by the form of their media, and by their encoding."""
+    remedied = {
+        item
+        for record in remedies.standing(material.file)
+        if record.remedy in (Remedy.LEVEL, Remedy.REENCODE)
+        for item in record.detail["items"]
+    }
+    form, form_hits = _compare(_form_traits(material, outputs), remedied)
+    encoding, encoding_hits = _compare({part: medium.encoding for part, medium in outputs.items()}, remedied)
+    changes = MediaChanges(material, outputs, form)
+    obstacle = _obstacle_to_levelling(material, form)
+    levelling = [] if obstacle else [Remedy.LEVEL]
+
+    if set(form) == {FORMAT}:
+        fitting = [Remedy.REENCODE, *levelling]
+        obstacle = ""
+    else:
+        fitting = [*levelling, Remedy.REENCODE] if FORMAT in form else levelling
+    form_words = "; ".join(map(str, form.values()))
+    yield Problem(
+        kind=Fault.MEDIA_FORM,
+        key="",
+        hits=form_hits,
+        message=lambda items: f"Systems can be told apart by {form_words}, in {items}.{obstacle}",
+        remedies=(*fitting, Remedy.ACCEPT),
+        change=changes.levelling(),
+        reencoding=changes.reencoding(),
+    )
+
+    named = [str(difference) for difference in encoding.values()]
+    if len(named) > _NAMED:
+        named[_NAMED:] = [f"and {count(len(named) - _NAMED, 'more trait')}"]
+    encoding_words = "; ".join(named)
+    caveat = ""
+    if SAMPLE_FORMAT in encoding and levelling:
+        caveat = " Re-encoding keeps every sample, so unused low bits can still show the depth. Levelling hides it."
+    yield Problem(
+        kind=Fault.MEDIA_ENCODING,
+        key="",
+        hits=encoding_hits,
+        message=lambda items: f"The files' encoding tells systems apart in {items}: {encoding_words}.{caveat}",
+        remedies=(Remedy.REENCODE, *levelling, Remedy.ACCEPT),
+        change=changes.levelling(),
+        reencoding=changes.reencoding(),
     )
 
 
@@ -155,6 +136,7 @@ def _lacking(entry: Entry, fields: set[str], systems: set[str]) -> Iterator[Hit]
 
 
 def problems(material: Material) -> Iterator[Problem]:
+    """Read every image and clip once, and yield what is wrong with them."""
     entries = material.entries
     shown = Counter(part.name for entry in entries for part in entry.fields if part.media)
     fields = {field for field, times in shown.items() if 2 * times > len(entries)}
@@ -162,20 +144,24 @@ def problems(material: Material) -> Iterator[Problem]:
     systems = {system for system, times in having.items() if 2 * times > len(entries)}
     missing: list[Hit] = []
     unreadable: list[Hit] = []
-    seen: dict[Part, Traits] = {}
+    outputs: dict[Part, Description] = {}
+    clips_read: Counter[str] = Counter()
     for number, entry in enumerate(entries if shown or having else ()):
         advance(number, len(entries))
         missing += _lacking(entry, fields, systems)
-        measured = len(entry.outputs) > 1 and number % math.ceil(len(entries) / _MEASURED) == 0
+        clips_read.update(part.name for part in entry.outputs)
+        among_first = any(clips_read[part.name] <= _MEASURED_OF_EACH for part in entry.outputs)
+        measured = among_first or number % math.ceil(len(entries) / _MEASURED) == 0
         for part in (part for part in (*entry.fields, *entry.outputs) if part.media):
+            compared = part.output is not None and len(having) > 1
             try:
-                traits = _traits(material.file, part, with_loudness=measured and part.output is not None)
+                description = media_traits.describe(material.file, part, compared=compared, with_loudness=measured)
             except InputError as error:
                 unreadable.append(Hit(part, f"{part.name}: {error}"))
                 continue
-            if part.output is not None:
-                seen[part] = traits
-    yield _form_problem(material, seen)
+            if compared:
+                outputs[part] = description
+    yield from _leaks(material, outputs)
     yield Problem(
         Fault.UNREADABLE_MEDIA,
         "",
