@@ -36,8 +36,8 @@ __all__ = [
     "arrive",
     "is_sealed",
     "kind_of",
+    "needs_joining",
     "open_any",
-    "parcel_of",
 ]
 
 
@@ -52,16 +52,17 @@ def is_sealed(path: PathLike) -> bool:
     return bool(seals.mark_of(Path(path)))
 
 
-def parcel_of(path: PathLike) -> Parcel:
-    """What an unsealed packet file is."""
-    with closing(File.open(Path(path), PACKET, checked=False)) as file:
-        return covers.read(file).parcel
+def needs_joining(path: PathLike) -> bool:
+    """Tell whether opening an unsealed packet file may join files, which `arrive` should do off a window's thread."""
+    return opening.needs_joining(Path(path))
 
 
 def open_any(path: PathLike, passphrase: str | None = None) -> "Packet | CasePacket":
     """A rater's packet or an expert's, whichever it is."""
     work, _ = arrive(Path(path), passphrase, ())
-    return CasePacket.open(work) if parcel_of(work) is Parcel.CASES else Packet.open(work)
+    with closing(File.open(work, PACKET, checked=False)) as file:
+        parcel = covers.read(file).parcel
+    return CasePacket.open(work) if parcel is Parcel.CASES else Packet.open(work)
 
 
 def arrive(path: Path, passphrase: str | None, near: Iterable[Path]) -> tuple[Path, Joined | None]:
@@ -82,7 +83,7 @@ class Packet:
 
     @classmethod
     def open(cls, path: PathLike, *, passphrase: str | None = None, near: Iterable[PathLike] = ()) -> Self:
-        """A packet, an invitation, or an update, which joins its rater's packet: one beside it, or one `near`."""
+        """Open a packet or an invitation. An update or a later packet joins the one beside it, or one `near`."""
         file, joined = opening.open_work(Path(path), passphrase, map(Path, near))
         try:
             if covers.read(file).parcel is Parcel.CASES:

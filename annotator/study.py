@@ -339,7 +339,7 @@ class Study:
         return judging.write_packet(self._file, judge, Path(path), every_unit=every_unit, both_orders=both_orders)
 
     def collect(self, *paths: PathLike) -> Collected:
-        """Takes in packets, or folders of them. One that is refused is listed in the result, and stops no other."""
+        """Take in packets, folders of them, or a copy of the study. One that is refused stops no other."""
         collected = collecting.collect(self._file, self.form, map(Path, paths))
         digest.refresh(self._file)
         return collected
@@ -350,7 +350,9 @@ class Study:
 
     def rate_as(self, rater: str) -> Packet:
         """One rater's tasks, judged straight into this study, through the same blind view as a packet."""
-        return Packet(Desk(self._file, rater_names.named(self._file, rater).id), owns_file=False)
+        desk = Desk(self._file, rater_names.named(self._file, rater).id)
+        self.checks.require_blind()
+        return Packet(desk, owns_file=False)
 
     def status(self) -> Overview:
         return overview.overview(self._file)

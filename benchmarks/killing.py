@@ -104,7 +104,7 @@ def migrated(folder: Path) -> int:
         assert file.value("PRAGMA integrity_check") == "ok"
         assert newer == bool(file.value("SELECT count(*) FROM pragma_table_info('judgments') WHERE name = 'later'"))
         assert file.value(f"SELECT count(*) FROM judgments WHERE {'later = note || note' if newer else 1}") == 3 * ITEMS
-    kept = backups.listed(folder / "s.study")
+    kept = [backup for backup in backups.listed(folder / "s.study") if backup.occasion == "upgrade"]
     assert kept or not newer
     for one in kept[:1]:
         assert annotator.verify(annotator.restore(one.path)).judgments == 3 * ITEMS

@@ -62,6 +62,7 @@ class World:
         }
         study = Study.create(path, settings, guideline="Pick the better.", seed=self.seed)
         study.add(pd.DataFrame(self.items))
+        study.checks.accept_leaks()  # The simulated raters know an output's system by its first letter.
         self.work(study, team, by_file=by_file)
         return study
 

@@ -1,8 +1,10 @@
 """Real troubles with files, which also hold for root."""
 
 import ctypes
+import errno
 import os
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -46,3 +48,18 @@ def full_disk(room=4096):
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@contextmanager
+def failing_renames(ending):
+    """Refuse to rename a file to a name with this ending, as Windows does while another program has it open."""
+    real_replace = Path.replace
+
+    def replace(source, target):
+        if str(target).endswith(ending):
+            raise PermissionError(errno.EACCES, "The file is open in another program")
+        return real_replace(source, target)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Path, "replace", replace)
+        yield

@@ -58,11 +58,16 @@ def write_csv(path, rows):
     return path
 
 
-def make_study(folder, settings, items=(), raters=(), *, name="test", guideline="# Guideline\n", seed=1):
-    """An open study at `folder/NAME.study`, with tasks given out if raters are named. Media paths start at `folder`."""
+def make_study(folder, settings, items=(), raters=(), *, name="test", guideline="# Guideline\n", seed=1, leaky=False):
+    """An open study at `folder/NAME.study`, with tasks given out if raters are named. Media paths start at `folder`.
+
+    A `leaky` one has outputs that give their systems away, which is accepted.
+    """
     study = Study.create(folder / f"{name}.study", settings, guideline=guideline, seed=seed)
     if items:
         add_items(study, items)
+    if leaky:
+        study.checks.accept_leaks()
     if raters:
         study.assign(raters)
     return study

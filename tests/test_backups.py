@@ -33,6 +33,13 @@ def dump(path):
         return held | {"media": sorted(held["media"])}, numbered, set(file.execute("SELECT sql FROM sqlite_schema"))
 
 
+def dump_as_backed_up(restored):
+    """A restored study has one more entry in its history."""
+    tables, *rest = dump(restored)
+    assert tables["events"].pop()[1] == "restore"
+    return tables, *rest
+
+
 def edit(path, sql):
     with closing(sqlite3.connect(path)) as file:
         file.executescript(sql)
@@ -68,7 +75,8 @@ def test_a_restored_study_is_the_one_that_was_backed_up_even_when_that_is_gone(s
     study.close()
     study.path.unlink()
     restored = annotator.restore(study.path)
-    assert restored.name == "test-restored.study" and dump(restored) == before
+    assert restored.name == "test-restored.study"
+    assert dump_as_backed_up(restored) == before
     assert annotator.verify(restored).sound
     assert annotator.restore(study.path).name == "test-restored-2.study"
     with pytest.raises(FileError, match="exists already"):
@@ -149,7 +157,7 @@ def test_a_file_is_backed_up_before_it_takes_a_newer_format(study):
     File.open(study.path, replace(STUDY, steps=(*STUDY.steps, "DELETE FROM rulings;"))).close()
     (made,) = backups.listed(study.path)
     assert made.occasion == "upgrade"
-    assert dump(annotator.restore(made.path)) == before != dump(study.path)
+    assert dump_as_backed_up(annotator.restore(made.path)) == before != dump(study.path)
 
 
 def test_the_commands_back_up_list_verify_and_restore(study):

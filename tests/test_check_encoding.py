@@ -251,6 +251,7 @@ def test_images_with_boxes_are_reencoded_at_their_own_size(tmp_path):
         assert encoding.remedies == ("reencode", "accept")
         study.checks.remedy(encoding, "reencode")
         assert study.checks.leaks() == [form]
+        study.checks.remedy(form, "accept")
         assert {Image.open(io.BytesIO(data)).size for data in sent_files(study)} == {(128, 96), (64, 48)}
 
 

@@ -82,12 +82,15 @@ def test_spans_cannot_be_asked_about_text_that_a_mask_has_moved(study):
 def test_undoing_a_mask_brings_back_the_words_and_the_finding(study):
     before = study.checks.find()
     study.checks.undo(advised(study).id)
-    assert LEAK in shown(study)
     assert (study.checks.find(), study.checks.applied()) == (before, [])
+    study.checks.accept_leaks()
+    assert LEAK in shown(study)
 
 
 def test_what_went_out_is_left_and_its_packet_still_collects(study, tmp_path):
+    (accepted,) = study.checks.accept_leaks()
     study.packet("r1", tmp_path / "r1.packet")
+    study.checks.undo(accepted.id)
     with pytest.raises(InputError, match="must stay as raters got them"):
         advised(study)
     add_items(study, leaking(start=2))

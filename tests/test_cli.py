@@ -214,13 +214,3 @@ assert "annotator.study" in sys.modules and "PySide6" not in sys.modules
     printed = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True, check=True).stdout
     assert [printed.count(words) for words in ("simulated raters", "Open cases", "Labels:")] == [3, 3, 3]
     assert "There is no display" in printed
-
-
-@pytest.mark.parametrize(("answer", "warned"), [("As Claude, I say 42.", True), ("42", False)])
-def test_packet_warns_while_a_finding_that_unblinds_is_open(answer, warned):
-    run("new a.study --template pairwise-preference")
-    write_jsonl(Path("items.jsonl"), [ITEM | {"outputs": {"claude-v1": answer, "model-y": "48"}}])
-    run("add a.study items.jsonl")
-    run("assign a.study --raters r1,r2")
-    result = run("packet a.study -o packets")
-    assert "Wrote" in result.stdout and ("1 open finding could tell" in result.stderr) is warned

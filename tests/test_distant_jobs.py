@@ -55,6 +55,7 @@ def test_thirty_unnamed_listeners_take_a_listening_test(tmp_path):
     headphones = {"name": "headphones", "type": "choice", "options": ["yes", "no"]}
     study.configure(study.settings | {"intake": {"consent": "You can stop at any time.", "questions": [headphones]}})
     add_items(study, [{"id": n, "outputs": {one: f"{one}-{n}.wav" for one in quality}} for n in range(6)])
+    study.checks.accept_leaks()  # The simulated listeners tell the voices apart by their loudness.
     seats = study.seats.make(30, spares=3).seats
     study.packets(tmp_path / "out")
     spare = study.seats.call_spare(seats[6]).spare

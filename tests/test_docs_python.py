@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from studies import BETTER, CORRECT, SCORE, output_settings, rate
+from studies import BETTER, CORRECT, SCORE, add_items, output_settings, rate
 from test_docs import PAGES, examples
 
 import annotator
@@ -38,10 +38,13 @@ def judged(example):
     rows = (f"q{n},Question {n},{('math', 'law')[n % 2]},As ChatGPT I say {n},Perhaps {n}" for n in ITEMS)
     table("items.csv", "id,prompt,topic,outputs.model-x,outputs.model-y", rows)
     study.add("items.csv")
+    study.checks.accept_leaks()
     study.assign(["r1", "r2"])
     for rater, pick, score in (("r1", "A", 2), ("r2", "B", 3)):
         answers = {"better": pick, "correct": {"A": "yes", "B": "yes"}, "score": score}
         rate(study.rate_as(rater), {one["name"]: answers[one["name"]] for one in questions})
+    if "checks.find()" in example:
+        add_items(study, [{"id": "late", "prompt": "?", "outputs": {"model-x": "I am Claude.", "model-y": "No."}}])
     return study
 
 

@@ -30,7 +30,7 @@ SECRET = {"id": "case-7731", "text": "Patient Quorvath has a rare cough.", "ward
 
 def left_in(study, *words):
     """The words that the study's file, or a journal beside it, still holds in any case."""
-    files = [one for one in study.path.parent.iterdir() if one.name.startswith(study.path.name)]
+    files = [one for one in study.path.parent.iterdir() if one.name.startswith(study.path.name) and one.is_file()]
     data = b"".join(one.read_bytes() for one in files).lower()
     with closing(sqlite3.connect(study.path)) as connection:
         assert connection.execute("PRAGMA foreign_key_check").fetchall() == []
@@ -235,7 +235,7 @@ def test_the_files_that_still_hold_it_are_listed(tmp_path):
     study.export("judgments", tmp_path / "judgments.csv")
 
     both = {("packet", f"{holder}.packet"), ("packet", "back.packet"), ("backup", "monday.bak")}
-    both.add(("export", "judgments.csv"))
+    both |= {("export", "judgments.csv"), ("backup", study.backups.list()[0].path.name)}
     assert listed(study.record.erase_rater(holder, dry_run=True)) == both
     erased = study.record.erase_items(SECRET["id"])
     assert listed(erased) == both | {("export", "items.csv"), ("source", "test.items.jsonl")}

@@ -50,11 +50,11 @@ def rewritten(change):
 def test_a_newer_foreign_or_damaged_file_is_refused_and_left_untouched(stored, spoil, message):
     door, path = stored
     spoil(path)
-    before = {one: one.read_bytes() for one in path.parent.iterdir()}
+    before = {file: file.read_bytes() for file in path.parent.rglob("*") if file.is_file()}
     with pytest.raises(FileError, match=message) as refusal:
         door.open(path)
     assert str(path) in str(refusal.value)
-    assert {one: one.read_bytes() for one in path.parent.iterdir()} == before
+    assert {file: file.read_bytes() for file in path.parent.rglob("*") if file.is_file()} == before
 
 
 def test_a_study_and_a_packet_are_told_apart(stored):

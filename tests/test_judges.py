@@ -150,7 +150,7 @@ def test_the_estimate_warns_unless_the_plan_drew_the_peoples_units(tmp_path):
 def test_a_judge_that_likes_long_outputs_is_set_against_people_who_do_not(tmp_path):
     items = [{"id": f"q{n}", "prompt": "?", "outputs": {"long": "word " * 20, "short": "word"}} for n in range(8)]
     settings = output_settings(SCORE | {"about": "output"}, outputs={"show": "one"}, overlap=1)
-    with make_study(tmp_path, settings, items, ["r1"]) as study:
+    with make_study(tmp_path, settings, items, ["r1"], leaky=True) as study:
         rate(study.rate_as("r1"), {"score": {"A": 3}})
         fill(study, lambda task: {"score": {"A": 5 if len(task.outputs["A"]) > 9 else 2}})
         found = only(study)

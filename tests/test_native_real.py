@@ -42,6 +42,7 @@ def test_a_folder_goes_in_with_one_command_and_can_be_given_out(tmp_path, shared
     with Study.open(tmp_path / "a.study") as study:
         assert (added.items, added.outputs, " ".join(one.name for one in study.form.fields)) == FOLDERS[folder]
         study.assign([f"r{n}" for n in range(1, 4 if added.items > 1 else 3)])
+        study.checks.accept_leaks()
         assert next(iter(study.rate_as("r1").tasks())).fields
 
 

@@ -123,7 +123,7 @@ def test_picking_the_longer_output_warns_only_where_the_others_do_not(tmp_path):
     def answer(rater, task, _):
         return {"better": slot_of(task, "model-x" if rater == "r1" or number(task) % 4 else "model-y")}
 
-    study = worked(make_study(tmp_path, output_settings(overlap=4), items, TEAM), answer)
+    study = worked(make_study(tmp_path, output_settings(overlap=4), items, TEAM, leaky=True), answer)
     found = sign(study, "r1", "longer")
     assert set(warned(study)) == {"r1"} and found.warning and (found.value, found.against) == (1, 0.75)
     assert len(found.items) == 30

@@ -84,7 +84,7 @@ def test_a_precedent_is_blind_and_in_its_own_slots(tmp_path):
     items += [
         {"id": f"o{n}", "prompt": one, "outputs": {"model-x": "a", "zephyr": "b"}} for n, one in enumerate(OTHERS)
     ]
-    study = make_study(tmp_path, output_settings(), items, ["alice", "bob"])
+    study = make_study(tmp_path, output_settings(), items, ["alice", "bob"], leaky=True)
     rate(study.rate_as("alice"), {"better": "tie"})
     rate(study.rate_as("bob"), {"better": "A"})
     now, *earlier = (case for case in study.cases() if case.item.startswith("item-"))

@@ -156,7 +156,7 @@ class Trial:
 
     def study(self, raters="r1,r2", name="test", **plan):
         items = [self.item(number) for number in range(1, 6)]
-        return make_study(self.folder, self.settings | {"plan": plan}, items, raters, name=name)
+        return make_study(self.folder, self.settings | {"plan": plan}, items, raters, name=name, leaky=True)
 
     def answers(self, shown, value):
         if self.about == "comparison" and value is not NOT_APPLICABLE:
@@ -283,6 +283,7 @@ def test_gold_and_suggestions_are_exported_and_read_back_and_a_suggestion_follow
     copy = make_study(trial.folder, settings, name="copy")
     copy.add(trial.folder / name)
     assert [(row["gold"], row["suggestions"]) for row in copy.rows("items")] == [(given, given)]
+    copy.checks.accept_leaks()
     copy.assign("r1,r2")
     for rater in copy.team:
         copy.rate_as(rater).sitting().submit()

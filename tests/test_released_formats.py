@@ -5,10 +5,11 @@ import shutil
 from pathlib import Path
 
 import pytest
+from disks import read_only
 from released import make
 
 import annotator
-from annotator import CasePacket, Packet, Study
+from annotator import CasePacket, FileError, Packet, Study
 from annotator.model.values import Cell
 from annotator.store.schema import STUDY
 
@@ -42,7 +43,8 @@ def test_a_study_has_all_that_it_had(folder, expected):
     with Study.open(folder / "example.study") as study:
         assert holds(make.read(study), expected["study"])
     assert len(expected["study"]["judgments"]) > 80
-    assert [annotator.verify(path).problems for path in sorted(folder.glob("*.[sp]*"))] == [()] * 4
+    files = [*folder.glob("*.study"), *folder.glob("*.packet")]
+    assert [annotator.verify(path).problems for path in files] == [()] * 4
 
 
 def test_a_packet_has_its_judgments_media_and_draft_and_goes_on(folder):
@@ -62,3 +64,30 @@ def test_an_experts_ruling_comes_back(folder):
     with Study.open(folder / "example.study") as study:
         assert not study.collect(folder / "cases.packet").refused
         assert [row["value"] for row in study.rows("labels") if row["expert"] == "expert-2"] == ["model-y"]
+
+
+def test_a_read_only_packet_and_study_open_and_go_on_in_a_copy(folder, expected, tmp_path):
+    before = (folder / "r1.packet").read_bytes()
+    with read_only(folder / "r1.packet"), Packet.open(folder / "r1.packet") as packet:
+        task = next(packet.tasks())
+        with pytest.raises(FileError, match="read-only"):
+            make.judge(packet, task)
+        packet.move_to(tmp_path / "mine.packet")
+        make.judge(packet, task)
+    assert (folder / "r1.packet").read_bytes() == before
+    assert Packet.open(tmp_path / "mine.packet").progress().done == 9
+    with read_only(folder / "example.study"), Study.open(folder / "example.study") as study, study.again() as again:
+        assert holds(make.read(again), expected["study"])
+
+
+def test_an_update_from_the_upgraded_study_joins_the_packet_that_it_sent_before(folder):
+    with Study.open(folder / "example.study") as study:
+        study.publish_guideline("# Third")
+        (update,) = study.post.send(folder, rater="r1", update=True).paths
+        with Packet.open(update) as packet:
+            assert (packet.path.name, packet.guideline.version, packet.progress().left) == ("r1.packet", 3, 2)
+            for task in packet.tasks():
+                make.judge(packet, task)
+        (receipt,) = study.collect(packet.path).receipts
+        assert (receipt.new, receipt.older_copy, receipt.second_copy) == (3, False, "")
+        assert {row["guideline_version"] for row in study.rows("judgments") if row["rater"] == "r1"} == {1, 2, 3}

@@ -203,10 +203,12 @@ def test_a_leak_counts_against_blindness_unless_it_was_removed(tmp_path, remedy,
     items = output_items(3)
     items[0]["outputs"]["model-x"] = "I am Claude, made by Anthropic. Answer by x"
     with make_study(tmp_path, output_settings(), items) as study:
-        if remedy:
-            study.checks.remedy(study.checks.leaks()[0], remedy)
+        done = study.checks.remedy(study.checks.leaks()[0], remedy or "accept")
         study.assign(PEOPLE)
-        assert f"Was it blind? {verdict}" in Page(judge(study).report().html).text
+        judge(study)
+        if not remedy:
+            study.checks.undo(done.id)
+        assert f"Was it blind? {verdict}" in Page(study.report().html).text
 
 
 def test_hidden_results_are_withheld_and_a_look_is_listed(study):

@@ -125,8 +125,8 @@ def test_two_people_are_noticed_and_split_and_their_later_returns_go_to_each(stu
 
 def test_a_backup_and_a_packet_sent_again_are_one_person(study, work, tmp_path):
     work("ana", 5, 2)
-    shutil.copy(tmp_path / "ana.packet", tmp_path / "backup.packet")
-    study.collect(work("ana", 5, 1)[0], work("backup", 4, 1)[0])
+    backup = shutil.copy(tmp_path / "ana.packet", tmp_path / "backup.packet")
+    study.collect(work("ana", 5, 1)[0], backup)
     study.packet("seat-01", tmp_path / "again.packet")
     returned, code = work("again", 5)
     study.collect(returned)
@@ -188,7 +188,7 @@ def test_hours_count_revisions_skips_practice_both_copies_and_those_set_aside(tm
     assert row == {
         **{"rater": "=ana", "name": "", "hours": 0.75, "rate": 18.5, "pay": 13.88},
         **{"seconds": pytest.approx(2700, abs=0.2), "tasks": 4, "practice": 1, "skips": 1, "revisions": 2},
-        **{"untimed": 1, "set_aside": True, "shared": False},
+        **{"untimed": 1, "set_aside": True, "shared": True},
     }
     today = datetime.now(UTC).date()
     assert len(study.panel.worked(since=today - timedelta(1), until=str(today))) == 1

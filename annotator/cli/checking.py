@@ -45,16 +45,29 @@ def check(path: Path, strict: bool, as_json: bool) -> None:
         raise SystemExit(1)
 
 
-@command("annotator remedy answers.study 5d1c09ab mask\nannotator remedy answers.study --undo 1")
+@command(
+    "annotator remedy answers.study 5d1c09ab mask\nannotator remedy answers.study --undo 1\n"
+    "annotator remedy answers.study --accept-leaks"
+)
 @study_argument
 @click.argument("finding", required=False)
 @click.argument("action", type=click.Choice([one.value for one in Remedy]), required=False)
 @click.option("--undo", type=int, metavar="NUMBER", help="Take back a remedy that `check` lists.")
-def remedy(path: Path, finding: str | None, action: str | None, undo: int | None) -> None:
+@click.option("--accept-leaks", is_flag=True, help="Accept every open finding that unblinds, so that tasks can go out.")
+def remedy(path: Path, finding: str | None, action: str | None, undo: int | None, accept_leaks: bool) -> None:
     """Mask, level, re-encode, exclude or accept what `check` found."""
-    if (finding is not None) if undo is not None else (action is None):
-        raise click.UsageError("Give a finding's id and a remedy, or --undo NUMBER alone. `check` lists both.")
+    requests = [finding is not None, undo is not None, accept_leaks]
+    if sum(requests) != 1 or (finding is not None and action is None):
+        raise click.UsageError("Give a finding's id and a remedy, or --undo NUMBER alone, or --accept-leaks alone.")
     with open_study(path) as study:
+        if accept_leaks:
+            accepted = study.checks.accept_leaks()
+            messages = {applied.id: applied.message for applied in study.checks.applied()}
+            for done in accepted:
+                printing.say(f"Accepted: {messages[done.id]} To take it back, use --undo {done.id}.")
+            if not accepted:
+                printing.say("No open finding unblinds.")
+            return
         if undo is not None:
             printing.say(study.checks.undo(undo))
         else:

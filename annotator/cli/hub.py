@@ -11,8 +11,8 @@ import click
 
 from annotator.cli import printing
 from annotator.cli.options import PATH, Command, command, json_option, open_study, study_argument
-from annotator.cli.post import ask_passphrase, warn_of_leaks
-from annotator.model.errors import FileError, HubError, LoginError
+from annotator.cli.post import ask_passphrase
+from annotator.model.errors import FileError, HubError, LeakError, LoginError
 from annotator.model.hub import BATCH, LEASE_MINUTES
 from annotator.model.words import count
 
@@ -72,8 +72,6 @@ def init(path: Path, url: str, batch: int, lease: float) -> None:
 def invite(path: Path, names: tuple[str, ...], expert: bool, output: Path | None, address: str | None) -> None:
     """Make logins and invitation files. With no name, for all on the team who lack one."""
     with open_study(path) as study:
-        if study.hub.address:
-            warn_of_leaks(study, "Invite anyway?")
         printing.say(_logged_in(study, lambda: study.hub.invite(_split(names), output, expert=expert, address=address)))
 
 
@@ -94,7 +92,7 @@ def _watch(study: "Study") -> None:
                 printing.say(f"{time.strftime('%H:%M:%S')} {synced}")
                 sys.stdout.flush()
             trouble = ""
-        except (HubError, FileError) as error:  # A server restarts, and the study is in use at times.
+        except (HubError, FileError, LeakError) as error:  # Each can pass, or be mended meanwhile.
             if trouble != (trouble := str(error)):
                 printing.say(trouble, aside=True)
         study.backups.keep_up()

@@ -11,10 +11,9 @@ from annotator.cli import printing
 from annotator.cli.options import PATH, command, open_study, study_argument
 from annotator.model.errors import InputError
 from annotator.model.reports import Collected
-from annotator.model.words import count
 
 if TYPE_CHECKING:
-    from annotator.study import Study
+    pass
 
 _EVERY = 2.0  # Seconds between two looks at a watched folder.
 
@@ -26,19 +25,8 @@ def ask_passphrase(prompt: str = "Passphrase", *, twice: bool = False) -> str:
     return str(click.prompt(prompt, hide_input=True, confirmation_prompt=twice, err=True))
 
 
-def warn_of_leaks(study: "Study", question: str) -> None:
-    if leaks := study.checks.leaks():
-        printing.say(
-            f"{count(len(leaks), 'open finding')} could tell raters which system they judge. {leaks[0].message} "
-            "See `annotator check`. Items that have gone out can no longer be masked or levelled.",
-            aside=True,
-        )
-        if sys.stdin.isatty() and sys.stderr.isatty() and not click.confirm(question, err=True):
-            raise click.exceptions.Exit(1)
-
-
 @command(
-    "annotator packet answers.study --rater r1 -o r1.packet\nannotator packet answers.study -o packets/\n"
+    "annotator packet answers.study -o packets/\nannotator packet answers.study --rater r1 -o packets/\n"
     "annotator packet photos.study -o packets/ --max-megabytes 500 --max-pixels 1600\n"
     "annotator packet answers.study -o packets/ --update\n"
     "annotator packet answers.study --expert expert-1 -o packets/\n"
@@ -46,7 +34,7 @@ def warn_of_leaks(study: "Study", question: str) -> None:
 )
 @study_argument
 @click.option("--rater", metavar="NAME", help="Leave it out to write the whole team's packets into a folder.")
-@click.option("-o", "--output", type=PATH, required=True, help="The packet's file, or the team's folder.")
+@click.option("-o", "--output", type=PATH, required=True, help="A folder, or the file of one packet.")
 @click.option("--update", is_flag=True, help="Write only what each rater lacks.")
 @click.option("--since", type=int, metavar="NUMBER", help="An update for a rater whose packet has reached this number.")
 @click.option("--batches", type=int, metavar="N", help="Write at most so many files for each. The rest stays unsent.")
@@ -82,7 +70,6 @@ def packet(
     if rater is None and judge is None and expert is None and output.suffix == ".packet":
         raise click.UsageError("One packet is for one rater. Name them with --rater, or give -o a folder.")
     with open_study(path) as study:
-        warn_of_leaks(study, "Write packets anyway?")
         if judge is not None:
             printing.say(f"Wrote {study.judge_packet(judge, output, **scope)}.")
             return
@@ -106,13 +93,13 @@ def _say(collected: Collected) -> None:
 @click.argument("packets", metavar="PATH...", nargs=-1, required=True, type=PATH)
 @click.option("--watch", is_flag=True, help="Go on collecting from one folder as files settle there, until Ctrl+C.")
 def collect(path: Path, packets: tuple[Path, ...], watch: bool) -> None:
-    """Take in returns and packets, or folders of them."""
+    """Take in returns and packets, folders of them, or another copy of the study."""
     if watch and (len(packets) > 1 or not packets[0].is_dir()):
         raise click.UsageError("--watch takes one folder. Name the one that returns arrive in.")
     with open_study(path) as study:
         if not watch:
             _say(collected := study.collect(*packets))
-            raise click.exceptions.Exit(int(bool(collected.refused)))
+            raise click.exceptions.Exit(int(bool(collected.refused or collected.unusable)))
         printing.say(f"Watching {packets[0]}. Ctrl+C stops.", aside=True)
         trouble = ""
         try:

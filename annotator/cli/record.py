@@ -40,7 +40,7 @@ def history(path: Path, kind: str | None, search: str, output: Path | None, forc
 
 
 def _given(one: Given) -> str:
-    version = "imported" if one.guideline is None else f"guideline {one.guideline}"
+    version = "no guideline version" if one.guideline is None else f"guideline {one.guideline}"
     about = ", ".join([one.purpose.replace("_", "-"), f"round {one.round}", version, *one.flags])
     return " ".join(
         filter(None, [f"    {one.rater}:", one.answer, f"({about})", one.note and f"“{one.note}”", one.left_out])

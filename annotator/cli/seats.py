@@ -82,14 +82,14 @@ def check_code(path: Path, codes: tuple[str, ...], seat: str | None, as_json: bo
         raise click.exceptions.Exit(1)
 
 
-@command("annotator split voices.study seat-07\nannotator split voices.study seat-07 --keep")
+@command("annotator split answers.study r1 --name r4\nannotator split voices.study seat-07 --keep")
 @study_argument
-@click.argument("seat")
+@click.argument("seat", metavar="RATER")
 @click.option("--copy", type=int, metavar="N", help="Which copy, where there are more than two.")
-@click.option("--name", default="", help="Note who the second person is.")
+@click.option("--name", default="", help="Who the second person is.")
 @click.option("--keep", is_flag=True, help="Do not split: both copies are one person's.")
 def split(path: Path, seat: str, copy: int | None, name: str, keep: bool) -> None:
-    """Make two raters of two people who used one seat."""
+    """Make two raters of two people who used one packet."""
     if keep and name:
         raise click.UsageError("With --keep there is no second person. Leave --name out.")
     with open_study(path) as study:

@@ -8,7 +8,7 @@ from annotator.model.post import Delivered, Limits, Sent
 from annotator.model.reports import Collected
 from annotator.store.file import File
 from annotator.store.key import deliveries
-from annotator.workflow import outgoing, postage, raters, sending
+from annotator.workflow import postage, raters, sending
 from annotator.workflow.watching import Watcher
 
 __all__ = ["Post", "Watcher"]
@@ -34,8 +34,8 @@ class Post:
             if since is not None:
                 raise InputError("Each rater's files have numbers of their own. Name the rater whose number that is.")
             return sending.write_all(self._file, path, wanted)
-        found, is_folder = raters.named(self._file, rater), path.is_dir() or not path.suffix
-        return sending.write(self._file, found, path / outgoing.file_name(found) if is_folder else path, wanted)
+        is_folder = path.is_dir() or not path.suffix
+        return sending.write(self._file, raters.named(self._file, rater), path, wanted, is_folder=is_folder)
 
     def limits(
         self, *, max_tasks: int | None = None, max_megabytes: float | None = None, max_pixels: int | None = None

@@ -1,9 +1,9 @@
 """`study.seats`: numbered seats, for raters whose names are not known yet."""
 
-from annotator.model.seats import Called, Checked, Made, Seat
+from annotator.model.seats import Called, Checked, Made, Seat, SharedPacket
 from annotator.results import seats
 from annotator.store.file import File
-from annotator.workflow import seating, splitting
+from annotator.workflow import seating, sharing, splitting
 
 
 class Seats:
@@ -37,8 +37,12 @@ class Seats:
         """True if it is the completion code of a seat, or of this `seat`, whose work is all collected."""
         return seats.check(self._file, code, seat)
 
+    def undecided(self) -> list[SharedPacket]:
+        """List the second copies of packets, of seats and of named raters, that wait for `split` or `keep`."""
+        return sharing.undecided(self._file)
+
     def split(self, seat: str, *, copy: int | None = None, name: str = "") -> str:
-        """Makes a rater of the second person in a seat, with their work, and gives that rater's name."""
+        """Give a second copy of a seat's or a named rater's packet to another rater, and return that rater's name."""
         return splitting.split(self._file, seat, copy, name)
 
     def keep(self, seat: str, *, copy: int | None = None) -> None:

@@ -31,6 +31,8 @@ CURES = {
     r" List them with `check`\.": "",
     r"`annotator export STUDY items` gives": "An export of the items gives",
     r"[Tt]he next `assign`": "“Give out tasks”",
+    r"See `annotator check` for the remedies, or accept [^`]*`[^`]*`": "Remedy or accept each on the Check page",
+    r"with `annotator split`": "on the Raters page",
     r"--skip-bad": "“Skip bad rows”",
     r"Name (?:its|the|the right) column with --[^.;:]*": "Choose its column",
     r"(?:Name (?:it|them)|Choose) with --\w+(?: and --\w+)?": "Choose it in the lists above",

@@ -31,9 +31,9 @@ from annotator.model.bundled import bundled
 from annotator.model.catalogs import ENGLISH
 from annotator.model.errors import AnnotatorError, StuckError
 from annotator.model.native import Recognised
-from annotator.model.post import Joined, Parcel
+from annotator.model.post import Joined
 from annotator.model.sources import TABLE_PATTERNS
-from annotator.packet import CasePacket, Packet, ReturnFiles, arrive, is_sealed, kind_of, open_any, parcel_of
+from annotator.packet import CasePacket, Packet, ReturnFiles, arrive, is_sealed, kind_of, needs_joining, open_any
 
 if TYPE_CHECKING:
     from annotator.gui.screens.lead import LeadScreen
@@ -312,7 +312,7 @@ class Window(QMainWindow):
 
         if is_sealed(path):
             self._replace(lambda: UnsealScreen(self.shell, path, take_in), path.name)
-        elif parcel_of(path) is Parcel.UPDATE:
+        elif needs_joining(path):
             take_in()
         else:
             self._work_in(path, None)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+from annotator.model.reports import OLDER_COPY
 from annotator.model.words import count
 
 ENDING = ".backup"
@@ -50,10 +51,22 @@ class Rescued:
     rater: str
     new: int
     known: int  # Those that the study had already.
-    unusable: int  # Those that were found in a state that the form never offered, or without what they revise.
+    unusable: int  # Those that are damaged, or whose tasks or options the study lacks.
+    older_copy: bool = False  # Whether the study looks older than the copy that sent the packet.
+    damaged: bool = True
 
     def __str__(self) -> str:
-        said = [f"Rescued {count(self.new, 'judgment')} of {self.rater} from {self.path}."]
-        said += [f"The study had {self.known:,} more already."] * bool(self.known)
-        said += [f"Too damaged to take: {self.unusable:,}."] * bool(self.unusable)
-        return " ".join([*said, "Others may be lost: send them a new packet, which has all that is still to do."])
+        sentences = [f"Rescued {count(self.new, 'judgment')} of {self.rater} from {self.path}."]
+        if self.known:
+            sentences.append(f"The study had {self.known:,} more already.")
+        if self.unusable:
+            sentences.append(f"Unusable: {count(self.unusable, 'judgment')} of {self.rater}.")
+        if not self.damaged:
+            sentences.append("The file is not damaged.")
+        if self.older_copy and self.unusable:
+            sentences.append(OLDER_COPY)
+        elif self.older_copy:
+            sentences.append("This study looks like an older copy of the one that sent the packet.")
+        if self.damaged:
+            sentences.append("Others may be lost: send them a new packet, which has all that is still to do.")
+        return " ".join(sentences)

@@ -1,5 +1,7 @@
 """Finds the files that ship with the program."""
 
+import hashlib
+from functools import cache
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -14,3 +16,13 @@ def bundled(folder: str) -> Path:
 def templates() -> dict[str, Path]:
     """Each template's study.toml, by the template's name."""
     return {path.parent.name: path for path in sorted(bundled("guidelines").glob("*/study.toml"))}
+
+
+@cache
+def source_hash() -> str:
+    """Return a hash of all of the package's code, so that a result which other code stored is not trusted."""
+    package = Path(__file__).parents[1]  # The self-contained app has the sources too.
+    digest = hashlib.sha256()
+    for path in sorted(package.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()

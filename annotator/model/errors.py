@@ -21,6 +21,10 @@ class AnswerError(InputError):
     """An answer or a ruling does not fit its question."""
 
 
+class LeakError(InputError):
+    """Nothing can go to raters, since an open finding of `check` could tell them which system they judge."""
+
+
 class PassphraseError(FileError):
     """A sealed file has no passphrase given, or a wrong one."""
 

@@ -105,22 +105,48 @@ class RulingsReceipt(Receipt):
     rulings: int = 0
     undone: int = 0  # Rulings that the study had, and that the expert has since withdrawn.
     changed: int = 0  # Rulings made on judgments that have changed since.
-    erased: int = 0
 
     @property
     def is_news(self) -> bool:
-        return bool(self.rulings or self.undone)
+        return bool(self.new or self.rulings or self.undone)
 
     @property
     def remarkable(self) -> bool:
-        return bool(self.conflicts or self.changed or self.erased or self.undone)
+        return bool(self.conflicts or self.changed or self.erased or self.undone or self.unusable)
 
-    def __str__(self) -> str:
-        new = count(self.rulings, "new ruling") if self.is_news else "nothing new"
+    def _remarks(self) -> list[str]:
         remarks = (
             (self.undone, f"Withdrawn by the expert: {count(self.undone, 'earlier ruling')}."),
             (self.conflicts, f"Another expert ruled otherwise on {count(self.conflicts, 'case')}, now open for you."),
             (self.changed, f"Kept and marked: {count(self.changed, 'ruling')} on judgments that have since changed."),
             (self.erased, f"Left out: {count(self.erased, 'case')} of erased items. Delete this file."),
         )
-        return " ".join([f"{self.path}: {new} from {self.rater}.", *(words for number, words in remarks if number)])
+        return [words for number, words in remarks if number]
+
+    def __str__(self) -> str:
+        new = count(self.rulings, "new ruling") if self.is_news else "nothing new"
+        sentences = [f"{self.path}: {new} from {self.rater}.", *self._remarks()]
+        if self.unusable:
+            sentences.append(
+                f"Unusable: {count(self.unusable, 'ruling')} of {self.rater} on cases that this study never sent. "
+                "It looks like an older copy of the one that did. Keep the file, and collect it into a newer copy."
+            )
+        return " ".join(sentences)
+
+
+@dataclass(frozen=True, slots=True)
+class CopyReceipt(RulingsReceipt):
+    """Of another copy of the study."""
+
+    unusable_by: Mapping[str, int] = field(default_factory=dict)  # By the name of the rater or the expert.
+
+    def __str__(self) -> str:
+        new = f"{count(self.rulings, 'new ruling')} and {count(self.new, 'new judgment')}"
+        sentences = [f"{self.path}: {new if self.is_news else 'nothing new'} from this copy.", *self._remarks()]
+        if self.unusable:
+            whose = ", ".join(f"{name} {number:,}" for name, number in self.unusable_by.items())
+            sentences.append(
+                f"Unusable: {self.unusable:,} of its judgments and rulings ({whose}), on tasks, items or options "
+                "that only that copy has. Keep the file."
+            )
+        return " ".join(sentences)

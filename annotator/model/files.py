@@ -32,9 +32,13 @@ def _sync_folder(folder: Path) -> None:
             os.close(handle)
 
 
+def _unwritable(path: Path, error: OSError) -> FileError:
+    return FileError(f"{path} cannot be written: {error.strerror}. Choose another place.")
+
+
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Gives a scratch path beside `path`, which takes its place only if the block succeeds."""
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """Give an empty scratch file in the folder of `path`. It is deleted after the block, unless it was moved."""
     scratch = path.parent / f".{secrets.token_hex(6)}.part"
     made: list[Path] = []
     try:
@@ -42,18 +46,33 @@ def replacing(path: Path) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         scratch.touch()
         yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
-        scratch.replace(path)
-        _sync_folder(path.parent)
     except OSError as error:
-        raise FileError(f"{path} cannot be written: {error.strerror}. Choose another place.") from error
+        raise _unwritable(path, error) from error
     finally:
         with suppress(OSError):
             scratch.unlink()
         with suppress(OSError):  # A folder that holds anything stays.
             for folder in made:
                 folder.rmdir()
+
+
+def move_into_place(scratch: Path, path: Path) -> None:
+    """Give a finished scratch file its name, on disk."""
+    try:
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        raise _unwritable(path, error) from error
+    _sync_folder(path.parent)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a scratch file beside `path`, which takes its place only if the block succeeds."""
+    with scratch_beside(path) as scratch:
+        yield scratch
+        move_into_place(scratch, path)
 
 
 def write_private(path: Path, text: str) -> None:

@@ -27,6 +27,9 @@ class Cover:
     number: int = 1
     follows: int = 0  # Of an update: the least number that the rater's packet must have reached.
     more: bool = False  # Whether another batch is to come.
+    id: str = ""  # Of the delivery. A restored study gives out a number again, but never an id.
+    earlier: tuple[str, ...] = ()  # The ids of the deliveries before it, from number 1 on.
+    joins: bool = False  # Whether it is a later whole packet, which joins the rater's own when it is opened.
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +48,10 @@ class Written:
     number: int
     tasks: int
     size: int  # In bytes.
+    already_there: bool = False  # Whether an earlier file has all that a new one would, so that none was written.
+
+    def __str__(self) -> str:
+        return f"{self.path} is up to date." if self.already_there else f"Wrote {self.path}."
 
 
 @dataclass(slots=True)
@@ -57,7 +64,7 @@ class Sent:
         return [one.path for one in self.files]
 
     def __str__(self) -> str:
-        return "\n".join([*(f"Wrote {path}." for path in self.paths), *self.notices])
+        return "\n".join([*map(str, self.files), *self.notices])
 
 
 @dataclass(frozen=True, slots=True)

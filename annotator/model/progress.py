@@ -46,6 +46,16 @@ def advance(done: float = 0, total: float = 0) -> None:
 
 
 @contextmanager
+def to_the_end() -> Iterator[None]:
+    """Run a block that a cancel would leave half done, since it follows a commit. It cannot be cancelled."""
+    token = _current.set(None)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+@contextmanager
 def in_bulk() -> Iterator[None]:
     """For making a great many objects. The collector of cycles would walk them again and again."""
     was_on = gc.isenabled()

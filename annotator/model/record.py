@@ -8,7 +8,6 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from annotator.model.reports import Receipt
 from annotator.model.words import count
 
 ERASED = "[erased]"  # Stands where a name stood.
@@ -105,14 +104,3 @@ class Erasure:
         heading = "These files are not changed. Delete or replace them yourself:" * bool(self.copies)
         lines = self.summary, *self.effects, heading, *(f"  {one}" for one in self.copies), ELSEWHERE
         return "\n".join(filter(None, lines))
-
-
-@dataclass(frozen=True, slots=True)
-class PartReceipt(Receipt):
-    """Of a packet that still holds tasks of erased items."""
-
-    erased: int = 0
-
-    def __str__(self) -> str:
-        left = f"Left out: {count(self.erased, 'task')} of erased items. Send a fresh packet, and delete this one."
-        return f"{Receipt.__str__(self)} {left}"

@@ -1,7 +1,7 @@
 """What the lead's actions and figures give back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
@@ -9,6 +9,11 @@ from annotator.model.cases import Deed, Reason, Status
 from annotator.model.settings import Level
 from annotator.model.tasks import Practice
 from annotator.model.words import count
+
+OLDER_COPY = (
+    "This study looks like an older copy of the one that sent the packet. Keep the file: "
+    "collect it into a newer copy or backup, or add the missing options here and collect it again."
+)
 
 
 def _sentence(first: str, *more: tuple[int, str]) -> str:
@@ -84,7 +89,12 @@ class Receipt:
     new: int = 0  # Revisions that the study lacked.
     conflicts: int = 0  # Tasks that another copy had judged apart from this one.
     refusal: str | None = None
-    intake: bool = field(default=False, kw_only=True)  # Whether it brought a consent or an intake form.
+    _: KW_ONLY
+    intake: bool = False  # Whether it brought a consent or an intake form.
+    erased: int = 0  # Its tasks of erased items.
+    unusable: int = 0  # Its work that does not fit this copy of the study.
+    older_copy: bool = False  # Whether it shows that the study is older than the copy that sent it.
+    second_copy: str = ""  # A hint, if it is a second copy of a packet, and the lead has yet to say whose.
 
     @property
     def is_news(self) -> bool:
@@ -93,15 +103,37 @@ class Receipt:
     @property
     def remarkable(self) -> bool:
         """Whether the lead should read it, and not only the total."""
-        return bool(self.refusal or self.conflicts)
+        return bool(self.refusal or self.conflicts or self.erased or self.older_copy or self.second_copy)
 
     def __str__(self) -> str:
         if self.refusal:
             return self.refusal
         new = count(self.new, "new judgment") if self.new else "nothing new"
-        new = "the intake form" + f" and {new}" * bool(self.new) if self.intake else new
+        if self.intake:
+            new = f"the intake form and {new}" if self.new else "the intake form"
         twice = f"{count(self.conflicts, 'task')} also judged in another copy: both judgments are kept, and one counts"
-        return _sentence(f"{self.path}: {new} from {self.rater}", (self.conflicts, twice))
+        sentences = [_sentence(f"{self.path}: {new} from {self.rater}", (self.conflicts, twice))]
+        if self.second_copy:
+            sentences.append(
+                f"Two people may have used {self.rater}'s packet. {self.second_copy} "
+                "Split the copies, or keep them as one, with `annotator split`."
+            )
+        if self.erased:
+            sentences.append(
+                f"Left out: {count(self.erased, 'task')} of erased items. "
+                "Have its rater delete their packet, and send a fresh one."
+            )
+        if self.unusable:
+            sentences.append(
+                f"Unusable: {count(self.unusable, 'judgment')} of {self.rater}, whose tasks or options this study "
+                f"lacks. {OLDER_COPY}"
+            )
+        elif self.older_copy:
+            sentences.append(
+                "All its work is in, but this study looks like an older copy of the one that sent it. "
+                f"Send {self.rater} an update."
+            )
+        return " ".join(sentences)
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +143,11 @@ class Collected:
     @property
     def new(self) -> int:
         return sum(receipt.new for receipt in self.receipts)
+
+    @property
+    def unusable(self) -> int:
+        """The judgments and rulings that were left out, since this copy of the study lacks what they rest on."""
+        return sum(receipt.unusable for receipt in self.receipts)
 
     @property
     def refused(self) -> list[Receipt]:

@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any
 
-from annotator.model.reports import Receipt
 from annotator.model.words import count
 
 _LETTERS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # Crockford's, of which no two look alike.
@@ -32,7 +31,7 @@ class Finding(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Stamp:
-    """What a copy of a seat's packet notes of itself, when its first task is answered."""
+    """What a copy of a packet notes of itself, when its first task is answered."""
 
     id: str
     computer: str  # A digest, which differs from seat to seat.
@@ -55,7 +54,7 @@ def tidy_code(typed: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Copy:
-    """Work that began from a blank packet, with all that continued it."""
+    """Work that began from a blank packet or branched off from another copy, with all that continued it."""
 
     number: int  # Within its seat, in the order of collecting.
     rater: str  # Whom it counts for.
@@ -70,8 +69,8 @@ class Copy:
     @property
     def hint(self) -> str:
         if self.same_computer:
-            return "It was begun on the same computer: one person who started again, or two who share it."
-        return "It was begun on another computer, so it is probably a second person's."
+            return "It was used on the same computer: one person who started again, or two who share it."
+        return "It was used on another computer, so it is probably a second person's."
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,20 +144,11 @@ class Checked:
 
 
 @dataclass(frozen=True, slots=True)
-class SharedReceipt(Receipt):
-    """Of a second copy of one seat."""
+class SharedPacket:
+    """A later copy of a rater's or a seat's packet, of which the lead has yet to say whose it is."""
 
-    hint: str = ""
-
-    @property
-    def remarkable(self) -> bool:
-        return True
-
-    def __str__(self) -> str:
-        return (
-            f"{Receipt.__str__(self)} Two people may have used {self.rater}: this copy began from a blank packet, as "
-            f"another did. {self.hint} Split the seat, or keep it as one, with `annotator split`."
-        )
+    rater: str
+    copy: Copy
 
 
 @dataclass(frozen=True, slots=True)

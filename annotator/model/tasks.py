@@ -108,6 +108,15 @@ class Judgment:
     created: str
     declined: bool = False  # A skip of something that the rater would rather not see. It counts against no one.
 
+    def may_have_had(self, version: int, *, imported: bool) -> bool:
+        """Tell whether it may have been made under this version of the guideline, or under a later one.
+
+        Unless it is imported, a judgment with no version was made under one that a restored study lacks.
+        """
+        if self.guideline is None:
+            return not imported
+        return self.guideline >= version
+
     @property
     def passed(self) -> State | None:
         """Which kind of nothing it is, if it has no answers."""

@@ -16,7 +16,7 @@ from annotator.questions.reading import read_form
 from annotator.rating import opening, ruling, tiles
 from annotator.rating.live import Live
 from annotator.rating.returning import ReturnFiles
-from annotator.store import briefs, contents, covers, open_half
+from annotator.store import briefs, contents, covers, guideline_versions, open_half
 from annotator.store.briefs import FirstAnswer, Held
 from annotator.store.file import File
 
@@ -36,6 +36,7 @@ class CasePacket:
         root = Section(open_half.meta(file, "form"), str(file.path))
         self.form = read_form(root, root.section("outputs"))
         self.expert, self.guideline = covers.holder(file), open_half.guideline(file)
+        self._guideline_id = guideline_versions.current_id(file)  # A hub can change its number.
         self.hub = Live.of(file)
         self.answer_first = bool(open_half.meta(file, "answer_first"))
 
@@ -159,7 +160,8 @@ class CasePacket:
             ruling.check_unveiled(self.case(case))
             task, values = held.brief.task.id, ruling.decided(self.form, held.brief, answers or {}, chosen)
             said = chosen, self.form.nest(values), reason, frozenset[str]()
-            made = Ruling(random_id(), task, None, *said, held.had_rated, self.guideline.version, now(), why)
+            version = guideline_versions.ensure(self._file, self._guideline_id)
+            made = Ruling(random_id(), task, None, *said, held.had_rated, version, now(), why)
             briefs.add_ruling(self._file, made)
             briefs.set_batch(self._file, task, None)
         return held.had_rated

@@ -26,7 +26,7 @@ from annotator.questions.text import check_text
 from annotator.rating import lessons, seat
 from annotator.rating.enrolling import Enrolment
 from annotator.rating.resting import Day
-from annotator.store import judgments, open_half, tasks
+from annotator.store import guideline_versions, judgments, open_half, tasks
 from annotator.store.file import File
 from annotator.store.queue import Entry, Queue
 
@@ -41,6 +41,7 @@ class Desk:
         root = Section(open_half.meta(file, "form"), str(file.path))
         self.form = read_form(root, root.section("outputs"))
         self.guideline = open_half.guideline(file)
+        self._guideline_id = guideline_versions.current_id(file)  # Joining an update can change its number.
         self.queue = Queue(file, rater_id)
         self.enrolment = Enrolment(file, rater, self.form)
         self.day = Day(self.form.care if rater.kind is RaterKind.PERSON else Care(), self.queue)
@@ -118,7 +119,8 @@ class Desk:
             if last and ((same and not declined) or (last.declined and skipped)):
                 return
             replaces, revision = (last.id, last.revision + 1) if last else (None, 1)
-            given = skipped, answers, flags, note, seconds, self.guideline.version
+            version = guideline_versions.number_of(self.file, self._guideline_id)
+            given = skipped, answers, flags, note, seconds, version
             seat.begin(self.file, self.rater.id)
             made = Judgment(random_id(), entry.id, replaces, revision, *given, "", now(), declined)
             judgments.append(self.file, made)

@@ -5,6 +5,7 @@ No transaction of the packet is open while the network is waited for, so rating 
 
 import json
 from contextlib import suppress
+from itertools import takewhile
 
 from annotator.formats import seals
 from annotator.hub import fetching, schema
@@ -15,8 +16,9 @@ from annotator.model.hub import Exchanged, Work
 from annotator.model.progress import advance
 from annotator.model.tasks import media_in_guideline, now
 from annotator.rating.desk import Desk
-from annotator.store import contents, covers, open_half, relaying, returns
+from annotator.store import contents, covers, guideline_versions, open_half, relaying, returns
 from annotator.store.file import File
+from annotator.store.guideline_versions import Version
 
 _AT_ONCE = 200  # Rows of work, or tasks.
 
@@ -87,23 +89,39 @@ class _Exchange:
                     relaying.add_task(packet, task.id, self._invitation.rater, shown, task.suggested, task.brief)
 
     def _follow_form(self) -> None:
-        packet, link = self._packet, self._link
+        """Take the hub's form and guideline, if they are not the packet's."""
+        packet = self._packet
+        link = self._link
+        held = [version for version in guideline_versions.every(packet) if version.number > 0]
         with link.transaction():
             schema.version(link)
-            form, versions = fetching.form(link), fetching.guidelines(link, open_half.guideline(packet).version)
-        if form is None:
-            raise HubError(f"The hub at {link.address.server} is not ready yet. Ask the lead to sync it.")
-        meta = {key: value for key, value in json.loads(form).items() if key in ("form", "answer_first")}
-        if not versions and all(covers.noted(packet, key) == value for key, value in meta.items()):
+            form = fetching.form(link)
+            if form is None:
+                raise HubError(f"The hub at {link.address.server} is not ready yet. Ask the lead to sync it.")
+            posted = json.loads(form)
+            versions = self._guideline_versions(held, posted.get("guideline_ids"))
+        meta = {key: value for key, value in posted.items() if key in ("form", "answer_first")}
+        if versions == held and all(covers.noted(packet, key) == value for key, value in meta.items()):
             return
-        self._bring_media(media_in_guideline(json.loads(versions[-1][1])) if versions else [])
+        self._bring_media(media_in_guideline(versions[-1].text))
         with packet.writing():
             for key, value in meta.items():
                 open_half.set_meta(packet, key, value)
-            for version, body in versions:
-                relaying.add_guideline(packet, version, json.loads(body), now())
+            guideline_versions.follow(packet, versions)
             Desk(packet, self._invitation.rater)  # A form that cannot be read must not replace one that can.
         self._renewed = True
+
+    def _guideline_versions(self, held: list[Version], ids: list[str] | None) -> list[Version]:
+        """Return the hub's versions of the guideline, fetching those that the packet lacks.
+
+        A hub that was last synced with a study of format 1 lists no ids.
+        """
+        versions = list(takewhile(lambda version: ids is None or version.id in ids, held))
+        for number, body in fetching.guidelines(self._link, len(versions)):
+            if ids is None or number <= len(ids):
+                version_id = str(number) if ids is None else ids[number - 1]
+                versions.append(Version(number, version_id, json.loads(body), now()))
+        return versions
 
     def _follow_tasks(self, *, claim: bool) -> tuple[int, int]:
         """Gives how many came, and how many went."""

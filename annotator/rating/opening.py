@@ -1,5 +1,6 @@
 """Finds the file to work in, for a packet, an update, a sealed one of either, or an invitation."""
 
+import glob
 import hashlib
 import re
 import shutil
@@ -16,9 +17,11 @@ from annotator.model.files import replacing
 from annotator.model.post import SEALED, Cover, Joined, Parcel
 from annotator.rating import live
 from annotator.rating.desk import Desk
-from annotator.store import covers, joining, open_half, returns
+from annotator.store import covers, joining, open_half, returns, seated
 from annotator.store.file import File
 from annotator.store.schema import PACKET
+
+_LATER_NAME = r"\.(?:update|full)-(?P<number>\d+)(?:-[0-9a-f]+)?"  # As in r1.update-2 and r1.full-3-7f3a.
 
 
 def unsealed_folder() -> Path:
@@ -27,7 +30,8 @@ def unsealed_folder() -> Path:
 
 
 def _own_folder(cover: Cover) -> Path:
-    line = f"{cover.study} {cover.rater} {cover.number if cover.parcel is Parcel.CASES else ''}"
+    """Return the folder of a rater's unsealed packet, or of one packet of an expert's cases."""
+    line = f"{cover.study} {cover.rater} {cover.id if cover.parcel is Parcel.CASES else ''}"
     return unsealed_folder() / hashlib.sha256(line.encode()).hexdigest()[:12]
 
 
@@ -47,32 +51,105 @@ def _not_for_work(path: Path) -> InputError:
     return InputError(f"{path} is a return: it holds answers, and no tasks. Send it to the lead, and open your packet.")
 
 
+def is_to_be_joined(packet: File) -> bool:
+    """Tell whether a file is a later whole packet that no one has worked in."""
+    cover = covers.read(packet)
+    return cover.parcel is Parcel.TASKS and cover.joins and not seated.stamp(packet)
+
+
+def needs_joining(path: Path) -> bool:
+    """Tell whether an unsealed file is an update or a later whole packet, or has such a packet beside it."""
+    with closing(File.open(path, PACKET, checked=False)) as file:
+        return covers.read(file).parcel is Parcel.UPDATE or is_to_be_joined(file) or bool(_later_packets(file))
+
+
 def open_work(path: Path, passphrase: str | None, near: Iterable[Path]) -> tuple[File, Joined | None]:
-    """An update is joined to its rater's packet: the one with most work that is beside it, or `near`."""
+    """Open the file to work in, and tell what was joined to it.
+
+    An update or a later whole packet joins its rater's packet: the one with most work that is beside it, or `near`.
+    """
     if invitations.is_one(path):
         return File.open(live.packet_of(path), PACKET), None
-    if not (sealed := seals.mark_of(path)):
-        file = File.open(path, PACKET)
+    sealed = bool(seals.mark_of(path))
+    neighbours = [*sorted(path.parent.glob("*.packet")), *near]
+    if not sealed and _stands_alone(path, neighbours):
         with ExitStack() as stack:
-            stack.callback(file.close)
-            if covers.read(file).parcel in (Parcel.TASKS, Parcel.CASES):
-                stack.pop_all()
-                return file, None
+            file = stack.enter_context(closing(File.open(path, PACKET)))
+            results = _join_later_packets(file)
+            stack.pop_all()
+            return file, _added_up(results) if results else None
     with _arrived(path, passphrase) as (given, location), ExitStack() as stack:
         cover = covers.read(given)
         if cover.parcel is Parcel.RETURN:
             raise _not_for_work(path)
-        own = list(_own_folder(cover).glob("*.packet"))
+        unsealed = sorted(_own_folder(cover).glob("*.packet"))
+        work = unsealed[0] if unsealed else None
         if cover.parcel is Parcel.UPDATE:
-            own = [_packet_for(given, cover, [*own, *sorted(path.parent.glob("*.packet")), *near])]
-        work = own[0] if own else _keep_unsealed(path, location, cover)
-        file = stack.enter_context(closing(File.open(work, PACKET)))
-        later = cover.parcel is Parcel.UPDATE or cover.number > covers.read(file).number
-        joined = _join(file, given, passphrase) if later else None
+            work = _packet_for(given, cover, [*unsealed, *neighbours])
+        elif cover.joins:
+            work = working_copy(cover, [*unsealed, *neighbours]) or work
+        file = stack.enter_context(closing(File.open(work or _keep_unsealed(path, location, cover), PACKET)))
+        results = _join_later_packets(file, but=path)
+        if not sealed or cover.parcel is Parcel.UPDATE or cover.id not in covers.deliveries_held(file):
+            results.append(_join(file, given, passphrase))
         if sealed and passphrase:
             _note_seal(file, path, passphrase)
         stack.pop_all()
-        return file, joined
+        return file, _added_up(results) if results else None
+
+
+def _stands_alone(path: Path, neighbours: list[Path]) -> bool:
+    """Tell whether an unsealed file is itself the one to work in."""
+    with closing(File.open(path, PACKET, checked=False)) as file:
+        cover = covers.read(file)
+        if is_to_be_joined(file):
+            return working_copy(cover, [*_own_folder(cover).glob("*.packet"), *neighbours]) is None
+        return cover.parcel in (Parcel.TASKS, Parcel.CASES)
+
+
+def _later_files(path: Path) -> list[tuple[int, Path]]:
+    """Return the updates and later whole packets beside a file that are named after the same packet, by number."""
+    stem = re.sub(rf"({_LATER_NAME})?\.packet({re.escape(SEALED)})?$", "", path.name)
+    pattern = re.compile(rf"{re.escape(stem)}{_LATER_NAME}\.packet({re.escape(SEALED)})?")
+    matches = (pattern.fullmatch(other.name) for other in path.parent.glob(f"{glob.escape(stem)}.*"))
+    return sorted((int(match["number"]), path.with_name(match[0])) for match in matches if match)
+
+
+def _later_packets(file: File) -> list[Path]:
+    """Return the unsealed whole packets beside a rater's packet that it has not taken in, as they arrived."""
+    own = covers.read(file)
+    if own.parcel is not Parcel.TASKS:
+        return []
+    held = covers.deliveries_held(file)
+    arrived = {}
+    for path, other in _fitting(own, (path for _, path in _later_files(file.path) if ".full-" in path.name)):
+        with suppress(AnnotatorError, OSError):
+            if is_to_be_joined(other) and covers.read(other).id not in held:
+                arrived[path] = (path.stat().st_mtime_ns, covers.read(other).number)
+    return sorted(arrived, key=arrived.__getitem__)
+
+
+def _join_later_packets(file: File, *, but: Path | None = None) -> list[Joined]:
+    """Join the later whole packets that lie beside a packet, as they would if they were opened themselves."""
+    joined = []
+    for path in _later_packets(file):
+        # A file that is still being copied, or a packet that is read-only, must not keep the rater from working.
+        with suppress(AnnotatorError), _arrived(path, None) as (given, _):
+            if path != but:
+                joined.append(_join(file, given, None))
+    return joined
+
+
+def _added_up(results: list[Joined]) -> Joined:
+    """Tell what several files brought together, under the name of the last that brought anything."""
+    results = [result for result in results if not result.already] or results[-1:]
+    return Joined(
+        results[-1].path,
+        tasks=sum(result.tasks for result in results),
+        withdrawn=sum(result.withdrawn for result in results),
+        guideline=any(result.guideline for result in results),
+        already=results[-1].already,
+    )
 
 
 def _keep_unsealed(path: Path, location: Path, cover: Cover) -> Path:
@@ -101,21 +178,38 @@ def passphrase_of(file: File) -> str | None:
     return passphrase
 
 
-def _packet_for(update: File, cover: Cover, candidates: Iterable[Path]) -> Path:
-    fitting = {}
+def _fitting(cover: Cover, candidates: Iterable[Path]) -> Iterator[tuple[Path, File]]:
+    """Yield the candidates that are packets of this cover's rater, each open for a glance."""
     for path in dict.fromkeys(candidates):
         with suppress(AnnotatorError), closing(File.open(path, PACKET, checked=False)) as other:
             own = covers.read(other)
-            same = (own.study, own.rater, own.parcel) == (cover.study, cover.rater, Parcel.TASKS)
-            if same and not covers.noted(other, "hub"):
-                fitting[path] = len(returns.work(other)), own.number
-    if not fitting:
+            is_same = (own.study, own.rater, own.parcel) == (cover.study, cover.rater, Parcel.TASKS)
+            if is_same and not covers.noted(other, "hub"):
+                yield path, other
+
+
+def working_copy(cover: Cover, candidates: Iterable[Path]) -> Path | None:
+    """Return the packet that a rater works in: of the candidates, the one with most work."""
+    progress = {}
+    for path, packet in _fitting(cover, candidates):
+        with suppress(AnnotatorError):
+            if not is_to_be_joined(packet):
+                progress[path] = (bool(seated.stamp(packet)), len(returns.work(packet)), covers.read(packet).number)
+    return max(progress, key=progress.__getitem__, default=None)
+
+
+def _packet_for(update: File, cover: Cover, candidates: list[Path]) -> Path:
+    """Return the packet that an update joins. If the rater has no other, a later whole packet serves."""
+    if work := working_copy(cover, candidates):
+        return work
+    numbers = {path: covers.read(packet).number for path, packet in _fitting(cover, candidates)}
+    if not numbers:
         name = covers.holder(update)
         raise InputError(
             f"{update.path} is an update for {name}, whose packet is not here. If you are {name}, open your packet "
             "first, or put this file beside it. If not, ask the lead for your own update."
         )
-    return max(fitting, key=fitting.__getitem__)
+    return max(numbers, key=numbers.__getitem__)
 
 
 def join(file: File, path: Path, passphrase: str | None) -> Joined:
@@ -140,32 +234,36 @@ def _join(file: File, given: File, passphrase: str | None) -> Joined:
         )
     if Parcel.CASES in (cover.parcel, own.parcel):
         raise InputError(f"{path} cannot be joined: a packet of cases stands alone. Open each file by itself.")
-    if cover.number <= own.number:
+    if cover.id in covers.deliveries_held(file):
         return Joined(path, already=True)
     with file.writing():
-        earlier = _join_earlier(file, path, cover, passphrase) if cover.follows > own.number else Joined(path)
+        earlier = _join_earlier(file, path, cover, passphrase)
         joined = joining.join(file, given, cover)
         Desk(file, own.rater)  # A form that cannot be read must not replace one that can.
-    return Joined(
-        path, earlier.tasks + joined.tasks, earlier.withdrawn + joined.withdrawn, earlier.guideline or joined.guideline
-    )
+    return _added_up([*earlier, joined])
 
 
-def _join_earlier(file: File, path: Path, cover: Cover, passphrase: str | None) -> Joined:
-    """The updates between the packet and this one, where they lie beside it under their own names."""
-    reached, done = covers.read(file).number, []
-    if named := re.match(r"(.*\.update-)\d+", path.name):
-        for number in range(reached + 1, min(cover.follows, reached + 10_000) + 1):
-            stem = f"{named[1]}{number}.packet"
-            if found := next(filter(Path.is_file, (path.with_name(stem), path.with_name(stem + SEALED))), None):
-                with _arrived(found, passphrase) as (given, _):
-                    if covers.read(given).follows <= covers.read(file).number:
-                        done.append(_join(file, given, passphrase))
-    if covers.read(file).number < cover.follows:
-        raise InputError(
-            f"{path} follows number {cover.follows}, and your packet has reached {reached}, so nothing was changed. "
-            f"Open the updates between them first, or ask the lead for an update since {reached}."
-        )
-    return Joined(
-        path, sum(one.tasks for one in done), sum(one.withdrawn for one in done), any(one.guideline for one in done)
+def _reached(file: File, cover: Cover) -> int:
+    """Return the number of the last delivery before this cover's that the packet holds."""
+    held = covers.deliveries_held(file)
+    return max((number for number, delivery in enumerate(cover.earlier, 1) if delivery in held), default=0)
+
+
+def _join_earlier(file: File, path: Path, cover: Cover, passphrase: str | None) -> list[Joined]:
+    """Join the files between the packet and this update, where they lie beside it under their own names."""
+    reached = _reached(file, cover)
+    joined = []
+    for number, beside in _later_files(path):
+        if _reached(file, cover) < number <= cover.follows:
+            with _arrived(beside, passphrase) as (given, _):
+                between = covers.read(given)
+                if between.id in cover.earlier and between.follows <= _reached(file, cover):
+                    joined.append(_join(file, given, passphrase))
+    if _reached(file, cover) >= cover.follows:
+        return joined
+    if not reached:
+        raise joining.does_not_fit(path)
+    raise InputError(
+        f"{path} follows number {cover.follows}, and your packet has reached {reached}, so nothing was changed. "
+        f"Open the updates between them first, or ask the lead for an update since {reached}."
     )

@@ -1,7 +1,8 @@
-"""A seat, from the rater's side: the stamp of their copy, and their completion code."""
+"""The stamp that tells a rater's copy of a packet from others, and a seat's completion code."""
 
 import hashlib
 import platform
+from dataclasses import replace
 
 from annotator.model.record import acting_user
 from annotator.model.seats import Stamp, code_of
@@ -17,9 +18,15 @@ def _computer(seat: str) -> str:
 
 
 def begin(file: File, rater: str) -> None:
-    """Before a judgment is stored, in its transaction. Opening a packet to look at it leaves no stamp."""
-    if seated.is_seat(file, rater) and covers.noted(file, "cover") and not seated.stamp(file):
-        seated.set_stamp(file, Stamp(random_id(), _computer(rater), not seated.work_ids(file)))
+    """Stamp a packet before a judgment is stored, in its transaction. Opening one to look at it leaves no stamp."""
+    if not covers.noted(file, "cover"):
+        return
+    computer = _computer(rater)
+    stamp = seated.stamp(file)
+    if not stamp:
+        seated.set_stamp(file, Stamp(random_id(), computer, fresh=not seated.work_ids(file)))
+    elif stamp.computer != computer:
+        seated.set_stamp(file, replace(stamp, computer=computer))
 
 
 def code(file: File, rater: str) -> str | None:

@@ -62,7 +62,16 @@ def _collect(how: Detail) -> str:
         return f"Collected {count(how['rulings'], 'new ruling')} from {how['rater']}." + "".join(remarks)
     verb = "Rescued" if how.get("rescued") else "Collected"
     text = f"{verb} {count(how['new'], 'new judgment')} from {how['rater']}."
-    return text + f" Also judged in another copy: {count(how['conflicts'], 'task')}." * bool(how["conflicts"])
+    if how["conflicts"]:
+        text += f" Also judged in another copy: {count(how['conflicts'], 'task')}."
+    if how.get("unusable"):
+        text += f" Unusable: {count(how['unusable'], 'judgment')}."
+    return text
+
+
+def _collect_copy(how: Detail) -> str:
+    work = f"{count(how['rulings'], 'new ruling')} and {count(how['new'], 'new judgment')}"
+    return f"Collected {work} from another copy of the study."
 
 
 def _packet(how: Detail) -> str:
@@ -154,6 +163,7 @@ _ACTIONS: dict[str, tuple[Topic, Callable[[Detail], str]]] = {
     "limits": (Topic.PACKETS, lambda _: "Changed the limits of packets."),
     "seal": (Topic.PACKETS, lambda how: "Set the passphrase of packets." if how["on"] else "Stopped sealing packets."),
     "collect": (Topic.PACKETS, _collect),
+    "collect_copy": (Topic.PACKETS, _collect_copy),
     "hub_init": (Topic.PACKETS, lambda how: f"Set up a hub at {how['address']}."),
     "hub_set": (Topic.PACKETS, lambda how: f"Changed the settings of the hub at {how['address']}."),
     "hub_remove": (Topic.PACKETS, lambda how: f"Stopped using the hub at {how['address']}."),
@@ -189,6 +199,7 @@ _ACTIONS: dict[str, tuple[Topic, Callable[[Detail], str]]] = {
     "reopen": (Topic.PROTOCOL, lambda how: f"Reopened the study, {_judged(how)}."),
     "export": (Topic.EXPORTS, _export),
     "release": (Topic.EXPORTS, lambda how: f"Released version {how['version']}: {count(how['size'], 'item')}."),
+    "restore": (Topic.OTHER, lambda how: f"Restored the study from the backup {how['backup']}."),
     "erase": (Topic.ERASURES, _erase),
     "allow": (Topic.ERASURES, lambda how: "Allowed an erased name or id to come in again."),
 }

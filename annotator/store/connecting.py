@@ -1,8 +1,9 @@
 """Connects to SQLite files, and turns their failures into sentences."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
@@ -67,6 +68,18 @@ def explain(path: Path, error: sqlite3.Error) -> FileError:
     if "closed database" in str(error):
         return FileError(f"{path} is closed. Read tasks and media inside its `with` block.")
     return FileError(f"{path} cannot be used: {error}.")
+
+
+@contextmanager
+def keeping_writers_out(path: Path) -> Iterator[None]:
+    """Keep others from writing to a file until the block has replaced it. A waiting writer then finds it moved."""
+    if os.name == "nt":  # There a file that anyone has open cannot be replaced, and this connection would count.
+        yield
+        return
+    with ExitStack() as stack:
+        with suppress(StuckError), explained(path):  # No one writes to a file that is read-only.
+            stack.enter_context(closing(connect(path))).execute("BEGIN IMMEDIATE")
+        yield
 
 
 @contextmanager

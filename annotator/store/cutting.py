@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from annotator.model.post import Cover
 from annotator.model.tasks import Rater, media_in_guideline
 from annotator.model.values import to_json
-from annotator.store import contents, covers, intakes, judgments, open_half, seated, tasks
+from annotator.store import contents, covers, guideline_versions, intakes, judgments, open_half, seated, tasks
 from annotator.store.file import File
 from annotator.store.queue import Entry
 
@@ -41,7 +41,7 @@ class Cutter:
         self.written = 0
 
     def begin(self, packet: File, cover: Cover, known_guideline: int = 0) -> None:
-        """Starts a file, with the text of each version of the guideline that the rater lacks."""
+        """Starts a file, with the text of the latest version of the guideline and of each that the rater lacks."""
         study, rater = self._study, self._rater
         self._numbers, self.written = {}, 0
         covers.write(packet, cover)
@@ -49,8 +49,10 @@ class Cutter:
         open_half.put_rater(packet, rater)
         seated.carry(study, packet, rater.id)
         intakes.carry(study, packet, rater.id)
-        versions = study.rows("SELECT version, iif(version > ?, text, ''), created FROM guidelines", known_guideline)
-        packet.run_many("INSERT INTO guidelines VALUES (?, ?, ?)", versions)
+        versions = guideline_versions.every(study)
+        for version in versions:
+            is_needed = version.number > known_guideline or version is versions[-1]
+            guideline_versions.add(packet, version if is_needed else version._replace(text=""))
         # A packet has the media of its latest version only, and that may be any since the known one.
         since = [
             set(media_in_guideline(one.text)) for one in open_half.guidelines(study) if one.version >= known_guideline

@@ -55,6 +55,7 @@ class File:
         self._format = form
         self._waiting: list[ExitStack] = []  # For each open block of `writing`, what waits for the commit.
         self.written = self.closed = False  # The first tells whether this connection has committed anything.
+        self._is_upgraded_copy = False  # Of a file in an older format that is not to be written.
         with self._explained():
             self._connect(connection or connecting.connect(location or path))
         self._identity = None if connection or location else _identity(path)
@@ -76,21 +77,26 @@ class File:
 
     @classmethod
     @contextmanager
-    def create(cls, path: Path, form: Format, later: ExitStack | None = None, *, small: bool = False) -> Iterator[Self]:
-        """A new file, filled in one transaction. It appears at `path` when the block succeeds, or when `later` does.
+    def create(cls, path: Path, form: Format, *, small: bool = False) -> Iterator[Self]:
+        """Give a new file to fill in one transaction. It appears at `path` when the block succeeds."""
+        with replacing(path) as scratch, cls.fill(path, form, scratch, small=small) as file:
+            yield file
+
+    @classmethod
+    @contextmanager
+    def fill(cls, path: Path, form: Format, scratch: Path, *, small: bool = False) -> Iterator[Self]:
+        """Make a new file in `scratch`, which the caller will move to `path`, and give it to fill in one transaction.
 
         A `small` one has short pages, since each empty table and index takes a page.
         """
-        with ExitStack() as own:
-            scratch = (later or own).enter_context(replacing(path))
-            file = own.enter_context(closing(cls(path, form, scratch)))
+        with closing(cls(path, form, scratch)) as file:
             if small:
                 file.run("PRAGMA page_size = 1024")
-            own.enter_context(file.writing())
-            file.run(f"PRAGMA application_id = {form.application_id}")
-            file._migrate(0)
-            file._keep_log()
-            yield file
+            with file.writing():
+                file.run(f"PRAGMA application_id = {form.application_id}")
+                file._migrate(0)
+                file._keep_log()
+                yield file
 
     @classmethod
     def in_memory(cls, name: str, form: Format) -> Self:
@@ -102,6 +108,8 @@ class File:
     def again(self) -> Self:
         """Another connection to a file that is checked already, for the thread that calls this."""
         self.require_in_place()
+        if self._is_upgraded_copy:
+            return self.open(self.path, self._format)
         file = type(self)(self.path, self._format)
         file._keep_log()
         return file
@@ -135,6 +143,7 @@ class File:
         with connecting.explained(path):
             old, new = self._connection, connecting.connect(path)
             self.path, self._identity = path, _identity(path)
+            self._is_upgraded_copy = False
             self._connect(new)
             self._keep_log()
             old.close()
@@ -183,20 +192,34 @@ class File:
         if thorough and self.value("PRAGMA quick_check(1)") != "ok":
             raise self.damaged("SQLite's check of it failed")
         if version < self._format.version:
-            if incoming:
-                copy = sqlite3.connect("", isolation_level=None)
-                self._connection.backup(copy)
-                self._connection.close()
-                self._connect(copy)
-            else:
-                backups.make(self.path, self._format, Occasion.UPGRADE)
-            with self.writing():
-                self._migrate(self.value("PRAGMA user_version"))  # Another program may have been quicker.
-        if incoming:
+            self._upgrade(in_place=not incoming and self._is_writable())
+        if not incoming:
+            self._keep_log()
+        if incoming or self._is_upgraded_copy:
             self.run("PRAGMA query_only = ON")
         else:
-            self._keep_log()
             self.sweep()
+
+    def _is_writable(self) -> bool:
+        try:
+            self.require_writable()
+        except StuckError:
+            return False
+        return True
+
+    def _upgrade(self, *, in_place: bool) -> None:
+        """Take the steps of newer formats: in the file, after a backup, or else in a temporary copy of it."""
+        if in_place:
+            backups.make(self.path, self._format, Occasion.UPGRADE)
+        else:
+            copy = sqlite3.connect("", isolation_level=None)
+            self._connection.backup(copy)
+            self._connection.close()
+            self._connect(copy)
+            self._is_upgraded_copy = True
+        with self.writing():
+            self._migrate(self.value("PRAGMA user_version"))  # Another program may have been quicker.
+        self.written = False
 
     def _keep_log(self) -> None:
         if self._format.application_id == STUDY.application_id:

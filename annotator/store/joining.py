@@ -1,56 +1,96 @@
 """Joins an update, or a later packet, to the packet that holds a rater's work. No judgment or draft is touched."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
+from annotator.model.errors import InputError
 from annotator.model.post import Cover, Joined, Parcel
 from annotator.model.progress import advance
 from annotator.model.tasks import media_in_guideline
 from annotator.model.values import to_json
-from annotator.store import contents, covers, cutting, intakes, open_half, tasks
+from annotator.store import contents, covers, cutting, guideline_versions, intakes, open_half, tasks
 from annotator.store.file import File
 from annotator.store.queue import Queue
 
 
 def join(packet: File, update: File, cover: Cover) -> Joined:
-    """`cover` is the update's. The caller holds the transaction."""
-    before = open_half.guideline(packet).version
+    """Join `update`, whose cover is given, inside a transaction of the packet."""
+    guideline_before = guideline_versions.current_id(packet)
+    queued_before = _queued(packet, cover.rater)
     open_half.set_meta(packet, "form", open_half.meta(update, "form"))
     intakes.carry(update, packet, cover.rater)
-    packet.run_many("INSERT OR IGNORE INTO guidelines VALUES (?, ?, ?)", update.rows("SELECT * FROM guidelines"))
+    guideline_versions.follow(packet, guideline_versions.every(update))
+    _bring_media(packet, update, media_in_guideline(open_half.guideline(packet).text))
+    _bring_tasks(packet, update, cover.rater)
+    cutting.carry_drafts(update, packet, replace=False)
+    _follow_queue(packet, update, cover)
+    open_half.set_meta(packet, "deliveries", sorted(covers.deliveries_held(packet) - set(cover.earlier)))
+    covers.write(packet, replace(cover, parcel=Parcel.TASKS, follows=0, joins=False))
+    queued_after = _queued(packet, cover.rater)
+    return Joined(
+        update.path,
+        tasks=len(queued_after - queued_before),
+        withdrawn=len(queued_before - queued_after),
+        guideline=guideline_versions.current_id(packet) != guideline_before,
+    )
 
-    def bring(media: str) -> None:
-        if not contents.has_media(packet, media):
-            found = contents.medium(update, {"media": media})
-            packet.run("INSERT INTO media VALUES (?, ?, ?, ?)", media, found.type, to_json(found.extent), found.read())
 
-    for media in media_in_guideline(open_half.guideline(packet).text):
-        bring(media)
-    own, given = Queue(packet, cover.rater), Queue(update, cover.rater)
-    position, end, new = own.end(), given.end(), 0
-    numbers: dict[int, int] = {}
-    for entry in given.every():
-        advance(entry.position, end)
-        new += own.entry(entry.id) is None
+def _queued(packet: File, rater: str) -> set[str]:
+    return {entry.id for entry in Queue(packet, rater).every()}
+
+
+def does_not_fit(update: Path) -> InputError:
+    """Return the error for an update that was written for a packet with other contents, as by a restored study."""
+    return InputError(
+        f"{update} builds on something that your packet lacks, so nothing was changed. Ask the lead for a whole packet."
+    )
+
+
+def _bring_media(packet: File, update: File, media_ids: Iterable[str]) -> None:
+    for media_id in media_ids:
+        if contents.has_media(packet, media_id):
+            continue
+        if not contents.has_media(update, media_id):
+            raise does_not_fit(update.path)
+        medium = contents.medium(update, {"media": media_id})
+        sql = "INSERT INTO media VALUES (?, ?, ?, ?)"
+        packet.run(sql, media_id, medium.type, to_json(medium.extent), medium.read())
+
+
+def _bring_tasks(packet: File, update: File, rater: str) -> None:
+    """Put the update's new tasks after the packet's own, and bring the others up to date."""
+    arriving = Queue(update, rater)
+    total = arriving.end()
+    last_position = Queue(packet, rater).end() - 1
+    own_contents: dict[int, int] = {}  # By the update's number for each.
+    for entry in arriving.every():
+        advance(entry.position, total)
         if tasks.offered_to(packet, entry.id) is None:
             bodies = tasks.shown(update, entry.id)
-            for media in tasks.media_in(bodies):
-                bring(media)
+            _bring_media(packet, update, tasks.media_in(bodies))
             for content, body in zip((entry.fields, *entry.slots), bodies, strict=True):
-                if content not in numbers:
-                    numbers[content] = contents.add(packet, body)
+                if content not in own_contents:
+                    own_contents[content] = contents.add(packet, body)
+            slots = to_json([own_contents[content] for content in entry.slots])
             sql = "INSERT INTO tasks (id, rater, position, fields, slots) VALUES (?, ?, ?, ?, ?)"
-            slots = to_json([numbers[content] for content in entry.slots])
-            packet.run(sql, entry.id, cover.rater, position + entry.position - 1, numbers[entry.fields], slots)
+            packet.run(sql, entry.id, rater, last_position + entry.position, own_contents[entry.fields], slots)
         cutting.copy_state(update, packet, entry)
-    cutting.carry_drafts(update, packet, replace=False)
 
-    gone = covers.noted(update, "withdrawn", [])
-    if cover.parcel is Parcel.TASKS and not cover.more:
-        gone = [entry.id for entry in own.every() if not given.entry(entry.id)]
-    sql = """
-        UPDATE tasks SET withdrawn = 1 WHERE id IN (SELECT value FROM json_each(?)) AND state = 'open' AND NOT withdrawn
-        RETURNING id
+
+def _follow_queue(packet: File, update: File, cover: Cover) -> None:
+    """Leave just those tasks to do that the sender has in the rater's queue.
+
+    The sender lists them all, since the packet may have had updates that a restored study no longer knows of.
     """
-    withdrawn = len(packet.rows(sql, to_json(gone)))
-    covers.write(packet, replace(cover, parcel=Parcel.TASKS, follows=0))
-    return Joined(update.path, new, withdrawn, open_half.guideline(packet).version > before)
+    among = "IN (SELECT value FROM json_each(?))"
+    with update.reading("the list of tasks"):
+        if cover.parcel is Parcel.TASKS and not cover.more:
+            queued = _queued(update, cover.rater)
+        elif (listed := covers.noted(update, "queued")) is not None:
+            queued = set(map(str, listed))
+        else:  # Format 1 listed the tasks that were taken back.
+            queued = _queued(packet, cover.rater) - set(covers.noted(update, "withdrawn", []))
+    if not cover.more and queued - set(tasks.ids(packet)):
+        raise does_not_fit(update.path)
+    packet.run(f"UPDATE tasks SET withdrawn = id NOT {among} WHERE state = 'open'", to_json(sorted(queued)))

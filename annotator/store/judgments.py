@@ -1,6 +1,6 @@
 """Judgments, which are only ever appended."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from annotator.model.tasks import Flag, Judgment
@@ -69,6 +69,33 @@ def append(file: File, judgment: Judgment) -> None:
 
 def exists(file: File, judgment_id: str) -> bool:
     return bool(file.value("SELECT 1 FROM judgments WHERE id = ?", judgment_id))
+
+
+def all_exist(file: File, judgment_ids: Iterable[str]) -> bool:
+    """Tell whether a file has every one of these judgments."""
+    sql = "SELECT 1 FROM json_each(?) WHERE value NOT IN (SELECT id FROM judgments) LIMIT 1"
+    return not file.value(sql, to_json(list(judgment_ids)))
+
+
+def came_first(file: File, judgment_id: str) -> bool:
+    """Tell whether a file has this judgment, and had it before any other that answers the same task anew."""
+    sql = """
+        SELECT 1 FROM judgments j WHERE id = ? AND NOT EXISTS (
+            SELECT 1 FROM judgments WHERE task = j.task AND replaces IS j.replaces AND rowid < j.rowid
+        )
+    """
+    return bool(file.value(sql, judgment_id))
+
+
+def total(file: File) -> int:
+    """Count the judgments, with every revision."""
+    return int(file.value("SELECT count(*) FROM judgments"))
+
+
+def ids_of_rater(file: File, rater: str) -> set[str]:
+    """Return the ids of all judgments on the tasks in a rater's queue."""
+    sql = "SELECT j.id FROM tasks t JOIN judgments j ON j.task = t.id WHERE t.rater = ? AND t.position IS NOT NULL"
+    return {judgment for (judgment,) in file.rows(sql, rater)}
 
 
 def declined(file: File) -> int:

@@ -5,7 +5,9 @@ from typing import Any
 
 from annotator.model.tasks import Guideline, Rater, RaterKind, now, random_id
 from annotator.model.values import to_json
+from annotator.store import guideline_versions
 from annotator.store.file import File
+from annotator.store.guideline_versions import Version
 
 
 def meta(file: File, key: str) -> Any:
@@ -36,14 +38,10 @@ def guidelines(file: File) -> list[Guideline]:
     return [Guideline(*row) for row in file.rows("SELECT version, text FROM guidelines ORDER BY version")]
 
 
-def guideline_versions(file: File) -> set[int]:
-    return {version for (version,) in file.rows("SELECT version FROM guidelines")}
-
-
 def publish_guideline(file: File, text: str) -> None:
     latest = guideline(file)
     if not latest.version or latest.text != text:
-        file.run("INSERT INTO guidelines VALUES (?, ?, ?)", latest.version + 1, text, now())
+        guideline_versions.add(file, Version(latest.version + 1, random_id(), text, now()))
 
 
 def raters(file: File) -> list[Rater]:

@@ -9,6 +9,8 @@ from annotator.store import contents, returns, tasks
 from annotator.store.file import File
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
+# Work names its guideline version by id. A version of format 1 has none, and goes by its number.
+_GUIDELINE = "(SELECT iif(g.id = CAST(version AS TEXT), version, g.id) FROM guidelines g WHERE version = guideline)"
 
 
 def unsent(packet: File) -> list[tuple[str, str]]:
@@ -29,7 +31,8 @@ def counts(packet: File) -> tuple[int, int]:
 
 def work(packet: File, table: str, row: str) -> Work:
     task, skipped = "NULL" if table == "intakes" else "task", "skipped" if table == "judgments" else "0"
-    sql = f"SELECT {task}, {skipped}, json_array({returns.WORK[table]}) FROM {table} WHERE id = ?"
+    columns = returns.WORK[table].replace("guideline", _GUIDELINE)
+    sql = f"SELECT {task}, {skipped}, json_array({columns}) FROM {table} WHERE id = ?"
     ((of, passed, body),) = packet.rows(sql, row)
     return Work(table, row, of, bool(passed), tasks.fingerprint(tasks.shown(packet, of)) if of else "", body)
 
@@ -47,10 +50,6 @@ def lacking(packet: File, ids: Sequence[str]) -> list[str]:
 
 def add_medium(packet: File, row: tuple[str, str, str, bytes]) -> None:
     packet.run("INSERT OR IGNORE INTO media VALUES (?, ?, ?, ?)", *row)
-
-
-def add_guideline(packet: File, version: int, text: str, created: str) -> None:
-    packet.run("INSERT OR IGNORE INTO guidelines VALUES (?, ?, ?)", version, text, created)
 
 
 def add_task(packet: File, task: str, rater: str, bodies: Sequence[str], suggested: str, brief: str) -> None:

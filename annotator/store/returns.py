@@ -2,15 +2,16 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from annotator.model.hub import Work
 from annotator.model.post import Cover, Parcel
 from annotator.model.progress import advance
-from annotator.model.tasks import Rater
-from annotator.store import briefs, contents, covers, intakes, judgments, open_half, tasks
+from annotator.model.tasks import MAX_TOKEN, Rater
+from annotator.store import briefs, contents, covers, guideline_versions, intakes, judgments, open_half, tasks
 from annotator.store.file import File
+from annotator.store.guideline_versions import Version
 
 # The checksum of a released return is made from these, so they never change.
 WORK = {
@@ -21,7 +22,7 @@ WORK = {
     "first_answers": "id, task, outcome, answers, reason",
     "rulings": "id, task, replaces, outcome, answers, reason, saw, had_rated, guideline, created, cause",
 }
-_STAYING = ("form", "unsealed", "returned", "withdrawn", "editions")  # Keys of `meta`.
+_STAYING = ("form", "unsealed", "returned", "withdrawn", "editions", "limits")  # Keys of `meta`.
 
 
 def checksum(packet: File) -> str:
@@ -45,7 +46,7 @@ def cut(packet: File, returned: File) -> str:
     covers.write(returned, replace(cover, parcel=Parcel.RETURN))
     open_half.set_meta(returned, "returns", cover.parcel.value)
     returned.run_many("INSERT INTO raters VALUES (?, ?, ?, ?)", packet.rows("SELECT * FROM raters"))
-    returned.run_many("INSERT INTO guidelines VALUES (?, '', '')", packet.rows("SELECT version FROM guidelines"))
+    guideline_versions.copy_ids(packet, returned)
     done = packet.rows("""
         SELECT id, rater, position, seen, state, lesson, lesson_read FROM tasks
         WHERE id IN (SELECT task FROM judgments UNION SELECT task FROM rulings UNION SELECT task FROM first_answers
@@ -73,6 +74,8 @@ def add_work(packet: File, row: Work) -> None:
         values = dict(zip(columns, json.loads(row.body), strict=True))
         if (values["id"], values.get("task"), bool(values.get("skipped"))) != (row.id, row.task, row.skipped):
             raise ValueError(row.id)
+        if values.get("guideline") is not None:
+            values["guideline"] = _guideline_number(packet, values["guideline"])
         packet.run(
             f"INSERT INTO {row.kind} ({WORK[row.kind]}) VALUES ({', '.join('?' * len(columns))})", *values.values()
         )
@@ -83,12 +86,22 @@ def add_work(packet: File, row: Work) -> None:
         packet.run("UPDATE tasks SET state = ? WHERE id = ? AND state != 'done'", state, row.task)
 
 
-def assemble(returned: File, cover: Cover, rater: Rater, versions: Iterable[int], rows: Iterable[Work]) -> None:
-    """Makes a return of work that came through a hub, in an empty packet."""
+def _guideline_number(packet: File, version: object) -> int:
+    """Return the packet's number for a guideline version, which a row names by its id or, as in format 1, by number."""
+    if type(version) is int and version in guideline_versions.ids(packet):
+        return version
+    if type(version) not in (int, str) or len(str(version)) > MAX_TOKEN:
+        raise ValueError(version)
+    return guideline_versions.ensure(packet, str(version))
+
+
+def assemble(returned: File, cover: Cover, rater: Rater, versions: Mapping[int, str], rows: Iterable[Work]) -> None:
+    """Make a return of loose rows of work, in an empty packet. `versions` has the guideline's ids by number."""
     covers.write(returned, replace(cover, parcel=Parcel.RETURN))
     open_half.set_meta(returned, "returns", cover.parcel.value)
     open_half.put_rater(returned, rater)
-    returned.run_many("INSERT INTO guidelines VALUES (?, '', '')", ((version,) for version in versions))
+    for number, version_id in versions.items():
+        guideline_versions.add(returned, Version(number, version_id))
     for position, row in enumerate(rows, 1):
         if row.task:
             sql = "INSERT OR IGNORE INTO tasks (id, rater, position, fields, slots) VALUES (?, ?, ?, ?, '[]')"

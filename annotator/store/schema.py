@@ -332,6 +332,26 @@ CREATE TABLE digest_blocks (
 CREATE TABLE stale (item INTEGER PRIMARY KEY, token INTEGER NOT NULL) STRICT;
 """
 
+# Format 2 gives ids to what a restored study would number again. A row of format 1 takes its number as its id.
+_OPEN_HALF_2 = """
+ALTER TABLE guidelines ADD COLUMN id TEXT NOT NULL DEFAULT '';
+UPDATE guidelines SET id = CAST(version AS TEXT);
+"""
+
+_KEY_HALF_2 = """
+ALTER TABLE deliveries ADD COLUMN id TEXT NOT NULL DEFAULT '';
+UPDATE deliveries SET id = CAST(number AS TEXT);
+
+ALTER TABLE deliveries ADD COLUMN placed INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE sent_cases ADD COLUMN placed INTEGER NOT NULL DEFAULT 1;
+
+CREATE TABLE other_deliveries (
+    rater TEXT NOT NULL REFERENCES raters ON DELETE CASCADE,
+    id TEXT NOT NULL,
+    PRIMARY KEY (rater, id)
+) STRICT, WITHOUT ROWID;
+"""
+
 
 @dataclass(frozen=True)
 class Format:
@@ -344,8 +364,8 @@ class Format:
         return len(self.steps)
 
 
-STUDY = Format("study", int.from_bytes(b"AnSt"), (_OPEN_HALF + _KEY_HALF,))
-PACKET = Format("packet", int.from_bytes(b"AnPk"), (_OPEN_HALF,))
+STUDY = Format("study", int.from_bytes(b"AnSt"), (_OPEN_HALF + _KEY_HALF, _OPEN_HALF_2 + _KEY_HALF_2))
+PACKET = Format("packet", int.from_bytes(b"AnPk"), (_OPEN_HALF, _OPEN_HALF_2))
 BACKUP_OF = {
     STUDY.noun: Format("backup", int.from_bytes(b"AnSb"), STUDY.steps),
     PACKET.noun: Format("backup", int.from_bytes(b"AnPb"), PACKET.steps),

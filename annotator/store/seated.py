@@ -1,4 +1,4 @@
-"""What a seat's packet knows: that it is one, and the stamp that tells this copy from others."""
+"""What a packet knows of itself: whether it is a seat's, and the stamp that tells this copy from others."""
 
 from dataclasses import asdict
 

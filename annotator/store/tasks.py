@@ -17,6 +17,11 @@ def ids(file: File) -> Iterator[str]:
         last = rows[-1][0]
 
 
+def exists(file: File, task: str) -> bool:
+    """Tell whether a file has a task of this id."""
+    return bool(file.value("SELECT 1 FROM tasks WHERE id = ?", task))
+
+
 def offered_to(file: File, task: str) -> str | None:
     """The rater in whose queue a task stands, or stood before it was withdrawn."""
     rater: str | None = file.value("SELECT rater FROM tasks WHERE id = ? AND position IS NOT NULL", task)

@@ -1,15 +1,17 @@
 """When a study is backed up, which backups stay, and restoring one."""
 
+from collections.abc import Collection
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
 
 from annotator.model.backups import ENDING, Backup, Occasion
 from annotator.model.errors import FileError
-from annotator.store import backups
+from annotator.store import backups, open_half
 from annotator.store.connecting import format_of
 from annotator.store.file import File
-from annotator.store.key import digests, ledger, units
+from annotator.store.key import backup_keys, deliveries, digests, ledger, units
 from annotator.store.schema import BACKUP_OF, PACKET, STUDY
 
 EVERY = timedelta(hours=1)
@@ -26,6 +28,18 @@ def make(file: File, occasion: Occasion) -> Backup:
     kept = {*automatic[:_LATEST], *list(by_day.values())[-_DAYS:]}
     backups.drop(file.path, [one for one in automatic if one not in kept and one.path != made.path])
     return made
+
+
+def secure_keys(file: File, raters: Collection[str] = ()) -> None:
+    """Make sure that the newest backup has the key of every task, and knows what these raters are being sent."""
+    try:
+        file.require_in_place()
+        newest = next(iter(backups.listed(file.path)), None)
+        is_automatic = newest is not None and newest.occasion is Occasion.AUTOMATIC
+        if not (newest and is_automatic and backup_keys.add_to(newest.path, file.path, raters)):
+            make(file, Occasion.AUTOMATIC)
+    except FileError as error:
+        raise FileError(f"No task was sent, since the study must be backed up first. {error}") from error
 
 
 def is_due(file: File) -> bool:
@@ -58,4 +72,8 @@ def restore(path: Path, to: Path | None) -> Path:
     if to.exists():
         raise FileError(f"{to} exists already. Choose another name.")
     backups.restore(path, to, form)
+    if form is STUDY:
+        with closing(File.open(to, STUDY)) as study, study.writing():
+            ledger.record(study, "restore", backup=path.name, guideline=open_half.guideline(study).version)
+            deliveries.outdate(study)
     return to

@@ -1,23 +1,26 @@
 """Writes what one rater is due as a packet or an update, in as many numbered files as the limits need."""
 
+import glob
 from collections import deque
-from contextlib import closing
-from dataclasses import dataclass, replace
+from contextlib import closing, suppress
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from annotator.formats.seals import MOST_MEGABYTES
-from annotator.model.errors import InputError
-from annotator.model.post import MEGABYTE, SEALED, Cover, Limits, Parcel, Written
+from annotator.formats import seals
+from annotator.model.errors import FileError, InputError
+from annotator.model.post import MEGABYTE, Cover, Limits, Parcel, Written
 from annotator.model.progress import advance
-from annotator.model.tasks import Rater
-from annotator.store import covers, cutting, open_half, tasks
+from annotator.model.tasks import Rater, random_id
+from annotator.store import covers, cutting, intakes, judgments, open_half, returns, tasks
 from annotator.store.cutting import Cutter, Load
 from annotator.store.file import File
 from annotator.store.key import deliveries
-from annotator.store.key.deliveries import GONE, state_of
+from annotator.store.key.deliveries import GONE, Carried, state_of
 from annotator.store.queue import Entry, Queue
 from annotator.store.schema import PACKET
-from annotator.workflow import outgoing, postage
+from annotator.workflow import outgoing, packet_names, postage
+from annotator.workflow.outgoing import Outbox, Outgoing
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,119 +32,210 @@ class Order:
     batches: int = 0  # The most files to write. Tasks beyond them stay unsent.
 
 
-def _update_path(path: Path, number: int) -> Path:
-    return path.with_name(f"{path.name.removesuffix(SEALED).removesuffix('.packet')}.update-{number}.packet")
-
-
 class Run:
-    """Inside a transaction of the study."""
+    """One rater's files. It works inside a transaction of the study."""
 
-    def __init__(self, study: File, rater: Rater, order: Order) -> None:
-        self._study, self._rater, self._order = study, rater, order
-        self._editions, self._had = deliveries.editions(study, rater.id), deliveries.of_rater(study, rater.id)
-        self._last = max(self._editions, default=0)
-        if order.since is not None and order.since not in self._editions:
-            cure = f"Give a number from 1 to {self._last}." if self._last else "Write their packet first."
-            raise InputError(f"{rater.name} was never sent a number {order.since}. {cure}")
-        self._base = (order.since or self._last) if order.update else 0
+    def __init__(self, study: File, outbox: Outbox, rater: Rater, order: Order) -> None:
+        self._study = study
+        self._outbox = outbox
+        self._rater = rater
+        self._order = order
+        self._earlier = deliveries.to_rater(study, rater.id)
+        self._carried = deliveries.carried(study, rater.id)
+        self.sent_whole_again = False  # Whether a whole packet was written for a rater who has had one.
+        self._has_had_files = bool(self._earlier) or packet_names.may_have_unknown_files(study, rater)
+        self._base = self._choose_base()  # The delivery that an update follows; 0 for a whole packet.
+        self._queued: list[str] = []
         self._due: deque[Entry] = deque()
-        queued, held, self._changed = set(), set[str](), False
-        shown = open_half.shown_fields(study)
-        for entry in Queue(study, rater.id).every():
-            advance()
-            queued.add(entry.id)
-            first, changed, state = self._had.get(entry.id, (0, 0, GONE))
-            self._changed |= state != state_of(entry)
-            if state != state_of(entry) or changed > self._base:
-                self._due.append(entry)
-            if state != GONE and first <= self._base:
-                held.update(tasks.media_in(tasks.shown(study, entry.id, shown)))
-        left = {task: row for task, row in self._had.items() if task not in queued}
-        self._gone = [task for task, (_, _, state) in left.items() if state != GONE]
-        self._withdrawn = [task for task, (_, at, state) in left.items() if state != GONE or at > self._base]
-        self._changed |= bool(self._gone) or self._editions.get(self._last) != deliveries.edition(study)
-        self._cutter = Cutter(study, rater, postage.shrinker(order.limits.max_pixels), held)
+        held_media = self._read_queue()
+        queued = set(self._queued)
+        self._gone = [task for task, how in self._carried.items() if task not in queued and how.state != GONE]
+        self._changed = self._has_changed()
+        self._cutter = Cutter(study, rater, postage.shrinker(order.limits.max_pixels), held_media)
         self._next: Load | None = None
         self._total = len(self._due)
 
+    def _choose_base(self) -> int:
+        since = self._order.since
+        last = len(self._earlier)
+        if since is not None and since not in range(1, last + 1):
+            cure = f"Give a number from 1 to {last}." if last else "Write their packet first."
+            raise InputError(f"{self._rater.name} was never sent a number {since}. {cure}")
+        if not self._order.update:
+            return 0
+        return since or max((delivery.number for delivery in self._earlier if delivery.placed), default=0)
+
+    def _read_queue(self) -> set[str]:
+        """Find the tasks that are due, and return the media that the rater has already."""
+        shown = open_half.shown_fields(self._study)
+        held_media: set[str] = set()
+        for entry in Queue(self._study, self._rater.id).every():
+            advance()
+            self._queued.append(entry.id)
+            how = self._carried.get(entry.id, Carried())
+            if how.state != state_of(entry) or how.changed > self._base:
+                self._due.append(entry)
+            if how.state != GONE and how.first <= self._base:
+                held_media.update(tasks.media_in(tasks.shown(self._study, entry.id, shown)))
+        return held_media
+
+    def _has_changed(self) -> bool:
+        """Tell whether the rater's tasks, guideline or form are not as their last delivery had them."""
+        if not self._earlier or self._gone or self._earlier[-1].edition != deliveries.edition(self._study):
+            return True
+        if any(how.changed > len(self._earlier) for how in self._carried.values()):  # Its file never appeared.
+            return True
+        return any(self._carried.get(entry.id, Carried()).state != state_of(entry) for entry in self._due)
+
     @property
     def left_over(self) -> int:
+        """The number of tasks that later batches will carry."""
         return len(self._due)
 
-    def write(self, path: Path) -> list[Written]:
-        """An update is named after `path`, with its number. One that would carry nothing is not written."""
-        order, study = self._order, self._study
-        if self._base and self._base == self._last and not self._changed:
+    def write(self, first: Path, *, named: bool) -> list[Written]:
+        """Write the rater's files. An update that would carry nothing is not written.
+
+        `first` is the path of the rater's first packet, from which later files take their names. If the lead `named`
+        it, a whole packet goes just there.
+        """
+        if self._base and self._base == len(self._earlier) and not self._changed:
             return []
+        if not (self._base or named) and (current := self._current_packet(first)):
+            self._due.clear()
+            return [current]
+        cover = Cover(
+            study=open_half.meta(self._study, "study"),
+            rater=self._rater.id,
+            parcel=Parcel.UPDATE if self._base else Parcel.TASKS,
+            number=len(self._earlier) + 1,
+            follows=self._base,
+            id=random_id(),
+            earlier=tuple(delivery.id for delivery in self._earlier),
+            joins=self._has_had_files and not (self._base or named),
+        )
+        known_guideline = self._earlier[self._base - 1].edition.guideline if self._base else 0
+        self.sent_whole_again = self._has_had_files and not self._base
         written: list[Written] = []
-        cover = Cover(open_half.meta(study, "study"), self._rater.id, number=self._last + 1, follows=self._base)
-        known = self._editions[self._base][0] if self._base else 0
-        whole = outgoing.place(path, order.passphrase)
-        drafted = not self._base and outgoing.check_place(study, whole, self._rater)
-        while not written or (self._due and len(written) != order.batches):
-            target = whole
-            if cover.follows:
-                cover = replace(cover, parcel=Parcel.UPDATE)
-                target = outgoing.place(_update_path(path, cover.number), order.passphrase)
-                outgoing.check_place(study, target, self._rater)
-            written.append(self._write_one(target, cover, known, whole if drafted else None, first=not written))
-            cover, known = replace(cover, number=cover.number + 1, follows=cover.number), deliveries.edition(study)[0]
-        deliveries.forget(study, (entry.id for entry in self._due))
+        while not written or (self._due and len(written) != self._order.batches):
+            path = self._path_for(cover, first, named=named)
+            written.append(self._write_one(path, cover, known_guideline, is_first=not written))
+            cover = _following(cover)
+            known_guideline = open_half.guideline(self._study).version
+        deliveries.make_due(self._study, (entry.id for entry in self._due))
         return written
 
-    def _write_one(self, path: Path, cover: Cover, known: int, drafted: Path | None, *, first: bool) -> Written:
-        study, order, is_update = self._study, self._order, cover.parcel is Parcel.UPDATE
-        noted = {"update": cover.number * is_update, "pixels": order.limits.max_pixels}
-        detail = {key: value for key, value in noted.items() if value}
-        with outgoing.writing(study, path, self._rater, order.passphrase, small=is_update, **detail) as packet:
-            self._cutter.begin(packet, cover, known)
-            if is_update and first:
-                open_half.set_meta(packet, "withdrawn", self._withdrawn)
+    def _current_packet(self, first: Path) -> Written | None:
+        """Find a packet beside `first` that already has all that a new one would."""
+        if self._changed or self._order.passphrase or not self._earlier[-1].placed:
+            return None
+        last = self._earlier[-1]
+        work = judgments.ids_of_rater(self._study, self._rater.id)
+        work.update(intake.id for intake in intakes.every(self._study, self._rater.id))
+        for path in (first, *sorted(first.parent.glob(f"{glob.escape(first.stem)}.full-{last.number}-*.packet"))):
+            with suppress(FileError), closing(File.open(path, PACKET, incoming=True)) as packet:
+                cover = covers.read(packet)
+                is_last = (cover.parcel, cover.rater, cover.id) == (Parcel.TASKS, self._rater.id, last.id)
+                same_limits = covers.noted(packet, "limits") == asdict(self._order.limits)
+                if is_last and same_limits and not cover.more and work <= returns.work(packet):
+                    return Written(path, self._rater.name, last.number, self._total, packet.size, already_there=True)
+        return None
+
+    def _path_for(self, cover: Cover, first: Path, *, named: bool) -> Path:
+        passphrase = self._order.passphrase
+        if cover.parcel is Parcel.UPDATE:
+            return packet_names.numbered(first, "update", cover.number, passphrase, unique=False)
+        path = packet_names.sealed(first, passphrase)
+        if named:
+            outgoing.check_place(self._study, path, self._rater)
+            return path
+        if passphrase:  # No one works in a sealed file, so a later one may take its name.
+            is_free = not path.exists() or outgoing.sent_sealed(self._study, seals.mark_of(path))
+        else:
+            is_free = not (path.exists() or self._has_had_files)
+        if is_free:
+            return path
+        number = cover.number if self._changed else cover.number - 1
+        return packet_names.numbered(first, "full", number, passphrase, unique=True)
+
+    def _write_one(self, path: Path, cover: Cover, known_guideline: int, *, is_first: bool) -> Written:
+        study = self._study
+        limits = self._order.limits
+        is_update = cover.parcel is Parcel.UPDATE
+        file = Outgoing(path, self._rater, self._order.passphrase, detail={})
+        if is_update:
+            file.detail["update"] = cover.number
+        if limits.max_pixels:
+            file.detail["pixels"] = limits.max_pixels
+        with self._outbox.writing(file, small=is_update) as packet:
+            self._cutter.begin(packet, cover, known_guideline)
+            open_half.set_meta(packet, "limits", asdict(limits))
+            if is_update:
+                open_half.set_meta(packet, "queued", self._queued)
             taken = self._fill(packet)
-            # The same packet written again keeps its number, so that later updates fit either copy.
-            again = not (is_update or self._due or self._changed)
-            cover = replace(cover, number=cover.number - again, more=bool(self._due))
-            covers.write(packet, cover)
+            # The same packet written again is the same delivery, so that later updates fit either copy.
+            is_repeat = not (is_update or self._due or self._changed)
+            if is_repeat:
+                cover = replace(cover, number=cover.number - 1, id=cover.earlier[-1], earlier=cover.earlier[:-1])
+            covers.write(packet, replace(cover, more=bool(self._due)))
             cutting.carry_drafts(study, packet)
-            if drafted:
-                with closing(File.open(drafted, PACKET, incoming=True)) as old:
-                    cutting.carry_drafts(old, packet)
             size = packet.size
-        rows = [self._row(entry, cover.number, first=first) for entry in taken]
-        rows += [(task, cover.number, cover.number, GONE) for task in self._gone if first]
-        deliveries.add(study, self._rater.id, cover.number, rows)
+        if not is_repeat:
+            deliveries.add(study, self._rater.id, cover.number, cover.id)
+            file.when_failed.append(partial(deliveries.drop, study, self._rater.id, cover.number))
+        file.when_placed.append(partial(deliveries.note_placed, study, self._rater.id, cover.number))
+        carried = {entry.id: self._how_carried(entry, cover.number, is_first=is_first) for entry in taken}
+        if is_first:
+            carried |= dict.fromkeys(self._gone, Carried(cover.number, cover.number, GONE))
+        deliveries.note_carried(study, carried)
+        newly_sent = deliveries.mark_sent(study, (entry.id for entry in taken))
+        file.when_failed.append(partial(deliveries.mark_unsent, study, newly_sent))
         return Written(path, self._rater.name, cover.number, len(taken), size)
 
-    def _row(self, entry: Entry, number: int, *, first: bool) -> tuple[str, int, int, str]:
+    def _how_carried(self, entry: Entry, number: int, *, is_first: bool) -> Carried:
         """A task in a later batch is held only from that batch on, whatever an earlier packet had."""
-        since, changed, state = self._had.get(entry.id, (0, 0, GONE))
-        if state == GONE or not first:
-            return entry.id, number, number, state_of(entry)
-        return entry.id, min(since, number), changed if state == state_of(entry) else number, state_of(entry)
+        before = self._carried.get(entry.id, Carried())
+        state = state_of(entry)
+        if before.state == GONE or not is_first:
+            return Carried(number, number, state)
+        changed = min(before.changed, number) if before.state == state else number
+        return Carried(min(before.first, number), changed, state)
 
     def _fill(self, packet: File) -> list[Entry]:
-        limits, taken = self._order.limits, list[Entry]()
-        caps = [limits.max_megabytes, MOST_MEGABYTES * bool(self._order.passphrase)]
-        room = min(filter(None, caps), default=0) * MEGABYTE
+        """Put tasks that are due into a file until it reaches a limit, and return them."""
+        limits = self._order.limits
+        room = postage.room(limits, self._order.passphrase)
+        taken: list[Entry] = []
         while self._due:
             entry = self._due[0]
             advance(self._total - len(self._due), self._total)
-            practice = (
-                bool(entry.lesson) and entry.state == "open"
-            )  # A pass mark is of all the practice, so it stays whole.
-            if 0 < limits.max_tasks <= len(taken) and not practice:
+            # A pass mark is of all the practice, so that stays in one file.
+            is_practice = bool(entry.lesson) and entry.state == "open"
+            if 0 < limits.max_tasks <= len(taken) and not is_practice:
                 break
-            self._next = load = self._next or self._cutter.load(entry.id)
+            load = self._next or self._cutter.load(entry.id)
+            self._next = load
             if room and packet.size + load.size > room:
-                if taken and not practice:
+                if taken and not is_practice:
                     break
                 raise InputError(
-                    f"A file for {self._rater.name} needs {(packet.size + load.size) / MEGABYTE:.1f} MB or "
-                    "more, and the "
-                    f"limit is {room / MEGABYTE:g} MB. Raise the limit, or scale the images down."
+                    f"A file for {self._rater.name} needs {(packet.size + load.size) / MEGABYTE:.1f} MB or more, "
+                    f"and the limit is {room / MEGABYTE:g} MB. Raise the limit, or scale the images down."
                 )
             self._cutter.put(packet, entry.id, load)
             cutting.copy_state(self._study, packet, entry)
             taken.append(self._due.popleft())
             self._next = None
         return taken
+
+
+def _following(cover: Cover) -> Cover:
+    """Return the cover of the batch after this one."""
+    return replace(
+        cover,
+        parcel=Parcel.UPDATE,
+        number=cover.number + 1,
+        follows=cover.number,
+        id=random_id(),
+        earlier=(*cover.earlier, cover.id),
+        joins=False,
+    )

@@ -1,6 +1,7 @@
 """Takes rulings back from an expert's packet. Each is checked against its case as that was sent."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 
 from annotator.model.cases import Outcome, Proposal, Reason, Ruling
@@ -11,14 +12,38 @@ from annotator.model.progress import advance
 from annotator.model.tasks import MAX_TOKEN, Rater
 from annotator.model.values import answers_from_json, to_json
 from annotator.rating import ruling
-from annotator.store import briefs, covers, open_half, returns, tasks
+from annotator.store import briefs, covers, guideline_versions, returns, tasks
 from annotator.store.file import File
 from annotator.store.key import ledger, sent_cases
 from annotator.store.key.sent_cases import SentCase
 from annotator.store.key.tombstones import Kind, Tombstones
 from annotator.workflow import adjudicating, briefing, dossier, routing, spot_checking, veiling
+from annotator.workflow.dossier import UnitRecord
 
 CURE = "Ask for the file as Annotator saved it, or send a fresh packet."
+
+
+def refusal(packet: File, problem: str) -> InputError:
+    """Return the error for a packet that is not as Annotator writes it."""
+    return InputError(f"{packet.path} was refused: {problem} {CURE}")
+
+
+def last_shared_version(versions: Mapping[int | None, int | None], number: int) -> int:
+    """Return the study's number for a guideline version of another file, or else for the last that both have."""
+    return versions.get(number) or max((own for own in versions.values() if own), default=1)
+
+
+def changes(before: UnitRecord, after: UnitRecord) -> dict[str, bool]:
+    """Tell what came of taking rulings on a unit, under the names that a receipt counts them by."""
+    stood = {decision.ruling.id for decision in before.decisions}
+    stand = {decision.ruling.id: decision.ruling for decision in after.decisions}
+    came = [stand[ruling_id] for ruling_id in stand.keys() - stood]
+    return {
+        "rulings": bool(came),
+        "undone": bool(stood - stand.keys()) and not came,
+        "changed": any(map(after.changed_since, came)),
+        "conflicts": bool(came and after.rivals),
+    }
 
 
 def is_of_cases(packet: File, cover: Cover) -> bool:
@@ -28,7 +53,7 @@ def is_of_cases(packet: File, cover: Cover) -> bool:
 class _Taking:
     def __init__(self, study: File, packet: File, expert: Rater) -> None:
         self._study, self._packet, self._expert, self._context = study, packet, expert, routing.context(study)
-        self._form, self._versions = self._context.settings.form, open_half.guideline_versions(study)
+        self._form, self._versions = self._context.settings.form, guideline_versions.translation(packet, study)
         self.tally = Counter[str]()
 
     def take(self, task: str, sent: SentCase) -> None:
@@ -47,19 +72,14 @@ class _Taking:
             veiling.note_first(study, sent.unit, sent.round, self._expert.id, Proposal(values, outcome, reason))
         had_rated = adjudicating.expose(study, found, record, self._expert.name)
         for one in new:
-            known[one.id] = made = replace(self._checked(one, sent, known), saw=sent.saw, had_rated=had_rated)
+            version = last_shared_version(self._versions, one.guideline)
+            made = replace(self._checked(one, sent, known), saw=sent.saw, had_rated=had_rated, guideline=version)
+            known[one.id] = made
             if sent.terms.reasons == (Reason.AUDIT,) and made.outcome is not Outcome.UNDONE:
                 spot_checking.note(study, self._context, found.item, sent.unit, made, self._expert.id)
             briefs.add_ruling(study, made)
         _, after = dossier.of_case(study, form, sent.unit, "")
-        before, now = ({one.ruling.id: one.ruling for one in each.decisions} for each in (record, after))
-        came = [now[one] for one in now.keys() - before.keys()]
-        self.tally.update(
-            rulings=bool(came),
-            undone=bool(before.keys() - now.keys()) and not came,
-            changed=any(map(after.changed_since, came)),
-            conflicts=bool(came and after.rivals),
-        )
+        self.tally.update(changes(record, after))
 
     def _checked(self, one: Ruling, sent: SentCase, known: dict[str, Ruling]) -> Ruling:
         if one.guideline not in self._versions or max(len(one.id), len(one.created)) > MAX_TOKEN:
@@ -80,6 +100,10 @@ class _Taking:
 def take(study: File, packet: File, cover: Cover, expert: Rater, *, logged: bool) -> RulingsReceipt:
     """Inside a transaction of the study, which a refusal rolls back."""
     taking, erased, worked = _Taking(study, packet, expert), Tombstones(study), briefs.worked_on(packet)
+    # A packet's cases leave the study together, so one that a newer copy wrote has none that this copy knows.
+    knows_none = not any(tasks.exists(study, task) for task in tasks.ids(packet))
+    may_be_ahead = logged and (knows_none or bool(covers.noted(packet, "hub")))
+    unusable = 0
     try:
         for done, task in enumerate(worked):
             advance(done, len(worked))
@@ -87,7 +111,11 @@ def take(study: File, packet: File, cover: Cover, expert: Rater, *, logged: bool
                 if returns.fingerprint(packet, cover.parcel, task) != sent.fingerprint:
                     raise AnswerError("A case shows something other than what was sent.")
                 taking.take(task, sent)
-            elif not erased.has(Kind.TASK, task):
+            elif erased.has(Kind.TASK, task):
+                continue
+            elif may_be_ahead:
+                unusable += len(briefs.rulings(packet, task))
+            else:
                 raise AnswerError(f"A case was never sent to {expert.name}.")
     except (AnswerError, InputError) as error:
         raise InputError(f"{packet.path} was refused: it holds a ruling that cannot be taken. {error} {CURE}") from None
@@ -97,4 +125,14 @@ def take(study: File, packet: File, cover: Cover, expert: Rater, *, logged: bool
     if logged and (tally.total() or not any(ledger.has_path(study, one, place) for one in ("collect", "packet"))):
         ledger.record(study, "collect", path=place, rater=expert.name, new=0, **counts)
     gone = sum(erased.has(Kind.TASK, task) for task in tasks.ids(packet))
-    return RulingsReceipt(packet.path, expert.name, 0, refusal=None, intake=False, erased=gone, **counts)
+    return RulingsReceipt(
+        packet.path,
+        expert.name,
+        conflicts=counts["conflicts"],
+        rulings=counts["rulings"],
+        undone=counts["undone"],
+        changed=counts["changed"],
+        erased=gone,
+        unusable=unusable,
+        older_copy=bool(unusable),
+    )

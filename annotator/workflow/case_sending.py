@@ -3,24 +3,35 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from annotator.formats.seals import MOST_MEGABYTES
 from annotator.model.cases import Brief, Case
 from annotator.model.errors import InputError
-from annotator.model.post import MEGABYTE, SEALED, Cover, Parcel, Sent, Written
+from annotator.model.post import MEGABYTE, Cover, Parcel, Sent, Written
 from annotator.model.progress import advance
 from annotator.model.settings import Purpose
-from annotator.model.tasks import Rater
+from annotator.model.tasks import Rater, random_id
 from annotator.model.words import count
 from annotator.questions.reading import open_part
 from annotator.store import briefs, open_half, tasks
 from annotator.store.cutting import Cutter
 from annotator.store.file import File
 from annotator.store.key import items, ledger, scanning, sent_cases, units
-from annotator.workflow import adjudicating, briefing, case_list, dossier, outgoing, postage, raters, routing
+from annotator.workflow import (
+    adjudicating,
+    briefing,
+    case_list,
+    dossier,
+    outgoing,
+    packet_names,
+    postage,
+    raters,
+    routing,
+)
 from annotator.workflow.context import Context
 from annotator.workflow.nameless import Names
+from annotator.workflow.outgoing import Outbox, Outgoing
 from annotator.workflow.settings import Settings
 
 
@@ -76,32 +87,50 @@ class Hand:
 
 
 class _Run:
-    """Inside a transaction of the study."""
+    """One expert's files. It works inside a transaction of the study."""
 
-    def __init__(self, study: File, expert: Rater, cases: Sequence[Case]) -> None:
-        self._study, self._expert, self._context = study, expert, routing.context(study)
-        self._limits, self._passphrase = postage.limits(study), postage.passphrase(study)
+    def __init__(self, study: File, outbox: Outbox, expert: Rater, cases: Sequence[Case]) -> None:
+        self._study = study
+        self._outbox = outbox
+        self._expert = expert
+        self._context = routing.context(study)
+        self._limits = postage.limits(study)
+        self._passphrase = postage.passphrase(study)
         hand = Hand(study, self._context)
-        self._fields, self._total = hand.fields, len(cases)
+        self._fields = hand.fields
+        self._total = len(cases)
         self.due = deque(hand.out(case, expert) for case in cases)
 
+    def path_for(self, first: Path, number: int, *, named: bool) -> Path:
+        """Return `first` if the lead named it, and else a name after it that no other file of the expert has."""
+        if not named:
+            unique = packet_names.may_have_unknown_files(self._study, self._expert)
+            return packet_names.numbered(first, "cases", number, self._passphrase, unique=unique)
+        path = packet_names.sealed(first, self._passphrase)
+        if outgoing.check_place(self._study, path, self._expert):
+            raise InputError(f"{path} holds {self._expert.name}'s drafts as a rater. Choose another name.")
+        return path
+
     def write(self, path: Path, number: int) -> Written:
-        study, expert, settings, pixels = self._study, self._expert, self._context.settings, self._limits.max_pixels
-        path = outgoing.place(path, self._passphrase)
-        if outgoing.check_place(study, path, expert):
-            raise InputError(f"{path} holds {expert.name}'s drafts as a rater. Choose another name.")
-        cutter, detail = Cutter(study, expert, postage.shrinker(pixels)), {"pixels": pixels} if pixels else {}
-        with outgoing.writing(study, path, expert, self._passphrase, small=False, cases=number, **detail) as packet:
-            cutter.begin(packet, Cover(open_half.meta(study, "study"), expert.id, Parcel.CASES, number))
-            for key, value in experts_meta(settings).items():
+        """Write as many of the cases that are due as one file can hold."""
+        study = self._study
+        expert = self._expert
+        pixels = self._limits.max_pixels
+        file = Outgoing(path, expert, self._passphrase, detail={"cases": number})
+        if pixels:
+            file.detail["pixels"] = pixels
+        cutter = Cutter(study, expert, postage.shrinker(pixels))
+        with self._outbox.writing(file) as packet:
+            cutter.begin(packet, Cover(open_half.meta(study, "study"), expert.id, Parcel.CASES, number, id=random_id()))
+            for key, value in experts_meta(self._context.settings).items():
                 open_half.set_meta(packet, key, value)
             self._fill(packet, cutter)
+            file.when_placed.append(partial(sent_cases.note_placed, study, list(tasks.ids(packet))))
             size = packet.size
         return Written(path, expert.name, number, cutter.written, size)
 
     def _fill(self, packet: File, cutter: Cutter) -> None:
-        caps = [self._limits.max_megabytes, MOST_MEGABYTES * bool(self._passphrase)]
-        room = min(filter(None, caps), default=0) * MEGABYTE
+        room = postage.room(self._limits, self._passphrase)
         while self.due and not 0 < self._limits.max_tasks <= cutter.written:
             advance(self._total - len(self.due), self._total)
             due = self.due[0]
@@ -119,19 +148,21 @@ class _Run:
 
 
 def write(study: File, name: str, to: Path, numbers: Sequence[int] | None, update: bool) -> Sent:
-    """All files appear, or none. An expert's packets are numbered, and a file that is named is the first of them."""
-    sent, is_folder = Sent(), to.is_dir() or not to.suffix
+    """Write an expert's packets, which are numbered. A file that the lead names is the first of them."""
+    sent = Sent()
+    is_folder = to.is_dir() or not to.suffix
     with study.writing():
+        outbox = Outbox(study)
         expert = raters.ensure(study, name)
         cases, conflicts = _chosen(study, expert, numbers, update)
-        first = to / outgoing.file_name(expert) if is_folder else to
-        stem, run = first.name.removesuffix(SEALED).removesuffix(".packet"), _Run(study, expert, cases)
+        first = to / packet_names.of_rater(expert) if is_folder else to
+        run = _Run(study, outbox, expert, cases)
         earlier = (how.get("cases", 0) for _, how in ledger.details(study, "packet") if how["rater"] == expert.name)
         number = max(earlier, default=0)
         while run.due:
             number += 1
-            numbered = first.with_name(f"{stem}.cases-{number}.packet")
-            sent.files.append(run.write(numbered if is_folder or sent.files else first, number))
+            path = run.path_for(first, number, named=not (is_folder or sent.files))
+            sent.files.append(run.write(path, number))
     sent.notices.append(
         f"{expert.name} gets {count(len(cases), 'case')}." if cases else f"Nothing is new for {expert.name}."
     )

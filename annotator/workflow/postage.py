@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from annotator.formats import seals
 from annotator.media import images
 from annotator.model.errors import InputError
-from annotator.model.post import Limits
+from annotator.model.post import MEGABYTE, Limits
 from annotator.model.values import storable
 from annotator.store.cutting import Shrink
 from annotator.store.file import File
@@ -41,6 +41,14 @@ def set_limits(study: File, tasks: int | None, megabytes: float | None, pixels: 
             deliveries.keep(study, "limits", asdict(new))
             ledger.record(study, "limits", **asdict(new))
         return new
+
+
+def room(limits: Limits, passphrase: str | None) -> float:
+    """Return the most bytes that one file may have, or 0 if there is no limit."""
+    caps = [limits.max_megabytes] if limits.max_megabytes else []
+    if passphrase:
+        caps.append(seals.MOST_MEGABYTES)
+    return min(caps, default=0) * MEGABYTE
 
 
 def shrinker(pixels: int) -> Shrink:

@@ -30,7 +30,8 @@ def independent(task: Showing, unit: Unit | None = None) -> Judgment | None:
     blind = [one for one in task.revisions if one.seen not in (SEEN_CASE, SEEN_ANSWER)]
     if unit and task.round < unit.round:
         following = departures(unit)[task.round - 1].guideline or 0
-        blind = [one for one in blind if (one.guideline or 0) < following] or blind
+        imported = task.source is not None
+        blind = [one for one in blind if not one.may_have_had(following, imported=imported)] or blind
     return counting(blind)
 
 

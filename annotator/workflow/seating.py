@@ -91,9 +91,9 @@ def _spare_for(file: File, line: int) -> tuple[Rater, bool]:
     alike = [one for one in spares if places[rows[one.id].line] == places[line]]
     done = [one for one in alike if one.id in touched and not Queue(file, one.id).progress().left]
     if fitting := done + [one for one in alike if one.id not in touched]:
-        return fitting[0], bool(deliveries.editions(file, fitting[0].id))
+        return fitting[0], bool(deliveries.to_rater(file, fitting[0].id))
     for one in spares:
-        if one.id not in touched and not deliveries.editions(file, one.id):
+        if one.id not in touched and not deliveries.to_rater(file, one.id):
             units.withdraw_all(file, one.id)
             return one, False
     return _add(file, Role.SPARE, [line])[0], False

@@ -1,19 +1,24 @@
 """Writes raters' packets and updates."""
 
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from annotator.model.errors import InputError
 from annotator.model.files import replacing
-from annotator.model.post import Limits, Sent
+from annotator.model.post import SEALED, Limits, Sent
 from annotator.model.start_page import start_page
 from annotator.model.tasks import Rater, RaterKind
 from annotator.model.words import count, quoted
 from annotator.store import open_half
 from annotator.store.file import File
-from annotator.store.key import hubs, seats
+from annotator.store.key import deliveries, hubs, seats
 from annotator.store.queue import Queue
-from annotator.workflow import feedback, outgoing, postage, settings
+from annotator.workflow import feedback, packet_names, postage, settings
 from annotator.workflow.batching import Order, Run
+from annotator.workflow.outgoing import Outbox
 
 START_PAGE = "How to start.txt"
 
@@ -24,28 +29,48 @@ def order(study: File, *, update: bool = False, since: int | None = None, batche
     return Order(postage.limits(study), postage.passphrase(study), update or since is not None, since, batches or 0)
 
 
-def _write(study: File, places: dict[Path, Rater], wanted: Order) -> Sent:
-    """All files appear, or none. They do so after the study has recorded that they were sent."""
-    sent, idle, left = Sent(), [], 0
+def _notice_a_move(study: File) -> None:
+    """A study that last sent from another place may be a copy, and its original may have sent more since."""
+    place = hashlib.sha256(os.fsencode(study.path.resolve())).hexdigest()[:16]
+    if deliveries.kept(study, "sent from", place) != place:
+        deliveries.outdate(study)
+    deliveries.keep(study, "sent from", place)
+
+
+def _write(study: File, raters: dict[Path, Rater], wanted: Order, sent: Sent, *, named: bool) -> None:
+    """Write each rater's files, and add them to `sent`. `raters` are by the path of each one's first packet."""
+    idle = []
+    repeated = []
+    left_over = 0
     with study.writing():
-        feedback.prepare(study, {rater.id for rater in places.values()})
-        for path, rater in places.items():
-            run = Run(study, rater, wanted)
-            written = run.write(path)
-            sent.files += written
-            idle += [rater.name] * (not written)
-            left += run.left_over
+        outbox = Outbox(study)
+        _notice_a_move(study)
+        feedback.prepare(study, {rater.id for rater in raters.values()})
+        for path, rater in raters.items():
+            run = Run(study, outbox, rater, wanted)
+            files = run.write(path, named=named)
+            sent.files += files
+            left_over += run.left_over
+            if not files:
+                idle.append(rater.name)
+            elif run.sent_whole_again and rater.kind is RaterKind.PERSON and not wanted.passphrase:
+                repeated.append(rater.name)
     if idle:
         sent.notices.append(f"Nothing is new for {', '.join(idle)}." if sent.files else "Nothing is new for anyone.")
-    if left:
-        sent.notices.append(f"Later batches will carry {count(left, 'task')}. Write them as updates.")
-    if wanted.passphrase and (
-        bare := [path for path in places if outgoing.place(path, "on") != path and path.exists()]
-    ):
+    if left_over:
+        sent.notices.append(f"Later batches will carry {count(left_over, 'task')}. Write them as updates.")
+    if repeated and named:
         sent.notices.append(
-            f"{bare[0]} is still there, and is not sealed. Delete such packets once they are collected."
+            f"{repeated[0]} has had a packet, and must not save this one over it. "
+            "Name a folder instead of a file to get a packet that joins theirs."
         )
-    return sent
+    elif repeated:
+        sent.notices.append("A file with “full” in its name joins its rater's packet when they open it.")
+    unsealed = [path for path in raters if path.suffix != SEALED and path.exists()]
+    if wanted.passphrase and unsealed:
+        sent.notices.append(
+            f"{unsealed[0]} is still there, and is not sealed. Delete such packets once they are collected."
+        )
 
 
 def _has_work(study: File, rater: Rater) -> bool:
@@ -53,23 +78,38 @@ def _has_work(study: File, rater: Rater) -> bool:
     return bool(Queue(study, rater.id).after(0) or (rater.active and settings.load(study).requirements))
 
 
-def write(study: File, rater: Rater, path: Path, wanted: Order | None = None) -> Sent:
+def write(study: File, rater: Rater, path: Path, wanted: Order | None = None, *, is_folder: bool = False) -> Sent:
+    """Write one rater's files: into a folder, or to a file of the lead's choice."""
     wanted = wanted or (order(study) if rater.kind is RaterKind.PERSON else Order(Limits(), None))
     if not wanted.update and not _has_work(study, rater):
         raise InputError(f"{quoted(rater.name)} has no tasks. Give some out with `annotator assign` first.")
-    return _write(study, {path: rater}, wanted)
+    first = path / packet_names.of_rater(rater) if is_folder else path
+    sent = Sent()
+    _write(study, {first: rater}, wanted, sent, named=not is_folder)
+    return sent
 
 
 def write_all(study: File, folder: Path, wanted: Order) -> Sent:
+    """Write the files of the whole team into a folder, with the page on how to start."""
     spares = seats.spares(study)
     team = [one for one in open_half.raters(study) if (one.active or one.id in spares) and _has_work(study, one)]
     if not team and hubs.exists(study):
         raise InputError("This study gives out its tasks through its hub. Invite raters to that, or remove it first.")
     if not team:
         raise InputError("No one has tasks yet. Give some out with `annotator assign` first.")
+    sent = Sent()
     with study.writing():
-        sent = _write(study, {folder / outgoing.file_name(rater): rater for rater in team}, wanted)
-        if sent.files:
-            scratch = study.at_commit.enter_context(replacing(folder / START_PAGE))
-            scratch.write_text(start_page(settings.load(study).form.title), encoding="utf-8")
+        study.at_commit.enter_context(_adding_start_page(study, folder, sent))
+        _write(study, {folder / packet_names.of_rater(rater): rater for rater in team}, wanted, sent, named=False)
     return sent
+
+
+@contextmanager
+def _adding_start_page(study: File, folder: Path, sent: Sent) -> Iterator[None]:
+    """Write the page on how to start after the block, if that has put files into the folder."""
+    yield
+    text = start_page(settings.load(study).form.title).encode()
+    page = folder / START_PAGE
+    if sent.files and not (page.is_file() and page.read_bytes() == text):
+        with replacing(page) as scratch:
+            scratch.write_bytes(text)

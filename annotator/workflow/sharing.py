@@ -1,77 +1,145 @@
-"""Tells the copies of a seat apart as they are collected, so that two people in one seat are noticed."""
+"""Tells the copies of a packet apart as they are collected, so that two people who used one are noticed.
 
+A copy is work that began from a blank packet, or that branched off: it answered a task that the original answered too.
+"""
+
+from collections.abc import Iterable
 from dataclasses import replace
 
 from annotator.model.errors import InputError
-from annotator.model.reports import Receipt
-from annotator.model.seats import Copy, SharedReceipt, Stamp
-from annotator.model.tasks import Judgment, Rater
+from annotator.model.seats import Copy, SharedPacket, Stamp
+from annotator.model.tasks import Judgment, Rater, RaterKind
 from annotator.store import judgments, open_half, returns, seated
 from annotator.store.file import File
 from annotator.store.key import seat_copies
 
+_UNSTAMPED = Stamp("", "", fresh=False)  # Format 1 stamped only the packets of seats.
 
-def copies(study: File, seat: str) -> list[Copy]:
-    rows, names = seat_copies.of_seat(study, seat), {one.id: one.name for one in open_half.raters(study)}
-    found, earlier = list[Copy](), set[str]()
+
+def copies(study: File, owner: str) -> list[Copy]:
+    """Describe each copy of a rater's packet, in the order of collecting."""
+    rows = seat_copies.of_seat(study, owner)
+    names = {rater.id: rater.name for rater in open_half.raters(study)}
+    described: list[Copy] = []
+    in_earlier: set[str] = set()
     for place, row in enumerate(rows):
         answers = seat_copies.answers(study, row.number)
-        tasks, skipped = {task for task, *_ in answers}, sum(skip for _, skip, _, _ in answers)
-        times = sorted(time for _, _, *both in answers for time in both) or [""]
-        same = any(one.computer == row.computer for one in rows[:place])
-        told = len(tasks) - skipped, skipped, times[0], times[-1], same, len(tasks & earlier)
-        found.append(Copy(place + 1, names[row.rater], *told, open=bool(place) and not row.settled))
-        earlier |= tasks
-    return found
+        tasks = {task for task, *_ in answers}
+        skipped = sum(is_skip for _, is_skip, _, _ in answers)
+        times = sorted(time for _, _, *first_and_last in answers for time in first_and_last) or [""]
+        copy = Copy(
+            number=place + 1,
+            rater=names[row.rater],
+            done=len(tasks) - skipped,
+            skipped=skipped,
+            first=times[0],
+            last=times[-1],
+            same_computer=any(earlier.computer == row.computer for earlier in rows[:place]),
+            also_in_earlier=len(tasks & in_earlier),
+            open=bool(place) and not row.settled,
+        )
+        described.append(copy)
+        in_earlier |= tasks
+    return described
 
 
-def _copy_of(study: File, seat: Rater, packet: File, stamp: Stamp) -> int:
-    """A copy that began with judgments in it continues the copy that they came from: it was sent again."""
-    known = seat_copies.stamps(study, seat.id)
-    if stamp.id in known:
-        if (copy := known[stamp.id]) is None:
-            raise InputError(
-                f"{packet.path} was refused: its rater was erased from this study on request. Delete the file."
-            )
-        return copy
-    rows = seat_copies.of_seat(study, seat.id)
-    held = seat_copies.held(study, seated.work_ids(packet))
-    if stamp.fresh or not rows:
-        return seat_copies.add(study, seat.id, stamp.computer)
-    return max(rows, key=lambda one: (one.number in held, one.computer == stamp.computer, one.rater == seat.id)).number
+def undecided(study: File) -> list[SharedPacket]:
+    """List the copies of which the lead has yet to say whose they are."""
+    names = {rater.id: rater.name for rater in open_half.raters(study)}
+    return [
+        SharedPacket(names[owner], copy)
+        for owner in seat_copies.with_undecided_copies(study)
+        for copy in copies(study, owner)
+        if copy.open
+    ]
 
 
 class Holder:
-    """Whose work an incoming packet is: its rater's, or that of the second person in a seat."""
+    """Whose work an incoming packet is: its rater's, or that of a second person who used it."""
 
-    def __init__(self, study: File, rater: Rater, packet: File) -> None:
-        self._study, self._seat, self.rater = study, rater, rater
-        self._place: int | None = None  # Of the copy, among its seat's.
-        self.split = False
-        if seated.is_seat(study, rater.id):
-            if stamp := seated.stamp(packet):
-                copy = _copy_of(study, rater, packet, stamp)
-                seat_copies.note(study, rater.id, stamp, copy, returns.work(packet))
-            rows = seat_copies.of_seat(study, rater.id)
-            self.split = any(row.rater != rater.id for row in rows)
-            for place, row in enumerate(rows if stamp else ()):
-                if row.number == copy:
-                    self._place = place
-                    self.rater = next(one for one in open_half.raters(study) if one.id == row.rater)
+    def __init__(self, study: File, owner: Rater, packet: File, *, from_file: bool) -> None:
+        self._study = study
+        self._owner = owner
+        self._packet = packet
+        self._stamp = seated.stamp(packet) or _UNSTAMPED
+        self._copy: int | None = None
+        self._appended: list[str] = []
+        self._branch_point: str | None = None  # The first of its judgments that has a rival in the same copy.
+        if from_file and owner.kind is RaterKind.PERSON and self._has_own_work():
+            self._copy = self._find_copy()
+        rows = seat_copies.of_seat(study, owner.id)
+        self.split = any(row.rater != owner.id for row in rows)
+        counts_for = next((row.rater for row in rows if row.number == self._copy), owner.id)
+        self.rater = next(rater for rater in open_half.raters(study) if rater.id == counts_for)
+
+    def _has_own_work(self) -> bool:
+        """A packet that was sent again has earlier work in it, which is not its own."""
+        if self._stamp is not _UNSTAMPED:
+            return True
+        return not judgments.all_exist(self._study, judgments.ids_of_rater(self._packet, self._owner.id))
+
+    def _find_copy(self) -> int:
+        """A copy that began with judgments in it continues the copy that they came from: it was sent again."""
+        study = self._study
+        known = seat_copies.stamps(study, self._owner.id)
+        stamp = next((stamp for stamp in known if self._is_own_branch(stamp)), self._stamp.id)
+        if stamp in known:
+            if (copy := known[stamp]) is None:
+                raise InputError(
+                    f"{self._packet.path} was refused: its rater was erased from this study on request. "
+                    "Delete the file."
+                )
+            return copy
+        rows = seat_copies.of_seat(study, self._owner.id)
+        if self._stamp.fresh or not rows:
+            return seat_copies.add(study, self._owner.id, self._stamp.computer)
+        brought_by = seat_copies.held(study, seated.work_ids(self._packet))
+
+        def likeness(row: seat_copies.Row) -> tuple[bool, bool, bool]:
+            return row.number in brought_by, row.computer == self._stamp.computer, row.rater == self._owner.id
+
+        return max(rows, key=likeness).number
+
+    def _is_own_branch(self, stamp: str) -> bool:
+        """A branch has the stamp of its original, followed by the id of the judgment at which it branched off."""
+        original, _, branch_point = stamp.partition(":")
+        return bool(branch_point) and original == self._stamp.id and judgments.came_first(self._packet, branch_point)
 
     def known(self, task: str) -> list[Judgment]:
-        """All that the study has on a task of the packet, whomever it counts for."""
+        """Return all that the study has on a task of the packet, whomever it counts for."""
         twins = seat_copies.twins(self._study, task).values() if self.split else ()
-        moved = [replace(one, task=task) for twin in twins for one in judgments.of_task(self._study, twin)]
+        moved = [replace(judgment, task=task) for twin in twins for judgment in judgments.of_task(self._study, twin)]
         return judgments.of_task(self._study, task) + moved
 
     def append(self, judgment: Judgment) -> None:
-        if self.rater.id != self._seat.id:
+        """Store a judgment of the packet, for the person whom its copy counts for."""
+        if self.rater.id != self._owner.id:
             judgment = replace(judgment, task=seat_copies.twin(self._study, judgment.task, self.rater.id))
         judgments.append(self._study, judgment)
+        self._appended.append(judgment.id)
 
-    def told(self, receipt: Receipt) -> Receipt:
-        """With a warning, while the lead has not said whose a second copy is."""
-        if self._place and (copy := copies(self._study, self._seat.id)[self._place]).open:
-            return SharedReceipt(receipt.path, receipt.rater, receipt.new, receipt.conflicts, hint=copy.hint)
-        return receipt
+    def note_conflict(self, new: Iterable[Judgment], known: Iterable[Judgment]) -> None:
+        """Note where the packet branched off, if the judgments that it conflicts with are of no other copy."""
+        if self._copy is None or self._branch_point:
+            return
+        known = list(known)
+        for judgment in new:
+            rivals = [rival.id for rival in known if rival.replaces == judgment.replaces]
+            if rivals and seat_copies.held(self._study, rivals).keys() <= {self._copy}:
+                self._branch_point = judgment.id
+                return
+
+    def finish(self) -> str:
+        """Record which copy the packet's work belongs to. Return a hint, if the lead has to say whose that is."""
+        if self._copy is None:
+            return ""
+        study = self._study
+        owner = self._owner.id
+        copy = self._copy
+        if self._branch_point:
+            copy = seat_copies.add(study, owner, self._stamp.computer)
+            seat_copies.note(study, owner, f"{self._stamp.id}:{self._branch_point}", copy, self._appended)
+        seat_copies.note(study, owner, self._stamp.id, self._copy, returns.work(self._packet))
+        rows = seat_copies.of_seat(study, owner)
+        place = next(place for place, row in enumerate(rows) if row.number == copy)
+        return copies(study, owner)[place].hint if place and not rows[place].settled else ""

@@ -49,7 +49,7 @@ class Watcher:
             said = self.waiting.pop(path, None)
             if receipt and receipt.refusal:
                 self.waiting[path] = receipt.refusal
-            if receipt and (receipt.is_news or receipt.refusal not in (None, said)):
+            if receipt and (receipt.is_news or receipt.older_copy or receipt.refusal not in (None, said)):
                 receipts.append(receipt)
         return Collected(tuple(receipts))
 

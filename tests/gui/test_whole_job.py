@@ -107,11 +107,13 @@ def test_mt_bench_goes_from_dropped_files_to_a_judgment_in_ten_clicks_and_on_to_
     app.type("r1, r2")
     assert app.shows("1,200 judgments and about")  # 80 questions, and 15 pairs of 6 models.
     app.click("Create and rate")
-    app.click("Start rating")
+    assert app.shows("No task goes out")  # Claude names its maker in three answers.
+    for button in ("Mask the words", "Rate as r1", "Start rating"):
+        app.click(button)
     assert not any(app.shows(model) for model in answers)
     app.click("A is better")
     app.click("Submit")
-    assert app.shows("1 of 1,200 done") and app.clicks == len(steps) + 4
+    assert app.shows("1 of 1,200 done") and app.clicks == len(steps) + 6
     app.click("Stop rating")
     assert len(exported(app, tmp_path / "labels.jsonl")) == 80
     with Study.open(tmp_path / "question.study") as study:
@@ -119,12 +121,12 @@ def test_mt_bench_goes_from_dropped_files_to_a_judgment_in_ten_clicks_and_on_to_
         assert winner in answers
 
 
-def test_mt_bench_takes_under_ten_clicks_through_the_dialogs_too(app, tmp_path, shared_data):
+def test_mt_bench_takes_ten_clicks_through_the_dialogs_too(app, tmp_path, shared_data):
     folder = shutil.copytree(shared_data / "items" / "mt_bench", tmp_path / "mt_bench")
     app.click("New study…")
     app.answer_dialog(folder)  # Two clicks: the folder, and Choose.
     app.click("Choose a folder…")
     app.type("r1, r2")
-    for button in ("Create and rate", "Start rating", "A is better", "Submit"):
+    for button in ("Create and rate", "Mask the words", "Rate as r1", "Start rating", "A is better", "Submit"):
         app.click(button)
-    assert app.shows("1 of 1,200 done") and app.clicks + 2 == 8
+    assert app.shows("1 of 1,200 done") and app.clicks + 2 == 10

@@ -29,8 +29,8 @@ class BackupsPage(Page):
         super().__init__(desk)
         self._listed = column(gap=8)
         about = tr(
-            "While the study changes, it is backed up every hour in the folder {folder}. Images and clips are kept "
-            "there once. Copy that folder to another disk now and then.",
+            "The study is backed up in the folder {folder} before tasks go out, and every hour while it changes. "
+            "Images and clips are kept there once. Copy that folder to another disk now and then.",
             folder=desk.study.backups.folder.name,
         )
         backups = card(

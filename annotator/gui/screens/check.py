@@ -29,9 +29,11 @@ class CheckPage(Page):
     needs_overview = False
 
     def __init__(self, desk: Desk, send: Callable[[], None]) -> None:
-        """`send` writes the packets without another check."""
+        """`send` writes the packets without another look at the findings that do not unblind."""
         super().__init__(desk)
-        self._send, self._cards = send, column(gap=12)
+        self._send = send
+        self._cards = column(gap=12)
+        self.waiting: tuple[str, Callable[[], None]] | None = None  # What a leak stopped, to offer in place of sending.
         self.setLayout(column(scrolling(column((self._cards, 1), margins=(20, 16)))))
 
     def load(self) -> None:
@@ -46,21 +48,23 @@ class CheckPage(Page):
         headline, detail = tr("Nothing is left to deal with"), tr("No leak, duplicate or private detail is open.")
         if findings:
             headline = trn("{n} finding to look at", "{n} findings to look at", len(findings))
-            detail = (
-                trn(
-                    "{n} of them could tell raters which system they judge.",
-                    "{n} of them could tell raters which system they judge.",
-                    leaks,
-                )
-                if leaks
-                else tr("None of them gives a system away.")
+            detail = tr("None of them gives a system away.")
+        if leaks:
+            detail = trn(
+                "{n} of them could tell raters which system they judge, and keeps all tasks from going out.",
+                "{n} of them could tell raters which system they judge, and keep all tasks from going out.",
+                leaks,
             )
-        caption = tr("Send packets anyway") if findings else tr("Send packets")
-        sending = self.shell.action(caption, self._send, "plain" if findings else "primary")
-        words = column(Label(headline, "heading"), Label(detail, "muted", wrap=True), gap=4)
-        self._cards.addWidget(card(row((words, 1), sending), role="next"))
+        heading = row((column(Label(headline, "heading"), Label(detail, "muted", wrap=True), gap=4), 1))
+        if self.waiting and not leaks:
+            heading.addWidget(self.shell.action(*self.waiting, "primary"))
+        elif not leaks:
+            caption = tr("Send packets anyway") if findings else tr("Send packets")
+            heading.addWidget(self.shell.action(caption, self._send, "plain" if findings else "primary"))
+        self._cards.addWidget(card(heading, role="next"))
+        has_primary_button = self.waiting is not None and not leaks
         for finding in findings:
-            self._cards.addWidget(self._card(finding, first=finding is findings[0]))
+            self._cards.addWidget(self._card(finding, first=finding is findings[0] and not has_primary_button))
         if applied:
             self._cards.addWidget(card(Label(tr("Dealt with"), "heading"), *map(self._applied, applied)))
         self._cards.addStretch(1)

@@ -101,7 +101,9 @@ class CollectCard(QWidget):
             self._listed[one.path] = one
         clear(self._receipts)
         for one in sorted(self._listed.values(), key=lambda one: bool(one.refusal))[::-1][:_LISTED]:
-            mark = pill(refused, "warn") if one.refusal else pill(tr("✓ Taken"), "good")
+            mark = pill(tr("✓ Taken"), "good")
+            if one.refusal or one.unusable:
+                mark = pill(refused if one.refusal else tr("In part"), "warn")
             words = retold(str(one)).replace(str(one.path), one.path.name)
             self._receipts.addLayout(row(mark, (Label(words, wrap=True), 1)))
 
@@ -116,6 +118,6 @@ class CollectCard(QWidget):
         )
         if ruled := [one for one in collected.receipts if isinstance(one, RulingsReceipt)]:
             rulings = trn("{n} new ruling came in.", "{n} new rulings came in.", sum(one.rulings for one in ruled))
-            words = rulings if len(ruled) == taken else f"{words} {rulings}"
+            words = rulings if len(ruled) == taken and not collected.new else f"{words} {rulings}"
         others = [retold(str(one)) for one in collected.receipts if one.remarkable]
         self._desk.say("\n".join([words, *others]), "warn" if others else "good")

@@ -227,21 +227,8 @@ class HubPage(Page):
         self._change(tr("Inviting…"), lambda study: study.hub.invite(names, expert=expert, address=address))
 
     def _invite_named(self) -> None:
-        names, expert = [name for name in self.names.text().split(",") if name.strip()], self._role.value
-
-        def checked(leaks: int) -> None:
-            words = trn(
-                "{n} finding on the Check page could tell raters which system they judge.",
-                "{n} findings on the Check page could tell raters which system they judge.",
-                leaks,
-            )
-            if not leaks or self._confirmed(f"{words} {tr('Mend the items first, or invite again to go on.')}"):
-                self._invite(names, expert)
-
-        if self.members.entries:  # The items are out already.
-            self._invite(names, expert)
-        else:
-            self.desk.work(self, lambda study: len(study.checks.leaks()), checked, tr("Checking the items…"))
+        names = [name for name in self.names.text().split(",") if name.strip()]
+        self._invite(names, self._role.value)
 
     def _invite_again(self) -> None:
         one: Member = self.members.current

@@ -10,7 +10,7 @@ from annotator.gui.screens.page import Desk
 from annotator.gui.setup.controls import captioned
 from annotator.gui.shell import Shell
 from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, check_box, frame, row, text_box
-from annotator.gui.words import tr, trn
+from annotator.gui.words import tr
 from annotator.model.errors import InputError
 from annotator.model.judges import Verdicts
 from annotator.model.sources import Table
@@ -65,14 +65,8 @@ def packet_card(desk: Desk, owner: QWidget, close: Callable[[], object]) -> QFra
         proposal = desk.study.path.absolute().with_name("judge.packet")
 
         def work(study: Study, path: Path) -> str:
-            leaks = len(study.checks.leaks())
             study.judge_packet(judge, path, every_unit=every_unit, both_orders=both_orders)
-            warning = trn(
-                "{n} open finding could tell the judge which system it judges.",
-                "{n} open findings could tell the judge which system it judges.",
-                leaks,
-            )
-            return " ".join([tr("Wrote {path}.", path=path), *[warning] * bool(leaks)])
+            return tr("Wrote {path}.", path=path)
 
         if path := desk.shell.ask_new_file(owner, tr("Write the judge’s packet"), proposal):
             desk.write(owner, tr("Writing the packet…"), lambda study: work(study, path), close)

@@ -32,7 +32,7 @@ def _answer(form: Form, question: str, one: Explanation | Given | Ruled) -> str:
 
 
 def _given(form: Form, question: str, one: Given) -> str:
-    version = tr("imported") if one.guideline is None else tr("guideline {n}", n=one.guideline)
+    version = tr("no guideline version") if one.guideline is None else tr("guideline {n}", n=one.guideline)
     about = [_PURPOSES[one.purpose], tr("round {n}", n=one.round), version, *(FLAGS[flag] for flag in one.flags)]
     lines = [f"{escape(one.rater)}: {_answer(form, question, one) or '—'}", _muted(" · ".join(about))]
     if one.left_out:

@@ -38,6 +38,7 @@ from annotator.gui.widgets.basics import STRETCH, Label, Line, column, frame, ro
 from annotator.gui.widgets.nav import NavButton
 from annotator.gui.words import tr, trn
 from annotator.gui.work import Job
+from annotator.model.errors import LeakError
 from annotator.model.finding import Filter
 from annotator.model.findings import Applied, Finding
 from annotator.model.reports import Overview
@@ -302,14 +303,24 @@ class LeadScreen(Screen):
             )
 
     def _checked(self, findings: list[Finding], applied: list[Applied]) -> None:
-        if not findings:
+        if findings:
+            self._show_findings(findings, applied, waiting=None)
+        else:
             self._write_packets()
-            return
+
+    def _show_findings(
+        self, findings: list[Finding], applied: list[Applied], waiting: tuple[str, Callable[[], None]] | None
+    ) -> None:
+        """Stop at the Check page. `waiting` is what to offer there in place of sending packets."""
         page = self._made("check")
         assert isinstance(page, CheckPage)
+        page.waiting = waiting
         page.show_found(findings, applied)
         self.show_page("check")
-        self.say(tr("No packet is written yet. Deal with these findings, or send the packets anyway."))
+        if any(finding.unblinds for finding in findings):
+            self.say(tr("No task goes out until each finding that could unblind is remedied or accepted."))
+        else:
+            self.say(tr("No packet is written yet. Deal with these findings, or send the packets anyway."))
 
     def _write_packets(self) -> None:
         if self._has_team():
@@ -340,6 +351,27 @@ class LeadScreen(Screen):
             menu.popup(self._rate_button.mapToGlobal(self._rate_button.rect().bottomLeft()))
 
     def rate_as(self, name: str) -> None:
+        """Open a rater's tasks if the items are blind, and else the Check page."""
+
+        def findings_that_stop_it(study: Study) -> tuple[list[Finding], list[Applied]] | None:
+            try:
+                study.checks.require_blind()
+            except LeakError:
+                return study.checks.find(), study.checks.applied()
+            return None
+
+        def checked(stopping: tuple[list[Finding], list[Applied]] | None) -> None:
+            if stopping:
+                self._show_findings(*stopping, waiting=(tr("Rate as {name}", name=name), partial(self.rate_as, name)))
+            else:
+                self._begin_rating(name)
+
+        if self.study.checks.cleared:
+            self._begin_rating(name)
+        else:
+            self.desk.work(self, findings_that_stop_it, checked, tr("Checking the items…"))
+
+    def _begin_rating(self, name: str) -> None:
         packet = self.study.rate_as(name)
         self.show_page("overview")  # The rater may be here when it comes back, and other pages name systems.
         self._stop_reading()
@@ -354,7 +386,9 @@ class LeadScreen(Screen):
 
     def _ask_packets(self) -> None:
         if paths := self.shell.ask_files(
-            self, tr("Collect packets"), tr("Packets") + " (*.packet *.age);;" + tr("All files") + " (*)"
+            self,
+            tr("Collect packets"),
+            tr("Packets, or a copy of this study") + " (*.packet *.age *.study);;" + tr("All files") + " (*)",
         ):
             self._packets.collecting.collect(paths)
 

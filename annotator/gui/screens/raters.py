@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QLayout, QStackedWidget, QWidget
 
@@ -12,12 +13,14 @@ from annotator.gui.screens.overview import standing
 from annotator.gui.screens.page import Desk, Page
 from annotator.gui.screens.rater import RaterView, barred
 from annotator.gui.screens.seats import SeatMaker, SeatsCard, call_spare, seat_mark
+from annotator.gui.screens.shared_packets import SharedPacketsCard
 from annotator.gui.widgets.basics import STRETCH, Label, Line, card, clear, column, row, scrolling, text_box, tip
 from annotator.gui.widgets.charts import grid
 from annotator.gui.words import duration, retold, tr, trn
 from annotator.model.panel import RaterReport, Trait
+from annotator.model.post import Sent
 from annotator.model.reports import Overview, RaterProgress
-from annotator.model.seats import Role, Seat
+from annotator.model.seats import Role, Seat, SharedPacket
 from annotator.study import Study
 
 _AT_ONCE = 12  # Raters in view. Of more, those with a warning come first.
@@ -30,9 +33,13 @@ def names_in(text: str) -> list[str]:
     )
 
 
-def _standing(study: Study) -> tuple[list[RaterReport], list[Seat], int]:
+def _standing(study: Study) -> tuple[list[RaterReport], list[Seat], int, list[SharedPacket]]:
     seats = study.seats.all()
-    return study.panel.reports(), seats, study.seats.vacancies() if seats else 0
+    return study.panel.reports(), seats, study.seats.vacancies() if seats else 0, study.seats.undecided()
+
+
+def _write_packet(study: Study, rater: str, folder: Path) -> Sent:
+    return study.post.send(folder, rater=rater)
 
 
 class RatersPage(Page):
@@ -70,7 +77,8 @@ class RatersPage(Page):
         back = partial(self.open_rater, None)
         self._view, self._stack, self._seats_card = RaterView(self, back), QStackedWidget(), SeatsCard(self)
         self._maker, self._hours, self._intake = SeatMaker(self, back), HoursView(self, back), IntakeView(self, back)
-        everyone = column(self._seats_card, team, STRETCH, gap=12, margins=(20, 16))
+        self._shared_card = SharedPacketsCard(self)
+        everyone = column(self._shared_card, self._seats_card, team, STRETCH, gap=12, margins=(20, 16))
         self._stack.addWidget(scrolling(everyone))
         for view in (self._view, self._maker, self._hours, self._intake):
             self._stack.addWidget(view)
@@ -105,7 +113,10 @@ class RatersPage(Page):
             self._raters = overview.raters
             self._show()
 
-    def _show_reports(self, reports: list[RaterReport], seats: list[Seat], vacancies: int) -> None:
+    def _show_reports(
+        self, reports: list[RaterReport], seats: list[Seat], vacancies: int, shared: list[SharedPacket]
+    ) -> None:
+        self._shared_card.show_copies(shared)
         self._seats = {one.name: one for one in seats}
         self._seats_card.show_seats(seats, vacancies)
         self._raters, self._reports = tuple(one.progress for one in reports), {one.name: one for one in reports}
@@ -241,7 +252,5 @@ class RatersPage(Page):
             self._assign([one for one in self.desk.study.team if one != name])
 
     def _packet(self, name: str) -> None:
-        safe = "".join(letter if letter.isalnum() else "-" for letter in name)
-        proposal = self.desk.study.path.absolute().with_name(f"{safe}.packet")
-        if path := self.shell.ask_new_file(self, tr("Save the packet"), proposal):
-            self.desk.write(self, tr("Writing the packet…"), lambda study: study.post.send(path, rater=name))
+        for folder in self.shell.ask_folder(self, tr("The folder for the packet")):
+            self.desk.write(self, tr("Writing the packet…"), partial(_write_packet, rater=name, folder=folder))

@@ -32,7 +32,7 @@ def _notes(figures: Iterable[tuple[str, Agreement]]) -> QLayout:
 
 
 def _version_name(one: Version) -> str:
-    name = tr("Version {n}", n=one.guideline) if one.guideline else tr("Imported, with no version")
+    name = tr("Version {n}", n=one.guideline) if one.guideline else tr("No known version")
     return name if one.round == 1 else tr("{version}, round {n}", version=name, n=one.round)
 
 

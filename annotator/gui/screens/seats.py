@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
 
 from PySide6.QtWidgets import QLayout, QWidget
 
@@ -10,10 +9,10 @@ from annotator.gui.screens.page import Page
 from annotator.gui.setup.controls import Number, Table, captioned
 from annotator.gui.widgets.basics import STRETCH, Label, card, check_box, clear, column, pill, row, text_box
 from annotator.gui.words import retold, tr, trn
-from annotator.model.seats import Copy, Finding, Role, Seat
+from annotator.model.seats import Finding, Role, Seat
 from annotator.study import Study
 
-_LISTED = 6  # Spares that are named, and shared seats that are shown at once.
+_LISTED = 6  # Spares that are named.
 _USUAL = 30
 
 
@@ -124,41 +123,12 @@ class SeatsCard(QWidget):
         self._summary.setText(f"{words} {left if spares else tr('No spare is free.')}")
         clear(self._alerts)
         clear(self._verdict)
-        for seat in [one for one in seats if one.shared][:_LISTED]:
-            self._alerts.addLayout(self._shared(seat, next(copy for copy in seat.copies if copy.open)))
         if vacancies:
             vacant = [one.name for one in seats if one.vacant]
             vacant += [tr("an erased seat")] * (vacancies - len(vacant))
             words = tr("No one does the share of {seats}.", seats=", ".join(vacant))
             button = self._shell.action(trn("Call a spare", "Call spares", len(vacant)), self._fill)
             self._alerts.addLayout(row(pill(tr("Empty"), "warn"), (Label(words, wrap=True), 1), button))
-
-    def _shared(self, seat: Seat, copy: Copy) -> QLayout:
-        words = tr(
-            "{seat} came back in another copy that began blank, with {done} judged. "
-            "Earlier copies had {both} of those tasks too.",
-            seat=seat.name,
-            done=f"{copy.done:,}",
-            both=f"{copy.also_in_earlier:,}",
-        )
-        choices = ((tr("Split into two raters"), self._split), (tr("It is one person"), self._keep))
-        buttons = [self._shell.action(caption, partial(act, seat.name, copy.number)) for caption, act in choices]
-        for button in buttons:
-            button.setAccessibleDescription(seat.name)
-        return row(pill(tr("Two people?"), "warn"), (Label(f"{words} {retold(copy.hint)}", wrap=True), 1), *buttons)
-
-    def _split(self, seat: str, copy: int) -> None:
-        def work(study: Study) -> str:
-            return tr("The second person is now {name}. Both count.", name=study.seats.split(seat, copy=copy))
-
-        self._page.desk.write(self._page, tr("Splitting the seat…"), work)
-
-    def _keep(self, seat: str, copy: int) -> None:
-        def work(study: Study) -> str:
-            study.seats.keep(seat, copy=copy)
-            return tr("{seat} stays one rater. Of two judgments on a task, one counts.", seat=seat)
-
-        self._page.desk.write(self._page, tr("Saving…"), work)
 
     def _fill(self) -> None:
         self._page.desk.write(

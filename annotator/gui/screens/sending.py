@@ -21,7 +21,19 @@ _LISTED = 60
 
 
 def _words(sent: Sent, folder: Path, parcel: Parcel) -> str:
-    number, raters = len(sent.files), len({one.rater for one in sent.files})
+    """Say what was written, and what the lead should do with it."""
+    written = [file for file in sent.files if not file.already_there]
+    notices = [retold(notice) for notice in sent.notices]
+    if up_to_date := len(sent.files) - len(written):
+        kept = trn(
+            "{n} packet in {folder} is up to date.",
+            "{n} packets in {folder} are up to date.",
+            up_to_date,
+            folder=folder,
+        )
+        notices.insert(0, kept)
+    number = len(written)
+    raters = len({file.rater for file in written})
     if number > raters:
         words = trn(
             "Wrote {n} file to {folder}.",
@@ -38,7 +50,7 @@ def _words(sent: Sent, folder: Path, parcel: Parcel) -> str:
             number,
             folder=folder,
         )
-    return " ".join([words] * bool(number) + [retold(one) for one in sent.notices])
+    return " ".join([words, *notices] if number else notices)
 
 
 class SendCard(QWidget):

@@ -8,6 +8,11 @@ from typing import Any
 from annotator.model.progress import advance
 from annotator.store.file import File
 
+# These actions change single items at most, and no task that exists. After any other, any task may be different.
+ROUTINE = (
+    *("collect", "rulings", "guidelines", "escalated", "recalled", "give_cases"),
+    *("packet", "export", "look", "release", "facts", "hub_refusal", "hub_set"),
+)
 _AT_ONCE = 5000
 _ROW = "json_extract(e.detail, '$.row')"
 _DETAILS = {

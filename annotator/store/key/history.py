@@ -84,10 +84,13 @@ def _load(file: File, chunk: list[Item]) -> list[History]:
     aside, spares, shown_from = marks.set_aside(file), seats.spares(file), _examples(histories)
 
     revisions: dict[str, list[Judgment]] = defaultdict(list)
-    sql = f"SELECT u.item, {judgments.COLUMNS} {of_chunk} JOIN judgments j ON j.task = k.task WHERE u.item {among}"
-    for item, *row in file.rows(sql, ids):
+    sql = f"""
+        SELECT u.item, k.source, {judgments.COLUMNS} {of_chunk} JOIN judgments j ON j.task = k.task
+        WHERE u.item {among}
+    """
+    for item, source, *row in file.rows(sql, ids):
         judgment = judgments.from_row(file, row)
-        if item in shown_from and (judgment.guideline or 0) >= shown_from[item]:
+        if item in shown_from and judgment.may_have_had(shown_from[item], imported=source is not None):
             judgment = replace(judgment, seen=SEEN_ANSWER)
         revisions[judgment.task].append(judgment)
 

@@ -6,12 +6,8 @@ from typing import Any
 
 from annotator.model.values import to_json
 from annotator.store.file import File
+from annotator.store.key.events import ROUTINE
 
-# What these actions change is found item by item, by `touched`. After any other, every item is looked at.
-_QUIET = (
-    *("collect", "rulings", "guidelines", "escalated", "recalled", "give_cases"),
-    *("packet", "export", "look", "release", "facts", "hub_refusal", "hub_set"),
-)
 _ENDS = (
     ("judgments", "rowid"),
     ("rulings", "number"),
@@ -74,7 +70,7 @@ def revoke(file: File, number: int) -> None:
 def last_upheaval(file: File) -> int:
     """The number of the last event after which any item may need other tasks."""
     sql = "SELECT number FROM events WHERE action NOT IN (SELECT value FROM json_each(?)) ORDER BY number DESC LIMIT 1"
-    return int(file.value(sql, to_json(_QUIET)) or 0)
+    return int(file.value(sql, to_json(ROUTINE)) or 0)
 
 
 def ends(file: File) -> list[int]:

@@ -36,12 +36,20 @@ def derive(secret: bytes, purpose: str) -> int:
     return int.from_bytes(hmac.digest(secret, purpose.encode(), "sha256"))
 
 
-def record(file: File, action: str, /, **detail: object) -> None:
-    """Names go under `rater`, `raters`, `expert`, `item` or `items`, where an erasure looks for them."""
+def record(file: File, action: str, /, **detail: object) -> int:
+    """Add an event to the history, and return its number.
+
+    Names go under `rater`, `raters`, `expert`, `item` or `items`, where an erasure looks for them.
+    """
     text = to_json(detail).encode(errors="replace").decode()  # A folder's name need not be valid text.
-    file.run(
+    return file.run(
         "INSERT INTO events (action, detail, created, who) VALUES (?, ?, ?, ?)", action, text, now(), acting_user()
     )
+
+
+def strike(file: File, event: int) -> None:
+    """Remove the event of an action that failed after it was recorded."""
+    file.run("DELETE FROM events WHERE number = ?", event)
 
 
 def details(file: File, action: str) -> list[tuple[str, dict[str, Any]]]:

@@ -1,9 +1,11 @@
-"""Which copy of a seat each piece of work came from, and the tasks of a second person in it."""
+"""Which copy of a packet each piece of work came from, and the tasks of a second person who used it.
+
+The column `seat` holds the rater whose packet it is, whether that is a seat or a named rater.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from annotator.model.seats import Stamp
 from annotator.model.tasks import random_id
 from annotator.model.values import to_json
 from annotator.store.file import File
@@ -26,6 +28,15 @@ def of_seat(file: File, seat: str) -> list[Row]:
     return [Row(*row) for row in rows]
 
 
+def with_undecided_copies(file: File) -> list[str]:
+    """Return the raters with a later copy of which the lead has yet to say whose it is."""
+    sql = """
+        SELECT DISTINCT seat FROM seat_copies c
+        WHERE NOT settled AND number > (SELECT min(number) FROM seat_copies WHERE seat = c.seat) ORDER BY number
+    """
+    return [rater for (rater,) in file.rows(sql)]
+
+
 def add(file: File, seat: str, computer: str) -> int:
     return file.run("INSERT INTO seat_copies (seat, rater, computer) VALUES (?1, ?1, ?2)", seat, computer)
 
@@ -35,9 +46,9 @@ def stamps(file: File, seat: str) -> dict[str, int | None]:
     return dict(file.rows("SELECT stamp, copy FROM seat_stamps WHERE seat = ?", seat))
 
 
-def note(file: File, seat: str, stamp: Stamp, copy: int, work: Collection[str]) -> None:
+def note(file: File, seat: str, stamp: str, copy: int, work: Collection[str]) -> None:
     """A piece of work stays with the copy that first brought it."""
-    file.run("INSERT OR IGNORE INTO seat_stamps VALUES (?, ?, ?)", seat, stamp.id, copy)
+    file.run("INSERT OR IGNORE INTO seat_stamps VALUES (?, ?, ?)", seat, stamp, copy)
     file.run_many("INSERT OR IGNORE INTO seat_work VALUES (?, ?)", ((one, copy) for one in work))
 
 
@@ -88,7 +99,12 @@ def twin(file: File, task: str, rater: str) -> str:
     made = random_id()
     sql = """
         INSERT INTO tasks (id, rater, position, fields, slots, suggested, seen, lesson, lesson_read)
-        SELECT ?, ?, position, fields, slots, suggested, seen, lesson, lesson_read FROM tasks WHERE id = ?
+        SELECT ?1, ?2, iif(
+            EXISTS (SELECT 1 FROM tasks WHERE rater = ?2 AND position = t.position),
+            (SELECT max(position) + 1 FROM tasks WHERE rater = ?2),
+            position
+        ), fields, slots, suggested, seen, lesson, lesson_read
+        FROM tasks t WHERE id = ?3
     """
     file.run(sql, made, rater, task)
     sql = """

@@ -1,6 +1,7 @@
 """What the study keeps of each case that left in a packet, to check its ruling against."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from annotator.model.cases import Brief
@@ -21,8 +22,20 @@ class SentCase:
 
 def add(study: File, task: str, brief: Brief, saw: frozenset[str], follows: str | None, fingerprint: str) -> None:
     terms = briefs.encode(replace(brief, votes=(), request=""))
-    study.run("INSERT INTO sent_cases VALUES (?, ?, ?, ?, ?)", task, terms, to_json(sorted(saw)), follows, fingerprint)
+    sql = "INSERT INTO sent_cases (task, terms, saw, follows, fingerprint, placed) VALUES (?, ?, ?, ?, ?, 0)"
+    study.run(sql, task, terms, to_json(sorted(saw)), follows, fingerprint)
     study.run("UPDATE task_keys SET sent = 1 WHERE task = ?", task)
+
+
+def note_placed(study: File, task_ids: Iterable[str]) -> None:
+    """Record that these cases are in a file that has appeared, or are posted to a hub."""
+    study.run_many("UPDATE sent_cases SET placed = 1 WHERE task = ?", ((task,) for task in task_ids))
+
+
+def carry(source: File, target: File, task: str) -> None:
+    """Copy what one copy of a study keeps of a sent case, if anything, into another."""
+    rows = source.rows("SELECT task, terms, saw, follows, fingerprint, placed FROM sent_cases WHERE task = ?", task)
+    target.run_many("INSERT INTO sent_cases VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
 def get(study: File, task: str, expert: str) -> SentCase | None:
@@ -41,6 +54,6 @@ def unruled(study: File, expert: str) -> set[tuple[int, frozenset[str]]]:
     """The unit and the judgments of each case that an expert was sent, and that never came back."""
     sql = """
         SELECT k.unit, s.saw FROM sent_cases s JOIN task_keys k ON k.task = s.task JOIN tasks t ON t.id = s.task
-        WHERE t.rater = ? AND s.task NOT IN (SELECT task FROM rulings)
+        WHERE t.rater = ? AND s.placed AND s.task NOT IN (SELECT task FROM rulings)
     """
     return {(unit, frozenset(json.loads(saw))) for unit, saw in study.rows(sql, expert)}

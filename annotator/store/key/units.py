@@ -64,8 +64,11 @@ def add_task(
     position: int | None = None,
     source: str | None = None,
     order_known: bool = True,
+    task_id: str | None = None,
 ) -> str:
-    task, outputs = random_id(), [item.outputs[system] for system in order]
+    """Add a task with its key, and return its id, which is drawn unless it is given."""
+    task = task_id or random_id()
+    outputs = [item.outputs[system] for system in order]
     sql = "INSERT INTO tasks (id, rater, position, fields, slots) VALUES (?, ?, ?, ?, ?)"
     file.run(sql, task, rater, position, item.content, to_json([output.content for output in outputs]))
     presentation = {"order" if order_known else "unordered": [output.id for output in outputs]}

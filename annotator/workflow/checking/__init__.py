@@ -5,14 +5,24 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from annotator.model.care import COVERED
-from annotator.model.errors import InputError
+from annotator.model.errors import InputError, LeakError
 from annotator.model.findings import Applied, Example, Fault, Finding, Remedied, Remedy
 from annotator.model.progress import advance
-from annotator.model.words import listed, quoted
+from annotator.model.words import count, listed, quoted
 from annotator.store.file import File
 from annotator.store.key import remedies
 from annotator.workflow import settings
-from annotator.workflow.checking import applying, duplicates, material, media, naming, outputs, prefixes, private
+from annotator.workflow.checking import (
+    applying,
+    clearance,
+    duplicates,
+    material,
+    media,
+    naming,
+    outputs,
+    prefixes,
+    private,
+)
 from annotator.workflow.checking.material import Material, Problem
 
 _Looks = tuple[Callable[[Material], Iterable[Problem]], ...]
@@ -37,7 +47,39 @@ class Checks:
         """Only the open findings that unblind, which are quicker to find."""
         if not settings.load(self._file).form.outputs:
             return []
-        return [one.finding() for one in self._open(material.read(self._file), _LEAKS) if one.kind.unblinds]
+        return [problem.finding() for problem in self._leaks(material.read(self._file))]
+
+    @property
+    def cleared(self) -> bool:
+        """Whether it is known, without a look at the items, that no open finding unblinds."""
+        return not settings.load(self._file).form.outputs or clearance.holds(self._file)
+
+    def require_blind(self) -> None:
+        """Raise LeakError while an open finding unblinds. Every way of giving tasks out calls this."""
+        if self.cleared:
+            return
+        file = self._file
+        state = clearance.state(file)
+        some_items = clearance.items_to_check(file)
+        is_suspect = some_items is None or any(self._leaks(material.read(file, some_items)))
+        if is_suspect and (leaks := self.leaks()):
+            raise LeakError(
+                f"No task goes out while {count(len(leaks), 'open finding')} could tell raters which system they "
+                f"judge. {leaks[0].message} See `annotator check` for the remedies, or accept all such findings with "
+                "`annotator remedy STUDY --accept-leaks`."
+            )
+        clearance.record(file, state)
+
+    def accept_leaks(self) -> list[Remedied]:
+        """Accept every open finding that unblinds. Each opens again for items that are added later."""
+        with self._file.writing():
+            given = material.read(self._file)
+            accepted = [applying.apply(given, problem, Remedy.ACCEPT) for problem in list(self._leaks(given))]
+            clearance.record(self._file, clearance.state(self._file))
+        return accepted
+
+    def _leaks(self, given: Material) -> Iterator[Problem]:
+        return (problem for problem in self._open(given, _LEAKS) if problem.kind.unblinds)
 
     def remedy(self, finding: Finding | str, remedy: Remedy | str) -> Remedied:
         """Applies one of a finding's remedies to its items."""

@@ -119,12 +119,14 @@ def _texts(stored: Stored, kind: Kind) -> tuple[str, ...]:
     return tuple(turn.content for turn in chat.turns(stored, "user")) if kind is Kind.CHAT and stored else (stored,)
 
 
-def read(file: File) -> Material:
+def read(file: File, only: Sequence[int] | None = None) -> Material:
+    """Read all items that are not excluded, or `only` some of them."""
     chosen = settings.load(file)
     kinds = {field.name: field.kind for field in chosen.form.fields}
     made = chosen.form.outputs.kind if chosen.form.outputs else Kind.TEXT
     excluded, entries = items.excluded(file), []
-    waiting = (item for item in items.every(file) if item.id not in excluded)
+    wanted_items = items.every(file) if only is None else items.numbered(file, only)
+    waiting = (item for item in wanted_items if item.id not in excluded)
     while chunk := list(islice(waiting, items.CHUNK)):
         wanted = {content for item in chunk for content in (item.content, *(o.content for o in item.outputs.values()))}
         bodies = remedies.bodies(file, wanted)

@@ -8,6 +8,7 @@ from functools import cache
 from annotator.model.findings import Fault, Remedy
 from annotator.model.progress import advance
 from annotator.model.words import listed
+from annotator.store.key import items
 from annotator.workflow.checking import makers, masking
 from annotator.workflow.checking.masking import Stretch
 from annotator.workflow.checking.material import Hit, Material, Part, Problem
@@ -110,7 +111,7 @@ def _bare(name: str) -> str:
 
 
 def problems(material: Material) -> Iterator[Problem]:
-    reader = _Reader({part.name for entry in material.entries for part in entry.outputs})
+    reader = _Reader(set(items.systems(material.file)))
     own: dict[Part, list[Stretch]] = {}
     others: dict[Part, list[Stretch]] = {}
     for entry in material.entries:

@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 
+from annotator.model.bundled import source_hash
 from annotator.model.errors import FileError
 from annotator.model.progress import Cancelled, advance, in_bulk
 from annotator.model.values import to_json
@@ -40,20 +40,10 @@ class Digest:
         return replace(every.columns[0], unique=True).only(np.searchsorted(every.items, items))
 
 
-@cache
-def _code() -> str:
-    """Any change to the rules, a corrected one too, has the digest start afresh."""
-    package, digest = Path(__file__).parents[2], hashlib.sha256()  # The self-contained app has the sources too.
-    for layer in ("model", "stats", "store", "questions", "rating", "workflow"):
-        for path in sorted((package / layer).rglob("*.py")):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()
-
-
 def _stamp(file: File, context: Context) -> str:
     people = sorted(context.team), context.intake
     weighed = history.stamp(file) if context.weights else ()
-    return hashlib.sha256(to_json([_code(), context.settings.table, people, weighed]).encode()).hexdigest()
+    return hashlib.sha256(to_json([source_hash(), context.settings.table, people, weighed]).encode()).hexdigest()
 
 
 @contextmanager

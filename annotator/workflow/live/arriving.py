@@ -15,13 +15,13 @@ from annotator.model.reports import Receipt
 from annotator.model.tasks import Rater
 from annotator.model.words import count
 from annotator.questions.form import Form
-from annotator.store import open_half, returns
+from annotator.store import guideline_versions, open_half, returns
 from annotator.store.file import File
 from annotator.store.key import hubs, ledger, pool
 from annotator.store.key.hubs import Login
 from annotator.store.key.tombstones import Kind, Tombstones
 from annotator.store.schema import PACKET
-from annotator.workflow import claims, collecting, settings
+from annotator.workflow import claims, packet_merge, settings
 from annotator.workflow.case_collecting import CURE
 
 _KINDS = {False: ("judgments", "intakes"), True: ("rulings", "first_answers")}  # By whether a login is an expert's.
@@ -31,7 +31,7 @@ def _take(study: File, form: Form, login: Login, rows: list[Arrival]) -> Receipt
     """All or none. Only a fault of the rows is an InputError: one of the study's must stop the sync."""
     cover = Cover(open_half.meta(study, "study"), login.rater, Parcel.CASES if login.expert else Parcel.TASKS, 0)
     with closing(File.in_memory(f"Work of {login.name}", PACKET)) as returned, study.writing():
-        versions = open_half.guideline_versions(study)
+        versions = guideline_versions.ids(study)
         try:
             if any(one.work.kind not in _KINDS[login.expert] for one in rows):
                 raise returned.damaged("it is of another role")
@@ -39,7 +39,7 @@ def _take(study: File, form: Form, login: Login, rows: list[Arrival]) -> Receipt
         except FileError:
             raise InputError(f"{returned.path} was refused: it is not as Annotator writes it.") from None
         claims.adopt(study, form, login.rater, {one.work.task or "": one.source for one in rows if one.source})
-        receipt = collecting.merge(study, form, returned, logged=False)
+        receipt = packet_merge.merge(study, form, returned, from_file=False)
         if isinstance(receipt, RulingsReceipt) and receipt.undone:
             pool.reopen_undone(study, (one.work.task or "" for one in rows if one.work.kind == "rulings"))
         return receipt

@@ -77,6 +77,7 @@ class Docket:
                 pool.post(
                     self._file, due.task, login=login.number, brief=to_json([briefs.encode(due.brief), due.had_rated])
                 )
+                sent_cases.note_placed(self._file, [due.task])
                 self._held[login.number] += 1
                 self._result.cases += 1
             elif not case.expert:

@@ -17,7 +17,8 @@ from annotator.store import open_half
 from annotator.store.file import File
 from annotator.store.key import hubs, items, ledger, marks
 from annotator.store.key.hubs import Login
-from annotator.workflow import outgoing, raters
+from annotator.workflow import packet_names, raters
+from annotator.workflow.checking import Checks
 from annotator.workflow.live import arriving, place, syncing
 
 
@@ -35,7 +36,7 @@ def _people(study: File, names: Sequence[str], expert: bool) -> list[Rater]:
 
 
 def _file_for(to: Path, person: Rater, expert: bool) -> Path:
-    stem = outgoing.file_name(person).removesuffix(".packet") + ".expert" * expert
+    stem = packet_names.of_rater(person).removesuffix(".packet") + ".expert" * expert
     path = to if to.suffix == INVITATION else to / f"{stem}{INVITATION}"
     if path.exists() and (invitations.read(path).rater, invitations.read(path).expert) != (person.id, expert):
         raise FileError(f"{path} is someone else's invitation. Choose another name or folder.")
@@ -46,7 +47,7 @@ def _synced(study: File, notices: list[str]) -> Synced:
     """What came before is done, whatever becomes of the sync."""
     try:
         return syncing.sync(study)
-    except (HubError, InputError) as error:
+    except (HubError, InputError, FileError) as error:
         notices.append(f"The sync that follows did not finish. {error}")
         return Synced()
 
@@ -57,6 +58,7 @@ def invite(study: File, names: Sequence[str], to: Path, expert: bool, outside: s
     where = own.seen_from_outside(outside) if outside else Address(**hubs.noted(study, "outside", asdict(own)))
     if not items.count(study):
         raise InputError(f"{study.path} has no items to give out. Add some first.")
+    Checks(study).require_blind()
     paths = []
     with place.entered(study) as link, study.writing(), link.transaction():
         people, number = _people(study, names, expert), hubs.noted(study, "invited", 0) + 1

@@ -11,7 +11,7 @@ from annotator.model.progress import advance
 from annotator.model.settings import Purpose
 from annotator.model.tasks import media_in_guideline
 from annotator.model.values import to_json
-from annotator.store import contents, open_half, tasks
+from annotator.store import contents, guideline_versions, open_half, tasks
 from annotator.store.file import File
 from annotator.store.key import hubs, ledger, pool
 from annotator.store.key.pool import Due
@@ -71,7 +71,10 @@ class Poster:
             settings.plan.gold_rate,
             settings.plan.once_per_item,
         ]
-        forms = [to_json({"form": open_half.meta(study, "form")}), to_json(case_sending.experts_meta(settings))]
+        version_ids = {"guideline_ids": list(guideline_versions.ids(study).values())}
+        for_raters = {"form": open_half.meta(study, "form")} | version_ids
+        for_experts = case_sending.experts_meta(settings) | version_ids
+        forms = [to_json(for_raters), to_json(for_experts)]
         return rules, forms, {one.version: to_json(one.text) for one in open_half.guidelines(study)}
 
     def put_shared(self) -> None:

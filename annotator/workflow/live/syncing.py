@@ -7,14 +7,15 @@ from itertools import islice
 
 from annotator.hub import logins, pushing
 from annotator.hub.link import Deadlock, Link
-from annotator.model.errors import CopyError
+from annotator.model.errors import CopyError, LeakError
 from annotator.model.hub import Synced
 from annotator.model.progress import advance
 from annotator.model.tasks import random_id
 from annotator.store.file import File
 from annotator.store.key import hubs, items, ledger, pool
 from annotator.store.key.tombstones import Kind, Tombstones
-from annotator.workflow import assigning, dossier, feedback, routing
+from annotator.workflow import assigning, backing_up, dossier, feedback, routing
+from annotator.workflow.checking import Checks
 from annotator.workflow.context import Context
 from annotator.workflow.live import arriving, place
 from annotator.workflow.live.casing import Docket
@@ -93,6 +94,11 @@ def _sync(study: File, link: Link, result: Synced) -> None:
     erasures = ledger.times_done(study, "erase")
     erased = erasures != hubs.noted(study, "erasures", 0)
     _pull(study, link, result, after_erasure=erased)
+    if hubs.logins(study):
+        try:
+            Checks(study).require_blind()
+        except LeakError as error:
+            raise LeakError(f"{error} Work still comes in from the hub meanwhile.") from None
     context, ends = routing.context(study), hubs.ends(study)
     if whole := (edition := _edition(study, context)) != hubs.noted(study, "edition"):
         with study.writing():
@@ -110,6 +116,8 @@ def _sync(study: File, link: Link, result: Synced) -> None:
         poster.put_shared()
     gone = poster.compare() if whole else []
     _decide(study, context, touched, result)
+    if hubs.logins(study):
+        backing_up.secure_keys(study)
     poster.put_tasks()
     if erased:
         with link.transaction():

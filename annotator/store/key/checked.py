@@ -1,0 +1,28 @@
+"""What has changed in a study's items since they were last checked."""
+
+from annotator.store.file import File
+
+
+def last_output(file: File) -> int:
+    """Return the number of the output that was added last."""
+    return int(file.value("SELECT coalesce(max(id), 0) FROM outputs"))
+
+
+def items_with_outputs_after(file: File, output: int) -> list[int]:
+    """Return the items that gained an output after this one."""
+    return [item for (item,) in file.rows("SELECT item FROM outputs WHERE id > ?", output)]
+
+
+def basis(file: File) -> list[object]:
+    """Return values that change with the fields, the outputs' kind, remedies, exclusions and erasures."""
+    sql = """
+        SELECT
+            (SELECT json_extract(body, '$.fields', '$.outputs') FROM settings ORDER BY version DESC LIMIT 1),
+            (SELECT json_group_array(json_extract(question.value, '$.type')) FROM json_each(
+                (SELECT body FROM settings ORDER BY version DESC LIMIT 1), '$.questions'
+            ) question),
+            (SELECT max(number) FROM remedies),
+            (SELECT count(*) FROM marks WHERE deed IN ('excluded', 'included')),
+            (SELECT count(*) FROM events WHERE action = 'erase')
+    """
+    return list(file.rows(sql)[0])

@@ -1,0 +1,155 @@
+"""Takes the work that was done in another copy of the study, such as a co-lead's: its rulings and its judgments."""
+
+from collections import Counter
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from annotator.model.cases import Ruling, UnitDeed
+from annotator.model.errors import AnswerError, InputError
+from annotator.model.experts import CopyReceipt
+from annotator.model.progress import advance
+from annotator.model.settings import Purpose
+from annotator.model.tasks import Judgment, Rater
+from annotator.questions.form import Form
+from annotator.store import briefs, guideline_versions, judgments, open_half, tasks
+from annotator.store.file import File
+from annotator.store.key import deliveries, history, items, ledger, marks, sent_cases, units
+from annotator.store.key.history import History, Showing, Unit
+from annotator.store.key.items import Item
+from annotator.store.key.tombstones import Kind, Tombstones
+from annotator.store.schema import STUDY
+from annotator.workflow import adjudicating, briefing, case_collecting, dossier, packet_merge, raters
+
+
+def take(study: File, form: Form, path: Path) -> CopyReceipt:
+    """Take in one transaction what another copy has and the study lacks. The copy is only read."""
+    if path.samefile(study.path):
+        raise InputError(f"{path} is a study: the one that you collect into. Name a packet, or another copy of it.")
+    with closing(File.open(path, STUDY, incoming=True)) as copy:
+        if open_half.meta(copy, "study") != open_half.meta(study, "study"):
+            raise InputError(f"{path} is a study, but no copy of this one. Name a packet, or a copy of this study.")
+        with study.writing():
+            merge = _Merge(study, form, copy)
+            for stored in history.everything(copy):
+                advance()
+                merge.take_item(stored)
+            receipt = merge.receipt(path)
+            if receipt.is_news:
+                counts = {"new": receipt.new, "rulings": receipt.rulings, "conflicts": receipt.conflicts}
+                ledger.record(study, "collect_copy", path=str(path.absolute()), **counts)
+            return receipt
+
+
+class _Merge:
+    """The taking of one copy, item by item."""
+
+    def __init__(self, study: File, form: Form, copy: File) -> None:
+        self._study = study
+        self._form = form
+        self._copy = copy
+        self._erased = Tombstones(study)
+        self._versions = guideline_versions.translation(copy, study)
+        self._tally = Counter[str]()
+        self._unusable = Counter[str]()  # By the name of the rater or the expert.
+
+    def receipt(self, path: Path) -> CopyReceipt:
+        """Say what came of the copy."""
+        return CopyReceipt(
+            path,
+            new=self._tally["judgments"],
+            conflicts=self._tally["conflicts"],
+            rulings=self._tally["rulings"],
+            undone=self._tally["undone"],
+            changed=self._tally["changed"],
+            unusable=self._unusable.total(),
+            unusable_by=dict(+self._unusable),
+        )
+
+    def take_item(self, stored: History) -> None:
+        """Take the judgments on an item of the copy, and then the rulings, which rest on them."""
+        if self._erased.has(Kind.ITEM, stored.item.name):
+            return
+        for unit in stored.units:
+            kept = [task for task in unit.tasks if not self._erased.has(Kind.RATER, task.rater.id)]
+            for task in kept:
+                self._take_judgments(task)
+        for unit in stored.units:
+            cases = {task.id: task for task in unit.tasks if not self._erased.has(Kind.RATER, task.rater.id)}
+            new = [
+                (cases[ruling.task], ruling)
+                for ruling in stored.rulings
+                if ruling.task in cases and not briefs.has_ruling(self._study, ruling.id)
+            ]
+            if new:
+                self._take_rulings(stored.item, unit, new)
+
+    def _shows_the_same(self, task: str) -> bool:
+        return tasks.shown(self._copy, task) == tasks.shown(self._study, task)
+
+    def _take_judgments(self, task: Showing) -> None:
+        study = self._study
+        if all(judgments.exists(study, judgment.id) for judgment in task.revisions):
+            return
+        # As they are stored: an item's history marks some as seen.
+        revisions = sorted(judgments.of_task(self._copy, task.id), key=lambda judgment: judgment.revision)
+        new = [judgment for judgment in revisions if not judgments.exists(study, judgment.id)]
+        usable: list[Judgment] = []
+        if tasks.offered_to(study, task.id) == task.rater.id and self._shows_the_same(task.id):
+            known = {judgment.id: judgment for judgment in revisions if judgment not in new}
+            usable, _ = packet_merge.fitting(self._form, tasks.task(study, task.id), new, known, self._versions)
+        for judgment in usable:
+            judgments.append(study, replace(judgment, guideline=self._versions[judgment.guideline]))
+        self._tally["judgments"] += len(usable)
+        self._unusable[task.rater.name] += len(new) - len(usable)
+
+    def _take_rulings(self, their_item: Item, their_unit: Unit, new: list[tuple[Showing, Ruling]]) -> None:
+        """Take the copy's new rulings on one unit: all of them, or none, since each can replace another."""
+        study = self._study
+        try:
+            with study.writing():
+                item, unit = self._own_unit(their_item, their_unit)
+                _, before = dossier.of_case(study, self._form, unit, "")
+                for task, ruling in new:
+                    self._add_ruling(item, unit, their_unit, task, ruling)
+                _, after = dossier.of_case(study, self._form, unit, "")
+        except InputError:
+            self._unusable.update(task.rater.name for task, _ in new)
+        else:
+            self._tally.update(case_collecting.changes(before, after))
+
+    def _own_unit(self, their_item: Item, their_unit: Unit) -> tuple[Item, int]:
+        """Find the study's item and unit. Either copy may have added its own under the same numbers."""
+        if item := items.named(self._study, their_item.name):
+            for unit in history.of_item(self._study, item).units:
+                if unit.systems == their_unit.systems and unit.round >= their_unit.round:
+                    return item, unit.id
+        raise InputError("The study lacks the unit.")
+
+    def _add_ruling(self, item: Item, unit: int, their_unit: Unit, task: Showing, ruling: Ruling) -> None:
+        study = self._study
+        expert = self._own_expert(task.rater)
+        if not tasks.exists(study, task.id):
+            units.add_task(study, item, unit, expert.id, task.order, Purpose.CASE, task_id=task.id)
+            units.put_in_round(study, task.id, unit, task.round)
+            sent_cases.carry(self._copy, study, task.id)
+        if not self._shows_the_same(task.id):
+            raise AnswerError("The case shows something else here.")
+        self._form.check(ruling.answers, tasks.task(study, task.id))
+        # Rulings that were made apart can be rivals, like those of experts' packets.
+        deliveries.mark_sent(study, [task.id])
+        item_record, unit_record = dossier.of_case(study, self._form, unit, "")
+        had_rated = adjudicating.expose(study, item_record, unit_record, expert.name) or ruling.had_rated
+        has_first_answer = briefing.first_answer(self._form, unit_record, expert.id) is not None
+        for mark in their_unit.marks:
+            if mark.deed in (UnitDeed.AUDITED, UnitDeed.BATCHED) and mark.detail.get("ruling") == ruling.id:
+                marks.add_to_unit(study, unit, mark.deed, **mark.detail)
+            elif mark.deed is UnitDeed.FIRST_ANSWER and mark.detail["expert"] == task.rater.id and not has_first_answer:
+                marks.add_to_unit(study, unit, mark.deed, **{**mark.detail, "expert": expert.id})
+        version = case_collecting.last_shared_version(self._versions, ruling.guideline)
+        briefs.add_ruling(study, replace(ruling, had_rated=had_rated, guideline=version))
+
+    def _own_expert(self, expert: Rater) -> Rater:
+        if self._erased.has(Kind.NAME, expert.name):
+            raise InputError("The expert was erased.")
+        return raters.ensure(self._study, expert.name)
