@@ -18,8 +18,18 @@ from annotator.workflow.context import Context
 from annotator.workflow.pairing import Pairer, can_show, sample_rank
 
 
-def assign(file: File, names: Iterable[str] | None, *, rebalance: bool, joining: Collection[str] = ()) -> Assigned:
-    """Those who are `joining`, by id, get a share of the unsent tasks, as newly named raters do."""
+def assign(
+    file: File,
+    names: Iterable[str] | None,
+    *,
+    rebalance: bool,
+    joining: Collection[str] = (),
+    may_be_short: bool = False,
+) -> Assigned:
+    """Give out what is due. Those who are `joining`, by id, get a share of the unsent tasks, as newly named raters do.
+
+    A team that is smaller than the overlap is refused when it is first named or is replaced, unless it `may_be_short`.
+    """
     with file.writing():
         if not items.count(file):
             raise InputError(f"{file.path} has no items to give out. Add some first.")
@@ -27,7 +37,7 @@ def assign(file: File, names: Iterable[str] | None, *, rebalance: bool, joining:
         before = [rater for rater in open_half.raters(file) if rater.active and rater.id not in off]
         team = before if names is None else list({(one := raters.ensure(file, n)).id: one for n in names}.values())
         team = _with_seats(file, team, before)
-        if not (team or hubs.exists(file)):
+        if not (team or before or hubs.exists(file)):
             raise InputError("No rater is named. Give the whole team, as in --raters r1,r2,r3.")
         aside = marks.set_aside(file)
         if named := [rater.name for rater in team if rater.id in aside]:
@@ -50,7 +60,14 @@ def assign(file: File, names: Iterable[str] | None, *, rebalance: bool, joining:
         working = [rater for rater in team if rater.id in context.team]
         failed = [rater.name for rater in team if rater not in working]
         result = dealing.deal(
-            file, context, working, chance, seated, move_unsent=bool(joined) or rebalance, move_sent=rebalance
+            file,
+            context,
+            working,
+            chance,
+            seated,
+            move_unsent=bool(joined) or rebalance,
+            move_sent=rebalance,
+            may_be_short=may_be_short or _only_joins_or_leaves(file, team, before),
         )
         mixing.mix(file, context, working + seated.spares, chance, result)
         suggesting.refresh(file, context.settings)
@@ -71,6 +88,13 @@ def assign(file: File, names: Iterable[str] | None, *, rebalance: bool, joining:
         result.notices[:0] = notices
         ledger.record(file, "assign", raters=[rater.name for rater in team], given=result.given)
         return result
+
+
+def _only_joins_or_leaves(file: File, team: list[Rater], before: list[Rater]) -> bool:
+    """Tell whether a team that is at work grows, shrinks or stays, and is not exchanged for another."""
+    new_ids = {rater.id for rater in team}
+    old_ids = {rater.id for rater in before}
+    return ledger.times_done(file, "assign") > 0 and (new_ids <= old_ids or new_ids >= old_ids)
 
 
 def _draw(file: File) -> tuple[Context, random.Random, list[str]]:

@@ -52,12 +52,22 @@ def deal(
     *,
     move_unsent: bool,
     move_sent: bool,
+    may_be_short: bool,
 ) -> Assigned:
-    """`team` lacks those who are below the pass mark."""
+    """Deal what is due to `team`, which lacks those who are below the pass mark.
+
+    A team that is smaller than the overlap is refused, unless it `may_be_short`.
+    """
     outcome = _Outcome(seated.given.copy())
     # Gold that was judged and comes to serve the plan brings its answer, which may call for yet another rater.
-    while _Run(file, context, team, chance, seated, move_unsent=move_unsent, move_sent=move_sent).finish(outcome):
-        context, move_unsent = routing.context(file), False
+    while True:
+        run = _Run(file, context, team, chance, seated, move_unsent=move_unsent, move_sent=move_sent)
+        if not may_be_short:
+            run.refuse_short_team()
+        if not run.finish(outcome):
+            break
+        context = routing.context(file)
+        move_unsent = False
     result = Assigned(
         {rater.name: outcome.given[rater.name] for rater in team + seated.spares}, dict(outcome.withdrawn)
     )
@@ -171,8 +181,8 @@ class _Run:
     def _purpose(self, need: Need) -> Purpose:
         return Purpose.TIE_BREAK if need.unit in self._tied else Purpose.PLANNED
 
-    def finish(self, outcome: _Outcome) -> bool:
-        """Tells whether it took a task that is judged already."""
+    def refuse_short_team(self) -> None:
+        """Raise if there is work to deal and too few people to reach the overlap."""
         overlap = self._context.settings.plan.overlap
         failed = sum(rater.active for rater in open_half.raters(self._file)) > len(self._team)
         # Where raters drop out later, the others go on, and a notice counts the units that are left short.
@@ -185,6 +195,9 @@ class _Run:
                 f"An overlap of {overlap} needs {overlap} different raters, and there would be {len(self._people)}. "
                 "Name the whole team, or lower `overlap` in the plan."
             )
+
+    def finish(self, outcome: _Outcome) -> bool:
+        """Tells whether it took a task that is judged already."""
         if self._team:
             self._dealer.deal([needs for _, needs in self._wanting])
         grants = [_Grant(item, need, rater) for item, needs in self._wanting for need in needs for rater in need.chosen]

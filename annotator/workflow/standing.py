@@ -8,7 +8,7 @@ from annotator.model.words import quoted
 from annotator.questions.text import check_text
 from annotator.store import open_half
 from annotator.store.file import File
-from annotator.store.key import ledger, marks, units
+from annotator.store.key import items, ledger, marks, units
 from annotator.store.queue import Queue
 from annotator.workflow import assigning, practising, raters
 
@@ -24,8 +24,9 @@ def _team(file: File, without: Rater) -> list[str]:
 
 
 def _deal(file: File, joining: list[str]) -> Assigned:
-    if any(one.active for one in open_half.raters(file)):
-        return assigning.assign(file, None, rebalance=False, joining=joining)
+    """Deal the tasks anew. A decision about a rater never fails for lack of raters or items."""
+    if items.count(file) and any(rater.active for rater in open_half.raters(file)):
+        return assigning.assign(file, None, rebalance=False, joining=joining, may_be_short=True)
     return Assigned({})
 
 
