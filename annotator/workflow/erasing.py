@@ -87,7 +87,7 @@ def _deal(file: File) -> list[str]:
 def rater(file: File, name: str, *, dry_run: bool) -> Erasure:
     with nullcontext() if dry_run else file.writing():
         found = raters.named(file, name)
-        work, mentions = erasing.of_rater(file, found.id), Mentions.of_rater(found.name)
+        work, mentions = erasing.of_rater(file, found.id), Mentions.of_rater(file, found)
         going, examples = set(work.tasks), Examples.of_rulings(file, work)
         edits = list(mentions.edits(file, going, examples.without))
         effects = (

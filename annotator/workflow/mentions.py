@@ -6,22 +6,20 @@ from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from annotator.model.record import ERASED
+from annotator.model.tasks import Rater
 from annotator.model.values import to_json
 from annotator.store.file import File
-from annotator.store.key import wording
+from annotator.store.key import seats, wording
 from annotator.store.key.items import Item
 from annotator.store.key.wording import Place, Text
+from annotator.workflow.person_names import NameFinder, known_people
 
 PROSE = (Place.NOTE, Place.RULING, Place.MARK, Place.RATER_MARK, Place.GUIDELINE, Place.GUIDELINE_DRAFT)
 _MATERIAL = (Place.CONTENT, Place.ITEM, Place.SYSTEM, Place.ANSWERS, Place.SETTINGS)
 _OF_PEOPLE = frozenset({"rater", "raters", "expert", "experts", "by", "given", "withdrawn"})
 _OF_ITEMS = frozenset({"item", "items"})
-_IN_WORDS = frozenset({"reason", "note", "file", "path", "beside", "message", "title", "text"})
-# As a name or a part of one, these point to no one, and a text would be unreadable without them.
-COMMON = frozenset(
-    {"you", "the", "and", "lead", "rater", "expert", "annotator", "judge", "worker", "listener", "test", "user"}
-    | {"one", "two", "three", "team", "crowd", "human", "simulated", "script", "reviewer"}
-)
+_OF_FILES = frozenset({"file", "path", "beside"})
+_IN_WORDS = _OF_FILES | {"reason", "note", "message", "title", "text"}
 _NOTHING = re.compile(r"(?!)")
 
 
@@ -44,12 +42,19 @@ def is_telling(name: str) -> bool:
 class Mentions:
     def __init__(self, names: Collection[str], keys: frozenset[str], pattern: re.Pattern[str]) -> None:
         self._names, self._keys, self._pattern = set(names), keys, pattern
+        self._person: NameFinder | None = None
         self._places: set[str] = set()
         self._strata: set[str] = set()
 
     @classmethod
-    def of_rater(cls, name: str) -> "Mentions":
-        return cls([name], _OF_PEOPLE, whole_words([name] * is_telling(name), loose=True))
+    def of_rater(cls, file: File, rater: Rater) -> "Mentions":
+        """Look for the rater's name and the one noted for their seat. A part that another person shares stays."""
+        names = [rater.name]
+        if (seat := seats.every(file).get(rater.id)) and seat.person:
+            names.append(seat.person)
+        mentions = cls([rater.name], _OF_PEOPLE, whole_words(list(filter(is_telling, names)), loose=True))
+        mentions._person = NameFinder(names, others=set(known_people(file)) - set(names))
+        return mentions
 
     @classmethod
     def of_items(cls, items: Collection[Item]) -> "Mentions":
@@ -65,7 +70,11 @@ class Mentions:
         return isinstance(value, str) and value in self._names
 
     def words(self, text: str) -> str:
-        return self._pattern.sub(ERASED, text)
+        """Erase the name in a sentence, where one that is also a word stays as that word."""
+        return self._person.replace(text, ERASED) if self._person else self._pattern.sub(ERASED, text)
+
+    def _file_name(self, text: str) -> str:
+        return self.words(self._pattern.sub(ERASED, text))
 
     def _within(self, value: Any, key: str = "") -> Any:
         if isinstance(value, dict):
@@ -78,6 +87,8 @@ class Mentions:
             return [self._within(one, key) for one in value]
         if key in self._keys and self._is_named(value):
             return ERASED
+        if key in _OF_FILES and isinstance(value, str):
+            return self._file_name(value)
         return self.words(value) if key in _IN_WORDS and isinstance(value, str) else value
 
     def _event(self, detail: dict[str, Any]) -> Any:
@@ -120,7 +131,8 @@ class Mentions:
             return lambda text: text if (new := change(old := json.loads(text))) == old else to_json(new)
 
         changes: dict[Place, Callable[[str], str]] = {
-            **dict.fromkeys((*PROSE, Place.IMPORTED, Place.SOURCE, Place.ITEM_PLACE, Place.OUTPUT_PLACE), self.words),
+            **dict.fromkeys(PROSE, self.words),
+            **dict.fromkeys((Place.IMPORTED, Place.SOURCE, Place.ITEM_PLACE, Place.OUTPUT_PLACE), self._file_name),
             **dict.fromkeys((Place.GUIDELINE, Place.GUIDELINE_DRAFT), lambda text: self.words(guideline(text))),
             **dict.fromkeys((Place.DRAFT, Place.LESSON, Place.UNIT_MARK), in_json(self._within)),
             Place.EVENT: in_json(self._event),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 
 from annotator.model.cases import Brief
 from annotator.model.tasks import RaterKind
@@ -11,7 +12,8 @@ from annotator.questions.form import Form
 from annotator.store import open_half
 from annotator.store.file import File
 from annotator.store.key import items
-from annotator.workflow.mentions import COMMON, is_telling, whole_words
+from annotator.workflow.mentions import whole_words
+from annotator.workflow.person_names import NameFinder, known_people
 
 _PUT_IN = re.compile(r"(\[(?:[A-Z]|another output|this item|an item|a system|someone)\])")
 _TOKEN = re.compile(r"\w(?:[\w./:#-]*\w)?")
@@ -22,19 +24,16 @@ class Names:
 
     def __init__(self, file: File, item_ids: Collection[str] = ()) -> None:
         everyone = open_half.raters(file)
-        people = [one.name for one in everyone if one.kind is RaterKind.PERSON]
-        parts = [part for name in people for part in name.partition("@")[0].replace(".", " ").split()]
-        people += [part for part in parts if is_telling(part) and part.casefold() not in COMMON]
         systems = [*items.systems(file), *(one.name for one in everyone if one.kind is not RaterKind.PERSON)]
         self._system = whole_words([one for one in systems if one[1:] and not one.isdigit()], loose=True)
-        self._person = whole_words([one for one in people if one[1:] and not one.isdigit()], loose=True)
+        self._person = NameFinder(known_people(file))
         self._ids = {one.casefold() for one in item_ids if not (one.isalpha() or one.isdigit())}
 
     def hidden(self, text: str) -> str:
         text = _TOKEN.sub(lambda found: "[an item]" if found[0].casefold() in self._ids else found[0], text)
-        for pattern, instead in ((self._system, "[a system]"), (self._person, "[someone]")):
+        for hide in (partial(self._system.sub, "[a system]"), partial(self._person.replace_every, instead="[someone]")):
             pieces = _PUT_IN.split(text)
-            text = "".join(one if at % 2 else pattern.sub(instead, one) for at, one in enumerate(pieces))
+            text = "".join(one if at % 2 else hide(one) for at, one in enumerate(pieces))
         return text
 
     def brief(self, form: Form, brief: Brief) -> Brief:

@@ -1,6 +1,5 @@
 """Puts right answers and their reason into one task's slots, with no word of a system, a person or an item's id."""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -13,6 +12,7 @@ from annotator.store.key.items import Item
 from annotator.workflow import border, briefing
 from annotator.workflow.dossier import Decision, UnitRecord
 from annotator.workflow.gold import Gold
+from annotator.workflow.person_names import NameFinder, known_people
 
 
 class Teacher:
@@ -26,11 +26,8 @@ class Teacher:
         return items.systems(self._file)
 
     @cached_property
-    def _people(self) -> str:
-        """A pattern. A name that is a letter or a number usually means something else."""
-        names = [one.name for one in open_half.raters(self._file) if one.name[1:] and not one.name.isdigit()]
-        written = sorted({*names, *(name[0].upper() + name[1:] for name in names)}, key=len, reverse=True)
-        return rf"(?<![\w\[])(?:{'|'.join(map(re.escape, written))})(?!\w)" if written else ""
+    def _people(self) -> NameFinder:
+        return NameFinder([*(rater.name for rater in open_half.raters(self._file)), *known_people(self._file)])
 
     def told(
         self, item: Item, record: UnitRecord, reason: str, decision: Decision | None, order: Sequence[str]
@@ -42,7 +39,7 @@ class Teacher:
         if decision is None:
             return blind, ""
         task = next(one for one in record.unit.tasks if one.id == decision.ruling.task)
-        blind = re.sub(self._people, "[someone]", blind) if self._people else blind
+        blind = self._people.replace(blind, "[someone]")
         return blind, briefing.hint(reason, task, order, "The expert")
 
     def lesson(self, item: Item, record: UnitRecord, right: Gold, order: Sequence[str], pass_mark: float | None) -> str:
