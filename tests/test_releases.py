@@ -138,24 +138,17 @@ def test_no_name_path_seed_or_task_id_goes_out(tmp_path, monkeypatch):
     assert [one for one in secrets if one.lower() in held] == []
 
 
-def test_originals_go_out_with_a_warning_and_excluded_items_do_not(tmp_path):
+def test_it_warns_of_names_and_unfinished_work_and_leaves_excluded_items_out(tmp_path):
     items = text_items(3)
-    items[0]["text"], items[1]["text"] = "Write to ann@example.org", "Call me at +44 20 7946 0958"
-    items[2] |= {"text": "Ask bob.", "contact": "eve@example.org"}
-    study = make_study(tmp_path, text_settings(), items)
-    study.checks.remedy(next(one for one in study.checks.find() if one.kind == "email"), "mask")
-    study.assign(["bob", "sue"])
-    found = warned(study.releases.write(tmp_path / "one"))
-    assert (found["personal_data"], found["names"], found["pending"]) == (
-        {"q1", "q2", "q3"},
-        {"q3"},
-        {"q1", "q2", "q3"},
-    )
-    assert "unblinds" in found
-    assert table(tmp_path / "one", "items")[0]["text"] == "Write to ann@example.org"
-    study.exclude("q1", "q2", reason="Personal.")
-    assert warned(study.releases.write(tmp_path / "two"))["personal_data"] == {"q3"}
-    assert b"ann@" not in everything(tmp_path / "two")
+    items[0]["text"] = "Write to ann@example.org"
+    items[2]["text"] = "Ask bob."
+    study = make_study(tmp_path, text_settings(), items, ["bob", "sue"])
+    study.exclude("q1", reason="Personal.")
+    warnings = warned(study.releases.write(tmp_path / "out"))
+    assert warnings["names"] == {"q3"}
+    assert warnings["pending"] == {"q2", "q3"}
+    assert "unblinds" in warnings
+    assert b"ann@" not in everything(tmp_path / "out")
 
 
 def test_media_of_items_and_of_the_guideline_go_out_under_names_that_tell_nothing(tmp_path):

@@ -15,6 +15,14 @@ def _warn(found: Release) -> None:
         printing.say(f"Warning: {one.message}", aside=True)
 
 
+def _print_private(release: Release) -> None:
+    rows = (
+        (value.id, value.kind, value.shown, value.decision or "unreviewed", value.where) for value in release.private
+    )
+    printing.say("")
+    printing.table(("Id", "Kind", "Private data", "Decision", "Where"), rows)
+
+
 def _print(found: Release) -> None:
     printing.say(found)
     if len(found.splits) > 1 or found.splits[0].withheld:
@@ -40,20 +48,28 @@ def _print(found: Release) -> None:
 @click.option("--withheld-to", type=PATH, metavar="FILE", help="A .jsonl file outside the folder, for those labels.")
 @click.option("--notes", is_flag=True, help="Include the raters' notes.")
 @click.option("--parquet", is_flag=True, help="Add the tables as Parquet, with the media inside.")
-@click.option("--dry-run", is_flag=True, help="Show the warnings and the changes, and write nothing.")
+@click.option("--mask", multiple=True, metavar="WHICH", help="Mask private data: an id, a kind such as email, or all.")
+@click.option("--accept", multiple=True, metavar="WHICH", help="Publish private data as it is: an id, a kind, or all.")
+@click.option("--dry-run", is_flag=True, help="Show the warnings, private data and changes, and write nothing.")
 @click.option("--strict", is_flag=True, help="Write nothing, and exit with 1, if there is any warning.")
 @json_option
 def release(
     path: Path,
     folder: Path,
     withheld_to: Path | None,
+    mask: tuple[str, ...],
+    accept: tuple[str, ...],
     dry_run: bool,
     strict: bool,
     as_json: bool,
     **wishes: Unpack[Wishes],
 ) -> None:
     """Freeze a version into a folder, with a dataset card, Croissant metadata and checksums."""
+    if dry_run and (mask or accept):
+        raise click.UsageError("--mask and --accept are recorded in the study. Leave them out, or leave --dry-run out.")
     with open_study(path) as study:
+        if mask or accept:
+            printing.say(study.releases.review(mask=mask, accept=accept, **wishes), aside=True)
         if dry_run:
             _warn(found := study.releases.preview(**wishes))
         else:
@@ -62,6 +78,8 @@ def release(
         printing.as_json(found.as_dict())
     else:
         _print(found)
+        if dry_run and found.private:
+            _print_private(found)
     if strict and found.warnings:
         raise click.exceptions.Exit(1)
 

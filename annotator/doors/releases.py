@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Unpack
 
 from annotator.model.errors import InputError
 from annotator.model.files import PathLike
 from annotator.model.late import pd
-from annotator.model.releases import Options, Release, Wishes, Written
+from annotator.model.releases import Options, PrivateValue, Release, Reviewed, Wishes, Written
 from annotator.model.words import count
-from annotator.results.release import changes, drafting, splitting, writing
+from annotator.results.release import changes, drafting, review, splitting, writing
 from annotator.store.file import File
 from annotator.workflow import settings
 
@@ -24,6 +24,20 @@ class Releases:
         """What `write` would give, with its warnings and changes. Nothing is written or recorded."""
         return drafting.draft(self._file, Options.of(wishes)).release
 
+    def review(
+        self,
+        *,
+        mask: str | Iterable[str | PrivateValue] = (),
+        accept: str | Iterable[str | PrivateValue] = (),
+        **wishes: Unpack[Wishes],
+    ) -> Reviewed:
+        """Mask or accept private data of the release that `preview` describes, for it and for all later ones.
+
+        Each is named by its record or its id. A kind, or "all", names those that are unreviewed.
+        """
+        with self._file.writing():
+            return review.decide(self._file, self.preview(**wishes).private, mask, accept)
+
     def write(
         self,
         folder: PathLike,
@@ -33,17 +47,21 @@ class Releases:
         before: Callable[[Release], object] | None = None,
         **wishes: Unpack[Wishes],
     ) -> Release:
-        """Writes a new folder. `before` is shown the release first, and `strict` refuses one with any warning."""
+        """Write a new folder, unless it would hold unreviewed private data.
 
-        def review(release: Release) -> None:
+        `before` is shown the release first, and `strict` refuses one with any warning.
+        """
+
+        def check(release: Release) -> None:
             if before:
                 before(release)
+            review.refuse_unreviewed(release)
             if strict and release.warnings:
                 found = count(len(release.warnings), "warning")
                 raise InputError(f"Nothing was written, because of {found}. Mend the study, or leave --strict out.")
 
         withheld = None if withheld_to is None else Path(withheld_to)
-        return writing.write(self._file, Path(folder), Options.of(wishes), withheld, review)
+        return writing.write(self._file, Path(folder), Options.of(wishes), withheld, check)
 
     def written(self) -> list[Written]:
         """Each time that a release was written, oldest first."""

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from annotator.model.errors import InputError
+from annotator.model.findings import Remedy
 from annotator.model.values import Value
-from annotator.model.words import count, quoted
+from annotator.model.words import count, listed, quoted
 
 TRAIN, TEST = "train", "test"
+ALL = "all"  # In a review: all private data that is unreviewed.
 USUAL_SHARES = "train=80,validation=10,test=10"
 
 
@@ -89,6 +91,64 @@ class Caution:
     items: tuple[str, ...] = ()
 
 
+class PrivateKind(StrEnum):
+    KEY = "key"
+    EMAIL = "email"
+    PHONE = "phone"
+    PATH = "path"  # An item's id that is a path in someone's home folder.
+
+
+class Place(StrEnum):
+    """Where in a release a text stands."""
+
+    ID = "id"
+    TEXT = "text"  # Of a field or an output.
+    METADATA = "metadata"
+    GOLD = "gold"
+    ANSWER = "answers"
+    NOTE = "notes"
+    REASON = "reasons"
+    GUIDELINE = "guideline"
+    CARD = "card"
+    SETTINGS = "systems or options"
+
+
+@dataclass(frozen=True, slots=True)
+class PrivateValue:
+    """A key, an e-mail address, a phone number or a path, wherever a release would hold it."""
+
+    id: str
+    kind: PrivateKind
+    shown: str  # Of a key, only its start.
+    decision: Remedy | None  # Mask or accept. None until it is reviewed.
+    places: tuple[Place, ...]
+    items: tuple[str, ...]
+
+    @property
+    def where(self) -> str:
+        places = ", ".join(self.places)
+        return f"{places}; {listed(self.items, 3)}" if self.items else places
+
+    def __str__(self) -> str:
+        return f"{self.id}  {self.kind} {quoted(self.shown)} ({self.where})"
+
+
+@dataclass(frozen=True, slots=True)
+class Reviewed:
+    """The ids of the private values that a review decided on."""
+
+    masked: tuple[str, ...]
+    accepted: tuple[str, ...]
+
+    def __str__(self) -> str:
+        sentences = []
+        if self.masked:
+            sentences.append(f"Releases will mask {count(len(self.masked), 'piece')} of private data.")
+        if self.accepted:
+            sentences.append(f"Releases will hold {count(len(self.accepted), 'piece')} of private data unmasked.")
+        return " ".join(sentences) or "Nothing was left to review."
+
+
 @dataclass(frozen=True, slots=True)
 class Relabelled:
     """A label that came, went or changed. A status is None where there was no label."""
@@ -150,7 +210,13 @@ class Release:
     warnings: tuple[Caution, ...]
     changes: Changes | None  # None for the first.
     notes: tuple[str, ...]
+    private: tuple[PrivateValue, ...]
     folder: Path | None = None  # Once it is written.
+
+    @property
+    def unreviewed(self) -> tuple[PrivateValue, ...]:
+        """The private data that stops it from being written."""
+        return tuple(value for value in self.private if value.decision is None)
 
     def __str__(self) -> str:
         totals = {noun: sum(getattr(one, f"{noun}s") for one in self.splits) for noun in ("item", "label")}

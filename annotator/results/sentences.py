@@ -138,6 +138,17 @@ def _close(how: Detail) -> str:
     return f"Closed the study, {_judged(how)}." + f" Still out: {count(how['undone'], 'task')}." * bool(how["undone"])
 
 
+def _set_aside(how: Detail) -> str:
+    text = f"Set {how['rater']} aside."
+    if "category" in how:
+        text += f" Category: {how['category']}."
+    return text
+
+
+def _review_private(how: Detail) -> str:
+    return f"Reviewed private data for releases. Masked: {len(how['mask']):,}. Accepted: {len(how['accept']):,}."
+
+
 _ACTIONS: dict[str, tuple[Topic, Callable[[Detail], str]]] = {
     "create": (Topic.SETTINGS, lambda how: "Made the study."),
     "settings": (Topic.SETTINGS, _settings),
@@ -160,7 +171,7 @@ _ACTIONS: dict[str, tuple[Topic, Callable[[Detail], str]]] = {
     "hub_refusal": (Topic.PACKETS, lambda how: f"Refused work of {how['rater']} on {count(how['tasks'], 'task')}."),
     "hub_invite": (Topic.RATERS, lambda how: f"Invited {_shown(how['raters'])}{' to rule' * how['as_experts']}."),
     "hub_revoke": (Topic.RATERS, lambda how: f"Revoked the login of {_shown(how['raters'])}."),
-    "set_aside": (Topic.RATERS, lambda how: f"Set {how['rater']} aside."),
+    "set_aside": (Topic.RATERS, _set_aside),
     "take_back": (Topic.RATERS, lambda how: f"Took {how['rater']} back."),
     "admit": (Topic.RATERS, lambda how: f"Admitted {how['rater']} without the pass mark."),
     "seats": (Topic.RATERS, lambda how: f"Made {count(how['seats'], 'seat')} and {count(how['spares'], 'spare')}."),
@@ -180,6 +191,7 @@ _ACTIONS: dict[str, tuple[Topic, Callable[[Detail], str]]] = {
     "included": (Topic.EXCLUSIONS, lambda how: f"Took {_items(how)} back in."),
     "remedy": (Topic.REMEDIES, lambda how: f"Applied remedy {how['number']} ({how['remedy']}). {how['finding']}"),
     "undo_remedy": (Topic.REMEDIES, lambda how: f"Undid remedy {how['of']}."),
+    "review_private": (Topic.REMEDIES, _review_private),
     "facts": (Topic.PROTOCOL, lambda how: f"Changed the facts for the report. {_entries(how)}"),
     "configure_system": (Topic.PROTOCOL, _configure),
     "freeze": (Topic.PROTOCOL, lambda how: f"Froze the protocol, {_judged(how)}. Fingerprint: {how['fingerprint']}"),

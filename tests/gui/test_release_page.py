@@ -40,3 +40,18 @@ def test_hidden_results_are_not_offered(app, tmp_path):
     opened(app, study)
     assert app.shows("Results by system are hidden")
     assert not app.shows("Write to a folder…")
+
+
+def test_private_data_stops_the_release_until_the_lead_reviews_it(app, tmp_path):
+    items = [{"id": "q1", "text": "Write to ann@example.org", "owner": "help@example.org"}]
+    study = make_study(tmp_path, text_settings(), items)
+    opened(app, study)
+    assert app.shows("2 pieces stop the release")
+    app.click("Accept", 1)
+    assert app.shows("1 piece stops the release")
+    app.click("Mask all")
+    app.answer_dialog(tmp_path)
+    app.click("Write to a folder…")
+    released = (tmp_path / "test-v1/data/items.jsonl").read_text(encoding="utf-8")
+    assert "Write to [e-mail]" in released
+    assert "help@example.org" in released

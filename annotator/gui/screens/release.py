@@ -1,11 +1,12 @@
 """Shows what a release would hold and what speaks against it, and writes it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from annotator.gui.screens.page import Desk, Page
+from annotator.gui.screens.release_review import review_card
 from annotator.gui.screens.sealed import sealed_card
 from annotator.gui.setup.controls import captioned
 from annotator.gui.shell import Handlers
@@ -26,11 +27,11 @@ from annotator.gui.widgets.basics import (
 from annotator.gui.words import retold, tr, trn
 from annotator.model.errors import InputError
 from annotator.model.finding import Filter
-from annotator.model.releases import USUAL_SHARES, Caution, Concern, Release, Split, Wishes, Written
+from annotator.model.findings import Remedy
+from annotator.model.releases import USUAL_SHARES, Caution, Concern, PrivateValue, Release, Split, Wishes, Written
 from annotator.study import Study
 
 _CONCERNS = {
-    Concern.PERSONAL: tr("Personal data"),
     Concern.NAMES: tr("Names"),
     Concern.GIVEAWAY: tr("Withheld labels"),
     Concern.OPEN_CASES: tr("Open cases"),
@@ -133,7 +134,7 @@ class ReleasePage(Page):
             self._cards.addWidget(card(Label(tr("No release yet"), "heading"), Label(retold(found), wrap=True)))
         else:
             self._found = found
-            self._write.setEnabled(True)
+            self._write.setEnabled(not found.unreviewed)
             for one in self._about(found):
                 self._cards.addWidget(one)
         if written:
@@ -167,8 +168,10 @@ class ReleasePage(Page):
             *(Label(f"{one.name}: " * named + _held(one)) for one in found.splits),
             *(Label(retold(note), "muted", wrap=True) for note in found.notes),
         )
-        if found.warnings:
-            yield card(Label(tr("Before you publish"), "heading"), *map(self._warning, found.warnings))
+        if found.private:
+            yield review_card(self.desk, found.private, self._decide)
+        if warnings := [warning for warning in found.warnings if warning.kind is not Concern.PERSONAL]:
+            yield card(Label(tr("Before you publish"), "heading"), *map(self._warning, warnings))
         if changes := found.changes:
             names = (*changes.added, *changes.removed, *changes.edited, *changes.moved)
             names += tuple(one.item for one in changes.labels)
@@ -178,10 +181,21 @@ class ReleasePage(Page):
                 *(Label(retold(one), wrap=True) for one in changes.sentences()),
             )
 
+    def _decide(self, remedy: Remedy, values: Sequence[PrivateValue]) -> None:
+        mask = values if remedy is Remedy.MASK else ()
+        accept = values if remedy is Remedy.ACCEPT else ()
+        wishes = self._asked
+        self.desk.write(
+            self, tr("Recording the review…"), lambda study: study.releases.review(mask=mask, accept=accept, **wishes)
+        )
+
     def _release(self) -> None:
         if self._wishes() != self._asked:  # The shares were still being typed.
             self.load()
         if not (found := self._found):
+            return
+        if found.unreviewed:
+            self.say(tr("Mask or accept the private data first."))
             return
         if not (chosen := self.shell.ask_folder(self, tr("Choose where the release's folder is made"))):
             return

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from annotator.model.releases import Changes, Split
+from annotator.model.releases import Changes, Place, Split
+from annotator.questions.base import Question
 from annotator.results.release.gathering import Gathered
 from annotator.results.release.story import Story
 from annotator.results.release.tables import ITEMS, Column
@@ -101,6 +102,15 @@ def _loading(got: Gathered, files: Files) -> Iterator[str]:
     yield "`guideline.md` is what raters were told. Check the files with `sha256sum -c SHA256SUMS`."
 
 
+def _offered(got: Gathered, question: Question) -> str:
+    if question.level.of_pairs:
+        return ""
+    options = [got.redactor.identifier(str(option.value), Place.SETTINGS) for option in question.options[:20]]
+    if len(question.options) > 20:
+        options.append("…")
+    return ", ".join(options)
+
+
 def _structure(got: Gathered, story: Story, files: Files, splits: Sequence[Split]) -> Iterator[str]:
     yield _table(
         ("Split", "Items", "Labels", "Answers"),
@@ -115,7 +125,7 @@ def _structure(got: Gathered, story: Story, files: Files, splits: Sequence[Split
     )
     if len(got.options.shares) > 1:
         shares = ", ".join(f"{name} {share:.0%}" for name, share in got.options.shares.items())
-        column = got.scrubber.prose(got.options.split_by or "id")
+        column = got.redactor.prose(got.options.split_by or "id", Place.CARD)
         yield _plain(
             f"Items with the same “{column}” are in one split. Such groups were dealt in random order, "
             f"aiming at {shares}."
@@ -125,12 +135,10 @@ def _structure(got: Gathered, story: Story, files: Files, splits: Sequence[Split
         (
             (
                 one.name,
-                got.scrubber.prose(one.prompt),
+                got.redactor.prose(one.prompt, Place.CARD),
                 one.type,
                 one.about,
-                ""
-                if one.level.of_pairs
-                else ", ".join(str(o.value) for o in one.options[:20]) + ", …" * (len(one.options) > 20),
+                _offered(got, one),
                 got.schema.written_as(one),
             )
             for one in got.form.questions.values()
@@ -156,7 +164,7 @@ def _body(
 ) -> Iterator[str]:
     yield f"# {_plain(story.title)}"
     if warning := got.form.care.warning:
-        yield f"> **Content warning:** {_plain(got.scrubber.prose(warning))}"
+        yield f"> **Content warning:** {_plain(got.redactor.prose(warning, Place.CARD))}"
     yield from (f"Version {version}. {story.summary}", *_loading(got, files))
     yield from ("## Dataset structure", *_structure(got, story, files, splits))
     yield from ("## Annotation process", _list([*story.protocol, story.per_item]), _STATUSES)

@@ -1,23 +1,19 @@
 """What the lead should know before a release goes out."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from annotator.model.facts import Fact
-from annotator.model.findings import Fault, Remedy
-from annotator.model.releases import TEST, Caution, Concern
-from annotator.model.settings import Kind
+from annotator.model.findings import Fault
+from annotator.model.releases import TEST, Caution, Concern, PrivateValue
 from annotator.model.words import count, listed, quoted
 from annotator.results.release.gathering import Gathered
 from annotator.results.release.guide import Guide
-from annotator.results.release.scrubbing import is_path
+from annotator.results.release.local_paths import is_path
 from annotator.results.release.story import AS_GIVEN, NEEDED
 from annotator.store.key import released, remedies
-from annotator.workflow.checking import Checks, duplicates, material, private
-from annotator.workflow.checking.material import Entry, Material, Part
-
-_PRIVATE = {Fault.KEY: "Keys or tokens", Fault.EMAIL: "E-mail addresses", Fault.PHONE: "Phone numbers"}
+from annotator.workflow.checking import duplicates, material
 
 
 def _about(kind: Concern, names: Iterable[str], message: str) -> Iterator[Caution]:
@@ -26,35 +22,25 @@ def _about(kind: Concern, names: Iterable[str], message: str) -> Iterator[Cautio
         yield Caution(kind, message.replace("{items}", f"{count(len(found), 'item')} ({listed(found, 3)})"), found)
 
 
-def _personal(got: Gathered, given: Material) -> Iterator[Caution]:
-    for finding in (one for one in Checks(got.file).find() if one.kind in _PRIVATE):
-        message = " stand in {items}, and no one has reviewed them. Exclude or accept them in the check."
-        yield from _about(Concern.PERSONAL, finding.items, _PRIVATE[finding.kind] + message)
-    unread = [
-        Entry(name, {}, {}, (Part(0, name, None, "", Kind.TEXT, 0, "", tuple(texts)),), ())
-        for name, texts in got.prose.items()
-    ]
-    masks = [one for one in remedies.standing(got.file) if one.remedy is Remedy.MASK]
-    for problem in private.problems(replace(given, entries=unread)):
-        noun = _PRIVATE[problem.kind]
-        masked = (name for one in masks if one.finding == problem.id for name in one.detail["items"])
-        message = " were masked for raters in {items}, but a release holds the originals. Exclude those items."
-        yield from _about(Concern.PERSONAL, (name for name in masked if name in got.held), noun + message)
-        message = " stand in the metadata, answers, notes or reasons of {items}. Read them first."
-        yield from _about(Concern.PERSONAL, (hit.part.item_id for hit in problem.hits), noun + message)
+def _personal(private: Sequence[PrivateValue]) -> Iterator[Caution]:
+    if unreviewed := [value for value in private if value.decision is None]:
+        items = dict.fromkeys(item for value in unreviewed for item in value.items)
+        pieces = count(len(unreviewed), "piece")
+        message = f"No one has reviewed {pieces} of private data, which stops the release. Mask or accept each."
+        yield Caution(Concern.PERSONAL, message, tuple(items))
 
 
-def _names(got: Gathered, given: Material, facts: Mapping[str, Fact]) -> Iterator[Caution]:
-    def texts(entry: Entry) -> Iterator[str]:
-        yield entry.id
-        yield from (text for part in (*entry.fields, *entry.outputs) for text in part.texts)
-        yield from got.prose.get(entry.id, ())
-
-    names_someone = got.scrubber.names_someone
-    named = (entry.id for entry in given.entries if any(map(names_someone, texts(entry))))
-    message = "A rater's name stands in the id, text or answers of {items}, which are not altered. Read them first."
+def _names(got: Gathered, facts: Mapping[str, Fact]) -> Iterator[Caution]:
+    names_someone = got.redactor.names_someone
+    named = (
+        name
+        for name, item in got.items.items()
+        if any(map(names_someone, [item.id, *item.texts, *got.typed.get(name, ())]))
+    )
+    message = "A rater's name stands in the id, text or transcripts of {items}, and stays there as part of the data."
     yield from _about(Concern.NAMES, named, message)
-    yield from _about(Concern.NAMES, filter(is_path, got.held), "The ids of {items} look like local paths.")
+    paths = (name for name, item in got.items.items() if is_path(item.id))
+    yield from _about(Concern.NAMES, paths, "The ids of {items} look like local paths.")
     own = {facts[name].title: facts[name].text for name in AS_GIVEN} | {"Systems": " ".join(got.counts.systems)}
     own["Questions"] = " ".join([*got.form.questions, *(one.name for one in got.form.fields)])
     if places := [title for title, text in own.items() if names_someone(text)]:
@@ -102,9 +88,10 @@ def _unfinished(got: Gathered) -> Iterator[Caution]:
         yield from _about(Concern.MARKS, (name for name in moved if name in got.held), message)
 
 
-def _splits(got: Gathered, given: Material) -> Iterator[Caution]:
+def _splits(got: Gathered) -> Iterator[Caution]:
     if len(got.options.shares) == 1:
         return
+    given = material.read(got.file)
     entries = [replace(entry, metadata={"split": got.held[entry.id].split}) for entry in given.entries]
     across = next(
         one for one in duplicates.problems(replace(given, entries=entries)) if one.kind is Fault.SPLIT_OVERLAP
@@ -122,11 +109,12 @@ def _splits(got: Gathered, given: Material) -> Iterator[Caution]:
         )
 
 
-def find(got: Gathered, guide: Guide, facts: Mapping[str, Fact]) -> tuple[Caution, ...]:
+def find(
+    got: Gathered, guide: Guide, facts: Mapping[str, Fact], private: Sequence[PrivateValue]
+) -> tuple[Caution, ...]:
     """The gravest first."""
-    given = material.read(got.file)
-    found = [*_personal(got, given), *_names(got, given, facts), *_giveaways(got, guide)]
-    found += [*_unfinished(got), *_splits(got, given)]
+    found = [*_personal(private), *_names(got, facts), *_giveaways(got, guide)]
+    found += [*_unfinished(got), *_splits(got)]
     if missing := [name for name in NEEDED if facts[name].missing]:
         message = f"The card marks these facts as missing: {', '.join(missing).replace('_', ' ')}."
         found.append(Caution(Concern.FACTS, f"{message} Give them on the Protocol page, or with the command “facts”."))

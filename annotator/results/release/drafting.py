@@ -1,18 +1,19 @@
 """Decides all that a release holds, and its version, before anything is written."""
 
 import hmac
-import json
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain
 
 from annotator.model.errors import InputError
 from annotator.model.facts import facts_of
-from annotator.model.releases import TEST, Changes, Options, Release, Split
+from annotator.model.findings import Remedy
+from annotator.model.releases import TEST, Changes, Options, PrivateValue, Release, Split
 from annotator.model.words import count
-from annotator.results.release import card, cautions, changes, guide, parquet, story
+from annotator.results.release import card, cautions, changes, guide, parquet, review, story
 from annotator.results.release.gathering import Gathered
 from annotator.results.release.guide import Guide
+from annotator.results.release.redaction import Redactor
 from annotator.results.release.story import Story
 from annotator.results.release.tables import JUDGMENTS, LABELS
 from annotator.store.file import File
@@ -52,13 +53,18 @@ def _splits(got: Gathered) -> Iterator[Split]:
             yield Split(name, len(held), len(groups), labels, judgments, got.options.withhold_test and name == TEST)
 
 
-def _notes(got: Gathered, guideline: Guide) -> Iterator[str]:
+def _notes(got: Gathered, guideline: Guide, private: Sequence[PrivateValue]) -> Iterator[str]:
+    decisions = [value.decision for value in private]
+    if masked := decisions.count(Remedy.MASK):
+        yield f"Masked: {count(masked, 'piece')} of private data."
+    if accepted := decisions.count(Remedy.ACCEPT):
+        yield f"Not masked, since you accepted them: {count(accepted, 'piece')} of private data."
     if got.excluded:
         yield f"Left out: {count(len(got.excluded), 'excluded item')}."
     if guideline.cut:
         yield "The guideline goes out without its examples of withheld or excluded items."
     if guideline.scrubbed:
-        yield "Names of raters or local paths were taken out of the guideline."
+        yield "Names of raters, private data or local paths were taken out of the guideline."
     if got.media and not got.options.parquet:
         yield "The tables name media by their paths. For the Hugging Face Hub to show them, add Parquet."
 
@@ -80,19 +86,28 @@ def draft(file: File, options: Options) -> Draft:
         )
     if options.parquet:
         parquet.require()
-    got = Gathered(file, options)
+    redactor = Redactor(file)
+    drafted = _draft(file, options, redactor)
+    if redactor.seen.keys() - redactor.finder.known:
+        # A secret that was first met in a note may have a bare copy in a text that was read before it.
+        drafted = _draft(file, options, Redactor(file, redactor.seen))
+    return drafted
+
+
+def _draft(file: File, options: Options, redactor: Redactor) -> Draft:
+    got = Gathered(file, options, redactor)
     if not got.held:
         raise InputError(f"{file.path} has no item to release. Add items, or take excluded ones back in.")
     hidden = [*got.excluded, *(one.item for one in got.held.values() if one.withheld)]
-    guideline, facts = guide.of(file, hidden, got.scrubber, got.medium), facts_of(declaring.facts(file))
+    guideline, facts = guide.of(file, hidden, redactor, got.medium), facts_of(declaring.facts(file))
     told, files, splits = story.tell(got, facts), _files(got), tuple(_splits(got))
     versions = {one.version: one for one in changes.written(file)}
 
     def as_version(number: int) -> tuple[Changes | None, dict[str, str], str]:
-        changed = changes.since(file, versions.get(number - 1), got.held)
+        changed = changes.since(got, versions.get(number - 1))
         texts = {"README.md": card.write(got, told, files, splits, number, changed), **guideline.files}
         if changed:
-            texts["changes.json"] = json.dumps(asdict(changed), ensure_ascii=False, indent=1) + "\n"
+            texts["changes.json"] = changes.as_json(got, changed)
         return changed, texts, _digest(got, texts)
 
     # It is the last version again if it would have that one's bytes, its list of changes included.
@@ -101,6 +116,8 @@ def draft(file: File, options: Options) -> Draft:
         version = last + 1
         made = as_version(version)
     changed, texts, digest = made
-    warnings, notes = cautions.find(got, guideline, facts), tuple(_notes(got, guideline))
-    release = Release(version, version > last, splits, len(got.media), warnings, changed, notes)
+    private = review.private_values(redactor)
+    warnings = cautions.find(got, guideline, facts, private)
+    notes = tuple(_notes(got, guideline, private))
+    release = Release(version, version > last, splits, len(got.media), warnings, changed, notes, private)
     return Draft(got, told, texts, files, digest, release)

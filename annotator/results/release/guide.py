@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from annotator.model.releases import Place
 from annotator.model.tasks import MEDIA_LINK
-from annotator.results.release.scrubbing import Scrubber
+from annotator.results.release.redaction import Redactor
 from annotator.store import open_half
 from annotator.store.file import File
 from annotator.store.key import erasing
@@ -25,7 +26,7 @@ class Guide:
     unfound: list[int]  # Worked examples of hidden items whose headings are gone.
 
 
-def of(file: File, hidden: Sequence[int], scrubber: Scrubber, medium: Callable[[str], str]) -> Guide:
+def of(file: File, hidden: Sequence[int], redactor: Redactor, medium: Callable[[str], str]) -> Guide:
     """`hidden` are the items that are excluded or withheld, and `medium` takes one in and gives its path."""
     held = erasing.contents_of(file, hidden)
     examples, barred = Examples.of_items(file, hidden, held), erasing.media_of(file, held)
@@ -36,7 +37,7 @@ def of(file: File, hidden: Sequence[int], scrubber: Scrubber, medium: Callable[[
         for quotation in examples.quotations:
             text = text.replace(quotation, _LEFT_OUT)
         text = _LINK.sub(lambda link: f"{link[1]}#left-out" if link[2] in barred else link[0], text)
-        clean = scrubber.prose(text)
+        clean = redactor.prose(text, Place.GUIDELINE)
         cut, scrubbed = cut or text != one.text, scrubbed or clean != text
         name = "guideline.md" if one is versions[-1] else f"guideline-v{one.version}.md"
         files[name] = _LINK.sub(lambda link: link[1] + medium(link[2]), clean)

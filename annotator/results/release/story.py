@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 
 from annotator.model.cases import Status
 from annotator.model.facts import Fact
-from annotator.model.releases import TEST
+from annotator.model.findings import Remedy
+from annotator.model.releases import TEST, Place
 from annotator.model.reports import Agreement
 from annotator.model.settings import OnDisagreement
 from annotator.model.words import count
 from annotator.results.release.gathering import Gathered
 from annotator.store.key import remedies
 from annotator.workflow import declaring
+from annotator.workflow.checking import private
 
 NEEDED = ("licence", "intended_use", "data_source", "consent", "personal_data", "authors")  # The lead is warned.
 AS_GIVEN = ("authors", "contact", "citation", "url", "licence")  # An author may have rated too.
@@ -70,7 +72,8 @@ def _protocol(got: Gathered) -> Iterator[str]:
     if plan.suggestions:
         yield "Raters started from a model's suggestions, where an item had them."
     if counts.machines:
-        yield f"Answers of models and benchmarks, which are not votes: {', '.join(sorted(counts.machines))}."
+        machines = (got.redactor.identifier(name, Place.SETTINGS) for name in sorted(counts.machines))
+        yield f"Answers of models and benchmarks, which are not votes: {', '.join(machines)}."
 
 
 def _left_out(got: Gathered) -> Iterator[str]:
@@ -81,16 +84,43 @@ def _left_out(got: Gathered) -> Iterator[str]:
         )
     if got.excluded:
         yield f"The lead excluded {count(len(got.excluded), 'item')}: absent from the tables, and counted in agreement."
-    if any(one.remedy in ("mask", "level") for one in remedies.standing(got.file)):
-        yield "Raters saw some texts masked or some media levelled. The release holds the originals."
+    changes = (record for record in remedies.standing(got.file) if record.remedy in (Remedy.MASK, Remedy.LEVEL))
+    if any(record.finding not in private.FAULTS_BY_FINDING for record in changes):
+        yield "To keep them blind, raters saw some texts masked or media levelled. The release holds the originals."
+    if any(got.redactor.decisions.of(secret) is not Remedy.ACCEPT for secret in got.redactor.seen):
+        yield (
+            "Private data is masked as [key], [e-mail], [phone] or [path], or with █ where offsets must stay. "
+            "Raters may have seen it unmasked."
+        )
     yield "People have pseudonyms. In free text, [name] stands for a person's name."
     if not got.options.notes:
         yield "Raters' notes " + "and experts' reasons " * got.options.withhold_test + "are left out."
 
 
+def _fact(got: Gathered, fact: Fact) -> Fact:
+    text = got.redactor.signed(fact.text) if fact.name in AS_GIVEN else got.redactor.prose(fact.text, Place.CARD)
+    return replace(fact, text=text)
+
+
+def _configurations(got: Gathered) -> dict[str, str]:
+    redactor = got.redactor
+    configurations = {}
+    for name, settings in declaring.systems(got.file).items():
+        if name in got.counts.systems or (settings and name in got.counts.machines):
+            entries = (
+                f"{redactor.prose(key, Place.CARD)}: {redactor.prose(str(value), Place.CARD, label=key)}"
+                for key, value in settings.items()
+            )
+            configurations[redactor.identifier(name, Place.SETTINGS)] = "; ".join(entries)
+    return configurations
+
+
 def tell(got: Gathered, facts: Mapping[str, Fact]) -> Story:
-    prose, votes, systems = got.scrubber.prose, got.counts.votes, got.counts.systems
-    title = " ".join(prose(got.form.title).split()) or "Labels"
+    votes = got.counts.votes
+    systems = got.counts.systems
+    title = " ".join(got.redactor.prose(got.form.title, Place.CARD).split()) or "Labels"
+    released_facts = {name: _fact(got, fact) for name, fact in facts.items()}
+    configurations = _configurations(got)
     outputs = f", with the outputs of {count(len(systems), 'system')}" * bool(systems)
     each = ", ".join(f"{count(number, 'vote')} each for {count(votes[number], 'label')}" for number in sorted(votes))
     return Story(
@@ -101,10 +131,6 @@ def tell(got: Gathered, facts: Mapping[str, Fact]) -> Story:
         [_agreement(one) for one in got.agreement],
         f"{each or 'No vote is published'}.",
         list(_left_out(got)),
-        {name: one if name in AS_GIVEN else replace(one, text=prose(one.text)) for name, one in facts.items()},
-        {
-            name: prose("; ".join(f"{key}: {value}" for key, value in own.items()))
-            for name, own in declaring.systems(got.file).items()
-            if name in systems or (own and name in got.counts.machines)
-        },
+        released_facts,
+        configurations,
     )

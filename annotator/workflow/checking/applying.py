@@ -15,6 +15,7 @@ from annotator.store.file import File
 from annotator.store.key import items, remedies, scanning
 from annotator.store.key.remedies import Record, Swap
 from annotator.workflow import marking, suggesting
+from annotator.workflow.checking import private
 from annotator.workflow.checking.material import Change, Material, Part, Problem
 from annotator.workflow.settings import Settings
 
@@ -37,9 +38,12 @@ def apply(material: Material, problem: Problem, remedy: Remedy) -> Remedied:
         assert problem.change
         swaps, left = _change(file, (hit.part for hit in problem.hits), problem.change)
         if not swaps:
+            cure = "Exclude them, or accept the finding."
+            if problem.id in private.FAULTS_BY_FINDING:
+                cure = f"Mask them in releases, on the Release page or with `release --mask {problem.kind}`."
             raise InputError(
                 f"Nothing can be {_DONE[remedy].lower()}: {count(len(left), 'item')} ({listed(left, 5)}) must stay as "
-                f"raters got them, since they were {_IN_USE}. Exclude them, or accept the finding."
+                f"raters got them, since they were {_IN_USE}. {cure}"
             )
         done = scanning.names(file, list(dict.fromkeys(swap.item for swap in swaps)))
         detail["moves_marks"] = problem.change.moves_marks

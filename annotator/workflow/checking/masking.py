@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from annotator.model.settings import Level
 from annotator.workflow.checking.material import Change, Material, Part, excerpt
 
-_BLOCK = "█"
+BLOCK = "█"
 
 
 @dataclass(frozen=True, order=True, slots=True)
@@ -26,7 +26,7 @@ def replaced(texts: Sequence[str], stretches: Iterable[Stretch], *, keep_length:
     reached = [0] * len(texts)
     for one in sorted(stretches, key=lambda one: (one.turn, one.start, -one.end)):
         if one.start >= reached[one.turn]:
-            instead = _BLOCK * (one.end - one.start) if keep_length else one.instead
+            instead = BLOCK * (one.end - one.start) if keep_length else one.instead
             pieces[one.turn] += [texts[one.turn][reached[one.turn] : one.start], instead]
             reached[one.turn] = one.end
     return ["".join(done) + text[end:] for done, text, end in zip(pieces, texts, reached, strict=True)]

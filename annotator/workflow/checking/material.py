@@ -1,7 +1,7 @@
 """The items as raters would be given them, and the problems that a check notes in them."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -14,6 +14,7 @@ from annotator.model.words import count
 from annotator.store.contents import Stored
 from annotator.store.file import File
 from annotator.store.key import items, remedies
+from annotator.store.key.items import Item
 from annotator.workflow import settings
 from annotator.workflow.settings import Settings
 
@@ -119,11 +120,20 @@ def _texts(stored: Stored, kind: Kind) -> tuple[str, ...]:
 
 
 def read(file: File) -> Material:
+    excluded = items.excluded(file)
+    return _read(file, (item for item in items.every(file) if item.id not in excluded))
+
+
+def read_originals(file: File) -> Material:
+    """Read every item as it was added, the excluded too."""
+    return _read(file, remedies.originals(file, items.every(file)))
+
+
+def _read(file: File, waiting: Iterator[Item]) -> Material:
     chosen = settings.load(file)
     kinds = {field.name: field.kind for field in chosen.form.fields}
     made = chosen.form.outputs.kind if chosen.form.outputs else Kind.TEXT
-    excluded, entries = items.excluded(file), []
-    waiting = (item for item in items.every(file) if item.id not in excluded)
+    entries = []
     while chunk := list(islice(waiting, items.CHUNK)):
         wanted = {content for item in chunk for content in (item.content, *(o.content for o in item.outputs.values()))}
         bodies = remedies.bodies(file, wanted)

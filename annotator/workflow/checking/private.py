@@ -33,7 +33,7 @@ _PHONE = r"""(?ax)
 """
 _KEY = r"""(?ax)
     ( -----BEGIN[ ][A-Z ]{0,20}PRIVATE[ ]KEY----- (?:[\w\s+/=:,\\]|-(?!-)){0,8000} (?:-----END[ ][A-Z ]{0,31}-----)? )
-    | (?<![\w-]) (
+    | (?: (?<![\w-]) | (?<=\\[nt]) ) (
         (?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|hf_|xox[abprs]-|AIza)
             (?=[\w-]{0,60}\d) (?=[\w-]{0,60}[A-Za-z0-9]{12}) [\w-]{20,300}
         | (?:AKIA|ASIA)[A-Z0-9]{16}\b
@@ -42,19 +42,32 @@ _KEY = r"""(?ax)
     | (?i: (?:api[_ -]?key|secret(?:[_ -]?(?:access_)?key)?|token|password)["']?[ ]{0,2}[:=][ ]{0,2}["']? | bearer[ ] )
       (?=[\w+/-]{0,60}\d) (?=[\w+/-]{0,60}[A-Za-z]) (?=[\w+/-]{0,60}[A-Za-z0-9]{16}) ([\w+/-]{20,300}={0,2}) (?!\()
 """
+DIGITS = re.compile(r"[0-9](?:[ ()./-]{0,2}[0-9]){6}")
 _SORTS = (
     _Sort(Fault.KEY, "Keys or tokens", "[key]", re.compile(r"[!-~]{20}|PRIVATE KEY"), re.compile(_KEY)),
     _Sort(Fault.EMAIL, "E-mail addresses", "[e-mail]", re.compile("@"), re.compile(_EMAIL)),
-    _Sort(Fault.PHONE, "Phone numbers", "[phone]", re.compile(r"[0-9](?:[ ()./-]{0,2}[0-9]){6}"), re.compile(_PHONE)),
+    _Sort(Fault.PHONE, "Phone numbers", "[phone]", DIGITS, re.compile(_PHONE)),
 )
+# A remedy keeps its finding's id, and not its kind.
+FAULTS_BY_FINDING = {Problem(sort.kind, "", [], str, ()).id: sort.kind for sort in _SORTS}
+
+
+def _spans(sort: _Sort, text: str) -> list[tuple[int, int]]:
+    if not sort.cue.search(text):
+        return []
+    return [match.span(match.lastindex or 0) for match in sort.pattern.finditer(text)]
+
+
+def matches(text: str) -> list[tuple[Fault, int, int]]:
+    """Return the kind, the start and the end of each key, address and phone number in a text."""
+    return [(sort.kind, start, end) for sort in _SORTS for start, end in _spans(sort, text)]
 
 
 def _stretches(sort: _Sort, part: Part) -> list[Stretch]:
     return [
-        Stretch(turn, *found.span(found.lastindex or 0), sort.instead)
+        Stretch(turn, start, end, sort.instead)
         for turn, text in enumerate(part.texts)
-        if sort.cue.search(text)
-        for found in sort.pattern.finditer(text)
+        for start, end in _spans(sort, text)
     ]
 
 
