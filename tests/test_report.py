@@ -30,7 +30,7 @@ import annotator
 from annotator.cli import main
 from annotator.model.document import Table
 from annotator.model.errors import FileError, InputError
-from annotator.results.report.names import Names
+from annotator.results.report.names import ABOUT_A_PERSON, Names
 
 SCRIPT = "<script>alert(1)</script>"
 PEOPLE = ("Maria Lopez", "Okonkwo")
@@ -116,7 +116,8 @@ def test_no_real_name_stands_anywhere(study, tmp_path, monkeypatch):
     study.import_judgments(tmp_path / "maria_lopez.csv")
     report, pseudonym = study.report(), study.protocol.pseudonyms()[PEOPLE[1]]
     assert not re.findall(r"(?i)maria|lopez|okonkwo|\beve\b|adams|zbigniew", report.html + report.latex)
-    assert f"{pseudonym}: “{pseudonym} rushed”" in Page(report.html).text
+    assert f"{pseudonym}: the lead’s decision." in Page(report.html).text
+    assert not re.findall("rushed|found it broken|is right”|] asked", report.html)
 
 
 def test_charts_and_wide_tables_name_no_rater_either():
@@ -132,7 +133,8 @@ def test_a_name_that_is_also_a_word_leaves_the_word_alone():
         names.text("Will says you will see example R1, r1 and 李明。")
         == "[name] says you will see example R1, [name] and [name]。"
     )
-    assert names.reason("will and R1") == "rater-a and rater-c"
+    assert names.reason("It will not load") == "It will not load"
+    assert names.reason("Will was careless") == ABOUT_A_PERSON
 
 
 def test_users_text_stays_text(tmp_path):

@@ -7,7 +7,7 @@ import click
 
 from annotator.cli import printing
 from annotator.cli.options import command, json_option, open_study, study_argument
-from annotator.model.panel import LEVEL, RaterReport, Sign, Trait
+from annotator.model.panel import LEVEL, AsideCategory, RaterReport, Sign, Trait
 from annotator.model.reports import RaterProgress
 from annotator.model.words import count, duration
 
@@ -103,17 +103,24 @@ def raters(path: Path, show: str | None, as_json: bool) -> None:
 
 
 @command(
-    'annotator set-aside answers.study r3 --reason "Answers at random."\nannotator set-aside answers.study r3 --undo',
+    'annotator set-aside answers.study r3 --reason "Answers at random." --category quality\n'
+    "annotator set-aside answers.study r3 --undo",
     "set-aside",
 )
 @study_argument
 @rater_argument
-@click.option("--reason", default="", help="It goes into the history.")
+@click.option("--reason", default="", help="It stays in the history, and is never published.")
+@click.option(
+    "--category",
+    type=click.Choice([category.value for category in AsideCategory]),
+    default=AsideCategory.UNSPECIFIED.value,
+    help="What the report says in place of the reason.",
+)
 @click.option("--undo", is_flag=True, help="Take the rater back.")
-def set_aside(path: Path, rater: str, reason: str, undo: bool) -> None:
+def set_aside(path: Path, rater: str, reason: str, category: str, undo: bool) -> None:
     """Leave a rater's judgments out of figures and labels, and offer their units again."""
     with open_study(path) as study:
-        dealt = study.panel.take_back(rater) if undo else study.panel.set_aside(rater, reason=reason)
+        dealt = study.panel.take_back(rater) if undo else study.panel.set_aside(rater, reason=reason, category=category)
     printing.say(f"Took {rater} back. {dealt}" if undo else f"Set {rater} aside. {dealt}")
 
 

@@ -9,7 +9,7 @@ from annotator.model.files import PathLike
 from annotator.model.hours import COLUMNS, Terms, Worked
 from annotator.model.intake import Enrolled
 from annotator.model.late import pd
-from annotator.model.panel import RaterReport
+from annotator.model.panel import AsideCategory, RaterReport
 from annotator.model.reports import Assigned
 from annotator.results import hours, intake, panel
 from annotator.store.file import File
@@ -61,9 +61,12 @@ class Panel:
         """As .csv or .xlsx."""
         intake.write(self._file, Path(path), nameless=pseudonyms, replace=replace)
 
-    def set_aside(self, rater: str, *, reason: str) -> Assigned:
-        """Leaves a rater's judgments out of every figure and label, and gives their units to the others."""
-        return standing.set_aside(self._file, rater, reason)
+    def set_aside(self, rater: str, *, reason: str, category: AsideCategory | str = "unspecified") -> Assigned:
+        """Leave a rater's judgments out of every figure and label, and give their units to the others.
+
+        The reason stays in the history. The report gives the category.
+        """
+        return standing.set_aside(self._file, rater, reason, category)
 
     def take_back(self, rater: str) -> Assigned:
         """Undoes `set_aside`."""

@@ -11,6 +11,31 @@ from annotator.model.words import count
 LEVEL = 0.05  # The chance of any false warning, over all raters and figures together.
 
 
+class AsideCategory(StrEnum):
+    """What is published of why a rater is set aside. The lead's own words stay in the history."""
+
+    UNSPECIFIED = "unspecified"
+    QUALITY = "quality"
+    ELIGIBILITY = "eligibility"
+    CONFLICT = "conflict"
+    WITHDREW = "withdrew"
+    TECHNICAL = "technical"
+
+    @property
+    def words(self) -> str:
+        return _ASIDE_WORDS[self]
+
+
+_ASIDE_WORDS = {
+    AsideCategory.UNSPECIFIED: "The lead’s decision",
+    AsideCategory.QUALITY: "Quality checks not met",
+    AsideCategory.ELIGIBILITY: "Not eligible",
+    AsideCategory.CONFLICT: "Conflict of interest",
+    AsideCategory.WITHDREW: "Withdrew",
+    AsideCategory.TECHNICAL: "Technical problem",
+}
+
+
 class Trait(StrEnum):
     TIME = "time"
     GOLD = "gold"

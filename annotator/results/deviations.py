@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from annotator.model.facts import FACTS
+from annotator.model.panel import AsideCategory
 from annotator.model.protocol import Change, State
 from annotator.model.record import Entry
 from annotator.model.words import count
@@ -10,7 +11,7 @@ from annotator.results import chronicle
 from annotator.results.sentences import Detail
 from annotator.store.file import File
 from annotator.store.key import protocol
-from annotator.workflow import freezing, pseudonyms, sealing
+from annotator.workflow import freezing, pseudonyms, sealing, standing
 
 
 def _facts(how: Detail) -> str:
@@ -21,6 +22,13 @@ def _facts(how: Detail) -> str:
 def _reopen(how: Detail) -> str:
     judged = count(how["judgments"], "judgment")
     return f"Reopened the study, with {judged} in. Results were in view while it was closed."
+
+
+def _set_aside(how: Detail) -> str:
+    category = standing.category_of(how)
+    if category is AsideCategory.UNSPECIFIED:
+        return f"Set {how['rater']} aside."
+    return f"Set {how['rater']} aside: {category.words.lower()}."
 
 
 # The history's own sentences name people, items and files, and give reasons. These do not.
@@ -34,7 +42,7 @@ _WORDED: dict[str, Callable[[Detail], str]] = {
     "included": lambda how: f"Took {count(len(how['items']), 'excluded item')} back in.",
     "escalated": lambda how: f"Sent {count(len(how['items']), 'chosen item')} to an expert.",
     "recalled": lambda how: f"Called {count(len(how['items']), 'item')} back from the expert.",
-    "set_aside": lambda how: f"Set {how['rater']} aside.",
+    "set_aside": _set_aside,
     "take_back": lambda how: f"Took {how['rater']} back.",
     "admit": lambda how: f"Admitted {how['rater']} without the pass mark.",
     "send_again": lambda how: f"Sent {count(how['units'], 'unit')} out again, under guideline {how['guideline']}.",

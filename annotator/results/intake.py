@@ -13,6 +13,8 @@ from annotator.store.file import File
 from annotator.store.key import marks
 from annotator.workflow import pseudonyms
 from annotator.workflow import settings as stored_settings
+from annotator.workflow.person_names import NameFinder, known_people
+from annotator.workflow.private_data import SecretFinder
 from annotator.workflow.settings import Settings
 
 _NOT_SAID = "(not said)"
@@ -56,7 +58,17 @@ def rows(file: File, *, nameless: bool = False) -> list[dict[str, Any]]:
         | {f"{BY_RATER}{name}": words for name, words in (one.answers or {}).items()}
         for one in enrolled(file)
     ]
-    return sorted(found, key=lambda row: str(row["rater"])) if nameless else found
+    if not nameless:
+        return found
+    names = NameFinder(known_people(file))
+    secrets = SecretFinder()
+    questions = stored_settings.load(file).form.intake.questions
+    typed = [f"{BY_RATER}{name}" for name, question in questions.items() if question.type == "text"]
+    for row in found:
+        for column in typed:
+            if isinstance(text := row[column], str):
+                row[column] = names.replace(secrets.mask_all(text, column.removeprefix(BY_RATER)), "[name]")
+    return sorted(found, key=lambda row: str(row["rater"]))
 
 
 def write(file: File, path: Path, *, nameless: bool, replace: bool) -> None:

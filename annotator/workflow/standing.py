@@ -1,10 +1,14 @@
 """Sets a rater aside, takes them back, or admits them without the pass mark. Each deals the tasks anew."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from annotator.model.cases import RaterDeed
 from annotator.model.errors import InputError
+from annotator.model.panel import AsideCategory
 from annotator.model.reports import Assigned
 from annotator.model.tasks import Rater, RaterKind
-from annotator.model.words import quoted
+from annotator.model.words import listed, quoted
 from annotator.questions.text import check_text
 from annotator.store import open_half
 from annotator.store.file import File
@@ -30,8 +34,11 @@ def _deal(file: File, joining: list[str]) -> Assigned:
     return Assigned({})
 
 
-def set_aside(file: File, name: str, reason: str) -> Assigned:
-    """Their judgments stay in the file, and leave every figure and label."""
+def set_aside(file: File, name: str, reason: str, category: AsideCategory | str) -> Assigned:
+    """Leave their judgments out of every figure and label. The reason is private, and the category is published."""
+    if category not in list(AsideCategory):
+        offered = listed(known.value for known in AsideCategory)
+        raise InputError(f"{quoted(category)} is no category for setting a rater aside. Use one of: {offered}.")
     if not (reason := check_text(reason).strip()):
         raise InputError("To set a rater aside, give a reason.")
     with file.writing():
@@ -39,10 +46,20 @@ def set_aside(file: File, name: str, reason: str) -> Assigned:
         if rater.id in marks.set_aside(file):
             raise InputError(f"{quoted(rater.name)} is set aside already.")
         marks.add_to_rater(file, rater.id, RaterDeed.SET_ASIDE, reason)
-        ledger.record(file, "set_aside", rater=rater.name, reason=reason)
+        ledger.record(file, "set_aside", rater=rater.name, reason=reason, category=AsideCategory(category).value)
         open_half.set_team(file, _team(file, rater))
         units.withdraw_all(file, rater.id)
         return _deal(file, [])
+
+
+def category_of(detail: Mapping[str, Any]) -> AsideCategory:
+    """Return the category of an event that set a rater aside."""
+    return AsideCategory(detail.get("category", AsideCategory.UNSPECIFIED))
+
+
+def categories(file: File) -> dict[str, AsideCategory]:
+    """Return, by name, the category under which each rater was last set aside."""
+    return {detail["rater"]: category_of(detail) for _, detail in ledger.details(file, "set_aside")}
 
 
 def take_back(file: File, name: str) -> Assigned:

@@ -26,7 +26,9 @@ def test_a_warning_opens_its_items_and_its_rater_is_set_aside_and_taken_back(app
     app.click("Set aside")
     assert app.shows("give a reason")
     app.fill("Why this rater is set aside", "Always A")
-    app.press("Enter")
+    app.choose("What the report says", "The report says: quality checks not met")
+    app.click("Set aside")
+    assert "Category: quality." in study.record.entries("aside")[0].text
     assert app.shows("because: Always A") and study.measure()[0].observed == 1
     app.press("Esc")
     assert app.shows("Set aside") and app.shows("Send packets")

@@ -9,11 +9,23 @@ from PySide6.QtWidgets import QLayout, QWidget
 from annotator.gui.screens.erasing import ask_to_erase_rater
 from annotator.gui.screens.page import Page
 from annotator.gui.screens.seats import seat_lines, seat_mark
-from annotator.gui.widgets.basics import STRETCH, Label, Line, card, clear, column, pill, row, scrolling, text_box
+from annotator.gui.widgets.basics import (
+    STRETCH,
+    Label,
+    Line,
+    Picker,
+    card,
+    clear,
+    column,
+    pill,
+    row,
+    scrolling,
+    text_box,
+)
 from annotator.gui.widgets.charts import IntervalPlot, grid
 from annotator.gui.words import retold, tr, trn
 from annotator.model.finding import Filter
-from annotator.model.panel import Measured, RaterReport, Sign, Trait
+from annotator.model.panel import AsideCategory, Measured, RaterReport, Sign, Trait
 from annotator.model.reports import RaterProgress
 from annotator.model.seats import Seat
 
@@ -74,12 +86,20 @@ class RaterView(QWidget):
         super().__init__()
         self._page, self._shell, self.name = page, page.shell, ""
         self._title, self._marks, self._standing, self._cards = Line(role="heading"), row(), column(), column(gap=12)
-        self._reason = text_box(tr("Why this rater is set aside"), hint=tr("To set this rater aside, give the reason"))
+        self._reason = text_box(
+            tr("Why this rater is set aside"),
+            hint=tr("To set this rater aside, give the reason. It is never published."),
+        )
         self._reason.returnPressed.connect(lambda: self._shell.attempt(self._set_aside))
+        self._category = Picker(
+            tr("What the report says"),
+            [(category, tr("The report says: {words}", words=category.words.lower())) for category in AsideCategory],
+        )
+        self._category.setMinimumContentsLength(34)
         self._aside, self._effect = QWidget(), Label(role="small", wrap=True)
         self._aside.setLayout(
             column(
-                row((self._reason, 1), self._shell.action(tr("Set aside"), self._set_aside)),
+                row((self._reason, 1), self._category, self._shell.action(tr("Set aside"), self._set_aside)),
                 self._effect,
             )
         )
@@ -93,6 +113,7 @@ class RaterView(QWidget):
         """The report comes later than the progress."""
         if one.name != self.name or one.set_aside:
             self._reason.clear()
+            self._category.choose(AsideCategory.UNSPECIFIED)
             self._area.verticalScrollBar().setValue(0)
         self.name = one.name
         self._title.setText(one.name)
@@ -195,9 +216,13 @@ class RaterView(QWidget):
         return [*cards, Label(retold(report.note), "small", wrap=True)]
 
     def _set_aside(self) -> None:
-        name, reason = self.name, self._reason.text()
+        name = self.name
+        reason = self._reason.text()
+        category = self._category.value
         self._reason.setFocus()
-        self._page.desk.write(self, tr("Setting aside…"), lambda study: study.panel.set_aside(name, reason=reason))
+        self._page.desk.write(
+            self, tr("Setting aside…"), lambda study: study.panel.set_aside(name, reason=reason, category=category)
+        )
 
     def _take_back(self) -> None:
         name = self.name

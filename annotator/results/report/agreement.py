@@ -206,9 +206,8 @@ def _rounds(part: Part, subject: Subject, study: Held) -> None:
     note = "On the same units. The change is given only where they were not picked for their disagreement."
     part.add(Table("rounds", "Each later round beside the one before", heads, rows, "llrrrrr", note))
     for again in later:
-        reason = f"The lead’s reason: {cited(subject.names.reason(again.reason))}" * bool(again.reason)
         sent = f"Round {again.round} sent {count(again.units, 'unit')} out again."
-        part.add(prose(sent, *again.notes, reason))
+        part.add(prose(sent, *again.notes))
         part.methods.append(sent)
     if later:
         part.methods.append("The agreement given is that of the first round.")

@@ -202,7 +202,7 @@ def _systems(part: Part, subject: Subject) -> None:
         return
     part.add(Heading("Systems"))
     for name, settings in given.items():
-        part.add(Facts([(key, subject.names.text(str(value))) for key, value in settings.items()], name))
+        part.add(Facts([(key, subject.names.text(str(value), label=key)) for key, value in settings.items()], name))
     if bare := [name for name in systems if name not in given]:
         part.add(f"No configuration, such as a version, a prompt or a temperature, is given for {joined(bare, 12)}.")
 

@@ -21,8 +21,11 @@ _APART = {
 }
 
 
-def _by_reason(subject: Subject, what: str, reasons: Counter[str]) -> list[list[str]]:
-    rows = [[what, subject.names.reason(why) or "None given", f"{n:,}"] for why, n in reasons.most_common(_REASONS)]
+def _by_reason(subject: Subject, what: str, given: Counter[str]) -> list[list[str]]:
+    reasons = Counter[str]()
+    for reason, number in given.items():
+        reasons[subject.names.reason(reason)] += number
+    rows = [[what, why or "None given", f"{n:,}"] for why, n in reasons.most_common(_REASONS)]
     rest = sum(n for _, n in reasons.most_common()[_REASONS:])
     return rows + [[what, count(len(reasons) - _REASONS, "other reason"), f"{rest:,}"]] * bool(rest)
 

@@ -14,7 +14,7 @@ from annotator.results.report import assembling, census
 from annotator.results.report.names import Names
 from annotator.results.report.subject import Choices, Held, Subject
 from annotator.store.file import File
-from annotator.workflow import declaring, pseudonyms, settings
+from annotator.workflow import declaring, person_names, private_data, pseudonyms, settings
 
 _INTERVAL = "jackknife"
 
@@ -27,9 +27,8 @@ def of_study(file: File, choices: Choices) -> Report:
         if pseudonym != name
     }
     declared = Declared(declaring.facts(file), declaring.systems(file))
-    subject = Subject(
-        study_evidence.gather(file), Names(people), Held(file, settings.load(file), counted), declared, choices
-    )
+    names = Names(people, person_names.known_people(file), private_data.in_items(file))
+    subject = Subject(study_evidence.gather(file), names, Held(file, settings.load(file), counted), declared, choices)
     return assembling.assemble(subject, study_agreement.measure(file, _INTERVAL))
 
 

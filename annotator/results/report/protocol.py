@@ -1,5 +1,7 @@
 """Whether the plan was fixed beforehand, what changed since, and who looked early."""
 
+from dataclasses import replace
+
 from annotator.model.document import Table
 from annotator.model.protocol import State, moment
 from annotator.model.words import count
@@ -68,7 +70,8 @@ def write(subject: Subject) -> Part:
     rows = [[moment(one.when), subject.names.text(one.text)] for one in state.changes]
     part.add(Table("changes", "Later changes", ("When", "Change"), rows, "ll"))
     if state.looks:
-        part.add(Heading("Early looks"), Notes([subject.names.reason(str(one)) for one in state.looks]))
+        looks = (replace(look, reason=subject.names.reason(look.reason)) for look in state.looks)
+        part.add(Heading("Early looks"), Notes([str(look) for look in looks]))
     if not state.frozen:
         part.answers.append(Answer(_QUESTION, "Not on record.", prose("The protocol was not frozen.", *said)))
     elif state.frozen.judgments:

@@ -10,8 +10,9 @@ from annotator.model.settings import Purpose
 from annotator.model.words import count, duration
 from annotator.results import panel
 from annotator.results.report import care
-from annotator.results.report.parts import NONE, Heading, Notes, Part, cited, joined, prose, was
+from annotator.results.report.parts import NONE, Heading, Notes, Part, joined, prose, was
 from annotator.results.report.subject import Held, Subject
+from annotator.workflow import standing
 
 _LISTED = 40  # Raters. Of more, the busiest are listed, and those with something to note.
 _FEW = 5
@@ -99,9 +100,8 @@ def _of_study(part: Part, subject: Subject, study: Held) -> None:
     if aside:
         judgments = count(sum(one.done for one in aside.values()), "judgment")
         part.tell(f"{count(len(aside), 'rater')} {was(len(aside))} set aside, and {judgments} with them.")
-        part.add(
-            Notes([f"{name}: {cited(subject.names.reason(aside[name].set_aside or ''))}" for name in sorted(aside)])
-        )
+        categories = standing.categories(study.file)
+        part.add(Notes([f"{name}: {categories[aside[name].name].words.lower()}." for name in sorted(aside)]))
         part.limits.append(
             "Raters were set aside after they had answered. Dropping those who disagree raises agreement by itself."
         )

@@ -35,7 +35,7 @@ def missing(subject: Subject) -> list[str]:
 
 
 def _text(subject: Subject, fact: Fact) -> str:
-    return fact.text if fact.name in _SIGNED else subject.names.text(fact.text)
+    return subject.names.signed(fact.text) if fact.name in _SIGNED else subject.names.text(fact.text)
 
 
 def write(subject: Subject) -> Part:
