@@ -27,7 +27,8 @@ class Teacher:
 
     @cached_property
     def _people(self) -> NameFinder:
-        return NameFinder([*(rater.name for rater in open_half.raters(self._file)), *known_people(self._file)])
+        names = [*(rater.name for rater in open_half.raters(self._file)), *known_people(self._file)]
+        return NameFinder([*names, *(name.capitalize() for name in names)])  # An expert may write R1 for r1.
 
     def told(
         self, item: Item, record: UnitRecord, reason: str, decision: Decision | None, order: Sequence[str]

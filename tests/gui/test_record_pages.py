@@ -61,4 +61,5 @@ def test_a_person_is_erased_by_name(app, tmp_path):
     app.click("Erase person…")
     answer(app, "Erase for good")
     answer(app, "Close")
-    assert b"Zelda" not in study.path.read_bytes() and app.page.model.entries[0].action == "erase"
+    assert b"Zelda" not in study.path.read_bytes()
+    assert [entry.action for entry in app.page.model.entries[:2]] == ["assign", "erase"]
