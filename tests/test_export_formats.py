@@ -287,7 +287,7 @@ def test_label_studio_results_have_the_keys_of_its_own_export(tmp_path, shared_d
         assert ours["value"].keys() == theirs["value"].keys()
 
 
-def test_spans_that_were_marked_on_a_mask_cover_the_original_words(tmp_path):
+def test_spans_that_were_marked_on_a_privacy_mask_cover_the_mask(tmp_path):
     settings = {"title": "Set", "fields": [{"name": "text"}], "questions": [SPANS], "plan": {"overlap": 1}}
     study = make_study(tmp_path, settings, [{"text": "Ask ada@uni-oslo.no now"}])
     study.checks.remedy(study.checks.find()[0], "mask")
@@ -296,7 +296,7 @@ def test_spans_that_were_marked_on_a_mask_cover_the_original_words(tmp_path):
     (task,) = packet.tasks()
     assert "ada@" not in task.fields["text"]
     packet.submit(task, {"marks": [span(4, 19)]})
-    assert values(as_label_studio(study)[0])["marks"]["text"] == "ada@uni-oslo.no"
+    assert values(as_label_studio(study)[0])["marks"]["text"] == "█" * len("ada@uni-oslo.no")
 
 
 def converted(study, what):

@@ -243,3 +243,27 @@ def test_the_name_noted_for_a_seat_and_an_erased_name_are_replaced(tmp_path):
     study.record.erase_rater("Omar Haddad")
     study.releases.write(tmp_path / "out")
     assert table(tmp_path / "out", "judgments")[0]["value"] == "[name] agrees with [name]"
+
+
+@pytest.mark.parametrize("what", ["preferences", "label-studio"])
+def test_outside_formats_keep_the_masks_and_the_items_export_the_originals(tmp_path, what):
+    items = [item | {"prompt": f"Use {KEY}", "raw": KEY} for item in output_items(1)]
+    study = make_study(tmp_path, output_settings(overlap=1), items)
+    remedy(study, "key", "mask")
+    study.assign(["r1"])
+    rate(study.rate_as("r1"), {"better": "A"})
+    path = tmp_path / ("out.jsonl" if what == "preferences" else "out.json")
+    study.export(what, path)
+    assert "Use [key]" in path.read_text(encoding="utf-8")
+    assert KEY not in path.read_text(encoding="utf-8")
+    assert next(iter(study.rows("items")))["prompt"] == f"Use {KEY}"
+
+
+def test_exported_spans_fit_the_masked_text(tmp_path):
+    study = solo(tmp_path, SPANS, [f"Key {KEY}"])
+    rate(study.rate_as("r1"), {"spans": [{"start": 0, "end": 12, "label": "Error"}]})
+    study.releases.review(mask="key")
+    study.export("conll", tmp_path / "out.conll")
+    tokens = (tmp_path / "out.conll").read_text(encoding="utf-8")
+    assert tokens.startswith("Key\tB-Error\n█\tI-Error")
+    assert "Zq7" not in tokens

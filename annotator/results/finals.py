@@ -10,6 +10,7 @@ from annotator.model.values import State, Target
 from annotator.questions.base import Question
 from annotator.questions.form import Form
 from annotator.results import item_export, rows
+from annotator.results.export_masks import ExportMasks
 from annotator.results.left_out import LeftOut
 from annotator.store.file import File
 from annotator.workflow import routing
@@ -33,6 +34,7 @@ class Finals:
         self.file, self.questions, self.media, self.left = file, questions, media, left
         self._context = routing.context(file)
         self.form: Form = self._context.settings.form
+        self.masks = ExportMasks(file, self.form)
         self._used: set[str] = set()
 
     def __iter__(self) -> Iterator[Final]:
@@ -41,7 +43,7 @@ class Finals:
         for line, one in zip(item_export.rows(self.file, self.media), settled, strict=True):
             labels = [label for label in one.labels() if label.target.question in names]
             self.left.add("item", "for which the plan asks no such label", not labels)
-            final = Final(line, one.dossier, {})
+            final = Final(self.masks.line(line), one.dossier, {})
             for label in labels:
                 row = rows.label(self.file, self.form, one.dossier.item, label)
                 if row["state"] != State.ANSWERED:
@@ -49,7 +51,8 @@ class Finals:
                 elif not set(label.target.systems) <= line.get("outputs", {}).keys():
                     self.left.add("label", "about a control")
                 elif (question := self.form.questions[label.target.question]).type != "spans":
-                    final.labels[label.target] = row
+                    value = self.masks.value(row["value"]) if question.type == "text" else row["value"]
+                    final.labels[label.target] = row | {"value": value}
                 elif (spans := _requoted(final.subject(question, label.target), row["value"])) is None:
                     self.left.add("label", "moved by a mask")
                 else:
@@ -73,9 +76,9 @@ class Finals:
 
 
 def _requoted(text: str, spans: Sequence[dict[str, Any]]) -> list[dict[str, Any]] | None:
-    """Spans with the original's words where raters saw blocks. None if a mask of another length has moved them."""
+    """Quote spans from the exported text, where either may have blocks. None if a mask has moved them."""
     found = [one | {"text": text[one["start"] : one["end"]]} for one in spans]
     for seen, original in zip(spans, found, strict=True):
-        if any(a not in (b, "\N{FULL BLOCK}") for a, b in zip_longest(seen["text"], original["text"])):
+        if any(a != b and "\N{FULL BLOCK}" not in (a, b) for a, b in zip_longest(seen["text"], original["text"])):
             return None
     return found

@@ -65,7 +65,8 @@ def _data(finals: Finals, layout: Layout, final: Final, systems: Sequence[str]) 
                 {"id": system, "title": key.replace("_", " ").title(), "body": as_text(data[key])}
                 for system, key in zip(systems, layout.outputs, strict=False)
             ]
-    return data | {"metadata." * (key in data) + key: value for key, value in final.dossier.item.metadata.items()}
+    metadata = finals.masks.value(dict(final.dossier.item.metadata))
+    return data | {"metadata." * (key in data) + key: value for key, value in metadata.items()}
 
 
 def _tasks(finals: Finals, layout: Layout) -> Iterator[dict[str, Any]]:

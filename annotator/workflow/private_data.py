@@ -17,6 +17,7 @@ from annotator.model.releases import PrivateKind
 from annotator.store.file import File
 from annotator.store.key import ledger, remedies
 from annotator.workflow.checking import material, private
+from annotator.workflow.checking.masking import BLOCK
 from annotator.workflow.checking.material import Part
 from annotator.workflow.person_names import known_people
 
@@ -49,9 +50,15 @@ class Occurrence:
     end: int
     secret: Secret
 
-    @property
-    def mask(self) -> str:
-        return f"[{_MASKS[self.secret.kind]}]"
+
+def word(occurrence: Occurrence) -> str:
+    """Return the usual mask, such as [key]."""
+    return f"[{_MASKS[occurrence.secret.kind]}]"
+
+
+def blocks(occurrence: Occurrence) -> str:
+    """Return a mask that keeps every offset."""
+    return BLOCK * (occurrence.end - occurrence.start)
 
 
 def detect(text: str) -> list[Occurrence]:
@@ -118,7 +125,7 @@ class SecretFinder:
 
     def mask_all(self, text: str, label: str = "") -> str:
         """Return the text with every secret masked, whatever was decided about it."""
-        return masked(text, self.find(text, label), lambda occurrence: occurrence.mask)
+        return masked(text, self.find(text, label), word)
 
     def _copies(self, text: str) -> Iterator[Occurrence]:
         if self._by_piece:
@@ -190,7 +197,14 @@ class Decisions:
         return Remedy.MASK if secret in self._own_addresses else None
 
 
-def record(file: File, decisions: Mapping[str, Remedy]) -> None:
+def any_masked(file: File) -> bool:
+    """Tell whether the lead has masked any private data, in the check or for releases."""
+    by_check = (record.finding for record in remedies.standing(file) if record.remedy is Remedy.MASK)
+    for_releases = (detail[Remedy.MASK.value] for _, detail in ledger.details(file, _ACTION))
+    return any(finding in private.FAULTS_BY_FINDING for finding in by_check) or any(for_releases)
+
+
+def record_review(file: File, decisions: Mapping[str, Remedy]) -> None:
     """Store the lead's decisions, which are given by the id of each secret."""
     detail: dict[str, Any] = {Remedy.MASK.value: [], Remedy.ACCEPT.value: []}
     for secret_id, remedy in decisions.items():

@@ -16,7 +16,6 @@ from annotator.store.file import File
 from annotator.store.key import ledger
 from annotator.store.key.tombstones import Kind, Tombstones
 from annotator.workflow import private_data, pseudonyms
-from annotator.workflow.checking.masking import BLOCK
 from annotator.workflow.person_names import Mention, NameFinder, fold, known_people, replace_mentions
 from annotator.workflow.private_data import Decisions, Occurrence, Secret, SecretFinder
 
@@ -58,7 +57,7 @@ class Redactor:
 
     def data(self, text: str, place: Place, item: str = "", *, label: str = "", keep_length: bool = False) -> str:
         """Mask the private data in a text. With `keep_length`, every character keeps its offset."""
-        mask = _blocks if keep_length else _word
+        mask = private_data.blocks if keep_length else private_data.word
         return self._masked(text, self.finder.find(text, label), mask, place, item)
 
     def identifier(self, text: str, place: Place, item: str = "") -> str:
@@ -75,7 +74,7 @@ class Redactor:
 
     def signed(self, text: str) -> str:
         """Mask only the keys in a fact such as the contact, whose names and addresses are meant to be published."""
-        return self._masked(text, self.finder.keys_in(text), _word, Place.CARD, "")
+        return self._masked(text, self.finder.keys_in(text), private_data.word, Place.CARD, "")
 
     def prose(self, text: str, place: Place, item: str = "", *, label: str = "") -> str:
         """Take private data, local paths and names out of a note, a reason or the lead's own words."""
@@ -158,14 +157,6 @@ class Redactor:
                 sightings.items[item] = None
         hidden = [occurrence for occurrence in occurrences if self.decisions.of(occurrence.secret) is not Remedy.ACCEPT]
         return private_data.masked(text, hidden, mask)
-
-
-def _word(occurrence: Occurrence) -> str:
-    return occurrence.mask
-
-
-def _blocks(occurrence: Occurrence) -> str:
-    return BLOCK * (occurrence.end - occurrence.start)
 
 
 def _stands_in(spelling: str, texts: Sequence[str]) -> bool:

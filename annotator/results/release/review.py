@@ -85,7 +85,7 @@ def decide(
         if remedy:
             decisions[value.id] = remedy
     if decisions:
-        private_data.record(file, decisions)
+        private_data.record_review(file, decisions)
     return Reviewed(
         masked=tuple(value_id for value_id, remedy in decisions.items() if remedy is Remedy.MASK),
         accepted=tuple(value_id for value_id, remedy in decisions.items() if remedy is Remedy.ACCEPT),

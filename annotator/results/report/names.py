@@ -37,4 +37,4 @@ class Names:
 
     def signed(self, text: str) -> str:
         """Mask only the keys in a fact such as the contact, whose names and addresses are meant to be published."""
-        return private_data.masked(text, self._secrets.keys_in(text), lambda occurrence: occurrence.mask)
+        return private_data.masked(text, self._secrets.keys_in(text), private_data.word)
