@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -62,6 +63,23 @@ class Server:
         if self.running:
             self.stop("immediate")
         shutil.rmtree(self.folder)
+
+    @contextmanager
+    def authenticating(self, users, method):
+        """Put a rule first in pg_hba.conf while the block runs."""
+        rules = self._data / "pg_hba.conf"
+        usual = rules.read_text()
+        self._restart_with(rules, f"host all {users} 127.0.0.1/32 {method}\n{usual}")
+        try:
+            yield
+        finally:
+            self._restart_with(rules, usual)
+
+    def _restart_with(self, path, text):
+        """Restart, since a reload returns before it takes effect."""
+        self.stop()
+        path.write_text(text)
+        self.start()
 
     def admin(self, database="postgres"):
         return psycopg.connect(host=str(self.folder), port=self.port, user="postgres", dbname=database, autocommit=True)

@@ -201,7 +201,6 @@ def test_off_loopback_the_certificate_is_checked(hubs, tmp_path):
     assert study.hub.invite("r1").notices == ()
     with hubs.rater("r1") as packet:  # The invitation has the root certificate.
         rate(packet, CAT)
-    assert "identity is not fully checked" in study.hub.set(url=url(NAME, "sslmode=require"), password=PASSWORD)
 
 
 @pytest.mark.parametrize(
@@ -424,7 +423,7 @@ def test_a_broken_or_newer_invitation_is_refused(hubs, two, tmp_path):
         path.write_text(text)
         with pytest.raises(FileError, match="not a whole invitation"):
             Packet.open(path)
-    path.write_text(json.dumps(whole | {"annotator_invitation": 2}))
+    path.write_text(json.dumps(whole | {"annotator_invitation": 3}))
     with pytest.raises(FileError, match="newer Annotator"):
         Packet.open(path)
 

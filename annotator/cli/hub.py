@@ -1,5 +1,6 @@
 """Commands for a live hub on PostgreSQL."""
 
+import re
 import sys
 import time
 from collections.abc import Callable
@@ -13,7 +14,7 @@ from annotator.cli import printing
 from annotator.cli.options import PATH, Command, command, json_option, open_study, study_argument
 from annotator.cli.post import ask_passphrase, warn_of_leaks
 from annotator.model.errors import FileError, HubError, LoginError
-from annotator.model.hub import BATCH, LEASE_MINUTES
+from annotator.model.hub import BATCH, LEASE_MINUTES, Invited
 from annotator.model.words import count
 
 if TYPE_CHECKING:
@@ -22,11 +23,25 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _EVERY = 3.0  # Seconds between two syncs of --watch.
 _BATCH_HELP, _LEASE_HELP = "The most tasks that a rater claims at once.", "How long a silent rater keeps them."
+_NO_VERIFY_HELP = "Do not verify the server's certificate. Others on the way could then read items and judgments."
+_PASSWORD_IN_URL = re.compile(r"://[^/@]*:[^/@]+@|[?&]password=")
 _names_argument = click.argument("names", metavar="NAME...", nargs=-1)
 
 
 def _split(names: tuple[str, ...]) -> list[str]:
     return [name for given in names for name in given.split(",")]
+
+
+def _url(argument: str) -> str:
+    """Read the URL from a hidden prompt or standard input if the argument is `-`, since it may hold a password."""
+    if argument == "-":
+        return ask_passphrase("URL of the database").strip()
+    if _PASSWORD_IN_URL.search(argument):
+        printing.say(
+            "The password in this URL may now be in your shell's history. Give - for the URL to paste it at a prompt.",
+            aside=True,
+        )
+    return argument
 
 
 def _asking(first: Callable[[], T], then: Callable[[str], T]) -> T:
@@ -48,17 +63,21 @@ def _logged_in(study: "Study", action: Callable[[], T]) -> T:
     return _asking(action, then)
 
 
-@command("annotator hub init answers.study postgresql://lead@db.example.org/annotator")
+@command("annotator hub init answers.study -\nannotator hub init answers.study postgresql://lead@localhost/annotator")
 @study_argument
 @click.argument("url")
 @click.option("--batch", type=int, default=BATCH, show_default=True, metavar="N", help=_BATCH_HELP)
 @click.option("--lease", type=float, default=LEASE_MINUTES, show_default=True, metavar="MINUTES", help=_LEASE_HELP)
-def init(path: Path, url: str, batch: int, lease: float) -> None:
-    """Set a hub up, with a role that may create roles."""
+@click.option("--no-verify-tls", is_flag=True, help=_NO_VERIFY_HELP)
+def init(path: Path, url: str, batch: int, lease: float, no_verify_tls: bool) -> None:
+    """Set a hub up, with a role that may create roles. Give - for the URL to paste it at a hidden prompt."""
     with open_study(path) as study:
+        url = _url(url)
 
         def set_up(password: str = "") -> str:
-            return study.hub.init(url, password=password, batch=batch, lease_minutes=lease)
+            return study.hub.init(
+                url, password=password, batch=batch, lease_minutes=lease, verify_tls=not no_verify_tls
+            )
 
         printing.say(_asking(set_up, set_up))
 
@@ -69,12 +88,19 @@ def init(path: Path, url: str, batch: int, lease: float) -> None:
 @click.option("--expert", is_flag=True, help="They rule on cases, and get no tasks.")
 @click.option("-o", "--output", type=PATH, help="A folder, or one .invitation file. Without it, beside the study.")
 @click.option("--address", metavar="HOST", help="How they reach the server, if not as you do: a host, or a URL.")
-def invite(path: Path, names: tuple[str, ...], expert: bool, output: Path | None, address: str | None) -> None:
+@click.option("--no-verify-tls", is_flag=True, help="With --address: they do not verify the server's certificate.")
+def invite(
+    path: Path, names: tuple[str, ...], expert: bool, output: Path | None, address: str | None, no_verify_tls: bool
+) -> None:
     """Make logins and invitation files. With no name, for all on the team who lack one."""
     with open_study(path) as study:
         if study.hub.address:
             warn_of_leaks(study, "Invite anyway?")
-        printing.say(_logged_in(study, lambda: study.hub.invite(_split(names), output, expert=expert, address=address)))
+
+        def write_invitations() -> Invited:
+            return study.hub.invite(_split(names), output, expert=expert, address=address, verify_tls=not no_verify_tls)
+
+        printing.say(_logged_in(study, write_invitations))
 
 
 @command("annotator hub revoke answers.study r3")
@@ -152,15 +178,20 @@ def status(path: Path, as_json: bool) -> None:
 
 @command("annotator hub set answers.study --batch 50 --lease 120\nannotator hub set answers.study --password", "set")
 @study_argument
-@click.option("--url", metavar="URL", help="Where the same hub is now.")
+@click.option("--url", metavar="URL", help="Where the same hub is now. Give - to paste it at a hidden prompt.")
 @click.option("--password", is_flag=True, help="Type your password for the server, or give it on standard input.")
 @click.option("--batch", type=int, metavar="N", help=_BATCH_HELP)
 @click.option("--lease", type=float, metavar="MINUTES", help=_LEASE_HELP)
-def change(path: Path, url: str | None, password: bool, batch: int | None, lease: float | None) -> None:
-    """Change the address, your password for it, the batch or the lease."""
+@click.option("--verify-tls/--no-verify-tls", default=None, help="Verify the server's certificate again, or opt out.")
+def change(
+    path: Path, url: str | None, password: bool, batch: int | None, lease: float | None, verify_tls: bool | None
+) -> None:
+    """Change the address, your password for it, the certificate check, the batch or the lease."""
     with open_study(path) as study:
+        if url:
+            url = _url(url)
         typed = ask_passphrase("Password").rstrip("\r\n") if password else ""
-        printing.say(study.hub.set(url=url, password=typed, batch=batch, lease_minutes=lease))
+        printing.say(study.hub.set(url=url, password=typed, batch=batch, lease_minutes=lease, verify_tls=verify_tls))
 
 
 @command("annotator hub remove answers.study")

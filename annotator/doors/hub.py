@@ -30,14 +30,27 @@ class Hub:
         return passwords.is_known(place.address(self._file))
 
     @property
+    def unverified(self) -> bool:
+        """Tell whether the study has a hub whose certificate the lead chose not to verify."""
+        return hubs.exists(self._file) and place.address(self._file).is_unverified
+
+    @property
     def folder(self) -> Path:
         """Where invitations go, unless another place is named."""
         path = self._file.path.absolute()
         return path.with_name(f"{path.stem}-invitations")
 
-    def init(self, url: str, *, password: str = "", batch: int = BATCH, lease_minutes: float = LEASE_MINUTES) -> str:
+    def init(
+        self,
+        url: str,
+        *,
+        password: str = "",
+        batch: int = BATCH,
+        lease_minutes: float = LEASE_MINUTES,
+        verify_tls: bool = True,
+    ) -> str:
         """Sets the hub up. The password is kept in the user's own folder, and never in the study."""
-        return place.init(self._file, url, password, batch, lease_minutes)
+        return place.init(self._file, url, password, batch, lease_minutes, verify_tls=verify_tls)
 
     def set(
         self,
@@ -46,9 +59,10 @@ class Hub:
         password: str = "",
         batch: int | None = None,
         lease_minutes: float | None = None,
+        verify_tls: bool | None = None,
     ) -> str:
-        """Changes those that are given."""
-        return place.change(self._file, url, password, batch, lease_minutes)
+        """Change those that are given. A new URL is verified unless `verify_tls` is False."""
+        return place.change(self._file, url, password, batch, lease_minutes, verify_tls=verify_tls)
 
     def invite(
         self,
@@ -57,12 +71,15 @@ class Hub:
         *,
         expert: bool = False,
         address: str | None = None,
+        verify_tls: bool = True,
     ) -> Invited:
         """Writes an invitation for each name, or for all on the team who lack one, and syncs.
 
-        `address` is how they reach the server, if not as the lead does. It holds for later invitations too.
+        `address` is how they reach the server, if not as the lead does. It holds for later invitations too,
+        and so does its `verify_tls`.
         """
-        return members.invite(self._file, _names(names), self.folder if to is None else Path(to), expert, address)
+        target = self.folder if to is None else Path(to)
+        return members.invite(self._file, _names(names), target, expert, address, verify_tls=verify_tls)
 
     def revoke(self, names: Iterable[str] | str) -> str:
         """Ends their logins at once, and takes them off the team."""

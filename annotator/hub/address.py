@@ -3,9 +3,9 @@
 import ipaddress
 import ssl
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from annotator.model.errors import InputError
@@ -67,25 +67,30 @@ class Address:
     user: str
     port: str = "5432"
     hostaddr: str = ""
-    sslmode: str = ""  # Only where the lead chose one.
+    sslmode: str = ""  # As the URL gave it. `mode` is what a connection uses.
     certificate: str = ""  # The roots to trust, as PEM. Without any, the usual public ones.
     channel_binding: str = ""
+    # Left out of the repr, under which passwords are kept.
+    verify_tls: bool = field(default=True, repr=False)
 
     def __post_init__(self) -> None:
-        values = {one.name: getattr(self, one.name) for one in fields(self)}
-        if not all(
-            isinstance(one, str) and (one.isprintable() or name == "certificate") for name, one in values.items()
-        ):
+        lines = (self.host, self.database, self.user, self.port, self.hostaddr, self.sslmode, self.channel_binding)
+        if not all(isinstance(line, str) and line.isprintable() for line in lines):
             raise InputError(_SHAPE)
-        if not (self.host and self.database and self.user and self.port.isdigit()) or "," in self.host + self.hostaddr:
+        if not isinstance(self.certificate, str) or not isinstance(self.verify_tls, bool):
             raise InputError(_SHAPE)
+        if not (self.host and self.database and self.user and self.port.isdigit()):
+            raise InputError(_SHAPE)
+        if "," in self.host + self.hostaddr:
+            raise InputError("The hub's URL names several hosts. Give one: that of the primary server.")
         if self.sslmode not in ("", *_MODES):
             raise InputError(f"The hub's URL has an unknown sslmode. Give one of: {', '.join(_MODES)}.")
 
     @classmethod
     def _of(cls, options: Mapping[str, str]) -> Self:
         own = {name: value for name, value in options.items() if name not in ("password", "sslrootcert")}
-        given = {"host": "", "database": "", "user": "", "certificate": _certificate(options.get("sslrootcert", ""))}
+        given: dict[str, Any] = {"host": "", "database": "", "user": ""}
+        given["certificate"] = _certificate(options.get("sslrootcert", ""))
         return cls(**given | own)
 
     @classmethod
@@ -105,16 +110,34 @@ class Address:
         return _is_own(self.host) and _is_own(self.hostaddr or self.host)
 
     @property
+    def is_unverified(self) -> bool:
+        """Tell whether the lead has opted out of the certificate check for a server on another computer."""
+        return not (self.verify_tls or self.is_loopback)
+
+    @property
     def mode(self) -> str:
-        return self.sslmode or ("prefer" if self.is_loopback else "verify-full")
+        """Give libpq's sslmode. Providers put weak ones in their URLs, so a URL alone never weakens the check."""
+        if self.is_loopback:
+            return self.sslmode or "prefer"
+        if self.verify_tls:
+            return "verify-full"
+        return self.sslmode if self.sslmode in ("disable", "verify-ca") else "require"
 
     @property
     def caution(self) -> str:
-        words = (
-            f"With sslmode={self.mode} the server's identity is not fully checked, so others on the way could read "
-            "passwords and items. Leave sslmode out of the URL to have it checked."
+        if not self.is_unverified:
+            return ""
+        return (
+            f"As you chose, the identity of {self.host} is not verified, "
+            "so others on the way could read or change items and judgments."
         )
-        return words * (self.mode != "verify-full" and not self.is_loopback)
+
+    def as_record(self) -> dict[str, Any]:
+        """Give the address as a study or an invitation stores it. Only an opt-out is written down."""
+        record = asdict(self)
+        if self.verify_tls:
+            del record["verify_tls"]
+        return record
 
     @property
     def server(self) -> str:

@@ -10,7 +10,8 @@ from annotator.model.errors import FileError, InputError
 from annotator.model.files import unreadable
 from annotator.model.hub import INVITATION
 
-_MARK, VERSION = "annotator_invitation", 1
+_MARK = "annotator_invitation"
+VERSION = 2  # It adds the opt-out of the certificate check, and is written only where that is used.
 _MOST_BYTES = 2**21
 
 
@@ -28,7 +29,9 @@ class Invitation:
 
     @property
     def text(self) -> str:
-        return json.dumps({_MARK: VERSION, **asdict(self)}, indent=1) + "\n"
+        version = 1 if self.address.verify_tls else VERSION
+        record = {_MARK: version, **asdict(self), "address": self.address.as_record()}
+        return json.dumps(record, indent=1) + "\n"
 
 
 def is_one(path: Path) -> bool:

@@ -1,10 +1,13 @@
 """The lead's part in who may enter: sets a hub up, makes and ends its logins, and takes it down."""
 
+import secrets
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 
 from annotator.hub import schema
+from annotator.hub.address import Address
 from annotator.hub.link import Link
 from annotator.model.errors import HubError
 
@@ -73,6 +76,26 @@ def admit(link: Link, login: str, password: str, rater: str, number: int, expert
     link.rows(sql, login, rater, number, expert)
 
 
+def _drop_trial_login(link: Link) -> None:
+    link.command("DROP ROLE IF EXISTS {login}", login=f"{link.schema}_trial")
+
+
+def try_as_member(link: Link, address: Address) -> None:
+    """Connect once at the raters' address with a login like theirs, and raise what a rater would meet there."""
+    login = f"{link.schema}_trial"
+    password = secrets.token_urlsafe(24)
+    with link.transaction():
+        _drop_trial_login(link)  # In case an earlier trial was cut off.
+        statements = "CREATE ROLE {login} LOGIN PASSWORD {verifier}; GRANT {schema} TO {login}"
+        link.command(statements, {"verifier": link.verifier(login, password)}, login=login)
+    try:
+        with Link(replace(address, user=login), password, link.schema):
+            pass
+    finally:
+        with link.transaction():
+            _drop_trial_login(link)
+
+
 def lock_out(link: Link, login: str) -> None:
     """In transactions of its own. Its rights go first, since a session that is open outlives its password."""
     with link.transaction():
@@ -122,5 +145,6 @@ def standing(link: Link) -> dict[str, tuple[int, int, datetime | None]]:
 
 def drop(link: Link) -> None:
     """Inside a transaction, once the logins are locked out."""
+    _drop_trial_login(link)
     statements = "DROP SCHEMA {schema} CASCADE; REVOKE ALL ON DATABASE {database} FROM {schema}; DROP ROLE {schema}"
     link.command(statements, database=link.address.database)

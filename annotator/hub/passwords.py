@@ -16,7 +16,8 @@ def folder() -> Path:
 
 def _place(address: Address) -> Path:
     """By the whole way there, so that a study from someone else cannot have a password sent elsewhere."""
-    return folder() / "passwords" / hashlib.sha256(repr(address).encode()).hexdigest()[:24]
+    way = repr(address) if address.verify_tls else f"{address!r} unverified"
+    return folder() / "passwords" / hashlib.sha256(way.encode()).hexdigest()[:24]
 
 
 def kept(address: Address) -> str:

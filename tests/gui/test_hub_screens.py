@@ -6,7 +6,7 @@ import threading
 import pytest
 from driver import App, until
 from hubs import held
-from postgres import PASSWORD
+from postgres import NAME, PASSWORD
 from studies import labels_of, make_study, rate, text_items, text_settings
 
 from annotator import Study
@@ -195,3 +195,19 @@ def test_the_lead_logs_in_takes_over_revokes_and_removes(hubs, app, own_folder, 
     assert app.shows("Work live through a hub") and app.shows("Send packets")
     with Study.open(copy) as opened:
         assert labels_of(opened) == [("cat", "single")] * 2
+
+
+def test_the_lead_opts_out_of_the_certificate_check_and_is_reminded_of_it(hubs, windows, tmp_path):
+    make_study(tmp_path, text_settings(), text_items(1)).close()
+    lead = windows(tmp_path / "test.study")
+    lead.press("Ctrl+Shift+B")
+    lead.fill("Database", hubs.server.url(hubs.database, NAME) + "?hostaddr=127.0.0.1&sslmode=require")
+    lead.fill("Password", PASSWORD)
+    lead.press("Enter")
+    assert lead.shows("could not prove who it is")
+    lead.click("Do not verify the server’s certificate")
+    lead.click("Set the hub up")
+    assert lead.shows("The server’s certificate is not verified.")
+    lead.fill("Address for raters", "hub.test")
+    lead.click("Verify it")
+    assert lead.shows("could not prove who it is")

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QStackedWidget, QWidget
 
 from annotator.gui.screens.page import Desk, Page
 from annotator.gui.screens.tether import Tether
@@ -18,6 +18,7 @@ from annotator.gui.widgets.basics import (
     Picker,
     card,
     centred,
+    check_box,
     column,
     frame,
     row,
@@ -26,7 +27,7 @@ from annotator.gui.widgets.basics import (
 )
 from annotator.gui.widgets.lists import EntryList
 from annotator.gui.words import retold, tr, trn
-from annotator.model.errors import AnnotatorError, CopyError, LoginError, OfflineError
+from annotator.model.errors import AnnotatorError, CopyError, HubError
 from annotator.model.hub import BATCH, LEASE_MINUTES, HubStatus, Member
 from annotator.study import Study
 
@@ -36,6 +37,12 @@ _URL = "postgresql://USER@HOST:5432/DATABASE"
 def _password_box() -> QLineEdit:
     box = text_box(tr("Password"))
     box.setEchoMode(QLineEdit.EchoMode.Password)
+    return box
+
+
+def _opt_out_box() -> QCheckBox:
+    box = check_box(tr("Do not verify the server’s certificate"))
+    box.setToolTip(tr("Others on the way could then read or change items and judgments."))
     return box
 
 
@@ -67,6 +74,7 @@ class HubPage(Page):
 
     def _make_setting_up(self) -> QWidget:
         self._url, self._password = text_box(tr("Database"), hint=_URL), _password_box()
+        self._opt_out = _opt_out_box()
         words = tr(
             "Packets serve a dozen raters. With a hub, a large team takes tasks from one pool and sends judgments as "
             "they go, whether or not you are online. System names, item ids and gold answers stay in this file."
@@ -80,6 +88,7 @@ class HubPage(Page):
             Label(words, wrap=True),
             self._url,
             self._password,
+            self._opt_out,
             Label(needs, "small", wrap=True),
             row(self._button(tr("Set the hub up"), self._set_up, "primary", self._url, self._password), STRETCH),
             width=620,
@@ -93,10 +102,16 @@ class HubPage(Page):
             _password_box(),
         )
         log_in = self._button(tr("Connect"), self._log_in, "plain", self._new_url, self._new_password)
-        self._logging_in = frame("", row((self._new_url, 2), (self._new_password, 1), log_in))
+        self._new_opt_out = _opt_out_box()
+        login_row = row((self._new_url, 2), (self._new_password, 1), log_in)
+        self._logging_in = frame("", column(login_row, self._new_opt_out))
+        reminder = Label(tr("The server’s certificate is not verified."), "muted")
+        self._unverified = frame("", row(reminder, self._button(tr("Verify it"), self._verify, "link"), STRETCH))
         self._afresh = frame("", row(self._button(tr("Go on with this copy"), self._take_over), STRETCH))
         heading = row(Label(tr("Pool"), "heading"), (self._address, 1), gap=12)
-        return card(heading, self._pool, self._last, self._trouble, self._logging_in, self._afresh, gap=10)
+        return card(
+            heading, self._pool, self._last, self._unverified, self._trouble, self._logging_in, self._afresh, gap=10
+        )
 
     def _make_inviting(self) -> QWidget:
         self.names = text_box(tr("Names to invite"), hint=tr("Names with commas, or nothing for the whole team"))
@@ -105,6 +120,9 @@ class HubPage(Page):
         self._outside = text_box(
             tr("Address for raters"), hint=tr("The server’s address for them, if not the one above")
         )
+        self._outside_opt_out = _opt_out_box()
+        self._outside_opt_out.hide()
+        self._outside.textChanged.connect(lambda text: self._outside_opt_out.setVisible(bool(text.strip())))
         words = tr("Each gets a small file with their own login. They open it in Annotator, and begin.")
         show = self._button(tr("Show the files"), self._show_folder, "link")
         return card(
@@ -112,6 +130,7 @@ class HubPage(Page):
             Label(words, "muted", wrap=True),
             row((self.names, 1), self._role),
             self._outside,
+            self._outside_opt_out,
             row(self._button(tr("Invite"), self._invite_named, "primary", self.names, self._outside), show, STRETCH),
             gap=10,
         )
@@ -147,7 +166,8 @@ class HubPage(Page):
         self._address.setText(tether.address or "")
         self._last.say(tether.last)
         self._trouble.say(retold(str(tether.error or "")))
-        self._logging_in.setVisible(isinstance(tether.error, LoginError | OfflineError))
+        self._logging_in.setVisible(isinstance(tether.error, HubError) and not isinstance(tether.error, CopyError))
+        self._unverified.setVisible(self.desk.study.hub.unverified)
         self._afresh.setVisible(isinstance(tether.error, CopyError))
         if tether.error:
             self._pool.say("")
@@ -190,6 +210,8 @@ class HubPage(Page):
         def then() -> None:
             for box in (self._url, self._password, self._new_url, self._new_password, self.names, self._outside):
                 box.clear()
+            for opt_out in (self._opt_out, self._new_opt_out, self._outside_opt_out):
+                opt_out.setChecked(False)
             self._tether.follow()
             self.load()
             self.take_focus()
@@ -209,11 +231,16 @@ class HubPage(Page):
 
     def _set_up(self) -> None:
         url, password = self._url.text(), self._password.text()
-        self._change(tr("Setting the hub up…"), lambda study: study.hub.init(url, password=password))
+        verify = not self._opt_out.isChecked()
+        self._change(tr("Setting the hub up…"), lambda study: study.hub.init(url, password=password, verify_tls=verify))
 
     def _log_in(self) -> None:
         url, password = self._new_url.text().strip() or None, self._new_password.text()
-        self._change(tr("Connecting…"), lambda study: study.hub.set(url=url, password=password))
+        verify = False if self._new_opt_out.isChecked() else None
+        self._change(tr("Connecting…"), lambda study: study.hub.set(url=url, password=password, verify_tls=verify))
+
+    def _verify(self) -> None:
+        self._change(tr("Connecting…"), lambda study: study.hub.set(verify_tls=True))
 
     def _take_over(self) -> None:
         self._change(tr("Syncing…"), lambda study: study.hub.sync(afresh=True))
@@ -224,7 +251,10 @@ class HubPage(Page):
 
     def _invite(self, names: list[str], expert: bool) -> None:
         address = self._outside.text().strip() or None
-        self._change(tr("Inviting…"), lambda study: study.hub.invite(names, expert=expert, address=address))
+        verify = not (address and self._outside_opt_out.isChecked())
+        self._change(
+            tr("Inviting…"), lambda study: study.hub.invite(names, expert=expert, address=address, verify_tls=verify)
+        )
 
     def _invite_named(self) -> None:
         names, expert = [name for name in self.names.text().split(",") if name.strip()], self._role.value

@@ -2,12 +2,13 @@
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from annotator.hub import invitations, logins, pulling, schema
 from annotator.hub.address import Address
 from annotator.hub.invitations import Invitation
+from annotator.hub.link import CertificateError, Link, PasswordlessError
 from annotator.model.errors import FileError, HubError, InputError
 from annotator.model.files import replacing
 from annotator.model.hub import INVITATION, HubStatus, Invited, Member, Synced
@@ -51,36 +52,83 @@ def _synced(study: File, notices: list[str]) -> Synced:
         return Synced()
 
 
-def invite(study: File, names: Sequence[str], to: Path, expert: bool, outside: str | None) -> Invited:
-    """A second invitation for a person ends their first, and leaves their tasks and work as they are."""
+def _raters_address(study: File, outside: str | None, verify_tls: bool) -> Address:
+    """Work out the address that invitations carry: the one given, the one given last time, or the lead's own."""
     own = place.address(study)
-    where = own.seen_from_outside(outside) if outside else Address(**hubs.noted(study, "outside", asdict(own)))
+    if outside:
+        return replace(own.seen_from_outside(outside), verify_tls=verify_tls)
+    if not verify_tls and own.verify_tls:
+        raise InputError(
+            "Opting out of the certificate check goes with an address for raters. "
+            "Give one, or opt out for the hub's own address with `annotator hub set --no-verify-tls`."
+        )
+    remembered = Address(**hubs.noted(study, "outside", own.as_record()))
+    return replace(remembered, certificate=remembered.certificate or own.certificate)
+
+
+def _try_as_rater(link: Link, where: Address) -> str:
+    """Refuse a server that asks raters for no password. Give a notice of anything else that would stop them."""
+    if where.is_loopback:
+        return f"The address {where.host} works on this computer only. For others, give the server's own."
+    try:
+        logins.try_as_member(link, where)
+    except PasswordlessError:
+        raise
+    except CertificateError as error:
+        return f"Raters may be unable to connect. {place.certificate_advice(where, error)}"
+    except HubError as error:  # Their address need not work from the lead's network.
+        return f"A trial of the raters' address from this computer failed. {error}"
+    return ""
+
+
+def invite(
+    study: File, names: Sequence[str], to: Path, expert: bool, outside: str | None, *, verify_tls: bool
+) -> Invited:
+    """A second invitation for a person ends their first, and leaves their tasks and work as they are."""
+    where = _raters_address(study, outside, verify_tls)
     if not items.count(study):
         raise InputError(f"{study.path} has no items to give out. Add some first.")
-    paths = []
-    with place.entered(study) as link, study.writing(), link.transaction():
-        people, number = _people(study, names, expert), hubs.noted(study, "invited", 0) + 1
-        if to.suffix == INVITATION and people[1:]:
-            raise InputError("One invitation is for one person. Name a folder for several.")
-        for person in people:
-            login = Login(hubs.add_login(study, person.id, expert), person.id, person.name, expert, False)
-            role, password = login.role(link.schema), secrets.token_urlsafe(24)
-            who = open_half.meta(study, "study"), person.id, person.name, expert, number
-            made = Invitation(*who, link.schema, replace(where, user=role), password, hubs.noted(study, "key"))
-            paths.append(_file_for(to, person, expert))
-            scratch = study.at_commit.enter_context(replacing(paths[-1]))
-            scratch.chmod(0o600)
-            scratch.write_text(made.text, encoding="utf-8")
-            logins.admit(link, role, password, person.id, login.number, expert)
-        if not expert:
-            open_half.set_team(
-                study, [one.id for one in open_half.raters(study) if one.active] + [one.id for one in people]
-            )
-        hubs.note(study, invited=number, **({"outside": asdict(where)} if outside else {}))
-        ledger.record(study, "hub_invite", raters=[one.name for one in people], as_experts=expert)
-    local = f"The address {where.host} works on this computer only. For others, give the server's own."
-    notices = [one for one in (local * where.is_loopback, where.caution) if one]
+    with place.entered(study) as link:
+        trial_notice = _try_as_rater(link, where)
+        with study.writing(), link.transaction():
+            paths = _admit(study, link, _people(study, names, expert), to, expert, where)
+            if outside:
+                hubs.note(study, outside=where.as_record())
+    notices = [notice for notice in (trial_notice, where.caution) if notice]
     return Invited(tuple(paths), _synced(study, notices), tuple(notices))
+
+
+def _admit(study: File, link: Link, people: list[Rater], to: Path, expert: bool, where: Address) -> list[Path]:
+    """Make each person's login, and the invitation that appears once the study commits."""
+    if to.suffix == INVITATION and people[1:]:
+        raise InputError("One invitation is for one person. Name a folder for several.")
+    number = hubs.noted(study, "invited", 0) + 1
+    paths = []
+    for person in people:
+        login = Login(hubs.add_login(study, person.id, expert), person.id, person.name, expert, False)
+        role = login.role(link.schema)
+        invitation = Invitation(
+            study=open_half.meta(study, "study"),
+            rater=person.id,
+            name=person.name,
+            expert=expert,
+            number=number,
+            schema=link.schema,
+            address=replace(where, user=role, sslmode=where.mode),
+            password=secrets.token_urlsafe(24),
+            key=hubs.noted(study, "key"),
+        )
+        paths.append(_file_for(to, person, expert))
+        scratch = study.at_commit.enter_context(replacing(paths[-1]))
+        scratch.chmod(0o600)
+        scratch.write_text(invitation.text, encoding="utf-8")
+        logins.admit(link, role, invitation.password, person.id, login.number, expert)
+    if not expert:
+        team = [rater.id for rater in open_half.raters(study) if rater.active]
+        open_half.set_team(study, team + [person.id for person in people])
+    hubs.note(study, invited=number)
+    ledger.record(study, "hub_invite", raters=[person.name for person in people], as_experts=expert)
+    return paths
 
 
 def revoke(study: File, names: Sequence[str]) -> str:
