@@ -1,11 +1,14 @@
 """Where two texts differ, word by word."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
 
 MAX_WORDS = 20_000
+_MAX_MATCHER_WORDS = 1500
+_MAX_MATCHER_STEPS = 20_000_000
 # Scripts that are written without spaces are compared by character.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:(?![{_UNSPACED}])[\w\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff])+|\S")
@@ -34,9 +37,18 @@ def between(first: str, second: str) -> tuple[list[Span], list[Span]]:
     return spans
 
 
+def _suits_matcher(a: list[str], b: list[str]) -> bool:
+    """Tell whether difflib will be quick. For each match that it finds, it may visit every pair of equal words."""
+    if max(len(a), len(b)) > _MAX_MATCHER_WORDS:
+        return False
+    counts = Counter(b)
+    equal_pairs = sum(counts[word] for word in a)
+    return equal_pairs * min(len(a), len(b)) <= _MAX_MATCHER_STEPS
+
+
 def _edits(a: list[str], b: list[str]) -> list[tuple[str, int, int, int, int]]:
-    if max(len(a), len(b)) <= 1500:
-        return list(SequenceMatcher(None, a, b, autojunk=False).get_opcodes())  # Reads best, and is quadratic.
+    if _suits_matcher(a, b):
+        return list(SequenceMatcher(None, a, b, autojunk=False).get_opcodes())  # It reads best.
     from rapidfuzz.distance import Indel
 
     edits = [

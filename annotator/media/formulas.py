@@ -3,7 +3,7 @@
 import re
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from inspect import CO_GENERATOR
@@ -14,11 +14,13 @@ MAX_LENGTH = 2000
 SIZE = 20  # Pixels to the em, in a drawing.
 # Effort is counted in function calls, not seconds, so that every rater sees the same. A million takes a second or two.
 _CALLS_PER_FORMULA = 400_000
-CALLS_PER_TEXT = 1_000_000
+_PIXELS_PER_CALL = 4  # A large drawing costs memory, however few calls made it.
+_UNITS_PER_OPENING = 5  # Of a budget: the search for a formula's end.
+_SCANNED_PER_UNIT = 200  # Characters.
 _DRAWING = threading.Lock()  # The library's fonts are read as it draws.
 
 _INSIDE = rf"(?:(?!\n[ \t]*\n).){{1,{MAX_LENGTH}}}?"
-_START = re.compile(r"^[ \t>]*(`{3,}|~{3,})[^`\n]*$|(`+)|\\[\\$]|\$|\\[(\[]|\\begin\{", re.MULTILINE)
+_START = re.compile(r"^[ \t>]*(`{3,}+|~{3,}+)[^`\n]*$|(`+)|\\[\\$]|\$|\\[(\[]|\\begin\{", re.MULTILINE)
 _FORMS = (
     (re.compile(rf"\$\$({_INSIDE})\$\$|\\\[({_INSIDE})\\\]", re.DOTALL), True),
     (re.compile(rf"(\\begin\{{([a-zA-Z]{{1,20}}\*?)\}}{_INSIDE}\\end\{{\2\}})", re.DOTALL), True),
@@ -52,15 +54,21 @@ def _is_maths(tex: str, following: str) -> bool:
     return tex == bare or (not bare[0].isdigit() and not following.isalnum() and not re.search("[A-Za-z]{3}", bare))
 
 
-def find(text: str) -> Iterator[Formula]:
+def find(text: str, spend: Callable[[int], None] = lambda _: None) -> Iterator[Formula]:
+    """Yield the formulas in order. `spend` is told what each search costs, and may raise to end the work."""
     at = 0
     while start := _START.search(text, at):
         at = start.end()
         if start[1] or start[2]:
             closing = rf"^[ \t>]*{start[1]}+[ \t]*$|\Z" if start[1] else rf"(?<!`){start[2]}(?!`)|(?=\n[ \t]*\n)|\Z"
             end = re.compile(closing, re.MULTILINE).search(text, at)
-            at = end.end() if end and (start[1] or end[0]) else at
-        elif formula := _at(text, start.start()):
+            if end:
+                spend(1 + (end.end() - at) // _SCANNED_PER_UNIT)
+                if start[1] or end[0]:
+                    at = end.end()
+            continue
+        spend(_UNITS_PER_OPENING)
+        if formula := _at(text, start.start()):
             at = formula.end
             yield formula
 
@@ -88,13 +96,13 @@ def _prepared(tex: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def draw(tex: str, display: bool) -> tuple[Drawing | None, int]:
+def draw(tex: str, display: bool, most_calls: int = _CALLS_PER_FORMULA) -> tuple[Drawing | None, int]:
     """The drawing, or None where it cannot be made whole, and the calls that were spent."""
     with _DRAWING:
-        return _draw(tex, display)
+        return _draw(tex, display, min(most_calls, _CALLS_PER_FORMULA))
 
 
-def _draw(tex: str, display: bool) -> tuple[Drawing | None, int]:
+def _draw(tex: str, display: bool, most_calls: int) -> tuple[Drawing | None, int]:
     import ziamath
 
     ziamath.config.svg2 = False  # Qt reads SVG Tiny only.
@@ -106,7 +114,7 @@ def _draw(tex: str, display: bool) -> tuple[Drawing | None, int]:
         calls += 1
         # Raised in a generator that is being closed, or in a finalizer, it would be ignored and end the count.
         if (
-            calls > _CALLS_PER_FORMULA
+            calls > most_calls
             and not frame.f_code.co_flags & CO_GENERATOR
             and frame.f_globals.get("__name__", "").startswith("zia")
         ):
@@ -116,12 +124,18 @@ def _draw(tex: str, display: bool) -> tuple[Drawing | None, int]:
     sys.settrace(count)
     try:
         maths = ziamath.Latex(_prepared(tex), size=SIZE, inline=not display)
-        svg, shown = tostring(maths.svgxml()), "".join(maths.mathml.itertext())
+        picture = maths.svgxml()
+        svg = tostring(picture)
+        shown = "".join(maths.mathml.itertext())
+        *_, width, height = map(float, picture.attrib["viewBox"].split())
+        area_calls = int(abs(width * height)) // _PIXELS_PER_CALL
     except (Exception, _TooHardError):
         return None, calls
     finally:
         sys.settrace(tracer)
+    if area_calls > most_calls:
+        return None, calls
     # An unknown command comes out as its name, and some known ones drop their arguments.
     digits = re.findall(r"\d", re.sub(r"\\[hv]space\*?\{[^}]*\}|\\\\\[[^\]]*\]", "", tex))
     whole = not re.search(r"\\[a-zA-Z]", shown) and len(digits) <= sum(map(str.isdigit, shown))
-    return Drawing(svg, tex) if whole else None, calls
+    return Drawing(svg, tex) if whole else None, calls + area_calls

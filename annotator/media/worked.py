@@ -52,7 +52,8 @@ def news(old: str, new: str) -> str:
     """What changed, as HTML. A new example is shown as it reads, since its source would hide its images."""
     before, now = found_in(old), found_in(new)
     # One in which the lead has written formulas needs its drawings, so it stays among the changed words.
-    pages = {number: markup.markdown(now[number], guideline=True) for number in now if number not in before}
+    new_examples = {number: text for number, text in now.items() if number not in before}
+    pages = dict(zip(new_examples, markup.markdown_parts(tuple(new_examples.values()), guideline=True), strict=True))
     fresh = {number: page.html for number, page in pages.items() if not page.drawings}
     new = without(new, *fresh)
     return markup.changes(old.rstrip(), new.rstrip(), whole=False).html + "".join(fresh.values()).removesuffix("<hr>")

@@ -206,3 +206,21 @@ def test_every_sample_image_is_shown_upright_and_in_its_colours(app, tmp_path, s
                 assert np.abs((shown - wanted) * wanted[..., 3:] / 255).mean() < allowed, name
         app.press("1 Enter")
     assert app.shows(f"You judged {len(paths)} tasks")
+
+
+def test_a_costly_output_shows_raw_and_says_why(app, pair):
+    table = "|a" * 300 + "|\n" + "|-" * 300 + "|\n" + "|\n" * 210
+    _, *views = pair(table, "An **ordinary** answer.")
+    assert {view.toPlainText().strip() for view in views} == {table.strip(), "An ordinary answer."}
+    assert app.text().count("too long or too complex") == 1
+    app.press("V")
+    assert not app.shows("too long or too complex")
+
+
+def test_a_very_long_run_of_spaces_is_broken_up_and_keeps_its_offsets(qapp):
+    view = TextView("Text")
+    text = "a" + " " * 70_000 + "b"
+    for show in (lambda: view.show_page(markup.plain(text)), lambda: view.show_exactly(text)):
+        show()
+        assert " " * 1000 not in view.toPlainText()
+        assert view.toPlainText().index("b") == text.index("b")

@@ -12,7 +12,7 @@ from annotator.gui.shell import Handlers
 from annotator.gui.viewers.finder import Finder
 from annotator.gui.viewers.image import to_qt
 from annotator.gui.viewers.player import Player
-from annotator.gui.viewers.text import TextView
+from annotator.gui.viewers.text import TextView, fallback_note
 from annotator.gui.widgets.basics import STRETCH, Label, column, pill, row, tip
 from annotator.gui.widgets.notice import Notice
 from annotator.gui.words import tr
@@ -66,6 +66,8 @@ class GuideView(TextView):
 
     def show_text(self, text: str, news: str = "") -> None:
         page = markup.markdown(text if text.strip() else tr("This study has no guideline."), guideline=True)
+        if page.fallback:
+            news += f'<p class="muted"><i>{escape(fallback_note(page))}</i></p>'
         self.show_page(Page(news + page.html, page.drawings))
 
     def hideEvent(self, _: object) -> None:

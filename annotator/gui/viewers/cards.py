@@ -11,7 +11,7 @@ from annotator.gui.viewers.audio import Waveform, clock
 from annotator.gui.viewers.image import ImageView
 from annotator.gui.viewers.player import Player
 from annotator.gui.viewers.source import Source
-from annotator.gui.viewers.text import TextView
+from annotator.gui.viewers.text import TextView, fallback_note
 from annotator.gui.widgets.basics import STRETCH, Label, Line, column, frame, row
 from annotator.gui.widgets.button import Button
 from annotator.gui.words import tr
@@ -54,7 +54,9 @@ class TextCard(Card):
 
     def __init__(self, name: str, caption: str, size: int, direction: str) -> None:
         self.view = TextView(caption or name, size, direction)
-        super().__init__(name, caption, self.view)
+        self.note = Label(role="small", wrap=True)
+        self.note.hide()
+        super().__init__(name, caption, frame("", column(self.note, (self.view, 1), gap=6)))
         self._render: Callable[[bool], Page] = lambda _: Page("")
         self._exact: Source | None = None
 
@@ -65,15 +67,19 @@ class TextCard(Card):
 
     def show_source(self, source: bool) -> None:
         if self._exact is None:
-            self.view.show_page(self._render(source))
+            page = self._render(source)
+            self.note.say(fallback_note(page))
+            self.view.show_page(page)
 
     def show_exactly(self, text: str) -> Source:
         """A text that is marked shows as its source until the next task, since offsets count in that."""
+        self.note.say("")
         self._exact = self._exact or self.view.show_exactly(text)
         return self._exact
 
     def wanted_height(self) -> int:
-        return int(self.view.document().size().height()) + 56
+        note_height = self.note.heightForWidth(self.view.width()) + 6 if self.note.text() else 0
+        return int(self.view.document().size().height()) + note_height + 56
 
 
 class ImageCard(Card):

@@ -9,6 +9,16 @@ from PySide6.QtGui import QTextBlockFormat, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QTextEdit
 
 _ROOM = 16  # Pixels between lines, for tags.
+_LONG_SPACE = re.compile(r"(?<![^\S\n])[^\S\n]{1000,}")
+
+
+def with_short_spaces(text: str) -> str:
+    """Put a dot for every 1,000th space of a run, and keep the length. Qt never ends laying out 65,536 in a row."""
+
+    def broken(run: re.Match[str]) -> str:
+        return re.sub(r"(?s)(.{999}).", r"\1·", run[0])
+
+    return _LONG_SPACE.sub(broken, text)
 
 
 class Source:
@@ -25,7 +35,7 @@ class Source:
         cursor, spacing = QTextCursor(self._view.document()), QTextBlockFormat()
         spacing.setLineHeight(_ROOM, QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value)
         cursor.setBlockFormat(spacing)
-        cursor.insertText(self._shown.replace("\0", ""), QTextCharFormat())
+        cursor.insertText(with_short_spaces(self._shown.replace("\0", "")), QTextCharFormat())
         frame = self._view.document().rootFrame().frameFormat()
         frame.setTopMargin(_ROOM)
         frame.setLeftMargin(3)

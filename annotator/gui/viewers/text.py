@@ -16,6 +16,7 @@ from PySide6.QtGui import (
     QTextBlockFormat,
     QTextCursor,
     QTextFormat,
+    QTextOption,
 )
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QTextBrowser, QTextEdit
@@ -23,14 +24,34 @@ from PySide6.QtWidgets import QTextBrowser, QTextEdit
 from annotator.gui import theme
 from annotator.gui.direction import RIGHT_TO_LEFT, runs_backwards
 from annotator.gui.viewers.layers import Layers
-from annotator.gui.viewers.source import Source
+from annotator.gui.viewers.source import Source, with_short_spaces
+from annotator.gui.words import later, tr
 from annotator.media import formulas
 from annotator.media.differences import Span
-from annotator.media.markup import Page
+from annotator.media.markup import Fallback, Page
 from annotator.model.tasks import MEDIA_LINK
 
 _MAX_FOUND = 1000
 _MAX_SIDE = 4000  # Pixels of a drawn formula.
+_MAX_MARKED = 1000  # Stretches that differ. Those after it are marked as one.
+_MAX_WORD = 5000  # Characters. Qt's time to wrap a word grows with the square of its length.
+_FALLBACK_NOTES = {
+    Fallback.TOO_COMPLEX: later("Shown as raw text: it is too long or too complex to format."),
+    Fallback.WOULD_LOSE_TEXT: later("Shown as raw text: formatting would hide part of it."),
+    Fallback.TOO_MANY_FORMULAS: later("Later formulas are shown as raw text: there are too many to draw."),
+}
+
+
+def fallback_note(page: Page) -> str:
+    """Tell the reader why a page is not formatted, if it is not."""
+    return tr(_FALLBACK_NOTES[page.fallback]) if page.fallback else ""
+
+
+def _wrap_mode(html: str) -> QTextOption.WrapMode:
+    longest_word = max(map(len, html.replace("<", " ").split()), default=0)
+    if longest_word > _MAX_WORD:
+        return QTextOption.WrapMode.WrapAnywhere
+    return QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere
 
 
 @lru_cache(maxsize=8)
@@ -129,12 +150,19 @@ class TextView(QTextBrowser):
             self.setExtraSelections([])
         self.document().setDefaultFont(theme.font(self._size))
         self.document().setDefaultStyleSheet(_style(self._colors, self._size))
+        if (wrap_mode := _wrap_mode(page.html)) != self.wordWrapMode():
+            self.clear()  # The last page is not to be wrapped in the new way.
+            self.setWordWrapMode(wrap_mode)
         if source:
             source.write()
         else:
-            self.setHtml(page.html)
+            self.setHtml(with_short_spaces(page.html))
         if self._direction != "auto" or RIGHT_TO_LEFT.search(page.html):
+            # As one edit, so that the page is laid out once and not for each paragraph.
+            edit = QTextCursor(self.document())
+            edit.beginEditBlock()
             self._set_directions()
+            edit.endEditBlock()
 
     def _set_directions(self) -> None:
         block = self.document().begin()
@@ -209,6 +237,8 @@ class TextView(QTextBrowser):
         self.setExtraSelections([mark for marks in self._marks.values() for mark in marks])
 
     def mark_differences(self, spans: list[Span]) -> None:
+        if len(spans) > _MAX_MARKED:
+            spans = [*spans[:_MAX_MARKED], (spans[_MAX_MARKED][0], spans[-1][1])]
         text, cursors = self.shown_text(), []
         at = units = 0  # Qt counts in UTF-16.
         for span in spans:
