@@ -9,9 +9,12 @@ from typing import Any, TextIO
 
 from annotator.formats import grid
 from annotator.formats.rows import MAX_LINE, OnBad, Row, RowError, as_text, raising
+from annotator.model.errors import InputError
 
 _DELIMITERS = ",;\t|"
+MAX_COLUMNS = 100_000
 _LOOKAHEAD = 30
+_MOST_REREADS = 10  # Of each line, on average, after quotes that did not end.
 # A spreadsheet runs such a cell, unless an apostrophe leads it. A cell that has apostrophes there gains one more,
 # so that reading can always take exactly one away.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
@@ -31,7 +34,7 @@ def unguard(text: str) -> str:
 
 
 def _sample(head: list[str], delimiter: str) -> list[list[str]]:
-    return [cells for cells in csv.reader(head, delimiter=delimiter) if grid.filled(cells)]
+    return [cells for cells in csv.reader(head, delimiter=delimiter) if not grid.is_blank(cells)]
 
 
 def _delimiter(head: list[str]) -> str:
@@ -42,8 +45,9 @@ def _delimiter(head: list[str]) -> str:
         usual = max(widths, key=lambda width: (widths.count(width), width))
         return usual > 1 and usual in widths[:4], widths.count(usual), usual
 
-    best = max(_DELIMITERS, key=fit)
-    return best if fit(best)[0] else ","
+    fits = {delimiter: fit(delimiter) for delimiter in _DELIMITERS}
+    best = max(fits, key=fits.__getitem__)
+    return best if fits[best][0] else ","
 
 
 def _has_quoting(lines: Callable[[], Iterator[str]]) -> bool:
@@ -93,12 +97,16 @@ def read(
                 yield line
 
         line = 1
+        reread = 0
         while True:
             try:
                 for cells in csv.reader(
                     feed(), delimiter=delimiter, quotechar=quote, skipinitialspace=spaced, strict=True
                 ):
-                    yield line, [unguard(cell) if cell[:1] == "'" else cell for cell in cells]
+                    if len(cells) > MAX_COLUMNS:
+                        raise InputError(f"{source}, line {line}: it has over {MAX_COLUMNS:,} cells. Split it.")
+                    if cells:
+                        yield line, [unguard(cell) if cell[:1] == "'" else cell for cell in cells]
                     line += len(taken)
                     taken.clear()
                 return
@@ -108,6 +116,9 @@ def read(
                     'Put the whole cell in quotes, and double each " inside it.'
                 )
                 bad(RowError(Row(source, line, {"text": taken[0].rstrip("\r\n")}, False), problem))
+                reread += len(taken) - 1
+                if reread > _MOST_REREADS * (line + len(taken) + len(again) + _LOOKAHEAD):
+                    raise InputError(f"{source}, line {line}: too many rows have this fault: {problem}") from None
                 again.extendleft(reversed(taken[1:]))  # The rows that the stray quote swallowed.
                 line += 1
                 taken.clear()

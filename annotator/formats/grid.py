@@ -16,6 +16,10 @@ def filled(cells: Sequence[str]) -> int:
     return sum(1 for cell in cells if cell.strip())
 
 
+def is_blank(cells: Sequence[str]) -> bool:
+    return not any(map(str.strip, filter(None, cells)))
+
+
 def _titles(sample: list[list[str]]) -> int:
     """A title is a row with one cell, above rows that have more."""
     wide = [n for n, cells in enumerate(sample) if filled(cells) > 1]

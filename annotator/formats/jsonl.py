@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TextIO
 
@@ -24,8 +25,8 @@ def _fraction(text: str) -> Number | str:
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = dict(pairs)
     if len(found) < len(pairs):
-        keys = [key for key, _ in pairs]
-        raise ValueError(f"the key {quoted(next(key for key in found if keys.count(key) > 1))} stands twice")
+        counts = Counter(key for key, _ in pairs)
+        raise ValueError(f"the key {quoted(next(key for key in counts if counts[key] > 1))} stands twice")
     return found
 
 

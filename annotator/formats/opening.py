@@ -7,8 +7,10 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import IO, NoReturn, cast
+from functools import partial
+from typing import IO, Any, NoReturn, cast
 
+from annotator.formats.density import Tally
 from annotator.model.errors import InputError
 from annotator.model.files import unreadable
 from annotator.model.progress import advance
@@ -64,6 +66,30 @@ def _unpacked(file: IO[bytes]) -> IO[bytes]:
     return cast(IO[bytes], gzip.GzipFile(fileobj=file)) if _head(file, 2) == GZIP else file
 
 
+class _Metered(io.RawIOBase):
+    """A file's unpacked bytes. Each block is checked against the limits before any of its lines is read."""
+
+    def __init__(self, table: Table, file: IO[bytes], unpacked: IO[bytes], size: int) -> None:
+        self._table = table
+        self._file = file
+        self._unpacked = unpacked
+        self._size = size
+        self._tally = Tally(table.path)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        block = self._unpacked.read(len(buffer))
+        advance(self._file.tell(), self._size)
+        self._tally.add_text(block)
+        if self._unpacked is not self._file:
+            check_unpacked(self._table, self._file.tell(), self._unpacked.tell())
+            self._tally.add_unpacked(block, self._file.tell())
+        buffer[: len(block)] = block
+        return len(block)
+
+
 def start(table: Table) -> bytes:
     with raw(table) as (file, _):
         return _unpacked(file).read(_BLOCK)
@@ -104,17 +130,11 @@ def lines(table: Table, longest: int = MAX_LINE) -> Iterator[str]:
         with raw(table) as (file, size):
             stream = _unpacked(file)
             encoding = _encoding(table, _head(stream, 8))
-            read = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="").readline
-            number, total, due = 0, 0, _BLOCK
-            while line := read(longest + 1):
-                number += 1
-                total += len(line)
-                if total > due:
-                    due = total + _BLOCK
-                    advance(file.tell(), size)
-                    if len(line) > longest:
-                        raise InputError(f"{path}, line {number}: it is longer than {longest:,} characters. Split it.")
-                    check_unpacked(table, file.tell(), total)
+            metered = io.BufferedReader(_Metered(table, file, stream, size))
+            decoded = io.TextIOWrapper(metered, encoding, errors="surrogateescape", newline="")
+            for number, line in enumerate(iter(partial(decoded.readline, longest + 1), ""), 1):
+                if len(line) > longest:
+                    raise InputError(f"{path}, line {number}: it is longer than {longest:,} characters. Split it.")
                 if "\0" in line:
                     raise InputError(f"{path}, line {number}: it holds a NUL byte. Save the file as plain UTF-8 text.")
                 if not line.isascii():
@@ -135,7 +155,7 @@ def text(table: Table) -> str:
     length = 0
     parts: list[str] = []
     blocks: list[str] = []
-    for line in lines(table, min(MAX_WHOLE, max(ANY_RATIO_UP_TO, MAX_RATIO * size))):
+    for line in lines(table, MAX_WHOLE + _BLOCK):  # So that the limit on the whole is the one that is named.
         parts.append(line)
         length += len(line)
         check_whole(table, length)

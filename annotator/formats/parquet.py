@@ -1,14 +1,31 @@
 """Parquet files, with the images and clips that they embed."""
 
 from collections.abc import Iterator
+from typing import Any
 
-from annotator.formats import cells, opening
+from annotator.formats import cells, density, opening
 from annotator.formats.rows import Row
 from annotator.model.errors import InputError
 from annotator.model.progress import advance
 from annotator.model.sources import Table
 
 _BATCH = 256
+_USUAL_RATIO = 20  # Of unpacked to packed bytes, at most.
+
+
+def _check_stated_size(table: Table, groups: list[Any], size: int) -> None:
+    opening.check_unpacked(table, size, sum(group.total_byte_size for group in groups))
+    rows = sum(group.num_rows for group in groups)
+    values = sum(group.column(n).num_values for group in groups for n in range(group.num_columns))
+    density.check_packed(table.path, size, rows, values)
+
+
+def _batch_size(groups: list[Any], size: int) -> int:
+    """Take fewer rows at a time from a file that may repeat one huge value in each of them."""
+    largest = max((group.total_byte_size for group in groups), default=0)
+    if largest <= _USUAL_RATIO * size:
+        return _BATCH
+    return int(max(1, min(_BATCH, opening.ANY_RATIO_UP_TO // largest)))
 
 
 def read(table: Table) -> Iterator[Row]:
@@ -24,9 +41,13 @@ def read(table: Table) -> Iterator[Row]:
         try:
             found = pyarrow.parquet.ParquetFile(file)
             about = found.metadata
-            groups = (about.row_group(n) for n in range(about.num_row_groups))
-            opening.check_unpacked(table, size, sum(group.total_byte_size for group in groups))
-            for batch in found.iter_batches(_BATCH, use_threads=False):
+            groups = [about.row_group(n) for n in range(about.num_row_groups)]
+            _check_stated_size(table, groups, size)
+            decoded = 0
+            for batch in found.iter_batches(_batch_size(groups, size), use_threads=False):
+                decoded += batch.nbytes  # The stated size counts a repeated value once.
+                if decoded > opening.MAX_WHOLE:
+                    opening.check_unpacked(table, size, decoded)
                 advance(number, about.num_rows)
                 for row in batch.to_pylist():
                     number += 1

@@ -2,13 +2,15 @@
 
 import re
 import zipfile
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from datetime import date, time
 from typing import IO
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from annotator.formats import cells, grid, opening, padding
+from annotator.formats.archives import Members
 from annotator.formats.rows import OnBad, Row, raising
 from annotator.model.errors import InputError
 from annotator.model.progress import advance
@@ -16,7 +18,10 @@ from annotator.model.sources import Table
 from annotator.model.words import listed, quoted, suggestion
 
 MAX_CELLS = 50_000_000  # From the first to the last one used, since the reader holds the empty ones too.
-_EXTENT = re.compile(rb'<dimension ref="[A-Z0-9]+:([A-Z]{1,3})([0-9]{1,7})"')
+_PLACE = re.compile(rb"""c r=["']([A-Z]{1,3})([0-9]{1,7})""")
+_STRING_END = re.compile(rb"</(?:\w+:)?si>")
+_STRING_USE = re.compile(rb"""t=["']s["'][^<>]{0,200}>\s*<(?:\w+:)?v>([0-9]{1,9})""")
+_LEAST_CELL = len('<c t="s"><v>0</v></c>')
 
 
 def _text(value: object) -> str:
@@ -28,18 +33,46 @@ def _text(value: object) -> str:
     return cells.moment(value) if isinstance(value, date | time) else str(value)
 
 
+def _span(blocks: Iterable[bytes]) -> int:
+    """Count the cells from A1 to the furthest row and column that a part names."""
+    last_row = 0
+    columns = set()
+    for block in blocks:
+        if places := _PLACE.findall(block):
+            letters, rows = zip(*places, strict=True)
+            columns.update(letters)
+            last_row = max(last_row, *map(int, set(rows)))
+    return last_row * max((padding.column_number(letters.decode()) for letters in columns), default=0)
+
+
+def _repeated_text(archive: zipfile.ZipFile) -> int:
+    """Count the bytes of the shared strings once for each cell that uses them, as the reader will hold them."""
+    names = archive.namelist()
+    tables = [name for name in names if name.lower().endswith("sharedstrings.xml")]
+    lengths = [len(entry) for name in tables for entry in _STRING_END.split(archive.read(name))]
+    most_uses = sum(member.file_size for member in archive.infolist()) // _LEAST_CELL
+    if max(lengths, default=0) * most_uses <= opening.MAX_WHOLE:
+        return 0  # It cannot matter, so the sheets are spared a second reading.
+    total = 0
+    for name in names:
+        with archive.open(name) as part:
+            while block := part.read(2**20):
+                advance()
+                uses = Counter(_STRING_USE.findall(block))
+                total += sum(lengths[int(index)] * times for index, times in uses.items() if int(index) < len(lengths))
+    return total
+
+
 def _check_size(table: Table, file: IO[bytes], size: int) -> None:
     with zipfile.ZipFile(file) as archive:
-        unpacked = sum(part.file_size for part in archive.infolist())
-        opening.check_unpacked(table, size, unpacked)
-        opening.check_whole(table, unpacked)
-        for name in archive.namelist():
-            with archive.open(name) as part:
-                extent = _EXTENT.search(part.read(4096))
-            if extent and padding.column_number(extent[1].decode()) * int(extent[2]) > MAX_CELLS:
-                raise InputError(
-                    f"{table.path}: a sheet spans over {MAX_CELLS:,} cells. Delete its stray cells, or save as CSV."
-                )
+        members = Members(table.path, archive, size)
+        opening.check_unpacked(table, size, members.unpacked_size)
+        opening.check_whole(table, members.unpacked_size)
+        if sum(_span(members.blocks(name)) for name in archive.namelist()) > MAX_CELLS:
+            raise InputError(
+                f"{table.path}: its sheets span over {MAX_CELLS:,} cells. Delete its stray cells, or save as CSV."
+            )
+        opening.check_whole(table, _repeated_text(archive))
     file.seek(0)
 
 
@@ -75,7 +108,9 @@ def read(table: Table, bad: OnBad = raising) -> Iterator[Row]:
     def numbered() -> Iterator[tuple[int, list[str]]]:
         for number, values in enumerate(sheet.iter_rows(), 1):
             advance(number, last)
-            texts = [_text(value) for value in values]
+            if values.count("") == len(values):
+                continue
+            texts = [value if isinstance(value, str) else _text(value) for value in values]
             for column, width in padded.get(number, {}).items():
                 at = column - 1 - left
                 if 0 <= at < len(values) and not isinstance(values[at], str) and texts[at].isdecimal():

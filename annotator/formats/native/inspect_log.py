@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from annotator.formats.archives import Members
 from annotator.formats.native.base import Dataset, Example, Format, Reading, free_name, made_id, with_options
 from annotator.formats.native.files import Head, parsed
-from annotator.formats.opening import MAX_WHOLE
+from annotator.formats.opening import ANY_RATIO_UP_TO, MAX_WHOLE
 from annotator.formats.rows import Row, as_text
 from annotator.model.errors import InputError
 from annotator.model.files import unreadable
@@ -21,6 +22,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports.zstd import ZstdError, zipfile
 
+_MAX_RATIO = 1000  # More than for a table, since a log repeats a conversation at each of its steps.
 _ATTACHED = "attachment://"
 _SCORES = {
     "C": "correct",
@@ -39,13 +41,16 @@ _KEPT = ("id", "epoch", "input", "choices", "target", "output", "scores", "metad
 def _unzipped(path: Path) -> dict[str, Any]:
     try:
         with zipfile.ZipFile(path) as archive:
-            # No member gives more than the size that it states.
-            if sum(member.file_size for member in archive.infolist()) > MAX_WHOLE:
-                raise InputError(f"{path} unpacks to more than {MAX_WHOLE // 10**6:,} MB. Log fewer samples.")
+            packed_size = path.stat().st_size
+            members = Members(path, archive, packed_size)
+            most = min(MAX_WHOLE, max(ANY_RATIO_UP_TO, _MAX_RATIO * packed_size))
+            if members.unpacked_size > most:
+                raise InputError(
+                    f"{path} unpacks to more than {most // 10**6:,} MB. Log fewer samples, or convert it to .json."
+                )
 
             def member(name: str) -> Any:
-                with archive.open(name) as file:
-                    return parsed(f"{path}, {name}", file.read(archive.getinfo(name).file_size))
+                return parsed(f"{path}, {name}", b"".join(members.blocks(name)))
 
             names = list(dict.fromkeys(archive.namelist()))
             header = member("header.json" if "header.json" in names else "_journal/start.json")
