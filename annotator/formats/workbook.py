@@ -36,7 +36,7 @@ def _text(value: object) -> str:
 def _span(blocks: Iterable[bytes]) -> int:
     """Count the cells from A1 to the furthest row and column that a part names."""
     last_row = 0
-    columns = set()
+    columns: set[bytes] = set()
     for block in blocks:
         if places := _PLACE.findall(block):
             letters, rows = zip(*places, strict=True)

@@ -91,7 +91,8 @@ class Address:
         own = {name: value for name, value in options.items() if name not in ("password", "sslrootcert")}
         given: dict[str, Any] = {"host": "", "database": "", "user": ""}
         given["certificate"] = _certificate(options.get("sslrootcert", ""))
-        return cls(**given | own)
+        given.update(own)
+        return cls(**given)
 
     @classmethod
     def parse(cls, url: str) -> tuple[Self, str]:
