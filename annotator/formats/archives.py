@@ -10,9 +10,10 @@ from annotator.formats.density import Tally
 from annotator.model.errors import InputError
 from annotator.model.progress import advance
 
-_METHODS = (0, 8, 93)  # Stored, deflate and zstd. A few bytes of bzip2 or LZMA can unpack to gigabytes in one step.
-_STEP = 4096  # zipfile unpacks all the zstd that it reads, and it reads as many bytes as it is asked for.
-_STEPS_PER_BLOCK = 256
+_ZSTD = 93
+_METHODS = (0, 8, _ZSTD)  # With stored and deflate. A few bytes of bzip2 or LZMA can unpack to gigabytes in one step.
+_BLOCK = 2**20
+_ZSTD_STEP = 4096  # zipfile unpacks all the zstd that it reads, and it reads as many bytes as it is asked for.
 
 
 class Members:
@@ -29,9 +30,10 @@ class Members:
 
     def blocks(self, name: str) -> Iterator[bytes]:
         """Yield a member's bytes, and count them towards the limits of the whole file."""
+        step = _ZSTD_STEP if self._archive.getinfo(name).compress_type == _ZSTD else _BLOCK
         with self._archive.open(name) as member:
-            steps = iter(partial(member.read, _STEP), b"")
-            while block := b"".join(islice(steps, _STEPS_PER_BLOCK)):
+            steps = iter(partial(member.read, step), b"")
+            while block := b"".join(islice(steps, _BLOCK // step)):
                 advance()
                 self._tally.add_unpacked(block, self._packed_size)
                 yield block

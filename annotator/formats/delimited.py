@@ -105,8 +105,10 @@ def read(
                 ):
                     if len(cells) > MAX_COLUMNS:
                         raise InputError(f"{source}, line {line}: it has over {MAX_COLUMNS:,} cells. Split it.")
-                    if cells:
+                    if len(taken) > 1 or "'" in taken[0]:
                         yield line, [unguard(cell) if cell[:1] == "'" else cell for cell in cells]
+                    elif cells:
+                        yield line, cells
                     line += len(taken)
                     taken.clear()
                 return

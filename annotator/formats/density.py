@@ -34,7 +34,10 @@ class Tally:
 
     def add_text(self, block: bytes) -> None:
         """Count a block's lines, and refuse the file once nearly all of them are empty."""
-        self._lines += max(block.count(b"\n"), block.count(b"\r"))
+        returns = block.count(b"\r") if b"\r" in block else 0
+        self._lines += max(block.count(b"\n"), returns)
+        if self._lines <= self._content:
+            return  # Earlier text outweighs them, which spares most blocks of an ordinary file the count.
         self._content += len(block.translate(None, _BLANK))
         if self._lines - self._content > FREE_ROWS:
             raise InputError(

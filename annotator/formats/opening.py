@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import IO, Any, NoReturn, cast
+from typing import IO, NoReturn, cast
 
 from annotator.formats.density import Tally
 from annotator.model.errors import InputError
@@ -66,8 +66,10 @@ def _unpacked(file: IO[bytes]) -> IO[bytes]:
     return cast(IO[bytes], gzip.GzipFile(fileobj=file)) if _head(file, 2) == GZIP else file
 
 
-class _Metered(io.RawIOBase):
+class _Metered(io.BufferedIOBase):
     """A file's unpacked bytes. Each block is checked against the limits before any of its lines is read."""
+
+    closed = False  # Looked up for every line, and quicker than the inherited property.
 
     def __init__(self, table: Table, file: IO[bytes], unpacked: IO[bytes], size: int) -> None:
         self._table = table
@@ -79,15 +81,14 @@ class _Metered(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: Any) -> int:
-        block = self._unpacked.read(len(buffer))
+    def read1(self, size: int = _BLOCK, /) -> bytes:
+        block = self._unpacked.read(size)
         advance(self._file.tell(), self._size)
         self._tally.add_text(block)
         if self._unpacked is not self._file:
             check_unpacked(self._table, self._file.tell(), self._unpacked.tell())
             self._tally.add_unpacked(block, self._file.tell())
-        buffer[: len(block)] = block
-        return len(block)
+        return block
 
 
 def start(table: Table) -> bytes:
@@ -130,7 +131,7 @@ def lines(table: Table, longest: int = MAX_LINE) -> Iterator[str]:
         with raw(table) as (file, size):
             stream = _unpacked(file)
             encoding = _encoding(table, _head(stream, 8))
-            metered = io.BufferedReader(_Metered(table, file, stream, size))
+            metered = cast(IO[bytes], _Metered(table, file, stream, size))
             decoded = io.TextIOWrapper(metered, encoding, errors="surrogateescape", newline="")
             for number, line in enumerate(iter(partial(decoded.readline, longest + 1), ""), 1):
                 if len(line) > longest:

@@ -3,7 +3,7 @@
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import date, time
 from typing import IO
 
@@ -19,6 +19,7 @@ from annotator.model.words import listed, quoted, suggestion
 
 MAX_CELLS = 50_000_000  # From the first to the last one used, since the reader holds the empty ones too.
 _PLACE = re.compile(rb"""c r=["']([A-Z]{1,3})([0-9]{1,7})""")
+_FAR_PLACE = re.compile(rb"""c r=["'][A-Z](?:[A-Z]|[0-9]{7})""")  # Past column Z or row 999,999.
 _STRING_END = re.compile(rb"</(?:\w+:)?si>")
 _STRING_USE = re.compile(rb"""t=["']s["'][^<>]{0,200}>\s*<(?:\w+:)?v>([0-9]{1,9})""")
 _LEAST_CELL = len('<c t="s"><v>0</v></c>')
@@ -33,15 +34,16 @@ def _text(value: object) -> str:
     return cells.moment(value) if isinstance(value, date | time) else str(value)
 
 
-def _span(blocks: Iterable[bytes]) -> int:
+def _span(archive: zipfile.ZipFile, name: str) -> int:
     """Count the cells from A1 to the furthest row and column that a part names."""
     last_row = 0
     columns: set[bytes] = set()
-    for block in blocks:
-        if places := _PLACE.findall(block):
-            letters, rows = zip(*places, strict=True)
-            columns.update(letters)
-            last_row = max(last_row, *map(int, set(rows)))
+    with archive.open(name) as part:
+        while block := part.read(2**20):
+            advance()
+            places = _PLACE.findall(block)
+            columns.update(letters for letters, _ in places)
+            last_row = max([last_row, *map(int, {row for _, row in places})])
     return last_row * max((padding.column_number(letters.decode()) for letters in columns), default=0)
 
 
@@ -68,7 +70,9 @@ def _check_size(table: Table, file: IO[bytes], size: int) -> None:
         members = Members(table.path, archive, size)
         opening.check_unpacked(table, size, members.unpacked_size)
         opening.check_whole(table, members.unpacked_size)
-        if sum(_span(members.blocks(name)) for name in archive.namelist()) > MAX_CELLS:
+        # Every block is read, so that all of the file is counted. Only a part with far cells needs measuring.
+        far_parts = {name for name in archive.namelist() for block in members.blocks(name) if _FAR_PLACE.search(block)}
+        if sum(_span(archive, name) for name in far_parts) > MAX_CELLS:
             raise InputError(
                 f"{table.path}: its sheets span over {MAX_CELLS:,} cells. Delete its stray cells, or save as CSV."
             )
