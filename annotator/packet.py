@@ -200,13 +200,13 @@ class Packet:
         queue, position = self._desk.queue, 0
         practice = [] if include_done else [one for one in queue.with_lessons() if one.state == "open"]
         self.intake.require()
-        yield from (queue.task(entry) for entry in practice if not self._desk.day.full)
+        yield from (self._desk.show(entry) for entry in practice if not self._desk.day.full)
         while entry := next(iter(queue.after(position)), None) if include_done else queue.open_after(position):
             if not include_done and (self.practice().failed or self._desk.day.full):
                 return
             position = entry.position
             if entry not in practice:
-                yield queue.task(entry)
+                yield self._desk.show(entry)
 
     def practice(self) -> Practice:
         """Below the pass mark, `tasks` gives no more."""

@@ -350,7 +350,7 @@ class Study:
 
     def rate_as(self, rater: str) -> Packet:
         """One rater's tasks, judged straight into this study, through the same blind view as a packet."""
-        desk = Desk(self._file, rater_names.named(self._file, rater).id)
+        desk = Desk(self._file, rater_names.named(self._file, rater).id, self.checks.require_still_blind)
         self.checks.require_blind()
         return Packet(desk, owns_file=False)
 

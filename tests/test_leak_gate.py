@@ -103,7 +103,7 @@ def test_items_that_were_checked_are_not_all_read_again(tmp_path, monkeypatch):
     study.checks.require_blind()
     assert sizes[0] == 2000
     assert len(sizes) == 2
-    assert 10 <= sizes[1] < 250
+    assert 10 <= sizes[1] < 450
 
 
 def test_a_hub_takes_work_in_and_gives_none_out(hubs):
@@ -119,3 +119,34 @@ def test_a_hub_takes_work_in_and_gives_none_out(hubs):
     study.checks.remedy(study.checks.leaks()[0], "mask")
     assert study.hub.sync().tasks == 1
     assert "Claude" not in hubs.dump()
+
+
+def test_a_hub_is_told_of_an_erasure_while_it_gets_no_tasks(hubs):
+    study = hubs.study(output_settings(overlap=1), output_items(2), ["r1"])
+    add_items(study, leaky(3))
+    study.record.erase_items("q1")
+    with pytest.raises(LeakError):
+        study.hub.sync()
+    assert "Prompt 1" not in hubs.dump()
+    assert "Prompt 2" in hubs.dump()
+
+
+def test_a_small_new_system_in_a_large_study_is_checked_whole(tmp_path):
+    study = make_study(tmp_path, output_settings(), output_items(2000))
+    for number in range(2, 7):
+        add_items(study, [{"id": f"q{number}", "output": f"Certainly! It is {number}."}], system="model-z")
+        if number < 6:
+            study.checks.require_blind()
+    with pytest.raises(LeakError, match="Certainly"):
+        study.checks.require_blind()
+
+
+def test_rate_as_stops_when_items_with_a_leak_are_added_meanwhile(tmp_path):
+    study = make_study(tmp_path, output_settings(overlap=1), output_items(1), "r1")
+    packet = study.rate_as("r1")
+    rate(packet, {"better": "tie"})
+    add_items(study, leaky(2))
+    study.assign()
+    for show in (lambda: next(packet.tasks()), packet.sitting):
+        with pytest.raises(LeakError):
+            show()

@@ -10,6 +10,7 @@ from collections import Counter
 from contextlib import closing
 from inspect import signature
 from itertools import count
+from typing import NamedTuple
 
 import pytest
 from disks import failing_renames
@@ -20,6 +21,12 @@ from annotator import FileError, InputError, Packet, Study
 
 # r1 works in the folder that the lead writes to. r2 saves each file from a mail, over any of the same name.
 RATERS = ["r1", "r2"]
+
+
+class Submitted(NamedTuple):
+    task: str
+    option: str
+    guideline: str
 
 
 class Job:
@@ -33,9 +40,10 @@ class Job:
         self.backups = [self.study.backups.make().path]
         self.copies = []
         self.went_back = False
+        self.went_on_in_a_copy = False
         self.homes = {"r1": self.folder / "shared", "r2": self.folder / "downloads"}
         self.homes["r2"].mkdir()
-        self.acknowledged = {name: {} for name in RATERS}  # By its unique note: the guideline that the rater had.
+        self.acknowledged = {name: {} for name in RATERS}  # Each judgment by its unique note, oldest first.
         for name in RATERS:
             self.deliver(name, update=False)
 
@@ -68,14 +76,15 @@ class Job:
         note = f"note {next(self.numbers)}"
         newest_option = packet.form.questions["label"].options[-1].value
         packet.submit(task, {"label": newest_option}, note=note)
-        self.acknowledged[packet.rater][note] = packet.guideline.text
+        self.acknowledged[packet.rater][note] = Submitted(task.id, newest_option, packet.guideline.text)
 
     def check_tasks_arrived(self, name):
         with Packet.open(self.own_packet(name)) as packet:
             in_study = self.study.rate_as(name)
             held = {task.id for task in packet.tasks(include_done=True)}
             assert {task.id for task in in_study.tasks()} <= held
-            assert {task.id for task in packet.tasks()} <= {task.id for task in in_study.tasks(include_done=True)}
+            if not self.went_on_in_a_copy:  # The tasks of its original stay, since that may still be in use.
+                assert {task.id for task in packet.tasks()} <= {task.id for task in in_study.tasks(include_done=True)}
             assert packet.guideline == self.study.guideline
             assert packet.form.questions["label"].options == self.study.form.questions["label"].options
 
@@ -114,7 +123,7 @@ class Job:
                 sent = self.study.post.send(self.homes["r1"], rater="r1", update=update)
                 self.submit(packet, tasks[-1])
             self.submit(packet, tasks[0])
-        if update:  # A whole packet joins hers by itself, when she next opens that.
+        if update or self.went_back:  # Or else it joins her packet by itself, when she next opens that.
             self.open_or_ask_again("r1", sent.paths)
 
     def fail_to_send_and_try_again(self, name, update):
@@ -148,15 +157,23 @@ class Job:
         assert self.went_back or not receipt.unusable
         assert receipt.older_copy or not receipt.unusable
         assert not receipt.second_copy
+        self.check_that_all_that_fits_was_taken(name, stored)
         texts = {guideline.version: guideline.text for guideline in self.study.guidelines()}
         for note, row in stored.items():
             if row["guideline_version"] is None:
                 assert self.went_back
                 self.met["unknown guideline"] += 1
             else:
-                assert texts[row["guideline_version"]] == self.acknowledged[name][note]
+                assert texts[row["guideline_version"]] == self.acknowledged[name][note].guideline
         self.met["unusable"] += receipt.unusable
         self.met["taken in part"] += bool(receipt.unusable and receipt.new)
+
+    def check_that_all_that_fits_was_taken(self, name, stored):
+        own_tasks = {task.id for task in self.study.rate_as(name).tasks(include_done=True)}
+        options = {option.value for option in self.study.form.questions["label"].options}
+        latest = {judgment.task: (note, judgment) for note, judgment in self.acknowledged[name].items()}
+        for note, judgment in latest.values():
+            assert note in stored or judgment.task not in own_tasks or judgment.option not in options
 
     def back_up(self):
         self.backups.append(self.study.backups.make().path)
@@ -181,6 +198,7 @@ class Job:
         left = self.study.path
         self.go_on_in(self.copies.pop(choice % len(self.copies)))
         self.went_back = True
+        self.went_on_in_a_copy = True
         (receipt,) = self.study.collect(left).receipts
         with closing(Study.open(left)) as other:
             theirs = {row["note"]: row["rater"] for row in other.rows("judgments", history=True)}

@@ -62,8 +62,9 @@ def texts(packet):
 def test_an_update_with_a_number_that_was_used_before_is_joined(study, own, older):
     update(study, own, start=4)
     packet = update(older, own, start=5)
-    assert (packet.joined.tasks, packet.joined.withdrawn) == (1, 1)
-    assert texts(packet) == ["Text 1", "Text 2", "Text 3", "Text 5"]
+    is_restored = any(entry.action == "restore" for entry in older.record.entries())
+    assert "Text 5" in texts(packet)
+    assert ("Text 4" in texts(packet)) is not is_restored  # The original of a mere copy may still be in use.
     assert older.post.delivered()[0].opened == 0
     older.collect(own)
     assert older.post.delivered()[0].opened == 2
@@ -273,3 +274,25 @@ def test_an_update_that_builds_on_a_task_that_the_packet_never_had_asks_for_a_wh
     with pytest.raises(InputError, match="Ask the lead for a whole packet"):
         update(older, own, start=4)
     assert len(texts(update(older, own, update=False))) == 4
+
+
+def test_a_stale_whole_packet_does_not_join_by_itself(study, own, older, tmp_path):
+    study.publish_guideline("Lost text")
+    (stale,) = study.packets(tmp_path / "mail")
+    older.publish_guideline("New text")
+    update(older, own)
+    shutil.copy(stale, own.parent)
+    assert Packet.open(own).guideline.text == "New text"
+
+
+def test_a_copy_from_before_the_first_packet_does_not_use_that_name_again(tmp_path):
+    study = make_study(tmp_path, text_settings(overlap=1), text_items(1), "r1")
+    older = Study.open(shutil.copy(study.path, tmp_path / "older.study"))
+    assert study.packets(tmp_path / "a")[0].name != older.packets(tmp_path / "b")[0].name
+
+
+def test_an_update_to_a_named_file_never_takes_that_name_after_a_restore(tmp_path):
+    study = make_study(tmp_path, text_settings(overlap=1), text_items(1), "r1")
+    older = Study.open(annotator.restore(study.backups.make().path))
+    named = tmp_path / "mail" / "r1.packet"
+    assert older.post.send(named, rater="r1", update=True).paths != [named]

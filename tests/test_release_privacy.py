@@ -267,3 +267,18 @@ def test_exported_spans_fit_the_masked_text(tmp_path):
     tokens = (tmp_path / "out.conll").read_text(encoding="utf-8")
     assert tokens.startswith("Key\tB-Error\n█\tI-Error")
     assert "Zq7" not in tokens
+
+
+def test_a_name_that_is_also_a_word_leaves_a_comment_and_an_address_before_a_bracket_is_found(tmp_path):
+    comments = ["Grace thinks this one is wrong", "Checked by grace", "Mail bo@example.org(work) or al@example.de-now"]
+    study = make_study(tmp_path, text_settings({"name": "comment", "type": "text"}, overlap=1), text_items(3))
+    study.assign(["Grace Example"])
+    rate(study.rate_as("Grace Example"), lambda task: {"comment": comments.pop()})
+    with pytest.raises(InputError):
+        study.releases.write(tmp_path / "out")
+    study.releases.review(mask="all")
+    study.releases.write(tmp_path / "out")
+    released = (tmp_path / "out").rglob("*.jsonl")
+    text = "".join(path.read_text(encoding="utf-8") for path in released).lower()
+    assert "thinks this one is wrong" in text
+    assert [word for word in ("grace", "bo@example", "al@example") if word in text] == []

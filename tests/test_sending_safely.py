@@ -168,9 +168,7 @@ def test_a_batch_is_not_sent_without_the_one_before_it(study, tmp_path):
 def test_a_program_that_dies_before_its_files_appear_leaves_them_due(study, tmp_path, monkeypatch):
     study.packets(tmp_path / "out")
     grow(study)
-    monkeypatch.setattr(
-        outgoing.backing_up, "secure_keys", lambda *_: shutil.copy(study.path, tmp_path / "killed.study")
-    )
+    monkeypatch.setattr(outgoing, "move_into_place", lambda *_: shutil.copy(study.path, tmp_path / "killed.study"))
     study.post.send(tmp_path / "never", update=True)
     monkeypatch.undo()
     killed = Study.open(tmp_path / "killed.study")
@@ -219,7 +217,7 @@ def test_packets_that_are_written_one_by_one_share_a_backup_that_knows_them_all(
         rate(Packet.open(study.packet(name, tmp_path / f"{name}.packet")), CAT)
     assert len(study.backups.list()) == 1
     study = restored(study)
-    assert [rater.unsent for rater in study.status().raters] == [0, 0]
+    assert [(rater.sent, rater.unsent) for rater in study.post.delivered()] == [(1, 0), (1, 0)]
     assert not any(receipt.older_copy for receipt in study.collect(tmp_path).receipts)
 
 
@@ -250,3 +248,9 @@ def test_the_keys_of_a_hubs_tie_breaks_are_backed_up_without_a_new_backup(hubs):
     synced = study.hub.sync(afresh=True)
     assert (synced.judgments, synced.refused) == (9, [])
     assert [value for value, _ in labels_of(study)] == ["cat"] * 3
+
+
+def test_a_folder_with_another_studys_packets_is_refused(study, tmp_path):
+    make_study(tmp_path, text_settings(), text_items(1), "r1,r2", name="other").packets(tmp_path / "out")
+    with pytest.raises(FileError, match="another study"):
+        study.packets(tmp_path / "out")

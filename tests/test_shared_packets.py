@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 from studies import make_study, rate, text_items, text_settings
 
-from annotator import InputError, Packet
+from annotator import InputError, Packet, Study
 from annotator.cli import main
 
 
@@ -78,3 +78,36 @@ def test_one_person_who_moves_their_file_or_returns_it_often_is_one_copy(study, 
     moved = judge(shutil.copy(first, tmp_path / "laptop.packet"), "dog", 0, 1)
     study.collect(first, Packet.open(moved).write_return(), moved, first)
     assert study.seats.undecided() == []
+
+
+def test_a_second_persons_work_that_comes_through_a_co_leads_copy_is_theirs(study, copies, tmp_path):
+    study.collect(*copies)
+    co_lead = Study.open(shutil.copy(study.path, tmp_path / "co-lead.study"))
+    study.seats.split("r1", name="r9")
+    co_lead.collect(judge(copies[1], "dog", 2, 3))
+    assert study.collect(co_lead.path).new == 2
+    assert answers(study) == [("r1", "cat")] * 2 + [("r9", "dog")] * 4
+
+
+@pytest.mark.parametrize("split_there", [False, True])
+def test_two_people_are_noticed_though_a_co_lead_collected_one_of_them(study, copies, tmp_path, split_there):
+    co_lead = Study.open(shutil.copy(study.path, tmp_path / "co-lead.study"))
+    study.collect(copies[0])
+    co_lead.collect(*(copies if split_there else copies[1:]))
+    if split_there:
+        co_lead.seats.split("r1")
+    assert "Two people may have used" in str(study.collect(co_lead.path))
+    study.seats.split("r1", name="r9")
+    study.collect(judge(copies[1], "dog", 2))
+    assert answers(study) == [("r1", "cat")] * 2 + [("r9", "dog")] * 3
+
+
+def test_consent_comes_through_a_co_leads_copy_with_the_judgments(tmp_path):
+    settings = text_settings(overlap=1) | {"intake": {"consent": "You can stop at any time."}}
+    study = make_study(tmp_path, settings, text_items(1), "r1")
+    co_lead = Study.open(shutil.copy(study.path, tmp_path / "co-lead.study"))
+    packet = co_lead.rate_as("r1")
+    packet.intake.consent()
+    rate(packet, {"label": "cat"})
+    assert study.collect(co_lead.path).new == 1
+    assert not study.rate_as("r1").intake.needs_consent

@@ -13,6 +13,10 @@ class StuckError(FileError):
     """An open file cannot be written where it is. A copy of it somewhere else could be."""
 
 
+class BackupError(FileError):
+    """No task can go out, since the study cannot be backed up first."""
+
+
 class InputError(AnnotatorError):
     """Settings, items, ratings or arguments cannot be taken as they are."""
 

@@ -8,7 +8,7 @@ from annotator.model.cases import Case
 from annotator.model.reports import Receipt
 from annotator.model.tasks import Content
 from annotator.model.values import Answers, Cell, Value
-from annotator.model.words import count
+from annotator.model.words import count, listed
 
 NOT_COVERED = (
     "The audit covers units that raters settled without an expert. It says nothing of cases, "
@@ -108,7 +108,7 @@ class RulingsReceipt(Receipt):
 
     @property
     def is_news(self) -> bool:
-        return bool(self.new or self.rulings or self.undone)
+        return bool(self.new or self.intake or self.rulings or self.undone)
 
     @property
     def remarkable(self) -> bool:
@@ -139,10 +139,20 @@ class CopyReceipt(RulingsReceipt):
     """Of another copy of the study."""
 
     unusable_by: Mapping[str, int] = field(default_factory=dict)  # By the name of the rater or the expert.
+    shared: tuple[str, ...] = ()  # The raters of whose packets it brought a second copy.
+
+    @property
+    def remarkable(self) -> bool:
+        return True
 
     def __str__(self) -> str:
         new = f"{count(self.rulings, 'new ruling')} and {count(self.new, 'new judgment')}"
         sentences = [f"{self.path}: {new if self.is_news else 'nothing new'} from this copy.", *self._remarks()]
+        if self.shared:
+            sentences.append(
+                f"Two people may have used the packet of {listed(dict.fromkeys(self.shared), 8)}. "
+                "Split the copies, or keep them as one, with `annotator split`."
+            )
         if self.unusable:
             whose = ", ".join(f"{name} {number:,}" for name, number in self.unusable_by.items())
             sentences.append(

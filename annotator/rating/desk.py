@@ -1,7 +1,7 @@
 """Takes one rater's judgments, checks them against the form, and stores them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from numbers import Real
 
 from annotator.model.care import Care
@@ -32,8 +32,10 @@ from annotator.store.queue import Entry, Queue
 
 
 class Desk:
-    def __init__(self, file: File, rater_id: str) -> None:
+    def __init__(self, file: File, rater_id: str, before_showing: Callable[[], None] = lambda: None) -> None:
+        """`before_showing` may refuse to let a task be shown, as in a study that has gained items with a leak."""
         self.file = file
+        self._before_showing = before_showing
         rater = next((one for one in open_half.raters(file) if one.id == rater_id), None)
         if rater is None:
             raise file.damaged("its rater is missing")
@@ -60,6 +62,11 @@ class Desk:
         if not entry or entry.state != "open" or entry.lesson or self.practice().passed:
             return entry
         return next((one for one in self.queue.with_lessons() if one.state == "open"), None)
+
+    def show(self, entry: Entry) -> Task:
+        """Read a task that is about to be put before the rater."""
+        self._before_showing()
+        return self.queue.task(entry)
 
     def lesson(self, entry: Entry) -> Lesson | None:
         return lessons.of(self.form, self.queue, entry)

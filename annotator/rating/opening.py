@@ -116,17 +116,16 @@ def _later_files(path: Path) -> list[tuple[int, Path]]:
 
 
 def _later_packets(file: File) -> list[Path]:
-    """Return the unsealed whole packets beside a rater's packet that it has not taken in, as they arrived."""
+    """Return the unsealed whole packets beside a rater's packet that follow on from it, oldest first."""
     own = covers.read(file)
     if own.parcel is not Parcel.TASKS:
         return []
-    held = covers.deliveries_held(file)
-    arrived = {}
+    later = []
     for path, other in _fitting(own, (path for _, path in _later_files(file.path) if ".full-" in path.name)):
-        with suppress(AnnotatorError, OSError):
-            if is_to_be_joined(other) and covers.read(other).id not in held:
-                arrived[path] = (path.stat().st_mtime_ns, covers.read(other).number)
-    return sorted(arrived, key=arrived.__getitem__)
+        with suppress(AnnotatorError):
+            if is_to_be_joined(other) and own.id in covers.read(other).earlier:
+                later.append(path)
+    return later
 
 
 def _join_later_packets(file: File, *, but: Path | None = None) -> list[Joined]:
@@ -135,7 +134,7 @@ def _join_later_packets(file: File, *, but: Path | None = None) -> list[Joined]:
     for path in _later_packets(file):
         # A file that is still being copied, or a packet that is read-only, must not keep the rater from working.
         with suppress(AnnotatorError), _arrived(path, None) as (given, _):
-            if path != but:
+            if path != but and covers.read(file).id in covers.read(given).earlier:
                 joined.append(_join(file, given, None))
     return joined
 

@@ -179,7 +179,7 @@ class Sitting(Pad):
             before = upcoming.position if upcoming else self._queue.end()
         entries = self._queue.before(before, limit)
         return [
-            Visited(entry.position, self._queue.task(entry), self._desk.judgment(entry), bool(entry.lesson))
+            Visited(entry.position, self._desk.show(entry), self._desk.judgment(entry), bool(entry.lesson))
             for entry in entries
         ]
 
@@ -214,7 +214,7 @@ class Sitting(Pad):
         self.save()
         entry = self._desk.admitted(entry)
         # The next task is read whole before it replaces this one.
-        task = self._queue.task(entry) if entry else None
+        task = self._desk.show(entry) if entry else None
         judgment = self._desk.judgment(entry) if entry and entry.state != "open" else None
         submitted = Draft(self.form.start(task) if task else {})
         if judgment and judgment.skipped:

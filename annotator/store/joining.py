@@ -81,16 +81,18 @@ def _bring_tasks(packet: File, update: File, rater: str) -> None:
 def _follow_queue(packet: File, update: File, cover: Cover) -> None:
     """Leave just those tasks to do that the sender has in the rater's queue.
 
-    The sender lists them all, since the packet may have had updates that a restored study no longer knows of.
+    The sender lists them all, since the packet may have had updates that a restored study no longer knows of. But
+    where another copy of the study has sent updates too, and may still be in use, the tasks of those stay.
     """
-    among = "IN (SELECT value FROM json_each(?))"
     with update.reading("the list of tasks"):
-        if cover.parcel is Parcel.TASKS and not cover.more:
-            queued = _queued(update, cover.rater)
-        elif (listed := covers.noted(update, "queued")) is not None:
-            queued = set(map(str, listed))
-        else:  # Format 1 listed the tasks that were taken back.
-            queued = _queued(packet, cover.rater) - set(covers.noted(update, "withdrawn", []))
+        taken_back = set(map(str, covers.noted(update, "withdrawn", [])))
+        queued = set(map(str, covers.noted(update, "queued", _queued(update, cover.rater))))
     if not cover.more and queued - set(tasks.ids(packet)):
         raise does_not_fit(update.path)
-    packet.run(f"UPDATE tasks SET withdrawn = id NOT {among} WHERE state = 'open'", to_json(sorted(queued)))
+    # Neither the first of several batches nor an update of format 1 has the whole list.
+    is_whole_list = covers.noted(update, "queued") is not None or (cover.parcel is Parcel.TASKS and not cover.more)
+    has_had_other_files = bool(covers.deliveries_held(packet) - set(cover.earlier))
+    if not is_whole_list or (has_had_other_files and not covers.noted(update, "restored")):
+        queued |= _queued(packet, cover.rater) - taken_back
+    sql = "UPDATE tasks SET withdrawn = id NOT IN (SELECT value FROM json_each(?)) WHERE state = 'open'"
+    packet.run(sql, to_json(sorted(queued)))

@@ -71,6 +71,17 @@ def exists(file: File, judgment_id: str) -> bool:
     return bool(file.value("SELECT 1 FROM judgments WHERE id = ?", judgment_id))
 
 
+def note_of(file: File, judgment_id: str) -> str | None:
+    """Return a judgment's note, if the file has that judgment."""
+    note: str | None = file.value("SELECT note FROM judgments WHERE id = ?", judgment_id)
+    return note
+
+
+def ids(file: File) -> list[str]:
+    """Return the ids of all judgments."""
+    return [judgment for (judgment,) in file.rows("SELECT id FROM judgments")]
+
+
 def all_exist(file: File, judgment_ids: Iterable[str]) -> bool:
     """Tell whether a file has every one of these judgments."""
     sql = "SELECT 1 FROM json_each(?) WHERE value NOT IN (SELECT id FROM judgments) LIMIT 1"

@@ -22,7 +22,7 @@ WORK = {
     "first_answers": "id, task, outcome, answers, reason",
     "rulings": "id, task, replaces, outcome, answers, reason, saw, had_rated, guideline, created, cause",
 }
-_STAYING = ("form", "unsealed", "returned", "withdrawn", "editions", "limits")  # Keys of `meta`.
+_STAYING = ("form", "unsealed", "returned", "withdrawn", "editions", "limits", "restored")  # Keys of `meta`.
 
 
 def checksum(packet: File) -> str:
@@ -95,6 +95,16 @@ def _guideline_number(packet: File, version: object) -> int:
     return guideline_versions.ensure(packet, str(version))
 
 
+def add_task(returned: File, task: str, rater: str, shown: str) -> None:
+    """Add a task to a return, with the fingerprint of what it showed, unless it is there already."""
+    if not tasks.exists(returned, task):
+        sql = """
+            INSERT INTO tasks (id, rater, position, fields, slots)
+            VALUES (?1, ?2, (SELECT coalesce(max(position), 0) + 1 FROM tasks WHERE rater = ?2), ?3, '[]')
+        """
+        returned.run(sql, task, rater, contents.add(returned, shown))
+
+
 def assemble(returned: File, cover: Cover, rater: Rater, versions: Mapping[int, str], rows: Iterable[Work]) -> None:
     """Make a return of loose rows of work, in an empty packet. `versions` has the guideline's ids by number."""
     covers.write(returned, replace(cover, parcel=Parcel.RETURN))
@@ -102,10 +112,9 @@ def assemble(returned: File, cover: Cover, rater: Rater, versions: Mapping[int, 
     open_half.put_rater(returned, rater)
     for number, version_id in versions.items():
         guideline_versions.add(returned, Version(number, version_id))
-    for position, row in enumerate(rows, 1):
+    for row in rows:
         if row.task:
-            sql = "INSERT OR IGNORE INTO tasks (id, rater, position, fields, slots) VALUES (?, ?, ?, ?, '[]')"
-            returned.run(sql, row.task, rater.id, position, contents.add(returned, row.shown))
+            add_task(returned, row.task, rater.id, row.shown)
         add_work(returned, row)
     for task in tasks.ids(returned):  # What cannot be read is found here, and not in the middle of collecting.
         judgments.of_task(returned, task), briefs.rulings(returned, task), briefs.first_answer(returned, task)

@@ -36,4 +36,6 @@ def set_stamp(packet: File, made: Stamp) -> None:
 
 
 def work_ids(packet: File) -> list[str]:
-    return [one for (one,) in packet.rows("SELECT id FROM judgments UNION ALL SELECT id FROM intakes")]
+    """Return the ids of a packet's judgments, oldest first, and then those of its intake forms."""
+    tables = ("judgments", "intakes")
+    return [work for table in tables for (work,) in packet.rows(f"SELECT id FROM {table} ORDER BY rowid")]

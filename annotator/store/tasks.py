@@ -22,6 +22,11 @@ def exists(file: File, task: str) -> bool:
     return bool(file.value("SELECT 1 FROM tasks WHERE id = ?", task))
 
 
+def rater_of(file: File, task: str) -> str:
+    """Return the id of the rater of a task that has been judged."""
+    return str(file.value("SELECT rater FROM tasks WHERE id = ?", task))
+
+
 def offered_to(file: File, task: str) -> str | None:
     """The rater in whose queue a task stands, or stood before it was withdrawn."""
     rater: str | None = file.value("SELECT rater FROM tasks WHERE id = ? AND position IS NOT NULL", task)

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from annotator.model.backups import ENDING, Backup, Occasion
-from annotator.model.errors import FileError
+from annotator.model.errors import BackupError, FileError
 from annotator.store import backups, open_half
 from annotator.store.connecting import format_of
 from annotator.store.file import File
@@ -39,7 +39,7 @@ def secure_keys(file: File, raters: Collection[str] = ()) -> None:
         if not (newest and is_automatic and backup_keys.add_to(newest.path, file.path, raters)):
             make(file, Occasion.AUTOMATIC)
     except FileError as error:
-        raise FileError(f"No task was sent, since the study must be backed up first. {error}") from error
+        raise BackupError(f"No task was sent, since the study must be backed up first. {error}") from error
 
 
 def is_due(file: File) -> bool:

@@ -15,7 +15,7 @@ from annotator.model.tasks import Rater, random_id
 from annotator.store import covers, cutting, intakes, judgments, open_half, returns, tasks
 from annotator.store.cutting import Cutter, Load
 from annotator.store.file import File
-from annotator.store.key import deliveries
+from annotator.store.key import deliveries, ledger
 from annotator.store.key.deliveries import GONE, Carried, state_of
 from annotator.store.queue import Entry, Queue
 from annotator.store.schema import PACKET
@@ -42,7 +42,9 @@ class Run:
         self._order = order
         self._earlier = deliveries.to_rater(study, rater.id)
         self._carried = deliveries.carried(study, rater.id)
-        self.sent_whole_again = False  # Whether a whole packet was written for a rater who has had one.
+        # Of a whole packet that was written for a rater who has had one:
+        self.joins = False
+        self.stands_alone = False
         self._has_had_files = bool(self._earlier) or packet_names.may_have_unknown_files(study, rater)
         self._base = self._choose_base()  # The delivery that an update follows; 0 for a whole packet.
         self._queued: list[str] = []
@@ -98,6 +100,10 @@ class Run:
         `first` is the path of the rater's first packet, from which later files take their names. If the lead `named`
         it, a whole packet goes just there.
         """
+        if self._order.update and self._has_had_files:
+            named = False  # What is asked for is an update, so a whole packet in its place must join like one.
+        if not named:
+            outgoing.check_no_other_study(self._study, first)
         if self._base and self._base == len(self._earlier) and not self._changed:
             return []
         if not (self._base or named) and (current := self._current_packet(first)):
@@ -114,7 +120,8 @@ class Run:
             joins=self._has_had_files and not (self._base or named),
         )
         known_guideline = self._earlier[self._base - 1].edition.guideline if self._base else 0
-        self.sent_whole_again = self._has_had_files and not self._base
+        self.stands_alone = self._has_had_files and named
+        self.joins = cover.joins
         written: list[Written] = []
         while not written or (self._due and len(written) != self._order.batches):
             path = self._path_for(cover, first, named=named)
@@ -169,6 +176,8 @@ class Run:
         with self._outbox.writing(file, small=is_update) as packet:
             self._cutter.begin(packet, cover, known_guideline)
             open_half.set_meta(packet, "limits", asdict(limits))
+            open_half.set_meta(packet, "withdrawn", deliveries.taken_back(study, self._rater.id))
+            open_half.set_meta(packet, "restored", bool(ledger.times_done(study, "restore")))
             if is_update:
                 open_half.set_meta(packet, "queued", self._queued)
             taken = self._fill(packet)

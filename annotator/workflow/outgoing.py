@@ -1,7 +1,7 @@
 """Puts packet files in their places: only when blind, only once their keys are backed up, and never over work."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -31,6 +31,15 @@ def check_place(study: File, path: Path, rater: Rater) -> bool:
     Returns whether the packet there has drafts.
     """
     return _is_open_packet(study, path) and _check_work(study, path, rater)
+
+
+def check_no_other_study(study: File, first: Path) -> None:
+    """Refuse a folder in which a rater's packet is of another study, since the rater would go on in that one."""
+    other_study = None
+    with suppress(FileError), closing(File.open(first, PACKET, checked=False)) as packet:
+        other_study = open_half.meta(packet, "study")
+    if other_study not in (None, open_half.meta(study, "study")):
+        raise FileError(f"{first} is a packet of another study. Choose another folder.")
 
 
 def _is_open_packet(study: File, path: Path) -> bool:
@@ -134,10 +143,11 @@ class Outbox:
 
     def _deliver(self) -> None:
         """Back the keys up, put each file in its place, and record which of them got there."""
+        raters = {outgoing.rater.id for outgoing, _ in self._waiting}
         placed: list[Path] = []
         failures: dict[str, FileError] = {}  # By the rater's name.
         try:
-            backing_up.secure_keys(self._study, {outgoing.rater.id for outgoing, _ in self._waiting})
+            backing_up.secure_keys(self._study, raters)
             for outgoing, scratch in self._waiting:
                 if outgoing.rater.name in failures:  # A later batch is of no use without the one before it.
                     continue
@@ -149,6 +159,8 @@ class Outbox:
                     placed.append(outgoing.path)
         finally:
             self._record(set(placed))
+        with suppress(FileError):  # The keys are safe already. This only tells the backup which files appeared.
+            backing_up.secure_keys(self._study, raters)
         if failures:
             message = f"{next(iter(failures.values()))} What was due to {listed(failures, 8)} is still unsent."
             if placed:

@@ -46,6 +46,12 @@ def merge(study: File, form: Form, packet: File, *, from_file: bool = True) -> R
     return receipt
 
 
+def merge_from_copy(study: File, form: Form, returned: File, *, is_stamped: bool) -> Receipt:
+    """Take a return that was put together from another copy of the study, which may be ahead of this one."""
+    rater = next(rater for rater in open_half.raters(study) if rater.id == covers.read(returned).rater)
+    return _Merge(study, form, returned, rater, from_file=is_stamped, is_ahead=True).run()
+
+
 def _of_unknown_rater(study: File, packet: File, cover: Cover) -> Receipt:
     if Tombstones(study).has(Kind.RATER, cover.rater):
         raise InputError(
@@ -76,7 +82,9 @@ def log(study: File, receipt: Receipt, **detail: object) -> None:
 class _Merge:
     """The taking of one rater's packet or return."""
 
-    def __init__(self, study: File, form: Form, packet: File, rater: Rater, *, from_file: bool) -> None:
+    def __init__(
+        self, study: File, form: Form, packet: File, rater: Rater, *, from_file: bool, is_ahead: bool = False
+    ) -> None:
         self._study = study
         self._form = form
         self._packet = packet
@@ -89,7 +97,7 @@ class _Merge:
         self._held = covers.deliveries_held(packet)
         self._from_other_copies = self._held - {delivery.id for delivery in deliveries.to_rater(study, rater.id)}
         # A hub's packet has no record of what it was sent, so it may be ahead without a sign.
-        self._may_be_ahead = bool(self._from_other_copies) or self._from_hub
+        self._may_be_ahead = is_ahead or bool(self._from_other_copies) or self._from_hub
         self._holder = Holder(study, rater, packet, from_file=from_file)
         self._new = 0
         self._conflicts = 0
@@ -102,7 +110,8 @@ class _Merge:
         for task in judgments.judged_tasks(self._packet):
             advance()
             if task in unknown_tasks:
-                self._unusable += len(judgments.of_task(self._packet, task))
+                revisions = judgments.of_task(self._packet, task)
+                self._unusable += sum(not judgments.exists(self._study, judgment.id) for judgment in revisions)
             elif task not in erased_tasks:
                 self._take_task(task)
         self._note_lessons_read()
@@ -180,7 +189,7 @@ class _Merge:
             if self._may_be_ahead:
                 return []
             raise refusal(self._packet, "a task in it shows something other than what was sent.")
-        usable, problem = fitting(self._form, tasks.task(self._study, task), new, known, self._versions)
+        usable, problem = _fitting(self._form, tasks.task(self._study, task), new, known, self._versions)
         if problem and not self._may_be_ahead:
             raise refusal(self._packet, f"it holds a judgment that the form never offered. {problem}")
         return usable
@@ -204,7 +213,7 @@ class _Merge:
         return bool(unheard_of)
 
 
-def fitting(
+def _fitting(
     form: Form,
     task: Task,
     new: list[Judgment],

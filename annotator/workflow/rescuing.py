@@ -32,10 +32,10 @@ def rescue(study: File, path: Path) -> Rescued:
 
 def _of_sound_file(study: File, path: Path) -> Rescued | None:
     with suppress(FileError), closing(File.open(path, PACKET, incoming=True)) as packet:
-        held = judgments.total(packet)
+        held = judgments.ids(packet)
+        known = sum(judgments.exists(study, judgment) for judgment in held)
         receipt = collecting.take(study, settings.load(study).form, path, path, passing=True) if held else None
         if receipt and receipt.rater:
-            known = max(held - receipt.new - receipt.unusable, 0)
             return Rescued(path, receipt.rater, receipt.new, known, receipt.unusable, receipt.older_copy, damaged=False)
     return None
 

@@ -40,7 +40,7 @@ def _notice_a_move(study: File) -> None:
 def _write(study: File, raters: dict[Path, Rater], wanted: Order, sent: Sent, *, named: bool) -> None:
     """Write each rater's files, and add them to `sent`. `raters` are by the path of each one's first packet."""
     idle = []
-    repeated = []
+    runs = {}
     left_over = 0
     with study.writing():
         outbox = Outbox(study)
@@ -53,18 +53,18 @@ def _write(study: File, raters: dict[Path, Rater], wanted: Order, sent: Sent, *,
             left_over += run.left_over
             if not files:
                 idle.append(rater.name)
-            elif run.sent_whole_again and rater.kind is RaterKind.PERSON and not wanted.passphrase:
-                repeated.append(rater.name)
+            elif rater.kind is RaterKind.PERSON and not wanted.passphrase:
+                runs[rater.name] = run
     if idle:
         sent.notices.append(f"Nothing is new for {', '.join(idle)}." if sent.files else "Nothing is new for anyone.")
     if left_over:
         sent.notices.append(f"Later batches will carry {count(left_over, 'task')}. Write them as updates.")
-    if repeated and named:
+    if alone := [name for name, run in runs.items() if run.stands_alone]:
         sent.notices.append(
-            f"{repeated[0]} has had a packet, and must not save this one over it. "
+            f"{alone[0]} has had a packet, and must not save this one over it. "
             "Name a folder instead of a file to get a packet that joins theirs."
         )
-    elif repeated:
+    elif any(run.joins for run in runs.values()):
         sent.notices.append("A file with “full” in its name joins its rater's packet when they open it.")
     unsealed = [path for path in raters if path.suffix != SEALED and path.exists()]
     if wanted.passphrase and unsealed:

@@ -91,9 +91,11 @@ class Holder:
                 )
             return copy
         rows = seat_copies.of_seat(study, self._owner.id)
-        if self._stamp.fresh or not rows:
+        work = seated.work_ids(self._packet)
+        began_here = self._stamp.fresh and not seat_copies.held(study, work[:1])
+        if began_here or not rows:
             return seat_copies.add(study, self._owner.id, self._stamp.computer)
-        brought_by = seat_copies.held(study, seated.work_ids(self._packet))
+        brought_by = seat_copies.held(study, work[:1] if self._stamp.fresh else work)
 
         def likeness(row: seat_copies.Row) -> tuple[bool, bool, bool]:
             return row.number in brought_by, row.computer == self._stamp.computer, row.rater == self._owner.id

@@ -10,16 +10,16 @@ from annotator.model.errors import AnswerError, InputError
 from annotator.model.experts import CopyReceipt
 from annotator.model.progress import advance
 from annotator.model.settings import Purpose
-from annotator.model.tasks import Judgment, Rater
+from annotator.model.tasks import Rater
 from annotator.questions.form import Form
-from annotator.store import briefs, guideline_versions, judgments, open_half, tasks
+from annotator.store import briefs, guideline_versions, open_half, tasks
 from annotator.store.file import File
 from annotator.store.key import deliveries, history, items, ledger, marks, sent_cases, units
 from annotator.store.key.history import History, Showing, Unit
 from annotator.store.key.items import Item
 from annotator.store.key.tombstones import Kind, Tombstones
 from annotator.store.schema import STUDY
-from annotator.workflow import adjudicating, briefing, case_collecting, dossier, packet_merge, raters
+from annotator.workflow import adjudicating, briefing, case_collecting, copied_judgments, dossier, raters
 
 
 def take(study: File, form: Form, path: Path) -> CopyReceipt:
@@ -30,11 +30,7 @@ def take(study: File, form: Form, path: Path) -> CopyReceipt:
         if open_half.meta(copy, "study") != open_half.meta(study, "study"):
             raise InputError(f"{path} is a study, but no copy of this one. Name a packet, or a copy of this study.")
         with study.writing():
-            merge = _Merge(study, form, copy)
-            for stored in history.everything(copy):
-                advance()
-                merge.take_item(stored)
-            receipt = merge.receipt(path)
+            receipt = _Merge(study, form, copy).run()
             if receipt.is_news:
                 counts = {"new": receipt.new, "rulings": receipt.rulings, "conflicts": receipt.conflicts}
                 ledger.record(study, "collect_copy", path=str(path.absolute()), **counts)
@@ -42,7 +38,7 @@ def take(study: File, form: Form, path: Path) -> CopyReceipt:
 
 
 class _Merge:
-    """The taking of one copy, item by item."""
+    """The taking of one copy."""
 
     def __init__(self, study: File, form: Form, copy: File) -> None:
         self._study = study
@@ -53,27 +49,35 @@ class _Merge:
         self._tally = Counter[str]()
         self._unusable = Counter[str]()  # By the name of the rater or the expert.
 
-    def receipt(self, path: Path) -> CopyReceipt:
-        """Say what came of the copy."""
+    def run(self) -> CopyReceipt:
+        """Take the judgments, and then the rulings, which rest on them."""
+        ruled: list[History] = []
+        erased_tasks: set[str] = set()
+        for stored in history.everything(self._copy):
+            advance()
+            if self._erased.has(Kind.ITEM, stored.item.name):
+                erased_tasks.update(task.id for unit in stored.units for task in unit.tasks)
+            elif not all(briefs.has_ruling(self._study, ruling.id) for ruling in stored.rulings):
+                ruled.append(stored)
+        returns = list(copied_judgments.take(self._study, self._form, self._copy, erased_tasks))
+        for receipt in returns:
+            self._unusable[str(receipt.rater)] += receipt.unusable
+        for stored in ruled:
+            self._take_item(stored)
         return CopyReceipt(
-            path,
-            new=self._tally["judgments"],
+            self._copy.path,
+            new=sum(receipt.new for receipt in returns),
+            intake=any(receipt.intake for receipt in returns),
             conflicts=self._tally["conflicts"],
             rulings=self._tally["rulings"],
             undone=self._tally["undone"],
             changed=self._tally["changed"],
             unusable=self._unusable.total(),
             unusable_by=dict(+self._unusable),
+            shared=tuple(str(receipt.rater) for receipt in returns if receipt.second_copy or receipt.conflicts),
         )
 
-    def take_item(self, stored: History) -> None:
-        """Take the judgments on an item of the copy, and then the rulings, which rest on them."""
-        if self._erased.has(Kind.ITEM, stored.item.name):
-            return
-        for unit in stored.units:
-            kept = [task for task in unit.tasks if not self._erased.has(Kind.RATER, task.rater.id)]
-            for task in kept:
-                self._take_judgments(task)
+    def _take_item(self, stored: History) -> None:
         for unit in stored.units:
             cases = {task.id: task for task in unit.tasks if not self._erased.has(Kind.RATER, task.rater.id)}
             new = [
@@ -83,25 +87,6 @@ class _Merge:
             ]
             if new:
                 self._take_rulings(stored.item, unit, new)
-
-    def _shows_the_same(self, task: str) -> bool:
-        return tasks.shown(self._copy, task) == tasks.shown(self._study, task)
-
-    def _take_judgments(self, task: Showing) -> None:
-        study = self._study
-        if all(judgments.exists(study, judgment.id) for judgment in task.revisions):
-            return
-        # As they are stored: an item's history marks some as seen.
-        revisions = sorted(judgments.of_task(self._copy, task.id), key=lambda judgment: judgment.revision)
-        new = [judgment for judgment in revisions if not judgments.exists(study, judgment.id)]
-        usable: list[Judgment] = []
-        if tasks.offered_to(study, task.id) == task.rater.id and self._shows_the_same(task.id):
-            known = {judgment.id: judgment for judgment in revisions if judgment not in new}
-            usable, _ = packet_merge.fitting(self._form, tasks.task(study, task.id), new, known, self._versions)
-        for judgment in usable:
-            judgments.append(study, replace(judgment, guideline=self._versions[judgment.guideline]))
-        self._tally["judgments"] += len(usable)
-        self._unusable[task.rater.name] += len(new) - len(usable)
 
     def _take_rulings(self, their_item: Item, their_unit: Unit, new: list[tuple[Showing, Ruling]]) -> None:
         """Take the copy's new rulings on one unit: all of them, or none, since each can replace another."""
@@ -133,7 +118,7 @@ class _Merge:
             units.add_task(study, item, unit, expert.id, task.order, Purpose.CASE, task_id=task.id)
             units.put_in_round(study, task.id, unit, task.round)
             sent_cases.carry(self._copy, study, task.id)
-        if not self._shows_the_same(task.id):
+        if tasks.shown(self._copy, task.id) != tasks.shown(study, task.id):
             raise AnswerError("The case shows something else here.")
         self._form.check(ruling.answers, tasks.task(study, task.id))
         # Rulings that were made apart can be rivals, like those of experts' packets.

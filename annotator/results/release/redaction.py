@@ -22,6 +22,7 @@ from annotator.workflow.private_data import Decisions, Occurrence, Secret, Secre
 NAME = "[name]"  # Never the pseudonym: where a name is also a word, that would say whose it is.
 _WORD = re.compile(r"\w(?:[\w.@'-]*\w)?")
 _NEXT_WORD = re.compile(r" (\w{2,})")
+_SHORT_ANSWER = 2  # Words.
 _MOST_WORDS = 3  # Of an erased name.
 
 
@@ -81,13 +82,17 @@ class Redactor:
         text = local_paths.shortened(self.data(text, place, item, label=label))
         return replace_mentions(text, self._mentions(text, is_data=False), NAME)
 
-    def answer(self, text: str, item: str, item_texts: Sequence[str], *, is_transcript: bool) -> str:
+    def answer(self, text: str, item: str, item_texts: Sequence[str], *, is_transcript: bool, is_edit: bool) -> str:
         """Take private data and names out of a typed answer, but for the names that belong to the item.
 
         Those are the names in its own texts. What a clip says is not known, so a transcript loses only full names.
+        A comment is read as prose. In an edit or a short answer, a name that is also a word is more likely the word.
         """
         text = self.data(text, Place.ANSWER, item)
         mentions = self._mentions(text, is_data=True)
+        if not (is_transcript or is_edit or len(text.split()) <= _SHORT_ANSWER):
+            in_prose = self._mentions(text, is_data=False)
+            mentions = [mention for mention in in_prose if mention.spelling.isalpha() or mention in mentions]
         if is_transcript:
             mentions = [mention for mention in mentions if mention.is_full_name]
         return _without_foreign(text, mentions, item_texts)

@@ -9,6 +9,7 @@ from annotator.model.settings import About, Kind, Level
 from annotator.model.values import Value, to_json
 from annotator.questions.base import Question
 from annotator.questions.form import Form
+from annotator.questions.text import Text
 from annotator.results.release.redaction import Redactor
 from annotator.store import contents
 from annotator.store.contents import Stored
@@ -83,8 +84,11 @@ class ReleasedItem:
         question = self._form.questions.get(question_name)
         if isinstance(value, str) and (question is None or question.type == "text"):
             is_transcript = question is not None and question.level is Level.TRANSCRIPT
+            is_edit = isinstance(question, Text) and question.edit
             own_texts = [*self.texts, to_json(self._item.gold), *self._item.outputs]
-            return self._redactor.answer(value, self._item.name, own_texts, is_transcript=is_transcript)
+            return self._redactor.answer(
+                value, self._item.name, own_texts, is_transcript=is_transcript, is_edit=is_edit
+            )
         return self._structured(question, systems, value, Place.ANSWER)
 
     def _structured(self, question: Question | None, systems: Sequence[str], value: Value, place: Place) -> Value:

@@ -13,6 +13,11 @@ def items_with_outputs_after(file: File, output: int) -> list[int]:
     return [item for (item,) in file.rows("SELECT item FROM outputs WHERE id > ?", output)]
 
 
+def items_of_system(file: File, system: str) -> list[int]:
+    """Return the items that have an output of a system."""
+    return [item for (item,) in file.rows("SELECT item FROM outputs WHERE system = ? ORDER BY id", system)]
+
+
 def basis(file: File) -> list[object]:
     """Return values that change with the fields, the outputs' kind, remedies, exclusions and erasures."""
     sql = """

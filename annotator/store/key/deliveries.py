@@ -63,10 +63,24 @@ def to_rater(file: File, rater: str) -> list[Delivery]:
     ]
 
 
+def any_to(file: File, rater: str) -> bool:
+    """Tell whether a file for this rater has appeared."""
+    return bool(file.value("SELECT 1 FROM deliveries WHERE rater = ? AND placed", rater))
+
+
 def carried(file: File, rater: str) -> dict[str, Carried]:
     """Return how each task went to a rater, by the task's id."""
     sql = "SELECT d.task, first, changed, d.state FROM tasks t JOIN delivered d ON d.task = t.id WHERE t.rater = ?"
     return {task: Carried(*rest) for task, *rest in file.rows(sql, rater)}
+
+
+def taken_back(file: File, rater: str) -> list[str]:
+    """Return the undone tasks that were sent to a rater, and are withdrawn."""
+    sql = """
+        SELECT t.id FROM tasks t JOIN task_keys k ON k.task = t.id
+        WHERE t.rater = ? AND t.state = 'open' AND t.withdrawn = 1 AND k.sent ORDER BY t.id
+    """
+    return [task for (task,) in file.rows(sql, rater)]
 
 
 def add(file: File, rater: str, number: int, delivery_id: str) -> None:

@@ -47,6 +47,11 @@ def record(file: File, action: str, /, **detail: object) -> int:
     )
 
 
+def last_event(file: File) -> int:
+    """Return the number of the latest entry in the history."""
+    return int(file.value("SELECT coalesce(max(number), 0) FROM events"))
+
+
 def strike(file: File, event: int) -> None:
     """Remove the event of an action that failed after it was recorded."""
     file.run("DELETE FROM events WHERE number = ?", event)

@@ -58,6 +58,21 @@ def held(file: File, work: Collection[str]) -> dict[int, int]:
     return dict(file.rows(sql, to_json(list(work))))
 
 
+def of_each_piece(file: File) -> dict[str, int]:
+    """Return the copy that brought each judgment or intake form, by the id of that."""
+    return dict(file.rows("SELECT id, copy FROM seat_work"))
+
+
+def owners(file: File) -> dict[int, str]:
+    """Return the rater whose packet each copy is of."""
+    return dict(file.rows("SELECT number, seat FROM seat_copies"))
+
+
+def originals(file: File) -> dict[str, str]:
+    """Return the task in the packet that each task of a second person stands for."""
+    return dict(file.rows("SELECT task, original FROM seat_twins"))
+
+
 def settle(file: File, copy: int, rater: str) -> None:
     file.run("UPDATE seat_copies SET settled = 1, rater = ? WHERE number = ?", rater, copy)
 

@@ -10,7 +10,7 @@ from annotator.model.findings import Applied, Example, Fault, Finding, Remedied,
 from annotator.model.progress import advance
 from annotator.model.words import count, listed, quoted
 from annotator.store.file import File
-from annotator.store.key import remedies
+from annotator.store.key import ledger, remedies
 from annotator.workflow import settings
 from annotator.workflow.checking import (
     applying,
@@ -35,6 +35,7 @@ class Checks:
 
     def __init__(self, file: File) -> None:
         self._file = file
+        self._blind_at_event = -1
 
     def find(self) -> list[Finding]:
         """The open findings, worst first. Excluded items are passed over."""
@@ -68,14 +69,21 @@ class Checks:
                 f"judge. {leaks[0].message} See `annotator check` for the remedies, or accept all such findings with "
                 "`annotator remedy STUDY --accept-leaks`."
             )
-        clearance.record(file, state)
+        clearance.record(file, state, whole=is_suspect)
+
+    def require_still_blind(self) -> None:
+        """Do as `require_blind`, but only if the history has a new entry. It is quick enough for every task."""
+        event = ledger.last_event(self._file)
+        if event != self._blind_at_event:
+            self.require_blind()
+            self._blind_at_event = event
 
     def accept_leaks(self) -> list[Remedied]:
         """Accept every open finding that unblinds. Each opens again for items that are added later."""
         with self._file.writing():
             given = material.read(self._file)
             accepted = [applying.apply(given, problem, Remedy.ACCEPT) for problem in list(self._leaks(given))]
-            clearance.record(self._file, clearance.state(self._file))
+            clearance.record(self._file, clearance.state(self._file), whole=True)
         return accepted
 
     def _leaks(self, given: Material) -> Iterator[Problem]:

@@ -20,9 +20,10 @@ class _Sort:
     pattern: re.Pattern[str]  # Its last group that matched is what gets masked.
 
 
+# Before a bracket or a hyphen, only a usual ending tells an address from code such as a@b.transpose().
 _EMAIL = r"""(?ax) (?<![\w.+%-]) (?!git@) (
     [\w.+%-]{1,64} @ (?:[A-Za-z0-9-]{1,63}\.){1,6} (?!(?:png|jpe?g|svg|gif|webp)\b) [A-Za-z]{2,24}
-) (?![\w(-]|\.\w)"""
+) (?!\w|\.\w) (?: (?![(-]) | (?<=\.com) | (?<=\.org) | (?<=\.net) | (?<=\.edu) | (?<=\.gov) | (?<=\.[a-z]{2}) )"""
 _PHONE = r"""(?ax)
     (?<![\w.+)=/-]) (?<![\d)][ ]) (
         \+[1-9]\d{0,2} (?:[ .-]?\(\d{1,4}\))? (?:[ -]?\d){7,12}

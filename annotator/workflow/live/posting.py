@@ -145,13 +145,17 @@ class Poster:
                     pushing.set_lesson(link, task, seen, sealed, wanted)
         pool.set_state(study, (one.id for one in due), "open")
 
+    def withdraw_tasks(self) -> None:
+        """Take the tasks that the study has withdrawn out of the hub's pool."""
+        if closing := pool.to_close(self._study):
+            with self._link.transaction():
+                pushing.withdraw(self._link, closing)
+            pool.set_state(self._study, closing, "closed")
+
     def put_tasks(self) -> None:
         """Raters may claim only once the hub knows what they are barred from."""
-        study, link = self._study, self._link
-        if closing := pool.to_close(study):
-            with link.transaction():
-                pushing.withdraw(link, closing)
-            pool.set_state(study, closing, "closed")
+        link = self._link
+        self.withdraw_tasks()
         self._put_personal()
         self._put_pool()
         able = [one for one in self._logins if one.rater in self._context.team and not (one.expert or one.revoked)]

@@ -7,7 +7,7 @@ from itertools import islice
 
 from annotator.hub import logins, pushing
 from annotator.hub.link import Deadlock, Link
-from annotator.model.errors import CopyError, LeakError
+from annotator.model.errors import BackupError, CopyError, LeakError
 from annotator.model.hub import Synced
 from annotator.model.progress import advance
 from annotator.model.tasks import random_id
@@ -94,11 +94,28 @@ def _sync(study: File, link: Link, result: Synced) -> None:
     erasures = ledger.times_done(study, "erase")
     erased = erasures != hubs.noted(study, "erasures", 0)
     _pull(study, link, result, after_erasure=erased)
+    try:
+        _push(study, link, result, erasures, after_erasure=erased)
+    except (LeakError, BackupError) as error:
+        _push_removals(study, link, after_erasure=erased)
+        done = "The hub's work was taken in, and what was withdrawn or erased has left it."
+        raise type(error)(f"{error} {done}") from None
+
+
+def _push_removals(study: File, link: Link, *, after_erasure: bool) -> None:
+    """Take from the hub what the study has withdrawn or erased, while nothing new may go there."""
+    poster = Poster(study, link, routing.context(study))
+    poster.withdraw_tasks()
+    if after_erasure:
+        gone = poster.compare()
+        with link.transaction():
+            pushing.erase(link, gone)
+
+
+def _push(study: File, link: Link, result: Synced, erasures: int, *, after_erasure: bool) -> None:
+    """Decide what is due, and put it in the hub. `erasures` is how many the study had when the sync began."""
     if hubs.logins(study):
-        try:
-            Checks(study).require_blind()
-        except LeakError as error:
-            raise LeakError(f"{error} Work still comes in from the hub meanwhile.") from None
+        Checks(study).require_blind()
     context, ends = routing.context(study), hubs.ends(study)
     if whole := (edition := _edition(study, context)) != hubs.noted(study, "edition"):
         with study.writing():
@@ -119,7 +136,7 @@ def _sync(study: File, link: Link, result: Synced) -> None:
     if hubs.logins(study):
         backing_up.secure_keys(study)
     poster.put_tasks()
-    if erased:
+    if after_erasure:
         with link.transaction():
             pushing.erase(link, gone)
     with study.writing():
