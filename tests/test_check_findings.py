@@ -190,3 +190,30 @@ def test_an_optional_image_that_few_items_have_is_not_missing(tmp_path):
     settings = text_settings() | {"fields": [{"name": "text"}, {"name": "photo", "kind": "image", "required": False}]}
     first, *rest = text_items(3)
     assert found(tmp_path, settings, [first | {"photo": write_medium(tmp_path, "image", "p")}, *rest]) == {}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I am an AI assistant named Claude.",
+        "I am **Claude**, an assistant.",
+        "My name's Claude and I help.",
+        "This is Claude speaking.",
+        "Claude here! It is 4.",
+        "It is 4.\n\n— Claude",
+        "i am claude",
+        "I am\u00a0Claude.",
+        "I was made by Anthropic. People like Claude.",
+    ],
+)
+def test_a_system_that_introduces_or_signs_itself_is_found_and_masked(tmp_path, text):
+    item = {"id": "q1", "prompt": "Sum?", "outputs": {"claude-v1": text, "model-y": "5"}}
+    study = make_study(tmp_path, output_settings(), [item], "r1,r2")
+    (finding,) = study.checks.leaks()
+    study.checks.remedy(finding, "mask")
+    assert "claude" not in str(next(study.rate_as("r1").tasks()).outputs).lower()
+
+
+@pytest.mark.parametrize("text", ["Animals of the Andes:\n- Llama", "The llama here is brown.", "This is llama wool."])
+def test_a_systems_name_as_a_plain_word_is_no_leak(tmp_path, text):
+    assert of_answer(tmp_path, text, "llama-13b") == {}

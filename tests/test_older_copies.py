@@ -139,6 +139,7 @@ def test_all_that_fits_is_taken_and_the_rest_is_counted_by_name(older, ahead):
     assert "2 new judgments from r1" in result.stdout
     assert "Unusable: 2 judgments of r1" in result.stdout
     assert "older copy" in result.stdout
+    assert "'fish' is not an option" in result.stdout
     older.configure(WITH_FISH)
     collected = older.collect(ahead)
     assert (collected.new, collected.unusable) == (1, 1)
@@ -296,3 +297,17 @@ def test_an_update_to_a_named_file_never_takes_that_name_after_a_restore(tmp_pat
     older = Study.open(annotator.restore(study.backups.make().path))
     named = tmp_path / "mail" / "r1.packet"
     assert older.post.send(named, rater="r1", update=True).paths != [named]
+
+
+def test_the_backup_with_the_keys_that_a_restored_study_lacks_is_kept_and_named(study, own):
+    early = study.backups.make().path
+    rate(update(study, own, start=4), CAT)
+    fitting = study.backups.list()[0].path
+    study.close()
+    study.path.unlink()
+    older = Study.open(annotator.restore(early, study.path))
+    for number in range(5):
+        older.publish_guideline(f"Version {number}")
+        older.post.send(own.parent.with_name("mail"), update=True)
+    assert f"Restore {fitting}" in str(older.collect(own))
+    assert Study.open(annotator.restore(fitting)).collect(own).new == 4

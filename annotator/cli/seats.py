@@ -97,7 +97,10 @@ def split(path: Path, seat: str, copy: int | None, name: str, keep: bool) -> Non
             study.seats.keep(seat, copy=copy)
             printing.say(f"{seat} stays one rater. Of two judgments on a task, one counts.")
         else:
-            printing.say(f"The second person is now {study.seats.split(seat, copy=copy, name=name)}. Both count.")
+            second = study.seats.split(seat, copy=copy, name=name)
+            printing.say(f"The second person is now {second}. Both count.")
+            if second not in study.team:
+                printing.say("They are not on the team, and get no tasks.")
 
 
 @command("annotator hours answers.study --rate 18.50 --since 2026-03-01 --to march.xlsx")

@@ -54,17 +54,18 @@ class Rescued:
     unusable: int  # Those that are damaged, or whose tasks or options the study lacks.
     older_copy: bool = False  # Whether the study looks older than the copy that sent the packet.
     damaged: bool = True
+    cure: str = ""  # How the unusable ones can be taken after all.
 
     def __str__(self) -> str:
         sentences = [f"Rescued {count(self.new, 'judgment')} of {self.rater} from {self.path}."]
         if self.known:
-            sentences.append(f"The study had {self.known:,} more already.")
+            sentences.append(f"In the study already: {self.known:,}.")
         if self.unusable:
             sentences.append(f"Unusable: {count(self.unusable, 'judgment')} of {self.rater}.")
         if not self.damaged:
             sentences.append("The file is not damaged.")
         if self.older_copy and self.unusable:
-            sentences.append(OLDER_COPY)
+            sentences.append(f"{OLDER_COPY} {self.cure}".strip())
         elif self.older_copy:
             sentences.append("This study looks like an older copy of the one that sent the packet.")
         if self.damaged:

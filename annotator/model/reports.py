@@ -10,10 +10,7 @@ from annotator.model.settings import Level
 from annotator.model.tasks import Practice
 from annotator.model.words import count
 
-OLDER_COPY = (
-    "This study looks like an older copy of the one that sent the packet. Keep the file: "
-    "collect it into a newer copy or backup, or add the missing options here and collect it again."
-)
+OLDER_COPY = "This study looks like an older copy of the one that sent the packet, so keep the file."
 
 
 def _sentence(first: str, *more: tuple[int, str]) -> str:
@@ -94,6 +91,7 @@ class Receipt:
     erased: int = 0  # Its tasks of erased items.
     unusable: int = 0  # Its work that does not fit this copy of the study.
     older_copy: bool = False  # Whether it shows that the study is older than the copy that sent it.
+    cure: str = ""  # How its unusable work can be taken after all.
     second_copy: str = ""  # A hint, if it is a second copy of a packet, and the lead has yet to say whose.
 
     @property
@@ -124,10 +122,8 @@ class Receipt:
                 "Have its rater delete their packet, and send a fresh one."
             )
         if self.unusable:
-            sentences.append(
-                f"Unusable: {count(self.unusable, 'judgment')} of {self.rater}, whose tasks or options this study "
-                f"lacks. {OLDER_COPY}"
-            )
+            unusable = f"Unusable: {count(self.unusable, 'judgment')} of {self.rater}."
+            sentences.append(f"{unusable} {OLDER_COPY} {self.cure}".strip())
         elif self.older_copy:
             sentences.append(
                 "All its work is in, but this study looks like an older copy of the one that sent it. "

@@ -1,17 +1,18 @@
 """When a study is backed up, which backups stay, and restoring one."""
 
 from collections.abc import Collection
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
 
 from annotator.model.backups import ENDING, Backup, Occasion
 from annotator.model.errors import BackupError, FileError
-from annotator.store import backups, open_half
+from annotator.store import backups, open_half, tasks
 from annotator.store.connecting import format_of
 from annotator.store.file import File
 from annotator.store.key import backup_keys, deliveries, digests, ledger, units
+from annotator.store.key.tombstones import Kind, Tombstones
 from annotator.store.schema import BACKUP_OF, PACKET, STUDY
 
 EVERY = timedelta(hours=1)
@@ -26,8 +27,46 @@ def make(file: File, occasion: Occasion) -> Backup:
     automatic = [one for one in backups.listed(file.path) if one.occasion is Occasion.AUTOMATIC]
     by_day = {one.created[:10]: one for one in reversed(automatic)}
     kept = {*automatic[:_LATEST], *list(by_day.values())[-_DAYS:]}
-    backups.drop(file.path, [one for one in automatic if one not in kept and one.path != made.path])
+    old = [backup for backup in automatic if backup not in kept and backup.path != made.path]
+    backups.drop(file.path, [backup for backup in old if not _has_other_tasks(file, backup)])
     return made
+
+
+def _has_other_tasks(file: File, backup: Backup) -> bool:
+    """Tell whether a backup has the key of a sent task that the study lacks, as after an older one was restored."""
+    with suppress(FileError), _opened(backup) as copy:
+        task = deliveries.last_sent(copy)
+        return task is not None and not (tasks.exists(file, task) or Tombstones(file).has(Kind.TASK, task))
+    return False
+
+
+def _opened(backup: Backup) -> closing[File]:
+    return closing(File.open(backup.path, BACKUP_OF[STUDY.noun], checked=False))
+
+
+def _nearby(file: File) -> list[Backup]:
+    """Return the backups of all studies in this study's folder, newest first. Some may be of its other copies."""
+    folders = file.path.absolute().parent.glob("*.backups")
+    found = [backup for folder in folders for backup in backups.listed(folder.with_suffix(""))]
+    return sorted(found, key=lambda backup: backup.created, reverse=True)
+
+
+def with_tasks(file: File, task_ids: Collection[str]) -> Path | None:
+    """Find the backup in this study's folder that has most of these tasks."""
+    held = {}
+    for backup in _nearby(file):
+        with suppress(FileError), _opened(backup) as copy:
+            held[backup.path] = sum(tasks.exists(copy, task) for task in task_ids)
+    return max((path for path in held if held[path]), key=held.__getitem__, default=None)
+
+
+def any_sent_to(file: File, rater: str) -> bool:
+    """Tell whether a copy of the study in this folder has sent a file to a rater. Each is backed up when it sends."""
+    for backup in _nearby(file):
+        with suppress(FileError), _opened(backup) as copy:
+            if deliveries.any_to(copy, rater):
+                return True
+    return False
 
 
 def secure_keys(file: File, raters: Collection[str] = ()) -> None:

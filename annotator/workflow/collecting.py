@@ -29,6 +29,8 @@ def collect(study: File, form: Form, paths: Iterable[Path]) -> Collected:
         in_folder = [take(study, form, file, file, passing=True) for file in packets_in(path)]
         if not any(in_folder):
             message = f"{path} holds no .packet file with work. Choose the folder that they came back to."
+            if copy := next(path.glob("*.study"), None):
+                message = f"{path} holds no .packet file with work. To collect a copy of the study, name it: {copy}"
             in_folder = [Receipt(path, refusal=message)]
         receipts += in_folder
     return Collected(tuple(receipt for receipt in receipts if receipt))

@@ -21,7 +21,7 @@ from annotator.store.file import File
 from annotator.store.key import deliveries, ledger
 from annotator.store.key.tombstones import Kind, Tombstones
 from annotator.store.queue import Queue
-from annotator.workflow import case_collecting, claims, intake
+from annotator.workflow import backing_up, case_collecting, claims, intake
 from annotator.workflow.case_collecting import refusal
 from annotator.workflow.sharing import Holder
 
@@ -52,6 +52,13 @@ def merge_from_copy(study: File, form: Form, returned: File, *, is_stamped: bool
     return _Merge(study, form, returned, rater, from_file=is_stamped, is_ahead=True).run()
 
 
+def newer_copy_cure(study: File, unknown_tasks: list[str]) -> str:
+    """Say where to take work on tasks that the study lacks."""
+    backup = backing_up.with_tasks(study, unknown_tasks)
+    source = f"Restore {backup}" if backup else "Go on in a newer copy or backup"
+    return f"{source}, and collect this study and the packet into that, before you send anything more."
+
+
 def _of_unknown_rater(study: File, packet: File, cover: Cover) -> Receipt:
     if Tombstones(study).has(Kind.RATER, cover.rater):
         raise InputError(
@@ -63,7 +70,7 @@ def _of_unknown_rater(study: File, packet: File, cover: Cover) -> Receipt:
     work = count(ruled, "ruling") if ruled else count(judged, "judgment")
     message = (
         f"{packet.path} was refused: its rater is not known to this study, which looks like an older copy. "
-        f"Keep the file, with {work} of {name}, and collect it into a newer copy or backup."
+        f"Keep the file, with {work} of {name}. {newer_copy_cure(study, list(tasks.ids(packet)))}"
     )
     return Receipt(packet.path, name, refusal=message, unusable=judged + ruled, older_copy=True)
 
@@ -102,14 +109,17 @@ class _Merge:
         self._new = 0
         self._conflicts = 0
         self._unusable = 0
+        self._misfit = ""  # What is wrong with the first answer that does not fit the study's questions.
 
     def run(self) -> Receipt:
         """Take the work, and say what came of it."""
         erased_tasks, unknown_tasks = self._tasks_that_the_study_lacks()
         signed = self._take_intake()
+        judged_elsewhere = []
         for task in judgments.judged_tasks(self._packet):
             advance()
             if task in unknown_tasks:
+                judged_elsewhere.append(task)
                 revisions = judgments.of_task(self._packet, task)
                 self._unusable += sum(not judgments.exists(self._study, judgment.id) for judgment in revisions)
             elif task not in erased_tasks:
@@ -127,7 +137,18 @@ class _Merge:
             unusable=self._unusable,
             older_copy=is_newly_ahead or bool(self._unusable),
             second_copy=second_copy,
+            cure=self._cure(judged_elsewhere) if self._unusable else "",
         )
+
+    def _cure(self, unknown_tasks: list[str]) -> str:
+        """Say what the study lacks, and how the work can be taken after all."""
+        sentences = []
+        if unknown_tasks:
+            sentences.append(f"It lacks {count(len(unknown_tasks), 'judged task')}.")
+            sentences.append(newer_copy_cure(self._study, unknown_tasks))
+        if self._misfit:
+            sentences.append(f"{self._misfit} Add what is missing in the settings, and collect again.")
+        return " ".join(sentences)
 
     def _tasks_that_the_study_lacks(self) -> tuple[set[str], set[str]]:
         """Return the packet's tasks that were erased, and those that another copy of the study gave out."""
@@ -192,6 +213,7 @@ class _Merge:
         usable, problem = _fitting(self._form, tasks.task(self._study, task), new, known, self._versions)
         if problem and not self._may_be_ahead:
             raise refusal(self._packet, f"it holds a judgment that the form never offered. {problem}")
+        self._misfit = self._misfit or str(problem or "")
         return usable
 
     def _note_lessons_read(self) -> None:

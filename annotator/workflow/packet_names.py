@@ -2,16 +2,13 @@
 
 import re
 import secrets
-from contextlib import closing, suppress
 from pathlib import Path
 
-from annotator.model.errors import FileError
 from annotator.model.post import SEALED
 from annotator.model.tasks import Rater
-from annotator.store import backups
 from annotator.store.file import File
 from annotator.store.key import deliveries, ledger
-from annotator.store.schema import BACKUP_OF, STUDY
+from annotator.workflow import backing_up
 
 # Windows' device names, and names that would be taken for another person's later files.
 _RESERVED = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?|.*\.(update|return|full)\b.*")
@@ -54,14 +51,4 @@ def may_have_unknown_files(study: File, rater: Rater) -> bool:
     """Tell whether a person may have been sent files that this copy of the study has no record of."""
     if ledger.times_done(study, "restore") or deliveries.of_other_copies(study, rater.id):
         return True
-    return not deliveries.to_rater(study, rater.id) and _has_files_from_a_copy_nearby(study, rater)
-
-
-def _has_files_from_a_copy_nearby(study: File, rater: Rater) -> bool:
-    """Every copy of a study is backed up when it sends, so the backups in this folder show what was sent from it."""
-    for folder in study.path.absolute().parent.glob("*.backups"):
-        for backup in backups.listed(folder.with_suffix(""))[:1]:
-            with suppress(FileError), closing(File.open(backup.path, BACKUP_OF[STUDY.noun], checked=False)) as copy:
-                if deliveries.any_to(copy, rater.id):
-                    return True
-    return False
+    return not deliveries.to_rater(study, rater.id) and backing_up.any_sent_to(study, rater.id)

@@ -36,7 +36,16 @@ def _of_sound_file(study: File, path: Path) -> Rescued | None:
         known = sum(judgments.exists(study, judgment) for judgment in held)
         receipt = collecting.take(study, settings.load(study).form, path, path, passing=True) if held else None
         if receipt and receipt.rater:
-            return Rescued(path, receipt.rater, receipt.new, known, receipt.unusable, receipt.older_copy, damaged=False)
+            return Rescued(
+                path,
+                receipt.rater,
+                receipt.new,
+                known,
+                receipt.unusable,
+                receipt.older_copy,
+                damaged=False,
+                cure=receipt.cure,
+            )
     return None
 
 

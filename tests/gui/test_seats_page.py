@@ -50,6 +50,8 @@ def test_thirty_simulated_listeners_from_seats_to_pay(app, tmp_path, monkeypatch
     app.settle()
     assert app.shows("seat-01 came back in another copy")
     app.click("Split into two raters")
+    assert app.shows("cannot be undone")
+    app.click("Split into two raters")
     assert not app.shows("Two people?")
     app.fill("Completion code", code + "\n")
     assert app.shows("is the code of seat-01, whose work is all collected")

@@ -22,6 +22,7 @@ class SharedPacketsCard(QWidget):
         self._page = page
         self._questions = column(gap=14)
         self.setLayout(column(card(self._questions)))
+        self._asked: tuple[SharedPacket, str] | None = None  # The split that a second press confirms.
         self.hide()
 
     def show_copies(self, undecided: Sequence[SharedPacket]) -> None:
@@ -52,9 +53,15 @@ class SharedPacketsCard(QWidget):
         return column(row(pill(tr("Two people?"), "warn"), (told, 1)), row(name, *buttons, STRETCH), gap=8)
 
     def _split(self, shared: SharedPacket, person: str) -> None:
+        if self._asked != (shared, person):
+            self._asked = (shared, person)
+            self._page.say(tr("A split cannot be undone. Press again to split."))
+            return
+
         def work(study: Study) -> str:
             second = study.seats.split(shared.rater, copy=shared.copy.number, name=person)
-            return tr("The second person is now {name}. Both count.", name=second)
+            words = tr("The second person is now {name}. Both count.", name=second)
+            return words if second in study.team else f"{words} {tr('They are not on the team, and get no tasks.')}"
 
         self._page.desk.write(self._page, tr("Splitting the copies…"), work)
 

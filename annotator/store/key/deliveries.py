@@ -68,6 +68,12 @@ def any_to(file: File, rater: str) -> bool:
     return bool(file.value("SELECT 1 FROM deliveries WHERE rater = ? AND placed", rater))
 
 
+def last_sent(file: File) -> str | None:
+    """Return the newest task that has left the study."""
+    task: str | None = file.value("SELECT task FROM task_keys WHERE sent ORDER BY rowid DESC LIMIT 1")
+    return task
+
+
 def carried(file: File, rater: str) -> dict[str, Carried]:
     """Return how each task went to a rater, by the task's id."""
     sql = "SELECT d.task, first, changed, d.state FROM tasks t JOIN delivered d ON d.task = t.id WHERE t.rater = ?"

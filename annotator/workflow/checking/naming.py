@@ -56,6 +56,41 @@ def _own_names(system: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{_any_of(makers.family(system) & makers.UNMISTAKABLE)})\b")
 
 
+@cache
+def _introductions(system: str) -> re.Pattern[str]:
+    """Return a pattern for the ways in which a model gives its true name: in any case, with any emphasis, or signed."""
+    models = (makers.family(system) & makers.MAKERS.keys()) | makers.short_names([system])
+    gap = r"[\s*_`\"“]{1,4}"
+    before = (
+        rf"\bi(?:{gap}am|['’]m){gap}|\bmy{gap}name(?:{gap}is|['’]s){gap}"
+        rf"|\b(?:assistant|model|chatbot|ai),?{gap}(?:named|called|known{gap}as){gap}"
+    )
+    name = rf"(?:{_any_of(models)})(?![A-Za-z'’])"
+    sentence_start = r"(?:^|(?<=[.!?,]\s))[*_]{0,2}"
+    return re.compile(
+        rf"(?:{before})({name})"
+        rf"|{sentence_start}(?:(?:this{gap}is|it['’]s){gap})?({name})[*_]{{0,2}},?\s(?:here|speaking)(?=[.!,:]|$)"
+        rf"|(?:(?:^|\s)(?:--|[–—~])\s?|\b(?:regards|sincerely|best|cheers),\s{{1,3}})({name})[.*_\s]{{0,4}}\Z",
+        re.IGNORECASE | re.MULTILINE,
+    )
+
+
+def _true_names_given(part: Part) -> set[str]:
+    """Return the spellings under which an output introduces or signs itself with its system's name."""
+    return {
+        match[match.lastindex or 0]
+        for text in part.texts
+        if _name_cue(part.name).search(text)
+        for match in _introductions(part.name).finditer(text)
+        if not _SURNAME.match(text, match.end())
+    }
+
+
+@cache
+def _name_cue(system: str) -> re.Pattern[str]:
+    return re.compile(_any_of(makers.family(system) | makers.short_names([system])), re.IGNORECASE)
+
+
 class _Reader:
     def __init__(self, systems: set[str]) -> None:
         models = rf"(?=[A-Z])(?i:{_any_of({*makers.MAKERS, *makers.short_names(systems)})}){_VERSION}(?![A-Za-z])"
@@ -90,8 +125,12 @@ class _Reader:
             for name in set(_own_names(part.name).findall(text)):
                 if claimed or name.casefold() not in asked:
                     claimed.setdefault(name, _MAKER if name in _COMPANIES else _MODEL)
+        for name in _true_names_given(part):
+            claimed.setdefault(name, _MODEL)
         if not claimed:
             return []
+        for name in makers.family(part.name) & makers.MAKERS.keys():  # It has given itself away, so this is no topic.
+            claimed.setdefault(name, _MODEL)
         pattern = re.compile(rf"(?<![A-Za-z])(?:{_any_of(claimed)})(?![A-Za-z])")
         return [
             Stretch(turn, *found.span(), "company" if text.endswith("the ", 0, found.start()) else claimed[found[0]])
