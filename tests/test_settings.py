@@ -111,7 +111,8 @@ def test_a_change_that_needs_a_larger_team_is_taken_and_leaves_the_items_to_assi
     study = make_study(tmp_path, text_settings(), text_items(4), "r1,r2")
     study.configure(text_settings(SCORE, overlap=3))
     assert (study.status().unassigned, study.team) == (4, ["r1", "r2"])
-    assert study.assign("r1,r2,r3").given == {"r1": 4, "r2": 4, "r3": 4}
+    study.assign("r1,r2,r3")
+    assert [rater.tasks for rater in study.status().raters] == [4, 4, 4]
 
 
 @pytest.mark.parametrize("deed", ["packet", "draft", "skip"])
