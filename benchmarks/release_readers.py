@@ -67,7 +67,15 @@ def with_croissant(folder):
     return sum(_same(_plain(list(dataset.records(name)), folder), _lines(folder, name), name) for name in names)
 
 
+def refuse_network(event, arguments):
+    """End the run at any use of the network. A reader could catch an exception and carry on."""
+    if event in ("socket.connect", "socket.getaddrinfo"):
+        print(f"A reader tried to use the network: {event} {arguments}", file=sys.stderr, flush=True)
+        os._exit(1)
+
+
 if __name__ == "__main__":
+    sys.addaudithook(refuse_network)
     with tempfile.TemporaryDirectory() as cache:
         os.environ.update(HF_HOME=cache, CROISSANT_CACHE=cache, HF_HUB_OFFLINE="1", HF_DATASETS_OFFLINE="1")
         for one in map(Path, sys.argv[1:]):

@@ -1,21 +1,20 @@
-"""Hugging Face's `datasets` and `mlcroissant` read releases of real data, cell for cell.
+"""Hugging Face's `datasets` and `mlcroissant` read releases, cell for cell.
 
-They are large, so this runs only where RELEASE_READERS names a Python that has them.
+They run in a process of their own, since they take their offline settings from the environment at import.
 """
 
 import json
-import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from studies import BETTER, CORRECT, LABEL, SCORE, make_study, output_items, output_settings, rate
+from studies import BETTER, CORRECT, LABEL, SCORE, make_study, output_items, output_settings, rate, write_medium
 from test_pandalm import PEOPLE, folder, pairs  # noqa: F401 (fixtures)
 
 from annotator import NOT_APPLICABLE, Study
 
-READERS = os.environ.get("RELEASE_READERS")
-pytestmark = pytest.mark.skipif(not READERS, reason="RELEASE_READERS names no Python with datasets and mlcroissant")
+SCRIPT = Path(__file__).parents[1] / "benchmarks" / "release_readers.py"
 
 
 def read(study, place, **options):
@@ -29,8 +28,8 @@ def read(study, place, **options):
     }
     for name, one in wishes.items():
         study.releases.write(place / name, **one)
-    script = Path(__file__).parents[1] / "benchmarks" / "release_readers.py"
-    done = subprocess.run([READERS, script, *(place / name for name in wishes)], capture_output=True, text=True)
+    command = [sys.executable, SCRIPT, *(place / name for name in wishes)]
+    done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]
     return [int(word) for word in done.stdout.splitlines()[0].split() if word.isdigit()]
 
@@ -38,6 +37,7 @@ def read(study, place, **options):
 def test_pandalm(folder, tmp_path):  # noqa: F811
     with Study.open(folder / "test.study") as study:
         study.protocol.set_facts(licence="Apache-2.0", authors="A; B", languages="en", url="https://example.org/a")
+        study.releases.review(mask="all")  # One prompt holds a phone number.
         assert read(study, tmp_path, split_by="prompt") == [999 * (2 + len(PEOPLE))] * 2
 
 
@@ -86,3 +86,14 @@ def test_every_kind_of_value_in_one_table(tmp_path):
             answers |= {"graded": {"winner": "A", "by": 2}, "order": [["A"], ["B"]]}
             rate(study.rate_as(rater), answers | {"marks": [{"start": 0, "end": 3, "label": "x"}]}, note="Hm.")
         assert read(study, tmp_path) == [9 * (1 + 9 * 3)] * 2
+
+
+@pytest.mark.parametrize("kind", ["image", "audio"])
+def test_media_without_the_public_data_sets(kind, tmp_path):
+    settings = {"fields": [{"name": "medium", "kind": kind}], "questions": [LABEL]}
+    items = [{"id": f"q{n}", "medium": write_medium(tmp_path, kind, f"m{n}", shade=40 * n)} for n in range(4)]
+    with make_study(tmp_path, settings, items, ["r1", "r2"]) as study:
+        for rater in study.team:
+            rate(study.rate_as(rater), {"label": "cat"})
+        # Each item has its own row, two judgments and a label.
+        assert read(study, tmp_path) == [4 * (1 + 2 + 1)] * 2

@@ -10,6 +10,9 @@ ROOT = HERE.parents[1]
 ICON = None if sys.platform == "linux" else str(ROOT / "build" / "annotator.png")
 # Qt's plug-ins would bring these in. The window has no use for them.
 UNUSED = ("Qt6Pdf", "Qt6VirtualKeyboard", "qtvirtualkeyboard", "qpdf")
+# The tests put these into the same environment, and optional imports in our dependencies would bring them in.
+TEST_ONLY = ["pyarrow", "pytest", "hypothesis", "mypy", "babel", "openpyxl"]
+TEST_ONLY += ["charset_normalizer", "datasets", "fsspec", "networkx", "requests", "tqdm", "urllib3", "yaml"]
 
 found = Analysis(
     [str(HERE / "launch.py")],
@@ -21,7 +24,7 @@ found = Analysis(
         *(one for name in ("ziamath", "ziafont", "latex2mathml", "chardet") for one in collect_data_files(name)),
     ],
     hiddenimports=[one for name in ("annotator", "ijson", "ziamath", "ziafont") for one in collect_submodules(name)],
-    excludes=["pyarrow", "tkinter", "pytest", "hypothesis", "mypy", "babel", "openpyxl", "setuptools"],
+    excludes=["tkinter", "setuptools", *TEST_ONLY],
     module_collection_mode={"annotator": "pyz+py"},  # A study's kept figures are stamped with the sources' hash.
 )
 binaries, datas = (
