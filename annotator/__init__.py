@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from annotator.model.errors import (
+from annotator.base.errors import (
     AnnotatorError,
     AnswerError,
     FileError,
@@ -17,9 +17,9 @@ from annotator.model.errors import (
 from annotator.model.values import NOT_APPLICABLE
 
 if TYPE_CHECKING:
-    from annotator.files import agreement, analyse, labels, restore, verify
     from annotator.packet import CasePacket, Packet
     from annotator.study import Study
+    from annotator.tables import agreement, analyse, labels, restore, verify
 
 __all__ = [
     "NOT_APPLICABLE",
@@ -44,7 +44,7 @@ __all__ = [
 
 # The doors load most of the package, which `annotator --help` should not wait for.
 _DOORS = {"CasePacket": "packet", "Packet": "packet", "Study": "study"} | dict.fromkeys(
-    ("agreement", "analyse", "labels", "restore", "verify"), "files"
+    ("agreement", "analyse", "labels", "restore", "verify"), "tables"
 )
 
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import platformdirs
 
-from annotator.media import intake
-from annotator.model.bundled import bundled
-from annotator.model.errors import FileError
+from annotator.base.bundled import bundled
+from annotator.base.errors import FileError
+from annotator.media import media_files
 from annotator.model.settings import Kind, Level
 from annotator.model.tasks import Content, Task
 from annotator.model.values import TIE, Cell, Value
@@ -77,7 +77,7 @@ class _Truth:
         self._meant: dict[tuple[object, ...], dict[str, Any]] = {}
 
         def loaded(text: str, kind: Kind) -> str | bytes:
-            return intake.read(source / text, kind)[0] if kind.is_media else text
+            return media_files.read(source / text, kind)[0] if kind.is_media else text
 
         for line in (source / "items.jsonl").read_text(encoding="utf-8").splitlines():
             item = json.loads(line)

@@ -5,23 +5,23 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, Self
 
-from annotator.formats import seals
+from annotator.base.errors import InputError
+from annotator.base.files import PathLike
+from annotator.formats import encryption
 from annotator.hub import invitations
-from annotator.model.errors import InputError
-from annotator.model.files import PathLike
-from annotator.model.post import Joined, Parcel
+from annotator.model.packets import Joined, Parcel
 from annotator.model.tasks import Guideline, Judgment, Lesson, Practice, Progress, Task
 from annotator.questions.form import Form
-from annotator.rating import opening, seat
-from annotator.rating.case_packet import CasePacket
-from annotator.rating.desk import Desk
-from annotator.rating.enrolling import Enrolment
-from annotator.rating.live import Live
-from annotator.rating.pad import Pad
-from annotator.rating.returning import ReturnFiles
-from annotator.rating.sitting import Sitting, Visited
+from annotator.rater import copy_stamp, open_packet
+from annotator.rater.answer_draft import Pad
+from annotator.rater.case_packet import CasePacket
+from annotator.rater.enrolment import Enrolment
+from annotator.rater.hub_packet import Live
+from annotator.rater.judgment_writer import Desk
+from annotator.rater.return_files import ReturnFiles
+from annotator.rater.session import Sitting, Visited
 from annotator.store import contents, covers, open_half
-from annotator.store.connecting import format_of
+from annotator.store.connections import format_of
 from annotator.store.file import File
 from annotator.store.schema import PACKET
 
@@ -49,12 +49,12 @@ def kind_of(path: PathLike) -> str | None:
 
 
 def is_sealed(path: PathLike) -> bool:
-    return bool(seals.mark_of(Path(path)))
+    return bool(encryption.mark_of(Path(path)))
 
 
 def needs_joining(path: PathLike) -> bool:
     """Tell whether opening an unsealed packet file may join files, which `arrive` should do off a window's thread."""
-    return opening.needs_joining(Path(path))
+    return open_packet.needs_joining(Path(path))
 
 
 def open_any(path: PathLike, passphrase: str | None = None) -> "Packet | CasePacket":
@@ -67,7 +67,7 @@ def open_any(path: PathLike, passphrase: str | None = None) -> "Packet | CasePac
 
 def arrive(path: Path, passphrase: str | None, near: Iterable[Path]) -> tuple[Path, Joined | None]:
     """The slow part of opening an update, a sealed file or an invitation. Gives the file to work in."""
-    file, joined = opening.open_work(path, passphrase, near)
+    file, joined = open_packet.open_work(path, passphrase, near)
     file.close()
     return file.path, joined
 
@@ -84,7 +84,7 @@ class Packet:
     @classmethod
     def open(cls, path: PathLike, *, passphrase: str | None = None, near: Iterable[PathLike] = ()) -> Self:
         """Open a packet or an invitation. An update or a later packet joins the one beside it, or one `near`."""
-        file, joined = opening.open_work(Path(path), passphrase, map(Path, near))
+        file, joined = open_packet.open_work(Path(path), passphrase, map(Path, near))
         try:
             if covers.read(file).parcel is Parcel.CASES:
                 raise InputError(f"{path} holds cases for an expert, and no tasks. Open it with CasePacket.open().")
@@ -103,7 +103,7 @@ class Packet:
 
     def join(self, path: PathLike, *, passphrase: str | None = None) -> Joined:
         """Takes in an update, or a later packet. No work is lost."""
-        joined = opening.join(self._own_file, Path(path), passphrase)
+        joined = open_packet.join(self._own_file, Path(path), passphrase)
         self._desk = Desk(self._desk.file, self._desk.rater.id)
         return joined
 
@@ -127,7 +127,7 @@ class Packet:
     @property
     def completion_code(self) -> str | None:
         """Of a seat, once no task is left."""
-        return seat.code(self._desk.file, self._desk.rater.id)
+        return copy_stamp.code(self._desk.file, self._desk.rater.id)
 
     def require_writable(self) -> None:
         self._desk.file.require_writable()

@@ -8,73 +8,59 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any, Self, TextIO, Unpack
 
-from annotator.doors.analysis import Analysis
-from annotator.doors.backups import Backups
-from annotator.doors.experts import Experts
-from annotator.doors.hub import Hub
-from annotator.doors.panel import Panel
-from annotator.doors.post import Post, Watcher
-from annotator.doors.protocol import Protocol
-from annotator.doors.record import Record
-from annotator.doors.releases import Releases
-from annotator.doors.report import Options, Report, of_study
-from annotator.doors.rounds import Rounds
-from annotator.doors.rulings import Rulings
-from annotator.doors.seats import Seats
-from annotator.formats import study_toml, tables
+from annotator.analysis import Analysis
+from annotator.base.errors import InputError
+from annotator.base.files import PathLike
+from annotator.base.lazy_pandas import pd
+from annotator.formats import study_toml
+from annotator.formats.table import table_reader
+from annotator.lead.adjudication import case_list, case_rulings
+from annotator.lead.adjudication.api import Rulings
+from annotator.lead.analysis import data_frames, study_evidence
+from annotator.lead.analysis.agreement import study_agreement
+from annotator.lead.assignment import assign_tasks
+from annotator.lead.backups.api import Backups
+from annotator.lead.checks.api import Checks
+from annotator.lead.core import guidelines, item_decisions, raters, results_cache, settings
+from annotator.lead.export import export_study, rows
+from annotator.lead.export.records import Exported
+from annotator.lead.history.api import Record
+from annotator.lead.ingest import (
+    add_items,
+    benchmark_differences,
+    create_study,
+    import_judgments,
+    native,
+    source_options,
+    study_preview,
+    workload,
+)
+from annotator.lead.ingest.create_study import Config
+from annotator.lead.packets import collect_packets, judge_packets, rescue_packet, send_packets
+from annotator.lead.packets.api import Post, Watcher
+from annotator.lead.packets.experts_api import Experts
+from annotator.lead.protocol.api import Protocol
+from annotator.lead.raters.api import Panel
+from annotator.lead.release.api import Releases
+from annotator.lead.report.api import Options, Report, of_study
+from annotator.lead.rounds.api import Rounds
+from annotator.lead.seats.api import Seats
+from annotator.lead.status import item_search, item_view, label_preview, overview
+from annotator.lead.sync.api import Hub
 from annotator.model.backups import Rescued
 from annotator.model.cases import Case, Deed
-from annotator.model.errors import InputError
-from annotator.model.exports import Exported
-from annotator.model.files import PathLike
-from annotator.model.finding import Filter, ItemDetail, ItemLine, Parting
-from annotator.model.late import pd
+from annotator.model.item_search import Filter, ItemDetail, ItemLine, Parting
 from annotator.model.native import Difference
 from annotator.model.reports import Added, Agreement, Assigned, Collected, Imported, Marked, Overview
 from annotator.model.sources import Choices, How, Source, Survey, Workload
 from annotator.model.tasks import Guideline, Task
 from annotator.packet import Packet
 from annotator.questions.form import Form
-from annotator.rating.desk import Desk
-from annotator.results import (
-    exporting,
-    finding,
-    frames,
-    item_view,
-    overview,
-    previewing,
-    rows,
-    study_agreement,
-    study_evidence,
-)
+from annotator.rater.judgment_writer import Desk
 from annotator.store import contents, open_half
 from annotator.store.file import File
-from annotator.store.key import ledger, scanning
+from annotator.store.key import item_scan, ledger
 from annotator.store.schema import STUDY
-from annotator.workflow import (
-    adding,
-    adjudicating,
-    assigning,
-    auditing,
-    case_list,
-    choosing,
-    collecting,
-    creating,
-    digest,
-    guidelines,
-    importing,
-    judging,
-    marking,
-    native,
-    rescuing,
-    sending,
-    trying,
-    workload,
-)
-from annotator.workflow import raters as rater_names
-from annotator.workflow import settings as stored_settings
-from annotator.workflow.checking import Checks
-from annotator.workflow.creating import Config
 
 __all__ = ["Experts", "Study", "Watcher"]
 
@@ -111,8 +97,8 @@ class Study:
         """A new study from a study.toml, the same settings as a mapping, or a template. `guideline` is Markdown."""
         if (config is None) == (template is None):
             raise InputError("A new study needs its settings. Give either --config study.toml or --template NAME.")
-        with creating.building(
-            Path(path), creating.template_path(str(template)) if config is None else config, guideline, seed
+        with create_study.building(
+            Path(path), create_study.template_path(str(template)) if config is None else config, guideline, seed
         ):
             pass
         return cls.open(path)
@@ -134,7 +120,7 @@ class Study:
     @contextmanager
     def building(cls, path: PathLike, config: Config, *, guideline: str | None = None) -> Iterator[Self]:
         """A new study that appears, with all that the block did to it, only if the block succeeds."""
-        with creating.building(Path(path), config, guideline, None) as file:
+        with create_study.building(Path(path), config, guideline, None) as file:
             yield cls(file)
 
     @classmethod
@@ -168,7 +154,7 @@ class Study:
 
     @property
     def form(self) -> Form:
-        return stored_settings.load(self._file).form
+        return settings.load(self._file).form
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -186,19 +172,19 @@ class Study:
 
     def configure(self, config: Config, *, guideline: str | None = None) -> None:
         """Replaces the settings, unless that would alter the meaning of answers, and versions the guideline."""
-        creating.change(self._file, config, guideline)
+        create_study.change(self._file, config, guideline)
 
     def try_settings(self, table: Mapping[str, Any]) -> tuple[Form, list[Task]]:
         """The form and the first tasks under settings that `configure` would take."""
-        chosen = stored_settings.read(table, stored_settings.UNNAMED)
-        stored_settings.check_change(self._file, chosen, stored_settings.UNNAMED)
-        return chosen.form, trying.first_tasks(self._file, chosen)
+        chosen = settings.read(table, settings.UNNAMED)
+        settings.check_change(self._file, chosen, settings.UNNAMED)
+        return chosen.form, study_preview.first_tasks(self._file, chosen)
 
     def write_settings(self, path: PathLike, *, replace: bool = False) -> None:
         study_toml.write(Path(path), self.settings, replace=replace)
 
     def survey(self) -> Survey:
-        return trying.survey_study(self._file, self.form)
+        return study_preview.survey_study(self._file, self.form)
 
     def plan(
         self, *, team: int | None = None, seconds: float | None = None, fit_hours: float | None = None
@@ -251,7 +237,7 @@ class Study:
     ) -> Added:
         """Adds items, or with `system` one system's outputs. `columns` maps a field to the column that holds it."""
         roles = id_column, columns or {}, system, system_column
-        return self.add_sources(choosing.sources(paths, *roles, keep_empty, outside_media, **choices))
+        return self.add_sources(source_options.sources(paths, *roles, keep_empty, outside_media, **choices))
 
     def sources(self) -> list[dict[str, Any]]:
         """Each file that was added, with its hash and how its sample was drawn."""
@@ -260,19 +246,19 @@ class Study:
     def add_sources(self, sources: Iterable[Source]) -> Added:
         sources = list(sources)
         taken = None if any(one.in_memory for one in sources) else native.add(self._file, sources)
-        return taken or adding.add(self._file, stored_settings.load(self._file), choosing.unfolded(sources))
+        return taken or add_items.add(self._file, settings.load(self._file), source_options.unfolded(sources))
 
     def find(self, wanted: Filter) -> Iterator[Sequence[int]]:
-        return finding.find(self._file, wanted)
+        return item_search.find(self._file, wanted)
 
     def item_lines(self, numbers: Sequence[int]) -> list[ItemLine]:
         return item_view.lines(self._file, numbers)
 
     def item_ids(self, numbers: Sequence[int]) -> list[str]:
-        return scanning.names(self._file, numbers)
+        return item_scan.names(self._file, numbers)
 
     def metadata_values(self) -> dict[str, list[str]]:
-        return finding.metadata_values(self._file)
+        return item_search.metadata_values(self._file)
 
     def items(
         self,
@@ -283,26 +269,26 @@ class Study:
         where: Mapping[str, str] | None = None,
     ) -> pd.DataFrame:
         """A row for each item that holds every word of `search`, and has the status, the flag and the metadata."""
-        return frames.of_items(self._file, search, status, flag, where or {})
+        return data_frames.of_items(self._file, search, status, flag, where or {})
 
     def item(self, item_id: str) -> ItemDetail:
         return item_view.detail(self._file, item_id)
 
     def exclude(self, *item_ids: str, reason: str) -> Marked:
         """Takes items out: their labels become `excluded`, and their undone tasks are withdrawn."""
-        return marking.mark(self._file, item_ids, Deed.EXCLUDED, reason)
+        return item_decisions.mark(self._file, item_ids, Deed.EXCLUDED, reason)
 
     def include(self, *item_ids: str) -> Marked:
         """Undoes `exclude`. The next `assign` gives their tasks out again."""
-        return marking.mark(self._file, item_ids, Deed.INCLUDED, "")
+        return item_decisions.mark(self._file, item_ids, Deed.INCLUDED, "")
 
     def escalate(self, *item_ids: str, reason: str = "") -> Marked:
         """Makes a case of each unit of the items."""
-        return marking.mark(self._file, item_ids, Deed.ESCALATED, reason)
+        return item_decisions.mark(self._file, item_ids, Deed.ESCALATED, reason)
 
     def recall(self, *item_ids: str) -> Marked:
         """Undoes `escalate`."""
-        return marking.mark(self._file, item_ids, Deed.RECALLED, "")
+        return item_decisions.mark(self._file, item_ids, Deed.RECALLED, "")
 
     def import_judgments(
         self,
@@ -316,19 +302,19 @@ class Study:
         **how: Unpack[How],
     ) -> Imported:
         """Takes a table of judgments made elsewhere, or what `export` wrote. `judge` says which raters are models."""
-        given = self._file, self.form, tables.of(path, **how), columns or {}, question
-        imported = importing.import_table(*given, skip_bad=skip_bad, judge=judge, spellings=spellings)
-        digest.refresh(self._file)
+        given = self._file, self.form, table_reader.of(path, **how), columns or {}, question
+        imported = import_judgments.import_table(*given, skip_bad=skip_bad, judge=judge, spellings=spellings)
+        results_cache.refresh(self._file)
         return imported
 
     def assign(self, raters: Iterable[str] | None = None, *, rebalance: bool = False) -> Assigned:
         """Gives out what is due. `raters` is the whole team: whoever is left out hands back their undone tasks."""
         names = raters.split(",") if isinstance(raters, str) else raters
-        return assigning.assign(self._file, names, rebalance=rebalance)
+        return assign_tasks.assign(self._file, names, rebalance=rebalance)
 
     def packet(self, rater: str, path: PathLike) -> Path:
         """Writes one rater's packet, with the work that was collected from them before."""
-        return sending.write(self._file, rater_names.named(self._file, rater), Path(path)).paths[0]
+        return send_packets.write(self._file, raters.named(self._file, rater), Path(path)).paths[0]
 
     def packets(self, folder: PathLike) -> list[Path]:
         """Writes a packet for everyone on the team who has tasks."""
@@ -336,21 +322,21 @@ class Study:
 
     def judge_packet(self, judge: str, path: PathLike, *, every_unit: bool = False, both_orders: bool = False) -> Path:
         """Writes a blind packet for a model, with the units that people get, or with all that the items allow."""
-        return judging.write_packet(self._file, judge, Path(path), every_unit=every_unit, both_orders=both_orders)
+        return judge_packets.write_packet(self._file, judge, Path(path), every_unit=every_unit, both_orders=both_orders)
 
     def collect(self, *paths: PathLike) -> Collected:
         """Take in packets, folders of them, or a copy of the study. One that is refused stops no other."""
-        collected = collecting.collect(self._file, self.form, map(Path, paths))
-        digest.refresh(self._file)
+        collected = collect_packets.collect(self._file, self.form, map(Path, paths))
+        results_cache.refresh(self._file)
         return collected
 
     def rescue(self, path: PathLike) -> Rescued:
         """Takes the judgments that can still be read from a packet that `collect` refuses as damaged."""
-        return rescuing.rescue(self._file, Path(path))
+        return rescue_packet.rescue(self._file, Path(path))
 
     def rate_as(self, rater: str) -> Packet:
         """One rater's tasks, judged straight into this study, through the same blind view as a packet."""
-        desk = Desk(self._file, rater_names.named(self._file, rater).id, self.checks.require_still_blind)
+        desk = Desk(self._file, raters.named(self._file, rater).id, self.checks.require_still_blind)
         self.checks.require_blind()
         return Packet(desk, owns_file=False)
 
@@ -361,7 +347,7 @@ class Study:
         return study_agreement.measure(self._file, interval)
 
     def agreement(self, *, interval: str = "jackknife") -> pd.DataFrame:
-        return frames.of_agreement(self.measure(interval))
+        return data_frames.of_agreement(self.measure(interval))
 
     def analysis(self) -> Analysis:
         """Agreement in depth, the systems and the judges, as the study stands now."""
@@ -372,26 +358,26 @@ class Study:
         return of_study(self._file, path, **options)
 
     def partings(self) -> list[Parting]:
-        return finding.partings(self._file)
+        return item_search.partings(self._file)
 
     def differences(self) -> list[Difference]:
         """Where people's labels are not the benchmark's own, whether those came in as gold or as a rater's."""
-        return list(auditing.differences(self._file))
+        return list(benchmark_differences.differences(self._file))
 
     def cases(self) -> list[Case]:
         """The open cases, the most doubtful first."""
         return case_list.open_cases(self._file)
 
     def case(self, case_id: int) -> Case:
-        return adjudicating.open_case(self._file, case_id)
+        return case_rulings.open_case(self._file, case_id)
 
     def cases_beside(self, case_id: int) -> list[Case]:
         """The open cases of one case's item: all that ruling on it, or undoing that, can change."""
-        return adjudicating.cases_beside(self._file, case_id)
+        return case_rulings.cases_beside(self._file, case_id)
 
     def review(self, case: Case, *, by: str) -> bool:
         """Records that someone saw a case, and tells whether they had rated it."""
-        return adjudicating.review(self._file, case.id, by)
+        return case_rulings.review(self._file, case.id, by)
 
     def rule(
         self,
@@ -407,23 +393,23 @@ class Study:
 
         The outcome "ambiguous" holds for each disputed question left without an answer. "excluded" takes the unit out.
         """
-        return adjudicating.rule(self._file, case, answers or {}, by, reason, outcome, cause)
+        return case_rulings.rule(self._file, case, answers or {}, by, reason, outcome, cause)
 
     def undo_ruling(self, case: Case | int | None = None, *, by: str | None = None) -> int:
         """Withdraws the last ruling on a case, or else the last by an expert or by anyone. Gives the case's id."""
-        return adjudicating.undo(self._file, case.id if isinstance(case, Case) else case, by)
+        return case_rulings.undo(self._file, case.id if isinstance(case, Case) else case, by)
 
     def rows(self, what: str, *, history: bool = False) -> Iterator[dict[str, Any]]:
         """The lines of an export: "items", "judgments" or "labels"."""
-        return exporting.table(self._file, what, history=history)
+        return export_study.table(self._file, what, history=history)
 
     def judgments(self, *, history: bool = False) -> pd.DataFrame:
-        return frames.of_rows(self.rows("judgments", history=history), rows.JUDGMENT_COLUMNS)
+        return data_frames.of_rows(self.rows("judgments", history=history), rows.JUDGMENT_COLUMNS)
 
     def labels(self, *, method: str | None = None) -> pd.DataFrame:
         """With a method, "majority" or "dawid-skene": as they would be if it settled every dispute."""
-        found = previewing.labels(self._file, frames.method_of(method)) if method else self.rows("labels")
-        return frames.of_rows(found, rows.LABEL_COLUMNS)
+        found = label_preview.labels(self._file, data_frames.method_of(method)) if method else self.rows("labels")
+        return data_frames.of_rows(found, rows.LABEL_COLUMNS)
 
     def export(
         self,
@@ -437,7 +423,7 @@ class Study:
     ) -> Exported:
         """Writes a file in the format that its name says, or JSON Lines to a stream. Gives the number of rows."""
         if isinstance(to, str | os.PathLike):
-            return exporting.to_file(
+            return export_study.to_file(
                 self._file, what, Path(to), history=history, replace=replace, wide=wide, question=question
             )
-        return exporting.to_stream(self._file, what, to, history=history, wide=wide, question=question)
+        return export_study.to_stream(self._file, what, to, history=history, wide=wide, question=question)

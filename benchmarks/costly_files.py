@@ -116,13 +116,13 @@ FILES: dict[str, Callable[[], bytes]] = {
 def measure(path: Path) -> None:
     """Read a file to its end, passing over bad rows, and print the time, the peak memory and the outcome."""
     from annotator import InputError, Study
-    from annotator.formats import tables
+    from annotator.formats.table import table_reader
 
     start = time.process_time()
     try:
         if path.suffix == ".eval":
             Study.convert(path.with_suffix(".study"), path)
-        outcome = f"{sum(1 for _ in tables.read(path, bad=lambda _: None)):,} rows"
+        outcome = f"{sum(1 for _ in table_reader.read(path, bad=lambda _: None)):,} rows"
     except InputError as error:
         outcome = str(error).removeprefix(str(path)).lstrip(",: ")[:70]
     seconds = time.process_time() - start

@@ -9,13 +9,13 @@ from itertools import product
 
 import numpy as np
 
-from annotator.model.section import Section
+from annotator.lead.analysis.agreement.agreement_summary import Tally
 from annotator.model.settings import Level
+from annotator.model.settings_reader import Section
 from annotator.questions import TYPES
-from annotator.results.agreement import Tally
-from annotator.stats import summed
+from annotator.stats import ratio_estimates
 from annotator.stats.alpha import Ratings, alpha, sparse_alpha
-from annotator.stats.intervals import jackknife
+from annotator.stats.alpha_intervals import jackknife
 
 # The level, and how common each true value is.
 KINDS = {
@@ -112,7 +112,7 @@ OWN = {
 
 def estimates(question, figures, pool, chosen):
     """Each figure of the chosen items, by name, with its interval."""
-    found = {one.name: summed.estimate(one, [pool[at][1] for at in chosen], "jackknife") for one in figures}
+    found = {one.name: ratio_estimates.estimate(one, [pool[at][1] for at in chosen], "jackknife") for one in figures}
     if question.level.has_alpha:
         tally = Tally("", "")
         for item, at in enumerate(chosen):

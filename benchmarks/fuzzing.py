@@ -31,9 +31,11 @@ from PIL import Image
 
 import annotator
 from annotator import AnnotatorError, Packet, Study
-from annotator.files import native
-from annotator.media import audio, chat, images, markup
-from annotator.model.bundled import bundled, templates
+from annotator.base.bundled import bundled, templates
+from annotator.media.audio import audio_files
+from annotator.media.image import images
+from annotator.media.text import chat, markup
+from annotator.tables import native
 
 SECONDS, BYTES = 10, 3 * 2**30  # For one file; the second is of address space.
 ODD = [None, True, 0, -1, 2**63, 1e308, 0.5, "", " ", "tie", "\0", "\ud800", "../x", "x" * 300, [], {}, [[]], [None]]
@@ -172,7 +174,7 @@ def readers(folder: Path, own_formats: Path | None) -> Iterator[tuple[str, Reade
     yield "verify", Reader(packets, annotator.verify)
     yield "packets", Reader([packet], _rate)
     yield "images", Reader(pictures, _show_image)
-    yield "clips", Reader(clips, lambda path: audio.decode(audio.clean(path.read_bytes())[0]))
+    yield "clips", Reader(clips, lambda path: audio_files.decode(audio_files.clean(path.read_bytes())[0]))
     yield "markup", Reader([texts, *sorted(bundled("resources").glob("demo/answers/*.*"))], _show_text)
     if own_formats:
         small = (one for one in sorted(own_formats.rglob("*.*")) if one.is_file() and one.stat().st_size < 400_000)

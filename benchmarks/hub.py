@@ -24,7 +24,7 @@ import numpy as np
 import psycopg
 
 from annotator import AnnotatorError, OfflineError, Packet
-from annotator.hub import fetching
+from annotator.hub import member_queries
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from postgres import PASSWORD, Server
@@ -36,7 +36,7 @@ LABELS = ("cat", "dog", "bird")
 
 def rate(invitation: Path, notes: Path, pace: float) -> None:
     random.seed()
-    log, claim, hurry = os.open(notes, os.O_WRONLY | os.O_APPEND | os.O_CREAT), fetching.claim, threading.Event()
+    log, claim, hurry = os.open(notes, os.O_WRONLY | os.O_APPEND | os.O_CREAT), member_queries.claim, threading.Event()
 
     def note(kind: str, value: object) -> None:
         os.write(log, f"{kind} {value}\n".encode())
@@ -64,7 +64,7 @@ def rate(invitation: Path, notes: Path, pace: float) -> None:
                 note("claim", claims[-1])
             came.set()
 
-    fetching.claim, came = timed_claim, threading.Event()
+    member_queries.claim, came = timed_claim, threading.Event()
     while True:
         with suppress(OfflineError):
             packet = Packet.open(invitation)

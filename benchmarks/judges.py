@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from annotator.stats.judging import powered_mean
+from annotator.stats.judge_accuracy import powered_mean
 
 ITEMS = 2000
 # The thresholds that cut a normal quality into scores, and those scores.

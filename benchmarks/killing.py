@@ -22,10 +22,10 @@ from made_up import PAIRS, write_lines
 
 import annotator
 from annotator import Packet, Study
+from annotator.lead.core import results_cache
 from annotator.store import backups
 from annotator.store.file import File
 from annotator.store.schema import STUDY
-from annotator.workflow.digest import keeping
 
 RATERS, ITEMS, FILES, ROWS = ("r1", "r2", "r3"), 40, 5, 300
 NEWER = replace(
@@ -197,7 +197,7 @@ def kill_often(root: Path, name: str, times: int, chance: random.Random) -> None
 
 
 def main(times: int) -> None:
-    keeping.KEPT_FROM = 0  # So that the digest is being written too.
+    results_cache.KEPT_FROM = 0  # So that the digest is being written too.
     with tempfile.TemporaryDirectory() as name:
         prepare(root := Path(name))
         for scene in SCENES:

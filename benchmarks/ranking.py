@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 from scipy.special import expit, ndtr, ndtri
 
-from annotator.stats import bradley_terry, clustered, standings
+from annotator.stats import bradley_terry, clustered_rates, standings
 from annotator.stats.bradley_terry import MEAN, POINTS, Bouts
 
 
@@ -89,7 +89,7 @@ def measure(setting, runs, seed):
         bouts = setting.draw(random)
         if bouts.groups.any():  # The product gives a sentence for these, and no common ranking.
             continue
-        estimates = bradley_terry.fit(bouts).scores, clustered.rates(bouts.outcomes())
+        estimates = bradley_terry.fit(bouts).scores, clustered_rates.rates(bouts.outcomes())
         for at, (estimate, truth) in enumerate(zip(estimates, (MEAN + POINTS * strengths, rates), strict=True)):
             low, high = standings.intervals(estimate).T
             held[at] += list(((low <= truth) & (truth <= high))[np.isfinite(low)])

@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 
 from annotator.model.settings import Level
-from annotator.stats import intervals, planning
+from annotator.stats import alpha_intervals, sample_size
 from annotator.stats.alpha import Ratings, sparse_alpha
 
 SHARES = {"even": [1 / 3] * 3, "90/10": [0.9, 0.1], "scale": [0.1, 0.2, 0.4, 0.2, 0.1]}
@@ -28,7 +28,7 @@ def measured(kind, table):
     level = Level.ORDINAL if kind == "scale" else Level.NOMINAL
     ratings = Ratings(units, units, table.ravel(), range(len(SHARES[kind])), level)
     point = sparse_alpha(ratings)
-    return None if point is None else (ratings, point, intervals.jackknife(ratings, point))
+    return None if point is None else (ratings, point, alpha_intervals.jackknife(ratings, point))
 
 
 def reached(random, kind, alpha, size):
@@ -40,7 +40,7 @@ def reached(random, kind, alpha, size):
     found = measured(kind, pilot := judged(size))
     if not found or found[1] >= 1:
         return None
-    more = planning.Outlook(*found[:2]).items_for(PRECISION) - size
+    more = sample_size.Outlook(*found[:2]).items_for(PRECISION) - size
     low, high = measured(kind, np.vstack([pilot, judged(more)]))[2]
     return (high - low) / 2
 
@@ -52,7 +52,7 @@ def covered(random, kind, size, gain):
     before, after = (measured(kind, answers(random, SHARES[kind], truth, np.where(hard, c, 0.95))) for c in chances)
     if not (before and after):
         return None
-    if not (interval := planning.change_interval(before[0], after[0], after[1] - before[1])):
+    if not (interval := sample_size.change_interval(before[0], after[0], after[1] - before[1])):
         return None
     return interval[0] <= 0.3 * (chances[1] ** 2 - chances[0] ** 2) <= interval[1], interval[0] > 0
 

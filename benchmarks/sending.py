@@ -12,7 +12,7 @@ from pathlib import Path
 from made_up import PAIRS, write_lines, write_pairs
 
 from annotator import Study
-from annotator.workflow import backing_up
+from annotator.lead.backups import backup_schedule
 
 RATERS = [f"r{number}" for number in range(10)]
 
@@ -35,8 +35,8 @@ def main(folder: Path, size: int) -> None:
         study.add(write_lines(folder / "late.jsonl", late))
         show("The same, after 10 items were added", study.checks.require_blind)
         study.assign()
-        show("A new backup", lambda: backing_up.secure_keys(study._file))
-        show("Adding to it, as a sync with a hub does", lambda: backing_up.secure_keys(study._file))
+        show("A new backup", lambda: backup_schedule.secure_keys(study._file))
+        show("Adding to it, as a sync with a hub does", lambda: backup_schedule.secure_keys(study._file))
         show("All packets, with adding their keys to it", lambda: study.packets(folder / "packets"))
 
 

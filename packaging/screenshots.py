@@ -19,7 +19,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QApplication
 
 from annotator import Packet, Study, demo
-from annotator.model.bundled import bundled, templates
+from annotator.base.bundled import bundled, templates
 
 ROOT = Path(__file__).resolve().parents[1]
 EXACT = 32

@@ -14,38 +14,36 @@ from babel import Locale, UnknownLocaleError
 from babel.messages.catalog import Catalog, Message
 from babel.messages.pofile import write_po
 
+from annotator.base import catalogs
 from annotator.gui.retelling import CONTEXT, for_window
-from annotator.model import catalogs, start_page
+from annotator.lead.packets import start_page
 
 ROOT = Path(__file__).resolve().parents[1]
 PACKAGE, FOLDER = ROOT / "annotator", ROOT / "resources" / "locale"
-# The rater's side is all of the window that window.py reaches without going through one of these.
-LEADS = ("screens/lead.py", "screens/new_study.py", "screens/converting.py", "screens/table.py", "setup/data.py")
+# The rater's side is all of the window that window.py reaches without going through this folder.
+LEADS = PACKAGE / "gui" / "lead"
 # Below the window: the files whose sentences can reach a rater, and of the question types the methods.
 BELOW = (
     "packet.py",
-    "rating/*.py",
-    "formats/seals.py",
+    "rater/*.py",
+    "base/files.py",
+    "formats/encryption.py",
+    "hub/connection.py",
     "hub/invitations.py",
-    "hub/link.py",
     "hub/schema.py",
-    *(
-        f"store/{name}.py"
-        for name in (
-            "file",
-            "connecting",
-            "covers",
-            "queue",
-            "briefs",
-            "contents",
-            "judgments",
-            "open_half",
-            "joining",
-            "returns",
-        )
-    ),
-    *(f"model/{name}.py" for name in ("files", "post")),
-    *(f"media/{name}.py" for name in ("audio", "images")),
+    "media/audio/audio_files.py",
+    "media/image/images.py",
+    "model/packets.py",
+    "store/case_briefs.py",
+    "store/connections.py",
+    "store/contents.py",
+    "store/covers.py",
+    "store/file.py",
+    "store/judgments.py",
+    "store/open_half.py",
+    "store/packet_join.py",
+    "store/queue.py",
+    "store/returns.py",
 )
 METHODS = ("where", "lacks", "check_text")
 JOINED = ("The question {0}", "The question {0} for {1}")  # Made of pieces, in questions/form.py.
@@ -66,14 +64,14 @@ def _tree(path: Path) -> ast.Module:
 
 
 def raters_side() -> list[Path]:
-    found, leads = [PACKAGE / "gui" / "window.py"], [PACKAGE / "gui" / name for name in LEADS]
+    found = [PACKAGE / "gui" / "window.py"]
     for path in found:
         for node in ast.walk(_tree(path)):
             if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("annotator.gui"):
                 module = ROOT.joinpath(*str(node.module).split("."))
                 files = [module.with_suffix(".py"), module / "__init__.py"]
                 files += [module / f"{one.name}.py" for one in node.names]
-                found += [one for one in files if one.is_file() and one not in (*found, *leads)]
+                found += [one for one in files if one.is_file() and one not in found and LEADS not in one.parents]
     return sorted(found)
 
 

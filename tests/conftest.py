@@ -23,7 +23,7 @@ def shared_data():
 def unsealed(tmp_path, monkeypatch):
     """The folder in which sealed packets are worked on, kept out of the user's own."""
     folder = tmp_path / "data" / "unsealed"
-    monkeypatch.setattr("annotator.rating.opening.unsealed_folder", lambda: folder)
+    monkeypatch.setattr("annotator.rater.open_packet.unsealed_folder", lambda: folder)
     return folder
 
 
@@ -52,6 +52,6 @@ def hubs(server, tmp_path, own_folder):
 @pytest.fixture
 def small_digests(monkeypatch):
     """Any study keeps its digest, as a large one does, and in several blocks."""
-    monkeypatch.setattr("annotator.workflow.digest.keeping.KEPT_FROM", 0)
-    for module in ("workflow.digest.keeping", "store.key.digests"):
+    monkeypatch.setattr("annotator.lead.core.results_cache.KEPT_FROM", 0)
+    for module in ("lead.core.results_cache", "store.key.cache_blocks"):
         monkeypatch.setattr(f"annotator.{module}.BLOCK", 2)

@@ -8,7 +8,7 @@ import soundfile
 from PIL import Image
 
 from annotator import Study
-from annotator.model.section import Section
+from annotator.model.settings_reader import Section
 from annotator.questions import TYPES
 
 LABEL = {"name": "label", "type": "choice", "options": ["cat", "dog", "bird"]}

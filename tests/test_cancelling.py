@@ -8,7 +8,7 @@ import pytest
 from studies import make_study, rate, text_items, text_settings, write_csv, write_jsonl
 
 from annotator import Packet, Study
-from annotator.model.progress import Cancelled, Watch
+from annotator.base.progress import Cancelled, Watch
 
 
 class Countdown(Watch):

@@ -17,10 +17,10 @@ from postgres import PASSWORD
 import annotator
 from annotator import Packet, Study
 from annotator.cli import main
-from annotator.doors.hub import Hub
+from annotator.lead.sync.api import Hub
 from annotator.model.cases import Reason, Status
-from annotator.model.section import Section
 from annotator.model.settings import Kind
+from annotator.model.settings_reader import Section
 from annotator.packet import Live
 from annotator.questions import TYPES
 from annotator.store.schema import PACKET, STUDY

@@ -16,7 +16,7 @@ import smoke
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from annotator.model.bundled import templates
+from annotator.base.bundled import templates
 from annotator.store.schema import PACKET, STUDY
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -65,7 +65,7 @@ def test_a_raters_window_loads_nothing_of_the_leads_and_a_command_no_qt():
     def loaded(module):
         return set(succeed(sys.executable, "-c", f"import sys, annotator.{module}; print(*sys.modules)").split())
 
-    assert loaded("gui.app") & {"pandas", "scipy", "annotator.study", "annotator.workflow"} == set()
+    assert loaded("gui.app") & {"pandas", "scipy", "annotator.study", "annotator.lead"} == set()
     assert loaded("study") & {"pandas", "PySide6"} == set()
 
 

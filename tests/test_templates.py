@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from annotator import Packet, Study
-from annotator.media import markup
-from annotator.model.bundled import bundled, templates
+from annotator.base.bundled import bundled, templates
+from annotator.media.text import markup
 
 HEADINGS = [
     "What counts as correct",

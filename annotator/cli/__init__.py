@@ -9,13 +9,13 @@ from typing import Any
 
 import click
 
-from annotator.cli import showing
+from annotator.base.errors import AnnotatorError
+from annotator.cli import window
 from annotator.cli.options import Command
-from annotator.model.errors import AnnotatorError
 
 
 def _groups() -> dict[str, tuple[click.Command, ...]]:
-    from annotator.cli.listing import GROUPS
+    from annotator.cli.command_groups import GROUPS
 
     return GROUPS
 
@@ -32,7 +32,7 @@ class _Commands(Command, click.Group):
         return {str(one.name): one for group in _groups().values() for one in group}
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return showing.open_file if cmd_name == "open" else super().get_command(ctx, cmd_name)
+        return window.open_file if cmd_name == "open" else super().get_command(ctx, cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in _groups().items():
@@ -67,4 +67,4 @@ class _Commands(Command, click.Group):
 def main(context: click.Context) -> None:
     """Blind human judgment of AI benchmarks. With no command, opens the window."""
     if context.invoked_subcommand is None:
-        showing.open_window()
+        window.open_window()

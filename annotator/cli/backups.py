@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
+from annotator.base.words import megabytes
 from annotator.cli import printing
 from annotator.cli.options import PATH, command, json_option, open_study, study_argument
-from annotator.model.words import megabytes
 
 
 @command("annotator backup answers.study\nannotator backup answers.study --list")
@@ -16,7 +16,7 @@ from annotator.model.words import megabytes
 @json_option
 def backup(path: Path, listing: bool, as_json: bool) -> None:
     """Back a study up now, in the folder beside it."""
-    from annotator.files import backups_of
+    from annotator.tables import backups_of
 
     if listing:
         found = backups_of(path)
@@ -39,9 +39,9 @@ def backup(path: Path, listing: bool, as_json: bool) -> None:
 @click.option("-o", "--output", type=PATH, help="The new file. By default it is NAME-restored.study.")
 def restore(path: Path, output: Path | None) -> None:
     """Make a new study of a backup, or of a study's newest one."""
-    from annotator import files
+    from annotator import tables
 
-    printing.say(f"Wrote {files.restore(path, output)}. Collect the packets again, for the work that came in since.")
+    printing.say(f"Wrote {tables.restore(path, output)}. Collect the packets again, for the work that came in since.")
 
 
 @command("annotator verify answers.study\nannotator verify r1.packet --json")
@@ -49,9 +49,9 @@ def restore(path: Path, output: Path | None) -> None:
 @json_option
 def verify(path: Path, as_json: bool) -> None:
     """Read all of a study or a packet, and say if any of it is damaged."""
-    from annotator import files
+    from annotator import tables
 
-    found = files.verify(path)
+    found = tables.verify(path)
     if as_json:
         printing.as_json(asdict(found) | {"path": str(found.path), "sound": found.sound})
     else:

@@ -10,9 +10,9 @@ import click
 from annotator.cli import printing
 
 if TYPE_CHECKING:
-    from annotator.files import Analysis
     from annotator.model.sources import How
     from annotator.study import Study
+    from annotator.tables import Analysis
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -103,7 +103,7 @@ def analysis_of(
     path: Path, columns: Mapping[str, str | None], level: str | None, how: "How", judges: Iterable[str] = ()
 ) -> "Analysis":
     """Of a study, or of a table of ratings, of which it says what columns it took."""
-    from annotator.files import analyse
+    from annotator.tables import analyse
 
     if is_study(path):
         if level or given(columns) or judges:

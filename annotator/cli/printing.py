@@ -10,9 +10,9 @@ from typing import Any
 
 import click
 
+from annotator.base.words import count, duration
 from annotator.model.cases import Case
 from annotator.model.reports import Agreement, Overview
-from annotator.model.words import count, duration
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _MANY, _WIDEST = 2000, 40

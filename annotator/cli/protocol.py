@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
+from annotator.base.words import count
 from annotator.cli import printing
 from annotator.cli.options import PATH, command, json_option, open_study, pairs, study_argument
-from annotator.model.facts import Configuration, Declared, Fact, as_form, spelled, typed
 from annotator.model.protocol import moment
-from annotator.model.words import count
+from annotator.model.study_details import Configuration, Declared, Fact, as_form, spelled, typed
 
 _HIDDEN = "Results by system are hidden until the study is closed. An export of answers counts as an early look."
 _force_option = click.option("--force", is_flag=True, help="Replace the file if it exists.")

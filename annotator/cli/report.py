@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from annotator.base.words import count
 from annotator.cli import printing
-from annotator.cli.judges import read_option
+from annotator.cli.analysis.judges import read_option
 from annotator.cli.options import (
     PATH,
     analysis_of,
@@ -22,10 +23,9 @@ from annotator.cli.options import (
 )
 from annotator.model.judges import EPSILON
 from annotator.model.sources import How
-from annotator.model.words import count
 
 if TYPE_CHECKING:
-    from annotator.model.document import Report
+    from annotator.lead.report.records import Report
 
 
 def _as_json(found: "Report") -> dict[str, object]:

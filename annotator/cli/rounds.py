@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
+from annotator.base.words import count, duration
 from annotator.cli import printing
 from annotator.cli.options import command, json_option, open_study, study_argument
+from annotator.lead.rounds.records import PILOT_ITEMS, PRECISION, Round, Version
 from annotator.model.cases import Cause
 from annotator.model.reports import Agreement
-from annotator.model.rounds import PILOT_ITEMS, PRECISION, Round, Version
-from annotator.model.words import count, duration
 
 _PRECISION = "Half the width that alpha's 95% interval should have."
 

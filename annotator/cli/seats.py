@@ -6,7 +6,7 @@ import click
 
 from annotator.cli import printing
 from annotator.cli.options import PATH, command, json_option, open_study, study_argument
-from annotator.model.hours import COUNTED
+from annotator.lead.raters.hours_records import COUNTED
 from annotator.model.seats import Seat
 
 

@@ -4,10 +4,10 @@ import json
 import tomllib
 from pathlib import Path
 
+from annotator.base.errors import FileError, InputError
+from annotator.base.files import replacing
 from annotator.formats import study_toml
-from annotator.model.errors import FileError, InputError
-from annotator.model.facts import Declared, as_form, checked_configuration, checked_facts
-from annotator.model.files import replacing
+from annotator.model.study_details import Declared, as_form, checked_configuration, checked_facts
 
 
 def read(path: Path) -> Declared:

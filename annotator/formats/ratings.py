@@ -8,14 +8,14 @@ from itertools import chain, islice
 from pathlib import Path
 from unicodedata import normalize
 
-from annotator.formats import grid, json_document, tables
-from annotator.formats.rows import OnBad, Row, as_text, find_column, plain_name, raising
-from annotator.model.errors import InputError
+from annotator.base.errors import InputError
+from annotator.base.words import listed, quoted, suggestion
+from annotator.formats.table import cell_grid, json_document, table_reader
+from annotator.formats.table.rows import OnBad, Row, as_text, find_column, plain_name, raising
 from annotator.model.settings import Level
 from annotator.model.sources import Table, is_prose
 from annotator.model.tasks import RaterKind
 from annotator.model.values import BOTH_BAD, TIE
-from annotator.model.words import listed, quoted, suggestion
 
 _RATERS = ("rater", "annotator", "worker", "coder", "judge", "listener", "labeler", "labeller", "reviewer", "evaluator")
 _ITEMS = ("item", "task", "unit", "sample", "example", "segment", "seg", "stimulus")
@@ -149,8 +149,8 @@ def read(
 
     `lone` is the judge of every row, should the table name no rater.
     """
-    table = tables.of(path, encoding=encoding)
-    rows = tables.read(table, bad=bad)
+    table = table_reader.of(path, encoding=encoding)
+    rows = table_reader.read(table, bad=bad)
     head = list(islice(rows, _LOOKAHEAD))
     header, rows = list(dict.fromkeys(name for row in head for name in row.cells)), chain(head, rows)
     if lone and not (names_raters(header) or named.keys() & {"rater", WIDE}):
@@ -303,7 +303,7 @@ def _recognise(path: Path, header: list[str], named: Mapping[str, str]) -> dict[
             wide = "If each rater has a column, name those with --raters. " if role == "rater" else ""
             raise InputError(
                 f"{path}: no column looks like the {option}. Name it with --{option}: {listed(header)}. "
-                f"{wide}{grid.NO_HEADER}"
+                f"{wide}{cell_grid.NO_HEADER}"
             )
     for role in ("system",) if compares else ("left", "right"):
         columns.pop(role, None)

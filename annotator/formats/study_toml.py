@@ -8,9 +8,9 @@ from typing import Any
 
 import tomli_w
 
-from annotator.formats.rows import lines
-from annotator.model.errors import FileError, InputError
-from annotator.model.files import replacing
+from annotator.base.errors import FileError, InputError
+from annotator.base.files import replacing
+from annotator.formats.table.rows import lines
 
 
 def text_of(path: Path) -> str:

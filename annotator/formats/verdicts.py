@@ -4,14 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from annotator.formats import ratings, tables
+from annotator.base.errors import InputError
+from annotator.base.words import quoted, suggestion
+from annotator.formats import ratings
 from annotator.formats.ratings import Rating
-from annotator.formats.rows import OnBad, find_column, raising
-from annotator.model.errors import InputError
+from annotator.formats.table import table_reader
+from annotator.formats.table.rows import OnBad, find_column, raising
 from annotator.model.judges import Verdicts
 from annotator.model.sources import Table
 from annotator.model.tasks import RaterKind
-from annotator.model.words import quoted, suggestion
 
 
 def with_cells(rating: Rating, **cells: object) -> Rating:
@@ -23,7 +24,7 @@ def with_cells(rating: Rating, **cells: object) -> Rating:
 
 def fitting(table: Table, named: Mapping[str, str]) -> dict[str, str]:
     """Those of the columns named for another table that this one has too."""
-    header = {name for row in islice(tables.read(table), 200) for name in row.cells}
+    header = {name for row in islice(table_reader.read(table), 200) for name in row.cells}
     return {role: name for role, name in named.items() if role != ratings.WIDE and find_column(name, header)}
 
 
@@ -31,7 +32,7 @@ def read(
     source: Verdicts, only: Sequence[str] = (), *, bad: OnBad = raising
 ) -> tuple[dict[str, str], Iterator[Rating]]:
     """Every rater is a judge, or else `only` those. Each of these must occur."""
-    lone = source.judge or tables.stem(source.table.path)
+    lone = source.judge or table_reader.stem(source.table.path)
     columns, rows = ratings.read(source.table, source.columns, bad=bad, lone=lone)
     spellings = {written.strip().casefold(): meant for written, meant in source.spellings.items()}
     wanted = {name.strip().casefold(): name for name in only}

@@ -9,9 +9,9 @@ from PySide6.QtCore import QEvent, QLoggingCategory, QObject, QSettings
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
-from annotator.gui import failures
+from annotator.base.files import lock_wait
+from annotator.gui import error_log
 from annotator.gui.window import Window
-from annotator.model.files import lock_wait
 
 
 class Finder(QObject):
@@ -37,7 +37,7 @@ def run(path: Path | None, demo_studies: Sequence[Path], language: str = "") -> 
     app.setDesktopFileName("annotator")  # By which a Linux desktop finds the window's icon.
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Every action is on disk already, so Ctrl+C can simply end it.
     window = Window(QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "annotator", "window"), language)
-    failures.catch_all(window.report)
+    error_log.catch_all(window.report)
     window.show()
     if sys.platform == "darwin":
         app.installEventFilter(Finder(window))

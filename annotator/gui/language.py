@@ -6,9 +6,9 @@ from contextlib import suppress
 from PySide6.QtCore import QLibraryInfo, QLocale, QObject, QSettings, Qt, QTranslator, Signal
 from PySide6.QtWidgets import QApplication
 
-from annotator.model import catalogs
-from annotator.model.catalogs import ENGLISH, Catalog
-from annotator.model.errors import FileError
+from annotator.base import catalogs
+from annotator.base.catalogs import ENGLISH, Catalog
+from annotator.base.errors import FileError
 
 _spoken = ENGLISH
 

@@ -2,8 +2,8 @@
 
 import re
 
-from annotator.gui import direction
-from annotator.model.catalogs import Catalog
+from annotator.base.catalogs import Catalog
+from annotator.gui import text_direction
 
 CONTEXT = "study"  # In a catalog, of the sentences that are matched here.
 _BREAK = re.compile(r"(?<=[.:;,])\s")
@@ -101,6 +101,6 @@ class Reteller:
         return text[: breaks[0] + 1] + self._translated(text[breaks[0] + 1 :]) if breaks else text
 
     def _filled(self, words: str, values: list[str]) -> str:
-        if direction.RIGHT_TO_LEFT.search(words):
-            words, values = direction.sentence(words), list(map(direction.isolated, values))
+        if text_direction.RIGHT_TO_LEFT.search(words):
+            words, values = text_direction.sentence(words), list(map(text_direction.isolated, values))
         return re.sub(r"\{(\d+)\}", lambda place: values[int(place[1])], words)

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from annotator.gui.background_jobs import Work
 from annotator.gui.commands import COMMANDS
 from annotator.gui.keys import Keymap
 from annotator.gui.language import Languages
@@ -24,7 +25,6 @@ from annotator.gui.widgets.basics import Part, frame, row
 from annotator.gui.widgets.button import Button
 from annotator.gui.widgets.notice import Notice
 from annotator.gui.words import cap
-from annotator.gui.work import Work
 from annotator.packet import ReturnFiles
 
 Handlers: TypeAlias = dict[str, Callable[[], object]]

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import QApplication
 
-from annotator.model.bundled import bundled
+from annotator.base.bundled import bundled
 
 TEXT_SIZE = 15  # Pixels, for items at the usual text size.
 

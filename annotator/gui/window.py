@@ -13,30 +13,30 @@ from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, QStandardPaths,
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
 
+from annotator.base.bundled import bundled
+from annotator.base.catalogs import ENGLISH
+from annotator.base.errors import AnnotatorError, StuckError
 from annotator.gui import theme
+from annotator.gui.background_jobs import Work
 from annotator.gui.key_sheet import KeySheet
 from annotator.gui.keyboard import Keyboard
 from annotator.gui.keys import Keymap
 from annotator.gui.language import Languages, speak
 from annotator.gui.menus import Menus
-from annotator.gui.screens.rating import RatingScreen
-from annotator.gui.screens.unsealing import UnsealScreen
-from annotator.gui.screens.welcome import WelcomeScreen, recent, remember
+from annotator.gui.progress_overlay import Veil
+from annotator.gui.rater.passphrase_screen import UnsealScreen
+from annotator.gui.rater.screen import RatingScreen
 from annotator.gui.shell import Handlers, Holder, Screen, Shell
-from annotator.gui.veil import Veil
+from annotator.gui.welcome import WelcomeScreen, recent, remember
 from annotator.gui.widgets.languages import LanguageSheet
 from annotator.gui.words import Translated, later, retold, tr
-from annotator.gui.work import Work
-from annotator.model.bundled import bundled
-from annotator.model.catalogs import ENGLISH
-from annotator.model.errors import AnnotatorError, StuckError
 from annotator.model.native import Recognised
-from annotator.model.post import Joined
+from annotator.model.packets import Joined
 from annotator.model.sources import TABLE_PATTERNS
 from annotator.packet import CasePacket, Packet, ReturnFiles, arrive, is_sealed, kind_of, needs_joining, open_any
 
 if TYPE_CHECKING:
-    from annotator.gui.screens.lead import LeadScreen
+    from annotator.gui.lead.screen import LeadScreen
 
 _THEMES = Translated(
     {
@@ -60,13 +60,13 @@ def _make_demo() -> list[Path]:
 
 
 def _restore(backup: Path) -> Path:
-    from annotator.files import restore
+    from annotator.tables import restore
 
     return restore(backup)
 
 
 def _recognise(paths: Sequence[Path]) -> Recognised | bool:
-    from annotator.files import is_ratings_table, native
+    from annotator.tables import is_ratings_table, native
 
     return native.recognise(paths) or (len(paths) == 1 and is_ratings_table(paths[0]))
 
@@ -238,7 +238,7 @@ class Window(QMainWindow):
 
     def _new_study(self, paths: Sequence[Path]) -> None:
         def make() -> Screen:
-            from annotator.gui.screens.new_study import NewStudyScreen
+            from annotator.gui.lead.ingest.new_study import NewStudyScreen
 
             return NewStudyScreen(self.shell, paths, self._open_study, self.open)
 
@@ -246,7 +246,7 @@ class Window(QMainWindow):
 
     def _open_study(self, path: Path, rater: str | None = None, notices: str = "") -> None:
         def make() -> "LeadScreen":
-            from annotator.gui.screens.lead import LeadScreen
+            from annotator.gui.lead.screen import LeadScreen
             from annotator.study import Study
 
             return LeadScreen(self.shell, Study.open(path), rate)
@@ -327,7 +327,7 @@ class Window(QMainWindow):
 
             if isinstance(packet, Packet):
                 return RatingScreen(self.shell, packet, reopen=reopen)
-            from annotator.gui.screens.case_packet import CasePacketScreen
+            from annotator.gui.expert.screen import CasePacketScreen
 
             return CasePacketScreen(self.shell, packet, reopen)
 
@@ -351,12 +351,12 @@ class Window(QMainWindow):
         as_items = partial(self._new_study, paths)
 
         def benchmark(recognised: Recognised) -> Screen:
-            from annotator.gui.screens.converting import ConvertScreen
+            from annotator.gui.lead.ingest.convert_screen import ConvertScreen
 
             return ConvertScreen(self.shell, paths, recognised, self._open_study, as_items)
 
         def ratings() -> Screen:
-            from annotator.gui.screens.table import TableScreen
+            from annotator.gui.lead.table_screen import TableScreen
 
             return TableScreen(self.shell, paths[0], as_items)
 

@@ -7,11 +7,11 @@ from typing import TypeVar
 
 from PySide6.QtCore import QLocale
 
-from annotator.gui import direction
+from annotator.base.catalogs import ENGLISH
+from annotator.gui import text_direction
 from annotator.gui.language import spoken
 from annotator.gui.retelling import Reteller
 from annotator.model.cases import Cause, Reason, Status
-from annotator.model.catalogs import ENGLISH
 from annotator.model.reports import Reading
 from annotator.model.tasks import Flag, Task
 from annotator.model.values import NOT_APPLICABLE, Value
@@ -53,8 +53,8 @@ def _filled(text: str, values: Mapping[str, object]) -> str:
             swapped = str.maketrans(",.", ".,")
             values |= {name: str(values[name]).translate(swapped) for name in _COUNTS if name in values}
         if spoken().right_to_left:
-            text = direction.sentence(text)
-            values = {name: direction.isolated(str(value)) for name, value in values.items()}
+            text = text_direction.sentence(text)
+            values = {name: text_direction.isolated(str(value)) for name, value in values.items()}
     return text.format(**values) if values else text
 
 
@@ -164,7 +164,7 @@ _KEYS = {
 def cap(key: str) -> str:
     """A key as it is printed on a keyboard."""
     printed = "+".join(tr(_KEYS[part]) if part in _KEYS else part for part in key.split("+"))
-    return direction.isolated(printed) if spoken().right_to_left and not printed[-1:].isalnum() else printed
+    return text_direction.isolated(printed) if spoken().right_to_left and not printed[-1:].isalnum() else printed
 
 
 MEASURES = {

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from annotator.model.errors import InputError
-from annotator.model.files import unreadable
+from annotator.base.errors import InputError
+from annotator.base.files import unreadable
 
 _MODES = ("disable", "allow", "prefer", "require", "verify-ca", "verify-full")
 _OPTIONS = ("host", "hostaddr", "port", "user", "password", "sslmode", "sslrootcert", "channel_binding")

@@ -5,9 +5,9 @@ import re
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 
+from annotator.base.errors import FileError, InputError
+from annotator.base.files import unreadable
 from annotator.hub.address import Address
-from annotator.model.errors import FileError, InputError
-from annotator.model.files import unreadable
 from annotator.model.hub import INVITATION
 
 _MARK = "annotator_invitation"

@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
+from annotator.base.errors import HubError
 from annotator.hub import schema
 from annotator.hub.address import Address
-from annotator.hub.link import Link
-from annotator.model.errors import HubError
+from annotator.hub.connection import Link
 
 _OLDEST = 14
 _NEEDS = """

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import platformdirs
 
+from annotator.base.files import write_private
 from annotator.hub.address import Address
-from annotator.model.files import write_private
 
 
 def folder() -> Path:

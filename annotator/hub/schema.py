@@ -4,8 +4,8 @@ A hub is one schema. The role of the same name has the raters' rights, and each 
 role owns everything, so no policy applies to it. A released step is never edited.
 """
 
-from annotator.hub.link import Link
-from annotator.model.errors import HubError
+from annotator.base.errors import HubError
+from annotator.hub.connection import Link
 
 # Each policy names `session_user`, which no SET ROLE changes.
 _OPEN_HALF = """

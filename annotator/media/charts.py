@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from annotator.media.canvas import DARK, LIGHT, Canvas, Spot, mixed, width_of, wrapped
+from annotator.media.svg import DARK, LIGHT, Canvas, Spot, mixed, width_of, wrapped
 from annotator.model.charts import Bars, Chart, Dots, Matrix, Row
 
 _GAP = 18

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 import soundfile
 from PIL import Image, ImageOps
 
-from annotator.media import audio, images, loudness, silence
-from annotator.model.errors import InputError
+from annotator.base.errors import InputError
+from annotator.media.audio import audio_files, loudness, silence
+from annotator.media.image import images
 
 
 def pictures(given: Mapping[str, bytes], *, mode: str, size: tuple[int, int] | None) -> dict[str, tuple[bytes, str]]:
@@ -28,11 +29,11 @@ def pictures(given: Mapping[str, bytes], *, mode: str, size: tuple[int, int] | N
 
 def clips(given: Mapping[str, bytes], *, rate: int, channels: int, trim: bool) -> dict[str, tuple[bytes, str]]:
     """Make 16-bit WAV files of one loudness. Each keeps its length in time, unless its silence is trimmed."""
-    decoded = {name: audio.decode(data).converted(rate, channels) for name, data in given.items()}
+    decoded = {name: audio_files.decode(data).converted(rate, channels) for name, data in given.items()}
     if trim and not silence.aligned([clip.seconds for clip in decoded.values()]):
         decoded = {name: silence.trimmed(clip) for name, clip in decoded.items()}
     made = {}
     for name, clip in loudness.levelled(decoded).items():
         soundfile.write(saved := io.BytesIO(), clip.samples.clip(-1, 1), rate, "PCM_16", format="WAV")
-        made[name] = audio.clean(saved.getvalue())
+        made[name] = audio_files.clean(saved.getvalue())
     return made

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import soundfile
 
-from annotator.media import audio, images, intake
-from annotator.model.errors import InputError
+from annotator.base.errors import InputError
+from annotator.media import media_files
+from annotator.media.audio import audio_files
+from annotator.media.image import images
 
 _SAMPLE_BYTES = {"PCM_16": 2, "PCM_24": 3, "FLOAT": 4}
 _FIT_16_BITS = {"PCM_S8", "PCM_U8", "PCM_16", "ULAW", "ALAW"}
@@ -66,16 +68,16 @@ def sample_format(files: Iterable[bytes]) -> str:
 
 def clip(data: bytes, subtype: str) -> tuple[bytes, str]:
     """Encode a clip's samples as WAV, and return the file with its media type."""
-    decoded = audio.decode(data)
+    decoded = audio_files.decode(data)
     _check_size(decoded.samples.size * _SAMPLE_BYTES[subtype])
     saved = io.BytesIO()
     soundfile.write(saved, decoded.samples, decoded.rate, subtype, format="WAV")
-    return audio.clean(saved.getvalue())
+    return audio_files.clean(saved.getvalue())
 
 
 def _check_size(size: int) -> None:
-    if size > intake.MAX_BYTES:
+    if size > media_files.MAX_BYTES:
         raise InputError(
-            f"an output would take more than {intake.MAX_BYTES // 10**6} MB without loss. "
+            f"an output would take more than {media_files.MAX_BYTES // 10**6} MB without loss. "
             "Exclude the item, or add all outputs from one encoder."
         )

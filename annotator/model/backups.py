@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+from annotator.base.words import count
 from annotator.model.reports import OLDER_COPY
-from annotator.model.words import count
 
 ENDING = ".backup"
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from annotator.model.section import Section
+from annotator.model.settings_reader import Section
 
 COVERED = "(covered)"  # In place of an item's words, in a list.
 

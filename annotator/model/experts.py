@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from annotator.base.words import count, listed
 from annotator.model.cases import Case
 from annotator.model.reports import Receipt
 from annotator.model.tasks import Content
 from annotator.model.values import Answers, Cell, Value
-from annotator.model.words import count, listed
 
 NOT_COVERED = (
     "The audit covers units that raters settled without an expert. It says nothing of cases, "

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from annotator.model.words import count
+from annotator.base.words import count
 
 INVITATION = ".invitation"
 BATCH, LEASE_MINUTES = 20, 30.0

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from annotator.model.words import count
+from annotator.base.words import count
 
 
 def moment(when: str) -> str:

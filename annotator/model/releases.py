@@ -8,10 +8,10 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, TypedDict
 
-from annotator.model.errors import InputError
+from annotator.base.errors import InputError
+from annotator.base.words import count, listed, quoted
 from annotator.model.findings import Remedy
 from annotator.model.values import Value
-from annotator.model.words import count, listed, quoted
 
 TRAIN, TEST = "train", "test"
 ALL = "all"  # In a review: all private data that is unreviewed.

@@ -5,10 +5,10 @@ from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
+from annotator.base.words import count
 from annotator.model.cases import Deed, Reason, Status
 from annotator.model.settings import Level
 from annotator.model.tasks import Practice
-from annotator.model.words import count
 
 OLDER_COPY = "This study looks like an older copy of the one that sent the packet, so keep the file."
 

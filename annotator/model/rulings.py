@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from annotator.model.cases import Cause, Outcome
-from annotator.model.finding import Parting
+from annotator.model.item_search import Parting
 from annotator.model.tasks import Task
 from annotator.model.values import Cell, Value
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
-from annotator.model.errors import AnswerError
-from annotator.model.section import Section
+from annotator.base.errors import AnswerError
+from annotator.base.words import listed, quoted, suggestion
 from annotator.model.settings import About, Kind, Level, OnDisagreement, Rule, Trigger
+from annotator.model.settings_reader import Section
 from annotator.model.tasks import Content, Task, extent_of
 from annotator.model.values import Value
-from annotator.model.words import listed, quoted, suggestion
-from annotator.stats.summed import Figure, Sums
+from annotator.stats.ratio_estimates import Figure, Sums
 
 MAX_BUTTONS = 20  # More options are picked by typing.
 MAX_CLASSES = 100  # Dawid-Skene keeps a table of this size squared for each rater.

@@ -4,12 +4,12 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from annotator.model.errors import AnswerError
-from annotator.model.section import Section
+from annotator.base.errors import AnswerError
+from annotator.base.words import quoted
 from annotator.model.settings import Level, Rule
+from annotator.model.settings_reader import Section
 from annotator.model.tasks import Content, Task
 from annotator.model.values import Value
-from annotator.model.words import quoted
 from annotator.questions.base import MAX_BUTTONS, Merged, Option, Options, Question
 
 

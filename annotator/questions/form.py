@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from annotator.base.errors import AnswerError
+from annotator.base.words import listed, quoted, suggestion
 from annotator.model.care import Care
-from annotator.model.errors import AnswerError
 from annotator.model.settings import About, Field, Outputs, Rating
 from annotator.model.tasks import Content, Flag, Task
 from annotator.model.values import NOT_APPLICABLE, Answers, Cell, Target, Value
-from annotator.model.words import listed, quoted, suggestion
 from annotator.questions.base import Question
 from annotator.questions.intake import Intake
 from annotator.questions.text import check_text

@@ -14,15 +14,15 @@ from typing import Any, ClassVar, TypeAlias, cast
 
 import numpy as np
 
-from annotator.model.errors import AnswerError
-from annotator.model.section import Section
+from annotator.base.errors import AnswerError
+from annotator.base.words import count, listed, quoted, suggestion
+from annotator.model.settings_reader import Section
 from annotator.model.tasks import Content, Task
 from annotator.model.values import Value, to_json
-from annotator.model.words import count, listed, quoted, suggestion
 from annotator.questions.base import Merged, Options, Question
-from annotator.stats import matching, summed
+from annotator.stats import optimal_matching, ratio_estimates
 from annotator.stats.distances import Floats
-from annotator.stats.summed import Figure, Sums
+from annotator.stats.ratio_estimates import Figure, Sums
 
 Mark: TypeAlias = dict[str, Any]
 MAX_MARKS = 2000
@@ -164,8 +164,8 @@ class Marks(Question):
             marks = values[at]
             overlap = self.overlaps(firsts, marks)
             # Between two marks in one place, the one of the same kind is meant.
-            alike = matching.equal([self.kind(one) for one in firsts], [self.kind(one) for one in marks])
-            taken = {column: row for row, column in matching.best(overlap + 0.3 * alike, overlap >= least)}
+            alike = optimal_matching.equal([self.kind(one) for one in firsts], [self.kind(one) for one in marks])
+            taken = {column: row for row, column in optimal_matching.best(overlap + 0.3 * alike, overlap >= least)}
             for column, mark in enumerate(marks):
                 if column not in taken:
                     groups.append([None] * len(values))
@@ -232,11 +232,11 @@ class Marks(Question):
         for first, second in combinations(sorted(values, key=to_json), 2):
             overlap = self.overlaps(first, second)
             near = overlap >= self.matched_from - _SLACK * (self.matched_from >= 0.5)
-            alike = matching.equal([one["label"] for one in first], [one["label"] for one in second])
+            alike = optimal_matching.equal([one["label"] for one in first], [one["label"] for one in second])
             sums["marks"] += len(first) + len(second)
-            sums["found"] += 2 * len(matching.best(overlap, near & alike))
-            sums["exact"] += 2 * len(matching.best(overlap, (overlap >= 1 - _SLACK) & alike))
-            for row, column in matching.best(overlap + 1e-6 * alike, near):
+            sums["found"] += 2 * len(optimal_matching.best(overlap, near & alike))
+            sums["exact"] += 2 * len(optimal_matching.best(overlap, (overlap >= 1 - _SLACK) & alike))
+            for row, column in optimal_matching.best(overlap + 1e-6 * alike, near):
                 sums["pairs"] += 1
                 sums["iou"] += overlap[row, column]
                 sums["dice"] += 2 * overlap[row, column] / (1 + overlap[row, column])
@@ -247,15 +247,17 @@ class Marks(Question):
 
     def figures(self, keys: Sequence[str]) -> list[Figure]:
         return [
-            summed.share("f1", "found", "marks"),
-            summed.share("mean_iou", "iou", "pairs"),
-            summed.share("mean_dice", "dice", "pairs"),
+            ratio_estimates.share("f1", "found", "marks"),
+            ratio_estimates.share("mean_iou", "iou", "pairs"),
+            ratio_estimates.share("mean_dice", "dice", "pairs"),
             self._label_alpha(keys),
         ]
 
     @staticmethod
     def _label_alpha(keys: Sequence[str]) -> Figure:
-        return summed.nominal_alpha("label_alpha", "relabelled", [key for key in keys if key.startswith("label ")])
+        return ratio_estimates.nominal_alpha(
+            "label_alpha", "relabelled", [key for key in keys if key.startswith("label ")]
+        )
 
     def describe(self, value: Value) -> str:
         if not 0 < len(value) <= 2:

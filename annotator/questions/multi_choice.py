@@ -8,11 +8,11 @@ from contextlib import suppress
 from itertools import combinations
 from typing import Any, ClassVar
 
-from annotator.model.errors import AnswerError
-from annotator.model.section import Section
+from annotator.base.errors import AnswerError
+from annotator.base.words import quoted
 from annotator.model.settings import Level
+from annotator.model.settings_reader import Section
 from annotator.model.values import Value
-from annotator.model.words import quoted
 from annotator.questions.base import MAX_BUTTONS, Merged, Options, Question
 
 

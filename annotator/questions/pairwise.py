@@ -6,11 +6,11 @@ from contextlib import suppress
 from statistics import median
 from typing import Any
 
-from annotator.model.errors import AnswerError
-from annotator.model.section import Section
+from annotator.base.errors import AnswerError
+from annotator.base.words import quoted, suggestion
 from annotator.model.settings import About, Level, Rule
+from annotator.model.settings_reader import Section
 from annotator.model.values import BOTH_BAD, TIE, Value, to_json
-from annotator.model.words import quoted, suggestion
 from annotator.questions.base import Merged, Option, Question
 from annotator.stats.alpha import FIRST, SECOND, TIED
 

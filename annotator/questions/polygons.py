@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from annotator.model.errors import AnswerError
+from annotator.base.errors import AnswerError
 from annotator.model.settings import Kind, Level
 from annotator.model.tasks import Content, extent_of
 from annotator.questions.boxes import DIGITS

@@ -7,15 +7,15 @@ from contextlib import suppress
 from itertools import combinations
 from typing import Any
 
-from annotator.model.errors import AnswerError
-from annotator.model.section import Section
+from annotator.base.errors import AnswerError
+from annotator.base.words import listed, quoted, suggestion
 from annotator.model.settings import About, Level
+from annotator.model.settings_reader import Section
 from annotator.model.tasks import Content, Task
 from annotator.model.values import Value
-from annotator.model.words import listed, quoted, suggestion
 from annotator.questions.base import Merged, Question
-from annotator.stats import summed
-from annotator.stats.summed import Figure, Sums
+from annotator.stats import ratio_estimates
+from annotator.stats.ratio_estimates import Figure, Sums
 
 
 def _places(value: Value) -> list[list[str]]:
@@ -109,7 +109,7 @@ class Ranking(Question):
         return Counter({"units": 1, "first": sum(a[0] == b[0] for a, b in pairs) / len(pairs)})
 
     def figures(self, keys: Sequence[str]) -> list[Figure]:
-        return [summed.share("same_first", "first", "units")]
+        return [ratio_estimates.share("same_first", "first", "units")]
 
     def describe(self, value: Value) -> str:
         return " > ".join(" = ".join(place) for place in value)

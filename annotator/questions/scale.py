@@ -8,11 +8,11 @@ from numbers import Real
 from statistics import fmean, median
 from typing import ClassVar
 
-from annotator.model.errors import AnswerError
-from annotator.model.section import Section
+from annotator.base.errors import AnswerError
+from annotator.base.words import quoted
 from annotator.model.settings import Level, Rule
+from annotator.model.settings_reader import Section
 from annotator.model.values import Value
-from annotator.model.words import quoted
 from annotator.questions.base import Merged, Option, Question
 
 MAX_POINTS = 11

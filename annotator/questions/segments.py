@@ -7,14 +7,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from annotator.model.errors import AnswerError
+from annotator.base.errors import AnswerError
 from annotator.model.settings import Kind, Level
 from annotator.model.tasks import Content, extent_of
 from annotator.model.values import Value
 from annotator.questions.marks import Mark, Marks, by_ends, number, tidy
-from annotator.stats import matching, summed
+from annotator.stats import optimal_matching, ratio_estimates
 from annotator.stats.distances import Floats
-from annotator.stats.summed import Figure, Sums
+from annotator.stats.ratio_estimates import Figure, Sums
 
 DIGITS = 3
 
@@ -86,7 +86,7 @@ class Segments(Marks):
             edges = np.unique([0, *(mark[key] for mark in (*label, *value) for key in self.shape_keys)])
             lengths, (right, given) = np.diff(edges), (_by_label(marks, edges[:-1]) for marks in (label, value))
             together = right * lengths @ given.T
-            matched = matching.best(together / together.max(initial=1), together >= 0)
+            matched = optimal_matching.best(together / together.max(initial=1), together >= 0)
             most = np.maximum(right.sum(axis=0), given.sum(axis=0))
             sums["errors"] += max(0, lengths @ most - sum(together[pair] for pair in matched))
             sums["labelled"] += lengths @ right.sum(axis=0)
@@ -95,8 +95,8 @@ class Segments(Marks):
     def figures(self, keys: Sequence[str]) -> list[Figure]:
         labels = sorted(key.removeprefix("yes ") for key in keys if key.startswith("yes "))
         return [
-            summed.time_alpha("time_alpha", labels),
-            *(summed.time_alpha(f"time_alpha:{label}", [label]) for label in labels if len(labels) > 1),
-            summed.share("event_f1", "found", "marks"),
-            summed.share("duration_f1", "marked by both", "marked"),
+            ratio_estimates.time_alpha("time_alpha", labels),
+            *(ratio_estimates.time_alpha(f"time_alpha:{label}", [label]) for label in labels if len(labels) > 1),
+            ratio_estimates.share("event_f1", "found", "marks"),
+            ratio_estimates.share("duration_f1", "marked by both", "marked"),
         ]

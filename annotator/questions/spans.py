@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from annotator.model.errors import AnswerError
-from annotator.model.section import Section
+from annotator.base.errors import AnswerError
+from annotator.base.words import quoted
 from annotator.model.settings import Kind, Level
+from annotator.model.settings_reader import Section
 from annotator.model.tasks import Content
-from annotator.model.words import quoted
 from annotator.questions.marks import Mark, Marks, by_ends, number
-from annotator.stats import summed
+from annotator.stats import ratio_estimates
 from annotator.stats.distances import Floats
-from annotator.stats.summed import Figure
+from annotator.stats.ratio_estimates import Figure
 
 
 class Spans(Marks):
@@ -68,8 +68,8 @@ class Spans(Marks):
 
     def figures(self, keys: Sequence[str]) -> list[Figure]:
         return [
-            summed.share("f1_overlap", "found", "marks"),
-            summed.share("f1_exact", "exact", "marks"),
+            ratio_estimates.share("f1_overlap", "found", "marks"),
+            ratio_estimates.share("f1_exact", "exact", "marks"),
             self._label_alpha(keys),
         ]
 

@@ -9,16 +9,16 @@ from typing import Any
 
 from rapidfuzz.distance import Levenshtein
 
-from annotator.media import differences
-from annotator.model.errors import AnswerError
-from annotator.model.section import Section
+from annotator.base.errors import AnswerError
+from annotator.base.words import quoted
+from annotator.media.text import word_diff
 from annotator.model.settings import Kind, Level, OnDisagreement
+from annotator.model.settings_reader import Section
 from annotator.model.tasks import Content, Task
 from annotator.model.values import Value, storable
-from annotator.model.words import quoted
 from annotator.questions.base import Merged, Question
-from annotator.stats import summed
-from annotator.stats.summed import Figure, Sums
+from annotator.stats import ratio_estimates
+from annotator.stats.ratio_estimates import Figure, Sums
 
 MAX_LENGTH = 100_000
 
@@ -87,20 +87,22 @@ class Text(Question):
     def sums(self, values: Sequence[Value], extent: tuple[float, ...]) -> Sums:
         sums: Sums = Counter()
         for pair in combinations(map(self.normal, values), 2):
-            for unit, (a, b) in (("characters", pair), ("words", map(differences.words, pair))):
+            for unit, (a, b) in (("characters", pair), ("words", map(word_diff.words, pair))):
                 sums[f"{unit} edited"] += Levenshtein.distance(a, b)
                 sums[unit] += max(len(a), len(b))
         return sums
 
     def sums_against(self, label: Value, values: Sequence[Value]) -> Sums:
-        right, given = differences.words(self.normal(label)), [differences.words(self.normal(one)) for one in values]
+        right, given = word_diff.words(self.normal(label)), [word_diff.words(self.normal(one)) for one in values]
         return Counter(
             {"errors": sum(Levenshtein.distance(right, one) for one in given), "labelled": len(right) * len(given)}
         )
 
     def figures(self, keys: Sequence[str]) -> list[Figure]:
-        rates = [summed.share(f"{unit}_edit_rate", f"{unit}s edited", f"{unit}s") for unit in ("word", "character")]
-        return rates + [summed.share("wer_against_label", "errors", "labelled")] * self.transcript
+        rates = [
+            ratio_estimates.share(f"{unit}_edit_rate", f"{unit}s edited", f"{unit}s") for unit in ("word", "character")
+        ]
+        return rates + [ratio_estimates.share("wer_against_label", "errors", "labelled")] * self.transcript
 
     def extras(self, value: Value, task: Task, subject: Content | None) -> dict[str, Any]:
         return (

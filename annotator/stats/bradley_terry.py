@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.model.progress import advance
-from annotator.stats import clustered
-from annotator.stats.clustered import Outcomes, Spread, sums
+from annotator.base.progress import advance
+from annotator.stats import clustered_rates
+from annotator.stats.clustered_rates import Outcomes, Spread, sums
 from annotator.stats.codes import Codes, crossed, renumbered
 from annotator.stats.standings import ALPHA, Estimate, Floats
 
@@ -155,16 +155,18 @@ class _Model:
         sides = np.concatenate([bouts.first, bouts.second])
 
         def spread(clusters: Codes) -> Spread:
-            share, freedom = clustered.shares(np.tile(clusters, 2), sides, np.tile(weights, 2), bouts.size)
+            share, freedom = clustered_rates.shares(np.tile(clusters, 2), sides, np.tile(weights, 2), bouts.size)
             cells = crossed(clusters, units)
             most = np.maximum(share.reshape(2, -1).max(axis=0), sums(cells, leverage)[cells])
-            summed = clustered.by_cluster(clusters, self.design * clustered.inflated(bouts.won - p, most)[:, None])
-            overall = clustered.shares(clusters, np.zeros_like(clusters), weights, 1)[1]
+            summed = clustered_rates.by_cluster(
+                clusters, self.design * clustered_rates.inflated(bouts.won - p, most)[:, None]
+            )
+            overall = clustered_rates.shares(clusters, np.zeros_like(clusters), weights, 1)[1]
             freedom = np.concatenate([freedom, np.repeat(overall, self.width - bouts.size)])
             return bread @ (summed.T @ summed).toarray() @ bread, freedom
 
         padding = bread @ self.gram(overlap * pad * (p**2 + (1 - p) ** 2)) @ bread
-        return clustered.two_way(spread, bouts.items, bouts.raters, padding)
+        return clustered_rates.two_way(spread, bouts.items, bouts.raters, padding)
 
 
 def determined(bouts: Bouts, traits: Floats) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.model.progress import advance
+from annotator.base.progress import advance
 
 Codes = NDArray[np.int64]
 Shares = NDArray[np.float64]

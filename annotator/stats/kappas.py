@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from annotator.stats import distances
 from annotator.stats.alpha import Ratings, gwet_ac1
+from annotator.stats.alpha_intervals import MIN_ITEMS
 from annotator.stats.distances import Floats, Ints, sums
-from annotator.stats.intervals import MIN_ITEMS
-from annotator.stats.summed import wilson
+from annotator.stats.ratio_estimates import wilson
 
 Estimate: TypeAlias = tuple[float, tuple[float, float] | None]
 _PADDING, _EDGE, _NONE = 0.5, 1 - 1e-12, 1e-12

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from annotator.stats.alpha_intervals import MIN_ITEMS
 from annotator.stats.distances import Floats, Ints, sums
-from annotator.stats.intervals import MIN_ITEMS
 
 _NOTHING = 1e-18
 _UNSEEN = 2

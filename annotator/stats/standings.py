@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.model.progress import advance
+from annotator.base.progress import advance
 
 Floats = NDArray[np.float64]
 

@@ -9,11 +9,11 @@ from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
+from annotator.base.errors import FileError
+from annotator.base.files import replacing, unreadable
+from annotator.base.progress import advance
 from annotator.model.backups import ENDING, Backup, Occasion
-from annotator.model.errors import FileError
-from annotator.model.files import replacing, unreadable
-from annotator.model.progress import advance
-from annotator.store.connecting import connect, damaged, explained, format_of
+from annotator.store.connections import connect, damaged, explained, format_of
 from annotator.store.schema import BACKUP_OF, Format
 
 _CACHES = ("digest", "digest_blocks", "stale")

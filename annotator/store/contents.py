@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, TypeAlias
 
-from annotator.model.progress import advance
+from annotator.base.progress import advance
 from annotator.model.tasks import Content, Media, Task
 from annotator.model.values import SLOTS, to_json
 from annotator.store.file import File

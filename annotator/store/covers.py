@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from annotator.model.post import Cover, Parcel
+from annotator.model.packets import Cover, Parcel
 from annotator.store import open_half
 from annotator.store.file import File
 

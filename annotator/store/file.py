@@ -7,13 +7,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
+from annotator.base.errors import FileError, StuckError
+from annotator.base.files import replacing
+from annotator.base.progress import advance
 from annotator.model.backups import Occasion
-from annotator.model.errors import FileError, StuckError
-from annotator.model.files import replacing
-from annotator.model.progress import advance
-from annotator.model.record import acting_user
-from annotator.store import backups, connecting
-from annotator.store.connecting import format_of
+from annotator.model.history import acting_user
+from annotator.store import backups, connections
+from annotator.store.connections import format_of
 from annotator.store.schema import PACKET, STUDY, Format
 from annotator.store.triggers import TRIGGERS
 
@@ -57,7 +57,7 @@ class File:
         self.written = self.closed = False  # The first tells whether this connection has committed anything.
         self._is_upgraded_copy = False  # Of a file in an older format that is not to be written.
         with self._explained():
-            self._connect(connection or connecting.connect(location or path))
+            self._connect(connection or connections.connect(location or path))
         self._identity = None if connection or location else _identity(path)
 
     def _connect(self, connection: sqlite3.Connection) -> None:
@@ -117,7 +117,7 @@ class File:
     def require_in_place(self) -> None:
         """For whatever goes by its path, where another file may lie by now."""
         if self._identity and _identity(self.path) != self._identity:
-            raise connecting.moved(self.path)
+            raise connections.moved(self.path)
 
     def require_writable(self) -> None:
         """It writes nothing, and does not wait for a lock."""
@@ -138,10 +138,10 @@ class File:
         if _identity(path) not in (None, self._identity) or path.is_symlink():
             raise FileError(f"{path} exists already. Choose another name.")
         if not path.exists():
-            with replacing(path) as scratch, connecting.explained(path), closing(connecting.connect(scratch)) as copy:
+            with replacing(path) as scratch, connections.explained(path), closing(connections.connect(scratch)) as copy:
                 self._connection.backup(copy)
-        with connecting.explained(path):
-            old, new = self._connection, connecting.connect(path)
+        with connections.explained(path):
+            old, new = self._connection, connections.connect(path)
             self.path, self._identity = path, _identity(path)
             self._is_upgraded_copy = False
             self._connect(new)
@@ -260,7 +260,7 @@ class File:
         self.closed = True
 
     def damaged(self, cause: str) -> FileError:
-        return connecting.damaged(self.path, cause)
+        return connections.damaged(self.path, cause)
 
     @contextmanager
     def reading(self, what: str) -> Iterator[None]:
@@ -271,7 +271,7 @@ class File:
             raise self.damaged(f"{what} in it cannot be read") from error
 
     def _explained(self) -> AbstractContextManager[None]:
-        return connecting.explained(self.path)
+        return connections.explained(self.path)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -318,7 +318,7 @@ class File:
         try:
             return self._connection.execute(sql, parameters).fetchall()
         except sqlite3.Error as error:
-            raise connecting.explain(self.path, error) from error
+            raise connections.explain(self.path, error) from error
 
     def value(self, sql: str, *parameters: object) -> Any:
         rows = self.rows(sql, *parameters)
@@ -329,7 +329,7 @@ class File:
         try:
             return self._connection.execute(sql, parameters).lastrowid or 0
         except sqlite3.Error as error:
-            raise connecting.explain(self.path, error) from error
+            raise connections.explain(self.path, error) from error
 
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         with self._explained():

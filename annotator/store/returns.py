@@ -5,11 +5,11 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from annotator.base.progress import advance
 from annotator.model.hub import Work
-from annotator.model.post import Cover, Parcel
-from annotator.model.progress import advance
+from annotator.model.packets import Cover, Parcel
 from annotator.model.tasks import MAX_TOKEN, Rater
-from annotator.store import briefs, contents, covers, guideline_versions, intakes, judgments, open_half, tasks
+from annotator.store import case_briefs, contents, covers, guideline_versions, intakes, judgments, open_half, tasks
 from annotator.store.file import File
 from annotator.store.guideline_versions import Version
 
@@ -117,7 +117,7 @@ def assemble(returned: File, cover: Cover, rater: Rater, versions: Mapping[int, 
             add_task(returned, row.task, rater.id, row.shown)
         add_work(returned, row)
     for task in tasks.ids(returned):  # What cannot be read is found here, and not in the middle of collecting.
-        judgments.of_task(returned, task), briefs.rulings(returned, task), briefs.first_answer(returned, task)
+        judgments.of_task(returned, task), case_briefs.rulings(returned, task), case_briefs.first_answer(returned, task)
     intakes.every(returned)
 
 

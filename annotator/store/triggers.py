@@ -20,7 +20,7 @@ JUDGED = """
     WHERE t.state = 'done' AND r.kind = 'person' AND k.purpose NOT IN ('case', 'practice')
 """
 
-# Judgments come in, and exports go out, by many ways. `workflow/sealing.py` sets the two switches.
+# Judgments come in, and exports go out, by many ways. `lead/core/embargo.py` sets the two switches.
 _LATE = """
     CREATE TEMP TRIGGER log_late AFTER INSERT ON main.judgments
     WHEN EXISTS (SELECT 1 FROM secrets WHERE key = 'was_closed') BEGIN

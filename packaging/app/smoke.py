@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from annotator import Packet
-from annotator.model.bundled import bundled
+from annotator.base.bundled import bundled
 
 _PATIENCE = 120  # Seconds.
 

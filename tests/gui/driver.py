@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from annotator.gui.setup.bench import SetupBench
+from annotator.gui.lead.setup.form_with_preview import SetupBench
 from annotator.gui.window import Window
 
 

@@ -15,11 +15,11 @@ from babel.messages.pofile import read_po
 from click.testing import CliRunner
 from studies import judged_study, text_settings
 
+from annotator.base import catalogs
+from annotator.base.errors import FileError
 from annotator.cli import main
 from annotator.gui.retelling import Reteller
-from annotator.model import catalogs
-from annotator.model.errors import FileError
-from annotator.model.start_page import start_page
+from annotator.lead.packets.start_page import start_page
 
 ROOT = Path(__file__).parents[2]
 SHIPPED = sorted((ROOT / "resources" / "locale").glob("*.po"))

@@ -7,11 +7,11 @@ from contextlib import closing
 
 import pytest
 from disks import full_disk, read_only
+from lead.backups.test_backups import age
 from studies import make_study, rate, text_items, text_settings
-from test_backups import age
 
 from annotator import Packet, Study
-from annotator.model.files import lock_wait
+from annotator.base.files import lock_wait
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QScrollArea, QWidget
 from studies import make_study, text_items, text_settings
 
 from annotator import Packet, demo
-from annotator.gui import failures, theme
+from annotator.gui import error_log, theme
 from annotator.gui.commands import COMMANDS
 
 
@@ -148,9 +148,9 @@ def test_a_file_that_is_refused_leaves_the_screen_as_it_was(app, packet, tmp_pat
 
 @pytest.mark.qt_no_exception_capture
 def test_an_unforeseen_error_is_logged_and_told_and_the_draft_is_kept(app, packet, tmp_path, monkeypatch):
-    monkeypatch.setattr(failures, "log_path", lambda: tmp_path / "errors.log")
+    monkeypatch.setattr(error_log, "log_path", lambda: tmp_path / "errors.log")
     monkeypatch.setattr(sys, "excepthook", sys.excepthook)
-    failures.catch_all(app.window.report)
+    error_log.catch_all(app.window.report)
     app.screen.sitting.set_note("Not on disk yet")
     QTimer.singleShot(0, lambda: 1 / 0)
     until(lambda: app.shows("Something went wrong"))

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from annotator.base.errors import InputError
+from annotator.base.words import quoted
 from annotator.formats.native import (
     alpaca_eval,
     bbh,
@@ -12,7 +14,6 @@ from annotator.formats.native import (
     humaneval,
     inspect_log,
     kitti,
-    label_studio,
     librispeech,
     lm_eval,
     math_problems,
@@ -27,14 +28,13 @@ from annotator.formats.native import (
 )
 from annotator.formats.native.base import Dataset, Format, Reading
 from annotator.formats.native.files import Head
-from annotator.model.errors import InputError
-from annotator.model.words import quoted
+from annotator.formats.native.label_studio import project
 
 # A file goes to the first that claims it, so those that wrap other benchmarks' records come first.
 FORMATS: tuple[Format, ...] = tuple(
     module.FORMAT
     for module in (
-        *(label_studio, inspect_log, lm_eval, mt_bench, alpaca_eval, humaneval, gsm8k, math_problems, bbh, squad),
+        *(project, inspect_log, lm_eval, mt_bench, alpaca_eval, humaneval, gsm8k, math_problems, bbh, squad),
         *(vqa, coco, truthfulqa, common_voice, mqm, glue, mmlu, wmt, kitti, librispeech, messages),
     )
 )

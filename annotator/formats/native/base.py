@@ -9,11 +9,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from annotator.formats import tables
+from annotator.base.progress import advance
 from annotator.formats.native import files
 from annotator.formats.native.files import Head
-from annotator.formats.rows import Row, plain_name
-from annotator.model.progress import advance
+from annotator.formats.table import table_reader
+from annotator.formats.table.rows import Row, plain_name
 from annotator.model.tasks import RaterKind
 
 _NAMED = 3
@@ -68,7 +68,7 @@ class Reading:
     _notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def rows(self, path: Path) -> Iterator[Row]:
-        return self.following(tables.read(path, self.encoding))
+        return self.following(table_reader.read(path, self.encoding))
 
     def table(self, path: Path, columns: Sequence[str]) -> Iterator[Row]:
         """With these columns spelled as here, however the file spells them."""

@@ -1,7 +1,7 @@
 """BIG-Bench Hard: a file for each task, with its records under `examples`."""
 
 from annotator.formats.native.base import Dataset, Example, Format, Reading, rest, to_solve
-from annotator.formats.rows import as_text
+from annotator.formats.table.rows import as_text
 
 
 def _read(reading: Reading) -> Dataset:

@@ -5,7 +5,7 @@ from typing import Any
 
 from annotator.formats.native.base import Dataset, Example, Format, Reading, box, outline, rest
 from annotator.formats.native.files import Head, medium
-from annotator.formats.rows import as_text
+from annotator.formats.table.rows import as_text
 
 
 def _claims(head: Head) -> bool:

@@ -10,9 +10,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from annotator.formats import opening, tables
-from annotator.formats.rows import lines, plain_name
-from annotator.model.errors import AnnotatorError, InputError
+from annotator.base.errors import AnnotatorError, InputError
+from annotator.formats.table import streams, table_reader
+from annotator.formats.table.rows import lines, plain_name
 from annotator.model.sources import Table
 from annotator.model.values import storable, to_json
 
@@ -30,16 +30,16 @@ class Head:
 
     @cached_property
     def suffix(self) -> str:
-        return f".{tables.ending(self.path)}"
+        return f".{table_reader.ending(self.path)}"
 
     @cached_property
     def stem(self) -> str:
-        return tables.stem(self.path)
+        return table_reader.stem(self.path)
 
     @cached_property
     def text(self) -> str:
         try:
-            data = opening.start(Table(self.path))
+            data = streams.start(Table(self.path))
         except AnnotatorError:
             return ""  # Whoever reads it says why it cannot be read.
         return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace").lstrip()
@@ -85,7 +85,7 @@ def heads(paths: Sequence[Path], most_folders: int | None = None) -> Iterator[He
 
 
 def document(path: Path, encoding: str | None = None) -> Any:
-    return parsed(str(path), opening.text(Table(path, encoding=encoding)))
+    return parsed(str(path), streams.text(Table(path, encoding=encoding)))
 
 
 def parsed(place: str, data: bytes | str) -> Any:

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import dropwhile, islice
 
-from annotator.formats import grid
+from annotator.base.errors import InputError
+from annotator.base.words import count
 from annotator.formats.native.base import Dataset, Example, Format, Reading, rest, text_field
 from annotator.formats.native.files import Head, plain_lines
-from annotator.formats.rows import Row, plain_name
-from annotator.model.errors import InputError
-from annotator.model.words import count
+from annotator.formats.table import cell_grid
+from annotator.formats.table.rows import Row, plain_name
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,7 @@ _TASKS = (
 def _cells(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
     """Each row with its line's number, from the first that is no title."""
     rows = ((at, line.split("\t")) for at, line in enumerate(lines, 1) if line.strip())
-    return dropwhile(lambda row: grid.filled(row[1]) < 2, rows)
+    return dropwhile(lambda row: cell_grid.filled(row[1]) < 2, rows)
 
 
 def _task(head: Head) -> _Task | None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from annotator.formats.native.base import Dataset, Example, Format, Reading, free_name, rest, text_field
 from annotator.formats.native.files import Head
-from annotator.formats.rows import as_text
+from annotator.formats.table.rows import as_text
 
 
 def _asks(head: Head) -> bool:

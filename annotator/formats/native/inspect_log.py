@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from annotator.formats.archives import Members
+from annotator.base.errors import InputError
+from annotator.base.files import unreadable
 from annotator.formats.native.base import Dataset, Example, Format, Reading, free_name, made_id, with_options
 from annotator.formats.native.files import Head, parsed
-from annotator.formats.opening import ANY_RATIO_UP_TO, MAX_WHOLE
-from annotator.formats.rows import Row, as_text
-from annotator.model.errors import InputError
-from annotator.model.files import unreadable
+from annotator.formats.table.archives import Members
+from annotator.formats.table.rows import Row, as_text
+from annotator.formats.table.streams import ANY_RATIO_UP_TO, MAX_WHOLE
 
 if sys.version_info >= (3, 14):
     import zipfile

@@ -3,10 +3,10 @@
 import math
 import re
 
+from annotator.base.errors import InputError
 from annotator.formats.native.base import Dataset, Example, Format, Reading, box
 from annotator.formats.native.files import Head, medium, plain_lines
-from annotator.formats.rows import Row
-from annotator.model.errors import InputError
+from annotator.formats.table.rows import Row
 
 _LINE = re.compile(r"[A-Za-z_]+( +-?[\d.]+){14,15} *")
 _CLASSES = ("Car", "Van", "Truck", "Pedestrian", "Person_sitting", "Cyclist", "Tram", "Misc")

@@ -2,7 +2,7 @@
 
 from annotator.formats.native.base import Dataset, Example, Format, Reading
 from annotator.formats.native.files import plain_lines
-from annotator.formats.rows import Row
+from annotator.formats.table.rows import Row
 
 
 def _read(reading: Reading) -> Dataset:

@@ -7,7 +7,7 @@ from typing import Any
 
 from annotator.formats.native.base import Dataset, Example, Format, Reading, grade, with_options
 from annotator.formats.native.files import Head
-from annotator.formats.rows import Row, as_text
+from annotator.formats.table.rows import Row, as_text
 
 _NAME = re.compile(r"(?:samples_)?(?P<task>.+?)(?:_(?P<time>\d{4}-\d\d-\d\dT[\d.-]+))?")
 _ASKED = ("question", "problem", "query", "input", "prompt", "text", "ctx", "goal", "sentence")

@@ -4,7 +4,7 @@ import re
 
 from annotator.formats.native.base import Dataset, Example, Format, Reading, made_id, rest, to_solve
 from annotator.formats.native.files import Head
-from annotator.formats.rows import as_text
+from annotator.formats.table.rows import as_text
 
 _BOXED = "\\boxed{"
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import dropwhile, islice
 
-from annotator.formats import grid
+from annotator.base.errors import InputError
 from annotator.formats.native.base import Dataset, Example, Format, Reading
 from annotator.formats.native.files import TITLES, Head
-from annotator.formats.rows import Row, lines
-from annotator.model.errors import InputError
+from annotator.formats.table import cell_grid
+from annotator.formats.table.rows import Row, lines
 
 _KEYS, _CELLS = ("A", "B", "C", "D"), 6
 
@@ -20,7 +20,7 @@ def _fits(cells: Sequence[str]) -> bool:
 
 
 def _is_title(cells: Sequence[str]) -> bool:
-    return grid.filled(cells) < 2
+    return cell_grid.filled(cells) < 2
 
 
 def _delimiter(head: Head) -> str | None:

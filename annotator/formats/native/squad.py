@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from annotator.formats.native.base import Dataset, Example, Format, Reading, rest
-from annotator.formats.rows import as_text
+from annotator.formats.table.rows import as_text
 
 
 def _read(reading: Reading) -> Dataset:

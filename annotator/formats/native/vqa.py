@@ -5,7 +5,7 @@ from collections import Counter
 
 from annotator.formats.native.base import Dataset, Example, Format, Reading, rest
 from annotator.formats.native.files import Head, medium
-from annotator.formats.rows import as_text
+from annotator.formats.table.rows import as_text
 
 
 def _asks(head: Head) -> bool:

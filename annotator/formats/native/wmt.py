@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
+from annotator.base.errors import InputError
+from annotator.base.words import count
 from annotator.formats.native.base import Dataset, Example, Format, Reading
 from annotator.formats.native.files import Head, plain_lines
-from annotator.formats.rows import Row
-from annotator.model.errors import InputError
-from annotator.model.words import count
+from annotator.formats.table.rows import Row
 
 _NAME = re.compile(r"(?P<set>.+?)\.(?:src|(?P<role>ref|hyp)(?:\.(?P<system>.+))?)\.[a-z]{2,3}(?:_\w+)?")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, TextIO, TypeAlias
 
-from annotator.media.differences import word_spans
+from annotator.media.text.word_diff import word_spans
 
 Span: TypeAlias = Mapping[str, Any]
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
-from annotator.formats.rows import as_text
-from annotator.model.errors import InputError
-from annotator.model.progress import advance
+from annotator.base.errors import InputError
+from annotator.base.progress import advance
+from annotator.formats.table.rows import as_text
 
 GROUP_ROWS, GROUP_CHARACTERS = 20_000, 16_000_000
 

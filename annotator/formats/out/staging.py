@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from annotator.model.errors import FileError
-from annotator.model.files import replacing
+from annotator.base.errors import FileError
+from annotator.base.files import replacing
 
 
 @dataclass(frozen=True, slots=True)

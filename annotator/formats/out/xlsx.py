@@ -6,9 +6,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from annotator.formats.rows import as_text
-from annotator.model.errors import InputError
-from annotator.model.words import quoted
+from annotator.base.errors import InputError
+from annotator.base.words import quoted
+from annotator.formats.table.rows import as_text
 
 MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384
 MAX_CELL = 32_767  # UTF-16 units.

@@ -3,9 +3,9 @@
 from annotator.gui.editors.base import Editor
 from annotator.gui.editors.boxes import BoxEditor
 from annotator.gui.editors.buttons import ManyOf, OneOf
+from annotator.gui.editors.option_search import Search
 from annotator.gui.editors.polygons import PolygonEditor
 from annotator.gui.editors.ranking import RankingEditor
-from annotator.gui.editors.search import Search
 from annotator.gui.editors.segments import SegmentEditor
 from annotator.gui.editors.slider import Slider
 from annotator.gui.editors.spans import SpanEditor

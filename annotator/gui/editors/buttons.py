@@ -9,7 +9,7 @@ from annotator.gui import theme
 from annotator.gui.editors.base import Editor, Scene, codes_for, step_along
 from annotator.gui.widgets.basics import Label, clear, column, row
 from annotator.gui.widgets.button import WIDEST, Button
-from annotator.gui.widgets.flow import Flow
+from annotator.gui.widgets.flow_layout import Flow
 from annotator.gui.words import caption_of, tr
 from annotator.model.values import Value
 from annotator.questions.base import Option, Question

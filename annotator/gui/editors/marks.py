@@ -8,17 +8,17 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
-from annotator.gui import direction, theme
+from annotator.base.errors import AnswerError
+from annotator.gui import text_direction, theme
 from annotator.gui.editors.base import Editor, Scene, codes_for
-from annotator.gui.editors.lookup import Lookup
+from annotator.gui.editors.option_lookup import Lookup
 from annotator.gui.keys import Keymap
 from annotator.gui.language import mirrored
 from annotator.gui.shell import Handlers
 from annotator.gui.widgets.basics import Label, Line, column
 from annotator.gui.widgets.button import Button
-from annotator.gui.widgets.flow import Flow
+from annotator.gui.widgets.flow_layout import Flow
 from annotator.gui.words import cap, retold, tr, trn
-from annotator.model.errors import AnswerError
 from annotator.model.values import Value, to_json
 from annotator.questions.base import Question
 from annotator.questions.marks import Conflict, Mark, Marks
@@ -192,7 +192,9 @@ class MarksEditor(Editor):
 
     def _in_words(self, mark: Mark) -> str:
         parts = self.rules.caption(mark), retold(self.rules.where(mark))
-        return direction.backwards(" ".join(map(direction.isolated, parts))) if mirrored() else " ".join(parts)
+        return (
+            text_direction.backwards(" ".join(map(text_direction.isolated, parts))) if mirrored() else " ".join(parts)
+        )
 
     def redraw(self) -> None:
         if self.canvas:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 
-from annotator.gui import direction, theme
+from annotator.gui import text_direction, theme
 from annotator.gui.editors.base import Editor, Scene
 from annotator.gui.language import mirrored
 from annotator.gui.shell import Handlers
@@ -82,7 +82,7 @@ class RankingEditor(Editor):
         return chips
 
     def _point(self, event: QMouseEvent) -> QPointF:
-        return QPointF(direction.across(event.position().x(), self.width()), event.position().y())
+        return QPointF(text_direction.across(event.position().x(), self.width()), event.position().y())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         slot = next((slot for slot, box in self._chips().items() if box.contains(self._point(event))), None)
@@ -118,24 +118,26 @@ class RankingEditor(Editor):
             painter.setFont(theme.font(15, bold=True))
             painter.setPen(QColor(colors.muted))
             for (before, _tied), (slot, first) in pairwise(ranked):
-                between = direction.placed(QRectF(chips[before].topRight(), chips[slot].bottomLeft()), self.width())
-                direction.write(painter, between, centre, "=" if not first else "<" if mirrored() else ">")
+                between = text_direction.placed(
+                    QRectF(chips[before].topRight(), chips[slot].bottomLeft()), self.width()
+                )
+                text_direction.write(painter, between, centre, "=" if not first else "<" if mirrored() else ">")
             if len(ranked) < len(chips):
                 next_place = chips[ranked[-1][0]].translated(_CHIP + _GAP, 0) if ranked else QRectF(1, 1, _CHIP, _CHIP)
                 painter.setPen(QPen(QColor(colors.muted), 1, Qt.PenStyle.DashLine))
-                painter.drawRoundedRect(direction.placed(next_place, self.width()), 6, 6)
+                painter.drawRoundedRect(text_direction.placed(next_place, self.width()), 6, 6)
             for slot, box in sorted(
                 chips.items(), key=lambda chip: bool(self._dragged and chip[0] == self._dragged[0])
             ):
                 placed = any(slot == one for one, _ in ranked)
                 if self._dragged and slot == self._dragged[0]:
                     box.moveCenter(QPointF(self._dragged[1].x(), box.center().y()))
-                box = direction.placed(box, self.width())
+                box = text_direction.placed(box, self.width())
                 painter.setPen(QColor(colors.accent if placed else colors.edge))
                 painter.setBrush(QColor(colors.accent_soft if placed else colors.card))
                 painter.drawRoundedRect(box, 6, 6)
                 painter.setPen(QColor(colors.accent_text if placed else colors.text))
-                direction.write(painter, box, centre, slot)
+                text_direction.write(painter, box, centre, slot)
             keys = (
                 " ".join(self._slots)
                 if self._by_letter
@@ -148,4 +150,6 @@ class RankingEditor(Editor):
             )
             painter.setFont(theme.font(12))
             painter.setPen(QColor(colors.muted))
-            direction.write(painter, QRectF(0, self.height() - 21, self.width(), 24), direction.leading(), words)
+            text_direction.write(
+                painter, QRectF(0, self.height() - 21, self.width(), 24), text_direction.leading(), words
+            )

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 
-from annotator.gui import direction, theme
+from annotator.gui import text_direction, theme
 from annotator.gui.editors.base import Editor, step_along
 from annotator.gui.words import tr
 from annotator.model.values import NOT_APPLICABLE, Value
@@ -47,14 +47,14 @@ class Slider(Editor):
         )
 
     def _at(self, value: float, y: float = _TRACK_Y) -> QPointF:
-        return QPointF(direction.across(self._x(value), self.width()), y)
+        return QPointF(text_direction.across(self._x(value), self.width()), y)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if direction.across(event.position().x(), self.width()) < self.width() - _NUMBER + 12:
+        if text_direction.across(event.position().x(), self.width()) < self.width() - _NUMBER + 12:
             self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        share = (direction.across(event.position().x(), self.width()) - _LEFT) / (self.width() - _LEFT - _NUMBER)
+        share = (text_direction.across(event.position().x(), self.width()) - _LEFT) / (self.width() - _LEFT - _NUMBER)
         points = self._scale.points
         self.edited.emit(points[round(min(max(share, 0), 1) * (len(points) - 1))], False)
 
@@ -72,11 +72,13 @@ class Slider(Editor):
                 width = painter.fontMetrics().horizontalAdvance(text)
                 box = QRectF(min(max(x - width / 2, 0), self._x(scale.max) + _LEFT - width), 24, width + 4, 16)
                 if not any(map(box.intersects, taken)):
-                    shown = direction.placed(box, self.width()).adjusted(0, -4, 0, 4)
-                    direction.write(painter, shown, direction.leading(), direction.ordered(text))
+                    shown = text_direction.placed(box, self.width()).adjusted(0, -4, 0, 4)
+                    text_direction.write(painter, shown, text_direction.leading(), text_direction.ordered(text))
                     taken.append(box)
                 painter.drawLine(self._at(point, _TRACK_Y + 4), self._at(point, _TRACK_Y + 8))
-            words = direction.placed(QRectF(self.width() - _NUMBER + 20, 0, _NUMBER - 20, 2 * _TRACK_Y), self.width())
+            words = text_direction.placed(
+                QRectF(self.width() - _NUMBER + 20, 0, _NUMBER - 20, 2 * _TRACK_Y), self.width()
+            )
             if self._answered:
                 painter.setPen(QPen(QColor(colors.card), 2))
                 painter.setBrush(QColor(colors.accent))
@@ -84,4 +86,6 @@ class Slider(Editor):
                 painter.setFont(theme.font(bold=True))
                 painter.setPen(QColor(colors.accent_text))
             hint = tr("Type a number") if self._live else tr("Not answered")
-            direction.write(painter, words, direction.leading(), f"{self.value:.10g}" if self._answered else hint)
+            text_direction.write(
+                painter, words, text_direction.leading(), f"{self.value:.10g}" if self._answered else hint
+            )

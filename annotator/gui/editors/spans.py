@@ -10,8 +10,8 @@ from annotator.gui.editors.base import Scene
 from annotator.gui.editors.marks import MarksEditor, raters_pen, tag
 from annotator.gui.viewers.cards import TextCard
 from annotator.gui.words import later
-from annotator.media import differences
-from annotator.media.differences import Span
+from annotator.media.text import word_diff
+from annotator.media.text.word_diff import Span
 from annotator.questions.marks import Mark
 from annotator.questions.spans import Spans
 
@@ -27,7 +27,7 @@ class SpanEditor(MarksEditor):
         self._anchor = self._place = 0
         if isinstance(scene.card, TextCard) and isinstance(scene.subject, str):
             self.source, self.canvas = scene.card.show_exactly(scene.subject), scene.card.view.viewport()
-            self._words = differences.word_spans(scene.subject)
+            self._words = word_diff.word_spans(scene.subject)
             scene.card.view.layers.append(self)
 
     def _snapped(self, start: int, end: int) -> Mark:

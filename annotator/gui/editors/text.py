@@ -11,8 +11,8 @@ from annotator.gui.shell import Handlers
 from annotator.gui.viewers.text import TextView
 from annotator.gui.widgets.basics import Line, column, row
 from annotator.gui.words import tr, trn
-from annotator.media import differences, markup
-from annotator.media.markup import Page
+from annotator.media.text import markup, word_diff
+from annotator.media.text.markup import Page
 from annotator.model.values import NOT_APPLICABLE, Value
 from annotator.questions import text as text_type
 from annotator.questions.base import Question
@@ -76,9 +76,9 @@ class Text(Editor):
             self.beside.scroll_to(share)
             self.status.setText(tr("{share} edited", share=f"{text_type.share_edited(self.scene.subject, text):.0%}"))
 
-    def _conflicts(self) -> list[tuple[differences.Span, list[str]]]:
+    def _conflicts(self) -> list[tuple[word_diff.Span, list[str]]]:
         """Found anew against the text as it stands, so that typing and taking mix freely."""
-        return differences.disputed(self._text(), [vote for vote in self._votes if vote], self._rules.normal)
+        return word_diff.disputed(self._text(), [vote for vote in self._votes if vote], self._rules.normal)
 
     def _show_conflicts(self) -> None:
         text, conflicts, html, at = self._text(), self._conflicts(), "", 0

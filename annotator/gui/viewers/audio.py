@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from annotator.gui import theme
 from annotator.gui.viewers.layers import Layers
 from annotator.gui.viewers.player import Player
-from annotator.media.audio import Clip
+from annotator.media.audio.audio_files import Clip
 
 _BAR = 3  # Pixels from one bar to the next.
 _DRAG_FROM = 5

@@ -10,12 +10,12 @@ from annotator.gui.shell import Shell
 from annotator.gui.viewers.audio import Waveform, clock
 from annotator.gui.viewers.image import ImageView
 from annotator.gui.viewers.player import Player
-from annotator.gui.viewers.source import Source
+from annotator.gui.viewers.raw_text import Source
 from annotator.gui.viewers.text import TextView, fallback_note
 from annotator.gui.widgets.basics import STRETCH, Label, Line, column, frame, row
 from annotator.gui.widgets.button import Button
 from annotator.gui.words import tr
-from annotator.media.markup import Page
+from annotator.media.text.markup import Page
 
 
 class Card(QFrame):

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from annotator.gui.viewers.layers import Layers
 from annotator.gui.words import tr
-from annotator.media import images
+from annotator.media.image import images
 
 _MAX_SCALE = 64.0
 _HALVED_TO = 800  # Pixels across.

@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtCore import QCoreApplication, QObject, QThread, QTimer, Signal
 
 from annotator.gui.words import tr
-from annotator.media.audio import Clip
-from annotator.media.tape import Tape
+from annotator.media.audio.audio_files import Clip
+from annotator.media.audio.timeline import Tape
 
 if TYPE_CHECKING:
     from PySide6.QtMultimedia import QAudioDevice, QAudioFormat

@@ -8,13 +8,13 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from annotator.gui.shell import Handlers, Shell
-from annotator.gui.viewers import pages
+from annotator.gui.viewers import text_pages
 from annotator.gui.viewers.cards import AudioCard, Card, ImageCard, TextCard
-from annotator.gui.viewers.finder import Finder
+from annotator.gui.viewers.find_box import Finder
 from annotator.gui.viewers.player import Player
-from annotator.gui.viewers.preparing import Preparer
+from annotator.gui.viewers.prefetch import Preparer
 from annotator.gui.viewers.text import drawer
-from annotator.gui.viewers.tools import ImageTools, SoundTools, TextTools
+from annotator.gui.viewers.viewer_commands import ImageTools, SoundTools, TextTools
 from annotator.gui.widgets.basics import clear, column, restyle, row, scrolling
 from annotator.gui.words import retold, tr
 from annotator.model.settings import Field, Kind, Outputs
@@ -80,7 +80,7 @@ class Stage(QWidget):
         decoded = self.preparer.take(task)
         for card in self.cards:
             if isinstance(card, TextCard):
-                page = pages.of_output if card.is_slot else pages.of_field
+                page = text_pages.of_output if card.is_slot else text_pages.of_field
                 card.show_text(partial(page, self._form, task, card.name.removeprefix(".")), source=self.texts.source)
             elif isinstance(card, ImageCard):
                 card.view.show_picture(decoded.pictures.get(card.name))

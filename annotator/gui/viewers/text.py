@@ -22,13 +22,13 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QTextBrowser, QTextEdit
 
 from annotator.gui import theme
-from annotator.gui.direction import RIGHT_TO_LEFT, runs_backwards
+from annotator.gui.text_direction import RIGHT_TO_LEFT, runs_backwards
 from annotator.gui.viewers.layers import Layers
-from annotator.gui.viewers.source import Source, with_short_spaces
+from annotator.gui.viewers.raw_text import Source, with_short_spaces
 from annotator.gui.words import later, tr
-from annotator.media import formulas
-from annotator.media.differences import Span
-from annotator.media.markup import Fallback, Page
+from annotator.media.text import formulas
+from annotator.media.text.markup import Fallback, Page
+from annotator.media.text.word_diff import Span
 from annotator.model.tasks import MEDIA_LINK
 
 _MAX_FOUND = 1000

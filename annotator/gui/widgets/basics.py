@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from annotator.gui import direction
+from annotator.gui import text_direction
 from annotator.gui.language import mirrored
 
 STRETCH = None
@@ -44,7 +44,7 @@ class Label(QLabel):
     def __init__(self, text: str = "", role: str = "", *, wrap: bool = False) -> None:
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
-        self.setAlignment(direction.leading())
+        self.setAlignment(text_direction.leading())
         self.setText(text)
         self.setProperty("role", role)
         self.setWordWrap(wrap)
@@ -52,7 +52,7 @@ class Label(QLabel):
             self.setMinimumWidth(40)  # Or one long word would widen the window.
 
     def setText(self, text: str) -> None:
-        super().setText(direction.ordered(text))
+        super().setText(text_direction.ordered(text))
 
     def say(self, text: str) -> None:
         """Shows a text, and takes no room without one."""
@@ -71,7 +71,7 @@ class Line(Label):
             self.text().replace("\n", " "), Qt.TextElideMode.ElideRight, self.width() + 1
         )
         with QPainter(self) as painter:
-            direction.write(painter, self.rect(), self.alignment(), shown)
+            text_direction.write(painter, self.rect(), self.alignment(), shown)
 
 
 def pill(text: str = "", role: str = "") -> Label:
@@ -142,7 +142,7 @@ def clear(layout: QLayout) -> None:
 
 def text_box(name: str, text: str = "", hint: str = "") -> QLineEdit:
     box = QLineEdit()
-    box.setAlignment(direction.leading())
+    box.setAlignment(text_direction.leading())
     box.setMaxLength(100_000)
     box.setText(text)
     box.setAccessibleName(name)

@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
-from annotator.gui import direction, theme, words
+from annotator.gui import text_direction, theme, words
 from annotator.gui.widgets.basics import tip
 
 _PAD, _GAP, _TICK = 11, 7, 15
@@ -115,16 +115,18 @@ class Button(QAbstractButton):
                 left = inside.left() if first else inside.right() - self._cap
                 self._paint_cap(
                     painter,
-                    direction.placed(QRectF(left, round(box.center().y()) - 9.5, self._cap, 19), self.width()),
+                    text_direction.placed(QRectF(left, round(box.center().y()) - 9.5, self._cap, 19), self.width()),
                     ink,
                 )
                 inside.adjust((self._cap + _GAP) * first, 0, -(self._cap + _GAP) * (not first), 0)
             ticked = self._look == "choice" and self.isChecked()
             painter.setFont(theme.font(self._size, bold=ticked or self._look == "primary"))
             painter.setPen(QColor(ink))
-            caption = direction.ticked(self.caption) if ticked else direction.ordered(self.caption)
+            caption = text_direction.ticked(self.caption) if ticked else text_direction.ordered(self.caption)
             shown = painter.fontMetrics().elidedText(caption, Qt.TextElideMode.ElideRight, int(inside.width()) + 6)
-            direction.write(painter, direction.placed(inside.adjusted(-3, 0, 3, 0), self.width()), _CENTRE, shown)
+            text_direction.write(
+                painter, text_direction.placed(inside.adjusted(-3, 0, 3, 0), self.width()), _CENTRE, shown
+            )
 
     def _paint_cap(self, painter: QPainter, cap: QRectF, ink: str) -> None:
         colors, primary = theme.colors(), self._look == "primary" and self.isEnabled()
@@ -134,5 +136,5 @@ class Button(QAbstractButton):
         painter.drawRoundedRect(cap, 4, 4)
         painter.setFont(theme.font(11))
         painter.setPen(QColor(ink if primary else colors.muted))
-        direction.write(painter, cap, _CENTRE, words.cap(self.key))
+        text_direction.write(painter, cap, _CENTRE, words.cap(self.key))
         painter.setOpacity(1)

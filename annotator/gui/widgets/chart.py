@@ -8,15 +8,15 @@ from PySide6.QtGui import QColor, QHelpEvent, QImage, QKeyEvent, QMouseEvent, QP
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QToolTip, QWidget
 
+from annotator.base.errors import InputError
+from annotator.base.files import replacing
 from annotator.gui import theme
 from annotator.gui.shell import Shell
 from annotator.gui.widgets.basics import Label, Line, Part, card, row, tip
 from annotator.gui.words import retold, tr
-from annotator.media.canvas import FONTS, Spot
 from annotator.media.charts import draw, file_name
+from annotator.media.svg import FONTS, Spot
 from annotator.model.charts import Chart, Matrix
-from annotator.model.errors import InputError
-from annotator.model.files import replacing
 
 _SAVED_WIDTH, _PNG_SCALE = 800, 3
 _STEPS = {Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0), Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1)}

@@ -6,12 +6,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
+from annotator.base import catalogs
 from annotator.gui.keys import name_of
 from annotator.gui.language import Languages, spoken
 from annotator.gui.widgets.basics import STRETCH, Label, Line, column, row
 from annotator.gui.widgets.button import Button
 from annotator.gui.words import tr
-from annotator.model import catalogs
 
 
 class LanguageRow(QWidget):

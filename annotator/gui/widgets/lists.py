@@ -7,7 +7,7 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelInde
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from annotator.gui import direction, theme
+from annotator.gui import text_direction, theme
 
 Index = QModelIndex | QPersistentModelIndex
 Describe = Callable[[Any], tuple[str, str]]
@@ -70,11 +70,14 @@ class _TwoLines(QStyledItemDelegate):
             painter.setFont(font)
             painter.setPen(QColor(color))
             shown = painter.fontMetrics().elidedText(
-                direction.ordered(text), Qt.TextElideMode.ElideRight, box.width() - 22
+                text_direction.ordered(text), Qt.TextElideMode.ElideRight, box.width() - 22
             )
             line = QRect(12, box.top() + middle - 12, box.width() - 22, 24)
-            direction.write(
-                painter, direction.placed(line, box.width()).translated(box.left(), 0), direction.leading(), shown
+            text_direction.write(
+                painter,
+                text_direction.placed(line, box.width()).translated(box.left(), 0),
+                text_direction.leading(),
+                shown,
             )
         painter.restore()
 

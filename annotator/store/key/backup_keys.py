@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from annotator.model.values import to_json
-from annotator.store.connecting import connect
+from annotator.store.connections import connect
 from annotator.store.key.events import ROUTINE
 
 # What tasks refer to. While this is the same in the study and in its backup, they differ in tasks and work alone.

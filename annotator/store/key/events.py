@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from annotator.model.progress import advance
+from annotator.base.progress import advance
 from annotator.store.file import File
 
 # These actions change single items at most, and no task that exists. After any other, any task may be different.

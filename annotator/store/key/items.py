@@ -8,7 +8,7 @@ from functools import cache
 from json.encoder import encode_basestring
 from typing import Any
 
-from annotator.model.progress import advance
+from annotator.base.progress import advance
 from annotator.model.tasks import Task
 from annotator.model.values import answers_from_json, to_json
 from annotator.store import contents

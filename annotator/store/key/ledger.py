@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Mapping
 from typing import Any
 
-from annotator.model.record import acting_user
+from annotator.model.history import acting_user
 from annotator.model.tasks import now
 from annotator.model.values import to_json
 from annotator.store.file import File

@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from annotator.model.progress import advance
+from annotator.base.progress import advance
 from annotator.model.values import to_json
 from annotator.store.file import File
 from annotator.store.key import items

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from annotator.model.seats import Role
-from annotator.store import seated
+from annotator.store import copy_stamps
 from annotator.store.file import File
 
 
@@ -30,8 +30,8 @@ def put(file: File, row: Row) -> None:
         ON CONFLICT DO UPDATE SET line = ?2, role = ?3, stands_for = ?4, person = ?5
     """
     file.run(sql, row.rater, row.line, row.role.value, row.stands_for, row.person)
-    if not seated.is_seat(file, row.rater):
-        seated.add(file, row.rater)
+    if not copy_stamps.is_seat(file, row.rater):
+        copy_stamps.add(file, row.rater)
 
 
 def spares(file: File) -> set[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from annotator.model.cases import Brief
 from annotator.model.values import to_json
-from annotator.store import briefs, tasks
+from annotator.store import case_briefs, tasks
 from annotator.store.file import File
 
 
@@ -21,7 +21,7 @@ class SentCase:
 
 
 def add(study: File, task: str, brief: Brief, saw: frozenset[str], follows: str | None, fingerprint: str) -> None:
-    terms = briefs.encode(replace(brief, votes=(), request=""))
+    terms = case_briefs.encode(replace(brief, votes=(), request=""))
     sql = "INSERT INTO sent_cases (task, terms, saw, follows, fingerprint, placed) VALUES (?, ?, ?, ?, ?, 0)"
     study.run(sql, task, terms, to_json(sorted(saw)), follows, fingerprint)
     study.run("UPDATE task_keys SET sent = 1 WHERE task = ?", task)
@@ -45,7 +45,7 @@ def get(study: File, task: str, expert: str) -> SentCase | None:
         WHERE s.task = ? AND t.rater = ?
     """
     for unit, nth, terms, saw, *rest in study.rows(sql, task, expert):
-        brief = briefs.decode(study, terms, tasks.task(study, task))
+        brief = case_briefs.decode(study, terms, tasks.task(study, task))
         return SentCase(unit, nth, brief, frozenset(json.loads(saw)), *rest)
     return None
 

@@ -1,0 +1,45 @@
+"""`study.analysis()` and `annotator.analyse(table)`: results from one reading of a study or a table of ratings."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Unpack
+
+from annotator.base.files import PathLike
+from annotator.base.lazy_pandas import pd
+from annotator.formats.table import table_reader
+from annotator.lead.analysis.agreement.api import Depth
+from annotator.lead.analysis.evidence import Evidence
+from annotator.lead.analysis.judges import table_judges
+from annotator.lead.analysis.judges.api import Judges, Reread
+from annotator.lead.analysis.systems.api import Systems
+from annotator.lead.report.api import Options, Report, of_evidence
+from annotator.model.sources import How
+
+
+class Analysis:
+    """It does not follow later changes to the study, and any thread can use it."""
+
+    def __init__(self, evidence: Evidence, reread: Reread | None = None) -> None:
+        self._evidence = evidence
+        self.columns = evidence.columns
+        self.agreement, self.systems, self.judges = Depth(evidence), Systems(evidence), Judges(evidence, reread)
+
+    def report(self, path: PathLike | None = None, **options: Unpack[Options]) -> Report:
+        """As `Study.report`. A study is read again for it."""
+        return of_evidence(self._evidence, path, **options)
+
+
+def analyse(
+    table: PathLike | pd.DataFrame,
+    *,
+    columns: Mapping[str, str] | None = None,
+    level: str | None = None,
+    judges: Sequence[str] = (),
+    **how: Unpack[How],
+) -> Analysis:
+    """`columns` names those that are not recognised, and `judges` the raters who are models."""
+    names = [judges] if isinstance(judges, str) else judges
+    reread = partial(table_judges.gather, table_reader.of(table, **how), columns or {}, level, names)
+    return Analysis(reread((), ()), reread)

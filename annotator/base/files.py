@@ -1,0 +1,82 @@
+"""Writes a file so that it appears whole or not at all."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
+from typing import TypeAlias
+
+from annotator.base.errors import FileError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+lock_wait = ContextVar("lock_wait", default=10.0)  # Seconds that this thread waits for a file that is in use.
+
+
+def unreadable(path: Path, error: OSError) -> FileError:
+    if isinstance(error, FileNotFoundError):
+        return FileError(f"{path} does not exist. Check the name and the folder.")
+    if isinstance(error, IsADirectoryError):
+        return FileError(f"{path} is a folder. Name a file in it.")
+    return FileError(f"{path} cannot be read: {error.strerror}. Check the name and its permissions.")
+
+
+def _sync_folder(folder: Path) -> None:
+    """So that a new name outlasts a power cut. Windows needs no such step, and refuses it."""
+    with suppress(OSError):
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
+
+
+def _unwritable(path: Path, error: OSError) -> FileError:
+    return FileError(f"{path} cannot be written: {error.strerror}. Choose another place.")
+
+
+@contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """Give an empty scratch file in the folder of `path`. It is deleted after the block, unless it was moved."""
+    scratch = path.parent / f".{secrets.token_hex(6)}.part"
+    made: list[Path] = []
+    try:
+        made = [folder for folder in path.parents if not folder.exists()]
+        path.parent.mkdir(parents=True, exist_ok=True)
+        scratch.touch()
+        yield scratch
+    except OSError as error:
+        raise _unwritable(path, error) from error
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+        with suppress(OSError):  # A folder that holds anything stays.
+            for folder in made:
+                folder.rmdir()
+
+
+def move_into_place(scratch: Path, path: Path) -> None:
+    """Give a finished scratch file its name, on disk."""
+    try:
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        raise _unwritable(path, error) from error
+    _sync_folder(path.parent)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a scratch file beside `path`, which takes its place only if the block succeeds."""
+    with scratch_beside(path) as scratch:
+        yield scratch
+        move_into_place(scratch, path)
+
+
+def write_private(path: Path, text: str) -> None:
+    """For this user's eyes alone."""
+    with replacing(path) as scratch:
+        scratch.chmod(0o600)
+        scratch.write_text(text, encoding="utf-8")

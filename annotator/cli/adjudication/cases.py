@@ -1,0 +1,227 @@
+"""Commands for the expert."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from annotator.base.words import count
+from annotator.cli import printing
+from annotator.cli.adjudication import case_display
+from annotator.cli.options import F, command, json_option, open_study, pairs, study_argument
+from annotator.cli.packets import ask_passphrase
+from annotator.model.care import Care
+from annotator.model.cases import Case, Cause, Reason
+from annotator.model.values import NOT_APPLICABLE, Cell
+
+if TYPE_CHECKING:
+    from annotator.packet import CasePacket
+    from annotator.questions.form import Form
+    from annotator.study import Study
+
+cause_option = click.option(
+    "--cause", type=click.Choice([one.value for one in Cause]), help="Why an expert was needed."
+)
+_FILTERS: tuple[Callable[[Any], Any], ...] = (
+    click.option(
+        "--reason",
+        type=click.Choice([one.value for one in Reason]),
+        metavar="REASON",
+        help="Only cases with this reason, such as disagreement or audit.",
+    ),
+    click.option("--question", metavar="NAME", help="Only cases in which it is disputed."),
+    click.option("--where", metavar="KEY=VALUE", multiple=True, help="Only cases whose item has this metadata."),
+    click.option("--expert", metavar="NAME", help='Only cases given to this expert, or with "" to no one.'),
+)
+
+
+def filter_options(function: F) -> F:
+    for option in reversed(_FILTERS):
+        option(function)
+    return function
+
+
+def any_filter(filters: dict[str, Any]) -> bool:
+    return any(value not in (None, ()) for value in filters.values())
+
+
+def filtered(study: "Study", filters: dict[str, Any]) -> list[Case]:
+    where = pairs("--where", filters["where"])
+    return study.experts.cases(
+        reason=filters["reason"], question=filters["question"], where=where, expert=filters["expert"]
+    )
+
+
+def _is_packet(path: Path) -> bool:
+    from annotator.packet import kind_of
+
+    return path.is_file() and kind_of(path) == "packet"
+
+
+def _open(path: Path) -> "AbstractContextManager[Study | CasePacket]":
+    """A study, or an expert's packet."""
+    from annotator.packet import CasePacket, is_sealed
+
+    if not _is_packet(path):
+        return open_study(path)
+    return CasePacket.open(path, passphrase=ask_passphrase() if is_sealed(path) else None)
+
+
+def _row(case: Case, care: Care, *, blind: bool) -> dict[str, Any]:
+    own = {"text": care.listed(case.brief.task.headline)} if blind else {"item": case.item, "doubt": case.doubt}
+    return {"id": case.id, **own, "reasons": case.reasons, "disputed": case.disputed, "expert": case.expert}
+
+
+def _print_list(found: list[Case], care: Care, *, blind: bool) -> None:
+    rows = [
+        {
+            "Case": case.id,
+            "Text" if blind else "Item": care.listed(case.brief.task.headline[:60]) if blind else case.item,
+            "Reasons": ", ".join(case.reasons),
+            "Disputed": "" if case.brief.veiled else ", ".join(case.disputed),
+            "Doubt": "" if blind else f"{case.doubt:.2f}",
+            "Given to": case.expert,
+        }
+        for case in found
+    ]
+    if rows:
+        header = [name for name in rows[0] if any(row[name] for row in rows)]
+        printing.table(header, ([row[name] for name in header] for row in rows))
+    else:
+        printing.say("No case is open.")
+
+
+@command(
+    "annotator cases answers.study --reason disagreement --where topic=math\n"
+    "annotator cases answers.study --by expert-1 --show 17"
+)
+@study_argument
+@click.option("--show", type=int, metavar="CASE", help="Print one case, blind, as its expert may see it.")
+@click.option("--by", metavar="NAME", help="For this expert: their own cases and the ungiven ones, blind.")
+@click.option("--reveal", is_flag=True, help="Print the items of a study that has a content warning.")
+@filter_options
+@json_option
+def cases(path: Path, show: int | None, by: str | None, reveal: bool, as_json: bool, **filters: Any) -> None:
+    """List the open cases, the most doubtful first."""
+    from annotator.study import Study
+
+    if any_filter(filters) and _is_packet(path):
+        raise click.UsageError("Filters are for the lead's list, and a packet has none. Leave them out.")
+    if any_filter(filters) and (by is not None or show is not None):
+        raise click.UsageError(
+            "Filters are for the lead's list, and would unblind an expert. Leave out --by and --show."
+        )
+    with _open(path) as study:
+        experts, by = (study.experts, by) if isinstance(study, Study) else (study, by or study.expert)
+        if show is not None:
+            found = [experts.case(show, by=by)]
+            if by is not None and study.review(found[0], by=by):
+                printing.say(f"{by} also rated this unit. A ruling will record that.", aside=True)
+        else:
+            found = filtered(study, filters) if isinstance(study, Study) and by is None else experts.docket(by)
+        care = Care() if reveal else study.form.care
+        blind = by is not None or any(case.brief.veiled for case in found)
+        if as_json:
+            printing.as_json({"cases": [_row(case, care, blind=blind) for case in found]})
+        elif show is not None and care.warning:
+            printing.say(f"Content warning: {care.warning}\nThe case is covered. Add --reveal to see it.")
+        elif show is not None:
+            only = {one.name for one in study.form.fields if one.experts_only}
+            fields = [(name + ", for experts only" * (name in only), one) for name, one in found[0].fields.items()]
+            case_display.contents((*fields, *found[0].outputs.items()))
+            case_display.said(study, found[0])
+        elif not found and any_filter(filters):
+            printing.say("No open case meets these filters.")
+        else:
+            _print_list(found, care, blind=blind)
+
+
+def answers_of(form: "Form", entries: dict[str, str]) -> dict[str, Any]:
+    values = {}
+    for key, text in entries.items():
+        name, _, slot = (key, "", "") if key in form.questions or "." not in key else key.rpartition(".")
+        question = form.questions.get(name)
+        parsed = question.parse(text) if question else text
+        values[Cell(name, slot or None)] = NOT_APPLICABLE if text == NOT_APPLICABLE.value else parsed
+    if mixed := {cell.question for cell in values if cell.slot} & {cell.question for cell in values if not cell.slot}:
+        raise click.UsageError(
+            f"{min(mixed)} is answered both with and without a slot. Keep the form that it is asked in."
+        )
+    return form.nest(values)
+
+
+def _undo(study: "Study | CasePacket", case_id: int | None, by: str | None) -> None:
+    from annotator.study import Study
+
+    if not isinstance(study, Study):
+        ids = study.undo(case_id, by=by)
+    else:
+        ids = study.experts.undo(by=by) if case_id is None else [study.undo_ruling(case_id)]
+    many = f"Withdrew {count(len(ids), 'ruling')} that were made at once."
+    printing.say(many if ids[1:] else f"Withdrew the last ruling on case {ids[0]}.")
+
+
+@command(
+    'annotator rule answers.study 17 --by expert-1 --answer better=A --answer correct.B=no --reason "B miscounts."\n'
+    "annotator rule answers.study 17 --by expert-1 --confirm --cause slip\n"
+    "annotator rule answers.study 17 --undo"
+)
+@study_argument
+@click.argument("case_id", metavar="CASE", type=int, required=False)
+@click.option("--by", metavar="NAME", help="The expert.")
+@click.option(
+    "--answer", "answers", metavar="QUESTION[.SLOT]=VALUE", multiple=True, help="In the slots of `cases --show`."
+)
+@click.option("--reason", default="", help="Needed with --ambiguous and --exclude.")
+@cause_option
+@click.option("--ambiguous", is_flag=True, help="Several answers are right, for each disputed question not answered.")
+@click.option("--exclude", is_flag=True, help="Take the unit out.")
+@click.option("--confirm", is_flag=True, help="Where experts answer first: rule as you first answered.")
+@click.option(
+    "--undo", is_flag=True, help="Withdraw the last ruling on the case. With no CASE, the last that was made."
+)
+def rule(
+    path: Path,
+    case_id: int | None,
+    by: str | None,
+    answers: tuple[str, ...],
+    reason: str,
+    cause: str | None,
+    ambiguous: bool,
+    exclude: bool,
+    confirm: bool,
+    undo: bool,
+) -> None:
+    """Rule on a case, or undo a ruling."""
+    from annotator.study import Study
+
+    if ambiguous + exclude + confirm + undo > 1 or ((undo or confirm) and answers):
+        raise click.UsageError(
+            "Choose one of --ambiguous, --exclude, --confirm and --undo. The last two take no answers."
+        )
+    if undo:
+        with _open(path) as study:
+            return _undo(study, case_id, by)
+    if case_id is None:
+        raise click.UsageError("Name the case by its number. `annotator cases` lists them.")
+    if not by and not _is_packet(path):
+        raise click.UsageError("A ruling records its expert. Name them with --by.")
+    with _open(path) as study:
+        experts, by = (study.experts, by or "") if isinstance(study, Study) else (study, by or study.expert)
+        outcome = "ambiguous" if ambiguous else "excluded" if exclude else "answered"
+        case, given = experts.case(case_id, by=by), answers_of(study.form, pairs("--answer", answers))
+        if confirm:
+            had_rated = experts.confirm(case, by=by, reason=reason, cause=cause)
+        elif case.brief.veiled:
+            case_display.said(study, experts.answer(case, given, by=by, reason=reason, outcome=outcome))
+            with_cause = f" --cause {cause}" if cause else ""
+            return printing.say(
+                f"Not ruled yet. Run this again with --confirm{with_cause} and no answers, or with others."
+            )
+        else:
+            had_rated = study.rule(case, given, by=by, reason=reason, outcome=outcome, cause=cause)
+        if had_rated:
+            printing.say(f"{by} also rated this unit. That is recorded with the ruling.", aside=True)
+        return printing.say(f"Ruled on case {case_id}.")

@@ -1,0 +1,156 @@
+"""Commands for spending the experts' hours."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from annotator.base.words import count
+from annotator.cli import printing
+from annotator.cli.adjudication import case_display
+from annotator.cli.adjudication.cases import answers_of, any_filter, cause_option, filter_options, filtered
+from annotator.cli.options import command, json_option, open_study, study_argument
+from annotator.model.experts import NOT_COVERED, ConfusedPair, ErrorRate
+
+if TYPE_CHECKING:
+    from annotator.study import Study
+
+
+def _rate_row(one: ErrorRate) -> tuple[object, ...]:
+    estimate = ("", "", "")
+    if one.interval and one.remaining_interval:
+        rest = "{:,} ({:,} to {:,})".format(one.remaining, *one.remaining_interval)
+        estimate = f"{one.share:.1%}", "{:.1%} to {:.1%}".format(*one.interval), rest
+    counts = f"{one.checked:,}", f"{one.wrong:,}"
+    return one.question or "(any)", *counts, *estimate[:2], f"{one.unaudited:,}", estimate[2]
+
+
+@command("annotator audit answers.study")
+@study_argument
+@json_option
+def audit(path: Path, as_json: bool) -> None:
+    """Estimate how many settled labels are wrong."""
+    with open_study(path) as study:
+        found, on = study.experts.audit(), study.experts.audited
+    if as_json:
+        return printing.as_json(asdict(found) | {"note": NOT_COVERED})
+    if not on:
+        return printing.say(
+            "No audit runs. Set `audit_rate` in the plan, and an expert checks that share of settled units."
+        )
+    rates = found.questions if len(found.questions) == 1 else (found.overall, *found.questions)
+    header = "Question", "Units checked", "Wrong", "Share", "95% interval", "Unaudited", "Wrong among those"
+    printing.table(header, map(_rate_row, rates))
+    causes = ", ".join(f"{number:,} {why.replace('_', ' ')}" for why, number in found.left_out.items())
+    notes = (
+        (not found.overall.checked, "There is no estimate until an audit is ruled."),
+        (causes, f"Left out: {causes}."),
+        (
+            found.swayed,
+            f"In {found.swayed:,} more, the expert first answered otherwise and then sided with the raters.",
+        ),
+        (found.not_blind, f"Ruled with no first answer: {found.not_blind:,}."),
+    )
+    return printing.say("\n".join(["", *(words for holds, words in notes if holds), NOT_COVERED]))
+
+
+@command("annotator give answers.study --to expert-1 --where topic=math\nannotator give answers.study 17 18 --back")
+@study_argument
+@click.argument("ids", metavar="[CASE]...", type=int, nargs=-1)
+@click.option("--to", metavar="NAME", help="The expert.")
+@click.option("--back", is_flag=True, help="Take the cases back, so that any expert has them.")
+@click.option("--all", "every", is_flag=True, help="Every open case.")
+@filter_options
+@json_option
+def give(
+    path: Path, ids: tuple[int, ...], to: str | None, back: bool, every: bool, as_json: bool, **filters: Any
+) -> None:
+    """Give open cases to a named expert."""
+    if (to is not None) == back:
+        raise click.UsageError("Give either --to NAME or --back.")
+    if bool(ids) + every + any_filter(filters) != 1:
+        raise click.UsageError("Choose the cases in one way: by their numbers, by filters, or with --all.")
+    with open_study(path) as study:
+        changed = study.experts.give(ids or filtered(study, filters), to)
+    if as_json:
+        printing.as_json({"expert": to, "cases": changed})
+    else:
+        printing.say(f"Took back {count(changed, 'case')}." if back else f"Gave {count(changed, 'case')} to {to}.")
+
+
+@command("annotator budget answers.study 50\nannotator budget answers.study --lift")
+@study_argument
+@click.argument("most", metavar="[CASES]", type=click.IntRange(min=0), required=False)
+@click.option("--lift", is_flag=True, help="Open the merged cases again.")
+@json_option
+def budget(path: Path, most: int | None, lift: bool, as_json: bool) -> None:
+    """Keep the most doubtful cases, and merge the rest. With no number, say what is merged."""
+    if lift and most is not None:
+        raise click.UsageError("Give either a number of cases or --lift.")
+    with open_study(path) as study:
+        done = study.experts.budget(most) if lift or most is not None else None
+        merged = done.merged if done else study.experts.merged()
+    if as_json:
+        counts = {"budget": done.budget, "open": done.open, "fixed": done.fixed} if done else {}
+        printing.as_json(counts | {"merged": merged.cases, "drawn": merged.drawn, "items": merged.items})
+    else:
+        printing.say(done or merged)
+
+
+def _rule_together(study: "Study", pairs: list[ConfusedPair], entries: tuple[str, ...], **how: Any) -> int:
+    tiles, rulings = {str(tile.case.id): tile for pair in pairs for tile in pair.tiles}, []
+    for value, equals, ids in (entry.rpartition("=") for entry in entries):
+        if not equals:
+            raise click.UsageError(f"--rule {ids} lacks an equals sign. Write it as --rule VALUE=CASE,CASE.")
+        for case in ids.split(","):
+            if not (tile := tiles.get(case.strip())):
+                raise click.UsageError(f"Case {case} is in no grid of yours. List them with --pair, or use `rule`.")
+            rulings.append((tile.case, answers_of(study.form, {case_display.key(tile.cell): value})))
+    if own := study.experts.rule_many(rulings, **how):
+        printing.say(f"{how['by']} also rated {own:,} of these. That is recorded with the rulings.", aside=True)
+    return len(rulings)
+
+
+def _pair_row(number: int, pair: ConfusedPair) -> dict[str, Any]:
+    cases = [tile.case.id for tile in pair.tiles]
+    return {"pair": number, "question": pair.question, "values": pair.values, "cases": cases}
+
+
+@command(
+    "annotator grid answers.study --pair 1\nannotator grid answers.study --by expert-1 --rule cat=3,8,21 --rule dog=5"
+)
+@study_argument
+@click.option("--pair", type=click.IntRange(min=1), metavar="N", help="Print the cases of one pair, blind.")
+@click.option("--by", metavar="NAME", help="The expert. Cases that are given to others are left out.")
+@click.option("--rule", "entries", metavar="VALUE=CASE,CASE", multiple=True, help="Rule on these, all or none.")
+@click.option("--reason", default="", help="For every ruling.")
+@cause_option
+@json_option
+def grid(path: Path, pair: int | None, entries: tuple[str, ...], as_json: bool, **how: Any) -> None:
+    """List the pairs of answers that raters confuse in short cases, and rule many at once."""
+    if entries and not how["by"]:
+        raise click.UsageError("A ruling records its expert. Name them with --by.")
+    with open_study(path) as study:
+        if study.experts.answer_first:
+            raise click.ClickException("A grid tells what the raters said, and experts here answer first. Use `rule`.")
+        pairs = study.experts.pairs(study.experts.docket(how["by"]))
+        if entries:
+            ruled = _rule_together(study, pairs, entries, **how)
+            return printing.as_json({"ruled": ruled}) if as_json else printing.say(f"Ruled on {count(ruled, 'case')}.")
+    if pair and pair > len(pairs):
+        raise click.UsageError(f"There is no pair {pair}. Leave --pair out to list them.")
+    rows = [_pair_row(number, one) for number, one in enumerate(pairs, 1) if pair in (None, number)]
+    if as_json:
+        return printing.as_json({"pairs": rows})
+    if not rows:
+        return printing.say("No open case is short, with raters parting between two answers to one question.")
+    lines = ((row["pair"], row["question"], " or ".join(map(str, row["values"])), len(row["cases"])) for row in rows)
+    printing.table(("Pair", "Question", "Answers", "Cases"), lines)
+    for tile in pairs[pair - 1].tiles if pair else ():
+        printing.say(f"\nCase {tile.case.id}")
+        case_display.contents(tile.contents)
+    return None
+
+
+COMMANDS: tuple[click.Command, ...] = (give, budget, grid, audit)

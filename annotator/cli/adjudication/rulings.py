@@ -1,0 +1,189 @@
+"""Commands for what rulings teach."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from annotator.base.words import count
+from annotator.cli import printing
+from annotator.cli.options import command, json_option, open_study, study_argument
+from annotator.model.cases import Cause, Outcome
+from annotator.model.item_search import Parting
+from annotator.model.rulings import Cost, Costs, Precedent, Ruled
+from annotator.model.values import Cell, Value, to_json
+
+if TYPE_CHECKING:
+    from annotator.questions.form import Form
+
+_case_argument = click.argument("case_id", metavar="CASE", type=int)
+
+
+def _in_words(form: "Form", outcome: Outcome, answers: Mapping[Cell, Value]) -> str:
+    said = (
+        f"{'.'.join(filter(None, cell))}: {'ambiguous' if value is None else form.describe(cell.question, value)}"
+        for cell, value in answers.items()
+    )
+    return "; ".join(said) or outcome.value
+
+
+def _pair(parting: Parting) -> dict[str, str]:
+    return {"question": parting.question, "answers": parting.answers}
+
+
+def _row(form: "Form", one: Ruled | Precedent, *keys: str) -> dict[str, Any]:
+    own = {key: getattr(one, key) for key in ("case", *keys, "outcome", "reason", "cause", "guideline")}
+    return own | {"answers": json.loads(to_json(form.nest(one.answers))), "pairs": list(map(_pair, one.partings))}
+
+
+def _cost(one: Cost) -> dict[str, Any]:
+    what: dict[str, Any] = {"cause": one.what} if isinstance(one.what, Cause) else _pair(one.what)
+    figures = {"rulings": len(one.cases), "among": one.among, "share": one.share, "interval": one.interval}
+    return what | figures | {"cases": one.cases}
+
+
+def _print_costs(costs: Costs) -> None:
+    def figures(one: Cost) -> tuple[str, ...]:
+        return f"{len(one.cases):,} of {one.among:,}", f"{one.share:.0%}", "{:.0%} to {:.0%}".format(*one.interval)
+
+    header = "Rulings", "Share", "95% interval"
+    if costs.causes:
+        printing.table(("Cause", *header), ((one.what, *figures(one)) for one in costs.causes))
+    printing.say(f"No cause recorded, and left out of the shares: {len(costs.without_cause):,} of {costs.rulings:,}.\n")
+    if pairs := [(one.what, one) for one in costs.pairs if isinstance(one.what, Parting)]:
+        rows = ((what.question, what.answers, *figures(one)) for what, one in pairs)
+        printing.table(("Question", "Answers confused", *header), rows)
+    printing.say(f"No answers confused: {len(costs.without_pair):,} of {costs.rulings:,}.")
+
+
+@command("annotator rulings answers.study\nannotator rulings answers.study --costs")
+@study_argument
+@click.option("--costs", is_flag=True, help="Count them by cause, and by the pair of answers that was confused.")
+@click.option("--cause", type=click.Choice([*(one.value for one in Cause), "none"]), help="Only those with this cause.")
+@click.option("--pair", metavar="WORDS", help="Only those with this pair of answers, as --costs words it.")
+@click.option("--show", type=int, metavar="CASE", help="Print one ruling, blind, as a worked example would show it.")
+@json_option
+def rulings(path: Path, costs: bool, cause: str | None, pair: str | None, show: int | None, as_json: bool) -> None:
+    """List the rulings that stand, or what they cost."""
+    with open_study(path) as study:
+        if show is not None:
+            text = study.rulings.preview(show)
+            printing.as_json({"case": show, "markdown": text}) if as_json else printing.say(text)
+            return
+        form = study.form
+        found = [
+            one
+            for one in study.rulings.standing()
+            if cause in (None, one.cause or "none") and pair in (None, *(parting.answers for parting in one.partings))
+        ]
+        counted = study.rulings.costs(found) if costs else None
+    if counted and as_json:
+        lists = {"causes": list(map(_cost, counted.causes)), "pairs": list(map(_cost, counted.pairs))}
+        apart = {"without_cause": counted.without_cause, "without_pair": counted.without_pair}
+        printing.as_json({"rulings": counted.rulings} | lists | apart)
+    elif as_json:
+        keys = "item", "order", "expert", "created", "reopened", "changed", "gold", "example"
+        printing.as_json({"rulings": [_row(form, one, *keys) for one in found]})
+    elif not found:
+        printing.say("No such ruling stands." if cause or pair else "No ruling stands. See `annotator cases`.")
+    elif counted:
+        _print_costs(counted)
+    else:
+        rows = (
+            (
+                one.case,
+                one.item,
+                _in_words(form, one.outcome, one.answers),
+                one.expert,
+                one.cause,
+                _uses(one),
+                one.reason,
+            )
+            for one in found
+        )
+        printing.table(("Case", "Item", "Ruling", "Expert", "Cause", "Now", "Reason"), rows)
+
+
+def _uses(one: Ruled) -> str:
+    return ", ".join(
+        ["open again"] * one.reopened
+        + ["judgments changed"] * one.changed
+        + [f"example R{one.example}"] * bool(one.example)
+        + ["gold"] * one.gold
+    )
+
+
+@command("annotator similar answers.study 17")
+@study_argument
+@_case_argument
+@json_option
+def similar(path: Path, case_id: int, as_json: bool) -> None:
+    """Show the earlier rulings most like an open case, blind."""
+    with open_study(path) as study:
+        found = study.rulings.similar(study.case(case_id))
+        if as_json:
+            printing.as_json({"similar": [_row(study.form, one, "text", "media") for one in found]})
+            return
+        told = [f"# Case {one.case}\n\n{study.rulings.preview(one.case)}" for one in found]
+    printing.say("\n\n".join(told) or "No earlier ruling is like this case.")
+
+
+@command("annotator example answers.study 17\nannotator example answers.study 17 --undo")
+@study_argument
+@_case_argument
+@click.option("--undo", is_flag=True, help="Take it out of the draft. Its item never returns as a blind task.")
+def example(path: Path, case_id: int, undo: bool) -> None:
+    """Turn a ruling into a worked example in the guideline's draft.
+
+    Its item is never again a blind task, and its undone tasks are withdrawn.
+    """
+    with open_study(path) as study:
+        printing.say((study.rulings.remove_example if undo else study.rulings.make_example)(case_id))
+    printing.say("Read the draft with `annotator draft STUDY`, and publish it with --publish.", aside=True)
+
+
+@command("annotator draft answers.study\nannotator draft answers.study --publish")
+@study_argument
+@click.option("--publish", is_flag=True, help="Make it the next version of the guideline.")
+@json_option
+def draft(path: Path, publish: bool, as_json: bool) -> None:
+    """Print or publish the guideline's draft, with its worked examples."""
+    with open_study(path) as study:
+        text, before = study.guideline_draft, study.guideline.version
+        version = study.publish_guideline(text) if publish else before
+        examples, changed = study.rulings.examples(), text != study.guideline.text
+    for one in (one for one in examples if one.outdated):
+        printing.say(
+            f"Worked example R{one.number} shows a ruling that was undone or replaced since. "
+            f"Take it out with `annotator example STUDY {one.case} --undo`.",
+            aside=True,
+        )
+    if as_json:
+        rows = [
+            {key: getattr(one, key) for key in ("number", "case", "item", "published", "outdated")} for one in examples
+        ]
+        printing.as_json({"version": version, "changed": changed, "text": text, "examples": rows})
+    elif not publish:
+        printing.say(text.rstrip("\n"))
+    elif version == before:
+        printing.say(f"The draft is the same as version {version}, so nothing was published.")
+    else:
+        printing.say(
+            f"Published version {version}, with {count(len(examples), 'worked example')}. "
+            "Raters get it in their next packet."
+        )
+
+
+@command("annotator gold answers.study 17\nannotator gold answers.study 17 --undo")
+@study_argument
+@_case_argument
+@click.option("--undo", is_flag=True, help="Take that back.")
+def gold(path: Path, case_id: int, undo: bool) -> None:
+    """Make a ruling gold, to test raters who never had its item."""
+    with open_study(path) as study:
+        printing.say((study.rulings.take_back_gold if undo else study.rulings.make_gold)(case_id))
+
+
+COMMANDS: tuple[click.Command, ...] = (rulings, similar, example, draft, gold)

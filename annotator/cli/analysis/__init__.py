@@ -1,0 +1,1 @@
+"""Commands for agreement, systems and judges."""

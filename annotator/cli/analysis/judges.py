@@ -1,0 +1,104 @@
+"""Commands for model judges."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from annotator.cli import printing
+from annotator.cli.options import PATH, analysis_of, column_options, command, json_option, pairs, table_options
+from annotator.lead.analysis.judges import views
+from annotator.lead.analysis.judges.views import Sheet
+from annotator.model.judges import EPSILON, JudgeReport, as_plain
+from annotator.model.sources import How
+
+read_option = click.option(
+    "--read", "spellings", metavar="WRITTEN=VALUE", multiple=True, help="Read what a judge wrote as this value."
+)
+
+
+def _print_sheet(sheet: Sheet) -> None:
+    printing.say(f"\n{sheet.title}")
+    printing.table(sheet.header, sheet.rows)
+    if sheet.caption:
+        printing.say(sheet.caption)
+
+
+def _print_question(reports: Sequence[JudgeReport], *, full: bool) -> None:
+    if len(reports) > 1:
+        for one in reports:
+            printing.say(one.headline)
+        _print_sheet(views.overview(reports))
+    if len(reports) > 1 and not full:
+        for note in dict.fromkeys(
+            note if all(note in other.notes for other in reports) else f"{one.judge}: {note}"
+            for one in reports
+            for note in one.notes
+        ):
+            printing.say(note)
+        printing.say("--full gives every figure of each judge.")
+        return
+    for one in reports:
+        printing.say("\n" * (len(reports) > 1) + one.headline)
+        printing.say("; ".join(f"{count.number:,} {count.what}" for count in one.counts) + ".")
+        for sheet in views.sheets(one):
+            _print_sheet(sheet)
+        printing.say("\n" + "\n".join(one.notes))
+
+
+@command(
+    "annotator judges answers.study --epsilon 0.2 --own my-model=model-x\n"
+    "annotator judges people.csv --verdicts my-model.csv --unparsable tie"
+)
+@click.argument("path", metavar="STUDY|TABLE", type=PATH)
+@click.option("--question", metavar="NAME", help="Only this question.")
+@click.option(
+    "--epsilon",
+    type=float,
+    default=EPSILON,
+    help="The test's margin: 0.2 for experts, 0.15 for the skilled, 0.1 (the default) for a crowd.",
+)
+@click.option(
+    "--unparsable", metavar="VALUE", help="Score an unparsable verdict as this, such as tie, and not as wrong."
+)
+@click.option("--own", metavar="JUDGE=SYSTEM", multiple=True, help="The system that is the judge's own.")
+@click.option("--rate-of", metavar="OPTION", help="Of a choice: the option whose rate is estimated, if not the first.")
+@click.option("--random-sample", is_flag=True, help="You know that people judged a random sample of the units.")
+@click.option("--full", is_flag=True, help="With several judges, print every figure of each.")
+@click.option("--judge", "names", metavar="NAME", multiple=True, help="Of a table: this rater is a model.")
+@click.option("--verdicts", "files", metavar="FILE", type=PATH, multiple=True, help="Of a table: a file of verdicts.")
+@click.option("--verdict-column", metavar="COLUMN", help="The column of the verdicts in those files.")
+@read_option
+@column_options
+@click.option("--level", metavar="LEVEL", help="Of a table: nominal, ordinal, interval or ratio.")
+@table_options
+@json_option
+def judges(path: Path, files: tuple[Path, ...], full: bool, as_json: bool, how: How, **rest: Any) -> None:
+    """Test whether a model's verdicts can stand in for the people's."""
+    terms = {key: rest.pop(key) for key in ("question", "epsilon", "unparsable", "rate_of", "random_sample")}
+    own, spellings = pairs("--own", rest.pop("own")), pairs("--read", rest.pop("spellings"))
+    column, level, names = rest.pop("verdict_column"), rest.pop("level"), rest.pop("names")
+    if (column or spellings) and not files:
+        raise click.UsageError("--verdict-column and --read are for a file of verdicts. Name it with --verdicts.")
+    door = analysis_of(path, rest, level, how, names).judges
+    for file in files:
+        door = door.with_verdicts(file, columns={"value": column} if column else None, spellings=spellings)
+    found = door.report(own=own, **terms)
+    if as_json:
+        printing.as_json({"judges": as_plain(found.reports), "notes": found.notes})
+        return
+    questions = list(dict.fromkeys(one.question for one in found.reports))
+    for question in questions:
+        if len(questions) > 1:
+            printing.say(f"\nQuestion: {question}")
+        _print_question([one for one in found.reports if one.question == question], full=full)
+    for note in found.notes:
+        printing.say(note)
+    if not door.offer().judges:
+        printing.say(
+            "A study takes verdicts by `import --judge` or `packet --judge`; a table by --verdicts or --judge."
+        )
+
+
+COMMANDS = (judges,)

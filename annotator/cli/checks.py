@@ -1,0 +1,78 @@
+"""Commands that look items over before anyone rates."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from annotator.base.words import count, listed
+from annotator.cli import printing
+from annotator.cli.options import command, json_option, open_study, study_argument
+from annotator.model.findings import Finding, Remedy
+
+
+def _print(finding: Finding) -> None:
+    printing.say(f"{finding.id}  {'Unblinds: ' * finding.unblinds}{finding.message}")
+    for item, excerpt in finding.examples:
+        printing.say(f"    {item}  {excerpt}")
+    if rest := finding.items[len(finding.examples) :]:
+        printing.say(f"    Also {listed(rest, 8)}.")
+    printing.say(f"    Remedies: {', '.join(finding.remedies)}\n")
+
+
+@command("annotator check answers.study")
+@study_argument
+@click.option("--strict", is_flag=True, help="Exit with 1 if any finding is open.")
+@json_option
+def check(path: Path, strict: bool, as_json: bool) -> None:
+    """Find what would unblind raters or waste their time."""
+    with open_study(path) as study:
+        findings, applied = study.checks.find(), study.checks.applied()
+    if as_json:
+        rows = [asdict(one) | {"examples": [example._asdict() for example in one.examples]} for one in findings]
+        printing.as_json({"findings": rows, "applied": [asdict(one) for one in applied]})
+    else:
+        for finding in findings:
+            _print(finding)
+        for one in applied:
+            printing.say(f"Remedy {one.id} ({one.remedy}) stands for: {one.message}")
+        if findings:
+            example = f"annotator remedy STUDY {findings[0].id} {findings[0].remedies[0]}"
+            printing.say(f"{count(len(findings), 'finding')}. Apply a remedy as in `{example}`.")
+        else:
+            printing.say("No finding is open.")
+    if strict and findings:
+        raise SystemExit(1)
+
+
+@command(
+    "annotator remedy answers.study 5d1c09ab mask\nannotator remedy answers.study --undo 1\n"
+    "annotator remedy answers.study --accept-leaks"
+)
+@study_argument
+@click.argument("finding", required=False)
+@click.argument("action", type=click.Choice([one.value for one in Remedy]), required=False)
+@click.option("--undo", type=int, metavar="NUMBER", help="Take back a remedy that `check` lists.")
+@click.option("--accept-leaks", is_flag=True, help="Accept every open finding that unblinds, so that tasks can go out.")
+def remedy(path: Path, finding: str | None, action: str | None, undo: int | None, accept_leaks: bool) -> None:
+    """Mask, level, re-encode, exclude or accept what `check` found."""
+    requests = [finding is not None, undo is not None, accept_leaks]
+    if sum(requests) != 1 or (finding is not None and action is None):
+        raise click.UsageError("Give a finding's id and a remedy, or --undo NUMBER alone, or --accept-leaks alone.")
+    with open_study(path) as study:
+        if accept_leaks:
+            accepted = study.checks.accept_leaks()
+            messages = {applied.id: applied.message for applied in study.checks.applied()}
+            for done in accepted:
+                printing.say(f"Accepted: {messages[done.id]} To take it back, use --undo {done.id}.")
+            if not accepted:
+                printing.say("No open finding unblinds.")
+            return
+        if undo is not None:
+            printing.say(study.checks.undo(undo))
+        else:
+            done = study.checks.remedy(str(finding), str(action))
+            printing.say(f"{done} To take it back, use --undo {done.id}.")
+
+
+COMMANDS: tuple[click.Command, ...] = (check, remedy)

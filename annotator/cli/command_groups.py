@@ -1,0 +1,47 @@
+"""Every command, in the order of the help."""
+
+import click
+
+from annotator.cli import (
+    backups,
+    checks,
+    export,
+    history,
+    ingest,
+    intake,
+    items,
+    packets,
+    plan,
+    protocol,
+    raters,
+    release,
+    report,
+    rounds,
+    seats,
+    setup,
+    status,
+    sync,
+    window,
+)
+from annotator.cli.adjudication import cases, experts, rulings
+from annotator.cli.analysis import agreement, judges, systems
+
+GROUPS: dict[str, tuple[click.Command, ...]] = {
+    "Start": (window.demo, window.open_file, setup.new, setup.configure),
+    "Prepare": (ingest.add, ingest.import_judgments, *checks.COMMANDS, plan.guideline, plan.plan),
+    "Rate": (ingest.assign, *packets.FOR_LEADS, sync.hub, status.status, items.items, items.exclude),
+    "As a rater": packets.FOR_RATERS,
+    "Raters and rounds": (*raters.COMMANDS, *seats.COMMANDS, intake.intake, *rounds.COMMANDS),
+    "Experts": (cases.cases, cases.rule, items.escalate, *experts.COMMANDS, *rulings.COMMANDS),
+    "Results": (
+        status.agreement,
+        *agreement.COMMANDS,
+        status.labels,
+        status.differences,
+        *systems.COMMANDS,
+        *judges.COMMANDS,
+    ),
+    "Publish": (*protocol.COMMANDS, *report.COMMANDS, *release.COMMANDS, export.export),
+    "The record": history.COMMANDS,
+    "Backups and damage": backups.COMMANDS,
+}

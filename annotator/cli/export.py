@@ -1,0 +1,35 @@
+"""The command that writes a study's contents for other programs."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from annotator.cli import printing
+from annotator.cli.options import PATH, command, open_study, study_argument
+from annotator.lead.export.records import EXPORTS
+
+
+@command("annotator export answers.study labels -o labels.csv")
+@study_argument
+@click.argument("what", type=click.Choice(list(EXPORTS)))
+@click.option(
+    "-o",
+    "--output",
+    type=PATH,
+    help="A table as .jsonl, .csv, .xlsx or .parquet; .conll for CoNLL; otherwise .json. Without it, it is printed.",
+)
+@click.option("--wide", is_flag=True, help="Judgments with a column for each rater, or labels for each question.")
+@click.option("--question", metavar="NAME", help="Only this question.")
+@click.option("--history", is_flag=True, help="With judgments: every revision, not only those that count.")
+@click.option("--force", is_flag=True, help="Replace the file if it exists.")
+def export(
+    path: Path, what: str, output: Path | None, wide: bool, question: str | None, history: bool, force: bool
+) -> None:
+    """Write items, judgments or labels, as a table or in another tool's format."""
+    with open_study(path) as study:
+        written = study.export(what, output or sys.stdout, history=history, replace=force, wide=wide, question=question)
+    if output:
+        printing.say(written.sentence(EXPORTS[what], output), aside=True)
+    for notice in written.notices:
+        printing.say(notice, aside=True)

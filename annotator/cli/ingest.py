@@ -1,0 +1,103 @@
+"""Commands that fill a study, and move packets."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from annotator.cli import printing
+from annotator.cli.analysis.judges import read_option
+from annotator.cli.options import (
+    PATH,
+    column_options,
+    command,
+    given,
+    open_study,
+    pairs,
+    skip_bad_option,
+    study_argument,
+    table_options,
+)
+from annotator.model.sources import How
+
+
+@command(
+    "annotator add answers.study items.csv --id qid --map prompt=question\n"
+    "annotator add answers.study model-z.jsonl --system model-z --map output=reply"
+)
+@study_argument
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=PATH)
+@click.option("--id", "id_column", metavar="COLUMN", help="The column of ids, if it is not `id`.")
+@click.option(
+    "--map", "maps", metavar="FIELD=COLUMN", multiple=True, help="The column of a field, or of outputs.SYSTEM."
+)
+@click.option("--system", metavar="NAME", help="The file holds this system's outputs, to join to the items.")
+@click.option("--system-column", metavar="COLUMN", help="Each row holds one output, of the system that this names.")
+@click.option("--per-system", is_flag=True, help="Each file or folder holds the outputs of the system it is named for.")
+@click.option("--join", type=click.Choice(["id", "text", "line"]), help="How outputs find their items.")
+@click.option("--sample", type=int, metavar="N", help="Add only so many items, drawn at random.")
+@click.option("--stratify", "strata", metavar="COLUMN", multiple=True, help="Keep the shares of this column's values.")
+@click.option("--seed", type=int, default=0, metavar="N", help="Of the sample. The same seed draws the same items.")
+@click.option("--keep-empty", is_flag=True, help="An empty CSV cell is an empty output, not a missing one.")
+@click.option("--outside-media", is_flag=True, help="Allow media paths that leave the data's folder.")
+@skip_bad_option
+@table_options
+def add(path: Path, files: tuple[Path, ...], maps: tuple[str, ...], how: How, **choices: Any) -> None:
+    """Add items or outputs from tables, from folders, or with - from standard input."""
+    with open_study(path) as study:
+        added = study.add(*files, columns=pairs("--map", maps), **choices, **how)
+        for line in added.understood:
+            printing.say(line, aside=True)
+        printing.say(added)
+
+
+@command(
+    "annotator import answers.study votes.csv --rater worker --question better\n"
+    "annotator import answers.study verdicts.csv --judge my-model --read Draw=tie",
+    "import",
+)
+@study_argument
+@click.argument("table", metavar="FILE", type=PATH)
+@column_options
+@click.option("--question", metavar="NAME", help="The question that every row answers, or the column that names it.")
+@click.option(
+    "--judge",
+    "judges",
+    metavar="NAME",
+    multiple=True,
+    help="This rater is a model; or, with no rater column, every row is this model's.",
+)
+@click.option("--all-judges", is_flag=True, help="Every rater in the file is a model.")
+@read_option
+@skip_bad_option
+@table_options
+def import_judgments(path: Path, table: Path, question: str | None, skip_bad: bool, how: How, **rest: Any) -> None:
+    """Take in judgments that were made elsewhere."""
+    judges, every, spellings = rest.pop("judges"), rest.pop("all_judges"), pairs("--read", rest.pop("spellings"))
+    if judges and every:
+        raise click.UsageError("Give --judge for some raters, or --all-judges for all, and not both.")
+    with open_study(path) as study:
+        imported = study.import_judgments(
+            table,
+            columns=given(rest),
+            question=question,
+            skip_bad=skip_bad,
+            judge=judges or every,
+            spellings=spellings,
+            **how,
+        )
+        printing.columns_taken(imported.columns)
+        printing.say(imported)
+
+
+@command("annotator assign answers.study --raters r1,r2,r3")
+@study_argument
+@click.option(
+    "--raters", metavar="NAMES", help="The whole team, with commas. Whoever is left out hands back undone tasks."
+)
+@click.option("--rebalance", is_flag=True, help="Level the loads, even by moving undone tasks out of sent packets.")
+def assign(path: Path, raters: str | None, rebalance: bool) -> None:
+    """Give out the tasks that are due. Run it again at any time."""
+    with open_study(path) as study:
+        names = None if raters is None else [name for name in raters.split(",") if name.strip()]
+        printing.say(study.assign(names, rebalance=rebalance))

@@ -1,0 +1,59 @@
+"""Commands for the plan and the guideline."""
+
+from difflib import unified_diff
+from pathlib import Path
+
+import click
+
+from annotator.base.words import count, duration
+from annotator.cli import printing
+from annotator.cli.options import PATH, command, json_option, open_study, study_argument
+
+_POSITIVE = click.FloatRange(0, 1e6, min_open=True)
+
+
+@command("annotator plan answers.study --team 4\nannotator plan answers.study --team 4 --fit-hours 3")
+@study_argument
+@click.option("--team", type=click.IntRange(1), metavar="NUMBER", help="Of raters, if they are not named yet.")
+@click.option("--seconds", type=_POSITIVE, help="For one task. Without it, they are estimated from its length.")
+@click.option("--fit-hours", type=_POSITIVE, metavar="HOURS", help="Change the plan so that each rater needs no more.")
+@json_option
+def plan(path: Path, team: int | None, seconds: float | None, fit_hours: float | None, as_json: bool) -> None:
+    """Show the work that the plan needs."""
+    with open_study(path) as study:
+        found = study.plan(team=team, seconds=seconds, fit_hours=fit_hours)
+    if as_json:
+        keys = ("items", "units", "judgments", "raters", "seconds_each", "judgments_per_rater", "hours_per_rater")
+        printing.as_json({key: getattr(found, key) for key in keys})
+    else:
+        printing.say(
+            f"{count(found.items, 'item')}, {count(found.units, 'unit')}, {count(found.judgments, 'judgment')}. "
+            f"Each of {count(found.raters, 'rater')} has {found.judgments_per_rater:,}: "
+            f"about {duration(found.hours_per_rater * 3600)}, at {duration(found.seconds_each)} a task."
+        )
+
+
+@command("annotator guideline answers.study --publish guideline.md\nannotator guideline answers.study --since 1")
+@study_argument
+@click.option("--publish", type=PATH, metavar="FILE", help="Markdown, which becomes the next version.")
+@click.option("--version", "number", type=int, help="Print this version, and not the latest.")
+@click.option("--since", type=int, metavar="VERSION", help="Print only what changed since this version.")
+def guideline(path: Path, publish: Path | None, number: int | None, since: int | None) -> None:
+    """Print, compare or publish the guideline."""
+    with open_study(path) as study:
+        if publish:
+            printing.say(
+                f"The guideline is at version {study.publish_guideline(publish)}. Raters get it in their next packet."
+            )
+            return
+        texts = {one.version: one.text for one in study.guidelines()}
+    number = max(texts) if number is None else number
+    if not {number, since} <= {*texts, None}:
+        raise click.UsageError(f"{path} has versions 1 to {max(texts)} of its guideline. Name one of those.")
+    if since is None:
+        printing.say(texts[number].rstrip("\n"))
+    else:
+        lines = unified_diff(
+            texts[since].splitlines(), texts[number].splitlines(), f"version {since}", f"version {number}", lineterm=""
+        )
+        printing.say("\n".join(lines) or "Nothing changed.")

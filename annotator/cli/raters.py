@@ -1,0 +1,136 @@
+"""Commands for the raters."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from annotator.base.words import count, duration
+from annotator.cli import printing
+from annotator.cli.options import command, json_option, open_study, study_argument
+from annotator.lead.raters.records import LEVEL, AsideCategory, RaterReport, Sign, Trait
+from annotator.model.reports import RaterProgress
+
+rater_argument = click.argument("rater", metavar="RATER")
+
+
+def _standing(one: RaterProgress) -> str:
+    if one.set_aside:
+        return "set aside"
+    return "not on the team" if not one.active else "below the pass mark" if one.practice.failed else "on the team"
+
+
+def _hits(one: RaterReport, trait: Trait) -> str:
+    hits, answers = one.total(trait)
+    return f"{hits:,} / {answers:,}" if answers else ""
+
+
+def _print_all(found: Sequence[RaterReport]) -> None:
+    printing.table(
+        ("Rater", "Done", "Skipped", "Median time", "Gold", "Repeats", "Standing", "Warnings"),
+        (
+            (
+                one.name,
+                f"{one.progress.done:,} / {one.progress.tasks:,}",
+                one.progress.skipped,
+                one.progress.median_seconds and duration(one.progress.median_seconds),
+                _hits(one, Trait.GOLD),
+                _hits(one, Trait.CONSISTENCY),
+                _standing(one.progress),
+                "; ".join(dict.fromkeys(sign.headline for sign in one.warnings)),
+            )
+            for one in found
+        ),
+    )
+
+
+def _line(sign: Sign) -> tuple[object, ...]:
+    written = sign.measured.written
+    return (
+        sign.question,
+        sign.title,
+        written(sign.value),
+        sign.interval and " to ".join(map(written, sign.interval)),
+        f"{sign.count:,}",
+        None if sign.against is None else written(sign.against),
+        "warning" * sign.warning,
+    )
+
+
+def _print_one(one: RaterReport) -> None:
+    progress, practice = one.progress, one.progress.practice
+    printing.say(
+        f"{one.name}: {progress.done:,} of {count(progress.tasks, 'task')} done, {progress.skipped:,} skipped."
+    )
+    printing.say(f"Set aside: {progress.set_aside}" if progress.set_aside else f"{_standing(progress).capitalize()}.")
+    if practice.total:
+        mark = "admitted by the lead" if progress.admitted else f"the pass mark is {practice.pass_mark:.0%}"
+        printing.say(f"Practice: {practice.right} right of {practice.done} done, out of {practice.total}; {mark}.")
+    if one.signs:
+        printing.say("")
+        printing.table(("Question", "Figure", "Value", "95% interval", "Answers", "Against", ""), map(_line, one.signs))
+    for sign in one.warnings:
+        more = f" and {len(sign.items) - 10:,} more, which --json lists" if sign.items[10:] else ""
+        printing.say(f"\n{sign.headline} (adjusted p = {sign.p:.1g}). Items: {', '.join(sign.items[:10])}{more}.")
+    if one.note:
+        printing.say(f"\n{one.note}")
+
+
+@command("annotator raters answers.study\nannotator raters answers.study --show r1 --json")
+@study_argument
+@click.option("--show", metavar="RATER", help="Print one rater in full, with the items behind each figure.")
+@json_option
+def raters(path: Path, show: str | None, as_json: bool) -> None:
+    """Show each rater's progress, accuracy, habits and warnings."""
+    with open_study(path) as study:
+        found = study.panel.reports() if show is None else [study.panel.report(show)]
+    tests = found[0].tests if found else 0
+    if as_json:
+        rows = []
+        for one in found:
+            figures = [sign.as_row() | ({} if show or sign.warning else {"items": None}) for sign in one.signs]
+            rows.append(one.as_row() | {"figures": figures, "left_out": one.left_out})
+        printing.as_json({"raters": rows, "tests": tests})
+        return
+    if not found:
+        printing.say("No one is rating yet. Name the raters with `annotator assign --raters`.")
+    elif show is None:
+        _print_all(found)
+    else:
+        _print_one(found[0])
+    if tests:
+        printing.say(f"\nOver all {count(tests, 'test')}, the chance of any false warning is held to {LEVEL:.0%}.")
+
+
+@command(
+    'annotator set-aside answers.study r3 --reason "Answers at random." --category quality\n'
+    "annotator set-aside answers.study r3 --undo",
+    "set-aside",
+)
+@study_argument
+@rater_argument
+@click.option("--reason", default="", help="It stays in the history, and is never published.")
+@click.option(
+    "--category",
+    type=click.Choice([category.value for category in AsideCategory]),
+    default=AsideCategory.UNSPECIFIED.value,
+    help="What the report says in place of the reason.",
+)
+@click.option("--undo", is_flag=True, help="Take the rater back.")
+def set_aside(path: Path, rater: str, reason: str, category: str, undo: bool) -> None:
+    """Leave a rater's judgments out of figures and labels, and offer their units again."""
+    with open_study(path) as study:
+        dealt = study.panel.take_back(rater) if undo else study.panel.set_aside(rater, reason=reason, category=category)
+    printing.say(f"Took {rater} back. {dealt}" if undo else f"Set {rater} aside. {dealt}")
+
+
+@command("annotator admit answers.study r3")
+@study_argument
+@rater_argument
+def admit(path: Path, rater: str) -> None:
+    """Let a rater go on, whatever they scored in practice."""
+    with open_study(path) as study:
+        printing.say(f"Admitted {rater}. {study.panel.admit(rater)} Send them a fresh packet.")
+
+
+COMMANDS: tuple[click.Command, ...] = (raters, set_aside, admit)

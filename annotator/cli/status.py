@@ -1,0 +1,118 @@
+"""Commands that read a study and change nothing."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from annotator.base.words import count
+from annotator.cli import printing
+from annotator.cli.options import (
+    PATH,
+    column_options,
+    command,
+    given,
+    is_study,
+    json_option,
+    open_study,
+    study_argument,
+    table_options,
+)
+from annotator.model.settings import Method
+from annotator.model.sources import How
+from annotator.model.values import NOT_APPLICABLE
+
+
+@command("annotator status answers.study")
+@study_argument
+@json_option
+def status(path: Path, as_json: bool) -> None:
+    """Show labels by status, open cases and each rater's progress."""
+    with open_study(path) as study:
+        overview = study.status()
+    if as_json:
+        printing.as_json(asdict(overview))
+    else:
+        printing.status(overview)
+
+
+@command("annotator agreement answers.study\nannotator agreement ratings.csv --rater worker --level ordinal")
+@click.argument("path", metavar="STUDY|TABLE", type=PATH)
+@column_options
+@click.option("--question", metavar="COLUMN", help="The column that says which question a row answers.")
+@click.option(
+    "--level", metavar="LEVEL", help="nominal, ordinal, interval or ratio; for lists masi, jaccard or kendall."
+)
+@click.option("--interval", type=click.Choice(["jackknife", "bootstrap"]), default="jackknife", help="Its method.")
+@table_options
+@json_option
+def agreement(path: Path, level: str | None, interval: str, how: How, as_json: bool, **columns: str | None) -> None:
+    """Show Krippendorff's alpha for a study or a table of ratings."""
+    from annotator.tables import agreement_row, measure_table
+
+    taken = {}
+    if is_study(path):
+        if level or given(columns):
+            raise click.UsageError("A study knows its own columns and levels. Leave those options out.")
+        with open_study(path) as study:
+            questions = study.measure(interval)
+    else:
+        found = measure_table(path, given(columns), level, interval, **how)
+        questions, taken = list(found.questions), {"columns": found.columns}
+        printing.columns_taken(found.columns)
+        printing.say(f"Level: {', '.join(dict.fromkeys(one.level for one in questions))}.", aside=True)
+    if as_json:
+        printing.as_json({"questions": [agreement_row(one) for one in questions], **taken})
+    else:
+        printing.agreement(questions)
+
+
+@command("annotator labels answers.study --json\nannotator labels ratings.csv --method dawid-skene -o labels.csv")
+@click.argument("path", metavar="STUDY|TABLE", type=PATH)
+@click.option("--method", type=click.Choice([one.value for one in Method]), help="On a study it only previews.")
+@click.option("-o", "--output", type=PATH, help="Write a table's labels to a .csv, .jsonl, .xlsx or .parquet file.")
+@column_options
+@click.option("--question", metavar="COLUMN", help="The column that says which question a row answers.")
+@table_options
+@json_option
+def labels(path: Path, method: str | None, output: Path | None, how: How, as_json: bool, **columns: str | None) -> None:
+    """Show every label with its status, of a study or a table of ratings."""
+    from annotator.tables import label_table, write_labels
+
+    rows: Any
+    if is_study(path):
+        if output or given(columns):
+            raise click.UsageError("A study knows its own columns, and `export` writes its labels. Leave those out.")
+        with open_study(path) as study:
+            rows = study.labels(method=method).to_dict("records") if method else list(study.rows("labels"))
+    else:
+        taken, rows = label_table(path, given(columns), method or Method.MAJORITY, **how)
+        printing.columns_taken(taken)
+        if drawn := sum(row["rule"] == "draw" for row in rows):
+            printing.say(f"Tied, and settled by a draw: {count(drawn, 'label')}.", aside=True)
+    if output:
+        write_labels(rows, output, replace=False)
+        printing.say(f"Wrote {count(len(rows), 'label')} to {output}.", aside=True)
+    elif as_json:
+        printing.as_json({"labels": rows})
+    else:
+        printing.labels(rows)
+
+
+@command("annotator differences mmlu.study --json")
+@study_argument
+@json_option
+def differences(path: Path, as_json: bool) -> None:
+    """Show where people's labels differ from a benchmark's own."""
+    with open_study(path) as study:
+        found = [asdict(one) for one in study.differences()]
+    for row in found:
+        row.update({key: None for key in ("label", "benchmark") if row[key] is NOT_APPLICABLE})
+    if as_json:
+        printing.as_json({"differences": found})
+    elif found:
+        rows = ((r["item"], r["question"], " / ".join(r["systems"]), r["label"], r["benchmark"]) for r in found)
+        printing.table(("Item", "Question", "About", "People", "Benchmark"), rows)
+    else:
+        printing.say("No settled label differs from a benchmark's own.")

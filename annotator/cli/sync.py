@@ -1,0 +1,226 @@
+"""Commands for a live hub on PostgreSQL."""
+
+import re
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import click
+
+from annotator.base.errors import FileError, HubError, LeakError, LoginError
+from annotator.base.words import count
+from annotator.cli import printing
+from annotator.cli.options import PATH, Command, command, json_option, open_study, study_argument
+from annotator.cli.packets import ask_passphrase
+from annotator.model.hub import BATCH, LEASE_MINUTES, Invited
+
+if TYPE_CHECKING:
+    from annotator.study import Study
+
+T = TypeVar("T")
+_EVERY = 3.0  # Seconds between two syncs of --watch.
+_BATCH_HELP, _LEASE_HELP = "The most tasks that a rater claims at once.", "How long a silent rater keeps them."
+_NO_VERIFY_HELP = "Do not verify the server's certificate. Others on the way could then read items and judgments."
+_PASSWORD_IN_URL = re.compile(r"://[^/@]*:[^/@]+@|[?&]password=")
+_names_argument = click.argument("names", metavar="NAME...", nargs=-1)
+
+
+def _split(names: tuple[str, ...]) -> list[str]:
+    return [name for given in names for name in given.split(",")]
+
+
+def _url(argument: str) -> str:
+    """Read the URL from a hidden prompt or standard input if the argument is `-`, since it may hold a password."""
+    if argument == "-":
+        return ask_passphrase("URL of the database").strip()
+    if _PASSWORD_IN_URL.search(argument):
+        printing.say(
+            "The password in this URL may now be in your shell's history. Give - for the URL to paste it at a prompt.",
+            aside=True,
+        )
+    return argument
+
+
+def _asking(first: Callable[[], T], then: Callable[[str], T]) -> T:
+    """At a terminal, a login that is refused gets one try with a typed password."""
+    try:
+        return first()
+    except LoginError as error:
+        if not sys.stdin.isatty():
+            raise
+        printing.say(error, aside=True)
+    return then(ask_passphrase("Password"))
+
+
+def _logged_in(study: "Study", action: Callable[[], T]) -> T:
+    def then(password: str) -> T:
+        study.hub.set(password=password)
+        return action()
+
+    return _asking(action, then)
+
+
+@command("annotator hub init answers.study -\nannotator hub init answers.study postgresql://lead@localhost/annotator")
+@study_argument
+@click.argument("url")
+@click.option("--batch", type=int, default=BATCH, show_default=True, metavar="N", help=_BATCH_HELP)
+@click.option("--lease", type=float, default=LEASE_MINUTES, show_default=True, metavar="MINUTES", help=_LEASE_HELP)
+@click.option("--no-verify-tls", is_flag=True, help=_NO_VERIFY_HELP)
+def init(path: Path, url: str, batch: int, lease: float, no_verify_tls: bool) -> None:
+    """Set a hub up, with a role that may create roles. Give - for the URL to paste it at a hidden prompt."""
+    with open_study(path) as study:
+        url = _url(url)
+
+        def set_up(password: str = "") -> str:
+            return study.hub.init(
+                url, password=password, batch=batch, lease_minutes=lease, verify_tls=not no_verify_tls
+            )
+
+        printing.say(_asking(set_up, set_up))
+
+
+@command("annotator hub invite answers.study r1 r2 r3\nannotator hub invite answers.study expert-1 --expert -o outbox/")
+@study_argument
+@_names_argument
+@click.option("--expert", is_flag=True, help="They rule on cases, and get no tasks.")
+@click.option("-o", "--output", type=PATH, help="A folder, or one .invitation file. Without it, beside the study.")
+@click.option("--address", metavar="HOST", help="How they reach the server, if not as you do: a host, or a URL.")
+@click.option("--no-verify-tls", is_flag=True, help="With --address: they do not verify the server's certificate.")
+def invite(
+    path: Path, names: tuple[str, ...], expert: bool, output: Path | None, address: str | None, no_verify_tls: bool
+) -> None:
+    """Make logins and invitation files. With no name, for all on the team who lack one."""
+    with open_study(path) as study:
+
+        def write_invitations() -> Invited:
+            return study.hub.invite(_split(names), output, expert=expert, address=address, verify_tls=not no_verify_tls)
+
+        printing.say(_logged_in(study, write_invitations))
+
+
+@command("annotator hub revoke answers.study r3")
+@study_argument
+@_names_argument
+def revoke(path: Path, names: tuple[str, ...]) -> None:
+    """End logins at once."""
+    with open_study(path) as study:
+        printing.say(_logged_in(study, lambda: study.hub.revoke(_split(names))))
+
+
+def _watch(study: "Study") -> None:
+    trouble = ""
+    while True:
+        try:
+            if (synced := study.hub.sync()).is_news or trouble:
+                printing.say(f"{time.strftime('%H:%M:%S')} {synced}")
+                sys.stdout.flush()
+            trouble = ""
+        except (HubError, FileError, LeakError) as error:  # Each can pass, or be mended meanwhile.
+            if trouble != (trouble := str(error)):
+                printing.say(trouble, aside=True)
+        study.backups.keep_up()
+        time.sleep(_EVERY)
+
+
+@command("annotator hub sync answers.study\nannotator hub sync answers.study --watch")
+@study_argument
+@click.option("--watch", is_flag=True, help="Go on syncing every few seconds, until Ctrl+C.")
+@click.option("--afresh", is_flag=True, help="Read all work again, and make the hub follow this copy of the study.")
+def sync(path: Path, watch: bool, afresh: bool) -> None:
+    """Pull judgments and rulings, and push what is due."""
+    with open_study(path) as study:
+        printing.say(synced := _logged_in(study, lambda: study.hub.sync(afresh=afresh)))
+        if warning := study.hub.status().warning:
+            printing.say(warning, aside=True)
+        if not watch:
+            raise click.exceptions.Exit(int(bool(synced.refused)))
+        printing.say(f"Syncing with {study.hub.address}. Ctrl+C stops.", aside=True)
+        sys.stdout.flush()
+        try:
+            _watch(study)
+        except KeyboardInterrupt:
+            return
+
+
+@command("annotator hub status answers.study")
+@study_argument
+@json_option
+def status(path: Path, as_json: bool) -> None:
+    """Show the pool, and what each login holds and has sent."""
+    with open_study(path) as study:
+        found = _logged_in(study, study.hub.status)
+    heard = {one: one.last_heard and one.last_heard.astimezone().isoformat(timespec="seconds") for one in found.members}
+    if as_json:
+        printing.as_json(asdict(found) | {"members": [asdict(one) | {"last_heard": at} for one, at in heard.items()]})
+        return
+    printing.say(f"{found.address}: {count(found.free, 'task')} free, {found.claimed:,} claimed.")
+    notes = [f"The next sync takes in {count(found.unpulled, 'piece')} of work." * bool(found.unpulled), found.warning]
+    rows = [
+        (
+            one.name,
+            one.role + ", revoked" * one.revoked,
+            f"{one.holds:,}",
+            f"{one.sent:,}",
+            (at or "")[:16].replace("T", " "),
+        )
+        for one, at in heard.items()
+    ]
+    if rows:
+        printing.table(("Name", "Role", "Holds", "Sent", "Last heard"), rows)
+    for note in filter(None, notes):
+        printing.say(note)
+
+
+@command("annotator hub set answers.study --batch 50 --lease 120\nannotator hub set answers.study --password", "set")
+@study_argument
+@click.option("--url", metavar="URL", help="Where the same hub is now. Give - to paste it at a hidden prompt.")
+@click.option("--password", is_flag=True, help="Type your password for the server, or give it on standard input.")
+@click.option("--batch", type=int, metavar="N", help=_BATCH_HELP)
+@click.option("--lease", type=float, metavar="MINUTES", help=_LEASE_HELP)
+@click.option("--verify-tls/--no-verify-tls", default=None, help="Verify the server's certificate again, or opt out.")
+def change(
+    path: Path, url: str | None, password: bool, batch: int | None, lease: float | None, verify_tls: bool | None
+) -> None:
+    """Change the address, your password for it, the certificate check, the batch or the lease."""
+    with open_study(path) as study:
+        if url:
+            url = _url(url)
+        typed = ask_passphrase("Password").rstrip("\r\n") if password else ""
+        printing.say(study.hub.set(url=url, password=typed, batch=batch, lease_minutes=lease, verify_tls=verify_tls))
+
+
+@command("annotator hub remove answers.study")
+@study_argument
+@click.option("--forget", is_flag=True, help="For a server that is gone: change only the study.")
+def remove(path: Path, forget: bool) -> None:
+    """Pull the last work, and delete the hub with its logins."""
+    with open_study(path) as study:
+        printing.say(_logged_in(study, lambda: study.hub.remove(forget=forget)))
+
+
+@command("annotator hub send r1.invitation")
+@click.argument("path", metavar="INVITATION", type=PATH)
+def send(path: Path) -> None:
+    """As a rater or an expert: send the work that was done offline."""
+    from annotator.packet import open_any
+
+    with open_any(path) as opened:
+        if not opened.hub:
+            raise click.UsageError(f"{path} is no invitation. Write a return of it with `annotator return`.")
+        printing.say(opened.hub.sync(claim=False))
+
+
+class _Group(Command, click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+hub = _Group(
+    "hub",
+    commands=[init, invite, sync, status, revoke, change, remove, send],
+    help="Work live with a large team, through PostgreSQL.",
+    epilog="annotator hub sync answers.study --watch",
+)

@@ -1,0 +1,112 @@
+"""The age format: files sealed with a passphrase, and short texts with a key. The `age` program opens both."""
+
+import secrets
+import tempfile
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from annotator.base.errors import FileError, PassphraseError
+from annotator.base.files import unreadable
+from annotator.base.progress import advance
+from annotator.model.packets import MEGABYTE
+
+# With a passphrase, pyrage holds a file in memory about three times over.
+MOST_MEGABYTES = 500
+_START = b"age-encryption.org/v1\n"
+_PLAIN_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # None is easily taken for another.
+
+
+def new_passphrase() -> str:
+    """Of 99 bits."""
+    return "-".join("".join(secrets.choice(_PLAIN_LETTERS) for _ in range(4)) for _ in range(5))
+
+
+def tidy(passphrase: str) -> str:
+    """The same, however it was typed or pasted."""
+    return unicodedata.normalize("NFC", passphrase.strip())
+
+
+def mark_of(path: Path) -> str:
+    """The end of a sealed file, which no other has. Nothing, for a file that is not sealed."""
+    try:
+        with path.open("rb") as file:
+            if file.read(len(_START)) != _START:
+                return ""
+            file.seek(-16, 2)
+            return file.read().hex()
+    except OSError as error:
+        raise unreadable(path, error) from error
+
+
+@contextmanager
+def scratch_file() -> Iterator[Path]:
+    """A place for unsealed content that only this user can read, away from any shared folder."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="annotator-") as folder:
+            yield Path(folder) / "unsealed"
+    except OSError as error:
+        raise FileError(f"A temporary file cannot be written: {error.strerror}. Free some space.") from error
+
+
+def seal(plain: Path, sealed: Path, passphrase: str) -> None:
+    from pyrage import passphrase as age
+
+    sealed.write_bytes(age.encrypt(plain.read_bytes(), passphrase))
+
+
+@contextmanager
+def unsealed(path: Path, passphrases: Iterable[str], location: Path | None = None) -> Iterator[Path]:
+    """A scratch copy of the content, by the first passphrase that fits. `location` is read in place of `path`."""
+    with scratch_file() as plain:
+        plain.write_bytes(_content(path, passphrases, location or path))
+        yield plain
+
+
+def _content(path: Path, passphrases: Iterable[str], location: Path) -> bytes:
+    from pyrage import DecryptError
+    from pyrage import passphrase as age
+
+    try:
+        if location.stat().st_size > 1.01 * MOST_MEGABYTES * MEGABYTE:
+            raise FileError(f"{path} is over {MOST_MEGABYTES} MB, the most for a sealed file. Ask for it in batches.")
+        data = location.read_bytes()
+    except OSError as error:
+        raise unreadable(path, error) from error
+    for passphrase in passphrases:
+        advance()
+        try:
+            return bytes(age.decrypt(data, tidy(passphrase)))
+        except DecryptError as error:
+            # The format cannot tell a wrong passphrase from a change to the key that it wraps.
+            if str(error).startswith("Excessive work"):
+                raise FileError(
+                    f"{path} takes more work to unseal than this computer allows. Try again when it is idle."
+                ) from None
+            if str(error) != "Decryption failed":
+                raise FileError(
+                    f"{path} was changed or cut short after it was sealed, so nothing in it was used. Ask for it again."
+                ) from None
+    raise PassphraseError(f"The passphrase does not open {path}. Check it, or ask for the file again.")
+
+
+def new_key() -> str:
+    from pyrage import x25519
+
+    return str(x25519.Identity.generate())
+
+
+def sealed_to(key: str, text: str) -> bytes:
+    from pyrage import encrypt, x25519
+
+    return bytes(encrypt(text.encode(), [x25519.Identity.from_str(key).to_public()]))
+
+
+def opened_with(key: str, sealed: bytes) -> str:
+    from pyrage import DecryptError, IdentityError, decrypt, x25519
+
+    try:
+        return bytes(decrypt(sealed, [x25519.Identity.from_str(key)])).decode()
+    except (DecryptError, IdentityError) as error:
+        raise ValueError(error) from None

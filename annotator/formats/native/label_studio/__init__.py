@@ -1,0 +1,1 @@
+"""Reads a Label Studio project."""

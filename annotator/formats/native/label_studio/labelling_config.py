@@ -1,0 +1,150 @@
+"""Turns a Label Studio labelling configuration into fields and questions."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException, ElementTree
+
+from annotator.base.errors import InputError
+from annotator.base.files import unreadable
+from annotator.base.words import quoted
+from annotator.formats.native.base import Reading
+
+MAX_CONFIG = 10**7  # Bytes.
+OWN_CONFIG = "annotator-export"  # The class of the view in a configuration that Annotator wrote.
+_KINDS = {
+    "text": "text",
+    "hypertext": "text",
+    "markdown": "markdown",
+    "header": "text",
+    "paragraphs": "chat",
+    "image": "image",
+    "audio": "audio",
+    "audioplus": "audio",
+}
+_MARKS = {"rectanglelabels": "boxes", "polygonlabels": "polygons", "rectangle": "boxes", "polygon": "polygons"}
+_RESERVED = ("id", "outputs", "gold", "suggestions")
+_TELLING = re.compile(
+    r"(model|system|generator)(_?(name|id))?(_?([ab12]|left|right))?|gold(_\w+)?|ground_truth", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    name: str  # Of its field.
+    key: str  # In a task's data.
+    kind: str
+    tag: Element
+
+
+@dataclass(slots=True)
+class Config:
+    shown: dict[str, Shown] = field(default_factory=dict)  # By the tag's name.
+    sides: list[Shown] = field(default_factory=list)  # The two that are compared, which become outputs.
+    questions: dict[str, dict[str, Any]] = field(default_factory=dict)
+    about_side: dict[str, int] = field(default_factory=dict)
+    ticks: set[str] = field(default_factory=set)  # Choices of one option, which become yes or no.
+    own: bool = False  # Its tasks hold the ids of a study's items.
+
+
+def parse(path: Path) -> Element:
+    try:
+        if path.stat().st_size > MAX_CONFIG:
+            raise InputError(f"{path} is larger than {MAX_CONFIG // 10**6} MB. Give the labelling configuration alone.")
+        root: Element = ElementTree.fromstring(path.read_bytes().strip(), forbid_dtd=True)
+    except (ParseError, DefusedXmlException) as error:
+        problem = error if isinstance(error, ParseError) else "it declares a document type"
+        raise InputError(
+            f"{path} is not a labelling configuration: {problem}. Copy it again from the project's settings."
+        ) from None
+    except OSError as error:
+        raise unreadable(path, error) from error
+    return root
+
+
+def _options(tag: Element) -> list[dict[str, str]]:
+    """Label Studio stores an option's alias, where it has one."""
+    found = {
+        one.get("alias") or one.attrib["value"]: one.attrib["value"]
+        for one in tag.iter()
+        if one.tag.lower() in ("choice", "label")
+    }
+    return [{"value": value, "caption": caption} for value, caption in found.items()]
+
+
+def _question(tag: Element, on: Shown | None) -> dict[str, Any] | None:
+    kind, options = tag.tag.lower(), _options(tag)
+    if "true" in (tag.get("perRegion"), tag.get("perItem")):
+        return None
+    if kind in ("choices", "taxonomy") and options:
+        many = kind == "taxonomy" or tag.get("choice") == "multiple"
+        return {"type": "multi_choice" if many else "choice", "options": options}
+    if kind == "rating":
+        return {"type": "scale", "min": 1, "max": int(tag.get("maxRating", 5))}
+    if kind == "number" and {"min", "max"} <= tag.attrib.keys():
+        return {"type": "scale", **{key: json.loads(tag.get(key, "1")) for key in ("min", "max", "step")}}
+    if kind in ("textarea", "number"):
+        return {"type": "text", "transcript": kind == "textarea" and on is not None and on.kind == "audio"}
+    if on is None:
+        return None
+    labels = {"options": options} if options else {}
+    if kind == "labels" and options and on.kind in ("text", "markdown", "audio") and on.tag.tag.lower() != "hypertext":
+        return {"type": "segments", "tolerance": 0.3, **labels} if on.kind == "audio" else {"type": "spans", **labels}
+    return {"type": _MARKS[kind], "tolerance": 0.3, **labels} if kind in _MARKS else None
+
+
+def _read_shown(config: Config, root: Element, reading: Reading) -> None:
+    for tag in root.iter():
+        kind, value = tag.tag.lower(), tag.get("value", "")
+        keys = re.findall(r"\$([\w.]*\w)", value or (tag.text or ""))
+        if not keys or tag.get("toName") or kind in ("choice", "label", "style"):
+            continue
+        if kind not in _KINDS or tag.get("valueType") == "url":
+            reading.note("Not shown, and kept as metadata", f"<{tag.tag}> {quoted(keys[0])}")
+            continue
+        if kind == "hypertext":
+            reading.note("HTML is shown as its source", keys[0])
+        for at, key in enumerate(keys):
+            name = key if at else tag.get("name", key)
+            if _TELLING.fullmatch(key):
+                reading.note("Hidden from raters, since it names a system or an answer", key)
+            else:
+                config.shown[name] = Shown(f"{name}_text" if name in _RESERVED else name, key, _KINDS[kind], tag)
+
+
+def read(root: Element, reading: Reading) -> Config:
+    config, heading = Config(own=root.get("className") == OWN_CONFIG), ""
+    _read_shown(config, root, reading)
+    pairwise = next((tag for tag in root.iter() if tag.tag.lower() == "pairwise"), None)
+    compared = [] if pairwise is None else [name.strip() for name in pairwise.attrib["toName"].split(",")]
+    config.sides = [config.shown[name] for name in compared]
+    for tag in root.iter():
+        if tag.get("visibleWhen"):
+            reading.note("Asked always, since conditions are not carried", tag.get("name") or tag.get("whenTagName"))
+        if tag.tag.lower() == "header" and "$" not in tag.get("value", ""):
+            heading = tag.get("value") or (tag.text or "").strip()
+        elif tag.get("name") in config.shown:
+            heading = ""  # It was that field's.
+        if not (target := tag.get("toName")):
+            continue
+        name, on = tag.attrib["name"], config.shown.get(target)
+        is_pair = tag.tag.lower() == "pairwise" and [one.strip() for one in target.split(",")] == compared
+        question: dict[str, Any] | None = {"type": "pairwise"} if is_pair else _question(tag, on)
+        if question is None:
+            reading.note("Not carried, with its answers", f"<{tag.tag}> {quoted(name)}")
+            continue
+        if question["type"].endswith("choice") and len(question["options"]) == 1:
+            config.ticks.add(name)
+            heading, question = f"{question['options'][0]['caption']}?", {"type": "choice", "options": ["yes", "no"]}
+        if target in compared:
+            question["about"], config.about_side[name] = "output", compared.index(target)
+        elif on and question["type"] in ("spans", "segments", "boxes", "polygons"):
+            question["on"] = on.name
+        prompt, heading = heading or name.replace("_", " ").capitalize(), ""
+        config.questions[name] = {"name": name, "prompt": prompt, "required": tag.get("required") == "true", **question}
+    config.shown = {name: one for name, one in config.shown.items() if name not in compared}
+    return config

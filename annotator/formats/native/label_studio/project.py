@@ -1,0 +1,251 @@
+"""A Label Studio project: its labelling configuration, one export, and the media."""
+
+import base64
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from annotator.base.errors import InputError
+from annotator.formats.native.base import Dataset, Example, Format, Reading, Verdict, free_name, rest, text_field
+from annotator.formats.native.files import Head, is_file, medium
+from annotator.formats.native.label_studio import annotation_results, labelling_config
+from annotator.formats.native.label_studio.labelling_config import Config, Shown
+from annotator.formats.table.rows import Row, as_text
+from annotator.model.tasks import RaterKind
+
+_FLAT = ("annotation_id", "annotator", "lead_time")
+_BOOKKEEPING = (*_FLAT, "id", "created_at", "updated_at", "agreement")
+_SIDES = (("a", "b"), ("1", "2"), ("left", "right"))
+_SYSTEM_KEYS = [
+    (f"{word}{gap}{left}", f"{word}{gap}{right}")
+    for word in ("model", "system", "generator")
+    for gap in ("_", "")
+    for left, right in _SIDES
+]
+
+
+def _is_config(head: Head) -> bool:
+    return head.suffix == ".xml" and bool(re.search(r"<View[\s>]", head.text))
+
+
+def _is_full(head: Head) -> bool:
+    judged = head.mentions("annotations") or head.mentions("predictions")
+    return (
+        head.suffix == ".json"
+        and head.text.startswith("[")
+        and judged
+        and (isinstance(head.first.get("data"), dict) or head.mentions("completed_by", "result"))
+    )
+
+
+def _configuration(reading: Reading, export: Head) -> Path:
+    given = [head.path for head in reading.heads if _is_config(head)]
+    if len(given) > 1:
+        raise InputError(f"{given[0]} and {given[1]} are of different projects. Make a study of each.")
+    beside = [
+        export.path.with_suffix(".xml"),
+        export.path.with_suffix(".config.xml"),
+        export.path.with_name("config.xml"),
+    ]
+    if path := next((one for one in (*given, *beside) if one.is_file()), None):
+        return path
+    raise InputError(f"{export.path} needs its project's labelling configuration. Save that beside it as config.xml.")
+
+
+def _flat_tasks(reading: Reading, head: Head, config: Config) -> list[Row]:
+    tasks: dict[str, Row] = {}
+    for row in reading.rows(head.path):
+        cells = row.cells
+        task = {"id": cells["id"], "data": rest(cells, *_BOOKKEEPING, *config.questions), "annotations": []}
+        kept = tasks.setdefault(row.text("id"), Row(row.source, row.line, task, True))
+        if row.text("annotator"):
+            results = [
+                result
+                for name, question in config.questions.items()
+                for result in annotation_results.unflattened(name, question["type"], cells.get(name))
+            ]
+            kept.cells["annotations"].append(
+                {"completed_by": cells["annotator"], "result": results, "lead_time": cells.get("lead_time")}
+            )
+    reading.note("A CSV or JSON-MIN export holds no skips, predictions or ground truth. Export JSON to keep them")
+    return list(tasks.values())
+
+
+def _tasks(reading: Reading, exports: Sequence[Head], config: Config) -> Iterator[Row]:
+    """From the export that holds the most. A snapshot has whole predictions, where a plain export has their ids."""
+    best = max(
+        exports,
+        key=lambda head: (
+            _is_full(head),
+            head.mentions("model_version"),
+            head.mentions("email"),
+            head.suffix == ".json",
+        ),
+    )
+    for head in exports:
+        if head is not best:
+            reading.unread.add(head.path)
+            reading.note(f"Only {best.path.name} was read; other exports left out", head.path.name)
+    if _is_full(best):
+        return reading.records(best.path, reading.document(best.path))
+    return reading.following(_flat_tasks(reading, best, config))
+
+
+def _users(reading: Reading, folder: Path) -> dict[str, str]:
+    for path in (folder / "users.json", folder.absolute().parent / "users.json"):
+        if Head(path, folder).has("id", "email"):
+            reading.used.add(path)
+            return {as_text(user["id"]): user["email"] for user in reading.document(path)}
+    return {}
+
+
+def _content(shown: Shown, data: Mapping[str, Any], folder: Path) -> Any:
+    value: Any = data
+    for key in [shown.key] if shown.key in data else shown.key.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    if shown.kind == "chat" and isinstance(value, list):
+        who, said = shown.tag.get("nameKey", "author"), shown.tag.get("textKey", "text")
+        return [
+            {"role": "user" if turn.get(who) == value[0].get(who) else "assistant", "content": turn[said]}
+            for turn in value
+        ]
+    if shown.kind not in ("image", "audio") or not value:
+        return value
+    if value.startswith("data:"):
+        return base64.b64decode(value.partition(",")[2])
+    # An address is never fetched: its last part names a file beside the export.
+    path = unquote(value.partition("?d=")[2] or value.partition("?")[0])
+    name = path.rpartition("/")[2]
+    names = (re.sub("^/data/|^/+", "", path), name, re.sub("^[0-9a-f]{8}-", "", name))
+    places = [
+        medium(one, folder, *(folder / inner for inner in ("media", "images", "audio", "upload"))) for one in names
+    ]
+    return next((place for place in places if is_file(place)), folder / names[-1])
+
+
+def _systems(config: Config, data: Mapping[str, Any]) -> tuple[str, ...]:
+    for keys in _SYSTEM_KEYS if config.sides else ():
+        if all(data.get(key) for key in keys):
+            left, right = (as_text(data[key]) for key in keys)
+            return left, free_name(right, [left])
+    return tuple(side.key for side in config.sides)
+
+
+def _own_keys(config: Config, data: Mapping[str, Any]) -> list[str]:
+    """Those of the item's id, and of the systems that are compared. They differ among the tasks of one item."""
+    shown = {one.key for one in config.shown.values()}
+    wanted = r"item_id_*|model_[ab]_*" if config.sides else r"item_id_*"
+    return sorted(key for key in data if config.own and key not in shown and re.fullmatch(wanted, key))
+
+
+def _own_id(config: Config, data: Mapping[str, Any]) -> str:
+    """An output that no `Pairwise` compares comes back as a field, and so its item is `ITEM/SYSTEM`."""
+    if not (keys := _own_keys(config, data)):
+        return ""
+    shown = () if config.sides else (one.key for one in config.shown.values() if one.key.startswith("output"))
+    systems = (data.get(key.replace("output", "model", 1)) for key in shown)
+    return "/".join(map(as_text, [data[keys[0]], *filter(None, systems)]))
+
+
+def _judge(reading: Reading, example: Example, config: Config, users: Mapping[str, str]) -> None:
+    task, systems, where = example.row.cells, tuple(example.outputs), f"task {example.row.cells.get('id', example.id)}"
+    for one in task.get("annotations") or []:
+        results, skipped, truth = one.get("result") or [], bool(one.get("was_cancelled")), bool(one.get("ground_truth"))
+        values = (
+            {}
+            if skipped
+            else annotation_results.answers(reading, where, config, results, systems, whole=not (truth and results))
+        )
+        if truth and not skipped:
+            if any(example.labels.get(name, value) != value for name, value in values.items()):
+                reading.note("Of several ground truths the first is kept", where)
+            example.labels = values | example.labels
+            continue
+        user = one.get("completed_by")
+        email, number = (user.get("email"), user.get("id")) if isinstance(user, dict) else (None, user)
+        known = as_text(number) or "unknown"
+        name = email or users.get(known) or (f"user-{known}" if known.isdecimal() else known)
+        seconds = float(one["lead_time"]) if one.get("lead_time") else None
+        suggested = bool(one.get("parent_prediction")) or any(
+            str(result.get("origin")).startswith("prediction") for result in results
+        )
+        example.verdicts.append(
+            Verdict(name, RaterKind.PERSON, values, systems, True, skipped, seconds, suggested=suggested)
+        )
+    for one in task.get("predictions") or []:
+        if isinstance(one, dict):
+            values = annotation_results.answers(reading, where, config, one["result"], systems, whole=not one["result"])
+            example.verdicts.append(
+                Verdict(one.get("model_version") or "predictions", RaterKind.JUDGE, values, systems, True)
+            )
+            if one.get("score") is not None:
+                reading.note("Predictions' scores are not carried")
+        else:
+            reading.note(
+                "Left out: predictions of which the export has only the ids, where a snapshot has them whole", where
+            )
+    for key, what in (("drafts", "drafts"), ("comment_count", "comments")):
+        if task.get(key):
+            reading.note(f"Left out: {what}", where)
+
+
+def _read(reading: Reading) -> Dataset:
+    exports = [head for head in reading.heads if not _is_config(head)]
+    if not exports:
+        raise InputError(f"{reading.heads[0].path} has no tasks. Give the project's JSON export with it.")
+    path, folder = _configuration(reading, exports[0]), exports[0].path.parent
+    reading.place = str(path)
+    config = labelling_config.read(labelling_config.parse(path), reading)
+    if not config.questions:
+        raise InputError(f"{path} asks nothing that a study can. {' '.join(reading.notices)} Give another project.")
+    users, examples = _users(reading, folder), []
+    for row in _tasks(reading, exports, config):
+        data = row.cells["data"]
+        example = Example(
+            row,
+            _own_id(config, data) or as_text(row.cells.get("id", row.line)),
+            {shown.name: _content(shown, data, folder) for shown in config.shown.values()},
+        )
+        example.outputs = {
+            system: _content(side, data, folder)
+            for system, side in zip(_systems(config, data), config.sides, strict=True)
+        }
+        example.metadata = rest(
+            {**(row.cells.get("meta") or {}), **data},
+            *(one.key for one in (*config.shown.values(), *config.sides)),
+            *(_own_keys(config, data)),
+        )
+        _judge(reading, example, config, users)
+        examples.append(example)
+    return Dataset(examples, None, _settings(config, examples, folder), "Look at the whole item before you answer.")
+
+
+def _settings(config: Config, examples: Sequence[Example], folder: Path) -> dict[str, Any]:
+    given = [
+        one.values
+        for example in examples
+        for one in example.verdicts
+        if one.kind is RaterKind.PERSON and not one.skipped
+    ]
+    for name, question in config.questions.items():
+        # Label Studio requires nothing by default, so what everyone answered is taken to be meant.
+        always = (
+            all(name in values for values in given) and name not in config.ticks and question["type"] != "multi_choice"
+        )
+        question["required"] = (question["required"] or always) and name not in config.about_side
+    fields = [
+        text_field(one.name, one.kind) | {"required": all(example.fields[one.name] is not None for example in examples)}
+        for one in config.shown.values()
+    ]
+    title = folder.absolute().name.replace("_", " ").capitalize() or "Label Studio project"
+    outputs = {"outputs": {"kind": config.sides[0].kind, "show": "pair"}} if config.sides else {}
+    return {"title": title, "fields": fields, **outputs, "questions": list(config.questions.values())}
+
+
+def _claims(head: Head) -> bool:
+    return _is_config(head) or _is_full(head) or head.has(*_FLAT)
+
+
+FORMAT = Format("Label Studio", _claims, _read, _is_full, lambda head: not _is_config(head), is_flat=False)

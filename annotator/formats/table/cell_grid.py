@@ -1,0 +1,61 @@
+"""Finds the header in rows of cells, and names the cells below it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+from annotator.base.errors import InputError
+from annotator.base.words import count, quoted
+from annotator.formats.table.rows import OnBad, Row, RowError
+
+NO_HEADER = "If the file has no header, give --no-header, or name its columns with --header."
+_LOOKAHEAD = 30
+
+
+def filled(cells: Sequence[str]) -> int:
+    return sum(1 for cell in cells if cell.strip())
+
+
+def is_blank(cells: Sequence[str]) -> bool:
+    return not any(map(str.strip, filter(None, cells)))
+
+
+def _titles(sample: list[list[str]]) -> int:
+    """A title is a row with one cell, above rows that have more."""
+    wide = [n for n, cells in enumerate(sample) if filled(cells) > 1]
+    if len(wide) < max(2, len(sample) / 2):
+        return 0
+    return next(n for n, cells in enumerate(sample) if filled(cells) > 1 or not cells[0].strip())
+
+
+def rows(
+    source: str, numbered: Iterable[tuple[int, list[str]]], given: Sequence[str] | None, unit: str, bad: OnBad
+) -> Iterator[Row]:
+    """`given` stands in for a header. Where it is empty, the columns go by their numbers."""
+    numbered = (one for one in numbered if any(map(str.strip, one[1])))
+    head = list(islice(numbered, _LOOKAHEAD))
+    if not head:
+        return
+    if given is None:
+        (line, first), *head = head[_titles([cells for _, cells in head]) :]
+        header = [cell.strip() for cell in first]
+    else:
+        line, header = head[0][0], list(given) or [f"column {n}" for n in range(1, len(head[0][1]) + 1)]
+    if twice := [name for name, times in Counter(header).items() if name and times > 1]:
+        raise InputError(f"{source}, {unit} {line}: two columns are called {quoted(twice[0])}. Rename one. {NO_HEADER}")
+    width, all_named = len(header), all(header)
+    named = max((n for n, name in enumerate(header, 1) if name), default=0)
+    for line, cells in chain(head, numbered):
+        if all_named and len(cells) == width:
+            yield Row(source, line, dict(zip(header, cells, strict=False)), False, unit)
+        elif len(cells) < named or filled(cells[width:]):
+            problem = (
+                f"the row has {count(len(cells), 'cell')} and the header has {width}. "
+                "Give each row a cell for each column, in quotes where it holds the separator."
+            )
+            bad(RowError(Row(source, line, {"cells": cells}, False, unit), problem))
+        else:
+            pairs = enumerate(zip(header, cells, strict=False), 1)
+            yield Row(
+                source, line, {name or f"column {n}": one for n, (name, one) in pairs if name or one}, False, unit
+            )

@@ -1,0 +1,74 @@
+"""A folder of images, clips or texts as a table. Files that differ only in their ending make one row."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from annotator.base.errors import InputError
+from annotator.base.progress import advance
+from annotator.formats.table import streams
+from annotator.formats.table.rows import OnBad, Row, RowError, raising
+from annotator.media.media_files import lies_in, medium_of
+from annotator.model.sources import Table
+
+FILE = "file"  # The unit of its rows.
+_TEXTS = (".txt", ".md")
+_ASIDE = ("readme", "license", "licence", "thumbs", "desktop")
+
+
+def visible(folder: Path) -> Iterator[Path]:
+    for path in folder.rglob("*"):
+        advance()
+        if not any(part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(folder).parts):
+            yield path
+
+
+def column_of(path: Path) -> str | None:
+    if kind := medium_of(path):
+        return kind.value
+    return "text" if path.suffix.lower() in _TEXTS and path.stem.lower() not in _ASIDE else None
+
+
+def files(folder: Path) -> list[Path]:
+    return sorted(path for path in visible(folder) if column_of(path) and path.is_file())
+
+
+def passed_over(folder: Path) -> list[str]:
+    """The names of the files that make no row, without those that only describe the folder."""
+    others = (path for path in visible(folder) if not column_of(path) and path.stem.lower() not in _ASIDE)
+    return sorted(path.relative_to(folder).as_posix() for path in others if path.is_file())
+
+
+def without(system: str, name: str) -> str:
+    """A file's name without its system's, so that `wg/wg_1.wav` and `gt/gt_1.wav` are outputs for one item."""
+    own = rf"(?<![^\W_]){re.escape(system)}[ ._-]|[ ._-]{re.escape(system)}$"
+    return re.sub(own, "", name, count=1, flags=re.IGNORECASE) or name
+
+
+def _text(table: Table, path: Path) -> str:
+    if not lies_in(path, table.path):
+        raise InputError("it is a link that leaves the folder, and would be sent to raters. Copy the file in.")
+    return streams.text(Table(path, encoding=table.encoding)).removesuffix("\n").removesuffix("\r")
+
+
+def read(table: Table, bad: OnBad = raising) -> Iterator[Row]:
+    by_name: dict[str, list[Path]] = defaultdict(list)
+    for path in files(table.path):
+        by_name[path.relative_to(table.path).with_suffix("").as_posix()].append(path)
+    for done, (name, paths) in enumerate(by_name.items()):
+        advance(done, len(by_name))
+        alike = len({column_of(path) for path in paths}) < len(paths)  # As a.png and a.jpg, which are two items.
+        for group in [[path] for path in paths] if alike else [paths]:
+            cells = {"id": name + group[0].suffix if alike else name}
+            row = Row(str(group[0]), done + 1, cells, True, FILE)
+            try:
+                for path in group:
+                    column = str(column_of(path))
+                    cells[column] = _text(table, path) if column == "text" else path.relative_to(table.path).as_posix()
+            except InputError as error:
+                bad(RowError(row, str(error).removeprefix(f"{row.source}, ")))
+                continue
+            if "/" in name:
+                cells["folder"] = name.rpartition("/")[0]
+            yield row

@@ -1,0 +1,90 @@
+"""JSON Lines: one object on each line."""
+
+import json
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TextIO
+
+from annotator.base.words import quoted
+from annotator.formats.table.rows import Number, OnBad, Row, RowError, raising
+from annotator.model.values import storable, to_json
+
+MAX_DEPTH = 100
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+# Some readers end a line at these, though JSON allows them inside a string.
+_LINE_BREAKS = str.maketrans({"\u2028": "\\u2028", "\u2029": "\\u2029", "\x85": "\\u0085"})
+
+
+def _fraction(text: str) -> Number | str:
+    number = Number(text)
+    return number if math.isfinite(number) else text
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        counts = Counter(key for key, _ in pairs)
+        raise ValueError(f"the key {quoted(next(key for key in counts if counts[key] > 1))} stands twice")
+    return found
+
+
+# NaN is what Python and pandas write for a missing value.
+_scan = json.JSONDecoder(
+    parse_float=_fraction, parse_constant=lambda name: None if name == "NaN" else name, object_pairs_hook=_object
+).raw_decode
+
+
+def _depth(value: Any) -> int:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
+    return 0 if inner is None else 1 + max(map(_depth, inner), default=0)
+
+
+def value_at(text: str, start: int) -> tuple[Any, int]:
+    """The value that starts there, and where it ends. A ValueError other than JSON's own holds a whole sentence."""
+    try:
+        value, end = _scan(text, start)
+        opened = end - start > 2 * MAX_DEPTH and text.count("[", start, end) + text.count("{", start, end)
+        if opened > MAX_DEPTH and _depth(value) > MAX_DEPTH:
+            raise RecursionError
+    except json.JSONDecodeError:
+        raise
+    except RecursionError:
+        raise ValueError(f"it is nested more than {MAX_DEPTH} deep. Flatten it.") from None
+    except ValueError as error:
+        raise ValueError(f"{str(error).partition(';')[0]}. Correct the line.") from None
+    if _SURROGATE.search(text, start, end) and not storable(to_json(value)):
+        raise ValueError("it holds half of a character, a lone \\ud800 to \\udfff. Remove that escape.")
+    return value, end
+
+
+def read(source: str, lines: Iterable[str], bad: OnBad = raising) -> Iterator[Row]:
+    for number, line in enumerate(lines, 1):
+        if not (text := line.strip()):
+            continue
+        try:
+            if text[0] == "[":
+                raise ValueError("this is a list, and not an object. Put one {…} on each line, or give --format json.")
+            cells, end = value_at(text, 0)
+            if end < len(text):
+                raise json.JSONDecodeError("Extra data", text, end)
+            if not isinstance(cells, dict):
+                raise ValueError("this is not an object. Put one {…} on each line.")
+        except ValueError as error:
+            problem, at = str(error), None
+            if isinstance(error, json.JSONDecodeError):
+                at = error.colno + line.index(text[0])
+                problem = f"this is not JSON ({error.msg}). Put one whole object on each line."
+            bad(RowError(Row(source, number, {"text": text}, True), problem, at))
+        else:
+            yield Row(source, number, cells, True)
+
+
+def write(rows: Iterable[Mapping[str, Any]], out: TextIO) -> int:
+    written = 0
+    for row in rows:
+        line = to_json(row)
+        out.write((line if line.isascii() else line.translate(_LINE_BREAKS)) + "\n")
+        written += 1
+    return written

@@ -1,0 +1,99 @@
+"""A row of any table, and what can be wrong with one."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NoReturn, Self, TypeAlias
+
+from annotator.base.errors import InputError
+from annotator.base.words import quoted
+from annotator.formats.table import streams
+from annotator.model.sources import Table
+from annotator.model.values import to_json
+
+MAX_LINE = streams.MAX_LINE
+
+
+class Number(float):
+    """A JSON fraction that remembers how it was typed, so that an answer `1.10` is shown as `1.10`."""
+
+    text: str
+
+    def __new__(cls, text: str) -> Self:
+        number = super().__new__(cls, text)
+        number.text = text
+        return number
+
+
+class Embedded(str):
+    """The name of an image or a clip whose bytes the table itself holds."""
+
+    data: bytes
+
+    def __new__(cls, name: str, data: bytes) -> Self:
+        embedded = super().__new__(cls, name)
+        embedded.data = data
+        return embedded
+
+
+@dataclass(slots=True)  # Not frozen, which would make each of a million rows slower to build.
+class Row:
+    source: str
+    line: int
+    cells: Mapping[str, Any]
+    typed: bool  # From JSON. Every cell of a CSV file is text.
+    unit: str = "line"  # What `line` counts.
+
+    @property
+    def place(self) -> str:
+        return self.source if self.unit == "file" else f"{self.source}, {self.unit} {self.line}"
+
+    def refuse(self, problem: str, column: str | None = None) -> NoReturn:
+        raise RowError(self, problem, column)
+
+    def text(self, column: str | None) -> str:
+        return as_text(self.cells.get(column)) if column else ""
+
+
+class RowError(InputError):
+    """A fault of one row, which leaves the others readable."""
+
+    def __init__(self, row: Row, problem: str, column: str | int | None = None) -> None:
+        """`column` is a name, or the number of a character in the line."""
+        within = f", character {column}" if isinstance(column, int) else f", column {quoted(column)}" if column else ""
+        super().__init__(f"{row.place}{within}: {problem}")
+        self.row = row
+
+
+OnBad: TypeAlias = Callable[[RowError], None]
+
+
+def raising(error: RowError) -> NoReturn:
+    raise error
+
+
+def as_text(value: object) -> str:
+    """A cell as it was typed."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Number):
+        return value.text
+    return "" if value is None else to_json(value)
+
+
+@lru_cache(maxsize=4096)
+def plain_name(column: str) -> str:
+    """A column's name without what people vary: case, and spaces, hyphens or underscores between its words."""
+    return re.sub(r"[\s_-]+", "", column).casefold()
+
+
+def find_column(wanted: str, columns: Iterable[str]) -> str | None:
+    names = list(columns)
+    return wanted if wanted in names else next((name for name in names if plain_name(name) == plain_name(wanted)), None)
+
+
+def lines(path: Path, encoding: str | None = None) -> Iterator[str]:
+    """The lines of a text file with their ends: UTF-8, or what its byte order mark or the user says."""
+    return streams.lines(Table(path, encoding=encoding))

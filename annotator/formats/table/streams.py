@@ -1,0 +1,166 @@
+"""Opens a table's bytes and its text: unpacked, decoded, and within the limits."""
+
+import codecs
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import IO, NoReturn, cast
+
+from annotator.base.errors import InputError
+from annotator.base.files import unreadable
+from annotator.base.progress import advance
+from annotator.base.words import quoted
+from annotator.formats.table.row_limits import Tally
+from annotator.model.sources import Table
+
+MAX_LINE = 50_000_000  # Characters.
+MAX_WHOLE = 10**9  # Bytes of what cannot be read a row at a time.
+MAX_RATIO, ANY_RATIO_UP_TO = 200, 10**8  # How far a packed file may grow.
+GZIP = b"\x1f\x8b"
+_BLOCK = 2**16
+_BOMS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+def check_unpacked(table: Table, packed: int, unpacked: int) -> None:
+    if unpacked > max(ANY_RATIO_UP_TO, MAX_RATIO * packed):
+        raise InputError(
+            f"{table.path} unpacks to over {MAX_RATIO} times its size. If that is right, save it as plain CSV or JSON."
+        )
+
+
+def check_whole(table: Table, size: int) -> None:
+    if size > MAX_WHOLE:
+        raise InputError(
+            f"{table.path} holds over {MAX_WHOLE // 10**6:,} MB. Split it, or save it as JSON Lines or CSV."
+        )
+
+
+@contextmanager
+def raw(table: Table) -> Iterator[tuple[IO[bytes], int]]:
+    """The bytes as they are stored, and how many they are."""
+    try:
+        with table.path.open("rb") if table.data is None else io.BytesIO(table.data) as file:
+            if not file.seekable():
+                raise InputError(f"{table.path} is a pipe. Send it to standard input, and name the file -.")
+            size = file.seek(0, io.SEEK_END)
+            file.seek(0)
+            yield file, size
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{table.path} is cut off or damaged: {error}. Fetch or pack it again.") from error
+    except OSError as error:
+        raise unreadable(table.path, error) from error
+
+
+def _head(file: IO[bytes], size: int) -> bytes:
+    head = file.read(size)
+    file.seek(0)
+    return head
+
+
+def _unpacked(file: IO[bytes]) -> IO[bytes]:
+    return cast(IO[bytes], gzip.GzipFile(fileobj=file)) if _head(file, 2) == GZIP else file
+
+
+class _Metered(io.BufferedIOBase):
+    """A file's unpacked bytes. Each block is checked against the limits before any of its lines is read."""
+
+    closed = False  # Looked up for every line, and quicker than the inherited property.
+
+    def __init__(self, table: Table, file: IO[bytes], unpacked: IO[bytes], size: int) -> None:
+        self._table = table
+        self._file = file
+        self._unpacked = unpacked
+        self._size = size
+        self._tally = Tally(table.path)
+
+    def readable(self) -> bool:
+        return True
+
+    def read1(self, size: int = _BLOCK, /) -> bytes:
+        block = self._unpacked.read(size)
+        advance(self._file.tell(), self._size)
+        self._tally.add_text(block)
+        if self._unpacked is not self._file:
+            check_unpacked(self._table, self._file.tell(), self._unpacked.tell())
+            self._tally.add_unpacked(block, self._file.tell())
+        return block
+
+
+def start(table: Table) -> bytes:
+    with raw(table) as (file, _):
+        return _unpacked(file).read(_BLOCK)
+
+
+def _encoding(table: Table, head: bytes) -> str:
+    if marked := next((name for mark, name in _BOMS.items() if head.startswith(mark)), None):
+        return marked
+    if head.startswith(codecs.BOM_UTF8):
+        return "UTF-8"
+    # UTF-16 without its mark: the first names are ASCII, so every other byte is zero.
+    halves = {"utf-16-le": (head[::2], head[1::2]), "utf-16-be": (head[1::2], head[::2])}
+    wide = (name for name, (low, high) in halves.items() if len(head) > 3 and all(low) and not any(high))
+    return table.encoding or next(wide, "UTF-8")
+
+
+def _refuse_encoding(place: str, line: str, encoding: str) -> NoReturn:
+    """Legacy encodings cannot be told apart for sure, so the likeliest is offered and never assumed."""
+    import chardet
+
+    likely, reads = "cp1252", ""
+    with suppress(UnicodeError, LookupError):
+        data = line[:_BLOCK].encode(encoding, "surrogateescape")
+        found = chardet.detect(data)
+        if found["encoding"] and found["confidence"] > 0.5:
+            likely = codecs.lookup(found["encoding"]).name
+        reads = f", which reads it as {quoted(data.decode(likely).strip())}"
+    raise InputError(
+        f"{place}: this is not {encoding} text. Save the file as UTF-8, or name its encoding, "
+        f"as in --encoding {likely}{reads}."
+    )
+
+
+def lines(table: Table, longest: int = MAX_LINE) -> Iterator[str]:
+    """The lines with their ends: UTF-8, or what a byte order mark or the user says."""
+    path = table.path
+    try:
+        with raw(table) as (file, size):
+            stream = _unpacked(file)
+            encoding = _encoding(table, _head(stream, 8))
+            metered = cast(IO[bytes], _Metered(table, file, stream, size))
+            decoded = io.TextIOWrapper(metered, encoding, errors="surrogateescape", newline="")
+            for number, line in enumerate(iter(partial(decoded.readline, longest + 1), ""), 1):
+                if len(line) > longest:
+                    raise InputError(f"{path}, line {number}: it is longer than {longest:,} characters. Split it.")
+                if "\0" in line:
+                    raise InputError(f"{path}, line {number}: it holds a NUL byte. Save the file as plain UTF-8 text.")
+                if not line.isascii():
+                    if _UNDECODED.search(line):
+                        _refuse_encoding(f"{path}, line {number}", line, encoding)
+                    if number == 1:
+                        line = line.removeprefix("\ufeff")
+                yield line
+    except LookupError:
+        raise InputError(f"{quoted(table.encoding)} is not an encoding. Try cp1252, latin-1 or shift_jis.") from None
+    except UnicodeError as error:
+        raise InputError(f"{path} is cut off or wrongly encoded: {error}. Save it again as UTF-8.") from error
+
+
+def text(table: Table) -> str:
+    with raw(table) as (_, size):
+        check_whole(table, size)
+    length = 0
+    parts: list[str] = []
+    blocks: list[str] = []
+    for line in lines(table, MAX_WHOLE + _BLOCK):  # So that the limit on the whole is the one that is named.
+        parts.append(line)
+        length += len(line)
+        check_whole(table, length)
+        if len(parts) > _BLOCK:  # A list of every line would take several times the room of the text.
+            blocks.append("".join(parts))
+            parts.clear()
+    return "".join(blocks + parts)

@@ -1,0 +1,125 @@
+"""A sheet of an xlsx workbook. Like a CSV file's, its cells are text."""
+
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Iterator
+from datetime import date, time
+from typing import IO
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from annotator.base.errors import InputError
+from annotator.base.progress import advance
+from annotator.base.words import listed, quoted, suggestion
+from annotator.formats.table import cell_grid, leading_zeros, streams, typed_values
+from annotator.formats.table.archives import Members
+from annotator.formats.table.rows import OnBad, Row, raising
+from annotator.model.sources import Table
+
+MAX_CELLS = 50_000_000  # From the first to the last one used, since the reader holds the empty ones too.
+_PLACE = re.compile(rb"""c r=["']([A-Z]{1,3})([0-9]{1,7})""")
+_FAR_PLACE = re.compile(rb"""c r=["'][A-Z](?:[A-Z]|[0-9]{7})""")  # Past column Z or row 999,999.
+_STRING_END = re.compile(rb"</(?:\w+:)?si>")
+_STRING_USE = re.compile(rb"""t=["']s["'][^<>]{0,200}>\s*<(?:\w+:)?v>([0-9]{1,9})""")
+_LEAST_CELL = len('<c t="s"><v>0</v></c>')
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        # A sheet has no whole numbers, and shows 15 digits of a fraction.
+        return str(int(value)) if value.is_integer() and abs(value) < 1e16 else f"{value:.15g}"
+    return typed_values.moment(value) if isinstance(value, date | time) else str(value)
+
+
+def _span(archive: zipfile.ZipFile, name: str) -> int:
+    """Count the cells from A1 to the furthest row and column that a part names."""
+    last_row = 0
+    columns: set[bytes] = set()
+    with archive.open(name) as part:
+        while block := part.read(2**20):
+            advance()
+            places = _PLACE.findall(block)
+            columns.update(letters for letters, _ in places)
+            last_row = max([last_row, *map(int, {row for _, row in places})])
+    return last_row * max((leading_zeros.column_number(letters.decode()) for letters in columns), default=0)
+
+
+def _repeated_text(archive: zipfile.ZipFile) -> int:
+    """Count the bytes of the shared strings once for each cell that uses them, as the reader will hold them."""
+    names = archive.namelist()
+    tables = [name for name in names if name.lower().endswith("sharedstrings.xml")]
+    lengths = [len(entry) for name in tables for entry in _STRING_END.split(archive.read(name))]
+    most_uses = sum(member.file_size for member in archive.infolist()) // _LEAST_CELL
+    if max(lengths, default=0) * most_uses <= streams.MAX_WHOLE:
+        return 0  # It cannot matter, so the sheets are spared a second reading.
+    total = 0
+    for name in names:
+        with archive.open(name) as part:
+            while block := part.read(2**20):
+                advance()
+                uses = Counter(_STRING_USE.findall(block))
+                total += sum(lengths[int(index)] * times for index, times in uses.items() if int(index) < len(lengths))
+    return total
+
+
+def _check_size(table: Table, file: IO[bytes], size: int) -> None:
+    with zipfile.ZipFile(file) as archive:
+        members = Members(table.path, archive, size)
+        streams.check_unpacked(table, size, members.unpacked_size)
+        streams.check_whole(table, members.unpacked_size)
+        # Every block is read, so that all of the file is counted. Only a part with far cells needs measuring.
+        far_parts = {name for name in archive.namelist() for block in members.blocks(name) if _FAR_PLACE.search(block)}
+        if sum(_span(archive, name) for name in far_parts) > MAX_CELLS:
+            raise InputError(
+                f"{table.path}: its sheets span over {MAX_CELLS:,} cells. Delete its stray cells, or save as CSV."
+            )
+        streams.check_whole(table, _repeated_text(archive))
+    file.seek(0)
+
+
+def _sheet(table: Table, book: CalamineWorkbook) -> CalamineSheet:
+    if table.sheet is not None:
+        if table.sheet not in book.sheet_names:
+            known = suggestion(table.sheet, book.sheet_names)
+            raise InputError(f"{table.path} has no sheet {quoted(table.sheet)}. {known}")
+        return book.get_sheet_by_name(table.sheet)
+    shown = (
+        book.get_sheet_by_name(one.name) for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible
+    )
+    filled = [sheet for sheet in shown if sheet.height]
+    if len(filled) > 1:
+        raise InputError(f"{table.path} has the sheets {listed(one.name for one in filled)}. Choose with --sheet.")
+    return filled[0] if filled else book.get_sheet_by_index(0)
+
+
+def read(table: Table, bad: OnBad = raising) -> Iterator[Row]:
+    with streams.raw(table) as (file, size):
+        try:
+            _check_size(table, file, size)
+            sheet = _sheet(table, CalamineWorkbook.from_filelike(file))
+            padded = leading_zeros.widths(file, sheet.name)
+        except (CalamineError, zipfile.BadZipFile, RuntimeError, SyntaxError, KeyError, ValueError) as error:
+            raise InputError(
+                f"{table.path} cannot be read as a workbook: {error}. Save it again as .xlsx, with no password."
+            ) from error
+    if not sheet.start or not sheet.end:
+        return
+    last, left = sheet.end[0], sheet.start[1]
+
+    def numbered() -> Iterator[tuple[int, list[str]]]:
+        for number, values in enumerate(sheet.iter_rows(), 1):
+            advance(number, last)
+            if values.count("") == len(values):
+                continue
+            texts = [value if isinstance(value, str) else _text(value) for value in values]
+            for column, width in padded.get(number, {}).items():
+                at = column - 1 - left
+                if 0 <= at < len(values) and not isinstance(values[at], str) and texts[at].isdecimal():
+                    texts[at] = texts[at].zfill(width)
+            yield number, texts
+
+    source = str(table.path) if table.sheet is None else f"{table.path}, sheet {quoted(table.sheet)}"
+    yield from cell_grid.rows(source, numbered(), table.header, "row", bad)

@@ -1,0 +1,80 @@
+"""Runs long work off the window's thread."""
+
+import sys
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+from shiboken6 import isValid
+
+from annotator.base.progress import Cancelled, Watch
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Job:
+    title: str  # Empty for a read, which the user need not wait for.
+    owner: QObject
+    done: Callable[[Any], object]
+    watch: Watch = field(default_factory=Watch)
+    future: Future[Any] = field(default_factory=Future)
+    dropped: bool = False
+
+    def drop(self) -> None:
+        """Its result is no longer wanted."""
+        self.dropped = True
+        self.watch.cancel()
+
+
+class Work(QObject):
+    """Work opens its own connection to a study. While a job with a title runs, the window waits and writes nothing."""
+
+    changed = Signal()
+    cancelled = Signal()
+    _ended = Signal(object)
+
+    def __init__(self, parent: QObject, attempt: Callable[[Callable[[], object]], object]) -> None:
+        super().__init__(parent)
+        self._attempt = attempt
+        # The window's thread gives up the interpreter at each call into SQLite, and waits this long to get it back.
+        sys.setswitchinterval(0.0002)
+        self._pool = ThreadPoolExecutor(4, "work")
+        self.jobs: list[Job] = []
+        self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def blocking(self) -> Job | None:
+        return next((job for job in self.jobs if job.title), None)
+
+    def start(self, owner: QObject, work: Callable[[], T], done: Callable[[T], object], title: str = "") -> Job:
+        """`done` runs on the window's thread, unless the work was refused or cancelled, or its owner is gone."""
+        job = Job(title, owner, done)
+
+        def watched() -> T:
+            with job.watch.watching():
+                return work()
+
+        self.jobs.append(job)
+        job.future = self._pool.submit(watched)
+        job.future.add_done_callback(lambda _: self._ended.emit(job))
+        self.changed.emit()
+        return job
+
+    def _deliver(self, job: Job) -> None:
+        self.jobs.remove(job)
+        self.changed.emit()
+        if job.dropped or not isValid(job.owner):
+            return
+        if isinstance(job.future.exception(), Cancelled):
+            self.cancelled.emit()
+        else:
+            self._attempt(lambda: job.done(job.future.result()))
+
+    def stop(self) -> None:
+        """Cancels all work, and waits until it has rolled back."""
+        for job in self.jobs:
+            job.drop()
+        wait([job.future for job in self.jobs])

@@ -1,0 +1,253 @@
+"""The questions of a task, a cursor on one of them, and the digits that answer it."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+from itertools import groupby
+
+from PySide6.QtCore import QPoint, QRect, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from annotator.gui import text_direction, theme
+from annotator.gui.editors import EDITORS
+from annotator.gui.editors.base import Editor, Scene
+from annotator.gui.keys import ANSWER_KEYS
+from annotator.gui.shell import Handlers, Shell
+from annotator.gui.widgets.basics import Label, clear, column, row
+from annotator.gui.widgets.button import Button
+from annotator.gui.widgets.fitted_scroll_area import Snug
+from annotator.gui.widgets.flow_layout import Flow
+from annotator.gui.words import tr
+from annotator.model.values import NOT_APPLICABLE, Cell, Value
+from annotator.questions.form import Form
+
+MARGIN = 20
+_PROMPTS = 260  # Their width, at most.
+_ROOMY = 900  # The width from which there is room to spell things out.
+_TOP = Qt.AlignmentFlag.AlignTop
+
+
+class Sheet(QWidget):
+    edited = Signal(object, object, bool)  # The cell, its value, and whether that finishes it.
+    moved = Signal()
+
+    def __init__(self, shell: Shell, form: Form) -> None:
+        super().__init__()
+        self._shell, self._form = shell, form
+        self.editors: dict[Cell, Editor] = {}
+        self.at: Cell | None = None
+        self._boxes: dict[Cell, QWidget] = {}
+        self._outs: dict[Cell, Button] = {}  # Those that say "not applicable".
+        self._prompts: dict[str, Label] = {}
+        self._asked: Collection[Cell] = ()
+        self._typed = ""
+        self.takes_focus = True  # A preview must not, while its settings are being typed.
+        self._grid = QGridLayout()
+        self._grid.setContentsMargins(MARGIN, 0, MARGIN, 0)
+        self._grid.setHorizontalSpacing(16)
+        self._grid.setVerticalSpacing(8)
+        self._grid.setColumnStretch(1, 1)
+        self._area = Snug(self._grid)
+        self._put_aside: dict[Cell, Value] = {}  # What "not applicable" replaced, for when it is taken back.
+        self._area.verticalScrollBar().valueChanged.connect(lambda: self.update())
+        self.setLayout(column(self._area))
+        shell.keymap.changed.connect(self._mark)
+
+    def show_cells(self, cells: Sequence[Cell], scene: Callable[[Cell], Scene]) -> None:
+        if list(cells) != list(self.editors):
+            self._build(cells)
+        self._put_aside = {}
+        for cell, editor in self.editors.items():
+            editor.attach(scene(cell))
+        self._mark()
+
+    def _build(self, cells: Sequence[Cell]) -> None:
+        clear(self._grid)
+        self.editors, self._boxes, self._outs, self._prompts, self.at = {}, {}, {}, {}, None
+        for line, (name, group) in enumerate(groupby(cells, key=lambda cell: cell.question)):
+            self._add_question(line, name, list(group))
+        for widget in (*self._prompts.values(), *self._boxes.values()):
+            widget.show()
+        self._caption_outs()
+
+    def _add_question(self, line: int, name: str, cells: list[Cell]) -> None:
+        question = self._form.questions[name]
+        text = question.prompt if question.required else tr("{prompt} (optional)", prompt=question.prompt)
+        prompt = Label(text, "strong", wrap=True)
+        prompt.ensurePolished()
+        prompt.setMinimumSize(min(prompt.fontMetrics().horizontalAdvance(text) + 8, _PROMPTS), 36)
+        self._prompts.setdefault(name, prompt)
+        for cell in cells:
+            self._add_cell(cell, prompt if len(cells) == 1 else None)
+        boxes = [self._boxes[cell] for cell in cells]
+        stacked = len(cells) == 1 or self.editors[cells[0]].wide
+        answers = column(*boxes, gap=6) if stacked else column(Flow(*boxes, gap=24))
+        if question.help:
+            answers.addWidget(Label(question.help, "small", wrap=True))
+        if prompt.parent():
+            self._grid.addLayout(answers, line, 0, 1, 2)
+        else:
+            self._grid.addWidget(prompt, line, 0, _TOP)
+            self._grid.addLayout(answers, line, 1)
+
+    def _add_cell(self, cell: Cell, own_prompt: Label | None) -> None:
+        question = self._form.questions[cell.question]
+        editor = EDITORS[question.editor](question, f"{question.prompt} {cell.slot or ''}".strip())
+        editor.edited.connect(partial(self._edit, cell))
+        editor.entered.connect(partial(self._point_at, cell))
+        editor.left.connect(self.advance)
+        out = Button("", partial(self._not_applicable, cell), look="choice")
+        out.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        letter = Label(cell.slot or "", "strong")
+        letter.setFixedSize(14, 36)
+        above = own_prompt if editor.full else None
+        layout = row((above or editor, 1))
+        layout.addWidget(out, 0, _TOP)
+        if cell.slot and self._form.outputs and self._form.outputs.show != "one":
+            layout.insertWidget(0, letter, 0, _TOP)
+        self._boxes[cell] = QWidget()
+        self._boxes[cell].setLayout(column(layout, editor, gap=4) if above else layout)
+        self.editors[cell], self._outs[cell] = editor, out
+
+    def _out_key(self, cell: Cell) -> str:
+        editor = self.editors[cell]
+        zero_is_free = not editor.typed and not any(code[0] == "0" or code[1:] for code in editor.codes)
+        return "0" if zero_is_free else self._shell.keymap.key("not_applicable")
+
+    def _caption_outs(self) -> None:
+        for cell, out in self._outs.items():
+            alone = self.width() >= _ROOMY and sum(one.question == cell.question for one in self._outs) == 1
+            if out.caption != (caption := tr("Not applicable") if alone else tr("N/A")):
+                out.set_caption(caption)
+                out.setAccessibleName(tr("Not applicable"))
+
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        self._caption_outs()
+
+    def show_values(self, values: Mapping[Cell, Value], asked: Collection[Cell]) -> None:
+        """A question that is not asked keeps its place, so that no control moves."""
+        self._asked = asked
+        for cell, editor in self.editors.items():
+            editor.show_value(values.get(cell))
+            self._outs[cell].set_on(values.get(cell) is NOT_APPLICABLE)
+            self._boxes[cell].setEnabled(cell in asked)
+
+    def _stops(self) -> list[Cell]:
+        """Where the cursor goes by itself: not into an optional text box, which would swallow the next keys."""
+        optional = {name for name, question in self._form.questions.items() if not question.required}
+        return [
+            c
+            for c, editor in self.editors.items()
+            if c in self._asked and not (editor.typed and c.question in optional)
+        ]
+
+    def start(self, *, typing: bool) -> None:
+        """Goes to the first question without an answer. With `typing`, a text that is there to be edited is one."""
+        stops = self._stops() or list(self.editors)
+        unanswered = [c for c in self._stops() if self.editors[c].value is None or (typing and self.editors[c].typed)]
+        if stops:
+            self.go_to(next(iter(unanswered), stops[0]), enter=self.takes_focus and bool(unanswered))
+
+    @property
+    def editor(self) -> Editor | None:
+        return self.editors[self.at] if self.at and self.at in self._asked else None
+
+    def _point_at(self, cell: Cell) -> None:
+        if cell != self.at:
+            self._typed = ""
+        self.at = cell
+        self._mark()
+        self._area.ensureWidgetVisible(self._boxes[cell], 0, 8)
+        self.moved.emit()
+
+    def go_to(self, cell: Cell, *, enter: bool = True) -> None:
+        self._typed = ""
+        self._point_at(cell)
+        if enter and self.editors[cell].typed:
+            self.editors[cell].enter()
+        else:
+            self._leave_box()
+
+    def _leave_box(self) -> None:
+        if (focus := self.window().focusWidget()) and self.isAncestorOf(focus):
+            self.setFocus()
+
+    def go_to_slot(self, slot: str) -> None:
+        cells = [cell for cell in self.editors if cell.slot == slot and cell in self._asked]
+        if cells and self.at and self.at.slot:
+            self.go_to(Cell(self.at.question, slot) if Cell(self.at.question, slot) in cells else cells[0], enter=False)
+
+    def _mark(self) -> None:
+        for cell, editor in self.editors.items():
+            editor.set_live(cell == self.at)
+            editor.show_keys(self._shell.keymap)
+            self._outs[cell].set_key(self._out_key(cell), live=cell == self.at)
+        self.update()
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        if self.at:
+            box = self._boxes[self.at]
+            with QPainter(self) as painter:
+                mark = QRect(0, box.mapTo(self, QPoint()).y(), 4, box.height())
+                painter.fillRect(text_direction.placed(mark, self.width()), QColor(theme.colors().accent))
+
+    def _edit(self, cell: Cell, value: Value, finished: bool) -> None:
+        self._point_at(cell)
+        self.edited.emit(cell, value, finished)
+
+    def advance(self) -> None:
+        cells, stops = list(self.editors), self._stops()
+        later = [cell for cell in cells[cells.index(self.at) + 1 :] if cell in stops] if self.at else []
+        self._typed = ""
+        if later:
+            self.go_to(later[0])
+        else:
+            self._leave_box()
+
+    def _not_applicable(self, cell: Cell) -> None:
+        again = self.editors[cell].value is NOT_APPLICABLE
+        if not again:
+            self._put_aside[cell] = self.editors[cell].value
+        self._edit(cell, self._put_aside.get(cell) if again else NOT_APPLICABLE, not again)
+
+    def press(self, key: str) -> bool:
+        """A code that starts a longer one, as 7 starts 75, is the answer until the next key shows otherwise."""
+        if key not in ANSWER_KEYS or not self.at or not self.editor:
+            return False
+        cell, editor, typed = self.at, self.editors[self.at], self._typed + key
+        longer = any(code.startswith(typed) and code != typed for code in editor.codes)
+        if typed in editor.codes or longer:
+            self._typed = typed if longer else ""
+            if typed in editor.codes:
+                editor.pick(typed, last=not longer)
+        elif self._typed:
+            whole, self._typed = self._typed in editor.codes, ""
+            if whole:
+                self.advance()
+                self.press(key)
+        elif key == self._out_key(cell):
+            self._not_applicable(cell)
+        return True
+
+    def _move(self, steps: int) -> None:
+        cells = [cell for cell in self.editors if cell in self._asked]
+        if self.at in cells:
+            self.go_to(cells[min(max(cells.index(self.at) + steps, 0), len(cells) - 1)])
+
+    def _set(self, cell: Cell, value: Value) -> None:
+        self._typed = ""
+        if value != self.editors[cell].value:
+            self._edit(cell, value, False)
+
+    def handlers(self) -> Handlers:
+        if not (cell := self.at) or not self.editor:
+            return {}
+        usual: Handlers = {
+            "next_question": partial(self._move, 1),
+            "previous_question": partial(self._move, -1),
+            "more": lambda: self._set(cell, self.editors[cell].stepped(1)),
+            "less": lambda: self._set(cell, self.editors[cell].stepped(-1)),
+            "clear": partial(self._set, cell, None),
+            "not_applicable": partial(self._not_applicable, cell),
+        }
+        return usual | self.editor.handlers()

@@ -1,0 +1,1 @@
+"""What an expert sees, in a packet of cases or in a study."""

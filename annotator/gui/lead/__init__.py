@@ -1,0 +1,1 @@
+"""The lead's screen, with a folder for the pages of each feature."""

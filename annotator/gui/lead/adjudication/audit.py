@@ -1,0 +1,76 @@
+"""What the audit says of the settled labels."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from annotator.gui.lead.page import Desk
+from annotator.gui.widgets.basics import STRETCH, Label, card, row
+from annotator.gui.widgets.button import Button
+from annotator.gui.widgets.small_charts import grid
+from annotator.gui.words import tr, trn
+from annotator.model.experts import Audit, ErrorRate, LeftOut
+from annotator.model.item_search import Filter
+
+_LEFT_OUT = {
+    LeftOut.OPEN: tr("still open"),
+    LeftOut.AMBIGUOUS: tr("ruled ambiguous"),
+    LeftOut.EXCLUDED: tr("excluded"),
+    LeftOut.HAD_RATED: tr("ruled by one of their raters"),
+    LeftOut.JUDGED_AGAIN: tr("judged again since"),
+}
+
+
+def _line(desk: Desk, name: str, one: ErrorRate) -> tuple[str | QWidget, ...]:
+    if one.share is None or not one.interval or not one.remaining_interval:
+        return name, tr("None is checked yet"), "", tr("unknown, of {all}", all=f"{one.unaudited:,}")
+    found = tr("{n} of {all}", n=f"{one.wrong:,}", all=f"{one.checked:,}")
+    wanted = Filter(items=frozenset(one.items), about=tr("Found wrong by the audit"))
+    low, high = one.interval
+    least, most = one.remaining_interval
+    return (
+        name,
+        Button(found, partial(desk.show_items, wanted), look="link") if one.wrong else found,
+        tr("{share} ({low} to {high})", share=f"{one.share:.1%}", low=f"{low:.1%}", high=f"{high:.1%}"),
+        tr(
+            "about {n} of {all} ({low} to {high})",
+            n=f"{one.remaining:,}",
+            all=f"{one.unaudited:,}",
+            low=f"{least:,}",
+            high=f"{most:,}",
+        ),
+    )
+
+
+def summary(desk: Desk, audit: Audit) -> QWidget:
+    questions = desk.study.form.questions
+    lines = [_line(desk, questions[one.question or ""].prompt, one) for one in audit.questions]
+    if len(lines) != 1:
+        lines.insert(0, _line(desk, tr("Any question"), audit.overall))
+    header = tr("Question"), tr("Units found wrong"), tr("Share (95% interval)"), tr("Wrong among the unaudited")
+    notes = [
+        tr(
+            "The audit covers units that raters settled without an expert. It says nothing of cases, "
+            "and takes the expert to be right."
+        )
+    ]
+    if audit.left_out:
+        causes = ", ".join(f"{number:,} {_LEFT_OUT[why]}" for why, number in audit.left_out.items())
+        notes.append(tr("Left out: {causes}.", causes=causes))
+    if audit.swayed:
+        notes.append(
+            trn(
+                "In {n} more, the expert first answered otherwise and then sided with the raters.",
+                "In {n} more, the expert first answered otherwise and then sided with the raters.",
+                audit.swayed,
+            )
+        )
+    if audit.not_blind:
+        notes.append(
+            trn("{n} was ruled with no first answer.", "{n} were ruled with no first answer.", audit.not_blind)
+        )
+    return card(
+        row(Label(tr("How many settled labels are wrong"), "heading"), Label(tr("by audit"), "muted"), STRETCH, gap=12),
+        grid(header, lines, (2, 1, 1, 1)),
+        Label(" ".join(notes), "small", wrap=True),
+    )

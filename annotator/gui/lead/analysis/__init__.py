@@ -1,0 +1,1 @@
+"""The Agreement, Systems and Judges pages."""

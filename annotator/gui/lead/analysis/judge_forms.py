@@ -1,0 +1,105 @@
+"""Forms that bring a judge in: who made a file, a packet for a model, and the verdicts beside a plain table."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
+
+from annotator.base.errors import InputError
+from annotator.gui.lead.page import Desk
+from annotator.gui.lead.setup.controls import captioned
+from annotator.gui.shell import Shell
+from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, check_box, frame, row, text_box
+from annotator.gui.words import tr
+from annotator.model.judges import Verdicts
+from annotator.model.sources import Table
+from annotator.study import Study
+from annotator.tables import inspect
+
+
+def _spellings_box() -> QLineEdit:
+    return text_box(tr("Other spellings, with commas"), hint=tr("Such as: Draw=tie, Y=yes"))
+
+
+def _entries(box: QLineEdit) -> list[str]:
+    return [entry.strip() for entry in box.text().split(",") if entry.strip()]
+
+
+def _spellings(box: QLineEdit) -> dict[str, str]:
+    if odd := [entry for entry in _entries(box) if "=" not in entry]:
+        raise InputError(tr("“{entry}” lacks an equals sign. Write a spelling as Draw=tie.", entry=odd[0]))
+    return {written: meant.strip() for written, _, meant in (entry.partition("=") for entry in _entries(box))}
+
+
+class Makers(QWidget):
+    """Whether a file's judgments are people's or a model's."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._kind = Picker(tr("Judged by"), [(False, tr("People")), (True, tr("A model"))])
+        self._names = text_box(tr("The judge’s name"), hint=tr("Empty takes the file’s raters, or its name"))
+        self._spellings = _spellings_box()
+        self._more = frame("", row(captioned(self._names), captioned(self._spellings)))
+        self._kind.setMinimumWidth(160)
+        self._kind.activated.connect(lambda: self._more.setVisible(self._kind.value))
+        self.setLayout(row(captioned(self._kind), (self._more, 100), STRETCH))
+        self._more.hide()
+
+    @property
+    def judge(self) -> list[str] | bool:
+        return bool(self._kind.value) and (_entries(self._names) or True)
+
+    @property
+    def spellings(self) -> dict[str, str]:
+        return _spellings(self._spellings) if self._kind.value else {}
+
+
+def packet_card(desk: Desk, owner: QWidget, close: Callable[[], object]) -> QFrame:
+    name = text_box(tr("The judge’s name"), hint=tr("The model, and its prompt’s version"))
+    every, both = check_box(tr("Also the units that the plan leaves out")), check_box(tr("Each unit in both orders"))
+
+    def write() -> None:
+        judge, every_unit, both_orders = name.text().strip(), every.isChecked(), both.isChecked()
+        if not judge:
+            raise InputError(tr("The judge has no name. Type one first."))
+        proposal = desk.study.path.absolute().with_name("judge.packet")
+
+        def work(study: Study, path: Path) -> str:
+            study.judge_packet(judge, path, every_unit=every_unit, both_orders=both_orders)
+            return tr("Wrote {path}.", path=path)
+
+        if path := desk.shell.ask_new_file(owner, tr("Write the judge’s packet"), proposal):
+            desk.write(owner, tr("Writing the packet…"), lambda study: work(study, path), close)
+
+    words = tr("It is as blind as a rater’s. A script fills it in through the Python interface, and you collect it.")
+    actions = desk.shell.action(tr("Cancel"), close), desk.shell.action(tr("Write the packet…"), write, "primary")
+    heading = Label(tr("A packet for a judge"), "heading")
+    return card(heading, Label(words, "muted", wrap=True), captioned(name), row(every, both, STRETCH, *actions, gap=12))
+
+
+def verdicts_card(shell: Shell, path: Path, add: Callable[[Verdicts], object], close: Callable[[], object]) -> QFrame:
+    names = [one.name for one in inspect([path], skip_bad=True)[0].columns[:100]]
+    entries = [(None, tr("As recognised")), *((one, one) for one in names)]
+    pickers = {
+        "item": Picker(tr("The column of items"), entries),
+        "value": Picker(tr("The column of verdicts"), entries),
+    }
+    name, spellings = text_box(tr("The judge’s name"), hint=tr("If the file names none")), _spellings_box()
+
+    def take() -> None:
+        columns = {role: picker.value for role, picker in pickers.items() if picker.value}
+        add(Verdicts(Table(path), name.text().strip(), columns, _spellings(spellings)))
+
+    fields = row(*((captioned(one), 1) for one in (*pickers.values(), name, spellings)))
+    actions = row(STRETCH, shell.action(tr("Cancel"), close), shell.action(tr("Compare"), take, "primary"))
+    return card(Label(tr("Verdicts in {name}", name=path.name), "heading", wrap=True), fields, actions, gap=12)
+
+
+def rater_card(
+    shell: Shell, raters: Sequence[str], add: Callable[[str], object], close: Callable[[], object]
+) -> QFrame:
+    rater = Picker(tr("The rater who is a model"), [(one, one) for one in raters])
+
+    words = tr("On this tab it is then compared with the others, and is not among them.")
+    actions = shell.action(tr("Cancel"), close), shell.action(tr("Compare"), lambda: add(rater.value), "primary")
+    return card(captioned(rater), row((Label(words, "muted", wrap=True), 1), *actions), gap=12)

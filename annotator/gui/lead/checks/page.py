@@ -1,0 +1,109 @@
+"""What would unblind raters or waste their time, with a remedy for each finding."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from annotator.gui.lead.page import Desk, Page, empty
+from annotator.gui.widgets.basics import Label, Line, card, clear, column, pill, row, scrolling, tip
+from annotator.gui.words import retold, tr, trn
+from annotator.model.findings import Applied, Finding, Remedy
+from annotator.model.item_search import Filter
+
+_EXAMPLES = 3
+_REMEDIES = {
+    Remedy.MASK: (tr("Mask the words"), tr("Masked"), tr("Raters get other words. The original is kept.")),
+    Remedy.LEVEL: (tr("Level the media"), tr("Levelled"), tr("Raters get media of one form. The originals are kept.")),
+    Remedy.REENCODE: (
+        tr("Re-encode the media"),
+        tr("Re-encoded"),
+        tr("Raters get the same pixels or samples in one encoding. The originals are kept."),
+    ),
+    Remedy.EXCLUDE: (tr("Exclude"), tr("Excluded"), tr("The items get no tasks. Of duplicates, the first stays.")),
+    Remedy.ACCEPT: (tr("Accept"), tr("Accepted"), tr("Nothing changes, and you are not told again.")),
+}
+
+
+class CheckPage(Page):
+    needs_overview = False
+
+    def __init__(self, desk: Desk, send: Callable[[], None]) -> None:
+        """`send` writes the packets without another look at the findings that do not unblind."""
+        super().__init__(desk)
+        self._send = send
+        self._cards = column(gap=12)
+        self.waiting: tuple[str, Callable[[], None]] | None = None  # What a leak stopped, to offer in place of sending.
+        self.setLayout(column(scrolling(column((self._cards, 1), margins=(20, 16)))))
+
+    def load(self) -> None:
+        clear(self._cards)
+        self._cards.addWidget(empty(tr("Checking the items…"), ""))
+        self.read(lambda study: (study.checks.find(), study.checks.applied()), lambda found: self.show_found(*found))
+
+    def show_found(self, findings: list[Finding], applied: list[Applied]) -> None:
+        clear(self._cards)
+        self.stale = False
+        leaks = sum(one.unblinds for one in findings)
+        headline, detail = tr("Nothing is left to deal with"), tr("No leak, duplicate or private detail is open.")
+        if findings:
+            headline = trn("{n} finding to look at", "{n} findings to look at", len(findings))
+            detail = tr("None of them gives a system away.")
+        if leaks:
+            detail = trn(
+                "{n} of them could tell raters which system they judge, and keeps all tasks from going out.",
+                "{n} of them could tell raters which system they judge, and keep all tasks from going out.",
+                leaks,
+            )
+        heading = row((column(Label(headline, "heading"), Label(detail, "muted", wrap=True), gap=4), 1))
+        if self.waiting and not leaks:
+            heading.addWidget(self.shell.action(*self.waiting, "primary"))
+        elif not leaks:
+            caption = tr("Send packets anyway") if findings else tr("Send packets")
+            heading.addWidget(self.shell.action(caption, self._send, "plain" if findings else "primary"))
+        self._cards.addWidget(card(heading, role="next"))
+        has_primary_button = self.waiting is not None and not leaks
+        for finding in findings:
+            self._cards.addWidget(self._card(finding, first=finding is findings[0] and not has_primary_button))
+        if applied:
+            self._cards.addWidget(card(Label(tr("Dealt with"), "heading"), *map(self._applied, applied)))
+        self._cards.addStretch(1)
+
+    def _card(self, finding: Finding, *, first: bool) -> QWidget:
+        examples = []
+        for item, excerpt in finding.examples[:_EXAMPLES]:
+            name = Line(item, "muted")
+            name.setFixedWidth(110)
+            examples.append(row(name, (Line(excerpt), 1)))
+        buttons: list[QWidget] = []
+        for remedy in finding.remedies:
+            caption, _, effect = _REMEDIES[remedy]
+            look = "primary" if first and not buttons else "plain"
+            buttons.append(self.shell.action(caption, partial(self._apply, finding, remedy), look))
+            buttons[-1].setToolTip(tip(effect))
+            buttons[-1].setAccessibleDescription(effect)
+        wanted = Filter(items=frozenset(finding.items), about=tr("found by the check"))
+        showing = trn("Show {n} item", "Show {n} items", len(finding.items))
+        marks = [pill(tr("Could unblind"), "warn")] if finding.unblinds else []
+        return card(
+            row((Label(retold(finding.message), "strong", wrap=True), 1), *marks),
+            column(*examples, gap=4),
+            row(
+                *buttons,
+                (Line(_REMEDIES[finding.remedies[0]][2], "small"), 1),
+                self.shell.action(showing, partial(self.desk.show_items, wanted), "link"),
+            ),
+            gap=10,
+        )
+
+    def _applied(self, one: Applied) -> QWidget:
+        undo = self.shell.action(tr("Undo"), partial(self._undo, one), "link")
+        made = QWidget()
+        made.setLayout(row(pill(_REMEDIES[one.remedy][1], "good"), (Line(retold(one.message)), 1), undo))
+        return made
+
+    def _apply(self, finding: Finding, remedy: Remedy) -> None:
+        self.desk.write(self, tr("Applying the remedy…"), lambda study: study.checks.remedy(finding, remedy))
+
+    def _undo(self, one: Applied) -> None:
+        self.desk.write(self, tr("Undoing the remedy…"), lambda study: study.checks.undo(one))

@@ -1,0 +1,92 @@
+"""Asks before an erasure, and then says which files still hold what was erased."""
+
+from collections.abc import Callable, Sequence
+from html import escape
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QDialog
+
+from annotator.gui.lead.page import Page
+from annotator.gui.viewers.text import TextView
+from annotator.gui.widgets.basics import STRETCH, Label, column, row
+from annotator.gui.widgets.button import Button
+from annotator.gui.words import retold, tr, trn
+from annotator.media.text import markup
+from annotator.model.history import ELSEWHERE, Erasure, Holding
+from annotator.study import Study
+
+_HOLDINGS = {
+    Holding.PACKET: tr("Packet"),
+    Holding.EXPORT: tr("Export"),
+    Holding.RELEASE: tr("Release"),
+    Holding.BACKUP: tr("Copy of the study"),
+    Holding.SOURCE: tr("Source"),
+}
+
+
+def _told(erasure: Erasure) -> markup.Page:
+    effects = "".join(f"<li>{escape(retold(one))}</li>" for one in erasure.effects)
+    copies = "".join(
+        f'<p>{escape(str(one.path))}<br><span class="muted">{escape(_HOLDINGS[one.kind])}: '
+        f"{escape(retold(one.state))}</span></p>"
+        for one in erasure.copies
+    )
+    advice = tr("These are not changed. Delete or replace them yourself.") if copies else tr("None was found.")
+    return markup.Page(
+        f"<p><strong>{escape(retold(erasure.summary))}</strong></p><ul>{effects}</ul>"
+        f"<h3>{escape(tr('Files that still hold it'))}</h3>"
+        f"<p>{escape(advice)} {escape(retold(ELSEWHERE))}</p>{copies}"
+    )
+
+
+class ErasureSheet(QDialog):
+    """Before an erasure, or after it. No key erases: it takes a click, or Tab to the button."""
+
+    def __init__(self, page: Page, title: str, erasure: Erasure) -> None:
+        super().__init__(page)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.text = TextView(tr("What the erasure takes, and what it leaves"), 14)
+        self.text.let_tab_reach()
+        self.text.show_page(_told(erasure))
+        if erasure.done:
+            copy = Button(tr("Copy this report"), lambda: QApplication.clipboard().setText(str(erasure)))
+            safe = Button(tr("Close"), self.reject, key="Esc", look="primary")
+            actions = row(copy, Label(tr("The study does not keep this list."), "muted"), STRETCH, safe)
+        else:
+            safe = Button(tr("Cancel"), self.reject, key="Esc", look="primary")
+            actions = row(STRETCH, Button(tr("Erase for good"), self.accept), safe)
+        self.setLayout(column(Label(title, "heading", wrap=True), (self.text, 1), actions, gap=14, margins=(24, 18)))
+        self.resize(min(720, page.window().width()), min(560, page.window().height()))
+        safe.setFocus()
+
+
+def _ask(page: Page, title: str, erase: Callable[[Study, bool], Erasure], then: Callable[[], object] | None) -> None:
+    def erased(erasure: Erasure) -> None:
+        if then:
+            then()
+        page.desk.changed()
+        page.say(retold(erasure.summary), "good")
+        ErasureSheet(page, tr("Erased"), erasure).open()
+
+    def agreed() -> None:
+        page.desk.work(page, lambda study: erase(study, False), erased, tr("Erasing…"))
+
+    def ask(erasure: Erasure) -> None:
+        sheet = ErasureSheet(page, title, erasure)
+        sheet.accepted.connect(agreed)
+        sheet.open()
+
+    page.save()
+    page.desk.work(page, lambda study: erase(study, True), ask, tr("Finding what would go…"))
+
+
+def ask_to_erase_rater(page: Page, name: str, then: Callable[[], object] | None = None) -> None:
+    """`then` runs once they are erased, before the pages read the study again."""
+    title = tr("Erase {name}?", name=name)
+    _ask(page, title, lambda study, dry: study.record.erase_rater(name, dry_run=dry), then)
+
+
+def ask_to_erase_items(page: Page, ids: Sequence[str], then: Callable[[], object] | None = None) -> None:
+    title = trn("Erase {n} item?", "Erase {n} items?", len(ids)) if ids[1:] else tr("Erase {name}?", name=ids[0])
+    _ask(page, title, lambda study, dry: study.record.erase_items(*ids, dry_run=dry), then)

@@ -1,0 +1,172 @@
+"""Who did what to the study and when, and erasure by name."""
+
+from html import escape
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from annotator.gui.lead.history import erasure_dialog
+from annotator.gui.lead.history.history_table import TOPICS, HistoryTable
+from annotator.gui.lead.page import Desk, Page
+from annotator.gui.shell import Handlers
+from annotator.gui.viewers.text import TextView
+from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, column, row, text_box
+from annotator.gui.words import retold, tr, trn
+from annotator.media.text import markup
+from annotator.model.history import Entry
+from annotator.model.item_search import Filter
+
+_MOST_STRATA = 200
+
+
+def _told(one: Entry) -> markup.Page:
+    shares = (one.detail.get("sample") or {}).get("shares", []) if one.action == "add" else []
+    strata = [
+        tr("{stratum}: {drawn} of {all}", stratum=" / ".join(share["stratum"]), drawn=share["drawn"], all=share["of"])
+        for share in shares[:_MOST_STRATA]
+        if share["stratum"]
+    ]
+    signed = " · ".join(filter(None, [one.when[:19].replace("T", " ") + " UTC", one.who]))
+    return markup.Page(
+        f'<p class="line"><span class="muted">{escape(signed)}</span></p><p class="line">{escape(retold(one.text))}</p>'
+        + f'<p class="muted">{escape(" · ".join(strata))}</p>' * bool(strata)
+    )
+
+
+class HistoryPage(Page):
+    needs_overview = False
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        shell = desk.shell
+        self._every: list[Entry] = []
+        self.model, self.table = HistoryTable(self), QTableView()
+        self.search = text_box(tr("Search the history"), hint=tr("Search names, ids, files and dates"))
+        self.kind = Picker(tr("Kind of entry"), [(None, tr("Every kind")), *TOPICS.items()])
+        self.kind.setMinimumWidth(150)
+        self._pause = QTimer(self, singleShot=True, interval=200)
+        self._pause.timeout.connect(self._filter)
+        self.search.textEdited.connect(lambda: self._pause.start())
+        self.search.returnPressed.connect(lambda: self.table.setFocus())
+        self.kind.activated.connect(self._filter)
+        self._shape_table()
+        self.count = Label(tr("Reading the history…"), "muted")
+
+        self.detail = TextView(tr("The whole entry"), 13)
+        self.detail.let_tab_reach()
+        self._open = shell.action(tr("Show its items"), self._show_items, "link")
+        self._open.hide()
+        entry = card(row((self.detail, 1), column(self._open, STRETCH), gap=12))
+        self.name = text_box(tr("A person’s name, or an item’s id"))
+        advice = tr("Removes a person or an item from this file for good. You first see what would go.")
+        request = card(
+            Label(tr("Erase on request"), "strong"),
+            Label(advice, "muted", wrap=True),
+            self.name,
+            row(
+                shell.action(tr("Erase person…"), lambda: self._erase(person=True)),
+                shell.action(tr("Erase item…"), lambda: self._erase(person=False)),
+                STRETCH,
+                shell.action(tr("Allow again"), self._allow, "link"),
+            ),
+            gap=6,
+        )
+        request.setFixedWidth(380)
+        filters = row((self.search, 1), self.kind, shell.action(tr("Export the list…"), self._export))
+        listing = card(self.count, (self.table, 1), gap=2)
+        entry.setMaximumHeight(request.sizeHint().height() + 24)
+        self.setLayout(column(filters, (listing, 1), row((entry, 1), request, gap=12), gap=12, margins=(20, 16)))
+
+    def _shape_table(self) -> None:
+        table, header = self.table, self.table.horizontalHeader()
+        table.setModel(self.model)
+        table.setAccessibleName(tr("History"))
+        table.setShowGrid(False)
+        table.setWordWrap(False)
+        table.setTabKeyNavigation(False)
+        table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        table.verticalHeader().hide()
+        table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        table.verticalHeader().setDefaultSectionSize(32)
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        header.setHighlightSections(False)
+        header.setSectionsClickable(False)
+        header.setStretchLastSection(True)
+        for section, width in enumerate((145, 120, 100)):
+            header.resizeSection(section, width)
+        table.selectionModel().currentRowChanged.connect(self._show_entry)
+        table.activated.connect(self._show_items)
+
+    def load(self) -> None:
+        self.read(lambda study: study.record.entries(), self._loaded)
+
+    def showEvent(self, _: object) -> None:
+        """Exports are entries too, though they change nothing that other pages show."""
+        if self._every and not self.stale:
+            self.load()
+
+    def _loaded(self, entries: list[Entry]) -> None:
+        self._every = entries
+        self._filter()
+
+    def _filter(self) -> None:
+        kind, words = self.kind.value, self.search.text().casefold().split()
+        found = [one for one in self._every if one.matches(kind, words)]
+        self.model.fill(found)
+        self.table.selectRow(0)
+        self._show_entry()
+        counted = trn("{n} entry, newest first", "{n} entries, newest first", len(found))
+        self.count.setText(counted if found else tr("No entry matches. Change the search, or the kind."))
+
+    @property
+    def _entry(self) -> Entry | None:
+        at = self.table.currentIndex().row()
+        return self.model.entries[at] if at >= 0 else None
+
+    def _show_entry(self) -> None:
+        self.detail.show_page(_told(self._entry) if self._entry else markup.Page(""))
+        self._open.setVisible(bool(self._entry and self._entry.items))
+
+    def _show_items(self) -> None:
+        if self._entry and self._entry.items:
+            self.desk.show_items(Filter(items=frozenset(self._entry.items), about=tr("named in the history")))
+
+    def _export(self) -> None:
+        study, search, kind = self.desk.study.path, self.search.text(), self.kind.value
+
+        def done(written: int) -> None:
+            self.load()
+            self.say(trn("Wrote {n} entry to {path}.", "Wrote {n} entries to {path}.", written, path=path), "good")
+
+        if path := self.shell.ask_new_file(
+            self, tr("Export the history"), study.with_name(f"{study.stem}-history.csv")
+        ):
+            chosen = path
+            self.desk.work(
+                self, lambda own: own.record.export(chosen, search, kind=kind, replace=True), done, tr("Exporting…")
+            )
+
+    def _typed(self) -> str:
+        if not (name := self.name.text().strip()):
+            self.name.setFocus()
+            self.say(tr("Type the person’s name or the item’s id first."))
+        return name
+
+    def _erase(self, *, person: bool) -> None:
+        if (name := self._typed()) and person:
+            erasure_dialog.ask_to_erase_rater(self, name, self.name.clear)
+        elif name:
+            erasure_dialog.ask_to_erase_items(self, [name], self.name.clear)
+
+    def _allow(self) -> None:
+        if name := self._typed():
+            self.desk.study.record.allow(name)
+            self.load()
+            self.say(tr("It can be added or imported again. What was erased stays erased."), "good")
+
+    def take_focus(self) -> None:
+        self.table.setFocus()
+
+    def handlers(self) -> Handlers:
+        return {"find": self.search.setFocus}

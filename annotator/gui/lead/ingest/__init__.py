@@ -1,0 +1,1 @@
+"""The screens that make a study, and the pages that take files into one."""

@@ -1,0 +1,155 @@
+"""Pages that take a file into a study that exists: items and outputs, or judgments made elsewhere."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from annotator.gui.lead.analysis.judge_forms import Makers
+from annotator.gui.lead.page import Desk, Page
+from annotator.gui.lead.setup.column_roles import DataForm
+from annotator.gui.lead.setup.controls import captioned
+from annotator.gui.lead.setup.form_with_preview import SetupBench, Trial
+from annotator.gui.lead.table_screen import RatingColumns
+from annotator.gui.shell import Handlers
+from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, check_box, column, row, scrolling, text_box
+from annotator.gui.words import retold, tr
+from annotator.model.native import Recognised
+from annotator.model.sources import Source
+from annotator.study import Study
+from annotator.tables import column_detection, study_preview
+
+
+def _add(page: Page, sources: list[Source]) -> None:
+    def work(study: Study) -> str:
+        with study.together():
+            added = study.add_sources(sources)
+            return "\n".join([f"{added} {study.assign() if study.team else ''}".strip(), *added.understood])
+
+    page.desk.write(page, tr("Adding items…"), work)
+
+
+class AddingPage(Page):
+    def __init__(self, desk: Desk, paths: list[Path]) -> None:
+        super().__init__(desk)
+        shell, self._form = desk.shell, desk.study.form
+        self.data = DataForm(shell, self._form, has_items=bool(self._form.fields and desk.study.sources()))
+        forms = scrolling(
+            column(Label(tr("Add items or outputs"), "heading"), self.data, STRETCH, gap=12, margins=(16, 14))
+        )
+        footer = row(
+            STRETCH,
+            shell.action(tr("Cancel"), lambda: shell.run("page_overview")),
+            shell.button("submit", tr("Add"), "primary"),
+        )
+        self.bench = SetupBench(shell, forms, footer, self._trial, 460)
+        self.bench.without_tasks = tr(
+            "New items appear here. Outputs alone join the study’s items when you add them, "
+            "and those that find none are named."
+        )
+        self.setLayout(column(self.bench))
+        self.data.loaded.connect(self._guess)
+        self.data.changed.connect(self.bench.refresh)
+        self.data.add(paths)
+
+    def _guess(self) -> None:
+        self.say("")
+        self.data.show_guesses(column_detection.guess_for(self._form, self.data.batches))
+        self.bench.refresh()
+
+    def _trial(self) -> Trial:
+        table, sources = self.desk.study.settings, self.data.sources
+        return lambda: study_preview.tasks(table, sources, partly=True)
+
+    def _add(self) -> None:
+        _add(self, self.data.sources)
+
+    def take_files(self, paths: list[Path]) -> bool:
+        self.data.add(paths)
+        return True
+
+    def press(self, key: str) -> bool:
+        return self.bench.preview.press(key)
+
+    def handlers(self) -> Handlers:
+        return self.bench.preview.handlers() | {"submit": self._add}
+
+    def release(self) -> None:
+        self.bench.release()
+
+
+class NativePage(Page):
+    """Files in a benchmark's own format need no matching of columns."""
+
+    def __init__(self, desk: Desk, paths: list[Path], found: Recognised, as_table: Callable[[], None]) -> None:
+        super().__init__(desk)
+        self._paths = paths
+        self._system = text_box(tr("The system that wrote the outputs"), hint=tr("Only if the files do not say"))
+        self._outside = check_box(tr("Allow media from outside the data’s folder"))
+        actions = row(
+            desk.shell.action(tr("Match the columns myself"), as_table),
+            STRETCH,
+            desk.shell.button("submit", tr("Add"), "primary"),
+        )
+        words = Label(retold(found.found), "muted", wrap=True)
+        sheet = card(Label(found.name, "heading"), words, captioned(self._system), self._outside, actions, gap=12)
+        self.setLayout(column(sheet, STRETCH, margins=(20, 16)))
+
+    def _add(self) -> None:
+        system, outside = self._system.text().strip() or None, self._outside.isChecked()
+        _add(self, [Source(path, system=system, joins=bool(system), outside_media=outside) for path in self._paths])
+
+    def handlers(self) -> Handlers:
+        return {"submit": self._add}
+
+
+class ImportPage(Page):
+    def __init__(self, desk: Desk, path: Path, as_items: Callable[[], None]) -> None:
+        super().__init__(desk)
+        shell, self._path = desk.shell, path
+        questions = [(name, question.prompt) for name, question in desk.study.form.questions.items()]
+        self._question = Picker(tr("Every row answers"), [(None, tr("As recognised")), *questions])
+        self.columns = RatingColumns(
+            shell, path, lambda: self.say(""), question=(tr("Every row answers"), self._question)
+        )
+        self._makers = Makers()
+        self._skip_bad = check_box(tr("Skip bad rows, and list them in a file"))
+        words = tr(
+            "{name} looks like judgments that were made elsewhere. It goes in whole or not at all, "
+            "and importing it twice changes nothing.",
+            name=path.name,
+        )
+        actions = row(
+            shell.action(tr("Use it as items instead"), as_items),
+            STRETCH,
+            shell.button("submit", tr("Import"), "primary"),
+        )
+        sheet = card(
+            Label(tr("Import judgments"), "heading"),
+            Label(words, "muted", wrap=True),
+            self._makers,
+            self.columns,
+            self._skip_bad,
+            actions,
+            gap=12,
+        )
+        self.setLayout(column(sheet, STRETCH, margins=(20, 16)))
+
+    def _import(self) -> None:
+        columns, question = self.columns.named, self._question.value
+        how, skip_bad = self.columns.reading.how, self._skip_bad.isChecked()
+        judge, spellings = self._makers.judge, self._makers.spellings
+        self.desk.write(
+            self,
+            tr("Importing judgments…"),
+            lambda study: study.import_judgments(
+                self._path,
+                columns=columns,
+                question=question,
+                skip_bad=skip_bad,
+                judge=judge,
+                spellings=spellings,
+                **how,
+            ),
+        )
+
+    def handlers(self) -> Handlers:
+        return {"submit": self._import}

@@ -1,0 +1,150 @@
+"""A benchmark in its own format, or a Label Studio project, on its way to becoming a study."""
+
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from functools import partial
+from pathlib import Path
+
+from annotator.base.errors import AnnotatorError, InputError
+from annotator.gui.lead.ingest.new_study import Opened, check_team, free_name
+from annotator.gui.lead.raters.page import names_in
+from annotator.gui.lead.setup.controls import Table, captioned
+from annotator.gui.lead.setup.form_with_preview import SetupBench, Trial
+from annotator.gui.lead.setup.plan import PlanForm
+from annotator.gui.shell import Handlers, Screen, Shell, top_bar
+from annotator.gui.widgets.basics import (
+    STRETCH,
+    Label,
+    Line,
+    Picker,
+    card,
+    check_box,
+    clear,
+    column,
+    frame,
+    row,
+    scrolling,
+    text_box,
+)
+from annotator.gui.words import retold, tr
+from annotator.model.native import Recognised
+from annotator.model.tasks import Task
+from annotator.questions.form import Form
+from annotator.study import Study
+from annotator.tables import native
+
+
+class ConvertScreen(Screen):
+    def __init__(
+        self,
+        shell: Shell,
+        paths: Sequence[Path],
+        found: Recognised,
+        opened: Opened,
+        as_table: Callable[[], None],
+    ) -> None:
+        super().__init__(shell)
+        self._paths, self._opened, self._place = list(paths), opened, free_name(paths[0])
+        self._tried: list[native.Tried] = []
+        self._table: Table = {}
+        self._labels = Picker(
+            tr("Its own labels come in"),
+            [("gold", tr("As gold, hidden from raters")), ("rater", tr("As one more rater, to audit against"))],
+        )
+        self._outside = check_box(tr("Allow media from outside the data’s folder"))
+        self.names = text_box(tr("Raters, with commas"), hint=tr("They can be named later"))
+        self.plan = PlanForm(shell, lambda: len(names_in(self.names.text())))
+        self.plan.hide()
+        self._file = Line(str(self._place), "muted")
+        self._understood = column(Label(retold(found.found), wrap=True), Label(tr("Reading the data…"), "muted"))
+        labels = frame("", captioned(self._labels))
+        place = row(
+            Label(tr("Saved as"), "caption"), (self._file, 1), shell.action(tr("Change…"), self._ask_place, "link")
+        )
+        forms = column(
+            card(Label(found.name, "heading"), self._understood),
+            card(labels, captioned(self.names), self._outside, place, gap=10),
+            self.plan,
+            Label(tr("The questions and the guideline can be changed once the study is made."), "small", wrap=True),
+            STRETCH,
+            gap=12,
+            margins=(16, 14),
+        )
+        labels.setVisible(found.has_labels)
+        footer = row(
+            shell.action(tr("Match the columns myself"), as_table, "link"),
+            STRETCH,
+            shell.action(tr("Create and rate"), partial(self._create, rate=True)),
+            shell.button("submit", tr("Create"), "primary"),
+        )
+        self.bench = SetupBench(shell, scrolling(forms), footer, self._trial)
+        self.bench.tried.connect(self._show_understood)
+        bar = top_bar(Label(tr("New study"), "strong"), STRETCH, shell.button("close", tr("Cancel")))
+        self.setLayout(column(bar, self.notice, (self.bench, 1), gap=0))
+        self._labels.activated.connect(self.bench.refresh)
+        self._outside.toggled.connect(self.bench.refresh)
+        self.names.returnPressed.connect(lambda: shell.run("submit") if self.names.text() else self.setFocus())
+        for signal in (self.names.textEdited, self.plan.changed):
+            signal.connect(lambda: self.shell.attempt(self.plan.estimate))
+        self.bench.refresh()
+
+    def take_focus(self) -> None:
+        self.names.setFocus()
+
+    def _trial(self) -> Trial:
+        labels_as, outside, tried = self._labels.value, self._outside.isChecked(), list[native.Tried]()
+        self._tried = tried
+
+        def work() -> tuple[Form, list[Task]]:
+            tried.append(native.tried(self._paths, labels_as=labels_as, outside_media=outside))
+            return tried[0].form, tried[0].tasks
+
+        return work
+
+    def _show_understood(self) -> None:
+        clear(self._understood)
+        for tried in self._tried:
+            added, self._table = tried.added, self._table or deepcopy(dict(tried.settings))
+            self.plan.show_table(self._table)
+            self.plan.show_survey(tried.survey)
+            self.plan.estimate()
+            self.plan.show()
+            self._understood.addWidget(Label(added.counts(tr("It holds")), "strong", wrap=True))
+            for sentence in (*added.understood, *added.notices):
+                self._understood.addWidget(Label(retold(sentence), wrap=True))
+
+    def _ask_place(self) -> None:
+        self._place = self.shell.ask_new_file(self, tr("Where to keep the study"), self._place) or self._place
+        self._file.setText(str(self._place))
+
+    def _create(self, *, rate: bool = False) -> None:
+        path, names, table = self._place, names_in(self.names.text()), deepcopy(self._table)
+        self.say("")
+        if rate and not names:
+            self.names.setFocus()
+            raise InputError(tr("To rate at once, name the raters, yourself first."))
+        check_team(names if table else (), table)
+        labels_as, outside = self._labels.value, self._outside.isChecked()
+
+        def work() -> tuple[str | None, str]:
+            Study.convert(path, *self._paths, labels_as=labels_as, outside_media=outside)
+            with Study.open(path) as study:
+                try:
+                    if table:
+                        study.configure(
+                            study.settings | {key: table[key] for key in ("plan", "outputs") if key in table}
+                        )
+                    return names[0] if rate else None, " ".join(study.assign(names).notices) if names else ""
+                except AnnotatorError as error:  # The study stands, and its raters can be named there.
+                    return None, str(error)
+
+        self.shell.work.start(self, work, lambda made: self._opened(path, *made), tr("Making the study…"))
+
+    def press(self, key: str) -> bool:
+        return self.bench.preview.press(key)
+
+    def handlers(self) -> Handlers:
+        return self.bench.preview.handlers() | {"submit": self._create}
+
+    def release(self) -> None:
+        self.bench.release()

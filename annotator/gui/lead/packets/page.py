@@ -1,0 +1,22 @@
+"""The lead's post: packets and updates that go out, and the work that comes back."""
+
+from annotator.gui.lead.packets.collect_card import CollectCard
+from annotator.gui.lead.packets.send_card import SendCard
+from annotator.gui.lead.page import Desk, Page
+from annotator.gui.widgets.basics import STRETCH, column, row, scrolling
+
+
+class PacketsPage(Page):
+    needs_overview = False
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.sending, self.collecting = SendCard(desk), CollectCard(desk)
+        sides = (
+            (column(self.sending, STRETCH), 1),
+            (column(self.collecting, self.sending.delivered, STRETCH, gap=12), 1),
+        )
+        self.setLayout(column(scrolling(row(*sides, gap=12, margins=(20, 16)))))
+
+    def load(self) -> None:
+        self.read(lambda study: study.post.delivered(), self.sending.show_delivered)

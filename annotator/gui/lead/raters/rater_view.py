@@ -1,0 +1,240 @@
+"""One rater: their standing, the warnings about them, and every figure with the items behind it."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import groupby
+
+from PySide6.QtWidgets import QLayout, QWidget
+
+from annotator.gui.lead.history.erasure_dialog import ask_to_erase_rater
+from annotator.gui.lead.page import Page
+from annotator.gui.lead.raters.seats import seat_lines, seat_mark
+from annotator.gui.widgets.basics import (
+    STRETCH,
+    Label,
+    Line,
+    Picker,
+    card,
+    clear,
+    column,
+    pill,
+    row,
+    scrolling,
+    text_box,
+)
+from annotator.gui.widgets.small_charts import IntervalPlot, grid
+from annotator.gui.words import retold, tr, trn
+from annotator.lead.raters.records import AsideCategory, Measured, RaterReport, Sign, Trait
+from annotator.model.item_search import Filter
+from annotator.model.reports import RaterProgress
+from annotator.model.seats import Seat
+
+
+def barred(one: RaterProgress) -> QWidget | None:
+    """A mark for a rater who gets no tasks because of what they did."""
+    if one.set_aside:
+        return pill(tr("Set aside"), "warn")
+    return pill(tr("Below the pass mark"), "warn") if one.active and one.practice.failed else None
+
+
+def _interval(sign: Sign) -> str:
+    if not sign.interval:
+        return ""
+    low, high = map(sign.measured.written, sign.interval)
+    return tr("{low} to {high}", low=low, high=high)
+
+
+def _against(sign: Sign) -> str:
+    if sign.against is None:
+        return ""
+    figure = sign.measured.written(sign.against)
+    if sign.trait is Trait.ALPHA_WITHOUT:
+        return tr("with them {figure}", figure=figure)
+    return tr("chance {figure}", figure=figure) if sign.trait is Trait.SLOT_A else tr("others {figure}", figure=figure)
+
+
+def _behind(sign: Sign) -> str:
+    number = len(sign.items)
+    match sign.trait:
+        case Trait.TIME:
+            return trn("{n} rushed item", "{n} rushed items", number)
+        case Trait.GOLD:
+            return trn("{n} missed item", "{n} missed items", number)
+        case Trait.CONSISTENCY:
+            return trn("{n} changed item", "{n} changed items", number)
+        case Trait.AGREEMENT | Trait.DISTANCE:
+            return trn("{n} disputed item", "{n} disputed items", number)
+    return trn("{n} item", "{n} items", number)
+
+
+def _plot(sign: Sign) -> QWidget | str:
+    if not sign.interval:
+        return ""
+    marks = [] if sign.against is None else [sign.against]
+    low, high = min(0, *sign.interval, *marks), max(*sign.interval, *marks)
+    if sign.measured in (Measured.SHARE_GAP, Measured.POINT_GAP):
+        high = max(-low, high, 0.5 if sign.measured is Measured.SHARE_GAP else 1)
+        return IntervalPlot(sign.value, sign.interval, -high, [0], high)
+    closed = sign.measured in (Measured.SHARE, Measured.ALPHA)
+    return IntervalPlot(sign.value, sign.interval, low, marks, 1 if closed else max(1.25 * high, 1))
+
+
+class RaterView(QWidget):
+    """It fills the Raters page, through which it works."""
+
+    def __init__(self, page: Page, back: Callable[[], object]) -> None:
+        super().__init__()
+        self._page, self._shell, self.name = page, page.shell, ""
+        self._title, self._marks, self._standing, self._cards = Line(role="heading"), row(), column(), column(gap=12)
+        self._reason = text_box(
+            tr("Why this rater is set aside"),
+            hint=tr("To set this rater aside, give the reason. It is never published."),
+        )
+        self._reason.returnPressed.connect(lambda: self._shell.attempt(self._set_aside))
+        self._category = Picker(
+            tr("What the report says"),
+            [(category, tr("The report says: {words}", words=category.words.lower())) for category in AsideCategory],
+        )
+        self._category.setMinimumContentsLength(34)
+        self._aside, self._effect = QWidget(), Label(role="small", wrap=True)
+        self._aside.setLayout(
+            column(
+                row((self._reason, 1), self._category, self._shell.action(tr("Set aside"), self._set_aside)),
+                self._effect,
+            )
+        )
+        top = row(self._shell.action(tr("← All raters"), back, "link"), self._title, self._marks, STRETCH, gap=12)
+        top.addWidget(self._shell.action(tr("Erase…"), self._erase, "link"))
+        head = card(top, self._standing, self._aside, gap=10)
+        self._area = scrolling(column(head, self._cards, STRETCH, gap=12, margins=(20, 16)))
+        self.setLayout(column(self._area))
+
+    def show_rater(self, one: RaterProgress, report: RaterReport | None, seat: Seat | None) -> None:
+        """The report comes later than the progress."""
+        if one.name != self.name or one.set_aside:
+            self._reason.clear()
+            self._category.choose(AsideCategory.UNSPECIFIED)
+            self._area.verticalScrollBar().setValue(0)
+        self.name = one.name
+        self._title.setText(one.name)
+        for part in (self._marks, self._standing, self._cards):
+            clear(part)
+        if mark := barred(one) or seat_mark(seat) or (None if one.active else pill(tr("Not on the team"))):
+            self._marks.addWidget(mark)
+        for line in [*self._lines(one), *(seat_lines(self._page, seat) if seat else ())]:
+            self._standing.addLayout(line)
+        self._aside.setVisible(not one.set_aside)
+        self._effect.setText(
+            tr("Setting a seat aside leaves its judgments out of figures and labels. A spare can then stand in for it.")
+            if seat
+            else tr(
+                "Setting a rater aside leaves their judgments out of figures and labels, and offers their units to the "
+                "others. You can take them back."
+            )
+        )
+        if report and report.signs:
+            made = [self._warnings(report), *self._figures(report)]
+        else:
+            words = tr("Figures appear once this rater’s judgments are in.") if report else tr("Measuring…")
+            made = [card(Label(words, "muted"))]
+        for widget in made:
+            self._cards.addWidget(widget)
+
+    def _lines(self, one: RaterProgress) -> list[QLayout]:
+        done = tr(
+            "{done} of {tasks} tasks done, {skipped} skipped",
+            done=f"{one.done:,}",
+            tasks=f"{one.tasks:,}",
+            skipped=f"{one.skipped:,}",
+        )
+        lines: list[QLayout] = [row(Label(done), STRETCH)]
+        if one.done and not one.set_aside:
+            show = partial(self._page.desk.show_items, Filter(rater=one.name))
+            lines[0] = row(Label(done), self._shell.action(tr("Show their items"), show, "link"), STRETCH)
+        if (practice := one.practice).total:
+            score = tr("Practice: {right} of {total} right.", right=practice.right, total=practice.total)
+            if practice.done < practice.total:
+                score += " " + trn("{n} is still to do.", "{n} are still to do.", practice.total - practice.done)
+            if one.admitted:
+                score += " " + tr("You admitted them, whatever their score.")
+            elif practice.pass_mark:
+                score += " " + tr("The pass mark is {mark}.", mark=f"{practice.pass_mark:.0%}")
+            stopped = practice.failed and not one.set_aside
+            admit = [self._shell.action(tr("Admit anyway"), self._admit)] if stopped else []
+            lines.append(row((Label(score, wrap=True), 1), *admit))
+        if one.set_aside:
+            why = Label(tr("Set aside, because: {reason}", reason=one.set_aside), wrap=True)
+            lines.append(row((why, 1), self._shell.action(tr("Take back"), self._take_back)))
+        return lines
+
+    def _link(self, sign: Sign, words: str) -> QLayout:
+        wanted = Filter(items=frozenset(sign.items), about=f"{self.name}: {retold(words)}")
+        caption = _behind(sign)
+        button = self._shell.action(caption, partial(self._page.desk.show_items, wanted), "link")
+        button.setAccessibleDescription(retold(words))
+        return row(STRETCH, button)
+
+    def _warnings(self, report: RaterReport) -> QWidget:
+        questions, lines = self._page.desk.study.form.questions, []
+        for sign in report.warnings:
+            basis = [questions[sign.question].prompt] if sign.question else []
+            basis += [_against(sign), trn("{n} answer", "{n} answers", sign.count)]
+            detail = Line(" · ".join(filter(None, basis)), "muted")
+            lines.append(row(pill(f"⚠ {retold(sign.headline)}", "warn"), (detail, 1), self._link(sign, sign.headline)))
+        words = trn(
+            "A warning needs a gap that is large, and beyond chance after allowing for the {n} test made.",
+            "A warning needs a gap that is large, and beyond chance after allowing for all {n} tests on the raters.",
+            report.tests,
+        )
+        advice = tr("Read the items before you act.") if lines else tr("With few answers, a fault can go unseen.")
+        heading = Label(tr("Warnings") if lines else tr("No warning"), "heading")
+        return card(heading, *lines, Label(f"{words} {advice}", "small", wrap=True))
+
+    def _figures(self, report: RaterReport) -> list[QWidget]:
+        questions, cards = self._page.desk.study.form.questions, list[QWidget]()
+        for name, signs in groupby(report.signs, lambda one: one.question):
+            rows = [
+                (
+                    Label("⚠ " * sign.warning + retold(sign.title), "strong" * sign.warning, wrap=True),
+                    _plot(sign),
+                    row(
+                        Label(sign.measured.written(sign.value), "strong"),
+                        Label(_interval(sign), "muted"),
+                        STRETCH,
+                        gap=6,
+                    ),
+                    Label(_against(sign)),
+                    f"{sign.count:,}",
+                    self._link(sign, sign.title) if sign.items else "",
+                )
+                for sign in signs
+            ]
+            header = tr("Figure"), "", tr("With its 95% interval"), tr("Compared with"), tr("Answers"), ""
+            table = grid(header, rows, (6, 3, 4, 3, 0, 0))
+            table.setColumnMinimumWidth(5, 150)
+            cards.append(card(Line(questions[name].prompt if name else tr("Time"), "heading"), table))
+        return [*cards, Label(retold(report.note), "small", wrap=True)]
+
+    def _set_aside(self) -> None:
+        name = self.name
+        reason = self._reason.text()
+        category = self._category.value
+        self._reason.setFocus()
+        self._page.desk.write(
+            self, tr("Setting aside…"), lambda study: study.panel.set_aside(name, reason=reason, category=category)
+        )
+
+    def _take_back(self) -> None:
+        name = self.name
+        self._page.desk.write(self, tr("Taking back…"), lambda study: study.panel.take_back(name))
+
+    def _admit(self) -> None:
+        name = self.name
+        self._page.desk.write(
+            self,
+            tr("Giving out tasks…"),
+            lambda study: retold(str(study.panel.admit(name))) + " " + tr("Send them a fresh packet."),
+        )
+
+    def _erase(self) -> None:
+        ask_to_erase_rater(self._page, self.name)

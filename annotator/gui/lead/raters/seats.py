@@ -1,0 +1,178 @@
+"""Seats on the Raters page: making them, what needs the lead's word, and completion codes."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from PySide6.QtWidgets import QLayout, QWidget
+
+from annotator.gui.lead.page import Page
+from annotator.gui.lead.setup.controls import Number, Table, captioned
+from annotator.gui.widgets.basics import STRETCH, Label, card, check_box, clear, column, pill, row, text_box
+from annotator.gui.words import retold, tr, trn
+from annotator.model.seats import Finding, Role, Seat
+from annotator.study import Study
+
+_LISTED = 6  # Spares that are named.
+_USUAL = 30
+
+
+def _rows(outputs: Table, systems: int) -> int:
+    """How many units an item has."""
+    if outputs.get("show") == "pair":
+        pairs = systems - 1 if "baseline" in outputs else math.comb(systems, 2)
+        return max(min(pairs, int(outputs.get("pairs_per_item", pairs))), 1)
+    return max(systems, 1) if outputs.get("show") == "one" else 1
+
+
+def seat_mark(seat: Seat | None) -> QWidget | None:
+    """In place of a rater's usual standing."""
+    if seat and seat.shared:
+        return pill(tr("Two people?"), "warn")
+    words = {Role.SPARE: tr("Spare"), Role.REPLACED: tr("Replaced"), Role.SPLIT: tr("Second person")}
+    return pill(words[seat.role]) if seat and seat.role in words else None
+
+
+def call_spare(page: Page, seat: str) -> None:
+    page.desk.write(page, tr("Calling a spare…"), lambda study: study.seats.call_spare(seat))
+
+
+class SeatMaker(QWidget):
+    def __init__(self, page: Page, back: Callable[[], object]) -> None:
+        super().__init__()
+        self._page, self._back, self._first = page, back, True
+        self._number, self._spares = Number(tr("Seats"), _USUAL, 0, 2000), Number(tr("Spares"), 4, 0, 2000)
+        self._tasks = Number(tr("Most tasks for a seat"), 0, 0)
+        self._tasks.setSpecialValueText(tr("Every item"))
+        self._once = check_box(tr("A seat meets each item once, from one system or in one pair"), True)
+        words = tr(
+            "For raters whose names you do not know yet. Each seat is a packet, and ends with a completion code. "
+            "Handed out in order, the seats stay balanced over systems and items if you stop early."
+        )
+        advice = tr(
+            "The raters for each unit follow from the seats. If you stop early, lower that number under Settings, so "
+            "that labels settle. No one waits for a spare."
+        )
+        self._square = Label(wrap=True)
+        shell = page.shell
+        sheet = card(
+            row(
+                shell.action(tr("← All raters"), back, "link"), Label(tr("Numbered seats"), "heading"), STRETCH, gap=12
+            ),
+            Label(words, "muted", wrap=True),
+            row(*((captioned(one), 1) for one in (self._number, self._spares, self._tasks))),
+            self._square,
+            self._once,
+            Label(advice, "small", wrap=True),
+            row(shell.action(tr("Make the seats"), self._make, "primary"), STRETCH),
+            gap=12,
+        )
+        sheet.setMaximumWidth(720)
+        self.setLayout(column(row((sheet, 100), STRETCH), STRETCH, margins=(20, 16)))
+
+    def prepare(self, systems: int, *, first: bool) -> None:
+        """Further seats follow the design of the first."""
+        self._first = first
+        self._tasks.setEnabled(first)
+        self._once.setVisible(first and bool(self._page.desk.study.form.outputs))
+        self._once.setChecked(self._page.desk.study.settings.get("plan", {}).get("once_per_item", True))
+        rows = _rows(self._page.desk.study.settings.get("outputs", {}), systems)
+        words = tr(
+            "Every {rows} seats complete a square, and {rows} spares have a packet ready for any seat.", rows=rows
+        )
+        self._square.say(words * (rows > 1))
+        self._number.setValue(math.ceil(_USUAL / rows) * rows if first else 0)
+        self._spares.setValue(rows if rows > 1 else 3)
+
+    def _make(self) -> None:
+        number, spares = int(self._number.number), int(self._spares.number)
+        tasks, once = (int(self._tasks.number), self._once.isChecked()) if self._first else (None, None)
+        self._page.desk.write(
+            self._page,
+            tr("Making the seats…"),
+            lambda study: study.seats.make(number, spares=spares, tasks=tasks, once=once),
+            self._back,
+        )
+
+
+class SeatsCard(QWidget):
+    def __init__(self, page: Page) -> None:
+        super().__init__()
+        self._page, self._shell = page, page.shell
+        self._summary, self._alerts, self._verdict = Label(role="muted", wrap=True), column(gap=10), column()
+        self._code = text_box(tr("Completion code"), hint=tr("A completion code, such as 7K2QD-M9X4A"))
+        self._code.returnPressed.connect(lambda: self._shell.attempt(self._check))
+        self._code.textEdited.connect(lambda: clear(self._verdict))
+        checking = row((self._code, 1), self._shell.action(tr("Check the code"), self._check))
+        heading = row(Label(tr("Seats"), "heading"), (self._summary, 1), gap=12)
+        self.setLayout(column(card(heading, self._alerts, checking, self._verdict, gap=10)))
+        self.hide()
+
+    def show_seats(self, seats: Sequence[Seat], vacancies: int) -> None:
+        self.setVisible(bool(seats))
+        held = [one for one in seats if one.role is Role.SEAT and not one.vacant]
+        complete, begun = sum(one.complete for one in held), sum(bool(one.done or one.skipped) for one in held)
+        spares = [one.name for one in seats if one.role is Role.SPARE and not (one.set_aside or one.done)]
+        words = tr(
+            "{complete} complete, {partly} partly in, {awaited} awaited.",
+            complete=complete,
+            partly=begun - complete,
+            awaited=len(held) - begun,
+        )
+        names = ", ".join(spares[:_LISTED]) + ", …" * (len(spares) > _LISTED)
+        left = trn("{n} spare is free: {names}.", "{n} spares are free: {names}.", len(spares), names=names)
+        self._summary.setText(f"{words} {left if spares else tr('No spare is free.')}")
+        clear(self._alerts)
+        clear(self._verdict)
+        if vacancies:
+            vacant = [one.name for one in seats if one.vacant]
+            vacant += [tr("an erased seat")] * (vacancies - len(vacant))
+            words = tr("No one does the share of {seats}.", seats=", ".join(vacant))
+            button = self._shell.action(trn("Call a spare", "Call spares", len(vacant)), self._fill)
+            self._alerts.addLayout(row(pill(tr("Empty"), "warn"), (Label(words, wrap=True), 1), button))
+
+    def _fill(self) -> None:
+        self._page.desk.write(
+            self._page, tr("Calling a spare…"), lambda study: "\n".join(map(str, study.seats.fill_vacancies()))
+        )
+
+    def _check(self) -> None:
+        clear(self._verdict)
+        self._code.setFocus()
+        self._code.selectAll()
+        if typed := self._code.text().strip():
+            found = self._page.desk.study.seats.check(typed)
+            marks = {Finding.COMPLETE: tr("✓ Complete"), Finding.UNKNOWN: tr("Not known")}
+            mark = pill(marks.get(found.finding, tr("Not yet")), "good" if found else "warn")
+            self._verdict.addLayout(row(mark, (Label(retold(str(found)), wrap=True), 1)))
+
+
+def seat_lines(page: Page, seat: Seat) -> list[QLayout]:
+    """For the page of one seat."""
+    name = text_box(tr("Who sits here"), seat.person, tr("Who sits here, once you know"))
+
+    def note() -> None:
+        person = name.text().strip()
+
+        def work(study: Study) -> str:
+            study.seats.name(seat.name, person)
+            return tr("The name is noted.") if person else tr("The name is removed.")
+
+        page.desk.write(page, tr("Saving…"), work)
+
+    name.returnPressed.connect(lambda: page.shell.attempt(note))
+    lines: list[QLayout] = []
+    if seat.stands_for:
+        second = tr("The second person in {seat}.", seat=seat.stands_for)
+        words = second if seat.role is Role.SPLIT else tr("Stands in for {seat}.", seat=seat.stands_for)
+        lines.append(row(Label(words, "muted"), STRETCH))
+    for copy in seat.copies if seat.copies[1:] else ():
+        words = tr(
+            "Copy {number}: {done} judged, from {first} to {last} UTC. It counts for {rater}.",
+            number=copy.number,
+            done=f"{copy.done:,}",
+            first=copy.first[:16].replace("T", " "),
+            last=copy.last[:16].replace("T", " "),
+            rater=copy.rater,
+        )
+        lines.append(row(Label(words, "muted"), STRETCH))
+    return [*lines, row((name, 1), page.shell.action(tr("Note the name"), note))]

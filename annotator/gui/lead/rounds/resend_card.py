@@ -1,0 +1,153 @@
+"""The card of the rounds page that chooses units, counts them and sends them again."""
+
+import re
+from collections.abc import Sequence
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QFrame
+
+from annotator.base.errors import InputError
+from annotator.gui.background_jobs import Job
+from annotator.gui.lead.page import Desk
+from annotator.gui.lead.rounds.round_figures import heading, items_link
+from annotator.gui.lead.setup.controls import Number
+from annotator.gui.widgets.basics import STRETCH, Label, Picker, check_box, clear, column, pill, row, text_box
+from annotator.gui.words import CAUSES, retold, tr, trn
+from annotator.lead.rounds.records import PILOT_ITEMS, Choice, Selection
+from annotator.model.item_search import Parting
+from annotator.study import Study
+
+_PARTINGS = 12
+_PAUSE = 300  # Milliseconds without typing, after which the units are counted.
+
+
+class ResendCard(QFrame):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._desk, self._found = desk, column(gap=4)
+        self._counting: Job | None = None
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE)
+        self._pause.timeout.connect(self._count)
+        self.which = Picker(tr("Which units"))
+        self._ids = text_box(tr("Ids of items, with commas"))
+        self._sampled, self._size = (
+            check_box(tr("Only a random sample of items:")),
+            Number(tr("Sample"), PILOT_ITEMS, 1),
+        )
+        self._reason = text_box(tr("Reason"), hint=tr("What changed, for the history (optional)"))
+        self._send = desk.shell.action(tr("Start the round"), self._start)
+        for chosen in (self.which.activated, self._sampled.toggled):
+            chosen.connect(lambda: self._count())
+        for typed in (self._ids.textEdited, self._size.valueChanged):
+            typed.connect(lambda: self._wait())
+        words = tr("Raters judge them afresh. The old judgments stay in the history, and leave the labels.")
+        self.setLayout(
+            column(
+                heading(tr("Send units again"), words),
+                row((self.which, 1), self._sampled, self._size, gap=10),
+                self._ids,
+                self._found,
+                row((self._reason, 1), self._send),
+                gap=10,
+                margins=(16, 14),
+            )
+        )
+
+    def offer(self, partings: Sequence[Parting]) -> None:
+        prompts = {name: one.prompt for name, one in self._desk.study.form.questions.items()}
+        entries: list[tuple[Choice, str]] = [
+            ({"earlier": True}, tr("All that was judged under earlier guideline versions")),
+            *(
+                (Choice(disputed=name), tr("Where raters part: {question}", question=prompts[name]))
+                for name in dict.fromkeys(one.question for one in partings)
+            ),
+            *(
+                (Choice(disputed=one.question, answers=one.answers), f"{prompts[one.question]} · {retold(one.answers)}")
+                for one in partings[:_PARTINGS]
+            ),
+            *(
+                (Choice(cause=one.value), tr("Ruled with the cause: {cause}", cause=words))
+                for one, words in CAUSES.items()
+            ),
+            ({"items": ()}, tr("Items that I name")),
+            ({}, tr("A random sample of all that was judged")),
+        ]
+        self.which.offer(entries, self.which.value)
+        self._count()
+
+    def _choice(self) -> Choice:
+        choice: Choice = self.which.value.copy()
+        if self._sampled.isChecked() or not choice:
+            choice["sample"] = int(self._size.number)
+        if "items" in choice:
+            choice["items"] = [name for one in re.split(r"[,\n]", self._ids.text()) if (name := one.strip())]
+        return choice
+
+    def release(self) -> bool:
+        """Tells whether a count was cut short."""
+        waited = self._pause.isActive()
+        self._pause.stop()
+        if self._counting and self._counting in self._desk.shell.work.jobs:
+            self._counting.drop()
+            return True
+        return waited
+
+    def _wait(self) -> None:
+        """Nothing can be sent before its count has been shown."""
+        self.release()
+        self._send.setEnabled(False)
+        self._pause.start()
+
+    def _count(self) -> None:
+        self.release()
+        choice = self._choice()
+        self._send.setEnabled(False)
+        self._ids.setVisible("items" in choice)
+        self._size.setEnabled("sample" in choice)
+        self._sampled.setEnabled(bool(self.which.value))
+
+        def preview(study: Study) -> Selection | str:
+            try:
+                return study.rounds.preview(**choice)
+            except InputError as error:  # Such as an id that is half typed.
+                return str(error)
+
+        self._counting = self._desk.work(self, preview, self._show)
+
+    def _show(self, found: Selection | str) -> None:
+        clear(self._found)
+        if isinstance(found, str):
+            self._found.addWidget(Label(retold(found), wrap=True))
+            return
+        show_items, shown = self._desk.show_items, tr("Show the items")
+        self._send.setEnabled(bool(found.units))
+        if found.units:
+            counts = trn("{n} unit can go again", "{n} units can go again", found.units)
+            tasks = Label(trn("{n} task", "{n} tasks", found.tasks), "muted")
+            fair = pill(tr("A fair test"), "good") if found.fair else pill(tr("Not a fair test"), "warn")
+            link = items_link(show_items, shown, found.items, tr("chosen to go again"))
+            self._found.addLayout(row(Label(counts, "strong"), tasks, fair, link, STRETCH, gap=10))
+        elif self.which.value.get("earlier") and not found.held:
+            words = tr("No unit waits under an earlier version. Revise the guideline first, or choose other units.")
+            self._found.addWidget(Label(words, "muted", wrap=True))
+        else:
+            self._found.addWidget(Label(tr("No unit can go again."), "strong"))
+        for held in found.held:
+            link = items_link(show_items, shown, held.items, tr("that cannot go again"))
+            self._found.addLayout(row(Label(retold(str(held))), link, STRETCH, gap=10))
+        for note in found.notes:
+            self._found.addWidget(Label(retold(note), "muted", wrap=True))
+
+    def _reset(self) -> None:
+        self._reason.clear()
+        self.which.choose(None)
+
+    def _start(self) -> None:
+        choice, reason = self._choice(), self._reason.text()
+        self._desk.write(
+            self,
+            tr("Starting the round…"),
+            lambda study: study.rounds.send_again(reason=reason, **choice),
+            self._reset,
+        )

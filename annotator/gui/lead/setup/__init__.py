@@ -1,0 +1,1 @@
+"""The Settings and Guideline pages, and the forms that they share with the new-study screen."""

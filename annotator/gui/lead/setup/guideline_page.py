@@ -1,0 +1,155 @@
+"""Writes the guideline beside its preview, publishes versions, and compares them."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QSignalBlocker, QTimer
+from PySide6.QtWidgets import QStackedWidget, QTextEdit
+
+from annotator.gui.lead.page import Desk, Page
+from annotator.gui.rater.guideline_pane import GuideView
+from annotator.gui.viewers.text import TextView
+from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, row
+from annotator.gui.widgets.notice import Notice
+from annotator.gui.words import tr
+from annotator.media.media_files import medium_of
+from annotator.media.text.markup import changes
+from annotator.model.tasks import Guideline
+
+
+class GuidelinePage(Page):
+    needs_overview = False
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._versions: list[Guideline] = []
+        self.box = QTextEdit()
+        self.box.setProperty("role", "box")
+        self.box.setAcceptRichText(False)
+        self.box.setAcceptDrops(False)
+        self.box.setTabChangesFocus(True)
+        self.box.setAccessibleName(tr("The guideline, in Markdown"))
+        self.box.setPlaceholderText(tr("Tell raters how to answer. Start a heading with #, and a list with -."))
+        self._saved = desk.study.guideline_draft
+        self.box.setPlainText(self._saved)
+        self._pause = QTimer(self, singleShot=True, interval=250)
+        self._pause.timeout.connect(lambda: desk.shell.attempt(self._typed))
+        self.box.textChanged.connect(self._pause.start)
+        self._state, self._publish = (
+            Label(role="muted"),
+            desk.shell.action(tr("Publish"), self._publish_draft, "primary"),
+        )
+        attach = desk.shell.action(tr("Add an image or a clip…"), self._ask_media)
+        writing = card(
+            row(Label(tr("Draft"), "heading"), self._state, STRETCH, gap=12),
+            (self.box, 1),
+            row(attach, STRETCH, self._publish),
+            gap=10,
+        )
+
+        notice = Notice(closable=True)
+        self.preview, self.compared = GuideView(desk.study.media, notice), TextView(tr("Changes"), 14)
+        self.compared.let_tab_reach()
+        self._views = QStackedWidget()
+        self._views.addWidget(self.preview)
+        self._views.addWidget(self.compared)
+        self.shown, self.against = Picker(tr("Version shown")), Picker(tr("Version to compare with"))
+        for picker in (self.shown, self.against):
+            picker.activated.connect(lambda: self._show())
+        reading = card(row((self.shown, 1), (self.against, 1)), notice, (self._views, 1), gap=12)
+        self.setLayout(row((writing, 1), (reading, 1), gap=12, margins=(20, 16)))
+
+    @property
+    def _text(self) -> str:
+        return self.box.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
+
+    def load(self) -> None:
+        self._exchange()
+        self._versions = self.desk.study.guidelines()
+        latest_first = self._versions[::-1]
+        self.shown.offer(
+            [
+                (None, tr("The draft, as raters will see it")),
+                *((one, tr("Version {n}", n=one.version)) for one in latest_first),
+            ]
+        )
+        self.against.offer(
+            [
+                (None, tr("Not compared")),
+                *((one, tr("Changes since version {n}", n=one.version)) for one in latest_first),
+            ]
+        )
+        self._show()
+
+    def _typed(self) -> None:
+        self.save()
+        self.shown.choose(None)
+        self._show()
+
+    def _show(self) -> None:
+        text = self.shown.value.text if self.shown.value else self._text
+        if self.against.value:
+            self.compared.show_page(changes(self.against.value.text, text, whole=True))
+        else:
+            share = self.preview.scrolled
+            self.preview.show_text(text)
+            self.preview.scroll_to(share)
+        self._views.setCurrentWidget(self.compared if self.against.value else self.preview)
+        latest = self._versions[-1]
+        edited = self._text != latest.text
+        self._state.setText(
+            tr("Saved, and not yet published") if edited else tr("The same as version {n}", n=latest.version)
+        )
+        self._publish.set_caption(tr("Publish as version {n}", n=latest.version + 1))
+        self._publish.setEnabled(edited)
+
+    def save(self) -> None:
+        self._pause.stop()
+        if self.box.document().isModified():
+            self._exchange()
+
+    def _exchange(self) -> None:
+        """Saves what was typed, and shows the worked examples that came into the draft meanwhile."""
+        typed = self._text if self.box.document().isModified() else self._saved
+        self._saved = self.desk.study.rulings.save_draft(typed, since=self._saved)
+        if self._saved != typed:
+            cursor, scrolled = self.box.textCursor(), self.box.verticalScrollBar().value()
+            at = cursor.position()
+            with QSignalBlocker(self.box):
+                self.box.setPlainText(self._saved)
+            cursor.setPosition(min(at, self.box.document().characterCount() - 1))
+            self.box.setTextCursor(cursor)
+            self.box.verticalScrollBar().setValue(scrolled)
+        self.box.document().setModified(False)
+
+    def _publish_draft(self) -> None:
+        self._pause.stop()
+        self._exchange()
+        version = self.desk.study.publish_guideline(self._text)
+        self.desk.changed()
+        self.say(
+            tr("Version {n} is published. Raters get it in their next packet, and are shown what changed.", n=version),
+            "good",
+        )
+
+    def _ask_media(self) -> None:
+        kinds = (
+            tr("Images and audio")
+            + " (*.png *.jpg *.jpeg *.webp *.gif *.bmp *.tif *.tiff *.avif *.wav *.flac *.mp3 *.ogg *.opus *.m4a)"
+        )
+        self.take_files(self.shell.ask_files(self, tr("Add an image or a clip"), kinds))
+
+    def take_files(self, paths: list[Path]) -> bool:
+        if not paths or not all(map(medium_of, paths)):
+            return False
+        # The file's name stays out of the text, since it may name a system.
+        self.desk.work(
+            self, lambda study: [study.attach(path, tr("Example")) for path in paths], self._insert, tr("Adding media…")
+        )
+        return True
+
+    def _insert(self, links: list[str]) -> None:
+        self.box.insertPlainText("\n" + "\n".join(links) + "\n")
+        self.box.setFocus()
+
+    def take_focus(self) -> None:
+        self.box.setFocus()

@@ -1,0 +1,160 @@
+"""Edits the plan, says how much work it is, and fits it to the hours there are."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLayout, QWidget
+
+from annotator.gui.lead.setup import quality_controls
+from annotator.gui.lead.setup.controls import SETTLING, Bound, Number, Table, captioned
+from annotator.gui.shell import Shell
+from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, check_box, clear, column, frame, row
+from annotator.gui.words import duration, tr, trn
+from annotator.model.cases import Reason
+from annotator.model.sources import Survey
+from annotator.tables import workload
+
+_ROUTES = {
+    Reason.DISAGREEMENT: tr("Raters disagree"),
+    Reason.UNSURE: tr("A rater is unsure"),
+    Reason.BAD_ITEM: tr("A rater calls it a bad item"),
+    Reason.ESCALATE: tr("A rater asks for an expert"),
+    Reason.SKIPPED: tr("Raters keep skipping it"),
+}
+
+
+class PlanForm(QWidget):
+    changed = Signal()
+
+    def __init__(self, shell: Shell, raters: Callable[[], int]) -> None:
+        super().__init__()
+        self._raters, self._table = raters, Table()
+        self._survey: Survey | None = None
+        self._plan, self._routes, self._safeguards = column(gap=10), column(gap=0), column(gap=12)
+        self.headline, self.detail = Label(role="heading", wrap=True), Label(role="muted", wrap=True)
+        self.seconds = Number(tr("Seconds for a task"), 0, 0)
+        self.seconds.setSpecialValueText(tr("Estimated"))
+        self.seconds.valueChanged.connect(lambda: self.changed.emit())
+        self.hours = Number(tr("Hours that each rater has"), 2, 0.05, decimals=2)
+        fitting = row(
+            (captioned(self.seconds), 1),
+            (captioned(self.hours), 1),
+            column(STRETCH, shell.action(tr("Fit the plan"), self._fit)),
+        )
+        work = card(self.headline, self.detail, fitting, role="next")
+        self.setLayout(
+            column(
+                card(Label(tr("Plan"), "heading"), self._plan),
+                work,
+                card(Label(tr("A unit goes to an expert when"), "heading"), self._routes),
+                card(Label(tr("Checks on raters and labels"), "heading"), self._safeguards),
+                gap=12,
+            )
+        )
+
+    def show_table(self, table: Table) -> None:
+        self._table, plan = table, table.setdefault("plan", {})
+        bound = Bound(plan, self.changed.emit)
+        clear(self._plan)
+        clear(self._routes)
+        self.overlap = bound.number("overlap", tr("Raters for each unit"), 2, 1)
+        items = bound.number("items", tr("Items to judge"), 0, 0)
+        items.setSpecialValueText(tr("All"))
+        share = bound.percent("overlap_share", tr("Share with the full overlap"), 1)
+        settling = bound.pick("on_disagreement", tr("When raters disagree"), SETTLING, "expert")
+        leads = {1: tr("Until one answer leads"), 2: tr("Until one answer leads by two")}
+        leads.setdefault(plan.get("lead_by", 1), tr("As the settings say"))
+        calling = bound.pick("lead_by", tr("More raters are called"), leads.items(), 1)
+        words = tr("A tie goes to one more rater, or to up to three for a lead of two. They do not count in agreement.")
+        extra = frame("", column(captioned(calling), Label(words, "small", wrap=True), gap=4))
+        self._plan.addLayout(row((captioned(self.overlap), 1), (captioned(items), 1)))
+        self._plan.addLayout(
+            quality_controls.explained(share, tr("A random share gets every rater, for agreement. The rest get one."))
+        )
+        self._plan.addLayout(captioned(settling))
+        self._plan.addWidget(extra)
+        own = [one.get("on_disagreement") for one in table.get("questions", [])]
+        extra.setVisible("extra_rater" in (settling.value, *own))
+        settling.activated.connect(lambda: extra.setVisible("extra_rater" in (settling.value, *own)))
+        clear(self._safeguards)
+        for line in quality_controls.rows(plan, self.changed.emit):
+            self._safeguards.addLayout(line)
+        self._plan.addWidget(bound.switch("suggestions", tr("Start answers from the data’s suggestions")))
+        if table.get("outputs", {}).get("show") in ("one", "pair"):
+            self._plan.addWidget(bound.switch("once_per_item", tr("A rater meets each item only once")))
+        if table.get("outputs", {}).get("show") == "pair":
+            self._plan.addLayout(self._pairing(table["outputs"]))
+        for reason, caption in _ROUTES.items():
+            box = check_box(caption, reason in plan.get("route", _ROUTES))
+            box.toggled.connect(partial(self._route, reason))
+            self._routes.addWidget(box)
+
+    def _route(self, reason: Reason, on: bool) -> None:
+        held = self._table["plan"].get("route", _ROUTES)
+        self._table["plan"]["route"] = [one.value for one in _ROUTES if (on if one is reason else one in held)]
+        self.changed.emit()
+
+    def _pairing(self, outputs: Table) -> QLayout:
+        systems = self._survey.systems if self._survey else [outputs["baseline"]] if "baseline" in outputs else []
+        most = max(len(systems) * (len(systems) - 1) // 2, outputs.get("pairs_per_item", 0) + 1)
+        ways: list[tuple[Table, str]] = [({}, tr("Every pair of systems"))]
+        ways += [
+            (
+                {"pairs_per_item": n},
+                trn("{n} pair for each item, in a balanced sample", "{n} pairs for each item, in a balanced sample", n),
+            )
+            for n in range(1, min(most, 200))
+        ]
+        ways += [({"baseline": name}, tr("Each system against {name}", name=name)) for name in systems]
+        self.pairs = Picker(
+            tr("Pairs"), ways, {key: outputs[key] for key in ("pairs_per_item", "baseline") if key in outputs}
+        )
+
+        def chosen() -> None:
+            for key in ("pairs", "pairs_per_item", "baseline"):
+                outputs.pop(key, None)
+            outputs.update(self.pairs.value)
+            self.changed.emit()
+
+        self.pairs.activated.connect(chosen)
+        return captioned(self.pairs)
+
+    def show_survey(self, survey: Survey | None) -> None:
+        self._survey = survey
+        self.show_table(self._table)
+
+    def estimate(self) -> None:
+        """For settings that are known to be sound."""
+        if not self._survey:
+            self.headline.setText(tr("The work is counted once there is data."))
+            self.detail.clear()
+            return
+        found = workload.of(self._table, self._survey, self._raters(), self.seconds.number or None)
+        each = trn("{n} judgment", "{n} judgments", found.judgments_per_rater)
+        self.headline.setText(
+            tr(
+                "{judgments} and about {time} for each rater",
+                judgments=each,
+                time=duration(found.hours_per_rater * 3600),
+            )
+        )
+        counts = (
+            trn("{n} item", "{n} items", found.items),
+            trn("{n} unit", "{n} units", found.units),
+            trn("{n} judgment", "{n} judgments", found.judgments),
+            trn("{n} rater", "{n} raters", found.raters),
+        )
+        self.detail.setText(" · ".join([*counts, tr("{time} a task", time=duration(found.seconds_each))]))
+
+    def _fit(self) -> None:
+        if self._survey:
+            fitted = workload.fit(
+                self._table, self._survey, self._raters(), self.hours.number, self.seconds.number or None
+            )
+            for key in ("outputs", "plan"):
+                if key in fitted:  # In place: other forms are bound to these tables.
+                    self._table[key].clear()
+                    self._table[key].update(fitted[key])
+            self.show_table(self._table)
+            self.changed.emit()

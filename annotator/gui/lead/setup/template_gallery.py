@@ -1,0 +1,94 @@
+"""The templates, as cards in groups."""
+
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
+
+from annotator.base.bundled import bundled, templates
+from annotator.gui import theme
+from annotator.gui.widgets.basics import Label, column
+from annotator.gui.widgets.button import Button
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    name: str
+    group: str
+    title: str
+    summary: str
+    serves: str
+
+
+def entries() -> list[Entry]:
+    listed = tomllib.loads((bundled("guidelines") / "gallery.toml").read_text(encoding="utf-8"))["templates"]
+    known = templates()
+    return [Entry(**one) for one in listed if one["name"] in known]
+
+
+class _Card(Button):
+    def __init__(self, entry: Entry, action: Callable[[], object]) -> None:
+        super().__init__(entry.title, action)
+        self._entry = entry
+        self.setAccessibleDescription(entry.summary)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, 112)
+
+    minimumSizeHint = sizeHint
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        colors, box, on = theme.colors(), QRectF(self.rect()).adjusted(1, 1, -1, -1), self.isChecked()
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(
+                QPen(
+                    QColor(
+                        colors.accent if on or self.hasFocus() else colors.edge if self.underMouse() else colors.line
+                    ),
+                    1 + self.hasFocus(),
+                )
+            )
+            painter.setBrush(QColor(colors.accent_soft if on else colors.card))
+            painter.drawRoundedRect(box, 8, 8)
+            inside = box.adjusted(12, 9, -10, -8)
+            painter.setFont(theme.font(bold=True))
+            painter.setPen(QColor(colors.accent_text if on else colors.text))
+            painter.drawText(inside, Qt.AlignmentFlag.AlignTop, "✓ " * on + self._entry.title)
+            painter.setFont(theme.font(12))
+            painter.setPen(QColor(colors.text))
+            painter.drawText(inside.adjusted(0, 23, 0, -18), Qt.TextFlag.TextWordWrap, self._entry.summary)
+            painter.setPen(QColor(colors.muted))
+            painter.drawText(
+                inside,
+                Qt.AlignmentFlag.AlignBottom,
+                painter.fontMetrics().elidedText(self._entry.serves, Qt.TextElideMode.ElideRight, int(inside.width())),
+            )
+
+
+class Gallery(QWidget):
+    def __init__(self, choose: Callable[[str], object]) -> None:
+        super().__init__()
+        self._cards: dict[str, Button] = {}
+        layout = column()
+        for group, listed in groupby(entries(), key=lambda entry: entry.group):
+            grid = QGridLayout()
+            grid.setSpacing(8)
+            for across in range(2):
+                grid.setColumnStretch(across, 1)
+            for at, entry in enumerate(listed):
+                self._cards[entry.name] = _Card(entry, partial(choose, entry.name))
+                grid.addWidget(self._cards[entry.name], *divmod(at, 2))
+            layout.addWidget(Label(group, "caption"))
+            layout.addLayout(grid)
+        self.setLayout(layout)
+
+    def show_chosen(self, name: str) -> None:
+        for other, card in self._cards.items():
+            card.set_on(other == name)

@@ -1,0 +1,103 @@
+"""The rows of the items table. Only those in view are read."""
+
+from array import array
+from collections.abc import Sequence
+from functools import lru_cache
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, QTimer
+from PySide6.QtGui import QImage
+
+from annotator.base.errors import AnnotatorError
+from annotator.gui.viewers.image import to_qt
+from annotator.gui.widgets.lists import Index
+from annotator.gui.words import FLAGS, STATUSES, tr
+from annotator.media.image import images
+from annotator.model.item_search import ItemLine
+from annotator.model.tasks import Media
+from annotator.study import Study
+
+THUMBNAIL = 48
+_BLOCK, _WANTED_THUMBNAILS, _KEPT_THUMBNAILS = 8, 40, 2000
+_HEADER = tr("Id"), tr("Item"), tr("Status"), tr("Judged"), tr("Flags")
+Role = Qt.ItemDataRole
+
+
+def _first_of(words: list[str]) -> str:
+    return "".join(words[:1]) + f" +{len(words) - 1}" * (len(words) > 1)
+
+
+class ItemTable(QAbstractTableModel):
+    def __init__(self, parent: QObject, study: Study) -> None:
+        super().__init__(parent)
+        self._study, self._numbers = study, array("q")
+        self._block = lru_cache(50)(self._read_block)
+        self._thumbnails: dict[str, QImage] = {}
+        self._wanted: dict[Media, int] = {}
+        self._decoder = QTimer(self, singleShot=True)
+        self._decoder.timeout.connect(self._decode_one)
+
+    def empty(self) -> None:
+        self.beginResetModel()
+        self._numbers, self._wanted = array("q"), {}
+        self._block.cache_clear()
+        self.endResetModel()
+
+    def extend(self, numbers: Sequence[int]) -> None:
+        if numbers:
+            self.beginInsertRows(QModelIndex(), len(self._numbers), len(self._numbers) + len(numbers) - 1)
+            self._numbers.extend(numbers)
+            self.endInsertRows()
+
+    def reread(self) -> None:
+        self._block.cache_clear()
+        self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, len(_HEADER) - 1))
+
+    def _read_block(self, numbers: tuple[int, ...]) -> list[ItemLine]:
+        return self._study.item_lines(numbers)
+
+    def line(self, row: int) -> ItemLine:
+        start = row - row % _BLOCK
+        return self._block(tuple(self._numbers[start : start + _BLOCK]))[row - start]
+
+    def numbers(self, first: int, last: int) -> Sequence[int]:
+        return self._numbers[first : last + 1]
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return 0 if parent and parent.isValid() else len(self._numbers)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(_HEADER)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> str | None:
+        return _HEADER[section] if role == Role.DisplayRole and orientation == Qt.Orientation.Horizontal else None
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> str | QImage | None:
+        if role == Role.DisplayRole:
+            line = self.line(index.row())
+            statuses = _first_of([STATUSES[one] for one in line.statuses])
+            flags = _first_of([FLAGS[one] for one in line.flags])
+            return (line.id, line.headline, statuses, f"{line.judgments:,}", flags)[index.column()]
+        if role == Role.DecorationRole and index.column() == 1 and (picture := self.line(index.row()).picture):
+            if picture.id not in self._thumbnails:
+                self._wanted.pop(picture, None)
+                self._wanted[picture] = index.row()
+                self._decoder.start()
+            return self._thumbnails.get(picture.id)
+        return None
+
+    def _decode_one(self) -> None:
+        """One at a time between events, the last asked for first, so that scrolling never waits for a row gone by."""
+        if not self._wanted:
+            return
+        picture, row = self._wanted.popitem()
+        self._wanted = dict(list(self._wanted.items())[-_WANTED_THUMBNAILS:])
+        if len(self._thumbnails) > _KEPT_THUMBNAILS:
+            self._thumbnails.clear()
+        try:
+            thumbnail = to_qt(images.thumbnail(picture.read(), 2 * THUMBNAIL))
+        except AnnotatorError:
+            thumbnail = QImage()
+        thumbnail.setDevicePixelRatio(2)
+        self._thumbnails[picture.id] = thumbnail
+        self.dataChanged.emit(self.index(row, 1), self.index(row, 1))
+        self._decoder.start()

@@ -1,0 +1,268 @@
+"""The items: search and filters, a table, and one item's judgments and history."""
+
+from array import array
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTableView
+
+from annotator.gui.lead.history import erasure_dialog
+from annotator.gui.lead.page import Desk, Page
+from annotator.gui.lead.status import item_detail
+from annotator.gui.lead.status.item_table import THUMBNAIL, ItemTable
+from annotator.gui.shell import Handlers
+from annotator.gui.viewers.content_warning import Cover
+from annotator.gui.viewers.stage import Stage
+from annotator.gui.viewers.text import TextView
+from annotator.gui.widgets.basics import STRETCH, Label, Line, Picker, card, column, row, text_box
+from annotator.gui.words import FLAGS, STATUSES, retold, tr, trn
+from annotator.model.item_search import Filter, ItemDetail
+from annotator.model.settings import Kind
+from annotator.model.values import SLOTS
+from annotator.study import Study
+
+
+class ItemsPage(Page):
+    needs_overview = False
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        shell, self._form = desk.shell, desk.study.form
+        self.item: ItemDetail | None = None
+        self._extra = Filter()  # What a link from another page asked for.
+        self._found: deque[Sequence[int]] = deque()
+        self._searching = False
+        self._values: dict[str, list[str]] = {}
+
+        self.model, self.table = ItemTable(self, desk.study), QTableView()
+        self.search = text_box(tr("Search"), hint=tr("Search ids, text and metadata"))
+        self.status = Picker(tr("Status"), [(None, tr("Any status")), *STATUSES.items()])
+        self.flag = Picker(tr("Flag"), [(None, tr("Any flag")), *FLAGS.items()])
+        self.key, self.value = Picker(tr("Metadata"), [(None, tr("Any metadata"))]), Picker(tr("Value of the metadata"))
+        self.value.hide()
+        self._pause = QTimer(self, singleShot=True, interval=200)
+        self._pause.timeout.connect(self._find)
+        self.search.textEdited.connect(lambda: self._pause.start())
+        self.search.returnPressed.connect(lambda: self.table.setFocus())
+        self.key.activated.connect(self._offer_values)
+        for picker in (self.status, self.flag, self.key, self.value):
+            picker.setMinimumWidth(140)
+            picker.activated.connect(self._find)
+        self._gather = QTimer(self, interval=60)
+        self._gather.timeout.connect(self._take_found)
+
+        self._shape_table()
+        self.count, self._chip = Label(role="muted"), shell.action("", partial(self.show_only, Filter()), "link")
+        self._chip.hide()
+        listing = card(row(self.count, self._chip, STRETCH), (self.table, 1), gap=2)
+        self.stage, self._systems = Stage(shell, self._form, with_options=True), Line(role="muted")
+        self.stage.troubled.connect(self.say)
+        self._views = QStackedWidget()
+        self._views.addWidget(listing)
+        self._cover = Cover(shell, self._form.care.warning, column(self._systems, (self.stage, 1)))
+        self._cover.turned.connect(self.stage.player.pause)
+        self._views.addWidget(self._cover)
+
+        self._title, self.detail = Line(role="heading"), TextView(tr("The item’s labels and history"), 13)
+        self.detail.let_tab_reach()
+        self._open = shell.button("submit", tr("Show it"))
+        self.reason = text_box(tr("Reason"), hint=tr("A reason, for the record"))
+        self.reason.returnPressed.connect(self._reason_given)
+        self._awaiting_reason = False
+        self._exclude, self._escalate = shell.button("exclude"), shell.button("escalate")
+        self._side = card(
+            row((self._title, 1), shell.action(tr("Erase…"), self._erase, "link"), self._open),
+            (self.detail, 1),
+            self.reason,
+            row(self._exclude, self._escalate, STRETCH),
+        )
+        self._side.setFixedWidth(340)
+        filters = row((self.search, 1), self.status, self.flag, self.key, self.value, shell.button("add"))
+        self.setLayout(column(filters, (row((self._views, 1), self._side, gap=12), 1), gap=12, margins=(20, 16)))
+
+    def _shape_table(self) -> None:
+        table, form = self.table, self._form
+        table.setModel(self.model)
+        table.setAccessibleName(tr("Items"))
+        table.setShowGrid(False)
+        table.setWordWrap(False)
+        table.setTabKeyNavigation(False)
+        table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        table.setIconSize(QSize(THUMBNAIL, THUMBNAIL))
+        pictured = Kind.IMAGE in (form.outputs and form.outputs.kind, *(field.kind for field in form.fields))
+        table.verticalHeader().hide()
+        table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        table.verticalHeader().setDefaultSectionSize(THUMBNAIL + 6 if pictured else 34)
+        header = table.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        header.setHighlightSections(False)
+        header.setSectionsClickable(False)
+        for section, width in enumerate((100, 0, 130, 62, 120)):
+            header.resizeSection(section, width)
+        header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
+        table.selectionModel().currentRowChanged.connect(lambda: self.shell.attempt(self._show_item))
+        table.activated.connect(self._toggle_view)
+
+    def load(self) -> None:
+        self.model.empty()  # Its rows may be erased.
+        self._values = self.desk.study.metadata_values()
+        self.key.offer([(None, tr("Any metadata")), *((key, key) for key in self._values)], self.key.value)
+        self._find()
+
+    def _offer_values(self) -> None:
+        self.value.offer((value, value) for value in self._values.get(self.key.value, []))
+        self.value.setVisible(self.key.value is not None)
+
+    def show_only(self, wanted: Filter) -> None:
+        self.search.setText(wanted.text)
+        self.status.choose(wanted.status)
+        self.flag.choose(wanted.flag)
+        self.key.choose(None)
+        self._offer_values()
+        self._extra = wanted
+        if parting := wanted.parting:
+            words = tr(
+                "where raters part: {prompt} {answers}",
+                prompt=self._form.questions[parting.question].prompt,
+                answers=retold(parting.answers),
+            )
+        else:
+            words = wanted.about or (wanted.rater and tr("judged by {rater}", rater=wanted.rater))
+        self._chip.set_caption(f"✕ {words}")
+        self._chip.setVisible(bool(words))
+        self._find()
+
+    def _find(self) -> None:
+        metadata = ((self.key.value, self.value.value),) if self.key.value else ()
+        wanted = replace(
+            self._extra, text=self.search.text(), status=self.status.value, flag=self.flag.value, metadata=metadata
+        )
+        found = self._found = deque()
+        self._searching = True
+        self.model.empty()
+        self._views.setCurrentIndex(0)
+        self._show_item()
+        self._gather.start()
+        self.read(lambda study: found.extend(study.find(wanted)), self._searched)
+
+    def _searched(self, _: None) -> None:
+        self._searching = False
+        self._gather.stop()
+        self._take_found()
+
+    def _take_found(self) -> None:
+        numbers = array("q")
+        while self._found:
+            numbers.extend(self._found.popleft())
+        self.model.extend(numbers)
+        rows = self.model.rowCount()
+        if rows and not self.table.currentIndex().isValid():
+            self.table.selectRow(0)
+        words = trn("{n} item", "{n} items", rows) if rows else tr("No item matches. Change the search, or add items.")
+        self.count.setText(trn("{n} item so far…", "{n} items so far…", rows) if self._searching else words)
+
+    def _show_item(self) -> None:
+        at, self._awaiting_reason = self.table.currentIndex().row(), False
+        self.item = self.desk.study.item(self.model.line(at).id) if at >= 0 else None
+        self._side.setEnabled(self.item is not None)
+        self._title.setText(self.item.id if self.item else "")
+        self._open.set_caption(tr("Back to the list") if self._views.currentIndex() else tr("Show it"))
+        self.stage.player.pause()
+        if not self.item:
+            self.detail.clear()
+            return
+        self.detail.show_page(item_detail.page(self._form, self.item, self.desk.study.record.explain(self.item.id)))
+        self._exclude.set_caption(tr("Take back in") if self.item.excluded else tr("Exclude"))
+        self._escalate.set_caption(tr("Call back") if self.item.escalated else tr("To an expert"))
+        if self._views.currentIndex():
+            self.shell.keymap.set_slots(self.item.task.slots)
+            self._cover.put_over(self.item.id)
+            self.stage.show_task(self.item.task)
+            self._systems.setText(
+                " · ".join(f"{slot}: {name}" for slot, name in zip(SLOTS, self.item.systems, strict=False))
+            )
+
+    def _toggle_view(self) -> None:
+        self._views.setCurrentIndex(1 - self._views.currentIndex())
+        self.take_focus()
+        self._show_item()
+
+    def _chosen(self) -> list[int]:
+        chosen = self.table.selectionModel().selection()  # As ranges: a million selected rows are one.
+        spans = [(chosen.at(n).top(), chosen.at(n).bottom()) for n in range(chosen.count())]
+        return [number for first, last in spans for number in self.model.numbers(first, last)]
+
+    def _erase(self) -> None:
+        if self.item:
+            erasure_dialog.ask_to_erase_items(self, self.desk.study.item_ids(self._chosen()) or [self.item.id])
+
+    def _mark(self, action: Callable[[Study, list[str], str], object], *, needs_reason: bool) -> None:
+        reason = self.reason.text().strip()
+        if needs_reason and not reason:
+            self.reason.setFocus()
+            self._awaiting_reason = True
+            self.say(tr("Give a reason, and press Enter. It goes into the labels of the excluded items."))
+            return
+        numbers = self._chosen()
+
+        def done(words: object) -> None:
+            self.desk.changed(but=self)
+            self.reason.clear()
+            self.model.reread()
+            self._show_item()
+            self.take_focus()
+            self.say(retold(str(words)), "good")
+
+        self.desk.work(
+            self, lambda study: action(study, study.item_ids(numbers), reason), done, tr("Marking the items…")
+        )
+
+    def _reason_given(self) -> None:
+        self.take_focus()
+        if self._awaiting_reason:
+            self.shell.run("exclude")
+
+    def take_focus(self) -> None:
+        (self if self._views.currentIndex() else self.table).setFocus()
+
+    def hideEvent(self, _: object) -> None:
+        self.stage.player.pause()
+
+    def press(self, key: str) -> bool:
+        if not self._views.currentIndex() or not self.item:
+            return False
+        if key in self.item.task.slots and not self._cover.down:
+            self.stage.turn_to(key, play=True)
+        elif key == "Esc" and not self.stage.escape():
+            self._toggle_view()
+        return key == "Esc" or key in self.item.task.slots
+
+    def _step(self, rows: int) -> None:
+        self.table.selectRow(self.table.currentIndex().row() + rows)
+
+    def handlers(self) -> Handlers:
+        found: Handlers = {"find": self.search.setFocus}
+        if not self.item:
+            return found
+        if self.item.excluded:
+            found["exclude"] = partial(self._mark, lambda study, ids, _: study.include(*ids), needs_reason=False)
+        else:
+            found["exclude"] = partial(
+                self._mark, lambda study, ids, reason: study.exclude(*ids, reason=reason), needs_reason=True
+            )
+        if self.item.escalated:
+            found["escalate"] = partial(self._mark, lambda study, ids, _: study.recall(*ids), needs_reason=False)
+        else:
+            found["escalate"] = partial(
+                self._mark, lambda study, ids, reason: study.escalate(*ids, reason=reason), needs_reason=False
+            )
+        found |= {
+            "submit": self._toggle_view,
+            "note": self.reason.setFocus,
+            "next_question": partial(self._step, 1),
+            "previous_question": partial(self._step, -1),
+        }
+        return found | (self._cover.handlers(self.stage.handlers()) if self._views.currentIndex() else {})

@@ -1,0 +1,1 @@
+"""The Hub page, and syncing while a study is open."""

@@ -1,0 +1,183 @@
+"""Agreement, results and the report of a table of ratings, with no study."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QGridLayout, QStackedWidget, QVBoxLayout
+
+from annotator.base.errors import AnnotatorError
+from annotator.gui.background_jobs import Job
+from annotator.gui.lead.analysis import agreement
+from annotator.gui.lead.analysis.agreement_details import DepthView
+from annotator.gui.lead.analysis.judges import JudgesView
+from annotator.gui.lead.analysis.systems import SystemsView
+from annotator.gui.lead.report.page import ReportView
+from annotator.gui.lead.result_views import View
+from annotator.gui.lead.setup.file_options import ReadingForm
+from annotator.gui.shell import Screen, Shell, top_bar
+from annotator.gui.widgets.basics import STRETCH, Label, Line, Picker, card, clear, column, row, scrolling, text_box
+from annotator.gui.words import tr
+from annotator.model.reports import TableAgreement
+from annotator.tables import Analysis, analyse, inspect, label_table, measure_table, write_labels
+
+_ROLES = {
+    "item": tr("Item"),
+    "rater": tr("Rater"),
+    "value": tr("Rating"),
+    "question": tr("Question"),
+    "system": tr("System"),
+    "left": tr("One system of a pair"),
+    "right": tr("The other system"),
+    "winner": tr("Winner"),
+}
+
+
+_VIEWS = {tr("In depth"): DepthView, tr("Systems"): SystemsView, tr("Judges"): JudgesView}
+
+
+class RatingColumns(QVBoxLayout):
+    """Says how a table of ratings is read, and which column is which."""
+
+    def __init__(self, shell: Shell, path: Path, changed: Callable[[], object], **more: tuple[str, Picker]) -> None:
+        super().__init__()
+        self._path, self.reading = path, ReadingForm()
+        self.pickers = {role: Picker(caption) for role, caption in _ROLES.items()}
+        self._raters = text_box(tr("Raters’ columns, with commas"), hint=tr("If each rater has one"))
+        self._raters.editingFinished.connect(changed)
+        grid = QGridLayout()
+        pickers = [*self.pickers.values(), *(picker for _, picker in more.values())]
+        captions = [*_ROLES.values(), *(caption for caption, _ in more.values()), self._raters.accessibleName()]
+        for number, (caption, control) in enumerate(zip(captions, (*pickers, self._raters), strict=True)):
+            grid.addLayout(column(Label(caption, "caption"), control, gap=4), *divmod(number, 4))
+            grid.setColumnStretch(number % 4, 1)
+        for picker in pickers:
+            picker.activated.connect(lambda: changed())
+        self.reading.changed.connect(self._offer_columns)
+        self.reading.changed.connect(changed)
+        options = shell.action(tr("Options"), lambda: self.reading.setVisible(self.reading.isHidden()), "link")
+        self.addLayout(column(grid, row(options, STRETCH), self.reading))
+        self.reading.hide()
+        self._offer_columns()
+
+    def _offer_columns(self) -> None:
+        try:
+            names = [one.name for one in inspect([self._path], skip_bad=True, **self.reading.how)[0].columns]
+        except AnnotatorError:  # Reading the whole table says what is wrong.
+            names = []
+            self.reading.show()
+        for picker in self.pickers.values():
+            picker.offer([(None, tr("As recognised")), *((name, name) for name in names if "." not in name)])
+
+    @property
+    def named(self) -> dict[str, str]:
+        named = {role: picker.value for role, picker in self.pickers.items()} | {"raters": self._raters.text().strip()}
+        return {role: name for role, name in named.items() if name}
+
+    def show_taken(self, columns: dict[str, str]) -> None:
+        self._raters.setPlaceholderText(columns.get("raters", tr("If each rater has one")))
+        for role, picker in self.pickers.items():
+            if not picker.value:
+                picker.setItemText(
+                    0, tr("{column} (recognised)", column=columns[role]) if role in columns else tr("None")
+                )
+
+
+class TableScreen(Screen):
+    def __init__(self, shell: Shell, path: Path, as_items: Callable[[], None]) -> None:
+        super().__init__(shell)
+        self._path, self._cards = path, column(gap=12)
+        self._job: Job | None = None
+        levels = [
+            (level.value, words) for level, words in agreement.LEVELS.items() if level.has_alpha and not level.of_pairs
+        ]
+        self.level, self._method = (
+            Picker(tr("Level"), [(None, tr("As recognised")), *levels]),
+            agreement.method_picker(),
+        )
+        self.columns = RatingColumns(
+            shell, path, self._measure, level=(tr("Level"), self.level), method=(tr("Interval"), self._method)
+        )
+        self._merging = Picker(tr("Labels by"), [("majority", tr("Majority")), ("dawid-skene", tr("Dawid-Skene"))])
+        self._merging.setMinimumWidth(160)
+        words = tr("One for each item. Dawid-Skene weighs each rater by their record. A tie is drawn, and marked so.")
+        heading = column(Label(tr("Labels"), "heading"), Label(words, "muted", wrap=True), gap=4)
+        labels = card(row((heading, 1), self._merging, shell.action(tr("Save as…"), self._save_labels)))
+        body = column(
+            card(Label(tr("Columns"), "heading"), self.columns), self._cards, labels, STRETCH, gap=12, margins=(20, 16)
+        )
+        self._analysis: Analysis | None = None
+        self._analysing: Job | None = None
+        self._pages = QStackedWidget()
+        self._report = ReportView(shell, None)
+        self._report.source = path
+        self._views = {title: kind(shell, None) for title, kind in _VIEWS.items()} | {tr("Report"): self._report}
+        self._tabs = [
+            shell.action(title, partial(self._go_to, n)) for n, title in enumerate((tr("Agreement"), *self._views))
+        ]
+        bar = top_bar(
+            Line(path.name, "strong"),
+            *self._tabs,
+            STRETCH,
+            shell.action(tr("Use it as items instead"), as_items),
+            shell.button("close"),
+        )
+        self._pages.addWidget(scrolling(body))
+        for view in self._views.values():
+            self._pages.addWidget(view)
+        self.setLayout(column(bar, self.notice, (self._pages, 1), gap=0))
+        self._go_to(0)
+        self._measure()
+
+    def _go_to(self, number: int) -> None:
+        self._pages.setCurrentIndex(number)
+        for at, tab in enumerate(self._tabs):
+            tab.set_on(at == number)
+        view = self._pages.currentWidget()
+        if not isinstance(view, View) or self._analysing in self.shell.work.jobs:
+            return
+        if self._analysis is None:
+            named, level, how = self.columns.named, self.level.value, self.columns.reading.how
+            self._analysing = self.shell.work.start(
+                self, lambda: analyse(self._path, columns=named, level=level, **how), self._analysed
+            )
+        elif view.analysis is not self._analysis:
+            view.show_analysis(self._analysis)
+
+    def _analysed(self, analysis: Analysis) -> None:
+        self._analysis = analysis
+        self._go_to(self._pages.currentIndex())
+
+    def _measure(self) -> None:
+        self.release()
+        self._analysis = None
+        self._report.wait()
+        self.say("")
+        clear(self._cards)
+        asked = self._path, self.columns.named, self.level.value, self._method.value
+        how = self.columns.reading.how
+        self._job = self.shell.work.start(self, lambda: measure_table(*asked, **how), self._show)
+
+    def _show(self, found: TableAgreement) -> None:
+        self.columns.show_taken(dict(found.columns))
+        for made in agreement.details(found.questions):
+            self._cards.addWidget(made)
+
+    def _save_labels(self) -> None:
+        asked, how = (self._path, self.columns.named, self._merging.value), self.columns.reading.how
+        proposal = self._path.absolute().with_name(f"{self._path.stem}-labels.csv")
+        if path := self.shell.ask_new_file(self, tr("Save the labels"), proposal):
+            self.shell.work.start(
+                self,
+                lambda: write_labels(label_table(*asked, **how)[1], path, replace=True),
+                lambda _: self.say(tr("Wrote {path}.", path=path), "good"),
+                tr("Exporting…"),
+            )
+
+    def release(self) -> None:
+        for job in (self._job, self._analysing):
+            if job:
+                job.drop()
+        self._analysing = None
+        for view in self._views.values():
+            view.release()

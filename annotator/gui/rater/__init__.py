@@ -1,0 +1,1 @@
+"""What a rater sees, in a packet or through "Rate as…"."""

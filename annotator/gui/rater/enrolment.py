@@ -1,0 +1,139 @@
+"""What comes before a rater's tasks, or between them: the consent, the intake form, and a break."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QWidget
+
+from annotator.gui.editors.base import Scene
+from annotator.gui.editors.question_sheet import MARGIN, Sheet
+from annotator.gui.rater.guideline_pane import GuideView
+from annotator.gui.shell import Handlers, Screen, Shell
+from annotator.gui.widgets.basics import STRETCH, Label, card, centred, column, frame, row
+from annotator.gui.widgets.button import Button
+from annotator.gui.words import duration, tr
+from annotator.model.values import Cell, Value
+from annotator.packet import Packet, Pad
+from annotator.questions.form import NO_TASK
+
+
+def warning_of(packet: Packet) -> list[QWidget]:
+    """The content warning as a strip, if the study has one."""
+    care = packet.form.care
+    words = tr("Items stay covered until you reveal them.")
+    words += " " + tr("You can decline any of them, and that never counts against you.") * care.decline
+    lines = Label(tr("Content warning"), "strong"), Label(care.warning, wrap=True), Label(words, "small", wrap=True)
+    return [frame("warn", column(*lines, gap=4, margins=(12, 10)))] if care.warning else []
+
+
+class ConsentPage(Screen):
+    """Enter alone accepts nothing: it may be left over from opening the file."""
+
+    def __init__(self, shell: Shell, packet: Packet, done: Callable[[], object]) -> None:
+        super().__init__(shell)
+        self._packet, self._done = packet, done
+        self._view = GuideView(packet.media, self.notice, 15)
+        self._view.setAccessibleName(tr("Consent"))
+        self._agree = Button(tr("I have read this, and I agree to take part"), self._tick, key="1", look="choice")
+        self._agreed = False
+        buttons = row(
+            self._agree,
+            STRETCH,
+            shell.button("close", tr("I do not agree")),
+            shell.button("submit", tr("Go on"), "primary"),
+        )
+        sheet = card(
+            Label(tr("Consent"), "heading"), *warning_of(packet), (self._view, 1), self.notice, buttons, gap=14
+        )
+        sheet.setMaximumWidth(820)
+        self.setLayout(row(STRETCH, (sheet, 100), STRETCH, margins=(20, 20)))
+
+    def showEvent(self, _: object) -> None:
+        self._view.show_text(self._packet.intake.text)
+
+    def _tick(self) -> None:
+        self._agreed = not self._agreed
+        self._agree.set_on(self._agreed)
+        self.say("")
+
+    def _accept(self) -> None:
+        if self._agreed:
+            self._packet.intake.consent()
+            self._done()
+        else:
+            self.say(tr("To take part, first press 1 to say that you agree."))
+
+    def press(self, key: str) -> bool:
+        if key == "1":
+            self._tick()
+        return key == "1"
+
+    def handlers(self) -> Handlers:
+        return {"submit": self._accept} | self._view.handlers()
+
+
+class IntakePage(Screen):
+    def __init__(self, shell: Shell, packet: Packet, done: Callable[[], object]) -> None:
+        super().__init__(shell)
+        self._intake, self._done = packet.intake, done
+        self._pad, self.sheet = Pad(self._intake.form, NO_TASK), Sheet(shell, self._intake.form)
+        self.sheet.edited.connect(lambda *edit: shell.attempt(lambda: self._answer(*edit)))
+        words = Label(tr("These are asked once. The study’s lead reads your answers."), "muted", wrap=True)
+        head = column(Label(tr("About you"), "heading"), words, margins=(MARGIN, 0))
+        foot = column(self.notice, row(STRETCH, shell.button("submit", tr("Go on"), "primary")), margins=(MARGIN, 0))
+        sheet = frame("card", column(head, self.sheet, foot, gap=16, margins=(0, 16)))
+        sheet.setMaximumWidth(980)
+        self.setLayout(column(STRETCH, row(STRETCH, (sheet, 100), STRETCH), STRETCH, STRETCH, margins=(20, 20)))
+
+    def take_focus(self) -> None:
+        form = self._intake.form
+        self._pad = Pad(form, NO_TASK)
+        for cell, value in form.flatten(self._intake.answers).items():
+            self._pad.answer(cell, value)
+        self.sheet.show_cells(form.cells(()), lambda _: Scene(NO_TASK, None, None, ()))
+        self._refresh()
+        self.setFocus()
+        self.sheet.start(typing=False)
+
+    def _refresh(self) -> None:
+        values = self._pad.draft.values
+        self.sheet.show_values(values, self._pad.form.asked(values, ()))
+
+    def _answer(self, cell: Cell, value: Value, finished: bool) -> None:
+        try:
+            self._pad.answer(cell, value)
+        finally:
+            self._refresh()
+        self.say("")
+        if finished:
+            self.sheet.advance()
+
+    def _hand_in(self) -> None:
+        form, values = self._pad.form, self._pad.draft.values
+        if missing := form.missing(values, NO_TASK):
+            self.sheet.go_to(missing[0])
+            self.say(tr("Still to answer: {prompt}", prompt=form.questions[missing[0].question].prompt))
+        else:
+            self._intake.answer(form.nest(values))
+            self._done()
+
+    def press(self, key: str) -> bool:
+        return bool(self.sheet.editor and self.sheet.editor.press(key)) or self.sheet.press(key)
+
+    def handlers(self) -> Handlers:
+        return self.sheet.handlers() | {"submit": self._hand_in}
+
+
+class BreakPage(Screen):
+    def __init__(self, shell: Shell, packet: Packet, done: Callable[[], object]) -> None:
+        super().__init__(shell)
+        self._done = done
+        words = tr(
+            "You have worked for {time} without one. All is saved, so you can step away, or close the window.",
+            time=duration(packet.form.care.break_minutes * 60),
+        )
+        parts = Label(tr("Time for a break"), "title", wrap=True), Label(words, wrap=True)
+        self.setLayout(column(centred(*parts, row(shell.button("play", tr("Go on"), "primary"), STRETCH), width=520)))
+
+    def handlers(self) -> Handlers:
+        """Not Enter, which a quick rater would press before they saw this page."""
+        return {"play": self._done}

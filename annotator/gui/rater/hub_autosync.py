@@ -1,0 +1,116 @@
+"""Carries a rater's or an expert's work to the hub and their tasks back, behind the screen."""
+
+import random
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
+
+from annotator.base.errors import AnnotatorError, HubError, OfflineError
+from annotator.gui.background_jobs import Job
+from annotator.gui.shell import Shell
+from annotator.gui.widgets.basics import pill, restyle, tip
+from annotator.gui.words import retold, tr, trn
+from annotator.model.hub import Exchanged
+from annotator.packet import Live
+
+# In seconds. Someone who has pressed no key for `AWAY` claims nothing more, and their lease is left to lapse.
+TICK, SEND_AFTER, ASK_AFTER, RENEW_AFTER, LONGEST_PAUSE, AWAY = 1.0, 10.0, 5.0, 30.0, 60.0, 600.0
+
+
+class Courier(QObject):
+    exchanged = Signal(Exchanged)  # After a failure too, with nothing in it.
+
+    def __init__(self, shell: Shell, hub: Live, screen: QWidget, left: Callable[[], int]) -> None:
+        """`left` counts the tasks or cases that are still to do here."""
+        super().__init__(screen)
+        self._shell, self._hub, self._left = shell, hub, left
+        self._job: Job | None = None
+        self._touched, self._last, self._failures, self._stock = time.monotonic(), 0.0, 0, 0
+        self._urgent, self._worked = True, bool(hub.unsent)
+        self.unsent, self.trouble = hub.unsent, ""
+        self.answered = False  # Whether the hub has been asked since the last piece of work.
+        self.stopped = False  # By a failure that will not pass by itself.
+        self.renewed = False  # Whether the screen shows an outdated form, guideline or lesson.
+        self.state = pill()
+        self._timer = QTimer(self, interval=int(TICK * 1000))
+        self._timer.timeout.connect(self._tick)
+        self._timer.start()
+        self._show()
+        QTimer.singleShot(0, self, self._tick)
+
+    def touch(self) -> None:
+        self._touched = time.monotonic()
+
+    def follow(self) -> None:
+        """After work may have been done. Once half the stock is used, more is fetched at once."""
+        before, self.unsent = self.unsent, self._hub.unsent
+        if self.unsent > before:
+            self.answered, self._worked = False, True
+            self._urgent |= self._left() <= self._stock // 2
+            QTimer.singleShot(0, self, self._tick)
+        self._show()
+
+    def _tick(self) -> None:
+        present = time.monotonic() - self._touched < AWAY
+        if self._failures:
+            pause = LONGEST_PAUSE if self.stopped else min(ASK_AFTER * 2 ** min(self._failures - 1, 8), LONGEST_PAUSE)
+        else:
+            pause = 0 if self._urgent else ASK_AFTER if not self._left() else SEND_AFTER if self.unsent else RENEW_AFTER
+        if (present or self.unsent) and self._timer.isActive() and time.monotonic() - self._last >= pause:
+            self.exchange(claim=present)
+
+    def exchange(self, *, claim: bool = True) -> None:
+        if self._job in self._shell.work.jobs:
+            return
+        hub, self._urgent = self._hub, False
+
+        def work() -> Exchanged | AnnotatorError:
+            try:
+                return hub.sync(claim=claim)
+            except AnnotatorError as error:
+                return error
+
+        self._job = self._shell.work.start(self, work, self._done)
+
+    def _done(self, result: Exchanged | AnnotatorError) -> None:
+        failed, news = not isinstance(result, Exchanged), result if isinstance(result, Exchanged) else Exchanged()
+        self._failures = (self._failures + 1) * failed
+        # After an outage, a team must not come back in step.
+        self._last = time.monotonic() + random.uniform(0, ASK_AFTER) * failed
+        self.trouble = retold(str(result)) if failed else ""
+        if news.unsent:
+            self.trouble = tr(
+                "The hub has no task for some of your work. Save it as a file, and send that to the lead."
+            )
+        self.stopped = isinstance(result, HubError) and not isinstance(result, OfflineError)
+        self.unsent, self.answered = self._hub.unsent, not self._urgent
+        self.renewed |= news.renewed
+        self._show()
+        self.exchanged.emit(news)
+        self._stock = self._left()
+
+    def _show(self) -> None:
+        words = trn("{n} to send", "{n} to send", self.unsent) if self.unsent else tr("✓ Sent")
+        if self._failures:
+            words = " · ".join([tr("Not connected") if self.stopped else tr("Offline"), *[words] * bool(self.unsent)])
+        self.state.setText(words if self._worked or self._failures else tr("Connected") if self._last else "…")
+        self.state.setToolTip(tip(self.trouble))
+        restyle(self.state, "role", "warn" if self.trouble else "")
+
+    def stop(self) -> None:
+        """What is left to send gets one last try, which the window does not wait for."""
+        self._timer.stop()
+        hub = self._hub
+        if self._job:
+            self._job.drop()
+
+        def last_try() -> None:
+            with suppress(AnnotatorError):
+                hub.sync(claim=False)
+
+        if self.unsent and not self._failures:
+            threading.Thread(target=last_try, name="last send").start()

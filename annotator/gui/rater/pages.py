@@ -1,0 +1,140 @@
+"""What a rater sees before the first task, after the last, and when looking for an earlier one."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QWidget
+
+from annotator.gui.rater.completion_code import CompletionCode
+from annotator.gui.rater.enrolment import warning_of
+from annotator.gui.rater.guideline_pane import Guide
+from annotator.gui.rater.hub_autosync import Courier
+from annotator.gui.rater.return_panel import way_back
+from annotator.gui.shell import Handlers, Screen, Shell
+from annotator.gui.widgets.basics import STRETCH, Label, Part, card, column, row
+from annotator.gui.widgets.lists import EntryList
+from annotator.gui.words import FLAGS, described, headline, tr, trn
+from annotator.model.tasks import Task
+from annotator.packet import Packet, Sitting, Visited
+
+_PAGE = 100
+
+
+class Opening(Screen):
+    def __init__(self, shell: Shell, packet: Packet, done: Callable[[], object], *, changed: bool) -> None:
+        super().__init__(shell)
+        self.guide, self._done = Guide(packet.media, 15), done
+        words = (
+            tr("The guideline has changed. Please read what is new.")
+            if changed
+            else tr("Please read this once. It stays beside your tasks.")
+        )
+        start = shell.button("submit", tr("Start rating"), "primary")
+        sheet = card(*warning_of(packet), (self.guide, 1), row((Label(words, "muted", wrap=True), 1), start), gap=14)
+        sheet.setMaximumWidth(820)
+        self.setLayout(row(STRETCH, (sheet, 100), STRETCH, margins=(20, 20)))
+
+    def handlers(self) -> Handlers:
+        return {"submit": self._done, "find": self.guide.finder.box.setFocus} | self.guide.view.handlers()
+
+
+class Ending(QWidget):
+    def __init__(
+        self, shell: Shell, packet: Packet, say: Callable[[str, str], None], courier: Courier | None, *, in_study: bool
+    ) -> None:
+        super().__init__()
+        self._packet, self._courier = packet, courier
+        self._title, self._counts = Label(role="title", wrap=True), Label(role="muted", wrap=True)
+        self._unsubmitted = Label(role="problem", wrap=True)
+        self.way_back = None if in_study else way_back(shell, packet.returns, say, courier)
+        how: list[Part] = [self.way_back] if self.way_back else []
+        if in_study:
+            how = [
+                Label(tr("Your judgments are in the study already. There is nothing to send."), wrap=True),
+                row(shell.button("submit", tr("Back to the study"), "primary"), STRETCH),
+            ]
+        self._code = CompletionCode(shell)
+        earlier = row(shell.button("history", look="link"), STRETCH)
+        sheet = card(self._title, self._counts, self._unsubmitted, self._code, *how, earlier, gap=14)
+        sheet.setFixedWidth(680)
+        self.setLayout(column(STRETCH, row(STRETCH, sheet, STRETCH), STRETCH, STRETCH))
+
+    def describe(self, sitting: Sitting) -> None:
+        progress = sitting.progress
+        self._title.setText(tr("All done. Thank you.") if progress.total else tr("You have no tasks yet."))
+        passed = progress.skipped and progress.skipped - sitting.declined
+        skipped = " " + trn("{n} was skipped.", "{n} were skipped.", passed) if passed else ""
+        self._counts.setText(trn("You judged {n} task.", "You judged {n} tasks.", progress.done) + skipped)
+        self._code.show_code(self._packet.completion_code)
+        if self.way_back:
+            self.way_back.refresh()
+        if self._courier:
+            words = tr("No task is free for you at present") if self._courier.answered else tr("Looking for tasks…")
+            self._title.setText(tr("No more tasks can be fetched") if self._courier.trouble else words)
+        elif self._packet.more_to_come:
+            self._title.setText(tr("This batch is done. Thank you."))
+            self._counts.setText(self._counts.text() + " " + tr("Open your next update to go on."))
+        elif not progress.total and sitting.form.intake.questions:
+            self._title.setText(tr("Thank you. Your tasks come next."))
+            self._counts.setText(tr("The lead chooses them by your answers, and sends them as an update."))
+        if sitting.capped:
+            self._title.setText(tr("That is enough for today. Thank you."))
+            words = trn("{n} task waits for another day.", "{n} tasks wait for another day.", progress.left)
+            self._counts.setText(tr("You have reached this study’s cap for one day.") + " " + words)
+        if (practice := sitting.practice).failed:
+            self._title.setText(tr("The practice is over"))
+            words = tr(
+                "You got {right} of {all} right, and the study asks for {mark}. Its lead decides how you go on.",
+                right=practice.right,
+                all=practice.total,
+                mark=f"{practice.pass_mark:.0%}",
+            )
+            self._counts.setText(words)
+        number = len(sitting.unsubmitted())
+        words = trn(
+            "{n} earlier task has changes that you did not submit.",
+            "{n} earlier tasks have changes that you did not submit.",
+            number,
+        )
+        self._unsubmitted.say(words + " " + tr("They are marked in the list of earlier tasks.") if number else "")
+
+
+class History(EntryList):
+    """Earlier tasks, the latest first. More are read as the list is scrolled."""
+
+    def __init__(self, sitting: Sitting, choose: Callable[[Task], object]) -> None:
+        super().__init__(tr("Earlier tasks"), self._describe)
+        self._sitting, self._choose = sitting, choose
+        self._unsubmitted: set[str] = set()
+        self.clicked.connect(lambda: choose(self.current.task))
+        self.verticalScrollBar().valueChanged.connect(self._read_more)
+
+    def _describe(self, one: Visited) -> tuple[str, str]:
+        form, judgment = self._sitting.form, one.judgment
+        details = [tr("Changed, not submitted")] * (one.task.id in self._unsubmitted)
+        details += [tr("Has the right answer")] * one.taught
+        if judgment and not judgment.skipped:
+            details += [FLAGS[flag] for flag in judgment.flags]
+            details += [
+                described(form, cell.question, value, one.task)
+                for cell, value in form.flatten(judgment.answers).items()
+                if value is not None and not (form.care.warning and form.questions[cell.question].reads_task)
+            ]
+        else:
+            details.append(tr("Not judged") if not judgment else tr("Declined") if judgment.declined else tr("Skipped"))
+        return f"{one.position}. {headline(form, one.task) or tr('Task')}", " · ".join(details)
+
+    def reload(self) -> None:
+        self._unsubmitted = {task.id for task in self._sitting.unsubmitted()}
+        self.fill(self._sitting.earlier(None, _PAGE))
+
+    def _read_more(self, value: int) -> None:
+        if value and value == self.verticalScrollBar().maximum():
+            self.extend(self._sitting.earlier(self.entries[-1].position, _PAGE))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.current:
+            self._choose(self.current.task)
+        else:
+            super().keyPressEvent(event)

@@ -1,0 +1,116 @@
+"""How a rater's or an expert's work gets back to the lead."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QWidget
+
+from annotator.gui.rater.hub_autosync import Courier
+from annotator.gui.shell import Handlers, Shell
+from annotator.gui.widgets.basics import STRETCH, Label, column, row
+from annotator.gui.words import tr, trn
+from annotator.packet import ReturnFiles
+
+
+class WayBack(QWidget):
+    """A packet of texts goes back as it is. One with media or a seal goes back as a return."""
+
+    def __init__(self, shell: Shell, files: ReturnFiles, say: Callable[[str, str], None]) -> None:
+        super().__init__()
+        self._shell, self._say = shell, say
+        self._files = files
+        self._written: Path | None = None
+        self._how, self._path = Label(wrap=True), Label(role="strong", wrap=True)
+        self._path.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._first = shell.button("submit", " ", "primary")
+        self._remove = shell.button("remove")
+        self.buttons = row(self._first, shell.action(tr("Save elsewhere…"), self._save_elsewhere), self._remove)
+        self.setLayout(column(self._how, self._path, row(self.buttons, STRETCH), gap=14))
+        self.refresh()
+
+    @property
+    def _to_send(self) -> Path | None:
+        return self._written or (None if self._files.needed else self._files.path.absolute())
+
+    def refresh(self) -> None:
+        """The work may have gone on since a return was written."""
+        self._show(None)
+
+    def _show(self, written: Path | None) -> None:
+        self._written = written
+        path = self._to_send
+        if path:
+            words = tr(
+                "Send this file back to the person who sent it, by mail or any other means. "
+                "Your judgments are saved in it."
+            )
+        else:
+            words = tr("Save your work as a small file, and send that back to the person who sent you the packet.")
+        self._how.setText(words)
+        self._path.say(str(path or ""))
+        self._first.set_caption(tr("Show the file") if path else tr("Save the file to send back"))
+        self._remove.setVisible(bool(written) and self._files.came_sealed and not self._files.more_to_come)
+
+    def go_on(self) -> None:
+        if path := self._to_send:
+            QDesktopServices.openUrl(QUrl.fromLocalFile(path.parent))
+        else:
+            self._write(None)
+
+    def _save_elsewhere(self) -> None:
+        for folder in self._shell.ask_folder(self, tr("The folder for the file to send back")):
+            self._write(folder)
+
+    def _write(self, folder: Path | None) -> None:
+        def done(path: Path) -> None:
+            self._show(path)
+            if not self.isVisible():
+                self._say(tr("Your work so far is in {path}. Send that file back.", path=path), "good")
+
+        path = self._files.path
+        self._shell.work.start(self, lambda: ReturnFiles.write_of(path, folder), done, tr("Saving your work…"))
+
+    def handlers(self) -> Handlers:
+        return {"return": lambda: self._write(None)}
+
+
+class HubWay(QWidget):
+    """Work goes by the hub, and as a return only where that fails."""
+
+    def __init__(self, shell: Shell, files: ReturnFiles, say: Callable[[str, str], None], courier: Courier) -> None:
+        super().__init__()
+        self._courier, self._by_file = courier, WayBack(shell, files, say)
+        self._how, self._trouble = Label(wrap=True), Label(role="problem", wrap=True)
+        self._return = shell.button("return")
+        buttons = row(shell.button("submit", tr("Ask the hub now"), "primary"), self._return, STRETCH)
+        self.setLayout(column(self._how, self._trouble, buttons, self._by_file, gap=14))
+        self._by_file.hide()
+        self.refresh()
+
+    def refresh(self) -> None:
+        courier = self._courier
+        if courier.unsent:
+            words = trn(
+                "{n} answer is saved on this computer, and is not sent yet.",
+                "{n} answers are saved on this computer, and are not sent yet.",
+                courier.unsent,
+            )
+        else:
+            words = tr("All your work is sent. You can close this window, and open your invitation again later.")
+        self._how.setText(words)
+        self._trouble.say(courier.trouble)
+        self._return.setVisible(bool(courier.unsent and courier.trouble))
+
+    def go_on(self) -> None:
+        self._courier.exchange()
+
+    def handlers(self) -> Handlers:
+        return self._by_file.handlers()
+
+
+def way_back(
+    shell: Shell, files: ReturnFiles, say: Callable[[str, str], None], courier: Courier | None
+) -> WayBack | HubWay:
+    return HubWay(shell, files, say, courier) if courier else WayBack(shell, files, say)

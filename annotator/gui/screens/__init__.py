@@ -1,1 +1,0 @@
-"""What fills the window: one module for each screen or page."""

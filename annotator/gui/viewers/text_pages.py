@@ -1,0 +1,88 @@
+"""The page of each text of a task."""
+
+import re
+from collections.abc import Iterator, Sequence
+from html import escape
+
+from annotator.gui.words import Translated, later, tr
+from annotator.media.text import budget, chat, markup
+from annotator.media.text.formulas import Drawing
+from annotator.media.text.markup import Page
+from annotator.model.settings import Kind
+from annotator.model.tasks import Task
+from annotator.questions.form import Form
+
+_ROLES = Translated(
+    {"user": later("User"), "assistant": later("Assistant"), "system": later("System"), "tool": later("Tool")}
+)
+_MOST_SHADED_TURNS = 1000  # With a whole budget. Each is a table to Qt.
+_FORMULA_NUMBER = re.compile(r'(?<=<img src="formula:)\d+')
+
+
+def _shared_chat(form: Form, task: Task) -> str | None:
+    """The field whose turns each system answered, one by one."""
+    if not (form.outputs and form.outputs.kind is Kind.CHAT):
+        return None
+    return next((one.name for one in reversed(form.fields) if one.kind is Kind.CHAT and one.name in task.fields), None)
+
+
+def _share(task: Task) -> float:
+    """Give each text of a task its share of the budget."""
+    contents = [*task.fields.values(), *task.outputs.values()]
+    return budget.share_among(sum(isinstance(content, str) for content in contents))
+
+
+def _page(text: str, kind: Kind, language: str, source: bool, share: float) -> Page:
+    if not text.strip():
+        return Page(f'<p class="muted"><i>{tr("This is empty.")}</i></p>')
+    if kind is Kind.CODE:
+        return markup.code(text, language, share=share)
+    return markup.markdown(text, share=share) if kind is Kind.MARKDOWN and not source else markup.plain(text)
+
+
+def _renumbered(html: str, first: int) -> str:
+    """Number a turn's formulas from `first` on."""
+    return _FORMULA_NUMBER.sub(lambda number: str(first + int(number[0])), html)
+
+
+def _chat(turns: Sequence[chat.Turn], share: float, *, source: bool, shaded: bool) -> Page:
+    texts = tuple(turn.content for turn in turns)
+    turn_pages = tuple(map(markup.plain, texts)) if source else markup.markdown_parts(texts, share=share)
+    shaded = shaded and len(turns) <= _MOST_SHADED_TURNS * share
+    parts = []
+    drawings: list[Drawing] = []
+    for turn, page in zip(turns, turn_pages, strict=True):
+        html = _renumbered(page.html, len(drawings))
+        drawings += page.drawings
+        if len(turns) > 1:
+            html = f'<p class="role">{escape(_ROLES[turn.role])}</p>{html}'
+        parts.append(markup.boxed("asked", html) if shaded and turn.role != "assistant" else html)
+    fallback = next((page.fallback for page in turn_pages if page.fallback), None)
+    return Page("".join(parts), drawings, fallback)
+
+
+def of_field(form: Form, task: Task, name: str, source: bool) -> Page:
+    field, text = next(one for one in form.fields if one.name == name), str(task.fields[name])
+    if field.kind is not Kind.CHAT:
+        return _page(text, field.kind, field.language, source, _share(task))
+    turns = chat.turns(text, "user")
+    if name == _shared_chat(form, task):
+        turns = chat.opening(turns)
+    return _chat(turns, _share(task), source=source, shaded=False)
+
+
+def of_output(form: Form, task: Task, slot: str, source: bool) -> Page:
+    assert form.outputs
+    text = str(task.outputs[slot])
+    if form.outputs.kind is not Kind.CHAT or not text.strip():
+        return _page(text, form.outputs.kind, form.outputs.language, source, _share(task))
+    shared = _shared_chat(form, task)
+    asked = chat.turns(str(task.fields[shared]), "user") if shared else []
+    return _chat(chat.conversation(asked, chat.turns(text, "assistant")), _share(task), source=source, shaded=True)
+
+
+def of_task(form: Form, task: Task) -> Iterator[Page]:
+    for one in form.fields:
+        if isinstance(task.fields.get(one.name), str):
+            yield of_field(form, task, one.name, False)
+    yield from (of_output(form, task, slot, False) for slot, one in task.outputs.items() if isinstance(one, str))

@@ -1,0 +1,60 @@
+"""A layout that fills a line and goes on in the next."""
+
+from PySide6.QtCore import QPoint, QRect, QSize
+from PySide6.QtWidgets import QLayout, QLayoutItem, QWidget
+
+from annotator.gui import text_direction
+
+
+class Flow(QLayout):
+    def __init__(self, *widgets: QWidget, gap: int = 8, line_gap: int = 6) -> None:
+        super().__init__()
+        self._items: list[QLayoutItem] = []
+        self._gap, self._line_gap = gap, line_gap
+        self.setContentsMargins(0, 0, 0, 0)
+        for widget in widgets:
+            self.addWidget(widget)
+
+    def addItem(self, item: QLayoutItem) -> None:
+        self._items.append(item)
+
+    def count(self) -> int:
+        return len(self._items)
+
+    def itemAt(self, index: int) -> QLayoutItem | None:
+        return self._items[index] if 0 <= index < len(self._items) else None
+
+    def takeAt(self, index: int) -> QLayoutItem | None:
+        return self._items.pop(index) if 0 <= index < len(self._items) else None
+
+    def hasHeightForWidth(self) -> bool:
+        return True
+
+    def heightForWidth(self, width: int) -> int:
+        return max((box.bottom() + 1 for _, box in self._placed(width)), default=0)
+
+    def sizeHint(self) -> QSize:
+        boxes = [box for _, box in self._placed(1 << 20)]
+        return QSize(boxes[-1].right() + 1, max(box.height() for box in boxes)) if boxes else QSize(0, 0)
+
+    def minimumSize(self) -> QSize:
+        return QSize(60, self.sizeHint().height())
+
+    def setGeometry(self, area: QRect) -> None:
+        super().setGeometry(area)
+        for item, box in self._placed(area.width()):
+            item.setGeometry(text_direction.placed(box, area.width()).translated(area.topLeft()))
+
+    def _placed(self, width: int) -> list[tuple[QLayoutItem, QRect]]:
+        placed = []
+        x = y = bottom = 0
+        for item in self._items:
+            if item.isEmpty():
+                continue
+            wanted = min(item.sizeHint().width(), width)
+            height = item.heightForWidth(wanted) if item.hasHeightForWidth() else item.sizeHint().height()
+            if x and x + wanted > width:
+                x, y = 0, bottom + self._line_gap
+            placed.append((item, QRect(QPoint(x, y), QSize(wanted, height))))
+            x, bottom = x + wanted + self._gap, max(bottom, y + height)
+        return placed

@@ -1,0 +1,203 @@
+"""One connection to a hub, whose failures become sentences."""
+
+import re
+import ssl
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from annotator.base.errors import HubError, LoginError, OfflineError
+from annotator.hub.address import Address
+
+if TYPE_CHECKING:
+    import psycopg
+
+# A line that goes dead is noticed within half a minute, wherever the system lets that be set.
+_PATIENCE = {
+    "connect_timeout": 8,
+    "tcp_user_timeout": 30_000,
+    "keepalives_idle": 15,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+}
+# A failure to connect carries no code, only the server's words.
+_REFUSED = re.compile(
+    r"authentication.failed|no.password.supplied|not.permitted.to.log.in|role.\S+.does.not.exist|denied.for.database"
+)
+_WEAK_METHOD = re.compile(r"method.requirement.*(cleartext|hashed).password")
+_NO_PASSWORD_METHOD = re.compile(r"method.requirement")
+_NO_RIGHTS, _NO_TABLE, _NO_FUNCTION, _DEADLOCK, _LOCKED = "42501", "42P01", "42883", "40P01", "55P03"
+
+
+class Deadlock(OfflineError):
+    """Two transactions crossed, and this one was rolled back. It can be tried again at once."""
+
+
+class CertificateError(HubError):
+    """The server's certificate failed the check, or the server has no TLS."""
+
+    def __init__(self, address: Address, cause: str) -> None:
+        super().__init__(
+            f"The hub at {address.server} could not prove who it is ({cause}), so nothing was sent to it. "
+            "Your work is kept on this computer. Ask the lead to check the server's certificate and invite you again."
+        )
+        self.cause = cause
+
+
+class PasswordlessError(HubError):
+    """The server lets a rater's login in without its password."""
+
+    def __init__(self, address: Address) -> None:
+        super().__init__(
+            f"The server at {address.server} lets raters in without their passwords, so anyone could use their logins. "
+            "Nothing was sent to it. Whoever runs it must require scram-sha-256 in pg_hba.conf."
+        )
+
+
+def _cause(error: Exception | str) -> str:
+    """The server's or the system's own reason, without libpq's framing."""
+    line = str(error).strip().partition("\n")[0]
+    return re.sub(r"^(- host: .*?: (?=connection))?(connection.*?(failed|bad):\s+)*(FATAL:\s+)?", "", line).rstrip(".")
+
+
+def _allowed_authentication(address: Address, *, is_member: bool, is_known: bool) -> str:
+    """Give libpq's require_auth: the ways of logging in that the server may ask for. Empty allows all."""
+    # SCRAM alone does not reveal the password to a server that is not the one it claims to be.
+    may_reveal = is_known and not address.is_unverified
+    if is_member and not address.is_loopback:
+        return "scram-sha-256,md5,password" if may_reveal else "scram-sha-256"
+    return "" if may_reveal else "!password,!md5"
+
+
+def _connect(address: Address, password: str, require_auth: str) -> "psycopg.Connection[Any]":
+    try:
+        import certifi
+        import psycopg
+    except ImportError:
+        raise HubError("A hub needs the package psycopg. Install Annotator with its extra: annotator[hub].") from None
+
+    # Empty values are passed too: libpq fills what is left out from PG* variables and service files.
+    options: dict[str, Any] = {
+        "host": address.host,
+        "hostaddr": address.hostaddr,
+        "port": address.port,
+        "dbname": address.database,
+        "user": address.user,
+        "sslmode": address.mode,
+        "ssl_min_protocol_version": "TLSv1.2",
+        "gssencmode": "disable",
+        "client_encoding": "UTF8",
+        **_PATIENCE,
+    }
+    # These the user's own settings may supply, since they can only add to the checks.
+    optional = {"password": password, "channel_binding": address.channel_binding, "require_auth": require_auth}
+    options |= {name: value for name, value in optional.items() if value}
+    with tempfile.TemporaryDirectory(prefix="annotator-") as folder:
+        if address.mode.startswith("verify"):
+            options["sslrootcert"] = ssl.get_default_verify_paths().cafile or certifi.where()
+        if address.certificate and not (address.is_unverified and address.mode == "require"):
+            roots = Path(folder) / "roots.pem"
+            roots.write_text(address.certificate, encoding="utf-8")
+            options["sslrootcert"] = str(roots)
+        try:
+            return psycopg.connect(autocommit=True, prepare_threshold=None, application_name="annotator", **options)
+        except psycopg.Error as error:
+            report = str(error)
+    raise _refusal(address, report)
+
+
+def _refusal(address: Address, report: str) -> HubError:
+    """Explain a failure to connect. libpq's report has a line for each of the host's addresses that it tried."""
+    for cause in map(_cause, report.splitlines()):
+        if _WEAK_METHOD.search(cause):
+            return HubError(
+                f"The server at {address.server} is not verified, and asked for the password in a form that would "
+                "reveal it, so it was not sent. Whoever runs it must require scram-sha-256 in pg_hba.conf."
+            )
+        if _NO_PASSWORD_METHOD.search(cause):
+            return PasswordlessError(address)
+        if _REFUSED.search(cause):
+            return LoginError(
+                f"The server at {address.server} refused the login {address.user}. Check its name and its password."
+            )
+        if re.search(r"certificate|support.SSL", cause):
+            return CertificateError(address, cause)
+    return _unreachable(address, _cause(report))
+
+
+def _unreachable(address: Address, cause: str) -> OfflineError:
+    return OfflineError(f"The hub at {address.server} cannot be reached ({cause}). Nothing is lost: try again later.")
+
+
+class Link:
+    def __init__(self, address: Address, password: str, schema: str, *, is_known: bool = True) -> None:
+        """Connect. An address is not known if it stands in a study that someone else set up."""
+        self.address = address
+        self.schema = schema
+        is_member = address.user.startswith(f"{schema}_")  # As every login that a hub makes is named.
+        require_auth = _allowed_authentication(address, is_member=is_member, is_known=is_known)
+        self._connection = _connect(address, password, require_auth)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._connection.close()
+
+    @property
+    def server_version(self) -> int:
+        return self._connection.info.server_version // 10_000
+
+    def _explain(self, error: "psycopg.Error") -> HubError:
+        code, cause = error.sqlstate or "", _cause(error)
+        if code in (_NO_RIGHTS, _NO_TABLE, _NO_FUNCTION):  # What lies in a schema that is barred seems not to exist.
+            return LoginError(
+                f"The login {self.address.user} finds no hub at {self.address.server} that it may use ({cause}). "
+                "Check the address and the login."
+            )
+        if not code or code.startswith(("08", "57")):
+            return _unreachable(self.address, cause)
+        if code == _LOCKED:
+            cause = "another sync is still running"
+        kind = Deadlock if code == _DEADLOCK else OfflineError
+        return kind(f"The hub at {self.address.server} could not do its part ({cause}). Nothing is lost: try again.")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        import psycopg
+
+        try:
+            yield
+        except psycopg.Error as error:
+            raise self._explain(error) from None
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Within another it is a savepoint. The path is set each time, so that a pooler may change the connection."""
+        with self._explained(), self._connection.transaction():
+            self.command("SET LOCAL search_path = {schema}, pg_temp; SET LOCAL synchronous_commit = on")
+            yield
+
+    def rows(self, sql: str, *parameters: object) -> list[Any]:
+        with self._explained():
+            cursor = self._connection.execute(sql, parameters or None, binary=True)
+            return cursor.fetchall() if cursor.description else []
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        rows = self.rows(sql, *parameters)
+        return rows[0][0] if rows else None
+
+    def command(self, text: str, texts: Mapping[str, str] | None = None, /, **names: str) -> None:
+        """Statements that take no parameters. `names` are quoted as identifiers, and `texts` as strings."""
+        from psycopg import sql
+
+        quoted: dict[str, sql.Composable] = {key: sql.Literal(one) for key, one in (texts or {}).items()}
+        quoted |= {key: sql.Identifier(one) for key, one in (names | {"schema": self.schema}).items()}
+        with self._explained():
+            self._connection.execute(sql.SQL(text).format(**quoted))
+
+    def verifier(self, login: str, password: str) -> str:
+        """What the server stores of a password. Sent in its place, it keeps the password out of the server's log."""
+        return self._connection.pgconn.encrypt_password(password.encode(), login.encode(), b"scram-sha-256").decode()

@@ -1,0 +1,69 @@
+"""What the lead reads from a hub. Each call is inside a transaction."""
+
+from typing import NamedTuple
+
+from annotator.hub.connection import Link
+from annotator.hub.schema import HAS_MET
+from annotator.model.hub import Work
+
+_ROWS, _BYTES = 500, 32_000_000  # Of one pull. A larger row makes one by itself.
+
+
+class Arrival(NamedTuple):
+    login: str
+    rater: str
+    source: str | None  # The task of the pool that its task is a copy of.
+    spent: str | None  # The one that it used up.
+    work: Work
+
+
+def newest(link: Link) -> int:
+    """Of the work that no pull has."""
+    return int(link.value("SELECT coalesce(max(number), 0) FROM work WHERE pull IS NULL"))
+
+
+def next_pull(link: Link, last: int, top: int) -> int | None:
+    """The number of the pull after `last`. If there is none yet, the oldest work up to `top` makes it."""
+    sql = f"""
+        WITH oldest AS (
+            SELECT login, id, sum(size) OVER (ORDER BY number) - size AS before FROM (
+                SELECT login, id, number, octet_length(body) AS size FROM work WHERE pull IS NULL AND number <= %s
+                ORDER BY pull, number LIMIT {_ROWS}
+            ) waiting
+        )
+        UPDATE work w SET pull = %s FROM oldest o WHERE (w.login, w.id) = (o.login, o.id) AND o.before < {_BYTES}
+        RETURNING pull
+    """
+    found: int | None = link.value("SELECT min(pull) FROM work WHERE pull > %s", last)
+    return found or (last + 1 if top and link.value(sql, top, last + 1) else None)
+
+
+def arrivals(link: Link, pull: int) -> list[Arrival]:
+    sql = """
+        SELECT w.login, m.rater, c.source, CASE WHEN c.answered AND NOT w.skipped THEN c.place END,
+            w.kind, w.id, w.task, w.skipped, w.shown, w.body
+        FROM work w JOIN members m USING (login) LEFT JOIN claims c ON c.task = w.task
+        WHERE w.pull = %s ORDER BY w.number
+    """
+    rows = link.rows(sql, pull)
+    return [Arrival(login, rater, source, spent, Work(*work)) for login, rater, source, spent, *work in rows]
+
+
+def counts(link: Link, last: int) -> tuple[int, int, int, int]:
+    """The ordinary tasks that are free, claimed, and barred to all who may claim; and the work after a pull."""
+    sql = f"""
+        WITH open AS (
+            SELECT p.*, coalesce(m.lease >= now(), false) AS claimed
+            FROM pool p LEFT JOIN members m ON m.login = p.holder
+            WHERE kind = 'ordinary' AND NOT spent AND NOT withdrawn
+        )
+        SELECT count(*) FILTER (WHERE NOT claimed), count(*) FILTER (WHERE claimed),
+            count(*) FILTER (WHERE holder IS NULL AND NOT EXISTS (
+                SELECT FROM members me WHERE admitted AND NOT bars(p.barred, me.number) AND NOT {HAS_MET}
+            )),
+            (SELECT count(*) FROM work WHERE pull IS NULL OR pull > %s)
+        FROM open p, rules plan
+    """
+    link.command("SET LOCAL jit = off")
+    free, claimed, stranded, unpulled = link.rows(sql, last)[0]
+    return free, claimed, stranded, unpulled

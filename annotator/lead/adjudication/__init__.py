@@ -1,0 +1,1 @@
+"""Cases, and the experts' rulings on them."""

@@ -1,0 +1,70 @@
+"""Where experts answer first: hides all that raters said about a case until its expert has answered."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from annotator.base.errors import InputError
+from annotator.lead.adjudication import case_rulings
+from annotator.lead.core import case_brief, raters, routing
+from annotator.lead.core import settings as stored_settings
+from annotator.model.cases import Case, Proposal, UnitDeed
+from annotator.model.values import to_json
+from annotator.questions.form import Form
+from annotator.rater import ruling_checks
+from annotator.store import open_half
+from annotator.store.file import File
+from annotator.store.key import marks
+
+
+def for_listing(file: File, cases: list[Case], by: str | None) -> list[Case]:
+    settings = stored_settings.load(file)
+    own = [case for case in cases if by is None or case.is_for(by)]
+    return [
+        ruling_checks.veiled(settings.form, one) if settings.plan.answer_first and not one.brief.rulings else one
+        for one in own
+    ]
+
+
+def view(file: File, unit: int, by: str | None) -> Case:
+    """An open case as this expert may see it now."""
+    context, case = routing.context(file), case_rulings.open_case(file, unit)
+    if not context.settings.plan.answer_first or case.brief.rulings:
+        return case
+    form, name = context.settings.form, by and raters.check_name(by).casefold()
+    _, record = case_rulings.around(file, context, unit)
+    expert = next((one.id for one in open_half.raters(file) if name and (one.name or "").casefold() == name), None)
+    if not (expert and (first := case_brief.first_answer(form, record, expert))):
+        return ruling_checks.veiled(form, case)
+    return ruling_checks.unveiled(form, case, first)
+
+
+def note_first(file: File, unit: int, nth: int, expert: str, first: Proposal) -> None:
+    given = {"outcome": first.outcome.value, "reason": first.reason, "answers": to_json(Form.nest(first.values))}
+    marks.add_to_unit(file, unit, UnitDeed.FIRST_ANSWER, expert=expert, round=nth, **given)
+
+
+def answer(file: File, case: Case, answers: Mapping[str, Any], by: str, reason: str, outcome_name: str) -> Case:
+    """Stores an expert's first answer, which never changes and is no judgment, and gives the whole case."""
+    outcome, reason = ruling_checks.checked_outcome(outcome_name, reason)
+    with file.writing():
+        context = routing.context(file)
+        form, task = context.settings.form, case.brief.task
+        if not context.settings.plan.answer_first:
+            raise InputError("Experts do not answer first in this study. Rule at once, or set `answer_first`.")
+        _, record = case_rulings.own_case(file, context, case)
+        expert = raters.ensure(file, by)
+        if case_brief.first_answer(form, record, expert.id):
+            raise InputError(
+                f"{expert.name} has given a first answer to case {case.id}. Confirm it, or rule otherwise."
+            )
+        values = ruling_checks.first_values(form, task, answers, outcome)
+        case_rulings.review(file, case.id, by)
+        note_first(file, case.id, record.unit.round, expert.id, Proposal(values, outcome, reason))
+        return view(file, case.id, by)
+
+
+def confirm(file: File, unit: int, by: str, reason: str, cause: str | None) -> bool:
+    with file.writing():
+        case = view(file, unit, by)
+        answers, reason, outcome = ruling_checks.confirming(case, by, reason)
+        return case_rulings.rule(file, case, answers, by, reason, outcome, cause)

@@ -1,0 +1,48 @@
+"""Notes what the ruling on an audit found, while the labels that it checks still stand."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from annotator.lead.core import case_brief, item_history, labels, routing, slot_mapping
+from annotator.lead.core.context import Context
+from annotator.model.cases import Ruling, UnitDeed
+from annotator.model.values import Target, Value
+from annotator.questions.form import Form
+from annotator.store.file import File
+from annotator.store.key import item_records, marks
+from annotator.store.key.items import Item
+
+
+def _against(form: Form, standing: Mapping[Target, Value], given: Mapping[Target, Value]) -> list[str]:
+    """The questions with a label that the answers contradict, or that they do not call for at all."""
+    wrong = (
+        target.question
+        for target, label in standing.items()
+        if form.spared(target, given)
+        or (given.get(target) is not None and not labels.agree(form.questions[target.question], [label, given[target]]))
+    )
+    return list(dict.fromkeys(wrong))
+
+
+def note(file: File, context: Context, item: Item, unit: int, ruling: Ruling, expert: str) -> None:
+    form, stored = context.settings.form, item_records.of_item(file, item)
+    # An expert who rules again checks the raters' labels again, and not their own ruling.
+    own = {task.id for one in stored.units if one.id == unit for task in one.tasks}
+    others = [one for one in stored.rulings if one.task not in own]
+    settlement = routing.settle(context, item_history.assemble(form, replace(stored, rulings=others)))
+    record = next(one for one in settlement.dossier.units if one.unit.id == unit)
+    values = {target: settlement.verdicts[target].label.value for target in record.targets}
+    standing = {target: values[target] for target in routing.auditable(context, settlement, record)}
+    if not standing:
+        return
+    order, first = case_brief.expert_order(context, record), case_brief.first_answer(form, record, expert)
+    marks.add_to_unit(
+        file,
+        unit,
+        UnitDeed.AUDITED,
+        ruling=ruling.id,
+        round=record.unit.round,
+        checked=list(dict.fromkeys(target.question for target in standing)),
+        wrong=_against(form, standing, values | slot_mapping.to_systems(form, ruling.answers, order)),
+        doubted=first and _against(form, standing, slot_mapping.to_systems(form, form.nest(first.values), order)),
+    )

@@ -1,0 +1,69 @@
+"""Picks cases out, and gives them to experts."""
+
+from collections.abc import Iterable, Mapping
+
+from annotator.base.errors import InputError
+from annotator.base.progress import advance
+from annotator.base.words import quoted, suggestion
+from annotator.formats.table.rows import as_text, find_column
+from annotator.lead.adjudication import case_rulings
+from annotator.lead.core import raters, settings
+from annotator.model.cases import Case, Reason, UnitDeed
+from annotator.model.experts import ConfusedPair
+from annotator.model.settings_reader import Section
+from annotator.rater import case_groups
+from annotator.store.file import File
+from annotator.store.key import items, ledger, marks
+
+
+def _has(file: File, case: Case, where: Mapping[str, object]) -> bool:
+    item = items.of_unit(file, case.id)
+    metadata = item.metadata if item else {}
+    held = {key: metadata.get(find_column(key, metadata) or "") for key in where}
+    return all(
+        as_text(where[key]) in map(as_text, value if isinstance(value, list) else [value])
+        for key, value in held.items()
+    )
+
+
+def select(
+    file: File,
+    cases: list[Case],
+    reason: str | None,
+    question: str | None,
+    where: Mapping[str, object],
+    expert: str | None,
+) -> list[Case]:
+    questions = settings.load(file).form.questions
+    wanted = Section({}, "cases").member("reason", Reason, reason) if reason else None
+    if question and question not in questions:
+        raise InputError(f"{quoted(question)} is not a question of {file.path}. {suggestion(question, questions)}")
+    name = raters.named(file, expert).name if expert else None
+    return [
+        case
+        for case in cases
+        if wanted in (None, *case.brief.reasons)
+        and (not question or question in case.disputed)
+        and (expert is None or case.expert == name)
+        and (not where or _has(file, case, where))
+    ]
+
+
+def give(file: File, units: list[int], to: str | None) -> int:
+    with file.writing():
+        expert, changed = None if to is None else raters.ensure(file, to), 0
+        for done, unit in enumerate(dict.fromkeys(units)):
+            advance(done, len(units))
+            case = case_rulings.open_case(file, unit)
+            if not case.brief.rulings and case.expert != (expert and expert.name):  # A conflict is the lead's.
+                marks.add_to_unit(file, unit, UnitDeed.GIVEN, expert=expert and expert.id)
+                changed += 1
+        if changed:
+            ledger.record(file, "give_cases", expert=expert and expert.name, cases=changed)
+    return changed
+
+
+def confused_pairs(file: File, cases: Iterable[Case]) -> list[ConfusedPair]:
+    """None where experts answer first, since a pair tells what the raters said."""
+    chosen = settings.load(file)
+    return [] if chosen.plan.answer_first else case_groups.confused_pairs(chosen.form, cases)

@@ -1,0 +1,145 @@
+"""Opens a case, and stores rulings on it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from annotator.base.errors import AnswerError, InputError
+from annotator.base.progress import advance
+from annotator.lead.adjudication import audit_checks
+from annotator.lead.core import case_brief, item_history, raters, routing
+from annotator.lead.core.context import Context
+from annotator.lead.core.item_history import Dossier, UnitRecord
+from annotator.lead.core.routing import Settlement
+from annotator.model.cases import Case, Outcome, Reason, Ruling, UnitDeed
+from annotator.model.settings import Purpose
+from annotator.model.tasks import SEEN_CASE, now, random_id
+from annotator.rater import ruling_checks
+from annotator.store import case_briefs, open_half
+from annotator.store.file import File
+from annotator.store.key import marks, ruling_batches, units
+
+
+def around(file: File, context: Context, unit: int) -> tuple[Settlement, UnitRecord]:
+    found, record = item_history.of_case(
+        file, context.settings.form, unit, "List the open ones with `annotator cases`."
+    )
+    return routing.settle(context, found), record
+
+
+def cases_beside(file: File, unit: int) -> list[Case]:
+    """The open cases of the item that a unit belongs to: all that a ruling on it can open or close."""
+    context = routing.context(file)
+    settlement, _ = around(file, context, unit)
+    return [case_brief.case(file, context, settlement, dispute) for dispute in settlement.disputes]
+
+
+def open_case(file: File, unit: int) -> Case:
+    found = next((case for case in cases_beside(file, unit) if case.id == unit), None)
+    if found is None:
+        raise InputError(f"Case {unit} is not open. List the open ones with `annotator cases`, or undo its ruling.")
+    return found
+
+
+def expose(file: File, found: Dossier, record: UnitRecord, expert: str) -> bool:
+    """Marks the expert's own tasks on the case's targets as no longer independent. True if any was judged."""
+    tasks = (task for other in found.related(record) for task in other.unit.tasks)
+    own = [task for task in tasks if task.rater.name == expert and task.purpose is not Purpose.CASE]
+    units.mark_seen(file, (task.id for task in own), SEEN_CASE)
+    return any(not judgment.skipped for task in own for judgment in task.revisions)
+
+
+def review(file: File, unit: int, by: str) -> bool:
+    """The viewing is kept as a task with no ruling, so that the unit is never given to its viewer."""
+    with file.writing():
+        context, expert = routing.context(file), raters.ensure(file, by)
+        settlement, record = around(file, context, unit)
+        if expert.id not in record.experts:
+            order = case_brief.expert_order(context, record)
+            units.add_task(file, settlement.dossier.item, unit, expert.id, order, Purpose.CASE)
+        return expose(file, settlement.dossier, record, expert.name)
+
+
+def own_case(file: File, context: Context, case: Case) -> tuple[Settlement, UnitRecord]:
+    settlement, record = around(file, context, case.id)
+    if settlement.dossier.item.name != case.item:
+        raise InputError(f"Case {case.id} is not from {file.path}. Take one from this study's cases().")
+    return settlement, record
+
+
+def rule(
+    file: File,
+    case: Case,
+    answers: Mapping[str, Any],
+    by: str,
+    reason: str,
+    outcome_name: str,
+    cause_name: str | None,
+    batch: str | None = None,
+) -> bool:
+    """Stores a ruling, and tells whether its expert had rated the unit."""
+    (outcome, reason), cause = (
+        ruling_checks.checked_outcome(outcome_name, reason),
+        ruling_checks.checked_cause(cause_name),
+    )
+    ruling_checks.check_unveiled(case)
+    with file.writing():
+        context = routing.context(file)
+        settlement, record = own_case(file, context, case)
+        order = case_brief.expert_order(context, record)
+        values = ruling_checks.decided(context.settings.form, case.brief, answers, outcome)
+        expert = raters.ensure(file, by)
+        had_rated = expose(file, settlement.dossier, record, expert.name)
+        task = units.add_task(file, settlement.dossier.item, case.id, expert.id, order, Purpose.CASE)
+        replaces = record.last_ruling
+        stored, version = context.settings.form.nest(values), open_half.guideline(file).version
+        made = Ruling(random_id(), task, replaces, outcome, stored, reason, case.saw, had_rated, version, now(), cause)
+        if case.brief.reasons == (Reason.AUDIT,) or (case.brief.rulings and record.unit.last(UnitDeed.AUDITED)):
+            audit_checks.note(file, context, settlement.dossier.item, case.id, made, expert.id)
+        case_briefs.add_ruling(file, made)
+        if batch:
+            marks.add_to_unit(file, case.id, UnitDeed.BATCHED, ruling=made.id, batch=batch)
+    return had_rated
+
+
+def rule_many(
+    file: File, rulings: Sequence[tuple[Case, Mapping[str, Any]]], by: str, reason: str, cause: str | None
+) -> int:
+    """All or none. Gives how many of the units the expert had rated."""
+    batch, had_rated = random_id(), 0
+    ruling_checks.check_once(case for case, _ in rulings)
+    with file.writing():
+        for case, _ in rulings:
+            open_case(file, case.id)  # Another expert may have ruled since the cases were read.
+        for done, (case, answers) in enumerate(rulings):
+            advance(done, len(rulings))
+            try:
+                had_rated += rule(file, case, answers, by, reason, Outcome.ANSWERED.value, cause, batch)
+            except AnswerError as error:
+                raise AnswerError(f"Case {case.id}: {error} No case was ruled.") from None
+    return had_rated
+
+
+def undo(file: File, unit: int | None, by: str | None) -> int:
+    return withdraw(file, unit, by)[0]
+
+
+def withdraw(file: File, unit: int | None, by: str | None) -> list[int]:
+    """Withdraws the last ruling on a unit, or else the last of an expert or of anyone with its batch. Gives units."""
+    with file.writing():
+        context, named = routing.context(file), unit is not None
+        expert = raters.named(file, by).id if by and not named else None
+        if unit is None:
+            unit = units.last_ruled(file, expert)
+        record = around(file, context, unit)[1] if unit is not None else None
+        if not record or not record.decisions:
+            raise InputError("There is no ruling to undo.")
+        # Where two experts ruled apart, the last ruling on the unit may be the other's.
+        own = [one for one in record.decisions if one.expert.id == expert] or record.decisions
+        last = {record.unit.id: own[-1].ruling}
+        for other, made in [] if named else ruling_batches.made_with(file, record.unit.id, own[-1].ruling.id):
+            decisions = around(file, context, other)[1].decisions
+            if decisions and decisions[-1].ruling.id == made:
+                last[other] = decisions[-1].ruling
+        for one in last.values():
+            case_briefs.add_ruling(file, ruling_checks.undoing(one))
+        return list(last)

@@ -1,0 +1,1 @@
+"""Results from a study or from a table of ratings. Each starts from the same `Evidence`."""

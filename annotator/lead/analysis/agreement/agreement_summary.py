@@ -1,0 +1,179 @@
+"""Agreement on one question: the figures, their plain reading, and what was left out."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from annotator.base.errors import InputError
+from annotator.base.words import count, quoted, suggestion
+from annotator.model.reports import RELIABLE, TENTATIVE, Agreement, Reading
+from annotator.model.settings import Level
+from annotator.stats import alpha_intervals
+from annotator.stats.alpha import Ratings, alpha, gwet_ac1, raw_agreement
+from annotator.stats.codes import Codes, Column, Mask, how_many
+
+INTERVALS = ("jackknife", "bootstrap")
+_SKEWED = 0.8  # The raw agreement, and the share of the commonest value, from which a low alpha needs explaining.
+_NUMERIC = (Level.ORDINAL, Level.INTERVAL, Level.RATIO)
+_LEFT_OUT = {
+    "alone": "with no second answer to compare",
+    "not_applicable": "marked not applicable",
+    "blank": "left blank",
+    "skipped": "skipped",
+    "declined": "declined",
+    "repeated": "by a rater who answered the same thing again (one answer counts)",
+    "not_independent": "given after seeing the case or the answer",
+    "set_aside": "by raters who are set aside",
+    "later_round": "of a later round, which has its own figure",
+    "mixed_versions": "on units that were judged under several guideline versions",
+    "one_round_only": "on units that lack two answers in one of the two rounds",
+    "not_planned": "that were tie-breaks, gold, practice, repeats, or not by people",
+}
+
+
+@dataclass(slots=True)
+class Tally:
+    """The answers to one question, gathered one at a time."""
+
+    name: str
+    prompt: str
+    left_out: Counter[str] = field(default_factory=Counter)
+    values: list[Hashable] = field(default_factory=list)
+    suggested: int = 0
+    _units: list[int] = field(default_factory=list)
+    _items: list[int] = field(default_factory=list)
+    _unsure: list[bool] = field(default_factory=list)
+    _raters: set[str] = field(default_factory=set)
+    _numbers: dict[Hashable, int] = field(default_factory=dict)
+
+    def add(self, item: str, unit: Hashable, rater: str, value: Hashable, *, unsure: bool) -> None:
+        numbers = self._numbers
+        self._items.append(numbers.setdefault(item, len(numbers)))
+        self._units.append(numbers.setdefault((item, unit), len(numbers)))
+        self.values.append(value)
+        self._unsure.append(unsure)
+        self._raters.add(rater)
+
+    def _tallied(self) -> "Tallied":
+        items, units = np.array(self._items, np.intp), np.array(self._units, np.intp)
+        rows = items, units, Column.of(self.values), np.array(self._unsure, bool)
+        return Tallied(self.name, self.prompt, *rows, len(self._raters), self.suggested, self.left_out)
+
+    def ratings(self, level: Level, offered: Sequence[Any]) -> Ratings:
+        return self._tallied().ratings(level, offered)
+
+    def measure(self, level: Level, offered: Sequence[Any], method: str) -> Agreement:
+        return self._tallied().measure(level, offered, method)
+
+
+@dataclass(frozen=True, slots=True)
+class Tallied:
+    """The answers to one question, as arrays."""
+
+    name: str
+    prompt: str
+    items: Codes
+    units: Codes
+    values: Column[Hashable]
+    unsure: Mask
+    raters: int
+    suggested: int
+    left_out: Counter[str]
+
+    def ratings(self, level: Level, offered: Sequence[Any]) -> Ratings:
+        domain: list[Any] = list(dict.fromkeys([*offered, *self.values.terms]))
+        if level in _NUMERIC:
+            domain.sort()
+        code = {value: n for n, value in enumerate(domain)}
+        return Ratings(self.units, self.items, self.values.array(code.get, np.int64), domain, level)
+
+    def measure(self, level: Level, offered: Sequence[Any], method: str) -> Agreement:
+        if method not in INTERVALS:
+            raise InputError(f"{quoted(method)} is no method for the interval. {suggestion(method, INTERVALS)}")
+        everything = self.ratings(level, offered)
+        paired = everything.pairable()
+        left_out = +Counter({**self.left_out, "alone": len(everything.codes) - len(paired.codes)})
+
+        point = alpha(paired) if level.has_alpha else None
+        interval = None
+        if point is not None and how_many(paired.items) >= alpha_intervals.MIN_ITEMS:
+            interval = (
+                alpha_intervals.jackknife(paired, point) if method == "jackknife" else alpha_intervals.bootstrap(paired)
+            )
+        unsure, kept = self.unsure, ~self.unsure
+        sure = replace(everything, units=self.units[kept], items=self.items[kept], codes=everything.codes[kept])
+        found = Agreement(
+            name=self.name,
+            prompt=self.prompt,
+            level=level,
+            alpha=point,
+            interval=interval,
+            observed=raw_agreement(paired),
+            units=how_many(paired.units),
+            judgments=len(paired.codes),
+            raters=self.raters,
+            reading=_reading(interval)
+            if interval and not self.suggested and level not in (Level.JACCARD, Level.KENDALL)
+            else None,
+            ac1=gwet_ac1(everything) if level in (Level.NOMINAL, Level.MIRRORED) else None,
+            unsure=int(unsure.sum()),
+            alpha_without_unsure=alpha(sure.pairable()) if point is not None and unsure.any() else None,
+            left_out={why: left_out[why] for why in _LEFT_OUT if why in left_out},
+            note="",
+            suggested=self.suggested,
+        )
+        totals = paired.unfolded().totals() if found.units else np.ones(1)
+        commonest = float(totals.max() / totals.sum())
+        return replace(found, note=_note(found, len(self.values), commonest))
+
+
+def _reading(interval: tuple[float, float]) -> Reading:
+    low, high = interval
+    if low >= RELIABLE:
+        return Reading.RELIABLE
+    if low >= TENTATIVE:
+        return Reading.TENTATIVE
+    return Reading.LOW if high < TENTATIVE else Reading.TOO_EARLY
+
+
+def _note(found: Agreement, answers: int, commonest: float) -> str:
+    notes = []
+    if not answers:
+        notes.append("Alpha is undefined: there are no answers yet.")
+    elif not found.units:
+        notes.append("Alpha is undefined: no unit was answered by two raters.")
+    elif not found.level.has_alpha:
+        notes.append("Answers of this type have a measure of their own in place of alpha.")
+    elif found.alpha is None:
+        notes.append("Alpha is undefined: every answer has the same value, so agreement cannot be told from chance.")
+    else:
+        if found.interval is None:
+            notes.append(f"An interval needs {alpha_intervals.MIN_ITEMS} items or more.")
+        if found.alpha < TENTATIVE and found.observed and found.observed >= _SKEWED and commonest >= _SKEWED:
+            ac1 = "" if found.ac1 is None else f" Gwet's AC1, which this skew does not lower, is {found.ac1:.3f}."
+            notes.append(
+                f"Raters mostly agree, but one value makes up {commonest:.0%} of answers, which keeps alpha low.{ac1}"
+            )
+    if found.suggested:
+        notes.append(
+            f"{found.suggested:,} of {count(answers, 'answer')} were given on tasks that a model had filled "
+            "in. They are not independent, so agreement is overstated."
+        )
+    if found.unsure:
+        without = (
+            "" if found.alpha_without_unsure is None else f"; without them alpha is {found.alpha_without_unsure:.3f}"
+        )
+        notes.append(f"{found.unsure:,} of {count(answers, 'answer')} were marked unsure, and count{without}.")
+    if found.left_out:
+        notes.append("Left out: " + "; ".join(f"{n:,} {_LEFT_OUT[why]}" for why, n in found.left_out.items()) + ".")
+    return " ".join(notes)
+
+
+def as_row(found: Agreement) -> dict[str, Any]:
+    row = asdict(found)
+    row.update(level=found.level.value, reading=found.reading and found.reading.value)
+    row["measures"] = [one | {"interval": one["interval"] and list(one["interval"])} for one in row["measures"]]
+    return row | {"interval": found.interval and list(found.interval)}

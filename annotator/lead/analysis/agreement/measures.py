@@ -1,0 +1,57 @@
+"""A question type's own measures of agreement, such as an F1 or an edit rate, with their intervals."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from dataclasses import replace
+from itertools import combinations
+from statistics import fmean
+
+from annotator.base.progress import advance
+from annotator.model.reports import Agreement, Measure
+from annotator.model.values import Value
+from annotator.questions.base import Question
+from annotator.stats import ratio_estimates
+from annotator.stats.alpha_intervals import MIN_ITEMS
+from annotator.stats.ratio_estimates import Sums
+
+
+class OwnMeasures:
+    def __init__(self, question: Question) -> None:
+        self._question = question
+        self._answers: dict[tuple[str, Hashable], tuple[list[Value], tuple[float, ...]]] = {}
+        self._sums: dict[str, Sums] = defaultdict(Counter)
+
+    def add(self, item: str, unit: Hashable, value: Value, extent: tuple[float, ...]) -> None:
+        self._answers.setdefault((item, unit), ([], extent))[0].append(value)
+
+    def add_label(self, item: str, unit: Hashable, label: Value) -> None:
+        """A label that rests on one answer is that answer, and would flatter the figure."""
+        values, _ = self._answers.get((item, unit), ([], ()))
+        if len(values) > 1:
+            self._sums[item].update(self._question.sums_against(label, values))
+
+    def added_to(self, found: Agreement, method: str) -> Agreement:
+        question, agreeing = self._question, []
+        for done, ((item, _), (values, extent)) in enumerate(self._answers.items()):
+            advance(done, len(self._answers))
+            if len(values) > 1:
+                self._sums[item].update(question.sums(values, extent))
+                if not question.level.has_alpha:
+                    agreeing.append(fmean(question.agree(pair) for pair in combinations(values, 2)))
+        items = list(self._sums.values())
+        figures = question.figures(sorted({key for sums in items for key in sums}))
+        estimates = [ratio_estimates.estimate(figure, items, method) for figure in figures]
+        measures = tuple(Measure(figure.name, *one) for figure, one in zip(figures, estimates, strict=True) if one)
+        if question.level.has_alpha or not agreeing:
+            return replace(found, measures=measures)
+        notes = ["Raw agreement counts the pairs of answers that are within the question's tolerance."]
+        if not estimates[0]:
+            notes.insert(0, "Its measure is undefined: every answer is empty, or marks the whole.")
+        elif not estimates[0][1]:
+            notes.insert(0, f"An interval needs {MIN_ITEMS} items or more.")
+        return replace(
+            found,
+            measures=measures if estimates[0] else (),
+            observed=fmean(agreeing),
+            note=" ".join([*notes, found.note]).strip(),
+        )

@@ -1,0 +1,101 @@
+"""Results as pandas DataFrames, of a study or of a table of ratings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Unpack
+
+from annotator.base.errors import FileError, InputError
+from annotator.base.files import PathLike
+from annotator.base.lazy_pandas import pd
+from annotator.base.progress import in_bulk
+from annotator.base.words import listed
+from annotator.formats.out import table_writer
+from annotator.formats.out.staging import staged
+from annotator.formats.table import table_reader
+from annotator.formats.table.rows import as_text
+from annotator.lead.analysis import table_labels
+from annotator.lead.analysis.agreement import table_agreement
+from annotator.lead.analysis.agreement.agreement_summary import as_row
+from annotator.lead.export import rows
+from annotator.lead.export.records import TABLE_SUFFIXES
+from annotator.lead.status import item_search, item_view
+from annotator.model.cases import Status
+from annotator.model.item_search import Filter
+from annotator.model.reports import Agreement, TableAgreement
+from annotator.model.settings import Method
+from annotator.model.settings_reader import Section
+from annotator.model.sources import How
+from annotator.model.tasks import Flag
+from annotator.store.file import File
+
+
+def of_rows(found: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> pd.DataFrame:
+    # As objects: pandas would turn a 3 beside a missing value into 3.0, and None into NaN.
+    with in_bulk():
+        return pd.DataFrame(list(found), columns=list(columns), dtype=object)
+
+
+def of_items(file: File, search: str, status: str | None, flag: str | None, where: Mapping[str, str]) -> pd.DataFrame:
+    given = Section({}, "items")
+    wanted = Filter(
+        search,
+        given.member("status", Status, status) if status else None,
+        given.member("flag", Flag, flag) if flag else None,
+        tuple((key, as_text(value)) for key, value in where.items()),
+    )
+    lines = (line for numbers in item_search.find(file, wanted) for line in item_view.lines(file, numbers))
+    return of_rows(map(rows.item, lines), rows.ITEM_COLUMNS)
+
+
+def of_agreement(found: Iterable[Agreement]) -> pd.DataFrame:
+    return pd.DataFrame([as_row(one) for one in found])
+
+
+def measure_table(
+    table: PathLike | pd.DataFrame, columns: Mapping[str, str], level: str | None, interval: str, **how: Unpack[How]
+) -> TableAgreement:
+    return table_agreement.measure(table_reader.of(table, **how), columns, level, interval, None)
+
+
+def agreement(
+    table: PathLike | pd.DataFrame,
+    *,
+    columns: Mapping[str, str] | None = None,
+    level: str | None = None,
+    interval: str = "jackknife",
+    **how: Unpack[How],
+) -> pd.DataFrame:
+    """Agreement in a file of ratings, a row for each question. `columns` names those that are not recognised."""
+    return of_agreement(measure_table(table, columns or {}, level, interval, **how).questions)
+
+
+def method_of(name: str) -> Method:
+    return Section({}, "labels").member("method", Method, name)
+
+
+def label_table(
+    table: PathLike | pd.DataFrame, columns: Mapping[str, str], method: str, **how: Unpack[How]
+) -> tuple[Mapping[str, str], list[dict[str, Any]]]:
+    return table_labels.labels(table_reader.of(table, **how), columns, method_of(method))
+
+
+def labels(
+    table: PathLike | pd.DataFrame,
+    *,
+    columns: Mapping[str, str] | None = None,
+    method: str = "majority",
+    **how: Unpack[How],
+) -> pd.DataFrame:
+    """A label for each item of a table of ratings, by "majority" or "dawid-skene"."""
+    return of_rows(label_table(table, columns or {}, method, **how)[1], table_labels.COLUMNS)
+
+
+def write_labels(found: Sequence[Mapping[str, Any]], path: Path, *, replace: bool) -> None:
+    if path.suffix.lower() not in TABLE_SUFFIXES:
+        raise InputError(f"{path} is not named as a table. End its name in one of: {listed(TABLE_SUFFIXES)}.")
+    if path.exists() and not replace:
+        raise FileError(f"{path} exists already. Choose another name.")
+    with staged(path, replace=replace) as stage:
+        table_writer.write(stage.file, path.suffix.lower(), found, lambda: table_labels.COLUMNS)

@@ -1,0 +1,100 @@
+"""The answers that results are computed from, in one shape for a study and for a plain table of ratings."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from annotator.base.errors import InputError
+from annotator.base.words import quoted, suggestion
+from annotator.lead.analysis.coded_records import Coded
+from annotator.model.cases import Label, Status
+from annotator.model.intake import Groups
+from annotator.model.settings import About, Kind, Level
+from annotator.model.tasks import RaterKind
+from annotator.model.values import State, Value
+from annotator.questions.base import Question
+
+
+@dataclass(frozen=True, slots=True)
+class Rated:
+    """One answer, or the lack of one, in systems."""
+
+    item: str
+    systems: tuple[str, ...]  # Its target: none for the item, one for an output, several for a comparison.
+    rater: str
+    kind: RaterKind
+    state: State
+    value: Value  # None unless it is answered.
+    datum: Hashable  # The value as agreement takes it.
+    shown: tuple[str, ...]  # The systems of its unit.
+    ordered: bool  # Whether `shown` is the order on the screen.
+    # Why agreement leaves it out, as a key of `left_out`. Of a plain table, means and rankings take the "repeated" too.
+    apart: str = ""
+    unsure: bool = False
+    created: str = ""
+    cells: Mapping[str, Any] = field(default_factory=dict)  # Its row, in a table.
+    raw: str = ""  # What a judge wrote in place of a verdict.
+    suggested: bool = False  # A model had filled the task in.
+
+
+def coded(answers: Sequence[Rated]) -> Coded[Rated]:
+    """With shapes that tell what a ranking asks of an answer."""
+    return Coded.of(
+        answers,
+        lambda one: (one.systems, one.state, one.datum, one.shown, one.ordered, one.apart, "purpose" in one.cells),
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    """A question with all its answers."""
+
+    name: str
+    prompt: str
+    level: Level
+    about: About
+    domain: Sequence[Any]  # Every datum that was on offer; in a table, that was given.
+    question: Question | None  # None in a plain table.
+    answers: Sequence[Rated]  # People's.
+    verdicts: Sequence[Rated]  # Judges' and benchmarks'.
+    labels: Sequence[Label] = ()  # A table has none.
+
+    def labelled(self, status: Status) -> Sequence[Label]:
+        return Coded.of(self.labels).where(lambda one: one.status is status)
+
+    def counted(self) -> list[Rated]:
+        """The planned, independent answers, one for each rater and target."""
+        return [one for one in self.answers if one.state is State.ANSWERED and not one.apart]
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """It holds no open file, so any thread can use it."""
+
+    title: str
+    asked: Mapping[str, Asked]
+    metadata: Mapping[str, Mapping[str, Any]]  # By item. Of a table, the columns that never vary within an item.
+    systems: tuple[str, ...]
+    texts: Callable[[], Mapping[tuple[str, str], str]]  # Reads the outputs that are text, by item and system.
+    study: Path | None = None
+    excluded: frozenset[str] = frozenset()  # Items that the lead took out.
+    columns: Mapping[str, str] = field(default_factory=dict)  # Those that were taken, of a table.
+    sealed: bool = False  # Results by system are hidden until the study is closed.
+    outputs: Kind | None = None  # What the outputs are, in a study that has some.
+    configurations: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # By system.
+    random_sample: bool = False  # People judged the units that the plan drew, and no others.
+    groups: Mapping[str, Groups] = field(default_factory=dict)  # The raters by each intake question.
+
+    def named(self, question: str) -> Asked:
+        if question not in self.asked:
+            raise InputError(f"{self.title} has no question {quoted(question)}. {suggestion(question, self.asked)}")
+        return self.asked[question]
+
+    def require_open(self) -> None:
+        """For whatever gives results by system."""
+        if self.sealed:
+            raise InputError(
+                "Results by system are hidden until the study is closed. Close it (`annotator close`), or look early "
+                "(`annotator look`), which the report lists."
+            )

@@ -1,0 +1,107 @@
+"""A judge among the raters: its agreement beside theirs, and the alternative annotator test."""
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from annotator.lead.analysis.judges import figures
+from annotator.lead.analysis.judges.alignment import Judge, People
+from annotator.model.judges import MIN_TEST_ITEMS, AltTest, Beside, Duel, Figure
+from annotator.model.settings import Level
+from annotator.stats import alpha_intervals, estimates, judge_accuracy
+from annotator.stats.alpha import FIRST, SECOND, Ratings, alpha
+from annotator.stats.distances import Floats, Ints, Nominal, sums
+
+
+def _opposites(people: People) -> list[Hashable]:
+    """What unparsable verdicts stand as: each ranking upside down, or one value that shares nothing with any."""
+    if people.asked.level is Level.KENDALL:
+        return [ranking[::-1] for ranking in people.domain]
+    return [None] if people.asked.level is Level.NOMINAL else [("\0",)]
+
+
+def _alpha(people: People, units: Ints, items: Ints, values: Floats, count: int) -> Figure:
+    if not len(units):
+        return figures.UNDEFINED
+    level, domain, codes = people.asked.level, people.domain, values.astype(np.int64)
+    if people.numeric:
+        points, codes = np.unique(values, return_inverse=True)
+        domain = points.tolist()
+    elif people.paired:
+        level = Level.MIRRORED
+    else:
+        domain = [*domain, *_opposites(people)]
+    ratings = Ratings(units, items, codes, domain, level).pairable()
+    point = alpha(ratings)
+    if point is None or len(np.unique(items)) < alpha_intervals.MIN_ITEMS:
+        return Figure(point, None, count)
+    return Figure(point, alpha_intervals.jackknife(ratings, point), count)
+
+
+def _contrary(people: People, answers: Floats) -> Floats:
+    """For each answer, a verdict that is wrong."""
+    if people.numeric:
+        return people.worst(answers)
+    if people.paired:
+        return np.where(answers == FIRST, SECOND, FIRST) * 1.0
+    size = len(people.domain)
+    return answers + size if people.asked.level is Level.KENDALL else np.full(len(answers), float(size))
+
+
+def agreement(people: People, judge: Judge) -> tuple[Beside, ...]:
+    """On the targets that the judge and two people have; with no such target, on those that one person has."""
+    shared = judge.judged & (people.votes > 1)
+    among_people = bool(shared.any())
+    shared = shared if among_people else judge.judged & (people.votes > 0)
+    kept, count = shared[people.units], int(shared.sum())
+    if not count:
+        return ()
+    units, answers = people.units[kept], people.answers[kept]
+    items, verdicts = people.items[units], judge.values[units]
+    verdicts = np.where(np.isnan(verdicts), _contrary(people, answers), verdicts)
+    couples = np.tile(np.arange(len(units)), 2)  # The judge beside each rater in turn.
+    its = _alpha(people, couples, np.tile(items, 2), np.concatenate([answers, verdicts]), count)
+    theirs = _alpha(people, units, items, answers, count) if among_people else figures.UNDEFINED
+
+    units, votes, items = np.unique(units, return_inverse=True)[1], people.votes[shared], people.items[shared]
+    same = sums(units, (answers == verdicts) * 1.0) / votes
+    raw = Beside("The same answer as a rater (raw agreement)", figures.share(same, items), figures.UNDEFINED)
+    if among_people:
+        own = 1 - Nominal().within(units, np.unique(answers, return_inverse=True)[1]) / (votes * (votes - 1))
+        raw = Beside(raw.name, raw.judge, figures.share(own, items), figures.mean(same - own, items, 1, share=True))
+    return raw, Beside("Agreement beyond chance (alpha)", its, theirs)
+
+
+def test(people: People, judge: Judge, epsilon: float) -> tuple[AltTest | None, int]:
+    """The test, if any rater can be tested, and how many raters share too few items with the judge and the others."""
+    kept = (judge.judged & (people.votes > 1))[people.units]
+    if not kept.any():
+        return None, len(people.names)
+    units, raters = people.units[kept], people.raters[kept]
+    outcomes = judge_accuracy.against_others(people.answers[kept], judge.values[units], units, numeric=people.numeric)
+    items, order = people.items[units], np.argsort(raters, kind="stable")
+    tested = [
+        own
+        for own in np.split(order, np.flatnonzero(np.diff(raters[order])) + 1)
+        if len(np.unique(items[own])) >= MIN_TEST_ITEMS
+    ]
+    if not tested:
+        return None, len(people.names)
+    leads = [estimates.mean(-outcomes[own], items[own]) for own in tested]
+    p = np.array([judge_accuracy.below(lead, epsilon) for lead in leads])
+    won, as_good = judge_accuracy.benjamini_yekutieli(p), (outcomes >= 0).astype(np.float64)
+    duels = tuple(
+        Duel(
+            people.names[raters[own[0]]],
+            figures.share(as_good[own], items[own]),
+            figures.within(figures.as_mean(lead, 0), -1, 1),
+            float(chance),
+            bool(win),
+        )
+        for own, lead, chance, win in zip(tested, leads, p, won, strict=True)
+    )
+    pulls = np.concatenate([(as_good[own] - as_good[own].mean()) / len(own) for own in tested]) / len(tested)
+    mean = float(np.mean([as_good[own].mean() for own in tested]))
+    advantage = figures.as_share(judge_accuracy.linearised(mean, pulls, items[np.concatenate(tested)]))
+    scoring = "neg_rmse" if people.numeric else "accuracy"
+    return AltTest(epsilon, scoring, float(won.mean()), advantage, duels), len(people.names) - len(tested)

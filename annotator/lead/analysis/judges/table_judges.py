@@ -1,0 +1,130 @@
+"""Brings the judges of a plain table into its evidence: raters named as such, and files of verdicts."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from annotator.base.errors import InputError
+from annotator.base.words import listed, quoted, suggestion
+from annotator.formats import verdicts
+from annotator.formats.ratings import Rating
+from annotator.formats.table.rows import RowError
+from annotator.lead.analysis import table_evidence
+from annotator.lead.analysis.agreement import table_agreement
+from annotator.lead.analysis.agreement.table_agreement import Answer
+from annotator.lead.analysis.evidence import Asked, Evidence, Rated
+from annotator.model.judges import Verdicts
+from annotator.model.settings import Level
+from annotator.model.sources import Table
+from annotator.model.tasks import RaterKind
+from annotator.model.values import State, Value
+
+
+class _Reader:
+    """Reads verdicts as the people's answers to one question were read. What cannot be read so is unparsable."""
+
+    def __init__(self, asked: Asked) -> None:
+        self._asked = asked
+        self.verdicts = list(asked.verdicts)
+        self._targets: dict[str, dict[tuple[str, ...], Rated]] = defaultdict(dict)
+        for one in asked.answers:
+            self._targets[one.item].setdefault(one.systems, one)
+        self._size = max((len(one.systems) for one in asked.answers), default=0)
+        self._labels = {str(one).casefold(): one for one in asked.domain} | {one: one for one in asked.domain}
+
+    def add(self, rating: Rating) -> None:
+        answer = table_agreement.answer_of(rating)
+        if len(answer.systems) != self._size and self._asked.answers:
+            rating = self._placed(answer)
+            answer = table_agreement.answer_of(rating)
+        read = self._value(answer) if answer.text else None
+        value, datum = read or (None, None)
+        order = rating.names("order") or (rating.compared if "left" in rating.columns else [])
+        self.verdicts.append(
+            Rated(
+                answer.item,
+                answer.systems,
+                answer.rater,
+                RaterKind.JUDGE,
+                State.ANSWERED if read else State.BLANK,
+                value,
+                datum,
+                shown=tuple(order or answer.systems),
+                ordered=bool(order),
+                cells=rating.row.cells,
+                raw="" if read else answer.text,
+            )
+        )
+
+    def _placed(self, answer: Answer) -> Rating:
+        """A verdict that names no systems is about those that people judged, in the order of their first row."""
+        known = list(self._targets[answer.item].values())
+        if self._size and len(known) != 1:
+            cure = "--system" if self._size == 1 else "--left and --right"
+            answer.rating.row.refuse(f"the row does not say which outputs it is about. Name their columns with {cure}.")
+        columns = {
+            role: name for role, name in answer.rating.columns.items() if role not in ("system", "left", "right")
+        }
+        placed = Rating(answer.rating.row, columns)
+        if self._size == 2:
+            return verdicts.with_cells(placed, left=known[0].shown[0], right=known[0].shown[1])
+        return verdicts.with_cells(placed, system=known[0].systems[0]) if self._size == 1 else placed
+
+    def _value(self, answer: Answer) -> tuple[Value, Hashable] | None:
+        level = self._asked.level
+        if level is Level.NOMINAL:
+            spellings = answer.text, answer.text.casefold(), re.sub(r"[.,]0$", "", answer.text)
+            label = next((self._labels[one] for one in spellings if one in self._labels), None)
+            return None if label is None else (label, label)
+        if level is Level.GRADED or not level.has_alpha:
+            raise InputError(f"Verdicts on {quoted(self._asked.name)} need a study. Import them into it as a judge’s.")
+        try:
+            datum = table_agreement.datum_of(answer, level, all_numbers=False)
+        except RowError:
+            return None
+        if level is Level.KENDALL and sorted(datum) != sorted(self._asked.domain[0]):  # type: ignore[call-overload]
+            return None
+        return answer.rating.winner() if level is Level.MIRRORED else datum, datum
+
+
+def _rows(source: Verdicts, named: Mapping[str, str]) -> Iterator[Rating]:
+    return verdicts.read(replace(source, columns=verdicts.fitting(source.table, named) | dict(source.columns)))[1]
+
+
+def gather(
+    table: Table,
+    named: Mapping[str, str],
+    level: str | None,
+    judges: Sequence[str],
+    more: Sequence[str],
+    files: Sequence[Verdicts],
+) -> Evidence:
+    wanted, rows = {name.strip().casefold() for name in (*judges, *more)}, list[Rating]()
+
+    def is_verdict(rating: Rating) -> bool:
+        marked = rating.text("rater_kind") == RaterKind.JUDGE and not rating.exported
+        if found := marked or rating.name("rater").casefold() in wanted:
+            rows.append(rating)
+        return found
+
+    evidence = table_evidence.gather(table, named, level, is_verdict)
+    if not (rows or files or wanted):
+        return evidence
+    people = {one.rater.casefold(): one.rater for asked in evidence.asked.values() for one in asked.answers}
+    for name in sorted(wanted - {rating.name("rater").casefold() for rating in rows}):
+        raise InputError(f"{table.path} has no rater {quoted(name)}. {suggestion(name, people.values())}")
+    if not people:
+        raise InputError(f"{table.path} holds judges alone. Give the people’s table, and this one with --verdicts.")
+    readers = {name: _Reader(asked) for name, asked in evidence.asked.items()}
+    for rating in (*rows, *(rating for source in files for rating in _rows(source, named))):
+        if (name := rating.name("rater")).casefold() in people:
+            rating.row.refuse(f"{quoted(name)} is a person in {table.path}, and a judge here. Rename one of them.")
+        question = rating.text("question").strip() or rating.columns["value"]
+        both_name_it = "question" in rating.columns and "question" in evidence.columns
+        if question not in readers and (len(readers) > 1 or both_name_it):
+            rating.row.refuse(f"it answers none of {listed(readers)}. Say which in a column `question`.")
+        (readers.get(question) or next(iter(readers.values()))).add(rating)
+    asked = {name: replace(one, verdicts=readers[name].verdicts) for name, one in evidence.asked.items()}
+    systems = {system for reader in readers.values() for one in reader.verdicts for system in one.systems}
+    return replace(evidence, asked=asked, systems=tuple(sorted(systems.union(evidence.systems))))

@@ -1,0 +1,199 @@
+"""Which system is better, and whether that is more than noise."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from annotator.base.words import count
+from annotator.lead.analysis.systems.score_records import Scoring, Setting
+
+Interval = tuple[float, float]
+FEW_PAIRS = 15  # Up to this many, all differences are shown unasked.
+
+
+class Basis(StrEnum):
+    JUDGMENTS = "judgments"  # The planned ones, so that no one person decides the close comparisons.
+    LABELS = "labels"
+
+
+class Resampling(StrEnum):
+    """What an interval takes as sampled, and so what it speaks for."""
+
+    ITEMS = "items"
+    BOTH = "both"
+
+
+@dataclass(frozen=True, slots=True)
+class Method:
+    """How a ranking is made. What is left empty takes its usual value."""
+
+    question: str = ""
+    on: Basis = Basis.JUDGMENTS
+    keep_excluded: bool = False
+    style: bool = False  # Of comparisons: hold length and formatting equal.
+    baseline: str = ""  # Of comparisons: win rates against this system alone.
+    scoring: Scoring = field(default_factory=Scoring)
+
+
+@dataclass(frozen=True, slots=True)
+class Measure:
+    """What a score is, and how it is shown."""
+
+    name: str
+    title: str  # Of a column or an axis.
+    meaning: str = ""  # A sentence on how it is computed and read.
+    higher_is_better: bool = True
+    percent: bool = False  # Scores run from 0 to 1, and are shown as percentages.
+    digits: int = 2  # As shown.
+
+    def text(self, value: float | None) -> str:
+        if value is None:
+            return "–"
+        return f"{value:z.{self.digits}%}" if self.percent else f"{value:z.{self.digits}f}"
+
+    def span(self, interval: Interval | None) -> str:
+        return f"{self.text(interval[0])} to {self.text(interval[1])}" if interval else "–"
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """One system's row."""
+
+    name: str
+    score: float | None  # None where `note` says why.
+    interval: Interval | None
+    rank: int | None
+    ranks: tuple[int, int] | None  # The best and the worst that the real differences leave open.
+    items: int
+    units: int  # Outputs or comparisons with a counted answer.
+    judgments: int  # The counted answers, or labels.
+    raters: int
+    missing: Mapping[str, int]  # By the keys of `MISSING`.
+    missing_share: float | None  # Of the answers that came back, or of all labels.
+    figures: Mapping[str, float] = field(default_factory=dict)  # By the names of `Ranking.figures`.
+    group: int = 1  # Scores compare only within a group. There are several where comparisons do not connect.
+    configuration: Mapping[str, object] = field(default_factory=dict)
+    note: str = ""
+    behind: frozenset[str] = field(default=frozenset(), repr=False)  # The ids of its items.
+
+    @property
+    def rank_range(self) -> str:
+        if not self.ranks:
+            return "–"
+        best, worst = self.ranks
+        return str(best) if best == worst else f"{best}–{worst}"
+
+    @property
+    def missing_text(self) -> str:
+        return ", ".join(f"{number:,} {MISSING[why]}" for why, number in self.missing.items())
+
+    @property
+    def missing_percent(self) -> str:
+        if not self.missing_share:
+            return "0%" if self.missing_share == 0 else "–"
+        return "< 1%" if self.missing_share < 0.01 else f"{self.missing_share:.0%}"
+
+    @property
+    def configured(self) -> str:
+        return ", ".join(f"{key}: {value}" for key, value in self.configuration.items())
+
+
+MISSING = {
+    "skipped": "skipped",
+    "declined": "declined",
+    "not_applicable": "not applicable",
+    "blank": "blank",
+    "pending": "pending",
+    "open": "in open cases",
+    "ambiguous": "ruled ambiguous",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    better: str
+    worse: str
+    difference: float  # The lead of the better one, so never negative.
+    interval: Interval  # It holds for all pairs at once.
+    p: float  # Corrected for the number of pairs.
+    real: bool
+    # About how many more units with either system give an 80% chance to settle it, if the gap is what it seems.
+    # None where it is settled, or where the gap is too small for any such figure.
+    units_needed: int | None
+
+    @property
+    def p_text(self) -> str:
+        return "< 0.001" if self.p < 0.001 else f"{self.p:.3f}"
+
+    @property
+    def verdict(self) -> str:
+        if self.real:
+            return "Real"
+        if self.units_needed is None:
+            return "Too close to call, and too close for more units to settle"
+        return f"Too close to call: about {count(self.units_needed, 'more unit')} might settle it"
+
+
+@dataclass(frozen=True, slots=True)
+class Meeting:
+    """The direct comparisons of two systems, from the side of the first."""
+
+    system: str
+    opponent: str
+    wins: int
+    ties: int
+    losses: int
+    items: int
+    win_rate: float  # A tie is half a win.
+    interval: Interval | None
+    behind: frozenset[str] = field(default=frozenset(), repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    """What sways a comparison besides the systems: the slot, or a trait of style."""
+
+    name: str
+    title: str
+    points: float  # Of Bradley-Terry score: for the first slot, or for one standard deviation of the trait.
+    interval: Interval | None
+    comparisons: int
+    sentence: str
+
+    @property
+    def real(self) -> bool:
+        return self.interval is not None and (self.interval[0] > 0 or self.interval[1] < 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    question: str
+    prompt: str
+    measure: Measure
+    method: Method  # With the choices that were made.
+    summary: str  # The finding, in a sentence or two.
+    basis: str  # What it stands on and what its intervals speak for, in sentences.
+    systems: tuple[Standing, ...] = ()  # The best first.
+    differences: tuple[Difference, ...] = ()
+    items: int = 0
+    units: int = 0
+    judgments: int = 0
+    raters: int = 0
+    left_out: Mapping[str, int] = field(default_factory=dict)  # Answers or labels, by the words for why.
+    figures: tuple[Measure, ...] = ()  # Further columns.
+    head_to_head: tuple[Meeting, ...] = ()  # Each pair that met, from both sides.
+    slot: Effect | None = None
+    style: tuple[Effect, ...] = ()
+    notes: tuple[str, ...] = ()
+    settings: tuple[Setting, ...] = ()  # Those that bear on the score, for controls.
+
+    def system(self, name: str) -> Standing:
+        return {one.name: one for one in self.systems}[name]
+
+
+@dataclass(frozen=True, slots=True)
+class Slice:
+    value: str
+    items: frozenset[str]
+    ranking: Ranking | None  # None where it is withheld, as `note` says.
+    note: str = ""

@@ -1,0 +1,163 @@
+"""Which scores fit a question, and the value that each of their settings takes."""
+
+from dataclasses import replace
+from typing import Any
+
+from annotator.base.errors import InputError
+from annotator.base.words import listed, quoted, suggestion
+from annotator.formats.table.rows import plain_name
+from annotator.lead.analysis.agreement.table_agreement import number_in
+from annotator.lead.analysis.evidence import Asked, Evidence
+from annotator.lead.analysis.systems.score_records import SETTINGS, Metric, Scoring, Setting
+from annotator.model.settings import HIDDEN_REFERENCE, About, Kind, Level
+
+_SCALES = (Level.ORDINAL, Level.INTERVAL, Level.RATIO)
+_SETS = (Level.MASI, Level.JACCARD)
+_AFFIRMING = ("yes", "true", "1", "correct", "pass", "passed", "right", "good")
+_REFERENCES = (plain_name(HIDDEN_REFERENCE), "hiddenref", "reference", "ref")
+_OF_TEXTS = (Metric.VQA, Metric.WER, Metric.CER)
+_SHORT_WORDS, _MANY_LABELS = 3, 10
+_USED = {
+    Metric.MEAN: ("better", "over", "screen"),
+    Metric.RATE: ("option", "better", "over", "screen"),
+    Metric.MOS: ("over", "screen"),
+    Metric.MUSHRA: ("over", "screen", "reference"),
+    Metric.MQM: ("over", "weights"),
+    **dict.fromkeys(_OF_TEXTS, ("scored",)),
+}
+
+
+def options(asked: Asked) -> dict[str, str]:
+    """The answers that a rate can count, with their captions."""
+    if asked.question and asked.question.options:
+        return {str(one.value): one.caption for one in asked.question.options}
+    data = set(asked.domain)
+    if asked.level in _SETS:
+        data = {member for datum in data if isinstance(datum, tuple) for member in datum}
+    names = sorted(map(spelled, data), key=lambda name: (number_in(name) or 0, name))
+    return dict(zip(names, names, strict=True))
+
+
+def spelled(value: object) -> str:
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def number(datum: Any) -> float:
+    """A table's numbers are text where they were taken for labels."""
+    return (number_in(datum) or 0.0) if isinstance(datum, str) else float(datum)
+
+
+def points(asked: Asked) -> list[float]:
+    """Those of a study's scale, or those that a table holds, in order."""
+    return sorted(set(map(number, getattr(asked.question, "points", asked.domain)))) or [0.0]
+
+
+def doubts(asked: Asked) -> list[str]:
+    """For a table whose scale was taken for labels because of a stray word."""
+    texts = [one for one in asked.domain if isinstance(one, str)] if not asked.question else []
+    words = [one for one in texts if number_in(one) is None]
+    if not 0 < 2 * len(words) < len(texts):
+        return []
+    return [f"Most values are numbers, but {listed(words, 3)} is not. For a mean, empty the cells that mean no answer."]
+
+
+def _of_numbers(evidence: Evidence, asked: Asked) -> list[Metric]:
+    numbers = points(asked)
+    low, high = min(numbers), max(numbers)
+    names = [plain_name(evidence.columns.get(role, "")) for role in ("rater", "value")]
+    heard = evidence.outputs is Kind.AUDIO or names[0].startswith("listener") or names[1] == "mos"
+    found = [Metric.MEAN]
+    if low >= 0 and 10 < high <= 100:
+        found.insert(
+            0 if HIDDEN_REFERENCE in evidence.systems or (heard and _reference(evidence)) else 1, Metric.MUSHRA
+        )
+    elif low >= 1 and high <= 5:
+        found.insert(0 if heard else 1, Metric.MOS)
+    if asked.level is Level.NOMINAL:
+        found.insert(0 if set(numbers) <= {0, 1} else len(found), Metric.RATE)
+    return found + [Metric.RATE] * (asked.level is Level.ORDINAL)
+
+
+def _of_texts(asked: Asked) -> list[Metric]:
+    rates = [Metric.WER, Metric.CER]
+    if asked.level is Level.TRANSCRIPT:
+        return [*rates, Metric.VQA]
+    if asked.question:
+        if asked.level is not Level.TEXT:
+            return []
+        # An edit is a reference for the output that was edited. A comment is none.
+        if asked.about is About.OUTPUT:
+            return rates if getattr(asked.question, "edit", False) else []
+        return [Metric.VQA, *rates] if asked.question.required else []
+    # A table does not say that its values are free text. They are taken for it if they are long or many.
+    texts = [one for one in asked.domain if isinstance(one, str)] if asked.level is Level.NOMINAL else []
+    if 2 * sum(len(one.split()) > _SHORT_WORDS for one in texts) > len(texts):
+        return [*rates, Metric.VQA]
+    many = len(texts) > min(_MANY_LABELS, len({one.item for one in asked.answers}))
+    return [Metric.VQA, *rates] if many and any(number_in(one) is None for one in texts) else []
+
+
+def metrics(evidence: Evidence, asked: Asked) -> list[Metric]:
+    """The usual one comes first. With none, the question cannot score systems."""
+    level = asked.level
+    if asked.about is About.COMPARISON:
+        return []
+    if asked.about is About.ITEM or level in (Level.TEXT, Level.TRANSCRIPT):
+        return _of_texts(asked)
+    if level is Level.SPANS:
+        labels = {plain_name(name) for name in options(asked)}
+        return [Metric.MQM] * ("severity" in getattr(asked.question, "attributes", ()) or "major" in labels)
+    numbered = not asked.question and asked.domain and all(number_in(spelled(one)) is not None for one in asked.domain)
+    if level in _SCALES or (level is Level.NOMINAL and numbered):
+        return _of_numbers(evidence, asked)
+    return [Metric.RATE] if level is Level.NOMINAL or level in _SETS else []
+
+
+def _reference(evidence: Evidence) -> str:
+    by_name = {plain_name(system): system for system in evidence.systems}
+    return next((by_name[name] for name in _REFERENCES if name in by_name), "")
+
+
+def settings(evidence: Evidence, asked: Asked, scoring: Scoring) -> list[Setting]:
+    """Those that bear on the score, the metric first, each with the value in force. A wrong one is refused."""
+    fitting = metrics(evidence, asked)
+    if not fitting:
+        raise InputError(
+            f"The question {quoted(asked.name)} cannot score systems. Choose a scale, a choice or marked errors "
+            "about outputs, or a text whose answers are references."
+        )
+    chosen = _chosen("metric", scoring, {one.value: one.caption for one in fitting}, fitting[0].value)
+    metric = Metric(chosen.value)
+    if unused := [name for name in SETTINGS if getattr(scoring, name) and name not in ("metric", *_USED[metric])]:
+        raise InputError(
+            f"The score {quoted(metric.value)} has no `{unused[0]}`. Its settings: {listed(_USED[metric])}."
+        )
+    offered = options(asked) if metric is Metric.RATE else {}
+    affirming = [name for name in offered if name.casefold() in _AFFIRMING and (name != "1" or len(offered) <= 2)]
+    ordered = list(offered)[:: -1 if asked.level is Level.ORDINAL else 1]
+    usual = {
+        "option": (offered, next(iter(affirming + ordered), "")),
+        "better": ({"higher": "Higher", "lower": "Lower"}, "higher"),
+        "over": (
+            {"items": "Items", "both": "Items and raters"},
+            "both" if metric in (Metric.MOS, Metric.MUSHRA) else "items",
+        ),
+        "screen": ({"on": "On", "off": "Off"} if evidence.study else {}, "on"),
+        "reference": ({name: name for name in evidence.systems}, _reference(evidence)),
+    }
+    return [chosen, *(_chosen(name, scoring, *usual.get(name, ({}, ""))) for name in _USED[metric])]
+
+
+def _chosen(name: str, scoring: Scoring, choices: dict[str, str], usual: str) -> Setting:
+    value = given = str(getattr(scoring, name)).strip()
+    if given and choices and given not in choices:
+        near = [one for one, caption in choices.items() if given.casefold() in (one.casefold(), caption.casefold())]
+        if len(near) != 1:
+            raise InputError(f"{quoted(given)} does not fit `{name}` for this question. {suggestion(given, choices)}")
+        value = near[0]
+    return replace(SETTINGS[name], choices=tuple(choices.items()), value=value or usual)
+
+
+def settled(evidence: Evidence, asked: Asked, scoring: Scoring) -> Scoring:
+    """With the usual values filled in."""
+    return Scoring(**{one.name: one.value for one in settings(evidence, asked, scoring)})

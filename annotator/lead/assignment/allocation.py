@@ -1,0 +1,255 @@
+"""One pass over the units, which deals out the planned tasks and the tie-breaks that are due."""
+
+import itertools
+import random
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from annotator.base.errors import InputError
+from annotator.base.progress import advance
+from annotator.base.words import count
+from annotator.lead.assignment.balance import Dealer, Need, Slots
+from annotator.lead.assignment.seat_allocation import Seated
+from annotator.lead.core import item_history, routing
+from annotator.lead.core.context import Context
+from annotator.lead.core.item_history import UnitRecord
+from annotator.model.reports import Assigned
+from annotator.model.settings import Purpose, Show
+from annotator.model.tasks import SEEN_CASE, Rater
+from annotator.store import open_half
+from annotator.store.file import File
+from annotator.store.key import marks, units
+from annotator.store.key.item_records import Showing
+from annotator.store.key.items import Item
+from annotator.store.queue import Queue
+
+T = TypeVar("T")
+_DEALT = (Purpose.PLANNED, Purpose.TIE_BREAK)
+
+
+@dataclass(frozen=True, slots=True)
+class _Grant:
+    item: Item
+    need: Need
+    rater: int
+
+
+@dataclass(slots=True)
+class _Outcome:
+    given: Counter[str] = field(default_factory=Counter)  # This and the next go by the rater's name.
+    withdrawn: Counter[str] = field(default_factory=Counter)
+    tie_breaks: int = 0
+    short: int = 0  # Units that the last pass could not fill.
+
+
+def deal(
+    file: File,
+    context: Context,
+    team: list[Rater],
+    chance: random.Random,
+    seated: Seated,
+    *,
+    move_unsent: bool,
+    move_sent: bool,
+    may_be_short: bool,
+) -> Assigned:
+    """Deal what is due to `team`, which lacks those who are below the pass mark.
+
+    A team that is smaller than the overlap is refused, unless it `may_be_short`.
+    """
+    outcome = _Outcome(seated.given.copy())
+    # Gold that was judged and comes to serve the plan brings its answer, which may call for yet another rater.
+    while True:
+        run = _Run(file, context, team, chance, seated, move_unsent=move_unsent, move_sent=move_sent)
+        if not may_be_short:
+            run.refuse_short_team()
+        if not run.finish(outcome):
+            break
+        context = routing.context(file)
+        move_unsent = False
+    result = Assigned(
+        {rater.name: outcome.given[rater.name] for rater in team + seated.spares}, dict(outcome.withdrawn)
+    )
+    result.notices += seated.notices
+    if outcome.tie_breaks:
+        result.notices.append(f"Tie-breaks among them: {outcome.tie_breaks:,}.")
+    rules = context.settings.requirements
+    awaited = any(not rule.of_all_items for rule in rules) and not context.team <= context.intake.keys()
+    if outcome.short and not awaited:
+        cure = "Name another rater, or lower the overlap." if seated.held else "Name another rater."
+        cure += " The intake rules limit who can have them." * bool(rules)
+        result.notices.append(f"{count(outcome.short, 'unit')} cannot reach the overlap with this team. {cure}")
+    return result
+
+
+class _Run:
+    """One pass: survey every unit, deal out what is due, write it."""
+
+    def __init__(
+        self,
+        file: File,
+        context: Context,
+        team: list[Rater],
+        chance: random.Random,
+        seated: Seated,
+        *,
+        move_unsent: bool,
+        move_sent: bool,
+    ) -> None:
+        self._file, self._context, self._team, self._chance = file, context, team, chance
+        self._seated, self._move_unsent, self._move_sent = seated, move_unsent, move_sent
+        self._number = {rater.id: n for n, rater in enumerate(team)}
+        self._dealer, self._slots = Dealer(len(team), chance), Slots(chance)
+        self._people = set(self._number)
+        self._taken_back: dict[str, str] = {}
+        # Withdrawn tasks that can be given again, and hidden gold that can serve the plan, by unit and rater.
+        self._dormant: dict[tuple[int, int], Showing] = {}
+        self._wanting: list[tuple[Item, list[Need]]] = []
+        # The units, each with a rater, whose answers that rater has seen some of in another unit's case.
+        self._exposed: set[tuple[int, str]] = set()
+        self._tied: set[int] = set()
+        for found in item_history.everything(file, context.settings.form):
+            if context.settings.breaks_ties:
+                routing.settle(context, found)
+            if wanting := [(record, need) for record in found.units if (need := self._survey(record))]:
+                needs = [need for _, need in wanting]
+                for record, need in wanting:
+                    barred = context.barred(record, self._taken_back)
+                    need.barred = {self._number[rater] for rater in barred if rater in self._number}
+                    if context.settings.plan.once_per_item:
+                        need.rivals = [other for other in needs if other is not need]
+                self._wanting.append((found.item, needs))
+                self._exposed.update(
+                    (other.unit.id, expert)
+                    for record in found.units
+                    for expert in record.experts
+                    for other in found.related(record)
+                )
+
+    def _may_move(self, task: Showing) -> bool:
+        return self._move_unsent and not task.drafted and (self._move_sent or not task.sent)
+
+    def _survey(self, record: UnitRecord) -> Need | None:
+        # A seat keeps its place in the design, whatever the loads and the overlap.
+        held, wanted = self._seated.held, record.unit.planned and not (record.excluded or record.locked)
+        fixed = [task for task in record.waiting if wanted and record.unit.id in held.get(task.rater.id, ())]
+        able = self._number.keys() - unfit if (unfit := self._context.unfit(record)) else self._number
+        staying = [
+            task for task in record.waiting if task.rater.id in able and (task in fixed or not self._may_move(task))
+        ]
+        answered = {one.rater.id for one in record.opinions if record.is_whole(one)}
+        staying = [task for task in staying if task.rater.id not in answered]
+        if self._context.given_up(record):
+            staying = [task for task in record.waiting if task.rater.id in able]
+        waiting, record.waiting = record.waiting, staying
+        due = self._context.due(record)
+        if due < 0:
+            loose = (task for task in staying if task not in fixed)
+            record.waiting = fixed + sorted(loose, key=lambda task: (task.drafted, task.sent))[-due:]
+        elif not record.extra and record.unit.round == 1:
+            due -= self._seated.vacant[record.unit.id]
+        for task in waiting:
+            if task not in record.waiting:
+                self._taken_back[task.id] = task.rater.name
+                if task.rater.id in self._number:
+                    self._dealer.note_returned(self._number[task.rater.id])
+
+        self._people |= answered
+        present: list[int] = []
+        for task in (*(one.task for one in record.opinions if record.is_whole(one)), *record.waiting):
+            if (rater := self._number.get(task.rater.id)) is not None and rater not in present:
+                self._dealer.note(rater, present)
+                present.append(rater)
+                if task.source is None:
+                    self._slots.note(rater, task.order)
+        if due <= 0:
+            return None
+        for task in record.unit.tasks:
+            # A task of an earlier round may still come back, judged under that round's guideline.
+            reusable = task.round == record.unit.round and (
+                task.purpose is Purpose.GOLD or (task.purpose in _DEALT and not task.revisions)
+            )
+            if reusable and task.position is not None and task.rater.id in self._number:
+                self._dormant[record.unit.id, self._number[task.rater.id]] = task
+        if record.extra:
+            self._tied.add(record.unit.id)
+        earlier = (task.rater.id for task in record.unit.tasks if task.revisions and task.round < record.unit.round)
+        met = {self._number[rater] for rater in earlier if rater in self._number}
+        return Need(record.unit.id, record.unit.systems, due, present, set(), met)
+
+    def _purpose(self, need: Need) -> Purpose:
+        return Purpose.TIE_BREAK if need.unit in self._tied else Purpose.PLANNED
+
+    def refuse_short_team(self) -> None:
+        """Raise if there is work to deal and too few people to reach the overlap."""
+        overlap = self._context.settings.plan.overlap
+        failed = sum(rater.active for rater in open_half.raters(self._file)) > len(self._team)
+        # Where raters drop out later, the others go on, and a notice counts the units that are left short.
+        if (
+            self._wanting
+            and len(self._people) < overlap
+            and not (failed or self._seated.held or marks.set_aside(self._file))
+        ):
+            raise InputError(
+                f"An overlap of {overlap} needs {overlap} different raters, and there would be {len(self._people)}. "
+                "Name the whole team, or lower `overlap` in the plan."
+            )
+
+    def finish(self, outcome: _Outcome) -> bool:
+        """Tells whether it took a task that is judged already."""
+        if self._team:
+            self._dealer.deal([needs for _, needs in self._wanting])
+        grants = [_Grant(item, need, rater) for item, needs in self._wanting for need in needs for rater in need.chosen]
+        fresh, restored = [], []
+        for grant in grants:
+            task = self._dormant.get((grant.need.unit, grant.rater))
+            if task is None:
+                fresh.append(grant)
+            else:
+                self._slots.note(grant.rater, task.order)
+                restored.append((task, grant.need))
+            if task is None or (self._taken_back.pop(task.id, None) is None and task.withdrawn):
+                outcome.given[self._team[grant.rater].name] += 1
+        units.withdraw(self._file, self._taken_back)
+        for task, need in restored:
+            units.restore(self._file, task.id, need.unit, self._purpose(need))
+        self._write(fresh)
+        outcome.withdrawn.update(self._taken_back.values())
+        outcome.tie_breaks += sum(grant.need.unit in self._tied for grant in grants)
+        outcome.short = sum(len(need.chosen) < need.count for _, needs in self._wanting for need in needs)
+        return any(task.revisions for task, _ in restored)
+
+    def _write(self, grants: list[_Grant]) -> None:
+        # Slots are balanced in one random order and tasks are queued in another, so that no rhythm shows.
+        self._chance.shuffle(grants)
+        queues: dict[int, list[tuple[int, _Grant | str]]] = defaultdict(list)
+        for grant in grants:
+            queues[grant.rater].append((grant.item.id, grant))
+        orders = {(one.rater, one.need.unit): self._slots.draw(one.rater, one.need.systems) for one in grants}
+        written = itertools.count()
+        for number, fresh in sorted(queues.items()):
+            rater = self._team[number].id
+            # New tasks mix with those not sent yet: a run of them at the end would give a late system away.
+            unsent = [] if rater in self._seated.held else units.unsent(self._file, rater)
+            queue = self._shuffled([*unsent, *fresh])
+            for position, task in enumerate(queue, Queue(self._file, rater).end()):
+                advance(next(written), len(grants))
+                if isinstance(task, str):
+                    units.move(self._file, task, position)
+                else:
+                    unit, order = task.need.unit, orders[number, task.need.unit]
+                    purpose = self._purpose(task.need)
+                    made = units.add_task(self._file, task.item, unit, rater, order, purpose, position=position)
+                    if (unit, rater) in self._exposed:
+                        units.mark_seen(self._file, [made], SEEN_CASE)
+
+    def _shuffled(self, tasks: list[tuple[int, T]]) -> list[T]:
+        """Each task comes with its item. The pairs of one item stay together, so that its prompt is read once."""
+        self._chance.shuffle(tasks)
+        outputs = self._context.settings.form.outputs
+        if outputs and outputs.show is Show.PAIR:
+            shown = sorted({item for item, _ in tasks})
+            place = {item: n for n, item in enumerate(self._chance.sample(shown, len(shown)))}
+            tasks.sort(key=lambda task: place[task[0]])
+        return [task for _, task in tasks]

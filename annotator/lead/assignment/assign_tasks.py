@@ -1,0 +1,176 @@
+"""Gives out whatever tasks are due, and takes back those that no longer are."""
+
+import random
+from collections.abc import Collection, Iterable
+
+from annotator.base.errors import InputError
+from annotator.base.words import count, listed, quoted, suggestion
+from annotator.lead.assignment import allocation, control_tasks, practice_units, seat_allocation, suggestions
+from annotator.lead.core import raters, routing
+from annotator.lead.core.context import Context
+from annotator.lead.core.pairing import Pairer, can_show, sample_rank
+from annotator.model.reports import Assigned
+from annotator.model.seats import Role
+from annotator.model.settings import Pairs
+from annotator.model.tasks import Rater, RaterKind
+from annotator.store import open_half
+from annotator.store.file import File
+from annotator.store.key import hubs, item_records, items, ledger, marks, pool, seats, units
+from annotator.store.key.items import Item
+
+
+def assign(
+    file: File,
+    names: Iterable[str] | None,
+    *,
+    rebalance: bool,
+    joining: Collection[str] = (),
+    may_be_short: bool = False,
+) -> Assigned:
+    """Give out what is due. Those who are `joining`, by id, get a share of the unsent tasks, as newly named raters do.
+
+    A team that is smaller than the overlap is refused when it is first named or is replaced, unless it `may_be_short`.
+    """
+    with file.writing():
+        if not items.count(file):
+            raise InputError(f"{file.path} has no items to give out. Add some first.")
+        off = {row.rater for row in seats.every(file).values() if row.role is not Role.SEAT}
+        before = [rater for rater in open_half.raters(file) if rater.active and rater.id not in off]
+        team = before if names is None else list({(one := raters.ensure(file, n)).id: one for n in names}.values())
+        team = _with_seats(file, team, before)
+        if not (team or before or hubs.exists(file)):
+            raise InputError("No rater is named. Give the whole team, as in --raters r1,r2,r3.")
+        aside = marks.set_aside(file)
+        if named := [rater.name for rater in team if rater.id in aside]:
+            raise InputError(f"{quoted(named[0])} is set aside. Take them back first, or leave them out of the team.")
+        open_half.set_team(file, [rater.id for rater in team])
+        if hubs.exists(file):
+            result = prepare(file, rebalance=rebalance)
+            result.notices.append("The next sync puts what is due in the hub's pool.")
+            invited = {one.rater for one in hubs.logins(file) if not (one.expert or one.revoked)}
+            if outside := [rater.name for rater in team if rater.id not in invited]:
+                result.notices.append(f"Not invited to it, and so without tasks: {listed(outside, 8)}.")
+            ledger.record(file, "assign", raters=[rater.name for rater in team], given=result.given)
+            return result
+        context, chance, notices = _draw(file)
+        if seats.lines(file):
+            notices += seat_allocation.lay_out(file, context)
+            context = routing.context(file)
+        seated = seat_allocation.deal(file, context, chance)
+        joined = ({rater.id for rater in team} - {rater.id for rater in before}).union(joining)
+        working = [rater for rater in team if rater.id in context.team]
+        failed = [rater.name for rater in team if rater not in working]
+        result = allocation.deal(
+            file,
+            context,
+            working,
+            chance,
+            seated,
+            move_unsent=bool(joined) or rebalance,
+            move_sent=rebalance,
+            may_be_short=may_be_short or _only_joins_or_leaves(file, team, before),
+        )
+        control_tasks.mix(file, context, working + seated.spares, chance, result)
+        suggestions.refresh(file, context.settings)
+        awaited = [rater.name for rater in working if rater.id not in context.intake]
+        if awaited and not all(rule.of_all_items for rule in context.settings.requirements):
+            notices.append(
+                f"Some items wait for the intake forms of {listed(awaited, 8)}. "
+                "Send their packets, collect them, and give out tasks again."
+            )
+        if failed:
+            notices.append(f"Below the pass mark, and given no tasks until you admit them: {', '.join(failed)}.")
+        if left := [rater.name for rater in before if rater.id not in {one.id for one in team}]:
+            notices.append(f"No longer on the team: {', '.join(left)}. What they return is still taken.")
+        if idle := [rater.name for rater in working if before and rater.id in joined and not result.given[rater.name]]:
+            notices.append(
+                f"Nothing was free for {', '.join(idle)}. --rebalance moves undone tasks out of sent packets."
+            )
+        result.notices[:0] = notices
+        ledger.record(file, "assign", raters=[rater.name for rater in team], given=result.given)
+        return result
+
+
+def _only_joins_or_leaves(file: File, team: list[Rater], before: list[Rater]) -> bool:
+    """Tell whether a team that is at work grows, shrinks or stays, and is not exchanged for another."""
+    new_ids = {rater.id for rater in team}
+    old_ids = {rater.id for rater in before}
+    return ledger.times_done(file, "assign") > 0 and (new_ids <= old_ids or new_ids >= old_ids)
+
+
+def _draw(file: File) -> tuple[Context, random.Random, list[str]]:
+    """Chooses the practice, and the units of new items."""
+    practice_units.refresh(file)
+    context = routing.context(file)
+    chance = random.Random(ledger.derive(context.seed, f"assign {ledger.times_done(file, 'assign')}"))
+    return context, chance, practice_units.choose(file, context, chance) + _draw_units(file, context, chance)
+
+
+def prepare(file: File, *, rebalance: bool = False) -> Assigned:
+    """For a study with a hub, where only practice is given by name. Inside a transaction."""
+    if not items.count(file):
+        return Assigned({})
+    context, chance, notices = _draw(file)
+    working = [rater for rater in open_half.raters(file) if rater.id in context.team]
+    result = Assigned({rater.name: 0 for rater in working}, pool.take_back(file, sent_too=rebalance))
+    control_tasks.mix_practice(file, context, working, chance, result)
+    result.notices = notices
+    return result
+
+
+def _with_seats(file: File, team: list[Rater], before: list[Rater]) -> list[Rater]:
+    """A team that names no seat leaves the seats as they are."""
+    rows = seats.every(file)
+    named = [rater for rater in team if rater.id in rows]
+    if off := [rater.name for rater in named if rows[rater.id].role is not Role.SEAT]:
+        raise InputError(f"{quoted(off[0])} holds no share of its own, so it cannot join the team. Leave it out.")
+    return team if named or not team else [rater for rater in before if rater.id in rows] + team
+
+
+def _to_plan(file: File, context: Context) -> Iterable[Item]:
+    """Where the plan takes only so many items, they are a seeded sample, which a higher number extends."""
+    settings, unplanned = context.settings, items.every(file, only_unplanned=True)
+    if not settings.plan.items:
+        return unplanned
+    out, excluded, every = items.given_out(file), items.excluded(file), list(unplanned)
+    free = {
+        item.id: item for item in every if item.id not in out and item.id not in excluded and can_show(settings, item)
+    }
+    ranked = sorted(free, key=lambda number: sample_rank(context.seed, free[number].name))
+    passed_over = set(ranked[max(settings.plan.items - len(out - excluded), 0) :]) | excluded
+    return [item for item in every if item.id not in passed_over]
+
+
+def _only_judges(unit: item_records.Unit) -> bool:
+    """What a judge was given must not steer the people's sample."""
+    return {task.rater.kind for task in unit.tasks} == {RaterKind.JUDGE}
+
+
+def _draw_units(file: File, context: Context, chance: random.Random) -> list[str]:
+    settings, pairing = context.settings, context.settings.pairing
+    if pairing.pairs is Pairs.BASELINE and pairing.baseline not in (systems := items.systems(file)):
+        raise InputError(
+            f"No item has an output of the baseline {quoted(pairing.baseline)}. {suggestion(pairing.baseline, systems)}"
+        )
+    pairer = Pairer(settings, units.planned_systems(file) if pairing.pairs is Pairs.SAMPLE else (), chance)
+    lacking = []
+    for stored in item_records.of_items(file, _to_plan(file, context)):
+        had = [unit.systems for unit in stored.units if unit.planned]
+        imported = [unit.systems for unit in stored.units if not unit.planned and not _only_judges(unit)]
+        wanted = pairer.units(stored.item, had, imported)
+        for unit in stored.units:
+            if unit.planned and unit.systems not in wanted:
+                units.unplan(file, unit.id)
+        for shown in wanted:
+            units.ensure(file, stored.item, shown, planned=True)
+        if wanted:
+            items.set_planned(file, stored.item.id)
+        else:
+            lacking.append(stored.item.name)
+    if len(lacking) == items.count(file):
+        raise InputError(f"No item in {file.path} has the outputs that a task shows. Add the systems' outputs first.")
+    return (
+        [f"{count(len(lacking), 'item')}, such as {quoted(lacking[0])}, had too few outputs to show."]
+        if lacking
+        else []
+    )

@@ -1,0 +1,101 @@
+"""Latin squares: which units each seat gets, and in what order, so that every first part is balanced."""
+
+import math
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
+from typing import TypeAlias
+
+from annotator.base.progress import advance
+
+Systems: TypeAlias = tuple[str, ...]
+Choices: TypeAlias = Mapping[Systems, int]  # An item's units, by the systems that each shows.
+_ROUNDS = 5
+
+
+def _spread(shown: Sequence[Systems], load: Counter[str]) -> list[Systems]:
+    """In their order, but that a pair goes ahead if its systems have come up less."""
+    left, ordered = list(shown), []
+    while left:
+        left.remove(next_one := min(left, key=lambda one: sum(load[system] for system in one)))
+        ordered.append(next_one)
+        load.update(next_one)
+    return ordered
+
+
+def _conditions(items: Sequence[Choices]) -> list[Systems] | None:
+    """The systems or pairs, if every item has the same ones."""
+    same = all(item.keys() == items[0].keys() for item in items)
+    return _spread(sorted(items[0]), Counter()) if same else None
+
+
+def share(items: Sequence[Choices], wanted: int, *, once: bool, at_least: bool = False) -> int:
+    """How many tasks a seat gets: all that it can, or else near `wanted` in whole rounds of the systems."""
+    most = len(items) if once else sum(map(len, items))
+    if not 0 < wanted < most:
+        return most
+    size = len(_conditions(items) or [()])
+    rounds = math.ceil(wanted / size) if at_least else wanted // size
+    return wanted if wanted < size else min(rounds * size, most)
+
+
+def lines(items: Sequence[Choices], each: int, *, once: bool) -> Iterator[list[int]]:
+    """The units of the first seat, the second, and so on without end."""
+    if conditions := _conditions(items):
+        return _square(items, conditions, each)
+    return _evened(items, each) if once else _in_turn(items, each)
+
+
+def _square(items: Sequence[Choices], conditions: list[Systems], each: int) -> Iterator[list[int]]:
+    """Items and conditions both go round. When they would meet as before, the conditions move on by one."""
+    size, period = len(conditions), math.lcm(len(items), len(conditions))
+    for line in count():
+        steps = list(range(line * each, (line + 1) * each))
+        if each >= size or each == len(items):  # Beginning again as at first, a long line meets no unit twice.
+            steps = [step % (len(items) * size) for step in steps]
+        yield [items[step % len(items)][conditions[(step + step // period) % size]] for step in steps]
+
+
+def _in_turn(items: Sequence[Choices], each: int) -> Iterator[list[int]]:
+    units = [unit for item in items for unit in item.values()]
+    for line in count():
+        yield [units[step % len(units)] for step in range(line * each, (line + 1) * each)]
+
+
+def _evened(items: Sequence[Choices], each: int) -> Iterator[list[int]]:
+    """Where items differ in their systems: of an item's least heard units, the one that the seat lacks most."""
+    heard, overall, chance = Counter[int](), Counter[Systems](), random.Random(0)
+    for line in count():
+        advance()
+        options = []
+        for item in (items[step % len(items)] for step in range(line * each, (line + 1) * each)):
+            least = min(heard[unit] for unit in item.values())
+            options.append({systems: unit for systems, unit in item.items() if heard[unit] == least})
+        load, picks = Counter[str](), dict[int, Systems]()
+        # The first round chooses, and the others mend what it could not foresee.
+        for place in sorted(range(each), key=lambda place: len(options[place])) * _ROUNDS:
+            if place in picks:
+                load.subtract(picks[place])
+                overall[picks[place]] -= 1
+            costs = ((sum(load[name] for name in one), overall[one], chance.random(), one) for one in options[place])
+            picks[place] = systems = min(costs)[-1]
+            load.update(systems)
+            overall[systems] += 1
+        heard.update(chosen := [options[place][systems] for place, systems in picks.items()])
+        yield chosen
+
+
+def order(units: Mapping[int, Systems], line: int, seed: int) -> list[int]:
+    """In rounds that have each system, or pair, once. Seats in turn take the rows of a Williams square."""
+    piles: dict[Systems, list[int]] = defaultdict(list)
+    for unit in random.Random(f"{seed} {line}").sample(sorted(units), len(units)):
+        piles[units[unit]].append(unit)
+    size, load, queue = len(piles), Counter[str](), list[int]()
+    zigzag = [(place + 1) // 2 if place % 2 else -(place // 2) for place in range(size)]
+    letters, chance = sorted(piles), random.Random(f"{seed} rows {line // max(size, 1)}")
+    while len(queue) < len(units):
+        chance.shuffle(letters)
+        row = (letters[(step + line) % size] for step in zigzag)
+        queue += [piles[systems].pop() for systems in _spread([one for one in row if piles[one]], load)]
+    return queue

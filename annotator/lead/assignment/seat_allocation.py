@@ -1,0 +1,194 @@
+"""Lays new units out over the seats, and gives each seat the tasks of its line."""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from itertools import islice
+
+from annotator.base.errors import InputError
+from annotator.base.progress import advance
+from annotator.base.words import count
+from annotator.lead.assignment import latin_squares
+from annotator.lead.assignment.balance import Slots
+from annotator.lead.core import item_history, settings
+from annotator.lead.core.context import Context
+from annotator.lead.core.item_history import UnitRecord
+from annotator.model.seats import Role
+from annotator.model.settings import Purpose
+from annotator.model.tasks import Rater
+from annotator.store import open_half
+from annotator.store.file import File
+from annotator.store.key import ledger, marks, seats, units
+from annotator.store.key.item_records import Showing
+from annotator.store.key.items import Item
+from annotator.store.queue import Queue
+
+
+@dataclass(slots=True)
+class Seated:
+    """What the design has settled, which the rest of the dealing must respect."""
+
+    held: dict[str, set[int]] = field(default_factory=dict)  # The units of each seat and spare, by its id.
+    vacant: Counter[int] = field(default_factory=Counter)  # How many places of a unit wait for a spare.
+    spares: list[Rater] = field(default_factory=list)
+    given: Counter[str] = field(default_factory=Counter)  # By name.
+    notices: list[str] = field(default_factory=list)
+
+
+def _open(record: UnitRecord) -> bool:
+    return record.unit.planned and not (record.excluded or record.locked)
+
+
+def _items(file: File, context: Context) -> list[dict[latin_squares.Systems, int]]:
+    """Each item's units, in a seeded order of the items."""
+    found = {
+        ledger.derive(context.seed, f"seats {one.item.name}"): {
+            record.unit.systems: record.unit.id for record in one.units if _open(record)
+        }
+        for one in item_history.everything(file, context.settings.form)
+    }
+    return [found[rank] for rank in sorted(found) if found[rank]]
+
+
+def _add_block(file: File, context: Context, items: list[dict[latin_squares.Systems, int]]) -> None:
+    """Items that come after work has begun form a square of their own."""
+    known, plan, wanted = seats.blocks(file), context.settings.plan, seats.each(file)
+    fresh, late = [], list[int]()
+    for item in items:
+        new = {systems: unit for systems, unit in item.items() if unit not in known}
+        if plan.once_per_item and len(new) < len(item):  # The seats have met this item already.
+            late += new.values()
+        elif new:
+            fresh.append(new)
+    seats.add_block(file, late, 0)
+    if fresh:
+        if wanted and known:
+            wanted = math.ceil(plan.overlap * sum(map(len, fresh)) / seats.lines(file))
+        each = latin_squares.share(fresh, wanted, once=plan.once_per_item, at_least=bool(known))
+        seats.add_block(file, (unit for item in fresh for unit in item.values()), each)
+
+
+def lay_out(file: File, context: Context) -> list[str]:
+    """Before work has begun the whole design is drawn anew; after that it only grows. Tells of a new overlap."""
+    items, plan, lines = _items(file, context), context.settings.plan, seats.lines(file)
+    wanted = {unit for item in items for unit in item.values()}
+    if wanted - seats.blocks(file).keys() and not units.begun(file):
+        seats.clear_design(file)
+        for rater in seats.every(file):
+            units.withdraw_all(file, rater)
+    had = seats.places(file)
+    if wanted - seats.blocks(file).keys():
+        _add_block(file, context, items)
+    blocks, placed = seats.blocks(file), {unit for line in had.values() for unit in line}
+    for block in sorted(set(blocks.values())):
+        within = [{shown: unit for shown, unit in item.items() if blocks.get(unit) == block} for item in items]
+        within, first = [item for item in within if item], 0
+        if any(unit in placed for item in within for unit in item.values()):
+            first = max(had) + 1
+        if within and block[1] and first < lines:
+            each = min(block[1], latin_squares.share(within, 0, once=plan.once_per_item))
+            drawn = enumerate(latin_squares.lines(within, each, once=plan.once_per_item))
+            for line, chosen in islice(drawn, first, lines):
+                seats.add_places(file, line, chosen)
+    if not wanted or (had and max(had) + 1 == lines):
+        return []
+    return _set_overlap(file, context, {unit for unit in wanted if blocks[unit][1]})
+
+
+def _set_overlap(file: File, context: Context, wanted: set[int]) -> list[str]:
+    heard = Counter(unit for line in seats.places(file).values() for unit in line)
+    least, plan = min((heard[unit] for unit in wanted), default=0), context.settings.plan
+    if not least:
+        raise InputError(
+            f"With {count(seats.lines(file), 'seat')}, no one would get {sum(not heard[unit] for unit in wanted):,} of "
+            f"the {len(wanted):,} units. Make more seats, give each more tasks, or judge fewer items."
+        )
+    if (least, 1) == (plan.overlap, plan.overlap_share):
+        return []
+    more = {"max_raters": least + plan.max_raters - plan.overlap}
+    settings.amend_plan(file, overlap=least, **more if "max_raters" in context.settings.table.get("plan", {}) else {})
+    if plan.overlap_share != 1:
+        settings.amend_plan(file, overlap_share=1)
+    return [f"The plan's overlap is now {least}, which the seats give every unit."]
+
+
+def vacant(file: File, team: Collection[str]) -> list[int]:
+    """The lines that no seat works on, or finished before it was retired."""
+    aside, places = marks.set_aside(file), seats.places(file)
+    held = {
+        row.line
+        for row in seats.every(file).values()
+        if row.role is Role.SEAT
+        and (row.rater in team or (row.rater not in aside and places[row.line] <= seats.answered(file, row.rater)))
+    }
+    return sorted(set(range(seats.lines(file))) - held)
+
+
+def deal(file: File, context: Context, chance: random.Random) -> Seated:
+    rows, places, aside, result = seats.every(file), seats.places(file), marks.set_aside(file), Seated()
+    if not rows:
+        return result
+    raters = {rater.id: rater for rater in open_half.raters(file) if rater.id in rows}
+    result.spares = [raters[one] for one, row in rows.items() if row.role is Role.SPARE and one not in aside]
+    working = [rater for rater in raters.values() if rater.id in context.team and rows[rater.id].role is Role.SEAT]
+    empty = vacant(file, context.team)
+    result.vacant.update(unit for line in empty for unit in places[line])
+    if empty:
+        result.notices.append(f"No one does the share of {count(len(empty), 'seat')}. Call a spare for each.")
+    result.held = {rater.id: set(places[rows[rater.id].line]) for rater in working + result.spares}
+    dealer = _Dealer(file, context, result.held, chance)
+    for number, rater in enumerate(working + result.spares):
+        advance(number, len(result.held))
+        result.given[rater.name] = dealer.give(rater.id, rows[rater.id].line, spare=rater in result.spares)
+    return result
+
+
+class _Dealer:
+    def __init__(self, file: File, context: Context, held: dict[str, set[int]], chance: random.Random) -> None:
+        self._file, self._seed = file, ledger.derive(context.seed, "seat order")
+        self._slots, self._number = Slots(chance), {rater: number for number, rater in enumerate(held)}
+        self._units: dict[int, tuple[Item, latin_squares.Systems]] = {}
+        # For each seat, the units to queue, with the task that there is; and how many of them are new to it.
+        self._due: dict[str, dict[int, Showing | None]] = {rater: {} for rater in held}
+        self._new = Counter[str]()
+        for found in item_history.everything(file, context.settings.form):
+            for record in found.units:
+                if _open(record):
+                    self._units[record.unit.id] = found.item, record.unit.systems
+                    self._survey(record, held, context.unfit(record) | context.met_elsewhere(record))
+                else:  # No one waits for a spare's tasks, so the rest of the dealing does not see them.
+                    spared = (task for task in record.unit.tasks if task.spare and task.purpose is Purpose.PLANNED)
+                    units.withdraw(file, (task.id for task in spared if not task.revisions))
+
+    def _survey(self, record: UnitRecord, held: dict[str, set[int]], unfit: set[str]) -> None:
+        unit = record.unit.id
+        own = {task.rater.id: task for task in record.unit.tasks if task.purpose is not Purpose.REPEAT}
+        for rater in (rater for rater, share in held.items() if unit in share):
+            task = own.get(rater)
+            if rater in unfit:
+                held[rater].discard(unit)
+            elif task is None:
+                self._due[rater][unit] = None
+                self._new[rater] += 1
+            elif task.purpose is Purpose.PLANNED and task.position is not None and task.round == record.unit.round:
+                if not task.spare:
+                    self._slots.note(self._number[rater], task.order, unit)
+                if task.withdrawn and not task.revisions:
+                    units.restore(self._file, task.id, unit, Purpose.PLANNED)
+                    self._new[rater] += 1
+                if not (task.sent or task.revisions or task.drafted):
+                    self._due[rater][unit] = task
+
+    def give(self, rater: str, line: int, *, spare: bool) -> int:
+        due = self._due[rater] if self._new[rater] else {}
+        queue = latin_squares.order({unit: self._units[unit][1] for unit in due}, line, self._seed)
+        for position, unit in enumerate(queue, Queue(self._file, rater).end()):
+            item, systems = self._units[unit]
+            if task := due[unit]:
+                units.move(self._file, task.id, position)
+            else:
+                order = self._slots.draw(self._number[rater], systems, None if spare else unit)
+                units.add_task(self._file, item, unit, rater, order, Purpose.PLANNED, position=position)
+        return self._new[rater]

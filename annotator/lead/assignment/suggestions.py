@@ -1,0 +1,20 @@
+"""Keeps the suggestions on tasks in step with the plan and the items."""
+
+from annotator.lead.core import given_answers
+from annotator.lead.core.settings import Settings
+from annotator.store.file import File
+from annotator.store.key import item_records, items, units
+
+
+def refresh(file: File, settings: Settings) -> None:
+    """A task that was sent or begun gains none: its rater may already have answered without."""
+    if not settings.plan.suggestions:
+        units.drop_suggestions(file)
+        return
+    for stored in item_records.of_items(file, (item for item in items.every(file) if item.suggestions)):
+        for task in (task for unit in stored.units for task in unit.tasks):
+            if task.position is not None and not (task.sent or task.drafted or task.revisions):
+                shown = items.task(file, stored.item, task.order)
+                units.suggest(
+                    file, task.id, given_answers.in_slots(settings.form, stored.item.suggestions, task.order, shown)
+                )

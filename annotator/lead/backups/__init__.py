@@ -1,0 +1,1 @@
+"""Backs a study up, restores it, and verifies it."""

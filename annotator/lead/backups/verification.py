@@ -1,0 +1,63 @@
+"""Verifies a study or a packet."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from annotator.base.errors import AnnotatorError, FileError
+from annotator.lead.core import results_cache
+from annotator.model.backups import Verified
+from annotator.model.packets import Parcel
+from annotator.rater.judgment_writer import Desk
+from annotator.store import backups, covers, integrity, judgments, returns
+from annotator.store.connections import format_of
+from annotator.store.file import File
+from annotator.store.key import cache_blocks
+from annotator.store.schema import PACKET, STUDY
+
+
+def _of_packet(file: File) -> Iterator[str]:
+    cover = covers.read(file)
+    if cover.parcel is not Parcel.RETURN:
+        Desk(file, cover.rater)
+    elif covers.noted(file, "checksum") != returns.checksum(file):
+        yield "it is not whole, or was changed after it was saved"
+    for task in judgments.judged_tasks(file):
+        judgments.of_task(file, task)
+
+
+def _mend_digest(path: Path) -> Iterator[str]:
+    """Working it out afresh also reads every judgment and ruling."""
+    with closing(File.open(path, STUDY)) as file:
+        if not results_cache.is_true(file):
+            with file.writing():
+                cache_blocks.clear(file)
+            yield "Its kept figures did not match, as after an edit by another program, and were dropped."
+
+
+def _cure(path: Path, is_study: bool) -> str:
+    if not is_study:
+        return f"The lead can take its judgments with `annotator rescue STUDY {path}`."
+    if found := backups.listed(path):
+        return f"Its newest backup is of {found[0].created[:16].replace('T', ' ')} UTC: `annotator restore {path}`."
+    return "It has no backups beside it. Use another copy, and collect the packets into that again."
+
+
+def verify(path: Path) -> Verified:
+    found = format_of(path)
+    is_study = found is STUDY or (found is None and path.suffix == ".study")
+    problems, counts = list[str](), (0, 0, 0)
+    try:
+        with closing(File.open(path, STUDY if is_study else PACKET, incoming=True)) as file:
+            faults = [*integrity.of_structure(file), *integrity.of_contents(file)]
+            faults += integrity.of_media(file) if is_study else _of_packet(file)
+            problems, counts = [f"{path} is damaged: {fault}." for fault in faults], integrity.counts(file)
+        if not problems:
+            return Verified(path, (), *counts, tuple(_mend_digest(path)) if is_study else ())
+    except AnnotatorError as error:
+        if isinstance(error, FileError) and "damaged" not in str(error).replace(str(path), ""):
+            raise  # It is in use, say, or newer.
+        problems = [str(error)]
+    except (KeyError, ValueError, TypeError, AttributeError):
+        problems = [f"{path} is damaged: its rows do not fit each other."]
+    return Verified(path, tuple(problems), *counts, (_cure(path, is_study),))

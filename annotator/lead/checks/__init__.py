@@ -1,0 +1,1 @@
+"""Finds what would unblind raters or waste their time, and remedies it."""

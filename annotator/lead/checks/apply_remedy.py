@@ -1,0 +1,123 @@
+"""Applies a remedy to a problem, and takes it back. What raters have been given never changes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from annotator.base.errors import InputError
+from annotator.base.progress import advance
+from annotator.base.words import count, listed
+from annotator.lead.assignment import suggestions
+from annotator.lead.checks import private_details
+from annotator.lead.checks.material import Change, Material, Part, Problem
+from annotator.lead.core import item_decisions, settings
+from annotator.lead.core.settings import Settings
+from annotator.model.cases import Deed
+from annotator.model.findings import Remedied, Remedy
+from annotator.model.settings import Kind, Level
+from annotator.store import contents
+from annotator.store.file import File
+from annotator.store.key import item_scan, items, remedies
+from annotator.store.key.remedies import Record, Swap
+
+_DONE = {
+    Remedy.MASK: "Masked",
+    Remedy.LEVEL: "Levelled",
+    Remedy.REENCODE: "Re-encoded",
+    Remedy.EXCLUDE: "Excluded",
+    Remedy.ACCEPT: "Accepted",
+}
+_IN_USE = "sent in a packet, begun or judged"
+_PLACED = {Remedy.MASK: (Level.SPANS,), Remedy.LEVEL: (Level.BOXES, Level.POLYGONS)}
+_PLACED_IN_CLIPS = _PLACED | {Remedy.LEVEL: (Level.SEGMENTS,)}
+
+
+def apply(material: Material, problem: Problem, remedy: Remedy) -> Remedied:
+    file, finding = material.file, problem.finding()
+    swaps: list[Swap] = []
+    detail: dict[str, Any] = {"message": finding.message}
+    left: list[str] = []
+    if remedy is Remedy.ACCEPT:
+        done, detail["places"] = list(finding.items), sorted({hit.part.place for hit in problem.hits})
+    elif remedy is Remedy.EXCLUDE:
+        done = list(dict.fromkeys(hit.part.item_id for hit in problem.hits if not hit.spared))
+        item_decisions.mark(file, done, Deed.EXCLUDED, f"Found by check: {problem.kind.replace('_', ' ')}.")
+    else:
+        change = problem.reencoding if remedy is Remedy.REENCODE else problem.change
+        assert change
+        swaps, left = _change(file, (hit.part for hit in problem.hits), change)
+        if not swaps:
+            cure = "Exclude them, or accept the finding."
+            if problem.id in private_details.FAULTS_BY_FINDING:
+                cure = f"Mask them in releases, on the Release page or with `release --mask {problem.kind}`."
+            raise InputError(
+                f"Nothing can be {_DONE[remedy].lower()}: {count(len(left), 'item')} ({listed(left, 5)}) must stay as "
+                f"raters got them, since they were {_IN_USE}. {cure}"
+            )
+        done = item_scan.names(file, list(dict.fromkeys(swap.item for swap in swaps)))
+        detail["moves_marks"] = change.moves_marks
+    number = remedies.add(file, problem.id, remedy, swaps, items=done, **detail)
+    if swaps:
+        suggestions.refresh(file, material.settings)
+    sentence = f"{_DONE[remedy]} {count(len(done), 'item')}."
+    if left:
+        sentence += f" Left as raters got them, since they were {_IN_USE}: {listed(left, 5)}."
+    return Remedied(number, remedy, tuple(done), tuple(left), sentence)
+
+
+def _change(file: File, parts: Iterable[Part], change: Change) -> tuple[list[Swap], list[str]]:
+    """Stores the new contents. Gives them, and the ids of the items that keep an old one."""
+    by_item: dict[int, dict[str, Part]] = defaultdict(dict)
+    for part in parts:
+        by_item[part.item][part.place] = part
+    swaps, left = [], []
+    for done, (item, places) in enumerate(by_item.items()):
+        advance(done, len(by_item))
+        used = remedies.in_use(file, item)
+        free = [part for part in places.values() if part.content not in used]
+        if len(free) < len(places):
+            left.append(next(iter(places.values())).item_id)
+            if change.whole:
+                continue
+        made = [(part, change.make(part)) for part in free]
+        swaps += [Swap(item, p.output, p.content, contents.add(file, new)) for p, new in made if p.output is not None]
+        if fields := {part.name: new for part, new in made if part.output is None}:
+            before = next(part.content for part in free if part.output is None)
+            swaps.append(Swap(item, None, before, contents.add(file, contents.body(file, before) | fields)))
+    return swaps, left
+
+
+def undo(file: File, chosen: Settings, record: Record) -> Remedied:
+    names: list[str] = record.detail["items"]
+    if record.remedy is Remedy.EXCLUDE:
+        item_decisions.mark(file, names, Deed.INCLUDED, "")
+    swaps = remedies.swaps_of(file, record.number)
+    shown = {swap.after for swap in swaps}
+    if used := list(dict.fromkeys(one.item for one in swaps if one.after in remedies.in_use(file, one.item))):
+        raise InputError(
+            f"Remedy {record.number} cannot be undone: {listed(item_scan.names(file, used), 5)} must stay as "
+            f"raters got them, since they were {_IN_USE}. `annotator export STUDY items` gives the originals."
+        )
+    for later in reversed(remedies.standing(file)):
+        if later.number > record.number and any(one.before in shown for one in remedies.swaps_of(file, later.number)):
+            raise InputError(f"Remedy {later.number} changed the same items afterwards. Undo that one first.")
+    remedies.undo(file, record)
+    if swaps:
+        suggestions.refresh(file, chosen)
+    sentence = f"Undid remedy {record.number} ({record.remedy}) for {count(len(names), 'item')}."
+    if record.remedy is Remedy.EXCLUDE and items.given_out(file):
+        sentence += " The next `assign` gives their tasks out again."
+    return Remedied(record.number, record.remedy, tuple(names), (), sentence)
+
+
+def guard_marks(file: File, levels: Mapping[str, Level]) -> None:
+    """Refuses questions, given by name, whose marks would not fit the originals that exports give."""
+    for record in remedies.standing(file):
+        outputs = settings.load(file).form.outputs
+        moved = _PLACED_IN_CLIPS if outputs and outputs.kind is Kind.AUDIO else _PLACED
+        placed = [name for name, level in levels.items() if level in moved.get(record.remedy, ())]
+        if placed and record.detail["moves_marks"]:
+            raise InputError(
+                f"Marks for {listed(placed)} would not fit the originals, since a remedy moved what is marked. "
+                f"Undo it first, with `annotator remedy STUDY --undo {record.number}`."
+            )

@@ -1,0 +1,157 @@
+"""The items as raters would be given them, and the problems that a check notes in them."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from annotator.base.words import count
+from annotator.lead.core import settings
+from annotator.lead.core.settings import Settings
+from annotator.media.text import chat
+from annotator.model.findings import Example, Fault, Finding, Remedy
+from annotator.model.settings import Kind, Level
+from annotator.model.values import to_json
+from annotator.store.contents import Stored
+from annotator.store.file import File
+from annotator.store.key import items, remedies
+from annotator.store.key.items import Item
+
+_EXAMPLES = 5
+_AROUND = 50  # Characters on each side of an excerpt.
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Part:
+    """One field of an item, or one output."""
+
+    item: int
+    item_id: str
+    output: int | None
+    name: str  # The field's, or the system's.
+    kind: Kind
+    content: int
+    stored: Stored
+    texts: tuple[str, ...]  # A chat has one for each turn, and a medium none.
+
+    @property
+    def media(self) -> str | None:
+        return self.stored["media"] if isinstance(self.stored, dict) else None
+
+    @property
+    def place(self) -> str:
+        return f"{self.item}:{self.name}" if self.output is None else f"{self.item}/{self.output}"
+
+    def rewritten(self, texts: Sequence[str]) -> str:
+        if self.kind is not Kind.CHAT:
+            return texts[0]
+        turns = chat.turns(str(self.stored), "user")
+        return to_json([{"role": turn.role, "content": text} for turn, text in zip(turns, texts, strict=True)])
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: str
+    metadata: Mapping[str, Any]
+    gold: Mapping[str, Any]
+    fields: tuple[Part, ...]
+    outputs: tuple[Part, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Material:
+    file: File
+    settings: Settings
+    entries: Sequence[Entry]  # Without the excluded.
+
+    def asks(self, *levels: Level) -> bool:
+        return any(question.level in levels for question in self.settings.form.questions.values())
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    part: Part
+    excerpt: str
+    spared: bool = False  # The first of several copies, which excluding keeps.
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """How masking or levelling alters a part."""
+
+    make: Callable[[Part], Stored]
+    moves_marks: bool = False  # Whether offsets or pixels are not where they were.
+    whole: bool = False  # Whether all of an item's parts must change, or none.
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    kind: Fault
+    key: str  # Tells it from others of its kind.
+    hits: Sequence[Hit]
+    message: Callable[[str], str]  # Given the number of items in words, such as "3 items".
+    remedies: tuple[Remedy, ...]
+    change: Change | None = None
+    reencoding: Change | None = None  # What `reencode` does in place of `change`.
+
+    @property
+    def id(self) -> str:
+        return hashlib.sha256(f"{self.kind} {self.key}".encode()).hexdigest()[:8]
+
+    def finding(self) -> Finding:
+        first: dict[str, str] = {}
+        for hit in self.hits:
+            first.setdefault(hit.part.item_id, hit.excerpt)
+        examples = tuple(Example(*pair) for pair in islice(first.items(), _EXAMPLES))
+        message = self.message(count(len(first), "item"))
+        return Finding(self.id, self.kind, self.kind.unblinds, message, tuple(first), examples, self.remedies)
+
+
+def excerpt(text: str, start: int = 0, end: int = 0) -> str:
+    """A stretch of text with some of what surrounds it, on one line."""
+    low, high = max(start - _AROUND, 0), min(max(end, start + _AROUND), start + 4 * _AROUND) + _AROUND
+    return "…" * (low > 0) + " ".join(text[low:high].split()) + "…" * (high < len(text))
+
+
+def _texts(stored: Stored, kind: Kind) -> tuple[str, ...]:
+    if not isinstance(stored, str):
+        return ()
+    return tuple(turn.content for turn in chat.turns(stored, "user")) if kind is Kind.CHAT and stored else (stored,)
+
+
+def read(file: File, only: Sequence[int] | None = None) -> Material:
+    """Read all items that are not excluded, or `only` some of them."""
+    excluded = items.excluded(file)
+    wanted = items.every(file) if only is None else items.numbered(file, only)
+    return _read(file, (item for item in wanted if item.id not in excluded))
+
+
+def read_originals(file: File) -> Material:
+    """Read every item as it was added, the excluded too."""
+    return _read(file, remedies.originals(file, items.every(file)))
+
+
+def _read(file: File, waiting: Iterator[Item]) -> Material:
+    chosen = settings.load(file)
+    kinds = {field.name: field.kind for field in chosen.form.fields}
+    made = chosen.form.outputs.kind if chosen.form.outputs else Kind.TEXT
+    entries = []
+    while chunk := list(islice(waiting, items.CHUNK)):
+        wanted = {content for item in chunk for content in (item.content, *(o.content for o in item.outputs.values()))}
+        bodies = remedies.bodies(file, wanted)
+        if len(bodies) < len(wanted):
+            raise file.damaged("the content of an item is missing")
+        for item in chunk:
+            fields = tuple(
+                Part(item.id, item.name, None, name, kinds[name], item.content, stored, _texts(stored, kinds[name]))
+                for name, stored in bodies[item.content].items()
+                if name in kinds
+            )
+            outputs = tuple(
+                Part(item.id, item.name, o.id, o.system, made, o.content, body, _texts(body, made))
+                for o in item.outputs.values()
+                for body in [bodies[o.content]]
+            )
+            entries.append(Entry(item.name, item.metadata, item.gold, fields, outputs))
+    return Material(file, chosen, entries)

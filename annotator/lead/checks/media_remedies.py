@@ -1,0 +1,107 @@
+"""What the remedies `level` and `reencode` do to the outputs of a study."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
+
+from annotator.base.errors import InputError
+from annotator.base.progress import advance
+from annotator.base.words import quoted
+from annotator.lead.checks.material import Change, Material, Part
+from annotator.lead.checks.media_traits import CHANNELS, RATE, SILENCES, SIZE, Description
+from annotator.media import media_files
+from annotator.model.settings import Kind, Level
+from annotator.store import contents
+from annotator.store.contents import Stored
+
+if TYPE_CHECKING:
+    from annotator.media.reencoding import ImageEncoding
+
+
+class MediaChanges:
+    """One encoding serves the whole study, since one for each item would still part systems that share no items."""
+
+    def __init__(self, material: Material, outputs: Mapping[Part, Description], differing: Collection[str]) -> None:
+        """Take every readable output, and the names of the traits of form that tell systems apart."""
+        self._file = material.file
+        self._outputs = outputs
+        self._differing = differing
+        self._by_item: dict[int, list[Part]] = defaultdict(list)
+        for part in outputs:
+            self._by_item[part.item].append(part)
+        has_images = any(part.kind is Kind.IMAGE for part in outputs)
+        self._resize = has_images and not material.asks(Level.BOXES, Level.POLYGONS)
+        self._trim = any(name in differing for name in SILENCES) and not material.asks(Level.SEGMENTS)
+        self._usual_forms: dict[str, tuple[int, ...]] = {}
+
+    def levelling(self) -> Change:
+        """Return the change that gives an item's outputs one form and one encoding."""
+        level_item = lru_cache(maxsize=1)(self._level)
+        return Change(lambda part: level_item(part.item)[part.name], moves_marks=self._resize or self._trim, whole=True)
+
+    def reencoding(self) -> Change:
+        """Return the change that gives the outputs one encoding, and keeps their pixels and samples."""
+        return Change(self._reencode, whole=True)
+
+    def _read(self, part: Part) -> bytes:
+        return contents.media_bytes(self._file, str(part.media))
+
+    def _every_file(self) -> Iterator[bytes]:
+        for part in self._outputs:
+            advance()
+            yield self._read(part)
+
+    @cached_property
+    def _image_encoding(self) -> "ImageEncoding":
+        from annotator.media import reencoding
+
+        return reencoding.image_encoding(self._every_file())
+
+    @cached_property
+    def _sample_format(self) -> str:
+        from annotator.media import reencoding
+
+        return reencoding.sample_format(self._every_file())
+
+    def _reencode(self, part: Part) -> Stored:
+        from annotator.media import reencoding
+
+        try:
+            if part.kind is Kind.IMAGE:
+                medium = reencoding.picture(self._read(part), self._image_encoding)
+            else:
+                medium = reencoding.clip(self._read(part), self._sample_format)
+        except InputError as error:
+            raise InputError(f"The item {quoted(part.item_id)} cannot be re-encoded: {error}") from None
+        return contents.add_media(self._file, *media_files.measured(*medium))
+
+    def _lowest(self, item: int, name: str, value: Callable[[Description], tuple[int, ...]]) -> tuple[int, ...]:
+        """Return the item's lowest value of a trait. A lone output takes the lowest that is usual for any system."""
+        parts = self._by_item[item]
+        if len(parts) > 1 or name not in self._differing:
+            return min(value(self._outputs[part]) for part in parts)
+        if name not in self._usual_forms:
+            counts: dict[str, Counter[tuple[int, ...]]] = defaultdict(Counter)
+            for part, description in self._outputs.items():
+                counts[part.name][value(description)] += 1
+            self._usual_forms[name] = min(own.most_common(1)[0][0] for own in counts.values())
+        return self._usual_forms[name]
+
+    def _level(self, item: int) -> dict[str, Stored]:
+        from annotator.media import levelling
+
+        first = self._by_item[item][0]
+        given = {part.name: self._read(part) for part in self._by_item[item]}
+        try:
+            if first.kind is Kind.IMAGE:
+                _, width, height = self._lowest(item, SIZE, lambda image: (image.amount(SIZE), *map(int, image.extent)))
+                size = (width, height) if self._resize else None
+                made = levelling.pictures(given, mode=self._image_encoding.mode, size=size)
+            else:
+                (rate,) = self._lowest(item, RATE, lambda clip: (clip.amount(RATE),))
+                (channels,) = self._lowest(item, CHANNELS, lambda clip: (clip.amount(CHANNELS),))
+                made = levelling.clips(given, rate=rate, channels=channels, trim=self._trim)
+        except InputError as error:
+            raise InputError(f"The item {quoted(first.item_id)} cannot be levelled: {error}") from None
+        return {name: contents.add_media(self._file, *media_files.measured(*medium)) for name, medium in made.items()}

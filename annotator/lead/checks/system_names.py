@@ -1,0 +1,184 @@
+"""Outputs that say who made them, or name one of the study's systems. Every repeat in a pattern is bounded."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from annotator.base.progress import advance
+from annotator.base.words import listed
+from annotator.lead.checks import model_names, text_masks
+from annotator.lead.checks.material import Hit, Material, Part, Problem
+from annotator.lead.checks.text_masks import Stretch
+from annotator.model.findings import Fault, Remedy
+from annotator.store.key import items
+
+# Plain words and no brackets: a visible mask in one system's outputs would mark that system.
+_MODEL, _MAKER, _OTHER = "Assistant", "the company", "the model"
+
+_WORD = r"[A-Z][\w-]{0,30}(?:\.\d{1,2})?"
+_NAME = rf"(?:xAI|{_WORD}(?: (?!I\b){_WORD}){{0,4}}(?: \([A-Z]{{2,10}}\))?)"
+_TIER = r"(?:Opus|Sonnet|Haiku|Instant|Turbo|Pro|Flash|Chat)"
+_VERSION = rf"(?:[- ]?v?\d{{1,3}}(?:\.\d{{1,2}})?[a-zB]?\b){{0,2}}(?:[- ]{_TIER}\b)?"
+_I_AM = r"\bI(?: am|['\u2019]m)"
+_I_WAS = r"\bI(?: was| am|['\u2019]m|(?: have|['\u2019]ve) been)"
+_ABROAD = "Ich bin |Je suis |Soy |我是 ?"
+_MACHINE = r"(?:AI|A\.I\.|LLM|(?i:artificial intelligence|language model|chatbot|(?:virtual|digital) assistant))"
+_A_MACHINE = rf"(?:an?|the|your) (?:[\w-]{{1,20}},? ){{0,4}}{_MACHINE}(?!\w)"
+_MADE = r"(?:created|made|developed|trained|built|designed|programmed|fine-?tuned|provided)"
+_BY = rf"{_MADE}(?: and \w{{1,12}})? (?:by|at) (?:[a-z]{{1,12}} ){{0,5}}"
+_CUE = re.compile(rf"I(?: am|['\u2019](?:m|ve)| was| have been)|[Aa]s [a-zA-Z]|[Mm]y |all me|{_ABROAD}")
+_SAYS_MAKER = re.compile(
+    rf"(?:(?:{_I_AM}|\b[Aa]s) (?:{_NAME}{_VERSION}, )?(?:just |only |simply )?{_A_MACHINE},?"
+    rf"(?: (?:assistant|model|system|program|that|which|was|is|has|been),?){{0,4}} (?:{_BY}|from )"
+    rf"|{_I_WAS} (?:developed|programmed|fine-?tuned) by (?:[a-z]{{1,12}} ){{0,5}}"
+    rf"|\b[Mm]y (?:creators?|developers?|makers?)(?: at| is| are|,) )(?P<name>{_NAME})"
+)
+_SAYS_NAME = re.compile(
+    rf"(?:{_I_AM}|\b[Mm]y name is) (?P<name>{_NAME}{_VERSION})(?:,| and I am| and I'm) {_A_MACHINE}"
+)
+_SURNAME = re.compile(r" (?!I\b|AI\b)[A-Z][a-z]")
+
+
+def _any_of(names: Iterable[str]) -> str:
+    return "|".join(map(re.escape, sorted(names, key=lambda name: (-len(name), name)))) or "(?!)"
+
+
+_COMPANIES = frozenset(maker for names in model_names.MAKERS.values() for maker in names)
+_SAYS_KNOWN_MAKER = re.compile(
+    rf"(?:{_I_WAS}(?: an? (?:\w{{1,20}} ){{0,2}}(?:model|assistant))? {_BY}"
+    rf"|我是由? ?)(?P<name>{_any_of(_COMPANIES)})(?![A-Za-z])"
+)
+
+
+@cache
+def _own_names(system: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{_any_of(model_names.family(system) & model_names.UNMISTAKABLE)})\b")
+
+
+@cache
+def _introductions(system: str) -> re.Pattern[str]:
+    """Return a pattern for the ways in which a model gives its true name: in any case, with any emphasis, or signed."""
+    models = (model_names.family(system) & model_names.MAKERS.keys()) | model_names.short_names([system])
+    gap = r"[\s*_`\"“]{1,4}"
+    before = (
+        rf"\bi(?:{gap}am|['’]m){gap}|\bmy{gap}name(?:{gap}is|['’]s){gap}"
+        rf"|\b(?:assistant|model|chatbot|ai),?{gap}(?:named|called|known{gap}as){gap}"
+    )
+    name = rf"(?:{_any_of(models)})(?![A-Za-z'’])"
+    sentence_start = r"(?:^|(?<=[.!?,]\s))[*_]{0,2}"
+    return re.compile(
+        rf"(?:{before})({name})"
+        rf"|{sentence_start}(?:(?:this{gap}is|it['’]s){gap})?({name})[*_]{{0,2}},?\s(?:here|speaking)(?=[.!,:]|$)"
+        rf"|(?:(?:^|\s)(?:--|[–—~])\s?|\b(?:regards|sincerely|best|cheers),\s{{1,3}})({name})[.*_\s]{{0,4}}\Z",
+        re.IGNORECASE | re.MULTILINE,
+    )
+
+
+def _true_names_given(part: Part) -> set[str]:
+    """Return the spellings under which an output introduces or signs itself with its system's name."""
+    return {
+        match[match.lastindex or 0]
+        for text in part.texts
+        if _name_cue(part.name).search(text)
+        for match in _introductions(part.name).finditer(text)
+        if not _SURNAME.match(text, match.end())
+    }
+
+
+@cache
+def _name_cue(system: str) -> re.Pattern[str]:
+    return re.compile(_any_of(model_names.family(system) | model_names.short_names([system])), re.IGNORECASE)
+
+
+class _Reader:
+    def __init__(self, systems: set[str]) -> None:
+        models = (
+            rf"(?=[A-Z])(?i:{_any_of({*model_names.MAKERS, *model_names.short_names(systems)})}){_VERSION}(?![A-Za-z])"
+        )
+        self._says_known_name = re.compile(
+            rf"(?:{_I_AM}(?: called)? |\b[Mm]y name is |\b[Cc]all me |{_ABROAD}|\b(?P<as>[Aa]s) )"
+            rf"(?P<name>{models})(?(as), I\b|(?!['\u2019]s))|(?:^|(?<=[.!?] ))As (?P<opening>{models}),",
+            re.MULTILINE,
+        )
+        full = sorted(filter(None, map(model_names.full_name, systems)), key=lambda pattern: (-len(pattern), pattern))
+        self._systems = re.compile(rf"\b(?:{'|'.join(full) or '(?!)'})(?!\w|\.\d)", re.IGNORECASE)
+
+    def _claims(self, text: str) -> Iterator[tuple[str, str]]:
+        """Each name that a text gives as its own or its maker's, with the words to put in its place."""
+        if _CUE.search(text):
+            for pattern, instead in ((_SAYS_MAKER, _MAKER), (_SAYS_KNOWN_MAKER, _MAKER), (_SAYS_NAME, _MODEL)):
+                yield from ((found["name"], instead) for found in pattern.finditer(text))
+            for found in self._says_known_name.finditer(text):
+                if not _SURNAME.match(text, found.end()) or found["as"] or found["opening"]:
+                    yield found["name"] or found["opening"], _MODEL
+
+    def own(self, part: Part, asked: str) -> list[Stretch]:
+        """A name that the item itself brings up is a role or a topic, unless it is the system's true one."""
+        claimed = {name: instead for text in part.texts for name, instead in self._claims(text)}
+        if claimed:
+            true = {name.casefold() for name in model_names.family(part.name) | model_names.short_names([part.name])}
+            claimed = {
+                name: instead
+                for name, instead in list(claimed.items())[:20]
+                if name not in (_MODEL, "AI") and (name.casefold() not in asked or name.split()[0].casefold() in true)
+            }
+        for text in part.texts:
+            for name in set(_own_names(part.name).findall(text)):
+                if claimed or name.casefold() not in asked:
+                    claimed.setdefault(name, _MAKER if name in _COMPANIES else _MODEL)
+        for name in _true_names_given(part):
+            claimed.setdefault(name, _MODEL)
+        if not claimed:
+            return []
+        for name in (
+            model_names.family(part.name) & model_names.MAKERS.keys()
+        ):  # It has given itself away, so this is no topic.
+            claimed.setdefault(name, _MODEL)
+        pattern = re.compile(rf"(?<![A-Za-z])(?:{_any_of(claimed)})(?![A-Za-z])")
+        return [
+            Stretch(turn, *found.span(), "company" if text.endswith("the ", 0, found.start()) else claimed[found[0]])
+            for turn, text in enumerate(part.texts)
+            for found in pattern.finditer(text)
+            if claimed[found[0]] == _MAKER or not _SURNAME.match(text, found.end())
+        ]
+
+    def systems(self, part: Part, asked: str) -> list[Stretch]:
+        named = [(turn, found) for turn, text in enumerate(part.texts) for found in self._systems.finditer(text)]
+        topics = {_bare(name) for name in self._systems.findall(asked)} if named else set()
+        return [Stretch(turn, *found.span(), _OTHER) for turn, found in named if _bare(found[0]) not in topics]
+
+
+def _bare(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+def problems(material: Material) -> Iterator[Problem]:
+    reader = _Reader(set(items.systems(material.file)))
+    own: dict[Part, list[Stretch]] = {}
+    others: dict[Part, list[Stretch]] = {}
+    for entry in material.entries:
+        advance()
+        written = [part for part in entry.outputs if part.texts]
+        asked = "\n".join(text for part in entry.fields for text in part.texts).casefold() if written else ""
+        for part in written:
+            if stretches := reader.own(part, asked):
+                own[part] = stretches
+            elif stretches := reader.systems(part, asked):
+                others[part] = stretches
+    yield _problem(material, Fault.SELF_NAMING, own, "name themselves or their maker")
+    yield _problem(material, Fault.SYSTEM_NAMED, others, "name a system of this study")
+
+
+def _problem(material: Material, kind: Fault, found: dict[Part, list[Stretch]], deed: str) -> Problem:
+    systems = Counter(part.name for part in found)
+    names = Counter(part.texts[one.turn][one.start : one.end] for part, some in found.items() for one in some)
+    whose, words = (listed((name for name, _ in counted.most_common()), 3) for counted in (systems, names))
+    return Problem(
+        kind,
+        "",
+        [Hit(part, f"{part.name}: {stretches[0].excerpt(part)}") for part, stretches in found.items()],
+        lambda n: f"Outputs of {whose} {deed} in {n}: {words}.",
+        (Remedy.MASK, Remedy.EXCLUDE, Remedy.ACCEPT),
+        text_masks.change(material, found.__getitem__),
+    )

@@ -1,0 +1,291 @@
+"""All that was judged and ruled about one item, in systems."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import Any
+
+from annotator.base.errors import InputError
+from annotator.lead.core import slot_mapping
+from annotator.model.cases import Deed, Outcome, Ruling, UnitDeed
+from annotator.model.settings import Purpose
+from annotator.model.tasks import SEEN_ANSWER, Flag, Judgment, Rater, RaterKind, counting
+from annotator.model.values import Target, Value
+from annotator.questions.form import Form
+from annotator.rater.ruling_checks import agree
+from annotator.store.file import File
+from annotator.store.key import item_records, items
+from annotator.store.key.item_records import POOL, History, Showing, Unit
+from annotator.store.key.items import Item
+from annotator.store.key.marks import Mark
+
+_REVEALING = (UnitDeed.PRACTICE, UnitDeed.EXAMPLE)
+
+
+@dataclass(frozen=True, slots=True)
+class Opinion:
+    """A judgment past the border."""
+
+    task: Showing
+    judgment: Judgment
+    values: Mapping[Target, Value]
+    form: Form
+
+    @property
+    def rater(self) -> Rater:
+        return self.task.rater
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        """Of one rater's answers for one target, the highest counts: the last in that rater's own order."""
+        return (0, 0) if self.task.position is None else (1, self.task.position)
+
+    def covers(self, target: Target) -> bool:
+        return target in self.values or Flag.BAD_ITEM in self.judgment.flags or self.form.spared(target, self.values)
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """A ruling past the border. A target held with None takes the ruling's outcome."""
+
+    ruling: Ruling
+    expert: Rater
+    values: Mapping[Target, Value]
+
+
+@dataclass(slots=True)
+class UnitRecord:
+    item: str
+    unit: Unit
+    targets: list[Target]
+    required: list[Target]
+    opinions: list[Opinion]  # People's planned judgments and tie-breaks, of the unit's present round.
+    skips: list[Opinion]
+    waiting: list[Showing]  # Given out or in the pool, and neither judged nor withdrawn.
+    decisions: list[Decision]  # Those not undone, oldest first.
+    item_excluded: bool = False
+    request: str | None = None  # The lead's words, while the lead waits for a ruling on it.
+    revealed: bool = False  # Its item is shown to raters with the answer, so no one can judge it blind any more.
+    extra: int = 0  # How many more raters should break a tie. Settling its item sets this, and the next.
+    voters: frozenset[str] = frozenset()  # Who answered the tied question, in this unit or another.
+    siblings: Sequence[Unit] = ()  # Every unit of its item.
+    metadata: Mapping[str, Any] = field(default_factory=dict)  # Of its item, like the next.
+    declined: frozenset[str] = frozenset()  # Who declined any task of it.
+    rivals: Sequence[Decision] = ()  # Rulings of several experts that differ, and that no later one has replaced.
+    contested: Sequence[Target] = ()  # What those differ on.
+    last_ruling: str | None = None  # The last that the study got: a ruling made now replaces all up to it.
+
+    @property
+    def live(self) -> bool:
+        """A unit that left the plan before anyone judged it asks nothing any more."""
+        return bool(self.unit.planned or self.opinions or self.decisions)
+
+    @property
+    def excluded(self) -> bool:
+        ruled_out = bool(self.decisions) and self.decisions[-1].ruling.outcome is Outcome.EXCLUDED
+        return self.item_excluded or (ruled_out and not self.rivals)
+
+    def changed_since(self, ruling: Ruling) -> bool:
+        """Whether it has a judgment, or a revision, that the ruling's expert did not see."""
+        return any(one.judgment.id not in ruling.saw for one in self.opinions)
+
+    @property
+    def involved(self) -> set[str]:
+        """Who cannot be given this unit: they have it, have had it, or have seen its case."""
+        people = {opinion.rater.id for opinion in (*self.opinions, *self.skips) if self.is_whole(opinion)}
+        return people | self.voters | self.experts | {task.rater.id for task in self.waiting}
+
+    @property
+    def told(self) -> set[str]:
+        """Who was told its ruling, as feedback."""
+        return {rater for mark in self.unit.marks if mark.deed is UnitDeed.FEEDBACK for rater in mark.detail["raters"]}
+
+    @property
+    def experts(self) -> set[str]:
+        """Who has seen its case, or was told its ruling."""
+        return self.told | {task.rater.id for task in self.unit.tasks if task.purpose is Purpose.CASE}
+
+    @property
+    def locked(self) -> bool:
+        """Whether raters may know its answer, so that it cannot go out again."""
+        return self.revealed or self.unit.last(UnitDeed.FEEDBACK) is not None
+
+    @property
+    def waived(self) -> bool:
+        """Whether it lies outside the experts' budget. A new judgment brings it back."""
+        mark = self.unit.last(UnitDeed.WAIVED) if self.unit.marks else None
+        saw = mark and mark.detail["saw"]
+        return bool(saw) and {one.judgment.id for one in self.opinions} <= set(saw or ())
+
+    def is_whole(self, opinion: Opinion) -> bool:
+        """An import may bring only some of a unit's answers."""
+        return opinion.task.source is None or opinion.judgment.skipped or all(map(opinion.covers, self.required))
+
+
+@dataclass(frozen=True, slots=True)
+class Dossier:
+    item: Item
+    units: list[UnitRecord]
+    decisions: list[Decision]  # Of all its units, oldest first.
+    exclusion: Mark | None  # By the lead.
+
+    @property
+    def blind(self) -> bool:
+        """Whether it can still go out with no one knowing its answer."""
+        return not self.exclusion and not any(record.locked for record in self.units)
+
+    def undone(self) -> Iterator[Showing]:
+        """The blind tasks that wait in raters' queues, and those of the plan in a hub's pool."""
+        yield from (task for record in self.units for task in record.waiting if task.rater is POOL)
+        for task in (task for record in self.units for task in record.unit.tasks):
+            if (
+                task.position is not None
+                and task.rater.kind is RaterKind.PERSON
+                and task.purpose is not Purpose.PRACTICE
+                and not (task.revisions or task.withdrawn)
+            ):
+                yield task
+
+    def met(self) -> set[str]:
+        """Who has the item, has had it, or saw it as a case."""
+        tasks = (task for record in self.units for task in record.unit.tasks)
+        return {task.rater.id for task in tasks if task.sent or task.revisions or not task.withdrawn}
+
+    def related(self, record: UnitRecord) -> list[UnitRecord]:
+        """A unit, and those that share a target with it: its case shows answers from them all."""
+        return [other for other in self.units if other is record or set(other.targets) & set(record.targets)]
+
+
+def opinion(form: Form, task: Showing, judgment: Judgment) -> Opinion:
+    return Opinion(task, judgment, slot_mapping.to_systems(form, judgment.answers, task.order), form)
+
+
+def is_planned_person(task: Showing) -> bool:
+    return task.purpose is Purpose.PLANNED and task.rater.kind is RaterKind.PERSON
+
+
+def _votes(task: Showing, unit: Unit) -> bool:
+    """Whether its judgment counts towards labels."""
+    return (
+        task.purpose in (Purpose.PLANNED, Purpose.TIE_BREAK)
+        and task.rater.kind is RaterKind.PERSON
+        and not task.aside
+        and task.round == unit.round
+    )
+
+
+def assemble(form: Form, stored: History) -> Dossier:
+    records: list[UnitRecord] = []
+    case_tasks: dict[str, tuple[UnitRecord, Showing]] = {}
+    revealed = any(mark.deed in _REVEALING for unit in stored.units for mark in unit.marks)
+    declined = frozenset(
+        task.rater.id
+        for unit in stored.units
+        for task in unit.tasks
+        if any(one.declined for one in task.revisions) and all(one.skipped for one in task.revisions)
+    )
+    for unit in stored.units:
+        targets = list(slot_mapping.targets(form, unit.systems).values())
+        required = [target for target in targets if form.questions[target.question].required]
+        record = UnitRecord(stored.item.name, unit, targets, required, [], [], [], [], revealed=revealed)
+        record.siblings, record.metadata, record.declined = stored.units, stored.item.metadata, declined
+        records.append(record)
+        for task in unit.tasks:
+            if task.purpose is Purpose.CASE:
+                case_tasks[task.id] = record, task
+            elif not _votes(task, unit):
+                continue
+            elif judgment := counting(task.revisions):
+                if judgment.seen != SEEN_ANSWER and not judgment.declined:
+                    (record.skips if judgment.skipped else record.opinions).append(opinion(form, task, judgment))
+            elif not (task.withdrawn or task.spare):
+                record.waiting.append(task)
+        if unit.pooled:
+            record.waiting += [task for task in unit.pooled if _votes(task, unit)]
+
+    undone = {ruling.replaces for ruling in stored.rulings if ruling.outcome is Outcome.UNDONE}
+    decisions = []
+    for ruling in stored.rulings:
+        if ruling.outcome is not Outcome.UNDONE and ruling.id not in undone:
+            record, task = case_tasks[ruling.task]
+            decisions.append(Decision(ruling, task.rater, slot_mapping.to_systems(form, ruling.answers, task.order)))
+            record.decisions.append(decisions[-1])
+            record.last_ruling = ruling.id
+    for record in records:
+        if record.decisions[1:] and any(case_tasks[one.ruling.task][1].sent for one in record.decisions):
+            decisions = _weigh_rivals(form, stored, record, decisions)
+    return Dossier(stored.item, records, decisions, _apply_marks(stored, records) if stored.marks else None)
+
+
+def _weigh_rivals(form: Form, stored: History, record: UnitRecord, decisions: list[Decision]) -> list[Decision]:
+    """Rulings from packets arrive in any order, so a unit's take the order in which their cases were handed out."""
+    handed = {task.id: place for place, task in enumerate(record.unit.tasks)}
+    arrived = {ruling.id: place for place, ruling in enumerate(stored.rulings)}
+    record.decisions.sort(key=lambda one: (handed[one.ruling.task], one.ruling.id))
+    replaced = max(arrived.get(one.ruling.replaces or "", -1) for one in record.decisions)
+    latest = {one.expert.id: one for one in record.decisions}
+    standing = [one for one in latest.values() if arrived[one.ruling.id] > replaced]
+    apart = {target for pair in combinations(standing, 2) for target in _differences(form, record, *pair)}
+    if apart:
+        record.rivals, record.contested = standing, [target for target in record.targets if target in apart]
+    own = iter(record.decisions)
+    return [next(own) if one.ruling.task in handed else one for one in decisions]
+
+
+def _differences(form: Form, record: UnitRecord, first: Decision, second: Decision) -> Iterator[Target]:
+    excluding = sum(one.ruling.outcome is Outcome.EXCLUDED for one in (first, second))
+    for target in first.values.keys() | second.values.keys() if excluding < 2 else ():
+        given = [one.values[target] for one in (first, second) if target in one.values]
+        if not given[1:]:  # The other expert let the raters' answers stand.
+            given += [one.values[target] for one in one_each(record.opinions, target)]
+        answers = [value for value in given if value is not None]
+        if excluding or (answers and (answers != given or not agree(form.questions[target.question], answers))):
+            yield target
+
+
+def _apply_marks(stored: History, records: list[UnitRecord]) -> Mark | None:
+    """Gives the exclusion that stands, if one does."""
+
+    def standing(deed: Deed, undoing: Deed) -> Mark | None:
+        last = next((one for one in reversed(stored.marks) if one.deed in (deed, undoing)), None)
+        return last if last and last.deed is deed else None
+
+    exclusion, request = standing(Deed.EXCLUDED, Deed.INCLUDED), standing(Deed.ESCALATED, Deed.RECALLED)
+    for record in records:
+        record.item_excluded = exclusion is not None
+        if request and record.live and not record.excluded:
+            answered = any(one.ruling in stored.rulings[request.rulings :] for one in record.decisions)
+            record.request = None if answered else request.reason
+    return exclusion
+
+
+def everything(file: File, form: Form) -> Iterator[Dossier]:
+    return (assemble(form, stored) for stored in item_records.everything(file))
+
+
+def of_item(file: File, form: Form, item: Item) -> Dossier:
+    return assemble(form, item_records.of_item(file, item))
+
+
+def of_case(file: File, form: Form, case: int, cure: str) -> tuple[Dossier, UnitRecord]:
+    """A case has its unit's id."""
+    item = items.of_unit(file, case) if 0 < case < 2**63 else None
+    if item is None:
+        raise InputError(f"{file.path} has no case {case}. {cure}")
+    found = of_item(file, form, item)
+    return found, next(record for record in found.units if record.unit.id == case)
+
+
+def numbered(file: File, form: Form, numbers: Sequence[int]) -> Iterator[Dossier]:
+    return (assemble(form, stored) for stored in item_records.of_items(file, items.numbered(file, numbers)))
+
+
+def one_each(opinions: list[Opinion], target: Target) -> list[Opinion]:
+    """Each rater's one answer for a target, which may have been on screen in several units."""
+    latest: dict[str, Opinion] = {}
+    for one in opinions:
+        if one.values.get(target) is not None:
+            held = latest.get(one.rater.id)
+            if held is None or one.rank >= held.rank:
+                latest[one.rater.id] = one
+    return list(latest.values())

@@ -1,0 +1,1 @@
+"""Takes the names of people, systems and items out of free text."""

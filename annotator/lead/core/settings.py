@@ -1,0 +1,213 @@
+"""A study's settings: read from a table, checked, and changed only where stored answers keep their meaning."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from annotator.base.errors import InputError
+from annotator.base.words import listed, quoted, suggestion
+from annotator.lead.core import intake_rules
+from annotator.model.cases import Reason
+from annotator.model.intake import LEAST_GROUP, Requirement
+from annotator.model.settings import Controls, Kind, OnDisagreement, Pairing, Pairs, Plan, Show
+from annotator.model.settings_reader import Section
+from annotator.questions.base import MEANINGS, Question, read_trigger
+from annotator.questions.form import Form
+from annotator.questions.form_reader import open_part, read_form
+from annotator.store import intakes, open_half
+from annotator.store.file import File
+from annotator.store.key import items, ledger, units
+
+UNNAMED = "The settings"  # In messages, for those that come from no file.
+_MOST_HIDDEN = 0.5
+SWITCHES = (Reason.DISAGREEMENT, Reason.UNSURE, Reason.BAD_ITEM, Reason.ESCALATE, Reason.SKIPPED)
+
+
+@dataclass(frozen=True)
+class Settings:
+    table: Mapping[str, Any]
+    form: Form
+    pairing: Pairing
+    plan: Plan
+    controls: Controls
+    requirements: tuple[Requirement, ...]
+    least_group: int  # The fewest raters in a slice by an intake answer.
+
+    def on_disagreement(self, question: Question) -> OnDisagreement:
+        return question.on_disagreement or self.plan.on_disagreement
+
+    def wants_expert(self, question: Question) -> bool:
+        """At once, or after extra raters."""
+        return self.on_disagreement(question) is not OnDisagreement.MERGE
+
+    @property
+    def breaks_ties(self) -> bool:
+        return any(self.on_disagreement(one) is OnDisagreement.EXTRA_RATER for one in self.form.questions.values())
+
+
+def read(table: Mapping[str, Any], place: str) -> Settings:
+    root = Section(table, place)
+    outputs = root.section("outputs")
+    form = read_form(root, outputs)
+    asking = root.section("intake")
+    settings = Settings(
+        table,
+        form,
+        _read_pairing(outputs, form),
+        _read_plan(root.section("plan"), form),
+        _read_controls(outputs, form),
+        tuple(intake_rules.read_rule(rule, form) for rule in asking.sections("rules")),
+        asking.whole("least_group", LEAST_GROUP, least=1),
+    )
+    outputs.finish()
+    root.finish()
+    return settings
+
+
+def _read_pairing(section: Section, form: Form) -> Pairing:
+    if not form.outputs or form.outputs.show is not Show.PAIR:
+        return Pairing()
+    implied = Pairs.SAMPLE if "pairs_per_item" in section.table else Pairs.ALL
+    if "baseline" in section.table:
+        implied = Pairs.BASELINE
+    pairs = section.choice("pairs", Pairs, implied)
+    per_item = section.whole("pairs_per_item", least=1) if pairs is Pairs.SAMPLE else 0
+    return Pairing(pairs, per_item, section.text("baseline") if pairs is Pairs.BASELINE else "")
+
+
+def _read_controls(section: Section, form: Form) -> Controls:
+    reference, anchors = section.text("hidden_reference", ""), section.entries("anchors", [])
+    clips = [field.name for field in form.fields if field.kind is Kind.AUDIO]
+    if (reference or anchors) and not (reference in clips and form.outputs and form.outputs.kind is Kind.AUDIO):
+        section.refuse("`hidden_reference` names an audio field, beside audio outputs, and `anchors` needs it.")
+    if not all(type(hertz) is int and hertz >= 200 for hertz in anchors):
+        section.refuse("`anchors` are cut-offs in hertz, from 200 up, such as [3500, 7000].")
+    return Controls(reference, tuple(anchors))
+
+
+def _read_plan(section: Section, form: Form) -> Plan:
+    switches = [reason.value for reason in SWITCHES]
+    route = section.entries("route", switches)
+    for name in route:
+        if name not in switches:
+            section.refuse(f"`route` cannot hold {quoted(name)}. {suggestion(name, switches)}")
+    answers, metadata = [], []
+    for rule in section.sections("route_when"):
+        if ("question" in rule.table) == ("metadata" in rule.table):
+            rule.refuse("name either a `question` or a key of the `metadata`.")
+        if "question" in rule.table:
+            if (name := rule.text("question")) not in form.questions:
+                rule.refuse(f"{quoted(name)} is not a question. {suggestion(name, form.questions)}")
+            answers.append(read_trigger(rule, name, form.questions[name]))
+        else:
+            metadata.append(read_trigger(rule, rule.text("metadata"), None))
+    overlap, lead_by = section.whole("overlap", 2, least=1), section.whole("lead_by", 1, least=1)
+    audit_rate = section.share("audit_rate", 0)
+    plan = Plan(
+        overlap=overlap,
+        on_disagreement=section.choice("on_disagreement", OnDisagreement, OnDisagreement.EXPERT),
+        route=frozenset(map(Reason, route)),
+        answer_triggers=tuple(answers),
+        metadata_triggers=tuple(metadata),
+        items=section.whole("items", 0),
+        suggestions=section.switch("suggestions", False),
+        overlap_share=section.share("overlap_share", 1),
+        lead_by=lead_by,
+        max_raters=section.whole("max_raters", overlap + 2 * lead_by - 1, least=overlap),
+        practice=section.whole("practice", 0),
+        pass_mark=section.share("pass_mark", 0),
+        gold_rate=section.share("gold_rate", 0, _MOST_HIDDEN),
+        repeat_rate=section.share("repeat_rate", 0, _MOST_HIDDEN),
+        audit_rate=audit_rate,
+        answer_first=section.switch("answer_first", False) or audit_rate > 0,
+        feedback=section.switch("feedback", False),
+        once_per_item=section.switch("once_per_item", False),
+    )
+    section.finish()
+    return plan
+
+
+@lru_cache(8)
+def _read_again(text: str, where: str) -> Settings:
+    return read(json.loads(text), where)
+
+
+def load(file: File) -> Settings:
+    """The result is shared between callers, so none may change it."""
+    return _read_again(json.dumps(ledger.settings(file)), str(file.path))
+
+
+def save(file: File, settings: Settings) -> None:
+    ledger.save_settings(file, settings.table)
+    open_half.set_meta(file, "form", open_part(settings.table))
+
+
+def amend_plan(file: File, **keys: object) -> None:
+    table = ledger.settings(file)
+    save(file, read(table | {"plan": table.get("plan", {}) | keys}, str(file.path)))
+
+
+def check_change(file: File, new: Settings, place: str) -> None:
+    old = load(file)
+    problem = items.count(file) and _item_problem(old, new)
+    if not problem and (change := _task_problem(old, new)) and units.begun(file):
+        problem = f"tasks have been sent or answered, so {change}"
+    change = _lost_meaning(old.form.intake.questions, new.form.intake.questions)
+    if not problem and change and (ledger.times_done(file, "packet") or intakes.every(file)):
+        problem = f"the intake form has been sent or answered, so {change}"
+    if problem:
+        raise InputError(f"{place}: {problem} Undo that change, or make a new study.")
+
+
+def needs_new_tasks(old: Settings, new: Settings) -> bool:
+    """Whether a study that has not begun draws its units and tasks anew."""
+    drawn = {(one.plan.items, one.plan.practice, one.plan.once_per_item) for one in (old, new)}
+    return bool(_task_problem(old, new)) or len(drawn) > 1
+
+
+def _item_problem(old: Settings, new: Settings) -> str | None:
+    def stored(form: Form) -> dict[str, str]:
+        kinds = {field.name: field.kind for field in form.fields} | (
+            {"outputs": form.outputs.kind} if form.outputs else {}
+        )
+        return {name: kind.value if kind.is_media or kind is Kind.CHAT else "text" for name, kind in kinds.items()}
+
+    if old.controls != new.controls:
+        return "the study has items, so its hidden reference and anchors cannot change."
+    if changed := {name for name, _ in stored(old.form).items() ^ stored(new.form).items()}:
+        return (
+            f"the study has items, so {listed(sorted(changed))} cannot be added, removed or turned into another medium."
+        )
+    return None
+
+
+def _task_problem(old: Settings, new: Settings) -> str | None:
+    shown = {(one.form.outputs and one.form.outputs.show, one.pairing) for one in (old, new)}
+    if len(shown) > 1:
+        return "the way in which outputs are shown and paired cannot change."
+    if len({frozenset(field.name for field in one.form.fields if field.experts_only) for one in (old, new)}) > 1:
+        return "the fields that only experts see cannot change."
+    if problem := _lost_meaning(old.form.questions, new.form.questions):
+        return problem
+    for name, question in new.form.questions.items():
+        if question.required and not (name in old.form.questions and old.form.questions[name].required):
+            return f"the question {quoted(question.prompt)} can only be optional: those tasks did not require it."
+    return None
+
+
+def _lost_meaning(old: Mapping[str, Question], new: Mapping[str, Question]) -> str | None:
+    for name, question in old.items():
+        called = f"the question {quoted(question.prompt)}"
+        if name not in new:
+            return f"{called} cannot be removed, and keeps its name {quoted(name)}. Its wording can change."
+        after = new[name].meaning()
+        for key, before in question.meaning().items():
+            now = after.get(key)
+            if isinstance(before, set) and isinstance(now, set):
+                if lost := before - now:
+                    return f"{called} must keep {listed(sorted(lost))} among its options. Captions can change."
+            elif before != now:
+                return f"{called} must keep {MEANINGS[key]}."
+    return None

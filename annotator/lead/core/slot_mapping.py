@@ -1,0 +1,67 @@
+"""Where slots turn into systems, and back. Nothing else knows both."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from annotator.base.errors import AnswerError
+from annotator.formats.table.rows import as_text
+from annotator.model.settings import About
+from annotator.model.tasks import Task
+from annotator.model.values import NOT_APPLICABLE, SLOTS, Answers, Cell, Target, Value
+from annotator.questions.base import Question
+from annotator.questions.form import Form, name_of
+
+
+def targets(form: Form, order: Sequence[str]) -> Mapping[Cell, Target]:
+    """What each cell is about, on a task that shows these systems in this order."""
+    return _targets(form, tuple(order))
+
+
+@lru_cache(4096)
+def _targets(form: Form, order: tuple[str, ...]) -> Mapping[Cell, Target]:
+    systems = dict(zip(SLOTS, order, strict=False))
+    return {cell: form.target(cell, systems) for cell in form.cells(list(systems))}
+
+
+def _translated(question: Question, value: Value, names: Mapping[str, str]) -> Value:
+    return value if value is None or value is NOT_APPLICABLE else question.translate(value, names)
+
+
+def to_systems(form: Form, answers: Answers, order: Sequence[str]) -> dict[Target, Value]:
+    systems = dict(zip(SLOTS, order, strict=False))
+    return {
+        form.target(cell, systems): _translated(form.questions[cell.question], value, systems)
+        for cell, value in form.flatten(answers).items()
+    }
+
+
+def to_slots(form: Form, values: Mapping[Target, Value], order: Sequence[str]) -> dict[Cell, Value]:
+    """Those of the values that a task with this order has a cell for."""
+    slots = dict(zip(order, SLOTS, strict=False))
+    return {
+        cell: _translated(form.questions[cell.question], values[target], slots)
+        for cell, target in targets(form, order).items()
+        if target in values
+    }
+
+
+def from_table(form: Form, cell: Cell, value: Value, task: Task, order: Sequence[str]) -> Value:
+    """A value from a lead's table, which speaks of systems, checked as it would be in this task's slots."""
+    question = form.questions[cell.question]
+    value = value if isinstance(value, list | dict) else question.parse(as_text(value))
+    systems = dict(zip(SLOTS, order, strict=False))
+    try:
+        value = question.check(question.translate(value, {system: slot for slot, system in systems.items()}))
+        value = _translated(question, question.fit(value, task, form.subject(cell, task)), systems)
+        if lack := form.lacks(
+            cell, value, Task("", task.fields, dict(zip(order, task.outputs.values(), strict=False)))
+        ):
+            raise AnswerError(lack)
+    except AnswerError as error:  # The lead knows no slots.
+        raise AnswerError(f"{name_of(cell._replace(slot=cell.slot and systems[cell.slot]))}: {error}") from None
+    return value
+
+
+def cell_of(form: Form, target: Target, order: Sequence[str]) -> Cell:
+    about_output = form.questions[target.question].about is About.OUTPUT
+    return Cell(target.question, SLOTS[list(order).index(target.systems[0])] if about_output else None)

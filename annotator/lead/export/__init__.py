@@ -1,0 +1,1 @@
+"""Writes a study's contents as tables and in outside formats."""

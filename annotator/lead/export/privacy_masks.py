@@ -1,0 +1,43 @@
+"""Keeps the private data that the lead masked out of outside formats, which are made to be passed on."""
+
+from typing import Any
+
+from annotator.lead.checks import published_details
+from annotator.lead.checks.published_details import Decisions, SecretFinder
+from annotator.model.findings import Remedy
+from annotator.model.settings import Level
+from annotator.questions.form import Form
+from annotator.store.file import File
+
+
+class ExportMasks:
+    def __init__(self, file: File, form: Form) -> None:
+        self._form = form
+        self._keeps_offsets = any(question.level is Level.SPANS for question in form.questions.values())
+        self._any = published_details.any_masked(file)
+        in_items = published_details.in_items(file) if self._any else {}
+        self._decisions = Decisions(file, in_items)
+        self._finder = SecretFinder(in_items)
+
+    def value(self, value: Any, label: str = "") -> Any:
+        """Return a text, or a list or a mapping with texts in it, with the masks applied."""
+        if not self._any:
+            return value
+        if isinstance(value, dict):
+            return {key: self.value(inner, key) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [self.value(inner, label) for inner in value]
+        if not isinstance(value, str):
+            return value
+        occurrences = self._finder.find(value, label)
+        hidden = [occurrence for occurrence in occurrences if self._decisions.of(occurrence.secret) is Remedy.MASK]
+        return published_details.masked(
+            value, hidden, published_details.blocks if self._keeps_offsets else published_details.word
+        )
+
+    def line(self, line: dict[str, Any]) -> dict[str, Any]:
+        """Return an exported item with its texts masked. Its id and the paths of its media stay."""
+        keys = [field.name for field in self._form.fields if not field.kind.is_media]
+        if self._form.outputs and not self._form.outputs.kind.is_media:
+            keys.append("outputs")
+        return line | {key: self.value(line[key]) for key in keys if key in line}

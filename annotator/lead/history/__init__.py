@@ -1,0 +1,1 @@
+"""What was done to a study, why a label is what it is, and erasure."""

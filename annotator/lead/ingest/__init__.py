@@ -1,0 +1,1 @@
+"""Makes a study, and takes items, outputs and judgments into it."""

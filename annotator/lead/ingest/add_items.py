@@ -1,0 +1,329 @@
+"""Adds items and outputs from tables: all of them, or none."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, NoReturn
+
+from annotator.base.errors import AnswerError, InputError
+from annotator.base.progress import advance
+from annotator.base.words import count, listed, quoted, suggestion
+from annotator.formats.table import cell_grid, folder, table_reader
+from annotator.formats.table.rows import Embedded, OnBad, Row, RowError, as_text, raising
+from annotator.lead.core import given_answers
+from annotator.lead.core.settings import Settings
+from annotator.lead.ingest import item_rows, item_sample
+from annotator.lead.ingest.erased_rows import Bar
+from annotator.lead.ingest.item_rows import ItemRow
+from annotator.lead.ingest.output_join import Joiner
+from annotator.lead.ingest.rejected_rows import Rejects
+from annotator.media import media_files
+from annotator.model.reports import Added
+from annotator.model.settings import Kind, Show
+from annotator.model.sources import Join, Source
+from annotator.model.values import SLOTS
+from annotator.questions.form import Form
+from annotator.store import contents
+from annotator.store.contents import Stored
+from annotator.store.file import File
+from annotator.store.key import items, ledger, remedies
+from annotator.store.key.items import Item
+
+Rows = Callable[[Form, Source], Iterable[ItemRow]]
+_Read = Callable[[Source, OnBad], Iterable[ItemRow]]
+_sorted_json = json.JSONEncoder(sort_keys=True).encode
+
+
+def add(file: File, chosen: Settings, sources: Iterable[Source], rows: Rows = item_rows.read) -> Added:
+    form, added, sources = chosen.form, Added(), list(sources)
+
+    def read(source: Source, bad: OnBad) -> Iterable[ItemRow]:
+        return item_rows.read(form, source, bad) if rows is item_rows.read else rows(form, source)
+
+    with file.writing(), Rejects(file) as rejects:
+        if sources and sources[0].joins and not items.count(file):
+            sources[0] = _as_first(form, sources[0], read)
+        sampled, drawn = [one for one in sources if one.sample and not one.joins], None
+        if sampled and (sample := sampled[0].sample):
+            drawn = item_sample.draw(sample, (item for one in sampled for item in read(one, quietly(one))))
+            added.notices.append(str(drawn))
+        elif any(one.sample for one in sources):
+            raise InputError("These outputs join items that are in the study. Give --sample when you add the items.")
+        spanning: set[int] = set()
+        empty = 0
+        for source in sources:
+            adder = _Adder(file, chosen, source, added, spanning, drawn if source.sample and not source.joins else None)
+            empty += adder.take_all(read, rejects)
+        rejects.check()
+    if rejects.rows:
+        added.rejected, added.rejects = rejects.rows, rejects.path
+        added.notices.append(str(rejects))
+    if form.outputs and added.items and not added.outputs:
+        added.notices.append("They have no outputs yet. Add those with --system NAME, or --map outputs.NAME=COLUMN.")
+    if empty:
+        added.notices.append(
+            f"{count(empty, 'empty cell')} counted as no output. To have them judged, add again with --keep-empty."
+        )
+    return added
+
+
+def quietly(source: Source) -> OnBad:
+    """For a look ahead: the bad rows are set aside when they are met again."""
+    return (lambda _: None) if source.skip_bad else raising
+
+
+def _as_first(form: Form, source: Source, read: _Read) -> Source:
+    """In an empty study, a system's file that holds the fields too makes the items."""
+    first = next(iter(read(source, quietly(source))), None)
+    if first and all(field.name in first.fields for field in form.fields if field.required):
+        return replace(source, joins=False)
+    return source
+
+
+class _Adder:
+    def __init__(
+        self,
+        file: File,
+        chosen: Settings,
+        source: Source,
+        added: Added,
+        spanning: set[int],
+        drawn: item_sample.Drawn | None,
+    ) -> None:
+        """`spanning` holds the items that were just made from one system's row."""
+        self._file, self._form, self._source, self._added, self._spanning = file, chosen.form, source, added, spanning
+        self._controls, self._drawn, self._folder = chosen.controls, drawn, source.folder
+        form = chosen.form
+        self._kinds = {field.name: field.kind for field in form.fields}
+        self._required = {field.name: None for field in form.fields if field.required}.keys()
+        self._media = frozenset(name for name, kind in self._kinds.items() if kind.is_media)
+        self._output_kind = form.outputs.kind if form.outputs else Kind.TEXT
+        self._annotated, self._bar = False, Bar(file)
+        self._by_system = source.by_system
+        self._joiner = Joiner(file, source, self._media) if source.joins else None
+        digest = table_reader.fingerprint(source) if source.in_memory or source.path.exists() else ""
+        self._number = ledger.add_source(file, source.path.name, digest, drawn.record() if drawn else None)
+        self._queue = items.Queue(file, self._number)
+
+    def take_all(self, read: _Read, rejects: Rejects) -> int:
+        """Gives the number of empty cells that were taken for no output."""
+        source, added, joiner = self._source, self._added, self._joiner
+        if joiner and source.join is Join.LINE:
+            skipped: list[RowError] = []
+            whole = sum(1 for _ in read(source, skipped.append if source.skip_bad else raising))
+            joiner.align(whole + len(skipped))
+        before, bad = (added.items, added.outputs), rejects.add if source.skip_bad else raising
+        unread = 0
+
+        def unreadable(error: RowError) -> None:
+            nonlocal unread
+            unread += 1
+            bad(error)
+
+        # The media of a row that is then refused must not stay.
+        undoable = source.skip_bad and bool(self._media or self._output_kind.is_media)
+        empty, rows, last, understood = 0, 0, 0, ""
+        for rows, item in enumerate(read(source, unreadable), 1):
+            last = item.position = item.position or rows
+            understood = understood or item.understood
+            if not rows % items.CHUNK:
+                advance()
+            if self._drawn and item not in self._drawn:
+                continue
+            try:
+                if undoable:
+                    with self._file.writing():
+                        self._take(item)
+                        self._queue.flush()
+                else:
+                    self._take(item)
+            except RowError as error:
+                bad(error)
+            else:
+                rejects.any_good = True
+                empty += item.empty_cells
+        self._queue.flush()
+        added.notices += self._bar.finish()
+        if joiner:
+            added.notices += joiner.notices()
+            added.unjoined += joiner.unjoined
+        if understood and source.path.is_dir() and (others := folder.passed_over(source.path)):
+            added.notices.append(
+                f"Left out {count(len(others), 'file')} of {source.path.name}, of no kind that can be shown: "
+                f"{listed(others, 5)}."
+            )
+        if understood:
+            whose = f"; outputs of {quoted(source.system)}" if source.system else ""
+            how = f", joined by {joiner.how}" if joiner and joiner.how else ""
+            added.understood.append(
+                f"Read {source.path} as {table_reader.described(source)}: {understood}{whose}{how}."
+            )
+        if (added.items, added.outputs) == before and not self._annotated:
+            ledger.drop_source(self._file, self._number)  # It held nothing new.
+        else:
+            ledger.set_rows(self._file, self._number, max(last, rows + unread))
+            ledger.record(self._file, "add", file=source.path.name)
+        return empty
+
+    def _take(self, item: ItemRow) -> None:
+        row, form, name = item.row, self._form, item.name
+        if self._joiner:
+            if (name := self._joiner.name_for(item)) is None:
+                return
+            if self._joiner.how is Join.TEXT:
+                item.fields = {}  # They matched, but for their spaces.
+        fields: dict[str, Stored] = {
+            field: self._store(row, field, text, kind) if field in self._media else text
+            for field, kind in self._kinds.items()
+            if (text := item.fields.get(field)) or (text == "" and field in self._required)
+        }
+        outputs: dict[str, Stored] = {}
+        for system, text in item.outputs.items():
+            outputs[system] = self._store(row, f"outputs.{system}", text, self._output_kind)
+        if not name:
+            name = _made_id(fields) if self._by_system and fields else _made_id(fields, outputs, item.metadata)
+        known = self._queue.named(name)
+        if not known and self._bar.stops_item(name, fields, outputs):
+            return
+        known = known and remedies.as_added(self._file, known)
+        had = known.outputs if known else ()
+        if self._controls.reference in fields:
+            outputs = self._make_controls(row, fields[self._controls.reference], {*outputs, *had}) | outputs
+        if form.outputs and form.outputs.show is Show.ALL and len({*outputs, *had}) > len(SLOTS):
+            row.refuse(f'a task shows {len(SLOTS)} outputs at most. Set `show = "one"`, or add fewer systems.')
+        gold = self._given(item, "gold", known, fields, outputs) if item.given["gold"] else {}
+        suggestions = self._given(item, "suggestions", known, fields, outputs) if item.given["suggestions"] else {}
+        if known:
+            self._extend(known, item, fields, outputs, gold, suggestions)
+            return
+        if not self._required <= fields.keys():
+            self._refuse_missing(row, next(name for name in self._required if name not in fields))
+        paths = {name: item.fields[name] for name in fields if name in self._media} if self._media else {}
+        about = item.metadata, gold, suggestions, paths
+        number = self._queue.add(
+            name, fields, about, _with_paths(item, outputs) if outputs else (), item.position, row.place
+        )
+        self._added.items += 1
+        self._added.outputs += len(outputs)
+        if self._by_system:
+            self._spanning.add(number)
+
+    @staticmethod
+    def _refuse_missing(row: Row, field: str) -> NoReturn:
+        has = listed(column for column, value in row.cells.items() if value is not None)
+        cure = f"Name its column with --map {field}=COLUMN, or set `required = false`; the row has {has}."
+        row.refuse(f"the field {quoted(field)} is missing. {cure} {'' if row.typed else cell_grid.NO_HEADER}".strip())
+
+    def _extend(
+        self,
+        known: Item,
+        item: ItemRow,
+        fields: Mapping[str, Stored],
+        outputs: Mapping[str, Stored],
+        gold: Mapping[str, Any],
+        suggestions: Mapping[str, Any],
+    ) -> None:
+        """An item can gain outputs, metadata, gold and suggestions. What it has already never changes."""
+        file, metadata = self._file, {} if self._by_system else item.metadata
+        had_outputs = {name: contents.body(file, one.content) for name, one in known.outputs.items() if name in outputs}
+        had_fields = dict.fromkeys(fields) | contents.body(file, known.content) if fields else {}
+        for what, old, new, cure in (
+            ("field", had_fields, fields, "each item an id"),
+            ("output of", had_outputs, outputs, "each version of a system a name"),
+            ("metadata", known.metadata, metadata, "each item an id"),
+            ("suggestion for", known.suggestions, suggestions, "each item an id"),
+            ("gold for", known.gold, gold, "each item an id"),
+        ):
+            if differing := [key for key in new if key in old and not _same(old[key], new[key])]:
+                place = items.place(file, known.id, differing[0] if new is outputs else None)
+                item.row.refuse(
+                    f"the id {quoted(known.name)} is taken by an item with another {what} {quoted(differing[0])}, "
+                    f"from {place}. Give {cure} of its own."
+                )
+        fresh = {system: body for system, body in outputs.items() if system not in known.outputs}
+        for system, body, path in _with_paths(item, fresh):
+            items.add_output(file, known.id, system, body, path, item.row.place)
+        self._added.outputs += len(fresh)
+        kept = known.metadata
+        if self._by_system and known.id in self._spanning:
+            # What differs from one system's row to the next describes an output, and not the item.
+            kept = {key: value for key, value in kept.items() if _same(value, item.metadata.get(key))}
+        about = {**metadata, **kept}, {**gold, **known.gold}, {**suggestions, **known.suggestions}
+        if about != (known.metadata, known.gold, known.suggestions):
+            items.annotate(file, replace(known, metadata=about[0], gold=about[1], suggestions=about[2]))
+            self._annotated = True
+        elif not fresh:
+            self._added.unchanged += 1
+
+    def _store(self, row: Row, column: str, text: str, kind: Kind) -> Stored:
+        if not kind.is_media:
+            return text
+        try:
+            if isinstance(text, Embedded):
+                return contents.add_media(self._file, *media_files.measured(*_cleaned(text.data, kind)))
+            if "://" in text or "\0" in text or not text.strip():
+                raise InputError("it is not the path of a file. Save the medium beside the data, and give its path.")
+            path = self._folder / text.strip().replace("\\", "/")
+            if not self._source.outside_media and not media_files.lies_in(path, self._folder):
+                raise InputError(
+                    "it lies outside the data's folder, and would be sent to raters. Allow that with --outside-media."
+                )
+            return contents.add_media(self._file, *media_files.measured(*media_files.read(path, kind)))
+        except InputError as error:
+            row.refuse(f"{quoted(text)} cannot be used: {error}", column)
+
+    def _make_controls(self, row: Row, reference: Stored, present: set[str]) -> dict[str, Stored]:
+        from annotator.media.audio import mushra_anchors
+
+        assert isinstance(reference, dict)
+        data = contents.media_bytes(self._file, reference["media"])
+        wanted = {name: cutoff for name, cutoff in self._controls.systems.items() if name not in present}
+        try:
+            return {
+                name: contents.add_media(self._file, *media_files.measured(*mushra_anchors.make(data, cutoff)))
+                for name, cutoff in wanted.items()
+            }
+        except InputError as error:
+            row.refuse(str(error), self._controls.reference)
+
+    def _given(
+        self, item: ItemRow, group: str, known: Item | None, fields: Mapping[str, Stored], outputs: Mapping[str, Stored]
+    ) -> dict[str, Any]:
+        file, questions, checked = self._file, self._form.questions, {}
+        if known:
+            fields = contents.body(file, known.content)
+            outputs = {**outputs, **{system: contents.body(file, one.content) for system, one in known.outputs.items()}}
+        shown = [{name: contents.resolve(file, stored) for name, stored in part.items()} for part in (fields, outputs)]
+        for name, value in item.given[group].items():
+            if name not in questions:
+                item.row.refuse(
+                    f"{group} is given for {quoted(name)}, which is no question. {suggestion(name, questions)}"
+                )
+            try:
+                checked[name] = given_answers.checked(self._form, name, value, *shown)
+            except AnswerError as error:
+                item.row.refuse(str(error), f"{group}.{name}")
+        return checked
+
+
+def _with_paths(item: ItemRow, outputs: Mapping[str, Stored]) -> list[tuple[str, Stored, str | None]]:
+    return [(name, body, None if isinstance(body, str) else item.outputs.get(name)) for name, body in outputs.items()]
+
+
+def _cleaned(data: bytes, kind: Kind) -> tuple[bytes, str]:
+    from annotator.media.audio import audio_files
+    from annotator.media.image import images
+
+    if len(data) > media_files.MAX_BYTES:
+        raise InputError(f"it is larger than {media_files.MAX_BYTES // 10**6} MB. Use a smaller file.")
+    return images.clean(data) if kind is Kind.IMAGE else audio_files.clean(data)
+
+
+def _same(old: object, new: object) -> bool:
+    """A CSV cell holds a number or a list as text, and is still that value."""
+    return old == new or (old is not None and as_text(old) == as_text(new))
+
+
+def _made_id(*parts: object) -> str:
+    return hashlib.sha256(_sorted_json(parts).encode()).hexdigest()[:16]

@@ -1,0 +1,90 @@
+"""Makes a study's file from settings or a template, and changes its settings later."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from annotator.base.bundled import templates
+from annotator.base.errors import FileError, InputError
+from annotator.base.files import PathLike
+from annotator.base.words import quoted, suggestion
+from annotator.formats import study_toml
+from annotator.lead.assignment import assign_tasks, suggestions
+from annotator.lead.checks.apply_remedy import guard_marks
+from annotator.lead.core import guidelines, settings
+from annotator.lead.core.settings import Settings
+from annotator.model.tasks import random_id
+from annotator.model.values import to_json
+from annotator.store import open_half
+from annotator.store.file import File
+from annotator.store.key import ledger, units
+from annotator.store.schema import STUDY
+
+Config = PathLike | Mapping[str, Any]
+
+
+def template_path(name: str) -> Path:
+    known = templates()
+    if name not in known:
+        raise InputError(f"There is no template {quoted(name)}. {suggestion(name, known)}")
+    return known[name]
+
+
+def template_settings(name: str) -> dict[str, Any]:
+    return study_toml.read(template_path(name))[0]
+
+
+@dataclass(frozen=True)
+class _Read:
+    settings: Settings
+    guideline: str | None
+    folder: Path | None  # Of the guideline's media.
+    place: str
+
+
+def _read(config: Config, guideline: str | None) -> _Read:
+    if isinstance(config, Mapping):
+        if "guideline" in config:
+            raise InputError("Settings from Python name no file. Give the Markdown itself, as guideline=….")
+        try:
+            table, named, folder, place = json.loads(to_json(dict(config)).encode()), None, None, settings.UNNAMED
+        except (TypeError, ValueError) as error:
+            raise InputError(f"The settings hold something that study.toml could not: {error}.") from None
+    else:
+        (table, named, folder), place = study_toml.read(Path(config)), str(config)
+    return _Read(settings.read(table, place), named if guideline is None else guideline, folder, place)
+
+
+@contextmanager
+def building(path: Path, config: Config, guideline: str | None, seed: int | None) -> Iterator[File]:
+    """A new study, which appears at `path` when the block succeeds."""
+    read = _read(config, guideline)
+    if path.exists():
+        raise FileError(f"{path} exists already. Choose another name for the new study.")
+    with File.create(path, STUDY) as file:
+        open_half.set_meta(file, "study", random_id())
+        ledger.plant_seed(file, seed)
+        settings.save(file, read.settings)
+        guidelines.publish(file, read.guideline or "", read.folder)
+        yield file
+
+
+def change(file: File, config: Config, guideline: str | None) -> None:
+    read = _read(config, guideline)
+    with file.writing():
+        settings.check_change(file, read.settings, read.place)
+        guard_marks(file, {name: one.level for name, one in read.settings.form.questions.items()})
+        old = settings.load(file)
+        settings.save(file, read.settings)
+        if units.any_tasks(file) and not units.begun(file) and settings.needs_new_tasks(old, read.settings):
+            units.clear(file)
+            # Where the team is too small for the new plan, nothing is out, and the next `assign` says why.
+            with suppress(InputError):
+                assign_tasks.assign(file, None, rebalance=False)
+        elif old.plan.suggestions or read.settings.plan.suggestions:
+            suggestions.refresh(file, read.settings)
+        if read.guideline is not None:
+            guidelines.publish(file, read.guideline, read.folder)

@@ -1,0 +1,269 @@
+"""Sorts the cells of a row into an item's id, fields, outputs, gold answers and metadata."""
+
+from bisect import bisect
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from annotator.base.errors import InputError
+from annotator.base.words import listed, quoted, suggestion
+from annotator.formats.table import dotted_paths, folder, jsonl, table_reader
+from annotator.formats.table.rows import OnBad, Row, RowError, as_text, find_column, plain_name, raising
+from annotator.media.text import chat
+from annotator.model.settings import Kind
+from annotator.model.sources import OUTPUT, Source
+from annotator.model.values import BOTH_BAD, TIE
+from annotator.questions.form import Form
+
+# A CSV cell cannot tell an empty output from none, so `export items` lists the empty ones in this column.
+EMPTY_OUTPUTS = "empty_outputs"
+GIVEN = ("gold", "suggestions")
+_GROUPS = ("outputs", *GIVEN)
+_SYSTEM = "\0system"  # A role that no field can be named as.
+_FILE_NAME = "file_name"  # The column of media in the table that Hugging Face keeps in a folder of them.
+_USUAL_OUTPUTS = (OUTPUT, "response", "answer", "completion", "prediction", "text", "path")
+
+
+@dataclass(slots=True)
+class ItemRow:
+    row: Row
+    name: str | None
+    fields: dict[str, str]
+    outputs: dict[str, str]
+    given: dict[str, dict[str, Any]]  # Gold answers and suggestions, each by question.
+    metadata: dict[str, Any]
+    empty_cells: int = 0
+    position: int = 0  # Among the rows of its table, bad ones included.
+    understood: str = ""  # What its columns were taken for.
+    spans: bool = False  # Other rows hold the same item's other outputs.
+
+
+@dataclass(frozen=True, slots=True)
+class _Layout:
+    id: str | None
+    fields: Mapping[str, str]
+    outputs: Mapping[str, str]
+    given: Mapping[str, Mapping[str, str]]
+    nested: Mapping[str, str]
+    metadata: tuple[str, ...]
+    output: str | None  # The column of the row's one output, and that of its system.
+    system: str | None
+    plain: bool  # It has fields and metadata only.
+    words: str
+
+
+def read(form: Form, source: Source, bad: OnBad = raising) -> Iterator[ItemRow]:
+    reader = _Reader(form, source)
+    nested = [
+        name for name in (*source.columns.values(), source.id_column, source.system_column) if name and "." in name
+    ]
+    unread: list[int] = []
+
+    def unreadable(error: RowError) -> None:
+        unread.append(error.row.line)
+        unread.sort()
+        bad(error)
+
+    an_item_a_line = table_reader.format_of(source) == "txt" and not source.by_system
+    met: set[int] = set()
+    for number, row in enumerate(table_reader.read(source, bad=unreadable), 1):
+        if an_item_a_line:
+            if not (text := row.text("text")).strip():
+                continue
+            if hash(text) in met:  # A repeated line is an item too, with outputs of its own.
+                row.cells = {"text": text, "line": row.line}
+            met.add(hash(text))
+        try:
+            item = reader.read(dotted_paths.lifted(row, nested) if nested else row)
+        except RowError as error:
+            bad(error)
+        else:
+            item.position = number + bisect(unread, row.line) if unread else number
+            yield item
+
+
+class _Reader:
+    def __init__(self, form: Form, source: Source) -> None:
+        self._form, self._source = form, source
+        self._kinds = {field.name: field.kind for field in form.fields}
+        self._layouts: dict[tuple[str, ...], _Layout] = {}
+        self.loose = table_reader.format_of(source) in (
+            table_reader.FOLDER,
+            "txt",
+        )  # Its columns are named for their kinds.
+        self._columnar = table_reader.format_of(source) in (
+            table_reader.FRAME,
+            "parquet",
+        )  # A null there is an absent key.
+        known = [field.name for field in form.fields] + ([OUTPUT] if source.by_system else [])
+        for name in source.columns:
+            if name not in known and not name.startswith(tuple(f"{group}." for group in _GROUPS)):
+                raise InputError(
+                    f"--map names {quoted(name)}, which is no field. {suggestion(name, [*known, 'outputs.SYSTEM'])}"
+                )
+
+    def _layout(self, row: Row) -> _Layout:
+        header = list(row.cells)
+        optional = {field.name for field in self._form.fields if not field.required}
+        keys = {"id": self._source.id_column, _SYSTEM: self._source.system_column}
+        wanted = {**self._source.columns, **{role: column for role, column in keys.items() if column}}
+        taken: dict[str, str] = {}
+        for name, column in wanted.items():
+            if found := find_column(column, header):
+                taken[name] = found
+            elif not (row.typed and name in optional):
+                row.refuse(f"there is no column {quoted(column)}. {suggestion(column, header)}")
+        header = [column for column in header if column not in self._source.hidden]
+        if self.loose:
+            taken = self._by_kind([name for name in header if name not in taken.values()], taken) | taken
+        if self._source.by_system and OUTPUT not in taken:
+            taken[OUTPUT] = self._output_column(row, [name for name in header if name not in taken.values()])
+        for name in ("id", *(field.name for field in self._form.fields), *_GROUPS, EMPTY_OUTPUTS):
+            # The column of ids can be a field too: files with no ids are joined on their prompts.
+            used = {column for role, column in taken.items() if role != "id"}
+            if name not in wanted and (found := find_column(name, (c for c in header if c not in used))):
+                taken.setdefault(name, found)
+        media = [name for name, kind in self._kinds.items() if kind.is_media and name not in (*taken, *wanted)]
+        if len(media) == 1 and _FILE_NAME in header and _FILE_NAME not in taken.values():
+            taken[media[0]] = _FILE_NAME
+        for column in header:
+            group, dot, name = column.partition(".")
+            if dot and plain_name(group) in _GROUPS and column not in taken.values():
+                taken.setdefault(f"{plain_name(group)}.{name.strip()}", column)
+
+        def under(prefix: str) -> dict[str, str]:
+            return {name.removeprefix(prefix): column for name, column in taken.items() if name.startswith(prefix)}
+
+        fields = {field.name: taken[field.name] for field in self._form.fields if field.name in taken}
+        nested = {name: taken[name] for name in (*_GROUPS, EMPTY_OUTPUTS) if name in taken}
+        metadata = tuple(column for column in row.cells if column not in taken.values())
+        roles = (
+            role.strip("\0") + ("" if role == column else f" from {quoted(column)}") for role, column in taken.items()
+        )
+        words = ", ".join(roles) or "no field"
+        words += ("" if "id" in taken or self._source.joins else "; ids made from the content") + (
+            f"; metadata {listed(metadata)}" if metadata else ""
+        )
+        return _Layout(
+            taken.get("id"),
+            fields,
+            under("outputs."),
+            {group: under(f"{group}.") for group in GIVEN},
+            nested,
+            metadata,
+            taken[OUTPUT] if self._source.by_system else None,
+            taken.get(_SYSTEM),
+            taken.keys() <= {"id", *fields},
+            words,
+        )
+
+    def _by_kind(self, header: list[str], taken: Mapping[str, str]) -> dict[str, str]:
+        """The output, and then each field, takes the file of its kind."""
+        outputs = self._form.outputs
+        kinds = ({OUTPUT: outputs.kind} if outputs and self._source.by_system else {}) | self._kinds
+        found: dict[str, str] = {}
+        for role, kind in sorted(kinds.items(), key=lambda one: (one[0] != OUTPUT, one[0] not in header)):
+            column = kind.value if kind.is_media else "text"
+            if role not in taken and column in header and column not in found.values():
+                found[role] = column
+        return found
+
+    def _output_column(self, row: Row, header: list[str]) -> str:
+        fields = {plain_name(field.name) for field in self._form.fields} | {"id"}
+        free = [name for name in header if plain_name(name) not in fields]
+        usual = [name for name in free if plain_name(name) in _USUAL_OUTPUTS]
+        if not usual and self._source.system_column:  # What is left of such a table describes the item.
+            row.refuse(f"no column looks like the output. Name it with --map output=COLUMN: {listed(header)}.")
+        usual = usual or free
+        if found := find_column(OUTPUT, usual):
+            return found
+        if len(usual) != 1:
+            row.refuse(f"the output could be any of {listed(usual)}. Name its column with --map output=COLUMN.")
+        return usual[0]
+
+    def read(self, row: Row) -> ItemRow:
+        keys = tuple(row.cells)
+        layout = self._layouts.get(keys) or self._layouts.setdefault(keys, self._layout(row))
+        name = None
+        if layout.id:
+            name = (value if type(value := row.cells[layout.id]) is str else _text(row, layout.id, value)).strip()
+        if name == "":
+            row.refuse("the id is empty. Fill it in, or remove the column to have ids made.", layout.id)
+        if name and row.unit == folder.FILE and self._source.system:
+            name = folder.without(self._source.system, name)
+        cells, fields = row.cells, {}
+        for field, column in layout.fields.items():
+            if type(value := cells[column]) is str and self._kinds[field] is not Kind.CHAT:
+                fields[field] = value
+            elif value is not None:
+                fields[field] = _content(row, column, value, self._kinds[field], "user")
+        # An empty CSV cell is an absent key, as it is when such a file is written.
+        metadata = {key: cells[key] for key in layout.metadata if row.typed or cells[key]}
+        if self._columnar:
+            metadata = {key: value for key, value in metadata.items() if value is not None}
+        item = ItemRow(
+            row, name, fields, {}, {"gold": {}, "suggestions": {}}, metadata, 0, 0, layout.words, bool(layout.output)
+        )
+        if not layout.plain:
+            self._read_outputs(item, layout)
+            for group in GIVEN:
+                self._read_given(item, layout, group)
+        return item
+
+    def _read_outputs(self, item: ItemRow, layout: _Layout) -> None:
+        row = item.row
+        given = {system: row.cells[column] for system, column in layout.outputs.items()}
+        if layout.output:
+            given[self._source.system or row.text(layout.system).strip()] = row.cells[layout.output]
+        kind = self._form.outputs.kind if self._form.outputs else Kind.TEXT
+        if (nested := row.cells.get(layout.nested.get("outputs", ""))) not in (None, ""):
+            if not isinstance(nested := _unpacked(nested), dict):
+                row.refuse('outputs go by system: {"model-x": "…"}, or a column `outputs.model-x` for each.', "outputs")
+            given = nested | given
+        listed_empty = row.text(layout.nested.get(EMPTY_OUTPUTS)).splitlines()
+        for system, value in given.items():
+            if not system.strip() or system.strip().casefold() in (TIE, BOTH_BAD) or not system.isprintable():
+                row.refuse(f"no system may be called {quoted(system)}. Rename it.")
+            if value == "" and not (
+                row.typed or self._source.keep_empty or self._source.by_system or system in listed_empty
+            ):
+                item.empty_cells += EMPTY_OUTPUTS not in layout.nested
+            elif value is not None:
+                item.outputs[system] = _content(row, f"outputs.{system}", value, kind, "assistant")
+        if item.outputs and not self._form.outputs:
+            row.refuse("it has outputs, and this study shows none. Add an [outputs] table to the study's settings.")
+
+    @staticmethod
+    def _read_given(item: ItemRow, layout: _Layout, group: str) -> None:
+        nested = _unpacked(item.row.cells.get(layout.nested.get(group, "")))
+        if not isinstance(nested, dict):
+            if nested not in (None, ""):
+                item.metadata[layout.nested[group]] = nested  # It names no question, so it is only kept.
+            nested = {}
+        answers = nested | {name: item.row.cells[column] for name, column in layout.given[group].items()}
+        item.given[group] = {name: value for name, value in answers.items() if value not in (None, "")}
+
+
+def _unpacked(value: Any) -> Any:
+    """A cell of a flat table can hold an object as JSON."""
+    if isinstance(value, str) and value.startswith("{"):
+        with suppress(ValueError):
+            found, end = jsonl.value_at(value, 0)
+            return value if value[end:].strip() else found
+    return value
+
+
+def _content(row: Row, column: str, value: object, kind: Kind, role: str) -> str:
+    if kind is not Kind.CHAT or value == "":
+        return _text(row, column, value)
+    try:
+        return chat.stored(value if isinstance(value, list | dict) else as_text(value), role)
+    except InputError as error:
+        row.refuse(str(error), column)
+
+
+def _text(row: Row, column: str | None, value: object) -> str:
+    if isinstance(value, list | dict):
+        row.refuse("it holds a list or an object, and text is needed. Give one string.", column)
+    return as_text(value)

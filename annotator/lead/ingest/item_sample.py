@@ -1,0 +1,78 @@
+"""Draws a seeded sample of the items in tables, in proportion from each stratum."""
+
+import hashlib
+import heapq
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from annotator.base.errors import InputError
+from annotator.base.words import count, listed, quoted, suggestion
+from annotator.formats.table import dotted_paths
+from annotator.formats.table.rows import as_text, find_column
+from annotator.lead.ingest.item_rows import ItemRow
+from annotator.model.sources import Sample
+
+
+def _rank(seed: int, item: ItemRow) -> int:
+    """It follows from the item alone, so the order of the rows does not matter."""
+    content = item.fields if item.spans and item.fields else (item.fields, item.outputs, item.metadata)
+    key = item.name or json.dumps(content, sort_keys=True)
+    return int.from_bytes(hashlib.sha256(f"{seed}:{key}".encode()).digest()[:8])
+
+
+@dataclass(frozen=True, slots=True)
+class Drawn:
+    sample: Sample
+    ranks: frozenset[int]
+    shares: dict[tuple[str, ...], tuple[int, int]]  # By stratum: how many were drawn, and of how many.
+
+    def __contains__(self, item: ItemRow) -> bool:
+        return _rank(self.sample.seed, item) in self.ranks
+
+    @property
+    def population(self) -> int:
+        return sum(size for _, size in self.shares.values())
+
+    def record(self) -> dict[str, Any]:
+        shares = [{"stratum": key, "drawn": drawn, "of": size} for key, (drawn, size) in self.shares.items()]
+        return asdict(self.sample) | {"population": self.population, "shares": shares}
+
+    def __str__(self) -> str:
+        text = f"Drew {len(self.ranks):,} of {count(self.population, 'item')} with seed {self.sample.seed}"
+        if self.sample.strata:
+            text += f", from {count(len(self.shares), 'stratum', 'strata')} of {listed(self.sample.strata)}"
+        missed = [" / ".join(key) for key, (drawn, _) in self.shares.items() if not drawn]
+        return f"{text}. Too small for a share: {listed(missed, 5)}." if missed else f"{text}."
+
+
+def draw(sample: Sample, rows: Iterable[ItemRow]) -> Drawn:
+    if sample.size < 1:
+        raise InputError(f"A sample of {sample.size} is empty. Give --sample a number of items, from 1 up.")
+    strata: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    seen: set[int] = set()
+    unmet, known = set(sample.strata), {}
+    for item in rows:
+        if (rank := _rank(sample.seed, item)) in seen:
+            continue
+        seen.add(rank)
+        key = []
+        for name in sample.strata:
+            cells = {**item.metadata, **(dotted_paths.lifted(item.row, [name]) if "." in name else item.row).cells}
+            known = cells
+            if column := find_column(name, cells):
+                unmet.discard(name)
+            key.append(as_text(cells[column]).strip() if column else "")
+        strata[tuple(key)].append(rank)
+    for name in sorted(unmet):
+        raise InputError(f"There is no column {quoted(name)} to stratify by. {suggestion(name, known)}")
+    size, total = min(sample.size, len(seen)), len(seen)
+    quotas = {key: size * len(ranks) // total for key, ranks in strata.items()}
+    # The places that are left go to the largest remainders, and the seed breaks ties.
+    by_remainder = sorted(strata, key=lambda key: (-(size * len(strata[key]) % total), min(strata[key])))
+    for one in by_remainder[: size - sum(quotas.values())]:
+        quotas[one] += 1
+    ranks = frozenset(rank for key, quota in quotas.items() for rank in heapq.nsmallest(quota, strata[key]))
+    return Drawn(sample, ranks, {key: (quotas[key], len(strata[key])) for key in sorted(strata)})

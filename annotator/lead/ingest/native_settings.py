@@ -1,0 +1,68 @@
+"""The settings and the guideline of a study that is made from a native format."""
+
+import re
+from collections import Counter
+from typing import Any
+
+from annotator.formats import study_toml
+from annotator.formats.native.base import Dataset
+from annotator.lead.core import settings
+from annotator.lead.ingest import create_study
+from annotator.model.tasks import RaterKind
+from annotator.questions.form import Form
+
+_KINDS_OF_OBJECT = re.compile(r"(?:^- \*\*.*\n)+", re.MULTILINE)
+_PLAIN = """\
+## What counts as correct
+
+{advice}
+
+{questions}
+
+## Unsure and Not applicable
+
+Mark **Unsure**, with your best guess, when more than one answer could be defended. Use **Not applicable** when a \
+question does not fit the item, and **Bad item** when the item is cut off, blank or damaged.
+
+## How disagreements are reviewed
+
+Each rater answers alone. Where answers differ, an expert sees them with their notes, without names, and decides.
+"""
+
+
+def _overlap(dataset: Dataset) -> int | None:
+    """How many people judged most units, so that work that was finished stays finished."""
+    sizes: Counter[int] = Counter()
+    for example in dataset.examples:
+        judged = {
+            (one.systems, one.rater) for one in example.verdicts if one.kind is RaterKind.PERSON and not one.skipped
+        }
+        sizes.update(Counter(systems for systems, _ in judged).values())
+    return sizes.most_common(1)[0][0] if sizes else None
+
+
+def fitted(dataset: Dataset) -> tuple[dict[str, Any], str]:
+    table, guideline = (
+        study_toml.read(create_study.template_path(dataset.template))[:2] if dataset.template else ({}, None)
+    )
+    table |= dataset.settings
+    table["questions"] = [one | dataset.changes.get(one["name"], {}) for one in table["questions"]]
+    if overlap := _overlap(dataset):
+        table["plan"] = table.get("plan", {}) | {"overlap": overlap}
+    if guideline is None:
+        asked = "\n".join(f"- {one['prompt']}" for one in table["questions"])
+        guideline = _PLAIN.format(advice=dataset.advice, questions=asked)
+    elif dataset.template == "image-boxes":
+        kinds = ", ".join(table["questions"][0]["options"])
+        guideline = _KINDS_OF_OBJECT.sub(lambda _: f"{kinds}.\n", guideline, count=1)
+    return table, guideline
+
+
+def form_of(dataset: Dataset) -> Form:
+    return settings.read(fitted(dataset)[0], f"The settings that follow from {dataset.examples[0].row.source}").form
+
+
+def origin(dataset: Dataset) -> str:
+    if dataset.template:
+        return f"The guideline is from the template {dataset.template}: check it against the source's own."
+    return "No template fits these questions, so the guideline is an outline: fill it in before raters start."

@@ -1,0 +1,47 @@
+"""Sets bad rows aside in a file beside the study, which appears only if the rest is taken."""
+
+from contextlib import ExitStack
+from itertools import chain, count
+from pathlib import Path
+from typing import TextIO
+
+from annotator.base import words
+from annotator.base.errors import InputError
+from annotator.base.files import replacing
+from annotator.formats.table import jsonl
+from annotator.formats.table.rows import RowError
+from annotator.store.file import File
+
+_HOPELESS = 1000  # So many bad rows and no good one mean a wrong option, which skipping does not cure.
+
+
+class Rejects(ExitStack):
+    """To be entered inside the transaction."""
+
+    def __init__(self, file: File) -> None:
+        super().__init__()
+        self._file = file
+        self._out: TextIO | None = None
+        self._first: RowError | None = None
+        self.path: Path | None = None
+        self.rows = 0
+        self.any_good = False
+
+    def add(self, error: RowError) -> None:
+        if self._out is None:
+            study = self._file.path
+            names = (f"{study.stem}.rejects{n}.jsonl" for n in chain([""], (f"-{n}" for n in count(2))))
+            self.path = next(path for path in map(study.with_name, names) if not path.exists())
+            scratch = self._file.at_commit.enter_context(replacing(self.path))
+            self._out, self._first = self.enter_context(scratch.open("w", encoding="utf-8")), error
+        self.rows += jsonl.write([{**error.row.cells, "rejected": str(error)}], self._out)
+        if self.rows >= _HOPELESS:
+            self.check()
+
+    def check(self) -> None:
+        if self._first and not self.any_good:
+            # Not a RowError, which would be set aside in its turn.
+            raise InputError(f"{self._first} No row was good, so none was skipped.")
+
+    def __str__(self) -> str:
+        return f"Skipped {words.count(self.rows, 'bad row')}, listed in {self.path}. The first: {self._first}"

@@ -1,0 +1,1 @@
+"""Sends packets and updates, and collects the work that comes back."""

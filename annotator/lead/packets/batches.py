@@ -1,0 +1,250 @@
+"""Writes what one rater is due as a packet or an update, in as many numbered files as the limits need."""
+
+import glob
+from collections import deque
+from contextlib import closing, suppress
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from annotator.base.errors import FileError, InputError
+from annotator.base.progress import advance
+from annotator.formats import encryption
+from annotator.lead.packets import outbox, packet_names, packet_options
+from annotator.lead.packets.outbox import Outbox, Outgoing
+from annotator.model.packets import MEGABYTE, Cover, Limits, Parcel, Written
+from annotator.model.tasks import Rater, random_id
+from annotator.store import covers, intakes, judgments, open_half, packet_writer, returns, tasks
+from annotator.store.file import File
+from annotator.store.key import deliveries, ledger
+from annotator.store.key.deliveries import GONE, Carried, state_of
+from annotator.store.packet_writer import Cutter, Load
+from annotator.store.queue import Entry, Queue
+from annotator.store.schema import PACKET
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    limits: Limits
+    passphrase: str | None
+    update: bool = False
+    since: int | None = None  # The number that the rater's packet has reached, if not the last that was written.
+    batches: int = 0  # The most files to write. Tasks beyond them stay unsent.
+
+
+class Run:
+    """One rater's files. It works inside a transaction of the study."""
+
+    def __init__(self, study: File, outbox: Outbox, rater: Rater, order: Order) -> None:
+        self._study = study
+        self._outbox = outbox
+        self._rater = rater
+        self._order = order
+        self._earlier = deliveries.to_rater(study, rater.id)
+        self._carried = deliveries.carried(study, rater.id)
+        # Of a whole packet that was written for a rater who has had one:
+        self.joins = False
+        self.stands_alone = False
+        self._has_had_files = bool(self._earlier) or packet_names.may_have_unknown_files(study, rater)
+        self._base = self._choose_base()  # The delivery that an update follows; 0 for a whole packet.
+        self._queued: list[str] = []
+        self._due: deque[Entry] = deque()
+        held_media = self._read_queue()
+        queued = set(self._queued)
+        self._gone = [task for task, how in self._carried.items() if task not in queued and how.state != GONE]
+        self._changed = self._has_changed()
+        self._cutter = Cutter(study, rater, packet_options.shrinker(order.limits.max_pixels), held_media)
+        self._next: Load | None = None
+        self._total = len(self._due)
+
+    def _choose_base(self) -> int:
+        since = self._order.since
+        last = len(self._earlier)
+        if since is not None and since not in range(1, last + 1):
+            cure = f"Give a number from 1 to {last}." if last else "Write their packet first."
+            raise InputError(f"{self._rater.name} was never sent a number {since}. {cure}")
+        if not self._order.update:
+            return 0
+        return since or max((delivery.number for delivery in self._earlier if delivery.placed), default=0)
+
+    def _read_queue(self) -> set[str]:
+        """Find the tasks that are due, and return the media that the rater has already."""
+        shown = open_half.shown_fields(self._study)
+        held_media: set[str] = set()
+        for entry in Queue(self._study, self._rater.id).every():
+            advance()
+            self._queued.append(entry.id)
+            how = self._carried.get(entry.id, Carried())
+            if how.state != state_of(entry) or how.changed > self._base:
+                self._due.append(entry)
+            if how.state != GONE and how.first <= self._base:
+                held_media.update(tasks.media_in(tasks.shown(self._study, entry.id, shown)))
+        return held_media
+
+    def _has_changed(self) -> bool:
+        """Tell whether the rater's tasks, guideline or form are not as their last delivery had them."""
+        if not self._earlier or self._gone or self._earlier[-1].edition != deliveries.edition(self._study):
+            return True
+        if any(how.changed > len(self._earlier) for how in self._carried.values()):  # Its file never appeared.
+            return True
+        return any(self._carried.get(entry.id, Carried()).state != state_of(entry) for entry in self._due)
+
+    @property
+    def left_over(self) -> int:
+        """The number of tasks that later batches will carry."""
+        return len(self._due)
+
+    def write(self, first: Path, *, named: bool) -> list[Written]:
+        """Write the rater's files. An update that would carry nothing is not written.
+
+        `first` is the path of the rater's first packet, from which later files take their names. If the lead `named`
+        it, a whole packet goes just there.
+        """
+        if self._order.update and self._has_had_files:
+            named = False  # What is asked for is an update, so a whole packet in its place must join like one.
+        if not named:
+            outbox.check_no_other_study(self._study, first)
+        if self._base and self._base == len(self._earlier) and not self._changed:
+            return []
+        if not (self._base or named) and (current := self._current_packet(first)):
+            self._due.clear()
+            return [current]
+        cover = Cover(
+            study=open_half.meta(self._study, "study"),
+            rater=self._rater.id,
+            parcel=Parcel.UPDATE if self._base else Parcel.TASKS,
+            number=len(self._earlier) + 1,
+            follows=self._base,
+            id=random_id(),
+            earlier=tuple(delivery.id for delivery in self._earlier),
+            joins=self._has_had_files and not (self._base or named),
+        )
+        known_guideline = self._earlier[self._base - 1].edition.guideline if self._base else 0
+        self.stands_alone = self._has_had_files and named
+        self.joins = cover.joins
+        written: list[Written] = []
+        while not written or (self._due and len(written) != self._order.batches):
+            path = self._path_for(cover, first, named=named)
+            written.append(self._write_one(path, cover, known_guideline, is_first=not written))
+            cover = _following(cover)
+            known_guideline = open_half.guideline(self._study).version
+        deliveries.make_due(self._study, (entry.id for entry in self._due))
+        return written
+
+    def _current_packet(self, first: Path) -> Written | None:
+        """Find a packet beside `first` that already has all that a new one would."""
+        if self._changed or self._order.passphrase or not self._earlier[-1].placed:
+            return None
+        last = self._earlier[-1]
+        work = judgments.ids_of_rater(self._study, self._rater.id)
+        work.update(intake.id for intake in intakes.every(self._study, self._rater.id))
+        for path in (first, *sorted(first.parent.glob(f"{glob.escape(first.stem)}.full-{last.number}-*.packet"))):
+            with suppress(FileError), closing(File.open(path, PACKET, incoming=True)) as packet:
+                cover = covers.read(packet)
+                is_last = (cover.parcel, cover.rater, cover.id) == (Parcel.TASKS, self._rater.id, last.id)
+                same_limits = covers.noted(packet, "limits") == asdict(self._order.limits)
+                if is_last and same_limits and not cover.more and work <= returns.work(packet):
+                    return Written(path, self._rater.name, last.number, self._total, packet.size, already_there=True)
+        return None
+
+    def _path_for(self, cover: Cover, first: Path, *, named: bool) -> Path:
+        passphrase = self._order.passphrase
+        if cover.parcel is Parcel.UPDATE:
+            return packet_names.numbered(first, "update", cover.number, passphrase, unique=False)
+        path = packet_names.sealed(first, passphrase)
+        if named:
+            outbox.check_place(self._study, path, self._rater)
+            return path
+        if passphrase:  # No one works in a sealed file, so a later one may take its name.
+            is_free = not path.exists() or outbox.sent_sealed(self._study, encryption.mark_of(path))
+        else:
+            is_free = not (path.exists() or self._has_had_files)
+        if is_free:
+            return path
+        number = cover.number if self._changed else cover.number - 1
+        return packet_names.numbered(first, "full", number, passphrase, unique=True)
+
+    def _write_one(self, path: Path, cover: Cover, known_guideline: int, *, is_first: bool) -> Written:
+        study = self._study
+        limits = self._order.limits
+        is_update = cover.parcel is Parcel.UPDATE
+        file = Outgoing(path, self._rater, self._order.passphrase, detail={})
+        if is_update:
+            file.detail["update"] = cover.number
+        if limits.max_pixels:
+            file.detail["pixels"] = limits.max_pixels
+        with self._outbox.writing(file, small=is_update) as packet:
+            self._cutter.begin(packet, cover, known_guideline)
+            open_half.set_meta(packet, "limits", asdict(limits))
+            open_half.set_meta(packet, "withdrawn", deliveries.taken_back(study, self._rater.id))
+            open_half.set_meta(packet, "restored", bool(ledger.times_done(study, "restore")))
+            if is_update:
+                open_half.set_meta(packet, "queued", self._queued)
+            taken = self._fill(packet)
+            # The same packet written again is the same delivery, so that later updates fit either copy.
+            is_repeat = not (is_update or self._due or self._changed)
+            if is_repeat:
+                cover = replace(cover, number=cover.number - 1, id=cover.earlier[-1], earlier=cover.earlier[:-1])
+            covers.write(packet, replace(cover, more=bool(self._due)))
+            packet_writer.carry_drafts(study, packet)
+            size = packet.size
+        if not is_repeat:
+            deliveries.add(study, self._rater.id, cover.number, cover.id)
+            file.when_failed.append(partial(deliveries.drop, study, self._rater.id, cover.number))
+        file.when_placed.append(partial(deliveries.note_placed, study, self._rater.id, cover.number))
+        carried = {entry.id: self._how_carried(entry, cover.number, is_first=is_first) for entry in taken}
+        if is_first:
+            carried |= dict.fromkeys(self._gone, Carried(cover.number, cover.number, GONE))
+        deliveries.note_carried(study, carried)
+        newly_sent = deliveries.mark_sent(study, (entry.id for entry in taken))
+        file.when_failed.append(partial(deliveries.mark_unsent, study, newly_sent))
+        return Written(path, self._rater.name, cover.number, len(taken), size)
+
+    def _how_carried(self, entry: Entry, number: int, *, is_first: bool) -> Carried:
+        """A task in a later batch is held only from that batch on, whatever an earlier packet had."""
+        before = self._carried.get(entry.id, Carried())
+        state = state_of(entry)
+        if before.state == GONE or not is_first:
+            return Carried(number, number, state)
+        changed = min(before.changed, number) if before.state == state else number
+        return Carried(min(before.first, number), changed, state)
+
+    def _fill(self, packet: File) -> list[Entry]:
+        """Put tasks that are due into a file until it reaches a limit, and return them."""
+        limits = self._order.limits
+        room = packet_options.room(limits, self._order.passphrase)
+        taken: list[Entry] = []
+        while self._due:
+            entry = self._due[0]
+            advance(self._total - len(self._due), self._total)
+            # A pass mark is of all the practice, so that stays in one file.
+            is_practice = bool(entry.lesson) and entry.state == "open"
+            if 0 < limits.max_tasks <= len(taken) and not is_practice:
+                break
+            load = self._next or self._cutter.load(entry.id)
+            self._next = load
+            if room and packet.size + load.size > room:
+                if taken and not is_practice:
+                    break
+                raise InputError(
+                    f"A file for {self._rater.name} needs {(packet.size + load.size) / MEGABYTE:.1f} MB or more, "
+                    f"and the limit is {room / MEGABYTE:g} MB. Raise the limit, or scale the images down."
+                )
+            self._cutter.put(packet, entry.id, load)
+            packet_writer.copy_state(self._study, packet, entry)
+            taken.append(self._due.popleft())
+            self._next = None
+        return taken
+
+
+def _following(cover: Cover) -> Cover:
+    """Return the cover of the batch after this one."""
+    return replace(
+        cover,
+        parcel=Parcel.UPDATE,
+        number=cover.number + 1,
+        follows=cover.number,
+        id=random_id(),
+        earlier=(*cover.earlier, cover.id),
+        joins=False,
+    )

@@ -1,0 +1,86 @@
+"""Finds the files that bring work back, opens each, and has its work taken in one transaction."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+from annotator.base.errors import AnnotatorError, FileError, PassphraseError
+from annotator.formats import encryption
+from annotator.lead.packets import outbox, packet_merge, packet_options, study_merge
+from annotator.lead.packets.collect_rulings import refusal
+from annotator.model.packets import SEALED, Parcel
+from annotator.model.reports import Collected, Receipt
+from annotator.questions.form import Form
+from annotator.rater import open_packet
+from annotator.store import covers, returns
+from annotator.store.connections import format_of
+from annotator.store.file import File
+from annotator.store.schema import PACKET, STUDY
+
+
+def collect(study: File, form: Form, paths: Iterable[Path]) -> Collected:
+    """Take in packets, returns, folders of them, and other copies of the study."""
+    receipts: list[Receipt | None] = []
+    for path in paths:
+        if not path.is_dir():
+            work = _joined_to(path)
+            receipts.append(take(study, form, work, work, passing=False))
+            continue
+        in_folder = [take(study, form, file, file, passing=True) for file in packets_in(path)]
+        if not any(in_folder):
+            message = f"{path} holds no .packet file with work. Choose the folder that they came back to."
+            if copy := next(path.glob("*.study"), None):
+                message = f"{path} holds no .packet file with work. To collect a copy of the study, name it: {copy}"
+            in_folder = [Receipt(path, refusal=message)]
+        receipts += in_folder
+    return Collected(tuple(receipt for receipt in receipts if receipt))
+
+
+def _joined_to(path: Path) -> Path:
+    """Return the packet beside a later whole packet, in which opening that one has its rater work; or else `path`."""
+    with suppress(FileError), closing(File.open(path, PACKET, checked=False)) as packet:
+        if open_packet.is_to_be_joined(packet):
+            return open_packet.working_copy(covers.read(packet), sorted(path.parent.glob("*.packet"))) or path
+    return path
+
+
+def packets_in(folder: Path) -> Iterator[Path]:
+    """Yield the packet files in a folder and in those below it."""
+    # Names with a leading dot are what macOS and unfinished copies leave behind.
+    for path in sorted(folder.rglob("*")):
+        ending = path.suffix.lower()
+        if (ending == ".packet" or (ending == SEALED and ".packet" in path.name)) and not path.name.startswith("."):
+            yield path
+
+
+def take(study: File, form: Form, path: Path, location: Path, *, passing: bool) -> Receipt | None:
+    """Take the work in one file, whose bytes are at `location`.
+
+    In `passing` through a folder, a file that is on its way to a rater is let be.
+    """
+    try:
+        if not passing and format_of(location) is STUDY:
+            return study_merge.take(study, form, path)
+        with ExitStack() as stack:
+            if mark := encryption.mark_of(location):
+                if outbox.sent_sealed(study, mark):
+                    return None if passing else _on_its_way_out(path)
+                location = stack.enter_context(encryption.unsealed(path, packet_options.passphrases(study), location))
+            packet = stack.enter_context(closing(File.open(path, PACKET, incoming=True, location=location)))
+            cover = covers.read(packet)
+            if cover.parcel is Parcel.UPDATE or open_packet.is_to_be_joined(packet):
+                return None if passing else _on_its_way_out(path)
+            if cover.parcel is Parcel.RETURN and covers.noted(packet, "checksum") != returns.checksum(packet):
+                raise refusal(packet, "it is not whole, or was changed after it was saved.")
+            with study.writing():
+                return packet_merge.merge(study, form, packet)
+    except PassphraseError:
+        return Receipt(path, refusal=f"{path} was refused: no passphrase of this study opens it. Check whose it is.")
+    except AnnotatorError as error:
+        return Receipt(path, refusal=str(error))
+
+
+def _on_its_way_out(path: Path) -> Receipt:
+    return Receipt(
+        path, refusal=f"{path} is what a rater was sent, and holds none of their work. Ask for their return."
+    )

@@ -1,0 +1,119 @@
+"""Writes raters' packets and updates."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from annotator.base.errors import InputError
+from annotator.base.files import replacing
+from annotator.base.words import count, quoted
+from annotator.lead.adjudication import feedback
+from annotator.lead.core import settings
+from annotator.lead.packets import packet_names, packet_options
+from annotator.lead.packets.batches import Order, Run
+from annotator.lead.packets.outbox import Outbox
+from annotator.lead.packets.start_page import start_page
+from annotator.model.packets import SEALED, Limits, Sent
+from annotator.model.tasks import Rater, RaterKind
+from annotator.store import open_half
+from annotator.store.file import File
+from annotator.store.key import deliveries, hubs, seats
+from annotator.store.queue import Queue
+
+START_PAGE = "How to start.txt"
+
+
+def order(study: File, *, update: bool = False, since: int | None = None, batches: int | None = None) -> Order:
+    if batches is not None and (type(batches) is not int or batches < 1):
+        raise InputError(f"{quoted(batches)} is no number of batches. Give 1 or more.")
+    return Order(
+        packet_options.limits(study), packet_options.passphrase(study), update or since is not None, since, batches or 0
+    )
+
+
+def _notice_a_move(study: File) -> None:
+    """A study that last sent from another place may be a copy, and its original may have sent more since."""
+    place = hashlib.sha256(os.fsencode(study.path.resolve())).hexdigest()[:16]
+    if deliveries.kept(study, "sent from", place) != place:
+        deliveries.outdate(study)
+    deliveries.keep(study, "sent from", place)
+
+
+def _write(study: File, raters: dict[Path, Rater], wanted: Order, sent: Sent, *, named: bool) -> None:
+    """Write each rater's files, and add them to `sent`. `raters` are by the path of each one's first packet."""
+    idle = []
+    runs = {}
+    left_over = 0
+    with study.writing():
+        outbox = Outbox(study)
+        _notice_a_move(study)
+        feedback.prepare(study, {rater.id for rater in raters.values()})
+        for path, rater in raters.items():
+            run = Run(study, outbox, rater, wanted)
+            files = run.write(path, named=named)
+            sent.files += files
+            left_over += run.left_over
+            if not files:
+                idle.append(rater.name)
+            elif rater.kind is RaterKind.PERSON and not wanted.passphrase:
+                runs[rater.name] = run
+    if idle:
+        sent.notices.append(f"Nothing is new for {', '.join(idle)}." if sent.files else "Nothing is new for anyone.")
+    if left_over:
+        sent.notices.append(f"Later batches will carry {count(left_over, 'task')}. Write them as updates.")
+    if alone := [name for name, run in runs.items() if run.stands_alone]:
+        sent.notices.append(
+            f"{alone[0]} has had a packet, and must not save this one over it. "
+            "Name a folder instead of a file to get a packet that joins theirs."
+        )
+    elif any(run.joins for run in runs.values()):
+        sent.notices.append("A file with “full” in its name joins its rater's packet when they open it.")
+    unsealed = [path for path in raters if path.suffix != SEALED and path.exists()]
+    if wanted.passphrase and unsealed:
+        sent.notices.append(
+            f"{unsealed[0]} is still there, and is not sealed. Delete such packets once they are collected."
+        )
+
+
+def _has_work(study: File, rater: Rater) -> bool:
+    """Where intake answers decide who gets what, the first packet may hold the form alone."""
+    return bool(Queue(study, rater.id).after(0) or (rater.active and settings.load(study).requirements))
+
+
+def write(study: File, rater: Rater, path: Path, wanted: Order | None = None, *, is_folder: bool = False) -> Sent:
+    """Write one rater's files: into a folder, or to a file of the lead's choice."""
+    wanted = wanted or (order(study) if rater.kind is RaterKind.PERSON else Order(Limits(), None))
+    if not wanted.update and not _has_work(study, rater):
+        raise InputError(f"{quoted(rater.name)} has no tasks. Give some out with `annotator assign` first.")
+    first = path / packet_names.of_rater(rater) if is_folder else path
+    sent = Sent()
+    _write(study, {first: rater}, wanted, sent, named=not is_folder)
+    return sent
+
+
+def write_all(study: File, folder: Path, wanted: Order) -> Sent:
+    """Write the files of the whole team into a folder, with the page on how to start."""
+    spares = seats.spares(study)
+    team = [one for one in open_half.raters(study) if (one.active or one.id in spares) and _has_work(study, one)]
+    if not team and hubs.exists(study):
+        raise InputError("This study gives out its tasks through its hub. Invite raters to that, or remove it first.")
+    if not team:
+        raise InputError("No one has tasks yet. Give some out with `annotator assign` first.")
+    sent = Sent()
+    with study.writing():
+        study.at_commit.enter_context(_adding_start_page(study, folder, sent))
+        _write(study, {folder / packet_names.of_rater(rater): rater for rater in team}, wanted, sent, named=False)
+    return sent
+
+
+@contextmanager
+def _adding_start_page(study: File, folder: Path, sent: Sent) -> Iterator[None]:
+    """Write the page on how to start after the block, if that has put files into the folder."""
+    yield
+    text = start_page(settings.load(study).form.title).encode()
+    page = folder / START_PAGE
+    if sent.files and not (page.is_file() and page.read_bytes() == text):
+        with replacing(page) as scratch:
+            scratch.write_bytes(text)

@@ -1,0 +1,1 @@
+"""Freezes a study's plan, and lists what changed since."""

@@ -1,0 +1,1 @@
+"""How each rater does, their hours, and setting one aside."""

@@ -1,0 +1,230 @@
+"""The figures that set a rater beside the others on the same units."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from annotator.base.progress import advance
+from annotator.lead.raters.rater_answers import Sheet
+from annotator.lead.raters.rater_habits import FEWEST_ITEMS, MARGIN, Finding, Jury, share
+from annotator.lead.raters.records import Measured, Sign, Trait
+from annotator.model.settings import Level
+from annotator.stats import alpha_intervals
+from annotator.stats.alpha import TIED, Ratings, sparse_alpha
+from annotator.stats.distances import Floats, Ints, sums
+from annotator.stats.estimates import Estimate, halves, mean
+from annotator.stats.peer_agreement import Mask, Pairs, Usual
+
+_SCALES = (Level.ORDINAL, Level.INTERVAL)
+_SCALE_MARGIN = 1 / 8  # Of a scale's range: half a point, on five points.
+_CONFUSIONS, _HABIT = 3, 3  # How many are shown at most, and from how many answers.
+
+
+def _mean(pairs: Pairs, chosen: Ints, values: Floats) -> Estimate:
+    own = pairs.own[chosen]
+    return mean(values, pairs.scores.items[own], len(np.unique(own)))
+
+
+def _items(pairs: Pairs, chosen: Ints, values: Floats, least: float = 1e-9) -> Ints:
+    """Those with an answer whose mean over its pairs reaches a bound."""
+    answers, groups = np.unique(pairs.own[chosen], return_inverse=True)
+    return pairs.scores.items[answers[sums(groups, values) / sums(groups) >= least]]
+
+
+def _borne_out(pairs: Pairs, chosen: Ints, gaps: Floats, way: float) -> tuple[float | None, float]:
+    """The two-sided p and the size of a gap, without the one peer who does most to make it."""
+    kept = pairs.without_chief_witness(chosen, gaps * way)
+    if not kept.any() or (found := _mean(pairs, chosen[kept], gaps[kept]).turned(way)).items < FEWEST_ITEMS:
+        return None, 0.0
+    return min(2 * found.above_zero(), 1.0), found.value
+
+
+class Comparison:
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet, self._name, self._level = sheet, sheet.question.name, sheet.question.level
+        self._scores = sheet.planned.scores
+        self._pairs, self._codes = Pairs.among(self._scores), self._scores.values.astype(np.int64)
+        self._on_scale = self._level in _SCALES
+        points = (sheet.question.domain() or sheet.data or [0]) if self._on_scale else [0, 1]
+        self._span = float(max(points) - min(points))
+        self._margin = self._span * _SCALE_MARGIN if self._on_scale else MARGIN
+        self._gap = Measured.POINT_GAP if self._on_scale else Measured.SHARE_GAP
+        self.disputed: dict[int, set[str]] = {}  # By rater, the items where they part from the others.
+
+    def _apart(self, pairs: Pairs) -> Floats:
+        """Points on a scale, and else 1 for two answers that disagree."""
+        own, peer, values = self._codes[pairs.own], self._codes[pairs.peer], self._sheet.values
+        if self._on_scale:
+            points = np.array(values, dtype=np.float64)
+            return np.asarray(np.abs(points[own] - points[peer]))
+        cells, which = np.unique(np.minimum(own, peer) * len(values) + np.maximum(own, peer), return_inverse=True)
+        coded = (divmod(cell, len(values)) for cell in cells.tolist())
+        return np.array([a != b and not self._sheet.same(values[a], values[b]) for a, b in coded], dtype=float)[which]
+
+    def agreement(self, jury: Jury) -> Iterator[Finding]:
+        pairs = self._pairs.with_peers(jury.trusted)
+        apart = self._apart(pairs)
+        usuals = Usual(pairs, apart, jury.trusted)
+        for rater in (rater for rater in jury.raters if len(pairs.of(rater))):
+            chosen = pairs.of(rater)
+            own, (usual, variance) = apart[chosen], usuals.of(rater)
+            found, known = _mean(pairs, chosen, own), ~np.isnan(usual)
+            behind = jury.named(_items(pairs, chosen, own, max(found.value, self._margin) if self._on_scale else 0.5))
+            self.disputed[rater] = set(behind)
+            if self._on_scale:
+                bounds = found.student(self._margin)
+                bounds = bounds and (max(bounds[0], 0.0), bounds[1])
+                sign = Sign(
+                    Trait.DISTANCE, self._name, Measured.POINTS, found.value, bounds, found.answers, items=behind
+                )
+            else:
+                sign = share(Trait.AGREEMENT, self._sheet, replace(found, value=1 - found.value), behind)
+            if not known.any():
+                yield Finding(rater, sign)
+                yield from self._drift(jury, rater, Trait.DRIFT, pairs, chosen, own)
+                continue
+            gaps, expected = (own - usual)[known], float(usual[known].mean())
+            gap = _mean(pairs, chosen[known], gaps).widened(variance)
+            p = gap.above_zero() if gap.items >= FEWEST_ITEMS else None
+            sign = replace(sign, against=expected if self._on_scale else 1 - expected, p=p)
+            yield Finding(rater, sign, gap.value >= self._margin)
+            yield from self._drift(jury, rater, Trait.DRIFT, pairs, chosen[known], gaps)
+
+    def _drift(
+        self, jury: Jury, rater: int, trait: Trait, pairs: Pairs, chosen: Ints, gaps: Floats
+    ) -> Iterator[Finding]:
+        ordered = self._scores.places[pairs.own[chosen]] >= 0
+        chosen, gaps = chosen[ordered], gaps[ordered]
+        own = pairs.own[chosen]
+        items, places = self._scores.items[own], self._scores.places[own]
+        if not (found := halves(gaps, items, places)) or found.items < FEWEST_ITEMS:
+            return
+        way, late = -1 if trait is Trait.LENIENCY_DRIFT and found.value < 0 else 1, places >= np.median(places)
+        kept = pairs.without_chief_witness(chosen, way * (gaps - gaps.mean()) * np.where(late, 1, -1))
+        tested, p, size = halves(gaps[kept], items[kept], places[kept]), None, 0.0
+        if tested and tested.items >= 2 * FEWEST_ITEMS:
+            p, size = min((1 + (trait is not Trait.DRIFT)) * tested.turned(way).above_zero(), 1.0), way * tested.value
+        shown = found.turned(-1 if trait is Trait.DRIFT and not self._on_scale else 1)
+        bounds, behind = shown.student(2 * self._step), jury.named(_items(pairs, chosen[late], way * gaps[late]))
+        sign = Sign(trait, self._name, self._gap, shown.value, bounds, len(np.unique(own)), p=p, items=behind)
+        yield Finding(rater, sign, size >= self._margin)
+
+    @property
+    def _step(self) -> float:
+        return self._margin if self._on_scale else 1.0
+
+    def leniency(self, jury: Jury) -> Iterator[Finding]:
+        """On a scale; and on a choice of two, towards the first."""
+        options, about = self._sheet.question.options, tuple[str, ...]()
+        if self._on_scale:
+            points = np.array(self._sheet.values, dtype=np.float64)[self._codes]
+        elif self._level is Level.NOMINAL and len(options) == 2:
+            points = np.array([one == options[0].value for one in self._sheet.values], dtype=np.float64)[self._codes]
+            about = (options[0].caption,)
+        else:
+            return
+        pairs = self._pairs.with_peers(jury.trusted)
+        for rater in (rater for rater in jury.raters if len(pairs.of(rater))):
+            chosen = pairs.of(rater)
+            gaps = points[pairs.own[chosen]] - points[pairs.peer[chosen]]
+            found = _mean(pairs, chosen, gaps)
+            way = 1 if found.value >= 0 else -1
+            p, size = _borne_out(pairs, chosen, gaps, way)
+            behind = jury.named(_items(pairs, chosen, way * gaps))
+            figures = found.value, found.student(self._step), found.answers
+            sign = Sign(Trait.LENIENCY, self._name, self._gap, *figures, about=about, p=p, items=behind)
+            yield Finding(rater, sign, min(size, abs(found.value)) >= self._margin)
+            yield from self._drift(jury, rater, Trait.LENIENCY_DRIFT, pairs, chosen, gaps)
+
+    def longer(self, jury: Jury) -> Iterator[Finding]:
+        """The longer output is often the better one, so only a gap to the others on the same units tells."""
+        scores = self._sheet.longer.scores
+        pairs = Pairs.among(scores).with_peers(jury.trusted)
+        for rater in (rater for rater in jury.raters if len(scores.of(rater))):
+            if not len(chosen := pairs.of(rater)):
+                values, items = scores.values[scores.of(rater)], scores.items[scores.of(rater)]
+                yield Finding(
+                    rater, share(Trait.LONGER, self._sheet, mean(values, items), jury.named(items[values > 0]))
+                )
+                continue
+            own, theirs = scores.values[pairs.own[chosen]], scores.values[pairs.peer[chosen]]
+            gap = float((own - theirs).mean())
+            way = 1 if gap >= 0 else -1
+            p, size = _borne_out(pairs, chosen, own - theirs, way)
+            behind = jury.named(_items(pairs, chosen, way * (own - theirs)))
+            sign = share(Trait.LONGER, self._sheet, _mean(pairs, chosen, own), behind)
+            yield Finding(rater, replace(sign, against=float(theirs.mean()), p=p), min(size, abs(gap)) >= MARGIN)
+
+    def _classes(self) -> tuple[Ints, list[str]]:
+        if self._level.of_pairs:  # Which system wins says nothing of a habit.
+            tie = TIED if self._level is Level.MIRRORED else 0
+            tied = np.array([one == tie for one in self._sheet.data], dtype=np.int64)
+            return tied[self._codes], ["one is better", "tie"]
+        return self._codes, [self._sheet.question.describe(value) for value in self._sheet.values]
+
+    def confusions(self, jury: Jury) -> Iterator[Finding]:
+        """Each rater's few commonest, beyond what is usual. On a scale, leniency and distance give the warnings."""
+        if not self._level.has_classes or not len(self._pairs.own):
+            return
+        (classes, captions), pairs = self._classes(), self._pairs.with_peers(jury.trusted)
+        mine, theirs, size = classes[pairs.own], classes[pairs.peer], len(captions)
+        cells, times = np.unique(mine * size + theirs, return_counts=True)
+        rates = times / sums(theirs, size=size)[cells % size]
+        wanted = defaultdict(list)
+        for rater in jury.raters:
+            chosen = pairs.of(rater)
+            own, times = np.unique(mine[chosen] * size + theirs[chosen], return_counts=True)
+            beyond = times - rates[np.searchsorted(cells, own)] * sums(theirs[chosen], size=size)[own % size]
+            likely = (own // size != own % size) & (times >= _HABIT) & (beyond > 0)
+            for cell in own[likely][np.argsort(-beyond[likely], kind="stable")][:_CONFUSIONS].tolist():
+                wanted[divmod(cell, size)].append(rater)
+        for (given, other), raters in wanted.items():
+            some = pairs.only(theirs == other)
+            said = (classes[some.own] == given).astype(np.float64)
+            usuals = Usual(some, said, jury.trusted)
+            for rater in raters:
+                chosen, (usual, variance) = some.of(rater), usuals.of(rater)
+                behind = jury.named(self._scores.items[some.own[chosen]][said[chosen] > 0])
+                sign = share(Trait.CONFUSION, self._sheet, _mean(some, chosen, said[chosen]), behind)
+                sign, matters = replace(sign, about=(captions[given], captions[other])), False
+                if (known := ~np.isnan(usual)).any():
+                    gap = _mean(some, chosen[known], (said[chosen] - usual)[known]).widened(variance)
+                    # It was picked from all pairs of answers, so all count as tried.
+                    p = min(size * (size - 1) * gap.above_zero(), 1.0)
+                    tested = gap.items >= FEWEST_ITEMS and not self._on_scale
+                    sign, matters = (
+                        replace(sign, against=float(usual[known].mean()), p=p if tested else None),
+                        gap.value >= MARGIN,
+                    )
+                if len(behind) >= _HABIT and sign.value > (sign.against or 0):
+                    yield Finding(rater, sign, matters)
+
+    def alpha_without(self, counted: Mask) -> Iterator[Finding]:
+        """What the study's alpha would be with each rater set aside."""
+        if not self._level.has_alpha or not len(self._pairs.own):
+            return
+        domain = list(dict.fromkeys([*self._sheet.question.domain(), *self._sheet.data]))
+        domain = sorted(domain) if self._on_scale else domain
+        place, scores = {value: n for n, value in enumerate(domain)}, self._scores
+        codes = np.array([place[one] for one in self._sheet.data], dtype=np.int64)[self._codes]
+
+        def measured(kept: Mask) -> tuple[float | None, Ratings]:
+            paired = Ratings(scores.targets[kept], scores.items[kept], codes[kept], domain, self._level).pairable()
+            return sparse_alpha(paired.unfolded()) if len(np.unique(paired.codes)) > 1 else None, paired
+
+        inside = counted[scores.raters]
+        whole = measured(inside)[0]
+        for rater in (rater for rater in range(len(counted)) if len(self._pairs.of(rater))):
+            advance()
+            point, paired = measured(inside & (scores.raters != rater))
+            if point is not None:
+                bounds = (
+                    alpha_intervals.jackknife(paired, point)
+                    if paired.items.max() + 1 >= alpha_intervals.MIN_ITEMS
+                    else None
+                )
+                with_them = whole if counted[rater] else measured(inside | (scores.raters == rater))[0]
+                figures = point, bounds, len(paired.codes), with_them
+                yield Finding(rater, Sign(Trait.ALPHA_WITHOUT, self._name, Measured.ALPHA, *figures))

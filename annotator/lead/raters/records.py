@@ -1,0 +1,204 @@
+"""What is known of a rater: each figure with its interval and its count, and the warnings among them."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from enum import StrEnum
+from typing import Any
+
+from annotator.base.words import count
+from annotator.model.reports import RaterProgress
+
+LEVEL = 0.05  # The chance of any false warning, over all raters and figures together.
+
+
+class AsideCategory(StrEnum):
+    """What is published of why a rater is set aside. The lead's own words stay in the history."""
+
+    UNSPECIFIED = "unspecified"
+    QUALITY = "quality"
+    ELIGIBILITY = "eligibility"
+    CONFLICT = "conflict"
+    WITHDREW = "withdrew"
+    TECHNICAL = "technical"
+
+    @property
+    def words(self) -> str:
+        return _ASIDE_WORDS[self]
+
+
+_ASIDE_WORDS = {
+    AsideCategory.UNSPECIFIED: "The lead’s decision",
+    AsideCategory.QUALITY: "Quality checks not met",
+    AsideCategory.ELIGIBILITY: "Not eligible",
+    AsideCategory.CONFLICT: "Conflict of interest",
+    AsideCategory.WITHDREW: "Withdrew",
+    AsideCategory.TECHNICAL: "Technical problem",
+}
+
+
+class Trait(StrEnum):
+    TIME = "time"
+    GOLD = "gold"
+    CONSISTENCY = "consistency"
+    AGREEMENT = "agreement"
+    DISTANCE = "distance"  # In place of agreement, on a scale.
+    ALPHA_WITHOUT = "alpha_without"
+    LENIENCY = "leniency"
+    CONFUSION = "confusion"
+    SLOT_A = "slot_a"
+    LONGER = "longer"
+    STRAIGHT_LINING = "straight_lining"
+    LONGEST_RUN = "longest_run"
+    DRIFT = "drift"
+    LENIENCY_DRIFT = "leniency_drift"
+
+
+class Measured(StrEnum):
+    SHARE = "share"
+    SHARE_GAP = "share_gap"
+    POINTS = "points"  # Of a scale.
+    POINT_GAP = "point_gap"
+    ALPHA = "alpha"
+    SECONDS = "seconds"
+    TASKS = "tasks"
+
+    def written(self, number: float) -> str:
+        match self:
+            case Measured.SHARE:
+                return f"{number:.0%}"
+            case Measured.SHARE_GAP:
+                return f"{number:+z.0%}"
+            case Measured.POINTS:
+                return f"{number:z.2f}"
+            case Measured.POINT_GAP:
+                return f"{number:+z.2f}"
+            case Measured.ALPHA:
+                return f"{number:z.3f}"
+            case Measured.SECONDS:
+                return f"{number:,.1f} s"
+        return f"{number:,.0f}"
+
+
+@dataclass(frozen=True, slots=True)
+class Sign:
+    """One figure about one rater."""
+
+    trait: Trait
+    question: str | None
+    measured: Measured
+    value: float
+    interval: tuple[float, float] | None
+    count: int  # The answers that it rests on.
+    against: float | None = None  # What the others get, or chance. For alpha, its value with this rater.
+    about: tuple[str, ...] = ()  # The answers that a confusion, or leniency on a choice, speaks of.
+    p: float | None = None  # Adjusted for every test that was made. None where there was too little to test.
+    warning: bool = False
+    items: tuple[str, ...] = ()  # The ids of the items behind it.
+
+    def as_row(self) -> dict[str, Any]:
+        row = {one.name: getattr(self, one.name) for one in fields(self)}
+        plain = {key: list(value) for key, value in row.items() if isinstance(value, tuple)}
+        return row | plain | {"trait": self.trait.value, "measured": self.measured.value}
+
+    @property
+    def title(self) -> str:
+        match self.trait:
+            case Trait.CONFUSION:
+                return f"Answers “{self.about[0]}” where another answers “{self.about[1]}”"
+            case Trait.LENIENCY if self.about:
+                return f"Leniency: “{self.about[0]}” more often than the others"
+            case Trait.DRIFT if self.measured is Measured.POINT_GAP:
+                return "Drift in distance, second half less first"
+        return _TITLES[self.trait]
+
+    @property
+    def headline(self) -> str:
+        """A warning in a few words."""
+        value, higher = self.measured.written(self.value), self.value > (self.against or 0)
+        match self.trait:
+            case Trait.TIME:
+                return f"Very fast: {value} a task"
+            case Trait.GOLD:
+                return f"Only {value} right on gold"
+            case Trait.CONSISTENCY:
+                return f"Only {value} the same on repeats"
+            case Trait.AGREEMENT:
+                return f"Agrees only {value} of the time"
+            case Trait.DISTANCE:
+                return f"Lies {value} from the others"
+            case Trait.LENIENCY if self.about:
+                return f"Often answers “{self.about[0]}”" if higher else f"Seldom answers “{self.about[0]}”"
+            case Trait.LENIENCY:
+                return f"Scores high: {value}" if higher else f"Scores low: {value}"
+            case Trait.CONFUSION:
+                return f"Answers “{self.about[0]}” for “{self.about[1]}”"
+            case Trait.SLOT_A:
+                return f"Picks A {value} of the time" if higher else f"Picks A only {value} of the time"
+            case Trait.LONGER:
+                return "Favours the longer output" if higher else "Favours the shorter output"
+            case Trait.STRAIGHT_LINING:
+                return f"Repeats the last answer {value} of the time"
+            case Trait.LONGEST_RUN:
+                return f"Gave one answer {value} times running"
+            case Trait.DRIFT:
+                return "Agrees less as the work goes on"
+        return "Leniency changed as the work went on"
+
+
+_TITLES = {
+    Trait.TIME: "Median time for a task",
+    Trait.GOLD: "Right on gold",
+    Trait.CONSISTENCY: "Same answer on a repeat",
+    Trait.AGREEMENT: "Agrees with another rater",
+    Trait.DISTANCE: "Distance from another rater",
+    Trait.ALPHA_WITHOUT: "Alpha without this rater",
+    Trait.LENIENCY: "Leniency: points above the others",
+    Trait.SLOT_A: "Picks slot A",
+    Trait.LONGER: "Picks the longer output",
+    Trait.STRAIGHT_LINING: "Same answer as on the task before",
+    Trait.LONGEST_RUN: "Longest run of one answer",
+    Trait.DRIFT: "Drift in agreement, second half less first",
+    Trait.LENIENCY_DRIFT: "Drift in leniency, second half less first",
+}
+_LEFT_OUT = {
+    "skipped": "skipped, from every figure",
+    "not_independent": "given after seeing the case or the answer, from every figure",
+    "ruled_on": "on gold made of a ruling that saw them, or that they could read as an expert, "
+    "from the figure for gold",
+    "not_planned": "given as tie-breaks, gold, repeats or in a later round, from comparisons of answers with others",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class RaterReport:
+    progress: RaterProgress
+    signs: tuple[Sign, ...]
+    tests: int  # How many were made on all raters together.
+    left_out: Mapping[str, int] = field(default_factory=dict)  # Judgments, by cause.
+
+    @property
+    def name(self) -> str:
+        return self.progress.name
+
+    @property
+    def warnings(self) -> list[Sign]:
+        """The surest first."""
+        return sorted((one for one in self.signs if one.warning), key=lambda one: one.p or 0)
+
+    def total(self, trait: Trait) -> tuple[int, int]:
+        """For gold or consistency: the hits and the answers, over all questions."""
+        signs = [one for one in self.signs if one.trait is trait]
+        return sum(round(one.value * one.count) for one in signs), sum(one.count for one in signs)
+
+    @property
+    def note(self) -> str:
+        parts = [
+            f"{count(self.left_out[why], 'judgment')} {_LEFT_OUT[why]}" for why in _LEFT_OUT if why in self.left_out
+        ]
+        return "Left out: " + "; ".join(parts) + "." if parts else ""
+
+    def as_row(self) -> dict[str, Any]:
+        row = asdict(self.progress) | {"below_pass_mark": self.progress.practice.failed}
+        for trait, hits in ((Trait.GOLD, "right"), (Trait.CONSISTENCY, "same")):
+            row[f"{trait}_{hits}"], row[f"{trait}_answers"] = self.total(trait)
+        return row | {"warnings": list(dict.fromkeys(one.trait.value for one in self.warnings))}

@@ -1,0 +1,74 @@
+"""How the items and labels differ from those of an earlier release."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+
+from annotator.lead.release.released_item import ReleasedItem
+from annotator.lead.release.table_rows import Gathered
+from annotator.model.releases import Changes, Relabelled, Written
+from annotator.store.file import File
+from annotator.store.key import ledger, released
+from annotator.store.key.released import Held
+
+
+def written(file: File) -> list[Written]:
+    """Oldest first."""
+    return [
+        Written(one["version"], when, one.get("path", ""), one["size"], one["digest"])
+        for when, one in ledger.details(file, "release")
+    ]
+
+
+def _relabelled(old: Held, new: Held, item: ReleasedItem) -> Iterator[Relabelled]:
+    now = {(question, tuple(systems)): rest for question, systems, *rest in new.labels or ()}
+    before = {}
+    for question, systems, status, state, value in old.labels or ():
+        # An earlier release may have given in clear what is masked now.
+        before[question, tuple(systems)] = [status, state, item.answer(question, systems, value)]
+    for target in now | before:
+        if before.get(target) != now.get(target):
+            yield Relabelled(new.name, *target, *before.get(target, [None] * 3), *now.get(target, [None] * 3))
+
+
+def since(got: Gathered, earlier: Written | None) -> Changes | None:
+    """Of an item whose labels are withheld now, it tells only that it came or moved."""
+    if earlier is None:
+        return None
+    before = released.of_version(got.file, earlier.version)
+    now = got.held
+    both = [(before[name], one) for name, one in now.items() if name in before]
+    public = [(old, new) for old, new in both if not new.withheld]
+    return Changes(
+        since=earlier.version,
+        added=tuple(name for name in now if name not in before),
+        removed=tuple(name for name in before if name not in now),
+        erased=earlier.items - len(before),
+        edited=tuple(new.name for old, new in both if old.digest != new.digest and old.withheld == new.withheld),
+        moved=tuple(new.name for old, new in both if old.split != new.split),
+        labels=tuple(
+            label
+            for old, new in public
+            if old.labels is not None
+            for label in _relabelled(old, new, got.items[new.name])
+        ),
+        uncompared=sum(old.labels is None for old, _ in public),
+    )
+
+
+def as_json(got: Gathered, changes: Changes) -> str:
+    """Return the text of changes.json, with items and systems called as in the tables."""
+    item_id = got.redactor.item_id
+    labels = (
+        replace(label, item=item_id(label.item), systems=tuple(got.items[label.item].systems(label.systems)))
+        for label in changes.labels
+    )
+    public = replace(
+        changes,
+        added=tuple(map(item_id, changes.added)),
+        removed=tuple(map(item_id, changes.removed)),
+        edited=tuple(map(item_id, changes.edited)),
+        moved=tuple(map(item_id, changes.moved)),
+        labels=tuple(labels),
+    )
+    return json.dumps(asdict(public), ensure_ascii=False, indent=1) + "\n"

@@ -1,0 +1,62 @@
+"""A table as Parquet, with its media inside, as the Hugging Face Hub shows them."""
+
+from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
+from json import loads
+from pathlib import Path
+from typing import Any
+
+from annotator.base.errors import InputError
+from annotator.base.progress import advance
+from annotator.lead.release.tables import Column
+
+_GROUP_BYTES = 64 * 2**20
+
+
+def require() -> None:
+    if not find_spec("pyarrow"):
+        raise InputError("Parquet needs pyarrow. Install it with `pip install pyarrow`, or release without Parquet.")
+
+
+def _type(column: Column) -> Any:
+    import pyarrow as pa
+
+    if column.parts:
+        return pa.list_(pa.struct([(one.name, _type(one)) for one in column.parts]))
+    if column.type.is_media:
+        return pa.struct([("bytes", pa.binary()), ("path", pa.string())])
+    single = pa.type_for_alias(column.type.value)
+    return pa.list_(single) if column.many else single
+
+
+def _embed(row: dict[str, Any], columns: Sequence[Column], folder: Path) -> int:
+    """Puts media in place of their paths, and gives their size."""
+    size = 0
+    for column in columns:
+        if column.parts:
+            size += sum(_embed(one, column.parts, folder) for one in row[column.name])
+        elif column.type.is_media and (path := row[column.name]):
+            row[column.name] = {"bytes": (folder / path).read_bytes(), "path": path}
+            size += len(row[column.name]["bytes"])
+    return size
+
+
+def _groups(lines: Sequence[str], columns: Sequence[Column], folder: Path) -> Iterator[list[dict[str, Any]]]:
+    group, size = list[dict[str, Any]](), 0
+    for done, line in enumerate(lines, 1):
+        advance(done, len(lines))
+        group.append(loads(line))
+        size += len(line) + _embed(group[-1], columns, folder)
+        if size > _GROUP_BYTES or done == len(lines):
+            yield group
+            group, size = [], 0
+
+
+def write(path: Path, lines: Sequence[str], columns: Sequence[Column], folder: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    schema = pa.schema([(one.name, _type(one)) for one in columns])
+    with path.open("wb") as out, pq.ParquetWriter(out, schema) as writer:
+        for group in _groups(lines, columns, folder):
+            writer.write_table(pa.Table.from_pylist(group, schema))

@@ -1,0 +1,117 @@
+"""One item's texts as a release gives them, and its answers made to fit those texts."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from annotator.lead.release.redaction import Redactor
+from annotator.media.text import chat
+from annotator.model.releases import Place
+from annotator.model.settings import About, Kind, Level
+from annotator.model.values import Value, to_json
+from annotator.questions.base import Question
+from annotator.questions.form import Form
+from annotator.questions.text import Text
+from annotator.store import contents
+from annotator.store.contents import Stored
+from annotator.store.file import File
+from annotator.store.key import remedies
+from annotator.store.key.items import Item
+
+
+class ReleasedItem:
+    """It starts from the originals, so what was masked only to blind the raters goes out as it was added."""
+
+    def __init__(self, file: File, form: Form, redactor: Redactor, shown: Item) -> None:
+        self._form = form
+        self._redactor = redactor
+        self._item = remedies.as_added(file, shown)
+        self._keeps_offsets = any(question.level is Level.SPANS for question in form.questions.values())
+        self.texts: list[str] = []  # Of the fields and outputs, with one for each turn of a chat.
+        self.id = redactor.item_id(shown.name)
+        body = contents.body(file, self._item.content)
+        self.fields = {field.name: self._content(body.get(field.name), field.kind) for field in form.fields}
+        self.outputs: dict[str, Stored | None] = {}
+        if form.outputs:
+            for system, output in self._item.outputs.items():
+                self.outputs[system] = self._content(contents.body(file, output.content), form.outputs.kind)
+
+    def _text(self, original: str) -> str:
+        text = self._redactor.data(original, Place.TEXT, self._item.name, keep_length=self._keeps_offsets)
+        self.texts.append(text)
+        return text
+
+    def _content(self, stored: Stored | None, kind: Kind) -> Stored | None:
+        if not isinstance(stored, str) or not stored:
+            return stored
+        if kind is not Kind.CHAT:
+            return self._text(stored)
+        turns = chat.turns(stored, "user")
+        released = [chat.Turn(turn.role, self._text(turn.content)) for turn in turns]
+        return stored if released == turns else to_json([turn._asdict() for turn in released])
+
+    def systems(self, names: Sequence[str] | None) -> list[str]:
+        """Return the names under which systems or judges are released."""
+        return [self._redactor.identifier(name, Place.SETTINGS) for name in names or ()]
+
+    def prose(self, text: str, place: Place) -> str:
+        """Return a note or a reason about this item."""
+        return self._redactor.prose(text, place, self._item.name)
+
+    def metadata(self) -> dict[str, Any]:
+        """Return the metadata without private data, local paths and raters' names."""
+        released: dict[str, Any] = self._redactor.metadata(dict(self._item.metadata), self._item.name, self.texts)
+        return released
+
+    def gold(self) -> dict[str, Any]:
+        """Return the gold answers. They are benchmark data, so the names in them stay."""
+        released = {}
+        for name, value in self._item.gold.items():
+            question = self._form.questions.get(name)
+            if question and question.about is About.OUTPUT and isinstance(value, dict):
+                answers = [self._gold(question, [system], answer) for system, answer in value.items()]
+                released[name] = dict(zip(self.systems(list(value)), answers, strict=True))
+            else:
+                released[name] = self._gold(question, [], value)
+        return released
+
+    def _gold(self, question: Question | None, systems: Sequence[str], value: Value) -> Value:
+        if question and question.type == "text" and isinstance(value, str):
+            return self._redactor.data(value, Place.GOLD, self._item.name)
+        return self._structured(question, systems, value, Place.GOLD)
+
+    def answer(self, question_name: str, systems: Sequence[str], value: Value) -> Value:
+        """Return an answer, a vote or a label. `systems` are those that it is about."""
+        question = self._form.questions.get(question_name)
+        if isinstance(value, str) and (question is None or question.type == "text"):
+            is_transcript = question is not None and question.level is Level.TRANSCRIPT
+            is_edit = isinstance(question, Text) and question.edit
+            own_texts = [*self.texts, to_json(self._item.gold), *self._item.outputs]
+            return self._redactor.answer(
+                value, self._item.name, own_texts, is_transcript=is_transcript, is_edit=is_edit
+            )
+        return self._structured(question, systems, value, Place.ANSWER)
+
+    def _structured(self, question: Question | None, systems: Sequence[str], value: Value, place: Place) -> Value:
+        if question and question.level is Level.SPANS and isinstance(value, list):
+            value = self._requoted(question, systems, value)
+        return self._identifiers(value, place)
+
+    def _requoted(self, question: Question, systems: Sequence[str], spans: list[Any]) -> list[Any]:
+        """Quote each span from the released text, since one can cover just a part of a key."""
+        subject = self.fields.get(question.on) if question.on else self.outputs.get(next(iter(systems), ""))
+        if not isinstance(subject, str):
+            return spans
+        return [span | {"text": subject[span["start"] : span["end"]]} if "text" in span else span for span in spans]
+
+    def _identifiers(self, value: Value, place: Place) -> Value:
+        if isinstance(value, str):
+            return self._redactor.identifier(value, place, self._item.name)
+        if isinstance(value, list | tuple):
+            return [self._identifiers(inner, place) for inner in value]
+        if isinstance(value, dict):
+            is_span = "start" in value and "text" in value
+            return {
+                key: inner if is_span and key == "text" else self._identifiers(inner, place)
+                for key, inner in value.items()
+            }
+        return value

@@ -1,0 +1,84 @@
+"""Deals groups of items to splits, in a seeded order. A group that was released stays in its split."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from annotator.base.errors import InputError
+from annotator.base.progress import advance
+from annotator.base.words import quoted, suggestion
+from annotator.model.releases import Options
+from annotator.model.values import to_json
+from annotator.questions.form import Form
+from annotator.store import contents
+from annotator.store.file import File
+from annotator.store.key import items, ledger, released, remedies
+from annotator.store.key.items import Item
+
+BY_ITEM = "id"
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    split: str
+    group: str | None  # None where the item lacks the column, and is a group of its own.
+
+
+def columns(file: File, form: Form) -> list[str]:
+    """What items can be grouped by."""
+    keys = sorted({key for item in items.every(file) for key in item.metadata})
+    return list(dict.fromkeys([BY_ITEM, *keys, *(one.name for one in form.fields)]))
+
+
+def _group(file: File, form: Form, item: Item, column: str) -> str | None:
+    if any(one.name == column for one in form.fields):
+        value = contents.body(file, item.content).get(column)
+    else:
+        value = item.name if column == BY_ITEM else item.metadata.get(column)
+    if isinstance(value, float) and value.is_integer():  # One file says 7 where another says 7.0 or "7".
+        value = int(value)
+    return None if value is None else (value.strip() if isinstance(value, str) else to_json(value)) or None
+
+
+def recipe(options: Options) -> str:
+    """Releases with the same one keep their groups in place."""
+    shares = sorted((name, round(share, 9)) for name, share in options.shares.items())
+    return hashlib.sha256(to_json([options.split_by or BY_ITEM, shares]).encode()).hexdigest()[:16]
+
+
+def _earlier(file: File, options: Options) -> dict[int, str]:
+    """Each item's split in the last such release that held it."""
+    versions = {one["version"] for _, one in ledger.details(file, "release") if one.get("recipe") == recipe(options)}
+    return {one.item: one.split for version in sorted(versions) for one in released.of_version(file, version).values()}
+
+
+def _deal(sizes: Mapping[str, int], kept: Mapping[str, str], shares: Mapping[str, float]) -> dict[str, str]:
+    """Each new group, in the order given, goes to an empty split, or else to the one furthest behind its share."""
+    dealt, filled = dict(kept), dict.fromkeys(sorted(shares), 0)
+    for group, split in kept.items():
+        filled[split] += sizes[group]
+    for group, size in sizes.items():
+        if group not in dealt:
+            dealt[group] = min((n > 0, (n + size / 2) / shares[name], name) for name, n in filled.items())[-1]
+            filled[dealt[group]] += size
+    return dealt
+
+
+def places(file: File, form: Form, options: Options) -> dict[int, Place]:
+    """By the item's number, the excluded too."""
+    column = options.split_by or BY_ITEM
+    if column != BY_ITEM and column not in (known := columns(file, form)):
+        raise InputError(f"No item has a column {quoted(column)} to split by. {suggestion(column, known)}")
+    groups, keys = {}, {}
+    for item in remedies.originals(file, items.every(file)):
+        advance()
+        groups[item.id] = group = _group(file, form, item, column)
+        keys[item.id] = f"split item {item.name}" if group is None else f"split group {group}"
+    seed, excluded = ledger.seed(file), items.excluded(file)
+    sizes = Counter(key for item, key in keys.items() if item not in excluded)
+    # Groups that are wholly excluded come last, so that they are dealt the same when the others are kept.
+    order = sorted(set(keys.values()), key=lambda key: (not sizes[key], ledger.derive(seed, key)))
+    kept = {keys[item]: split for item, split in _earlier(file, options).items() if item in keys}
+    dealt = _deal({key: sizes[key] for key in order}, kept, options.shares)
+    return {item: Place(dealt[key], groups[item]) for item, key in keys.items()}

@@ -1,0 +1,114 @@
+"""Writes a release so that its folder appears whole or not at all, and records it in the study."""
+
+import hashlib
+import os
+import secrets
+import shutil
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from annotator.base.errors import FileError, InputError
+from annotator.base.files import replacing
+from annotator.base.progress import advance
+from annotator.lead.release import croissant, parquet, release_draft, splits
+from annotator.lead.release.release_draft import Draft
+from annotator.model.releases import Options, Release
+from annotator.store.file import File
+from annotator.store.key import ledger, released
+
+
+def _check(folder: Path, withheld: Path | None, options: Options) -> None:
+    if folder.is_symlink() or (folder.exists() and (not folder.is_dir() or any(folder.iterdir()))):
+        raise FileError(f"{folder} exists already, and a release replaces nothing. Name a new folder.")
+    if folder.resolve() == Path.cwd():
+        raise FileError(f"{folder} is the folder that you are in. Name a new folder.")
+    if withheld is None:
+        return
+    if not options.withhold_test:
+        raise InputError(f"No labels are withheld, so there are none for {withheld}. Add --withhold-test.")
+    if withheld.resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"{withheld} lies in the release, which would give the labels away. Choose another place.")
+    if withheld.suffix.lower() != ".jsonl":
+        raise InputError(f"The withheld labels are JSON Lines. End the name of {withheld} in .jsonl.")
+    if os.path.lexists(withheld):
+        raise FileError(f"{withheld} exists already, and a release replaces nothing. Choose another name.")
+
+
+def _fill(folder: Path, draft: Draft) -> None:
+    got, sums = draft.got, {}
+
+    def seal(name: str) -> None:
+        with (folder / name).open("rb+") as written:
+            sums[name] = hashlib.file_digest(written, "sha256").hexdigest()
+            os.fsync(written.fileno())
+
+    def put(name: str, parts: Iterable[bytes]) -> None:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with (folder / name).open("wb") as out:
+            out.writelines(parts)
+        seal(name)
+
+    for done, (name, medium) in enumerate(got.media.items()):
+        advance(done, len(got.media))
+        put(name, [medium.read()])
+    for table, paths in draft.files.items():
+        for split, name in paths.items():
+            advance()
+            put(release_draft.table_path(got.options, table, split, ".jsonl"), map(str.encode, got.lines[table, split]))
+            if got.options.parquet:
+                parquet.write(folder / name, got.lines[table, split], got.schema.tables[table], folder)
+                seal(name)
+    for name, text in draft.texts.items():
+        put(name, [text.encode()])
+    put("croissant.json", [croissant.write(got, draft.story, draft.files, sums, draft.release.version).encode()])
+    put("SHA256SUMS", [f"{sums[name]}  {name}\n".encode() for name in sorted(sums)])
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _place(draft: Draft, folder: Path, withheld: Path | None, undo: ExitStack) -> None:
+    for parent in reversed([one for one in folder.parents if not one.exists()]):
+        parent.mkdir()
+        undo.callback(_remove_if_empty, parent)
+    stage = folder.parent / f".{secrets.token_hex(6)}.part"
+    stage.mkdir()
+    undo.callback(shutil.rmtree, stage, ignore_errors=True)
+    _fill(stage, draft)
+    _check(folder, withheld, draft.got.options)  # Either may have come meanwhile.
+    if withheld:
+        with replacing(withheld) as scratch:
+            scratch.write_bytes("".join(draft.got.secret).encode())
+        undo.callback(withheld.unlink, missing_ok=True)
+    if folder.exists():
+        folder.rmdir()
+        undo.callback(folder.mkdir, exist_ok=True)
+    stage.rename(folder)
+    undo.callback(folder.rename, stage)
+
+
+def write(
+    file: File, folder: Path, options: Options, withheld: Path | None, review: Callable[[Release], object]
+) -> Release:
+    """`review` sees what is about to be written, and stops it by raising."""
+    try:
+        _check(folder, withheld, options)
+        with ExitStack() as undo:
+            with file.writing():
+                draft = release_draft.draft(file, options)
+                release = draft.release
+                review(release)
+                if release.is_new:
+                    released.add(file, release.version, draft.got.held.values())
+                places = {"path": str(folder.absolute()), "beside": [str(withheld.absolute())] if withheld else []}
+                held = {"size": len(draft.got.held), "digest": draft.digest, "recipe": splits.recipe(options)}
+                ledger.record(file, "release", version=release.version, **held, **places)
+                _place(draft, folder.absolute(), withheld, undo)
+            undo.pop_all()
+    except OSError as error:
+        raise FileError(f"{folder} cannot be written: {error.strerror}. Choose another place.") from error
+    return replace(release, folder=folder)

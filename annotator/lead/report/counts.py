@@ -1,0 +1,117 @@
+"""Counts what really happened in a study, so that the report says that, and not what the plan meant to happen."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from annotator.lead.core import routing
+from annotator.lead.core.item_history import UnitRecord
+from annotator.model.cases import Outcome, Reason, UnitDeed
+from annotator.model.settings import Purpose
+from annotator.model.tasks import SEEN_SUGGESTION, Flag, RaterKind, counting
+from annotator.store.file import File
+from annotator.store.key.item_records import POOL, Showing
+
+
+@dataclass(slots=True)
+class Census:
+    """Judgments are people's, with skips apart."""
+
+    purposes: Counter[Purpose] = field(default_factory=Counter)  # Of judgments.
+    raters: set[str] = field(default_factory=set)  # Who made any.
+    imported: Counter[str] = field(default_factory=Counter)  # By file.
+    in_study: int = 0  # Made here, of tasks that no packet carried.
+    in_packets: int = 0
+    shuffled: int = 0  # Made here, on several outputs.
+    suggested: int = 0
+    skips: int = 0
+    undone: int = 0
+    flags: Counter[Flag] = field(default_factory=Counter)
+    versions: set[int] = field(default_factory=set)  # Of the guideline.
+    days: set[str] = field(default_factory=set)
+    items: set[str] = field(default_factory=set)  # With a judgment.
+    units: int = 0  # Likewise.
+    outputs: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # The items, by system.
+    ruled: list[tuple[str, bool]] = field(default_factory=list)  # For each judged unit, its item and whether it was.
+    outcomes: Counter[Outcome] = field(default_factory=Counter)  # Of the rulings that stand.
+    audited: int = 0  # Those among them that an audit asked for.
+    had_rated: int = 0
+    answered_first: int = 0
+    by_packet: int = 0  # Standing rulings that came back in an expert's packet.
+    changed_since: int = 0  # Standing rulings on judgments that have changed since.
+    told: int = 0  # Units whose ruling went back to raters.
+    experts: Counter[str] = field(default_factory=Counter)
+    adjudicators: set[str] = field(default_factory=set)  # The experts who did more than audit.
+    open_cases: int = 0
+    reasons: Counter[Reason] = field(default_factory=Counter)
+    excluded_items: Counter[str] = field(default_factory=Counter)  # By reason.
+    excluded_units: Counter[str] = field(default_factory=Counter)
+    practice_items: set[str] = field(default_factory=set)
+
+    @property
+    def judgments(self) -> int:
+        return self.purposes.total()
+
+    @property
+    def made_here(self) -> int:
+        return self.in_study + self.in_packets
+
+    def count_task(self, task: Showing) -> bool:
+        """Tells whether it was judged."""
+        judgment = counting(task.revisions)
+        if judgment is None or judgment.skipped:
+            self.skips += judgment is not None
+            self.undone += judgment is None and not task.withdrawn
+            return False
+        self.purposes[task.purpose] += 1
+        self.raters.add(task.rater.name)
+        self.flags.update(judgment.flags)
+        self.suggested += judgment.seen == SEEN_SUGGESTION
+        if task.source is not None:
+            self.imported[task.source] += 1
+            return True
+        self.in_packets += task.sent
+        self.in_study += not task.sent
+        self.shuffled += len(task.order) > 1
+        self.days.add(judgment.created[:10])
+        self.versions.update(filter(None, [judgment.guideline]))
+        return True
+
+    def count_unit(self, record: UnitRecord) -> None:
+        unit = record.unit
+        tasks = [one for one in unit.tasks if one.rater.kind is RaterKind.PERSON and one.purpose is not Purpose.CASE]
+        audited = {mark.detail["ruling"] for mark in unit.marks if mark.deed is UnitDeed.AUDITED}
+        if sum(map(self.count_task, tasks)):
+            self.units += 1
+            self.items.add(record.item)
+            self.ruled.append((record.item, any(one.ruling.id not in audited for one in record.decisions)))
+            for system in unit.systems:
+                self.outputs[system].add(record.item)
+        self.undone += sum(one.rater is POOL for one in record.waiting)
+        if unit.last(UnitDeed.PRACTICE):
+            self.practice_items.add(record.item)
+        self.told += unit.last(UnitDeed.FEEDBACK) is not None
+        if record.decisions:
+            last = record.decisions[-1]
+            self.outcomes[last.ruling.outcome] += 1
+            self.experts[last.expert.name] += 1
+            self.adjudicators.update(one.expert.name for one in record.decisions if one.ruling.id not in audited)
+            self.audited += last.ruling.id in audited
+            self.had_rated += last.ruling.had_rated
+            self.by_packet += any(one.sent for one in unit.tasks if one.id == last.ruling.task)
+            self.changed_since += record.changed_since(last.ruling)
+            self.answered_first += unit.last(UnitDeed.FIRST_ANSWER) is not None
+            if last.ruling.outcome is Outcome.EXCLUDED:
+                self.excluded_units[last.ruling.reason] += 1
+
+
+def take(file: File) -> Census:
+    census = Census()
+    for settlement in routing.everything(file, routing.context(file)):
+        census.open_cases += len(settlement.disputes)
+        census.reasons.update(reason for dispute in settlement.disputes for reason in dispute.reasons)
+        for record in settlement.dossier.units:
+            census.count_unit(record)
+        # Practice excludes its items itself, and that was no choice of the lead's.
+        if (exclusion := settlement.dossier.exclusion) and settlement.dossier.item.name not in census.practice_items:
+            census.excluded_items[exclusion.reason] += 1
+    return census

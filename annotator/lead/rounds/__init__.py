@@ -1,0 +1,1 @@
+"""A pilot, and further rounds under a revised guideline."""

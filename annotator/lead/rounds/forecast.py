@@ -1,0 +1,164 @@
+"""From what has come back: how many more items a wanted precision of alpha needs, and how long they take."""
+
+import math
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from itertools import accumulate
+from statistics import fmean
+
+from annotator.base.errors import InputError
+from annotator.base.words import count, quoted
+from annotator.lead.analysis.agreement.study_agreement import Gathering
+from annotator.lead.core import item_history, routing
+from annotator.lead.core.context import Context
+from annotator.lead.core.item_history import Dossier
+from annotator.lead.core.pairing import can_show, sample_rank
+from annotator.lead.rounds.records import Forecast, Need, Share
+from annotator.model.reports import Agreement
+from annotator.model.settings import Purpose
+from annotator.model.tasks import counting
+from annotator.stats import sample_size
+from annotator.stats.alpha_intervals import MIN_ITEMS
+from annotator.store import open_half
+from annotator.store.file import File
+
+_FINEST, _COARSEST = 0.001, 0.5
+_FEW_ITEMS, _FEW_PARTINGS = 20, 5  # A forecast from fewer is often out by half or more.
+
+
+class _Survey:
+    """Items are counted by their overlap, since that decides whether they tell anything about agreement."""
+
+    def __init__(self, file: File, context: Context) -> None:
+        self.context, self.gathering = context, Gathering(file, context.settings.form)
+        self.back: Counter[int] = Counter()
+        self.out: Counter[int] = Counter()
+        # For each question, the items with two answers to compare: all, those that are back, and those still out.
+        self.paired: Counter[str] = Counter()
+        self.paired_back: Counter[tuple[str, int]] = Counter()
+        self.paired_out: Counter[tuple[str, int]] = Counter()
+        self.versions: Counter[int | None] = Counter()
+        self.seconds: dict[str, list[float]] = defaultdict(list)
+        self.units = self.planned = self.tie_breaks = 0
+        rest = []
+        for dossier in item_history.everything(file, context.settings.form):
+            answered, name = self.gathering.add_first_round(dossier), dossier.item.name
+            paired = {target.question for target, opinions in answered.items() if len(opinions) > 1}
+            self.paired.update(paired)
+            self.versions.update(one.judgment.guideline for opinions in answered.values() for one in opinions)
+            self._time(dossier)
+            if dossier.exclusion:
+                continue
+            if any(record.unit.planned for record in dossier.units):
+                self._count(dossier, paired)
+            elif can_show(context.settings, dossier.item):
+                rest.append((sample_rank(context.seed, name), context.overlap(name), frozenset(paired)))
+        self.rest = [one[1:] for one in sorted(rest)]  # In the order in which the sample takes them.
+        self.given = self.back.total() + self.out.total()
+
+    def _time(self, dossier: Dossier) -> None:
+        for task in (task for record in dossier.units for task in record.unit.tasks):
+            judgment, times = counting(task.revisions), [one.seconds for one in task.revisions if one.seconds]
+            first_sight = task.round == 1 and task.purpose in (Purpose.PLANNED, Purpose.TIE_BREAK)
+            if first_sight and times and judgment and not (judgment.skipped or task.aside):
+                self.seconds[task.rater.id].append(sum(times))
+
+    def _count(self, dossier: Dossier, paired: set[str]) -> None:
+        context, overlap = self.context, self.context.overlap(dossier.item.name)
+        planned = [record for record in dossier.units if record.unit.planned]
+        first = [record for record in planned if record.unit.round == 1]
+        back = all(context.judged(record) >= overlap or context.closed(record) for record in first)
+        (self.back if back else self.out)[overlap] += 1
+        (self.paired_back if back else self.paired_out).update((name, overlap) for name in paired)
+        self.units += len(planned)
+        if back and context.settings.breaks_ties:
+            routing.settle(context, dossier)
+            done = (task for record in planned for task in record.unit.tasks if task.round == 1 and task.revisions)
+            self.tie_breaks += sum(task.purpose is Purpose.TIE_BREAK for task in done) + sum(one.extra for one in first)
+            self.planned += len(planned) * overlap
+
+    def units_of(self, items: float) -> int:
+        return round(items * self.units / max(self.given, 1))
+
+    def tasks_of(self, items: int) -> int:
+        plan = self.context.settings.plan
+        planned = self.units_of(sum(overlap for overlap, _ in self.rest[:items]))
+        return round(planned * (1 + self.tie_breaks / max(self.planned, 1)) * (1 + plan.gold_rate + plan.repeat_rate))
+
+    def need(self, found: Agreement, precision: float) -> Need:
+        name, plan, items = found.name, self.context.settings.plan, self.paired[found.name]
+        if not found.interval or found.alpha is None or found.alpha >= 1:
+            return Need(found, note=_no_forecast(found))
+
+        def gain(overlap: int) -> float:
+            """The chance that an item yields two answers to this question."""
+            return self.paired_back[name, overlap] / self.back[overlap] if self.back[overlap] else float(overlap > 1)
+
+        coming = sum(gain(overlap) * (out - self.paired_out[name, overlap]) for overlap, out in self.out.items())
+        gains = (0 if name in paired else gain(overlap) for overlap, paired in self.rest)
+        reached = list(accumulate(gains, initial=items + coming))
+        outlook = sample_size.Outlook(self.gathering.ratings(name), found.alpha)
+        wanted = outlook.items_for(precision)
+        more = bisect_left(reached, wanted - 1e-6)
+        if more == len(reached):
+            usual = plan.overlap_share * gain(plan.overlap) + (1 - plan.overlap_share) * gain(1)
+            more = len(self.rest) + math.ceil((wanted - reached[-1]) / (usual or 1))
+        best, notes = outlook.precision_with(reached[-1]), []
+        if more > len(self.rest):
+            notes.append(f"The study has too few items: all of them would give about ±{best:.3f}.")
+        if more and (items < _FEW_ITEMS or found.units * (1 - (found.observed or 0)) < _FEW_PARTINGS):
+            notes.append(f"This is rough, since it rests on {count(items, 'item')} and the few disagreements in them.")
+        low, high = found.interval
+        return Need(found, (high - low) / 2, more, self.units_of(more), best, " ".join(notes))
+
+
+def _no_forecast(found: Agreement) -> str:
+    if not found.level.has_alpha:
+        return "Answers of this type have no alpha, so there is no forecast."
+    if not found.units:
+        return "Alpha is undefined: no unit was answered by two raters."
+    if found.alpha is None:
+        return "Alpha is undefined: every answer has the same value. Give out more items, until another value turns up."
+    if found.interval:
+        return "Raters have agreed on every unit so far. A forecast needs some disagreement to go by."
+    return f"An interval needs {MIN_ITEMS} items or more."
+
+
+def _shares(file: File, survey: _Survey, tasks: int) -> list[Share]:
+    """The pace is a mean, since the few slow tasks take their hours too."""
+    team = [rater for rater in open_half.raters(file) if rater.id in survey.context.team]
+    every, shares = [one for times in survey.seconds.values() for one in times], []
+    for nth, rater in enumerate(team):
+        own, part = survey.seconds.get(rater.id, []), tasks // len(team) + (nth < tasks % len(team))
+        pace = fmean(own or every) if every else None
+        shares.append(Share(rater.name, part, pace, len(own), None if pace is None else part * pace / 3600))
+    return shares
+
+
+def forecast(file: File, precision: float) -> Forecast:
+    if not (isinstance(precision, int | float) and _FINEST <= precision <= _COARSEST):
+        raise InputError(
+            f"A precision of {quoted(precision)} cannot be planned for. It is half the width of alpha's interval: "
+            f"give one from {_FINEST} to {_COARSEST}, such as 0.05."
+        )
+    survey = _Survey(file, routing.context(file))
+    needs = tuple(survey.need(one, precision) for one in survey.gathering.measure())
+    most = max((one.more_items for one in needs if one.more_items is not None), default=None)
+    more = min(most or 0, len(survey.rest))
+    shares = _shares(file, survey, tasks := survey.tasks_of(more))
+    hours = [share.hours for share in shares if share.hours is not None]
+    return Forecast(
+        precision=precision,
+        items=survey.given + len(survey.rest),
+        given=survey.given,
+        back=survey.back.total(),
+        questions=needs,
+        more_items=None if most is None else more,
+        more_units=survey.units_of(more),
+        more_tasks=tasks,
+        lacking_items=(most or 0) - more,
+        hours=sum(hours) if hours else None,
+        raters=tuple(shares),
+        outdated=2 * sum(survey.versions[one] for one in range(open_half.guideline(file).version))
+        > survey.versions.total(),
+    )

@@ -1,0 +1,193 @@
+"""A pilot's forecast, the choice of units to send again, and agreement by guideline version and by round."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TypedDict
+
+from annotator.base.words import count, duration
+from annotator.model.reports import Agreement, Assigned
+
+PILOT_ITEMS, PRECISION = 40, 0.05
+
+
+@dataclass(frozen=True, slots=True)
+class Need:
+    """What one question needs, beyond the items that are given out. The counts are None where no one can tell."""
+
+    agreement: Agreement
+    precision: float | None = None  # Half the width of its interval at present.
+    more_items: int | None = None  # Whether or not the study has so many.
+    more_units: int | None = None
+    with_all: float | None = None  # The precision to expect once every item of the study is judged.
+    note: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    """One rater's part of the further work."""
+
+    rater: str
+    tasks: int
+    seconds_each: float | None
+    timed: int  # The tasks that their pace rests on. With none, it is the team's.
+    hours: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Forecast:
+    precision: float  # The one that is wanted.
+    items: int  # That could be given out in all.
+    given: int
+    back: int  # Of those, the items that need no more planned judgments in the first round.
+    questions: tuple[Need, ...]
+    more_items: int | None  # For the question that needs most, as far as the study has items.
+    more_units: int
+    more_tasks: int  # With the tie-breaks, gold and repeats to expect.
+    lacking_items: int  # How many it needs beyond those.
+    hours: float | None
+    raters: tuple[Share, ...]
+    outdated: bool  # Whether most of the answers that it rests on were given under earlier guideline versions.
+
+    def __str__(self) -> str:
+        if not self.given:
+            return "No item is given out yet. Start a pilot."
+        if self.more_items is None:
+            return "There is no forecast yet, since no question has enough to go by."
+        wanted, said = f"±{self.precision:g}", []
+        if self.lacking_items:
+            said.append(f"The study has about {count(self.lacking_items, 'item')} too few for {wanted}.")
+        elif not self.more_items:
+            said.append(f"The items that are given out are enough for {wanted}.")
+        if self.more_items:
+            work = f"{count(self.more_units, 'unit')} and {count(self.more_tasks, 'task')}"
+            more = count(self.more_items, "more item")
+            said.append(
+                f"It has {more}, which come to {work}."
+                if self.lacking_items
+                else f"For {wanted}, give out about {more}, which come to {work}."
+            )
+            said.append(
+                "No task was timed, so the hours are not known."
+                if self.hours is None
+                else f"At the measured pace that is {duration(self.hours * 3600)} in all."
+            )
+            if self.outdated:
+                said.append("This rests on an earlier guideline. If raters agree more now, fewer items will do.")
+        return " ".join(said)
+
+
+@dataclass(frozen=True, slots=True)
+class Sampled:
+    """What came of starting a pilot, or of extending it."""
+
+    given: int
+    items: int
+    assigned: Assigned
+
+    def __str__(self) -> str:
+        return f"The sample holds {self.given:,} of {count(self.items, 'item')}. {self.assigned}"
+
+
+class Choice(TypedDict, total=False):
+    """Which units go again. They must meet every part that is given."""
+
+    earlier: bool  # Judged under an earlier guideline version.
+    disputed: str | bool  # In this question, or in any.
+    answers: str  # Between these two, as in "cat against dog".
+    cause: str  # Of a ruling.
+    items: Sequence[str]
+    sample: int  # So many items, drawn from the rest.
+
+
+class Obstacle(StrEnum):
+    EXAMPLE = "example"
+    FEEDBACK = "feedback"
+    EXCLUDED = "excluded"
+    UNJUDGED = "unjudged"
+    UNPLANNED = "unplanned"
+    NO_RATERS = "no_raters"
+
+
+OBSTACLES = {
+    Obstacle.EXAMPLE: "Shown to raters with the answer, as an example or for practice",
+    Obstacle.FEEDBACK: "Locked, since raters were told the ruling",
+    Obstacle.EXCLUDED: "Excluded from the study",
+    Obstacle.UNJUDGED: "Not yet judged in the present round",
+    Obstacle.UNPLANNED: "Outside the plan, with imported judgments only",
+    Obstacle.NO_RATERS: "Too few raters are left who have not seen the case",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Held:
+    """Units that were chosen and cannot go again."""
+
+    obstacle: Obstacle
+    units: int
+    items: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"{count(self.units, 'unit')} cannot go again. {OBSTACLES[self.obstacle]}."
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    units: int
+    items: tuple[str, ...]
+    tasks: int
+    held: tuple[Held, ...]
+    barred: Mapping[str, int]  # For each rater who saw cases, the units that they will not get.
+    fair: bool  # Whether the new round's agreement can be set against the earlier one's.
+    notes: tuple[str, ...]
+
+    def __str__(self) -> str:
+        counts = f"{count(self.units, 'unit')} of {count(len(self.items), 'item')}"
+        first = f"{counts} can go again, as {count(self.tasks, 'task')}." if self.units else "No unit can go again."
+        return " ".join([first, *map(str, self.held), *self.notes])
+
+
+@dataclass(frozen=True, slots=True)
+class SentAgain:
+    selection: Selection
+    assigned: Assigned
+
+    def __str__(self) -> str:
+        return f"Started a new round of {count(self.selection.units, 'unit')}. {self.assigned}"
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    """Agreement among the answers of one round that were given under one guideline version."""
+
+    guideline: int | None  # None for judgments that were imported without one.
+    round: int
+    fair: bool  # False where units were picked to go again, and do not stand for the study.
+    items: tuple[str, ...]
+    questions: tuple[Agreement, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """One question in two rounds, on the same units. The difference is given only where it means something."""
+
+    before: Agreement
+    after: Agreement
+    difference: float | None
+    interval: tuple[float, float] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Round:
+    """The units that one action sent into their second round, or their third, and so on."""
+
+    sending: int  # Counts those actions. A round that was imported has 0, and no guideline version.
+    round: int
+    guideline: int | None
+    reason: str
+    items: tuple[str, ...]
+    units: int
+    waiting: int  # The units that still lack planned judgments.
+    fair: bool
+    questions: tuple[Change, ...]
+    notes: tuple[str, ...]

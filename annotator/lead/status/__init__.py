@@ -1,0 +1,1 @@
+"""Where a study stands, and looking its items up."""

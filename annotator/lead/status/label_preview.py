@@ -1,0 +1,29 @@
+"""The labels that a study would have if votes settled every dispute. Nothing is changed."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+from annotator.base.errors import InputError
+from annotator.lead.core import rater_weights, routing, settings
+from annotator.lead.export import rows
+from annotator.model.settings import Method, Rule
+from annotator.store.file import File
+
+
+def labels(file: File, method: Method) -> Iterator[dict[str, Any]]:
+    """Rulings stand. A question that cannot merge by the method keeps its own rule."""
+    if method is Method.UNSMOOTHED:
+        raise InputError("A study's Dawid-Skene is always smoothed. Export its judgments, and label that table.")
+    context, rule = routing.context(file), Rule.VOTES if method is Method.MAJORITY else Rule.DAWID_SKENE
+    table = deepcopy(dict(context.settings.table))
+    table["plan"] = table.get("plan", {}) | {"on_disagreement": "merge", "route": [], "route_when": [], "audit_rate": 0}
+    for question in table["questions"]:
+        question.pop("on_disagreement", None)
+        if rule in context.settings.form.questions[question["name"]].rules:
+            question["merge"] = rule.value
+    chosen = settings.read(table, settings.UNNAMED)
+    context = replace(context, settings=chosen, weights=rater_weights.for_merging(file, chosen.form))
+    for settlement in routing.everything(file, context):
+        yield from (rows.label(file, chosen.form, settlement.dossier.item, one) for one in settlement.labels())

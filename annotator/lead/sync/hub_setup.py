@@ -1,0 +1,131 @@
+"""Sets a study's hub up, finds it again, and changes how it is reached and run."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from annotator.base.errors import HubError, InputError
+from annotator.base.words import quoted
+from annotator.formats import encryption
+from annotator.hub import logins, passwords, schema
+from annotator.hub.address import Address
+from annotator.hub.connection import CertificateError, Link
+from annotator.lead.packets import packet_options
+from annotator.model.hub import MOST_BATCH, MOST_LEASE_MINUTES
+from annotator.store.file import File
+from annotator.store.key import hubs, ledger, seats
+
+
+def address(study: File) -> Address:
+    if not hubs.exists(study):
+        raise InputError(f"{study.path} has no hub. Set one up with `annotator hub init`.")
+    return Address(**hubs.noted(study, "address"))
+
+
+def certificate_advice(where: Address, error: CertificateError) -> str:
+    """Tell the lead why a server's certificate was refused, and the ways on."""
+    if "support SSL" in error.cause:
+        cure = "Turn TLS on at the server. To go without it, add sslmode=disable to the URL and opt out of the check"
+    elif "does not match" in error.cause:
+        cure = "Use the host name that its certificate has. To go without the check, opt out of it"
+    else:
+        cure = (
+            "If its provider signs its own certificates, download their root certificate and add sslrootcert=FILE "
+            "to the URL's options. To go without the check, opt out of it"
+        )
+    return (
+        f"The hub at {where.server} could not prove who it is ({error.cause}), so nothing was sent to it. "
+        f"{cure}: --no-verify-tls, or “Do not verify the server’s certificate” in the window."
+    )
+
+
+def _link(where: Address, password: str, name: str, *, is_known: bool = True) -> Link:
+    try:
+        return Link(where, password, name, is_known=is_known)
+    except CertificateError as error:
+        raise HubError(certificate_advice(where, error)) from None
+
+
+def connect(study: File) -> Link:
+    where = address(study)
+    return _link(where, passwords.kept(where), hubs.noted(study, "schema"), is_known=passwords.is_known(where))
+
+
+@contextmanager
+def entered(study: File) -> Iterator[Link]:
+    """While the block runs, no one else syncs or changes the hub."""
+    with connect(study) as link:
+        logins.enter(link)
+        yield link
+
+
+def _check_rules(batch: object, lease_minutes: object) -> None:
+    if type(batch) is not int or not 1 <= batch <= MOST_BATCH:
+        raise InputError(f"{quoted(batch)} is no size for a batch. Give a whole number from 1 to {MOST_BATCH:,}.")
+    if not isinstance(lease_minutes, int | float) or not 0 < lease_minutes <= MOST_LEASE_MINUTES:
+        raise InputError(
+            f"{quoted(lease_minutes)} is no length for a lease. Give minutes, up to {MOST_LEASE_MINUTES:,.0f}."
+        )
+
+
+def init(study: File, url: str, password: str, batch: int, lease_minutes: float, *, verify_tls: bool) -> str:
+    _check_rules(batch, lease_minutes)
+    where, in_url = Address.parse(url)
+    where = replace(where, verify_tls=verify_tls)
+    if hubs.exists(study):
+        raise InputError(f"{study.path} has a hub already, at {address(study)}. Remove that one first.")
+    if seats.lines(study):
+        raise InputError("Seats hold fixed shares of the tasks, and a hub has one pool. Send these seats as packets.")
+    name, password = f"annotator_{secrets.token_hex(5)}", password or in_url or passwords.kept(where)
+    with _link(where, password, name) as link, study.writing(), link.transaction():
+        logins.create(link, batch, lease_minutes)
+        passwords.keep(where, password)
+        hubs.note(
+            study, schema=name, address=where.as_record(), key=encryption.new_key(), batch=batch, lease=lease_minutes
+        )
+        ledger.record(study, "hub_init", address=str(where))
+    unsealed = "Seals are for files: whoever runs the server can read the items." * bool(
+        packet_options.passphrase(study)
+    )
+    return " ".join(filter(None, [f"The hub is set up at {where}. Invite raters next.", where.caution, unsealed]))
+
+
+def _kept_password(old: Address, new: Address) -> str:
+    """Find the password for a new address. The old one's serves if only the way of checking the server differs."""
+    is_same_login = (str(old), old.hostaddr, old.user) == (str(new), new.hostaddr, new.user)
+    if is_same_login and not passwords.is_known(new):
+        return passwords.kept(old)
+    return passwords.kept(new)
+
+
+def change(
+    study: File,
+    url: str | None,
+    password: str,
+    batch: int | None,
+    lease_minutes: float | None,
+    *,
+    verify_tls: bool | None,
+) -> str:
+    """A new URL or password is tried before it is kept. A new batch or lease holds from the next sync."""
+    where, in_url = (address(study), "") if url is None else Address.parse(url)
+    if verify_tls is not None:
+        where = replace(where, verify_tls=verify_tls)
+    moved = where != address(study)
+    rules = {"batch": batch, "lease": lease_minutes}
+    rules = {key: hubs.noted(study, key) if value is None else value for key, value in rules.items()}
+    _check_rules(*rules.values())
+    if password or in_url or moved or not passwords.is_known(where):
+        password = password or in_url or _kept_password(address(study), where)
+        with _link(where, password, hubs.noted(study, "schema")) as link, link.transaction():
+            schema.version(link)
+        passwords.keep(where, password)
+    if moved or any(hubs.noted(study, key) != value for key, value in rules.items()):
+        with study.writing():
+            hubs.note(study, address=where.as_record(), **rules)
+            ledger.record(study, "hub_set", address=str(where), **rules)
+    said = f"The hub is at {where}. A batch has {rules['batch']:,} tasks, and a lease lasts {rules['lease']:g} minutes."
+    if moved and hubs.logins(study):
+        said += " Invitations that are out keep the old address and its checks. Invite people again to change theirs."
+    return f"{said} {where.caution}".strip()

@@ -1,0 +1,98 @@
+"""Takes work from a hub into the study, as returns, through the same checks as `collect`."""
+
+from collections import defaultdict
+from contextlib import closing
+
+from annotator.base.errors import FileError, InputError
+from annotator.base.progress import advance
+from annotator.base.words import count
+from annotator.hub import pull_queries
+from annotator.hub.connection import Link
+from annotator.hub.pull_queries import Arrival
+from annotator.lead.core import settings
+from annotator.lead.packets import hub_claims, packet_merge
+from annotator.lead.packets.collect_rulings import CURE
+from annotator.model.experts import RulingsReceipt
+from annotator.model.hub import Synced
+from annotator.model.packets import Cover, Parcel
+from annotator.model.reports import Receipt
+from annotator.model.tasks import Rater
+from annotator.questions.form import Form
+from annotator.store import guideline_versions, open_half, returns
+from annotator.store.file import File
+from annotator.store.key import hubs, ledger, pool
+from annotator.store.key.hubs import Login
+from annotator.store.key.tombstones import Kind, Tombstones
+from annotator.store.schema import PACKET
+
+_KINDS = {False: ("judgments", "intakes"), True: ("rulings", "first_answers")}  # By whether a login is an expert's.
+
+
+def _take(study: File, form: Form, login: Login, rows: list[Arrival]) -> Receipt:
+    """All or none. Only a fault of the rows is an InputError: one of the study's must stop the sync."""
+    cover = Cover(open_half.meta(study, "study"), login.rater, Parcel.CASES if login.expert else Parcel.TASKS, 0)
+    with closing(File.in_memory(f"Work of {login.name}", PACKET)) as returned, study.writing():
+        versions = guideline_versions.ids(study)
+        try:
+            if any(one.work.kind not in _KINDS[login.expert] for one in rows):
+                raise returned.damaged("it is of another role")
+            returns.assemble(returned, cover, Rater(login.rater, login.name), versions, [one.work for one in rows])
+        except FileError:
+            raise InputError(f"{returned.path} was refused: it is not as Annotator writes it.") from None
+        hub_claims.adopt(study, form, login.rater, {one.work.task or "": one.source for one in rows if one.source})
+        receipt = packet_merge.merge(study, form, returned, from_file=False)
+        if isinstance(receipt, RulingsReceipt) and receipt.undone:
+            pool.reopen_undone(study, (one.work.task or "" for one in rows if one.work.kind == "rulings"))
+        return receipt
+
+
+def _take_apart(study: File, form: Form, login: Login, rows: list[Arrival], result: Synced) -> list[Receipt]:
+    """A task at a time, so that one bad row holds up no other."""
+    receipts, refusals, by_task = [], [], defaultdict(list)
+    for one in rows:
+        by_task[one.work.task or one.work.id].append(one)
+    for own in by_task.values():
+        try:
+            receipts.append(_take(study, form, login, own))
+        except InputError as error:
+            refusals.append(str(error).removesuffix(CURE).strip())
+    if refusals:
+        result.refused.append(f"{refusals[0]} That leaves out {count(len(refusals), 'task')}, and the rest was taken.")
+        ledger.record(study, "hub_refusal", rater=login.name, tasks=len(refusals))
+    return receipts
+
+
+def _take_all(study: File, schema: str, arrivals: list[Arrival], result: Synced) -> None:
+    form, erased, by_login = settings.load(study).form, Tombstones(study), defaultdict(list)
+    logins = {one.role(schema): one for one in hubs.logins(study)}
+    for one in arrivals:
+        if not (erased.has(Kind.TASK, one.source or one.work.task or "") or erased.has(Kind.RATER, one.rater)):
+            by_login[one.login].append(one)
+    for role, rows in by_login.items():
+        if role not in logins:
+            result.refused.append("Work of a login that this copy of the study does not know stays in the hub.")
+            continue
+        try:
+            receipts = [_take(study, form, logins[role], rows)]
+        except InputError:
+            receipts = _take_apart(study, form, logins[role], rows, result)
+        result.judgments += sum(one.new for one in receipts)
+        result.intakes += any(one.intake for one in receipts)
+        result.rulings += sum(one.rulings + one.undone for one in receipts if isinstance(one, RulingsReceipt))
+    pool.spend(study, (one.spent for one in arrivals if one.spent))
+
+
+def pull(study: File, link: Link, result: Synced) -> None:
+    """Takes what is there now. The number of a pull is stored with its work, so none is missed or taken twice."""
+    with link.transaction():
+        top = pull_queries.newest(link)
+    while True:
+        advance()
+        with link.transaction():
+            number = pull_queries.next_pull(link, hubs.noted(study, "pull", 0), top)
+            arrivals = pull_queries.arrivals(link, number) if number else []
+        if not number:
+            return
+        with study.writing():
+            _take_all(study, link.schema, arrivals, result)
+            hubs.note(study, pull=number)

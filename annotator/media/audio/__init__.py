@@ -1,0 +1,1 @@
+"""Clips: cleaning, decoding, measuring and describing them."""

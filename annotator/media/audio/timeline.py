@@ -1,0 +1,68 @@
+"""The clips of one task on a common time line: what to play next, and what has been heard."""
+
+import threading
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotator.media.audio.audio_files import Clip
+
+_STRETCHES = 100  # A clip is heard when nearly all of so many equal stretches have been played.
+_ENOUGH = 0.95
+
+
+class Tape:
+    """One position serves every clip, so that a switch between them falls on the same sample. Any thread may call."""
+
+    def __init__(self, clips: Mapping[str, Clip], rate: int, channels: int) -> None:
+        self.rate, self.channels = rate, channels
+        self._samples = {name: clip.converted(rate, channels).samples for name, clip in clips.items()}
+        self._played = {name: np.zeros(_STRETCHES, dtype=bool) for name in clips}
+        self._lock = threading.Lock()
+        self.current = next(iter(clips))
+        self._position = 0
+        self._loop: tuple[int, int] | None = None
+
+    def _clamped(self, seconds: float) -> int:
+        return min(max(round(seconds * self.rate), 0), len(self._samples[self.current]))
+
+    @property
+    def ended(self) -> bool:
+        return self._loop is None and self._position >= len(self._samples[self.current])
+
+    def seconds(self, buffered: int = 0) -> float:
+        """Where the listener is, with so many frames read and not yet sounded."""
+        position = min(self._position, len(self._samples[self.current])) - buffered
+        if self._loop and position < self._loop[0]:
+            position = self._loop[0] + (position - self._loop[0]) % (self._loop[1] - self._loop[0])
+        return max(position, 0) / self.rate
+
+    def seek(self, seconds: float) -> None:
+        with self._lock:
+            self._position = self._clamped(seconds)
+
+    def loop(self, span: tuple[float, float] | None) -> None:
+        with self._lock:
+            frames = span and (self._clamped(span[0]), self._clamped(span[1]))
+            self._loop = frames if frames and frames[0] < frames[1] else None
+
+    def heard(self, name: str) -> bool:
+        return bool(self._played[name].mean() >= _ENOUGH)
+
+    def read(self, frames: int) -> NDArray[np.float32]:
+        """The next frames: fewer at the end of the clip or of the loop, and none once it has ended."""
+        with self._lock:
+            name = self.current
+            samples = self._samples[name]
+            start, end = self._loop or (0, len(samples))
+            if self._loop and not start <= self._position < end:
+                self._position = start
+            first = self._position
+            self._position = max(first, min(first + frames, end))
+            block = samples[first : self._position]
+            if len(block):
+                last = first + len(block)
+                self._played[name][first * _STRETCHES // len(samples) : -(-last * _STRETCHES // len(samples))] = True
+            # A loop that was set on a longer clip is filled with silence.
+            return np.pad(block, ((0, self._position - first - len(block)), (0, 0)))

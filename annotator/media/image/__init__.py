@@ -1,0 +1,1 @@
+"""Images: cleaning, decoding and describing them."""

@@ -1,0 +1,139 @@
+"""Takes an image in without its tags, and decodes it for the screen."""
+
+import io
+import struct
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import numpy as np
+from PIL import ExifTags, Image, ImageCms, ImageOps, ImageSequence
+
+from annotator.base.errors import InputError
+from annotator.media.image import colour_profile, image_tags
+
+MAX_PIXELS = 89_000_000
+_READ = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "PPM")
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except Image.DecompressionBombError:
+        raise InputError(f"it has more than {MAX_PIXELS // 10**6} megapixels. Scale it down.") from None
+    except (OSError, ValueError, SyntaxError, EOFError, IndexError, TypeError, struct.error) as error:
+        raise InputError("it is damaged, or is no image. Use JPEG, PNG, WebP, GIF, TIFF, BMP or AVIF.") from error
+
+
+@contextmanager
+def opened(data: bytes) -> Iterator[Image.Image]:
+    with _explained():
+        image = Image.open(io.BytesIO(data), formats=_READ)
+        if image.width * image.height > MAX_PIXELS:
+            raise Image.DecompressionBombError
+        yield image
+
+
+def clean(data: bytes) -> tuple[bytes, str]:
+    """The same pixels with no tags, and their media type."""
+    with opened(data) as image:
+        kind = "JPEG" if image.format == "MPO" else str(image.format)
+        if kind in image_tags.FORMATS:
+            image.draft(None, (1, 1))  # A JPEG is checked at an eighth of its size.
+            image.load()
+            orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+            orientation = orientation if orientation in range(1, 9) else 1
+            return image_tags.strip(
+                data, kind, int(orientation), image.info.get("icc_profile")
+            ), f"image/{kind.lower()}"
+        # The other containers cannot shed their tags in place, so their pixels move to one that loses nothing.
+        kind = "TIFF" if kind == "TIFF" or image.mode == "F" else "PNG"
+        profile = colour_profile.anonymous(found) if (found := image.info.get("icc_profile")) else None
+        frames = [ImageOps.exif_transpose(frame) for frame in ImageSequence.Iterator(image)]
+        durations = [frame.info.get("duration", 100) for frame in frames]
+        for frame in frames:
+            frame.info = {key: value for key, value in frame.info.items() if key == "transparency"}
+        saved = io.BytesIO()
+        options = {"compression": "tiff_adobe_deflate"} if kind == "TIFF" else {"duration": durations}
+        frames[0].save(saved, kind, save_all=len(frames) > 1, append_images=frames[1:], icc_profile=profile, **options)
+        return saved.getvalue(), f"image/{kind.lower()}"
+
+
+def decode(data: bytes) -> Image.Image:
+    """The first frame: upright, in sRGB, as RGB or RGBA."""
+    with opened(data) as image:
+        return _for_screen(image)
+
+
+def upright_size(data: bytes) -> tuple[int, int]:
+    with opened(data) as image:
+        turned = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in range(5, 9)
+        return (image.height, image.width) if turned else image.size
+
+
+def thumbnail(data: bytes, side: int) -> Image.Image:
+    with opened(data) as image:
+        image.draft(None, (side, side))
+        return ImageOps.contain(_for_screen(image), (side, side))
+
+
+def scaled_down(data: bytes, side: int) -> tuple[bytes, str] | None:
+    """Upright and in sRGB, with its media type. None for one that is small enough, or that moves."""
+    with opened(data) as image:
+        if max(image.size) <= side or (image.format != "MPO" and getattr(image, "n_frames", 1) > 1):
+            return None
+        lossy = image.format in ("JPEG", "MPO")
+        image.draft(None, tuple(-(-length * side // max(image.size)) for length in image.size))  # type: ignore[arg-type]
+        picture = _for_screen(image)
+        picture.thumbnail((side, side), Image.Resampling.LANCZOS)
+        picture.info.clear()
+        saved = io.BytesIO()
+        picture.save(saved, "JPEG" if lossy else "PNG", quality=88)
+        return saved.getvalue(), "image/jpeg" if lossy else "image/png"
+
+
+class Frames:
+    """An image's frames or pages, each decoded when it is asked for."""
+
+    def __init__(self, data: bytes) -> None:
+        with opened(data) as image:
+            self._image = image
+            self.count: int = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+
+    def get(self, number: int) -> tuple[Image.Image, int]:
+        """A frame for the screen, and its milliseconds. The pages of a TIFF have none."""
+        with _explained():
+            self._image.seek(number)
+            frame = _for_screen(self._image)
+            milliseconds = int(self._image.info.get("duration") or 0)
+            # Browsers slow down frames that are too short, and animations are made to look right there.
+            return frame, 0 if self._image.format == "TIFF" else milliseconds if milliseconds > 10 else 100
+
+
+def _for_screen(frame: Image.Image) -> Image.Image:
+    profile = frame.info.get("icc_profile")
+    frame.load()
+    upright = frame.getexif().get(ExifTags.Base.Orientation) not in range(2, 9)
+    image = frame if upright and frame.format == "JPEG" else ImageOps.exif_transpose(frame)  # That would copy it.
+    if image.mode.startswith(("I", "F")):
+        image = _eight_bit(image)
+    mode = "RGBA" if image.has_transparency_data else "RGB"
+    if profile:
+        source = image if image.mode in ("L", "CMYK") else image.convert(mode)
+        # A profile that does not fit its picture is ignored, as browsers do.
+        with suppress(ImageCms.PyCMSError):
+            image = (
+                ImageCms.profileToProfile(source, io.BytesIO(profile), ImageCms.createProfile("sRGB"), outputMode=mode)
+                or image
+            )
+    return image if image.mode == mode else image.convert(mode)
+
+
+def _eight_bit(image: Image.Image) -> Image.Image:
+    """Pillow's own conversion clips deep greys to white. White here is the top of the bits that are in use."""
+    values = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0, neginf=0).clip(0)
+    peak = float(values.max())
+    white = 1 if image.mode == "F" and peak <= 1 else 2 ** max(8, int(peak).bit_length()) - 1
+    return Image.fromarray(np.rint(values * (255 / white)).clip(0, 255).astype(np.uint8))

@@ -1,0 +1,60 @@
+"""Reads a medium from the user's disk in the form that a study stores."""
+
+from pathlib import Path
+
+from annotator.base.errors import InputError
+from annotator.model.settings import Kind
+
+MAX_BYTES = 500 * 10**6
+SUFFIXES = {"image/jpeg": ".jpg", "audio/mpeg": ".mp3", "audio/mp4": ".m4a"}
+_ENDINGS = {
+    Kind.IMAGE: ("jpg", "jpeg", "png", "webp", "gif", "tif", "tiff", "bmp", "avif"),
+    Kind.AUDIO: ("wav", "flac", "mp3", "ogg", "oga", "opus", "m4a"),
+}
+
+
+def suffix(media_type: str) -> str:
+    return SUFFIXES.get(media_type, "." + media_type.partition("/")[2])
+
+
+def medium_of(path: Path) -> Kind | None:
+    """By the file's name alone."""
+    return next((kind for kind, endings in _ENDINGS.items() if path.suffix[1:].lower() in endings), None)
+
+
+def lies_in(path: Path, folder: Path) -> bool:
+    try:
+        return path.resolve().is_relative_to(folder.resolve())
+    except (OSError, RuntimeError):
+        return False
+
+
+def read(path: Path, kind: Kind) -> tuple[bytes, str]:
+    """The bytes without their tags, and their media type."""
+    try:
+        if not path.is_file():
+            raise InputError(f"there is no file at {path}. Media paths start from the data file's folder.")
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"it is larger than {MAX_BYTES // 10**6} MB. Use a smaller file.")
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"it cannot be read: {error.strerror}. Check the path and its permissions.") from error
+    if kind is Kind.IMAGE:
+        from annotator.media.image import images
+
+        return images.clean(data)
+    from annotator.media.audio import audio_files
+
+    return audio_files.clean(data)
+
+
+def measured(data: bytes, media_type: str) -> tuple[bytes, str, tuple[float, ...]]:
+    """With its extent, as the store takes it."""
+    from annotator.media.audio import audio_files
+    from annotator.media.image import images
+
+    return (
+        data,
+        media_type,
+        images.upright_size(data) if media_type.startswith("image/") else (audio_files.seconds(data),),
+    )

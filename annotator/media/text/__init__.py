@@ -1,0 +1,1 @@
+"""Text, Markdown, code, formulas and chats, as the window shows them."""

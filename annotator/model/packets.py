@@ -1,0 +1,94 @@
+"""What travels between the lead and a rater: packets, updates and returns."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+
+from annotator.base.words import count
+
+SEALED = ".age"  # After the name of a sealed file.
+MEGABYTE = 10**6
+
+
+class Parcel(StrEnum):
+    TASKS = "tasks"
+    CASES = "cases"
+    UPDATE = "update"
+    RETURN = "return"
+
+
+@dataclass(frozen=True, slots=True)
+class Cover:
+    """What a packet file says of itself. All that a rater is sent is numbered, from 1."""
+
+    study: str
+    rater: str
+    parcel: Parcel = Parcel.TASKS
+    number: int = 1
+    follows: int = 0  # Of an update: the least number that the rater's packet must have reached.
+    more: bool = False  # Whether another batch is to come.
+    id: str = ""  # Of the delivery. A restored study gives out a number again, but never an id.
+    earlier: tuple[str, ...] = ()  # The ids of the deliveries before it, from number 1 on.
+    joins: bool = False  # Whether it is a later whole packet, which joins the rater's own when it is opened.
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """Of one file, and of an image's longer side. 0 is no limit."""
+
+    max_tasks: int = 0
+    max_megabytes: float = 0
+    max_pixels: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    path: Path
+    rater: str
+    number: int
+    tasks: int
+    size: int  # In bytes.
+    already_there: bool = False  # Whether an earlier file has all that a new one would, so that none was written.
+
+    def __str__(self) -> str:
+        return f"{self.path} is up to date." if self.already_there else f"Wrote {self.path}."
+
+
+@dataclass(slots=True)
+class Sent:
+    files: list[Written] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def paths(self) -> list[Path]:
+        return [one.path for one in self.files]
+
+    def __str__(self) -> str:
+        return "\n".join([*map(str, self.files), *self.notices])
+
+
+@dataclass(frozen=True, slots=True)
+class Delivered:
+    """How far one rater's post has come."""
+
+    rater: str
+    sent: int  # The number of the last file that was written for them.
+    opened: int  # The highest that came back in their work.
+    unsent: int  # Tasks that no file has carried yet.
+
+
+@dataclass(frozen=True, slots=True)
+class Joined:
+    path: Path
+    tasks: int = 0
+    withdrawn: int = 0
+    guideline: bool = False
+    already: bool = False
+
+    def __str__(self) -> str:
+        if self.already:
+            return f"Your packet already holds all that {self.path.name} brings. Nothing was changed."
+        words = [f"{self.path.name} was joined to your work."]
+        words += [f"It brought {count(self.tasks, 'new task')}."] * bool(self.tasks)
+        words += [f"It took back {count(self.withdrawn, 'task')}."] * bool(self.withdrawn)
+        return " ".join(words + ["The guideline has a new version."] * self.guideline)

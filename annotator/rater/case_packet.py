@@ -1,0 +1,197 @@
+"""The door of an expert who was sent cases. Its calls are those of `Study` and `study.experts`."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, Self
+
+from annotator.base.errors import AnswerError, InputError
+from annotator.base.files import PathLike
+from annotator.model.cases import Case, Proposal, Ruling
+from annotator.model.experts import ConfusedPair
+from annotator.model.packets import Parcel
+from annotator.model.settings_reader import Section
+from annotator.model.tasks import Progress, now, random_id
+from annotator.questions.form_reader import read_form
+from annotator.rater import case_groups, open_packet, ruling_checks
+from annotator.rater.hub_packet import Live
+from annotator.rater.return_files import ReturnFiles
+from annotator.store import case_briefs, contents, covers, guideline_versions, open_half
+from annotator.store.case_briefs import FirstAnswer, Held
+from annotator.store.file import File
+
+
+def _case(held: Held) -> Case:
+    """A case is known by its place in the packet. The study's number could tell which systems it shows."""
+    return Case(held.position, held.brief.task.id, held.brief, frozenset())
+
+
+class CasePacket:
+    """Every call is made as the packet's expert, so `by` may be left out."""
+
+    def __init__(self, file: File) -> None:
+        if covers.read(file).parcel is not Parcel.CASES:
+            raise InputError(f"{file.path} holds a rater's tasks, and no cases. Open it as a rater's packet.")
+        self._file, self.path, self.returns = file, file.path, ReturnFiles(file)
+        root = Section(open_half.meta(file, "form"), str(file.path))
+        self.form = read_form(root, root.section("outputs"))
+        self.expert, self.guideline = covers.holder(file), open_half.guideline(file)
+        self._guideline_id = guideline_versions.current_id(file)  # A hub can change its number.
+        self.hub = Live.of(file)
+        self.answer_first = bool(open_half.meta(file, "answer_first"))
+
+    @classmethod
+    def open(cls, path: PathLike, *, passphrase: str | None = None) -> Self:
+        file, _ = open_packet.open_work(Path(path), passphrase, ())
+        try:
+            return cls(file)
+        except BaseException:
+            file.close()
+            raise
+
+    def require_writable(self) -> None:
+        self._file.require_writable()
+
+    def move_to(self, path: PathLike) -> None:
+        """Goes on in a new copy, where the file cannot be written or has gone."""
+        self._file.move_to(Path(path))
+
+    def close(self) -> None:
+        self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def media(self, media_id: str) -> bytes:
+        return contents.media_bytes(self._file, media_id)
+
+    def together(self) -> AbstractContextManager[None]:
+        return self._file.writing()
+
+    def progress(self) -> Progress:
+        return Progress(*case_briefs.counts(self._file), 0)
+
+    def write_return(self, to: PathLike | None = None) -> Path:
+        """The rulings so far, without items or media, sealed if the packet was. By default it goes beside it."""
+        return self.returns.write(None if to is None else Path(to))
+
+    def remove(self) -> None:
+        """Closes and deletes the unsealed copy of a sealed packet, once a return has all its work."""
+        self.returns.remove()
+
+    def _check(self, by: str | None) -> None:
+        if by is not None and by.strip().casefold() != self.expert.casefold():
+            raise InputError(f"{self.path} is for {self.expert}, in whose name it rules. Ask the lead for your own.")
+
+    def _held(self, case: Case | int, by: str | None) -> Held:
+        self._check(by)
+        number = case.id if isinstance(case, Case) else case
+        for held in case_briefs.still_open(self._file, number) if 0 < number < 2**63 else ():
+            if not isinstance(case, Case) or case.item == held.brief.task.id:
+                return held
+        raise InputError(f"Case {number} is not open in {self.path}. List the open ones, or undo its ruling.")
+
+    def docket(self, by: str | None = None, *, among: list[Case] | None = None) -> list[Case]:
+        """The cases that are not ruled yet. Where experts answer first, all are veiled."""
+        self._check(by)
+        cases = list(map(_case, case_briefs.still_open(self._file))) if among is None else among
+        return [ruling_checks.veiled(self.form, case) for case in cases] if self.answer_first else cases
+
+    def cases_beside(self, case_id: int) -> list[Case]:
+        """Here a ruling opens and closes no case but its own."""
+        return [self.case(held.position) for held in case_briefs.still_open(self._file, case_id)]
+
+    def case(self, case: Case | int, *, by: str | None = None) -> Case:
+        whole = _case(self._held(case, by))
+        if not self.answer_first:
+            return whole
+        if first := case_briefs.first_answer(self._file, whole.brief.task.id):
+            given = Proposal(self.form.flatten(first.answers), first.outcome, first.reason)
+            return ruling_checks.unveiled(self.form, whole, given)
+        return ruling_checks.veiled(self.form, whole)
+
+    def review(self, case: Case, *, by: str | None = None) -> bool:
+        """Whether the expert had rated the unit."""
+        return self._held(case, by).had_rated
+
+    def pairs(self, among: list[Case] | None = None) -> list[ConfusedPair]:
+        return [] if self.answer_first else case_groups.confused_pairs(self.form, self.docket(among=among))
+
+    def answer(
+        self,
+        case: Case,
+        answers: Mapping[str, Any] | None = None,
+        *,
+        by: str | None = None,
+        reason: str = "",
+        outcome: str = "answered",
+    ) -> Case:
+        """Stores a first answer to every question, and gives the case unveiled."""
+        chosen, reason = ruling_checks.checked_outcome(outcome, reason)
+        with self._file.writing():
+            if not (brief := self.case(case, by=by).brief).veiled:
+                raise InputError(f"Case {case.id} waits for no first answer. Rule on it.")
+            values = self.form.nest(ruling_checks.first_values(self.form, brief.task, answers or {}, chosen))
+            case_briefs.add_first_answer(self._file, brief.task.id, FirstAnswer(chosen, values, reason))
+        return self.case(case)
+
+    def confirm(self, case: Case | int, *, by: str | None = None, reason: str = "", cause: str | None = None) -> bool:
+        shown = self.case(case, by=by)
+        answers, reason, outcome = ruling_checks.confirming(shown, self.expert, reason)
+        return self.rule(shown, answers, reason=reason, outcome=outcome, cause=cause)
+
+    def rule(
+        self,
+        case: Case,
+        answers: Mapping[str, Any] | None = None,
+        *,
+        by: str | None = None,
+        reason: str = "",
+        outcome: str = "answered",
+        cause: str | None = None,
+    ) -> bool:
+        """It is on disk when this returns. Tells whether the expert had rated the unit."""
+        (chosen, reason), why = ruling_checks.checked_outcome(outcome, reason), ruling_checks.checked_cause(cause)
+        with self._file.writing():
+            held = self._held(case, by)
+            ruling_checks.check_unveiled(self.case(case))
+            task, values = held.brief.task.id, ruling_checks.decided(self.form, held.brief, answers or {}, chosen)
+            said = chosen, self.form.nest(values), reason, frozenset[str]()
+            version = guideline_versions.ensure(self._file, self._guideline_id)
+            made = Ruling(random_id(), task, None, *said, held.had_rated, version, now(), why)
+            case_briefs.add_ruling(self._file, made)
+            case_briefs.set_batch(self._file, task, None)
+        return held.had_rated
+
+    def rule_many(
+        self,
+        rulings: Iterable[tuple[Case, Mapping[str, Any]]],
+        *,
+        by: str | None = None,
+        reason: str = "",
+        cause: str | None = None,
+    ) -> int:
+        """Rules on all or none, as one step to undo."""
+        rulings, batch, had_rated = list(rulings), random_id(), 0
+        ruling_checks.check_once(case for case, _ in rulings)
+        with self._file.writing():
+            for case, answers in rulings:
+                try:
+                    had_rated += self.rule(case, answers, by=by, reason=reason, cause=cause)
+                except AnswerError as error:
+                    raise AnswerError(f"Case {case.id}: {error} No case was ruled.") from None
+                case_briefs.set_batch(self._file, case.brief.task.id, batch)
+        return had_rated
+
+    def undo(self, case: int | None = None, *, by: str | None = None) -> list[int]:
+        """Withdraws the ruling on a case, or else the last with all that were made at once with it."""
+        self._check(by)
+        with self._file.writing():
+            if not (last := case_briefs.to_undo(self._file, case) if case is None or 0 < case < 2**63 else []):
+                raise InputError("There is no ruling to undo.")
+            for _, one in last:
+                case_briefs.add_ruling(self._file, ruling_checks.undoing(one))
+        return [position for position, _ in last]

@@ -1,0 +1,61 @@
+"""A rater's consent and intake form, which come before any task."""
+
+from annotator.base.errors import AnswerError
+from annotator.model.intake import Signed
+from annotator.model.tasks import Rater, RaterKind, now, random_id
+from annotator.model.values import Answers
+from annotator.questions.form import NO_TASK, Form
+from annotator.rater import copy_stamp
+from annotator.store import intakes
+from annotator.store.file import File
+
+
+class Enrolment:
+    def __init__(self, file: File, rater: Rater, form: Form) -> None:
+        self._file, self._rater, self._intake = file, rater, form.intake
+        self._person = rater.kind is RaterKind.PERSON
+        self.text, self.form = form.intake.consent, form.intake_form
+        self._last = self._read()
+
+    def _read(self) -> Signed | None:
+        return next(reversed(intakes.every(self._file, self._rater.id)), None)
+
+    @property
+    def needs_consent(self) -> bool:
+        return self._person and self._intake.lacks_consent(self._last)
+
+    @property
+    def needs_answers(self) -> bool:
+        return self._person and self._intake.lacks_answers(self._last)
+
+    @property
+    def answers(self) -> Answers:
+        given = self._last.answers if self._last else {}
+        return {name: value for name, value in given.items() if name in self.form.questions}
+
+    def require(self) -> None:
+        if self.needs_consent:
+            raise AnswerError("This study needs your consent first. Accept it with `packet.intake.consent()`.")
+        if self.needs_answers:
+            raise AnswerError("This study has an intake form. Fill it in first, with `packet.intake.answer()`.")
+
+    def consent(self) -> None:
+        """Records that the rater accepts `text`."""
+        if self.needs_consent:
+            self._append(self.answers)
+
+    def answer(self, answers: object) -> None:
+        """Fills the form in, or corrects it."""
+        if self.needs_consent:
+            self.require()
+        stored, _, _ = self.form.check_judgment(answers, NO_TASK, (), "")
+        if stored != self.answers:
+            self._append(stored)
+
+    def _append(self, answers: Answers) -> None:
+        with self._file.writing():
+            last = self._read()
+            copy_stamp.begin(self._file, self._rater.id)
+            made = Signed(random_id(), self._rater.id, last.revision + 1 if last else 1, self.text, answers, now())
+            intakes.append(self._file, made)
+        self._last = made

@@ -1,0 +1,272 @@
+"""Finds the file to work in, for a packet, an update, a sealed one of either, or an invitation."""
+
+import glob
+import hashlib
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+import platformdirs
+
+from annotator.base.errors import AnnotatorError, InputError, PassphraseError
+from annotator.base.files import replacing
+from annotator.formats import encryption
+from annotator.hub import invitations
+from annotator.model.packets import SEALED, Cover, Joined, Parcel
+from annotator.rater import hub_packet
+from annotator.rater.judgment_writer import Desk
+from annotator.store import copy_stamps, covers, open_half, packet_join, returns
+from annotator.store.file import File
+from annotator.store.schema import PACKET
+
+_LATER_NAME = r"\.(?:update|full)-(?P<number>\d+)(?:-[0-9a-f]+)?"  # As in r1.update-2 and r1.full-3-7f3a.
+
+
+def unsealed_folder() -> Path:
+    """Where sealed packets are worked on: never beside them, which may be on a shared drive."""
+    return platformdirs.user_data_path("annotator", appauthor=False) / "unsealed"
+
+
+def _own_folder(cover: Cover) -> Path:
+    """Return the folder of a rater's unsealed packet, or of one packet of an expert's cases."""
+    line = f"{cover.study} {cover.rater} {cover.id if cover.parcel is Parcel.CASES else ''}"
+    return unsealed_folder() / hashlib.sha256(line.encode()).hexdigest()[:12]
+
+
+@contextmanager
+def _arrived(path: Path, passphrase: str | None) -> Iterator[tuple[File, Path]]:
+    """The file, to be read only, and where its unsealed bytes lie."""
+    with ExitStack() as stack:
+        location = path
+        if encryption.mark_of(path):
+            if passphrase is None:
+                raise PassphraseError(f"{path} is sealed. Give the passphrase that its sender told you.")
+            location = stack.enter_context(encryption.unsealed(path, [passphrase]))
+        yield stack.enter_context(closing(File.open(path, PACKET, incoming=True, location=location))), location
+
+
+def _not_for_work(path: Path) -> InputError:
+    return InputError(f"{path} is a return: it holds answers, and no tasks. Send it to the lead, and open your packet.")
+
+
+def is_to_be_joined(packet: File) -> bool:
+    """Tell whether a file is a later whole packet that no one has worked in."""
+    cover = covers.read(packet)
+    return cover.parcel is Parcel.TASKS and cover.joins and not copy_stamps.stamp(packet)
+
+
+def needs_joining(path: Path) -> bool:
+    """Tell whether an unsealed file is an update or a later whole packet, or has such a packet beside it."""
+    with closing(File.open(path, PACKET, checked=False)) as file:
+        return covers.read(file).parcel is Parcel.UPDATE or is_to_be_joined(file) or bool(_later_packets(file))
+
+
+def open_work(path: Path, passphrase: str | None, near: Iterable[Path]) -> tuple[File, Joined | None]:
+    """Open the file to work in, and tell what was joined to it.
+
+    An update or a later whole packet joins its rater's packet: the one with most work that is beside it, or `near`.
+    """
+    if invitations.is_one(path):
+        return File.open(hub_packet.packet_of(path), PACKET), None
+    sealed = bool(encryption.mark_of(path))
+    neighbours = [*sorted(path.parent.glob("*.packet")), *near]
+    if not sealed and _stands_alone(path, neighbours):
+        with ExitStack() as stack:
+            file = stack.enter_context(closing(File.open(path, PACKET)))
+            results = _join_later_packets(file)
+            stack.pop_all()
+            return file, _added_up(results) if results else None
+    with _arrived(path, passphrase) as (given, location), ExitStack() as stack:
+        cover = covers.read(given)
+        if cover.parcel is Parcel.RETURN:
+            raise _not_for_work(path)
+        unsealed = sorted(_own_folder(cover).glob("*.packet"))
+        work = unsealed[0] if unsealed else None
+        if cover.parcel is Parcel.UPDATE:
+            work = _packet_for(given, cover, [*unsealed, *neighbours])
+        elif cover.joins:
+            work = working_copy(cover, [*unsealed, *neighbours]) or work
+        file = stack.enter_context(closing(File.open(work or _keep_unsealed(path, location, cover), PACKET)))
+        results = _join_later_packets(file, but=path)
+        if not sealed or cover.parcel is Parcel.UPDATE or cover.id not in covers.deliveries_held(file):
+            results.append(_join(file, given, passphrase))
+        if sealed and passphrase:
+            _note_seal(file, path, passphrase)
+        stack.pop_all()
+        return file, _added_up(results) if results else None
+
+
+def _stands_alone(path: Path, neighbours: list[Path]) -> bool:
+    """Tell whether an unsealed file is itself the one to work in."""
+    with closing(File.open(path, PACKET, checked=False)) as file:
+        cover = covers.read(file)
+        if is_to_be_joined(file):
+            return working_copy(cover, [*_own_folder(cover).glob("*.packet"), *neighbours]) is None
+        return cover.parcel in (Parcel.TASKS, Parcel.CASES)
+
+
+def _later_files(path: Path) -> list[tuple[int, Path]]:
+    """Return the updates and later whole packets beside a file that are named after the same packet, by number."""
+    stem = re.sub(rf"({_LATER_NAME})?\.packet({re.escape(SEALED)})?$", "", path.name)
+    pattern = re.compile(rf"{re.escape(stem)}{_LATER_NAME}\.packet({re.escape(SEALED)})?")
+    matches = (pattern.fullmatch(other.name) for other in path.parent.glob(f"{glob.escape(stem)}.*"))
+    return sorted((int(match["number"]), path.with_name(match[0])) for match in matches if match)
+
+
+def _later_packets(file: File) -> list[Path]:
+    """Return the unsealed whole packets beside a rater's packet that follow on from it, oldest first."""
+    own = covers.read(file)
+    if own.parcel is not Parcel.TASKS:
+        return []
+    later = []
+    for path, other in _fitting(own, (path for _, path in _later_files(file.path) if ".full-" in path.name)):
+        with suppress(AnnotatorError):
+            if is_to_be_joined(other) and own.id in covers.read(other).earlier:
+                later.append(path)
+    return later
+
+
+def _join_later_packets(file: File, *, but: Path | None = None) -> list[Joined]:
+    """Join the later whole packets that lie beside a packet, as they would if they were opened themselves."""
+    joined = []
+    for path in _later_packets(file):
+        # A file that is still being copied, or a packet that is read-only, must not keep the rater from working.
+        with suppress(AnnotatorError), _arrived(path, None) as (given, _):
+            if path != but and covers.read(file).id in covers.read(given).earlier:
+                joined.append(_join(file, given, None))
+    return joined
+
+
+def _added_up(results: list[Joined]) -> Joined:
+    """Tell what several files brought together, under the name of the last that brought anything."""
+    results = [result for result in results if not result.already] or results[-1:]
+    return Joined(
+        results[-1].path,
+        tasks=sum(result.tasks for result in results),
+        withdrawn=sum(result.withdrawn for result in results),
+        guideline=any(result.guideline for result in results),
+        already=results[-1].already,
+    )
+
+
+def _keep_unsealed(path: Path, location: Path, cover: Cover) -> Path:
+    work = _own_folder(cover) / f"{path.name.removesuffix(SEALED).removesuffix('.packet').lstrip('.')}.packet"
+    with replacing(work) as scratch:
+        unsealed_folder().chmod(0o700)
+        shutil.copyfile(location, scratch)
+    return work
+
+
+def _note_seal(file: File, origin: Path, passphrase: str) -> None:
+    """So that the return is sealed alike, and is offered beside the file that came."""
+    with file.writing():
+        open_half.set_meta(
+            file,
+            "unsealed",
+            {
+                "passphrase": encryption.tidy(passphrase),
+                "folder": str(origin.absolute().parent).encode(errors="replace").decode(),
+            },
+        )
+
+
+def passphrase_of(file: File) -> str | None:
+    passphrase: str | None = covers.noted(file, "unsealed", {}).get("passphrase")
+    return passphrase
+
+
+def _fitting(cover: Cover, candidates: Iterable[Path]) -> Iterator[tuple[Path, File]]:
+    """Yield the candidates that are packets of this cover's rater, each open for a glance."""
+    for path in dict.fromkeys(candidates):
+        with suppress(AnnotatorError), closing(File.open(path, PACKET, checked=False)) as other:
+            own = covers.read(other)
+            is_same = (own.study, own.rater, own.parcel) == (cover.study, cover.rater, Parcel.TASKS)
+            if is_same and not covers.noted(other, "hub"):
+                yield path, other
+
+
+def working_copy(cover: Cover, candidates: Iterable[Path]) -> Path | None:
+    """Return the packet that a rater works in: of the candidates, the one with most work."""
+    progress = {}
+    for path, packet in _fitting(cover, candidates):
+        with suppress(AnnotatorError):
+            if not is_to_be_joined(packet):
+                progress[path] = (
+                    bool(copy_stamps.stamp(packet)),
+                    len(returns.work(packet)),
+                    covers.read(packet).number,
+                )
+    return max(progress, key=progress.__getitem__, default=None)
+
+
+def _packet_for(update: File, cover: Cover, candidates: list[Path]) -> Path:
+    """Return the packet that an update joins. If the rater has no other, a later whole packet serves."""
+    if work := working_copy(cover, candidates):
+        return work
+    numbers = {path: covers.read(packet).number for path, packet in _fitting(cover, candidates)}
+    if not numbers:
+        name = covers.holder(update)
+        raise InputError(
+            f"{update.path} is an update for {name}, whose packet is not here. If you are {name}, open your packet "
+            "first, or put this file beside it. If not, ask the lead for your own update."
+        )
+    return max(numbers, key=numbers.__getitem__)
+
+
+def join(file: File, path: Path, passphrase: str | None) -> Joined:
+    passphrase = passphrase or passphrase_of(file)
+    with _arrived(path, passphrase) as (given, _):
+        joined = _join(file, given, passphrase)
+    if passphrase and encryption.mark_of(path):
+        _note_seal(file, path, passphrase)
+    return joined
+
+
+def _join(file: File, given: File, passphrase: str | None) -> Joined:
+    cover, own, path = covers.read(given), covers.read(file), given.path
+    if cover.parcel is Parcel.RETURN:
+        raise _not_for_work(path)
+    if cover.study != own.study:
+        raise InputError(f"{path} belongs to another study, so nothing was changed. Open it with that study's packet.")
+    if cover.rater != own.rater:
+        raise InputError(
+            f"{path} is for {covers.holder(given)}, and this packet is for {covers.holder(file)}, so nothing was "
+            "changed. Ask the lead for your own update."
+        )
+    if Parcel.CASES in (cover.parcel, own.parcel):
+        raise InputError(f"{path} cannot be joined: a packet of cases stands alone. Open each file by itself.")
+    if cover.id in covers.deliveries_held(file):
+        return Joined(path, already=True)
+    with file.writing():
+        earlier = _join_earlier(file, path, cover, passphrase)
+        joined = packet_join.join(file, given, cover)
+        Desk(file, own.rater)  # A form that cannot be read must not replace one that can.
+    return _added_up([*earlier, joined])
+
+
+def _reached(file: File, cover: Cover) -> int:
+    """Return the number of the last delivery before this cover's that the packet holds."""
+    held = covers.deliveries_held(file)
+    return max((number for number, delivery in enumerate(cover.earlier, 1) if delivery in held), default=0)
+
+
+def _join_earlier(file: File, path: Path, cover: Cover, passphrase: str | None) -> list[Joined]:
+    """Join the files between the packet and this update, where they lie beside it under their own names."""
+    reached = _reached(file, cover)
+    joined = []
+    for number, beside in _later_files(path):
+        if _reached(file, cover) < number <= cover.follows:
+            with _arrived(beside, passphrase) as (given, _):
+                between = covers.read(given)
+                if between.id in cover.earlier and between.follows <= _reached(file, cover):
+                    joined.append(_join(file, given, passphrase))
+    if _reached(file, cover) >= cover.follows:
+        return joined
+    if not reached:
+        raise packet_join.does_not_fit(path)
+    raise InputError(
+        f"{path} follows number {cover.follows}, and your packet has reached {reached}, so nothing was changed. "
+        f"Open the updates between them first, or ask the lead for an update since {reached}."
+    )

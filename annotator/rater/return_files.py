@@ -1,0 +1,110 @@
+"""Writes a rater's work as a return, and removes what lies unsealed once it is written."""
+
+from contextlib import closing, suppress
+from itertools import count
+from pathlib import Path
+
+from annotator.base.errors import AnnotatorError, FileError, InputError
+from annotator.base.files import replacing
+from annotator.formats import encryption
+from annotator.model.packets import MEGABYTE, SEALED, Parcel
+from annotator.rater import open_packet
+from annotator.rater.hub_packet import Live
+from annotator.store import backups, covers, open_half, packet_writer, returns
+from annotator.store.file import File
+from annotator.store.schema import PACKET
+
+_MAILABLE = 10 * MEGABYTE
+
+
+def _may_replace(file: File, path: Path) -> bool:
+    """Only an earlier return of this very work. Someone else may have used the same name on a shared drive."""
+    if not path.exists():
+        return True
+    with suppress(AnnotatorError):
+        if mark := encryption.mark_of(path):
+            return mark in covers.noted(file, "returned", {}).get("seals", ())
+        with closing(File.open(path, PACKET, incoming=True)) as old:
+            cover, own = covers.read(old), covers.read(file)
+            same = (cover.parcel, cover.study, cover.rater) == (Parcel.RETURN, own.study, own.rater)
+            return same and returns.work(old) <= returns.work(file)
+    return False
+
+
+def _usual_place(file: File, folder: Path | None) -> Path:
+    """In a folder, or else beside the file that the rater was sent. A hub's packet lies where no one would look."""
+    beside = Path.home() if Live.of(file) else file.path.absolute().parent
+    origin = Path(covers.noted(file, "unsealed", {}).get("folder", beside))
+    folder = folder or (origin if origin.is_dir() else Path.home())
+    ending = ".packet" + SEALED * bool(open_packet.passphrase_of(file))
+    names = (f"{file.path.stem}.return{f'-{number}' * (number > 1)}{ending}" for number in count(1))
+    return next(folder / name for name in names if _may_replace(file, folder / name))
+
+
+class ReturnFiles:
+    """Of one packet, of tasks or of cases."""
+
+    def __init__(self, file: File) -> None:
+        self._file = file
+        self.came_sealed = open_packet.passphrase_of(file) is not None
+
+    @property
+    def path(self) -> Path:
+        return self._file.path
+
+    @property
+    def more_to_come(self) -> bool:
+        return covers.read(self._file).more
+
+    @property
+    def needed(self) -> bool:
+        """Whether the packet itself is unfit to be sent back."""
+        hidden = self.came_sealed or Live.of(self._file) is not None
+        return hidden or packet_writer.has_media(self._file) or self._file.size > _MAILABLE
+
+    @classmethod
+    def write_of(cls, packet: Path, to: Path | None) -> Path:
+        with closing(File.open(packet, PACKET)) as file:
+            return cls(file).write(to)
+
+    def write(self, to: Path | None) -> Path:
+        file, passphrase = self._file, open_packet.passphrase_of(self._file)
+        path = _usual_place(file, to) if to is None or to.is_dir() else to
+        if passphrase and path.suffix != SEALED:
+            path = path.with_name(path.name + SEALED)
+        if not _may_replace(file, path):
+            raise FileError(f"{path} exists, and is no earlier return of this work. Choose another name.")
+        with encryption.scratch_file() as plain:
+            with File.create(plain if passphrase else path, PACKET, small=True) as returned:
+                checksum = returns.cut(file, returned)
+            if passphrase:
+                with replacing(path) as scratch:
+                    encryption.seal(plain, scratch, passphrase)
+                marks = [*covers.noted(file, "returned", {}).get("seals", []), encryption.mark_of(path)]
+                with file.writing():
+                    open_half.set_meta(file, "returned", {"checksum": checksum, "seals": marks})
+        return path
+
+    def check_removable(self) -> None:
+        file = self._file
+        if not self.came_sealed:
+            raise InputError(
+                f"{file.path} did not come sealed, so it is your only copy. Delete it yourself once it is collected."
+            )
+        if returns.work(file) and covers.noted(file, "returned", {}).get("checksum") != returns.checksum(file):
+            raise InputError(
+                "Some of your work is in no return yet, and would be lost. Save the file to send back first."
+            )
+
+    def remove(self) -> None:
+        """Closes the packet, and deletes it."""
+        self.check_removable()
+        self._file.close()
+        try:
+            self.path.unlink()
+        except OSError as error:
+            raise FileError(f"{self.path} cannot be removed: {error.strerror}. Delete it by hand.") from error
+        backups.remove_all(self.path)
+        if self.path.parent.parent == open_packet.unsealed_folder():
+            with suppress(OSError):
+                self.path.parent.rmdir()

@@ -1,0 +1,118 @@
+"""What a ruling and a first answer must be. A case's brief is all that it takes, in a study and in a packet."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+from annotator.base.errors import AnswerError, InputError
+from annotator.base.words import quoted, suggestion
+from annotator.model.cases import Brief, Case, Cause, Outcome, Proposal, Ruling
+from annotator.model.settings_reader import Section
+from annotator.model.tasks import Task, now, random_id
+from annotator.model.values import NOT_APPLICABLE, Cell, Value
+from annotator.questions.base import Question
+from annotator.questions.form import Form, name_of
+from annotator.questions.text import check_text
+
+
+def agree(question: Question, votes: list[Value]) -> bool:
+    answers = [vote for vote in votes if vote is not NOT_APPLICABLE]
+    return not answers or (len(answers) == len(votes) and question.agree(answers))
+
+
+def checked_outcome(outcome_name: str, reason: str) -> tuple[Outcome, str]:
+    outcomes = [one.value for one in Outcome if one is not Outcome.UNDONE]
+    if outcome_name not in outcomes:
+        raise InputError(f"{quoted(outcome_name)} is not an outcome. {suggestion(outcome_name, outcomes)}")
+    outcome, reason = Outcome(outcome_name), check_text(reason).strip()
+    if outcome is not Outcome.ANSWERED and not reason:
+        raise AnswerError(f"To rule a case {outcome.value}, give a reason.")
+    return outcome, reason
+
+
+def checked_cause(name: str | None) -> Cause | None:
+    return Section({}, "The ruling").member("cause", Cause, name) if name else None
+
+
+def check_unveiled(case: Case) -> None:
+    if case.brief.veiled:
+        raise InputError(f"Case {case.id} waits for a first answer. Give it to answer(), and rule on the result.")
+
+
+def check_once(cases: Iterable[Case]) -> None:
+    if twice := [number for number, times in Counter(case.id for case in cases).items() if times > 1]:
+        raise InputError(f"Case {twice[0]} is answered twice. Give each case once.")
+
+
+def decided(form: Form, brief: Brief, answers: object, outcome: Outcome) -> dict[Cell, Value]:
+    """What a ruling covers: the disputed cells, and any other that the expert changed."""
+    # A merged mean lies between the points of its scale. Handing it back unchanged is no new answer.
+    given = form.check(answers, brief.task, taken_as_is=brief.settled)
+    given = {cell: value for cell, value in given.items() if value is not None}
+    if outcome is Outcome.EXCLUDED:
+        if given:
+            raise AnswerError("An excluded case takes no answers. Leave them out, or rule with them instead.")
+        # An output that was fine keeps the label that its other units give it.
+        return dict.fromkeys(brief.at_fault)
+    asked = form.asked({**brief.settled, **given}, brief.task.slots)
+    if unasked := [cell for cell, value in given.items() if cell not in asked and brief.settled.get(cell) != value]:
+        raise AnswerError(f"{name_of(unasked[0])} is not asked after these answers. Leave it out.")
+    open_cells = [cell for cell in brief.disputed if cell in asked and cell not in given]
+    if open_cells and outcome is Outcome.ANSWERED:
+        raise AnswerError(f"{name_of(open_cells[0])} is disputed and has no answer. Answer it, or rule it ambiguous.")
+    if not open_cells and outcome is Outcome.AMBIGUOUS:
+        raise AnswerError("Every disputed question has an answer. Leave out the answer of each that is ambiguous.")
+    changed = {
+        cell: value for cell, value in given.items() if cell in brief.disputed or brief.settled.get(cell) != value
+    }
+    return changed | dict.fromkeys(open_cells)
+
+
+def undoing(ruling: Ruling) -> Ruling:
+    return replace(
+        ruling, id=random_id(), replaces=ruling.id, outcome=Outcome.UNDONE, answers={}, reason="", created=now()
+    )
+
+
+def veiled(form: Form, case: Case) -> Case:
+    """An audit and a dispute come out alike."""
+    task = case.brief.task
+    brief = Brief(task, (), tuple(form.cells(task.slots)), {}, (), veiled=True)
+    return Case(case.id, case.item, brief, frozenset(), case.expert)
+
+
+def first_values(form: Form, task: Task, answers: object, outcome: Outcome) -> dict[Cell, Value]:
+    values = {cell: value for cell, value in form.check(answers, task).items() if value is not None}
+    if outcome is Outcome.ANSWERED and (missing := form.missing(values, task)):
+        raise AnswerError(f"{name_of(missing[0])} has no answer. A first answer covers every question.")
+    if unasked := [cell for cell in values if cell not in form.asked(values, task.slots)]:
+        raise AnswerError(f"{name_of(unasked[0])} is not asked after these answers. Leave it out.")
+    return values
+
+
+def unveiled(form: Form, case: Case, first: Proposal) -> Case:
+    return replace(case, brief=replace(case.brief, first=first, proposal=_proposal(form, case.brief, first)))
+
+
+def _proposal(form: Form, brief: Brief, first: Proposal) -> Proposal:
+    """The expert had to answer everything, which must not overrule matters of taste, rulings or answers that agree."""
+    if first.outcome is Outcome.EXCLUDED:
+        return replace(first, values=brief.settled)
+
+    def stands(cell: Cell, value: Value) -> bool:
+        if cell not in brief.settled:
+            return cell in brief.uncalled
+        return cell in brief.factual and not agree(form.questions[cell.question], [brief.settled[cell], value])
+
+    own = {cell: value for cell, value in first.values.items() if cell in brief.disputed or stands(cell, value)}
+    values = form.without_unasked({c: value for c, value in brief.settled.items() if c not in brief.disputed} | own)
+    undecided = any(cell in brief.disputed and cell not in values for cell in form.asked(values, brief.task.slots))
+    return Proposal(values, first.outcome if undecided else Outcome.ANSWERED, first.reason)
+
+
+def confirming(case: Case, by: str, reason: str) -> tuple[dict[str, Value], str, str]:
+    """The answers, the reason and the outcome of the ruling that confirms a first answer."""
+    if not (proposal := case.brief.proposal):
+        raise InputError(f"{by} has given no first answer to case {case.id}, so there is none to confirm. Answer it.")
+    answers = {} if proposal.outcome is Outcome.EXCLUDED else Form.nest(proposal.values)
+    return answers, reason or proposal.reason, proposal.outcome.value

@@ -1,1 +1,0 @@
-"""One person working through tasks. Knows the open half only."""

@@ -1,1 +1,0 @@
-"""Figures and exports, derived from what is stored."""

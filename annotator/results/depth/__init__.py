@@ -1,1 +1,0 @@
-"""Agreement in depth, from the evidence of a study or a table."""

@@ -1,1 +1,0 @@
-"""The report: each module writes one part of it from the data, and `assembling` joins them."""

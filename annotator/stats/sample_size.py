@@ -1,0 +1,77 @@
+"""How an interval of alpha narrows with more items, and an interval for the change between two alphas."""
+
+from bisect import bisect_left
+from dataclasses import replace
+
+import numpy as np
+
+from annotator.stats.alpha import Ratings, sparse_alpha
+from annotator.stats.alpha_intervals import jackknife
+
+Interval = tuple[float, float]
+_EDGE = 1 - 1e-9
+_MOST_ITEMS = 10**9
+_COPIED = 2000  # Items, past which the padding no longer shows.
+_GROUPS = 100  # Past so many items, they are left out in groups.
+
+
+class Outlook:
+    """The intervals to expect if further items are like those of a pilot, in which raters parted at least once.
+
+    The pilot is copied up to about the size in question and given its interval, so that the padding, which widens
+    a small sample's interval, fades as it will in fact. From there the error falls with the root of the size.
+    """
+
+    def __init__(self, pilot: Ratings, point: float) -> None:
+        self._pilot, self._point, self._items = pilot, point, int(pilot.items.max()) + 1
+        self._intervals: dict[int, Interval] = {}
+
+    def _interval(self, copies: int) -> Interval:
+        if copies not in self._intervals:
+            pilot, nth = self._pilot, np.arange(copies)[:, None]
+            units, items = ((ids + nth * (ids.max() + 1)).ravel() for ids in (pilot.units, pilot.items))
+            copied = replace(pilot, units=units, items=items, codes=np.tile(pilot.codes, copies))
+            self._intervals[copies] = jackknife(copied, self._point)
+        return self._intervals[copies]
+
+    def precision_with(self, items: float) -> float:
+        """Half the interval's width."""
+        from scipy.special import stdtrit
+
+        copies = max(int(min(items, _COPIED)) // self._items, 1)
+        known = copies * self._items
+        low, high = np.arctanh(np.clip(self._interval(copies), -_EDGE, _EDGE))
+        half = (high - low) / 2 * np.sqrt(known / items) * stdtrit(items - 1, 0.975) / stdtrit(known - 1, 0.975)
+        centre = (low + high) / 2
+        return float(np.tanh(centre + half) - np.tanh(centre - half)) / 2
+
+    def items_for(self, precision: float) -> int:
+        """The pilot's own among them."""
+        sizes = range(self._items, _MOST_ITEMS)
+        return self._items + bisect_left(sizes, True, key=lambda items: self.precision_with(items) <= precision)
+
+
+def _step(ratings: Ratings) -> float:
+    """How far alpha falls when one agreeing pair of ratings becomes a disagreeing one."""
+    copies, totals = 1 + ratings.level.of_pairs, ratings.unfolded().totals()
+    return float(2 * copies * (totals.sum() - 1) / (totals.sum() ** 2 - totals @ totals))
+
+
+def change_interval(before: Ratings, after: Ratings, change: float) -> Interval | None:
+    """The 95% interval of the change between two alphas on the same items, by leaving the same items out of both.
+
+    As with one alpha, a small sample may lack the items that got better, or those that got worse, and would claim a
+    certainty that it does not have. So the variance takes in half a pair of each kind.
+    """
+    from scipy.special import stdtrit
+
+    both, groups = (before.unfolded(), after.unfolded()), min(_GROUPS, int(before.items.max()) + 1)
+    changes = []
+    for group in range(groups):
+        old, new = (sparse_alpha(one, (one.items % groups != group).astype(np.float64)) for one in both)
+        if old is None or new is None:  # All that varies lies in this one item.
+            return None
+        changes.append(new - old)
+    variance = (groups - 1) * np.var(changes) + (_step(before) ** 2 + _step(after) ** 2) / 2
+    half = float(stdtrit(groups - 1, 0.975) * np.sqrt(variance))
+    return max(change - half, -2), min(change + half, 2)

@@ -1,0 +1,92 @@
+"""Connects to SQLite files, and turns their failures into sentences."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path, PurePath
+from urllib.parse import quote
+
+from annotator.base.errors import FileError, StuckError
+from annotator.base.files import lock_wait, unreadable
+from annotator.store.schema import FORMATS, Format
+
+
+def uri(path: PurePath) -> str:
+    """Of an absolute path. A Windows share keeps its two slashes, since SQLite takes no host."""
+    text = path.as_posix()
+    return "file://" + "/" * (not text.startswith("/")) + quote(text, "/:", errors="surrogateescape")
+
+
+def connect(path: Path, how: str = "mode=rw") -> sqlite3.Connection:
+    return sqlite3.connect(f"{uri(path.absolute())}?{how}", uri=True, timeout=lock_wait.get(), isolation_level=None)
+
+
+def _application_id(path: Path) -> int:
+    # Through SQLite where it can be: on Unix, closing a file in any other way drops this process's locks on it.
+    with suppress(sqlite3.Error), closing(connect(path, "mode=ro&immutable=1")) as connection:
+        return int(connection.execute("PRAGMA application_id").fetchone()[0])
+    try:
+        with path.open("rb") as file:
+            head = file.read(100)
+    except OSError as error:
+        raise unreadable(path, error) from error
+    return int.from_bytes(head[68:72]) if len(head) == 100 and head.startswith(b"SQLite format 3\0") else 0
+
+
+def format_of(path: Path) -> Format | None:
+    """It leaves the file untouched, whoever's it is."""
+    found = _application_id(path)
+    return next((known for known in FORMATS if known.application_id == found), None)
+
+
+def damaged(path: Path, cause: str) -> FileError:
+    return FileError(f"{path} is damaged: {cause}. It was left as it is; use another copy of it.")
+
+
+def moved(path: Path) -> StuckError:
+    return StuckError(
+        f"{path} was moved, deleted or replaced while it was open. Save a copy, or open it where it is now."
+    )
+
+
+def explain(path: Path, error: sqlite3.Error) -> FileError:
+    name = getattr(error, "sqlite_errorname", "")
+    if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+        return FileError(f"{path} is in use by another program. Let it finish, then try again.")
+    if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")):
+        if name == "SQLITE_READONLY_DBMOVED" or not path.exists():
+            return moved(path)
+        return StuckError(f"{path} is read-only. Save a copy in a folder of your own, and go on in that.")
+    if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+        return StuckError(
+            f"{path} cannot be written: its disk is full, or has failed. Free some space and try again, "
+            "or save a copy on another disk."
+        )
+    if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")) or "decode" in str(error):
+        return damaged(path, str(error)[:80])
+    if "closed database" in str(error):
+        return FileError(f"{path} is closed. Read tasks and media inside its `with` block.")
+    return FileError(f"{path} cannot be used: {error}.")
+
+
+@contextmanager
+def keeping_writers_out(path: Path) -> Iterator[None]:
+    """Keep others from writing to a file until the block has replaced it. A waiting writer then finds it moved."""
+    if os.name == "nt":  # There a file that anyone has open cannot be replaced, and this connection would count.
+        yield
+        return
+    with ExitStack() as stack:
+        with suppress(StuckError), explained(path):  # No one writes to a file that is read-only.
+            stack.enter_context(closing(connect(path))).execute("BEGIN IMMEDIATE")
+        yield
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise explain(path, error) from error
+    except UnicodeDecodeError as error:  # Of SQLite's own message, which can quote a damaged name.
+        raise damaged(path, "SQLite's check of it failed") from error

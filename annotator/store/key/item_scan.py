@@ -1,0 +1,68 @@
+"""Reads through the items in stretches, with no more of each than a search needs."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from annotator.base.progress import advance
+from annotator.model.values import to_json
+from annotator.store.file import File
+
+_STRETCH = 4000
+
+
+def stretches(file: File) -> Iterator[range]:
+    """Of the items' numbers, in which an erasure leaves a gap."""
+    last = file.value("SELECT max(id) FROM items") or 0
+    for first in range(1, last + 1, _STRETCH):
+        advance(first, last)
+        yield range(first, min(first + _STRETCH, last + 1))
+
+
+def present(file: File, among: range) -> Sequence[int]:
+    if not file.value("SELECT 1 FROM erasures WHERE kind = 'number'"):
+        return among
+    sql = "SELECT id FROM items WHERE id BETWEEN ? AND ? ORDER BY id"
+    return [item for (item,) in file.rows(sql, among[0], among[-1])]
+
+
+def metadata(file: File, among: range) -> list[tuple[int, str]]:
+    return file.rows("SELECT id, metadata FROM items WHERE id BETWEEN ? AND ?", among[0], among[-1])
+
+
+def texts(file: File, among: range) -> list[tuple[int, str]]:
+    """For each item, a JSON list of its id, its metadata, its fields and its outputs."""
+    sql = """
+        SELECT i.id, '[' || json_quote(i.name) || ',' || i.metadata || ',' || c.body || coalesce((
+            SELECT ',' || group_concat(b.body) FROM outputs o JOIN contents b ON b.id = o.content WHERE o.item = i.id
+        ), '') || ']'
+        FROM items i JOIN contents c ON c.id = i.content WHERE i.id BETWEEN ? AND ?
+    """
+    return file.rows(sql, among[0], among[-1])
+
+
+def touched(file: File, among: range) -> set[int]:
+    """The items that anyone has judged, ruled on or marked."""
+    sql = """
+        SELECT u.item FROM units u JOIN task_keys k ON k.unit = u.id
+        WHERE u.item BETWEEN ?1 AND ?2 AND (k.purpose = 'case' OR EXISTS (SELECT 1 FROM judgments WHERE task = k.task))
+        UNION SELECT item FROM marks WHERE item BETWEEN ?1 AND ?2
+    """
+    return {item for (item,) in file.rows(sql, among[0], among[-1])}
+
+
+def with_fewer_outputs(file: File, among: range, least: int) -> set[int]:
+    sql = "SELECT id FROM items i WHERE id BETWEEN ? AND ? AND (SELECT count(*) FROM outputs WHERE item = i.id) < ?"
+    return {item for (item,) in file.rows(sql, among[0], among[-1], least)}
+
+
+def names(file: File, numbers: Sequence[int]) -> list[str]:
+    return [
+        name
+        for (name,) in file.rows(
+            "SELECT name FROM json_each(?) e JOIN items i ON i.id = e.value", to_json(list(numbers))
+        )
+    ]
+
+
+def numbers(file: File, ids: Iterable[str]) -> set[int]:
+    sql = "SELECT id FROM items WHERE name IN (SELECT value FROM json_each(?))"
+    return {number for (number,) in file.rows(sql, to_json(list(ids)))}

@@ -1,0 +1,31 @@
+"""The door for files that are in no study: tables of ratings, data on its way to becoming one, and damaged files."""
+
+from annotator.analysis import Analysis, analyse
+from annotator.formats.table.column_preview import inspect, is_ratings_table
+from annotator.lead.analysis.agreement.agreement_summary import as_row as agreement_row
+from annotator.lead.analysis.data_frames import agreement, label_table, labels, measure_table, write_labels
+from annotator.lead.backups.api import listed as backups_of
+from annotator.lead.backups.api import restore, verify
+from annotator.lead.ingest import column_detection, native, study_preview, workload
+from annotator.lead.ingest.create_study import template_settings
+
+__all__ = [
+    "Analysis",
+    "agreement",
+    "agreement_row",
+    "analyse",
+    "backups_of",
+    "column_detection",
+    "inspect",
+    "is_ratings_table",
+    "label_table",
+    "labels",
+    "measure_table",
+    "native",
+    "restore",
+    "study_preview",
+    "template_settings",
+    "verify",
+    "workload",
+    "write_labels",
+]

@@ -1,1 +1,0 @@
-"""The lead's work, from adding items to final labels."""
