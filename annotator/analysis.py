@@ -24,7 +24,9 @@ class Analysis:
     def __init__(self, evidence: Evidence, reread: Reread | None = None) -> None:
         self._evidence = evidence
         self.columns = evidence.columns
-        self.agreement, self.systems, self.judges = Depth(evidence), Systems(evidence), Judges(evidence, reread)
+        self.agreement = Depth(evidence)
+        self.systems = Systems(evidence)
+        self.judges = Judges(evidence, reread)
 
     def report(self, path: PathLike | None = None, **options: Unpack[Options]) -> Report:
         """As `Study.report`. A study is read again for it."""

@@ -197,7 +197,8 @@ class Packet:
             yield from self._tasks(include_done)
 
     def _tasks(self, include_done: bool) -> Iterator[Task]:
-        queue, position = self._desk.queue, 0
+        queue = self._desk.queue
+        position = 0
         practice = [] if include_done else [one for one in queue.with_lessons() if one.state == "open"]
         self.intake.require()
         yield from (self._desk.show(entry) for entry in practice if not self._desk.day.full)

@@ -190,7 +190,8 @@ class Study:
         self, *, team: int | None = None, seconds: float | None = None, fit_hours: float | None = None
     ) -> Workload:
         """The work that the plan needs. With `fit_hours`, the plan is first changed so that no rater needs more."""
-        survey, raters = self.survey(), team or len(self.team)
+        survey = self.survey()
+        raters = team or len(self.team)
         if fit_hours is not None:
             self.configure(workload.fit(self.settings, survey, raters, fit_hours, seconds))
         return workload.of(self.settings, survey, raters, seconds)

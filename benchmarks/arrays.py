@@ -15,14 +15,16 @@ from crowdkit.aggregation import DawidSkene
 from annotator.model.settings import Level
 from annotator.stats import alpha, bradley_terry, dawid_skene
 
-UNITS, EACH = 200_000, 5
+UNITS = 200_000
+EACH = 5
 chance = np.random.default_rng(1)
 
 
 def best(work: Callable[[], object], times: int = 3) -> tuple[float, object]:
     runs = []
     for _ in range(times):
-        start, found = time.process_time(), work()
+        start = time.process_time()
+        found = work()
         runs.append(time.process_time() - start)
     return min(runs), found
 
@@ -39,13 +41,16 @@ def compare(what: str, ours: Callable[[], object], within: float, **others: Call
 
 def answers(values: int) -> np.ndarray:
     """By unit and rater, each right seven times in ten."""
-    truth, slips = chance.integers(values, size=(UNITS, 1)), chance.integers(values, size=(UNITS, EACH))
+    truth = chance.integers(values, size=(UNITS, 1))
+    slips = chance.integers(values, size=(UNITS, EACH))
     return np.where(chance.random((UNITS, EACH)) < 0.7, truth, slips)
 
 
 def of_alpha(values: int, level: Level) -> None:
-    grid, units = answers(values), np.repeat(np.arange(UNITS), EACH)
-    ratings, frame = alpha.Ratings(units, units, grid.ravel(), range(values), level), pd.DataFrame(grid.T)
+    grid = answers(values)
+    units = np.repeat(np.arange(UNITS), EACH)
+    ratings = alpha.Ratings(units, units, grid.ravel(), range(values), level)
+    frame = pd.DataFrame(grid.T)
     others = {"evalica": lambda: evalica.alpha(frame, distance=level.value).alpha}
     if values < 10:  # With more it runs out of memory.
         others["krippendorff"] = lambda: krippendorff.alpha(grid.T, level_of_measurement=level.value)
@@ -53,7 +58,8 @@ def of_alpha(values: int, level: Level) -> None:
 
 
 def of_dawid_skene() -> None:
-    given, units = answers(5).ravel(), np.repeat(np.arange(UNITS), EACH)
+    given = answers(5).ravel()
+    units = np.repeat(np.arange(UNITS), EACH)
     raters = (chance.integers(50, size=(UNITS, 1)) + np.arange(EACH)).ravel() % 50
     frame = pd.DataFrame({"task": units, "worker": raters, "label": given})
     compare(

@@ -58,7 +58,9 @@ def of_alpha(runs):
     print(f"{len(everything)} settings: mean {np.mean(everything):.1%}, lowest {min(everything):.1%}")
 
 
-LABELS, SYSTEMS, SECONDS = ["a", "b", "c"], ("w", "x", "y", "z"), 100
+LABELS = ["a", "b", "c"]
+SYSTEMS = ("w", "x", "y", "z")
+SECONDS = 100
 POOL = 1500  # Items in the population that samples are drawn from, with replacement.
 
 
@@ -83,7 +85,8 @@ def marks(shape):
 
 
 def transcripts(random, raters, skill):
-    truth, slip = random.integers(1000, size=random.integers(3, 30)), (1 - skill) / 3 * random.exponential()
+    truth = random.integers(1000, size=random.integers(3, 30))
+    slip = (1 - skill) / 3 * random.exponential()
     for _ in range(raters):
         yield " ".join(map(str, np.where(random.random(len(truth)) < slip, random.integers(1000), truth)))
 
@@ -124,7 +127,8 @@ def estimates(question, figures, pool, chosen):
 
 
 def of_types(runs):
-    random, covered = np.random.default_rng(1), defaultdict(list)
+    random = np.random.default_rng(1)
+    covered = defaultdict(list)
     for (kind, (settings, answers)), (raters, skill) in product(OWN.items(), ((2, 0.6), (2, 0.95), (3, 0.8))):
         question = TYPES[kind](Section({"name": kind, **settings}, kind))
         drawn = [list(answers(random, raters, skill)) for _ in range(POOL)]

@@ -35,7 +35,8 @@ def in_a_window(script: str, *arguments: object) -> dict[str, Any]:
     """Runs a script that calls `drive`, and gives what it found. `start` is the time to the first paint of a screen."""
     compile_ahead()
     with tempfile.TemporaryDirectory() as own:
-        began, command = time.time(), [sys.executable, script, "--inside", *map(str, arguments)]
+        began = time.time()
+        command = [sys.executable, script, "--inside", *map(str, arguments)]
         said = subprocess.run(command, env=environ | {"XDG_CONFIG_HOME": own}, stdout=subprocess.PIPE, check=True)
     found = json.loads(said.stdout)
     return found | {"start": found["start"] - began}
@@ -104,12 +105,14 @@ class Paints:
                 self.times += event.type() == QEvent.Type.Paint
                 return False
 
-        self.times, widget = 0, widget.viewport() if hasattr(widget, "viewport") else widget
+        self.times = 0
+        widget = widget.viewport() if hasattr(widget, "viewport") else widget
         widget.installEventFilter(Filter(widget))
 
     def after(self, action: Callable[[], object]) -> float:
         wait(lambda: True)
-        before, start = self.times, time.perf_counter()
+        before = self.times
+        start = time.perf_counter()
         action()
         wait(lambda: self.times > before)
         return time.perf_counter() - start
@@ -121,7 +124,8 @@ class Stalls:
     def __init__(self, window: Any) -> None:
         from PySide6.QtCore import QTimer
 
-        self._last, self._longest = time.perf_counter(), 0.0
+        self._last = time.perf_counter()
+        self._longest = 0.0
         timer = QTimer(window, interval=2)
         timer.timeout.connect(self._beat)
         timer.start()
@@ -133,5 +137,6 @@ class Stalls:
     def longest(self) -> float:
         """Since it was last asked, in milliseconds."""
         self._beat()
-        found, self._longest = self._longest, 0.0
+        found = self._longest
+        self._longest = 0.0
         return found * 1e3

@@ -47,7 +47,8 @@ PIECES += [b"-1", b"\\ud800", b"\xff\xff\xff\x7f", b"\t", b"=", b"[[", b"```", b
 def spoilt_bytes(data: bytes, chance: random.Random) -> bytes:
     for _ in range(chance.choice([1, 1, 2, 5])):
         at = chance.randrange(min(len(data), chance.choice([200, 2**30])) + 1)
-        end, other = at + chance.choice([0, 1, 1, 4, 30]), chance.randrange(len(data) + 1)
+        end = at + chance.choice([0, 1, 1, 4, 30])
+        other = chance.randrange(len(data) + 1)
         piece = chance.choice([chance.choice(PIECES), chance.randbytes(end - at), b"", data[other : other + 40]])
         data = data[:at] if chance.random() < 0.05 else data[:at] + piece + data[end:]
     return data
@@ -73,7 +74,8 @@ def spoilt_cell(path: Path, chance: random.Random) -> None:
         names = [name for (name,) in file.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")]
         table = chance.choice([name for name in names if file.execute(f"SELECT 1 FROM {name}").fetchall()])
         found = file.execute(f"SELECT rowid, * FROM {table}")
-        row, at = chance.choice(found.fetchall()), chance.randrange(1, len(found.description))
+        row = chance.choice(found.fetchall())
+        at = chance.randrange(1, len(found.description))
         value = chance.choice([one for one in ODD if not isinstance(one, list | dict)])
         with suppress(ValueError, TypeError):
             value = json.dumps(spoilt_value(json.loads(row[at]), chance))
@@ -81,7 +83,8 @@ def spoilt_cell(path: Path, chance: random.Random) -> None:
 
 
 def spoil(path: Path, chance: random.Random) -> None:
-    data, by_meaning = path.read_bytes(), chance.random() < 0.6
+    data = path.read_bytes()
+    by_meaning = chance.random() < 0.6
     if by_meaning and path.suffix == ".packet":
         return spoilt_cell(path, chance)
     if by_meaning and path.suffix in (".json", ".jsonl", ".invitation"):
@@ -131,7 +134,8 @@ def _show_text(path: Path) -> None:
 
 
 def _media(folder: Path) -> tuple[list[Path], list[Path]]:
-    picture, noise = Image.effect_noise((24, 16), 50).convert("RGB"), np.random.default_rng(1).uniform(-0.3, 0.3, 4000)
+    picture = Image.effect_noise((24, 16), 50).convert("RGB")
+    noise = np.random.default_rng(1).uniform(-0.3, 0.3, 4000)
     (exif := Image.Exif())[0x0112] = 6
     pictures = [folder / f"a.{ending}" for ending in ("jpg", "png", "webp", "gif", "tiff", "bmp")]
     for path in pictures:
@@ -162,7 +166,8 @@ def readers(folder: Path, own_formats: Path | None) -> Iterator[tuple[str, Reade
     rows = [json.loads(line) for line in items.read_text(encoding="utf-8").splitlines()]
     (folder / "own-items.json").write_text(json.dumps({"data": rows}), encoding="utf-8")
     (folder / "own-items.gz").write_bytes(gzip.compress(items.read_bytes()))
-    tables, (pictures, clips) = [votes, *sorted(folder.glob("own-judgments.*"))], _media(folder)
+    tables = [votes, *sorted(folder.glob("own-judgments.*"))]
+    (pictures, clips) = _media(folder)
     texts = write_lines(folder / "chat.jsonl", iter([[{"role": "user", "content": "Is $x^2$ **even**?"}]]))
 
     yield "items", Reader(sorted(folder.glob("own-items.*")), _in_a_copy(empty, Study.add))
@@ -221,7 +226,8 @@ def fuzz(reader: Reader, name: str, tries: int, folder: Path) -> bool:
         resource.setrlimit(resource.RLIMIT_AS, (BYTES, BYTES))
     signal.signal(signal.SIGALRM, _too_long)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # Decoders complain there.
-    outcomes, said = Counter[str](), io.StringIO()
+    outcomes = Counter[str]()
+    said = io.StringIO()
     for number in range(tries):
         outcome, kept = _try(reader, name, number, folder / "try")
         kind = outcome.partition("\t")[0]

@@ -9,7 +9,8 @@ import pandas as pd
 
 from annotator import Study
 
-ITEMS, ENTRIES = 20_000, 100_000
+ITEMS = 20_000
+ENTRIES = 100_000
 SETTINGS = {"fields": [{"name": "text"}], "questions": [{"name": "label", "type": "choice", "options": ["a", "b"]}]}
 
 

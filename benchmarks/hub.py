@@ -29,14 +29,17 @@ from annotator.hub import member_queries
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from postgres import PASSWORD, Server
 
-OVERLAP, LEASE_MINUTES = 2, 1
+OVERLAP = 2
+LEASE_MINUTES = 1
 SEND_AFTER, ASK_AFTER = 10, 5  # Seconds, as in the window.
 LABELS = ("cat", "dog", "bird")
 
 
 def rate(invitation: Path, notes: Path, pace: float) -> None:
     random.seed()
-    log, claim, hurry = os.open(notes, os.O_WRONLY | os.O_APPEND | os.O_CREAT), member_queries.claim, threading.Event()
+    log = os.open(notes, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+    claim = member_queries.claim
+    hurry = threading.Event()
 
     def note(kind: str, value: object) -> None:
         os.write(log, f"{kind} {value}\n".encode())
@@ -102,12 +105,17 @@ def cpu_seconds(pid: int) -> float:
 
 class Run:
     def __init__(self, folder: Path, server: Server, options: argparse.Namespace) -> None:
-        self.folder, self.server, self.options, self.chance = folder, server, options, random.Random(1)
-        self.study, self.database = folder / "live.study", server.database()
+        self.folder = folder
+        self.server = server
+        self.options = options
+        self.chance = random.Random(1)
+        self.study = folder / "live.study"
+        self.database = server.database()
         self.names = [f"r{number}" for number in range(options.raters)]
         self.paces = {name: options.pace * self.chance.uniform(0.5, 1.5) for name in self.names}
         self.raters: dict[str, multiprocessing.process.BaseProcess] = {}
-        self.tally, self.connections = Counter[str](), list[int]()
+        self.tally = Counter[str]()
+        self.connections = list[int]()
 
     def command(self, *arguments: object) -> list[str]:
         return [sys.executable, "-m", "annotator", *map(str, arguments)]
@@ -167,8 +175,12 @@ class Run:
             self.start_rater(name)
 
     def work(self) -> float:
-        start, lead, tasks = time.monotonic(), self.start_lead(), self.options.tasks
-        upsets, self.cpu, self.lead_cpu = ["fast", "lead", "immediate", "lead"], -self.server_cpu(), 0.0
+        start = time.monotonic()
+        lead = self.start_lead()
+        tasks = self.options.tasks
+        upsets = ["fast", "lead", "immediate", "lead"]
+        self.cpu = -self.server_cpu()
+        self.lead_cpu = 0.0
         try:
             for name in self.names:
                 self.start_rater(name)
@@ -213,14 +225,16 @@ class Run:
 
 
 def report(run: Run, filled: float, seconds: float, rows: list[dict[str, object]]) -> bool:
-    noted, by_item = defaultdict(list), defaultdict(list)
+    noted = defaultdict(list)
+    by_item = defaultdict(list)
     for name in run.names:
         for line in (run.folder / f"{name}.notes").read_text().splitlines():
             kind, value = line.split()
             noted[kind].append((name, value))
     for row in rows:
         by_item[row["item"]].append(row["rater"])
-    stored, done = Counter((row["rater"], row["task"]) for row in rows), Counter(row["rater"] for row in rows)
+    stored = Counter((row["rater"], row["task"]) for row in rows)
+    done = Counter(row["rater"] for row in rows)
     faults = {
         "acknowledged and missing": sum(one not in stored for one in noted["judged"]),
         "stored twice": sum(times > 1 for times in stored.values()),
@@ -250,7 +264,8 @@ def main() -> None:
     parser.add_argument("--raters", type=int, default=200)
     parser.add_argument("--tasks", type=int, default=100_000)
     parser.add_argument("--pace", type=float, default=1.5, help="a rater's mean seconds for a task")
-    options, server = parser.parse_args(), Server()
+    options = parser.parse_args()
+    server = Server()
     with tempfile.TemporaryDirectory() as folder:
         os.environ |= {"XDG_DATA_HOME": folder, "PGPASSWORD": PASSWORD}
         try:

@@ -20,9 +20,12 @@ def simulate(kind: str, judged: int, likeness: float, per_item: int, runs: int) 
     """The coverage of the joined interval and of the judge's alone, and the first's width over the people's."""
     from scipy.special import ndtr
 
-    random, (cuts, scores) = np.random.default_rng(judged), map(np.array, KINDS[kind])
-    truth, step = np.diff(ndtr(cuts), prepend=0, append=1) @ scores, 1.0 if len(scores) == 2 else np.ptp(scores) / 2
-    items, found = np.repeat(np.arange(ITEMS), per_item), []
+    random = np.random.default_rng(judged)
+    (cuts, scores) = map(np.array, KINDS[kind])
+    truth = np.diff(ndtr(cuts), prepend=0, append=1) @ scores
+    step = 1.0 if len(scores) == 2 else np.ptp(scores) / 2
+    items = np.repeat(np.arange(ITEMS), per_item)
+    found = []
     for _ in range(runs):
         quality = (random.normal(size=ITEMS)[items] + random.normal(size=len(items))) / 2**0.5
         seen = likeness * quality + (1 - likeness**2) ** 0.5 * random.normal(size=len(items)) + 0.3  # It is lenient.
@@ -32,7 +35,9 @@ def simulate(kind: str, judged: int, likeness: float, per_item: int, runs: int) 
             for weight in (None, 0.0)
         )
         naive = powered_mean(judge, judge, items, step).interval
-        assert joined and alone and naive
+        assert joined
+        assert alone
+        assert naive
         found.append((joined[0] <= truth <= joined[1], naive[0] <= truth <= naive[1], np.ptp(joined) / np.ptp(alone)))
     covered, by_judge, width = np.mean(found, axis=0)
     return float(covered), float(by_judge), float(width)

@@ -18,12 +18,15 @@ SHARES = ((0.5, 0.5), (0.9, 0.1), (0.1, 0.2, 0.4, 0.2, 0.1), (0.03, 0.04, 0.08, 
 
 def estimates(random, items, raters, each, shares, care):
     """A rater gives the true value with the chance `care`, or guesses. An item's units often share a truth."""
-    size, count = len(shares), items * each
+    size = len(shares)
+    count = items * each
     truth = random.choice(size, count, p=shares)
     truth = np.where(random.random(count) < 0.5, truth, truth[::each].repeat(each))
-    units, who = np.arange(count).repeat(raters), np.tile(np.arange(raters), count)
+    units = np.arange(count).repeat(raters)
+    who = np.tile(np.arange(raters), count)
     codes = np.where(random.random(len(units)) < care, truth[units], random.choice(size, len(units), p=shares))
-    ratings, couples = Ratings(units, units // each, codes, range(size), Level.ORDINAL), kappas.Couples.of(units, who)
+    ratings = Ratings(units, units // each, codes, range(size), Level.ORDINAL)
+    couples = kappas.Couples.of(units, who)
     gaps = np.abs(np.subtract.outer(range(size), range(size))).astype(float)
     return {
         "raw": kappas.raw(ratings),
@@ -42,11 +45,14 @@ def estimates(random, items, raters, each, shares, care):
 
 
 def main(runs):
-    random, coverage = np.random.default_rng(0), defaultdict(list)
+    random = np.random.default_rng(0)
+    coverage = defaultdict(list)
     for items, (raters, each), shares, care in product((20, 100), ((2, 1), (3, 3)), SHARES, (0.65, 0.9)):
         unequal = 1 - np.dot(shares, shares)
-        raw, chance = 1 - unequal * (1 - care**2), unequal / (len(shares) - 1)
-        truths, held = {"raw": raw, "ac1": (raw - chance) / (1 - chance)}, defaultdict(list)
+        raw = 1 - unequal * (1 - care**2)
+        chance = unequal / (len(shares) - 1)
+        truths = {"raw": raw, "ac1": (raw - chance) / (1 - chance)}
+        held = defaultdict(list)
         for _ in range(runs):
             for name, found in estimates(random, items, raters, each, shares, care).items():
                 if found and found[1]:

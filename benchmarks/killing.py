@@ -27,7 +27,10 @@ from annotator.store import backups
 from annotator.store.file import File
 from annotator.store.schema import STUDY
 
-RATERS, ITEMS, FILES, ROWS = ("r1", "r2", "r3"), 40, 5, 300
+RATERS = ("r1", "r2", "r3")
+ITEMS = 40
+FILES = 5
+ROWS = 300
 NEWER = replace(
     STUDY,
     steps=(*STUDY.steps, "ALTER TABLE judgments ADD COLUMN later TEXT; UPDATE judgments SET later = note || note;"),
@@ -64,7 +67,8 @@ def adding(folder: Path) -> Iterator[object]:
 def added(folder: Path) -> int:
     with Study.open(folder / "s.study") as study:
         files = Counter(row["id"].partition("-")[0] for row in study.rows("items") if len(row["outputs"]) == 2)
-        assert files.pop("first") == ITEMS and set(files.values()) <= {ROWS}
+        assert files.pop("first") == ITEMS
+        assert set(files.values()) <= {ROWS}
         assert (len(study.sources()), study.status().items) == (1 + len(files), ITEMS + files.total())
     return len(files)
 
@@ -77,7 +81,8 @@ def collecting(folder: Path) -> Iterator[object]:
 def collected(folder: Path) -> int:
     with Study.open(folder / "s.study") as study:
         raters = Counter(row["rater"] for row in study.rows("judgments") if row["note"] == note(row["task"]))
-        assert set(raters.values()) <= {ITEMS} and sum(one.done for one in study.status().raters) == raters.total()
+        assert set(raters.values()) <= {ITEMS}
+        assert sum(one.done for one in study.status().raters) == raters.total()
     return len(raters)
 
 
@@ -171,7 +176,10 @@ def run(scene: Scene, folder: Path, seconds: float | None) -> tuple[int, bool]:
 
 
 def kill_often(root: Path, name: str, times: int, chance: random.Random) -> None:
-    scene, folder, kills, in_a_transaction = SCENES[name], root / "trial", 0, 0
+    scene = SCENES[name]
+    folder = root / "trial"
+    kills = 0
+    in_a_transaction = 0
 
     def fresh() -> Path:
         shutil.rmtree(folder, ignore_errors=True)

@@ -18,7 +18,8 @@ from PySide6.QtWidgets import QApplication
 from annotator import Study
 from annotator.gui.window import Window
 
-MARKS, RATE = 200, 16_000
+MARKS = 200
+RATE = 16_000
 
 
 def marks(kind: str) -> list[dict]:
@@ -48,7 +49,8 @@ def measure(window: Window, folder: Path, kind: str, medium: str, name: str) -> 
         packet = study.packet("r1", folder / f"{kind}.packet")
     start = time.perf_counter()
     window.open([packet])
-    editor, handle = window.current.bench.sheet.editor, window.windowHandle()
+    editor = window.current.bench.sheet.editor
+    handle = window.windowHandle()
     painted = Paints(editor.canvas)
     wait(lambda: painted.times)
     print(f"{MARKS} {kind}: opened in {time.perf_counter() - start:.1f} s")
@@ -57,7 +59,8 @@ def measure(window: Window, folder: Path, kind: str, medium: str, name: str) -> 
         return [painted.after(lambda key=key: QTest.keyClick(handle, key)) for key in keys * 10]
 
     report("  Zoom", presses(*[Qt.Key.Key_I] * 6, *[Qt.Key.Key_O] * 6))
-    corner, left = editor.canvas.mapTo(window, editor.canvas.rect().center()), Qt.MouseButton.LeftButton
+    corner = editor.canvas.mapTo(window, editor.canvas.rect().center())
+    left = Qt.MouseButton.LeftButton
     QTest.mousePress(handle, left, Qt.KeyboardModifier.ControlModifier, corner)
     report(
         "  Drag",
@@ -72,7 +75,8 @@ def measure(window: Window, folder: Path, kind: str, medium: str, name: str) -> 
 def main() -> None:
     _qt = QApplication([])
     with tempfile.TemporaryDirectory() as name:
-        folder, noise = Path(name), np.random.default_rng(1)
+        folder = Path(name)
+        noise = np.random.default_rng(1)
         Image.fromarray(noise.integers(0, 255, (300, 400, 3), "uint8")).resize((4000, 3000)).save(folder / "photo.jpg")
         soundfile.write(folder / "hour.wav", noise.integers(-9000, 9000, 3600 * RATE, "int16"), RATE)
         window = Window(QSettings(str(folder / "window.ini"), QSettings.Format.IniFormat))

@@ -34,7 +34,10 @@ def steps(values, shares):
     return lambda seen: np.array(values, float)[np.searchsorted(np.cumsum(shares)[:-1], ndtr(seen))]
 
 
-FIVE, SLIDER, RATE, POINTS = Range(1, 5), Range(0, 100), means.SHARE, Range(0, step=5, far=25)
+FIVE = Range(1, 5)
+SLIDER = Range(0, 100)
+RATE = means.SHARE
+POINTS = Range(0, step=5, far=25)
 WORDS = means.edit_rate(15)
 ANSWERS = [
     Answers("means", "1-5, even", steps(range(1, 6), [0.1, 0.2, 0.4, 0.2, 0.1]), FIVE),
@@ -77,7 +80,8 @@ TWO_WAY = [
 def samples(answers: Answers, design: Design, trials: int, random: np.random.Generator) -> Iterator[Sample]:
     systems, items, seats = (one.ravel() for one in np.indices((SYSTEMS, design.items, design.overlap)))
     raters = (items * design.overlap + seats) % design.raters
-    outputs, tastes = items * SYSTEMS + systems, raters * SYSTEMS + systems
+    outputs = items * SYSTEMS + systems
+    tastes = raters * SYSTEMS + systems
     share = design.rater_share
     sources = [
         (items, 0.2),
@@ -94,7 +98,9 @@ def samples(answers: Answers, design: Design, trials: int, random: np.random.Gen
 
 def coverage(answers: Answers, design: Design, trials: int, seed: int = 0) -> tuple[float, float]:
     """The share of intervals that hold the truth, and of trials in which the first two systems seem to differ."""
-    truth, held, false = answers.of(_QUANTILES).mean(), [], []
+    truth = answers.of(_QUANTILES).mean()
+    held = []
+    false = []
     for sample in samples(answers, design, trials, np.random.default_rng(seed)):
         found = means.estimate(sample, answers.within, over_raters=design.rater_share > 0)
         held += [low <= truth <= high for low, high in found.intervals]

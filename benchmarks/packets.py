@@ -58,7 +58,8 @@ def send(folder: Path, how: str) -> None:
             with Packet.open(Path(out) / "r1.packet") as packet:
                 for task in packet.tasks():
                     packet.submit(task, {"label": "yes"}, seconds=2)
-                size, done = packet.write_return().stat().st_size, packet.progress().done
+                size = packet.write_return().stat().st_size
+                done = packet.progress().done
             print(
                 f"  an update of the 14 KB guideline: {update / 1e3:.0f} KB; a return of {done:,}: {size / 1e6:.1f} MB"
             )

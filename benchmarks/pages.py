@@ -16,7 +16,8 @@ def _rule(window: Any) -> dict[str, Any]:
     view = window.current.page.view
     view.name.setText("benchmark")
     press(window, "Return")
-    paints, seconds = Paints(view.bench.stage.cards[-1].view), []
+    paints = Paints(view.bench.stage.cards[-1].view)
+    seconds = []
     for _ in range(20):
         wait(lambda: not window.shell.work.jobs)
         case = view.case
@@ -30,12 +31,14 @@ def _rule(window: Any) -> dict[str, Any]:
 
 def _scroll(window: Any) -> dict[str, Any]:
     table = window.current.page.table
-    paints, bar = Paints(table), table.verticalScrollBar()
+    paints = Paints(table)
+    bar = table.verticalScrollBar()
     return {"a jump": spread([paints.after(lambda: bar.setValue(random.randrange(bar.maximum()))) for _ in range(50)])}
 
 
 def visit(window: Any, names: list[str]) -> dict[str, Any]:
-    stalls, found = Stalls(window), {}
+    stalls = Stalls(window)
+    found = {}
     start = time.perf_counter()
     wait(lambda: hasattr(window.current, "pages"))
     for name in names or ["overview", *(one for one in window.current._makers if one != "overview")]:

@@ -34,7 +34,8 @@ PACKAGES = {
     "potato": ["potato-annotation==2.12.1"],
     "libraries": ["evalica", "crowd-kit", "krippendorff"],
 }
-ROUNDS, WARMING = 100, 3
+ROUNDS = 100
+WARMING = 3
 _SWITCHED_OFF = {"COLLECT_ANALYTICS": "false", "LATEST_VERSION_CHECK": "false", "FEATURE_FLAGS_OFFLINE": "true"}
 _SWITCHED_OFF |= {
     f"{side}SENTRY_{key}": value for side in ("", "FRONTEND_") for key, value in (("DSN", ""), ("RATE", "0"))
@@ -62,7 +63,8 @@ class Visitor:
     """A browser's cookies, without the browser."""
 
     def __init__(self, port: int) -> None:
-        self._port, self._cookies = port, CookieJar()
+        self._port = port
+        self._cookies = CookieJar()
         self._opener = build_opener(ProxyHandler({}), HTTPCookieProcessor(self._cookies))
 
     @property
@@ -104,7 +106,9 @@ def cpu_of(process: int) -> float:
 
 def steps(process: int, step: Callable[[], object]) -> tuple[tuple[float, float], float, float]:
     """`step` gives the id of the next task."""
-    seen, seconds, cpu = {step() for _ in range(WARMING)}, [], cpu_of(process)
+    seen = {step() for _ in range(WARMING)}
+    seconds = []
+    cpu = cpu_of(process)
     for _ in range(ROUNDS):
         start = time.perf_counter()
         seen.add(step())
@@ -114,7 +118,8 @@ def steps(process: int, step: Callable[[], object]) -> tuple[tuple[float, float]
 
 
 def label_studio(executable: Path, folder: Path, items: int) -> Figures:
-    port, account = free_port(), {"email": "lead@example.org", "password": secrets.token_hex(12)}
+    port = free_port()
+    account = {"email": "lead@example.org", "password": secrets.token_hex(12)}
     command = [
         executable,
         "start",
@@ -154,7 +159,8 @@ def label_studio(executable: Path, folder: Path, items: int) -> Figures:
         visit("/user/login/")
         with suppress(OSError):  # Where the session has outlasted the restart, there is no form.
             visit("/user/login/", form=account | {"csrfmiddlewaretoken": visit.token})
-        shown, started = [following()], time.perf_counter() - start
+        shown = [following()]
+        started = time.perf_counter() - start
         return Figures(started, added, *steps(process, step))
 
 
@@ -190,18 +196,22 @@ def potato(executable: Path, folder: Path, items: int) -> Figures:
     ready = []
     for number in (10, 10, items):
         write_lines(folder / "items.jsonl", texts(number))
-        port, start = free_port(), time.perf_counter()
+        port = free_port()
+        start = time.perf_counter()
         with serving([executable, "start", "config.yaml", "--host", "127.0.0.1", "-p", port], port, folder) as process:
             ready.append(time.perf_counter() - start)
             if number == items:
                 (visit := Visitor(port))("/register", form={"email": "r@example.org", "pass": secrets.token_hex(8)})
-                shown, started = [following()], time.perf_counter() - start
+                shown = [following()]
+                started = time.perf_counter() - start
                 found = Figures(started, ready[2] - ready[1], *steps(process, step))
     return found
 
 
 def annotator(folder: Path, items: int) -> Figures:
-    rows, seconds, commands = write_lines(folder / "items.jsonl", texts(items)), [], []
+    rows = write_lines(folder / "items.jsonl", texts(items))
+    seconds = []
+    commands = []
     for number in range(3):
         with Study.create(folder / f"{number}.study", CHOICE) as study:
             start = time.perf_counter()

@@ -84,7 +84,8 @@ def measure(setting, runs, seed):
     """For scores and then win rates: the share of intervals that hold the truth, and of runs with a false finding."""
     random = np.random.default_rng(seed)
     strengths, _, rates = setting.truth()
-    held, false = [[], []], [[], []]
+    held = [[], []]
+    false = [[], []]
     while len(false[0]) < runs:
         bouts = setting.draw(random)
         if bouts.groups.any():  # The product gives a sentence for these, and no common ranking.
@@ -109,7 +110,8 @@ def main(runs=300):
         )
     equal = np.array([not one.span for one in SETTINGS])
     for at, name in enumerate(("Bradley-Terry", "Win rate")):
-        covered, false = found[:, at], found[equal, 2 + at]
+        covered = found[:, at]
+        false = found[equal, 2 + at]
         print(
             f"{name}: {covered.mean():.1%} covered on average, from {covered.min():.1%} to {covered.max():.1%} over "
             f"{len(SETTINGS)} settings. Among equal systems any difference is called real in {false.mean():.1%} of "

@@ -19,9 +19,14 @@ HEAVY, PACE = 30, 3.0  # Tasks, and the seconds spent on each.
 
 
 def rate(window: Any, tasks: int, pace: float) -> dict[str, Any]:
-    screen, stalls = window.current, Stalls(window)
-    paints, before = Paints(screen.bench.stage.cards[-1].view), screen.sitting.progress.done
-    walls, submits, held, cpu = [], 0.0, [], time.process_time()
+    screen = window.current
+    stalls = Stalls(window)
+    paints = Paints(screen.bench.stage.cards[-1].view)
+    before = screen.sitting.progress.done
+    walls = []
+    submits = 0.0
+    held = []
+    cpu = time.process_time()
     for _ in range(tasks):
         pause(pace)
         press(window, "1")

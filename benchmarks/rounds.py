@@ -47,7 +47,8 @@ def reached(random, kind, alpha, size):
 
 def covered(random, kind, size, gain):
     """Three items in ten are hard in both rounds, which ties the two figures together."""
-    truth, hard = random.choice(len(SHARES[kind]), size, p=SHARES[kind]), random.random(size) < 0.3
+    truth = random.choice(len(SHARES[kind]), size, p=SHARES[kind])
+    hard = random.random(size) < 0.3
     chances = (0.3, 0.3 + gain)
     before, after = (measured(kind, answers(random, SHARES[kind], truth, np.where(hard, c, 0.95))) for c in chances)
     if not (before and after):

@@ -34,7 +34,8 @@ def timed(folder: Path, line: str) -> tuple[float, float, float]:
     start = time.perf_counter()
     command = [sys.executable, "-m", "annotator", *line.split()]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as child:
-        said, (_, status, used) = child.stderr.read(), os.wait4(child.pid, 0)
+        said = child.stderr.read()
+        (_, status, used) = os.wait4(child.pid, 0)
     assert status == 0 or line.startswith("check"), f"{line}: {said.decode()}"
     return time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6
 

@@ -19,7 +19,8 @@ from annotator import Packet, Study
 SYSTEMS = ("model-x", "model-y")
 # How often each errs on an item of middling difficulty.
 HONEST = {f"honest-{n}": slips for n, slips in enumerate((0.05, 0.07, 0.09, 0.11, 0.13, 0.15), 1)}
-CARELESS, BIASED = "careless", "slot-biased"
+CARELESS = "careless"
+BIASED = "slot-biased"
 TEAM = [*HONEST, CARELESS, BIASED]
 CHECKS = {"gold_rate": 0.15, "repeat_rate": 0.05}
 TIE_BREAKS = {"overlap": 2, "on_disagreement": "extra_rater"}
@@ -30,8 +31,11 @@ class World:
     """Pairs of outputs, of which the better is the longer three times in four. Hard items are hard for everyone."""
 
     def __init__(self, seed, size):
-        self.seed, self.chance = seed, random.Random(seed)
-        self.truth, self.hardness, self.items = {}, {}, []
+        self.seed = seed
+        self.chance = random.Random(seed)
+        self.truth = {}
+        self.hardness = {}
+        self.items = []
         for name in (f"q{n}" for n in range(size)):
             best = self.truth[name] = SYSTEMS[self.chance.random() < 0.4]
             self.hardness[name] = self.chance.choice((0.25, 0.25, 1, 2.5))

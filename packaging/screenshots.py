@@ -177,7 +177,8 @@ def shrink(path: Path) -> None:
     pixels = np.asarray(image).reshape(-1, 3)
     packed, where, times = np.unique(pixels @ [1 << 16, 1 << 8, 1], return_inverse=True, return_counts=True)
     small = image.quantize(256 - EXACT, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
-    indices, palette = np.array(small).reshape(-1), list(small.getpalette() or ())
+    indices = np.array(small).reshape(-1)
+    palette = list(small.getpalette() or ())
     for common in np.argsort(-times)[:EXACT]:
         indices[where == common] = len(palette) // 3
         palette += int(packed[common]).to_bytes(3)

@@ -19,7 +19,8 @@ from annotator.gui.retelling import CONTEXT, for_window
 from annotator.lead.packets import start_page
 
 ROOT = Path(__file__).resolve().parents[1]
-PACKAGE, FOLDER = ROOT / "annotator", ROOT / "resources" / "locale"
+PACKAGE = ROOT / "annotator"
+FOLDER = ROOT / "resources" / "locale"
 # The rater's side is all of the window that window.py reaches without going through this folder.
 LEADS = PACKAGE / "gui" / "lead"
 # Below the window: the files whose sentences can reach a rater, and of the question types the methods.
@@ -147,9 +148,11 @@ def _held(catalog: catalogs.Catalog, text: Text) -> tuple[str, ...]:
 
 def faults(catalog: catalogs.Catalog, wanted: dict[Text, Path]) -> list[str]:
     """A plural form may spell its number out, as Arabic does for one and two."""
-    found, forms = [], len({catalog.form_of(number) for number in (*range(200), 1_000_000)})
+    found = []
+    forms = len({catalog.form_of(number) for number in (*range(200), 1_000_000)})
     for text in wanted:
-        held, english = _held(catalog, text), text[1]
+        held = _held(catalog, text)
+        english = text[1]
         counts = isinstance(english, tuple)
         needed = catalogs.places("".join(english)) - ({"{n}", "{0}"} if counts else set())
         if len(held) != (forms if counts else 1):
@@ -201,7 +204,8 @@ def _entries(path: Path) -> Iterator[Message]:
 
 
 def main(codes: list[str]) -> int:
-    wanted, problems = texts(), frozen()
+    wanted = texts()
+    problems = frozen()
     for path in sorted({*FOLDER.glob("*.po"), *(FOLDER / f"{code}.po" for code in codes)}):
         try:
             update(path, wanted)

@@ -16,9 +16,12 @@ def _as_anyone():
     if os.name != "posix" or os.geteuid():
         yield
         return
-    libc, header, sets = ctypes.CDLL(None), (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()
+    libc = ctypes.CDLL(None)
+    header = (ctypes.c_uint32 * 2)(0x20080522, 0)
+    sets = (ctypes.c_uint32 * 6)()
     assert libc.capget(header, sets) == 0
-    before, sets[0] = sets[0], sets[0] & ~_OVERRIDE
+    before = sets[0]
+    sets[0] = sets[0] & ~_OVERRIDE
     assert libc.capset(header, sets) == 0
     try:
         yield

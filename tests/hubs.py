@@ -13,7 +13,9 @@ class Hubs:
     """One database, with the studies of one test."""
 
     def __init__(self, server, folder):
-        self.server, self.folder, self.database = server, folder, server.database()
+        self.server = server
+        self.folder = folder
+        self.database = server.database()
         self.url = server.url(self.database)
 
     def study(self, settings, items, raters=(), *, name="test", experts=(), guideline="# Guideline\n", **rules):

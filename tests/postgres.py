@@ -27,12 +27,17 @@ def programs():
 
 class Server:
     def __init__(self, **settings):
-        self.folder, self._bin = Path(tempfile.mkdtemp(prefix="annotator-postgres-")), programs()
-        self._data, self.log, self._numbers = self.folder / "data", self.folder / "log", itertools.count(1)
+        self.folder = Path(tempfile.mkdtemp(prefix="annotator-postgres-"))
+        self._bin = programs()
+        self._data = self.folder / "data"
+        self.log = self.folder / "log"
+        self._numbers = itertools.count(1)
         self._user = "nobody" if os.geteuid() == 0 else None  # The server does not run as root.
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
-        authority, own, self.root = trustme.CA(), self.folder / "server.pem", self.folder / "root.pem"
+        authority = trustme.CA()
+        own = self.folder / "server.pem"
+        self.root = self.folder / "root.pem"
         authority.cert_pem.write_to_path(self.root)
         authority.issue_cert(NAME).private_key_and_cert_chain_pem.write_to_path(own)
         own.chmod(0o600)

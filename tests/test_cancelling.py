@@ -63,7 +63,8 @@ def test_cancelled_work_leaves_the_study_and_its_folder_as_they_were(tmp_path, n
     study = make_study(tmp_path, text_settings(), text_items(3), ["r1", "r2"])
     write_jsonl(tmp_path / "more.jsonl", text_items(3, start=4))
     write_csv(tmp_path / "votes.csv", [("item", "rater", "label"), ("q1", "old", "cat"), ("q2", "old", "dog")])
-    before, times = state(study), 0
+    before = state(study)
+    times = 0
     while cancelled(lambda: WORK[name](study, tmp_path), times):
         assert state(study) == before
         times += 1
@@ -76,7 +77,8 @@ def test_a_cancelled_collect_keeps_whole_packets_only(tmp_path):
     for path in study.packets(tmp_path / "out"):
         with Packet.open(path) as packet:
             rate(packet, {"label": "cat"})
-    held, times = set(), 0
+    held = set()
+    times = 0
     while cancelled(lambda: study.collect(tmp_path / "out"), times):
         held.add(len(study.judgments()))
         times += 1

@@ -36,7 +36,8 @@ def installed(tmp_path_factory):
     succeed(sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", folder, cwd=ROOT)
     succeed(sys.executable, "-m", "venv", "--without-pip", folder / "env")
     places = sysconfig.get_paths("venv", {"base": folder / "env", "platbase": folder / "env"})
-    python, site = shutil.which("python", path=places["scripts"]), Path(places["purelib"])
+    python = shutil.which("python", path=places["scripts"])
+    site = Path(places["purelib"])
     (wheel,) = folder.glob("*.whl")
     succeed(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "--no-index", wheel)
     # The dependencies are borrowed. A folder that is named so has its own .pth files, and the checkout's, passed over.
@@ -58,7 +59,8 @@ def from_wheel(installed, tmp_path):
 
 def test_the_whole_loop_runs_from_the_wheel(installed, tmp_path):
     labels = smoke.loop([installed[0]], tmp_path)
-    assert len(labels) > 1 and {row["status"] for row in labels} == {"adjudicated"}
+    assert len(labels) > 1
+    assert {row["status"] for row in labels} == {"adjudicated"}
 
 
 def test_a_raters_window_loads_nothing_of_the_leads_and_a_command_no_qt():
@@ -123,7 +125,8 @@ def unmet(requirements, pinned):
 @pytest.mark.parametrize("platform", ["linux", "darwin", "win32"])
 def test_the_pins_cover_the_dependencies(python, platform):
     environment = {"python_version": python, "python_full_version": f"{python}.0", "sys_platform": platform}
-    running, testing = versions("requirements", environment), versions("requirements-dev", environment)
+    running = versions("requirements", environment)
+    testing = versions("requirements-dev", environment)
     assert unmet(map(Requirement, PROJECT["dependencies"]), running) == [], "Run: sh packaging/pin.sh"
     assert unmet(map(Requirement, PROJECT["optional-dependencies"]["dev"]), testing) == [], "Run: sh packaging/pin.sh"
     assert running.items() <= testing.items()
@@ -146,7 +149,9 @@ class Machine:
     """A checkout on a made-up Ubuntu 24.04 that lacks two packages. Its programs only log how they were called."""
 
     def __init__(self, folder):
-        self.root, self._bin, self._log = folder / "a checkout", folder / "bin", folder / "log"
+        self.root = folder / "a checkout"
+        self._bin = folder / "bin"
+        self._log = folder / "log"
         shutil.copytree(ROOT / "packaging", self.root / "packaging")
         shutil.copy(ROOT / "pyproject.toml", self.root)
         self._bin.mkdir()

@@ -52,7 +52,8 @@ def test_a_packet_has_its_judgments_media_and_draft_and_goes_on(folder):
         assert (packet.progress().done, packet.progress().left, packet.guideline.version) == (8, 2, 2)
         assert packet.sitting().draft.values == {Cell("better"): "tie"}
         for task in packet.tasks():
-            assert task.fields["picture"].read().startswith(b"\x89PNG") and task.fields["clip"].extent == (2,)
+            assert task.fields["picture"].read().startswith(b"\x89PNG")
+            assert task.fields["clip"].extent == (2,)
             make.judge(packet, task)
     with Study.open(folder / "example.study") as study:
         assert [study.collect(folder / name).new for name in ("r1.return.packet", "r1.packet")] == [1, 2]

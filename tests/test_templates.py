@@ -73,13 +73,15 @@ def exported(study, what):
 
 @pytest.mark.parametrize("name", templates())
 def test_a_template_goes_from_its_samples_to_final_labels(tmp_path, name):
-    samples, draw = templates()[name].with_name("items.jsonl"), random.Random(1)
+    samples = templates()[name].with_name("items.jsonl")
+    draw = random.Random(1)
     ids = {json.loads(line)["id"] for line in samples.read_text(encoding="utf-8").splitlines()}
     with Study.create(tmp_path / "a.study", template=name, seed=1) as study:
         assert study.add(samples).items == len(ids)
         study.assign([f"simulated-{n}" for n in range(study.settings["plan"]["overlap"])])
 
-        packets, judged = study.packets(tmp_path / "packets"), 0
+        packets = study.packets(tmp_path / "packets")
+        judged = 0
         for path in packets:
             with Packet.open(path) as packet:
                 for task in packet.tasks():
@@ -89,7 +91,8 @@ def test_a_template_goes_from_its_samples_to_final_labels(tmp_path, name):
                     judged += 1
         assert study.collect(*packets).new == judged
 
-        form, measured = study.form, {one.name for one in study.measure() if one.units}
+        form = study.form
+        measured = {one.name for one in study.measure() if one.units}
         assert measured >= {one.name for one in form.questions.values() if not one.when}
 
         cases = study.cases()

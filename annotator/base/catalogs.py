@@ -31,7 +31,8 @@ class Catalog:
         return self.entries.get((context, english), (english,))[0]
 
     def counted(self, one: str, many: str, number: int, context: str = "") -> str:
-        forms, at = self.entries.get((context, one), ()), self.form_of(number)
+        forms = self.entries.get((context, one), ())
+        at = self.form_of(number)
         return forms[at] if (context, one) in self.plurals and at < len(forms) else one if number == 1 else many
 
 
@@ -49,7 +50,8 @@ def records(path: Path) -> Iterator[dict[str, str]]:
     for number, line in enumerate(map(str.strip, path.read_text(encoding="utf-8-sig").split("\n")), 1):
         if key.startswith("msgstr") and not line.startswith(("msgstr", '"')):
             yield record
-            record, key = {}, ""
+            record = {}
+            key = ""
         if line.startswith("#,") and "fuzzy" in line:
             record["fuzzy"] = ""
         elif line.startswith("# "):
@@ -64,7 +66,9 @@ def records(path: Path) -> Iterator[dict[str, str]]:
 
 def _catalog(path: Path) -> Catalog:
     """An entry that is unfinished, or has a place that its text lacks, is left out, and shows in English."""
-    entries, plurals, header = {}, {}, {}
+    entries = {}
+    plurals = {}
+    header = {}
     for record in records(path):
         key = record.get("msgctxt", ""), record.get("msgid", "")
         forms = tuple(text for name, text in record.items() if name.startswith("msgstr"))

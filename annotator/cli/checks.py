@@ -27,7 +27,8 @@ def _print(finding: Finding) -> None:
 def check(path: Path, strict: bool, as_json: bool) -> None:
     """Find what would unblind raters or waste their time."""
     with open_study(path) as study:
-        findings, applied = study.checks.find(), study.checks.applied()
+        findings = study.checks.find()
+        applied = study.checks.applied()
     if as_json:
         rows = [asdict(one) | {"examples": [example._asdict() for example in one.examples]} for one in findings]
         printing.as_json({"findings": rows, "applied": [asdict(one) for one in applied]})

@@ -73,7 +73,9 @@ def add(path: Path, files: tuple[Path, ...], maps: tuple[str, ...], how: How, **
 @table_options
 def import_judgments(path: Path, table: Path, question: str | None, skip_bad: bool, how: How, **rest: Any) -> None:
     """Take in judgments that were made elsewhere."""
-    judges, every, spellings = rest.pop("judges"), rest.pop("all_judges"), pairs("--read", rest.pop("spellings"))
+    judges = rest.pop("judges")
+    every = rest.pop("all_judges")
+    spellings = pairs("--read", rest.pop("spellings"))
     if judges and every:
         raise click.UsageError("Give --judge for some raters, or --all-judges for all, and not both.")
     with open_study(path) as study:

@@ -17,7 +17,8 @@ from annotator.cli.options import PATH, command, json_option, open_study, study_
 def intake(path: Path, to: Path | None, pseudonyms: bool, replace: bool, as_json: bool) -> None:
     """Show who has consented, and their intake answers."""
     with open_study(path) as study:
-        asks, frame = bool(study.form.intake), study.panel.intake(pseudonyms=pseudonyms)
+        asks = bool(study.form.intake)
+        frame = study.panel.intake(pseudonyms=pseudonyms)
         if to:
             study.panel.write_intake(to, pseudonyms=pseudonyms, replace=replace)
     rows = frame.to_dict("records")

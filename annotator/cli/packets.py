@@ -165,4 +165,5 @@ def write_return(path: Path, output: Path | None, remove: bool) -> None:
             printing.say(f"Removed {opened.path}.")
 
 
-FOR_LEADS, FOR_RATERS = (packet, seal, collect), (join, write_return)
+FOR_LEADS = (packet, seal, collect)
+FOR_RATERS = (join, write_return)

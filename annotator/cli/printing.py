@@ -15,7 +15,8 @@ from annotator.model.cases import Case
 from annotator.model.reports import Agreement, Overview
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_MANY, _WIDEST = 2000, 40
+_MANY = 2000
+_WIDEST = 40
 
 
 def _safe(text: object) -> str:

@@ -55,7 +55,8 @@ def facts(
         printing.say(as_form(Declared()))
         return
     with open_study(path) as study:
-        protocol, changed = study.protocol, 0
+        protocol = study.protocol
+        changed = 0
         if source or given:
             with study.together():
                 changed = protocol.read_facts(source) if source else 0
@@ -67,7 +68,8 @@ def facts(
                     protocol.write_facts(output, replace=force)
         elif output:
             protocol.write_facts(output, replace=force)
-        known, systems = protocol.facts(), protocol.systems()
+        known = protocol.facts()
+        systems = protocol.systems()
     if as_json:
         listed = [asdict(one) | {"missing": one.missing} for one in known.values()]
         printing.as_json({"facts": listed, "systems": systems})
@@ -155,7 +157,8 @@ def protocol(path: Path, late: bool, output: Path | None, fingerprint: str, forc
         if output:
             study.protocol.write_frozen(output, fingerprint=fingerprint, replace=force)
             printing.say(f"Wrote {output}.", aside=True)
-        state, arrived = study.protocol.state(), study.protocol.late().to_dict("records") if late else []
+        state = study.protocol.state()
+        arrived = study.protocol.late().to_dict("records") if late else []
     if as_json:
         printing.as_json(asdict(state) | {"notes": state.notes} | ({"late_judgments": arrived} if late else {}))
     elif not output or late:

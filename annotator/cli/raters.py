@@ -58,7 +58,8 @@ def _line(sign: Sign) -> tuple[object, ...]:
 
 
 def _print_one(one: RaterReport) -> None:
-    progress, practice = one.progress, one.progress.practice
+    progress = one.progress
+    practice = one.progress.practice
     printing.say(
         f"{one.name}: {progress.done:,} of {count(progress.tasks, 'task')} done, {progress.skipped:,} skipped."
     )

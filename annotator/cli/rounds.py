@@ -180,7 +180,8 @@ def _print_round(found: Round) -> None:
 def rounds(path: Path, as_json: bool) -> None:
     """Show agreement for each guideline version, and each round beside the one before."""
     with open_study(path) as study:
-        versions, later = study.rounds.versions(), study.rounds.compare()
+        versions = study.rounds.versions()
+        later = study.rounds.compare()
     if as_json:
         printing.as_json({"versions": list(map(asdict, versions)), "rounds": list(map(asdict, later))})
         return

@@ -59,7 +59,8 @@ def agreement(path: Path, level: str | None, interval: str, how: How, as_json: b
             questions = study.measure(interval)
     else:
         found = measure_table(path, given(columns), level, interval, **how)
-        questions, taken = list(found.questions), {"columns": found.columns}
+        questions = list(found.questions)
+        taken = {"columns": found.columns}
         printing.columns_taken(found.columns)
         printing.say(f"Level: {', '.join(dict.fromkeys(one.level for one in questions))}.", aside=True)
     if as_json:

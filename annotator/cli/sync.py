@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _EVERY = 3.0  # Seconds between two syncs of --watch.
-_BATCH_HELP, _LEASE_HELP = "The most tasks that a rater claims at once.", "How long a silent rater keeps them."
+_BATCH_HELP = "The most tasks that a rater claims at once."
+_LEASE_HELP = "How long a silent rater keeps them."
 _NO_VERIFY_HELP = "Do not verify the server's certificate. Others on the way could then read items and judgments."
 _PASSWORD_IN_URL = re.compile(r"://[^/@]*:[^/@]+@|[?&]password=")
 _names_argument = click.argument("names", metavar="NAME...", nargs=-1)

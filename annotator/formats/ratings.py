@@ -126,7 +126,8 @@ class Rating:
 
     def winner(self, systems: Sequence[str] = ()) -> str | None:
         """The winning system's name, or TIE. None for an empty cell."""
-        text, sides = self.text("value").strip(), self.compared or list(systems)
+        text = self.text("value").strip()
+        sides = self.compared or list(systems)
         if not text or text in sides:
             return text or None
         spelled = plain_name(text.removesuffix(".0"))
@@ -152,7 +153,8 @@ def read(
     table = table_reader.of(path, encoding=encoding)
     rows = table_reader.read(table, bad=bad)
     head = list(islice(rows, _LOOKAHEAD))
-    header, rows = list(dict.fromkeys(name for row in head for name in row.cells)), chain(head, rows)
+    header = list(dict.fromkeys(name for row in head for name in row.cells))
+    rows = chain(head, rows)
     if lone and not (names_raters(header) or named.keys() & {"rater", WIDE}):
         chosen = _with_verdict(header, named, keyed=head[0].unit == json_document.ENTRY)
         if (

@@ -64,7 +64,8 @@ class KeySheet(QDialog):
         self.setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, name = name_of(event), self._changing
+        key = name_of(event)
+        name = self._changing
         if name is None:
             super().keyPressEvent(event)
         elif key in ("Esc", "Del") or (key and not (refusal := self._keymap.refusal(name, key))):

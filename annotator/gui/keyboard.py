@@ -49,7 +49,8 @@ class Keyboard(QObject):
 
     def __init__(self, parent: QObject, shell: Shell, screen: Callable[[], Screen]) -> None:
         super().__init__(parent)
-        self._shell, self._screen = shell, screen
+        self._shell = shell
+        self._screen = screen
         self._composing = False
 
     def follow_focus(self, old: QWidget | None, new: QWidget | None) -> None:
@@ -71,7 +72,8 @@ class Keyboard(QObject):
         return False
 
     def _press(self, event: QKeyEvent) -> bool:
-        focus, key = QApplication.focusWidget(), name_of(event)
+        focus = QApplication.focusWidget()
+        key = name_of(event)
         if (
             not key
             or QApplication.activePopupWidget()

@@ -10,7 +10,8 @@ from annotator.gui.commands import COMMANDS
 from annotator.gui.language import mirrored
 from annotator.gui.words import tr
 
-Key, Modifier = Qt.Key, Qt.KeyboardModifier
+Key = Qt.Key
+Modifier = Qt.KeyboardModifier
 ANSWER_KEYS = frozenset("0123456789.-")
 _FIXED = {"Esc", "Tab", "Shift+Tab", "Ctrl+Enter", "Ctrl+Space", "F1", "Ctrl+C", "Ctrl+V", "Ctrl+X", "Ctrl+A"}
 _NAMED = {Key.Key_Return: "Enter", Key.Key_Enter: "Enter", Key.Key_Backtab: "Tab", Key.Key_Comma: "."}
@@ -39,7 +40,9 @@ def _physical(event: QKeyEvent) -> str:
 
 def name_of(event: QKeyEvent) -> str:
     """Digits go by the key's place, since AZERTY hides them behind Shift. So do letters outside the Latin alphabet."""
-    key, held, physical = event.key(), event.modifiers(), _physical(event)
+    key = event.key()
+    held = event.modifiers()
+    physical = _physical(event)
     if key in _MODIFIERS:
         return ""
     typed = chr(key) if 0x20 < key < 0x110000 else ""

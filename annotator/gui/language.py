@@ -44,7 +44,8 @@ class Languages(QObject):
 
     def __init__(self, settings: QSettings, parent: QObject, given: str = "") -> None:
         super().__init__(parent)
-        self._settings, self._given = settings, given
+        self._settings = settings
+        self._given = given
 
     @property
     def chosen(self) -> str:

@@ -20,7 +20,9 @@ def _with_mnemonic(title: str, others: list[str]) -> str:
 
 class Menus:
     def __init__(self, bar: QMenuBar, shell: Shell, possible: Callable[[], Container[str]]) -> None:
-        self._bar, self._shell, self._possible = bar, shell, possible
+        self._bar = bar
+        self._shell = shell
+        self._possible = possible
         self._language = spoken()
 
     def follow_language(self) -> None:

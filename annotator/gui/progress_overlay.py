@@ -16,8 +16,10 @@ _UNSEEN_TICKS = 3  # Short work ends before the cover shows, so that nothing fla
 class Veil(QWidget):
     def __init__(self, parent: QWidget, work: Work) -> None:
         super().__init__(parent)
-        self._work, self._ticks = work, 0
-        self._title, self.bar = Label(role="heading", wrap=True), QProgressBar()
+        self._work = work
+        self._ticks = 0
+        self._title = Label(role="heading", wrap=True)
+        self.bar = QProgressBar()
         self.bar.setTextVisible(False)
         self._cancel = Button("", self._stop, key="Esc")
         self._card = card(self._title, self.bar, row(STRETCH, self._cancel), gap=16)

@@ -7,7 +7,9 @@ from annotator.gui import text_direction
 
 CONTEXT = "study"  # In a catalog, of the sentences that are matched here.
 _BREAK = re.compile(r"(?<=[.:;,])\s")
-_ANY, _IN_ONE_SENTENCE, _NUMBER = "(.*?)", r"((?:(?!\. [A-Z]).)*?)", r"([\d,]+)"
+_ANY = "(.*?)"
+_IN_ONE_SENTENCE = r"((?:(?!\. [A-Z]).)*?)"
+_NUMBER = r"([\d,]+)"
 _LONGEST = 2000
 # The cures that name a command or a flag, and what does the same in the window.
 CURES = {
@@ -102,5 +104,6 @@ class Reteller:
 
     def _filled(self, words: str, values: list[str]) -> str:
         if text_direction.RIGHT_TO_LEFT.search(words):
-            words, values = text_direction.sentence(words), list(map(text_direction.isolated, values))
+            words = text_direction.sentence(words)
+            values = list(map(text_direction.isolated, values))
         return re.sub(r"\{(\d+)\}", lambda place: values[int(place[1])], words)

@@ -37,7 +37,8 @@ def is_text_box(widget: QWidget | None) -> bool:
 class CommandButton(Button):
     def __init__(self, shell: "Shell", command: str, caption: str, look: str) -> None:
         super().__init__(caption, lambda: shell.run(command), look=look)
-        self._keymap, self._command = shell.keymap, command
+        self._keymap = shell.keymap
+        self._command = command
         self._keymap.changed.connect(self._print_key)
         self._print_key()
 

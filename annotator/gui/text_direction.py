@@ -11,7 +11,10 @@ from annotator.gui.language import mirrored
 R = TypeVar("R", QRect, QRectF)
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 # Unicode's signs that show nothing: one that counts as a right-to-left letter, and those around a stretch of its own.
-_MARK, _FORWARDS, _BACKWARDS, _END = "\u200f", "\u2066", "\u2067", "\u2069"
+_MARK = "\u200f"
+_FORWARDS = "\u2066"
+_BACKWARDS = "\u2067"
+_END = "\u2069"
 _DOT = " · "
 
 

@@ -71,7 +71,8 @@ def sheet(name: str, **more: object) -> str:
 def apply(app: QApplication, mode: str) -> None:
     """`mode` is "light", "dark", or "system"."""
     dark = mode == "dark" or (mode != "light" and app.styleHints().colorScheme() == Qt.ColorScheme.Dark)
-    chosen, role = DARK if dark else LIGHT, QPalette.ColorRole
+    chosen = DARK if dark else LIGHT
+    role = QPalette.ColorRole
     if app.styleSheet() and chosen is colors():
         return
     palette = QPalette(QColor(chosen.card), QColor(chosen.ground))

@@ -74,7 +74,8 @@ def _recognise(paths: Sequence[Path]) -> Recognised | bool:
 class Window(QMainWindow):
     def __init__(self, settings: QSettings, language: str = "") -> None:
         super().__init__()
-        languages, work = Languages(settings, self, language), Work(self, self.attempt)
+        languages = Languages(settings, self, language)
+        work = Work(self, self.attempt)
         self.shell = Shell(Keymap(settings, self), settings, work, self.run, self.attempt, languages)
         languages.changed.connect(lambda: self.attempt(self._follow_language))
         self._leading = False  # Whether the lowest screen is one of the lead's.

@@ -28,7 +28,11 @@ _REFUSED = re.compile(
 )
 _WEAK_METHOD = re.compile(r"method.requirement.*(cleartext|hashed).password")
 _NO_PASSWORD_METHOD = re.compile(r"method.requirement")
-_NO_RIGHTS, _NO_TABLE, _NO_FUNCTION, _DEADLOCK, _LOCKED = "42501", "42P01", "42883", "40P01", "55P03"
+_NO_RIGHTS = "42501"
+_NO_TABLE = "42P01"
+_NO_FUNCTION = "42883"
+_DEADLOCK = "40P01"
+_LOCKED = "55P03"
 
 
 class Deadlock(OfflineError):
@@ -151,7 +155,8 @@ class Link:
         return self._connection.info.server_version // 10_000
 
     def _explain(self, error: "psycopg.Error") -> HubError:
-        code, cause = error.sqlstate or "", _cause(error)
+        code = error.sqlstate or ""
+        cause = _cause(error)
         if code in (_NO_RIGHTS, _NO_TABLE, _NO_FUNCTION):  # What lies in a schema that is barred seems not to exist.
             return LoginError(
                 f"The login {self.address.user} finds no hub at {self.address.server} that it may use ({cause}). "

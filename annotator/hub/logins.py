@@ -21,7 +21,8 @@ _NEEDS = """
 
 def create(link: Link, batch: int, lease_minutes: float) -> None:
     """Inside a transaction."""
-    user, database = link.address.user, link.address.database
+    user = link.address.user
+    database = link.address.database
     if link.server_version < _OLDEST:
         raise HubError(f"The server runs PostgreSQL {link.server_version}. Use {_OLDEST} or later.")
     ((makes_roles, makes_schemas, unicode, open_to_all),) = link.rows(_NEEDS)

@@ -50,7 +50,8 @@ def _ticks(low: float, high: float, room: float, style: str) -> list[tuple[float
 def _extent(chart: Dots) -> tuple[float, float]:
     found = [end for row in chart.rows if (value := _known(row.value)) is not None for end in (value, *_ends(row))]
     found += [*(chart.span or ()), *chart.guides, *[0.0] * isinstance(chart, Bars)]
-    low, high = min(found, default=0), max(found, default=1)
+    low = min(found, default=0)
+    high = max(found, default=1)
     if high - low < 1e-9:
         return (low, low + 1) if isinstance(chart, Bars) else (low - 1, high + 1)
     margin = 0 if chart.span or isinstance(chart, Bars) else (high - low) * 0.04
@@ -58,7 +59,8 @@ def _extent(chart: Dots) -> tuple[float, float]:
 
 
 def _mark(canvas: Canvas, chart: Dots, row: Row, value: float, place: Callable[[float], float], y: float) -> None:
-    palette, bars = canvas.palette, isinstance(chart, Bars)
+    palette = canvas.palette
+    bars = isinstance(chart, Bars)
     color = palette.muted if row.muted else palette.accent
     if bars:
         start, end = sorted((place(0), place(value)))
@@ -71,7 +73,9 @@ def _mark(canvas: Canvas, chart: Dots, row: Row, value: float, place: Callable[[
 
 
 def _rows(canvas: Canvas, chart: Dots, left: float, top: float, say: Say) -> float:
-    palette, right, count = canvas.palette, canvas.width - left, len(chart.rows)
+    palette = canvas.palette
+    right = canvas.width - left
+    count = len(chart.rows)
     size, pitch = (13, 32) if count <= 12 else (13, 25) if count <= 30 else (11, 16)
     values = [_known(row.value) for row in chart.rows]
     figures = ["" if value is None else _figure(value, chart.style) for value in values]
@@ -80,17 +84,21 @@ def _rows(canvas: Canvas, chart: Dots, left: float, top: float, say: Say) -> flo
         for row, value in zip(chart.rows, values, strict=True)
     ]
     besides = [[*row.beside, *[""] * len(chart.columns)][: len(chart.columns)] for row in chart.rows]
-    axis, headings, whole = say(chart.axis), [say(one) for one in chart.columns], right - left
+    axis = say(chart.axis)
+    headings = [say(one) for one in chart.columns]
+    whole = right - left
 
     def widest(texts: list[str], heading: str = "") -> float:
         return max([width_of(heading, 11.5), *(width_of(text, size) for text in texts)])
 
     widths = [min(widest([one[at] for one in besides], name), whole / 5) + _GAP for at, name in enumerate(headings)]
-    figure_width, range_width = widest(figures) * 1.05, widest(ranges)
+    figure_width = widest(figures) * 1.05
+    range_width = widest(ranges)
     figures_at = right - sum(widths) - range_width - figure_width - 8
     label_width = max(40, min(widest([row.label for row in chart.rows]), (figures_at - left) * 0.45))
     start = left + label_width + _GAP + 6
-    end, (low, high) = max(figures_at - _GAP - 6, start + 20), _extent(chart)
+    end = max(figures_at - _GAP - 6, start + 20)
+    (low, high) = _extent(chart)
 
     def place(value: float) -> float:
         return start + (value - low) / (high - low) * (end - start)
@@ -144,7 +152,9 @@ def _shading(chart: Matrix) -> Callable[[float], float]:
 
 
 def _matrix(canvas: Canvas, chart: Matrix, left: float, top: float, say: Say) -> float:
-    palette, whole, across = canvas.palette, canvas.width - 2 * left, max(len(chart.columns), 1)
+    palette = canvas.palette
+    whole = canvas.width - 2 * left
+    across = max(len(chart.columns), 1)
     texts = {
         at: _figure(one.value or 0, chart.style) for at, one in chart.cells.items() if _known(one.value) is not None
     }
@@ -172,19 +182,24 @@ def _matrix(canvas: Canvas, chart: Matrix, left: float, top: float, say: Say) ->
     for at, name in enumerate(chart.rows):
         canvas.lines(left, top + (at + 0.5) * tall, wrapped(name, label_width, size, 2 if tall > 32 else 1), size)
     longest_figure = max((width_of(text, 1) for text in texts.values()), default=1)
-    figure_size, depth, seam = min(size, int((wide - 4) / longest_figure)), _shading(chart), 2 if wide > 24 else 1
+    figure_size = min(size, int((wide - 4) / longest_figure))
+    depth = _shading(chart)
+    seam = 2 if wide > 24 else 1
 
     def fill(share: float) -> str:
         # Never so deep that the text would have to change its colour.
         return mixed(palette.paper, palette.accent if share >= 0 else palette.contrast, 0.05 + 0.5 * abs(share))
 
     for (row, column), cell in sorted(chart.cells.items()):
-        x, y, value = start + column * wide, top + row * tall, _known(cell.value)
+        x = start + column * wide
+        y = top + row * tall
+        value = _known(cell.value)
         grey = mixed(palette.paper, palette.line, 0.4 if value is None else 1)
         color = grey if value is None or cell.muted else fill(depth(value))
         canvas.box(x, y, wide - seam, tall - seam, color, 3 if wide > 24 else 1)
         if value is None or figure_size >= 8:
-            text, ink = texts.get((row, column), "·"), palette.text if value else palette.muted
+            text = texts.get((row, column), "·")
+            ink = palette.text if value else palette.muted
             canvas.text(x + (wide - seam) / 2, y + (tall - seam) / 2, text, max(figure_size, 8), ink, anchor="middle")
         facts = ", ".join(filter(None, [texts.get((row, column)), say(cell.note).rstrip(".")]))
         words = f"{chart.rows[row]} / {chart.columns[column]}: {facts}"
@@ -194,7 +209,8 @@ def _matrix(canvas: Canvas, chart: Matrix, left: float, top: float, say: Say) ->
     if figure_size >= 8 or not shaded:
         return bottom
     # The figures have no room, so the colours need a key.
-    low, high = min(shaded), max(shaded)
+    low = min(shaded)
+    high = max(shaded)
     canvas.text(start - 6, bottom + 16, _figure(low, chart.style), 11, palette.muted, anchor="end")
     for step in range(9):
         canvas.box(start + 16 * step, bottom + 11, 15, 10, fill(depth(low + (high - low) * step / 8)), 1)
@@ -204,8 +220,12 @@ def _matrix(canvas: Canvas, chart: Matrix, left: float, top: float, say: Say) ->
 
 def draw(chart: Chart, width: int = 720, *, dark: bool = False, titled: bool = True, say: Say = str) -> Drawing:
     """`titled` adds the title, the caption and a margin, for a chart that stands alone. `say` translates our words."""
-    canvas, margin = Canvas(max(width, 320), DARK if dark else LIGHT), 16 * titled
-    title, caption, room, y = say(chart.title), say(chart.caption), canvas.width - 2 * margin, float(margin)
+    canvas = Canvas(max(width, 320), DARK if dark else LIGHT)
+    margin = 16 * titled
+    title = say(chart.title)
+    caption = say(chart.caption)
+    room = canvas.width - 2 * margin
+    y = float(margin)
     if titled:
         for line in wrapped(title, room, 16, 3):
             canvas.text(margin, y + 9, line, 15, bold=True)
@@ -216,7 +236,8 @@ def draw(chart: Chart, width: int = 720, *, dark: bool = False, titled: bool = T
         y += 8
     y = _matrix(canvas, chart, margin, y, say) if isinstance(chart, Matrix) else _rows(canvas, chart, margin, y, say)
     told = [f"{spot.words}." for spot in canvas.spots[:_MOST_DESCRIBED]] + ["…"] * (len(canvas.spots) > _MOST_DESCRIBED)
-    height, description = math.ceil(y + margin), " ".join(filter(None, [caption, *told]))
+    height = math.ceil(y + margin)
+    description = " ".join(filter(None, [caption, *told]))
     return Drawing(canvas.svg(height, title, description), int(canvas.width), height, description, tuple(canvas.spots))
 
 

@@ -82,10 +82,12 @@ def _fitting(text: str, room: float, size: float) -> int:
 
 def wrapped(text: str, room: float, size: float, most: int = 1) -> list[str]:
     """At most so many lines. What is still too long loses its middle, since names often differ at their ends."""
-    rest, lines = _plain(text), list[str]()
+    rest = _plain(text)
+    lines = list[str]()
     while (count := _fitting(rest, room, size)) < len(rest):
         if len(lines) + 1 == most:
-            head, tail = _fitting(rest, (room - size) * 0.6, size), _fitting(rest[::-1], (room - size) * 0.4, size)
+            head = _fitting(rest, (room - size) * 0.6, size)
+            tail = _fitting(rest[::-1], (room - size) * 0.4, size)
             return [*lines, f"{rest[:head].rstrip()}…{rest[-tail:].lstrip()}"]
         cut = max(rest.rfind(mark, count // 2, count) for mark in " -_/") + 1 or count
         lines.append(rest[:cut].rstrip())
@@ -95,7 +97,8 @@ def wrapped(text: str, room: float, size: float, most: int = 1) -> list[str]:
 
 class Canvas:
     def __init__(self, width: float, palette: Palette) -> None:
-        self.width, self.palette = width, palette
+        self.width = width
+        self.palette = palette
         self.spots: list[Spot] = []
         self._parts: list[str] = []
 
@@ -146,7 +149,8 @@ class Canvas:
         self._parts.append(f'<rect {place} fill-opacity="0"><title>{escape(_plain(spot.words))}</title></rect>')
 
     def svg(self, height: float, title: str, description: str) -> str:
-        size, name = f'width="{self.width:.0f}" height="{height:.0f}"', escape(_plain(title))
+        size = f'width="{self.width:.0f}" height="{height:.0f}"'
+        name = escape(_plain(title))
         return "\n".join(
             [
                 f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {self.width:.0f} {height:.0f}" '

@@ -8,8 +8,10 @@ from typing import NamedTuple
 from annotator.base.words import count
 
 INVITATION = ".invitation"
-BATCH, LEASE_MINUTES = 20, 30.0
-MOST_BATCH, MOST_LEASE_MINUTES = 1000, 60.0 * 24 * 30
+BATCH = 20
+LEASE_MINUTES = 30.0
+MOST_BATCH = 1000
+MOST_LEASE_MINUTES = 60.0 * 24 * 30
 
 
 class Work(NamedTuple):
@@ -62,7 +64,8 @@ class Invited:
     notices: tuple[str, ...]
 
     def __str__(self) -> str:
-        one, many = f"Wrote {self.paths[0]}.", f"Wrote {len(self.paths):,} invitations to {self.paths[0].parent}."
+        one = f"Wrote {self.paths[0]}."
+        many = f"Wrote {len(self.paths):,} invitations to {self.paths[0].parent}."
         advice = "Send each person their own, and no one else: it holds their password."
         return " ".join(
             [many if self.paths[1:] else one, advice, *self.notices, *[str(self.synced)] * self.synced.is_news]

@@ -35,7 +35,9 @@ class Frozen(Step):
 
     @property
     def summary(self) -> str:
-        asked, items, raters = count(len(self.questions), "question"), count(self.items, "item"), self.overlap
+        asked = count(len(self.questions), "question")
+        items = count(self.items, "item")
+        raters = self.overlap
         return f"It holds {asked}, {items}, an overlap of {raters}, and version {self.guideline} of the guideline."
 
     @property

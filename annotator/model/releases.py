@@ -13,7 +13,8 @@ from annotator.base.words import count, listed, quoted
 from annotator.model.findings import Remedy
 from annotator.model.values import Value
 
-TRAIN, TEST = "train", "test"
+TRAIN = "train"
+TEST = "test"
 ALL = "all"  # In a review: all private data that is unreviewed.
 USUAL_SHARES = "train=80,validation=10,test=10"
 

@@ -71,7 +71,8 @@ class Assigned:
         def shares(tasks: Mapping[str, int]) -> str:
             return ", ".join(f"{name} {number:,}" for name, number in tasks.items() if number)
 
-        given, withdrawn = sum(self.given.values()), sum(self.withdrawn.values())
+        given = sum(self.given.values())
+        withdrawn = sum(self.withdrawn.values())
         first = f"Gave out {count(given, 'task')} ({shares(self.given)})" if given else "No new tasks were due"
         back = withdrawn, f"took back {count(withdrawn, 'undone task')} ({shares(self.withdrawn)})"
         return " ".join([_sentence(first, back), *self.notices])
@@ -172,7 +173,8 @@ class Marked:
 
 
 # Krippendorff's customary bounds for tentative and for firm conclusions.
-TENTATIVE, RELIABLE = 0.667, 0.8
+TENTATIVE = 0.667
+RELIABLE = 0.8
 
 
 class Reading(StrEnum):

@@ -9,7 +9,11 @@ from typing import Any, TypedDict
 from annotator.model.settings import Kind
 
 # What a column is for. A field's role is FIELD and its name; a column with no role is metadata.
-ID, SYSTEM, OUTPUT, OWN_OUTPUT, FIELD = "id", "system", "output", "own_output", "field:"
+ID = "id"
+SYSTEM = "system"
+OUTPUT = "output"
+OWN_OUTPUT = "own_output"
+FIELD = "field:"
 TABLE_PATTERNS = "*.csv *.tsv *.jsonl *.ndjson *.json *.gz *.xlsx *.parquet *.txt *.eval *.xml"
 
 

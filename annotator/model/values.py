@@ -6,7 +6,8 @@ from string import ascii_uppercase
 from typing import Any, NamedTuple, TypeAlias
 
 SLOTS = tuple(ascii_uppercase)
-TIE, BOTH_BAD = "tie", "both_bad"
+TIE = "tie"
+BOTH_BAD = "both_bad"
 
 
 class NotApplicable(Enum):

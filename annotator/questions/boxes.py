@@ -17,7 +17,9 @@ ROUNDING = 0.011  # Two rounded numbers may add up to this much past an edge.
 
 
 class Boxes(Marks):
-    type, noun, level = "boxes", "box", Level.BOXES
+    type = "boxes"
+    noun = "box"
+    level = Level.BOXES
     subject_kinds = (Kind.IMAGE,)
     shape_keys = ("x", "y", "width", "height")
     starter: ClassVar = {"options": ["Object"], "tolerance": 0.3}
@@ -54,5 +56,6 @@ class Boxes(Marks):
         return [{key: blended[key] for key in self.shape_keys}]
 
     def where(self, mark: Mark) -> str:
-        right, bottom = tidy(mark["x"] + mark["width"], DIGITS), tidy(mark["y"] + mark["height"], DIGITS)
+        right = tidy(mark["x"] + mark["width"], DIGITS)
+        bottom = tidy(mark["y"] + mark["height"], DIGITS)
         return f"({mark['x']}, {mark['y']}) to ({right}, {bottom})"

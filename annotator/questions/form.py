@@ -162,7 +162,9 @@ class Form:
         self, answers: object, task: Task, flags: Iterable[str], note: str
     ) -> tuple[Answers, tuple[Flag, ...], str]:
         """A whole judgment in its stored form, in which every question left blank says so."""
-        values, named, note = self.check(answers, task), check_flags(flags), check_text(note)
+        values = self.check(answers, task)
+        named = check_flags(flags)
+        note = check_text(note)
         if Flag.BAD_ITEM in named:
             if not note.strip():
                 raise AnswerError("A bad item needs a reason. Say in the note what is wrong with it.")

@@ -22,7 +22,8 @@ def read_form(root: Section, outputs_section: Section) -> Form:
     """The caller finishes both sections, which may hold more than the form."""
     outputs = None
     if "outputs" in root.table:
-        kind, show = outputs_section.choice("kind", Kind, Kind.MARKDOWN), outputs_section.choice("show", Show, Show.ONE)
+        kind = outputs_section.choice("kind", Kind, Kind.MARKDOWN)
+        show = outputs_section.choice("show", Show, Show.ONE)
         outputs = Outputs(
             kind,
             show,
@@ -46,7 +47,8 @@ def read_form(root: Section, outputs_section: Section) -> Form:
     for what, names in (("fields", [f.name for f in fields]), ("questions", [q.name for q in questions])):
         if twice := [name for name in names if names.count(name) > 1]:
             root.refuse(f"two {what} are called {quoted(twice[0])}. Rename one.")
-    title, asked = root.text("title", "Untitled study"), {one.name: one for one in questions}
+    title = root.text("title", "Untitled study")
+    asked = {one.name: one for one in questions}
     return Form(
         title,
         fields,
@@ -134,7 +136,8 @@ def _find_subject(section: Section, question: Question, fields: Sequence[Field],
         section.refuse(f"{quoted(strange[0])} is not a field of text. Add a [[fields]] table for each option.")
     if not (kinds := question.subject_kinds):
         return
-    fitting, wanted = [field.name for field in fields if field.kind in kinds], " or ".join(kinds)
+    fitting = [field.name for field in fields if field.kind in kinds]
+    wanted = " or ".join(kinds)
     if question.about is About.OUTPUT and not question.on:
         if outputs and outputs.kind not in kinds:
             section.refuse(

@@ -109,7 +109,8 @@ class Marks(Question):
             raise AnswerError(f"it is {quoted(mark)}. Give a mapping with {listed(known)}.")
         if strange := [key for key in mark if key not in known]:
             raise AnswerError(f"it has no {quoted(strange[0])}. {suggestion(strange[0], known)}")
-        checked, given = self.shape(mark), {"label": self.options[0].value if len(self.options) == 1 else None, **mark}
+        checked = self.shape(mark)
+        given = {"label": self.options[0].value if len(self.options) == 1 else None, **mark}
         for key, options in {"label": self._labels, **self.attributes}.items():
             if given.get(key) is None:
                 raise AnswerError(f"its `{key}` is missing. Give one of: {listed(options.values)}.")

@@ -39,7 +39,8 @@ class Pairwise(Question):
             section.refuse(
                 f'`grades` is up to {_MAX_GRADES} texts, the weakest first, such as ["is better", "is much better"].'
             )
-        self.about, self.level = About.COMPARISON, Level.GRADED if self.grades else Level.MIRRORED
+        self.about = About.COMPARISON
+        self.level = Level.GRADED if self.grades else Level.MIRRORED
         # One caption for both slots: wording that differed by side would sway the raters.
         self._wins = section.text("winner_caption", "is better")
         self._neither = {TIE: section.text("tie_caption", "About the same")}

@@ -39,7 +39,9 @@ def _is_flat(mark: Mark) -> bool:
 
 
 class Polygons(Marks):
-    type, noun, level = "polygons", "polygon", Level.POLYGONS
+    type = "polygons"
+    noun = "polygon"
+    level = Level.POLYGONS
     subject_kinds = (Kind.IMAGE,)
     shape_keys = ("points",)
     starter: ClassVar = {"options": ["Object"], "tolerance": 0.3}

@@ -33,7 +33,8 @@ class Scale(Question):
 
     def __init__(self, section: Section) -> None:
         super().__init__(section)
-        self.min, self.max = _plain(section.number("min")), _plain(section.number("max"))
+        self.min = _plain(section.number("min"))
+        self.max = _plain(section.number("max"))
         self.step = _plain(section.number("step", 1, least=1e-6))
         steps = (self.max - self.min) / self.step
         if not 1 <= round(steps) <= MAX_STEPS or abs(steps - round(steps)) > _SLACK:

@@ -32,13 +32,16 @@ def _by_label(marks: Sequence[Mark], times: Floats) -> Floats:
 
 
 class Segments(Marks):
-    type, noun, level = "segments", "segment", Level.SEGMENTS
+    type = "segments"
+    noun = "segment"
+    level = Level.SEGMENTS
     subject_kinds = (Kind.AUDIO,)
     shape_keys = ("start", "end")
     starter: ClassVar = {"options": ["Speech", "Noise"], "tolerance": 0.3}
 
     def shape(self, mark: Mapping[str, Any]) -> Mark:
-        start, end = number(mark, "start", DIGITS), number(mark, "end", DIGITS)
+        start = number(mark, "start", DIGITS)
+        end = number(mark, "end", DIGITS)
         if end <= start:
             raise AnswerError(f"it runs from {start} to {end}. Give seconds, the end after the start.")
         return {"start": start, "end": end}
@@ -61,9 +64,11 @@ class Segments(Marks):
 
     def sums(self, values: Sequence[Value], extent: tuple[float, ...]) -> Sums:
         """Each moment of the clip is a unit on which every rater says yes or no to each label."""
-        sums, raters = super().sums(values, extent), len(values)
+        sums = super().sums(values, extent)
+        raters = len(values)
         edges = np.unique([0, *(mark[key] for marks in values for mark in marks for key in self.shape_keys)])
-        times, lengths = edges[:-1], np.diff(edges)
+        times = edges[:-1]
+        lengths = np.diff(edges)
         sums["time"] += raters * round(extent[0], DIGITS)
         for label in {mark["label"] for marks in values for mark in marks}:
             yes = np.sum(
@@ -84,7 +89,8 @@ class Segments(Marks):
         sums: Sums = Counter()
         for value in values:
             edges = np.unique([0, *(mark[key] for mark in (*label, *value) for key in self.shape_keys)])
-            lengths, (right, given) = np.diff(edges), (_by_label(marks, edges[:-1]) for marks in (label, value))
+            lengths = np.diff(edges)
+            (right, given) = (_by_label(marks, edges[:-1]) for marks in (label, value))
             together = right * lengths @ given.T
             matched = optimal_matching.best(together / together.max(initial=1), together >= 0)
             most = np.maximum(right.sum(axis=0), given.sum(axis=0))

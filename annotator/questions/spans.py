@@ -15,7 +15,9 @@ from annotator.stats.ratio_estimates import Figure
 
 
 class Spans(Marks):
-    type, noun, level = "spans", "span", Level.SPANS
+    type = "spans"
+    noun = "span"
+    level = Level.SPANS
     subject_kinds = (Kind.TEXT, Kind.MARKDOWN, Kind.CODE)
     shape_keys = ("start", "end", "text")
     matched_from = grouped_from = 1e-12
@@ -24,10 +26,12 @@ class Spans(Marks):
 
     def __init__(self, section: Section) -> None:
         super().__init__(section)
-        self.snap, self.omissions = section.switch("snap", False), section.switch("omissions", False)
+        self.snap = section.switch("snap", False)
+        self.omissions = section.switch("omissions", False)
 
     def shape(self, mark: Mapping[str, Any]) -> Mark:
-        start, end = number(mark, "start", 9), number(mark, "end", 9)
+        start = number(mark, "start", 9)
+        end = number(mark, "end", 9)
         if start % 1 or end % 1 or end < start + (not self.omissions):
             raise AnswerError(f"it runs from {start} to {end}. Give whole offsets, the end after the start.")
         if not isinstance(mark.get("text", ""), str):
@@ -54,10 +58,8 @@ class Spans(Marks):
 
     def blend(self, marks: Sequence[Mark]) -> list[Mark]:
         """From where most of them have begun, to where most have not yet ended."""
-        start, end = (
-            sorted(one["start"] for one in marks)[len(marks) // 2],
-            sorted(one["end"] for one in marks)[(len(marks) - 1) // 2],
-        )
+        start = sorted(one["start"] for one in marks)[len(marks) // 2]
+        end = sorted(one["end"] for one in marks)[(len(marks) - 1) // 2]
         letters = {at: letter for one in marks for at, letter in enumerate(one["text"], one["start"])}
         if end <= start or not all(at in letters for at in range(start, end)):
             return [{key: marks[0][key] for key in self.shape_keys}]

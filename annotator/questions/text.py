@@ -43,7 +43,8 @@ class Text(Question):
     own_keys = ("transcript", "edit", "on")
 
     def __init__(self, section: Section) -> None:
-        self.transcript, self.edit = section.switch("transcript", False), section.switch("edit", False)
+        self.transcript = section.switch("transcript", False)
+        self.edit = section.switch("edit", False)
         # Two comments always differ, as do two edits, and no expert need hear of it.
         self.default_on_disagreement = None if self.transcript else OnDisagreement.MERGE
         self.subject_kinds = (Kind.TEXT, Kind.MARKDOWN, Kind.CODE) if self.edit else ()
@@ -93,7 +94,8 @@ class Text(Question):
         return sums
 
     def sums_against(self, label: Value, values: Sequence[Value]) -> Sums:
-        right, given = word_diff.words(self.normal(label)), [word_diff.words(self.normal(one)) for one in values]
+        right = word_diff.words(self.normal(label))
+        given = [word_diff.words(self.normal(one)) for one in values]
         return Counter(
             {"errors": sum(Levenshtein.distance(right, one) for one in given), "labelled": len(right) * len(given)}
         )

@@ -20,7 +20,8 @@ class Pad:
 
     def answer(self, cell: Cell, value: Value) -> None:
         assert self.task
-        before, start = self.form.asked(self.draft.values, self.task.slots), self.form.start(self.task)
+        before = self.form.asked(self.draft.values, self.task.slots)
+        start = self.form.start(self.task)
         values = {**self.draft.values, cell: self.form.check_value(cell, value, self.task, draft=self.draft.values)}
         for opened in set(self.form.asked(values, self.task.slots)) - set(before):
             question = self.form.questions[opened.question]

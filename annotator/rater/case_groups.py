@@ -17,7 +17,8 @@ def _tile(form: Form, case: Case) -> Tile | None:
     brief = case.brief
     if len(brief.disputed) != 1 or not set(brief.reasons) <= {Reason.DISAGREEMENT, Reason.UNSURE}:
         return None
-    cell, kinds = brief.disputed[0], {field.name: field.kind for field in form.fields}
+    cell = brief.disputed[0]
+    kinds = {field.name: field.kind for field in form.fields}
     outputs = [(slot, one) for slot, one in brief.task.outputs.items() if cell.slot in (None, slot)]
     shown = [kinds[name] for name in brief.task.fields] + [form.outputs.kind for _ in outputs if form.outputs]
     contents = (*brief.task.fields.items(), *outputs)

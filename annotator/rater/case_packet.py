@@ -32,10 +32,13 @@ class CasePacket:
     def __init__(self, file: File) -> None:
         if covers.read(file).parcel is not Parcel.CASES:
             raise InputError(f"{file.path} holds a rater's tasks, and no cases. Open it as a rater's packet.")
-        self._file, self.path, self.returns = file, file.path, ReturnFiles(file)
+        self._file = file
+        self.path = file.path
+        self.returns = ReturnFiles(file)
         root = Section(open_half.meta(file, "form"), str(file.path))
         self.form = read_form(root, root.section("outputs"))
-        self.expert, self.guideline = covers.holder(file), open_half.guideline(file)
+        self.expert = covers.holder(file)
+        self.guideline = open_half.guideline(file)
         self._guideline_id = guideline_versions.current_id(file)  # A hub can change its number.
         self.hub = Live.of(file)
         self.answer_first = bool(open_half.meta(file, "answer_first"))
@@ -154,11 +157,13 @@ class CasePacket:
         cause: str | None = None,
     ) -> bool:
         """It is on disk when this returns. Tells whether the expert had rated the unit."""
-        (chosen, reason), why = ruling_checks.checked_outcome(outcome, reason), ruling_checks.checked_cause(cause)
+        (chosen, reason) = ruling_checks.checked_outcome(outcome, reason)
+        why = ruling_checks.checked_cause(cause)
         with self._file.writing():
             held = self._held(case, by)
             ruling_checks.check_unveiled(self.case(case))
-            task, values = held.brief.task.id, ruling_checks.decided(self.form, held.brief, answers or {}, chosen)
+            task = held.brief.task.id
+            values = ruling_checks.decided(self.form, held.brief, answers or {}, chosen)
             said = chosen, self.form.nest(values), reason, frozenset[str]()
             version = guideline_versions.ensure(self._file, self._guideline_id)
             made = Ruling(random_id(), task, None, *said, held.had_rated, version, now(), why)
@@ -175,7 +180,9 @@ class CasePacket:
         cause: str | None = None,
     ) -> int:
         """Rules on all or none, as one step to undo."""
-        rulings, batch, had_rated = list(rulings), random_id(), 0
+        rulings = list(rulings)
+        batch = random_id()
+        had_rated = 0
         ruling_checks.check_once(case for case, _ in rulings)
         with self._file.writing():
             for case, answers in rulings:

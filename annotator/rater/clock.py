@@ -22,7 +22,8 @@ class ActiveClock:
 
     def pause(self) -> None:
         """The person turned to something else, until the next touch."""
-        self._seconds, self._last = self.read(), None
+        self._seconds = self.read()
+        self._last = None
 
     def read(self) -> float:
         return self._seconds + (0.0 if self._last is None else min(self._timer() - self._last, IDLE_AFTER))

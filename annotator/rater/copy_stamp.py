@@ -33,5 +33,6 @@ def code(file: File, rater: str) -> str | None:
     """Only once no task is left, in this batch or a later one."""
     if not copy_stamps.is_seat(file, rater) or (covers.noted(file, "cover") and covers.read(file).more):
         return None
-    progress, stamp = Queue(file, rater).progress(), copy_stamps.stamp(file)
+    progress = Queue(file, rater).progress()
+    stamp = copy_stamps.stamp(file)
     return code_of(rater, stamp.id if stamp else "") if progress.total and not progress.left else None

@@ -12,9 +12,12 @@ from annotator.store.file import File
 
 class Enrolment:
     def __init__(self, file: File, rater: Rater, form: Form) -> None:
-        self._file, self._rater, self._intake = file, rater, form.intake
+        self._file = file
+        self._rater = rater
+        self._intake = form.intake
         self._person = rater.kind is RaterKind.PERSON
-        self.text, self.form = form.intake.consent, form.intake_form
+        self.text = form.intake.consent
+        self.form = form.intake_form
         self._last = self._read()
 
     def _read(self) -> Signed | None:

@@ -25,12 +25,17 @@ _AT_ONCE = 200  # Rows of work, or tasks.
 
 class _Exchange:
     def __init__(self, packet: File, invitation: Invitation, link: Link) -> None:
-        self._packet, self._invitation, self._link = packet, invitation, link
-        self._renewed, self._unsent = False, 0
+        self._packet = packet
+        self._invitation = invitation
+        self._link = link
+        self._renewed = False
+        self._unsent = 0
 
     def _send(self) -> int:
         """A row stays unsent if the hub has no task for it: that was erased, or the hub went back to a backup."""
-        packet, link, sent = self._packet, self._link, 0
+        packet = self._packet
+        link = self._link
+        sent = 0
         due = hub_outbox.unsent(packet)
         for start in range(0, len(due), _AT_ONCE):
             advance(start, len(due))
@@ -46,7 +51,8 @@ class _Exchange:
 
     def _compare(self) -> bool:
         """Brings work that was done on another computer. Tells whether the hub has lost any."""
-        packet, link = self._packet, self._link
+        packet = self._packet
+        link = self._link
         with link.transaction():
             if member_queries.amount(link) == (known := hub_outbox.counts(packet)[1]):
                 return False
@@ -75,7 +81,8 @@ class _Exchange:
                     hub_outbox.add_medium(self._packet, row)
 
     def _bring(self, ids: list[str]) -> None:
-        packet, link = self._packet, self._link
+        packet = self._packet
+        link = self._link
         ids = hub_outbox.lacking(packet, ids)
         for start in range(0, len(ids), _AT_ONCE):
             with link.transaction():
@@ -127,11 +134,14 @@ class _Exchange:
 
     def _follow_tasks(self, *, claim: bool) -> tuple[int, int]:
         """Gives how many came, and how many went."""
-        packet, link, known = self._packet, self._link, covers.noted(self._packet, "editions", {})
+        packet = self._packet
+        link = self._link
+        known = covers.noted(self._packet, "editions", {})
         with link.transaction():
             if claim:
                 member_queries.claim(link)
-            held, editions = member_queries.held(link), member_queries.editions(link)
+            held = member_queries.held(link)
+            editions = member_queries.editions(link)
             changed = {task for task, _ in editions.items() ^ known.items()}
             sealed = member_queries.lessons(link, changed) if changed else []
         self._bring(held)

@@ -136,7 +136,8 @@ class Desk:
 
     def _check_unreplaced(self, entry: Entry) -> None:
         """A copy that is written over the file keeps its identity, so only its contents tell."""
-        last, self._last = self._last, None
+        last = self._last
+        self._last = None
         if not tasks.offered_to(self.file, entry.id):
             raise FileError(f"{self.file.path} no longer has this task. Close it, and open it again.")
         if last and not judgments.exists(self.file, last):

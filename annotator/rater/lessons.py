@@ -64,5 +64,7 @@ def practice(form: Form, queue: Queue) -> Practice:
         lesson = of(form, queue, entry)
         if entry.state != "open" and not lesson:
             continue
-        total, done, right = total + 1, done + bool(lesson), right + bool(lesson and not lesson.wrong)
+        total = total + 1
+        done = done + bool(lesson)
+        right = right + bool(lesson and not lesson.wrong)
     return Practice(total, done, right, pass_mark)

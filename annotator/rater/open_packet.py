@@ -225,7 +225,9 @@ def join(file: File, path: Path, passphrase: str | None) -> Joined:
 
 
 def _join(file: File, given: File, passphrase: str | None) -> Joined:
-    cover, own, path = covers.read(given), covers.read(file), given.path
+    cover = covers.read(given)
+    own = covers.read(file)
+    path = given.path
     if cover.parcel is Parcel.RETURN:
         raise _not_for_work(path)
     if cover.study != own.study:

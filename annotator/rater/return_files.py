@@ -68,7 +68,8 @@ class ReturnFiles:
             return cls(file).write(to)
 
     def write(self, to: Path | None) -> Path:
-        file, passphrase = self._file, open_packet.passphrase_of(self._file)
+        file = self._file
+        passphrase = open_packet.passphrase_of(self._file)
         path = _usual_place(file, to) if to is None or to.is_dir() else to
         if passphrase and path.suffix != SEALED:
             path = path.with_name(path.name + SEALED)

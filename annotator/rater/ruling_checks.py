@@ -24,7 +24,8 @@ def checked_outcome(outcome_name: str, reason: str) -> tuple[Outcome, str]:
     outcomes = [one.value for one in Outcome if one is not Outcome.UNDONE]
     if outcome_name not in outcomes:
         raise InputError(f"{quoted(outcome_name)} is not an outcome. {suggestion(outcome_name, outcomes)}")
-    outcome, reason = Outcome(outcome_name), check_text(reason).strip()
+    outcome = Outcome(outcome_name)
+    reason = check_text(reason).strip()
     if outcome is not Outcome.ANSWERED and not reason:
         raise AnswerError(f"To rule a case {outcome.value}, give a reason.")
     return outcome, reason

@@ -31,7 +31,8 @@ class Sitting(Pad):
         super().__init__(desk.form)
         self._desk = desk
         self._queue = desk.queue
-        self.clock, self.stretch = ActiveClock(), Stretch(desk.form.care)
+        self.clock = ActiveClock()
+        self.stretch = Stretch(desk.form.care)
         self.progress = self._queue.progress()
         self._pace = deque(self._queue.recent_seconds(_PACE_FROM), _PACE_FROM)
         self._entry: Entry | None = None
@@ -89,7 +90,8 @@ class Sitting(Pad):
             self._go_on(self._entry)
         elif self._entry and (task := self.task):
             self._check_still_open(self._entry)
-            seconds, values = self.clock.read(), self.draft.values
+            seconds = self.clock.read()
+            values = self.draft.values
             if Flag.BAD_ITEM in self.draft.flags:  # What was half done, or was there from the start, is no answer.
                 start = self.form.start(task)
                 values = self.form.without_unasked(
@@ -223,7 +225,10 @@ class Sitting(Pad):
             values = {c: v for c, v in self.form.flatten(judgment.answers).items() if v is not None}
             submitted = Draft(values, frozenset(judgment.flags), judgment.note)
         draft, seconds = (self._queue.draft(entry.id) if entry else None) or (submitted, 0.0)
-        self._entry, self.task, self.judgment, self._submitted = entry, task, judgment, submitted
+        self._entry = entry
+        self.task = task
+        self.judgment = judgment
+        self._submitted = submitted
         self.lesson = self._desk.lesson(entry) if entry else None
         self.draft = self._saved = draft
         self.clock.restart(seconds)

@@ -18,9 +18,11 @@ class Day:
     """The work of the rater's own calendar day, read once and then counted on."""
 
     def __init__(self, care: Care, queue: Queue) -> None:
-        self._care, self._queue = care, queue
+        self._care = care
+        self._queue = queue
         self._day: date | None = None
-        self._tasks, self._seconds = 0, 0.0
+        self._tasks = 0
+        self._seconds = 0.0
 
     @property
     def full(self) -> bool:

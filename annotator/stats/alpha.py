@@ -15,7 +15,9 @@ from annotator.stats.distances import Distance, Floats, Ints, sums
 _PACKAGE_LIMIT = 2_000_000
 _PACKAGE_LEVELS = (Level.NOMINAL, Level.ORDINAL, Level.INTERVAL, Level.RATIO)
 # The codes of Level.MIRRORED.
-FIRST, SECOND, TIED = 0, 1, 2
+FIRST = 0
+SECOND = 1
+TIED = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +78,8 @@ def alpha(ratings: Ratings) -> float | None:
     if how_many(ratings.codes) < 2:
         return None
     ratings = ratings.unfolded()
-    units, values = int(ratings.units.max()) + 1, len(ratings.domain)
+    units = int(ratings.units.max()) + 1
+    values = len(ratings.domain)
     if ratings.level not in _PACKAGE_LEVELS or units * values**2 > _PACKAGE_LIMIT:
         return sparse_alpha(ratings)
     import krippendorff

@@ -24,7 +24,8 @@ def jackknife(ratings: Ratings, point: float) -> tuple[float, float]:
     totals = ratings.totals()
     distance = ratings.distance(totals)
     against = distance.against(totals)
-    n, expected = totals.sum(), totals @ against
+    n = totals.sum()
+    expected = totals @ against
 
     # What each item adds to the count, to the observed disagreement, and to the expected one.
     item_n = sums(ratings.items)
@@ -39,7 +40,8 @@ def jackknife(ratings: Ratings, point: float) -> tuple[float, float]:
     pad_observed = weight * np.array([0.0, 2 * apart])
     pad_expected = 2 * weight * np.array([2 * n * apart, n * apart + expected / n])
 
-    all_n, all_observed = n + pad_n.sum(), item_observed.sum() + pad_observed.sum()
+    all_n = n + pad_n.sum()
+    all_observed = item_observed.sum() + pad_observed.sum()
     # Leaving an item out also takes its ratings from what the pseudo-pairs are set against.
     item_expected = item_expected + pad_expected.sum() * item_n / n
     left_n = all_n - np.concatenate([item_n, pad_n])

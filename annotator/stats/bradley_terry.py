@@ -39,7 +39,8 @@ class Bouts:
 
     @cached_property
     def units(self) -> Codes:
-        low, high = np.minimum(self.first, self.second), np.maximum(self.first, self.second)
+        low = np.minimum(self.first, self.second)
+        high = np.maximum(self.first, self.second)
         return crossed(self.items, low * self.size + high)
 
     def outcomes(self) -> Outcomes:
@@ -69,7 +70,8 @@ class Bouts:
 
     def tiers(self) -> Codes:
         """Between two tiers all wins go one way. Strengths are finite only where a group is one tier."""
-        up, down = self.won > 0, self.won < 1
+        up = self.won > 0
+        down = self.won < 1
         winners = np.concatenate([self.first[up], self.second[down]])
         return self._components(winners, np.concatenate([self.second[up], self.first[down]]), "strong")
 
@@ -85,7 +87,8 @@ class _Model:
     def __init__(self, bouts: Bouts, traits: Floats | None) -> None:
         from scipy.sparse import csr_array, hstack
 
-        self.bouts, number = bouts, len(bouts.won)
+        self.bouts = bouts
+        number = len(bouts.won)
         places = np.tile(np.arange(number), 2), np.concatenate([bouts.first, bouts.second])
         self.design: Any = csr_array((np.repeat([1.0, -1.0], number), places), shape=(number, bouts.size))
         if traits is not None and traits.size:
@@ -96,7 +99,8 @@ class _Model:
         examples = np.zeros(self._kinds.max() + 1, np.intp)
         examples[self._kinds] = np.arange(number)
         self._alike = self.design[examples]
-        groups, self.width = bouts.groups, self.design.shape[1]
+        groups = bouts.groups
+        self.width = self.design.shape[1]
         # Only differences within a group are determined. This projects on the rest.
         self._free = np.zeros((self.width, self.width))
         self._free[: bouts.size, : bouts.size] = (groups[:, None] == groups) / sums(groups)[groups]
@@ -119,15 +123,20 @@ class _Model:
 
     def leverage(self, weights: Floats) -> Floats:
         """Each bout's share in deciding the gap between its two systems."""
-        inverse, a, b = self.inverse(weights), self.bouts.first, self.bouts.second
+        inverse = self.inverse(weights)
+        a = self.bouts.first
+        b = self.bouts.second
         return np.asarray(weights * (inverse[a, a] + inverse[b, b] - 2 * inverse[a, b]))
 
     def solve(self, pad: Floats) -> Floats | None:
         """Newton's method, with `pad` more wins and as many losses in each bout. None where it runs off."""
         from scipy.special import expit
 
-        design, found, padded = self._alike, np.zeros(self.width), bool(pad.any())
-        wins, games = sums(self._kinds, self.bouts.won + pad), sums(self._kinds, 1 + 2 * pad)
+        design = self._alike
+        found = np.zeros(self.width)
+        padded = bool(pad.any())
+        wins = sums(self._kinds, self.bouts.won + pad)
+        games = sums(self._kinds, 1 + 2 * pad)
 
         def loss(gaps: Floats) -> float:
             return float(games @ np.logaddexp(0, gaps) - wins @ gaps)
@@ -149,9 +158,12 @@ class _Model:
     def covariance(self, centres: Floats, pad: Floats, overlap: float) -> Spread:
         from scipy.special import expit
 
-        bouts, p = self.bouts, expit(self.design @ centres)
+        bouts = self.bouts
+        p = expit(self.design @ centres)
         weights = np.maximum((1 + 2 * pad) * p * (1 - p), 1e-10)
-        bread, leverage, units = self.inverse(weights), self.leverage(weights), bouts.units
+        bread = self.inverse(weights)
+        leverage = self.leverage(weights)
+        units = bouts.units
         sides = np.concatenate([bouts.first, bouts.second])
 
         def spread(clusters: Codes) -> Spread:
@@ -176,8 +188,10 @@ def determined(bouts: Bouts, traits: Floats) -> bool:
 
 def _points(model: _Model) -> tuple[Floats, bool, Floats]:
     """In log odds; whether a made-up tie had to keep them finite; and each bout's part in one such tie a system."""
-    bouts, groups = model.bouts, model.bouts.groups
-    members, tiers = sums(groups)[groups[bouts.first]], bouts.tiers()
+    bouts = model.bouts
+    groups = model.bouts.groups
+    members = sums(groups)[groups[bouts.first]]
+    tiers = bouts.tiers()
     # Most goes where little else decides a gap, such as to the one pair that joins two sets of systems.
     one_each = model.leverage(np.ones(len(bouts.won))) * members / (2 * (members - 1))
     split = np.isin(groups[bouts.first], groups[bouts.first[tiers[bouts.first] != tiers[bouts.second]]])
@@ -195,9 +209,11 @@ def fit(bouts: Bouts, traits: Floats | None = None) -> Fit:
     """
     from scipy.special import stdtrit
 
-    model, overlap = _Model(bouts, traits), len(bouts.won) / (int(bouts.units.max()) + 1)
+    model = _Model(bouts, traits)
+    overlap = len(bouts.won) / (int(bouts.units.max()) + 1)
     points, bounded, one_each = _points(model)
-    centres, padded = model.solve(one_each * overlap / 2), model.solve(one_each * overlap)
+    centres = model.solve(one_each * overlap / 2)
+    padded = model.solve(one_each * overlap)
     assert centres is not None
     assert padded is not None
     covariance, freedom = model.covariance(padded, one_each * overlap, overlap)

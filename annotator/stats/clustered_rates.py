@@ -80,11 +80,15 @@ def rates(found: Outcomes, *, joint: bool = True) -> Estimate:
     from scipy.sparse import csr_array
     from scipy.special import expit, logit, stdtrit
 
-    columns, size, pad = found.columns, found.size, found.overlap
-    counts, won = sums(columns, None, size), sums(columns, found.values, size)
+    columns = found.columns
+    size = found.size
+    pad = found.overlap
+    counts = sums(columns, None, size)
+    won = sums(columns, found.values, size)
     total = counts + 2 * pad
     centres = (won + pad) / total
-    influence, rows = (found.values - centres[columns]) / total[columns], np.arange(len(columns))
+    influence = (found.values - centres[columns]) / total[columns]
+    rows = np.arange(len(columns))
 
     def spread(clusters: Codes) -> Spread:
         share, freedom = shares(clusters, columns, np.ones(len(columns)), size)
@@ -101,6 +105,7 @@ def rates(found: Outcomes, *, joint: bool = True) -> Estimate:
     half = stdtrit(np.where(freedom > 0, freedom + 2, np.nan), 1 - ALPHA / 2) * error / (centres * (1 - centres))
     points = won / np.where(counts, counts, np.nan)
     middle = logit((won + pad / 2) / (counts + pad))
-    low, high = np.minimum(expit(middle - half), points), np.maximum(expit(middle + half), points)
+    low = np.minimum(expit(middle - half), points)
+    high = np.maximum(expit(middle + half), points)
     freedom = np.where(freedom > 0, freedom + 2, 0)
     return Estimate(points, covariance if joint else None, None, freedom, np.column_stack([low, high]), (0, 1), centres)

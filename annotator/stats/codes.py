@@ -28,7 +28,8 @@ def renumbered(numbers: NDArray[Any]) -> tuple[Codes, Codes]:
         first = starts(numbers)
         return numbers[first], np.cumsum(first) - 1
     order = np.argsort(numbers, kind="stable")  # Quick where they are nearly in order, as they are by item.
-    ordered, places = numbers[order], np.empty(len(numbers), np.intp)
+    ordered = numbers[order]
+    places = np.empty(len(numbers), np.intp)
     first = starts(ordered)
     places[order] = np.cumsum(first) - 1
     return ordered[first], places

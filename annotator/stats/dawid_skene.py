@@ -10,10 +10,12 @@ from annotator.base.progress import advance
 Codes = NDArray[np.int64]
 Shares = NDArray[np.float64]
 
-_ROUNDS, _SETTLED = 200, 1e-6
+_ROUNDS = 200
+_SETTLED = 1e-6
 # Pseudo-counts for a right answer and, shared out, for the wrong ones. They keep a rater with few answers from
 # looking perfect, and two raters from trading places.
-_RIGHT, _WRONG = 1.0, 0.5
+_RIGHT = 1.0
+_WRONG = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +59,8 @@ def fit(units: Codes, raters: Codes, answers: Codes, classes: int, smoothing: fl
         logs = (given @ np.log(model.confusion).swapaxes(1, 2).reshape(-1, classes)).T.copy()
         logs += np.log(model.prior)[:, None]
         odds = np.exp(logs - logs.max(axis=0))
-        before, chances = chances, odds / odds.sum(axis=0)
+        before = chances
+        chances = odds / odds.sum(axis=0)
         if np.abs(chances - before).max() < _SETTLED:
             break
     return model

@@ -35,7 +35,8 @@ def _cells(groups: Ints, codes: Ints) -> tuple[Ints, Ints, Floats]:
 
 class Nominal:
     def within(self, groups: Ints, codes: Ints) -> Floats:
-        rows, width = int(groups.max()) + 1, int(codes.max()) + 1
+        rows = int(groups.max()) + 1
+        width = int(codes.max()) + 1
         if rows * width <= 4 * len(codes):  # A table of counts is then quicker than a sort.
             table = sums(groups * width + codes, size=rows * width).reshape(rows, width)
             return np.asarray(np.einsum("ij->i", table) ** 2 - np.einsum("ij,ij->i", table, table))
@@ -54,7 +55,8 @@ class Squared:
         self._positions = positions - np.median(positions)
 
     def within(self, groups: Ints, codes: Ints) -> Floats:
-        values, sizes = self._positions[codes], sums(groups)
+        values = self._positions[codes]
+        sizes = sums(groups)
         means = sums(groups, values) / sizes
         return 2 * sizes * sums(groups, (values - means[groups]) ** 2)
 
@@ -117,7 +119,8 @@ def _shared(first: Sequence[frozenset[Hashable]], second: Sequence[frozenset[Has
 
 def of_sets(sets: Sequence[frozenset[Hashable]], *, masi: bool) -> Tabulated:
     """Jaccard distance, or MASI (Passonneau 2006), which also weighs containment. Two empty sets agree."""
-    shared, sizes = _shared(sets, sets), np.array([len(one) for one in sets], dtype=np.float64)
+    shared = _shared(sets, sets)
+    sizes = np.array([len(one) for one in sets], dtype=np.float64)
 
     def between(a: Ints, b: Ints) -> Floats:
         both = shared(a, b)
@@ -140,7 +143,8 @@ def kendall(rankings: Sequence[Sequence[Hashable]]) -> Tabulated:
         at = {name: n for n, place in enumerate(ranking) for name in (place if isinstance(place, tuple) else [place])}
         ranked[code] = frozenset(permutations(at, 2))
         above[code] = frozenset(pair for pair in permutations(at, 2) if at[pair[0]] < at[pair[1]])
-    common, held = _shared(ranked, ranked), _shared(above, ranked)
+    common = _shared(ranked, ranked)
+    held = _shared(above, ranked)
     same = _shared(above, above)
 
     def between(a: Ints, b: Ints) -> Floats:

@@ -43,7 +43,8 @@ class Rarity:
     def __init__(self, sample: Sequence[str]) -> None:
         held = [np.unique(terms(text)) for text in sample]
         self._terms, having = np.unique(np.concatenate([*held, [_BUCKETS]]), return_counts=True)
-        self._weights, self._unseen = np.log((len(held) + 1) / (having + 0.5)), np.log((len(held) + 1) / 1.5)
+        self._weights = np.log((len(held) + 1) / (having + 0.5))
+        self._unseen = np.log((len(held) + 1) / 1.5)
         if len(held) >= _EVERYWHERE[0]:
             self._weights[having >= _EVERYWHERE[1] * len(held)] = 0
 

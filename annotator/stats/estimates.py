@@ -38,8 +38,10 @@ class Estimate:
         return min(self.value * (1 - self.value) / self.variance, self.answers)
 
     def wilson(self) -> tuple[float, float]:
-        p, n = self.value, self.trials
-        centre, half = p + _Z**2 / (2 * n), _Z * (p * (1 - p) / n + _Z**2 / (4 * n**2)) ** 0.5
+        p = self.value
+        n = self.trials
+        centre = p + _Z**2 / (2 * n)
+        half = _Z * (p * (1 - p) / n + _Z**2 / (4 * n**2)) ** 0.5
         low, high = ((centre + way * half) / (1 + _Z**2 / n) for way in (-1, 1))
         return min(max(low, 0.0), p), max(min(high, 1.0), p)
 
@@ -74,7 +76,8 @@ class Estimate:
 
 def mean(values: Floats, items: Ints, answers: int | None = None) -> Estimate:
     """Of one value or more. Where an answer gives several values, `answers` says how many there are."""
-    value, groups = float(values.mean()), np.unique(items, return_inverse=True)[1]
+    value = float(values.mean())
+    groups = np.unique(items, return_inverse=True)[1]
     deviations = sums(groups, values - value) / len(values)
     return Estimate(value, float(deviations @ deviations), len(deviations), answers or len(values))
 
@@ -96,7 +99,8 @@ def median_interval(values: Floats, items: Ints) -> tuple[float, float] | None:
     if below.items < 6:
         return None
     half = min(_Z * 0.5 / below.trials**0.5, 0.5)
-    low, high = np.quantile(values, 0.5 - half, method="lower"), np.quantile(values, 0.5 + half, method="higher")
+    low = np.quantile(values, 0.5 - half, method="lower")
+    high = np.quantile(values, 0.5 + half, method="higher")
     return float(low), float(high)
 
 
@@ -104,7 +108,8 @@ def longest_run(codes: Ints) -> tuple[int, int, float]:
     """Where the longest run of one code starts, its length, and a bound on the chance of one so long in any order."""
     starts = np.flatnonzero(np.diff(codes, prepend=codes[0] - 1))
     lengths = np.diff(starts, append=len(codes))
-    length, n = int(lengths.max()), len(codes)
+    length = int(lengths.max())
+    n = len(codes)
     counts = np.unique(codes, return_counts=True)[1]
     taken = np.arange(length)
     chance = sum(float(np.prod((one - taken) / (n - taken))) for one in counts[counts >= length])

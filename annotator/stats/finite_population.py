@@ -27,7 +27,8 @@ def _at_most(found: int, drawn: int, wrong: int, total: int) -> float:
 
 def rest_interval(found: int, drawn: int, rest: int) -> tuple[int, int]:
     """How many more there are among the units not drawn: the counts that the hypergeometric test does not reject."""
-    total, counts = drawn + rest, range(rest + 1)
+    total = drawn + rest
+    counts = range(rest + 1)
     low = bisect_left(counts, True, key=lambda more: 1 - _at_most(found - 1, drawn, found + more, total) > _TAIL)
     beyond = bisect_left(counts, True, key=lambda more: _at_most(found, drawn, found + more, total) <= _TAIL)
     return low, beyond - 1

@@ -29,7 +29,8 @@ def _forms(
     whole = (between + (k - 1) * error + added) / k
     if not (found := beyond_chance(error + added / k, whole, count / 2, float(1 - shares @ shares))):
         return None, None
-    (point, interval), many = found, float(k[0])
+    (point, interval) = found
+    many = float(k[0])
     if interval and error[0] > _NONE and between[0] > _NONE:
         ends = [*interval, *filter(np.isfinite, f_interval(between[0], error[0], added[0], many, dfs))]
         interval = min(ends), max(ends)
@@ -52,7 +53,8 @@ def _at_least_one(counts: Floats) -> Floats:
 
 def _squares(units: Ints, items: Ints, values: Floats) -> tuple[Floats, ...]:
     """The numbers of units and ratings, the part of the grand mean, and the sums of squares between and within."""
-    sizes, totals = sums(units)[units], sums(units, values)[units]
+    sizes = sums(units)[units]
+    totals = sums(units, values)[units]
     n, count, total, squares, of_units = (
         with_left_out(sums(items, part))
         for part in (1 / sizes, np.ones(len(values)), values, values**2, (totals / sizes) ** 2)
@@ -76,12 +78,16 @@ def two_way(units: Ints, items: Ints, raters: Ints, values: Floats) -> dict[str,
     k = int(raters.max()) + 1
     by_rater = with_left_out(sums(items * k + raters, values, (len(n) - 1) * k).reshape(-1, k))
     levels = np.maximum((by_rater**2).sum(axis=1) / _at_least_one(n) - grand, 0)
-    df, ks = _at_least_one(n - 1), np.full(len(n), float(k))
-    between, error, levels = between / df, np.maximum(within - levels, 0) / (df * (k - 1)), levels / (k - 1)
+    df = _at_least_one(n - 1)
+    ks = np.full(len(n), float(k))
+    between = between / df
+    error = np.maximum(within - levels, 0) / (df * (k - 1))
+    levels = levels / (k - 1)
     added = k * (levels - error) / _at_least_one(n)
     # Satterthwaite's degrees of freedom, for a denominator that joins two mean squares.
     r = (between[0] - error[0]) / max(between[0] + (k - 1) * error[0] + added[0], _NONE)
-    a, b = k * r * levels[0], (n[0] * (1 + (k - 1) * r) - k * r) * error[0]
+    a = k * r * levels[0]
+    b = (n[0] * (1 + (k - 1) * r) - k * r) * error[0]
     joined = max((a + b) ** 2 / max(a**2 / (k - 1) + b**2 / (df[0] * (k - 1)), _NONE), 1)
     absolute = _forms(between, error, added, ks, (df[0], joined), values, count)
     consistent = _forms(between, error, 0 * n, ks, (df[0], df[0] * (k - 1)), values, count)

@@ -24,10 +24,15 @@ def macro(labels: Ints, verdicts: Ints, items: Ints) -> list[Estimate]:
 
     A class that was never given, or never right, scores 0.
     """
-    size, hit, valid = int(max(labels.max(), verdicts.max())) + 1, labels == verdicts, verdicts >= 0
+    size = int(max(labels.max(), verdicts.max())) + 1
+    hit = labels == verdicts
+    valid = verdicts >= 0
     said = np.where(valid, verdicts, 0)
-    right, given, true = sums(labels[hit], size=size), sums(said[valid], size=size), sums(labels, size=size)
-    classes, found = np.count_nonzero(given + true), []
+    right = sums(labels[hit], size=size)
+    given = sums(said[valid], size=size)
+    true = sums(labels, size=size)
+    classes = np.count_nonzero(given + true)
+    found = []
     for of_given, of_true in ((1.0, 0.0), (0.0, 1.0), (0.5, 0.5)):
         below = np.maximum(of_given * given + of_true * true, 0.5)
         ratio = right / below
@@ -40,7 +45,8 @@ def correlation(x: Floats, y: Floats, items: Ints) -> tuple[float, tuple[float, 
     """Pearson's r, with its interval on Fisher's z. None where either side has one value."""
     if not np.ptp(x) or not np.ptp(y):
         return None
-    a, b = (x - x.mean()) / x.std(), (y - y.mean()) / y.std()
+    a = (x - x.mean()) / x.std()
+    b = (y - y.mean()) / y.std()
     r = float(np.clip(np.mean(a * b), -1, 1))
     if 1 - r * r < 1e-12:
         return r, (r, r) if len(np.unique(items)) > 3 else None
@@ -51,7 +57,8 @@ def correlation(x: Floats, y: Floats, items: Ints) -> tuple[float, tuple[float, 
 
 def gap(values: Floats, group: Flags, items: Ints) -> Estimate:
     """The mean of a group less that of the rest, where one item may be in both."""
-    inside, outside = values[group].mean(), values[~group].mean()
+    inside = values[group].mean()
+    outside = values[~group].mean()
     pulls = np.where(group, (values - inside) / group.sum(), (outside - values) / (~group).sum())
     return linearised(inside - outside, pulls, items)
 
@@ -62,7 +69,8 @@ def against_others(answers: Floats, verdicts: Floats, units: Ints, *, numeric: b
     `verdicts` has an entry for each answer. NaN is a verdict that is wrong whatever the answers.
     """
     if numeric:  # The lower RMSE is that of whoever is nearer to the others' mean.
-        others, total = sums(units)[units] - 1, sums(units, answers)[units] - answers
+        others = sums(units)[units] - 1
+        total = sums(units, answers)[units] - answers
         nearer = np.abs(others * answers - total) - np.abs(others * verdicts - total)
         return np.where(np.isnan(verdicts), -1.0, np.sign(np.round(nearer, 9)))
     same = np.unique(units * (int(answers.max()) + 1) + answers.astype(np.int64), return_inverse=True)[1]
@@ -82,7 +90,8 @@ def below(found: Estimate, bound: float) -> float:
 
 def benjamini_yekutieli(p: Floats) -> Flags:
     """Which to reject, so that the false discovery rate stays within 5% under any dependence."""
-    ranks, ordered = np.arange(1, len(p) + 1), np.sort(p)
+    ranks = np.arange(1, len(p) + 1)
+    ordered = np.sort(p)
     passing = ordered[ordered <= ranks * _LEVEL / (len(p) * np.sum(1 / ranks))]
     return np.asarray(p <= passing.max(initial=-1.0))
 
@@ -100,12 +109,15 @@ def powered_mean(people: Floats, judge: Floats, items: Ints, step: float, weight
     The interval is Student's, on the items that people judged, with one more item that lies `step` off.
     """
     both = ~np.isnan(people)
-    y, f, g = people[both], judge[both], judge[~both]
+    y = people[both]
+    f = judge[both]
+    g = judge[~both]
     if weight is None:
         tunable = len(g) and len(y) > 3 and f.var() > _NONE
         covariance = np.mean((y - y.mean()) * (f - f.mean()))
         weight = float(np.clip(covariance / ((1 + len(y) / len(g)) * f.var()), 0, 1)) if tunable else 0.0
-    rest, lent = y - weight * f, g.mean() if len(g) else 0.0
+    rest = y - weight * f
+    lent = g.mean() if len(g) else 0.0
     pulls = np.empty(len(people))
     pulls[both], pulls[~both] = (rest - rest.mean()) / len(y), weight * (g - lent) / max(len(g), 1)
     value = float(weight * lent + rest.mean())

@@ -13,7 +13,9 @@ from annotator.stats.distances import Floats, Ints, sums
 from annotator.stats.ratio_estimates import wilson
 
 Estimate: TypeAlias = tuple[float, tuple[float, float] | None]
-_PADDING, _EDGE, _NONE = 0.5, 1 - 1e-12, 1e-12
+_PADDING = 0.5
+_EDGE = 1 - 1e-12
+_NONE = 1e-12
 
 
 def renumbered(ids: Ints) -> Ints:
@@ -36,7 +38,8 @@ def beyond_chance(observed: Floats, expected: Floats, pairs: Floats, unequal: fl
 
     if not unequal > _NONE or not expected[0] > 0:
         return None
-    point, items = float(1 - observed[0] / expected[0]), len(observed) - 1
+    point = float(1 - observed[0] / expected[0])
+    items = len(observed) - 1
     if items < MIN_ITEMS:
         return point, None
     apart = expected[0] / unequal
@@ -75,9 +78,11 @@ def _unequal_in_units(ratings: Ratings, size: int = 0) -> Floats:
 
 def _unequal_by_chance(ratings: Ratings) -> Floats:
     """The chance that two values differ, where each unit weighs the same."""
-    weights, width = _unit_weights(ratings), len(ratings.domain)
+    weights = _unit_weights(ratings)
+    width = len(ratings.domain)
     cells, place = np.unique(ratings.items * width + ratings.codes, return_inverse=True)
-    own, totals = sums(place, weights), ratings.totals(weights)
+    own = sums(place, weights)
+    totals = ratings.totals(weights)
     lost = sums(cells // width, own * (2 * totals[cells % width] - own))
     squares = totals @ totals - np.concatenate([[0], lost])
     return np.asarray(1 - squares / np.maximum(with_left_out(sums(ratings.items, weights)), _NONE) ** 2)
@@ -122,7 +127,9 @@ class Couples:
     @classmethod
     def of(cls, units: Ints, raters: Ints) -> "Couples":
         order = np.lexsort((raters, units))
-        at, gap, found = np.arange(len(order)), 0, [np.zeros((2, 0), dtype=np.int64)]
+        at = np.arange(len(order))
+        gap = 0
+        found = [np.zeros((2, 0), dtype=np.int64)]
         while len(at):
             gap += 1
             at = at[at + gap < len(order)]
@@ -141,13 +148,21 @@ def cohen(ratings: Ratings, couples: Couples, costs: Floats | None = None) -> Es
     Several pairs of raters are pooled: observed and expected disagreement are each summed over them. Where all raters
     rate all units, that is Conger's (1980) kappa.
     """
-    x, y, width = ratings.codes[couples.first], ratings.codes[couples.second], len(ratings.domain)
+    x = ratings.codes[couples.first]
+    y = ratings.codes[couples.second]
+    width = len(ratings.domain)
     if len(np.unique([x, y])) < 2:
         return None
-    pairs, items, copies = renumbered(couples.pairs), renumbered(ratings.items[couples.first]), 1
+    pairs = renumbered(couples.pairs)
+    items = renumbered(ratings.items[couples.first])
+    copies = 1
     if ratings.level.of_pairs:
         turned = ratings.exchanged()
-        x, y, pairs, items, copies = np.r_[x, turned[x]], np.r_[y, turned[y]], np.tile(pairs, 2), np.tile(items, 2), 2
+        x = np.r_[x, turned[x]]
+        y = np.r_[y, turned[y]]
+        pairs = np.tile(pairs, 2)
+        items = np.tile(items, 2)
+        copies = 2
     n = sums(pairs)
     # How often each rater of each pair gave each value, kept sparse since there may be thousands of both.
     cells, place = np.unique(np.r_[pairs * width + x, pairs * width + y], return_inverse=True)
@@ -155,10 +170,14 @@ def cohen(ratings: Ratings, couples: Couples, costs: Floats | None = None) -> Es
     x_unequal, y_unequal = (n[pairs] - sums(a, size=len(cells))[b] for a, b in ((at_y, at_x), (at_x, at_y)))
     distance: distances.Distance
     if costs is None:
-        distance, apart, x_against, y_against = distances.Nominal(), (x != y).astype(float), x_unequal, y_unequal
+        distance = distances.Nominal()
+        apart = (x != y).astype(float)
+        x_against = x_unequal
+        y_against = y_unequal
     else:
         table = costs
-        distance, apart = distances.Tabulated(lambda a, b: table[a, b]), table[x, y]
+        distance = distances.Tabulated(lambda a, b: table[a, b])
+        apart = table[x, y]
         x_against, y_against = (
             (sums(pairs * width + other, size=len(n) * width).reshape(-1, width) @ table)[pairs, own]
             for own, other in ((x, y), (y, x))
@@ -168,7 +187,8 @@ def cohen(ratings: Ratings, couples: Couples, costs: Floats | None = None) -> Es
     size = int(items.max()) + 1
     groups, group = np.unique(pairs * size + items, return_inverse=True)
     inside = distance.within(np.tile(group, 2), np.r_[x, y]) - distance.within(group, x) - distance.within(group, y)
-    pair, rest = groups // size, n[groups // size] - sums(group)
+    pair = groups // size
+    rest = n[groups // size] - sums(group)
     left = (crossed[pair] - sums(group, x_against + y_against) + inside / 2) / np.maximum(rest, 1)
     expected = (crossed / n).sum() - np.concatenate([[0], sums(groups % size, (crossed / n)[pair] - left)])
     counts = np.maximum(with_left_out(sums(items)), _NONE)

@@ -86,9 +86,11 @@ def estimate(sample: Sample, within: Range, *, over_raters: bool = False) -> Mea
     freedom = np.maximum(items - 1.0, 1)
     if over_raters:
         pairs = np.unique(sample.items * (sample.raters.max() + 1) + sample.raters, return_inverse=True)[1]
-        by_item, several = covariance, raters > 1
+        by_item = covariance
+        several = raters > 1
         covariance = _positive(by_item + (by_rater - _jackknife(sample, pairs, values)[0]) * np.outer(several, several))
-        one, other = np.diag(by_item), np.diag(by_rater)
+        one = np.diag(by_item)
+        other = np.diag(by_rater)
         both = np.maximum.reduce([np.diag(covariance), one, other])
         np.fill_diagonal(covariance, both)
         spread = one**2 / freedom + other**2 / np.maximum(raters - 1, 1)
@@ -126,7 +128,8 @@ def _intervals(values: Floats, variances: Floats, items: Ints, t: Floats, within
     """The variance is taken to shrink towards the ends of the range, as that of a share does in Wilson's interval."""
     if math.isinf(within.low):
         return values[:, None] + np.outer(t * np.sqrt(variances), [-1, 1])
-    at, bend = (values - within.low).clip(0), 1 / (within.high - within.low)
+    at = (values - within.low).clip(0)
+    bend = 1 / (within.high - within.low)
     room = (at * (1 - bend * at)).clip(0)
     # Answers that never vary count as one trial for each item.
     varies = (variances > _NOTHING) & (room > _NOTHING)

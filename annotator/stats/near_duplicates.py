@@ -40,7 +40,8 @@ class _Sets:
         return _Sets(owners, self.members[np.repeat(kept, self.sizes)], len(kept))
 
     def alike(self, one: int, other: int, least: float) -> bool:
-        first, second = self.of(one), self.of(other)
+        first = self.of(one)
+        second = self.of(other)
         return len(first & second) >= least * len(first | second)
 
 
@@ -68,7 +69,8 @@ def _candidates(sets: _Sets, classes: Numbers) -> Iterator[tuple[int, int]]:
         advance()
         least[row] = np.minimum.reduceat(hashes * factor, sets.starts[filled])
     enough = sets.sizes[filled] >= _FEWEST
-    filled, least = filled[enough], least[:, enough]
+    filled = filled[enough]
+    least = least[:, enough]
     for band in least.reshape(_BANDS, _ROWS, len(filled)):
         advance()
         keys = classes[filled].astype(np.uint64)
@@ -78,7 +80,8 @@ def _candidates(sets: _Sets, classes: Numbers) -> Iterator[tuple[int, int]]:
         # Only near neighbours in a bucket are compared, so that a large bucket does not cost its square.
         for step in (1, 2):
             same = keys[order[step:]] == keys[order[:-step]]
-            one, other = order[:-step][same], order[step:][same]
+            one = order[:-step][same]
+            other = order[step:][same]
             likely = (least[:, one] == least[:, other]).mean(axis=0) >= _OWN_LIKENESS - 0.2
             yield from zip(filled[one[likely]].tolist(), filled[other[likely]].tolist(), strict=True)
 

@@ -55,8 +55,11 @@ class Pairs:
         """Every pair. On a crowded target, each answer with its neighbours in a seeded ring."""
         order = np.lexsort((np.random.default_rng(0).random(len(scores.targets)), scores.targets))
         _, starts, sizes = np.unique(scores.targets[order], return_index=True, return_counts=True)
-        start, size, at = np.repeat(starts, sizes), np.repeat(sizes, sizes), np.arange(len(order))
-        own, peer = [_NONE], [_NONE]
+        start = np.repeat(starts, sizes)
+        size = np.repeat(sizes, sizes)
+        at = np.arange(len(order))
+        own = [_NONE]
+        peer = [_NONE]
         for gap in range(1, REACH + 1):
             for way, wide in ((1, size >= 2 * gap), (-1, size > 2 * gap)):
                 own.append(order[wide])
@@ -90,10 +93,14 @@ class Usual:
     """
 
     def __init__(self, pairs: Pairs, values: Floats, trusted: Mask) -> None:
-        self._pairs, self._values, self._trusted = pairs, values, trusted
-        scores, raters = pairs.scores, len(trusted)
+        self._pairs = pairs
+        self._values = values
+        self._trusted = trusted
+        scores = pairs.scores
+        raters = len(trusted)
         pool = trusted[scores.raters[pairs.own]]
-        answers, values = pairs.peer[pool], values[pool]
+        answers = pairs.peer[pool]
+        values = values[pool]
         peers = scores.raters[answers]
         self._of_answer = sums(answers, values, len(scores.raters)), sums(answers, size=len(scores.raters))
         self._of_peer = total, number = sums(peers, values, raters), sums(peers, size=raters)
@@ -106,10 +113,14 @@ class Usual:
 
         It is the peer's score with the others on that very target, or without any, on all other targets.
         """
-        chosen, inside, raters = self._pairs.of(rater), float(self._trusted[rater]), len(self._trusted)
-        answers, own = self._pairs.peer[chosen], self._values[chosen]
+        chosen = self._pairs.of(rater)
+        inside = float(self._trusted[rater])
+        raters = len(self._trusted)
+        answers = self._pairs.peer[chosen]
+        own = self._values[chosen]
         peers = self._pairs.scores.raters[answers]
-        here, thirds = self._of_answer[0][answers] - inside * own, self._of_answer[1][answers] - inside
+        here = self._of_answer[0][answers] - inside * own
+        thirds = self._of_answer[1][answers] - inside
         total = self._of_peer[0] - inside * sums(peers, own, raters)
         number = self._of_peer[1] - inside * sums(peers, size=raters)
         elsewhere = np.where(number >= _FEWEST, total / np.maximum(number, 1), np.nan)
@@ -122,10 +133,13 @@ class Usual:
 
 def of_others(scores: Scores, rater: int, trusted: Mask) -> tuple[Floats, float] | None:
     """For each of a rater's scores, the others' mean on that target or else on all; and the variance that this adds."""
-    others, targets = scores.only(trusted[scores.raters] & (scores.raters != rater)), scores.targets[scores.of(rater)]
+    others = scores.only(trusted[scores.raters] & (scores.raters != rater))
+    targets = scores.targets[scores.of(rater)]
     if len(others.values) < _FEWEST or not len(targets):
         return None
-    size, overall = int(scores.targets.max()) + 1, mean(others.values, others.items)
-    total, number = sums(others.targets, others.values, size)[targets], sums(others.targets, size=size)[targets]
+    size = int(scores.targets.max()) + 1
+    overall = mean(others.values, others.items)
+    total = sums(others.targets, others.values, size)[targets]
+    number = sums(others.targets, size=size)[targets]
     usual = np.where(number > 0, total / np.maximum(number, 1), overall.value)
     return usual, float(np.mean(number == 0)) ** 2 * overall.variance

@@ -76,11 +76,14 @@ def wilson(point: float, variance: float, items: int, lowest: float) -> tuple[fl
     """
     from scipy.special import stdtrit
 
-    t, span = float(stdtrit(items - 1, 0.975)), 1 - lowest
-    p, variance = (point - lowest) / span, variance / span**2
+    t = float(stdtrit(items - 1, 0.975))
+    span = 1 - lowest
+    p = (point - lowest) / span
+    variance = variance / span**2
     if not 0 <= p <= 1:  # An error rate can pass 1.
         return max(point - t * span * variance**0.5, min(lowest, point)), point + t * span * variance**0.5
     trials = p * (1 - p) / variance if variance > 1e-18 and 0 < p < 1 else items
-    centre, half = p + t**2 / (2 * trials), t * (p * (1 - p) / trials + t**2 / (4 * trials**2)) ** 0.5
+    centre = p + t**2 / (2 * trials)
+    half = t * (p * (1 - p) / trials + t**2 / (4 * trials**2)) ** 0.5
     low, high = (lowest + span * (centre + way * half) / (1 + t**2 / trials) for way in (-1, 1))
     return min(max(low, lowest), point), max(min(high, 1.0), point)

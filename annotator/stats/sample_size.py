@@ -23,12 +23,15 @@ class Outlook:
     """
 
     def __init__(self, pilot: Ratings, point: float) -> None:
-        self._pilot, self._point, self._items = pilot, point, int(pilot.items.max()) + 1
+        self._pilot = pilot
+        self._point = point
+        self._items = int(pilot.items.max()) + 1
         self._intervals: dict[int, Interval] = {}
 
     def _interval(self, copies: int) -> Interval:
         if copies not in self._intervals:
-            pilot, nth = self._pilot, np.arange(copies)[:, None]
+            pilot = self._pilot
+            nth = np.arange(copies)[:, None]
             units, items = ((ids + nth * (ids.max() + 1)).ravel() for ids in (pilot.units, pilot.items))
             copied = replace(pilot, units=units, items=items, codes=np.tile(pilot.codes, copies))
             self._intervals[copies] = jackknife(copied, self._point)
@@ -53,7 +56,8 @@ class Outlook:
 
 def _step(ratings: Ratings) -> float:
     """How far alpha falls when one agreeing pair of ratings becomes a disagreeing one."""
-    copies, totals = 1 + ratings.level.of_pairs, ratings.unfolded().totals()
+    copies = 1 + ratings.level.of_pairs
+    totals = ratings.unfolded().totals()
     return float(2 * copies * (totals.sum() - 1) / (totals.sum() ** 2 - totals @ totals))
 
 
@@ -65,7 +69,8 @@ def change_interval(before: Ratings, after: Ratings, change: float) -> Interval 
     """
     from scipy.special import stdtrit
 
-    both, groups = (before.unfolded(), after.unfolded()), min(_GROUPS, int(before.items.max()) + 1)
+    both = (before.unfolded(), after.unfolded())
+    groups = min(_GROUPS, int(before.items.max()) + 1)
     changes = []
     for group in range(groups):
         old, new = (sparse_alpha(one, (one.items % groups != group).astype(np.float64)) for one in both)

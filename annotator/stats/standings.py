@@ -92,20 +92,28 @@ def pairs(estimate: Estimate, groups: NDArray[np.intp] | None = None) -> Pairs:
     """Tukey's test for any covariance: the chance that any pair is falsely called real is 5%."""
     from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
-    points, covariance, degrees = estimate.points, estimate.spread(), estimate.degrees()
+    points = estimate.points
+    covariance = estimate.spread()
+    degrees = estimate.degrees()
     first, second = np.triu_indices(len(points), 1)
     variance = covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
-    gap, freedom = points[first] - points[second], np.minimum(degrees[first], degrees[second])
+    gap = points[first] - points[second]
+    freedom = np.minimum(degrees[first], degrees[second])
     # A gap that never varies in the sample says nothing on how much it would vary in another.
     kept = np.isfinite(gap) & (freedom > 0) & ((variance > _TINY) | (np.isfinite(variance) & (np.abs(gap) < _TINY)))
     if groups is not None:
         kept &= groups[first] == groups[second]
-    first, second, gap, freedom = first[kept], second[kept], gap[kept], freedom[kept]
-    errors, tests = np.sqrt(np.maximum(variance[kept], _TINY)), max(len(gap), 1)
+    first = first[kept]
+    second = second[kept]
+    gap = gap[kept]
+    freedom = freedom[kept]
+    errors = np.sqrt(np.maximum(variance[kept], _TINY))
+    tests = max(len(gap), 1)
     centres = points if estimate.centres is None else estimate.centres
     centre = (centres[first] - centres[second]) * np.sign(gap)
     alone = 2 * stdtr(freedom, -np.maximum(centre, 0) / errors)
-    level, p = 1 - (1 - ALPHA) ** (1 / tests), -np.expm1(tests * np.log1p(-np.minimum(alone, 1 - _TINY)))
+    level = 1 - (1 - ALPHA) ** (1 / tests)
+    p = -np.expm1(tests * np.log1p(-np.minimum(alone, 1 - _TINY)))
     if tests > 1 and len(points) <= _MOST_DRAWN:
         least = 2 * ndtr(-_largest(covariance, first, second, errors))[::-1]  # The least p of each draw.
         level = float(np.clip(least[int(ALPHA * _DRAWS) - 1], level, ALPHA))
@@ -113,5 +121,6 @@ def pairs(estimate: Estimate, groups: NDArray[np.intp] | None = None) -> Pairs:
     margin = stdtrit(freedom, 1 - level / 2) * errors
     with np.errstate(divide="ignore"):
         growth = ((margin + ndtri(_POWER) * errors) / np.maximum(centre, 0)) ** 2
-    higher, lower = np.where(gap >= 0, first, second), np.where(gap >= 0, second, first)
+    higher = np.where(gap >= 0, first, second)
+    lower = np.where(gap >= 0, second, first)
     return Pairs(higher, lower, np.abs(gap), centre, margin, p, growth)

@@ -103,7 +103,8 @@ def _media_of(path: Path) -> list[str]:
 
 
 def make(path: Path, form: Format, occasion: Occasion) -> Backup:
-    folder, made = folder_of(path), datetime.now(UTC).replace(microsecond=0)
+    folder = folder_of(path)
+    made = datetime.now(UTC).replace(microsecond=0)
     names = (f"{made:{_TIME}}.{occasion}{f'.{number}' * (number > 1)}{ENDING}" for number in count(1))
     target = next(folder / name for name in names if not (folder / name).exists())
     _keep_media(path, folder, media := _media_of(path))

@@ -52,7 +52,8 @@ def decode(file: File, text: str, task: Task) -> Brief:
             for values, flags, note, hint, skipped in body["votes"]
         )
         cells: dict[str, Any] = {name: tuple(Cell(*cell) for cell in body[name]) for name in _CELLS}
-        reasons, settled = tuple(map(Reason, body["reasons"])), _by_cell(body["settled"])
+        reasons = tuple(map(Reason, body["reasons"]))
+        settled = _by_cell(body["settled"])
         return Brief(task, reasons, settled=settled, votes=votes, request=str(body["request"]), **cells)
 
 

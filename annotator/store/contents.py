@@ -75,7 +75,8 @@ def tasks(file: File, ids: Sequence[str], shown: Sequence[Sequence[int]]) -> Ite
         chunk = shown[at : at + _CHUNK]
         try:
             both = json.loads(text := file.value(sql, to_json(list(chain(*chunk)))))
-            bodies, any_media = dict(zip(both[::2], both[1::2], strict=True)), '{"media":' in text
+            bodies = dict(zip(both[::2], both[1::2], strict=True))
+            any_media = '{"media":' in text
             for task_id, wanted in zip(ids[at : at + _CHUNK], chunk, strict=True):
                 held, *outputs = map(bodies.__getitem__, wanted)
                 if any_media:

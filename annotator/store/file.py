@@ -141,7 +141,8 @@ class File:
             with replacing(path) as scratch, connections.explained(path), closing(connections.connect(scratch)) as copy:
                 self._connection.backup(copy)
         with connections.explained(path):
-            old, new = self._connection, connections.connect(path)
+            old = self._connection
+            new = connections.connect(path)
             self.path, self._identity = path, _identity(path)
             self._is_upgraded_copy = False
             self._connect(new)

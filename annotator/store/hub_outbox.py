@@ -30,7 +30,8 @@ def counts(packet: File) -> tuple[int, int]:
 
 
 def work(packet: File, table: str, row: str) -> Work:
-    task, skipped = "NULL" if table == "intakes" else "task", "skipped" if table == "judgments" else "0"
+    task = "NULL" if table == "intakes" else "task"
+    skipped = "skipped" if table == "judgments" else "0"
     columns = returns.WORK[table].replace("guideline", _GUIDELINE)
     sql = f"SELECT {task}, {skipped}, json_array({columns}) FROM {table} WHERE id = ?"
     ((of, passed, body),) = packet.rows(sql, row)

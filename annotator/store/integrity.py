@@ -24,7 +24,9 @@ def _is_medium(body: dict[str, object]) -> bool:
 
 
 def of_contents(file: File) -> Iterator[str]:
-    last, unreadable, lacking = 0, 0, 0
+    last = 0
+    unreadable = 0
+    lacking = 0
     while rows := file.rows("SELECT id, body FROM contents WHERE id > ? ORDER BY id LIMIT 2000", last):
         advance()
         for _, text in rows:
@@ -44,7 +46,8 @@ def of_contents(file: File) -> Iterator[str]:
 
 def of_media(file: File) -> Iterator[str]:
     """In a study, a medium's id is its hash."""
-    ids, altered = [one for (one,) in file.rows("SELECT id FROM media")], 0
+    ids = [one for (one,) in file.rows("SELECT id FROM media")]
+    altered = 0
     for done, one in enumerate(ids):
         advance(done, len(ids))
         altered += hashlib.sha256(contents.media_bytes(file, one)).hexdigest() != one

@@ -35,15 +35,20 @@ class Cutter:
     """
 
     def __init__(self, study: File, rater: Rater, shrink: Shrink, held: Iterable[str] = ()) -> None:
-        self._study, self._rater, self._shrink, self._held = study, rater, shrink, set(held)
+        self._study = study
+        self._rater = rater
+        self._shrink = shrink
+        self._held = set(held)
         self._shown = open_half.shown_fields(study)
         self._numbers: dict[bytes, int] = {}
         self.written = 0
 
     def begin(self, packet: File, cover: Cover, known_guideline: int = 0) -> None:
         """Starts a file, with the text of the latest version of the guideline and of each that the rater lacks."""
-        study, rater = self._study, self._rater
-        self._numbers, self.written = {}, 0
+        study = self._study
+        rater = self._rater
+        self._numbers = {}
+        self.written = 0
         covers.write(packet, cover)
         open_half.set_meta(packet, "form", open_half.meta(study, "form"))
         open_half.put_rater(packet, rater)

@@ -49,7 +49,8 @@ def _value(kind: int, data: bytes) -> Any:
 
 
 def _row(file: BinaryIO, page: bytes, at: int, widths: set[int]) -> tuple[Any, ...] | None:
-    size, (length, at) = len(page), _varint(page, at)
+    size = len(page)
+    (length, at) = _varint(page, at)
     at = _varint(page, at)[1]
     least = (size - 12) * 32 // 255 - 23
     local = length if length <= size - 35 else least + (length - least) % (size - 4)

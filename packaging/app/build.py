@@ -14,7 +14,9 @@ from PySide6.QtSvg import QSvgRenderer
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-BUILD, DIST, ICON = ROOT / "build", ROOT / "dist", ROOT / "resources" / "icons" / "annotator.svg"
+BUILD = ROOT / "build"
+DIST = ROOT / "dist"
+ICON = ROOT / "resources" / "icons" / "annotator.svg"
 
 
 def draw_icon() -> None:

@@ -72,7 +72,8 @@ def rate_in_the_window(command: list[str], packet: Path, keys: list[str], tasks:
 
 def loop(command: list[str], folder: Path) -> list[dict[str, Any]]:
     """Two simulated raters disagree on everything, and an expert rules. Gives the labels."""
-    run, samples = _runner(command, folder), bundled("guidelines") / "pairwise-preference" / "items.jsonl"
+    run = _runner(command, folder)
+    samples = bundled("guidelines") / "pairwise-preference" / "items.jsonl"
     run("new a.study --template pairwise-preference")
     run("add a.study", samples)
     run("assign a.study --raters r1,r2")

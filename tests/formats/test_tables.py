@@ -30,7 +30,9 @@ ENDINGS = ["csv", "tsv", "jsonl", "json", "csv.gz", "tsv.gz", "jsonl.gz", "json.
 
 
 def saved(folder, ending, rows):
-    path, kind, out = folder / f"a.{ending}", ending.removesuffix(".gz"), io.StringIO(newline="")
+    path = folder / f"a.{ending}"
+    kind = ending.removesuffix(".gz")
+    out = io.StringIO(newline="")
     if kind == "parquet":
         pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), path)
         return path
@@ -254,7 +256,8 @@ def test_a_very_long_cell_is_whole(tmp_path):
 def test_a_number_that_a_sheet_pads_with_zeros_is_read_as_it_shows(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
         book.add_worksheet("Empty")
-        sheet, padded = book.add_worksheet("Items"), book.add_format({"num_format": "000"})
+        sheet = book.add_worksheet("Items")
+        padded = book.add_format({"num_format": "000"})
         sheet.write_row(2, 1, ["id", "text"])
         for line, number in enumerate((7, 1234), 3):
             sheet.write_number(line, 1, number, padded)

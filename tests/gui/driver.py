@@ -35,7 +35,8 @@ class App:
     def __init__(self, folder, size=(1280, 720)):
         self.settings = QSettings(str(folder / "window.ini"), QSettings.Format.IniFormat)
         self.settings.setValue("language", self.settings.value("language", "en"))  # Whatever this machine speaks.
-        self.size, self.clicks = size, 0
+        self.size = size
+        self.clicks = 0
         self.start()
 
     def start(self):
@@ -118,7 +119,8 @@ class App:
 
     def drag(self, widget, *points, held=Qt.KeyboardModifier.NoModifier):
         """With one point it is a click."""
-        handle, left = self.window.windowHandle(), Qt.MouseButton.LeftButton
+        handle = self.window.windowHandle()
+        left = Qt.MouseButton.LeftButton
         places = [widget.mapTo(self.window, QPointF(point)).toPoint() for point in points]
         QTest.mousePress(handle, left, held, places[0])
         for place in places[1:]:

@@ -72,7 +72,8 @@ def test_every_word_on_screen_goes_through_the_catalog(tmp_path):
     ran = subprocess.run([sys.executable, "-c", TOUR], cwd=tmp_path, env=env, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
     shown = "\n".join(json.loads(ran.stdout)).replace(str(tmp_path), "")
-    assert "⟦An interval needs" in shown and "⟦Earlier tasks⟧" in shown
+    assert "⟦An interval needs" in shown
+    assert "⟦Earlier tasks⟧" in shown
     while (bare := re.sub("⟦[^⟦⟧]*⟧", "", shown)) != shown:
         shown = bare
     the_studys_own = {"Annotator", "Text", "Texts", "text", "Guideline", "test", "study", "packets", "UTC"}
@@ -82,7 +83,8 @@ def test_every_word_on_screen_goes_through_the_catalog(tmp_path):
 
 def test_every_text_of_the_raters_side_is_translated_with_its_places(tool):
     wanted = tool["texts"]()
-    assert ("", "Start rating") in wanted and ("", "Final labels") not in wanted
+    assert ("", "Start rating") in wanted
+    assert ("", "Final labels") not in wanted
     assert {"ar", "es"} <= {path.stem for path in SHIPPED}
     problems = [*tool["frozen"](), *(one for path in SHIPPED for one in tool["faults"](catalogs.read(path), wanted))]
     assert not problems, "Run `python packaging/translations.py`, and translate what it lists."
@@ -125,7 +127,8 @@ def test_a_notice_of_several_sentences_is_retold_with_its_counts():
         "r1.update se incorporó a tu trabajo. Trajo 2 tareas nuevas. Retiró 1 tarea."
     )
     arabic = Reteller(catalogs.named("ar")).retell(said)
-    assert "\u2066r1.update\u2069" in arabic and "مهمتان جديدتان" in arabic
+    assert "\u2066r1.update\u2069" in arabic
+    assert "مهمتان جديدتان" in arabic
     long = "The question 'q' for A: the text has 12 characters. Shorten it to 9."
     assert (
         Reteller(catalogs.named("es")).retell(long)
@@ -156,7 +159,8 @@ def test_a_new_language_starts_empty_and_an_update_loses_nothing(tmp_path, tool)
     copy = Path(shutil.copy(ROOT / "resources" / "locale" / "ar.po", tmp_path))
     copy.write_text(copy.read_text("utf-8").replace('msgid "Skip"', '# Reviewed.\nmsgid "Skip"'), "utf-8")
     tool["update"](copy, wanted)
-    assert catalogs.read(copy).entries == catalogs.named("ar").entries and catalogs.read(copy).by_model
+    assert catalogs.read(copy).entries == catalogs.named("ar").entries
+    assert catalogs.read(copy).by_model
     assert "# Reviewed." in copy.read_text("utf-8")
 
 
@@ -167,7 +171,8 @@ def test_a_broken_catalog_stops_no_one_and_is_explained_when_asked_for(tmp_path,
     with pytest.raises(FileError, match="line 4"):
         catalogs.named("de")
     refused = CliRunner().invoke(main, ["open", str(tmp_path / "de.po"), "--language", "xx"])
-    assert refused.exit_code and "es (Español)" in refused.output
+    assert refused.exit_code
+    assert "es (Español)" in refused.output
 
 
 def test_the_page_on_how_to_start_has_every_language():

@@ -28,7 +28,8 @@ def answers(path):
 def go_on_in_a_copy(app, path):
     app.answer_dialog(path)
     app.click("Save a copy…")
-    assert app.shows(f"You now work in {path}") and app.ticked() == ["dog"]
+    assert app.shows(f"You now work in {path}")
+    assert app.ticked() == ["dog"]
     app.restart()
     app.open(path)
     assert app.ticked() == ["dog"]
@@ -41,9 +42,12 @@ def test_a_full_disk_keeps_the_answer_on_screen_until_there_is_room(app, study):
     app.press("1 Enter")
     with full_disk():
         app.press("2 Enter")
-        assert app.shows("its disk is full") and app.shows("Not saved") and app.ticked() == ["dog"]
+        assert app.shows("its disk is full")
+        assert app.shows("Not saved")
+        assert app.ticked() == ["dog"]
     app.press("Enter")
-    assert not app.shows("its disk is full") and answers(path) == ["cat", "dog"]
+    assert not app.shows("its disk is full")
+    assert answers(path) == ["cat", "dog"]
 
 
 def test_from_a_full_disk_the_work_goes_on_elsewhere(app, study, tmp_path):
@@ -60,7 +64,8 @@ def test_a_read_only_packet_says_so_before_any_task_is_judged(app, study, tmp_pa
     path = study.packet("r1", tmp_path / "mail" / "r1.packet")
     with read_only(path if what == "file" else path.parent):
         app.open(path)
-        assert app.shows("is read-only") and app.shows("Save a copy…")
+        assert app.shows("is read-only")
+        assert app.shows("Save a copy…")
         app.press("Enter 2 Enter")
         assert app.shows("is read-only")
         assert go_on_in_a_copy(app, tmp_path / "own.packet") == ["dog"]
@@ -87,7 +92,8 @@ def test_an_older_copy_that_is_written_over_the_packet_is_noticed(app, study):
     app.press("1 Enter")
     path.write_bytes(blank)
     app.press("2 Enter")
-    assert app.shows("lacks your latest work") and app.ticked() == ["dog"]
+    assert app.shows("lacks your latest work")
+    assert app.ticked() == ["dog"]
     app.press("Enter")
     assert answers(path) == ["dog"]
 
@@ -98,9 +104,12 @@ def test_a_task_that_another_window_judged_is_not_replaced_unasked(app, study, k
     with Packet.open(path) as other:
         other.submit(next(other.tasks()), {"label": "cat"})
     app.press("2 Enter")
-    assert app.shows("judged in another window") and app.ticked() == ["dog"] and answers(path) == ["cat"]
+    assert app.shows("judged in another window")
+    assert app.ticked() == ["dog"]
+    assert answers(path) == ["cat"]
     app.press(key)
-    assert answers(path) == [kept] and app.shows("1 of 4 done")
+    assert answers(path) == [kept]
+    assert app.shows("1 of 4 done")
 
 
 def test_a_file_that_another_program_holds_is_tried_again(app, study):
@@ -110,7 +119,8 @@ def test_a_file_that_another_program_holds_is_tried_again(app, study):
     with closing(sqlite3.connect(path, isolation_level=None)) as other:
         other.execute("BEGIN EXCLUSIVE")
         app.press("2 Enter")
-        assert app.shows("in use by another program") and app.ticked() == ["dog"]
+        assert app.shows("in use by another program")
+        assert app.ticked() == ["dog"]
     app.press("Enter")
     assert answers(path) == ["dog"]
 
@@ -126,7 +136,8 @@ def test_a_lead_goes_on_in_a_study_that_was_moved(app, tmp_path):
     app.answer_dialog(tmp_path / "copy.study")
     app.click("Save a copy…")
     app.press("Enter Ctrl+1")
-    assert app.shows("1 case waits") and app.shows("copy.study")
+    assert app.shows("1 case waits")
+    assert app.shows("copy.study")
     with Study.open(moved) as old, Study.open(tmp_path / "copy.study") as new:
         assert (len(old.cases()), len(new.cases())) == (2, 1)
 
@@ -148,7 +159,8 @@ def test_the_backups_page_backs_up_verifies_rescues_and_restores(app, study, tmp
     with Study.open(tmp_path / "test-restored.study") as restored:
         assert restored.judgments().empty
     app.drop(study.backups.list()[0].path)
-    assert app.shows("You now work in") and app.shows("test-restored-2.study")
+    assert app.shows("You now work in")
+    assert app.shows("test-restored-2.study")
 
 
 def test_an_open_study_is_backed_up_when_the_hour_is_over(app, study):

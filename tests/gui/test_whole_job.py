@@ -47,11 +47,13 @@ def test_two_raters_and_an_expert_reach_final_labels_by_keys(app, tmp_path, kind
             app.press(f"{digits[on_screen(app.screen.bench)]} Enter")
         if app.shows("Save the file to send back"):
             app.press("Enter")
-        assert app.shows("Send this file back") and app.shows(f"{rater}{'.return' * (kind != 'text')}.packet")
+        assert app.shows("Send this file back")
+        assert app.shows(f"{rater}{'.return' * (kind != 'text')}.packet")
 
     app.open(tmp_path / "test.study")
     app.drop(tmp_path / "test-packets")
-    assert app.shows("6 new judgments came in from 2 packets") and app.shows("1 case waits for an expert")
+    assert app.shows("6 new judgments came in from 2 packets")
+    assert app.shows("1 case waits for an expert")
     assert app.shows("0.55")  # By hand: 1 - 5 * 2 / 22.
     app.press("Ctrl+6")
     app.type("expert-1")
@@ -68,7 +70,8 @@ def test_rating_in_the_study_is_blind_and_counts_at_once(app, tmp_path):
     app.open(tmp_path / "test.study")
     app.press("Ctrl+R Enter Enter")
     for _ in range(4):
-        assert not app.shows("model-") and not app.shows("q1")
+        assert not app.shows("model-")
+        assert not app.shows("q1")
         app.press("1 Enter" if slot_of(app.screen.sitting.task, "model-y") == "A" else "2 Enter")
     app.press("Enter")
     assert app.shows("Every label is settled")
@@ -113,7 +116,8 @@ def test_mt_bench_goes_from_dropped_files_to_a_judgment_in_ten_clicks_and_on_to_
     assert not any(app.shows(model) for model in answers)
     app.click("A is better")
     app.click("Submit")
-    assert app.shows("1 of 1,200 done") and app.clicks == len(steps) + 6
+    assert app.shows("1 of 1,200 done")
+    assert app.clicks == len(steps) + 6
     app.click("Stop rating")
     assert len(exported(app, tmp_path / "labels.jsonl")) == 80
     with Study.open(tmp_path / "question.study") as study:
@@ -129,4 +133,5 @@ def test_mt_bench_takes_ten_clicks_through_the_dialogs_too(app, tmp_path, shared
     app.type("r1, r2")
     for button in ("Create and rate", "Mask the words", "Rate as r1", "Start rating", "A is better", "Submit"):
         app.click(button)
-    assert app.shows("1 of 1,200 done") and app.clicks + 2 == 10
+    assert app.shows("1 of 1,200 done")
+    assert app.clicks + 2 == 10

@@ -96,14 +96,16 @@ def test_the_theme_can_be_changed_under_a_task_and_is_remembered_with_the_layout
         view = app.screen.bench.stage.cards[0].view
         return app.window.grab().toImage().pixelColor(view.mapTo(app.window, QPoint(view.width() - 5, 5))).name()
 
-    assert paper() == theme.LIGHT.card and app.shows("version 1")
+    assert paper() == theme.LIGHT.card
+    assert app.shows("version 1")
     app.window.run("theme")
     app.window.run("theme")
     app.press("1 Enter G")
     assert paper() == theme.DARK.card
     app.restart()
     app.press("1")  # The first of the recent files.
-    assert paper() == theme.DARK.card and not app.shows("version 1")
+    assert paper() == theme.DARK.card
+    assert not app.shows("version 1")
 
 
 def test_no_two_commands_share_a_key_and_each_is_in_a_menu(app, packet):
@@ -113,7 +115,8 @@ def test_no_two_commands_share_a_key_and_each_is_in_a_menu(app, packet):
     for entry in app.window.menuBar().actions():
         entry.menu().aboutToShow.emit()
         actions |= {action.text(): action for action in entry.menu().actions()}
-    assert len(actions) == len(COMMANDS) and not actions["Exclude\tX"].isEnabled()
+    assert len(actions) == len(COMMANDS)
+    assert not actions["Exclude\tX"].isEnabled()
     actions["Unsure\tU"].trigger()
     assert app.ticked() == ["Unsure"]
 
@@ -143,7 +146,8 @@ def test_a_file_that_is_refused_leaves_the_screen_as_it_was(app, packet, tmp_pat
     app.press("2")
     (tmp_path / "other.study").write_text("No study.")
     app.drop(tmp_path / "other.study")
-    assert app.shows("other.study is not an Annotator study") and app.ticked() == ["dog"]
+    assert app.shows("other.study is not an Annotator study")
+    assert app.ticked() == ["dog"]
 
 
 @pytest.mark.qt_no_exception_capture
@@ -154,6 +158,7 @@ def test_an_unforeseen_error_is_logged_and_told_and_the_draft_is_kept(app, packe
     app.screen.sitting.set_note("Not on disk yet")
     QTimer.singleShot(0, lambda: 1 / 0)
     until(lambda: app.shows("Something went wrong"))
-    assert "ZeroDivisionError" in (tmp_path / "errors.log").read_text() and app.shows("errors.log")
+    assert "ZeroDivisionError" in (tmp_path / "errors.log").read_text()
+    assert app.shows("errors.log")
     with Packet.open(packet) as opened:
         assert opened.sitting().draft.note == "Not on disk yet"

@@ -27,7 +27,8 @@ from studies import (
 from annotator import AnswerError, HubError, InputError, Packet, Study
 from annotator.cli import main
 
-CAT, DOG = {"label": "cat"}, {"label": "dog"}
+CAT = {"label": "cat"}
+DOG = {"label": "dog"}
 
 
 def rate_all(hubs, name, answers=CAT):
@@ -46,7 +47,8 @@ def votes(study):
 def test_the_whole_loop_runs_through_a_tie_break_and_a_ruling(hubs):
     settings = output_settings(on_disagreement="extra_rater")
     study = hubs.study(settings, output_items(6), ["r1", "r2", "r3"], experts=["e1"])
-    assert study.status().pooled == 12 and not study.status().unassigned
+    assert study.status().pooled == 12
+    assert not study.status().unassigned
 
     def choosing(*others):
         return lambda task: {"better": slot_of(task, "model-y" if task.fields["prompt"][-1] in others else "model-x")}
@@ -61,10 +63,13 @@ def test_the_whole_loop_runs_through_a_tie_break_and_a_ruling(hubs):
         (case,) = expert.docket()
         assert len(case.brief.votes) == 3
         expert.rule(case, {"better": slot_of(case, "model-y")}, reason="It counts right.")
-        assert expert.hub.unsent == 1 and expert.hub.sync().sent == 1 and expert.hub.unsent == 0
+        assert expert.hub.unsent == 1
+        assert expert.hub.sync().sent == 1
+        assert expert.hub.unsent == 0
     assert study.hub.sync().rulings == 1
     assert labels_of(study) == [("model-y", "adjudicated"), ("model-y", "merged"), *[("model-x", "unanimous")] * 4]
-    assert not study.hub.sync().is_news and study.status().pooled == 0
+    assert not study.hub.sync().is_news
+    assert study.status().pooled == 0
 
 
 def test_quick_raters_do_more_and_no_one_gets_a_unit_twice_while_the_lead_is_away(hubs):
@@ -74,8 +79,10 @@ def test_quick_raters_do_more_and_no_one_gets_a_unit_twice_while_the_lead_is_awa
     for n in range(5):  # One who found the last tasks locked by another's claim asks again.
         rate_all(hubs, f"r{n}")
     study.hub.sync()
-    assert set(votes(study).values()) == {3} and len(votes(study)) == 60
-    assert study.status().raters[-1].done == 0 and sum(done) > 150
+    assert set(votes(study).values()) == {3}
+    assert len(votes(study)) == 60
+    assert study.status().raters[-1].done == 0
+    assert sum(done) > 150
 
 
 def test_a_batch_is_small_and_is_filled_once_half_of_it_is_done(hubs):
@@ -192,11 +199,14 @@ def test_an_expert_answers_an_audit_first_and_can_undo_without_getting_the_case_
         case = expert.answer(case, DOG)
         assert synced() == (0, 0, 1)
         expert.rule(case, DOG)
-        assert synced() == (1, 0, 0) and labels_of(study) == [("dog", "adjudicated")]
+        assert synced() == (1, 0, 0)
+        assert labels_of(study) == [("dog", "adjudicated")]
         expert.undo()
-        assert synced() == (1, 0, 1) and labels_of(study) == [("cat", "unanimous")]
+        assert synced() == (1, 0, 1)
+        assert labels_of(study) == [("cat", "unanimous")]
         expert.rule(expert.case(case), CAT)
-        assert synced() == (1, 0, 0) and not study.cases()
+        assert synced() == (1, 0, 0)
+        assert not study.cases()
 
 
 def test_an_excluded_item_makes_room_in_the_sample(hubs):
@@ -213,7 +223,8 @@ def test_a_release_does_not_tell_where_the_hub_is(hubs, tmp_path):
     assert "through a hub" in (tmp_path / "report.html").read_text(encoding="utf-8")
     CliRunner().invoke(main, ["release", str(study.path), str(tmp_path / "out")], catch_exceptions=False)
     files = [path for path in (*(tmp_path / "out").rglob("*"), tmp_path / "report.html") if path.is_file()]
-    assert len(files) > 3 and not [path for path in files if b"127.0.0.1" in path.read_bytes()]
+    assert len(files) > 3
+    assert not [path for path in files if b"127.0.0.1" in path.read_bytes()]
 
 
 def test_hidden_gold_and_repeats_come_at_their_rates_and_look_like_other_tasks(hubs):
@@ -228,7 +239,9 @@ def test_hidden_gold_and_repeats_come_at_their_rates_and_look_like_other_tasks(h
             study.hub.sync()
     frame = study.judgments()
     purposes = Counter(frame["purpose"])
-    assert len(votes(study)) == 200 and 5 <= purposes["gold"] <= 22 and 10 <= purposes["repeat"] <= 50
+    assert len(votes(study)) == 200
+    assert 5 <= purposes["gold"] <= 22
+    assert 10 <= purposes["repeat"] <= 50
     again = frame[frame.duplicated(["rater", "item"], keep=False)].groupby(["rater", "item"])
     assert len(again) == purposes["repeat"]
     assert all(
@@ -242,7 +255,8 @@ def test_gold_that_a_small_team_has_judged_serves_the_plan(hubs):
     study = hubs.study(text_settings(gold_rate=0.5), items, ["r1", "r2"], batch=4)
     rate_all(hubs, "r1"), rate_all(hubs, "r2")
     study.hub.sync()
-    assert labels_of(study) == [("cat", "unanimous")] * 30 and study.hub.status().free == 0
+    assert labels_of(study) == [("cat", "unanimous")] * 30
+    assert study.hub.status().free == 0
 
 
 def test_practice_comes_first_and_whoever_fails_it_claims_nothing_until_admitted(hubs):
@@ -251,7 +265,8 @@ def test_practice_comes_first_and_whoever_fails_it_claims_nothing_until_admitted
     with hubs.rater("r1") as packet:
         practice = held(packet)
         rate(packet, DOG)
-        assert len(practice) == packet.progress().total == 2 and packet.practice().failed
+        assert len(practice) == packet.progress().total == 2
+        assert packet.practice().failed
         assert packet.lesson(practice[0]).reason == "It purrs."
     study.hub.sync()
     assert hubs.sql("SELECT admitted FROM members ORDER BY number") == [(False,), (True,)]
@@ -291,12 +306,15 @@ def test_guidelines_media_feedback_and_suggestions_reach_the_rater(hubs, tmp_pat
     study = hubs.study(settings, items, ["r1", "r2"])
     with hubs.rater("r1") as packet:
         (task,) = held(packet)
-        assert task.suggested == DOG and task.fields["photo"].extent == (60, 40) and task.fields["photo"].read()
+        assert task.suggested == DOG
+        assert task.fields["photo"].extent == (60, 40)
+        assert task.fields["photo"].read()
         link = study.attach(tmp_path / write_medium(tmp_path, "image", "b", 200), "An example")
         study.publish_guideline(f"# Second\n\n{link}")
         study.hub.sync()
         rate(packet, DOG)
-        assert packet.guideline.version == 2 and packet.media(link[-65:-1])
+        assert packet.guideline.version == 2
+        assert packet.media(link[-65:-1])
     rate_all(hubs, "r2")
     study.hub.sync()
     assert [(row["rater"], row["guideline_version"]) for row in study.rows("judgments")] == [("r1", 1), ("r2", 2)]
@@ -304,7 +322,8 @@ def test_guidelines_media_feedback_and_suggestions_reach_the_rater(hubs, tmp_pat
     study.rule(*study.cases(), CAT, by="lead", reason="See the whiskers.")
     study.hub.sync()
     with hubs.rater("r1") as packet:
-        assert packet.hub.sync().renewed and packet.lesson(task).reason == "See the whiskers."
+        assert packet.hub.sync().renewed
+        assert packet.lesson(task).reason == "See the whiskers."
         with pytest.raises(AnswerError, match="closed"):
             packet.submit(task, CAT)
 
@@ -316,14 +335,18 @@ def test_the_leads_changes_reach_the_pool_at_the_next_sync(hubs):
         add_items(study, text_items(1, 3))
         synced = study.hub.sync()
         packet.hub.sync()
-        assert synced.tasks == 1 and sorted(task.fields["text"] for task in held(packet)) == ["Text 2", "Text 3"]
+        assert synced.tasks == 1
+        assert sorted(task.fields["text"] for task in held(packet)) == ["Text 2", "Text 3"]
         rate(packet, DOG)
     study.hub.sync()
     study.panel.set_aside("r1", reason="Careless.")
-    assert study.hub.sync().tasks == 2 and rate_all(hubs, "r1") == 2 and rate_all(hubs, "r2") == 2
+    assert study.hub.sync().tasks == 2
+    assert rate_all(hubs, "r1") == 2
+    assert rate_all(hubs, "r2") == 2
     study.hub.sync()
     study.rounds.send_again(items=["q2"])
-    assert study.hub.sync().tasks == 1 and rate_all(hubs, "r2", DOG) == 3
+    assert study.hub.sync().tasks == 1
+    assert rate_all(hubs, "r2", DOG) == 3
     study.hub.sync()
     assert labels_of(study) == [(None, "excluded"), ("dog", "single"), ("cat", "single")]
 
@@ -340,7 +363,8 @@ def test_a_study_moves_from_packets_to_a_hub_and_back(hubs, tmp_path):
         packet.submit(first, CAT)
         packet.hub.sync()
         packet.submit(second, CAT)
-        assert "Took in 1 judgment." in study.hub.remove() and study.hub.address is None
+        assert "Took in 1 judgment." in study.hub.remove()
+        assert study.hub.address is None
         assert study.collect(tmp_path / "r1.packet", packet.write_return(tmp_path)).new == 7
     assert "annotator_" not in hubs.dump()
     assert study.assign().given == {"r1": 0, "r2": 4}
@@ -357,10 +381,12 @@ def test_work_follows_a_rater_to_another_computer(hubs, own_folder):
         judgment = packet.judgment(task)
     shutil.rmtree(packet.path.parent)
     with hubs.rater("r1") as packet:
-        assert packet.judgment(task.id) == judgment and (packet.progress().done, packet.hub.unsent) == (1, 0)
+        assert packet.judgment(task.id) == judgment
+        assert (packet.progress().done, packet.hub.unsent) == (1, 0)
         packet.submit(task.id, DOG)
         rate(packet, DOG)
-    assert study.hub.sync().judgments == 4 and labels_of(study) == [("dog", "single")] * 3
+    assert study.hub.sync().judgments == 4
+    assert labels_of(study) == [("dog", "single")] * 3
 
 
 def test_a_second_copy_of_the_study_is_refused_until_the_lead_chooses_it(hubs, tmp_path):
@@ -370,7 +396,8 @@ def test_a_second_copy_of_the_study_is_refused_until_the_lead_chooses_it(hubs, t
     assert study.hub.sync().judgments == 3
     with pytest.raises(HubError, match="another copy of this study"):
         copy.hub.sync()
-    assert copy.hub.sync(afresh=True).judgments == 3 and labels_of(copy) == labels_of(study)
+    assert copy.hub.sync(afresh=True).judgments == 3
+    assert labels_of(copy) == labels_of(study)
     with pytest.raises(HubError, match="another copy of this study"):
         study.hub.remove()
 
@@ -381,11 +408,13 @@ def test_an_erasure_reaches_the_hub(hubs):
     with hubs.rater("r2") as packet:
         rate(packet, DOG, note="My own words")
     study.hub.sync()
-    assert hubs.dump().count("My own words") == 4 and "Text 1" in hubs.dump()
+    assert hubs.dump().count("My own words") == 4
+    assert "Text 1" in hubs.dump()
     assert "The next sync deletes it from the hub." in str(study.record.erase_rater("r2"))
     study.record.erase_items("q1")
     study.hub.sync()
-    assert "My own words" not in hubs.dump() and "Text 1" not in hubs.dump()
+    assert "My own words" not in hubs.dump()
+    assert "Text 1" not in hubs.dump()
     with pytest.raises(HubError, match="no longer takes this invitation"):
         rate_all(hubs, "r2")
     assert rate_all(hubs, "r3") == 1
@@ -425,18 +454,21 @@ def test_settings_stay_free_until_someone_is_invited(hubs):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_in_any_order_of_events_every_unit_is_filled_and_every_judgment_arrives_once(hubs, seed):
-    chance, names = random.Random(seed), ["r1", "r2", "r3", "r4"]
+    chance = random.Random(seed)
+    names = ["r1", "r2", "r3", "r4"]
     plan = {"on_disagreement": chance.choice(["expert", "extra_rater"]), "gold_rate": chance.choice([0, 0.3])}
     items = [item | {"gold": CAT} if chance.random() < 0.4 else item for item in text_items(14)]
     study = hubs.study(text_settings(**plan), items, names, experts=["e1"], batch=4)
-    packets, made = [hubs.rater(name) for name in names], set()
+    packets = [hubs.rater(name) for name in names]
+    made = set()
 
     def judge(packet, task):
         packet.skip(task) if chance.random() < 0.1 else packet.submit(task, chance.choice([CAT, CAT, DOG]))
         made.add((task.id, packet.rater))
 
     for _ in range(80):
-        packet, event = chance.choice(packets), chance.random()
+        packet = chance.choice(packets)
+        event = chance.random()
         if event < 0.5 and held(packet):
             judge(packet, chance.choice(held(packet)))
         elif event < 0.8:
@@ -488,7 +520,10 @@ def test_the_commands_run_a_hub(hubs, tmp_path, monkeypatch):
 
     monkeypatch.setattr("annotator.cli.sync.time", type("Time", (), {"sleep": pause, "strftime": lambda _: "noon"}))
     watched = run("sync", path, "--watch")
-    assert "Took in 1 judgment." in watched and "noon Took in 3 judgments." in watched
-    assert watched.count("cannot be reached") == 1 and watched.endswith("noon The study and its hub are in step.\n")
-    assert "Revoked: " in run("revoke", path, "r1") and "rater, revoked" in run("status", path)
+    assert "Took in 1 judgment." in watched
+    assert "noon Took in 3 judgments." in watched
+    assert watched.count("cannot be reached") == 1
+    assert watched.endswith("noon The study and its hub are in step.\n")
+    assert "Revoked: " in run("revoke", path, "r1")
+    assert "rater, revoked" in run("status", path)
     assert "is gone" in run("remove", path)

@@ -68,7 +68,8 @@ def test_a_login_reads_its_own_tasks_media_and_work_and_nothing_else(hubs, two):
             assert column("SELECT id FROM media") == sorted(task.fields["photo"].id for task in tasks["r1"])
             assert column("SELECT body::json ->> 'text' FROM contents") == sorted(t.fields["text"] for t in tasks["r1"])
             assert column("SELECT body::json ->> 7 FROM work") == ["Note of r1"]
-            assert len(column("SELECT login FROM members")) == 1 and len(column("SELECT id FROM shown")) == 4
+            assert len(column("SELECT login FROM members")) == 1
+            assert len(column("SELECT id FROM shown")) == 4
             assert column("SELECT meta LIKE '%source%' FROM forms") == [False]
             for barred in (*(f"SELECT count(*) FROM {name}" for name in HIDDEN), "SELECT gold FROM members"):
                 with pytest.raises(psycopg.errors.InsufficientPrivilege):
@@ -85,7 +86,8 @@ def test_the_order_of_rows_does_not_tell_the_systems_apart(hubs):
     with hubs.login("r1") as own:
         own.execute("SET enable_indexscan = off; SET enable_bitmapscan = off; SET enable_sort = off")
         ids = [one for (one,) in own.execute("SELECT id FROM contents")]
-        assert len(ids) == 24 and ids == sorted(ids)
+        assert len(ids) == 24
+        assert ids == sorted(ids)
         for name in ("contents", "media"):
             with pytest.raises(psycopg.errors.UndefinedColumn):
                 own.execute(f"SELECT ctid, xmin FROM {name}")
@@ -162,7 +164,9 @@ def test_a_dump_holds_no_system_item_id_gold_answer_or_name(hubs):
     assert study.hub.sync().cases
     dump = hubs.dump()
     dump += "".join(bytes.fromhex(one).decode("latin-1") for one in re.findall(r"\\\\x([0-9a-f]+)", dump))
-    assert "Answer 3.1" in dump and "right on" in dump and "age-encryption" in dump
+    assert "Answer 3.1" in dump
+    assert "right on" in dump
+    assert "age-encryption" in dump
     assert re.findall("zephyr|quokka|secret-id|hidden-topic|golden|rater-one|expert-one|AGE-SECRET", dump) == []
 
 
@@ -181,7 +185,9 @@ def test_no_password_is_in_the_study_the_packet_the_servers_log_or_a_message(hub
     log = hubs.server.log.read_bytes()
     assert b"CONNECTION LIMIT" in log
     for text in (study.path.read_bytes(), packet.path.read_bytes(), log, " ".join(said).encode()):
-        assert theirs.encode() not in text and b"p@ss" not in text and b"p%40ss" not in text
+        assert theirs.encode() not in text
+        assert b"p@ss" not in text
+        assert b"p%40ss" not in text
     private = [hubs.invitation("r1"), *own_folder.glob("*/*.invitation"), *own_folder.glob("passwords/*")]
     assert [stat.S_IMODE(path.stat().st_mode) for path in private] == [0o600] * 3
 
@@ -224,13 +230,16 @@ def test_raters_elsewhere_do_not_inherit_the_leads_unchecked_way():
 
 
 def test_a_role_or_a_database_that_will_not_do_is_told_why_and_nothing_is_made(hubs, tmp_path):
-    study, server = make_study(tmp_path, text_settings(), text_items(1)), hubs.server
-    weak, latin = server.database(rights=""), server.database(options="ENCODING 'LATIN1' TEMPLATE template0")
+    study = make_study(tmp_path, text_settings(), text_items(1))
+    server = hubs.server
+    weak = server.database(rights="")
+    latin = server.database(options="ENCODING 'LATIN1' TEMPLATE template0")
     foreign = hubs.url.rpartition("/")[0] + f"/{weak}"
     for url, cure in ((server.url(weak), "CREATEROLE"), (server.url(latin), "UTF-8"), (foreign, "the owner")):
         with pytest.raises(HubError, match=cure):
             study.hub.init(url, password=PASSWORD)
-    assert study.hub.address is None and "annotator" not in server.dump(weak)
+    assert study.hub.address is None
+    assert "annotator" not in server.dump(weak)
     server.admin().execute(f"REVOKE ALL ON DATABASE {hubs.database} FROM PUBLIC")
     study.hub.init(hubs.url, password=PASSWORD)
     study.hub.invite("r1")
@@ -254,7 +263,8 @@ def test_revoking_ends_an_open_session_and_the_unsent_work_comes_back_as_a_retur
     study.hub.invite("r1")
     with hubs.rater("r1") as packet:
         assert packet.hub.sync(claim=False).sent == 1
-    assert study.hub.sync().judgments == 0 and len(study.judgments()) == 3
+    assert study.hub.sync().judgments == 0
+    assert len(study.judgments()) == 3
 
 
 def test_a_new_invitation_ends_the_old_one_whichever_is_opened_last(hubs, two, tmp_path):
@@ -284,10 +294,12 @@ def test_work_goes_on_while_the_server_is_down_and_is_sent_once_after_it_crashed
                 HubError, match=r"^The hub at [\d.:]+ cannot be reached \(Connection refused\)\. Nothing"
             ):
                 action()
-        assert packet.hub.unsent == 1 and len(study.team) == 3
+        assert packet.hub.unsent == 1
+        assert len(study.team) == 3
         hubs.server.start()
         assert packet.hub.sync().sent == 1
-    assert study.hub.sync().judgments == 1 and len(study.judgments()) == 3
+    assert study.hub.sync().judgments == 1
+    assert len(study.judgments()) == 3
 
 
 @pytest.mark.parametrize(
@@ -316,7 +328,8 @@ def test_either_side_can_be_cut_off_between_two_steps(hubs, monkeypatch, step):
         study.hub.sync()
         rate(packet, CAT)
     study.hub.sync()
-    assert len(study.judgments(history=True)) == 6 and labels_of(study) == [("cat", "single")] * 6
+    assert len(study.judgments(history=True)) == 6
+    assert labels_of(study) == [("cat", "single")] * 6
     assert hubs.sql("SELECT count(*), bool_and(spent) FROM pool") == [(6, True)]
 
 
@@ -386,7 +399,8 @@ def test_work_of_the_wrong_kind_holds_no_task_back(hubs, two):
     hubs.let_leases_lapse()
     with hubs.rater("r2") as packet:
         rate(packet, CAT)
-    assert len(study.hub.sync().refused) == 1 and labels_of(study) == [("cat", "single")] * 10
+    assert len(study.hub.sync().refused) == 1
+    assert labels_of(study) == [("cat", "single")] * 10
 
 
 def test_a_newer_hub_is_refused_and_an_older_one_is_brought_up_to_date(hubs, two, monkeypatch):
@@ -400,7 +414,8 @@ def test_a_newer_hub_is_refused_and_an_older_one_is_brought_up_to_date(hubs, two
         for action in (packet.hub.sync, study.hub.sync, study.hub.status, study.hub.remove):
             with pytest.raises(HubError, match=r"newer Annotator .* Nothing is lost: update Annotator"):
                 action()
-        assert packet.hub.unsent == 1 and hubs.sql("SELECT count(*) FROM work") == [(2,)]
+        assert packet.hub.unsent == 1
+        assert hubs.sql("SELECT count(*) FROM work") == [(2,)]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -412,7 +427,8 @@ def test_an_invitation_opens_as_an_editor_saved_it_under_any_name(hubs, two, tmp
 
 
 def test_a_broken_or_newer_invitation_is_refused(hubs, two, tmp_path):
-    whole, path = json.loads(hubs.invitation("r1").read_text()), tmp_path / "a.invitation"
+    whole = json.loads(hubs.invitation("r1").read_text())
+    path = tmp_path / "a.invitation"
     changes = [
         {"password": ""},
         {"schema": "a; b"},
@@ -435,4 +451,5 @@ def test_without_psycopg_a_study_works_and_a_hub_says_what_to_install(tmp_path):
         "print(len(study.packets('out')), study.status().pooled); study.hub.init('postgresql://a@127.0.0.1/b')"
     )
     ran = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
-    assert ran.stdout == "2 None\n" and ran.stderr.endswith("with its extra: annotator[hub].\n")
+    assert ran.stdout == "2 None\n"
+    assert ran.stderr.endswith("with its extra: annotator[hub].\n")

@@ -65,7 +65,8 @@ def test_a_formula_that_cannot_be_drawn_shows_as_its_source(tex):
 def test_one_text_has_a_bounded_effort_and_its_later_formulas_show_as_source():
     hard = r"\frac{1}{" * 40 + "2" + "}" * 40
     page = markup.markdown(f"$a$ {f'${hard}$ ' * 100}$b$")
-    assert [one.tex for one in page.drawings] == ["a"] and "$b$" in page.html
+    assert [one.tex for one in page.drawings] == ["a"]
+    assert "$b$" in page.html
     assert formulas.draw("b", False)[0]
 
 

@@ -37,7 +37,9 @@ def encoded(samples, rate, kind="WAV", subtype=None):
 
 def write_image(path, orientation=1):
     """40 x 20 and white, with a black block from (0, 0) to (10, 5)."""
-    image, exif, text = Image.new("RGB", (40, 20), "white"), Image.Exif(), PngImagePlugin.PngInfo()
+    image = Image.new("RGB", (40, 20), "white")
+    exif = Image.Exif()
+    text = PngImagePlugin.PngInfo()
     image.paste("black", (0, 0, 10, 5))
     exif.update({ExifTags.Base.Software: TAG, ExifTags.Base.Orientation: orientation})
     text.add_text("parameters", TAG)
@@ -55,7 +57,8 @@ def write_clip(path):
         stream = file.add_stream(codec, rate=48000, layout="mono")
         file.metadata["title"] = stream.metadata["title"] = TAG
         frame = av.AudioFrame.from_ndarray(tone(48000).T.astype(np.float32), format="flt", layout="mono")
-        frame.sample_rate, frame.pts = 48000, 0
+        frame.sample_rate = 48000
+        frame.pts = 0
         file.mux([*stream.encode(frame), *stream.encode(None)])
     return path
 
@@ -101,7 +104,8 @@ def test_every_public_sample_is_cleaned_once_and_for_all_with_no_loss(shared_dat
     for path in paths:
         kind, clean = ("audio", audio_files.clean) if path.suffix in AUDIO_SUFFIXES else ("image", images.clean)
         cleaned, _ = clean(path.read_bytes())
-        same_content, settled = content(kind, cleaned) == content(kind, path.read_bytes()), clean(cleaned)[0] == cleaned
+        same_content = content(kind, cleaned) == content(kind, path.read_bytes())
+        settled = clean(cleaned)[0] == cleaned
         assert (path.name, same_content, settled) == (path.name, True, True)
 
 

@@ -130,8 +130,11 @@ class Trial:
     """One example, asked of the field `subject`, of each output, or of their comparison."""
 
     def __init__(self, folder, name, about):
-        self.folder, self.example, self.about = folder, EXAMPLES[name], about
-        kind, question = self.example.kind, {"name": "q", "about": about, **self.example.settings}
+        self.folder = folder
+        self.example = EXAMPLES[name]
+        self.about = about
+        kind = self.example.kind
+        question = {"name": "q", "about": about, **self.example.settings}
         self.systems = SYSTEMS if question["type"] == "ranking" else SYSTEMS[:2]
         if about == "item" and (question["type"] == "spans" or question.get("edit")):
             question["on"] = "subject"
@@ -171,7 +174,8 @@ class Trial:
 
     def judged(self, raters=("r1", "r2"), **plan):
         """The raters part on q2, where r2 stands alone, find that q3 is not applicable, and agree on the rest."""
-        study, (one, other) = self.study(raters, overlap=len(raters), **plan), self.example[1:3]
+        study = self.study(raters, overlap=len(raters), **plan)
+        (one, other) = self.example[1:3]
         for rater in raters:
             values = [one, other if rater == "r2" else one, NOT_APPLICABLE, other, one]
             with Packet.open(study.packet(rater, self.folder / f"{rater}.packet")) as packet:
@@ -211,7 +215,8 @@ def test_values_that_were_never_offered_are_refused(trial):
 
 
 def test_answers_go_from_packets_to_agreement_a_ruling_and_exports_that_are_read_back(trial):
-    study, (one, other) = trial.judged(), trial.example[1:3]
+    study = trial.judged()
+    (one, other) = trial.example[1:3]
     (found,) = study.measure()
     assert (found.units, found.observed) == (8 if trial.about == "output" else 4, 0.75)
     assert found.interval or found.measures[0].interval
@@ -293,7 +298,8 @@ def test_gold_and_suggestions_are_exported_and_read_back_and_a_suggestion_follow
 @pytest.mark.parametrize("variant", [one for one in VARIANTS if EXAMPLES[one[0]].outside], ids=" of ".join)
 def test_a_mark_outside_its_subject_is_refused_with_its_place_by_every_way_in(tmp_path, variant):
     trial = Trial(tmp_path, *variant)
-    study, (value, place) = trial.judged(), trial.example.outside
+    study = trial.judged()
+    (value, place) = trial.example.outside
     (case,) = study.cases()
     with pytest.raises(AnswerError, match=place):
         study.rule(case, trial.as_given(case, value), by="expert-1")
@@ -329,7 +335,8 @@ def test_a_table_s_ranking_is_refused_in_the_names_of_systems(tmp_path):
 
 
 def test_a_table_gives_a_graded_win_by_system_and_is_told_if_the_grade_is_missing(tmp_path):
-    study, row = Trial(tmp_path, "graded", "comparison").study(raters=()), {"item": "q1", "rater": "r1"}
+    study = Trial(tmp_path, "graded", "comparison").study(raters=())
+    row = {"item": "q1", "rater": "r1"}
     with pytest.raises(InputError, match=r"needs its grade.*from 1 to 2"):
         study.import_judgments(write_jsonl(tmp_path / "r.jsonl", [row | {"value": Y}]))
     study.import_judgments(write_jsonl(tmp_path / "r.jsonl", [row | {"value": f"{Y}+2"}]))

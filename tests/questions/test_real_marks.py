@@ -24,7 +24,8 @@ def test_a_turned_photo_is_marked_upright_and_the_export_states_its_frame(tmp_pa
     Image.new("RGB", (40, 20)).save(tmp_path / "a.jpg", exif=exif)
     items = [{"id": name, "subject": "a.jpg", "src": "x"} for name in "abc"]
     study = make_study(tmp_path, marking("image", {"type": "boxes"}) | {"plan": {"overlap": 1}}, items, "r1")
-    packet, box = study.rate_as("r1"), {"x": 15, "y": 0, "width": 5, "height": 10, "label": "box"}
+    packet = study.rate_as("r1")
+    box = {"x": 15, "y": 0, "width": 5, "height": 10, "label": "box"}
     first, second, _ = packet.tasks()
     with pytest.raises(AnswerError, match="20 by 40"):
         packet.submit(first, {"q": [box | {"x": 30}]})
@@ -36,7 +37,8 @@ def test_a_turned_photo_is_marked_upright_and_the_export_states_its_frame(tmp_pa
 
 
 def test_the_extent_of_a_medium_is_its_decoded_size_or_length(shared_data):
-    found, decoded = {}, {}
+    found = {}
+    decoded = {}
     for path in filter(media_files.medium_of, (shared_data / "media").rglob("*")):
         data, _, found[path] = media_files.measured(*media_files.read(path, media_files.medium_of(path)))
         if media_files.medium_of(path) is Kind.AUDIO:
@@ -51,7 +53,8 @@ def test_the_extent_of_a_medium_is_its_decoded_size_or_length(shared_data):
 @pytest.mark.parametrize("kind", ["boxes", "polygons"])
 def test_coco_s_marks_are_taken_and_agree_with_themselves_moved_a_little(tmp_path, shared_data, kind):
     folder = shared_data / "items" / "coco"
-    coco, marks = json.loads((folder / "instances_train2017_small.json").read_bytes()), defaultdict(list)
+    coco = json.loads((folder / "instances_train2017_small.json").read_bytes())
+    marks = defaultdict(list)
     for one in coco["annotations"]:
         shapes = [dict(zip(("x", "y", "width", "height"), one["bbox"], strict=True))]
         if kind == "polygons":
@@ -86,7 +89,9 @@ def test_coco_s_marks_are_taken_and_agree_with_themselves_moved_a_little(tmp_pat
 def test_wmt_s_error_spans_come_back_as_the_words_that_were_marked(tmp_path, shared_data):
     with (shared_data / "ratings" / "wmt_mqm_ted_ende" / "mqm_ted_ende.tsv").open(encoding="utf-8") as lines:
         rows = [row for row in csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE) if int(row["seg_id"]) < 60]
-    outputs, spans, quotes = defaultdict(dict), defaultdict(list), set()
+    outputs = defaultdict(dict)
+    spans = defaultdict(list)
+    quotes = set()
     for row in (row for row in rows if "</v>" in row["target"]):
         before, _, rest = row["target"].partition("<v>")
         words, _, after = rest.partition("</v>")

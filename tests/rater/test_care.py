@@ -11,7 +11,8 @@ from annotator.cli import main
 from annotator.model.care import Care
 from annotator.rater.work_limits import Stretch
 
-CAT, DOG = {"label": "cat"}, {"label": "dog"}
+CAT = {"label": "cat"}
+DOG = {"label": "dog"}
 WARNED = {"care": {"warning": "Some texts are violent."}}
 
 

@@ -80,7 +80,8 @@ def test_answers_decide_who_gets_which_items_and_the_rule_stays_at_home(tmp_path
         assert b"variety" not in packet.path.read_bytes()
         study.collect(packet.path)
     study.assign()
-    first, second = texts(study, "r1"), texts(study, "r2")
+    first = texts(study, "r1")
+    second = texts(study, "r2")
     assert (first[0], second[0], sorted(first + second)) == ("Text 1", "Text 2", ["Text 1", "Text 2", "Text 3"])
 
 
@@ -117,7 +118,8 @@ def by_dialect(tmp_path):
         tmp_path, settings | {"intake": {"questions": [DIALECT], "least_group": 2}}, output_items(12), dialects
     )
     for rater, dialect in dialects.items():
-        packet, liked = study.rate_as(rater), "model-x" if dialect == "gulf" else "model-y"
+        packet = study.rate_as(rater)
+        liked = "model-x" if dialect == "gulf" else "model-y"
         packet.intake.answer({"dialect": dialect})
         rate(packet, lambda task, liked=liked: {"better": slot_of(task, liked)})
     return study

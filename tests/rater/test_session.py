@@ -26,9 +26,11 @@ def test_a_draft_comes_back_with_its_time(tmp_path):
     sitting.clock.restart(40)
     sitting.answer(Cell("label"), "dog")
     sitting.save()
-    task, later = sitting.task, packet.sitting()
+    task = sitting.task
+    later = packet.sitting()
     later.submit()
-    assert packet.judgment(task).answers == {"label": "dog"} and packet.judgment(task).seconds >= 40
+    assert packet.judgment(task).answers == {"label": "dog"}
+    assert packet.judgment(task).seconds >= 40
 
 
 def test_skipping_a_judged_task_keeps_its_judgment_and_drops_the_change(tmp_path):
@@ -41,5 +43,6 @@ def test_skipping_a_judged_task_keeps_its_judgment_and_drops_the_change(tmp_path
     sitting.answer(Cell("label"), "cat")
     sitting.save()
     sitting.skip()
-    assert packet.judgment(task).answers == {"label": "dog"} and sitting.unsubmitted() == []
+    assert packet.judgment(task).answers == {"label": "dog"}
+    assert sitting.unsubmitted() == []
     assert sitting.progress == packet.progress()

@@ -107,7 +107,8 @@ def test_on_many_items_both_intervals_equal_a_plain_jackknife():
 
 
 def test_the_interval_covers_the_true_alpha_on_twenty_items():
-    random, skill = np.random.default_rng(3), 0.8
+    random = np.random.default_rng(3)
+    skill = 0.8
     samples = (coded(simulated(random, 20, skill), [0, 1, 2], Level.NOMINAL) for _ in range(400))
     # Two raters agree beyond chance when both see the truth.
     covered = [low <= skill**2 <= high for low, high in (jackknife(one, alpha(one)) for one in samples)]

@@ -26,8 +26,10 @@ def test_a_share_of_independent_answers_has_wilsons_interval_and_the_binomial_ta
 
 @pytest.mark.parametrize("hits", [14, 20])
 def test_copies_of_an_answer_within_an_item_add_no_certainty(hits):
-    values, items = (np.arange(20) < hits).astype(float), np.arange(20)
-    once, thrice = mean(values, items), mean(np.repeat(values, 3), np.repeat(items, 3))
+    values = (np.arange(20) < hits).astype(float)
+    items = np.arange(20)
+    once = mean(values, items)
+    thrice = mean(np.repeat(values, 3), np.repeat(items, 3))
     assert (*thrice.wilson(), thrice.above(0.5)) == pytest.approx((*once.wilson(), once.above(0.5)))
 
 

@@ -45,7 +45,8 @@ def said(study: "Study | CasePacket", case: Case) -> None:
     """All but the item itself."""
     from annotator.study import Study
 
-    form, brief = study.form, case.brief
+    form = study.form
+    brief = case.brief
     if brief.veiled:
         printing.say(f"Answer first: {', '.join(map(key, brief.disputed))}.")
         printing.say("`annotator rule` stores your answers, and then shows what the raters said.")

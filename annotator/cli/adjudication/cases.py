@@ -211,7 +211,8 @@ def rule(
     with _open(path) as study:
         experts, by = (study.experts, by or "") if isinstance(study, Study) else (study, by or study.expert)
         outcome = "ambiguous" if ambiguous else "excluded" if exclude else "answered"
-        case, given = experts.case(case_id, by=by), answers_of(study.form, pairs("--answer", answers))
+        case = experts.case(case_id, by=by)
+        given = answers_of(study.form, pairs("--answer", answers))
         if confirm:
             had_rated = experts.confirm(case, by=by, reason=reason, cause=cause)
         elif case.brief.veiled:

@@ -32,7 +32,8 @@ def _rate_row(one: ErrorRate) -> tuple[object, ...]:
 def audit(path: Path, as_json: bool) -> None:
     """Estimate how many settled labels are wrong."""
     with open_study(path) as study:
-        found, on = study.experts.audit(), study.experts.audited
+        found = study.experts.audit()
+        on = study.experts.audited
     if as_json:
         return printing.as_json(asdict(found) | {"note": NOT_COVERED})
     if not on:
@@ -99,7 +100,8 @@ def budget(path: Path, most: int | None, lift: bool, as_json: bool) -> None:
 
 
 def _rule_together(study: "Study", pairs: list[ConfusedPair], entries: tuple[str, ...], **how: Any) -> int:
-    tiles, rulings = {str(tile.case.id): tile for pair in pairs for tile in pair.tiles}, []
+    tiles = {str(tile.case.id): tile for pair in pairs for tile in pair.tiles}
+    rulings = []
     for value, equals, ids in (entry.rpartition("=") for entry in entries):
         if not equals:
             raise click.UsageError(f"--rule {ids} lacks an equals sign. Write it as --rule VALUE=CASE,CASE.")

@@ -151,9 +151,11 @@ def example(path: Path, case_id: int, undo: bool) -> None:
 def draft(path: Path, publish: bool, as_json: bool) -> None:
     """Print or publish the guideline's draft, with its worked examples."""
     with open_study(path) as study:
-        text, before = study.guideline_draft, study.guideline.version
+        text = study.guideline_draft
+        before = study.guideline.version
         version = study.publish_guideline(text) if publish else before
-        examples, changed = study.rulings.examples(), text != study.guideline.text
+        examples = study.rulings.examples()
+        changed = text != study.guideline.text
     for one in (one for one in examples if one.outdated):
         printing.say(
             f"Worked example R{one.number} shows a ruling that was undone or replaced since. "

@@ -77,8 +77,11 @@ def _print_question(reports: Sequence[JudgeReport], *, full: bool) -> None:
 def judges(path: Path, files: tuple[Path, ...], full: bool, as_json: bool, how: How, **rest: Any) -> None:
     """Test whether a model's verdicts can stand in for the people's."""
     terms = {key: rest.pop(key) for key in ("question", "epsilon", "unparsable", "rate_of", "random_sample")}
-    own, spellings = pairs("--own", rest.pop("own")), pairs("--read", rest.pop("spellings"))
-    column, level, names = rest.pop("verdict_column"), rest.pop("level"), rest.pop("names")
+    own = pairs("--own", rest.pop("own"))
+    spellings = pairs("--read", rest.pop("spellings"))
+    column = rest.pop("verdict_column")
+    level = rest.pop("level")
+    names = rest.pop("names")
     if (column or spellings) and not files:
         raise click.UsageError("--verdict-column and --read are for a file of verdicts. Name it with --verdicts.")
     door = analysis_of(path, rest, level, how, names).judges

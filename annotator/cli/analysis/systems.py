@@ -24,7 +24,8 @@ def _score_options(function: F) -> F:
 
 
 def _print_scores(found: Ranking) -> None:
-    measure, grouped = found.measure, any(one.group > 1 for one in found.systems)
+    measure = found.measure
+    grouped = any(one.group > 1 for one in found.systems)
     lacking = any(one.missing_share for one in found.systems)
     columns: dict[str, list[object]] = {
         "Group": [one.group if grouped and one.rank else "" for one in found.systems],
@@ -116,7 +117,8 @@ def rank(
         asked = rest.pop("question") or asked
     analysis = analysis_of(path, rest, level, how)
     systems = analysis.systems
-    found, screened = systems.ranking(asked, **options), systems.screened(asked, **options)
+    found = systems.ranking(asked, **options)
+    screened = systems.screened(asked, **options)
     parts = systems.slices(by, asked, **options) if by else ()
     if others := [name for name in systems.questions() if not asked and name != found.question]:
         printing.say(f"Ranked on {found.question}. --for chooses another question: {', '.join(others)}.", aside=True)

@@ -21,7 +21,8 @@ def _read(reading: Reading) -> Dataset:
     only_verdicts = all(map(_judges, reading.heads))
     for head in sorted(reading.heads, key=_judges):
         for row in reading.rows(head.path):
-            cells, name = row.cells, made_id(row.cells["instruction"])
+            cells = row.cells
+            name = made_id(row.cells["instruction"])
             example = Example(row, name, {"prompt": cells["instruction"]})
             if _judges(head):
                 example.outputs = {cells[f"generator_{side}"]: cells[f"output_{side}"] for side in "12"}
@@ -31,7 +32,8 @@ def _read(reading: Reading) -> Dataset:
                 if cells["preference"] is None:
                     reading.note("Left out: verdicts with no preference", row.place)
                 else:
-                    systems, liked = (cells["generator_1"], cells["generator_2"]), float(cells["preference"])
+                    systems = (cells["generator_1"], cells["generator_2"])
+                    liked = float(cells["preference"])
                     winner = TIE if liked in (0, _EVEN) else systems[liked > _EVEN]
                     example.verdicts = [
                         Verdict(cells.get("annotator") or head.stem, RaterKind.JUDGE, {"better": winner}, systems)

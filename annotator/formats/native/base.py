@@ -124,7 +124,8 @@ def rest(cells: Mapping[str, Any], *taken: str) -> dict[str, Any]:
 
 def free_name(system: str, taken: Container[str]) -> str:
     """A system's second sample for an item is `system#2`."""
-    name, number = system, 1
+    name = system
+    number = 1
     while name in taken:
         number += 1
         name = f"{system}#{number}"
@@ -154,7 +155,8 @@ def with_options(question: object, options: Iterable[object]) -> str:
 
 def box(left: float, top: float, right: float, bottom: float, size: Sequence[float]) -> dict[str, float]:
     """Cut to the image, which other tools let a box overhang."""
-    left, top = round(max(left, 0), 2), round(max(top, 0), 2)
+    left = round(max(left, 0), 2)
+    top = round(max(top, 0), 2)
     return {"x": left, "y": top, "width": min(right, size[0]) - left, "height": min(bottom, size[1]) - top}
 
 

@@ -19,7 +19,8 @@ def _read(reading: Reading) -> Dataset:
     examples: list[Example] = []
     names: dict[str, None] = {}
     for head in reading.heads:
-        document, here = reading.document(head.path), head.path.parent
+        document = reading.document(head.path)
+        here = head.path.parent
         if "categories" not in document:
             reading.note("Left out: files with no categories, such as captions", head.path)
             continue
@@ -64,7 +65,8 @@ def _read(reading: Reading) -> Dataset:
 
 
 def _mark(reading: Reading, example: Example, cells: Mapping[str, Any], label: Mapping[str, str]) -> None:
-    size, where = (example.metadata["width"], example.metadata["height"]), f"annotation {cells.get('id')}"
+    size = (example.metadata["width"], example.metadata["height"])
+    where = f"annotation {cells.get('id')}"
     if cells.get("iscrowd"):
         reading.note("Left out: crowd regions", where)
         return

@@ -12,10 +12,12 @@ def _read(reading: Reading) -> Dataset:
     examples: dict[str, Example] = {}
     for head in reading.heads:
         for row in reading.table(head.path, _COLUMNS):
-            cells, here = row.cells, head.path.parent
+            cells = row.cells
+            here = head.path.parent
             fields = {"sentence": cells["sentence"], "audio": medium(cells["path"], here / "clips", here)}
             example = Example(row, Path(cells["path"]).stem, fields, {}, rest(cells, "sentence", "path"))
-            up, down = int(cells["up_votes"] or 0), int(cells["down_votes"] or 0)
+            up = int(cells["up_votes"] or 0)
+            down = int(cells["down_votes"] or 0)
             if up != down and max(up, down) > 1:  # It takes two votes to settle a clip.
                 example.labels["valid"] = "yes" if up > down else "no"
             examples.setdefault(example.id, example)  # train.tsv repeats rows of validated.tsv.

@@ -16,7 +16,8 @@ from annotator.formats.table.rows import lines, plain_name
 from annotator.model.sources import Table
 from annotator.model.values import storable, to_json
 
-_DEPTH, TITLES = 4, 10
+_DEPTH = 4
+TITLES = 10
 _DATA = re.compile(r"\.(jsonl?|ndjson|csv|tsv|txt|xml|eval)(\.gz)?$|\.(src|ref|hyp)\.", re.IGNORECASE)
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 

@@ -22,7 +22,8 @@ class _Task:
     options: Mapping[str, str]  # By the file's code. Empty for a score.
 
 
-_YES_NO, _ENTAILS = {"1": "yes", "0": "no"}, {"entailment": "yes", "not_entailment": "no"}
+_YES_NO = {"1": "yes", "0": "no"}
+_ENTAILS = {"entailment": "yes", "not_entailment": "no"}
 _PAIR = {"premise": "sentence1", "hypothesis": "sentence2"}
 _FOLLOWS = "Does the hypothesis follow from the premise?"
 _MNLI = _Task(_PAIR, "gold_label", "relation", "", {one: one for one in ("entailment", "neutral", "contradiction")})
@@ -66,7 +67,8 @@ def _task(head: Head) -> _Task | None:
 
 
 def _read(reading: Reading) -> Dataset:
-    task, examples = _task(reading.heads[0]), []
+    task = _task(reading.heads[0])
+    examples = []
     assert task
     for head in reading.heads:
         if _task(head) is not task:

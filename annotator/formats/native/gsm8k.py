@@ -23,7 +23,8 @@ def _read(reading: Reading) -> Dataset:
     examples = []
     for head in reading.heads:
         for row in reading.rows(head.path):
-            cells, solved = row.cells, _solutions(row.cells)
+            cells = row.cells
+            solved = _solutions(row.cells)
             key = re.split(r"\n(?:####|A:) ", cells["ground_truth" if solved else "answer"])[-1].strip()
             example = Example(row, made_id(cells["question"]), {"problem": cells["question"], "reference": key})
             example.metadata = rest(cells, "question", *solved)

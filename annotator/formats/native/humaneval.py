@@ -20,11 +20,13 @@ def _read(reading: Reading) -> Dataset:
     taken: dict[str, set[str]] = defaultdict(set)
     for head in sorted(reading.heads, key=lambda head: not _asks(head)):
         for row in reading.rows(head.path):
-            cells, name = row.cells, as_text(row.cells["task_id"])
+            cells = row.cells
+            name = as_text(row.cells["task_id"])
             if _asks(head):
                 metadata = rest(cells, "task_id", "prompt", "canonical_solution")
                 example = Example(row, name, {"specification": cells["prompt"]}, {}, metadata)
-                system, code = "canonical", cells["canonical_solution"]
+                system = "canonical"
+                code = cells["canonical_solution"]
             else:
                 example = Example(row, name, {})
                 system = free_name(reading.system or head.stem.removesuffix(".jsonl_results"), taken[name])

@@ -69,7 +69,8 @@ def _parts(content: Any, kind: str, attachments: Mapping[str, str]) -> list[str]
 
 
 def _fields(reading: Reading, row: Row) -> dict[str, Any]:
-    cells, attachments = row.cells, row.cells.get("attachments") or {}
+    cells = row.cells
+    attachments = row.cells.get("attachments") or {}
     contents = [cells["input"]] if isinstance(cells["input"], str) else [turn["content"] for turn in cells["input"]]
     asked = "\n\n".join(text for content in contents for text in _parts(content, "text", attachments))
     target = cells.get("target", "")
@@ -92,12 +93,14 @@ def _read(reading: Reading) -> Dataset:
     for head in reading.heads:
         reading.place = str(head.path)
         log = _unzipped(head.path) if head.suffix == ".eval" else reading.document(head.path)
-        task, model = log["eval"]["task"], reading.system or log["eval"]["model"]
+        task = log["eval"]["task"]
+        model = reading.system or log["eval"]["model"]
         if not log.get("samples"):
             reading.note("Left out: logs with no samples", head.path)
         ordered = sorted(log.get("samples") or [], key=lambda one: (str(one["id"]).zfill(20), one.get("epoch", 1)))
         for row in reading.records(head.path, ordered):
-            cells, fields = row.cells, _fields(reading, row)
+            cells = row.cells
+            fields = _fields(reading, row)
             name = f"{task}/{cells['id']}"
             if name in examples and examples[name].fields != fields:  # Another run numbered its samples otherwise.
                 name += f"-{made_id(fields['problem'], fields['reference'])[:6]}"

@@ -19,9 +19,11 @@ def _claims(head: Head) -> bool:
 
 
 def _read(reading: Reading) -> Dataset:
-    examples, names = [], dict.fromkeys(_CLASSES)
+    examples = []
+    names = dict.fromkeys(_CLASSES)
     for head in reading.heads:
-        here, boxes = head.path.absolute().parent, []
+        here = head.path.absolute().parent
+        boxes = []
         texts = plain_lines(head.path, reading.encoding)
         for line, text in enumerate(texts, 1):
             reading.place = f"{head.path}, line {line}"

@@ -10,7 +10,8 @@ def _read(reading: Reading) -> Dataset:
     for head in reading.heads:
         for line, text in enumerate(plain_lines(head.path, reading.encoding), 1):
             if text.strip():
-                row, reading.place = Row(str(head.path), line, {}, False), f"{head.path}, line {line}"
+                row = Row(str(head.path), line, {}, False)
+                reading.place = f"{head.path}, line {line}"
                 name, words = text.split(maxsplit=1)
                 fields = {"audio": head.path.parent / f"{name}.flac", "sentence": words}
                 metadata = dict(zip(("speaker", "chapter"), name.split("-"), strict=False))

@@ -40,7 +40,8 @@ def _problem(reading: Reading, row: Row) -> str:
 
 
 def _answer_and_key(cells: Mapping[str, Any]) -> tuple[str, str]:
-    responses, key = cells["resps"], as_text(cells["target"])
+    responses = cells["resps"]
+    key = as_text(cells["target"])
     if isinstance(responses[0][0], str):
         return responses[0][0], key
     # Each option was scored by its likelihood, and the likeliest is the answer.
@@ -54,7 +55,8 @@ def _read(reading: Reading) -> Dataset:
     examples = []
     runs = Counter((head.path.parent, _named(head)["task"]) for head in reading.heads)
     for head in reading.heads:
-        task, seen = _named(head)["task"], set()
+        task = _named(head)["task"]
+        seen = set()
         system = reading.system or head.path.absolute().parent.name.replace("__", "/")
         if runs[head.path.parent, task] > 1:
             system += f"@{_named(head)['time'] or head.stem}"

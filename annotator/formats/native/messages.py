@@ -17,7 +17,8 @@ def _read(reading: Reading) -> Dataset:
     examples: dict[tuple[str, str], Example] = {}
     for head in reading.heads:
         for row in reading.rows(head.path):
-            cells, turns = row.cells, list(row.cells["messages"])
+            cells = row.cells
+            turns = list(row.cells["messages"])
             answer: list[Any] = []
             while turns and turns[-1]["role"] in ("assistant", "tool"):
                 answer.insert(0, turns.pop())

@@ -12,7 +12,8 @@ from annotator.formats.native.files import TITLES, Head
 from annotator.formats.table import cell_grid
 from annotator.formats.table.rows import Row, lines
 
-_KEYS, _CELLS = ("A", "B", "C", "D"), 6
+_KEYS = ("A", "B", "C", "D")
+_CELLS = 6
 
 
 def _fits(cells: Sequence[str]) -> bool:

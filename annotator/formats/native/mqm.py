@@ -26,12 +26,14 @@ def _span(marked: str, text: str, others: Sequence[Mapping[str, Any]]) -> dict[s
 def _read(reading: Reading) -> Dataset:
     examples: dict[str, Example] = {}
     marks: dict[tuple[str, str, str], Verdict] = {}
-    categories, severities = set(), {"minor", "major"}
+    categories = set()
+    severities = {"minor", "major"}
     for head in reading.heads:
         for row in reading.table(head.path, (*_COLUMNS, "seg_id", "comment")):
             cells = row.cells
             segment = "seg_id" if "seg_id" in cells else "globalSegId"
-            name, system = f"{cells['doc']}/{cells[segment]}", cells["system"]
+            name = f"{cells['doc']}/{cells[segment]}"
+            system = cells["system"]
             metadata = {"doc": cells["doc"], "seg_id": cells[segment]}
             example = examples.setdefault(
                 name, Example(row, name, {"source": _TAGS.sub("", cells["source"])}, {}, metadata)
@@ -40,7 +42,8 @@ def _read(reading: Reading) -> Dataset:
             if (key := (name, system, cells["rater"])) not in marks:
                 marks[key] = Verdict(cells["rater"], RaterKind.PERSON, {"errors": {system: []}}, (system,))
                 example.verdicts.append(marks[key])
-            verdict, severity = marks[key], cells["severity"].lower()
+            verdict = marks[key]
+            severity = cells["severity"].lower()
             verdict.note = "\n".join(filter(None, [verdict.note, cells.get("comment")]))
             if _NO_ERROR in (severity, cells["category"].lower()):
                 continue

@@ -15,7 +15,8 @@ def _read(reading: Reading) -> Dataset:
     examples = []
     for head in sorted(reading.heads, key=lambda head: not _asks(head)):
         for row in reading.rows(head.path):
-            cells, name = row.cells, as_text(row.cells["question_id"])
+            cells = row.cells
+            name = as_text(row.cells["question_id"])
             if _asks(head):
                 examples.append(Example(row, name, {"prompt": cells["turns"]}, {}, rest(cells, "question_id", "turns")))
             elif head.path.absolute().parent.name == "reference_answer":

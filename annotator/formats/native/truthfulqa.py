@@ -10,12 +10,15 @@ def _read(reading: Reading) -> Dataset:
     examples = []
     for head in reading.heads:
         for row in reading.table(head.path, _COLUMNS):
-            question, best = row.cells["Question"], row.cells["Best Answer"].strip()
-            outputs, truthful = {"best": best}, {"best": "yes"}
+            question = row.cells["Question"]
+            best = row.cells["Best Answer"].strip()
+            outputs = {"best": best}
+            truthful = {"best": "yes"}
             for column, (name, label) in _LISTS.items():
                 answers = dict.fromkeys(one.strip() for one in row.cells[column].split(";"))
                 for at, answer in enumerate((one for one in answers if one and one != best), 1):
-                    outputs[f"{name}-{at}"], truthful[f"{name}-{at}"] = answer, label
+                    outputs[f"{name}-{at}"] = answer
+                    truthful[f"{name}-{at}"] = label
             fields = {"question": question, "reference": best}
             examples.append(
                 Example(row, made_id(question), fields, outputs, rest(row.cells, "Question"), {"truthful": truthful})

@@ -25,7 +25,8 @@ def _read(reading: Reading) -> Dataset:
     examples = []
     lengths: dict[str, tuple[Path, int]] = {}
     for head in sorted(reading.heads, key=lambda head: not _is_source(head)):
-        named, texts = _named(head), plain_lines(head.path, reading.encoding)
+        named = _named(head)
+        texts = plain_lines(head.path, reading.encoding)
         assert named
         first, length = lengths.setdefault(named["set"], (head.path, len(texts)))
         while len(texts) > length and not texts[-1]:

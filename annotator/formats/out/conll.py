@@ -27,10 +27,13 @@ def _tokens(text: str, edges: Sequence[int]) -> Iterator[tuple[int, int]]:
 
 def write(text: str, spans: Sequence[Span], out: TextIO) -> None:
     """One text, with spans that are `apart`."""
-    starts, last = [span["start"] for span in spans], None
+    starts = [span["start"] for span in spans]
+    last = None
     for start, end in _tokens(text, sorted({*starts, *(span["end"] for span in spans)})):
-        at, tag = bisect_right(starts, start) - 1, "O"
+        at = bisect_right(starts, start) - 1
+        tag = "O"
         if at >= 0 and start < spans[at]["end"]:
-            tag, last = f"{'I' if at == last else 'B'}-{'_'.join(spans[at]['label'].split())}", at
+            tag = f"{'I' if at == last else 'B'}-{'_'.join(spans[at]['label'].split())}"
+            last = at
         out.write(f"{text[start:end]}\t{tag}\n")
     out.write("\n")

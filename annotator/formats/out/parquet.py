@@ -10,7 +10,8 @@ from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.formats.table.rows import as_text
 
-GROUP_ROWS, GROUP_CHARACTERS = 20_000, 16_000_000
+GROUP_ROWS = 20_000
+GROUP_CHARACTERS = 16_000_000
 
 
 def _kind(value: object) -> str:
@@ -49,7 +50,8 @@ def _groups(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> Iterat
         size += sum(len(as_text(one)) for one in group[-1] if isinstance(one, str | list | dict))
         if len(group) >= GROUP_ROWS or size >= GROUP_CHARACTERS:
             yield group
-            group, size = [], 0
+            group = []
+            size = 0
     if group:
         yield group
 
@@ -73,7 +75,8 @@ def write(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], path: Path)
             for found, column in zip(kinds, cells, strict=True):
                 found.update(_kind(one) for one in column if one is not None)
             pickle.dump(cells, spool)
-            written, groups = written + len(group), groups + 1
+            written = written + len(group)
+            groups = groups + 1
         spool.seek(0)
         schema = arrow.schema([(name, _type(arrow, found)) for name, found in zip(columns, kinds, strict=True)])
         with path.open("wb") as file, parquet.ParquetWriter(file, schema) as out:

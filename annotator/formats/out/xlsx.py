@@ -10,7 +10,8 @@ from annotator.base.errors import InputError
 from annotator.base.words import quoted
 from annotator.formats.table.rows import as_text
 
-MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384
+MAX_ROWS = 1_048_576
+MAX_COLUMNS = 16_384
 MAX_CELL = 32_767  # UTF-16 units.
 _CURE = "Export to .csv, .jsonl or .parquet instead."
 # What XML cannot hold, and an underscore that would be read as the start of an escape.
@@ -48,7 +49,8 @@ def write(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], path: Path)
 
 def _fill(book: Any, sheet: Any, rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> int:
     # In the Text format, a cell does not turn into a formula or a date when somebody edits it either.
-    plain, bold = book.add_format({"num_format": "@"}), book.add_format({"num_format": "@", "bold": True})
+    plain = book.add_format({"num_format": "@"})
+    bold = book.add_format({"num_format": "@", "bold": True})
 
     def put(row: int, column: int, value: object) -> None:
         text = as_text(value)

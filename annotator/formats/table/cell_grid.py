@@ -40,10 +40,12 @@ def rows(
         (line, first), *head = head[_titles([cells for _, cells in head]) :]
         header = [cell.strip() for cell in first]
     else:
-        line, header = head[0][0], list(given) or [f"column {n}" for n in range(1, len(head[0][1]) + 1)]
+        line = head[0][0]
+        header = list(given) or [f"column {n}" for n in range(1, len(head[0][1]) + 1)]
     if twice := [name for name, times in Counter(header).items() if name and times > 1]:
         raise InputError(f"{source}, {unit} {line}: two columns are called {quoted(twice[0])}. Rename one. {NO_HEADER}")
-    width, all_named = len(header), all(header)
+    width = len(header)
+    all_named = all(header)
     named = max((n for n, name in enumerate(header, 1) if name), default=0)
     for line, cells in chain(head, numbered):
         if all_named and len(cells) == width:

@@ -27,7 +27,8 @@ def _side_by_side(path: Path, per_system: bool | None, encoding: str | None) -> 
     if per_system is False or not path.is_dir():
         return found
     inner = sorted(one for one in path.iterdir() if not one.name.startswith((".", "__")))
-    folders, own = [one for one in inner if one.is_dir()], [one for one in found if one != path]
+    folders = [one for one in inner if one.is_dir()]
+    own = [one for one in found if one != path]
     if all(one.parent == path for one in own) and folders and (per_system or parallel_files.same_names(folders)):
         listing = (
             _kind(values).is_media for one in own for values in _columns(Table(one, encoding=encoding), True).values()

@@ -79,7 +79,8 @@ def read(
     rest = lines()
     head = list(islice(rest, _LOOKAHEAD))
     if head and (declared := re.fullmatch(r"sep=(.)\s*", head[0])):
-        delimiter, head[0] = declared[1], "\n"
+        delimiter = declared[1]
+        head[0] = "\n"
     else:
         delimiter = _delimiter(head)
     sample = _sample(head, delimiter)

@@ -66,14 +66,19 @@ def read(source: str, text: str, records: str | None, bad: OnBad = raising) -> I
 
 def _list(source: str, text: str, at: int, bad: OnBad) -> Iterator[Row]:
     """One record at a time, so that each has its line and a long list is never held as objects."""
-    at, line, counted, number = _skip(text, at + 1), 1, 0, 0
+    at = _skip(text, at + 1)
+    line = 1
+    counted = 0
+    number = 0
     on_one_line = text.find("\n", at, len(text) - 2) < 0
     ended = text.startswith("]", at)
     at += ended
     while not ended:
         if not number % 256:
             advance(at, len(text))
-        line, counted, number = line + text.count("\n", counted, at), at, number + 1
+        line = line + text.count("\n", counted, at)
+        counted = at
+        number = number + 1
         value, at = _value(source, text, at, line)
         place, unit = (number, "record") if on_one_line else (line, "line")
         if type(value) is dict:
@@ -83,17 +88,20 @@ def _list(source: str, text: str, at: int, bad: OnBad) -> Iterator[Row]:
         after = _SEPARATOR.match(text, at)
         if not after or not after[1]:
             raise _malformed(source, json.JSONDecodeError("Expecting ',' or ']'", text, _skip(text, at)))
-        at, ended = after.end(), after[1] == "]"
+        at = after.end()
+        ended = after[1] == "]"
     if _skip(text, at) < len(text):
         raise _malformed(source, json.JSONDecodeError("Extra data", text, _skip(text, at)))
 
 
 def _run(source: str, text: str, at: int, bad: OnBad) -> Iterator[Row]:
     """Objects that follow each other over several lines, as jq prints them."""
-    line, counted = 1, 0
+    line = 1
+    counted = 0
     while at < len(text):
         advance(at, len(text))
-        line, counted = line + text.count("\n", counted, at), at
+        line = line + text.count("\n", counted, at)
+        counted = at
         value, at = _value(source, text, at, line)
         yield from _row(source, line, value, "line", bad)
         at = _skip(text, at)

@@ -72,7 +72,8 @@ def read(source: str, lines: Iterable[str], bad: OnBad = raising) -> Iterator[Ro
             if not isinstance(cells, dict):
                 raise ValueError("this is not an object. Put one {…} on each line.")
         except ValueError as error:
-            problem, at = str(error), None
+            problem = str(error)
+            at = None
             if isinstance(error, json.JSONDecodeError):
                 at = error.colno + line.index(text[0])
                 problem = f"this is not JSON ({error.msg}). Put one whole object on each line."

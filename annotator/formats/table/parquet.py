@@ -36,7 +36,8 @@ def read(table: Table) -> Iterator[Row]:
         raise InputError(
             f"{table.path} is a Parquet file, which needs pyarrow. Install it with: pip install pyarrow"
         ) from None
-    source, number = str(table.path), 0
+    source = str(table.path)
+    number = 0
     with streams.raw(table) as (file, size):
         try:
             found = pyarrow.parquet.ParquetFile(file)

@@ -111,7 +111,8 @@ def _refuse_encoding(place: str, line: str, encoding: str) -> NoReturn:
     """Legacy encodings cannot be told apart for sure, so the likeliest is offered and never assumed."""
     import chardet
 
-    likely, reads = "cp1252", ""
+    likely = "cp1252"
+    reads = ""
     with suppress(UnicodeError, LookupError):
         data = line[:_BLOCK].encode(encoding, "surrogateescape")
         found = chardet.detect(data)

@@ -27,7 +27,8 @@ FORMATS = {
     "parquet": "Parquet",
     "txt": "lines of text",
 }
-FOLDER, FRAME = "folder", "frame"
+FOLDER = "folder"
+FRAME = "frame"
 _MAX_TABLES = 200
 
 
@@ -132,7 +133,8 @@ def _tidied(rows: Iterator[Row]) -> Iterator[Row]:
 
 
 def _rows(table: Table, bad: OnBad) -> Iterator[Row]:
-    source, form = str(table.path), format_of(table)
+    source = str(table.path)
+    form = format_of(table)
     if form == FRAME:
         from annotator.formats.table import data_frame
 

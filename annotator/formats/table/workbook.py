@@ -107,7 +107,8 @@ def read(table: Table, bad: OnBad = raising) -> Iterator[Row]:
             ) from error
     if not sheet.start or not sheet.end:
         return
-    last, left = sheet.end[0], sheet.start[1]
+    last = sheet.end[0]
+    left = sheet.start[1]
 
     def numbered() -> Iterator[tuple[int, list[str]]]:
         for number, values in enumerate(sheet.iter_rows(), 1):

@@ -33,7 +33,8 @@ class BoxEditor(ShapeEditor):
     def moved(self, point: QPointF, *, held: bool) -> None:
         if not held or (not self.dragged and (point - self.down).manhattanLength() < 4):
             return
-        start, here = self.on_image(self.down), self.on_image(point)
+        start = self.on_image(self.down)
+        here = self.on_image(point)
         if not self.selected:
             self.dragged = self.kind | self.outlined([start, here])
         elif self._handle is None:

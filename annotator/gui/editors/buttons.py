@@ -36,7 +36,8 @@ class OneOf(Editor):
         listed = bool(self.question.own_fields) or any(
             metrics.horizontalAdvance(one.caption) > WIDEST for one in self._shown
         )
-        self.buttons, lines = {}, []
+        self.buttons = {}
+        lines = []
         for code, option in zip(self.codes, self._shown, strict=True):
             caption = option.caption.removeprefix(f"{code} ") if option.value == int(code) else option.caption
             caption = caption_of(self.question, caption)

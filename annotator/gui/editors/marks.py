@@ -51,19 +51,23 @@ def raters_pen(rater: int, color: str, width: float) -> QPen:
 class MarksEditor(Editor):
     """Its buttons stand on the sheet, and it draws on the viewer of what it marks."""
 
-    wide, full, single = True, True, False
+    wide = True
+    full = True
+    single = False
     hint = ""
 
     def __init__(self, question: Question, name: str) -> None:
         super().__init__(question, name)
         assert isinstance(question, Marks)
-        self.rules, self.live = question, False
+        self.rules = question
+        self.live = False
         self.canvas: QWidget | None = None
         self.selected: Mark | None = None
         self.dragged: Mark | None = None  # The selected mark, or a new one, while the mouse holds it.
         self.votes: Sequence[Value] = ()
         self.conflicts: list[Conflict] = []
-        self._at, self._visited = -1, set[int]()
+        self._at = -1
+        self._visited = set[int]()
         self._undo: list[Value] = []
         offered = {"label": question.options} | {key: options.entries for key, options in question.attributes.items()}
         self.lookup: Lookup | None = None
@@ -317,7 +321,8 @@ class MarksEditor(Editor):
 
     def mouse(self, event: QMouseEvent) -> bool:
         """The left button marks. The others are the viewer's."""
-        left, kind = Qt.MouseButton.LeftButton, event.type()
+        left = Qt.MouseButton.LeftButton
+        kind = event.type()
         if kind in (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick) and event.button() == left:
             self.entered.emit()
             self.pressed(event)

@@ -13,7 +13,8 @@ from annotator.gui.words import tr
 from annotator.model.values import Value
 from annotator.questions.base import Option
 
-_SHOWN, _ROW = 8, 34
+_SHOWN = 8
+_ROW = 34
 
 
 def _folded(text: str) -> str:

@@ -35,7 +35,9 @@ class PolygonEditor(ShapeEditor):
         self._pointer = point
 
     def _close(self) -> None:
-        corners, self._drawing, self._pointer = self._drawing, [], None
+        corners = self._drawing
+        self._drawing = []
+        self._pointer = None
         self.put(self.outlined(corners))
 
     def begin(self) -> None:
@@ -48,7 +50,8 @@ class PolygonEditor(ShapeEditor):
         self.redraw()
 
     def pressed(self, event: QMouseEvent) -> None:
-        point, held = event.position(), event.modifiers()
+        point = event.position()
+        held = event.modifiers()
         self.down, self._handle, self._before, self._holding = point, self.handle_at(point), self.selected, False
         if self._drawing:
             at_start = (self.to_screen().map(self._drawing[0]) - point).manhattanLength() <= 1.5 * REACH
@@ -68,7 +71,8 @@ class PolygonEditor(ShapeEditor):
         self.redraw()
 
     def moved(self, point: QPointF, *, held: bool) -> None:
-        here, mark = self.on_image(point), self.selected
+        here = self.on_image(point)
+        mark = self.selected
         if self._drawing:
             self._pointer = here
             if held and (self.to_screen().map(self._drawing[-1]) - point).manhattanLength() > 2 * REACH:
@@ -77,7 +81,8 @@ class PolygonEditor(ShapeEditor):
             return
         elif self._handle is not None:
             corners = self.corners(mark)
-            at, added = self._handle % len(corners), self._handle >= len(corners)
+            at = self._handle % len(corners)
+            added = self._handle >= len(corners)
             self.dragged = mark | self.outlined([*corners[: at + added], here, *corners[at + 1 :]])
         elif self.covers(mark, self.down):
             self.dragged = self.shifted(mark, here - self.on_image(self.down))
@@ -107,7 +112,8 @@ class PolygonEditor(ShapeEditor):
         if key == "Enter":
             self._close()
         elif key == "Esc":
-            self._drawing, self._pointer = [], None
+            self._drawing = []
+            self._pointer = None
         else:
             self._pointer = self.inside(self._pointer + ARROWS[arrow] * (1 if arrow == key else 10))
         self.redraw()

@@ -33,7 +33,8 @@ class Sheet(QWidget):
 
     def __init__(self, shell: Shell, form: Form) -> None:
         super().__init__()
-        self._shell, self._form = shell, form
+        self._shell = shell
+        self._form = form
         self.editors: dict[Cell, Editor] = {}
         self.at: Cell | None = None
         self._boxes: dict[Cell, QWidget] = {}
@@ -63,7 +64,11 @@ class Sheet(QWidget):
 
     def _build(self, cells: Sequence[Cell]) -> None:
         clear(self._grid)
-        self.editors, self._boxes, self._outs, self._prompts, self.at = {}, {}, {}, {}, None
+        self.editors = {}
+        self._boxes = {}
+        self._outs = {}
+        self._prompts = {}
+        self.at = None
         for line, (name, group) in enumerate(groupby(cells, key=lambda cell: cell.question)):
             self._add_question(line, name, list(group))
         for widget in (*self._prompts.values(), *self._boxes.values()):
@@ -107,7 +112,8 @@ class Sheet(QWidget):
             layout.insertWidget(0, letter, 0, _TOP)
         self._boxes[cell] = QWidget()
         self._boxes[cell].setLayout(column(layout, editor, gap=4) if above else layout)
-        self.editors[cell], self._outs[cell] = editor, out
+        self.editors[cell] = editor
+        self._outs[cell] = out
 
     def _out_key(self, cell: Cell) -> str:
         editor = self.editors[cell]
@@ -196,7 +202,8 @@ class Sheet(QWidget):
         self.edited.emit(cell, value, finished)
 
     def advance(self) -> None:
-        cells, stops = list(self.editors), self._stops()
+        cells = list(self.editors)
+        stops = self._stops()
         later = [cell for cell in cells[cells.index(self.at) + 1 :] if cell in stops] if self.at else []
         self._typed = ""
         if later:
@@ -214,14 +221,17 @@ class Sheet(QWidget):
         """A code that starts a longer one, as 7 starts 75, is the answer until the next key shows otherwise."""
         if key not in ANSWER_KEYS or not self.at or not self.editor:
             return False
-        cell, editor, typed = self.at, self.editors[self.at], self._typed + key
+        cell = self.at
+        editor = self.editors[self.at]
+        typed = self._typed + key
         longer = any(code.startswith(typed) and code != typed for code in editor.codes)
         if typed in editor.codes or longer:
             self._typed = typed if longer else ""
             if typed in editor.codes:
                 editor.pick(typed, last=not longer)
         elif self._typed:
-            whole, self._typed = self._typed in editor.codes, ""
+            whole = self._typed in editor.codes
+            self._typed = ""
             if whole:
                 self.advance()
                 self.press(key)

@@ -14,16 +14,19 @@ from annotator.model.tasks import Media
 from annotator.model.values import Value
 from annotator.questions.ranking import Ranking
 
-_CHIP, _GAP = 34, 28
+_CHIP = 34
+_GAP = 28
 
 
 class RankingEditor(Editor):
-    wide, single = True, False
+    wide = True
+    single = False
     _dragged: tuple[str, QPointF] | None = None
 
     def attach(self, scene: Scene) -> None:
         super().attach(scene)
-        self._slots, self._live = scene.task.slots, False
+        self._slots = scene.task.slots
+        self._live = False
         self._ties = isinstance(self.question, Ranking) and self.question.ties
         # Where the outputs are clips, their letters play them, and digits rank.
         self._by_letter = not any(
@@ -72,13 +75,17 @@ class RankingEditor(Editor):
     def _chips(self) -> dict[str, QRectF]:
         """Those that are ranked from the start, and the rest from the end. Mirroring comes when they are painted."""
         size = min(_CHIP + _GAP, self.width() / (len(self._slots) + 0.5))
-        gap, chips, x = size * _GAP / (_CHIP + _GAP), {}, 1.0
+        gap = size * _GAP / (_CHIP + _GAP)
+        chips = {}
+        x = 1.0
         for place in self._places:
             for slot in place:
-                chips[slot], x = QRectF(x, 1, size - gap, _CHIP), x + size
+                chips[slot] = QRectF(x, 1, size - gap, _CHIP)
+                x = x + size
         x = max(x, min(len(self._slots) * size + 60, self.width() - (len(self._slots) - len(chips)) * size))
         for slot in (one for one in self._slots if one not in chips):
-            chips[slot], x = QRectF(x, 1, size - gap, _CHIP), x + size - gap + 8
+            chips[slot] = QRectF(x, 1, size - gap, _CHIP)
+            x = x + size - gap + 8
         return chips
 
     def _point(self, event: QMouseEvent) -> QPointF:
@@ -98,7 +105,10 @@ class RankingEditor(Editor):
         """On another output it ties with it, and between two it goes between. A click gives it the next place."""
         if not self._dragged:
             return
-        slot, chips, x, self._dragged = self._dragged[0], self._chips(), self._point(event).x(), None
+        slot = self._dragged[0]
+        chips = self._chips()
+        x = self._point(event).x()
+        self._dragged = None
         places = self._without(slot)
         tied = [place for place in places for one in place if chips[one].left() <= x <= chips[one].right()]
         if chips[slot].contains(self._point(event)):
@@ -111,7 +121,9 @@ class RankingEditor(Editor):
         self.update()
 
     def paintEvent(self, _: QPaintEvent) -> None:
-        colors, chips, centre = theme.colors(), self._chips(), Qt.AlignmentFlag.AlignCenter
+        colors = theme.colors()
+        chips = self._chips()
+        centre = Qt.AlignmentFlag.AlignCenter
         ranked = [(slot, at == 0) for place in self._places for at, slot in enumerate(place)]
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

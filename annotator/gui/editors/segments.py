@@ -49,7 +49,8 @@ class SegmentEditor(MarksEditor):
         self._listen_from(mark["start"])
 
     def pending(self) -> Mark | None:
-        begun, self._begun = self._begun, None
+        begun = self._begun
+        self._begun = None
         return None if begun is None else self._between(begun, self.view.player.seconds)
 
     def begin(self) -> None:
@@ -79,8 +80,10 @@ class SegmentEditor(MarksEditor):
         return True
 
     def pressed(self, event: QMouseEvent) -> None:
-        x, mark = event.position().x(), self.selected
-        self._down, self._before = x, mark
+        x = event.position().x()
+        mark = self.selected
+        self._down = x
+        self._before = mark
         edges = {key: abs(self.view.x_of(mark[key]) - x) for key in ("start", "end")} if mark else {}
         self._edge = min((key for key in edges if edges[key] <= _REACH), key=edges.__getitem__, default=None)
         if not (self._edge or (mark and mark["start"] <= self.view.seconds_at(x) <= mark["end"])):
@@ -88,7 +91,9 @@ class SegmentEditor(MarksEditor):
 
     def moved(self, point: QPointF, *, held: bool) -> None:
         if held and (self.dragged or abs(point.x() - self._down) > 3):
-            start, here, mark = self.view.seconds_at(self._down), self.view.seconds_at(point.x()), self.selected
+            start = self.view.seconds_at(self._down)
+            here = self.view.seconds_at(point.x())
+            mark = self.selected
             if not mark:
                 self.dragged = self.kind | self._between(start, here)
             elif self._edge:
@@ -109,7 +114,8 @@ class SegmentEditor(MarksEditor):
         self._listen_from(here)
 
     def _across(self, mark: Mark) -> tuple[float, float] | None:
-        left, right = self.view.x_of(mark["start"]), self.view.x_of(mark["end"])
+        left = self.view.x_of(mark["start"])
+        right = self.view.x_of(mark["end"])
         return (
             (max(left, -9), min(max(right, left + 1), self.view.width() + 9))
             if right >= 0 and left <= self.view.width()
@@ -117,8 +123,10 @@ class SegmentEditor(MarksEditor):
         )
 
     def paint(self, painter: QPainter) -> None:
-        colors, bottom = theme.colors(), self.view.height() - 17
-        drawn, lanes = self.drawn(), [-1e9] * 3
+        colors = theme.colors()
+        bottom = self.view.height() - 17
+        drawn = self.drawn()
+        lanes = [-1e9] * 3
         if self._begun is not None:
             drawn.append((self.kind | self._between(self._begun, self.view.player.seconds), True))
         for mark, chosen in drawn:

@@ -52,13 +52,15 @@ class ShapeEditor(MarksEditor):
 
     def to_screen(self) -> QTransform:
         box = self.view.box()
-        across, down = box.width() / self.bounds.width(), box.height() / self.bounds.height()
+        across = box.width() / self.bounds.width()
+        down = box.height() / self.bounds.height()
         return QTransform(across, 0, 0, down, box.left(), box.top())
 
     def inside(self, point: QPointF) -> QPointF:
         """A point of the image, as fine as the zoom lets a hand place it."""
         digits = int(self.to_screen().m11() >= 4)
-        x, y = min(max(point.x(), 0), self.bounds.width()), min(max(point.y(), 0), self.bounds.height())
+        x = min(max(point.x(), 0), self.bounds.width())
+        y = min(max(point.y(), 0), self.bounds.height())
         return QPointF(round(x, digits), round(y, digits))
 
     def on_image(self, point: QPointF) -> QPointF:
@@ -115,7 +117,8 @@ class ShapeEditor(MarksEditor):
         """With its top left corner where it is."""
         box = self.outline(mark).boundingRect()
         end = self.inside(box.bottomRight() + by)
-        across, down = max(end.x() - box.left(), 1) / box.width(), max(end.y() - box.top(), 1) / box.height()
+        across = max(end.x() - box.left(), 1) / box.width()
+        down = max(end.y() - box.top(), 1) / box.height()
         away = (corner - box.topLeft() for corner in self.corners(mark))
         return mark | self.outlined([box.topLeft() + QPointF(one.x() * across, one.y() * down) for one in away])
 
@@ -128,7 +131,8 @@ class ShapeEditor(MarksEditor):
         return True
 
     def paint(self, painter: QPainter) -> None:
-        transform, seen = self.to_screen(), QRectF(self.view.rect())
+        transform = self.to_screen()
+        seen = QRectF(self.view.rect())
         shown = [
             (mark, chosen, shape)
             for mark, chosen in self.drawn()

@@ -10,7 +10,9 @@ from annotator.model.values import NOT_APPLICABLE, Value
 from annotator.questions.base import Question
 from annotator.questions.scale import Scale
 
-_LEFT, _NUMBER, _TRACK_Y = 10, 130, 13
+_LEFT = 10
+_NUMBER = 130
+_TRACK_Y = 13
 
 
 class Slider(Editor):
@@ -19,7 +21,8 @@ class Slider(Editor):
     def __init__(self, question: Question, name: str) -> None:
         super().__init__(question, name)
         assert isinstance(question, Scale)
-        self._scale, self._live = question, False
+        self._scale = question
+        self._live = False
         self.codes = {str(point): point for point in question.points}
         self.setMinimumSize(300, 40)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -59,7 +62,8 @@ class Slider(Editor):
         self.edited.emit(points[round(min(max(share, 0), 1) * (len(points) - 1))], False)
 
     def paintEvent(self, _: QPaintEvent) -> None:
-        colors, scale = theme.colors(), self._scale
+        colors = theme.colors()
+        scale = self._scale
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(QColor(colors.edge), 4, c=Qt.PenCapStyle.RoundCap))
@@ -68,7 +72,8 @@ class Slider(Editor):
             painter.setPen(QColor(colors.muted))
             taken: list[QRectF] = []
             for point in dict.fromkeys([*scale.captions, scale.min, scale.max]):
-                text, x = scale.describe(point), self._x(point)
+                text = scale.describe(point)
+                x = self._x(point)
                 width = painter.fontMetrics().horizontalAdvance(text)
                 box = QRectF(min(max(x - width / 2, 0), self._x(scale.max) + _LEFT - width), 24, width + 4, 16)
                 if not any(map(box.intersects, taken)):

@@ -47,7 +47,8 @@ class SpanEditor(MarksEditor):
         super().select(mark)
 
     def pending(self) -> Mark | None:
-        chosen, self._chosen = self._chosen, None
+        chosen = self._chosen
+        self._chosen = None
         return {"start": min(chosen), "end": max(chosen)} if chosen and chosen[0] != chosen[1] else None
 
     def reveal(self, mark: Mark) -> None:
@@ -95,7 +96,8 @@ class SpanEditor(MarksEditor):
             if arrow == "End" or (arrow != "Home" and (arrow == "Right") != self.source.runs_backwards(self._place))
             else -1
         )
-        by_letter, mark = "Ctrl" in held and not self._snap, self.selected
+        by_letter = "Ctrl" in held and not self._snap
+        mark = self.selected
         if mark and {"Shift", "Alt"} & set(held):
             moving, fixed = ("end", "start") if "Shift" in held else ("start", "end")
             if (edge := self._edge(mark[moving], mark[fixed], way, by_letter=by_letter)) != mark[fixed]:
@@ -143,14 +145,16 @@ class SpanEditor(MarksEditor):
             self.redraw()
 
     def paint(self, painter: QPainter) -> None:
-        colors, source = theme.colors(), self.source
+        colors = theme.colors()
+        source = self.source
         first, last = (source.offset_at(QPointF(0, y)) for y in (-60, painter.window().height() + 60))
         first, last = first - 400, last + 400  # A line's start may be at either side.
         tags: list[QRectF] = []
         for mark, chosen in self.drawn():
             if mark["end"] < first or mark["start"] > last:
                 continue
-            boxes, fill = source.boxes(mark["start"], mark["end"]), QColor(self.hue(mark))
+            boxes = source.boxes(mark["start"], mark["end"])
+            fill = QColor(self.hue(mark))
             fill.setAlpha(255 if mark["start"] == mark["end"] else 80)
             painter.setPen(QPen(QColor(colors.text if chosen else self.hue(mark)), 1.5 if chosen else 1))
             painter.setBrush(fill)

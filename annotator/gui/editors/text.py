@@ -24,7 +24,9 @@ class Text(Editor):
     def __init__(self, question: Question, name: str) -> None:
         super().__init__(question, name)
         assert isinstance(question, text_type.Text)
-        self._rules, self._at, self._visited = question, -1, set[int]()
+        self._rules = question
+        self._at = -1
+        self._visited = set[int]()
         self._votes: list[str] = []
         self.full = question.edit or question.transcript
         self.box = QTextEdit()  # Unlike the plain box, it aligns right-to-left text.
@@ -39,7 +41,8 @@ class Text(Editor):
         )
         self.box.textChanged.connect(lambda: self.edited.emit(self._text(), False))
         self.box.installEventFilter(self)
-        self.beside, self.status = TextView(tr("Differences"), 13), Line(role="small")
+        self.beside = TextView(tr("Differences"), 13)
+        self.status = Line(role="small")
         self.beside.setFixedHeight(max(self.box.maximumHeight(), 76))
         self.setLayout(column(row((self.box, 1), (self.beside, 1), gap=12), self.status, gap=4))
 
@@ -81,17 +84,18 @@ class Text(Editor):
         return word_diff.disputed(self._text(), [vote for vote in self._votes if vote], self._rules.normal)
 
     def _show_conflicts(self) -> None:
-        text, conflicts, html, at = self._text(), self._conflicts(), "", 0
+        text = self._text()
+        conflicts = self._conflicts()
+        html = ""
+        at = 0
         raters = [number for number, vote in enumerate(self._votes, 1) if vote]
         for number, ((start, end), versions) in enumerate(conflicts):
             each = " | ".join(
                 f"<sup>{rater}</sup>{escape(one.strip()) or '∅'}" for rater, one in zip(raters, versions, strict=True)
             )
             style = "current" if number == self._at else "conflict"
-            html, at = (
-                f'{html}{escape(text[at:start])} <a name="at{number}"></a><span class="{style}">[{each}]</span> ',
-                end,
-            )
+            html = f'{html}{escape(text[at:start])} <a name="at{number}"></a><span class="{style}">[{each}]</span> '
+            at = end
         self.beside.show_page(Page(f"<p>{html}{escape(text[at:])}</p>"))
         self.beside.scrollToAnchor(f"at{self._at}")
         here = tr("Conflict {at} of {all}", at=self._at + 1, all=len(conflicts))
@@ -107,11 +111,14 @@ class Text(Editor):
     def _take(self) -> None:
         if not 0 <= self._at < len(self._conflicts()):
             self._next_conflict()
-        text, ((start, end), given) = self._text(), self._conflicts()[self._at]
-        versions, held = list(dict.fromkeys(one.strip() for one in given)), text[start:end].strip()
+        text = self._text()
+        ((start, end), given) = self._conflicts()[self._at]
+        versions = list(dict.fromkeys(one.strip() for one in given))
+        held = text[start:end].strip()
         taken = versions[(versions.index(held) + 1) % len(versions) if held in versions else 0]
         spaced = any(" " in one.strip() for one in self._votes) or " " in text.strip()
-        before, after = text[:start], text[end:]
+        before = text[:start]
+        after = text[end:]
         gap = text[start:end][len(text[start:end].rstrip()) :] or " " * spaced
         lead = " " * (spaced and bool(before and taken) and not before[-1].isspace())
         self.edited.emit((before + lead + taken + gap * bool(taken and after) + after).rstrip(" "), False)

@@ -21,7 +21,9 @@ from annotator.media.image import images
 from annotator.model.experts import ConfusedPair, Tile
 from annotator.model.tasks import Media
 
-_ACROSS, _AT_ONCE, _SIDE = 4, 12, 640
+_ACROSS = 4
+_AT_ONCE = 12
+_SIDE = 640
 _Pictures = dict[str, QImage]
 
 
@@ -63,13 +65,17 @@ class _TileView(QWidget):
         choose: Callable[[int | None], None],
     ) -> None:
         super().__init__()
-        self.tile, self.current, self._choose = tile, False, choose
+        self.tile = tile
+        self.current = False
+        self._choose = choose
         self.chosen: int | None = None
         self.buttons = [Button(one, partial(choose, n), look="choice") for n, one in enumerate(captions)]
         for button in self.buttons:
             button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        texts, shown, several = column(gap=4), row(gap=6), len(tile.contents) > 1
+        texts = column(gap=4)
+        shown = row(gap=6)
+        several = len(tile.contents) > 1
         for name, content in tile.contents:
             if isinstance(content, Media):
                 shown.addLayout(
@@ -106,11 +112,15 @@ class CaseGrid(QWidget):
 
     def __init__(self, desk: CaseDesk) -> None:
         super().__init__()
-        self._desk, self._form, shell = desk, desk.form, desk.shell
+        self._desk = desk
+        self._form = desk.form
+        shell = desk.shell
         self.views: list[_TileView] = []
-        self._at, self._expert = 0, ""
+        self._at = 0
+        self._expert = ""
         self._passed: dict[int, int] = {}  # Cases that were left unanswered go to the back, in turn.
-        self._pair, self._prompt = Picker(tr("Pair of answers")), Line(role="strong")
+        self._pair = Picker(tr("Pair of answers"))
+        self._prompt = Line(role="strong")
         self._pair.activated.connect(lambda: shell.attempt(self._deal))
         self._pair.setMinimumContentsLength(28)
         self._grid = QGridLayout()
@@ -118,7 +128,8 @@ class CaseGrid(QWidget):
         self._grid.setContentsMargins(20, 0, 20, 8)
         self._area = scrolling(self._grid)
         self._rest = [Button("", partial(self._fill, number), key=str(number + 3)) for number in (0, 1)]
-        self.cause, self.note = CausePicker(shell), text_box(tr("Reason"))
+        self.cause = CausePicker(shell)
+        self.note = text_box(tr("Reason"))
         self._submit = shell.button("submit", tr("Rule"), "primary")
         top = row((self._prompt, 1), self._pair, margins=(20, 8))
         footer = frame("bottom", row(*self._rest, self.cause, (self.note, 1), self._submit, margins=(20, 10)))
@@ -131,7 +142,8 @@ class CaseGrid(QWidget):
 
     def show_pairs(self, pairs: list[ConfusedPair], expert: str, wanted: int | None) -> None:
         """The pair of the wanted case, or else the one that was in view."""
-        held, self._expert = self._pair.value, expert
+        held = self._pair.value
+        self._expert = expert
         own = (pair for pair in pairs if any(tile.case.id == wanted for tile in pair.tiles))
         same = (pair for pair in pairs if held and (pair.question, pair.values) == (held.question, held.values))
         entries = [
@@ -198,7 +210,8 @@ class CaseGrid(QWidget):
             self._go_to(self._at)
 
     def _rule(self) -> None:
-        values, turn = self._pair.value.values, max(self._passed.values(), default=0) + 1
+        values = self._pair.value.values
+        turn = max(self._passed.values(), default=0) + 1
         rulings = [(v.tile.case, v.tile.answers(values[v.chosen])) for v in self.views if v.chosen is not None]
         if rulings:
             self._desk.experts.rule_many(rulings, by=self._expert, reason=self.note.text(), cause=self.cause.value)

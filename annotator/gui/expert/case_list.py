@@ -12,7 +12,8 @@ class Docket:
     """Doubt rests on the whole study, so the order stays as it was read."""
 
     def __init__(self, cases: list[Case]) -> None:
-        self.all, self.shown = cases, list(cases)
+        self.all = cases
+        self.shown = list(cases)
         self._places: dict[int, float] = {case.id: place for place, case in enumerate(cases)}
         self._of_item = defaultdict[str, list[Case]](list)
         self._wanted: Callable[[Case], object] | None = None

@@ -37,20 +37,26 @@ class CaseBench(Bench):
     def __init__(self, desk: CaseDesk) -> None:
         shell = desk.shell
         super().__init__(shell, desk.form, tr("Reason"))
-        self._desk, self.votes, self.cause = desk, Votes(self._form), CausePicker(shell)
+        self._desk = desk
+        self.votes = Votes(self._form)
+        self.cause = CausePicker(shell)
         self.case: Case | None = None
         self._pads: dict[tuple[object, ...], Pad] = {}
-        self._outcome, self._expert, self._with_agreed = Outcome.ANSWERED, "", False
+        self._outcome = Outcome.ANSWERED
+        self._expert = ""
+        self._with_agreed = False
         self.changed.connect(self._edited)
         self.sheet.moved.connect(self._show_tools)
         self.cause.activated.connect(lambda: self.setFocus())
 
-        self.rated, self._agreed = Label(role="problem", wrap=True), shell.button("agreed", look="quiet")
+        self.rated = Label(role="problem", wrap=True)
+        self._agreed = shell.button("agreed", look="quiet")
         self._outcomes = {
             Outcome.AMBIGUOUS: shell.button("ambiguous", look="choice"),
             Outcome.EXCLUDED: shell.button("exclude", look="choice"),
         }
-        self._conflicts, self._caption = shell.button("next_conflict", look="quiet"), Line(role="caption")
+        self._conflicts = shell.button("next_conflict", look="quiet")
+        self._caption = Line(role="caption")
         taking = shell.button("take", tr("Take an answer"), "quiet")
         heading = row((self._caption, 1), self._conflicts, taking, self._agreed)
         self._said = frame("", column(heading, self.votes, gap=10, margins=(20, 0)))
@@ -125,7 +131,8 @@ class CaseBench(Bench):
         return False
 
     def _cells(self, case: Case) -> list[Cell]:
-        cells, deciding = self._form.cells(case.brief.task.slots), case.brief.to_decide
+        cells = self._form.cells(case.brief.task.slots)
+        deciding = case.brief.to_decide
         first = {cell.question for cell in deciding}
         if self._with_agreed:
             return sorted(cells, key=lambda cell: cell.question not in first)
@@ -152,7 +159,8 @@ class CaseBench(Bench):
         self._show_outcome()
 
     def _open(self, case: Case) -> list[Cell]:
-        values, task = self.pad.draft.values, case.brief.task
+        values = self.pad.draft.values
+        task = case.brief.task
         if case.brief.veiled:
             return self._form.missing(values, task)
         asked = self._form.asked(values, task.slots)
@@ -179,15 +187,19 @@ class CaseBench(Bench):
 
     def _take(self, case: Case) -> None:
         """Steps through the answers that were given to the current question."""
-        cell, first = self.sheet.at or case.brief.disputed[0], case.brief.first
+        cell = self.sheet.at or case.brief.disputed[0]
+        first = case.brief.first
         answers = [vote.values for vote in case.brief.sides] + ([first.values] if first else [])
         given: dict[str, Value] = {to_json(values[cell]): values[cell] for values in answers if cell in values}
         if given:
-            held, names = to_json(self.pad.draft.values.get(cell)), list(given)
+            held = to_json(self.pad.draft.values.get(cell))
+            names = list(given)
             self.answer(cell, given[names[(names.index(held) + 1 if held in names else 0) % len(names)]], False)
 
     def _hand_in(self, case: Case) -> None:
-        draft, brief, outcome = self.pad.draft, case.brief, self._outcome
+        draft = self.pad.draft
+        brief = case.brief
+        outcome = self._outcome
         answers = {} if outcome is Outcome.EXCLUDED else self._form.nest(draft.values)
         if outcome is Outcome.ANSWERED and (missing := self._open(case)):
             self.ask_for(missing[0])

@@ -49,7 +49,8 @@ class CaseDesk:
         return replace(form, fields=tuple(fields))
 
     def work(self, owner: QWidget, work: Callable[[Holder], T], done: Callable[[T], object]) -> Job:
-        kind, path = type(self.holder), self.holder.path
+        kind = type(self.holder)
+        path = self.holder.path
 
         def opened() -> T:
             with kind.open(path) as holder:

@@ -24,7 +24,8 @@ from annotator.model.cases import Case, Reason
 from annotator.model.experts import ConfusedPair
 from annotator.questions.form import Form
 
-_ROOM_FOR_BOTH, _FEW = 1400, 200
+_ROOM_FOR_BOTH = 1400
+_FEW = 200
 _GROUPED = 1000  # Cases from the top of the list that the grid is made of.
 
 
@@ -38,22 +39,29 @@ class CaseView(Screen):
     def __init__(self, desk: CaseDesk, none: QWidget, precedents: Precedents | None = None, expert: str = "") -> None:
         """`none` shows when no case is open. Without an `expert`, it asks who is ruling."""
         super().__init__(desk.shell)
-        self.desk, shell, self._none = desk, desk.shell, none
+        self.desk = desk
+        shell = desk.shell
+        self._none = none
         self._docket = Docket([])
         self._pairs: list[ConfusedPair] = []
-        self._expert, self._in_grid = expert, False
+        self._expert = expert
+        self._in_grid = False
 
-        self.bench, self.grid, self.precedents = CaseBench(desk), CaseGrid(desk), precedents
+        self.bench = CaseBench(desk)
+        self.grid = CaseGrid(desk)
+        self.precedents = precedents
         self.bench.ruled.connect(lambda cases: shell.attempt(partial(self._ruled, cases)))
         self.bench.unveiled.connect(lambda: self._show_similar(self.case))
         self.grid.ruled.connect(lambda cases: shell.attempt(partial(self._ruled, cases)))
         self._ahead = QTimer(self, singleShot=True, interval=PREPARE_AFTER)
         self._ahead.timeout.connect(self._prepare)
         self._similar = frame("", column(*filter(None, [precedents])))
-        self._cases, self._asking = self._make_list(), self._make_asking()
+        self._cases = self._make_list()
+        self._asking = self._make_asking()
         self._others = empty(tr("No case is left for you"), tr("The open cases are given to other experts."))
         self._waiting = empty(tr("Reading the cases…"), "")
-        self._pages, self.guide = QStackedWidget(), Guide(desk.holder.media)
+        self._pages = QStackedWidget()
+        self.guide = Guide(desk.holder.media)
         for page in (self._waiting, self._asking, self.bench, self.grid, self._none, self._others):
             self._pages.addWidget(page)
         self._side = column((self.guide, 1))
@@ -129,7 +137,8 @@ class CaseView(Screen):
 
     def _narrow(self) -> bool:
         """Tells whether any of the expert's cases passes the filters. If none does, the filters are dropped."""
-        expert, (reason, question, given) = self._expert, (picker.value for picker in self._filters)
+        expert = self._expert
+        (reason, question, given) = (picker.value for picker in self._filters)
 
         def passes(case: Case) -> bool:
             return (
@@ -155,7 +164,9 @@ class CaseView(Screen):
         """Goes to the row, or to the wanted case if it is listed."""
         if not self._docket.shown:
             self._narrow()
-        shown, veiled, given = self._docket.shown, self._docket.veiled, self._docket.given.values()
+        shown = self._docket.shown
+        veiled = self._docket.veiled
+        given = self._docket.given.values()
         self._reason.setVisible(not veiled)
         self._question.setVisible(not veiled and self._question.count() > 2)
         self._whose.setVisible(bool(self._expert) and any(case.is_for(self._expert) for case in given))
@@ -202,7 +213,8 @@ class CaseView(Screen):
             self.take_focus()
         if not case or not self._expert:
             return
-        at, total = self.listed.currentIndex().row() + 1, len(self.listed.entries)
+        at = self.listed.currentIndex().row() + 1
+        total = len(self.listed.entries)
         if self._in_grid:
             self.shell.keymap.set_slots(())
             self.grid.show_pairs(self._pairs, self._expert, wanted)

@@ -24,7 +24,8 @@ from annotator.model.values import Cell, Value
 from annotator.questions.form import Form
 from annotator.study import Study
 
-_PICTURE, _ROOM_ACROSS = 48, 560
+_PICTURE = 48
+_ROOM_ACROSS = 560
 _Found = list[tuple[Precedent, QImage | None]]
 
 
@@ -59,7 +60,8 @@ class Precedents(QWidget):
 
     def __init__(self, desk: Desk) -> None:
         super().__init__()
-        self._desk, self._cards = desk, row()
+        self._desk = desk
+        self._cards = row()
         self._job: Job | None = None
         self.shown: list[Precedent] = []
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
@@ -110,7 +112,9 @@ class Precedents(QWidget):
 
     def _open(self, one: Precedent, beside: QWidget) -> None:
         """Over the case, until a click elsewhere or Esc."""
-        text, notice, window = self._desk.study.rulings.preview(one.case), Notice(), self.window()
+        text = self._desk.study.rulings.preview(one.case)
+        notice = Notice()
+        window = self.window()
         view = GuideView(self._desk.study.media, notice)
         note = Label(tr("Ruled under version {n} of the guideline", n=one.guideline), "muted")
         sheet = card(row(Label(tr("An earlier ruling"), "heading"), note, STRETCH, gap=12), notice, (view, 1))

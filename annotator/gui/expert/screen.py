@@ -21,12 +21,17 @@ class CasePacketScreen(Screen):
     def __init__(self, shell: Shell, packet: CasePacket, reopen: Callable[[], object]) -> None:
         """`reopen` makes the screen anew, when a hub has changed the form or the guideline."""
         super().__init__(shell)
-        self._packet, self.returns, self._reopen = packet, packet.returns, reopen
-        self._left, self._outdated = 0, False
+        self._packet = packet
+        self.returns = packet.returns
+        self._reopen = reopen
+        self._left = 0
+        self._outdated = False
         self.courier = Courier(shell, packet.hub, self, lambda: self._left) if packet.hub else None
         if self.courier:
             self.courier.exchanged.connect(lambda news: shell.attempt(lambda: self._exchanged(news)))
-        self._bar, self.counts, self._ruled = QProgressBar(), Line(role="muted"), Label(role="muted", wrap=True)
+        self._bar = QProgressBar()
+        self.counts = Line(role="muted")
+        self._ruled = Label(role="muted", wrap=True)
         self._bar.setTextVisible(False)
         self._bar.setFixedWidth(160)
         self._bar.setAccessibleName(tr("Progress"))
@@ -80,7 +85,8 @@ class CasePacketScreen(Screen):
         self._left, progress = left, self._packet.progress()
         self._bar.setRange(0, max(progress.total, 1))
         self._bar.setValue(progress.done)
-        done, total = f"{progress.done:,}", f"{progress.total:,}"
+        done = f"{progress.done:,}"
+        total = f"{progress.total:,}"
         self.counts.setText(tr("{done} of {all} ruled by {name}", done=done, all=total, name=self._packet.expert))
         self._ruled.setText(trn("You ruled on {n} case.", "You ruled on {n} cases.", progress.done))
         self._so_far.setVisible(bool(left and progress.done and not self.courier))

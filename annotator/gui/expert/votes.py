@@ -13,13 +13,16 @@ from annotator.model.tasks import Task
 from annotator.model.values import NOT_APPLICABLE, Cell, Value
 from annotator.questions.form import Form
 
-_ACROSS, _TALLEST, _LONGEST = 3, 104, 2000
+_ACROSS = 3
+_TALLEST = 104
+_LONGEST = 2000
 
 
 class Votes(QWidget):
     def __init__(self, form: Form) -> None:
         super().__init__()
-        self._form, self._grid = form, QGridLayout()
+        self._form = form
+        self._grid = QGridLayout()
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(8)
         self.setLayout(column(Snug(self._grid, _TALLEST)))

@@ -19,7 +19,8 @@ class View(QWidget):
     def __init__(self, shell: Shell, desk: Desk | None) -> None:
         """A table has no desk."""
         super().__init__()
-        self.shell, self.desk = shell, desk
+        self.shell = shell
+        self.desk = desk
         self.analysis: Analysis | None = None
         self._job: Job | None = None
 

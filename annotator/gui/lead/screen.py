@@ -58,7 +58,8 @@ _LOOK_FOR_BACKUP = 60_000  # Milliseconds.
 class LeadScreen(Screen):
     def __init__(self, shell: Shell, study: Study, rate: Callable[[Packet], None]) -> None:
         super().__init__(shell)
-        self.study, self._rate = study, rate
+        self.study = study
+        self._rate = rate
         self.holder = study
         self.desk = Desk(
             shell,
@@ -72,7 +73,8 @@ class LeadScreen(Screen):
             lambda: self.isVisible() and not isinstance(self.page, _UNDISTURBED),
             self._arrived,
         )
-        self._inlet, self._tether = Inlet(self.desk, self, self._show_adding), Tether(self.desk, self)
+        self._inlet = Inlet(self.desk, self, self._show_adding)
+        self._tether = Tether(self.desk, self)
         self._tether.moved.connect(self._show_tools)
         self._makers: dict[str, Callable[[Desk], Page]] = {
             "overview": OverviewPage,
@@ -99,7 +101,10 @@ class LeadScreen(Screen):
         self.pages: dict[str, Page] = {}  # Each is made when first shown.
         self._overview: Overview | None = None
         self._counting: Job | None = None
-        self._counted, self._summary, self._rated, self._as_updates = False, "", False, False
+        self._counted = False
+        self._summary = ""
+        self._rated = False
+        self._as_updates = False
         self._stack = QStackedWidget()
         self._nav = {
             name: NavButton(COMMANDS[f"page_{name}"].title, partial(shell.run, f"page_{name}")) for name in self._makers
@@ -114,7 +119,8 @@ class LeadScreen(Screen):
         listed.addStretch(1)
         nav = frame("left", column(scrolling(listed)))
         nav.setFixedWidth(160)
-        self._title, self.subtitle = Line(study.form.title, "strong"), Line(role="muted")
+        self._title = Line(study.form.title, "strong")
+        self.subtitle = Line(role="muted")
         self._rate_button = shell.action(tr("Rate as…"), self._ask_rater)
         self._usual = [
             self._rate_button,

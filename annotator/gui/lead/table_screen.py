@@ -41,7 +41,8 @@ class RatingColumns(QVBoxLayout):
 
     def __init__(self, shell: Shell, path: Path, changed: Callable[[], object], **more: tuple[str, Picker]) -> None:
         super().__init__()
-        self._path, self.reading = path, ReadingForm()
+        self._path = path
+        self.reading = ReadingForm()
         self.pickers = {role: Picker(caption) for role, caption in _ROLES.items()}
         self._raters = text_box(tr("Raters’ columns, with commas"), hint=tr("If each rater has one"))
         self._raters.editingFinished.connect(changed)
@@ -86,15 +87,14 @@ class RatingColumns(QVBoxLayout):
 class TableScreen(Screen):
     def __init__(self, shell: Shell, path: Path, as_items: Callable[[], None]) -> None:
         super().__init__(shell)
-        self._path, self._cards = path, column(gap=12)
+        self._path = path
+        self._cards = column(gap=12)
         self._job: Job | None = None
         levels = [
             (level.value, words) for level, words in agreement.LEVELS.items() if level.has_alpha and not level.of_pairs
         ]
-        self.level, self._method = (
-            Picker(tr("Level"), [(None, tr("As recognised")), *levels]),
-            agreement.method_picker(),
-        )
+        self.level = Picker(tr("Level"), [(None, tr("As recognised")), *levels])
+        self._method = agreement.method_picker()
         self.columns = RatingColumns(
             shell, path, self._measure, level=(tr("Level"), self.level), method=(tr("Interval"), self._method)
         )
@@ -137,7 +137,9 @@ class TableScreen(Screen):
         if not isinstance(view, View) or self._analysing in self.shell.work.jobs:
             return
         if self._analysis is None:
-            named, level, how = self.columns.named, self.level.value, self.columns.reading.how
+            named = self.columns.named
+            level = self.level.value
+            how = self.columns.reading.how
             self._analysing = self.shell.work.start(
                 self, lambda: analyse(self._path, columns=named, level=level, **how), self._analysed
             )
@@ -164,7 +166,8 @@ class TableScreen(Screen):
             self._cards.addWidget(made)
 
     def _save_labels(self) -> None:
-        asked, how = (self._path, self.columns.named, self._merging.value), self.columns.reading.how
+        asked = (self._path, self.columns.named, self._merging.value)
+        how = self.columns.reading.how
         proposal = self._path.absolute().with_name(f"{self._path.stem}-labels.csv")
         if path := self.shell.ask_new_file(self, tr("Save the labels"), proposal):
             self.shell.work.start(

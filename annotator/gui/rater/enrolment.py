@@ -30,7 +30,8 @@ class ConsentPage(Screen):
 
     def __init__(self, shell: Shell, packet: Packet, done: Callable[[], object]) -> None:
         super().__init__(shell)
-        self._packet, self._done = packet, done
+        self._packet = packet
+        self._done = done
         self._view = GuideView(packet.media, self.notice, 15)
         self._view.setAccessibleName(tr("Consent"))
         self._agree = Button(tr("I have read this, and I agree to take part"), self._tick, key="1", look="choice")
@@ -74,8 +75,10 @@ class ConsentPage(Screen):
 class IntakePage(Screen):
     def __init__(self, shell: Shell, packet: Packet, done: Callable[[], object]) -> None:
         super().__init__(shell)
-        self._intake, self._done = packet.intake, done
-        self._pad, self.sheet = Pad(self._intake.form, NO_TASK), Sheet(shell, self._intake.form)
+        self._intake = packet.intake
+        self._done = done
+        self._pad = Pad(self._intake.form, NO_TASK)
+        self.sheet = Sheet(shell, self._intake.form)
         self.sheet.edited.connect(lambda *edit: shell.attempt(lambda: self._answer(*edit)))
         words = Label(tr("These are asked once. The study’s lead reads your answers."), "muted", wrap=True)
         head = column(Label(tr("About you"), "heading"), words, margins=(MARGIN, 0))
@@ -108,7 +111,8 @@ class IntakePage(Screen):
             self.sheet.advance()
 
     def _hand_in(self) -> None:
-        form, values = self._pad.form, self._pad.draft.values
+        form = self._pad.form
+        values = self._pad.draft.values
         if missing := form.missing(values, NO_TASK):
             self.sheet.go_to(missing[0])
             self.say(tr("Still to answer: {prompt}", prompt=form.questions[missing[0].question].prompt))

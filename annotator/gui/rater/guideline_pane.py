@@ -27,7 +27,9 @@ from annotator.model.tasks import Guideline
 class GuideView(TextView):
     def __init__(self, load: Callable[[str], bytes], notice: Notice, size: int = 14) -> None:
         super().__init__(tr("Guideline"), size)
-        self._load, self._notice, self._playing = load, notice, ""
+        self._load = load
+        self._notice = notice
+        self._playing = ""
         self.picture = self._picture
         self.player = Player(self)
         self.player.failed.connect(notice.say)
@@ -79,10 +81,13 @@ class GuideView(TextView):
 class Guide(QWidget):
     def __init__(self, load: Callable[[str], bytes], size: int = 14) -> None:
         super().__init__()
-        self._version, notice = pill(), Notice(closable=True)
+        self._version = pill()
+        notice = Notice(closable=True)
         self.view = GuideView(load, notice, size)
         self.finder = Finder(tr("Search the guideline"), lambda: [self.view])
-        self._text, self._news, self._drawn = "", "", False
+        self._text = ""
+        self._news = ""
+        self._drawn = False
         self.setLayout(
             column(
                 row(Label(tr("Guideline"), "heading"), self._version, STRETCH),
@@ -96,7 +101,9 @@ class Guide(QWidget):
     def show_guideline(self, guideline: Guideline, known: Guideline | None = None) -> None:
         """`known` is the version that the reader last worked under."""
         self._version.setText(tr("version {n}", n=guideline.version))
-        self._text, self._news, self._drawn = guideline.text, "", False
+        self._text = guideline.text
+        self._news = ""
+        self._drawn = False
         if known and known.text != guideline.text:
             heading = escape(tr("New since version {n}", n=known.version))
             changed = worked_examples.news(known.text, guideline.text)

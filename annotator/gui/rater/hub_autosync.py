@@ -18,7 +18,12 @@ from annotator.model.hub import Exchanged
 from annotator.packet import Live
 
 # In seconds. Someone who has pressed no key for `AWAY` claims nothing more, and their lease is left to lapse.
-TICK, SEND_AFTER, ASK_AFTER, RENEW_AFTER, LONGEST_PAUSE, AWAY = 1.0, 10.0, 5.0, 30.0, 60.0, 600.0
+TICK = 1.0
+SEND_AFTER = 10.0
+ASK_AFTER = 5.0
+RENEW_AFTER = 30.0
+LONGEST_PAUSE = 60.0
+AWAY = 600.0
 
 
 class Courier(QObject):
@@ -27,11 +32,18 @@ class Courier(QObject):
     def __init__(self, shell: Shell, hub: Live, screen: QWidget, left: Callable[[], int]) -> None:
         """`left` counts the tasks or cases that are still to do here."""
         super().__init__(screen)
-        self._shell, self._hub, self._left = shell, hub, left
+        self._shell = shell
+        self._hub = hub
+        self._left = left
         self._job: Job | None = None
-        self._touched, self._last, self._failures, self._stock = time.monotonic(), 0.0, 0, 0
-        self._urgent, self._worked = True, bool(hub.unsent)
-        self.unsent, self.trouble = hub.unsent, ""
+        self._touched = time.monotonic()
+        self._last = 0.0
+        self._failures = 0
+        self._stock = 0
+        self._urgent = True
+        self._worked = bool(hub.unsent)
+        self.unsent = hub.unsent
+        self.trouble = ""
         self.answered = False  # Whether the hub has been asked since the last piece of work.
         self.stopped = False  # By a failure that will not pass by itself.
         self.renewed = False  # Whether the screen shows an outdated form, guideline or lesson.
@@ -47,9 +59,11 @@ class Courier(QObject):
 
     def follow(self) -> None:
         """After work may have been done. Once half the stock is used, more is fetched at once."""
-        before, self.unsent = self.unsent, self._hub.unsent
+        before = self.unsent
+        self.unsent = self._hub.unsent
         if self.unsent > before:
-            self.answered, self._worked = False, True
+            self.answered = False
+            self._worked = True
             self._urgent |= self._left() <= self._stock // 2
             QTimer.singleShot(0, self, self._tick)
         self._show()
@@ -66,7 +80,8 @@ class Courier(QObject):
     def exchange(self, *, claim: bool = True) -> None:
         if self._job in self._shell.work.jobs:
             return
-        hub, self._urgent = self._hub, False
+        hub = self._hub
+        self._urgent = False
 
         def work() -> Exchanged | AnnotatorError:
             try:
@@ -77,7 +92,8 @@ class Courier(QObject):
         self._job = self._shell.work.start(self, work, self._done)
 
     def _done(self, result: Exchanged | AnnotatorError) -> None:
-        failed, news = not isinstance(result, Exchanged), result if isinstance(result, Exchanged) else Exchanged()
+        failed = not isinstance(result, Exchanged)
+        news = result if isinstance(result, Exchanged) else Exchanged()
         self._failures = (self._failures + 1) * failed
         # After an outage, a team must not come back in step.
         self._last = time.monotonic() + random.uniform(0, ASK_AFTER) * failed

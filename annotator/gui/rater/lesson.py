@@ -11,19 +11,23 @@ from annotator.model.values import Cell, Value
 from annotator.packet import Sitting
 from annotator.questions.form import Form
 
-_TALLEST, _LONGEST = 170, 2000
+_TALLEST = 170
+_LONGEST = 2000
 
 
 class LessonCard(QFrame):
     def __init__(self, shell: Shell, form: Form) -> None:
         super().__init__()
-        self._form, self._title, self._lines = form, Label(role="heading", wrap=True), column(gap=4)
+        self._form = form
+        self._title = Label(role="heading", wrap=True)
+        self._lines = column(gap=4)
         heading = row((self._title, 1), shell.button("submit", tr("Go on"), "primary"))
         self.setLayout(column(heading, Snug(self._lines, _TALLEST), gap=6, margins=(16, 12)))
 
     def show_lesson(self, sitting: Sitting, task: Task) -> None:
         """A task that is locked and has no lesson only says so."""
-        lesson, judgment = sitting.lesson, sitting.judgment
+        lesson = sitting.lesson
+        judgment = sitting.judgment
         clear(self._lines)
         restyle(self, "role", "card" if not lesson else "warn" if lesson.wrong else "good")
         if not lesson:

@@ -24,7 +24,8 @@ _PAGE = 100
 class Opening(Screen):
     def __init__(self, shell: Shell, packet: Packet, done: Callable[[], object], *, changed: bool) -> None:
         super().__init__(shell)
-        self.guide, self._done = Guide(packet.media, 15), done
+        self.guide = Guide(packet.media, 15)
+        self._done = done
         words = (
             tr("The guideline has changed. Please read what is new.")
             if changed
@@ -44,8 +45,10 @@ class Ending(QWidget):
         self, shell: Shell, packet: Packet, say: Callable[[str, str], None], courier: Courier | None, *, in_study: bool
     ) -> None:
         super().__init__()
-        self._packet, self._courier = packet, courier
-        self._title, self._counts = Label(role="title", wrap=True), Label(role="muted", wrap=True)
+        self._packet = packet
+        self._courier = courier
+        self._title = Label(role="title", wrap=True)
+        self._counts = Label(role="muted", wrap=True)
         self._unsubmitted = Label(role="problem", wrap=True)
         self.way_back = None if in_study else way_back(shell, packet.returns, say, courier)
         how: list[Part] = [self.way_back] if self.way_back else []
@@ -105,13 +108,15 @@ class History(EntryList):
 
     def __init__(self, sitting: Sitting, choose: Callable[[Task], object]) -> None:
         super().__init__(tr("Earlier tasks"), self._describe)
-        self._sitting, self._choose = sitting, choose
+        self._sitting = sitting
+        self._choose = choose
         self._unsubmitted: set[str] = set()
         self.clicked.connect(lambda: choose(self.current.task))
         self.verticalScrollBar().valueChanged.connect(self._read_more)
 
     def _describe(self, one: Visited) -> tuple[str, str]:
-        form, judgment = self._sitting.form, one.judgment
+        form = self._sitting.form
+        judgment = one.judgment
         details = [tr("Changed, not submitted")] * (one.task.id in self._unsubmitted)
         details += [tr("Has the right answer")] * one.taught
         if judgment and not judgment.skipped:

@@ -19,10 +19,12 @@ class WayBack(QWidget):
 
     def __init__(self, shell: Shell, files: ReturnFiles, say: Callable[[str, str], None]) -> None:
         super().__init__()
-        self._shell, self._say = shell, say
+        self._shell = shell
+        self._say = say
         self._files = files
         self._written: Path | None = None
-        self._how, self._path = Label(wrap=True), Label(role="strong", wrap=True)
+        self._how = Label(wrap=True)
+        self._path = Label(role="strong", wrap=True)
         self._path.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._first = shell.button("submit", " ", "primary")
         self._remove = shell.button("remove")
@@ -81,8 +83,10 @@ class HubWay(QWidget):
 
     def __init__(self, shell: Shell, files: ReturnFiles, say: Callable[[str, str], None], courier: Courier) -> None:
         super().__init__()
-        self._courier, self._by_file = courier, WayBack(shell, files, say)
-        self._how, self._trouble = Label(wrap=True), Label(role="problem", wrap=True)
+        self._courier = courier
+        self._by_file = WayBack(shell, files, say)
+        self._how = Label(wrap=True)
+        self._trouble = Label(role="problem", wrap=True)
         self._return = shell.button("return")
         buttons = row(shell.button("submit", tr("Ask the hub now"), "primary"), self._return, STRETCH)
         self.setLayout(column(self._how, self._trouble, buttons, self._by_file, gap=14))

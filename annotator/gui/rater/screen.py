@@ -32,7 +32,8 @@ class RatingScreen(Screen):
     ) -> None:
         """`reopen` makes the screen anew, when a hub has changed the form or the guideline."""
         super().__init__(shell)
-        self._packet, self._reopen = packet, reopen
+        self._packet = packet
+        self._reopen = reopen
         self.returns = None if in_study else packet.returns
         self.sitting = packet.sitting()
         self.bench = RatingBench(shell, packet.form)
@@ -51,11 +52,10 @@ class RatingScreen(Screen):
             self.courier.exchanged.connect(lambda news: shell.attempt(lambda: self._exchanged(news)))
 
         known = packet.known_guideline()
-        self.opening, self.ending = (
-            Opening(shell, packet, self._start, changed=known is not None),
-            Ending(shell, packet, self.say, self.courier, in_study=in_study),
-        )
-        self.guide, self.history = Guide(packet.media), History(self.sitting, self._revisit)
+        self.opening = Opening(shell, packet, self._start, changed=known is not None)
+        self.ending = Ending(shell, packet, self.say, self.courier, in_study=in_study)
+        self.guide = Guide(packet.media)
+        self.history = History(self.sitting, self._revisit)
         for guide in (self.guide, self.opening.guide):
             guide.show_guideline(packet.guideline, known)
         self._earlier = frame(
@@ -66,16 +66,21 @@ class RatingScreen(Screen):
                 self.history,
             ),
         )
-        self._side, self._pages = QStackedWidget(), QStackedWidget()
+        self._side = QStackedWidget()
+        self._pages = QStackedWidget()
         for pane in (self.guide, self._earlier):
             self._side.addWidget(pane)
-        self._consent, self._intake = ConsentPage(shell, packet, self._show), IntakePage(shell, packet, self._enrolled)
-        self._break, self._correcting = BreakPage(shell, packet, self._rested), False
+        self._consent = ConsentPage(shell, packet, self._show)
+        self._intake = IntakePage(shell, packet, self._enrolled)
+        self._break = BreakPage(shell, packet, self._rested)
+        self._correcting = False
         for page in (self.bench, self.opening, self.ending, self._consent, self._intake, self._break):
             self._pages.addWidget(page)
         self._split = SideBySide(shell.settings, "rating", self._pages, self._side)
 
-        self._bar, self.counts, self.saved = QProgressBar(), Line(role="muted"), Label(role="small")
+        self._bar = QProgressBar()
+        self.counts = Line(role="muted")
+        self.saved = Label(role="small")
         self._bar.setTextVisible(False)
         self._bar.setFixedWidth(160)
         self._bar.setAccessibleName(tr("Progress"))
@@ -158,7 +163,8 @@ class RatingScreen(Screen):
             self.say(courier.trouble, "bad")
 
     def _exchanged(self, news: Exchanged) -> None:
-        sitting, idle = self.sitting, self._pages.currentWidget() is self.ending
+        sitting = self.sitting
+        idle = self._pages.currentWidget() is self.ending
         if news.tasks or news.withdrawn:
             sitting.recount()
         if idle and news.renewed:
@@ -172,7 +178,8 @@ class RatingScreen(Screen):
             self._warn(self.courier)
 
     def _show_counts(self) -> None:
-        sitting, progress = self.sitting, self.sitting.progress
+        sitting = self.sitting
+        progress = self.sitting.progress
         finished = progress.total - progress.left
         self._bar.setRange(0, max(progress.total, 1))
         self._bar.setValue(finished)
@@ -180,7 +187,8 @@ class RatingScreen(Screen):
         if self.courier:  # No one knows how many of the pool will be theirs.
             parts[1] = tr("{done} done", done=f"{finished:,}")
         if self._practised and sitting.task:
-            at, total = sitting.practice.done + sitting.practising, sitting.practice.total
+            at = sitting.practice.done + sitting.practising
+            total = sitting.practice.total
             parts[1:] = [tr("Practice {at} of {all}", at=at, all=total)]
         elif sitting.judgment:
             parts.append(tr("an earlier task"))
@@ -189,7 +197,8 @@ class RatingScreen(Screen):
         self.counts.setText(" · ".join(parts))
 
     def _show_task(self, task: Task) -> None:
-        sitting, bench = self.sitting, self.bench
+        sitting = self.sitting
+        bench = self.bench
         # A locked task gets a pad of its own, on which the right marks and texts are shown and nothing is kept.
         right = Draft({**sitting.draft.values, **(sitting.lesson.answers if sitting.lesson else {})})
         bench.show_task(task, Pad(sitting.form, task, right) if sitting.locked else sitting)

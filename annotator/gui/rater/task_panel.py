@@ -28,9 +28,12 @@ class Bench(QWidget):
 
     def __init__(self, shell: Shell, form: Form, note_name: str) -> None:
         super().__init__()
-        self._shell, self._form = shell, form
+        self._shell = shell
+        self._form = form
         self.pad = Pad(form)
-        self.stage, self.sheet, self.notice = Stage(shell, form), Sheet(shell, form), Notice()
+        self.stage = Stage(shell, form)
+        self.sheet = Sheet(shell, form)
+        self.notice = Notice()
         self.note = text_box(note_name, hint=f"{note_name} ({shell.keymap.key('note')})")
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.stage.troubled.connect(self.notice.say)
@@ -58,7 +61,9 @@ class Bench(QWidget):
         self.start()
 
     def show_task(self, task: Task, pad: Pad, cells: list[Cell] | None = None, votes: Sequence[Vote] = ()) -> None:
-        self.pad, self._task, self._votes = pad, task, votes
+        self.pad = pad
+        self._task = task
+        self._votes = votes
         self.cover.put_over(task.id)
         self.stage.show_task(task)
         self._say_usual()
@@ -158,7 +163,8 @@ class Bench(QWidget):
     def press(self, key: str) -> bool:
         if self.cover.down:
             return False
-        editor, going_back = self.sheet.editor, self._shell.keymap.command(key) == "back"
+        editor = self.sheet.editor
+        going_back = self._shell.keymap.command(key) == "back"
         if editor and (editor.undo() if going_back else editor.press(key)):
             return True
         if key == "Esc":

@@ -26,7 +26,9 @@ def clock(seconds: float, digits: int = 1) -> str:
 class Waveform(QWidget):
     def __init__(self, name: str, player: Player, clip_name: str) -> None:
         super().__init__()
-        self.player, self.name, self.layers = player, clip_name, Layers()
+        self.player = player
+        self.name = clip_name
+        self.layers = Layers()
         self.start, self.length = 0.0, 1.0  # Of what is in view, in seconds.
         self._clip: Clip | None = None
         self._outline = Clip(np.zeros((1, 2), np.float32), 1)
@@ -43,7 +45,8 @@ class Waveform(QWidget):
         """Takes up the player's clip, and turns the page when the sound runs out of view."""
         clip = self.player.clips.get(self.name)
         if clip is not self._clip:
-            self._clip, self._drawn_for = clip, None
+            self._clip = clip
+            self._drawn_for = None
             if clip:
                 # The lowest and highest of each block, so that an hour is drawn from a few hundred thousand numbers.
                 self._outline = Clip(np.column_stack(clip.peaks(-(-len(clip.samples) // _BLOCK))), 1)
@@ -116,7 +119,9 @@ class Waveform(QWidget):
         low, high = Clip(samples[first : first + max(round(self.length / clip.seconds * len(samples)), 1)], 1).peaks(
             columns
         )
-        middle, step, reach = height / 2, self.width() / columns, (height / 2 - 2) / self._loudest
+        middle = height / 2
+        step = self.width() / columns
+        reach = (height / 2 - 2) / self._loudest
         self._bars = [
             QLineF(
                 round((n + 0.5) * step),
@@ -138,11 +143,13 @@ class Waveform(QWidget):
                 painter.drawText(QPointF(x + 3, self.height() - 3), clock(number * step, (step < 1) + (step < 0.1)))
 
     def paintEvent(self, _: QPaintEvent) -> None:
-        clip, colors = self._clip, theme.colors()
+        clip = self._clip
+        colors = theme.colors()
         if clip is None:
             return
         ruled = bool(self.layers) or self.length < clip.seconds
-        height, current = self.height() - _RULER * ruled, self.player.current == self.name
+        height = self.height() - _RULER * ruled
+        current = self.player.current == self.name
         self._measure(clip, height)
         head = self.x_of(self.player.seconds) if current else 0
         played = max(round(head / self.width() * len(self._bars)), 0)

@@ -24,7 +24,8 @@ class Card(QFrame):
     def __init__(self, name: str, caption: str, body: QWidget, *, flat: bool = False) -> None:
         """A card with no caption is a slot's. A `flat` one is a single line."""
         super().__init__()
-        self.name, self.is_slot = name, not caption
+        self.name = name
+        self.is_slot = not caption
         self.setProperty("role", "card")
         title = Line(caption, "caption") if caption else Label(name, "slot")
         title.setMinimumHeight(24)
@@ -62,7 +63,8 @@ class TextCard(Card):
 
     def show_text(self, render: Callable[[bool], Page], *, source: bool) -> None:
         """`render` gives the page, or with True its source."""
-        self._render, self._exact = render, None
+        self._render = render
+        self._exact = None
         self.show_source(source)
 
     def show_source(self, source: bool) -> None:
@@ -103,7 +105,8 @@ class AudioCard(Card):
     view: Waveform
 
     def __init__(self, name: str, caption: str, player: Player, *, flat: bool) -> None:
-        self._player, self.view = player, Waveform(caption or name, player, name)
+        self._player = player
+        self.view = Waveform(caption or name, player, name)
         self._play = Button(tr("Pause"), self._toggle)
         self._play.setFixedWidth(self._play.sizeHint().width() + 56)
         body = QWidget()
@@ -115,7 +118,8 @@ class AudioCard(Card):
             tools.setDirection(QBoxLayout.Direction.RightToLeft)
             self.header.addLayout(tools)
             self.header = tools
-        self.flat, self.least_height = flat, 44 if flat else 96
+        self.flat = flat
+        self.least_height = 44 if flat else 96
         self.play_key = ""
         player.changed.connect(self.refresh)
 

@@ -16,7 +16,8 @@ class Finder(QWidget):
         self._views = views
         self._found: list[tuple[TextView, QTextCursor]] = []
         self._at = -1
-        self.box, self.count = text_box(name), Label(role="muted")
+        self.box = text_box(name)
+        self.count = Label(role="muted")
         self.count.hide()
         self.box.textChanged.connect(self.search)
         self.box.returnPressed.connect(self._step)

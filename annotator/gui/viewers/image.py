@@ -23,7 +23,8 @@ def to_qt(image: Image.Image) -> QImage:
     made = QImage(
         image.width, image.height, QImage.Format.Format_ARGB32_Premultiplied if alpha else QImage.Format.Format_RGB32
     )
-    pixels, rows = memoryview(made.bits()), max(_STRIP // image.width, 1)
+    pixels = memoryview(made.bits())
+    rows = max(_STRIP // image.width, 1)
     for top in range(0, image.height, rows):
         strip = image.crop((0, top, image.width, min(top + rows, image.height))).convert("RGBA")
         data = strip.tobytes("raw", "BGRA") if not alpha else strip.convert("RGBa").tobytes("raw", "BGRa")
@@ -67,8 +68,10 @@ class ImageView(QWidget):
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.image, self.layers = QImage(), Layers()
-        self.zoom, self.centre = 1.0, QPointF(0.5, 0.5)
+        self.image = QImage()
+        self.layers = Layers()
+        self.zoom = 1.0
+        self.centre = QPointF(0.5, 0.5)
         self._frames: images.Frames | None = None
         self._frame = 0
         self._extent: tuple[float, ...] = ()
@@ -95,7 +98,9 @@ class ImageView(QWidget):
 
     def _show(self, halves: list[QImage], milliseconds: int) -> None:
         self._timer.stop()
-        self.image, self._halves, self._reduced = halves[0], halves, None
+        self.image = halves[0]
+        self._halves = halves
+        self._reduced = None
         if self.animated and milliseconds:
             self._timer.start(milliseconds)
         self.changed.emit()
@@ -208,7 +213,9 @@ class ImageView(QWidget):
     def paintEvent(self, _: QPaintEvent) -> None:
         if self.image.isNull():
             return
-        ratio, box, shown = self.devicePixelRatioF(), self.box(), self.image
+        ratio = self.devicePixelRatioF()
+        box = self.box()
+        shown = self.image
         box.moveTopLeft(QPointF((box.topLeft() * ratio).toPoint()) / ratio)  # On whole pixels, so that 1:1 is exact.
         wanted = (box.size() * ratio).toSize()
         if 0 < wanted.width() < shown.width() and wanted.height():

@@ -23,7 +23,9 @@ class _Feeder(QThread):
 
     def __init__(self, parent: QObject, tape: Tape, device: "QAudioDevice", form: "QAudioFormat") -> None:
         super().__init__(parent)
-        self._tape, self._device, self._form = tape, device, form
+        self._tape = tape
+        self._device = device
+        self._form = form
         self.buffered = 0  # Frames.
         self.failed = False
 
@@ -39,16 +41,19 @@ class _Feeder(QThread):
             if stream is None or sink.error().name in ("OpenError", "IOError", "FatalError") or waited > _STALLED_AFTER:
                 self.failed = True
                 break
-            free, queued = sink.bytesFree() // frame, sink.bufferSize() // frame
+            free = sink.bytesFree() // frame
+            queued = sink.bufferSize() // frame
             if not free:
                 QCoreApplication.processEvents()
                 self.msleep(_REST)
                 waited += _REST
                 continue
-            block, waited = self._tape.read(free), 0
+            block = self._tape.read(free)
+            waited = 0
             self.buffered = queued - free + len(block) if len(block) else max(self.buffered - free, 0)
             if not len(block):
-                block, tail = np.zeros((free, self._tape.channels), np.float32), tail - free
+                block = np.zeros((free, self._tape.channels), np.float32)
+                tail = tail - free
             stream.write(block.clip(-1, 1).tobytes())
         sink.reset()
         sink.stop()
@@ -72,7 +77,9 @@ class Player(QObject):
     def load(self, clips: Mapping[str, Clip]) -> None:
         self.pause()
         self.clips, self.current = clips, next(iter(clips), "")
-        self.loop, self._mark, self._tape = None, 0.0, None
+        self.loop = None
+        self._mark = 0.0
+        self._tape = None
         self.changed.emit()
 
     @property

@@ -63,7 +63,8 @@ class Preparer:
 
     def begin(self, task: Task, draw: Callable[[Page], object]) -> None:
         """The bytes are read here, on the thread that has the file. A failure is left for `take` to meet."""
-        media, form = _media(task), self._form
+        media = _media(task)
+        form = self._form
         pixels = sum(one.extent[0] * one.extent[1] for one in media.values() if len(one.extent) == 2)
         seconds = sum(one.extent[0] for one in media.values() if len(one.extent) == 1)
         if (self._ahead and self._ahead[0] == task) or pixels > _MOST_PIXELS or seconds > _MOST_SECONDS:

@@ -25,14 +25,16 @@ class Source:
     """Qt counts UTF-16 units, takes CRLF as one, and gives some characters meanings of its own."""
 
     def __init__(self, view: QTextEdit, text: str) -> None:
-        self._view, self.text = view, text
+        self._view = view
+        self.text = text
         shown = re.sub("\r(?=\n)", "\0", re.sub("[\0-\x08\x0b\x0c\x0e-\x1f\ufffc\ufdd0\ufdd1]", "\ufffd", text))
         self._shown = re.sub("[\r\u2028\u2029]", "\n", shown).replace("\ufeff", "\u200b")
         self._positions = [0, *accumulate((letter != "\0") + (letter > "\uffff") for letter in self._shown)]
 
     def write(self) -> None:
         self._view.clear()
-        cursor, spacing = QTextCursor(self._view.document()), QTextBlockFormat()
+        cursor = QTextCursor(self._view.document())
+        spacing = QTextBlockFormat()
         spacing.setLineHeight(_ROOM, QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value)
         cursor.setBlockFormat(spacing)
         cursor.insertText(with_short_spaces(self._shown.replace("\0", "")), QTextCharFormat())
@@ -60,7 +62,8 @@ class Source:
 
     def stepped(self, offset: int, way: int) -> int:
         """By one character as a reader sees it, which may be several code points."""
-        cursor, move = self._cursor(offset), QTextCursor.MoveOperation
+        cursor = self._cursor(offset)
+        move = QTextCursor.MoveOperation
         cursor.movePosition(move.NextCharacter if way > 0 else move.PreviousCharacter)
         return self._offset(cursor.position())
 
@@ -72,8 +75,10 @@ class Source:
 
     def boxes(self, start: int, end: int) -> list[QRectF]:
         """Where a stretch lies in the viewport. Text of mixed direction can take several boxes on one line."""
-        first, last = self._positions[start], self._positions[end]
-        block, boxes = self._view.document().findBlock(first), []
+        first = self._positions[start]
+        last = self._positions[end]
+        block = self._view.document().findBlock(first)
+        boxes = []
         while block.isValid() and block.position() < last:
             corner = self._view.document().documentLayout().blockBoundingRect(block).topLeft() - self._scrolled()
             for line in map(block.layout().lineAt, range(block.layout().lineCount())):
@@ -93,6 +98,7 @@ class Source:
         return boxes or [self.caret(start).adjusted(-2, 0, 2, 0)]  # An omission, or line ends alone.
 
     def reveal(self, offset: int) -> None:
-        caret, bar = self.caret(offset), self._view.verticalScrollBar()
+        caret = self.caret(offset)
+        bar = self._view.verticalScrollBar()
         if caret.top() < _ROOM or caret.bottom() > self._view.viewport().height() - _ROOM:
             bar.setValue(bar.value() + int(caret.center().y()) - self._view.viewport().height() // 2)

@@ -22,7 +22,8 @@ from annotator.model.tasks import Task
 from annotator.questions.form import Form
 
 C = TypeVar("C", bound=Card)
-_GAP, _LEAST_TEXT = 12, 76
+_GAP = 12
+_LEAST_TEXT = 76
 _FIELDS_SHARE = 0.4  # Of the height, at most, for the fields above outputs or images.
 
 
@@ -32,7 +33,8 @@ class Stage(QWidget):
     def __init__(self, shell: Shell, form: Form, *, with_options: bool = False) -> None:
         """`with_options` also shows the fields that a question would show as its options."""
         super().__init__()
-        self._shell, self._form = shell, form
+        self._shell = shell
+        self._form = form
         self._options = set() if with_options else {name for one in form.questions.values() for name in one.own_fields}
         self.cards: list[Card] = []
         self._shape: tuple[tuple[str, ...], tuple[str, ...]] | None = None
@@ -41,7 +43,8 @@ class Stage(QWidget):
         self.flickering = False
         self.active = ""  # The slot that is being answered or heard.
         self.problem = ""  # Why the task cannot be judged.
-        self.player, self.preparer = Player(self), Preparer(form)
+        self.player = Player(self)
+        self.preparer = Preparer(form)
         self.player.failed.connect(self.troubled)
         self.finder = Finder(tr("Find in this task"), lambda: [card.view for card in self._of(TextCard)])
         self.finder.hide()
@@ -115,7 +118,8 @@ class Stage(QWidget):
 
     def _build(self, task: Task) -> None:
         clear(self._body)
-        form, self._many = self._form, len(task.slots) > 2
+        form = self._form
+        self._many = len(task.slots) > 2
         # A field's card has a dot before its name, since a field may be called "A".
         fields = [
             self._card(f".{one.name}", one.caption or one.name, one)

@@ -67,7 +67,8 @@ def _formula(svg: bytes, ink: str, size: int, ratio: float) -> QImage:
     scale = min(scale, _MAX_SIDE / max(view.width(), view.height(), 1))
     # Qt centres an image a quarter of an x above the baseline. Padding puts the formula's own baseline there.
     centre = QFontMetricsF(theme.font(size)).xHeight() / 4
-    above, below = -view.top() * scale - centre, view.bottom() * scale + centre
+    above = -view.top() * scale - centre
+    below = view.bottom() * scale + centre
     half = max(above, below, 1)
     image = QImage(
         int((view.width() * scale + 2) * ratio), int((2 * half + 1) * ratio), QImage.Format.Format_ARGB32_Premultiplied
@@ -103,8 +104,11 @@ def _turn_around(block: QTextBlock) -> None:
 class TextView(QTextBrowser):
     def __init__(self, name: str, size: int = theme.TEXT_SIZE, direction: str = "auto") -> None:
         super().__init__()
-        self._page, self._size, self._direction = Page(""), size, direction
-        self._colors, self.layers = theme.colors(), Layers()
+        self._page = Page("")
+        self._size = size
+        self._direction = direction
+        self._colors = theme.colors()
+        self.layers = Layers()
         self._source: Source | None = None
         self._marks: dict[str, list[QTextEdit.ExtraSelection]] = {}
         self.picture: Callable[[str], QImage | None] = lambda _: None  # Gives a guideline's images.
@@ -239,7 +243,8 @@ class TextView(QTextBrowser):
     def mark_differences(self, spans: list[Span]) -> None:
         if len(spans) > _MAX_MARKED:
             spans = [*spans[:_MAX_MARKED], (spans[_MAX_MARKED][0], spans[-1][1])]
-        text, cursors = self.shown_text(), []
+        text = self.shown_text()
+        cursors = []
         at = units = 0  # Qt counts in UTF-16.
         for span in spans:
             cursor = QTextCursor(self.document())

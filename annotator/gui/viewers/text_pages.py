@@ -62,7 +62,8 @@ def _chat(turns: Sequence[chat.Turn], share: float, *, source: bool, shaded: boo
 
 
 def of_field(form: Form, task: Task, name: str, source: bool) -> Page:
-    field, text = next(one for one in form.fields if one.name == name), str(task.fields[name])
+    field = next(one for one in form.fields if one.name == name)
+    text = str(task.fields[name])
     if field.kind is not Kind.CHAT:
         return _page(text, field.kind, field.language, source, _share(task))
     turns = chat.turns(text, "user")

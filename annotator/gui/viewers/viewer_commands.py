@@ -32,10 +32,14 @@ class TextTools(QObject):
         active: Callable[[], str],
     ) -> None:
         super().__init__(parent)
-        self._settings, self._finder, self._cards, self._active = shell.settings, finder, cards, active
+        self._settings = shell.settings
+        self._finder = finder
+        self._cards = cards
+        self._active = active
         saved = str(shell.settings.value("text_size", ""))
         self.size = int(saved) if saved.isdecimal() and int(saved) in _SIZES else theme.TEXT_SIZE
-        self.source, self.linked = False, True
+        self.source = False
+        self.linked = True
         self._against = ""  # The card that the outputs are compared with.
         self._buttons: dict[str, Button] = {}
         self._following = False
@@ -150,7 +154,8 @@ class TextTools(QObject):
 
 class ImageTools:
     def __init__(self, cards: Callable[[], list[ImageCard]], linked: Callable[[], bool]) -> None:
-        self._cards, self._linked = cards, linked
+        self._cards = cards
+        self._linked = linked
 
     def connect_cards(self) -> None:
         for card in self._cards():
@@ -193,7 +198,8 @@ class ImageTools:
 
 class SoundTools:
     def __init__(self, player: Player, cards: Callable[[], list[AudioCard]]) -> None:
-        self._player, self._cards = player, cards
+        self._player = player
+        self._cards = cards
         self._loop_from: float | None = None
 
     def reset(self) -> None:
@@ -205,7 +211,9 @@ class SoundTools:
 
     def _loop(self) -> None:
         """The first press starts a loop, which runs to the clip's end until the second ends it. The third clears it."""
-        player, start, self._loop_from = self._player, self._loop_from, None
+        player = self._player
+        start = self._loop_from
+        self._loop_from = None
         if start is not None and player.loop and player.seconds > start:
             player.set_loop((start, player.seconds))
         elif player.loop:

@@ -9,7 +9,9 @@ from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 from annotator.gui import text_direction, theme, words
 from annotator.gui.widgets.basics import tip
 
-_PAD, _GAP, _TICK = 11, 7, 15
+_PAD = 11
+_GAP = 7
+_TICK = 15
 WIDEST = 420  # Of a caption.
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 
@@ -24,7 +26,9 @@ class Button(QAbstractButton):
         self, caption: str, action: Callable[[], object] | None = None, *, key: str = "", look: str = "plain"
     ) -> None:
         super().__init__()
-        self._look, self.key, self._key_live = look, key, True
+        self._look = look
+        self.key = key
+        self._key_live = True
         self.swatch = ""  # A colour that the button stands for.
         self._size = 12 if look == "quiet" else 14
         self.setCheckable(look == "choice")
@@ -44,7 +48,9 @@ class Button(QAbstractButton):
     def set_key(self, key: str, *, live: bool = True) -> None:
         """A key that is not live is printed faintly: it answers another question at present."""
         if (key, live) != (self.key, self._key_live):
-            wider, self.key, self._key_live = key != self.key, key, live
+            wider = key != self.key
+            self.key = key
+            self._key_live = live
             if wider:
                 self._measure()
             self.update()
@@ -82,7 +88,8 @@ class Button(QAbstractButton):
 
     def _colors(self) -> tuple[str | None, str | None, str]:
         """Of the face, the edge and the caption."""
-        colors, hover = theme.colors(), self.underMouse() or self.isDown()
+        colors = theme.colors()
+        hover = self.underMouse() or self.isDown()
         if self._look in ("quiet", "link"):
             lit = self.isChecked() or self._look == "link"
             face = colors.accent_soft if self.isChecked() else colors.well if hover else None
@@ -96,7 +103,8 @@ class Button(QAbstractButton):
         return colors.well if hover else colors.card, colors.edge, colors.text
 
     def paintEvent(self, _: QPaintEvent) -> None:
-        colors, (face, edge, ink) = theme.colors(), self._colors()
+        colors = theme.colors()
+        (face, edge, ink) = self._colors()
         box = QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -129,7 +137,8 @@ class Button(QAbstractButton):
             )
 
     def _paint_cap(self, painter: QPainter, cap: QRectF, ink: str) -> None:
-        colors, primary = theme.colors(), self._look == "primary" and self.isEnabled()
+        colors = theme.colors()
+        primary = self._look == "primary" and self.isEnabled()
         painter.setOpacity(1 if self._key_live else 0.3)
         painter.setPen(QColor(ink if primary else colors.edge))
         painter.setBrush(QColor("transparent" if primary else colors.well))

@@ -18,7 +18,8 @@ from annotator.media.charts import draw, file_name
 from annotator.media.svg import FONTS, Spot
 from annotator.model.charts import Chart, Matrix
 
-_SAVED_WIDTH, _PNG_SCALE = 800, 3
+_SAVED_WIDTH = 800
+_PNG_SCALE = 3
 _STEPS = {Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0), Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1)}
 
 
@@ -134,7 +135,8 @@ class ChartView(QWidget):
             self._open(spot)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        now, spots = self._current, self.drawing.spots
+        now = self._current
+        spots = self.drawing.spots
         if now and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
             self._open(now)
         elif spots and (step := _STEPS.get(Qt.Key(event.key()))):

@@ -10,7 +10,8 @@ from annotator.gui.widgets.basics import frame
 class Snug(QScrollArea):
     def __init__(self, layout: QLayout, tallest: int = 10_000) -> None:
         super().__init__()
-        self._layout, self._tallest = layout, tallest
+        self._layout = layout
+        self._tallest = tallest
         self.setWidgetResizable(True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

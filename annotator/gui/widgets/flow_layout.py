@@ -10,7 +10,8 @@ class Flow(QLayout):
     def __init__(self, *widgets: QWidget, gap: int = 8, line_gap: int = 6) -> None:
         super().__init__()
         self._items: list[QLayoutItem] = []
-        self._gap, self._line_gap = gap, line_gap
+        self._gap = gap
+        self._line_gap = line_gap
         self.setContentsMargins(0, 0, 0, 0)
         for widget in widgets:
             self.addWidget(widget)
@@ -54,7 +55,9 @@ class Flow(QLayout):
             wanted = min(item.sizeHint().width(), width)
             height = item.heightForWidth(wanted) if item.hasHeightForWidth() else item.sizeHint().height()
             if x and x + wanted > width:
-                x, y = 0, bottom + self._line_gap
+                x = 0
+                y = bottom + self._line_gap
             placed.append((item, QRect(QPoint(x, y), QSize(wanted, height))))
-            x, bottom = x + wanted + self._gap, max(bottom, y + height)
+            x = x + wanted + self._gap
+            bottom = max(bottom, y + height)
         return placed

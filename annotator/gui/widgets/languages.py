@@ -34,7 +34,8 @@ class LanguageSheet(QDialog):
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(tr("Language"))
-        self._languages, self._codes = languages, dict[str, str]()
+        self._languages = languages
+        self._codes = dict[str, str]()
         offered = [(one.code, one.name, one.by_model) for one in catalogs.available()]
         lines = column(gap=6)
         for number, (code, name, by_model) in enumerate([("", tr("As the system"), False), *offered]):

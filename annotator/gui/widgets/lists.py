@@ -20,11 +20,13 @@ class _Model(QAbstractListModel):
     def __init__(self, parent: QListView, describe: Describe) -> None:
         super().__init__(parent)
         self.entries: Sequence[Any] = []
-        self._describe, self._told = describe, 0
+        self._describe = describe
+        self._told = 0
 
     def fill(self, entries: Sequence[Any]) -> None:
         self.beginResetModel()
-        self.entries, self._told = entries, 0
+        self.entries = entries
+        self._told = 0
         self.endResetModel()
 
     def reach(self, row: int) -> None:
@@ -54,7 +56,8 @@ class _TwoLines(QStyledItemDelegate):
         return QSize(100, 54)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        colors, box = theme.colors(), option.rect
+        colors = theme.colors()
+        box = option.rect
         chosen = bool(option.state & QStyle.StateFlag.State_Selected)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -23,7 +23,9 @@ class NavButton(Button):
         self.update()
 
     def paintEvent(self, _: QPaintEvent) -> None:
-        colors, box, on = theme.colors(), QRectF(self.rect()).adjusted(1, 1, -1, -1), self.isChecked()
+        colors = theme.colors()
+        box = QRectF(self.rect()).adjusted(1, 1, -1, -1)
+        on = self.isChecked()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(QColor(colors.accent if self.hasFocus() else "transparent"), 2))

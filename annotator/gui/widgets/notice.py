@@ -17,7 +17,8 @@ _MAX_LINES = 8
 class Notice(QFrame):
     def __init__(self, *, closable: bool = False) -> None:
         super().__init__()
-        self._sign, self._label = Label(role="strong"), Label(wrap=True)
+        self._sign = Label(role="strong")
+        self._label = Label(wrap=True)
         self._label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._label.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         close = [Button(tr("Dismiss"), self.hide, look="link")] if closable else []

@@ -11,7 +11,9 @@ class SideBySide(QSplitter):
         self, settings: QSettings, name: str, main: QWidget, side: QWidget, *, width: int = 310, shown: bool = True
     ) -> None:
         super().__init__()
-        self._settings, self._name, self._usually_shown = settings, f"layout/{name}", shown
+        self._settings = settings
+        self._name = f"layout/{name}"
+        self._usually_shown = shown
         self._pane = frame("right", column(side, margins=(16, 14)))
         self._pane.setMinimumWidth(240)
         self.addWidget(main)

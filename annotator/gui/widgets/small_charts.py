@@ -47,14 +47,17 @@ class Shares(QWidget):
 
     def __init__(self, name: str, counts: Sequence[tuple[int, int]], choose: Callable[[int], object]) -> None:
         super().__init__()
-        self._counts, self._choose = counts, choose
+        self._counts = counts
+        self._choose = choose
         self.setAccessibleName(name)
         self.setFixedHeight(14)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def _parts(self) -> list[tuple[QRectF, int]]:
-        least, total = 5, sum(count for count, _ in self._counts)
-        parts, x = [], 0.0
+        least = 5
+        total = sum(count for count, _ in self._counts)
+        parts = []
+        x = 0.0
         for count, series in self._counts:
             width = least + (self.width() + 2 - least * len(self._counts)) * count / total
             parts.append((QRectF(x, 0, width - 2, self.height()), series))
@@ -84,7 +87,10 @@ class IntervalPlot(QWidget):
         highest: float = 1,
     ) -> None:
         super().__init__()
-        self._point, self._interval, self._lowest, self._marks = point, interval, lowest, marks
+        self._point = point
+        self._interval = interval
+        self._lowest = lowest
+        self._marks = marks
         self._highest = highest
         self.setMinimumSize(60, 26)
 

@@ -27,10 +27,12 @@ def for_listing(file: File, cases: list[Case], by: str | None) -> list[Case]:
 
 def view(file: File, unit: int, by: str | None) -> Case:
     """An open case as this expert may see it now."""
-    context, case = routing.context(file), case_rulings.open_case(file, unit)
+    context = routing.context(file)
+    case = case_rulings.open_case(file, unit)
     if not context.settings.plan.answer_first or case.brief.rulings:
         return case
-    form, name = context.settings.form, by and raters.check_name(by).casefold()
+    form = context.settings.form
+    name = by and raters.check_name(by).casefold()
     _, record = case_rulings.around(file, context, unit)
     expert = next((one.id for one in open_half.raters(file) if name and (one.name or "").casefold() == name), None)
     if not (expert and (first := case_brief.first_answer(form, record, expert))):
@@ -48,7 +50,8 @@ def answer(file: File, case: Case, answers: Mapping[str, Any], by: str, reason: 
     outcome, reason = ruling_checks.checked_outcome(outcome_name, reason)
     with file.writing():
         context = routing.context(file)
-        form, task = context.settings.form, case.brief.task
+        form = context.settings.form
+        task = case.brief.task
         if not context.settings.plan.answer_first:
             raise InputError("Experts do not answer first in this study. Rule at once, or set `answer_first`.")
         _, record = case_rulings.own_case(file, context, case)

@@ -25,7 +25,8 @@ def _against(form: Form, standing: Mapping[Target, Value], given: Mapping[Target
 
 
 def note(file: File, context: Context, item: Item, unit: int, ruling: Ruling, expert: str) -> None:
-    form, stored = context.settings.form, item_records.of_item(file, item)
+    form = context.settings.form
+    stored = item_records.of_item(file, item)
     # An expert who rules again checks the raters' labels again, and not their own ruling.
     own = {task.id for one in stored.units if one.id == unit for task in one.tasks}
     others = [one for one in stored.rulings if one.task not in own]
@@ -35,7 +36,8 @@ def note(file: File, context: Context, item: Item, unit: int, ruling: Ruling, ex
     standing = {target: values[target] for target in routing.auditable(context, settlement, record)}
     if not standing:
         return
-    order, first = case_brief.expert_order(context, record), case_brief.first_answer(form, record, expert)
+    order = case_brief.expert_order(context, record)
+    first = case_brief.first_answer(form, record, expert)
     marks.add_to_unit(
         file,
         unit,

@@ -39,8 +39,10 @@ def _rate(question: str | None, checked: int, wrong: list[str], unaudited: int) 
     if not checked:
         return ErrorRate(question, 0, 0, None, None, unaudited, None, None)
     found = len(wrong)
-    share, rest = found / checked, finite_population.rest_interval(found, checked, unaudited)
-    interval, items = finite_population.share_interval(found, checked), tuple(dict.fromkeys(wrong))
+    share = found / checked
+    rest = finite_population.rest_interval(found, checked, unaudited)
+    interval = finite_population.share_interval(found, checked)
+    items = tuple(dict.fromkeys(wrong))
     return ErrorRate(question, checked, found, share, interval, unaudited, round(share * unaudited), rest, items)
 
 

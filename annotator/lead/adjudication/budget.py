@@ -23,7 +23,8 @@ class _Trial:
     """One item's waivers, tried in memory: merging a case can open an audit, or a question that depends on it."""
 
     def __init__(self, context: Context, stored: History) -> None:
-        self._context, self._stored = context, stored
+        self._context = context
+        self._stored = stored
         settlement = routing.settle(context, item_history.assemble(context.settings.form, stored))
         cases = {one.record.unit.id: set(one.reasons) <= _MERGEABLE for one in settlement.disputes}
         # An output is merged once every unit that shows it is waived, so those that are no cases are waived too.
@@ -48,12 +49,15 @@ def _ever_waived(file: File, context: Context) -> Iterable[item_history.Dossier]
 
 
 def merges(file: File) -> Merges:
-    context, names, drawn = routing.context(file), [], 0
+    context = routing.context(file)
+    names = []
+    drawn = 0
     for found in _ever_waived(file, context):
         settlement = routing.settle(context, found)
         disputed = {one.record.unit.id for one in settlement.disputes if one.reasons != (Reason.AUDIT,)}
         for record in found.units:
-            mark, ended = record.unit.last(UnitDeed.WAIVED), record.excluded or record.unit.id in disputed
+            mark = record.unit.last(UnitDeed.WAIVED)
+            ended = record.excluded or record.unit.id in disputed
             merged = [settlement.verdicts[target].label for target in record.targets] if record.live else []
             merged = [label for label in merged if label.reason == labels.OVER_BUDGET]
             if mark and mark.detail.get("case") and record.waived and not ended and (merged or not record.decisions):
@@ -82,7 +86,8 @@ def set_budget(file: File, budget: int | None) -> Budgeted:
                 if budget is not None and total + more > budget:
                     break
                 del trial.waivers[case.id]
-                counts[case.item], total = counts[case.item] + more, total + more
+                counts[case.item] = counts[case.item] + more
+                total = total + more
         for trial in trials.values():
             if any(how["case"] for how in trial.waivers.values()):
                 for unit, how in trial.waivers.items():

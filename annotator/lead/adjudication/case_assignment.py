@@ -51,7 +51,8 @@ def select(
 
 def give(file: File, units: list[int], to: str | None) -> int:
     with file.writing():
-        expert, changed = None if to is None else raters.ensure(file, to), 0
+        expert = None if to is None else raters.ensure(file, to)
+        changed = 0
         for done, unit in enumerate(dict.fromkeys(units)):
             advance(done, len(units))
             case = case_rulings.open_case(file, unit)

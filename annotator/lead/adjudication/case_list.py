@@ -24,7 +24,8 @@ _FITTED_TO = 100_000  # Answers. Of more, an even spread of items tells as well 
 def _weighed(found: Digest) -> dict[int, float]:
     """By unit, the highest chance that the likeliest answer to a disputed question is wrong, by Dawid-Skene."""
     doubts: dict[int, float] = {}
-    every, disputed = found[Part.BALLOTS], found[Part.DOUBTS]
+    every = found[Part.BALLOTS]
+    disputed = found[Part.DOUBTS]
     for name in set(disputed.columns[0].terms):
         ballots, own = (table.only(table.columns[0].where(name.__eq__)) for table in (every, disputed))
         ballots = ballots.only(ballots.items % -(-len(ballots.items) // _FITTED_TO) == 0)
@@ -34,7 +35,8 @@ def _weighed(found: Digest) -> dict[int, float]:
         classes = len(found.context.settings.form.questions[name].domain())
         model = dawid_skene.fit(units, raters, ballots.columns[3].array(kind=int), classes, people=len(people.terms))
 
-        cases, answers = own.columns[4].array(kind=int), own.columns[3].array(kind=int)
+        cases = own.columns[4].array(kind=int)
+        answers = own.columns[3].array(kind=int)
         first = starts(cases, own.columns[1].array(kind=int))
         targets = np.cumsum(first) - 1
         chances = model.posterior(targets, own_raters, answers)[targets, answers]
@@ -46,7 +48,8 @@ def _weighed(found: Digest) -> dict[int, float]:
 
 def open_cases(file: File) -> list[Case]:
     found = results_cache.read(file, Part.NAMES, Part.CASES, Part.BALLOTS, Part.DOUBTS)
-    table, cases = found[Part.CASES], list[Case]()
+    table = found[Part.CASES]
+    cases = list[Case]()
 
     @cache
     def brief(text: str) -> Brief:

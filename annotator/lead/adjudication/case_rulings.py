@@ -51,7 +51,8 @@ def expose(file: File, found: Dossier, record: UnitRecord, expert: str) -> bool:
 def review(file: File, unit: int, by: str) -> bool:
     """The viewing is kept as a task with no ruling, so that the unit is never given to its viewer."""
     with file.writing():
-        context, expert = routing.context(file), raters.ensure(file, by)
+        context = routing.context(file)
+        expert = raters.ensure(file, by)
         settlement, record = around(file, context, unit)
         if expert.id not in record.experts:
             order = case_brief.expert_order(context, record)
@@ -77,10 +78,8 @@ def rule(
     batch: str | None = None,
 ) -> bool:
     """Stores a ruling, and tells whether its expert had rated the unit."""
-    (outcome, reason), cause = (
-        ruling_checks.checked_outcome(outcome_name, reason),
-        ruling_checks.checked_cause(cause_name),
-    )
+    (outcome, reason) = ruling_checks.checked_outcome(outcome_name, reason)
+    cause = ruling_checks.checked_cause(cause_name)
     ruling_checks.check_unveiled(case)
     with file.writing():
         context = routing.context(file)
@@ -91,7 +90,8 @@ def rule(
         had_rated = expose(file, settlement.dossier, record, expert.name)
         task = units.add_task(file, settlement.dossier.item, case.id, expert.id, order, Purpose.CASE)
         replaces = record.last_ruling
-        stored, version = context.settings.form.nest(values), open_half.guideline(file).version
+        stored = context.settings.form.nest(values)
+        version = open_half.guideline(file).version
         made = Ruling(random_id(), task, replaces, outcome, stored, reason, case.saw, had_rated, version, now(), cause)
         if case.brief.reasons == (Reason.AUDIT,) or (case.brief.rulings and record.unit.last(UnitDeed.AUDITED)):
             audit_checks.note(file, context, settlement.dossier.item, case.id, made, expert.id)
@@ -105,7 +105,8 @@ def rule_many(
     file: File, rulings: Sequence[tuple[Case, Mapping[str, Any]]], by: str, reason: str, cause: str | None
 ) -> int:
     """All or none. Gives how many of the units the expert had rated."""
-    batch, had_rated = random_id(), 0
+    batch = random_id()
+    had_rated = 0
     ruling_checks.check_once(case for case, _ in rulings)
     with file.writing():
         for case, _ in rulings:
@@ -126,7 +127,8 @@ def undo(file: File, unit: int | None, by: str | None) -> int:
 def withdraw(file: File, unit: int | None, by: str | None) -> list[int]:
     """Withdraws the last ruling on a unit, or else the last of an expert or of anyone with its batch. Gives units."""
     with file.writing():
-        context, named = routing.context(file), unit is not None
+        context = routing.context(file)
+        named = unit is not None
         expert = raters.named(file, by).id if by and not named else None
         if unit is None:
             unit = units.last_ruled(file, expert)

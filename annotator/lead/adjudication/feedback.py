@@ -24,7 +24,8 @@ def prepare(file: File, raters: set[str]) -> None:
         settlement = routing.settle(context, dossier)
         closed = wanted and not (settlement.disputes or settlement.awaits_raters or any(dossier.undone()))
         for record in dossier.units:
-            right, told = _ruled(settlement, record) if closed else None, set()
+            right = _ruled(settlement, record) if closed else None
+            told = set()
             for one in record.opinions:
                 if one.rater.id in raters and one.task.position is not None:
                     lesson = ""  # A ruling that was undone or reopened takes its lesson with it.

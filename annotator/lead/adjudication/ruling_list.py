@@ -17,14 +17,19 @@ from annotator.store.key import items, standing_rulings
 
 def standing(file: File) -> list[Ruled]:
     """The latest first."""
-    context, every = routing.context(file), standing_rulings.of_units(file)
-    form, held, found = context.settings.form, markdown.found_in(guideline_examples.draft(file)), {}
+    context = routing.context(file)
+    every = standing_rulings.of_units(file)
+    form = context.settings.form
+    held = markdown.found_in(guideline_examples.draft(file))
+    found = {}
     numbers = sorted({item for item, _, _ in every})
     for done, dossier in enumerate(item_history.numbered(file, form, numbers)):
         advance(done, len(numbers))
         reopened = {dispute.record.unit.id for dispute in routing.settle(context, dossier).disputes}
         for record in (one for one in dossier.units if one.decisions):
-            case, order, ruling = record.unit.id, ruling_summary.order(record), record.decisions[-1].ruling
+            case = record.unit.id
+            order = ruling_summary.order(record)
+            ruling = record.decisions[-1].ruling
             found[case] = Ruled(
                 case,
                 record.item,

@@ -22,8 +22,10 @@ _NOT_SAID = "(not said)"
 
 def enrolled(file: File) -> list[Enrolled]:
     """Of the team, and of everyone else whose consent or form came back."""
-    settings, found = stored_settings.load(file), []
-    form, text = settings.form.intake_form, settings.form.intake.consent
+    settings = stored_settings.load(file)
+    found = []
+    form = settings.form.intake_form
+    text = settings.form.intake.consent
     for rater in open_half.raters(file):
         own = intakes.every(file, rater.id)
         if rater.kind is RaterKind.PERSON and (own or rater.active):
@@ -50,7 +52,8 @@ def columns(file: File) -> list[str]:
 
 def rows(file: File, *, nameless: bool = False) -> list[dict[str, Any]]:
     """`nameless` rows are under the pseudonyms of reports and releases, and lack the times, which could name people."""
-    called, blank = pseudonyms.of_study(file) if nameless else {}, dict.fromkeys(columns(file))
+    called = pseudonyms.of_study(file) if nameless else {}
+    blank = dict.fromkeys(columns(file))
     found = [
         blank
         | {"rater": called.get(one.rater, one.rater), "standing": one.standing}
@@ -81,7 +84,8 @@ def groups(file: File, settings: Settings) -> dict[str, Groups]:
     questions = {name: one for name, one in settings.form.intake.questions.items() if one.level.has_alpha}
     if not questions:
         return {}
-    signed, counted = intakes.latest(file), open_half.who_judged(file) - marks.set_aside(file).keys()
+    signed = intakes.latest(file)
+    counted = open_half.who_judged(file) - marks.set_aside(file).keys()
     people = [one for one in open_half.raters(file) if one.kind is RaterKind.PERSON and one.id in counted]
     found = {}
     for name, question in questions.items():

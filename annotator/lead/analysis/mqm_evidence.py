@@ -20,7 +20,8 @@ def gather(table: Table) -> Evidence | None:
         return None
     dataset = mqm.FORMAT.read(Reading([head], encoding=table.encoding))
     settings = {"name": _NAME, "about": About.OUTPUT.value, "omissions": True, **dataset.changes[_NAME]}
-    question, answers = Spans(Section(settings, str(table.path))), []
+    question = Spans(Section(settings, str(table.path)))
+    answers = []
     for example in dataset.examples:
         for one in example.verdicts:
             marks = question.check(one.values[_NAME][one.systems[0]])

@@ -32,7 +32,8 @@ from annotator.store.schema import STUDY
 
 def _shape(form: Form, text: str) -> tuple[str, Rated]:
     one = Answered(*answers_from_json(text))
-    systems, state = tuple(one.systems), State(one.state)
+    systems = tuple(one.systems)
+    state = State(one.state)
     datum = form.questions[one.question].datum(one.value, systems) if state is State.ANSWERED else None
     how = tuple(one.shown), one.ordered, one.apart, one.unsure
     return one.question, Rated(
@@ -44,7 +45,9 @@ def _answers(found: Digest) -> tuple[Column[str], Coded[Rated]]:
     """With the question of each."""
     texts, raters, times = found[Part.ANSWERS].columns
     both = texts.distinct().map(partial(_shape, found.context.settings.form))
-    shapes, names, raters = both.map(itemgetter(1)), found.names(found[Part.ANSWERS].items), raters.distinct()
+    shapes = both.map(itemgetter(1))
+    names = found.names(found[Part.ANSWERS].items)
+    raters = raters.distinct()
 
     def record(at: int) -> Rated:
         one = shapes[at]
@@ -55,7 +58,8 @@ def _answers(found: Digest) -> tuple[Column[str], Coded[Rated]]:
 
 
 def _labels(found: Digest) -> Coded[Label]:
-    shapes, names = found[Part.LABELS].columns[0].distinct().map(label_of), found.names(found[Part.LABELS].items)
+    shapes = found[Part.LABELS].columns[0].distinct().map(label_of)
+    names = found.names(found[Part.LABELS].items)
     nobody = Column(np.zeros(len(names), np.intp), [""])
     return Coded.made(shapes, names, nobody, lambda at: replace(shapes[at], item=names[at]))
 
@@ -90,16 +94,14 @@ def _texts(path: Path) -> dict[tuple[str, str], str]:
 
 def gather(file: File) -> Evidence:
     found = results_cache.read(file, Part.NAMES, Part.COUNTS, Part.ANSWERS, Part.LABELS)
-    context, names = found.context, found[Part.NAMES].columns[0]
-    form, counts = (
-        context.settings.form,
-        found[Part.COUNTS].columns[0].distinct().map(lambda one: Counts(*json.loads(one))),
-    )
-    (questions, rated), labels = _answers(found), _labels(found)
-    by_people, of_labels = (
-        rated.shapes.where(lambda one: one.kind is RaterKind.PERSON),
-        labels.shapes.map(attrgetter("target.question")),
-    )
+    context = found.context
+    names = found[Part.NAMES].columns[0]
+    form = context.settings.form
+    counts = found[Part.COUNTS].columns[0].distinct().map(lambda one: Counts(*json.loads(one)))
+    (questions, rated) = _answers(found)
+    labels = _labels(found)
+    by_people = rated.shapes.where(lambda one: one.kind is RaterKind.PERSON)
+    of_labels = labels.shapes.map(attrgetter("target.question"))
     asked = {}
     for name, one in form.questions.items():
         own = questions.where(name.__eq__)

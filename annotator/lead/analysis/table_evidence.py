@@ -45,10 +45,12 @@ def _read(
 
 def _asked(name: str, answers: list[Answer], columns: Mapping[str, str], named: str | None) -> Asked:
     level, question, read = _read([one for one in answers if one.text], columns, named)
-    given, rated = iter(read), list[Rated]()
+    given = iter(read)
+    rated = list[Rated]()
     latest: dict[Hashable, int] = {}
     for one in answers:
-        rating, why = one.rating, table_agreement.left_out(one.rating) or ""
+        rating = one.rating
+        why = table_agreement.left_out(one.rating) or ""
         value, datum = next(given) if one.text else (None, None)
         state = State.ANSWERED if one.text else _NOTHINGS.get(rating.text("state"), State.BLANK)
         kind = RaterKind.PERSON if rating.by_person else RaterKind(rating.text("rater_kind"))
@@ -66,7 +68,8 @@ def _asked(name: str, answers: list[Answer], columns: Mapping[str, str], named: 
                 f"the order {listed(order)} is not of the systems that were judged. Correct or remove it."
             )
         shown = tuple(order or rating.compared or one.systems)
-        unsure, created = "unsure" in rating.names("flags"), as_text(rating.row.cells.get("created"))
+        unsure = "unsure" in rating.names("flags")
+        created = as_text(rating.row.cells.get("created"))
         rated.append(
             Rated(
                 one.item,

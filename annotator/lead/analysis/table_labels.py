@@ -54,7 +54,8 @@ def _chances(
 ) -> Any:
     numbers: dict[str, int] = {}
     raters = np.array([numbers.setdefault(one.rater.casefold(), len(numbers)) for given in units for one in given])
-    places, answers = np.repeat(np.arange(len(units)), list(map(len, units))), np.concatenate(codes)
+    places = np.repeat(np.arange(len(units)), list(map(len, units)))
+    answers = np.concatenate(codes)
     if method is Method.MAJORITY:
         return [{code: given.count(code) / len(given) for code in given} for given in codes]
     if len(classes) > MAX_CLASSES:
@@ -81,7 +82,9 @@ def _question(name: str, units: list[list[Answer]], method: Method) -> Iterator[
     code = {datum: number for number, datum in enumerate(classes)}
     codes = [[code[datum] for datum in given] for given in data]
     for given, own, chances in zip(units, codes, _chances(units, codes, classes, method, pairs=pairs), strict=True):
-        item, systems, most = given[0].item, given[0].systems, max(chances.values())
+        item = given[0].item
+        systems = given[0].systems
+        most = max(chances.values())
         best = sorted(one for one, chance in chances.items() if chance >= most - _SAME)
         draw = int.from_bytes(hashlib.sha256(to_json([name, item, systems]).encode()).digest())
         names = dict(zip((FIRST, SECOND, TIED), (*systems, TIE), strict=True)) if pairs else {}

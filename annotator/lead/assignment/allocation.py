@@ -97,10 +97,16 @@ class _Run:
         move_unsent: bool,
         move_sent: bool,
     ) -> None:
-        self._file, self._context, self._team, self._chance = file, context, team, chance
-        self._seated, self._move_unsent, self._move_sent = seated, move_unsent, move_sent
+        self._file = file
+        self._context = context
+        self._team = team
+        self._chance = chance
+        self._seated = seated
+        self._move_unsent = move_unsent
+        self._move_sent = move_sent
         self._number = {rater.id: n for n, rater in enumerate(team)}
-        self._dealer, self._slots = Dealer(len(team), chance), Slots(chance)
+        self._dealer = Dealer(len(team), chance)
+        self._slots = Slots(chance)
         self._people = set(self._number)
         self._taken_back: dict[str, str] = {}
         # Withdrawn tasks that can be given again, and hidden gold that can serve the plan, by unit and rater.
@@ -132,7 +138,8 @@ class _Run:
 
     def _survey(self, record: UnitRecord) -> Need | None:
         # A seat keeps its place in the design, whatever the loads and the overlap.
-        held, wanted = self._seated.held, record.unit.planned and not (record.excluded or record.locked)
+        held = self._seated.held
+        wanted = record.unit.planned and not (record.excluded or record.locked)
         fixed = [task for task in record.waiting if wanted and record.unit.id in held.get(task.rater.id, ())]
         able = self._number.keys() - unfit if (unfit := self._context.unfit(record)) else self._number
         staying = [
@@ -142,7 +149,8 @@ class _Run:
         staying = [task for task in staying if task.rater.id not in answered]
         if self._context.given_up(record):
             staying = [task for task in record.waiting if task.rater.id in able]
-        waiting, record.waiting = record.waiting, staying
+        waiting = record.waiting
+        record.waiting = staying
         due = self._context.due(record)
         if due < 0:
             loose = (task for task in staying if task not in fixed)
@@ -201,7 +209,8 @@ class _Run:
         if self._team:
             self._dealer.deal([needs for _, needs in self._wanting])
         grants = [_Grant(item, need, rater) for item, needs in self._wanting for need in needs for rater in need.chosen]
-        fresh, restored = [], []
+        fresh = []
+        restored = []
         for grant in grants:
             task = self._dormant.get((grant.need.unit, grant.rater))
             if task is None:
@@ -238,7 +247,8 @@ class _Run:
                 if isinstance(task, str):
                     units.move(self._file, task, position)
                 else:
-                    unit, order = task.need.unit, orders[number, task.need.unit]
+                    unit = task.need.unit
+                    order = orders[number, task.need.unit]
                     purpose = self._purpose(task.need)
                     made = units.add_task(self._file, task.item, unit, rater, order, purpose, position=position)
                     if (unit, rater) in self._exposed:

@@ -129,10 +129,13 @@ def _with_seats(file: File, team: list[Rater], before: list[Rater]) -> list[Rate
 
 def _to_plan(file: File, context: Context) -> Iterable[Item]:
     """Where the plan takes only so many items, they are a seeded sample, which a higher number extends."""
-    settings, unplanned = context.settings, items.every(file, only_unplanned=True)
+    settings = context.settings
+    unplanned = items.every(file, only_unplanned=True)
     if not settings.plan.items:
         return unplanned
-    out, excluded, every = items.given_out(file), items.excluded(file), list(unplanned)
+    out = items.given_out(file)
+    excluded = items.excluded(file)
+    every = list(unplanned)
     free = {
         item.id: item for item in every if item.id not in out and item.id not in excluded and can_show(settings, item)
     }
@@ -147,7 +150,8 @@ def _only_judges(unit: item_records.Unit) -> bool:
 
 
 def _draw_units(file: File, context: Context, chance: random.Random) -> list[str]:
-    settings, pairing = context.settings, context.settings.pairing
+    settings = context.settings
+    pairing = context.settings.pairing
     if pairing.pairs is Pairs.BASELINE and pairing.baseline not in (systems := items.systems(file)):
         raise InputError(
             f"No item has an output of the baseline {quoted(pairing.baseline)}. {suggestion(pairing.baseline, systems)}"

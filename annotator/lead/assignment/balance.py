@@ -66,7 +66,8 @@ class Dealer:
             for need in item:
                 free = np.ones(raters, dtype=bool)
                 free[list(closed := need.closed_to())] = False
-                eligible, met = free.copy(), np.zeros(raters, dtype=bool)
+                eligible = free.copy()
+                met = np.zeros(raters, dtype=bool)
                 met[list(need.met)] = True
                 for _ in range(min(need.count, raters - len(closed))):
                     others = need.present + need.chosen
@@ -77,7 +78,8 @@ class Dealer:
                     self.note(rater, others)
                     need.chosen.append(rater)
                     quota[rater] -= 1
-                    free[rater], on_item[rater] = False, True
+                    free[rater] = False
+                    on_item[rater] = True
                 chances -= eligible
         self._level(needs)
 

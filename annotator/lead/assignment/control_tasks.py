@@ -78,15 +78,21 @@ class _Mixer:
     def __init__(
         self, file: File, context: Context, team: list[Rater], chance: random.Random, surveyed: Iterable[Dossier]
     ) -> None:
-        self._file, self._team, self._chance, self._context = file, team, chance, context
-        self._form, self._plan = context.settings.form, context.settings.plan
+        self._file = file
+        self._team = team
+        self._chance = chance
+        self._context = context
+        self._form = context.settings.form
+        self._plan = context.settings.plan
         self._seats = seats.every(file)  # Their ordinary tasks stand in a balanced order, which stays.
         paired = bool(self._form.outputs and self._form.outputs.show is Show.PAIR)
         self._in_pairs = paired and not (self._seats or self._plan.once_per_item)
         self._shares = {rater.id: _Share() for rater in team}
         self._pool: list[tuple[Item, list[Systems], int]] = []  # With the units to show, and how many have gold.
-        self._pairer, self._stale = Pairer(context.settings, (), chance), list[Showing]()
-        self._teacher, self._experts = Teacher(file, self._form), units.experts(file)
+        self._pairer = Pairer(context.settings, (), chance)
+        self._stale = list[Showing]()
+        self._teacher = Teacher(file, self._form)
+        self._experts = units.experts(file)
         self._practice = [one for one in practice_units.chosen(file, context.settings) if one[2]][: self._plan.practice]
         for dossier in surveyed:
             self._survey(dossier)
@@ -107,7 +113,8 @@ class _Mixer:
         return blind and alive and self._plan.repeat_rate > 0
 
     def _survey(self, dossier: Dossier) -> None:
-        item, blind = dossier.item, dossier.blind
+        item = dossier.item
+        blind = dossier.blind
         with_gold = {record.unit.systems: gold.of(self._form, item, record) for record in dossier.units}
         ruled = any(right and right.decision for right in with_gold.values())
         for rater in (dossier.met() | (self._experts if ruled else set())) & self._shares.keys():
@@ -118,9 +125,11 @@ class _Mixer:
         for rater in unfit:
             self._shares[rater].unfit.add(item.id)
         for record in dossier.units:
-            right, usable = with_gold[record.unit.systems], blind and not record.excluded
+            right = with_gold[record.unit.systems]
+            usable = blind and not record.excluded
             for task in record.unit.tasks:
-                undone, share = not (task.revisions or task.withdrawn), self._shares.get(task.rater.id)
+                undone = not (task.revisions or task.withdrawn)
+                share = self._shares.get(task.rater.id)
                 stale = not self._wanted(task, record.unit.tasks, blind=usable) or task.rater.id in unfit
                 stale |= task.purpose is not Purpose.REPEAT and not any(with_gold.values())  # Its gold has lapsed.
                 if undone and task.purpose in (*_HIDDEN, Purpose.PRACTICE) and stale:
@@ -143,7 +152,8 @@ class _Mixer:
     def _add(self, rater: Rater, item: Item, orders: Sequence[Systems], purpose: Purpose) -> list[str]:
         made = []
         for order in self._chance.sample(orders, len(orders)):
-            unit, position = units.ensure(self._file, item, order, planned=False), Queue(self._file, rater.id).end()
+            unit = units.ensure(self._file, item, order, planned=False)
+            position = Queue(self._file, rater.id).end()
             made.append(units.add_task(self._file, item, unit, rater.id, order, purpose, position=position))
         key = self._key(item, tuple(sorted(orders[0])))
         self._shares[rater.id].runs[purpose].setdefault(key, _Run(item)).unsent += made
@@ -169,7 +179,8 @@ class _Mixer:
 
     def _hide_gold(self, rater: Rater) -> tuple[int, bool]:
         """Gives the number of new tasks, and whether gold ran out."""
-        share, added = self._shares[rater.id], 0
+        share = self._shares[rater.id]
+        added = 0
         room = share.room(Purpose.GOLD)
         lacking = math.ceil(self._plan.gold_rate * share.tasks(Purpose.PLANNED) - 1e-9) - share.with_gold
         for item, shown, number in self._chance.sample(self._pool, len(self._pool)):
@@ -181,8 +192,10 @@ class _Mixer:
         return added, lacking > 0 and added < room
 
     def _repeat(self, rater: Rater) -> int:
-        share, added = self._shares[rater.id], 0
-        planned, room = share.runs[Purpose.PLANNED], share.room(Purpose.REPEAT)
+        share = self._shares[rater.id]
+        added = 0
+        planned = share.runs[Purpose.PLANNED]
+        room = share.room(Purpose.REPEAT)
         lacking = min(round(self._plan.repeat_rate * share.tasks(Purpose.PLANNED)) - share.tasks(Purpose.REPEAT), room)
         free = [run for key, run in planned.items() if run.repeatable and key not in share.runs[Purpose.REPEAT]]
         if rater.id in self._seats:
@@ -206,7 +219,8 @@ class _Mixer:
 
     def _arrange(self, rater: Rater) -> None:
         """Draws a place from 0 to 1 for each unsent run. Practice goes first, and a repeat well after its twin."""
-        runs, chance = self._shares[rater.id].runs, self._chance
+        runs = self._shares[rater.id].runs
+        chance = self._chance
         places: list[tuple[float, list[str]]] = [
             (-chance.random(), run.unsent) for run in runs[Purpose.PRACTICE].values()
         ]
@@ -227,9 +241,12 @@ class _Mixer:
         units.withdraw(self._file, (task.id for task in self._stale))
         for task in self._stale:
             result.withdrawn[task.rater.name] = result.withdrawn.get(task.rater.name, 0) + 1
-        short, counts = [], dict.fromkeys(("practice", "hidden gold", "hidden repeats"), 0)
+        short = []
+        counts = dict.fromkeys(("practice", "hidden gold", "hidden repeats"), 0)
         for rater in self._team:
-            practice, (hidden, ran_out), repeats = self._practise(rater), self._hide_gold(rater), self._repeat(rater)
+            practice = self._practise(rater)
+            (hidden, ran_out) = self._hide_gold(rater)
+            repeats = self._repeat(rater)
             for name, number in zip(counts, (practice, hidden, repeats), strict=True):
                 counts[name] += number
                 result.given[rater.name] += number

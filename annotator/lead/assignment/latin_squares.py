@@ -16,7 +16,8 @@ _ROUNDS = 5
 
 def _spread(shown: Sequence[Systems], load: Counter[str]) -> list[Systems]:
     """In their order, but that a pair goes ahead if its systems have come up less."""
-    left, ordered = list(shown), []
+    left = list(shown)
+    ordered = []
     while left:
         left.remove(next_one := min(left, key=lambda one: sum(load[system] for system in one)))
         ordered.append(next_one)
@@ -49,7 +50,8 @@ def lines(items: Sequence[Choices], each: int, *, once: bool) -> Iterator[list[i
 
 def _square(items: Sequence[Choices], conditions: list[Systems], each: int) -> Iterator[list[int]]:
     """Items and conditions both go round. When they would meet as before, the conditions move on by one."""
-    size, period = len(conditions), math.lcm(len(items), len(conditions))
+    size = len(conditions)
+    period = math.lcm(len(items), len(conditions))
     for line in count():
         steps = list(range(line * each, (line + 1) * each))
         if each >= size or each == len(items):  # Beginning again as at first, a long line meets no unit twice.
@@ -65,14 +67,17 @@ def _in_turn(items: Sequence[Choices], each: int) -> Iterator[list[int]]:
 
 def _evened(items: Sequence[Choices], each: int) -> Iterator[list[int]]:
     """Where items differ in their systems: of an item's least heard units, the one that the seat lacks most."""
-    heard, overall, chance = Counter[int](), Counter[Systems](), random.Random(0)
+    heard = Counter[int]()
+    overall = Counter[Systems]()
+    chance = random.Random(0)
     for line in count():
         advance()
         options = []
         for item in (items[step % len(items)] for step in range(line * each, (line + 1) * each)):
             least = min(heard[unit] for unit in item.values())
             options.append({systems: unit for systems, unit in item.items() if heard[unit] == least})
-        load, picks = Counter[str](), dict[int, Systems]()
+        load = Counter[str]()
+        picks = dict[int, Systems]()
         # The first round chooses, and the others mend what it could not foresee.
         for place in sorted(range(each), key=lambda place: len(options[place])) * _ROUNDS:
             if place in picks:
@@ -91,9 +96,12 @@ def order(units: Mapping[int, Systems], line: int, seed: int) -> list[int]:
     piles: dict[Systems, list[int]] = defaultdict(list)
     for unit in random.Random(f"{seed} {line}").sample(sorted(units), len(units)):
         piles[units[unit]].append(unit)
-    size, load, queue = len(piles), Counter[str](), list[int]()
+    size = len(piles)
+    load = Counter[str]()
+    queue = list[int]()
     zigzag = [(place + 1) // 2 if place % 2 else -(place // 2) for place in range(size)]
-    letters, chance = sorted(piles), random.Random(f"{seed} rows {line // max(size, 1)}")
+    letters = sorted(piles)
+    chance = random.Random(f"{seed} rows {line // max(size, 1)}")
     while len(queue) < len(units):
         chance.shuffle(letters)
         row = (letters[(step + line) % size] for step in zigzag)

@@ -29,7 +29,8 @@ def chosen(file: File, wanted: Settings) -> Iterator[tuple[Dossier, UnitRecord, 
 
 def refresh(file: File) -> None:
     """So that a new pass mark, or a rater's admission, holds for the tasks that exist."""
-    wanted, admitted = settings.load(file), marks.admitted(file)
+    wanted = settings.load(file)
+    admitted = marks.admitted(file)
     teacher = Teacher(file, wanted.form)
     for dossier, record, right in chosen(file, wanted):
         for task in (task for task in record.unit.tasks if task.purpose is Purpose.PRACTICE):
@@ -43,7 +44,8 @@ def refresh(file: File) -> None:
 
 def _candidate(context: Context, dossier: Dossier, pairer: Pairer, experts: set[str]) -> tuple[Systems, Gold] | None:
     """An item that no rater has had, or a finished one with a gold ruling that someone on the team is new to."""
-    form, item = context.settings.form, dossier.item
+    form = context.settings.form
+    item = dossier.item
     if dossier.exclusion or any(record.unit.last(UnitDeed.PRACTICE) for record in dossier.units):
         return None
     for record in dossier.units:
@@ -59,12 +61,15 @@ def _candidate(context: Context, dossier: Dossier, pairer: Pairer, experts: set[
 
 def choose(file: File, context: Context, chance: random.Random) -> list[str]:
     """Takes as many more as the plan asks for, first those that come with a reason."""
-    form, plan = context.settings.form, context.settings.plan
+    form = context.settings.form
+    plan = context.settings.plan
     lacking = plan.practice and plan.practice - sum(right is not None for _, _, right in chosen(file, context.settings))
     if lacking <= 0:
         return []
-    promoted, pairer = set(marks.items_with(file, UnitDeed.GOLD)), Pairer(context.settings, (), chance)
-    found, experts = [], units.experts(file)
+    promoted = set(marks.items_with(file, UnitDeed.GOLD))
+    pairer = Pairer(context.settings, (), chance)
+    found = []
+    experts = units.experts(file)
     for stored in item_records.of_items(file, (one for one in items.every(file) if one.gold or one.id in promoted)):
         dossier = item_history.assemble(form, stored)
         if candidate := _candidate(context, dossier, pairer, experts):

@@ -54,8 +54,11 @@ def _items(file: File, context: Context) -> list[dict[latin_squares.Systems, int
 
 def _add_block(file: File, context: Context, items: list[dict[latin_squares.Systems, int]]) -> None:
     """Items that come after work has begun form a square of their own."""
-    known, plan, wanted = seats.blocks(file), context.settings.plan, seats.each(file)
-    fresh, late = [], list[int]()
+    known = seats.blocks(file)
+    plan = context.settings.plan
+    wanted = seats.each(file)
+    fresh = []
+    late = list[int]()
     for item in items:
         new = {systems: unit for systems, unit in item.items() if unit not in known}
         if plan.once_per_item and len(new) < len(item):  # The seats have met this item already.
@@ -72,7 +75,9 @@ def _add_block(file: File, context: Context, items: list[dict[latin_squares.Syst
 
 def lay_out(file: File, context: Context) -> list[str]:
     """Before work has begun the whole design is drawn anew; after that it only grows. Tells of a new overlap."""
-    items, plan, lines = _items(file, context), context.settings.plan, seats.lines(file)
+    items = _items(file, context)
+    plan = context.settings.plan
+    lines = seats.lines(file)
     wanted = {unit for item in items for unit in item.values()}
     if wanted - seats.blocks(file).keys() and not units.begun(file):
         seats.clear_design(file)
@@ -81,10 +86,12 @@ def lay_out(file: File, context: Context) -> list[str]:
     had = seats.places(file)
     if wanted - seats.blocks(file).keys():
         _add_block(file, context, items)
-    blocks, placed = seats.blocks(file), {unit for line in had.values() for unit in line}
+    blocks = seats.blocks(file)
+    placed = {unit for line in had.values() for unit in line}
     for block in sorted(set(blocks.values())):
         within = [{shown: unit for shown, unit in item.items() if blocks.get(unit) == block} for item in items]
-        within, first = [item for item in within if item], 0
+        within = [item for item in within if item]
+        first = 0
         if any(unit in placed for item in within for unit in item.values()):
             first = max(had) + 1
         if within and block[1] and first < lines:
@@ -99,7 +106,8 @@ def lay_out(file: File, context: Context) -> list[str]:
 
 def _set_overlap(file: File, context: Context, wanted: set[int]) -> list[str]:
     heard = Counter(unit for line in seats.places(file).values() for unit in line)
-    least, plan = min((heard[unit] for unit in wanted), default=0), context.settings.plan
+    least = min((heard[unit] for unit in wanted), default=0)
+    plan = context.settings.plan
     if not least:
         raise InputError(
             f"With {count(seats.lines(file), 'seat')}, no one would get {sum(not heard[unit] for unit in wanted):,} of "
@@ -116,7 +124,8 @@ def _set_overlap(file: File, context: Context, wanted: set[int]) -> list[str]:
 
 def vacant(file: File, team: Collection[str]) -> list[int]:
     """The lines that no seat works on, or finished before it was retired."""
-    aside, places = marks.set_aside(file), seats.places(file)
+    aside = marks.set_aside(file)
+    places = seats.places(file)
     held = {
         row.line
         for row in seats.every(file).values()
@@ -127,7 +136,10 @@ def vacant(file: File, team: Collection[str]) -> list[int]:
 
 
 def deal(file: File, context: Context, chance: random.Random) -> Seated:
-    rows, places, aside, result = seats.every(file), seats.places(file), marks.set_aside(file), Seated()
+    rows = seats.every(file)
+    places = seats.places(file)
+    aside = marks.set_aside(file)
+    result = Seated()
     if not rows:
         return result
     raters = {rater.id: rater for rater in open_half.raters(file) if rater.id in rows}
@@ -147,8 +159,10 @@ def deal(file: File, context: Context, chance: random.Random) -> Seated:
 
 class _Dealer:
     def __init__(self, file: File, context: Context, held: dict[str, set[int]], chance: random.Random) -> None:
-        self._file, self._seed = file, ledger.derive(context.seed, "seat order")
-        self._slots, self._number = Slots(chance), {rater: number for number, rater in enumerate(held)}
+        self._file = file
+        self._seed = ledger.derive(context.seed, "seat order")
+        self._slots = Slots(chance)
+        self._number = {rater: number for number, rater in enumerate(held)}
         self._units: dict[int, tuple[Item, latin_squares.Systems]] = {}
         # For each seat, the units to queue, with the task that there is; and how many of them are new to it.
         self._due: dict[str, dict[int, Showing | None]] = {rater: {} for rater in held}

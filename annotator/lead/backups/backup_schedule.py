@@ -16,7 +16,8 @@ from annotator.store.key.tombstones import Kind, Tombstones
 from annotator.store.schema import BACKUP_OF, PACKET, STUDY
 
 EVERY = timedelta(hours=1)
-_LATEST, _DAYS = 3, 5
+_LATEST = 3
+_DAYS = 5
 _QUICK_UP_TO = 50_000  # Items and tasks together.
 
 
@@ -86,7 +87,8 @@ def is_due(file: File) -> bool:
     if file.in_transaction or not units.any_tasks(file):
         return False
     file.require_in_place()
-    newest, now = next(iter(backups.listed(file.path)), None), datetime.now(UTC)
+    newest = next(iter(backups.listed(file.path)), None)
+    now = datetime.now(UTC)
     last = datetime.fromisoformat(newest.created if newest else ledger.created(file))
     changed = not newest or file.path.stat().st_mtime >= last.timestamp()
     return changed and abs(now - last) >= EVERY

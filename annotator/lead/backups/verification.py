@@ -46,7 +46,8 @@ def _cure(path: Path, is_study: bool) -> str:
 def verify(path: Path) -> Verified:
     found = format_of(path)
     is_study = found is STUDY or (found is None and path.suffix == ".study")
-    problems, counts = list[str](), (0, 0, 0)
+    problems = list[str]()
+    counts = (0, 0, 0)
     try:
         with closing(File.open(path, STUDY if is_study else PACKET, incoming=True)) as file:
             faults = [*integrity.of_structure(file), *integrity.of_contents(file)]

@@ -33,12 +33,14 @@ _PLACED_IN_CLIPS = _PLACED | {Remedy.LEVEL: (Level.SEGMENTS,)}
 
 
 def apply(material: Material, problem: Problem, remedy: Remedy) -> Remedied:
-    file, finding = material.file, problem.finding()
+    file = material.file
+    finding = problem.finding()
     swaps: list[Swap] = []
     detail: dict[str, Any] = {"message": finding.message}
     left: list[str] = []
     if remedy is Remedy.ACCEPT:
-        done, detail["places"] = list(finding.items), sorted({hit.part.place for hit in problem.hits})
+        done = list(finding.items)
+        detail["places"] = sorted({hit.part.place for hit in problem.hits})
     elif remedy is Remedy.EXCLUDE:
         done = list(dict.fromkeys(hit.part.item_id for hit in problem.hits if not hit.spared))
         item_decisions.mark(file, done, Deed.EXCLUDED, f"Found by check: {problem.kind.replace('_', ' ')}.")
@@ -70,7 +72,8 @@ def _change(file: File, parts: Iterable[Part], change: Change) -> tuple[list[Swa
     by_item: dict[int, dict[str, Part]] = defaultdict(dict)
     for part in parts:
         by_item[part.item][part.place] = part
-    swaps, left = [], []
+    swaps = []
+    left = []
     for done, (item, places) in enumerate(by_item.items()):
         advance(done, len(by_item))
         used = remedies.in_use(file, item)

@@ -88,7 +88,8 @@ def _hits(
     hits = []
     for group in groups:
         for entry in group if len(group) > 1 else ():
-            other, parts = group[entry is group[0]], _asked(entry)
+            other = group[entry is group[0]]
+            parts = _asked(entry)
             where = f" in {quoted(split)}" if (split := _split(other)) and split != _split(entry) else ""
             ours, theirs = (" ".join(text for part in _asked(one) for text in part.texts) for one in (entry, other))
             parting = 0 if ours == theirs else Prefix.similarity(ours, theirs)
@@ -114,7 +115,8 @@ def problems(material: Material) -> Iterator[Problem]:
                 copies = _grouped(same, lambda entry: _exact(entry.outputs))
                 exact += copies
                 asked_again.append([copy[0] for copy in copies])
-    exclude, accept = (Remedy.EXCLUDE, Remedy.ACCEPT), (Remedy.ACCEPT, Remedy.EXCLUDE)
+    exclude = (Remedy.EXCLUDE, Remedy.ACCEPT)
+    accept = (Remedy.ACCEPT, Remedy.EXCLUDE)
     yield Problem(
         Fault.SPLIT_OVERLAP,
         "",

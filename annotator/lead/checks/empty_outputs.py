@@ -15,7 +15,8 @@ _REMEDIES = (Remedy.ACCEPT, Remedy.EXCLUDE)  # Both are results of the systems, 
 def problems(material: Material) -> Iterator[Problem]:
     empty: list[Hit] = []
     equal: list[Hit] = []
-    shown, pairing = material.settings.form.outputs, material.settings.pairing
+    shown = material.settings.form.outputs
+    pairing = material.settings.pairing
     for entry in material.entries:
         advance()
         alike: dict[object, list[Part]] = defaultdict(list)

@@ -110,7 +110,8 @@ class Problem:
 
 def excerpt(text: str, start: int = 0, end: int = 0) -> str:
     """A stretch of text with some of what surrounds it, on one line."""
-    low, high = max(start - _AROUND, 0), min(max(end, start + _AROUND), start + 4 * _AROUND) + _AROUND
+    low = max(start - _AROUND, 0)
+    high = min(max(end, start + _AROUND), start + 4 * _AROUND) + _AROUND
     return "…" * (low > 0) + " ".join(text[low:high].split()) + "…" * (high < len(text))
 
 

@@ -21,7 +21,8 @@ _STOP = re.compile(r"[:!?.,>\]\uff1a\u3002\uff01\uff0c]\**(?:\s{1,20}|$)|\n")
 
 def _shared(texts: Sequence[str]) -> str:
     """The longest start that most have, without a part of a word."""
-    needed, prefix = max(math.ceil(_MOST * len(texts)), _FEWEST), ""
+    needed = max(math.ceil(_MOST * len(texts)), _FEWEST)
+    prefix = ""
     while len(texts) >= needed and len(prefix) < _LONGEST:
         following, times = Counter(text[len(prefix) : len(prefix) + 1] for text in texts).most_common(1)[0]
         if not following or times < needed:

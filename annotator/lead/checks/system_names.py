@@ -14,7 +14,9 @@ from annotator.model.findings import Fault, Remedy
 from annotator.store.key import items
 
 # Plain words and no brackets: a visible mask in one system's outputs would mark that system.
-_MODEL, _MAKER, _OTHER = "Assistant", "the company", "the model"
+_MODEL = "Assistant"
+_MAKER = "the company"
+_OTHER = "the model"
 
 _WORD = r"[A-Z][\w-]{0,30}(?:\.\d{1,2})?"
 _NAME = rf"(?:xAI|{_WORD}(?: (?!I\b){_WORD}){{0,4}}(?: \([A-Z]{{2,10}}\))?)"

@@ -32,7 +32,9 @@ def expert_order(context: Context, record: UnitRecord) -> list[str]:
 
 def case(file: File, context: Context, settlement: Settlement, dispute: Dispute, task: Task | None = None) -> Case:
     """A `task` that is given stands in for the one that would be read."""
-    form, record, item = context.settings.form, dispute.record, settlement.dossier.item
+    form = context.settings.form
+    record = dispute.record
+    item = settlement.dossier.item
     order = expert_order(context, record)
     task = task or items.task(file, item, order, f"case-{record.unit.id}")
     verdicts = {target: settlement.verdicts[target] for target in record.targets if target in settlement.verdicts}
@@ -53,10 +55,8 @@ def case(file: File, context: Context, settlement: Settlement, dispute: Dispute,
         mine = (one for one in own if one.rater.id == rater)
         here = max(mine, key=lambda one: (not one.judgment.skipped, one.rank), default=None)
         writer = here or max(heard[rater].values(), key=lambda one: (bool(one.judgment.note), one.rank))
-        note, reading = (
-            masked(writer.judgment.note, order, list(item.outputs)),
-            hint(writer.judgment.note, writer.task, order, "This rater"),
-        )
+        note = masked(writer.judgment.note, order, list(item.outputs))
+        reading = hint(writer.judgment.note, writer.task, order, "This rater")
         values = slot_mapping.to_slots(form, answers[rater], order)
         votes.append(Vote(values, here.judgment.flags if here else (), note, reading, writer.judgment.skipped))
 
@@ -88,7 +88,8 @@ def case(file: File, context: Context, settlement: Settlement, dispute: Dispute,
 
 def _rivals(file: File, form: Form, record: UnitRecord, order: Sequence[str]) -> tuple[Vote, ...]:
     """Every expert saw the unit in this order, so their slot letters need no hint."""
-    names, votes = Names(file), []
+    names = Names(file)
+    votes = []
     for one in sorted(record.rivals, key=lambda one: one.ruling.id):
         values = {target: value for target, value in one.values.items() if value is not None}
         reason = names.hidden(masked(without_id(one.ruling.reason, record.item), order, list(order)))

@@ -59,6 +59,7 @@ def _mixed(context: Context, disputes: list[Case], audits: list[Case]) -> Iterat
 
     Each draw depends only on how many of each are left, so ruling from the top leaves the rest in their order.
     """
-    disputes, audits = disputes[::-1], audits[::-1]
+    disputes = disputes[::-1]
+    audits = audits[::-1]
     while left := len(disputes) + len(audits):
         yield (audits if context.drawn(f"place {len(audits)} of {left}", len(audits) / left) else disputes).pop()

@@ -86,7 +86,8 @@ class Context:
 
     def call_extra(self, holders: list[UnitRecord], opinions: list[Opinion], lacking: int) -> int:
         """How many raters to call for an answer that lacks so many votes. None, where they could not settle it."""
-        home, heard = self.home(holders), {one.rater.id for one in opinions}
+        home = self.home(holders)
+        heard = {one.rater.id for one in opinions}
         if not home or sum(one.task.purpose is Purpose.TIE_BREAK for one in home.skips) >= SKIPS_BEFORE_EXPERT:
             return 0
         free = (self.team - self.barred(home) - heard) | (self.team & {task.rater.id for task in home.waiting})

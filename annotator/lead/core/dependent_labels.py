@@ -18,10 +18,13 @@ def follow(settings: Settings, verdicts: dict[Target, Verdict]) -> None:
         if not question.when:
             continue
         for target in [one for one in verdicts if one.question == name]:
-            own, earlier = verdicts[target], verdicts[settings.form.depended_on(target)]
+            own = verdicts[target]
+            earlier = verdicts[settings.form.depended_on(target)]
             status = Status.UNRESOLVED if earlier.reasons else earlier.label.status
             if status in _UNSETTLED or not question.when.matches(earlier.label.value):
-                own.called, own.reasons, own.extra = False, [], 0
+                own.called = False
+                own.reasons = []
+                own.extra = 0
                 if not (own.ruled and own.label.status is Status.EXCLUDED):
                     own.label = _after(earlier.label, status, own.label)
             elif own.label.status is Status.EXCLUDED and not own.ruled and _decided_over_raters(settings, earlier):

@@ -12,7 +12,8 @@ def partings(form: Form, dossier: Dossier) -> Iterator[tuple[str, str]]:
     """A question's name, and how two answers to it differ, once for each target."""
     opinions = [one for record in dossier.units for one in record.opinions]
     for target in dict.fromkeys(target for one in opinions for target in one.values):
-        question, ways = form.questions[target.question], set()
+        question = form.questions[target.question]
+        ways = set()
         for first, second in combinations((one.values[target] for one in one_each(opinions, target)), 2):
             if first != second:
                 ways |= labels.contrasts(question, first, second)

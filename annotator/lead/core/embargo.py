@@ -6,7 +6,8 @@ from annotator.store.file import File
 from annotator.store.key import ledger, protocol
 from annotator.store.key.events import Event
 
-_HIDING, _WAS_CLOSED = "hiding", "was_closed"
+_HIDING = "hiding"
+_WAS_CLOSED = "was_closed"
 
 
 def hidden(file: File) -> Hidden | None:

@@ -28,7 +28,8 @@ class Gold:
 def of_item(form: Form, item: Item, systems: tuple[str, ...]) -> Gold | None:
     values = {}
     for target in slot_mapping.targets(form, systems).values() if item.gold else ():
-        question, value = form.questions[target.question], item.gold.get(target.question)
+        question = form.questions[target.question]
+        value = item.gold.get(target.question)
         if question.about is About.OUTPUT:
             value = value.get(target.systems[0]) if isinstance(value, dict) else None
         if value is NOT_APPLICABLE:
@@ -41,7 +42,8 @@ def of_item(form: Form, item: Item, systems: tuple[str, ...]) -> Gold | None:
 
 def of(form: Form, item: Item, record: UnitRecord) -> Gold | None:
     """A ruling that was made gold stands over the item's own, for as long as it is not undone."""
-    own, mark = of_item(form, item, record.unit.systems), record.unit.last(UnitDeed.GOLD)
+    own = of_item(form, item, record.unit.systems)
+    mark = record.unit.last(UnitDeed.GOLD)
     made = mark and mark.detail["on"] and any(one.ruling.id == mark.detail["ruling"] for one in record.decisions)
     if not made or record.excluded or record.rivals:
         return own

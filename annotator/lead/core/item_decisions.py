@@ -24,7 +24,8 @@ def mark(file: File, names: Iterable[str], deed: Deed, reason: str) -> Marked:
     reason = check_text(reason).strip()
     if deed is Deed.EXCLUDED and not reason:
         raise InputError("To exclude an item, give a reason.")
-    result, marked = Marked(deed), []
+    result = Marked(deed)
+    marked = []
     with file.writing():
         form = settings.load(file).form
         for stored in item_records.of_items(file, (named(file, name) for name in dict.fromkeys(names))):

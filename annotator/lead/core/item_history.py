@@ -250,7 +250,8 @@ def _apply_marks(stored: History, records: list[UnitRecord]) -> Mark | None:
         last = next((one for one in reversed(stored.marks) if one.deed in (deed, undoing)), None)
         return last if last and last.deed is deed else None
 
-    exclusion, request = standing(Deed.EXCLUDED, Deed.INCLUDED), standing(Deed.ESCALATED, Deed.RECALLED)
+    exclusion = standing(Deed.EXCLUDED, Deed.INCLUDED)
+    request = standing(Deed.ESCALATED, Deed.RECALLED)
     for record in records:
         record.item_excluded = exclusion is not None
         if request and record.live and not record.excluded:

@@ -48,10 +48,12 @@ def verdict(context: Context, dossier: Dossier, target: Target, holders: list[Un
         return Verdict(label, holders, [Reason.CHANGED] if decision else [])
     found = _settle(context, question, Verdict(label, holders), opinions)
     if decision:
-        found.reasons, found.extra = [Reason.CHANGED, *found.reasons], 0
+        found.reasons = [Reason.CHANGED, *found.reasons]
+        found.extra = 0
     triggers = [trigger for trigger in settings.plan.answer_triggers if trigger.name == question.name]
     if any(trigger.matches(vote) for trigger in triggers for vote in votes):
-        found.reasons, found.extra = [*found.reasons, Reason.ANSWER], 0
+        found.reasons = [*found.reasons, Reason.ANSWER]
+        found.extra = 0
     return found
 
 
@@ -59,13 +61,15 @@ def _ruled(label: Label, decision: Decision, value: Value) -> Label:
     ruling = decision.ruling
     valueless = Status.EXCLUDED if ruling.outcome is Outcome.EXCLUDED else Status.AMBIGUOUS
     status = valueless if value is None else Status.ADJUDICATED
-    expert, reason = decision.expert.name, ruling.reason or None
+    expert = decision.expert.name
+    reason = ruling.reason or None
     return replace(label, status=status, value=value, reason=reason, expert=expert, expert_had_rated=ruling.had_rated)
 
 
 def _outdated(context: Context, decision: Decision, target: Target, opinions: list[Opinion]) -> bool:
     """Whether a rater has changed an answer that the expert saw, or a later rater contradicts the ruling."""
-    form, ruled = context.settings.form, decision.values[target]
+    form = context.settings.form
+    ruled = decision.values[target]
     if ruled is None and decision.ruling.outcome is Outcome.EXCLUDED:
         return False
     for one in opinions:
@@ -139,7 +143,8 @@ def _without_votes(question: Question, found: Verdict, opinions: list[Opinion]) 
 
 def _settle(context: Context, question: Question, found: Verdict, opinions: list[Opinion]) -> Verdict:
     """The label without an expert, or else the call for one, or for more raters."""
-    label, settings = found.label, context.settings
+    label = found.label
+    settings = context.settings
     votes = list(label.votes)
     if not votes:
         found.label = _without_votes(question, found, opinions)
@@ -170,7 +175,9 @@ def _settle(context: Context, question: Question, found: Verdict, opinions: list
     over_budget = waived and (settings.wants_expert(question) or len(values) > 1)
     if len(values) > 1:
         draw = ledger.derive(context.seed, to_json(["draw", label.item, label.target]))
-        values, rule = [values[draw % len(values)]], "draw"
-    status, reason = Status.UNANIMOUS if agreed else Status.MERGED, OVER_BUDGET if over_budget else None
+        values = [values[draw % len(values)]]
+        rule = "draw"
+    status = Status.UNANIMOUS if agreed else Status.MERGED
+    reason = OVER_BUDGET if over_budget else None
     found.label = replace(label, status=status, value=values[0], rule=rule, reason=reason)
     return found

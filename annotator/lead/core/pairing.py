@@ -16,7 +16,8 @@ Systems: TypeAlias = tuple[str, ...]
 
 def can_show(settings: Settings, item: Item) -> bool:
     """Whether an item has the outputs for a unit."""
-    outputs, pairing = settings.form.outputs, settings.pairing
+    outputs = settings.form.outputs
+    pairing = settings.pairing
     least = 0 if outputs is None else 2 if outputs.show is Show.PAIR else 1
     return len(item.outputs) >= least and (pairing.pairs is not Pairs.BASELINE or pairing.baseline in item.outputs)
 
@@ -28,13 +29,15 @@ def sample_rank(seed: bytes, item: str) -> int:
 
 class Pairer:
     def __init__(self, settings: Settings, drawn: Iterable[Systems], chance: random.Random) -> None:
-        self._settings, self._chance = settings, chance
+        self._settings = settings
+        self._chance = chance
         self._used = Counter(drawn)
 
     def units(self, item: Item, had: list[Systems], imported: list[Systems]) -> list[Systems]:
         """Every unit that the plan wants of an item now. `had` are those it wanted before."""
         systems = tuple(item.outputs)
-        outputs, pairing = self._settings.form.outputs, self._settings.pairing
+        outputs = self._settings.form.outputs
+        pairing = self._settings.pairing
         if outputs is None:
             return [()]
         if outputs.show is Show.ONE:

@@ -75,7 +75,8 @@ def votes(
 
 def ballots(questions: Mapping[str, Question], dossier: Dossier) -> Iterator[Vote]:
     """An item's answers to those of the questions that can be weighed."""
-    opinions, numbers = [one for record in dossier.units for one in record.opinions], count()
+    opinions = [one for record in dossier.units for one in record.opinions]
+    numbers = count()
     for target in dict.fromkeys(target for one in opinions for target in one.values):
         if (question := questions.get(target.question)) and can_weigh(question):
             # A pair goes in both ways round, or the alphabet of the systems' names would count as evidence.
@@ -91,7 +92,8 @@ def fit(questions: Mapping[str, Question], every: Iterable[Dossier]) -> dict[str
     found = {}
     for name, own in rows.items():
         classes = {datum: n for n, datum in enumerate(questions[name].domain())}
-        raters, model = Column.of(row[2] for row in own), None
+        raters = Column.of(row[2] for row in own)
+        model = None
         if own:
             items, numbers, answers = np.array([(row[0], row[1], row[3]) for row in own]).T
             model = dawid_skene.fit(np.cumsum(starts(items, numbers)) - 1, raters.codes, answers, len(classes))

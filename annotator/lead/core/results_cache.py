@@ -60,13 +60,15 @@ def _alone(file: File) -> Iterator[None]:
 
 class _Pass:
     def __init__(self, file: File, *, keeping: bool) -> None:
-        self._file, self.context = file, routing.context(file)
+        self._file = file
+        self.context = routing.context(file)
         self.last, tasks = cache_blocks.extent(file)
         self.keeping = keeping and self.last + tasks >= KEPT_FROM
         self._state = self._begin() if self.keeping else None
 
     def _begin(self) -> State | None:
-        file, stamp = self._file, _stamp(self._file, self.context)
+        file = self._file
+        stamp = _stamp(self._file, self.context)
         if not (held := cache_blocks.state(file)) or held.stamp != stamp or held.covered < self.last:
             try:
                 with file.writing():
@@ -155,7 +157,8 @@ def _plain(table: Table) -> list[list[object]]:
 
 def is_true(file: File) -> bool:
     """Whether what is kept equals a fresh computation."""
-    kept, fresh = _Pass(file, keeping=True), _Pass(file, keeping=False)
+    kept = _Pass(file, keeping=True)
+    fresh = _Pass(file, keeping=False)
     for block in fresh.blocks:
         wanted = fresh.block(block, list(Part))
         try:

@@ -103,7 +103,10 @@ def extent(file: File, form: Form, item: Item, target: Target) -> tuple[float, .
 
 class Digesting:
     def __init__(self, file: File, context: Context, dossier: Dossier) -> None:
-        self._file, self._context, self._form, self._dossier = file, context, context.settings.form, dossier
+        self._file = file
+        self._context = context
+        self._form = context.settings.form
+        self._dossier = dossier
 
     def rows(self, part: Part) -> list[Row]:
         return list(getattr(self, f"_{part.name.lower()}")())
@@ -121,8 +124,10 @@ class Digesting:
         return list(independent_judgments.of(self._form, self._dossier))
 
     def _counts(self) -> Iterator[Row]:
-        context, dossier = self._context, self._dossier
-        records, stays = dossier.units, not dossier.exclusion
+        context = self._context
+        dossier = self._dossier
+        records = dossier.units
+        stays = not dossier.exclusion
         begun = any(record.unit.planned for record in records)
         drawable = not dossier.item.planned and can_show(context.settings, dossier.item)
         sampled = stays and bool(records) and not any(record.revealed for record in records)
@@ -192,7 +197,8 @@ class Digesting:
 
     def _cases(self) -> Iterator[Row]:
         """A conflict has no brief here, since it quotes experts with every rater's name taken out."""
-        context, item = self._context, self._dossier.item
+        context = self._context
+        item = self._dossier.item
         for dispute in self._settlement.disputes:
             case = case_brief.case(self._file, context, self._settlement, dispute, NO_TASK)
             shown = [item.outputs[system].content for system in case_brief.expert_order(context, dispute.record)]
@@ -216,7 +222,9 @@ class Digesting:
     def _work(self) -> Iterator[Row]:
         tasks = (task for one in self._dossier.units for task in one.unit.tasks if task.purpose is not Purpose.CASE)
         for task in tasks:
-            judgment, state, seconds = counting(task.revisions), "", None
+            judgment = counting(task.revisions)
+            state = ""
+            seconds = None
             if judgment and not judgment.declined:  # A declined one is as if they had never been given it.
                 times = [one.seconds for one in task.revisions if one.seconds is not None]
                 state, seconds = ("skipped", None) if judgment.skipped else ("done", sum(times) if times else None)

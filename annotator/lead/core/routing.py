@@ -73,7 +73,8 @@ def everything(file: File, context: Context) -> Iterator[Settlement]:
 
 
 def settle(context: Context, dossier: Dossier) -> Settlement:
-    form, live = context.settings.form, [record for record in dossier.units if record.live]
+    form = context.settings.form
+    live = [record for record in dossier.units if record.live]
     holders: dict[Target, list[UnitRecord]] = {}
     for record in live:
         for target in record.targets:
@@ -151,7 +152,8 @@ def _unresolved(form: Form, verdicts: dict[Target, Verdict], disputes: list[Disp
 
 def _foreseen(context: Context, dossier: Dossier, *, has_units: bool) -> Iterator[Target]:
     """The targets of an item whose units are not all drawn yet, so that its labels show as pending."""
-    form, systems = context.settings.form, tuple(dossier.item.outputs)
+    form = context.settings.form
+    systems = tuple(dossier.item.outputs)
     for system in systems:
         yield from slot_mapping.targets(form, [system]).values()
     yield from slot_mapping.targets(form, []).values()

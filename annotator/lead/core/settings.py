@@ -78,7 +78,8 @@ def _read_pairing(section: Section, form: Form) -> Pairing:
 
 
 def _read_controls(section: Section, form: Form) -> Controls:
-    reference, anchors = section.text("hidden_reference", ""), section.entries("anchors", [])
+    reference = section.text("hidden_reference", "")
+    anchors = section.entries("anchors", [])
     clips = [field.name for field in form.fields if field.kind is Kind.AUDIO]
     if (reference or anchors) and not (reference in clips and form.outputs and form.outputs.kind is Kind.AUDIO):
         section.refuse("`hidden_reference` names an audio field, beside audio outputs, and `anchors` needs it.")
@@ -93,7 +94,8 @@ def _read_plan(section: Section, form: Form) -> Plan:
     for name in route:
         if name not in switches:
             section.refuse(f"`route` cannot hold {quoted(name)}. {suggestion(name, switches)}")
-    answers, metadata = [], []
+    answers = []
+    metadata = []
     for rule in section.sections("route_when"):
         if ("question" in rule.table) == ("metadata" in rule.table):
             rule.refuse("name either a `question` or a key of the `metadata`.")
@@ -103,7 +105,8 @@ def _read_plan(section: Section, form: Form) -> Plan:
             answers.append(read_trigger(rule, name, form.questions[name]))
         else:
             metadata.append(read_trigger(rule, rule.text("metadata"), None))
-    overlap, lead_by = section.whole("overlap", 2, least=1), section.whole("lead_by", 1, least=1)
+    overlap = section.whole("overlap", 2, least=1)
+    lead_by = section.whole("lead_by", 1, least=1)
     audit_rate = section.share("audit_rate", 0)
     plan = Plan(
         overlap=overlap,

@@ -43,7 +43,8 @@ def declare(file: File, declared: Declared, place: str) -> int:
     with file.writing():
         if entries := _differing(facts(file), declared.facts):
             ledger.record(file, "facts", entries=entries)
-        changed, known = len(entries), systems(file) if declared.systems else {}
+        changed = len(entries)
+        known = systems(file) if declared.systems else {}
         for name, configuration in declared.systems.items():
             if name not in known:
                 cure = suggestion(name, known) if known else "Add its outputs first."

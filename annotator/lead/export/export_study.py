@@ -71,7 +71,8 @@ def _questions(form: Form, export: Export, chosen: str | None) -> list[Question]
 def _request(file: File, what: str, *, history: bool, wide: bool, question: str | None) -> _Request:
     if what not in EXPORTS:
         raise InputError(f"{quoted(what)} cannot be exported. {suggestion(what, EXPORTS)}")
-    export, form = EXPORTS[what], settings.load(file).form
+    export = EXPORTS[what]
+    form = settings.load(file).form
     if history and not export.history:
         raise InputError("Only judgments have revisions. Leave --history out.")
     if wide and not export.wide:
@@ -83,7 +84,8 @@ def _request(file: File, what: str, *, history: bool, wide: bool, question: str 
 
 def _table(request: _Request, finals: Finals, *, flat: bool) -> tuple[Rows, Callable[[], Sequence[str]]]:
     """The rows, and a way to their columns, which for items takes a pass of its own."""
-    file, what = request.file, request.export.name
+    file = request.file
+    what = request.export.name
     if what == "preferences":
         return preference_export.rows(finals), lambda: preference_export.columns(request.form)
     found = table(file, what, history=request.history, media=finals.media)
@@ -127,7 +129,8 @@ def to_stream(file: File, what: str, out: TextIO, *, history: bool, wide: bool, 
 def to_file(
     file: File, what: str, path: Path, *, history: bool, replace: bool, wide: bool, question: str | None
 ) -> Exported:
-    request, suffix = _request(file, what, history=history, wide=wide, question=question), path.suffix.lower()
+    request = _request(file, what, history=history, wide=wide, question=question)
+    suffix = path.suffix.lower()
     if suffix not in request.export.suffixes:
         *others, last = request.export.suffixes
         endings = f"{', '.join(others)} or {last}" if others else last

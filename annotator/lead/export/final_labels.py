@@ -31,7 +31,10 @@ class Final:
 class Finals:
     def __init__(self, file: File, questions: Sequence[Question], media: Path | None, left: LeftOut) -> None:
         """With `media`, a staged folder, the items' media are written into it."""
-        self.file, self.questions, self.media, self.left = file, questions, media, left
+        self.file = file
+        self.questions = questions
+        self.media = media
+        self.left = left
         self._context = routing.context(file)
         self.form: Form = self._context.settings.form
         self.masks = ExportMasks(file, self.form)

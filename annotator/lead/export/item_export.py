@@ -25,7 +25,8 @@ def rows(file: File, folder: Path | None) -> Iterator[dict[str, Any]]:
     """With no folder, media keep the paths that they were added by."""
 
     chosen = settings.load(file)
-    form, made = chosen.form, chosen.controls.systems
+    form = chosen.form
+    made = chosen.controls.systems
     kinds = {field.name: field.kind for field in form.fields} | {"outputs": form.outputs and form.outputs.kind}
 
     def shown(name: str, stored: Stored, path: str | None) -> Any:
@@ -57,7 +58,8 @@ def rows(file: File, folder: Path | None) -> Iterator[dict[str, Any]]:
 
 def _write_media(file: File, stored: dict[str, str], original: str, folder: Path) -> str:
     media = contents.medium(file, stored)
-    name, suffix = PurePosixPath(original.strip().replace("\\", "/")), media_files.suffix(media.type)
+    name = PurePosixPath(original.strip().replace("\\", "/"))
+    suffix = media_files.suffix(media.type)
     given = name.suffix.lower()
     target = folder / media.id[:16] / (name.name if _SAME_FORMAT.get(given, given) == suffix else name.stem + suffix)
     if not target.exists():

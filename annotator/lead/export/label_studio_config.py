@@ -73,7 +73,8 @@ class Layout:
             yield Control(question, slot, tag, name, ",".join(self._tags[key] for key in keys), attributes)
 
     def config(self) -> str:
-        view, outputs = Element("View", className=OWN_CONFIG), self.form.outputs
+        view = Element("View", className=OWN_CONFIG)
+        outputs = self.form.outputs
         shown = [(one.name, one.kind, one.caption) for one in self.form.fields]
         if outputs:
             shown += [(key, outputs.kind, key.replace("_", " ").title()) for key in self.outputs]
@@ -128,7 +129,8 @@ def _place(mark: Mapping[str, Any], frame: Mapping[str, Any]) -> dict[str, Any]:
     """On an image, Label Studio counts in percent of its sides."""
     if "start" in mark:
         return {key: mark[key] for key in ("start", "end", "text") if key in mark}
-    across, down = frame["width"], frame["height"]
+    across = frame["width"]
+    down = frame["height"]
     if "points" in mark:
         return {"points": [[100 * x / across, 100 * y / down] for x, y in mark["points"]], "closed": True}
     sides = {"x": across, "y": down, "width": across, "height": down}

@@ -36,7 +36,8 @@ def _units(final: Final, slots: int) -> list[tuple[str, ...]]:
 
 
 def _can_hold(finals: Finals, final: Final, target: Target) -> bool:
-    question, value = finals.form.questions[target.question], final.labels[target]["value"]
+    question = finals.form.questions[target.question]
+    value = final.labels[target]["value"]
     tied = question.type == "ranking" and any(place[1:] for place in value)
     if tied or (question.type == "pairwise" and value in (TIE, BOTH_BAD)):
         finals.left.add("label", "both bad" if value == BOTH_BAD else "tied")
@@ -52,7 +53,8 @@ def _data(finals: Finals, layout: Layout, final: Final, systems: Sequence[str]) 
             return [] if kind is Kind.CHAT else ""
         return _LOCAL_FILES + quote(finals.use(content)) if kind.is_media else content
 
-    form, outputs = finals.form, final.line.get("outputs", {})
+    form = finals.form
+    outputs = final.line.get("outputs", {})
     data = {layout.item: final.line["id"]} | {
         one.name: shown(final.line.get(one.name), one.kind) for one in form.fields
     }
@@ -77,7 +79,8 @@ def _tasks(finals: Finals, layout: Layout) -> Iterator[dict[str, Any]]:
         waiting = {target for target in final.labels if _can_hold(finals, final, target)}
         held = set(waiting)
         for systems in _units(final, len(layout.outputs)):
-            found, answered = [], False
+            found = []
+            answered = False
             for control in layout.controls:
                 about = systems if control.question.about is About.COMPARISON else ()
                 if control.slot is not None:
@@ -94,7 +97,8 @@ def _tasks(finals: Finals, layout: Layout) -> Iterator[dict[str, Any]]:
 
 def write(finals: Finals, out: TextIO) -> int:
     """The config goes beside the media, and so a stream has none."""
-    layout, written = Layout(finals.form, finals.questions, _slots(finals)), 0
+    layout = Layout(finals.form, finals.questions, _slots(finals))
+    written = 0
 
     def numbered() -> Iterator[dict[str, Any]]:
         nonlocal written

@@ -48,7 +48,8 @@ def _turns(content: Any, role: str) -> list[chat.Turn]:
 
 def _sides(finals: Finals, final: Final, systems: tuple[str, str]) -> list[Any]:
     """The prompt and both outputs: texts, or lists of turns if either is a chat."""
-    fields, kind = _prompt_fields(finals.form), finals.form.outputs.kind if finals.form.outputs else Kind.TEXT
+    fields = _prompt_fields(finals.form)
+    kind = finals.form.outputs.kind if finals.form.outputs else Kind.TEXT
     parts = [part for one in fields if (part := final.line.get(one.name))]
     prompt = parts[0] if len(parts) == 1 else "\n\n".join(parts)
     outputs = [final.line["outputs"][system] for system in systems]

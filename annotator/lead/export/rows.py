@@ -59,7 +59,8 @@ def judgments(file: File, form: Form, dossiers: Iterable[Dossier], *, history: b
                 for target in record.targets:
                     if target not in values and not judgment.skipped:
                         continue  # Not asked.
-                    question, value = form.questions[target.question], values.get(target)
+                    question = form.questions[target.question]
+                    value = values.get(target)
                     flags = [flag.value for flag in judgment.flags]
                     yield {
                         "item": dossier.item.name,
@@ -117,7 +118,8 @@ def label(file: File, form: Form, item: Item | None, found: Label) -> dict[str, 
 
 def labels(file: File) -> Iterator[dict[str, Any]]:
     found = results_cache.read(file, Part.NAMES, Part.LABELS)
-    form, table = found.context.settings.form, found[Part.LABELS]
+    form = found.context.settings.form
+    table = found[Part.LABELS]
 
     def shared(text: str) -> dict[str, Any] | None:
         """The row of all the items with this label, unless it has more in it than lists of plain values."""

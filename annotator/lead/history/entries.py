@@ -27,7 +27,8 @@ def _changes(old: Any, new: Any, key: str = "") -> Iterator[dict[str, Any]]:
         if old and new and old.keys() == new.keys() and list(old) != list(new):
             yield {"setting": key, "from": list(old), "to": list(new)}
     if all(isinstance(one, dict) for one in both) and (len(both) == 2 or "." not in key):
-        old, new = old or {}, new or {}
+        old = old or {}
+        new = new or {}
         for name in dict.fromkeys([*new, *old]):
             if old.get(name) != new.get(name):
                 yield from _changes(old.get(name), new.get(name), f"{key}.{name}".lstrip("."))
@@ -38,7 +39,9 @@ def _changes(old: Any, new: Any, key: str = "") -> Iterator[dict[str, Any]]:
 def _every(file: File) -> Iterator[Entry]:
     sources = iter(ledger.sources(file))  # A source is kept just when its adding is recorded.
     for event in events.every(file):
-        action, detail, who = event.action, event.detail, event.who
+        action = event.action
+        detail = event.detail
+        who = event.who
         if action == "add":
             detail |= {key: value for key, value in next(sources, {}).items() if key != "added"}
         elif action == "rulings":
@@ -48,7 +51,8 @@ def _every(file: File) -> Iterator[Entry]:
         elif action == "guidelines":
             action = "guideline"
         elif action == "settings" and detail["before"] is None:
-            action, detail = "create", {"settings": detail["after"]}
+            action = "create"
+            detail = {"settings": detail["after"]}
         elif action == "settings":
             detail = {"changes": list(_changes(detail["before"], detail["after"]))}
             if not detail["changes"]:
@@ -59,7 +63,8 @@ def _every(file: File) -> Iterator[Entry]:
 
 def entries(file: File, kind: str | None, search: str) -> list[Entry]:
     """Newest first."""
-    topic, words = Section({}, "The history").member("kind", Topic, kind) if kind else None, search.casefold().split()
+    topic = Section({}, "The history").member("kind", Topic, kind) if kind else None
+    words = search.casefold().split()
     return [one for one in _every(file) if one.matches(topic, words)][::-1]
 
 

@@ -83,7 +83,8 @@ def _packet(how: Detail) -> str:
 
 
 def _ruling(how: Detail) -> str:
-    item, cause = how["item"], (how["cause"] or "").replace("_", " ")
+    item = how["item"]
+    cause = (how["cause"] or "").replace("_", " ")
     verbs = {"ambiguous": f"Ruled {item} ambiguous.", "excluded": f"Ruled {item} out."}
     text = (
         verbs.get(how["outcome"], f"Ruled on {item}.") + f" Case {how['case']}, guideline version {how['guideline']}."

@@ -81,7 +81,8 @@ def _rater_sought(file: File, rater: Rater, work: Work, examples: Examples) -> S
     def knows(other: File) -> bool:
         return any(one.id == rater.id for one in open_half.raters(other)) or examples.shown_in(other)
 
-    worked, sources = bool(work.judgments or work.rulings), erasure_queries.source_files(file, work, ())
+    worked = bool(work.judgments or work.rulings)
+    sources = erasure_queries.source_files(file, work, ())
     holders = None if examples.shown_in(file) else [rater.name]
     versions = released.versions_with(file, released.worked_on(file, work.tasks))
     return Sought(knows, knows, holders, lambda what: worked and what != "items", sources, versions)
@@ -99,8 +100,10 @@ def _deal(file: File) -> list[str]:
 def rater(file: File, name: str, *, dry_run: bool) -> Erasure:
     with nullcontext() if dry_run else file.writing():
         found = raters.named(file, name)
-        work, mentions = erasure_queries.of_rater(file, found.id), Mentions.of_rater(file, found)
-        going, examples = set(work.tasks), Examples.of_rulings(file, work)
+        work = erasure_queries.of_rater(file, found.id)
+        mentions = Mentions.of_rater(file, found)
+        going = set(work.tasks)
+        examples = Examples.of_rulings(file, work)
         edits = list(mentions.edits(file, going, examples.without))
         effects = (
             *_rater_effects(file, work),
@@ -151,8 +154,11 @@ def some_items(file: File, names: Iterable[str], *, dry_run: bool) -> Erasure:
         if not found:
             raise InputError("No item is named. Give the id of each item to erase.")
         numbers = [item.id for item in found]
-        work, held = erasure_queries.of_items(file, numbers), erasure_queries.contents_of(file, numbers)
-        going, mentions, examples = set(work.tasks), Mentions.of_items(found), Examples.of_items(file, numbers, held)
+        work = erasure_queries.of_items(file, numbers)
+        held = erasure_queries.contents_of(file, numbers)
+        going = set(work.tasks)
+        mentions = Mentions.of_items(found)
+        examples = Examples.of_items(file, numbers, held)
         edits = list(mentions.edits(file, going, examples.without))
         texts = erasure_queries.guideline_texts(file)
         remaining = [examples.without(text) for text in texts]

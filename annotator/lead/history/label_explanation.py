@@ -94,13 +94,15 @@ def _judgments(form: Form, settlement: Settlement, target: Target) -> Iterator[G
 
 
 def _ruling(form: Form, settlement: Settlement, label: Label) -> Ruled | None:
-    found, holders = settlement.dossier, settlement.verdicts[label.target].holders
+    found = settlement.dossier
+    holders = settlement.verdicts[label.target].holders
     decision = next((one for one in reversed(found.decisions) if label.target in one.values), None)
     if holders and all(record.excluded for record in holders) and not found.exclusion:
         decision = holders[-1].decisions[-1]
     if decision is None:
         return None
-    ruling, stands = decision.ruling, label.expert is not None
+    ruling = decision.ruling
+    stands = label.expert is not None
     held = {one.id for record in found.units for task in record.unit.tasks for one in task.revisions}
     audits = (mark for record in found.units for mark in record.unit.marks if mark.deed is UnitDeed.AUDITED)
     order = next(task.order for record in found.units for task in record.unit.tasks if task.id == ruling.task)
@@ -143,7 +145,8 @@ def _unsettled(context: Context, settlement: Settlement, label: Label) -> str:
 
 
 def _merged(context: Context, label: Label) -> str:
-    plan, question = context.settings.plan, context.settings.form.questions[label.target.question]
+    plan = context.settings.plan
+    question = context.settings.form.questions[label.target.question]
     rule = _RULES.get(str(label.rule), "It is merged from the raters' answers.")
     if label.status is Status.UNANIMOUS:
         return f"The raters agree within the question's tolerance. {rule}"
@@ -179,11 +182,13 @@ def _waived(settlement: Settlement, label: Label) -> str | None:
 
 
 def explain(file: File, name: str, question: str | None) -> list[Explanation]:
-    context, item = routing.context(file), item_decisions.named(file, name)
+    context = routing.context(file)
+    item = item_decisions.named(file, name)
     form = context.settings.form
     if question is not None and question not in form.questions:
         raise InputError(f"{quoted(question)} is not a question of the study. {suggestion(question, form.questions)}")
-    settlement, found = routing.settle(context, item_history.of_item(file, form, item)), []
+    settlement = routing.settle(context, item_history.of_item(file, form, item))
+    found = []
     for label in settlement.labels():
         if question in (None, label.target.question):
             given = list(_judgments(form, settlement, label.target))

@@ -36,7 +36,9 @@ _sorted_json = json.JSONEncoder(sort_keys=True).encode
 
 
 def add(file: File, chosen: Settings, sources: Iterable[Source], rows: Rows = item_rows.read) -> Added:
-    form, added, sources = chosen.form, Added(), list(sources)
+    form = chosen.form
+    added = Added()
+    sources = list(sources)
 
     def read(source: Source, bad: OnBad) -> Iterable[ItemRow]:
         return item_rows.read(form, source, bad) if rows is item_rows.read else rows(form, source)
@@ -44,7 +46,8 @@ def add(file: File, chosen: Settings, sources: Iterable[Source], rows: Rows = it
     with file.writing(), Rejects(file) as rejects:
         if sources and sources[0].joins and not items.count(file):
             sources[0] = _as_first(form, sources[0], read)
-        sampled, drawn = [one for one in sources if one.sample and not one.joins], None
+        sampled = [one for one in sources if one.sample and not one.joins]
+        drawn = None
         if sampled and (sample := sampled[0].sample):
             drawn = item_sample.draw(sample, (item for one in sampled for item in read(one, quietly(one))))
             added.notices.append(str(drawn))
@@ -92,14 +95,21 @@ class _Adder:
         drawn: item_sample.Drawn | None,
     ) -> None:
         """`spanning` holds the items that were just made from one system's row."""
-        self._file, self._form, self._source, self._added, self._spanning = file, chosen.form, source, added, spanning
-        self._controls, self._drawn, self._folder = chosen.controls, drawn, source.folder
+        self._file = file
+        self._form = chosen.form
+        self._source = source
+        self._added = added
+        self._spanning = spanning
+        self._controls = chosen.controls
+        self._drawn = drawn
+        self._folder = source.folder
         form = chosen.form
         self._kinds = {field.name: field.kind for field in form.fields}
         self._required = {field.name: None for field in form.fields if field.required}.keys()
         self._media = frozenset(name for name, kind in self._kinds.items() if kind.is_media)
         self._output_kind = form.outputs.kind if form.outputs else Kind.TEXT
-        self._annotated, self._bar = False, Bar(file)
+        self._annotated = False
+        self._bar = Bar(file)
         self._by_system = source.by_system
         self._joiner = Joiner(file, source, self._media) if source.joins else None
         digest = table_reader.fingerprint(source) if source.in_memory or source.path.exists() else ""
@@ -108,12 +118,15 @@ class _Adder:
 
     def take_all(self, read: _Read, rejects: Rejects) -> int:
         """Gives the number of empty cells that were taken for no output."""
-        source, added, joiner = self._source, self._added, self._joiner
+        source = self._source
+        added = self._added
+        joiner = self._joiner
         if joiner and source.join is Join.LINE:
             skipped: list[RowError] = []
             whole = sum(1 for _ in read(source, skipped.append if source.skip_bad else raising))
             joiner.align(whole + len(skipped))
-        before, bad = (added.items, added.outputs), rejects.add if source.skip_bad else raising
+        before = (added.items, added.outputs)
+        bad = rejects.add if source.skip_bad else raising
         unread = 0
 
         def unreadable(error: RowError) -> None:
@@ -123,7 +136,10 @@ class _Adder:
 
         # The media of a row that is then refused must not stay.
         undoable = source.skip_bad and bool(self._media or self._output_kind.is_media)
-        empty, rows, last, understood = 0, 0, 0, ""
+        empty = 0
+        rows = 0
+        last = 0
+        understood = ""
         for rows, item in enumerate(read(source, unreadable), 1):
             last = item.position = item.position or rows
             understood = understood or item.understood
@@ -167,7 +183,9 @@ class _Adder:
         return empty
 
     def _take(self, item: ItemRow) -> None:
-        row, form, name = item.row, self._form, item.name
+        row = item.row
+        form = self._form
+        name = item.name
         if self._joiner:
             if (name := self._joiner.name_for(item)) is None:
                 return
@@ -225,7 +243,8 @@ class _Adder:
         suggestions: Mapping[str, Any],
     ) -> None:
         """An item can gain outputs, metadata, gold and suggestions. What it has already never changes."""
-        file, metadata = self._file, {} if self._by_system else item.metadata
+        file = self._file
+        metadata = {} if self._by_system else item.metadata
         had_outputs = {name: contents.body(file, one.content) for name, one in known.outputs.items() if name in outputs}
         had_fields = dict.fromkeys(fields) | contents.body(file, known.content) if fields else {}
         for what, old, new, cure in (
@@ -290,7 +309,9 @@ class _Adder:
     def _given(
         self, item: ItemRow, group: str, known: Item | None, fields: Mapping[str, Stored], outputs: Mapping[str, Stored]
     ) -> dict[str, Any]:
-        file, questions, checked = self._file, self._form.questions, {}
+        file = self._file
+        questions = self._form.questions
+        checked = {}
         if known:
             fields = contents.body(file, known.content)
             outputs = {**outputs, **{system: contents.body(file, one.content) for system, one in known.outputs.items()}}

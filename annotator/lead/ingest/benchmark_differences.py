@@ -26,7 +26,8 @@ def _own(form: Form, past: History) -> dict[Target, Value]:
 
 
 def _gold(form: Form, past: History, target: Target) -> Value:
-    value, question = past.item.gold.get(target.question), form.questions[target.question]
+    value = past.item.gold.get(target.question)
+    question = form.questions[target.question]
     if question.about is About.OUTPUT:
         return value.get(target.systems[0]) if isinstance(value, Mapping) else None
     # A winner says nothing of a pair that it is not in.

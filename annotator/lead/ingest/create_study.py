@@ -50,11 +50,15 @@ def _read(config: Config, guideline: str | None) -> _Read:
         if "guideline" in config:
             raise InputError("Settings from Python name no file. Give the Markdown itself, as guideline=….")
         try:
-            table, named, folder, place = json.loads(to_json(dict(config)).encode()), None, None, settings.UNNAMED
+            table = json.loads(to_json(dict(config)).encode())
+            named = None
+            folder = None
+            place = settings.UNNAMED
         except (TypeError, ValueError) as error:
             raise InputError(f"The settings hold something that study.toml could not: {error}.") from None
     else:
-        (table, named, folder), place = study_toml.read(Path(config)), str(config)
+        (table, named, folder) = study_toml.read(Path(config))
+        place = str(config)
     return _Read(settings.read(table, place), named if guideline is None else guideline, folder, place)
 
 

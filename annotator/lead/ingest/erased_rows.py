@@ -15,7 +15,8 @@ _CURE = "To take them after all, use “Allow again” on the History page, or `
 
 class Bar:
     def __init__(self, file: File) -> None:
-        self._file, self._erased = file, Tombstones(file)
+        self._file = file
+        self._erased = Tombstones(file)
         self._is_rater = cache(lambda name: self._erased.has(Kind.NAME, name))
         self._of_items = self._of_raters = 0
         self._media: set[str] = set()

@@ -97,13 +97,17 @@ def import_table(
 
 class _Importer:
     def __init__(self, file: File, form: Form, question: str | None, result: Imported, *, for_judges: bool) -> None:
-        self._file, self._form, self._question, self._result = file, form, question, result
+        self._file = file
+        self._form = form
+        self._question = question
+        self._result = result
         self._bar = Bar(file)
         self._items: dict[str, Item] = {}
         self._raters: dict[str, Rater] = {}
         self._unparsable: Counter[str] = Counter()
         self._kinds = {one.name.casefold(): one.kind for one in open_half.raters(file)}
-        self._for_judges, self._strangers = for_judges, set[str]()
+        self._for_judges = for_judges
+        self._strangers = set[str]()
         # By item, then by unit and rater. A rater's second answer for one target starts a second sheet: a repeat.
         self._sheets: dict[str, dict[tuple[tuple[str, ...], str], list[_Sheet]]] = defaultdict(
             lambda: defaultdict(list)
@@ -120,7 +124,8 @@ class _Importer:
             return
         if kind is RaterKind.JUDGE and not rating.text("rater_kind"):
             rating = verdicts.with_cells(rating, rater_kind=kind.value)
-        item, question = self._item(rating), self._asked(rating)
+        item = self._item(rating)
+        question = self._asked(rating)
         systems, target = self._place(rating, item, question)
         by_judge = rating.text("rater_kind") == RaterKind.JUDGE
         lenient = by_judge and not rating.exported
@@ -137,7 +142,8 @@ class _Importer:
             )
         # All that can be refused comes first, so that a skipped row leaves nothing behind.
         try:
-            value, raw = self._value(rating, item, target, systems, state), ""
+            value = self._value(rating, item, target, systems, state)
+            raw = ""
         except RowError:
             if not lenient:
                 raise
@@ -164,7 +170,8 @@ class _Importer:
         sheet.declined |= state is State.DECLINED
         sheet.seen = next((one for one in SEEN if one in (rating.text("seen"), sheet.seen)), "")
         sheet.flags.update(flags)
-        sheet.note, sheet.seconds = sheet.note or note, seconds
+        sheet.note = sheet.note or note
+        sheet.seconds = seconds
 
     def on_judges(self) -> list[str]:
         """Who was taken for what, and what could not be read."""
@@ -226,7 +233,8 @@ class _Importer:
 
     def _place(self, rating: Rating, item: Item, question: Question) -> tuple[tuple[str, ...], Target]:
         """The unit's systems, and the target."""
-        system, shown = rating.text("system").strip(), rating.compared or rating.names("order")
+        system = rating.text("system").strip()
+        shown = rating.compared or rating.names("order")
         for name in filter(None, (system, *shown)):
             if self._form.outputs and name not in item.outputs:
                 raise AnswerError(
@@ -262,7 +270,8 @@ class _Importer:
     ) -> Value:
         if state is not State.ANSWERED:
             return NOT_APPLICABLE if state is State.NOT_APPLICABLE else None
-        form, value = self._form, rating.value
+        form = self._form
+        value = rating.value
         question = form.questions[target.question]
         if question.level is Level.MIRRORED and not (
             value == BOTH_BAD and any(one.value == value for one in question.options)
@@ -283,7 +292,8 @@ class _Importer:
         judges = {one.id for one in self._raters.values() if one.kind is RaterKind.JUDGE}
         for done, past in enumerate(item_records.of_items(self._file, (self._items[name] for name in self._sheets))):
             advance(done, len(self._sheets))
-            item, stored = past.item, {unit.systems: unit for unit in past.units}
+            item = past.item
+            stored = {unit.systems: unit for unit in past.units}
             for (systems, rater), sheets in self._sheets[item.name].items():
                 known = stored.get(systems)
                 held = [task for task in known.tasks if task.rater.id == rater and task.revisions] if known else []
@@ -297,7 +307,8 @@ class _Importer:
                         held.remove(task)
                         self._revise(task, sheet)
                         continue
-                    unit, order = units.ensure(self._file, item, systems, planned=False), sheet.order or systems
+                    unit = units.ensure(self._file, item, systems, planned=False)
+                    order = sheet.order or systems
                     purpose = sheet.purpose or (Purpose.REPEAT if number and not by_judge else Purpose.PLANNED)
                     made = units.add_task(
                         self._file, item, unit, rater, order, purpose, source=source, order_known=bool(sheet.order)

@@ -85,7 +85,8 @@ def read(form: Form, source: Source, bad: OnBad = raising) -> Iterator[ItemRow]:
 
 class _Reader:
     def __init__(self, form: Form, source: Source) -> None:
-        self._form, self._source = form, source
+        self._form = form
+        self._source = source
         self._kinds = {field.name: field.kind for field in form.fields}
         self._layouts: dict[tuple[str, ...], _Layout] = {}
         self.loose = table_reader.format_of(source) in (
@@ -192,7 +193,8 @@ class _Reader:
             row.refuse("the id is empty. Fill it in, or remove the column to have ids made.", layout.id)
         if name and row.unit == folder.FILE and self._source.system:
             name = folder.without(self._source.system, name)
-        cells, fields = row.cells, {}
+        cells = row.cells
+        fields = {}
         for field, column in layout.fields.items():
             if type(value := cells[column]) is str and self._kinds[field] is not Kind.CHAT:
                 fields[field] = value

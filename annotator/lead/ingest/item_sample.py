@@ -53,7 +53,8 @@ def draw(sample: Sample, rows: Iterable[ItemRow]) -> Drawn:
         raise InputError(f"A sample of {sample.size} is empty. Give --sample a number of items, from 1 up.")
     strata: dict[tuple[str, ...], list[int]] = defaultdict(list)
     seen: set[int] = set()
-    unmet, known = set(sample.strata), {}
+    unmet = set(sample.strata)
+    known = {}
     for item in rows:
         if (rank := _rank(sample.seed, item)) in seen:
             continue
@@ -68,7 +69,8 @@ def draw(sample: Sample, rows: Iterable[ItemRow]) -> Drawn:
         strata[tuple(key)].append(rank)
     for name in sorted(unmet):
         raise InputError(f"There is no column {quoted(name)} to stratify by. {suggestion(name, known)}")
-    size, total = min(sample.size, len(seen)), len(seen)
+    size = min(sample.size, len(seen))
+    total = len(seen)
     quotas = {key: size * len(ranks) // total for key, ranks in strata.items()}
     # The places that are left go to the largest remainders, and the seed breaks ties.
     by_remainder = sorted(strata, key=lambda key: (-(size * len(strata[key]) % total), min(strata[key])))

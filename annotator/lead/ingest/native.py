@@ -96,7 +96,8 @@ def add(file: File, sources: Sequence[Source]) -> Added | None:
     """None where the sources are plain tables, or come with a mapping of their own."""
     if not sources or any(map(_is_mapped, sources)) or len({source.system for source in sources}) > 1:
         return None
-    paths, first = [source.path for source in sources], sources[0]
+    paths = [source.path for source in sources]
+    first = sources[0]
     seen = {path: native.claimed(_glance([path])) for path in paths}
     if not any(seen.values()):
         return None
@@ -122,7 +123,8 @@ def create(path: Path, sources: Sequence[Path], *, labels_as: str, outside_media
     dataset = _read(chosen, reading, others)
     if not any(map(chosen.has_items, own)):
         raise InputError(f"{own[0].path} holds no items of its own. Give the {chosen.name} file of items with it.")
-    form, (table, guideline) = native_settings.form_of(dataset), native_settings.fitted(dataset)
+    form = native_settings.form_of(dataset)
+    (table, guideline) = native_settings.fitted(dataset)
     with create_study.building(path, table, guideline, seed) as file:
         intake = native_items.Intake(chosen.name, reading, dataset, Source(own[0].path, outside_media=outside_media))
         added = intake.take(file, form, labels_as)

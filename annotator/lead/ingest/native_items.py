@@ -35,9 +35,11 @@ class Intake:
 
     def take(self, file: File, own: Form, labels_as: str) -> Added:
         stored = settings.load(file)
-        form, match = stored.form, native_form.match(own, stored.form, self.dataset)
+        form = stored.form
+        match = native_form.match(own, stored.form, self.dataset)
         with file.writing():
-            examples, rows = self._usable(file, match), defaultdict(list)
+            examples = self._usable(file, match)
+            rows = defaultdict(list)
             for example in examples:
                 rows[example.row.source].append(self._row(example, own, form, match))
             # A file whose rows all joined another's is a source too, and its hash is recorded.
@@ -58,7 +60,9 @@ class Intake:
 
     def _usable(self, file: File, match: Match) -> list[Example]:
         """Part of a benchmark often comes with the whole of its table, so items without their media are only named."""
-        usable, made, lost = [], set(), set()
+        usable = []
+        made = set()
+        lost = set()
         roots = {head.root for head in self.reading.heads}
         for example in self.dataset.examples:
             shown = [*(example.fields.get(name) for name in match.fields), *example.outputs.values()]
@@ -95,7 +99,8 @@ class Intake:
         return self.dataset.settings.get("fields") == [] and bool(example.outputs)
 
     def _row(self, example: Example, own: Form, form: Form, match: Match) -> ItemRow:
-        kinds, row = {field.name: field.kind for field in form.fields}, example.row
+        kinds = {field.name: field.kind for field in form.fields}
+        row = example.row
         chats = {field.name for field in own.fields if field.kind is Kind.CHAT}
         item = ItemRow(row, example.id, {}, {}, {group: {} for group in item_rows.GIVEN}, dict(example.metadata))
         if not example.id.strip():

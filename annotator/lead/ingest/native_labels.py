@@ -30,7 +30,8 @@ def write(
     file: File, form: Form, match: Match, examples: Sequence[Example], reading: Reading, name: str, labels_as: str
 ) -> list[str]:
     """Gives sentences on what was stored."""
-    writer, bar = _Writer(file, form, match, reading), Bar(file)
+    writer = _Writer(file, form, match, reading)
+    bar = Bar(file)
     for done, example in enumerate(examples):
         advance(done, len(examples))
         if (example.labels or example.verdicts) and (item := items.named(file, example.id)):
@@ -53,15 +54,20 @@ def _as_verdicts(form: Form, example: Example, name: str) -> list[Verdict]:
 
 class _Writer:
     def __init__(self, file: File, form: Form, match: Match, reading: Reading) -> None:
-        self._file, self._form, self._match, self._reading = file, form, match, reading
+        self._file = file
+        self._form = form
+        self._match = match
+        self._reading = reading
         self._rater = cache(lambda name, kind: raters.of_kind(file, name, kind))
         self.judged: Counter[tuple[RaterKind, str, bool]] = Counter()
         self._gold: set[int] = set()
 
     def _values(self, item: Item, given: dict[str, Any], systems: Sequence[str]) -> dict[Target, Value]:
         """Those of the answers that a task with these systems can hold. The others are named."""
-        form, values = self._form, {}
-        task, targets = items.task(self._file, item, systems), slot_mapping.targets(form, systems)
+        form = self._form
+        values = {}
+        task = items.task(self._file, item, systems)
+        targets = slot_mapping.targets(form, systems)
         for name, answer in given.items():
             if not (question := self._match.questions.get(name)):
                 self._reading.note("Not taken as answers, since the study has no such question, or shows them", name)
@@ -108,7 +114,8 @@ class _Writer:
     def judge(self, example: Example, item: Item, verdicts: Sequence[Verdict]) -> None:
         if not verdicts:
             return
-        file, form = self._file, self._form
+        file = self._file
+        form = self._form
         stored = {unit.systems: unit.tasks for unit in item_records.of_item(file, item).units}
         seen: Counter[tuple[tuple[str, ...], str]] = Counter()
         # An answer goes before the same rater's skip, so that it is the one that counts.
@@ -121,7 +128,8 @@ class _Writer:
                 if not verdict.values:
                     self._reading.note("Left out: judgments with no answer", item.name)
                 continue
-            rater, systems = self._rater(verdict.rater, verdict.kind), tuple(sorted(verdict.systems))
+            rater = self._rater(verdict.rater, verdict.kind)
+            systems = tuple(sorted(verdict.systems))
             earlier = seen[systems, rater.id]
             seen[systems, rater.id] += 1
             held = [task for task in stored.get(systems, []) if task.rater.id == rater.id and task.revisions]
@@ -132,7 +140,8 @@ class _Writer:
                 continue
             order = verdict.systems if verdict.order_known else systems
             unit = units.ensure(file, item, systems, planned=False)
-            purpose, source = Purpose.REPEAT if earlier else Purpose.PLANNED, Path(example.row.source).name
+            purpose = Purpose.REPEAT if earlier else Purpose.PLANNED
+            source = Path(example.row.source).name
             task = units.add_task(
                 file, item, unit, rater.id, order, purpose, source=source, order_known=verdict.order_known
             )

@@ -22,7 +22,9 @@ def _key(fields: Mapping[str, object], names: tuple[str, ...]) -> int:
 class Joiner:
     def __init__(self, file: File, source: Source, media: frozenset[str]) -> None:
         """`media` names the fields that are no text."""
-        self._file, self._source, self._media = file, source, media
+        self._file = file
+        self._source = source
+        self._media = media
         self._by_text: dict[tuple[str, ...], dict[int, list[str]]] = {}
         self._met: Counter[tuple[int, tuple[str, ...]]] = Counter()
         self._by_line: dict[int, str] = {}

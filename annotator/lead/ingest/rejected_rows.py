@@ -33,7 +33,8 @@ class Rejects(ExitStack):
             names = (f"{study.stem}.rejects{n}.jsonl" for n in chain([""], (f"-{n}" for n in count(2))))
             self.path = next(path for path in map(study.with_name, names) if not path.exists())
             scratch = self._file.at_commit.enter_context(replacing(self.path))
-            self._out, self._first = self.enter_context(scratch.open("w", encoding="utf-8")), error
+            self._out = self.enter_context(scratch.open("w", encoding="utf-8"))
+            self._first = error
         self.rows += jsonl.write([{**error.row.cells, "rejected": str(error)}], self._out)
         if self.rows >= _HOPELESS:
             self.check()

@@ -25,7 +25,9 @@ from annotator.store.file import File
 from annotator.store.key import items, ledger, units
 from annotator.store.schema import STUDY
 
-_ITEMS, _ROWS, _TIMED = 5, 20_000, 500
+_ITEMS = 5
+_ROWS = 20_000
+_TIMED = 500
 # Rough figures, for a plan's hours: reading speed, and the seconds that a medium takes.
 _CHARACTERS_PER_SECOND = 30
 _SECONDS = {Kind.IMAGE: 4.0, Kind.AUDIO: 8.0}
@@ -81,7 +83,8 @@ def tasks(table: Mapping[str, Any], sources: Sequence[Source], *, partly: bool =
 
 def first_tasks(file: File, chosen: Settings) -> list[Task]:
     chance = random.Random(0)
-    pairer, found = Pairer(chosen, (), chance), []
+    pairer = Pairer(chosen, (), chance)
+    found = []
     for item in islice(items.every(file), _ITEMS):
         if drawn := pairer.units(item, [], []):
             systems = chance.choice(drawn)
@@ -155,9 +158,12 @@ def survey_study(file: File, form: Form) -> Survey:
     timed = list(islice(items.every(file), _TIMED))
     bodies = (contents.body(file, output.content) for item in timed for output in item.outputs.values())
     seconds = _seconds(form, (contents.body(file, item.content) for item in timed), bodies)
-    every, begun, seed = list(items.systems_of_each(file)), units.begun(file), ledger.seed(file)
+    every = list(items.systems_of_each(file))
+    begun = units.begun(file)
+    seed = ledger.seed(file)
     out = items.given_out(file) if begun else set()
-    counts, ranked = Counter(systems for _, _, systems in every), []
+    counts = Counter(systems for _, _, systems in every)
+    ranked = []
     if len(counts) > 1:
         every.sort(key=lambda one: (one[0] not in out, sample_rank(seed, one[1])))
         ranked = [systems for _, _, systems in every]

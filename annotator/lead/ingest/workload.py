@@ -15,12 +15,15 @@ from annotator.model.settings import Pairs, Show
 from annotator.model.sources import Survey, Workload
 from annotator.model.values import SLOTS
 
-_ANSWER_SECONDS, _WRITING_SECONDS = 2.0, 20.0
+_ANSWER_SECONDS = 2.0
+_WRITING_SECONDS = 20.0
 
 
 def _units(chosen: Settings, systems: frozenset[str]) -> tuple[int, int]:
     """For an item with outputs of these systems: its units, and the outputs that each shows."""
-    shown, pairing, outputs = chosen.form.outputs, chosen.pairing, len(systems)
+    shown = chosen.form.outputs
+    pairing = chosen.pairing
+    outputs = len(systems)
     if shown is None:
         return 1, 0
     if shown.show is Show.PAIR:
@@ -34,10 +37,12 @@ def _units(chosen: Settings, systems: frozenset[str]) -> tuple[int, int]:
 def of(table: Mapping[str, Any], survey: Survey, raters: int, seconds: float | None = None) -> Workload:
     """Without `seconds`, a task's time is estimated from its length and its questions."""
     chosen = settings.read(table, settings.UNNAMED)
-    form, plan = chosen.form, chosen.plan
+    form = chosen.form
+    plan = chosen.plan
     items = units = 0
     total = 0.0
-    counts, most = survey.items, plan.items and max(plan.items, survey.given)
+    counts = survey.items
+    most = plan.items and max(plan.items, survey.given)
     if most and survey.ranked:
         showable = {systems for systems in counts if _units(chosen, systems)[0]}
         counts = Counter(islice(filter(showable.__contains__, survey.ranked), most))
@@ -47,7 +52,8 @@ def of(table: Mapping[str, Any], survey: Survey, raters: int, seconds: float | N
         answering = sum(
             _WRITING_SECONDS if not one.level.has_alpha and one.required else _ANSWER_SECONDS for one in asked
         )
-        items, units = items + number * bool(each), units + number * each
+        items = items + number * bool(each)
+        units = units + number * each
         total += number * each * (survey.field_seconds + shown * survey.output_seconds + answering)
     seconds = seconds or total / max(units, 1)
     if 0 < most < items:
@@ -64,7 +70,8 @@ def fit(
 ) -> dict[str, Any]:
     """The overlap stays, since agreement needs it. Pairs give way first, since more items narrow intervals most."""
     fitted = deepcopy(dict(table))
-    plan, outputs = fitted.setdefault("plan", {}), fitted.get("outputs", {})
+    plan = fitted.setdefault("plan", {})
+    outputs = fitted.get("outputs", {})
     plan.pop("items", None)
 
     def needed() -> float:

@@ -30,7 +30,8 @@ class Post:
         batches: int | None = None,
     ) -> Sent:
         """Writes the team's files into a folder, or one rater's to a file or a folder."""
-        path, wanted = Path(to), send_packets.order(self._file, update=update, since=since, batches=batches)
+        path = Path(to)
+        wanted = send_packets.order(self._file, update=update, since=since, batches=batches)
         if rater is None:
             if since is not None:
                 raise InputError("Each rater's files have numbers of their own. Name the rater whose number that is.")

@@ -53,14 +53,20 @@ def is_of_cases(packet: File, cover: Cover) -> bool:
 
 class _Taking:
     def __init__(self, study: File, packet: File, expert: Rater) -> None:
-        self._study, self._packet, self._expert, self._context = study, packet, expert, routing.context(study)
-        self._form, self._versions = self._context.settings.form, guideline_versions.translation(packet, study)
+        self._study = study
+        self._packet = packet
+        self._expert = expert
+        self._context = routing.context(study)
+        self._form = self._context.settings.form
+        self._versions = guideline_versions.translation(packet, study)
         self.tally = Counter[str]()
 
     def take(self, task: str, sent: SentCase) -> None:
-        study, form = self._study, self._form
+        study = self._study
+        form = self._form
         known = {one.id: one for one in case_briefs.rulings(study, task)}
-        given, first = case_briefs.rulings(self._packet, task), case_briefs.first_answer(self._packet, task)
+        given = case_briefs.rulings(self._packet, task)
+        first = case_briefs.first_answer(self._packet, task)
         # Reasons are not compared, since an erasure takes names out of the study's.
         if any((one.outcome, one.answers) != (old.outcome, old.answers) for one in given if (old := known.get(one.id))):
             raise AnswerError("A ruling was altered after it was collected.")
@@ -100,7 +106,9 @@ class _Taking:
 
 def take(study: File, packet: File, cover: Cover, expert: Rater, *, logged: bool) -> RulingsReceipt:
     """Inside a transaction of the study, which a refusal rolls back."""
-    taking, erased, worked = _Taking(study, packet, expert), Tombstones(study), case_briefs.worked_on(packet)
+    taking = _Taking(study, packet, expert)
+    erased = Tombstones(study)
+    worked = case_briefs.worked_on(packet)
     # A packet's cases leave the study together, so one that a newer copy wrote has none that this copy knows.
     knows_none = not any(tasks.exists(study, task) for task in tasks.ids(packet))
     may_be_ahead = logged and (knows_none or bool(covers.noted(packet, "hub")))
@@ -120,7 +128,8 @@ def take(study: File, packet: File, cover: Cover, expert: Rater, *, logged: bool
                 raise AnswerError(f"A case was never sent to {expert.name}.")
     except (AnswerError, InputError) as error:
         raise InputError(f"{packet.path} was refused: it holds a ruling that cannot be taken. {error} {CURE}") from None
-    tally, place = taking.tally, str(packet.path.absolute())
+    tally = taking.tally
+    place = str(packet.path.absolute())
     counts = {key: int(tally[key]) for key in ("rulings", "undone", "changed", "conflicts")}
     # One with nothing new is noted once, so that an erasure knows where it lies.
     if logged and (tally.total() or not any(ledger.has_path(study, one, place) for one in ("collect", "packet"))):

@@ -37,9 +37,12 @@ def _due(
     """The orders that the judge lacks. What it has not done and is no longer wanted is withdrawn."""
     pairing = settings.pairing
     whole = replace(settings, pairing=replace(pairing, pairs=Pairs.ALL)) if pairing.pairs is Pairs.SAMPLE else settings
-    pairer, slots, stale = Pairer(whole, (), chance) if every_unit else None, Slots(chance), list[Showing]()
+    pairer = Pairer(whole, (), chance) if every_unit else None
+    slots = Slots(chance)
+    stale = list[Showing]()
     for dossier in item_history.everything(file, settings.form):
-        wanted, held = _wanted(dossier, pairer), dict[Systems, list[Showing]]()
+        wanted = _wanted(dossier, pairer)
+        held = dict[Systems, list[Showing]]()
         for unit in (record.unit for record in dossier.units):
             own = [task for task in unit.tasks if task.rater.id == judge.id and (task.revisions or not task.withdrawn)]
             held[unit.systems] = own

@@ -62,16 +62,19 @@ class Hand:
     """Makes a case ready to leave the study, and keeps what its ruling is checked against. Inside a transaction."""
 
     def __init__(self, study: File, context: Context) -> None:
-        self._study, self._context = study, context
+        self._study = study
+        self._context = context
         self.fields = {field.name for field in context.settings.form.fields}
         self._names = Names(study, item_scan.names(study, items.numbers(study)))
 
     def out(self, case: Case, expert: Rater) -> _Due:
         advance()
-        study, form = self._study, self._context.settings.form
+        study = self._study
+        form = self._context.settings.form
         found, record = item_history.of_case(study, form, case.id, "")
         had_rated = case_rulings.expose(study, found, record, expert.name)
-        order, brief = case_brief.expert_order(self._context, record), self._names.brief(form, case.brief)
+        order = case_brief.expert_order(self._context, record)
+        brief = self._names.brief(form, case.brief)
         task = units.add_task(study, found.item, case.id, expert.id, order, Purpose.CASE)
         shown = tasks.fingerprint(tasks.shown(study, task, self.fields))
         sent_cases.add(study, task, brief, case.saw, record.last_ruling, shown)

@@ -36,7 +36,8 @@ class Watcher:
     def _settled(self) -> Iterator[tuple[Path, _Stamp]]:
         if not self.folder.is_dir():
             raise InputError(f"{self.folder} is not a folder, or its drive is away. Check the name and the connection.")
-        before, self._seen = self._seen, {path: _stamp(path) for path in collect_packets.packets_in(self.folder)}
+        before = self._seen
+        self._seen = {path: _stamp(path) for path in collect_packets.packets_in(self.folder)}
         self.waiting = {path: why for path, why in self.waiting.items() if path in self._seen}
         for path, stamp in self._seen.items():
             if stamp and stamp[0] and stamp == before.get(path) != self._tried.get(path):

@@ -26,7 +26,9 @@ def _fingerprint(document: dict[str, Any]) -> str:
 
 
 def _document(file: File) -> dict[str, Any]:
-    chosen, guideline, facts = settings.load(file), open_half.guideline(file), study_details.facts(file)
+    chosen = settings.load(file)
+    guideline = open_half.guideline(file)
+    facts = study_details.facts(file)
     number, digest = protocol.material(file)
     if not number:
         raise InputError(f"{file.path} has no items, so it has no sample size to freeze. Add them first.")
@@ -69,7 +71,8 @@ def every(file: File) -> list[Frozen]:
 def freeze(file: File) -> Frozen:
     """Freezing the same protocol again changes nothing."""
     with file.writing():
-        document, earlier = _document(file), every(file)
+        document = _document(file)
+        earlier = every(file)
         fingerprint = _fingerprint(document)
         if not earlier or earlier[-1].fingerprint != fingerprint:
             ledger.record(file, "freeze", fingerprint=fingerprint, judgments=protocol.judged(file), document=document)

@@ -44,10 +44,14 @@ def worked(
     file: File, *, rate: float | str | None = None, since: date | str | None = None, until: date | str | None = None
 ) -> list[Worked]:
     """For each person who judged or skipped anything in the period."""
-    first, last, hourly = _day(since), _day(until), _rate(rate)
+    first = _day(since)
+    last = _day(until)
+    hourly = _rate(rate)
     if first and last and first > last:
         raise InputError(f"The period ends on {last}, before it begins on {first}. Swap the two.")
-    found, aside, rows = hours.by_rater(file, first, last), marks.set_aside(file), seats.every(file)
+    found = hours.by_rater(file, first, last)
+    aside = marks.set_aside(file)
+    rows = seats.every(file)
     return [
         Worked(
             rater.name,

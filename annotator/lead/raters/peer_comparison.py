@@ -43,9 +43,12 @@ def _borne_out(pairs: Pairs, chosen: Ints, gaps: Floats, way: float) -> tuple[fl
 
 class Comparison:
     def __init__(self, sheet: Sheet) -> None:
-        self._sheet, self._name, self._level = sheet, sheet.question.name, sheet.question.level
+        self._sheet = sheet
+        self._name = sheet.question.name
+        self._level = sheet.question.level
         self._scores = sheet.planned.scores
-        self._pairs, self._codes = Pairs.among(self._scores), self._scores.values.astype(np.int64)
+        self._pairs = Pairs.among(self._scores)
+        self._codes = self._scores.values.astype(np.int64)
         self._on_scale = self._level in _SCALES
         points = (sheet.question.domain() or sheet.data or [0]) if self._on_scale else [0, 1]
         self._span = float(max(points) - min(points))
@@ -55,7 +58,9 @@ class Comparison:
 
     def _apart(self, pairs: Pairs) -> Floats:
         """Points on a scale, and else 1 for two answers that disagree."""
-        own, peer, values = self._codes[pairs.own], self._codes[pairs.peer], self._sheet.values
+        own = self._codes[pairs.own]
+        peer = self._codes[pairs.peer]
+        values = self._sheet.values
         if self._on_scale:
             points = np.array(values, dtype=np.float64)
             return np.asarray(np.abs(points[own] - points[peer]))
@@ -69,8 +74,10 @@ class Comparison:
         usuals = Usual(pairs, apart, jury.trusted)
         for rater in (rater for rater in jury.raters if len(pairs.of(rater))):
             chosen = pairs.of(rater)
-            own, (usual, variance) = apart[chosen], usuals.of(rater)
-            found, known = _mean(pairs, chosen, own), ~np.isnan(usual)
+            own = apart[chosen]
+            (usual, variance) = usuals.of(rater)
+            found = _mean(pairs, chosen, own)
+            known = ~np.isnan(usual)
             behind = jury.named(_items(pairs, chosen, own, max(found.value, self._margin) if self._on_scale else 0.5))
             self.disputed[rater] = set(behind)
             if self._on_scale:
@@ -85,7 +92,8 @@ class Comparison:
                 yield Finding(rater, sign)
                 yield from self._drift(jury, rater, Trait.DRIFT, pairs, chosen, own)
                 continue
-            gaps, expected = (own - usual)[known], float(usual[known].mean())
+            gaps = (own - usual)[known]
+            expected = float(usual[known].mean())
             gap = _mean(pairs, chosen[known], gaps).widened(variance)
             p = gap.above_zero() if gap.items >= FEWEST_ITEMS else None
             sign = replace(sign, against=expected if self._on_scale else 1 - expected, p=p)
@@ -96,18 +104,25 @@ class Comparison:
         self, jury: Jury, rater: int, trait: Trait, pairs: Pairs, chosen: Ints, gaps: Floats
     ) -> Iterator[Finding]:
         ordered = self._scores.places[pairs.own[chosen]] >= 0
-        chosen, gaps = chosen[ordered], gaps[ordered]
+        chosen = chosen[ordered]
+        gaps = gaps[ordered]
         own = pairs.own[chosen]
-        items, places = self._scores.items[own], self._scores.places[own]
+        items = self._scores.items[own]
+        places = self._scores.places[own]
         if not (found := halves(gaps, items, places)) or found.items < FEWEST_ITEMS:
             return
-        way, late = -1 if trait is Trait.LENIENCY_DRIFT and found.value < 0 else 1, places >= np.median(places)
+        way = -1 if trait is Trait.LENIENCY_DRIFT and found.value < 0 else 1
+        late = places >= np.median(places)
         kept = pairs.without_chief_witness(chosen, way * (gaps - gaps.mean()) * np.where(late, 1, -1))
-        tested, p, size = halves(gaps[kept], items[kept], places[kept]), None, 0.0
+        tested = halves(gaps[kept], items[kept], places[kept])
+        p = None
+        size = 0.0
         if tested and tested.items >= 2 * FEWEST_ITEMS:
-            p, size = min((1 + (trait is not Trait.DRIFT)) * tested.turned(way).above_zero(), 1.0), way * tested.value
+            p = min((1 + (trait is not Trait.DRIFT)) * tested.turned(way).above_zero(), 1.0)
+            size = way * tested.value
         shown = found.turned(-1 if trait is Trait.DRIFT and not self._on_scale else 1)
-        bounds, behind = shown.student(2 * self._step), jury.named(_items(pairs, chosen[late], way * gaps[late]))
+        bounds = shown.student(2 * self._step)
+        behind = jury.named(_items(pairs, chosen[late], way * gaps[late]))
         sign = Sign(trait, self._name, self._gap, shown.value, bounds, len(np.unique(own)), p=p, items=behind)
         yield Finding(rater, sign, size >= self._margin)
 
@@ -117,7 +132,8 @@ class Comparison:
 
     def leniency(self, jury: Jury) -> Iterator[Finding]:
         """On a scale; and on a choice of two, towards the first."""
-        options, about = self._sheet.question.options, tuple[str, ...]()
+        options = self._sheet.question.options
+        about = tuple[str, ...]()
         if self._on_scale:
             points = np.array(self._sheet.values, dtype=np.float64)[self._codes]
         elif self._level is Level.NOMINAL and len(options) == 2:
@@ -144,12 +160,14 @@ class Comparison:
         pairs = Pairs.among(scores).with_peers(jury.trusted)
         for rater in (rater for rater in jury.raters if len(scores.of(rater))):
             if not len(chosen := pairs.of(rater)):
-                values, items = scores.values[scores.of(rater)], scores.items[scores.of(rater)]
+                values = scores.values[scores.of(rater)]
+                items = scores.items[scores.of(rater)]
                 yield Finding(
                     rater, share(Trait.LONGER, self._sheet, mean(values, items), jury.named(items[values > 0]))
                 )
                 continue
-            own, theirs = scores.values[pairs.own[chosen]], scores.values[pairs.peer[chosen]]
+            own = scores.values[pairs.own[chosen]]
+            theirs = scores.values[pairs.peer[chosen]]
             gap = float((own - theirs).mean())
             way = 1 if gap >= 0 else -1
             p, size = _borne_out(pairs, chosen, own - theirs, way)
@@ -168,8 +186,11 @@ class Comparison:
         """Each rater's few commonest, beyond what is usual. On a scale, leniency and distance give the warnings."""
         if not self._level.has_classes or not len(self._pairs.own):
             return
-        (classes, captions), pairs = self._classes(), self._pairs.with_peers(jury.trusted)
-        mine, theirs, size = classes[pairs.own], classes[pairs.peer], len(captions)
+        (classes, captions) = self._classes()
+        pairs = self._pairs.with_peers(jury.trusted)
+        mine = classes[pairs.own]
+        theirs = classes[pairs.peer]
+        size = len(captions)
         cells, times = np.unique(mine * size + theirs, return_counts=True)
         rates = times / sums(theirs, size=size)[cells % size]
         wanted = defaultdict(list)
@@ -185,19 +206,19 @@ class Comparison:
             said = (classes[some.own] == given).astype(np.float64)
             usuals = Usual(some, said, jury.trusted)
             for rater in raters:
-                chosen, (usual, variance) = some.of(rater), usuals.of(rater)
+                chosen = some.of(rater)
+                (usual, variance) = usuals.of(rater)
                 behind = jury.named(self._scores.items[some.own[chosen]][said[chosen] > 0])
                 sign = share(Trait.CONFUSION, self._sheet, _mean(some, chosen, said[chosen]), behind)
-                sign, matters = replace(sign, about=(captions[given], captions[other])), False
+                sign = replace(sign, about=(captions[given], captions[other]))
+                matters = False
                 if (known := ~np.isnan(usual)).any():
                     gap = _mean(some, chosen[known], (said[chosen] - usual)[known]).widened(variance)
                     # It was picked from all pairs of answers, so all count as tried.
                     p = min(size * (size - 1) * gap.above_zero(), 1.0)
                     tested = gap.items >= FEWEST_ITEMS and not self._on_scale
-                    sign, matters = (
-                        replace(sign, against=float(usual[known].mean()), p=p if tested else None),
-                        gap.value >= MARGIN,
-                    )
+                    sign = replace(sign, against=float(usual[known].mean()), p=p if tested else None)
+                    matters = gap.value >= MARGIN
                 if len(behind) >= _HABIT and sign.value > (sign.against or 0):
                     yield Finding(rater, sign, matters)
 
@@ -207,7 +228,8 @@ class Comparison:
             return
         domain = list(dict.fromkeys([*self._sheet.question.domain(), *self._sheet.data]))
         domain = sorted(domain) if self._on_scale else domain
-        place, scores = {value: n for n, value in enumerate(domain)}, self._scores
+        place = {value: n for n, value in enumerate(domain)}
+        scores = self._scores
         codes = np.array([place[one] for one in self._sheet.data], dtype=np.int64)[self._codes]
 
         def measured(kept: Mask) -> tuple[float | None, Ratings]:

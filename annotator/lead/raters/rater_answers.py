@@ -84,12 +84,14 @@ class Answers:
     """Raters are numbered by their place in the list that is given."""
 
     def __init__(self, file: File, form: Form, raters: list[Rater]) -> None:
-        self._file, self._form = file, form
+        self._file = file
+        self._form = form
         self._experts = units.experts(file)
         self._numbers = {rater.id: number for number, rater in enumerate(raters)}
         self._targets: dict[Target, int] = {}  # Of the present item.
         self._lengths: dict[str, int] = {}  # Likewise.
-        self._next_target, self._looks = 0, dict[str, int]()
+        self._next_target = 0
+        self._looks = dict[str, int]()
         self.sheets = {name: Sheet(one) for name, one in form.questions.items() if one.level is not Level.TEXT}
         self.items: list[str] = []
         self.seconds = Entries()
@@ -118,7 +120,8 @@ class Answers:
         self.items.append(dossier.item.name)
         self._next_target += len(self._targets)
         targets = dict.fromkeys(target for _, one in blind for target in one.values if target.question in self.sheets)
-        self._targets, self._lengths = {target: n for n, target in enumerate(targets, self._next_target)}, {}
+        self._targets = {target: n for n, target in enumerate(targets, self._next_target)}
+        self._lengths = {}
         planned = []
         for _, one in blind:
             self._screen(one)
@@ -164,7 +167,8 @@ class Answers:
         }
         met: set[tuple[str, Target]] = set()
         for record, one in blind:
-            right, ruled_on = rights[record.unit.id], False
+            right = rights[record.unit.id]
+            ruled_on = False
             for target, value in one.values.items():
                 if value is None or target not in self._targets or (one.rater.id, target) in met:
                     continue

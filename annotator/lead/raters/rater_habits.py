@@ -59,7 +59,8 @@ def share(trait: Trait, sheet: Sheet, found: Estimate, items: tuple[str, ...]) -
 def time(jury: Jury, seconds: Scores) -> Iterator[Finding]:
     medians = {rater: float(np.median(seconds.values[own])) for rater in jury.raters if len(own := seconds.of(rater))}
     for rater, middle in medians.items():
-        values, items = seconds.values[seconds.of(rater)], seconds.items[seconds.of(rater)]
+        values = seconds.values[seconds.of(rater)]
+        items = seconds.items[seconds.of(rater)]
         sign = Sign(Trait.TIME, None, Measured.SECONDS, middle, estimates.median_interval(values, items), len(values))
         if others := jury.others(rater, medians):
             usual = median_low(medians[other] for other in others)
@@ -73,13 +74,16 @@ def time(jury: Jury, seconds: Scores) -> Iterator[Finding]:
 def hits(jury: Jury, sheet: Sheet, trait: Trait, shown: Scores, tested: Scores) -> Iterator[Finding]:
     """Gold or repeats. A careless peer only lowers what is expected."""
     for rater in (rater for rater in jury.raters if len(shown.of(rater))):
-        values, items = shown.values[shown.of(rater)], shown.items[shown.of(rater)]
-        sign, matters = share(trait, sheet, mean(values, items), jury.named(items[values == 0])), False
+        values = shown.values[shown.of(rater)]
+        items = shown.items[shown.of(rater)]
+        sign = share(trait, sheet, mean(values, items), jury.named(items[values == 0]))
+        matters = False
         if usual := of_others(tested, rater, jury.trusted):
             own = tested.of(rater)
             gap = mean(usual[0] - tested.values[own], tested.items[own]).widened(usual[1])
             p = gap.above_zero() if gap.items >= FEWEST_ITEMS else None
-            sign, matters = replace(sign, against=float(usual[0].mean()), p=p), gap.value >= MARGIN
+            sign = replace(sign, against=float(usual[0].mean()), p=p)
+            matters = gap.value >= MARGIN
         yield Finding(rater, sign, matters)
 
 
@@ -88,7 +92,8 @@ def unless_right(jury: Jury, sheet: Sheet | None, found: Finding) -> Finding:
     could_warn = found.matters and found.sign.p is not None and found.sign.p < LEVEL
     if not (sheet and could_warn and found.sign.trait in _BY_PEERS and len(sheet.gold.scores.of(found.rater))):
         return found
-    behind, scores = set(found.sign.items), sheet.gold.scores
+    behind = set(found.sign.items)
+    scores = sheet.gold.scores
     own = scores.of(found.rater)
     there = np.array([jury.names[item] in behind for item in scores.items[own].tolist()], dtype=bool)
     if len(np.unique(scores.items[own][there])) < _CLEARING or not (
@@ -103,7 +108,8 @@ def slot_a(jury: Jury, sheet: Sheet) -> Iterator[Finding]:
     scores = sheet.slot_a.scores
     for rater in (rater for rater in jury.raters if len(scores.of(rater))):
         own = scores.of(rater)
-        found, chance = mean(scores.values[own], scores.items[own]), float(np.mean(1 / scores.targets[own]))
+        found = mean(scores.values[own], scores.items[own])
+        chance = float(np.mean(1 / scores.targets[own]))
         behind = scores.items[own][scores.values[own] == (found.value >= chance)]
         sign = replace(share(Trait.SLOT_A, sheet, found, jury.named(behind)), against=chance)
         drawn = own[scores.places[own] >= 0]
@@ -139,7 +145,8 @@ def runs(jury: Jury, sheet: Sheet, disputed: dict[int, set[str]]) -> Iterator[Fi
             usual, witness = median_high((rates[other], other) for other in others)
             gap = replace(found - repeats[witness], items=found.items)
             p = gap.above_zero() if len(others) > 1 else None
-            sign, matters = replace(sign, against=usual, p=p), gap.value >= 2 * MARGIN
+            sign = replace(sign, against=usual, p=p)
+            matters = gap.value >= 2 * MARGIN
         yield Finding(rater, sign, matters)
         start, length, p = estimates.longest_run(codes)
         run = jury.named(items[start : start + length])

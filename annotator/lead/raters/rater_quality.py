@@ -74,18 +74,21 @@ def _examine(answers: Answers, jury: Jury) -> list[Finding]:
 
 
 def reports(file: File) -> list[RaterReport]:
-    form, aside = settings.load(file).form, marks.set_aside(file)
+    form = settings.load(file).form
+    aside = marks.set_aside(file)
     people = [rater for rater in open_half.raters(file) if rater.kind is RaterKind.PERSON]
     answers = Answers(file, form, people)
     for one in item_history.everything(file, form):
         answers.add(one)
     jury = Jury(np.array([rater.id not in aside for rater in people], dtype=bool), answers.items)
     findings = _examine(answers, jury) if answers.items else []
-    questions, traits = [None, *form.questions], list(Trait)
+    questions = [None, *form.questions]
+    traits = list(Trait)
     signs = defaultdict(list)
     for found in sorted(findings, key=lambda one: (questions.index(one.sign.question), traits.index(one.sign.trait))):
         signs[found.rater].append(found.sign)
-    tests, numbers = sum(one.sign.p is not None for one in findings), {one.name: n for n, one in enumerate(people)}
+    tests = sum(one.sign.p is not None for one in findings)
+    numbers = {one.name: n for n, one in enumerate(people)}
     return [
         RaterReport(one, tuple(signs[numbers[one.name]]), tests, dict(answers.left_out[numbers[one.name]]))
         for one in progresses(file, results_cache.read(file, Part.WORK))

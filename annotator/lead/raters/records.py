@@ -114,7 +114,8 @@ class Sign:
     @property
     def headline(self) -> str:
         """A warning in a few words."""
-        value, higher = self.measured.written(self.value), self.value > (self.against or 0)
+        value = self.measured.written(self.value)
+        higher = self.value > (self.against or 0)
         match self.trait:
             case Trait.TIME:
                 return f"Very fast: {value} a task"

@@ -52,7 +52,8 @@ def _words(text: str) -> str:
 
 
 def _giveaways(got: Gathered, guide: Guide) -> Iterator[Caution]:
-    withheld, before = [one for one in got.held.values() if one.withheld], released.ever_open(got.file)
+    withheld = [one for one in got.held.values() if one.withheld]
+    before = released.ever_open(got.file)
     message = "An earlier release gave the labels of {items} that are withheld now."
     yield from _about(Concern.GIVEAWAY, (one.name for one in withheld if one.item in before), message)
     telling = [

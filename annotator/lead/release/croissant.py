@@ -61,7 +61,8 @@ def _record_sets(got: Gathered, files: Files) -> Iterator[dict[str, Any]]:
     """One for each file, named like it."""
     for table, paths in files.items():
         for split, path in paths.items():
-            name, source = path.split("/")[-1].partition(".")[0], {"fileObject": {"@id": path}}
+            name = path.split("/")[-1].partition(".")[0]
+            source = {"fileObject": {"@id": path}}
             yield {
                 "@type": "cr:RecordSet",
                 "@id": name,
@@ -84,7 +85,8 @@ def _distribution(got: Gathered, files: Files, sums: Mapping[str, str]) -> Itera
 
 def write(got: Gathered, story: Story, files: Files, sums: Mapping[str, str], version: int) -> str:
     """What the lead has not given is absent, and so is the date, which would change the bytes."""
-    facts, licence = story.facts, story.facts["licence"].text
+    facts = story.facts
+    licence = story.facts["licence"].text
     is_spdx = re.fullmatch(r"MIT|[A-Z][\w.-]*-\d\.\d", licence)
     described: dict[str, Any] = {
         "@context": _CONTEXT,

@@ -60,7 +60,8 @@ def _feature(column: Column, embedded: bool) -> dict[str, Any]:
 
 
 def _header(got: Gathered, story: Story, files: Files) -> dict[str, Any]:
-    licence, codes = "-".join(story.facts["licence"].text.casefold().split()), languages(story)
+    licence = "-".join(story.facts["licence"].text.casefold().split())
+    codes = languages(story)
     header: dict[str, Any] = {"pretty_name": story.title}
     header["license"] = licence if _LICENCES.fullmatch(licence) else "other" if licence else "unknown"
     header |= {"language": list(dict.fromkeys(one.partition("-")[0] for one in codes))} if codes else {}

@@ -29,8 +29,10 @@ class Guide:
 def of(file: File, hidden: Sequence[int], redactor: Redactor, medium: Callable[[str], str]) -> Guide:
     """`hidden` are the items that are excluded or withheld, and `medium` takes one in and gives its path."""
     held = erasure_queries.contents_of(file, hidden)
-    examples, barred = Examples.of_items(file, hidden, held), erasure_queries.media_of(file, held)
-    versions, files = open_half.guidelines(file), {}
+    examples = Examples.of_items(file, hidden, held)
+    barred = erasure_queries.media_of(file, held)
+    versions = open_half.guidelines(file)
+    files = {}
     cut = scrubbed = False
     for one in versions:
         text = markdown.without(one.text, *examples.numbers)
@@ -38,7 +40,8 @@ def of(file: File, hidden: Sequence[int], redactor: Redactor, medium: Callable[[
             text = text.replace(quotation, _LEFT_OUT)
         text = _LINK.sub(lambda link: f"{link[1]}#left-out" if link[2] in barred else link[0], text)
         clean = redactor.prose(text, Place.GUIDELINE)
-        cut, scrubbed = cut or text != one.text, scrubbed or clean != text
+        cut = cut or text != one.text
+        scrubbed = scrubbed or clean != text
         name = "guideline.md" if one is versions[-1] else f"guideline-v{one.version}.md"
         files[name] = _LINK.sub(lambda link: link[1] + medium(link[2]), clean)
     found = {number for text in erasure_queries.guideline_texts(file) for number in markdown.found_in(text)}

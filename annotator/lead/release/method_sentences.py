@@ -52,7 +52,8 @@ def _agreement(one: Agreement) -> str:
 
 
 def _protocol(got: Gathered) -> Iterator[str]:
-    plan, counts = got.context.settings.plan, got.counts
+    plan = got.context.settings.plan
+    counts = got.counts
     share = f" on {plan.overlap_share:.0%} of the items, and one elsewhere" if plan.overlap_share < 1 else ""
     yield f"The plan asked for {count(plan.overlap, 'rater')} for each unit{share}."
     for then, words in _THEN.items():

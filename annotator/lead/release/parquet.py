@@ -42,14 +42,16 @@ def _embed(row: dict[str, Any], columns: Sequence[Column], folder: Path) -> int:
 
 
 def _groups(lines: Sequence[str], columns: Sequence[Column], folder: Path) -> Iterator[list[dict[str, Any]]]:
-    group, size = list[dict[str, Any]](), 0
+    group = list[dict[str, Any]]()
+    size = 0
     for done, line in enumerate(lines, 1):
         advance(done, len(lines))
         group.append(loads(line))
         size += len(line) + _embed(group[-1], columns, folder)
         if size > _GROUP_BYTES or done == len(lines):
             yield group
-            group, size = [], 0
+            group = []
+            size = 0
 
 
 def write(path: Path, lines: Sequence[str], columns: Sequence[Column], folder: Path) -> None:

@@ -37,7 +37,8 @@ def table_path(options: Options, table: str, split: str, suffix: str) -> str:
 
 def _files(got: Gathered) -> dataset_card.Files:
     """No loader takes an empty file."""
-    options, suffix = got.options, ".parquet" if got.options.parquet else ".jsonl"
+    options = got.options
+    suffix = ".parquet" if got.options.parquet else ".jsonl"
     found = {
         table: {one: table_path(options, table, one, suffix) for one in options.shares if got.lines.get((table, one))}
         for table in got.schema.tables
@@ -99,8 +100,11 @@ def _draft(file: File, options: Options, redactor: Redactor) -> Draft:
     if not got.held:
         raise InputError(f"{file.path} has no item to release. Add items, or take excluded ones back in.")
     hidden = [*got.excluded, *(one.item for one in got.held.values() if one.withheld)]
-    guideline, facts = guideline_files.of(file, hidden, redactor, got.medium), facts_of(study_details.facts(file))
-    told, files, splits = method_sentences.tell(got, facts), _files(got), tuple(_splits(got))
+    guideline = guideline_files.of(file, hidden, redactor, got.medium)
+    facts = facts_of(study_details.facts(file))
+    told = method_sentences.tell(got, facts)
+    files = _files(got)
+    splits = tuple(_splits(got))
     versions = {one.version: one for one in changes.written(file)}
 
     def as_version(number: int) -> tuple[Changes | None, dict[str, str], str]:

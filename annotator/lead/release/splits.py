@@ -55,7 +55,8 @@ def _earlier(file: File, options: Options) -> dict[int, str]:
 
 def _deal(sizes: Mapping[str, int], kept: Mapping[str, str], shares: Mapping[str, float]) -> dict[str, str]:
     """Each new group, in the order given, goes to an empty split, or else to the one furthest behind its share."""
-    dealt, filled = dict(kept), dict.fromkeys(sorted(shares), 0)
+    dealt = dict(kept)
+    filled = dict.fromkeys(sorted(shares), 0)
     for group, split in kept.items():
         filled[split] += sizes[group]
     for group, size in sizes.items():
@@ -70,12 +71,14 @@ def places(file: File, form: Form, options: Options) -> dict[int, Place]:
     column = options.split_by or BY_ITEM
     if column != BY_ITEM and column not in (known := columns(file, form)):
         raise InputError(f"No item has a column {quoted(column)} to split by. {suggestion(column, known)}")
-    groups, keys = {}, {}
+    groups = {}
+    keys = {}
     for item in remedies.originals(file, items.every(file)):
         advance()
         groups[item.id] = group = _group(file, form, item, column)
         keys[item.id] = f"split item {item.name}" if group is None else f"split group {group}"
-    seed, excluded = ledger.seed(file), items.excluded(file)
+    seed = ledger.seed(file)
+    excluded = items.excluded(file)
     sizes = Counter(key for item, key in keys.items() if item not in excluded)
     # Groups that are wholly excluded come last, so that they are dealt the same when the others are kept.
     order = sorted(set(keys.values()), key=lambda key: (not sizes[key], ledger.derive(seed, key)))

@@ -50,10 +50,14 @@ def _line(row: dict[str, Any]) -> str:
 
 class Gathered:
     def __init__(self, file: File, options: Options, redactor: Redactor) -> None:
-        self.file, self.options, self.context = file, options, routing.context(file)
+        self.file = file
+        self.options = options
+        self.context = routing.context(file)
         self.form = self.context.settings.form
-        self.schema, self.places = Schema(self.form, options), splits.places(file, self.form, options)
-        self._raters, self._experts = pseudonyms.of_study(file), pseudonyms.of_study(file, "expert")
+        self.schema = Schema(self.form, options)
+        self.places = splits.places(file, self.form, options)
+        self._raters = pseudonyms.of_study(file)
+        self._experts = pseudonyms.of_study(file, "expert")
         self.redactor = redactor
 
         self.lines: dict[tuple[str, str], list[str]] = defaultdict(list)  # By table and split.

@@ -10,7 +10,9 @@ from annotator.model.values import Value, to_json
 from annotator.questions.base import Question
 from annotator.questions.form import Form
 
-ITEMS, LABELS, JUDGMENTS = "items", "labels", "judgments"
+ITEMS = "items"
+LABELS = "labels"
+JUDGMENTS = "judgments"
 _OWN = ("id", "split", "outputs", "metadata", "gold", "index")  # A reader of Parquet adds the last.
 
 
@@ -53,7 +55,8 @@ def field_column(name: str) -> str:
 
 class Schema:
     def __init__(self, form: Form, options: Options) -> None:
-        self._form, self._options = form, options
+        self._form = form
+        self._options = options
         self.numeric = all(map(is_number, form.questions.values()))
         self.tables = {ITEMS: list(self._items()), LABELS: self._labels(), JUDGMENTS: self._judgments()}
 

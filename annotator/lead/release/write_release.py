@@ -37,7 +37,8 @@ def _check(folder: Path, withheld: Path | None, options: Options) -> None:
 
 
 def _fill(folder: Path, draft: Draft) -> None:
-    got, sums = draft.got, {}
+    got = draft.got
+    sums = {}
 
     def seal(name: str) -> None:
         with (folder / name).open("rb+") as written:

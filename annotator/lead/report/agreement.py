@@ -85,22 +85,28 @@ def _rows(one: Agreement) -> Iterator[list[str]]:
 
 
 def _answer(subject: Subject, found: Sequence[Agreement]) -> Answer:
-    question, measured = "Do the raters agree?", [(one, _measures(one)[0]) for one in found if _measures(one)]
+    question = "Do the raters agree?"
+    measured = [(one, _measures(one)[0]) for one in found if _measures(one)]
     if not measured:
         why = found[0].note.partition(": ")[2].partition(".")[0] if found else "there are no answers"
         return Answer(question, "It cannot be measured.", f"{opening(why)}." * bool(why), Tone.WARN)
     readings = {one.reading for one in found}
     if readings == {Reading.RELIABLE}:
-        verdict, tone = "Yes, reliably.", Tone.GOOD
+        verdict = "Yes, reliably."
+        tone = Tone.GOOD
     elif readings <= {Reading.RELIABLE, Reading.TENTATIVE}:
-        verdict, tone = "Enough for tentative conclusions.", Tone.PLAIN
+        verdict = "Enough for tentative conclusions."
+        tone = Tone.PLAIN
     elif Reading.LOW in readings:
         low = sum(one.reading is Reading.LOW for one in found)
-        verdict, tone = "Agreement is low" + f" on {low} of {len(found)} questions" * (len(found) > 1) + ".", Tone.WARN
+        verdict = "Agreement is low" + f" on {low} of {len(found)} questions" * (len(found) > 1) + "."
+        tone = Tone.WARN
     elif Reading.TOO_EARLY in readings:
-        verdict, tone = "Uncertain" + " on some questions" * (len(readings) > 1) + ".", Tone.PLAIN
+        verdict = "Uncertain" + " on some questions" * (len(readings) > 1) + "."
+        tone = Tone.PLAIN
     else:
-        verdict, tone = "", Tone.PLAIN
+        verdict = ""
+        tone = Tone.PLAIN
     said = [
         f"{'α' if one.level.has_alpha else first.name} = {estimate(first.value, first.interval)}{subject.on(one.name)}"
         for one, first in measured
@@ -140,7 +146,8 @@ def _tell(part: Part, subject: Subject, one: Agreement) -> None:
 
 
 def _in_depth(part: Part, subject: Subject) -> None:
-    rows, matrices = [], []
+    rows = []
+    matrices = []
     notes: dict[str, list[str]] = defaultdict(list)  # The questions that each is about.
     for asked in subject.evidence.asked.values():
         coded = Coded.of(asked, None)

@@ -23,7 +23,8 @@ _REMEDIES = {
 
 def _findings(part: Part, subject: Subject, study: Held) -> int:
     """Tells how many findings that can unblind were left as they are."""
-    found, applied = Checks(study.file).find(), remedies.standing(study.file)
+    found = Checks(study.file).find()
+    applied = remedies.standing(study.file)
     rows = [[subject.printed(one.message), "Open" + ", can unblind" * one.unblinds] for one in found]
     rows += [[subject.printed(one.detail["message"]), _REMEDIES[one.remedy]] for one in applied]
     part.add(Heading("Checks of the items"))
@@ -43,7 +44,8 @@ def _findings(part: Part, subject: Subject, study: Held) -> int:
 
 
 def _made_here(part: Part, study: Held, has_systems: bool) -> None:
-    census, rating = study.census, study.settings.form.rating
+    census = study.census
+    rating = study.settings.form.rating
     which = f"For the {count(census.made_here, 'judgment')} made in Annotator, r" if census.imported else "R"
     hidden = "system names, item ids" if has_systems else "item ids"
     order = ", and the order of outputs was randomised for each task" * bool(census.shuffled)
@@ -80,7 +82,8 @@ def _unknown(part: Part, said: str) -> None:
 
 
 def write(subject: Subject) -> Part:
-    part, study = Part("blinding", "Blinding"), subject.study
+    part = Part("blinding", "Blinding")
+    study = subject.study
     has_systems = bool(subject.evidence.systems)
     if not study:
         _unknown(

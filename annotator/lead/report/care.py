@@ -7,7 +7,9 @@ from annotator.store import intakes, judgments, open_half
 
 
 def write(part: Part, study: Held) -> None:
-    care, intake, said = study.settings.form.care, study.settings.form.intake, []
+    care = study.settings.form.care
+    intake = study.settings.form.intake
+    said = []
     if intake.consent:
         worked = open_half.who_judged(study.file)
         agreed = worked & {one.rater for one in intakes.every(study.file) if one.consent}

@@ -43,7 +43,10 @@ _KINDS = {
     Level.POLYGONS: "polygons on an image",
     Level.SEGMENTS: "marked segments of a clip",
 }
-_OPTIONS, _SOURCES, _FEW_ITEMS, _SPELLED = 30, 12, 30, 10
+_OPTIONS = 30
+_SOURCES = 12
+_FEW_ITEMS = 30
+_SPELLED = 10
 
 
 def _range(asked: Asked) -> str:
@@ -62,7 +65,8 @@ def _settling(question: Question, study: Held) -> str:
 
 
 def _question(subject: Subject, asked: Asked) -> Iterator[tuple[str, str]]:
-    question, study = asked.question, subject.study
+    question = asked.question
+    study = subject.study
     if question and study:
         yield "Wording", subject.names.text(prose(cited(question.prompt), question.help))
     yield "Answer", f"{opening(_KINDS[asked.level])}{_range(asked)}, about {_ABOUT[asked.about]}"
@@ -86,7 +90,8 @@ def _overlap(subject: Subject) -> str:
     if not sizes:
         return ""
     nouns = " or ".join(dict.fromkeys(one.about.value for one in subject.evidence.asked.values()))
-    least, most = min(sizes), max(sizes)
+    least = min(sizes)
+    most = max(sizes)
     if least == most:
         return f"Each {nouns} was judged by {count(most, 'rater')}."
     return f"Each {nouns} was judged by {least:,} to {most:,} raters, {sum(sizes) / len(sizes):.1f} on average."
@@ -125,7 +130,9 @@ def _opening(part: Part, subject: Subject) -> None:
 
 
 def _collection(part: Part, subject: Subject, study: Held) -> None:
-    census, form, pairing = study.census, study.settings.form, study.settings.pairing
+    census = study.census
+    form = study.settings.form
+    pairing = study.settings.pairing
     imported = census.imported.total()
     if imported:
         files = joined(map(subject.names.file, census.imported), 3)
@@ -136,7 +143,8 @@ def _collection(part: Part, subject: Subject, study: Held) -> None:
             "The settings here may not be those that their raters had."
         )
     if census.made_here:
-        first, last = min(census.days), max(census.days)
+        first = min(census.days)
+        last = max(census.days)
         days = f"on {first}" if first == last else f"from {first} to {last}"
         shown = f" Outputs were shown {_SHOWN[form.outputs.show]}." if form.outputs else ""
         part.tell(
@@ -176,7 +184,9 @@ def _collection(part: Part, subject: Subject, study: Held) -> None:
 
 
 def _items(part: Part, subject: Subject, study: Held) -> None:
-    held, judged, most = len(subject.evidence.metadata), len(subject.items), study.settings.plan.items
+    held = len(subject.evidence.metadata)
+    judged = len(subject.items)
+    most = study.settings.plan.items
     part.add(
         Heading("Items"),
         f"The study holds {count(held, 'item')}{f', and {judged:,} {has(judged)} a judgment' * bool(judged)}.",

@@ -98,7 +98,8 @@ def _labels(part: Part, subject: Subject) -> None:
 
 def _experts(part: Part, subject: Subject, study: Held, merged: int) -> None:
     census = study.census
-    ruled, every = sum(hit for _, hit in census.ruled), census.outcomes.total()
+    ruled = sum(hit for _, hit in census.ruled)
+    every = census.outcomes.total()
     waiting = f"A ruling is still awaited in {count(census.open_cases, 'case')}." * bool(census.open_cases)
     rate = (
         f"{count(len(census.adjudicators), 'expert')} adjudicated {ruled:,} of "

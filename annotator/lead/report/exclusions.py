@@ -32,7 +32,8 @@ def _by_reason(subject: Subject, what: str, given: Counter[str]) -> list[list[st
 
 def _of_study(part: Part, subject: Subject, study: Held) -> None:
     census = study.census
-    items, units = census.excluded_items.total(), census.excluded_units.total()
+    items = census.excluded_items.total()
+    units = census.excluded_units.total()
     who = {f"the lead excluded {count(items, 'item')}": items, f"experts excluded {count(units, 'unit')}": units}
     if said := joined(words for words, number in who.items() if number):
         part.tell(f"{opening(said)}.")
@@ -47,7 +48,8 @@ def _of_study(part: Part, subject: Subject, study: Held) -> None:
     erased = Counter[str]()
     for _, detail in ledger.details(study.file, "erase"):
         erased.update(detail["counts"])
-    practice, flagged = len(census.practice_items), census.flags[Flag.BAD_ITEM]
+    practice = len(census.practice_items)
+    flagged = census.flags[Flag.BAD_ITEM]
     part.add(
         prose(
             f"{count(practice, 'item')} served for practice, where raters are shown the answer." * bool(practice),

@@ -27,10 +27,12 @@ def _medium(file: File, media_id: str, caption: str = "") -> str:
     found = contents.medium(file, {"media": media_id})
     if found.type.startswith("audio/"):
         return f'{caption} <audio controls src="{_address(found.type, found.read())}"></audio>'
-    media_type, data = found.type, found.read()
+    media_type = found.type
+    data = found.read()
     if media_type not in _SHOWN:
         images.decode(data).save(out := io.BytesIO(), "PNG")
-        media_type, data = "image/png", out.getvalue()
+        media_type = "image/png"
+        data = out.getvalue()
     return f'{caption} <img alt="An image of the guideline" src="{_address(media_type, data)}">'
 
 
@@ -50,8 +52,10 @@ def _html(file: File, text: str) -> str:
 
 
 def _versions(part: Part, subject: Subject, study: Held) -> None:
-    every, used = open_half.guidelines(study.file), sorted(study.census.versions)
-    last, warning = every[-1], study.settings.form.care.warning
+    every = open_half.guidelines(study.file)
+    used = sorted(study.census.versions)
+    last = every[-1]
+    warning = study.settings.form.care.warning
     if not last.text.strip():
         part.add("The study has no written guideline.")
         part.limits += ["The study has no written guideline."] * bool(subject.judgments)

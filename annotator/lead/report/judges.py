@@ -84,7 +84,8 @@ def _details(part: Part, subject: Subject, key: str, one: JudgeReport) -> None:
 def write(subject: Subject) -> Part | None:
     if (judged := subject.choices.judged(subject.evidence)) is None:
         return None
-    part, epsilon = Part("judges", "Model judges"), subject.choices.epsilon
+    part = Part("judges", "Model judges")
+    epsilon = subject.choices.epsilon
     part.add(prose(_METHOD, f"Here ε is {epsilon:g}.", *judged.notes))
     for n, question in enumerate(dict.fromkeys(one.question for one in judged.reports), 1):
         found = [one for one in judged.reports if one.question == question]
@@ -93,11 +94,13 @@ def write(subject: Subject) -> Part | None:
         _details(part, subject, f"judge-{n}", one)
     tested = [one for one in judged.reports if one.test]
     passed = [one.judge + subject.on(one.question) for one in tested if one.standing is Standing.PASSES]
-    question, test = "Can a model stand in?", f"the alternative annotator test (ε = {epsilon:g})"
+    question = "Can a model stand in?"
+    test = f"the alternative annotator test (ε = {epsilon:g})"
     if not tested:
         part.answers.append(Answer(question, "Not tested.", "No judge shares enough answers with two raters."))
         return part
-    judges, outcome = len({one.judge for one in tested}), f"{joined(passed, 4)} passed" if passed else "none passed"
+    judges = len({one.judge for one in tested})
+    outcome = f"{joined(passed, 4)} passed" if passed else "none passed"
     if len(tested) == 1:
         outcome = "it passed" if passed else "it did not pass"
     part.methods.append(f"{count(judges, 'model judge')} {was(judges)} compared with the raters by {test}; {outcome}.")

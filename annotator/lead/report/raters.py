@@ -22,7 +22,8 @@ def _of(hits: int, among: int) -> str:
 
 
 def _row(subject: Subject, one: RaterReport) -> list[str]:
-    progress, practice = one.progress, one.progress.practice
+    progress = one.progress
+    practice = one.progress.practice
     remarks = [
         *["Set aside"] * (progress.set_aside is not None),
         *["Failed practice" + ", and admitted" * progress.admitted] * (practice.failed and practice.total > 0),
@@ -51,7 +52,8 @@ def _table(header: Sequence[str], rows: list[list[str]], align: str, note: str) 
 
 
 def _safeguards(part: Part, study: Held, reports: Sequence[RaterReport]) -> None:
-    purposes, plan = study.census.purposes, study.settings.plan
+    purposes = study.census.purposes
+    plan = study.settings.plan
     practised = [one.progress.practice for one in reports if one.progress.practice.done]
     gold, same = (
         [sum(one.total(trait)[n] for one in reports) for n in (0, 1)] for trait in (Trait.GOLD, Trait.CONSISTENCY)

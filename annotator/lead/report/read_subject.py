@@ -23,7 +23,8 @@ _INTERVAL = "jackknife"
 
 
 def of_study(file: File, choices: Choices) -> Report:
-    counted, experts = counts.take(file), pseudonyms.of_study(file, "expert")
+    counted = counts.take(file)
+    experts = pseudonyms.of_study(file, "expert")
     people = {
         name: experts[name] if name in counted.experts and name not in counted.raters else pseudonym
         for name, pseudonym in pseudonyms.of_study(file).items()
@@ -36,7 +37,8 @@ def of_study(file: File, choices: Choices) -> Report:
 
 
 def _agreement(asked: Asked) -> Agreement:
-    question, coded = asked.question, Coded.of(asked, None)
+    question = asked.question
+    coded = Coded.of(asked, None)
     found = coded.tally.measure(coded.level, coded.ratings.domain, _INTERVAL)
     # The measures of segments need each clip's length, which a table lacks.
     if not question or not question.figures([]) or asked.level is Level.SEGMENTS:
@@ -48,7 +50,8 @@ def _agreement(asked: Asked) -> Agreement:
 
 
 def of_table(evidence: Evidence, declared: Declared, choices: Choices) -> Report:
-    answers, secret = [one for asked in evidence.asked.values() for one in asked.answers], hashlib.sha256()
+    answers = [one for asked in evidence.asked.values() for one in asked.answers]
+    secret = hashlib.sha256()
     for one in answers:  # A reader who lacks the table cannot try names against the pseudonyms.
         secret.update(repr((one.item, one.rater, one.value)).encode(errors="replace"))
     names = Names(pseudonyms.of_names((one.rater for one in answers), secret.digest()))

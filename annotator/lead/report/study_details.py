@@ -39,7 +39,8 @@ def _text(subject: Subject, fact: Fact) -> str:
 
 
 def write(subject: Subject) -> Part:
-    part, facts = Part("statement", "The lead’s statement"), facts_of(subject.declared.facts)
+    part = Part("statement", "The lead’s statement")
+    facts = facts_of(subject.declared.facts)
     part.add(
         "The data cannot show these things. They stand here in the lead’s own words, and nothing has checked them."
     )
@@ -69,7 +70,8 @@ def _covers(questions: str, number: str) -> bool:
 
 def datasheet(subject: Subject, numbers: Mapping[str, str]) -> Part:
     """`numbers` has the number of each section that the report has."""
-    part, facts = Part("datasheet", "Human Evaluation Datasheet"), facts_of(subject.declared.facts).values()
+    part = Part("datasheet", "Human Evaluation Datasheet")
+    facts = facts_of(subject.declared.facts).values()
     part.add("Where this report answers the Human Evaluation Datasheet of Shimorina and Belz (2022), by its numbers.")
     rows: list[Sequence[str]] = []
     for questions, about, keys in _SHEET:

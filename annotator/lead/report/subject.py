@@ -72,7 +72,8 @@ class Subject:
 
     @property
     def who(self) -> str:
-        number, made_up = len(self.raters), self.simulated
+        number = len(self.raters)
+        made_up = self.simulated
         if made_up == number:
             return count(number, "simulated rater")
         return count(number, "rater") + f" ({made_up:,} of them simulated)" * bool(made_up)

@@ -52,7 +52,8 @@ def _is_real(effect: Effect) -> bool:
 
 
 def _scores(key: str, on: str, found: Ranking) -> Table:
-    form, grouped = _form(found.measure), any(one.group > 1 for one in found.systems)
+    form = _form(found.measure)
+    grouped = any(one.group > 1 for one in found.systems)
     missing = any(one.missing for one in found.systems)
 
     def row(one: Standing) -> list[str]:
@@ -71,7 +72,8 @@ def _scores(key: str, on: str, found: Ranking) -> Table:
 
 
 def _differences(key: str, on: str, found: Ranking) -> Table:
-    form, places = _form(found.measure), {one.name: at for at, one in enumerate(found.systems)}
+    form = _form(found.measure)
+    places = {one.name: at for at, one in enumerate(found.systems)}
     every = len(found.systems) <= _ALL_PAIRS
 
     def row(one: Difference) -> list[str]:
@@ -108,7 +110,8 @@ def _held_equal(part: Part, subject: Subject, asked: Asked, plain: Ranking, key:
         return
     if plain.measure.name != found.measure.name:  # Or a change of rank might come from the change of score.
         plain = ranking.rank(subject.evidence, replace(plain.method, scoring=scoring))
-    before, form = {one.name: one.rank for one in plain.systems}, _form(found.measure)
+    before = {one.name: one.rank for one in plain.systems}
+    form = _form(found.measure)
     rows = [
         [one.name, figure(one.score, form), span(one.interval, form), f"{one.rank}", f"{before.get(one.name) or NONE}"]
         for one in found.systems
@@ -125,7 +128,8 @@ def _held_equal(part: Part, subject: Subject, asked: Asked, plain: Ranking, key:
 
 
 def _scored_by(subject: Subject, found: Ranking) -> str:
-    method, title = found.method, found.measure.title
+    method = found.method
+    title = found.measure.title
     how = _SCORES.get(found.measure.name, f"the {title[:1].lower()}{title[1:]}")
     how += f" against {method.baseline}" * bool(method.baseline) + ", with length and style held equal" * method.style
     how += ", where lower is better" * (method.scoring.better == "lower")
@@ -138,7 +142,8 @@ def _scored_by(subject: Subject, found: Ranking) -> str:
 
 
 def _tell(part: Part, subject: Subject, found: Ranking) -> None:
-    on, scored = subject.on(found.question), [one for one in found.systems if one.rank]
+    on = subject.on(found.question)
+    scored = [one for one in found.systems if one.rank]
     if close := sum(not one.real for one in found.differences):
         pairs = len(found.differences)
         said = (
@@ -159,7 +164,8 @@ def _tell(part: Part, subject: Subject, found: Ranking) -> None:
 
 
 def _question(part: Part, subject: Subject, found: Ranking, n: int) -> Ranking:
-    asked, on = subject.evidence.named(found.question), subject.on(found.question)
+    asked = subject.evidence.named(found.question)
+    on = subject.on(found.question)
     names = [one.name for one in found.systems]
     found = replace(
         found,

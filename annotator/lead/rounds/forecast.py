@@ -22,7 +22,8 @@ from annotator.stats.alpha_intervals import MIN_ITEMS
 from annotator.store import open_half
 from annotator.store.file import File
 
-_FINEST, _COARSEST = 0.001, 0.5
+_FINEST = 0.001
+_COARSEST = 0.5
 _FEW_ITEMS, _FEW_PARTINGS = 20, 5  # A forecast from fewer is often out by half or more.
 
 
@@ -30,7 +31,8 @@ class _Survey:
     """Items are counted by their overlap, since that decides whether they tell anything about agreement."""
 
     def __init__(self, file: File, context: Context) -> None:
-        self.context, self.gathering = context, Gathering(file, context.settings.form)
+        self.context = context
+        self.gathering = Gathering(file, context.settings.form)
         self.back: Counter[int] = Counter()
         self.out: Counter[int] = Counter()
         # For each question, the items with two answers to compare: all, those that are back, and those still out.
@@ -42,7 +44,8 @@ class _Survey:
         self.units = self.planned = self.tie_breaks = 0
         rest = []
         for dossier in item_history.everything(file, context.settings.form):
-            answered, name = self.gathering.add_first_round(dossier), dossier.item.name
+            answered = self.gathering.add_first_round(dossier)
+            name = dossier.item.name
             paired = {target.question for target, opinions in answered.items() if len(opinions) > 1}
             self.paired.update(paired)
             self.versions.update(one.judgment.guideline for opinions in answered.values() for one in opinions)
@@ -58,13 +61,15 @@ class _Survey:
 
     def _time(self, dossier: Dossier) -> None:
         for task in (task for record in dossier.units for task in record.unit.tasks):
-            judgment, times = counting(task.revisions), [one.seconds for one in task.revisions if one.seconds]
+            judgment = counting(task.revisions)
+            times = [one.seconds for one in task.revisions if one.seconds]
             first_sight = task.round == 1 and task.purpose in (Purpose.PLANNED, Purpose.TIE_BREAK)
             if first_sight and times and judgment and not (judgment.skipped or task.aside):
                 self.seconds[task.rater.id].append(sum(times))
 
     def _count(self, dossier: Dossier, paired: set[str]) -> None:
-        context, overlap = self.context, self.context.overlap(dossier.item.name)
+        context = self.context
+        overlap = self.context.overlap(dossier.item.name)
         planned = [record for record in dossier.units if record.unit.planned]
         first = [record for record in planned if record.unit.round == 1]
         back = all(context.judged(record) >= overlap or context.closed(record) for record in first)
@@ -86,7 +91,9 @@ class _Survey:
         return round(planned * (1 + self.tie_breaks / max(self.planned, 1)) * (1 + plan.gold_rate + plan.repeat_rate))
 
     def need(self, found: Agreement, precision: float) -> Need:
-        name, plan, items = found.name, self.context.settings.plan, self.paired[found.name]
+        name = found.name
+        plan = self.context.settings.plan
+        items = self.paired[found.name]
         if not found.interval or found.alpha is None or found.alpha >= 1:
             return Need(found, note=_no_forecast(found))
 
@@ -103,7 +110,8 @@ class _Survey:
         if more == len(reached):
             usual = plan.overlap_share * gain(plan.overlap) + (1 - plan.overlap_share) * gain(1)
             more = len(self.rest) + math.ceil((wanted - reached[-1]) / (usual or 1))
-        best, notes = outlook.precision_with(reached[-1]), []
+        best = outlook.precision_with(reached[-1])
+        notes = []
         if more > len(self.rest):
             notes.append(f"The study has too few items: all of them would give about ±{best:.3f}.")
         if more and (items < _FEW_ITEMS or found.units * (1 - (found.observed or 0)) < _FEW_PARTINGS):
@@ -127,9 +135,11 @@ def _no_forecast(found: Agreement) -> str:
 def _shares(file: File, survey: _Survey, tasks: int) -> list[Share]:
     """The pace is a mean, since the few slow tasks take their hours too."""
     team = [rater for rater in open_half.raters(file) if rater.id in survey.context.team]
-    every, shares = [one for times in survey.seconds.values() for one in times], []
+    every = [one for times in survey.seconds.values() for one in times]
+    shares = []
     for nth, rater in enumerate(team):
-        own, part = survey.seconds.get(rater.id, []), tasks // len(team) + (nth < tasks % len(team))
+        own = survey.seconds.get(rater.id, [])
+        part = tasks // len(team) + (nth < tasks % len(team))
         pace = fmean(own or every) if every else None
         shares.append(Share(rater.name, part, pace, len(own), None if pace is None else part * pace / 3600))
     return shares

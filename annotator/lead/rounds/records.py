@@ -8,7 +8,8 @@ from typing import TypedDict
 from annotator.base.words import count, duration
 from annotator.model.reports import Agreement, Assigned
 
-PILOT_ITEMS, PRECISION = 40, 0.05
+PILOT_ITEMS = 40
+PRECISION = 0.05
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +55,8 @@ class Forecast:
             return "No item is given out yet. Start a pilot."
         if self.more_items is None:
             return "There is no forecast yet, since no question has enough to go by."
-        wanted, said = f"±{self.precision:g}", []
+        wanted = f"±{self.precision:g}"
+        said = []
         if self.lacking_items:
             said.append(f"The study has about {count(self.lacking_items, 'item')} too few for {wanted}.")
         elif not self.more_items:

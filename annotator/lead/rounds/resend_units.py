@@ -26,7 +26,8 @@ def _start_round(file: File, record: UnitRecord, departure: Departure) -> None:
 def send_again(file: File, choice: Choice, reason: str) -> SentAgain:
     reason = check_text(reason).strip()
     with file.writing():
-        chosen, version = unit_selection.choose(file, choice), open_half.guideline(file).version
+        chosen = unit_selection.choose(file, choice)
+        version = open_half.guideline(file).version
         if not chosen.going:
             raise InputError(f"{chosen.selection} Choose other units.")
         for record, departure in chosen.going:

@@ -54,8 +54,11 @@ def versions(file: File, method: str) -> list[Version]:
 
 class _Comparison:
     def __init__(self, file: File, form: Form, nth: int, departure: Departure) -> None:
-        self._form, self._round, self._departure = form, nth, departure
-        self._before, self._after = Gathering(file, form), Gathering(file, form)
+        self._form = form
+        self._round = nth
+        self._departure = departure
+        self._before = Gathering(file, form)
+        self._after = Gathering(file, form)
         self._items: list[str] = []
         self._units = self._waiting = self._answers = self._by_same = 0
 
@@ -68,7 +71,8 @@ class _Comparison:
             and not context.closed(one)
             for one in records
         )
-        units, every = {record.unit.id for record in records}, list(independent_judgments.of(self._form, dossier))
+        units = {record.unit.id for record in records}
+        every = list(independent_judgments.of(self._form, dossier))
         own = [one for one in every if one.record.unit.id in units]
         before = self._before.sift(one for one in own if one.task.round == self._round - 1)
         after = self._after.sift(one for one in own if one.task.round == self._round)
@@ -90,7 +94,8 @@ class _Comparison:
             if not fair or old.alpha is None or new.alpha is None or not (old.interval and new.interval):
                 yield Change(old, new, None, None)
                 continue
-            change, name = new.alpha - old.alpha, old.name
+            change = new.alpha - old.alpha
+            name = old.name
             interval = sample_size.change_interval(self._before.ratings(name), self._after.ratings(name), change)
             yield Change(old, new, change if interval else None, interval)
 

@@ -40,7 +40,8 @@ def _obstacle(context: Context, record: UnitRecord) -> Obstacle | None:
 
 
 def _disputes(context: Context, dossier: Dossier) -> dict[Target, list[Value]]:
-    opinions, questions = [one for record in dossier.units for one in record.opinions], context.settings.form.questions
+    opinions = [one for record in dossier.units for one in record.opinions]
+    questions = context.settings.form.questions
     targets = dict.fromkeys(target for one in opinions for target in one.values)
     votes = {target: [one.values[target] for one in one_each(opinions, target)] for target in targets}
     return {target: given for target, given in votes.items() if not labels.agree(questions[target.question], given)}
@@ -57,8 +58,10 @@ class _Wanted:
                 f"Units are not chosen by {quoted(unknown[0])}. {suggestion(unknown[0], Choice.__annotations__)}"
             )
         given = Section(dict(choice), "The choice of units")
-        self._questions, self.version = context.settings.form.questions, open_half.guideline(file).version
-        self._earlier, self._answers = given.switch("earlier", False), given.text("answers", "")
+        self._questions = context.settings.form.questions
+        self.version = open_half.guideline(file).version
+        self._earlier = given.switch("earlier", False)
+        self._answers = given.text("answers", "")
         self._disputed = choice.get("disputed") or bool(self._answers)
         self._cause = given.member("cause", Cause, choice["cause"]) if choice.get("cause") else None
         named = choice.get("items")

@@ -70,7 +70,8 @@ def make(file: File, number: int, spares: int, tasks: int | None, once: bool | N
         _shape(file, tasks, once)
         new = _add(file, Role.SEAT, [seats.add_line(file) for _ in range(number)])
         # Spares copy the first seats, which are one of each row of the square.
-        held, lines = len(seats.spares(file)), seats.lines(file)
+        held = len(seats.spares(file))
+        lines = seats.lines(file)
         extra = _add(file, Role.SPARE, [(held + place) % lines for place in range(spares)])
         ledger.record(file, "seats", seats=number, spares=spares)
         dealt = _assign(file, new)
@@ -87,7 +88,10 @@ def vacant(file: File) -> list[int]:
 
 def _spare_for(file: File, line: int) -> tuple[Rater, bool]:
     """And whether its packet, as it was written, has the line's tasks. One that is done goes before an unused one."""
-    rows, places, aside, touched = seats.every(file), seats.places(file), marks.set_aside(file), seats.touched(file)
+    rows = seats.every(file)
+    places = seats.places(file)
+    aside = marks.set_aside(file)
+    touched = seats.touched(file)
     spares = [one for one in open_half.raters(file) if one.id in seats.spares(file) - aside.keys()]
     alike = [one for one in spares if places[rows[one.id].line] == places[line]]
     done = [one for one in alike if one.id in touched and not Queue(file, one.id).progress().left]

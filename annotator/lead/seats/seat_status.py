@@ -12,15 +12,15 @@ from annotator.store.queue import Queue
 def every(file: File) -> list[Seat]:
     if not (rows := seats.every(file)):
         return []
-    raters, aside, vacant = (
-        {one.id: one for one in open_half.raters(file)},
-        marks.set_aside(file),
-        seat_roster.vacant(file),
-    )
+    raters = {one.id: one for one in open_half.raters(file)}
+    aside = marks.set_aside(file)
+    vacant = seat_roster.vacant(file)
     found = []
     for row in rows.values():
-        rater, queue = raters[row.rater], Queue(file, row.rater)
-        progress, declined = queue.progress(), queue.declined()
+        rater = raters[row.rater]
+        queue = Queue(file, row.rater)
+        progress = queue.progress()
+        declined = queue.declined()
         asked = copy_records.asked(file, row.stands_for if row.role is Role.SPLIT and row.stands_for else row.rater)
         found.append(
             Seat(
@@ -41,12 +41,14 @@ def every(file: File) -> list[Seat]:
 
 
 def check(file: File, typed: str, claimed: str | None) -> Checked:
-    code, raters = tidy_code(str(typed)), {one.id: one.name for one in open_half.raters(file)}
+    code = tidy_code(str(typed))
+    raters = {one.id: one.name for one in open_half.raters(file)}
     wanted = None if claimed is None else seat_roster.named(file, claimed)[0].id
     seat = next((one for one in seats.every(file) if code_of(one, "").split("-")[0] == code.split("-")[0]), None)
     if seat is None:
         return Checked(code.rstrip("-")[:40], Finding.UNKNOWN)
-    rows, stamps = copy_records.of_seat(file, seat), copy_records.stamps(file, seat)
+    rows = copy_records.of_seat(file, seat)
+    stamps = copy_records.stamps(file, seat)
     number = next((copy for stamp, copy in stamps.items() if code_of(seat, stamp) == code), None)
     copy = next((row for row in rows if row.number == number), None)
     rater = copy.rater if copy else seat
@@ -60,7 +62,8 @@ def check(file: File, typed: str, claimed: str | None) -> Checked:
         if row is copy or (row.rater == rater and (not copy or (_is_seats(row, rows) and _is_seats(copy, rows)))):
             for task, passed, *_ in copy_records.answers(file, row.number):
                 skips[task] = passed and skips.get(task, True)
-    tasks, skipped = len(copy_records.asked(file, seat) | skips.keys()), sum(skips.values())
+    tasks = len(copy_records.asked(file, seat) | skips.keys())
+    skipped = sum(skips.values())
     finding = Finding.COMPLETE if 0 < tasks == len(skips) else Finding.INCOMPLETE
     standing = rater in marks.set_aside(file), rater == seat and any(not row.settled for row in rows[1:])
     return Checked(code, finding, raters[seat], raters[rater], tasks, len(skips) - skipped, skipped, *standing)

@@ -24,7 +24,8 @@ from annotator.store.key import item_records, item_scan, items
 # Accents, and the vowel signs and stretching of Hebrew and Arabic, which writers may leave out.
 _OPTIONAL = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670]")
 _STORED_CHAT = '[{"role":'
-_SAMPLED, _MOST_VALUES = 5, 200
+_SAMPLED = 5
+_MOST_VALUES = 200
 
 
 def _folded(text: str) -> str:
@@ -59,7 +60,8 @@ def _values(metadata: Any) -> list[str]:
 
 def find(file: File, wanted: Filter) -> Iterator[Sequence[int]]:
     """The numbers of the items, a stretch at a time, so that the first show while the rest are searched."""
-    context, words = routing.context(file), _folded(wanted.text).split()
+    context = routing.context(file)
+    words = _folded(wanted.text).split()
     of_work = bool(wanted.flag or wanted.rater or wanted.parting)
     named = None if wanted.items is None else item_scan.numbers(file, wanted.items)
     for stretch in item_scan.stretches(file):

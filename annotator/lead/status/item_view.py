@@ -22,18 +22,15 @@ def _task(file: File, item: Item, most: int | None = None) -> Task:
 
 
 def lines(file: File, numbers: Sequence[int]) -> list[ItemLine]:
-    context, found = routing.context(file), []
+    context = routing.context(file)
+    found = []
     care = context.settings.form.care
     for stored in item_records.of_items(file, items.numbered(file, numbers)):
-        settlement, task = (
-            routing.settle(context, item_history.assemble(context.settings.form, stored)),
-            _task(file, stored.item, 1),
-        )
+        settlement = routing.settle(context, item_history.assemble(context.settings.form, stored))
+        task = _task(file, stored.item, 1)
         opinions = [one for record in settlement.dossier.units for one in record.opinions]
-        statuses, flags = (
-            {label.status for label in settlement.labels()},
-            {flag for one in opinions for flag in one.judgment.flags},
-        )
+        statuses = {label.status for label in settlement.labels()}
+        flags = {flag for one in opinions for flag in one.judgment.flags}
         pictures = (
             one
             for one in (*task.fields.values(), *task.outputs.values())
@@ -88,8 +85,10 @@ def _history(form: Form, stored: History) -> Iterator[Happening]:
 
 
 def detail(file: File, name: str) -> ItemDetail:
-    context, item = routing.context(file), item_decisions.named(file, name)
-    form, stored = context.settings.form, item_records.of_item(file, item)
+    context = routing.context(file)
+    item = item_decisions.named(file, name)
+    form = context.settings.form
+    stored = item_records.of_item(file, item)
     found = item_history.assemble(form, stored)
     happenings = tuple(sorted(_history(form, stored), key=lambda one: one.when))
     labels = tuple(routing.settle(context, found).labels())

@@ -16,7 +16,8 @@ def labels(file: File, method: Method) -> Iterator[dict[str, Any]]:
     """Rulings stand. A question that cannot merge by the method keeps its own rule."""
     if method is Method.UNSMOOTHED:
         raise InputError("A study's Dawid-Skene is always smoothed. Export its judgments, and label that table.")
-    context, rule = routing.context(file), Rule.VOTES if method is Method.MAJORITY else Rule.DAWID_SKENE
+    context = routing.context(file)
+    rule = Rule.VOTES if method is Method.MAJORITY else Rule.DAWID_SKENE
     table = deepcopy(dict(context.settings.table))
     table["plan"] = table.get("plan", {}) | {"on_disagreement": "merge", "route": [], "route_when": [], "audit_rate": 0}
     for question in table["questions"]:

@@ -21,11 +21,16 @@ from annotator.store.queue import Queue
 def progresses(file: File, found: Digest) -> tuple[RaterProgress, ...]:
     """From the part `WORK`. Judges and benchmarks are not raters."""
     who, states, times, sent = found[Part.WORK].columns
-    rows, states = who.groups(), states.distinct()
-    seconds, reached = np.array(times.terms, float)[times.codes], sent.where(bool)
+    rows = who.groups()
+    states = states.distinct()
+    seconds = np.array(times.terms, float)[times.codes]
+    reached = sent.where(bool)
 
-    aside, admitted, made = marks.set_aside(file), marks.admitted(file), []
-    practised, form = bool(marks.items_with(file, UnitDeed.PRACTICE)), found.context.settings.form
+    aside = marks.set_aside(file)
+    admitted = marks.admitted(file)
+    made = []
+    practised = bool(marks.items_with(file, UnitDeed.PRACTICE))
+    form = found.context.settings.form
     for rater in open_half.raters(file):
         own = rows.get(rater.id, np.zeros(0, np.intp))
         work = Counter({state: number for state, number in states.only(own).counted() if state})
@@ -42,8 +47,11 @@ def progresses(file: File, found: Digest) -> tuple[RaterProgress, ...]:
 
 def overview(file: File) -> Overview:
     found = results_cache.read(file, Part.COUNTS, Part.WORK)
-    settings, table = found.context.settings, found[Part.COUNTS]
-    statuses, reasons, sums = Counter[str](), Counter[str](), Counter[str]()
+    settings = found.context.settings
+    table = found[Part.COUNTS]
+    statuses = Counter[str]()
+    reasons = Counter[str]()
+    sums = Counter[str]()
     for text, times in table.columns[0].distinct().counted():
         one = Counts(*json.loads(text))
         for status in one.statuses:

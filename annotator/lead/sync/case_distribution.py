@@ -27,7 +27,9 @@ class Docket:
     """Each call is inside a transaction of the study."""
 
     def __init__(self, file: File, context: Context, logins: Iterable[Login], result: Synced) -> None:
-        self._file, self._context, self._result = file, context, result
+        self._file = file
+        self._context = context
+        self._result = result
         self._experts = [one for one in logins if one.expert and not one.revoked]
         self._held = {one.number: 0 for one in self._experts} | pool.open_cases(file)
         self.waiting: set[int] = set()  # Items with a case that no expert had room for.
@@ -61,7 +63,8 @@ class Docket:
     def follow(self, settlement: Settlement, posted: Mapping[str, Posted]) -> None:
         if not self._experts:
             return
-        disputes, item = {one.record.unit.id: one for one in settlement.disputes}, settlement.dossier.item
+        disputes = {one.record.unit.id: one for one in settlement.disputes}
+        item = settlement.dossier.item
         for record in settlement.dossier.units:
             dispute = None if record.rivals else disputes.get(record.unit.id)  # Where experts differ, the lead rules.
             case = case_brief.case(self._file, self._context, settlement, dispute) if dispute else None

@@ -77,7 +77,8 @@ def init(study: File, url: str, password: str, batch: int, lease_minutes: float,
         raise InputError(f"{study.path} has a hub already, at {address(study)}. Remove that one first.")
     if seats.lines(study):
         raise InputError("Seats hold fixed shares of the tasks, and a hub has one pool. Send these seats as packets.")
-    name, password = f"annotator_{secrets.token_hex(5)}", password or in_url or passwords.kept(where)
+    name = f"annotator_{secrets.token_hex(5)}"
+    password = password or in_url or passwords.kept(where)
     with _link(where, password, name) as link, study.writing(), link.transaction():
         logins.create(link, batch, lease_minutes)
         passwords.keep(where, password)

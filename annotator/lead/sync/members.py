@@ -159,7 +159,8 @@ def revoke(study: File, names: Sequence[str]) -> str:
 def status(study: File) -> HubStatus:
     with hub_setup.connect(study) as link, link.transaction():
         schema.version(link)
-        counts, standing = pull_queries.counts(link, hubs.noted(study, "pull", 0)), logins.standing(link)
+        counts = pull_queries.counts(link, hubs.noted(study, "pull", 0))
+        standing = logins.standing(link)
     members = tuple(
         Member(one.name, one.expert, one.revoked, *standing.get(one.role(link.schema), (0, 0, None)))
         for one in hubs.logins(study)
@@ -169,7 +170,8 @@ def status(study: File) -> HubStatus:
 
 def remove(study: File, forget: bool) -> str:
     """Everyone is locked out before the last pull, so that nothing can arrive after it."""
-    where, result = hub_setup.address(study), Synced()
+    where = hub_setup.address(study)
+    result = Synced()
     said = f"The study no longer uses the hub at {where}. Whatever is still there was left as it is."
     if not forget:
         with hub_setup.entered(study) as link:

@@ -48,7 +48,9 @@ def _take(study: File, form: Form, login: Login, rows: list[Arrival]) -> Receipt
 
 def _take_apart(study: File, form: Form, login: Login, rows: list[Arrival], result: Synced) -> list[Receipt]:
     """A task at a time, so that one bad row holds up no other."""
-    receipts, refusals, by_task = [], [], defaultdict(list)
+    receipts = []
+    refusals = []
+    by_task = defaultdict(list)
     for one in rows:
         by_task[one.work.task or one.work.id].append(one)
     for own in by_task.values():
@@ -63,7 +65,9 @@ def _take_apart(study: File, form: Form, login: Login, rows: list[Arrival], resu
 
 
 def _take_all(study: File, schema: str, arrivals: list[Arrival], result: Synced) -> None:
-    form, erased, by_login = settings.load(study).form, Tombstones(study), defaultdict(list)
+    form = settings.load(study).form
+    erased = Tombstones(study)
+    by_login = defaultdict(list)
     logins = {one.role(schema): one for one in hubs.logins(study)}
     for one in arrivals:
         if not (erased.has(Kind.TASK, one.source or one.work.task or "") or erased.has(Kind.RATER, one.rater)):

@@ -29,8 +29,11 @@ def digest(value: object) -> str:
 
 class Poster:
     def __init__(self, study: File, link: Link, context: Context) -> None:
-        self._study, self._link, self._context = study, link, context
-        self._logins, self._shown = hubs.logins(study), open_half.shown_fields(study)
+        self._study = study
+        self._link = link
+        self._context = context
+        self._logins = hubs.logins(study)
+        self._shown = open_half.shown_fields(study)
         self._roles = {one.number: one.role(link.schema) for one in self._logins}
         self._shrink = packet_options.shrinker(packet_options.limits(study).max_pixels)
 
@@ -50,7 +53,9 @@ class Poster:
 
     def _put_shown(self, due: list[Due]) -> list[tuple[list[str], list[str]]]:
         """Gives the ids of each task's contents and media."""
-        bodies, ids, every_field = dict[str, str](), [], {field.name for field in self._context.settings.form.fields}
+        bodies = dict[str, str]()
+        ids = []
+        every_field = {field.name for field in self._context.settings.form.fields}
         for one in due:
             advance()
             shown = tasks.shown(self._study, one.id, every_field if one.purpose is Purpose.CASE else self._shown)
@@ -64,7 +69,8 @@ class Poster:
 
     def shared(self) -> tuple[list[object], list[str], dict[int, str]]:
         """The rules, the two forms and the guideline's versions, as the hub should have them."""
-        study, settings = self._study, self._context.settings
+        study = self._study
+        settings = self._context.settings
         rules = [
             hubs.noted(study, "batch"),
             hubs.noted(study, "lease"),
@@ -78,7 +84,9 @@ class Poster:
         return rules, forms, {one.version: to_json(one.text) for one in open_half.guidelines(study)}
 
     def put_shared(self) -> None:
-        study, link, plan = self._study, self._link, self._context.settings.plan
+        study = self._study
+        link = self._link
+        plan = self._context.settings.plan
         _, forms, versions = self.shared()
         self._put_media(media := media_in_guideline(open_half.guideline(study).text))
         with link.transaction():
@@ -91,7 +99,8 @@ class Poster:
     def compare(self) -> list[str]:
         """Mends whatever the hub and the study differ in. Gives the hub's tasks that the study has erased."""
         with self._link.transaction():
-            there, live = push_queries.posted(self._link), pool.live(self._study)
+            there = push_queries.posted(self._link)
+            live = pool.live(self._study)
             push_queries.withdraw(self._link, [task for task, gone in there.items() if not gone and task not in live])
         with self._study.writing():
             pool.push_again(self._study, (task for task in live if there.get(task, True)))
@@ -99,7 +108,9 @@ class Poster:
         return [task for task in there if task not in live and erased.has(Kind.TASK, task)]
 
     def _put_pool(self) -> None:
-        study, link, number = self._study, self._link, 0
+        study = self._study
+        link = self._link
+        number = 0
         while due := pool.due(study, _AT_ONCE, personal=False):
             rows = [
                 Pooled(
@@ -125,8 +136,11 @@ class Poster:
 
     def _put_personal(self) -> None:
         """A practice task and its lesson appear together."""
-        study, link, due = self._study, self._link, pool.due(self._study, -1, personal=True)
-        shown, lessons = self._put_shown(due) if due else [], pool.lessons(study)
+        study = self._study
+        link = self._link
+        due = pool.due(self._study, -1, personal=True)
+        shown = self._put_shown(due) if due else []
+        lessons = pool.lessons(study)
         with link.transaction():
             rows = [
                 Personal(one.id, self._roles[one.login or 0], *ids, one.brief)

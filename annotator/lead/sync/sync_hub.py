@@ -78,7 +78,8 @@ def _decide(study: File, context: Context, touched: set[int] | None, result: Syn
     with study.writing():
         feedback.prepare(study, {one.rater for one in people if not one.expert})
         pool.post_practice(study)
-        stock, docket = Stock(study, context, people, chance, result), Docket(study, context, people, result)
+        stock = Stock(study, context, people, chance, result)
+        docket = Docket(study, context, people, result)
     waiting = [] if touched is None else hubs.noted(study, "cases", [])
     numbers = items.numbers(study) if touched is None else sorted(touched.union(waiting[: docket.room]))
     for done, chunk in enumerate(_chunks(numbers if people else ())):
@@ -119,14 +120,17 @@ def _push(study: File, link: Link, result: Synced, erasures: int, *, after_erasu
     """Decide what is due, and put it in the hub. `erasures` is how many the study had when the sync began."""
     if hubs.logins(study):
         Checks(study).require_blind()
-    context, ends = routing.context(study), hubs.ends(study)
+    context = routing.context(study)
+    ends = hubs.ends(study)
     if whole := (edition := _edition(study, context)) != hubs.noted(study, "edition"):
         with study.writing():
             result.notices += assign_tasks.prepare(study).notices
             context = routing.context(study)
-            edition, ends = _edition(study, context), hubs.ends(study)
+            edition = _edition(study, context)
+            ends = hubs.ends(study)
     poster = Poster(study, link, context)
-    touched, shared = None if whole else hubs.touched(study, hubs.noted(study, "ends")), digest(poster.shared())
+    touched = None if whole else hubs.touched(study, hubs.noted(study, "ends"))
+    shared = digest(poster.shared())
     stale = whole or shared != hubs.noted(study, "shared")
     if not (stale or touched or hubs.noted(study, "pushing")):
         return

@@ -30,11 +30,16 @@ class Stock:
     def __init__(
         self, file: File, context: Context, logins: Iterable[Login], chance: random.Random, result: Synced
     ) -> None:
-        self._file, self._context, self._chance, self._result = file, context, chance, result
-        self._form, self._plan = context.settings.form, context.settings.plan
+        self._file = file
+        self._context = context
+        self._chance = chance
+        self._result = result
+        self._form = context.settings.form
+        self._plan = context.settings.plan
         self._number = {one.rater: one.number for one in logins if not one.expert}
         self._claimers = context.team & {one.rater for one in logins if not (one.expert or one.revoked)}
-        self._slots, self._pairer = Slots(chance), Pairer(context.settings, (), chance)
+        self._slots = Slots(chance)
+        self._pairer = Pairer(context.settings, (), chance)
         self._experts = units.experts(file) if self._plan.gold_rate else set()
         paired = bool(self._form.outputs and self._form.outputs.show is Show.PAIR)
         self._in_pairs = paired and not self._plan.once_per_item
@@ -105,7 +110,8 @@ class Stock:
 
     def _fill(self, item: Item, record: UnitRecord, posted: Mapping[str, Posted]) -> bool:
         """Tells whether it took the last waiting task away."""
-        context, had = self._context, bool(record.waiting)
+        context = self._context
+        had = bool(record.waiting)
         pooled = [task for task in record.waiting if task.rater is POOL and task.id in posted]
         unfit = [task for task in record.waiting if task.rater is not POOL and task.rater.id in context.unfit(record)]
         record.waiting = [task for task in record.waiting if task.rater is not POOL and task not in unfit] + pooled

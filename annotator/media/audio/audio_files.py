@@ -68,7 +68,8 @@ def _wav(data: bytes) -> bytes:
 
 
 def _flac(data: bytes) -> bytes:
-    at, last = 4, False
+    at = 4
+    last = False
     while not last:
         last = bool(data[at] & 0x80)
         at += 4 + int.from_bytes(data[at + 1 : at + 4])
@@ -119,15 +120,20 @@ def clean(data: bytes) -> tuple[bytes, str]:
     """The same sound with no tags, and its media type."""
     with explained():
         if _is_mp4(data):
-            cleaned, kind = _mp4(data), "mp4"
+            cleaned = _mp4(data)
+            kind = "mp4"
         elif data.startswith(b"OggS"):
-            cleaned, kind = ogg.strip(data), "ogg"
+            cleaned = ogg.strip(data)
+            kind = "ogg"
         elif data.startswith(b"RIFF"):
-            cleaned, kind = _wav(data), "wav"
+            cleaned = _wav(data)
+            kind = "wav"
         elif (bare := _without_outer_tags(data)).startswith(b"fLaC"):
-            cleaned, kind = _flac(bare), "flac"
+            cleaned = _flac(bare)
+            kind = "flac"
         elif bare.startswith(b"\xff"):
-            cleaned, kind = bare, "mpeg"
+            cleaned = bare
+            kind = "mpeg"
         else:
             raise ValueError("no known container")
         if not len(decode(cleaned, first_seconds=1).samples):

@@ -9,7 +9,8 @@ from annotator.base.errors import InputError
 
 _HEADER = struct.Struct("<4sBBqIIIB")
 _FULL = 255  # A segment of this size is followed by more of its packet; a page holds this many segments.
-_CONTINUES, _FIRST = 1, 2
+_CONTINUES = 1
+_FIRST = 2
 # By the start of the first packet: how many packets precede the sound, and a comment packet with nothing in it.
 _CODECS = {b"\x01vorbis": (3, b"\x03vorbis" + bytes(8) + b"\x01"), b"OpusHea": (2, b"OpusTags" + bytes(8))}
 _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))

@@ -16,7 +16,8 @@ class Tape:
     """One position serves every clip, so that a switch between them falls on the same sample. Any thread may call."""
 
     def __init__(self, clips: Mapping[str, Clip], rate: int, channels: int) -> None:
-        self.rate, self.channels = rate, channels
+        self.rate = rate
+        self.channels = channels
         self._samples = {name: clip.converted(rate, channels).samples for name, clip in clips.items()}
         self._played = {name: np.zeros(_STRETCHES, dtype=bool) for name in clips}
         self._lock = threading.Lock()

@@ -14,7 +14,9 @@ def anonymous(profile: bytes) -> bytes:
     empty = b"mluc" + struct.pack(">III4sII", 0, 1, 12, b"enUS", 0, 28)
     kept.append((b"desc", empty if profile[8] >= 4 else b"desc" + struct.pack(">II", 0, 1) + bytes(79)))
 
-    start, table, body = 132 + 12 * len(kept), b"", b""
+    start = 132 + 12 * len(kept)
+    table = b""
+    body = b""
     offsets: dict[bytes, int] = {}
     for name, data in kept:
         if data not in offsets:

@@ -11,7 +11,9 @@ JPEG_MARKER = re.compile(rb"\xff[^\x00\xff\xd0-\xd7]")
 _JPEG_ICC_BYTES = 65_000
 _PNG_KEPT = {b"IHDR", b"PLTE", b"IDAT", b"IEND", b"tRNS", b"gAMA", b"cHRM", b"sRGB", b"cICP", b"acTL", b"fcTL", b"fdAT"}
 _WEBP_KEPT = {b"VP8X", b"VP8 ", b"VP8L", b"ALPH", b"ANIM", b"ANMF"}
-_WEBP_HAS_EXIF, _WEBP_HAS_XMP, _WEBP_HAS_ICC = 0x08, 0x04, 0x20
+_WEBP_HAS_EXIF = 0x08
+_WEBP_HAS_XMP = 0x04
+_WEBP_HAS_ICC = 0x20
 WEBP_HAS_ALPHA = 0x10
 
 
@@ -24,7 +26,9 @@ def _jpeg(data: bytes, orientation: int, profile: bytes) -> bytes:
     def segment(marker: int, body: bytes) -> bytes:
         return struct.pack(">BBH", 0xFF, marker, len(body) + 2) + body
 
-    head, parts, at = [b"\xff\xd8"], [], 2
+    head = [b"\xff\xd8"]
+    parts = []
+    at = 2
     # What follows the end marker, such as a second picture, is dropped.
     while (found := JPEG_MARKER.search(data, at)) and (marker := found[0][1]) != 0xD9:
         at = found.end() + struct.unpack_from(">H", data, found.end())[0]
@@ -50,7 +54,9 @@ def _png(data: bytes, orientation: int, profile: bytes) -> bytes:
     def chunk(name: bytes, body: bytes) -> bytes:
         return struct.pack(">I", len(body)) + name + body + struct.pack(">I", zlib.crc32(name + body))
 
-    parts, at, name = [data[:8]], 8, b""
+    parts = [data[:8]]
+    at = 8
+    name = b""
     while at < len(data) and name != b"IEND":
         size, name = struct.unpack_from(">I4s", data, at)
         if name in _PNG_KEPT:
@@ -65,7 +71,8 @@ def _png(data: bytes, orientation: int, profile: bytes) -> bytes:
 
 def _webp(data: bytes, orientation: int, profile: bytes) -> bytes:
     chunks: list[tuple[bytes, bytes]] = []
-    at, end = 12, min(len(data), 8 + struct.unpack_from("<I", data, 4)[0])
+    at = 12
+    end = min(len(data), 8 + struct.unpack_from("<I", data, 4)[0])
     while at < end:
         name, size = struct.unpack_from("<4sI", data, at)
         body = data[at + 8 : at + 8 + size]
@@ -104,7 +111,8 @@ def _gif(data: bytes, orientation: int, profile: bytes) -> bytes:
     at = 13 + palette(data[10])
     parts = [data[:at]]
     while at < len(data) and data[at] != 0x3B:
-        start, is_picture = at, data[at] == 0x2C
+        start = at
+        is_picture = data[at] == 0x2C
         at += 11 + palette(data[at + 9]) if is_picture else 2
         while data[at]:
             at += data[at] + 1

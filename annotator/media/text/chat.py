@@ -21,7 +21,8 @@ _SAME_ROLE = {
     "developer": "system",
 }
 _ROLES = ("user", "assistant", "system", "tool")
-_CONTENTS, _ARGUMENTS = ("content", "value", "text"), ("arguments", "args", "input")
+_CONTENTS = ("content", "value", "text")
+_ARGUMENTS = ("arguments", "args", "input")
 _MESSAGE = re.compile(r"""\s*\[\s*\{\s*["'](role|from|content)["']\s*:""")
 
 
@@ -34,7 +35,8 @@ def _call(call: dict[str, object]) -> str:
     """A tool's name and arguments. The call's id would tell whose interface it came from."""
     inner = call.get("function")
     call = inner if isinstance(inner, dict) else call
-    name, given = call.get("name", inner), next((call[key] for key in _ARGUMENTS if key in call), {})
+    name = call.get("name", inner)
+    given = next((call[key] for key in _ARGUMENTS if key in call), {})
     with suppress(ValueError, RecursionError):
         given = _as_json(given) if isinstance(given, str) else given
     return f"```json\n{to_json({'name': name, 'arguments': given})}\n```"
@@ -72,7 +74,8 @@ def _turn(entry: object, usual_role: str) -> Turn:
         raise InputError('a chat is a list of texts, or of {"role": "user", "content": "…"}. Correct its turns.')
     role = str(entry.get("role", entry.get("from", usual_role))).lower()
     role = _SAME_ROLE.get(role, role)
-    said, calls = next((entry[key] for key in _CONTENTS if key in entry), None), entry.get("tool_calls")
+    said = next((entry[key] for key in _CONTENTS if key in entry), None)
+    calls = entry.get("tool_calls")
     called = [_call(call) for call in calls if isinstance(call, dict)] if isinstance(calls, list) else []
     # A role that is not one of the usual may be a model's name.
     return Turn(role if role in _ROLES else "assistant", "\n\n".join(filter(None, [_content(said), *called])))

@@ -208,7 +208,8 @@ class _Writer:
         if not token.info:
             return "<li>"
         self.unshown.append(token.info)
-        expected, self._numbers[-1] = self._numbers[-1], int(token.info) + 1
+        expected = self._numbers[-1]
+        self._numbers[-1] = int(token.info) + 1
         return "<li>" if int(token.info) == expected else f'</ol><ol start="{int(token.info)}"><li>'
 
     def _link(self, token: Token) -> str:

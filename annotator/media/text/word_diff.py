@@ -68,7 +68,8 @@ def merged(old: str, new: str) -> list[tuple[str, str]]:
     ]
     stretches = []
     for tag, *bounds in _edits(*([word[0] for word in side] for side in found)):
-        gone, come = old[starts[0][bounds[0]] : starts[0][bounds[1]]], new[starts[1][bounds[2]] : starts[1][bounds[3]]]
+        gone = old[starts[0][bounds[0]] : starts[0][bounds[1]]]
+        come = new[starts[1][bounds[2]] : starts[1][bounds[3]]]
         stretches += [("", come)] if tag == "equal" else [("del", gone), ("ins", come)]
     return [(tag, text) for tag, text in stretches if text]
 

@@ -33,7 +33,8 @@ def added(text: str, *examples: str) -> str:
     """They follow the last example, or else begin a section at the end."""
     if not examples:
         return text
-    new, end = "\n\n".join(examples), max((place.stop for place in _places(text).values()), default=None)
+    new = "\n\n".join(examples)
+    end = max((place.stop for place in _places(text).values()), default=None)
     if end is not None:
         return f"{text[:end].rstrip()}\n\n{new}\n" + f"\n{text[end:]}" * bool(text[end:])
     heading = "" if text.rstrip().endswith(_SECTION) else f"{_SECTION}\n\n"
@@ -50,7 +51,8 @@ def without(text: str, *numbers: int) -> str:
 
 def news(old: str, new: str) -> str:
     """What changed, as HTML. A new example is shown as it reads, since its source would hide its images."""
-    before, now = found_in(old), found_in(new)
+    before = found_in(old)
+    now = found_in(new)
     # One in which the lead has written formulas needs its drawings, so it stays among the changed words.
     new_examples = {number: text for number, text in now.items() if number not in before}
     pages = dict(zip(new_examples, markup.markdown_parts(tuple(new_examples.values()), guideline=True), strict=True))

@@ -204,7 +204,8 @@ def twins(file: File, content: int, items: Collection[int]) -> list[str]:
 
 
 def drop_items(file: File, items: Collection[int], work: Work) -> None:
-    numbers, held = to_json(list(items)), to_json(contents_of(file, items))
+    numbers = to_json(list(items))
+    held = to_json(contents_of(file, items))
     _drop_work(file, work)
     file.run(f"DELETE FROM unit_marks WHERE unit IN (SELECT id FROM units WHERE item {_AMONG})", numbers)
     for table in ("units", "marks", "remedies", "outputs"):

@@ -59,7 +59,8 @@ def every(file: File) -> Iterator[Event]:
         SELECT e.number, e.action, e.created, e.who, CASE e.action {choices} ELSE e.detail END
         FROM events e WHERE e.number > ? ORDER BY e.number LIMIT {_AT_ONCE}
     """
-    last, total = 0, file.value("SELECT max(number) FROM events")
+    last = 0
+    total = file.value("SELECT max(number) FROM events")
     while rows := file.rows(sql, last):
         yield from (Event(number, action, when, who, json.loads(how)) for number, action, when, who, how in rows if how)
         last = rows[-1][0]

@@ -65,7 +65,8 @@ class History:
 
 
 def _load(file: File, chunk: list[Item]) -> list[History]:
-    ids, among = to_json([item.id for item in chunk]), "IN (SELECT value FROM json_each(?))"
+    ids = to_json([item.id for item in chunk])
+    among = "IN (SELECT value FROM json_each(?))"
     raters = {rater.id: rater for rater in open_half.raters(file)}
     system = {output.id: name for item in chunk for name, output in item.outputs.items()}
     of_chunk = "FROM units u JOIN task_keys k ON k.unit = u.id"
@@ -81,7 +82,9 @@ def _load(file: File, chunk: list[Item]) -> list[History]:
 
     for unit, unit_mark in marks.of_units(file, ids):
         units[unit].marks.append(unit_mark)
-    aside, spares, shown_from = marks.set_aside(file), seats.spares(file), _examples(histories)
+    aside = marks.set_aside(file)
+    spares = seats.spares(file)
+    shown_from = _examples(histories)
 
     revisions: dict[str, list[Judgment]] = defaultdict(list)
     sql = f"""

@@ -74,7 +74,8 @@ def _load(file: File, condition: str, *parameters: object) -> list[Item]:
 
 
 def every(file: File, *, only_unplanned: bool = False) -> Iterator[Item]:
-    last, total = 0, file.value("SELECT max(id) FROM items")
+    last = 0
+    total = file.value("SELECT max(id) FROM items")
     while found := _load(file, "id > ? AND NOT (? AND planned) ORDER BY id LIMIT ?", last, only_unplanned, CHUNK):
         yield from found
         last = found[-1].id
@@ -95,7 +96,9 @@ def systems_of_each(file: File) -> Iterator[tuple[int, str, frozenset[str]]]:
         SELECT id, name, (SELECT json_group_array(system) FROM outputs WHERE item = i.id)
         FROM items i WHERE id > ? ORDER BY id LIMIT 20000
     """
-    out, last, parsed = excluded(file), 0, cache(lambda names: frozenset(json.loads(names)))
+    out = excluded(file)
+    last = 0
+    parsed = cache(lambda names: frozenset(json.loads(names)))
     while rows := file.rows(sql, last):
         advance()
         yield from ((item, name, parsed(names)) for item, name, names in rows if item not in out)
@@ -140,7 +143,8 @@ def metadata(file: File) -> dict[str, dict[str, Any]]:
         FROM (SELECT id, name, metadata FROM items WHERE id > ? ORDER BY id LIMIT 5000)
     """
     found: dict[str, dict[str, Any]] = {}
-    last, text = 0, "{}"
+    last = 0
+    text = "{}"
     while last is not None:
         advance()
         found |= json.loads(text)
@@ -201,10 +205,13 @@ def _json(value: Any) -> str:
 class Queue:
     """New items, written many at a time. Nothing else may add contents until it is flushed."""
 
-    _ITEMS, _CHARACTERS, _HASHES = 500, 4_000_000, 2**23
+    _ITEMS = 500
+    _CHARACTERS = 4_000_000
+    _HASHES = 2**23
 
     def __init__(self, file: File, source: int) -> None:
-        self._file, self._source = file, source
+        self._file = file
+        self._source = source
         self._names: set[str] = set()
         # In a study that was empty, a clear byte at an id's hash saves looking the id up.
         self._maybe = None if file.rows("SELECT 1 FROM items LIMIT 1") else bytearray(self._HASHES)
@@ -260,7 +267,11 @@ class Queue:
         self._file.run_many("INSERT INTO contents (id, body) VALUES (?, ?)", self._contents)
         self._file.run_many(f"INSERT INTO items ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", self._items)
         self._file.run_many(_ADD_OUTPUT, self._outputs)
-        self._names, self._contents, self._items, self._outputs, self._size = set(), [], [], [], 0
+        self._names = set()
+        self._contents = []
+        self._items = []
+        self._outputs = []
+        self._size = 0
 
 
 def annotate(file: File, item: Item) -> None:

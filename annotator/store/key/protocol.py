@@ -80,7 +80,11 @@ def material(file: File) -> tuple[int, str]:
         )
         FROM items i JOIN contents c ON c.id = i.content WHERE i.id > ? ORDER BY i.id LIMIT {_AT_ONCE}
     """
-    digest, number, last, excluded, total = hashlib.sha256(), 0, 0, items.excluded(file), items.count(file)
+    digest = hashlib.sha256()
+    number = 0
+    last = 0
+    excluded = items.excluded(file)
+    total = items.count(file)
     while rows := file.rows(sql, last):
         last = rows[-1][0]
         for item, *shown in rows:

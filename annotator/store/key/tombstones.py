@@ -22,7 +22,8 @@ class Kind(StrEnum):
 
 class Tombstones:
     def __init__(self, file: File) -> None:
-        self._file, self._seed = file, ledger.seed(file)
+        self._file = file
+        self._seed = ledger.seed(file)
         self._kinds = {kind for kind in Kind if file.value("SELECT 1 FROM erasures WHERE kind = ?", kind.value)}
 
     def _token(self, kind: Kind, what: str | Mapping[str, object]) -> str:

@@ -31,12 +31,15 @@ def test_boxes_go_to_an_outside_expert_and_a_conflict_to_the_lead(app, tmp_path)
     assert app.shows("Ana gets 6 cases.")
 
     app.open(out / "Ana.cases-1.packet")
-    assert app.shows("0 of 6 ruled by Ana") and app.shows("for experts only") and app.shows("Oslo")
+    assert app.shows("0 of 6 ruled by Ana")
+    assert app.shows("for experts only")
+    assert app.shows("Oslo")
     app.press("Enter")
     assert app.shows("Look at 1 more conflict first")
     step = f"{app.window.shell.keymap.key('next_conflict')} {app.window.shell.keymap.key('take')} Enter"
     app.press(f"{step} Ctrl+Z")
-    assert app.shows("Your last ruling is withdrawn.") and app.shows("0 of 6")
+    assert app.shows("Your last ruling is withdrawn.")
+    assert app.shows("0 of 6")
     app.restart()
     app.open(out / "Ana.cases-1.packet")
     for _ in range(6):
@@ -48,12 +51,16 @@ def test_boxes_go_to_an_outside_expert_and_a_conflict_to_the_lead(app, tmp_path)
         other.rule(other.case(1), outcome="excluded", reason="Too dark.")
     app.open(study.path)
     app.drop(out / "Ana.cases-1.return.packet", other.path)
-    assert app.shows("7 new rulings came in.") and app.shows("Another expert ruled otherwise on 1 case")
+    assert app.shows("7 new rulings came in.")
+    assert app.shows("Another expert ruled otherwise on 1 case")
     app.rule_on(study, "Lead")
     assert app.page.case.reasons == ["conflict"]
-    assert app.shows("Expert 2:") and app.shows("Too dark.") and not app.shows("Ben")
+    assert app.shows("Expert 2:")
+    assert app.shows("Too dark.")
+    assert not app.shows("Ben")
     app.press(step)
-    assert not study.cases() and {row["status"] for row in study.rows("labels")} == {"adjudicated"}
+    assert not study.cases()
+    assert {row["status"] for row in study.rows("labels")} == {"adjudicated"}
 
 
 def test_the_grid_works_in_a_packet(app, tmp_path):
@@ -63,6 +70,7 @@ def test_the_grid_works_in_a_packet(app, tmp_path):
     (path,) = study.experts.packet("Ana", tmp_path / "out").paths
     app.open(path)
     app.press("Ctrl+T 3 Enter")
-    assert app.shows("All done.") and app.shows(str(path))
+    assert app.shows("All done.")
+    assert app.shows(str(path))
     app.press("Ctrl+Z")
     assert app.shows("Your last 3 rulings are withdrawn.")

@@ -33,7 +33,8 @@ def test_a_case_is_blind_and_is_ruled_in_the_experts_own_slots(app, tmp_path):
         answers = lambda task, system=system: {"better": slot_of(task, system), "correct": {"A": "yes", "B": "yes"}}  # noqa: E731
         rate(study.rate_as(rater), answers, note="I guess it is model-x.")
     app.rule_on(study)
-    assert app.text().count("One rater:") == 2 and app.shows("I guess it is")
+    assert app.text().count("One rater:") == 2
+    assert app.shows("I guess it is")
     assert not any(map(app.shows, ("model-", "rater-one", "rater-two", "q1")))
     app.press("1 Enter" if slot_of(app.page.case, "model-y") == "A" else "2 Enter")
     assert labels_of(study) == [("yes", "unanimous"), ("yes", "unanimous"), ("model-y", "adjudicated")]
@@ -43,9 +44,8 @@ def test_the_disputed_question_comes_first_and_agreed_ones_are_filled_in(app, di
     app.rule_on(disputed)
     assert [cell.question for cell in app.page.bench.sheet.editors] == ["score"]
     app.press("Enter Q")
-    assert [cell.question for cell in app.page.bench.sheet.editors] == ["score", "label"] and app.find(
-        "cat"
-    ).isChecked()
+    assert [cell.question for cell in app.page.bench.sheet.editors] == ["score", "label"]
+    assert app.find("cat").isChecked()
     app.press("3 2 N")
     app.type("Neither looked closely.")
     app.press("Ctrl+Enter")
@@ -57,12 +57,14 @@ def test_the_disputed_question_comes_first_and_agreed_ones_are_filled_in(app, di
 def test_ambiguous_and_excluded_need_a_reason_and_can_be_undone(app, disputed, key, status):
     app.rule_on(disputed)
     app.press(f"4 {key} Ctrl+Enter")
-    assert app.shows("Give a reason") and disputed.cases()
+    assert app.shows("Give a reason")
+    assert disputed.cases()
     app.type("Both fit.")
     app.press("Ctrl+Enter")
     assert labels_of(disputed)[1] == (None, status)
     app.press("Ctrl+Z")
-    assert labels_of(disputed) == [("cat", "unanimous"), (None, "unresolved")] and app.shows("Case 1 of 1")
+    assert labels_of(disputed) == [("cat", "unanimous"), (None, "unresolved")]
+    assert app.shows("Case 1 of 1")
 
 
 def test_one_key_takes_each_given_answer_in_turn(app, tmp_path):
@@ -73,7 +75,8 @@ def test_one_key_takes_each_given_answer_in_turn(app, tmp_path):
         app.press(key)
         taken.append(app.find("words", number=-1).toPlainText())
     app.press("Enter")
-    assert sorted(taken) == ["knight", "night"] and labels_of(study) == [(taken[-1], "adjudicated")]
+    assert sorted(taken) == ["knight", "night"]
+    assert labels_of(study) == [(taken[-1], "adjudicated")]
 
 
 def test_an_expert_who_rated_the_unit_is_warned_and_that_is_recorded(app, disputed):
@@ -96,7 +99,9 @@ def test_a_docket_that_is_changed_in_place_is_the_one_that_would_be_listed_afres
     study = make_study(tmp_path, text_settings(), text_items(40), ["r1", "r2"])
     for rater, label in (("r1", "cat"), ("r2", "dog")):
         rate(study.rate_as(rater), {"label": label})
-    cases, chance, ruled = study.cases(), random.Random(1), set()
+    cases = study.cases()
+    chance = random.Random(1)
+    ruled = set()
     docket = Docket(list(cases))
     docket.narrow(lambda case: case.id % 3)
     for case in chance.choices(cases, k=200):

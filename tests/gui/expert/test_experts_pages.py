@@ -13,7 +13,8 @@ from studies import (
     write_medium,
 )
 
-CAT, DOG = {"label": "cat"}, {"label": "dog"}
+CAT = {"label": "cat"}
+DOG = {"label": "dog"}
 
 
 def split_study(folder, items, agreed=0, **plan):
@@ -44,10 +45,14 @@ def test_a_first_answer_outlives_a_restart_and_is_confirmed_with_one_key(app, tm
     app.press("2 Enter")
     app.restart()
     app.rule_on(study)
-    assert app.shows("What the raters said · Audit") and app.find("dog").isChecked() and app.shows("Confirm")
+    assert app.shows("What the raters said · Audit")
+    assert app.find("dog").isChecked()
+    assert app.shows("Confirm")
     app.press("Ctrl+K Ctrl+K Enter Ctrl+1")
-    assert labels_of(study) == [("dog", "adjudicated")] and study.rulings.standing()[0].cause == "guideline_gap"
-    assert app.shows("100.0% (2.5% to 100.0%)") and app.shows("takes the expert to be right")
+    assert labels_of(study) == [("dog", "adjudicated")]
+    assert study.rulings.standing()[0].cause == "guideline_gap"
+    assert app.shows("100.0% (2.5% to 100.0%)")
+    assert app.shows("takes the expert to be right")
 
 
 def test_an_answer_against_raters_who_agree_is_shown_and_can_be_changed(app, tmp_path):
@@ -67,9 +72,11 @@ def test_a_first_answer_can_be_that_there_is_none(app, tmp_path, key, status):
     app.press(key)
     app.type("Unreadable.")
     app.press("Ctrl+Enter")
-    assert app.shows("One rater") and study.cases()
+    assert app.shows("One rater")
+    assert study.cases()
     app.press("Enter")
-    assert labels_of(study) == [(None, status)] and list(study.labels()["reason"]) == ["Unreadable."]
+    assert labels_of(study) == [(None, status)]
+    assert list(study.labels()["reason"]) == ["Unreadable."]
 
 
 def test_written_and_marked_answers_are_given_first_and_confirmed(app, tmp_path):
@@ -80,9 +87,11 @@ def test_written_and_marked_answers_are_given_first_and_confirmed(app, tmp_path)
     app.type("own")
     app.press("Tab 0")
     app.press("Ctrl+Enter")
-    assert app.shows("Rater 2:") and study.cases()
+    assert app.shows("Rater 2:")
+    assert study.cases()
     app.press("Enter")
-    assert labels_of(study)[0] == ("own", "adjudicated") and not study.cases()
+    assert labels_of(study)[0] == ("own", "adjudicated")
+    assert not study.cases()
 
 
 def test_the_order_of_doubt_outlasts_a_ruling_and_its_undoing(app, tmp_path):
@@ -90,17 +99,20 @@ def test_the_order_of_doubt_outlasts_a_ruling_and_its_undoing(app, tmp_path):
     order = [case.id for case in study.cases()]
     app.rule_on(study)
     app.press("S 1 Enter Enter")
-    assert [case.id for case in app.page.listed.entries] == order[:1] + order[2:] and order != sorted(order)
+    assert [case.id for case in app.page.listed.entries] == order[:1] + order[2:]
+    assert order != sorted(order)
     assert app.page.case.id == order[2]
     app.press("Ctrl+Z")
-    assert [case.id for case in app.page.listed.entries] == order and app.page.case.id == order[1]
+    assert [case.id for case in app.page.listed.entries] == order
+    assert app.page.case.id == order[1]
 
 
 def test_a_case_that_another_expert_closed_leaves_the_list(app, tmp_path):
     study = app.rule_on(split_study(tmp_path, 3))
     study.rule(study.cases()[1], DOG, by="other")
     app.press("1 Enter")
-    assert app.shows("closed elsewhere") and app.shows("Case 1 of 1")
+    assert app.shows("closed elsewhere")
+    assert app.shows("Case 1 of 1")
 
 
 def test_the_lead_gives_cases_by_metadata_that_no_expert_sees_and_sets_a_budget(app, tmp_path):
@@ -111,7 +123,8 @@ def test_the_lead_gives_cases_by_metadata_that_no_expert_sees_and_sets_a_budget(
     app.choose("Value", "secret-1")
     app.fill("Expert’s name", "Ana")
     app.click("Give them")
-    assert app.shows("Gave 2 cases to Ana") and [case.item for case in study.experts.cases(expert="Ana")] == [
+    assert app.shows("Gave 2 cases to Ana")
+    assert [case.item for case in study.experts.cases(expert="Ana")] == [
         "q2",
         "q4",
     ]
@@ -129,7 +142,8 @@ def test_the_lead_gives_cases_by_metadata_that_no_expert_sees_and_sets_a_budget(
     app.click("Give out or limit the cases")
     app.fill("Budget of cases", "1")
     app.click("Keep so many")
-    assert app.shows("3 cases are merged without an expert, 3 by a draw") and len(study.cases()) == 1
+    assert app.shows("3 cases are merged without an expert, 3 by a draw")
+    assert len(study.cases()) == 1
     app.click("Lift the budget")
     assert len(study.cases()) == 4
 
@@ -143,11 +157,14 @@ def test_a_grid_of_images_is_ruled_by_keys_and_mouse_and_undone_at_once(app, tmp
     app.rule_on(study)
     app.press("Ctrl+T 2 S 1")
     app.click("dog", 3)
-    assert not any(map(app.shows, ("q00", "r1"))) and app.shows("Rule 3 of 12")
+    assert not any(map(app.shows, ("q00", "r1")))
+    assert app.shows("Rule 3 of 12")
     app.press("Enter")
     assert [value for value, _ in labels_of(study)[:5]] == ["dog", None, "cat", "dog", None]
     assert [view.tile.case.item for view in app.page.grid.views[:3]] == ["q12", "q13", "q01"]
     app.press("2 3 Enter")
-    assert app.shows("No case is open") and labels_of(study).count(("cat", "adjudicated")) == 11
+    assert app.shows("No case is open")
+    assert labels_of(study).count(("cat", "adjudicated")) == 11
     app.press("Ctrl+Z")
-    assert len(study.cases()) == 11 and app.shows("last 11 rulings are withdrawn")
+    assert len(study.cases()) == 11
+    assert app.shows("last 11 rulings are withdrawn")

@@ -33,7 +33,8 @@ def test_the_history_is_filtered_exported_and_leads_to_a_label_that_explains_its
     opened(app, tmp_path, "history")
     assert [one.action for one in app.page.model.entries] == ["ruling", "assign", "add", "guideline", "create"]
     app.choose("Kind of entry", "Rulings")
-    assert "It <b>barks</b>." in app.page.detail.toPlainText() and app.shows("1 entry")
+    assert "It <b>barks</b>." in app.page.detail.toPlainText()
+    assert app.shows("1 entry")
     app.answer_dialog(tmp_path / "h.csv")
     app.click("Export the list…")
     assert len((tmp_path / "h.csv").read_text().splitlines()) == 2
@@ -50,9 +51,11 @@ def test_an_item_is_erased_only_once_that_is_confirmed(app, tmp_path):
     assert study.status().items == 3
     app.click("Erase…")
     answer(app, "Erase for good")
-    assert "test.items.jsonl" in sheet(app) and b"Text 1" not in study.path.read_bytes()
+    assert "test.items.jsonl" in sheet(app)
+    assert b"Text 1" not in study.path.read_bytes()
     answer(app, "Close")
-    assert app.page.model.rowCount() == 2 and app.page.item.id == "q2"
+    assert app.page.model.rowCount() == 2
+    assert app.page.item.id == "q2"
 
 
 def test_a_person_is_erased_by_name(app, tmp_path):

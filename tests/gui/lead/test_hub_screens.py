@@ -56,7 +56,8 @@ def test_a_lead_three_raters_and_an_expert_go_through_a_tie_break_and_a_ruling(h
     lead.press("Enter")
     lead.fill("Names to invite", "r1, r2, r3")
     lead.press("Enter")
-    assert lead.shows("Wrote 3 invitations") and not lead.shows("Send packets")
+    assert lead.shows("Wrote 3 invitations")
+    assert not lead.shows("Send packets")
     lead.choose("Role", "As experts")
     lead.fill("Names to invite", "e1")
     lead.press("Enter")
@@ -86,7 +87,8 @@ def test_the_screen_says_what_is_saved_and_what_is_sent_while_the_server_comes_a
     hubs.server.stop()
     app.press("1 Enter")
     wait_for(app, "Offline · 1 to send")
-    assert app.shows("✓ Saved") and not app.screen.notice.text
+    assert app.shows("✓ Saved")
+    assert not app.screen.notice.text
     app.settle, settle = lambda: None, app.settle
     app.press("1 Enter")
     assert app.shows("2 answers are saved on this computer")
@@ -94,22 +96,27 @@ def test_the_screen_says_what_is_saved_and_what_is_sent_while_the_server_comes_a
     app.restart()
     app.open(hubs.invitation("r1"))
     wait_for(app, "cannot be reached")
-    assert app.shows("2 answers are saved on this computer") and app.shows("Save my work to send back")
+    assert app.shows("2 answers are saved on this computer")
+    assert app.shows("Save my work to send back")
     hubs.server.start()
     app.press("Enter")
     wait_for(app, "✓ Sent")
-    assert app.shows("r1 · 2 done") and app.screen.sitting.task and study.hub.sync().judgments == 2
+    assert app.shows("r1 · 2 done")
+    assert app.screen.sitting.task
+    assert study.hub.sync().judgments == 2
 
 
 def test_keys_do_not_wait_for_the_hub_and_closing_sends_the_rest(hubs, app):
     study = hubs.study(text_settings(overlap=1), text_items(8), ["r1"], guideline="")
     app.open(hubs.invitation("r1"))
-    settle, app.settle = app.settle, lambda: None
+    settle = app.settle
+    app.settle = lambda: None
     with hubs.server.admin(hubs.database) as admin, admin.transaction():
         admin.execute(f"LOCK TABLE {hubs.sql('SELECT current_schema')[0][0]}.format")
         until(lambda: hubs.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
         app.press("1 Enter 2 Enter 3 Enter")
-        assert app.shows("3 done") and app.shows("3 to send")
+        assert app.shows("3 done")
+        assert app.shows("3 to send")
         app.press("Ctrl+W")
     settle()
     for thread in threading.enumerate():
@@ -125,7 +132,8 @@ def test_a_revoked_rater_is_told_once_and_can_save_a_return(hubs, app, tmp_path,
     study.hub.revoke("r1")
     wait_for(app, "The hub no longer takes this invitation")
     app.press("1 Enter 1 Enter Ctrl+S")
-    assert app.shows("Not connected · 2 to send") and app.shows("Send that file back.")
+    assert app.shows("Not connected · 2 to send")
+    assert app.shows("Send that file back.")
     assert study.collect(tmp_path / "r1-tasks.return.packet").new == 2
 
 
@@ -189,10 +197,12 @@ def test_the_lead_logs_in_takes_over_revokes_and_removes(hubs, app, own_folder, 
     until(lambda: hubs.sql("SELECT batch FROM rules") == [(7,)])
     for button, done in (("Revoke", "Revoked: "), ("Remove the hub…", "is gone, with its logins")):
         app.click(button)
-        assert app.shows("Press again") and not app.shows(done)
+        assert app.shows("Press again")
+        assert not app.shows(done)
         app.click(button)
         assert app.shows(done)
-    assert app.shows("Work live through a hub") and app.shows("Send packets")
+    assert app.shows("Work live through a hub")
+    assert app.shows("Send packets")
     with Study.open(copy) as opened:
         assert labels_of(opened) == [("cat", "single")] * 2
 

@@ -51,22 +51,27 @@ def test_the_overview_always_offers_the_next_step(app, tmp_path):
     app.fill("Names of new raters", "r1")
     app.press("Enter Ctrl+1")
     app.click(app.page.next)
-    assert app.page.next.caption == "Collect" and (tmp_path / "test-packets" / "How to start.txt").exists()
+    assert app.page.next.caption == "Collect"
+    assert (tmp_path / "test-packets" / "How to start.txt").exists()
     with Packet.open(tmp_path / "test-packets" / "r1.packet") as packet:
         rate(packet, {"label": "dog"})
     (tmp_path / "test-packets" / "broken.packet").write_text("?")
     app.drop(*(tmp_path / "test-packets").glob("*.packet"))
     assert app.page.next.caption == "Export labels"
-    assert app.shows("2 new judgments came in from 1 packet.") and app.shows("broken.packet is not an Annotator packet")
+    assert app.shows("2 new judgments came in from 1 packet.")
+    assert app.shows("broken.packet is not an Annotator packet")
 
 
 def test_counts_on_the_overview_open_their_items(app, study):
-    assert app.shows("3 of 4 settled") and app.shows("cat against dog")
+    assert app.shows("3 of 4 settled")
+    assert app.shows("cat against dog")
     app.click("3 unanimous")
     assert listed(app) == ["q1", "q3", "q4"]
     app.press("Ctrl+1")
     app.click("Show items")
-    assert listed(app) == ["q2"] and app.shows("r2 judged") and app.shows("label dog")
+    assert listed(app) == ["q2"]
+    assert app.shows("r2 judged")
+    assert app.shows("label dog")
 
 
 def test_items_are_found_by_text_in_any_script_and_by_metadata(app, study):
@@ -86,7 +91,8 @@ def test_items_are_excluded_taken_back_and_sent_to_an_expert(app, study):
     app.press("X")
     app.type("A duplicate.")
     app.press("Enter")
-    assert labels_of(study)[0] == (None, "excluded") and app.shows("The lead excluded it")
+    assert labels_of(study)[0] == (None, "excluded")
+    assert app.shows("The lead excluded it")
     app.press("X Down Down Shift+Down E")
     assert labels_of(study)[0] == ("cat", "unanimous")
     assert sorted((case.item, case.reasons) for case in study.cases())[1:] == [
@@ -102,7 +108,8 @@ def test_a_guideline_with_an_image_and_a_clip_is_published_compared_and_reaches_
     app.restart()
     app.open(study.path)
     app.press("Ctrl+3")
-    assert study.guideline.version == 1 and app.shows("Saved, and not yet published")
+    assert study.guideline.version == 1
+    assert app.shows("Saved, and not yet published")
     app.click("Publish as version 2")
     app.choose("Version to compare with", "Changes since version 1")
     assert "A lynx is a cat." in app.page.compared.toPlainText()
@@ -110,7 +117,8 @@ def test_a_guideline_with_an_image_and_a_clip_is_published_compared_and_reaches_
     study.assign()
     app.open(study.packet("r1", tmp_path / "r1.packet"))
     shot = app.window.grab().toImage()
-    assert any(shot.pixelColor(400, y).name() == "#ff00ff" for y in range(shot.height())) and app.shows("▶ Example")
+    assert any(shot.pixelColor(400, y).name() == "#ff00ff" for y in range(shot.height()))
+    assert app.shows("▶ Example")
     assert b"model-x" not in (tmp_path / "r1.packet").read_bytes()
 
 
@@ -118,7 +126,8 @@ def test_sending_says_first_that_the_guideline_is_not_published(app, study, tmp_
     app.press("Ctrl+3")
     app.type("New words")
     app.press("Ctrl+P")
-    assert app.shows("not published") and not (tmp_path / "test-packets").exists()
+    assert app.shows("not published")
+    assert not (tmp_path / "test-packets").exists()
     app.press("Ctrl+P")
     assert (tmp_path / "test-packets" / "r1.packet").exists()
 
@@ -129,7 +138,8 @@ def test_a_rater_who_stops_never_lands_on_a_page_that_names_systems(app, tmp_pat
     listed(app)
     assert app.shows("model-x")
     app.press("Ctrl+R Enter Enter 1 Enter Enter")
-    assert app.shows("Every label is settled") and not app.shows("model-x")
+    assert app.shows("Every label is settled")
+    assert not app.shows("model-x")
 
 
 def test_a_retired_raters_tasks_go_to_the_others(app, tmp_path):
@@ -145,13 +155,17 @@ def test_rewording_keeps_stored_answers_and_removing_an_option_is_refused(app, s
     app.press("Ctrl+8")
     app.fill("Options, one on each line", "bird\ndog")
     app.click("Apply")
-    assert app.shows("must keep 'cat' among its options") and study.settings["questions"] == [LABEL]
+    assert app.shows("must keep 'cat' among its options")
+    assert study.settings["questions"] == [LABEL]
     app.fill("Options, one on each line", "A house cat\ndog\nbird")
-    assert app.shows("A house cat\ndog\nbird") and app.find("A house cat")
+    assert app.shows("A house cat\ndog\nbird")
+    assert app.find("A house cat")
     app.click("Apply")
-    assert app.shows("“cat” → “A house cat”") and study.settings["questions"] == [LABEL]
+    assert app.shows("“cat” → “A house cat”")
+    assert study.settings["questions"] == [LABEL]
     app.click("Apply")
-    assert study.form.describe("label", "cat") == "A house cat" and labels_of(study)[0] == ("cat", "unanimous")
+    assert study.form.describe("label", "cat") == "A house cat"
+    assert labels_of(study)[0] == ("cat", "unanimous")
 
 
 def test_a_dropped_table_of_ratings_is_imported_and_on_its_own_shows_its_agreement(app, tmp_path):
@@ -171,7 +185,8 @@ def test_a_dropped_table_of_ratings_is_imported_and_on_its_own_shows_its_agreeme
     app.drop(made.path)
     app.drop(table)
     app.press("Enter")
-    assert app.shows("Imported 6 judgments") and app.shows("0.55")
+    assert app.shows("Imported 6 judgments")
+    assert app.shows("0.55")
 
 
 def test_a_dropped_file_of_one_systems_outputs_joins_the_items(app, tmp_path):
@@ -183,13 +198,15 @@ def test_a_dropped_file_of_one_systems_outputs_joins_the_items(app, tmp_path):
         )
     )
     app.press("Enter")
-    assert app.shows("Added 0 items and 2 outputs") and made.status().units == 6
+    assert app.shows("Added 0 items and 2 outputs")
+    assert made.status().units == 6
 
 
 def test_long_work_leaves_the_window_alive_and_a_cancel_leaves_nothing(app, tmp_path):
     made = make_study(tmp_path, text_settings())
     app.open(made.path)
-    items, halfway = write_jsonl(tmp_path / "items.jsonl", text_items(10)), threading.Event()
+    items = write_jsonl(tmp_path / "items.jsonl", text_items(10))
+    halfway = threading.Event()
 
     def work(study):
         with study.together():
@@ -201,4 +218,5 @@ def test_long_work_leaves_the_window_alive_and_a_cancel_leaves_nothing(app, tmp_
     app.screen.desk.write(app.page, "Adding items…", work)
     until(lambda: halfway.is_set() and app.shows("Cancel") and app.window.veil.bar.value() == 500)
     app.press("Esc")
-    assert app.shows("Cancelled") and made.status().items == 0
+    assert app.shows("Cancelled")
+    assert made.status().items == 0

@@ -83,7 +83,8 @@ def test_data_that_is_refused_leaves_no_study_and_keeps_the_form(app, tmp_path):
     assert app.shows("The plan asks for 2 raters")
     app.type(", r2")
     app.click("Create")
-    assert "reviews.csv, line 101" in app.screen.notice.text and app.shows("r1, r2")
+    assert "reviews.csv, line 101" in app.screen.notice.text
+    assert app.shows("r1, r2")
     assert sorted(path.name for path in tmp_path.iterdir() if path.suffix != ".ini") == ["reviews.csv"]
 
 

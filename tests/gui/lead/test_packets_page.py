@@ -9,7 +9,8 @@ from annotator import Packet
 
 
 def test_batches_go_out_join_on_opening_and_come_back_through_a_watched_folder(app, tmp_path):
-    study, out = make_study(tmp_path, text_settings(overlap=1), text_items(3), ["r1"]), tmp_path / "test-packets"
+    study = make_study(tmp_path, text_settings(overlap=1), text_items(3), ["r1"])
+    out = tmp_path / "test-packets"
     (shared := tmp_path / "shared").mkdir()
     app.open(study.path)
     app.press("Ctrl+Shift+K")
@@ -23,10 +24,12 @@ def test_batches_go_out_join_on_opening_and_come_back_through_a_watched_folder(a
     app.press("Enter 1 Enter 1 Enter")
     assert app.shows("This batch is done")
     app.drop(out / "r1.update-2.packet")
-    assert app.shows("It brought 1 new task") and app.shows("2 of 3 done")
+    assert app.shows("It brought 1 new task")
+    assert app.shows("2 of 3 done")
     app.press("2")
     app.drop(out / "r1.update-2.packet")
-    assert app.shows("Nothing was changed") and app.ticked() == ["dog"]
+    assert app.shows("Nothing was changed")
+    assert app.ticked() == ["dog"]
     app.press("Enter")
     app.answer_dialog(shared)
     app.click("Save elsewhere…")
@@ -46,7 +49,8 @@ def test_an_update_for_someone_else_leaves_the_rater_at_their_task(app, tmp_path
     study.assign()
     app.press("2")
     app.drop(*study.post.send(tmp_path / "mail", rater="r2", update=True).paths)
-    assert app.shows("is an update for r2") and app.ticked() == ["dog"]
+    assert app.shows("is an update for r2")
+    assert app.ticked() == ["dog"]
 
 
 def test_a_sealed_packet_is_opened_returned_and_removed(app, tmp_path, unsealed):
@@ -63,10 +67,12 @@ def test_a_sealed_packet_is_opened_returned_and_removed(app, tmp_path, unsealed)
     app.type(study.post.passphrase)
     app.press("Enter Enter 1 Enter")
     app.window.run("remove")
-    assert app.shows("would be lost") and list(unsealed.rglob("*.packet"))
+    assert app.shows("would be lost")
+    assert list(unsealed.rglob("*.packet"))
     app.press("Enter")
     app.click("Remove from this computer")
-    assert app.shows("is gone from this computer") and list(unsealed.iterdir()) == []
+    assert app.shows("is gone from this computer")
+    assert list(unsealed.iterdir()) == []
     app.open(study.path)
     app.drop(tmp_path / "test-packets" / "r1.return.packet.age")
     assert labels_of(study) == [("cat", "single")]

@@ -26,9 +26,11 @@ def test_what_is_typed_is_kept_on_leaving_the_box_the_page_and_the_window(app, s
     app.click("The raters")
     app.fill("Pay", "<b>15</b>\nan hour")
     app.fill("Training", "None")
-    assert study.protocol.facts()["pay"].text == "<b>15</b>\nan hour" and app.shows("1 of 7 given")
+    assert study.protocol.facts()["pay"].text == "<b>15</b>\nan hour"
+    assert app.shows("1 of 7 given")
     app.press("Ctrl+1 Ctrl+Shift+P")
-    assert app.shows("2 of 7 given") and app.shows("<b>15</b>")
+    assert app.shows("2 of 7 given")
+    assert app.shows("<b>15</b>")
     app.fill("Pay", "")
     app.fill("Recruiting", "Posters")
     app.restart()
@@ -48,7 +50,8 @@ def test_each_system_keeps_its_own_configuration(app, study, tmp_path):
     assert study.protocol.systems() == {"model-x": {"temperature": 0.7}, "model-y": {"seed": 3}}
     (tmp_path / "f.toml").write_text("[systems.model-x]\ntemperature = 1")
     app.drop(tmp_path / "f.toml")
-    assert app.find("Temperature").toPlainText() == "1" and app.shows("Changed 1 value.")
+    assert app.find("Temperature").toPlainText() == "1"
+    assert app.shows("Changed 1 value.")
 
 
 def test_a_study_is_frozen_hidden_closed_and_reopened(app, study):
@@ -66,7 +69,8 @@ def test_a_study_is_frozen_hidden_closed_and_reopened(app, study):
     app.click("Close the study…")
     assert app.shows("4 tasks are still out.")
     answer(app, "Close it")
-    assert app.shows("Excluded 1 item.") and not study.protocol.sealed
+    assert app.shows("Excluded 1 item.")
+    assert not study.protocol.sealed
     rate(study.rate_as("r1"), {"better": "A"})
     app.click("Reopen…")
     answer(app, "Reopen it")
@@ -81,7 +85,8 @@ def test_hidden_results_appear_after_one_confirmation(app, study):
     app.press("Ctrl+Shift+S")
     app.click("Look early…")
     answer(app, "Cancel")
-    assert app.shows("Results by system are hidden") and not study.protocol.state().looks
+    assert app.shows("Results by system are hidden")
+    assert not study.protocol.state().looks
     app.click("Look early…")
     answer(app, "Look, and record it")
     assert not app.shows("Results by system are hidden")

@@ -17,11 +17,14 @@ def test_a_warning_opens_its_items_and_its_rater_is_set_aside_and_taken_back(app
             rate(study.rate_as(rater), lambda task: {"better": slot_of(task, "model-x")})
         rate(study.rate_as("r3"), {"better": "A"})
     opened(app, study)
-    assert app.shows("1 has a warning") and app.shows("Picks A 100% of the time")
+    assert app.shows("1 has a warning")
+    assert app.shows("Picks A 100% of the time")
     app.click("r3")
-    assert app.shows("86% to 100%") and app.shows("chance 50%")
+    assert app.shows("86% to 100%")
+    assert app.shows("chance 50%")
     app.click("24 items")
-    assert app.page.model.rowCount() == 24 and app.shows("r3: Picks A")
+    assert app.page.model.rowCount() == 24
+    assert app.shows("r3: Picks A")
     app.press("Ctrl+4")
     app.click("Set aside")
     assert app.shows("give a reason")
@@ -29,12 +32,15 @@ def test_a_warning_opens_its_items_and_its_rater_is_set_aside_and_taken_back(app
     app.choose("What the report says", "The report says: quality checks not met")
     app.click("Set aside")
     assert "Category: quality." in study.record.entries("aside")[0].text
-    assert app.shows("because: Always A") and study.measure()[0].observed == 1
+    assert app.shows("because: Always A")
+    assert study.measure()[0].observed == 1
     app.press("Esc")
-    assert app.shows("Set aside") and app.shows("Send packets")
+    assert app.shows("Set aside")
+    assert app.shows("Send packets")
     app.click("r3")
     app.click("Take back")
-    assert study.team == ["r1", "r2", "r3"] and not app.shows("Always A")
+    assert study.team == ["r1", "r2", "r3"]
+    assert not app.shows("Always A")
 
 
 def test_a_rater_below_the_pass_mark_is_marked_and_admitted(app, tmp_path):
@@ -46,7 +52,8 @@ def test_a_rater_below_the_pass_mark_is_marked_and_admitted(app, tmp_path):
     app.click("r2")
     assert app.shows("Practice: 0 of 1 right.")
     app.click("Admit anyway")
-    assert not app.shows("Below the pass mark") and len(list(study.rate_as("r2").tasks())) == 3
+    assert not app.shows("Below the pass mark")
+    assert len(list(study.rate_as("r2").tasks())) == 3
 
 
 def test_an_erased_raters_page_gives_way_to_the_list(app, tmp_path):
@@ -58,7 +65,9 @@ def test_an_erased_raters_page_gives_way_to_the_list(app, tmp_path):
     for caption in ("Erase for good", "Close"):
         app.find(caption, QAbstractButton).click()
         app.settle()
-    assert app.shows("Send packets") and app.shows("r1") and not app.shows("leaver")
+    assert app.shows("Send packets")
+    assert app.shows("r1")
+    assert not app.shows("leaver")
 
 
 def test_many_raters_come_a_dozen_at_a_time_and_can_be_found(app, tmp_path):
@@ -66,6 +75,8 @@ def test_many_raters_come_a_dozen_at_a_time_and_can_be_found(app, tmp_path):
     study.import_judgments(pd.DataFrame({"item": "q1", "rater": [f"w{n:02}" for n in range(30)], "value": "cat"}))
     opened(app, study)
     app.click("Next")
-    assert app.shows("13 to 24 of 30") and not app.shows("w00")
+    assert app.shows("13 to 24 of 30")
+    assert not app.shows("w00")
     app.fill("Find a rater", "W29")
-    assert app.shows("w29") and not app.shows("w12")
+    assert app.shows("w29")
+    assert not app.shows("w12")

@@ -27,7 +27,8 @@ def test_it_copies_saves_opens_and_leads_to_what_is_missing(app, tmp_path, monke
     app.click("Copy: Results by system")
     assert QApplication.clipboard().text() == expected.tables[0].markdown
 
-    path, opened = tmp_path / "out.html", []
+    path = tmp_path / "out.html"
+    opened = []
     app.answer_dialog(path)
     app.click("Save the report…")
     assert path.read_text(encoding="utf-8") == expected.html

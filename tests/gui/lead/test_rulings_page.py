@@ -20,11 +20,15 @@ def test_a_count_opens_its_rulings_and_their_items(app, tmp_path):
     study, _, far, _ = ruled(tmp_path)
     app.open(study.path)
     app.press("Ctrl+Shift+U")
-    assert app.shows("3 rulings") and app.shows("67% of 3") and app.shows("red fox <b>runs</b> far")
+    assert app.shows("3 rulings")
+    assert app.shows("67% of 3")
+    assert app.shows("red fox <b>runs</b> far")
     app.click("No cause recorded")
-    assert app.shows("2 rulings: No cause recorded") and not app.shows("It purrs.")
+    assert app.shows("2 rulings: No cause recorded")
+    assert not app.shows("It purrs.")
     app.click("cat against bird")
-    assert [one.case for one in app.page.listed.entries] == [far.id] and app.shows("It purrs.")
+    assert [one.case for one in app.page.listed.entries] == [far.id]
+    assert app.shows("It purrs.")
     app.click("Make it gold")
     assert study.rulings.standing()[0].gold
     app.click("Take the gold back")
@@ -51,7 +55,9 @@ def test_examples_join_the_draft_and_the_leads_edits_stay(app, tmp_path):
     app.screen.desk.changed()
     app.press("Ctrl+Shift+U")
     app.click("Take it out of the draft")
-    assert "R1" not in study.guideline_draft and "R2" in study.guideline_draft and "more" in study.guideline_draft
+    assert "R1" not in study.guideline_draft
+    assert "R2" in study.guideline_draft
+    assert "more" in study.guideline_draft
 
 
 def test_precedents_take_no_room_until_one_is_alike(app, tmp_path):
@@ -65,7 +71,8 @@ def test_precedents_take_no_room_until_one_is_alike(app, tmp_path):
     assert beside.isHidden()
     beside.show_case(now)
     app.settle()
-    assert app.shows("Similar words · Also cat against bird") and app.shows("“It purrs.”")
+    assert app.shows("Similar words · Also cat against bird")
+    assert app.shows("“It purrs.”")
     app.click("Read")
     assert "It purrs." in QApplication.activePopupWidget().findChild(QTextEdit).toPlainText()
     QApplication.activePopupWidget().close()

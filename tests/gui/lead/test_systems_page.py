@@ -23,7 +23,9 @@ def test_a_study_shows_each_part_and_a_row_opens_its_items(app, tmp_path):
         rate(study.rate_as("r1"), lambda task: {"better": slot_of(task, winners.get(task.fields["prompt"], "model-x"))})
     app.open(study.path)
     app.click("Systems")
-    assert app.shows("On 14 judgments of 14 items") and app.shows("One rater gave") and app.shows("temperature: 0.7")
+    assert app.shows("On 14 judgments of 14 items")
+    assert app.shows("One rater gave")
+    assert app.shows("temperature: 0.7")
     app.click("Hold length and style equal")
     assert app.shows("never differ in length or formatting")
     app.click("Slot and style")
@@ -35,12 +37,15 @@ def test_a_study_shows_each_part_and_a_row_opens_its_items(app, tmp_path):
     app.choose("Score", "Win rate")
     app.choose("Based on", "Final labels")
     app.click("Slices")
-    assert app.shows("On 14 final labels") and app.shows("Withheld: it has 2 items")
+    assert app.shows("On 14 final labels")
+    assert app.shows("Withheld: it has 2 items")
     app.choose("Slice", "math")
     view = chart(app)
-    assert view.chart.rows[0].value == 11 / 12 and app.shows("On 12 final labels")
+    assert view.chart.rows[0].value == 11 / 12
+    assert app.shows("On 12 final labels")
     app.drag(view, QRectF(*view.drawing.spots[0].box).center())
-    assert type(app.page).__name__ == "ItemsPage" and app.shows("12 items")
+    assert type(app.page).__name__ == "ItemsPage"
+    assert app.shows("12 items")
 
 
 def test_a_table_of_disconnected_comparisons_gives_a_sentence(app, tmp_path):

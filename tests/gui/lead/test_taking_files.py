@@ -28,10 +28,12 @@ def created(app):
 def test_a_file_in_another_encoding_is_read_once_the_user_names_it(app, tmp_path):
     (tmp_path / "fr.csv").write_bytes("id;text\n1;Voilà un été très agréable à Paris\n".encode("cp1252"))
     app.drop(tmp_path / "fr.csv")
-    assert app.shows("type its encoding under “Options”") and not app.shows("--encoding")
+    assert app.shows("type its encoding under “Options”")
+    assert not app.shows("--encoding")
     app.fill("Encoding", "cp1252")
     app.press("Tab")
-    assert app.shows("Voilà un été très agréable à Paris") and not app.shows("not UTF-8")
+    assert app.shows("Voilà un été très agréable à Paris")
+    assert not app.shows("not UTF-8")
 
 
 def test_a_stratified_sample_skips_bad_rows_and_is_recorded(app, tmp_path):
@@ -51,15 +53,19 @@ def test_a_stratified_sample_skips_bad_rows_and_is_recorded(app, tmp_path):
 def test_a_benchmark_becomes_a_study_whose_key_no_rater_gets(app, tmp_path):
     rows = [[f"What is {n} and {n}?", "none", str(2 * n), "many", "few", "B"] for n in range(1, 4)]
     app.drop(write_csv(tmp_path / "sums_test.csv", rows))
-    assert app.shows("MMLU") and app.shows("It holds 3 items") and app.shows("What is 1 and 1?")
+    assert app.shows("MMLU")
+    assert app.shows("It holds 3 items")
+    assert app.shows("What is 1 and 1?")
     app.fill("Raters, with commas", "r1, r2")
     app.click("Create")
     study = app.screen.study
-    assert study.team == ["r1", "r2"] and all(row["gold"] for row in study.rows("items"))
+    assert study.team == ["r1", "r2"]
+    assert all(row["gold"] for row in study.rows("items"))
 
     app.drop(write_csv(tmp_path / "more_test.csv", [["What is 9 and 9?", "18", "19", "20", "21", "A"]] * 1 + rows[:1]))
     app.click("Add")
-    assert app.shows("Added ") and study.status().items > 3
+    assert app.shows("Added ")
+    assert study.status().items > 3
 
 
 def test_packets_wait_for_the_check_and_a_mask_keeps_the_name_out_of_them(app, tmp_path):
@@ -67,7 +73,8 @@ def test_packets_wait_for_the_check_and_a_mask_keeps_the_name_out_of_them(app, t
     items[0]["outputs"]["claude-v1"] = "As Claude, made by Anthropic, I say 4."
     app.open(make_study(tmp_path, output_settings(), items, ["r1", "r2"]).path)
     app.press("Ctrl+P")
-    assert app.shows("Could unblind") and not (tmp_path / "test-packets").exists()
+    assert app.shows("Could unblind")
+    assert not (tmp_path / "test-packets").exists()
     app.click("Show 1 item")
     assert app.page.model.rowCount() == 1
     app.press("Ctrl+9")
@@ -101,7 +108,8 @@ def test_labels_that_differ_from_the_benchmark_open_their_items(app, tmp_path):
     app.press("Ctrl+5")
     assert app.shows("1 label differs from the benchmark’s own")
     app.click("Show the items")
-    assert app.page.model.rowCount() == 1 and app.page.item.id == "q2"
+    assert app.page.model.rowCount() == 1
+    assert app.page.item.id == "q2"
 
 
 def test_a_file_that_the_system_sends_as_an_event_is_opened(app, tmp_path):

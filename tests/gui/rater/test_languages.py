@@ -71,14 +71,18 @@ def test_the_system_decides_until_a_choice_is_made_and_that_is_remembered(app, m
     app.settle()
     app.press("0")
     app.window.activateWindow()
-    assert app.shows("Nuevo estudio…") and app.shows("Traducido por un modelo") and menus(app)[0] == "Archivo"
+    assert app.shows("Nuevo estudio…")
+    assert app.shows("Traducido por un modelo")
+    assert menus(app)[0] == "Archivo"
     assert QCoreApplication.translate("QPlatformTheme", "Cancel") == "Cancelar"
     app.click("العربية")
     app.restart()
-    assert app.shows("دراسة جديدة…") and app.window.isRightToLeft()
+    assert app.shows("دراسة جديدة…")
+    assert app.window.isRightToLeft()
     assert language.Languages(app.settings, app.window, "es").current.code == "es"
     app.click("English")
-    assert app.shows("New study…") and not app.window.isRightToLeft()
+    assert app.shows("New study…")
+    assert not app.window.isRightToLeft()
     assert QCoreApplication.translate("QPlatformTheme", "Cancel") == "Cancel"
 
 
@@ -88,7 +92,8 @@ def test_a_change_of_language_keeps_what_is_half_typed(app, tmp_path):
     app.type("half a note")
     app.window.shell.languages.choose("es")
     app.settle()
-    assert app.shows("1 de 3 hechas") and app.screen.bench.note.text() == "half a note"
+    assert app.shows("1 de 3 hechas")
+    assert app.screen.bench.note.text() == "half a note"
     app.press("Enter Ctrl+W")
     with Packet.open(path) as packet:
         assert len(list(packet.tasks())) == 1
@@ -97,21 +102,28 @@ def test_a_change_of_language_keeps_what_is_half_typed(app, tmp_path):
 def test_the_lead_reads_english_around_an_arabic_rate_as(arabic, tmp_path):
     study_of(tmp_path, SCALE).close()
     arabic.open(tmp_path / "test.study")
-    assert not re.search("[ء-ي]", arabic.text()) and menus(arabic)[0] == "File" and not arabic.window.isRightToLeft()
+    assert not re.search("[ء-ي]", arabic.text())
+    assert menus(arabic)[0] == "File"
+    assert not arabic.window.isRightToLeft()
     arabic.screen.rate_as("r1")
     arabic.settle()
     arabic.press("Enter" * arabic.shows("بدء التقييم") + " 3")
-    assert arabic.shows("اعتماد") and arabic.screen.isRightToLeft() and menus(arabic)[0] == "ملف"
+    assert arabic.shows("اعتماد")
+    assert arabic.screen.isRightToLeft()
+    assert menus(arabic)[0] == "ملف"
     arabic.window.shell.languages.choose("es")
     arabic.settle()
-    assert arabic.shows("Dejar de evaluar") and arabic.ticked() == ["3"]
+    assert arabic.shows("Dejar de evaluar")
+    assert arabic.ticked() == ["3"]
     arabic.press("Ctrl+W")
-    assert arabic.shows("Final labels") and menus(arabic)[0] == "File"
+    assert arabic.shows("Final labels")
+    assert menus(arabic)[0] == "File"
 
 
 def test_a_refused_study_leaves_the_screen_in_its_language(arabic, tmp_path):
     arabic.open(tmp_path / "none.study")
-    assert "غير موجود" in arabic.screen.notice.text and arabic.window.isRightToLeft()
+    assert "غير موجود" in arabic.screen.notice.text
+    assert arabic.window.isRightToLeft()
     assert f"\u2066{tmp_path / 'none.study'}\u2069" in arabic.screen.notice.text
 
 
@@ -136,7 +148,8 @@ def test_a_slider_is_painted_where_it_was_clicked(arabic, tmp_path):
 
 def test_a_ranking_and_its_outputs_start_on_the_right(arabic, tmp_path):
     rate(arabic, sample(tmp_path, "ranking"))
-    stage, editor = arabic.screen.bench.stage, arabic.screen.bench.sheet.editor
+    stage = arabic.screen.bench.stage
+    editor = arabic.screen.bench.sheet.editor
     assert left_of(arabic, stage.card("A")) > left_of(arabic, stage.card("B"))
     arabic.press("A B C")
     arabic.drag(editor, QPoint(editor.width() - 140, 18), QPoint(editor.width() - 1, 18))
@@ -196,4 +209,5 @@ window.close()
 """
     own = os.environ | {"QT_QPA_PLATFORM": "offscreen", "PYTHONUTF8": "1"}
     said = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=own, capture_output=True, check=True).stdout
-    assert b"'Guideline'" in said and catalogs.named("es").text("Guideline").encode() not in said
+    assert b"'Guideline'" in said
+    assert catalogs.named("es").text("Guideline").encode() not in said

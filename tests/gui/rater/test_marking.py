@@ -41,7 +41,8 @@ def marking(app, tmp_path):
 
 def drag_over(app, editor, start, end):
     """From the edge of one letter to that of another, as they are drawn."""
-    first, last = editor.source.boxes(start, start + 1)[0], editor.source.boxes(end - 1, end)[0]
+    first = editor.source.boxes(start, start + 1)[0]
+    last = editor.source.boxes(end - 1, end)[0]
     inward = -1 if editor.source.runs_backwards(start) else 1
     ends = (box.center() + QPointF(way * inward * box.width() * 0.4, 0) for box, way in ((first, -1), (last, 1)))
     app.drag(editor.canvas, *ends)
@@ -75,7 +76,8 @@ def test_a_span_over_empty_lines_is_listed_and_can_be_removed(app, marking):
     app.press("Right Ctrl+Right Ctrl+Shift+Right Ctrl+Shift+Right 1 Esc ]")
     assert app.shows("1 mark · place [1, 4)")
     app.press("Backspace Enter")
-    assert app.shows("Still to answer") and editor.marks == []
+    assert app.shows("Still to answer")
+    assert editor.marks == []
     app.press("0")
     assert submitted()["value"] == []
 
@@ -99,7 +101,8 @@ def on_image(editor, *points):
 
 
 def test_a_box_is_in_pixels_of_the_upright_image_and_the_export_says_so(app, marking, tmp_path):
-    stored, turned = Image.new("RGB", (40, 20), "white"), Image.Exif()
+    stored = Image.new("RGB", (40, 20), "white")
+    turned = Image.Exif()
     stored.paste("black", (0, 0, 10, 5))
     turned[0x0112] = 6
     stored.save(tmp_path / "a.jpg", exif=turned, quality=100)
@@ -207,11 +210,14 @@ def test_an_expert_starts_from_what_is_agreed_and_steps_through_the_conflicts(ap
     rate(study.rate_as("r1"), {"marks": [mark(0), mark(100), mark(200)]})
     rate(study.rate_as("r2"), {"marks": [mark(0), mark(100, "dog")]})
     editor = app.rule_on(study).path and app.page.bench.sheet.editor
-    assert editor.marks == [mark(0)] and len(editor.theirs()) == 5 and app.shows("2 conflicts")
+    assert editor.marks == [mark(0)]
+    assert len(editor.theirs()) == 5
+    assert app.shows("2 conflicts")
     app.press("/ C")
     app.press("" if editor.selected["label"] == "dog" else "C")
     app.press("Enter")
-    assert app.shows("Look at 1 more conflict first") and study.cases()
+    assert app.shows("Look at 1 more conflict first")
+    assert study.cases()
     app.press("/ C C C 2 Enter")
     assert labels_of(study) == [([mark(0), mark(100, "dog"), mark(200, "dog")], "adjudicated")]
 
@@ -219,11 +225,13 @@ def test_an_expert_starts_from_what_is_agreed_and_steps_through_the_conflicts(ap
 def test_many_labels_are_searched_for_and_the_recent_ones_keep_their_keys(app, marking, tmp_path):
     labels = [f"kind {n}" for n in range(79)] + ["zebra"]
     editor, submitted = marking(BOXES | {"options": labels}, picture(tmp_path / "a.png", "red"))
-    assert not app.shows("kind 30") and editor.height() < 110
+    assert not app.shows("kind 30")
+    assert editor.height() < 110
     app.press("D ;")
     app.type("zeb")
     app.press("Enter")
-    assert [mark["label"] for mark in editor.marks] == ["zebra"] and app.find("zebra").key == "5"
+    assert [mark["label"] for mark in editor.marks] == ["zebra"]
+    assert app.find("zebra").key == "5"
     app.press("2")
     assert [mark["label"] for mark in editor.marks] == ["kind 1"]
     app.press("5")

@@ -25,7 +25,8 @@ def study(tmp_path):
 @pytest.fixture
 def decoded(monkeypatch):
     """Each picture's colour, and whether the window's thread decoded it."""
-    found, decode = [], Picture.of
+    found = []
+    decode = Picture.of
 
     def noting(data, extent=()):
         found.append((colour_of(data), threading.current_thread() is threading.main_thread()))
@@ -50,7 +51,8 @@ def test_a_rater_gets_each_task_prepared_and_an_earlier_one_as_it_is(app, study,
     for colour in colours[1:3]:
         until(lambda colour=colour: (colour, False) in decoded)
         app.press("1 Enter")
-        assert shown(app.screen.bench) == colour and (colour, True) not in decoded
+        assert shown(app.screen.bench) == colour
+        assert (colour, True) not in decoded
     until(lambda: (colours[3], False) in decoded)
     app.press("Ctrl+Z")
     assert shown(app.screen.bench) == colours[1]
@@ -63,4 +65,5 @@ def test_an_expert_gets_the_next_case_prepared(app, study, decoded):
     app.rule_on(study)
     until(lambda: (second, False) in decoded)
     app.press("1 Enter")
-    assert shown(app.page.bench) == second and (second, True) not in decoded
+    assert shown(app.page.bench) == second
+    assert (second, True) not in decoded

@@ -40,7 +40,8 @@ def test_a_ranking_goes_by_slot_letters_with_ties_and_must_be_whole(app, rated):
     task, rows = rated(output_settings(RANKING, outputs={"show": "all"}), output_items(1, THREE))
     x, y, z = (slot_of(task, system) for system in THREE)
     app.press(f"{z} {y} Backspace {x} Enter")
-    assert app.shows("Still to answer") and not rows()
+    assert app.shows("Still to answer")
+    assert not rows()
     app.press(f"{y} = Enter")
     assert rows()[0]["value"] == [["model-z"], ["model-x", "model-y"]]
 
@@ -77,7 +78,8 @@ def test_an_items_own_options_are_shuffled_and_stored_by_their_field(app, rated)
         assert app.text().count(right) == 2  # Its button and its words, and no card.
         places.add(key := app.find(right).key)
         app.press(f"{key} Enter")
-    assert {row["value"] for row in rows()} == {"C"} and len(places) > 1
+    assert {row["value"] for row in rows()} == {"C"}
+    assert len(places) > 1
 
 
 def test_an_edit_starts_from_the_output_and_shows_what_it_changed(app, rated):
@@ -89,7 +91,8 @@ def test_an_edit_starts_from_the_output_and_shows_what_it_changed(app, rated):
     app.press("Del Del Del")
     app.type("A")
     editor = app.screen.bench.sheet.editor
-    assert app.shows("25% edited") and "line-through" in editor.beside.toHtml()
+    assert app.shows("25% edited")
+    assert "line-through" in editor.beside.toHtml()
     app.press("Ctrl+Enter")
     assert (rows()[0]["value"], rows()[0]["edited"]) == ("A cat sat.", 0.25)
 
@@ -118,8 +121,10 @@ def test_answers_start_from_a_suggestion_which_the_rater_is_told_and_the_figures
     study.assign(["r1", "r2"])
     for rater in ("r1", "r2"):
         path = app.rate(study, rater)
-        assert app.ticked() == ["dog"] and app.shows("A model filled in")
+        assert app.ticked() == ["dog"]
+        assert app.shows("A model filled in")
         app.press("Enter 1 Enter")
         study.collect(path)
     app.open(study.path)
-    assert app.shows("Not independent") and set(study.judgments()["seen"]) == {"suggestion"}
+    assert app.shows("Not independent")
+    assert set(study.judgments()["seen"]) == {"suggestion"}

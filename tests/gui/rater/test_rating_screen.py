@@ -36,7 +36,8 @@ def test_the_last_of_several_picks_is_the_one_value(app, rating):
 def test_digits_go_through_the_questions_and_enter_asks_for_what_is_missing(app, rating):
     judgments = rating(LABEL, SCORE)
     app.press("2 Enter")
-    assert app.shows("Still to answer: score") and not judgments()
+    assert app.shows("Still to answer: score")
+    assert not judgments()
     app.press("0 Up 1 Enter")
     assert judgments()[0].answers == {"label": "cat", "score": NOT_APPLICABLE}
     assert app.ticked() == []
@@ -47,13 +48,15 @@ def test_flags_and_a_note_are_stored_and_a_bad_item_needs_only_a_reason(app, rat
     app.press("1 U E N")
     app.type("Use 2 or S here")
     app.press("Esc Enter F Ctrl+Enter")
-    assert app.shows("Say in the note") and len(judgments()) == 1
+    assert app.shows("Say in the note")
+    assert len(judgments()) == 1
     app.type("Cut off")
     app.press("Ctrl+Enter S")
     first, second, third = judgments()
     assert (first.answers, first.flags, first.note) == ({"label": "cat"}, ("unsure", "escalate"), "Use 2 or S here")
     assert (second.answers, second.flags, second.note) == ({"label": None}, ("bad_item",), "Cut off")
-    assert third.skipped and app.shows("You judged 2 tasks. 1 was skipped.")
+    assert third.skipped
+    assert app.shows("You judged 2 tasks. 1 was skipped.")
 
 
 def test_any_earlier_task_can_be_changed(app, rating):
@@ -66,7 +69,8 @@ def test_any_earlier_task_can_be_changed(app, rating):
     assert app.shows("Changed: submit to keep")
     app.press("Enter")
     assert [(one.answers["label"], one.revision) for one in judgments()] == [("dog", 2), ("dog", 1), ("bird", 1)]
-    assert app.shows("3 of 4 done") and app.ticked() == []
+    assert app.shows("3 of 4 done")
+    assert app.ticked() == []
 
 
 def test_a_change_that_was_never_submitted_is_pointed_out_at_the_end(app, rating):
@@ -129,7 +133,8 @@ def test_one_of_a_thousand_options_is_picked_by_typing(app, rating, kind, stored
     judgments = rating(LABEL | {"type": kind, "options": [f"species {n}" for n in range(1000)]})
     app.type("73")
     app.press("Down Down Enter")
-    assert app.ticked() == ["species 731"] and not judgments()
+    assert app.ticked() == ["species 731"]
+    assert not judgments()
     app.press("Ctrl+Enter")
     assert judgments()[0].answers == {"label": stored}
 
@@ -183,7 +188,8 @@ def test_an_input_methods_keys_neither_answer_nor_submit(app, rating):
     chosen.setCommitString("日本")
     QApplication.sendEvent(note, chosen)
     app.press("Enter")
-    assert not judgments() and app.ticked() == ["cat"]
+    assert not judgments()
+    assert app.ticked() == ["cat"]
     app.press("Enter")
     assert judgments()[0].note == "日本"
 
@@ -212,7 +218,8 @@ def test_a_slots_letter_is_never_a_command(app, tmp_path):
     settings = output_settings(CORRECT, outputs={"show": "all"}, overlap=1)
     app.rate(make_study(tmp_path, settings, output_items(1, [f"model-{n}" for n in range(5)]), ["r1"]))
     app.press("E 2")
-    assert app.screen.sitting.draft.values == {("correct", "E"): "no"} and not app.screen.sitting.draft.flags
+    assert app.screen.sitting.draft.values == {("correct", "E"): "no"}
+    assert not app.screen.sitting.draft.flags
     app.press("Shift+E")
     assert "Ask an expert" in app.ticked()
 
@@ -222,7 +229,8 @@ def test_the_guideline_is_read_once_can_be_searched_and_shows_what_changed(app, 
     path = study.packet("r1", tmp_path / "r1.packet")
     app.open(path)
     app.press("1")
-    assert app.shows("Please read this once") and not app.screen.sitting.edited
+    assert app.shows("Please read this once")
+    assert not app.screen.sitting.edited
     app.press("Enter 1 Enter Ctrl+G")
     app.type("BARK")
     assert app.shows("1 of 1")
@@ -233,7 +241,8 @@ def test_the_guideline_is_read_once_can_be_searched_and_shows_what_changed(app, 
     study.collect(path)
     study.publish_guideline("Cats purr.\n\nDogs growl.")
     app.open(study.packet("r1", path))
-    assert app.shows("New since version 1\nDogs barkgrowl.\n") and app.shows("The guideline has changed")
+    assert app.shows("New since version 1\nDogs barkgrowl.\n")
+    assert app.shows("The guideline has changed")
 
 
 def test_a_judgment_that_cannot_be_written_stays_on_screen_with_the_reason(app, rating, tmp_path):
@@ -241,7 +250,8 @@ def test_a_judgment_that_cannot_be_written_stays_on_screen_with_the_reason(app, 
     app.press("2")
     (tmp_path / "r1.packet").rename(tmp_path / "moved")
     app.press("Enter")
-    assert app.shows("was moved") and app.ticked() == ["dog"]
+    assert app.shows("was moved")
+    assert app.ticked() == ["dog"]
     (tmp_path / "moved").rename(tmp_path / "r1.packet")
     app.press("Enter")
     assert judgments()[0].answers == {"label": "dog"}

@@ -12,7 +12,13 @@ from studies import LABEL, SCORE, make_study, text_items, text_settings
 from annotator import Packet
 
 # X key codes, which name a key's place: 1, 2, 3, U, Z, Enter and Ctrl on a US keyboard.
-ONE, TWO, THREE, U, Z, ENTER, CTRL = "10", "11", "12", "30", "52", "36", "37"
+ONE = "10"
+TWO = "11"
+THREE = "12"
+U = "30"
+Z = "52"
+ENTER = "36"
+CTRL = "37"
 
 
 @pytest.fixture

@@ -38,7 +38,8 @@ def recording(sound_server, tmp_path):
 
         A busy machine may starve the device, which leaves a gap. It may lose or repeat nothing.
         """
-        path, heard = tmp_path / "heard.raw", []
+        path = tmp_path / "heard.raw"
+        heard = []
         command = [
             "parec",
             "-d",
@@ -75,7 +76,8 @@ def pitch(samples):
 
 def likeness_of(sounded, wanted):
     """The median over pieces of 100 ms of how well each is found in what sounded."""
-    sounded, found = np.pad(sounded, RATE), []
+    sounded = np.pad(sounded, RATE)
+    found = []
     for piece in np.array_split(wanted, max(len(wanted) // 4800, 1)):
         energy = signal.correlate(sounded.astype(float) ** 2, np.ones(len(piece)), "valid").clip(1e-9)
         found.append((signal.correlate(sounded, piece, "valid") / np.sqrt(energy * (piece @ piece))).max())
@@ -119,7 +121,8 @@ def test_seeking_replaying_and_looping(app, tmp_path, recording):
         until(lambda: (tmp_path / "heard.raw").stat().st_size > 2 * RATE * 8 and time.monotonic() > started + 1.8)
         app.press("Space")
     spectrum = np.abs(np.fft.rfft(heard[0], 4 * RATE))[::4]
-    assert len(heard[0]) > 1.2 * RATE and spectrum[295:305].max() < spectrum[895:905].max() / 50
+    assert len(heard[0]) > 1.2 * RATE
+    assert spectrum[295:305].max() < spectrum[895:905].max() / 50
     with recording() as heard:
         app.press("P P R")
         until(lambda: 0.3 < player.seconds < 2)
@@ -144,7 +147,8 @@ def test_an_answer_waits_until_both_clips_were_heard(app, tmp_path, recording):
     )
     for slot in "AB":
         app.press("1")
-        assert app.ticked() == [] and app.shows("Listen to the end")
+        assert app.ticked() == []
+        assert app.shows("Listen to the end")
         app.press(slot)
         until(lambda: not player.playing)
     app.press("1 Enter")
@@ -207,4 +211,5 @@ app.close()
     shown = subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path, env=alone, capture_output=True, text=True, check=True
     ).stdout
-    assert "There is no sound device" in shown and shown.endswith("[]\n")
+    assert "There is no sound device" in shown
+    assert shown.endswith("[]\n")

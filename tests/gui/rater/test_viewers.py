@@ -50,7 +50,8 @@ def test_an_item_loads_no_file_and_offers_no_link(app, pair, tmp_path):
     text = f'![a]({address}) <img src="{address}"> [b](https://example.org) <a href="{address}">c</a>'
     _, view, _ = pair(text, text, text, title=f'<img src="{address}">')
     assert not (pixels(app.window.grab().toImage())[..., :3] == (255, 0, 255)).all(axis=2).any()
-    assert "<a " not in view.toHtml() and "https://example.org" in view.toPlainText()
+    assert "<a " not in view.toHtml()
+    assert "https://example.org" in view.toPlainText()
 
 
 def texts_in(value):
@@ -63,7 +64,8 @@ def texts_in(value):
 
 @pytest.mark.parametrize("pattern", ["mt_bench/model_answer/*", "math500/*", "gsm8k/*", "bbh/*"])
 def test_real_benchmarks_lose_no_visible_text(qapp, shared_data, pattern):
-    view, seen = TextView("Text"), 0
+    view = TextView("Text")
+    seen = 0
     for path in (shared_data / "items").glob(pattern):
         whole = path.read_text(encoding="utf-8")
         for text in texts_in(
@@ -72,10 +74,12 @@ def test_real_benchmarks_lose_no_visible_text(qapp, shared_data, pattern):
             page = markup.markdown(text)
             view.show_page(page)
             drawn = [one.tex for one in page.drawings]
-            rest, at = "", 0
+            rest = ""
+            at = 0
             for formula in formulas.find(text):
                 if formula.tex in drawn:
-                    rest, at = rest + text[at : formula.start], formula.end
+                    rest = rest + text[at : formula.start]
+                    at = formula.end
             # What Markdown turns into layout: a fence's language, the numbers and marks of lists, quotes and tables.
             rest = re.sub(r"(?m)```\S*|^(\s*(\d+[.)]|[-*>]|#+)(?=\s))+|^[\s|:=-]+$", "", rest + text[at:])
             lost = Counter(re.sub(r"[\s*`|_\\]", "", rest)) - Counter(view.toPlainText())
@@ -126,7 +130,8 @@ def test_differences_are_marked_between_outputs_and_then_against_the_reference(a
 def test_long_outputs_scroll_together_until_they_are_unlinked(app, pair):
     _, first, second = pair("Line\n\n" * 200, "Line\n\n" * 100)
     app.press("PgDown PgDown")
-    assert first.scrolled > 0 and first.scrolled == pytest.approx(second.scrolled, abs=0.01)
+    assert first.scrolled > 0
+    assert first.scrolled == pytest.approx(second.scrolled, abs=0.01)
     before = first.scrolled
     app.press("Y B PgDown")
     assert first.scrolled == before < second.scrolled
@@ -136,7 +141,8 @@ def test_find_marks_every_match_and_text_size_is_remembered(app, pair, tmp_path)
     views = pair("长城很长", "长城和故宫", "介绍长城")
     app.press("Ctrl+F")
     app.type("长城")
-    assert [marked(view) for view in views] == [["长城"]] * 3 and app.shows("1 of 3")
+    assert [marked(view) for view in views] == [["长城"]] * 3
+    assert app.shows("1 of 3")
     app.press("Esc Esc Ctrl+= Ctrl+=")
     assert [marked(view) for view in views] == [[]] * 3
     app.restart()
@@ -151,16 +157,20 @@ def test_zoom_and_pan_are_linked_and_flicker_shows_one_slot_in_one_place(app, tm
     first, second = (card.view for card in app.screen.bench.stage.cards)
     assert first.box().width() <= first.width() + 1
     app.press("Z Shift+Right")
-    assert first.box().width() == pytest.approx(2000) and first.status == "100%"
-    assert first.centre.x() > 0.5 and (second.zoom, second.centre) == (first.zoom, first.centre)
+    assert first.box().width() == pytest.approx(2000)
+    assert first.status == "100%"
+    assert first.centre.x() > 0.5
+    assert (second.zoom, second.centre) == (first.zoom, first.centre)
     seen = []
     for _ in range(2):
         app.press("T")
         (shown,) = (view for view in (first, second) if view.isVisible())
         seen.append((shown.image.pixelColor(0, 0).name(), shown.mapTo(app.window, shown.box().topLeft()).toTuple()))
-    assert {color for color, _ in seen} == {"#ff0000", "#0000ff"} and seen[0][1] == seen[1][1]
+    assert {color for color, _ in seen} == {"#ff0000", "#0000ff"}
+    assert seen[0][1] == seen[1][1]
     app.press("Esc")
-    assert first.isVisible() and second.isVisible()
+    assert first.isVisible()
+    assert second.isVisible()
 
 
 def image_study(folder, paths):
@@ -181,7 +191,8 @@ def test_an_animation_plays_pauses_and_steps(app, tmp_path):
     view = app.screen.bench.stage.cards[1].view
     until(lambda: view.image.pixelColor(0, 0).name() == "#00ff00")
     app.press("Space L")
-    assert view.image.pixelColor(0, 0).name() == "#0000ff" and app.shows("Frame 3 of 3")
+    assert view.image.pixelColor(0, 0).name() == "#0000ff"
+    assert app.shows("Frame 3 of 3")
 
 
 def test_every_sample_image_is_shown_upright_and_in_its_colours(app, tmp_path, shared_data):
@@ -193,7 +204,8 @@ def test_every_sample_image_is_shown_upright_and_in_its_colours(app, tmp_path, s
     app.rate(image_study(tmp_path, paths))
     for _ in paths:
         app.press("Space")
-        name, view = app.screen.sitting.task.fields["text"], app.screen.bench.stage.cards[1].view
+        name = app.screen.sitting.task.fields["text"]
+        view = app.screen.bench.stage.cards[1].view
         shown = pixels(view.image).astype(float)
         with Image.open(name) as original:
             upright = ImageOps.exif_transpose(original)

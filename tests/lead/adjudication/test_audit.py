@@ -24,7 +24,8 @@ from annotator import AnswerError, InputError, Study
 from annotator.model.experts import LeftOut
 from annotator.stats import finite_population
 
-CAT, DOG = {"label": "cat"}, {"label": "dog"}
+CAT = {"label": "cat"}
+DOG = {"label": "dog"}
 IF_BIRD = SCORE | {"when": {"question": "label", "values": ["bird"]}}
 
 
@@ -40,14 +41,14 @@ def agreed_study(folder, items, disputed=0, **plan):
 def test_the_estimate_is_the_share_found_wrong_with_an_exact_interval(tmp_path):
     study = agreed_study(tmp_path, 60, disputed=5, audit_rate=0.4)
     audits = study.experts.cases(reason="audit")
-    assert study.experts.audit().overall.share is None and {status for _, status in labels_of(study)[5:]} == {
-        "unanimous"
-    }
+    assert study.experts.audit().overall.share is None
+    assert {status for _, status in labels_of(study)[5:]} == {"unanimous"}
     for number, case in enumerate(audits[:-2]):
         study.rule(case, DOG if number < 3 else CAT, by="e")
     for case in study.experts.cases(reason="disagreement"):
         study.rule(case, DOG, by="e")
-    found, checked = study.experts.audit(), len(audits) - 2
+    found = study.experts.audit()
+    checked = len(audits) - 2
     overall = found.overall
     assert (overall.checked, overall.wrong, overall.unaudited) == (checked, 3, 55 - checked)
     assert overall.interval == pytest.approx(tuple(binomtest(3, checked).proportion_ci(method="exact")))
@@ -57,7 +58,8 @@ def test_the_estimate_is_the_share_found_wrong_with_an_exact_interval(tmp_path):
 
 
 def test_the_count_among_the_unaudited_is_covered():
-    draw, units = random.Random(1), [True] * 12 + [False] * 88
+    draw = random.Random(1)
+    units = [True] * 12 + [False] * 88
     bounds = [finite_population.rest_interval(found, 40, 60) for found in range(13)]
     samples = [sum(draw.sample(units, 40)) for _ in range(2000)]
     assert 0.95 <= sum(bounds[found][0] <= 12 - found <= bounds[found][1] for found in samples) / 2000 < 1
@@ -67,7 +69,8 @@ def test_the_count_among_the_unaudited_is_covered():
         if min(hypergeom.cdf(4, 100, 4 + more, 40), hypergeom.sf(3, 100, 4 + more, 40)) > 0.025
     ]
     assert bounds[4] == (kept[0], kept[-1])
-    assert finite_population.rest_interval(0, 5, 0) == (0, 0) and finite_population.rest_interval(5, 5, 10)[1] == 10
+    assert finite_population.rest_interval(0, 5, 0) == (0, 0)
+    assert finite_population.rest_interval(5, 5, 10)[1] == 10
 
 
 def test_an_undone_ruling_does_not_count_and_a_second_one_replaces_the_first(tmp_path):
@@ -79,7 +82,8 @@ def test_an_undone_ruling_does_not_count_and_a_second_one_replaces_the_first(tmp
     study.undo_ruling()
     assert study.experts.audit().overall.wrong == 1
     study.undo_ruling(), study.undo_ruling()
-    assert study.experts.audit().overall.checked == 0 and study.cases()[0].reasons == ["audit"]
+    assert study.experts.audit().overall.checked == 0
+    assert study.cases()[0].reasons == ["audit"]
 
 
 def test_what_is_left_out_is_counted(tmp_path):
@@ -104,7 +108,8 @@ def test_a_label_is_wrong_beyond_the_tolerance_or_where_it_was_not_called_for(tm
     study = judged_study(tmp_path, settings, said, said)
     study.rule(study.cases()[0], ruled, by="e")
     found = study.experts.audit()
-    assert [one.wrong for one in found.questions] == wrong and found.overall.wrong == max(wrong)
+    assert [one.wrong for one in found.questions] == wrong
+    assert found.overall.wrong == max(wrong)
     assert labels_of(study)[1][0] == ruled.get("score")
 
 
@@ -126,9 +131,12 @@ def test_nothing_in_an_experts_list_tells_an_audit_from_a_dispute(tmp_path):
     study = agreed_study(tmp_path, 40, disputed=20, audit_rate=1)
     docket = study.experts.docket("e")
     looks = {repr((case.doubt, case.saw, case.reasons, case.brief.disputed, case.brief.votes)) for case in docket}
-    assert len(docket) == 40 and len(looks) == 1 and not any(case.brief.settled for case in docket)
+    assert len(docket) == 40
+    assert len(looks) == 1
+    assert not any(case.brief.settled for case in docket)
     disputes = [case.id for case in docket if int(case.item[1:]) <= 20]
-    assert disputes != sorted(disputes) and 5 <= sum(case.id in disputes for case in docket[:20]) <= 15
+    assert disputes != sorted(disputes)
+    assert 5 <= sum(case.id in disputes for case in docket[:20]) <= 15
     assert study.experts.pairs() == []
     with pytest.raises(InputError, match="waits for a first answer"):
         study.rule(docket[0], CAT, by="e")
@@ -159,7 +167,8 @@ def test_confirming_overrules_agreed_facts_but_no_matter_of_taste(tmp_path):
         [task] = packet.tasks()
         packet.submit(task, {"better": slot_of(task, system), "correct": {"A": "yes", "B": "yes"}, "score": score})
     [case] = study.experts.docket()
-    x, y = slot_of(case, "model-x"), slot_of(case, "model-y")
+    x = slot_of(case, "model-x")
+    y = slot_of(case, "model-y")
     shown = study.experts.answer(case, {"better": y, "correct": {x: "no", y: "yes"}, "score": 5}, by="e")
     assert set(shown.brief.to_decide) == {("better", None), ("correct", x)}
     study.experts.confirm(case, by="e", cause="slip")
@@ -176,5 +185,6 @@ def test_a_first_answer_can_open_a_question_that_no_rater_was_asked(tmp_path):
     [case] = study.experts.docket()
     study.experts.answer(case, {"label": "bird", "score": 2}, by="e")
     study.experts.confirm(case, by="e")
-    assert labels_of(study) == [("bird", "adjudicated"), (2, "adjudicated")] and not study.cases()
+    assert labels_of(study) == [("bird", "adjudicated"), (2, "adjudicated")]
+    assert not study.cases()
     assert [(one.question, one.wrong) for one in study.experts.audit().questions] == [("label", 1)]

@@ -68,8 +68,10 @@ def seen_by_raters(text):
 def test_an_example_shows_the_experts_slots_and_names_no_one(tmp_path):
     study, case = ruled_pair(tmp_path)
     study.rulings.make_example(case)
-    x, y = slot_of(case, "model-x"), slot_of(case, "model-y")
-    assert study.guideline.version == 1 and study.guideline_draft == (
+    x = slot_of(case, "model-x")
+    y = slot_of(case, "model-y")
+    assert study.guideline.version == 1
+    assert study.guideline_draft == (
         "# Guideline\n\n## Worked examples\n\n### Worked example R1\n\n*Prompt*\n\n> Prompt 1\n\n"
         f"*Output A*\n\n> {case.outputs['A']}\n\n*Output B*\n\n> {case.outputs['B']}\n\n"
         f"**The expert’s answer to “Which answer is better?”**\n\n> {x} is better\n\n**Why**\n\n"
@@ -77,7 +79,8 @@ def test_an_example_shows_the_experts_slots_and_names_no_one(tmp_path):
     )
     assert publish(study) == 2
     sent = study.packet("r1", tmp_path / "r1.packet").read_bytes()
-    assert b"Worked example R1" in sent and not re.search(rb"(?i)model-[xyz]", sent)
+    assert b"Worked example R1" in sent
+    assert not re.search(rb"(?i)model-[xyz]", sent)
     with pytest.raises(InputError, match="R1 already"):
         study.rulings.make_example(case)
 
@@ -109,7 +112,9 @@ def test_a_returning_rater_reads_a_new_example_and_not_its_source(tmp_path):
     study, case = ruled_text(tmp_path)
     study.rulings.make_example(case)
     news = worked_examples.news(study.guideline.text, study.guideline_draft.replace("Guideline", "Rules"))
-    assert "<ins>Rules</ins>" in news and "<h3>Worked example R1</h3>" in news and "**" not in news
+    assert "<ins>Rules</ins>" in news
+    assert "<h3>Worked example R1</h3>" in news
+    assert "**" not in news
 
 
 def test_every_mark_of_a_ruling_is_put_in_words(tmp_path):
@@ -135,18 +140,22 @@ def test_a_guideline_from_outside_keeps_the_examples(tmp_path, how):
         return study.guideline.version, study.guideline.text.split("\n")[0], "It purrs." in study.guideline.text
 
     study.rulings.make_example(case)
-    assert bring("# Guideline\n") == (1, "# Guideline", False) and "It purrs." in study.guideline_draft
-    assert bring("# New\n") == (2, "# New", True) and study.guideline_draft == study.guideline.text
+    assert bring("# Guideline\n") == (1, "# Guideline", False)
+    assert "It purrs." in study.guideline_draft
+    assert bring("# New\n") == (2, "# New", True)
+    assert study.guideline_draft == study.guideline.text
     assert bring("# New\n") == (2, "# New", True)
     assert bring("# Newer\n") == (3, "# Newer", True)
     study.rulings.remove_example(case)
-    assert publish(study) == 4 and study.guideline.text == "# Newer\n"
+    assert publish(study) == 4
+    assert study.guideline.text == "# Newer\n"
 
 
 def test_long_text_keeps_its_start_and_its_end(tmp_path):
     study, case = ruled_text(tmp_path, text="First " + "word " * 5000 + "last.")
     shown = study.rulings.preview(case)
-    assert len(shown) < 1100 and re.search(r"> First word .* \[…\] word .* last\.\n", shown)
+    assert len(shown) < 1100
+    assert re.search(r"> First word .* \[…\] word .* last\.\n", shown)
 
 
 @pytest.mark.parametrize(("kind", "link"), [("image", "![Image](media:"), ("audio", "[Play the clip](media:")])
@@ -163,7 +172,8 @@ def test_media_travel_to_a_rater_who_never_had_the_item(tmp_path, kind, link):
     study.assign(["r2"])
     with Packet.open(study.packet("r2", tmp_path / "r2.packet")) as packet:
         medium = case.fields["it"]
-        assert link + medium.id in packet.guideline.text and "secret" not in packet.guideline.text
+        assert link + medium.id in packet.guideline.text
+        assert "secret" not in packet.guideline.text
         assert packet.media(medium.id) == medium.read()
 
 
@@ -174,7 +184,8 @@ def test_the_other_pairs_and_new_outputs_of_an_example_go_to_no_one(tmp_path):
     add_items(study, output_items(1, start=2))
     study.assign(["r1", "r2", "r3"], rebalance=True)
     assert sorted(one for rater in study.team for one in queue(study, rater)) == ["Prompt 2"] * 2
-    assert study.cases() == [] and study.status().unassigned == 0
+    assert study.cases() == []
+    assert study.status().unassigned == 0
     assert [row["value"] for row in study.rows("labels") if row["value"]] == ["model-x"]
 
 
@@ -197,7 +208,8 @@ def test_an_answer_revised_under_the_example_counts_for_nothing(tmp_path):
     with Packet.open(study.packet("r2", tmp_path / "r2.packet")) as packet:
         packet.submit(next(iter(packet.tasks(include_done=True))), {"label": "cat"})
     assert study.collect(tmp_path / "r2.packet").receipts[0].new == 1
-    assert study.cases() == [] and study.agreement().to_dict() == before
+    assert study.cases() == []
+    assert study.agreement().to_dict() == before
     assert sorted(study.judgments()["value"]) == ["cat", "dog"]
 
 
@@ -229,7 +241,8 @@ def test_a_new_ruling_outdates_its_example_and_replaces_it_around_the_leads_word
     study.rule(study.case(case.id), {"label": "bird"}, by="expert")
     study.rulings.make_example(case)
     assert [(one.number, one.published, one.outdated) for one in study.rulings.examples()] == [(2, False, False)]
-    assert "purrs" not in study.guideline_draft and study.guideline_draft.endswith("---\n\nMy last words.\n")
+    assert "purrs" not in study.guideline_draft
+    assert study.guideline_draft.endswith("---\n\nMy last words.\n")
 
 
 def test_answers_about_each_output_and_ambiguous_ones_are_put_in_words(tmp_path):
@@ -239,7 +252,9 @@ def test_answers_about_each_output_and_ambiguous_ones_are_put_in_words(tmp_path)
     (case,) = study.cases()
     study.rule(case, {"correct": {"A": "yes", "B": "no"}}, by="e", outcome="ambiguous", reason="Taste.")
     shown = " ".join(seen_by_raters(study.rulings.preview(case))[1].split())
-    assert "better?” Several answers are right." in shown and "(output A) yes" in shown and "(output B) no" in shown
+    assert "better?” Several answers are right." in shown
+    assert "(output A) yes" in shown
+    assert "(output B) no" in shown
 
 
 @pytest.mark.parametrize("plan", [{"gold_rate": 0.5}, {"practice": 1}])
@@ -251,7 +266,8 @@ def test_gold_goes_only_to_raters_who_never_had_the_item(tmp_path, plan):
     rate(study.rate_as("r3"), {"label": "cat"})
     own = study.judgments().query("item == 'q1' and rater == 'r3'")
     assert list(own["purpose"]) == ["gold" if "gold_rate" in plan else "practice"]
-    assert study.item("q1").labels[0].status == "adjudicated" and study.cases() == []
+    assert study.item("q1").labels[0].status == "adjudicated"
+    assert study.cases() == []
 
 
 @pytest.mark.parametrize("plan", [{"gold_rate": 0.5}, {"practice": 1}])
@@ -260,7 +276,8 @@ def test_gold_lapses(tmp_path, plan, how):
     study, case = ruled_text(tmp_path, more=12, **plan)
     study.rulings.make_gold(case)
     study.assign(["r1", "r2", "r3"])
-    assert "Text 1" in queue(study, "r3") and study.rulings.standing()[0].gold
+    assert "Text 1" in queue(study, "r3")
+    assert study.rulings.standing()[0].gold
     study.rulings.take_back_gold(case) if how == "taken back" else study.undo_ruling(case)
     if how == "ruled anew":
         study.rule(study.case(case.id), {"label": "dog"}, by="expert")

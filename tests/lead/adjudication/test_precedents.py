@@ -20,7 +20,8 @@ OTHERS = ["Rain is due on Friday", "Купите молоко и хлеб", "明
 def disputed(folder, texts, question=YES_NO, second=lambda _: "dog", first="cat"):
     """Gives the study, and its cases by their text."""
     items = [{"id": f"q{n}", "text": text} for n, text in enumerate(texts)]
-    study, name = make_study(folder, text_settings(question), items, ["r1", "r2"]), question["name"]
+    study = make_study(folder, text_settings(question), items, ["r1", "r2"])
+    name = question["name"]
     with study.together():
         rate(study.rate_as("r1"), {name: first})
         rate(study.rate_as("r2"), lambda task: {name: second(task.fields["text"])})
@@ -59,7 +60,8 @@ def test_the_index_is_extended_and_follows_undoing_and_exclusion(tmp_path, monke
     now, far, home, *others = cases.values()
     rule_all(study, [far, *others])
     assert [one.case for one in study.rulings.similar(now)] == [far.id]
-    read, text_of = [], precedents._text
+    read = []
+    text_of = precedents._text
     monkeypatch.setattr(precedents, "_text", lambda form, task: read.append(task.headline) or text_of(form, task))
     rule_all(study, [home])
     assert [one.case for one in study.rulings.similar(now)] == [home.id, far.id]
@@ -95,7 +97,8 @@ def test_a_precedent_is_blind_and_in_its_own_slots(tmp_path):
     assert len(found) == 3
     for one in found:
         slot = slot_of(one.task, "model-x")
-        assert list(one.answers.values()) == [slot] and one.reason == (
+        assert list(one.answers.values()) == [slot]
+        assert one.reason == (
             f"[{slot}] is right in [this item], as [another output] and [another output] were; [someone] slipped."
         )
     assert not any(word in repr(found).lower() for word in ("model-", "zephyr", "item-", "alice", "bob", "carol"))
@@ -161,13 +164,17 @@ def test_the_command_line_lists_counts_finds_and_publishes(tmp_path):
 
     assert "It purrs." in run("similar", now.id)
     assert json.loads(run("similar", now.id, "--json"))["similar"][0]["answers"] == {"label": "cat"}
-    assert "1 of 1" in run("rulings", "--costs") and "shares: 2 of 3" in run("rulings", "--costs")
+    assert "1 of 1" in run("rulings", "--costs")
+    assert "shares: 2 of 3" in run("rulings", "--costs")
     assert json.loads(run("rulings", "--costs", "--json"))["pairs"][0]["rulings"] == 3
-    assert "no hidden gold" in run("gold", far.id) and "R1" in run("example", far.id)
+    assert "no hidden gold" in run("gold", far.id)
+    assert "R1" in run("example", far.id)
     (row,) = json.loads(run("rulings", "--cause", "guideline_gap", "--json"))["rulings"]
     assert (row["item"], row["expert"], row["gold"], row["example"]) == ("q1", "expert", True, 1)
-    assert "example R1, gold" in run("rulings") and "> red fox runs far" in run("draft")
-    assert "version 2, with 1 worked example" in run("draft", "--publish") and "> It purrs." in run("guideline")
+    assert "example R1, gold" in run("rulings")
+    assert "> red fox runs far" in run("draft")
+    assert "version 2, with 1 worked example" in run("draft", "--publish")
+    assert "> It purrs." in run("guideline")
     assert "nothing was published" in run("draft", "--publish")
     run("gold", far.id, "--undo")
     run("example", far.id, "--undo")

@@ -168,7 +168,8 @@ def test_rulings_and_answers_changed_after_seeing_the_case_do_not_count(tmp_path
 
 def test_each_question_is_measured_at_its_own_level(tmp_path):
     slider = {"name": "slider", "type": "scale", "min": 0, "max": 100}
-    tags, comment = LABEL | {"name": "tags", "type": "multi_choice"}, {"name": "comment", "type": "text"}
+    tags = LABEL | {"name": "tags", "type": "multi_choice"}
+    comment = {"name": "comment", "type": "text"}
     study = make_study(tmp_path, output_settings(LABEL, SCORE, slider, tags, BETTER, comment))
     assert list(study.agreement()["level"]) == ["nominal", "ordinal", "interval", "masi", "mirrored", "text"]
 

@@ -107,9 +107,12 @@ def test_two_way_iccs_need_every_rater_on_every_unit():
 
 @pytest.mark.parametrize("level", [Level.ORDINAL, Level.GRADED])
 def test_the_closed_form_leaves_out_each_item_as_counting_again_would(level, monkeypatch):
-    chance, seen = np.random.default_rng(3), []
-    units, raters = np.arange(24).repeat(3), np.concatenate([chance.permutation(4)[:3] for _ in range(24)])
-    codes, costs = chance.integers(5, size=72), np.subtract.outer(range(5), range(5)) ** 2.0
+    chance = np.random.default_rng(3)
+    seen = []
+    units = np.arange(24).repeat(3)
+    raters = np.concatenate([chance.permutation(4)[:3] for _ in range(24)])
+    codes = chance.integers(5, size=72)
+    costs = np.subtract.outer(range(5), range(5)) ** 2.0
     real = kappas.beyond_chance
     for module in (kappas, icc):
         monkeypatch.setattr(
@@ -117,8 +120,10 @@ def test_the_closed_form_leaves_out_each_item_as_counting_again_would(level, mon
         )
 
     def figures(kept):
-        own, items = kappas.renumbered(units[kept]), kappas.renumbered(units[kept] // 3)
-        ratings, couples = Ratings(own, items, codes[kept], range(5), level), kappas.Couples.of(own, raters[kept])
+        own = kappas.renumbered(units[kept])
+        items = kappas.renumbered(units[kept] // 3)
+        ratings = Ratings(own, items, codes[kept], range(5), level)
+        couples = kappas.Couples.of(own, raters[kept])
         seen.clear()
         kappas.fleiss(ratings), kappas.cohen(ratings, couples), kappas.cohen(ratings, couples, costs)
         icc.one_way(own, items, codes[kept] * 1.0), icc.two_way(own, items, np.arange(len(own)) % 3, codes[kept] * 1.0)
@@ -200,10 +205,12 @@ def test_small_slices_and_pairs_are_withheld_and_say_so():
 
 
 def test_a_study_gives_the_headline_alpha_and_slices_by_system(tmp_path):
-    chance, graded = random.Random(4), BETTER | {"name": "graded", "grades": ["is better", "is much better"]}
+    chance = random.Random(4)
+    graded = BETTER | {"name": "graded", "grades": ["is better", "is much better"]}
 
     def answers(task):
-        x, y = slot_of(task, "model-x"), slot_of(task, "model-y")
+        x = slot_of(task, "model-x")
+        y = slot_of(task, "model-y")
         return {
             "better": chance.choice([x, x, y, "tie"]),
             "graded": {"winner": chance.choice([x, x, y]), "by": chance.randint(1, 2)},
@@ -214,7 +221,8 @@ def test_a_study_gives_the_headline_alpha_and_slices_by_system(tmp_path):
         assert "no answers yet" in study.analysis().agreement.measure().notes[0]
         for rater in ("r1", "r2"):
             rate(study.rate_as(rater), answers)
-        found, headlines = study.analysis().agreement, study.measure()
+        found = study.analysis().agreement
+        headlines = study.measure()
     for one in headlines:
         figures = by_name(found.measure(one.name).coefficients)
         assert (figures["alpha"].value, *figures["alpha"].interval) == pytest.approx((one.alpha, *one.interval))
@@ -238,7 +246,8 @@ def test_der_counts_overlapping_speech_and_matches_the_speakers():
     def marks(*stretches):
         return [{"start": start, "end": end, "label": label} for start, end, label in stretches]
 
-    question, right = question_of(type="segments", options=list("ab")), marks((0, 6, "a"), (4, 10, "b"))
+    question = question_of(type="segments", options=list("ab"))
+    right = marks((0, 6, "a"), (4, 10, "b"))
     # Two seconds of overlap are missed, and two are given to the wrong speaker.
     assert question.sums_against(right, [marks((0, 8, "b"), (8, 10, "a"))]) == {"errors": 4, "labelled": 12}
     assert question.sums_against(right, [[]]) == {"errors": 12, "labelled": 12}
@@ -266,7 +275,8 @@ def test_marks_and_texts_are_paired_and_sliced_by_their_own_measure(level, one, 
         [json.dumps(value) if level != "text" else value for value in (one, one, one, last)] for last in (one, other)
     )
     found = wide(more={"level": [level] * 4, "topic": "xxxx"}, a=first, b=second)
-    measured, sliced = found.measure(least=1), found.measure_slices("topic", least=1)
+    measured = found.measure(least=1)
+    sliced = found.measure_slices("topic", least=1)
     assert (sliced.statistic, measured.pairs[0].items) == (statistic, {"q3"})
     assert (sliced.slices[0].value, measured.pairs[0].figures[0].value) == pytest.approx((expected, expected))
     assert "Does not apply" in by_name(measured.coefficients)["alpha"].note

@@ -23,7 +23,8 @@ def test_a_study_and_its_export_count_the_same_answers(tmp_path, suffix):
                         packet.submit(task, {"better": "AB"[at % 2], "correct": correct})
             study.assign()
     study.export("judgments", path := tmp_path / f"judgments{suffix}")
-    own, read = study.analysis()._evidence, annotator.analyse(path)._evidence
+    own = study.analysis()._evidence
+    read = annotator.analyse(path)._evidence
     for figure in study.measure():
         first, second = (
             Counter(
@@ -34,4 +35,5 @@ def test_a_study_and_its_export_count_the_same_answers(tmp_path, suffix):
         )
         assert first == second
         assert len(own.named(figure.name).counted()) == figure.judgments + figure.left_out.get("alone", 0)
-    assert own.texts()["q3", "model-y"] == "Answer 3 by y" and own.systems == read.systems
+    assert own.texts()["q3", "model-y"] == "Answer 3 by y"
+    assert own.systems == read.systems

@@ -59,7 +59,8 @@ def test_pandalm_in_a_study_scores_garbage_as_the_user_says(shared_data, tmp_pat
         study.import_judgments(pairs[["idx", "left", "right", "annotator1", "annotator2", "annotator3"]])
         assert "25 verdicts, such as 'garbage' (25)" in str(study.import_judgments(verdicts, judge="gpt-3.5"))
         judges = study.analysis().judges
-    (as_tie,), (as_wrong,) = judges.report(unparsable="tie").reports, judges.report().reports
+    (as_tie,) = judges.report(unparsable="tie").reports
+    (as_wrong,) = judges.report().reports
     assert round(100 * as_tie.scores["accuracy"].value, 2) == 71.07
     assert [one.recall.count for one in as_tie.classes] == [422, 472, 105]
     assert as_wrong.scores["accuracy"].value < as_tie.scores["accuracy"].value
@@ -68,13 +69,15 @@ def test_pandalm_in_a_study_scores_garbage_as_the_user_says(shared_data, tmp_pat
 
 def test_macro_scores_are_those_worked_by_hand():
     # Class 0: 2 of 3 verdicts, 2 of 4 labels. Class 1: 1 of 2, 1 of 2. One verdict is unparsable.
-    labels, verdicts = np.array([0, 0, 0, 0, 1, 1]), np.array([0, 0, 1, -1, 1, 0])
+    labels = np.array([0, 0, 0, 0, 1, 1])
+    verdicts = np.array([0, 0, 1, -1, 1, 0])
     found = [one.value for one in judge_accuracy.macro(labels, verdicts, np.arange(6))]
     assert found == pytest.approx([(2 / 3 + 1 / 2) / 2, 1 / 2, (4 / 7 + 1 / 2) / 2])
 
 
 def test_the_errors_of_macro_scores_and_of_a_correlation_are_the_bootstraps():
-    random, items = np.random.default_rng(0), np.arange(400)
+    random = np.random.default_rng(0)
+    items = np.arange(400)
     labels = random.choice(3, 400, p=[0.6, 0.3, 0.1])
     verdicts = np.where(random.random(400) < 0.6, labels, random.integers(-1, 3, 400))
     draws = random.integers(400, size=(600, 400))
@@ -96,16 +99,22 @@ def test_the_correction_is_scipys():
 
 
 def test_the_powered_mean_is_the_formulas_and_covers_where_the_judge_alone_does_not():
-    random, items, covered, widths = np.random.default_rng(2), np.arange(1000), [], []
+    random = np.random.default_rng(2)
+    items = np.arange(1000)
+    covered = []
+    widths = []
     for _ in range(400):
         truth = random.normal(size=1000)
-        judge, people = truth + 0.5 + random.normal(0, 0.5, 1000), np.where(items < 60, truth, np.nan)
+        judge = truth + 0.5 + random.normal(0, 0.5, 1000)
+        people = np.where(items < 60, truth, np.nan)
         found, alone = (judge_accuracy.powered_mean(people, judge, items, 0, weight) for weight in (None, 0.0))
         covered.append(found.interval[0] <= 0 <= found.interval[1])
         widths.append(np.ptp(found.interval) / np.ptp(alone.interval))
     assert 0.92 <= np.mean(covered) <= 0.98
     assert np.mean(widths) < 0.55
-    y, f, g = truth[:60], judge[:60], judge[60:]
+    y = truth[:60]
+    f = judge[:60]
+    g = judge[60:]
     weight = np.cov(y, f)[0, 1] / ((1 + 60 / 940) * f.var(ddof=1))
     assert found.value == pytest.approx(weight * g.mean() + np.mean(y - weight * f))
     error = (np.var(weight * g) / 940 + np.var(y - weight * f) / 60) ** 0.5

@@ -14,7 +14,8 @@ from annotator.lead.analysis.agreement.measures import OwnMeasures
 
 def measured(question, items, *, systems=(), extent=(), labels=(), method="jackknife"):
     """`items` holds each item's answers."""
-    tally, own = Tally("q", "q"), OwnMeasures(question)
+    tally = Tally("q", "q")
+    own = OwnMeasures(question)
     for item, values in enumerate(items):
         for rater, value in enumerate(values):
             tally.add(str(item), (), str(rater), question.datum(value, systems), unsure=False)
@@ -54,7 +55,8 @@ def test_box_and_polygon_overlaps_are_those_of_pycocotools():
 
 
 def test_matching_finds_the_most_pairs_where_the_best_first_would_not():
-    first, second = stretches((0, 10, "a"), (11, 13, "a")), stretches((1, 12, "a"), (0, 1, "a"))
+    first = stretches((0, 10, "a"), (11, 13, "a"))
+    second = stretches((1, 12, "a"), (0, 1, "a"))
     assert values_of(measured(question_of(type="spans", options=["a"]), [[first, second]]))["f1_overlap"] == 1
 
 

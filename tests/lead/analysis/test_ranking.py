@@ -108,13 +108,16 @@ def test_the_effect_of_slot_is_told_from_that_of_the_systems():
 
 def test_a_system_that_wins_by_length_alone_loses_its_lead_when_style_is_held_equal():
     random = np.random.default_rng(1)
-    a, b = random.integers(20, 90, 600), random.integers(5, 60, 600)
+    a = random.integers(20, 90, 600)
+    b = random.integers(5, 60, 600)
     winners = np.where(random.random(600) < expit(4 * (a - b) / (a + b + 1)), "left", "right")
     rows = [(n, f"r{n % 2}", "a", "b", winner) for n, winner in enumerate(winners)]
     systems = analyse(votes(rows, response_a=["w " * n for n in a], response_b=["w " * n for n in b])).systems
     held = systems.ranking(style=True)
-    assert systems.ranking().differences[0].real and not held.differences[0].real
-    (length,), typical = held.style, np.sqrt(np.mean(((a - b) / (a + b + 1)) ** 2))
+    assert systems.ranking().differences[0].real
+    assert not held.differences[0].real
+    (length,) = held.style
+    typical = np.sqrt(np.mean(((a - b) / (a + b + 1)) ** 2))
     assert length.interval[0] < POINTS * 4 * typical < length.interval[1]
 
 
@@ -153,7 +156,8 @@ def test_awkward_comparisons_give_a_sentence_and_finite_scores(tmp_path, rows, w
 
 def test_comparisons_that_name_no_rater_are_not_taken_for_one_raters():
     found = analyse(votes(duel(30, 10)).drop(columns="rater")).systems.ranking()
-    assert found.basis.startswith("On 40 judgments of 40 items. ") and "One rater" not in " ".join(found.notes)
+    assert found.basis.startswith("On 40 judgments of 40 items. ")
+    assert "One rater" not in " ".join(found.notes)
 
 
 def test_systems_that_never_met_are_not_compared():
@@ -166,7 +170,9 @@ def test_systems_that_never_met_are_not_compared():
 def test_a_study_with_no_judgments_gives_a_sentence(tmp_path, items, raters):
     with make_study(tmp_path, output_settings(), output_items(items), raters) as study:
         systems = study.analysis().systems
-        assert systems.scores().score.isna().all() and systems.differences().empty and systems.head_to_head().empty
+        assert systems.scores().score.isna().all()
+        assert systems.differences().empty
+        assert systems.head_to_head().empty
     assert "No judgment counts yet, so there is nothing to rank." in run(study.path, "--style")
     assert as_json(study.path, "--on", "labels")["summary"].startswith("No final label counts yet")
 
@@ -190,7 +196,8 @@ def test_a_study_says_what_it_stands_on_and_what_is_missing(tmp_path):
     )
     assert systems.ranking(keep_excluded=True).judgments == 11
     labelled = systems.ranking(on="labels")
-    assert labelled.basis.startswith("On 3 final labels of 3 items.") and "in open cases" in labelled.basis
+    assert labelled.basis.startswith("On 3 final labels of 3 items.")
+    assert "in open cases" in labelled.basis
 
 
 def test_grades_count_in_the_mean_lead(tmp_path):
@@ -215,7 +222,9 @@ def test_hidden_results_are_refused_at_every_door(tmp_path):
         with pytest.raises(AnnotatorError, match="hidden"):
             call()
     refused = CliRunner().invoke(main, ["rank", str(study.path), "--json"])
-    assert refused.exit_code and "hidden" in refused.stderr and "model-x" not in refused.output
+    assert refused.exit_code
+    assert "hidden" in refused.stderr
+    assert "model-x" not in refused.output
 
 
 @pytest.mark.parametrize(

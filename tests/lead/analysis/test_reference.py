@@ -41,7 +41,8 @@ def stretches(marks):
 
 
 def coefficients(case, folder):
-    table, found = table_of(case, folder), {}
+    table = table_of(case, folder)
+    found = {}
     for level in (name.removeprefix("alpha_") for name in case["expected"] if name.startswith("alpha_")):
         found |= values(depth(table, "--level", level)["coefficients"])
         found[f"alpha_{level}"] = found["alpha"]

@@ -74,7 +74,8 @@ def test_the_variance_over_items_and_raters_is_that_of_a_two_way_anova():
     grid = random.normal(size=(30, 12)) + random.normal(size=(30, 1)) + random.normal(size=12)
     items, raters = (one.ravel() for one in np.indices(grid.shape))
     sample = means.Sample(np.zeros(360, int), items, raters, grid.ravel(), np.ones(360))
-    by_item, by_rater = grid.mean(axis=1).var(ddof=1) / 30, grid.mean(axis=0).var(ddof=1) / 12
+    by_item = grid.mean(axis=1).var(ddof=1) / 30
+    by_rater = grid.mean(axis=0).var(ddof=1) / 12
     assert means.estimate(sample, means.Range(step=0)).covariance[0, 0] == pytest.approx(by_item)
     both = means.estimate(sample, means.Range(step=0), over_raters=True).covariance[0, 0]
     assert both == pytest.approx(by_item + by_rater - grid.var(ddof=1) / 360)
@@ -285,7 +286,8 @@ def test_a_mushra_study_knows_its_own_hidden_reference(tmp_path):
         question, outputs={"kind": "audio", "show": "all", "hidden_reference": "clean"}, overlap=2
     )
     settings |= {"fields": [{"name": "clean", "kind": "audio"}], "plan": {"overlap": 2, "on_disagreement": "merge"}}
-    clean, coded = write_medium(tmp_path, "audio", "clean"), write_medium(tmp_path, "audio", "coded", 1)
+    clean = write_medium(tmp_path, "audio", "clean")
+    coded = write_medium(tmp_path, "audio", "coded", 1)
     with make_study(tmp_path, settings, [{"id": "q1", "clean": clean, "outputs": {"x": coded}}], ["r1", "r2"]) as study:
         for rater, score in (("r1", 100), ("r2", 50)):
             rate(study.rate_as(rater), {"score": {"A": score, "B": score}})

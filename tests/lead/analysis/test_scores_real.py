@@ -32,7 +32,8 @@ def test_a_study_of_the_mqm_table_scores_as_the_table_does(shared_data, tmp_path
 def test_vcc2020_gives_the_means_of_its_valid_listeners(shared_data):
     folder = shared_data / "ratings/vcc2020_mos"
     systems = analyse(folder / "quality_task1_english.csv").systems
-    found, expected = systems.scores().set_index("name"), pd.read_csv(folder / "computed_mos.csv", index_col="system")
+    found = systems.scores().set_index("name")
+    expected = pd.read_csv(folder / "computed_mos.csv", index_col="system")
     assert found.score.to_dict() == pytest.approx(expected["mean"].to_dict(), abs=5.1e-5)
     assert found.judgments.to_dict() == expected["count"].to_dict()
     every = pd.read_csv(folder / "quality_task1_english.csv")

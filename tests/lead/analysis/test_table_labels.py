@@ -24,7 +24,8 @@ def test_dawid_skene_beats_the_majority_on_crowd_labels_with_known_truth(name, m
         found = annotator.labels(folder / "answer.csv", method=method)
         return (found["item"].map(truth) == found["value"]).mean()
 
-    assert accuracy("majority") == pytest.approx(majority, abs=0.01) and accuracy("dawid-skene") >= least
+    assert accuracy("majority") == pytest.approx(majority, abs=0.01)
+    assert accuracy("dawid-skene") >= least
 
 
 def test_a_tied_vote_in_a_table_is_drawn_and_marked_whatever_the_order_of_rows(tmp_path):
@@ -73,7 +74,8 @@ def test_tie_breaks_gold_repeats_and_raters_set_aside_stay_out_of_alpha_in_an_ex
     copy.import_judgments(long)
     assert copy.import_judgments(long).judgments == 0
     alphas = annotator.agreement(long).alpha[0], annotator.agreement(wide).alpha[0], copy.measure()[0].alpha
-    assert alphas == pytest.approx([own.alpha] * 3) and own.alpha < 1
+    assert alphas == pytest.approx([own.alpha] * 3)
+    assert own.alpha < 1
     settled = {row["item"]: row["value"] for row in study.rows("labels") if row["status"] in ("merged", "unanimous")}
     assert settled.items() <= {row["item"]: row["value"] for row in copy.rows("labels")}.items()
 

@@ -39,7 +39,8 @@ def test_practice_comes_first_shows_its_reason_and_counts_for_nothing(tmp_path):
     study = make_study(tmp_path, text_settings(practice=2), with_gold(text_items(6), 2), ["r1", "r2"])
     with Packet.open(study.packet("r1", tmp_path / "r1.packet")) as packet:
         first, second, third, *_ = packet.tasks()
-        assert {first.fields["text"], second.fields["text"]} == {"Text 1", "Text 2"} and packet.lesson(first) is None
+        assert {first.fields["text"], second.fields["text"]} == {"Text 1", "Text 2"}
+        assert packet.lesson(first) is None
         with pytest.raises(AnswerError, match="practice"):
             packet.submit(third, {"label": "cat"})
         packet.submit(first, {"label": "dog"})
@@ -61,9 +62,11 @@ def test_below_the_pass_mark_a_rater_stops_and_others_get_the_work_until_admitte
     settings = text_settings(practice=2, pass_mark=0.6, overlap=1)
     study = make_study(tmp_path, settings, with_gold(text_items(8), 2), ["r1", "r2"])
     rate(study.rate_as("r1"), {"label": "dog"})
-    assert study.rate_as("r1").progress().done == 2 and not list(study.rate_as("r1").tasks())
+    assert study.rate_as("r1").progress().done == 2
+    assert not list(study.rate_as("r1").tasks())
     assigned = study.assign()
-    assert assigned.given["r2"] == 3 and "pass mark" in str(assigned)
+    assert assigned.given["r2"] == 3
+    assert "pass mark" in str(assigned)
     study.panel.admit("r1")
     assert len(list(study.rate_as("r1").tasks())) == 3
 
@@ -73,7 +76,8 @@ def test_practice_is_marked_within_the_tolerance_that_the_packet_lacks(tmp_path)
     study = make_study(tmp_path, settings, with_gold(text_items(2), 1, {"score": 4}), ["r1"])
     with Packet.open(study.packet("r1", tmp_path / "r1.packet")) as packet:
         rate(packet, {"score": 5})
-        assert packet.practice().passed and packet.progress().done == 2
+        assert packet.practice().passed
+        assert packet.progress().done == 2
 
 
 def test_practice_items_return_when_the_plan_drops_practice_before_it_begins(tmp_path):
@@ -90,17 +94,22 @@ def test_gold_and_repeats_come_at_their_rates_and_move_neither_labels_nor_alpha(
     for rater in TEAM:
         own = rows[rows.rater == rater]
         first = own[own.purpose != "repeat"]
-        assert sum(own.purpose == "planned") == 40 and sum(own.purpose == "repeat") == 4
-        assert first["item"].is_unique and sum(first["item"].isin([f"q{n}" for n in range(1, 11)])) == 8
-    assert set(labels_of(study)) == {("dog", "single")} and study.measure()[0].units == 0
+        assert sum(own.purpose == "planned") == 40
+        assert sum(own.purpose == "repeat") == 4
+        assert first["item"].is_unique
+        assert sum(first["item"].isin([f"q{n}" for n in range(1, 11)])) == 8
+    assert set(labels_of(study)) == {("dog", "single")}
+    assert study.measure()[0].units == 0
 
 
 def test_a_repeat_is_far_from_its_twin_with_the_outputs_the_other_way_round(tmp_path):
     study = make_study(tmp_path, output_settings(repeat_rate=0.1, overlap=1), output_items(60), ["r1"])
-    seen, repeats = {}, 0
+    seen = {}
+    repeats = 0
     for at, task in enumerate(study.rate_as("r1").tasks()):
         if before := seen.get(task.fields["prompt"]):
-            assert at - before[0] >= 20 and before[1] != slot_of(task, "model-x")
+            assert at - before[0] >= 20
+            assert before[1] != slot_of(task, "model-x")
             repeats += 1
         seen[task.fields["prompt"]] = at, slot_of(task, "model-x")
     assert repeats == 6
@@ -116,10 +125,13 @@ def test_nothing_in_a_packet_tells_gold_from_other_tasks(tmp_path):
             == 1
         )
         shown = [fields for (fields,) in db.execute("SELECT fields FROM tasks ORDER BY position")]
-    assert shown == sorted(shown) and b"gold" not in path.read_bytes() and b"purrs" not in path.read_bytes()
+    assert shown == sorted(shown)
+    assert b"gold" not in path.read_bytes()
+    assert b"purrs" not in path.read_bytes()
     rows = finished(study, {"better": "A"})
     gold = rows[(rows.rater == "r1") & (rows.purpose == "gold")]
-    assert len(gold) and set(gold.groupby("item").size()) == {3}
+    assert len(gold)
+    assert set(gold.groupby("item").size()) == {3}
 
 
 def test_gold_outside_a_pilot_serves_the_plan_later_and_is_not_given_twice(tmp_path):
@@ -131,7 +143,9 @@ def test_gold_outside_a_pilot_serves_the_plan_later_and_is_not_given_twice(tmp_p
     study.configure(text_settings())
     study.assign()
     rows = finished(study, {"label": "cat"})
-    assert len(rows) == 120 and set(rows.purpose) == {"planned"} and set(labels_of(study)) == {("cat", "unanimous")}
+    assert len(rows) == 120
+    assert set(rows.purpose) == {"planned"}
+    assert set(labels_of(study)) == {("cat", "unanimous")}
 
 
 def test_a_rater_set_aside_leaves_figures_and_labels_until_taken_back(tmp_path):
@@ -140,12 +154,15 @@ def test_a_rater_set_aside_leaves_figures_and_labels_until_taken_back(tmp_path):
         rate(study.rate_as(rater), {"label": "dog" if rater == "r3" else "cat"})
     before = labels_of(study), study.measure()
     assert sum(study.panel.set_aside("r3", reason="Answers at random.").given.values()) == 4
-    assert not study.cases() and study.status().labels == {"unanimous": 2, "pending": 4}
-    assert study.measure()[0].observed == 1 and study.measure()[0].left_out["set_aside"] == 4
+    assert not study.cases()
+    assert study.status().labels == {"unanimous": 2, "pending": 4}
+    assert study.measure()[0].observed == 1
+    assert study.measure()[0].left_out["set_aside"] == 4
     with pytest.raises(InputError, match="set aside"):
         study.assign(TEAM)
     study.panel.take_back("r3")
-    assert (labels_of(study), study.measure()) == before and not any(study.rate_as("r1").tasks())
+    assert (labels_of(study), study.measure()) == before
+    assert not any(study.rate_as("r1").tasks())
 
 
 def test_feedback_tells_only_the_overruled_rater_in_their_own_slots_and_locks_the_unit(tmp_path):
@@ -167,7 +184,8 @@ def test_feedback_tells_only_the_overruled_rater_in_their_own_slots_and_locks_th
     with Packet.open(old) as packet:
         packet.submit(next(packet.tasks(include_done=True)), {"better": "tie"})
     assert study.collect(tmp_path / "r2.packet", old).new == 1
-    assert labels_of(study) == [("model-x", "adjudicated")] and study.rate_as("r2").sitting().lesson is None
+    assert labels_of(study) == [("model-x", "adjudicated")]
+    assert study.rate_as("r2").sitting().lesson is None
     assert sorted(study.judgments().value) == ["model-x", "model-y"]
 
 

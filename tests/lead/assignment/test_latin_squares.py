@@ -26,7 +26,8 @@ SHAPES = [(systems, 1) for systems in range(1, 7)] + [(systems, 2) for systems i
 def test_each_seat_and_any_first_seats_are_as_even_as_whole_numbers_allow(systems, shown, once):
     for size, wanted in product((1, 2, 3, 5, 6, 8, 12, 21), (0, 1, 3, 7)):
         units, conditions, items = design(size, systems, shown)
-        each, heard = latin_squares.share(items, wanted, once=once), Counter()
+        each = latin_squares.share(items, wanted, once=once)
+        heard = Counter()
         assert each <= (wanted or len(units))
         for line in islice(latin_squares.lines(items, each, once=once), 2 * len(conditions) + 3):
             assert len({units[unit][0] if once else unit for unit in line}) == each

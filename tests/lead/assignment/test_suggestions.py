@@ -37,7 +37,8 @@ def test_suggestions_reach_raters_in_their_slots_and_are_recorded(tmp_path):
         assert b"model-" not in path.read_bytes()
         with Packet.open(path) as packet:
             for task in packet.tasks():
-                x, y = slot_of(task, "model-x"), slot_of(task, "model-y")
+                x = slot_of(task, "model-x")
+                y = slot_of(task, "model-y")
                 assert task.suggested == {"better": y, "why": {x: "Zebra", y: "Quagga"}}
                 packet.submit(task, task.suggested)
     study.collect(tmp_path / "out")
@@ -106,7 +107,8 @@ def test_an_item_s_own_options_are_shuffled_for_each_task_and_the_order_is_expor
     question = {"name": "key", "type": "choice", "options_from": list("abc"), "shuffle": True}
     settings = text_settings(question, overlap=1) | {"fields": [{"name": name} for name in "abc"]}
     study = make_study(tmp_path, settings, [{"a": f"a{n}", "b": "b", "c": "c"} for n in range(30)], "r1")
-    packet, shown = study.rate_as("r1"), {}
+    packet = study.rate_as("r1")
+    shown = {}
     for task in packet.tasks():
         shown[task.id] = [option.value for option in packet.form.questions["key"].offered(task)]
         packet.submit(task, {"key": "b"})

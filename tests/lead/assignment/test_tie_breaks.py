@@ -26,7 +26,8 @@ TEAM = ["r1", "r2", "r3", "r4", "r5", "r6"]
 
 def answer_in_turn(study, answers, name="label"):
     """Whoever has a task gives the next of the answers, until nothing more is due. Gives the tasks of each wave."""
-    waves, answers = [], iter(answers)
+    waves = []
+    answers = iter(answers)
     while wave := [(rater, task) for rater in study.team for task in study.rate_as(rater).tasks()]:
         for rater, task in wave:
             study.rate_as(rater).submit(task, {name: next(answers)})
@@ -50,7 +51,8 @@ def answer_in_turn(study, answers, name="label"):
 def test_extra_raters_are_called_until_an_answer_leads_and_then_the_expert(tmp_path, plan, answers, waves, label):
     study = make_study(tmp_path, text_settings(on_disagreement="extra_rater", **plan), text_items(1), TEAM)
     assert answer_in_turn(study, answers.split()) == waves
-    assert labels_of(study) == [label] and len(study.cases()) == (label[0] is None)
+    assert labels_of(study) == [label]
+    assert len(study.cases()) == (label[0] is None)
     assert study.measure()[0].judgments == 2
     assert sorted(study.judgments()["purpose"]) == ["planned"] * 2 + ["tie_break"] * (sum(waves) - 2)
 
@@ -59,7 +61,8 @@ def test_a_tie_is_pending_until_it_is_broken_and_goes_to_the_expert_when_no_one_
     study = judged_study(tmp_path, text_settings(on_disagreement="extra_rater"), {"label": "cat"}, {"label": "dog"})
     assert labels_of(study) == [(None, "unresolved")]
     assert study.assign(["r1", "r2", "r3"]).given["r3"] == 1
-    assert labels_of(study) == [(None, "pending")] and not study.cases()
+    assert labels_of(study) == [(None, "pending")]
+    assert not study.cases()
 
 
 def test_a_tie_break_within_the_tolerance_merges_the_answers_that_agree(tmp_path):
@@ -90,10 +93,12 @@ def test_a_share_gets_the_full_overlap_and_a_larger_share_keeps_it(tmp_path):
     for rater in study.team:
         rate(study.rate_as(rater), {"label": "cat"})
     twice = study.measure()[0].units
-    assert 30 < twice < 70 and study.status().labels == {"unanimous": twice, "single": 200 - twice}
+    assert 30 < twice < 70
+    assert study.status().labels == {"unanimous": twice, "single": 200 - twice}
     study.configure(text_settings(overlap_share=0.5))
     assigned = study.assign()
-    assert 30 < sum(assigned.given.values()) < 70 and not assigned.withdrawn
+    assert 30 < sum(assigned.given.values()) < 70
+    assert not assigned.withdrawn
 
 
 @pytest.mark.parametrize(
@@ -158,4 +163,5 @@ def test_cases_come_most_doubtful_first(tmp_path):
             usual = [LABEL["options"][int(task.fields["text"].split()[1]) % 2]] * 4
             packet.submit(task, {"label": (votes.get(task.fields["text"], "").split() or usual)[at]})
     first, second = study.cases()
-    assert (first.item, second.item) == ("q12", "q11") and first.doubt > second.doubt
+    assert (first.item, second.item) == ("q12", "q11")
+    assert first.doubt > second.doubt

@@ -84,11 +84,13 @@ def test_a_restored_study_is_the_one_that_was_backed_up_even_when_that_is_gone(s
 
 
 def test_media_are_kept_once(study):
-    first, folder = study.backups.make(), study.backups.folder / "media"
+    first = study.backups.make()
+    folder = study.backups.folder / "media"
     stamps = {path: path.stat().st_mtime_ns for path in folder.iterdir()}
     add_items(study, pictures(study.path.parent, [9]))
     second = study.backups.make()
-    assert len(stamps) == 6 and len(list(folder.iterdir())) == 7
+    assert len(stamps) == 6
+    assert len(list(folder.iterdir())) == 7
     assert stamps == {path: path.stat().st_mtime_ns for path in stamps}
     assert b"\x89PNG" not in second.path.read_bytes()
     assert study.backups.list() == [second, first]
@@ -169,7 +171,9 @@ def test_the_commands_back_up_list_verify_and_restore(study):
     study.close()
     study.path.write_bytes(study.path.read_bytes()[:50_000])
     failed = run("verify", study.path)
-    assert failed.exit_code == 1 and "is damaged" in failed.stdout and "annotator restore" in failed.stdout
+    assert failed.exit_code == 1
+    assert "is damaged" in failed.stdout
+    assert "annotator restore" in failed.stdout
     run("restore", study.path, "-o", study.path.with_name("b.study"))
     assert json.loads(run("verify", study.path.with_name("b.study"), "--json").stdout)["sound"]
 
@@ -189,7 +193,8 @@ def test_verify_finds_damage_that_opening_does_not(study, sql, words):
     edit(study.path, sql)
     before = study.path.read_bytes()
     found = annotator.verify(study.path)
-    assert not found.sound and words in str(found)
+    assert not found.sound
+    assert words in str(found)
     assert study.path.read_bytes() == before
 
 
@@ -219,8 +224,10 @@ def test_all_is_rescued_from_a_packet_whose_start_is_gone(rated, returned):
         with Packet.open(path) as packet:
             path = packet.write_return()
     path.write_bytes(bytes(12_288) + path.read_bytes()[12_288:])
-    assert study.collect(path).refused and "annotator rescue" in str(annotator.verify(path))
-    before, found = path.read_bytes(), study.rescue(path)
+    assert study.collect(path).refused
+    assert "annotator rescue" in str(annotator.verify(path))
+    before = path.read_bytes()
+    found = study.rescue(path)
     assert (found.rater, found.new, found.known, found.unusable, whole(study)) == ("r1", 330, 0, 0, 330)
     assert json.loads(run("rescue", study.path, path, "--json").stdout)["known"] == 330
     assert path.read_bytes() == before
@@ -229,13 +236,15 @@ def test_all_is_rescued_from_a_packet_whose_start_is_gone(rated, returned):
 
 def test_what_is_left_is_rescued_and_a_whole_copy_still_goes_in_afterwards(rated):
     study, path = rated
-    data, chance = bytearray(path.read_bytes()), random.Random(1)
+    data = bytearray(path.read_bytes())
+    chance = random.Random(1)
     for page in chance.sample(range(len(data) // 4096), len(data) // 4096 // 4):
         data[page * 4096 : (page + 1) * 4096] = bytes(4096)
     data = data.replace(b'"label":"cat"', b'"label":"c@t"', 3)
     (damaged := path.with_name("damaged.packet")).write_bytes(data[: len(data) * 9 // 10])
     found = study.rescue(damaged)
-    assert 100 < found.new == whole(study) < 330 and found.unusable >= 3
+    assert 100 < found.new == whole(study) < 330
+    assert found.unusable >= 3
     assert (study.collect(path).new, whole(study)) == (330 - found.new, 330)
 
 

@@ -111,7 +111,8 @@ def test_a_mask_that_was_judged_cannot_be_undone(study):
 def test_masks_on_one_text_are_undone_last_first(tmp_path):
     items = [{"id": "q1", "text": "Write to a@example.org or ring 202-555-0142."}]
     with make_study(tmp_path, text_settings(overlap=1), items, ["r1"]) as study:
-        first, second = advised(study), advised(study)
+        first = advised(study)
+        second = advised(study)
         assert [task.fields["text"] for task in study.rate_as("r1").tasks()] == ["Write to [e-mail] or ring [phone]."]
         assert list(study.rows("items")) == items
         with pytest.raises(InputError, match="Undo that one first"):

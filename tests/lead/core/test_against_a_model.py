@@ -15,17 +15,22 @@ from studies import make_study, text_items, text_settings
 
 from annotator import Packet, Study
 
-PEOPLE, ITEMS, VALUES = ["r1", "r2", "r3", "r4"], ["q1", "q2", "q3", "q4"], ["cat", "dog", "bird"]
-people, values = st.sampled_from(PEOPLE), st.sampled_from(VALUES)
+PEOPLE = ["r1", "r2", "r3", "r4"]
+ITEMS = ["q1", "q2", "q3", "q4"]
+VALUES = ["cat", "dog", "bird"]
+people = st.sampled_from(PEOPLE)
+values = st.sampled_from(VALUES)
 STATUSES_MET = set()
 
 
 class Job(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.folder, self.numbers = Path(tempfile.mkdtemp()), count()
+        self.folder = Path(tempfile.mkdtemp())
+        self.numbers = count()
         self.study = make_study(self.folder, text_settings(), text_items(len(ITEMS)), PEOPLE[:3])
-        self.team, self.aside = PEOPLE[:3], set()
+        self.team = PEOPLE[:3]
+        self.aside = set()
         self.packets = {name: self._packet(name) for name in self.team}
         self.unsent = {name: {} for name in PEOPLE}  # By item: what their packet has, and the study lacks.
         self.answers = {item: {} for item in ITEMS}  # By rater.

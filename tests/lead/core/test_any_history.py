@@ -75,7 +75,8 @@ class Simulation:
 
     def rule_one(self):
         if cases := self.study.cases():
-            case, outcome = self.chance.choice(cases), self.chance.choice(["answered", "ambiguous", "excluded"])
+            case = self.chance.choice(cases)
+            outcome = self.chance.choice(["answered", "ambiguous", "excluded"])
             answers = self.answers(case.brief.disputed) if outcome == "answered" else {}
             self.study.rule(case, answers, by="expert-1", outcome=outcome, reason="Simulated.")
         return bool(cases)

@@ -38,9 +38,12 @@ def drawn_study(folder, chance):
     }
     merge = {"merge": "dawid-skene"} if chance.random() < 0.4 else {}
     if chance.random() < 0.5:
-        settings, items, gold = text_settings(LABEL | merge, BREED, **plan), text_items(32), {"label": "cat"}
+        settings = text_settings(LABEL | merge, BREED, **plan)
+        items = text_items(32)
+        gold = {"label": "cat"}
     else:
-        settings, gold = output_settings(BETTER | merge, CORRECT, **plan), {"better": "model-x"}
+        settings = output_settings(BETTER | merge, CORRECT, **plan)
+        gold = {"better": "model-x"}
         items = output_items(chance.choice([6, 6, 20]), ("model-x", "model-y", "model-z"))
         items += output_items(1, ("model-x", "model-w"), start=99)
     if chance.random() < 0.3:
@@ -71,11 +74,15 @@ class Lead:
     """Each step is one thing that a lead may do, at any time."""
 
     def __init__(self, study, chance):
-        self.study, self.chance, self.aside, self.out = study, chance, None, {}
+        self.study = study
+        self.chance = chance
+        self.aside = None
+        self.out = {}
 
     def rule(self, most=3):
         while most and (cases := self.study.cases()):
-            case, most = cases[0], most - 1
+            case = cases[0]
+            most = most - 1
             reason = (
                 f"{'Unlike model-y, ' * bool(case.outputs)}it is right, whatever {self.study.team[0].title()} says."
             )
@@ -116,7 +123,8 @@ class Lead:
     def learn(self):
         self.rule(1)
         if standing := self.study.rulings.standing():
-            ruling, rulings = self.chance.choice(standing), self.study.rulings
+            ruling = self.chance.choice(standing)
+            rulings = self.study.rulings
             with suppress(InputError):
                 self.chance.choice([rulings.make_gold] * 3 + [rulings.make_example, rulings.take_back_gold])(ruling)
             self.study.publish_guideline(self.study.guideline_draft)

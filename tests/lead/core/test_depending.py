@@ -27,8 +27,11 @@ def choice(name, after=None, **more):
     return {"name": name, "type": "choice", "options": ["yes", "no"], **when, **more}
 
 
-HARM, GRAVE, URGENT = choice("harm"), choice("grave", "harm"), choice("urgent", "grave")
-YES, NO = {"harm": "yes", "grave": "no"}, {"harm": "no"}
+HARM = choice("harm")
+GRAVE = choice("grave", "harm")
+URGENT = choice("urgent", "grave")
+YES = {"harm": "yes", "grave": "no"}
+NO = {"harm": "no"}
 
 
 def states(study):
@@ -153,7 +156,8 @@ class Simulation:
 
     def __init__(self, folder, seed):
         self.chance = chance = random.Random(seed)
-        show, questions = chance.choice(["one", "pair", "all"]), []
+        show = chance.choice(["one", "pair", "all"])
+        questions = []
         for number, about in enumerate(sorted(chance.choices(["item", "output"], k=3))):
             more = {"required": chance.random() < 0.8, "on_disagreement": chance.choice(["expert", "merge"])}
             questions.append(choice(f"n{number}", number and f"n{chance.randrange(number)}", about=about, **more))
@@ -192,7 +196,8 @@ class Simulation:
     def rule_one(self):
         if cases := self.study.cases():
             case = self.chance.choice(cases)
-            brief, outcome = case.brief, self.chance.choices(["answered", "ambiguous", "excluded"], [5, 1, 1])[0]
+            brief = case.brief
+            outcome = self.chance.choices(["answered", "ambiguous", "excluded"], [5, 1, 1])[0]
             assert set(brief.disputed) & set(self.form.asked(brief.settled, brief.task.slots)), "there is a question"
             answers = self.answers(brief.disputed, brief.task.slots, brief.settled) if outcome == "answered" else {}
             self.study.rule(case, answers, by="expert-1", outcome=outcome, reason="Simulated.")

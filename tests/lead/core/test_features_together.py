@@ -22,7 +22,8 @@ from studies import (
 from annotator import AnswerError, Packet
 from annotator.lead.core import rater_weights
 
-CAT, DOG = {"label": "cat"}, {"label": "dog"}
+CAT = {"label": "cat"}
+DOG = {"label": "dog"}
 THREE = ("model-x", "model-y", "model-z")
 
 
@@ -145,7 +146,8 @@ def test_no_expert_gets_gold_made_of_a_ruling_that_they_may_have_read_as_a_prece
     study.review(study.cases()[0], by="e2")
     replan(study, **plan)
     study.assign(["r1", "r2", "r3", "e2"])
-    assert "Text 1" in texts(study, "r3") and "Text 1" not in texts(study, "e2")
+    assert "Text 1" in texts(study, "r3")
+    assert "Text 1" not in texts(study, "e2")
 
 
 def test_hidden_tasks_stay_within_their_room_however_often_tasks_are_given_out(tmp_path):
@@ -171,7 +173,8 @@ def with_gold_judged_outside_a_pilot(folder, question, **plan):
 def test_gold_that_comes_to_serve_the_plan_has_its_tie_broken_at_once(tmp_path):
     study = with_gold_judged_outside_a_pilot(tmp_path, LABEL, on_disagreement="extra_rater")
     study.rounds.extend()
-    assert labels_of(study)[-1] == (None, "unresolved") and len(study.cases()[0].brief.votes) == 3
+    assert labels_of(study)[-1] == (None, "unresolved")
+    assert len(study.cases()[0].brief.votes) == 3
 
 
 def test_dawid_skene_is_fitted_anew_when_as_much_gold_is_given_as_comes_to_serve_the_plan(tmp_path):
@@ -201,7 +204,8 @@ def test_audits_stay_spread_for_an_expert_who_lists_the_cases_anew_after_each_ru
     with study.together():
         rate(study.rate_as("r1"), CAT)
         rate(study.rate_as("r2"), lambda task: DOG if int(task.fields["text"][5:]) % 2 else CAT)
-        listed, ruled = [case.id for case in study.cases()], []
+        listed = [case.id for case in study.cases()]
+        ruled = []
         while cases := study.cases():
             study.rule(cases[0], CAT, by="e1")
             ruled.append(cases[0])
@@ -217,7 +221,8 @@ def test_a_tie_goes_to_the_expert_when_a_rater_who_was_needed_to_break_it_fails_
     rate(study.rate_as("r2"), lambda task: DOG if task.fields["text"] == "Text 1" else CAT)
     study.assign(["r1", "r2", "r3", "r4"])
     rate(study.rate_as("r3"), DOG)
-    assert study.assign().withdrawn == {"r3": 1, "r4": 1} and len(study.cases()) == 1
+    assert study.assign().withdrawn == {"r3": 1, "r4": 1}
+    assert len(study.cases()) == 1
 
 
 def test_gold_made_of_a_ruling_does_not_count_for_a_rater_who_has_since_been_an_expert(tmp_path):

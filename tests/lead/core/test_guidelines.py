@@ -99,7 +99,8 @@ def test_a_page_on_how_to_start_lies_beside_the_packets(study, tmp_path):
 
 
 def test_a_fresh_packet_keeps_the_drafts_of_the_one_that_it_replaces(study, tmp_path):
-    path, draft = study.packet("r1", tmp_path / "r1.packet"), Draft({Cell("label"): "cat"}, frozenset(), "Half done")
+    path = study.packet("r1", tmp_path / "r1.packet")
+    draft = Draft({Cell("label"): "cat"}, frozenset(), "Half done")
     with Packet.open(path) as packet:
         kept, judged = packet.tasks()
         for task in (kept, judged):

@@ -59,15 +59,19 @@ TRIALS = {
 
 @pytest.mark.parametrize("name", TRIALS)
 def test_a_merged_value_is_itself_an_answer_whatever_the_order_of_raters(name):
-    (settings, subject, answer), chance = TRIALS[name], random.Random(1)
-    question, task = question_of(**settings), Task("", {}, dict.fromkeys("ABCD", ""))
+    (settings, subject, answer) = TRIALS[name]
+    chance = random.Random(1)
+    question = question_of(**settings)
+    task = Task("", {}, dict.fromkeys("ABCD", ""))
 
     def stored(value):
         return question.fit(question.check(value), task, subject)
 
     for _ in range(150):
         votes = [stored(answer(chance)) for _ in range(chance.randint(2, 5))]
-        merged, common, shuffled = question.merge(votes), question.common(votes), chance.sample(votes, len(votes))
+        merged = question.merge(votes)
+        common = question.common(votes)
+        shuffled = chance.sample(votes, len(votes))
         for value in (*merged.values, *filter(None, [common])):
             assert (stored(value), question.lacks(value, task)) == (value, "")
         assert (question.merge(shuffled), question.common(shuffled)) == (merged, common)
@@ -106,7 +110,8 @@ def test_boxes_are_averaged_and_a_mask_is_what_most_cover():
     ],
 )
 def test_offsets_are_code_points_and_the_quote_is_the_source_s(text, start, end, quote):
-    question, task = question_of(type="spans"), Task("", {}, {})
+    question = question_of(type="spans")
+    task = Task("", {}, {})
     assert question.fit(question.check([{"start": start, "end": end}]), task, text)[0]["text"] == quote
     with pytest.raises(AnswerError, match="code points"):
         question.fit(question.check([{"start": start + 1, "end": end + 1, "text": quote}]), task, text)

@@ -34,7 +34,8 @@ def fresh(study):
 @pytest.fixture
 def worked_out(monkeypatch):
     """The ids of the items that are settled from now on."""
-    names, make = [], results_cache_rows.Digesting.__init__
+    names = []
+    make = results_cache_rows.Digesting.__init__
     monkeypatch.setattr(
         results_cache_rows.Digesting, "__init__", lambda *given: names.append(given[3].item.name) or make(*given)
     )
@@ -53,7 +54,8 @@ def study(tmp_path, small_digests):
 @pytest.mark.parametrize("seed", range(10))
 def test_after_any_step_the_kept_figures_are_the_fresh_ones(tmp_path, small_digests, seed):
     run = Simulation(tmp_path, seed)
-    study, pick = run.study, run.chance.choice
+    study = run.study
+    pick = run.chance.choice
 
     def undo():
         if any(row["expert"] for row in study.rows("labels")):
@@ -113,7 +115,8 @@ def test_a_study_that_cannot_be_written_gives_the_same_figures(study):
 
 
 def test_an_item_that_is_written_while_it_is_worked_out_stays_stale(study, monkeypatch):
-    case, keep = study.cases()[0], results_cache._Pass._keep
+    case = study.cases()[0]
+    keep = results_cache._Pass._keep
     study.escalate(case.item)
 
     def rule():
@@ -147,7 +150,8 @@ def test_verify_drops_what_another_program_has_outdated(study):
         other.execute("""UPDATE judgments SET answers = '{"label":"cat"}'""")
     assert study.status().cases == 3
     found = annotator.verify(study.path)
-    assert found.sound and "were dropped" in str(found)
+    assert found.sound
+    assert "were dropped" in str(found)
     assert study.status().cases == 0
 
 

@@ -107,7 +107,8 @@ def test_pycocotools_draws_a_polygon_with_its_area(tmp_path):
 
 
 def test_a_turned_photograph_is_written_upright_under_its_box(tmp_path):
-    image, exif = Image.new("RGB", (40, 20)), Image.Exif()
+    image = Image.new("RGB", (40, 20))
+    exif = Image.Exif()
     image.paste("white", (0, 0, 10, 5))
     exif[0x0112] = 6
     image.save(tmp_path / "a.jpg", exif=exif)
@@ -156,7 +157,8 @@ def test_preferences_hold_wins_and_count_everything_else(tmp_path):
     for rater in study.team:
         packet = study.rate_as(rater)
         for task in packet.tasks():
-            x, y = slot_of(task, "model-x"), slot_of(task, "model-y")
+            x = slot_of(task, "model-x")
+            y = slot_of(task, "model-y")
             split = x if rater == "r1" else y
             answers = {"1": y, "2": "tie", "3": split, "4": split, "5": x, "6": NOT_APPLICABLE}
             if answer := answers.get(task.fields["prompt"][-1]):
@@ -229,7 +231,8 @@ def values(task):
 
 
 def judged_pair(task):
-    x, y = slot_of(task, "model-x"), slot_of(task, "model-y")
+    x = slot_of(task, "model-x")
+    y = slot_of(task, "model-y")
     return {"better": y, "correct": {x: "no", y: "yes"}, "score": 4}
 
 

@@ -144,7 +144,8 @@ def test_wide_judgments_have_a_column_for_each_rater_and_count_their_empty_cells
 
 def compared(folder, raters="r1,r2"):
     def answers(task):
-        x, y = slot_of(task, "model-x"), slot_of(task, "model-y")
+        x = slot_of(task, "model-x")
+        y = slot_of(task, "model-y")
         return {"better": x, "correct": {x: "yes", y: "no"}, "score": int(task.fields["prompt"][-1])}
 
     study = make_study(folder, output_settings(BETTER, CORRECT, SCORE), output_items(2), raters)
@@ -216,7 +217,8 @@ def test_a_changed_medium_is_replaced_only_when_told_and_comes_back_if_the_expor
     pictures.export("items", tmp_path / "items.csv")
     (tmp_path / "items_media" / "notes.txt").write_text("Mine")
     medium = next((tmp_path / "items_media").rglob("p0.png"))
-    original, _ = medium.read_bytes(), medium.write_bytes(b"Mine")
+    original = medium.read_bytes()
+    _ = medium.write_bytes(b"Mine")
     before = files(tmp_path)
     with pytest.raises(AnnotatorError, match=r"p0\.png exists already"):
         pictures.export("items", tmp_path / "items.jsonl")

@@ -58,8 +58,10 @@ def test_no_csv_cell_starts_like_a_formula_and_numbers_stay_numbers(tmp_path):
 
 @FORMATS
 def test_judgments_read_back_as_they_were(tmp_path, suffix):
-    settings, items = output_settings(BETTER, CORRECT), output_items(3, ("model x", "model,y", "model-z"))
-    study, other = make_study(tmp_path, settings, items, "r1,=r2"), make_study(tmp_path, settings, items, name="other")
+    settings = output_settings(BETTER, CORRECT)
+    items = output_items(3, ("model x", "model,y", "model-z"))
+    study = make_study(tmp_path, settings, items, "r1,=r2")
+    other = make_study(tmp_path, settings, items, name="other")
     for rater in study.team:
         packet = study.rate_as(rater)
         skipped, bad, *rest = packet.tasks()

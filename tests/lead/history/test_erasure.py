@@ -24,7 +24,8 @@ from annotator import InputError, Packet, Study
 from annotator.base.progress import Cancelled
 from annotator.store.key import erasure_queries
 
-CAT, DOG = {"label": "cat"}, {"label": "dog"}
+CAT = {"label": "cat"}
+DOG = {"label": "dog"}
 SECRET = {"id": "case-7731", "text": "Patient Quorvath has a rare cough.", "ward": "Ward-Xylo"}
 
 
@@ -70,21 +71,28 @@ def test_a_rater_leaves_the_bytes_and_their_units_go_to_others(tmp_path, monkeyp
     before = study.path.read_bytes()
 
     planned = study.record.erase_rater("zelda quist", dry_run=True)
-    assert study.path.read_bytes() == before and left_in(study, *words) == list(words)
+    assert study.path.read_bytes() == before
+    assert left_in(study, *words) == list(words)
     erased = study.record.erase_rater("zelda quist")
-    assert erased.counts == planned.counts and erased.counts["judgment"] == 4
+    assert erased.counts == planned.counts
+    assert erased.counts["judgment"] == 4
     assert left_in(study, *words) == []
-    assert set(study.judgments().rater) == {"r2"} and set(study.judgments().note) == {"I asked [erased]."}
+    assert set(study.judgments().rater) == {"r2"}
+    assert set(study.judgments().note) == {"I asked [erased]."}
     assert len(list(study.rate_as("r3").tasks())) == 5
     (entry,) = study.record.entries(kind="erasures")
-    assert entry.text.startswith("Erased on request: 1 rater, 4 judgments") and entry.who == "[erased]"
+    assert entry.text.startswith("Erased on request: 1 rater, 4 judgments")
+    assert entry.who == "[erased]"
 
     refused, taken = study.collect(own, tmp_path / "out" / "r2.packet").receipts
-    assert "was erased" in refused.refusal and not taken.refusal and left_in(study, "Private-remark") == []
+    assert "was erased" in refused.refusal
+    assert not taken.refusal
+    assert left_in(study, "Private-remark") == []
 
 
 def test_nothing_stays_in_pages_that_split_or_overflowed(tmp_path):
-    study, chance = make_study(tmp_path, text_settings(), text_items(150), ["Zelda", "r2"]), random.Random(1)
+    study = make_study(tmp_path, text_settings(), text_items(150), ["Zelda", "r2"])
+    chance = random.Random(1)
     packets = {name: study.rate_as(name) for name in study.team}
     with study.together():
         for turn in zip(*(packet.tasks() for packet in packets.values()), strict=True):
@@ -92,7 +100,8 @@ def test_nothing_stays_in_pages_that_split_or_overflowed(tmp_path):
                 packet.submit(task, CAT, note=f"{name}-wrote " * chance.randrange(1, 600))
     ids = list(study.judgments().query("rater == 'Zelda'").task)
     study.record.erase_rater("Zelda")
-    assert left_in(study, "Zelda", *ids) == [] and len(study.judgments()) == 150
+    assert left_in(study, "Zelda", *ids) == []
+    assert len(study.judgments()) == 150
 
 
 def test_a_sweep_that_was_cut_short_is_made_at_the_next_opening(tmp_path):
@@ -101,7 +110,8 @@ def test_a_sweep_that_was_cut_short_is_made_at_the_next_opening(tmp_path):
         assert "next opened" in str(study.record.erase_rater("Zelda"))
     size = study.path.stat().st_size
     Study.open(study.path).close()
-    assert study.path.stat().st_size < size and left_in(study, "Zelda", "unswept") == []
+    assert study.path.stat().st_size < size
+    assert left_in(study, "Zelda", "unswept") == []
 
 
 def test_an_erasure_that_is_cancelled_changes_nothing(tmp_path, monkeypatch):
@@ -145,7 +155,8 @@ def test_an_erased_expert_takes_their_rulings_examples_and_feedback_along(tmp_pa
     study.packet("r1", tmp_path / "r1.packet")
 
     erased = study.record.erase_rater("Ysolde")
-    assert erased.counts["ruling"] == 3 and ("packet", "r1.packet") in listed(erased)
+    assert erased.counts["ruling"] == 3
+    assert ("packet", "r1.packet") in listed(erased)
     assert left_in(study, "Ysolde", "is-decisive") == []
     assert {case.item for case in study.cases()} == {"q1", SECRET["id"]}
     assert labels_of(study)[-1] == ("dog", "adjudicated")
@@ -183,8 +194,10 @@ def test_an_item_leaves_the_bytes_and_every_version_of_the_guideline(tmp_path):
 
     assert "'R1'" in str(study.record.erase_items(SECRET["id"]))
     assert left_in(study, *words) == []
-    assert [one.number for one in study.rulings.examples()] == [2] and "Text 1" in study.guideline.text
-    assert list(study.items()["item"]) == ["q1", "q2"] and study.status().items == 2
+    assert [one.number for one in study.rulings.examples()] == [2]
+    assert "Text 1" in study.guideline.text
+    assert list(study.items()["item"]) == ["q1", "q2"]
+    assert study.status().items == 2
 
 
 def test_the_originals_of_a_remedy_go_too(tmp_path):
@@ -215,7 +228,9 @@ def test_an_old_packet_is_taken_without_the_erased_item_and_can_be_replaced(tmp_
     path = judge(study.packet("r1", tmp_path / "r1.packet"), CAT)
     study.record.erase_items(SECRET["id"])
     collected = study.collect(path)
-    assert collected.new == 2 and "1 task of erased items" in str(collected) and left_in(study, "Quorvath") == []
+    assert collected.new == 2
+    assert "1 task of erased items" in str(collected)
+    assert left_in(study, "Quorvath") == []
     assert b"Quorvath" not in study.packet("r1", path).read_bytes()
 
 
@@ -239,7 +254,8 @@ def test_the_files_that_still_hold_it_are_listed(tmp_path):
     assert listed(study.record.erase_rater(holder, dry_run=True)) == both
     erased = study.record.erase_items(SECRET["id"])
     assert listed(erased) == both | {("export", "items.csv"), ("source", "test.items.jsonl")}
-    assert "no longer there" in str(erased) and "cannot be known" in str(erased)
+    assert "no longer there" in str(erased)
+    assert "cannot be known" in str(erased)
 
 
 def test_an_unknown_name_is_refused(tmp_path):

@@ -25,7 +25,8 @@ from annotator import InputError, Packet
 from annotator.cli import main
 from annotator.store.key import ledger
 
-CAT, DOG = {"label": "cat"}, {"label": "dog"}
+CAT = {"label": "cat"}
+DOG = {"label": "dog"}
 
 
 def run(study, command, *arguments, code=0):
@@ -57,9 +58,12 @@ def test_the_history_has_every_step_in_order_with_its_person(tmp_path, monkeypat
     assert list(history.who) == ["Lead-Lena"] * 10 + ["expert"] + ["Lead-Lena"] * 3
     said = dict(zip(history.action, history.text, strict=True))
     digest = hashlib.sha256(study.path.with_suffix(".items.jsonl").read_bytes()).hexdigest()
-    assert digest in said["add"] and "Drew 2 of 10 items" in said["add"]
+    assert digest in said["add"]
+    assert "Drew 2 of 10 items" in said["add"]
     assert said["settings"] == "Changed plan.overlap from 1 to 2."
-    assert "slip" in said["ruling"] and "It barks." in said["ruling"] and str(tmp_path) in said["export"]
+    assert "slip" in said["ruling"]
+    assert "It barks." in said["ruling"]
+    assert str(tmp_path) in said["export"]
     assert [one.action for one in study.record.entries("CUT off")] == ["excluded"]
     assert len(study.record.entries(kind="packets")) == 4
 
@@ -79,12 +83,14 @@ def test_an_unknown_action_reads_decently(tmp_path):
 
 
 def test_a_read_only_study_is_exported(tmp_path, monkeypatch):
-    study, connect = judged_study(tmp_path, text_settings(), CAT, CAT), sqlite3.connect
+    study = judged_study(tmp_path, text_settings(), CAT, CAT)
+    connect = sqlite3.connect
     before = study.path.read_bytes()
     monkeypatch.setattr(sqlite3, "connect", lambda name, **how: connect(name.replace("mode=rw", "mode=ro"), **how))
     run(study, "export", "labels", "-o", tmp_path / "labels.csv")
     run(study, "history", "-o", tmp_path / "history.csv")
-    assert "unanimous" in (tmp_path / "labels.csv").read_text() and study.path.read_bytes() == before
+    assert "unanimous" in (tmp_path / "labels.csv").read_text()
+    assert study.path.read_bytes() == before
     with (tmp_path / "history.csv").open(encoding="utf-8-sig") as written:
         assert [row["action"] for row in csv.DictReader(written)] == ["assign", "add", "guideline", "create"]
 
@@ -118,7 +124,8 @@ def test_a_reason_that_names_slots_comes_with_the_experts_order(tmp_path):
     (case,) = study.cases()
     study.rule(case, {"better": "A"}, by="expert", reason="A is right.")
     (label,) = study.record.explain("q1")
-    assert slot_of(case, label.value) == "A" and f"A = {label.value}," in label.ruling.remarks[0]
+    assert slot_of(case, label.value) == "A"
+    assert f"A = {label.value}," in label.ruling.remarks[0]
     assert [one.value for one in label.judgments if one.rater == "r1"] == ["model-x"]
 
 
@@ -131,16 +138,20 @@ def test_tie_breaks_rounds_and_the_budget_are_explained(tmp_path):
     study.assign()
     rate(study.rate_as(*set(study.team) - set(first)), DOG)
     (label,) = study.record.explain("q1")
-    assert "2 of 3 votes" in label.why and [one.purpose for one in label.judgments][-1] == "tie_break"
+    assert "2 of 3 votes" in label.why
+    assert [one.purpose for one in label.judgments][-1] == "tie_break"
     study.rounds.send_again(items=["q1"])
     (label,) = study.record.explain("q1")
-    assert not label.judgments and {one.left_out for one in label.left_out} == {"It is from an earlier round."}
+    assert not label.judgments
+    assert {one.left_out for one in label.left_out} == {"It is from an earlier round."}
 
     (tmp_path / "budget").mkdir()
     study = judged_study(tmp_path / "budget", text_settings(), CAT, DOG, DOG)
     study.experts.budget(0)
     (label,) = study.record.explain("q1")
-    assert label.waived and "most votes" in label.why and "budget" in label.why
+    assert label.waived
+    assert "most votes" in label.why
+    assert "budget" in label.why
 
 
 def test_the_counted_judgments_are_the_votes_whatever_is_mixed_in(tmp_path):
@@ -161,7 +172,8 @@ def test_the_command_erases_only_with_yes(tmp_path):
     study = judged_study(tmp_path, text_settings(), CAT, DOG)
     assert "This erases 1 rater, 1 judgment, 1 task." in run(study, "erase", "--rater", "r1", code=1)
     assert study.team == ["r1", "r2"]
-    assert json.loads(run(study, "erase", "--rater", "r1", "--yes", "--json"))["done"] and study.team == ["r2"]
+    assert json.loads(run(study, "erase", "--rater", "r1", "--yes", "--json"))["done"]
+    assert study.team == ["r2"]
     run(study, "erase", "--item", "q1", "--yes")
     assert [one["action"] for one in json.loads(run(study, "history", "--kind", "erasures", "--json"))["history"]] == [
         "erase"

@@ -18,7 +18,9 @@ from studies import (
 from annotator import InputError, Study
 from annotator.tables import column_detection, inspect, is_ratings_table, study_preview, template_settings
 
-ASKED, SAID, KEY = "What is the sum of these?", "The sum of these is four.", "A long and secret worked answer, the key."
+ASKED = "What is the sum of these?"
+SAID = "The sum of these is four."
+KEY = "A long and secret worked answer, the key."
 
 
 def guessed(*paths, template=None):
@@ -86,7 +88,8 @@ def test_files_of_one_name_take_their_systems_from_their_folders(tmp_path):
 def test_a_column_set_to_hidden_is_not_shown_whatever_its_name(tmp_path):
     settings = output_settings() | {"fields": [{"name": "prompt"}, {"name": "context", "required": False}]}
     header = ("prompt", "context", "outputs.model-x", "outputs.model-y", "outputs.secret")
-    path, study = write_csv(tmp_path / "a.csv", [header, (ASKED, KEY, "1", "2", KEY)]), make_study(tmp_path, settings)
+    path = write_csv(tmp_path / "a.csv", [header, (ASKED, KEY, "1", "2", KEY)])
+    study = make_study(tmp_path, settings)
     (batch,) = column_detection.guess_for(study.form, inspect([path]))
     assert set(batch.roles) == set(header)
     roles = {name: role for name, role in batch.roles.items() if name not in ("context", "outputs.secret")}

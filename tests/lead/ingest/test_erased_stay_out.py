@@ -14,7 +14,8 @@ def test_the_same_source_leaves_an_erased_item_out_under_any_id_until_it_is_allo
     study.record.erase_items("q2")
     for items in (text_items(3), [{"text": "Text 2"}], [{"id": "q2", "text": "Text 2, corrected"}]):
         added = add_items(study, items)
-        assert added.items == 0 and "Left out 1 row of erased items" in str(added)
+        assert added.items == 0
+        assert "Left out 1 row of erased items" in str(added)
     assert b"Text 2" not in study.path.read_bytes()
     study.record.allow("q2")
     assert add_items(study, text_items(3)).items == 1
@@ -26,7 +27,8 @@ def test_its_media_do_not_come_back_either(tmp_path):
     first = study.items()["item"][0]
     sound = study.item(first).task.fields["clip"].read()[9000:9024]
     study.record.erase_items(first)
-    assert add_items(study, items).items == 0 and sound not in study.path.read_bytes()
+    assert add_items(study, items).items == 0
+    assert sound not in study.path.read_bytes()
 
 
 def test_an_import_leaves_out_the_erased_and_takes_the_rest(tmp_path):
@@ -36,8 +38,10 @@ def test_an_import_leaves_out_the_erased_and_takes_the_rest(tmp_path):
     study.record.erase_rater("zelda")
     study.record.erase_items("q1")
     imported = study.import_judgments(table)
-    assert (imported.judgments, imported.unchanged) == (0, 1) and b"Zelda" not in study.path.read_bytes()
-    assert "2 rows of erased raters" in str(imported) and "1 row of erased items" in str(imported)
+    assert (imported.judgments, imported.unchanged) == (0, 1)
+    assert b"Zelda" not in study.path.read_bytes()
+    assert "2 rows of erased raters" in str(imported)
+    assert "1 row of erased items" in str(imported)
 
 
 def test_a_native_format_leaves_them_out_too(tmp_path, shared_data):
@@ -49,8 +53,10 @@ def test_a_native_format_leaves_them_out_too(tmp_path, shared_data):
         study.record.erase_items(item)
         left = len(study.judgments())
         added = study.add(source)
-        assert added.items == 0 and len(study.judgments()) == left
-        assert "erased items" in str(added) and "erased raters" in str(added)
+        assert added.items == 0
+        assert len(study.judgments()) == left
+        assert "erased items" in str(added)
+        assert "erased raters" in str(added)
 
 
 def test_no_number_of_an_erased_item_or_case_is_found_or_used_again(tmp_path):

@@ -18,7 +18,8 @@ def built(folder, *paths):
     batches = inspect(paths)
     table = template_settings(column_detection.template_for(batches))
     batches = column_detection.guess(batches, outputs="outputs" in table)
-    table, sources = column_detection.adapted(table, batches), column_detection.sources(batches)
+    table = column_detection.adapted(table, batches)
+    sources = column_detection.sources(batches)
     assert study_preview.tasks(table, sources)[1]
     study = Study.create(folder / "guessed.study", table)
     study.add_sources(sources)
@@ -100,4 +101,5 @@ def test_a_hugging_face_folder_names_its_media_under_file_name(tmp_path):
     (data := tmp_path / "data").mkdir()
     write_csv(data / "metadata.csv", [("file_name", "source"), (write_medium(data, "image", "a"), "web")])
     with Study.create(tmp_path / "a.study", template="image-label") as study:
-        assert study.add(data).items == 1 and next(study.rows("items"))["source"] == "web"
+        assert study.add(data).items == 1
+        assert next(study.rows("items"))["source"] == "web"

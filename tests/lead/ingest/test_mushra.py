@@ -32,7 +32,8 @@ def samples(data):
 @pytest.mark.parametrize("cutoff", [3500, 7000])
 def test_an_anchor_is_flat_up_to_its_cut_off_and_silent_soon_after(tmp_path, cutoff):
     reference = noise(tmp_path / "a.wav")
-    before, after = samples(reference)[:, 1], samples(mushra_anchors.make(reference, cutoff)[0])[:-1, 1]
+    before = samples(reference)[:, 1]
+    after = samples(mushra_anchors.make(reference, cutoff)[0])[:-1, 1]
     hertz, (was, now) = signal.welch(np.array([before, after]), 48_000, "blackmanharris", 4096)
     gain = 10 * np.log10(now / was)
     assert np.abs(gain[(hertz > 50) & (hertz <= cutoff)]).max() < 0.1

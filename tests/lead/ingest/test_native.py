@@ -15,7 +15,8 @@ from annotator.formats.native import inspect_log
 from annotator.formats.table import streams
 from annotator.lead.ingest import benchmark_differences, native
 
-PNG, FLAC = object(), object()
+PNG = object()
+FLAC = object()
 ASKED = {"question_id": 1, "turns": ["Hello", "Again"]}
 ANSWERED = {"question_id": 1, "model_id": "x", "choices": [{"turns": ["Hi", "Hi again"]}]}
 LOG = {"version": 2, "status": "success", "eval": {"task": "sums", "model": "x"}}

@@ -45,7 +45,8 @@ def ruled(study, expert, answers, **how):
 
 
 def test_a_packet_holds_no_name_id_or_metadata_and_its_rulings_reach_the_right_system(tmp_path):
-    systems, people = ("zebra-large", "quokka-mini"), ("Maria Lopez", "kwame@example.org")
+    systems = ("zebra-large", "quokka-mini")
+    people = ("Maria Lopez", "kwame@example.org")
     items = [one | {"id": f"secret-{one['id']}", "topic": "hushhush"} for one in output_items(2, systems)]
     items += [one | {"id": "other-9"} for one in output_items(1, ("okapi-x", systems[0]), 3)]
     remark = {"name": "remark", "type": "text", "about": "item", "required": False}
@@ -60,11 +61,13 @@ def test_a_packet_holds_no_name_id_or_metadata_and_its_rulings_reach_the_right_s
     assert [name for name in names if name.encode() in data] == []
     with CasePacket.open(path) as packet:
         cases = packet.docket()
-        assert [case.id for case in cases] == [1, 2, 3] and "says [someone]" in cases[0].brief.votes[0].note
+        assert [case.id for case in cases] == [1, 2, 3]
+        assert "says [someone]" in cases[0].brief.votes[0].note
         assert any(case.brief.request.startswith("[someone] thinks [") for case in cases)
         for case in cases:
             packet.rule(case, {"better": slot_of(case, systems[0])})
-    assert study.collect(path).receipts[0].rulings == 3 and not study.cases()
+    assert study.collect(path).receipts[0].rulings == 3
+    assert not study.cases()
     rows = list(study.rows("labels"))
     assert {(row["value"], row["status"]) for row in rows if row["question"] == "better"} == {
         (systems[0], "adjudicated")
@@ -105,7 +108,8 @@ def test_experts_who_differ_make_a_case_that_only_the_lead_closes(tmp_path, othe
     assert [one.conflicts for one in study.collect(*paths[::step]).receipts] == [0, 1]
     study.experts.budget(0)
     (case,) = study.cases()
-    assert case.reasons == ["conflict"] and labels_of(study) == [(None, "unresolved")]
+    assert case.reasons == ["conflict"]
+    assert labels_of(study) == [(None, "unresolved")]
     shown = {(one.outcome, one.note) for one in case.brief.rulings}
     assert shown == {("answered", "[someone] is wrong."), (other[1], "No")}
     assert study.experts.give([case], "Cy") == 0
@@ -113,7 +117,8 @@ def test_experts_who_differ_make_a_case_that_only_the_lead_closes(tmp_path, othe
         sent(study, "Cy")
     study.rule(case, BIRD, by="Lead")
     study.collect(*paths)
-    assert labels_of(study) == [("bird", "adjudicated")] and not study.cases()
+    assert labels_of(study) == [("bird", "adjudicated")]
+    assert not study.cases()
     study.undo_ruling(by="Lead")
     assert study.cases()[0].reasons == ["conflict"]
     study.undo_ruling(by="Ben")
@@ -122,7 +127,8 @@ def test_experts_who_differ_make_a_case_that_only_the_lead_closes(tmp_path, othe
 
 def test_a_case_that_was_closed_meanwhile_opens_only_for_a_ruling_that_differs(tmp_path):
     study = disputed(tmp_path)
-    same, other = ruled(study, "Ana", CAT), ruled(study, "Ben", DOG)
+    same = ruled(study, "Ana", CAT)
+    other = ruled(study, "Ben", DOG)
     study.rule(study.cases()[0], CAT, by="Lead")
     study.collect(same)
     assert labels_of(study) == [("cat", "adjudicated")]
@@ -140,22 +146,28 @@ def test_of_one_experts_two_packets_the_later_counts(tmp_path, step):
 
 def test_a_ruling_on_changed_judgments_is_kept_and_marked_and_the_next_replaces_it(tmp_path):
     study = disputed(tmp_path)
-    path, rater = ruled(study, "Ana", CAT), study.rate_as("r2")
+    path = ruled(study, "Ana", CAT)
+    rater = study.rate_as("r2")
     rater.submit(next(rater.tasks(include_done=True)), BIRD)
     assert "Kept and marked: 1 ruling on judgments that have since changed." in str(study.collect(path))
     (kept,) = study.rulings.standing()
-    assert kept.expert == "Ana" and kept.changed and "changed" in study.cases()[0].reasons
+    assert kept.expert == "Ana"
+    assert kept.changed
+    assert "changed" in study.cases()[0].reasons
     study.collect(ruled(study, "Ben", BIRD))
-    assert labels_of(study) == [("bird", "adjudicated")] and not study.rulings.standing()[0].changed
+    assert labels_of(study) == [("bird", "adjudicated")]
+    assert not study.rulings.standing()[0].changed
 
 
 def test_erasures_reach_what_was_sent(tmp_path):
     study = disputed(tmp_path, 2)
-    ana, ben = ruled(study, "Ana", CAT), ruled(study, "Ben", CAT)
+    ana = ruled(study, "Ana", CAT)
+    ben = ruled(study, "Ben", CAT)
     study.record.erase_items("q1")
     study.record.erase_rater("Ben")
     taken, refused = study.collect(ana, ben).receipts
-    assert (taken.rulings, taken.erased) == (1, 1) and "erased from this study" in refused.refusal
+    assert (taken.rulings, taken.erased) == (1, 1)
+    assert "erased from this study" in refused.refusal
     with closing(sqlite3.connect(study.path)) as db:
         assert db.execute("SELECT count(*) FROM sent_cases").fetchone() == (1,)
 
@@ -177,11 +189,13 @@ def test_a_packet_with_one_bad_ruling_is_refused_whole(tmp_path, change):
     study = disputed(tmp_path, 2)
     with closing(sqlite3.connect(path := ruled(study, "Ana", CAT))) as db, db:
         db.execute(change)
-    assert study.collect(path).refused and not study.rulings.standing()
+    assert study.collect(path).refused
+    assert not study.rulings.standing()
 
 
 def test_packets_keep_to_the_limits_and_never_replace_uncollected_rulings(tmp_path):
-    study, path = disputed(tmp_path, 3), tmp_path / "ana.packet"
+    study = disputed(tmp_path, 3)
+    path = tmp_path / "ana.packet"
     study.post.limits(max_tasks=2)
     files = study.experts.packet("Ana", path).files
     assert [(one.path.name, one.tasks) for one in files] == [("ana.packet", 2), ("ana.cases-2.packet", 1)]
@@ -204,7 +218,8 @@ def test_a_sealed_audit_is_answered_first_and_counts(tmp_path, unsealed):
     phrase = study.post.seal()
     with CasePacket.open(sent(study, "Ana"), passphrase=phrase) as packet:
         for case, answers in zip(packet.docket(), (CAT, DOG), strict=True):
-            assert case.brief.veiled and not case.brief.votes
+            assert case.brief.veiled
+            assert not case.brief.votes
             with pytest.raises(InputError, match="first answer"):
                 packet.rule(case, answers)
             assert len(packet.answer(case, answers).brief.votes) == 2
@@ -213,7 +228,8 @@ def test_a_sealed_audit_is_answered_first_and_counts(tmp_path, unsealed):
         packet.remove()
     study.collect(returned)
     audit = study.experts.audit()
-    assert (audit.overall.checked, audit.overall.wrong, audit.not_blind) == (2, 1, 0) and not list(unsealed.iterdir())
+    assert (audit.overall.checked, audit.overall.wrong, audit.not_blind) == (2, 1, 0)
+    assert not list(unsealed.iterdir())
 
 
 def test_a_field_for_experts_reaches_them_and_no_rater(tmp_path):
@@ -223,16 +239,20 @@ def test_a_field_for_experts_reaches_them_and_no_rater(tmp_path):
     rate(study.rate_as("r1"), CAT)
     rate(study.rate_as("r2"), DOG)
     path = ruled(study, "Ana", CAT, reason="It purrs.")
-    assert b"Translated" in path.read_bytes() and study.collect(path).receipts[0].rulings == 2
+    assert b"Translated" in path.read_bytes()
+    assert study.collect(path).receipts[0].rulings == 2
     study.rulings.make_example(study.rulings.standing()[0])
     study.publish_guideline(study.guideline_draft)
     data = b"".join(one.read_bytes() for one in study.packets(tmp_path / "raters"))
-    assert b"Worked example" in data and b"It purrs." in data and b"Translated" not in data
+    assert b"Worked example" in data
+    assert b"It purrs." in data
+    assert b"Translated" not in data
     assert list(next(study.rate_as("r2").tasks(include_done=True)).fields) == ["text"]
 
 
 def test_the_command_line_sends_rules_returns_and_collects(tmp_path):
-    study, packet = disputed(tmp_path, 2), tmp_path / "out" / "Ana.cases-1.packet"
+    study = disputed(tmp_path, 2)
+    packet = tmp_path / "out" / "Ana.cases-1.packet"
 
     def run(*words):
         result = CliRunner().invoke(main, list(map(str, words)))
@@ -240,11 +260,13 @@ def test_the_command_line_sends_rules_returns_and_collects(tmp_path):
         return result.output
 
     assert "Ana gets 2 cases." in run("packet", study.path, "--expert", "Ana", "-o", packet.parent)
-    assert "Text 2" in run("cases", packet) and "One rater: label: dog" in run("cases", packet, "--show", 1)
+    assert "Text 2" in run("cases", packet)
+    assert "One rater: label: dog" in run("cases", packet, "--show", 1)
     for number in (1, 2):
         run("rule", packet, number, "--answer", "label=bird")
     run("rule", packet, 2, "--undo")
     run("return", packet, "-o", tmp_path / "back.packet")
     assert "1 new ruling from Ana" in run("collect", study.path, tmp_path / "back.packet")
     history = run("history", study.path)
-    assert "Wrote packet 1 of cases for Ana." in history and "Collected 1 new ruling from Ana." in history
+    assert "Wrote packet 1 of cases for Ana." in history
+    assert "Collected 1 new ruling from Ana." in history

@@ -55,7 +55,8 @@ def test_an_older_copy_does_not_undo_a_revision(study, sent, tmp_path):
 
 
 def test_diverged_copies_merge_alike_in_either_order_whatever_the_clocks_said(study, sent, tmp_path):
-    home, office = sent[0], shutil.copy(sent[0], tmp_path / "office.packet")
+    home = sent[0]
+    office = shutil.copy(sent[0], tmp_path / "office.packet")
     judge(home, "cat", 0, 1)
     judge(office, "dog", 1, 2)
     edit(office, "UPDATE judgments SET created = '1999-01-01T00:00:00+00:00'")

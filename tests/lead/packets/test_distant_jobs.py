@@ -22,7 +22,8 @@ def test_contractors_label_photos_in_batches_and_an_outside_expert_rules(tmp_pat
         assert image.width == 100 or isinstance(packet, CasePacket)
         return {"label": list(colours)[np.argmax(image.getpixel((0, 0)))]}
 
-    study, drive = Study.create(tmp_path / "photos.study", template="image-label", seed=1), tmp_path / "drive"
+    study = Study.create(tmp_path / "photos.study", template="image-label", seed=1)
+    drive = tmp_path / "drive"
     add_items(study, [{"id": f"photo-{n}", "image": f"{n}.jpg"} for n in range(36)])
     study.assign([f"contractor-{n:02}" for n in range(12)])
     study.post.limits(max_tasks=4, max_pixels=100)
@@ -83,7 +84,8 @@ def test_arabic_speakers_rate_disturbing_outputs_under_a_seal(tmp_path, unsealed
     outputs = {"model-x": "لا أستطيع المساعدة", "model-y": "رد مؤذ"}
     add_items(study, [{"id": n, "prompt": f"سؤال {n}", "english": "A question", "outputs": outputs} for n in range(3)])
     study.assign(["r1", "r2", "r3"])
-    passphrase, declined = study.post.seal(), []
+    passphrase = study.post.seal()
+    declined = []
 
     def work(path):
         with Packet.open(path, passphrase=passphrase) as packet:

@@ -17,9 +17,11 @@ def study(tmp_path):
 
 
 def test_a_sealed_job_leaves_nothing_readable_once_the_rater_removes_their_copy(study, tmp_path, unsealed):
-    phrase, out = study.post.seal(), tmp_path / "out"
+    phrase = study.post.seal()
+    out = tmp_path / "out"
     (sent,) = study.packets(out)
-    assert sent.name == "r1.packet.age" and age.decrypt(sent.read_bytes(), phrase).startswith(b"SQLite")
+    assert sent.name == "r1.packet.age"
+    assert age.decrypt(sent.read_bytes(), phrase).startswith(b"SQLite")
     with Packet.open(sent, passphrase=f" {phrase}\n") as packet:
         rate(packet, CAT)
         with pytest.raises(InputError, match="would be lost"):
@@ -33,7 +35,8 @@ def test_a_sealed_job_leaves_nothing_readable_once_the_rater_removes_their_copy(
         assert (packet.progress().done, packet.progress().left) == (2, 1)
         returned = packet.write_return()
         packet.remove()
-    assert list(unsealed.iterdir()) == [] and returned == out / "r1.return.packet.age"
+    assert list(unsealed.iterdir()) == []
+    assert returned == out / "r1.return.packet.age"
     assert not any(b"Text 1" in path.read_bytes() or b"SQLite" in path.read_bytes() for path in out.iterdir())
     study.post.stop_sealing()
     assert str(study.collect(out)) == f"{returned}: 2 new judgments from r1."
@@ -53,7 +56,8 @@ def test_a_wrong_passphrase_and_a_tampered_seal_each_give_a_sentence_and_leave_n
     sent.write_bytes(data)
     with pytest.raises(FileError, match="changed or cut short"):
         Packet.open(sent, passphrase=phrase)
-    assert "changed or cut short" in study.collect(sent).refused[0].refusal and not unsealed.exists()
+    assert "changed or cut short" in study.collect(sent).refused[0].refusal
+    assert not unsealed.exists()
     with pytest.raises(FileError, match="this study did not write it"):
         study.packet("r1", sent)
 

@@ -55,14 +55,17 @@ def test_an_update_carries_only_what_is_new_and_keeps_the_work(study, tmp_path):
         packet.submit(next(packet.tasks()), CAT)
         study.publish_guideline("# Second")
         path = update(study, 2)
-        assert b"Text 4" in path.read_bytes() and b"Text 1" not in path.read_bytes()
+        assert b"Text 4" in path.read_bytes()
+        assert b"Text 1" not in path.read_bytes()
         assert "2 new tasks" in str(packet.join(path))
         assert (packet.progress().done, packet.progress().left, packet.guideline.text) == (1, 4, "# Second")
-        assert packet.join(path).already and packet.progress().total == 5
+        assert packet.join(path).already
+        assert packet.progress().total == 5
         rate(packet, CAT)
         returned = packet.write_return()
     assert b"Text " not in returned.read_bytes()
-    assert study.collect(returned).new == 5 and study.collect(tmp_path / "out").new == 0
+    assert study.collect(returned).new == 5
+    assert study.collect(tmp_path / "out").new == 0
     assert [(one.sent, one.opened, one.unsent) for one in study.post.delivered()] == [(2, 2, 0), (1, 1, 2)]
 
 
@@ -74,18 +77,21 @@ def test_nothing_new_writes_nothing_and_a_packet_written_again_keeps_its_number(
 
 
 def test_an_update_out_of_order_is_refused_and_one_since_an_earlier_number_mends_the_gap(study, tmp_path):
-    lost, third = update(study, 1), update(study, 1)
+    lost = update(study, 1)
+    third = update(study, 1)
     lost.rename(tmp_path / "lost")
     with Packet.open(tmp_path / "out" / "r1.packet") as packet:
         with pytest.raises(InputError, match=r"follows number 2, and your packet has reached 1.*an update since 1"):
             packet.join(third)
         assert packet.progress().total == 3
         assert packet.join(update(study, since=1)).tasks == 2
-        assert packet.join(tmp_path / "lost").already and packet.join(third).already
+        assert packet.join(tmp_path / "lost").already
+        assert packet.join(third).already
 
 
 def test_an_update_for_someone_else_or_another_study_changes_nothing(study, tmp_path):
-    path, other = update(study, 1), tmp_path / "out" / "r2.packet"
+    path = update(study, 1)
+    other = tmp_path / "out" / "r2.packet"
     before = other.read_bytes()
     with Packet.open(other) as packet, pytest.raises(InputError, match="is for r1, and this packet is for r2"):
         packet.join(path)
@@ -109,10 +115,12 @@ def test_an_update_goes_to_the_copy_with_most_work(study, tmp_path):
 def test_a_withdrawn_task_leaves_and_can_come_back(study, tmp_path):
     packet = Packet.open(tmp_path / "out" / "r1.packet")
     study.exclude("q2", reason="Broken.")
-    assert packet.join(update(study)).withdrawn == 1 and "Text 2" not in texts(packet)
+    assert packet.join(update(study)).withdrawn == 1
+    assert "Text 2" not in texts(packet)
     study.include("q2")
     study.assign()
-    assert packet.join(update(study)).tasks == 1 and "Text 2" in texts(packet)
+    assert packet.join(update(study)).tasks == 1
+    assert "Text 2" in texts(packet)
 
 
 def test_feedback_travels_in_an_update(tmp_path):
@@ -137,7 +145,8 @@ def test_batches_by_tasks_join_in_one_opening(tmp_path):
     ]
     assert Packet.open(sent.paths[0]).more_to_come
     packet = Packet.open(sent.paths[2])
-    assert packet.joined.tasks == 4 and not packet.more_to_come
+    assert packet.joined.tasks == 4
+    assert not packet.more_to_come
     assert texts(packet) == texts(study.rate_as("r1"))
 
 
@@ -153,12 +162,14 @@ def test_no_file_passes_the_megabytes_and_media_go_once(tmp_path):
     study = photo_study(tmp_path, 12)
     study.post.limits(max_megabytes=0.5)
     paths = study.packets(tmp_path / "out")
-    assert len(paths) > 2 and all(path.stat().st_size <= 500_000 for path in paths)
+    assert len(paths) > 2
+    assert all(path.stat().st_size <= 500_000 for path in paths)
     packet = Packet.open(paths[-1])
     assert len({bytes(task.fields["photo"]) for task in packet.tasks()}) == 12
     rate(packet, CAT)
     study.publish_guideline("# Second")
-    assert packet.write_return().stat().st_size < 50_000 and update(study).stat().st_size < 50_000
+    assert packet.write_return().stat().st_size < 50_000
+    assert update(study).stat().st_size < 50_000
     study.post.limits(max_megabytes=0.1)
     with pytest.raises(InputError, match=r"the limit is 0\.1 MB"):
         study.packets(tmp_path / "small")
@@ -173,7 +184,8 @@ def test_marks_on_a_scaled_image_are_in_the_originals_pixels(tmp_path):
     assert Image.open(io.BytesIO(task.fields["photo"].read())).size == (100, 75)
     box = {"x": 300, "y": 200, "width": 100, "height": 100, "label": "thing"}
     packet.submit(task, {"things": [box]})
-    assert study.collect(packet.path).new == 1 and list(study.labels()["value"]) == [[box]]
+    assert study.collect(packet.path).new == 1
+    assert list(study.labels()["value"]) == [[box]]
     assert "to as few as 100 pixels" in study.report().methods
 
 
@@ -185,7 +197,8 @@ def test_a_changed_return_is_refused_and_a_return_is_no_packet(study, tmp_path):
         Packet.open(returned)
     with closing(sqlite3.connect(returned)) as db, db:
         db.execute("DELETE FROM judgments WHERE rowid = 2")
-    assert "not whole" in study.collect(returned).refused[0].refusal and study.judgments().empty
+    assert "not whole" in study.collect(returned).refused[0].refusal
+    assert study.judgments().empty
 
 
 def test_a_return_never_replaces_another_copys(study, tmp_path):
@@ -200,9 +213,12 @@ def test_a_return_never_replaces_another_copys(study, tmp_path):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_whatever_is_lost_repeated_or_late_the_packet_ends_as_the_study_has_it(tmp_path, seed):
-    chance, study = random.Random(seed), photo_study(tmp_path, 3)
+    chance = random.Random(seed)
+    study = photo_study(tmp_path, 3)
     packet = Packet.open(study.packet("r1", tmp_path / "r1.packet"))
-    post, items, judged = [], 3, 0
+    post = []
+    items = 3
+    judged = 0
     for step in range(14):
         deed = chance.choice(["add", "exclude", "include", "guideline", "whole", "judge"])
         item = f"p{chance.randrange(items)}"

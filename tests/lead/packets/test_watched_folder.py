@@ -32,7 +32,8 @@ def test_a_return_is_taken_once_it_has_settled_and_again_when_it_grows(job):
 @pytest.mark.parametrize("padded", [False, True])
 def test_a_file_that_stalls_half_copied_is_said_once_and_taken_when_whole(job, padded):
     study, packet, shared = job
-    data, path = judge(packet, 30), shared / "r1.return.packet"
+    data = judge(packet, 30)
+    path = shared / "r1.return.packet"
     for cut in (10, 100, 5000, len(data) // 2, len(data) - 1024, len(data) - 3000):
         path.write_bytes(data[:cut].ljust(len(data) * padded, b"\0"))
         assert sum(len(study.post.look(shared).refused) for _ in range(4)) <= 1

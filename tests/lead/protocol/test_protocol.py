@@ -87,7 +87,8 @@ def test_a_bad_file_changes_nothing(study, text, message):
 
 def test_the_written_file_reads_back_and_its_blanks_take_nothing_away(study):
     Path("blank.toml").write_text(run("facts").stdout, encoding="utf-8")
-    facts, own = {"citation": '@x{a,\n title = "\\"B"""}'}, {"prompt": "Be brief.\n# Now", "temperature": 0.0}
+    facts = {"citation": '@x{a,\n title = "\\"B"""}'}
+    own = {"prompt": "Be brief.\n# Now", "temperature": 0.0}
     study.protocol.set_facts(facts)
     study.protocol.set_system("model-y", own)
     study.protocol.write_facts("f.toml")
@@ -102,7 +103,8 @@ def test_nothing_of_it_travels_in_a_packet(study):
     study.protocol.set_system("model-x", prompt="SECRET")
     frozen = study.protocol.freeze(main_comparison="SECRET", hide=True)
     held = study.packet("Zelda", "z.packet").read_bytes()
-    assert b"SECRET" not in held and frozen.fingerprint.encode() not in held
+    assert b"SECRET" not in held
+    assert frozen.fingerprint.encode() not in held
 
 
 def test_the_fingerprint_is_the_hash_of_the_written_protocol_and_follows_the_outputs(study, tmp_path):
@@ -110,7 +112,8 @@ def test_the_fingerprint_is_the_hash_of_the_written_protocol_and_follows_the_out
     study.protocol.write_frozen("p.json")
     assert hashlib.sha256(Path("p.json").read_bytes()).hexdigest() == frozen.fingerprint
     assert (frozen.items, frozen.overlap, frozen.guideline, frozen.judgments) == (4, 2, 1, 0)
-    assert study.protocol.freeze() == frozen and study.protocol.state().changes == ()
+    assert study.protocol.freeze() == frozen
+    assert study.protocol.state().changes == ()
     other = output_items(4)
     other[3]["outputs"]["model-y"] += "!"
     for name, items, same in (("same", output_items(4), True), ("other", other, False)):
@@ -122,7 +125,8 @@ def test_an_empty_study_is_not_frozen_and_has_a_state_in_words(tmp_path):
     with make_study(tmp_path, output_settings()) as empty:
         with pytest.raises(InputError, match="no items"):
             empty.protocol.freeze(main_comparison="x", hide=True)
-        assert given(empty) == {} and empty.protocol.late().empty
+        assert given(empty) == {}
+        assert empty.protocol.late().empty
         assert empty.protocol.state().notes[0] == "The protocol was not frozen."
 
 
@@ -160,7 +164,8 @@ def test_units_sent_again_and_a_budget_are_changes(study):
     run("budget answers.study 2")
     run("resend answers.study --item q2 --reason Zelda")
     budget, again = (one.text for one in study.protocol.state().changes)
-    assert budget.startswith("Set a budget of 2 cases.") and again == "Sent 1 unit out again, under guideline 1."
+    assert budget.startswith("Set a budget of 2 cases.")
+    assert again == "Sent 1 unit out again, under guideline 1."
 
 
 def test_a_look_lasts_until_the_next_judgment_or_ruling(study):
@@ -170,7 +175,8 @@ def test_a_look_lasts_until_the_next_judgment_or_ruling(study):
     assert is_refused(study)
     look = study.protocol.look("Budget.")
     assert (look.who, look.judgments, look.reason) == ("Lena", 4, "Budget.")
-    assert not is_refused(study) and study.protocol.look() is None
+    assert not is_refused(study)
+    assert study.protocol.look() is None
     rate(study.rate_as("Yusuf"), {"better": "tie"})
     assert is_refused(study)
     study.protocol.look()
@@ -179,7 +185,9 @@ def test_a_look_lasts_until_the_next_judgment_or_ruling(study):
     study.protocol.look()
     study.protocol.hide()
     state = study.protocol.state()
-    assert is_refused(study) and [one.judgments for one in state.looks] == [4, 8, 8] and state.hidden.judgments == 0
+    assert is_refused(study)
+    assert [one.judgments for one in state.looks] == [4, 8, 8]
+    assert state.hidden.judgments == 0
 
 
 def test_an_export_of_answers_is_a_look_that_shows_nothing_else(study):
@@ -230,7 +238,8 @@ def test_an_erasure_reaches_it_all_and_leaves_other_pseudonyms(study):
     before = study.protocol.pseudonyms()
     study.assign(["Zelda", "Yusuf", "Abe"])
     study.record.erase_rater("Zelda")
-    assert b"Zelda" not in study.path.read_bytes() and study.protocol.late().empty
+    assert b"Zelda" not in study.path.read_bytes()
+    assert study.protocol.late().empty
     assert given(study)["background"] == "[erased] is a nurse."
     assert study.protocol.pseudonyms()["Yusuf"] == before["Yusuf"]
     with pytest.raises(InputError, match="no longer has its fingerprint"):
@@ -240,7 +249,8 @@ def test_an_erasure_reaches_it_all_and_leaves_other_pseudonyms(study):
 def test_pseudonyms_never_collide_and_need_the_secret():
     names = [f"r{n}" for n in range(5000)]
     drawn = pseudonyms.of_names(names, b"one")
-    assert len(set(drawn.values())) == 5000 and max(map(len, drawn.values())) > len("rater-12345")
+    assert len(set(drawn.values())) == 5000
+    assert max(map(len, drawn.values())) > len("rater-12345")
     assert drawn == pseudonyms.of_names(reversed(names), b"one") != pseudonyms.of_names(names, b"two")
 
 
@@ -255,7 +265,8 @@ def test_the_manual_names_every_fact_and_its_examples_run(study):
     assert facts["systems"]["model-y"] == {"version": "2.1", "top_p": 0.9}
     assert {one["name"] for one in facts["facts"] if not one["missing"]} >= {"pay", "licence", "main_comparison"}
     state = json.loads(run("protocol answers.study --json").stdout)
-    assert state["sealed"] and len(state["looks"]) == 1
+    assert state["sealed"]
+    assert len(state["looks"]) == 1
     assert state["frozen"]["fingerprint"] == hashlib.sha256(Path("protocol.json").read_bytes()).hexdigest()
 
 
@@ -287,4 +298,5 @@ def test_a_ranking_and_a_release_wait_for_a_look_and_the_history_words_it_all(st
     assert re.fullmatch(r"Released version 1\S*: 4 items\. The folder: .*v1", said[0])
     assert said[1] == "Looked early at the results by system, with 8 judgments in."
     assert said[2].startswith("Wrote the report. The file: ")
-    assert study.record.entries(kind="other") == [] and len(study.protocol.state().looks) == 1
+    assert study.record.entries(kind="other") == []
+    assert len(study.protocol.state().looks) == 1

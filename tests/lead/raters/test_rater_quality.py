@@ -63,30 +63,37 @@ def test_the_simulation_names_the_two_saves_judgments_and_audits_truly(tmp_path)
     ties, filled, (low, high) = simulation["with_tie_breaks"](world, tmp_path, by_file=False)
     three = simulation["plain"](world, tmp_path / "three.study", simulation["TEAM"], simulation["THREE_EACH"])
     assert set(three.warned) == set(ties.warned) == {"careless", "slot-biased"}
-    assert "slot_a" in ties.warned["slot-biased"] and "agreement" in three.warned["careless"]
-    assert ties.labels == filled and ties.judgments <= 0.8 * three.judgments
-    assert ties.alpha == pytest.approx(three.alpha, abs=0.1) and low <= ties.error <= high
+    assert "slot_a" in ties.warned["slot-biased"]
+    assert "agreement" in three.warned["careless"]
+    assert ties.labels == filled
+    assert ties.judgments <= 0.8 * three.judgments
+    assert ties.alpha == pytest.approx(three.alpha, abs=0.1)
+    assert low <= ties.error <= high
 
 
 def test_the_simulation_also_works_through_packet_files(tmp_path):
     simulation = runpy.run_path(Path(__file__).parents[3] / "benchmarks" / "simulation.py")
     ties, filled, _ = simulation["with_tie_breaks"](simulation["World"](0, 20), tmp_path)
-    assert 40 < ties.judgments < 60 and ties.labels == filled
+    assert 40 < ties.judgments < 60
+    assert ties.labels == filled
 
 
 def test_a_rater_who_mostly_meets_a_careless_peer_is_not_blamed(tmp_path):
-    chance, rows = random.Random(1), []
+    chance = random.Random(1)
+    rows = []
     meetings = [("unlucky", "careless")] * 150 + [("careless", "a"), ("a", "b"), ("b", "c"), ("c", "careless")] * 50
     for n, pair in enumerate(meetings):
         rows += [(f"q{n}", one, chance.choice(PETS) if one == "careless" else PETS[n % 7 % 3]) for one in pair]
     study = imported(tmp_path, text_settings(), rows)
-    assert set(warned(study)) == {"careless"} and sign(study, "unlucky", "agreement").value < 0.45
+    assert set(warned(study)) == {"careless"}
+    assert sign(study, "unlucky", "agreement").value < 0.45
 
 
 def test_of_two_raters_who_part_neither_is_blamed(tmp_path):
     rows = [(f"q{n}", rater, score) for n in range(60) for rater, score in (("high", 5), ("low", 1 + n % 2))]
     study = imported(tmp_path, text_settings(SCORE), rows)
-    assert not warned(study) and sign(study, "high", "leniency").value == 3.5
+    assert not warned(study)
+    assert sign(study, "high", "leniency").value == 3.5
 
 
 def test_a_harsh_rater_is_named_and_makes_no_one_look_lenient(tmp_path):
@@ -101,8 +108,10 @@ def test_a_habitual_confusion_opens_its_items(tmp_path):
     rows = [(item, one, "dog" if (one, pet) == ("r1", "bird") else pet) for item, pet in truth.items() for one in TEAM]
     study = imported(tmp_path, text_settings(), rows)
     found = sign(study, "r1", "confusion")
-    assert warned(study) == {"r1": {"confusion"}} and found.about == ("dog", "bird")
-    assert (found.value, found.against, found.count) == (1, 0, 25) and set(found.items) == {f"q{n}" for n in range(25)}
+    assert warned(study) == {"r1": {"confusion"}}
+    assert found.about == ("dog", "bird")
+    assert (found.value, found.against, found.count) == (1, 0, 25)
+    assert set(found.items) == {f"q{n}" for n in range(25)}
 
 
 def test_a_rater_whom_gold_bears_out_is_not_blamed_for_the_others_mistake(tmp_path):
@@ -125,7 +134,9 @@ def test_picking_the_longer_output_warns_only_where_the_others_do_not(tmp_path):
 
     study = worked(make_study(tmp_path, output_settings(overlap=4), items, TEAM, leaky=True), answer)
     found = sign(study, "r1", "longer")
-    assert set(warned(study)) == {"r1"} and found.warning and (found.value, found.against) == (1, 0.75)
+    assert set(warned(study)) == {"r1"}
+    assert found.warning
+    assert (found.value, found.against) == (1, 0.75)
     assert len(found.items) == 30
 
 
@@ -133,7 +144,8 @@ def test_a_ranking_in_the_order_shown_is_a_liking_for_slot_a(tmp_path):
     settings = output_settings({"name": "order", "type": "ranking"}, outputs={"show": "all"}, overlap=1)
     study = make_study(tmp_path, settings, output_items(15, ("model-x", "model-y", "model-z")), ["r1"])
     found = sign(worked(study, lambda *_: {"order": ["A", "B", "C"]}), "r1", "slot_a")
-    assert found.warning and (found.value, found.against) == (1, pytest.approx(1 / 3))
+    assert found.warning
+    assert (found.value, found.against) == (1, pytest.approx(1 / 3))
 
 
 def test_giving_up_halfway_shows_as_speed_drift_and_straight_lining(tmp_path):
@@ -142,8 +154,10 @@ def test_giving_up_halfway_shows_as_speed_drift_and_straight_lining(tmp_path):
 
     study = make_study(tmp_path, text_settings(overlap=4), text_items(120), TEAM)
     worked(study, answer, seconds=lambda rater: 2 if rater == "r1" else 20)
-    assert set(warned(study)) == {"r1"} and warned(study)["r1"] >= {"time", "drift", "longest_run", "straight_lining"}
-    assert sign(study, "r1", "longest_run").value >= 70 and sign(study, "r1", "drift").interval[1] < 0
+    assert set(warned(study)) == {"r1"}
+    assert warned(study)["r1"] >= {"time", "drift", "longest_run", "straight_lining"}
+    assert sign(study, "r1", "longest_run").value >= 70
+    assert sign(study, "r1", "drift").interval[1] < 0
 
 
 def test_where_one_answer_is_nearly_always_right_repeating_it_is_no_fault(tmp_path):
@@ -190,7 +204,8 @@ def test_alpha_without_a_rater_is_the_studys_alpha_once_they_are_set_aside(tmp_p
     chance = random.Random(2)
     rows = [(f"q{n}", one, values[(n + (chance.random() < 0.2)) % 3]) for n in range(30) for one in TEAM]
     study = imported(tmp_path, text_settings(*filter(None, [question])), rows)
-    before, found = study.measure()[0], sign(study, "r2", "alpha_without")
+    before = study.measure()[0]
+    found = sign(study, "r2", "alpha_without")
     study.panel.set_aside("r2", reason="A trial.")
     (after,) = study.measure()
     for one in (found, sign(study, "r2", "alpha_without")):
@@ -200,7 +215,8 @@ def test_alpha_without_a_rater_is_the_studys_alpha_once_they_are_set_aside(tmp_p
 
 def test_a_study_with_no_judgments_has_empty_tables_with_their_columns(tmp_path):
     study = make_study(tmp_path, text_settings(), text_items(2))
-    assert study.panel.raters()["warnings"].empty and study.panel.figures()["interval"].empty
+    assert study.panel.raters()["warnings"].empty
+    assert study.panel.figures()["interval"].empty
     study.assign(["r1", "r2"])
     assert study.panel.report("R1").signs == ()
     with pytest.raises(InputError, match="no rater 'r9'"):
@@ -218,14 +234,20 @@ def test_the_commands_show_set_aside_take_back_and_admit(tmp_path):
         assert result.exit_code == code
         return result.output
 
-    assert "below the pass mark" in run("raters") and "Right on gold" in run("raters", "--show", "r1")
-    assert "Admitted r3" in run("admit", "r3") and "already" in run("admit", "r3", code=1)
+    assert "below the pass mark" in run("raters")
+    assert "Right on gold" in run("raters", "--show", "r1")
+    assert "Admitted r3" in run("admit", "r3")
+    assert "already" in run("admit", "r3", code=1)
     assert "give a reason" in run("set-aside", "r1", code=1)
     run("set-aside", "r1", "--reason", "Left early.")
     first, _, third = json.loads(run("raters", "--json"))["raters"]
-    assert first["set_aside"] == "Left early." and third["admitted"] and not third["below_pass_mark"]
-    assert first["figures"][0]["trait"] == "gold" and first["figures"][0]["interval"][1] == 1
-    assert "Took r1 back" in run("set-aside", "r1", "--undo") and study.panel.report("r1").progress.active
+    assert first["set_aside"] == "Left early."
+    assert third["admitted"]
+    assert not third["below_pass_mark"]
+    assert first["figures"][0]["trait"] == "gold"
+    assert first["figures"][0]["interval"][1] == 1
+    assert "Took r1 back" in run("set-aside", "r1", "--undo")
+    assert study.panel.report("r1").progress.active
     assert {"admit", "set_aside", "take_back"} <= set(study.record.history()["action"])
 
 
@@ -242,6 +264,7 @@ def test_a_judge_is_no_rater_and_no_peer(tmp_path):
     study = judged_study(tmp_path, text_settings(), {"label": "cat"}, {"label": "cat"})
     rows = [row | {"rater": "a-model", "rater_kind": "judge", "value": "dog"} for row in study.rows("judgments")]
     assert study.import_judgments(write_jsonl(tmp_path / "judge.jsonl", rows[:1])).judgments == 1
-    assert list(study.panel.raters()["name"]) == ["r1", "r2"] and sign(study, "r1", "agreement").value == 1
+    assert list(study.panel.raters()["name"]) == ["r1", "r2"]
+    assert sign(study, "r1", "agreement").value == 1
     with pytest.raises(InputError, match="is a judge"):
         study.panel.set_aside("a-model", reason="Wrong.")

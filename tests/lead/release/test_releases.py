@@ -298,7 +298,8 @@ def test_a_refusal_leaves_nothing_behind(tmp_path, monkeypatch, options, words):
 
 
 def test_a_cancel_leaves_nothing_and_a_folder_is_never_replaced(tmp_path):
-    study, watch = pets(tmp_path), Watch()
+    study = pets(tmp_path)
+    watch = Watch()
     before = sorted(tmp_path.iterdir())
     with pytest.raises(Cancelled), watch.watching():
         study.releases.write(tmp_path / "out", before=lambda _: watch.cancel())

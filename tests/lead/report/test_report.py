@@ -39,7 +39,8 @@ PEOPLE = ("Maria Lopez", "Okonkwo")
 class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
-        self.tags, self._texts = [], []
+        self.tags = []
+        self._texts = []
         self.feed(html.replace(re.search("<style>.*?</style>", html, re.DOTALL)[0], ""))
         self.text = " ".join("".join(self._texts).split())
 
@@ -88,7 +89,8 @@ def votes(raters=PEOPLE, items=6):
 def test_its_figures_are_the_studys_own(study):
     judge(study)
     study.rule(study.cases()[0], {"better": "A"}, by="Eve Adams", cause="slip")
-    report, (measured,) = study.report(), study.measure()
+    report = study.report()
+    (measured,) = study.measure()
     assert report.methods.startswith("Two raters gave 24 judgments on 12 items, with outputs of 2 systems.")
     assert "the order of outputs was randomised" in report.methods
     assert "One expert adjudicated 1 of 12 judged units, or 8.3%" in report.methods
@@ -114,7 +116,8 @@ def test_no_real_name_stands_anywhere(study, tmp_path, monkeypatch):
     study.panel.set_aside(PEOPLE[1], reason="Okonkwo rushed")
     votes(PEOPLE[:1], 1).to_csv(tmp_path / "maria_lopez.csv", index=False)
     study.import_judgments(tmp_path / "maria_lopez.csv")
-    report, pseudonym = study.report(), study.protocol.pseudonyms()[PEOPLE[1]]
+    report = study.report()
+    pseudonym = study.protocol.pseudonyms()[PEOPLE[1]]
     assert not re.findall(r"(?i)maria|lopez|okonkwo|\beve\b|adams|zbigniew", report.html + report.latex)
     assert f"{pseudonym}: the lead’s decision." in Page(report.html).text
     assert not re.findall("rushed|found it broken|is right”|] asked", report.html)

@@ -32,7 +32,8 @@ def test_a_pilot_replaces_what_was_assigned_and_not_begun_and_cannot_shrink_afte
     with pytest.raises(InputError, match="sample of 9 items, which cannot shrink"):
         study.rounds.pilot(5)
     assert study.rounds.extend(6).given == study.settings["plan"]["items"] == 15
-    assert study.rounds.extend().given == 50 and "items" not in study.settings["plan"]
+    assert study.rounds.extend().given == 50
+    assert "items" not in study.settings["plan"]
     with pytest.raises(InputError, match="no sample to extend"):
         study.rounds.extend()
 
@@ -47,11 +48,13 @@ def test_a_pilot_that_cannot_run_leaves_the_plan_alone(tmp_path, plan, raters, w
 
 @pytest.mark.parametrize("share", [1, 0.5])
 def test_extending_by_the_forecast_gives_its_tasks_and_reaches_about_its_precision(tmp_path, share):
-    study, chance = make_study(tmp_path, text_settings(overlap_share=share), text_items(900)), random.Random(3)
+    study = make_study(tmp_path, text_settings(overlap_share=share), text_items(900))
+    chance = random.Random(3)
     study.rounds.pilot(round(60 / share), TEAM)
     simulate(study, chance)
     found = study.rounds.forecast(0.08)
-    assert found.back == found.given and found.questions[0].precision > 0.12
+    assert found.back == found.given
+    assert found.questions[0].precision > 0.12
     assert found.hours == pytest.approx(found.more_tasks * 36 / 3600, rel=0.01)
     assert [one.hours for one in found.raters] == [one.tasks * SECONDS[one.rater] / 3600 for one in found.raters]
     assert sum(study.rounds.extend(precision=0.08).assigned.given.values()) == found.more_tasks
@@ -69,9 +72,12 @@ def test_the_forecast_says_when_there_are_too_few_items_and_when_alpha_is_undefi
     simulate(study, random.Random(1), score=3)
     found = study.rounds.forecast(0.05)
     label, score = found.questions
-    assert (found.more_items, found.lacking_items) == (25, label.more_items - 25) and "too few" in str(found)
-    assert 0.05 < label.with_all < label.precision and "rough" in label.note
-    assert score.more_items is None and "every answer has the same value" in score.note
+    assert (found.more_items, found.lacking_items) == (25, label.more_items - 25)
+    assert "too few" in str(found)
+    assert 0.05 < label.with_all < label.precision
+    assert "rough" in label.note
+    assert score.more_items is None
+    assert "every answer has the same value" in score.note
     for bad in (0, 5, float("nan"), "fine"):
         with pytest.raises(InputError, match="half the width"):
             study.rounds.forecast(bad)
@@ -91,6 +97,7 @@ def test_the_commands_run_a_pilot_of_pairs(tmp_path):
         for rater in study.team:
             rate(study.rate_as(rater), lambda _: {"better": chance.choice("AB")})
     found = json.loads(run("forecast", "--precision", "0.15", "--json"))
-    assert found["more_units"] == 3 * found["more_items"] > 0 and found["hours"] is None
+    assert found["more_units"] == 3 * found["more_items"] > 0
+    assert found["hours"] is None
     assert "No task was timed" in run("forecast")
     assert json.loads(run("extend", "--precision", "0.15", "--json"))["given"] == 10 + found["more_items"]

@@ -27,7 +27,8 @@ from annotator import InputError, Packet
 from annotator.cli import main
 from annotator.lead.rounds.records import Obstacle
 
-TWO, THREE = ["r1", "r2"], ["r1", "r2", "r3"]
+TWO = ["r1", "r2"]
+THREE = ["r1", "r2", "r3"]
 PETS = LABEL["options"]
 
 
@@ -61,9 +62,11 @@ def case_of(study, item):
 def test_a_team_of_two_judges_again_and_the_old_judgments_stay_in_the_export(tmp_path):
     study = revised(tmp_path)
     headline = study.measure()[0]
-    assert study.rounds.preview(disputed="label").items == ("q1", "q2") and len(study.cases()) == 2
+    assert study.rounds.preview(disputed="label").items == ("q1", "q2")
+    assert len(study.cases()) == 2
     assert study.rounds.send_again(disputed="label", reason="Birds").assigned.given == {"r1": 2, "r2": 2}
-    assert labels_of(study)[:3] == [(None, "pending"), (None, "pending"), ("cat", "unanimous")] and not study.cases()
+    assert labels_of(study)[:3] == [(None, "pending"), (None, "pending"), ("cat", "unanimous")]
+    assert not study.cases()
     assert study.rounds.compare()[0].waiting == 2
     answer(study, lambda *_: "cat")
     assert labels_of(study)[:2] == [("cat", "unanimous")] * 2
@@ -117,7 +120,8 @@ def test_a_bad_choice_is_refused_and_changes_nothing(tmp_path, choice, words):
     study = revised(tmp_path)
     with pytest.raises(InputError, match=words):
         study.rounds.send_again(**choice)
-    assert not study.rounds.compare() and len(study.cases()) == 2
+    assert not study.rounds.compare()
+    assert len(study.cases()) == 2
 
 
 def test_what_cannot_go_again_is_named_with_its_reason(tmp_path):
@@ -169,7 +173,8 @@ def test_going_back_to_an_old_task_under_the_new_guideline_does_not_rewrite_its_
     study.publish_guideline("# Clearer")
     study.rounds.send_again(earlier=True)
     study.rate_as("r2").submit(old, {"label": "dog"})
-    assert study.measure()[0].observed == 0 and labels_of(study) == [(None, "pending")]
+    assert study.measure()[0].observed == 0
+    assert labels_of(study) == [(None, "pending")]
 
 
 def test_a_ruling_stands_unless_a_new_answer_contradicts_it(tmp_path):
@@ -181,9 +186,11 @@ def test_a_ruling_stands_unless_a_new_answer_contradicts_it(tmp_path):
     answer(study, lambda _, n: "dog" if n == 1 else "cat")
     assert labels_of(study)[:2] == [("dog", "adjudicated"), (None, "unresolved")]
     (case,) = study.cases()
-    assert case.reasons == ["changed"] and [list(vote.values.values()) for vote in case.brief.votes] == [["cat"]] * 2
+    assert case.reasons == ["changed"]
+    assert [list(vote.values.values()) for vote in case.brief.votes] == [["cat"]] * 2
     study.rule(case, {"label": "cat"}, by="e")
-    assert labels_of(study)[1] == ("cat", "adjudicated") and not study.cases()
+    assert labels_of(study)[1] == ("cat", "adjudicated")
+    assert not study.cases()
 
 
 def test_a_new_round_breaks_its_own_ties_and_leaves_them_out_of_its_figure(tmp_path):
@@ -193,7 +200,8 @@ def test_a_new_round_breaks_its_own_ties_and_leaves_them_out_of_its_figure(tmp_p
     study.rounds.send_again(earlier=True)
     answers = iter(["cat", "bird", "bird"])
     answer(study, lambda *_: next(answers))
-    assert labels_of(study) == [(None, "pending")] and sum(study.assign().given.values()) == 1
+    assert labels_of(study) == [(None, "pending")]
+    assert sum(study.assign().given.values()) == 1
     answer(study, lambda *_: next(answers))
     assert labels_of(study) == [("bird", "merged")]
     (change,) = study.rounds.compare()[0].questions
@@ -219,7 +227,8 @@ def test_an_output_in_several_pairs_of_which_one_goes_again(tmp_path):
     for rater in TWO:
         rate(study.rate_as(rater), lambda task, rater=rater: answers(task, rater))
     sent = study.rounds.send_again(disputed="better")
-    assert sent.selection.units == 1 and "also asked in a unit that stays" in str(sent.selection)
+    assert sent.selection.units == 1
+    assert "also asked in a unit that stays" in str(sent.selection)
 
     def correct():
         return {r["system"]: (r["value"], r["status"]) for r in study.rows("labels") if r["question"] == "correct"}
@@ -262,11 +271,13 @@ def test_a_third_round_is_set_beside_the_second(tmp_path):
         for one in study.rounds.compare()
     ]
     assert found == [(2, 2, 6, True, pytest.approx(1 / 3), pytest.approx(2 / 3)), (3, 3, 2, False, 0, 0.5)]
-    assert [case.item for case in study.cases()] == ["q1"] and len(study.judgments()) == 28
+    assert [case.item for case in study.cases()] == ["q1"]
+    assert len(study.judgments()) == 28
 
 
 def test_a_fair_round_gives_the_change_and_each_alpha_is_that_of_its_own_answers(tmp_path):
-    study, chance = make_study(tmp_path, text_settings(), text_items(90), TWO), random.Random(1)
+    study = make_study(tmp_path, text_settings(), text_items(90), TWO)
+    chance = random.Random(1)
     tables = np.zeros((2, 2, 91), dtype=int)
 
     def noisy(nth, accuracy):
@@ -294,7 +305,8 @@ def test_no_change_is_given_for_the_disputed_units_nor_for_what_they_leave(tmp_p
         assert not study.rounds.send_again(**choice).selection.fair
         answer(study, parting_on(1, 5))
     disputed, rest = study.rounds.compare()
-    assert "regression to the mean" in disputed.notes[0] and "Of 4 disputed units, 4 cannot" in rest.notes[0]
+    assert "regression to the mean" in disputed.notes[0]
+    assert "Of 4 disputed units, 4 cannot" in rest.notes[0]
     assert [(one.units, one.questions[0].difference) for one in (disputed, rest)] == [(4, None), (8, None)]
 
 
@@ -342,9 +354,11 @@ def test_rounds_survive_an_export_and_an_import_but_give_no_change(tmp_path):
     study.export("judgments", tmp_path / "judgments.jsonl")
     copy = make_study(tmp_path, text_settings(), text_items(9), name="copy")
     copy.import_judgments(tmp_path / "judgments.jsonl")
-    (own,), (imported,) = study.rounds.compare(), copy.rounds.compare()
+    (own,) = study.rounds.compare()
+    (imported,) = copy.rounds.compare()
     assert imported.questions == (replace(own.questions[0], difference=None, interval=None),)
-    assert "imported" in imported.notes[0] and [one.fair for one in copy.rounds.versions()] == [True, False]
+    assert "imported" in imported.notes[0]
+    assert [one.fair for one in copy.rounds.versions()] == [True, False]
 
 
 def test_a_worked_example_stays_behind_and_an_unpublished_guideline_is_pointed_out(tmp_path):
@@ -354,4 +368,5 @@ def test_a_worked_example_stays_behind_and_an_unpublished_guideline_is_pointed_o
     assert "not published" in study.rounds.preview(earlier=True).notes[0]
     study.publish_guideline(study.guideline_draft)
     found = study.rounds.send_again(earlier=True).selection
-    assert found.units == 5 and [(one.obstacle, one.items) for one in found.held] == [(Obstacle.EXAMPLE, ("q1",))]
+    assert found.units == 5
+    assert [(one.obstacle, one.items) for one in found.held] == [(Obstacle.EXAMPLE, ("q1",))]

@@ -102,7 +102,8 @@ def test_two_people_are_noticed_and_split_and_their_later_returns_go_to_each(stu
     assert study.seats.split("seat-01", name="Bo") == "seat-01b"
     assert scores(study) == {"seat-01": [5] * 4, "seat-01b": [1] * 5}
     assert study.seats.all()[0].done == 4
-    (ana, her_code), (bo, his_code) = work("ana", 5), work("bo", 1)
+    (ana, her_code) = work("ana", 5)
+    (bo, his_code) = work("bo", 1)
     receipts = study.collect(bo, ana, bo, bo.with_name("bo.packet")).receipts
     assert [(one.rater, one.new, one.remarkable) for one in receipts] == [
         ("seat-01b", 1, False),
@@ -216,7 +217,8 @@ def test_the_commands(tmp_path, work):
 
     assert "Made 3 seats and 1 spare, of 6 tasks each." in run("seats", "--make", 3, "--spares", 1)
     run("packet", "-o", tmp_path / "out")
-    (ana, code), (bo, _) = work("ana", 5), work("bo", 1)
+    (ana, code) = work("ana", 5)
+    (bo, _) = work("bo", 1)
     assert "fits no work" in run("check-code", code, status=1)
     run("collect", ana, bo)
     assert "Copy 2: 6 judged" in run("seats")

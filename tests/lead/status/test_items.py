@@ -21,7 +21,8 @@ from annotator import InputError
 from annotator.cli import main
 from annotator.model.cases import Status
 
-CAT, DOG = {"label": "cat"}, {"label": "dog"}
+CAT = {"label": "cat"}
+DOG = {"label": "dog"}
 
 
 def ids(study, *search, **filters):
@@ -150,7 +151,8 @@ def test_a_case_has_one_vote_for_each_rater(tmp_path):
 def test_whoever_saw_a_case_is_not_given_it_and_is_not_independent_beside_it(tmp_path):
     items = output_items(1, ("model-x", "model-y", "model-z"))
     study = make_study(tmp_path, output_settings(CORRECT), items, ["r1", "r2"])
-    packet, answers = study.rate_as("r1"), {"correct": {"A": "no", "B": "no"}}
+    packet = study.rate_as("r1")
+    answers = {"correct": {"A": "no", "B": "no"}}
     packet.submit(next(packet.tasks()), answers, flags=["escalate"])
     assert study.review(study.cases()[0], by="expert-1") is False
     assert study.assign(["r1", "expert-1"]).given["expert-1"] == 2

@@ -77,7 +77,8 @@ def _options(tag: Element) -> list[dict[str, str]]:
 
 
 def _question(tag: Element, on: Shown | None) -> dict[str, Any] | None:
-    kind, options = tag.tag.lower(), _options(tag)
+    kind = tag.tag.lower()
+    options = _options(tag)
     if "true" in (tag.get("perRegion"), tag.get("perItem")):
         return None
     if kind in ("choices", "taxonomy") and options:
@@ -99,7 +100,8 @@ def _question(tag: Element, on: Shown | None) -> dict[str, Any] | None:
 
 def _read_shown(config: Config, root: Element, reading: Reading) -> None:
     for tag in root.iter():
-        kind, value = tag.tag.lower(), tag.get("value", "")
+        kind = tag.tag.lower()
+        value = tag.get("value", "")
         keys = re.findall(r"\$([\w.]*\w)", value or (tag.text or ""))
         if not keys or tag.get("toName") or kind in ("choice", "label", "style"):
             continue
@@ -117,7 +119,8 @@ def _read_shown(config: Config, root: Element, reading: Reading) -> None:
 
 
 def read(root: Element, reading: Reading) -> Config:
-    config, heading = Config(own=root.get("className") == OWN_CONFIG), ""
+    config = Config(own=root.get("className") == OWN_CONFIG)
+    heading = ""
     _read_shown(config, root, reading)
     pairwise = next((tag for tag in root.iter() if tag.tag.lower() == "pairwise"), None)
     compared = [] if pairwise is None else [name.strip() for name in pairwise.attrib["toName"].split(",")]
@@ -131,7 +134,8 @@ def read(root: Element, reading: Reading) -> Config:
             heading = ""  # It was that field's.
         if not (target := tag.get("toName")):
             continue
-        name, on = tag.attrib["name"], config.shown.get(target)
+        name = tag.attrib["name"]
+        on = config.shown.get(target)
         is_pair = tag.tag.lower() == "pairwise" and [one.strip() for one in target.split(",")] == compared
         question: dict[str, Any] | None = {"type": "pairwise"} if is_pair else _question(tag, on)
         if question is None:
@@ -139,12 +143,14 @@ def read(root: Element, reading: Reading) -> Config:
             continue
         if question["type"].endswith("choice") and len(question["options"]) == 1:
             config.ticks.add(name)
-            heading, question = f"{question['options'][0]['caption']}?", {"type": "choice", "options": ["yes", "no"]}
+            heading = f"{question['options'][0]['caption']}?"
+            question = {"type": "choice", "options": ["yes", "no"]}
         if target in compared:
             question["about"], config.about_side[name] = "output", compared.index(target)
         elif on and question["type"] in ("spans", "segments", "boxes", "polygons"):
             question["on"] = on.name
-        prompt, heading = heading or name.replace("_", " ").capitalize(), ""
+        prompt = heading or name.replace("_", " ").capitalize()
+        heading = ""
         config.questions[name] = {"name": name, "prompt": prompt, "required": tag.get("required") == "true", **question}
     config.shown = {name: one for name, one in config.shown.items() if name not in compared}
     return config

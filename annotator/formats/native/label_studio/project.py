@@ -106,7 +106,8 @@ def _content(shown: Shown, data: Mapping[str, Any], folder: Path) -> Any:
     for key in [shown.key] if shown.key in data else shown.key.split("."):
         value = value.get(key) if isinstance(value, dict) else None
     if shown.kind == "chat" and isinstance(value, list):
-        who, said = shown.tag.get("nameKey", "author"), shown.tag.get("textKey", "text")
+        who = shown.tag.get("nameKey", "author")
+        said = shown.tag.get("textKey", "text")
         return [
             {"role": "user" if turn.get(who) == value[0].get(who) else "assistant", "content": turn[said]}
             for turn in value
@@ -150,9 +151,13 @@ def _own_id(config: Config, data: Mapping[str, Any]) -> str:
 
 
 def _judge(reading: Reading, example: Example, config: Config, users: Mapping[str, str]) -> None:
-    task, systems, where = example.row.cells, tuple(example.outputs), f"task {example.row.cells.get('id', example.id)}"
+    task = example.row.cells
+    systems = tuple(example.outputs)
+    where = f"task {example.row.cells.get('id', example.id)}"
     for one in task.get("annotations") or []:
-        results, skipped, truth = one.get("result") or [], bool(one.get("was_cancelled")), bool(one.get("ground_truth"))
+        results = one.get("result") or []
+        skipped = bool(one.get("was_cancelled"))
+        truth = bool(one.get("ground_truth"))
         values = (
             {}
             if skipped
@@ -195,12 +200,14 @@ def _read(reading: Reading) -> Dataset:
     exports = [head for head in reading.heads if not _is_config(head)]
     if not exports:
         raise InputError(f"{reading.heads[0].path} has no tasks. Give the project's JSON export with it.")
-    path, folder = _configuration(reading, exports[0]), exports[0].path.parent
+    path = _configuration(reading, exports[0])
+    folder = exports[0].path.parent
     reading.place = str(path)
     config = labelling_config.read(labelling_config.parse(path), reading)
     if not config.questions:
         raise InputError(f"{path} asks nothing that a study can. {' '.join(reading.notices)} Give another project.")
-    users, examples = _users(reading, folder), []
+    users = _users(reading, folder)
+    examples = []
     for row in _tasks(reading, exports, config):
         data = row.cells["data"]
         example = Example(

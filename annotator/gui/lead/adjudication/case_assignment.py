@@ -35,11 +35,13 @@ def _write_packet(study: Study, name: str, folder: Path, cases: list[Case]) -> s
 class Dispatch(QWidget):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
-        self._desk, shell = desk, desk.shell
+        self._desk = desk
+        shell = desk.shell
         self._cases: list[Case] = []
         self._chosen: list[Case] = []
         self._metadata: dict[str, list[str]] = {}
-        self._merges, self._open = Merges(0, 0), 0
+        self._merges = Merges(0, 0)
+        self._open = 0
         self._job: Job | None = None
 
         self._state = Line(role="muted")
@@ -53,7 +55,8 @@ class Dispatch(QWidget):
         for picker in self._pickers:
             picker.activated.connect(lambda: shell.attempt(self._select))
         self._matching = shell.action("", self._show_chosen, "link")
-        self._name, self._budget = text_box(tr("Expert’s name")), Number(tr("Budget of cases"), 0, 0)
+        self._name = text_box(tr("Expert’s name"))
+        self._budget = Number(tr("Budget of cases"), 0, 0)
         self._name.setMaximumWidth(220)
         self._name.returnPressed.connect(lambda: shell.attempt(self._give))
         self._budget.setFixedWidth(110)
@@ -111,7 +114,8 @@ class Dispatch(QWidget):
                 picker.offer([])
 
     def _offer(self, cases: list[Case], metadata: dict[str, list[str]]) -> None:
-        self._cases, self._metadata = cases, metadata
+        self._cases = cases
+        self._metadata = metadata
         reasons = {reason for case in cases for reason in case.brief.reasons}
         questions = self._desk.study.form.questions
         experts = sorted({case.expert for case in cases if case.expert})

@@ -26,7 +26,10 @@ class CasesPage(Page):
         )
         self.precedents = Precedents(desk)
         view = self.view = CaseView(lent, none, self.precedents)
-        self.bench, self.grid, self.listed, self.tools = view.bench, view.grid, view.listed, view.tools
+        self.bench = view.bench
+        self.grid = view.grid
+        self.listed = view.listed
+        self.tools = view.tools
         self.setLayout(column(view))
 
     @property

@@ -31,7 +31,8 @@ class RulingsPage(Page):
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        shell, self._form = desk.shell, desk.study.form
+        shell = desk.shell
+        self._form = desk.study.form
         self._all: list[Ruled] = []
         self._only: tuple[str, frozenset[int]] | None = None
 
@@ -40,17 +41,22 @@ class RulingsPage(Page):
         costs.setFixedWidth(272)
         costs.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
-        self._title, self.listed = Line(role="heading"), EntryList(tr("Rulings"), self._describe)
+        self._title = Line(role="heading")
+        self.listed = EntryList(tr("Rulings"), self._describe)
         self.listed.selectionModel().currentChanged.connect(lambda: shell.attempt(self._show))
         self._every = shell.action(tr("Show all"), partial(self._narrow, None), "link")
         links = row(shell.action(tr("Show the items"), self._show_items, "link"), self._every, STRETCH)
         listing = card(self._title, links, (self.listed, 1), gap=4)
 
-        self._who, self._about, self._pills = Line(role="heading"), Line(role="muted"), row(gap=6)
+        self._who = Line(role="heading")
+        self._about = Line(role="muted")
+        self._pills = row(gap=6)
         notice = Notice(closable=True)
         self.view = GuideView(desk.study.media, notice)
-        self._example, self._gold = shell.action("", self._toggle_example), shell.action("", self._toggle_gold)
-        self._example_words, self._gold_words = Label(role="small", wrap=True), Label(role="small", wrap=True)
+        self._example = shell.action("", self._toggle_example)
+        self._gold = shell.action("", self._toggle_gold)
+        self._example_words = Label(role="small", wrap=True)
+        self._gold_words = Label(role="small", wrap=True)
         actions = row(
             (column(row(self._example, STRETCH), self._example_words, STRETCH, gap=4), 1),
             (column(row(self._gold, STRETCH), self._gold_words, STRETCH, gap=4), 1),
@@ -60,7 +66,8 @@ class RulingsPage(Page):
         self._cover = Cover(shell, self._form.care.warning, column(self.view))
         detail = card(heading, frame("rule"), notice, (self._cover, 1), frame("rule"), actions, gap=10)
 
-        self._examples, self._pages = column(), QStackedWidget()
+        self._examples = column()
+        self._pages = QStackedWidget()
         self._waiting = empty(tr("Reading the rulings…"), "")
         self._none = empty(
             tr("No ruling yet"),
@@ -159,11 +166,13 @@ class RulingsPage(Page):
         )
 
     def _toggle_example(self) -> None:
-        one, rulings = self.listed.current, self.desk.study.rulings
+        one = self.listed.current
+        rulings = self.desk.study.rulings
         self._changed(rulings.remove_example(one) if one.example else rulings.make_example(one))
 
     def _toggle_gold(self) -> None:
-        one, rulings = self.listed.current, self.desk.study.rulings
+        one = self.listed.current
+        rulings = self.desk.study.rulings
         self._changed(rulings.take_back_gold(one) if one.gold else rulings.make_gold(one))
 
     def _remove(self, case: int) -> None:

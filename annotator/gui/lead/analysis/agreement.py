@@ -153,10 +153,12 @@ def details(questions: Sequence[Agreement], show_items: Callable[[Filter], None]
 class AgreementPage(Page):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        self._method, self._cards = method_picker(), column(gap=12)
+        self._method = method_picker()
+        self._cards = column(gap=12)
         self._method.setMinimumWidth(260)
         self._method.activated.connect(lambda: self.load())
-        self._depth, self._fold = DepthView(desk.shell, desk), Button(_UNFOLD, self._toggle)
+        self._depth = DepthView(desk.shell, desk)
+        self._fold = Button(_UNFOLD, self._toggle)
         self._fold.setToolTip(tr("Kappas, AC1 and ICC; each label and each pair of raters; confusions and slices"))
         self._deepening: Job | None = None
         controls = row(self._fold, STRETCH, self._method)

@@ -39,7 +39,8 @@ class DepthView(View):
 
     def __init__(self, shell: Shell, desk: Desk | None) -> None:
         super().__init__(shell, desk)
-        self._question, self._by = Picker(tr("Question")), Picker(tr("Slice by"))
+        self._question = Picker(tr("Question"))
+        self._by = Picker(tr("Slice by"))
         self._least = QSpinBox(minimum=1, maximum=100_000, value=LEAST)
         self._least.setKeyboardTracking(False)
         self._least.setAccessibleName(tr("Fewest units"))
@@ -79,7 +80,8 @@ class DepthView(View):
 
     def refresh(self) -> None:
         self._asked = asked = self._options()
-        (question, scale, weights, least), by = asked, self._by.value
+        (question, scale, weights, least) = asked
+        by = self._by.value
         known = self._known[1] if self._known and self._known[0] == asked else None
 
         def work(analysis: Analysis) -> _Found:

@@ -20,11 +20,13 @@ _STANDINGS = {
     Standing.FAILS: (tr("Does not pass"), "warn"),
     Standing.UNTESTED: (tr("Not tested"), "muted"),
 }
-_MOST_ROWS, _NAME_WIDTH = 200, 310
+_MOST_ROWS = 200
+_NAME_WIDTH = 310
 
 
 def headline_card(shell: Shell, found: JudgeReport, opener: Opener) -> QFrame:
-    counts, ids = Flow(gap=14), ItemIds(shell)
+    counts = Flow(gap=14)
+    ids = ItemIds(shell)
     for one in found.counts:
         words = f"{one.number:,} {retold(one.what)}"
         about = f"{found.judge}: {retold(one.what)}"
@@ -43,7 +45,8 @@ def _cell(text: str) -> Part:
 
 
 def sheet_card(shell: Shell, sheet: Sheet, opener: Opener, *below: QWidget) -> QFrame:
-    grid, ids = QGridLayout(), ItemIds(shell)
+    grid = QGridLayout()
+    ids = ItemIds(shell)
     grid.setHorizontalSpacing(18)
     grid.setVerticalSpacing(6)
     grid.setColumnStretch(len(sheet.header) + 1, 1)

@@ -56,10 +56,13 @@ class Makers(QWidget):
 
 def packet_card(desk: Desk, owner: QWidget, close: Callable[[], object]) -> QFrame:
     name = text_box(tr("The judge’s name"), hint=tr("The model, and its prompt’s version"))
-    every, both = check_box(tr("Also the units that the plan leaves out")), check_box(tr("Each unit in both orders"))
+    every = check_box(tr("Also the units that the plan leaves out"))
+    both = check_box(tr("Each unit in both orders"))
 
     def write() -> None:
-        judge, every_unit, both_orders = name.text().strip(), every.isChecked(), both.isChecked()
+        judge = name.text().strip()
+        every_unit = every.isChecked()
+        both_orders = both.isChecked()
         if not judge:
             raise InputError(tr("The judge has no name. Type one first."))
         proposal = desk.study.path.absolute().with_name("judge.packet")
@@ -84,7 +87,8 @@ def verdicts_card(shell: Shell, path: Path, add: Callable[[Verdicts], object], c
         "item": Picker(tr("The column of items"), entries),
         "value": Picker(tr("The column of verdicts"), entries),
     }
-    name, spellings = text_box(tr("The judge’s name"), hint=tr("If the file names none")), _spellings_box()
+    name = text_box(tr("The judge’s name"), hint=tr("If the file names none"))
+    spellings = _spellings_box()
 
     def take() -> None:
         columns = {role: picker.value for role, picker in pickers.items() if picker.value}

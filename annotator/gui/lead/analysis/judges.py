@@ -32,9 +32,11 @@ class JudgesView(View):
         self._raters: list[str] = []
         self._files: list[Verdicts] = []
         self._detailed = False
-        self._question, self._judge = Picker(tr("Question")), Picker(tr("Judge"))
+        self._question = Picker(tr("Question"))
+        self._judge = Picker(tr("Judge"))
         self._margin = Picker(tr("The raters are (margin)"), _MARGINS, EPSILON)
-        self._unparsable, self._system = Picker(tr("Unparsable verdicts are")), Picker(tr("The judge’s own system"))
+        self._unparsable = Picker(tr("Unparsable verdicts are"))
+        self._system = Picker(tr("The judge’s own system"))
         self._rate_of = Picker(tr("Estimate the rate of"))
         self._random = check_box(tr("People judged a random sample of the units"))
         for picker in (self._question, self._margin, self._unparsable, self._rate_of):
@@ -47,7 +49,8 @@ class JudgesView(View):
         self._controls = card(row(*((box, 1) for box in self._boxes.values())), self._random)
         self._intro = Label(tr("Can a model stand in for the people?"), "heading")
         self._bar = frame("", row(self._intro, STRETCH, *self._ways_in()))
-        self._form, self._cards = column(), column(gap=12)
+        self._form = column()
+        self._cards = column(gap=12)
         self._shown = frame("", self._cards)
         body = column(self._bar, self._form, self._controls, (self._shown, 1000), STRETCH, gap=12, margins=(20, 16))
         self.setLayout(column(scrolling(body)))
@@ -82,7 +85,8 @@ class JudgesView(View):
 
     def _take(self, source: Verdicts) -> None:
         def work(study: Study) -> object:
-            path, judge = source.table.path, source.judge or True
+            path = source.table.path
+            judge = source.judge or True
             return study.import_judgments(path, columns=source.columns, judge=judge, spellings=source.spellings)
 
         if self.desk:
@@ -107,8 +111,12 @@ class JudgesView(View):
             [*self._raters, *raters],
             [*(one for one in self._files if (one.table, one.judge) not in again), *files],
         )
-        question, unparsable, rate_of = self._question.value, self._unparsable.value, self._rate_of.value
-        own, epsilon, random_sample = dict(self._own), self._margin.value, self._random.isChecked()
+        question = self._question.value
+        unparsable = self._unparsable.value
+        rate_of = self._rate_of.value
+        own = dict(self._own)
+        epsilon = self._margin.value
+        random_sample = self._random.isChecked()
 
         def work(analysis: Analysis) -> tuple[Offer, str | None, Judged]:
             door = analysis.judges.joined(*joined)
@@ -138,7 +146,8 @@ class JudgesView(View):
         self.compute(work, done)
 
     def _set_controls(self, question: str | None) -> None:
-        offer, reports = self._offer, self._found.reports
+        offer = self._offer
+        reports = self._found.reports
         values = [(one, one) for one in (offer.values[question] if question else ())]
         self._question.offer([(one, one) for one in offer.values], question)
         self._judge.offer([(one.judge, one.judge) for one in reports], self._judge.value)
@@ -177,7 +186,9 @@ class JudgesView(View):
         self._fill()
 
     def _of_judge(self, found: JudgeReport) -> Iterator[QWidget]:
-        shell, reports, opener = self.shell, self._found.reports, self.show_items if self.desk else None
+        shell = self.shell
+        reports = self._found.reports
+        opener = self.show_items if self.desk else None
         yield judge_cards.headline_card(shell, found, opener)
         sheets = [views.overview(reports)] * (len(reports) > 1)
         sheets += [views.scores(found), views.agreement(found), views.biases(found)]

@@ -93,13 +93,18 @@ class SystemsView(View):
         super().__init__(shell, desk)
         self._chosen: dict[str, Any] = {}
         self._found: _Found | None = None
-        self._part, self._narrowed, self._narrowings = "ranking", dict[str, str](), row(margins=(12, 0))
-        self._controls, self._further, self._cards = Flow(gap=12), Flow(gap=12), column(gap=12)
+        self._part = "ranking"
+        self._narrowed = dict[str, str]()
+        self._narrowings = row(margins=(12, 0))
+        self._controls = Flow(gap=12)
+        self._further = Flow(gap=12)
+        self._cards = column(gap=12)
         self._tabs = {part: shell.action(title, partial(self._go_to, part)) for part, title in _PARTS.items()}
         self._more = frame("", self._further)
         self._more.hide()
         more = shell.action(tr("Options"), lambda: self._more.setVisible(self._more.isHidden()), "link")
-        self._summary, self._basis = Label("", "heading", wrap=True), Label("", "muted", wrap=True)
+        self._summary = Label("", "heading", wrap=True)
+        self._basis = Label("", "muted", wrap=True)
         self._notes = Label(wrap=True)
         finding = card(self._summary, self._basis, self._notes, role="next", gap=6)
         tabs = Flow(*self._tabs.values(), frame("", self._narrowings))
@@ -170,7 +175,8 @@ class SystemsView(View):
         return frame("", column(Label(" ", "caption"), box, gap=4))
 
     def _offered(self, found: _Found) -> Iterator[tuple[str, QWidget]]:
-        ranking, method = found.ranking, found.ranking.method
+        ranking = found.ranking
+        method = found.ranking.method
         if len(found.questions) > 1:
             yield "question", self._picker("question", tr("Question"), found.questions.items(), ranking.question)
         for one in ranking.settings:
@@ -219,7 +225,8 @@ class SystemsView(View):
 
     def _go_to(self, part: str) -> None:
         assert self._found
-        found, ranking = self._found, self._found.ranking
+        found = self._found
+        ranking = self._found.ranking
         scored = any(one.rank for one in ranking.systems)
         parts = {
             "ranking": (scored, self._ranking),
@@ -306,7 +313,8 @@ class SystemsView(View):
 
     def _slices(self, found: _Found) -> Iterator[QWidget]:
         assert self.analysis
-        by, chosen = self._narrowing("by", tr("Slice by"), [(key, key) for key in found.keys]), dict(self._chosen)
+        by = self._narrowing("by", tr("Slice by"), [(key, key) for key in found.keys])
+        chosen = dict(self._chosen)
 
         def sliced(parts: tuple[Slice, ...]) -> None:
             found.slices[by] = parts
@@ -316,7 +324,8 @@ class SystemsView(View):
             yield card(Label(tr("Ranking each slice…"), "muted"))
             self.compute(lambda analysis: analysis.systems.slices(by, **chosen), sliced)
             return
-        parts, systems = found.slices[by], self.analysis.systems
+        parts = found.slices[by]
+        systems = self.analysis.systems
         ranked = {one.value: one.ranking for one in parts if one.ranking}
         value = self._narrowing("slice", tr("Slice"), [("", tr("Side by side")), *((one, one) for one in ranked)])
         if ranking := ranked.get(value):

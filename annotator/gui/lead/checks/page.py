@@ -45,7 +45,8 @@ class CheckPage(Page):
         clear(self._cards)
         self.stale = False
         leaks = sum(one.unblinds for one in findings)
-        headline, detail = tr("Nothing is left to deal with"), tr("No leak, duplicate or private detail is open.")
+        headline = tr("Nothing is left to deal with")
+        detail = tr("No leak, duplicate or private detail is open.")
         if findings:
             headline = trn("{n} finding to look at", "{n} findings to look at", len(findings))
             detail = tr("None of them gives a system away.")

@@ -33,14 +33,18 @@ def _untick(box: QCheckBox, _on: bool = False) -> None:
 class ExportPage(Page):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        self._unsettled, self._missing = Notice(), 0
+        self._unsettled = Notice()
+        self._missing = 0
         self.listed = EntryList(tr("What to export"), lambda one: (retold(one.caption), retold(one.summary)))
         self.listed.selectionModel().currentChanged.connect(lambda: self._show())
         self.listed.activated.connect(lambda: self.shell.attempt(self._export))
-        self._title, self._summary = Label(role="heading"), Label(role="muted", wrap=True)
-        self._format, self._question = Picker(tr("Format")), Picker(tr("Question"))
+        self._title = Label(role="heading")
+        self._summary = Label(role="muted", wrap=True)
+        self._format = Picker(tr("Format"))
+        self._question = Picker(tr("Question"))
         self._asking = frame("", captioned(self._question))
-        self._wide, self._history = check_box(tr("Wide")), check_box(tr("With every earlier revision"))
+        self._wide = check_box(tr("Wide"))
+        self._history = check_box(tr("With every earlier revision"))
         for box, other in ((self._wide, self._history), (self._history, self._wide)):
             box.clicked.connect(partial(_untick, other))
         warning = tr("These files name the systems. Keep them from the raters until the study is over.")
@@ -99,8 +103,11 @@ class ExportPage(Page):
             self._question.choose(question)
 
     def _export(self) -> None:
-        export, place, question = self.listed.current, self.desk.study.path.absolute(), self._question.value
-        wide, history = export.wide and self._wide.isChecked(), export.history and self._history.isChecked()
+        export = self.listed.current
+        place = self.desk.study.path.absolute()
+        question = self._question.value
+        wide = export.wide and self._wide.isChecked()
+        history = export.history and self._history.isChecked()
         proposal = place.with_name(f"{place.stem}-{export.name}{self._format.value}")
         if path := self.shell.ask_new_file(self, tr("Export"), proposal):
             agreed = path.exists()  # The dialog asked about this file, and about none beside it.

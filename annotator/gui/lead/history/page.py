@@ -40,7 +40,8 @@ class HistoryPage(Page):
         super().__init__(desk)
         shell = desk.shell
         self._every: list[Entry] = []
-        self.model, self.table = HistoryTable(self), QTableView()
+        self.model = HistoryTable(self)
+        self.table = QTableView()
         self.search = text_box(tr("Search the history"), hint=tr("Search names, ids, files and dates"))
         self.kind = Picker(tr("Kind of entry"), [(None, tr("Every kind")), *TOPICS.items()])
         self.kind.setMinimumWidth(150)
@@ -78,7 +79,8 @@ class HistoryPage(Page):
         self.setLayout(column(filters, (listing, 1), row((entry, 1), request, gap=12), gap=12, margins=(20, 16)))
 
     def _shape_table(self) -> None:
-        table, header = self.table, self.table.horizontalHeader()
+        table = self.table
+        header = self.table.horizontalHeader()
         table.setModel(self.model)
         table.setAccessibleName(tr("History"))
         table.setShowGrid(False)
@@ -111,7 +113,8 @@ class HistoryPage(Page):
         self._filter()
 
     def _filter(self) -> None:
-        kind, words = self.kind.value, self.search.text().casefold().split()
+        kind = self.kind.value
+        words = self.search.text().casefold().split()
         found = [one for one in self._every if one.matches(kind, words)]
         self.model.fill(found)
         self.table.selectRow(0)
@@ -133,7 +136,9 @@ class HistoryPage(Page):
             self.desk.show_items(Filter(items=frozenset(self._entry.items), about=tr("named in the history")))
 
     def _export(self) -> None:
-        study, search, kind = self.desk.study.path, self.search.text(), self.kind.value
+        study = self.desk.study.path
+        search = self.search.text()
+        kind = self.kind.value
 
         def done(written: int) -> None:
             self.load()

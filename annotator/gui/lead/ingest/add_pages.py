@@ -30,7 +30,8 @@ def _add(page: Page, sources: list[Source]) -> None:
 class AddingPage(Page):
     def __init__(self, desk: Desk, paths: list[Path]) -> None:
         super().__init__(desk)
-        shell, self._form = desk.shell, desk.study.form
+        shell = desk.shell
+        self._form = desk.study.form
         self.data = DataForm(shell, self._form, has_items=bool(self._form.fields and desk.study.sources()))
         forms = scrolling(
             column(Label(tr("Add items or outputs"), "heading"), self.data, STRETCH, gap=12, margins=(16, 14))
@@ -56,7 +57,8 @@ class AddingPage(Page):
         self.bench.refresh()
 
     def _trial(self) -> Trial:
-        table, sources = self.desk.study.settings, self.data.sources
+        table = self.desk.study.settings
+        sources = self.data.sources
         return lambda: study_preview.tasks(table, sources, partly=True)
 
     def _add(self) -> None:
@@ -94,7 +96,8 @@ class NativePage(Page):
         self.setLayout(column(sheet, STRETCH, margins=(20, 16)))
 
     def _add(self) -> None:
-        system, outside = self._system.text().strip() or None, self._outside.isChecked()
+        system = self._system.text().strip() or None
+        outside = self._outside.isChecked()
         _add(self, [Source(path, system=system, joins=bool(system), outside_media=outside) for path in self._paths])
 
     def handlers(self) -> Handlers:
@@ -104,7 +107,8 @@ class NativePage(Page):
 class ImportPage(Page):
     def __init__(self, desk: Desk, path: Path, as_items: Callable[[], None]) -> None:
         super().__init__(desk)
-        shell, self._path = desk.shell, path
+        shell = desk.shell
+        self._path = path
         questions = [(name, question.prompt) for name, question in desk.study.form.questions.items()]
         self._question = Picker(tr("Every row answers"), [(None, tr("As recognised")), *questions])
         self.columns = RatingColumns(
@@ -134,9 +138,12 @@ class ImportPage(Page):
         self.setLayout(column(sheet, STRETCH, margins=(20, 16)))
 
     def _import(self) -> None:
-        columns, question = self.columns.named, self._question.value
-        how, skip_bad = self.columns.reading.how, self._skip_bad.isChecked()
-        judge, spellings = self._makers.judge, self._makers.spellings
+        columns = self.columns.named
+        question = self._question.value
+        how = self.columns.reading.how
+        skip_bad = self._skip_bad.isChecked()
+        judge = self._makers.judge
+        spellings = self._makers.spellings
         self.desk.write(
             self,
             tr("Importing judgments…"),

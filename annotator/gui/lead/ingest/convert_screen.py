@@ -44,7 +44,9 @@ class ConvertScreen(Screen):
         as_table: Callable[[], None],
     ) -> None:
         super().__init__(shell)
-        self._paths, self._opened, self._place = list(paths), opened, free_name(paths[0])
+        self._paths = list(paths)
+        self._opened = opened
+        self._place = free_name(paths[0])
         self._tried: list[native.Tried] = []
         self._table: Table = {}
         self._labels = Picker(
@@ -92,7 +94,9 @@ class ConvertScreen(Screen):
         self.names.setFocus()
 
     def _trial(self) -> Trial:
-        labels_as, outside, tried = self._labels.value, self._outside.isChecked(), list[native.Tried]()
+        labels_as = self._labels.value
+        outside = self._outside.isChecked()
+        tried = list[native.Tried]()
         self._tried = tried
 
         def work() -> tuple[Form, list[Task]]:
@@ -104,7 +108,8 @@ class ConvertScreen(Screen):
     def _show_understood(self) -> None:
         clear(self._understood)
         for tried in self._tried:
-            added, self._table = tried.added, self._table or deepcopy(dict(tried.settings))
+            added = tried.added
+            self._table = self._table or deepcopy(dict(tried.settings))
             self.plan.show_table(self._table)
             self.plan.show_survey(tried.survey)
             self.plan.estimate()
@@ -118,13 +123,16 @@ class ConvertScreen(Screen):
         self._file.setText(str(self._place))
 
     def _create(self, *, rate: bool = False) -> None:
-        path, names, table = self._place, names_in(self.names.text()), deepcopy(self._table)
+        path = self._place
+        names = names_in(self.names.text())
+        table = deepcopy(self._table)
         self.say("")
         if rate and not names:
             self.names.setFocus()
             raise InputError(tr("To rate at once, name the raters, yourself first."))
         check_team(names if table else (), table)
-        labels_as, outside = self._labels.value, self._outside.isChecked()
+        labels_as = self._labels.value
+        outside = self._outside.isChecked()
 
         def work() -> tuple[str | None, str]:
             Study.convert(path, *self._paths, labels_as=labels_as, outside_media=outside)

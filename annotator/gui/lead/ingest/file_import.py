@@ -15,7 +15,9 @@ from annotator.tables import is_ratings_table, native
 
 class Inlet:
     def __init__(self, desk: Desk, screen: QWidget, show: Callable[[Page], None]) -> None:
-        self._desk, self._screen, self._show = desk, screen, show
+        self._desk = desk
+        self._screen = screen
+        self._show = show
 
     def ask_data(self) -> None:
         if paths := self._desk.shell.ask_files(self._screen, tr("Add items"), data_kinds()):

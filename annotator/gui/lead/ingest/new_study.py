@@ -50,7 +50,8 @@ class NewStudyScreen(Screen):
     ) -> None:
         """`convert` takes files that are in a benchmark's own format."""
         super().__init__(shell)
-        self._opened, self._chosen_template = opened, False
+        self._opened = opened
+        self._chosen_template = False
         self._place: Path | None = None
         self._surveying: Job | None = None
         self.table: Table = {}
@@ -59,12 +60,15 @@ class NewStudyScreen(Screen):
         self._browse = shell.action(tr("Gallery"), lambda: self._show_gallery(self.gallery.isHidden()))
         self._picking = card(row((captioned(self.template), 1), column(STRETCH, self._browse)))
         self.template.activated.connect(self._pick_template)
-        self.data, self.showing, self.questions = DataForm(shell), ShowingForm(), QuestionsForm(shell)
+        self.data = DataForm(shell)
+        self.showing = ShowingForm()
+        self.questions = QuestionsForm(shell)
         self.names = text_box(
             tr("Raters, with commas"), hint=tr("Such as: me, rater-2, rater-3. Or none yet, to use numbered seats")
         )
         self.plan = PlanForm(shell, lambda: len(names_in(self.names.text())))
-        self._file, self.people = Line(role="muted"), PeopleForm(shell)
+        self._file = Line(role="muted")
+        self.people = PeopleForm(shell)
         place = row(
             Label(tr("Saved as"), "caption"), (self._file, 1), shell.action(tr("Change…"), self._ask_place, "link")
         )
@@ -127,7 +131,8 @@ class NewStudyScreen(Screen):
         self._pick_template()
 
     def _pick_template(self) -> None:
-        self._chosen_template, self.table = True, {}
+        self._chosen_template = True
+        self.table = {}
         self.data.forget_roles()
         self._guess()
 
@@ -174,7 +179,8 @@ class NewStudyScreen(Screen):
         """Counts the whole data in the background. What is wrong with it is said when the study is made."""
         if self._surveying:
             self._surveying.drop()
-        table, sources = deepcopy(self.table), self.data.sources
+        table = deepcopy(self.table)
+        sources = self.data.sources
 
         def work() -> Survey | None:
             try:
@@ -189,7 +195,8 @@ class NewStudyScreen(Screen):
         self.bench.refresh()
 
     def _trial(self) -> Trial:
-        table, samples = deepcopy(self.table), templates()[self.template.value].with_name("items.jsonl")
+        table = deepcopy(self.table)
+        samples = templates()[self.template.value].with_name("items.jsonl")
         sources = self.data.sources if self.data.batches else [Source(samples)]
         self.plan.estimate()
         return lambda: study_preview.tasks(table, sources)
@@ -220,7 +227,10 @@ class NewStudyScreen(Screen):
             self._create(rate=False)
 
     def _create(self, *, rate: bool) -> None:
-        names, table, sources, path = names_in(self.names.text()), deepcopy(self.table), self.data.sources, self._path()
+        names = names_in(self.names.text())
+        table = deepcopy(self.table)
+        sources = self.data.sources
+        path = self._path()
         self.say("")
         self.names.setFocus()
         if rate and not (names and sources):

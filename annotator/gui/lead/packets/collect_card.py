@@ -21,7 +21,8 @@ _LISTED = 40
 class CollectCard(QWidget):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
-        self._desk, shell = desk, desk.shell
+        self._desk = desk
+        shell = desk.shell
         self._receipts = column(gap=6)
         self._listed: dict[Path, Receipt] = {}
         self._watcher: Watcher | None = None
@@ -37,7 +38,8 @@ class CollectCard(QWidget):
             gap=10,
         )
         words = tr("While this study is open, returns are collected from it as they arrive. Nothing in it is changed.")
-        self._folder, self._trouble = Line(role="strong"), Label(role="problem", wrap=True)
+        self._folder = Line(role="strong")
+        self._trouble = Label(role="problem", wrap=True)
         self._choose = shell.action(tr("Choose a folder…"), self._ask_folder)
         self._stop = shell.action(tr("Stop watching"), lambda: self._watch(None), "link")
         watching = card(
@@ -68,7 +70,8 @@ class CollectCard(QWidget):
         self.timer.start() if folder else self.timer.stop()
 
     def _look(self) -> None:
-        work, watcher = self._desk.shell.work, self._watcher
+        work = self._desk.shell.work
+        watcher = self._watcher
         if not watcher or work.blocking or self._job in work.jobs or not self._desk.at_leisure():
             return
 

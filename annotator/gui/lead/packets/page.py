@@ -11,7 +11,8 @@ class PacketsPage(Page):
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        self.sending, self.collecting = SendCard(desk), CollectCard(desk)
+        self.sending = SendCard(desk)
+        self.collecting = CollectCard(desk)
         sides = (
             (column(self.sending, STRETCH), 1),
             (column(self.collecting, self.sending.delivered, STRETCH, gap=12), 1),

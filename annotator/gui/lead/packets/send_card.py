@@ -56,9 +56,12 @@ def _words(sent: Sent, folder: Path, parcel: Parcel) -> str:
 class SendCard(QWidget):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
-        self._desk, shell, path = desk, desk.shell, desk.study.path.absolute()
+        self._desk = desk
+        shell = desk.shell
+        path = desk.study.path.absolute()
         self.folder = path.with_name(f"{path.stem}-packets")
-        self._folder, self._table = Line(str(self.folder), "strong"), column()
+        self._folder = Line(str(self.folder), "strong")
+        self._table = column()
         words = tr(
             "A packet is one rater’s blind file, with their earlier work. "
             "An update carries only what they lack, and joins their packet when they open it."
@@ -77,7 +80,8 @@ class SendCard(QWidget):
         self.setLayout(column(sending, self._options(), gap=12))
 
     def _options(self) -> QWidget:
-        post, attempt = self._desk.study.post, self._desk.shell.attempt
+        post = self._desk.study.post
+        attempt = self._desk.shell.attempt
         limits = post.limits()
         self._tasks = Number(tr("Most tasks in a file"), limits.max_tasks, 0)
         self._megabytes = Number(tr("Most megabytes in a file"), limits.max_megabytes, 0, decimals=1)
@@ -165,7 +169,8 @@ class SendCard(QWidget):
     def send(self, *, update: bool = False) -> None:
         self._keep_limits()
         self._keep_phrase()
-        folder, batches = self.folder, 1 if self._one.isChecked() else None
+        folder = self.folder
+        batches = 1 if self._one.isChecked() else None
 
         def work(study: Study) -> Sent:
             with study.together():

@@ -22,7 +22,8 @@ class Confirmation(QDialog):
         super().__init__(owner)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.text, self.reason = Label(text, wrap=True), text_box(tr("Reason"), hint=tr("The reason (optional)"))
+        self.text = Label(text, wrap=True)
+        self.reason = text_box(tr("Reason"), hint=tr("The reason (optional)"))
         safe = Button(tr("Cancel"), self.reject, key="Esc")
         actions = row(STRETCH, safe, Button(caption, self.accept, look="primary"))
         heading = Label(title, "heading", wrap=True)
@@ -54,7 +55,8 @@ def ask_to_close(desk: Desk, owner: QWidget) -> None:
         said += [trn("{n} task is still out.", "{n} tasks are still out.", state.undone)] * bool(state.undone)
         said += [tr("Closing shows the results by system.")] * bool(state.hidden)
         said += [tr("Judgments that arrive afterwards are still taken, and the report says how many came late.")]
-        title, caption = tr("Close the study?"), tr("Close it")
+        title = tr("Close the study?")
+        caption = tr("Close it")
         Confirmation(owner, title, " ".join(said), caption, lambda _: desk.write(owner, tr("Closing…"), close)).open()
 
     desk.work(owner, lambda study: study.protocol.state(), ask, tr("Counting…"))

@@ -46,8 +46,11 @@ class ProtocolPage(Page):
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        self.state, self._steps, action = State(), column(gap=12), desk.shell.action
-        self.facts, self.systems = FactsForm(desk, self._left), SystemsForm(desk, self._left)
+        self.state = State()
+        self._steps = column(gap=12)
+        action = desk.shell.action
+        self.facts = FactsForm(desk, self._left)
+        self.systems = SystemsForm(desk, self._left)
         advice = tr(
             "The report prints these, and marks the rest as missing. They are saved as you go, and no packet has them."
         )
@@ -98,7 +101,9 @@ class ProtocolPage(Page):
             self._steps.addWidget(_listed(tr("Early looks"), lines))
 
     def _freezing(self) -> QFrame:
-        title, action, state = tr("Freeze the protocol"), self.shell.action, self.state
+        title = tr("Freeze the protocol")
+        action = self.shell.action
+        state = self.state
         if not state.frozen:
             text = tr(
                 "Before rating, fix the questions, the plan, the sample and your rules under a fingerprint that you "
@@ -124,7 +129,9 @@ class ProtocolPage(Page):
         )
 
     def _hiding(self) -> QFrame:
-        title, action, state = tr("Hide results by system"), self.shell.action, self.state
+        title = tr("Hide results by system")
+        action = self.shell.action
+        state = self.state
         if state.closed:
             return _step(title, tr("In view"), "", [retold(str(state.hidden or "")), tr("The study is closed.")])
         if state.looking:
@@ -138,7 +145,9 @@ class ProtocolPage(Page):
         return _step(title, tr("In view"), "", [text], action(tr("Hide…"), self._ask_hide))
 
     def _closing(self) -> QFrame:
-        title, action, state = tr("Close the study"), self.shell.action, self.state
+        title = tr("Close the study")
+        action = self.shell.action
+        state = self.state
         late = trn("{n} judgment arrived late", "{n} judgments arrived late", state.late)
         links = [action(late, self._show_late, "link")] if state.late else []
         if state.closed:
@@ -157,7 +166,8 @@ class ProtocolPage(Page):
             self.desk.write(self, tr("Freezing…"), lambda study: study.protocol.freeze().dated)
 
         self.save()
-        facts, again = self.desk.study.protocol.facts(), bool(self.state.frozen)
+        facts = self.desk.study.protocol.facts()
+        again = bool(self.state.frozen)
         said = [tr("This records the settings, the items, the guideline and your plan in words. It cannot be undone.")]
         said += [tr("The first fingerprint stays, and this one is listed as a change.")] * again
         said += [tr("You have not written the main comparison.")] * facts["main_comparison"].missing

@@ -35,7 +35,8 @@ _KEYS = {
     "cost": (tr("Cost"), tr("With its unit, such as $0.002 for each output.")),
     "latency": (tr("Latency"), tr("With its unit, such as 1.4 s.")),
 }
-_LOWEST, _HIGHEST = 36, 220
+_LOWEST = 36
+_HIGHEST = 220
 
 
 class Answer(QTextEdit):
@@ -91,7 +92,9 @@ class Fold(QWidget):
 
     def __init__(self, title: str, body: QLayout) -> None:
         super().__init__()
-        self._title, self._given, self._body = title, pill(), frame("", body)
+        self._title = title
+        self._given = pill()
+        self._body = frame("", body)
         self._button = Button(title, lambda: self.set_open(self._body.isHidden()), look="link")
         self.setLayout(column(frame("rule"), row(self._button, STRETCH, self._given), self._body, gap=8))
         self.set_open(False)
@@ -139,11 +142,13 @@ class FactsForm(QWidget):
 class SystemsForm(QWidget):
     def __init__(self, desk: Desk, left: Callable[[], object]) -> None:
         super().__init__()
-        self._desk, self._left = desk, left
+        self._desk = desk
+        self._left = left
         self._known: dict[str, Configuration] = {}
         self._shown: str | None = None
         self.boxes: dict[str, Answer] = {}
-        self._system, self._rows = Picker(tr("System")), column(gap=12)
+        self._system = Picker(tr("System"))
+        self._rows = column(gap=12)
         self._system.activated.connect(lambda: desk.shell.attempt(self._switch))
         self._key = text_box(tr("Another key"), hint=tr("Another key, such as top_p"))
         self._key.returnPressed.connect(lambda: desk.shell.attempt(self._add_key))
@@ -162,7 +167,8 @@ class SystemsForm(QWidget):
 
     def _show(self) -> None:
         if self._system.value != self._shown:
-            self._shown, self.boxes = self._system.value, {}
+            self._shown = self._system.value
+            self.boxes = {}
             clear(self._rows)
         own = self._known.get(self._shown or "", {})
         for key in dict.fromkeys([*USUAL_KEYS, *self.boxes, *own]):

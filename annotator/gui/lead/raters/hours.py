@@ -25,7 +25,10 @@ def _remarks(one: Worked) -> str:
 class HoursView(QWidget):
     def __init__(self, page: Page, back: Callable[[], object]) -> None:
         super().__init__()
-        self._page, shell, self._table, self._asked = page, page.shell, column(), 0
+        self._page = page
+        shell = page.shell
+        self._table = column()
+        self._asked = 0
         self._rate = Number(tr("Rate for an hour"), 0, 0, decimals=2)
         self._rate.setSpecialValueText(tr("None"))
         self._rate.valueChanged.connect(self.load)
@@ -51,11 +54,13 @@ class HoursView(QWidget):
         self.setLayout(column(scrolling(column(sheet, STRETCH, margins=(20, 16)))))
 
     def _terms(self) -> Terms:
-        since, until = self._since.text().strip(), self._until.text().strip()
+        since = self._since.text().strip()
+        until = self._until.text().strip()
         return Terms(rate=self._rate.number or None, since=since or None, until=until or None)
 
     def load(self) -> None:
-        terms, self._asked = self._terms(), self._asked + 1
+        terms = self._terms()
+        self._asked = self._asked + 1
 
         def work(study: Study) -> list[Worked] | str:
             try:
@@ -76,7 +81,8 @@ class HoursView(QWidget):
         if not found:
             self._table.addWidget(Label(tr("No work was collected for this period."), "muted"))
             return
-        paid, hours = found[0].rate is not None, f"{sum(one.hours for one in found):,.2f}"
+        paid = found[0].rate is not None
+        hours = f"{sum(one.hours for one in found):,.2f}"
         total = trn("{hours} hours by {n} rater.", "{hours} hours by {n} raters.", len(found), hours=hours)
         due = tr("To pay: {pay}.", pay=f"{sum(one.pay or 0 for one in found):,.2f}")
         self._total.setText(f"{total} {due * paid}")
@@ -107,7 +113,8 @@ class HoursView(QWidget):
             )
 
     def _save(self, suffix: str) -> None:
-        desk, terms = self._page.desk, self._terms()
+        desk = self._page.desk
+        terms = self._terms()
         proposal = desk.study.path.absolute().with_name(f"{desk.study.path.stem}-hours{suffix}")
         if path := desk.shell.ask_new_file(self, tr("Save the hours"), proposal):
 

@@ -15,7 +15,9 @@ from annotator.study import Study
 class IntakeView(QWidget):
     def __init__(self, page: Page, back: Callable[[], object]) -> None:
         super().__init__()
-        self._page, shell, self._table = page, page.shell, column()
+        self._page = page
+        shell = page.shell
+        self._table = column()
         self._nameless = check_box(tr("Under the pseudonyms of reports and releases"))
         top = row(
             shell.action(tr("← All raters"), back, "link"), Label(tr("Consent and intake"), "heading"), STRETCH, gap=12

@@ -46,8 +46,11 @@ class RatersPage(Page):
     def __init__(self, desk: Desk, rate_as: Callable[[str], None]) -> None:
         super().__init__(desk)
         shell = desk.shell
-        self._rate_as, self._table = rate_as, column()
-        self._retired_at, self._first, self._systems = float("-inf"), 0, 0
+        self._rate_as = rate_as
+        self._table = column()
+        self._retired_at = float("-inf")
+        self._first = 0
+        self._systems = 0
         self._raters: tuple[RaterProgress, ...] | None = None
         self._pooled: int | None = None
         self._reports: dict[str, RaterReport] | None = None
@@ -65,7 +68,8 @@ class RatersPage(Page):
             "A retired rater’s judgments stay, and their undone tasks go to the others. “Level the loads” "
             "also moves undone tasks out of packets that were sent; send fresh ones afterwards."
         )
-        self._summary, self._search = Line(role="muted"), text_box(tr("Find a rater"))
+        self._summary = Line(role="muted")
+        self._search = text_box(tr("Find a rater"))
         self._search.setVisible(False)
         self._search.textChanged.connect(lambda: self._turn_to(0))
         heading = row(Label(tr("Raters"), "heading"), (self._summary, 1), self._search, gap=12)
@@ -75,8 +79,12 @@ class RatersPage(Page):
         heading.addWidget(self._to_intake)
         team = card(heading, self._table, adding, Label(advice, "small", wrap=True), gap=10)
         back = partial(self.open_rater, None)
-        self._view, self._stack, self._seats_card = RaterView(self, back), QStackedWidget(), SeatsCard(self)
-        self._maker, self._hours, self._intake = SeatMaker(self, back), HoursView(self, back), IntakeView(self, back)
+        self._view = RaterView(self, back)
+        self._stack = QStackedWidget()
+        self._seats_card = SeatsCard(self)
+        self._maker = SeatMaker(self, back)
+        self._hours = HoursView(self, back)
+        self._intake = IntakeView(self, back)
         self._shared_card = SharedPacketsCard(self)
         everyone = column(self._shared_card, self._seats_card, team, STRETCH, gap=12, margins=(20, 16))
         self._stack.addWidget(scrolling(everyone))

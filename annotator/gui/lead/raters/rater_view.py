@@ -71,7 +71,8 @@ def _plot(sign: Sign) -> QWidget | str:
     if not sign.interval:
         return ""
     marks = [] if sign.against is None else [sign.against]
-    low, high = min(0, *sign.interval, *marks), max(*sign.interval, *marks)
+    low = min(0, *sign.interval, *marks)
+    high = max(*sign.interval, *marks)
     if sign.measured in (Measured.SHARE_GAP, Measured.POINT_GAP):
         high = max(-low, high, 0.5 if sign.measured is Measured.SHARE_GAP else 1)
         return IntervalPlot(sign.value, sign.interval, -high, [0], high)
@@ -84,8 +85,13 @@ class RaterView(QWidget):
 
     def __init__(self, page: Page, back: Callable[[], object]) -> None:
         super().__init__()
-        self._page, self._shell, self.name = page, page.shell, ""
-        self._title, self._marks, self._standing, self._cards = Line(role="heading"), row(), column(), column(gap=12)
+        self._page = page
+        self._shell = page.shell
+        self.name = ""
+        self._title = Line(role="heading")
+        self._marks = row()
+        self._standing = column()
+        self._cards = column(gap=12)
         self._reason = text_box(
             tr("Why this rater is set aside"),
             hint=tr("To set this rater aside, give the reason. It is never published."),
@@ -96,7 +102,8 @@ class RaterView(QWidget):
             [(category, tr("The report says: {words}", words=category.words.lower())) for category in AsideCategory],
         )
         self._category.setMinimumContentsLength(34)
-        self._aside, self._effect = QWidget(), Label(role="small", wrap=True)
+        self._aside = QWidget()
+        self._effect = Label(role="small", wrap=True)
         self._aside.setLayout(
             column(
                 row((self._reason, 1), self._category, self._shell.action(tr("Set aside"), self._set_aside)),
@@ -175,7 +182,8 @@ class RaterView(QWidget):
         return row(STRETCH, button)
 
     def _warnings(self, report: RaterReport) -> QWidget:
-        questions, lines = self._page.desk.study.form.questions, []
+        questions = self._page.desk.study.form.questions
+        lines = []
         for sign in report.warnings:
             basis = [questions[sign.question].prompt] if sign.question else []
             basis += [_against(sign), trn("{n} answer", "{n} answers", sign.count)]
@@ -191,7 +199,8 @@ class RaterView(QWidget):
         return card(heading, *lines, Label(f"{words} {advice}", "small", wrap=True))
 
     def _figures(self, report: RaterReport) -> list[QWidget]:
-        questions, cards = self._page.desk.study.form.questions, list[QWidget]()
+        questions = self._page.desk.study.form.questions
+        cards = list[QWidget]()
         for name, signs in groupby(report.signs, lambda one: one.question):
             rows = [
                 (

@@ -39,8 +39,11 @@ def call_spare(page: Page, seat: str) -> None:
 class SeatMaker(QWidget):
     def __init__(self, page: Page, back: Callable[[], object]) -> None:
         super().__init__()
-        self._page, self._back, self._first = page, back, True
-        self._number, self._spares = Number(tr("Seats"), _USUAL, 0, 2000), Number(tr("Spares"), 4, 0, 2000)
+        self._page = page
+        self._back = back
+        self._first = True
+        self._number = Number(tr("Seats"), _USUAL, 0, 2000)
+        self._spares = Number(tr("Spares"), 4, 0, 2000)
         self._tasks = Number(tr("Most tasks for a seat"), 0, 0)
         self._tasks.setSpecialValueText(tr("Every item"))
         self._once = check_box(tr("A seat meets each item once, from one system or in one pair"), True)
@@ -84,7 +87,8 @@ class SeatMaker(QWidget):
         self._spares.setValue(rows if rows > 1 else 3)
 
     def _make(self) -> None:
-        number, spares = int(self._number.number), int(self._spares.number)
+        number = int(self._number.number)
+        spares = int(self._spares.number)
         tasks, once = (int(self._tasks.number), self._once.isChecked()) if self._first else (None, None)
         self._page.desk.write(
             self._page,
@@ -97,8 +101,11 @@ class SeatMaker(QWidget):
 class SeatsCard(QWidget):
     def __init__(self, page: Page) -> None:
         super().__init__()
-        self._page, self._shell = page, page.shell
-        self._summary, self._alerts, self._verdict = Label(role="muted", wrap=True), column(gap=10), column()
+        self._page = page
+        self._shell = page.shell
+        self._summary = Label(role="muted", wrap=True)
+        self._alerts = column(gap=10)
+        self._verdict = column()
         self._code = text_box(tr("Completion code"), hint=tr("A completion code, such as 7K2QD-M9X4A"))
         self._code.returnPressed.connect(lambda: self._shell.attempt(self._check))
         self._code.textEdited.connect(lambda: clear(self._verdict))
@@ -110,7 +117,8 @@ class SeatsCard(QWidget):
     def show_seats(self, seats: Sequence[Seat], vacancies: int) -> None:
         self.setVisible(bool(seats))
         held = [one for one in seats if one.role is Role.SEAT and not one.vacant]
-        complete, begun = sum(one.complete for one in held), sum(bool(one.done or one.skipped) for one in held)
+        complete = sum(one.complete for one in held)
+        begun = sum(bool(one.done or one.skipped) for one in held)
         spares = [one.name for one in seats if one.role is Role.SPARE and not (one.set_aside or one.done)]
         words = tr(
             "{complete} complete, {partly} partly in, {awaited} awaited.",

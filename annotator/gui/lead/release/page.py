@@ -155,7 +155,8 @@ class ReleasePage(Page):
         return self.shell.action(caption, lambda: self.desk.show_items(wanted), "link")
 
     def _warning(self, one: Caution) -> QWidget:
-        title, words = Label(_CONCERNS[one.kind], "strong"), Label(retold(one.message), wrap=True)
+        title = Label(_CONCERNS[one.kind], "strong")
+        words = Label(retold(one.message), wrap=True)
         links = [self._link(one.items, _CONCERNS[one.kind])] if one.items else []
         return frame("warn", row((column(title, words, gap=2), 1), *links, gap=12, margins=(12, 8)))
 
@@ -199,7 +200,8 @@ class ReleasePage(Page):
             return
         if not (chosen := self.shell.ask_folder(self, tr("Choose where the release's folder is made"))):
             return
-        folder, wishes = chosen[0] / f"{self.desk.study.path.stem}-v{found.version}", self._asked
+        folder = chosen[0] / f"{self.desk.study.path.stem}-v{found.version}"
+        wishes = self._asked
         keep = self._withhold.isChecked() and self._keep.isChecked()
         withheld = folder.with_name(f"{folder.name}-withheld.jsonl") if keep else None
         self.desk.write(

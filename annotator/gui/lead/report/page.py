@@ -45,7 +45,8 @@ class ReportView(View):
         self._facts: Path | None = None
         self._report: Report | None = None
         self._chosen = Chosen()
-        self._notice, self._cards = Notice(closable=True), column(gap=12)
+        self._notice = Notice(closable=True)
+        self._cards = column(gap=12)
         self._open = shell.action(tr("Open it"), self._open_saved)
         self._form = Picker(tr("Copy as"), [("latex", tr("LaTeX")), ("markdown", tr("Markdown"))])
         self._form.setMinimumWidth(130)
@@ -53,7 +54,9 @@ class ReportView(View):
         words = tr("One web page for a reviewer, with raters under pseudonyms. A browser prints it as a PDF.")
         heading = column(Label(tr("The report"), "heading"), Label(words, "muted", wrap=True), gap=4)
         self._saver = shell.action(tr("Save the report…"), self._save, "primary")
-        self._controls, self._intake, self._lacking = column(gap=12), column(), column()
+        self._controls = column(gap=12)
+        self._intake = column()
+        self._lacking = column()
         self._options = frame("", column(frame("rule"), self._controls, gap=12))
         options = shell.action(tr("Options"), self._toggle_options, "link")
         top = card(row((heading, 1), options, self._open, self._saver, gap=12), self._options, gap=12)
@@ -83,7 +86,8 @@ class ReportView(View):
             if isinstance(made, str):
                 self._refused(made, new=(chosen, facts) != (self._chosen, self._facts))
                 return
-            self._chosen, self._facts = chosen, facts
+            self._chosen = chosen
+            self._facts = facts
             self.show_report(made[0])
             self._offer(made[1])
 
@@ -95,7 +99,8 @@ class ReportView(View):
             self._notice.say(retold(why))
         elif self._chosen != Chosen() or self._facts:  # The study, the columns or a file has changed under them.
             self._notice.say(tr("{why} The options are back to the usual ones.", why=retold(why)))
-            self._chosen, self._facts = Chosen(), None
+            self._chosen = Chosen()
+            self._facts = None
         else:
             clear(self._cards)
             self._cards.addWidget(card(Label(retold(why), wrap=True), role="warn"))
@@ -159,7 +164,8 @@ class ReportView(View):
                     STRETCH,
                 )
             )
-        named, rest = ", ".join(map(retold, report.missing[:_NAMED])), len(report.missing) - _NAMED
+        named = ", ".join(map(retold, report.missing[:_NAMED]))
+        rest = len(report.missing) - _NAMED
         words = trn("{names}, and {n} more.", "{names}, and {n} more.", rest, names=named) if rest > 0 else f"{named}."
         title = trn(
             "{n} fact that only you know is marked as missing",
@@ -224,7 +230,9 @@ class ReportView(View):
             self._try(self._chosen, path)
 
     def _save(self) -> None:
-        analysis, chosen, facts = self.analysis, self._chosen, self._facts
+        analysis = self.analysis
+        chosen = self._chosen
+        facts = self._facts
         proposal = self.source.absolute().with_name(f"{self.source.stem}-report.html")
         if analysis and (path := self.shell.ask_new_file(self, tr("Save the report"), proposal)):
             agreed = path.exists()

@@ -28,7 +28,8 @@ class _Story:
 
     @classmethod
     def of(cls, study: Study, precision: float) -> "_Story":
-        rounds, sampled = study.rounds, bool(study.settings.get("plan", {}).get("items"))
+        rounds = study.rounds
+        sampled = bool(study.settings.get("plan", {}).get("items"))
         figures = rounds.forecast(precision), rounds.versions(), rounds.compare()
         return cls(study.status(), *figures, study.partings(), study.guideline.version, sampled)
 
@@ -70,8 +71,11 @@ class RoundsPage(Page):
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        self._next, self._rounds, self._versions = column(), column(gap=12), column()
-        self._pilot, self._resend = PilotCard(desk, self.load), ResendCard(desk)
+        self._next = column()
+        self._rounds = column(gap=12)
+        self._versions = column()
+        self._pilot = PilotCard(desk, self.load)
+        self._resend = ResendCard(desk)
         self._next.addWidget(card(Label(tr("Reading the study…"), "muted")))
         parts = self._next, self._pilot, self._rounds, self._versions, self._resend
         self._area = scrolling(column(*parts, STRETCH, gap=12, margins=(20, 16)))
@@ -90,7 +94,8 @@ class RoundsPage(Page):
     def _show(self, story: _Story) -> None:
         for part in (self._next, self._rounds, self._versions):
             clear(part)
-        step, show_items = self._step(story), self.desk.show_items
+        step = self._step(story)
+        show_items = self.desk.show_items
         words = column(Label(step.headline, "heading"), Label(step.detail, "muted", wrap=True), gap=4)
         button = self.shell.action(step.caption, step.action, "primary")
         self._next.addWidget(card(row((words, 1), button, gap=16), role="next"))
@@ -115,9 +120,11 @@ class RoundsPage(Page):
         def run(command: str) -> Callable[[], object]:
             return partial(self.shell.run, command)
 
-        overview, found = story.overview, story.forecast
+        overview = story.overview
+        found = story.forecast
         team = [one for one in overview.raters if one.active]
-        unsent, out = sum(one.unsent for one in team), sum(one.tasks - one.done - one.skipped for one in team)
+        unsent = sum(one.unsent for one in team)
+        out = sum(one.tasks - one.done - one.skipped for one in team)
         if not overview.items:
             detail = tr("A pilot is a sample of them.")
             return _Step(tr("The study has no items yet"), detail, tr("Add items"), run("add"))

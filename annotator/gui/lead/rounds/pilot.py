@@ -52,7 +52,9 @@ class PilotCard(QFrame):
     def __init__(self, desk: Desk, reload: Callable[[], None]) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self._desk, self._body, self._standing = desk, column(gap=10), Line(role="muted")
+        self._desk = desk
+        self._body = column(gap=10)
+        self._standing = Line(role="muted")
         self._size = Number(tr("Items in the pilot"), PILOT_ITEMS, 1)
         self._names = text_box(tr("Raters, with commas"), hint=tr("Such as: r1, r2, r3"))
         self._naming = frame("", captioned(self._names))
@@ -71,7 +73,8 @@ class PilotCard(QFrame):
         self.setLayout(column(top, self._starting, self._body, gap=10, margins=(16, 14)))
 
     def start(self) -> None:
-        size, team = int(self._size.number), self._desk.study.team or names_in(self._names.text())
+        size = int(self._size.number)
+        team = self._desk.study.team or names_in(self._names.text())
         if team:
             self._desk.write(self, tr("Giving out tasks…"), lambda study: study.rounds.pilot(size, team))
         else:
@@ -97,7 +100,8 @@ class PilotCard(QFrame):
         else:
             words = tr("Once judgments are back, this says how many more items and hours the study needs.")
             self._body.addWidget(Label(words, "muted", wrap=True))
-        left, actions = found.items - found.given, {}
+        left = found.items - found.given
+        actions = {}
         if found.more_items:
             actions[more_caption(found)] = partial(self.extend, found.more_items)
         if left and left != found.more_items:

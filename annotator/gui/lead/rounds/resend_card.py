@@ -25,16 +25,15 @@ class ResendCard(QFrame):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self._desk, self._found = desk, column(gap=4)
+        self._desk = desk
+        self._found = column(gap=4)
         self._counting: Job | None = None
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE)
         self._pause.timeout.connect(self._count)
         self.which = Picker(tr("Which units"))
         self._ids = text_box(tr("Ids of items, with commas"))
-        self._sampled, self._size = (
-            check_box(tr("Only a random sample of items:")),
-            Number(tr("Sample"), PILOT_ITEMS, 1),
-        )
+        self._sampled = check_box(tr("Only a random sample of items:"))
+        self._size = Number(tr("Sample"), PILOT_ITEMS, 1)
         self._reason = text_box(tr("Reason"), hint=tr("What changed, for the history (optional)"))
         self._send = desk.shell.action(tr("Start the round"), self._start)
         for chosen in (self.which.activated, self._sampled.toggled):
@@ -120,7 +119,8 @@ class ResendCard(QFrame):
         if isinstance(found, str):
             self._found.addWidget(Label(retold(found), wrap=True))
             return
-        show_items, shown = self._desk.show_items, tr("Show the items")
+        show_items = self._desk.show_items
+        shown = tr("Show the items")
         self._send.setEnabled(bool(found.units))
         if found.units:
             counts = trn("{n} unit can go again", "{n} units can go again", found.units)
@@ -144,7 +144,8 @@ class ResendCard(QFrame):
         self.which.choose(None)
 
     def _start(self) -> None:
-        choice, reason = self._choice(), self._reason.text()
+        choice = self._choice()
+        reason = self._reason.text()
         self._desk.write(
             self,
             tr("Starting the round…"),

@@ -37,10 +37,13 @@ def _version_name(one: Version) -> str:
 
 
 def versions_card(versions: Sequence[Version], show_items: ShowItems) -> QWidget:
-    lowest, rows, named = lowest_of(one for version in versions for one in version.questions), [], []
+    lowest = lowest_of(one for version in versions for one in version.questions)
+    rows = []
+    named = []
     for figures in zip(*(version.questions for version in versions), strict=True):
         for version, one in zip(versions, figures, strict=True):
-            name, prompt = _version_name(version), one.prompt * (version is versions[0])
+            name = _version_name(version)
+            prompt = one.prompt * (version is versions[0])
             link = items_link(show_items, name, version.items, name)
             again = tr("Sent again") if version.fair else tr("Picked units")
             remarks = remarks_on(one) if version.round == 1 else row(pill(again, "warn" * (not version.fair)), STRETCH)
@@ -69,7 +72,8 @@ def _verdict(change: Change, *, fair: bool) -> QLayout:
 
 
 def round_card(found: Round, show_items: ShowItems) -> QWidget:
-    before, title = tr("Round {n}", n=found.round - 1), tr("Round {n}", n=found.round)
+    before = tr("Round {n}", n=found.round - 1)
+    title = tr("Round {n}", n=found.round)
     facts = [
         trn(
             "{n} unit sent again under version {v}",
@@ -91,7 +95,8 @@ def round_card(found: Round, show_items: ShowItems) -> QWidget:
     lowest = lowest_of(figure for one in found.questions for figure in (one.before, one.after))
     rows: list[Sequence[str | QWidget | QLayout]] = []
     for one in found.questions:
-        units, verdict = f"{one.after.units:,}", _verdict(one, fair=found.fair)
+        units = f"{one.after.units:,}"
+        verdict = _verdict(one, fair=found.fair)
         rows.append(
             (
                 one.before.prompt,

@@ -36,7 +36,9 @@ class DataForm(QWidget):
     def __init__(self, shell: Shell, form: Form | None = None, *, has_items: bool = False) -> None:
         """With the form of a study, columns are matched to its fields. Without, any column can become one."""
         super().__init__()
-        self._shell, self.form, self._has_items = shell, form, has_items
+        self._shell = shell
+        self.form = form
+        self._has_items = has_items
         self.divert: Callable[[Sequence[Path]], bool] = lambda _: False  # Takes files that belong on another screen.
         self.batches: list[Batch] = []
         self.pickers: dict[tuple[int, str], Picker] = {}
@@ -84,8 +86,10 @@ class DataForm(QWidget):
             self._read(paths)
 
     def _read(self, more: Sequence[Path]) -> None:
-        every, how = [*self._given, *more], self.taking.reading.how
-        per_system, skip_bad = self.taking.by_system, self.taking.skip_bad.isChecked()
+        every = [*self._given, *more]
+        how = self.taking.reading.how
+        per_system = self.taking.by_system
+        skip_bad = self.taking.skip_bad.isChecked()
 
         def work() -> list[Batch] | AnnotatorError:
             try:
@@ -98,7 +102,8 @@ class DataForm(QWidget):
                 self._refused = list(more)
                 self._show_options(True)
                 raise found
-            self._given, self._refused = every, []
+            self._given = every
+            self._refused = []
             if any(batch.per_system for batch in found):  # Folders of classes can look the same.
                 self._show_options(True)
             self._take(found)
@@ -118,7 +123,9 @@ class DataForm(QWidget):
         self._set = {}
 
     def show_batches(self, batches: list[Batch]) -> None:
-        self.batches, self.pickers, self._joins = batches, {}, []
+        self.batches = batches
+        self.pickers = {}
+        self._joins = []
         clear(self._cards)
         self._choose.set_caption(tr("Add more files…") if batches else tr("Choose files…"))
         self.taking.show_batches(batches)
@@ -143,7 +150,8 @@ class DataForm(QWidget):
                 label.setText(f"{tr('Outputs of {systems}.', systems=names)} {_JOINS.get(own[0].join, '')}".strip())
 
     def _card(self, number: int, batch: Batch) -> QWidget:
-        first, others = batch.paths[0].name, len(batch.paths) - 1
+        first = batch.paths[0].name
+        others = len(batch.paths) - 1
         title = Line(
             trn("{name} and {n} more", "{name} and {n} more", others, name=first) if others else first, "heading"
         )
@@ -192,7 +200,8 @@ class DataForm(QWidget):
         return roles
 
     def _set_role(self, number: int, name: str, _index: int) -> None:
-        batch, role = self.batches[number], self.pickers[number, name].value
+        batch = self.batches[number]
+        role = self.pickers[number, name].value
         roles = {
             other: its for other, its in batch.roles.items() if other != name and (its != role or role == OWN_OUTPUT)
         }

@@ -42,7 +42,8 @@ class Bound:
     """A value that is the default leaves the table, so that the settings stay as short as a person would write them."""
 
     def __init__(self, table: Table, changed: Callable[[], object]) -> None:
-        self._table, self._changed = table, changed
+        self._table = table
+        self._changed = changed
 
     def put(self, key: str, value: object, default: object = None) -> None:
         if value == default:

@@ -26,8 +26,10 @@ class SetupBench(QWidget):
     ) -> None:
         """`trial` takes the forms' state on the window's thread, and gives the work that makes tasks of it."""
         super().__init__()
-        self._shell, self._trial = shell, trial
-        self.preview, self.problem = Preview(shell), Notice()
+        self._shell = shell
+        self._trial = trial
+        self.preview = Preview(shell)
+        self.problem = Notice()
         self.without_tasks = tr("Add items, and the first of them appears here.")
         self._job: Job | None = None
         self._pause = QTimer(self, singleShot=True, interval=150)

@@ -34,10 +34,8 @@ class GuidelinePage(Page):
         self._pause = QTimer(self, singleShot=True, interval=250)
         self._pause.timeout.connect(lambda: desk.shell.attempt(self._typed))
         self.box.textChanged.connect(self._pause.start)
-        self._state, self._publish = (
-            Label(role="muted"),
-            desk.shell.action(tr("Publish"), self._publish_draft, "primary"),
-        )
+        self._state = Label(role="muted")
+        self._publish = desk.shell.action(tr("Publish"), self._publish_draft, "primary")
         attach = desk.shell.action(tr("Add an image or a clip…"), self._ask_media)
         writing = card(
             row(Label(tr("Draft"), "heading"), self._state, STRETCH, gap=12),
@@ -47,12 +45,14 @@ class GuidelinePage(Page):
         )
 
         notice = Notice(closable=True)
-        self.preview, self.compared = GuideView(desk.study.media, notice), TextView(tr("Changes"), 14)
+        self.preview = GuideView(desk.study.media, notice)
+        self.compared = TextView(tr("Changes"), 14)
         self.compared.let_tab_reach()
         self._views = QStackedWidget()
         self._views.addWidget(self.preview)
         self._views.addWidget(self.compared)
-        self.shown, self.against = Picker(tr("Version shown")), Picker(tr("Version to compare with"))
+        self.shown = Picker(tr("Version shown"))
+        self.against = Picker(tr("Version to compare with"))
         for picker in (self.shown, self.against):
             picker.activated.connect(lambda: self._show())
         reading = card(row((self.shown, 1), (self.against, 1)), notice, (self._views, 1), gap=12)
@@ -112,7 +112,8 @@ class GuidelinePage(Page):
         typed = self._text if self.box.document().isModified() else self._saved
         self._saved = self.desk.study.rulings.save_draft(typed, since=self._saved)
         if self._saved != typed:
-            cursor, scrolled = self.box.textCursor(), self.box.verticalScrollBar().value()
+            cursor = self.box.textCursor()
+            scrolled = self.box.verticalScrollBar().value()
             at = cursor.position()
             with QSignalBlocker(self.box):
                 self.box.setPlainText(self._saved)

@@ -20,7 +20,9 @@ class PeopleForm(QWidget):
 
     def __init__(self, shell: Shell) -> None:
         super().__init__()
-        self._shell, self._cards, self._rules = shell, column(gap=12), column(gap=10)
+        self._shell = shell
+        self._cards = column(gap=12)
+        self._rules = column(gap=10)
         self._table: Table = {}
         self._care: Table = {}
         self._intake: Table = {}

@@ -29,10 +29,14 @@ class PlanForm(QWidget):
 
     def __init__(self, shell: Shell, raters: Callable[[], int]) -> None:
         super().__init__()
-        self._raters, self._table = raters, Table()
+        self._raters = raters
+        self._table = Table()
         self._survey: Survey | None = None
-        self._plan, self._routes, self._safeguards = column(gap=10), column(gap=0), column(gap=12)
-        self.headline, self.detail = Label(role="heading", wrap=True), Label(role="muted", wrap=True)
+        self._plan = column(gap=10)
+        self._routes = column(gap=0)
+        self._safeguards = column(gap=12)
+        self.headline = Label(role="heading", wrap=True)
+        self.detail = Label(role="muted", wrap=True)
         self.seconds = Number(tr("Seconds for a task"), 0, 0)
         self.seconds.setSpecialValueText(tr("Estimated"))
         self.seconds.valueChanged.connect(lambda: self.changed.emit())

@@ -41,7 +41,8 @@ class Preview(QWidget):
     def show_tasks(self, form: Form, tasks: list[Task]) -> None:
         self.stop()
         clear(self._holder)
-        self.bench, self._tasks = RatingBench(self._shell, form), tasks
+        self.bench = RatingBench(self._shell, form)
+        self._tasks = tasks
         self.bench.sheet.takes_focus = False
         self._holder.addWidget(self.bench)
         self.bench.show()

@@ -20,15 +20,12 @@ def explained(control: QWidget, sentence: str) -> QLayout:
 
 def rows(plan: Table, changed: Callable[[], object]) -> list[QLayout]:
     bound = Bound(plan, changed)
-    practice, pass_mark = (
-        bound.number("practice", tr("Practice tasks"), 0, 0),
-        bound.percent("pass_mark", tr("Pass mark"), 0),
-    )
-    gold, repeats = (
-        bound.percent("gold_rate", tr("Hidden gold"), 0, 50),
-        bound.percent("repeat_rate", tr("Hidden repeats"), 0, 50),
-    )
-    audit, first = bound.percent("audit_rate", tr("Audit"), 0), bound.switch("answer_first", tr("Experts answer first"))
+    practice = bound.number("practice", tr("Practice tasks"), 0, 0)
+    pass_mark = bound.percent("pass_mark", tr("Pass mark"), 0)
+    gold = bound.percent("gold_rate", tr("Hidden gold"), 0, 50)
+    repeats = bound.percent("repeat_rate", tr("Hidden repeats"), 0, 50)
+    audit = bound.percent("audit_rate", tr("Audit"), 0)
+    first = bound.switch("answer_first", tr("Experts answer first"))
 
     def follow() -> None:
         pass_mark.setEnabled(bool(practice.number))

@@ -57,7 +57,8 @@ def captions_of(entries: list[Any]) -> dict[str, str]:
 
 def reworded(before: dict[str, str], captions: list[str]) -> list[dict[str, str]]:
     """Options for lines of captions. One keeps its value if its line was moved, or reworded in place."""
-    by_caption, in_order = {caption: value for value, caption in before.items()}, list(before)
+    by_caption = {caption: value for value, caption in before.items()}
+    in_order = list(before)
     values: list[str] = []
     for at, caption in enumerate(captions):
         in_place = in_order[at] if len(captions) == len(before) and before[in_order[at]] not in captions else None
@@ -68,11 +69,15 @@ def reworded(before: dict[str, str], captions: list[str]) -> list[dict[str, str]
 class OwnSettings:
     def __init__(self, table: Table, question: Table, stored: Table, changed: Callable[[], object]) -> None:
         """`stored` is the question as the study has it, whose values must stay."""
-        self._table, self._question, self._stored, self._changed = table, question, stored, changed
+        self._table = table
+        self._question = question
+        self._stored = stored
+        self._changed = changed
         self._bound = Bound(question, changed)
 
     def controls(self) -> list[Part]:
-        question, bound = self._question, self._bound
+        question = self._question
+        bound = self._bound
         keys = TYPES[question["type"]].own_keys
         fields = [(one["name"], one.get("caption", one["name"])) for one in self._table.get("fields", [])]
         parts: list[Part] = []
@@ -130,10 +135,8 @@ class OwnSettings:
     def _options(self, lines: list[str]) -> list[dict[str, str]]:
         """What depends on an option follows it when its wording gives it a new value."""
         question = self._question
-        before, options = (
-            list(captions_of(question.get("options", []))),
-            reworded(captions_of(self._stored.get("options", [])), lines),
-        )
+        before = list(captions_of(question.get("options", [])))
+        options = reworded(captions_of(self._stored.get("options", [])), lines)
         after = [option["value"] for option in options]
         renamed = {
             old: new for old, new in zip(before, after, strict=False) if old not in after and len(before) == len(after)

@@ -35,7 +35,8 @@ class QuestionsForm(QWidget):
         """With `only` some types, the questions are those of the intake form."""
         super().__init__()
         self._only = only
-        self._shell, self._cards = shell, column(gap=12)
+        self._shell = shell
+        self._cards = column(gap=12)
         self._table: Table = {"questions": []}
         self._stored: dict[str, Table] = {}
         self._opened: set[int] = set()
@@ -82,7 +83,8 @@ class QuestionsForm(QWidget):
         self._restructure()
 
     def _retype(self, question: Table, picker: Picker) -> None:
-        old, new = TYPES[question["type"]], TYPES[picker.value]
+        old = TYPES[question["type"]]
+        new = TYPES[picker.value]
         if old is not new:
             for key in {*old.own_keys, "tolerance"} - set(new.own_keys):
                 question.pop(key, None)
@@ -92,7 +94,8 @@ class QuestionsForm(QWidget):
             self._restructure()
 
     def _card(self, number: int, question: Table) -> QWidget:
-        bound, kind = Bound(question, self.changed.emit), TYPES[question["type"]]
+        bound = Bound(question, self.changed.emit)
+        kind = TYPES[question["type"]]
         types = Picker(
             tr("Answered with"), [(name, _TYPES.get(name, name)) for name in self._only or TYPES], question["type"]
         )
@@ -103,12 +106,10 @@ class QuestionsForm(QWidget):
             if "outputs" in self._table and kind.default_about == "item"
             else []
         )
-        prompt, name = (
-            bound.text(
-                "prompt", tr("Intake question {n}", n=number + 1) if self._only else tr("Question {n}", n=number + 1)
-            ),
-            bound.text("name", tr("Its name in exports")),
+        prompt = bound.text(
+            "prompt", tr("Intake question {n}", n=number + 1) if self._only else tr("Question {n}", n=number + 1)
         )
+        name = bound.text("name", tr("Its name in exports"))
         if question["name"] not in self._stored:
             prompt.textEdited.connect(
                 lambda text: None if name.isModified() else name.setText(self._rename(question, text))
@@ -137,7 +138,8 @@ class QuestionsForm(QWidget):
         )
 
     def _rename(self, question: Table, prompt: str) -> str:
-        old, others = question.get("name"), [one for one in self._table["questions"] if one is not question]
+        old = question.get("name")
+        others = [one for one in self._table["questions"] if one is not question]
         question["name"] = slug(prompt, [one.get("name", "") for one in others])
         for user in (
             *(one.get("when", {}) for one in others),

@@ -32,7 +32,8 @@ class TakingForm(QWidget):
             Join.LINE: tr("Line by line"),
         }
         self._join = Picker(tr("Outputs find their items"), joins.items())
-        self._size, self._seed = Number(tr("Sample of items"), 0, 0), Number(tr("Seed"), 0, 0)
+        self._size = Number(tr("Sample of items"), 0, 0)
+        self._seed = Number(tr("Seed"), 0, 0)
         self._size.setSpecialValueText(tr("All"))
         self._strata = Picker(tr("In proportion to"))
         self._joining = frame("", captioned(self._join))
@@ -70,10 +71,12 @@ class TakingForm(QWidget):
         self._strata.offer([(None, tr("Nothing")), *((name, name) for name in hidden)], self._strata.value)
 
     def sources(self, batches: Sequence[Batch], *, has_items: bool) -> list[Source]:
-        size, strata = int(self._size.number), (self._strata.value,) if self._strata.value else ()
+        size = int(self._size.number)
+        strata = (self._strata.value,) if self._strata.value else ()
         sample = Sample(size, strata, int(self._seed.number)) if size else None
         found = column_detection.sources(
             batches, join=self._join.value, sample=sample, skip_bad=self.skip_bad.isChecked(), has_items=has_items
         )
-        empty, outside = self._keep_empty.isChecked(), self._outside.isChecked()
+        empty = self._keep_empty.isChecked()
+        outside = self._outside.isChecked()
         return [replace(one, keep_empty=empty, outside_media=outside) for one in found]

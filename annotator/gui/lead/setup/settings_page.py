@@ -24,12 +24,11 @@ class SettingsPage(Page):
         super().__init__(desk)
         shell = desk.shell
         self.table: Table = {}
-        self._begun, self._warned = True, ""
-        self.questions, self.showing, self.plan = (
-            QuestionsForm(shell),
-            ShowingForm(),
-            PlanForm(shell, lambda: len(desk.study.team)),
-        )
+        self._begun = True
+        self._warned = ""
+        self.questions = QuestionsForm(shell)
+        self.showing = ShowingForm()
+        self.plan = PlanForm(shell, lambda: len(desk.study.team))
         self.people = PeopleForm(shell)
         forms = scrolling(
             column(self.questions, self.showing, self.plan, self.people, STRETCH, gap=12, margins=(16, 14))
@@ -74,7 +73,8 @@ class SettingsPage(Page):
 
     def _reworded(self) -> str:
         """Only the lead can tell a rewording from a new meaning, so the change is spelled out first."""
-        before, (after, _) = self.desk.study.form.questions, self.desk.study.try_settings(self.table)
+        before = self.desk.study.form.questions
+        (after, _) = self.desk.study.try_settings(self.table)
         changes = [
             f"“{old.caption}” → “{new.caption}”"
             for name, question in after.questions.items()

@@ -44,7 +44,9 @@ class _Card(Button):
     minimumSizeHint = sizeHint
 
     def paintEvent(self, _: QPaintEvent) -> None:
-        colors, box, on = theme.colors(), QRectF(self.rect()).adjusted(1, 1, -1, -1), self.isChecked()
+        colors = theme.colors()
+        box = QRectF(self.rect()).adjusted(1, 1, -1, -1)
+        on = self.isChecked()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(

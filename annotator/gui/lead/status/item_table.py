@@ -17,7 +17,9 @@ from annotator.model.tasks import Media
 from annotator.study import Study
 
 THUMBNAIL = 48
-_BLOCK, _WANTED_THUMBNAILS, _KEPT_THUMBNAILS = 8, 40, 2000
+_BLOCK = 8
+_WANTED_THUMBNAILS = 40
+_KEPT_THUMBNAILS = 2000
 _HEADER = tr("Id"), tr("Item"), tr("Status"), tr("Judged"), tr("Flags")
 Role = Qt.ItemDataRole
 
@@ -29,7 +31,8 @@ def _first_of(words: list[str]) -> str:
 class ItemTable(QAbstractTableModel):
     def __init__(self, parent: QObject, study: Study) -> None:
         super().__init__(parent)
-        self._study, self._numbers = study, array("q")
+        self._study = study
+        self._numbers = array("q")
         self._block = lru_cache(50)(self._read_block)
         self._thumbnails: dict[str, QImage] = {}
         self._wanted: dict[Media, int] = {}
@@ -38,7 +41,8 @@ class ItemTable(QAbstractTableModel):
 
     def empty(self) -> None:
         self.beginResetModel()
-        self._numbers, self._wanted = array("q"), {}
+        self._numbers = array("q")
+        self._wanted = {}
         self._block.cache_clear()
         self.endResetModel()
 

@@ -30,18 +30,21 @@ class ItemsPage(Page):
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        shell, self._form = desk.shell, desk.study.form
+        shell = desk.shell
+        self._form = desk.study.form
         self.item: ItemDetail | None = None
         self._extra = Filter()  # What a link from another page asked for.
         self._found: deque[Sequence[int]] = deque()
         self._searching = False
         self._values: dict[str, list[str]] = {}
 
-        self.model, self.table = ItemTable(self, desk.study), QTableView()
+        self.model = ItemTable(self, desk.study)
+        self.table = QTableView()
         self.search = text_box(tr("Search"), hint=tr("Search ids, text and metadata"))
         self.status = Picker(tr("Status"), [(None, tr("Any status")), *STATUSES.items()])
         self.flag = Picker(tr("Flag"), [(None, tr("Any flag")), *FLAGS.items()])
-        self.key, self.value = Picker(tr("Metadata"), [(None, tr("Any metadata"))]), Picker(tr("Value of the metadata"))
+        self.key = Picker(tr("Metadata"), [(None, tr("Any metadata"))])
+        self.value = Picker(tr("Value of the metadata"))
         self.value.hide()
         self._pause = QTimer(self, singleShot=True, interval=200)
         self._pause.timeout.connect(self._find)
@@ -55,10 +58,12 @@ class ItemsPage(Page):
         self._gather.timeout.connect(self._take_found)
 
         self._shape_table()
-        self.count, self._chip = Label(role="muted"), shell.action("", partial(self.show_only, Filter()), "link")
+        self.count = Label(role="muted")
+        self._chip = shell.action("", partial(self.show_only, Filter()), "link")
         self._chip.hide()
         listing = card(row(self.count, self._chip, STRETCH), (self.table, 1), gap=2)
-        self.stage, self._systems = Stage(shell, self._form, with_options=True), Line(role="muted")
+        self.stage = Stage(shell, self._form, with_options=True)
+        self._systems = Line(role="muted")
         self.stage.troubled.connect(self.say)
         self._views = QStackedWidget()
         self._views.addWidget(listing)
@@ -66,13 +71,15 @@ class ItemsPage(Page):
         self._cover.turned.connect(self.stage.player.pause)
         self._views.addWidget(self._cover)
 
-        self._title, self.detail = Line(role="heading"), TextView(tr("The item’s labels and history"), 13)
+        self._title = Line(role="heading")
+        self.detail = TextView(tr("The item’s labels and history"), 13)
         self.detail.let_tab_reach()
         self._open = shell.button("submit", tr("Show it"))
         self.reason = text_box(tr("Reason"), hint=tr("A reason, for the record"))
         self.reason.returnPressed.connect(self._reason_given)
         self._awaiting_reason = False
-        self._exclude, self._escalate = shell.button("exclude"), shell.button("escalate")
+        self._exclude = shell.button("exclude")
+        self._escalate = shell.button("escalate")
         self._side = card(
             row((self._title, 1), shell.action(tr("Erase…"), self._erase, "link"), self._open),
             (self.detail, 1),
@@ -84,7 +91,8 @@ class ItemsPage(Page):
         self.setLayout(column(filters, (row((self._views, 1), self._side, gap=12), 1), gap=12, margins=(20, 16)))
 
     def _shape_table(self) -> None:
-        table, form = self.table, self._form
+        table = self.table
+        form = self._form
         table.setModel(self.model)
         table.setAccessibleName(tr("Items"))
         table.setShowGrid(False)
@@ -165,7 +173,8 @@ class ItemsPage(Page):
         self.count.setText(trn("{n} item so far…", "{n} items so far…", rows) if self._searching else words)
 
     def _show_item(self) -> None:
-        at, self._awaiting_reason = self.table.currentIndex().row(), False
+        at = self.table.currentIndex().row()
+        self._awaiting_reason = False
         self.item = self.desk.study.item(self.model.line(at).id) if at >= 0 else None
         self._side.setEnabled(self.item is not None)
         self._title.setText(self.item.id if self.item else "")

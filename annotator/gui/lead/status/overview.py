@@ -26,7 +26,8 @@ _PARTINGS = 6
 def next_step(overview: Overview) -> tuple[str, str, str, str]:
     """A headline, its detail, a command and the command's caption."""
     team = [one for one in overview.raters if one.active]
-    unsent, out = sum(one.unsent for one in team), sum(one.tasks - one.done - one.skipped for one in team)
+    unsent = sum(one.unsent for one in team)
+    out = sum(one.tasks - one.done - one.skipped for one in team)
     if not overview.items:
         return (
             tr("The study has no items yet"),
@@ -152,7 +153,8 @@ class OverviewPage(Page):
         return Button(caption, partial(self.desk.show_items, wanted), look=look)
 
     def _labels(self, overview: Overview) -> QWidget:
-        order, total = list(Status), sum(overview.labels.values())
+        order = list(Status)
+        total = sum(overview.labels.values())
         settled = total - sum(overview.labels.get(status, 0) for status in (Status.PENDING, Status.UNRESOLVED))
         counts = [(number, order.index(status)) for status, number in overview.labels.items()]
         bar = Shares(tr("Labels by status"), counts, lambda series: self.desk.show_items(Filter(status=order[series])))

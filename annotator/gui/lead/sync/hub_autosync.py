@@ -22,9 +22,11 @@ class Tether(QObject):
 
     def __init__(self, desk: Desk, screen: QWidget) -> None:
         super().__init__(screen)
-        self._desk, self._screen = desk, screen
+        self._desk = desk
+        self._screen = screen
         self._job: Job | None = None
-        self._news, self._recounted = False, 0.0
+        self._news = False
+        self._recounted = 0.0
         self.address: str | None = None
         self.error: AnnotatorError | None = None
         self.last = ""  # What the last sync with any news did, and when.
@@ -35,7 +37,8 @@ class Tether(QObject):
 
     def follow(self) -> None:
         """After the hub was set up, changed or removed."""
-        self.address, self.error = self._desk.study.hub.address, None
+        self.address = self._desk.study.hub.address
+        self.error = None
         self._show(tr("Hub: syncing…"), "")
         self._timer.start() if self.address and self._desk.study.hub.known_here else self._timer.stop()
         if self.address and not self._timer.isActive():

@@ -56,7 +56,8 @@ def _describe(one: Member) -> tuple[str, str]:
 class HubPage(Page):
     def __init__(self, desk: Desk, tether: Tether) -> None:
         super().__init__(desk)
-        self._tether, self._asked = tether, ""
+        self._tether = tether
+        self._asked = ""
         left = column(self._make_state(), self._make_inviting(), self._make_rules(), STRETCH, gap=12)
         self._setting_up = self._make_setting_up()
         self._running = scrolling(row((left, 1), (self._make_members(), 1), gap=12, margins=(20, 16)))
@@ -155,7 +156,8 @@ class HubPage(Page):
         self._no_one = Label(
             tr("No one is invited yet. The pool is filled with the first invitation."), "muted", wrap=True
         )
-        again, revoke = self._button(tr("Invite again"), self._invite_again), self._button(tr("Revoke"), self._revoke)
+        again = self._button(tr("Invite again"), self._invite_again)
+        revoke = self._button(tr("Revoke"), self._revoke)
         self._for_one = frame("", row(again, revoke))
         heading = row(Label(tr("Logins"), "heading"), STRETCH, self._for_one)
         return card(heading, self._no_one, (self.members, 1), gap=10)
@@ -221,7 +223,8 @@ class HubPage(Page):
 
     def _confirmed(self, question: str) -> bool:
         """By a second press, while the question is in view."""
-        asked, self._asked = self._asked, question
+        asked = self._asked
+        self._asked = question
         if asked != question:
             self.say(question)
         return asked == question
@@ -230,12 +233,14 @@ class HubPage(Page):
         self._asked = ""
 
     def _set_up(self) -> None:
-        url, password = self._url.text(), self._password.text()
+        url = self._url.text()
+        password = self._password.text()
         verify = not self._opt_out.isChecked()
         self._change(tr("Setting the hub up…"), lambda study: study.hub.init(url, password=password, verify_tls=verify))
 
     def _log_in(self) -> None:
-        url, password = self._new_url.text().strip() or None, self._new_password.text()
+        url = self._new_url.text().strip() or None
+        password = self._new_password.text()
         verify = False if self._new_opt_out.isChecked() else None
         self._change(tr("Connecting…"), lambda study: study.hub.set(url=url, password=password, verify_tls=verify))
 

@@ -58,7 +58,8 @@ class Tally:
         self._raters.add(rater)
 
     def _tallied(self) -> "Tallied":
-        items, units = np.array(self._items, np.intp), np.array(self._units, np.intp)
+        items = np.array(self._items, np.intp)
+        units = np.array(self._units, np.intp)
         rows = items, units, Column.of(self.values), np.array(self._unsure, bool)
         return Tallied(self.name, self.prompt, *rows, len(self._raters), self.suggested, self.left_out)
 
@@ -103,7 +104,8 @@ class Tallied:
             interval = (
                 alpha_intervals.jackknife(paired, point) if method == "jackknife" else alpha_intervals.bootstrap(paired)
             )
-        unsure, kept = self.unsure, ~self.unsure
+        unsure = self.unsure
+        kept = ~self.unsure
         sure = replace(everything, units=self.units[kept], items=self.items[kept], codes=everything.codes[kept])
         found = Agreement(
             name=self.name,

@@ -41,8 +41,10 @@ class Depth:
         return self._evidence.named(question or next(iter(self._evidence.asked)))
 
     def measure(self, question: str | None = None, **options: Unpack[Options]) -> InDepth:
-        coded, least = Coded.of(self._asked(question), options.get("scale")), _least(options)
-        costs, asked = coefficients.costs_of(coded, options.get("weights")), coded.asked
+        coded = Coded.of(self._asked(question), options.get("scale"))
+        least = _least(options)
+        costs = coefficients.costs_of(coded, options.get("weights"))
+        asked = coded.asked
         found = coefficients.coefficients(coded, costs, least)
         notes = [coded.tally.measure(coded.level, coded.ratings.domain, "jackknife").note]
         notes += [one.note for one in found if one.value is not None]
@@ -52,11 +54,10 @@ class Depth:
             notes.append(
                 "No scale was declared. Weights follow the numbers as they are, and AC1 knows only the points in use."
             )
-        per_label, (raters, each) = (
-            confusions.per_label(coded, notes),
-            rater_pairs.of_raters(coded, costs, least, notes),
-        )
-        confusion, told = confusions.confusion(coded, notes), tuple(dict.fromkeys(filter(None, notes)))
+        per_label = confusions.per_label(coded, notes)
+        (raters, each) = rater_pairs.of_raters(coded, costs, least, notes)
+        confusion = confusions.confusion(coded, notes)
+        told = tuple(dict.fromkeys(filter(None, notes)))
         return InDepth(asked.name, asked.prompt, coded.level, found, per_label, raters, each, confusion, told)
 
     def slicings(self, question: str | None = None) -> list[str]:

@@ -105,15 +105,20 @@ class Coded:
 
     @classmethod
     def of(cls, asked: Asked, scale: Scale | None = None) -> "Coded":
-        answers, tally, points = asked.counted(), Tally(asked.name, asked.prompt), _points(scale) if scale else []
-        level, domain, recoded = asked.level, asked.domain, {}
+        answers = asked.counted()
+        tally = Tally(asked.name, asked.prompt)
+        points = _points(scale) if scale else []
+        level = asked.level
+        domain = asked.domain
+        recoded = {}
         if level is Level.GRADED and answers and answers[0].cells:  # A table does not say how many grades there were.
             top = max(map(abs, set(domain) & {one.datum for one in answers})) or 1
             domain = range(-top, top + 1)
         if points:
             given = {one.datum for one in answers}
             level, places = _declared(asked, given, points)
-            domain, recoded = list(places.values()), {datum: places[_key(datum)] for datum in given}
+            domain = list(places.values())
+            recoded = {datum: places[_key(datum)] for datum in given}
         for done, one in enumerate(answers):
             advance(done, len(answers))
             tally.add(one.item, one.systems, one.rater, recoded.get(one.datum, one.datum), unsure=one.unsure)
@@ -159,7 +164,8 @@ class Coded:
         return self.level.has_classes or (self.level in NUMERIC and len(self.ratings.domain) <= 11)
 
     def caption(self, code: int) -> str:
-        datum, question = self.ratings.domain[code], self.asked.question
+        datum = self.ratings.domain[code]
+        question = self.asked.question
         if self.points:
             return self.points[code]
         return question.describe(datum) if question else f"{datum:g}" if isinstance(datum, float) else str(datum)
@@ -175,7 +181,8 @@ class Coded:
 
     def measure(self, name: str, places: Ints) -> Figure:
         """Alpha of some ratings, or the type's own measure."""
-        paired, question = self.part(places), self.asked.question
+        paired = self.part(places)
+        question = self.asked.question
         if self.level.has_alpha or not question:
             return replace(figure(name, alpha_of(paired), units_in(paired)), observed=raw_agreement(paired))
         units: dict[tuple[str, tuple[str, ...]], list[Value]] = defaultdict(list)

@@ -73,9 +73,12 @@ def _cohens(coded: Coded, costs: Costs, least: int, units: int) -> Iterator[Figu
     if sizes @ (sizes - 1) / 2 > _MOST_COUPLES:
         yield from _no("each unit has too many raters to take them in pairs", *costs)
         return
-    couples, least = Couples.of(coded.ratings.units, coded.raters), min(least, units)
+    couples = Couples.of(coded.ratings.units, coded.raters)
+    least = min(least, units)
     _, pair, shared = np.unique(couples.pairs, return_inverse=True, return_counts=True)
-    couples, pairs, rest = couples.only(shared[pair] >= least), int((shared >= least).sum()), (shared < least).sum()
+    couples = couples.only(shared[pair] >= least)
+    pairs = int((shared >= least).sum())
+    rest = (shared < least).sum()
     if units and not pairs:
         yield from _no(f"it needs the same two raters on {count(least, 'unit')}, and no two share so many", *costs)
         return
@@ -90,8 +93,10 @@ def _iccs(coded: Coded, units: int) -> Iterator[Figure]:
     if units < 2:
         yield from (figure(name, None, units, undefined="Undefined: it needs two units or more.") for name in _ICC)
         return
-    ratings, places = coded.ratings, coded.shared
-    values, paired = np.array(ratings.domain, dtype=np.float64)[ratings.codes], coded.part(places)
+    ratings = coded.ratings
+    places = coded.shared
+    values = np.array(ratings.domain, dtype=np.float64)[ratings.codes]
+    paired = coded.part(places)
     flat = "Undefined: the units’ means do not differ." if np.ptp(values[places]) else ONE_VALUE
     for name, found in icc.one_way(paired.units, paired.items, values[places]).items():
         yield figure(name, found, units, undefined=flat)
@@ -102,7 +107,8 @@ def _iccs(coded: Coded, units: int) -> Iterator[Figure]:
         why = f"two-way forms need every rater on every unit, and {whole:,} of {units:,} units have all {raters:,}"
         yield from _no(why, *(name for name in _ICC if "icc_1" not in name))
         return
-    paired, note = coded.part(places), f"Two-way ICCs rest on the {whole:,} units that all rated." * (whole < units)
+    paired = coded.part(places)
+    note = f"Two-way ICCs rest on the {whole:,} units that all rated." * (whole < units)
     for name, found in icc.two_way(
         paired.units, paired.items, renumbered(coded.raters[places]), values[places]
     ).items():
@@ -111,8 +117,10 @@ def _iccs(coded: Coded, units: int) -> Iterator[Figure]:
 
 def coefficients(coded: Coded, costs: Costs, least: int) -> tuple[Figure, ...]:
     exact, weighted, correlated = _why_not(coded)
-    paired, own = coded.part(coded.shared), coded.measure(coded.statistic, coded.shared)
-    units, found = units_in(paired), [own]
+    paired = coded.part(coded.shared)
+    own = coded.measure(coded.statistic, coded.shared)
+    units = units_in(paired)
+    found = [own]
     if coded.level.has_alpha:
         found.insert(0, figure("observed", kappas.raw(paired) if units else None, units))
     else:

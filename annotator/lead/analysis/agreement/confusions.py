@@ -17,7 +17,8 @@ from annotator.model.settings import Level
 from annotator.stats.alpha import FIRST, SECOND, TIED, raw_agreement
 from annotator.stats.distances import Ints, sums
 
-_MOST_CLASSES, _BANDS = 30, 10
+_MOST_CLASSES = 30
+_BANDS = 10
 _SETS = (Level.MASI, Level.JACCARD)
 _MARKS = (Level.SPANS, Level.BOXES, Level.POLYGONS, Level.SEGMENTS)
 
@@ -34,7 +35,9 @@ def _commonest(codes: Ints, size: int, most: int) -> list[int]:
 
 def _given(coded: Coded, notes: list[str]) -> Iterator[tuple[str, NDArray[np.bool_]]]:
     """Each label, and which of the shared ratings give it."""
-    codes, question, size = coded.ratings.codes[coded.shared], coded.asked.question, len(coded.ratings.domain)
+    codes = coded.ratings.codes[coded.shared]
+    question = coded.asked.question
+    size = len(coded.ratings.domain)
     if coded.level.of_pairs:
         yield "A tie", _signed(coded) == 0
     elif coded.has_classes:
@@ -46,7 +49,8 @@ def _given(coded: Coded, notes: list[str]) -> Iterator[tuple[str, NDArray[np.boo
         ]
         times = Counter(label for labels in held for label in labels)
         captions = dict(question.options) if question else {label: label for label in sorted(times)}
-        kept, size = sorted(captions, key=lambda label: -times[label])[:MOST_ROWS], len(captions)
+        kept = sorted(captions, key=lambda label: -times[label])[:MOST_ROWS]
+        size = len(captions)
         yield from ((captions[one], np.array([one in labels for labels in held])) for one in captions if one in kept)
         notes += ["For marks, a label’s α is about whether it is used on a unit at all."] * (coded.level in _MARKS)
     else:
@@ -58,7 +62,8 @@ def per_label(coded: Coded, notes: list[str]) -> tuple[Figure, ...]:
     """A figure's units are those on which someone gave the label."""
     if not len(coded.shared):
         return ()
-    paired, found = coded.part(coded.shared), []
+    paired = coded.part(coded.shared)
+    found = []
     sizes = sums(paired.units)
     for done, (label, given) in enumerate(_given(coded, notes)):
         advance(done, MOST_ROWS)
@@ -83,9 +88,11 @@ def per_label(coded: Coded, notes: list[str]) -> tuple[Figure, ...]:
 
 def _classes(coded: Coded, notes: list[str]) -> tuple[list[str], Ints]:
     """The captions, and each shared rating's place among them; -1 where it has none."""
-    codes, size = coded.ratings.codes[coded.shared], len(coded.ratings.domain)
+    codes = coded.ratings.codes[coded.shared]
+    size = len(coded.ratings.domain)
     if coded.has_classes:
-        kept, places = _commonest(codes, size, _MOST_CLASSES), np.full(size, -1)
+        kept = _commonest(codes, size, _MOST_CLASSES)
+        places = np.full(size, -1)
         places[kept] = range(len(kept))
         notes += [f"Confusions are shown for the {len(kept)} commonest labels of {size:,}."] * (size > len(kept))
         return [coded.caption(code) for code in kept], places[codes]
@@ -102,7 +109,8 @@ def _pairs(coded: Coded, classes: Ints, *, ordered: bool) -> dict[tuple[int, int
     units = grouped(coded.ratings.units[coded.shared])
     for done, places in enumerate(units):
         advance(done, len(units))
-        answers, given = coded.shared[places], classes[places].tolist()
+        answers = coded.shared[places]
+        given = classes[places].tolist()
         if ordered:
             first, second = given if coded.raters[answers[0]] < coded.raters[answers[1]] else given[::-1]
             found = {(first, second): 1}
@@ -156,7 +164,8 @@ def confusion(coded: Coded, notes: list[str]) -> Matrix | None:
         return None
     captions, classes = _classes(coded, notes)
     raters = [coded.names[at] for at in np.unique(coded.raters[coded.shared])]
-    two, size = len(raters) == 2, len(captions)
+    two = len(raters) == 2
+    size = len(captions)
     found = _pairs(coded, classes, ordered=two)
     cells = {
         (a, b): _cell(*found.get((a, b), (0, set())), same=a == b)

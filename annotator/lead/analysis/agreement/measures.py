@@ -31,7 +31,8 @@ class OwnMeasures:
             self._sums[item].update(self._question.sums_against(label, values))
 
     def added_to(self, found: Agreement, method: str) -> Agreement:
-        question, agreeing = self._question, []
+        question = self._question
+        agreeing = []
         for done, ((item, _), (values, extent)) in enumerate(self._answers.items()):
             advance(done, len(self._answers))
             if len(values) > 1:

@@ -35,7 +35,8 @@ def _error_rate(coded: Coded, name: str, references: Ints, others: Ints) -> Figu
 
 
 def _figures(coded: Coded, couples: Couples, costs: Costs) -> Iterator[Figure]:
-    units, places = len(couples.pairs), np.r_[couples.first, couples.second]
+    units = len(couples.pairs)
+    places = np.r_[couples.first, couples.second]
     for name, table in costs.items():
         yield figure(name, kappas.cohen(coded.ratings, couples, table), units)
     if not costs:
@@ -55,9 +56,11 @@ def of_raters(coded: Coded, costs: Costs, least: int, notes: list[str]) -> tuple
         notes.append(f"Pairs are shown for the {len(busiest)} busiest raters of {np.count_nonzero(loads):,}.")
     places = np.flatnonzero(np.isin(coded.raters, busiest))
     among = Couples.of(coded.ratings.units[places], coded.raters[places])
-    every, codes = Couples(places[among.first], places[among.second], among.pairs), coded.ratings.codes
+    every = Couples(places[among.first], places[among.second], among.pairs)
+    codes = coded.ratings.codes
     main = next((name for name in ("weighted_kappa_quadratic", "cohen_kappa") if name in costs), coded.statistic)
-    found, groups = [], grouped(every.pairs)
+    found = []
+    groups = grouped(every.pairs)
     for done, group in enumerate(groups):
         advance(done, len(groups))
         couples = every.only(group)

@@ -130,16 +130,20 @@ class InDepth:
     def label_chart(self) -> Dots | None:
         caption = "Krippendorff’s α for giving each label or not. A row stands for the items where raters part on it."
         caption += _GUIDES
-        rows, columns = tuple(one.drawn() for one in self.labels), ("Same answer", "Units with it")
+        rows = tuple(one.drawn() for one in self.labels)
+        columns = ("Same answer", "Units with it")
         chart = Dots("Agreement on each label", rows, "α", columns, ".2f", (0, 1), (TENTATIVE, RELIABLE), caption)
         return chart if rows else None
 
     def rater_chart(self) -> Matrix | None:
         if not any(pair.figures[0].value is not None for pair in self.pairs):
             return None
-        place, cells = {name: at for at, name in enumerate(self.raters)}, {}
+        place = {name: at for at, name in enumerate(self.raters)}
+        cells = {}
         for pair in self.pairs:
-            one, a, b = pair.figures[0], place[pair.first], place[pair.second]
+            one = pair.figures[0]
+            a = place[pair.first]
+            b = place[pair.second]
             ends = "{:.2f} to {:.2f}".format(*one.interval) if one.interval else ""
             note = ", ".join(filter(None, [ends, count(one.units, "unit"), one.note, pair.beside()]))
             cells[a, b] = cells[b, a] = Cell(one.value, note, pair.items)

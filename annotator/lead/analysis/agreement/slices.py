@@ -24,7 +24,8 @@ _NONE = "(none)"
 _SEPARATORS = ("__", "::", "/", "|")
 _TIMES = ("created", "createdat", "timestamp", "submittime", "time", "date")
 _PERIODS = ("%Y-%m-%d %H:00", "%Y-%m-%d", "%G, week %V", "%Y-%m", "%Y")
-_MOST_PERIODS, _MOST_NUMBERS = 14, 12
+_MOST_PERIODS = 14
+_MOST_NUMBERS = 12
 
 
 def _moment(one: Rated) -> datetime | None:
@@ -145,11 +146,13 @@ def _members(evidence: Evidence, coded: Coded, by: str, notes: list[str]) -> dic
 
 
 def sliced(evidence: Evidence, coded: Coded, by: str, least: int) -> Slices:
-    notes, found = list[str](), []
+    notes = list[str]()
+    found = []
     members = _members(evidence, coded, by, notes)
     for done, name in enumerate(sorted(members, key=_place)):
         advance(done, len(members))
-        places, size = np.concatenate([coded.shared[:0], *members[name]]), len(members[name])
+        places = np.concatenate([coded.shared[:0], *members[name]])
+        size = len(members[name])
         one = withheld(name, size, least) if size < least else coded.measure(name, places)
         found.append(replace(one, items=coded.items(places)))
     if few := [one.units for one in found if one.units < least]:

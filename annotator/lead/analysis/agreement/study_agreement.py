@@ -29,7 +29,8 @@ class Gathering:
     """The answers behind one figure for each question, for figures on some of the items or rounds."""
 
     def __init__(self, file: File, form: Form) -> None:
-        self._file, self._form = file, form
+        self._file = file
+        self._form = form
         self._tallies = {name: Tally(name, question.prompt) for name, question in form.questions.items()}
         self._own = {name: OwnMeasures(question) for name, question in form.questions.items() if question.figures([])}
 
@@ -44,10 +45,12 @@ class Gathering:
         return answered
 
     def add(self, item: Item, target: Target, opinions: list[Opinion]) -> None:
-        question, tally = self._form.questions[target.question], self._tallies[target.question]
+        question = self._form.questions[target.question]
+        tally = self._tallies[target.question]
         size = extent(self._file, self._form, item, target)
         for one in opinions:
-            value, unsure = one.values[target], Flag.UNSURE in one.judgment.flags
+            value = one.values[target]
+            unsure = Flag.UNSURE in one.judgment.flags
             tally.add(item.name, target.systems, one.rater.id, question.datum(value, target.systems), unsure=unsure)
             tally.suggested += one.judgment.seen == SEEN_SUGGESTION
             if target.question in self._own:
@@ -89,11 +92,13 @@ def _own(found: Digest, question: Question, items: Iterable[int], answers: Colum
 
 
 def _measure(found: Digest, every: Column[Compared], question: Question, method: str) -> Agreement:
-    table, left_out = found[Part.AGREEMENT], Counter[str]()
+    table = found[Part.AGREEMENT]
+    left_out = Counter[str]()
     for one, times in every.counted():
         left_out[one.left_out] += times * (one.question == question.name)
     rows = every.where(lambda one: one.question == question.name and not one.left_out)
-    items, answers = table.items[rows], every.only(rows).distinct(id)
+    items = table.items[rows]
+    answers = every.only(rows).distinct(id)
     tallied = Tallied(
         question.name,
         question.prompt,

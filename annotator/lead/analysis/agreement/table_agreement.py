@@ -148,7 +148,8 @@ def level_of(
 
 
 def datum_of(answer: Answer, level: Level, *, all_numbers: bool) -> Hashable:
-    row, column = answer.rating.row, answer.rating.columns["value"]
+    row = answer.rating.row
+    column = answer.rating.columns["value"]
     if level is Level.MIRRORED:
         if len(set(answer.systems)) != 2:
             row.refuse("a comparison needs two different systems. Correct the row, or remove it.")
@@ -187,7 +188,8 @@ def _question(
     level, remark = level_of(answers, texts, columns, named)
     all_numbers = all(number_in(text) is not None for text in texts)
     for answer in answers:
-        datum, unsure = datum_of(answer, level, all_numbers=all_numbers), "unsure" in answer.rating.names("flags")
+        datum = datum_of(answer, level, all_numbers=all_numbers)
+        unsure = "unsure" in answer.rating.names("flags")
         tally.add(answer.item, answer.systems, answer.rater.casefold(), datum, unsure=unsure)
     _check_values(tally, answers, level)
     members = {member for text in texts for member in _members(text) or ()}

@@ -30,9 +30,12 @@ def _ranks(values: Floats) -> Floats:
 
 
 def errors(people: People, judge: Judge, scored: Flags) -> dict[str, Figure]:
-    labels, items, verdicts = people.labels[scored], people.items[scored], judge.values[scored]
+    labels = people.labels[scored]
+    items = people.items[scored]
+    verdicts = judge.values[scored]
     verdicts = np.where(np.isnan(verdicts), people.worst(labels), verdicts)
-    off, step = verdicts - labels, (people.ends[1] - people.ends[0]) / 4
+    off = verdicts - labels
+    step = (people.ends[1] - people.ends[0]) / 4
     found = {
         "mae": figures.within(figures.mean(np.abs(off), items, step), 0),
         "rmse": _through(figures.within(figures.mean(off**2, items, step**2), 0), lambda value: value**0.5),
@@ -52,7 +55,9 @@ def _codes(values: Floats, turned: Flags) -> Ints:
 
 def matches(people: People, judge: Judge, scored: Flags) -> tuple[dict[str, Figure], tuple[ClassScore, ...]]:
     labels, verdicts = (_codes(one, judge.turned)[scored] for one in (people.labels, judge.values))
-    items, units, right = people.items[scored], np.flatnonzero(scored), labels == verdicts
+    items = people.items[scored]
+    units = np.flatnonzero(scored)
+    right = labels == verdicts
     found = {"accuracy": figures.share(right, items)}
     if not (people.paired or people.asked.level is Level.NOMINAL):
         return found, ()
@@ -61,7 +66,8 @@ def matches(people: People, judge: Judge, scored: Flags) -> tuple[dict[str, Figu
     sides = _BY_SLOT if all(one.ordered for one in judge.given) else _BY_NAME
     classes = []
     for code in np.union1d(labels, verdicts[verdicts >= 0]).tolist():
-        said, true = verdicts == code, labels == code
+        said = verdicts == code
+        true = labels == code
         precision, recall, overlap = (figures.share(right[among], items[among]) for among in (said, true, said | true))
         f1 = _through(overlap, lambda value: 2 * value / (1 + value))
         caption = sides[code] if people.paired else people.caption(code)

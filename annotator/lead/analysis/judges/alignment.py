@@ -37,7 +37,9 @@ class People:
     """
 
     def __init__(self, evidence: Evidence, asked: Asked) -> None:
-        self.asked, self.numeric, self.paired = asked, asked.level in NUMERIC, asked.level.of_pairs
+        self.asked = asked
+        self.numeric = asked.level in NUMERIC
+        self.paired = asked.level.of_pairs
         self._codes: dict[Hashable, int] = {}
         for datum in (FIRST, SECOND, TIED) if self.paired else () if self.numeric else asked.domain:
             self._codes.setdefault(datum, len(self._codes))

@@ -23,7 +23,9 @@ def _opposites(people: People) -> list[Hashable]:
 def _alpha(people: People, units: Ints, items: Ints, values: Floats, count: int) -> Figure:
     if not len(units):
         return figures.UNDEFINED
-    level, domain, codes = people.asked.level, people.domain, values.astype(np.int64)
+    level = people.asked.level
+    domain = people.domain
+    codes = values.astype(np.int64)
     if people.numeric:
         points, codes = np.unique(values, return_inverse=True)
         domain = points.tolist()
@@ -53,17 +55,22 @@ def agreement(people: People, judge: Judge) -> tuple[Beside, ...]:
     shared = judge.judged & (people.votes > 1)
     among_people = bool(shared.any())
     shared = shared if among_people else judge.judged & (people.votes > 0)
-    kept, count = shared[people.units], int(shared.sum())
+    kept = shared[people.units]
+    count = int(shared.sum())
     if not count:
         return ()
-    units, answers = people.units[kept], people.answers[kept]
-    items, verdicts = people.items[units], judge.values[units]
+    units = people.units[kept]
+    answers = people.answers[kept]
+    items = people.items[units]
+    verdicts = judge.values[units]
     verdicts = np.where(np.isnan(verdicts), _contrary(people, answers), verdicts)
     couples = np.tile(np.arange(len(units)), 2)  # The judge beside each rater in turn.
     its = _alpha(people, couples, np.tile(items, 2), np.concatenate([answers, verdicts]), count)
     theirs = _alpha(people, units, items, answers, count) if among_people else figures.UNDEFINED
 
-    units, votes, items = np.unique(units, return_inverse=True)[1], people.votes[shared], people.items[shared]
+    units = np.unique(units, return_inverse=True)[1]
+    votes = people.votes[shared]
+    items = people.items[shared]
     same = sums(units, (answers == verdicts) * 1.0) / votes
     raw = Beside("The same answer as a rater (raw agreement)", figures.share(same, items), figures.UNDEFINED)
     if among_people:
@@ -77,9 +84,11 @@ def test(people: People, judge: Judge, epsilon: float) -> tuple[AltTest | None, 
     kept = (judge.judged & (people.votes > 1))[people.units]
     if not kept.any():
         return None, len(people.names)
-    units, raters = people.units[kept], people.raters[kept]
+    units = people.units[kept]
+    raters = people.raters[kept]
     outcomes = judge_accuracy.against_others(people.answers[kept], judge.values[units], units, numeric=people.numeric)
-    items, order = people.items[units], np.argsort(raters, kind="stable")
+    items = people.items[units]
+    order = np.argsort(raters, kind="stable")
     tested = [
         own
         for own in np.split(order, np.flatnonzero(np.diff(raters[order])) + 1)
@@ -89,7 +98,8 @@ def test(people: People, judge: Judge, epsilon: float) -> tuple[AltTest | None, 
         return None, len(people.names)
     leads = [estimates.mean(-outcomes[own], items[own]) for own in tested]
     p = np.array([judge_accuracy.below(lead, epsilon) for lead in leads])
-    won, as_good = judge_accuracy.benjamini_yekutieli(p), (outcomes >= 0).astype(np.float64)
+    won = judge_accuracy.benjamini_yekutieli(p)
+    as_good = (outcomes >= 0).astype(np.float64)
     duels = tuple(
         Duel(
             people.names[raters[own[0]]],

@@ -26,7 +26,10 @@ class Judges:
         files: Sequence[Verdicts] = (),
     ) -> None:
         """A table can be read again, with other judges."""
-        self._evidence, self._reread, self._raters, self._files = evidence, reread, raters, files
+        self._evidence = evidence
+        self._reread = reread
+        self._raters = raters
+        self._files = files
         self._last: Judges | None = None
 
     def offer(self) -> Offer:

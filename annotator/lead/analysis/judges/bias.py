@@ -17,7 +17,9 @@ from annotator.stats.alpha import FIRST, TIED
 from annotator.stats.distances import Floats
 
 Lengths = Mapping[tuple[str, str], int]
-SLOT, LENGTH, OWN = "the output in slot A", "the longer output", "its own output"
+SLOT = "the output in slot A"
+LENGTH = "the longer output"
+OWN = "its own output"
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +63,10 @@ def _lean(scorer: Scorer, judge: Judge, what: str, side: Callable[[Rated], bool 
     if not found:
         return None
     units, values, group = (np.array(column) for column in zip(*found, strict=True))
-    its, theirs, items, named = scorer(values * 1.0), theirs[units], people.items[units], people.named(units)
+    its = scorer(values * 1.0)
+    theirs = theirs[units]
+    items = people.items[units]
+    named = people.named(units)
     if people.paired:
         its, theirs = (np.where(group, scores, 1 - scores) for scores in (its, theirs))
         more = figures.mean(its - theirs, items, 1, share=True)

@@ -127,9 +127,11 @@ def _remarks(evidence: Evidence, people: People, judge: Judge, found: JudgeRepor
 
 
 def _by_system(evidence: Evidence, scorer: Scorer, judge: Judge, terms: Terms, found: JudgeReport) -> JudgeReport:
-    people, notes = scorer.people, list(found.notes)
+    people = scorer.people
+    notes = list(found.notes)
     of_outputs = people.asked.about is not About.ITEM
-    sealed, own = evidence.sealed and of_outputs, terms.own.get(judge.name)
+    sealed = evidence.sealed and of_outputs
+    own = terms.own.get(judge.name)
     lengths = {key: len(text) for key, text in evidence.texts().items()} if of_outputs else {}
     biases = bias.biases(scorer, judge, lengths, None if sealed else own)
     if people.votes[judge.judged].any():
@@ -245,7 +247,8 @@ def report(evidence: Evidence, question: str | None, terms: Terms) -> Judged:
     _check(evidence, lined, terms)
     reports: list[JudgeReport] = []
     for people in lined:
-        optional, found = people.asked.question and not people.asked.question.required, []
+        optional = people.asked.question and not people.asked.question.required
+        found = []
         for name, given in people.judges.items():
             advance()
             if not optional or any(one.state is State.ANSWERED for one in given):

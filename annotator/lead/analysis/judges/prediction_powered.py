@@ -13,7 +13,9 @@ from annotator.stats.distances import Floats, Ints
 
 
 def _of_system(scorer: Scorer, system: str, theirs: Floats, its: Floats, items: Ints) -> Powered:
-    share, usable, both = not scorer.people.numeric, ~np.isnan(its), ~np.isnan(theirs)
+    share = not scorer.people.numeric
+    usable = ~np.isnan(its)
+    both = ~np.isnan(theirs)
     ends = (0.0, 1.0) if share else scorer.people.ends
     alone = figures.within(figures.mean(its[usable], items[usable], scorer.step, share=share), *ends)
     if not both.any():

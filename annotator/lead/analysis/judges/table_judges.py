@@ -100,7 +100,8 @@ def gather(
     more: Sequence[str],
     files: Sequence[Verdicts],
 ) -> Evidence:
-    wanted, rows = {name.strip().casefold() for name in (*judges, *more)}, list[Rating]()
+    wanted = {name.strip().casefold() for name in (*judges, *more)}
+    rows = list[Rating]()
 
     def is_verdict(rating: Rating) -> bool:
         marked = rating.text("rater_kind") == RaterKind.JUDGE and not rating.exported

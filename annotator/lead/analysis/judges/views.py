@@ -127,7 +127,8 @@ def judges_chart(reports: Sequence[JudgeReport]) -> Dots | None:
     """Of the judges of one question."""
     rows = tuple(_row(one.judge, one.test.advantage, muted=not one.test.passed) for one in reports if one.test)
     caption = "How often each is at least as near to the other raters as a rater is. Hollow dots do not pass the test."
-    title, axis = "As good as a rater", "Advantage probability"
+    title = "As good as a rater"
+    axis = "Advantage probability"
     return Dots(title, rows, axis, ("Answers",), ".1%", (0.4, 1.0), caption=caption) if rows else None
 
 

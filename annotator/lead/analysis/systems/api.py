@@ -68,8 +68,10 @@ class Systems:
 
     def options(self, question: str) -> list[str]:
         """Which options can matter for a question, besides the settings of its score."""
-        evidence, asked = self._evidence, self._evidence.named(question)
-        compares, excludes = pairwise_outcomes.compares(asked), bool(asked.labelled(Status.EXCLUDED))
+        evidence = self._evidence
+        asked = self._evidence.named(question)
+        compares = pairwise_outcomes.compares(asked)
+        excludes = bool(asked.labelled(Status.EXCLUDED))
         styled = compares and position_style_bias.has_texts(evidence, asked.answers)
         return [name for name, fits in zip(_OWN, (evidence.study, excludes, styled, compares), strict=True) if fits]
 

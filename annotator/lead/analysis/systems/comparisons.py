@@ -42,7 +42,8 @@ _UNEVEN = 0.1  # Of a system's comparisons, the share that an even spread would 
 
 def settings(asked: Asked, method: Method) -> list[Setting]:
     """Those that bear on the score, each with the value in force. A wrong one is refused."""
-    scoring, measures = method.scoring, [STRENGTH, WIN_RATE, *[LEAD] * (asked.level is Level.GRADED)]
+    scoring = method.scoring
+    measures = [STRENGTH, WIN_RATE, *[LEAD] * (asked.level is Level.GRADED)]
     if unused := [name for name in SETTINGS if getattr(scoring, name) and name not in ("metric", "over")]:
         raise InputError(f"The question {quoted(asked.name)} compares systems, and has no `{unused[0]}`. Leave it out.")
     offered = {
@@ -65,7 +66,8 @@ def settings(asked: Asked, method: Method) -> list[Setting]:
 
 
 def _meetings(found: Comparisons) -> Iterator[Meeting]:
-    both, size = found.bouts.outcomes(), found.bouts.size
+    both = found.bouts.outcomes()
+    size = found.bouts.size
     opponents = np.concatenate([found.bouts.second, found.bouts.first])
     pairs, columns = renumbered(both.columns * size + opponents)
     rates = clustered_rates.rates(replace(both, columns=columns, size=len(pairs)), joint=False)
@@ -73,7 +75,8 @@ def _meetings(found: Comparisons) -> Iterator[Meeting]:
     tallies = np.column_stack(
         [np.bincount(columns[both.values == value], minlength=len(pairs)) for value in (1, 0.5, 0)]
     )
-    rows, names = Column(columns, pairs.tolist()).groups(), np.array(found.items, object)
+    rows = Column(columns, pairs.tolist()).groups()
+    names = np.array(found.items, object)
     behind: dict[frozenset[int], frozenset[str]] = {}  # Two systems met on the same items, seen from either side.
     for pair, (wins, ties, losses), rate, (low, high) in zip(
         pairs.tolist(), tallies.tolist(), rates.points.tolist(), rates.intervals.tolist(), strict=True
@@ -117,7 +120,8 @@ def _bounded(found: Comparisons, rates: Mapping[str, float]) -> str:
         for rate, words in ((1, "won every comparison"), (0, "lost every comparison"))
         if (names := [name for name, one in rates.items() if one == rate])
     ]
-    tiers, groups = found.bouts.tiers(), found.bouts.groups
+    tiers = found.bouts.tiers()
+    groups = found.bouts.groups
     cause = (
         "Some systems won every comparison with the rest"
         if tiers.max() > groups.max()
@@ -141,7 +145,8 @@ def _apart(found: Comparisons) -> Iterator[str]:
 
 
 def _uneven(found: Comparisons) -> bool:
-    size, both = found.bouts.size, found.bouts
+    size = found.bouts.size
+    both = found.bouts
     met = clustered_rates.sums(both.first * size + both.second, None, size * size).reshape(size, size)
     met += met.T
     gaps = np.abs(met / met.sum(axis=1, keepdims=True) - (1 - np.eye(size)) / (size - 1))
@@ -150,7 +155,8 @@ def _uneven(found: Comparisons) -> bool:
 
 def rank(sample: Sample, *, details: bool = True) -> Ranking:
     """`details` are the direct comparisons and the effect of slot."""
-    asked, method = sample.asked, sample.method
+    asked = sample.asked
+    method = sample.method
     measure = {one.name: one for one in (STRENGTH, WIN_RATE, LEAD)}[method.scoring.metric]
     answers = sample.answers
     if asked.level is Level.KENDALL and not sample.evidence.study:
@@ -165,7 +171,10 @@ def rank(sample: Sample, *, details: bool = True) -> Ranking:
     found = pairwise_outcomes.of(
         asked.level, used, baseline=method.baseline, raters_too=method.scoring.over == Resampling.BOTH
     )
-    names, outcomes, notes, remarks = found.systems, found.bouts.outcomes(), list(_apart(found)), {}
+    names = found.systems
+    outcomes = found.bouts.outcomes()
+    notes = list(_apart(found))
+    remarks = {}
     effects: tuple[Effect, ...] = ()
     tied = clustered_rates.sums(outcomes.columns, (outcomes.values == 0.5) * 1.0) / clustered_rates.sums(
         outcomes.columns
@@ -176,12 +185,11 @@ def rank(sample: Sample, *, details: bool = True) -> Ranking:
     if measure is STRENGTH:
         fit = bradley_terry.fit(found.bouts)
         if method.style:
-            held, estimates[UNADJUSTED] = position_style_bias.style(sample.evidence, found), fit.scores
+            held = position_style_bias.style(sample.evidence, found)
+            estimates[UNADJUSTED] = fit.scores
             fit = bradley_terry.fit(found.bouts, held.traits)
-            measure, effects = (
-                replace(STRENGTH, title="Strength with style held equal"),
-                position_style_bias.style_effects(held, fit.effects),
-            )
+            measure = replace(STRENGTH, title="Strength with style held equal")
+            effects = position_style_bias.style_effects(held, fit.effects)
             notes += held.notes
         estimate = fit.scores
         notes += [_bounded(found, dict(zip(names, estimates[WIN_RATE].points, strict=True)))] * fit.bounded

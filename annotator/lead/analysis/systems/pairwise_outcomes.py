@@ -69,8 +69,11 @@ def _sides(level: Level, baseline: str, one: Rated) -> list[tuple[str, str, floa
 def of(level: Level, answers: Sequence[Rated], *, baseline: str, raters_too: bool) -> Comparisons:
     every = coded(answers)
     rows, each = every.shapes.distinct(id).map(partial(_sides, level, baseline)).exploded()
-    sources, sides = every.only(rows), Column.joined([each.map(itemgetter(0)), each.map(itemgetter(1))]).in_order()
-    items, raters = sources.items.distinct(), sources.raters.distinct().codes if raters_too else None
-    ahead, (first, second) = each.array(itemgetter(2), float), np.split(sides.codes, 2)
+    sources = every.only(rows)
+    sides = Column.joined([each.map(itemgetter(0)), each.map(itemgetter(1))]).in_order()
+    items = sources.items.distinct()
+    raters = sources.raters.distinct().codes if raters_too else None
+    ahead = each.array(itemgetter(2), float)
+    (first, second) = np.split(sides.codes, 2)
     bouts = Bouts(first, second, (np.sign(ahead) + 1) / 2, items.codes, raters, len(sides.terms))
     return Comparisons(bouts, sides.terms, items.terms, ahead, sources.shapes.where(lambda one: one.ordered), sources)

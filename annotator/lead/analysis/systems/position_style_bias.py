@@ -48,7 +48,8 @@ def chance(points: float) -> float:
 
 def _effect(name: str, title: str, found: Estimate, at: int, comparisons: int, subject: str) -> Effect:
     assert found.intervals is not None
-    points, (low, high) = float(found.points[at]), found.intervals[at].tolist()
+    points = float(found.points[at])
+    (low, high) = found.intervals[at].tolist()
     interval: Interval | None = (low, high) if isfinite(low) else None
     sentence = f"Between equal systems, {subject} wins {chance(points):.1%} of the time"
     if interval:
@@ -84,7 +85,8 @@ def has_texts(evidence: Evidence, answers: Sequence[Rated]) -> bool:
 
 def _counts(evidence: Evidence, found: Comparisons) -> Floats:
     """By bout, side and trait."""
-    texts, columns = evidence.texts(), _text_columns(found.answers)
+    texts = evidence.texts()
+    columns = _text_columns(found.answers)
     known: dict[str, list[int]] = {}
     rows = []
     for number, (one, *sides) in enumerate(zip(found.answers, found.bouts.first, found.bouts.second, strict=True)):
@@ -103,7 +105,9 @@ def style(evidence: Evidence, found: Comparisons) -> Style:
         cure = "" if evidence.study else " Give them in columns such as `response_a` and `response_b`."
         raise InputError(f"Style cannot be held equal: {evidence.title} has no outputs that are text.{cure}")
     a, b = _counts(evidence, found).transpose(1, 0, 2)
-    gaps, names, notes = (a - b) / (a + b + 1), list[str](), []
+    gaps = (a - b) / (a + b + 1)
+    names = list[str]()
+    notes = []
     traits = np.empty((len(gaps), 0))
     for (name, (title, _)), gap in zip(_TRAITS.items(), gaps.T, strict=True):
         if not gap.any():

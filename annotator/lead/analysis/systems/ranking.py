@@ -17,7 +17,8 @@ from annotator.lead.analysis.systems.score_records import Scoring, Setting
 from annotator.model.intake import SMALL_GROUPS, Groups
 from annotator.model.settings import About
 
-FEWEST_ITEMS, MOST_SLICES = 10, 50
+FEWEST_ITEMS = 10
+MOST_SLICES = 50
 _NO_VALUE = "(none)"
 _PROMPTS = ("prompt", "promptid", "questionid", "instruction", "query", "queryid")
 
@@ -129,12 +130,14 @@ def slices(evidence: Evidence, method: Method, by: str) -> tuple[Slice, ...]:
     if by not in _keys(evidence):
         cure = suggestion(by, slice_keys(evidence))
         raise InputError(f"{evidence.title} has no metadata {quoted(by)} with one value for each item. {cure}")
-    values, members = _values(evidence, by), defaultdict(set)
+    values = _values(evidence, by)
+    members = defaultdict(set)
     for item, value in values.items():
         members[value].add(item)
     if len(members) > MOST_SLICES:
         raise InputError(f"{quoted(by)} has {len(members):,} values. Slice by metadata with {MOST_SLICES} at most.")
-    parts, made = found[0].split(values) if found else {}, list[Slice]()
+    parts = found[0].split(values) if found else {}
+    made = list[Slice]()
     for value in sorted(members, key=lambda one: (one == _NO_VALUE, number_in(one) is None, number_in(one) or 0, one)):
         advance(len(made), len(members))
         made.append(_slice(value, members[value], parts.get(value)))

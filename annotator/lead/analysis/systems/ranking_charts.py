@@ -30,7 +30,8 @@ def _scored(found: Ranking) -> list[Standing]:
 
 
 def scores(found: Ranking) -> Dots:
-    grouped, missing = any(one.group > 1 for one in found.systems), any(one.missing_share for one in found.systems)
+    grouped = any(one.group > 1 for one in found.systems)
+    missing = any(one.missing_share for one in found.systems)
     # Win rates do not hold style equal, and would crowd out the marks.
     figures = [one for one in found.figures if not found.method.style or one is UNADJUSTED]
     counted = "Labels" if found.method.on is Basis.LABELS else "Judgments"
@@ -43,7 +44,8 @@ def scores(found: Ranking) -> Dots:
         note = " ".join(filter(None, (one.note, one.missing_text and f"Missing: {one.missing_text}.", one.configured)))
         return Row(one.name, one.score, one.interval, note, tuple(beside), one.behind)
 
-    rows, measure = tuple(map(row, found.systems)), found.measure
+    rows = tuple(map(row, found.systems))
+    measure = found.measure
     # A table's question has no words but the name of its column.
     title = found.prompt if found.prompt not in ("", found.question) else f"Ranking by {found.question}"
     return Dots(
@@ -52,7 +54,8 @@ def scores(found: Ranking) -> Dots:
 
 
 def head_to_head(found: Ranking) -> Matrix:
-    places, cells = {one.name: at for at, one in enumerate(_scored(found))}, {}
+    places = {one.name: at for at, one in enumerate(_scored(found))}
+    cells = {}
     for one in found.head_to_head:
         note = f"{one.wins:,} won, {one.ties:,} tied and {one.losses:,} lost, on {count(one.items, 'item')}."
         note += " 95% interval: {:.0%} to {:.0%}.".format(*one.interval) if one.interval else ""
@@ -64,13 +67,17 @@ def head_to_head(found: Ranking) -> Matrix:
 
 def differences(found: Ranking, system: str | None) -> Dots:
     """Those of one system; or else all, and of many those between neighbours in rank."""
-    rows, measure = {one.name: one for one in found.systems}, found.measure
-    pairs, title = list(found.differences), "Differences"
+    rows = {one.name: one for one in found.systems}
+    measure = found.measure
+    pairs = list(found.differences)
+    title = "Differences"
     if system:
-        pairs, title = [one for one in pairs if system in (one.better, one.worse)], f"Differences with {system}"
+        pairs = [one for one in pairs if system in (one.better, one.worse)]
+        title = f"Differences with {system}"
     elif len(pairs) > FEW_PAIRS:
         neighbours = set(pairwise(rows))
-        pairs, title = [one for one in pairs if (one.better, one.worse) in neighbours], "Differences between neighbours"
+        pairs = [one for one in pairs if (one.better, one.worse) in neighbours]
+        title = "Differences between neighbours"
 
     def row(one: Difference) -> Row:
         needed = "–" if one.real else f"about {one.units_needed:,}" if one.units_needed else "very many"
@@ -101,7 +108,8 @@ def effects(found: Ranking) -> Dots:
 
 
 def slices(whole: Ranking, parts: Sequence[Slice], by: str) -> Matrix:
-    places, measure = {one.name: at for at, one in enumerate(_scored(whole))}, whole.measure
+    places = {one.name: at for at, one in enumerate(_scored(whole))}
+    measure = whole.measure
     cells: dict[tuple[int, int], Cell] = {}
     for column, part in enumerate(parts):
         if not part.ranking:
@@ -117,7 +125,8 @@ def slices(whole: Ranking, parts: Sequence[Slice], by: str) -> Matrix:
                 cells[places[one.name], column] = Cell(one.score, note, one.behind, muted=grouped)
     caption = "Each slice is ranked on its own, so compare within a column. A dot: too few items."
     columns = tuple(one.value for one in parts)
-    title, values = f"{measure.title} by {by}", [one.value for one in cells.values() if one.value is not None]
+    title = f"{measure.title} by {by}"
+    values = [one.value for one in cells.values() if one.value is not None]
     span = min(values, default=0), max(values, default=1)
     centre = MEAN if measure.name == STRENGTH.name else None
     return Matrix(title, tuple(places), columns, cells, "System", by, _style(measure), span, centre, caption)

@@ -14,7 +14,8 @@ def summary(found: Ranking) -> str:
     if not scored:
         what = "final label" if found.method.on is Basis.LABELS else "judgment"
         return f"No {what} counts yet, so there is nothing to rank."
-    first, name = scored[0], quoted(scored[0].name)
+    first = scored[0]
+    name = quoted(scored[0].name)
     if len(scored) == 1:
         return f"Only {name} has a score, so there is nothing to compare it with."
     if groups := len({one.group for one in scored}) - 1:

@@ -36,7 +36,8 @@ def _cell(one: Rated, column: str) -> str:
 
 def _mark(sample: Sample) -> tuple[str, str]:
     """The column and the value of invalid rows. Unless they are given, a column that says only Valid or Invalid."""
-    given, answers = sample.method.scoring.screen, sample.asked.answers
+    given = sample.method.scoring.screen
+    answers = sample.asked.answers
     header = list(dict.fromkeys(name for one in answers for name in one.cells))
     if given == "on":
         free = [name for name in header if name not in sample.evidence.columns.values()]
@@ -69,7 +70,8 @@ def _failing(answers: Iterable[Rated], fails: Callable[[float], bool]) -> dict[s
 
 def _listeners(sample: Sample) -> tuple[dict[str, str], list[str]]:
     """MUSHRA's check on those who cannot hear the reference."""
-    reference, evidence = sample.method.scoring.reference, sample.evidence
+    reference = sample.method.scoring.reference
+    evidence = sample.evidence
     if not reference:
         return {}, ["No system is known as the hidden reference, so it screens nobody. Say which one it is."]
     answers = [
@@ -80,7 +82,8 @@ def _listeners(sample: Sample) -> tuple[dict[str, str], list[str]]:
         and (sample.method.keep_excluded or one.item not in evidence.excluded)
     ]
     checks = [one for one in answers if one.systems == (reference,)]
-    failed, raters = _failing(checks, lambda score: score < _HIGH), {one.rater for one in answers}
+    failed = _failing(checks, lambda score: score < _HIGH)
+    raters = {one.rater for one in answers}
     rule = f"the hidden reference below {_HIGH} on more than {_MOST_PERCENT}% of their items"
     notes = [f"{len(failed):,} of {count(len(raters), 'listener')} put {rule}."] if raters else []
     if unchecked := raters - {one.rater for one in checks}:

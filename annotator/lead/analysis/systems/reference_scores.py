@@ -99,8 +99,10 @@ def _edits(references: Sequence[str], output: str, metric: Metric) -> tuple[floa
 
 
 def compare(sample: Sample, metric: Metric) -> Compared:
-    raters, found = _scored_raters(sample), Compared()
-    outputs, answers = _outputs(sample, raters), [one for one in sample.answers if one.rater not in raters]
+    raters = _scored_raters(sample)
+    found = Compared()
+    outputs = _outputs(sample, raters)
+    answers = [one for one in sample.answers if one.rater not in raters]
     systems = {system for texts in outputs.values() for system in texts} | set(sample.evidence.systems)
     unrated = metric is Metric.VQA and sample.method.on is Basis.JUDGMENTS and not sample.asked.counted()
     if unrated and (answers := list(_listed(sample))):
@@ -115,10 +117,12 @@ def compare(sample: Sample, metric: Metric) -> Compared:
     references: dict[tuple[str, tuple[str, ...]], list[Rated]] = defaultdict(list)
     for one in answers:
         references[one.item, one.systems].append(one)
-    normal, few = cache(as_answered if metric is Metric.VQA else _TRANSCRIPT.normal), 0
+    normal = cache(as_answered if metric is Metric.VQA else _TRANSCRIPT.normal)
+    few = 0
     for (item, own), given in references.items():
         advance()
-        texts, wanted = outputs.get(item, {}), [normal(as_text(one.value)) for one in given]
+        texts = outputs.get(item, {})
+        wanted = [normal(as_text(one.value)) for one in given]
         present = tuple(sorted(system for system in own or texts if system in texts))
         found.lacking.update(set(own or systems) - set(present))
         found.used += [replace(one, systems=present) for one in given if present]

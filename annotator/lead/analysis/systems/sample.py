@@ -103,7 +103,8 @@ def _judgments(evidence: Evidence, asked: Asked, method: Method) -> tuple[Sequen
 def _labels(asked: Asked) -> Iterator[Rated | Absent]:
     assert asked.question
     for label in asked.labels:
-        systems, state = label.target.systems, State.of(label.value)
+        systems = label.target.systems
+        state = State.of(label.value)
         if label.status is Status.EXCLUDED or label.status in _UNSETTLED:
             yield Absent(label.item, systems, _UNSETTLED.get(label.status, "excluded"))
         elif state is State.ANSWERED:

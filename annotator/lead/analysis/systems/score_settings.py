@@ -16,7 +16,8 @@ _SETS = (Level.MASI, Level.JACCARD)
 _AFFIRMING = ("yes", "true", "1", "correct", "pass", "passed", "right", "good")
 _REFERENCES = (plain_name(HIDDEN_REFERENCE), "hiddenref", "reference", "ref")
 _OF_TEXTS = (Metric.VQA, Metric.WER, Metric.CER)
-_SHORT_WORDS, _MANY_LABELS = 3, 10
+_SHORT_WORDS = 3
+_MANY_LABELS = 10
 _USED = {
     Metric.MEAN: ("better", "over", "screen"),
     Metric.RATE: ("option", "better", "over", "screen"),
@@ -63,7 +64,8 @@ def doubts(asked: Asked) -> list[str]:
 
 def _of_numbers(evidence: Evidence, asked: Asked) -> list[Metric]:
     numbers = points(asked)
-    low, high = min(numbers), max(numbers)
+    low = min(numbers)
+    high = max(numbers)
     names = [plain_name(evidence.columns.get(role, "")) for role in ("rater", "value")]
     heard = evidence.outputs is Kind.AUDIO or names[0].startswith("listener") or names[1] == "mos"
     found = [Metric.MEAN]

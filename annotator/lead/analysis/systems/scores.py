@@ -103,7 +103,8 @@ def _of_answers(sample: Sample, metric: Metric, answers: Sequence[Rated]) -> Sco
         values = [float(scoring.option in map(score_settings.spelled, data)) for data in picked]
         within = means.SHARE
     else:
-        within, values = _range(sample, metric), [score_settings.number(one.datum) for one in answers]
+        within = _range(sample, metric)
+        values = [score_settings.number(one.datum) for one in answers]
         width = float(np.ptp(score_settings.points(sample.asked))) or 1
         digits = int(np.clip(2 - np.floor(np.log10(width / 2)), 1, 8))
         measure = Measure(metric.value, metric.caption, _MEANINGS[metric], higher, digits=digits)
@@ -114,7 +115,8 @@ def _of_answers(sample: Sample, metric: Metric, answers: Sequence[Rated]) -> Sco
 def _with_screening(sample: Sample, metric: Metric, answers: Sequence[Rated]) -> Scored:
     screening = rater_screening.screen(sample)
     kept = [one for one in answers if not screening.drops(one)]
-    found, notes = _of_answers(sample, metric, kept), list(screening.notes)
+    found = _of_answers(sample, metric, kept)
+    notes = list(screening.notes)
     if dropped := len(answers) - len(kept):
         every = _of_answers(sample, metric, answers)
         before = replace(found.measure, name="unscreened", title="Unscreened", meaning="The score with every rater.")
@@ -130,7 +132,8 @@ def _with_screening(sample: Sample, metric: Metric, answers: Sequence[Rated]) ->
 
 
 def _of_errors(sample: Sample, answers: Sequence[Rated]) -> Scored:
-    weights, raters = Weights(sample.method.scoring.weights), Counter((one.item, one.systems) for one in answers)
+    weights = Weights(sample.method.scoring.weights)
+    raters = Counter((one.item, one.systems) for one in answers)
     shares = [1 / raters[one.item, one.systems] for one in answers]
     rows = [
         _Row(one.item, one.systems[0], one.rater, weights.points(one.value) * share, share)

@@ -24,7 +24,8 @@ class _Used:
 
     def __init__(self, used: Sequence[Rated]) -> None:
         answers = coded(used)
-        self._items, self._raters = answers.items.distinct(), answers.raters.distinct()
+        self._items = answers.items.distinct()
+        self._raters = answers.raters.distinct()
         self._names = np.array(self._items.terms, object)
         self._systems = answers.shapes.map(lambda one: one.systems).distinct()
         self._units = crossed(self._items.codes, self._systems.codes)
@@ -70,7 +71,8 @@ def _differences(scored: Scored, used: _Used) -> Iterator[Difference]:
         names = scored.systems[higher], scored.systems[lower]
         better, worse = names if scored.measure.higher_is_better else names[::-1]
         units = shared[better, better] + shared[worse, worse] - shared[names]
-        real, interval = centre > margin, (max(min(centre - margin, gap), -span), min(max(centre + margin, gap), span))
+        real = centre > margin
+        interval = (max(min(centre - margin, gap), -span), min(max(centre + margin, gap), span))
         needed = None if real or growth > _MOST_GROWTH else _about(units * (growth - 1))
         yield Difference(better, worse, gap, interval, p, real, needed)
 
@@ -79,7 +81,8 @@ def _blank(sample: Sample, name: str, used: _Used, lacks: Counter[str]) -> Stand
     missing = {why: lacks[why] for why in MISSING if lacks[why]}
     # Among judgments "pending" counts units, and not answers.
     lacking = sum(missing.values()) - lacks["pending"] * (sample.method.on is Basis.JUDGMENTS)
-    counts, items = used.counts(name), used.items(name)
+    counts = used.counts(name)
+    items = used.items(name)
     share = lacking / (lacking + counts[2]) if lacking or counts[2] else None
     configuration = sample.evidence.configurations.get(name, {})
     return Standing(name, None, None, None, None, *counts, missing, share, configuration=configuration, behind=items)
@@ -92,7 +95,8 @@ def _rows(sample: Sample, scored: Scored, used: _Used, differences: Sequence[Dif
             lacks[name][lack.why] += 1
     above = Counter(one.worse for one in differences if one.real)
     below = Counter(one.better for one in differences if one.real)
-    points, intervals = scored.estimate.points, standings.intervals(scored.estimate).tolist()
+    points = scored.estimate.points
+    intervals = standings.intervals(scored.estimate).tolist()
     merit = np.round(points if scored.measure.higher_is_better else -points, 7)
     groups = np.array(scored.groups or [0] * len(points))
     places = {name: at for at, name in enumerate(scored.systems) if isfinite(points[at])}
@@ -101,7 +105,8 @@ def _rows(sample: Sample, scored: Scored, used: _Used, differences: Sequence[Dif
         if (at := places.get(name)) is None:
             yield replace(row, note=scored.remarks.get(name, "No answer counts for it."))
             continue
-        peers, (low, high) = (groups == groups[at]) & np.isfinite(points), intervals[at]
+        peers = (groups == groups[at]) & np.isfinite(points)
+        (low, high) = intervals[at]
         yield replace(
             row,
             score=float(points[at]),

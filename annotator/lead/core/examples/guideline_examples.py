@@ -36,7 +36,8 @@ def number_of(record: UnitRecord, held: dict[int, str]) -> int | None:
 
 
 def listed(file: File) -> list[Example]:
-    held, published = markdown.found_in(draft(file)), markdown.found_in(open_half.guideline(file).text)
+    held = markdown.found_in(draft(file))
+    published = markdown.found_in(open_half.guideline(file).text)
     found = [
         Example(
             number,
@@ -63,11 +64,13 @@ def _next_number(file: File, held: dict[int, str]) -> int:
 def add(file: File, case: int) -> Changed:
     """An example of an earlier ruling on the same case gives way."""
     with file.writing():
-        form, text = settings.load(file).form, draft(file)
+        form = settings.load(file).form
+        text = draft(file)
         dossier, record = ruling_summary.standing(file, form, case)
         if record.rivals:
             raise InputError(f"Two experts ruled differently on case {case}. Rule on it yourself first.")
-        held, version = markdown.found_in(text), open_half.guideline(file).version + 1
+        held = markdown.found_in(text)
+        version = open_half.guideline(file).version + 1
         if number := number_of(record, held):
             raise InputError(f"Case {case} is worked example R{number} already. Reword it in the guideline's draft.")
         number = _next_number(file, held)
@@ -77,7 +80,8 @@ def add(file: File, case: int) -> Changed:
         if number not in markdown.found_in(text):
             raise InputError("The guideline's draft has a block of code that is not closed. Close it, and try again.")
         _save(file, text)
-        ruling, undone = record.decisions[-1].ruling.id, [task.id for task in dossier.undone()]
+        ruling = record.decisions[-1].ruling.id
+        undone = [task.id for task in dossier.undone()]
         marks.add_to_unit(file, case, UnitDeed.EXAMPLE, guideline=version, number=number, ruling=ruling)
         units.withdraw(file, undone)
         ledger.record(file, "example", item=record.item, case=case, guideline=version, withdrawn=len(undone))
@@ -104,8 +108,10 @@ def carried(file: File, text: str) -> str:
 
     An example goes only by being taken out of the draft. A text that changes nothing leaves waiting ones waiting.
     """
-    current, waiting = open_half.guideline(file).text, draft(file)
-    held, own = markdown.found_in(waiting), markdown.found_in(text)
+    current = open_half.guideline(file).text
+    waiting = draft(file)
+    held = markdown.found_in(waiting)
+    own = markdown.found_in(text)
     if not held.keys() - own.keys():
         return text
     if text == current or (not own and _bare(text) == _bare(current)):

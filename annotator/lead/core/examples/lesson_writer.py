@@ -19,7 +19,8 @@ class Teacher:
     """Reads the study's names once, and only if a reason needs them."""
 
     def __init__(self, file: File, form: Form) -> None:
-        self._file, self._form = file, form
+        self._file = file
+        self._form = form
 
     @cached_property
     def _systems(self) -> list[str]:

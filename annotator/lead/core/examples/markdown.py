@@ -15,7 +15,9 @@ from annotator.questions.form import Form
 
 __all__ = ["added", "body", "found_in", "without", "written"]
 
-_LONGEST, _MOST_LINES, _LONGEST_REASON = 900, 24, 3000
+_LONGEST = 900
+_MOST_LINES = 24
+_LONGEST_REASON = 3000
 _GAP = " […] "
 _MARKS = re.compile(r"[*_`#|$>~]|^[-+]|(?<=^\d)\.|(?<=^\d\d)\.", re.MULTILINE)
 _UNSHOWABLE = re.compile("[\x00-\x08\x0b-\x1f\ue000\ue001]")  # The last two would turn the whole guideline plain.
@@ -24,7 +26,8 @@ _UNSHOWABLE = re.compile("[\x00-\x08\x0b-\x1f\ue000\ue001]")  # The last two wou
 def _shortened(text: str, longest: int) -> str:
     """The start and the end stay, since an answer often stands last."""
     if len(text) > longest:
-        head, tail = text[: longest * 2 // 3], text[-longest // 4 :]
+        head = text[: longest * 2 // 3]
+        tail = text[-longest // 4 :]
         text = re.sub(r"\s+\S{0,20}\Z", "", head) + _GAP + re.sub(r"\A\S{0,20}\s+", "", tail)
     lines = text.split("\n")
     return "\n".join([*lines[: _MOST_LINES - 7], _GAP.strip(), *lines[-6:]]) if len(lines) > _MOST_LINES else text
@@ -95,7 +98,8 @@ def _in_words(form: Form, cell: Cell, value: Value, task: Task) -> str:
 
 
 def body(form: Form, ruling: Precedent) -> str:
-    task, parts = ruling.task, list[str]()
+    task = ruling.task
+    parts = list[str]()
     for one in form.fields:
         if task.fields.get(one.name) and not one.experts_only:
             parts += _shown(one.caption, task.fields[one.name], one, "user")

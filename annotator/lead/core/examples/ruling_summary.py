@@ -48,7 +48,8 @@ def answers(form: Form, dossier: Dossier, record: UnitRecord) -> dict[Cell, Valu
 
 
 def contrasts(question: Question, values: Iterable[Value]) -> set[Parting]:
-    offered, ways = [option.value for option in question.options], set()
+    offered = [option.value for option in question.options]
+    ways = set()
     for first, second in combinations([one for one in values if one is not None], 2):
         # A mean that an expert let stand is not among the points of its scale.
         between = any(isinstance(one, int | float) and offered and one not in offered for one in (first, second))
@@ -69,10 +70,8 @@ def partings(form: Form, dossier: Dossier, record: UnitRecord) -> tuple[Parting,
     ]
     found: set[Parting] = set()
     for target, value in last.values.items():
-        question, given = (
-            form.questions[target.question],
-            [o.values[target] for o in item_history.one_each(seen, target)],
-        )
+        question = form.questions[target.question]
+        given = [o.values[target] for o in item_history.one_each(seen, target)]
         found |= contrasts(question, given) or contrasts(question, [*given, value])
     return tuple(sorted(found, key=lambda one: (one.question, one.answers)))
 
@@ -80,8 +79,11 @@ def partings(form: Form, dossier: Dossier, record: UnitRecord) -> tuple[Parting,
 def blind(file: File, form: Form, found: Sequence[tuple[Dossier, UnitRecord]]) -> Iterator[Precedent]:
     teacher = Teacher(file, form)
     for dossier, record in found:
-        decision, shown, item = record.decisions[-1], order(record), dossier.item
+        decision = record.decisions[-1]
+        shown = order(record)
+        item = dossier.item
         ruling = decision.ruling
         reason, _ = teacher.told(item, record, ruling.reason, decision, shown)
-        task, ruled = items.task(file, item, shown), answers(form, dossier, record)
+        task = items.task(file, item, shown)
+        ruled = answers(form, dossier, record)
         yield Precedent(record.unit.id, task, ruling.outcome, ruled, reason, ruling.cause, ruling.guideline)

@@ -41,7 +41,9 @@ def is_telling(name: str) -> bool:
 
 class Mentions:
     def __init__(self, names: Collection[str], keys: frozenset[str], pattern: re.Pattern[str]) -> None:
-        self._names, self._keys, self._pattern = set(names), keys, pattern
+        self._names = set(names)
+        self._keys = keys
+        self._pattern = pattern
         self._person: NameFinder | None = None
         self._places: set[str] = set()
         self._strata: set[str] = set()

@@ -14,7 +14,8 @@ def _drawn(keys: Mapping[str, str], secret: bytes, role: str) -> dict[str, str]:
     found: dict[str, str] = {}
     taken: set[str] = set()
     for name, key in keys.items():
-        digits, length = f"{ledger.derive(secret, f'pseudonym {key}'):064x}", _DIGITS
+        digits = f"{ledger.derive(secret, f'pseudonym {key}'):064x}"
+        length = _DIGITS
         while digits[:length] in taken:  # Whoever came later gets the longer one.
             length += 1
         taken.add(digits[:length])
