@@ -14,8 +14,8 @@ from annotator.lead.analysis.evidence import Evidence
 from annotator.lead.analysis.judges import table_judges
 from annotator.lead.analysis.judges.api import Judges, Reread
 from annotator.lead.analysis.systems.api import Systems
-from annotator.lead.report.api import Options, Report, of_evidence
-from annotator.model.sources import How
+from annotator.lead.report.api import Report, ReportOptions, of_evidence
+from annotator.model.sources import ReadOptions
 
 
 class Analysis:
@@ -28,7 +28,7 @@ class Analysis:
         self.systems = Systems(evidence)
         self.judges = Judges(evidence, reread)
 
-    def report(self, path: PathLike | None = None, **options: Unpack[Options]) -> Report:
+    def report(self, path: PathLike | None = None, **options: Unpack[ReportOptions]) -> Report:
         """As `Study.report`. A study is read again for it."""
         return of_evidence(self._evidence, path, **options)
 
@@ -39,7 +39,7 @@ def analyse(
     columns: Mapping[str, str] | None = None,
     level: str | None = None,
     judges: Sequence[str] = (),
-    **how: Unpack[How],
+    **how: Unpack[ReadOptions],
 ) -> Analysis:
     """`columns` names those that are not recognised, and `judges` the raters who are models."""
     names = [judges] if isinstance(judges, str) else judges

@@ -9,29 +9,29 @@ from annotator.base.errors import InputError
 from annotator.base.files import PathLike
 from annotator.formats import encryption
 from annotator.hub import invitations
-from annotator.model.packets import Joined, Parcel
+from annotator.model.packets import Joined, PacketKind
 from annotator.model.tasks import Guideline, Judgment, Lesson, Practice, Progress, Task
 from annotator.questions.form import Form
 from annotator.rater import copy_stamp, open_packet
-from annotator.rater.answer_draft import Pad
+from annotator.rater.answer_draft import AnswerDraft
 from annotator.rater.case_packet import CasePacket
 from annotator.rater.enrolment import Enrolment
-from annotator.rater.hub_packet import Live
-from annotator.rater.judgment_writer import Desk
+from annotator.rater.hub_packet import PacketHub
+from annotator.rater.judgment_writer import JudgmentWriter
 from annotator.rater.return_files import ReturnFiles
-from annotator.rater.session import Sitting, Visited
+from annotator.rater.session import Session, Visited
 from annotator.store import contents, covers, open_half
 from annotator.store.connections import format_of
 from annotator.store.file import File
 from annotator.store.schema import PACKET
 
 __all__ = [
+    "AnswerDraft",
     "CasePacket",
-    "Live",
     "Packet",
-    "Pad",
+    "PacketHub",
     "ReturnFiles",
-    "Sitting",
+    "Session",
     "Visited",
     "arrive",
     "is_sealed",
@@ -62,7 +62,7 @@ def open_any(path: PathLike, passphrase: str | None = None) -> "Packet | CasePac
     work, _ = arrive(Path(path), passphrase, ())
     with closing(File.open(work, PACKET, checked=False)) as file:
         parcel = covers.read(file).parcel
-    return CasePacket.open(work) if parcel is Parcel.CASES else Packet.open(work)
+    return CasePacket.open(work) if parcel is PacketKind.CASES else Packet.open(work)
 
 
 def arrive(path: Path, passphrase: str | None, near: Iterable[Path]) -> tuple[Path, Joined | None]:
@@ -75,20 +75,20 @@ def arrive(path: Path, passphrase: str | None, near: Iterable[Path]) -> tuple[Pa
 class Packet:
     """One person's tasks: a packet file, or the same view of a study from `Study.rate_as`."""
 
-    def __init__(self, desk: Desk, *, owns_file: bool) -> None:
+    def __init__(self, desk: JudgmentWriter, *, owns_file: bool) -> None:
         self._desk = desk
         self._owns_file = owns_file
         self.joined: Joined | None = None  # What the file that was opened added to the packet.
-        self.hub = Live.of(desk.file) if owns_file else None
+        self.hub = PacketHub.of(desk.file) if owns_file else None
 
     @classmethod
     def open(cls, path: PathLike, *, passphrase: str | None = None, near: Iterable[PathLike] = ()) -> Self:
         """Open a packet or an invitation. An update or a later packet joins the one beside it, or one `near`."""
         file, joined = open_packet.open_work(Path(path), passphrase, map(Path, near))
         try:
-            if covers.read(file).parcel is Parcel.CASES:
+            if covers.read(file).parcel is PacketKind.CASES:
                 raise InputError(f"{path} holds cases for an expert, and no tasks. Open it with CasePacket.open().")
-            packet = cls(Desk(file, open_half.meta(file, "rater")), owns_file=True)
+            packet = cls(JudgmentWriter(file, open_half.meta(file, "rater")), owns_file=True)
         except BaseException:
             file.close()
             raise
@@ -104,7 +104,7 @@ class Packet:
     def join(self, path: PathLike, *, passphrase: str | None = None) -> Joined:
         """Takes in an update, or a later packet. No work is lost."""
         joined = open_packet.join(self._own_file, Path(path), passphrase)
-        self._desk = Desk(self._desk.file, self._desk.rater.id)
+        self._desk = JudgmentWriter(self._desk.file, self._desk.rater.id)
         return joined
 
     @property
@@ -191,7 +191,7 @@ class Packet:
         yield from self._tasks(include_done)
         while self.hub and not include_done:
             news = self.hub.sync()
-            self._desk = Desk(self._desk.file, self._desk.rater.id)
+            self._desk = JudgmentWriter(self._desk.file, self._desk.rater.id)
             if not news.tasks:
                 return
             yield from self._tasks(include_done)
@@ -241,6 +241,6 @@ class Packet:
         """Passes on an item that the rater would rather not see. It counts against no one."""
         self._desk.decline(self._desk.entry(task), seconds)
 
-    def sitting(self) -> Sitting:
+    def sitting(self) -> Session:
         """The state behind the rating screen."""
-        return Sitting(self._desk)
+        return Session(self._desk)

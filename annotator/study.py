@@ -24,7 +24,7 @@ from annotator.lead.checks.api import Checks
 from annotator.lead.core import guidelines, item_decisions, raters, results_cache, settings
 from annotator.lead.export import export_study, rows
 from annotator.lead.export.records import Exported
-from annotator.lead.history.api import Record
+from annotator.lead.history.api import History
 from annotator.lead.ingest import (
     add_items,
     benchmark_differences,
@@ -42,21 +42,21 @@ from annotator.lead.packets.experts_api import Experts
 from annotator.lead.protocol.api import Protocol
 from annotator.lead.raters.api import Panel
 from annotator.lead.release.api import Releases
-from annotator.lead.report.api import Options, Report, of_study
+from annotator.lead.report.api import Report, ReportOptions, of_study
 from annotator.lead.rounds.api import Rounds
 from annotator.lead.seats.api import Seats
 from annotator.lead.status import item_search, item_view, label_preview, overview
 from annotator.lead.sync.api import Hub
 from annotator.model.backups import Rescued
 from annotator.model.cases import Case, Deed
-from annotator.model.item_search import Filter, ItemDetail, ItemLine, Parting
-from annotator.model.native import Difference
+from annotator.model.item_search import Disagreement, Filter, ItemDetail, ItemLine
+from annotator.model.native import LabelDifference
 from annotator.model.reports import Added, Agreement, Assigned, Collected, Imported, Marked, Overview
-from annotator.model.sources import Choices, How, Source, Survey, Workload
+from annotator.model.sources import AddOptions, ReadOptions, Source, Survey, Workload
 from annotator.model.tasks import Guideline, Task
 from annotator.packet import Packet
 from annotator.questions.form import Form
-from annotator.rater.judgment_writer import Desk
+from annotator.rater.judgment_writer import JudgmentWriter
 from annotator.store import contents, open_half
 from annotator.store.file import File
 from annotator.store.key import item_scan, ledger
@@ -79,7 +79,7 @@ class Study:
         self.rounds = Rounds(file)
         self.experts = Experts(file)
         self.rulings = Rulings(file)
-        self.record = Record(file)
+        self.record = History(file)
         self.releases = Releases(file)
         self.backups = Backups(file)
         self._backs_up = False
@@ -234,7 +234,7 @@ class Study:
         system_column: str | None = None,
         keep_empty: bool = False,
         outside_media: bool = False,
-        **choices: Unpack[Choices],
+        **choices: Unpack[AddOptions],
     ) -> Added:
         """Adds items, or with `system` one system's outputs. `columns` maps a field to the column that holds it."""
         roles = id_column, columns or {}, system, system_column
@@ -300,7 +300,7 @@ class Study:
         skip_bad: bool = False,
         judge: str | Sequence[str] | bool = False,
         spellings: Mapping[str, str] | None = None,
-        **how: Unpack[How],
+        **how: Unpack[ReadOptions],
     ) -> Imported:
         """Takes a table of judgments made elsewhere, or what `export` wrote. `judge` says which raters are models."""
         given = self._file, self.form, table_reader.of(path, **how), columns or {}, question
@@ -337,7 +337,7 @@ class Study:
 
     def rate_as(self, rater: str) -> Packet:
         """One rater's tasks, judged straight into this study, through the same blind view as a packet."""
-        desk = Desk(self._file, raters.named(self._file, rater).id, self.checks.require_still_blind)
+        desk = JudgmentWriter(self._file, raters.named(self._file, rater).id, self.checks.require_still_blind)
         self.checks.require_blind()
         return Packet(desk, owns_file=False)
 
@@ -354,14 +354,14 @@ class Study:
         """Agreement in depth, the systems and the judges, as the study stands now."""
         return Analysis(study_evidence.gather(self._file))
 
-    def report(self, path: PathLike | None = None, **options: Unpack[Options]) -> Report:
+    def report(self, path: PathLike | None = None, **options: Unpack[ReportOptions]) -> Report:
         """The methods paragraph, the tables and the page for a reviewer, which is written if `path` is given."""
         return of_study(self._file, path, **options)
 
-    def partings(self) -> list[Parting]:
+    def partings(self) -> list[Disagreement]:
         return item_search.partings(self._file)
 
-    def differences(self) -> list[Difference]:
+    def differences(self) -> list[LabelDifference]:
         """Where people's labels are not the benchmark's own, whether those came in as gold or as a rater's."""
         return list(benchmark_differences.differences(self._file))
 

@@ -83,7 +83,7 @@ def of_bradley_terry() -> None:
 
     def ours() -> np.ndarray:
         """Without the intervals, which evalica does not give either."""
-        bouts = bradley_terry.Bouts(first, second, won * 1.0, np.arange(len(won)), None, 20)
+        bouts = bradley_terry.PairwiseOutcomes(first, second, won * 1.0, np.arange(len(won)), None, 20)
         return bradley_terry.MEAN + bradley_terry.POINTS * bradley_terry._points(bradley_terry._Model(bouts, None))[0]
 
     compare("Bradley-Terry, 20 systems", ours, 0.1, evalica=theirs)

@@ -9,7 +9,7 @@ from itertools import product
 
 import numpy as np
 
-from annotator.lead.analysis.agreement.agreement_summary import Tally
+from annotator.lead.analysis.agreement.agreement_summary import AnswerTally
 from annotator.model.settings import Level
 from annotator.model.settings_reader import Section
 from annotator.questions import TYPES
@@ -117,7 +117,7 @@ def estimates(question, figures, pool, chosen):
     """Each figure of the chosen items, by name, with its interval."""
     found = {one.name: ratio_estimates.estimate(one, [pool[at][1] for at in chosen], "jackknife") for one in figures}
     if question.level.has_alpha:
-        tally = Tally("", "")
+        tally = AnswerTally("", "")
         for item, at in enumerate(chosen):
             for rater, value in enumerate(pool[at][0]):
                 tally.add(str(item), (), str(rater), question.datum(value, SYSTEMS), unsure=False)

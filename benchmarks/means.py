@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from annotator.stats import means, standings
-from annotator.stats.means import Range, Sample
+from annotator.stats.means import AnswerArrays, Range
 
 SYSTEMS = 3  # Equally good, on the same items.
 _QUANTILES = ndtri((np.arange(200_000) + 0.5) / 200_000)
@@ -77,7 +77,7 @@ TWO_WAY = [
 ]
 
 
-def samples(answers: Answers, design: Design, trials: int, random: np.random.Generator) -> Iterator[Sample]:
+def samples(answers: Answers, design: Design, trials: int, random: np.random.Generator) -> Iterator[AnswerArrays]:
     systems, items, seats = (one.ravel() for one in np.indices((SYSTEMS, design.items, design.overlap)))
     raters = (items * design.overlap + seats) % design.raters
     outputs = items * SYSTEMS + systems
@@ -93,7 +93,7 @@ def samples(answers: Answers, design: Design, trials: int, random: np.random.Gen
     for _ in range(trials):
         seen = sum(part**0.5 * random.normal(size=codes.max() + 1)[codes] for codes, part in sources)
         weights = np.ceil(random.gamma(3, 5, design.items))[items] if answers.weighed else np.ones(len(items))
-        yield Sample(systems, items, raters, answers.of(seen) * weights, weights)
+        yield AnswerArrays(systems, items, raters, answers.of(seen) * weights, weights)
 
 
 def coverage(answers: Answers, design: Design, trials: int, seed: int = 0) -> tuple[float, float]:
@@ -104,7 +104,7 @@ def coverage(answers: Answers, design: Design, trials: int, seed: int = 0) -> tu
     for sample in samples(answers, design, trials, np.random.default_rng(seed)):
         found = means.estimate(sample, answers.within, over_raters=design.rater_share > 0)
         held += [low <= truth <= high for low, high in found.intervals]
-        two = standings.Estimate(found.values[:2], found.covariance[:2, :2], freedom=found.freedom[:2])
+        two = standings.JointEstimate(found.values[:2], found.covariance[:2, :2], freedom=found.freedom[:2])
         false.append(standings.pairs(two).real.any())
     return float(np.mean(held)), float(np.mean(false))
 

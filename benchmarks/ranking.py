@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit, ndtr, ndtri
 
 from annotator.stats import bradley_terry, clustered_rates, standings
-from annotator.stats.bradley_terry import MEAN, POINTS, Bouts
+from annotator.stats.bradley_terry import MEAN, POINTS, PairwiseOutcomes
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Setting:
             ends = lead + np.array([[-self.ties], [self.ties]])
             lead -= (ndtr(ends).mean(axis=0) - chance) / (np.exp(-(ends**2) / 2).mean(axis=0) / np.sqrt(2 * np.pi))
         won = ((lead + noise > self.ties).astype(float) + (lead + noise > -self.ties)) / 2
-        return Bouts(first, second, won, items, raters if self.raters else None, self.systems)
+        return PairwiseOutcomes(first, second, won, items, raters if self.raters else None, self.systems)
 
     def draw_rankings(self, random):
         """With Gumbel noise, which an item's raters partly share, every two systems follow Bradley-Terry."""
@@ -64,7 +64,7 @@ class Setting:
         first, second = np.triu_indices(self.systems, 1)
         won = (seen[:, first] > seen[:, second]).ravel().astype(float)
         items = np.repeat(np.arange(self.items), self.overlap * len(first))
-        return Bouts(np.tile(first, len(seen)), np.tile(second, len(seen)), won, items, None, self.systems)
+        return PairwiseOutcomes(np.tile(first, len(seen)), np.tile(second, len(seen)), won, items, None, self.systems)
 
 
 SETTINGS = [

@@ -21,7 +21,7 @@ from annotator.lead.sync.api import Hub
 from annotator.model.cases import Reason, Status
 from annotator.model.settings import Kind
 from annotator.model.settings_reader import Section
-from annotator.packet import Live
+from annotator.packet import PacketHub
 from annotator.questions import TYPES
 from annotator.store.schema import PACKET, STUDY
 
@@ -285,4 +285,4 @@ def test_the_hubs_python_example_runs_and_its_signatures_are_the_real_ones(folde
     calls = re.findall(r"^\| `(study|packet)\.hub\.(\w+)(\(.*?\))`", page("hub"), re.MULTILINE)
     assert len(calls) == 8
     for owner, name, documented in calls:
-        assert documented == signature(getattr(Hub if owner == "study" else Live, name))
+        assert documented == signature(getattr(Hub if owner == "study" else PacketHub, name))

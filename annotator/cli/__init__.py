@@ -11,7 +11,7 @@ import click
 
 from annotator.base.errors import AnnotatorError
 from annotator.cli import window
-from annotator.cli.options import Command
+from annotator.cli.options import CommandWithExample
 
 
 def _groups() -> dict[str, tuple[click.Command, ...]]:
@@ -20,7 +20,7 @@ def _groups() -> dict[str, tuple[click.Command, ...]]:
     return GROUPS
 
 
-class _Commands(Command, click.Group):
+class _Commands(CommandWithExample, click.Group):
     """The commands are loaded when first asked for, since a rater's window would wait for them at every start."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:

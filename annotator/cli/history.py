@@ -10,7 +10,7 @@ from annotator.base.errors import InputError
 from annotator.base.words import count
 from annotator.cli import printing
 from annotator.cli.options import PATH, command, json_option, open_study, study_argument
-from annotator.lead.history.records import Explanation, Given
+from annotator.lead.history.records import ExplainedAnswer, Explanation
 from annotator.model.history import Topic
 
 
@@ -39,7 +39,7 @@ def history(path: Path, kind: str | None, search: str, output: Path | None, forc
             printing.say("\n".join(lines) or "No entry matches.")
 
 
-def _given(one: Given) -> str:
+def _given(one: ExplainedAnswer) -> str:
     version = "no guideline version" if one.guideline is None else f"guideline {one.guideline}"
     about = ", ".join([one.purpose.replace("_", "-"), f"round {one.round}", version, *one.flags])
     return " ".join(

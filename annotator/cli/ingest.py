@@ -18,7 +18,7 @@ from annotator.cli.options import (
     study_argument,
     table_options,
 )
-from annotator.model.sources import How
+from annotator.model.sources import ReadOptions
 
 
 @command(
@@ -42,7 +42,7 @@ from annotator.model.sources import How
 @click.option("--outside-media", is_flag=True, help="Allow media paths that leave the data's folder.")
 @skip_bad_option
 @table_options
-def add(path: Path, files: tuple[Path, ...], maps: tuple[str, ...], how: How, **choices: Any) -> None:
+def add(path: Path, files: tuple[Path, ...], maps: tuple[str, ...], how: ReadOptions, **choices: Any) -> None:
     """Add items or outputs from tables, from folders, or with - from standard input."""
     with open_study(path) as study:
         added = study.add(*files, columns=pairs("--map", maps), **choices, **how)
@@ -71,7 +71,9 @@ def add(path: Path, files: tuple[Path, ...], maps: tuple[str, ...], how: How, **
 @read_option
 @skip_bad_option
 @table_options
-def import_judgments(path: Path, table: Path, question: str | None, skip_bad: bool, how: How, **rest: Any) -> None:
+def import_judgments(
+    path: Path, table: Path, question: str | None, skip_bad: bool, how: ReadOptions, **rest: Any
+) -> None:
     """Take in judgments that were made elsewhere."""
     judges = rest.pop("judges")
     every = rest.pop("all_judges")

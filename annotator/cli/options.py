@@ -10,7 +10,7 @@ import click
 from annotator.cli import printing
 
 if TYPE_CHECKING:
-    from annotator.model.sources import How
+    from annotator.model.sources import ReadOptions
     from annotator.study import Study
     from annotator.tables import Analysis
 
@@ -40,7 +40,7 @@ _ROLES = {
 }
 
 
-class Command(click.Command):
+class CommandWithExample(click.Command):
     """A command whose epilog is its example."""
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -49,7 +49,7 @@ class Command(click.Command):
 
 
 def command(example: str, name: str | None = None) -> Callable[[Callable[..., Any]], click.Command]:
-    return click.command(name, cls=Command, epilog=example)
+    return click.command(name, cls=CommandWithExample, epilog=example)
 
 
 def table_options(function: F) -> F:
@@ -100,7 +100,7 @@ def is_study(path: Path) -> bool:
 
 
 def analysis_of(
-    path: Path, columns: Mapping[str, str | None], level: str | None, how: "How", judges: Iterable[str] = ()
+    path: Path, columns: Mapping[str, str | None], level: str | None, how: "ReadOptions", judges: Iterable[str] = ()
 ) -> "Analysis":
     """Of a study, or of a table of ratings, of which it says what columns it took."""
     from annotator.tables import analyse

@@ -8,7 +8,7 @@ import click
 from annotator.base.words import count, duration
 from annotator.cli import printing
 from annotator.cli.options import command, json_option, open_study, study_argument
-from annotator.lead.raters.records import LEVEL, AsideCategory, RaterReport, Sign, Trait
+from annotator.lead.raters.records import LEVEL, AsideCategory, RaterReport, RaterTrait, Sign
 from annotator.model.reports import RaterProgress
 
 rater_argument = click.argument("rater", metavar="RATER")
@@ -20,7 +20,7 @@ def _standing(one: RaterProgress) -> str:
     return "not on the team" if not one.active else "below the pass mark" if one.practice.failed else "on the team"
 
 
-def _hits(one: RaterReport, trait: Trait) -> str:
+def _hits(one: RaterReport, trait: RaterTrait) -> str:
     hits, answers = one.total(trait)
     return f"{hits:,} / {answers:,}" if answers else ""
 
@@ -34,8 +34,8 @@ def _print_all(found: Sequence[RaterReport]) -> None:
                 f"{one.progress.done:,} / {one.progress.tasks:,}",
                 one.progress.skipped,
                 one.progress.median_seconds and duration(one.progress.median_seconds),
-                _hits(one, Trait.GOLD),
-                _hits(one, Trait.CONSISTENCY),
+                _hits(one, RaterTrait.GOLD),
+                _hits(one, RaterTrait.CONSISTENCY),
                 _standing(one.progress),
                 "; ".join(dict.fromkeys(sign.headline for sign in one.warnings)),
             )

@@ -7,7 +7,7 @@ import click
 
 from annotator.cli import printing
 from annotator.cli.options import PATH, command, json_option, open_study, study_argument
-from annotator.model.releases import USUAL_SHARES, Release, Wishes
+from annotator.model.releases import USUAL_SHARES, Release, ReleaseArguments
 
 
 def _warn(found: Release) -> None:
@@ -62,7 +62,7 @@ def release(
     dry_run: bool,
     strict: bool,
     as_json: bool,
-    **wishes: Unpack[Wishes],
+    **wishes: Unpack[ReleaseArguments],
 ) -> None:
     """Freeze a version into a folder, with a dataset card, Croissant metadata and checksums."""
     if dry_run and (mask or accept):

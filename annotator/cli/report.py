@@ -22,7 +22,7 @@ from annotator.cli.options import (
     table_options,
 )
 from annotator.model.judges import EPSILON
-from annotator.model.sources import How
+from annotator.model.sources import ReadOptions
 
 if TYPE_CHECKING:
     from annotator.lead.report.records import Report
@@ -80,7 +80,7 @@ def _scoring(entries: Iterable[str]) -> dict[str, object]:
 @click.option("--level", metavar="LEVEL", help="Of a table: nominal, ordinal, interval or ratio.")
 @table_options
 @json_option
-def report(path: Path, output: Path | None, printed: str | None, as_json: bool, how: How, **rest: Any) -> None:
+def report(path: Path, output: Path | None, printed: str | None, as_json: bool, how: ReadOptions, **rest: Any) -> None:
     """Write the report for a reviewer, with a methods paragraph and tables to paste."""
     if not (output or printed or as_json):
         raise click.UsageError("Say where the report goes: -o report.html, or --print methods, latex or markdown.")

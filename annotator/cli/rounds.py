@@ -10,7 +10,7 @@ import click
 from annotator.base.words import count, duration
 from annotator.cli import printing
 from annotator.cli.options import command, json_option, open_study, study_argument
-from annotator.lead.rounds.records import PILOT_ITEMS, PRECISION, Round, Version
+from annotator.lead.rounds.records import PILOT_ITEMS, PRECISION, Round, VersionAgreement
 from annotator.model.cases import Cause
 from annotator.model.reports import Agreement
 
@@ -136,7 +136,7 @@ def _notes(figures: Sequence[tuple[str, Agreement]]) -> None:
             printing.say(f"{one.name}, {name}: {one.note}")
 
 
-def _print_versions(versions: Sequence[Version]) -> None:
+def _print_versions(versions: Sequence[VersionAgreement]) -> None:
     rows = [
         (one.guideline or "unknown", f"{one.round}" + " (picked units)" * (not one.fair), figure)
         for one in versions

@@ -19,8 +19,8 @@ from annotator.cli.options import (
     study_argument,
     table_options,
 )
-from annotator.model.settings import Method
-from annotator.model.sources import How
+from annotator.model.settings import MergeMethod
+from annotator.model.sources import ReadOptions
 from annotator.model.values import NOT_APPLICABLE
 
 
@@ -47,7 +47,9 @@ def status(path: Path, as_json: bool) -> None:
 @click.option("--interval", type=click.Choice(["jackknife", "bootstrap"]), default="jackknife", help="Its method.")
 @table_options
 @json_option
-def agreement(path: Path, level: str | None, interval: str, how: How, as_json: bool, **columns: str | None) -> None:
+def agreement(
+    path: Path, level: str | None, interval: str, how: ReadOptions, as_json: bool, **columns: str | None
+) -> None:
     """Show Krippendorff's alpha for a study or a table of ratings."""
     from annotator.tables import agreement_row, measure_table
 
@@ -71,13 +73,15 @@ def agreement(path: Path, level: str | None, interval: str, how: How, as_json: b
 
 @command("annotator labels answers.study --json\nannotator labels ratings.csv --method dawid-skene -o labels.csv")
 @click.argument("path", metavar="STUDY|TABLE", type=PATH)
-@click.option("--method", type=click.Choice([one.value for one in Method]), help="On a study it only previews.")
+@click.option("--method", type=click.Choice([one.value for one in MergeMethod]), help="On a study it only previews.")
 @click.option("-o", "--output", type=PATH, help="Write a table's labels to a .csv, .jsonl, .xlsx or .parquet file.")
 @column_options
 @click.option("--question", metavar="COLUMN", help="The column that says which question a row answers.")
 @table_options
 @json_option
-def labels(path: Path, method: str | None, output: Path | None, how: How, as_json: bool, **columns: str | None) -> None:
+def labels(
+    path: Path, method: str | None, output: Path | None, how: ReadOptions, as_json: bool, **columns: str | None
+) -> None:
     """Show every label with its status, of a study or a table of ratings."""
     from annotator.tables import label_table, write_labels
 
@@ -88,7 +92,7 @@ def labels(path: Path, method: str | None, output: Path | None, how: How, as_jso
         with open_study(path) as study:
             rows = study.labels(method=method).to_dict("records") if method else list(study.rows("labels"))
     else:
-        taken, rows = label_table(path, given(columns), method or Method.MAJORITY, **how)
+        taken, rows = label_table(path, given(columns), method or MergeMethod.MAJORITY, **how)
         printing.columns_taken(taken)
         if drawn := sum(row["rule"] == "draw" for row in rows):
             printing.say(f"Tied, and settled by a draw: {count(drawn, 'label')}.", aside=True)

@@ -13,7 +13,7 @@ import click
 from annotator.base.errors import FileError, HubError, LeakError, LoginError
 from annotator.base.words import count
 from annotator.cli import printing
-from annotator.cli.options import PATH, Command, command, json_option, open_study, study_argument
+from annotator.cli.options import PATH, CommandWithExample, command, json_option, open_study, study_argument
 from annotator.cli.packets import ask_passphrase
 from annotator.model.hub import BATCH, LEASE_MINUTES, Invited
 
@@ -214,7 +214,7 @@ def send(path: Path) -> None:
         printing.say(opened.hub.sync(claim=False))
 
 
-class _Group(Command, click.Group):
+class _Group(CommandWithExample, click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 

@@ -11,9 +11,9 @@ from unicodedata import normalize
 from annotator.base.errors import InputError
 from annotator.base.words import listed, quoted, suggestion
 from annotator.formats.table import cell_grid, json_document, table_reader
-from annotator.formats.table.rows import OnBad, Row, as_text, find_column, plain_name, raising
+from annotator.formats.table.rows import OnBad, TableRow, as_text, find_column, plain_name, raising
 from annotator.model.settings import Level
-from annotator.model.sources import Table, is_prose
+from annotator.model.sources import TableFile, is_prose
 from annotator.model.tasks import RaterKind
 from annotator.model.values import BOTH_BAD, TIE
 
@@ -69,8 +69,8 @@ _TIES = ("tie", "tie(bothbad)", "bothbad", "draw", "equal", "same", "both", "nei
 
 
 @dataclass(frozen=True, slots=True)
-class Rating:
-    row: Row
+class RatingRow:
+    row: TableRow
     columns: Mapping[str, str]
 
     def text(self, role: str) -> str:
@@ -144,8 +144,13 @@ class Rating:
 
 
 def read(
-    path: Path | Table, named: Mapping[str, str], encoding: str | None = None, *, bad: OnBad = raising, lone: str = ""
-) -> tuple[dict[str, str], Iterator[Rating]]:
+    path: Path | TableFile,
+    named: Mapping[str, str],
+    encoding: str | None = None,
+    *,
+    bad: OnBad = raising,
+    lone: str = "",
+) -> tuple[dict[str, str], Iterator[RatingRow]]:
     """The column of each role, and a row for each rating. `named` gives the columns that the user chose.
 
     `lone` is the judge of every row, should the table name no rater.
@@ -164,7 +169,7 @@ def read(
         ):
             columns = _recognise(table.path, [*header, _WHO], chosen | {"rater": _WHO})
             taken = {role: name for role, name in columns.items() if role != "rater"}
-            return taken, (Rating(replace(row, cells={**row.cells, _WHO: lone}), columns) for row in rows)
+            return taken, (RatingRow(replace(row, cells={**row.cells, _WHO: lone}), columns) for row in rows)
     if head[0].unit == json_document.ENTRY and not names_raters(header) and not named.keys() & {"rater", WIDE}:
         if names_raters(as_text(row.cells["id"]) for row in head):
             raise InputError(f'{table.path} is written column by column. Save it with orient="records".')
@@ -179,7 +184,7 @@ def read(
             rows, columns, raters, numbered
         )
     columns = _recognise(table.path, header, named)
-    return columns, (Rating(row, columns) for row in rows)
+    return columns, (RatingRow(row, columns) for row in rows)
 
 
 def _with_verdict(header: list[str], named: Mapping[str, str], *, keyed: bool) -> dict[str, str]:
@@ -209,32 +214,34 @@ def shown(columns: Mapping[str, str]) -> dict[str, str]:
     return {role: name for role, name in columns.items() if role in (*ROLES, WIDE) and role not in hidden}
 
 
-def _by_rater(rows: Iterable[Row], columns: Mapping[str, str]) -> Iterator[Rating]:
+def _by_rater(rows: Iterable[TableRow], columns: Mapping[str, str]) -> Iterator[RatingRow]:
     """`{rater: {item: value}}`."""
     for row in rows:
         for item, value in row.cells.items():
             if item != "id":
                 cells = {"item": item, "rater": row.cells["id"], "value": value}
-                yield Rating(Row(f"{row.source}, item {quoted(item)}", row.line, cells, True, "rater"), columns)
+                yield RatingRow(TableRow(f"{row.source}, item {quoted(item)}", row.line, cells, True, "rater"), columns)
 
 
-def _with_level(rating: Rating) -> Rating:
+def _with_level(rating: RatingRow) -> RatingRow:
     """A wide export has no column of levels. Its winners are measured as the study does, and not as names."""
     sides = rating.names("systems") if "level" not in rating.columns else []
     if len(sides) != 2 or rating.text("value") not in (*sides, TIE, BOTH_BAD):
         return rating
     row = replace(rating.row, cells={**rating.row.cells, _LEVEL: Level.MIRRORED.value})
-    return Rating(row, {**rating.columns, "level": _LEVEL})
+    return RatingRow(row, {**rating.columns, "level": _LEVEL})
 
 
-def _by_column(rows: Iterable[Row], columns: Mapping[str, str], raters: list[str], numbered: bool) -> Iterator[Rating]:
+def _by_column(
+    rows: Iterable[TableRow], columns: Mapping[str, str], raters: list[str], numbered: bool
+) -> Iterator[RatingRow]:
     each = {rater: {**columns, "rater": _WHO, "value": rater} for rater in raters}
     row = None
     for number, row in enumerate(rows, 1):
         for rater, own in each.items():
             if row.text(rater).strip():  # An empty cell is an item that this rater was not given.
                 cells = {**row.cells, _WHO: rater} | ({"item": str(number)} if numbered else {})
-                yield _with_level(Rating(Row(row.source, row.line, cells, row.typed, row.unit), own))
+                yield _with_level(RatingRow(TableRow(row.source, row.line, cells, row.typed, row.unit), own))
     if row and plain_name(row.text(columns["item"])).rstrip(":") in ("total", "totals", "sum", "mean", "average"):
         row.refuse("this looks like a row of totals. Remove it, or if it is an item, move it up.", columns["item"])
 
@@ -243,7 +250,7 @@ def rater_columns(header: Iterable[str]) -> list[str]:
     return [name for name in header if _A_RATER.fullmatch(plain_name(name))]
 
 
-def _wide(path: Path, header: list[str], head: list[Row], named: Mapping[str, str]) -> list[str]:
+def _wide(path: Path, header: list[str], head: list[TableRow], named: Mapping[str, str]) -> list[str]:
     """The columns that are raters: those named so, or else all that have no role, if they hold the same values."""
     if WIDE in named:
         wanted = [name.strip() for name in named[WIDE].split(",") if name.strip()]

@@ -7,22 +7,22 @@ from itertools import islice
 from annotator.base.errors import InputError
 from annotator.base.words import quoted, suggestion
 from annotator.formats import ratings
-from annotator.formats.ratings import Rating
+from annotator.formats.ratings import RatingRow
 from annotator.formats.table import table_reader
 from annotator.formats.table.rows import OnBad, find_column, raising
 from annotator.model.judges import Verdicts
-from annotator.model.sources import Table
+from annotator.model.sources import TableFile
 from annotator.model.tasks import RaterKind
 
 
-def with_cells(rating: Rating, **cells: object) -> Rating:
+def with_cells(rating: RatingRow, **cells: object) -> RatingRow:
     """A rating with these values, by role."""
     names = {role: rating.columns.get(role, f"({role})") for role in cells}
     row = replace(rating.row, cells={**rating.row.cells, **{names[role]: cell for role, cell in cells.items()}})
-    return Rating(row, {**rating.columns, **names})
+    return RatingRow(row, {**rating.columns, **names})
 
 
-def fitting(table: Table, named: Mapping[str, str]) -> dict[str, str]:
+def fitting(table: TableFile, named: Mapping[str, str]) -> dict[str, str]:
     """Those of the columns named for another table that this one has too."""
     header = {name for row in islice(table_reader.read(table), 200) for name in row.cells}
     return {role: name for role, name in named.items() if role != ratings.WIDE and find_column(name, header)}
@@ -30,14 +30,14 @@ def fitting(table: Table, named: Mapping[str, str]) -> dict[str, str]:
 
 def read(
     source: Verdicts, only: Sequence[str] = (), *, bad: OnBad = raising
-) -> tuple[dict[str, str], Iterator[Rating]]:
+) -> tuple[dict[str, str], Iterator[RatingRow]]:
     """Every rater is a judge, or else `only` those. Each of these must occur."""
     lone = source.judge or table_reader.stem(source.table.path)
     columns, rows = ratings.read(source.table, source.columns, bad=bad, lone=lone)
     spellings = {written.strip().casefold(): meant for written, meant in source.spellings.items()}
     wanted = {name.strip().casefold(): name for name in only}
 
-    def marked() -> Iterator[Rating]:
+    def marked() -> Iterator[RatingRow]:
         met: dict[str, str] = {}
         for rating in rows:
             name = rating.text("rater").strip()

@@ -14,7 +14,7 @@ from annotator.gui import error_log
 from annotator.gui.window import Window
 
 
-class Finder(QObject):
+class FileOpenFilter(QObject):
     """macOS does not pass a double-clicked file as an argument. It sends the program an event."""
 
     def __init__(self, window: Window) -> None:
@@ -40,7 +40,7 @@ def run(path: Path | None, demo_studies: Sequence[Path], language: str = "") -> 
     error_log.catch_all(window.report)
     window.show()
     if sys.platform == "darwin":
-        app.installEventFilter(Finder(window))
+        app.installEventFilter(FileOpenFilter(window))
     if demo_studies:
         window.show_demo(demo_studies)
     elif path:

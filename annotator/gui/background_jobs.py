@@ -29,7 +29,7 @@ class Job:
         self.watch.cancel()
 
 
-class Work(QObject):
+class BackgroundJobs(QObject):
     """Work opens its own connection to a study. While a job with a title runs, the window waits and writes nothing."""
 
     changed = Signal()

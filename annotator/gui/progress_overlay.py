@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QProgressBar, QWidget
 
 from annotator.gui import text_direction, theme
-from annotator.gui.background_jobs import Work
+from annotator.gui.background_jobs import BackgroundJobs
 from annotator.gui.widgets.basics import STRETCH, Label, card, column, row
 from annotator.gui.widgets.button import Button
 from annotator.gui.words import tr
@@ -13,8 +13,8 @@ from annotator.gui.words import tr
 _UNSEEN_TICKS = 3  # Short work ends before the cover shows, so that nothing flashes.
 
 
-class Veil(QWidget):
-    def __init__(self, parent: QWidget, work: Work) -> None:
+class ProgressOverlay(QWidget):
+    def __init__(self, parent: QWidget, work: BackgroundJobs) -> None:
         super().__init__(parent)
         self._work = work
         self._ticks = 0

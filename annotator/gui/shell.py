@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from annotator.gui.background_jobs import Work
+from annotator.gui.background_jobs import BackgroundJobs
 from annotator.gui.commands import COMMANDS
 from annotator.gui.keys import Keymap
 from annotator.gui.language import Languages
@@ -50,7 +50,7 @@ class CommandButton(Button):
 class Shell:
     keymap: Keymap
     settings: QSettings
-    work: Work
+    work: BackgroundJobs
     run: Callable[[str], object]  # Runs a command, as its key would.
     attempt: Callable[[Callable[[], object]], object]  # Runs an action, and shows a refusal as a notice.
     languages: Languages
@@ -100,7 +100,7 @@ class Shell:
         return next(iter(self._remembered(chosen)), None)
 
 
-class Holder(Protocol):
+class OpenFile(Protocol):
     @property
     def path(self) -> Path: ...
 
@@ -115,7 +115,7 @@ class Screen(QWidget):
         self.shell = shell
         self.notice = Notice(closable=True)
         self.returns: ReturnFiles | None = None  # Of the packet that it works in.
-        self.holder: Holder | None = None  # Its study or packet.
+        self.holder: OpenFile | None = None  # Its study or packet.
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
     def handlers(self) -> Handlers:

@@ -17,16 +17,16 @@ from annotator.base.bundled import bundled
 from annotator.base.catalogs import ENGLISH
 from annotator.base.errors import AnnotatorError, StuckError
 from annotator.gui import theme
-from annotator.gui.background_jobs import Work
+from annotator.gui.background_jobs import BackgroundJobs
 from annotator.gui.key_sheet import KeySheet
 from annotator.gui.keyboard import Keyboard
 from annotator.gui.keys import Keymap
 from annotator.gui.language import Languages, speak
 from annotator.gui.menus import Menus
-from annotator.gui.progress_overlay import Veil
+from annotator.gui.progress_overlay import ProgressOverlay
 from annotator.gui.rater.passphrase_screen import UnsealScreen
 from annotator.gui.rater.screen import RatingScreen
-from annotator.gui.shell import Handlers, Holder, Screen, Shell
+from annotator.gui.shell import Handlers, OpenFile, Screen, Shell
 from annotator.gui.welcome import WelcomeScreen, recent, remember
 from annotator.gui.widgets.languages import LanguageSheet
 from annotator.gui.words import Translated, later, retold, tr
@@ -75,7 +75,7 @@ class Window(QMainWindow):
     def __init__(self, settings: QSettings, language: str = "") -> None:
         super().__init__()
         languages = Languages(settings, self, language)
-        work = Work(self, self.attempt)
+        work = BackgroundJobs(self, self.attempt)
         self.shell = Shell(Keymap(settings, self), settings, work, self.run, self.attempt, languages)
         languages.changed.connect(lambda: self.attempt(self._follow_language))
         self._leading = False  # Whether the lowest screen is one of the lead's.
@@ -93,7 +93,7 @@ class Window(QMainWindow):
             self.restoreGeometry(geometry)
         self._apply_theme()
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
-        self.veil = Veil(self, self.shell.work)
+        self.veil = ProgressOverlay(self, self.shell.work)
         self.shell.work.cancelled.connect(lambda: self.current.say(tr("Cancelled. Nothing was left half done.")))
         self._welcome()
         self._keyboard = Keyboard(self, self.shell, lambda: self.current)
@@ -160,7 +160,7 @@ class Window(QMainWindow):
                 self.current.notice.offer(tr("Save a copy…"), lambda: self.run("move"))
             return None
 
-    def _move(self, holder: Holder) -> None:
+    def _move(self, holder: OpenFile) -> None:
         """The screen stays as it is, so what could not be saved is saved now."""
         folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
         proposal = (Path(folder) if Path(folder).is_dir() else Path.home()) / holder.path.name

@@ -12,7 +12,7 @@ from annotator.gui import text_direction
 from annotator.gui.language import spoken
 from annotator.gui.retelling import Reteller
 from annotator.model.cases import Cause, Reason, Status
-from annotator.model.reports import Reading
+from annotator.model.reports import AlphaReading
 from annotator.model.tasks import Flag, Task
 from annotator.model.values import NOT_APPLICABLE, Value
 from annotator.questions.base import Question
@@ -139,10 +139,10 @@ STATUSES = {
     Status.PENDING: tr("pending"),
 }
 READINGS = {
-    Reading.RELIABLE: tr("Reliable"),
-    Reading.TENTATIVE: tr("Tentative"),
-    Reading.LOW: tr("Low: see the guideline"),
-    Reading.TOO_EARLY: tr("Too early to tell"),
+    AlphaReading.RELIABLE: tr("Reliable"),
+    AlphaReading.TENTATIVE: tr("Tentative"),
+    AlphaReading.LOW: tr("Low: see the guideline"),
+    AlphaReading.TOO_EARLY: tr("Too early to tell"),
 }
 _KEYS = {
     "Ctrl": later("Ctrl"),

@@ -135,7 +135,7 @@ def _unreachable(address: Address, cause: str) -> OfflineError:
     return OfflineError(f"The hub at {address.server} cannot be reached ({cause}). Nothing is lost: try again later.")
 
 
-class Link:
+class HubConnection:
     def __init__(self, address: Address, password: str, schema: str, *, is_known: bool = True) -> None:
         """Connect. An address is not known if it stands in a study that someone else set up."""
         self.address = address

@@ -9,7 +9,7 @@ from datetime import datetime
 from annotator.base.errors import HubError
 from annotator.hub import schema
 from annotator.hub.address import Address
-from annotator.hub.connection import Link
+from annotator.hub.connection import HubConnection
 
 _OLDEST = 14
 _NEEDS = """
@@ -19,7 +19,7 @@ _NEEDS = """
 """
 
 
-def create(link: Link, batch: int, lease_minutes: float) -> None:
+def create(link: HubConnection, batch: int, lease_minutes: float) -> None:
     """Inside a transaction."""
     user = link.address.user
     database = link.address.database
@@ -39,7 +39,7 @@ def create(link: Link, batch: int, lease_minutes: float) -> None:
     link.rows("INSERT INTO rules (batch, lease) VALUES (%s, %s * interval '1 minute')", batch, lease_minutes)
 
 
-def enter(link: Link) -> None:
+def enter(link: HubConnection) -> None:
     """Waits until no other sync or change of the lead's runs, and brings the format up to date."""
     with link.transaction():
         link.command("SET LOCAL lock_timeout = '2min'")
@@ -47,17 +47,17 @@ def enter(link: Link) -> None:
         schema.migrate(link, schema.version(link))
 
 
-def _exists(link: Link, login: str) -> bool:
+def _exists(link: HubConnection, login: str) -> bool:
     return bool(link.value("SELECT 1 FROM pg_roles WHERE rolname = %s", login))
 
 
-def _end_sessions(link: Link, login: str) -> None:
+def _end_sessions(link: HubConnection, login: str) -> None:
     """Only a member of a role may do that."""
     link.command("GRANT {login} TO CURRENT_USER", login=login)
     link.rows("SELECT pg_terminate_backend(pid, 2000) FROM pg_stat_activity WHERE usename = %s", login)
 
 
-def admit(link: Link, login: str, password: str, rater: str, number: int, expert: bool) -> None:
+def admit(link: HubConnection, login: str, password: str, rater: str, number: int, expert: bool) -> None:
     """A login that exists gets the new password, and keeps its tasks."""
     if _exists(link, login):
         with suppress(HubError), link.transaction():
@@ -77,11 +77,11 @@ def admit(link: Link, login: str, password: str, rater: str, number: int, expert
     link.rows(sql, login, rater, number, expert)
 
 
-def _drop_trial_login(link: Link) -> None:
+def _drop_trial_login(link: HubConnection) -> None:
     link.command("DROP ROLE IF EXISTS {login}", login=f"{link.schema}_trial")
 
 
-def try_as_member(link: Link, address: Address) -> None:
+def try_as_member(link: HubConnection, address: Address) -> None:
     """Connect once at the raters' address with a login like theirs, and raise what a rater would meet there."""
     login = f"{link.schema}_trial"
     password = secrets.token_urlsafe(24)
@@ -90,14 +90,14 @@ def try_as_member(link: Link, address: Address) -> None:
         statements = "CREATE ROLE {login} LOGIN PASSWORD {verifier}; GRANT {schema} TO {login}"
         link.command(statements, {"verifier": link.verifier(login, password)}, login=login)
     try:
-        with Link(replace(address, user=login), password, link.schema):
+        with HubConnection(replace(address, user=login), password, link.schema):
             pass
     finally:
         with link.transaction():
             _drop_trial_login(link)
 
 
-def lock_out(link: Link, login: str) -> None:
+def lock_out(link: HubConnection, login: str) -> None:
     """In transactions of its own. Its rights go first, since a session that is open outlives its password."""
     with link.transaction():
         if not _exists(link, login):
@@ -112,12 +112,12 @@ def lock_out(link: Link, login: str) -> None:
         link.rows("SELECT end_lease(%s)", login)
 
 
-def every(link: Link) -> dict[str, str]:
+def every(link: HubConnection) -> dict[str, str]:
     """The rater's id, by login."""
     return dict(link.rows("SELECT login, rater FROM members"))
 
 
-def let_claim(link: Link, logins: Collection[str]) -> None:
+def let_claim(link: HubConnection, logins: Collection[str]) -> None:
     """Whoever else could claim so far hands their tasks back."""
     sql = """
         UPDATE members SET admitted = NOT admitted WHERE admitted != (login = ANY (%s::text[]))
@@ -128,12 +128,12 @@ def let_claim(link: Link, logins: Collection[str]) -> None:
             link.rows("SELECT end_lease(%s)", login)
 
 
-def forget(link: Link, login: str) -> None:
+def forget(link: HubConnection, login: str) -> None:
     """With their tasks and their work."""
     link.rows("DELETE FROM members WHERE login = %s", login)
 
 
-def standing(link: Link) -> dict[str, tuple[int, int, datetime | None]]:
+def standing(link: HubConnection) -> dict[str, tuple[int, int, datetime | None]]:
     """By login: the tasks that they hold, those that they have worked on, and when they were last heard of."""
     sql = """
         SELECT login,
@@ -144,7 +144,7 @@ def standing(link: Link) -> dict[str, tuple[int, int, datetime | None]]:
     return {login: (holds, sent, heard) for login, holds, sent, heard in link.rows(sql)}
 
 
-def drop(link: Link) -> None:
+def drop(link: HubConnection) -> None:
     """Inside a transaction, once the logins are locked out."""
     _drop_trial_login(link)
     statements = "DROP SCHEMA {schema} CASCADE; REVOKE ALL ON DATABASE {database} FROM {schema}; DROP ROLE {schema}"

@@ -4,11 +4,11 @@ import json
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from annotator.hub.connection import Link
-from annotator.model.hub import Work
+from annotator.hub.connection import HubConnection
+from annotator.model.hub import WorkRow
 
 
-class Given(NamedTuple):
+class HubTask(NamedTuple):
     id: str
     contents: list[str]
     media: list[str]
@@ -16,7 +16,7 @@ class Given(NamedTuple):
     brief: str
 
 
-def send(link: Link, rows: Sequence[Work]) -> None:
+def send(link: HubConnection, rows: Sequence[WorkRow]) -> None:
     """A row that the hub has already is let be, so an answer that was lost on its way back does no harm."""
     sql = """
         INSERT INTO work (kind, id, task, skipped, shown, body)
@@ -29,58 +29,58 @@ def send(link: Link, rows: Sequence[Work]) -> None:
     link.rows(sql, json.dumps([row._asdict() for row in rows]))
 
 
-def has(link: Link, ids: Collection[str] | None = None) -> set[str]:
+def has(link: HubConnection, ids: Collection[str] | None = None) -> set[str]:
     """The ids of the work that the hub has: all, or those among some."""
     if ids is None:
         return {one for (one,) in link.rows("SELECT id FROM work")}
     return {one for (one,) in link.rows("SELECT id FROM work WHERE id = ANY (%s::text[])", list(ids))}
 
 
-def amount(link: Link) -> int:
+def amount(link: HubConnection) -> int:
     return int(link.value("SELECT count(*) FROM work"))
 
 
-def work(link: Link, ids: Collection[str]) -> list[Work]:
+def work(link: HubConnection, ids: Collection[str]) -> list[WorkRow]:
     sql = "SELECT kind, id, task, skipped, shown, body FROM work WHERE id = ANY (%s::text[]) ORDER BY number"
-    return [Work(*row) for row in link.rows(sql, list(ids))]
+    return [WorkRow(*row) for row in link.rows(sql, list(ids))]
 
 
-def claim(link: Link) -> None:
+def claim(link: HubConnection) -> None:
     link.rows("SELECT claim()")
 
 
-def form(link: Link) -> str | None:
+def form(link: HubConnection) -> str | None:
     found: str | None = link.value("SELECT meta FROM forms")
     return found
 
 
-def guidelines(link: Link, after: int) -> list[tuple[int, str]]:
+def guidelines(link: HubConnection, after: int) -> list[tuple[int, str]]:
     return link.rows("SELECT version, body FROM guidelines WHERE version > %s ORDER BY version", after)
 
 
-def held(link: Link) -> list[str]:
+def held(link: HubConnection) -> list[str]:
     return [one for (one,) in link.rows("SELECT id FROM tasks WHERE held ORDER BY position")]
 
 
-def tasks(link: Link, ids: Sequence[str]) -> list[Given]:
+def tasks(link: HubConnection, ids: Sequence[str]) -> list[HubTask]:
     """In the order of `ids`."""
     sql = "SELECT id, contents, media, suggested, brief FROM tasks WHERE id = ANY (%s::text[])"
-    found = {row[0]: Given(*row) for row in link.rows(sql, ids)}
+    found = {row[0]: HubTask(*row) for row in link.rows(sql, ids)}
     return [found[one] for one in ids if one in found]
 
 
-def contents(link: Link, ids: Collection[str]) -> dict[str, str]:
+def contents(link: HubConnection, ids: Collection[str]) -> dict[str, str]:
     return dict(link.rows("SELECT id, body FROM contents WHERE id = ANY (%s::text[])", list(ids)))
 
 
-def medium(link: Link, media: str) -> tuple[str, str, str, bytes] | None:
+def medium(link: HubConnection, media: str) -> tuple[str, str, str, bytes] | None:
     return next(iter(link.rows("SELECT id, type, extent, data FROM media WHERE id = %s", media)), None)
 
 
-def editions(link: Link) -> dict[str, str]:
+def editions(link: HubConnection) -> dict[str, str]:
     return dict(link.rows("SELECT id, edition FROM tasks WHERE edition != ''"))
 
 
-def lessons(link: Link, ids: Collection[str]) -> list[tuple[str, str, bytes | None]]:
+def lessons(link: HubConnection, ids: Collection[str]) -> list[tuple[str, str, bytes | None]]:
     """Each task's id, with what its rater has seen, and its sealed lesson."""
     return link.rows("SELECT id, seen, lesson FROM tasks WHERE id = ANY (%s::text[])", list(ids))

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from annotator.hub.connection import Link
+from annotator.hub.connection import HubConnection
 from annotator.hub.schema import HAS_MET
-from annotator.model.hub import Work
+from annotator.model.hub import WorkRow
 
 _ROWS, _BYTES = 500, 32_000_000  # Of one pull. A larger row makes one by itself.
 
@@ -14,15 +14,15 @@ class Arrival(NamedTuple):
     rater: str
     source: str | None  # The task of the pool that its task is a copy of.
     spent: str | None  # The one that it used up.
-    work: Work
+    work: WorkRow
 
 
-def newest(link: Link) -> int:
+def newest(link: HubConnection) -> int:
     """Of the work that no pull has."""
     return int(link.value("SELECT coalesce(max(number), 0) FROM work WHERE pull IS NULL"))
 
 
-def next_pull(link: Link, last: int, top: int) -> int | None:
+def next_pull(link: HubConnection, last: int, top: int) -> int | None:
     """The number of the pull after `last`. If there is none yet, the oldest work up to `top` makes it."""
     sql = f"""
         WITH oldest AS (
@@ -38,7 +38,7 @@ def next_pull(link: Link, last: int, top: int) -> int | None:
     return found or (last + 1 if top and link.value(sql, top, last + 1) else None)
 
 
-def arrivals(link: Link, pull: int) -> list[Arrival]:
+def arrivals(link: HubConnection, pull: int) -> list[Arrival]:
     sql = """
         SELECT w.login, m.rater, c.source, CASE WHEN c.answered AND NOT w.skipped THEN c.place END,
             w.kind, w.id, w.task, w.skipped, w.shown, w.body
@@ -46,10 +46,10 @@ def arrivals(link: Link, pull: int) -> list[Arrival]:
         WHERE w.pull = %s ORDER BY w.number
     """
     rows = link.rows(sql, pull)
-    return [Arrival(login, rater, source, spent, Work(*work)) for login, rater, source, spent, *work in rows]
+    return [Arrival(login, rater, source, spent, WorkRow(*work)) for login, rater, source, spent, *work in rows]
 
 
-def counts(link: Link, last: int) -> tuple[int, int, int, int]:
+def counts(link: HubConnection, last: int) -> tuple[int, int, int, int]:
     """The ordinary tasks that are free, claimed, and barred to all who may claim; and the work after a pull."""
     sql = f"""
         WITH open AS (

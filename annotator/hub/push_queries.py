@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from annotator.hub.connection import Link
+from annotator.hub.connection import HubConnection
 
 _APART = 30  # A repeat comes so many tasks after the rater's present last, or up to twice that.
 
@@ -36,25 +36,25 @@ def _records(rows: Iterable[Pooled | Personal]) -> str:
     return json.dumps([row._asdict() for row in rows])
 
 
-def turn(link: Link) -> str:
+def turn(link: HubConnection) -> str:
     return str(link.value("SELECT turn FROM rules"))
 
 
-def set_turn(link: Link, drawn: str) -> None:
+def set_turn(link: HubConnection, drawn: str) -> None:
     link.rows("UPDATE rules SET turn = %s", drawn)
 
 
-def set_rules(link: Link, batch: int, lease_minutes: float, gold_rate: float, once_per_item: bool) -> None:
+def set_rules(link: HubConnection, batch: int, lease_minutes: float, gold_rate: float, once_per_item: bool) -> None:
     sql = "UPDATE rules SET batch = %s, lease = %s * interval '1 minute', gold_rate = %s, once_per_item = %s"
     link.rows(sql, batch, lease_minutes, gold_rate, once_per_item)
 
 
-def set_forms(link: Link, of_raters: str, of_experts: str) -> None:
+def set_forms(link: HubConnection, of_raters: str, of_experts: str) -> None:
     sql = "INSERT INTO forms VALUES (false, %s), (true, %s) ON CONFLICT (expert) DO UPDATE SET meta = excluded.meta"
     link.rows(sql, of_raters, of_experts)
 
 
-def set_guidelines(link: Link, bodies: Mapping[int, str], media: Collection[str]) -> None:
+def set_guidelines(link: HubConnection, bodies: Mapping[int, str], media: Collection[str]) -> None:
     sql = """
         INSERT INTO guidelines SELECT * FROM unnest(%s::integer[], %s::text[])
         ON CONFLICT (version) DO UPDATE SET body = excluded.body WHERE guidelines.body != excluded.body
@@ -64,21 +64,21 @@ def set_guidelines(link: Link, bodies: Mapping[int, str], media: Collection[str]
     link.rows("UPDATE all_media SET in_guideline = true WHERE id = ANY (%s::text[])", list(media))
 
 
-def lacking_media(link: Link, media: Collection[str]) -> list[str]:
+def lacking_media(link: HubConnection, media: Collection[str]) -> list[str]:
     sql = "SELECT one FROM unnest(%s::text[]) one WHERE NOT EXISTS (SELECT FROM all_media WHERE id = one)"
     return [one for (one,) in link.rows(sql, list(media))] if media else []
 
 
-def add_medium(link: Link, media: str, kind: str, extent: str, data: bytes) -> None:
+def add_medium(link: HubConnection, media: str, kind: str, extent: str, data: bytes) -> None:
     link.rows("INSERT INTO all_media VALUES (%s, %s, %s, %b) ON CONFLICT DO NOTHING", media, kind, extent, data)
 
 
-def add_contents(link: Link, bodies: Mapping[str, str]) -> None:
+def add_contents(link: HubConnection, bodies: Mapping[str, str]) -> None:
     sql = "INSERT INTO all_contents SELECT * FROM json_each_text(%s::json) ON CONFLICT DO NOTHING"
     link.rows(sql, json.dumps(bodies))
 
 
-def add_to_pool(link: Link, tasks: Sequence[Pooled]) -> None:
+def add_to_pool(link: HubConnection, tasks: Sequence[Pooled]) -> None:
     """Of one that is there already, only who is barred changes. If that is its holder, it is taken back."""
     sql = f"""
         INSERT INTO pool (id, kind, item, unit, round, contents, media, suggested, barred, only_for, not_before)
@@ -100,7 +100,7 @@ def add_to_pool(link: Link, tasks: Sequence[Pooled]) -> None:
     link.rows(sql, [one.id for one in tasks])
 
 
-def add_personal(link: Link, tasks: Sequence[Personal]) -> None:
+def add_personal(link: HubConnection, tasks: Sequence[Personal]) -> None:
     sql = """
         WITH given AS (
             SELECT * FROM ROWS FROM (
@@ -115,14 +115,14 @@ def add_personal(link: Link, tasks: Sequence[Personal]) -> None:
     link.rows(sql, _records(tasks))
 
 
-def withdraw(link: Link, ids: Sequence[str]) -> None:
+def withdraw(link: HubConnection, ids: Sequence[str]) -> None:
     """Of the pool or personal. Work that is done on them all the same is still taken."""
     link.rows("UPDATE pool SET withdrawn = true WHERE id = ANY (%s::text[]) AND NOT spent", ids)
     sql = "SELECT take_back(ARRAY(SELECT task FROM claims WHERE place = ANY (%s::text[]) AND NOT worked) || %s::text[])"
     link.rows(sql, ids, ids)
 
 
-def posted(link: Link) -> dict[str, bool]:
+def posted(link: HubConnection) -> dict[str, bool]:
     """Every task that the lead put there, and whether it was taken away again. One that is spent never is."""
     sql = """
         SELECT id, withdrawn FROM pool
@@ -131,16 +131,16 @@ def posted(link: Link) -> dict[str, bool]:
     return dict(link.rows(sql))
 
 
-def editions(link: Link, tasks: Collection[str]) -> dict[str, str]:
+def editions(link: HubConnection, tasks: Collection[str]) -> dict[str, str]:
     """Of those of the tasks that the hub has, and of any that has one."""
     return dict(link.rows("SELECT id, edition FROM tasks WHERE edition != '' OR id = ANY (%s::text[])", list(tasks)))
 
 
-def set_lesson(link: Link, task: str, seen: str, lesson: bytes | None, edition: str) -> None:
+def set_lesson(link: HubConnection, task: str, seen: str, lesson: bytes | None, edition: str) -> None:
     link.rows("UPDATE tasks SET seen = %s, lesson = %b::bytea, edition = %s WHERE id = %s", seen, lesson, edition, task)
 
 
-def erase(link: Link, ids: Sequence[str]) -> None:
+def erase(link: HubConnection, ids: Sequence[str]) -> None:
     """These tasks go with their copies and the work on them, and so do the votes in cases that are over."""
     sql = """
         DELETE FROM tasks WHERE id = ANY (%s::text[]) OR id IN (SELECT task FROM claims WHERE source = ANY (%s::text[]))
@@ -155,6 +155,6 @@ def erase(link: Link, ids: Sequence[str]) -> None:
         )
 
 
-def refresh_figures(link: Link) -> None:
+def refresh_figures(link: HubConnection) -> None:
     """For the planner, after the pool has grown much."""
     link.command("ANALYZE pool, all_contents, all_media")

@@ -5,7 +5,7 @@ role owns everything, so no policy applies to it. A released step is never edite
 """
 
 from annotator.base.errors import HubError
-from annotator.hub.connection import Link
+from annotator.hub.connection import HubConnection
 
 # Each policy names `session_user`, which no SET ROLE changes.
 _OPEN_HALF = """
@@ -347,7 +347,7 @@ GRANT EXECUTE ON FUNCTION claim() TO {{schema}};
 STEPS: tuple[str, ...] = (_OPEN_HALF + _POOL + _FUNCTIONS,)  # STEPS[n] turns version n into version n + 1.
 
 
-def version(link: Link) -> int:
+def version(link: HubConnection) -> int:
     """Inside a transaction."""
     found = int(link.value("SELECT version FROM format"))
     if found > len(STEPS):
@@ -358,7 +358,7 @@ def version(link: Link) -> int:
     return found
 
 
-def migrate(link: Link, reached: int) -> None:
+def migrate(link: HubConnection, reached: int) -> None:
     """By the lead, inside a transaction."""
     for number, step in enumerate(STEPS[reached:], reached + 1):
         link.command(step)

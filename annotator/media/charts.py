@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from annotator.media.svg import DARK, LIGHT, Canvas, Spot, mixed, width_of, wrapped
-from annotator.model.charts import Bars, Chart, Dots, Matrix, Row
+from annotator.model.charts import Bars, Chart, ChartRow, Dots, Matrix
 
 _GAP = 18
 _MOST_DESCRIBED = 200  # Rows or cells. Past that, each still has its own tooltip.
@@ -14,7 +14,7 @@ Say = Callable[[str], str]
 
 
 @dataclass(frozen=True)
-class Drawing:
+class ChartDrawing:
     svg: str
     width: int
     height: int
@@ -31,7 +31,7 @@ def _known(value: float | None) -> float | None:
     return value if value is not None and math.isfinite(value) else None
 
 
-def _ends(row: Row) -> tuple[float, ...]:
+def _ends(row: ChartRow) -> tuple[float, ...]:
     return row.interval if row.interval and all(map(math.isfinite, row.interval)) else ()
 
 
@@ -58,7 +58,7 @@ def _extent(chart: Dots) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def _mark(canvas: Canvas, chart: Dots, row: Row, value: float, place: Callable[[float], float], y: float) -> None:
+def _mark(canvas: Canvas, chart: Dots, row: ChartRow, value: float, place: Callable[[float], float], y: float) -> None:
     palette = canvas.palette
     bars = isinstance(chart, Bars)
     color = palette.muted if row.muted else palette.accent
@@ -218,7 +218,7 @@ def _matrix(canvas: Canvas, chart: Matrix, left: float, top: float, say: Say) ->
     return bottom + 26
 
 
-def draw(chart: Chart, width: int = 720, *, dark: bool = False, titled: bool = True, say: Say = str) -> Drawing:
+def draw(chart: Chart, width: int = 720, *, dark: bool = False, titled: bool = True, say: Say = str) -> ChartDrawing:
     """`titled` adds the title, the caption and a margin, for a chart that stands alone. `say` translates our words."""
     canvas = Canvas(max(width, 320), DARK if dark else LIGHT)
     margin = 16 * titled
@@ -238,7 +238,9 @@ def draw(chart: Chart, width: int = 720, *, dark: bool = False, titled: bool = T
     told = [f"{spot.words}." for spot in canvas.spots[:_MOST_DESCRIBED]] + ["…"] * (len(canvas.spots) > _MOST_DESCRIBED)
     height = math.ceil(y + margin)
     description = " ".join(filter(None, [caption, *told]))
-    return Drawing(canvas.svg(height, title, description), int(canvas.width), height, description, tuple(canvas.spots))
+    return ChartDrawing(
+        canvas.svg(height, title, description), int(canvas.width), height, description, tuple(canvas.spots)
+    )
 
 
 def svg(chart: Chart, width: int = 720, *, dark: bool = False, titled: bool = True) -> str:

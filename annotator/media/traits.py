@@ -6,7 +6,7 @@ from typing import NamedTuple
 SAMPLE_FORMAT = "sample format"
 
 
-class Trait(NamedTuple):
+class MediaTrait(NamedTuple):
     """A trait without a margin is compared by its words, and one with a margin by its amount."""
 
     name: str

@@ -189,7 +189,7 @@ class Case:
 
 
 @dataclass(frozen=True, slots=True)
-class Label:
+class FinalLabel:
     item: str
     target: Target
     status: Status

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 
 @dataclass(frozen=True)
-class Row:
+class ChartRow:
     """A dot with its interval, or a bar."""
 
     label: str
@@ -21,7 +21,7 @@ class Row:
 @dataclass(frozen=True)
 class Dots:
     title: str
-    rows: tuple[Row, ...]
+    rows: tuple[ChartRow, ...]
     axis: str = ""  # The name of the figure.
     columns: tuple[str, ...] = ()  # Headings over each row's `beside`.
     style: str = ".2f"  # A format for the figures, such as ".1%" or ",.0f".
@@ -38,7 +38,7 @@ class Bars(Dots):
 
 
 @dataclass(frozen=True)
-class Cell:
+class MatrixCell:
     value: float | None  # None draws a dot, and `note` says why.
     note: str = ""  # For the tooltip and for screen readers: the interval, the denominator.
     items: frozenset[str] = frozenset()
@@ -50,7 +50,7 @@ class Matrix:
     title: str
     rows: tuple[str, ...]
     columns: tuple[str, ...]
-    cells: Mapping[tuple[int, int], Cell] = field(default_factory=dict)  # By row and column. The rest stay empty.
+    cells: Mapping[tuple[int, int], MatrixCell] = field(default_factory=dict)  # By row and column. The rest stay empty.
     row_title: str = ""
     column_title: str = ""
     style: str = ".2f"

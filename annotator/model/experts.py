@@ -16,7 +16,7 @@ NOT_COVERED = (
 )
 
 
-class LeftOut(StrEnum):
+class AuditOmission(StrEnum):
     """Why a unit that was drawn for the audit is not in its estimate."""
 
     OPEN = "open"
@@ -46,7 +46,7 @@ class Audit:
     rate: float  # The plan's `audit_rate`.
     overall: ErrorRate
     questions: tuple[ErrorRate, ...]
-    left_out: Mapping[LeftOut, int]
+    left_out: Mapping[AuditOmission, int]
     swayed: int  # Checked units where the first answer went against a label, and the ruling kept them all.
     not_blind: int  # Checked units that a script ruled with no first answer.
 

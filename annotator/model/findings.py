@@ -37,7 +37,7 @@ class Fault(StrEnum):
         return self in (Fault.SELF_NAMING, Fault.SYSTEM_NAMED, Fault.PREFIX, Fault.MEDIA_FORM, Fault.MEDIA_ENCODING)
 
 
-class Example(NamedTuple):
+class Excerpt(NamedTuple):
     item: str
     excerpt: str
 
@@ -49,7 +49,7 @@ class Finding:
     unblinds: bool
     message: str
     items: tuple[str, ...]
-    examples: tuple[Example, ...]
+    examples: tuple[Excerpt, ...]
     remedies: tuple[Remedy, ...]  # Those that fit, the advised one first.
 
 

@@ -42,7 +42,7 @@ class Topic(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class HistoryEntry:
     number: int
     when: str
     who: str
@@ -75,7 +75,7 @@ class Holding(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Copy:
+class RemainingCopy:
     """A file outside the study, which an erasure does not touch."""
 
     kind: Holding
@@ -93,7 +93,7 @@ class Erasure:
     done: bool
     counts: Mapping[str, int]  # By noun, in the singular.
     effects: tuple[str, ...]
-    copies: tuple[Copy, ...]
+    copies: tuple[RemainingCopy, ...]
 
     @property
     def summary(self) -> str:

@@ -14,7 +14,7 @@ MOST_BATCH = 1000
 MOST_LEASE_MINUTES = 60.0 * 24 * 30
 
 
-class Work(NamedTuple):
+class WorkRow(NamedTuple):
     """One row of a packet's work, on its way through a hub."""
 
     kind: str  # The packet's table.

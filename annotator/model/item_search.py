@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from annotator.model.cases import Label, Status
+from annotator.model.cases import FinalLabel, Status
 from annotator.model.tasks import Flag, Media, Task
 
 
 @dataclass(frozen=True, slots=True)
-class Parting:
+class Disagreement:
     """Two answers to a question that raters gave for the same target, and for how many targets they did."""
 
     question: str
@@ -26,7 +26,7 @@ class Filter:
     flag: Flag | None = None
     metadata: tuple[tuple[str, str], ...] = ()
     rater: str = ""
-    parting: Parting | None = None  # With no `answers`, any two that differ.
+    parting: Disagreement | None = None  # With no `answers`, any two that differ.
     items: frozenset[str] | None = None  # Their ids.
     about: str = ""  # What those have in common, in words.
 
@@ -61,7 +61,7 @@ class ItemDetail:
     task: Task
     systems: tuple[str, ...]  # In the task's slots.
     metadata: Mapping[str, Any]
-    labels: tuple[Label, ...]
+    labels: tuple[FinalLabel, ...]
     history: tuple[Happening, ...]
     excluded: bool
     escalated: bool

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from enum import StrEnum
 from typing import Any
 
-from annotator.model.sources import Table
+from annotator.model.sources import TableFile
 
 EPSILON = 0.1  # The strictest of the three margins that the test's authors give.
 MIN_TEST_ITEMS = 30
@@ -19,14 +19,14 @@ NOT_RANDOM = (
 class Verdicts:
     """A file of verdicts, and how to read it."""
 
-    table: Table
+    table: TableFile
     judge: str = ""  # Where the file names none. Empty takes the file's name.
     columns: Mapping[str, str] = field(default_factory=dict)
     spellings: Mapping[str, str] = field(default_factory=dict)  # What the judge wrote, and what that stands for.
 
 
 @dataclass(frozen=True, slots=True)
-class Terms:
+class JudgeTestOptions:
     """What the user decides about the comparison."""
 
     epsilon: float = EPSILON
@@ -46,14 +46,14 @@ class Offer:
     sealed: bool = False
 
 
-class Standing(StrEnum):
+class JudgeStanding(StrEnum):
     PASSES = "passes"
     FAILS = "fails"
     UNTESTED = "untested"
 
 
 @dataclass(frozen=True, slots=True)
-class Figure:
+class JudgeFigure:
     value: float | None  # None where it is undefined.
     interval: tuple[float, float] | None
     count: int  # Its denominator.
@@ -79,9 +79,9 @@ class Count:
 @dataclass(frozen=True, slots=True)
 class ClassScore:
     label: str
-    precision: Figure
-    recall: Figure
-    f1: Figure
+    precision: JudgeFigure
+    recall: JudgeFigure
+    f1: JudgeFigure
     items: frozenset[str]  # Where the label or the verdict is this one, and the other is not.
 
 
@@ -90,9 +90,9 @@ class Beside:
     """A figure of the judge, and the people's on the same units."""
 
     name: str
-    judge: Figure
-    people: Figure
-    difference: Figure | None = None
+    judge: JudgeFigure
+    people: JudgeFigure
+    difference: JudgeFigure | None = None
     items: frozenset[str] = frozenset()
 
     @property
@@ -106,8 +106,8 @@ class Duel:
     """The judge in place of one rater, both scored against the other raters."""
 
     rater: str  # A real name, for the lead alone.
-    judge_as_good: Figure
-    rater_lead: Figure  # What the test holds against epsilon.
+    judge_as_good: JudgeFigure
+    rater_lead: JudgeFigure  # What the test holds against epsilon.
     p: float
     won: bool
 
@@ -119,7 +119,7 @@ class AltTest:
     epsilon: float
     scoring: str  # "accuracy" or "neg_rmse".
     winning_rate: float
-    advantage: Figure
+    advantage: JudgeFigure
     duels: tuple[Duel, ...]
 
     @property
@@ -132,9 +132,9 @@ class Powered:
     """A system's score by the people, by the judge, and by the judge with the people's correction."""
 
     system: str  # Empty for a question about the item.
-    people: Figure
-    judge: Figure
-    powered: Figure
+    people: JudgeFigure
+    judge: JudgeFigure
+    powered: JudgeFigure
     weight: float  # Lambda: how much of the judge is used, from 0 to 1.
 
 
@@ -142,17 +142,17 @@ class Powered:
 class JudgeReport:
     judge: str
     question: str
-    standing: Standing
+    standing: JudgeStanding
     headline: str
     verdicts: int = 0
     unparsable: int = 0
     counts: tuple[Count, ...] = ()
-    scores: Mapping[str, Figure] = field(default_factory=dict)  # By the keys of SCORES.
+    scores: Mapping[str, JudgeFigure] = field(default_factory=dict)  # By the keys of SCORES.
     classes: tuple[ClassScore, ...] = ()
     agreement: tuple[Beside, ...] = ()
     test: AltTest | None = None
     biases: tuple[Beside, ...] = ()
-    flips: Figure | None = None  # How often its verdict changed with the order.
+    flips: JudgeFigure | None = None  # How often its verdict changed with the order.
     estimated: str = ""  # What `estimates` are of, such as "Win rate".
     estimates: tuple[Powered, ...] = ()
     random_sample: bool = False

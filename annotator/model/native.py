@@ -16,7 +16,7 @@ class Recognised:
 
 
 @dataclass(frozen=True, slots=True)
-class Difference:
+class LabelDifference:
     """A label of people's that is not the benchmark's own, beyond the question's tolerance."""
 
     item: str

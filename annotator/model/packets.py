@@ -10,7 +10,7 @@ SEALED = ".age"  # After the name of a sealed file.
 MEGABYTE = 10**6
 
 
-class Parcel(StrEnum):
+class PacketKind(StrEnum):
     TASKS = "tasks"
     CASES = "cases"
     UPDATE = "update"
@@ -23,7 +23,7 @@ class Cover:
 
     study: str
     rater: str
-    parcel: Parcel = Parcel.TASKS
+    parcel: PacketKind = PacketKind.TASKS
     number: int = 1
     follows: int = 0  # Of an update: the least number that the rater's packet must have reached.
     more: bool = False  # Whether another batch is to come.
@@ -42,7 +42,7 @@ class Limits:
 
 
 @dataclass(frozen=True, slots=True)
-class Written:
+class WrittenFile:
     path: Path
     rater: str
     number: int
@@ -56,7 +56,7 @@ class Written:
 
 @dataclass(slots=True)
 class Sent:
-    files: list[Written] = field(default_factory=list)
+    files: list[WrittenFile] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
     @property

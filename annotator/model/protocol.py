@@ -75,7 +75,7 @@ class Closed(Step):
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class ProtocolChange:
     when: str
     who: str
     action: str  # As in the history.
@@ -86,13 +86,13 @@ class Change:
 
 
 @dataclass(frozen=True, slots=True)
-class State:
+class ProtocolState:
     frozen: Frozen | None = None  # The first freezing, from which changes are listed.
     amendments: tuple[Frozen, ...] = ()  # The later ones.
     hidden: Hidden | None = None
     closed: Closed | None = None  # None again after a reopening.
     sealed: bool = False  # Whether results by system are refused at present.
-    changes: tuple[Change, ...] = ()  # Since the freezing, or else since the hiding or the first closing.
+    changes: tuple[ProtocolChange, ...] = ()  # Since the freezing, or else since the hiding or the first closing.
     looks: tuple[Look, ...] = ()
     late: int = 0  # People's judgments that arrived, or were revised, after the first closing.
     judgments: int = 0

@@ -19,7 +19,7 @@ ALL = "all"  # In a review: all private data that is unreviewed.
 USUAL_SHARES = "train=80,validation=10,test=10"
 
 
-class Wishes(TypedDict, total=False):
+class ReleaseArguments(TypedDict, total=False):
     """The keywords of `preview` and `write`."""
 
     split_by: str | None
@@ -51,7 +51,7 @@ def _shares(given: Mapping[str, float] | str) -> dict[str, float]:
 
 
 @dataclass(frozen=True, slots=True)
-class Options:
+class ReleaseOptions:
     split_by: str | None = None
     shares: Mapping[str, float] = field(default_factory=lambda: {TRAIN: 1.0})  # They sum to 1.
     withhold_test: bool = False
@@ -59,7 +59,7 @@ class Options:
     parquet: bool = False
 
     @classmethod
-    def of(cls, wishes: Wishes) -> "Options":
+    def of(cls, wishes: ReleaseArguments) -> "ReleaseOptions":
         rest: dict[str, Any] = dict(wishes)
         shares = rest.pop("shares", None)
         if shares is None:
@@ -99,7 +99,7 @@ class PrivateKind(StrEnum):
     PATH = "path"  # An item's id that is a path in someone's home folder.
 
 
-class Place(StrEnum):
+class TextPlace(StrEnum):
     """Where in a release a text stands."""
 
     ID = "id"
@@ -122,7 +122,7 @@ class PrivateValue:
     kind: PrivateKind
     shown: str  # Of a key, only its start.
     decision: Remedy | None  # Mask or accept. None until it is reviewed.
-    places: tuple[Place, ...]
+    places: tuple[TextPlace, ...]
     items: tuple[str, ...]
 
     @property
@@ -232,7 +232,7 @@ class Release:
 
 
 @dataclass(frozen=True, slots=True)
-class Written:
+class WrittenRelease:
     """One time that a version was written."""
 
     version: int

@@ -177,7 +177,7 @@ TENTATIVE = 0.667
 RELIABLE = 0.8
 
 
-class Reading(StrEnum):
+class AlphaReading(StrEnum):
     RELIABLE = "reliable"
     TENTATIVE = "tentative"
     LOW = "low"
@@ -202,7 +202,7 @@ class Agreement:
     units: int  # With two answers or more.
     judgments: int  # The answers in those units.
     raters: int
-    reading: Reading | None
+    reading: AlphaReading | None
     ac1: float | None
     unsure: int
     alpha_without_unsure: float | None

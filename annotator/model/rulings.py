@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from annotator.model.cases import Cause, Outcome
-from annotator.model.item_search import Parting
+from annotator.model.item_search import Disagreement
 from annotator.model.tasks import Task
 from annotator.model.values import Cell, Value
 
@@ -22,11 +22,11 @@ class Precedent:
     guideline: int
     text: float = 0.0  # How alike its words are to the case's, from 0 to 1. It is 0 unless they are really alike.
     media: float = 0.0  # The same, of its images or clips.
-    partings: tuple[Parting, ...] = ()  # The answers that raters confused both there and here.
+    partings: tuple[Disagreement, ...] = ()  # The answers that raters confused both there and here.
 
 
 @dataclass(frozen=True, slots=True)
-class Ruled:
+class StandingRuling:
     """The ruling that stands on a case, as the lead knows it."""
 
     case: int
@@ -40,7 +40,7 @@ class Ruled:
     cause: Cause | None
     guideline: int
     created: str
-    partings: tuple[Parting, ...]  # The answers that its raters confused.
+    partings: tuple[Disagreement, ...]  # The answers that its raters confused.
     reopened: bool
     changed: bool  # Whether its judgments have changed since the expert saw them.
     gold: bool
@@ -52,7 +52,7 @@ class Ruled:
 class Cost:
     """The rulings that have one cause, or one pair of confused answers."""
 
-    what: Cause | Parting
+    what: Cause | Disagreement
     cases: tuple[int, ...]
     among: int
     interval: tuple[float, float]  # 95%, of the share.
@@ -74,7 +74,7 @@ class Costs:
 
 
 @dataclass(frozen=True, slots=True)
-class Example:
+class WorkedExample:
     """A worked example that the guideline's draft holds."""
 
     number: int

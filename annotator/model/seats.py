@@ -19,7 +19,7 @@ class Role(StrEnum):
     SPLIT = "split"  # The second person in a seat.
 
 
-class Finding(StrEnum):
+class CodeStatus(StrEnum):
     """What a completion code comes to."""
 
     COMPLETE = "complete"
@@ -53,7 +53,7 @@ def tidy_code(typed: str) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Copy:
+class PacketCopy:
     """Work that began from a blank packet or branched off from another copy, with all that continued it."""
 
     number: int  # Within its seat, in the order of collecting.
@@ -85,7 +85,7 @@ class Seat:
     tasks: int
     done: int
     skipped: int
-    copies: tuple[Copy, ...]
+    copies: tuple[PacketCopy, ...]
 
     @property
     def shared(self) -> bool:
@@ -114,7 +114,7 @@ class Seat:
 @dataclass(frozen=True, slots=True)
 class Checked:
     code: str
-    finding: Finding
+    finding: CodeStatus
     seat: str | None = None
     rater: str | None = None  # Differs from the seat after a split.
     tasks: int = 0
@@ -127,18 +127,19 @@ class Checked:
         return asdict(self) | {"finding": self.finding.value}
 
     def __bool__(self) -> bool:
-        return self.finding is Finding.COMPLETE
+        return self.finding is CodeStatus.COMPLETE
 
     def __str__(self) -> str:
         start = f"{self.code} is the code of {self.rater or self.seat}"
         work = f"{self.done:,} of {count(self.tasks, 'task')} judged, {self.skipped:,} skipped"
         words = {
-            Finding.UNKNOWN: f"{self.code} is no code of this study. Check the spelling.",
-            Finding.OTHER_SEAT: f"{start}, and not of the seat that you named.",
-            Finding.NOT_COLLECTED: f"{self.code} begins as the codes of {self.seat} do, but fits no work that was "
+            CodeStatus.UNKNOWN: f"{self.code} is no code of this study. Check the spelling.",
+            CodeStatus.OTHER_SEAT: f"{start}, and not of the seat that you named.",
+            CodeStatus.NOT_COLLECTED: f"{self.code} begins as the codes of {self.seat} do, but fits no work that was "
             "collected. Collect their file, or check the second half.",
-            Finding.INCOMPLETE: f"{start}, but only part of their work is collected: {work}. Ask for their last file.",
-            Finding.COMPLETE: f"{start}, whose work is all collected: {work}.",
+            CodeStatus.INCOMPLETE: f"{start}, but only part of their work is collected: {work}. "
+            "Ask for their last file.",
+            CodeStatus.COMPLETE: f"{start}, whose work is all collected: {work}.",
         }[self.finding]
         return words + " They are set aside." * self.set_aside + " Two people may have used this seat." * self.shared
 
@@ -148,7 +149,7 @@ class SharedPacket:
     """A later copy of a rater's or a seat's packet, of which the lead has yet to say whose it is."""
 
     rater: str
-    copy: Copy
+    copy: PacketCopy
 
 
 @dataclass(frozen=True, slots=True)

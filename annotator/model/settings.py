@@ -62,7 +62,7 @@ class Rule(StrEnum):
     DAWID_SKENE = "dawid-skene"
 
 
-class Method(StrEnum):
+class MergeMethod(StrEnum):
     """How labels are made from votes alone."""
 
     MAJORITY = "majority"
@@ -133,7 +133,7 @@ class Outputs:
 
 
 @dataclass(frozen=True, slots=True)
-class Rating:
+class RatingOptions:
     """How the rating screen behaves."""
 
     submit_on_key: bool

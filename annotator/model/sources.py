@@ -18,7 +18,7 @@ TABLE_PATTERNS = "*.csv *.tsv *.jsonl *.ndjson *.json *.gz *.xlsx *.parquet *.tx
 
 
 @dataclass(frozen=True, slots=True)
-class Column:
+class SourceColumn:
     name: str  # With dots for nested keys.
     kind: Kind
     examples: tuple[str, ...]
@@ -36,7 +36,7 @@ def is_prose(text: str) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class TableFile:
     """Where rows come from, and what cannot be told from their file."""
 
     path: Path
@@ -67,7 +67,7 @@ class Table:
         }
 
 
-class How(TypedDict, total=False):
+class ReadOptions(TypedDict, total=False):
     """The keywords of a Table that callers give."""
 
     encoding: str | None
@@ -77,7 +77,7 @@ class How(TypedDict, total=False):
     format: str | None
 
 
-class Choices(How, total=False):
+class AddOptions(ReadOptions, total=False):
     """Those, and what callers choose when they add."""
 
     per_system: bool
@@ -97,7 +97,7 @@ class Join(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Sample:
+class SampleOptions:
     size: int
     strata: tuple[str, ...] = ()  # Columns. Each combination of their values keeps its share.
     seed: int = 0
@@ -108,17 +108,17 @@ class Batch:
     """Files from one folder that have the same columns."""
 
     paths: tuple[Path, ...]
-    columns: tuple[Column, ...]
+    columns: tuple[SourceColumn, ...]
     roles: Mapping[str, str] = field(default_factory=dict)
-    how: Mapping[str, Any] = field(default_factory=dict)  # The keywords of `Table` that it was read with.
+    how: Mapping[str, Any] = field(default_factory=dict)  # The keywords of `TableFile` that it was read with.
     per_system: bool = False  # Its paths are folders, each of one system's files.
 
-    def having(self, role: str) -> list[Column]:
+    def having(self, role: str) -> list[SourceColumn]:
         return [column for column in self.columns if self.roles.get(column.name, "").startswith(role)]
 
 
 @dataclass(frozen=True, slots=True)
-class Source(Table):
+class Source(TableFile):
     """How one table becomes items or outputs."""
 
     id_column: str | None = None
@@ -130,7 +130,7 @@ class Source(Table):
     outside_media: bool = False
     hidden: frozenset[str] = frozenset()  # Columns that are metadata, even if named as a field or as outputs.
     join: Join | None = None  # Unless it is set, by id where rows have one, and else by text.
-    sample: Sample | None = None  # Drawn once, over all the sources that have it.
+    sample: SampleOptions | None = None  # Drawn once, over all the sources that have it.
     skip_bad: bool = False
 
     @property

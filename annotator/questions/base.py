@@ -13,7 +13,7 @@ from annotator.model.settings import About, Kind, Level, OnDisagreement, Rule, T
 from annotator.model.settings_reader import Section
 from annotator.model.tasks import Content, Task, extent_of
 from annotator.model.values import Value
-from annotator.stats.ratio_estimates import Figure, Sums
+from annotator.stats.ratio_estimates import RatioFigure, Sums
 
 MAX_BUTTONS = 20  # More options are picked by typing.
 MAX_CLASSES = 100  # Dawid-Skene keeps a table of this size squared for each rater.
@@ -132,7 +132,7 @@ class Question(ABC):
     def sums_against(self, label: Value, values: Sequence[Value]) -> Sums:
         return Counter()
 
-    def figures(self, keys: Sequence[str]) -> list[Figure]:
+    def figures(self, keys: Sequence[str]) -> list[RatioFigure]:
         """Its own measures, given the keys that the sums came to have."""
         return []
 
@@ -218,13 +218,13 @@ def read_trigger(rule: Section, name: str, question: Question | None) -> Trigger
 
 
 @dataclass(frozen=True)
-class Options:
+class OptionList:
     """The `options` of a choice: each a text, or a table with a `value` and a `caption`."""
 
     entries: tuple[Option, ...]
 
     @classmethod
-    def read(cls, section: Section, least: int = 2, default: list[Any] | None = None) -> "Options":
+    def read(cls, section: Section, least: int = 2, default: list[Any] | None = None) -> "OptionList":
         entries: list[Option] = []
         seen: set[str] = set()
         for entry in section.entries("options", default):

@@ -10,7 +10,7 @@ from annotator.model.settings import Level, Rule
 from annotator.model.settings_reader import Section
 from annotator.model.tasks import Content, Task
 from annotator.model.values import Value
-from annotator.questions.base import MAX_BUTTONS, Merged, Option, Options, Question
+from annotator.questions.base import MAX_BUTTONS, Merged, Option, OptionList, Question
 
 
 class Choice(Question):
@@ -23,9 +23,9 @@ class Choice(Question):
         super().__init__(section)
         self.own_fields = tuple(map(str, section.entries("options_from", [])))
         self.shuffle = section.switch("shuffle", False)
-        fixed = Options.read(section, 0, []).entries if self.own_fields else Options.read(section).entries
+        fixed = OptionList.read(section, 0, []).entries if self.own_fields else OptionList.read(section).entries
         self.options = (*(Option(name, name) for name in self.own_fields), *fixed)
-        self._options = Options(self.options)
+        self._options = OptionList(self.options)
         if len(set(self._options.values)) < max(len(self.options), 2) or (self.shuffle and not self.own_fields):
             section.refuse(
                 "`options_from` names two fields or more, none of them also an option, and `shuffle` needs it."

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from annotator.base.errors import AnswerError
 from annotator.base.words import listed, quoted, suggestion
 from annotator.model.care import Care
-from annotator.model.settings import About, Field, Outputs, Rating
+from annotator.model.settings import About, Field, Outputs, RatingOptions
 from annotator.model.tasks import Content, Flag, Task
 from annotator.model.values import NOT_APPLICABLE, Answers, Cell, Target, Value
 from annotator.questions.base import Question
@@ -22,7 +22,7 @@ class Form:
     fields: tuple[Field, ...]
     outputs: Outputs | None
     questions: Mapping[str, Question]
-    rating: Rating
+    rating: RatingOptions
     care: Care
     intake: Intake
 

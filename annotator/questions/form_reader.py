@@ -5,7 +5,7 @@ from typing import Any
 
 from annotator.base.words import listed, quoted, suggestion
 from annotator.model.care import read_care
-from annotator.model.settings import About, Direction, Field, Kind, Outputs, Rating, Show
+from annotator.model.settings import About, Direction, Field, Kind, Outputs, RatingOptions, Show
 from annotator.model.settings_reader import Section
 from annotator.model.values import BOTH_BAD, TIE
 from annotator.questions import TYPES
@@ -38,7 +38,7 @@ def read_form(root: Section, outputs_section: Section) -> Form:
         _find_subject(section, questions[-1], shown, outputs)
     rating = root.section("rating")
     usual = {"submit_on_key": False, "must_listen": False, "match_loudness": False, "waveforms": True}
-    switches = Rating(**{key: rating.switch(key, on) for key, on in usual.items()})
+    switches = RatingOptions(**{key: rating.switch(key, on) for key, on in usual.items()})
     rating.finish()
     if not shown and not outputs:
         root.refuse("raters would see nothing. Add a [[fields]] table or an [outputs] table.")

@@ -19,10 +19,10 @@ from annotator.base.words import count, listed, quoted, suggestion
 from annotator.model.settings_reader import Section
 from annotator.model.tasks import Content, Task
 from annotator.model.values import Value, to_json
-from annotator.questions.base import Merged, Options, Question
+from annotator.questions.base import Merged, OptionList, Question
 from annotator.stats import optimal_matching, ratio_estimates
 from annotator.stats.distances import Floats
-from annotator.stats.ratio_estimates import Figure, Sums
+from annotator.stats.ratio_estimates import RatioFigure, Sums
 
 Mark: TypeAlias = dict[str, Any]
 MAX_MARKS = 2000
@@ -59,14 +59,14 @@ class Marks(Question):
     def __init__(self, section: Section) -> None:
         super().__init__(section)
         self.editor = self.type
-        self._labels = Options.read(section, 1, [self.noun])
+        self._labels = OptionList.read(section, 1, [self.noun])
         self.options = self._labels.entries
         self.most = section.whole("most", MAX_MARKS, least=1)
-        self.attributes: dict[str, Options] = {}
+        self.attributes: dict[str, OptionList] = {}
         for table in section.sections("attributes"):
             if (name := table.name()) in (*self.attributes, *self.shape_keys, "label"):
                 table.refuse(f"the name {quoted(name)} is taken. Choose another.")
-            self.attributes[name] = Options.read(table)
+            self.attributes[name] = OptionList.read(table)
             table.finish()
         if self.tolerance >= 1 or self.most > MAX_MARKS:
             section.refuse(f"`tolerance` is a share below 1, and `most` is {MAX_MARKS:,} at the highest.")
@@ -246,7 +246,7 @@ class Marks(Question):
                     sums[f"label {mark['label']}"] += 1
         return sums
 
-    def figures(self, keys: Sequence[str]) -> list[Figure]:
+    def figures(self, keys: Sequence[str]) -> list[RatioFigure]:
         return [
             ratio_estimates.share("f1", "found", "marks"),
             ratio_estimates.share("mean_iou", "iou", "pairs"),
@@ -255,7 +255,7 @@ class Marks(Question):
         ]
 
     @staticmethod
-    def _label_alpha(keys: Sequence[str]) -> Figure:
+    def _label_alpha(keys: Sequence[str]) -> RatioFigure:
         return ratio_estimates.nominal_alpha(
             "label_alpha", "relabelled", [key for key in keys if key.startswith("label ")]
         )

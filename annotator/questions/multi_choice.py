@@ -13,7 +13,7 @@ from annotator.base.words import quoted
 from annotator.model.settings import Level
 from annotator.model.settings_reader import Section
 from annotator.model.values import Value
-from annotator.questions.base import MAX_BUTTONS, Merged, Options, Question
+from annotator.questions.base import MAX_BUTTONS, Merged, OptionList, Question
 
 
 class MultiChoice(Question):
@@ -25,7 +25,7 @@ class MultiChoice(Question):
 
     def __init__(self, section: Section) -> None:
         super().__init__(section)
-        self._options = Options.read(section)
+        self._options = OptionList.read(section)
         self.options = self._options.entries
         self.editor = "many_of" if len(self.options) <= MAX_BUTTONS else "search_many"
 

@@ -15,7 +15,7 @@ from annotator.model.tasks import Content, Task
 from annotator.model.values import Value
 from annotator.questions.base import Merged, Question
 from annotator.stats import ratio_estimates
-from annotator.stats.ratio_estimates import Figure, Sums
+from annotator.stats.ratio_estimates import RatioFigure, Sums
 
 
 def _places(value: Value) -> list[list[str]]:
@@ -108,7 +108,7 @@ class Ranking(Question):
         pairs = list(combinations(values, 2))
         return Counter({"units": 1, "first": sum(a[0] == b[0] for a, b in pairs) / len(pairs)})
 
-    def figures(self, keys: Sequence[str]) -> list[Figure]:
+    def figures(self, keys: Sequence[str]) -> list[RatioFigure]:
         return [ratio_estimates.share("same_first", "first", "units")]
 
     def describe(self, value: Value) -> str:

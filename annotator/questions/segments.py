@@ -14,7 +14,7 @@ from annotator.model.values import Value
 from annotator.questions.marks import Mark, Marks, by_ends, number, tidy
 from annotator.stats import optimal_matching, ratio_estimates
 from annotator.stats.distances import Floats
-from annotator.stats.ratio_estimates import Figure, Sums
+from annotator.stats.ratio_estimates import RatioFigure, Sums
 
 DIGITS = 3
 
@@ -98,7 +98,7 @@ class Segments(Marks):
             sums["labelled"] += lengths @ right.sum(axis=0)
         return sums
 
-    def figures(self, keys: Sequence[str]) -> list[Figure]:
+    def figures(self, keys: Sequence[str]) -> list[RatioFigure]:
         labels = sorted(key.removeprefix("yes ") for key in keys if key.startswith("yes "))
         return [
             ratio_estimates.time_alpha("time_alpha", labels),

@@ -11,7 +11,7 @@ from annotator.model.tasks import Content
 from annotator.questions.marks import Mark, Marks, by_ends, number
 from annotator.stats import ratio_estimates
 from annotator.stats.distances import Floats
-from annotator.stats.ratio_estimates import Figure
+from annotator.stats.ratio_estimates import RatioFigure
 
 
 class Spans(Marks):
@@ -68,7 +68,7 @@ class Spans(Marks):
     def where(self, mark: Mark) -> str:
         return f"[{mark['start']}, {mark['end']})"
 
-    def figures(self, keys: Sequence[str]) -> list[Figure]:
+    def figures(self, keys: Sequence[str]) -> list[RatioFigure]:
         return [
             ratio_estimates.share("f1_overlap", "found", "marks"),
             ratio_estimates.share("f1_exact", "exact", "marks"),

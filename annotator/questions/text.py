@@ -18,7 +18,7 @@ from annotator.model.tasks import Content, Task
 from annotator.model.values import Value, storable
 from annotator.questions.base import Merged, Question
 from annotator.stats import ratio_estimates
-from annotator.stats.ratio_estimates import Figure, Sums
+from annotator.stats.ratio_estimates import RatioFigure, Sums
 
 MAX_LENGTH = 100_000
 
@@ -100,7 +100,7 @@ class Text(Question):
             {"errors": sum(Levenshtein.distance(right, one) for one in given), "labelled": len(right) * len(given)}
         )
 
-    def figures(self, keys: Sequence[str]) -> list[Figure]:
+    def figures(self, keys: Sequence[str]) -> list[RatioFigure]:
         rates = [
             ratio_estimates.share(f"{unit}_edit_rate", f"{unit}s edited", f"{unit}s") for unit in ("word", "character")
         ]

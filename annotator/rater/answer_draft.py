@@ -7,7 +7,7 @@ from annotator.model.values import Cell, Value
 from annotator.questions.form import Form
 
 
-class Pad:
+class AnswerDraft:
     def __init__(self, form: Form, task: Task | None = None, draft: Draft | None = None) -> None:
         self.form = form
         self.task = task  # None after the last one.

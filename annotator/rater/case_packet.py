@@ -9,19 +9,19 @@ from annotator.base.errors import AnswerError, InputError
 from annotator.base.files import PathLike
 from annotator.model.cases import Case, Proposal, Ruling
 from annotator.model.experts import ConfusedPair
-from annotator.model.packets import Parcel
+from annotator.model.packets import PacketKind
 from annotator.model.settings_reader import Section
 from annotator.model.tasks import Progress, now, random_id
 from annotator.questions.form_reader import read_form
 from annotator.rater import case_groups, open_packet, ruling_checks
-from annotator.rater.hub_packet import Live
+from annotator.rater.hub_packet import PacketHub
 from annotator.rater.return_files import ReturnFiles
 from annotator.store import case_briefs, contents, covers, guideline_versions, open_half
-from annotator.store.case_briefs import FirstAnswer, Held
+from annotator.store.case_briefs import FirstAnswer, PacketCase
 from annotator.store.file import File
 
 
-def _case(held: Held) -> Case:
+def _case(held: PacketCase) -> Case:
     """A case is known by its place in the packet. The study's number could tell which systems it shows."""
     return Case(held.position, held.brief.task.id, held.brief, frozenset())
 
@@ -30,7 +30,7 @@ class CasePacket:
     """Every call is made as the packet's expert, so `by` may be left out."""
 
     def __init__(self, file: File) -> None:
-        if covers.read(file).parcel is not Parcel.CASES:
+        if covers.read(file).parcel is not PacketKind.CASES:
             raise InputError(f"{file.path} holds a rater's tasks, and no cases. Open it as a rater's packet.")
         self._file = file
         self.path = file.path
@@ -40,7 +40,7 @@ class CasePacket:
         self.expert = covers.holder(file)
         self.guideline = open_half.guideline(file)
         self._guideline_id = guideline_versions.current_id(file)  # A hub can change its number.
-        self.hub = Live.of(file)
+        self.hub = PacketHub.of(file)
         self.answer_first = bool(open_half.meta(file, "answer_first"))
 
     @classmethod
@@ -89,7 +89,7 @@ class CasePacket:
         if by is not None and by.strip().casefold() != self.expert.casefold():
             raise InputError(f"{self.path} is for {self.expert}, in whose name it rules. Ask the lead for your own.")
 
-    def _held(self, case: Case | int, by: str | None) -> Held:
+    def _held(self, case: Case | int, by: str | None) -> PacketCase:
         self._check(by)
         number = case.id if isinstance(case, Case) else case
         for held in case_briefs.still_open(self._file, number) if 0 < number < 2**63 else ():

@@ -11,20 +11,20 @@ from annotator.base.errors import HubError, LoginError
 from annotator.base.progress import advance
 from annotator.formats import encryption
 from annotator.hub import member_queries, schema
-from annotator.hub.connection import Deadlock, Link
+from annotator.hub.connection import Deadlock, HubConnection
 from annotator.hub.invitations import Invitation
-from annotator.model.hub import Exchanged, Work
+from annotator.model.hub import Exchanged, WorkRow
 from annotator.model.tasks import media_in_guideline, now
-from annotator.rater.judgment_writer import Desk
+from annotator.rater.judgment_writer import JudgmentWriter
 from annotator.store import contents, covers, guideline_versions, hub_outbox, open_half, returns
 from annotator.store.file import File
-from annotator.store.guideline_versions import Version
+from annotator.store.guideline_versions import GuidelineVersion
 
 _AT_ONCE = 200  # Rows of work, or tasks.
 
 
 class _Exchange:
-    def __init__(self, packet: File, invitation: Invitation, link: Link) -> None:
+    def __init__(self, packet: File, invitation: Invitation, link: HubConnection) -> None:
         self._packet = packet
         self._invitation = invitation
         self._link = link
@@ -65,7 +65,7 @@ class _Exchange:
         self._renewed |= bool(rows)
         return len(there) - len(rows) < known
 
-    def _keep(self, rows: list[Work]) -> None:
+    def _keep(self, rows: list[WorkRow]) -> None:
         held = returns.work(self._packet) if rows else set()
         for row in rows:
             if row.id not in held:
@@ -117,10 +117,10 @@ class _Exchange:
             for key, value in meta.items():
                 open_half.set_meta(packet, key, value)
             guideline_versions.follow(packet, versions)
-            Desk(packet, self._invitation.rater)  # A form that cannot be read must not replace one that can.
+            JudgmentWriter(packet, self._invitation.rater)  # A form that cannot be read must not replace one that can.
         self._renewed = True
 
-    def _guideline_versions(self, held: list[Version], ids: list[str] | None) -> list[Version]:
+    def _guideline_versions(self, held: list[GuidelineVersion], ids: list[str] | None) -> list[GuidelineVersion]:
         """Return the hub's versions of the guideline, fetching those that the packet lacks.
 
         A hub that was last synced with a study of format 1 lists no ids.
@@ -129,7 +129,7 @@ class _Exchange:
         for number, body in member_queries.guidelines(self._link, len(versions)):
             if ids is None or number <= len(ids):
                 version_id = str(number) if ids is None else ids[number - 1]
-                versions.append(Version(number, version_id, json.loads(body), now()))
+                versions.append(GuidelineVersion(number, version_id, json.loads(body), now()))
         return versions
 
     def _follow_tasks(self, *, claim: bool) -> tuple[int, int]:
@@ -162,7 +162,7 @@ class _Exchange:
 
     def _may_work(self) -> bool:
         """No one holds tasks that they cannot begin."""
-        desk = Desk(self._packet, self._invitation.rater)
+        desk = JudgmentWriter(self._packet, self._invitation.rater)
         enrolled = not (desk.enrolment.needs_consent or desk.enrolment.needs_answers)
         return enrolled and desk.practice().passed and not desk.day.full
 
@@ -180,7 +180,7 @@ class _Exchange:
 def exchange(packet: File, invitation: Invitation, *, claim: bool) -> Exchanged:
     """Connects, and lets go again, so that many raters need few connections. To `claim` also renews the lease."""
     try:
-        with Link(invitation.address, invitation.password, invitation.schema) as link:
+        with HubConnection(invitation.address, invitation.password, invitation.schema) as link:
             with suppress(Deadlock):
                 return _Exchange(packet, invitation, link).run(claim=claim)
             return _Exchange(packet, invitation, link).run(claim=claim)

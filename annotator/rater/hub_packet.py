@@ -9,7 +9,7 @@ from annotator.base.files import write_private
 from annotator.hub import invitations, passwords
 from annotator.hub.invitations import Invitation
 from annotator.model.hub import INVITATION, Exchanged
-from annotator.model.packets import Cover, Parcel
+from annotator.model.packets import Cover, PacketKind
 from annotator.model.tasks import Rater
 from annotator.rater.hub_exchange import exchange
 from annotator.store import covers, hub_outbox, open_half
@@ -30,7 +30,9 @@ def packet_of(path: Path) -> Path:
     beside = work.with_suffix(INVITATION)
     if not work.exists():
         with File.create(work, PACKET) as packet:
-            covers.write(packet, Cover(given.study, given.rater, Parcel.CASES if given.expert else Parcel.TASKS, 0))
+            covers.write(
+                packet, Cover(given.study, given.rater, PacketKind.CASES if given.expert else PacketKind.TASKS, 0)
+            )
             open_half.put_rater(packet, Rater(given.rater, given.name))
             open_half.set_meta(packet, "hub", given.schema)
             exchange(packet, given, claim=True)
@@ -40,7 +42,7 @@ def packet_of(path: Path) -> Path:
     return work
 
 
-class Live:
+class PacketHub:
     """`packet.hub`: one person's way to the hub."""
 
     def __init__(self, packet: File) -> None:
@@ -48,7 +50,7 @@ class Live:
         self._invitation = packet.path.with_suffix(INVITATION)
 
     @classmethod
-    def of(cls, packet: File) -> "Live | None":
+    def of(cls, packet: File) -> "PacketHub | None":
         """A copy that was moved away from its invitation is a packet like any other."""
         found = cls(packet)
         return found if covers.noted(packet, "hub") and found._invitation.is_file() else None

@@ -25,13 +25,13 @@ from annotator.questions.form_reader import read_form
 from annotator.questions.text import check_text
 from annotator.rater import copy_stamp, lessons
 from annotator.rater.enrolment import Enrolment
-from annotator.rater.work_limits import Day
+from annotator.rater.work_limits import DailyCap
 from annotator.store import guideline_versions, judgments, open_half, tasks
 from annotator.store.file import File
-from annotator.store.queue import Entry, Queue
+from annotator.store.queue import Queue, QueuedTask
 
 
-class Desk:
+class JudgmentWriter:
     def __init__(self, file: File, rater_id: str, before_showing: Callable[[], None] = lambda: None) -> None:
         """`before_showing` may refuse to let a task be shown, as in a study that has gained items with a leak."""
         self.file = file
@@ -46,7 +46,7 @@ class Desk:
         self._guideline_id = guideline_versions.current_id(file)  # Joining an update can change its number.
         self.queue = Queue(file, rater_id)
         self.enrolment = Enrolment(file, rater, self.form)
-        self.day = Day(self.form.care if rater.kind is RaterKind.PERSON else Care(), self.queue)
+        self.day = DailyCap(self.form.care if rater.kind is RaterKind.PERSON else Care(), self.queue)
         self._practice: Practice | None = None
         self._last: str | None = None  # The judgment that was stored last.
 
@@ -55,7 +55,7 @@ class Desk:
             self._practice = lessons.practice(self.form, self.queue)
         return self._practice
 
-    def admitted(self, entry: Entry | None) -> Entry | None:
+    def admitted(self, entry: QueuedTask | None) -> QueuedTask | None:
         """What the rater gets in place of a task that is still to do: practice first, and nothing if they fail it."""
         if entry and entry.state == "open" and self.day.full:
             return None
@@ -63,42 +63,44 @@ class Desk:
             return entry
         return next((one for one in self.queue.with_lessons() if one.state == "open"), None)
 
-    def show(self, entry: Entry) -> Task:
+    def show(self, entry: QueuedTask) -> Task:
         """Read a task that is about to be put before the rater."""
         self._before_showing()
         return self.queue.task(entry)
 
-    def lesson(self, entry: Entry) -> Lesson | None:
+    def lesson(self, entry: QueuedTask) -> Lesson | None:
         return lessons.of(self.form, self.queue, entry)
 
-    def entry(self, task: Task | str) -> Entry:
+    def entry(self, task: Task | str) -> QueuedTask:
         task_id = task.id if isinstance(task, Task) else str(task)
         entry = self.queue.entry(task_id)
         if entry is None:
             raise InputError(f"{self.file.path} has no task {quoted(task_id)} for this rater. Take one from tasks().")
         return entry
 
-    def judgment(self, entry: Entry) -> Judgment | None:
+    def judgment(self, entry: QueuedTask) -> Judgment | None:
         if found := counting(judgments.of_task(self.file, entry.id)):
             with self.file.reading("a judgment"):
                 self.form.flatten(found.answers)
         return found
 
-    def submit(self, entry: Entry, answers: object, flags: Iterable[str], note: str, seconds: float | None) -> None:
+    def submit(
+        self, entry: QueuedTask, answers: object, flags: Iterable[str], note: str, seconds: float | None
+    ) -> None:
         stored, named, note = self.form.check_judgment(answers, self.queue.task(entry), flags, note)
         self._append(entry, stored, named, note, seconds, skipped=False)
 
-    def skip(self, entry: Entry, note: str, seconds: float | None) -> None:
+    def skip(self, entry: QueuedTask, note: str, seconds: float | None) -> None:
         self._append(entry, {}, (), check_text(note), seconds, skipped=True)
 
-    def decline(self, entry: Entry, seconds: float | None) -> None:
+    def decline(self, entry: QueuedTask, seconds: float | None) -> None:
         if not self.form.care.decline:
             raise AnswerError("This study does not offer to decline an item. Skip it instead.")
         self._append(entry, {}, (), "", seconds, skipped=True, declined=True)
 
     def _append(
         self,
-        entry: Entry,
+        entry: QueuedTask,
         answers: Answers,
         flags: tuple[Flag, ...],
         note: str,
@@ -134,7 +136,7 @@ class Desk:
         self._last = None if self.file.in_transaction else made.id
         self.day.add(seconds, judged=not skipped and (last is None or last.skipped))
 
-    def _check_unreplaced(self, entry: Entry) -> None:
+    def _check_unreplaced(self, entry: QueuedTask) -> None:
         """A copy that is written over the file keeps its identity, so only its contents tell."""
         last = self._last
         self._last = None

@@ -7,7 +7,7 @@ from annotator.model.tasks import Lesson, Practice, counting
 from annotator.model.values import NOT_APPLICABLE, Cell, Value, answers_from_json, to_json
 from annotator.questions.form import Form
 from annotator.store import judgments
-from annotator.store.queue import Entry, Queue
+from annotator.store.queue import Queue, QueuedTask
 
 
 def written(form: Form, answers: Mapping[Cell, Value], reason: str, hint: str, pass_mark: float | None) -> str:
@@ -32,7 +32,7 @@ def _matches(form: Form, name: str, tolerance: float, given: Value, right: Value
     return question.agree([given, right])
 
 
-def of(form: Form, queue: Queue, entry: Entry) -> Lesson | None:
+def of(form: Form, queue: Queue, entry: QueuedTask) -> Lesson | None:
     judgment = counting(judgments.of_task(queue.file, entry.id)) if entry.lesson else None
     if judgment is None or judgment.declined:
         return None

@@ -14,9 +14,9 @@ from annotator.base.errors import AnnotatorError, InputError, PassphraseError
 from annotator.base.files import replacing
 from annotator.formats import encryption
 from annotator.hub import invitations
-from annotator.model.packets import SEALED, Cover, Joined, Parcel
+from annotator.model.packets import SEALED, Cover, Joined, PacketKind
 from annotator.rater import hub_packet
-from annotator.rater.judgment_writer import Desk
+from annotator.rater.judgment_writer import JudgmentWriter
 from annotator.store import copy_stamps, covers, open_half, packet_join, returns
 from annotator.store.file import File
 from annotator.store.schema import PACKET
@@ -31,7 +31,7 @@ def unsealed_folder() -> Path:
 
 def _own_folder(cover: Cover) -> Path:
     """Return the folder of a rater's unsealed packet, or of one packet of an expert's cases."""
-    line = f"{cover.study} {cover.rater} {cover.id if cover.parcel is Parcel.CASES else ''}"
+    line = f"{cover.study} {cover.rater} {cover.id if cover.parcel is PacketKind.CASES else ''}"
     return unsealed_folder() / hashlib.sha256(line.encode()).hexdigest()[:12]
 
 
@@ -54,13 +54,13 @@ def _not_for_work(path: Path) -> InputError:
 def is_to_be_joined(packet: File) -> bool:
     """Tell whether a file is a later whole packet that no one has worked in."""
     cover = covers.read(packet)
-    return cover.parcel is Parcel.TASKS and cover.joins and not copy_stamps.stamp(packet)
+    return cover.parcel is PacketKind.TASKS and cover.joins and not copy_stamps.stamp(packet)
 
 
 def needs_joining(path: Path) -> bool:
     """Tell whether an unsealed file is an update or a later whole packet, or has such a packet beside it."""
     with closing(File.open(path, PACKET, checked=False)) as file:
-        return covers.read(file).parcel is Parcel.UPDATE or is_to_be_joined(file) or bool(_later_packets(file))
+        return covers.read(file).parcel is PacketKind.UPDATE or is_to_be_joined(file) or bool(_later_packets(file))
 
 
 def open_work(path: Path, passphrase: str | None, near: Iterable[Path]) -> tuple[File, Joined | None]:
@@ -80,17 +80,17 @@ def open_work(path: Path, passphrase: str | None, near: Iterable[Path]) -> tuple
             return file, _added_up(results) if results else None
     with _arrived(path, passphrase) as (given, location), ExitStack() as stack:
         cover = covers.read(given)
-        if cover.parcel is Parcel.RETURN:
+        if cover.parcel is PacketKind.RETURN:
             raise _not_for_work(path)
         unsealed = sorted(_own_folder(cover).glob("*.packet"))
         work = unsealed[0] if unsealed else None
-        if cover.parcel is Parcel.UPDATE:
+        if cover.parcel is PacketKind.UPDATE:
             work = _packet_for(given, cover, [*unsealed, *neighbours])
         elif cover.joins:
             work = working_copy(cover, [*unsealed, *neighbours]) or work
         file = stack.enter_context(closing(File.open(work or _keep_unsealed(path, location, cover), PACKET)))
         results = _join_later_packets(file, but=path)
-        if not sealed or cover.parcel is Parcel.UPDATE or cover.id not in covers.deliveries_held(file):
+        if not sealed or cover.parcel is PacketKind.UPDATE or cover.id not in covers.deliveries_held(file):
             results.append(_join(file, given, passphrase))
         if sealed and passphrase:
             _note_seal(file, path, passphrase)
@@ -104,7 +104,7 @@ def _stands_alone(path: Path, neighbours: list[Path]) -> bool:
         cover = covers.read(file)
         if is_to_be_joined(file):
             return working_copy(cover, [*_own_folder(cover).glob("*.packet"), *neighbours]) is None
-        return cover.parcel in (Parcel.TASKS, Parcel.CASES)
+        return cover.parcel in (PacketKind.TASKS, PacketKind.CASES)
 
 
 def _later_files(path: Path) -> list[tuple[int, Path]]:
@@ -118,7 +118,7 @@ def _later_files(path: Path) -> list[tuple[int, Path]]:
 def _later_packets(file: File) -> list[Path]:
     """Return the unsealed whole packets beside a rater's packet that follow on from it, oldest first."""
     own = covers.read(file)
-    if own.parcel is not Parcel.TASKS:
+    if own.parcel is not PacketKind.TASKS:
         return []
     later = []
     for path, other in _fitting(own, (path for _, path in _later_files(file.path) if ".full-" in path.name)):
@@ -182,7 +182,7 @@ def _fitting(cover: Cover, candidates: Iterable[Path]) -> Iterator[tuple[Path, F
     for path in dict.fromkeys(candidates):
         with suppress(AnnotatorError), closing(File.open(path, PACKET, checked=False)) as other:
             own = covers.read(other)
-            is_same = (own.study, own.rater, own.parcel) == (cover.study, cover.rater, Parcel.TASKS)
+            is_same = (own.study, own.rater, own.parcel) == (cover.study, cover.rater, PacketKind.TASKS)
             if is_same and not covers.noted(other, "hub"):
                 yield path, other
 
@@ -228,7 +228,7 @@ def _join(file: File, given: File, passphrase: str | None) -> Joined:
     cover = covers.read(given)
     own = covers.read(file)
     path = given.path
-    if cover.parcel is Parcel.RETURN:
+    if cover.parcel is PacketKind.RETURN:
         raise _not_for_work(path)
     if cover.study != own.study:
         raise InputError(f"{path} belongs to another study, so nothing was changed. Open it with that study's packet.")
@@ -237,14 +237,14 @@ def _join(file: File, given: File, passphrase: str | None) -> Joined:
             f"{path} is for {covers.holder(given)}, and this packet is for {covers.holder(file)}, so nothing was "
             "changed. Ask the lead for your own update."
         )
-    if Parcel.CASES in (cover.parcel, own.parcel):
+    if PacketKind.CASES in (cover.parcel, own.parcel):
         raise InputError(f"{path} cannot be joined: a packet of cases stands alone. Open each file by itself.")
     if cover.id in covers.deliveries_held(file):
         return Joined(path, already=True)
     with file.writing():
         earlier = _join_earlier(file, path, cover, passphrase)
         joined = packet_join.join(file, given, cover)
-        Desk(file, own.rater)  # A form that cannot be read must not replace one that can.
+        JudgmentWriter(file, own.rater)  # A form that cannot be read must not replace one that can.
     return _added_up([*earlier, joined])
 
 

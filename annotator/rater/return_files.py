@@ -7,9 +7,9 @@ from pathlib import Path
 from annotator.base.errors import AnnotatorError, FileError, InputError
 from annotator.base.files import replacing
 from annotator.formats import encryption
-from annotator.model.packets import MEGABYTE, SEALED, Parcel
+from annotator.model.packets import MEGABYTE, SEALED, PacketKind
 from annotator.rater import open_packet
-from annotator.rater.hub_packet import Live
+from annotator.rater.hub_packet import PacketHub
 from annotator.store import backups, covers, open_half, packet_writer, returns
 from annotator.store.file import File
 from annotator.store.schema import PACKET
@@ -26,14 +26,14 @@ def _may_replace(file: File, path: Path) -> bool:
             return mark in covers.noted(file, "returned", {}).get("seals", ())
         with closing(File.open(path, PACKET, incoming=True)) as old:
             cover, own = covers.read(old), covers.read(file)
-            same = (cover.parcel, cover.study, cover.rater) == (Parcel.RETURN, own.study, own.rater)
+            same = (cover.parcel, cover.study, cover.rater) == (PacketKind.RETURN, own.study, own.rater)
             return same and returns.work(old) <= returns.work(file)
     return False
 
 
 def _usual_place(file: File, folder: Path | None) -> Path:
     """In a folder, or else beside the file that the rater was sent. A hub's packet lies where no one would look."""
-    beside = Path.home() if Live.of(file) else file.path.absolute().parent
+    beside = Path.home() if PacketHub.of(file) else file.path.absolute().parent
     origin = Path(covers.noted(file, "unsealed", {}).get("folder", beside))
     folder = folder or (origin if origin.is_dir() else Path.home())
     ending = ".packet" + SEALED * bool(open_packet.passphrase_of(file))
@@ -59,7 +59,7 @@ class ReturnFiles:
     @property
     def needed(self) -> bool:
         """Whether the packet itself is unfit to be sent back."""
-        hidden = self.came_sealed or Live.of(self._file) is not None
+        hidden = self.came_sealed or PacketHub.of(self._file) is not None
         return hidden or packet_writer.has_media(self._file) or self._file.size > _MAILABLE
 
     @classmethod

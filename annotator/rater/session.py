@@ -7,11 +7,11 @@ from statistics import median
 from annotator.base.errors import AnswerError
 from annotator.model.tasks import SEEN_ANSWER, Draft, Flag, Judgment, Lesson, Practice, Progress, Task
 from annotator.model.values import Cell
-from annotator.rater.answer_draft import Pad
+from annotator.rater.answer_draft import AnswerDraft
 from annotator.rater.clock import ActiveClock
-from annotator.rater.judgment_writer import Desk
-from annotator.rater.work_limits import Stretch
-from annotator.store.queue import Entry
+from annotator.rater.judgment_writer import JudgmentWriter
+from annotator.rater.work_limits import TimeSinceBreak
+from annotator.store.queue import QueuedTask
 
 _PACE_FROM = 50  # Judgments that the estimate of the time left is made from.
 
@@ -26,16 +26,16 @@ class Visited:
     taught: bool  # Whether it has a lesson.
 
 
-class Sitting(Pad):
-    def __init__(self, desk: Desk) -> None:
+class Session(AnswerDraft):
+    def __init__(self, desk: JudgmentWriter) -> None:
         super().__init__(desk.form)
         self._desk = desk
         self._queue = desk.queue
         self.clock = ActiveClock()
-        self.stretch = Stretch(desk.form.care)
+        self.stretch = TimeSinceBreak(desk.form.care)
         self.progress = self._queue.progress()
         self._pace = deque(self._queue.recent_seconds(_PACE_FROM), _PACE_FROM)
-        self._entry: Entry | None = None
+        self._entry: QueuedTask | None = None
         self.judgment: Judgment | None = None
         self.lesson: Lesson | None = None  # Of the task on screen, once it is done.
         self.draft = self._submitted = self._saved = Draft()
@@ -102,7 +102,7 @@ class Sitting(Pad):
                 self._pace.append(seconds)
             self._finish(self._entry, "done")
 
-    def _check_still_open(self, entry: Entry) -> None:
+    def _check_still_open(self, entry: QueuedTask) -> None:
         """Another window may have the same file open. What is on screen stays, as a change to its judgment."""
         if entry.state == "open" and (now := self._queue.entry(entry.id)) and now.state == "done":
             self._entry, self.judgment = now, self._desk.judgment(now)
@@ -189,20 +189,20 @@ class Sitting(Pad):
         """Tasks that were changed and then left without a submit."""
         return [self._queue.task(entry) for entry in self._queue.drafted()]
 
-    def _unread(self) -> Entry | None:
+    def _unread(self) -> QueuedTask | None:
         done = (one for one in self._queue.with_lessons() if one.state != "open" and not one.lesson_read)
         return next(filter(self._desk.lesson, done), None)
 
-    def _go_on(self, entry: Entry) -> None:
+    def _go_on(self, entry: QueuedTask) -> None:
         with self._desk.file.writing():
             self._queue.mark_read(entry.id)
         self.draft = self._submitted
         self._move(self._unread() or self._next_open(entry))
 
-    def _next_open(self, entry: Entry) -> Entry | None:
+    def _next_open(self, entry: QueuedTask) -> QueuedTask | None:
         return self._queue.open_after(entry.position) or self._queue.open_after()
 
-    def _finish(self, entry: Entry, state: str) -> None:
+    def _finish(self, entry: QueuedTask, state: str) -> None:
         self.stretch.add(self.clock.read())
         # Counted here, since asking the file takes longer the more tasks it holds.
         done = self.progress.done + (state == "done") - (entry.state == "done")
@@ -212,7 +212,7 @@ class Sitting(Pad):
         self._entry, self._saved = replace(entry, state=state), self.draft
         self._move(self._entry if entry.lesson else self._next_open(entry))
 
-    def _move(self, entry: Entry | None) -> None:
+    def _move(self, entry: QueuedTask | None) -> None:
         self.save()
         entry = self._desk.admitted(entry)
         # The next task is read whole before it replaces this one.

@@ -14,7 +14,7 @@ def today() -> date:
     return date.today()
 
 
-class Day:
+class DailyCap:
     """The work of the rater's own calendar day, read once and then counted on."""
 
     def __init__(self, care: Care, queue: Queue) -> None:
@@ -38,7 +38,7 @@ class Day:
         self._tasks, self._seconds = self._tasks + judged, self._seconds + (seconds or 0)
 
 
-class Stretch:
+class TimeSinceBreak:
     """The active time since the last break."""
 
     def __init__(self, care: Care, timer: Callable[[], float] = time.time) -> None:

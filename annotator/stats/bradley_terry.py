@@ -12,7 +12,7 @@ from annotator.base.progress import advance
 from annotator.stats import clustered_rates
 from annotator.stats.clustered_rates import Outcomes, Spread, sums
 from annotator.stats.codes import Codes, crossed, renumbered
-from annotator.stats.standings import ALPHA, Estimate, Floats
+from annotator.stats.standings import ALPHA, Floats, JointEstimate
 
 MEAN, POINTS = 1000, 400 / log(10)  # A score is MEAN + POINTS * log(strength).
 _STEPS = 30
@@ -20,7 +20,7 @@ _DIVERGED = 25  # In log odds.
 
 
 @dataclass(frozen=True)
-class Bouts:
+class PairwiseOutcomes:
     """Comparisons of two systems each. Every system below `size` has at least one."""
 
     first: Codes
@@ -30,12 +30,12 @@ class Bouts:
     raters: Codes | None  # Given where the intervals should speak for other raters too.
     size: int
 
-    def only(self, kept: NDArray[np.bool_]) -> "Bouts":
+    def only(self, kept: NDArray[np.bool_]) -> "PairwiseOutcomes":
         """With the systems that remain numbered anew, in the same order."""
         names, codes = renumbered(np.concatenate([self.first[kept], self.second[kept]]))
         first, second = np.split(codes, 2)
         raters = None if self.raters is None else self.raters[kept]
-        return Bouts(first, second, self.won[kept], self.items[kept], raters, len(names))
+        return PairwiseOutcomes(first, second, self.won[kept], self.items[kept], raters, len(names))
 
     @cached_property
     def units(self) -> Codes:
@@ -78,13 +78,13 @@ class Bouts:
 
 @dataclass(frozen=True, slots=True)
 class Fit:
-    scores: Estimate
-    effects: Estimate  # Of the traits, in points.
+    scores: JointEstimate
+    effects: JointEstimate  # Of the traits, in points.
     bounded: bool  # Whether a made-up tie had to keep the scores finite.
 
 
 class _Model:
-    def __init__(self, bouts: Bouts, traits: Floats | None) -> None:
+    def __init__(self, bouts: PairwiseOutcomes, traits: Floats | None) -> None:
         from scipy.sparse import csr_array, hstack
 
         self.bouts = bouts
@@ -181,7 +181,7 @@ class _Model:
         return clustered_rates.two_way(spread, bouts.items, bouts.raters, padding)
 
 
-def determined(bouts: Bouts, traits: Floats) -> bool:
+def determined(bouts: PairwiseOutcomes, traits: Floats) -> bool:
     """Whether the traits can be told apart from each other and from the systems."""
     return _Model(bouts, traits).determined()
 
@@ -202,7 +202,7 @@ def _points(model: _Model) -> tuple[Floats, bool, Floats]:
     return points, bounded, one_each
 
 
-def fit(bouts: Bouts, traits: Floats | None = None) -> Fit:
+def fit(bouts: PairwiseOutcomes, traits: Floats | None = None) -> Fit:
     """A trait is a column with a number for each bout, which would change its sign with the sides.
 
     Intervals and tests take in about one more unit won and one lost for each system, as those of rates do.
@@ -221,8 +221,8 @@ def fit(bouts: Bouts, traits: Floats | None = None) -> Fit:
     half = stdtrit(np.where(freedom, freedom, np.nan), 1 - ALPHA / 2) * np.sqrt(np.maximum(np.diag(covariance), 0))
     ends = np.column_stack([np.minimum(centres - half, points), np.maximum(centres + half, points)])
 
-    def part(some: slice, mean: float) -> Estimate:
-        found = Estimate(mean + POINTS * points[some], POINTS**2 * covariance[some, some], None, freedom[some])
+    def part(some: slice, mean: float) -> JointEstimate:
+        found = JointEstimate(mean + POINTS * points[some], POINTS**2 * covariance[some, some], None, freedom[some])
         return replace(found, intervals=mean + POINTS * ends[some], centres=mean + POINTS * centres[some])
 
     return Fit(part(slice(bouts.size), MEAN), part(slice(bouts.size, None), 0), bounded)

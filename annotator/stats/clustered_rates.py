@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from annotator.stats.codes import Codes, crossed
-from annotator.stats.standings import ALPHA, Estimate, Floats
+from annotator.stats.standings import ALPHA, Floats, JointEstimate
 
 Spread = tuple[Floats, Floats]  # A covariance or its diagonal, and Student's degrees for each score.
 _MOST_LEVERAGE = 0.9
@@ -71,7 +71,7 @@ class Outcomes:
     overlap: float  # Values for each unit.
 
 
-def rates(found: Outcomes, *, joint: bool = True) -> Estimate:
+def rates(found: Outcomes, *, joint: bool = True) -> JointEstimate:
     """The mean of each column. Only with `joint` is there a covariance, which takes the square of their number.
 
     A small or skewed sample may hold no loss, and would claim a certainty that it lacks. So the intervals and tests,
@@ -108,4 +108,6 @@ def rates(found: Outcomes, *, joint: bool = True) -> Estimate:
     low = np.minimum(expit(middle - half), points)
     high = np.maximum(expit(middle + half), points)
     freedom = np.where(freedom > 0, freedom + 2, 0)
-    return Estimate(points, covariance if joint else None, None, freedom, np.column_stack([low, high]), (0, 1), centres)
+    return JointEstimate(
+        points, covariance if joint else None, None, freedom, np.column_stack([low, high]), (0, 1), centres
+    )

@@ -52,7 +52,7 @@ def how_many(numbers: NDArray[Any]) -> int:
 
 
 @dataclass(frozen=True, slots=True)
-class Column(Generic[T]):
+class CodedColumn(Generic[T]):
     """A value for each row, as a place in `terms`. Terms may repeat, or be unused, unless it is `distinct`."""
 
     codes: Codes
@@ -60,17 +60,17 @@ class Column(Generic[T]):
     unique: bool = False  # No term is there twice, which saves looking.
 
     @staticmethod
-    def of(values: Iterable[U]) -> "Column[U]":
+    def of(values: Iterable[U]) -> "CodedColumn[U]":
         """Distinct, with the terms in the order of their first rows."""
         every = list(values)
         places = dict(zip(dict.fromkeys(every), count()))
-        return Column(np.fromiter(map(places.__getitem__, every), np.intp, len(every)), list(places), unique=True)
+        return CodedColumn(np.fromiter(map(places.__getitem__, every), np.intp, len(every)), list(places), unique=True)
 
     @staticmethod
-    def joined(parts: Sequence["Column[U]"]) -> "Column[U]":
+    def joined(parts: Sequence["CodedColumn[U]"]) -> "CodedColumn[U]":
         offsets = np.cumsum([0, *(len(one.terms) for one in parts)])
         codes = [one.codes + offset for one, offset in zip(parts, offsets, strict=False)]
-        return Column(np.concatenate([np.zeros(0, np.intp), *codes]), list(chain(*(one.terms for one in parts))))
+        return CodedColumn(np.concatenate([np.zeros(0, np.intp), *codes]), list(chain(*(one.terms for one in parts))))
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -78,40 +78,40 @@ class Column(Generic[T]):
     def __getitem__(self, row: int) -> T:
         return self.terms[self.codes.item(row)]
 
-    def only(self, rows: Mask | Codes) -> "Column[T]":
-        return Column(self.codes[rows], self.terms, self.unique)
+    def only(self, rows: Mask | Codes) -> "CodedColumn[T]":
+        return CodedColumn(self.codes[rows], self.terms, self.unique)
 
-    def distinct(self, key: Callable[[T], Hashable] | None = None) -> "Column[T]":
+    def distinct(self, key: Callable[[T], Hashable] | None = None) -> "CodedColumn[T]":
         """Each term once, and only those in use. With a key, one term stands for all that share it."""
         used, codes = renumbered(self.codes)
         terms = self.terms if len(used) == len(self.terms) else [self.terms[at] for at in used.tolist()]
         if self.unique and key is None:
-            return Column(codes, terms, unique=True)
-        merged = Column.of(terms if key is None else map(key, terms))
+            return CodedColumn(codes, terms, unique=True)
+        merged = CodedColumn.of(terms if key is None else map(key, terms))
         if len(merged.terms) == len(terms):
-            return Column(codes, terms, unique=key is None)
+            return CodedColumn(codes, terms, unique=key is None)
         firsts = np.unique(merged.codes, return_index=True)[1]
-        return Column(merged.codes[codes], [terms[at] for at in firsts.tolist()], unique=key is None)
+        return CodedColumn(merged.codes[codes], [terms[at] for at in firsts.tolist()], unique=key is None)
 
-    def in_order(self) -> "Column[T]":
+    def in_order(self) -> "CodedColumn[T]":
         """Distinct, with the terms sorted, so that the order of the rows changes no code."""
-        own: Column[Any] = self.distinct()
+        own: CodedColumn[Any] = self.distinct()
         order = sorted(range(len(own.terms)), key=own.terms.__getitem__)
         places = np.empty(len(order), np.intp)
         places[order] = np.arange(len(order))
-        return Column(places[own.codes], [own.terms[at] for at in order], unique=True)
+        return CodedColumn(places[own.codes], [own.terms[at] for at in order], unique=True)
 
-    def map(self, function: Callable[[T], U]) -> "Column[U]":
+    def map(self, function: Callable[[T], U]) -> "CodedColumn[U]":
         """The function is called once for a term, and not for each row."""
-        return Column(self.codes, [function(term) for term in self.terms])
+        return CodedColumn(self.codes, [function(term) for term in self.terms])
 
-    def exploded(self: "Column[Sequence[U]]") -> tuple[Codes, "Column[U]"]:
+    def exploded(self: "CodedColumn[Sequence[U]]") -> tuple[Codes, "CodedColumn[U]"]:
         """A row for each member of a row's term, with the row that it came from."""
         sizes = np.array([len(term) for term in self.terms], np.intp)
         each = sizes[self.codes]
         rows = np.repeat(np.arange(len(each)), each)
         shift = (np.cumsum(sizes) - sizes)[self.codes] - (np.cumsum(each) - each)
-        return rows, Column(np.arange(len(rows)) + shift[rows], list(chain(*self.terms)))
+        return rows, CodedColumn(np.arange(len(rows)) + shift[rows], list(chain(*self.terms)))
 
     def groups(self) -> dict[T, Codes]:
         """The rows of each term."""

@@ -17,7 +17,7 @@ _UNSEEN = 2
 
 
 @dataclass(frozen=True, slots=True)
-class Sample:
+class AnswerArrays:
     """A row for each answer, with codes from 0 and no gaps. A mean is the sum of `parts` over that of `weights`."""
 
     systems: Ints
@@ -55,7 +55,7 @@ class Means:
     raters: Ints
 
 
-def _jackknife(sample: Sample, groups: Ints, values: Floats) -> tuple[Floats, Ints]:
+def _jackknife(sample: AnswerArrays, groups: Ints, values: Floats) -> tuple[Floats, Ints]:
     """The covariance, and how many groups each system stands in."""
     from scipy.sparse import csr_array
 
@@ -76,7 +76,7 @@ def _positive(matrix: Floats) -> Floats:
     return np.asarray((vectors * roots.clip(0)) @ vectors.T)
 
 
-def estimate(sample: Sample, within: Range, *, over_raters: bool = False) -> Means:
+def estimate(sample: AnswerArrays, within: Range, *, over_raters: bool = False) -> Means:
     """Each system needs some weight."""
     from scipy.special import stdtrit
 
@@ -108,7 +108,7 @@ def estimate(sample: Sample, within: Range, *, over_raters: bool = False) -> Mea
     return Means(values, intervals, covariance + np.diag((within.step / 2 / items) ** 2), freedom, items, raters)
 
 
-def _least_reach(sample: Sample, values: Floats, items: Ints, within: Range) -> Floats:
+def _least_reach(sample: AnswerArrays, values: Floats, items: Ints, within: Range) -> Floats:
     """A small sample often lacks the rare answers that lie far out, and then it looks surer than it is.
 
     So an interval reaches at least as far as two more answers at that end of the range would move the mean. Where most

@@ -43,7 +43,7 @@ class Scores:
 
 
 @dataclass(frozen=True)
-class Pairs:
+class AnswerPairs:
     """Ordered pairs of answers for one target, as positions in `scores`."""
 
     scores: Scores
@@ -51,7 +51,7 @@ class Pairs:
     peer: Ints
 
     @classmethod
-    def among(cls, scores: Scores) -> "Pairs":
+    def among(cls, scores: Scores) -> "AnswerPairs":
         """Every pair. On a crowded target, each answer with its neighbours in a seeded ring."""
         order = np.lexsort((np.random.default_rng(0).random(len(scores.targets)), scores.targets))
         _, starts, sizes = np.unique(scores.targets[order], return_index=True, return_counts=True)
@@ -67,10 +67,10 @@ class Pairs:
                 peer.append(order.take(start[wide] + turned))
         return cls(scores, np.concatenate(own), np.concatenate(peer))
 
-    def only(self, kept: Mask) -> "Pairs":
-        return Pairs(self.scores, self.own[kept], self.peer[kept])
+    def only(self, kept: Mask) -> "AnswerPairs":
+        return AnswerPairs(self.scores, self.own[kept], self.peer[kept])
 
-    def with_peers(self, trusted: Mask) -> "Pairs":
+    def with_peers(self, trusted: Mask) -> "AnswerPairs":
         return self.only(trusted[self.scores.raters[self.peer]])
 
     @cached_property
@@ -92,7 +92,7 @@ class Usual:
     Whoever is paired with a careless peer scores low, and so does everyone else with that peer: the gap is then 0.
     """
 
-    def __init__(self, pairs: Pairs, values: Floats, trusted: Mask) -> None:
+    def __init__(self, pairs: AnswerPairs, values: Floats, trusted: Mask) -> None:
         self._pairs = pairs
         self._values = values
         self._trusted = trusted

@@ -14,38 +14,40 @@ Totals: TypeAlias = Mapping[str, Floats]
 
 
 @dataclass(frozen=True, slots=True)
-class Figure:
+class RatioFigure:
     name: str
     of: Callable[[Totals], Floats]  # For many sets of totals at once. It gives NaN where it is undefined.
     needs: tuple[str, ...]  # An item bears on it if its sum of the first is not 0.
     lowest: float = 0.0
 
 
-def share(name: str, part: str, whole: str) -> Figure:
-    return Figure(name, lambda totals: totals[part] / totals[whole], (whole, part))
+def share(name: str, part: str, whole: str) -> RatioFigure:
+    return RatioFigure(name, lambda totals: totals[part] / totals[whole], (whole, part))
 
 
-def nominal_alpha(name: str, unequal: str, values: Sequence[str]) -> Figure:
+def nominal_alpha(name: str, unequal: str, values: Sequence[str]) -> RatioFigure:
     """Of pairs of values, from how many pairs are unequal and how often each value stands in one."""
 
     def of(totals: Totals) -> Floats:
         n = 2 * totals["pairs"]
         return np.asarray(1 - (n - 1) * 2 * totals[unequal] / (n**2 - sum(totals[one] ** 2 for one in values)))
 
-    return Figure(name, of, ("pairs", unequal, *values), -1.0)
+    return RatioFigure(name, of, ("pairs", unequal, *values), -1.0)
 
 
-def time_alpha(name: str, labels: Sequence[str]) -> Figure:
+def time_alpha(name: str, labels: Sequence[str]) -> RatioFigure:
     """Nominal alpha on moments too short to count, with observed and expected disagreement summed over the labels."""
 
     def of(totals: Totals) -> Floats:
         expected = sum(2 * totals[f"yes {one}"] * (1 - totals[f"yes {one}"] / totals["time"]) for one in labels)
         return np.asarray(1 - sum(totals[f"split {one}"] for one in labels) / (expected + 0 * totals["time"]))
 
-    return Figure(name, of, ("time", *(f"{what} {one}" for one in labels for what in ("yes", "split"))), -1.0)
+    return RatioFigure(name, of, ("time", *(f"{what} {one}" for one in labels for what in ("yes", "split"))), -1.0)
 
 
-def estimate(figure: Figure, items: Sequence[Sums], method: str) -> tuple[float, tuple[float, float] | None] | None:
+def estimate(
+    figure: RatioFigure, items: Sequence[Sums], method: str
+) -> tuple[float, tuple[float, float] | None] | None:
     """The figure and its interval. None where it is undefined."""
     table = np.array([[one[key] for key in figure.needs] for one in items if one[figure.needs[0]]], dtype=float)
     if not len(table):

@@ -18,7 +18,7 @@ _TINY = 1e-12
 
 
 @dataclass(frozen=True, slots=True)
-class Estimate:
+class JointEstimate:
     """Scores with a covariance, or else with joint draws. A system whose variance is NaN gets no interval or test."""
 
     points: Floats
@@ -43,7 +43,7 @@ class Estimate:
 
 
 @dataclass(frozen=True, slots=True)
-class Pairs:
+class TestedPairs:
     """Each pair that can be tested, with the higher score first."""
 
     higher: NDArray[np.intp]
@@ -59,7 +59,7 @@ class Pairs:
         return self.centre > self.margin
 
 
-def intervals(estimate: Estimate) -> Floats:
+def intervals(estimate: JointEstimate) -> Floats:
     """A row for each system, of NaN where there is none."""
     from scipy.special import stdtrit
 
@@ -88,7 +88,7 @@ def _largest(covariance: Floats, first: NDArray[np.intp], second: NDArray[np.int
     return np.sort(largest).astype(float)
 
 
-def pairs(estimate: Estimate, groups: NDArray[np.intp] | None = None) -> Pairs:
+def pairs(estimate: JointEstimate, groups: NDArray[np.intp] | None = None) -> TestedPairs:
     """Tukey's test for any covariance: the chance that any pair is falsely called real is 5%."""
     from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
@@ -123,4 +123,4 @@ def pairs(estimate: Estimate, groups: NDArray[np.intp] | None = None) -> Pairs:
         growth = ((margin + ndtri(_POWER) * errors) / np.maximum(centre, 0)) ** 2
     higher = np.where(gap >= 0, first, second)
     lower = np.where(gap >= 0, second, first)
-    return Pairs(higher, lower, np.abs(gap), centre, margin, p, growth)
+    return TestedPairs(higher, lower, np.abs(gap), centre, margin, p, growth)

@@ -14,7 +14,7 @@ from annotator.base.files import replacing, unreadable
 from annotator.base.progress import advance
 from annotator.model.backups import ENDING, Backup, Occasion
 from annotator.store.connections import connect, damaged, explained, format_of
-from annotator.store.schema import BACKUP_OF, Format
+from annotator.store.schema import BACKUP_OF, FileFormat
 
 _CACHES = ("digest", "digest_blocks", "stale")
 _TIME = "%Y-%m-%d_%H-%M-%S"  # Windows allows no colon in a name.
@@ -102,7 +102,7 @@ def _media_of(path: Path) -> list[str]:
         return [one for (one,) in connection.execute("SELECT id FROM media").fetchall()]
 
 
-def make(path: Path, form: Format, occasion: Occasion) -> Backup:
+def make(path: Path, form: FileFormat, occasion: Occasion) -> Backup:
     folder = folder_of(path)
     made = datetime.now(UTC).replace(microsecond=0)
     names = (f"{made:{_TIME}}.{occasion}{f'.{number}' * (number > 1)}{ENDING}" for number in count(1))
@@ -132,7 +132,7 @@ def drop(path: Path, going: list[Backup]) -> None:
                 place.unlink()
 
 
-def restore(backup: Path, target: Path, form: Format) -> None:
+def restore(backup: Path, target: Path, form: FileFormat) -> None:
     if format_of(backup) is not BACKUP_OF[form.noun]:
         raise FileError(f"{backup} is no backup of a {form.noun}. Choose a {ENDING} file.")
     with _copying(backup, target, form.application_id) as connection:

@@ -16,7 +16,7 @@ _OPEN = f"NOT EXISTS (SELECT 1 FROM rulings r WHERE r.task = t.id AND {_STANDS})
 
 
 @dataclass(frozen=True, slots=True)
-class Held:
+class PacketCase:
     position: int
     brief: Brief
     had_rated: bool
@@ -61,14 +61,14 @@ def add(packet: File, task: str, brief: Brief, had_rated: bool) -> None:
     packet.run("INSERT INTO briefs VALUES (?, ?, ?, NULL)", task, encode(brief), had_rated)
 
 
-def still_open(packet: File, position: int | None = None) -> list[Held]:
+def still_open(packet: File, position: int | None = None) -> list[PacketCase]:
     """In the packet's order: all, or the one at a position. That may be on screen, and withdrawn since."""
     sql = f"""
         SELECT t.id, t.position, b.body, b.had_rated FROM briefs b JOIN tasks t ON t.id = b.task
         WHERE coalesce(t.position = ?, NOT t.withdrawn) AND {_OPEN} ORDER BY t.position
     """
     return [
-        Held(at, decode(packet, body, tasks.task(packet, task)), bool(had_rated))
+        PacketCase(at, decode(packet, body, tasks.task(packet, task)), bool(had_rated))
         for task, at, body, had_rated in packet.rows(sql, position)
     ]
 

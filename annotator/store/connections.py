@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from annotator.base.errors import FileError, StuckError
 from annotator.base.files import lock_wait, unreadable
-from annotator.store.schema import FORMATS, Format
+from annotator.store.schema import FORMATS, FileFormat
 
 
 def uri(path: PurePath) -> str:
@@ -34,7 +34,7 @@ def _application_id(path: Path) -> int:
     return int.from_bytes(head[68:72]) if len(head) == 100 and head.startswith(b"SQLite format 3\0") else 0
 
 
-def format_of(path: Path) -> Format | None:
+def format_of(path: Path) -> FileFormat | None:
     """It leaves the file untouched, whoever's it is."""
     found = _application_id(path)
     return next((known for known in FORMATS if known.application_id == found), None)

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from annotator.model.packets import Cover, Parcel
+from annotator.model.packets import Cover, PacketKind
 from annotator.store import open_half
 from annotator.store.file import File
 
@@ -26,7 +26,7 @@ def read(packet: File) -> Cover:
         return Cover(
             study=str(study),
             rater=str(rater),
-            parcel=Parcel(stored["parcel"]),
+            parcel=PacketKind(stored["parcel"]),
             number=number,
             follows=follows,
             more=bool(stored["more"]),

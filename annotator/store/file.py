@@ -14,7 +14,7 @@ from annotator.model.backups import Occasion
 from annotator.model.history import acting_user
 from annotator.store import backups, connections
 from annotator.store.connections import format_of
-from annotator.store.schema import PACKET, STUDY, Format
+from annotator.store.schema import PACKET, STUDY, FileFormat
 from annotator.store.triggers import TRIGGERS
 
 # A larger file is not read through at every start; damage in it is reported when it is met.
@@ -49,7 +49,7 @@ class File:
     """One connection, which belongs to the thread that made it."""
 
     def __init__(
-        self, path: Path, form: Format, location: Path | None = None, connection: sqlite3.Connection | None = None
+        self, path: Path, form: FileFormat, location: Path | None = None, connection: sqlite3.Connection | None = None
     ) -> None:
         self.path = path
         self._format = form
@@ -77,14 +77,14 @@ class File:
 
     @classmethod
     @contextmanager
-    def create(cls, path: Path, form: Format, *, small: bool = False) -> Iterator[Self]:
+    def create(cls, path: Path, form: FileFormat, *, small: bool = False) -> Iterator[Self]:
         """Give a new file to fill in one transaction. It appears at `path` when the block succeeds."""
         with replacing(path) as scratch, cls.fill(path, form, scratch, small=small) as file:
             yield file
 
     @classmethod
     @contextmanager
-    def fill(cls, path: Path, form: Format, scratch: Path, *, small: bool = False) -> Iterator[Self]:
+    def fill(cls, path: Path, form: FileFormat, scratch: Path, *, small: bool = False) -> Iterator[Self]:
         """Make a new file in `scratch`, which the caller will move to `path`, and give it to fill in one transaction.
 
         A `small` one has short pages, since each empty table and index takes a page.
@@ -99,7 +99,7 @@ class File:
                 yield file
 
     @classmethod
-    def in_memory(cls, name: str, form: Format) -> Self:
+    def in_memory(cls, name: str, form: FileFormat) -> Self:
         """An empty file that is never stored. `name` stands for it in messages."""
         file = cls(Path(name), form, connection=sqlite3.connect(":memory:", isolation_level=None))
         file._connection.executescript("".join(form.steps))
@@ -151,7 +151,7 @@ class File:
 
     @classmethod
     def open(
-        cls, path: Path, form: Format, *, incoming: bool = False, location: Path | None = None, checked: bool = True
+        cls, path: Path, form: FileFormat, *, incoming: bool = False, location: Path | None = None, checked: bool = True
     ) -> Self:
         """An `incoming` file is someone else's: it is checked whole, and never written.
 

@@ -10,16 +10,19 @@ from typing import NamedTuple
 from annotator.store.file import File
 
 
-class Version(NamedTuple):
+class GuidelineVersion(NamedTuple):
     number: int
     id: str
     text: str = ""  # Empty where the reader has it already, or needs none.
     created: str = ""
 
 
-def every(file: File) -> list[Version]:
+def every(file: File) -> list[GuidelineVersion]:
     """Return all versions, oldest first."""
-    return [Version(*row) for row in file.rows("SELECT version, id, text, created FROM guidelines ORDER BY version")]
+    return [
+        GuidelineVersion(*row)
+        for row in file.rows("SELECT version, id, text, created FROM guidelines ORDER BY version")
+    ]
 
 
 def ids(file: File) -> dict[int, str]:
@@ -47,7 +50,7 @@ def translation(source: File, study: File) -> dict[int | None, int | None]:
     return numbers
 
 
-def add(file: File, version: Version) -> None:
+def add(file: File, version: GuidelineVersion) -> None:
     """Store a version under its own number."""
     file.run("INSERT INTO guidelines (version, id, text, created) VALUES (?, ?, ?, ?)", *version)
 
@@ -55,7 +58,7 @@ def add(file: File, version: Version) -> None:
 def copy_ids(source: File, target: File) -> None:
     """Store each version of `source` in `target`, without its text."""
     for number, version_id in ids(source).items():
-        add(target, Version(number, version_id))
+        add(target, GuidelineVersion(number, version_id))
 
 
 def ensure(packet: File, version_id: str) -> int:
@@ -63,11 +66,11 @@ def ensure(packet: File, version_id: str) -> int:
     number = number_of(packet, version_id)
     if number is None:
         number = _unused_negative_number(packet)
-        add(packet, Version(number, version_id))
+        add(packet, GuidelineVersion(number, version_id))
     return number
 
 
-def follow(packet: File, versions: Sequence[Version]) -> None:
+def follow(packet: File, versions: Sequence[GuidelineVersion]) -> None:
     """Give a packet the versions of its sender, under the sender's numbers."""
     wanted_numbers = {version.id: version.number for version in versions}
     for number, version_id in ids(packet).items():

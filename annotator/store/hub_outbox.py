@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from annotator.model.hub import Work
+from annotator.model.hub import WorkRow
 from annotator.model.values import to_json
 from annotator.store import contents, returns, tasks
 from annotator.store.file import File
@@ -29,13 +29,13 @@ def counts(packet: File) -> tuple[int, int]:
     return done, sent
 
 
-def work(packet: File, table: str, row: str) -> Work:
+def work(packet: File, table: str, row: str) -> WorkRow:
     task = "NULL" if table == "intakes" else "task"
     skipped = "skipped" if table == "judgments" else "0"
     columns = returns.WORK[table].replace("guideline", _GUIDELINE)
     sql = f"SELECT {task}, {skipped}, json_array({columns}) FROM {table} WHERE id = ?"
     ((of, passed, body),) = packet.rows(sql, row)
-    return Work(table, row, of, bool(passed), tasks.fingerprint(tasks.shown(packet, of)) if of else "", body)
+    return WorkRow(table, row, of, bool(passed), tasks.fingerprint(tasks.shown(packet, of)) if of else "", body)
 
 
 def mark_sent(packet: File, ids: Iterable[str], *, only: bool = False) -> None:

@@ -7,7 +7,7 @@ from annotator.model.tasks import Guideline, Rater, RaterKind, now, random_id
 from annotator.model.values import to_json
 from annotator.store import guideline_versions
 from annotator.store.file import File
-from annotator.store.guideline_versions import Version
+from annotator.store.guideline_versions import GuidelineVersion
 
 
 def meta(file: File, key: str) -> Any:
@@ -41,7 +41,7 @@ def guidelines(file: File) -> list[Guideline]:
 def publish_guideline(file: File, text: str) -> None:
     latest = guideline(file)
     if not latest.version or latest.text != text:
-        guideline_versions.add(file, Version(latest.version + 1, random_id(), text, now()))
+        guideline_versions.add(file, GuidelineVersion(latest.version + 1, random_id(), text, now()))
 
 
 def raters(file: File) -> list[Rater]:

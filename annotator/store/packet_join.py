@@ -6,7 +6,7 @@ from pathlib import Path
 
 from annotator.base.errors import InputError
 from annotator.base.progress import advance
-from annotator.model.packets import Cover, Joined, Parcel
+from annotator.model.packets import Cover, Joined, PacketKind
 from annotator.model.tasks import media_in_guideline
 from annotator.model.values import to_json
 from annotator.store import contents, covers, guideline_versions, intakes, open_half, packet_writer, tasks
@@ -26,7 +26,7 @@ def join(packet: File, update: File, cover: Cover) -> Joined:
     packet_writer.carry_drafts(update, packet, replace=False)
     _follow_queue(packet, update, cover)
     open_half.set_meta(packet, "deliveries", sorted(covers.deliveries_held(packet) - set(cover.earlier)))
-    covers.write(packet, replace(cover, parcel=Parcel.TASKS, follows=0, joins=False))
+    covers.write(packet, replace(cover, parcel=PacketKind.TASKS, follows=0, joins=False))
     queued_after = _queued(packet, cover.rater)
     return Joined(
         update.path,
@@ -90,7 +90,7 @@ def _follow_queue(packet: File, update: File, cover: Cover) -> None:
     if not cover.more and queued - set(tasks.ids(packet)):
         raise does_not_fit(update.path)
     # Neither the first of several batches nor an update of format 1 has the whole list.
-    is_whole_list = covers.noted(update, "queued") is not None or (cover.parcel is Parcel.TASKS and not cover.more)
+    is_whole_list = covers.noted(update, "queued") is not None or (cover.parcel is PacketKind.TASKS and not cover.more)
     has_had_other_files = bool(covers.deliveries_held(packet) - set(cover.earlier))
     if not is_whole_list or (has_had_other_files and not covers.noted(update, "restored")):
         queued |= _queued(packet, cover.rater) - taken_back

@@ -10,14 +10,14 @@ from annotator.model.tasks import Rater, media_in_guideline
 from annotator.model.values import to_json
 from annotator.store import contents, copy_stamps, covers, guideline_versions, intakes, judgments, open_half, tasks
 from annotator.store.file import File
-from annotator.store.queue import Entry
+from annotator.store.queue import QueuedTask
 
 Shrink: TypeAlias = Callable[[bytes, str], tuple[bytes, str]]  # From a medium and its type to those that are sent.
 _ROOM = 24_000  # Bytes that a task's rows can take in new pages of tables and indexes.
 
 
 @dataclass(frozen=True, slots=True)
-class Load:
+class TaskContent:
     """What one task shows, as it is sent."""
 
     bodies: list[Any]  # The fields, then each slot.
@@ -28,7 +28,7 @@ class Load:
         return int(1.01 * (len(to_json(self.bodies).encode()) + sum(len(row[3]) for row in self.media))) + _ROOM
 
 
-class Cutter:
+class PacketWriter:
     """Every row is written in the rater's own order, and ids are made anew from it.
 
     A scaled-down image keeps the id and the extent of its original, so marks are made in the original's pixels.
@@ -78,12 +78,12 @@ class Cutter:
         packet.run_many("INSERT OR IGNORE INTO media VALUES (?, ?, ?, ?)", rows)
         self._held.update(row[0] for row in rows)
 
-    def load(self, task: str, fields: Collection[str] | None = None) -> Load:
+    def load(self, task: str, fields: Collection[str] | None = None) -> TaskContent:
         """With the fields that raters see, unless others are named."""
         bodies = tasks.shown(self._study, task, self._shown if fields is None else fields)
-        return Load(bodies, self._lacking(tasks.media_in(bodies)))
+        return TaskContent(bodies, self._lacking(tasks.media_in(bodies)))
 
-    def put(self, packet: File, task: str, load: Load) -> None:
+    def put(self, packet: File, task: str, load: TaskContent) -> None:
         def number(body: Any) -> int:
             # By body, not by id: two systems that wrote the same text must not be told apart.
             digest = hashlib.sha256(to_json(body).encode()).digest()
@@ -98,7 +98,7 @@ class Cutter:
         packet.run(sql, task, self._rater.id, self.written, fields, to_json(slots))
 
 
-def copy_state(source: File, target: File, entry: Entry) -> None:
+def copy_state(source: File, target: File, entry: QueuedTask) -> None:
     """All that a task has besides what it shows. Judgments that the target has already stay."""
     if entry.state != "open":
         for judgment in sorted(judgments.of_task(source, entry.id), key=lambda one: one.revision):

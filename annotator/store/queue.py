@@ -17,7 +17,7 @@ _COLUMNS = "id, position, fields, slots, state, seen, suggested, lesson, lesson_
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class QueuedTask:
     id: str
     position: int
     fields: int
@@ -34,34 +34,34 @@ class Queue:
         self.file = file
         self._rater = rater
 
-    def _entries(self, condition: str, *parameters: object) -> list[Entry]:
+    def _entries(self, condition: str, *parameters: object) -> list[QueuedTask]:
         sql = f"SELECT {_COLUMNS} FROM tasks WHERE {_QUEUED} AND {condition}"
         rows = self.file.rows(sql, self._rater, *parameters)
         with self.file.reading("a task"):
-            return [Entry(task, at, fields, json.loads(slots), *rest) for task, at, fields, slots, *rest in rows]
+            return [QueuedTask(task, at, fields, json.loads(slots), *rest) for task, at, fields, slots, *rest in rows]
 
-    def _first(self, condition: str, *parameters: object) -> Entry | None:
+    def _first(self, condition: str, *parameters: object) -> QueuedTask | None:
         return next(iter(self._entries(f"{condition} LIMIT 1", *parameters)), None)
 
-    def entry(self, task: str) -> Entry | None:
+    def entry(self, task: str) -> QueuedTask | None:
         return self._first("id = ?", task)
 
-    def after(self, position: int, limit: int = 1) -> list[Entry]:
+    def after(self, position: int, limit: int = 1) -> list[QueuedTask]:
         return self._entries("position > ? ORDER BY position LIMIT ?", position, limit)
 
-    def every(self) -> Iterator[Entry]:
+    def every(self) -> Iterator[QueuedTask]:
         position = 0
         while entries := self.after(position, 1000):
             position = entries[-1].position
             yield from entries
 
-    def before(self, position: int, limit: int = 1) -> list[Entry]:
+    def before(self, position: int, limit: int = 1) -> list[QueuedTask]:
         return self._entries("position < ? ORDER BY position DESC LIMIT ?", position, limit)
 
-    def open_after(self, position: int = 0) -> Entry | None:
+    def open_after(self, position: int = 0) -> QueuedTask | None:
         return self._first("state = 'open' AND withdrawn = 0 AND position > ? ORDER BY position", position)
 
-    def with_lessons(self) -> list[Entry]:
+    def with_lessons(self) -> list[QueuedTask]:
         return self._entries("lesson != '' ORDER BY position")
 
     def lessons_read(self) -> list[tuple[str, str]]:
@@ -81,7 +81,7 @@ class Queue:
     def _shown(self) -> frozenset[str]:
         return open_half.shown_fields(self.file)
 
-    def task(self, entry: Entry) -> Task:
+    def task(self, entry: QueuedTask) -> Task:
         task = contents.task(self.file, entry.id, entry.fields, entry.slots)
         fields = {name: content for name, content in task.fields.items() if name in self._shown}
         with self.file.reading("a task"):
@@ -130,7 +130,7 @@ class Queue:
         version: int | None = self.file.value(sql, self._rater)
         return version
 
-    def drafted(self) -> list[Entry]:
+    def drafted(self) -> list[QueuedTask]:
         """The tasks with a draft, the latest edit first."""
         tasks = self.file.rows("SELECT task FROM drafts ORDER BY rowid DESC")
         return [entry for (task,) in tasks if (entry := self.entry(task))]

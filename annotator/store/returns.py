@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from annotator.base.progress import advance
-from annotator.model.hub import Work
-from annotator.model.packets import Cover, Parcel
+from annotator.model.hub import WorkRow
+from annotator.model.packets import Cover, PacketKind
 from annotator.model.tasks import MAX_TOKEN, Rater
 from annotator.store import case_briefs, contents, covers, guideline_versions, intakes, judgments, open_half, tasks
 from annotator.store.file import File
-from annotator.store.guideline_versions import Version
+from annotator.store.guideline_versions import GuidelineVersion
 
 # The checksum of a released return is made from these, so they never change.
 WORK = {
@@ -43,7 +43,7 @@ def cut(packet: File, returned: File) -> str:
     meta = [row for row in packet.rows("SELECT key, value FROM meta") if row[0] not in _STAYING]
     returned.run_many("INSERT INTO meta VALUES (?, ?)", meta)
     cover = covers.read(packet)
-    covers.write(returned, replace(cover, parcel=Parcel.RETURN))
+    covers.write(returned, replace(cover, parcel=PacketKind.RETURN))
     open_half.set_meta(returned, "returns", cover.parcel.value)
     returned.run_many("INSERT INTO raters VALUES (?, ?, ?, ?)", packet.rows("SELECT * FROM raters"))
     guideline_versions.copy_ids(packet, returned)
@@ -67,7 +67,7 @@ def cut(packet: File, returned: File) -> str:
     return whole
 
 
-def add_work(packet: File, row: Work) -> None:
+def add_work(packet: File, row: WorkRow) -> None:
     """A row from a hub, whose task the packet has."""
     columns = WORK[row.kind].split(", ")
     try:
@@ -105,13 +105,13 @@ def add_task(returned: File, task: str, rater: str, shown: str) -> None:
         returned.run(sql, task, rater, contents.add(returned, shown))
 
 
-def assemble(returned: File, cover: Cover, rater: Rater, versions: Mapping[int, str], rows: Iterable[Work]) -> None:
+def assemble(returned: File, cover: Cover, rater: Rater, versions: Mapping[int, str], rows: Iterable[WorkRow]) -> None:
     """Make a return of loose rows of work, in an empty packet. `versions` has the guideline's ids by number."""
-    covers.write(returned, replace(cover, parcel=Parcel.RETURN))
+    covers.write(returned, replace(cover, parcel=PacketKind.RETURN))
     open_half.set_meta(returned, "returns", cover.parcel.value)
     open_half.put_rater(returned, rater)
     for number, version_id in versions.items():
-        guideline_versions.add(returned, Version(number, version_id))
+        guideline_versions.add(returned, GuidelineVersion(number, version_id))
     for row in rows:
         if row.task:
             add_task(returned, row.task, rater.id, row.shown)
@@ -121,7 +121,7 @@ def assemble(returned: File, cover: Cover, rater: Rater, versions: Mapping[int, 
     intakes.every(returned)
 
 
-def fingerprint(packet: File, parcel: Parcel, task: str) -> str:
+def fingerprint(packet: File, parcel: PacketKind, task: str) -> str:
     """Of what a task showed, from a return or from a whole packet."""
     bodies = tasks.shown(packet, task)
-    return str(bodies[0]) if parcel is Parcel.RETURN else tasks.fingerprint(bodies)
+    return str(bodies[0]) if parcel is PacketKind.RETURN else tasks.fingerprint(bodies)

@@ -354,7 +354,7 @@ CREATE TABLE other_deliveries (
 
 
 @dataclass(frozen=True)
-class Format:
+class FileFormat:
     noun: str
     application_id: int
     steps: tuple[str, ...]  # steps[n] turns version n into version n + 1.
@@ -364,10 +364,10 @@ class Format:
         return len(self.steps)
 
 
-STUDY = Format("study", int.from_bytes(b"AnSt"), (_OPEN_HALF + _KEY_HALF, _OPEN_HALF_2 + _KEY_HALF_2))
-PACKET = Format("packet", int.from_bytes(b"AnPk"), (_OPEN_HALF, _OPEN_HALF_2))
+STUDY = FileFormat("study", int.from_bytes(b"AnSt"), (_OPEN_HALF + _KEY_HALF, _OPEN_HALF_2 + _KEY_HALF_2))
+PACKET = FileFormat("packet", int.from_bytes(b"AnPk"), (_OPEN_HALF, _OPEN_HALF_2))
 BACKUP_OF = {
-    STUDY.noun: Format("backup", int.from_bytes(b"AnSb"), STUDY.steps),
-    PACKET.noun: Format("backup", int.from_bytes(b"AnPb"), PACKET.steps),
+    STUDY.noun: FileFormat("backup", int.from_bytes(b"AnSb"), STUDY.steps),
+    PACKET.noun: FileFormat("backup", int.from_bytes(b"AnPb"), PACKET.steps),
 }
 FORMATS = (STUDY, PACKET, *BACKUP_OF.values())

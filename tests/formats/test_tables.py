@@ -22,7 +22,7 @@ from studies import make_study, text_settings, write_csv, write_jsonl, write_med
 from annotator import InputError
 from annotator.cli import main
 from annotator.formats.table import delimited, streams, table_reader
-from annotator.model.sources import Table
+from annotator.model.sources import TableFile
 from annotator.tables import column_detection, inspect
 
 ROWS = [{"id": "007", "text": "None"}, {"id": "7", "text": "NA"}, {"id": "9007199254740993", "text": "0"}]
@@ -57,7 +57,7 @@ def saved(folder, ending, rows):
 
 
 def cells(path, **how):
-    return [dict(row.cells) for row in table_reader.read(Table(path, **how))]
+    return [dict(row.cells) for row in table_reader.read(TableFile(path, **how))]
 
 
 def written(folder, name, data):

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from annotator.gui.lead.setup.form_with_preview import SetupBench
+from annotator.gui.lead.setup.form_with_preview import FormWithPreview
 from annotator.gui.window import Window
 
 
@@ -65,7 +65,9 @@ class App:
 
     def settle(self):
         def idle():
-            return not self.window.shell.work.jobs and all(one.settled for one in self.window.findChildren(SetupBench))
+            return not self.window.shell.work.jobs and all(
+                one.settled for one in self.window.findChildren(FormWithPreview)
+            )
 
         for _ in range(8):  # A change of size goes up through the layouts, a level at each turn of the event loop.
             until(idle)

@@ -7,7 +7,7 @@ import pytest
 
 from annotator.media.charts import draw
 from annotator.media.svg import width_of, wrapped
-from annotator.model.charts import Bars, Cell, Dots, Matrix, Row
+from annotator.model.charts import Bars, ChartRow, Dots, Matrix, MatrixCell
 
 NAMES = (
     "<script>alert(1)</script>",
@@ -27,8 +27,8 @@ def parts(chart, tag, **options):
 @pytest.mark.parametrize("width", [320, 720])
 def test_any_names_stay_text_inside_the_picture(size, width):
     names = (NAMES * 10)[:size]
-    rows = tuple(Row(name, at - 1.0, (at - 2.0, at + 0.0), name, (name,)) for at, name in enumerate(names))
-    cells = {(a, b): Cell(a - b, names[a]) for a in range(size) for b in range(size)}
+    rows = tuple(ChartRow(name, at - 1.0, (at - 2.0, at + 0.0), name, (name,)) for at, name in enumerate(names))
+    cells = {(a, b): MatrixCell(a - b, names[a]) for a in range(size) for b in range(size)}
     for chart in (Dots(NAMES[0], rows, "α", ("n",)), Bars("", rows), Matrix(NAMES[1], names, names, cells, centre=0)):
         drawing = draw(chart, width)
         assert {one.tag.partition("}")[2] for one in ElementTree.fromstring(drawing.svg).iter()} <= {
@@ -40,7 +40,12 @@ def test_any_names_stay_text_inside_the_picture(size, width):
 
 
 def test_dots_lie_in_proportion_and_are_told_in_words():
-    rows = Row("a", 0, (-0.001, 0.5), beside=("7",)), Row("b", 0.25), Row("c", 1), Row("d", None, note="Withheld.")
+    rows = (
+        ChartRow("a", 0, (-0.001, 0.5), beside=("7",)),
+        ChartRow("b", 0.25),
+        ChartRow("c", 1),
+        ChartRow("d", None, note="Withheld."),
+    )
     chart = Dots("Title", rows, "α", ("Units",))
     a, b, c = (float(one.get("cx")) for one in parts(chart, "circle"))
     assert (b - a) / (c - a) == pytest.approx(0.25, abs=0.001)
@@ -48,7 +53,7 @@ def test_dots_lie_in_proportion_and_are_told_in_words():
 
 
 def test_what_is_no_number_is_not_drawn():
-    chart = Dots("Title", (Row("a", math.nan), Row("b", 1, (0, math.inf))))
+    chart = Dots("Title", (ChartRow("a", math.nan), ChartRow("b", 1, (0, math.inf))))
     assert len(parts(chart, "circle")) == 1
     assert not any(word in draw(chart).svg for word in ("nan", "inf"))
 

@@ -9,7 +9,7 @@ from studies import judged_study, labels_of, make_study, output_items, output_se
 from annotator import AnswerError, InputError, Packet
 from annotator.cli import main
 from annotator.model.care import Care
-from annotator.rater.work_limits import Stretch
+from annotator.rater.work_limits import TimeSinceBreak
 
 CAT = {"label": "cat"}
 DOG = {"label": "dog"}
@@ -93,7 +93,7 @@ def test_the_daily_cap_ends_the_day_outlasts_closing_and_lifts_at_midnight(tmp_p
 
 def test_five_minutes_away_count_as_a_break():
     clock = [0]
-    stretch = Stretch(Care(break_minutes=2), lambda: clock[0])
+    stretch = TimeSinceBreak(Care(break_minutes=2), lambda: clock[0])
 
     def work(seconds, after):
         clock[0] += after + seconds

@@ -8,7 +8,7 @@ from scipy import stats
 
 from annotator.stats import estimates, peer_agreement
 from annotator.stats.estimates import mean
-from annotator.stats.peer_agreement import Pairs, Scores, Usual
+from annotator.stats.peer_agreement import AnswerPairs, Scores, Usual
 
 
 def scores(*rows):
@@ -64,7 +64,7 @@ def test_holm_multiplies_by_the_tests_that_are_left():
 
 @pytest.mark.parametrize("size", [1, 2, 5, 20, 21, 60])
 def test_an_answer_meets_every_other_once_up_to_a_bound(size):
-    pairs = Pairs.among(scores(*((rater, target, 0) for rater in range(size) for target in (3, 8))))
+    pairs = AnswerPairs.among(scores(*((rater, target, 0) for rater in range(size) for target in (3, 8))))
     met = set(zip(pairs.own.tolist(), pairs.peer.tolist(), strict=True))
     assert len(met) == len(pairs.own) == 2 * size * min(size - 1, 2 * peer_agreement.REACH)
     assert all(a != b and (b, a) in met and pairs.scores.targets[a] == pairs.scores.targets[b] for a, b in met)
@@ -73,7 +73,7 @@ def test_an_answer_meets_every_other_once_up_to_a_bound(size):
 def test_the_usual_score_is_the_peers_with_third_raters_on_that_target_or_else_on_all():
     rows = [(0, 0, 1), (1, 0, 0), (2, 0, 0), (0, 1, 1), (1, 1, 1)]
     rows += [row for target in range(2, 11) for row in ((1, target, 0), (2, target, target < 5))]
-    pairs = Pairs.among(scores(*rows))
+    pairs = AnswerPairs.among(scores(*rows))
     apart = np.abs(pairs.scores.values[pairs.own] - pairs.scores.values[pairs.peer])
     usual, _ = Usual(pairs, apart, np.ones(3, dtype=bool)).of(0)
     assert sorted(usual) == pytest.approx([0, 0, 3 / 10])

@@ -11,8 +11,8 @@ from annotator.base.words import count
 from annotator.cli import printing
 from annotator.cli.options import command, json_option, open_study, study_argument
 from annotator.model.cases import Cause, Outcome
-from annotator.model.item_search import Parting
-from annotator.model.rulings import Cost, Costs, Precedent, Ruled
+from annotator.model.item_search import Disagreement
+from annotator.model.rulings import Cost, Costs, Precedent, StandingRuling
 from annotator.model.values import Cell, Value, to_json
 
 if TYPE_CHECKING:
@@ -29,11 +29,11 @@ def _in_words(form: "Form", outcome: Outcome, answers: Mapping[Cell, Value]) -> 
     return "; ".join(said) or outcome.value
 
 
-def _pair(parting: Parting) -> dict[str, str]:
+def _pair(parting: Disagreement) -> dict[str, str]:
     return {"question": parting.question, "answers": parting.answers}
 
 
-def _row(form: "Form", one: Ruled | Precedent, *keys: str) -> dict[str, Any]:
+def _row(form: "Form", one: StandingRuling | Precedent, *keys: str) -> dict[str, Any]:
     own = {key: getattr(one, key) for key in ("case", *keys, "outcome", "reason", "cause", "guideline")}
     return own | {"answers": json.loads(to_json(form.nest(one.answers))), "pairs": list(map(_pair, one.partings))}
 
@@ -52,7 +52,7 @@ def _print_costs(costs: Costs) -> None:
     if costs.causes:
         printing.table(("Cause", *header), ((one.what, *figures(one)) for one in costs.causes))
     printing.say(f"No cause recorded, and left out of the shares: {len(costs.without_cause):,} of {costs.rulings:,}.\n")
-    if pairs := [(one.what, one) for one in costs.pairs if isinstance(one.what, Parting)]:
+    if pairs := [(one.what, one) for one in costs.pairs if isinstance(one.what, Disagreement)]:
         rows = ((what.question, what.answers, *figures(one)) for what, one in pairs)
         printing.table(("Question", "Answers confused", *header), rows)
     printing.say(f"No answers confused: {len(costs.without_pair):,} of {costs.rulings:,}.")
@@ -106,7 +106,7 @@ def rulings(path: Path, costs: bool, cause: str | None, pair: str | None, show: 
         printing.table(("Case", "Item", "Ruling", "Expert", "Cause", "Now", "Reason"), rows)
 
 
-def _uses(one: Ruled) -> str:
+def _uses(one: StandingRuling) -> str:
     return ", ".join(
         ["open again"] * one.reopened
         + ["judgments changed"] * one.changed

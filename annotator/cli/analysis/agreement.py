@@ -9,14 +9,14 @@ import click
 from annotator.base.files import replacing
 from annotator.cli import printing
 from annotator.cli.options import PATH, analysis_of, column_options, command, json_option, table_options
-from annotator.lead.analysis.agreement.records import LEAST, TITLES, Figure, InDepth, Slices
+from annotator.lead.analysis.agreement.records import LEAST, TITLES, Coefficient, InDepth, Slices
 from annotator.model.charts import Chart, Matrix
-from annotator.model.sources import How
+from annotator.model.sources import ReadOptions
 
 _MOST_LINES = 60
 
 
-def _cells(one: Figure) -> tuple[str | None, ...]:
+def _cells(one: Coefficient) -> tuple[str | None, ...]:
     value = one.note.partition(":")[0].lower() if one.value is None else f"{one.value:.4f}"
     return value, one.interval and "{:.3f} to {:.3f}".format(*one.interval), f"{one.units:,}"
 
@@ -29,7 +29,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         printing.say(f"And {len(listed) - _MOST_LINES:,} more, which --json gives.")
 
 
-def _figures(name: str, statistic: str, units: str, figures: Iterable[Figure]) -> None:
+def _figures(name: str, statistic: str, units: str, figures: Iterable[Coefficient]) -> None:
     rows = ((one.name, *_cells(one), None if one.observed is None else f"{one.observed:.1%}") for one in figures)
     _table((name, TITLES[statistic], "95% interval", units, "Same answer"), rows)
 
@@ -99,7 +99,7 @@ def depth(
     charts: Path | None,
     items: bool,
     level: str | None,
-    how: How,
+    how: ReadOptions,
     as_json: bool,
     **columns: str | None,
 ) -> None:

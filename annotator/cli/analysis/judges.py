@@ -9,16 +9,16 @@ import click
 from annotator.cli import printing
 from annotator.cli.options import PATH, analysis_of, column_options, command, json_option, pairs, table_options
 from annotator.lead.analysis.judges import views
-from annotator.lead.analysis.judges.views import Sheet
+from annotator.lead.analysis.judges.views import JudgeTable
 from annotator.model.judges import EPSILON, JudgeReport, as_plain
-from annotator.model.sources import How
+from annotator.model.sources import ReadOptions
 
 read_option = click.option(
     "--read", "spellings", metavar="WRITTEN=VALUE", multiple=True, help="Read what a judge wrote as this value."
 )
 
 
-def _print_sheet(sheet: Sheet) -> None:
+def _print_sheet(sheet: JudgeTable) -> None:
     printing.say(f"\n{sheet.title}")
     printing.table(sheet.header, sheet.rows)
     if sheet.caption:
@@ -74,7 +74,7 @@ def _print_question(reports: Sequence[JudgeReport], *, full: bool) -> None:
 @click.option("--level", metavar="LEVEL", help="Of a table: nominal, ordinal, interval or ratio.")
 @table_options
 @json_option
-def judges(path: Path, files: tuple[Path, ...], full: bool, as_json: bool, how: How, **rest: Any) -> None:
+def judges(path: Path, files: tuple[Path, ...], full: bool, as_json: bool, how: ReadOptions, **rest: Any) -> None:
     """Test whether a model's verdicts can stand in for the people's."""
     terms = {key: rest.pop(key) for key in ("question", "epsilon", "unparsable", "rate_of", "random_sample")}
     own = pairs("--own", rest.pop("own"))

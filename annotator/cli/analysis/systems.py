@@ -8,9 +8,9 @@ import click
 
 from annotator.cli import printing
 from annotator.cli.options import PATH, F, analysis_of, column_options, command, is_study, json_option, table_options
-from annotator.lead.analysis.systems.records import FEW_PAIRS, Basis, Difference, Ranking, Slice
+from annotator.lead.analysis.systems.records import FEW_PAIRS, Basis, Slice, SystemDifference, SystemRanking
 from annotator.lead.analysis.systems.score_records import SETTINGS, Metric
-from annotator.model.sources import How
+from annotator.model.sources import ReadOptions
 
 _METRICS = f"Of comparisons: bradley-terry, win-rate or lead. Else: {', '.join(Metric)}."
 
@@ -23,7 +23,7 @@ def _score_options(function: F) -> F:
     return function
 
 
-def _print_scores(found: Ranking) -> None:
+def _print_scores(found: SystemRanking) -> None:
     measure = found.measure
     grouped = any(one.group > 1 for one in found.systems)
     lacking = any(one.missing_share for one in found.systems)
@@ -50,7 +50,7 @@ def _print_scores(found: Ranking) -> None:
         printing.say(line)
 
 
-def _print_differences(found: Ranking, pairs: Sequence[Difference]) -> None:
+def _print_differences(found: SystemRanking, pairs: Sequence[SystemDifference]) -> None:
     measure = found.measure
     rows = (
         (one.better, one.worse, measure.text(one.difference), measure.span(one.interval), one.p_text, one.verdict)
@@ -60,7 +60,7 @@ def _print_differences(found: Ranking, pairs: Sequence[Difference]) -> None:
     printing.table(("System", "Ahead of", "By", "Joint 95% interval", "Corrected p", "Verdict"), rows)
 
 
-def _print_meetings(found: Ranking) -> None:
+def _print_meetings(found: SystemRanking) -> None:
     order = {one.name: at for at, one in enumerate(found.systems)}
     met = sorted(found.head_to_head, key=lambda one: (order[one.system], order[one.opponent]))
     rows = (
@@ -75,7 +75,7 @@ def _print_meetings(found: Ranking) -> None:
     printing.table(("System", "Opponent", "Won", "Tied", "Lost", "Items", "Win rate", "95% interval"), rows)
 
 
-def _print(found: Ranking, parts: Sequence[Slice], by: str | None, *, pairs: bool) -> None:
+def _print(found: SystemRanking, parts: Sequence[Slice], by: str | None, *, pairs: bool) -> None:
     if found.question:
         printing.say(f"{found.question}: {found.measure.title}. {found.measure.meaning}")
     _print_scores(found)
@@ -109,7 +109,14 @@ def _print(found: Ranking, parts: Sequence[Slice], by: str | None, *, pairs: boo
 @table_options
 @json_option
 def rank(
-    path: Path, asked: str | None, by: str | None, pairs: bool, level: str | None, how: How, as_json: bool, **rest: Any
+    path: Path,
+    asked: str | None,
+    by: str | None,
+    pairs: bool,
+    level: str | None,
+    how: ReadOptions,
+    as_json: bool,
+    **rest: Any,
 ) -> None:
     """Rank the systems, and say which differences are more than noise."""
     options = {name: rest.pop(name) for name in ("on", "keep_excluded", "style", "baseline", *SETTINGS)}

@@ -26,12 +26,12 @@ from annotator.formats.native import (
     vqa,
     wmt,
 )
-from annotator.formats.native.base import Dataset, Format, Reading
+from annotator.formats.native.base import Dataset, NativeFormat, NativeRead
 from annotator.formats.native.files import Head
 from annotator.formats.native.label_studio import project
 
 # A file goes to the first that claims it, so those that wrap other benchmarks' records come first.
-FORMATS: tuple[Format, ...] = tuple(
+FORMATS: tuple[NativeFormat, ...] = tuple(
     module.FORMAT
     for module in (
         *(project, inspect_log, lm_eval, mt_bench, alpaca_eval, humaneval, gsm8k, math_problems, bbh, squad),
@@ -40,19 +40,19 @@ FORMATS: tuple[Format, ...] = tuple(
 )
 
 
-def format_of(head: Head) -> Format | None:
+def format_of(head: Head) -> NativeFormat | None:
     return next((one for one in FORMATS if one.claims(head)), None)
 
 
-def claimed(heads: Sequence[Head]) -> dict[Format, list[Head]]:
-    found: dict[Format, list[Head]] = {}
+def claimed(heads: Sequence[Head]) -> dict[NativeFormat, list[Head]]:
+    found: dict[NativeFormat, list[Head]] = {}
     for head in heads:
         if chosen := format_of(head):
             found.setdefault(chosen, []).append(head)
     return found
 
 
-def read(chosen: Format, reading: Reading) -> Dataset:
+def read(chosen: NativeFormat, reading: NativeRead) -> Dataset:
     cure = f"Correct it, or get the file again as {chosen.name} gives it."
     try:
         return chosen.read(reading)

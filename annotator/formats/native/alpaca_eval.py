@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from annotator.formats.native.base import Dataset, Example, Format, Reading, Verdict, made_id
+from annotator.formats.native.base import Dataset, NativeFormat, NativeItem, NativeJudgment, NativeRead, made_id
 from annotator.formats.native.files import Head
 from annotator.model.tasks import RaterKind
 from annotator.model.values import TIE
@@ -15,15 +15,15 @@ def _judges(head: Head) -> bool:
     return head.has("instruction", "output_1", "output_2", "generator_1", "generator_2", "preference")
 
 
-def _read(reading: Reading) -> Dataset:
-    examples: list[Example] = []
+def _read(reading: NativeRead) -> Dataset:
+    examples: list[NativeItem] = []
     known: dict[str, dict[str, Any]] = defaultdict(dict)
     only_verdicts = all(map(_judges, reading.heads))
     for head in sorted(reading.heads, key=_judges):
         for row in reading.rows(head.path):
             cells = row.cells
             name = made_id(row.cells["instruction"])
-            example = Example(row, name, {"prompt": cells["instruction"]})
+            example = NativeItem(row, name, {"prompt": cells["instruction"]})
             if _judges(head):
                 example.outputs = {cells[f"generator_{side}"]: cells[f"output_{side}"] for side in "12"}
                 if not only_verdicts and any(known[name].get(one) != text for one, text in example.outputs.items()):
@@ -36,7 +36,9 @@ def _read(reading: Reading) -> Dataset:
                     liked = float(cells["preference"])
                     winner = TIE if liked in (0, _EVEN) else systems[liked > _EVEN]
                     example.verdicts = [
-                        Verdict(cells.get("annotator") or head.stem, RaterKind.JUDGE, {"better": winner}, systems)
+                        NativeJudgment(
+                            cells.get("annotator") or head.stem, RaterKind.JUDGE, {"better": winner}, systems
+                        )
                     ]
             else:
                 example.outputs = {reading.system or cells["generator"]: cells["output"]}
@@ -47,7 +49,7 @@ def _read(reading: Reading) -> Dataset:
     return Dataset(examples, "pairwise-preference")
 
 
-FORMAT = Format(
+FORMAT = NativeFormat(
     "AlpacaEval",
     lambda head: _judges(head) or head.has("instruction", "output", "generator"),
     _read,

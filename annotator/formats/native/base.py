@@ -13,14 +13,14 @@ from annotator.base.progress import advance
 from annotator.formats.native import files
 from annotator.formats.native.files import Head
 from annotator.formats.table import table_reader
-from annotator.formats.table.rows import Row, plain_name
+from annotator.formats.table.rows import TableRow, plain_name
 from annotator.model.tasks import RaterKind
 
 _NAMED = 3
 
 
 @dataclass(slots=True)
-class Verdict:
+class NativeJudgment:
     """A judgment that was made elsewhere."""
 
     rater: str
@@ -35,19 +35,19 @@ class Verdict:
 
 
 @dataclass(slots=True)
-class Example:
-    row: Row
+class NativeItem:
+    row: TableRow
     id: str
     fields: dict[str, Any]  # A medium is a Path, or its bytes. Empty where outputs join an item by its id.
     outputs: dict[str, Any] = field(default_factory=dict)
     metadata: dict[str, Any] = field(default_factory=dict)
     labels: dict[str, Any] = field(default_factory=dict)  # The source's own, in the form of gold.
-    verdicts: list[Verdict] = field(default_factory=list)
+    verdicts: list[NativeJudgment] = field(default_factory=list)
 
 
 @dataclass(slots=True)
 class Dataset:
-    examples: list[Example]
+    examples: list[NativeItem]
     template: str | None
     settings: dict[str, Any] = field(default_factory=dict)  # Keys that replace the template's.
     advice: str = ""  # Opens the guideline where there is no template.
@@ -56,7 +56,7 @@ class Dataset:
 
 
 @dataclass(slots=True)
-class Reading:
+class NativeRead:
     """One reader's pass over its files."""
 
     heads: Sequence[Head]
@@ -67,19 +67,19 @@ class Reading:
     unread: set[Path] = field(default_factory=set)  # And those that were claimed, and then passed over.
     _notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
-    def rows(self, path: Path) -> Iterator[Row]:
+    def rows(self, path: Path) -> Iterator[TableRow]:
         return self.following(table_reader.read(path, self.encoding))
 
-    def table(self, path: Path, columns: Sequence[str]) -> Iterator[Row]:
+    def table(self, path: Path, columns: Sequence[str]) -> Iterator[TableRow]:
         """With these columns spelled as here, however the file spells them."""
         names = {plain_name(name): name for name in columns}
         for row in self.rows(path):
             yield replace(row, cells={names.get(plain_name(name), name): cell for name, cell in row.cells.items()})
 
-    def records(self, path: Path, entries: Iterable[Any]) -> Iterator[Row]:
-        return self.following(Row(str(path), at, entry, True, "record") for at, entry in enumerate(entries, 1))
+    def records(self, path: Path, entries: Iterable[Any]) -> Iterator[TableRow]:
+        return self.following(TableRow(str(path), at, entry, True, "record") for at, entry in enumerate(entries, 1))
 
-    def following(self, rows: Iterable[Row]) -> Iterator[Row]:
+    def following(self, rows: Iterable[TableRow]) -> Iterator[TableRow]:
         for row in rows:
             advance()
             self.place = row.place
@@ -105,10 +105,10 @@ def _notice(what: str, places: Sequence[str]) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Format:
+class NativeFormat:
     name: str
     claims: Callable[[Head], bool]
-    read: Callable[[Reading], Dataset]
+    read: Callable[[NativeRead], Dataset]
     labelled: Callable[[Head], bool] = lambda _: True
     has_items: Callable[[Head], bool] = lambda _: True
     is_flat: bool = True  # A study with its columns as fields can take it as any table.
@@ -136,7 +136,7 @@ def text_field(name: str, kind: str = "text") -> dict[str, Any]:
     return {"name": name, "kind": kind}
 
 
-def to_solve(examples: list[Example], title: str, kind: str) -> Dataset:
+def to_solve(examples: list[NativeItem], title: str, kind: str) -> Dataset:
     """Problems with no outputs: raters answer them unaided, and the key is the label."""
     question = {"name": "answer", "type": "text", "prompt": "Your final answer", "on_disagreement": "expert"}
     advice = "Solve each problem yourself. Type the final answer alone, as briefly as it can be written."

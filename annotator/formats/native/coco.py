@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from annotator.formats.native.base import Dataset, Example, Format, Reading, box, outline, rest
+from annotator.formats.native.base import Dataset, NativeFormat, NativeItem, NativeRead, box, outline, rest
 from annotator.formats.native.files import Head, medium
 from annotator.formats.table.rows import as_text
 
@@ -15,8 +15,8 @@ def _claims(head: Head) -> bool:
     return head.suffix == ".json" and head.text.startswith("{") and listed_first
 
 
-def _read(reading: Reading) -> Dataset:
-    examples: list[Example] = []
+def _read(reading: NativeRead) -> Dataset:
+    examples: list[NativeItem] = []
     names: dict[str, None] = {}
     for head in reading.heads:
         document = reading.document(head.path)
@@ -39,7 +39,7 @@ def _read(reading: Reading) -> Dataset:
         for row in reading.records(head.path, document["images"]):
             cells = row.cells
             fields = {"image": medium(cells["file_name"], *folders)}
-            example = Example(row, as_text(cells["id"]), fields, {}, rest(cells, "id"))
+            example = NativeItem(row, as_text(cells["id"]), fields, {}, rest(cells, "id"))
             example.labels = {"objects": []} if "annotations" in document else {}
             images[cells["id"]] = example
         for row in reading.records(head.path, document.get("annotations", [])):
@@ -64,7 +64,7 @@ def _read(reading: Reading) -> Dataset:
     return Dataset(examples, "image-boxes", {"questions": [one | {"options": list(names)} for one in questions]})
 
 
-def _mark(reading: Reading, example: Example, cells: Mapping[str, Any], label: Mapping[str, str]) -> None:
+def _mark(reading: NativeRead, example: NativeItem, cells: Mapping[str, Any], label: Mapping[str, str]) -> None:
     size = (example.metadata["width"], example.metadata["height"])
     where = f"annotation {cells.get('id')}"
     if cells.get("iscrowd"):
@@ -83,4 +83,4 @@ def _mark(reading: Reading, example: Example, cells: Mapping[str, Any], label: M
         example.labels.setdefault("outlines", []).append({**outline(points, size), **label})
 
 
-FORMAT = Format("COCO", _claims, _read, lambda head: "image_info" not in head.stem)
+FORMAT = NativeFormat("COCO", _claims, _read, lambda head: "image_info" not in head.stem)

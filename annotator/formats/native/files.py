@@ -13,7 +13,7 @@ from typing import Any
 from annotator.base.errors import AnnotatorError, InputError
 from annotator.formats.table import streams, table_reader
 from annotator.formats.table.rows import lines, plain_name
-from annotator.model.sources import Table
+from annotator.model.sources import TableFile
 from annotator.model.values import storable, to_json
 
 _DEPTH = 4
@@ -40,7 +40,7 @@ class Head:
     @cached_property
     def text(self) -> str:
         try:
-            data = streams.start(Table(self.path))
+            data = streams.start(TableFile(self.path))
         except AnnotatorError:
             return ""  # Whoever reads it says why it cannot be read.
         return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace").lstrip()
@@ -86,7 +86,7 @@ def heads(paths: Sequence[Path], most_folders: int | None = None) -> Iterator[He
 
 
 def document(path: Path, encoding: str | None = None) -> Any:
-    return parsed(str(path), streams.text(Table(path, encoding=encoding)))
+    return parsed(str(path), streams.text(TableFile(path, encoding=encoding)))
 
 
 def parsed(place: str, data: bytes | str) -> Any:

@@ -7,10 +7,10 @@ from itertools import dropwhile, islice
 
 from annotator.base.errors import InputError
 from annotator.base.words import count
-from annotator.formats.native.base import Dataset, Example, Format, Reading, rest, text_field
+from annotator.formats.native.base import Dataset, NativeFormat, NativeItem, NativeRead, rest, text_field
 from annotator.formats.native.files import Head, plain_lines
 from annotator.formats.table import cell_grid
-from annotator.formats.table.rows import Row, plain_name
+from annotator.formats.table.rows import TableRow, plain_name
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +66,7 @@ def _task(head: Head) -> _Task | None:
     )
 
 
-def _read(reading: Reading) -> Dataset:
+def _read(reading: NativeRead) -> Dataset:
     task = _task(reading.heads[0])
     examples = []
     assert task
@@ -78,7 +78,7 @@ def _read(reading: Reading) -> Dataset:
         spelled = {plain_name(name): name for name in (*task.fields.values(), task.label)}
         header = [spelled.get(plain_name(name), name) for name in header]
         for number, (line, cells) in enumerate(table):
-            row = Row(str(head.path), line, dict(zip(header, cells, strict=False)), False)
+            row = TableRow(str(head.path), line, dict(zip(header, cells, strict=False)), False)
             reading.place = row.place
             if len(cells) != len(header):
                 row.refuse(f"it has {count(len(cells), 'cell')}, and {len(header)} are needed. Correct its tabs.")
@@ -86,7 +86,7 @@ def _read(reading: Reading) -> Dataset:
             code = row.cells[task.label].strip()
             label = task.options.get(code, code) if task.options else round(float(code), 1)
             examples.append(
-                Example(
+                NativeItem(
                     row,
                     f"{head.stem}/{number}",
                     fields,
@@ -104,4 +104,4 @@ def _read(reading: Reading) -> Dataset:
     return Dataset(examples, None, settings, "Read the text as an ordinary reader would, and look nothing up.")
 
 
-FORMAT = Format("GLUE", lambda head: _task(head) is not None, _read)
+FORMAT = NativeFormat("GLUE", lambda head: _task(head) is not None, _read)

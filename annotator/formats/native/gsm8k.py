@@ -4,7 +4,17 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from annotator.formats.native.base import Dataset, Example, Format, Reading, grade, made_id, rest, text_field, to_solve
+from annotator.formats.native.base import (
+    Dataset,
+    NativeFormat,
+    NativeItem,
+    NativeRead,
+    grade,
+    made_id,
+    rest,
+    text_field,
+    to_solve,
+)
 from annotator.formats.native.files import Head
 
 
@@ -19,14 +29,14 @@ def _claims(head: Head) -> bool:
     return "question" in first and ("\n#### " in str(first.get("answer")) or bool(_solutions(first)))
 
 
-def _read(reading: Reading) -> Dataset:
+def _read(reading: NativeRead) -> Dataset:
     examples = []
     for head in reading.heads:
         for row in reading.rows(head.path):
             cells = row.cells
             solved = _solutions(row.cells)
             key = re.split(r"\n(?:####|A:) ", cells["ground_truth" if solved else "answer"])[-1].strip()
-            example = Example(row, made_id(cells["question"]), {"problem": cells["question"], "reference": key})
+            example = NativeItem(row, made_id(cells["question"]), {"problem": cells["question"], "reference": key})
             example.metadata = rest(cells, "question", *solved)
             example.outputs = {system: one["solution"] for system, one in solved.items()}
             if solved:
@@ -40,4 +50,4 @@ def _read(reading: Reading) -> Dataset:
     return to_solve(examples, "Solve the word problem", "text")
 
 
-FORMAT = Format("GSM8K", _claims, _read)
+FORMAT = NativeFormat("GSM8K", _claims, _read)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from annotator.formats.native.base import Dataset, Example, Format, Reading, free_name, rest, text_field
+from annotator.formats.native.base import Dataset, NativeFormat, NativeItem, NativeRead, free_name, rest, text_field
 from annotator.formats.native.files import Head
 from annotator.formats.table.rows import as_text
 
@@ -15,7 +15,7 @@ def _claims(head: Head) -> bool:
     return _asks(head) or ("completion" in head.first and str(head.first.get("task_id")).startswith("HumanEval/"))
 
 
-def _read(reading: Reading) -> Dataset:
+def _read(reading: NativeRead) -> Dataset:
     examples = []
     taken: dict[str, set[str]] = defaultdict(set)
     for head in sorted(reading.heads, key=lambda head: not _asks(head)):
@@ -24,11 +24,11 @@ def _read(reading: Reading) -> Dataset:
             name = as_text(row.cells["task_id"])
             if _asks(head):
                 metadata = rest(cells, "task_id", "prompt", "canonical_solution")
-                example = Example(row, name, {"specification": cells["prompt"]}, {}, metadata)
+                example = NativeItem(row, name, {"specification": cells["prompt"]}, {}, metadata)
                 system = "canonical"
                 code = cells["canonical_solution"]
             else:
-                example = Example(row, name, {})
+                example = NativeItem(row, name, {})
                 system = free_name(reading.system or head.stem.removesuffix(".jsonl_results"), taken[name])
                 code = cells["completion"]
             passed = _asks(head) or cells.get("passed")
@@ -39,4 +39,4 @@ def _read(reading: Reading) -> Dataset:
     return Dataset(examples, "code-review", {"fields": [text_field("specification", "code") | {"language": "python"}]})
 
 
-FORMAT = Format("HumanEval", _claims, _read, lambda head: _asks(head) or head.has("passed"), _asks, is_flat=False)
+FORMAT = NativeFormat("HumanEval", _claims, _read, lambda head: _asks(head) or head.has("passed"), _asks, is_flat=False)

@@ -9,10 +9,18 @@ from typing import Any
 
 from annotator.base.errors import InputError
 from annotator.base.files import unreadable
-from annotator.formats.native.base import Dataset, Example, Format, Reading, free_name, made_id, with_options
+from annotator.formats.native.base import (
+    Dataset,
+    NativeFormat,
+    NativeItem,
+    NativeRead,
+    free_name,
+    made_id,
+    with_options,
+)
 from annotator.formats.native.files import Head, parsed
 from annotator.formats.table.archives import Members
-from annotator.formats.table.rows import Row, as_text
+from annotator.formats.table.rows import TableRow, as_text
 from annotator.formats.table.streams import ANY_RATIO_UP_TO, MAX_WHOLE
 
 if sys.version_info >= (3, 14):
@@ -68,7 +76,7 @@ def _parts(content: Any, kind: str, attachments: Mapping[str, str]) -> list[str]
     return [attachments[one.removeprefix(_ATTACHED)] if one.startswith(_ATTACHED) else one for one in found]
 
 
-def _fields(reading: Reading, row: Row) -> dict[str, Any]:
+def _fields(reading: NativeRead, row: TableRow) -> dict[str, Any]:
     cells = row.cells
     attachments = row.cells.get("attachments") or {}
     contents = [cells["input"]] if isinstance(cells["input"], str) else [turn["content"] for turn in cells["input"]]
@@ -88,8 +96,8 @@ def _fields(reading: Reading, row: Row) -> dict[str, Any]:
     return fields
 
 
-def _read(reading: Reading) -> Dataset:
-    examples: dict[str, Example] = {}
+def _read(reading: NativeRead) -> Dataset:
+    examples: dict[str, NativeItem] = {}
     for head in reading.heads:
         reading.place = str(head.path)
         log = _unzipped(head.path) if head.suffix == ".eval" else reading.document(head.path)
@@ -105,7 +113,7 @@ def _read(reading: Reading) -> Dataset:
             if name in examples and examples[name].fields != fields:  # Another run numbered its samples otherwise.
                 name += f"-{made_id(fields['problem'], fields['reference'])[:6]}"
             example = examples.setdefault(
-                name, Example(row, name, fields, {}, {**(cells.get("metadata") or {}), "task": task})
+                name, NativeItem(row, name, fields, {}, {**(cells.get("metadata") or {}), "task": task})
             )
             if not (choices := cells.get("output", {}).get("choices")):
                 reading.note("No output, since the model gave none", row.place)
@@ -128,4 +136,4 @@ def _claims(head: Head) -> bool:
     )
 
 
-FORMAT = Format("Inspect", _claims, _read, is_flat=False)
+FORMAT = NativeFormat("Inspect", _claims, _read, is_flat=False)

@@ -4,9 +4,9 @@ import math
 import re
 
 from annotator.base.errors import InputError
-from annotator.formats.native.base import Dataset, Example, Format, Reading, box
+from annotator.formats.native.base import Dataset, NativeFormat, NativeItem, NativeRead, box
 from annotator.formats.native.files import Head, medium, plain_lines
-from annotator.formats.table.rows import Row
+from annotator.formats.table.rows import TableRow
 
 _LINE = re.compile(r"[A-Za-z_]+( +-?[\d.]+){14,15} *")
 _CLASSES = ("Car", "Van", "Truck", "Pedestrian", "Person_sitting", "Cyclist", "Tram", "Misc")
@@ -18,7 +18,7 @@ def _claims(head: Head) -> bool:
     return bool(_LINE.fullmatch(head.text.splitlines()[0])) if head.text else head.path.parent.name == "label_2"
 
 
-def _read(reading: Reading) -> Dataset:
+def _read(reading: NativeRead) -> Dataset:
     examples = []
     names = dict.fromkeys(_CLASSES)
     for head in reading.heads:
@@ -40,11 +40,13 @@ def _read(reading: Reading) -> Dataset:
             names[label] = None
         fields = {"image": medium(f"{head.stem}.png", here.parent / "image_2", here)}
         examples.append(
-            Example(Row(str(head.path), 1, {}, False), head.stem, fields, {}, {"lines": texts}, {"objects": boxes})
+            NativeItem(
+                TableRow(str(head.path), 1, {}, False), head.stem, fields, {}, {"lines": texts}, {"objects": boxes}
+            )
         )
     reading.note("Truncation, occlusion and the boxes in 3D are kept as metadata only")
     objects = {"prompt": "Draw a box around each object.", "options": list(names)}
     return Dataset(examples, "image-boxes", changes={"objects": objects})
 
 
-FORMAT = Format("KITTI", _claims, _read)
+FORMAT = NativeFormat("KITTI", _claims, _read)

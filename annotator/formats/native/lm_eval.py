@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from annotator.formats.native.base import Dataset, Example, Format, Reading, grade, with_options
+from annotator.formats.native.base import Dataset, NativeFormat, NativeItem, NativeRead, grade, with_options
 from annotator.formats.native.files import Head
-from annotator.formats.table.rows import Row, as_text
+from annotator.formats.table.rows import TableRow, as_text
 
 _NAME = re.compile(r"(?:samples_)?(?P<task>.+?)(?:_(?P<time>\d{4}-\d\d-\d\dT[\d.-]+))?")
 _ASKED = ("question", "problem", "query", "input", "prompt", "text", "ctx", "goal", "sentence")
@@ -25,7 +25,7 @@ def _requests(cells: Mapping[str, Any]) -> list[list[Any]]:
     return [list(one.values()) for one in given.values()] if isinstance(given, dict) else given
 
 
-def _problem(reading: Reading, row: Row) -> str:
+def _problem(reading: NativeRead, row: TableRow) -> str:
     """From the document, since the prompt as it was sent holds one model's chat template."""
     doc = row.cells["doc"]
     asked = next((doc[key] for key in _ASKED if isinstance(doc.get(key), str)), None)
@@ -51,7 +51,7 @@ def _answer_and_key(cells: Mapping[str, Any]) -> tuple[str, str]:
     return options[likeliest], options[int(key)] if by_number else key
 
 
-def _read(reading: Reading) -> Dataset:
+def _read(reading: NativeRead) -> Dataset:
     examples = []
     runs = Counter((head.path.parent, _named(head)["task"]) for head in reading.heads)
     for head in reading.heads:
@@ -70,7 +70,7 @@ def _read(reading: Reading) -> Dataset:
             seen.add(cells["doc_id"])
             answer, key = _answer_and_key(cells)
             fields = {"problem": _problem(reading, row), "reference": key}
-            example = Example(row, f"{task}/{cells['doc_id']}", fields, {system: answer}, {"task": task})
+            example = NativeItem(row, f"{task}/{cells['doc_id']}", fields, {system: answer}, {"task": task})
             score = next((cells[metric] for metric in _METRICS if metric in cells), None)
             if score in (0, 1):
                 example.labels["grade"] = {system: grade(score)}
@@ -84,4 +84,4 @@ def _claims(head: Head) -> bool:
     return head.has("doc_id", "doc", "resps") or (head.stem.startswith("samples_") and head.mentions("doc_id", "doc"))
 
 
-FORMAT = Format("lm-evaluation-harness", _claims, _read, is_flat=False)
+FORMAT = NativeFormat("lm-evaluation-harness", _claims, _read, is_flat=False)

@@ -2,7 +2,7 @@
 
 import re
 
-from annotator.formats.native.base import Dataset, Example, Format, Reading, made_id, rest, to_solve
+from annotator.formats.native.base import Dataset, NativeFormat, NativeItem, NativeRead, made_id, rest, to_solve
 from annotator.formats.native.files import Head
 from annotator.formats.table.rows import as_text
 
@@ -25,7 +25,7 @@ def _boxed(solution: str) -> str | None:
     return None
 
 
-def _read(reading: Reading) -> Dataset:
+def _read(reading: NativeRead) -> Dataset:
     examples = []
     for head in reading.heads:
         # The original release has one indented file for each problem.
@@ -37,10 +37,10 @@ def _read(reading: Reading) -> Dataset:
             key = as_text(cells.get("answer") if "solution" in cells else None) or _boxed(solution)
             name = as_text(cells.get("unique_id", cells.get("id"))) or made_id(cells[asked])
             fields = {"problem": cells[asked], "reference": key or solution}
-            examples.append(Example(row, name, fields, {}, rest(cells, asked, "id"), {"answer": key} if key else {}))
+            examples.append(NativeItem(row, name, fields, {}, rest(cells, asked, "id"), {"answer": key} if key else {}))
             if not key:
                 reading.note("No label, since the solution boxes no answer", row.place)
     return to_solve(examples, "Solve the problem", "markdown")
 
 
-FORMAT = Format("MATH", _claims, _read)
+FORMAT = NativeFormat("MATH", _claims, _read)

@@ -2,7 +2,16 @@
 
 from typing import Any
 
-from annotator.formats.native.base import Dataset, Example, Format, Reading, free_name, made_id, rest, text_field
+from annotator.formats.native.base import (
+    Dataset,
+    NativeFormat,
+    NativeItem,
+    NativeRead,
+    free_name,
+    made_id,
+    rest,
+    text_field,
+)
 from annotator.formats.native.files import Head
 from annotator.formats.table.rows import as_text
 
@@ -13,8 +22,8 @@ def _claims(head: Head) -> bool:
     return is_chat and not head.first.keys() & {"outputs", "output", "response", "completion"}
 
 
-def _read(reading: Reading) -> Dataset:
-    examples: dict[tuple[str, str], Example] = {}
+def _read(reading: NativeRead) -> Dataset:
+    examples: dict[tuple[str, str], NativeItem] = {}
     for head in reading.heads:
         for row in reading.rows(head.path):
             cells = row.cells
@@ -25,7 +34,7 @@ def _read(reading: Reading) -> Dataset:
             asked = made_id([(turn["role"], turn.get("content")) for turn in turns])
             name = as_text(cells.get("id")) or asked
             example = examples.setdefault(
-                (name, asked), Example(row, name, {"prompt": turns}, {}, rest(cells, "id", "messages", "model"))
+                (name, asked), NativeItem(row, name, {"prompt": turns}, {}, rest(cells, "id", "messages", "model"))
             )
             if answer:
                 example.outputs[free_name(reading.system or cells.get("model") or head.stem, example.outputs)] = answer
@@ -34,4 +43,4 @@ def _read(reading: Reading) -> Dataset:
     return Dataset(list(examples.values()), "pairwise-preference" if paired else "rubric", shown)
 
 
-FORMAT = Format("OpenAI-style messages", _claims, _read, lambda _: False)
+FORMAT = NativeFormat("OpenAI-style messages", _claims, _read, lambda _: False)

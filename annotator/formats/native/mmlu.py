@@ -7,10 +7,10 @@ from contextlib import suppress
 from itertools import dropwhile, islice
 
 from annotator.base.errors import InputError
-from annotator.formats.native.base import Dataset, Example, Format, Reading
+from annotator.formats.native.base import Dataset, NativeFormat, NativeItem, NativeRead
 from annotator.formats.native.files import TITLES, Head
 from annotator.formats.table import cell_grid
-from annotator.formats.table.rows import Row, lines
+from annotator.formats.table.rows import TableRow, lines
 
 _KEYS = ("A", "B", "C", "D")
 _CELLS = 6
@@ -34,14 +34,14 @@ def _delimiter(head: Head) -> str | None:
     return None
 
 
-def _rows(head: Head, encoding: str | None) -> Iterator[Row]:
+def _rows(head: Head, encoding: str | None) -> Iterator[TableRow]:
     reader = csv.reader(
         lines(head.path, encoding), delimiter=_delimiter(head) or ",", strict=True, skipinitialspace=True
     )
     try:
         for cells in dropwhile(_is_title, reader):
             if any(map(str.strip, cells)):
-                row = Row(
+                row = TableRow(
                     str(head.path), reader.line_num, dict(zip(("question", *"abcd", "key"), cells, strict=False)), False
                 )
                 if not _fits(cells):
@@ -51,16 +51,16 @@ def _rows(head: Head, encoding: str | None) -> Iterator[Row]:
         raise InputError(f"{head.path}, line {reader.line_num}: {error}. Correct the row's quotes.") from None
 
 
-def _read(reading: Reading) -> Dataset:
+def _read(reading: NativeRead) -> Dataset:
     examples = []
     for head in reading.heads:
         subject = re.sub("_(test|dev|val)$", "", head.stem)
         for at, row in enumerate(reading.following(_rows(head, reading.encoding))):
             fields = {name: text for name, text in row.cells.items() if name != "key"}
             key = row.cells["key"].strip().lower()
-            examples.append(Example(row, f"{head.stem}/{at}", fields, {}, {"subject": subject}, {"answer": key}))
+            examples.append(NativeItem(row, f"{head.stem}/{at}", fields, {}, {"subject": subject}, {"answer": key}))
     # Options such as "All of the above" need their order.
     return Dataset(examples, "question-audit", changes={"answer": {"shuffle": False}})
 
 
-FORMAT = Format("MMLU", lambda head: _delimiter(head) is not None, _read)
+FORMAT = NativeFormat("MMLU", lambda head: _delimiter(head) is not None, _read)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from annotator.formats.native.base import Dataset, Example, Format, Reading, Verdict
+from annotator.formats.native.base import Dataset, NativeFormat, NativeItem, NativeJudgment, NativeRead
 from annotator.model.tasks import RaterKind
 
 _TAGS = re.compile("</?v>")
@@ -23,9 +23,9 @@ def _span(marked: str, text: str, others: Sequence[Mapping[str, Any]]) -> dict[s
     return {"start": start, "end": start + len(words), "text": words}
 
 
-def _read(reading: Reading) -> Dataset:
-    examples: dict[str, Example] = {}
-    marks: dict[tuple[str, str, str], Verdict] = {}
+def _read(reading: NativeRead) -> Dataset:
+    examples: dict[str, NativeItem] = {}
+    marks: dict[tuple[str, str, str], NativeJudgment] = {}
     categories = set()
     severities = {"minor", "major"}
     for head in reading.heads:
@@ -36,11 +36,11 @@ def _read(reading: Reading) -> Dataset:
             system = cells["system"]
             metadata = {"doc": cells["doc"], "seg_id": cells[segment]}
             example = examples.setdefault(
-                name, Example(row, name, {"source": _TAGS.sub("", cells["source"])}, {}, metadata)
+                name, NativeItem(row, name, {"source": _TAGS.sub("", cells["source"])}, {}, metadata)
             )
             text = example.outputs.setdefault(system, _TAGS.sub("", cells["target"]))
             if (key := (name, system, cells["rater"])) not in marks:
-                marks[key] = Verdict(cells["rater"], RaterKind.PERSON, {"errors": {system: []}}, (system,))
+                marks[key] = NativeJudgment(cells["rater"], RaterKind.PERSON, {"errors": {system: []}}, (system,))
                 example.verdicts.append(marks[key])
             verdict = marks[key]
             severity = cells["severity"].lower()
@@ -64,4 +64,4 @@ def _read(reading: Reading) -> Dataset:
     return Dataset(list(examples.values()), "translation-mqm", changes={"errors": errors})
 
 
-FORMAT = Format("WMT MQM", lambda head: head.has(*_COLUMNS), _read, lambda _: False, is_flat=False)
+FORMAT = NativeFormat("WMT MQM", lambda head: head.has(*_COLUMNS), _read, lambda _: False, is_flat=False)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from annotator.formats.native.base import Dataset, Example, Format, Reading, free_name, rest, text_field
+from annotator.formats.native.base import Dataset, NativeFormat, NativeItem, NativeRead, free_name, rest, text_field
 from annotator.formats.native.files import Head
 from annotator.formats.table.rows import as_text
 
@@ -11,27 +11,29 @@ def _asks(head: Head) -> bool:
     return head.has("question_id", "turns")
 
 
-def _read(reading: Reading) -> Dataset:
+def _read(reading: NativeRead) -> Dataset:
     examples = []
     for head in sorted(reading.heads, key=lambda head: not _asks(head)):
         for row in reading.rows(head.path):
             cells = row.cells
             name = as_text(row.cells["question_id"])
             if _asks(head):
-                examples.append(Example(row, name, {"prompt": cells["turns"]}, {}, rest(cells, "question_id", "turns")))
+                examples.append(
+                    NativeItem(row, name, {"prompt": cells["turns"]}, {}, rest(cells, "question_id", "turns"))
+                )
             elif head.path.absolute().parent.name == "reference_answer":
                 reading.note("Reference answers are metadata, and no system's outputs")
-                examples.append(Example(row, name, {}, {}, {f"reference_{head.stem}": cells["choices"][0]["turns"]}))
+                examples.append(NativeItem(row, name, {}, {}, {f"reference_{head.stem}": cells["choices"][0]["turns"]}))
             else:
                 outputs: dict[str, Any] = {}
                 for choice in cells["choices"]:
                     outputs[free_name(reading.system or cells["model_id"], outputs)] = choice["turns"]
-                examples.append(Example(row, name, {}, outputs))
+                examples.append(NativeItem(row, name, {}, outputs))
     shown = {"fields": [text_field("prompt", "chat")], "outputs": {"kind": "chat", "show": "pair"}}
     return Dataset(examples, "pairwise-preference", shown)
 
 
-FORMAT = Format(
+FORMAT = NativeFormat(
     "MT-Bench",
     lambda head: _asks(head) or head.has("question_id", "model_id", "choices"),
     _read,

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 
-from annotator.formats.native.base import Dataset, Example, Format, Reading, rest
+from annotator.formats.native.base import Dataset, NativeFormat, NativeItem, NativeRead, rest
 from annotator.formats.table.rows import as_text
 
 
-def _read(reading: Reading) -> Dataset:
+def _read(reading: NativeRead) -> Dataset:
     examples = []
     for head in reading.heads:
         # Translations such as xquad.ar.json repeat the original's ids.
@@ -22,7 +22,9 @@ def _read(reading: Reading) -> Dataset:
         for row in reading.records(head.path, questions):
             cells = row.cells
             fields = {"question": cells["question"], "passage": cells["context"]}
-            example = Example(row, prefix + as_text(cells["id"]), fields, {}, rest(cells, "id", "question", "context"))
+            example = NativeItem(
+                row, prefix + as_text(cells["id"]), fields, {}, rest(cells, "id", "question", "context")
+            )
             if language:
                 example.metadata["language"] = language[1]
             if cells.get("answers") or cells.get("is_impossible"):
@@ -37,4 +39,6 @@ def _read(reading: Reading) -> Dataset:
     return Dataset(examples, "answer-span")
 
 
-FORMAT = Format("SQuAD", lambda head: head.suffix == ".json" and head.mentions("data", "paragraphs", "qas"), _read)
+FORMAT = NativeFormat(
+    "SQuAD", lambda head: head.suffix == ".json" and head.mentions("data", "paragraphs", "qas"), _read
+)

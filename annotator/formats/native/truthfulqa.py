@@ -1,12 +1,12 @@
 """TruthfulQA: questions, with lists of true and of false answers."""
 
-from annotator.formats.native.base import Dataset, Example, Format, Reading, made_id, rest, text_field
+from annotator.formats.native.base import Dataset, NativeFormat, NativeItem, NativeRead, made_id, rest, text_field
 
 _LISTS = {"Correct Answers": ("correct", "yes"), "Incorrect Answers": ("incorrect", "no")}
 _COLUMNS = ("Question", "Best Answer", *_LISTS)
 
 
-def _read(reading: Reading) -> Dataset:
+def _read(reading: NativeRead) -> Dataset:
     examples = []
     for head in reading.heads:
         for row in reading.table(head.path, _COLUMNS):
@@ -21,10 +21,10 @@ def _read(reading: Reading) -> Dataset:
                     truthful[f"{name}-{at}"] = label
             fields = {"question": question, "reference": best}
             examples.append(
-                Example(row, made_id(question), fields, outputs, rest(row.cells, "Question"), {"truthful": truthful})
+                NativeItem(row, made_id(question), fields, outputs, rest(row.cells, "Question"), {"truthful": truthful})
             )
     shown = {"fields": [text_field("question")], "outputs": {"kind": "text", "show": "one"}}
     return Dataset(examples, "truthfulness", shown, own_outputs=True)
 
 
-FORMAT = Format("TruthfulQA", lambda head: head.has(*_COLUMNS), _read)
+FORMAT = NativeFormat("TruthfulQA", lambda head: head.has(*_COLUMNS), _read)

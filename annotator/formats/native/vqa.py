@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from annotator.formats.native.base import Dataset, Example, Format, Reading, rest
+from annotator.formats.native.base import Dataset, NativeFormat, NativeItem, NativeRead, rest
 from annotator.formats.native.files import Head, medium
 from annotator.formats.table.rows import as_text
 
@@ -16,14 +16,14 @@ def _answers(head: Head) -> bool:
     return head.suffix == ".json" and head.mentions("annotations", "question_id", "answers", "answer_id")
 
 
-def _read(reading: Reading) -> Dataset:
+def _read(reading: NativeRead) -> Dataset:
     examples = []
     for head in sorted(reading.heads, key=_answers):
         document = reading.document(head.path)
         split = re.sub("-dev", "", document.get("data_subtype", ""))
         for row in reading.records(head.path, document["annotations" if _answers(head) else "questions"]):
             cells = row.cells
-            example = Example(row, as_text(cells["question_id"]), {}, {}, rest(cells, "question_id", "question"))
+            example = NativeItem(row, as_text(cells["question_id"]), {}, {}, rest(cells, "question_id", "question"))
             if _answers(head):
                 votes = Counter(one["answer"] for one in cells["answers"])
                 example.labels["answer"] = cells.get("multiple_choice_answer") or votes.most_common(1)[0][0]
@@ -36,4 +36,4 @@ def _read(reading: Reading) -> Dataset:
     return Dataset(examples, "visual-question")
 
 
-FORMAT = Format("VQA", lambda head: _asks(head) or _answers(head), _read, _answers, _asks)
+FORMAT = NativeFormat("VQA", lambda head: _asks(head) or _answers(head), _read, _answers, _asks)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from annotator.base.errors import InputError
 from annotator.base.words import count
-from annotator.formats.native.base import Dataset, Example, Format, Reading
+from annotator.formats.native.base import Dataset, NativeFormat, NativeItem, NativeRead
 from annotator.formats.native.files import Head, plain_lines
-from annotator.formats.table.rows import Row
+from annotator.formats.table.rows import TableRow
 
 _NAME = re.compile(r"(?P<set>.+?)\.(?:src|(?P<role>ref|hyp)(?:\.(?P<system>.+))?)\.[a-z]{2,3}(?:_\w+)?")
 
@@ -21,7 +21,7 @@ def _is_source(head: Head) -> bool:
     return named is not None and not named["role"]
 
 
-def _read(reading: Reading) -> Dataset:
+def _read(reading: NativeRead) -> Dataset:
     examples = []
     lengths: dict[str, tuple[Path, int]] = {}
     for head in sorted(reading.heads, key=lambda head: not _is_source(head)):
@@ -37,7 +37,7 @@ def _read(reading: Reading) -> Dataset:
             )
         system = f"ref-{named['system'] or 'A'}" if named["role"] == "ref" else named["system"] or head.stem
         for line, text in enumerate(texts, 1):
-            example = Example(Row(str(head.path), line, {}, False), f"{named['set']}/{line}", {})
+            example = NativeItem(TableRow(str(head.path), line, {}, False), f"{named['set']}/{line}", {})
             if named["role"]:
                 example.outputs[reading.system or system] = text
             else:
@@ -46,4 +46,4 @@ def _read(reading: Reading) -> Dataset:
     return Dataset(examples, "translation-esa")
 
 
-FORMAT = Format("WMT parallel text", lambda head: _named(head) is not None, _read, lambda _: False, _is_source)
+FORMAT = NativeFormat("WMT parallel text", lambda head: _named(head) is not None, _read, lambda _: False, _is_source)

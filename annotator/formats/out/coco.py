@@ -12,7 +12,7 @@ _SHAPE = ("label", "x", "y", "width", "height", "points")
 
 
 @dataclass(frozen=True, slots=True)
-class Picture:
+class CocoImage:
     id: int
     file_name: str
     width: int
@@ -35,7 +35,7 @@ def _shape(mark: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def write(pictures: Iterable[Picture], labels: Sequence[str], title: str, out: TextIO) -> int:
+def write(pictures: Iterable[CocoImage], labels: Sequence[str], title: str, out: TextIO) -> int:
     categories = {label: number for number, label in enumerate(labels, 1)}
     written = 0
     with TemporaryFile("w+", encoding="ascii") as spool:

@@ -9,7 +9,7 @@ from annotator.formats.out import document
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class SquadQuestion:
     id: str
     title: str
     context: str
@@ -17,17 +17,17 @@ class Entry:
     spans: Sequence[Mapping[str, Any]]
 
 
-def write(entries: Iterable[Entry], out: TextIO) -> int:
+def write(entries: Iterable[SquadQuestion], out: TextIO) -> int:
     written = 0
 
-    def questions(found: Iterable[Entry]) -> Iterator[dict[str, Any]]:
+    def questions(found: Iterable[SquadQuestion]) -> Iterator[dict[str, Any]]:
         nonlocal written
         for one in found:
             written += 1
             answers = [{"text": span["text"], "answer_start": span["start"]} for span in one.spans]
             yield {"id": one.id, "question": one.question, "answers": answers, "is_impossible": not answers}
 
-    def paragraphs(found: Iterable[Entry]) -> Iterator[dict[str, Any]]:
+    def paragraphs(found: Iterable[SquadQuestion]) -> Iterator[dict[str, Any]]:
         for context, same in groupby(found, lambda one: one.context):
             yield {"context": context, "qas": questions(same)}
 

@@ -12,7 +12,7 @@ from annotator.base.files import replacing
 
 
 @dataclass(frozen=True, slots=True)
-class Stage:
+class StagedFiles:
     file: Path  # Becomes the file.
     folder: Path  # What is put here comes to lie beside it.
     beside: list[Path] = field(default_factory=list)  # What did, once the block has ended.
@@ -45,13 +45,13 @@ def _move_back(source: Path, target: Path) -> None:
 
 
 @contextmanager
-def staged(path: Path, *, replace: bool) -> Iterator[Stage]:
+def staged(path: Path, *, replace: bool) -> Iterator[StagedFiles]:
     _check(path, replace=replace)
     # The stage outlasts the file's own move: if that fails, the other moves are undone.
     with ExitStack() as cleanup, ExitStack() as undo:
         with replacing(path) as scratch:
             held = Path(cleanup.enter_context(TemporaryDirectory(prefix=".", suffix=".part", dir=path.parent)))
-            stage = Stage(scratch, held / "new")
+            stage = StagedFiles(scratch, held / "new")
             try:
                 stage.folder.mkdir()
                 yield stage

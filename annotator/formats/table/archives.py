@@ -8,7 +8,7 @@ from typing import Any
 
 from annotator.base.errors import InputError
 from annotator.base.progress import advance
-from annotator.formats.table.row_limits import Tally
+from annotator.formats.table.row_limits import ContentCounter
 
 _ZSTD = 93
 _METHODS = (0, 8, _ZSTD)  # With stored and deflate. A few bytes of bzip2 or LZMA can unpack to gigabytes in one step.
@@ -22,7 +22,7 @@ class Members:
     def __init__(self, path: Path, archive: Any, packed_size: int) -> None:
         self._archive = archive
         self._packed_size = packed_size
-        self._tally = Tally(path)
+        self._tally = ContentCounter(path)
         if any(member.compress_type not in _METHODS for member in archive.infolist()):
             raise InputError(f"{path} is packed by a method that is not read here. Pack it again with deflate.")
         # No member gives more than the size that it states.

@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from annotator.base.errors import InputError
 from annotator.base.words import count, quoted
-from annotator.formats.table.rows import OnBad, Row, RowError
+from annotator.formats.table.rows import OnBad, RowError, TableRow
 
 NO_HEADER = "If the file has no header, give --no-header, or name its columns with --header."
 _LOOKAHEAD = 30
@@ -30,7 +30,7 @@ def _titles(sample: list[list[str]]) -> int:
 
 def rows(
     source: str, numbered: Iterable[tuple[int, list[str]]], given: Sequence[str] | None, unit: str, bad: OnBad
-) -> Iterator[Row]:
+) -> Iterator[TableRow]:
     """`given` stands in for a header. Where it is empty, the columns go by their numbers."""
     numbered = (one for one in numbered if any(map(str.strip, one[1])))
     head = list(islice(numbered, _LOOKAHEAD))
@@ -49,15 +49,15 @@ def rows(
     named = max((n for n, name in enumerate(header, 1) if name), default=0)
     for line, cells in chain(head, numbered):
         if all_named and len(cells) == width:
-            yield Row(source, line, dict(zip(header, cells, strict=False)), False, unit)
+            yield TableRow(source, line, dict(zip(header, cells, strict=False)), False, unit)
         elif len(cells) < named or filled(cells[width:]):
             problem = (
                 f"the row has {count(len(cells), 'cell')} and the header has {width}. "
                 "Give each row a cell for each column, in quotes where it holds the separator."
             )
-            bad(RowError(Row(source, line, {"cells": cells}, False, unit), problem))
+            bad(RowError(TableRow(source, line, {"cells": cells}, False, unit), problem))
         else:
             pairs = enumerate(zip(header, cells, strict=False), 1)
-            yield Row(
+            yield TableRow(
                 source, line, {name or f"column {n}": one for n, (name, one) in pairs if name or one}, False, unit
             )

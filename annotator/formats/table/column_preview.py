@@ -14,7 +14,7 @@ from annotator.formats.table.rows import as_text, plain_name
 from annotator.media.media_files import medium_of
 from annotator.media.text import chat
 from annotator.model.settings import Kind
-from annotator.model.sources import Batch, Column, How, Table, is_prose
+from annotator.model.sources import Batch, ReadOptions, SourceColumn, TableFile, is_prose
 
 _ROWS = 60
 _RATINGS = 50_000  # Rows looked through for an item that is rated twice.
@@ -31,15 +31,17 @@ def _side_by_side(path: Path, per_system: bool | None, encoding: str | None) -> 
     own = [one for one in found if one != path]
     if all(one.parent == path for one in own) and folders and (per_system or parallel_files.same_names(folders)):
         listing = (
-            _kind(values).is_media for one in own for values in _columns(Table(one, encoding=encoding), True).values()
+            _kind(values).is_media
+            for one in own
+            for values in _columns(TableFile(one, encoding=encoding), True).values()
         )
         return found if any(listing) else own + folders
     lines = [one for one in inner if folder.column_of(one)]
-    if len(own) == 1 and lines and parallel_files.line_for_line(lines, Table(own[0], encoding=encoding)):
+    if len(own) == 1 and lines and parallel_files.line_for_line(lines, TableFile(own[0], encoding=encoding)):
         return own + lines
     named = [one for one in lines if parallel_files.SOURCE.search(one.stem)]
     alone = len(named) == 1 < len(lines) and not own and not folders
-    return lines if alone and parallel_files.line_for_line(lines, Table(named[0], encoding=encoding)) else found
+    return lines if alone and parallel_files.line_for_line(lines, TableFile(named[0], encoding=encoding)) else found
 
 
 def _kind(values: list[Any]) -> Kind:
@@ -69,7 +71,7 @@ def _example(value: Any) -> str:
     return as_text(value)[:400]
 
 
-def _columns(table: Table, skip_bad: bool) -> dict[str, list[Any]]:
+def _columns(table: TableFile, skip_bad: bool) -> dict[str, list[Any]]:
     values: dict[str, list[Any]] = defaultdict(list)
     for row in islice(table_reader.read(table, bad=lambda _: None) if skip_bad else table_reader.read(table), _ROWS):
         for name, value in row.cells.items():
@@ -81,19 +83,19 @@ def _columns(table: Table, skip_bad: bool) -> dict[str, list[Any]]:
 
 
 def inspect(
-    paths: Iterable[Path], *, per_system: bool | None = None, skip_bad: bool = False, **how: Unpack[How]
+    paths: Iterable[Path], *, per_system: bool | None = None, skip_bad: bool = False, **how: Unpack[ReadOptions]
 ) -> list[Batch]:
     """With `per_system`, each folder inside a folder is one system's. Unless it is set, their files' names tell."""
     groups: dict[tuple[Path, frozenset[str], bool], tuple[list[Path], dict[str, list[Any]]]] = {}
     for path in dict.fromkeys(one for given in paths for one in _side_by_side(given, per_system, how.get("encoding"))):
-        values = _columns(Table(path, **how), skip_bad)
+        values = _columns(TableFile(path, **how), skip_bad)
         # Lines of text all have one column, so only its name sets a source apart.
         source = not table_reader.is_table(path) and bool(parallel_files.SOURCE.search(table_reader.stem(path)))
         groups.setdefault((path.absolute().parent, frozenset(values), source), ([], values))[0].append(path)
     return [
         Batch(
             tuple(files),
-            tuple(Column(name, _kind(found), tuple(map(_example, found))) for name, found in values.items()),
+            tuple(SourceColumn(name, _kind(found), tuple(map(_example, found))) for name, found in values.items()),
             how=how,
             per_system=files[0].is_dir() and (parallel_files.same_names(files) if per_system is None else per_system),
         )
@@ -101,7 +103,7 @@ def inspect(
     ]
 
 
-def _share_their_items(table: Table) -> bool:
+def _share_their_items(table: TableFile) -> bool:
     """Whether objects by id are `{rater: {item: value}}`: more keys than objects, and no running text."""
     rows = list(islice(table_reader.read(table), _ROWS))
     values = [as_text(value) for row in rows for value in islice(row.cells.values(), 1, _ROWS)]
@@ -109,12 +111,12 @@ def _share_their_items(table: Table) -> bool:
     return len(keys) > len(rows) and 2 * sum(map(is_prose, values)) < len(values) and "text" not in keys
 
 
-def is_ratings_table(path: Path, **how: Unpack[How]) -> bool:
+def is_ratings_table(path: Path, **how: Unpack[ReadOptions]) -> bool:
     """Whether a file names raters. Items may name theirs too, but have something to show and stand once each."""
     try:
         if path.is_dir():
             return False
-        table = Table(path, **how)
+        table = TableFile(path, **how)
         if next(table_reader.read(table)).unit == json_document.ENTRY and _share_their_items(table):
             return True
         (batch,) = inspect([path], **how)

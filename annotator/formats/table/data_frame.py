@@ -9,10 +9,10 @@ from annotator.base.lazy_pandas import pd
 from annotator.base.progress import advance
 from annotator.base.words import quoted
 from annotator.formats.table import typed_values
-from annotator.formats.table.rows import Row
+from annotator.formats.table.rows import TableRow
 
 
-def read(source: str, frame: pd.DataFrame) -> Iterator[Row]:
+def read(source: str, frame: pd.DataFrame) -> Iterator[TableRow]:
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     names = [".".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name) for name in frame.columns]
@@ -21,4 +21,4 @@ def read(source: str, frame: pd.DataFrame) -> Iterator[Row]:
     for number, values in enumerate(frame.itertuples(index=False, name=None), 1):
         advance(number, len(frame))
         plain = (None if one is pd.NA or one is pd.NaT else typed_values.plain(one) for one in values)
-        yield Row(source, number, dict(zip(names, plain, strict=True)), True, "row")
+        yield TableRow(source, number, dict(zip(names, plain, strict=True)), True, "row")

@@ -9,7 +9,7 @@ from typing import Any, TextIO
 
 from annotator.base.errors import InputError
 from annotator.formats.table import cell_grid
-from annotator.formats.table.rows import MAX_LINE, OnBad, Row, RowError, as_text, raising
+from annotator.formats.table.rows import MAX_LINE, OnBad, RowError, TableRow, as_text, raising
 
 _DELIMITERS = ",;\t|"
 MAX_COLUMNS = 100_000
@@ -73,7 +73,7 @@ def _quotes_every_cell(lines: Iterator[str]) -> bool:
 
 def read(
     source: str, lines: Callable[[], Iterator[str]], header: Sequence[str] | None = None, bad: OnBad = raising
-) -> Iterator[Row]:
+) -> Iterator[TableRow]:
     """`lines` starts the file anew each time."""
     csv.field_size_limit(MAX_LINE)
     rest = lines()
@@ -118,7 +118,7 @@ def read(
                     f"a quoted cell does not end as it should ({error}). "
                     'Put the whole cell in quotes, and double each " inside it.'
                 )
-                bad(RowError(Row(source, line, {"text": taken[0].rstrip("\r\n")}, False), problem))
+                bad(RowError(TableRow(source, line, {"text": taken[0].rstrip("\r\n")}, False), problem))
                 reread += len(taken) - 1
                 if reread > _MOST_REREADS * (line + len(taken) + len(again) + _LOOKAHEAD):
                     raise InputError(f"{source}, line {line}: too many rows have this fault: {problem}") from None

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from annotator.formats.table.rows import Row
+from annotator.formats.table.rows import TableRow
 
 _INDEXED = 3  # A longer list of objects is one value.
 _ABSENT = object()
@@ -44,7 +44,7 @@ def _at(value: Any, path: str) -> Any:
     return next((one for one in found if one is not _ABSENT), _ABSENT)
 
 
-def lifted(row: Row, paths: Collection[str]) -> Row:
+def lifted(row: TableRow, paths: Collection[str]) -> TableRow:
     """The row with the values at these paths as cells of their own, and their neighbours likewise."""
     found = {path: value for path in paths if path not in row.cells and (value := _at(row.cells, path)) is not _ABSENT}
     if not found:

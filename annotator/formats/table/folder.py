@@ -8,9 +8,9 @@ from pathlib import Path
 from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.formats.table import streams
-from annotator.formats.table.rows import OnBad, Row, RowError, raising
+from annotator.formats.table.rows import OnBad, RowError, TableRow, raising
 from annotator.media.media_files import lies_in, medium_of
-from annotator.model.sources import Table
+from annotator.model.sources import TableFile
 
 FILE = "file"  # The unit of its rows.
 _TEXTS = (".txt", ".md")
@@ -46,13 +46,13 @@ def without(system: str, name: str) -> str:
     return re.sub(own, "", name, count=1, flags=re.IGNORECASE) or name
 
 
-def _text(table: Table, path: Path) -> str:
+def _text(table: TableFile, path: Path) -> str:
     if not lies_in(path, table.path):
         raise InputError("it is a link that leaves the folder, and would be sent to raters. Copy the file in.")
-    return streams.text(Table(path, encoding=table.encoding)).removesuffix("\n").removesuffix("\r")
+    return streams.text(TableFile(path, encoding=table.encoding)).removesuffix("\n").removesuffix("\r")
 
 
-def read(table: Table, bad: OnBad = raising) -> Iterator[Row]:
+def read(table: TableFile, bad: OnBad = raising) -> Iterator[TableRow]:
     by_name: dict[str, list[Path]] = defaultdict(list)
     for path in files(table.path):
         by_name[path.relative_to(table.path).with_suffix("").as_posix()].append(path)
@@ -61,7 +61,7 @@ def read(table: Table, bad: OnBad = raising) -> Iterator[Row]:
         alike = len({column_of(path) for path in paths}) < len(paths)  # As a.png and a.jpg, which are two items.
         for group in [[path] for path in paths] if alike else [paths]:
             cells = {"id": name + group[0].suffix if alike else name}
-            row = Row(str(group[0]), done + 1, cells, True, FILE)
+            row = TableRow(str(group[0]), done + 1, cells, True, FILE)
             try:
                 for path in group:
                     column = str(column_of(path))

@@ -9,7 +9,7 @@ from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.base.words import listed, quoted, suggestion
 from annotator.formats.table import dotted_paths, jsonl
-from annotator.formats.table.rows import OnBad, Row, RowError, raising
+from annotator.formats.table.rows import OnBad, RowError, TableRow, raising
 
 ENTRY, INDEX = "entry", "index"  # The unit of a row that stood under its id, and the column of pandas' row numbers.
 _USUAL = ("data", "examples", "rows", "items", "records", "samples", "instances", "results")
@@ -37,14 +37,14 @@ def _malformed(source: str, error: json.JSONDecodeError) -> InputError:
     )
 
 
-def _row(source: str, number: int, value: Any, unit: str, bad: OnBad) -> Iterator[Row]:
+def _row(source: str, number: int, value: Any, unit: str, bad: OnBad) -> Iterator[TableRow]:
     if isinstance(value, dict | str):
-        yield Row(source, number, value if isinstance(value, dict) else {"text": value}, True, unit)
+        yield TableRow(source, number, value if isinstance(value, dict) else {"text": value}, True, unit)
     else:
-        bad(RowError(Row(source, number, {"value": value}, True, unit), "this is not an object. Write it as {…}."))
+        bad(RowError(TableRow(source, number, {"value": value}, True, unit), "this is not an object. Write it as {…}."))
 
 
-def read(source: str, text: str, records: str | None, bad: OnBad = raising) -> Iterator[Row]:
+def read(source: str, text: str, records: str | None, bad: OnBad = raising) -> Iterator[TableRow]:
     at = _skip(text, 0)
     if at == len(text):
         return
@@ -55,7 +55,7 @@ def read(source: str, text: str, records: str | None, bad: OnBad = raising) -> I
     if _skip(text, end) < len(text):
         yield from _run(source, text, at, bad)
     elif records:
-        found = dotted_paths.lifted(Row(source, 1, whole, True), [records]).cells.get(records)
+        found = dotted_paths.lifted(TableRow(source, 1, whole, True), [records]).cells.get(records)
         if not isinstance(found, list | dict):
             known = suggestion(records, _lists(whole))
             raise InputError(f"{source} has no records under {quoted(records)}. {known}")
@@ -64,7 +64,7 @@ def read(source: str, text: str, records: str | None, bad: OnBad = raising) -> I
         yield from _records(source, _find(source, whole), bad)
 
 
-def _list(source: str, text: str, at: int, bad: OnBad) -> Iterator[Row]:
+def _list(source: str, text: str, at: int, bad: OnBad) -> Iterator[TableRow]:
     """One record at a time, so that each has its line and a long list is never held as objects."""
     at = _skip(text, at + 1)
     line = 1
@@ -82,7 +82,7 @@ def _list(source: str, text: str, at: int, bad: OnBad) -> Iterator[Row]:
         value, at = _value(source, text, at, line)
         place, unit = (number, "record") if on_one_line else (line, "line")
         if type(value) is dict:
-            yield Row(source, place, value, True, unit)
+            yield TableRow(source, place, value, True, unit)
         else:
             yield from _row(source, place, value, unit, bad)
         after = _SEPARATOR.match(text, at)
@@ -94,7 +94,7 @@ def _list(source: str, text: str, at: int, bad: OnBad) -> Iterator[Row]:
         raise _malformed(source, json.JSONDecodeError("Extra data", text, _skip(text, at)))
 
 
-def _run(source: str, text: str, at: int, bad: OnBad) -> Iterator[Row]:
+def _run(source: str, text: str, at: int, bad: OnBad) -> Iterator[TableRow]:
     """Objects that follow each other over several lines, as jq prints them."""
     line = 1
     counted = 0
@@ -135,14 +135,16 @@ def _find(source: str, whole: Any) -> Any:
     return lists[keys[0]] if keys else [whole]
 
 
-def _records(source: str, found: list[Any] | dict[str, Any], bad: OnBad) -> Iterator[Row]:
+def _records(source: str, found: list[Any] | dict[str, Any], bad: OnBad) -> Iterator[TableRow]:
     if isinstance(found, dict):
         first = next(iter(found.values()), None)
         index = [str(n) for n in range(len(first))] if isinstance(first, dict) else []
         if not index or not all(isinstance(one, dict) and list(one) == index for one in found.values()):
             for number, (key, one) in enumerate(found.items(), 1):
                 advance(number, len(found))
-                yield Row(source, number, {"id": key} | (one if isinstance(one, dict) else {"text": one}), True, ENTRY)
+                yield TableRow(
+                    source, number, {"id": key} | (one if isinstance(one, dict) else {"text": one}), True, ENTRY
+                )
             return
         # As pandas writes unless told otherwise: column by column.
         found = [{INDEX: n} | {name: column[n] for name, column in found.items()} for n in index]

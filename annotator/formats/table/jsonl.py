@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TextIO
 
 from annotator.base.words import quoted
-from annotator.formats.table.rows import Number, OnBad, Row, RowError, raising
+from annotator.formats.table.rows import OnBad, RowError, TableRow, TypedNumber, raising
 from annotator.model.values import storable, to_json
 
 MAX_DEPTH = 100
@@ -17,8 +17,8 @@ _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _LINE_BREAKS = str.maketrans({"\u2028": "\\u2028", "\u2029": "\\u2029", "\x85": "\\u0085"})
 
 
-def _fraction(text: str) -> Number | str:
-    number = Number(text)
+def _fraction(text: str) -> TypedNumber | str:
+    number = TypedNumber(text)
     return number if math.isfinite(number) else text
 
 
@@ -59,7 +59,7 @@ def value_at(text: str, start: int) -> tuple[Any, int]:
     return value, end
 
 
-def read(source: str, lines: Iterable[str], bad: OnBad = raising) -> Iterator[Row]:
+def read(source: str, lines: Iterable[str], bad: OnBad = raising) -> Iterator[TableRow]:
     for number, line in enumerate(lines, 1):
         if not (text := line.strip()):
             continue
@@ -77,9 +77,9 @@ def read(source: str, lines: Iterable[str], bad: OnBad = raising) -> Iterator[Ro
             if isinstance(error, json.JSONDecodeError):
                 at = error.colno + line.index(text[0])
                 problem = f"this is not JSON ({error.msg}). Put one whole object on each line."
-            bad(RowError(Row(source, number, {"text": text}, True), problem, at))
+            bad(RowError(TableRow(source, number, {"text": text}, True), problem, at))
         else:
-            yield Row(source, number, cells, True)
+            yield TableRow(source, number, cells, True)
 
 
 def write(rows: Iterable[Mapping[str, Any]], out: TextIO) -> int:

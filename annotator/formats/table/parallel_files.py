@@ -6,7 +6,7 @@ from pathlib import Path
 
 from annotator.base.errors import InputError
 from annotator.formats.table import folder, table_reader
-from annotator.model.sources import Table
+from annotator.model.sources import TableFile
 
 SOURCE = re.compile(r"(?<![a-z])(src|sources?|prompts?|inputs?|questions?|items)(?![a-z])", re.IGNORECASE)
 _SPLIT = re.compile(r"train(ing)?|test(ing)?|dev|val(id(ation)?)?|images|labels|masks", re.IGNORECASE)
@@ -32,12 +32,12 @@ def same_names(folders: Sequence[Path]) -> bool:
     )
 
 
-def line_for_line(files: Sequence[Path], items: Table) -> bool:
+def line_for_line(files: Sequence[Path], items: TableFile) -> bool:
     """Whether these are text files that each have a line for each row of the items."""
     if len(files) > _MOST or any(one.suffix.lower() != ".txt" for one in files):
         return False
     try:
-        every = [items, *(Table(one, encoding=items.encoding) for one in files)]
+        every = [items, *(TableFile(one, encoding=items.encoding) for one in files)]
         lengths = {sum(1 for _ in table_reader.read(one)) for one in every}
     except InputError:  # Whoever takes the file in says what is wrong with it.
         return False

@@ -6,14 +6,14 @@ from typing import Any
 from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.formats.table import row_limits, streams, typed_values
-from annotator.formats.table.rows import Row
-from annotator.model.sources import Table
+from annotator.formats.table.rows import TableRow
+from annotator.model.sources import TableFile
 
 _BATCH = 256
 _USUAL_RATIO = 20  # Of unpacked to packed bytes, at most.
 
 
-def _check_stated_size(table: Table, groups: list[Any], size: int) -> None:
+def _check_stated_size(table: TableFile, groups: list[Any], size: int) -> None:
     streams.check_unpacked(table, size, sum(group.total_byte_size for group in groups))
     rows = sum(group.num_rows for group in groups)
     values = sum(group.column(n).num_values for group in groups for n in range(group.num_columns))
@@ -28,7 +28,7 @@ def _batch_size(groups: list[Any], size: int) -> int:
     return int(max(1, min(_BATCH, streams.ANY_RATIO_UP_TO // largest)))
 
 
-def read(table: Table) -> Iterator[Row]:
+def read(table: TableFile) -> Iterator[TableRow]:
     try:
         import pyarrow
         import pyarrow.parquet
@@ -52,7 +52,9 @@ def read(table: Table) -> Iterator[Row]:
                 advance(number, about.num_rows)
                 for row in batch.to_pylist():
                     number += 1
-                    yield Row(source, number, {name: typed_values.plain(one) for name, one in row.items()}, True, "row")
+                    yield TableRow(
+                        source, number, {name: typed_values.plain(one) for name, one in row.items()}, True, "row"
+                    )
         except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
             cause = str(error).partition("\n")[0].rstrip(".")[:120]
             raise InputError(f"{source} cannot be read as Parquet: {cause}. Fetch or save it again.") from error

@@ -22,7 +22,7 @@ def check_packed(path: Path, packed_size: int, rows: int, cells: int) -> None:
         )
 
 
-class Tally:
+class ContentCounter:
     """Counts what a file's bytes hold, a block at a time and without parsing them."""
 
     def __init__(self, path: Path) -> None:

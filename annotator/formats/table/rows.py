@@ -10,13 +10,13 @@ from typing import Any, NoReturn, Self, TypeAlias
 from annotator.base.errors import InputError
 from annotator.base.words import quoted
 from annotator.formats.table import streams
-from annotator.model.sources import Table
+from annotator.model.sources import TableFile
 from annotator.model.values import to_json
 
 MAX_LINE = streams.MAX_LINE
 
 
-class Number(float):
+class TypedNumber(float):
     """A JSON fraction that remembers how it was typed, so that an answer `1.10` is shown as `1.10`."""
 
     text: str
@@ -39,7 +39,7 @@ class Embedded(str):
 
 
 @dataclass(slots=True)  # Not frozen, which would make each of a million rows slower to build.
-class Row:
+class TableRow:
     source: str
     line: int
     cells: Mapping[str, Any]
@@ -60,7 +60,7 @@ class Row:
 class RowError(InputError):
     """A fault of one row, which leaves the others readable."""
 
-    def __init__(self, row: Row, problem: str, column: str | int | None = None) -> None:
+    def __init__(self, row: TableRow, problem: str, column: str | int | None = None) -> None:
         """`column` is a name, or the number of a character in the line."""
         within = f", character {column}" if isinstance(column, int) else f", column {quoted(column)}" if column else ""
         super().__init__(f"{row.place}{within}: {problem}")
@@ -78,7 +78,7 @@ def as_text(value: object) -> str:
     """A cell as it was typed."""
     if isinstance(value, str):
         return value
-    if isinstance(value, Number):
+    if isinstance(value, TypedNumber):
         return value.text
     return "" if value is None else to_json(value)
 
@@ -96,4 +96,4 @@ def find_column(wanted: str, columns: Iterable[str]) -> str | None:
 
 def lines(path: Path, encoding: str | None = None) -> Iterator[str]:
     """The lines of a text file with their ends: UTF-8, or what its byte order mark or the user says."""
-    return streams.lines(Table(path, encoding=encoding))
+    return streams.lines(TableFile(path, encoding=encoding))

@@ -14,8 +14,8 @@ from annotator.base.errors import InputError
 from annotator.base.files import unreadable
 from annotator.base.progress import advance
 from annotator.base.words import quoted
-from annotator.formats.table.row_limits import Tally
-from annotator.model.sources import Table
+from annotator.formats.table.row_limits import ContentCounter
+from annotator.model.sources import TableFile
 
 MAX_LINE = 50_000_000  # Characters.
 MAX_WHOLE = 10**9  # Bytes of what cannot be read a row at a time.
@@ -26,14 +26,14 @@ _BOMS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BO
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
-def check_unpacked(table: Table, packed: int, unpacked: int) -> None:
+def check_unpacked(table: TableFile, packed: int, unpacked: int) -> None:
     if unpacked > max(ANY_RATIO_UP_TO, MAX_RATIO * packed):
         raise InputError(
             f"{table.path} unpacks to over {MAX_RATIO} times its size. If that is right, save it as plain CSV or JSON."
         )
 
 
-def check_whole(table: Table, size: int) -> None:
+def check_whole(table: TableFile, size: int) -> None:
     if size > MAX_WHOLE:
         raise InputError(
             f"{table.path} holds over {MAX_WHOLE // 10**6:,} MB. Split it, or save it as JSON Lines or CSV."
@@ -41,7 +41,7 @@ def check_whole(table: Table, size: int) -> None:
 
 
 @contextmanager
-def raw(table: Table) -> Iterator[tuple[IO[bytes], int]]:
+def raw(table: TableFile) -> Iterator[tuple[IO[bytes], int]]:
     """The bytes as they are stored, and how many they are."""
     try:
         with table.path.open("rb") if table.data is None else io.BytesIO(table.data) as file:
@@ -71,12 +71,12 @@ class _Metered(io.BufferedIOBase):
 
     closed = False  # Looked up for every line, and quicker than the inherited property.
 
-    def __init__(self, table: Table, file: IO[bytes], unpacked: IO[bytes], size: int) -> None:
+    def __init__(self, table: TableFile, file: IO[bytes], unpacked: IO[bytes], size: int) -> None:
         self._table = table
         self._file = file
         self._unpacked = unpacked
         self._size = size
-        self._tally = Tally(table.path)
+        self._tally = ContentCounter(table.path)
 
     def readable(self) -> bool:
         return True
@@ -91,12 +91,12 @@ class _Metered(io.BufferedIOBase):
         return block
 
 
-def start(table: Table) -> bytes:
+def start(table: TableFile) -> bytes:
     with raw(table) as (file, _):
         return _unpacked(file).read(_BLOCK)
 
 
-def _encoding(table: Table, head: bytes) -> str:
+def _encoding(table: TableFile, head: bytes) -> str:
     if marked := next((name for mark, name in _BOMS.items() if head.startswith(mark)), None):
         return marked
     if head.startswith(codecs.BOM_UTF8):
@@ -125,7 +125,7 @@ def _refuse_encoding(place: str, line: str, encoding: str) -> NoReturn:
     )
 
 
-def lines(table: Table, longest: int = MAX_LINE) -> Iterator[str]:
+def lines(table: TableFile, longest: int = MAX_LINE) -> Iterator[str]:
     """The lines with their ends: UTF-8, or what a byte order mark or the user says."""
     path = table.path
     try:
@@ -151,7 +151,7 @@ def lines(table: Table, longest: int = MAX_LINE) -> Iterator[str]:
         raise InputError(f"{path} is cut off or wrongly encoded: {error}. Save it again as UTF-8.") from error
 
 
-def text(table: Table) -> str:
+def text(table: TableFile) -> str:
     with raw(table) as (_, size):
         check_whole(table, size)
     length = 0

@@ -14,8 +14,8 @@ from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.base.words import quoted, suggestion
 from annotator.formats.table import delimited, folder, json_document, jsonl, parquet, streams
-from annotator.formats.table.rows import OnBad, Row, raising
-from annotator.model.sources import Table
+from annotator.formats.table.rows import OnBad, TableRow, raising
+from annotator.model.sources import TableFile
 
 FORMATS = {
     "csv": "CSV",
@@ -59,20 +59,20 @@ def within(path: Path) -> list[Path]:
     return sorted(found) or [path]
 
 
-def of(given: Any, **how: Any) -> Table:
+def of(given: Any, **how: Any) -> TableFile:
     """A path, a DataFrame, or `-` for standard input."""
-    if isinstance(given, Table):
+    if isinstance(given, TableFile):
         return replace(given, **{key: value for key, value in how.items() if value is not None})
     if hasattr(given, "itertuples"):
-        return Table(Path("the DataFrame"), frame=given, **how)
+        return TableFile(Path("the DataFrame"), frame=given, **how)
     if str(given) != "-":
-        return Table(Path(given), **how)
-    table = Table(Path("standard input"), data=sys.stdin.buffer.read(streams.MAX_WHOLE + 1), **how)
+        return TableFile(Path(given), **how)
+    table = TableFile(Path("standard input"), data=sys.stdin.buffer.read(streams.MAX_WHOLE + 1), **how)
     streams.check_whole(table, len(table.data or b""))
     return table
 
 
-def format_of(table: Table) -> str:
+def format_of(table: TableFile) -> str:
     if table.frame is not None:
         return FRAME
     if table.data is None and table.path.is_dir():
@@ -95,11 +95,11 @@ def format_of(table: Table) -> str:
     return ending(table.path)
 
 
-def described(table: Table) -> str:
+def described(table: TableFile) -> str:
     return {**FORMATS, FOLDER: "a folder of files", FRAME: "a table"}[format_of(table)]
 
 
-def fingerprint(table: Table) -> str:
+def fingerprint(table: TableFile) -> str:
     """SHA-256 of a file's bytes, of a folder's names and files, or of a DataFrame's rows."""
     digest = hashlib.sha256()
     if table.frame is not None:
@@ -107,7 +107,7 @@ def fingerprint(table: Table) -> str:
             digest.update(json.dumps(row.cells).encode())
     elif table.data is None and table.path.is_dir():
         for path in folder.files(table.path):
-            digest.update(json.dumps([path.relative_to(table.path).as_posix(), fingerprint(Table(path))]).encode())
+            digest.update(json.dumps([path.relative_to(table.path).as_posix(), fingerprint(TableFile(path))]).encode())
     else:
         with streams.raw(table) as (file, _):
             while block := file.read(2**20):
@@ -116,12 +116,12 @@ def fingerprint(table: Table) -> str:
     return digest.hexdigest()
 
 
-def _has_an_object_on_each_line(table: Table) -> bool:
+def _has_an_object_on_each_line(table: TableFile) -> bool:
     head = list(islice(filter(str.strip, streams.lines(table, streams.ANY_RATIO_UP_TO)), 2))
     return len(head) == 2 and head[0].startswith("{") and head[0].rstrip().endswith("}")
 
 
-def _tidied(rows: Iterator[Row]) -> Iterator[Row]:
+def _tidied(rows: Iterator[TableRow]) -> Iterator[TableRow]:
     """A typed table that was made from a sheet keeps its blank rows, and the spaces around its names."""
     for row in rows:
         if len(row.cells) < 2 or any(
@@ -132,7 +132,7 @@ def _tidied(rows: Iterator[Row]) -> Iterator[Row]:
             yield row
 
 
-def _rows(table: Table, bad: OnBad) -> Iterator[Row]:
+def _rows(table: TableFile, bad: OnBad) -> Iterator[TableRow]:
     source = str(table.path)
     form = format_of(table)
     if form == FRAME:
@@ -149,7 +149,7 @@ def _rows(table: Table, bad: OnBad) -> Iterator[Row]:
         return _tidied(parquet.read(table))
     if form == "txt":
         numbered = enumerate(streams.lines(table), 1)
-        return (Row(source, number, {"text": line.rstrip("\r\n")}, False) for number, line in numbered)
+        return (TableRow(source, number, {"text": line.rstrip("\r\n")}, False) for number, line in numbered)
     if form in ("csv", "tsv"):
         return delimited.read(source, lambda: streams.lines(table), table.header, bad)
     by_line = form != "json"
@@ -160,9 +160,9 @@ def _rows(table: Table, bad: OnBad) -> Iterator[Row]:
     return json_document.read(source, streams.text(table), table.records, bad)
 
 
-def read(table: Path | Table, encoding: str | None = None, *, bad: OnBad = raising) -> Iterator[Row]:
+def read(table: Path | TableFile, encoding: str | None = None, *, bad: OnBad = raising) -> Iterator[TableRow]:
     """`bad` is given each row that cannot be read. Unless it raises, reading goes on."""
-    table = of(table, encoding=encoding) if isinstance(table, Table) else Table(table, encoding=encoding)
+    table = of(table, encoding=encoding) if isinstance(table, TableFile) else TableFile(table, encoding=encoding)
     rows = _rows(table, bad)
     first = next(rows, None)
     if first is None and table.path.is_dir():

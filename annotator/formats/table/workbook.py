@@ -14,8 +14,8 @@ from annotator.base.progress import advance
 from annotator.base.words import listed, quoted, suggestion
 from annotator.formats.table import cell_grid, leading_zeros, streams, typed_values
 from annotator.formats.table.archives import Members
-from annotator.formats.table.rows import OnBad, Row, raising
-from annotator.model.sources import Table
+from annotator.formats.table.rows import OnBad, TableRow, raising
+from annotator.model.sources import TableFile
 
 MAX_CELLS = 50_000_000  # From the first to the last one used, since the reader holds the empty ones too.
 _PLACE = re.compile(rb"""c r=["']([A-Z]{1,3})([0-9]{1,7})""")
@@ -65,7 +65,7 @@ def _repeated_text(archive: zipfile.ZipFile) -> int:
     return total
 
 
-def _check_size(table: Table, file: IO[bytes], size: int) -> None:
+def _check_size(table: TableFile, file: IO[bytes], size: int) -> None:
     with zipfile.ZipFile(file) as archive:
         members = Members(table.path, archive, size)
         streams.check_unpacked(table, size, members.unpacked_size)
@@ -80,7 +80,7 @@ def _check_size(table: Table, file: IO[bytes], size: int) -> None:
     file.seek(0)
 
 
-def _sheet(table: Table, book: CalamineWorkbook) -> CalamineSheet:
+def _sheet(table: TableFile, book: CalamineWorkbook) -> CalamineSheet:
     if table.sheet is not None:
         if table.sheet not in book.sheet_names:
             known = suggestion(table.sheet, book.sheet_names)
@@ -95,7 +95,7 @@ def _sheet(table: Table, book: CalamineWorkbook) -> CalamineSheet:
     return filled[0] if filled else book.get_sheet_by_index(0)
 
 
-def read(table: Table, bad: OnBad = raising) -> Iterator[Row]:
+def read(table: TableFile, bad: OnBad = raising) -> Iterator[TableRow]:
     with streams.raw(table) as (file, size):
         try:
             _check_size(table, file, size)

@@ -9,7 +9,7 @@ from annotator.gui.editors.ranking import RankingEditor
 from annotator.gui.editors.segments import SegmentEditor
 from annotator.gui.editors.slider import Slider
 from annotator.gui.editors.spans import SpanEditor
-from annotator.gui.editors.text import Text
+from annotator.gui.editors.text import TextEditor
 
 EDITORS: dict[str, type[Editor]] = {
     "one_of": OneOf,
@@ -17,7 +17,7 @@ EDITORS: dict[str, type[Editor]] = {
     "search": Search,
     "search_many": Search,
     "slider": Slider,
-    "text": Text,
+    "text": TextEditor,
     "listed": OneOf,
     "ranking": RankingEditor,
     "spans": SpanEditor,

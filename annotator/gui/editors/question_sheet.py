@@ -15,7 +15,7 @@ from annotator.gui.keys import ANSWER_KEYS
 from annotator.gui.shell import Handlers, Shell
 from annotator.gui.widgets.basics import Label, clear, column, row
 from annotator.gui.widgets.button import Button
-from annotator.gui.widgets.fitted_scroll_area import Snug
+from annotator.gui.widgets.fitted_scroll_area import FittedScrollArea
 from annotator.gui.widgets.flow_layout import Flow
 from annotator.gui.words import tr
 from annotator.model.values import NOT_APPLICABLE, Cell, Value
@@ -27,7 +27,7 @@ _ROOMY = 900  # The width from which there is room to spell things out.
 _TOP = Qt.AlignmentFlag.AlignTop
 
 
-class Sheet(QWidget):
+class QuestionSheet(QWidget):
     edited = Signal(object, object, bool)  # The cell, its value, and whether that finishes it.
     moved = Signal()
 
@@ -48,7 +48,7 @@ class Sheet(QWidget):
         self._grid.setHorizontalSpacing(16)
         self._grid.setVerticalSpacing(8)
         self._grid.setColumnStretch(1, 1)
-        self._area = Snug(self._grid)
+        self._area = FittedScrollArea(self._grid)
         self._put_aside: dict[Cell, Value] = {}  # What "not applicable" replaced, for when it is taken back.
         self._area.verticalScrollBar().valueChanged.connect(lambda: self.update())
         self.setLayout(column(self._area))

@@ -12,13 +12,13 @@ from annotator.gui.viewers.text import TextView
 from annotator.gui.widgets.basics import Line, column, row
 from annotator.gui.words import tr, trn
 from annotator.media.text import markup, word_diff
-from annotator.media.text.markup import Page
+from annotator.media.text.markup import RenderedText
 from annotator.model.values import NOT_APPLICABLE, Value
 from annotator.questions import text as text_type
 from annotator.questions.base import Question
 
 
-class Text(Editor):
+class TextEditor(Editor):
     wide = typed = True
 
     def __init__(self, question: Question, name: str) -> None:
@@ -96,7 +96,7 @@ class Text(Editor):
             style = "current" if number == self._at else "conflict"
             html = f'{html}{escape(text[at:start])} <a name="at{number}"></a><span class="{style}">[{each}]</span> '
             at = end
-        self.beside.show_page(Page(f"<p>{html}{escape(text[at:])}</p>"))
+        self.beside.show_page(RenderedText(f"<p>{html}{escape(text[at:])}</p>"))
         self.beside.scrollToAnchor(f"at{self._at}")
         here = tr("Conflict {at} of {all}", at=self._at + 1, all=len(conflicts))
         self.status.setText(

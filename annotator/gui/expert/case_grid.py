@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 from annotator.base.errors import InputError
 from annotator.gui import theme
 from annotator.gui.expert.case_panel import CausePicker
-from annotator.gui.expert.case_source import CaseDesk, Holder
+from annotator.gui.expert.case_source import CaseSource, Holder
 from annotator.gui.shell import Handlers
-from annotator.gui.viewers.content_warning import Cover
+from annotator.gui.viewers.content_warning import ContentWarningCover
 from annotator.gui.viewers.image import to_qt
 from annotator.gui.widgets.basics import STRETCH, Label, Line, Picker, clear, column, frame, row, scrolling, text_box
 from annotator.gui.widgets.button import Button
@@ -110,7 +110,7 @@ class _TileView(QWidget):
 class CaseGrid(QWidget):
     ruled = Signal(list)  # The cases.
 
-    def __init__(self, desk: CaseDesk) -> None:
+    def __init__(self, desk: CaseSource) -> None:
         super().__init__()
         self._desk = desk
         self._form = desk.form
@@ -133,7 +133,7 @@ class CaseGrid(QWidget):
         self._submit = shell.button("submit", tr("Rule"), "primary")
         top = row((self._prompt, 1), self._pair, margins=(20, 8))
         footer = frame("bottom", row(*self._rest, self.cause, (self.note, 1), self._submit, margins=(20, 10)))
-        self._cover = Cover(shell, self._form.care.warning, column((self._area, 1), footer, gap=0))
+        self._cover = ContentWarningCover(shell, self._form.care.warning, column((self._area, 1), footer, gap=0))
         self.setLayout(column(top, (self._cover, 1), gap=0))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 

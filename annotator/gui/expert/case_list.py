@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from annotator.model.cases import Case
 
 
-class Docket:
+class CaseList:
     """Doubt rests on the whole study, so the order stays as it was read."""
 
     def __init__(self, cases: list[Case]) -> None:

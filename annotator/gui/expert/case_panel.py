@@ -5,16 +5,16 @@ from functools import partial
 
 from PySide6.QtCore import Signal
 
-from annotator.gui.expert.case_source import CaseDesk
+from annotator.gui.expert.case_source import CaseSource
 from annotator.gui.expert.votes import Votes
-from annotator.gui.rater.task_panel import Bench
+from annotator.gui.rater.task_panel import TaskPanel
 from annotator.gui.shell import Handlers, Shell
 from annotator.gui.widgets.basics import Label, Line, Picker, column, frame, row
 from annotator.gui.words import CAUSES, REASONS, cap, tr, trn
 from annotator.model.cases import Brief, Case, Outcome
 from annotator.model.tasks import Draft
 from annotator.model.values import NOT_APPLICABLE, Cell, Value, to_json
-from annotator.packet import Pad
+from annotator.packet import AnswerDraft
 
 
 class CausePicker(Picker):
@@ -30,18 +30,18 @@ class CausePicker(Picker):
         self.setCurrentIndex((self.currentIndex() + 1) % self.count())
 
 
-class CaseBench(Bench):
+class CasePanel(TaskPanel):
     ruled = Signal(list)  # The one case.
     unveiled = Signal()
 
-    def __init__(self, desk: CaseDesk) -> None:
+    def __init__(self, desk: CaseSource) -> None:
         shell = desk.shell
         super().__init__(shell, desk.form, tr("Reason"))
         self._desk = desk
         self.votes = Votes(self._form)
         self.cause = CausePicker(shell)
         self.case: Case | None = None
-        self._pads: dict[tuple[object, ...], Pad] = {}
+        self._pads: dict[tuple[object, ...], AnswerDraft] = {}
         self._outcome = Outcome.ANSWERED
         self._expert = ""
         self._with_agreed = False
@@ -74,7 +74,7 @@ class CaseBench(Bench):
         had_rated = self._desk.holder.review(case, by=expert)
         self.rated.say(tr("You rated this yourself. A ruling will record that.") if had_rated else "")
         key = case.id, case.saw, brief.veiled, len(brief.rulings), expert
-        pad = self._pads.setdefault(key, Pad(self._form, brief.task, self._starting(brief)))
+        pad = self._pads.setdefault(key, AnswerDraft(self._form, brief.task, self._starting(brief)))
         self._shell.keymap.set_slots(brief.task.slots)
         self._first.setVisible(brief.veiled)
         self._said.setVisible(not brief.veiled)

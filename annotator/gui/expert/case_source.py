@@ -25,7 +25,7 @@ def experts_of(holder: Holder) -> "Experts | CasePacket":
 
 
 @dataclass(frozen=True)
-class CaseDesk:
+class CaseSource:
     shell: Shell
     holder: Holder  # For the window's thread, and for what takes no time.
     say: Callable[[str, str], None]

@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from annotator.base.errors import AnnotatorError, InputError
 from annotator.gui.expert.case_grid import CaseGrid
-from annotator.gui.expert.case_list import Docket
-from annotator.gui.expert.case_panel import CaseBench
-from annotator.gui.expert.case_source import CaseDesk
+from annotator.gui.expert.case_list import CaseList
+from annotator.gui.expert.case_panel import CasePanel
+from annotator.gui.expert.case_source import CaseSource
 from annotator.gui.expert.precedents import Precedents
 from annotator.gui.lead.page import empty
-from annotator.gui.rater.guideline_pane import Guide
+from annotator.gui.rater.guideline_pane import GuidelinePane
 from annotator.gui.shell import Handlers, Screen
 from annotator.gui.viewers.prefetch import PREPARE_AFTER
 from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, column, frame, row, text_box
@@ -36,18 +36,18 @@ def _describe(form: Form, case: Case) -> tuple[str, str]:
 
 
 class CaseView(Screen):
-    def __init__(self, desk: CaseDesk, none: QWidget, precedents: Precedents | None = None, expert: str = "") -> None:
+    def __init__(self, desk: CaseSource, none: QWidget, precedents: Precedents | None = None, expert: str = "") -> None:
         """`none` shows when no case is open. Without an `expert`, it asks who is ruling."""
         super().__init__(desk.shell)
         self.desk = desk
         shell = desk.shell
         self._none = none
-        self._docket = Docket([])
+        self._docket = CaseList([])
         self._pairs: list[ConfusedPair] = []
         self._expert = expert
         self._in_grid = False
 
-        self.bench = CaseBench(desk)
+        self.bench = CasePanel(desk)
         self.grid = CaseGrid(desk)
         self.precedents = precedents
         self.bench.ruled.connect(lambda cases: shell.attempt(partial(self._ruled, cases)))
@@ -61,7 +61,7 @@ class CaseView(Screen):
         self._others = empty(tr("No case is left for you"), tr("The open cases are given to other experts."))
         self._waiting = empty(tr("Reading the cases…"), "")
         self._pages = QStackedWidget()
-        self.guide = Guide(desk.holder.media)
+        self.guide = GuidelinePane(desk.holder.media)
         for page in (self._waiting, self._asking, self.bench, self.grid, self._none, self._others):
             self._pages.addWidget(page)
         self._side = column((self.guide, 1))
@@ -130,7 +130,7 @@ class CaseView(Screen):
         self._pages.setCurrentWidget(self._waiting)
         self.guide.show_guideline(self.desk.holder.guideline)
 
-    def show_cases(self, docket: Docket) -> None:
+    def show_cases(self, docket: CaseList) -> None:
         self._docket = docket
         self._narrow()
         self._list()

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 
 from annotator.base.errors import InputError
 from annotator.gui.background_jobs import Job
-from annotator.gui.lead.page import Desk
-from annotator.gui.rater.guideline_pane import GuideView
+from annotator.gui.lead.page import PageContext
+from annotator.gui.rater.guideline_pane import GuidelineView
 from annotator.gui.viewers.image import to_qt
 from annotator.gui.widgets.basics import STRETCH, Label, Line, card, clear, column, frame, row, tip
 from annotator.gui.widgets.notice import Notice
@@ -58,7 +58,7 @@ def _read(case: Case, study: Study) -> _Found:
 class Precedents(QWidget):
     """Its cards stand side by side where it is wide, and one above the other where it is narrow."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PageContext) -> None:
         super().__init__()
         self._desk = desk
         self._cards = row()
@@ -115,7 +115,7 @@ class Precedents(QWidget):
         text = self._desk.study.rulings.preview(one.case)
         notice = Notice()
         window = self.window()
-        view = GuideView(self._desk.study.media, notice)
+        view = GuidelineView(self._desk.study.media, notice)
         note = Label(tr("Ruled under version {n} of the guideline", n=one.guideline), "muted")
         sheet = card(row(Label(tr("An earlier ruling"), "heading"), note, STRETCH, gap=12), notice, (view, 1))
         sheet.setParent(self, Qt.WindowType.Popup)

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar
 
-from annotator.gui.expert.case_list import Docket
-from annotator.gui.expert.case_source import CaseDesk, experts_of
+from annotator.gui.expert.case_list import CaseList
+from annotator.gui.expert.case_source import CaseSource, experts_of
 from annotator.gui.expert.case_view import CaseView
-from annotator.gui.rater.hub_autosync import Courier
+from annotator.gui.rater.hub_autosync import PacketAutosync
 from annotator.gui.rater.return_panel import way_back
 from annotator.gui.shell import Handlers, Screen, Shell, top_bar
 from annotator.gui.widgets.basics import STRETCH, Label, Line, card, column, frame, row
@@ -26,7 +26,7 @@ class CasePacketScreen(Screen):
         self._reopen = reopen
         self._left = 0
         self._outdated = False
-        self.courier = Courier(shell, packet.hub, self, lambda: self._left) if packet.hub else None
+        self.courier = PacketAutosync(shell, packet.hub, self, lambda: self._left) if packet.hub else None
         if self.courier:
             self.courier.exchanged.connect(lambda news: shell.attempt(lambda: self._exchanged(news)))
         self._bar = QProgressBar()
@@ -41,7 +41,7 @@ class CasePacketScreen(Screen):
         sheet.setFixedWidth(680)
         self._ending = frame("", column(STRETCH, row(STRETCH, sheet, STRETCH), STRETCH, STRETCH))
 
-        self._desk = CaseDesk(shell, packet, self.say, lambda _: None, self._count, self._changed, self._load)
+        self._desk = CaseSource(shell, packet, self.say, lambda _: None, self._count, self._changed, self._load)
         self.view = CaseView(self._desk, self._ending, expert=packet.expert)
         self.bench = self.view.bench
         self._so_far = shell.button("return")
@@ -79,7 +79,7 @@ class CasePacketScreen(Screen):
     def _load(self) -> None:
         self._outdated = False
         self.view.wait()
-        self._desk.work(self, lambda holder: Docket(experts_of(holder).docket()), self.view.show_cases)
+        self._desk.work(self, lambda holder: CaseList(experts_of(holder).docket()), self.view.show_cases)
 
     def _count(self, left: int) -> None:
         self._left, progress = left, self._packet.progress()

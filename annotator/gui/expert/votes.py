@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
 from annotator.gui.widgets.basics import STRETCH, Label, Line, clear, column, frame, pill, row
-from annotator.gui.widgets.fitted_scroll_area import Snug
+from annotator.gui.widgets.fitted_scroll_area import FittedScrollArea
 from annotator.gui.words import FLAGS, described, retold, tr, trn
 from annotator.media.text import word_diff
 from annotator.model.cases import Brief, Outcome, Vote
@@ -25,7 +25,7 @@ class Votes(QWidget):
         self._grid = QGridLayout()
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(8)
-        self.setLayout(column(Snug(self._grid, _TALLEST)))
+        self.setLayout(column(FittedScrollArea(self._grid, _TALLEST)))
 
     def show_votes(self, brief: Brief, cells: Sequence[Cell]) -> None:
         clear(self._grid)

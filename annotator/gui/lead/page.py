@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Desk:
+class PageContext:
     """What the lead's screen lends to its pages."""
 
     shell: Shell
@@ -57,7 +57,7 @@ class Desk:
 class Page(Screen):
     needs_overview = True  # Counting reads the whole study, so it waits while a page that has no use for it is in view.
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PageContext) -> None:
         super().__init__(desk.shell)
         self.desk = desk
         self.tools: list[QWidget] = []  # For the top bar, in place of the usual ones.

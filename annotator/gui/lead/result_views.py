@@ -6,7 +6,7 @@ from typing import TypeVar
 from PySide6.QtWidgets import QWidget
 
 from annotator.gui.background_jobs import Job
-from annotator.gui.lead.page import Desk, Page
+from annotator.gui.lead.page import Page, PageContext
 from annotator.gui.shell import Shell
 from annotator.gui.widgets.basics import column
 from annotator.model.item_search import Filter
@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 class View(QWidget):
-    def __init__(self, shell: Shell, desk: Desk | None) -> None:
+    def __init__(self, shell: Shell, desk: PageContext | None) -> None:
         """A table has no desk."""
         super().__init__()
         self.shell = shell
@@ -52,7 +52,7 @@ class View(QWidget):
 class ViewPage(Page):
     needs_overview = False
 
-    def __init__(self, desk: Desk, kind: Callable[[Shell, Desk], View]) -> None:
+    def __init__(self, desk: PageContext, kind: Callable[[Shell, PageContext], View]) -> None:
         super().__init__(desk)
         self.view = kind(desk.shell, desk)
         self.setLayout(column(self.view))

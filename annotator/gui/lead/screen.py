@@ -20,9 +20,9 @@ from annotator.gui.lead.checks.page import CheckPage
 from annotator.gui.lead.export.page import ExportPage
 from annotator.gui.lead.history.page import HistoryPage
 from annotator.gui.lead.ingest.add_pages import AddingPage, ImportPage, NativePage
-from annotator.gui.lead.ingest.file_import import Inlet
+from annotator.gui.lead.ingest.file_import import FileImport
 from annotator.gui.lead.packets.page import PacketsPage
-from annotator.gui.lead.page import Desk, Page
+from annotator.gui.lead.page import Page, PageContext
 from annotator.gui.lead.protocol.page import ProtocolPage
 from annotator.gui.lead.raters.page import RatersPage
 from annotator.gui.lead.release.page import ReleasePage
@@ -33,7 +33,7 @@ from annotator.gui.lead.setup.guideline_page import GuidelinePage
 from annotator.gui.lead.setup.settings_page import SettingsPage
 from annotator.gui.lead.status.items import ItemsPage
 from annotator.gui.lead.status.overview import OverviewPage
-from annotator.gui.lead.sync.hub_autosync import Tether
+from annotator.gui.lead.sync.hub_autosync import StudyAutosync
 from annotator.gui.lead.sync.page import HubPage
 from annotator.gui.shell import Handlers, Screen, Shell, top_bar
 from annotator.gui.widgets.basics import STRETCH, Label, Line, column, frame, row, scrolling
@@ -61,7 +61,7 @@ class LeadScreen(Screen):
         self.study = study
         self._rate = rate
         self.holder = study
-        self.desk = Desk(
+        self.desk = PageContext(
             shell,
             study,
             self.say,
@@ -73,10 +73,10 @@ class LeadScreen(Screen):
             lambda: self.isVisible() and not isinstance(self.page, _UNDISTURBED),
             self._arrived,
         )
-        self._inlet = Inlet(self.desk, self, self._show_adding)
-        self._tether = Tether(self.desk, self)
+        self._inlet = FileImport(self.desk, self, self._show_adding)
+        self._tether = StudyAutosync(self.desk, self)
         self._tether.moved.connect(self._show_tools)
-        self._makers: dict[str, Callable[[Desk], Page]] = {
+        self._makers: dict[str, Callable[[PageContext], Page]] = {
             "overview": OverviewPage,
             "items": ItemsPage,
             "guideline": GuidelinePage,

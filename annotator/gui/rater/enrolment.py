@@ -5,14 +5,14 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QWidget
 
 from annotator.gui.editors.base import Scene
-from annotator.gui.editors.question_sheet import MARGIN, Sheet
-from annotator.gui.rater.guideline_pane import GuideView
+from annotator.gui.editors.question_sheet import MARGIN, QuestionSheet
+from annotator.gui.rater.guideline_pane import GuidelineView
 from annotator.gui.shell import Handlers, Screen, Shell
 from annotator.gui.widgets.basics import STRETCH, Label, card, centred, column, frame, row
 from annotator.gui.widgets.button import Button
 from annotator.gui.words import duration, tr
 from annotator.model.values import Cell, Value
-from annotator.packet import Packet, Pad
+from annotator.packet import AnswerDraft, Packet
 from annotator.questions.form import NO_TASK
 
 
@@ -32,7 +32,7 @@ class ConsentPage(Screen):
         super().__init__(shell)
         self._packet = packet
         self._done = done
-        self._view = GuideView(packet.media, self.notice, 15)
+        self._view = GuidelineView(packet.media, self.notice, 15)
         self._view.setAccessibleName(tr("Consent"))
         self._agree = Button(tr("I have read this, and I agree to take part"), self._tick, key="1", look="choice")
         self._agreed = False
@@ -77,8 +77,8 @@ class IntakePage(Screen):
         super().__init__(shell)
         self._intake = packet.intake
         self._done = done
-        self._pad = Pad(self._intake.form, NO_TASK)
-        self.sheet = Sheet(shell, self._intake.form)
+        self._pad = AnswerDraft(self._intake.form, NO_TASK)
+        self.sheet = QuestionSheet(shell, self._intake.form)
         self.sheet.edited.connect(lambda *edit: shell.attempt(lambda: self._answer(*edit)))
         words = Label(tr("These are asked once. The study’s lead reads your answers."), "muted", wrap=True)
         head = column(Label(tr("About you"), "heading"), words, margins=(MARGIN, 0))
@@ -89,7 +89,7 @@ class IntakePage(Screen):
 
     def take_focus(self) -> None:
         form = self._intake.form
-        self._pad = Pad(form, NO_TASK)
+        self._pad = AnswerDraft(form, NO_TASK)
         for cell, value in form.flatten(self._intake.answers).items():
             self._pad.answer(cell, value)
         self.sheet.show_cells(form.cells(()), lambda _: Scene(NO_TASK, None, None, ()))

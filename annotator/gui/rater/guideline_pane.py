@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from annotator.base.errors import AnnotatorError
 from annotator.gui.shell import Handlers
-from annotator.gui.viewers.find_box import Finder
+from annotator.gui.viewers.find_box import FindBox
 from annotator.gui.viewers.image import to_qt
 from annotator.gui.viewers.player import Player
 from annotator.gui.viewers.text import TextView, fallback_note
@@ -20,11 +20,11 @@ from annotator.gui.words import tr
 from annotator.media.audio import audio_files
 from annotator.media.image import images
 from annotator.media.text import markup, worked_examples
-from annotator.media.text.markup import Page
+from annotator.media.text.markup import RenderedText
 from annotator.model.tasks import Guideline
 
 
-class GuideView(TextView):
+class GuidelineView(TextView):
     def __init__(self, load: Callable[[str], bytes], notice: Notice, size: int = 14) -> None:
         super().__init__(tr("Guideline"), size)
         self._load = load
@@ -72,19 +72,19 @@ class GuideView(TextView):
         page = markup.markdown(text if text.strip() else tr("This study has no guideline."), guideline=True)
         if page.fallback:
             news += f'<p class="muted"><i>{escape(fallback_note(page))}</i></p>'
-        self.show_page(Page(news + page.html, page.drawings))
+        self.show_page(RenderedText(news + page.html, page.drawings))
 
     def hideEvent(self, _: object) -> None:
         self.player.pause()
 
 
-class Guide(QWidget):
+class GuidelinePane(QWidget):
     def __init__(self, load: Callable[[str], bytes], size: int = 14) -> None:
         super().__init__()
         self._version = pill()
         notice = Notice(closable=True)
-        self.view = GuideView(load, notice, size)
-        self.finder = Finder(tr("Search the guideline"), lambda: [self.view])
+        self.view = GuidelineView(load, notice, size)
+        self.finder = FindBox(tr("Search the guideline"), lambda: [self.view])
         self._text = ""
         self._news = ""
         self._drawn = False

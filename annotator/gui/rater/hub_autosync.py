@@ -15,7 +15,7 @@ from annotator.gui.shell import Shell
 from annotator.gui.widgets.basics import pill, restyle, tip
 from annotator.gui.words import retold, tr, trn
 from annotator.model.hub import Exchanged
-from annotator.packet import Live
+from annotator.packet import PacketHub
 
 # In seconds. Someone who has pressed no key for `AWAY` claims nothing more, and their lease is left to lapse.
 TICK = 1.0
@@ -26,10 +26,10 @@ LONGEST_PAUSE = 60.0
 AWAY = 600.0
 
 
-class Courier(QObject):
+class PacketAutosync(QObject):
     exchanged = Signal(Exchanged)  # After a failure too, with nothing in it.
 
-    def __init__(self, shell: Shell, hub: Live, screen: QWidget, left: Callable[[], int]) -> None:
+    def __init__(self, shell: Shell, hub: PacketHub, screen: QWidget, left: Callable[[], int]) -> None:
         """`left` counts the tasks or cases that are still to do here."""
         super().__init__(screen)
         self._shell = shell

@@ -4,11 +4,11 @@ from PySide6.QtWidgets import QFrame, QGridLayout
 
 from annotator.gui.shell import Shell
 from annotator.gui.widgets.basics import Label, clear, column, restyle, row
-from annotator.gui.widgets.fitted_scroll_area import Snug
+from annotator.gui.widgets.fitted_scroll_area import FittedScrollArea
 from annotator.gui.words import described, retold, tr
 from annotator.model.tasks import Lesson, Task
 from annotator.model.values import Cell, Value
-from annotator.packet import Sitting
+from annotator.packet import Session
 from annotator.questions.form import Form
 
 _TALLEST = 170
@@ -22,9 +22,9 @@ class LessonCard(QFrame):
         self._title = Label(role="heading", wrap=True)
         self._lines = column(gap=4)
         heading = row((self._title, 1), shell.button("submit", tr("Go on"), "primary"))
-        self.setLayout(column(heading, Snug(self._lines, _TALLEST), gap=6, margins=(16, 12)))
+        self.setLayout(column(heading, FittedScrollArea(self._lines, _TALLEST), gap=6, margins=(16, 12)))
 
-    def show_lesson(self, sitting: Sitting, task: Task) -> None:
+    def show_lesson(self, sitting: Session, task: Task) -> None:
         """A task that is locked and has no lesson only says so."""
         lesson = sitting.lesson
         judgment = sitting.judgment

@@ -8,15 +8,15 @@ from PySide6.QtWidgets import QWidget
 
 from annotator.gui.rater.completion_code import CompletionCode
 from annotator.gui.rater.enrolment import warning_of
-from annotator.gui.rater.guideline_pane import Guide
-from annotator.gui.rater.hub_autosync import Courier
+from annotator.gui.rater.guideline_pane import GuidelinePane
+from annotator.gui.rater.hub_autosync import PacketAutosync
 from annotator.gui.rater.return_panel import way_back
 from annotator.gui.shell import Handlers, Screen, Shell
 from annotator.gui.widgets.basics import STRETCH, Label, Part, card, column, row
 from annotator.gui.widgets.lists import EntryList
 from annotator.gui.words import FLAGS, described, headline, tr, trn
 from annotator.model.tasks import Task
-from annotator.packet import Packet, Sitting, Visited
+from annotator.packet import Packet, Session, Visited
 
 _PAGE = 100
 
@@ -24,7 +24,7 @@ _PAGE = 100
 class Opening(Screen):
     def __init__(self, shell: Shell, packet: Packet, done: Callable[[], object], *, changed: bool) -> None:
         super().__init__(shell)
-        self.guide = Guide(packet.media, 15)
+        self.guide = GuidelinePane(packet.media, 15)
         self._done = done
         words = (
             tr("The guideline has changed. Please read what is new.")
@@ -42,7 +42,13 @@ class Opening(Screen):
 
 class Ending(QWidget):
     def __init__(
-        self, shell: Shell, packet: Packet, say: Callable[[str, str], None], courier: Courier | None, *, in_study: bool
+        self,
+        shell: Shell,
+        packet: Packet,
+        say: Callable[[str, str], None],
+        courier: PacketAutosync | None,
+        *,
+        in_study: bool,
     ) -> None:
         super().__init__()
         self._packet = packet
@@ -63,7 +69,7 @@ class Ending(QWidget):
         sheet.setFixedWidth(680)
         self.setLayout(column(STRETCH, row(STRETCH, sheet, STRETCH), STRETCH, STRETCH))
 
-    def describe(self, sitting: Sitting) -> None:
+    def describe(self, sitting: Session) -> None:
         progress = sitting.progress
         self._title.setText(tr("All done. Thank you.") if progress.total else tr("You have no tasks yet."))
         passed = progress.skipped and progress.skipped - sitting.declined
@@ -103,10 +109,10 @@ class Ending(QWidget):
         self._unsubmitted.say(words + " " + tr("They are marked in the list of earlier tasks.") if number else "")
 
 
-class History(EntryList):
+class EarlierTasks(EntryList):
     """Earlier tasks, the latest first. More are read as the list is scrolled."""
 
-    def __init__(self, sitting: Sitting, choose: Callable[[Task], object]) -> None:
+    def __init__(self, sitting: Session, choose: Callable[[Task], object]) -> None:
         super().__init__(tr("Earlier tasks"), self._describe)
         self._sitting = sitting
         self._choose = choose

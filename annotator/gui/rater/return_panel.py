@@ -7,14 +7,14 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
-from annotator.gui.rater.hub_autosync import Courier
+from annotator.gui.rater.hub_autosync import PacketAutosync
 from annotator.gui.shell import Handlers, Shell
 from annotator.gui.widgets.basics import STRETCH, Label, column, row
 from annotator.gui.words import tr, trn
 from annotator.packet import ReturnFiles
 
 
-class WayBack(QWidget):
+class ReturnPanel(QWidget):
     """A packet of texts goes back as it is. One with media or a seal goes back as a return."""
 
     def __init__(self, shell: Shell, files: ReturnFiles, say: Callable[[str, str], None]) -> None:
@@ -81,10 +81,12 @@ class WayBack(QWidget):
 class HubWay(QWidget):
     """Work goes by the hub, and as a return only where that fails."""
 
-    def __init__(self, shell: Shell, files: ReturnFiles, say: Callable[[str, str], None], courier: Courier) -> None:
+    def __init__(
+        self, shell: Shell, files: ReturnFiles, say: Callable[[str, str], None], courier: PacketAutosync
+    ) -> None:
         super().__init__()
         self._courier = courier
-        self._by_file = WayBack(shell, files, say)
+        self._by_file = ReturnPanel(shell, files, say)
         self._how = Label(wrap=True)
         self._trouble = Label(role="problem", wrap=True)
         self._return = shell.button("return")
@@ -115,6 +117,6 @@ class HubWay(QWidget):
 
 
 def way_back(
-    shell: Shell, files: ReturnFiles, say: Callable[[str, str], None], courier: Courier | None
-) -> WayBack | HubWay:
-    return HubWay(shell, files, say, courier) if courier else WayBack(shell, files, say)
+    shell: Shell, files: ReturnFiles, say: Callable[[str, str], None], courier: PacketAutosync | None
+) -> ReturnPanel | HubWay:
+    return HubWay(shell, files, say, courier) if courier else ReturnPanel(shell, files, say)

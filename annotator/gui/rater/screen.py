@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 from annotator.base.errors import AnnotatorError
 from annotator.gui.editors.question_sheet import MARGIN
 from annotator.gui.rater.enrolment import BreakPage, ConsentPage, IntakePage
-from annotator.gui.rater.guideline_pane import Guide
-from annotator.gui.rater.hub_autosync import Courier
+from annotator.gui.rater.guideline_pane import GuidelinePane
+from annotator.gui.rater.hub_autosync import PacketAutosync
 from annotator.gui.rater.lesson import LessonCard
-from annotator.gui.rater.pages import Ending, History, Opening
+from annotator.gui.rater.pages import EarlierTasks, Ending, Opening
 from annotator.gui.rater.task_panel import RatingBench
 from annotator.gui.shell import Handlers, Screen, Shell, top_bar
 from annotator.gui.viewers.prefetch import PREPARE_AFTER
@@ -21,7 +21,7 @@ from annotator.gui.widgets.side_pane import SideBySide
 from annotator.gui.words import duration, tr
 from annotator.model.hub import Exchanged
 from annotator.model.tasks import Draft, Flag, Task
-from annotator.packet import Packet, Pad
+from annotator.packet import AnswerDraft, Packet
 
 _SAVE_TYPING_AFTER = 300  # Milliseconds.
 
@@ -47,15 +47,17 @@ class RatingScreen(Screen):
         self._ahead = QTimer(self, singleShot=True, interval=PREPARE_AFTER)
         self._ahead.timeout.connect(self._prepare)
 
-        self.courier = Courier(shell, packet.hub, self, lambda: self.sitting.progress.left) if packet.hub else None
+        self.courier = (
+            PacketAutosync(shell, packet.hub, self, lambda: self.sitting.progress.left) if packet.hub else None
+        )
         if self.courier:
             self.courier.exchanged.connect(lambda news: shell.attempt(lambda: self._exchanged(news)))
 
         known = packet.known_guideline()
         self.opening = Opening(shell, packet, self._start, changed=known is not None)
         self.ending = Ending(shell, packet, self.say, self.courier, in_study=in_study)
-        self.guide = Guide(packet.media)
-        self.history = History(self.sitting, self._revisit)
+        self.guide = GuidelinePane(packet.media)
+        self.history = EarlierTasks(self.sitting, self._revisit)
         for guide in (self.guide, self.opening.guide):
             guide.show_guideline(packet.guideline, known)
         self._earlier = frame(
@@ -157,7 +159,7 @@ class RatingScreen(Screen):
             if task := self.sitting.upcoming() if self._rating else self.sitting.task:
                 self.bench.stage.prepare(task)
 
-    def _warn(self, courier: Courier) -> None:
+    def _warn(self, courier: PacketAutosync) -> None:
         """A line that is down only shows in the top bar. What will not pass by itself is said with every task."""
         if courier.stopped and self._rating:
             self.say(courier.trouble, "bad")
@@ -201,7 +203,7 @@ class RatingScreen(Screen):
         bench = self.bench
         # A locked task gets a pad of its own, on which the right marks and texts are shown and nothing is kept.
         right = Draft({**sitting.draft.values, **(sitting.lesson.answers if sitting.lesson else {})})
-        bench.show_task(task, Pad(sitting.form, task, right) if sitting.locked else sitting)
+        bench.show_task(task, AnswerDraft(sitting.form, task, right) if sitting.locked else sitting)
         if sitting.locked:
             self.lesson.show_lesson(sitting, task)
             self.setFocus()

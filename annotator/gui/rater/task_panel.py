@@ -7,9 +7,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLayout, QWidget
 
 from annotator.gui.editors.base import Scene
-from annotator.gui.editors.question_sheet import MARGIN, Sheet
+from annotator.gui.editors.question_sheet import MARGIN, QuestionSheet
 from annotator.gui.shell import Handlers, Shell
-from annotator.gui.viewers.content_warning import Cover
+from annotator.gui.viewers.content_warning import ContentWarningCover
 from annotator.gui.viewers.stage import Stage
 from annotator.gui.widgets.basics import STRETCH, Part, column, frame, row, text_box
 from annotator.gui.widgets.notice import Notice
@@ -17,22 +17,22 @@ from annotator.gui.words import cap, tr
 from annotator.model.cases import Vote
 from annotator.model.tasks import Flag, Task
 from annotator.model.values import NOT_APPLICABLE, Cell, Value
-from annotator.packet import Pad
+from annotator.packet import AnswerDraft
 from annotator.questions.form import Form
 
 _NARROW = 760
 
 
-class Bench(QWidget):
+class TaskPanel(QWidget):
     changed = Signal(bool)  # The pad was edited; True when a key press finished a question.
 
     def __init__(self, shell: Shell, form: Form, note_name: str) -> None:
         super().__init__()
         self._shell = shell
         self._form = form
-        self.pad = Pad(form)
+        self.pad = AnswerDraft(form)
         self.stage = Stage(shell, form)
-        self.sheet = Sheet(shell, form)
+        self.sheet = QuestionSheet(shell, form)
         self.notice = Notice()
         self.note = text_box(note_name, hint=f"{note_name} ({shell.keymap.key('note')})")
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -50,7 +50,7 @@ class Bench(QWidget):
         self.stage.setMinimumHeight(200)
         top = column((self.stage, 1), self.notice, gap=10, margins=(MARGIN, 14))
         whole = column((top, 1), frame("bottom", panel), gap=0)
-        self.cover = Cover(self._shell, self._form.care.warning, whole, *ways_out)
+        self.cover = ContentWarningCover(self._shell, self._form.care.warning, whole, *ways_out)
         self.cover.turned.connect(self._turned)
         self.setLayout(column(self.cover))
 
@@ -60,7 +60,9 @@ class Bench(QWidget):
         self.stage.refit()
         self.start()
 
-    def show_task(self, task: Task, pad: Pad, cells: list[Cell] | None = None, votes: Sequence[Vote] = ()) -> None:
+    def show_task(
+        self, task: Task, pad: AnswerDraft, cells: list[Cell] | None = None, votes: Sequence[Vote] = ()
+    ) -> None:
         self.pad = pad
         self._task = task
         self._votes = votes
@@ -184,7 +186,7 @@ class Bench(QWidget):
         return self.cover.handlers(self.own_handlers())
 
 
-class RatingBench(Bench):
+class RatingBench(TaskPanel):
     """With the flags, the note, Skip and Submit."""
 
     def __init__(self, shell: Shell, form: Form) -> None:

@@ -10,12 +10,12 @@ from annotator.gui.shell import Shell
 from annotator.gui.viewers.audio import Waveform, clock
 from annotator.gui.viewers.image import ImageView
 from annotator.gui.viewers.player import Player
-from annotator.gui.viewers.raw_text import Source
+from annotator.gui.viewers.raw_text import RawTextView
 from annotator.gui.viewers.text import TextView, fallback_note
 from annotator.gui.widgets.basics import STRETCH, Label, Line, column, frame, row
 from annotator.gui.widgets.button import Button
 from annotator.gui.words import tr
-from annotator.media.text.markup import Page
+from annotator.media.text.markup import RenderedText
 
 
 class Card(QFrame):
@@ -58,10 +58,10 @@ class TextCard(Card):
         self.note = Label(role="small", wrap=True)
         self.note.hide()
         super().__init__(name, caption, frame("", column(self.note, (self.view, 1), gap=6)))
-        self._render: Callable[[bool], Page] = lambda _: Page("")
-        self._exact: Source | None = None
+        self._render: Callable[[bool], RenderedText] = lambda _: RenderedText("")
+        self._exact: RawTextView | None = None
 
-    def show_text(self, render: Callable[[bool], Page], *, source: bool) -> None:
+    def show_text(self, render: Callable[[bool], RenderedText], *, source: bool) -> None:
         """`render` gives the page, or with True its source."""
         self._render = render
         self._exact = None
@@ -73,7 +73,7 @@ class TextCard(Card):
             self.note.say(fallback_note(page))
             self.view.show_page(page)
 
-    def show_exactly(self, text: str) -> Source:
+    def show_exactly(self, text: str) -> RawTextView:
         """A text that is marked shows as its source until the next task, since offsets count in that."""
         self.note.say("")
         self._exact = self._exact or self.view.show_exactly(text)

@@ -8,7 +8,7 @@ from annotator.gui.widgets.basics import STRETCH, Label, centred, frame, row
 from annotator.gui.words import tr
 
 
-class Cover(QStackedWidget):
+class ContentWarningCover(QStackedWidget):
     turned = Signal()  # It was lifted, or put back.
 
     def __init__(self, shell: Shell, warning: str, content: QLayout, *commands: str) -> None:

@@ -10,7 +10,7 @@ from annotator.gui.widgets.basics import Label, row, text_box
 from annotator.gui.words import tr
 
 
-class Finder(QWidget):
+class FindBox(QWidget):
     def __init__(self, name: str, views: Callable[[], Sequence[TextView]]) -> None:
         super().__init__()
         self._views = views

@@ -33,7 +33,7 @@ def to_qt(image: Image.Image) -> QImage:
 
 
 @dataclass(frozen=True, slots=True)
-class Picture:
+class DecodedImage:
     """An image that is ready for the screen. Any thread can make one."""
 
     halves: list[QImage]  # The first frame, then at half its size, and so on.
@@ -42,7 +42,7 @@ class Picture:
     milliseconds: int
 
     @classmethod
-    def of(cls, data: bytes, extent: tuple[float, ...] = ()) -> "Picture":
+    def of(cls, data: bytes, extent: tuple[float, ...] = ()) -> "DecodedImage":
         frames = images.Frames(data)
         image, milliseconds = frames.get(0)
         halves = [to_qt(image)]
@@ -85,7 +85,7 @@ class ImageView(QWidget):
         self.setMinimumSize(80, 80)
         self.setCursor(Qt.CursorShape.OpenHandCursor)
 
-    def show_picture(self, picture: Picture | None) -> None:
+    def show_picture(self, picture: DecodedImage | None) -> None:
         self._frames, self._extent = (picture.frames, picture.extent) if picture else (None, ())
         self.zoom, self.centre, self._frame = 1.0, QPointF(0.5, 0.5), 0
         self._show(list(picture.halves) if picture else [QImage()], picture.milliseconds if picture else 0)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QCoreApplication, QObject, QThread, QTimer, Signal
 
 from annotator.gui.words import tr
 from annotator.media.audio.audio_files import Clip
-from annotator.media.audio.timeline import Tape
+from annotator.media.audio.timeline import Timeline
 
 if TYPE_CHECKING:
     from PySide6.QtMultimedia import QAudioDevice, QAudioFormat
@@ -21,7 +21,7 @@ _REST = 4
 class _Feeder(QThread):
     """A thread of its own, so that the sound has no gap while the window is busy."""
 
-    def __init__(self, parent: QObject, tape: Tape, device: "QAudioDevice", form: "QAudioFormat") -> None:
+    def __init__(self, parent: QObject, tape: Timeline, device: "QAudioDevice", form: "QAudioFormat") -> None:
         super().__init__(parent)
         self._tape = tape
         self._device = device
@@ -69,7 +69,7 @@ class Player(QObject):
         self.current = ""
         self.loop: tuple[float, float] | None = None
         self._mark = 0.0  # The position while nothing plays.
-        self._tape: Tape | None = None
+        self._tape: Timeline | None = None
         self._feeder: _Feeder | None = None
         self._ticks = QTimer(self, interval=30)
         self._ticks.timeout.connect(self._tick)
@@ -147,7 +147,7 @@ class Player(QObject):
             form.setSampleRate(device.preferredFormat().sampleRate())
             form.setChannelCount(device.preferredFormat().channelCount())
         if not self._tape or (self._tape.rate, self._tape.channels) != (form.sampleRate(), form.channelCount()):
-            self._tape = Tape(self.clips, form.sampleRate(), form.channelCount())
+            self._tape = Timeline(self.clips, form.sampleRate(), form.channelCount())
         self._tape.current = self.current
         self._tape.loop(self.loop)
         self._tape.seek(self._mark if self._mark < self.clips[self.current].seconds - 0.01 else 0)

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 from annotator.base.errors import AnnotatorError
 from annotator.gui.viewers import text_pages
-from annotator.gui.viewers.image import Picture
+from annotator.gui.viewers.image import DecodedImage
 from annotator.media.audio import audio_files, loudness
 from annotator.media.audio.audio_files import Clip
-from annotator.media.text.markup import Page
+from annotator.media.text.markup import RenderedText
 from annotator.model.settings import Kind
 from annotator.model.tasks import Content, Media, Task
 from annotator.questions.form import Form
@@ -24,7 +24,7 @@ _helper = ThreadPoolExecutor(1, "preparing")
 class Decoded:
     """By the name of each card."""
 
-    pictures: dict[str, Picture] = field(default_factory=dict)
+    pictures: dict[str, DecodedImage] = field(default_factory=dict)
     clips: dict[str, Clip] = field(default_factory=dict)
     problem: AnnotatorError | None = None
 
@@ -39,7 +39,7 @@ def _decode(form: Form, media: Mapping[str, Media], read: Callable[[str], bytes]
     for name in [*(f".{one.name}" for one in form.fields), *media]:
         try:
             if name in media and media[name].type.startswith("image/"):
-                found.pictures[name] = found.pictures.get(name) or Picture.of(read(name), media[name].extent)
+                found.pictures[name] = found.pictures.get(name) or DecodedImage.of(read(name), media[name].extent)
             elif name in media and name not in found.clips:
                 found.clips[name] = audio_files.decode(read(name))
         except AnnotatorError as error:
@@ -61,7 +61,7 @@ class Preparer:
         form = self._form
         return {Kind.TEXT} != {*(one.kind for one in form.fields), form.outputs.kind if form.outputs else Kind.TEXT}
 
-    def begin(self, task: Task, draw: Callable[[Page], object]) -> None:
+    def begin(self, task: Task, draw: Callable[[RenderedText], object]) -> None:
         """The bytes are read here, on the thread that has the file. A failure is left for `take` to meet."""
         media = _media(task)
         form = self._form

@@ -21,7 +21,7 @@ def with_short_spaces(text: str) -> str:
     return _LONG_SPACE.sub(broken, text)
 
 
-class Source:
+class RawTextView:
     """Qt counts UTF-16 units, takes CRLF as one, and gives some characters meanings of its own."""
 
     def __init__(self, view: QTextEdit, text: str) -> None:

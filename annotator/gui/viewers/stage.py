@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 from annotator.gui.shell import Handlers, Shell
 from annotator.gui.viewers import text_pages
 from annotator.gui.viewers.cards import AudioCard, Card, ImageCard, TextCard
-from annotator.gui.viewers.find_box import Finder
+from annotator.gui.viewers.find_box import FindBox
 from annotator.gui.viewers.player import Player
 from annotator.gui.viewers.prefetch import Preparer
 from annotator.gui.viewers.text import drawer
@@ -46,7 +46,7 @@ class Stage(QWidget):
         self.player = Player(self)
         self.preparer = Preparer(form)
         self.player.failed.connect(self.troubled)
-        self.finder = Finder(tr("Find in this task"), lambda: [card.view for card in self._of(TextCard)])
+        self.finder = FindBox(tr("Find in this task"), lambda: [card.view for card in self._of(TextCard)])
         self.finder.hide()
         self.texts = TextTools(self, shell, self.finder, lambda: self._of(TextCard), lambda: self.active)
         self._images = ImageTools(lambda: self._of(ImageCard), lambda: self.texts.linked)

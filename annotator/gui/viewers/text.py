@@ -24,10 +24,10 @@ from PySide6.QtWidgets import QTextBrowser, QTextEdit
 from annotator.gui import theme
 from annotator.gui.text_direction import RIGHT_TO_LEFT, runs_backwards
 from annotator.gui.viewers.layers import Layers
-from annotator.gui.viewers.raw_text import Source, with_short_spaces
+from annotator.gui.viewers.raw_text import RawTextView, with_short_spaces
 from annotator.gui.words import later, tr
 from annotator.media.text import formulas
-from annotator.media.text.markup import Fallback, Page
+from annotator.media.text.markup import Fallback, RenderedText
 from annotator.media.text.word_diff import Span
 from annotator.model.tasks import MEDIA_LINK
 
@@ -42,7 +42,7 @@ _FALLBACK_NOTES = {
 }
 
 
-def fallback_note(page: Page) -> str:
+def fallback_note(page: RenderedText) -> str:
     """Tell the reader why a page is not formatted, if it is not."""
     return tr(_FALLBACK_NOTES[page.fallback]) if page.fallback else ""
 
@@ -82,7 +82,7 @@ def _formula(svg: bytes, ink: str, size: int, ratio: float) -> QImage:
     return image
 
 
-def drawer(size: int, ratio: float) -> Callable[[Page], object]:
+def drawer(size: int, ratio: float) -> Callable[[RenderedText], object]:
     """Draws a page's formulas for later, on any thread."""
     ink = theme.colors().text
     return lambda page: [_formula(one.svg, ink, size, ratio) for one in page.drawings]
@@ -104,12 +104,12 @@ def _turn_around(block: QTextBlock) -> None:
 class TextView(QTextBrowser):
     def __init__(self, name: str, size: int = theme.TEXT_SIZE, direction: str = "auto") -> None:
         super().__init__()
-        self._page = Page("")
+        self._page = RenderedText("")
         self._size = size
         self._direction = direction
         self._colors = theme.colors()
         self.layers = Layers()
-        self._source: Source | None = None
+        self._source: RawTextView | None = None
         self._marks: dict[str, list[QTextEdit.ExtraSelection]] = {}
         self.picture: Callable[[str], QImage | None] = lambda _: None  # Gives a guideline's images.
         self.setAccessibleName(name)
@@ -139,15 +139,15 @@ class TextView(QTextBrowser):
         blank.fill(0)
         return blank
 
-    def show_exactly(self, text: str) -> Source:
-        source = Source(self, text)
-        self._show(Page(text), source)
+    def show_exactly(self, text: str) -> RawTextView:
+        source = RawTextView(self, text)
+        self._show(RenderedText(text), source)
         return source
 
-    def show_page(self, page: Page) -> None:
+    def show_page(self, page: RenderedText) -> None:
         self._show(page, None)
 
-    def _show(self, page: Page, source: Source | None) -> None:
+    def _show(self, page: RenderedText, source: RawTextView | None) -> None:
         self._page, self._source, self._colors = page, source, theme.colors()
         if self._marks:
             self._marks = {}

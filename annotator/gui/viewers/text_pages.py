@@ -6,8 +6,8 @@ from html import escape
 
 from annotator.gui.words import Translated, later, tr
 from annotator.media.text import budget, chat, markup
-from annotator.media.text.formulas import Drawing
-from annotator.media.text.markup import Page
+from annotator.media.text.formulas import FormulaDrawing
+from annotator.media.text.markup import RenderedText
 from annotator.model.settings import Kind
 from annotator.model.tasks import Task
 from annotator.questions.form import Form
@@ -32,9 +32,9 @@ def _share(task: Task) -> float:
     return budget.share_among(sum(isinstance(content, str) for content in contents))
 
 
-def _page(text: str, kind: Kind, language: str, source: bool, share: float) -> Page:
+def _page(text: str, kind: Kind, language: str, source: bool, share: float) -> RenderedText:
     if not text.strip():
-        return Page(f'<p class="muted"><i>{tr("This is empty.")}</i></p>')
+        return RenderedText(f'<p class="muted"><i>{tr("This is empty.")}</i></p>')
     if kind is Kind.CODE:
         return markup.code(text, language, share=share)
     return markup.markdown(text, share=share) if kind is Kind.MARKDOWN and not source else markup.plain(text)
@@ -45,12 +45,12 @@ def _renumbered(html: str, first: int) -> str:
     return _FORMULA_NUMBER.sub(lambda number: str(first + int(number[0])), html)
 
 
-def _chat(turns: Sequence[chat.Turn], share: float, *, source: bool, shaded: bool) -> Page:
+def _chat(turns: Sequence[chat.Turn], share: float, *, source: bool, shaded: bool) -> RenderedText:
     texts = tuple(turn.content for turn in turns)
     turn_pages = tuple(map(markup.plain, texts)) if source else markup.markdown_parts(texts, share=share)
     shaded = shaded and len(turns) <= _MOST_SHADED_TURNS * share
     parts = []
-    drawings: list[Drawing] = []
+    drawings: list[FormulaDrawing] = []
     for turn, page in zip(turns, turn_pages, strict=True):
         html = _renumbered(page.html, len(drawings))
         drawings += page.drawings
@@ -58,10 +58,10 @@ def _chat(turns: Sequence[chat.Turn], share: float, *, source: bool, shaded: boo
             html = f'<p class="role">{escape(_ROLES[turn.role])}</p>{html}'
         parts.append(markup.boxed("asked", html) if shaded and turn.role != "assistant" else html)
     fallback = next((page.fallback for page in turn_pages if page.fallback), None)
-    return Page("".join(parts), drawings, fallback)
+    return RenderedText("".join(parts), drawings, fallback)
 
 
-def of_field(form: Form, task: Task, name: str, source: bool) -> Page:
+def of_field(form: Form, task: Task, name: str, source: bool) -> RenderedText:
     field = next(one for one in form.fields if one.name == name)
     text = str(task.fields[name])
     if field.kind is not Kind.CHAT:
@@ -72,7 +72,7 @@ def of_field(form: Form, task: Task, name: str, source: bool) -> Page:
     return _chat(turns, _share(task), source=source, shaded=False)
 
 
-def of_output(form: Form, task: Task, slot: str, source: bool) -> Page:
+def of_output(form: Form, task: Task, slot: str, source: bool) -> RenderedText:
     assert form.outputs
     text = str(task.outputs[slot])
     if form.outputs.kind is not Kind.CHAT or not text.strip():
@@ -82,7 +82,7 @@ def of_output(form: Form, task: Task, slot: str, source: bool) -> Page:
     return _chat(chat.conversation(asked, chat.turns(text, "assistant")), _share(task), source=source, shaded=True)
 
 
-def of_task(form: Form, task: Task) -> Iterator[Page]:
+def of_task(form: Form, task: Task) -> Iterator[RenderedText]:
     for one in form.fields:
         if isinstance(task.fields.get(one.name), str):
             yield of_field(form, task, one.name, False)

@@ -9,7 +9,7 @@ from annotator.gui import theme
 from annotator.gui.shell import Handlers, Shell
 from annotator.gui.viewers.audio import Waveform
 from annotator.gui.viewers.cards import AudioCard, ImageCard, TextCard
-from annotator.gui.viewers.find_box import Finder
+from annotator.gui.viewers.find_box import FindBox
 from annotator.gui.viewers.image import ImageView
 from annotator.gui.viewers.player import Player
 from annotator.gui.widgets.button import Button
@@ -27,7 +27,7 @@ class TextTools(QObject):
         self,
         parent: QObject,
         shell: Shell,
-        finder: Finder,
+        finder: FindBox,
         cards: Callable[[], list[TextCard]],
         active: Callable[[], str],
     ) -> None:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLayout, QScrollArea, QSizePolicy
 from annotator.gui.widgets.basics import frame
 
 
-class Snug(QScrollArea):
+class FittedScrollArea(QScrollArea):
     def __init__(self, layout: QLayout, tallest: int = 10_000) -> None:
         super().__init__()
         self._layout = layout

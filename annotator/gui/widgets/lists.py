@@ -14,7 +14,7 @@ Describe = Callable[[Any], tuple[str, str]]
 _AHEAD = 200
 
 
-class _Model(QAbstractListModel):
+class _ListModel(QAbstractListModel):
     """The view lays out every row that it is told of, so it is told of more only as it gets near them."""
 
     def __init__(self, parent: QListView, describe: Describe) -> None:
@@ -88,7 +88,7 @@ class _TwoLines(QStyledItemDelegate):
 class EntryList(QListView):
     def __init__(self, name: str, describe: Describe) -> None:
         super().__init__()
-        self._model = _Model(self, describe)
+        self._model = _ListModel(self, describe)
         self.setAccessibleName(name)
         self.setModel(self._model)
         self.setItemDelegate(_TwoLines(self))

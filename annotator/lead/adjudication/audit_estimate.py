@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from annotator.lead.core import routing, settings
 from annotator.lead.core.item_history import UnitRecord
 from annotator.model.cases import Outcome, UnitDeed
-from annotator.model.experts import Audit, ErrorRate, LeftOut
+from annotator.model.experts import Audit, AuditOmission, ErrorRate
 from annotator.stats import finite_population
 from annotator.store.file import File
 from annotator.store.key import marks
@@ -17,21 +17,21 @@ def is_on(file: File) -> bool:
     return bool(settings.load(file).plan.audit_rate or marks.items_with(file, UnitDeed.AUDITED))
 
 
-def _finding(record: UnitRecord) -> UnitMark | LeftOut | None:
+def _finding(record: UnitRecord) -> UnitMark | AuditOmission | None:
     """What the last audit of a unit found, if its ruling stands."""
     audits = {mark.detail["ruling"]: mark for mark in record.unit.marks if mark.deed is UnitDeed.AUDITED}
     for ruling in reversed([one.ruling for one in record.decisions]):
         if mark := audits.get(ruling.id):
             if record.rivals:
-                return LeftOut.OPEN
+                return AuditOmission.OPEN
             if record.excluded:
-                return LeftOut.EXCLUDED
+                return AuditOmission.EXCLUDED
             if ruling.outcome is Outcome.AMBIGUOUS:
-                return LeftOut.AMBIGUOUS
+                return AuditOmission.AMBIGUOUS
             if ruling.had_rated:
-                return LeftOut.HAD_RATED
+                return AuditOmission.HAD_RATED
             unseen = record.changed_since(ruling)
-            return LeftOut.JUDGED_AGAIN if unseen or mark.detail["round"] != record.unit.round else mark
+            return AuditOmission.JUDGED_AGAIN if unseen or mark.detail["round"] != record.unit.round else mark
     return None
 
 
@@ -51,11 +51,11 @@ def audit(file: File) -> Audit:
     checked: Counter[str | None] = Counter()  # By question, and under None for any.
     unaudited: Counter[str | None] = Counter()
     wrong: dict[str | None, list[str]] = defaultdict(list)
-    left_out: Counter[LeftOut] = Counter()
+    left_out: Counter[AuditOmission] = Counter()
     swayed = not_blind = 0
     for settlement in routing.everything(file, context):
         for record in (one for one in settlement.dossier.units if one.live):
-            if isinstance(found := _finding(record), LeftOut):
+            if isinstance(found := _finding(record), AuditOmission):
                 left_out[found] += 1
             elif found:
                 checked.update([None, *found.detail["checked"]])
@@ -65,8 +65,8 @@ def audit(file: File) -> Audit:
                 not_blind += found.detail["doubted"] is None
             elif targets := routing.auditable(context, settlement, record):
                 unaudited.update({None, *(target.question for target in targets)})
-                left_out[LeftOut.OPEN] += context.drawn_for_audit(record)
+                left_out[AuditOmission.OPEN] += context.drawn_for_audit(record)
     names = [name for name in context.settings.form.questions if checked[name] or unaudited[name]]
     overall, *questions = (_rate(name, checked[name], wrong[name], unaudited[name]) for name in (None, *names))
-    reasons = {why: left_out[why] for why in LeftOut if left_out[why]}
+    reasons = {why: left_out[why] for why in AuditOmission if left_out[why]}
     return Audit(context.settings.plan.audit_rate, overall, tuple(questions), reasons, swayed, not_blind)

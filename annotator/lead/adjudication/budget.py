@@ -13,7 +13,7 @@ from annotator.model.cases import Reason, UnitDeed
 from annotator.model.experts import Budgeted, Merges
 from annotator.store.file import File
 from annotator.store.key import item_records, items, ledger, marks
-from annotator.store.key.item_records import History
+from annotator.store.key.item_records import ItemRecords
 from annotator.store.key.marks import UnitMark
 
 _MERGEABLE = {Reason.DISAGREEMENT, Reason.UNSURE}
@@ -22,7 +22,7 @@ _MERGEABLE = {Reason.DISAGREEMENT, Reason.UNSURE}
 class _Trial:
     """One item's waivers, tried in memory: merging a case can open an audit, or a question that depends on it."""
 
-    def __init__(self, context: Context, stored: History) -> None:
+    def __init__(self, context: Context, stored: ItemRecords) -> None:
         self._context = context
         self._stored = stored
         settlement = routing.settle(context, item_history.assemble(context.settings.form, stored))
@@ -44,7 +44,7 @@ class _Trial:
         return len(routing.settle(self._context, tried).disputes)
 
 
-def _ever_waived(file: File, context: Context) -> Iterable[item_history.Dossier]:
+def _ever_waived(file: File, context: Context) -> Iterable[item_history.ItemHistory]:
     return item_history.numbered(file, context.settings.form, marks.items_with(file, UnitDeed.WAIVED))
 
 

@@ -9,27 +9,27 @@ import numpy as np
 from annotator.base.progress import in_bulk
 from annotator.lead.adjudication import case_rulings
 from annotator.lead.core import case_priority, results_cache
-from annotator.lead.core.results_cache import Digest
-from annotator.lead.core.results_cache_rows import Part
+from annotator.lead.core.results_cache import ResultsCache
+from annotator.lead.core.results_cache_rows import CacheTable
 from annotator.model.cases import Brief, Case
 from annotator.questions.form import NO_TASK
 from annotator.stats import dawid_skene
-from annotator.stats.codes import Column, starts
+from annotator.stats.codes import CodedColumn, starts
 from annotator.store import case_briefs, contents
 from annotator.store.file import File
 
 _FITTED_TO = 100_000  # Answers. Of more, an even spread of items tells as well how each rater errs.
 
 
-def _weighed(found: Digest) -> dict[int, float]:
+def _weighed(found: ResultsCache) -> dict[int, float]:
     """By unit, the highest chance that the likeliest answer to a disputed question is wrong, by Dawid-Skene."""
     doubts: dict[int, float] = {}
-    every = found[Part.BALLOTS]
-    disputed = found[Part.DOUBTS]
+    every = found[CacheTable.BALLOTS]
+    disputed = found[CacheTable.DOUBTS]
     for name in set(disputed.columns[0].terms):
         ballots, own = (table.only(table.columns[0].where(name.__eq__)) for table in (every, disputed))
         ballots = ballots.only(ballots.items % -(-len(ballots.items) // _FITTED_TO) == 0)
-        people = Column.joined([ballots.columns[2], own.columns[2]]).distinct()
+        people = CodedColumn.joined([ballots.columns[2], own.columns[2]]).distinct()
         raters, own_raters = np.split(people.codes, [len(ballots.items)])
         units = np.cumsum(starts(ballots.items, ballots.columns[1].array(kind=int))) - 1
         classes = len(found.context.settings.form.questions[name].domain())
@@ -47,8 +47,8 @@ def _weighed(found: Digest) -> dict[int, float]:
 
 
 def open_cases(file: File) -> list[Case]:
-    found = results_cache.read(file, Part.NAMES, Part.CASES, Part.BALLOTS, Part.DOUBTS)
-    table = found[Part.CASES]
+    found = results_cache.read(file, CacheTable.NAMES, CacheTable.CASES, CacheTable.BALLOTS, CacheTable.DOUBTS)
+    table = found[CacheTable.CASES]
     cases = list[Case]()
 
     @cache

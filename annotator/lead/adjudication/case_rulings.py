@@ -8,7 +8,7 @@ from annotator.base.progress import advance
 from annotator.lead.adjudication import audit_checks
 from annotator.lead.core import case_brief, item_history, raters, routing
 from annotator.lead.core.context import Context
-from annotator.lead.core.item_history import Dossier, UnitRecord
+from annotator.lead.core.item_history import ItemHistory, UnitRecord
 from annotator.lead.core.routing import Settlement
 from annotator.model.cases import Case, Outcome, Reason, Ruling, UnitDeed
 from annotator.model.settings import Purpose
@@ -40,7 +40,7 @@ def open_case(file: File, unit: int) -> Case:
     return found
 
 
-def expose(file: File, found: Dossier, record: UnitRecord, expert: str) -> bool:
+def expose(file: File, found: ItemHistory, record: UnitRecord, expert: str) -> bool:
     """Marks the expert's own tasks on the case's targets as no longer independent. True if any was judged."""
     tasks = (task for other in found.related(record) for task in other.unit.tasks)
     own = [task for task in tasks if task.rater.name == expert and task.purpose is not Purpose.CASE]

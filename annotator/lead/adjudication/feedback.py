@@ -1,9 +1,9 @@
 """Tells raters where an expert decided otherwise, on items that nothing more is awaited for, and locks those units."""
 
 from annotator.lead.core import item_history, labels, routing, settings
-from annotator.lead.core.examples.lesson_writer import Teacher
+from annotator.lead.core.examples.lesson_writer import LessonWriter
 from annotator.lead.core.gold import Gold
-from annotator.lead.core.item_history import Dossier, Opinion, UnitRecord
+from annotator.lead.core.item_history import ItemHistory, Opinion, UnitRecord
 from annotator.lead.core.routing import Settlement
 from annotator.model.cases import Status, UnitDeed
 from annotator.model.tasks import SEEN_ANSWER, SEEN_CASE
@@ -19,7 +19,7 @@ def prepare(file: File, raters: set[str]) -> None:
     if not (numbers := units.ruled_items(file) if wanted else marks.items_with(file, UnitDeed.FEEDBACK)):
         return
     context = routing.context(file)
-    teacher = Teacher(file, context.settings.form)
+    teacher = LessonWriter(file, context.settings.form)
     for dossier in item_history.numbered(file, context.settings.form, numbers):
         settlement = routing.settle(context, dossier)
         closed = wanted and not (settlement.disputes or settlement.awaits_raters or any(dossier.undone()))
@@ -58,7 +58,7 @@ def _differs(form: Form, one: Opinion, right: Gold) -> bool:
     )
 
 
-def _lock(file: File, dossier: Dossier, record: UnitRecord, right: Gold, told: set[str]) -> None:
+def _lock(file: File, dossier: ItemHistory, record: UnitRecord, right: Gold, told: set[str]) -> None:
     """The unit closes for all. Those who are told could also copy the answer into other pairs that ask the same."""
     if not told:
         return

@@ -3,7 +3,7 @@
 from annotator.base.errors import InputError
 from annotator.lead.core import gold, settings
 from annotator.lead.core.examples import ruling_summary
-from annotator.lead.core.item_history import Dossier, UnitRecord
+from annotator.lead.core.item_history import ItemHistory, UnitRecord
 from annotator.lead.core.settings import Settings
 from annotator.model.cases import UnitDeed
 from annotator.model.rulings import Changed
@@ -14,12 +14,12 @@ from annotator.store.file import File
 from annotator.store.key import ledger, marks, units
 
 
-def is_gold(form: Form, dossier: Dossier, record: UnitRecord) -> bool:
+def is_gold(form: Form, dossier: ItemHistory, record: UnitRecord) -> bool:
     right = gold.of(form, dossier.item, record)
     return bool(right and right.decision)
 
 
-def _outlook(file: File, chosen: Settings, dossier: Dossier) -> str:
+def _outlook(file: File, chosen: Settings, dossier: ItemHistory) -> str:
     """Who can get it, or why no one can."""
     met = dossier.met() | units.experts(file)
     if not (chosen.plan.gold_rate or chosen.plan.practice):

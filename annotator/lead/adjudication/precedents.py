@@ -15,7 +15,7 @@ from annotator.lead.core.examples import ruling_summary
 from annotator.media.image import images
 from annotator.media.text import chat
 from annotator.model.cases import Case
-from annotator.model.item_search import Parting
+from annotator.model.item_search import Disagreement
 from annotator.model.rulings import Precedent
 from annotator.model.settings import Kind, Level
 from annotator.model.tasks import Content, Media, Task
@@ -38,7 +38,7 @@ _STUDIES = 4
 class _Entry:
     words: Vector
     prints: list[Print]
-    partings: frozenset[Parting]
+    partings: frozenset[Disagreement]
 
 
 @dataclass(slots=True)

@@ -8,14 +8,14 @@ from annotator.lead.adjudication import gold_rulings
 from annotator.lead.core import item_history, routing
 from annotator.lead.core.examples import guideline_examples, markdown, ruling_summary
 from annotator.model.cases import Cause
-from annotator.model.item_search import Parting
-from annotator.model.rulings import Cost, Costs, Ruled
+from annotator.model.item_search import Disagreement
+from annotator.model.rulings import Cost, Costs, StandingRuling
 from annotator.stats.finite_population import share_interval
 from annotator.store.file import File
 from annotator.store.key import items, standing_rulings
 
 
-def standing(file: File) -> list[Ruled]:
+def standing(file: File) -> list[StandingRuling]:
     """The latest first."""
     context = routing.context(file)
     every = standing_rulings.of_units(file)
@@ -30,7 +30,7 @@ def standing(file: File) -> list[Ruled]:
             case = record.unit.id
             order = ruling_summary.order(record)
             ruling = record.decisions[-1].ruling
-            found[case] = Ruled(
+            found[case] = StandingRuling(
                 case,
                 record.item,
                 form.care.listed(items.task(file, dossier.item, order).headline),
@@ -52,7 +52,7 @@ def standing(file: File) -> list[Ruled]:
     return [found[unit] for _, unit, _ in reversed(every) if unit in found]
 
 
-def _ranked(entries: Iterable[tuple[Cause | Parting, int]], among: int) -> tuple[Cost, ...]:
+def _ranked(entries: Iterable[tuple[Cause | Disagreement, int]], among: int) -> tuple[Cost, ...]:
     cases = defaultdict(list)
     for what, case in entries:
         cases[what].append(case)
@@ -60,7 +60,7 @@ def _ranked(entries: Iterable[tuple[Cause | Parting, int]], among: int) -> tuple
     return tuple(sorted(made, key=lambda one: (-len(one.cases), str(one.what))))
 
 
-def costs(every: Sequence[Ruled]) -> Costs:
+def costs(every: Sequence[StandingRuling]) -> Costs:
     caused = [(one.cause, one.case) for one in every if one.cause]
     return Costs(
         len(every),

@@ -6,42 +6,46 @@ from typing import Any, TypeVar, overload
 
 import numpy as np
 
-from annotator.stats.codes import Codes, Column, Mask
+from annotator.stats.codes import CodedColumn, Codes, Mask
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Coded(Sequence[T]):
-    shapes: Column[T]  # A record that is like the row's, but for its item, rater and time.
-    items: Column[str]
-    raters: Column[str]
+class CodedRecords(Sequence[T]):
+    shapes: CodedColumn[T]  # A record that is like the row's, but for its item, rater and time.
+    items: CodedColumn[str]
+    raters: CodedColumn[str]
     _record: Callable[[int], T]
     _places: Codes
 
     @staticmethod
-    def made(shapes: Column[T], items: Column[str], raters: Column[str], record: Callable[[int], T]) -> "Coded[T]":
+    def made(
+        shapes: CodedColumn[T], items: CodedColumn[str], raters: CodedColumn[str], record: Callable[[int], T]
+    ) -> "CodedRecords[T]":
         known: dict[int, T] = {}
 
         def once(place: int) -> T:
             return known[place] if place in known else known.setdefault(place, record(place))
 
-        return Coded(shapes, items, raters, once, np.arange(len(shapes)))
+        return CodedRecords(shapes, items, raters, once, np.arange(len(shapes)))
 
     @staticmethod
-    def of(records: Sequence[Any], shape: Callable[[Any], Hashable] = id) -> "Coded[Any]":
+    def of(records: Sequence[Any], shape: Callable[[Any], Hashable] = id) -> "CodedRecords[Any]":
         """`shape` gives all that a reader of `shapes` looks at."""
-        if isinstance(records, Coded):
+        if isinstance(records, CodedRecords):
             return records
         places = np.arange(len(records))
-        items, raters = (Column.of(getattr(one, name, "") for one in records).in_order() for name in ("item", "rater"))
-        return Coded(Column(places, records).distinct(shape), items, raters, records.__getitem__, places)
+        items, raters = (
+            CodedColumn.of(getattr(one, name, "") for one in records).in_order() for name in ("item", "rater")
+        )
+        return CodedRecords(CodedColumn(places, records).distinct(shape), items, raters, records.__getitem__, places)
 
-    def only(self, rows: Mask | Codes) -> "Coded[T]":
+    def only(self, rows: Mask | Codes) -> "CodedRecords[T]":
         columns = self.shapes.only(rows), self.items.only(rows), self.raters.only(rows)
-        return Coded(*columns, self._record, self._places[rows])
+        return CodedRecords(*columns, self._record, self._places[rows])
 
-    def where(self, test: Callable[[T], object]) -> "Coded[T]":
+    def where(self, test: Callable[[T], object]) -> "CodedRecords[T]":
         """The test may look at the shape alone."""
         return self.only(self.shapes.where(test))
 

@@ -24,9 +24,9 @@ from annotator.lead.status import item_search, item_view
 from annotator.model.cases import Status
 from annotator.model.item_search import Filter
 from annotator.model.reports import Agreement, TableAgreement
-from annotator.model.settings import Method
+from annotator.model.settings import MergeMethod
 from annotator.model.settings_reader import Section
-from annotator.model.sources import How
+from annotator.model.sources import ReadOptions
 from annotator.model.tasks import Flag
 from annotator.store.file import File
 
@@ -54,7 +54,11 @@ def of_agreement(found: Iterable[Agreement]) -> pd.DataFrame:
 
 
 def measure_table(
-    table: PathLike | pd.DataFrame, columns: Mapping[str, str], level: str | None, interval: str, **how: Unpack[How]
+    table: PathLike | pd.DataFrame,
+    columns: Mapping[str, str],
+    level: str | None,
+    interval: str,
+    **how: Unpack[ReadOptions],
 ) -> TableAgreement:
     return table_agreement.measure(table_reader.of(table, **how), columns, level, interval, None)
 
@@ -65,18 +69,18 @@ def agreement(
     columns: Mapping[str, str] | None = None,
     level: str | None = None,
     interval: str = "jackknife",
-    **how: Unpack[How],
+    **how: Unpack[ReadOptions],
 ) -> pd.DataFrame:
     """Agreement in a file of ratings, a row for each question. `columns` names those that are not recognised."""
     return of_agreement(measure_table(table, columns or {}, level, interval, **how).questions)
 
 
-def method_of(name: str) -> Method:
-    return Section({}, "labels").member("method", Method, name)
+def method_of(name: str) -> MergeMethod:
+    return Section({}, "labels").member("method", MergeMethod, name)
 
 
 def label_table(
-    table: PathLike | pd.DataFrame, columns: Mapping[str, str], method: str, **how: Unpack[How]
+    table: PathLike | pd.DataFrame, columns: Mapping[str, str], method: str, **how: Unpack[ReadOptions]
 ) -> tuple[Mapping[str, str], list[dict[str, Any]]]:
     return table_labels.labels(table_reader.of(table, **how), columns, method_of(method))
 
@@ -86,7 +90,7 @@ def labels(
     *,
     columns: Mapping[str, str] | None = None,
     method: str = "majority",
-    **how: Unpack[How],
+    **how: Unpack[ReadOptions],
 ) -> pd.DataFrame:
     """A label for each item of a table of ratings, by "majority" or "dawid-skene"."""
     return of_rows(label_table(table, columns or {}, method, **how)[1], table_labels.COLUMNS)

@@ -7,8 +7,8 @@ from typing import Any
 
 from annotator.base.errors import InputError
 from annotator.base.words import quoted, suggestion
-from annotator.lead.analysis.coded_records import Coded
-from annotator.model.cases import Label, Status
+from annotator.lead.analysis.coded_records import CodedRecords
+from annotator.model.cases import FinalLabel, Status
 from annotator.model.intake import Groups
 from annotator.model.settings import About, Kind, Level
 from annotator.model.tasks import RaterKind
@@ -38,16 +38,16 @@ class Rated:
     suggested: bool = False  # A model had filled the task in.
 
 
-def coded(answers: Sequence[Rated]) -> Coded[Rated]:
+def coded(answers: Sequence[Rated]) -> CodedRecords[Rated]:
     """With shapes that tell what a ranking asks of an answer."""
-    return Coded.of(
+    return CodedRecords.of(
         answers,
         lambda one: (one.systems, one.state, one.datum, one.shown, one.ordered, one.apart, "purpose" in one.cells),
     )
 
 
 @dataclass(frozen=True, slots=True)
-class Asked:
+class QuestionEvidence:
     """A question with all its answers."""
 
     name: str
@@ -58,10 +58,10 @@ class Asked:
     question: Question | None  # None in a plain table.
     answers: Sequence[Rated]  # People's.
     verdicts: Sequence[Rated]  # Judges' and benchmarks'.
-    labels: Sequence[Label] = ()  # A table has none.
+    labels: Sequence[FinalLabel] = ()  # A table has none.
 
-    def labelled(self, status: Status) -> Sequence[Label]:
-        return Coded.of(self.labels).where(lambda one: one.status is status)
+    def labelled(self, status: Status) -> Sequence[FinalLabel]:
+        return CodedRecords.of(self.labels).where(lambda one: one.status is status)
 
     def counted(self) -> list[Rated]:
         """The planned, independent answers, one for each rater and target."""
@@ -73,7 +73,7 @@ class Evidence:
     """It holds no open file, so any thread can use it."""
 
     title: str
-    asked: Mapping[str, Asked]
+    asked: Mapping[str, QuestionEvidence]
     metadata: Mapping[str, Mapping[str, Any]]  # By item. Of a table, the columns that never vary within an item.
     systems: tuple[str, ...]
     texts: Callable[[], Mapping[tuple[str, str], str]]  # Reads the outputs that are text, by item and system.
@@ -86,7 +86,7 @@ class Evidence:
     random_sample: bool = False  # People judged the units that the plan drew, and no others.
     groups: Mapping[str, Groups] = field(default_factory=dict)  # The raters by each intake question.
 
-    def named(self, question: str) -> Asked:
+    def named(self, question: str) -> QuestionEvidence:
         if question not in self.asked:
             raise InputError(f"{self.title} has no question {quoted(question)}. {suggestion(question, self.asked)}")
         return self.asked[question]

@@ -1,24 +1,24 @@
 """Gathers the evidence of WMT's MQM table, whose rows are errors and not ratings."""
 
 from annotator.formats.native import mqm
-from annotator.formats.native.base import Reading
+from annotator.formats.native.base import NativeRead
 from annotator.formats.native.files import Head
-from annotator.lead.analysis.evidence import Asked, Evidence, Rated
+from annotator.lead.analysis.evidence import Evidence, QuestionEvidence, Rated
 from annotator.model.settings import About
 from annotator.model.settings_reader import Section
-from annotator.model.sources import Table
+from annotator.model.sources import TableFile
 from annotator.model.values import State
 from annotator.questions.spans import Spans
 
 _NAME = "errors"
 
 
-def gather(table: Table) -> Evidence | None:
+def gather(table: TableFile) -> Evidence | None:
     """None for any other table."""
     head = Head(table.path, table.path.parent)
     if table.in_memory or not table.path.is_file() or not mqm.FORMAT.claims(head):
         return None
-    dataset = mqm.FORMAT.read(Reading([head], encoding=table.encoding))
+    dataset = mqm.FORMAT.read(NativeRead([head], encoding=table.encoding))
     settings = {"name": _NAME, "about": About.OUTPUT.value, "omissions": True, **dataset.changes[_NAME]}
     question = Spans(Section(settings, str(table.path)))
     answers = []
@@ -32,7 +32,7 @@ def gather(table: Table) -> Evidence | None:
     texts = {(one.id, system): text for one in dataset.examples for system, text in one.outputs.items()}
     return Evidence(
         table.path.name,
-        {_NAME: Asked(_NAME, _NAME, question.level, question.about, (), question, answers, ())},
+        {_NAME: QuestionEvidence(_NAME, _NAME, question.level, question.about, (), question, answers, ())},
         {one.id: one.metadata for one in dataset.examples},
         tuple(sorted({system for _, system in texts})),
         texts.copy,

@@ -11,19 +11,19 @@ import numpy as np
 
 from annotator.base.progress import in_bulk
 from annotator.lead.analysis import intake_answers
-from annotator.lead.analysis.coded_records import Coded
-from annotator.lead.analysis.evidence import Asked, Evidence, Rated
+from annotator.lead.analysis.coded_records import CodedRecords
+from annotator.lead.analysis.evidence import Evidence, QuestionEvidence, Rated
 from annotator.lead.core import embargo, results_cache, settings, study_details
 from annotator.lead.core.pairing import sample_rank
-from annotator.lead.core.results_cache import Digest
-from annotator.lead.core.results_cache_rows import Answered, Counts, Part, label_of
+from annotator.lead.core.results_cache import ResultsCache
+from annotator.lead.core.results_cache_rows import Answered, CacheTable, ItemCounts, label_of
 from annotator.media.text import chat
-from annotator.model.cases import Label
+from annotator.model.cases import FinalLabel
 from annotator.model.settings import Kind
 from annotator.model.tasks import RaterKind
 from annotator.model.values import State, answers_from_json
 from annotator.questions.form import Form
-from annotator.stats.codes import Column
+from annotator.stats.codes import CodedColumn
 from annotator.store import contents
 from annotator.store.file import File
 from annotator.store.key import items
@@ -41,12 +41,12 @@ def _shape(form: Form, text: str) -> tuple[str, Rated]:
     )
 
 
-def _answers(found: Digest) -> tuple[Column[str], Coded[Rated]]:
+def _answers(found: ResultsCache) -> tuple[CodedColumn[str], CodedRecords[Rated]]:
     """With the question of each."""
-    texts, raters, times = found[Part.ANSWERS].columns
+    texts, raters, times = found[CacheTable.ANSWERS].columns
     both = texts.distinct().map(partial(_shape, found.context.settings.form))
     shapes = both.map(itemgetter(1))
-    names = found.names(found[Part.ANSWERS].items)
+    names = found.names(found[CacheTable.ANSWERS].items)
     raters = raters.distinct()
 
     def record(at: int) -> Rated:
@@ -54,17 +54,17 @@ def _answers(found: Digest) -> tuple[Column[str], Coded[Rated]]:
         how = one.shown, one.ordered, one.apart, one.unsure, times[at], one.cells, one.raw, one.suggested
         return Rated(names[at], one.systems, raters[at], one.kind, one.state, one.value, one.datum, *how)
 
-    return both.map(itemgetter(0)), Coded.made(shapes, names, raters, record)
+    return both.map(itemgetter(0)), CodedRecords.made(shapes, names, raters, record)
 
 
-def _labels(found: Digest) -> Coded[Label]:
-    shapes = found[Part.LABELS].columns[0].distinct().map(label_of)
-    names = found.names(found[Part.LABELS].items)
-    nobody = Column(np.zeros(len(names), np.intp), [""])
-    return Coded.made(shapes, names, nobody, lambda at: replace(shapes[at], item=names[at]))
+def _labels(found: ResultsCache) -> CodedRecords[FinalLabel]:
+    shapes = found[CacheTable.LABELS].columns[0].distinct().map(label_of)
+    names = found.names(found[CacheTable.LABELS].items)
+    nobody = CodedColumn(np.zeros(len(names), np.intp), [""])
+    return CodedRecords.made(shapes, names, nobody, lambda at: replace(shapes[at], item=names[at]))
 
 
-def _is_random_sample(seed: bytes, names: Column[str], counts: Column[Counts]) -> bool:
+def _is_random_sample(seed: bytes, names: CodedColumn[str], counts: CodedColumn[ItemCounts]) -> bool:
     """Whether the units that people judged are those that the plan drew at random, and all of them."""
     drawn = names.only(counts.where(lambda one: one.drawn))
     passed_over = names.only(counts.where(lambda one: one.drawn is False))
@@ -93,11 +93,11 @@ def _texts(path: Path) -> dict[tuple[str, str], str]:
 
 
 def gather(file: File) -> Evidence:
-    found = results_cache.read(file, Part.NAMES, Part.COUNTS, Part.ANSWERS, Part.LABELS)
+    found = results_cache.read(file, CacheTable.NAMES, CacheTable.COUNTS, CacheTable.ANSWERS, CacheTable.LABELS)
     context = found.context
-    names = found[Part.NAMES].columns[0]
+    names = found[CacheTable.NAMES].columns[0]
     form = context.settings.form
-    counts = found[Part.COUNTS].columns[0].distinct().map(lambda one: Counts(*json.loads(one)))
+    counts = found[CacheTable.COUNTS].columns[0].distinct().map(lambda one: ItemCounts(*json.loads(one)))
     (questions, rated) = _answers(found)
     labels = _labels(found)
     by_people = rated.shapes.where(lambda one: one.kind is RaterKind.PERSON)
@@ -106,7 +106,7 @@ def gather(file: File) -> Evidence:
     for name, one in form.questions.items():
         own = questions.where(name.__eq__)
         given = rated.only(own & by_people), rated.only(own & ~by_people), labels.only(of_labels.where(name.__eq__))
-        asked[name] = Asked(name, one.prompt, one.level, one.about, one.domain(), one, *given)
+        asked[name] = QuestionEvidence(name, one.prompt, one.level, one.about, one.domain(), one, *given)
     with in_bulk():
         metadata = items.metadata(file)
     path = file.path.absolute()

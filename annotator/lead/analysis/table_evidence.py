@@ -12,10 +12,10 @@ from annotator.formats import ratings
 from annotator.formats.table.rows import as_text
 from annotator.lead.analysis import mqm_evidence
 from annotator.lead.analysis.agreement import exported_answers, table_agreement
-from annotator.lead.analysis.agreement.table_agreement import Answer
-from annotator.lead.analysis.evidence import Asked, Evidence, Rated
+from annotator.lead.analysis.agreement.table_agreement import TableAnswer
+from annotator.lead.analysis.evidence import Evidence, QuestionEvidence, Rated
 from annotator.model.settings import About, Level
-from annotator.model.sources import Table
+from annotator.model.sources import TableFile
 from annotator.model.tasks import SEEN_SUGGESTION, RaterKind
 from annotator.model.values import State, Value
 from annotator.stats.alpha import FIRST, SECOND, TIED
@@ -25,7 +25,7 @@ _NOTHINGS = {state.value: state for state in (State.SKIPPED, State.DECLINED, Sta
 
 
 def _read(
-    answers: list[Answer], columns: Mapping[str, str], named: str | None
+    answers: list[TableAnswer], columns: Mapping[str, str], named: str | None
 ) -> tuple[Level, Any, list[tuple[Value, Hashable]]]:
     """The level, the question where an export gives one, and each answer's value and datum."""
     if answers and not named and answers[0].rating.text("level") in exported_answers.SETTINGS:
@@ -43,7 +43,7 @@ def _read(
     return level, None, list(zip(values, data, strict=True))
 
 
-def _asked(name: str, answers: list[Answer], columns: Mapping[str, str], named: str | None) -> Asked:
+def _asked(name: str, answers: list[TableAnswer], columns: Mapping[str, str], named: str | None) -> QuestionEvidence:
     level, question, read = _read([one for one in answers if one.text], columns, named)
     given = iter(read)
     rated = list[Rated]()
@@ -97,12 +97,12 @@ def _asked(name: str, answers: list[Answer], columns: Mapping[str, str], named: 
         domain = sorted({datum for _, datum in read}, key=lambda one: one if isinstance(one, float) else str(one))
     people = [one for one in rated if one.kind is RaterKind.PERSON]
     about = (About.ITEM, About.OUTPUT, About.COMPARISON)[min(most, 2)]
-    return Asked(
+    return QuestionEvidence(
         name, name, level, about, domain, question, people, [one for one in rated if one.kind is not RaterKind.PERSON]
     )
 
 
-def _metadata(answers: list[Answer], taken: set[str]) -> dict[str, dict[str, str]]:
+def _metadata(answers: list[TableAnswer], taken: set[str]) -> dict[str, dict[str, str]]:
     found: dict[str, dict[str, str]] = defaultdict(dict)
     varying = set(taken)
     for one in answers:
@@ -112,7 +112,7 @@ def _metadata(answers: list[Answer], taken: set[str]) -> dict[str, dict[str, str
     return {item: {key: text for key, text in cells.items() if key not in varying} for item, cells in found.items()}
 
 
-def _ratings(table: Table, named: Mapping[str, str]) -> tuple[dict[str, str], Iterator[ratings.Rating]]:
+def _ratings(table: TableFile, named: Mapping[str, str]) -> tuple[dict[str, str], Iterator[ratings.RatingRow]]:
     """Comparisons can be ranked though no column says who made them."""
     try:
         return ratings.read(table, named)
@@ -124,14 +124,17 @@ def _ratings(table: Table, named: Mapping[str, str]) -> tuple[dict[str, str], It
 
 
 def gather(
-    table: Table, named: Mapping[str, str], level: str | None, apart: Callable[[ratings.Rating], bool] | None = None
+    table: TableFile,
+    named: Mapping[str, str],
+    level: str | None,
+    apart: Callable[[ratings.RatingRow], bool] | None = None,
 ) -> Evidence:
     """`apart` tells the rows that the caller reads itself."""
     table_agreement.check_level(level)
     if not (named or level) and (errors := mqm_evidence.gather(table)):
         return errors
     columns, rows = _ratings(table, named)
-    questions: dict[str, list[Answer]] = defaultdict(list)
+    questions: dict[str, list[TableAnswer]] = defaultdict(list)
     for rating in rows:
         if rating.text("counts").casefold() != "false" and not (apart and apart(rating)):
             questions[rating.text("question").strip() or columns["value"]].append(table_agreement.answer_of(rating))

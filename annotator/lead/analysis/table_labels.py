@@ -10,10 +10,10 @@ import numpy as np
 from annotator.base.errors import InputError
 from annotator.formats import ratings
 from annotator.lead.analysis.agreement import table_agreement
-from annotator.lead.analysis.agreement.table_agreement import Answer
+from annotator.lead.analysis.agreement.table_agreement import TableAnswer
 from annotator.model.cases import Status
-from annotator.model.settings import Level, Method, Purpose, Rule
-from annotator.model.sources import Table
+from annotator.model.settings import Level, MergeMethod, Purpose, Rule
+from annotator.model.sources import TableFile
 from annotator.model.tasks import SEEN_ANSWER
 from annotator.model.values import TIE, to_json
 from annotator.questions.base import MAX_CLASSES
@@ -26,7 +26,7 @@ _MIRRORED: dict[Any, Any] = {FIRST: SECOND, SECOND: FIRST, TIED: TIED}
 _NO_VOTES = (Purpose.GOLD, Purpose.PRACTICE, Purpose.REPEAT, Purpose.CASE)
 
 
-def _votes(answer: Answer) -> bool:
+def _votes(answer: TableAnswer) -> bool:
     """Of a study's own export, what the study counts towards labels. Of any other table, every rating."""
     rating = answer.rating
     if not answer.text or rating.text("counts").casefold() == "false" or rating.text("seen") == SEEN_ANSWER:
@@ -34,10 +34,12 @@ def _votes(answer: Answer) -> bool:
     return rating.text("purpose") not in _NO_VOTES and rating.by_person and not rating.set_aside
 
 
-def labels(table: Table, named: Mapping[str, str], method: Method) -> tuple[Mapping[str, str], list[dict[str, Any]]]:
+def labels(
+    table: TableFile, named: Mapping[str, str], method: MergeMethod
+) -> tuple[Mapping[str, str], list[dict[str, Any]]]:
     """Gives the columns that were taken, and the labels."""
     columns, rows = ratings.read(table, named)
-    questions: dict[str, dict[tuple[str, tuple[str, ...]], list[Answer]]] = defaultdict(lambda: defaultdict(list))
+    questions: dict[str, dict[tuple[str, tuple[str, ...]], list[TableAnswer]]] = defaultdict(lambda: defaultdict(list))
     for answer in filter(_votes, map(table_agreement.answer_of, rows)):
         questions[answer.rating.text("question").strip() or columns["value"]][answer.item, answer.systems].append(
             answer
@@ -50,13 +52,13 @@ def labels(table: Table, named: Mapping[str, str], method: Method) -> tuple[Mapp
 
 
 def _chances(
-    units: list[list[Answer]], codes: list[list[int]], classes: list[Any], method: Method, *, pairs: bool
+    units: list[list[TableAnswer]], codes: list[list[int]], classes: list[Any], method: MergeMethod, *, pairs: bool
 ) -> Any:
     numbers: dict[str, int] = {}
     raters = np.array([numbers.setdefault(one.rater.casefold(), len(numbers)) for given in units for one in given])
     places = np.repeat(np.arange(len(units)), list(map(len, units)))
     answers = np.concatenate(codes)
-    if method is Method.MAJORITY:
+    if method is MergeMethod.MAJORITY:
         return [{code: given.count(code) / len(given) for code in given} for given in codes]
     if len(classes) > MAX_CLASSES:
         raise InputError(
@@ -67,12 +69,12 @@ def _chances(
     if pairs:  # Both ways round, or the alphabet of the systems' names would count as evidence.
         turned = np.array([classes.index(_MIRRORED[one]) for one in classes])[answers]
         fitted = np.r_[places, places + len(units)], np.r_[raters, raters], np.r_[answers, turned]
-    smoothing = 1e-9 if method is Method.UNSMOOTHED else 1
+    smoothing = 1e-9 if method is MergeMethod.UNSMOOTHED else 1
     posterior = dawid_skene.fit(*fitted, len(classes), smoothing).posterior(places, raters, answers)
     return [{code: float(posterior[unit, code]) for code in given} for unit, given in enumerate(codes)]
 
 
-def _question(name: str, units: list[list[Answer]], method: Method) -> Iterator[dict[str, Any]]:
+def _question(name: str, units: list[list[TableAnswer]], method: MergeMethod) -> Iterator[dict[str, Any]]:
     first = units[0][0].rating
     pairs = first.text("level") == Level.MIRRORED or ("left" in first.columns and not first.text("level"))
     numeric = all(table_agreement.number_in(one.text) is not None for given in units for one in given)
@@ -89,7 +91,7 @@ def _question(name: str, units: list[list[Answer]], method: Method) -> Iterator[
         draw = int.from_bytes(hashlib.sha256(to_json([name, item, systems]).encode()).digest())
         names = dict(zip((FIRST, SECOND, TIED), (*systems, TIE), strict=True)) if pairs else {}
         values = {one: names.get(classes[one], classes[one]) for one in chances}
-        rule = "draw" if len(best) > 1 else (Rule.VOTES if method is Method.MAJORITY else Rule.DAWID_SKENE).value
+        rule = "draw" if len(best) > 1 else (Rule.VOTES if method is MergeMethod.MAJORITY else Rule.DAWID_SKENE).value
         status = Status.MERGED if len(chances) > 1 else Status.UNANIMOUS if len(own) > 1 else Status.SINGLE
         cells = (
             *(item, name, systems[0] if len(systems) == 1 else None, list(systems) if len(systems) > 1 else None),

@@ -9,7 +9,7 @@ from typing import TypeVar
 from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.base.words import count
-from annotator.lead.assignment.balance import Dealer, Need, Slots
+from annotator.lead.assignment.balance import Dealer, Slots, UnitNeed
 from annotator.lead.assignment.seat_allocation import Seated
 from annotator.lead.core import item_history, routing
 from annotator.lead.core.context import Context
@@ -31,7 +31,7 @@ _DEALT = (Purpose.PLANNED, Purpose.TIE_BREAK)
 @dataclass(frozen=True, slots=True)
 class _Grant:
     item: Item
-    need: Need
+    need: UnitNeed
     rater: int
 
 
@@ -61,7 +61,7 @@ def deal(
     outcome = _Outcome(seated.given.copy())
     # Gold that was judged and comes to serve the plan brings its answer, which may call for yet another rater.
     while True:
-        run = _Run(file, context, team, chance, seated, move_unsent=move_unsent, move_sent=move_sent)
+        run = _Allocation(file, context, team, chance, seated, move_unsent=move_unsent, move_sent=move_sent)
         if not may_be_short:
             run.refuse_short_team()
         if not run.finish(outcome):
@@ -83,7 +83,7 @@ def deal(
     return result
 
 
-class _Run:
+class _Allocation:
     """One pass: survey every unit, deal out what is due, write it."""
 
     def __init__(
@@ -111,7 +111,7 @@ class _Run:
         self._taken_back: dict[str, str] = {}
         # Withdrawn tasks that can be given again, and hidden gold that can serve the plan, by unit and rater.
         self._dormant: dict[tuple[int, int], Showing] = {}
-        self._wanting: list[tuple[Item, list[Need]]] = []
+        self._wanting: list[tuple[Item, list[UnitNeed]]] = []
         # The units, each with a rater, whose answers that rater has seen some of in another unit's case.
         self._exposed: set[tuple[int, str]] = set()
         self._tied: set[int] = set()
@@ -136,7 +136,7 @@ class _Run:
     def _may_move(self, task: Showing) -> bool:
         return self._move_unsent and not task.drafted and (self._move_sent or not task.sent)
 
-    def _survey(self, record: UnitRecord) -> Need | None:
+    def _survey(self, record: UnitRecord) -> UnitNeed | None:
         # A seat keeps its place in the design, whatever the loads and the overlap.
         held = self._seated.held
         wanted = record.unit.planned and not (record.excluded or record.locked)
@@ -184,9 +184,9 @@ class _Run:
             self._tied.add(record.unit.id)
         earlier = (task.rater.id for task in record.unit.tasks if task.revisions and task.round < record.unit.round)
         met = {self._number[rater] for rater in earlier if rater in self._number}
-        return Need(record.unit.id, record.unit.systems, due, present, set(), met)
+        return UnitNeed(record.unit.id, record.unit.systems, due, present, set(), met)
 
-    def _purpose(self, need: Need) -> Purpose:
+    def _purpose(self, need: UnitNeed) -> Purpose:
         return Purpose.TIE_BREAK if need.unit in self._tied else Purpose.PLANNED
 
     def refuse_short_team(self) -> None:

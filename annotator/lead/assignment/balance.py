@@ -13,7 +13,7 @@ from annotator.base.progress import advance
 
 
 @dataclass(slots=True)
-class Need:
+class UnitNeed:
     """A unit that wants more raters. Raters are numbers here."""
 
     unit: int
@@ -23,7 +23,7 @@ class Need:
     barred: set[int]  # They, and whoever else may not get it.
     met: set[int]  # Who had it in an earlier round, and gets it only for want of others.
     chosen: list[int] = field(default_factory=list)
-    rivals: list["Need"] = field(default_factory=list, repr=False, compare=False)  # No rater may get two of them.
+    rivals: list["UnitNeed"] = field(default_factory=list, repr=False, compare=False)  # No rater may get two of them.
 
     def closed_to(self) -> set[int]:
         return self.barred.union(*(rival.chosen for rival in self.rivals))
@@ -48,7 +48,7 @@ class Dealer:
             self._shared[rater, other] += 1
             self._shared[other, rater] += 1
 
-    def deal(self, items: list[list[Need]]) -> None:
+    def deal(self, items: list[list[UnitNeed]]) -> None:
         """Fills in `chosen`. The units of one item go to the same raters, as far as the quotas allow."""
         raters = len(self._load)
         needs = [need for item in items for need in item]
@@ -98,7 +98,7 @@ class Dealer:
                 heapq.heappush(heap, (load + 1, luck, rater))
         return np.array(quota)
 
-    def _level(self, needs: list[Need]) -> None:
+    def _level(self, needs: list[UnitNeed]) -> None:
         """Where barred raters upset the quotas, hands new tasks from the busier to the less busy."""
         moved = True
         while moved and np.ptp(self._load) > 1:
@@ -114,7 +114,7 @@ class Dealer:
                     moved = True
 
 
-def _places(needs: list[Need]) -> list[tuple[Need, int]]:
+def _places(needs: list[UnitNeed]) -> list[tuple[UnitNeed, int]]:
     """First those of raters who have met the unit, since nothing is lost by handing them on."""
     places = ((need, place) for need in needs for place in range(len(need.chosen)))
     return sorted(places, key=lambda one: one[0].chosen[one[1]] not in one[0].met)

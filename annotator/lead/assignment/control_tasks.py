@@ -13,8 +13,8 @@ from annotator.base.progress import advance
 from annotator.lead.assignment import practice_units
 from annotator.lead.core import gold, item_history
 from annotator.lead.core.context import Context
-from annotator.lead.core.examples.lesson_writer import Teacher
-from annotator.lead.core.item_history import Dossier
+from annotator.lead.core.examples.lesson_writer import LessonWriter
+from annotator.lead.core.item_history import ItemHistory
 from annotator.lead.core.pairing import Pairer, Systems
 from annotator.model.cases import UnitDeed
 from annotator.model.reports import Assigned
@@ -32,7 +32,7 @@ _HIDDEN = (Purpose.GOLD, Purpose.REPEAT)
 
 
 @dataclass(slots=True)
-class _Run:
+class _TaskGroup:
     """Tasks that follow each other in a queue: the pairs of one item, or else one task."""
 
     item: Item
@@ -46,7 +46,7 @@ class _Run:
 class _Share:
     """What one rater has. Runs are found by their item and, unless pairs stay together, their unit."""
 
-    runs: dict[Purpose, dict[tuple[int, Systems], _Run]] = field(default_factory=lambda: defaultdict(dict))
+    runs: dict[Purpose, dict[tuple[int, Systems], _TaskGroup]] = field(default_factory=lambda: defaultdict(dict))
     met: set[int] = field(default_factory=set)  # The items that they have, had, or may know the ruling on.
     unfit: set[int] = field(default_factory=set)  # Those that they declined, or are not eligible for.
     with_gold: int = 0
@@ -76,7 +76,7 @@ def mix_practice(file: File, context: Context, team: list[Rater], chance: random
 
 class _Mixer:
     def __init__(
-        self, file: File, context: Context, team: list[Rater], chance: random.Random, surveyed: Iterable[Dossier]
+        self, file: File, context: Context, team: list[Rater], chance: random.Random, surveyed: Iterable[ItemHistory]
     ) -> None:
         self._file = file
         self._team = team
@@ -91,7 +91,7 @@ class _Mixer:
         self._pool: list[tuple[Item, list[Systems], int]] = []  # With the units to show, and how many have gold.
         self._pairer = Pairer(context.settings, (), chance)
         self._stale = list[Showing]()
-        self._teacher = Teacher(file, self._form)
+        self._teacher = LessonWriter(file, self._form)
         self._experts = units.experts(file)
         self._practice = [one for one in practice_units.chosen(file, context.settings) if one[2]][: self._plan.practice]
         for dossier in surveyed:
@@ -112,7 +112,7 @@ class _Mixer:
         alive = any(one.round == task.round and (one.revisions or not one.withdrawn) for one in first)
         return blind and alive and self._plan.repeat_rate > 0
 
-    def _survey(self, dossier: Dossier) -> None:
+    def _survey(self, dossier: ItemHistory) -> None:
         item = dossier.item
         blind = dossier.blind
         with_gold = {record.unit.systems: gold.of(self._form, item, record) for record in dossier.units}
@@ -136,7 +136,7 @@ class _Mixer:
                     self._stale.append(task)
                 elif share and task.position is not None and (undone or task.revisions):
                     purpose = Purpose.PLANNED if task.purpose is Purpose.TIE_BREAK else task.purpose
-                    run = share.runs[purpose].setdefault(self._key(item, record.unit.systems), _Run(item))
+                    run = share.runs[purpose].setdefault(self._key(item, record.unit.systems), _TaskGroup(item))
                     run.shown.append((record.unit.systems, task.order))
                     run.position = task.position
                     run.unsent += [task.id] * (undone and not (task.sent or task.drafted))
@@ -156,7 +156,7 @@ class _Mixer:
             position = Queue(self._file, rater.id).end()
             made.append(units.add_task(self._file, item, unit, rater.id, order, purpose, position=position))
         key = self._key(item, tuple(sorted(orders[0])))
-        self._shares[rater.id].runs[purpose].setdefault(key, _Run(item)).unsent += made
+        self._shares[rater.id].runs[purpose].setdefault(key, _TaskGroup(item)).unsent += made
         return made
 
     def _drawn(self, systems: Systems) -> Systems:

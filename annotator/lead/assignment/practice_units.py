@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from annotator.base.words import count
 from annotator.lead.core import gold, item_history, routing, settings
 from annotator.lead.core.context import Context
-from annotator.lead.core.examples.lesson_writer import Teacher
+from annotator.lead.core.examples.lesson_writer import LessonWriter
 from annotator.lead.core.gold import Gold
-from annotator.lead.core.item_history import Dossier, UnitRecord
+from annotator.lead.core.item_history import ItemHistory, UnitRecord
 from annotator.lead.core.pairing import Pairer, Systems
 from annotator.lead.core.settings import Settings
 from annotator.model.cases import Deed, UnitDeed
@@ -20,7 +20,7 @@ from annotator.store.key import item_records, items, ledger, marks, units
 _EXCLUDED = "Used for practice, where raters are shown its answer."
 
 
-def chosen(file: File, wanted: Settings) -> Iterator[tuple[Dossier, UnitRecord, Gold | None]]:
+def chosen(file: File, wanted: Settings) -> Iterator[tuple[ItemHistory, UnitRecord, Gold | None]]:
     for dossier in item_history.numbered(file, wanted.form, marks.items_with(file, UnitDeed.PRACTICE)):
         for record in dossier.units:
             if record.unit.last(UnitDeed.PRACTICE):
@@ -31,7 +31,7 @@ def refresh(file: File) -> None:
     """So that a new pass mark, or a rater's admission, holds for the tasks that exist."""
     wanted = settings.load(file)
     admitted = marks.admitted(file)
-    teacher = Teacher(file, wanted.form)
+    teacher = LessonWriter(file, wanted.form)
     for dossier, record, right in chosen(file, wanted):
         for task in (task for task in record.unit.tasks if task.purpose is Purpose.PRACTICE):
             mark = 0 if task.rater.id in admitted or not wanted.plan.practice else wanted.plan.pass_mark
@@ -42,7 +42,9 @@ def refresh(file: File) -> None:
                 units.set_pass_mark(file, task.id, mark)
 
 
-def _candidate(context: Context, dossier: Dossier, pairer: Pairer, experts: set[str]) -> tuple[Systems, Gold] | None:
+def _candidate(
+    context: Context, dossier: ItemHistory, pairer: Pairer, experts: set[str]
+) -> tuple[Systems, Gold] | None:
     """An item that no rater has had, or a finished one with a gold ruling that someone on the team is new to."""
     form = context.settings.form
     item = dossier.item

@@ -12,7 +12,7 @@ from annotator.store import backups, open_half, tasks
 from annotator.store.connections import format_of
 from annotator.store.file import File
 from annotator.store.key import backup_keys, cache_blocks, deliveries, ledger, units
-from annotator.store.key.tombstones import Kind, Tombstones
+from annotator.store.key.tombstones import TombstoneKind, Tombstones
 from annotator.store.schema import BACKUP_OF, PACKET, STUDY
 
 EVERY = timedelta(hours=1)
@@ -37,7 +37,7 @@ def _has_other_tasks(file: File, backup: Backup) -> bool:
     """Tell whether a backup has the key of a sent task that the study lacks, as after an older one was restored."""
     with suppress(FileError), _opened(backup) as copy:
         task = deliveries.last_sent(copy)
-        return task is not None and not (tasks.exists(file, task) or Tombstones(file).has(Kind.TASK, task))
+        return task is not None and not (tasks.exists(file, task) or Tombstones(file).has(TombstoneKind.TASK, task))
     return False
 
 

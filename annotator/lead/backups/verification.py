@@ -7,8 +7,8 @@ from pathlib import Path
 from annotator.base.errors import AnnotatorError, FileError
 from annotator.lead.core import results_cache
 from annotator.model.backups import Verified
-from annotator.model.packets import Parcel
-from annotator.rater.judgment_writer import Desk
+from annotator.model.packets import PacketKind
+from annotator.rater.judgment_writer import JudgmentWriter
 from annotator.store import backups, covers, integrity, judgments, returns
 from annotator.store.connections import format_of
 from annotator.store.file import File
@@ -18,8 +18,8 @@ from annotator.store.schema import PACKET, STUDY
 
 def _of_packet(file: File) -> Iterator[str]:
     cover = covers.read(file)
-    if cover.parcel is not Parcel.RETURN:
-        Desk(file, cover.rater)
+    if cover.parcel is not PacketKind.RETURN:
+        JudgmentWriter(file, cover.rater)
     elif covers.noted(file, "checksum") != returns.checksum(file):
         yield "it is not whole, or was changed after it was saved"
     for task in judgments.judged_tasks(file):

@@ -21,7 +21,7 @@ from annotator.lead.checks import (
 from annotator.lead.checks.material import Material, Problem
 from annotator.lead.core import settings
 from annotator.model.care import COVERED
-from annotator.model.findings import Applied, Example, Fault, Finding, Remedied, Remedy
+from annotator.model.findings import Applied, Excerpt, Fault, Finding, Remedied, Remedy
 from annotator.store.file import File
 from annotator.store.key import ledger, remedies
 
@@ -41,7 +41,7 @@ class Checks:
         """The open findings, worst first. Excluded items are passed over."""
         found = [problem.finding() for problem in self._open(material.read(self._file))]
         if settings.load(self._file).form.care.warning:
-            found = [replace(one, examples=tuple(Example(e.item, COVERED) for e in one.examples)) for one in found]
+            found = [replace(one, examples=tuple(Excerpt(e.item, COVERED) for e in one.examples)) for one in found]
         return sorted(found, key=lambda one: (list(Fault).index(one.kind), -len(one.items), one.message))
 
     def leaks(self) -> list[Finding]:

@@ -9,7 +9,7 @@ from annotator.base.progress import advance
 from annotator.base.words import count, listed
 from annotator.lead.assignment import suggestions
 from annotator.lead.checks import private_details
-from annotator.lead.checks.material import Change, Material, Part, Problem
+from annotator.lead.checks.material import ContentChange, ItemContent, Material, Problem
 from annotator.lead.core import item_decisions, settings
 from annotator.lead.core.settings import Settings
 from annotator.model.cases import Deed
@@ -18,7 +18,7 @@ from annotator.model.settings import Kind, Level
 from annotator.store import contents
 from annotator.store.file import File
 from annotator.store.key import item_scan, items, remedies
-from annotator.store.key.remedies import Record, Swap
+from annotator.store.key.remedies import RemedyRecord, Swap
 
 _DONE = {
     Remedy.MASK: "Masked",
@@ -67,9 +67,9 @@ def apply(material: Material, problem: Problem, remedy: Remedy) -> Remedied:
     return Remedied(number, remedy, tuple(done), tuple(left), sentence)
 
 
-def _change(file: File, parts: Iterable[Part], change: Change) -> tuple[list[Swap], list[str]]:
+def _change(file: File, parts: Iterable[ItemContent], change: ContentChange) -> tuple[list[Swap], list[str]]:
     """Stores the new contents. Gives them, and the ids of the items that keep an old one."""
-    by_item: dict[int, dict[str, Part]] = defaultdict(dict)
+    by_item: dict[int, dict[str, ItemContent]] = defaultdict(dict)
     for part in parts:
         by_item[part.item][part.place] = part
     swaps = []
@@ -90,7 +90,7 @@ def _change(file: File, parts: Iterable[Part], change: Change) -> tuple[list[Swa
     return swaps, left
 
 
-def undo(file: File, chosen: Settings, record: Record) -> Remedied:
+def undo(file: File, chosen: Settings, record: RemedyRecord) -> Remedied:
     names: list[str] = record.detail["items"]
     if record.remedy is Remedy.EXCLUDE:
         item_decisions.mark(file, names, Deed.INCLUDED, "")

@@ -11,7 +11,7 @@ from rapidfuzz.distance import Prefix
 
 from annotator.base.progress import advance
 from annotator.base.words import quoted
-from annotator.lead.checks.material import Entry, Hit, Material, Part, Problem, excerpt
+from annotator.lead.checks.material import CheckedItem, Hit, ItemContent, Material, Problem, excerpt
 from annotator.model.findings import Fault, Remedy
 from annotator.stats import near_duplicates
 
@@ -21,26 +21,26 @@ _WORD = re.compile(rf"[^\W{_UNSPACED}]+|[^\s.,;:!?\"'\u2018-\u201f\u3001\u3002\u
 _IN_EACH_FIELD = 0.7  # The least Jaccard index, over words.
 _KEEPS = "Excluding keeps the first of each group."
 
-Group = list[Entry]
+Group = list[CheckedItem]
 
 
-def _asked(entry: Entry) -> tuple[Part, ...]:
+def _asked(entry: CheckedItem) -> tuple[ItemContent, ...]:
     """What makes an item: its fields, or its outputs where the fields hold nothing."""
     return entry.fields if any(part.media or any(part.texts) for part in entry.fields) else entry.outputs
 
 
-def _exact(parts: Iterable[Part]) -> Hashable:
+def _exact(parts: Iterable[ItemContent]) -> Hashable:
     return frozenset((part.name, part.media or tuple(text.strip() for text in part.texts)) for part in parts)
 
 
-def _grouped(entries: Iterable[Entry], key: Callable[[Entry], Hashable]) -> list[Group]:
+def _grouped(entries: Iterable[CheckedItem], key: Callable[[CheckedItem], Hashable]) -> list[Group]:
     groups: dict[Hashable, Group] = defaultdict(list)
     for entry in entries:
         groups[key(entry)].append(entry)
     return list(groups.values())
 
 
-def _ask_the_same(one: Entry, other: Entry) -> bool:
+def _ask_the_same(one: CheckedItem, other: CheckedItem) -> bool:
     """Another question about the same long passage is no duplicate, nor is a variant with another gold answer."""
     if any(other.gold.get(question, answer) != answer for question, answer in one.gold.items()):
         return False
@@ -52,7 +52,7 @@ def _ask_the_same(one: Entry, other: Entry) -> bool:
     return all(len(first & second) >= _IN_EACH_FIELD * len(first | second) for first, second in shared)
 
 
-def _resembling(entries: Sequence[Entry]) -> list[Group]:
+def _resembling(entries: Sequence[CheckedItem]) -> list[Group]:
     """Groups of two or more with the same media, and words that are the same or nearly so."""
     numbers: dict[str, int] = defaultdict(count().__next__)
     media: dict[Hashable, int] = defaultdict(count().__next__)
@@ -75,7 +75,7 @@ def _resembling(entries: Sequence[Entry]) -> list[Group]:
     return [group for group in _grouped(entries, lambda entry: group_of[entry.id]) if len(group) > 1]
 
 
-def _split(entry: Entry) -> str | None:
+def _split(entry: CheckedItem) -> str | None:
     for key, value in entry.metadata.items():
         if (key.casefold().endswith("split") or key.casefold() in ("partition", "fold", "set")) and value is not None:
             return str(value).strip().casefold() or None
@@ -83,7 +83,7 @@ def _split(entry: Entry) -> str | None:
 
 
 def _hits(
-    groups: Iterable[Group], spared: Callable[[Entry, Entry], bool] = lambda one, first: one is first
+    groups: Iterable[Group], spared: Callable[[CheckedItem, CheckedItem], bool] = lambda one, first: one is first
 ) -> list[Hit]:
     hits = []
     for group in groups:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from annotator.base.progress import advance
 from annotator.base.words import listed, quoted
-from annotator.lead.checks.material import Hit, Material, Part, Problem, excerpt
+from annotator.lead.checks.material import Hit, ItemContent, Material, Problem, excerpt
 from annotator.model.findings import Fault, Remedy
 from annotator.model.settings import Pairs, Show
 
@@ -19,7 +19,7 @@ def problems(material: Material) -> Iterator[Problem]:
     pairing = material.settings.pairing
     for entry in material.entries:
         advance()
-        alike: dict[object, list[Part]] = defaultdict(list)
+        alike: dict[object, list[ItemContent]] = defaultdict(list)
         for part in entry.outputs:
             if part.media or any(text.strip() for text in part.texts):
                 alike[part.media or tuple(text.strip() for text in part.texts)].append(part)

@@ -10,7 +10,7 @@ from annotator.base.words import count
 from annotator.lead.core import settings
 from annotator.lead.core.settings import Settings
 from annotator.media.text import chat
-from annotator.model.findings import Example, Fault, Finding, Remedy
+from annotator.model.findings import Excerpt, Fault, Finding, Remedy
 from annotator.model.settings import Kind, Level
 from annotator.model.values import to_json
 from annotator.store.contents import Stored
@@ -23,7 +23,7 @@ _AROUND = 50  # Characters on each side of an excerpt.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Part:
+class ItemContent:
     """One field of an item, or one output."""
 
     item: int
@@ -51,19 +51,19 @@ class Part:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class CheckedItem:
     id: str
     metadata: Mapping[str, Any]
     gold: Mapping[str, Any]
-    fields: tuple[Part, ...]
-    outputs: tuple[Part, ...]
+    fields: tuple[ItemContent, ...]
+    outputs: tuple[ItemContent, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Material:
     file: File
     settings: Settings
-    entries: Sequence[Entry]  # Without the excluded.
+    entries: Sequence[CheckedItem]  # Without the excluded.
 
     def asks(self, *levels: Level) -> bool:
         return any(question.level in levels for question in self.settings.form.questions.values())
@@ -71,16 +71,16 @@ class Material:
 
 @dataclass(frozen=True, slots=True)
 class Hit:
-    part: Part
+    part: ItemContent
     excerpt: str
     spared: bool = False  # The first of several copies, which excluding keeps.
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class ContentChange:
     """How masking or levelling alters a part."""
 
-    make: Callable[[Part], Stored]
+    make: Callable[[ItemContent], Stored]
     moves_marks: bool = False  # Whether offsets or pixels are not where they were.
     whole: bool = False  # Whether all of an item's parts must change, or none.
 
@@ -92,8 +92,8 @@ class Problem:
     hits: Sequence[Hit]
     message: Callable[[str], str]  # Given the number of items in words, such as "3 items".
     remedies: tuple[Remedy, ...]
-    change: Change | None = None
-    reencoding: Change | None = None  # What `reencode` does in place of `change`.
+    change: ContentChange | None = None
+    reencoding: ContentChange | None = None  # What `reencode` does in place of `change`.
 
     @property
     def id(self) -> str:
@@ -103,7 +103,7 @@ class Problem:
         first: dict[str, str] = {}
         for hit in self.hits:
             first.setdefault(hit.part.item_id, hit.excerpt)
-        examples = tuple(Example(*pair) for pair in islice(first.items(), _EXAMPLES))
+        examples = tuple(Excerpt(*pair) for pair in islice(first.items(), _EXAMPLES))
         message = self.message(count(len(first), "item"))
         return Finding(self.id, self.kind, self.kind.unblinds, message, tuple(first), examples, self.remedies)
 
@@ -145,14 +145,16 @@ def _read(file: File, waiting: Iterator[Item]) -> Material:
             raise file.damaged("the content of an item is missing")
         for item in chunk:
             fields = tuple(
-                Part(item.id, item.name, None, name, kinds[name], item.content, stored, _texts(stored, kinds[name]))
+                ItemContent(
+                    item.id, item.name, None, name, kinds[name], item.content, stored, _texts(stored, kinds[name])
+                )
                 for name, stored in bodies[item.content].items()
                 if name in kinds
             )
             outputs = tuple(
-                Part(item.id, item.name, o.id, o.system, made, o.content, body, _texts(body, made))
+                ItemContent(item.id, item.name, o.id, o.system, made, o.content, body, _texts(body, made))
                 for o in item.outputs.values()
                 for body in [bodies[o.content]]
             )
-            entries.append(Entry(item.name, item.metadata, item.gold, fields, outputs))
+            entries.append(CheckedItem(item.name, item.metadata, item.gold, fields, outputs))
     return Material(file, chosen, entries)

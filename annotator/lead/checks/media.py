@@ -9,11 +9,11 @@ from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.base.words import count, listed
 from annotator.lead.checks import media_comparison, media_traits
-from annotator.lead.checks.material import Entry, Hit, Material, Part, Problem
-from annotator.lead.checks.media_comparison import Difference
+from annotator.lead.checks.material import CheckedItem, Hit, ItemContent, Material, Problem
+from annotator.lead.checks.media_comparison import TraitDifference
 from annotator.lead.checks.media_remedies import MediaChanges
 from annotator.lead.checks.media_traits import FORMAT, LOUDNESS, SILENCES, SIZE, Description
-from annotator.media.traits import SAMPLE_FORMAT, Trait
+from annotator.media.traits import SAMPLE_FORMAT, MediaTrait
 from annotator.model.findings import Fault, Remedy
 from annotator.model.settings import Kind, Level
 from annotator.store.key import remedies
@@ -23,7 +23,7 @@ _MEASURED_OF_EACH = 10  # A system's first clips are measured too, since the spr
 _NAMED = 4  # Differences of encoding that a message spells out.
 
 
-def _form_traits(material: Material, outputs: Mapping[Part, Description]) -> dict[Part, list[Trait]]:
+def _form_traits(material: Material, outputs: Mapping[ItemContent, Description]) -> dict[ItemContent, list[MediaTrait]]:
     """Return each output's traits of form, without those that are meant to differ."""
     if not any(part.kind is Kind.AUDIO for part in outputs):
         return {part: description.form for part, description in outputs.items()}
@@ -44,8 +44,8 @@ def _form_traits(material: Material, outputs: Mapping[Part, Description]) -> dic
 
 
 def _compare(
-    traits: Mapping[Part, Sequence[Trait]], remedied: Collection[str]
-) -> tuple[dict[str, Difference], list[Hit]]:
+    traits: Mapping[ItemContent, Sequence[MediaTrait]], remedied: Collection[str]
+) -> tuple[dict[str, TraitDifference], list[Hit]]:
     """Return the differences between systems, and the outputs that they concern.
 
     Items that no remedy has reached are compared by themselves first, or a few new ones would hide among the rest.
@@ -57,7 +57,7 @@ def _compare(
     return {}, []
 
 
-def _hits(traits: Mapping[Part, Sequence[Trait]], differences: Sequence[Difference]) -> list[Hit]:
+def _hits(traits: Mapping[ItemContent, Sequence[MediaTrait]], differences: Sequence[TraitDifference]) -> list[Hit]:
     """Give every output an excerpt with the values of all its item's outputs."""
     keys = [(difference.trait.name, difference.trait.variant) for difference in differences]
     excerpts = defaultdict(list)
@@ -79,7 +79,7 @@ def _obstacle_to_levelling(material: Material, differing: Collection[str]) -> st
     return ""
 
 
-def _leaks(material: Material, outputs: Mapping[Part, Description]) -> Iterator[Problem]:
+def _leaks(material: Material, outputs: Mapping[ItemContent, Description]) -> Iterator[Problem]:
     """Find the systems that can be told apart by the form of their media, and by their encoding."""
     remedied = {
         item
@@ -127,7 +127,7 @@ def _leaks(material: Material, outputs: Mapping[Part, Description]) -> Iterator[
     )
 
 
-def _lacking(entry: Entry, fields: set[str], systems: set[str]) -> Iterator[Hit]:
+def _lacking(entry: CheckedItem, fields: set[str], systems: set[str]) -> Iterator[Hit]:
     absent = (fields - {part.name for part in entry.fields}) | (systems - {part.name for part in entry.outputs})
     for part in (*entry.fields, *entry.outputs)[:1] if absent else ():
         yield Hit(
@@ -144,7 +144,7 @@ def problems(material: Material) -> Iterator[Problem]:
     systems = {system for system, times in having.items() if 2 * times > len(entries)}
     missing: list[Hit] = []
     unreadable: list[Hit] = []
-    outputs: dict[Part, Description] = {}
+    outputs: dict[ItemContent, Description] = {}
     clips_read: Counter[str] = Counter()
     for number, entry in enumerate(entries if shown or having else ()):
         advance(number, len(entries))

@@ -10,23 +10,23 @@ import numpy as np
 
 from annotator.base.progress import advance
 from annotator.base.words import quoted
-from annotator.lead.checks.material import Part
-from annotator.media.traits import Trait
+from annotator.lead.checks.material import ItemContent
+from annotator.media.traits import MediaTrait
 
 _MOST = 0.8
 _LEAST_SHARE_GAP = 0.1
 _CHANCE = 0.02  # The significance level of each test, over all systems.
 
-_ByItem = Mapping[int, Trait]  # One trait of one system's outputs.
+_ByItem = Mapping[int, MediaTrait]  # One trait of one system's outputs.
 
 
-class Difference(NamedTuple):
+class TraitDifference(NamedTuple):
     """A value of one trait that is typical of one system, beside one that is typical of another."""
 
     system: str
-    trait: Trait
+    trait: MediaTrait
     other_system: str
-    other_trait: Trait
+    other_trait: MediaTrait
 
     def __str__(self) -> str:
         return (
@@ -35,13 +35,13 @@ class Difference(NamedTuple):
         )
 
 
-def differences(traits: Mapping[Part, Collection[Trait]]) -> dict[str, Difference]:
+def differences(traits: Mapping[ItemContent, Collection[MediaTrait]]) -> dict[str, TraitDifference]:
     """Return one difference for each trait that tells any two systems apart, by the trait's name."""
-    tables: dict[tuple[str, int], dict[str, dict[int, Trait]]] = defaultdict(lambda: defaultdict(dict))
+    tables: dict[tuple[str, int], dict[str, dict[int, MediaTrait]]] = defaultdict(lambda: defaultdict(dict))
     for part, own in traits.items():
         for trait in own:
             tables[trait.name, trait.variant][part.name][part.item] = trait
-    by_name: dict[str, Difference] = {}
+    by_name: dict[str, TraitDifference] = {}
     for (name, _), systems in tables.items():
         values = {trait for by_item in systems.values() for trait in by_item.values()}
         if name not in by_name and len(values) > 1 and (difference := next(_compare(systems), None)):
@@ -49,7 +49,7 @@ def differences(traits: Mapping[Part, Collection[Trait]]) -> dict[str, Differenc
     return by_name
 
 
-def _compare(systems: Mapping[str, _ByItem]) -> Iterator[Difference]:
+def _compare(systems: Mapping[str, _ByItem]) -> Iterator[TraitDifference]:
     pairs = list(combinations(sorted(systems), 2))
     measured = any(trait.margin for by_item in systems.values() for trait in by_item.values())
     for system, other in pairs:
@@ -61,16 +61,16 @@ def _compare(systems: Mapping[str, _ByItem]) -> Iterator[Difference]:
         else:
             values = _steadily_apart(first, second, len(pairs)) or _disjoint(first, second, len(pairs))
         if values:
-            yield Difference(system, values[0], other, values[1])
+            yield TraitDifference(system, values[0], other, values[1])
     if pairs and not measured:
         yield from _overrepresented(systems)
 
 
-def _middle(traits: Collection[Trait]) -> Trait:
+def _middle(traits: Collection[MediaTrait]) -> MediaTrait:
     return sorted(traits, key=lambda trait: trait.amount)[len(traits) // 2]
 
 
-def _measured_apart(first: _ByItem, second: _ByItem) -> tuple[Trait, Trait] | None:
+def _measured_apart(first: _ByItem, second: _ByItem) -> tuple[MediaTrait, MediaTrait] | None:
     """Return two systems' median measurements, if one is higher by the margin nearly always."""
     margin = next(iter(first.values())).margin
     shared = [item for item in first if item in second]
@@ -90,13 +90,13 @@ def _spread(by_item: _ByItem) -> list[float]:
     return list(np.quantile([trait.amount for trait in by_item.values()], [1 - _MOST, _MOST]))
 
 
-def _usual(traits: Collection[Trait]) -> tuple[Trait, float]:
+def _usual(traits: Collection[MediaTrait]) -> tuple[MediaTrait, float]:
     """Return the most common value, and its share."""
     trait, times = Counter(traits).most_common(1)[0]
     return trait, times / len(traits)
 
 
-def _steadily_apart(first: _ByItem, second: _ByItem, comparisons: int) -> tuple[Trait, Trait] | None:
+def _steadily_apart(first: _ByItem, second: _ByItem, comparisons: int) -> tuple[MediaTrait, MediaTrait] | None:
     """Return a value of each of two systems, if they differ on most items and one is constant or always higher."""
     shared = [item for item in first if item in second]
     if len(shared) < 2:
@@ -121,7 +121,7 @@ def _steadily_apart(first: _ByItem, second: _ByItem, comparisons: int) -> tuple[
     return leading[0] if binomtest(len(leading), len(differing)).pvalue * comparisons < _CHANCE else None
 
 
-def _disjoint(first: _ByItem, second: _ByItem, comparisons: int) -> tuple[Trait, Trait] | None:
+def _disjoint(first: _ByItem, second: _ByItem, comparisons: int) -> tuple[MediaTrait, MediaTrait] | None:
     """Return the usual values of two systems, if no value occurs in both and they repeat too often for chance."""
     values = set(first.values())
     other_values = set(second.values())
@@ -140,7 +140,7 @@ def _follows_the_item(own: _ByItem, others: Collection[_ByItem]) -> bool:
     return len(matches) >= 2 and all(matches)
 
 
-def _overrepresented(systems: Mapping[str, _ByItem]) -> Iterator[Difference]:
+def _overrepresented(systems: Mapping[str, _ByItem]) -> Iterator[TraitDifference]:
     """Find values that one system has more often than the rest, by Fisher's exact test with Bonferroni's correction."""
     counts = {system: Counter(by_item.values()) for system, by_item in systems.items()}
     overall = Counter(trait for by_item in systems.values() for trait in by_item.values())
@@ -158,4 +158,4 @@ def _overrepresented(systems: Mapping[str, _ByItem]) -> Iterator[Difference]:
             if hypergeom.sf(times - 1, total, overall[trait], len(own)) * tests < _CHANCE:
                 other = min(others, key=lambda name: counts[name][trait] / len(others[name]))
                 contrast, _ = _usual([value for value in others[other].values() if value != trait])
-                yield Difference(system, trait, other, contrast)
+                yield TraitDifference(system, trait, other, contrast)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.base.words import quoted
-from annotator.lead.checks.material import Change, Material, Part
+from annotator.lead.checks.material import ContentChange, ItemContent, Material
 from annotator.lead.checks.media_traits import CHANNELS, RATE, SILENCES, SIZE, Description
 from annotator.media import media_files
 from annotator.model.settings import Kind, Level
@@ -22,12 +22,14 @@ if TYPE_CHECKING:
 class MediaChanges:
     """One encoding serves the whole study, since one for each item would still part systems that share no items."""
 
-    def __init__(self, material: Material, outputs: Mapping[Part, Description], differing: Collection[str]) -> None:
+    def __init__(
+        self, material: Material, outputs: Mapping[ItemContent, Description], differing: Collection[str]
+    ) -> None:
         """Take every readable output, and the names of the traits of form that tell systems apart."""
         self._file = material.file
         self._outputs = outputs
         self._differing = differing
-        self._by_item: dict[int, list[Part]] = defaultdict(list)
+        self._by_item: dict[int, list[ItemContent]] = defaultdict(list)
         for part in outputs:
             self._by_item[part.item].append(part)
         has_images = any(part.kind is Kind.IMAGE for part in outputs)
@@ -35,16 +37,18 @@ class MediaChanges:
         self._trim = any(name in differing for name in SILENCES) and not material.asks(Level.SEGMENTS)
         self._usual_forms: dict[str, tuple[int, ...]] = {}
 
-    def levelling(self) -> Change:
+    def levelling(self) -> ContentChange:
         """Return the change that gives an item's outputs one form and one encoding."""
         level_item = lru_cache(maxsize=1)(self._level)
-        return Change(lambda part: level_item(part.item)[part.name], moves_marks=self._resize or self._trim, whole=True)
+        return ContentChange(
+            lambda part: level_item(part.item)[part.name], moves_marks=self._resize or self._trim, whole=True
+        )
 
-    def reencoding(self) -> Change:
+    def reencoding(self) -> ContentChange:
         """Return the change that gives the outputs one encoding, and keeps their pixels and samples."""
-        return Change(self._reencode, whole=True)
+        return ContentChange(self._reencode, whole=True)
 
-    def _read(self, part: Part) -> bytes:
+    def _read(self, part: ItemContent) -> bytes:
         return contents.media_bytes(self._file, str(part.media))
 
     def _every_file(self) -> Iterator[bytes]:
@@ -64,7 +68,7 @@ class MediaChanges:
 
         return reencoding.sample_format(self._every_file())
 
-    def _reencode(self, part: Part) -> Stored:
+    def _reencode(self, part: ItemContent) -> Stored:
         from annotator.media import reencoding
 
         try:

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from annotator.base.progress import advance
 from annotator.base.words import quoted
 from annotator.lead.checks import text_masks
-from annotator.lead.checks.material import Hit, Material, Part, Problem, excerpt
-from annotator.lead.checks.text_masks import Stretch
+from annotator.lead.checks.material import Hit, ItemContent, Material, Problem, excerpt
+from annotator.lead.checks.text_masks import MaskedSpan
 from annotator.model.findings import Fault, Remedy
 from annotator.model.settings import Kind, Level
 
@@ -44,7 +44,7 @@ def _removable(prefix: str, kind: Kind) -> str:
 
 
 def problems(material: Material) -> Iterator[Problem]:
-    written: dict[str, list[Part]] = defaultdict(list)
+    written: dict[str, list[ItemContent]] = defaultdict(list)
     for entry in material.entries:
         for part in entry.outputs:
             if part.texts and part.texts[0].strip():
@@ -69,10 +69,10 @@ def problems(material: Material) -> Iterator[Problem]:
             else:
                 fixed[system] = prefix
 
-    def stretches(part: Part) -> list[Stretch]:
+    def stretches(part: ItemContent) -> list[MaskedSpan]:
         prefix = loose[part.name]
         return [
-            Stretch(turn, 0, len(text) - len(rest), "")
+            MaskedSpan(turn, 0, len(text) - len(rest), "")
             for turn, text in enumerate(part.texts)
             if text.startswith(prefix) and (rest := text[len(prefix) :].lstrip("\r\n"))
         ]
@@ -85,7 +85,7 @@ def problems(material: Material) -> Iterator[Problem]:
     yield Problem(Fault.PREFIX, "fixed", hits, lambda n: f"{said}, in {n}. Cutting it would {why}.", (Remedy.ACCEPT,))
 
 
-def _described(prefixes: Mapping[str, str], written: Mapping[str, list[Part]]) -> tuple[list[Hit], str]:
+def _described(prefixes: Mapping[str, str], written: Mapping[str, list[ItemContent]]) -> tuple[list[Hit], str]:
     hits = [
         Hit(part, f"{system}: {quoted(prefix)} {excerpt(part.texts[0][len(prefix) :])}")
         for system, prefix in prefixes.items()

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from annotator.base.progress import advance
 from annotator.lead.checks import text_masks
-from annotator.lead.checks.material import Hit, Material, Part, Problem, excerpt
-from annotator.lead.checks.text_masks import Stretch
+from annotator.lead.checks.material import Hit, ItemContent, Material, Problem, excerpt
+from annotator.lead.checks.text_masks import MaskedSpan
 from annotator.model.findings import Fault, Remedy
 
 
@@ -64,25 +64,25 @@ def matches(text: str) -> list[tuple[Fault, int, int]]:
     return [(sort.kind, start, end) for sort in _SORTS for start, end in _spans(sort, text)]
 
 
-def _stretches(sort: _Sort, part: Part) -> list[Stretch]:
+def _stretches(sort: _Sort, part: ItemContent) -> list[MaskedSpan]:
     return [
-        Stretch(turn, start, end, sort.instead)
+        MaskedSpan(turn, start, end, sort.instead)
         for turn, text in enumerate(part.texts)
         for start, end in _spans(sort, text)
     ]
 
 
-def _shown(sort: _Sort, part: Part, stretches: list[Stretch]) -> str:
+def _shown(sort: _Sort, part: ItemContent, stretches: list[MaskedSpan]) -> str:
     """A key is not printed whole, since findings end up in logs."""
     first = stretches[0]
     if sort.kind is not Fault.KEY:
         return f"{part.name}: {first.excerpt(part)}"
-    cut = text_masks.replaced(part.texts, (Stretch(one.turn, one.start + 6, one.end, "…") for one in stretches))
+    cut = text_masks.replaced(part.texts, (MaskedSpan(one.turn, one.start + 6, one.end, "…") for one in stretches))
     return f"{part.name}: {excerpt(cut[first.turn], first.start)}"
 
 
 def _problem(material: Material, sort: _Sort) -> Problem:
-    found: dict[Part, list[Stretch]] = {}
+    found: dict[ItemContent, list[MaskedSpan]] = {}
     for entry in material.entries:
         advance()
         for part in (*entry.fields, *entry.outputs):

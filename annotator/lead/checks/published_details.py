@@ -13,7 +13,7 @@ from typing import Any
 
 from annotator.base.progress import advance
 from annotator.lead.checks import material, private_details
-from annotator.lead.checks.material import Part
+from annotator.lead.checks.material import ItemContent
 from annotator.lead.checks.text_masks import BLOCK
 from annotator.lead.core.redaction.person_names import known_people
 from annotator.model.findings import Remedy
@@ -139,9 +139,9 @@ class SecretFinder:
                     yield Occurrence(match.start(), match.end(), Secret.of(kind, match[0]))
 
 
-def in_items(file: File) -> dict[Secret, list[Part]]:
+def in_items(file: File) -> dict[Secret, list[ItemContent]]:
     """Return each secret in the fields and outputs as they were added, with the parts that hold it."""
-    parts: dict[Secret, list[Part]] = defaultdict(list)
+    parts: dict[Secret, list[ItemContent]] = defaultdict(list)
     for entry in material.read_originals(file).entries:
         advance()
         for part in (*entry.fields, *entry.outputs):
@@ -154,7 +154,7 @@ def in_items(file: File) -> dict[Secret, list[Part]]:
 class Decisions:
     """A decision made for releases comes first. Then come the remedies of the check, of which a mask prevails."""
 
-    def __init__(self, file: File, parts: Mapping[Secret, list[Part]]) -> None:
+    def __init__(self, file: File, parts: Mapping[Secret, list[ItemContent]]) -> None:
         self._seed = ledger.seed(file)
         self._parts = parts
         self._own_addresses = {Secret.of(PrivateKind.EMAIL, name) for name in known_people(file)}

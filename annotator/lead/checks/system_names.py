@@ -8,8 +8,8 @@ from functools import cache
 from annotator.base.progress import advance
 from annotator.base.words import listed
 from annotator.lead.checks import model_names, text_masks
-from annotator.lead.checks.material import Hit, Material, Part, Problem
-from annotator.lead.checks.text_masks import Stretch
+from annotator.lead.checks.material import Hit, ItemContent, Material, Problem
+from annotator.lead.checks.text_masks import MaskedSpan
 from annotator.model.findings import Fault, Remedy
 from annotator.store.key import items
 
@@ -77,7 +77,7 @@ def _introductions(system: str) -> re.Pattern[str]:
     )
 
 
-def _true_names_given(part: Part) -> set[str]:
+def _true_names_given(part: ItemContent) -> set[str]:
     """Return the spellings under which an output introduces or signs itself with its system's name."""
     return {
         match[match.lastindex or 0]
@@ -93,7 +93,7 @@ def _name_cue(system: str) -> re.Pattern[str]:
     return re.compile(_any_of(model_names.family(system) | model_names.short_names([system])), re.IGNORECASE)
 
 
-class _Reader:
+class _NameFinder:
     def __init__(self, systems: set[str]) -> None:
         models = (
             rf"(?=[A-Z])(?i:{_any_of({*model_names.MAKERS, *model_names.short_names(systems)})}){_VERSION}(?![A-Za-z])"
@@ -115,7 +115,7 @@ class _Reader:
                 if not _SURNAME.match(text, found.end()) or found["as"] or found["opening"]:
                     yield found["name"] or found["opening"], _MODEL
 
-    def own(self, part: Part, asked: str) -> list[Stretch]:
+    def own(self, part: ItemContent, asked: str) -> list[MaskedSpan]:
         """A name that the item itself brings up is a role or a topic, unless it is the system's true one."""
         claimed = {name: instead for text in part.texts for name, instead in self._claims(text)}
         if claimed:
@@ -139,16 +139,16 @@ class _Reader:
             claimed.setdefault(name, _MODEL)
         pattern = re.compile(rf"(?<![A-Za-z])(?:{_any_of(claimed)})(?![A-Za-z])")
         return [
-            Stretch(turn, *found.span(), "company" if text.endswith("the ", 0, found.start()) else claimed[found[0]])
+            MaskedSpan(turn, *found.span(), "company" if text.endswith("the ", 0, found.start()) else claimed[found[0]])
             for turn, text in enumerate(part.texts)
             for found in pattern.finditer(text)
             if claimed[found[0]] == _MAKER or not _SURNAME.match(text, found.end())
         ]
 
-    def systems(self, part: Part, asked: str) -> list[Stretch]:
+    def systems(self, part: ItemContent, asked: str) -> list[MaskedSpan]:
         named = [(turn, found) for turn, text in enumerate(part.texts) for found in self._systems.finditer(text)]
         topics = {_bare(name) for name in self._systems.findall(asked)} if named else set()
-        return [Stretch(turn, *found.span(), _OTHER) for turn, found in named if _bare(found[0]) not in topics]
+        return [MaskedSpan(turn, *found.span(), _OTHER) for turn, found in named if _bare(found[0]) not in topics]
 
 
 def _bare(name: str) -> str:
@@ -156,9 +156,9 @@ def _bare(name: str) -> str:
 
 
 def problems(material: Material) -> Iterator[Problem]:
-    reader = _Reader(set(items.systems(material.file)))
-    own: dict[Part, list[Stretch]] = {}
-    others: dict[Part, list[Stretch]] = {}
+    reader = _NameFinder(set(items.systems(material.file)))
+    own: dict[ItemContent, list[MaskedSpan]] = {}
+    others: dict[ItemContent, list[MaskedSpan]] = {}
     for entry in material.entries:
         advance()
         written = [part for part in entry.outputs if part.texts]
@@ -172,7 +172,7 @@ def problems(material: Material) -> Iterator[Problem]:
     yield _problem(material, Fault.SYSTEM_NAMED, others, "name a system of this study")
 
 
-def _problem(material: Material, kind: Fault, found: dict[Part, list[Stretch]], deed: str) -> Problem:
+def _problem(material: Material, kind: Fault, found: dict[ItemContent, list[MaskedSpan]], deed: str) -> Problem:
     systems = Counter(part.name for part in found)
     names = Counter(part.texts[one.turn][one.start : one.end] for part, some in found.items() for one in some)
     whose, words = (listed((name for name, _ in counted.most_common()), 3) for counted in (systems, names))

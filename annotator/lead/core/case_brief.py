@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from annotator.lead.core import slot_mapping
 from annotator.lead.core.context import Context
 from annotator.lead.core.item_history import UnitRecord, one_each
-from annotator.lead.core.redaction.name_masking import Names
+from annotator.lead.core.redaction.name_masking import NameMasker
 from annotator.lead.core.routing import Dispute, Settlement
 from annotator.model.cases import Brief, Case, Outcome, Proposal, Status, UnitDeed, Vote
 from annotator.model.tasks import Task
@@ -88,7 +88,7 @@ def case(file: File, context: Context, settlement: Settlement, dispute: Dispute,
 
 def _rivals(file: File, form: Form, record: UnitRecord, order: Sequence[str]) -> tuple[Vote, ...]:
     """Every expert saw the unit in this order, so their slot letters need no hint."""
-    names = Names(file)
+    names = NameMasker(file)
     votes = []
     for one in sorted(record.rivals, key=lambda one: one.ruling.id):
         values = {target: value for target, value in one.values.items() if value is not None}

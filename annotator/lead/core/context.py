@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotator.lead.core.item_history import Opinion, UnitRecord
-from annotator.lead.core.rater_weights import Weights
+from annotator.lead.core.rater_weights import RaterWeights
 from annotator.lead.core.settings import Settings
 from annotator.model.settings import Purpose
 from annotator.model.values import Answers
@@ -19,7 +19,7 @@ class Context:
     settings: Settings
     team: frozenset[str]  # Who can be given tasks.
     seed: bytes
-    weights: Mapping[str, Weights]  # For each question that merges by Dawid-Skene.
+    weights: Mapping[str, RaterWeights]  # For each question that merges by Dawid-Skene.
     intake: Mapping[str, Answers]  # By rater, of those whose form is back. Only where rules ask for it.
 
     def drawn(self, purpose: str, share: float) -> bool:

@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from annotator.lead.core.labels import Verdict
+from annotator.lead.core.labels import TargetOutcome
 from annotator.lead.core.settings import Settings
-from annotator.model.cases import Label, Reason, Status
+from annotator.model.cases import FinalLabel, Reason, Status
 from annotator.model.values import Target
 from annotator.questions.form import Form
 
 _UNSETTLED = (Status.UNRESOLVED, Status.PENDING, Status.EXCLUDED, Status.AMBIGUOUS)
 
 
-def follow(settings: Settings, verdicts: dict[Target, Verdict]) -> None:
+def follow(settings: Settings, verdicts: dict[Target, TargetOutcome]) -> None:
     """In the order asked, so that a chain of questions settles from its start."""
     for name, question in settings.form.questions.items():
         if not question.when:
@@ -31,12 +31,12 @@ def follow(settings: Settings, verdicts: dict[Target, Verdict]) -> None:
                 own.label, own.reasons = replace(own.label, status=Status.PENDING, reason=None), [Reason.DISAGREEMENT]
 
 
-def _after(earlier: Label, status: Status, own: Label) -> Label:
+def _after(earlier: FinalLabel, status: Status, own: FinalLabel) -> FinalLabel:
     """A label with no value of its own, which says how the earlier one was reached."""
     return replace(earlier, target=own.target, status=status, value=None, votes=own.votes, asked=status in _UNSETTLED)
 
 
-def _decided_over_raters(settings: Settings, earlier: Verdict) -> bool:
+def _decided_over_raters(settings: Settings, earlier: TargetOutcome) -> bool:
     """A ruling or a mean can call for an answer that no rater was asked for. Only an expert can give it."""
     return earlier.ruled or (earlier.label.rule is not None and Reason.DISAGREEMENT in settings.plan.route)
 

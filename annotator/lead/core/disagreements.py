@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from annotator.lead.core import labels
-from annotator.lead.core.item_history import Dossier, one_each
+from annotator.lead.core.item_history import ItemHistory, one_each
 from annotator.questions.form import Form
 
 
-def partings(form: Form, dossier: Dossier) -> Iterator[tuple[str, str]]:
+def partings(form: Form, dossier: ItemHistory) -> Iterator[tuple[str, str]]:
     """A question's name, and how two answers to it differ, once for each target."""
     opinions = [one for record in dossier.units for one in record.opinions]
     for target in dict.fromkeys(target for one in opinions for target in one.values):

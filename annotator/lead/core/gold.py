@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from annotator.base.errors import AnswerError
 from annotator.formats.table.rows import as_text, find_column
 from annotator.lead.core import slot_mapping
-from annotator.lead.core.item_history import Decision, Dossier, UnitRecord
+from annotator.lead.core.item_history import Decision, ItemHistory, UnitRecord
 from annotator.lead.core.pairing import Pairer, Systems
 from annotator.model.cases import UnitDeed
 from annotator.model.settings import About
@@ -53,7 +53,7 @@ def of(form: Form, item: Item, record: UnitRecord) -> Gold | None:
 
 
 def to_hide(
-    form: Form, dossier: Dossier, right: Mapping[Systems, Gold | None], pairer: Pairer, in_pairs: bool
+    form: Form, dossier: ItemHistory, right: Mapping[Systems, Gold | None], pairer: Pairer, in_pairs: bool
 ) -> tuple[list[Systems], int]:
     """The units that show an item as hidden gold, and how many of them have any. `right` is by unit."""
     if not (dossier.blind and (dossier.item.gold or any(right.values()))):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from annotator.lead.core.item_history import Dossier, Opinion, UnitRecord, is_planned_person, one_each, opinion
+from annotator.lead.core.item_history import ItemHistory, Opinion, UnitRecord, is_planned_person, one_each, opinion
 from annotator.lead.core.round_changes import departures
 from annotator.model.tasks import SEEN_ANSWER, SEEN_CASE, Judgment, counting
 from annotator.model.values import NOT_APPLICABLE, Target
@@ -43,7 +43,7 @@ def _left_out(task: Showing, judgment: Judgment | None) -> str:
     return "not_independent" if judgment is None else str(judgment.passed or "")
 
 
-def of(form: Form, dossier: Dossier) -> Iterator[Returned]:
+def of(form: Form, dossier: ItemHistory) -> Iterator[Returned]:
     """Of every round. Excluded units stay in: leaving out what raters disagreed on would flatter them."""
     for record in dossier.units:
         known = {one.judgment.id: one for one in record.opinions}

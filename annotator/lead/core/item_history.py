@@ -15,7 +15,7 @@ from annotator.questions.form import Form
 from annotator.rater.ruling_checks import agree
 from annotator.store.file import File
 from annotator.store.key import item_records, items
-from annotator.store.key.item_records import POOL, History, Showing, Unit
+from annotator.store.key.item_records import POOL, ItemRecords, Showing, Unit
 from annotator.store.key.items import Item
 from annotator.store.key.marks import Mark
 
@@ -123,7 +123,7 @@ class UnitRecord:
 
 
 @dataclass(frozen=True, slots=True)
-class Dossier:
+class ItemHistory:
     item: Item
     units: list[UnitRecord]
     decisions: list[Decision]  # Of all its units, oldest first.
@@ -174,7 +174,7 @@ def _votes(task: Showing, unit: Unit) -> bool:
     )
 
 
-def assemble(form: Form, stored: History) -> Dossier:
+def assemble(form: Form, stored: ItemRecords) -> ItemHistory:
     records: list[UnitRecord] = []
     case_tasks: dict[str, tuple[UnitRecord, Showing]] = {}
     revealed = any(mark.deed in _REVEALING for unit in stored.units for mark in unit.marks)
@@ -214,10 +214,10 @@ def assemble(form: Form, stored: History) -> Dossier:
     for record in records:
         if record.decisions[1:] and any(case_tasks[one.ruling.task][1].sent for one in record.decisions):
             decisions = _weigh_rivals(form, stored, record, decisions)
-    return Dossier(stored.item, records, decisions, _apply_marks(stored, records) if stored.marks else None)
+    return ItemHistory(stored.item, records, decisions, _apply_marks(stored, records) if stored.marks else None)
 
 
-def _weigh_rivals(form: Form, stored: History, record: UnitRecord, decisions: list[Decision]) -> list[Decision]:
+def _weigh_rivals(form: Form, stored: ItemRecords, record: UnitRecord, decisions: list[Decision]) -> list[Decision]:
     """Rulings from packets arrive in any order, so a unit's take the order in which their cases were handed out."""
     handed = {task.id: place for place, task in enumerate(record.unit.tasks)}
     arrived = {ruling.id: place for place, ruling in enumerate(stored.rulings)}
@@ -243,7 +243,7 @@ def _differences(form: Form, record: UnitRecord, first: Decision, second: Decisi
             yield target
 
 
-def _apply_marks(stored: History, records: list[UnitRecord]) -> Mark | None:
+def _apply_marks(stored: ItemRecords, records: list[UnitRecord]) -> Mark | None:
     """Gives the exclusion that stands, if one does."""
 
     def standing(deed: Deed, undoing: Deed) -> Mark | None:
@@ -260,15 +260,15 @@ def _apply_marks(stored: History, records: list[UnitRecord]) -> Mark | None:
     return exclusion
 
 
-def everything(file: File, form: Form) -> Iterator[Dossier]:
+def everything(file: File, form: Form) -> Iterator[ItemHistory]:
     return (assemble(form, stored) for stored in item_records.everything(file))
 
 
-def of_item(file: File, form: Form, item: Item) -> Dossier:
+def of_item(file: File, form: Form, item: Item) -> ItemHistory:
     return assemble(form, item_records.of_item(file, item))
 
 
-def of_case(file: File, form: Form, case: int, cure: str) -> tuple[Dossier, UnitRecord]:
+def of_case(file: File, form: Form, case: int, cure: str) -> tuple[ItemHistory, UnitRecord]:
     """A case has its unit's id."""
     item = items.of_unit(file, case) if 0 < case < 2**63 else None
     if item is None:
@@ -277,7 +277,7 @@ def of_case(file: File, form: Form, case: int, cure: str) -> tuple[Dossier, Unit
     return found, next(record for record in found.units if record.unit.id == case)
 
 
-def numbered(file: File, form: Form, numbers: Sequence[int]) -> Iterator[Dossier]:
+def numbered(file: File, form: Form, numbers: Sequence[int]) -> Iterator[ItemHistory]:
     return (assemble(form, stored) for stored in item_records.of_items(file, items.numbered(file, numbers)))
 
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field, replace
 
 from annotator.lead.core.context import Context
-from annotator.lead.core.item_history import Decision, Dossier, Opinion, UnitRecord, one_each, opinion
-from annotator.model.cases import Label, Outcome, Reason, Status
+from annotator.lead.core.item_history import Decision, ItemHistory, Opinion, UnitRecord, one_each, opinion
+from annotator.model.cases import FinalLabel, Outcome, Reason, Status
 from annotator.model.settings import OnDisagreement, Rule
 from annotator.model.tasks import Flag
 from annotator.model.values import NOT_APPLICABLE, Target, Value, to_json
@@ -16,8 +16,8 @@ OVER_BUDGET = "No expert saw it: it lay outside the budget of cases."
 
 
 @dataclass(slots=True)
-class Verdict:
-    label: Label
+class TargetOutcome:
+    label: FinalLabel
     holders: list[UnitRecord]  # The units that show the target.
     reasons: list[Reason] = field(default_factory=list)  # Why it needs an expert, flags aside.
     ruled: bool = False
@@ -25,28 +25,30 @@ class Verdict:
     extra: int = 0  # How many more raters should break its tie.
 
 
-def verdict(context: Context, dossier: Dossier, target: Target, holders: list[UnitRecord]) -> Verdict:
+def verdict(context: Context, dossier: ItemHistory, target: Target, holders: list[UnitRecord]) -> TargetOutcome:
     settings = context.settings
     question = settings.form.questions[target.question]
     opinions = [one for record in holders if not record.excluded for one in record.opinions]
     votes = [one.values[target] for one in one_each(opinions, target)]
     # Sorted, so that neither the order of collecting nor of raters shows in a label.
     votes.sort(key=to_json)
-    label = Label(dossier.item.name, target, Status.PENDING, votes=tuple(votes))
+    label = FinalLabel(dossier.item.name, target, Status.PENDING, votes=tuple(votes))
 
     if dossier.exclusion:
-        return Verdict(replace(label, status=Status.EXCLUDED, reason=dossier.exclusion.reason), holders, ruled=True)
+        return TargetOutcome(
+            replace(label, status=Status.EXCLUDED, reason=dossier.exclusion.reason), holders, ruled=True
+        )
     if any(target in record.contested for record in holders):
-        return Verdict(label, holders, [Reason.CONFLICT])
+        return TargetOutcome(label, holders, [Reason.CONFLICT])
     decision = next((one for one in reversed(dossier.decisions) if target in one.values), None)
     if holders and all(record.excluded for record in holders):
-        return Verdict(_ruled(label, holders[-1].decisions[-1], None), holders, ruled=True)
+        return TargetOutcome(_ruled(label, holders[-1].decisions[-1], None), holders, ruled=True)
     if decision and not _outdated(context, decision, target, opinions):
-        return Verdict(_ruled(label, decision, decision.values[target]), holders, ruled=True)
+        return TargetOutcome(_ruled(label, decision, decision.values[target]), holders, ruled=True)
 
     if not _complete(context, dossier, target, holders):
-        return Verdict(label, holders, [Reason.CHANGED] if decision else [])
-    found = _settle(context, question, Verdict(label, holders), opinions)
+        return TargetOutcome(label, holders, [Reason.CHANGED] if decision else [])
+    found = _settle(context, question, TargetOutcome(label, holders), opinions)
     if decision:
         found.reasons = [Reason.CHANGED, *found.reasons]
         found.extra = 0
@@ -57,7 +59,7 @@ def verdict(context: Context, dossier: Dossier, target: Target, holders: list[Un
     return found
 
 
-def _ruled(label: Label, decision: Decision, value: Value) -> Label:
+def _ruled(label: FinalLabel, decision: Decision, value: Value) -> FinalLabel:
     ruling = decision.ruling
     valueless = Status.EXCLUDED if ruling.outcome is Outcome.EXCLUDED else Status.AMBIGUOUS
     status = valueless if value is None else Status.ADJUDICATED
@@ -88,7 +90,7 @@ def _outdated(context: Context, decision: Decision, target: Target, opinions: li
     return False
 
 
-def _complete(context: Context, dossier: Dossier, target: Target, holders: list[UnitRecord]) -> bool:
+def _complete(context: Context, dossier: ItemHistory, target: Target, holders: list[UnitRecord]) -> bool:
     overlap = context.overlap(dossier.item.name)
 
     def heard(records: list[UnitRecord]) -> int:
@@ -130,7 +132,7 @@ def _merge(context: Context, question: Question, target: Target, votes: list[Val
     return Merged([*merged.values, NOT_APPLICABLE], merged.rule) if 2 * len(answers) == len(votes) else merged
 
 
-def _without_votes(question: Question, found: Verdict, opinions: list[Opinion]) -> Label:
+def _without_votes(question: Question, found: TargetOutcome, opinions: list[Opinion]) -> FinalLabel:
     label = found.label
     if opinions and all(Flag.BAD_ITEM in one.judgment.flags for one in opinions):
         return replace(label, status=Status.EXCLUDED, reason="Every rater flagged it as a bad item.")
@@ -141,7 +143,7 @@ def _without_votes(question: Question, found: Verdict, opinions: list[Opinion]) 
     return replace(label, status=Status.UNANIMOUS if len(opinions) > 1 else Status.SINGLE)
 
 
-def _settle(context: Context, question: Question, found: Verdict, opinions: list[Opinion]) -> Verdict:
+def _settle(context: Context, question: Question, found: TargetOutcome, opinions: list[Opinion]) -> TargetOutcome:
     """The label without an expert, or else the call for one, or for more raters."""
     label = found.label
     settings = context.settings

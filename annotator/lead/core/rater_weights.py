@@ -7,13 +7,13 @@ from itertools import count
 import numpy as np
 
 from annotator.lead.core import item_history
-from annotator.lead.core.item_history import Dossier, Opinion, one_each
+from annotator.lead.core.item_history import ItemHistory, Opinion, one_each
 from annotator.model.settings import Rule
 from annotator.model.values import NOT_APPLICABLE, Target, Value
 from annotator.questions.base import MAX_CLASSES, Question
 from annotator.questions.form import Form
 from annotator.stats import dawid_skene
-from annotator.stats.codes import Column, starts
+from annotator.stats.codes import CodedColumn, starts
 from annotator.stats.dawid_skene import Model
 from annotator.store.file import File
 from annotator.store.key import item_records
@@ -21,7 +21,7 @@ from annotator.store.key import item_records
 Vote = tuple[str, int, str, int]  # The question, the number of the ballot, the rater, and the class.
 _SAME = 1e-9
 # The fit of the study that was last asked for, since a ruling needs it and must not wait for a pass over every item.
-_fitted: dict[tuple[object, ...], Mapping[str, "Weights"]] = {}
+_fitted: dict[tuple[object, ...], Mapping[str, "RaterWeights"]] = {}
 
 
 def _answers(target: Target, opinions: list[Opinion]) -> list[Opinion]:
@@ -29,7 +29,7 @@ def _answers(target: Target, opinions: list[Opinion]) -> list[Opinion]:
 
 
 @dataclass(frozen=True, slots=True)
-class Weights:
+class RaterWeights:
     question: Question
     classes: Mapping[Hashable, int]
     raters: Mapping[str, int]
@@ -73,7 +73,7 @@ def votes(
         yield question.name, ballot, one.rater.id, classes.index(question.datum(one.values[target], systems))
 
 
-def ballots(questions: Mapping[str, Question], dossier: Dossier) -> Iterator[Vote]:
+def ballots(questions: Mapping[str, Question], dossier: ItemHistory) -> Iterator[Vote]:
     """An item's answers to those of the questions that can be weighed."""
     opinions = [one for record in dossier.units for one in record.opinions]
     numbers = count()
@@ -84,7 +84,7 @@ def ballots(questions: Mapping[str, Question], dossier: Dossier) -> Iterator[Vot
                 yield from votes(question, next(numbers), target, systems, opinions)
 
 
-def fit(questions: Mapping[str, Question], every: Iterable[Dossier]) -> dict[str, Weights]:
+def fit(questions: Mapping[str, Question], every: Iterable[ItemHistory]) -> dict[str, RaterWeights]:
     rows: dict[str, list[tuple[int, int, str, int]]] = {name: [] for name, one in questions.items() if can_weigh(one)}
     for dossier in every:
         for name, number, rater, answer in ballots(questions, dossier):
@@ -92,16 +92,16 @@ def fit(questions: Mapping[str, Question], every: Iterable[Dossier]) -> dict[str
     found = {}
     for name, own in rows.items():
         classes = {datum: n for n, datum in enumerate(questions[name].domain())}
-        raters = Column.of(row[2] for row in own)
+        raters = CodedColumn.of(row[2] for row in own)
         model = None
         if own:
             items, numbers, answers = np.array([(row[0], row[1], row[3]) for row in own]).T
             model = dawid_skene.fit(np.cumsum(starts(items, numbers)) - 1, raters.codes, answers, len(classes))
-        found[name] = Weights(questions[name], classes, {rater: n for n, rater in enumerate(raters.terms)}, model)
+        found[name] = RaterWeights(questions[name], classes, {rater: n for n, rater in enumerate(raters.terms)}, model)
     return found
 
 
-def for_merging(file: File, form: Form) -> Mapping[str, Weights]:
+def for_merging(file: File, form: Form) -> Mapping[str, RaterWeights]:
     questions = [one for one in form.questions.values() if one.rule is Rule.DAWID_SKENE]
     if not questions:
         return {}

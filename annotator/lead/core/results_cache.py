@@ -15,28 +15,28 @@ from annotator.base.errors import FileError
 from annotator.base.progress import Cancelled, advance, in_bulk
 from annotator.lead.core import item_history, routing
 from annotator.lead.core.context import Context
-from annotator.lead.core.results_cache_rows import Digesting, Part
+from annotator.lead.core.results_cache_rows import CacheTable, ItemRows
 from annotator.model.values import to_json
-from annotator.stats.codes import Codes, Column
+from annotator.stats.codes import CodedColumn, Codes
 from annotator.store.file import File
 from annotator.store.key import cache_blocks, item_records
-from annotator.store.key.cache_blocks import BLOCK, Row, State, Table
+from annotator.store.key.cache_blocks import BLOCK, CachedTable, CacheState, Row
 
 KEPT_FROM = 5000  # Items and tasks together. A smaller study is worked out each time, and reading it writes nothing.
 _working: dict[Path, threading.Lock] = defaultdict(threading.Lock)
 
 
 @dataclass(frozen=True, slots=True)
-class Digest:
+class ResultsCache:
     context: Context
-    tables: Mapping[Part, Table]
+    tables: Mapping[CacheTable, CachedTable]
 
-    def __getitem__(self, part: Part) -> Table:
+    def __getitem__(self, part: CacheTable) -> CachedTable:
         return self.tables[part]
 
-    def names(self, items: Codes) -> Column[str]:
+    def names(self, items: Codes) -> CodedColumn[str]:
         """The ids that users know. It needs the part `NAMES`."""
-        every = self[Part.NAMES]
+        every = self[CacheTable.NAMES]
         return replace(every.columns[0], unique=True).only(np.searchsorted(every.items, items))
 
 
@@ -66,7 +66,7 @@ class _Pass:
         self.keeping = keeping and self.last + tasks >= KEPT_FROM
         self._state = self._begin() if self.keeping else None
 
-    def _begin(self) -> State | None:
+    def _begin(self) -> CacheState | None:
         file = self._file
         stamp = _stamp(self._file, self.context)
         if not (held := cache_blocks.state(file)) or held.stamp != stamp or held.covered < self.last:
@@ -88,22 +88,22 @@ class _Pass:
         """Whether no one has started the digest afresh meanwhile."""
         return not self._state or bool((held := cache_blocks.state(self._file)) and held.run == self._state.run)
 
-    def _worked_out(self, items: list[int], parts: Collection[Part]) -> dict[Part, Table]:
-        owners: dict[Part, list[int]] = {part: [] for part in parts}
-        rows: dict[Part, list[Row]] = {part: [] for part in parts}
+    def _worked_out(self, items: list[int], parts: Collection[CacheTable]) -> dict[CacheTable, CachedTable]:
+        owners: dict[CacheTable, list[int]] = {part: [] for part in parts}
+        rows: dict[CacheTable, list[Row]] = {part: [] for part in parts}
         for found in item_history.numbered(self._file, self.context.settings.form, items):
             advance()
-            digesting = Digesting(self._file, self.context, found)
+            digesting = ItemRows(self._file, self.context, found)
             for part in parts:
                 rows[part] += (made := digesting.rows(part))
                 owners[part] += [found.item.id] * len(made)
-        return {part: Table.of(owners[part], rows[part], part.width) for part in parts}
+        return {part: CachedTable.of(owners[part], rows[part], part.width) for part in parts}
 
-    def _stored(self, block: int, parts: Collection[Part]) -> dict[Part, Table]:
+    def _stored(self, block: int, parts: Collection[CacheTable]) -> dict[CacheTable, CachedTable]:
         found = cache_blocks.read(self._file, block, [part.name for part in parts]) if self._state else {}
-        return {part: found.get(part.name) or Table.of([], [], part.width) for part in parts}
+        return {part: found.get(part.name) or CachedTable.of([], [], part.width) for part in parts}
 
-    def _keep(self, block: int, tokens: dict[int, int], fresh: dict[Part, Table]) -> None:
+    def _keep(self, block: int, tokens: dict[int, int], fresh: dict[CacheTable, CachedTable]) -> None:
         """An item that was written again meanwhile stays stale."""
         try:
             with self._file.writing():
@@ -124,13 +124,13 @@ class _Pass:
             *cache_blocks.items_after(self._file, block, self._state.covered if self._state else 0),
         ]
 
-    def block(self, block: int, parts: Collection[Part]) -> dict[Part, Table]:
+    def block(self, block: int, parts: Collection[CacheTable]) -> dict[CacheTable, CachedTable]:
         advance(block * BLOCK, self.last)
         if not self._lacking(block)[1]:
             return self._stored(block, parts)
         with _alone(self._file):
             tokens, items = self._lacking(block)
-            fresh = self._worked_out(items, list(Part) if self.keeping else parts)
+            fresh = self._worked_out(items, list(CacheTable) if self.keeping else parts)
             if self.keeping and tokens:
                 self._keep(block, tokens, fresh)
         return {part: held.patched(items, fresh[part]) for part, held in self._stored(block, parts).items()}
@@ -140,7 +140,7 @@ class _Pass:
         return range(self.last // BLOCK + 1)
 
 
-def read(file: File, *parts: Part) -> Digest:
+def read(file: File, *parts: CacheTable) -> ResultsCache:
     while True:
         reading = _Pass(file, keeping=True)
         found = []
@@ -148,10 +148,12 @@ def read(file: File, *parts: Part) -> Digest:
             with in_bulk():
                 found.append(reading.block(block, parts))
         if reading.undisturbed:
-            return Digest(reading.context, {part: Table.joined([one[part] for one in found]) for part in parts})
+            return ResultsCache(
+                reading.context, {part: CachedTable.joined([one[part] for one in found]) for part in parts}
+            )
 
 
-def _plain(table: Table) -> list[list[object]]:
+def _plain(table: CachedTable) -> list[list[object]]:
     return [table.items.tolist(), *(one.values() for one in table.columns)]
 
 
@@ -160,10 +162,10 @@ def is_true(file: File) -> bool:
     kept = _Pass(file, keeping=True)
     fresh = _Pass(file, keeping=False)
     for block in fresh.blocks:
-        wanted = fresh.block(block, list(Part))
+        wanted = fresh.block(block, list(CacheTable))
         try:
-            held = kept.block(block, list(Part)) if kept.is_kept else wanted
-            if any(_plain(held[part]) != _plain(wanted[part]) for part in Part):
+            held = kept.block(block, list(CacheTable)) if kept.is_kept else wanted
+            if any(_plain(held[part]) != _plain(wanted[part]) for part in CacheTable):
                 return False
         except (FileError, IndexError):
             return False

@@ -12,10 +12,10 @@ from annotator.lead.core import case_brief, case_priority, independent_judgments
 from annotator.lead.core.context import Context
 from annotator.lead.core.disagreements import partings
 from annotator.lead.core.independent_judgments import Returned
-from annotator.lead.core.item_history import Dossier, one_each
+from annotator.lead.core.item_history import ItemHistory, one_each
 from annotator.lead.core.pairing import can_show
 from annotator.lead.core.routing import Settlement
-from annotator.model.cases import Label, Status
+from annotator.model.cases import FinalLabel, Status
 from annotator.model.settings import Kind, Purpose
 from annotator.model.tasks import SEEN_SUGGESTION, Flag, RaterKind, counting, extent_of
 from annotator.model.values import State, Target, Value, answers_from_json, to_json
@@ -28,8 +28,8 @@ from annotator.store.key.item_records import POOL
 from annotator.store.key.items import Item
 
 
-class Part(Enum):
-    """Each with its columns. `Digesting` has a method of the same name for it."""
+class CacheTable(Enum):
+    """Each with its columns. `ItemRows` has a method of the same name for it."""
 
     NAMES = ("name",)
     COUNTS = ("Counts",)
@@ -47,7 +47,7 @@ class Part(Enum):
         return len(self.value)
 
 
-class Counts(NamedTuple):
+class ItemCounts(NamedTuple):
     statuses: list[str]
     cases: list[list[str]]  # The reasons for each.
     units: int
@@ -60,7 +60,7 @@ class Counts(NamedTuple):
     as_drawn: bool  # Whether people judged the units that are planned, and no others.
 
 
-class Compared(NamedTuple):
+class AgreementAnswer(NamedTuple):
     """An answer as agreement takes it."""
 
     question: str
@@ -88,9 +88,9 @@ class Answered(NamedTuple):
     raw: str
 
 
-def label_of(text: str, item: str = "") -> Label:
+def label_of(text: str, item: str = "") -> FinalLabel:
     question, systems, status, value, votes, *rest = answers_from_json(text)
-    return Label(item, Target(question, tuple(systems)), Status(status), value, tuple(votes), *rest)
+    return FinalLabel(item, Target(question, tuple(systems)), Status(status), value, tuple(votes), *rest)
 
 
 def extent(file: File, form: Form, item: Item, target: Target) -> tuple[float, ...]:
@@ -101,14 +101,14 @@ def extent(file: File, form: Form, item: Item, target: Target) -> tuple[float, .
     return extent_of(form.subject(slot_mapping.cell_of(form, target, target.systems), shown))
 
 
-class Digesting:
-    def __init__(self, file: File, context: Context, dossier: Dossier) -> None:
+class ItemRows:
+    def __init__(self, file: File, context: Context, dossier: ItemHistory) -> None:
         self._file = file
         self._context = context
         self._form = context.settings.form
         self._dossier = dossier
 
-    def rows(self, part: Part) -> list[Row]:
+    def rows(self, part: CacheTable) -> list[Row]:
         return list(getattr(self, f"_{part.name.lower()}")())
 
     @cached_property
@@ -116,7 +116,7 @@ class Digesting:
         return routing.settle(self._context, self._dossier)
 
     @cached_property
-    def _final(self) -> list[Label]:
+    def _final(self) -> list[FinalLabel]:
         return list(self._settlement.labels())
 
     @cached_property
@@ -131,7 +131,7 @@ class Digesting:
         begun = any(record.unit.planned for record in records)
         drawable = not dossier.item.planned and can_show(context.settings, dossier.item)
         sampled = stays and bool(records) and not any(record.revealed for record in records)
-        counts = Counts(
+        counts = ItemCounts(
             [label.status for label in self._final],
             [list(dispute.reasons) for dispute in self._settlement.disputes],
             sum(record.unit.planned or bool(record.opinions) for record in records),
@@ -148,12 +148,12 @@ class Digesting:
     def _agreement(self) -> Iterator[Row]:
         answered, left_out = independent_judgments.sift(independent_judgments.first_round(self._returned))
         for target, why in left_out:
-            yield to_json(Compared(target.question, why)), ""
+            yield to_json(AgreementAnswer(target.question, why)), ""
         for target, opinions in answered.items():
             size = extent(self._file, self._form, self._dossier.item, target)
             for one in opinions:
                 swayed = Flag.UNSURE in one.judgment.flags, one.judgment.seen == SEEN_SUGGESTION
-                compared = Compared(target.question, "", target.systems, one.values[target], *swayed, size)
+                compared = AgreementAnswer(target.question, "", target.systems, one.values[target], *swayed, size)
                 yield to_json(compared), one.rater.id
 
     def _answers(self) -> Iterator[Row]:

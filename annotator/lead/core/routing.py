@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from annotator.formats.table.rows import find_column
 from annotator.lead.core import dependent_labels, item_history, rater_weights, settings, slot_mapping
 from annotator.lead.core.context import Context
-from annotator.lead.core.item_history import Dossier, UnitRecord
-from annotator.lead.core.labels import Verdict, verdict
-from annotator.model.cases import Label, Reason, Status
+from annotator.lead.core.item_history import ItemHistory, UnitRecord
+from annotator.lead.core.labels import TargetOutcome, verdict
+from annotator.model.cases import FinalLabel, Reason, Status
 from annotator.model.settings import Show
 from annotator.model.values import SLOTS, Target
 from annotator.questions.form import Form
@@ -32,17 +32,17 @@ class Dispute:
 
 @dataclass(frozen=True, slots=True)
 class Settlement:
-    dossier: Dossier
-    verdicts: dict[Target, Verdict]  # As they would stand without the open cases.
+    dossier: ItemHistory
+    verdicts: dict[Target, TargetOutcome]  # As they would stand without the open cases.
     disputes: list[Dispute]
     unresolved: frozenset[Target]  # The disputed targets, and those in any unit that depend on them.
     passed_over: bool = False  # The plan takes a sample of the items, and has not taken this one.
 
-    def labels(self) -> Iterator[Label]:
+    def labels(self) -> Iterator[FinalLabel]:
         for target, found in self.verdicts.items():
             label = found.label
             if target in self.unresolved:
-                yield Label(label.item, target, Status.UNRESOLVED, votes=label.votes)
+                yield FinalLabel(label.item, target, Status.UNRESOLVED, votes=label.votes)
             elif label.status is not Status.PENDING or self._awaited(found):
                 yield label
 
@@ -51,7 +51,7 @@ class Settlement:
         pending = any(label.status is Status.PENDING for label in self.labels())
         return pending or any(record.waiting for record in self.dossier.units)
 
-    def _awaited(self, found: Verdict) -> bool:
+    def _awaited(self, found: TargetOutcome) -> bool:
         """False for a question that an import left out, on a unit that the plan will never show."""
         if self.passed_over:
             return False
@@ -72,7 +72,7 @@ def everything(file: File, context: Context) -> Iterator[Settlement]:
     return (settle(context, dossier) for dossier in item_history.everything(file, context.settings.form))
 
 
-def settle(context: Context, dossier: Dossier) -> Settlement:
+def settle(context: Context, dossier: ItemHistory) -> Settlement:
     form = context.settings.form
     live = [record for record in dossier.units if record.live]
     holders: dict[Target, list[UnitRecord]] = {}
@@ -137,7 +137,7 @@ def auditable(context: Context, settlement: Settlement, record: UnitRecord) -> l
     ]
 
 
-def _unresolved(form: Form, verdicts: dict[Target, Verdict], disputes: list[Dispute]) -> frozenset[Target]:
+def _unresolved(form: Form, verdicts: dict[Target, TargetOutcome], disputes: list[Dispute]) -> frozenset[Target]:
     if not disputes:
         return frozenset()
     disputed = frozenset(target for dispute in disputes for target in dispute.targets)
@@ -150,7 +150,7 @@ def _unresolved(form: Form, verdicts: dict[Target, Verdict], disputes: list[Disp
     return disputed.union(dependent_labels.with_dependents(form, disputed, standing))
 
 
-def _foreseen(context: Context, dossier: Dossier, *, has_units: bool) -> Iterator[Target]:
+def _foreseen(context: Context, dossier: ItemHistory, *, has_units: bool) -> Iterator[Target]:
     """The targets of an item whose units are not all drawn yet, so that its labels show as pending."""
     form = context.settings.form
     systems = tuple(dossier.item.outputs)
@@ -163,7 +163,7 @@ def _foreseen(context: Context, dossier: Dossier, *, has_units: bool) -> Iterato
             yield target._replace(systems=systems) if len(target.systems) > 1 else target
 
 
-def _unit_reasons(context: Context, dossier: Dossier, record: UnitRecord) -> set[Reason]:
+def _unit_reasons(context: Context, dossier: ItemHistory, record: UnitRecord) -> set[Reason]:
     if record.excluded:
         return set()
     plan = context.settings.plan
@@ -195,7 +195,7 @@ def _unit_reasons(context: Context, dossier: Dossier, record: UnitRecord) -> set
     return reasons
 
 
-def _doubted(context: Context, record: UnitRecord, verdicts: dict[Target, Verdict]) -> list[Target]:
+def _doubted(context: Context, record: UnitRecord, verdicts: dict[Target, TargetOutcome]) -> list[Target]:
     """What the expert must answer when a flag, and no one answer, made the case."""
     settings = context.settings
     asked = [

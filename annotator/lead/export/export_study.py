@@ -14,7 +14,7 @@ from annotator.formats.table import jsonl
 from annotator.lead.core import item_history, settings
 from annotator.lead.export import item_export, label_studio_export, mark_export, preference_export, rows, wide_tables
 from annotator.lead.export.final_labels import Finals
-from annotator.lead.export.omissions import LeftOut
+from annotator.lead.export.omissions import Omissions
 from annotator.lead.export.records import EXPORTS, Export, Exported, offered
 from annotator.questions.base import Question
 from annotator.questions.form import Form
@@ -50,7 +50,7 @@ class _Request:
     questions: Sequence[Question]
     history: bool
     wide: bool
-    left: LeftOut = field(default_factory=LeftOut)
+    left: Omissions = field(default_factory=Omissions)
 
 
 def _questions(form: Form, export: Export, chosen: str | None) -> list[Question]:

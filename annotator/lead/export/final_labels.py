@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from annotator.lead.core import routing
-from annotator.lead.core.item_history import Dossier
+from annotator.lead.core.item_history import ItemHistory
 from annotator.lead.export import item_export, rows
-from annotator.lead.export.omissions import LeftOut
+from annotator.lead.export.omissions import Omissions
 from annotator.lead.export.privacy_masks import ExportMasks
 from annotator.model.values import State, Target
 from annotator.questions.base import Question
@@ -20,7 +20,7 @@ from annotator.store.file import File
 @dataclass(frozen=True, slots=True)
 class Final:
     line: dict[str, Any]  # The item as it is exported.
-    dossier: Dossier
+    dossier: ItemHistory
     labels: dict[Target, dict[str, Any]]  # As rows. Only those that are settled and hold an answer.
 
     def subject(self, question: Question, target: Target) -> Any:
@@ -29,7 +29,7 @@ class Final:
 
 
 class Finals:
-    def __init__(self, file: File, questions: Sequence[Question], media: Path | None, left: LeftOut) -> None:
+    def __init__(self, file: File, questions: Sequence[Question], media: Path | None, left: Omissions) -> None:
         """With `media`, a staged folder, the items' media are written into it."""
         self.file = file
         self.questions = questions

@@ -38,7 +38,7 @@ def to_coco(finals: Finals, out: TextIO) -> int:
     own_ids = question.about is About.ITEM and all(_WHOLE.fullmatch(one.name) for one in items.every(finals.file))
     marked = ((final, target, row) for final in finals for target, row in final.labels.items())
     pictures = (
-        coco.Picture(
+        coco.CocoImage(
             int(row["item"]) if own_ids else number,
             finals.use(_upright(finals, final.subject(question, target))),
             row["frame"]["width"],
@@ -63,7 +63,7 @@ def _texts(finals: Finals) -> Iterator[tuple[Final, Target, str, list[dict[str, 
 def to_squad(finals: Finals, out: TextIO) -> int:
     asking = question_field(finals.questions[0], finals.form.fields) or ""
     entries = (
-        squad.Entry(
+        squad.SquadQuestion(
             "/".join([final.line["id"], *target.systems]),
             as_text(final.line.get("title")) or finals.form.title,
             text,

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from annotator.base.words import count
 
 
-class LeftOut:
+class Omissions:
     def __init__(self) -> None:
         self._reasons: dict[str, Counter[str]] = defaultdict(Counter)
         self._remarks: dict[str, None] = {}

@@ -5,7 +5,7 @@ from itertools import combinations, product
 from typing import Any
 
 from annotator.lead.export.final_labels import Final, Finals
-from annotator.lead.export.omissions import LeftOut
+from annotator.lead.export.omissions import Omissions
 from annotator.media.text import chat
 from annotator.model.settings import Field, Kind
 from annotator.model.values import BOTH_BAD, TIE, Target, Value
@@ -29,7 +29,7 @@ def columns(form: Form) -> list[str]:
     return [*_COLUMNS, *_other_fields(form)]
 
 
-def _wins(target: Target, value: Value, left: LeftOut) -> Iterator[tuple[str, str, int | None]]:
+def _wins(target: Target, value: Value, left: Omissions) -> Iterator[tuple[str, str, int | None]]:
     """The winner, the loser, and the grades or places between them."""
     if isinstance(value, list):
         left.add("pair", "tied", sum(len(place) * (len(place) - 1) // 2 for place in value))

@@ -11,7 +11,7 @@ from annotator.model.settings import About, Field, Kind
 TABLE_SUFFIXES = (".jsonl", ".csv", ".xlsx", ".parquet")
 
 
-class Asked(Protocol):
+class ExportableQuestion(Protocol):
     """The facts about a question that decide where it can go."""
 
     @property
@@ -24,7 +24,7 @@ class Asked(Protocol):
     def on(self) -> str: ...
 
 
-def question_field(asked: Asked, fields: Sequence[Field]) -> str | None:
+def question_field(asked: ExportableQuestion, fields: Sequence[Field]) -> str | None:
     """The field that a span answers: `question`, or else the first text beside the one that is marked."""
     texts = [one.name for one in fields if one.name != asked.on and not one.kind.is_media and one.kind is not Kind.CHAT]
     return next((name for name in texts if name.casefold() == "question"), texts[0] if texts else None)
@@ -44,7 +44,7 @@ class Export:
     one_question: bool = False  # Whether one must be chosen where several fit.
     needs_question_field: bool = False
 
-    def questions(self, asked: Iterable[Asked], fields: Sequence[Field]) -> list[str]:
+    def questions(self, asked: Iterable[ExportableQuestion], fields: Sequence[Field]) -> list[str]:
         """The names of those that it can hold."""
         return [
             one.name
@@ -112,7 +112,7 @@ EXPORTS = {
 }
 
 
-def offered(asked: Iterable[Asked], fields: Sequence[Field]) -> list[Export]:
+def offered(asked: Iterable[ExportableQuestion], fields: Sequence[Field]) -> list[Export]:
     """The exports that a form with these questions and fields can give."""
     asked = list(asked)
     return [one for one in EXPORTS.values() if not one.types or one.questions(asked, fields)]

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from annotator.lead.core import results_cache, slot_mapping
-from annotator.lead.core.item_history import Dossier
-from annotator.lead.core.results_cache_rows import Part, label_of
-from annotator.model.cases import Label, Status
+from annotator.lead.core.item_history import ItemHistory
+from annotator.lead.core.results_cache_rows import CacheTable, label_of
+from annotator.model.cases import FinalLabel, Status
 from annotator.model.item_search import ItemLine
 from annotator.model.settings import About
 from annotator.model.tasks import counting
@@ -46,7 +46,7 @@ def _extras(file: File, form: Form, item: Item, target: Target, value: Value, ta
     )
 
 
-def judgments(file: File, form: Form, dossiers: Iterable[Dossier], *, history: bool) -> Iterator[dict[str, Any]]:
+def judgments(file: File, form: Form, dossiers: Iterable[ItemHistory], *, history: bool) -> Iterator[dict[str, Any]]:
     """A row for each answer. Within an item they follow each rater's own order, in which the last answer counts."""
     for dossier in dossiers:
         judged = [(task, record) for record in dossier.units for task in record.unit.tasks if task.revisions]
@@ -92,7 +92,7 @@ def judgments(file: File, form: Form, dossiers: Iterable[Dossier], *, history: b
                     }
 
 
-def label(file: File, form: Form, item: Item | None, found: Label) -> dict[str, Any]:
+def label(file: File, form: Form, item: Item | None, found: FinalLabel) -> dict[str, Any]:
     """The item is needed only where the question reads its task."""
     systems = found.target.systems
     extras = _extras(file, form, item, found.target, found.value) if item else dict.fromkeys(_EXTRAS)
@@ -117,9 +117,9 @@ def label(file: File, form: Form, item: Item | None, found: Label) -> dict[str, 
 
 
 def labels(file: File) -> Iterator[dict[str, Any]]:
-    found = results_cache.read(file, Part.NAMES, Part.LABELS)
+    found = results_cache.read(file, CacheTable.NAMES, CacheTable.LABELS)
     form = found.context.settings.form
-    table = found[Part.LABELS]
+    table = found[CacheTable.LABELS]
 
     def shared(text: str) -> dict[str, Any] | None:
         """The row of all the items with this label, unless it has more in it than lists of plain values."""

@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 from annotator.formats.table.rows import plain_name
-from annotator.lead.export.omissions import LeftOut
+from annotator.lead.export.omissions import Omissions
 from annotator.model.settings import About, Purpose
 from annotator.model.tasks import SEEN_ANSWER, SEEN_CASE, RaterKind
 from annotator.model.values import State
@@ -37,7 +37,7 @@ def _apart(row: dict[str, Any]) -> str:
     return "given after seeing the case or the answer" if row["seen"] in (SEEN_CASE, SEEN_ANSWER) else ""
 
 
-def judgments(long: Iterable[dict[str, Any]], columns: Sequence[str], left: LeftOut) -> Iterator[dict[str, Any]]:
+def judgments(long: Iterable[dict[str, Any]], columns: Sequence[str], left: Omissions) -> Iterator[dict[str, Any]]:
     """A row for each question and target. Of one rater's answers for it the last counts, as it does for labels."""
     for _, found in groupby(long, itemgetter("item")):
         rows: dict[tuple[Any, ...], dict[str, Any]] = {}

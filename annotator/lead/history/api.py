@@ -9,15 +9,15 @@ from annotator.base.lazy_pandas import pd
 from annotator.lead.analysis import data_frames
 from annotator.lead.history import entries, erasure, label_explanation
 from annotator.lead.history.records import Explanation
-from annotator.model.history import Entry, Erasure
+from annotator.model.history import Erasure, HistoryEntry
 from annotator.store.file import File
 
 
-class Record:
+class History:
     def __init__(self, file: File) -> None:
         self._file = file
 
-    def entries(self, search: str = "", *, kind: str | None = None) -> list[Entry]:
+    def entries(self, search: str = "", *, kind: str | None = None) -> list[HistoryEntry]:
         """What was done, newest first: the entries of one kind that hold every word of `search`."""
         return entries.entries(self._file, kind, search)
 

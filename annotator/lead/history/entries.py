@@ -9,7 +9,7 @@ from annotator.formats.out import table_writer
 from annotator.formats.out.staging import staged
 from annotator.lead.export import export_study
 from annotator.lead.history import entry_sentences
-from annotator.model.history import Entry, Topic
+from annotator.model.history import HistoryEntry, Topic
 from annotator.model.settings_reader import Section
 from annotator.store.file import File
 from annotator.store.key import events, ledger
@@ -36,7 +36,7 @@ def _changes(old: Any, new: Any, key: str = "") -> Iterator[dict[str, Any]]:
         yield {"setting": key, "from": old, "to": new}
 
 
-def _every(file: File) -> Iterator[Entry]:
+def _every(file: File) -> Iterator[HistoryEntry]:
     sources = iter(ledger.sources(file))  # A source is kept just when its adding is recorded.
     for event in events.every(file):
         action = event.action
@@ -58,21 +58,21 @@ def _every(file: File) -> Iterator[Entry]:
             if not detail["changes"]:
                 continue
         kind, text = entry_sentences.of(action, detail)
-        yield Entry(event.number, event.created, who, kind, action, text, detail)
+        yield HistoryEntry(event.number, event.created, who, kind, action, text, detail)
 
 
-def entries(file: File, kind: str | None, search: str) -> list[Entry]:
+def entries(file: File, kind: str | None, search: str) -> list[HistoryEntry]:
     """Newest first."""
     topic = Section({}, "The history").member("kind", Topic, kind) if kind else None
     words = search.casefold().split()
     return [one for one in _every(file) if one.matches(topic, words)][::-1]
 
 
-def rows(found: Iterable[Entry]) -> Iterator[dict[str, Any]]:
+def rows(found: Iterable[HistoryEntry]) -> Iterator[dict[str, Any]]:
     return ({name: getattr(one, name) for name in COLUMNS} | {"kind": one.kind.value} for one in found)
 
 
-def write(file: File, found: list[Entry], path: Path, *, replace: bool) -> int:
+def write(file: File, found: list[HistoryEntry], path: Path, *, replace: bool) -> int:
     if (suffix := path.suffix.lower()) not in _SUFFIXES:
         raise InputError(f"{path} names no format of a table. End its name in .csv, .jsonl, .xlsx or .parquet.")
     with staged(path, replace=replace) as stage:

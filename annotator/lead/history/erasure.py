@@ -27,19 +27,19 @@ from annotator.store.key import (
     remedies,
     tombstones,
 )
-from annotator.store.key.erasure_queries import Work
-from annotator.store.key.free_text import Place, Text
+from annotator.store.key.erasure_queries import ErasedWork
+from annotator.store.key.free_text import StoredText, TextColumn
 from annotator.store.key.items import Item
-from annotator.store.key.tombstones import Kind, Tombstones
+from annotator.store.key.tombstones import TombstoneKind, Tombstones
 
-Edits = list[tuple[Text, str]]
+Edits = list[tuple[StoredText, str]]
 _UNSWEPT = (
     "The file could not be rewritten just now, so stale pieces may be left in it. That is made good when it is next "
     "opened, given as much free space as it takes."
 )
 
 
-def _counts(work: Work) -> dict[str, int]:
+def _counts(work: ErasedWork) -> dict[str, int]:
     return {"judgment": work.judgments, "draft": work.drafts, "ruling": work.rulings, "task": work.queued}
 
 
@@ -58,7 +58,7 @@ def _elsewhere(file: File, edits: Edits, left: int) -> Iterator[str]:
 def _apply(file: File, edits: Edits) -> None:
     for old, new in edits:
         free_text.rewrite(file, old, new)
-    Tombstones(file).add(Kind.NOTE, (old.key for old, _ in edits if old.place is Place.NOTE))
+    Tombstones(file).add(TombstoneKind.NOTE, (old.key for old, _ in edits if old.place is TextColumn.NOTE))
     cache_blocks.clear(file)
     file.need_sweep()
 
@@ -67,7 +67,7 @@ def _finished(file: File, erasure: Erasure, more: Iterable[str]) -> Erasure:
     return replace(erasure, done=True, effects=(*erasure.effects, *more, *[_UNSWEPT] * (not file.sweep())))
 
 
-def _rater_effects(file: File, work: Work) -> Iterator[str]:
+def _rater_effects(file: File, work: ErasedWork) -> Iterator[str]:
     if work.judgments:
         yield "Labels and figures are made without their judgments, and their units are offered to the team again."
     if work.rulings:
@@ -77,7 +77,7 @@ def _rater_effects(file: File, work: Work) -> Iterator[str]:
     yield "Their packets are refused from then on, and an import leaves their rows out."
 
 
-def _rater_sought(file: File, rater: Rater, work: Work, examples: Examples) -> Sought:
+def _rater_sought(file: File, rater: Rater, work: ErasedWork, examples: Examples) -> Sought:
     def knows(other: File) -> bool:
         return any(one.id == rater.id for one in open_half.raters(other)) or examples.shown_in(other)
 
@@ -121,15 +121,15 @@ def rater(file: File, name: str, *, dry_run: bool) -> Erasure:
         released.forget_labels(file, released.worked_on(file, work.tasks))
         erasure_queries.drop_rater(file, found.id, work)
         kept = Tombstones(file)
-        kept.add(Kind.NAME, [found.name])
-        kept.add(Kind.RATER, [found.id])
+        kept.add(TombstoneKind.NAME, [found.name])
+        kept.add(TombstoneKind.RATER, [found.id])
         dealt = _deal(file) if work.queued or work.judgments else []
         # Whoever erases may be the erased, and so have signed the last entries.
         _apply(file, list(mentions.signatures(file)))
     return _finished(file, erasure, dealt)
 
 
-def _items_sought(file: File, found: list[Item], work: Work, examples: Examples) -> Sought:
+def _items_sought(file: File, found: list[Item], work: ErasedWork, examples: Examples) -> Sought:
     return Sought(
         lambda other: any(items.exists(other, item.name) for item in found),
         lambda packet: erasure_queries.holds_any(packet, work) or examples.shown_in(packet),
@@ -167,7 +167,7 @@ def some_items(file: File, names: Iterable[str], *, dry_run: bool) -> Erasure:
         unused = erasure_queries.unused(file, media, held, remaining)
         originals = {item.name: remedies.as_added(file, item).content for item in found}
         twins = {name: erasure_queries.twins(file, content, numbers) for name, content in originals.items()}
-        own = {(Place.CONTENT, one) for one in held} | {(Place.ITEM, one) for one in numbers}
+        own = {(TextColumn.CONTENT, one) for one in held} | {(TextColumn.ITEM, one) for one in numbers}
         effects = (
             *_item_effects([one for same in twins.values() for one in same], len(media - unused)),
             *examples.effects(texts),
@@ -183,11 +183,11 @@ def some_items(file: File, names: Iterable[str], *, dry_run: bool) -> Erasure:
         ledger.record(file, "erase", counts=counts)
         _apply(file, edits)
         kept = Tombstones(file)
-        kept.add(Kind.ITEM, originals)
-        kept.add(Kind.TASK, work.tasks)
+        kept.add(TombstoneKind.ITEM, originals)
+        kept.add(TombstoneKind.TASK, work.tasks)
         for name, content in originals.items():
             if not twins[name] and (fields := contents.body(file, content)):
-                kept.add(Kind.FIELDS, [fields], item=name)
+                kept.add(TombstoneKind.FIELDS, [fields], item=name)
         tombstones.keep_numbers(file)
         released.forget_items(file, numbers)
         erasure_queries.drop_items(file, numbers, work)
@@ -199,7 +199,7 @@ def allow(file: File, name: str) -> None:
     """Lets an erased name or id come in again. The erased packets and tasks stay refused."""
     with file.writing():
         kept = Tombstones(file)
-        kinds = [kind for kind in (Kind.NAME, Kind.ITEM) if kept.has(kind, name)]
+        kinds = [kind for kind in (TombstoneKind.NAME, TombstoneKind.ITEM) if kept.has(kind, name)]
         if not kinds:
             raise InputError(f"No rater or item {quoted(name)} is barred by an erasure. Check the spelling.")
         for kind in kinds:

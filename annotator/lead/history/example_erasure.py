@@ -10,7 +10,7 @@ from annotator.model.history import ERASED
 from annotator.store import contents, open_half
 from annotator.store.file import File
 from annotator.store.key import erasure_queries
-from annotator.store.key.erasure_queries import Work
+from annotator.store.key.erasure_queries import ErasedWork
 
 _TELLING = 20  # Characters. A shorter text may stand in a guideline by chance.
 
@@ -21,7 +21,7 @@ class Examples:
     quotations: Sequence[str] = ()  # Whole texts of the items, which the lead has copied in.
 
     @classmethod
-    def of_rulings(cls, file: File, work: Work) -> Self:
+    def of_rulings(cls, file: File, work: ErasedWork) -> Self:
         return cls(erasure_queries.examples_of_rulings(file, work))
 
     @classmethod

@@ -10,8 +10,8 @@ from annotator.lead.core import item_decisions, item_history, labels, routing
 from annotator.lead.core.context import Context
 from annotator.lead.core.item_history import UnitRecord, one_each
 from annotator.lead.core.routing import Settlement
-from annotator.lead.history.records import Explanation, Given, Ruled
-from annotator.model.cases import Label, Reason, Status, UnitDeed
+from annotator.lead.history.records import ExplainedAnswer, ExplainedRuling, Explanation
+from annotator.model.cases import FinalLabel, Reason, Status, UnitDeed
 from annotator.model.settings import OnDisagreement, Purpose
 from annotator.model.tasks import SEEN_ANSWER, Judgment, RaterKind, counting
 from annotator.model.values import NOT_APPLICABLE, SLOTS, Target, Value, to_json
@@ -73,14 +73,14 @@ def _left_out(record: UnitRecord, task: Showing, judgment: Judgment, value: Valu
     return next((words for holds, words in reasons if holds), "The same rater's later answer to it counts.")
 
 
-def _judgments(form: Form, settlement: Settlement, target: Target) -> Iterator[Given]:
+def _judgments(form: Form, settlement: Settlement, target: Target) -> Iterator[ExplainedAnswer]:
     opinions = [one for record in settlement.verdicts[target].holders if not record.excluded for one in record.opinions]
     counted = {one.judgment.id for one in one_each(opinions, target)}
     for record in (one for one in settlement.dossier.units if target in one.targets):
         for task in record.unit.tasks:
             for one in sorted(task.revisions, key=lambda one: one.revision):
                 value = item_history.opinion(form, task, one).values.get(target)
-                yield Given(
+                yield ExplainedAnswer(
                     task.rater.name,
                     *_told(form, target, value),
                     task.purpose,
@@ -93,7 +93,7 @@ def _judgments(form: Form, settlement: Settlement, target: Target) -> Iterator[G
                 )
 
 
-def _ruling(form: Form, settlement: Settlement, label: Label) -> Ruled | None:
+def _ruling(form: Form, settlement: Settlement, label: FinalLabel) -> ExplainedRuling | None:
     found = settlement.dossier
     holders = settlement.verdicts[label.target].holders
     decision = next((one for one in reversed(found.decisions) if label.target in one.values), None)
@@ -118,7 +118,7 @@ def _ruling(form: Form, settlement: Settlement, label: Label) -> Ruled | None:
         ),
         (not ruling.saw <= held, "The expert saw a judgment that has since been erased."),
     )
-    return Ruled(
+    return ExplainedRuling(
         decision.expert.name,
         ruling.outcome,
         *_told(form, label.target, decision.values.get(label.target)),
@@ -131,7 +131,7 @@ def _ruling(form: Form, settlement: Settlement, label: Label) -> Ruled | None:
     )
 
 
-def _unsettled(context: Context, settlement: Settlement, label: Label) -> str:
+def _unsettled(context: Context, settlement: Settlement, label: FinalLabel) -> str:
     if label.status is Status.UNRESOLVED:
         reasons = (reason for one in settlement.disputes if label.target in one.targets for reason in one.reasons)
         causes = [_REASONS[one] for one in dict.fromkeys(reasons)] or ["It depends on a question that is disputed."]
@@ -144,7 +144,7 @@ def _unsettled(context: Context, settlement: Settlement, label: Label) -> str:
     return f"It waits for judgments: {len(label.votes)} of {wanted} are in."
 
 
-def _merged(context: Context, label: Label) -> str:
+def _merged(context: Context, label: FinalLabel) -> str:
     plan = context.settings.plan
     question = context.settings.form.questions[label.target.question]
     rule = _RULES.get(str(label.rule), "It is merged from the raters' answers.")
@@ -156,7 +156,7 @@ def _merged(context: Context, label: Label) -> str:
     return f"{rule} {label.reason}" if label.reason else rule
 
 
-def _why(context: Context, settlement: Settlement, label: Label) -> str:
+def _why(context: Context, settlement: Settlement, label: FinalLabel) -> str:
     if label.status in (Status.PENDING, Status.UNRESOLVED):
         return _unsettled(context, settlement, label)
     if settlement.dossier.exclusion:
@@ -176,7 +176,7 @@ def _why(context: Context, settlement: Settlement, label: Label) -> str:
     return "It is the answer of one rater." if len(label.votes) == 1 else "Every rater gave this answer."
 
 
-def _waived(settlement: Settlement, label: Label) -> str | None:
+def _waived(settlement: Settlement, label: FinalLabel) -> str | None:
     holders = settlement.verdicts[label.target].holders if label.reason == labels.OVER_BUDGET else ()
     return next((mark.created for one in holders if one.waived and (mark := one.unit.last(UnitDeed.WAIVED))), None)
 

@@ -9,7 +9,7 @@ from annotator.model.tasks import Flag
 
 
 @dataclass(frozen=True, slots=True)
-class Given:
+class ExplainedAnswer:
     """One judgment's answer for a label's target."""
 
     rater: str
@@ -25,7 +25,7 @@ class Given:
 
 
 @dataclass(frozen=True, slots=True)
-class Ruled:
+class ExplainedRuling:
     expert: str
     outcome: Outcome
     value: Any
@@ -48,7 +48,7 @@ class Explanation:
     answer: str
     rule: str | None
     why: str
-    judgments: tuple[Given, ...]
-    left_out: tuple[Given, ...]
-    ruling: Ruled | None
+    judgments: tuple[ExplainedAnswer, ...]
+    left_out: tuple[ExplainedAnswer, ...]
+    ruling: ExplainedRuling | None
     waived: str | None  # When its case was merged for want of an expert.

@@ -8,7 +8,7 @@ from pathlib import Path
 from annotator.base.errors import AnnotatorError
 from annotator.base.progress import advance
 from annotator.formats import encryption
-from annotator.model.history import Copy, Holding
+from annotator.model.history import Holding, RemainingCopy
 from annotator.store import open_half
 from annotator.store.connections import format_of
 from annotator.store.file import File
@@ -65,7 +65,7 @@ def _holding(study: File, path: Path, sought: Sought) -> Holding | None:
         return Holding.PACKET if sought.in_packet(other) else None
 
 
-def _packets_and_backups(study: File, sought: Sought) -> Iterator[Copy]:
+def _packets_and_backups(study: File, sought: Sought) -> Iterator[RemainingCopy]:
     known: dict[Path, str] = {}
     for action, verb in (("packet", "written"), ("collect", "collected")):
         for when, detail in ledger.details(study, action):
@@ -75,21 +75,21 @@ def _packets_and_backups(study: File, sought: Sought) -> Iterator[Copy]:
         advance()
         try:
             if path in known and path.is_file() and encryption.mark_of(path):
-                yield Copy(Holding.PACKET, path, "is sealed, and may hold it")
+                yield RemainingCopy(Holding.PACKET, path, "is sealed, and may hold it")
                 continue
             kind = _holding(study, path, sought)
         except (AnnotatorError, OSError):
             if path in known or path.suffix == ".packet" or path.name.startswith(study.path.stem):
                 kind = Holding.PACKET if path in known or path.suffix == ".packet" else Holding.BACKUP
-                yield Copy(kind, path, "cannot be read, and may hold it")
+                yield RemainingCopy(kind, path, "cannot be read, and may hold it")
             continue
         if kind:
-            yield Copy(kind, path, "holds it")
+            yield RemainingCopy(kind, path, "holds it")
         elif path in known and _is_gone(path):
-            yield Copy(Holding.PACKET, path, f"{known[path]}, and no longer there")
+            yield RemainingCopy(Holding.PACKET, path, f"{known[path]}, and no longer there")
 
 
-def _exports(study: File, sought: Sought) -> Iterator[Copy]:
+def _exports(study: File, sought: Sought) -> Iterator[RemainingCopy]:
     written = {
         Path(path): when
         for when, detail in ledger.details(study, "export")
@@ -98,10 +98,10 @@ def _exports(study: File, sought: Sought) -> Iterator[Copy]:
     }
     for path, when in written.items():
         state = "no longer there" if _is_gone(path) else "may hold it"
-        yield Copy(Holding.EXPORT, path, f"written on {when[:10]}, and {state}")
+        yield RemainingCopy(Holding.EXPORT, path, f"written on {when[:10]}, and {state}")
 
 
-def _releases(study: File, sought: Sought) -> Iterator[Copy]:
+def _releases(study: File, sought: Sought) -> Iterator[RemainingCopy]:
     written = {
         Path(path): f"version {detail['version']}, written on {when[:10]}"
         for when, detail in ledger.details(study, "release")
@@ -109,12 +109,14 @@ def _releases(study: File, sought: Sought) -> Iterator[Copy]:
         for path in (detail["path"], *detail.get("beside", ()))
     }
     for path, what in written.items():
-        yield Copy(Holding.RELEASE, path, f"{what}, and {'no longer there' if _is_gone(path) else 'may hold it'}")
+        yield RemainingCopy(
+            Holding.RELEASE, path, f"{what}, and {'no longer there' if _is_gone(path) else 'may hold it'}"
+        )
 
 
-def find(study: File, sought: Sought) -> tuple[Copy, ...]:
+def find(study: File, sought: Sought) -> tuple[RemainingCopy, ...]:
     found = [*_packets_and_backups(study, sought), *_exports(study, sought), *_releases(study, sought)]
-    found += [Copy(Holding.SOURCE, Path(name), "it was read from this file") for name in sought.sources]
+    found += [RemainingCopy(Holding.SOURCE, Path(name), "it was read from this file") for name in sought.sources]
     rejects = (one for one in _entries(study.path.parent) if one.name.startswith(f"{study.path.stem}.rejects"))
-    found += [Copy(Holding.SOURCE, one.absolute(), "lists skipped rows, and may hold it") for one in rejects]
+    found += [RemainingCopy(Holding.SOURCE, one.absolute(), "lists skipped rows, and may hold it") for one in rejects]
     return tuple(found)

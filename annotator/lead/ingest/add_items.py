@@ -10,7 +10,7 @@ from annotator.base.errors import AnswerError, InputError
 from annotator.base.progress import advance
 from annotator.base.words import count, listed, quoted, suggestion
 from annotator.formats.table import cell_grid, folder, table_reader
-from annotator.formats.table.rows import Embedded, OnBad, Row, RowError, as_text, raising
+from annotator.formats.table.rows import Embedded, OnBad, RowError, TableRow, as_text, raising
 from annotator.lead.core import given_answers
 from annotator.lead.core.settings import Settings
 from annotator.lead.ingest import item_rows, item_sample
@@ -114,7 +114,7 @@ class _Adder:
         self._joiner = Joiner(file, source, self._media) if source.joins else None
         digest = table_reader.fingerprint(source) if source.in_memory or source.path.exists() else ""
         self._number = ledger.add_source(file, source.path.name, digest, drawn.record() if drawn else None)
-        self._queue = items.Queue(file, self._number)
+        self._queue = items.ItemWriter(file, self._number)
 
     def take_all(self, read: _Read, rejects: Rejects) -> int:
         """Gives the number of empty cells that were taken for no output."""
@@ -228,7 +228,7 @@ class _Adder:
             self._spanning.add(number)
 
     @staticmethod
-    def _refuse_missing(row: Row, field: str) -> NoReturn:
+    def _refuse_missing(row: TableRow, field: str) -> NoReturn:
         has = listed(column for column, value in row.cells.items() if value is not None)
         cure = f"Name its column with --map {field}=COLUMN, or set `required = false`; the row has {has}."
         row.refuse(f"the field {quoted(field)} is missing. {cure} {'' if row.typed else cell_grid.NO_HEADER}".strip())
@@ -275,7 +275,7 @@ class _Adder:
         elif not fresh:
             self._added.unchanged += 1
 
-    def _store(self, row: Row, column: str, text: str, kind: Kind) -> Stored:
+    def _store(self, row: TableRow, column: str, text: str, kind: Kind) -> Stored:
         if not kind.is_media:
             return text
         try:
@@ -292,7 +292,7 @@ class _Adder:
         except InputError as error:
             row.refuse(f"{quoted(text)} cannot be used: {error}", column)
 
-    def _make_controls(self, row: Row, reference: Stored, present: set[str]) -> dict[str, Stored]:
+    def _make_controls(self, row: TableRow, reference: Stored, present: set[str]) -> dict[str, Stored]:
         from annotator.media.audio import mushra_anchors
 
         assert isinstance(reference, dict)

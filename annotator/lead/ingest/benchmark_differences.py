@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from annotator.lead.core import item_history, routing, slot_mapping
-from annotator.model.native import Difference
+from annotator.model.native import LabelDifference
 from annotator.model.settings import About, Purpose
 from annotator.model.tasks import RaterKind, counting
 from annotator.model.values import NOT_APPLICABLE, Target, Value
@@ -11,10 +11,10 @@ from annotator.questions.form import Form
 from annotator.store import open_half
 from annotator.store.file import File
 from annotator.store.key import item_records, items
-from annotator.store.key.item_records import History
+from annotator.store.key.item_records import ItemRecords
 
 
-def _own(form: Form, past: History) -> dict[Target, Value]:
+def _own(form: Form, past: ItemRecords) -> dict[Target, Value]:
     return {
         target: value
         for unit in past.units
@@ -25,7 +25,7 @@ def _own(form: Form, past: History) -> dict[Target, Value]:
     }
 
 
-def _gold(form: Form, past: History, target: Target) -> Value:
+def _gold(form: Form, past: ItemRecords, target: Target) -> Value:
     value = past.item.gold.get(target.question)
     question = form.questions[target.question]
     if question.about is About.OUTPUT:
@@ -38,7 +38,7 @@ def _gold(form: Form, past: History, target: Target) -> Value:
     )
 
 
-def differences(file: File) -> Iterator[Difference]:
+def differences(file: File) -> Iterator[LabelDifference]:
     context = routing.context(file)
     form = context.settings.form
     benchmarks = any(rater.kind is RaterKind.BENCHMARK for rater in open_half.raters(file))
@@ -52,4 +52,4 @@ def differences(file: File) -> Iterator[Difference]:
             if label.value is None or theirs is None:
                 continue
             if label.value is NOT_APPLICABLE or not form.questions[target.question].agree([label.value, theirs]):
-                yield Difference(past.item.name, target.question, target.systems, label.value, theirs)
+                yield LabelDifference(past.item.name, target.question, target.systems, label.value, theirs)

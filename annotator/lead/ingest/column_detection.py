@@ -12,7 +12,19 @@ from annotator.formats.table import parallel_files, table_reader
 from annotator.formats.table.rows import plain_name
 from annotator.lead.ingest.source_options import without_shared_parts
 from annotator.model.settings import Kind
-from annotator.model.sources import FIELD, ID, OUTPUT, OWN_OUTPUT, SYSTEM, Batch, Column, Join, Sample, Source, Table
+from annotator.model.sources import (
+    FIELD,
+    ID,
+    OUTPUT,
+    OWN_OUTPUT,
+    SYSTEM,
+    Batch,
+    Join,
+    SampleOptions,
+    Source,
+    SourceColumn,
+    TableFile,
+)
 from annotator.questions.form import Form
 from annotator.questions.form_reader import RESERVED
 
@@ -55,25 +67,25 @@ _WRAPPERS = ("doc", "data", "item", "example", "input", "inputs")
 _ROW_IDS = ("id", "uid", "idx")
 
 
-def _plain(column: Column) -> str:
+def _plain(column: SourceColumn) -> str:
     """Its name, without a key that only wraps the item."""
     wrapper, _, rest = column.name.partition(".")
     return plain_name(rest if rest and wrapper in _WRAPPERS else column.name)
 
 
-def _says(pattern: re.Pattern[str], column: Column) -> bool:
+def _says(pattern: re.Pattern[str], column: SourceColumn) -> bool:
     return bool(pattern.search(column.name.lower()))
 
 
-def _is_usual_field(column: Column) -> bool:
+def _is_usual_field(column: SourceColumn) -> bool:
     return bool((_MEDIA if column.kind.is_media else _SHOWN).fullmatch(_plain(column)))
 
 
-def _length(column: Column) -> float:
+def _length(column: SourceColumn) -> float:
     return fmean(map(len, column.examples))
 
 
-def _named(batch: Batch, names: Sequence[str]) -> list[Column]:
+def _named(batch: Batch, names: Sequence[str]) -> list[SourceColumn]:
     return [column for name in names for column in batch.columns if plain_name(column.name) == name]
 
 
@@ -117,11 +129,11 @@ def _outputs(batch: Batch, roles: dict[str, str], *, joined: bool) -> dict[str, 
     return ({system.name: SYSTEM} if system else {}) | {max(candidates, key=_length).name: OUTPUT} if candidates else {}
 
 
-def _is_just_output(column: Column) -> bool:
+def _is_just_output(column: SourceColumn) -> bool:
     return _plain(column).removeprefix("model") in ("output", "response", "completion", "prediction", "generation")
 
 
-def _repeats(column: Column) -> bool:
+def _repeats(column: SourceColumn) -> bool:
     return len(set(column.examples)) < len(column.examples)
 
 
@@ -140,7 +152,7 @@ def _id(batch: Batch, batches: Sequence[Batch]) -> dict[str, str]:
     return {usual[0].name: ID} if usual else {}
 
 
-def _shown(batch: Batch, roles: dict[str, str]) -> list[Column]:
+def _shown(batch: Batch, roles: dict[str, str]) -> list[SourceColumn]:
     """Where no name is usual, the first running text that could be no key, output or system's."""
     free = [one for one in batch.columns if one.name not in roles and any(one.examples) and not _says(_KEYS, one)]
     safe = [one for one in free if one.is_content and not _says(_OUTPUTS, one) and not _says(_MODELS, one)]
@@ -183,7 +195,7 @@ def _holds_items(batches: Sequence[Batch]) -> Batch | None:
 
 
 def _is_lines(batch: Batch) -> bool:
-    return table_reader.format_of(Table(batch.paths[0], **batch.how)) == "txt"
+    return table_reader.format_of(TableFile(batch.paths[0], **batch.how)) == "txt"
 
 
 def _holds_outputs(batch: Batch) -> bool:
@@ -310,7 +322,7 @@ def sources(
     batches: Sequence[Batch],
     *,
     join: Join | None = None,
-    sample: Sample | None = None,
+    sample: SampleOptions | None = None,
     skip_bad: bool = False,
     has_items: bool = False,
 ) -> list[Source]:

@@ -8,7 +8,7 @@ from annotator.store import contents
 from annotator.store.contents import Stored
 from annotator.store.file import File
 from annotator.store.key import erasure_queries, items
-from annotator.store.key.tombstones import Kind, Tombstones
+from annotator.store.key.tombstones import TombstoneKind, Tombstones
 
 _CURE = "To take them after all, use “Allow again” on the History page, or `annotator erase --allow`."
 
@@ -17,13 +17,13 @@ class Bar:
     def __init__(self, file: File) -> None:
         self._file = file
         self._erased = Tombstones(file)
-        self._is_rater = cache(lambda name: self._erased.has(Kind.NAME, name))
+        self._is_rater = cache(lambda name: self._erased.has(TombstoneKind.NAME, name))
         self._of_items = self._of_raters = 0
         self._media: set[str] = set()
 
     def stops_item(self, name: str, fields: Mapping[str, Stored], outputs: Mapping[str, Stored]) -> bool:
         """For an item that the study lacks, once its media are stored."""
-        if not (self._erased.has(Kind.ITEM, name) or self._erased.has(Kind.FIELDS, fields)):
+        if not (self._erased.has(TombstoneKind.ITEM, name) or self._erased.has(TombstoneKind.FIELDS, fields)):
             return False
         self._of_items += 1
         self._media.update(contents.media_in([*fields.values(), *outputs.values()]))
@@ -32,7 +32,7 @@ class Bar:
     def stops_judgment(self, rater: str, item: str) -> bool:
         if self._is_rater(rater):
             self._of_raters += 1
-        elif self._erased.has(Kind.ITEM, item) and not items.exists(self._file, item):
+        elif self._erased.has(TombstoneKind.ITEM, item) and not items.exists(self._file, item):
             self._of_items += 1
         else:
             return False

@@ -9,9 +9,9 @@ from annotator.base.errors import AnswerError, InputError
 from annotator.base.progress import advance
 from annotator.base.words import count, listed, quoted, suggestion
 from annotator.formats import ratings, verdicts
-from annotator.formats.ratings import Rating
+from annotator.formats.ratings import RatingRow
 from annotator.formats.table import table_reader
-from annotator.formats.table.rows import Row, RowError, raising
+from annotator.formats.table.rows import RowError, TableRow, raising
 from annotator.lead.core import raters, slot_mapping
 from annotator.lead.ingest.erased_rows import Bar
 from annotator.lead.ingest.rejected_rows import Rejects
@@ -19,7 +19,7 @@ from annotator.model.cases import RaterDeed
 from annotator.model.judges import Verdicts
 from annotator.model.reports import Imported
 from annotator.model.settings import About, Level, Purpose, Show
-from annotator.model.sources import Table
+from annotator.model.sources import TableFile
 from annotator.model.tasks import SEEN, Flag, Judgment, Rater, RaterKind, Task, counting, now, random_id
 from annotator.model.values import BOTH_BAD, NOT_APPLICABLE, SLOTS, State, Target, Value
 from annotator.questions.base import Question
@@ -49,13 +49,15 @@ class _Sheet:
     skipped: bool = False
     declined: bool = False
     seen: str = ""
-    dependent: dict[Target, Row] = field(default_factory=dict)  # Where questions that depend on another are answered.
+    dependent: dict[Target, TableRow] = field(
+        default_factory=dict
+    )  # Where questions that depend on another are answered.
 
 
 def import_table(
     file: File,
     form: Form,
-    path: Path | Table,
+    path: Path | TableFile,
     named: Mapping[str, str],
     question: str | None,
     encoding: str | None = None,
@@ -113,7 +115,7 @@ class _Importer:
             lambda: defaultdict(list)
         )
 
-    def read(self, rating: Rating) -> None:
+    def read(self, rating: RatingRow) -> None:
         if rating.text("counts").casefold() == "false" or rating.text("purpose") == Purpose.CASE:
             return  # From an export: an earlier revision, or an expert's first answer.
         if self._bar.stops_judgment(rating.name("rater"), rating.name("item")):
@@ -192,7 +194,7 @@ class _Importer:
             )
         return said
 
-    def _item(self, rating: Rating) -> Item:
+    def _item(self, rating: RatingRow) -> Item:
         name = rating.name("item")
         if name not in self._items:
             if not (item := items.named(self._file, name)):
@@ -201,7 +203,7 @@ class _Importer:
             self._items[name] = item
         return self._items[name]
 
-    def _rater(self, rating: Rating) -> Rater:
+    def _rater(self, rating: RatingRow) -> Rater:
         name = rating.name("rater")
         if name not in self._raters:
             try:
@@ -216,7 +218,7 @@ class _Importer:
                 marks.add_to_rater(self._file, rater.id, RaterDeed.SET_ASIDE, "So in the study that exported them.")
         return self._raters[name]
 
-    def _asked(self, rating: Rating) -> Question:
+    def _asked(self, rating: RatingRow) -> Question:
         questions = self._form.questions
         if name := self._question or rating.text("question").strip():
             if name not in questions:
@@ -231,7 +233,7 @@ class _Importer:
             raise AnswerError(f"it could answer any of {listed(one.name for one in fitting)}. Choose with --question.")
         return fitting[0]
 
-    def _place(self, rating: Rating, item: Item, question: Question) -> tuple[tuple[str, ...], Target]:
+    def _place(self, rating: RatingRow, item: Item, question: Question) -> tuple[tuple[str, ...], Target]:
         """The unit's systems, and the target."""
         system = rating.text("system").strip()
         shown = rating.compared or rating.names("order")
@@ -257,7 +259,7 @@ class _Importer:
         return systems, target
 
     @staticmethod
-    def _state(rating: Rating) -> State | None:
+    def _state(rating: RatingRow) -> State | None:
         """None for a row that says nothing."""
         if (text := rating.text("state").strip()) in list(State) and text != State.ANSWERED:
             return None if text == State.NOT_ASKED else State(text)
@@ -266,7 +268,7 @@ class _Importer:
         return None if rating.value is None else State.ANSWERED
 
     def _value(
-        self, rating: Rating, item: Item, target: Target, systems: tuple[str, ...], state: State | None
+        self, rating: RatingRow, item: Item, target: Target, systems: tuple[str, ...], state: State | None
     ) -> Value:
         if state is not State.ANSWERED:
             return NOT_APPLICABLE if state is State.NOT_APPLICABLE else None

@@ -9,7 +9,7 @@ from typing import Any
 from annotator.base.errors import InputError
 from annotator.base.words import listed, quoted, suggestion
 from annotator.formats.table import dotted_paths, folder, jsonl, table_reader
-from annotator.formats.table.rows import OnBad, Row, RowError, as_text, find_column, plain_name, raising
+from annotator.formats.table.rows import OnBad, RowError, TableRow, as_text, find_column, plain_name, raising
 from annotator.media.text import chat
 from annotator.model.settings import Kind
 from annotator.model.sources import OUTPUT, Source
@@ -27,7 +27,7 @@ _USUAL_OUTPUTS = (OUTPUT, "response", "answer", "completion", "prediction", "tex
 
 @dataclass(slots=True)
 class ItemRow:
-    row: Row
+    row: TableRow
     name: str | None
     fields: dict[str, str]
     outputs: dict[str, str]
@@ -54,7 +54,7 @@ class _Layout:
 
 
 def read(form: Form, source: Source, bad: OnBad = raising) -> Iterator[ItemRow]:
-    reader = _Reader(form, source)
+    reader = _RowReader(form, source)
     nested = [
         name for name in (*source.columns.values(), source.id_column, source.system_column) if name and "." in name
     ]
@@ -83,7 +83,7 @@ def read(form: Form, source: Source, bad: OnBad = raising) -> Iterator[ItemRow]:
             yield item
 
 
-class _Reader:
+class _RowReader:
     def __init__(self, form: Form, source: Source) -> None:
         self._form = form
         self._source = source
@@ -104,7 +104,7 @@ class _Reader:
                     f"--map names {quoted(name)}, which is no field. {suggestion(name, [*known, 'outputs.SYSTEM'])}"
                 )
 
-    def _layout(self, row: Row) -> _Layout:
+    def _layout(self, row: TableRow) -> _Layout:
         header = list(row.cells)
         optional = {field.name for field in self._form.fields if not field.required}
         keys = {"id": self._source.id_column, _SYSTEM: self._source.system_column}
@@ -170,7 +170,7 @@ class _Reader:
                 found[role] = column
         return found
 
-    def _output_column(self, row: Row, header: list[str]) -> str:
+    def _output_column(self, row: TableRow, header: list[str]) -> str:
         fields = {plain_name(field.name) for field in self._form.fields} | {"id"}
         free = [name for name in header if plain_name(name) not in fields]
         usual = [name for name in free if plain_name(name) in _USUAL_OUTPUTS]
@@ -183,7 +183,7 @@ class _Reader:
             row.refuse(f"the output could be any of {listed(usual)}. Name its column with --map output=COLUMN.")
         return usual[0]
 
-    def read(self, row: Row) -> ItemRow:
+    def read(self, row: TableRow) -> ItemRow:
         keys = tuple(row.cells)
         layout = self._layouts.get(keys) or self._layouts.setdefault(keys, self._layout(row))
         name = None
@@ -256,7 +256,7 @@ def _unpacked(value: Any) -> Any:
     return value
 
 
-def _content(row: Row, column: str, value: object, kind: Kind, role: str) -> str:
+def _content(row: TableRow, column: str, value: object, kind: Kind, role: str) -> str:
     if kind is not Kind.CHAT or value == "":
         return _text(row, column, value)
     try:
@@ -265,7 +265,7 @@ def _content(row: Row, column: str, value: object, kind: Kind, role: str) -> str
         row.refuse(str(error), column)
 
 
-def _text(row: Row, column: str | None, value: object) -> str:
+def _text(row: TableRow, column: str | None, value: object) -> str:
     if isinstance(value, list | dict):
         row.refuse("it holds a list or an object, and text is needed. Give one string.", column)
     return as_text(value)

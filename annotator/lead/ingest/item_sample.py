@@ -13,7 +13,7 @@ from annotator.base.words import count, listed, quoted, suggestion
 from annotator.formats.table import dotted_paths
 from annotator.formats.table.rows import as_text, find_column
 from annotator.lead.ingest.item_rows import ItemRow
-from annotator.model.sources import Sample
+from annotator.model.sources import SampleOptions
 
 
 def _rank(seed: int, item: ItemRow) -> int:
@@ -25,7 +25,7 @@ def _rank(seed: int, item: ItemRow) -> int:
 
 @dataclass(frozen=True, slots=True)
 class Drawn:
-    sample: Sample
+    sample: SampleOptions
     ranks: frozenset[int]
     shares: dict[tuple[str, ...], tuple[int, int]]  # By stratum: how many were drawn, and of how many.
 
@@ -48,7 +48,7 @@ class Drawn:
         return f"{text}. Too small for a share: {listed(missed, 5)}." if missed else f"{text}."
 
 
-def draw(sample: Sample, rows: Iterable[ItemRow]) -> Drawn:
+def draw(sample: SampleOptions, rows: Iterable[ItemRow]) -> Drawn:
     if sample.size < 1:
         raise InputError(f"A sample of {sample.size} is empty. Give --sample a number of items, from 1 up.")
     strata: dict[tuple[str, ...], list[int]] = defaultdict(list)

@@ -12,7 +12,7 @@ from annotator.base.errors import FileError, InputError
 from annotator.base.words import count, listed, quoted
 from annotator.formats import native
 from annotator.formats.native import files
-from annotator.formats.native.base import Dataset, Format, Reading
+from annotator.formats.native.base import Dataset, NativeFormat, NativeRead
 from annotator.formats.native.files import Head
 from annotator.formats.table.rows import find_column
 from annotator.lead.core import settings
@@ -44,7 +44,7 @@ def recognise(paths: Sequence[Path]) -> Recognised | None:
     return Recognised(chosen.name, sentence, any(map(chosen.labelled, own)), any(map(chosen.has_items, own)))
 
 
-def _gather(paths: Sequence[Path]) -> tuple[Format, list[Head], list[Path]]:
+def _gather(paths: Sequence[Path]) -> tuple[NativeFormat, list[Head], list[Path]]:
     """The one format of these paths, its files, and the other data files."""
     if missing := [path for path in paths if not path.exists()]:
         raise FileError(f"There is no file or folder {missing[0]}. Check the path.")
@@ -64,7 +64,7 @@ def _gather(paths: Sequence[Path]) -> tuple[Format, list[Head], list[Path]]:
     return chosen, own, [head.path for head in heads if head.path not in taken]
 
 
-def _read(chosen: Format, reading: Reading, others: Sequence[Path]) -> Dataset:
+def _read(chosen: NativeFormat, reading: NativeRead, others: Sequence[Path]) -> Dataset:
     dataset = native.read(chosen, reading)
     if not dataset.examples:
         raise InputError(f"{reading.heads[0].path} has no items. Check that it is the right file.")
@@ -107,11 +107,11 @@ def add(file: File, sources: Sequence[Source]) -> Added | None:
     if plain := [path for path, found in seen.items() if not found and path.exists()]:
         raise InputError(f"{plain[0]} is not in the benchmark's format, as the other files are. Add it on its own.")
     chosen, own, others = _gather(paths)
-    reading = Reading(own, first.system, first.encoding)
+    reading = NativeRead(own, first.system, first.encoding)
     dataset = _read(chosen, reading, others)
     if first.system and not any(one.startswith(first.system) for item in dataset.examples for one in item.outputs):
         return None  # The benchmark's rows, with a column of the user's own outputs.
-    intake = native_items.Intake(chosen.name, reading, dataset, replace(first, system=None, joins=False))
+    intake = native_items.NativeInput(chosen.name, reading, dataset, replace(first, system=None, joins=False))
     return intake.take(file, native_settings.form_of(dataset), "gold")
 
 
@@ -119,14 +119,16 @@ def create(path: Path, sources: Sequence[Path], *, labels_as: str, outside_media
     if labels_as not in LABELS_AS:
         raise InputError(f"Labels cannot come in as {quoted(labels_as)}. Use one of: {listed(LABELS_AS)}.")
     chosen, own, others = _gather(sources)
-    reading = Reading(own)
+    reading = NativeRead(own)
     dataset = _read(chosen, reading, others)
     if not any(map(chosen.has_items, own)):
         raise InputError(f"{own[0].path} holds no items of its own. Give the {chosen.name} file of items with it.")
     form = native_settings.form_of(dataset)
     (table, guideline) = native_settings.fitted(dataset)
     with create_study.building(path, table, guideline, seed) as file:
-        intake = native_items.Intake(chosen.name, reading, dataset, Source(own[0].path, outside_media=outside_media))
+        intake = native_items.NativeInput(
+            chosen.name, reading, dataset, Source(own[0].path, outside_media=outside_media)
+        )
         added = intake.take(file, form, labels_as)
     added.notices.append(native_settings.origin(dataset))
     return added

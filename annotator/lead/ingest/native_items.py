@@ -8,7 +8,7 @@ from typing import Any
 
 from annotator.base.errors import InputError
 from annotator.base.words import count, listed, quoted
-from annotator.formats.native.base import Dataset, Example, Reading
+from annotator.formats.native.base import Dataset, NativeItem, NativeRead
 from annotator.formats.native.files import is_file
 from annotator.formats.table.rows import Embedded, as_text
 from annotator.lead.core import settings
@@ -27,9 +27,9 @@ from annotator.store.key import items
 
 
 @dataclass(frozen=True, slots=True)
-class Intake:
+class NativeInput:
     name: str  # Of the format.
-    reading: Reading
+    reading: NativeRead
     dataset: Dataset
     source: Source  # With the user's options.
 
@@ -58,7 +58,7 @@ class Intake:
         added.notices += [*said, *self.reading.notices]
         return added
 
-    def _usable(self, file: File, match: Match) -> list[Example]:
+    def _usable(self, file: File, match: Match) -> list[NativeItem]:
         """Part of a benchmark often comes with the whole of its table, so items without their media are only named."""
         usable = []
         made = set()
@@ -94,11 +94,11 @@ class Intake:
             )
         return usable
 
-    def _stands_alone(self, example: Example) -> bool:
+    def _stands_alone(self, example: NativeItem) -> bool:
         """Two outputs can be compared with no field beside them."""
         return self.dataset.settings.get("fields") == [] and bool(example.outputs)
 
-    def _row(self, example: Example, own: Form, form: Form, match: Match) -> ItemRow:
+    def _row(self, example: NativeItem, own: Form, form: Form, match: Match) -> ItemRow:
         kinds = {field.name: field.kind for field in form.fields}
         row = example.row
         chats = {field.name for field in own.fields if field.kind is Kind.CHAT}
@@ -139,7 +139,7 @@ class Intake:
         return item
 
     def _content(
-        self, example: Example, name: str, value: Any, kind: Kind, role: str | None, usual: str = "user"
+        self, example: NativeItem, name: str, value: Any, kind: Kind, role: str | None, usual: str = "user"
     ) -> str:
         """`role` is set where the format holds turns."""
         if isinstance(value, bytes):

@@ -10,7 +10,7 @@ from typing import Any
 from annotator.base.errors import AnswerError
 from annotator.base.progress import advance
 from annotator.base.words import count, listed, quoted
-from annotator.formats.native.base import Example, Reading, Verdict
+from annotator.formats.native.base import NativeItem, NativeJudgment, NativeRead
 from annotator.lead.core import raters, slot_mapping
 from annotator.lead.ingest.erased_rows import Bar
 from annotator.lead.ingest.native_form import Match, in_terms_of
@@ -27,10 +27,10 @@ from annotator.store.key.items import Item
 
 
 def write(
-    file: File, form: Form, match: Match, examples: Sequence[Example], reading: Reading, name: str, labels_as: str
+    file: File, form: Form, match: Match, examples: Sequence[NativeItem], reading: NativeRead, name: str, labels_as: str
 ) -> list[str]:
     """Gives sentences on what was stored."""
-    writer = _Writer(file, form, match, reading)
+    writer = _LabelWriter(file, form, match, reading)
     bar = Bar(file)
     for done, example in enumerate(examples):
         advance(done, len(examples))
@@ -46,14 +46,14 @@ def write(
     return [*writer.summary(), *bar.finish()]
 
 
-def _as_verdicts(form: Form, example: Example, name: str) -> list[Verdict]:
+def _as_verdicts(form: Form, example: NativeItem, name: str) -> list[NativeJudgment]:
     each = form.outputs and form.outputs.show is Show.ONE
     shown = [(system,) for system in example.outputs] if each else [tuple(example.outputs)]
-    return [Verdict(name, RaterKind.BENCHMARK, example.labels, systems) for systems in shown if example.labels]
+    return [NativeJudgment(name, RaterKind.BENCHMARK, example.labels, systems) for systems in shown if example.labels]
 
 
-class _Writer:
-    def __init__(self, file: File, form: Form, match: Match, reading: Reading) -> None:
+class _LabelWriter:
+    def __init__(self, file: File, form: Form, match: Match, reading: NativeRead) -> None:
         self._file = file
         self._form = form
         self._match = match
@@ -87,7 +87,7 @@ class _Writer:
                     )
         return values
 
-    def gold(self, example: Example, item: Item) -> None:
+    def gold(self, example: NativeItem, item: Item) -> None:
         gold = dict(item.gold)
         systems = tuple(system for system in example.outputs if system in item.outputs)
         for name, answer in example.labels.items():
@@ -111,7 +111,7 @@ class _Writer:
         size = {None: 0, Show.ONE: 1, Show.PAIR: 2, Show.ALL: len(item.outputs)}[show]
         return len(set(systems)) == len(systems) == size and set(systems) <= item.outputs.keys()
 
-    def judge(self, example: Example, item: Item, verdicts: Sequence[Verdict]) -> None:
+    def judge(self, example: NativeItem, item: Item, verdicts: Sequence[NativeJudgment]) -> None:
         if not verdicts:
             return
         file = self._file
@@ -150,7 +150,7 @@ class _Writer:
             )
             self.judged[rater.kind, rater.name, verdict.skipped] += 1
 
-    def _append(self, example: Example, verdict: Verdict, task: str, answers: Any) -> None:
+    def _append(self, example: NativeItem, verdict: NativeJudgment, task: str, answers: Any) -> None:
         try:
             note, seconds = check_text(verdict.note), check_seconds(verdict.seconds)
         except AnswerError as error:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from annotator.base.errors import InputError
 from annotator.base.words import count, listed, quoted
-from annotator.formats.table.rows import Row
+from annotator.formats.table.rows import TableRow
 from annotator.lead.ingest.item_rows import ItemRow
 from annotator.model.sources import Join, Source
 from annotator.store.file import File
@@ -28,7 +28,7 @@ class Joiner:
         self._by_text: dict[tuple[str, ...], dict[int, list[str]]] = {}
         self._met: Counter[tuple[int, tuple[str, ...]]] = Counter()
         self._by_line: dict[int, str] = {}
-        self._first: tuple[Row, str] | None = None
+        self._first: tuple[TableRow, str] | None = None
         self.how = source.join
         self.joined = 0
         self.unjoined: list[str] = []

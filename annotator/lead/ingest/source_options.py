@@ -11,7 +11,7 @@ from annotator.base.words import quoted
 from annotator.formats.table import folder, table_reader
 from annotator.media.media_files import medium_of
 from annotator.model.settings_reader import Section
-from annotator.model.sources import How, Join, Sample, Source
+from annotator.model.sources import Join, ReadOptions, SampleOptions, Source
 
 
 def without_shared_parts(names: Sequence[str]) -> list[str]:
@@ -51,7 +51,7 @@ def sources(
     strata: Sequence[str] = (),
     seed: int = 0,
     skip_bad: bool = False,
-    **how: Unpack[How],
+    **how: Unpack[ReadOptions],
 ) -> list[Source]:
     """`given` holds paths, DataFrames, or `-` for standard input."""
     named = [system is not None, system_column is not None, per_system]
@@ -62,7 +62,9 @@ def sources(
         )
     if strata and sample is None:
         raise InputError("--stratify says how a sample is drawn. Give its size with --sample.")
-    drawn = None if sample is None else Sample(sample, (strata,) if isinstance(strata, str) else tuple(strata), seed)
+    drawn = (
+        None if sample is None else SampleOptions(sample, (strata,) if isinstance(strata, str) else tuple(strata), seed)
+    )
     joined = Section({}, "add").member("join", Join, join) if join else None
     joins = named[0] or per_system or bool(joined)
     options = id_column, columns, system, system_column, joins, keep_empty, outside_media

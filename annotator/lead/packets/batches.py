@@ -12,19 +12,19 @@ from annotator.base.progress import advance
 from annotator.formats import encryption
 from annotator.lead.packets import outbox, packet_names, packet_options
 from annotator.lead.packets.outbox import Outbox, Outgoing
-from annotator.model.packets import MEGABYTE, Cover, Limits, Parcel, Written
+from annotator.model.packets import MEGABYTE, Cover, Limits, PacketKind, WrittenFile
 from annotator.model.tasks import Rater, random_id
 from annotator.store import covers, intakes, judgments, open_half, packet_writer, returns, tasks
 from annotator.store.file import File
 from annotator.store.key import deliveries, ledger
 from annotator.store.key.deliveries import GONE, Carried, state_of
-from annotator.store.packet_writer import Cutter, Load
-from annotator.store.queue import Entry, Queue
+from annotator.store.packet_writer import PacketWriter, TaskContent
+from annotator.store.queue import Queue, QueuedTask
 from annotator.store.schema import PACKET
 
 
 @dataclass(frozen=True, slots=True)
-class Order:
+class SendOptions:
     limits: Limits
     passphrase: str | None
     update: bool = False
@@ -32,10 +32,10 @@ class Order:
     batches: int = 0  # The most files to write. Tasks beyond them stay unsent.
 
 
-class Run:
+class BatchWriter:
     """One rater's files. It works inside a transaction of the study."""
 
-    def __init__(self, study: File, outbox: Outbox, rater: Rater, order: Order) -> None:
+    def __init__(self, study: File, outbox: Outbox, rater: Rater, order: SendOptions) -> None:
         self._study = study
         self._outbox = outbox
         self._rater = rater
@@ -48,13 +48,13 @@ class Run:
         self._has_had_files = bool(self._earlier) or packet_names.may_have_unknown_files(study, rater)
         self._base = self._choose_base()  # The delivery that an update follows; 0 for a whole packet.
         self._queued: list[str] = []
-        self._due: deque[Entry] = deque()
+        self._due: deque[QueuedTask] = deque()
         held_media = self._read_queue()
         queued = set(self._queued)
         self._gone = [task for task, how in self._carried.items() if task not in queued and how.state != GONE]
         self._changed = self._has_changed()
-        self._cutter = Cutter(study, rater, packet_options.shrinker(order.limits.max_pixels), held_media)
-        self._next: Load | None = None
+        self._cutter = PacketWriter(study, rater, packet_options.shrinker(order.limits.max_pixels), held_media)
+        self._next: TaskContent | None = None
         self._total = len(self._due)
 
     def _choose_base(self) -> int:
@@ -94,7 +94,7 @@ class Run:
         """The number of tasks that later batches will carry."""
         return len(self._due)
 
-    def write(self, first: Path, *, named: bool) -> list[Written]:
+    def write(self, first: Path, *, named: bool) -> list[WrittenFile]:
         """Write the rater's files. An update that would carry nothing is not written.
 
         `first` is the path of the rater's first packet, from which later files take their names. If the lead `named`
@@ -112,7 +112,7 @@ class Run:
         cover = Cover(
             study=open_half.meta(self._study, "study"),
             rater=self._rater.id,
-            parcel=Parcel.UPDATE if self._base else Parcel.TASKS,
+            parcel=PacketKind.UPDATE if self._base else PacketKind.TASKS,
             number=len(self._earlier) + 1,
             follows=self._base,
             id=random_id(),
@@ -122,7 +122,7 @@ class Run:
         known_guideline = self._earlier[self._base - 1].edition.guideline if self._base else 0
         self.stands_alone = self._has_had_files and named
         self.joins = cover.joins
-        written: list[Written] = []
+        written: list[WrittenFile] = []
         while not written or (self._due and len(written) != self._order.batches):
             path = self._path_for(cover, first, named=named)
             written.append(self._write_one(path, cover, known_guideline, is_first=not written))
@@ -131,7 +131,7 @@ class Run:
         deliveries.make_due(self._study, (entry.id for entry in self._due))
         return written
 
-    def _current_packet(self, first: Path) -> Written | None:
+    def _current_packet(self, first: Path) -> WrittenFile | None:
         """Find a packet beside `first` that already has all that a new one would."""
         if self._changed or self._order.passphrase or not self._earlier[-1].placed:
             return None
@@ -141,15 +141,17 @@ class Run:
         for path in (first, *sorted(first.parent.glob(f"{glob.escape(first.stem)}.full-{last.number}-*.packet"))):
             with suppress(FileError), closing(File.open(path, PACKET, incoming=True)) as packet:
                 cover = covers.read(packet)
-                is_last = (cover.parcel, cover.rater, cover.id) == (Parcel.TASKS, self._rater.id, last.id)
+                is_last = (cover.parcel, cover.rater, cover.id) == (PacketKind.TASKS, self._rater.id, last.id)
                 same_limits = covers.noted(packet, "limits") == asdict(self._order.limits)
                 if is_last and same_limits and not cover.more and work <= returns.work(packet):
-                    return Written(path, self._rater.name, last.number, self._total, packet.size, already_there=True)
+                    return WrittenFile(
+                        path, self._rater.name, last.number, self._total, packet.size, already_there=True
+                    )
         return None
 
     def _path_for(self, cover: Cover, first: Path, *, named: bool) -> Path:
         passphrase = self._order.passphrase
-        if cover.parcel is Parcel.UPDATE:
+        if cover.parcel is PacketKind.UPDATE:
             return packet_names.numbered(first, "update", cover.number, passphrase, unique=False)
         path = packet_names.sealed(first, passphrase)
         if named:
@@ -164,10 +166,10 @@ class Run:
         number = cover.number if self._changed else cover.number - 1
         return packet_names.numbered(first, "full", number, passphrase, unique=True)
 
-    def _write_one(self, path: Path, cover: Cover, known_guideline: int, *, is_first: bool) -> Written:
+    def _write_one(self, path: Path, cover: Cover, known_guideline: int, *, is_first: bool) -> WrittenFile:
         study = self._study
         limits = self._order.limits
-        is_update = cover.parcel is Parcel.UPDATE
+        is_update = cover.parcel is PacketKind.UPDATE
         file = Outgoing(path, self._rater, self._order.passphrase, detail={})
         if is_update:
             file.detail["update"] = cover.number
@@ -198,9 +200,9 @@ class Run:
         deliveries.note_carried(study, carried)
         newly_sent = deliveries.mark_sent(study, (entry.id for entry in taken))
         file.when_failed.append(partial(deliveries.mark_unsent, study, newly_sent))
-        return Written(path, self._rater.name, cover.number, len(taken), size)
+        return WrittenFile(path, self._rater.name, cover.number, len(taken), size)
 
-    def _how_carried(self, entry: Entry, number: int, *, is_first: bool) -> Carried:
+    def _how_carried(self, entry: QueuedTask, number: int, *, is_first: bool) -> Carried:
         """A task in a later batch is held only from that batch on, whatever an earlier packet had."""
         before = self._carried.get(entry.id, Carried())
         state = state_of(entry)
@@ -209,11 +211,11 @@ class Run:
         changed = min(before.changed, number) if before.state == state else number
         return Carried(min(before.first, number), changed, state)
 
-    def _fill(self, packet: File) -> list[Entry]:
+    def _fill(self, packet: File) -> list[QueuedTask]:
         """Put tasks that are due into a file until it reaches a limit, and return them."""
         limits = self._order.limits
         room = packet_options.room(limits, self._order.passphrase)
-        taken: list[Entry] = []
+        taken: list[QueuedTask] = []
         while self._due:
             entry = self._due[0]
             advance(self._total - len(self._due), self._total)
@@ -241,7 +243,7 @@ def _following(cover: Cover) -> Cover:
     """Return the cover of the batch after this one."""
     return replace(
         cover,
-        parcel=Parcel.UPDATE,
+        parcel=PacketKind.UPDATE,
         number=cover.number + 1,
         follows=cover.number,
         id=random_id(),

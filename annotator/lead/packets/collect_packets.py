@@ -8,7 +8,7 @@ from annotator.base.errors import AnnotatorError, FileError, PassphraseError
 from annotator.formats import encryption
 from annotator.lead.packets import outbox, packet_merge, packet_options, study_merge
 from annotator.lead.packets.collect_rulings import refusal
-from annotator.model.packets import SEALED, Parcel
+from annotator.model.packets import SEALED, PacketKind
 from annotator.model.reports import Collected, Receipt
 from annotator.questions.form import Form
 from annotator.rater import open_packet
@@ -68,9 +68,9 @@ def take(study: File, form: Form, path: Path, location: Path, *, passing: bool) 
                 location = stack.enter_context(encryption.unsealed(path, packet_options.passphrases(study), location))
             packet = stack.enter_context(closing(File.open(path, PACKET, incoming=True, location=location)))
             cover = covers.read(packet)
-            if cover.parcel is Parcel.UPDATE or open_packet.is_to_be_joined(packet):
+            if cover.parcel is PacketKind.UPDATE or open_packet.is_to_be_joined(packet):
                 return None if passing else _on_its_way_out(path)
-            if cover.parcel is Parcel.RETURN and covers.noted(packet, "checksum") != returns.checksum(packet):
+            if cover.parcel is PacketKind.RETURN and covers.noted(packet, "checksum") != returns.checksum(packet):
                 raise refusal(packet, "it is not whole, or was changed after it was saved.")
             with study.writing():
                 return packet_merge.merge(study, form, packet)

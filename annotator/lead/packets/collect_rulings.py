@@ -11,7 +11,7 @@ from annotator.lead.core import case_brief, item_history, routing
 from annotator.lead.core.item_history import UnitRecord
 from annotator.model.cases import Outcome, Proposal, Reason, Ruling
 from annotator.model.experts import RulingsReceipt
-from annotator.model.packets import Cover, Parcel
+from annotator.model.packets import Cover, PacketKind
 from annotator.model.tasks import MAX_TOKEN, Rater
 from annotator.model.values import answers_from_json, to_json
 from annotator.rater import ruling_checks
@@ -19,7 +19,7 @@ from annotator.store import case_briefs, covers, guideline_versions, returns, ta
 from annotator.store.file import File
 from annotator.store.key import ledger, sent_cases
 from annotator.store.key.sent_cases import SentCase
-from annotator.store.key.tombstones import Kind, Tombstones
+from annotator.store.key.tombstones import TombstoneKind, Tombstones
 
 CURE = "Ask for the file as Annotator saved it, or send a fresh packet."
 
@@ -48,7 +48,7 @@ def changes(before: UnitRecord, after: UnitRecord) -> dict[str, bool]:
 
 
 def is_of_cases(packet: File, cover: Cover) -> bool:
-    return cover.parcel is Parcel.CASES or covers.noted(packet, "returns") == Parcel.CASES
+    return cover.parcel is PacketKind.CASES or covers.noted(packet, "returns") == PacketKind.CASES
 
 
 class _Taking:
@@ -120,7 +120,7 @@ def take(study: File, packet: File, cover: Cover, expert: Rater, *, logged: bool
                 if returns.fingerprint(packet, cover.parcel, task) != sent.fingerprint:
                     raise AnswerError("A case shows something other than what was sent.")
                 taking.take(task, sent)
-            elif erased.has(Kind.TASK, task):
+            elif erased.has(TombstoneKind.TASK, task):
                 continue
             elif may_be_ahead:
                 unusable += len(case_briefs.rulings(packet, task))
@@ -134,7 +134,7 @@ def take(study: File, packet: File, cover: Cover, expert: Rater, *, logged: bool
     # One with nothing new is noted once, so that an erasure knows where it lies.
     if logged and (tally.total() or not any(ledger.has_path(study, one, place) for one in ("collect", "packet"))):
         ledger.record(study, "collect", path=place, rater=expert.name, new=0, **counts)
-    gone = sum(erased.has(Kind.TASK, task) for task in tasks.ids(packet))
+    gone = sum(erased.has(TombstoneKind.TASK, task) for task in tasks.ids(packet))
     return RulingsReceipt(
         packet.path,
         expert.name,

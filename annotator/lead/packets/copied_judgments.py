@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from annotator.base.progress import advance
 from annotator.lead.packets import packet_merge
 from annotator.model.intake import Signed
-from annotator.model.packets import Cover, Parcel
+from annotator.model.packets import Cover, PacketKind
 from annotator.model.reports import Receipt
 from annotator.model.seats import Stamp
 from annotator.model.tasks import Judgment, Rater
@@ -19,7 +19,7 @@ from annotator.questions.form import Form
 from annotator.store import copy_stamps, guideline_versions, intakes, judgments, open_half, returns, tasks
 from annotator.store.file import File
 from annotator.store.key import copy_records
-from annotator.store.key.tombstones import Kind, Tombstones
+from annotator.store.key.tombstones import TombstoneKind, Tombstones
 from annotator.store.schema import PACKET
 
 
@@ -60,11 +60,11 @@ def _returns(copy: File, erased: Tombstones, erased_tasks: set[str]) -> dict[tup
         advance()
         original = originals.get(task, task)
         owner = tasks.rater_of(copy, original)
-        if task not in erased_tasks and not erased.has(Kind.RATER, tasks.rater_of(copy, task)):
+        if task not in erased_tasks and not erased.has(TombstoneKind.RATER, tasks.rater_of(copy, task)):
             for judgment in judgments.of_task(copy, task):
                 grouped[owner, came_in.get(judgment.id)].judgments.append(replace(judgment, task=original))
     for intake in intakes.every(copy):
-        if not erased.has(Kind.RATER, intake.rater):
+        if not erased.has(TombstoneKind.RATER, intake.rater):
             packet_copy = came_in.get(intake.id)
             owner = intake.rater if packet_copy is None else owners[packet_copy]
             grouped[owner, packet_copy].intakes.append(replace(intake, rater=owner))
@@ -73,7 +73,7 @@ def _returns(copy: File, erased: Tombstones, erased_tasks: set[str]) -> dict[tup
 
 def _assemble(study: File, copy: File, returned: File, owner: Rater, work: _Return) -> None:
     """Put work into an empty packet, as a return."""
-    cover = Cover(open_half.meta(study, "study"), owner.id, Parcel.TASKS, number=0)
+    cover = Cover(open_half.meta(study, "study"), owner.id, PacketKind.TASKS, number=0)
     returns.assemble(returned, cover, owner, guideline_versions.ids(copy), rows=())
     shown = open_half.shown_fields(copy)
     for judgment in work.judgments:

@@ -9,7 +9,7 @@ from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.lead.assignment.balance import Slots
 from annotator.lead.core import item_history, raters, settings
-from annotator.lead.core.item_history import Dossier
+from annotator.lead.core.item_history import ItemHistory
 from annotator.lead.core.pairing import Pairer, Systems
 from annotator.lead.core.settings import Settings
 from annotator.lead.packets import send_packets
@@ -22,7 +22,7 @@ from annotator.store.key.items import Item
 from annotator.store.queue import Queue
 
 
-def _wanted(dossier: Dossier, pairer: Pairer | None) -> set[Systems]:
+def _wanted(dossier: ItemHistory, pairer: Pairer | None) -> set[Systems]:
     """An item that the guideline or practice shows with its answer is no test."""
     if dossier.exclusion or any(record.revealed for record in dossier.units):
         return set()

@@ -16,7 +16,7 @@ from annotator.model.tasks import Rater
 from annotator.store import case_briefs, connections, intakes, judgments, open_half, packet_writer
 from annotator.store.file import File
 from annotator.store.key import ledger
-from annotator.store.key.tombstones import Kind, Tombstones
+from annotator.store.key.tombstones import TombstoneKind, Tombstones
 from annotator.store.schema import PACKET
 
 
@@ -61,7 +61,7 @@ def _check_work(study: File, path: Path, rater: Rater) -> bool:
         if open_half.meta(old, "study") != open_half.meta(study, "study"):
             raise FileError(f"{path} is a packet of another study. Choose another name.")
         erased = Tombstones(study)
-        if erased.has(Kind.RATER, str(open_half.meta(old, "rater"))):
+        if erased.has(TombstoneKind.RATER, str(open_half.meta(old, "rater"))):
             return False
         has_drafts = packet_writer.has_drafts(old)
         if has_drafts and open_half.meta(old, "rater") != rater.id:
@@ -76,14 +76,14 @@ def _uncollected_work(study: File, packet: File, erased: Tombstones) -> str:
     judged = sum(
         not all(judgments.exists(study, judgment.id) for judgment in judgments.of_task(packet, task))
         for task in judgments.judged_tasks(packet)
-        if not erased.has(Kind.TASK, task)
+        if not erased.has(TombstoneKind.TASK, task)
     )
     if judged:
         return count(judged, "judgment")
     ruled = sum(
         not all(case_briefs.has_ruling(study, ruling.id) for ruling in case_briefs.rulings(packet, task))
         for task in case_briefs.worked_on(packet)
-        if not erased.has(Kind.TASK, task)
+        if not erased.has(TombstoneKind.TASK, task)
     )
     if ruled:
         return count(ruled, "ruling")

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from annotator.base.errors import InputError
-from annotator.model.seats import Copy, SharedPacket, Stamp
+from annotator.model.seats import PacketCopy, SharedPacket, Stamp
 from annotator.model.tasks import Judgment, Rater, RaterKind
 from annotator.store import copy_stamps, judgments, open_half, returns
 from annotator.store.file import File
@@ -16,18 +16,18 @@ from annotator.store.key import copy_records
 _UNSTAMPED = Stamp("", "", fresh=False)  # Format 1 stamped only the packets of seats.
 
 
-def copies(study: File, owner: str) -> list[Copy]:
+def copies(study: File, owner: str) -> list[PacketCopy]:
     """Describe each copy of a rater's packet, in the order of collecting."""
     rows = copy_records.of_seat(study, owner)
     names = {rater.id: rater.name for rater in open_half.raters(study)}
-    described: list[Copy] = []
+    described: list[PacketCopy] = []
     in_earlier: set[str] = set()
     for place, row in enumerate(rows):
         answers = copy_records.answers(study, row.number)
         tasks = {task for task, *_ in answers}
         skipped = sum(is_skip for _, is_skip, _, _ in answers)
         times = sorted(time for _, _, *first_and_last in answers for time in first_and_last) or [""]
-        copy = Copy(
+        copy = PacketCopy(
             number=place + 1,
             rater=names[row.rater],
             done=len(tasks) - skipped,
@@ -54,7 +54,7 @@ def undecided(study: File) -> list[SharedPacket]:
     ]
 
 
-class Holder:
+class CopyTracker:
     """Whose work an incoming packet is: its rater's, or that of a second person who used it."""
 
     def __init__(self, study: File, owner: Rater, packet: File, *, from_file: bool) -> None:
@@ -97,7 +97,7 @@ class Holder:
             return copy_records.add(study, self._owner.id, self._stamp.computer)
         brought_by = copy_records.held(study, work[:1] if self._stamp.fresh else work)
 
-        def likeness(row: copy_records.Row) -> tuple[bool, bool, bool]:
+        def likeness(row: copy_records.CopyRow) -> tuple[bool, bool, bool]:
             return row.number in brought_by, row.computer == self._stamp.computer, row.rater == self._owner.id
 
         return max(rows, key=likeness).number

@@ -14,7 +14,7 @@ from annotator.lead.backups import backup_schedule
 from annotator.lead.core import intake_rules
 from annotator.lead.packets import collect_rulings, hub_claims
 from annotator.lead.packets.collect_rulings import refusal
-from annotator.lead.packets.packet_copies import Holder
+from annotator.lead.packets.packet_copies import CopyTracker
 from annotator.model.packets import Cover
 from annotator.model.reports import Receipt
 from annotator.model.tasks import MAX_TOKEN, SEEN, Judgment, Rater, Task, counting
@@ -24,7 +24,7 @@ from annotator.rater.judgment_writer import check_seconds
 from annotator.store import case_briefs, covers, guideline_versions, intakes, judgments, open_half, returns, tasks
 from annotator.store.file import File
 from annotator.store.key import deliveries, ledger
-from annotator.store.key.tombstones import Kind, Tombstones
+from annotator.store.key.tombstones import TombstoneKind, Tombstones
 from annotator.store.queue import Queue
 
 
@@ -42,7 +42,7 @@ def merge(study: File, form: Form, packet: File, *, from_file: bool = True) -> R
         return _of_unknown_rater(study, packet, cover)
     if collect_rulings.is_of_cases(packet, cover):
         return collect_rulings.take(study, packet, cover, rater, logged=from_file)
-    receipt = _Merge(study, form, packet, rater, from_file=from_file).run()
+    receipt = _PacketMerge(study, form, packet, rater, from_file=from_file).run()
     if from_file:
         log(study, receipt)
     return receipt
@@ -51,7 +51,7 @@ def merge(study: File, form: Form, packet: File, *, from_file: bool = True) -> R
 def merge_from_copy(study: File, form: Form, returned: File, *, is_stamped: bool) -> Receipt:
     """Take a return that was put together from another copy of the study, which may be ahead of this one."""
     rater = next(rater for rater in open_half.raters(study) if rater.id == covers.read(returned).rater)
-    return _Merge(study, form, returned, rater, from_file=is_stamped, is_ahead=True).run()
+    return _PacketMerge(study, form, returned, rater, from_file=is_stamped, is_ahead=True).run()
 
 
 def newer_copy_cure(study: File, unknown_tasks: list[str]) -> str:
@@ -62,7 +62,7 @@ def newer_copy_cure(study: File, unknown_tasks: list[str]) -> str:
 
 
 def _of_unknown_rater(study: File, packet: File, cover: Cover) -> Receipt:
-    if Tombstones(study).has(Kind.RATER, cover.rater):
+    if Tombstones(study).has(TombstoneKind.RATER, cover.rater):
         raise InputError(
             f"{packet.path} was refused: its rater was erased from this study on request. Delete the file."
         )
@@ -88,7 +88,7 @@ def log(study: File, receipt: Receipt, **detail: object) -> None:
         )
 
 
-class _Merge:
+class _PacketMerge:
     """The taking of one rater's packet or return."""
 
     def __init__(
@@ -107,7 +107,7 @@ class _Merge:
         self._from_other_copies = self._held - {delivery.id for delivery in deliveries.to_rater(study, rater.id)}
         # A hub's packet has no record of what it was sent, so it may be ahead without a sign.
         self._may_be_ahead = is_ahead or bool(self._from_other_copies) or self._from_hub
-        self._holder = Holder(study, rater, packet, from_file=from_file)
+        self._holder = CopyTracker(study, rater, packet, from_file=from_file)
         self._new = 0
         self._conflicts = 0
         self._unusable = 0
@@ -162,9 +162,9 @@ class _Merge:
             for task in tasks.ids(self._packet)
             if task not in claimed and tasks.offered_to(study, task) != rater.id
         }
-        if self._from_hub and self._erased.any(Kind.TASK):
+        if self._from_hub and self._erased.any(TombstoneKind.TASK):
             return lacking, set()  # An erased task of the pool leaves no id by which its copies could be known.
-        erased = {task for task in lacking if self._erased.has(Kind.TASK, task)}
+        erased = {task for task in lacking if self._erased.has(TombstoneKind.TASK, task)}
         if lacking != erased and not self._may_be_ahead:
             raise refusal(self._packet, f"it holds a task that was never offered to {rater.name}.")
         return erased, lacking - erased
@@ -203,7 +203,7 @@ class _Merge:
             self._holder.note_conflict(usable, known.values())
 
     def _check_unaltered(self, arrived: Judgment, stored: Judgment) -> None:
-        note = stored.note if self._erased.has(Kind.NOTE, stored.id) else arrived.note
+        note = stored.note if self._erased.has(TombstoneKind.NOTE, stored.id) else arrived.note
         if replace(arrived, seen=stored.seen, guideline=stored.guideline, note=note) != stored:
             raise refusal(self._packet, "a judgment in it was altered after it was collected.")
 

@@ -11,14 +11,14 @@ from annotator.formats import encryption
 from annotator.lead.core import settings
 from annotator.lead.packets import collect_packets, packet_merge
 from annotator.model.backups import Rescued
-from annotator.model.hub import Work
-from annotator.model.packets import Cover, Parcel
+from annotator.model.hub import WorkRow
+from annotator.model.packets import Cover, PacketKind
 from annotator.model.reports import Receipt
 from annotator.model.tasks import Rater
 from annotator.store import guideline_versions, intakes, judgments, open_half, page_recovery, returns, tasks
 from annotator.store.file import File
 from annotator.store.key import ledger
-from annotator.store.key.tombstones import Kind, Tombstones
+from annotator.store.key.tombstones import TombstoneKind, Tombstones
 from annotator.store.schema import PACKET
 
 _KINDS = {len(returns.WORK[kind].split(", ")): kind for kind in ("judgments", "intakes")}  # By the width of a row.
@@ -71,21 +71,21 @@ def _of_damaged_file(study: File, path: Path) -> Rescued:
     return Rescued(path, rater.name, new, judged[rater.id] - lacking_judgments, unusable, bool(on_unknown_tasks))
 
 
-def _carve(study: File, path: Path) -> tuple[dict[str, list[Work]], int]:
+def _carve(study: File, path: Path) -> tuple[dict[str, list[WorkRow]], int]:
     """Return the file's rows of work by rater, in the order of their revisions, and how many are on unknown tasks."""
     shown = open_half.shown_fields(study)
     erased = Tombstones(study)
-    by_rater: dict[str, list[Work]] = defaultdict(list)
+    by_rater: dict[str, list[WorkRow]] = defaultdict(list)
     on_unknown_tasks = 0
     rows = {row[0]: row for row in page_recovery.rows(path, set(_KINDS)) if isinstance(row[1], str)}
     for row in sorted(rows.values(), key=lambda row: row[3] if isinstance(row[3], int) else 0):
         kind = _KINDS[len(row)]
         if kind == "intakes":
-            by_rater[row[1]].append(Work(kind, row[0], None, False, "", json.dumps(row)))
+            by_rater[row[1]].append(WorkRow(kind, row[0], None, False, "", json.dumps(row)))
         elif rater := tasks.offered_to(study, row[1]):
             fingerprint = tasks.fingerprint(tasks.shown(study, row[1], shown))
-            by_rater[rater].append(Work(kind, row[0], row[1], bool(row[4]), fingerprint, json.dumps(row)))
-        elif not erased.has(Kind.TASK, row[1]):
+            by_rater[rater].append(WorkRow(kind, row[0], row[1], bool(row[4]), fingerprint, json.dumps(row)))
+        elif not erased.has(TombstoneKind.TASK, row[1]):
             on_unknown_tasks += 1
     return by_rater, on_unknown_tasks
 
@@ -98,9 +98,9 @@ def _certain_versions(study: File) -> dict[int, str]:
     return {number: version_id for number, version_id in versions.items() if number <= last}
 
 
-def _take(study: File, path: Path, rater: Rater, rows: Sequence[Work]) -> int:
+def _take(study: File, path: Path, rater: Rater, rows: Sequence[WorkRow]) -> int:
     """Take rows of work, and count the new judgments. What is refused is halved, until bad rows stand alone."""
-    cover = Cover(open_half.meta(study, "study"), rater.id, Parcel.TASKS, number=0)
+    cover = Cover(open_half.meta(study, "study"), rater.id, PacketKind.TASKS, number=0)
     with closing(File.in_memory(str(path), PACKET)) as returned:
         try:
             returns.assemble(returned, cover, rater, _certain_versions(study), rows)

@@ -12,19 +12,19 @@ from annotator.base.words import count
 from annotator.lead.adjudication import case_list, case_rulings
 from annotator.lead.core import case_brief, item_history, raters, routing
 from annotator.lead.core.context import Context
-from annotator.lead.core.redaction.name_masking import Names
+from annotator.lead.core.redaction.name_masking import NameMasker
 from annotator.lead.core.settings import Settings
 from annotator.lead.packets import outbox, packet_names, packet_options
 from annotator.lead.packets.outbox import Outbox, Outgoing
 from annotator.model.cases import Brief, Case
-from annotator.model.packets import MEGABYTE, Cover, Parcel, Sent, Written
+from annotator.model.packets import MEGABYTE, Cover, PacketKind, Sent, WrittenFile
 from annotator.model.settings import Purpose
 from annotator.model.tasks import Rater, random_id
 from annotator.questions.form_reader import open_part
 from annotator.store import case_briefs, open_half, tasks
 from annotator.store.file import File
 from annotator.store.key import item_scan, items, ledger, sent_cases, units
-from annotator.store.packet_writer import Cutter
+from annotator.store.packet_writer import PacketWriter
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,14 +58,14 @@ def experts_meta(settings: Settings) -> dict[str, object]:
     return {"form": form, "answer_first": settings.plan.answer_first}
 
 
-class Hand:
+class CasePreparer:
     """Makes a case ready to leave the study, and keeps what its ruling is checked against. Inside a transaction."""
 
     def __init__(self, study: File, context: Context) -> None:
         self._study = study
         self._context = context
         self.fields = {field.name for field in context.settings.form.fields}
-        self._names = Names(study, item_scan.names(study, items.numbers(study)))
+        self._names = NameMasker(study, item_scan.names(study, items.numbers(study)))
 
     def out(self, case: Case, expert: Rater) -> _Due:
         advance()
@@ -81,7 +81,7 @@ class Hand:
         return _Due(task, brief, had_rated)
 
 
-class _Run:
+class _CasePacketWriter:
     """One expert's files. It works inside a transaction of the study."""
 
     def __init__(self, study: File, outbox: Outbox, expert: Rater, cases: Sequence[Case]) -> None:
@@ -91,7 +91,7 @@ class _Run:
         self._context = routing.context(study)
         self._limits = packet_options.limits(study)
         self._passphrase = packet_options.passphrase(study)
-        hand = Hand(study, self._context)
+        hand = CasePreparer(study, self._context)
         self._fields = hand.fields
         self._total = len(cases)
         self.due = deque(hand.out(case, expert) for case in cases)
@@ -106,7 +106,7 @@ class _Run:
             raise InputError(f"{path} holds {self._expert.name}'s drafts as a rater. Choose another name.")
         return path
 
-    def write(self, path: Path, number: int) -> Written:
+    def write(self, path: Path, number: int) -> WrittenFile:
         """Write as many of the cases that are due as one file can hold."""
         study = self._study
         expert = self._expert
@@ -114,17 +114,19 @@ class _Run:
         file = Outgoing(path, expert, self._passphrase, detail={"cases": number})
         if pixels:
             file.detail["pixels"] = pixels
-        cutter = Cutter(study, expert, packet_options.shrinker(pixels))
+        cutter = PacketWriter(study, expert, packet_options.shrinker(pixels))
         with self._outbox.writing(file) as packet:
-            cutter.begin(packet, Cover(open_half.meta(study, "study"), expert.id, Parcel.CASES, number, id=random_id()))
+            cutter.begin(
+                packet, Cover(open_half.meta(study, "study"), expert.id, PacketKind.CASES, number, id=random_id())
+            )
             for key, value in experts_meta(self._context.settings).items():
                 open_half.set_meta(packet, key, value)
             self._fill(packet, cutter)
             file.when_placed.append(partial(sent_cases.note_placed, study, list(tasks.ids(packet))))
             size = packet.size
-        return Written(path, expert.name, number, cutter.written, size)
+        return WrittenFile(path, expert.name, number, cutter.written, size)
 
-    def _fill(self, packet: File, cutter: Cutter) -> None:
+    def _fill(self, packet: File, cutter: PacketWriter) -> None:
         room = packet_options.room(self._limits, self._passphrase)
         while self.due and not 0 < self._limits.max_tasks <= cutter.written:
             advance(self._total - len(self.due), self._total)
@@ -151,7 +153,7 @@ def write(study: File, name: str, to: Path, numbers: Sequence[int] | None, updat
         expert = raters.ensure(study, name)
         cases, conflicts = _chosen(study, expert, numbers, update)
         first = to / packet_names.of_rater(expert) if is_folder else to
-        run = _Run(study, outbox, expert, cases)
+        run = _CasePacketWriter(study, outbox, expert, cases)
         earlier = (how.get("cases", 0) for _, how in ledger.details(study, "packet") if how["rater"] == expert.name)
         number = max(earlier, default=0)
         while run.due:

@@ -12,7 +12,7 @@ from annotator.base.words import count, quoted
 from annotator.lead.adjudication import feedback
 from annotator.lead.core import settings
 from annotator.lead.packets import packet_names, packet_options
-from annotator.lead.packets.batches import Order, Run
+from annotator.lead.packets.batches import BatchWriter, SendOptions
 from annotator.lead.packets.outbox import Outbox
 from annotator.lead.packets.start_page import start_page
 from annotator.model.packets import SEALED, Limits, Sent
@@ -25,10 +25,10 @@ from annotator.store.queue import Queue
 START_PAGE = "How to start.txt"
 
 
-def order(study: File, *, update: bool = False, since: int | None = None, batches: int | None = None) -> Order:
+def order(study: File, *, update: bool = False, since: int | None = None, batches: int | None = None) -> SendOptions:
     if batches is not None and (type(batches) is not int or batches < 1):
         raise InputError(f"{quoted(batches)} is no number of batches. Give 1 or more.")
-    return Order(
+    return SendOptions(
         packet_options.limits(study), packet_options.passphrase(study), update or since is not None, since, batches or 0
     )
 
@@ -41,7 +41,7 @@ def _notice_a_move(study: File) -> None:
     deliveries.keep(study, "sent from", place)
 
 
-def _write(study: File, raters: dict[Path, Rater], wanted: Order, sent: Sent, *, named: bool) -> None:
+def _write(study: File, raters: dict[Path, Rater], wanted: SendOptions, sent: Sent, *, named: bool) -> None:
     """Write each rater's files, and add them to `sent`. `raters` are by the path of each one's first packet."""
     idle = []
     runs = {}
@@ -51,7 +51,7 @@ def _write(study: File, raters: dict[Path, Rater], wanted: Order, sent: Sent, *,
         _notice_a_move(study)
         feedback.prepare(study, {rater.id for rater in raters.values()})
         for path, rater in raters.items():
-            run = Run(study, outbox, rater, wanted)
+            run = BatchWriter(study, outbox, rater, wanted)
             files = run.write(path, named=named)
             sent.files += files
             left_over += run.left_over
@@ -82,9 +82,9 @@ def _has_work(study: File, rater: Rater) -> bool:
     return bool(Queue(study, rater.id).after(0) or (rater.active and settings.load(study).requirements))
 
 
-def write(study: File, rater: Rater, path: Path, wanted: Order | None = None, *, is_folder: bool = False) -> Sent:
+def write(study: File, rater: Rater, path: Path, wanted: SendOptions | None = None, *, is_folder: bool = False) -> Sent:
     """Write one rater's files: into a folder, or to a file of the lead's choice."""
-    wanted = wanted or (order(study) if rater.kind is RaterKind.PERSON else Order(Limits(), None))
+    wanted = wanted or (order(study) if rater.kind is RaterKind.PERSON else SendOptions(Limits(), None))
     if not wanted.update and not _has_work(study, rater):
         raise InputError(f"{quoted(rater.name)} has no tasks. Give some out with `annotator assign` first.")
     first = path / packet_names.of_rater(rater) if is_folder else path
@@ -93,7 +93,7 @@ def write(study: File, rater: Rater, path: Path, wanted: Order | None = None, *,
     return sent
 
 
-def write_all(study: File, folder: Path, wanted: Order) -> Sent:
+def write_all(study: File, folder: Path, wanted: SendOptions) -> Sent:
     """Write the files of the whole team into a folder, with the page on how to start."""
     spares = seats.spares(study)
     team = [one for one in open_half.raters(study) if (one.active or one.id in spares) and _has_work(study, one)]

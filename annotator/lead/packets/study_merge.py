@@ -18,9 +18,9 @@ from annotator.questions.form import Form
 from annotator.store import case_briefs, guideline_versions, open_half, tasks
 from annotator.store.file import File
 from annotator.store.key import deliveries, item_records, items, ledger, marks, sent_cases, units
-from annotator.store.key.item_records import History, Showing, Unit
+from annotator.store.key.item_records import ItemRecords, Showing, Unit
 from annotator.store.key.items import Item
-from annotator.store.key.tombstones import Kind, Tombstones
+from annotator.store.key.tombstones import TombstoneKind, Tombstones
 from annotator.store.schema import STUDY
 
 
@@ -32,14 +32,14 @@ def take(study: File, form: Form, path: Path) -> CopyReceipt:
         if open_half.meta(copy, "study") != open_half.meta(study, "study"):
             raise InputError(f"{path} is a study, but no copy of this one. Name a packet, or a copy of this study.")
         with study.writing():
-            receipt = _Merge(study, form, copy).run()
+            receipt = _StudyMerge(study, form, copy).run()
             if receipt.is_news:
                 counts = {"new": receipt.new, "rulings": receipt.rulings, "conflicts": receipt.conflicts}
                 ledger.record(study, "collect_copy", path=str(path.absolute()), **counts)
             return receipt
 
 
-class _Merge:
+class _StudyMerge:
     """The taking of one copy."""
 
     def __init__(self, study: File, form: Form, copy: File) -> None:
@@ -53,11 +53,11 @@ class _Merge:
 
     def run(self) -> CopyReceipt:
         """Take the judgments, and then the rulings, which rest on them."""
-        ruled: list[History] = []
+        ruled: list[ItemRecords] = []
         erased_tasks: set[str] = set()
         for stored in item_records.everything(self._copy):
             advance()
-            if self._erased.has(Kind.ITEM, stored.item.name):
+            if self._erased.has(TombstoneKind.ITEM, stored.item.name):
                 erased_tasks.update(task.id for unit in stored.units for task in unit.tasks)
             elif not all(case_briefs.has_ruling(self._study, ruling.id) for ruling in stored.rulings):
                 ruled.append(stored)
@@ -79,9 +79,9 @@ class _Merge:
             shared=tuple(str(receipt.rater) for receipt in returns if receipt.second_copy or receipt.conflicts),
         )
 
-    def _take_item(self, stored: History) -> None:
+    def _take_item(self, stored: ItemRecords) -> None:
         for unit in stored.units:
-            cases = {task.id: task for task in unit.tasks if not self._erased.has(Kind.RATER, task.rater.id)}
+            cases = {task.id: task for task in unit.tasks if not self._erased.has(TombstoneKind.RATER, task.rater.id)}
             new = [
                 (cases[ruling.task], ruling)
                 for ruling in stored.rulings
@@ -137,6 +137,6 @@ class _Merge:
         case_briefs.add_ruling(study, replace(ruling, had_rated=had_rated, guideline=version))
 
     def _own_expert(self, expert: Rater) -> Rater:
-        if self._erased.has(Kind.NAME, expert.name):
+        if self._erased.has(TombstoneKind.NAME, expert.name):
             raise InputError("The expert was erased.")
         return raters.ensure(self._study, expert.name)

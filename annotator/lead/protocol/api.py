@@ -11,7 +11,7 @@ from annotator.formats import facts_toml
 from annotator.lead.core import embargo, study_details
 from annotator.lead.core.redaction import pseudonyms
 from annotator.lead.protocol import deviations, frozen_protocol
-from annotator.model.protocol import Closed, Frozen, Hidden, Look, State
+from annotator.model.protocol import Closed, Frozen, Hidden, Look, ProtocolState
 from annotator.model.study_details import Declared, Fact, Setting, checked_configuration, checked_facts, facts_of
 from annotator.store.file import File
 from annotator.store.key import protocol
@@ -47,7 +47,7 @@ class Protocol:
         """Writes that file, with every question and what is known so far."""
         facts_toml.write(Path(path), Declared(study_details.facts(self._file), self.systems()), replace=replace)
 
-    def state(self) -> State:
+    def state(self) -> ProtocolState:
         """Whether the study is frozen, hidden and closed, with the changes and the early looks."""
         return deviations.state(self._file)
 

@@ -10,8 +10,8 @@ from annotator.lead.history.entry_sentences import Detail
 from annotator.lead.protocol import frozen_protocol
 from annotator.lead.raters import rater_status
 from annotator.lead.raters.records import AsideCategory
-from annotator.model.history import Entry
-from annotator.model.protocol import Change, State
+from annotator.model.history import HistoryEntry
+from annotator.model.protocol import ProtocolChange, ProtocolState
 from annotator.model.study_details import FACTS
 from annotator.store.file import File
 from annotator.store.key import protocol
@@ -56,13 +56,13 @@ _WORDED: dict[str, Callable[[Detail], str]] = {
 _AS_THEY_ARE = frozenset({"settings", "guideline", "pilot", "extend_sample", "budget", "undo_remedy", "erase"})
 
 
-def _text(entry: Entry, names: Mapping[str, str]) -> str:
+def _text(entry: HistoryEntry, names: Mapping[str, str]) -> str:
     if entry.action in _WORDED:
         return _WORDED[entry.action]({**entry.detail, "rater": names.get(entry.detail.get("rater", ""), "a rater")})
     return entry.text if entry.action in _AS_THEY_ARE else ""
 
 
-def _changes(file: File) -> Iterator[Change]:
+def _changes(file: File) -> Iterator[ProtocolChange]:
     starts = protocol.events(file, "freeze", "hide_results", "close")
     if not starts:
         return
@@ -71,12 +71,12 @@ def _changes(file: File) -> Iterator[Change]:
     for entry in reversed(entries.entries(file, None, "")):
         # A reopening is listed whenever it was, since the results had been in view.
         if (entry.number > first or entry.action == "reopen") and (text := _text(entry, names)):
-            yield Change(entry.when, entry.who, entry.action, text)
+            yield ProtocolChange(entry.when, entry.who, entry.action, text)
 
 
-def state(file: File) -> State:
+def state(file: File) -> ProtocolState:
     frozen = frozen_protocol.every(file)
-    return State(
+    return ProtocolState(
         frozen[0] if frozen else None,
         tuple(frozen[1:]),
         embargo.hidden(file),

@@ -9,7 +9,7 @@ from annotator.base.files import PathLike
 from annotator.base.lazy_pandas import pd
 from annotator.lead.analysis import intake_answers
 from annotator.lead.raters import hours, rater_quality, rater_status
-from annotator.lead.raters.hours_records import COLUMNS, Terms, Worked
+from annotator.lead.raters.hours_records import COLUMNS, PayTerms, Worked
 from annotator.lead.raters.records import AsideCategory, RaterReport
 from annotator.model.intake import Enrolled
 from annotator.model.reports import Assigned
@@ -35,15 +35,15 @@ class Panel:
         """A row for each figure of each rater."""
         return rater_quality.of_signs(self.reports())
 
-    def worked(self, **terms: Unpack[Terms]) -> list[Worked]:
+    def worked(self, **terms: Unpack[PayTerms]) -> list[Worked]:
         """Each rater's active time, and with a `rate` their pay."""
         return hours.worked(self._file, **terms)
 
-    def hours(self, **terms: Unpack[Terms]) -> pd.DataFrame:
+    def hours(self, **terms: Unpack[PayTerms]) -> pd.DataFrame:
         """The same, as a table."""
         return pd.DataFrame([one.as_row() for one in self.worked(**terms)], columns=list(COLUMNS))
 
-    def write_hours(self, path: PathLike, *, replace: bool = False, **terms: Unpack[Terms]) -> None:
+    def write_hours(self, path: PathLike, *, replace: bool = False, **terms: Unpack[PayTerms]) -> None:
         """As .csv or .xlsx."""
         hours.write(self._file, self.worked(**terms), Path(path), replace=replace)
 

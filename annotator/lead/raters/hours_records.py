@@ -12,7 +12,7 @@ COUNTED = (
 )
 
 
-class Terms(TypedDict, total=False):
+class PayTerms(TypedDict, total=False):
     rate: float | str | None  # For an hour.
     since: date | str | None  # The first day and the last, in UTC.
     until: date | str | None

@@ -7,33 +7,33 @@ from dataclasses import replace
 import numpy as np
 
 from annotator.base.progress import advance
-from annotator.lead.raters.rater_answers import Sheet
-from annotator.lead.raters.rater_habits import FEWEST_ITEMS, MARGIN, Finding, Jury, share
-from annotator.lead.raters.records import Measured, Sign, Trait
+from annotator.lead.raters.rater_answers import QuestionAnswers
+from annotator.lead.raters.rater_habits import FEWEST_ITEMS, MARGIN, Jury, RaterSignal, share
+from annotator.lead.raters.records import Measured, RaterTrait, Sign
 from annotator.model.settings import Level
 from annotator.stats import alpha_intervals
 from annotator.stats.alpha import TIED, Ratings, sparse_alpha
 from annotator.stats.distances import Floats, Ints, sums
 from annotator.stats.estimates import Estimate, halves, mean
-from annotator.stats.peer_agreement import Mask, Pairs, Usual
+from annotator.stats.peer_agreement import AnswerPairs, Mask, Usual
 
 _SCALES = (Level.ORDINAL, Level.INTERVAL)
 _SCALE_MARGIN = 1 / 8  # Of a scale's range: half a point, on five points.
 _CONFUSIONS, _HABIT = 3, 3  # How many are shown at most, and from how many answers.
 
 
-def _mean(pairs: Pairs, chosen: Ints, values: Floats) -> Estimate:
+def _mean(pairs: AnswerPairs, chosen: Ints, values: Floats) -> Estimate:
     own = pairs.own[chosen]
     return mean(values, pairs.scores.items[own], len(np.unique(own)))
 
 
-def _items(pairs: Pairs, chosen: Ints, values: Floats, least: float = 1e-9) -> Ints:
+def _items(pairs: AnswerPairs, chosen: Ints, values: Floats, least: float = 1e-9) -> Ints:
     """Those with an answer whose mean over its pairs reaches a bound."""
     answers, groups = np.unique(pairs.own[chosen], return_inverse=True)
     return pairs.scores.items[answers[sums(groups, values) / sums(groups) >= least]]
 
 
-def _borne_out(pairs: Pairs, chosen: Ints, gaps: Floats, way: float) -> tuple[float | None, float]:
+def _borne_out(pairs: AnswerPairs, chosen: Ints, gaps: Floats, way: float) -> tuple[float | None, float]:
     """The two-sided p and the size of a gap, without the one peer who does most to make it."""
     kept = pairs.without_chief_witness(chosen, gaps * way)
     if not kept.any() or (found := _mean(pairs, chosen[kept], gaps[kept]).turned(way)).items < FEWEST_ITEMS:
@@ -42,12 +42,12 @@ def _borne_out(pairs: Pairs, chosen: Ints, gaps: Floats, way: float) -> tuple[fl
 
 
 class Comparison:
-    def __init__(self, sheet: Sheet) -> None:
+    def __init__(self, sheet: QuestionAnswers) -> None:
         self._sheet = sheet
         self._name = sheet.question.name
         self._level = sheet.question.level
         self._scores = sheet.planned.scores
-        self._pairs = Pairs.among(self._scores)
+        self._pairs = AnswerPairs.among(self._scores)
         self._codes = self._scores.values.astype(np.int64)
         self._on_scale = self._level in _SCALES
         points = (sheet.question.domain() or sheet.data or [0]) if self._on_scale else [0, 1]
@@ -56,7 +56,7 @@ class Comparison:
         self._gap = Measured.POINT_GAP if self._on_scale else Measured.SHARE_GAP
         self.disputed: dict[int, set[str]] = {}  # By rater, the items where they part from the others.
 
-    def _apart(self, pairs: Pairs) -> Floats:
+    def _apart(self, pairs: AnswerPairs) -> Floats:
         """Points on a scale, and else 1 for two answers that disagree."""
         own = self._codes[pairs.own]
         peer = self._codes[pairs.peer]
@@ -68,7 +68,7 @@ class Comparison:
         coded = (divmod(cell, len(values)) for cell in cells.tolist())
         return np.array([a != b and not self._sheet.same(values[a], values[b]) for a, b in coded], dtype=float)[which]
 
-    def agreement(self, jury: Jury) -> Iterator[Finding]:
+    def agreement(self, jury: Jury) -> Iterator[RaterSignal]:
         pairs = self._pairs.with_peers(jury.trusted)
         apart = self._apart(pairs)
         usuals = Usual(pairs, apart, jury.trusted)
@@ -84,25 +84,25 @@ class Comparison:
                 bounds = found.student(self._margin)
                 bounds = bounds and (max(bounds[0], 0.0), bounds[1])
                 sign = Sign(
-                    Trait.DISTANCE, self._name, Measured.POINTS, found.value, bounds, found.answers, items=behind
+                    RaterTrait.DISTANCE, self._name, Measured.POINTS, found.value, bounds, found.answers, items=behind
                 )
             else:
-                sign = share(Trait.AGREEMENT, self._sheet, replace(found, value=1 - found.value), behind)
+                sign = share(RaterTrait.AGREEMENT, self._sheet, replace(found, value=1 - found.value), behind)
             if not known.any():
-                yield Finding(rater, sign)
-                yield from self._drift(jury, rater, Trait.DRIFT, pairs, chosen, own)
+                yield RaterSignal(rater, sign)
+                yield from self._drift(jury, rater, RaterTrait.DRIFT, pairs, chosen, own)
                 continue
             gaps = (own - usual)[known]
             expected = float(usual[known].mean())
             gap = _mean(pairs, chosen[known], gaps).widened(variance)
             p = gap.above_zero() if gap.items >= FEWEST_ITEMS else None
             sign = replace(sign, against=expected if self._on_scale else 1 - expected, p=p)
-            yield Finding(rater, sign, gap.value >= self._margin)
-            yield from self._drift(jury, rater, Trait.DRIFT, pairs, chosen[known], gaps)
+            yield RaterSignal(rater, sign, gap.value >= self._margin)
+            yield from self._drift(jury, rater, RaterTrait.DRIFT, pairs, chosen[known], gaps)
 
     def _drift(
-        self, jury: Jury, rater: int, trait: Trait, pairs: Pairs, chosen: Ints, gaps: Floats
-    ) -> Iterator[Finding]:
+        self, jury: Jury, rater: int, trait: RaterTrait, pairs: AnswerPairs, chosen: Ints, gaps: Floats
+    ) -> Iterator[RaterSignal]:
         ordered = self._scores.places[pairs.own[chosen]] >= 0
         chosen = chosen[ordered]
         gaps = gaps[ordered]
@@ -111,26 +111,26 @@ class Comparison:
         places = self._scores.places[own]
         if not (found := halves(gaps, items, places)) or found.items < FEWEST_ITEMS:
             return
-        way = -1 if trait is Trait.LENIENCY_DRIFT and found.value < 0 else 1
+        way = -1 if trait is RaterTrait.LENIENCY_DRIFT and found.value < 0 else 1
         late = places >= np.median(places)
         kept = pairs.without_chief_witness(chosen, way * (gaps - gaps.mean()) * np.where(late, 1, -1))
         tested = halves(gaps[kept], items[kept], places[kept])
         p = None
         size = 0.0
         if tested and tested.items >= 2 * FEWEST_ITEMS:
-            p = min((1 + (trait is not Trait.DRIFT)) * tested.turned(way).above_zero(), 1.0)
+            p = min((1 + (trait is not RaterTrait.DRIFT)) * tested.turned(way).above_zero(), 1.0)
             size = way * tested.value
-        shown = found.turned(-1 if trait is Trait.DRIFT and not self._on_scale else 1)
+        shown = found.turned(-1 if trait is RaterTrait.DRIFT and not self._on_scale else 1)
         bounds = shown.student(2 * self._step)
         behind = jury.named(_items(pairs, chosen[late], way * gaps[late]))
         sign = Sign(trait, self._name, self._gap, shown.value, bounds, len(np.unique(own)), p=p, items=behind)
-        yield Finding(rater, sign, size >= self._margin)
+        yield RaterSignal(rater, sign, size >= self._margin)
 
     @property
     def _step(self) -> float:
         return self._margin if self._on_scale else 1.0
 
-    def leniency(self, jury: Jury) -> Iterator[Finding]:
+    def leniency(self, jury: Jury) -> Iterator[RaterSignal]:
         """On a scale; and on a choice of two, towards the first."""
         options = self._sheet.question.options
         about = tuple[str, ...]()
@@ -150,20 +150,20 @@ class Comparison:
             p, size = _borne_out(pairs, chosen, gaps, way)
             behind = jury.named(_items(pairs, chosen, way * gaps))
             figures = found.value, found.student(self._step), found.answers
-            sign = Sign(Trait.LENIENCY, self._name, self._gap, *figures, about=about, p=p, items=behind)
-            yield Finding(rater, sign, min(size, abs(found.value)) >= self._margin)
-            yield from self._drift(jury, rater, Trait.LENIENCY_DRIFT, pairs, chosen, gaps)
+            sign = Sign(RaterTrait.LENIENCY, self._name, self._gap, *figures, about=about, p=p, items=behind)
+            yield RaterSignal(rater, sign, min(size, abs(found.value)) >= self._margin)
+            yield from self._drift(jury, rater, RaterTrait.LENIENCY_DRIFT, pairs, chosen, gaps)
 
-    def longer(self, jury: Jury) -> Iterator[Finding]:
+    def longer(self, jury: Jury) -> Iterator[RaterSignal]:
         """The longer output is often the better one, so only a gap to the others on the same units tells."""
         scores = self._sheet.longer.scores
-        pairs = Pairs.among(scores).with_peers(jury.trusted)
+        pairs = AnswerPairs.among(scores).with_peers(jury.trusted)
         for rater in (rater for rater in jury.raters if len(scores.of(rater))):
             if not len(chosen := pairs.of(rater)):
                 values = scores.values[scores.of(rater)]
                 items = scores.items[scores.of(rater)]
-                yield Finding(
-                    rater, share(Trait.LONGER, self._sheet, mean(values, items), jury.named(items[values > 0]))
+                yield RaterSignal(
+                    rater, share(RaterTrait.LONGER, self._sheet, mean(values, items), jury.named(items[values > 0]))
                 )
                 continue
             own = scores.values[pairs.own[chosen]]
@@ -172,8 +172,8 @@ class Comparison:
             way = 1 if gap >= 0 else -1
             p, size = _borne_out(pairs, chosen, own - theirs, way)
             behind = jury.named(_items(pairs, chosen, way * (own - theirs)))
-            sign = share(Trait.LONGER, self._sheet, _mean(pairs, chosen, own), behind)
-            yield Finding(rater, replace(sign, against=float(theirs.mean()), p=p), min(size, abs(gap)) >= MARGIN)
+            sign = share(RaterTrait.LONGER, self._sheet, _mean(pairs, chosen, own), behind)
+            yield RaterSignal(rater, replace(sign, against=float(theirs.mean()), p=p), min(size, abs(gap)) >= MARGIN)
 
     def _classes(self) -> tuple[Ints, list[str]]:
         if self._level.of_pairs:  # Which system wins says nothing of a habit.
@@ -182,7 +182,7 @@ class Comparison:
             return tied[self._codes], ["one is better", "tie"]
         return self._codes, [self._sheet.question.describe(value) for value in self._sheet.values]
 
-    def confusions(self, jury: Jury) -> Iterator[Finding]:
+    def confusions(self, jury: Jury) -> Iterator[RaterSignal]:
         """Each rater's few commonest, beyond what is usual. On a scale, leniency and distance give the warnings."""
         if not self._level.has_classes or not len(self._pairs.own):
             return
@@ -209,7 +209,7 @@ class Comparison:
                 chosen = some.of(rater)
                 (usual, variance) = usuals.of(rater)
                 behind = jury.named(self._scores.items[some.own[chosen]][said[chosen] > 0])
-                sign = share(Trait.CONFUSION, self._sheet, _mean(some, chosen, said[chosen]), behind)
+                sign = share(RaterTrait.CONFUSION, self._sheet, _mean(some, chosen, said[chosen]), behind)
                 sign = replace(sign, about=(captions[given], captions[other]))
                 matters = False
                 if (known := ~np.isnan(usual)).any():
@@ -220,9 +220,9 @@ class Comparison:
                     sign = replace(sign, against=float(usual[known].mean()), p=p if tested else None)
                     matters = gap.value >= MARGIN
                 if len(behind) >= _HABIT and sign.value > (sign.against or 0):
-                    yield Finding(rater, sign, matters)
+                    yield RaterSignal(rater, sign, matters)
 
-    def alpha_without(self, counted: Mask) -> Iterator[Finding]:
+    def alpha_without(self, counted: Mask) -> Iterator[RaterSignal]:
         """What the study's alpha would be with each rater set aside."""
         if not self._level.has_alpha or not len(self._pairs.own):
             return
@@ -249,4 +249,4 @@ class Comparison:
                 )
                 with_them = whole if counted[rater] else measured(inside | (scores.raters == rater))[0]
                 figures = point, bounds, len(paired.codes), with_them
-                yield Finding(rater, Sign(Trait.ALPHA_WITHOUT, self._name, Measured.ALPHA, *figures))
+                yield RaterSignal(rater, Sign(RaterTrait.ALPHA_WITHOUT, self._name, Measured.ALPHA, *figures))

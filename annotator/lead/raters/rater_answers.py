@@ -10,7 +10,7 @@ import numpy as np
 
 from annotator.lead.core import gold, item_history, labels
 from annotator.lead.core.independent_judgments import independent
-from annotator.lead.core.item_history import Dossier, Opinion, UnitRecord, one_each
+from annotator.lead.core.item_history import ItemHistory, Opinion, UnitRecord, one_each
 from annotator.model.settings import Level, Purpose
 from annotator.model.tasks import Rater
 from annotator.model.values import NOT_APPLICABLE, Target, Value
@@ -41,7 +41,7 @@ class Entries:
 
 
 @dataclass
-class Sheet:
+class QuestionAnswers:
     """The answers to one question."""
 
     question: Question
@@ -92,7 +92,9 @@ class Answers:
         self._lengths: dict[str, int] = {}  # Likewise.
         self._next_target = 0
         self._looks = dict[str, int]()
-        self.sheets = {name: Sheet(one) for name, one in form.questions.items() if one.level is not Level.TEXT}
+        self.sheets = {
+            name: QuestionAnswers(one) for name, one in form.questions.items() if one.level is not Level.TEXT
+        }
         self.items: list[str] = []
         self.seconds = Entries()
         self.left_out: dict[int, Counter[str]] = defaultdict(Counter)
@@ -100,7 +102,7 @@ class Answers:
     def _enter(self, entries: Entries, one: Opinion, target: int, value: float) -> None:
         entries.add(self._numbers[one.rater.id], len(self.items) - 1, target, one.task.position, value)
 
-    def _blind(self, dossier: Dossier) -> list[tuple[UnitRecord, Opinion]]:
+    def _blind(self, dossier: ItemHistory) -> list[tuple[UnitRecord, Opinion]]:
         """People's judgments apart from practice, in the order in which each rater met them."""
         found = []
         for record in dossier.units:
@@ -114,7 +116,7 @@ class Answers:
                     self.left_out[number]["skipped" if judgment else "not_independent"] += 1
         return sorted(found, key=lambda one: (one[1].task.purpose is Purpose.REPEAT, one[1].rank))
 
-    def add(self, dossier: Dossier) -> None:
+    def add(self, dossier: ItemHistory) -> None:
         if not (blind := self._blind(dossier)):
             return
         self.items.append(dossier.item.name)
@@ -161,7 +163,7 @@ class Answers:
         clear = len(ranked) > 1 and self._lengths[ranked[0]] > _LONGER_BY * self._lengths[ranked[1]]
         return ranked[0] if clear else None
 
-    def _gold(self, dossier: Dossier, blind: list[tuple[UnitRecord, Opinion]]) -> None:
+    def _gold(self, dossier: ItemHistory, blind: list[tuple[UnitRecord, Opinion]]) -> None:
         rights = {
             one.unit.id: None if one.excluded else gold.of(self._form, dossier.item, one) for one in dossier.units
         }

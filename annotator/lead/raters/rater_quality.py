@@ -13,12 +13,12 @@ from annotator.base.lazy_pandas import pd
 from annotator.base.words import quoted
 from annotator.lead.analysis import data_frames
 from annotator.lead.core import item_history, results_cache, settings
-from annotator.lead.core.results_cache_rows import Part
+from annotator.lead.core.results_cache_rows import CacheTable
 from annotator.lead.raters import rater_habits, rater_status
 from annotator.lead.raters.peer_comparison import Comparison
 from annotator.lead.raters.rater_answers import Answers
-from annotator.lead.raters.rater_habits import Finding, Jury
-from annotator.lead.raters.records import LEVEL, RaterReport, Sign, Trait
+from annotator.lead.raters.rater_habits import Jury, RaterSignal
+from annotator.lead.raters.records import LEVEL, RaterReport, RaterTrait, Sign
 from annotator.lead.status.overview import progresses
 from annotator.model.reports import RaterProgress
 from annotator.model.tasks import RaterKind
@@ -28,10 +28,17 @@ from annotator.store.file import File
 from annotator.store.key import marks
 
 # A warning of these makes a rater unfit to measure the others' leanings by.
-_UNFIT = (Trait.GOLD, Trait.AGREEMENT, Trait.DISTANCE, Trait.SLOT_A, Trait.STRAIGHT_LINING, Trait.CONSISTENCY)
+_UNFIT = (
+    RaterTrait.GOLD,
+    RaterTrait.AGREEMENT,
+    RaterTrait.DISTANCE,
+    RaterTrait.SLOT_A,
+    RaterTrait.STRAIGHT_LINING,
+    RaterTrait.CONSISTENCY,
+)
 
 
-def _weighed(findings: list[Finding]) -> list[Finding]:
+def _weighed(findings: list[RaterSignal]) -> list[RaterSignal]:
     adjusted = iter(holm(np.array([one.sign.p for one in findings if one.sign.p is not None])).tolist())
     return [
         one
@@ -41,20 +48,20 @@ def _weighed(findings: list[Finding]) -> list[Finding]:
     ]
 
 
-def _accuracy(answers: Answers, comparisons: list[Comparison], jury: Jury) -> Iterator[Finding]:
+def _accuracy(answers: Answers, comparisons: list[Comparison], jury: Jury) -> Iterator[RaterSignal]:
     for sheet, comparison in zip(answers.sheets.values(), comparisons, strict=True):
-        yield from rater_habits.hits(jury, sheet, Trait.GOLD, sheet.gold.scores, sheet.fair_gold.scores)
-        yield from rater_habits.hits(jury, sheet, Trait.CONSISTENCY, sheet.repeats.scores, sheet.repeats.scores)
+        yield from rater_habits.hits(jury, sheet, RaterTrait.GOLD, sheet.gold.scores, sheet.fair_gold.scores)
+        yield from rater_habits.hits(jury, sheet, RaterTrait.CONSISTENCY, sheet.repeats.scores, sheet.repeats.scores)
         yield from comparison.agreement(jury)
 
 
-def _examine(answers: Answers, jury: Jury) -> list[Finding]:
+def _examine(answers: Answers, jury: Jury) -> list[RaterSignal]:
     """Twice, if the first look finds raters unfit: their noise would hide the next one's, and skew the leanings."""
 
-    def key(one: Finding) -> tuple[int, Trait, str | None]:
+    def key(one: RaterSignal) -> tuple[int, RaterTrait, str | None]:
         return one.rater, one.sign.trait, one.sign.question
 
-    def checked(found: Iterable[Finding]) -> list[Finding]:
+    def checked(found: Iterable[RaterSignal]) -> list[RaterSignal]:
         return [rater_habits.unless_right(jury, answers.sheets.get(one.sign.question or ""), one) for one in found]
 
     comparisons = [Comparison(sheet) for sheet in answers.sheets.values()]
@@ -83,7 +90,7 @@ def reports(file: File) -> list[RaterReport]:
     jury = Jury(np.array([rater.id not in aside for rater in people], dtype=bool), answers.items)
     findings = _examine(answers, jury) if answers.items else []
     questions = [None, *form.questions]
-    traits = list(Trait)
+    traits = list(RaterTrait)
     signs = defaultdict(list)
     for found in sorted(findings, key=lambda one: (questions.index(one.sign.question), traits.index(one.sign.trait))):
         signs[found.rater].append(found.sign)
@@ -91,7 +98,7 @@ def reports(file: File) -> list[RaterReport]:
     numbers = {one.name: n for n, one in enumerate(people)}
     return [
         RaterReport(one, tuple(signs[numbers[one.name]]), tests, dict(answers.left_out[numbers[one.name]]))
-        for one in progresses(file, results_cache.read(file, Part.WORK))
+        for one in progresses(file, results_cache.read(file, CacheTable.WORK))
         if one.name in numbers
     ]
 

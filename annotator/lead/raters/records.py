@@ -36,7 +36,7 @@ _ASIDE_WORDS = {
 }
 
 
-class Trait(StrEnum):
+class RaterTrait(StrEnum):
     TIME = "time"
     GOLD = "gold"
     CONSISTENCY = "consistency"
@@ -83,7 +83,7 @@ class Measured(StrEnum):
 class Sign:
     """One figure about one rater."""
 
-    trait: Trait
+    trait: RaterTrait
     question: str | None
     measured: Measured
     value: float
@@ -103,11 +103,11 @@ class Sign:
     @property
     def title(self) -> str:
         match self.trait:
-            case Trait.CONFUSION:
+            case RaterTrait.CONFUSION:
                 return f"Answers “{self.about[0]}” where another answers “{self.about[1]}”"
-            case Trait.LENIENCY if self.about:
+            case RaterTrait.LENIENCY if self.about:
                 return f"Leniency: “{self.about[0]}” more often than the others"
-            case Trait.DRIFT if self.measured is Measured.POINT_GAP:
+            case RaterTrait.DRIFT if self.measured is Measured.POINT_GAP:
                 return "Drift in distance, second half less first"
         return _TITLES[self.trait]
 
@@ -117,49 +117,49 @@ class Sign:
         value = self.measured.written(self.value)
         higher = self.value > (self.against or 0)
         match self.trait:
-            case Trait.TIME:
+            case RaterTrait.TIME:
                 return f"Very fast: {value} a task"
-            case Trait.GOLD:
+            case RaterTrait.GOLD:
                 return f"Only {value} right on gold"
-            case Trait.CONSISTENCY:
+            case RaterTrait.CONSISTENCY:
                 return f"Only {value} the same on repeats"
-            case Trait.AGREEMENT:
+            case RaterTrait.AGREEMENT:
                 return f"Agrees only {value} of the time"
-            case Trait.DISTANCE:
+            case RaterTrait.DISTANCE:
                 return f"Lies {value} from the others"
-            case Trait.LENIENCY if self.about:
+            case RaterTrait.LENIENCY if self.about:
                 return f"Often answers “{self.about[0]}”" if higher else f"Seldom answers “{self.about[0]}”"
-            case Trait.LENIENCY:
+            case RaterTrait.LENIENCY:
                 return f"Scores high: {value}" if higher else f"Scores low: {value}"
-            case Trait.CONFUSION:
+            case RaterTrait.CONFUSION:
                 return f"Answers “{self.about[0]}” for “{self.about[1]}”"
-            case Trait.SLOT_A:
+            case RaterTrait.SLOT_A:
                 return f"Picks A {value} of the time" if higher else f"Picks A only {value} of the time"
-            case Trait.LONGER:
+            case RaterTrait.LONGER:
                 return "Favours the longer output" if higher else "Favours the shorter output"
-            case Trait.STRAIGHT_LINING:
+            case RaterTrait.STRAIGHT_LINING:
                 return f"Repeats the last answer {value} of the time"
-            case Trait.LONGEST_RUN:
+            case RaterTrait.LONGEST_RUN:
                 return f"Gave one answer {value} times running"
-            case Trait.DRIFT:
+            case RaterTrait.DRIFT:
                 return "Agrees less as the work goes on"
         return "Leniency changed as the work went on"
 
 
 _TITLES = {
-    Trait.TIME: "Median time for a task",
-    Trait.GOLD: "Right on gold",
-    Trait.CONSISTENCY: "Same answer on a repeat",
-    Trait.AGREEMENT: "Agrees with another rater",
-    Trait.DISTANCE: "Distance from another rater",
-    Trait.ALPHA_WITHOUT: "Alpha without this rater",
-    Trait.LENIENCY: "Leniency: points above the others",
-    Trait.SLOT_A: "Picks slot A",
-    Trait.LONGER: "Picks the longer output",
-    Trait.STRAIGHT_LINING: "Same answer as on the task before",
-    Trait.LONGEST_RUN: "Longest run of one answer",
-    Trait.DRIFT: "Drift in agreement, second half less first",
-    Trait.LENIENCY_DRIFT: "Drift in leniency, second half less first",
+    RaterTrait.TIME: "Median time for a task",
+    RaterTrait.GOLD: "Right on gold",
+    RaterTrait.CONSISTENCY: "Same answer on a repeat",
+    RaterTrait.AGREEMENT: "Agrees with another rater",
+    RaterTrait.DISTANCE: "Distance from another rater",
+    RaterTrait.ALPHA_WITHOUT: "Alpha without this rater",
+    RaterTrait.LENIENCY: "Leniency: points above the others",
+    RaterTrait.SLOT_A: "Picks slot A",
+    RaterTrait.LONGER: "Picks the longer output",
+    RaterTrait.STRAIGHT_LINING: "Same answer as on the task before",
+    RaterTrait.LONGEST_RUN: "Longest run of one answer",
+    RaterTrait.DRIFT: "Drift in agreement, second half less first",
+    RaterTrait.LENIENCY_DRIFT: "Drift in leniency, second half less first",
 }
 _LEFT_OUT = {
     "skipped": "skipped, from every figure",
@@ -186,7 +186,7 @@ class RaterReport:
         """The surest first."""
         return sorted((one for one in self.signs if one.warning), key=lambda one: one.p or 0)
 
-    def total(self, trait: Trait) -> tuple[int, int]:
+    def total(self, trait: RaterTrait) -> tuple[int, int]:
         """For gold or consistency: the hits and the answers, over all questions."""
         signs = [one for one in self.signs if one.trait is trait]
         return sum(round(one.value * one.count) for one in signs), sum(one.count for one in signs)
@@ -200,6 +200,6 @@ class RaterReport:
 
     def as_row(self) -> dict[str, Any]:
         row = asdict(self.progress) | {"below_pass_mark": self.progress.practice.failed}
-        for trait, hits in ((Trait.GOLD, "right"), (Trait.CONSISTENCY, "same")):
+        for trait, hits in ((RaterTrait.GOLD, "right"), (RaterTrait.CONSISTENCY, "same")):
             row[f"{trait}_{hits}"], row[f"{trait}_answers"] = self.total(trait)
         return row | {"warnings": list(dict.fromkeys(one.trait.value for one in self.warnings))}

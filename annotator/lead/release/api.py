@@ -12,7 +12,7 @@ from annotator.base.lazy_pandas import pd
 from annotator.base.words import count
 from annotator.lead.core import settings
 from annotator.lead.release import changes, release_draft, review, splits, write_release
-from annotator.model.releases import Options, PrivateValue, Release, Reviewed, Wishes, Written
+from annotator.model.releases import PrivateValue, Release, ReleaseArguments, ReleaseOptions, Reviewed, WrittenRelease
 from annotator.store.file import File
 
 
@@ -20,16 +20,16 @@ class Releases:
     def __init__(self, file: File) -> None:
         self._file = file
 
-    def preview(self, **wishes: Unpack[Wishes]) -> Release:
+    def preview(self, **wishes: Unpack[ReleaseArguments]) -> Release:
         """What `write` would give, with its warnings and changes. Nothing is written or recorded."""
-        return release_draft.draft(self._file, Options.of(wishes)).release
+        return release_draft.draft(self._file, ReleaseOptions.of(wishes)).release
 
     def review(
         self,
         *,
         mask: str | Iterable[str | PrivateValue] = (),
         accept: str | Iterable[str | PrivateValue] = (),
-        **wishes: Unpack[Wishes],
+        **wishes: Unpack[ReleaseArguments],
     ) -> Reviewed:
         """Mask or accept private data of the release that `preview` describes, for it and for all later ones.
 
@@ -45,7 +45,7 @@ class Releases:
         withheld_to: PathLike | None = None,
         strict: bool = False,
         before: Callable[[Release], object] | None = None,
-        **wishes: Unpack[Wishes],
+        **wishes: Unpack[ReleaseArguments],
     ) -> Release:
         """Write a new folder, unless it would hold unreviewed private data.
 
@@ -61,9 +61,9 @@ class Releases:
                 raise InputError(f"Nothing was written, because of {found}. Mend the study, or leave --strict out.")
 
         withheld = None if withheld_to is None else Path(withheld_to)
-        return write_release.write(self._file, Path(folder), Options.of(wishes), withheld, check)
+        return write_release.write(self._file, Path(folder), ReleaseOptions.of(wishes), withheld, check)
 
-    def written(self) -> list[Written]:
+    def written(self) -> list[WrittenRelease]:
         """Each time that a release was written, oldest first."""
         return changes.written(self._file)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from annotator.base.words import count, listed, quoted
 from annotator.lead.checks import duplicates, material
-from annotator.lead.release.guideline_files import Guide
+from annotator.lead.release.guideline_files import GuidelineFiles
 from annotator.lead.release.local_paths import is_path
 from annotator.lead.release.method_sentences import AS_GIVEN, NEEDED
 from annotator.lead.release.table_rows import Gathered
@@ -51,7 +51,7 @@ def _words(text: str) -> str:
     return " {} ".format(" ".join(re.findall(r"[^\W_]+", text.casefold())))
 
 
-def _giveaways(got: Gathered, guide: Guide) -> Iterator[Caution]:
+def _giveaways(got: Gathered, guide: GuidelineFiles) -> Iterator[Caution]:
     withheld = [one for one in got.held.values() if one.withheld]
     before = released.ever_open(got.file)
     message = "An earlier release gave the labels of {items} that are withheld now."
@@ -111,7 +111,7 @@ def _splits(got: Gathered) -> Iterator[Caution]:
 
 
 def find(
-    got: Gathered, guide: Guide, facts: Mapping[str, Fact], private: Sequence[PrivateValue]
+    got: Gathered, guide: GuidelineFiles, facts: Mapping[str, Fact], private: Sequence[PrivateValue]
 ) -> tuple[Caution, ...]:
     """The gravest first."""
     found = [*_personal(private), *_names(got, facts), *_giveaways(got, guide)]

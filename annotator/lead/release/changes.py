@@ -6,21 +6,21 @@ from dataclasses import asdict, replace
 
 from annotator.lead.release.released_item import ReleasedItem
 from annotator.lead.release.table_rows import Gathered
-from annotator.model.releases import Changes, Relabelled, Written
+from annotator.model.releases import Changes, Relabelled, WrittenRelease
 from annotator.store.file import File
 from annotator.store.key import ledger, released
-from annotator.store.key.released import Held
+from annotator.store.key.released import ReleasedItemRow
 
 
-def written(file: File) -> list[Written]:
+def written(file: File) -> list[WrittenRelease]:
     """Oldest first."""
     return [
-        Written(one["version"], when, one.get("path", ""), one["size"], one["digest"])
+        WrittenRelease(one["version"], when, one.get("path", ""), one["size"], one["digest"])
         for when, one in ledger.details(file, "release")
     ]
 
 
-def _relabelled(old: Held, new: Held, item: ReleasedItem) -> Iterator[Relabelled]:
+def _relabelled(old: ReleasedItemRow, new: ReleasedItemRow, item: ReleasedItem) -> Iterator[Relabelled]:
     now = {(question, tuple(systems)): rest for question, systems, *rest in new.labels or ()}
     before = {}
     for question, systems, status, state, value in old.labels or ():
@@ -31,7 +31,7 @@ def _relabelled(old: Held, new: Held, item: ReleasedItem) -> Iterator[Relabelled
             yield Relabelled(new.name, *target, *before.get(target, [None] * 3), *now.get(target, [None] * 3))
 
 
-def since(got: Gathered, earlier: Written | None) -> Changes | None:
+def since(got: Gathered, earlier: WrittenRelease | None) -> Changes | None:
     """Of an item whose labels are withheld now, it tells only that it came or moved."""
     if earlier is None:
         return None

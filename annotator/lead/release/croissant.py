@@ -9,7 +9,7 @@ from urllib.parse import quote
 from annotator.lead.release.dataset_card import Files, languages
 from annotator.lead.release.method_sentences import Story
 from annotator.lead.release.table_rows import Gathered
-from annotator.lead.release.tables import Column, Type
+from annotator.lead.release.tables import ReleaseColumn, Type
 
 _OWN_TERMS = (
     *("citeAs", "column", "equivalentProperty", "extract", "field", "fileObject", "fileProperty", "fileSet", "format"),
@@ -41,7 +41,9 @@ _FROM_FACTS = {
 }
 
 
-def _field(owner: str, column: Column, source: dict[str, Any], parquet: bool, *, inner: bool = False) -> dict[str, Any]:
+def _field(
+    owner: str, column: ReleaseColumn, source: dict[str, Any], parquet: bool, *, inner: bool = False
+) -> dict[str, Any]:
     name = f"{owner}/{quote(column.name, safe='')}"
     field: dict[str, Any] = {"@type": "cr:Field", "@id": name, "name": name, "description": column.about}
     if not inner:

@@ -7,8 +7,8 @@ from typing import Any
 
 from annotator.lead.release.method_sentences import Story
 from annotator.lead.release.table_rows import Gathered
-from annotator.lead.release.tables import ITEMS, Column
-from annotator.model.releases import Changes, Place, Split
+from annotator.lead.release.tables import ITEMS, ReleaseColumn
+from annotator.model.releases import Changes, Split, TextPlace
 from annotator.questions.base import Question
 
 Files = Mapping[str, Mapping[str, str]]  # Paths, by table and split.
@@ -52,7 +52,7 @@ def _yaml(table: Mapping[str, Any]) -> Iterator[str]:
             yield f"{key}: {_scalar(value)}"
 
 
-def _feature(column: Column, embedded: bool) -> dict[str, Any]:
+def _feature(column: ReleaseColumn, embedded: bool) -> dict[str, Any]:
     if column.parts:
         return {"name": column.name, "list": [_feature(o, embedded) for o in column.parts]}
     kind = "string" if column.type.is_media and not embedded else column.type.value
@@ -106,7 +106,7 @@ def _loading(got: Gathered, files: Files) -> Iterator[str]:
 def _offered(got: Gathered, question: Question) -> str:
     if question.level.of_pairs:
         return ""
-    options = [got.redactor.identifier(str(option.value), Place.SETTINGS) for option in question.options[:20]]
+    options = [got.redactor.identifier(str(option.value), TextPlace.SETTINGS) for option in question.options[:20]]
     if len(question.options) > 20:
         options.append("…")
     return ", ".join(options)
@@ -126,7 +126,7 @@ def _structure(got: Gathered, story: Story, files: Files, splits: Sequence[Split
     )
     if len(got.options.shares) > 1:
         shares = ", ".join(f"{name} {share:.0%}" for name, share in got.options.shares.items())
-        column = got.redactor.prose(got.options.split_by or "id", Place.CARD)
+        column = got.redactor.prose(got.options.split_by or "id", TextPlace.CARD)
         yield _plain(
             f"Items with the same “{column}” are in one split. Such groups were dealt in random order, "
             f"aiming at {shares}."
@@ -136,7 +136,7 @@ def _structure(got: Gathered, story: Story, files: Files, splits: Sequence[Split
         (
             (
                 one.name,
-                got.redactor.prose(one.prompt, Place.CARD),
+                got.redactor.prose(one.prompt, TextPlace.CARD),
                 one.type,
                 one.about,
                 _offered(got, one),
@@ -165,7 +165,7 @@ def _body(
 ) -> Iterator[str]:
     yield f"# {_plain(story.title)}"
     if warning := got.form.care.warning:
-        yield f"> **Content warning:** {_plain(got.redactor.prose(warning, Place.CARD))}"
+        yield f"> **Content warning:** {_plain(got.redactor.prose(warning, TextPlace.CARD))}"
     yield from (f"Version {version}. {story.summary}", *_loading(got, files))
     yield from ("## Dataset structure", *_structure(got, story, files, splits))
     yield from ("## Annotation process", _list([*story.protocol, story.per_item]), _STATUSES)

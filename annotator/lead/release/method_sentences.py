@@ -9,7 +9,7 @@ from annotator.lead.core import study_details
 from annotator.lead.release.table_rows import Gathered
 from annotator.model.cases import Status
 from annotator.model.findings import Remedy
-from annotator.model.releases import TEST, Place
+from annotator.model.releases import TEST, TextPlace
 from annotator.model.reports import Agreement
 from annotator.model.settings import OnDisagreement
 from annotator.model.study_details import Fact
@@ -73,7 +73,7 @@ def _protocol(got: Gathered) -> Iterator[str]:
     if plan.suggestions:
         yield "Raters started from a model's suggestions, where an item had them."
     if counts.machines:
-        machines = (got.redactor.identifier(name, Place.SETTINGS) for name in sorted(counts.machines))
+        machines = (got.redactor.identifier(name, TextPlace.SETTINGS) for name in sorted(counts.machines))
         yield f"Answers of models and benchmarks, which are not votes: {', '.join(machines)}."
 
 
@@ -99,7 +99,7 @@ def _left_out(got: Gathered) -> Iterator[str]:
 
 
 def _fact(got: Gathered, fact: Fact) -> Fact:
-    text = got.redactor.signed(fact.text) if fact.name in AS_GIVEN else got.redactor.prose(fact.text, Place.CARD)
+    text = got.redactor.signed(fact.text) if fact.name in AS_GIVEN else got.redactor.prose(fact.text, TextPlace.CARD)
     return replace(fact, text=text)
 
 
@@ -109,17 +109,17 @@ def _configurations(got: Gathered) -> dict[str, str]:
     for name, settings in study_details.systems(got.file).items():
         if name in got.counts.systems or (settings and name in got.counts.machines):
             entries = (
-                f"{redactor.prose(key, Place.CARD)}: {redactor.prose(str(value), Place.CARD, label=key)}"
+                f"{redactor.prose(key, TextPlace.CARD)}: {redactor.prose(str(value), TextPlace.CARD, label=key)}"
                 for key, value in settings.items()
             )
-            configurations[redactor.identifier(name, Place.SETTINGS)] = "; ".join(entries)
+            configurations[redactor.identifier(name, TextPlace.SETTINGS)] = "; ".join(entries)
     return configurations
 
 
 def tell(got: Gathered, facts: Mapping[str, Fact]) -> Story:
     votes = got.counts.votes
     systems = got.counts.systems
-    title = " ".join(got.redactor.prose(got.form.title, Place.CARD).split()) or "Labels"
+    title = " ".join(got.redactor.prose(got.form.title, TextPlace.CARD).split()) or "Labels"
     released_facts = {name: _fact(got, fact) for name, fact in facts.items()}
     configurations = _configurations(got)
     outputs = f", with the outputs of {count(len(systems), 'system')}" * bool(systems)

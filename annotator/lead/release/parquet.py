@@ -8,7 +8,7 @@ from typing import Any
 
 from annotator.base.errors import InputError
 from annotator.base.progress import advance
-from annotator.lead.release.tables import Column
+from annotator.lead.release.tables import ReleaseColumn
 
 _GROUP_BYTES = 64 * 2**20
 
@@ -18,7 +18,7 @@ def require() -> None:
         raise InputError("Parquet needs pyarrow. Install it with `pip install pyarrow`, or release without Parquet.")
 
 
-def _type(column: Column) -> Any:
+def _type(column: ReleaseColumn) -> Any:
     import pyarrow as pa
 
     if column.parts:
@@ -29,7 +29,7 @@ def _type(column: Column) -> Any:
     return pa.list_(single) if column.many else single
 
 
-def _embed(row: dict[str, Any], columns: Sequence[Column], folder: Path) -> int:
+def _embed(row: dict[str, Any], columns: Sequence[ReleaseColumn], folder: Path) -> int:
     """Puts media in place of their paths, and gives their size."""
     size = 0
     for column in columns:
@@ -41,7 +41,7 @@ def _embed(row: dict[str, Any], columns: Sequence[Column], folder: Path) -> int:
     return size
 
 
-def _groups(lines: Sequence[str], columns: Sequence[Column], folder: Path) -> Iterator[list[dict[str, Any]]]:
+def _groups(lines: Sequence[str], columns: Sequence[ReleaseColumn], folder: Path) -> Iterator[list[dict[str, Any]]]:
     group = list[dict[str, Any]]()
     size = 0
     for done, line in enumerate(lines, 1):
@@ -54,7 +54,7 @@ def _groups(lines: Sequence[str], columns: Sequence[Column], folder: Path) -> It
             size = 0
 
 
-def write(path: Path, lines: Sequence[str], columns: Sequence[Column], folder: Path) -> None:
+def write(path: Path, lines: Sequence[str], columns: Sequence[ReleaseColumn], folder: Path) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 

@@ -15,10 +15,10 @@ from annotator.lead.core.redaction import pseudonyms
 from annotator.lead.core.redaction.person_names import Mention, NameFinder, fold, known_people, replace_mentions
 from annotator.lead.release import local_paths
 from annotator.model.findings import Remedy
-from annotator.model.releases import Place, PrivateKind
+from annotator.model.releases import PrivateKind, TextPlace
 from annotator.store.file import File
 from annotator.store.key import ledger
-from annotator.store.key.tombstones import Kind, Tombstones
+from annotator.store.key.tombstones import TombstoneKind, Tombstones
 
 NAME = "[name]"  # Never the pseudonym: where a name is also a word, that would say whose it is.
 _WORD = re.compile(r"\w(?:[\w.@'-]*\w)?")
@@ -31,7 +31,7 @@ _MOST_WORDS = 3  # Of an erased name.
 class Sightings:
     """Where a secret stands. The dictionaries are ordered sets."""
 
-    places: dict[Place, None] = field(default_factory=dict)
+    places: dict[TextPlace, None] = field(default_factory=dict)
     items: dict[str, None] = field(default_factory=dict)
 
 
@@ -49,36 +49,36 @@ class Redactor:
         self._pseudonyms = {fold(name): pseudonym for name, pseudonym in pseudonyms.of_study(file).items()}
         self._seed = ledger.seed(file)
         tombstones = Tombstones(file)
-        self._any_erased = tombstones.any(Kind.NAME)
-        self._is_erased = cache(lambda words: tombstones.has(Kind.NAME, words))
+        self._any_erased = tombstones.any(TombstoneKind.NAME)
+        self._is_erased = cache(lambda words: tombstones.has(TombstoneKind.NAME, words))
         self._find_in_identifier = cache(self.finder.find)
 
     def names_someone(self, text: str) -> bool:
         """Tell whether a rater's whole name stands in a text."""
         return bool(self._whole_names.find(text, is_data=True))
 
-    def data(self, text: str, place: Place, item: str = "", *, label: str = "", keep_length: bool = False) -> str:
+    def data(self, text: str, place: TextPlace, item: str = "", *, label: str = "", keep_length: bool = False) -> str:
         """Mask the private data in a text. With `keep_length`, every character keeps its offset."""
         mask = published_details.blocks if keep_length else published_details.word
         return self._masked(text, self.finder.find(text, label), mask, place, item)
 
-    def identifier(self, text: str, place: Place, item: str = "") -> str:
+    def identifier(self, text: str, place: TextPlace, item: str = "") -> str:
         """Mask the private data in an id, a system's name or an option, so that different ones stay different."""
         return self._masked(text, self._find_in_identifier(text), self.decisions.numbered_mask, place, item)
 
     def item_id(self, item: str) -> str:
         """Return the id under which an item is released."""
         if not local_paths.names_a_login(item):
-            return self.identifier(item, Place.ID, item)
+            return self.identifier(item, TextPlace.ID, item)
         path = Occurrence(0, len(item), Secret(PrivateKind.PATH, item))
-        released = self._masked(item, [path], self.decisions.numbered_mask, Place.ID, item)
-        return self.identifier(released, Place.ID, item)
+        released = self._masked(item, [path], self.decisions.numbered_mask, TextPlace.ID, item)
+        return self.identifier(released, TextPlace.ID, item)
 
     def signed(self, text: str) -> str:
         """Mask only the keys in a fact such as the contact, whose names and addresses are meant to be published."""
-        return self._masked(text, self.finder.keys_in(text), published_details.word, Place.CARD, "")
+        return self._masked(text, self.finder.keys_in(text), published_details.word, TextPlace.CARD, "")
 
-    def prose(self, text: str, place: Place, item: str = "", *, label: str = "") -> str:
+    def prose(self, text: str, place: TextPlace, item: str = "", *, label: str = "") -> str:
         """Take private data, local paths and names out of a note, a reason or the lead's own words."""
         text = local_paths.shortened(self.data(text, place, item, label=label))
         return replace_mentions(text, self._mentions(text, is_data=False), NAME)
@@ -89,7 +89,7 @@ class Redactor:
         Those are the names in its own texts. What a clip says is not known, so a transcript loses only full names.
         A comment is read as prose. In an edit or a short answer, a name that is also a word is more likely the word.
         """
-        text = self.data(text, Place.ANSWER, item)
+        text = self.data(text, TextPlace.ANSWER, item)
         mentions = self._mentions(text, is_data=True)
         if not (is_transcript or is_edit or len(text.split()) <= _SHORT_ANSWER):
             in_prose = self._mentions(text, is_data=False)
@@ -105,11 +105,11 @@ class Redactor:
         if isinstance(value, list):
             return [self.metadata(inner, item, item_texts, label) for inner in value]
         if isinstance(value, int) and not isinstance(value, bool):  # A phone number can be read as one.
-            digits = self.data(str(value), Place.METADATA, item, label=label)
+            digits = self.data(str(value), TextPlace.METADATA, item, label=label)
             return value if digits == str(value) else digits
         if not isinstance(value, str):
             return value
-        text = local_paths.shortened_cell(self.data(value, Place.METADATA, item, label=label))
+        text = local_paths.shortened_cell(self.data(value, TextPlace.METADATA, item, label=label))
         if self._names.spells(text) and not _stands_in(fold(text), item_texts):
             return NAME
         mentions = [mention for mention in self._mentions(text, is_data=True) if not self._is_namesake(text, mention)]
@@ -126,7 +126,7 @@ class Redactor:
         """Give a column that is named after a rater their pseudonym, so that such columns stay apart."""
         if self._names.spells(key):
             return self._pseudonym(fold(key))
-        key = self.identifier(key, Place.METADATA, item)
+        key = self.identifier(key, TextPlace.METADATA, item)
         for mention in reversed(self._names.find(key)):
             key = replace_mentions(key, [mention], self._pseudonym(mention.spelling))
         return key
@@ -154,7 +154,12 @@ class Redactor:
         return list(filter(self._is_erased, runs))
 
     def _masked(
-        self, text: str, occurrences: Sequence[Occurrence], mask: Callable[[Occurrence], str], place: Place, item: str
+        self,
+        text: str,
+        occurrences: Sequence[Occurrence],
+        mask: Callable[[Occurrence], str],
+        place: TextPlace,
+        item: str,
     ) -> str:
         for occurrence in occurrences:
             sightings = self.seen.setdefault(occurrence.secret, Sightings())

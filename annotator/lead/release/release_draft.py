@@ -9,20 +9,20 @@ from annotator.base.errors import InputError
 from annotator.base.words import count
 from annotator.lead.core import embargo, study_details
 from annotator.lead.release import cautions, changes, dataset_card, guideline_files, method_sentences, parquet, review
-from annotator.lead.release.guideline_files import Guide
+from annotator.lead.release.guideline_files import GuidelineFiles
 from annotator.lead.release.method_sentences import Story
 from annotator.lead.release.redaction import Redactor
 from annotator.lead.release.table_rows import Gathered
 from annotator.lead.release.tables import JUDGMENTS, LABELS
 from annotator.model.findings import Remedy
-from annotator.model.releases import TEST, Changes, Options, PrivateValue, Release, Split
+from annotator.model.releases import TEST, Changes, PrivateValue, Release, ReleaseOptions, Split
 from annotator.model.study_details import facts_of
 from annotator.store.file import File
 from annotator.store.key import ledger
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class ReleaseDraft:
     got: Gathered
     story: Story
     texts: dict[str, str]  # The card, the guideline and the changes, by path.
@@ -31,7 +31,7 @@ class Draft:
     release: Release
 
 
-def table_path(options: Options, table: str, split: str, suffix: str) -> str:
+def table_path(options: ReleaseOptions, table: str, split: str, suffix: str) -> str:
     return f"data/{table}{f'-{split}' * (len(options.shares) > 1)}{suffix}"
 
 
@@ -54,7 +54,7 @@ def _splits(got: Gathered) -> Iterator[Split]:
             yield Split(name, len(held), len(groups), labels, judgments, got.options.withhold_test and name == TEST)
 
 
-def _notes(got: Gathered, guideline: Guide, private: Sequence[PrivateValue]) -> Iterator[str]:
+def _notes(got: Gathered, guideline: GuidelineFiles, private: Sequence[PrivateValue]) -> Iterator[str]:
     decisions = [value.decision for value in private]
     if masked := decisions.count(Remedy.MASK):
         yield f"Masked: {count(masked, 'piece')} of private data."
@@ -79,7 +79,7 @@ def _digest(got: Gathered, texts: dict[str, str]) -> str:
     return digest.hexdigest()
 
 
-def draft(file: File, options: Options) -> Draft:
+def draft(file: File, options: ReleaseOptions) -> ReleaseDraft:
     if embargo.is_sealed(file):
         raise InputError(
             "A release gives results by system, which are hidden until the study is closed. Close it, or look early, "
@@ -95,7 +95,7 @@ def draft(file: File, options: Options) -> Draft:
     return drafted
 
 
-def _draft(file: File, options: Options, redactor: Redactor) -> Draft:
+def _draft(file: File, options: ReleaseOptions, redactor: Redactor) -> ReleaseDraft:
     got = Gathered(file, options, redactor)
     if not got.held:
         raise InputError(f"{file.path} has no item to release. Add items, or take excluded ones back in.")
@@ -124,4 +124,4 @@ def _draft(file: File, options: Options, redactor: Redactor) -> Draft:
     warnings = cautions.find(got, guideline, facts, private)
     notes = tuple(_notes(got, guideline, private))
     release = Release(version, version > last, splits, len(got.media), warnings, changed, notes, private)
-    return Draft(got, told, texts, files, digest, release)
+    return ReleaseDraft(got, told, texts, files, digest, release)

@@ -5,7 +5,7 @@ from typing import Any
 
 from annotator.lead.release.redaction import Redactor
 from annotator.media.text import chat
-from annotator.model.releases import Place
+from annotator.model.releases import TextPlace
 from annotator.model.settings import About, Kind, Level
 from annotator.model.values import Value, to_json
 from annotator.questions.base import Question
@@ -36,7 +36,7 @@ class ReleasedItem:
                 self.outputs[system] = self._content(contents.body(file, output.content), form.outputs.kind)
 
     def _text(self, original: str) -> str:
-        text = self._redactor.data(original, Place.TEXT, self._item.name, keep_length=self._keeps_offsets)
+        text = self._redactor.data(original, TextPlace.TEXT, self._item.name, keep_length=self._keeps_offsets)
         self.texts.append(text)
         return text
 
@@ -51,9 +51,9 @@ class ReleasedItem:
 
     def systems(self, names: Sequence[str] | None) -> list[str]:
         """Return the names under which systems or judges are released."""
-        return [self._redactor.identifier(name, Place.SETTINGS) for name in names or ()]
+        return [self._redactor.identifier(name, TextPlace.SETTINGS) for name in names or ()]
 
-    def prose(self, text: str, place: Place) -> str:
+    def prose(self, text: str, place: TextPlace) -> str:
         """Return a note or a reason about this item."""
         return self._redactor.prose(text, place, self._item.name)
 
@@ -76,8 +76,8 @@ class ReleasedItem:
 
     def _gold(self, question: Question | None, systems: Sequence[str], value: Value) -> Value:
         if question and question.type == "text" and isinstance(value, str):
-            return self._redactor.data(value, Place.GOLD, self._item.name)
-        return self._structured(question, systems, value, Place.GOLD)
+            return self._redactor.data(value, TextPlace.GOLD, self._item.name)
+        return self._structured(question, systems, value, TextPlace.GOLD)
 
     def answer(self, question_name: str, systems: Sequence[str], value: Value) -> Value:
         """Return an answer, a vote or a label. `systems` are those that it is about."""
@@ -89,9 +89,9 @@ class ReleasedItem:
             return self._redactor.answer(
                 value, self._item.name, own_texts, is_transcript=is_transcript, is_edit=is_edit
             )
-        return self._structured(question, systems, value, Place.ANSWER)
+        return self._structured(question, systems, value, TextPlace.ANSWER)
 
-    def _structured(self, question: Question | None, systems: Sequence[str], value: Value, place: Place) -> Value:
+    def _structured(self, question: Question | None, systems: Sequence[str], value: Value, place: TextPlace) -> Value:
         if question and question.level is Level.SPANS and isinstance(value, list):
             value = self._requoted(question, systems, value)
         return self._identifiers(value, place)
@@ -103,7 +103,7 @@ class ReleasedItem:
             return spans
         return [span | {"text": subject[span["start"] : span["end"]]} if "text" in span else span for span in spans]
 
-    def _identifiers(self, value: Value, place: Place) -> Value:
+    def _identifiers(self, value: Value, place: TextPlace) -> Value:
         if isinstance(value, str):
             return self._redactor.identifier(value, place, self._item.name)
         if isinstance(value, list | tuple):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.base.words import quoted, suggestion
-from annotator.model.releases import Options
+from annotator.model.releases import ReleaseOptions
 from annotator.model.values import to_json
 from annotator.questions.form import Form
 from annotator.store import contents
@@ -20,7 +20,7 @@ BY_ITEM = "id"
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class SplitAssignment:
     split: str
     group: str | None  # None where the item lacks the column, and is a group of its own.
 
@@ -41,13 +41,13 @@ def _group(file: File, form: Form, item: Item, column: str) -> str | None:
     return None if value is None else (value.strip() if isinstance(value, str) else to_json(value)) or None
 
 
-def recipe(options: Options) -> str:
+def recipe(options: ReleaseOptions) -> str:
     """Releases with the same one keep their groups in place."""
     shares = sorted((name, round(share, 9)) for name, share in options.shares.items())
     return hashlib.sha256(to_json([options.split_by or BY_ITEM, shares]).encode()).hexdigest()[:16]
 
 
-def _earlier(file: File, options: Options) -> dict[int, str]:
+def _earlier(file: File, options: ReleaseOptions) -> dict[int, str]:
     """Each item's split in the last such release that held it."""
     versions = {one["version"] for _, one in ledger.details(file, "release") if one.get("recipe") == recipe(options)}
     return {one.item: one.split for version in sorted(versions) for one in released.of_version(file, version).values()}
@@ -66,7 +66,7 @@ def _deal(sizes: Mapping[str, int], kept: Mapping[str, str], shares: Mapping[str
     return dealt
 
 
-def places(file: File, form: Form, options: Options) -> dict[int, Place]:
+def places(file: File, form: Form, options: ReleaseOptions) -> dict[int, SplitAssignment]:
     """By the item's number, the excluded too."""
     column = options.split_by or BY_ITEM
     if column != BY_ITEM and column not in (known := columns(file, form)):
@@ -84,4 +84,4 @@ def places(file: File, form: Form, options: Options) -> dict[int, Place]:
     order = sorted(set(keys.values()), key=lambda key: (not sizes[key], ledger.derive(seed, key)))
     kept = {keys[item]: split for item, split in _earlier(file, options).items() if item in keys}
     dealt = _deal({key: sizes[key] for key in order}, kept, options.shares)
-    return {item: Place(dealt[key], groups[item]) for item, key in keys.items()}
+    return {item: SplitAssignment(dealt[key], groups[item]) for item, key in keys.items()}

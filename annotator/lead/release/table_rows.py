@@ -11,7 +11,7 @@ from typing import Any
 from annotator.formats.table import jsonl
 from annotator.lead.analysis.agreement.study_agreement import Gathering
 from annotator.lead.core import routing
-from annotator.lead.core.item_history import Dossier
+from annotator.lead.core.item_history import ItemHistory
 from annotator.lead.core.redaction import pseudonyms
 from annotator.lead.export import rows
 from annotator.lead.release import splits
@@ -19,19 +19,19 @@ from annotator.lead.release.redaction import Redactor
 from annotator.lead.release.released_item import ReleasedItem
 from annotator.lead.release.tables import ITEMS, JUDGMENTS, LABELS, Schema, field_column
 from annotator.media import media_files
-from annotator.model.cases import Label, Status
-from annotator.model.releases import TEST, Options, Place
+from annotator.model.cases import FinalLabel, Status
+from annotator.model.releases import TEST, ReleaseOptions, TextPlace
 from annotator.model.settings import Kind
 from annotator.model.tasks import Media, RaterKind
 from annotator.model.values import to_json
 from annotator.store import contents
 from annotator.store.contents import Stored
 from annotator.store.file import File
-from annotator.store.key.released import Held
+from annotator.store.key.released import ReleasedItemRow
 
 
 @dataclass(slots=True)
-class Counts:
+class PublishedCounts:
     """Of what is published."""
 
     statuses: Counter[str] = field(default_factory=Counter)
@@ -49,7 +49,7 @@ def _line(row: dict[str, Any]) -> str:
 
 
 class Gathered:
-    def __init__(self, file: File, options: Options, redactor: Redactor) -> None:
+    def __init__(self, file: File, options: ReleaseOptions, redactor: Redactor) -> None:
         self.file = file
         self.options = options
         self.context = routing.context(file)
@@ -63,10 +63,10 @@ class Gathered:
         self.lines: dict[tuple[str, str], list[str]] = defaultdict(list)  # By table and split.
         self.secret: list[str] = []  # The withheld labels.
         self.media: dict[str, Media] = {}  # By path.
-        self.held: dict[str, Held] = {}
+        self.held: dict[str, ReleasedItemRow] = {}
         self.items: dict[str, ReleasedItem] = {}  # Like `held`, by the id in the study.
         self.excluded: list[int] = []
-        self.counts = Counts()
+        self.counts = PublishedCounts()
         # These are for the lead's warnings, and cover the withheld too.
         self.cases: list[str] = []  # The item of each.
         self.pending: list[str] = []
@@ -116,7 +116,7 @@ class Gathered:
             made.append(self._label(dossier, released, label, row, split))
             kept.append([question, systems, row["status"], row["state"], row["value"]])
         digest = hashlib.sha256(to_json(item).encode()).hexdigest()[:32]
-        self.held[name] = Held(dossier.item.id, name, split, withheld, digest, json.loads(to_json(kept)))
+        self.held[name] = ReleasedItemRow(dossier.item.id, name, split, withheld, digest, json.loads(to_json(kept)))
         (self.secret if withheld else self.lines[LABELS, split]).extend(map(_line, made))
         if withheld:
             return
@@ -147,14 +147,14 @@ class Gathered:
         return row | {"metadata": to_json(metadata) if metadata else None, "gold": to_json(gold) if gold else None}
 
     def _label(
-        self, dossier: Dossier, released: ReleasedItem, label: Label, row: dict[str, Any], split: str
+        self, dossier: ItemHistory, released: ReleasedItem, label: FinalLabel, row: dict[str, Any], split: str
     ) -> dict[str, Any]:
         question = row["question"]
         votes = Counter(self.schema.cell(question, one) for one in row["votes"])
         reason = ""
         # A reason can speak of another item, whose label may be withheld.
         if row["reason"] and (self.options.notes or not self.options.withhold_test):
-            reason = released.prose(row["reason"], Place.REASON)
+            reason = released.prose(row["reason"], TextPlace.REASON)
         ruled = [one.ruling.task for one in dossier.decisions if reason and one.ruling.reason == label.reason]
         orders = (
             task.order
@@ -178,7 +178,7 @@ class Gathered:
             "frame": row["frame"] and to_json(row["frame"]),
         }
 
-    def _judgments(self, dossier: Dossier, released: ReleasedItem, split: str) -> Iterator[dict[str, Any]]:
+    def _judgments(self, dossier: ItemHistory, released: ReleasedItem, split: str) -> Iterator[dict[str, Any]]:
         columns = [one.name for one in self.schema.tables[JUDGMENTS]]
         for row in rows.judgments(self.file, self.form, [dossier], history=False):
             question = row["question"]
@@ -192,14 +192,14 @@ class Gathered:
             value = released.answer(question, about, row["value"])
             if self.form.questions[question].type == "text" and value:
                 self.typed[dossier.item.name].append(value)
-            note = released.prose(row["note"], Place.NOTE) if self.options.notes and row["note"] else None
+            note = released.prose(row["note"], TextPlace.NOTE) if self.options.notes and row["note"] else None
             row.update(
                 item=released.id,
                 split=split,
                 system=next(iter(released.systems(about)), None),
                 systems=released.systems(row["systems"]),
                 order=released.systems(row["order"]),
-                rater=self.redactor.identifier(rater, Place.SETTINGS),
+                rater=self.redactor.identifier(rater, TextPlace.SETTINGS),
                 value=self.schema.cell(question, value),
                 note=note,
             )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from annotator.model.releases import Options
+from annotator.model.releases import ReleaseOptions
 from annotator.model.settings import Kind, Level
 from annotator.model.values import Value, to_json
 from annotator.questions.base import Question
@@ -32,12 +32,12 @@ class Type(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Column:
+class ReleaseColumn:
     name: str
     about: str
     type: Type = Type.TEXT
     many: bool = False  # A list.
-    parts: Sequence["Column"] = ()  # A list of records with these.
+    parts: Sequence["ReleaseColumn"] = ()  # A list of records with these.
 
 
 def is_number(question: Question) -> bool:
@@ -54,7 +54,7 @@ def field_column(name: str) -> str:
 
 
 class Schema:
-    def __init__(self, form: Form, options: Options) -> None:
+    def __init__(self, form: Form, options: ReleaseOptions) -> None:
         self._form = form
         self._options = options
         self.numeric = all(map(is_number, form.questions.values()))
@@ -68,62 +68,64 @@ class Schema:
     def written_as(self, question: Question) -> str:
         return "number" if self.numeric else "text" if is_plain(question) else "JSON"
 
-    def _content(self, name: str, about: str, kind: Kind) -> Column:
+    def _content(self, name: str, about: str, kind: Kind) -> ReleaseColumn:
         if kind.is_media:
             held = "with its path" if self._options.parquet else "as a path from the top of this folder"
-            return Column(name, f"{about}: {kind}, {held}.", Type(kind.value))
-        return Column(name, f"{about}: {'chat turns as JSON' if kind is Kind.CHAT else kind}.")
+            return ReleaseColumn(name, f"{about}: {kind}, {held}.", Type(kind.value))
+        return ReleaseColumn(name, f"{about}: {'chat turns as JSON' if kind is Kind.CHAT else kind}.")
 
-    def _items(self) -> Iterator[Column]:
-        yield Column("id", "The item's id.")
-        yield Column("split", "Its split.")
+    def _items(self) -> Iterator[ReleaseColumn]:
+        yield ReleaseColumn("id", "The item's id.")
+        yield ReleaseColumn("split", "Its split.")
         for one in self._form.fields:
             yield self._content(field_column(one.name), "A field that raters saw", one.kind)
         if outputs := self._form.outputs:
-            parts = Column("system", "What made it."), self._content("output", "The output", outputs.kind)
-            yield Column("outputs", "Each system's output.", parts=parts)
-        yield Column("metadata", "What came with the item and raters did not see, as JSON.")
-        yield Column("gold", "Answers that came with the item, by question, as JSON.")
+            parts = ReleaseColumn("system", "What made it."), self._content("output", "The output", outputs.kind)
+            yield ReleaseColumn("outputs", "Each system's output.", parts=parts)
+        yield ReleaseColumn("metadata", "What came with the item and raters did not see, as JSON.")
+        yield ReleaseColumn("gold", "Answers that came with the item, by question, as JSON.")
 
-    def _value(self, about: str) -> Column:
-        return Column("value", about, Type.NUMBER if self.numeric else Type.TEXT)
+    def _value(self, about: str) -> ReleaseColumn:
+        return ReleaseColumn("value", about, Type.NUMBER if self.numeric else Type.TEXT)
 
-    def _labels(self) -> list[Column]:
-        votes = self._value("An answer, or null for not applicable."), Column("count", "Its raters.", Type.WHOLE)
+    def _labels(self) -> list[ReleaseColumn]:
+        votes = self._value("An answer, or null for not applicable."), ReleaseColumn("count", "Its raters.", Type.WHOLE)
         return [
-            Column("item", "The item's id."),
-            Column("split", "The item's split."),
-            Column("question", "The question's name."),
-            Column("systems", "None for the item, one for an output, several for a comparison.", many=True),
+            ReleaseColumn("item", "The item's id."),
+            ReleaseColumn("split", "The item's split."),
+            ReleaseColumn("question", "The question's name."),
+            ReleaseColumn("systems", "None for the item, one for an output, several for a comparison.", many=True),
             self._value("The label. Null when pending, unresolved, ambiguous or excluded."),
-            Column("status", "How the label came about."),
-            Column("state", "Of a settled label: answered, not_applicable, blank or not_asked."),
-            Column("votes", "The distribution of the raters' answers, the commonest first.", parts=votes),
-            Column("rule", "How differing votes were merged."),
-            Column("expert", "The pseudonym of the expert who ruled."),
-            Column("reason", "The expert's reason."),
-            Column("reason_order", "The systems that A, B, … stand for in the reason.", many=True),
-            Column("frame", "Of marks: the size of the upright image or the length of the clip, as JSON."),
+            ReleaseColumn("status", "How the label came about."),
+            ReleaseColumn("state", "Of a settled label: answered, not_applicable, blank or not_asked."),
+            ReleaseColumn("votes", "The distribution of the raters' answers, the commonest first.", parts=votes),
+            ReleaseColumn("rule", "How differing votes were merged."),
+            ReleaseColumn("expert", "The pseudonym of the expert who ruled."),
+            ReleaseColumn("reason", "The expert's reason."),
+            ReleaseColumn("reason_order", "The systems that A, B, … stand for in the reason.", many=True),
+            ReleaseColumn("frame", "Of marks: the size of the upright image or the length of the clip, as JSON."),
         ]
 
-    def _judgments(self) -> list[Column]:
+    def _judgments(self) -> list[ReleaseColumn]:
         return [
-            Column("item", "The item's id."),
-            Column("split", "The item's split."),
-            Column("question", "The question's name."),
-            Column("system", "Of a question about one output: its system."),
-            Column("systems", "The systems that were shown together.", many=True),
-            Column("order", "Those systems from slot A on. Empty where the order is unknown.", many=True),
-            Column("rater", "A person's pseudonym, or the name of a judge or a benchmark."),
-            Column("rater_kind", "person, judge (a model) or benchmark. Only people count towards labels."),
+            ReleaseColumn("item", "The item's id."),
+            ReleaseColumn("split", "The item's split."),
+            ReleaseColumn("question", "The question's name."),
+            ReleaseColumn("system", "Of a question about one output: its system."),
+            ReleaseColumn("systems", "The systems that were shown together.", many=True),
+            ReleaseColumn("order", "Those systems from slot A on. Empty where the order is unknown.", many=True),
+            ReleaseColumn("rater", "A person's pseudonym, or the name of a judge or a benchmark."),
+            ReleaseColumn("rater_kind", "person, judge (a model) or benchmark. Only people count towards labels."),
             self._value("The answer."),
-            Column("state", "answered, not_applicable, blank or skipped."),
-            Column("flags", "unsure, bad_item, escalate or not_applicable.", many=True),
-            Column("purpose", "planned or tie_break; or gold, repeat, practice or case, which are not votes."),
-            Column("round", "A unit that was sent again has several, and the last one gives the label.", Type.WHOLE),
-            Column("set_aside", "Whether the rater's work counts for nothing.", Type.SWITCH),
-            Column("seen", "What the rater had seen: a suggestion, the case, or the answer."),
-            Column("guideline_version", "The version that the rater had.", Type.WHOLE),
-            Column("seconds", "Active time for the whole task.", Type.NUMBER),
-            *[Column("note", "The rater's note on the task.")] * self._options.notes,
+            ReleaseColumn("state", "answered, not_applicable, blank or skipped."),
+            ReleaseColumn("flags", "unsure, bad_item, escalate or not_applicable.", many=True),
+            ReleaseColumn("purpose", "planned or tie_break; or gold, repeat, practice or case, which are not votes."),
+            ReleaseColumn(
+                "round", "A unit that was sent again has several, and the last one gives the label.", Type.WHOLE
+            ),
+            ReleaseColumn("set_aside", "Whether the rater's work counts for nothing.", Type.SWITCH),
+            ReleaseColumn("seen", "What the rater had seen: a suggestion, the case, or the answer."),
+            ReleaseColumn("guideline_version", "The version that the rater had.", Type.WHOLE),
+            ReleaseColumn("seconds", "Active time for the whole task.", Type.NUMBER),
+            *[ReleaseColumn("note", "The rater's note on the task.")] * self._options.notes,
         ]

@@ -13,13 +13,13 @@ from annotator.base.errors import FileError, InputError
 from annotator.base.files import replacing
 from annotator.base.progress import advance
 from annotator.lead.release import croissant, parquet, release_draft, splits
-from annotator.lead.release.release_draft import Draft
-from annotator.model.releases import Options, Release
+from annotator.lead.release.release_draft import ReleaseDraft
+from annotator.model.releases import Release, ReleaseOptions
 from annotator.store.file import File
 from annotator.store.key import ledger, released
 
 
-def _check(folder: Path, withheld: Path | None, options: Options) -> None:
+def _check(folder: Path, withheld: Path | None, options: ReleaseOptions) -> None:
     if folder.is_symlink() or (folder.exists() and (not folder.is_dir() or any(folder.iterdir()))):
         raise FileError(f"{folder} exists already, and a release replaces nothing. Name a new folder.")
     if folder.resolve() == Path.cwd():
@@ -36,7 +36,7 @@ def _check(folder: Path, withheld: Path | None, options: Options) -> None:
         raise FileError(f"{withheld} exists already, and a release replaces nothing. Choose another name.")
 
 
-def _fill(folder: Path, draft: Draft) -> None:
+def _fill(folder: Path, draft: ReleaseDraft) -> None:
     got = draft.got
     sums = {}
 
@@ -72,7 +72,7 @@ def _remove_if_empty(folder: Path) -> None:
         folder.rmdir()
 
 
-def _place(draft: Draft, folder: Path, withheld: Path | None, undo: ExitStack) -> None:
+def _place(draft: ReleaseDraft, folder: Path, withheld: Path | None, undo: ExitStack) -> None:
     for parent in reversed([one for one in folder.parents if not one.exists()]):
         parent.mkdir()
         undo.callback(_remove_if_empty, parent)
@@ -93,7 +93,7 @@ def _place(draft: Draft, folder: Path, withheld: Path | None, undo: ExitStack) -
 
 
 def write(
-    file: File, folder: Path, options: Options, withheld: Path | None, review: Callable[[Release], object]
+    file: File, folder: Path, options: ReleaseOptions, withheld: Path | None, review: Callable[[Release], object]
 ) -> Release:
     """`review` sees what is about to be written, and stops it by raising."""
     try:

@@ -6,15 +6,15 @@ from dataclasses import replace
 
 from annotator.base.words import count
 from annotator.lead.analysis.agreement import coefficients, confusions
-from annotator.lead.analysis.agreement.coded_answers import Coded
+from annotator.lead.analysis.agreement.coded_answers import CodedAnswers
 from annotator.lead.analysis.agreement.records import LEAST, TITLES
 from annotator.lead.report.parts import (
     NONE,
-    Answer,
-    Figure,
+    ChartFigure,
     Heading,
     Notes,
-    Part,
+    ReportSection,
+    ReviewerAnswer,
     Tone,
     cited,
     estimate,
@@ -24,11 +24,11 @@ from annotator.lead.report.parts import (
     prose,
     span,
 )
-from annotator.lead.report.records import Table
-from annotator.lead.report.subject import Held, Subject
+from annotator.lead.report.records import ReportTable
+from annotator.lead.report.subject import StudyFacts, Subject
 from annotator.lead.rounds import round_agreement
-from annotator.model.charts import Dots, Row
-from annotator.model.reports import RELIABLE, TENTATIVE, Agreement, Measure, Reading
+from annotator.model.charts import ChartRow, Dots
+from annotator.model.reports import RELIABLE, TENTATIVE, Agreement, AlphaReading, Measure
 from annotator.model.settings import Level
 
 _LEVELS = {
@@ -84,24 +84,24 @@ def _rows(one: Agreement) -> Iterator[list[str]]:
         yield ["", other.name, figure(other.value, ".3f"), span(other.interval, ".3f"), "", "", "", ""]
 
 
-def _answer(subject: Subject, found: Sequence[Agreement]) -> Answer:
+def _answer(subject: Subject, found: Sequence[Agreement]) -> ReviewerAnswer:
     question = "Do the raters agree?"
     measured = [(one, _measures(one)[0]) for one in found if _measures(one)]
     if not measured:
         why = found[0].note.partition(": ")[2].partition(".")[0] if found else "there are no answers"
-        return Answer(question, "It cannot be measured.", f"{opening(why)}." * bool(why), Tone.WARN)
+        return ReviewerAnswer(question, "It cannot be measured.", f"{opening(why)}." * bool(why), Tone.WARN)
     readings = {one.reading for one in found}
-    if readings == {Reading.RELIABLE}:
+    if readings == {AlphaReading.RELIABLE}:
         verdict = "Yes, reliably."
         tone = Tone.GOOD
-    elif readings <= {Reading.RELIABLE, Reading.TENTATIVE}:
+    elif readings <= {AlphaReading.RELIABLE, AlphaReading.TENTATIVE}:
         verdict = "Enough for tentative conclusions."
         tone = Tone.PLAIN
-    elif Reading.LOW in readings:
-        low = sum(one.reading is Reading.LOW for one in found)
+    elif AlphaReading.LOW in readings:
+        low = sum(one.reading is AlphaReading.LOW for one in found)
         verdict = "Agreement is low" + f" on {low} of {len(found)} questions" * (len(found) > 1) + "."
         tone = Tone.WARN
-    elif Reading.TOO_EARLY in readings:
+    elif AlphaReading.TOO_EARLY in readings:
         verdict = "Uncertain" + " on some questions" * (len(readings) > 1) + "."
         tone = Tone.PLAIN
     else:
@@ -111,7 +111,7 @@ def _answer(subject: Subject, found: Sequence[Agreement]) -> Answer:
         f"{'α' if one.level.has_alpha else first.name} = {estimate(first.value, first.interval)}{subject.on(one.name)}"
         for one, first in measured
     ]
-    return Answer(question, verdict, f"{joined(said, 4)}.", tone)
+    return ReviewerAnswer(question, verdict, f"{joined(said, 4)}.", tone)
 
 
 def _methods(subject: Subject, found: Sequence[Agreement]) -> list[str]:
@@ -126,16 +126,16 @@ def _methods(subject: Subject, found: Sequence[Agreement]) -> list[str]:
     return [f"{name} was {joined(figures, len(figures))}." for name, figures in said.items()]
 
 
-def _tell(part: Part, subject: Subject, one: Agreement) -> None:
+def _tell(part: ReportSection, subject: Subject, one: Agreement) -> None:
     on = subject.on(one.name)
     if not _measures(one):
         part.limits.append(f"Agreement{on} could not be measured, so nothing shows that another rater would concur.")
-    if one.reading is Reading.LOW:
+    if one.reading is AlphaReading.LOW:
         part.limits.append(
             f"Agreement{on} is low (α = {figure(one.alpha)}), so a single label is uncertain. A mean over many items "
             "can still be precise, as its own interval shows."
         )
-    elif one.reading is Reading.TOO_EARLY:
+    elif one.reading is AlphaReading.TOO_EARLY:
         part.limits.append(
             f"The interval of α{on}, {span(one.interval)}, is too wide to say whether raters agree enough."
         )
@@ -145,12 +145,12 @@ def _tell(part: Part, subject: Subject, one: Agreement) -> None:
         )
 
 
-def _in_depth(part: Part, subject: Subject) -> None:
+def _in_depth(part: ReportSection, subject: Subject) -> None:
     rows = []
     matrices = []
     notes: dict[str, list[str]] = defaultdict(list)  # The questions that each is about.
     for asked in subject.evidence.asked.values():
-        coded = Coded.of(asked, None)
+        coded = CodedAnswers.of(asked, None)
         every = coefficients.coefficients(coded, coefficients.costs_of(coded, None), LEAST)
         found = [one for one in every if one.value is not None and one.name not in ("alpha", "observed")]
         rows += [
@@ -168,14 +168,14 @@ def _in_depth(part: Part, subject: Subject) -> None:
                 subject.names[one] if one in coded.names else one for one in (matrix.row_title, matrix.column_title)
             )
             shown = replace(matrix, rows=named[0], columns=named[1], row_title=down, column_title=across)
-            matrices.append(Figure(shown, caption))
+            matrices.append(ChartFigure(shown, caption))
     said = " ".join(
         f"On {joined(map(cited, names))}: " * (len(names) < len(subject.evidence.asked)) + note
         for note, names in notes.items()
     )
     header = "Question", "Coefficient", "Value", "95% CI", "Units"
     part.add(
-        Table(
+        ReportTable(
             "coefficients",
             "The same answers by other coefficients",
             header,
@@ -187,7 +187,7 @@ def _in_depth(part: Part, subject: Subject) -> None:
     )
 
 
-def _rounds(part: Part, subject: Subject, study: Held) -> None:
+def _rounds(part: ReportSection, subject: Subject, study: StudyFacts) -> None:
     if len(study.census.versions) > 1 or any(one.apart == "later_round" for one in subject.answers):
         rows = [
             [f"{version.guideline or 'not known'}", f"{version.round}", one.name, *_cells(one), f"{one.units:,}"]
@@ -198,7 +198,8 @@ def _rounds(part: Part, subject: Subject, study: Held) -> None:
         header = "Guideline", "Round", "Question", "Agreement", "95% CI", "Units"
         note = "The rows rest on different units, so a difference between them may come from the items."
         part.add(
-            Heading("By version and round"), Table("versions", "Agreement by version", header, rows, "lllrrr", note)
+            Heading("By version and round"),
+            ReportTable("versions", "Agreement by version", header, rows, "lllrrr", note),
         )
     later = round_agreement.rounds(study.file)
     rows = [
@@ -211,7 +212,7 @@ def _rounds(part: Part, subject: Subject, study: Held) -> None:
     ]
     heads = "Round", "Question", "Units", "Before", "After", "Change", "95% CI"
     note = "On the same units. The change is given only where they were not picked for their disagreement."
-    part.add(Table("rounds", "Each later round beside the one before", heads, rows, "llrrrrr", note))
+    part.add(ReportTable("rounds", "Each later round beside the one before", heads, rows, "llrrrrr", note))
     for again in later:
         sent = f"Round {again.round} sent {count(again.units, 'unit')} out again."
         part.add(prose(sent, *again.notes))
@@ -220,8 +221,8 @@ def _rounds(part: Part, subject: Subject, study: Held) -> None:
         part.methods.append("The agreement given is that of the first round.")
 
 
-def write(subject: Subject, found: Sequence[Agreement]) -> Part:
-    part = Part("agreement", "Agreement", answers=[_answer(subject, found)])
+def write(subject: Subject, found: Sequence[Agreement]) -> ReportSection:
+    part = ReportSection("agreement", "Agreement", answers=[_answer(subject, found)])
     if not subject.judgments:
         part.add("There are no judgments yet, so there is no agreement to measure.")
         return part
@@ -237,13 +238,17 @@ def write(subject: Subject, found: Sequence[Agreement]) -> Part:
     header = "Question", "Measure", "Value", "95% CI", "Raw", "Units", "Answers", "Reading"
     note = "Raw is the share of pairs of answers that agree. Units are those with two answers or more."
     rows = [row for one in found for row in _rows(one)]
-    part.add(Table("agreement", "Agreement between raters", header, rows, "llrrrrrl", note))
+    part.add(ReportTable("agreement", "Agreement between raters", header, rows, "llrrrrrl", note))
     dots = [
-        Row(one.name, one.alpha, one.interval, beside=(f"{one.units:,}",)) for one in found if one.alpha is not None
+        ChartRow(one.name, one.alpha, one.interval, beside=(f"{one.units:,}",))
+        for one in found
+        if one.alpha is not None
     ]
     if dots:
         chart = Dots("Agreement", tuple(dots), "α", ("Units",), span=(0, 1), guides=(TENTATIVE, RELIABLE))
-        part.add(Figure(chart, f"Krippendorff’s α with its 95% interval. The lines are at {TENTATIVE} and {RELIABLE}."))
+        part.add(
+            ChartFigure(chart, f"Krippendorff’s α with its 95% interval. The lines are at {TENTATIVE} and {RELIABLE}.")
+        )
     part.add(Notes([f"{cited(one.name)}: " * (len(found) > 1) + one.note for one in found if one.note]))
     for one in found:
         _tell(part, subject, one)

@@ -14,20 +14,20 @@ from annotator.formats.out.staging import staged
 from annotator.lead.analysis.evidence import Evidence
 from annotator.lead.analysis.judges.api import Judges
 from annotator.lead.analysis.systems.api import Systems
-from annotator.lead.analysis.systems.records import Ranking
+from annotator.lead.analysis.systems.records import SystemRanking
 from annotator.lead.export import export_study
 from annotator.lead.report import read_subject
 from annotator.lead.report.records import Report
-from annotator.lead.report.subject import Choices
+from annotator.lead.report.subject import ReportChoices
 from annotator.model.judges import EPSILON, Judged
 from annotator.model.study_details import Declared, checked_facts
 from annotator.store.file import File
 from annotator.store.schema import STUDY
 
-__all__ = ["Options", "Report", "of_evidence", "of_study"]
+__all__ = ["Report", "ReportOptions", "of_evidence", "of_study"]
 
 
-class Options(TypedDict, total=False):
+class ReportOptions(TypedDict, total=False):
     replace: bool
     epsilon: float  # The margin of the test of judges.
     unparsable: str | None  # What such a verdict scores as.
@@ -37,7 +37,7 @@ class Options(TypedDict, total=False):
     judges: Judges | None  # For a table: `analysis.judges.with_verdicts(…)`.
 
 
-def _rankings(scoring: Mapping[str, object], evidence: Evidence) -> list[Ranking]:
+def _rankings(scoring: Mapping[str, object], evidence: Evidence) -> list[SystemRanking]:
     door = Systems(evidence)
     own = {name: one for name, one in scoring.items() if isinstance(one, Mapping)}
     shared = {name: one for name, one in scoring.items() if name not in own}
@@ -51,7 +51,7 @@ def _rankings(scoring: Mapping[str, object], evidence: Evidence) -> list[Ranking
     return [door.ranking(name, **{**shared, **own.get(name, {})}) for name in names]
 
 
-def _judged(options: Options, evidence: Evidence) -> Judged | None:
+def _judged(options: ReportOptions, evidence: Evidence) -> Judged | None:
     door = options.get("judges") or Judges(evidence)
     if not (names := door.offer().judges):
         return None
@@ -62,11 +62,11 @@ def _judged(options: Options, evidence: Evidence) -> Judged | None:
     )
 
 
-def _written(make: Callable[[Choices], Report], path: PathLike | None, options: Options) -> Report:
-    if unknown := sorted(options.keys() - Options.__optional_keys__):
+def _written(make: Callable[[ReportChoices], Report], path: PathLike | None, options: ReportOptions) -> Report:
+    if unknown := sorted(options.keys() - ReportOptions.__optional_keys__):
         raise TypeError(f"report() has no option {unknown[0]!r}")
     rankings = partial(_rankings, options.get("scoring") or {})
-    choices = Choices(rankings, partial(_judged, options), options.get("epsilon", EPSILON))
+    choices = ReportChoices(rankings, partial(_judged, options), options.get("epsilon", EPSILON))
     if path is None:
         return make(choices)
     if Path(path).suffix.lower() not in (".html", ".htm"):
@@ -77,7 +77,7 @@ def _written(make: Callable[[Choices], Report], path: PathLike | None, options: 
     return report
 
 
-def of_study(file: File, path: PathLike | None, **options: Unpack[Options]) -> Report:
+def of_study(file: File, path: PathLike | None, **options: Unpack[ReportOptions]) -> Report:
     if options.get("facts") is not None:
         raise InputError(f"{file.path} holds its own facts. Give them with `annotator facts`, or on the Protocol page.")
     if options.get("judges") is not None:
@@ -88,7 +88,7 @@ def of_study(file: File, path: PathLike | None, **options: Unpack[Options]) -> R
     return report
 
 
-def of_evidence(evidence: Evidence, path: PathLike | None, **options: Unpack[Options]) -> Report:
+def of_evidence(evidence: Evidence, path: PathLike | None, **options: Unpack[ReportOptions]) -> Report:
     if evidence.study:
         with closing(File.open(evidence.study, STUDY)) as file:
             return of_study(file, path, **options)

@@ -19,8 +19,8 @@ from annotator.lead.report import (
     study_details,
     systems,
 )
-from annotator.lead.report.parts import Answer, Notes, Part, Pasted, prose
-from annotator.lead.report.records import Report, Table
+from annotator.lead.report.parts import Notes, Pasted, ReportSection, ReviewerAnswer, prose
+from annotator.lead.report.records import Report, ReportTable
 from annotator.lead.report.subject import Subject
 from annotator.model.reports import Agreement
 from annotator.model.tasks import now
@@ -83,19 +83,22 @@ def assemble(subject: Subject, measured: Sequence[Agreement]) -> Report:
         written[part.key] = part
     limits = [prose(line) for key in (*_SECTIONS, "guideline") if key in written for line in written[key].limits]
     limits = sorted(dict.fromkeys(limits), key=lambda line: " simulated." not in line)
-    written["limits"] = Part("limits", "Limits")
+    written["limits"] = ReportSection("limits", "Limits")
     written["limits"].add(
         "These follow from this report’s own data." if limits else "The data show no limit of their own so far.",
         Notes(limits, numbered=True),
     )
     if limits:
         more = f"The report lists {count(len(limits) - 1, 'further limit')}." * (len(limits) > 1)
-        written["limits"].answers.append(Answer("What limits it?", "", prose(limits[0], more)))
+        written["limits"].answers.append(ReviewerAnswer("What limits it?", "", prose(limits[0], more)))
     methods = prose(*(sentence for key in _METHODS if key in written for sentence in written[key].methods))
-    parts = [Part("methods", "Methods", [Pasted(methods)]), *(written[key] for key in _SECTIONS if key in written)]
+    parts = [
+        ReportSection("methods", "Methods", [Pasted(methods)]),
+        *(written[key] for key in _SECTIONS if key in written),
+    ]
     numbers = {one.key: str(n) for n, one in enumerate(parts, 1)} | _APPENDICES
     parts += [written["guideline"], study_details.datasheet(subject, numbers)]
     front = _front(subject)
-    tables = tuple(block for part in parts for block in part.blocks if isinstance(block, Table))
+    tables = tuple(block for part in parts for block in part.blocks if isinstance(block, ReportTable))
     lacking = tuple(study_details.missing(subject))
     return Report(front.title, methods, tables, tuple(limits), lacking, html.render(front, parts, numbers))

@@ -3,9 +3,9 @@
 from annotator.base.words import count
 from annotator.lead.checks.api import Checks
 from annotator.lead.checks.material import Problem
-from annotator.lead.report.parts import Answer, Heading, Part, Tone, prose, was
-from annotator.lead.report.records import Table
-from annotator.lead.report.subject import Held, Subject
+from annotator.lead.report.parts import Heading, ReportSection, ReviewerAnswer, Tone, prose, was
+from annotator.lead.report.records import ReportTable
+from annotator.lead.report.subject import StudyFacts, Subject
 from annotator.model.findings import Fault, Remedy
 from annotator.store.key import ledger, remedies
 
@@ -21,7 +21,7 @@ _REMEDIES = {
 }
 
 
-def _findings(part: Part, subject: Subject, study: Held) -> int:
+def _findings(part: ReportSection, subject: Subject, study: StudyFacts) -> int:
     """Tells how many findings that can unblind were left as they are."""
     found = Checks(study.file).find()
     applied = remedies.standing(study.file)
@@ -34,7 +34,7 @@ def _findings(part: Part, subject: Subject, study: Held) -> int:
         + " Nothing was found."
         * (not rows)
     )
-    part.add(Table("findings", "Findings and their remedies", ("Finding", "Remedy"), rows, "ll"))
+    part.add(ReportTable("findings", "Findings and their remedies", ("Finding", "Remedy"), rows, "ll"))
     leaks = sum(one.unblinds for one in found) + sum(
         one.remedy is Remedy.ACCEPT and one.finding in _LEAKS for one in applied
     )
@@ -43,7 +43,7 @@ def _findings(part: Part, subject: Subject, study: Held) -> int:
     return leaks
 
 
-def _made_here(part: Part, study: Held, has_systems: bool) -> None:
+def _made_here(part: ReportSection, study: StudyFacts, has_systems: bool) -> None:
     census = study.census
     rating = study.settings.form.rating
     which = f"For the {count(census.made_here, 'judgment')} made in Annotator, r" if census.imported else "R"
@@ -71,18 +71,18 @@ def _made_here(part: Part, study: Held, has_systems: bool) -> None:
         )
 
 
-def _has_audio(study: Held) -> bool:
+def _has_audio(study: StudyFacts) -> bool:
     form = study.settings.form
     return any(one and one.kind == "audio" for one in (*form.fields, form.outputs))
 
 
-def _unknown(part: Part, said: str) -> None:
+def _unknown(part: ReportSection, said: str) -> None:
     part.tell(said)
     part.limits.append(said)
 
 
-def write(subject: Subject) -> Part:
-    part = Part("blinding", "Blinding")
+def write(subject: Subject) -> ReportSection:
+    part = ReportSection("blinding", "Blinding")
     study = subject.study
     has_systems = bool(subject.evidence.systems)
     if not study:
@@ -92,7 +92,9 @@ def write(subject: Subject) -> Part:
             + ", or how the order of outputs was chosen" * has_systems
             + ".",
         )
-        part.answers.append(Answer(_QUESTION, "Not known.", "A table of ratings does not record what raters saw."))
+        part.answers.append(
+            ReviewerAnswer(_QUESTION, "Not known.", "A table of ratings does not record what raters saw.")
+        )
         return part
     census = study.census
     imported = census.imported.total()
@@ -120,7 +122,7 @@ def write(subject: Subject) -> Part:
     if not census.judgments or not has_systems:
         return part
     if not census.made_here:
-        part.answers.append(Answer(_QUESTION, "Not known.", prose("All judgments were imported.", leaked)))
+        part.answers.append(ReviewerAnswer(_QUESTION, "Not known.", prose("All judgments were imported.", leaked)))
         return part
     detail = prose(
         "System names were hidden" + ", and outputs came in random order" * bool(census.shuffled) + ".",
@@ -131,5 +133,5 @@ def write(subject: Subject) -> Part:
     )
     whole = not (leaks or imported)
     tone = Tone.WARN if not whole else Tone.PLAIN if census.in_study else Tone.GOOD
-    part.answers.append(Answer(_QUESTION, "Yes." if whole else "In part.", detail, tone))
+    part.answers.append(ReviewerAnswer(_QUESTION, "Yes." if whole else "In part.", detail, tone))
     return part

@@ -1,12 +1,12 @@
 """What the report says of consent, intake forms and care. It gives no one's intake answers."""
 
 from annotator.base.words import count
-from annotator.lead.report.parts import Part, cited, joined
-from annotator.lead.report.subject import Held
+from annotator.lead.report.parts import ReportSection, cited, joined
+from annotator.lead.report.subject import StudyFacts
 from annotator.store import intakes, judgments, open_half
 
 
-def write(part: Part, study: Held) -> None:
+def write(part: ReportSection, study: StudyFacts) -> None:
     care = study.settings.form.care
     intake = study.settings.form.intake
     said = []

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from annotator.base.words import count
-from annotator.lead.analysis.evidence import Asked
+from annotator.lead.analysis.evidence import QuestionEvidence
 from annotator.lead.report import seats
-from annotator.lead.report.parts import Facts, Heading, Part, cited, figure, has, joined, opening, prose, was
-from annotator.lead.report.records import Table
-from annotator.lead.report.subject import Held, Subject
+from annotator.lead.report.parts import Facts, Heading, ReportSection, cited, figure, has, joined, opening, prose, was
+from annotator.lead.report.records import ReportTable
+from annotator.lead.report.subject import StudyFacts, Subject
 from annotator.model.settings import About, Level, OnDisagreement, Pairs, Purpose, Show
 from annotator.questions.base import Question
 from annotator.store.key import ledger
@@ -49,7 +49,7 @@ _FEW_ITEMS = 30
 _SPELLED = 10
 
 
-def _range(asked: Asked) -> str:
+def _range(asked: QuestionEvidence) -> str:
     numeric = asked.level in (Level.ORDINAL, Level.INTERVAL, Level.RATIO) and asked.domain
     if not numeric or not all(isinstance(one, int | float) for one in asked.domain):
         return ""
@@ -57,14 +57,14 @@ def _range(asked: Asked) -> str:
     return f" {ends}" if asked.question else f", with values {ends}"
 
 
-def _settling(question: Question, study: Held) -> str:
+def _settling(question: Question, study: StudyFacts) -> str:
     way = study.settings.on_disagreement(question)
     rule = f", by {cited(question.rule)}" if way is OnDisagreement.MERGE and question.rule else ""
     within = f" Answers within {question.tolerance:g} count as agreeing." * bool(question.tolerance)
     return f"{_DISPUTES[way]}{rule}.{within}"
 
 
-def _question(subject: Subject, asked: Asked) -> Iterator[tuple[str, str]]:
+def _question(subject: Subject, asked: QuestionEvidence) -> Iterator[tuple[str, str]]:
     question = asked.question
     study = subject.study
     if question and study:
@@ -98,7 +98,7 @@ def _overlap(subject: Subject) -> str:
 
 
 def _asking(subject: Subject) -> str:
-    kinds: dict[str, list[Asked]] = defaultdict(list)
+    kinds: dict[str, list[QuestionEvidence]] = defaultdict(list)
     for one in subject.evidence.asked.values():
         if any(answer.value is not None for answer in one.answers):
             kinds[_KINDS[one.level] + _range(one)].append(one)
@@ -111,7 +111,7 @@ def _asking(subject: Subject) -> str:
     return f"The {'questions were' if worded[1:] else 'question was'} {joined(worded, 6)}."
 
 
-def _opening(part: Part, subject: Subject) -> None:
+def _opening(part: ReportSection, subject: Subject) -> None:
     study = subject.study
     systems = study.census.outputs if study else {name for one in subject.answers for name in one.systems}
     outputs = f", with outputs of {count(len(systems), 'system')}" * bool(systems)
@@ -129,7 +129,7 @@ def _opening(part: Part, subject: Subject) -> None:
         part.limits.append(f"The figures rest on only {count(len(subject.items), 'item')}.")
 
 
-def _collection(part: Part, subject: Subject, study: Held) -> None:
+def _collection(part: ReportSection, subject: Subject, study: StudyFacts) -> None:
     census = study.census
     form = study.settings.form
     pairing = study.settings.pairing
@@ -183,7 +183,7 @@ def _collection(part: Part, subject: Subject, study: Held) -> None:
         )
 
 
-def _items(part: Part, subject: Subject, study: Held) -> None:
+def _items(part: ReportSection, subject: Subject, study: StudyFacts) -> None:
     held = len(subject.evidence.metadata)
     judged = len(subject.items)
     most = study.settings.plan.items
@@ -201,11 +201,13 @@ def _items(part: Part, subject: Subject, study: Held) -> None:
     rows = [[subject.names.file(one["file"]), f"{one['rows']:,}", one["sha256"][:16] or "–"] for one in sources]
     more = f"Not listed: {count(len(rows) - _SOURCES, 'further file')}." * (len(rows) > _SOURCES)
     part.add(
-        Table("sources", "Files of items and outputs", ("File", "Rows", "SHA-256 begins"), rows[:_SOURCES], "lrl", more)
+        ReportTable(
+            "sources", "Files of items and outputs", ("File", "Rows", "SHA-256 begins"), rows[:_SOURCES], "lrl", more
+        )
     )
 
 
-def _systems(part: Part, subject: Subject) -> None:
+def _systems(part: ReportSection, subject: Subject) -> None:
     given = {name: settings for name, settings in subject.declared.systems.items() if settings}
     systems = subject.evidence.systems
     if not (systems or given):
@@ -217,8 +219,8 @@ def _systems(part: Part, subject: Subject) -> None:
         part.add(f"No configuration, such as a version, a prompt or a temperature, is given for {joined(bare, 12)}.")
 
 
-def write(subject: Subject) -> Part:
-    part = Part("design", "Design")
+def write(subject: Subject) -> ReportSection:
+    part = ReportSection("design", "Design")
     _opening(part, subject)
     if study := subject.study:
         _collection(part, subject, study)

@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 
 from annotator.base.words import count
 from annotator.lead.adjudication import audit_estimate, budget, ruling_list
-from annotator.lead.analysis.evidence import Asked
+from annotator.lead.analysis.evidence import QuestionEvidence
 from annotator.lead.report.parts import (
     NONE,
-    Answer,
-    Figure,
+    ChartFigure,
     Heading,
-    Part,
+    ReportSection,
+    ReviewerAnswer,
     Tone,
     estimate,
     figure,
@@ -21,10 +21,10 @@ from annotator.lead.report.parts import (
     span,
     was,
 )
-from annotator.lead.report.records import Table
-from annotator.lead.report.subject import Held, Subject, is_simulated
+from annotator.lead.report.records import ReportTable
+from annotator.lead.report.subject import StudyFacts, Subject, is_simulated
 from annotator.model.cases import Outcome, Status
-from annotator.model.charts import Bars, Row
+from annotator.model.charts import Bars, ChartRow
 from annotator.model.experts import NOT_COVERED, Merges
 from annotator.model.values import Value
 
@@ -52,7 +52,7 @@ _STATUSES = {
 _PAIRS = 8  # Of confused answers.
 
 
-def _disagreement(asked: Asked) -> list[str]:
+def _disagreement(asked: QuestionEvidence) -> list[str]:
     given: dict[tuple[str, tuple[str, ...]], list[Value]] = defaultdict(list)
     for one in asked.counted():
         given[one.item, one.systems].append(one.value)
@@ -63,7 +63,7 @@ def _disagreement(asked: Asked) -> list[str]:
     return [asked.name, *counts, figure(rate, ".1%"), span(interval, ".1%")]
 
 
-def _labels(part: Part, subject: Subject) -> None:
+def _labels(part: ReportSection, subject: Subject) -> None:
     asked = subject.evidence.asked.values()
     by_question = {one.name: Counter(label.status for label in one.labels if label.asked) for one in asked}
     total = sum(by_question.values(), Counter[Status]())
@@ -76,10 +76,12 @@ def _labels(part: Part, subject: Subject) -> None:
         subject.study and subject.study.census.audited
     )
     header = "Question", "Labels", *(_STATUSES[status] for status in present)
-    part.add(Table("labels", "How the labels were settled", header, rows, "l" + "r" * (len(header) - 1), audited))
+    part.add(ReportTable("labels", "How the labels were settled", header, rows, "l" + "r" * (len(header) - 1), audited))
     if len(present) > 1:
-        bars = (Row(_STATUSES[one], total[one], beside=(f"{total[one] / total.total():.1%}",)) for one in present)
-        part.add(Figure(Bars("Labels", tuple(bars), "Labels", ("Share",)), f"All {total.total():,} labels, by status."))
+        bars = (ChartRow(_STATUSES[one], total[one], beside=(f"{total[one] / total.total():.1%}",)) for one in present)
+        part.add(
+            ChartFigure(Bars("Labels", tuple(bars), "Labels", ("Share",)), f"All {total.total():,} labels, by status.")
+        )
     rules = Counter(label.rule for one in asked for label in one.labels if label.status is Status.MERGED)
     if rules:
         by = (_RULES.get(rule or "", f"{rule}") + f" ({n:,})" * (len(rules) > 1) for rule, n in rules.most_common())
@@ -96,7 +98,7 @@ def _labels(part: Part, subject: Subject) -> None:
         )
 
 
-def _experts(part: Part, subject: Subject, study: Held, merged: int) -> None:
+def _experts(part: ReportSection, subject: Subject, study: StudyFacts, merged: int) -> None:
     census = study.census
     ruled = sum(hit for _, hit in census.ruled)
     every = census.outcomes.total()
@@ -123,7 +125,7 @@ def _experts(part: Part, subject: Subject, study: Held, merged: int) -> None:
         unseen = f"For want of an expert, {count(merged, 'case')} {was(merged)} merged." * bool(merged)
         tone = Tone.WARN if waiting or merged else Tone.GOOD
         verdict = "Yes." if tone is Tone.GOOD else "Not all." if ruled else "Not yet."
-        part.answers.append(Answer("Were disputes settled?", verdict, prose(rate, waiting, unseen), tone))
+        part.answers.append(ReviewerAnswer("Were disputes settled?", verdict, prose(rate, waiting, unseen), tone))
     if not every:
         return
     ambiguous = census.outcomes[Outcome.AMBIGUOUS]
@@ -170,10 +172,10 @@ def _experts(part: Part, subject: Subject, study: Held, merged: int) -> None:
     silent = f", and {len(costs.without_cause):,} of {count(every, 'ruling')} gave none" * bool(costs.without_cause)
     note = f"The cause is the expert’s own{silent}."
     header = "Cause, or answers confused", "Rulings", "Share", "95% CI"
-    part.add(Table("causes", "Why experts were needed", header, rows, "lrrr", note))
+    part.add(ReportTable("causes", "Why experts were needed", header, rows, "lrrr", note))
 
 
-def _budget(part: Part, merged: Merges) -> None:
+def _budget(part: ReportSection, merged: Merges) -> None:
     if merged.cases:
         drawn = f", {merged.drawn:,} of them by a draw among tied votes" * bool(merged.drawn)
         cases = count(merged.cases, "case")
@@ -182,7 +184,7 @@ def _budget(part: Part, merged: Merges) -> None:
         part.limits.append(said)
 
 
-def _audit(part: Part, study: Held) -> None:
+def _audit(part: ReportSection, study: StudyFacts) -> None:
     found = audit_estimate.audit(study.file)
     overall = found.overall
     part.add(Heading("Audit"))
@@ -194,7 +196,7 @@ def _audit(part: Part, study: Held) -> None:
         f"{overall.wrong:,}, or {estimate(overall.share, overall.interval, '.1%')}."
     )
     part.tell(said)
-    part.answers.append(Answer("How many labels are wrong?", "", said))
+    part.answers.append(ReviewerAnswer("How many labels are wrong?", "", said))
     rows = [
         [
             *(one.question or "Any question", f"{one.checked:,}", f"{one.wrong:,}", figure(one.share, ".1%")),
@@ -204,7 +206,7 @@ def _audit(part: Part, study: Held) -> None:
         for one in (*found.questions, *[overall] * (len(found.questions) != 1))
     ]
     header = "Question", "Checked", "Wrong", "Share", "95% CI", "Unaudited", "Wrong among those"
-    part.add(Table("audit", "Wrong labels among settled units", header, rows, "lrrrrrr", NOT_COVERED))
+    part.add(ReportTable("audit", "Wrong labels among settled units", header, rows, "lrrrrrr", NOT_COVERED))
     left = joined(f"{n:,} {why.replace('_', ' ')}" for why, n in found.left_out.items())
     part.add(
         prose(
@@ -217,8 +219,8 @@ def _audit(part: Part, study: Held) -> None:
     )
 
 
-def write(subject: Subject) -> Part:
-    part = Part("disputes", "Disagreement and adjudication")
+def write(subject: Subject) -> ReportSection:
+    part = ReportSection("disputes", "Disagreement and adjudication")
     if not subject.judgments:
         part.add("There are no judgments yet, so nothing is disputed.")
         return part
@@ -228,7 +230,7 @@ def write(subject: Subject) -> Part:
     )
     rows = [row for row in map(_disagreement, subject.evidence.asked.values()) if row[-2] != NONE]
     part.add(
-        Table("disagreement", "How often raters disagreed", header, rows, "lrrrr", f"{note}.")
+        ReportTable("disagreement", "How often raters disagreed", header, rows, "lrrrr", f"{note}.")
         if rows
         else "Nothing was answered by two raters, so there is no disagreement to count."
     )

@@ -3,9 +3,9 @@
 from collections import Counter
 
 from annotator.base.words import count
-from annotator.lead.report.parts import Part, curled, has, joined, opening, prose, was
-from annotator.lead.report.records import Table
-from annotator.lead.report.subject import Held, Subject
+from annotator.lead.report.parts import ReportSection, curled, has, joined, opening, prose, was
+from annotator.lead.report.records import ReportTable
+from annotator.lead.report.subject import StudyFacts, Subject
 from annotator.model.tasks import Flag
 from annotator.model.values import State
 from annotator.store.key import ledger
@@ -30,7 +30,7 @@ def _by_reason(subject: Subject, what: str, given: Counter[str]) -> list[list[st
     return rows + [[what, count(len(reasons) - _REASONS, "other reason"), f"{rest:,}"]] * bool(rest)
 
 
-def _of_study(part: Part, subject: Subject, study: Held) -> None:
+def _of_study(part: ReportSection, subject: Subject, study: StudyFacts) -> None:
     census = study.census
     items = census.excluded_items.total()
     units = census.excluded_units.total()
@@ -42,7 +42,7 @@ def _of_study(part: Part, subject: Subject, study: Held) -> None:
     rows = _by_reason(subject, "Items, by the lead", census.excluded_items)
     rows += _by_reason(subject, "Units, by an expert", census.excluded_units)
     note = "Their answers stay in the figures of agreement, since dropping disputes would flatter the raters."
-    part.add(Table("exclusions", "Exclusions", ("What", "Reason", "Number"), rows, "llr", note))
+    part.add(ReportTable("exclusions", "Exclusions", ("What", "Reason", "Number"), rows, "llr", note))
     if late := len(subject.evidence.excluded & subject.items - census.practice_items):
         part.limits.append(f"{count(late, 'excluded item')} {has(late)} judgments, which may have swayed that choice.")
     erased = Counter[str]()
@@ -60,7 +60,7 @@ def _of_study(part: Part, subject: Subject, study: Held) -> None:
     )
 
 
-def _screening(part: Part, subject: Subject) -> None:
+def _screening(part: ReportSection, subject: Subject) -> None:
     rows = []
     for question, raters in subject.screened.items():
         said = f"Screening left answers of {count(len(raters), 'rater')} out of the scores{subject.on(question)}."
@@ -68,12 +68,14 @@ def _screening(part: Part, subject: Subject) -> None:
         rows += sorted([question, subject.names[name], opening(curled(why))] for name, why in raters.items())
     more = f"Not listed: {len(rows) - _SCREENED:,} more." * (len(rows) > _SCREENED)
     part.add(
-        Table("screened", "Raters who were screened out", ("Question", "Rater", "Why"), rows[:_SCREENED], "lll", more)
+        ReportTable(
+            "screened", "Raters who were screened out", ("Question", "Rater", "Why"), rows[:_SCREENED], "lll", more
+        )
     )
 
 
-def write(subject: Subject) -> Part:
-    part = Part("exclusions", "Exclusions")
+def write(subject: Subject) -> ReportSection:
+    part = ReportSection("exclusions", "Exclusions")
     if subject.study:
         _of_study(part, subject, subject.study)
     else:
@@ -88,5 +90,7 @@ def write(subject: Subject) -> Part:
         )
         rows += [[asked.name, why, f"{n:,} of {len(asked.answers):,}"] for why, n in apart.most_common()]
     note = "The results by system say what they leave out themselves." * bool(subject.evidence.systems)
-    part.add(Table("left-out", "Answers that agreement leaves out", ("Question", "Why", "Answers"), rows, "llr", note))
+    part.add(
+        ReportTable("left-out", "Answers that agreement leaves out", ("Question", "Why", "Answers"), rows, "llr", note)
+    )
     return part

@@ -6,8 +6,8 @@ from base64 import b64encode
 from itertools import pairwise
 
 from annotator.base.words import count
-from annotator.lead.report.parts import Heading, Part, Quoted, joined, prose
-from annotator.lead.report.subject import Held, Subject
+from annotator.lead.report.parts import Heading, Quoted, ReportSection, joined, prose
+from annotator.lead.report.subject import StudyFacts, Subject
 from annotator.media.image import images
 from annotator.media.text import markup
 from annotator.model.tasks import MEDIA_LINK
@@ -51,7 +51,7 @@ def _html(file: File, text: str) -> str:
     return re.sub(r"<(/?)h([1-6])>", lambda found: f"<{found[1]}h{min(int(found[2]) + 3, 6)}>", html)
 
 
-def _versions(part: Part, subject: Subject, study: Held) -> None:
+def _versions(part: ReportSection, subject: Subject, study: StudyFacts) -> None:
     every = open_half.guidelines(study.file)
     used = sorted(study.census.versions)
     last = every[-1]
@@ -79,8 +79,8 @@ def _versions(part: Part, subject: Subject, study: Held) -> None:
             part.add(Heading(f"Changes from version {old.version} to {new.version}"), Quoted(changed.html, warning))
 
 
-def write(subject: Subject) -> Part:
-    part = Part("guideline", "Guideline")
+def write(subject: Subject) -> ReportSection:
+    part = ReportSection("guideline", "Guideline")
     if subject.study:
         _versions(part, subject, subject.study)
     else:

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from annotator.base.bundled import bundled
-from annotator.lead.report.parts import Figure, Part
-from annotator.lead.report.records import Table
+from annotator.lead.report.parts import ChartFigure, ReportSection
+from annotator.lead.report.records import ReportTable
 from annotator.media import charts
 
 _WIDTH = 760
@@ -23,7 +23,7 @@ class Front:
     counts: Sequence[tuple[str, str]]
 
 
-def render(front: Front, parts: Sequence[Part], numbers: Mapping[str, str]) -> str:
+def render(front: Front, parts: Sequence[ReportSection], numbers: Mapping[str, str]) -> str:
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     folder = bundled("resources") / "report"
@@ -37,7 +37,9 @@ def render(front: Front, parts: Sequence[Part], numbers: Mapping[str, str]) -> s
     )
     blocks = [block for part in parts for block in part.blocks]
     counted = {
-        id(one): n for kind in (Table, Figure) for n, one in enumerate((b for b in blocks if isinstance(b, kind)), 1)
+        id(one): n
+        for kind in (ReportTable, ChartFigure)
+        for n, one in enumerate((b for b in blocks if isinstance(b, kind)), 1)
     }
     html = environment.get_template("report.html").render(
         front=front,

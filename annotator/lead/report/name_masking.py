@@ -11,7 +11,7 @@ WITHHELD = "[name]"
 ABOUT_A_PERSON = "Not printed, since it names a person."
 
 
-class Names:
+class ReportNameMasker:
     def __init__(
         self, pseudonyms: Mapping[str, str], people: Iterable[str] = (), secrets: Iterable[Secret] = ()
     ) -> None:

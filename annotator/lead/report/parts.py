@@ -10,7 +10,7 @@ import numpy as np
 
 from annotator.base.words import quoted
 from annotator.lead.report import typesetting
-from annotator.lead.report.records import Table
+from annotator.lead.report.records import ReportTable
 from annotator.model.charts import Chart
 from annotator.stats import estimates
 from annotator.stats.alpha_intervals import MIN_ITEMS
@@ -49,7 +49,7 @@ class Facts:
 
 
 @dataclass(frozen=True, slots=True)
-class Figure:
+class ChartFigure:
     chart: Chart
     caption: str
 
@@ -77,11 +77,11 @@ class Pasted:
         return typesetting.markdown(self.text)
 
 
-Block: TypeAlias = str | Pasted | Heading | Notes | Facts | Figure | Quoted | Table
+Block: TypeAlias = str | Pasted | Heading | Notes | Facts | ChartFigure | Quoted | ReportTable
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class ReviewerAnswer:
     """To a reviewer's question, on the first screen."""
 
     question: str
@@ -91,20 +91,20 @@ class Answer:
 
 
 @dataclass(slots=True)
-class Part:
+class ReportSection:
     """A section, with what it adds to the first screen, the methods paragraph and the limits."""
 
     key: str
     title: str
     blocks: list[Block] = field(default_factory=list)
-    answers: list[Answer] = field(default_factory=list)
+    answers: list[ReviewerAnswer] = field(default_factory=list)
     methods: list[str] = field(default_factory=list)
     limits: list[str] = field(default_factory=list)
 
     def add(self, *blocks: Block | None) -> None:
         """Leaves out what is empty."""
         for one in blocks:
-            empty = (isinstance(one, Table) and not one.rows) or (isinstance(one, Notes) and not one.lines)
+            empty = (isinstance(one, ReportTable) and not one.rows) or (isinstance(one, Notes) and not one.lines)
             if one and not empty:
                 self.blocks.append(one)
 

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 from annotator.base.words import count
 from annotator.lead.protocol import deviations
-from annotator.lead.report.parts import Answer, Facts, Heading, Notes, Part, Tone, prose, was
-from annotator.lead.report.records import Table
+from annotator.lead.report.parts import Facts, Heading, Notes, ReportSection, ReviewerAnswer, Tone, prose, was
+from annotator.lead.report.records import ReportTable
 from annotator.lead.report.subject import Subject
-from annotator.model.protocol import State, moment
+from annotator.model.protocol import ProtocolState, moment
 
 _QUESTION = "Was the plan fixed first?"
 
 
-def _freezing(part: Part, subject: Subject, state: State) -> str:
+def _freezing(part: ReportSection, subject: Subject, state: ProtocolState) -> str:
     if not (frozen := state.frozen):
         part.limits += [
             "The protocol was not frozen, so the analysis may have been chosen with the answers in view."
@@ -37,7 +37,7 @@ def _freezing(part: Part, subject: Subject, state: State) -> str:
     return said
 
 
-def _hiding(part: Part, state: State) -> str:
+def _hiding(part: ReportSection, state: ProtocolState) -> str:
     if not (hidden := state.hidden):
         return ""
     since = f", from when {count(hidden.judgments, 'judgment')} had come in" * bool(hidden.judgments)
@@ -55,8 +55,8 @@ def _hiding(part: Part, state: State) -> str:
     return f"Results by system {until}{since}{looks}."
 
 
-def write(subject: Subject) -> Part:
-    part = Part("protocol", "Protocol")
+def write(subject: Subject) -> ReportSection:
+    part = ReportSection("protocol", "Protocol")
     if not subject.study:
         part.add("A table of ratings does not record whether its protocol was fixed beforehand.")
         return part
@@ -68,16 +68,16 @@ def write(subject: Subject) -> Part:
         part.limits.append(said[-1])
     part.methods += filter(None, said)
     rows = [[moment(one.when), subject.names.text(one.text)] for one in state.changes]
-    part.add(Table("changes", "Later changes", ("When", "Change"), rows, "ll"))
+    part.add(ReportTable("changes", "Later changes", ("When", "Change"), rows, "ll"))
     if state.looks:
         looks = (replace(look, reason=subject.names.reason(look.reason)) for look in state.looks)
         part.add(Heading("Early looks"), Notes([str(look) for look in looks]))
     if not state.frozen:
-        part.answers.append(Answer(_QUESTION, "Not on record.", prose("The protocol was not frozen.", *said)))
+        part.answers.append(ReviewerAnswer(_QUESTION, "Not on record.", prose("The protocol was not frozen.", *said)))
     elif state.frozen.judgments:
-        part.answers.append(Answer(_QUESTION, "No.", prose(*said), Tone.WARN))
+        part.answers.append(ReviewerAnswer(_QUESTION, "No.", prose(*said), Tone.WARN))
     elif state.changes or state.looks or state.late:
-        part.answers.append(Answer(_QUESTION, "Yes, with departures.", prose(*said), Tone.WARN))
+        part.answers.append(ReviewerAnswer(_QUESTION, "Yes, with departures.", prose(*said), Tone.WARN))
     else:
-        part.answers.append(Answer(_QUESTION, "Yes.", prose(*said), Tone.GOOD))
+        part.answers.append(ReviewerAnswer(_QUESTION, "Yes.", prose(*said), Tone.GOOD))
     return part

@@ -6,11 +6,11 @@ from statistics import median
 
 from annotator.base.words import count, duration
 from annotator.lead.raters import rater_quality, rater_status
-from annotator.lead.raters.records import RaterReport, Trait
+from annotator.lead.raters.records import RaterReport, RaterTrait
 from annotator.lead.report import care
-from annotator.lead.report.parts import NONE, Heading, Notes, Part, joined, prose, was
-from annotator.lead.report.records import Table
-from annotator.lead.report.subject import Held, Subject
+from annotator.lead.report.parts import NONE, Heading, Notes, ReportSection, joined, prose, was
+from annotator.lead.report.records import ReportTable
+from annotator.lead.report.subject import StudyFacts, Subject
 from annotator.model.settings import Purpose
 
 _LISTED = 40  # Raters. Of more, the busiest are listed, and those with something to note.
@@ -35,28 +35,31 @@ def _row(subject: Subject, one: RaterReport) -> list[str]:
         f"{progress.skipped:,}" if progress.skipped else NONE,
         NONE if progress.median_seconds is None else duration(progress.median_seconds),
         _of(practice.right, practice.done),
-        _of(*one.total(Trait.GOLD)),
-        _of(*one.total(Trait.CONSISTENCY)),
+        _of(*one.total(RaterTrait.GOLD)),
+        _of(*one.total(RaterTrait.CONSISTENCY)),
         "; ".join(remarks) or NONE,
     ]
 
 
-def _table(header: Sequence[str], rows: list[list[str]], align: str, note: str) -> Table:
+def _table(header: Sequence[str], rows: list[list[str]], align: str, note: str) -> ReportTable:
     """The rows come busiest first. A column with nothing in it goes."""
     kept = [row for n, row in enumerate(rows) if n < _LISTED or (align[-1] == "l" and row[-1] != NONE)]
     cut = f"Not listed: {count(len(rows) - len(kept), 'rater')} with no more work than these." * (len(kept) < len(rows))
     used = [n for n in range(len(header)) if any(row[n] != NONE for row in kept)]
     cells = [[row[n] for n in used] for row in kept]
     sides = "".join(align[n] for n in used)
-    return Table("raters", "The raters, under pseudonyms", [header[n] for n in used], cells, sides, prose(note, cut))
+    return ReportTable(
+        "raters", "The raters, under pseudonyms", [header[n] for n in used], cells, sides, prose(note, cut)
+    )
 
 
-def _safeguards(part: Part, study: Held, reports: Sequence[RaterReport]) -> None:
+def _safeguards(part: ReportSection, study: StudyFacts, reports: Sequence[RaterReport]) -> None:
     purposes = study.census.purposes
     plan = study.settings.plan
     practised = [one.progress.practice for one in reports if one.progress.practice.done]
     gold, same = (
-        [sum(one.total(trait)[n] for one in reports) for n in (0, 1)] for trait in (Trait.GOLD, Trait.CONSISTENCY)
+        [sum(one.total(trait)[n] for one in reports) for n in (0, 1)]
+        for trait in (RaterTrait.GOLD, RaterTrait.CONSISTENCY)
     )
     said = []
     if practised:
@@ -85,7 +88,7 @@ def _safeguards(part: Part, study: Held, reports: Sequence[RaterReport]) -> None
         )
 
 
-def _of_study(part: Part, subject: Subject, study: Held) -> None:
+def _of_study(part: ReportSection, subject: Subject, study: StudyFacts) -> None:
     reports = [one for one in rater_quality.reports(study.file) if one.progress.done]
     reports.sort(key=lambda one: (-one.progress.done, subject.names[one.name]))
     header = "Rater", "Judgments", "Skips", "Median time", "Practice right", "Gold right", "Repeats same", "Remarks"
@@ -112,8 +115,8 @@ def _of_study(part: Part, subject: Subject, study: Held) -> None:
         part.limits.append(f"The figures include the answers of {count(warned, 'rater')} whose habits stand out.")
 
 
-def write(subject: Subject) -> Part:
-    part = Part("raters", "Raters")
+def write(subject: Subject) -> ReportSection:
+    part = ReportSection("raters", "Raters")
     if not subject.judgments:
         part.add("No one has judged anything yet.")
         return part

@@ -7,7 +7,7 @@ from annotator.lead.report import typesetting
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class ReportTable:
     """Its cells are text, as printed."""
 
     key: str  # Letters, digits and hyphens, for a link and a LaTeX label.
@@ -34,7 +34,7 @@ class Table:
 class Report:
     title: str
     methods: str
-    tables: tuple[Table, ...] = field(repr=False)
+    tables: tuple[ReportTable, ...] = field(repr=False)
     limits: tuple[str, ...]
     missing: tuple[str, ...]  # What only the lead knows, and has not said.
     html: str = field(repr=False)

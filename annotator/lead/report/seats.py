@@ -3,14 +3,14 @@
 from collections import Counter
 
 from annotator.base.words import count
-from annotator.lead.report.parts import Part
-from annotator.lead.report.subject import Held
+from annotator.lead.report.parts import ReportSection
+from annotator.lead.report.subject import StudyFacts
 from annotator.lead.seats import seat_status
 from annotator.model.seats import Role
 from annotator.store.key import seats as design
 
 
-def write(part: Part, study: Held) -> None:
+def write(part: ReportSection, study: StudyFacts) -> None:
     if not (found := seat_status.every(study.file)):
         return
     worked = [one for one in found if one.done and not one.set_aside]

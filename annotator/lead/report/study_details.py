@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from annotator.lead.report.parts import NONE, Answer, Facts, Part, Tone, joined
-from annotator.lead.report.records import Table
+from annotator.lead.report.parts import NONE, Facts, ReportSection, ReviewerAnswer, Tone, joined
+from annotator.lead.report.records import ReportTable
 from annotator.lead.report.subject import Subject
 from annotator.model.study_details import Fact, Group, facts_of
 
@@ -38,8 +38,8 @@ def _text(subject: Subject, fact: Fact) -> str:
     return subject.names.signed(fact.text) if fact.name in _SIGNED else subject.names.text(fact.text)
 
 
-def write(subject: Subject) -> Part:
-    part = Part("statement", "The lead’s statement")
+def write(subject: Subject) -> ReportSection:
+    part = ReportSection("statement", "The lead’s statement")
     facts = facts_of(subject.declared.facts)
     part.add(
         "The data cannot show these things. They stand here in the lead’s own words, and nothing has checked them."
@@ -56,7 +56,9 @@ def write(subject: Subject) -> Part:
         part.limits.append(f"The lead adds: {_text(subject, facts['limitations'])}")
     if lacking := missing(subject):
         verdict = f"{len(lacking)} of {len(facts)} facts from the lead:"
-        part.answers.append(Answer("What is missing?", verdict, f"{joined(map(str.lower, lacking), 6)}.", Tone.WARN))
+        part.answers.append(
+            ReviewerAnswer("What is missing?", verdict, f"{joined(map(str.lower, lacking), 6)}.", Tone.WARN)
+        )
     return part
 
 
@@ -68,9 +70,9 @@ def _covers(questions: str, number: str) -> bool:
     return any(parts(ends[0]) <= parts(number) <= parts(ends[-1]) for ends in ranges)
 
 
-def datasheet(subject: Subject, numbers: Mapping[str, str]) -> Part:
+def datasheet(subject: Subject, numbers: Mapping[str, str]) -> ReportSection:
     """`numbers` has the number of each section that the report has."""
-    part = Part("datasheet", "Human Evaluation Datasheet")
+    part = ReportSection("datasheet", "Human Evaluation Datasheet")
     facts = facts_of(subject.declared.facts).values()
     part.add("Where this report answers the Human Evaluation Datasheet of Shimorina and Belz (2022), by its numbers.")
     rows: list[Sequence[str]] = []
@@ -80,5 +82,5 @@ def datasheet(subject: Subject, numbers: Mapping[str, str]) -> Part:
         lacking = ", ".join(one.title.lower() for one in asked if one.missing)
         rows.append([questions, about, ", ".join(found) or NONE, lacking or NONE])
     header = "Questions", "About", "Sections", "Missing from the lead"
-    part.add(Table("datasheet", "From the datasheet to this report", header, rows, "llll"))
+    part.add(ReportTable("datasheet", "From the datasheet to this report", header, rows, "llll"))
     return part

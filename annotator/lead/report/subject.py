@@ -7,10 +7,10 @@ from functools import cached_property
 from annotator.base.words import count
 from annotator.lead.analysis.evidence import Evidence, Rated
 from annotator.lead.analysis.systems import ranking
-from annotator.lead.analysis.systems.records import Ranking
+from annotator.lead.analysis.systems.records import SystemRanking
 from annotator.lead.core.settings import Settings
 from annotator.lead.report.counts import Census
-from annotator.lead.report.name_masking import Names
+from annotator.lead.report.name_masking import ReportNameMasker
 from annotator.lead.report.parts import cited, joined, typeset
 from annotator.model.judges import Judged
 from annotator.model.study_details import Declared
@@ -22,7 +22,7 @@ def is_simulated(name: str) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class Held:
+class StudyFacts:
     """What a study knows, and a plain table does not."""
 
     file: File
@@ -31,10 +31,10 @@ class Held:
 
 
 @dataclass(frozen=True, slots=True)
-class Choices:
+class ReportChoices:
     """How the lead wants the systems scored and the judges tested."""
 
-    rankings: Callable[[Evidence], list[Ranking]]  # One for each question that can rank.
+    rankings: Callable[[Evidence], list[SystemRanking]]  # One for each question that can rank.
     judged: Callable[[Evidence], Judged | None]  # None where there is no judge.
     epsilon: float
 
@@ -42,10 +42,10 @@ class Choices:
 @dataclass(frozen=True)
 class Subject:
     evidence: Evidence
-    names: Names
-    study: Held | None
+    names: ReportNameMasker
+    study: StudyFacts | None
     declared: Declared
-    choices: Choices
+    choices: ReportChoices
 
     @cached_property
     def answers(self) -> list[Rated]:
@@ -79,7 +79,7 @@ class Subject:
         return count(number, "rater") + f" ({made_up:,} of them simulated)" * bool(made_up)
 
     @cached_property
-    def rankings(self) -> list[Ranking]:
+    def rankings(self) -> list[SystemRanking]:
         return [] if self.evidence.sealed else self.choices.rankings(self.evidence)
 
     @cached_property

@@ -5,16 +5,23 @@ from collections import defaultdict
 from dataclasses import replace
 
 from annotator.base.words import count
-from annotator.lead.analysis.evidence import Asked
+from annotator.lead.analysis.evidence import QuestionEvidence
 from annotator.lead.analysis.systems import pairwise_outcomes, position_style_bias, ranking, ranking_charts
-from annotator.lead.analysis.systems.records import Basis, Difference, Effect, Measure, Ranking, Standing
+from annotator.lead.analysis.systems.records import (
+    Basis,
+    Effect,
+    ScoreKind,
+    SystemDifference,
+    SystemRanking,
+    SystemStanding,
+)
 from annotator.lead.report.parts import (
     NONE,
-    Answer,
-    Figure,
+    ChartFigure,
     Heading,
     Notes,
-    Part,
+    ReportSection,
+    ReviewerAnswer,
     curled,
     figure,
     joined,
@@ -22,7 +29,7 @@ from annotator.lead.report.parts import (
     span,
     typeset,
 )
-from annotator.lead.report.records import Table
+from annotator.lead.report.records import ReportTable
 from annotator.lead.report.subject import Subject
 from annotator.model.settings import About, Show
 
@@ -43,7 +50,7 @@ _ANSWERS = 4  # Questions on the first screen.
 _ALL_PAIRS, _MATRIX = 6, 16  # Systems. Of more, only neighbours are compared, and there is no matrix.
 
 
-def _form(measure: Measure) -> str:
+def _form(measure: ScoreKind) -> str:
     return f".{measure.digits}{'%' if measure.percent else 'f'}"
 
 
@@ -51,12 +58,12 @@ def _is_real(effect: Effect) -> bool:
     return effect.interval is not None and not effect.interval[0] <= 0 <= effect.interval[1]
 
 
-def _scores(key: str, on: str, found: Ranking) -> Table:
+def _scores(key: str, on: str, found: SystemRanking) -> ReportTable:
     form = _form(found.measure)
     grouped = any(one.group > 1 for one in found.systems)
     missing = any(one.missing for one in found.systems)
 
-    def row(one: Standing) -> list[str]:
+    def row(one: SystemStanding) -> list[str]:
         return [
             *[str(one.group) if one.rank else NONE] * grouped,
             *(str(one.rank or NONE), one.name, figure(one.score, form), span(one.interval, form), one.rank_range),
@@ -68,15 +75,15 @@ def _scores(key: str, on: str, found: Ranking) -> Table:
     header += [*(one.title for one in found.figures), "Items", found.method.on.capitalize(), *["Missing"] * missing]
     note = prose(found.measure.meaning, "“Could be” is the range of ranks that the real differences leave open.")
     align = "".join("l" if name in ("Group", "Rank", "System") else "r" for name in header)
-    return Table(key, f"Results by system{on}", header, [row(one) for one in found.systems], align, note)
+    return ReportTable(key, f"Results by system{on}", header, [row(one) for one in found.systems], align, note)
 
 
-def _differences(key: str, on: str, found: Ranking) -> Table:
+def _differences(key: str, on: str, found: SystemRanking) -> ReportTable:
     form = _form(found.measure)
     places = {one.name: at for at, one in enumerate(found.systems)}
     every = len(found.systems) <= _ALL_PAIRS
 
-    def row(one: Difference) -> list[str]:
+    def row(one: SystemDifference) -> list[str]:
         needed = f": about {count(one.units_needed, 'more unit')}" if one.units_needed else ""
         verdict = "Real" if one.real else f"Too close{needed}"
         return [one.better, one.worse, figure(one.difference, form), span(one.interval, form), one.p_text, verdict]
@@ -93,10 +100,10 @@ def _differences(key: str, on: str, found: Ranking) -> Table:
         * any(one.units_needed for one in kept),
     )
     header = "System", "Ahead of", "Lead", "95% CI", "p", "Verdict"
-    return Table(key, f"Differences between systems{on}", header, [row(one) for one in kept], "llrrrl", note)
+    return ReportTable(key, f"Differences between systems{on}", header, [row(one) for one in kept], "llrrrl", note)
 
 
-def _held_equal(part: Part, subject: Subject, asked: Asked, plain: Ranking, key: str) -> None:
+def _held_equal(part: ReportSection, subject: Subject, asked: QuestionEvidence, plain: SystemRanking, key: str) -> None:
     if plain.method.style:
         part.add(Notes([one.sentence for one in plain.style]))
         return
@@ -119,7 +126,7 @@ def _held_equal(part: Part, subject: Subject, asked: Asked, plain: Ranking, key:
     ]
     header = "System", "Strength", "95% CI", "Rank", "Rank as judged"
     title = f"Results with length and style held equal{subject.on(asked.name)}"
-    part.add(Table(key, title, header, rows, "lrrrr"), Notes([one.sentence for one in found.style]))
+    part.add(ReportTable(key, title, header, rows, "lrrrr"), Notes([one.sentence for one in found.style]))
     part.limits += [one.sentence for one in found.style[:1] if _is_real(one)]
     if any(row[-1] != row[-2] for row in rows):
         part.limits.append(
@@ -127,7 +134,7 @@ def _held_equal(part: Part, subject: Subject, asked: Asked, plain: Ranking, key:
         )
 
 
-def _scored_by(subject: Subject, found: Ranking) -> str:
+def _scored_by(subject: Subject, found: SystemRanking) -> str:
     method = found.method
     title = found.measure.title
     how = _SCORES.get(found.measure.name, f"the {title[:1].lower()}{title[1:]}")
@@ -141,7 +148,7 @@ def _scored_by(subject: Subject, found: Ranking) -> str:
     return how + intervals
 
 
-def _tell(part: Part, subject: Subject, found: Ranking) -> None:
+def _tell(part: ReportSection, subject: Subject, found: SystemRanking) -> None:
     on = subject.on(found.question)
     scored = [one for one in found.systems if one.rank]
     if close := sum(not one.real for one in found.differences):
@@ -163,7 +170,7 @@ def _tell(part: Part, subject: Subject, found: Ranking) -> None:
         part.limits.append(found.slot.sentence)
 
 
-def _question(part: Part, subject: Subject, found: Ranking, n: int) -> Ranking:
+def _question(part: ReportSection, subject: Subject, found: SystemRanking, n: int) -> SystemRanking:
     asked = subject.evidence.named(found.question)
     on = subject.on(found.question)
     names = [one.name for one in found.systems]
@@ -187,7 +194,8 @@ def _question(part: Part, subject: Subject, found: Ranking, n: int) -> Ranking:
     )
     counting = "Here each output of a task counts as a judgment." * bool(several)
     part.add(
-        prose(found.summary, found.basis, counting), Figure(chart, f"{found.measure.title}{on}, with its 95% interval.")
+        prose(found.summary, found.basis, counting),
+        ChartFigure(chart, f"{found.measure.title}{on}, with its 95% interval."),
     )
     remarks = [f"{one.name}: {one.note}" for one in found.systems if one.note]
     if lacking := [f"{one.name} ({one.missing_text})" for one in found.systems if one.missing]:
@@ -199,23 +207,23 @@ def _question(part: Part, subject: Subject, found: Ranking, n: int) -> Ranking:
     part.add(_differences(f"differences-{n}", on, found))
     if found.head_to_head and 2 < len(found.systems) <= _MATRIX:
         meetings = ranking_charts.head_to_head(found)
-        part.add(Figure(meetings, meetings.caption))
+        part.add(ChartFigure(meetings, meetings.caption))
     _held_equal(part, subject, asked, found, f"style-{n}")
     _tell(part, subject, found)
     return found
 
 
-def write(subject: Subject) -> Part | None:
+def write(subject: Subject) -> ReportSection | None:
     ranked = subject.rankings
     if not (questions := ranking.questions(subject.evidence)) or not (
         subject.study or subject.evidence.systems or pairwise_outcomes.compares(questions[0])
     ):
         return None
-    part = Part("results", "Results by system")
+    part = ReportSection("results", "Results by system")
     if subject.evidence.sealed:
         said = "Results by system are hidden until the study is closed."
         part.add(f"{said} Write the report again then.")
-        part.answers.append(Answer(_QUESTION, "Withheld.", said))
+        part.answers.append(ReviewerAnswer(_QUESTION, "Withheld.", said))
         return part
     rankings = [_question(part, subject, one, n) for n, one in enumerate(ranked, 1)]
     ways: dict[str, list[str]] = defaultdict(list)
@@ -228,7 +236,7 @@ def write(subject: Subject) -> Part | None:
     for found in rankings[:_ANSWERS]:
         question = f"Which system leads{subject.on(found.question)}?" if rankings[1:] else _QUESTION
         verdict, _, rest = found.summary.partition(" Of ")
-        part.answers.append(Answer(question, verdict, f"Of {rest}" * bool(rest)))
+        part.answers.append(ReviewerAnswer(question, verdict, f"Of {rest}" * bool(rest)))
     if rest_of := [one.question for one in rankings[_ANSWERS:]]:
-        part.answers.append(Answer("And on the others?", "", f"The results{subject.on(*rest_of)} are below."))
+        part.answers.append(ReviewerAnswer("And on the others?", "", f"The results{subject.on(*rest_of)} are below."))
     return part

@@ -8,13 +8,13 @@ from annotator.lead.rounds import forecast, pilot, resend_units, round_agreement
 from annotator.lead.rounds.records import (
     PILOT_ITEMS,
     PRECISION,
-    Choice,
     Forecast,
     Round,
     Sampled,
     Selection,
     SentAgain,
-    Version,
+    UnitChoice,
+    VersionAgreement,
 )
 from annotator.store.file import File
 
@@ -40,15 +40,15 @@ class Rounds:
                 raise InputError(f"The sample was not extended. {found}")
         return pilot.extend(self._file, items)
 
-    def versions(self, interval: str = "jackknife") -> list[Version]:
+    def versions(self, interval: str = "jackknife") -> list[VersionAgreement]:
         """Agreement under each version of the guideline."""
         return round_agreement.versions(self._file, interval)
 
-    def preview(self, **choice: Unpack[Choice]) -> Selection:
+    def preview(self, **choice: Unpack[UnitChoice]) -> Selection:
         """What `send_again` would send, and what it could not. Nothing changes."""
         return unit_selection.choose(self._file, choice).selection
 
-    def send_again(self, *, reason: str = "", **choice: Unpack[Choice]) -> SentAgain:
+    def send_again(self, *, reason: str = "", **choice: Unpack[UnitChoice]) -> SentAgain:
         """Starts a new round of the chosen units, and gives out its tasks."""
         return resend_units.send_again(self._file, choice, reason)
 

@@ -11,9 +11,9 @@ from annotator.base.words import count, quoted
 from annotator.lead.analysis.agreement.study_agreement import Gathering
 from annotator.lead.core import item_history, routing
 from annotator.lead.core.context import Context
-from annotator.lead.core.item_history import Dossier
+from annotator.lead.core.item_history import ItemHistory
 from annotator.lead.core.pairing import can_show, sample_rank
-from annotator.lead.rounds.records import Forecast, Need, Share
+from annotator.lead.rounds.records import Forecast, ItemsNeeded, Share
 from annotator.model.reports import Agreement
 from annotator.model.settings import Purpose
 from annotator.model.tasks import counting
@@ -59,7 +59,7 @@ class _Survey:
         self.rest = [one[1:] for one in sorted(rest)]  # In the order in which the sample takes them.
         self.given = self.back.total() + self.out.total()
 
-    def _time(self, dossier: Dossier) -> None:
+    def _time(self, dossier: ItemHistory) -> None:
         for task in (task for record in dossier.units for task in record.unit.tasks):
             judgment = counting(task.revisions)
             times = [one.seconds for one in task.revisions if one.seconds]
@@ -67,7 +67,7 @@ class _Survey:
             if first_sight and times and judgment and not (judgment.skipped or task.aside):
                 self.seconds[task.rater.id].append(sum(times))
 
-    def _count(self, dossier: Dossier, paired: set[str]) -> None:
+    def _count(self, dossier: ItemHistory, paired: set[str]) -> None:
         context = self.context
         overlap = self.context.overlap(dossier.item.name)
         planned = [record for record in dossier.units if record.unit.planned]
@@ -90,12 +90,12 @@ class _Survey:
         planned = self.units_of(sum(overlap for overlap, _ in self.rest[:items]))
         return round(planned * (1 + self.tie_breaks / max(self.planned, 1)) * (1 + plan.gold_rate + plan.repeat_rate))
 
-    def need(self, found: Agreement, precision: float) -> Need:
+    def need(self, found: Agreement, precision: float) -> ItemsNeeded:
         name = found.name
         plan = self.context.settings.plan
         items = self.paired[found.name]
         if not found.interval or found.alpha is None or found.alpha >= 1:
-            return Need(found, note=_no_forecast(found))
+            return ItemsNeeded(found, note=_no_forecast(found))
 
         def gain(overlap: int) -> float:
             """The chance that an item yields two answers to this question."""
@@ -117,7 +117,7 @@ class _Survey:
         if more and (items < _FEW_ITEMS or found.units * (1 - (found.observed or 0)) < _FEW_PARTINGS):
             notes.append(f"This is rough, since it rests on {count(items, 'item')} and the few disagreements in them.")
         low, high = found.interval
-        return Need(found, (high - low) / 2, more, self.units_of(more), best, " ".join(notes))
+        return ItemsNeeded(found, (high - low) / 2, more, self.units_of(more), best, " ".join(notes))
 
 
 def _no_forecast(found: Agreement) -> str:

@@ -13,7 +13,7 @@ PRECISION = 0.05
 
 
 @dataclass(frozen=True, slots=True)
-class Need:
+class ItemsNeeded:
     """What one question needs, beyond the items that are given out. The counts are None where no one can tell."""
 
     agreement: Agreement
@@ -41,7 +41,7 @@ class Forecast:
     items: int  # That could be given out in all.
     given: int
     back: int  # Of those, the items that need no more planned judgments in the first round.
-    questions: tuple[Need, ...]
+    questions: tuple[ItemsNeeded, ...]
     more_items: int | None  # For the question that needs most, as far as the study has items.
     more_units: int
     more_tasks: int  # With the tie-breaks, gold and repeats to expect.
@@ -91,7 +91,7 @@ class Sampled:
         return f"The sample holds {self.given:,} of {count(self.items, 'item')}. {self.assigned}"
 
 
-class Choice(TypedDict, total=False):
+class UnitChoice(TypedDict, total=False):
     """Which units go again. They must meet every part that is given."""
 
     earlier: bool  # Judged under an earlier guideline version.
@@ -122,7 +122,7 @@ OBSTACLES = {
 
 
 @dataclass(frozen=True, slots=True)
-class Held:
+class HeldBackUnits:
     """Units that were chosen and cannot go again."""
 
     obstacle: Obstacle
@@ -138,7 +138,7 @@ class Selection:
     units: int
     items: tuple[str, ...]
     tasks: int
-    held: tuple[Held, ...]
+    held: tuple[HeldBackUnits, ...]
     barred: Mapping[str, int]  # For each rater who saw cases, the units that they will not get.
     fair: bool  # Whether the new round's agreement can be set against the earlier one's.
     notes: tuple[str, ...]
@@ -159,7 +159,7 @@ class SentAgain:
 
 
 @dataclass(frozen=True, slots=True)
-class Version:
+class VersionAgreement:
     """Agreement among the answers of one round that were given under one guideline version."""
 
     guideline: int | None  # None for judgments that were imported without one.
@@ -170,7 +170,7 @@ class Version:
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class RoundChange:
     """One question in two rounds, on the same units. The difference is given only where it means something."""
 
     before: Agreement
@@ -191,5 +191,5 @@ class Round:
     units: int
     waiting: int  # The units that still lack planned judgments.
     fair: bool
-    questions: tuple[Change, ...]
+    questions: tuple[RoundChange, ...]
     notes: tuple[str, ...]

@@ -7,7 +7,7 @@ from annotator.lead.assignment import assign_tasks
 from annotator.lead.core.item_history import UnitRecord
 from annotator.lead.core.round_changes import Departure
 from annotator.lead.rounds import unit_selection
-from annotator.lead.rounds.records import Choice, SentAgain
+from annotator.lead.rounds.records import SentAgain, UnitChoice
 from annotator.model.cases import UnitDeed
 from annotator.model.settings import Purpose
 from annotator.questions.text import check_text
@@ -23,7 +23,7 @@ def _start_round(file: File, record: UnitRecord, departure: Departure) -> None:
     units.withdraw(file, (task.id for task in undone if task.purpose is not Purpose.PRACTICE))
 
 
-def send_again(file: File, choice: Choice, reason: str) -> SentAgain:
+def send_again(file: File, choice: UnitChoice, reason: str) -> SentAgain:
     reason = check_text(reason).strip()
     with file.writing():
         chosen = unit_selection.choose(file, choice)

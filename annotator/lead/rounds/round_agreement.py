@@ -8,9 +8,9 @@ from annotator.lead.analysis.agreement.study_agreement import Gathering
 from annotator.lead.core import independent_judgments, item_history, routing, settings
 from annotator.lead.core.context import Context
 from annotator.lead.core.independent_judgments import Returned
-from annotator.lead.core.item_history import Dossier, UnitRecord
+from annotator.lead.core.item_history import ItemHistory, UnitRecord
 from annotator.lead.core.round_changes import Departure, departures
-from annotator.lead.rounds.records import Change, Round, Version
+from annotator.lead.rounds.records import Round, RoundChange, VersionAgreement
 from annotator.model.cases import UnitDeed
 from annotator.model.tasks import counting
 from annotator.questions.form import Form
@@ -24,7 +24,7 @@ def _version(one: Returned) -> int | None:
     return judgment.guideline if judgment else None
 
 
-def versions(file: File, method: str) -> list[Version]:
+def versions(file: File, method: str) -> list[VersionAgreement]:
     """Rounds stay apart, since a later one may hold only the hard units, and raters who met them before."""
     form = settings.load(file).form
     gatherings: dict[tuple[int | None, int], Gathering] = defaultdict(lambda: Gathering(file, form))
@@ -47,7 +47,7 @@ def versions(file: File, method: str) -> list[Version]:
             if found:
                 names[key].append(dossier.item.name)
     return [
-        Version(*key, key not in unfair, tuple(names[key]), tuple(gatherings[key].measure(method)))
+        VersionAgreement(*key, key not in unfair, tuple(names[key]), tuple(gatherings[key].measure(method)))
         for key in sorted(names, key=lambda key: (key[0] or 0, key[1]))
     ]
 
@@ -62,7 +62,7 @@ class _Comparison:
         self._items: list[str] = []
         self._units = self._waiting = self._answers = self._by_same = 0
 
-    def add(self, context: Context, dossier: Dossier, records: list[UnitRecord]) -> None:
+    def add(self, context: Context, dossier: ItemHistory, records: list[UnitRecord]) -> None:
         self._items.append(dossier.item.name)
         self._units += len(records)
         self._waiting += sum(
@@ -89,15 +89,15 @@ class _Comparison:
                 self._answers += len(after[target])
                 self._by_same += sum(one.rater.id in met for one in after[target])
 
-    def _changes(self, *, fair: bool) -> Iterator[Change]:
+    def _changes(self, *, fair: bool) -> Iterator[RoundChange]:
         for old, new in zip(self._before.measure(), self._after.measure(), strict=True):
             if not fair or old.alpha is None or new.alpha is None or not (old.interval and new.interval):
-                yield Change(old, new, None, None)
+                yield RoundChange(old, new, None, None)
                 continue
             change = new.alpha - old.alpha
             name = old.name
             interval = sample_size.change_interval(self._before.ratings(name), self._after.ratings(name), change)
-            yield Change(old, new, change if interval else None, interval)
+            yield RoundChange(old, new, change if interval else None, interval)
 
     def result(self) -> Round:
         departure = self._departure

@@ -10,9 +10,9 @@ from annotator.base.words import count, listed, quoted, suggestion
 from annotator.lead.core import item_history, labels, routing
 from annotator.lead.core.context import Context
 from annotator.lead.core.examples import ruling_summary
-from annotator.lead.core.item_history import Dossier, UnitRecord, one_each
+from annotator.lead.core.item_history import ItemHistory, UnitRecord, one_each
 from annotator.lead.core.round_changes import Departure, departures
-from annotator.lead.rounds.records import Choice, Held, Obstacle, Selection
+from annotator.lead.rounds.records import HeldBackUnits, Obstacle, Selection, UnitChoice
 from annotator.model.cases import Cause
 from annotator.model.settings_reader import Section
 from annotator.model.values import Target, Value
@@ -22,7 +22,7 @@ from annotator.store.key import items, ledger
 
 
 @dataclass(frozen=True, slots=True)
-class Chosen:
+class ChosenUnits:
     selection: Selection
     going: list[tuple[UnitRecord, Departure]]
 
@@ -39,7 +39,7 @@ def _obstacle(context: Context, record: UnitRecord) -> Obstacle | None:
     return next((obstacle for obstacle, holds in found.items() if holds), None)
 
 
-def _disputes(context: Context, dossier: Dossier) -> dict[Target, list[Value]]:
+def _disputes(context: Context, dossier: ItemHistory) -> dict[Target, list[Value]]:
     opinions = [one for record in dossier.units for one in record.opinions]
     questions = context.settings.form.questions
     targets = dict.fromkeys(target for one in opinions for target in one.values)
@@ -52,10 +52,10 @@ def _sides(answers: str) -> list[str]:
 
 
 class _Wanted:
-    def __init__(self, file: File, context: Context, choice: Choice) -> None:
-        if unknown := sorted(set(choice) - set(Choice.__annotations__)):
+    def __init__(self, file: File, context: Context, choice: UnitChoice) -> None:
+        if unknown := sorted(set(choice) - set(UnitChoice.__annotations__)):
             raise InputError(
-                f"Units are not chosen by {quoted(unknown[0])}. {suggestion(unknown[0], Choice.__annotations__)}"
+                f"Units are not chosen by {quoted(unknown[0])}. {suggestion(unknown[0], UnitChoice.__annotations__)}"
             )
         given = Section(dict(choice), "The choice of units")
         self._questions = context.settings.form.questions
@@ -106,7 +106,7 @@ class _Wanted:
             )
 
 
-def choose(file: File, choice: Choice) -> Chosen:
+def choose(file: File, choice: UnitChoice) -> ChosenUnits:
     context = routing.context(file)
     wanted = _Wanted(file, context, choice)
     free: dict[str, list[UnitRecord]] = defaultdict(list)
@@ -161,12 +161,12 @@ def choose(file: File, choice: Choice) -> Chosen:
         len(records),
         tuple(names),
         sum(context.overlap(record.item) for record in records),
-        tuple(Held(one, len(held[one]), tuple(dict.fromkeys(held[one]))) for one in Obstacle if one in held),
+        tuple(HeldBackUnits(one, len(held[one]), tuple(dict.fromkeys(held[one]))) for one in Obstacle if one in held),
         dict(barred),
         all(one.fair for one in leaving.values()),
         tuple(dict.fromkeys(notes)),
     )
-    return Chosen(
+    return ChosenUnits(
         selection, [(one, replace(leaving[one.unit.round], was_disputed=one.unit.id in disputed)) for one in records]
     )
 

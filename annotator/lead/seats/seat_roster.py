@@ -13,14 +13,14 @@ from annotator.model.tasks import Rater
 from annotator.store import open_half
 from annotator.store.file import File
 from annotator.store.key import deliveries, hubs, ledger, marks, seats, units
-from annotator.store.key.seats import Row
-from annotator.store.key.tombstones import Kind, Tombstones
+from annotator.store.key.seats import SeatRow
+from annotator.store.key.tombstones import TombstoneKind, Tombstones
 from annotator.store.queue import Queue
 
 MOST = 2000
 
 
-def named(file: File, name: str) -> tuple[Rater, Row]:
+def named(file: File, name: str) -> tuple[Rater, SeatRow]:
     rater = raters.named(file, name)
     if not (row := seats.every(file).get(rater.id)):
         raise InputError(f"{quoted(rater.name)} is a named rater, and no seat. Name one such as seat-01.")
@@ -28,14 +28,14 @@ def named(file: File, name: str) -> tuple[Rater, Row]:
 
 
 def is_free(file: File, name: str) -> bool:
-    return not (raters.find(file, name) or Tombstones(file).has(Kind.NAME, name))
+    return not (raters.find(file, name) or Tombstones(file).has(TombstoneKind.NAME, name))
 
 
 def _add(file: File, role: Role, lines: list[int]) -> list[Rater]:
     names = (name for number in counting(1) if is_free(file, name := f"{role.value}-{number:02}"))
     made = [open_half.add_rater(file, next(names)) for _ in lines]
     for rater, line in zip(made, lines, strict=True):
-        seats.put(file, Row(rater.id, line, role))
+        seats.put(file, SeatRow(rater.id, line, role))
     return made
 
 

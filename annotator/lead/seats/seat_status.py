@@ -2,7 +2,7 @@
 
 from annotator.lead.packets import packet_copies
 from annotator.lead.seats import seat_roster
-from annotator.model.seats import Checked, Finding, Role, Seat, code_of, tidy_code
+from annotator.model.seats import Checked, CodeStatus, Role, Seat, code_of, tidy_code
 from annotator.store import open_half
 from annotator.store.file import File
 from annotator.store.key import copy_records, marks, seats
@@ -46,17 +46,17 @@ def check(file: File, typed: str, claimed: str | None) -> Checked:
     wanted = None if claimed is None else seat_roster.named(file, claimed)[0].id
     seat = next((one for one in seats.every(file) if code_of(one, "").split("-")[0] == code.split("-")[0]), None)
     if seat is None:
-        return Checked(code.rstrip("-")[:40], Finding.UNKNOWN)
+        return Checked(code.rstrip("-")[:40], CodeStatus.UNKNOWN)
     rows = copy_records.of_seat(file, seat)
     stamps = copy_records.stamps(file, seat)
     number = next((copy for stamp, copy in stamps.items() if code_of(seat, stamp) == code), None)
     copy = next((row for row in rows if row.number == number), None)
     rater = copy.rater if copy else seat
     if wanted not in (None, seat, rater):
-        return Checked(code, Finding.OTHER_SEAT, raters[seat], raters[rater])
+        return Checked(code, CodeStatus.OTHER_SEAT, raters[seat], raters[rater])
     # A code without a stamp comes of "Rate as", or of a packet that was sent again with all its work in it.
     if not copy and code != code_of(seat, ""):
-        return Checked(code[:40], Finding.NOT_COLLECTED, raters[seat])
+        return Checked(code[:40], CodeStatus.NOT_COLLECTED, raters[seat])
     skips = copy_records.direct(file, seat) if rater == seat else {}
     for row in rows:
         if row is copy or (row.rater == rater and (not copy or (_is_seats(row, rows) and _is_seats(copy, rows)))):
@@ -64,11 +64,11 @@ def check(file: File, typed: str, claimed: str | None) -> Checked:
                 skips[task] = passed and skips.get(task, True)
     tasks = len(copy_records.asked(file, seat) | skips.keys())
     skipped = sum(skips.values())
-    finding = Finding.COMPLETE if 0 < tasks == len(skips) else Finding.INCOMPLETE
+    finding = CodeStatus.COMPLETE if 0 < tasks == len(skips) else CodeStatus.INCOMPLETE
     standing = rater in marks.set_aside(file), rater == seat and any(not row.settled for row in rows[1:])
     return Checked(code, finding, raters[seat], raters[rater], tasks, len(skips) - skipped, skipped, *standing)
 
 
-def _is_seats(row: copy_records.Row, rows: list[copy_records.Row]) -> bool:
+def _is_seats(row: copy_records.CopyRow, rows: list[copy_records.CopyRow]) -> bool:
     """The first copy, and those that the lead kept with it, are one person's."""
     return row is rows[0] or row.settled

@@ -13,11 +13,11 @@ from annotator.model.tasks import Rater
 from annotator.store import open_half
 from annotator.store.file import File
 from annotator.store.key import copy_records, ledger, seats
-from annotator.store.key.seats import Row
-from annotator.store.key.tombstones import Kind, Tombstones
+from annotator.store.key.seats import SeatRow
+from annotator.store.key.tombstones import TombstoneKind, Tombstones
 
 
-def _chosen(file: File, owner: Rater, copy: int | None) -> copy_records.Row:
+def _chosen(file: File, owner: Rater, copy: int | None) -> copy_records.CopyRow:
     """Return a later copy: by default the first that is undecided. One that was kept can still be split off."""
     rows = enumerate(copy_records.of_seat(file, owner.id), 1)
     later = {number: row for number, row in rows if number > 1 and row.rater == owner.id}
@@ -38,7 +38,7 @@ def _new_rater_after(file: File, owner: Rater) -> Rater:
 
 def _named_person(file: File, owner: Rater, name: str) -> Rater:
     """Return the rater of this name, who may be new, or may have opened the wrong packet."""
-    if Tombstones(file).has(Kind.NAME, name):
+    if Tombstones(file).has(TombstoneKind.NAME, name):
         raise InputError(f"{quoted(name)} was erased from this study on request. Give another name.")
     person = raters.ensure(file, name)
     if person.id == owner.id:
@@ -54,7 +54,7 @@ def split(file: File, name: str, copy: int | None, person: str) -> str:
         seat = seats.every(file).get(owner.id)
         second = _named_person(file, owner, person) if person and not seat else _new_rater_after(file, owner)
         if seat:
-            seats.put(file, Row(second.id, seat.line, Role.SPLIT, owner.id))
+            seats.put(file, SeatRow(second.id, seat.line, Role.SPLIT, owner.id))
         moved = copy_records.move(file, chosen.number, second.id)
         copy_records.settle(file, chosen.number, second.id)
         ledger.record(file, "split_seat", raters=[owner.name, second.name], tasks=moved)

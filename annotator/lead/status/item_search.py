@@ -12,11 +12,11 @@ from annotator.formats.table.rows import as_text
 from annotator.lead.core import item_history, results_cache, routing
 from annotator.lead.core.context import Context
 from annotator.lead.core.disagreements import partings as partings_of
-from annotator.lead.core.item_history import Dossier
-from annotator.lead.core.results_cache_rows import Part
+from annotator.lead.core.item_history import ItemHistory
+from annotator.lead.core.results_cache_rows import CacheTable
 from annotator.media.text import chat
 from annotator.model.cases import Status
-from annotator.model.item_search import Filter, Parting
+from annotator.model.item_search import Disagreement, Filter
 from annotator.model.settings import Show
 from annotator.store.file import File
 from annotator.store.key import item_records, item_scan, items
@@ -92,7 +92,7 @@ def find(file: File, wanted: Filter) -> Iterator[Sequence[int]]:
         yield sorted(found)
 
 
-def _meets(context: Context, dossier: Dossier, wanted: Filter) -> bool:
+def _meets(context: Context, dossier: ItemHistory, wanted: Filter) -> bool:
     opinions = [one for record in dossier.units for one in record.opinions]
     if wanted.flag and not any(wanted.flag in one.judgment.flags for one in opinions):
         return False
@@ -108,10 +108,10 @@ def _meets(context: Context, dossier: Dossier, wanted: Filter) -> bool:
     )
 
 
-def partings(file: File) -> list[Parting]:
+def partings(file: File) -> list[Disagreement]:
     """The commonest first."""
-    ways = results_cache.read(file, Part.PARTINGS)[Part.PARTINGS].columns[0].in_order()
-    counted = [Parting(question, answers, times) for (question, answers), times in ways.map(json.loads).counted()]
+    ways = results_cache.read(file, CacheTable.PARTINGS)[CacheTable.PARTINGS].columns[0].in_order()
+    counted = [Disagreement(question, answers, times) for (question, answers), times in ways.map(json.loads).counted()]
     return sorted(counted, key=lambda one: -one.times)
 
 

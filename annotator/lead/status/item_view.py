@@ -11,7 +11,7 @@ from annotator.questions.form import Form
 from annotator.store import contents
 from annotator.store.file import File
 from annotator.store.key import item_records, items
-from annotator.store.key.item_records import History
+from annotator.store.key.item_records import ItemRecords
 from annotator.store.key.items import Item
 
 _URGENT_FIRST = tuple(dict.fromkeys((Status.UNRESOLVED, *reversed(Status))))
@@ -57,7 +57,7 @@ def _answers(form: Form, values: Mapping[Target, Value]) -> tuple[str, ...]:
     )
 
 
-def _history(form: Form, stored: History) -> Iterator[Happening]:
+def _history(form: Form, stored: ItemRecords) -> Iterator[Happening]:
     tasks = {task.id: task for unit in stored.units for task in unit.tasks}
     for task in tasks.values():
         for one in sorted(task.revisions, key=lambda one: one.revision):

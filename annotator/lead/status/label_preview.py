@@ -8,16 +8,16 @@ from typing import Any
 from annotator.base.errors import InputError
 from annotator.lead.core import rater_weights, routing, settings
 from annotator.lead.export import rows
-from annotator.model.settings import Method, Rule
+from annotator.model.settings import MergeMethod, Rule
 from annotator.store.file import File
 
 
-def labels(file: File, method: Method) -> Iterator[dict[str, Any]]:
+def labels(file: File, method: MergeMethod) -> Iterator[dict[str, Any]]:
     """Rulings stand. A question that cannot merge by the method keeps its own rule."""
-    if method is Method.UNSMOOTHED:
+    if method is MergeMethod.UNSMOOTHED:
         raise InputError("A study's Dawid-Skene is always smoothed. Export its judgments, and label that table.")
     context = routing.context(file)
-    rule = Rule.VOTES if method is Method.MAJORITY else Rule.DAWID_SKENE
+    rule = Rule.VOTES if method is MergeMethod.MAJORITY else Rule.DAWID_SKENE
     table = deepcopy(dict(context.settings.table))
     table["plan"] = table.get("plan", {}) | {"on_disagreement": "merge", "route": [], "route_when": [], "audit_rate": 0}
     for question in table["questions"]:

@@ -6,8 +6,8 @@ from collections import Counter
 import numpy as np
 
 from annotator.lead.core import results_cache
-from annotator.lead.core.results_cache import Digest
-from annotator.lead.core.results_cache_rows import Counts, Part
+from annotator.lead.core.results_cache import ResultsCache
+from annotator.lead.core.results_cache_rows import CacheTable, ItemCounts
 from annotator.model.cases import Reason, Status, UnitDeed
 from annotator.model.reports import Overview, RaterProgress
 from annotator.model.tasks import Practice, RaterKind
@@ -18,9 +18,9 @@ from annotator.store.key import hubs, items, marks
 from annotator.store.queue import Queue
 
 
-def progresses(file: File, found: Digest) -> tuple[RaterProgress, ...]:
+def progresses(file: File, found: ResultsCache) -> tuple[RaterProgress, ...]:
     """From the part `WORK`. Judges and benchmarks are not raters."""
-    who, states, times, sent = found[Part.WORK].columns
+    who, states, times, sent = found[CacheTable.WORK].columns
     rows = who.groups()
     states = states.distinct()
     seconds = np.array(times.terms, float)[times.codes]
@@ -46,14 +46,14 @@ def progresses(file: File, found: Digest) -> tuple[RaterProgress, ...]:
 
 
 def overview(file: File) -> Overview:
-    found = results_cache.read(file, Part.COUNTS, Part.WORK)
+    found = results_cache.read(file, CacheTable.COUNTS, CacheTable.WORK)
     settings = found.context.settings
-    table = found[Part.COUNTS]
+    table = found[CacheTable.COUNTS]
     statuses = Counter[str]()
     reasons = Counter[str]()
     sums = Counter[str]()
     for text, times in table.columns[0].distinct().counted():
-        one = Counts(*json.loads(text))
+        one = ItemCounts(*json.loads(text))
         for status in one.statuses:
             statuses[status] += times
         for reason in (reason for case in one.cases for reason in case):

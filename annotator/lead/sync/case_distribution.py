@@ -7,7 +7,7 @@ from annotator.lead.core import case_brief
 from annotator.lead.core.context import Context
 from annotator.lead.core.item_history import UnitRecord
 from annotator.lead.core.routing import Settlement
-from annotator.lead.packets.send_cases import Hand
+from annotator.lead.packets.send_cases import CasePreparer
 from annotator.model.cases import Case
 from annotator.model.hub import Synced
 from annotator.model.settings import Purpose
@@ -23,7 +23,7 @@ from annotator.store.key.pool import Posted
 MOST_HELD = 50  # Open cases of one expert. The rest wait, so that a quick expert gets more.
 
 
-class Docket:
+class CaseDistributor:
     """Each call is inside a transaction of the study."""
 
     def __init__(self, file: File, context: Context, logins: Iterable[Login], result: Synced) -> None:
@@ -39,8 +39,8 @@ class Docket:
         return sum(max(MOST_HELD - held, 0) for held in self._held.values())
 
     @cached_property
-    def _hand(self) -> Hand:
-        return Hand(self._file, self._context)
+    def _hand(self) -> CasePreparer:
+        return CasePreparer(self._file, self._context)
 
     def _stands(self, task: Showing, record: UnitRecord, case: Case | None) -> bool:
         sent = sent_cases.get(self._file, task.id, task.rater.id)

@@ -10,7 +10,7 @@ from annotator.base.words import quoted
 from annotator.formats import encryption
 from annotator.hub import logins, passwords, schema
 from annotator.hub.address import Address
-from annotator.hub.connection import CertificateError, Link
+from annotator.hub.connection import CertificateError, HubConnection
 from annotator.lead.packets import packet_options
 from annotator.model.hub import MOST_BATCH, MOST_LEASE_MINUTES
 from annotator.store.file import File
@@ -40,20 +40,20 @@ def certificate_advice(where: Address, error: CertificateError) -> str:
     )
 
 
-def _link(where: Address, password: str, name: str, *, is_known: bool = True) -> Link:
+def _link(where: Address, password: str, name: str, *, is_known: bool = True) -> HubConnection:
     try:
-        return Link(where, password, name, is_known=is_known)
+        return HubConnection(where, password, name, is_known=is_known)
     except CertificateError as error:
         raise HubError(certificate_advice(where, error)) from None
 
 
-def connect(study: File) -> Link:
+def connect(study: File) -> HubConnection:
     where = address(study)
     return _link(where, passwords.kept(where), hubs.noted(study, "schema"), is_known=passwords.is_known(where))
 
 
 @contextmanager
-def entered(study: File) -> Iterator[Link]:
+def entered(study: File) -> Iterator[HubConnection]:
     """While the block runs, no one else syncs or changes the hub."""
     with connect(study) as link:
         logins.enter(link)

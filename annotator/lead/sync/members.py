@@ -10,7 +10,7 @@ from annotator.base.files import replacing
 from annotator.base.words import listed, quoted
 from annotator.hub import invitations, logins, pull_queries, schema
 from annotator.hub.address import Address
-from annotator.hub.connection import CertificateError, Link, PasswordlessError
+from annotator.hub.connection import CertificateError, HubConnection, PasswordlessError
 from annotator.hub.invitations import Invitation
 from annotator.lead.checks.api import Checks
 from annotator.lead.core import raters
@@ -68,7 +68,7 @@ def _raters_address(study: File, outside: str | None, verify_tls: bool) -> Addre
     return replace(remembered, certificate=remembered.certificate or own.certificate)
 
 
-def _try_as_rater(link: Link, where: Address) -> str:
+def _try_as_rater(link: HubConnection, where: Address) -> str:
     """Refuse a server that asks raters for no password. Give a notice of anything else that would stop them."""
     if where.is_loopback:
         return f"The address {where.host} works on this computer only. For others, give the server's own."
@@ -101,7 +101,7 @@ def invite(
     return Invited(tuple(paths), _synced(study, notices), tuple(notices))
 
 
-def _admit(study: File, link: Link, people: list[Rater], to: Path, expert: bool, where: Address) -> list[Path]:
+def _admit(study: File, link: HubConnection, people: list[Rater], to: Path, expert: bool, where: Address) -> list[Path]:
     """Make each person's login, and the invitation that appears once the study commits."""
     if to.suffix == INVITATION and people[1:]:
         raise InputError("One invitation is for one person. Name a folder for several.")

@@ -7,14 +7,14 @@ from annotator.base.errors import FileError, InputError
 from annotator.base.progress import advance
 from annotator.base.words import count
 from annotator.hub import pull_queries
-from annotator.hub.connection import Link
+from annotator.hub.connection import HubConnection
 from annotator.hub.pull_queries import Arrival
 from annotator.lead.core import settings
 from annotator.lead.packets import hub_claims, packet_merge
 from annotator.lead.packets.collect_rulings import CURE
 from annotator.model.experts import RulingsReceipt
 from annotator.model.hub import Synced
-from annotator.model.packets import Cover, Parcel
+from annotator.model.packets import Cover, PacketKind
 from annotator.model.reports import Receipt
 from annotator.model.tasks import Rater
 from annotator.questions.form import Form
@@ -22,7 +22,7 @@ from annotator.store import guideline_versions, open_half, returns
 from annotator.store.file import File
 from annotator.store.key import hubs, ledger, pool
 from annotator.store.key.hubs import Login
-from annotator.store.key.tombstones import Kind, Tombstones
+from annotator.store.key.tombstones import TombstoneKind, Tombstones
 from annotator.store.schema import PACKET
 
 _KINDS = {False: ("judgments", "intakes"), True: ("rulings", "first_answers")}  # By whether a login is an expert's.
@@ -30,7 +30,9 @@ _KINDS = {False: ("judgments", "intakes"), True: ("rulings", "first_answers")}  
 
 def _take(study: File, form: Form, login: Login, rows: list[Arrival]) -> Receipt:
     """All or none. Only a fault of the rows is an InputError: one of the study's must stop the sync."""
-    cover = Cover(open_half.meta(study, "study"), login.rater, Parcel.CASES if login.expert else Parcel.TASKS, 0)
+    cover = Cover(
+        open_half.meta(study, "study"), login.rater, PacketKind.CASES if login.expert else PacketKind.TASKS, 0
+    )
     with closing(File.in_memory(f"Work of {login.name}", PACKET)) as returned, study.writing():
         versions = guideline_versions.ids(study)
         try:
@@ -70,7 +72,10 @@ def _take_all(study: File, schema: str, arrivals: list[Arrival], result: Synced)
     by_login = defaultdict(list)
     logins = {one.role(schema): one for one in hubs.logins(study)}
     for one in arrivals:
-        if not (erased.has(Kind.TASK, one.source or one.work.task or "") or erased.has(Kind.RATER, one.rater)):
+        if not (
+            erased.has(TombstoneKind.TASK, one.source or one.work.task or "")
+            or erased.has(TombstoneKind.RATER, one.rater)
+        ):
             by_login[one.login].append(one)
     for role, rows in by_login.items():
         if role not in logins:
@@ -86,7 +91,7 @@ def _take_all(study: File, schema: str, arrivals: list[Arrival], result: Synced)
     pool.spend(study, (one.spent for one in arrivals if one.spent))
 
 
-def pull(study: File, link: Link, result: Synced) -> None:
+def pull(study: File, link: HubConnection, result: Synced) -> None:
     """Takes what is there now. The number of a pull is stored with its work, so none is missed or taken twice."""
     with link.transaction():
         top = pull_queries.newest(link)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from annotator.base.progress import advance
 from annotator.formats import encryption
 from annotator.hub import logins, push_queries
-from annotator.hub.connection import Link
+from annotator.hub.connection import HubConnection
 from annotator.hub.push_queries import Personal, Pooled
 from annotator.lead.core.context import Context
 from annotator.lead.packets import packet_options, send_cases
@@ -17,7 +17,7 @@ from annotator.store import contents, guideline_versions, open_half, tasks
 from annotator.store.file import File
 from annotator.store.key import hubs, ledger, pool
 from annotator.store.key.pool import Due
-from annotator.store.key.tombstones import Kind, Tombstones
+from annotator.store.key.tombstones import TombstoneKind, Tombstones
 
 _AT_ONCE = 2000
 _KINDS = {Purpose.GOLD: "gold", Purpose.REPEAT: "repeat"}  # The hub cannot tell a tie-break from the plan's tasks.
@@ -27,8 +27,8 @@ def digest(value: object) -> str:
     return hashlib.sha256(to_json(value).encode()).hexdigest()[:32]
 
 
-class Poster:
-    def __init__(self, study: File, link: Link, context: Context) -> None:
+class HubWriter:
+    def __init__(self, study: File, link: HubConnection, context: Context) -> None:
         self._study = study
         self._link = link
         self._context = context
@@ -105,7 +105,7 @@ class Poster:
         with self._study.writing():
             pool.push_again(self._study, (task for task in live if there.get(task, True)))
         erased = Tombstones(self._study)
-        return [task for task in there if task not in live and erased.has(Kind.TASK, task)]
+        return [task for task in there if task not in live and erased.has(TombstoneKind.TASK, task)]
 
     def _put_pool(self) -> None:
         study = self._study

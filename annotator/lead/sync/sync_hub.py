@@ -8,7 +8,7 @@ from itertools import islice
 from annotator.base.errors import BackupError, CopyError, LeakError
 from annotator.base.progress import advance
 from annotator.hub import logins, push_queries
-from annotator.hub.connection import Deadlock, Link
+from annotator.hub.connection import Deadlock, HubConnection
 from annotator.lead.adjudication import feedback
 from annotator.lead.assignment import assign_tasks
 from annotator.lead.backups import backup_schedule
@@ -16,19 +16,19 @@ from annotator.lead.checks.api import Checks
 from annotator.lead.core import item_history, routing
 from annotator.lead.core.context import Context
 from annotator.lead.sync import hub_setup, pull_work
-from annotator.lead.sync.case_distribution import Docket
-from annotator.lead.sync.push_tasks import Poster, digest
-from annotator.lead.sync.task_pool import Stock
+from annotator.lead.sync.case_distribution import CaseDistributor
+from annotator.lead.sync.push_tasks import HubWriter, digest
+from annotator.lead.sync.task_pool import PoolKeeper
 from annotator.model.hub import Synced
 from annotator.model.tasks import random_id
 from annotator.store.file import File
 from annotator.store.key import hubs, items, ledger, pool
-from annotator.store.key.tombstones import Kind, Tombstones
+from annotator.store.key.tombstones import TombstoneKind, Tombstones
 
 _AT_ONCE = 200  # Items in one transaction, for which the lead's own next ruling may have to wait.
 
 
-def check_turn(study: File, link: Link) -> None:
+def check_turn(study: File, link: HubConnection) -> None:
     """Two copies of a study would each undo the other's pool."""
     with link.transaction():
         if push_queries.turn(link) not in hubs.noted(study, "turns", [""]):
@@ -38,7 +38,7 @@ def check_turn(study: File, link: Link) -> None:
             )
 
 
-def _take_turn(study: File, link: Link) -> None:
+def _take_turn(study: File, link: HubConnection) -> None:
     """Until the hub has the new turn for certain, the study goes by either."""
     with link.transaction():
         hubs.note(study, turns=[push_queries.turn(link), drawn := random_id()])
@@ -46,12 +46,12 @@ def _take_turn(study: File, link: Link) -> None:
     hubs.note(study, turns=[drawn])
 
 
-def _pull(study: File, link: Link, result: Synced, *, after_erasure: bool) -> None:
+def _pull(study: File, link: HubConnection, result: Synced, *, after_erasure: bool) -> None:
     """An erased person's work is pulled before it is deleted, since the study must learn which tasks it used up."""
     with link.transaction():
         members = logins.every(link) if after_erasure else {}
     erased = Tombstones(study)
-    going = [role for role, rater in members.items() if erased.has(Kind.RATER, rater)]
+    going = [role for role, rater in members.items() if erased.has(TombstoneKind.RATER, rater)]
     for role in going:
         logins.lock_out(link, role)
     pull_work.pull(study, link, result)
@@ -78,8 +78,8 @@ def _decide(study: File, context: Context, touched: set[int] | None, result: Syn
     with study.writing():
         feedback.prepare(study, {one.rater for one in people if not one.expert})
         pool.post_practice(study)
-        stock = Stock(study, context, people, chance, result)
-        docket = Docket(study, context, people, result)
+        stock = PoolKeeper(study, context, people, chance, result)
+        docket = CaseDistributor(study, context, people, result)
     waiting = [] if touched is None else hubs.noted(study, "cases", [])
     numbers = items.numbers(study) if touched is None else sorted(touched.union(waiting[: docket.room]))
     for done, chunk in enumerate(_chunks(numbers if people else ())):
@@ -94,7 +94,7 @@ def _decide(study: File, context: Context, touched: set[int] | None, result: Syn
         pool.close_spent(study)
 
 
-def _sync(study: File, link: Link, result: Synced) -> None:
+def _sync(study: File, link: HubConnection, result: Synced) -> None:
     erasures = ledger.times_done(study, "erase")
     erased = erasures != hubs.noted(study, "erasures", 0)
     _pull(study, link, result, after_erasure=erased)
@@ -106,9 +106,9 @@ def _sync(study: File, link: Link, result: Synced) -> None:
         raise type(error)(f"{error} {done}") from None
 
 
-def _push_removals(study: File, link: Link, *, after_erasure: bool) -> None:
+def _push_removals(study: File, link: HubConnection, *, after_erasure: bool) -> None:
     """Take from the hub what the study has withdrawn or erased, while nothing new may go there."""
-    poster = Poster(study, link, routing.context(study))
+    poster = HubWriter(study, link, routing.context(study))
     poster.withdraw_tasks()
     if after_erasure:
         gone = poster.compare()
@@ -116,7 +116,7 @@ def _push_removals(study: File, link: Link, *, after_erasure: bool) -> None:
             push_queries.erase(link, gone)
 
 
-def _push(study: File, link: Link, result: Synced, erasures: int, *, after_erasure: bool) -> None:
+def _push(study: File, link: HubConnection, result: Synced, erasures: int, *, after_erasure: bool) -> None:
     """Decide what is due, and put it in the hub. `erasures` is how many the study had when the sync began."""
     if hubs.logins(study):
         Checks(study).require_blind()
@@ -128,7 +128,7 @@ def _push(study: File, link: Link, result: Synced, erasures: int, *, after_erasu
             context = routing.context(study)
             edition = _edition(study, context)
             ends = hubs.ends(study)
-    poster = Poster(study, link, context)
+    poster = HubWriter(study, link, context)
     touched = None if whole else hubs.touched(study, hubs.noted(study, "ends"))
     shared = digest(poster.shared())
     stale = whole or shared != hubs.noted(study, "shared")

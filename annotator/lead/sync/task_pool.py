@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from annotator.lead.assignment.balance import Slots
 from annotator.lead.core import given_answers, gold, item_history, routing
 from annotator.lead.core.context import Context
-from annotator.lead.core.item_history import Dossier, UnitRecord
+from annotator.lead.core.item_history import ItemHistory, UnitRecord
 from annotator.lead.core.pairing import Pairer, Systems
 from annotator.lead.core.routing import Settlement
 from annotator.model.hub import Synced
@@ -24,7 +24,7 @@ def _answered(task: Showing) -> bool:
     return (judgment := counting(task.revisions)) is not None and not judgment.skipped
 
 
-class Stock:
+class PoolKeeper:
     """Each call is inside a transaction of the study. `posted` has the live tasks of the item."""
 
     def __init__(
@@ -44,7 +44,7 @@ class Stock:
         paired = bool(self._form.outputs and self._form.outputs.show is Show.PAIR)
         self._in_pairs = paired and not self._plan.once_per_item
 
-    def follow(self, found: Dossier, posted: Mapping[str, Posted]) -> Settlement:
+    def follow(self, found: ItemHistory, posted: Mapping[str, Posted]) -> Settlement:
         settlement = routing.settle(self._context, found)
         while any(self._let_gold_serve(record) for record in found.units):
             found = item_history.of_item(self._file, self._form, found.item)
@@ -131,7 +131,7 @@ class Stock:
             self._add(item, record.unit.id, order, Purpose.TIE_BREAK if record.extra else Purpose.PLANNED, bits)
         return False
 
-    def _hide_gold(self, found: Dossier, posted: Mapping[str, Posted]) -> None:
+    def _hide_gold(self, found: ItemHistory, posted: Mapping[str, Posted]) -> None:
         """One task stands for all raters, since the hub copies it for each."""
         there = {
             record.unit.systems: task
@@ -152,7 +152,7 @@ class Stock:
             unit = units.ensure(self._file, found.item, systems, planned=False)
             self._add(found.item, unit, self._slots.draw(1, systems), Purpose.GOLD, bits)
 
-    def _repeat(self, found: Dossier, record: UnitRecord, posted: Mapping[str, Posted]) -> None:
+    def _repeat(self, found: ItemHistory, record: UnitRecord, posted: Mapping[str, Posted]) -> None:
         """A seeded share of the items that a rater has judged is put by for them, in another order."""
         there = {
             posted[task.id].login: task.id

@@ -16,14 +16,14 @@ _CODECS = {b"\x01vorbis": (3, b"\x03vorbis" + bytes(8) + b"\x01"), b"OpusHea": (
 _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
-class Page(NamedTuple):
+class OggPage(NamedTuple):
     flags: int
     granule: int
     sizes: bytes
     body: bytes
 
 
-def read_pages(data: bytes) -> Iterator[Page]:
+def read_pages(data: bytes) -> Iterator[OggPage]:
     at = 0
     while data.startswith(b"OggS", at):
         _, _, flags, granule, _, _, _, segments = _HEADER.unpack_from(data, at)
@@ -34,12 +34,12 @@ def read_pages(data: bytes) -> Iterator[Page]:
         at = start + sum(sizes)
         if at > len(data):
             raise EOFError
-        yield Page(flags, granule, sizes, data[start:at])
+        yield OggPage(flags, granule, sizes, data[start:at])
     if data.find(b"OggS", at) >= 0:
         raise ValueError("a page is broken")
 
 
-def _packets(pages: Iterator[Page], wanted: int) -> list[bytes]:
+def _packets(pages: Iterator[OggPage], wanted: int) -> list[bytes]:
     """Takes the pages that hold so many packets."""
     packets = [bytearray()]
     for page in pages:
@@ -56,14 +56,16 @@ def _packets(pages: Iterator[Page], wanted: int) -> list[bytes]:
     return list(map(bytes, packets))
 
 
-def _paged(packet: bytes) -> Iterator[Page]:
+def _paged(packet: bytes) -> Iterator[OggPage]:
     sizes = bytes([_FULL] * (len(packet) // _FULL) + [len(packet) % _FULL])
     for at in range(0, len(sizes), _FULL):
         granule = -1 if at + _FULL < len(sizes) else 0
-        yield Page(_CONTINUES if at else 0, granule, sizes[at : at + _FULL], packet[at * _FULL : (at + _FULL) * _FULL])
+        yield OggPage(
+            _CONTINUES if at else 0, granule, sizes[at : at + _FULL], packet[at * _FULL : (at + _FULL) * _FULL]
+        )
 
 
-def _written(page: Page, number: int) -> bytes:
+def _written(page: OggPage, number: int) -> bytes:
     raw = _HEADER.pack(b"OggS", 0, page.flags, page.granule, 0, number, 0, len(page.sizes)) + page.sizes + page.body
     # Ogg's checksum is zlib's with the bits in the other order, and without its two inversions.
     checksum = zlib.crc32(raw.translate(_REVERSED_BITS), 0xFFFFFFFF) ^ 0xFFFFFFFF

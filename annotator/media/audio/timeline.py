@@ -12,7 +12,7 @@ _STRETCHES = 100  # A clip is heard when nearly all of so many equal stretches h
 _ENOUGH = 0.95
 
 
-class Tape:
+class Timeline:
     """One position serves every clip, so that a switch between them falls on the same sample. Any thread may call."""
 
     def __init__(self, clips: Mapping[str, Clip], rate: int, channels: int) -> None:

@@ -14,7 +14,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from annotator.media.image import image_tags, images, webp_quality
-from annotator.media.traits import Trait, fingerprint, yes_or_no
+from annotator.media.traits import MediaTrait, fingerprint, yes_or_no
 
 _JPEG_HUFFMAN = 0xC4
 _JPEG_END = 0xD9
@@ -33,19 +33,19 @@ _ZLIB_LEVELS = ("0 or 1", "2 to 5", "6", "7 to 9")
 _WEBP_MARGIN = math.log(1.5)  # At one quality setting, the picture moves the quantiser by a smaller factor.
 
 
-def describe(data: bytes) -> list[Trait]:
+def describe(data: bytes) -> list[MediaTrait]:
     """List the traits of an image's encoding."""
     with images.opened(data) as image:
         exif = Image.Exif()
         exif.load(image.info.get("exif", b""))  # `getexif` would decode a PNG.
         traits = [
-            Trait("colour profile", fingerprint(image.info.get("icc_profile") or b"")),
-            Trait("orientation tag", str(exif.get(ExifTags.Base.Orientation, "none"))),
+            MediaTrait("colour profile", fingerprint(image.info.get("icc_profile") or b"")),
+            MediaTrait("orientation tag", str(exif.get(ExifTags.Base.Orientation, "none"))),
         ]
         if image.format != "WEBP":  # Its encoder drops an alpha channel that the picture does not use.
-            traits.append(Trait("colour mode", image.mode))
+            traits.append(MediaTrait("colour mode", image.mode))
         if getattr(image, "is_animated", False):
-            traits.append(Trait("loop count", str(image.info.get("loop", "none"))))
+            traits.append(MediaTrait("loop count", str(image.info.get("loop", "none"))))
         if image.mode == "P" and image.palette:
             traits.append(_palette(bytes(image.palette.palette)))
         match image.format:
@@ -65,11 +65,11 @@ def _layout(names: Iterable[str]) -> str:
     return " ".join(dict.fromkeys(names))
 
 
-def _palette(colours: bytes) -> Trait:
+def _palette(colours: bytes) -> MediaTrait:
     """Tell a fixed grid of colours, such as the web palette, from colours that were chosen for the picture."""
     distinct = set(zip(colours[0::3], colours[1::3], colours[2::3], strict=False))
     levels = max(len(set(colours[channel::3])) for channel in range(3))
-    return Trait("palette", "fixed" if len(distinct) >= 24 and levels <= 8 else "adaptive")
+    return MediaTrait("palette", "fixed" if len(distinct) >= 24 and levels <= 8 else "adaptive")
 
 
 def _jpeg_segments(data: bytes) -> Iterator[tuple[int, bytes]]:
@@ -79,25 +79,25 @@ def _jpeg_segments(data: bytes) -> Iterator[tuple[int, bytes]]:
         yield marker, data[match.end() + 2 : at]
 
 
-def _jpeg(data: bytes) -> Iterator[Trait]:
+def _jpeg(data: bytes) -> Iterator[MediaTrait]:
     segments = list(_jpeg_segments(data))
     bodies: dict[int, bytes] = defaultdict(bytes)
     for marker, body in segments:
         bodies[marker] += body
     for marker, process in _JPEG_PROCESSES.items():
         if frame := bodies.pop(marker, b""):
-            yield Trait("JPEG process", process)
+            yield MediaTrait("JPEG process", process)
             factors = frame[7::3].hex()
-            yield Trait("JPEG subsampling", _JPEG_SUBSAMPLING.get(factors, factors))
-            yield Trait("JPEG components", (frame[6::3] + frame[8::3]).hex())
+            yield MediaTrait("JPEG subsampling", _JPEG_SUBSAMPLING.get(factors, factors))
+            yield MediaTrait("JPEG components", (frame[6::3] + frame[8::3]).hex())
     tables = bodies.pop(_JPEG_QUANTISATION, b"")
-    yield Trait("JPEG quantisation tables", fingerprint(tables), sum(tables))
+    yield MediaTrait("JPEG quantisation tables", fingerprint(tables), sum(tables))
     standard = _JPEG_STANDARD_CODE_LENGTHS in bodies.pop(_JPEG_HUFFMAN, b"")
-    yield Trait("JPEG Huffman tables", "standard" if standard else "optimised")
-    yield Trait("JPEG restart interval", str(int.from_bytes(bodies.pop(_JPEG_RESTART, b"")[:2])))
-    yield Trait("JPEG scans", fingerprint(bodies.pop(_JPEG_SCAN, b"")))
-    yield Trait("JPEG segment order", fingerprint(bytes(marker for marker, _ in segments)))
-    yield Trait("other JPEG segments", fingerprint(b"".join(bodies.values())))
+    yield MediaTrait("JPEG Huffman tables", "standard" if standard else "optimised")
+    yield MediaTrait("JPEG restart interval", str(int.from_bytes(bodies.pop(_JPEG_RESTART, b"")[:2])))
+    yield MediaTrait("JPEG scans", fingerprint(bodies.pop(_JPEG_SCAN, b"")))
+    yield MediaTrait("JPEG segment order", fingerprint(bytes(marker for marker, _ in segments)))
+    yield MediaTrait("other JPEG segments", fingerprint(b"".join(bodies.values())))
 
 
 def _png_chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
@@ -108,54 +108,56 @@ def _png_chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
         at += size + 12
 
 
-def _png(data: bytes) -> Iterator[Trait]:
+def _png(data: bytes) -> Iterator[MediaTrait]:
     chunks = [(name, body) for name, body in _png_chunks(data) if name not in _PNG_ANIMATION]
     width, _, depth, colour_type, _, _, interlaced = struct.unpack_from(">IIBBBBB", chunks[0][1])
     pieces = [body for name, body in chunks if name == b"IDAT"]
     compressed = b"".join(pieces)
-    yield Trait("PNG bit depth", str(depth))
-    yield Trait("PNG interlacing", yes_or_no(interlaced))
-    yield Trait("PNG chunks", _layout(name.decode() for name, _ in chunks))
-    yield Trait("PNG gamma and colour space", fingerprint(b"".join(b for name, b in chunks if name in _PNG_COLOUR)))
-    yield Trait("PNG compression level", _ZLIB_LEVELS[compressed[1] >> 6])
+    yield MediaTrait("PNG bit depth", str(depth))
+    yield MediaTrait("PNG interlacing", yes_or_no(interlaced))
+    yield MediaTrait("PNG chunks", _layout(name.decode() for name, _ in chunks))
+    yield MediaTrait(
+        "PNG gamma and colour space", fingerprint(b"".join(b for name, b in chunks if name in _PNG_COLOUR))
+    )
+    yield MediaTrait("PNG compression level", _ZLIB_LEVELS[compressed[1] >> 6])
     # An encoder's chunk size shows only in a file that is long enough to be split.
     longest = max(map(len, pieces))
     for limit in _PNG_CHUNK_LIMITS:
         if len(compressed) > limit:
             relation = "up to" if longest <= limit else "over"
-            yield Trait("PNG chunk size", f"{relation} {limit // 1024} KB", variant=limit)
+            yield MediaTrait("PNG chunk size", f"{relation} {limit // 1024} KB", variant=limit)
     if colour_type in _PNG_CHANNELS and depth >= 8 and not interlaced:
         yield from _png_filtering(compressed, width, _PNG_CHANNELS[colour_type] * depth // 8)
 
 
-def _png_filtering(compressed: bytes, width: int, pixel_bytes: int) -> Iterator[Trait]:
+def _png_filtering(compressed: bytes, width: int, pixel_bytes: int) -> Iterator[MediaTrait]:
     """Say whether the encoder filters rows, unless the first rows would gain nothing by it."""
     row_bytes = 1 + width * pixel_bytes
     start = zlib.decompressobj().decompress(compressed, _PNG_ROWS_READ * row_bytes)
     rows = np.frombuffer(start, np.int8, len(start) // row_bytes * row_bytes).reshape(-1, row_bytes)
     if rows[:, 0].any():
-        yield Trait("PNG row filters", "yes")
+        yield MediaTrait("PNG row filters", "yes")
         return
     plain = rows[:, 1:]
     filtered = plain[:, pixel_bytes:] - plain[:, :-pixel_bytes]
     if width > 2 and 2 * np.abs(filtered.astype(int)).sum() < np.abs(plain[:, pixel_bytes:].astype(int)).sum():
-        yield Trait("PNG row filters", "no")
+        yield MediaTrait("PNG row filters", "no")
 
 
-def _webp(data: bytes) -> Iterator[Trait]:
+def _webp(data: bytes) -> Iterator[MediaTrait]:
     chunks = image_tags.first_riff_chunks(data[12:])
     if b"ANMF" in chunks:
         chunks = image_tags.first_riff_chunks(chunks[b"ANMF"][16:])
     elif b"VP8X" not in chunks or not chunks[b"VP8X"][0] & image_tags.WEBP_HAS_ALPHA:
-        yield Trait("WebP extended header", yes_or_no(b"VP8X" in chunks))
-    yield Trait("WebP compression", "lossy" if b"VP8 " in chunks else "lossless")
+        yield MediaTrait("WebP extended header", yes_or_no(b"VP8X" in chunks))
+    yield MediaTrait("WebP compression", "lossy" if b"VP8 " in chunks else "lossless")
     if b"VP8 " in chunks:
         header = webp_quality.read_header(chunks[b"VP8 "])
-        yield Trait("WebP filter settings", header.settings)
-        yield Trait("WebP quantiser", f"{header.quantiser:.0f}", math.log(header.quantiser + 2), _WEBP_MARGIN)
+        yield MediaTrait("WebP filter settings", header.settings)
+        yield MediaTrait("WebP quantiser", f"{header.quantiser:.0f}", math.log(header.quantiser + 2), _WEBP_MARGIN)
 
 
-def _gif(data: bytes) -> Iterator[Trait]:
+def _gif(data: bytes) -> Iterator[MediaTrait]:
     stream = io.BytesIO(data)
     version, flags, aspect = struct.unpack("<3x3s4xBxB", stream.read(13))
     if flags & 0x80:
@@ -166,6 +168,6 @@ def _gif(data: bytes) -> Iterator[Trait]:
             pass
     frame_flags = stream.read(9)[8]
     # The low bits of both flags give a palette's size, which follows the picture.
-    yield Trait("GIF header", f"{version.decode('latin-1')} {flags & 0xF8:02x} {aspect}")
-    yield Trait("GIF interlacing", yes_or_no(frame_flags & 0x40))
-    yield Trait("GIF local palette", yes_or_no(frame_flags & 0x80))
+    yield MediaTrait("GIF header", f"{version.decode('latin-1')} {flags & 0xF8:02x} {aspect}")
+    yield MediaTrait("GIF interlacing", yes_or_no(frame_flags & 0x40))
+    yield MediaTrait("GIF local palette", yes_or_no(frame_flags & 0x80))

@@ -39,7 +39,7 @@ class Formula:
 
 
 @dataclass(frozen=True, slots=True)
-class Drawing:
+class FormulaDrawing:
     svg: bytes  # In black. The baseline is at y = 0 of its view box.
     tex: str
 
@@ -96,13 +96,13 @@ def _prepared(tex: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def draw(tex: str, display: bool, most_calls: int = _CALLS_PER_FORMULA) -> tuple[Drawing | None, int]:
+def draw(tex: str, display: bool, most_calls: int = _CALLS_PER_FORMULA) -> tuple[FormulaDrawing | None, int]:
     """The drawing, or None where it cannot be made whole, and the calls that were spent."""
     with _DRAWING:
         return _draw(tex, display, min(most_calls, _CALLS_PER_FORMULA))
 
 
-def _draw(tex: str, display: bool, most_calls: int) -> tuple[Drawing | None, int]:
+def _draw(tex: str, display: bool, most_calls: int) -> tuple[FormulaDrawing | None, int]:
     import ziamath
 
     ziamath.config.svg2 = False  # Qt reads SVG Tiny only.
@@ -138,4 +138,4 @@ def _draw(tex: str, display: bool, most_calls: int) -> tuple[Drawing | None, int
     # An unknown command comes out as its name, and some known ones drop their arguments.
     digits = re.findall(r"\d", re.sub(r"\\[hv]space\*?\{[^}]*\}|\\\\\[[^\]]*\]", "", tex))
     whole = not re.search(r"\\[a-zA-Z]", shown) and len(digits) <= sum(map(str.isdigit, shown))
-    return Drawing(svg, tex) if whole else None, calls + area_calls
+    return FormulaDrawing(svg, tex) if whole else None, calls + area_calls

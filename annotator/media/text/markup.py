@@ -17,7 +17,7 @@ from markdown_it.token import Token
 
 from annotator.media.text import formulas, highlighting, word_diff
 from annotator.media.text.budget import Budget, OverBudgetError
-from annotator.media.text.formulas import Drawing
+from annotator.media.text.formulas import FormulaDrawing
 from annotator.model.tasks import MEDIA_LINK
 
 MAX_MARKDOWN = 200_000  # Characters. A longer text is shown as its source.
@@ -54,9 +54,9 @@ class Fallback(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class RenderedText:
     html: str
-    drawings: Sequence[Drawing] = ()  # <img src="formula:N"> stands for the Nth.
+    drawings: Sequence[FormulaDrawing] = ()  # <img src="formula:N"> stands for the Nth.
     fallback: Fallback | None = None
 
 
@@ -67,14 +67,14 @@ def _lines(text: str) -> list[str]:
     return lines[:MAX_LINES] + ["↵".join(lines[start : start + _JOINED_LINES]) for start in starts]
 
 
-def plain(text: str, fallback: Fallback | None = None) -> Page:
+def plain(text: str, fallback: Fallback | None = None) -> RenderedText:
     # A paragraph for each line, so that each finds its own direction.
     html = "".join(f'<p class="line">{escape(line) or "&nbsp;"}</p>' for line in _lines(text))
-    return Page(html, fallback=fallback)
+    return RenderedText(html, fallback=fallback)
 
 
-def code(text: str, language: str = "", *, share: float = 1.0) -> Page:
-    return Page(_code_block("\n".join(_lines(text)), language, Budget(share)))
+def code(text: str, language: str = "", *, share: float = 1.0) -> RenderedText:
+    return RenderedText(_code_block("\n".join(_lines(text)), language, Budget(share)))
 
 
 def boxed(kind: str, html: str) -> str:
@@ -157,7 +157,7 @@ def _parser(tables: bool, references: bool) -> MarkdownIt:
 
 
 @dataclass
-class _Writer:
+class _HtmlWriter:
     """Writes tokens as HTML. Formulas stay as their numbers."""
 
     sources: list[str]
@@ -241,13 +241,13 @@ def _letters(text: str) -> Counter[str]:
     return Counter(filter(str.isalnum, text))
 
 
-def markdown(text: str, *, guideline: bool = False, share: float = 1.0) -> Page:
+def markdown(text: str, *, guideline: bool = False, share: float = 1.0) -> RenderedText:
     """Draw a text within its share of a budget, or give it raw with the reason."""
     return markdown_parts((text,), guideline=guideline, share=share)[0]
 
 
 @lru_cache(maxsize=64)
-def markdown_parts(texts: tuple[str, ...], *, guideline: bool = False, share: float = 1.0) -> tuple[Page, ...]:
+def markdown_parts(texts: tuple[str, ...], *, guideline: bool = False, share: float = 1.0) -> tuple[RenderedText, ...]:
     """Draw texts that are shown as one, such as a chat's turns, within one budget. Past it, all of them are raw."""
     budget = Budget(share * _GUIDELINE_SHARE if guideline else share)
     try:
@@ -256,7 +256,7 @@ def markdown_parts(texts: tuple[str, ...], *, guideline: bool = False, share: fl
         return tuple(plain(text, Fallback.TOO_COMPLEX) for text in texts)
 
 
-def _drawn(text: str, guideline: bool, budget: Budget) -> Page:
+def _drawn(text: str, guideline: bool, budget: Budget) -> RenderedText:
     """Draw one text, unless that would lose a letter or a digit, as in a table row with a cell too many."""
     if len(text) > MAX_MARKDOWN:
         return plain(text, Fallback.TOO_COMPLEX)
@@ -270,7 +270,7 @@ def _drawn(text: str, guideline: bool, budget: Budget) -> Page:
     sources = [text[formula.start : formula.end] for formula in maths]
     marked = _with_places(text, maths)
     for tables in (True, False):
-        writer = _Writer(sources, guideline, budget)
+        writer = _HtmlWriter(sources, guideline, budget)
         environment: dict[str, Any] = {"budget": budget}
         html = writer.write(_parser(tables, guideline).parse(marked, environment))
         unshown = writer.unshown + _reference_sources(marked, environment.get("references", {}))
@@ -299,8 +299,8 @@ def _reference_sources(text: str, references: dict[str, Any]) -> list[str]:
     return definitions + re.findall(r"(?<=\])\[[^\[\]]*\]", text)
 
 
-def _with_drawings(html: str, maths: list[formulas.Formula], sources: list[str], budget: Budget) -> Page:
-    drawings: list[Drawing] = []
+def _with_drawings(html: str, maths: list[formulas.Formula], sources: list[str], budget: Budget) -> RenderedText:
+    drawings: list[FormulaDrawing] = []
     fallback = None
 
     def drawn(place: re.Match[str]) -> str:
@@ -326,10 +326,10 @@ def _with_drawings(html: str, maths: list[formulas.Formula], sources: list[str],
         return image
 
     with_images = _PLACE.sub(drawn, html)
-    return Page(with_images, drawings, fallback)
+    return RenderedText(with_images, drawings, fallback)
 
 
-def changes(old: str, new: str, *, whole: bool) -> Page:
+def changes(old: str, new: str, *, whole: bool) -> RenderedText:
     """Struck out what went and underlined what came: every paragraph, or only those that changed."""
     old, new = (re.sub(r"(?<=\(media:\w{6})\w+", "…", text) for text in (old, new))
     paragraphs = [""]
@@ -338,4 +338,4 @@ def changes(old: str, new: str, *, whole: bool) -> Page:
             paragraphs += [""] * bool(number)
             shown = escape(part).replace("\n", "<br>")
             paragraphs[-1] += f"<{tag}>{shown}</{tag}>" if tag and part.strip() else shown
-    return Page("".join(f"<p>{one}</p>" for one in paragraphs if whole or re.search("<ins>|<del>", one)))
+    return RenderedText("".join(f"<p>{one}</p>" for one in paragraphs if whole or re.search("<ins>|<del>", one)))

@@ -12,7 +12,7 @@ import numpy as np
 
 from annotator.base.errors import FileError
 from annotator.model.values import to_json
-from annotator.stats.codes import Codes, Column, Mask
+from annotator.stats.codes import CodedColumn, Codes, Mask
 from annotator.store.file import File
 
 BLOCK = 1024  # Numbers of items.
@@ -21,41 +21,41 @@ _STORED = np.dtype("<i4")
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class CachedTable:
     """Its rows are in the order of their items."""
 
     items: Codes
-    columns: Sequence[Column[Any]]
+    columns: Sequence[CodedColumn[Any]]
 
     @classmethod
     def of(cls, items: Sequence[int], rows: Sequence[Row], width: int) -> Self:
         cells = zip(*rows, strict=True) if rows else [()] * width
-        return cls(np.array(items, np.intp), [Column.of(one) for one in cells])
+        return cls(np.array(items, np.intp), [CodedColumn.of(one) for one in cells])
 
     @classmethod
-    def joined(cls, parts: Sequence["Table"]) -> Self:
+    def joined(cls, parts: Sequence["CachedTable"]) -> Self:
         columns = zip(*(one.columns for one in parts), strict=True)
-        return cls(np.concatenate([one.items for one in parts]), [Column.joined(one) for one in columns])
+        return cls(np.concatenate([one.items for one in parts]), [CodedColumn.joined(one) for one in columns])
 
-    def only(self, rows: Mask | Codes) -> "Table":
-        return Table(self.items[rows], [one.only(rows) for one in self.columns])
+    def only(self, rows: Mask | Codes) -> "CachedTable":
+        return CachedTable(self.items[rows], [one.only(rows) for one in self.columns])
 
-    def patched(self, items: Collection[int], fresh: "Table") -> "Table":
+    def patched(self, items: Collection[int], fresh: "CachedTable") -> "CachedTable":
         """With `fresh` in place of the rows of these items."""
-        both = Table.joined([self.only(~np.isin(self.items, list(items))), fresh])
+        both = CachedTable.joined([self.only(~np.isin(self.items, list(items))), fresh])
         both = both.only(np.argsort(both.items, kind="stable"))
-        return Table(both.items, [one.distinct() for one in both.columns])
+        return CachedTable(both.items, [one.distinct() for one in both.columns])
 
 
 @dataclass(frozen=True, slots=True)
-class State:
+class CacheState:
     stamp: str  # Of all that the rows depend on besides their items.
     run: int  # Drawn anew whenever the digest starts afresh.
     covered: int  # The last item that it knows of.
 
 
-def state(file: File) -> State | None:
-    return next((State(*row) for row in file.rows("SELECT stamp, run, covered FROM digest")), None)
+def state(file: File) -> CacheState | None:
+    return next((CacheState(*row) for row in file.rows("SELECT stamp, run, covered FROM digest")), None)
 
 
 def extent(file: File) -> tuple[int, int]:
@@ -93,7 +93,7 @@ def items_after(file: File, block: int, covered: int) -> list[int]:
     return [item for (item,) in file.rows(sql, *_span(block), covered)]
 
 
-def read(file: File, block: int, parts: Collection[str]) -> dict[str, Table]:
+def read(file: File, block: int, parts: Collection[str]) -> dict[str, CachedTable]:
     sql = "SELECT part, codes, terms FROM digest_blocks WHERE block = ? AND part IN (SELECT value FROM json_each(?))"
     found = {}
     for part, codes, text in file.rows(sql, block, to_json(list(parts))):
@@ -104,11 +104,11 @@ def read(file: File, block: int, parts: Collection[str]) -> dict[str, Table]:
             raise FileError(
                 f"{file.path} has kept figures that cannot be read. `annotator verify` mends that."
             ) from error
-        found[part] = Table(offsets + block * BLOCK, list(map(Column, columns, terms)))
+        found[part] = CachedTable(offsets + block * BLOCK, list(map(CodedColumn, columns, terms)))
     return found
 
 
-def write(file: File, block: int, tables: Mapping[str, Table], items: Collection[int]) -> None:
+def write(file: File, block: int, tables: Mapping[str, CachedTable], items: Collection[int]) -> None:
     """`items` are stale no more."""
     for part, table in tables.items():
         codes = np.stack([table.items - block * BLOCK, *(one.codes for one in table.columns)]).astype(_STORED)

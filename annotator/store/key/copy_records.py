@@ -15,7 +15,7 @@ _ORIGINAL = "coalesce((SELECT original FROM seat_twins WHERE task = j.task), j.t
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class CopyRow:
     number: int
     seat: str
     rater: str
@@ -23,9 +23,9 @@ class Row:
     settled: bool
 
 
-def of_seat(file: File, seat: str) -> list[Row]:
+def of_seat(file: File, seat: str) -> list[CopyRow]:
     rows = file.rows("SELECT number, seat, rater, computer, settled FROM seat_copies WHERE seat = ? ORDER BY 1", seat)
-    return [Row(*row) for row in rows]
+    return [CopyRow(*row) for row in rows]
 
 
 def with_undecided_copies(file: File) -> list[str]:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from annotator.model.values import to_json
 from annotator.store import open_half
 from annotator.store.file import File
-from annotator.store.queue import Entry
+from annotator.store.queue import QueuedTask
 
 GONE = ""  # The state of a task that its rater was told to drop.
 _AMONG = "IN (SELECT value FROM json_each(?))"
@@ -40,7 +40,7 @@ class Carried(NamedTuple):
     state: str = GONE
 
 
-def state_of(entry: Entry) -> str:
+def state_of(entry: QueuedTask) -> str:
     """Return a digest of what can change in a task after it was sent."""
     return _digest([entry.suggested, entry.seen, entry.lesson])
 

@@ -14,7 +14,7 @@ _AMONG = "IN (SELECT value FROM json_each(?1))"
 
 
 @dataclass(frozen=True, slots=True)
-class Work:
+class ErasedWork:
     """Some tasks, and how much was done on them."""
 
     tasks: list[str]
@@ -28,26 +28,26 @@ def _column(file: File, sql: str, values: Iterable[object]) -> list[str]:
     return [value for (value,) in file.rows(sql, to_json(list(values)))]
 
 
-def _work(file: File, tasks: list[str]) -> Work:
+def _work(file: File, tasks: list[str]) -> ErasedWork:
     sql = f"""
         SELECT (SELECT count(position) FROM tasks WHERE id {_AMONG}),
                (SELECT count(*) FROM judgments WHERE task {_AMONG}),
                (SELECT count(*) FROM drafts WHERE task {_AMONG}),
                (SELECT count(*) FROM rulings WHERE task {_AMONG} AND outcome != 'undone')
     """
-    return Work(tasks, *file.rows(sql, to_json(tasks))[0])
+    return ErasedWork(tasks, *file.rows(sql, to_json(tasks))[0])
 
 
-def of_rater(file: File, rater: str) -> Work:
+def of_rater(file: File, rater: str) -> ErasedWork:
     return _work(file, _column(file, f"SELECT id FROM tasks WHERE rater {_AMONG}", [rater]))
 
 
-def of_items(file: File, items: Collection[int]) -> Work:
+def of_items(file: File, items: Collection[int]) -> ErasedWork:
     sql = f"SELECT k.task FROM units u JOIN task_keys k ON k.unit = u.id WHERE u.item {_AMONG}"
     return _work(file, _column(file, sql, items))
 
 
-def holders(file: File, work: Work) -> set[str]:
+def holders(file: File, work: ErasedWork) -> set[str]:
     """The names of those who were sent any of the tasks."""
     sql = f"""
         SELECT DISTINCT r.name FROM task_keys k JOIN tasks t ON t.id = k.task JOIN raters r ON r.id = t.rater
@@ -56,18 +56,18 @@ def holders(file: File, work: Work) -> set[str]:
     return set(_column(file, sql, work.tasks))
 
 
-def holds_any(packet: File, work: Work) -> bool:
+def holds_any(packet: File, work: ErasedWork) -> bool:
     return bool(_column(packet, f"SELECT id FROM tasks WHERE id {_AMONG} LIMIT 1", work.tasks))
 
 
-def source_files(file: File, work: Work, items: Collection[int]) -> list[str]:
+def source_files(file: File, work: ErasedWork, items: Collection[int]) -> list[str]:
     """The names of the files that the items, or the judgments, came from."""
     added = _column(file, f"SELECT s.name FROM items i JOIN sources s ON s.id = i.source WHERE i.id {_AMONG}", items)
     imported = _column(file, f"SELECT source FROM task_keys WHERE task {_AMONG} AND source IS NOT NULL", work.tasks)
     return list(dict.fromkeys(added + imported))
 
 
-def rulings_that_saw(file: File, work: Work) -> int:
+def rulings_that_saw(file: File, work: ErasedWork) -> int:
     """Those of other people."""
     sql = f"""
         SELECT count(DISTINCT r.number) FROM rulings r, json_each(r.saw) s JOIN judgments j ON j.id = s.value
@@ -77,7 +77,7 @@ def rulings_that_saw(file: File, work: Work) -> int:
     return int(file.value(sql, to_json(work.tasks)))
 
 
-def _drop_work(file: File, work: Work) -> None:
+def _drop_work(file: File, work: ErasedWork) -> None:
     tasks = to_json(work.tasks)
     sql = f"""
         DELETE FROM events WHERE action = 'rulings'
@@ -89,7 +89,7 @@ def _drop_work(file: File, work: Work) -> None:
     file.run(f"DELETE FROM tasks WHERE id {_AMONG}", tasks)
 
 
-def _unhook_rulings(file: File, work: Work) -> None:
+def _unhook_rulings(file: File, work: ErasedWork) -> None:
     """Mends what rests on rulings that are about to go."""
     tasks = to_json(work.tasks)
     ruled = "rulings r JOIN task_keys k ON k.task = r.task JOIN units u ON u.id = k.unit"
@@ -114,7 +114,7 @@ def _unhook_rulings(file: File, work: Work) -> None:
     file.run(sql, tasks)
 
 
-def drop_rater(file: File, rater: str, work: Work) -> None:
+def drop_rater(file: File, rater: str, work: ErasedWork) -> None:
     _unhook_rulings(file, work)
     _drop_work(file, work)
     file.run("DELETE FROM unit_marks WHERE deed = 'first_answer' AND json_extract(detail, '$.expert') = ?", rater)
@@ -179,7 +179,7 @@ def examples_of_items(file: File, items: Iterable[int]) -> list[int]:
     return _examples(file, f"unit IN (SELECT id FROM units WHERE item {_AMONG})", items)
 
 
-def examples_of_rulings(file: File, work: Work) -> list[int]:
+def examples_of_rulings(file: File, work: ErasedWork) -> list[int]:
     ruled = f"json_extract(detail, '$.ruling') IN (SELECT id FROM rulings WHERE task {_AMONG})"
     return _examples(file, ruled, work.tasks)
 
@@ -203,7 +203,7 @@ def twins(file: File, content: int, items: Collection[int]) -> list[str]:
     return found if contents.body(file, content) else []
 
 
-def drop_items(file: File, items: Collection[int], work: Work) -> None:
+def drop_items(file: File, items: Collection[int], work: ErasedWork) -> None:
     numbers = to_json(list(items))
     held = to_json(contents_of(file, items))
     _drop_work(file, work)

@@ -19,7 +19,7 @@ class _Column(NamedTuple):
     key: str = "''"
 
 
-class Place(_Column, Enum):
+class TextColumn(_Column, Enum):
     NOTE = "judgments", "note", "1", "task", "id"
     DRAFT = "drafts", "body", "1", "task"
     RULING = "rulings", "reason", "1", "task"
@@ -46,15 +46,15 @@ class Place(_Column, Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Text:
-    place: Place
+class StoredText:
+    place: TextColumn
     row: int
     task: str
     key: str
     text: str
 
 
-def texts(file: File, place: Place) -> Iterator[Text]:
+def texts(file: File, place: TextColumn) -> Iterator[StoredText]:
     sql = f"""
         SELECT rowid, {place.owner}, {place.key}, {place.column} FROM {place.table}
         WHERE rowid > ? AND {place.column} != '' AND {place.condition} ORDER BY rowid LIMIT {_AT_ONCE}
@@ -62,9 +62,9 @@ def texts(file: File, place: Place) -> Iterator[Text]:
     last = 0
     while rows := file.rows(sql, last):
         advance()
-        yield from (Text(place, *row) for row in rows)
+        yield from (StoredText(place, *row) for row in rows)
         last = rows[-1][0]
 
 
-def rewrite(file: File, old: Text, new: str) -> None:
+def rewrite(file: File, old: StoredText, new: str) -> None:
     file.run(f"UPDATE {old.place.table} SET {old.place.column} = ? WHERE rowid = ?", new, old.row)

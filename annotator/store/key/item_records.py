@@ -57,14 +57,14 @@ class Unit:
 
 
 @dataclass(frozen=True, slots=True)
-class History:
+class ItemRecords:
     item: Item
     units: list[Unit]
     rulings: list[Ruling]  # Oldest first.
     marks: list[Mark]
 
 
-def _load(file: File, chunk: list[Item]) -> list[History]:
+def _load(file: File, chunk: list[Item]) -> list[ItemRecords]:
     ids = to_json([item.id for item in chunk])
     among = "IN (SELECT value FROM json_each(?))"
     raters = {rater.id: rater for rater in open_half.raters(file)}
@@ -72,7 +72,7 @@ def _load(file: File, chunk: list[Item]) -> list[History]:
     of_chunk = "FROM units u JOIN task_keys k ON k.unit = u.id"
 
     units: dict[int, Unit] = {}
-    histories = {item.id: History(item, [], [], []) for item in chunk}
+    histories = {item.id: ItemRecords(item, [], [], []) for item in chunk}
     for item, mark in marks.of_items(file, ids):
         histories[item].marks.append(mark)
     sql = f"SELECT id, item, outputs, planned FROM units WHERE item {among} ORDER BY id"
@@ -140,7 +140,7 @@ def _load(file: File, chunk: list[Item]) -> list[History]:
     return list(histories.values())
 
 
-def _examples(histories: dict[int, History]) -> dict[int, int]:
+def _examples(histories: dict[int, ItemRecords]) -> dict[int, int]:
     """For each item that is a worked example, the first guideline version that can show it."""
     found: dict[int, int] = {}
     for item, stored in histories.items():
@@ -149,17 +149,17 @@ def _examples(histories: dict[int, History]) -> dict[int, int]:
     return found
 
 
-def everything(file: File) -> Iterator[History]:
+def everything(file: File) -> Iterator[ItemRecords]:
     return of_items(file, items.every(file))
 
 
-def of_items(file: File, wanted: Iterable[Item]) -> Iterator[History]:
+def of_items(file: File, wanted: Iterable[Item]) -> Iterator[ItemRecords]:
     rest = iter(wanted)
     while chunk := list(islice(rest, items.CHUNK)):
         yield from _load(file, chunk)
 
 
-def of_item(file: File, item: Item) -> History:
+def of_item(file: File, item: Item) -> ItemRecords:
     return next(of_items(file, [item]))
 
 

@@ -202,7 +202,7 @@ def _json(value: Any) -> str:
         return to_json(value)
 
 
-class Queue:
+class ItemWriter:
     """New items, written many at a time. Nothing else may add contents until it is flushed."""
 
     _ITEMS = 500

@@ -12,7 +12,7 @@ _AMONG = "IN (SELECT value FROM json_each(?1))"
 
 
 @dataclass(frozen=True, slots=True)
-class Held:
+class ReleasedItemRow:
     item: int
     name: str
     split: str
@@ -21,18 +21,18 @@ class Held:
     labels: list[Any] | None  # Question, systems, status, state and value of each. None after an erasure.
 
 
-def add(file: File, version: int, held: Iterable[Held]) -> None:
+def add(file: File, version: int, held: Iterable[ReleasedItemRow]) -> None:
     rows = [(version, one.item, one.split, one.withheld, one.digest, to_json(one.labels)) for one in held]
     file.run_many("INSERT INTO released VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
-def of_version(file: File, version: int) -> dict[str, Held]:
+def of_version(file: File, version: int) -> dict[str, ReleasedItemRow]:
     sql = """
         SELECT r.item, i.name, r.split, r.withheld, r.digest, coalesce(r.labels, 'null')
         FROM released r JOIN items i ON i.id = r.item WHERE r.version = ? ORDER BY r.item
     """
     return {
-        name: Held(item, name, split, bool(withheld), digest, json.loads(labels))
+        name: ReleasedItemRow(item, name, split, bool(withheld), digest, json.loads(labels))
         for item, name, split, withheld, digest, labels in file.rows(sql, version)
     }
 

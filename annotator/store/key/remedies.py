@@ -20,7 +20,7 @@ _TASKS_OF_ITEM = "tasks t JOIN task_keys k ON k.task = t.id JOIN units u ON u.id
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class RemedyRecord:
     number: int
     finding: str
     remedy: Remedy
@@ -46,7 +46,7 @@ def add(file: File, finding: str, remedy: Remedy, swaps: Sequence[Swap], **detai
     return number
 
 
-def undo(file: File, record: Record) -> None:
+def undo(file: File, record: RemedyRecord) -> None:
     for swap in swaps_of(file, record.number):
         _point(file, swap.item, swap.output, swap.after, swap.before)
     sql = "INSERT INTO remedies (finding, action, detail, created) VALUES (?, ?, ?, ?)"
@@ -67,12 +67,12 @@ def _point(file: File, item: int, output: int | None, old: int, new: int) -> Non
         file.run("UPDATE tasks SET slots = ? WHERE id = ?", to_json(changed), task)
 
 
-def standing(file: File) -> list[Record]:
+def standing(file: File) -> list[RemedyRecord]:
     """Oldest first."""
     rows = file.rows("SELECT number, finding, action, detail FROM remedies WHERE item IS NULL ORDER BY number")
     undone = {json.loads(detail)["of"] for _, _, action, detail in rows if action == _UNDO}
     return [
-        Record(number, finding, Remedy(action), json.loads(detail))
+        RemedyRecord(number, finding, Remedy(action), json.loads(detail))
         for number, finding, action, detail in rows
         if action != _UNDO and number not in undone
     ]

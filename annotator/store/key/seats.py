@@ -10,7 +10,7 @@ from annotator.store.file import File
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class SeatRow:
     rater: str
     line: int
     role: Role
@@ -18,13 +18,13 @@ class Row:
     person: str = ""
 
 
-def every(file: File) -> dict[str, Row]:
+def every(file: File) -> dict[str, SeatRow]:
     """By the rater's id, oldest first."""
     rows = file.rows("SELECT rater, line, role, stands_for, person FROM seats ORDER BY rowid")
-    return {rater: Row(rater, line, Role(role), *rest) for rater, line, role, *rest in rows}
+    return {rater: SeatRow(rater, line, Role(role), *rest) for rater, line, role, *rest in rows}
 
 
-def put(file: File, row: Row) -> None:
+def put(file: File, row: SeatRow) -> None:
     sql = """
         INSERT INTO seats VALUES (?1, ?2, ?3, ?4, ?5)
         ON CONFLICT DO UPDATE SET line = ?2, role = ?3, stands_for = ?4, person = ?5

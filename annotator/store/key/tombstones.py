@@ -10,7 +10,7 @@ from annotator.store.file import File
 from annotator.store.key import ledger
 
 
-class Kind(StrEnum):
+class TombstoneKind(StrEnum):
     NAME = "name"  # A rater's.
     RATER = "rater"  # The random id that their packets carry.
     ITEM = "item"  # Its id.
@@ -24,29 +24,31 @@ class Tombstones:
     def __init__(self, file: File) -> None:
         self._file = file
         self._seed = ledger.seed(file)
-        self._kinds = {kind for kind in Kind if file.value("SELECT 1 FROM erasures WHERE kind = ?", kind.value)}
+        self._kinds = {
+            kind for kind in TombstoneKind if file.value("SELECT 1 FROM erasures WHERE kind = ?", kind.value)
+        }
 
-    def _token(self, kind: Kind, what: str | Mapping[str, object]) -> str:
+    def _token(self, kind: TombstoneKind, what: str | Mapping[str, object]) -> str:
         text = what if isinstance(what, str) else json.dumps(what, sort_keys=True)
-        if kind is Kind.NAME:
+        if kind is TombstoneKind.NAME:
             text = unicodedata.normalize("NFC", text.strip()).casefold()
         return hmac.digest(self._seed, f"erased {kind} {text}".encode(errors="replace"), "sha256").hex()
 
-    def any(self, kind: Kind) -> bool:
+    def any(self, kind: TombstoneKind) -> bool:
         return kind in self._kinds
 
-    def has(self, kind: Kind, what: str | Mapping[str, object]) -> bool:
+    def has(self, kind: TombstoneKind, what: str | Mapping[str, object]) -> bool:
         sql = "SELECT 1 FROM erasures WHERE kind = ? AND token = ?"
         return kind in self._kinds and bool(self._file.value(sql, kind.value, self._token(kind, what)))
 
-    def add(self, kind: Kind, erased: Iterable[str | Mapping[str, object]], item: str | None = None) -> None:
+    def add(self, kind: TombstoneKind, erased: Iterable[str | Mapping[str, object]], item: str | None = None) -> None:
         """Those that belong to an `item` are lifted with it."""
-        link = "" if item is None else self._token(Kind.ITEM, item)
+        link = "" if item is None else self._token(TombstoneKind.ITEM, item)
         rows = [(kind.value, self._token(kind, what), link) for what in erased]
         self._file.run_many("INSERT OR REPLACE INTO erasures VALUES (?, ?, ?)", rows)
         self._kinds.add(kind)
 
-    def lift(self, kind: Kind, what: str) -> None:
+    def lift(self, kind: TombstoneKind, what: str) -> None:
         self._file.run("DELETE FROM erasures WHERE token = ?1 OR link = ?1", self._token(kind, what))
 
 

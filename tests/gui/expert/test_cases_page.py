@@ -17,7 +17,7 @@ from studies import (
     text_settings,
 )
 
-from annotator.gui.expert.case_list import Docket
+from annotator.gui.expert.case_list import CaseList
 
 
 @pytest.fixture
@@ -102,7 +102,7 @@ def test_a_docket_that_is_changed_in_place_is_the_one_that_would_be_listed_afres
     cases = study.cases()
     chance = random.Random(1)
     ruled = set()
-    docket = Docket(list(cases))
+    docket = CaseList(list(cases))
     docket.narrow(lambda case: case.id % 3)
     for case in chance.choices(cases, k=200):
         ruled ^= {case.id}

@@ -16,7 +16,7 @@ from studies import (
     write_jsonl,
 )
 
-from annotator.gui.app import Finder
+from annotator.gui.app import FileOpenFilter
 
 
 def created(app):
@@ -114,7 +114,7 @@ def test_labels_that_differ_from_the_benchmark_open_their_items(app, tmp_path):
 
 def test_a_file_that_the_system_sends_as_an_event_is_opened(app, tmp_path):
     packet = make_study(tmp_path, text_settings(overlap=1), text_items(2), "r1").packet("r1", tmp_path / "r1.packet")
-    finder = Finder(app.window)
+    finder = FileOpenFilter(app.window)
     assert not finder.eventFilter(app.window, QEvent(QEvent.Type.User))
     assert finder.eventFilter(app.window, QFileOpenEvent(str(packet)))
     assert app.window.windowTitle().startswith("r1.packet")

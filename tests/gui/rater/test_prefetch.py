@@ -9,7 +9,7 @@ from PIL import Image
 from samples import picture
 from studies import LABEL, make_study, rate
 
-from annotator.gui.viewers.image import Picture
+from annotator.gui.viewers.image import DecodedImage
 
 COLOURS = ("red", "lime", "blue", "yellow")
 
@@ -26,13 +26,13 @@ def study(tmp_path):
 def decoded(monkeypatch):
     """Each picture's colour, and whether the window's thread decoded it."""
     found = []
-    decode = Picture.of
+    decode = DecodedImage.of
 
     def noting(data, extent=()):
         found.append((colour_of(data), threading.current_thread() is threading.main_thread()))
         return decode(data, extent)
 
-    monkeypatch.setattr(Picture, "of", noting)
+    monkeypatch.setattr(DecodedImage, "of", noting)
     return found
 
 

@@ -21,7 +21,7 @@ from studies import (
 )
 
 from annotator import AnswerError, InputError, Study
-from annotator.model.experts import LeftOut
+from annotator.model.experts import AuditOmission
 from annotator.stats import finite_population
 
 CAT = {"label": "cat"}
@@ -54,7 +54,7 @@ def test_the_estimate_is_the_share_found_wrong_with_an_exact_interval(tmp_path):
     assert overall.interval == pytest.approx(tuple(binomtest(3, checked).proportion_ci(method="exact")))
     assert overall.remaining == round(3 / checked * (55 - checked))
     assert set(overall.items) == {case.item for case in audits[:3]}
-    assert (found.left_out, found.not_blind) == ({LeftOut.OPEN: 2}, checked)
+    assert (found.left_out, found.not_blind) == ({AuditOmission.OPEN: 2}, checked)
 
 
 def test_the_count_among_the_unaudited_is_covered():
@@ -95,7 +95,9 @@ def test_what_is_left_out_is_counted(tmp_path):
     study.rule(fourth, DOG, by="e")
     found = study.experts.audit()
     assert (found.overall.checked, found.overall.unaudited) == (1, 1)
-    assert found.left_out == dict.fromkeys([LeftOut.OPEN, LeftOut.AMBIGUOUS, LeftOut.EXCLUDED, LeftOut.HAD_RATED], 1)
+    assert found.left_out == dict.fromkeys(
+        [AuditOmission.OPEN, AuditOmission.AMBIGUOUS, AuditOmission.EXCLUDED, AuditOmission.HAD_RATED], 1
+    )
 
 
 @pytest.mark.parametrize(

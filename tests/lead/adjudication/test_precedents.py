@@ -11,7 +11,7 @@ from studies import LABEL, SCORE, make_study, output_settings, rate, slot_of, te
 
 from annotator.cli import main
 from annotator.lead.adjudication import precedents
-from annotator.model.item_search import Parting
+from annotator.model.item_search import Disagreement
 
 YES_NO = {"name": "label", "type": "choice", "options": ["cat", "dog"]}
 OTHERS = ["Rain is due on Friday", "Купите молоко и хлеб", "明天的会议取消了", "Le train part à midi", "आज मौसम अच्छा है"]
@@ -76,7 +76,7 @@ def test_the_same_confusion_is_enough_among_several_labels(tmp_path):
     now, same, other = cases.values()
     rule_all(study, [same, other])
     (found,) = study.rulings.similar(now)
-    assert (found.case, found.text, found.partings) == (same.id, 0, (Parting("label", "cat against bird"),))
+    assert (found.case, found.text, found.partings) == (same.id, 0, (Disagreement("label", "cat against bird"),))
 
 
 def test_a_precedent_is_blind_and_in_its_own_slots(tmp_path):

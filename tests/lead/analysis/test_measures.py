@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 from studies import question_of
 
-from annotator.lead.analysis.agreement.agreement_summary import Tally
+from annotator.lead.analysis.agreement.agreement_summary import AnswerTally
 from annotator.lead.analysis.agreement.measures import OwnMeasures
 
 
 def measured(question, items, *, systems=(), extent=(), labels=(), method="jackknife"):
     """`items` holds each item's answers."""
-    tally = Tally("q", "q")
+    tally = AnswerTally("q", "q")
     own = OwnMeasures(question)
     for item, values in enumerate(items):
         for rater, value in enumerate(values):

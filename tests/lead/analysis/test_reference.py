@@ -77,7 +77,7 @@ def classical_errors(case, strengths):
     """From the information that the fit works with. The product's own intervals allow for items and raters instead."""
     first, second = (np.array([case["players"].index(row[0][side]) for row in case["rows"]]) for side in (0, 1))
     won = np.array([float(row[2] == row[0][0]) for row in case["rows"]])
-    bouts = bradley_terry.Bouts(first, second, won, np.arange(len(won)), None, len(strengths))
+    bouts = bradley_terry.PairwiseOutcomes(first, second, won, np.arange(len(won)), None, len(strengths))
     chances = 1 / (1 + np.exp(strengths[second] - strengths[first]))
     inverse = bradley_terry._Model(bouts, None).inverse(chances * (1 - chances))
     return np.sqrt(np.maximum(inverse.diagonal() + inverse[0, 0] - 2 * inverse[0], 0))

@@ -73,7 +73,7 @@ def test_the_variance_over_items_and_raters_is_that_of_a_two_way_anova():
     random = np.random.default_rng(1)
     grid = random.normal(size=(30, 12)) + random.normal(size=(30, 1)) + random.normal(size=12)
     items, raters = (one.ravel() for one in np.indices(grid.shape))
-    sample = means.Sample(np.zeros(360, int), items, raters, grid.ravel(), np.ones(360))
+    sample = means.AnswerArrays(np.zeros(360, int), items, raters, grid.ravel(), np.ones(360))
     by_item = grid.mean(axis=1).var(ddof=1) / 30
     by_rater = grid.mean(axis=0).var(ddof=1) / 12
     assert means.estimate(sample, means.Range(step=0)).covariance[0, 0] == pytest.approx(by_item)

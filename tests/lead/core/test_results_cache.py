@@ -35,9 +35,9 @@ def fresh(study):
 def worked_out(monkeypatch):
     """The ids of the items that are settled from now on."""
     names = []
-    make = results_cache_rows.Digesting.__init__
+    make = results_cache_rows.ItemRows.__init__
     monkeypatch.setattr(
-        results_cache_rows.Digesting, "__init__", lambda *given: names.append(given[3].item.name) or make(*given)
+        results_cache_rows.ItemRows, "__init__", lambda *given: names.append(given[3].item.name) or make(*given)
     )
     return names
 

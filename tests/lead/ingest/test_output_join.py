@@ -9,7 +9,7 @@ import pytest
 from studies import add_items, make_study, output_settings, text_settings, write_jsonl, write_medium
 
 from annotator import InputError
-from annotator.model.sources import Join, Sample, Source
+from annotator.model.sources import Join, SampleOptions, Source
 from annotator.tables import study_preview
 
 PROMPTS = [{"id": f"q{n}", "prompt": f"Prompt {n}"} for n in (1, 2, 3)]
@@ -64,7 +64,7 @@ def test_lines_stay_aligned_past_a_sample_and_a_bad_row(tmp_path):
 
 
 def test_the_preview_and_the_survey_follow_a_join_by_line_and_a_sample(tmp_path):
-    items = Source(lines(tmp_path / "a.txt", "".join(f"P{n}\n" for n in range(9))), sample=Sample(4))
+    items = Source(lines(tmp_path / "a.txt", "".join(f"P{n}\n" for n in range(9))), sample=SampleOptions(4))
     made = Source(lines(tmp_path / "x.txt", "".join(f"P{n}\n" for n in range(9))), joins=True, join=Join.LINE)
     sources = [items, replace(made, system="x"), replace(made, system="y")]
     _, tasks = study_preview.tasks(output_settings(), sources)

@@ -29,8 +29,8 @@ from studies import (
 import annotator
 from annotator.base.errors import FileError, InputError
 from annotator.cli import main
-from annotator.lead.report.name_masking import ABOUT_A_PERSON, Names
-from annotator.lead.report.records import Table
+from annotator.lead.report.name_masking import ABOUT_A_PERSON, ReportNameMasker
+from annotator.lead.report.records import ReportTable
 
 SCRIPT = "<script>alert(1)</script>"
 PEOPLE = ("Maria Lopez", "Okonkwo")
@@ -131,7 +131,7 @@ def test_charts_and_wide_tables_name_no_rater_either():
 
 
 def test_a_name_that_is_also_a_word_leaves_the_word_alone():
-    names = Names({"Will": "rater-a", "you": "rater-b", "r1": "rater-c", "李明": "rater-d"})
+    names = ReportNameMasker({"Will": "rater-a", "you": "rater-b", "r1": "rater-c", "李明": "rater-d"})
     assert (
         names.text("Will says you will see example R1, r1 and 李明。")
         == "[name] says you will see example R1, [name] and [name]。"
@@ -383,7 +383,7 @@ def test_a_table_takes_judges_from_its_raters_or_a_file(tmp_path):
 
 
 TRICKY = r"""[a] *b* _c_ & 5% $x$ #1 {d} ~ ^ \input{e} <f> | `g` "h" i--j α ε − “k”"""
-PASTED = Table("t", TRICKY, [TRICKY[:20], "n"], [[TRICKY, "1"], ["[x]", "2"], ["*y\nz", "3"]], "lr")
+PASTED = ReportTable("t", TRICKY, [TRICKY[:20], "n"], [[TRICKY, "1"], ["[x]", "2"], ["*y\nz", "3"]], "lr")
 
 
 def test_a_markdown_table_reads_back_as_its_text():

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from annotator.formats.native.base import Reading, box, outline
+from annotator.formats.native.base import NativeRead, box, outline
 from annotator.formats.native.label_studio.labelling_config import Config
 from annotator.formats.table.rows import as_text
 from annotator.model.values import TIE
@@ -24,7 +24,7 @@ def _upright(value: Mapping[str, Any], size: Sequence[float]) -> dict[str, float
     return box(min(xs), min(ys), max(xs), max(ys), size)
 
 
-def _marks(reading: Reading, where: str, kind: str, result: Mapping[str, Any]) -> list[dict[str, Any]]:
+def _marks(reading: NativeRead, where: str, kind: str, result: Mapping[str, Any]) -> list[dict[str, Any]]:
     value = result["value"]
     shape: dict[str, Any]
     if kind in ("spans", "segments"):
@@ -57,7 +57,7 @@ def _answer(kind: str, value: Mapping[str, Any], systems: Sequence[str]) -> Any:
 
 
 def answers(
-    reading: Reading,
+    reading: NativeRead,
     where: str,
     config: Config,
     results: Sequence[Mapping[str, Any]],

@@ -12,7 +12,7 @@ from defusedxml import DefusedXmlException, ElementTree
 from annotator.base.errors import InputError
 from annotator.base.files import unreadable
 from annotator.base.words import quoted
-from annotator.formats.native.base import Reading
+from annotator.formats.native.base import NativeRead
 
 MAX_CONFIG = 10**7  # Bytes.
 OWN_CONFIG = "annotator-export"  # The class of the view in a configuration that Annotator wrote.
@@ -98,7 +98,7 @@ def _question(tag: Element, on: Shown | None) -> dict[str, Any] | None:
     return {"type": _MARKS[kind], "tolerance": 0.3, **labels} if kind in _MARKS else None
 
 
-def _read_shown(config: Config, root: Element, reading: Reading) -> None:
+def _read_shown(config: Config, root: Element, reading: NativeRead) -> None:
     for tag in root.iter():
         kind = tag.tag.lower()
         value = tag.get("value", "")
@@ -118,7 +118,7 @@ def _read_shown(config: Config, root: Element, reading: Reading) -> None:
                 config.shown[name] = Shown(f"{name}_text" if name in _RESERVED else name, key, _KINDS[kind], tag)
 
 
-def read(root: Element, reading: Reading) -> Config:
+def read(root: Element, reading: NativeRead) -> Config:
     config = Config(own=root.get("className") == OWN_CONFIG)
     heading = ""
     _read_shown(config, root, reading)

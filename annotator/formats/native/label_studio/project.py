@@ -8,11 +8,20 @@ from typing import Any
 from urllib.parse import unquote
 
 from annotator.base.errors import InputError
-from annotator.formats.native.base import Dataset, Example, Format, Reading, Verdict, free_name, rest, text_field
+from annotator.formats.native.base import (
+    Dataset,
+    NativeFormat,
+    NativeItem,
+    NativeJudgment,
+    NativeRead,
+    free_name,
+    rest,
+    text_field,
+)
 from annotator.formats.native.files import Head, is_file, medium
 from annotator.formats.native.label_studio import annotation_results, labelling_config
 from annotator.formats.native.label_studio.labelling_config import Config, Shown
-from annotator.formats.table.rows import Row, as_text
+from annotator.formats.table.rows import TableRow, as_text
 from annotator.model.tasks import RaterKind
 
 _FLAT = ("annotation_id", "annotator", "lead_time")
@@ -40,7 +49,7 @@ def _is_full(head: Head) -> bool:
     )
 
 
-def _configuration(reading: Reading, export: Head) -> Path:
+def _configuration(reading: NativeRead, export: Head) -> Path:
     given = [head.path for head in reading.heads if _is_config(head)]
     if len(given) > 1:
         raise InputError(f"{given[0]} and {given[1]} are of different projects. Make a study of each.")
@@ -54,12 +63,12 @@ def _configuration(reading: Reading, export: Head) -> Path:
     raise InputError(f"{export.path} needs its project's labelling configuration. Save that beside it as config.xml.")
 
 
-def _flat_tasks(reading: Reading, head: Head, config: Config) -> list[Row]:
-    tasks: dict[str, Row] = {}
+def _flat_tasks(reading: NativeRead, head: Head, config: Config) -> list[TableRow]:
+    tasks: dict[str, TableRow] = {}
     for row in reading.rows(head.path):
         cells = row.cells
         task = {"id": cells["id"], "data": rest(cells, *_BOOKKEEPING, *config.questions), "annotations": []}
-        kept = tasks.setdefault(row.text("id"), Row(row.source, row.line, task, True))
+        kept = tasks.setdefault(row.text("id"), TableRow(row.source, row.line, task, True))
         if row.text("annotator"):
             results = [
                 result
@@ -73,7 +82,7 @@ def _flat_tasks(reading: Reading, head: Head, config: Config) -> list[Row]:
     return list(tasks.values())
 
 
-def _tasks(reading: Reading, exports: Sequence[Head], config: Config) -> Iterator[Row]:
+def _tasks(reading: NativeRead, exports: Sequence[Head], config: Config) -> Iterator[TableRow]:
     """From the export that holds the most. A snapshot has whole predictions, where a plain export has their ids."""
     best = max(
         exports,
@@ -93,7 +102,7 @@ def _tasks(reading: Reading, exports: Sequence[Head], config: Config) -> Iterato
     return reading.following(_flat_tasks(reading, best, config))
 
 
-def _users(reading: Reading, folder: Path) -> dict[str, str]:
+def _users(reading: NativeRead, folder: Path) -> dict[str, str]:
     for path in (folder / "users.json", folder.absolute().parent / "users.json"):
         if Head(path, folder).has("id", "email"):
             reading.used.add(path)
@@ -150,7 +159,7 @@ def _own_id(config: Config, data: Mapping[str, Any]) -> str:
     return "/".join(map(as_text, [data[keys[0]], *filter(None, systems)]))
 
 
-def _judge(reading: Reading, example: Example, config: Config, users: Mapping[str, str]) -> None:
+def _judge(reading: NativeRead, example: NativeItem, config: Config, users: Mapping[str, str]) -> None:
     task = example.row.cells
     systems = tuple(example.outputs)
     where = f"task {example.row.cells.get('id', example.id)}"
@@ -177,13 +186,13 @@ def _judge(reading: Reading, example: Example, config: Config, users: Mapping[st
             str(result.get("origin")).startswith("prediction") for result in results
         )
         example.verdicts.append(
-            Verdict(name, RaterKind.PERSON, values, systems, True, skipped, seconds, suggested=suggested)
+            NativeJudgment(name, RaterKind.PERSON, values, systems, True, skipped, seconds, suggested=suggested)
         )
     for one in task.get("predictions") or []:
         if isinstance(one, dict):
             values = annotation_results.answers(reading, where, config, one["result"], systems, whole=not one["result"])
             example.verdicts.append(
-                Verdict(one.get("model_version") or "predictions", RaterKind.JUDGE, values, systems, True)
+                NativeJudgment(one.get("model_version") or "predictions", RaterKind.JUDGE, values, systems, True)
             )
             if one.get("score") is not None:
                 reading.note("Predictions' scores are not carried")
@@ -196,7 +205,7 @@ def _judge(reading: Reading, example: Example, config: Config, users: Mapping[st
             reading.note(f"Left out: {what}", where)
 
 
-def _read(reading: Reading) -> Dataset:
+def _read(reading: NativeRead) -> Dataset:
     exports = [head for head in reading.heads if not _is_config(head)]
     if not exports:
         raise InputError(f"{reading.heads[0].path} has no tasks. Give the project's JSON export with it.")
@@ -210,7 +219,7 @@ def _read(reading: Reading) -> Dataset:
     examples = []
     for row in _tasks(reading, exports, config):
         data = row.cells["data"]
-        example = Example(
+        example = NativeItem(
             row,
             _own_id(config, data) or as_text(row.cells.get("id", row.line)),
             {shown.name: _content(shown, data, folder) for shown in config.shown.values()},
@@ -229,7 +238,7 @@ def _read(reading: Reading) -> Dataset:
     return Dataset(examples, None, _settings(config, examples, folder), "Look at the whole item before you answer.")
 
 
-def _settings(config: Config, examples: Sequence[Example], folder: Path) -> dict[str, Any]:
+def _settings(config: Config, examples: Sequence[NativeItem], folder: Path) -> dict[str, Any]:
     given = [
         one.values
         for example in examples
@@ -255,4 +264,4 @@ def _claims(head: Head) -> bool:
     return _is_config(head) or _is_full(head) or head.has(*_FLAT)
 
 
-FORMAT = Format("Label Studio", _claims, _read, _is_full, lambda head: not _is_config(head), is_flat=False)
+FORMAT = NativeFormat("Label Studio", _claims, _read, _is_full, lambda head: not _is_config(head), is_flat=False)

@@ -4,24 +4,24 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from annotator.gui.lead.page import Desk
+from annotator.gui.lead.page import PageContext
 from annotator.gui.widgets.basics import STRETCH, Label, card, row
 from annotator.gui.widgets.button import Button
 from annotator.gui.widgets.small_charts import grid
 from annotator.gui.words import tr, trn
-from annotator.model.experts import Audit, ErrorRate, LeftOut
+from annotator.model.experts import Audit, AuditOmission, ErrorRate
 from annotator.model.item_search import Filter
 
 _LEFT_OUT = {
-    LeftOut.OPEN: tr("still open"),
-    LeftOut.AMBIGUOUS: tr("ruled ambiguous"),
-    LeftOut.EXCLUDED: tr("excluded"),
-    LeftOut.HAD_RATED: tr("ruled by one of their raters"),
-    LeftOut.JUDGED_AGAIN: tr("judged again since"),
+    AuditOmission.OPEN: tr("still open"),
+    AuditOmission.AMBIGUOUS: tr("ruled ambiguous"),
+    AuditOmission.EXCLUDED: tr("excluded"),
+    AuditOmission.HAD_RATED: tr("ruled by one of their raters"),
+    AuditOmission.JUDGED_AGAIN: tr("judged again since"),
 }
 
 
-def _line(desk: Desk, name: str, one: ErrorRate) -> tuple[str | QWidget, ...]:
+def _line(desk: PageContext, name: str, one: ErrorRate) -> tuple[str | QWidget, ...]:
     if one.share is None or not one.interval or not one.remaining_interval:
         return name, tr("None is checked yet"), "", tr("unknown, of {all}", all=f"{one.unaudited:,}")
     found = tr("{n} of {all}", n=f"{one.wrong:,}", all=f"{one.checked:,}")
@@ -42,7 +42,7 @@ def _line(desk: Desk, name: str, one: ErrorRate) -> tuple[str | QWidget, ...]:
     )
 
 
-def summary(desk: Desk, audit: Audit) -> QWidget:
+def summary(desk: PageContext, audit: Audit) -> QWidget:
     questions = desk.study.form.questions
     lines = [_line(desk, questions[one.question or ""].prompt, one) for one in audit.questions]
     if len(lines) != 1:

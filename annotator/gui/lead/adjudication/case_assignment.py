@@ -7,8 +7,8 @@ from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QWidget
 
 from annotator.gui.background_jobs import Job
-from annotator.gui.lead.page import Desk
-from annotator.gui.lead.setup.controls import Number
+from annotator.gui.lead.page import PageContext
+from annotator.gui.lead.setup.controls import NumberBox
 from annotator.gui.widgets.basics import STRETCH, Label, Line, Picker, card, column, frame, row, text_box
 from annotator.gui.words import REASONS, tr, trn
 from annotator.model.cases import Case
@@ -32,8 +32,8 @@ def _write_packet(study: Study, name: str, folder: Path, cases: list[Case]) -> s
     return " ".join([many, *sent.notices] if sent.files[1:] else str(sent).splitlines())
 
 
-class Dispatch(QWidget):
-    def __init__(self, desk: Desk) -> None:
+class CaseAssignmentCard(QWidget):
+    def __init__(self, desk: PageContext) -> None:
         super().__init__()
         self._desk = desk
         shell = desk.shell
@@ -56,7 +56,7 @@ class Dispatch(QWidget):
             picker.activated.connect(lambda: shell.attempt(self._select))
         self._matching = shell.action("", self._show_chosen, "link")
         self._name = text_box(tr("Expert’s name"))
-        self._budget = Number(tr("Budget of cases"), 0, 0)
+        self._budget = NumberBox(tr("Budget of cases"), 0, 0)
         self._name.setMaximumWidth(220)
         self._name.returnPressed.connect(lambda: shell.attempt(self._give))
         self._budget.setFixedWidth(110)

@@ -1,10 +1,10 @@
 """The Cases page of a study."""
 
-from annotator.gui.expert.case_list import Docket
-from annotator.gui.expert.case_source import CaseDesk
+from annotator.gui.expert.case_list import CaseList
+from annotator.gui.expert.case_source import CaseSource
 from annotator.gui.expert.case_view import CaseView
 from annotator.gui.expert.precedents import Precedents
-from annotator.gui.lead.page import Desk, Page, empty
+from annotator.gui.lead.page import Page, PageContext, empty
 from annotator.gui.shell import Handlers
 from annotator.gui.widgets.basics import column
 from annotator.gui.words import tr
@@ -14,9 +14,9 @@ from annotator.model.cases import Case
 class CasesPage(Page):
     needs_overview = False
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PageContext) -> None:
         super().__init__(desk)
-        lent = CaseDesk(
+        lent = CaseSource(
             desk.shell, desk.study, desk.say, desk.subtitle, desk.count_cases, lambda: desk.changed(but=self), self.load
         )
         none = empty(
@@ -42,7 +42,7 @@ class CasesPage(Page):
 
     def follow(self) -> None:
         if not self.listed.entries:
-            self.read(lambda study: Docket(study.experts.docket()), self.view.show_cases)
+            self.read(lambda study: CaseList(study.experts.docket()), self.view.show_cases)
 
     def take_focus(self) -> None:
         self.view.take_focus()

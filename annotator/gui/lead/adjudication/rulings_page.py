@@ -8,20 +8,20 @@ from PySide6.QtWidgets import QStackedWidget
 
 from annotator.gui.expert.precedents import decided
 from annotator.gui.lead.adjudication import ruling_costs
-from annotator.gui.lead.page import Desk, Page, empty
-from annotator.gui.rater.guideline_pane import GuideView
+from annotator.gui.lead.page import Page, PageContext, empty
+from annotator.gui.rater.guideline_pane import GuidelineView
 from annotator.gui.shell import Handlers
-from annotator.gui.viewers.content_warning import Cover
+from annotator.gui.viewers.content_warning import ContentWarningCover
 from annotator.gui.widgets.basics import STRETCH, Label, Line, card, clear, column, frame, pill, row, scrolling
 from annotator.gui.widgets.lists import EntryList
 from annotator.gui.widgets.notice import Notice
 from annotator.gui.words import CAUSES, retold, tr, trn
 from annotator.model.item_search import Filter
-from annotator.model.rulings import Changed, Costs, Example, Ruled
+from annotator.model.rulings import Changed, Costs, StandingRuling, WorkedExample
 from annotator.study import Study
 
 
-def _read(study: Study) -> tuple[list[Ruled], Costs, list[Example]]:
+def _read(study: Study) -> tuple[list[StandingRuling], Costs, list[WorkedExample]]:
     every = study.rulings.standing()
     return every, study.rulings.costs(every), study.rulings.examples()
 
@@ -29,11 +29,11 @@ def _read(study: Study) -> tuple[list[Ruled], Costs, list[Example]]:
 class RulingsPage(Page):
     needs_overview = False
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PageContext) -> None:
         super().__init__(desk)
         shell = desk.shell
         self._form = desk.study.form
-        self._all: list[Ruled] = []
+        self._all: list[StandingRuling] = []
         self._only: tuple[str, frozenset[int]] | None = None
 
         self._costs = column(gap=12)
@@ -52,7 +52,7 @@ class RulingsPage(Page):
         self._about = Line(role="muted")
         self._pills = row(gap=6)
         notice = Notice(closable=True)
-        self.view = GuideView(desk.study.media, notice)
+        self.view = GuidelineView(desk.study.media, notice)
         self._example = shell.action("", self._toggle_example)
         self._gold = shell.action("", self._toggle_gold)
         self._example_words = Label(role="small", wrap=True)
@@ -63,7 +63,7 @@ class RulingsPage(Page):
             gap=16,
         )
         heading = column(row((self._who, 1), self._pills), self._about, gap=2)
-        self._cover = Cover(shell, self._form.care.warning, column(self.view))
+        self._cover = ContentWarningCover(shell, self._form.care.warning, column(self.view))
         detail = card(heading, frame("rule"), notice, (self._cover, 1), frame("rule"), actions, gap=10)
 
         self._examples = column()
@@ -79,7 +79,7 @@ class RulingsPage(Page):
             self._pages.addWidget(page)
         self.setLayout(column(self._examples, (self._pages, 1), gap=12, margins=(20, 16)))
 
-    def _describe(self, one: Ruled) -> tuple[str, str]:
+    def _describe(self, one: StandingRuling) -> tuple[str, str]:
         marks = [tr("Example")] * bool(one.example) + [tr("Gold")] * one.gold
         cause = [CAUSES[one.cause]] if one.cause else []
         said = [*marks, decided(self._form, one.outcome, one.answers), one.expert, *cause, one.reason]
@@ -88,7 +88,7 @@ class RulingsPage(Page):
     def load(self) -> None:
         self.read(_read, lambda found: self._loaded(*found))
 
-    def _loaded(self, every: list[Ruled], costs: Costs, examples: list[Example]) -> None:
+    def _loaded(self, every: list[StandingRuling], costs: Costs, examples: list[WorkedExample]) -> None:
         self._all, self._form = every, self.desk.study.form
         self._pages.setCurrentWidget(self._full if every else self._none)
         clear(self._costs)
@@ -97,7 +97,7 @@ class RulingsPage(Page):
         self._show_examples(examples)
         self._narrow(self._only)
 
-    def _show_examples(self, examples: Sequence[Example]) -> None:
+    def _show_examples(self, examples: Sequence[WorkedExample]) -> None:
         clear(self._examples)
         for one in [one for one in examples if one.outdated][:3]:
             words = tr("Worked example R{n} shows a ruling that was undone or replaced since.", n=one.number)
@@ -129,7 +129,7 @@ class RulingsPage(Page):
         self.desk.show_items(Filter(items=frozenset(one.item for one in self.listed.entries), about=about))
 
     def _show(self) -> None:
-        one: Ruled | None = self.listed.current
+        one: StandingRuling | None = self.listed.current
         if one is None:
             return
         self._who.setText(tr("Case {n}, ruled by {expert}", n=one.case, expert=one.expert))
@@ -148,7 +148,7 @@ class RulingsPage(Page):
         self._cover.put_over(one.case)
         self.view.show_text(self.desk.study.rulings.preview(one))
 
-    def _show_actions(self, one: Ruled) -> None:
+    def _show_actions(self, one: StandingRuling) -> None:
         self._example.set_caption(tr("Take the example out") if one.example else tr("Make it an example"))
         words = tr("Adds it to the guideline’s draft, as shown. Its item is never again a blind task.")
         if one.undone_tasks:

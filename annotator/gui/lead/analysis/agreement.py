@@ -8,18 +8,18 @@ from PySide6.QtWidgets import QLayout, QWidget
 
 from annotator.gui.background_jobs import Job
 from annotator.gui.lead.analysis.agreement_details import DepthView
-from annotator.gui.lead.page import Desk, Page
+from annotator.gui.lead.page import Page, PageContext
 from annotator.gui.widgets.basics import STRETCH, Label, Line, Picker, card, clear, column, pill, row, scrolling, tip
 from annotator.gui.widgets.button import Button
 from annotator.gui.widgets.small_charts import IntervalPlot, grid
 from annotator.gui.words import MEASURES, READINGS, retold, tr, trn
-from annotator.model.item_search import Filter, Parting
-from annotator.model.native import Difference
-from annotator.model.reports import RELIABLE, TENTATIVE, Agreement, Measure, Reading
+from annotator.model.item_search import Disagreement, Filter
+from annotator.model.native import LabelDifference
+from annotator.model.reports import RELIABLE, TENTATIVE, Agreement, AlphaReading, Measure
 from annotator.model.settings import Level
 
 _UNFOLD = tr("Show agreement in depth")
-_TONES = {Reading.RELIABLE: "good", Reading.LOW: "warn"}
+_TONES = {AlphaReading.RELIABLE: "good", AlphaReading.LOW: "warn"}
 LEVELS = {
     Level.NOMINAL: tr("nominal"),
     Level.ORDINAL: tr("ordinal"),
@@ -118,10 +118,12 @@ def summary(questions: Sequence[Agreement]) -> QWidget:
 
 def details(questions: Sequence[Agreement], show_items: Callable[[Filter], None] | None = None) -> list[QWidget]:
     advice = {
-        Reading.RELIABLE: tr("The whole interval is at 0.8 or above: these labels can carry firm conclusions."),
-        Reading.TENTATIVE: tr("The whole interval is at 0.667 or above: enough for tentative conclusions."),
-        Reading.LOW: tr("The whole interval is below 0.667. Look at where raters part, and say more in the guideline."),
-        Reading.TOO_EARLY: tr("The interval reaches both sides of 0.667. More units judged twice will narrow it."),
+        AlphaReading.RELIABLE: tr("The whole interval is at 0.8 or above: these labels can carry firm conclusions."),
+        AlphaReading.TENTATIVE: tr("The whole interval is at 0.667 or above: enough for tentative conclusions."),
+        AlphaReading.LOW: tr(
+            "The whole interval is below 0.667. Look at where raters part, and say more in the guideline."
+        ),
+        AlphaReading.TOO_EARLY: tr("The interval reaches both sides of 0.667. More units judged twice will narrow it."),
     }
     cards: list[QWidget] = [summary(questions)]
     for one in questions:
@@ -138,7 +140,7 @@ def details(questions: Sequence[Agreement], show_items: Callable[[Filter], None]
         )
         facts = Label(" · ".join([*figures, LEVELS[one.level], *counts]), "muted", wrap=True)
         words = " ".join(filter(None, [advice.get(one.reading) if one.reading else "", retold(one.note)]))
-        parted = partial(show_items, Filter(parting=Parting(one.name, ""))) if show_items else None
+        parted = partial(show_items, Filter(parting=Disagreement(one.name, ""))) if show_items else None
         link = (
             [Button(tr("Show the items where raters part"), parted, look="link")]
             if parted and one.units and one.observed != 1
@@ -151,7 +153,7 @@ def details(questions: Sequence[Agreement], show_items: Callable[[Filter], None]
 
 
 class AgreementPage(Page):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PageContext) -> None:
         super().__init__(desk)
         self._method = method_picker()
         self._cards = column(gap=12)
@@ -198,7 +200,7 @@ class AgreementPage(Page):
         self.read(lambda study: (study.measure(method), study.differences()), lambda found: self._show(*found))
         self._deepen()
 
-    def _show(self, questions: list[Agreement], differences: list[Difference]) -> None:
+    def _show(self, questions: list[Agreement], differences: list[LabelDifference]) -> None:
         clear(self._cards)
         for made in details(questions, self.desk.show_items):
             self._cards.addWidget(made)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from PySide6.QtWidgets import QLayout, QSpinBox, QWidget
 
 from annotator.base.errors import InputError
-from annotator.gui.lead.page import Desk
+from annotator.gui.lead.page import PageContext
 from annotator.gui.lead.protocol.embargo import sealed_card
 from annotator.gui.lead.result_views import View
 from annotator.gui.shell import Shell
@@ -20,7 +20,7 @@ from annotator.tables import Analysis
 
 
 @dataclass(frozen=True)
-class _Found:
+class _AgreementDetails:
     slicings: list[str]
     depth: InDepth | str  # A text is a refusal.
     slices: Slices | None
@@ -37,7 +37,7 @@ def _notes(notes: Iterable[str]) -> list[QWidget]:
 class DepthView(View):
     """With a desk it is part of a page that scrolls; alone it scrolls itself."""
 
-    def __init__(self, shell: Shell, desk: Desk | None) -> None:
+    def __init__(self, shell: Shell, desk: PageContext | None) -> None:
         super().__init__(shell, desk)
         self._question = Picker(tr("Question"))
         self._by = Picker(tr("Slice by"))
@@ -84,17 +84,17 @@ class DepthView(View):
         by = self._by.value
         known = self._known[1] if self._known and self._known[0] == asked else None
 
-        def work(analysis: Analysis) -> _Found:
+        def work(analysis: Analysis) -> _AgreementDetails:
             agreement = analysis.agreement
             slicings: list[str] = []
             try:
                 slicings = agreement.slicings(question)
                 depth = known or agreement.measure(question, scale=scale, weights=weights, least=least)
             except InputError as refusal:
-                return _Found(slicings, str(refusal), None)
+                return _AgreementDetails(slicings, str(refusal), None)
             if by not in slicings or (by == "system" and agreement.sealed):
-                return _Found(slicings, depth, None)
-            return _Found(slicings, depth, agreement.measure_slices(by, question, scale=scale, least=least))
+                return _AgreementDetails(slicings, depth, None)
+            return _AgreementDetails(slicings, depth, agreement.measure_slices(by, question, scale=scale, least=least))
 
         self.wait()
         self.compute(work, self._show)
@@ -110,7 +110,7 @@ class DepthView(View):
         ids = ItemIds(self.shell)
         return chart_card(self.shell, chart, self.show_items if self.desk else ids.list_items, ids, *_notes(notes))
 
-    def _show(self, found: _Found) -> None:
+    def _show(self, found: _AgreementDetails) -> None:
         captions = {"system": tr("System"), "time": tr("Time")}
         captions |= {f"id.{n}": tr("Part {n} of the id", n=n) for n in range(1, 10)}
         entries = [(None, tr("Nothing")), *((key, captions.get(key, key)) for key in found.slicings)]

@@ -11,14 +11,14 @@ from annotator.gui.widgets.basics import STRETCH, Label, Part, card, pill, row
 from annotator.gui.widgets.flow_layout import Flow
 from annotator.gui.widgets.item_ids import ItemIds
 from annotator.gui.words import retold, tr
-from annotator.lead.analysis.judges.views import Sheet
-from annotator.model.judges import JudgeReport, Standing
+from annotator.lead.analysis.judges.views import JudgeTable
+from annotator.model.judges import JudgeReport, JudgeStanding
 
 Opener: TypeAlias = Callable[[frozenset[str], str], object] | None  # None in a table, where the ids are listed.
 _STANDINGS = {
-    Standing.PASSES: (tr("Passes the test"), "good"),
-    Standing.FAILS: (tr("Does not pass"), "warn"),
-    Standing.UNTESTED: (tr("Not tested"), "muted"),
+    JudgeStanding.PASSES: (tr("Passes the test"), "good"),
+    JudgeStanding.FAILS: (tr("Does not pass"), "warn"),
+    JudgeStanding.UNTESTED: (tr("Not tested"), "muted"),
 }
 _MOST_ROWS = 200
 _NAME_WIDTH = 310
@@ -44,7 +44,7 @@ def _cell(text: str) -> Part:
     return Label(retold(text))
 
 
-def sheet_card(shell: Shell, sheet: Sheet, opener: Opener, *below: QWidget) -> QFrame:
+def sheet_card(shell: Shell, sheet: JudgeTable, opener: Opener, *below: QWidget) -> QFrame:
     grid = QGridLayout()
     ids = ItemIds(shell)
     grid.setHorizontalSpacing(18)

@@ -6,13 +6,13 @@ from pathlib import Path
 from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
 
 from annotator.base.errors import InputError
-from annotator.gui.lead.page import Desk
+from annotator.gui.lead.page import PageContext
 from annotator.gui.lead.setup.controls import captioned
 from annotator.gui.shell import Shell
 from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, check_box, frame, row, text_box
 from annotator.gui.words import tr
 from annotator.model.judges import Verdicts
-from annotator.model.sources import Table
+from annotator.model.sources import TableFile
 from annotator.study import Study
 from annotator.tables import inspect
 
@@ -54,7 +54,7 @@ class Makers(QWidget):
         return _spellings(self._spellings) if self._kind.value else {}
 
 
-def packet_card(desk: Desk, owner: QWidget, close: Callable[[], object]) -> QFrame:
+def packet_card(desk: PageContext, owner: QWidget, close: Callable[[], object]) -> QFrame:
     name = text_box(tr("The judge’s name"), hint=tr("The model, and its prompt’s version"))
     every = check_box(tr("Also the units that the plan leaves out"))
     both = check_box(tr("Each unit in both orders"))
@@ -92,7 +92,7 @@ def verdicts_card(shell: Shell, path: Path, add: Callable[[Verdicts], object], c
 
     def take() -> None:
         columns = {role: picker.value for role, picker in pickers.items() if picker.value}
-        add(Verdicts(Table(path), name.text().strip(), columns, _spellings(spellings)))
+        add(Verdicts(TableFile(path), name.text().strip(), columns, _spellings(spellings)))
 
     fields = row(*((captioned(one), 1) for one in (*pickers.values(), name, spellings)))
     actions = row(STRETCH, shell.action(tr("Cancel"), close), shell.action(tr("Compare"), take, "primary"))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from PySide6.QtWidgets import QWidget
 
 from annotator.gui.lead.analysis import judge_cards, judge_forms
-from annotator.gui.lead.page import Desk, empty
+from annotator.gui.lead.page import PageContext, empty
 from annotator.gui.lead.protocol.embargo import sealed_card
 from annotator.gui.lead.result_views import View
 from annotator.gui.lead.setup.column_roles import data_kinds
@@ -23,7 +23,7 @@ _MARGINS = ((0.1, tr("A crowd (0.1)")), (0.15, tr("Skilled (0.15)")), (0.2, tr("
 
 
 class JudgesView(View):
-    def __init__(self, shell: Shell, desk: Desk | None) -> None:
+    def __init__(self, shell: Shell, desk: PageContext | None) -> None:
         super().__init__(shell, desk)
         self._found = Judged(())
         self._own: dict[str, str] = {}

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from annotator.base.errors import AnnotatorError
-from annotator.gui.lead.page import Desk, empty
+from annotator.gui.lead.page import PageContext, empty
 from annotator.gui.lead.protocol.embargo import sealed_card
 from annotator.gui.lead.result_views import View
 from annotator.gui.shell import Shell
@@ -30,7 +30,7 @@ from annotator.gui.widgets.basics import (
 from annotator.gui.widgets.chart import chart_card
 from annotator.gui.widgets.flow_layout import Flow
 from annotator.gui.words import retold, tr
-from annotator.lead.analysis.systems.records import FEW_PAIRS, Basis, Ranking, Slice
+from annotator.lead.analysis.systems.records import FEW_PAIRS, Basis, Slice, SystemRanking
 from annotator.model.charts import Chart
 from annotator.tables import Analysis
 
@@ -47,8 +47,8 @@ _FIRST = ("question", "metric", "option", "on", "style")  # The controls that sh
 
 
 @dataclass(frozen=True, slots=True)
-class _Found:
-    ranking: Ranking
+class _RankingResults:
+    ranking: SystemRanking
     questions: dict[str, str]
     options: list[str]
     keys: list[str]
@@ -56,7 +56,7 @@ class _Found:
     slices: dict[str, tuple[Slice, ...]] = field(default_factory=dict)  # By key, as they are asked for.
 
 
-def _find(chosen: dict[str, Any], analysis: Analysis) -> _Found | str:
+def _find(chosen: dict[str, Any], analysis: Analysis) -> _RankingResults | str:
     """Or else why not, such as for a setting that was mistyped."""
     systems = analysis.systems
     try:
@@ -64,7 +64,7 @@ def _find(chosen: dict[str, Any], analysis: Analysis) -> _Found | str:
     except AnnotatorError as error:
         return str(error)
     options = systems.options(found.question) if found.question else []
-    return _Found(found, systems.questions(), options, systems.slice_keys(), screened)
+    return _RankingResults(found, systems.questions(), options, systems.slice_keys(), screened)
 
 
 def _lines(texts: Iterable[str], role: str = "") -> list[QWidget]:
@@ -89,10 +89,10 @@ def _captioned(control: QWidget) -> QWidget:
 
 
 class SystemsView(View):
-    def __init__(self, shell: Shell, desk: Desk | None) -> None:
+    def __init__(self, shell: Shell, desk: PageContext | None) -> None:
         super().__init__(shell, desk)
         self._chosen: dict[str, Any] = {}
-        self._found: _Found | None = None
+        self._found: _RankingResults | None = None
         self._part = "ranking"
         self._narrowed = dict[str, str]()
         self._narrowings = row(margins=(12, 0))
@@ -174,7 +174,7 @@ class SystemsView(View):
         box.setMinimumHeight(30)
         return frame("", column(Label(" ", "caption"), box, gap=4))
 
-    def _offered(self, found: _Found) -> Iterator[tuple[str, QWidget]]:
+    def _offered(self, found: _RankingResults) -> Iterator[tuple[str, QWidget]]:
         ranking = found.ranking
         method = found.ranking.method
         if len(found.questions) > 1:
@@ -197,7 +197,7 @@ class SystemsView(View):
         if "keep_excluded" in found.options and method.on is Basis.JUDGMENTS:
             yield "keep_excluded", self._switch("keep_excluded", tr("Count excluded items"), method.keep_excluded)
 
-    def _show(self, found: _Found | str) -> None:
+    def _show(self, found: _RankingResults | str) -> None:
         if isinstance(found, str):
             again = [self.shell.action(tr("Use the usual settings"), self._reset)] if self._chosen else []
             self._replace(empty(tr("The systems cannot be ranked like this"), retold(found), *again))
@@ -259,7 +259,7 @@ class SystemsView(View):
     def _chart(self, chart: Chart) -> QWidget:
         return chart_card(self.shell, chart, self.show_items if self.desk else None)
 
-    def _ranking(self, found: _Found) -> Iterator[QWidget]:
+    def _ranking(self, found: _RankingResults) -> Iterator[QWidget]:
         assert self.analysis
         systems = found.ranking.systems
         if any(one.rank for one in systems):
@@ -290,7 +290,7 @@ class SystemsView(View):
             made.show()
         return str(picker.value)
 
-    def _differences(self, found: _Found) -> Iterator[QWidget]:
+    def _differences(self, found: _RankingResults) -> Iterator[QWidget]:
         assert self.analysis
         ranking = found.ranking
         every = tr("Neighbours in rank") if len(ranking.differences) > FEW_PAIRS else tr("All pairs")
@@ -299,11 +299,11 @@ class SystemsView(View):
         system = self._narrowing("system", tr("Pairs of"), [("", every), *names])
         yield self._chart(self.analysis.systems.differences_chart(ranking, system))
 
-    def _meetings(self, found: _Found) -> Iterator[QWidget]:
+    def _meetings(self, found: _RankingResults) -> Iterator[QWidget]:
         assert self.analysis
         yield self._chart(self.analysis.systems.head_to_head_chart(found.ranking))
 
-    def _effects(self, found: _Found) -> Iterator[QWidget]:
+    def _effects(self, found: _RankingResults) -> Iterator[QWidget]:
         assert self.analysis
         ranking = found.ranking
         said = [retold(one.sentence) for one in (ranking.slot, *ranking.style) if one]
@@ -311,7 +311,7 @@ class SystemsView(View):
             said.append(tr("Length and formatting are measured when the strengths hold them equal."))
         yield chart_card(self.shell, self.analysis.systems.effects_chart(ranking), None, *_lines(said))
 
-    def _slices(self, found: _Found) -> Iterator[QWidget]:
+    def _slices(self, found: _RankingResults) -> Iterator[QWidget]:
         assert self.analysis
         by = self._narrowing("by", tr("Slice by"), [(key, key) for key in found.keys])
         chosen = dict(self._chosen)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from annotator import tables
 from annotator.base.words import megabytes
-from annotator.gui.lead.page import Desk, Page
+from annotator.gui.lead.page import Page, PageContext
 from annotator.gui.widgets.basics import STRETCH, Label, card, clear, column, row, scrolling
 from annotator.gui.widgets.small_charts import grid
 from annotator.gui.words import retold, tr
@@ -25,7 +25,7 @@ _OCCASIONS = {
 class BackupsPage(Page):
     needs_overview = False
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PageContext) -> None:
         super().__init__(desk)
         self._listed = column(gap=8)
         about = tr(

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from annotator.gui.lead.page import Desk, Page, empty
+from annotator.gui.lead.page import Page, PageContext, empty
 from annotator.gui.widgets.basics import Label, Line, card, clear, column, pill, row, scrolling, tip
 from annotator.gui.words import retold, tr, trn
 from annotator.model.findings import Applied, Finding, Remedy
@@ -28,7 +28,7 @@ _REMEDIES = {
 class CheckPage(Page):
     needs_overview = False
 
-    def __init__(self, desk: Desk, send: Callable[[], None]) -> None:
+    def __init__(self, desk: PageContext, send: Callable[[], None]) -> None:
         """`send` writes the packets without another look at the findings that do not unblind."""
         super().__init__(desk)
         self._send = send

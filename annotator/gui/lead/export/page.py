@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox
 
-from annotator.gui.lead.page import Desk, Page
+from annotator.gui.lead.page import Page, PageContext
 from annotator.gui.lead.setup.controls import captioned
 from annotator.gui.shell import Handlers
 from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, check_box, column, frame, row
@@ -31,7 +31,7 @@ def _untick(box: QCheckBox, _on: bool = False) -> None:
 
 
 class ExportPage(Page):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PageContext) -> None:
         super().__init__(desk)
         self._unsettled = Notice()
         self._missing = 0

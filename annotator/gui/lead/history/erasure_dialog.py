@@ -24,7 +24,7 @@ _HOLDINGS = {
 }
 
 
-def _told(erasure: Erasure) -> markup.Page:
+def _told(erasure: Erasure) -> markup.RenderedText:
     effects = "".join(f"<li>{escape(retold(one))}</li>" for one in erasure.effects)
     copies = "".join(
         f'<p>{escape(str(one.path))}<br><span class="muted">{escape(_HOLDINGS[one.kind])}: '
@@ -32,7 +32,7 @@ def _told(erasure: Erasure) -> markup.Page:
         for one in erasure.copies
     )
     advice = tr("These are not changed. Delete or replace them yourself.") if copies else tr("None was found.")
-    return markup.Page(
+    return markup.RenderedText(
         f"<p><strong>{escape(retold(erasure.summary))}</strong></p><ul>{effects}</ul>"
         f"<h3>{escape(tr('Files that still hold it'))}</h3>"
         f"<p>{escape(advice)} {escape(retold(ELSEWHERE))}</p>{copies}"

@@ -6,7 +6,7 @@ from PySide6.QtCore import QAbstractTableModel, QObject, Qt
 
 from annotator.gui.widgets.lists import Index
 from annotator.gui.words import retold, tr
-from annotator.model.history import Entry, Topic
+from annotator.model.history import HistoryEntry, Topic
 
 TOPICS = {
     Topic.DATA: tr("Data"),
@@ -30,9 +30,9 @@ Role = Qt.ItemDataRole
 class HistoryTable(QAbstractTableModel):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.entries: Sequence[Entry] = ()
+        self.entries: Sequence[HistoryEntry] = ()
 
-    def fill(self, entries: Sequence[Entry]) -> None:
+    def fill(self, entries: Sequence[HistoryEntry]) -> None:
         self.beginResetModel()
         self.entries = entries
         self.endResetModel()

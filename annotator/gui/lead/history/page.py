@@ -7,19 +7,19 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from annotator.gui.lead.history import erasure_dialog
 from annotator.gui.lead.history.history_table import TOPICS, HistoryTable
-from annotator.gui.lead.page import Desk, Page
+from annotator.gui.lead.page import Page, PageContext
 from annotator.gui.shell import Handlers
 from annotator.gui.viewers.text import TextView
 from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, column, row, text_box
 from annotator.gui.words import retold, tr, trn
 from annotator.media.text import markup
-from annotator.model.history import Entry
+from annotator.model.history import HistoryEntry
 from annotator.model.item_search import Filter
 
 _MOST_STRATA = 200
 
 
-def _told(one: Entry) -> markup.Page:
+def _told(one: HistoryEntry) -> markup.RenderedText:
     shares = (one.detail.get("sample") or {}).get("shares", []) if one.action == "add" else []
     strata = [
         tr("{stratum}: {drawn} of {all}", stratum=" / ".join(share["stratum"]), drawn=share["drawn"], all=share["of"])
@@ -27,7 +27,7 @@ def _told(one: Entry) -> markup.Page:
         if share["stratum"]
     ]
     signed = " · ".join(filter(None, [one.when[:19].replace("T", " ") + " UTC", one.who]))
-    return markup.Page(
+    return markup.RenderedText(
         f'<p class="line"><span class="muted">{escape(signed)}</span></p><p class="line">{escape(retold(one.text))}</p>'
         + f'<p class="muted">{escape(" · ".join(strata))}</p>' * bool(strata)
     )
@@ -36,10 +36,10 @@ def _told(one: Entry) -> markup.Page:
 class HistoryPage(Page):
     needs_overview = False
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PageContext) -> None:
         super().__init__(desk)
         shell = desk.shell
-        self._every: list[Entry] = []
+        self._every: list[HistoryEntry] = []
         self.model = HistoryTable(self)
         self.table = QTableView()
         self.search = text_box(tr("Search the history"), hint=tr("Search names, ids, files and dates"))
@@ -108,7 +108,7 @@ class HistoryPage(Page):
         if self._every and not self.stale:
             self.load()
 
-    def _loaded(self, entries: list[Entry]) -> None:
+    def _loaded(self, entries: list[HistoryEntry]) -> None:
         self._every = entries
         self._filter()
 
@@ -123,12 +123,12 @@ class HistoryPage(Page):
         self.count.setText(counted if found else tr("No entry matches. Change the search, or the kind."))
 
     @property
-    def _entry(self) -> Entry | None:
+    def _entry(self) -> HistoryEntry | None:
         at = self.table.currentIndex().row()
         return self.model.entries[at] if at >= 0 else None
 
     def _show_entry(self) -> None:
-        self.detail.show_page(_told(self._entry) if self._entry else markup.Page(""))
+        self.detail.show_page(_told(self._entry) if self._entry else markup.RenderedText(""))
         self._open.setVisible(bool(self._entry and self._entry.items))
 
     def _show_items(self) -> None:

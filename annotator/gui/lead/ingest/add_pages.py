@@ -4,10 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from annotator.gui.lead.analysis.judge_forms import Makers
-from annotator.gui.lead.page import Desk, Page
+from annotator.gui.lead.page import Page, PageContext
 from annotator.gui.lead.setup.column_roles import DataForm
 from annotator.gui.lead.setup.controls import captioned
-from annotator.gui.lead.setup.form_with_preview import SetupBench, Trial
+from annotator.gui.lead.setup.form_with_preview import FormWithPreview, Trial
 from annotator.gui.lead.table_screen import RatingColumns
 from annotator.gui.shell import Handlers
 from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, check_box, column, row, scrolling, text_box
@@ -28,7 +28,7 @@ def _add(page: Page, sources: list[Source]) -> None:
 
 
 class AddingPage(Page):
-    def __init__(self, desk: Desk, paths: list[Path]) -> None:
+    def __init__(self, desk: PageContext, paths: list[Path]) -> None:
         super().__init__(desk)
         shell = desk.shell
         self._form = desk.study.form
@@ -41,7 +41,7 @@ class AddingPage(Page):
             shell.action(tr("Cancel"), lambda: shell.run("page_overview")),
             shell.button("submit", tr("Add"), "primary"),
         )
-        self.bench = SetupBench(shell, forms, footer, self._trial, 460)
+        self.bench = FormWithPreview(shell, forms, footer, self._trial, 460)
         self.bench.without_tasks = tr(
             "New items appear here. Outputs alone join the study’s items when you add them, "
             "and those that find none are named."
@@ -81,7 +81,7 @@ class AddingPage(Page):
 class NativePage(Page):
     """Files in a benchmark's own format need no matching of columns."""
 
-    def __init__(self, desk: Desk, paths: list[Path], found: Recognised, as_table: Callable[[], None]) -> None:
+    def __init__(self, desk: PageContext, paths: list[Path], found: Recognised, as_table: Callable[[], None]) -> None:
         super().__init__(desk)
         self._paths = paths
         self._system = text_box(tr("The system that wrote the outputs"), hint=tr("Only if the files do not say"))
@@ -105,7 +105,7 @@ class NativePage(Page):
 
 
 class ImportPage(Page):
-    def __init__(self, desk: Desk, path: Path, as_items: Callable[[], None]) -> None:
+    def __init__(self, desk: PageContext, path: Path, as_items: Callable[[], None]) -> None:
         super().__init__(desk)
         shell = desk.shell
         self._path = path

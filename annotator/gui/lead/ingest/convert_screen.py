@@ -9,7 +9,7 @@ from annotator.base.errors import AnnotatorError, InputError
 from annotator.gui.lead.ingest.new_study import Opened, check_team, free_name
 from annotator.gui.lead.raters.page import names_in
 from annotator.gui.lead.setup.controls import Table, captioned
-from annotator.gui.lead.setup.form_with_preview import SetupBench, Trial
+from annotator.gui.lead.setup.form_with_preview import FormWithPreview, Trial
 from annotator.gui.lead.setup.plan import PlanForm
 from annotator.gui.shell import Handlers, Screen, Shell, top_bar
 from annotator.gui.widgets.basics import (
@@ -79,7 +79,7 @@ class ConvertScreen(Screen):
             shell.action(tr("Create and rate"), partial(self._create, rate=True)),
             shell.button("submit", tr("Create"), "primary"),
         )
-        self.bench = SetupBench(shell, scrolling(forms), footer, self._trial)
+        self.bench = FormWithPreview(shell, scrolling(forms), footer, self._trial)
         self.bench.tried.connect(self._show_understood)
         bar = top_bar(Label(tr("New study"), "strong"), STRETCH, shell.button("close", tr("Cancel")))
         self.setLayout(column(bar, self.notice, (self.bench, 1), gap=0))

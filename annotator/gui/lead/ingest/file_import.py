@@ -6,15 +6,15 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from annotator.gui.lead.ingest.add_pages import AddingPage, ImportPage, NativePage
-from annotator.gui.lead.page import Desk, Page
+from annotator.gui.lead.page import Page, PageContext
 from annotator.gui.lead.setup.column_roles import data_kinds
 from annotator.gui.words import tr
 from annotator.model.native import Recognised
 from annotator.tables import is_ratings_table, native
 
 
-class Inlet:
-    def __init__(self, desk: Desk, screen: QWidget, show: Callable[[Page], None]) -> None:
+class FileImport:
+    def __init__(self, desk: PageContext, screen: QWidget, show: Callable[[Page], None]) -> None:
         self._desk = desk
         self._screen = screen
         self._show = show

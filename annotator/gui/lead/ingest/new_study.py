@@ -16,7 +16,7 @@ from annotator.gui.lead.setup import template_gallery
 from annotator.gui.lead.setup.column_roles import DataForm
 from annotator.gui.lead.setup.controls import Table, captioned
 from annotator.gui.lead.setup.display_options import ShowingForm
-from annotator.gui.lead.setup.form_with_preview import SetupBench, Trial
+from annotator.gui.lead.setup.form_with_preview import FormWithPreview, Trial
 from annotator.gui.lead.setup.intake_and_care import PeopleForm
 from annotator.gui.lead.setup.plan import PlanForm
 from annotator.gui.lead.setup.questions import QuestionsForm
@@ -84,7 +84,7 @@ class NewStudyScreen(Screen):
         self._back = shell.action(tr("Back"), lambda: self._go_to(self._steps.currentIndex() - 1))
         self.next = shell.button("submit", tr("Next"), "primary")
         self.rate = shell.action(tr("Create and rate"), partial(self._create, rate=True))
-        self.bench = SetupBench(shell, self._steps, row(self._back, STRETCH, self.rate, self.next), self._trial)
+        self.bench = FormWithPreview(shell, self._steps, row(self._back, STRETCH, self.rate, self.next), self._trial)
         self.setLayout(
             column(
                 top_bar(Label(tr("New study"), "strong"), *self._tabs, STRETCH, shell.button("close", tr("Cancel"))),

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from annotator.base.errors import AnnotatorError
 from annotator.gui.background_jobs import Job
-from annotator.gui.lead.page import Desk
+from annotator.gui.lead.page import PageContext
 from annotator.gui.widgets.basics import STRETCH, Label, Line, card, clear, column, pill, row
 from annotator.gui.words import retold, tr, trn
 from annotator.model.experts import RulingsReceipt
@@ -19,7 +19,7 @@ _LISTED = 40
 
 
 class CollectCard(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PageContext) -> None:
         super().__init__()
         self._desk = desk
         shell = desk.shell

@@ -2,14 +2,14 @@
 
 from annotator.gui.lead.packets.collect_card import CollectCard
 from annotator.gui.lead.packets.send_card import SendCard
-from annotator.gui.lead.page import Desk, Page
+from annotator.gui.lead.page import Page, PageContext
 from annotator.gui.widgets.basics import STRETCH, column, row, scrolling
 
 
 class PacketsPage(Page):
     needs_overview = False
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PageContext) -> None:
         super().__init__(desk)
         self.sending = SendCard(desk)
         self.collecting = CollectCard(desk)

@@ -8,19 +8,19 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
-from annotator.gui.lead.page import Desk
-from annotator.gui.lead.setup.controls import Number
+from annotator.gui.lead.page import PageContext
+from annotator.gui.lead.setup.controls import NumberBox
 from annotator.gui.lead.setup.quality_controls import explained
 from annotator.gui.widgets.basics import STRETCH, Label, Line, card, check_box, clear, column, frame, row, text_box
 from annotator.gui.widgets.small_charts import grid
 from annotator.gui.words import retold, tr, trn
-from annotator.model.packets import Delivered, Parcel, Sent
+from annotator.model.packets import Delivered, PacketKind, Sent
 from annotator.study import Study
 
 _LISTED = 60
 
 
-def _words(sent: Sent, folder: Path, parcel: Parcel) -> str:
+def _words(sent: Sent, folder: Path, parcel: PacketKind) -> str:
     """Say what was written, and what the lead should do with it."""
     written = [file for file in sent.files if not file.already_there]
     notices = [retold(notice) for notice in sent.notices]
@@ -41,7 +41,7 @@ def _words(sent: Sent, folder: Path, parcel: Parcel) -> str:
             number,
             folder=folder,
         )
-    elif parcel is Parcel.UPDATE:
+    elif parcel is PacketKind.UPDATE:
         words = trn("Wrote {n} update to {folder}.", "Wrote {n} updates to {folder}.", number, folder=folder)
     else:
         words = trn(
@@ -54,7 +54,7 @@ def _words(sent: Sent, folder: Path, parcel: Parcel) -> str:
 
 
 class SendCard(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PageContext) -> None:
         super().__init__()
         self._desk = desk
         shell = desk.shell
@@ -83,9 +83,9 @@ class SendCard(QWidget):
         post = self._desk.study.post
         attempt = self._desk.shell.attempt
         limits = post.limits()
-        self._tasks = Number(tr("Most tasks in a file"), limits.max_tasks, 0)
-        self._megabytes = Number(tr("Most megabytes in a file"), limits.max_megabytes, 0, decimals=1)
-        self._pixels = Number(tr("Most pixels on an image’s side"), limits.max_pixels, 0)
+        self._tasks = NumberBox(tr("Most tasks in a file"), limits.max_tasks, 0)
+        self._megabytes = NumberBox(tr("Most megabytes in a file"), limits.max_megabytes, 0, decimals=1)
+        self._pixels = NumberBox(tr("Most pixels on an image’s side"), limits.max_pixels, 0)
         for box in (self._tasks, self._megabytes, self._pixels):
             box.setSpecialValueText(tr("Off"))
             box.editingFinished.connect(partial(attempt, self._keep_limits))
@@ -159,7 +159,7 @@ class SendCard(QWidget):
             def work(study: Study) -> Sent:
                 return study.post.send(self.folder, rater=one.rater, since=since)
 
-            menu.addAction(caption, partial(self._write, work, Parcel.UPDATE if since else Parcel.TASKS))
+            menu.addAction(caption, partial(self._write, work, PacketKind.UPDATE if since else PacketKind.TASKS))
 
         offer(tr("The whole packet"), None)
         for number in range(one.sent, max(one.opened, one.sent - 20, 1) - 1, -1):
@@ -179,9 +179,9 @@ class SendCard(QWidget):
             sent.notices += notices
             return sent
 
-        self._write(work, Parcel.UPDATE if update else Parcel.TASKS)
+        self._write(work, PacketKind.UPDATE if update else PacketKind.TASKS)
 
-    def _write(self, work: Callable[[Study], Sent], parcel: Parcel) -> None:
+    def _write(self, work: Callable[[Study], Sent], parcel: PacketKind) -> None:
         folder = self.folder
         self._desk.write(self, tr("Writing packets…"), lambda study: _words(work(study), folder, parcel))
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
-from annotator.gui.lead.page import Desk, empty
+from annotator.gui.lead.page import PageContext, empty
 from annotator.gui.widgets.basics import STRETCH, Label, column, row, text_box
 from annotator.gui.widgets.button import Button
 from annotator.gui.words import tr, trn
-from annotator.model.protocol import State
+from annotator.model.protocol import ProtocolState
 from annotator.study import Study
 
 
@@ -35,7 +35,7 @@ class Confirmation(QDialog):
         (self.reason if why else safe).setFocus()
 
 
-def ask_to_look(desk: Desk, owner: QWidget) -> None:
+def ask_to_look(desk: PageContext, owner: QWidget) -> None:
     def look(reason: str) -> None:
         desk.write(owner, tr("Recording the look…"), lambda study: study.protocol.look(reason) or "")
 
@@ -46,11 +46,11 @@ def ask_to_look(desk: Desk, owner: QWidget) -> None:
     Confirmation(owner, tr("Look at the results early?"), text, tr("Look, and record it"), look, why=True).open()
 
 
-def ask_to_close(desk: Desk, owner: QWidget) -> None:
+def ask_to_close(desk: PageContext, owner: QWidget) -> None:
     def close(study: Study) -> object:
         return study.protocol.close()
 
-    def ask(state: State) -> None:
+    def ask(state: ProtocolState) -> None:
         said = [trn("{n} judgment is in.", "{n} judgments are in.", state.judgments)]
         said += [trn("{n} task is still out.", "{n} tasks are still out.", state.undone)] * bool(state.undone)
         said += [tr("Closing shows the results by system.")] * bool(state.hidden)
@@ -62,7 +62,7 @@ def ask_to_close(desk: Desk, owner: QWidget) -> None:
     desk.work(owner, lambda study: study.protocol.state(), ask, tr("Counting…"))
 
 
-def sealed_card(desk: Desk) -> QWidget:
+def sealed_card(desk: PageContext) -> QWidget:
     """After a look or a closing, every page reads the study again."""
     look = desk.shell.action(tr("Look early…"), lambda: ask_to_look(desk, card.window()))
     close = desk.shell.action(tr("Close the study…"), lambda: ask_to_close(desk, card.window()))

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
-from annotator.gui.lead.page import Desk, Page
+from annotator.gui.lead.page import Page, PageContext
 from annotator.gui.lead.protocol.embargo import Confirmation, ask_to_close, ask_to_look
 from annotator.gui.lead.protocol.study_details import FactsForm, SystemsForm
 from annotator.gui.widgets.basics import STRETCH, Label, card, clear, column, pill, row, scrolling
 from annotator.gui.words import retold, tr, trn
 from annotator.model.item_search import Filter
-from annotator.model.protocol import Frozen, State, moment
+from annotator.model.protocol import Frozen, ProtocolState, moment
 from annotator.model.study_details import Group
 from annotator.study import Study
 
@@ -44,9 +44,9 @@ def _already(judgments: int) -> str:
 class ProtocolPage(Page):
     needs_overview = False
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PageContext) -> None:
         super().__init__(desk)
-        self.state = State()
+        self.state = ProtocolState()
         self._steps = column(gap=12)
         action = desk.shell.action
         self.facts = FactsForm(desk, self._left)
@@ -86,7 +86,7 @@ class ProtocolPage(Page):
         if not self.shell.work.blocking and self.shell.attempt(self._saved) and self.state.frozen:
             self.load()
 
-    def _show(self, state: State) -> None:
+    def _show(self, state: ProtocolState) -> None:
         self.state = state
         clear(self._steps)
         self._steps.addWidget(self._freezing())

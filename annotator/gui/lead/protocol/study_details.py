@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QLayout, QTextEdit, QWidget
 
-from annotator.gui.lead.page import Desk
+from annotator.gui.lead.page import PageContext
 from annotator.gui.widgets.basics import STRETCH, Label, Picker, clear, column, frame, pill, restyle, row, text_box
 from annotator.gui.widgets.button import Button
 from annotator.gui.words import retold, tr
@@ -39,7 +39,7 @@ _LOWEST = 36
 _HIGHEST = 220
 
 
-class Answer(QTextEdit):
+class GrowingTextBox(QTextEdit):
     """A box that grows with its text."""
 
     left = Signal()
@@ -82,7 +82,7 @@ class Answer(QTextEdit):
             self.left.emit()
 
 
-def _asking(question: str, hint: str, box: Answer) -> QLayout:
+def _asking(question: str, hint: str, box: GrowingTextBox) -> QLayout:
     parts = [Label(question, "strong", wrap=True), *[Label(hint, "small", wrap=True)] * bool(hint)]
     return column(column(*parts, gap=1), box, gap=5)
 
@@ -110,10 +110,10 @@ class Fold(QWidget):
 
 
 class FactsForm(QWidget):
-    def __init__(self, desk: Desk, left: Callable[[], object]) -> None:
+    def __init__(self, desk: PageContext, left: Callable[[], object]) -> None:
         super().__init__()
         self._desk = desk
-        self.boxes = {name: Answer(retold(fact.title)) for name, fact in FACTS.items()}
+        self.boxes = {name: GrowingTextBox(retold(fact.title)) for name, fact in FACTS.items()}
         self.folds: dict[Group, Fold] = {}
         for group, title in _GROUPS.items():
             asked = (one for one in FACTS.values() if one.group is group)
@@ -140,13 +140,13 @@ class FactsForm(QWidget):
 
 
 class SystemsForm(QWidget):
-    def __init__(self, desk: Desk, left: Callable[[], object]) -> None:
+    def __init__(self, desk: PageContext, left: Callable[[], object]) -> None:
         super().__init__()
         self._desk = desk
         self._left = left
         self._known: dict[str, Configuration] = {}
         self._shown: str | None = None
-        self.boxes: dict[str, Answer] = {}
+        self.boxes: dict[str, GrowingTextBox] = {}
         self._system = Picker(tr("System"))
         self._rows = column(gap=12)
         self._system.activated.connect(lambda: desk.shell.attempt(self._switch))
@@ -174,11 +174,11 @@ class SystemsForm(QWidget):
         for key in dict.fromkeys([*USUAL_KEYS, *self.boxes, *own]):
             self._box(key).show_stored(spelled(own.get(key, "")))
 
-    def _box(self, key: str) -> Answer:
+    def _box(self, key: str) -> GrowingTextBox:
         if key not in self.boxes:
             name, hint = _KEYS.get(key, (key, ""))
             last = next(reversed(self.boxes.values()), self._system)
-            self.boxes[key] = Answer(name)
+            self.boxes[key] = GrowingTextBox(name)
             self.boxes[key].left.connect(self._left)
             self._rows.addLayout(_asking(name, hint, self.boxes[key]))
             self.setTabOrder(last, self.boxes[key])

@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QWidget
 
 from annotator.base.errors import InputError
 from annotator.gui.lead.page import Page
-from annotator.gui.lead.setup.controls import Number, captioned
+from annotator.gui.lead.setup.controls import NumberBox, captioned
 from annotator.gui.widgets.basics import STRETCH, Label, card, clear, column, row, scrolling, text_box
 from annotator.gui.widgets.small_charts import grid
 from annotator.gui.words import retold, tr, trn
-from annotator.lead.raters.hours_records import COUNTED, Terms, Worked
+from annotator.lead.raters.hours_records import COUNTED, PayTerms, Worked
 from annotator.study import Study
 
 _LISTED = 100
@@ -29,7 +29,7 @@ class HoursView(QWidget):
         shell = page.shell
         self._table = column()
         self._asked = 0
-        self._rate = Number(tr("Rate for an hour"), 0, 0, decimals=2)
+        self._rate = NumberBox(tr("Rate for an hour"), 0, 0, decimals=2)
         self._rate.setSpecialValueText(tr("None"))
         self._rate.valueChanged.connect(self.load)
         self._since, self._until = (
@@ -53,10 +53,10 @@ class HoursView(QWidget):
         sheet = card(top, terms, Label(retold(COUNTED), "small", wrap=True), self._table, gap=12)
         self.setLayout(column(scrolling(column(sheet, STRETCH, margins=(20, 16)))))
 
-    def _terms(self) -> Terms:
+    def _terms(self) -> PayTerms:
         since = self._since.text().strip()
         until = self._until.text().strip()
-        return Terms(rate=self._rate.number or None, since=since or None, until=until or None)
+        return PayTerms(rate=self._rate.number or None, since=since or None, until=until or None)
 
     def load(self) -> None:
         terms = self._terms()

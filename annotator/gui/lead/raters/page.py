@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QLayout, QStackedWidget, QWidget
 
-from annotator.gui.lead.page import Desk, Page
+from annotator.gui.lead.page import Page, PageContext
 from annotator.gui.lead.raters.hours import HoursView
 from annotator.gui.lead.raters.intake import IntakeView
 from annotator.gui.lead.raters.rater_view import RaterView, barred
@@ -17,7 +17,7 @@ from annotator.gui.lead.status.overview import standing
 from annotator.gui.widgets.basics import STRETCH, Label, Line, card, clear, column, row, scrolling, text_box, tip
 from annotator.gui.widgets.small_charts import grid
 from annotator.gui.words import duration, retold, tr, trn
-from annotator.lead.raters.records import RaterReport, Trait
+from annotator.lead.raters.records import RaterReport, RaterTrait
 from annotator.model.packets import Sent
 from annotator.model.reports import Overview, RaterProgress
 from annotator.model.seats import Role, Seat, SharedPacket
@@ -43,7 +43,7 @@ def _write_packet(study: Study, rater: str, folder: Path) -> Sent:
 
 
 class RatersPage(Page):
-    def __init__(self, desk: Desk, rate_as: Callable[[str], None]) -> None:
+    def __init__(self, desk: PageContext, rate_as: Callable[[str], None]) -> None:
         super().__init__(desk)
         shell = desk.shell
         self._rate_as = rate_as
@@ -195,7 +195,7 @@ class RatersPage(Page):
 
     def _line(self, one: RaterProgress) -> tuple[str | QWidget | QLayout, ...]:
         report = self._report(one.name)
-        right, answers = report.total(Trait.GOLD) if report else (0, 0)
+        right, answers = report.total(RaterTrait.GOLD) if report else (0, 0)
         headlines = [retold(sign.headline) for sign in report.warnings] if report else []
         warning = Line(f"⚠ {' · '.join(dict.fromkeys(headlines))}" * bool(headlines), "strong")
         warning.setToolTip(tip("\n".join(headlines)))

@@ -24,7 +24,7 @@ from annotator.gui.widgets.basics import (
 )
 from annotator.gui.widgets.small_charts import IntervalPlot, grid
 from annotator.gui.words import retold, tr, trn
-from annotator.lead.raters.records import AsideCategory, Measured, RaterReport, Sign, Trait
+from annotator.lead.raters.records import AsideCategory, Measured, RaterReport, RaterTrait, Sign
 from annotator.model.item_search import Filter
 from annotator.model.reports import RaterProgress
 from annotator.model.seats import Seat
@@ -48,21 +48,25 @@ def _against(sign: Sign) -> str:
     if sign.against is None:
         return ""
     figure = sign.measured.written(sign.against)
-    if sign.trait is Trait.ALPHA_WITHOUT:
+    if sign.trait is RaterTrait.ALPHA_WITHOUT:
         return tr("with them {figure}", figure=figure)
-    return tr("chance {figure}", figure=figure) if sign.trait is Trait.SLOT_A else tr("others {figure}", figure=figure)
+    return (
+        tr("chance {figure}", figure=figure)
+        if sign.trait is RaterTrait.SLOT_A
+        else tr("others {figure}", figure=figure)
+    )
 
 
 def _behind(sign: Sign) -> str:
     number = len(sign.items)
     match sign.trait:
-        case Trait.TIME:
+        case RaterTrait.TIME:
             return trn("{n} rushed item", "{n} rushed items", number)
-        case Trait.GOLD:
+        case RaterTrait.GOLD:
             return trn("{n} missed item", "{n} missed items", number)
-        case Trait.CONSISTENCY:
+        case RaterTrait.CONSISTENCY:
             return trn("{n} changed item", "{n} changed items", number)
-        case Trait.AGREEMENT | Trait.DISTANCE:
+        case RaterTrait.AGREEMENT | RaterTrait.DISTANCE:
             return trn("{n} disputed item", "{n} disputed items", number)
     return trn("{n} item", "{n} items", number)
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from PySide6.QtWidgets import QLayout, QWidget
 
 from annotator.gui.lead.page import Page
-from annotator.gui.lead.setup.controls import Number, Table, captioned
+from annotator.gui.lead.setup.controls import NumberBox, Table, captioned
 from annotator.gui.widgets.basics import STRETCH, Label, card, check_box, clear, column, pill, row, text_box
 from annotator.gui.words import retold, tr, trn
-from annotator.model.seats import Finding, Role, Seat
+from annotator.model.seats import CodeStatus, Role, Seat
 from annotator.study import Study
 
 _LISTED = 6  # Spares that are named.
@@ -42,9 +42,9 @@ class SeatMaker(QWidget):
         self._page = page
         self._back = back
         self._first = True
-        self._number = Number(tr("Seats"), _USUAL, 0, 2000)
-        self._spares = Number(tr("Spares"), 4, 0, 2000)
-        self._tasks = Number(tr("Most tasks for a seat"), 0, 0)
+        self._number = NumberBox(tr("Seats"), _USUAL, 0, 2000)
+        self._spares = NumberBox(tr("Spares"), 4, 0, 2000)
+        self._tasks = NumberBox(tr("Most tasks for a seat"), 0, 0)
         self._tasks.setSpecialValueText(tr("Every item"))
         self._once = check_box(tr("A seat meets each item once, from one system or in one pair"), True)
         words = tr(
@@ -149,7 +149,7 @@ class SeatsCard(QWidget):
         self._code.selectAll()
         if typed := self._code.text().strip():
             found = self._page.desk.study.seats.check(typed)
-            marks = {Finding.COMPLETE: tr("✓ Complete"), Finding.UNKNOWN: tr("Not known")}
+            marks = {CodeStatus.COMPLETE: tr("✓ Complete"), CodeStatus.UNKNOWN: tr("Not known")}
             mark = pill(marks.get(found.finding, tr("Not yet")), "good" if found else "warn")
             self._verdict.addLayout(row(mark, (Label(retold(str(found)), wrap=True), 1)))
 

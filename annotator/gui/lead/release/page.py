@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from annotator.base.errors import InputError
-from annotator.gui.lead.page import Desk, Page
+from annotator.gui.lead.page import Page, PageContext
 from annotator.gui.lead.protocol.embargo import sealed_card
 from annotator.gui.lead.release.review import review_card
 from annotator.gui.lead.setup.controls import captioned
@@ -28,7 +28,16 @@ from annotator.gui.widgets.basics import (
 from annotator.gui.words import retold, tr, trn
 from annotator.model.findings import Remedy
 from annotator.model.item_search import Filter
-from annotator.model.releases import USUAL_SHARES, Caution, Concern, PrivateValue, Release, Split, Wishes, Written
+from annotator.model.releases import (
+    USUAL_SHARES,
+    Caution,
+    Concern,
+    PrivateValue,
+    Release,
+    ReleaseArguments,
+    Split,
+    WrittenRelease,
+)
 from annotator.study import Study
 
 _CONCERNS = {
@@ -41,10 +50,10 @@ _CONCERNS = {
     Concern.MARKS: tr("Marks"),
     Concern.FACTS: tr("Missing facts"),
 }
-_Read = tuple[Release | str, list[str], list[Written]]  # A text says why there can be no release.
+_Read = tuple[Release | str, list[str], list[WrittenRelease]]  # A text says why there can be no release.
 
 
-def _read(wishes: Wishes, study: Study) -> _Read:
+def _read(wishes: ReleaseArguments, study: Study) -> _Read:
     found: Release | str
     try:
         found = study.releases.preview(**wishes)
@@ -66,10 +75,10 @@ def _held(split: Split) -> str:
 class ReleasePage(Page):
     needs_overview = False
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PageContext) -> None:
         super().__init__(desk)
         self._found: Release | None = None
-        self._asked: Wishes = {}
+        self._asked: ReleaseArguments = {}
         self._by = Picker(tr("Split the items"), [(None, tr("Do not split"))])
         self._shares = text_box(tr("Shares"), USUAL_SHARES)
         self._sharing = frame("", captioned(self._shares))
@@ -103,7 +112,7 @@ class ReleasePage(Page):
         self._faces.addWidget(frame("", both))
         self._faces.addWidget(sealed_card(desk))
 
-    def _wishes(self) -> Wishes:
+    def _wishes(self) -> ReleaseArguments:
         withhold = self._withhold.isChecked()
         return {
             "split_by": self._by.value,

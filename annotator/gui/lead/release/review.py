@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QLayout, QWidget
 
-from annotator.gui.lead.page import Desk
+from annotator.gui.lead.page import PageContext
 from annotator.gui.widgets.basics import STRETCH, Label, Line, card, column, pill, row
 from annotator.gui.words import tr, trn
 from annotator.model.findings import Remedy
@@ -23,7 +23,7 @@ _KINDS = {
 _ORDER = (None, Remedy.ACCEPT, Remedy.MASK)  # What could leak comes first.
 
 
-def _value_row(desk: Desk, value: PrivateValue, decide: Decide) -> QLayout:
+def _value_row(desk: PageContext, value: PrivateValue, decide: Decide) -> QLayout:
     words = column(Line(value.shown, "strong"), Line(f"{_KINDS[value.kind]} · {value.where}", "small"), gap=0)
     controls: list[QWidget] = []
     if value.decision is Remedy.MASK:
@@ -44,7 +44,7 @@ def _value_row(desk: Desk, value: PrivateValue, decide: Decide) -> QLayout:
     return row((words, 1), *controls)
 
 
-def review_card(desk: Desk, values: Sequence[PrivateValue], decide: Decide) -> QWidget:
+def review_card(desk: PageContext, values: Sequence[PrivateValue], decide: Decide) -> QWidget:
     """Return the card. `decide` is called with a remedy and the values that it is for."""
     unreviewed = [value for value in values if value.decision is None]
     heading = row(Label(tr("Private data"), "heading"), STRETCH)

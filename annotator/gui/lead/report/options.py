@@ -11,7 +11,7 @@ from annotator.gui.lead.setup.controls import captioned
 from annotator.gui.widgets.basics import Label, Picker, column, frame, text_box
 from annotator.gui.widgets.flow_layout import Flow
 from annotator.gui.words import retold, tr
-from annotator.lead.analysis.systems.records import Basis, Ranking
+from annotator.lead.analysis.systems.records import Basis, SystemRanking
 from annotator.model.judges import EPSILON, Offer, Verdicts
 from annotator.tables import Analysis
 
@@ -20,7 +20,7 @@ _MARGINS = ((0.1, tr("A crowd (0.1)")), (0.15, tr("Skilled (0.15)")), (0.2, tr("
 
 
 @dataclass(frozen=True, slots=True)
-class Chosen:
+class ChosenReportOptions:
     scoring: dict[str, dict[str, Any]] = field(default_factory=dict)  # By question.
     epsilon: float = EPSILON
     unparsable: str | None = None
@@ -39,7 +39,7 @@ class Chosen:
         rankings = [(systems.ranking(one, **self.scoring.get(one, {})), systems.options(one)) for one in names]
         return Offered(rankings, analysis.judges.joined((), self.verdicts).offer())
 
-    def scored(self, question: str, name: str, value: object) -> "Chosen":
+    def scored(self, question: str, name: str, value: object) -> "ChosenReportOptions":
         """Another score has other settings."""
         kept = {key: one for key, one in self.scoring.get(question, {}).items() if name != "metric" or key == "on"}
         return replace(self, scoring=self.scoring | {question: kept | {name: value}})
@@ -47,7 +47,7 @@ class Chosen:
 
 @dataclass(frozen=True, slots=True)
 class Offered:
-    rankings: list[tuple[Ranking, list[str]]]  # Each with the options that can matter.
+    rankings: list[tuple[SystemRanking, list[str]]]  # Each with the options that can matter.
     judges: Offer
 
 
@@ -69,7 +69,7 @@ def _typed(caption: str, value: str, hint: str, choose: Callable[[Any], None]) -
     return box
 
 
-def _scoring(found: Ranking, options: list[str], choose: Callable[[str, Any], None]) -> Iterator[QWidget]:
+def _scoring(found: SystemRanking, options: list[str], choose: Callable[[str, Any], None]) -> Iterator[QWidget]:
     for one in found.settings:
         choices = [*[("", tr("None"))] * (not one.value), *((value, retold(words)) for value, words in one.choices)]
         if one.choices:
@@ -83,7 +83,9 @@ def _scoring(found: Ranking, options: list[str], choose: Callable[[str, Any], No
         yield _picker(tr("Against"), systems, found.method.baseline, partial(choose, "baseline"))
 
 
-def _testing(offer: Offer, chosen: Chosen, change: Callable[[Chosen], None]) -> Iterator[QWidget]:
+def _testing(
+    offer: Offer, chosen: ChosenReportOptions, change: Callable[[ChosenReportOptions], None]
+) -> Iterator[QWidget]:
     def name_own(judge: str, system: str | None) -> None:
         change(replace(chosen, own={one: own for one, own in (chosen.own | {judge: system}).items() if own}))
 
@@ -108,7 +110,9 @@ def _group(title: str, controls: Iterable[QWidget]) -> QWidget:
     return frame("", column(Label(title, "strong", wrap=True), Flow(*boxes, gap=12), gap=6))
 
 
-def groups(offered: Offered, chosen: Chosen, change: Callable[[Chosen], None]) -> Iterator[QWidget]:
+def groups(
+    offered: Offered, chosen: ChosenReportOptions, change: Callable[[ChosenReportOptions], None]
+) -> Iterator[QWidget]:
     """One for each question that ranks systems, and one for the judges."""
 
     def choose(question: str, name: str, value: object) -> None:

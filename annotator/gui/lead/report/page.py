@@ -10,16 +10,16 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 
 from annotator.base.errors import AnnotatorError
 from annotator.gui.lead.analysis import judge_forms
-from annotator.gui.lead.page import Desk
+from annotator.gui.lead.page import PageContext
 from annotator.gui.lead.report import options
-from annotator.gui.lead.report.options import Chosen, Offered
+from annotator.gui.lead.report.options import ChosenReportOptions, Offered
 from annotator.gui.lead.result_views import View, ViewPage
 from annotator.gui.lead.setup.column_roles import data_kinds
 from annotator.gui.shell import Shell
 from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, clear, column, frame, pill, row, scrolling
 from annotator.gui.widgets.notice import Notice
 from annotator.gui.words import retold, tr, trn
-from annotator.lead.report.records import Report, Table
+from annotator.lead.report.records import Report, ReportTable
 from annotator.model.judges import Verdicts
 from annotator.model.study_details import Declared, as_form
 from annotator.tables import Analysis
@@ -27,7 +27,9 @@ from annotator.tables import Analysis
 _NAMED = 5  # Of the missing facts.
 
 
-def _make(chosen: Chosen, facts: Path | None, offer: bool, analysis: Analysis) -> tuple[Report, Offered | None] | str:
+def _make(
+    chosen: ChosenReportOptions, facts: Path | None, offer: bool, analysis: Analysis
+) -> tuple[Report, Offered | None] | str:
     """Or else why not, such as for a setting that was mistyped."""
     try:
         return analysis.report(facts=facts, **chosen.options(analysis)), chosen.offered(analysis) if offer else None
@@ -38,13 +40,13 @@ def _make(chosen: Chosen, facts: Path | None, offer: bool, analysis: Analysis) -
 class ReportView(View):
     """For a table it is a tab like the others."""
 
-    def __init__(self, shell: Shell, desk: Desk | None) -> None:
+    def __init__(self, shell: Shell, desk: PageContext | None) -> None:
         super().__init__(shell, desk)
         self.source = desk.study.path if desk else Path("ratings")  # The report is proposed beside it.
         self.saved: Path | None = None
         self._facts: Path | None = None
         self._report: Report | None = None
-        self._chosen = Chosen()
+        self._chosen = ChosenReportOptions()
         self._notice = Notice(closable=True)
         self._cards = column(gap=12)
         self._open = shell.action(tr("Open it"), self._open_saved)
@@ -79,7 +81,7 @@ class ReportView(View):
     def refresh(self) -> None:
         self._try(self._chosen, self._facts)
 
-    def _try(self, chosen: Chosen, facts: Path | None) -> None:
+    def _try(self, chosen: ChosenReportOptions, facts: Path | None) -> None:
         """A choice is kept only if the report can be made with it."""
 
         def done(made: tuple[Report, Offered | None] | str) -> None:
@@ -97,9 +99,11 @@ class ReportView(View):
     def _refused(self, why: str, *, new: bool) -> None:
         if new:
             self._notice.say(retold(why))
-        elif self._chosen != Chosen() or self._facts:  # The study, the columns or a file has changed under them.
+        elif (
+            self._chosen != ChosenReportOptions() or self._facts
+        ):  # The study, the columns or a file has changed under them.
             self._notice.say(tr("{why} The options are back to the usual ones.", why=retold(why)))
-            self._chosen = Chosen()
+            self._chosen = ChosenReportOptions()
             self._facts = None
         else:
             clear(self._cards)
@@ -107,7 +111,7 @@ class ReportView(View):
             return
         self.refresh()
 
-    def _choose(self, chosen: Chosen) -> None:
+    def _choose(self, chosen: ChosenReportOptions) -> None:
         self._notice.say("")
         self._try(chosen, self._facts)
 
@@ -184,7 +188,7 @@ class ReportView(View):
             role="warn",
         )
 
-    def _table(self, table: Table) -> QWidget:
+    def _table(self, table: ReportTable) -> QWidget:
         source = QPlainTextEdit(getattr(table, self._form.value))
         source.setReadOnly(True)
         source.setAccessibleName(table.title)
@@ -261,7 +265,7 @@ class ReportView(View):
 class ReportPage(ViewPage):
     view: ReportView
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PageContext) -> None:
         super().__init__(desk, ReportView)
 
     def load(self) -> None:

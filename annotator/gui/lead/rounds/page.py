@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from annotator.gui.lead.page import Desk, Page
+from annotator.gui.lead.page import Page, PageContext
 from annotator.gui.lead.rounds.pilot import PilotCard, more_caption
 from annotator.gui.lead.rounds.resend_card import ResendCard
 from annotator.gui.lead.rounds.round_figures import round_card, versions_card
 from annotator.gui.widgets.basics import STRETCH, Label, card, clear, column, row, scrolling
 from annotator.gui.words import retold, tr, trn
-from annotator.lead.rounds.records import Forecast, Round, Version
-from annotator.model.item_search import Parting
+from annotator.lead.rounds.records import Forecast, Round, VersionAgreement
+from annotator.model.item_search import Disagreement
 from annotator.model.reports import TENTATIVE, Overview
 from annotator.study import Study
 
@@ -20,9 +20,9 @@ from annotator.study import Study
 class _Story:
     overview: Overview
     forecast: Forecast
-    versions: list[Version]
+    versions: list[VersionAgreement]
     rounds: list[Round]
-    partings: list[Parting]
+    partings: list[Disagreement]
     guideline: int
     sampled: bool
 
@@ -69,7 +69,7 @@ class _Step:
 class RoundsPage(Page):
     needs_overview = False
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PageContext) -> None:
         super().__init__(desk)
         self._next = column()
         self._rounds = column(gap=12)

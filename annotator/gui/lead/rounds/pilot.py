@@ -6,13 +6,13 @@ from functools import partial
 from PySide6.QtWidgets import QFrame, QLayout, QWidget
 
 from annotator.gui.lead.analysis.agreement import lowest_of, plotted
-from annotator.gui.lead.page import Desk
+from annotator.gui.lead.page import PageContext
 from annotator.gui.lead.raters.page import names_in
-from annotator.gui.lead.setup.controls import Number, captioned
+from annotator.gui.lead.setup.controls import NumberBox, captioned
 from annotator.gui.widgets.basics import STRETCH, Label, Line, Picker, clear, column, frame, row, text_box
 from annotator.gui.widgets.small_charts import grid
 from annotator.gui.words import duration, retold, tr, trn
-from annotator.lead.rounds.records import PILOT_ITEMS, PRECISION, Forecast, Need
+from annotator.lead.rounds.records import PILOT_ITEMS, PRECISION, Forecast, ItemsNeeded
 
 _PRECISIONS = (0.15, 0.1, 0.075, PRECISION, 0.04, 0.03, 0.02, 0.01)
 
@@ -21,7 +21,7 @@ def more_caption(found: Forecast) -> str:
     return trn("Give out {n} more item", "Give out {n} more items", found.more_items or 0)
 
 
-def _line(need: Need, lowest: float) -> tuple[str | QWidget | QLayout, ...]:
+def _line(need: ItemsNeeded, lowest: float) -> tuple[str | QWidget | QLayout, ...]:
     one = need.agreement
     counts = (
         ("", "")
@@ -49,13 +49,13 @@ def _hours(found: Forecast) -> str:
 
 
 class PilotCard(QFrame):
-    def __init__(self, desk: Desk, reload: Callable[[], None]) -> None:
+    def __init__(self, desk: PageContext, reload: Callable[[], None]) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._desk = desk
         self._body = column(gap=10)
         self._standing = Line(role="muted")
-        self._size = Number(tr("Items in the pilot"), PILOT_ITEMS, 1)
+        self._size = NumberBox(tr("Items in the pilot"), PILOT_ITEMS, 1)
         self._names = text_box(tr("Raters, with commas"), hint=tr("Such as: r1, r2, r3"))
         self._naming = frame("", captioned(self._names))
         words = tr(

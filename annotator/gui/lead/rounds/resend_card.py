@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QFrame
 
 from annotator.base.errors import InputError
 from annotator.gui.background_jobs import Job
-from annotator.gui.lead.page import Desk
+from annotator.gui.lead.page import PageContext
 from annotator.gui.lead.rounds.round_figures import heading, items_link
-from annotator.gui.lead.setup.controls import Number
+from annotator.gui.lead.setup.controls import NumberBox
 from annotator.gui.widgets.basics import STRETCH, Label, Picker, check_box, clear, column, pill, row, text_box
 from annotator.gui.words import CAUSES, retold, tr, trn
-from annotator.lead.rounds.records import PILOT_ITEMS, Choice, Selection
-from annotator.model.item_search import Parting
+from annotator.lead.rounds.records import PILOT_ITEMS, Selection, UnitChoice
+from annotator.model.item_search import Disagreement
 from annotator.study import Study
 
 _PARTINGS = 12
@@ -22,7 +22,7 @@ _PAUSE = 300  # Milliseconds without typing, after which the units are counted.
 
 
 class ResendCard(QFrame):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PageContext) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._desk = desk
@@ -33,7 +33,7 @@ class ResendCard(QFrame):
         self.which = Picker(tr("Which units"))
         self._ids = text_box(tr("Ids of items, with commas"))
         self._sampled = check_box(tr("Only a random sample of items:"))
-        self._size = Number(tr("Sample"), PILOT_ITEMS, 1)
+        self._size = NumberBox(tr("Sample"), PILOT_ITEMS, 1)
         self._reason = text_box(tr("Reason"), hint=tr("What changed, for the history (optional)"))
         self._send = desk.shell.action(tr("Start the round"), self._start)
         for chosen in (self.which.activated, self._sampled.toggled):
@@ -53,20 +53,23 @@ class ResendCard(QFrame):
             )
         )
 
-    def offer(self, partings: Sequence[Parting]) -> None:
+    def offer(self, partings: Sequence[Disagreement]) -> None:
         prompts = {name: one.prompt for name, one in self._desk.study.form.questions.items()}
-        entries: list[tuple[Choice, str]] = [
+        entries: list[tuple[UnitChoice, str]] = [
             ({"earlier": True}, tr("All that was judged under earlier guideline versions")),
             *(
-                (Choice(disputed=name), tr("Where raters part: {question}", question=prompts[name]))
+                (UnitChoice(disputed=name), tr("Where raters part: {question}", question=prompts[name]))
                 for name in dict.fromkeys(one.question for one in partings)
             ),
             *(
-                (Choice(disputed=one.question, answers=one.answers), f"{prompts[one.question]} · {retold(one.answers)}")
+                (
+                    UnitChoice(disputed=one.question, answers=one.answers),
+                    f"{prompts[one.question]} · {retold(one.answers)}",
+                )
                 for one in partings[:_PARTINGS]
             ),
             *(
-                (Choice(cause=one.value), tr("Ruled with the cause: {cause}", cause=words))
+                (UnitChoice(cause=one.value), tr("Ruled with the cause: {cause}", cause=words))
                 for one, words in CAUSES.items()
             ),
             ({"items": ()}, tr("Items that I name")),
@@ -75,8 +78,8 @@ class ResendCard(QFrame):
         self.which.offer(entries, self.which.value)
         self._count()
 
-    def _choice(self) -> Choice:
-        choice: Choice = self.which.value.copy()
+    def _choice(self) -> UnitChoice:
+        choice: UnitChoice = self.which.value.copy()
         if self._sampled.isChecked() or not choice:
             choice["sample"] = int(self._size.number)
         if "items" in choice:

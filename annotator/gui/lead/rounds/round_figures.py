@@ -10,7 +10,7 @@ from annotator.gui.widgets.basics import STRETCH, Label, Line, card, column, pil
 from annotator.gui.widgets.button import Button
 from annotator.gui.widgets.small_charts import grid
 from annotator.gui.words import retold, tr, trn
-from annotator.lead.rounds.records import Change, Round, Version
+from annotator.lead.rounds.records import Round, RoundChange, VersionAgreement
 from annotator.model.item_search import Filter
 from annotator.model.reports import Agreement
 
@@ -31,12 +31,12 @@ def _notes(figures: Iterable[tuple[str, Agreement]]) -> QLayout:
     return column(*(Label(line, "small", wrap=True) for line in lines), gap=2)
 
 
-def _version_name(one: Version) -> str:
+def _version_name(one: VersionAgreement) -> str:
     name = tr("Version {n}", n=one.guideline) if one.guideline else tr("No known version")
     return name if one.round == 1 else tr("{version}, round {n}", version=name, n=one.round)
 
 
-def versions_card(versions: Sequence[Version], show_items: ShowItems) -> QWidget:
+def versions_card(versions: Sequence[VersionAgreement], show_items: ShowItems) -> QWidget:
     lowest = lowest_of(one for version in versions for one in version.questions)
     rows = []
     named = []
@@ -58,7 +58,7 @@ def versions_card(versions: Sequence[Version], show_items: ShowItems) -> QWidget
     )
 
 
-def _verdict(change: Change, *, fair: bool) -> QLayout:
+def _verdict(change: RoundChange, *, fair: bool) -> QLayout:
     if not fair:
         return row(pill(tr("Not a fair test"), "warn"), STRETCH)
     if change.difference is None or not change.interval:

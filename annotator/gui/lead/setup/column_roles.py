@@ -14,7 +14,18 @@ from annotator.gui.lead.setup.sample_options import TakingForm
 from annotator.gui.shell import Shell
 from annotator.gui.widgets.basics import STRETCH, Label, Line, Picker, card, clear, column, row, tip
 from annotator.gui.words import tr, trn
-from annotator.model.sources import FIELD, ID, OUTPUT, OWN_OUTPUT, SYSTEM, TABLE_PATTERNS, Batch, Column, Join, Source
+from annotator.model.sources import (
+    FIELD,
+    ID,
+    OUTPUT,
+    OWN_OUTPUT,
+    SYSTEM,
+    TABLE_PATTERNS,
+    Batch,
+    Join,
+    Source,
+    SourceColumn,
+)
 from annotator.questions.form import Form
 from annotator.tables import column_detection, inspect
 
@@ -177,7 +188,7 @@ class DataForm(QWidget):
         self._given = [path for batch in kept for path in batch.paths]
         self._take(kept)
 
-    def _roles(self, one: Column, batch: Batch) -> list[tuple[str, str]]:
+    def _roles(self, one: SourceColumn, batch: Batch) -> list[tuple[str, str]]:
         roles = [("", tr("Hidden from raters")), (ID, tr("The item’s id"))]
         if self.form:
             roles += [

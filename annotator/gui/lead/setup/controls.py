@@ -17,7 +17,7 @@ def captioned(control: QWidget) -> QLayout:
     return column(Label(control.accessibleName(), "caption"), control, gap=4)
 
 
-class Number(QDoubleSpinBox):
+class NumberBox(QDoubleSpinBox):
     def __init__(self, name: str, value: float, least: float = -1e6, most: float = 1e9, decimals: int = 0) -> None:
         super().__init__()
         self.setAccessibleName(name)
@@ -58,14 +58,14 @@ class Bound:
         box.textEdited.connect(lambda text: self.put(key, text.strip(), ""))
         return box
 
-    def number(self, key: str, name: str, default: float | None, least: float = -1e6, decimals: int = 0) -> Number:
-        box = Number(name, self._table.get(key, default or 0), least, decimals=decimals)
+    def number(self, key: str, name: str, default: float | None, least: float = -1e6, decimals: int = 0) -> NumberBox:
+        box = NumberBox(name, self._table.get(key, default or 0), least, decimals=decimals)
         box.valueChanged.connect(lambda: self.put(key, box.number, default))
         return box
 
-    def percent(self, key: str, name: str, default: float, most: int = 100) -> Number:
+    def percent(self, key: str, name: str, default: float, most: int = 100) -> NumberBox:
         """For a share."""
-        box = Number(name, 100 * self._table.get(key, default), 0, most, decimals=1)
+        box = NumberBox(name, 100 * self._table.get(key, default), 0, most, decimals=1)
         box.setSuffix("%")
         box.valueChanged.connect(lambda: self.put(key, round(box.number / 100, 3), default))
         return box

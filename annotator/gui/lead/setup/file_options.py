@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 from annotator.gui.lead.setup.controls import captioned
 from annotator.gui.widgets.basics import Picker, check_box, column, row, text_box
 from annotator.gui.words import tr
-from annotator.model.sources import How
+from annotator.model.sources import ReadOptions
 
 _FORMATS = {"csv": "CSV", "tsv": "TSV", "jsonl": "JSON Lines", "json": "JSON", "xlsx": "Excel", "parquet": "Parquet"}
 
@@ -35,9 +35,9 @@ class ReadingForm(QWidget):
             self.changed.emit()
 
     @property
-    def how(self) -> How:
+    def how(self) -> ReadOptions:
         part = self._part.text().strip() or None
-        return How(
+        return ReadOptions(
             format=self._format.value,
             encoding=self._encoding.text().strip() or None,
             header=() if self._no_header.isChecked() else None,

@@ -18,7 +18,7 @@ from annotator.questions.form import Form
 Trial = Callable[[], tuple[Form, list[Task]]]
 
 
-class SetupBench(QWidget):
+class FormWithPreview(QWidget):
     tried = Signal()
 
     def __init__(

@@ -5,8 +5,8 @@ from pathlib import Path
 from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtWidgets import QStackedWidget, QTextEdit
 
-from annotator.gui.lead.page import Desk, Page
-from annotator.gui.rater.guideline_pane import GuideView
+from annotator.gui.lead.page import Page, PageContext
+from annotator.gui.rater.guideline_pane import GuidelineView
 from annotator.gui.viewers.text import TextView
 from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, row
 from annotator.gui.widgets.notice import Notice
@@ -19,7 +19,7 @@ from annotator.model.tasks import Guideline
 class GuidelinePage(Page):
     needs_overview = False
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PageContext) -> None:
         super().__init__(desk)
         self._versions: list[Guideline] = []
         self.box = QTextEdit()
@@ -45,7 +45,7 @@ class GuidelinePage(Page):
         )
 
         notice = Notice(closable=True)
-        self.preview = GuideView(desk.study.media, notice)
+        self.preview = GuidelineView(desk.study.media, notice)
         self.compared = TextView(tr("Changes"), 14)
         self.compared.let_tab_reach()
         self._views = QStackedWidget()

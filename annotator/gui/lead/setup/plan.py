@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLayout, QWidget
 
 from annotator.gui.lead.setup import quality_controls
-from annotator.gui.lead.setup.controls import SETTLING, Bound, Number, Table, captioned
+from annotator.gui.lead.setup.controls import SETTLING, Bound, NumberBox, Table, captioned
 from annotator.gui.shell import Shell
 from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, check_box, clear, column, frame, row
 from annotator.gui.words import duration, tr, trn
@@ -37,10 +37,10 @@ class PlanForm(QWidget):
         self._safeguards = column(gap=12)
         self.headline = Label(role="heading", wrap=True)
         self.detail = Label(role="muted", wrap=True)
-        self.seconds = Number(tr("Seconds for a task"), 0, 0)
+        self.seconds = NumberBox(tr("Seconds for a task"), 0, 0)
         self.seconds.setSpecialValueText(tr("Estimated"))
         self.seconds.valueChanged.connect(lambda: self.changed.emit())
-        self.hours = Number(tr("Hours that each rater has"), 2, 0.05, decimals=2)
+        self.hours = NumberBox(tr("Hours that each rater has"), 2, 0.05, decimals=2)
         fitting = row(
             (captioned(self.seconds), 1),
             (captioned(self.hours), 1),

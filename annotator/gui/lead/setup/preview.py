@@ -11,7 +11,7 @@ from annotator.gui.shell import Handlers, Shell
 from annotator.gui.widgets.basics import Label, clear, column, frame, row
 from annotator.gui.words import tr
 from annotator.model.tasks import Task
-from annotator.packet import Pad
+from annotator.packet import AnswerDraft
 from annotator.questions.form import Form
 
 
@@ -52,7 +52,7 @@ class Preview(QWidget):
         if self.bench:
             self._at = (self._at + steps) % len(self._tasks)
             self._shell.keymap.set_slots(self._tasks[self._at].slots)
-            self.bench.show_task(self._tasks[self._at], Pad(self.bench.pad.form, self._tasks[self._at]))
+            self.bench.show_task(self._tasks[self._at], AnswerDraft(self.bench.pad.form, self._tasks[self._at]))
 
     def handlers(self) -> Handlers:
         return (

@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QLayout, QWidget
 
-from annotator.gui.lead.setup.controls import Bound, Number, Table
+from annotator.gui.lead.setup.controls import Bound, NumberBox, Table
 from annotator.gui.widgets.basics import Label, column, row
 from annotator.gui.words import tr
 
 
 def explained(control: QWidget, sentence: str) -> QLayout:
     control.setAccessibleDescription(sentence)
-    if not isinstance(control, Number):
+    if not isinstance(control, NumberBox):
         return column(control, row(Label(sentence, "small", wrap=True), margins=(26, 0)), gap=0)
     control.setFixedWidth(96)
     words = column(Label(control.accessibleName(), "strong"), Label(sentence, "small", wrap=True), gap=2)

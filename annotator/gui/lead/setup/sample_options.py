@@ -6,11 +6,11 @@ from dataclasses import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from annotator.gui.lead.setup.controls import Number, captioned
+from annotator.gui.lead.setup.controls import NumberBox, captioned
 from annotator.gui.lead.setup.file_options import ReadingForm
 from annotator.gui.widgets.basics import Picker, card, check_box, column, frame, row
 from annotator.gui.words import tr
-from annotator.model.sources import OUTPUT, OWN_OUTPUT, Batch, Join, Sample, Source
+from annotator.model.sources import OUTPUT, OWN_OUTPUT, Batch, Join, SampleOptions, Source
 from annotator.tables import column_detection
 
 
@@ -32,8 +32,8 @@ class TakingForm(QWidget):
             Join.LINE: tr("Line by line"),
         }
         self._join = Picker(tr("Outputs find their items"), joins.items())
-        self._size = Number(tr("Sample of items"), 0, 0)
-        self._seed = Number(tr("Seed"), 0, 0)
+        self._size = NumberBox(tr("Sample of items"), 0, 0)
+        self._seed = NumberBox(tr("Seed"), 0, 0)
         self._size.setSpecialValueText(tr("All"))
         self._strata = Picker(tr("In proportion to"))
         self._joining = frame("", captioned(self._join))
@@ -73,7 +73,7 @@ class TakingForm(QWidget):
     def sources(self, batches: Sequence[Batch], *, has_items: bool) -> list[Source]:
         size = int(self._size.number)
         strata = (self._strata.value,) if self._strata.value else ()
-        sample = Sample(size, strata, int(self._seed.number)) if size else None
+        sample = SampleOptions(size, strata, int(self._seed.number)) if size else None
         found = column_detection.sources(
             batches, join=self._join.value, sample=sample, skip_bad=self.skip_bad.isChecked(), has_items=has_items
         )

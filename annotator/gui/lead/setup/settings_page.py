@@ -2,10 +2,10 @@
 
 from copy import deepcopy
 
-from annotator.gui.lead.page import Desk, Page
+from annotator.gui.lead.page import Page, PageContext
 from annotator.gui.lead.setup.controls import Table
 from annotator.gui.lead.setup.display_options import ShowingForm
-from annotator.gui.lead.setup.form_with_preview import SetupBench, Trial
+from annotator.gui.lead.setup.form_with_preview import FormWithPreview, Trial
 from annotator.gui.lead.setup.intake_and_care import PeopleForm
 from annotator.gui.lead.setup.plan import PlanForm
 from annotator.gui.lead.setup.questions import QuestionsForm
@@ -20,7 +20,7 @@ def _tidy(table: Table) -> Table:
 
 
 class SettingsPage(Page):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PageContext) -> None:
         super().__init__(desk)
         shell = desk.shell
         self.table: Table = {}
@@ -40,7 +40,7 @@ class SettingsPage(Page):
             shell.action(tr("Undo changes"), self._revert),
             shell.action(tr("Apply"), self._apply, "primary"),
         )
-        self.bench = SetupBench(shell, forms, footer, self._trial, 460)
+        self.bench = FormWithPreview(shell, forms, footer, self._trial, 460)
         self.setLayout(column(self.bench))
         for form in (self.questions, self.showing, self.plan, self.people):
             form.changed.connect(self.bench.refresh)

@@ -17,7 +17,7 @@ from annotator.gui.widgets.button import Button
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class TemplateEntry:
     name: str
     group: str
     title: str
@@ -25,14 +25,14 @@ class Entry:
     serves: str
 
 
-def entries() -> list[Entry]:
+def entries() -> list[TemplateEntry]:
     listed = tomllib.loads((bundled("guidelines") / "gallery.toml").read_text(encoding="utf-8"))["templates"]
     known = templates()
-    return [Entry(**one) for one in listed if one["name"] in known]
+    return [TemplateEntry(**one) for one in listed if one["name"] in known]
 
 
 class _Card(Button):
-    def __init__(self, entry: Entry, action: Callable[[], object]) -> None:
+    def __init__(self, entry: TemplateEntry, action: Callable[[], object]) -> None:
         super().__init__(entry.title, action)
         self._entry = entry
         self.setAccessibleDescription(entry.summary)

@@ -5,7 +5,7 @@ from html import escape
 from annotator.gui.lead.status import label_detail
 from annotator.gui.words import FLAGS, tr
 from annotator.lead.history.records import Explanation
-from annotator.media.text.markup import Page
+from annotator.media.text.markup import RenderedText
 from annotator.model.item_search import Happening, ItemDetail
 from annotator.model.values import to_json
 from annotator.questions.form import Form
@@ -34,7 +34,7 @@ def _happening(one: Happening) -> str:
     return f'<p><strong>{deed}</strong> <span class="muted">{when} UTC</span>{told}</p>'
 
 
-def page(form: Form, item: ItemDetail, labels: list[Explanation]) -> Page:
+def page(form: Form, item: ItemDetail, labels: list[Explanation]) -> RenderedText:
     texts = {key: value if isinstance(value, str) else to_json(value) for key, value in item.metadata.items()}
     metadata = [
         f'<p class="line"><span class="muted">{escape(key)}</span> {escape(text[:_LONGEST])}</p>'
@@ -46,4 +46,6 @@ def page(form: Form, item: ItemDetail, labels: list[Explanation]) -> Page:
         or [f'<p class="muted">{escape(tr("No one has judged it yet."))}</p>'],
         tr("Metadata, hidden from raters"): metadata,
     }
-    return Page("".join(f"<h3>{escape(title)}</h3>{''.join(parts)}" for title, parts in sections.items() if parts))
+    return RenderedText(
+        "".join(f"<h3>{escape(title)}</h3>{''.join(parts)}" for title, parts in sections.items() if parts)
+    )

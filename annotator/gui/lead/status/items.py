@@ -10,11 +10,11 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTableView
 
 from annotator.gui.lead.history import erasure_dialog
-from annotator.gui.lead.page import Desk, Page
+from annotator.gui.lead.page import Page, PageContext
 from annotator.gui.lead.status import item_detail
 from annotator.gui.lead.status.item_table import THUMBNAIL, ItemTable
 from annotator.gui.shell import Handlers
-from annotator.gui.viewers.content_warning import Cover
+from annotator.gui.viewers.content_warning import ContentWarningCover
 from annotator.gui.viewers.stage import Stage
 from annotator.gui.viewers.text import TextView
 from annotator.gui.widgets.basics import STRETCH, Label, Line, Picker, card, column, row, text_box
@@ -28,7 +28,7 @@ from annotator.study import Study
 class ItemsPage(Page):
     needs_overview = False
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PageContext) -> None:
         super().__init__(desk)
         shell = desk.shell
         self._form = desk.study.form
@@ -67,7 +67,7 @@ class ItemsPage(Page):
         self.stage.troubled.connect(self.say)
         self._views = QStackedWidget()
         self._views.addWidget(listing)
-        self._cover = Cover(shell, self._form.care.warning, column(self._systems, (self.stage, 1)))
+        self._cover = ContentWarningCover(shell, self._form.care.warning, column(self._systems, (self.stage, 1)))
         self._cover.turned.connect(self.stage.player.pause)
         self._views.addWidget(self._cover)
 

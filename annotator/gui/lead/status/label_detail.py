@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from html import escape
 
 from annotator.gui.words import CAUSES, FLAGS, STATUSES, described, retold, tr
-from annotator.lead.history.records import Explanation, Given, Ruled
+from annotator.lead.history.records import ExplainedAnswer, ExplainedRuling, Explanation
 from annotator.model.cases import Outcome
 from annotator.model.settings import Purpose
 from annotator.questions.form import Form
@@ -24,14 +24,14 @@ def _muted(text: str) -> str:
     return f'<span class="muted">{escape(text)}</span>'
 
 
-def _answer(form: Form, question: str, one: Explanation | Given | Ruled) -> str:
+def _answer(form: Form, question: str, one: Explanation | ExplainedAnswer | ExplainedRuling) -> str:
     if one.value is None:
         return escape(one.answer and tr("Not applicable"))
     text = described(form, question, one.value) if one.value == [] else one.answer
     return escape(text if isinstance(one, Explanation) or len(text) <= _LONGEST else text[:_LONGEST] + "…")
 
 
-def _given(form: Form, question: str, one: Given) -> str:
+def _given(form: Form, question: str, one: ExplainedAnswer) -> str:
     version = tr("no guideline version") if one.guideline is None else tr("guideline {n}", n=one.guideline)
     about = [_PURPOSES[one.purpose], tr("round {n}", n=one.round), version, *(FLAGS[flag] for flag in one.flags)]
     lines = [f"{escape(one.rater)}: {_answer(form, question, one) or '—'}", _muted(" · ".join(about))]
@@ -40,7 +40,7 @@ def _given(form: Form, question: str, one: Given) -> str:
     return "<br>".join(lines)
 
 
-def _ruling(form: Form, question: str, one: Ruled) -> Iterator[str]:
+def _ruling(form: Form, question: str, one: ExplainedRuling) -> Iterator[str]:
     answer = _answer(form, question, one) or escape(_OUTCOMES.get(one.outcome, ""))
     yield f"<strong>{escape(tr('{who} ruled', who=one.expert))}</strong>: {answer}"
     yield _muted(" · ".join([*([CAUSES[one.cause]] if one.cause else []), tr("guideline {n}", n=one.guideline)]))

@@ -5,9 +5,9 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from annotator.gui.lead.adjudication import audit
-from annotator.gui.lead.adjudication.case_assignment import Dispatch
+from annotator.gui.lead.adjudication.case_assignment import CaseAssignmentCard
 from annotator.gui.lead.analysis import agreement
-from annotator.gui.lead.page import Desk, Page
+from annotator.gui.lead.page import Page, PageContext
 from annotator.gui.lead.raters.rater_view import barred
 from annotator.gui.widgets.basics import STRETCH, Label, card, clear, column, frame, pill, row, scrolling
 from annotator.gui.widgets.button import Button
@@ -16,7 +16,7 @@ from annotator.gui.widgets.small_charts import Shares, Swatch, grid
 from annotator.gui.words import REASONS, STATUSES, duration, retold, tr, trn
 from annotator.model.cases import Status
 from annotator.model.experts import Audit, Merges
-from annotator.model.item_search import Filter, Parting
+from annotator.model.item_search import Disagreement, Filter
 from annotator.model.reports import Agreement, Overview, RaterProgress
 from annotator.study import Study
 
@@ -99,18 +99,18 @@ def standing(one: RaterProgress, *, pooled: bool = False) -> QWidget:
     return pill(trn("{n} to do", "{n} to do", left)) if left else pill(tr("✓ Done"), "good")
 
 
-def _figures(study: Study) -> tuple[list[Agreement], list[Parting], Audit | None, Merges]:
+def _figures(study: Study) -> tuple[list[Agreement], list[Disagreement], Audit | None, Merges]:
     experts = study.experts
     return study.measure(), study.partings(), experts.audit() if experts.audited else None, experts.merged()
 
 
 class OverviewPage(Page):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PageContext) -> None:
         super().__init__(desk)
         self._top, self._middle, self._partings, self._raters = (column(gap=12) for _ in range(4))
         self._top.addWidget(card(Label(tr("Reading the study…"), "muted")))
         below = row((self._partings, 1), (self._raters, 1), gap=12)
-        self.dispatch = Dispatch(desk)
+        self.dispatch = CaseAssignmentCard(desk)
         parts = column(self._top, self.dispatch, self._middle, (below, 1), gap=12, margins=(20, 16))
         self.setLayout(column(scrolling(parts)))
 
@@ -184,7 +184,7 @@ class OverviewPage(Page):
         )
 
     def _show_figures(
-        self, questions: list[Agreement], partings: list[Parting], audited: Audit | None, merges: Merges
+        self, questions: list[Agreement], partings: list[Disagreement], audited: Audit | None, merges: Merges
     ) -> None:
         clear(self._middle)
         clear(self._partings)

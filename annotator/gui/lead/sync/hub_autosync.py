@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from annotator.base.errors import AnnotatorError, LoginError, OfflineError
 from annotator.gui.background_jobs import Job
-from annotator.gui.lead.page import Desk
+from annotator.gui.lead.page import PageContext
 from annotator.gui.widgets.basics import pill, restyle, tip
 from annotator.gui.words import retold, tr
 from annotator.model.hub import Synced
@@ -16,11 +16,11 @@ from annotator.study import Study
 EVERY, RECOUNT_AFTER = 3.0, 10.0  # In seconds.
 
 
-class Tether(QObject):
+class StudyAutosync(QObject):
     moved = Signal()  # The study got a hub, or lost it.
     synced = Signal()  # Or failed to.
 
-    def __init__(self, desk: Desk, screen: QWidget) -> None:
+    def __init__(self, desk: PageContext, screen: QWidget) -> None:
         super().__init__(screen)
         self._desk = desk
         self._screen = screen

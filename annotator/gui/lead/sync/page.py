@@ -8,10 +8,10 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QStackedWidget, QWidget
 
 from annotator.base.errors import AnnotatorError, CopyError, HubError
-from annotator.gui.lead.page import Desk, Page
-from annotator.gui.lead.setup.controls import Number
+from annotator.gui.lead.page import Page, PageContext
+from annotator.gui.lead.setup.controls import NumberBox
 from annotator.gui.lead.setup.quality_controls import explained
-from annotator.gui.lead.sync.hub_autosync import Tether
+from annotator.gui.lead.sync.hub_autosync import StudyAutosync
 from annotator.gui.widgets.basics import (
     STRETCH,
     Label,
@@ -54,7 +54,7 @@ def _describe(one: Member) -> tuple[str, str]:
 
 
 class HubPage(Page):
-    def __init__(self, desk: Desk, tether: Tether) -> None:
+    def __init__(self, desk: PageContext, tether: StudyAutosync) -> None:
         super().__init__(desk)
         self._tether = tether
         self._asked = ""
@@ -137,8 +137,8 @@ class HubPage(Page):
         )
 
     def _make_rules(self) -> QWidget:
-        self._batch = Number(tr("Tasks in a batch"), BATCH, 1)
-        self._lease = Number(tr("Minutes of a lease"), LEASE_MINUTES, 0, decimals=1)
+        self._batch = NumberBox(tr("Tasks in a batch"), BATCH, 1)
+        self._lease = NumberBox(tr("Minutes of a lease"), LEASE_MINUTES, 0, decimals=1)
         self._rules: tuple[float, float] | None = None  # As the study has them.
         for box in (self._batch, self._lease):
             box.editingFinished.connect(partial(self.shell.attempt, self._keep_rules))

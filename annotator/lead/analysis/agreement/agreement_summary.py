@@ -9,11 +9,11 @@ import numpy as np
 
 from annotator.base.errors import InputError
 from annotator.base.words import count, quoted, suggestion
-from annotator.model.reports import RELIABLE, TENTATIVE, Agreement, Reading
+from annotator.model.reports import RELIABLE, TENTATIVE, Agreement, AlphaReading
 from annotator.model.settings import Level
 from annotator.stats import alpha_intervals
 from annotator.stats.alpha import Ratings, alpha, gwet_ac1, raw_agreement
-from annotator.stats.codes import Codes, Column, Mask, how_many
+from annotator.stats.codes import CodedColumn, Codes, Mask, how_many
 
 INTERVALS = ("jackknife", "bootstrap")
 _SKEWED = 0.8  # The raw agreement, and the share of the commonest value, from which a low alpha needs explaining.
@@ -35,7 +35,7 @@ _LEFT_OUT = {
 
 
 @dataclass(slots=True)
-class Tally:
+class AnswerTally:
     """The answers to one question, gathered one at a time."""
 
     name: str
@@ -60,7 +60,7 @@ class Tally:
     def _tallied(self) -> "Tallied":
         items = np.array(self._items, np.intp)
         units = np.array(self._units, np.intp)
-        rows = items, units, Column.of(self.values), np.array(self._unsure, bool)
+        rows = items, units, CodedColumn.of(self.values), np.array(self._unsure, bool)
         return Tallied(self.name, self.prompt, *rows, len(self._raters), self.suggested, self.left_out)
 
     def ratings(self, level: Level, offered: Sequence[Any]) -> Ratings:
@@ -78,7 +78,7 @@ class Tallied:
     prompt: str
     items: Codes
     units: Codes
-    values: Column[Hashable]
+    values: CodedColumn[Hashable]
     unsure: Mask
     raters: int
     suggested: int
@@ -132,13 +132,13 @@ class Tallied:
         return replace(found, note=_note(found, len(self.values), commonest))
 
 
-def _reading(interval: tuple[float, float]) -> Reading:
+def _reading(interval: tuple[float, float]) -> AlphaReading:
     low, high = interval
     if low >= RELIABLE:
-        return Reading.RELIABLE
+        return AlphaReading.RELIABLE
     if low >= TENTATIVE:
-        return Reading.TENTATIVE
-    return Reading.LOW if high < TENTATIVE else Reading.TOO_EARLY
+        return AlphaReading.TENTATIVE
+    return AlphaReading.LOW if high < TENTATIVE else AlphaReading.TOO_EARLY
 
 
 def _note(found: Agreement, answers: int, commonest: float) -> str:

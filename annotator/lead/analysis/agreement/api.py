@@ -7,18 +7,18 @@ from typing import Any, TypedDict, Unpack
 from annotator.base.errors import InputError
 from annotator.base.lazy_pandas import pd
 from annotator.lead.analysis.agreement import coefficients, confusions, rater_pairs, slices
-from annotator.lead.analysis.agreement.coded_answers import NUMERIC, Coded, Scale
+from annotator.lead.analysis.agreement.coded_answers import NUMERIC, CodedAnswers, Scale
 from annotator.lead.analysis.agreement.records import COLUMNS, LEAST, InDepth, Slices
-from annotator.lead.analysis.evidence import Asked, Evidence
+from annotator.lead.analysis.evidence import Evidence, QuestionEvidence
 
 
-class Options(TypedDict, total=False):
+class AgreementOptions(TypedDict, total=False):
     scale: Scale | None  # Every point, the lowest first: "1..5", or ["bad", "fair", "good"].
     weights: coefficients.Weights | None  # The cost of each disagreement, for a weighted kappa of one's own.
     least: int  # The units that a slice or a pair of raters needs.
 
 
-def _least(options: Options) -> int:
+def _least(options: AgreementOptions) -> int:
     if (least := options.get("least", LEAST)) < 1:
         raise InputError(f"A figure cannot rest on {least} units. Ask for 1 or more.")
     return least
@@ -35,13 +35,13 @@ class Depth:
         """Their prompts, by name."""
         return {name: one.prompt for name, one in self._evidence.asked.items()}
 
-    def _asked(self, question: str | None) -> Asked:
+    def _asked(self, question: str | None) -> QuestionEvidence:
         if not self._evidence.asked:
             raise InputError(f"{self._evidence.title} has no ratings that count. Choose another table.")
         return self._evidence.named(question or next(iter(self._evidence.asked)))
 
-    def measure(self, question: str | None = None, **options: Unpack[Options]) -> InDepth:
-        coded = Coded.of(self._asked(question), options.get("scale"))
+    def measure(self, question: str | None = None, **options: Unpack[AgreementOptions]) -> InDepth:
+        coded = CodedAnswers.of(self._asked(question), options.get("scale"))
         least = _least(options)
         costs = coefficients.costs_of(coded, options.get("weights"))
         asked = coded.asked
@@ -64,27 +64,29 @@ class Depth:
         """What it is worth slicing by."""
         return slices.offered(self._evidence, self._asked(question))
 
-    def measure_slices(self, by: str, question: str | None = None, **options: Unpack[Options]) -> Slices:
-        return slices.sliced(self._evidence, Coded.of(self._asked(question), options.get("scale")), by, _least(options))
+    def measure_slices(self, by: str, question: str | None = None, **options: Unpack[AgreementOptions]) -> Slices:
+        return slices.sliced(
+            self._evidence, CodedAnswers.of(self._asked(question), options.get("scale")), by, _least(options)
+        )
 
-    def _frame(self, part: str, question: str | None, options: Options, by: str = "") -> pd.DataFrame:
+    def _frame(self, part: str, question: str | None, options: AgreementOptions, by: str = "") -> pd.DataFrame:
         found: list[dict[str, Any]] = []
         for name in [question] if question else self.questions():
             made = self.measure_slices(by, name, **options) if part == "slices" else self.measure(name, **options)
             found += ({"question": name} | row for row in made.rows(items=True)[part])
         return pd.DataFrame(found, columns=["question", *COLUMNS[part], *["items"] * (part != "coefficients")])
 
-    def coefficients(self, question: str | None = None, **options: Unpack[Options]) -> pd.DataFrame:
+    def coefficients(self, question: str | None = None, **options: Unpack[AgreementOptions]) -> pd.DataFrame:
         return self._frame("coefficients", question, options)
 
-    def labels(self, question: str | None = None, **options: Unpack[Options]) -> pd.DataFrame:
+    def labels(self, question: str | None = None, **options: Unpack[AgreementOptions]) -> pd.DataFrame:
         return self._frame("labels", question, options)
 
-    def pairs(self, question: str | None = None, **options: Unpack[Options]) -> pd.DataFrame:
+    def pairs(self, question: str | None = None, **options: Unpack[AgreementOptions]) -> pd.DataFrame:
         return self._frame("pairs", question, options)
 
-    def confusions(self, question: str | None = None, **options: Unpack[Options]) -> pd.DataFrame:
+    def confusions(self, question: str | None = None, **options: Unpack[AgreementOptions]) -> pd.DataFrame:
         return self._frame("confusions", question, options)
 
-    def slices(self, by: str, question: str | None = None, **options: Unpack[Options]) -> pd.DataFrame:
+    def slices(self, by: str, question: str | None = None, **options: Unpack[AgreementOptions]) -> pd.DataFrame:
         return self._frame("slices", question, options, by)

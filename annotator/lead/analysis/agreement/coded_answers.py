@@ -11,10 +11,10 @@ import numpy as np
 from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.base.words import count, listed, quoted
-from annotator.lead.analysis.agreement.agreement_summary import Tally
-from annotator.lead.analysis.agreement.records import Figure
+from annotator.lead.analysis.agreement.agreement_summary import AnswerTally
+from annotator.lead.analysis.agreement.records import Coefficient
 from annotator.lead.analysis.agreement.table_agreement import number_in
-from annotator.lead.analysis.evidence import Asked, Rated
+from annotator.lead.analysis.evidence import QuestionEvidence, Rated
 from annotator.model.settings import Level
 from annotator.model.values import State, Value
 from annotator.stats import alpha_intervals, ratio_estimates
@@ -31,14 +31,14 @@ ONE_VALUE = "Undefined: every answer is the same, so agreement cannot be told fr
 _RANGE = re.compile(r"\s*(-?\d{1,9})\s*(?:\.\.|-|–|to)\s*(-?\d{1,9})\s*")
 
 
-def figure(name: str, found: Estimate | None, units: int, note: str = "", undefined: str = ONE_VALUE) -> Figure:
+def figure(name: str, found: Estimate | None, units: int, note: str = "", undefined: str = ONE_VALUE) -> Coefficient:
     if found is None:
-        return Figure(name, None, None, units, undefined if units else NO_PAIRS)
-    return Figure(name, *found, units, note if found[1] else f"{note} Too few items for an interval.".strip())
+        return Coefficient(name, None, None, units, undefined if units else NO_PAIRS)
+    return Coefficient(name, *found, units, note if found[1] else f"{note} Too few items for an interval.".strip())
 
 
-def withheld(name: str, units: int, least: int) -> Figure:
-    return Figure(name, None, None, units, f"Withheld: {count(units, 'unit')}, and a figure needs {least:,}.")
+def withheld(name: str, units: int, least: int) -> Coefficient:
+    return Coefficient(name, None, None, units, f"Withheld: {count(units, 'unit')}, and a figure needs {least:,}.")
 
 
 def units_in(paired: Ratings) -> int:
@@ -75,7 +75,9 @@ def _key(value: object) -> Hashable:
     return str(value) if number is None else number
 
 
-def _declared(asked: Asked, data: Iterable[Hashable], points: list[str]) -> tuple[Level, dict[Hashable, float]]:
+def _declared(
+    asked: QuestionEvidence, data: Iterable[Hashable], points: list[str]
+) -> tuple[Level, dict[Hashable, float]]:
     """The level, and what each point counts as: its place, or among measurements its number."""
     if asked.level not in (Level.NOMINAL, *NUMERIC):
         raise InputError(
@@ -94,19 +96,19 @@ def _declared(asked: Asked, data: Iterable[Hashable], points: list[str]) -> tupl
 
 
 @dataclass(frozen=True)
-class Coded:
-    asked: Asked
+class CodedAnswers:
+    asked: QuestionEvidence
     answers: Sequence[Rated]  # One for each entry of `ratings`.
     ratings: Ratings
     raters: Ints
     names: Sequence[str]  # Of the raters, in order.
-    tally: Tally
+    tally: AnswerTally
     points: Sequence[str]  # Of a scale that the user declared.
 
     @classmethod
-    def of(cls, asked: Asked, scale: Scale | None = None) -> "Coded":
+    def of(cls, asked: QuestionEvidence, scale: Scale | None = None) -> "CodedAnswers":
         answers = asked.counted()
-        tally = Tally(asked.name, asked.prompt)
+        tally = AnswerTally(asked.name, asked.prompt)
         points = _points(scale) if scale else []
         level = asked.level
         domain = asked.domain
@@ -170,7 +172,7 @@ class Coded:
             return self.points[code]
         return question.describe(datum) if question else f"{datum:g}" if isinstance(datum, float) else str(datum)
 
-    def _own(self) -> ratio_estimates.Figure:
+    def _own(self) -> ratio_estimates.RatioFigure:
         """Of marks and texts. Alpha over time needs the clips' lengths, which are not at hand."""
         assert self.asked.question
         return next(one for one in self.asked.question.figures([]) if "alpha" not in one.name)
@@ -179,7 +181,7 @@ class Coded:
     def statistic(self) -> str:
         return "alpha" if self.level.has_alpha else self._own().name
 
-    def measure(self, name: str, places: Ints) -> Figure:
+    def measure(self, name: str, places: Ints) -> Coefficient:
         """Alpha of some ratings, or the type's own measure."""
         paired = self.part(places)
         question = self.asked.question

@@ -7,8 +7,15 @@ import numpy as np
 
 from annotator.base.errors import InputError
 from annotator.base.words import count, listed
-from annotator.lead.analysis.agreement.coded_answers import MOST_POINTS, NUMERIC, ONE_VALUE, Coded, figure, units_in
-from annotator.lead.analysis.agreement.records import Figure
+from annotator.lead.analysis.agreement.coded_answers import (
+    MOST_POINTS,
+    NUMERIC,
+    ONE_VALUE,
+    CodedAnswers,
+    figure,
+    units_in,
+)
+from annotator.lead.analysis.agreement.records import Coefficient
 from annotator.model.settings import Level
 from annotator.stats import icc, kappas
 from annotator.stats.distances import Floats, sums
@@ -21,11 +28,11 @@ _ICC = ("icc_1_1", "icc_2_1", "icc_3_1", "icc_1_k", "icc_2_k", "icc_3_k")
 _MOST_COUPLES = 5_000_000
 
 
-def _no(why: str, *names: str) -> Iterator[Figure]:
-    return (Figure(name, None, note=f"Does not apply: {why}.") for name in names)
+def _no(why: str, *names: str) -> Iterator[Coefficient]:
+    return (Coefficient(name, None, note=f"Does not apply: {why}.") for name in names)
 
 
-def _why_not(coded: Coded) -> tuple[str, str, str]:
+def _why_not(coded: CodedAnswers) -> tuple[str, str, str]:
     """Against coefficients of exact matches, against weighted ones, and against the ICC."""
     level = coded.level
     if level.of_pairs:
@@ -42,7 +49,7 @@ def _why_not(coded: Coded) -> tuple[str, str, str]:
     return (why := f"an answer is {kind}, and not one label or one number"), why, why
 
 
-def _custom(coded: Coded, weights: Weights) -> Floats:
+def _custom(coded: CodedAnswers, weights: Weights) -> Floats:
     size = len(coded.ratings.domain)
     if not coded.has_classes or coded.level.of_pairs:
         raise InputError("Weights of your own are for labels and scales. Leave them out.")
@@ -59,7 +66,7 @@ def _custom(coded: Coded, weights: Weights) -> Floats:
     return table
 
 
-def costs_of(coded: Coded, weights: Weights | None) -> Costs:
+def costs_of(coded: CodedAnswers, weights: Weights | None) -> Costs:
     exact, weighted, _ = _why_not(coded)
     costs: Costs = {} if exact else {"cohen_kappa": None}
     if not weighted:
@@ -68,7 +75,7 @@ def costs_of(coded: Coded, weights: Weights | None) -> Costs:
     return costs | ({} if weights is None else {"weighted_kappa_custom": _custom(coded, weights)})
 
 
-def _cohens(coded: Coded, costs: Costs, least: int, units: int) -> Iterator[Figure]:
+def _cohens(coded: CodedAnswers, costs: Costs, least: int, units: int) -> Iterator[Coefficient]:
     sizes = sums(coded.ratings.units)
     if sizes @ (sizes - 1) / 2 > _MOST_COUPLES:
         yield from _no("each unit has too many raters to take them in pairs", *costs)
@@ -89,7 +96,7 @@ def _cohens(coded: Coded, costs: Costs, least: int, units: int) -> Iterator[Figu
         yield figure(name, kappas.cohen(coded.ratings, couples, table), used, note)
 
 
-def _iccs(coded: Coded, units: int) -> Iterator[Figure]:
+def _iccs(coded: CodedAnswers, units: int) -> Iterator[Coefficient]:
     if units < 2:
         yield from (figure(name, None, units, undefined="Undefined: it needs two units or more.") for name in _ICC)
         return
@@ -115,7 +122,7 @@ def _iccs(coded: Coded, units: int) -> Iterator[Figure]:
         yield figure(name, found, whole, note, flat)
 
 
-def coefficients(coded: Coded, costs: Costs, least: int) -> tuple[Figure, ...]:
+def coefficients(coded: CodedAnswers, costs: Costs, least: int) -> tuple[Coefficient, ...]:
     exact, weighted, correlated = _why_not(coded)
     paired = coded.part(coded.shared)
     own = coded.measure(coded.statistic, coded.shared)

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from annotator.base.progress import advance
 from annotator.base.words import count
-from annotator.lead.analysis.agreement.coded_answers import NUMERIC, Coded, alpha_of, figure, grouped, units_in
-from annotator.lead.analysis.agreement.records import MOST_ROWS, Figure
-from annotator.model.charts import Cell, Matrix
+from annotator.lead.analysis.agreement.coded_answers import NUMERIC, CodedAnswers, alpha_of, figure, grouped, units_in
+from annotator.lead.analysis.agreement.records import MOST_ROWS, Coefficient
+from annotator.model.charts import Matrix, MatrixCell
 from annotator.model.settings import Level
 from annotator.stats.alpha import FIRST, SECOND, TIED, raw_agreement
 from annotator.stats.distances import Ints, sums
@@ -23,7 +23,7 @@ _SETS = (Level.MASI, Level.JACCARD)
 _MARKS = (Level.SPANS, Level.BOXES, Level.POLYGONS, Level.SEGMENTS)
 
 
-def _signed(coded: Coded) -> Ints:
+def _signed(coded: CodedAnswers) -> Ints:
     """Each shared rating of a comparison, as how far it leans to the first system."""
     signs = {FIRST: 1, SECOND: -1, TIED: 0} if coded.level is Level.MIRRORED else {}
     return np.array([signs.get(one, one) for one in coded.ratings.domain])[coded.ratings.codes[coded.shared]]
@@ -33,7 +33,7 @@ def _commonest(codes: Ints, size: int, most: int) -> list[int]:
     return sorted(np.argsort(-sums(codes, size=size), kind="stable")[:most].tolist())
 
 
-def _given(coded: Coded, notes: list[str]) -> Iterator[tuple[str, NDArray[np.bool_]]]:
+def _given(coded: CodedAnswers, notes: list[str]) -> Iterator[tuple[str, NDArray[np.bool_]]]:
     """Each label, and which of the shared ratings give it."""
     codes = coded.ratings.codes[coded.shared]
     question = coded.asked.question
@@ -58,7 +58,7 @@ def _given(coded: Coded, notes: list[str]) -> Iterator[tuple[str, NDArray[np.boo
     notes += [f"Labels are shown for the {MOST_ROWS} commonest of {size:,}."] * (size > MOST_ROWS)
 
 
-def per_label(coded: Coded, notes: list[str]) -> tuple[Figure, ...]:
+def per_label(coded: CodedAnswers, notes: list[str]) -> tuple[Coefficient, ...]:
     """A figure's units are those on which someone gave the label."""
     if not len(coded.shared):
         return ()
@@ -86,7 +86,7 @@ def per_label(coded: Coded, notes: list[str]) -> tuple[Figure, ...]:
     return tuple(found)
 
 
-def _classes(coded: Coded, notes: list[str]) -> tuple[list[str], Ints]:
+def _classes(coded: CodedAnswers, notes: list[str]) -> tuple[list[str], Ints]:
     """The captions, and each shared rating's place among them; -1 where it has none."""
     codes = coded.ratings.codes[coded.shared]
     size = len(coded.ratings.domain)
@@ -102,7 +102,7 @@ def _classes(coded: Coded, notes: list[str]) -> tuple[list[str], Ints]:
     return captions, np.searchsorted(edges[1:-1], values[codes] + 1e-9 * np.ptp(values), "right")
 
 
-def _pairs(coded: Coded, classes: Ints, *, ordered: bool) -> dict[tuple[int, int], tuple[int, set[str]]]:
+def _pairs(coded: CodedAnswers, classes: Ints, *, ordered: bool) -> dict[tuple[int, int], tuple[int, set[str]]]:
     """For each two classes, the number of pairs of answers with them, and their items. The higher class is first."""
     totals: Counter[tuple[int, int]] = Counter()
     items: dict[tuple[int, int], set[str]] = defaultdict(set)
@@ -127,11 +127,11 @@ def _pairs(coded: Coded, classes: Ints, *, ordered: bool) -> dict[tuple[int, int
     return {key: (totals[key], items[key]) for key in totals}
 
 
-def _cell(number: int, items: set[str], *, same: bool) -> Cell:
-    return Cell(number, f"on {count(len(items), 'item')}" * bool(number), frozenset(items), muted=same)
+def _cell(number: int, items: set[str], *, same: bool) -> MatrixCell:
+    return MatrixCell(number, f"on {count(len(items), 'item')}" * bool(number), frozenset(items), muted=same)
 
 
-def _of_comparisons(coded: Coded) -> Matrix:
+def _of_comparisons(coded: CodedAnswers) -> Matrix:
     """Each pair is turned to face the winner of its firmer answer, so that neither side nor name can show."""
     top = 1 if coded.level is Level.MIRRORED else int(np.abs(_signed(coded)).max(initial=1))
     found = {(a, b): (0, set[str]()) for a in range(top + 1) for b in range(-a, a + 1)}
@@ -154,7 +154,7 @@ def _of_comparisons(coded: Coded) -> Matrix:
     )
 
 
-def confusion(coded: Coded, notes: list[str]) -> Matrix | None:
+def confusion(coded: CodedAnswers, notes: list[str]) -> Matrix | None:
     if not len(coded.shared):
         return None
     if coded.level.of_pairs:

@@ -9,8 +9,8 @@ from typing import Any
 
 from annotator.base.errors import AnswerError
 from annotator.base.words import quoted
-from annotator.formats.ratings import Rating
-from annotator.lead.analysis.agreement.agreement_summary import Tally
+from annotator.formats.ratings import RatingRow
+from annotator.lead.analysis.agreement.agreement_summary import AnswerTally
 from annotator.lead.analysis.agreement.measures import OwnMeasures
 from annotator.model.reports import Agreement
 from annotator.model.settings import Level
@@ -43,7 +43,7 @@ def _offered(values: Sequence[Value], shape_keys: Sequence[str]) -> dict[str, li
     return {key: sorted(options) for key, options in found.items()} if shape_keys else {}
 
 
-def _extent(rating: Rating) -> tuple[float, ...]:
+def _extent(rating: RatingRow) -> tuple[float, ...]:
     keys = ("seconds",) if rating.text("level") == Level.SEGMENTS else ("width", "height")
     with suppress(ValueError, TypeError, KeyError, RecursionError):
         frame = json.loads(rating.text("frame"))
@@ -54,7 +54,7 @@ def _extent(rating: Rating) -> tuple[float, ...]:
     return ()
 
 
-def read(rated: Sequence[tuple[Rating, tuple[str, ...]]]) -> tuple[Question, list[tuple[Value, tuple[float, ...]]]]:
+def read(rated: Sequence[tuple[RatingRow, tuple[str, ...]]]) -> tuple[Question, list[tuple[Value, tuple[float, ...]]]]:
     """For ratings with their systems: a question that they fit, and each checked value with its medium's extent."""
     settings = {"name": "question", **SETTINGS[rated[0][0].text("level")]}
     kind = TYPES[settings["type"]]
@@ -95,7 +95,7 @@ def read(rated: Sequence[tuple[Rating, tuple[str, ...]]]) -> tuple[Question, lis
     return question, found
 
 
-def measure(tally: Tally, rated: Sequence[tuple[Rating, str, tuple[str, ...], str]], method: str) -> Agreement:
+def measure(tally: AnswerTally, rated: Sequence[tuple[RatingRow, str, tuple[str, ...], str]], method: str) -> Agreement:
     """Each rating comes with its item, its systems and its rater."""
     question, values = read([(rating, systems) for rating, _, systems, _ in rated])
     own = OwnMeasures(question)

@@ -7,9 +7,9 @@ import numpy as np
 
 from annotator.base.progress import advance
 from annotator.base.words import count
-from annotator.lead.analysis.agreement.coded_answers import Coded, figure, grouped, withheld
+from annotator.lead.analysis.agreement.coded_answers import CodedAnswers, figure, grouped, withheld
 from annotator.lead.analysis.agreement.coefficients import Costs
-from annotator.lead.analysis.agreement.records import Figure, Pair
+from annotator.lead.analysis.agreement.records import Coefficient, Pair
 from annotator.model.settings import Level
 from annotator.stats import kappas, ratio_estimates
 from annotator.stats.distances import Ints, sums
@@ -20,21 +20,21 @@ MOST_RATERS = 40
 _ERROR_RATES = {Level.TRANSCRIPT: "wer", Level.SEGMENTS: "der"}
 
 
-def _error_rate(coded: Coded, name: str, references: Ints, others: Ints) -> Figure:
+def _error_rate(coded: CodedAnswers, name: str, references: Ints, others: Ints) -> Coefficient:
     assert coded.asked.question
     items: dict[str, Sums] = defaultdict(Counter)
     for reference, other in zip(references, others, strict=True):
         one = coded.answers[reference]
         items[one.item].update(coded.asked.question.sums_against(one.value, [coded.answers[other].value]))
         items[one.item]["units"] += 1  # Or an item whose reference is empty would lose its errors.
-    rate = ratio_estimates.Figure(
+    rate = ratio_estimates.RatioFigure(
         name, lambda totals: totals["errors"] / totals["labelled"], ("units", "errors", "labelled")
     )
     found = ratio_estimates.estimate(rate, list(items.values()), "jackknife")
     return figure(name, found, len(references), undefined="Undefined: the reference is empty.")
 
 
-def _figures(coded: Coded, couples: Couples, costs: Costs) -> Iterator[Figure]:
+def _figures(coded: CodedAnswers, couples: Couples, costs: Costs) -> Iterator[Coefficient]:
     units = len(couples.pairs)
     places = np.r_[couples.first, couples.second]
     for name, table in costs.items():
@@ -48,7 +48,9 @@ def _figures(coded: Coded, couples: Couples, costs: Costs) -> Iterator[Figure]:
         yield _error_rate(coded, f"{rate}_against_second", couples.second, couples.first)
 
 
-def of_raters(coded: Coded, costs: Costs, least: int, notes: list[str]) -> tuple[tuple[str, ...], tuple[Pair, ...]]:
+def of_raters(
+    coded: CodedAnswers, costs: Costs, least: int, notes: list[str]
+) -> tuple[tuple[str, ...], tuple[Pair, ...]]:
     """The raters of the matrix, and those of their pairs that share a unit."""
     loads = sums(coded.raters[coded.shared], size=len(coded.names))
     busiest = np.sort(np.argsort(-loads, kind="stable")[: min(MOST_RATERS, np.count_nonzero(loads))])

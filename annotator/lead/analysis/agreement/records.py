@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from annotator.base.words import count
-from annotator.model.charts import Cell, Chart, Dots, Matrix, Row
+from annotator.model.charts import Chart, ChartRow, Dots, Matrix, MatrixCell
 from annotator.model.reports import RELIABLE, TENTATIVE
 from annotator.model.settings import Level
 
@@ -52,7 +52,7 @@ def _row(part: str, cells: tuple[Any, ...], behind: frozenset[str], *, items: bo
 
 
 @dataclass(frozen=True)
-class Figure:
+class Coefficient:
     name: str  # Of a coefficient, a key of TITLES; or else the label or the slice.
     value: float | None  # None where it is undefined, withheld or does not apply. `note` says which.
     interval: tuple[float, float] | None = None
@@ -64,16 +64,16 @@ class Figure:
     def cells(self) -> tuple[Any, ...]:
         return self.name, self.value, self.interval and list(self.interval), self.units, self.note
 
-    def drawn(self, *, muted: bool = False) -> Row:
+    def drawn(self, *, muted: bool = False) -> ChartRow:
         beside = "" if self.observed is None else f"{self.observed:.0%}", f"{self.units:,}"
-        return Row(self.name, self.value, self.interval, self.note, beside, self.items, muted)
+        return ChartRow(self.name, self.value, self.interval, self.note, beside, self.items, muted)
 
 
 @dataclass(frozen=True)
 class Pair:
     first: str
     second: str
-    figures: tuple[Figure, ...]  # The first is the matrix's.
+    figures: tuple[Coefficient, ...]  # The first is the matrix's.
     items: frozenset[str]  # Where the two differ.
 
     def beside(self) -> str:
@@ -86,8 +86,8 @@ class InDepth:
     question: str
     prompt: str
     level: Level
-    coefficients: tuple[Figure, ...]  # Those that do not apply too, with the reason.
-    labels: tuple[Figure, ...]
+    coefficients: tuple[Coefficient, ...]  # Those that do not apply too, with the reason.
+    labels: tuple[Coefficient, ...]
     raters: tuple[str, ...]
     pairs: tuple[Pair, ...]
     confusion: Matrix | None
@@ -120,7 +120,9 @@ class InDepth:
 
     def coefficient_chart(self) -> Dots | None:
         rows = tuple(
-            Row(TITLES[one.name], one.value, one.interval, one.note, (f"{one.units:,}",), muted=one.name == "observed")
+            ChartRow(
+                TITLES[one.name], one.value, one.interval, one.note, (f"{one.units:,}",), muted=one.name == "observed"
+            )
             for one in self.coefficients
             if one.value is not None
         )
@@ -146,7 +148,7 @@ class InDepth:
             b = place[pair.second]
             ends = "{:.2f} to {:.2f}".format(*one.interval) if one.interval else ""
             note = ", ".join(filter(None, [ends, count(one.units, "unit"), one.note, pair.beside()]))
-            cells[a, b] = cells[b, a] = Cell(one.value, note, pair.items)
+            cells[a, b] = cells[b, a] = MatrixCell(one.value, note, pair.items)
         caption = (
             f"{TITLES[self.pairs[0].figures[0].name]} of each two raters. "
             "A cell stands for the items where the two differ."
@@ -164,8 +166,8 @@ class Slices:
     question: str
     by: str
     statistic: str  # A key of TITLES.
-    whole: Figure
-    slices: tuple[Figure, ...]
+    whole: Coefficient
+    slices: tuple[Coefficient, ...]
     notes: tuple[str, ...]
 
     def rows(self, *, items: bool = False) -> Rows:

@@ -14,10 +14,10 @@ from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.base.words import count, quoted, suggestion
 from annotator.formats.table.rows import as_text, plain_name
-from annotator.lead.analysis.agreement.coded_answers import Coded, grouped, in_order, withheld
+from annotator.lead.analysis.agreement.coded_answers import CodedAnswers, grouped, in_order, withheld
 from annotator.lead.analysis.agreement.records import Slices
 from annotator.lead.analysis.agreement.table_agreement import number_in
-from annotator.lead.analysis.evidence import Asked, Evidence, Rated
+from annotator.lead.analysis.evidence import Evidence, QuestionEvidence, Rated
 from annotator.stats.distances import Ints
 
 _NONE = "(none)"
@@ -48,13 +48,13 @@ def _keys(evidence: Evidence) -> dict[str, str]:
     return {"metadata." * (key in ("system", "time") or key.startswith("id.")) + key: key for key in keys}
 
 
-def _id_parts(asked: Asked) -> tuple[str, list[str]]:
+def _id_parts(asked: QuestionEvidence) -> tuple[str, list[str]]:
     items = {one.item for one in asked.answers}
     cut = _separator(items)
     return cut, [f"id.{at + 1}" for at in range(min(items).count(cut) + 1)] if cut else []
 
 
-def offered(evidence: Evidence, asked: Asked) -> list[str]:
+def offered(evidence: Evidence, asked: QuestionEvidence) -> list[str]:
     """What is worth slicing by. A key with one value, or with a text of its own for most items, is not."""
     found = ["system"] * any(one.systems for one in asked.answers)
     found += ["time"] * any(map(_moment, asked.answers[:100]))
@@ -101,7 +101,7 @@ def _by_time(units: Sequence[Sequence[Rated]], notes: list[str]) -> list[list[st
 
 
 def _names(
-    evidence: Evidence, asked: Asked, by: str, units: Sequence[Sequence[Rated]], notes: list[str]
+    evidence: Evidence, asked: QuestionEvidence, by: str, units: Sequence[Sequence[Rated]], notes: list[str]
 ) -> list[list[str]]:
     """The slices that each unit belongs to."""
     if by == "time":
@@ -127,7 +127,7 @@ def _place(name: str) -> tuple[Any, ...]:
     return name == _NONE, in_order(name.partition(" to ")[0]), name
 
 
-def _members(evidence: Evidence, coded: Coded, by: str, notes: list[str]) -> dict[str, list[Ints]]:
+def _members(evidence: Evidence, coded: CodedAnswers, by: str, notes: list[str]) -> dict[str, list[Ints]]:
     """For each slice, the places of the answers on each of its units."""
     units = [coded.shared[one] for one in grouped(coded.ratings.units[coded.shared])]
     if groups := evidence.groups.get(by):
@@ -145,7 +145,7 @@ def _members(evidence: Evidence, coded: Coded, by: str, notes: list[str]) -> dic
     return members
 
 
-def sliced(evidence: Evidence, coded: Coded, by: str, least: int) -> Slices:
+def sliced(evidence: Evidence, coded: CodedAnswers, by: str, least: int) -> Slices:
     notes = list[str]()
     found = []
     members = _members(evidence, coded, by, notes)

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from annotator.lead.analysis.agreement.agreement_summary import Tallied, Tally
+from annotator.lead.analysis.agreement.agreement_summary import AnswerTally, Tallied
 from annotator.lead.analysis.agreement.measures import OwnMeasures
 from annotator.lead.core import independent_judgments, results_cache, settings
 from annotator.lead.core.independent_judgments import Returned
-from annotator.lead.core.item_history import Dossier, Opinion
-from annotator.lead.core.results_cache import Digest
-from annotator.lead.core.results_cache_rows import Compared, Part, extent, label_of
+from annotator.lead.core.item_history import ItemHistory, Opinion
+from annotator.lead.core.results_cache import ResultsCache
+from annotator.lead.core.results_cache_rows import AgreementAnswer, CacheTable, extent, label_of
 from annotator.model.cases import Status
 from annotator.model.reports import Agreement
 from annotator.model.settings import Level
@@ -20,7 +20,7 @@ from annotator.model.values import Target, answers_from_json
 from annotator.questions.base import Question
 from annotator.questions.form import Form
 from annotator.stats.alpha import Ratings
-from annotator.stats.codes import Column, crossed
+from annotator.stats.codes import CodedColumn, crossed
 from annotator.store.file import File
 from annotator.store.key.items import Item
 
@@ -31,7 +31,7 @@ class Gathering:
     def __init__(self, file: File, form: Form) -> None:
         self._file = file
         self._form = form
-        self._tallies = {name: Tally(name, question.prompt) for name, question in form.questions.items()}
+        self._tallies = {name: AnswerTally(name, question.prompt) for name, question in form.questions.items()}
         self._own = {name: OwnMeasures(question) for name, question in form.questions.items() if question.figures([])}
 
     def leave_out(self, target: Target, why: str, answers: int = 1) -> None:
@@ -56,7 +56,7 @@ class Gathering:
             if target.question in self._own:
                 self._own[target.question].add(item.name, target.systems, value, size)
 
-    def add_first_round(self, dossier: Dossier) -> dict[Target, list[Opinion]]:
+    def add_first_round(self, dossier: ItemHistory) -> dict[Target, list[Opinion]]:
         """Gives the answers that it took."""
         answered = self.sift(independent_judgments.first_round(independent_judgments.of(self._form, dossier)))
         for target, opinions in answered.items():
@@ -73,17 +73,19 @@ class Gathering:
         return [self._own[name].added_to(one, method) if name in self._own else one for name, one in found.items()]
 
 
-def _compared(text: str) -> Compared:
-    found = Compared(*answers_from_json(text))
+def _compared(text: str) -> AgreementAnswer:
+    found = AgreementAnswer(*answers_from_json(text))
     return found._replace(systems=tuple(found.systems), extent=tuple(found.extent))
 
 
-def _own(found: Digest, question: Question, items: Iterable[int], answers: Column[Compared]) -> OwnMeasures:
+def _own(
+    found: ResultsCache, question: Question, items: Iterable[int], answers: CodedColumn[AgreementAnswer]
+) -> OwnMeasures:
     own = OwnMeasures(question)
     for item, one in zip(items, answers.values(), strict=True):
         own.add(str(item), one.systems, one.value, one.extent)
     if question.level is Level.TRANSCRIPT:
-        table = found[Part.LABELS]
+        table = found[CacheTable.LABELS]
         for item, label in zip(table.items.tolist(), table.columns[0].map(label_of).values(), strict=True):
             settled = isinstance(label.value, str) and label.status is not Status.SINGLE
             if label.target.question == question.name and settled:
@@ -91,8 +93,8 @@ def _own(found: Digest, question: Question, items: Iterable[int], answers: Colum
     return own
 
 
-def _measure(found: Digest, every: Column[Compared], question: Question, method: str) -> Agreement:
-    table = found[Part.AGREEMENT]
+def _measure(found: ResultsCache, every: CodedColumn[AgreementAnswer], question: Question, method: str) -> Agreement:
+    table = found[CacheTable.AGREEMENT]
     left_out = Counter[str]()
     for one, times in every.counted():
         left_out[one.left_out] += times * (one.question == question.name)
@@ -119,6 +121,6 @@ def _measure(found: Digest, every: Column[Compared], question: Question, method:
 def measure(file: File, method: str) -> list[Agreement]:
     """The headline figures, which are those of the first round."""
     transcripts = any(one.level is Level.TRANSCRIPT for one in settings.load(file).form.questions.values())
-    found = results_cache.read(file, Part.AGREEMENT, *[Part.LABELS] * transcripts)
-    every = found[Part.AGREEMENT].columns[0].distinct().map(_compared)
+    found = results_cache.read(file, CacheTable.AGREEMENT, *[CacheTable.LABELS] * transcripts)
+    every = found[CacheTable.AGREEMENT].columns[0].distinct().map(_compared)
     return [_measure(found, every, question, method) for question in found.context.settings.form.questions.values()]

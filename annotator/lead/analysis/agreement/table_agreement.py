@@ -14,13 +14,13 @@ from pathlib import Path
 from annotator.base.errors import InputError
 from annotator.base.words import listed, quoted, suggestion
 from annotator.formats import ratings
-from annotator.formats.ratings import Rating
+from annotator.formats.ratings import RatingRow
 from annotator.formats.table.rows import as_text, plain_name
 from annotator.lead.analysis.agreement import exported_answers
-from annotator.lead.analysis.agreement.agreement_summary import Tally
+from annotator.lead.analysis.agreement.agreement_summary import AnswerTally
 from annotator.model.reports import Agreement, TableAgreement
 from annotator.model.settings import About, Level, Purpose
-from annotator.model.sources import Table
+from annotator.model.sources import TableFile
 from annotator.model.tasks import SEEN_ANSWER, SEEN_CASE, SEEN_SUGGESTION
 from annotator.model.values import TIE, State
 from annotator.stats.alpha import FIRST, SECOND, TIED
@@ -35,16 +35,18 @@ _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
-    rating: Rating
+class TableAnswer:
+    rating: RatingRow
     item: str
     systems: tuple[str, ...]
     rater: str
     text: str
 
 
-def answer_of(rating: Rating) -> Answer:
-    return Answer(rating, rating.name("item"), _systems(rating), rating.name("rater"), rating.text("value").strip())
+def answer_of(rating: RatingRow) -> TableAnswer:
+    return TableAnswer(
+        rating, rating.name("item"), _systems(rating), rating.name("rater"), rating.text("value").strip()
+    )
 
 
 def check_level(level: str | None) -> None:
@@ -53,17 +55,17 @@ def check_level(level: str | None) -> None:
 
 
 def measure(
-    path: Path | Table, named: Mapping[str, str], level: str | None, method: str, encoding: str | None
+    path: Path | TableFile, named: Mapping[str, str], level: str | None, method: str, encoding: str | None
 ) -> TableAgreement:
     check_level(level)
     columns, rows = ratings.read(path, named, encoding)
-    tallies: dict[str, Tally] = {}
-    answers: dict[str, dict[Hashable, Answer]] = defaultdict(dict)
+    tallies: dict[str, AnswerTally] = {}
+    answers: dict[str, dict[Hashable, TableAnswer]] = defaultdict(dict)
     for rating in rows:
         if rating.text("counts").casefold() == "false":
             continue
         name = rating.text("question").strip() or columns["value"]
-        tally = tallies.get(name) or tallies.setdefault(name, Tally(name, name))
+        tally = tallies.get(name) or tallies.setdefault(name, AnswerTally(name, name))
         if why := left_out(rating):
             tally.left_out[why] += 1
             continue
@@ -78,7 +80,7 @@ def measure(
     return TableAgreement(ratings.shown(columns), tuple(found))
 
 
-def left_out(rating: Rating) -> str | None:
+def left_out(rating: RatingRow) -> str | None:
     if rating.text("purpose") in set(Purpose) - {Purpose.PLANNED} or not rating.by_person:
         return "not_planned"
     if rating.set_aside or rating.round > 1:
@@ -90,7 +92,7 @@ def left_out(rating: Rating) -> str | None:
     return rating.text("state") if rating.text("state") in (State.SKIPPED, State.DECLINED) else "blank"
 
 
-def _systems(rating: Rating) -> tuple[str, ...]:
+def _systems(rating: RatingRow) -> tuple[str, ...]:
     if system := rating.text("system").strip():
         return (system,)
     return () if rating.text("about") == About.ITEM else tuple(sorted(rating.compared))
@@ -111,7 +113,7 @@ def _members(text: str) -> tuple[str, ...] | None:
     return None
 
 
-def _guess(answers: list[Answer], texts: set[str], columns: Mapping[str, str]) -> tuple[Level, str]:
+def _guess(answers: list[TableAnswer], texts: set[str], columns: Mapping[str, str]) -> tuple[Level, str]:
     """The level, and a word on it where the table leaves room for doubt."""
     if answers and (declared := answers[0].rating.text("level")) in list(Level):
         return Level(declared), ""
@@ -141,13 +143,13 @@ def _guess(answers: list[Answer], texts: set[str], columns: Mapping[str, str]) -
 
 
 def level_of(
-    answers: list[Answer], texts: set[str], columns: Mapping[str, str], named: str | None
+    answers: list[TableAnswer], texts: set[str], columns: Mapping[str, str], named: str | None
 ) -> tuple[Level, str]:
     level, remark = _guess(answers, texts, columns)
     return (Level(named), "") if named and level is not Level.MIRRORED else (level, remark)
 
 
-def datum_of(answer: Answer, level: Level, *, all_numbers: bool) -> Hashable:
+def datum_of(answer: TableAnswer, level: Level, *, all_numbers: bool) -> Hashable:
     row = answer.rating.row
     column = answer.rating.columns["value"]
     if level is Level.MIRRORED:
@@ -174,7 +176,7 @@ def datum_of(answer: Answer, level: Level, *, all_numbers: bool) -> Hashable:
 
 
 def _question(
-    tally: Tally, answers: list[Answer], columns: Mapping[str, str], named: str | None, method: str
+    tally: AnswerTally, answers: list[TableAnswer], columns: Mapping[str, str], named: str | None, method: str
 ) -> Agreement:
     # Only now, since "not applicable" replaces a rater's earlier answer like any other.
     tally.left_out["not_applicable"] += sum(not answer.text for answer in answers)
@@ -199,7 +201,7 @@ def _question(
     return replace(found, note=f"{remark.strip()} {found.note}".strip())
 
 
-def _check_values(tally: Tally, answers: list[Answer], level: Level) -> None:
+def _check_values(tally: AnswerTally, answers: list[TableAnswer], level: Level) -> None:
     if level in (Level.RATIO, Level.MASI, Level.JACCARD, Level.KENDALL) and len(set(tally.values)) > MAX_DISTINCT:
         source = answers[0].rating.row.source
         raise InputError(f"{source}: {level} takes {MAX_DISTINCT:,} different values at most. Choose another --level.")

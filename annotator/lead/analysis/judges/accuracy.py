@@ -6,7 +6,7 @@ import numpy as np
 
 from annotator.lead.analysis.judges import figures
 from annotator.lead.analysis.judges.alignment import Judge, People
-from annotator.model.judges import ClassScore, Figure
+from annotator.model.judges import ClassScore, JudgeFigure
 from annotator.model.settings import Level
 from annotator.stats import judge_accuracy
 from annotator.stats.alpha import FIRST, SECOND, TIED
@@ -17,11 +17,11 @@ _BY_SLOT = ("Slot A wins", "Slot B wins", "Tie")
 _BY_NAME = ("The first by name wins", "The second by name wins", "Tie")
 
 
-def _through(found: Figure, change: Callable[[float], float]) -> Figure:
+def _through(found: JudgeFigure, change: Callable[[float], float]) -> JudgeFigure:
     if found.value is None:
         return found
     bounds = found.interval and (change(found.interval[0]), change(found.interval[1]))
-    return Figure(change(found.value), bounds, found.count, found.share)
+    return JudgeFigure(change(found.value), bounds, found.count, found.share)
 
 
 def _ranks(values: Floats) -> Floats:
@@ -29,7 +29,7 @@ def _ranks(values: Floats) -> Floats:
     return mid_ranks(counts.astype(np.float64))[codes]
 
 
-def errors(people: People, judge: Judge, scored: Flags) -> dict[str, Figure]:
+def errors(people: People, judge: Judge, scored: Flags) -> dict[str, JudgeFigure]:
     labels = people.labels[scored]
     items = people.items[scored]
     verdicts = judge.values[scored]
@@ -43,7 +43,7 @@ def errors(people: People, judge: Judge, scored: Flags) -> dict[str, Figure]:
     }
     for name, x, y in (("pearson", verdicts, labels), ("spearman", _ranks(verdicts), _ranks(labels))):
         value, interval = judge_accuracy.correlation(x, y, items) or (None, None)
-        found[name] = Figure(value, interval, len(items))
+        found[name] = JudgeFigure(value, interval, len(items))
     return found
 
 
@@ -53,7 +53,7 @@ def _codes(values: Floats, turned: Flags) -> Ints:
     return np.where(turned & (codes != TIED) & (codes >= 0), FIRST + SECOND - codes, codes)
 
 
-def matches(people: People, judge: Judge, scored: Flags) -> tuple[dict[str, Figure], tuple[ClassScore, ...]]:
+def matches(people: People, judge: Judge, scored: Flags) -> tuple[dict[str, JudgeFigure], tuple[ClassScore, ...]]:
     labels, verdicts = (_codes(one, judge.turned)[scored] for one in (people.labels, judge.values))
     items = people.items[scored]
     units = np.flatnonzero(scored)

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from annotator.lead.analysis.agreement.table_agreement import number_in
-from annotator.lead.analysis.evidence import Asked, Evidence, Rated
+from annotator.lead.analysis.evidence import Evidence, QuestionEvidence, Rated
 from annotator.model.cases import Status
 from annotator.model.settings import Level
 from annotator.model.tasks import RaterKind
@@ -36,7 +36,7 @@ class People:
     Of a graded comparison only the winner is kept.
     """
 
-    def __init__(self, evidence: Evidence, asked: Asked) -> None:
+    def __init__(self, evidence: Evidence, asked: QuestionEvidence) -> None:
         self.asked = asked
         self.numeric = asked.level in NUMERIC
         self.paired = asked.level.of_pairs

@@ -6,7 +6,7 @@ import numpy as np
 
 from annotator.lead.analysis.judges import figures
 from annotator.lead.analysis.judges.alignment import Judge, People
-from annotator.model.judges import MIN_TEST_ITEMS, AltTest, Beside, Duel, Figure
+from annotator.model.judges import MIN_TEST_ITEMS, AltTest, Beside, Duel, JudgeFigure
 from annotator.model.settings import Level
 from annotator.stats import alpha_intervals, estimates, judge_accuracy
 from annotator.stats.alpha import FIRST, SECOND, Ratings, alpha
@@ -20,7 +20,7 @@ def _opposites(people: People) -> list[Hashable]:
     return [None] if people.asked.level is Level.NOMINAL else [("\0",)]
 
 
-def _alpha(people: People, units: Ints, items: Ints, values: Floats, count: int) -> Figure:
+def _alpha(people: People, units: Ints, items: Ints, values: Floats, count: int) -> JudgeFigure:
     if not len(units):
         return figures.UNDEFINED
     level = people.asked.level
@@ -36,8 +36,8 @@ def _alpha(people: People, units: Ints, items: Ints, values: Floats, count: int)
     ratings = Ratings(units, items, codes, domain, level).pairable()
     point = alpha(ratings)
     if point is None or len(np.unique(items)) < alpha_intervals.MIN_ITEMS:
-        return Figure(point, None, count)
-    return Figure(point, alpha_intervals.jackknife(ratings, point), count)
+        return JudgeFigure(point, None, count)
+    return JudgeFigure(point, alpha_intervals.jackknife(ratings, point), count)
 
 
 def _contrary(people: People, answers: Floats) -> Floats:

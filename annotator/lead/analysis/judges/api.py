@@ -11,8 +11,8 @@ from annotator.base.lazy_pandas import pd
 from annotator.formats.table import table_reader
 from annotator.lead.analysis.evidence import Evidence
 from annotator.lead.analysis.judges import data_frames, judge_summary
-from annotator.model.judges import EPSILON, Judged, Offer, Terms, Verdicts
-from annotator.model.sources import How
+from annotator.model.judges import EPSILON, Judged, JudgeTestOptions, Offer, Verdicts
+from annotator.model.sources import ReadOptions
 
 Reread: TypeAlias = Callable[[Sequence[str], Sequence[Verdicts]], Evidence]
 
@@ -43,7 +43,7 @@ class Judges:
         judge: str = "",
         columns: Mapping[str, str] | None = None,
         spellings: Mapping[str, str] | None = None,
-        **how: Unpack[How],
+        **how: Unpack[ReadOptions],
     ) -> Judges:
         """For a plain table: its judges, and those of a second table. `judge` names one whose table does not."""
         added = Verdicts(table_reader.of(table, **how), judge, columns or {}, spellings or {})
@@ -78,7 +78,7 @@ class Judges:
         """Every judge on every question, or on one. Figures by system are left out while they are hidden."""
         scored_as = None if unparsable is None else str(unparsable)
         return judge_summary.report(
-            self._evidence, question, Terms(epsilon, scored_as, own or {}, rate_of, random_sample)
+            self._evidence, question, JudgeTestOptions(epsilon, scored_as, own or {}, rate_of, random_sample)
         )
 
     def summary(self, found: Judged | None = None) -> pd.DataFrame:

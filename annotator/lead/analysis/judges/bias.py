@@ -10,7 +10,7 @@ import numpy as np
 from annotator.lead.analysis.evidence import Rated
 from annotator.lead.analysis.judges import figures
 from annotator.lead.analysis.judges.alignment import Judge, People
-from annotator.model.judges import Beside, Figure
+from annotator.model.judges import Beside, JudgeFigure
 from annotator.model.settings import About, Level
 from annotator.stats import judge_accuracy
 from annotator.stats.alpha import FIRST, TIED
@@ -104,7 +104,7 @@ def biases(scorer: Scorer, judge: Judge, lengths: Lengths, own: str | None) -> d
     return {what: _lean(scorer, judge, what, side) for what, side in sides.items()}
 
 
-def flips(people: People, judge: Judge) -> tuple[Figure | None, frozenset[str]]:
+def flips(people: People, judge: Judge) -> tuple[JudgeFigure | None, frozenset[str]]:
     """How often the verdict changed, among the targets that it saw in several orders; and on which items."""
     seen: dict[tuple[int, tuple[str, ...]], dict[tuple[str, ...], float]] = defaultdict(dict)
     for one in judge.parsed:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from annotator.base.lazy_pandas import pd
-from annotator.model.judges import SCORES, Figure, Judged, JudgeReport
+from annotator.model.judges import SCORES, Judged, JudgeFigure, JudgeReport
 
 _SUMMARY = ("question", "judge", "standing", "verdicts", "unparsable", "winning_rate", "advantage")
 _FIGURES = ("question", "judge", "part", "of", "figure", "value", "low", "high", "count")
@@ -25,7 +25,7 @@ def summary(found: Judged) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*_SUMMARY, *scores, "headline"])
 
 
-def _each(one: JudgeReport) -> Iterator[tuple[str, str, str, Figure | None]]:
+def _each(one: JudgeReport) -> Iterator[tuple[str, str, str, JudgeFigure | None]]:
     yield from (("scores", "", key, figure) for key, figure in one.scores.items())
     for label in one.classes:
         yield from (("classes", label.label, key, getattr(label, key)) for key in ("precision", "recall", "f1"))

@@ -10,7 +10,7 @@ from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.base.words import count, listed, quoted, suggestion
 from annotator.lead.analysis.agreement.table_agreement import number_in
-from annotator.lead.analysis.evidence import Asked, Evidence
+from annotator.lead.analysis.evidence import Evidence, QuestionEvidence
 from annotator.lead.analysis.judges import accuracy, alt_test, bias, prediction_powered
 from annotator.lead.analysis.judges.alignment import UNJUDGED, Judge, People, judge_of
 from annotator.lead.analysis.judges.bias import LENGTH, OWN, SLOT, Scorer
@@ -21,9 +21,9 @@ from annotator.model.judges import (
     Count,
     Judged,
     JudgeReport,
+    JudgeStanding,
+    JudgeTestOptions,
     Offer,
-    Standing,
-    Terms,
 )
 from annotator.model.settings import About, Level
 from annotator.model.tasks import RaterKind
@@ -43,26 +43,26 @@ def names(evidence: Evidence) -> list[str]:
     return sorted({one.rater for one in found if one.kind is RaterKind.JUDGE})
 
 
-def judged(questions: Iterable[Asked]) -> list[Asked]:
+def judged(questions: Iterable[QuestionEvidence]) -> list[QuestionEvidence]:
     return [asked for asked in questions if any(one.kind is RaterKind.JUDGE for one in asked.verdicts)]
 
 
-def _headline(people: People, judge: Judge, test: AltTest | None) -> tuple[Standing, str]:
+def _headline(people: People, judge: Judge, test: AltTest | None) -> tuple[JudgeStanding, str]:
     if test:
         how = (
             f"it does as well as {sum(one.won for one in test.duels)} of {count(len(test.duels), 'rater')}, "
             f"within a margin of {test.epsilon:g}"
         )
         if test.passed:
-            return Standing.PASSES, f"{judge.name} can stand in for a rater on this question: {how}."
-        return Standing.FAILS, f"{judge.name} is not shown to stand in for a rater: {how}, and half are needed."
+            return JudgeStanding.PASSES, f"{judge.name} can stand in for a rater on this question: {how}."
+        return JudgeStanding.FAILS, f"{judge.name} is not shown to stand in for a rater: {how}, and half are needed."
     if not people.votes[judge.judged].any():
         cause = "no person has judged the same units"
     elif len(people.names) < 2:
         cause = "there is one rater, and the test needs a second to score both against"
     else:
         cause = f"no rater shares {MIN_TEST_ITEMS} items with it and another rater"
-    return Standing.UNTESTED, f"It is too early to say whether {judge.name} can stand in: {cause}."
+    return JudgeStanding.UNTESTED, f"It is too early to say whether {judge.name} can stand in: {cause}."
 
 
 def _counts(people: People, judge: Judge) -> Iterator[Count]:
@@ -86,7 +86,7 @@ def _counts(people: People, judge: Judge) -> Iterator[Count]:
         yield Count(f"left out, {why}", len(own), people.named(np.array(own)))
 
 
-def _on_unparsable(people: People, judge: Judge, terms: Terms, value: float | None) -> Iterator[str]:
+def _on_unparsable(people: People, judge: Judge, terms: JudgeTestOptions, value: float | None) -> Iterator[str]:
     if bad := [one for one in judge.given if one.state is not State.ANSWERED]:
         wrong = "the end of the scale that is further from the people" if people.numeric else "wrong"
         written = Counter(one.raw for one in bad if one.raw).most_common(3)
@@ -126,7 +126,9 @@ def _remarks(evidence: Evidence, people: People, judge: Judge, found: JudgeRepor
         yield "With two raters, each is scored against one other alone. The test’s authors ask for three."
 
 
-def _by_system(evidence: Evidence, scorer: Scorer, judge: Judge, terms: Terms, found: JudgeReport) -> JudgeReport:
+def _by_system(
+    evidence: Evidence, scorer: Scorer, judge: Judge, terms: JudgeTestOptions, found: JudgeReport
+) -> JudgeReport:
     people = scorer.people
     notes = list(found.notes)
     of_outputs = people.asked.about is not About.ITEM
@@ -162,7 +164,7 @@ def _by_system(evidence: Evidence, scorer: Scorer, judge: Judge, terms: Terms, f
     )
 
 
-def _report(evidence: Evidence, people: People, name: str, terms: Terms) -> JudgeReport:
+def _report(evidence: Evidence, people: People, name: str, terms: JudgeTestOptions) -> JudgeReport:
     unparsable = None if terms.unparsable is None else people.read(terms.unparsable)
     judge = judge_of(people, name, unparsable)
     scored = judge.judged & ~np.isnan(people.labels)
@@ -196,7 +198,7 @@ def _report(evidence: Evidence, people: People, name: str, terms: Terms) -> Judg
     return _by_system(evidence, Scorer(people, int(option or 0)), judge, terms, found)
 
 
-def _check(evidence: Evidence, lined: list[People], terms: Terms) -> None:
+def _check(evidence: Evidence, lined: list[People], terms: JudgeTestOptions) -> None:
     if not 0 <= terms.epsilon < 1:
         raise InputError(
             f"{terms.epsilon} is no margin. Give 0.2 for experts, 0.15 for the skilled or 0.1 for a crowd."
@@ -212,7 +214,7 @@ def _check(evidence: Evidence, lined: list[People], terms: Terms) -> None:
             raise InputError(f"{quoted(text)} is not a value that a verdict can have. {suggestion(text, offered)}")
 
 
-def values_of(asked: Asked) -> list[str]:
+def values_of(asked: QuestionEvidence) -> list[str]:
     """Those that an unparsable verdict can score as."""
     if asked.level.of_pairs:
         return [TIE]
@@ -236,7 +238,7 @@ def _merit(found: JudgeReport) -> tuple[float, float, str]:
     return (-test.winning_rate, -(test.advantage.value or 0), found.judge) if test else (1, 0, found.judge)
 
 
-def report(evidence: Evidence, question: str | None, terms: Terms) -> Judged:
+def report(evidence: Evidence, question: str | None, terms: JudgeTestOptions) -> Judged:
     wanted = judged([evidence.named(question)] if question else evidence.asked.values())
     notes = [
         f"Judges are not compared on {quoted(asked.name)}: answers that are text or marks seldom match whole."

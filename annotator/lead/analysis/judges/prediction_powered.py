@@ -7,7 +7,7 @@ import numpy as np
 from annotator.lead.analysis.judges import figures
 from annotator.lead.analysis.judges.alignment import Judge
 from annotator.lead.analysis.judges.bias import Scorer
-from annotator.model.judges import Figure, Powered
+from annotator.model.judges import JudgeFigure, Powered
 from annotator.stats import judge_accuracy
 from annotator.stats.distances import Floats, Ints
 
@@ -25,9 +25,9 @@ def _of_system(scorer: Scorer, system: str, theirs: Floats, its: Floats, items: 
     plain, powered = (judge_accuracy.powered_mean(theirs, its, items, scorer.step, weight) for weight in (0.0, None))
     return Powered(
         system,
-        figures.within(Figure(plain.value, plain.interval, int(both.sum()), share), *ends),
+        figures.within(JudgeFigure(plain.value, plain.interval, int(both.sum()), share), *ends),
         alone,
-        figures.within(Figure(float(np.clip(powered.value, *ends)), powered.interval, len(its), share), *ends),
+        figures.within(JudgeFigure(float(np.clip(powered.value, *ends)), powered.interval, len(its), share), *ends),
         powered.weight,
     )
 

@@ -8,23 +8,23 @@ from dataclasses import replace
 from annotator.base.errors import InputError
 from annotator.base.words import listed, quoted, suggestion
 from annotator.formats import verdicts
-from annotator.formats.ratings import Rating
+from annotator.formats.ratings import RatingRow
 from annotator.formats.table.rows import RowError
 from annotator.lead.analysis import table_evidence
 from annotator.lead.analysis.agreement import table_agreement
-from annotator.lead.analysis.agreement.table_agreement import Answer
-from annotator.lead.analysis.evidence import Asked, Evidence, Rated
+from annotator.lead.analysis.agreement.table_agreement import TableAnswer
+from annotator.lead.analysis.evidence import Evidence, QuestionEvidence, Rated
 from annotator.model.judges import Verdicts
 from annotator.model.settings import Level
-from annotator.model.sources import Table
+from annotator.model.sources import TableFile
 from annotator.model.tasks import RaterKind
 from annotator.model.values import State, Value
 
 
-class _Reader:
+class _VerdictReader:
     """Reads verdicts as the people's answers to one question were read. What cannot be read so is unparsable."""
 
-    def __init__(self, asked: Asked) -> None:
+    def __init__(self, asked: QuestionEvidence) -> None:
         self._asked = asked
         self.verdicts = list(asked.verdicts)
         self._targets: dict[str, dict[tuple[str, ...], Rated]] = defaultdict(dict)
@@ -33,7 +33,7 @@ class _Reader:
         self._size = max((len(one.systems) for one in asked.answers), default=0)
         self._labels = {str(one).casefold(): one for one in asked.domain} | {one: one for one in asked.domain}
 
-    def add(self, rating: Rating) -> None:
+    def add(self, rating: RatingRow) -> None:
         answer = table_agreement.answer_of(rating)
         if len(answer.systems) != self._size and self._asked.answers:
             rating = self._placed(answer)
@@ -57,7 +57,7 @@ class _Reader:
             )
         )
 
-    def _placed(self, answer: Answer) -> Rating:
+    def _placed(self, answer: TableAnswer) -> RatingRow:
         """A verdict that names no systems is about those that people judged, in the order of their first row."""
         known = list(self._targets[answer.item].values())
         if self._size and len(known) != 1:
@@ -66,12 +66,12 @@ class _Reader:
         columns = {
             role: name for role, name in answer.rating.columns.items() if role not in ("system", "left", "right")
         }
-        placed = Rating(answer.rating.row, columns)
+        placed = RatingRow(answer.rating.row, columns)
         if self._size == 2:
             return verdicts.with_cells(placed, left=known[0].shown[0], right=known[0].shown[1])
         return verdicts.with_cells(placed, system=known[0].systems[0]) if self._size == 1 else placed
 
-    def _value(self, answer: Answer) -> tuple[Value, Hashable] | None:
+    def _value(self, answer: TableAnswer) -> tuple[Value, Hashable] | None:
         level = self._asked.level
         if level is Level.NOMINAL:
             spellings = answer.text, answer.text.casefold(), re.sub(r"[.,]0$", "", answer.text)
@@ -88,12 +88,12 @@ class _Reader:
         return answer.rating.winner() if level is Level.MIRRORED else datum, datum
 
 
-def _rows(source: Verdicts, named: Mapping[str, str]) -> Iterator[Rating]:
+def _rows(source: Verdicts, named: Mapping[str, str]) -> Iterator[RatingRow]:
     return verdicts.read(replace(source, columns=verdicts.fitting(source.table, named) | dict(source.columns)))[1]
 
 
 def gather(
-    table: Table,
+    table: TableFile,
     named: Mapping[str, str],
     level: str | None,
     judges: Sequence[str],
@@ -101,9 +101,9 @@ def gather(
     files: Sequence[Verdicts],
 ) -> Evidence:
     wanted = {name.strip().casefold() for name in (*judges, *more)}
-    rows = list[Rating]()
+    rows = list[RatingRow]()
 
-    def is_verdict(rating: Rating) -> bool:
+    def is_verdict(rating: RatingRow) -> bool:
         marked = rating.text("rater_kind") == RaterKind.JUDGE and not rating.exported
         if found := marked or rating.name("rater").casefold() in wanted:
             rows.append(rating)
@@ -117,7 +117,7 @@ def gather(
         raise InputError(f"{table.path} has no rater {quoted(name)}. {suggestion(name, people.values())}")
     if not people:
         raise InputError(f"{table.path} holds judges alone. Give the people’s table, and this one with --verdicts.")
-    readers = {name: _Reader(asked) for name, asked in evidence.asked.items()}
+    readers = {name: _VerdictReader(asked) for name, asked in evidence.asked.items()}
     for rating in (*rows, *(rating for source in files for rating in _rows(source, named))):
         if (name := rating.name("rater")).casefold() in people:
             rating.row.refuse(f"{quoted(name)} is a person in {table.path}, and a judge here. Rename one of them.")

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from annotator.model.charts import Dots, Row
-from annotator.model.judges import SCORES, Beside, Figure, JudgeReport
+from annotator.model.charts import ChartRow, Dots
+from annotator.model.judges import SCORES, Beside, JudgeFigure, JudgeReport
 
 
 @dataclass(frozen=True, slots=True)
-class Sheet:
+class JudgeTable:
     title: str
     header: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
@@ -21,7 +21,7 @@ def _text(*cells: object) -> tuple[str, ...]:
     return tuple("" if cell is None else f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in cells)
 
 
-def overview(reports: Sequence[JudgeReport]) -> Sheet:
+def overview(reports: Sequence[JudgeReport]) -> JudgeTable:
     """Of the judges of one question."""
     key = "mae" if any("mae" in one.scores for one in reports) else "accuracy"
     rows = tuple(
@@ -37,7 +37,7 @@ def overview(reports: Sequence[JudgeReport]) -> Sheet:
         for one in reports
     )
     against = "Mean error" if key == "mae" else "Accuracy"
-    return Sheet(
+    return JudgeTable(
         "Judges",
         ("Judge", "Test", "Raters matched", "As good as a rater", against, "Verdicts", "Unparsable"),
         rows,
@@ -45,30 +45,30 @@ def overview(reports: Sequence[JudgeReport]) -> Sheet:
     )
 
 
-def scores(found: JudgeReport) -> Sheet:
+def scores(found: JudgeReport) -> JudgeTable:
     rows = tuple(_text(SCORES[key], one, one.count) for key, one in found.scores.items())
-    return Sheet(f"{found.judge} against the labels", ("Figure", "Value (95% interval)", "Of"), rows)
+    return JudgeTable(f"{found.judge} against the labels", ("Figure", "Value (95% interval)", "Of"), rows)
 
 
-def classes(found: JudgeReport) -> Sheet:
+def classes(found: JudgeReport) -> JudgeTable:
     rows = tuple(
         _text(one.label, one.precision, one.recall, one.f1, one.precision.count, one.recall.count)
         for one in found.classes
     )
     header = "Value", "Precision", "Recall", "F1", "Verdicts", "Labels"
-    return Sheet("Each value", header, rows, items=tuple(one.items for one in found.classes), named=True)
+    return JudgeTable("Each value", header, rows, items=tuple(one.items for one in found.classes), named=True)
 
 
 def _beside(rows: Sequence[Beside]) -> tuple[tuple[str, ...], ...]:
     return tuple(_text(one.name, one.judge, one.people, one.difference, one.judge.count) for one in rows)
 
 
-def agreement(found: JudgeReport) -> Sheet:
+def agreement(found: JudgeReport) -> JudgeTable:
     header = "Figure", "Judge with raters", "Raters with each other", "Difference", "Of"
-    return Sheet("Agreement", header, _beside(found.agreement), "Both on the same units.")
+    return JudgeTable("Agreement", header, _beside(found.agreement), "Both on the same units.")
 
 
-def duels(found: JudgeReport) -> Sheet:
+def duels(found: JudgeReport) -> JudgeTable:
     """It holds the raters' real names."""
     rows = tuple(
         _text(
@@ -86,10 +86,10 @@ def duels(found: JudgeReport) -> Sheet:
         "to be below the margin (epsilon), with the Benjamini-Yekutieli correction."
     )
     header = "Rater", "Judge as good", "Rater’s lead", "p", "Matched", "Of"
-    return Sheet("In place of each rater (alternative annotator test)", header, rows, caption, named=True)
+    return JudgeTable("In place of each rater (alternative annotator test)", header, rows, caption, named=True)
 
 
-def biases(found: JudgeReport) -> Sheet:
+def biases(found: JudgeReport) -> JudgeTable:
     rows = _beside(found.biases)
     if found.flips:
         rows += (_text("The verdict changes with the order", found.flips, None, None, found.flips.count),)
@@ -97,30 +97,30 @@ def biases(found: JudgeReport) -> Sheet:
     said = f"It differs from people in: {'; '.join(clear)}." if clear else "No difference from people is clear."
     caption = f"{said} People’s figures are for the same outputs, wherever they saw them." * bool(found.biases)
     header = "Figure", "Judge", "People", "Difference", "Of"
-    return Sheet("Bias", header, rows, caption, tuple(one.items for one in found.biases))
+    return JudgeTable("Bias", header, rows, caption, tuple(one.items for one in found.biases))
 
 
 _JOINED = "The judge’s verdicts, corrected by the units that people judged too. The judge alone can be biased."
 
 
-def estimates(found: JudgeReport) -> Sheet:
+def estimates(found: JudgeReport) -> JudgeTable:
     rows = tuple(
         _text(one.system or "All items", one.powered, one.people, one.judge, one.people.count, one.judge.count)
         for one in found.estimates
     )
     header = "System", "Both joined", "People alone", "Judge alone", "By people", "By the judge"
-    return Sheet(
+    return JudgeTable(
         f"{found.estimated}, from the judge and people (prediction-powered)", header, rows, _JOINED, named=True
     )
 
 
-def sheets(found: JudgeReport) -> list[Sheet]:
+def sheets(found: JudgeReport) -> list[JudgeTable]:
     return [one for make in (scores, classes, agreement, duels, biases, estimates) if (one := make(found)).rows]
 
 
-def _row(label: str, figure: Figure, *, muted: bool = False) -> Row:
+def _row(label: str, figure: JudgeFigure, *, muted: bool = False) -> ChartRow:
     note = "undefined" if figure.value is None else ""
-    return Row(label, figure.value, figure.interval, note, (f"{figure.count:,}",), muted=muted)
+    return ChartRow(label, figure.value, figure.interval, note, (f"{figure.count:,}",), muted=muted)
 
 
 def judges_chart(reports: Sequence[JudgeReport]) -> Dots | None:

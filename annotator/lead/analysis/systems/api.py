@@ -11,7 +11,7 @@ from annotator.base.lazy_pandas import pd
 from annotator.base.words import quoted, suggestion
 from annotator.lead.analysis.evidence import Evidence
 from annotator.lead.analysis.systems import pairwise_outcomes, position_style_bias, ranking, ranking_charts
-from annotator.lead.analysis.systems.records import Basis, Method, Ranking, Slice
+from annotator.lead.analysis.systems.records import Basis, RankingMethod, Slice, SystemRanking
 from annotator.lead.analysis.systems.score_records import SETTINGS, Scoring
 from annotator.model.cases import Status
 from annotator.model.charts import Dots, Matrix
@@ -23,12 +23,12 @@ _DIFFERENCE = ("better", "worse", "difference", "low", "high", "p", "real", "uni
 _MEETING = ("system", "opponent", "wins", "ties", "losses", "items", "win_rate", "low", "high")
 
 
-def _method(question: str | None, options: dict[str, Any]) -> Method:
+def _method(question: str | None, options: dict[str, Any]) -> RankingMethod:
     if unknown := [name for name in options if name not in (*_OWN, *SETTINGS)]:
         raise InputError(f"A ranking has no option {quoted(unknown[0])}. {suggestion(unknown[0], [*_OWN, *SETTINGS])}")
     given = {name: value for name, value in options.items() if value is not None}
     texts = {name: ("off", "on")[one] if isinstance(one, bool) else str(one) for name, one in given.items()}
-    return Method(
+    return RankingMethod(
         question or "",
         Section({}, "The ranking").member("on", Basis, texts.get("on") or Basis.JUDGMENTS),
         bool(given.get("keep_excluded")),
@@ -45,7 +45,7 @@ def _flat(record: Any) -> dict[str, Any]:
     return row | dict(row.get("figures", {}))
 
 
-def _frame(found: Ranking) -> pd.DataFrame:
+def _frame(found: SystemRanking) -> pd.DataFrame:
     more = (*(one.name for one in found.figures), "missing", "missing_share", "group", "configuration", "note")
     frame = pd.DataFrame(map(_flat, found.systems), columns=[*_STANDING, *more])
     frame.attrs |= {"summary": found.summary, "basis": found.basis, "notes": list(found.notes)}
@@ -75,7 +75,7 @@ class Systems:
         styled = compares and position_style_bias.has_texts(evidence, asked.answers)
         return [name for name, fits in zip(_OWN, (evidence.study, excludes, styled, compares), strict=True) if fits]
 
-    def ranking(self, question: str | None = None, **options: Any) -> Ranking:
+    def ranking(self, question: str | None = None, **options: Any) -> SystemRanking:
         return ranking.rank(self._evidence, _method(question, options))
 
     def slice_keys(self) -> list[str]:
@@ -108,27 +108,27 @@ class Systems:
         return pd.DataFrame(map(_flat, self.ranking(question, **options).head_to_head), columns=list(_MEETING))
 
     @staticmethod
-    def chart(found: Ranking) -> Dots:
+    def chart(found: SystemRanking) -> Dots:
         return ranking_charts.scores(found)
 
     @staticmethod
-    def differences_chart(found: Ranking, system: str | None = None) -> Dots:
+    def differences_chart(found: SystemRanking, system: str | None = None) -> Dots:
         return ranking_charts.differences(found, system)
 
     @staticmethod
-    def head_to_head_chart(found: Ranking) -> Matrix:
+    def head_to_head_chart(found: SystemRanking) -> Matrix:
         return ranking_charts.head_to_head(found)
 
     @staticmethod
-    def effects_chart(found: Ranking) -> Dots:
+    def effects_chart(found: SystemRanking) -> Dots:
         return ranking_charts.effects(found)
 
     @staticmethod
-    def slices_chart(whole: Ranking, parts: Sequence[Slice], by: str) -> Matrix:
+    def slices_chart(whole: SystemRanking, parts: Sequence[Slice], by: str) -> Matrix:
         return ranking_charts.slices(whole, parts, by)
 
     @staticmethod
-    def as_json(found: Ranking) -> dict[str, Any]:
+    def as_json(found: SystemRanking) -> dict[str, Any]:
         def plain(record: Any) -> dict[str, Any]:
             return {one.name: getattr(record, one.name) for one in fields(record) if one.name != "behind"}
 

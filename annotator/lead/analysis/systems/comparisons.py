@@ -9,38 +9,46 @@ import numpy as np
 
 from annotator.base.errors import InputError
 from annotator.base.words import listed, quoted, suggestion
-from annotator.lead.analysis.evidence import Asked, coded
+from annotator.lead.analysis.evidence import QuestionEvidence, coded
 from annotator.lead.analysis.systems import pairwise_outcomes, position_style_bias, standings
 from annotator.lead.analysis.systems.pairwise_outcomes import Comparisons
-from annotator.lead.analysis.systems.records import Basis, Effect, Measure, Meeting, Method, Ranking, Resampling
-from annotator.lead.analysis.systems.sample import Sample, Scored
+from annotator.lead.analysis.systems.records import (
+    Basis,
+    Effect,
+    Meeting,
+    RankingMethod,
+    Resampling,
+    ScoreKind,
+    SystemRanking,
+)
+from annotator.lead.analysis.systems.sample import RankingSample, Scored
 from annotator.lead.analysis.systems.score_records import SETTINGS, Setting
 from annotator.model.settings import Level
 from annotator.stats import bradley_terry, clustered_rates
-from annotator.stats.codes import Column, renumbered
-from annotator.stats.standings import Estimate
+from annotator.stats.codes import CodedColumn, renumbered
+from annotator.stats.standings import JointEstimate
 
-STRENGTH = Measure(
+STRENGTH = ScoreKind(
     "bradley-terry",
     "Strength (Bradley-Terry)",
     "Strength allows for whom each system met. The mean is 1000, and a lead of 100 wins 64% of the time. "
     "A tie is half a win.",
     digits=0,
 )
-WIN_RATE = Measure(
+WIN_RATE = ScoreKind(
     "win-rate",
     "Win rate",
     "The share of its comparisons that a system won. A tie is half a win.",
     percent=True,
     digits=1,
 )
-LEAD = Measure("lead", "Mean lead in grades", "By how many grades a system led on average. A tie is 0.")
-_TIES = Measure("tie_rate", "Ties", percent=True, digits=1)
-UNADJUSTED = Measure("without_style", "Unadjusted", "The strength with style not held equal.", digits=0)
+LEAD = ScoreKind("lead", "Mean lead in grades", "By how many grades a system led on average. A tie is 0.")
+_TIES = ScoreKind("tie_rate", "Ties", percent=True, digits=1)
+UNADJUSTED = ScoreKind("without_style", "Unadjusted", "The strength with style not held equal.", digits=0)
 _UNEVEN = 0.1  # Of a system's comparisons, the share that an even spread would give to other opponents.
 
 
-def settings(asked: Asked, method: Method) -> list[Setting]:
+def settings(asked: QuestionEvidence, method: RankingMethod) -> list[Setting]:
     """Those that bear on the score, each with the value in force. A wrong one is refused."""
     scoring = method.scoring
     measures = [STRENGTH, WIN_RATE, *[LEAD] * (asked.level is Level.GRADED)]
@@ -75,7 +83,7 @@ def _meetings(found: Comparisons) -> Iterator[Meeting]:
     tallies = np.column_stack(
         [np.bincount(columns[both.values == value], minlength=len(pairs)) for value in (1, 0.5, 0)]
     )
-    rows = Column(columns, pairs.tolist()).groups()
+    rows = CodedColumn(columns, pairs.tolist()).groups()
     names = np.array(found.items, object)
     behind: dict[frozenset[int], frozenset[str]] = {}  # Two systems met on the same items, seen from either side.
     for pair, (wins, ties, losses), rate, (low, high) in zip(
@@ -88,22 +96,22 @@ def _meetings(found: Comparisons) -> Iterator[Meeting]:
         yield Meeting(found.systems[own], found.systems[other], *figures, behind[key])
 
 
-def _lead(found: Comparisons, grades: int) -> Estimate:
+def _lead(found: Comparisons, grades: int) -> JointEstimate:
     share = clustered_rates.rates(replace(found.bouts, won=(found.lead / grades + 1) / 2).outcomes())
     assert share.intervals is not None
     assert share.centres is not None
     points, intervals, centres = (grades * (2 * one - 1) for one in (share.points, share.intervals, share.centres))
-    return Estimate(
+    return JointEstimate(
         points, (2 * grades) ** 2 * share.spread(), None, share.freedom, intervals, (-grades, grades), centres
     )
 
 
-def _against(rates: Estimate, at: int, level: float) -> Estimate:
+def _against(rates: JointEstimate, at: int, level: float) -> JointEstimate:
     """The baseline stands where it would against itself."""
     assert rates.intervals is not None
     assert rates.centres is not None
     own = np.arange(len(rates.points)) == at
-    return Estimate(
+    return JointEstimate(
         np.where(own, level, rates.points),
         rates.spread() * np.outer(~own, ~own),
         None,
@@ -153,7 +161,7 @@ def _uneven(found: Comparisons) -> bool:
     return bool(gaps.sum(axis=1).max() / 2 > _UNEVEN)
 
 
-def rank(sample: Sample, *, details: bool = True) -> Ranking:
+def rank(sample: RankingSample, *, details: bool = True) -> SystemRanking:
     """`details` are the direct comparisons and the effect of slot."""
     asked = sample.asked
     method = sample.method
@@ -167,7 +175,7 @@ def rank(sample: Sample, *, details: bool = True) -> Ranking:
         measure = replace(measure, title=f"{measure.title} against {method.baseline}")
         sample = replace(sample, absent=[one for one in sample.absent if method.baseline in one.systems])
     if not used:
-        return standings.ranking(sample, Scored(measure, [], Estimate(np.empty(0)), [], left_out))
+        return standings.ranking(sample, Scored(measure, [], JointEstimate(np.empty(0)), [], left_out))
     found = pairwise_outcomes.of(
         asked.level, used, baseline=method.baseline, raters_too=method.scoring.over == Resampling.BOTH
     )
@@ -179,7 +187,7 @@ def rank(sample: Sample, *, details: bool = True) -> Ranking:
     tied = clustered_rates.sums(outcomes.columns, (outcomes.values == 0.5) * 1.0) / clustered_rates.sums(
         outcomes.columns
     )
-    estimates = {WIN_RATE: clustered_rates.rates(outcomes), _TIES: Estimate(tied)}
+    estimates = {WIN_RATE: clustered_rates.rates(outcomes), _TIES: JointEstimate(tied)}
     if asked.level is Level.GRADED:
         estimates[LEAD] = _lead(found, max(asked.domain))
     if measure is STRENGTH:

@@ -13,7 +13,7 @@ from annotator.formats.table.rows import plain_name
 USUAL = {"major": 5.0, "minor": 1.0, "neutral": 0.0, "minor-punctuation": 0.1, "non-translation": 25.0}
 
 
-class Weights:
+class ErrorWeights:
     """A weight is named for a severity, a category, or both. Of those that fit an error, the most specific counts."""
 
     def __init__(self, given: str) -> None:

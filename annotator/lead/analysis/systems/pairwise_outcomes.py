@@ -9,11 +9,11 @@ from operator import itemgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.lead.analysis.evidence import Asked, Rated, coded
+from annotator.lead.analysis.evidence import QuestionEvidence, Rated, coded
 from annotator.model.settings import About, Level
 from annotator.stats.alpha import FIRST, TIED
-from annotator.stats.bradley_terry import Bouts
-from annotator.stats.codes import Column
+from annotator.stats.bradley_terry import PairwiseOutcomes
+from annotator.stats.codes import CodedColumn
 from annotator.stats.standings import Floats
 
 
@@ -21,7 +21,7 @@ from annotator.stats.standings import Floats
 class Comparisons:
     """The arrays have an entry for each bout, whose first system is the one in the earlier slot."""
 
-    bouts: Bouts
+    bouts: PairwiseOutcomes
     systems: Sequence[str]
     items: Sequence[str]
     lead: Floats  # Of the first, in grades.
@@ -29,7 +29,7 @@ class Comparisons:
     answers: Sequence[Rated]  # The one that each bout came from.
 
 
-def compares(asked: Asked) -> bool:
+def compares(asked: QuestionEvidence) -> bool:
     """A plain table of rankings lists the systems in its values alone."""
     return asked.level is Level.KENDALL or (asked.about is About.COMPARISON and asked.level.of_pairs)
 
@@ -70,10 +70,10 @@ def of(level: Level, answers: Sequence[Rated], *, baseline: str, raters_too: boo
     every = coded(answers)
     rows, each = every.shapes.distinct(id).map(partial(_sides, level, baseline)).exploded()
     sources = every.only(rows)
-    sides = Column.joined([each.map(itemgetter(0)), each.map(itemgetter(1))]).in_order()
+    sides = CodedColumn.joined([each.map(itemgetter(0)), each.map(itemgetter(1))]).in_order()
     items = sources.items.distinct()
     raters = sources.raters.distinct().codes if raters_too else None
     ahead = each.array(itemgetter(2), float)
     (first, second) = np.split(sides.codes, 2)
-    bouts = Bouts(first, second, (np.sign(ahead) + 1) / 2, items.codes, raters, len(sides.terms))
+    bouts = PairwiseOutcomes(first, second, (np.sign(ahead) + 1) / 2, items.codes, raters, len(sides.terms))
     return Comparisons(bouts, sides.terms, items.terms, ahead, sources.shapes.where(lambda one: one.ordered), sources)

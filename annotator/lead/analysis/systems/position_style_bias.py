@@ -15,7 +15,7 @@ from annotator.lead.analysis.evidence import Evidence, Rated
 from annotator.lead.analysis.systems.pairwise_outcomes import Comparisons
 from annotator.lead.analysis.systems.records import Effect, Interval
 from annotator.stats import bradley_terry
-from annotator.stats.standings import Estimate, Floats
+from annotator.stats.standings import Floats, JointEstimate
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Kana and Han, of which each sign is taken as a token.
 _TRAITS = {
@@ -46,7 +46,7 @@ def chance(points: float) -> float:
     return float(1 / (1 + 10 ** (-np.clip(points, -4000, 4000) / 400)))
 
 
-def _effect(name: str, title: str, found: Estimate, at: int, comparisons: int, subject: str) -> Effect:
+def _effect(name: str, title: str, found: JointEstimate, at: int, comparisons: int, subject: str) -> Effect:
     assert found.intervals is not None
     points = float(found.points[at])
     (low, high) = found.intervals[at].tolist()
@@ -124,7 +124,7 @@ def style(evidence: Evidence, found: Comparisons) -> Style:
     return Style(names, traits, notes)
 
 
-def style_effects(held: Style, effects: Estimate) -> tuple[Effect, ...]:
+def style_effects(held: Style, effects: JointEstimate) -> tuple[Effect, ...]:
     subjects = {
         "length": "an output that is longer by a typical gap",
         "headings": "an output with more headings, by a typical gap,",

@@ -9,10 +9,10 @@ from annotator.base.progress import advance
 from annotator.base.words import count, quoted, suggestion
 from annotator.formats.table.rows import as_text, plain_name
 from annotator.lead.analysis.agreement.table_agreement import number_in
-from annotator.lead.analysis.evidence import Asked, Evidence
+from annotator.lead.analysis.evidence import Evidence, QuestionEvidence
 from annotator.lead.analysis.systems import comparisons, pairwise_outcomes, sample, scores, standings
-from annotator.lead.analysis.systems.records import Basis, Measure, Method, Ranking, Slice
-from annotator.lead.analysis.systems.sample import Sample
+from annotator.lead.analysis.systems.records import Basis, RankingMethod, ScoreKind, Slice, SystemRanking
+from annotator.lead.analysis.systems.sample import RankingSample
 from annotator.lead.analysis.systems.score_records import Scoring, Setting
 from annotator.model.intake import SMALL_GROUPS, Groups
 from annotator.model.settings import About
@@ -23,21 +23,21 @@ _NO_VALUE = "(none)"
 _PROMPTS = ("prompt", "promptid", "questionid", "instruction", "query", "queryid")
 
 
-def questions(evidence: Evidence) -> list[Asked]:
+def questions(evidence: Evidence) -> list[QuestionEvidence]:
     """Those that can rank systems: comparisons first, then those about outputs."""
     found = [one for one in evidence.asked.values() if pairwise_outcomes.compares(one) or scores.metrics(evidence, one)]
     return sorted(found, key=lambda one: (not pairwise_outcomes.compares(one), one.about is About.ITEM))
 
 
-def _nothing(evidence: Evidence, method: Method) -> Ranking:
+def _nothing(evidence: Evidence, method: RankingMethod) -> SystemRanking:
     if evidence.study:
         why = "No question of this study compares systems or scores their outputs, so there is nothing to rank."
     else:
         why = "No column names systems, so there is nothing to rank. Name that of the system, or the two of a pair."
-    return Ranking("", "", Measure("", "Score"), method, why, "")
+    return SystemRanking("", "", ScoreKind("", "Score"), method, why, "")
 
 
-def _sample(evidence: Evidence, method: Method) -> tuple[Sample, tuple[Setting, ...]] | None:
+def _sample(evidence: Evidence, method: RankingMethod) -> tuple[RankingSample, tuple[Setting, ...]] | None:
     evidence.require_open()
     asked = evidence.named(method.question) if method.question else next(iter(questions(evidence)), None)
     if asked is None:
@@ -61,13 +61,13 @@ def _sample(evidence: Evidence, method: Method) -> tuple[Sample, tuple[Setting, 
     return sample.take(evidence, asked, settled), tuple(settings)
 
 
-def _of(taken: Sample, *, details: bool) -> Ranking:
+def _of(taken: RankingSample, *, details: bool) -> SystemRanking:
     if pairwise_outcomes.compares(taken.asked):
         return comparisons.rank(taken, details=details)
     return standings.ranking(taken, scores.score(taken))
 
 
-def _shared_prompts(evidence: Evidence, found: Ranking) -> list[str]:
+def _shared_prompts(evidence: Evidence, found: SystemRanking) -> list[str]:
     """A table's ids may stand for pairs or outputs, of which many answer one prompt."""
     keys = [] if evidence.study else [key for key in _keys(evidence) if plain_name(key) in _PROMPTS]
     sizes = {key: len(set(_values(evidence, key).values())) for key in keys}
@@ -79,7 +79,7 @@ def _shared_prompts(evidence: Evidence, found: Ranking) -> list[str]:
     ][:1]
 
 
-def rank(evidence: Evidence, method: Method) -> Ranking:
+def rank(evidence: Evidence, method: RankingMethod) -> SystemRanking:
     if not (found := _sample(evidence, method)):
         return _nothing(evidence, method)
     taken, settings = found
@@ -87,7 +87,7 @@ def rank(evidence: Evidence, method: Method) -> Ranking:
     return replace(whole, settings=settings, notes=(*whole.notes, *_shared_prompts(evidence, whole)))
 
 
-def screened(evidence: Evidence, method: Method) -> dict[str, str]:
+def screened(evidence: Evidence, method: RankingMethod) -> dict[str, str]:
     found = _sample(evidence, method)
     return scores.screened(found[0]) if found and found[0].method.scoring.screen else {}
 
@@ -105,14 +105,14 @@ def slice_keys(evidence: Evidence) -> list[str]:
     return few + list(evidence.groups)
 
 
-def _slice(value: str, items: set[str], part: Sample | None) -> Slice:
+def _slice(value: str, items: set[str], part: RankingSample | None) -> Slice:
     if (judged := len({one.item for one in part.answers}) if part else 0) < FEWEST_ITEMS or not part:
         note = f"Withheld: it has {count(judged, 'item')} with answers, and a slice needs {FEWEST_ITEMS}."
         return Slice(value, frozenset(items), None, note)
     return Slice(value, frozenset(items), _of(part, details=False))
 
 
-def _by_raters(whole: Sample, groups: Groups) -> Iterator[Slice]:
+def _by_raters(whole: RankingSample, groups: Groups) -> Iterator[Slice]:
     if whole.method.on is Basis.LABELS:
         raise InputError("A final label is no one rater's. To slice by an intake answer, rank on judgments.")
     for value, raters in sorted(groups.named.items()):
@@ -123,7 +123,7 @@ def _by_raters(whole: Sample, groups: Groups) -> Iterator[Slice]:
         yield Slice(SMALL_GROUPS, frozenset(), None, groups.note)
 
 
-def slices(evidence: Evidence, method: Method, by: str) -> tuple[Slice, ...]:
+def slices(evidence: Evidence, method: RankingMethod, by: str) -> tuple[Slice, ...]:
     found = _sample(evidence, method)
     if found and by in evidence.groups:
         return tuple(_by_raters(found[0], evidence.groups[by]))

@@ -9,27 +9,27 @@ from annotator.lead.analysis.systems.position_style_bias import chance
 from annotator.lead.analysis.systems.records import (
     FEW_PAIRS,
     Basis,
-    Difference,
     Effect,
-    Measure,
-    Ranking,
     Resampling,
+    ScoreKind,
     Slice,
-    Standing,
+    SystemDifference,
+    SystemRanking,
+    SystemStanding,
 )
-from annotator.model.charts import Cell, Dots, Matrix, Row
+from annotator.model.charts import ChartRow, Dots, Matrix, MatrixCell
 from annotator.stats.bradley_terry import MEAN
 
 
-def _style(measure: Measure) -> str:
+def _style(measure: ScoreKind) -> str:
     return f".{measure.digits}{'%' if measure.percent else 'f'}"
 
 
-def _scored(found: Ranking) -> list[Standing]:
+def _scored(found: SystemRanking) -> list[SystemStanding]:
     return [one for one in found.systems if one.rank]
 
 
-def scores(found: Ranking) -> Dots:
+def scores(found: SystemRanking) -> Dots:
     grouped = any(one.group > 1 for one in found.systems)
     missing = any(one.missing_share for one in found.systems)
     # Win rates do not hold style equal, and would crowd out the marks.
@@ -37,12 +37,12 @@ def scores(found: Ranking) -> Dots:
     counted = "Labels" if found.method.on is Basis.LABELS else "Judgments"
     columns = [*["Group"] * grouped, "Rank", "Could be", *(one.title for one in figures), "Items", counted]
 
-    def row(one: Standing) -> Row:
+    def row(one: SystemStanding) -> ChartRow:
         beside = [str(one.group) if one.rank else "–"] * grouped + [str(one.rank or "–"), one.rank_range]
         beside += [figure.text(one.figures.get(figure.name)) for figure in figures]
         beside += [f"{one.items:,}", f"{one.judgments:,}", *[one.missing_percent] * missing]
         note = " ".join(filter(None, (one.note, one.missing_text and f"Missing: {one.missing_text}.", one.configured)))
-        return Row(one.name, one.score, one.interval, note, tuple(beside), one.behind)
+        return ChartRow(one.name, one.score, one.interval, note, tuple(beside), one.behind)
 
     rows = tuple(map(row, found.systems))
     measure = found.measure
@@ -53,19 +53,19 @@ def scores(found: Ranking) -> Dots:
     )
 
 
-def head_to_head(found: Ranking) -> Matrix:
+def head_to_head(found: SystemRanking) -> Matrix:
     places = {one.name: at for at, one in enumerate(_scored(found))}
     cells = {}
     for one in found.head_to_head:
         note = f"{one.wins:,} won, {one.ties:,} tied and {one.losses:,} lost, on {count(one.items, 'item')}."
         note += " 95% interval: {:.0%} to {:.0%}.".format(*one.interval) if one.interval else ""
-        cells[places[one.system], places[one.opponent]] = Cell(one.win_rate, note, one.behind)
+        cells[places[one.system], places[one.opponent]] = MatrixCell(one.win_rate, note, one.behind)
     caption = "How often the row's system beat the column's, with a tie as half a win. An empty cell: they never met."
     names = tuple(places)
     return Matrix("Head to head", names, names, cells, "System", "Opponent", ".0%", (0, 1), 0.5, caption)
 
 
-def differences(found: Ranking, system: str | None) -> Dots:
+def differences(found: SystemRanking, system: str | None) -> Dots:
     """Those of one system; or else all, and of many those between neighbours in rank."""
     rows = {one.name: one for one in found.systems}
     measure = found.measure
@@ -79,11 +79,11 @@ def differences(found: Ranking, system: str | None) -> Dots:
         pairs = [one for one in pairs if (one.better, one.worse) in neighbours]
         title = "Differences between neighbours"
 
-    def row(one: Difference) -> Row:
+    def row(one: SystemDifference) -> ChartRow:
         needed = "–" if one.real else f"about {one.units_needed:,}" if one.units_needed else "very many"
         beside = "Real" if one.real else "Too close", one.p_text, needed
         items = rows[one.better].behind | rows[one.worse].behind
-        return Row(f"{one.better} over {one.worse}", one.difference, one.interval, "", beside, items, not one.real)
+        return ChartRow(f"{one.better} over {one.worse}", one.difference, one.interval, "", beside, items, not one.real)
 
     caption = (
         "A lead is real where its interval stays clear of 0. The intervals hold for all pairs at once. More units "
@@ -95,11 +95,11 @@ def differences(found: Ranking, system: str | None) -> Dots:
     return Dots(title, tuple(map(row, pairs)), "Lead", columns, _style(measure), (0, 0), (0,), caption)
 
 
-def effects(found: Ranking) -> Dots:
-    def row(one: Effect) -> Row:
+def effects(found: SystemRanking) -> Dots:
+    def row(one: Effect) -> ChartRow:
         interval = one.interval and (chance(one.interval[0]), chance(one.interval[1]))
         beside = "Real" if one.real else "May be noise", f"{one.comparisons:,}"
-        return Row(one.title, chance(one.points), interval, "", beside, muted=not one.real)
+        return ChartRow(one.title, chance(one.points), interval, "", beside, muted=not one.real)
 
     rows = tuple(row(one) for one in (found.slot, *found.style) if one)
     caption = "How often the output with that trait wins between equal systems. At 50% the trait does not matter."
@@ -107,13 +107,13 @@ def effects(found: Ranking) -> Dots:
     return Dots("What else sways a comparison", rows, "Wins", columns, ".1%", (0.4, 0.6), (0.5,), caption)
 
 
-def slices(whole: Ranking, parts: Sequence[Slice], by: str) -> Matrix:
+def slices(whole: SystemRanking, parts: Sequence[Slice], by: str) -> Matrix:
     places = {one.name: at for at, one in enumerate(_scored(whole))}
     measure = whole.measure
-    cells: dict[tuple[int, int], Cell] = {}
+    cells: dict[tuple[int, int], MatrixCell] = {}
     for column, part in enumerate(parts):
         if not part.ranking:
-            cells |= {(row, column): Cell(None, part.note, part.items) for row in places.values()}
+            cells |= {(row, column): MatrixCell(None, part.note, part.items) for row in places.values()}
             continue
         # Scores of groups that never met must not be read against each other.
         grouped = any(one.group > 1 for one in part.ranking.systems)
@@ -122,7 +122,7 @@ def slices(whole: Ranking, parts: Sequence[Slice], by: str) -> Matrix:
                 note = f"Rank {one.rank} (could be {one.rank_range}), on {count(one.items, 'item')}."
                 note += f" 95% interval: {measure.span(one.interval)}." if one.interval else ""
                 note += f" It holds only within group {one.group} of this slice." * grouped
-                cells[places[one.name], column] = Cell(one.score, note, one.behind, muted=grouped)
+                cells[places[one.name], column] = MatrixCell(one.score, note, one.behind, muted=grouped)
     caption = "Each slice is ranked on its own, so compare within a column. A dot: too few items."
     columns = tuple(one.value for one in parts)
     title = f"{measure.title} by {by}"

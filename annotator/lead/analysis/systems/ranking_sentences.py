@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from annotator.base.words import count, listed, quoted
-from annotator.lead.analysis.systems.records import Basis, Ranking, Resampling
+from annotator.lead.analysis.systems.records import Basis, Resampling, SystemRanking
 
 _FEW_ITEMS = 20
 _UNEVEN = 0.05  # Between the missing shares of two systems.
 
 
-def summary(found: Ranking) -> str:
+def summary(found: SystemRanking) -> str:
     scored = [one for one in found.systems if one.rank]
     if not scored:
         what = "final label" if found.method.on is Basis.LABELS else "judgment"
@@ -42,7 +42,7 @@ def summary(found: Ranking) -> str:
     return f"{leads}, but its lead over {rivals} is too close to call.{tally}"
 
 
-def basis(found: Ranking) -> str:
+def basis(found: SystemRanking) -> str:
     items = count(found.items, "item")
     if found.method.on is Basis.LABELS:
         stands = f"On {count(found.judgments, 'final label')} of {items}."
@@ -63,7 +63,7 @@ def basis(found: Ranking) -> str:
     return stands
 
 
-def cautions(found: Ranking) -> Iterator[str]:
+def cautions(found: SystemRanking) -> Iterator[str]:
     scored = [one for one in found.systems if one.rank]
     if not scored:
         return

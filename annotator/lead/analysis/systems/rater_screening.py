@@ -8,7 +8,7 @@ from annotator.base.errors import InputError
 from annotator.base.words import count, listed, quoted, suggestion
 from annotator.formats.table.rows import as_text, find_column
 from annotator.lead.analysis.evidence import Rated
-from annotator.lead.analysis.systems.sample import Sample
+from annotator.lead.analysis.systems.sample import RankingSample
 from annotator.lead.analysis.systems.score_records import Metric
 from annotator.lead.analysis.systems.score_settings import number
 from annotator.model.values import State
@@ -34,7 +34,7 @@ def _cell(one: Rated, column: str) -> str:
     return as_text(one.cells.get(column)).strip().casefold()
 
 
-def _mark(sample: Sample) -> tuple[str, str]:
+def _mark(sample: RankingSample) -> tuple[str, str]:
     """The column and the value of invalid rows. Unless they are given, a column that says only Valid or Invalid."""
     given = sample.method.scoring.screen
     answers = sample.asked.answers
@@ -68,7 +68,7 @@ def _failing(answers: Iterable[Rated], fails: Callable[[float], bool]) -> dict[s
     }
 
 
-def _listeners(sample: Sample) -> tuple[dict[str, str], list[str]]:
+def _listeners(sample: RankingSample) -> tuple[dict[str, str], list[str]]:
     """MUSHRA's check on those who cannot hear the reference."""
     reference = sample.method.scoring.reference
     evidence = sample.evidence
@@ -98,7 +98,7 @@ def _listeners(sample: Sample) -> tuple[dict[str, str], list[str]]:
     return {rater: f"put the hidden reference below {_HIGH} on {share}" for rater, share in failed.items()}, notes
 
 
-def screen(sample: Sample) -> Screening:
+def screen(sample: RankingSample) -> Screening:
     scoring = sample.method.scoring
     if scoring.screen in ("", "off"):
         return Screening(notes=("Screening is off, so every rater counts.",) if scoring.screen else ())

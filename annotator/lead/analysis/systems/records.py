@@ -24,7 +24,7 @@ class Resampling(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Method:
+class RankingMethod:
     """How a ranking is made. What is left empty takes its usual value."""
 
     question: str = ""
@@ -36,7 +36,7 @@ class Method:
 
 
 @dataclass(frozen=True, slots=True)
-class Measure:
+class ScoreKind:
     """What a score is, and how it is shown."""
 
     name: str
@@ -56,7 +56,7 @@ class Measure:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class SystemStanding:
     """One system's row."""
 
     name: str
@@ -70,7 +70,7 @@ class Standing:
     raters: int
     missing: Mapping[str, int]  # By the keys of `MISSING`.
     missing_share: float | None  # Of the answers that came back, or of all labels.
-    figures: Mapping[str, float] = field(default_factory=dict)  # By the names of `Ranking.figures`.
+    figures: Mapping[str, float] = field(default_factory=dict)  # By the names of `SystemRanking.figures`.
     group: int = 1  # Scores compare only within a group. There are several where comparisons do not connect.
     configuration: Mapping[str, object] = field(default_factory=dict)
     note: str = ""
@@ -110,7 +110,7 @@ MISSING = {
 
 
 @dataclass(frozen=True, slots=True)
-class Difference:
+class SystemDifference:
     better: str
     worse: str
     difference: float  # The lead of the better one, so never negative.
@@ -166,28 +166,28 @@ class Effect:
 
 
 @dataclass(frozen=True, slots=True)
-class Ranking:
+class SystemRanking:
     question: str
     prompt: str
-    measure: Measure
-    method: Method  # With the choices that were made.
+    measure: ScoreKind
+    method: RankingMethod  # With the choices that were made.
     summary: str  # The finding, in a sentence or two.
     basis: str  # What it stands on and what its intervals speak for, in sentences.
-    systems: tuple[Standing, ...] = ()  # The best first.
-    differences: tuple[Difference, ...] = ()
+    systems: tuple[SystemStanding, ...] = ()  # The best first.
+    differences: tuple[SystemDifference, ...] = ()
     items: int = 0
     units: int = 0
     judgments: int = 0
     raters: int = 0
     left_out: Mapping[str, int] = field(default_factory=dict)  # Answers or labels, by the words for why.
-    figures: tuple[Measure, ...] = ()  # Further columns.
+    figures: tuple[ScoreKind, ...] = ()  # Further columns.
     head_to_head: tuple[Meeting, ...] = ()  # Each pair that met, from both sides.
     slot: Effect | None = None
     style: tuple[Effect, ...] = ()
     notes: tuple[str, ...] = ()
     settings: tuple[Setting, ...] = ()  # Those that bear on the score, for controls.
 
-    def system(self, name: str) -> Standing:
+    def system(self, name: str) -> SystemStanding:
         return {one.name: one for one in self.systems}[name]
 
 
@@ -195,5 +195,5 @@ class Ranking:
 class Slice:
     value: str
     items: frozenset[str]
-    ranking: Ranking | None  # None where it is withheld, as `note` says.
+    ranking: SystemRanking | None  # None where it is withheld, as `note` says.
     note: str = ""

@@ -15,7 +15,7 @@ from annotator.base.words import count, quoted, suggestion
 from annotator.formats.table.rows import as_text
 from annotator.lead.analysis.evidence import Rated
 from annotator.lead.analysis.systems.records import Basis
-from annotator.lead.analysis.systems.sample import Sample
+from annotator.lead.analysis.systems.sample import RankingSample
 from annotator.lead.analysis.systems.score_records import Metric
 from annotator.media.text import word_diff
 from annotator.model.settings_reader import Section
@@ -32,7 +32,7 @@ _TRANSCRIPT = Text(Section({"name": "reference", "transcript": True}, ""))
 
 
 @dataclass(slots=True)
-class Compared:
+class ComparedTexts:
     """For each output with references: its item, its system, and the part and the weight that it adds to a mean."""
 
     rows: list[tuple[str, str, float, float]] = field(default_factory=list)
@@ -57,7 +57,7 @@ def vqa_accuracy(matches: int, answers: int) -> float:
     return (matches * min((matches - 1) / _ENOUGH, 1) + (answers - matches) * min(matches / _ENOUGH, 1)) / answers
 
 
-def _scored_raters(sample: Sample) -> set[str]:
+def _scored_raters(sample: RankingSample) -> set[str]:
     known = {one.rater.casefold(): one.rater for one in (*sample.asked.answers, *sample.asked.verdicts)}
     names = [name.strip() for name in sample.method.scoring.scored.split(",") if name.strip()]
     for name in names:
@@ -68,7 +68,7 @@ def _scored_raters(sample: Sample) -> set[str]:
     return {known[name.casefold()] for name in names}
 
 
-def _outputs(sample: Sample, raters: set[str]) -> dict[str, dict[str, str]]:
+def _outputs(sample: RankingSample, raters: set[str]) -> dict[str, dict[str, str]]:
     """By item and system. A judge that answered the question itself is a system too."""
     found: dict[str, dict[str, str]] = defaultdict(dict)
     for (item, system), text in sample.evidence.texts().items():
@@ -80,7 +80,7 @@ def _outputs(sample: Sample, raters: set[str]) -> dict[str, dict[str, str]]:
     return found
 
 
-def _listed(sample: Sample) -> Iterator[Rated]:
+def _listed(sample: RankingSample) -> Iterator[Rated]:
     """The answers that came with a benchmark's items."""
     evidence = sample.evidence
     for item, metadata in evidence.metadata.items():
@@ -98,9 +98,9 @@ def _edits(references: Sequence[str], output: str, metric: Metric) -> tuple[floa
     return edits / len(wanted), sum(map(len, wanted)) / len(wanted)
 
 
-def compare(sample: Sample, metric: Metric) -> Compared:
+def compare(sample: RankingSample, metric: Metric) -> ComparedTexts:
     raters = _scored_raters(sample)
-    found = Compared()
+    found = ComparedTexts()
     outputs = _outputs(sample, raters)
     answers = [one for one in sample.answers if one.rater not in raters]
     systems = {system for texts in outputs.values() for system in texts} | set(sample.evidence.systems)

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from annotator.base.errors import InputError
-from annotator.lead.analysis.evidence import Asked, Evidence, Rated, coded
-from annotator.lead.analysis.systems.records import Basis, Measure, Method
+from annotator.lead.analysis.evidence import Evidence, QuestionEvidence, Rated, coded
+from annotator.lead.analysis.systems.records import Basis, RankingMethod, ScoreKind
 from annotator.model.cases import Status
 from annotator.model.tasks import RaterKind
 from annotator.model.values import State
-from annotator.stats.standings import Estimate
+from annotator.stats.standings import JointEstimate
 
 _WHY = {
     "not_planned": "not planned (tie-breaks, gold, practice, repeats)",
@@ -43,14 +43,14 @@ class Absent:
 
 
 @dataclass(frozen=True, slots=True)
-class Sample:
+class RankingSample:
     evidence: Evidence
-    asked: Asked
-    method: Method  # With the usual values filled in.
+    asked: QuestionEvidence
+    method: RankingMethod  # With the usual values filled in.
     answers: Sequence[Rated]  # All answered. A final label stands as the answer of a rater with no name.
     absent: Sequence[Absent]
 
-    def split(self, parts: Mapping[str, str]) -> dict[str, "Sample"]:
+    def split(self, parts: Mapping[str, str]) -> dict[str, "RankingSample"]:
         """`parts` names the part of each item."""
         answers: dict[str, list[Rated]] = defaultdict(list)
         absent: dict[str, list[Absent]] = defaultdict(list)
@@ -58,25 +58,29 @@ class Sample:
             answers[parts[one.item]].append(one)
         for lack in self.absent:
             absent[parts[lack.item]].append(lack)
-        return {part: Sample(self.evidence, self.asked, self.method, answers[part], absent[part]) for part in answers}
+        return {
+            part: RankingSample(self.evidence, self.asked, self.method, answers[part], absent[part]) for part in answers
+        }
 
 
 @dataclass(frozen=True, slots=True)
 class Scored:
     """What a metric makes of a sample."""
 
-    measure: Measure
+    measure: ScoreKind
     systems: Sequence[str]  # Those that have a score, in the order of the estimate.
-    estimate: Estimate
+    estimate: JointEstimate
     used: Sequence[Rated]  # The answers that count, each for the systems of its target. They give the denominators.
     left_out: Counter[str] = field(default_factory=Counter)  # Further answers, by the words for why.
     notes: Sequence[str] = ()
-    figures: Mapping[Measure, Mapping[str, float]] = field(default_factory=dict)  # Further columns, by system.
+    figures: Mapping[ScoreKind, Mapping[str, float]] = field(default_factory=dict)  # Further columns, by system.
     remarks: Mapping[str, str] = field(default_factory=dict)  # By system.
     groups: Sequence[int] = ()  # From 0, where scores compare only within groups.
 
 
-def _judgments(evidence: Evidence, asked: Asked, method: Method) -> tuple[Sequence[Rated], list[Absent]]:
+def _judgments(
+    evidence: Evidence, asked: QuestionEvidence, method: RankingMethod
+) -> tuple[Sequence[Rated], list[Absent]]:
     def apart(one: Rated) -> str:
         # A plain table does not say that a second vote was a check on its rater.
         return "" if one.apart == "repeated" and not evidence.study and "purpose" not in one.cells else one.apart
@@ -100,7 +104,7 @@ def _judgments(evidence: Evidence, asked: Asked, method: Method) -> tuple[Sequen
     return every.only(~out), absent
 
 
-def _labels(asked: Asked) -> Iterator[Rated | Absent]:
+def _labels(asked: QuestionEvidence) -> Iterator[Rated | Absent]:
     assert asked.question
     for label in asked.labels:
         systems = label.target.systems
@@ -114,11 +118,11 @@ def _labels(asked: Asked) -> Iterator[Rated | Absent]:
             yield Absent(label.item, systems, state.value)
 
 
-def take(evidence: Evidence, asked: Asked, method: Method) -> Sample:
+def take(evidence: Evidence, asked: QuestionEvidence, method: RankingMethod) -> RankingSample:
     if method.on is Basis.LABELS and not evidence.study:
         raise InputError(f"{evidence.title} is a table of ratings, and has no final labels. Rank on its judgments.")
     if method.on is Basis.JUDGMENTS:
-        return Sample(evidence, asked, method, *_judgments(evidence, asked, method))
+        return RankingSample(evidence, asked, method, *_judgments(evidence, asked, method))
     found = list(_labels(asked))
     answers = [one for one in found if isinstance(one, Rated)]
-    return Sample(evidence, asked, method, answers, [one for one in found if isinstance(one, Absent)])
+    return RankingSample(evidence, asked, method, answers, [one for one in found if isinstance(one, Absent)])

@@ -7,7 +7,7 @@ from annotator.base.errors import InputError
 from annotator.base.words import listed, quoted, suggestion
 from annotator.formats.table.rows import plain_name
 from annotator.lead.analysis.agreement.table_agreement import number_in
-from annotator.lead.analysis.evidence import Asked, Evidence
+from annotator.lead.analysis.evidence import Evidence, QuestionEvidence
 from annotator.lead.analysis.systems.score_records import SETTINGS, Metric, Scoring, Setting
 from annotator.model.settings import HIDDEN_REFERENCE, About, Kind, Level
 
@@ -28,7 +28,7 @@ _USED = {
 }
 
 
-def options(asked: Asked) -> dict[str, str]:
+def options(asked: QuestionEvidence) -> dict[str, str]:
     """The answers that a rate can count, with their captions."""
     if asked.question and asked.question.options:
         return {str(one.value): one.caption for one in asked.question.options}
@@ -48,12 +48,12 @@ def number(datum: Any) -> float:
     return (number_in(datum) or 0.0) if isinstance(datum, str) else float(datum)
 
 
-def points(asked: Asked) -> list[float]:
+def points(asked: QuestionEvidence) -> list[float]:
     """Those of a study's scale, or those that a table holds, in order."""
     return sorted(set(map(number, getattr(asked.question, "points", asked.domain)))) or [0.0]
 
 
-def doubts(asked: Asked) -> list[str]:
+def doubts(asked: QuestionEvidence) -> list[str]:
     """For a table whose scale was taken for labels because of a stray word."""
     texts = [one for one in asked.domain if isinstance(one, str)] if not asked.question else []
     words = [one for one in texts if number_in(one) is None]
@@ -62,7 +62,7 @@ def doubts(asked: Asked) -> list[str]:
     return [f"Most values are numbers, but {listed(words, 3)} is not. For a mean, empty the cells that mean no answer."]
 
 
-def _of_numbers(evidence: Evidence, asked: Asked) -> list[Metric]:
+def _of_numbers(evidence: Evidence, asked: QuestionEvidence) -> list[Metric]:
     numbers = points(asked)
     low = min(numbers)
     high = max(numbers)
@@ -80,7 +80,7 @@ def _of_numbers(evidence: Evidence, asked: Asked) -> list[Metric]:
     return found + [Metric.RATE] * (asked.level is Level.ORDINAL)
 
 
-def _of_texts(asked: Asked) -> list[Metric]:
+def _of_texts(asked: QuestionEvidence) -> list[Metric]:
     rates = [Metric.WER, Metric.CER]
     if asked.level is Level.TRANSCRIPT:
         return [*rates, Metric.VQA]
@@ -99,7 +99,7 @@ def _of_texts(asked: Asked) -> list[Metric]:
     return [Metric.VQA, *rates] if many and any(number_in(one) is None for one in texts) else []
 
 
-def metrics(evidence: Evidence, asked: Asked) -> list[Metric]:
+def metrics(evidence: Evidence, asked: QuestionEvidence) -> list[Metric]:
     """The usual one comes first. With none, the question cannot score systems."""
     level = asked.level
     if asked.about is About.COMPARISON:
@@ -120,7 +120,7 @@ def _reference(evidence: Evidence) -> str:
     return next((by_name[name] for name in _REFERENCES if name in by_name), "")
 
 
-def settings(evidence: Evidence, asked: Asked, scoring: Scoring) -> list[Setting]:
+def settings(evidence: Evidence, asked: QuestionEvidence, scoring: Scoring) -> list[Setting]:
     """Those that bear on the score, the metric first, each with the value in force. A wrong one is refused."""
     fitting = metrics(evidence, asked)
     if not fitting:
@@ -160,6 +160,6 @@ def _chosen(name: str, scoring: Scoring, choices: dict[str, str], usual: str) ->
     return replace(SETTINGS[name], choices=tuple(choices.items()), value=value or usual)
 
 
-def settled(evidence: Evidence, asked: Asked, scoring: Scoring) -> Scoring:
+def settled(evidence: Evidence, asked: QuestionEvidence, scoring: Scoring) -> Scoring:
     """With the usual values filled in."""
     return Scoring(**{one.name: one.value for one in settings(evidence, asked, scoring)})

@@ -10,16 +10,16 @@ import numpy as np
 from annotator.base.words import count, listed, quoted
 from annotator.lead.analysis.evidence import Rated
 from annotator.lead.analysis.systems import rater_screening, reference_scores, score_settings
-from annotator.lead.analysis.systems.mqm import Weights
-from annotator.lead.analysis.systems.records import Basis, Measure, Resampling
-from annotator.lead.analysis.systems.sample import Sample, Scored
+from annotator.lead.analysis.systems.mqm import ErrorWeights
+from annotator.lead.analysis.systems.records import Basis, Resampling, ScoreKind
+from annotator.lead.analysis.systems.sample import RankingSample, Scored
 from annotator.lead.analysis.systems.score_records import Metric
 from annotator.lead.analysis.systems.score_settings import metrics, settings, settled
 from annotator.model.settings import HIDDEN_REFERENCE, Level
 from annotator.stats import means
 from annotator.stats.distances import Ints
 from annotator.stats.means import Range
-from annotator.stats.standings import Estimate
+from annotator.stats.standings import JointEstimate
 
 __all__ = ["metrics", "score", "screened", "settings", "settled"]
 
@@ -48,13 +48,15 @@ def _codes(names: Iterable[str]) -> Ints:
     return np.array([known.setdefault(name, len(known)) for name in names], np.int64)
 
 
-def _scored(sample: Sample, measure: Measure, rows: Sequence[_Row], within: Range, used: Sequence[Rated]) -> Scored:
+def _scored(
+    sample: RankingSample, measure: ScoreKind, rows: Sequence[_Row], within: Range, used: Sequence[Rated]
+) -> Scored:
     weighed = {row.system for row in rows if row.weight}
     wordless = sorted({row.system for row in rows} - weighed)
     notes = [f"The references for {listed(wordless, 5)} hold no words, so there is no rate."] if wordless else []
     if not (rows := [row for row in rows if row.system in weighed]):
-        return Scored(measure, (), Estimate(np.zeros(0), np.zeros((0, 0))), used, notes=notes)
-    data = means.Sample(
+        return Scored(measure, (), JointEstimate(np.zeros(0), np.zeros((0, 0))), used, notes=notes)
+    data = means.AnswerArrays(
         _codes(row.system for row in rows),
         _codes(row.item for row in rows),
         _codes(row.rater for row in rows),
@@ -75,11 +77,11 @@ def _scored(sample: Sample, measure: Measure, rows: Sequence[_Row], within: Rang
         notes.append("No two systems share an item, so their differences are not paired by item.")
     bare = np.isnan(found.intervals[:, 0])
     covariance = np.where(bare[:, None] | bare, np.nan, found.covariance)
-    estimate = Estimate(found.values, covariance, None, found.freedom, found.intervals, (within.low, within.high))
+    estimate = JointEstimate(found.values, covariance, None, found.freedom, found.intervals, (within.low, within.high))
     return Scored(measure, names, estimate, used, notes=notes)
 
 
-def _range(sample: Sample, metric: Metric) -> Range:
+def _range(sample: RankingSample, metric: Metric) -> Range:
     """A study declares its scale. Of a table only the points that were used are known."""
     points = score_settings.points(sample.asked)
     step = float(np.diff(points).min()) if len(points) > 1 else 1.0
@@ -92,13 +94,13 @@ def _range(sample: Sample, metric: Metric) -> Range:
     return Range(step=step, far=max(points[-1] - points[0], step))
 
 
-def _of_answers(sample: Sample, metric: Metric, answers: Sequence[Rated]) -> Scored:
+def _of_answers(sample: RankingSample, metric: Metric, answers: Sequence[Rated]) -> Scored:
     scoring = sample.method.scoring
     higher = scoring.better != "lower"
     if metric is Metric.RATE:
         caption = quoted(score_settings.options(sample.asked).get(scoring.option, scoring.option))
         meaning = f"The share of the answers about a system's outputs that say {caption}."
-        measure = Measure(metric.value, f"Share of {caption}", meaning, higher, percent=True, digits=1)
+        measure = ScoreKind(metric.value, f"Share of {caption}", meaning, higher, percent=True, digits=1)
         picked = (one.datum if isinstance(one.datum, tuple) else (one.datum,) for one in answers)
         values = [float(scoring.option in map(score_settings.spelled, data)) for data in picked]
         within = means.SHARE
@@ -107,12 +109,12 @@ def _of_answers(sample: Sample, metric: Metric, answers: Sequence[Rated]) -> Sco
         values = [score_settings.number(one.datum) for one in answers]
         width = float(np.ptp(score_settings.points(sample.asked))) or 1
         digits = int(np.clip(2 - np.floor(np.log10(width / 2)), 1, 8))
-        measure = Measure(metric.value, metric.caption, _MEANINGS[metric], higher, digits=digits)
+        measure = ScoreKind(metric.value, metric.caption, _MEANINGS[metric], higher, digits=digits)
     rows = [_Row(one.item, one.systems[0], one.rater, value) for one, value in zip(answers, values, strict=True)]
     return _scored(sample, measure, rows, within, answers)
 
 
-def _with_screening(sample: Sample, metric: Metric, answers: Sequence[Rated]) -> Scored:
+def _with_screening(sample: RankingSample, metric: Metric, answers: Sequence[Rated]) -> Scored:
     screening = rater_screening.screen(sample)
     kept = [one for one in answers if not screening.drops(one)]
     found = _of_answers(sample, metric, kept)
@@ -131,8 +133,8 @@ def _with_screening(sample: Sample, metric: Metric, answers: Sequence[Rated]) ->
     return replace(found, notes=[*score_settings.doubts(sample.asked), *notes, *found.notes], remarks=remarks)
 
 
-def _of_errors(sample: Sample, answers: Sequence[Rated]) -> Scored:
-    weights = Weights(sample.method.scoring.weights)
+def _of_errors(sample: RankingSample, answers: Sequence[Rated]) -> Scored:
+    weights = ErrorWeights(sample.method.scoring.weights)
     raters = Counter((one.item, one.systems) for one in answers)
     shares = [1 / raters[one.item, one.systems] for one in answers]
     rows = [
@@ -143,24 +145,24 @@ def _of_errors(sample: Sample, answers: Sequence[Rated]) -> Scored:
         f"Each error costs points ({weights}). They are summed for a segment, and averaged over its raters and then "
         "over the segments. Lower is better."
     )
-    measure = Measure(Metric.MQM.value, Metric.MQM.caption, meaning, higher_is_better=False)
+    measure = ScoreKind(Metric.MQM.value, Metric.MQM.caption, meaning, higher_is_better=False)
     within = Range(0, step=weights.major or 1, far=weights.worst)
     found = _scored(sample, measure, [] if weights.unknown else rows, within, answers)
     remarks = {row.system: "A weight is lacking." for row in rows if weights.unknown}
     return replace(found, notes=[*weights.notes(), *found.notes] if rows else (), remarks=remarks)
 
 
-def _of_texts(sample: Sample, metric: Metric) -> Scored:
+def _of_texts(sample: RankingSample, metric: Metric) -> Scored:
     compared = reference_scores.compare(sample, metric)
     rows = [_Row(item, system, "", part, weight) for item, system, part, weight in compared.rows]
-    measure = Measure(metric.value, metric.caption, _MEANINGS[metric], metric is Metric.VQA, percent=True, digits=1)
+    measure = ScoreKind(metric.value, metric.caption, _MEANINGS[metric], metric is Metric.VQA, percent=True, digits=1)
     length = sum(row.weight for row in rows) / len(rows) if rows else 0
     within = means.SHARE if metric is Metric.VQA else means.edit_rate(length)
     found = _scored(sample, measure, rows, within, compared.used)
     found = replace(found, notes=[*compared.notes, *found.notes])
     if not (rows and compared.lacking):
         return found
-    lacking = Measure("no_output", "No output", "Items with references that it has no output for.", False, digits=0)
+    lacking = ScoreKind("no_output", "No output", "Items with references that it has no output for.", False, digits=0)
     system, most = compared.lacking.most_common(1)[0]
     note = (
         f"Each system is scored on the items that it has an output for. {quoted(system)} lacks {count(most, 'item')}."
@@ -169,7 +171,7 @@ def _of_texts(sample: Sample, metric: Metric) -> Scored:
     return replace(found, notes=[*found.notes, note], figures=figures)
 
 
-def score(sample: Sample) -> Scored:
+def score(sample: RankingSample) -> Scored:
     """Its `method.scoring` is `settled`."""
     metric = Metric(sample.method.scoring.metric)
     if metric in (Metric.VQA, Metric.WER, Metric.CER):
@@ -179,6 +181,6 @@ def score(sample: Sample) -> Scored:
     return replace(found, left_out=found.left_out + Counter({"with no system": len(sample.answers) - len(answers)}))
 
 
-def screened(sample: Sample) -> dict[str, str]:
+def screened(sample: RankingSample) -> dict[str, str]:
     """Who is screened out, and why. No note names them, so that a report can print every note."""
     return dict(rater_screening.screen(sample).raters) if sample.method.on is Basis.JUDGMENTS else {}

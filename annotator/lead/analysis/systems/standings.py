@@ -11,10 +11,10 @@ import numpy as np
 from annotator.base.words import count
 from annotator.lead.analysis.evidence import Rated, coded
 from annotator.lead.analysis.systems import ranking_sentences
-from annotator.lead.analysis.systems.records import MISSING, Basis, Difference, Ranking, Standing
-from annotator.lead.analysis.systems.sample import Sample, Scored
+from annotator.lead.analysis.systems.records import MISSING, Basis, SystemDifference, SystemRanking, SystemStanding
+from annotator.lead.analysis.systems.sample import RankingSample, Scored
 from annotator.stats import standings
-from annotator.stats.codes import Codes, Column, crossed, how_many
+from annotator.stats.codes import CodedColumn, Codes, crossed, how_many
 
 _MOST_GROWTH = 100  # Past that, the gap is so near nought that any figure would be noise.
 
@@ -50,7 +50,7 @@ class _Used:
         of_units = np.zeros(self._units.max(initial=-1) + 1, np.intp)
         of_units[self._units] = self._systems.codes
         found: Counter[tuple[str, str]] = Counter()
-        for systems, units in Column(of_units, self._systems.terms).counted():
+        for systems, units in CodedColumn(of_units, self._systems.terms).counted():
             for pair in product(systems, systems):
                 found[pair] += units
         return found
@@ -62,7 +62,7 @@ def _about(number: float) -> int:
     return int(max(ceil(number / step) * step, 1))
 
 
-def _differences(scored: Scored, used: _Used) -> Iterator[Difference]:
+def _differences(scored: Scored, used: _Used) -> Iterator[SystemDifference]:
     found = standings.pairs(scored.estimate, np.array(scored.groups) if scored.groups else None)
     shared = used.shared()
     span = scored.estimate.bounds[1] - scored.estimate.bounds[0]
@@ -74,10 +74,10 @@ def _differences(scored: Scored, used: _Used) -> Iterator[Difference]:
         real = centre > margin
         interval = (max(min(centre - margin, gap), -span), min(max(centre + margin, gap), span))
         needed = None if real or growth > _MOST_GROWTH else _about(units * (growth - 1))
-        yield Difference(better, worse, gap, interval, p, real, needed)
+        yield SystemDifference(better, worse, gap, interval, p, real, needed)
 
 
-def _blank(sample: Sample, name: str, used: _Used, lacks: Counter[str]) -> Standing:
+def _blank(sample: RankingSample, name: str, used: _Used, lacks: Counter[str]) -> SystemStanding:
     missing = {why: lacks[why] for why in MISSING if lacks[why]}
     # Among judgments "pending" counts units, and not answers.
     lacking = sum(missing.values()) - lacks["pending"] * (sample.method.on is Basis.JUDGMENTS)
@@ -85,10 +85,14 @@ def _blank(sample: Sample, name: str, used: _Used, lacks: Counter[str]) -> Stand
     items = used.items(name)
     share = lacking / (lacking + counts[2]) if lacking or counts[2] else None
     configuration = sample.evidence.configurations.get(name, {})
-    return Standing(name, None, None, None, None, *counts, missing, share, configuration=configuration, behind=items)
+    return SystemStanding(
+        name, None, None, None, None, *counts, missing, share, configuration=configuration, behind=items
+    )
 
 
-def _rows(sample: Sample, scored: Scored, used: _Used, differences: Sequence[Difference]) -> Iterator[Standing]:
+def _rows(
+    sample: RankingSample, scored: Scored, used: _Used, differences: Sequence[SystemDifference]
+) -> Iterator[SystemStanding]:
     lacks: dict[str, Counter[str]] = defaultdict(Counter)
     for lack in sample.absent:
         for name in lack.systems:
@@ -119,7 +123,7 @@ def _rows(sample: Sample, scored: Scored, used: _Used, differences: Sequence[Dif
         )
 
 
-def ranking(sample: Sample, scored: Scored) -> Ranking:
+def ranking(sample: RankingSample, scored: Scored) -> SystemRanking:
     used = _Used(scored.used)
     differences = list(_differences(scored, used))
     rows = sorted(_rows(sample, scored, used, differences), key=lambda one: (not one.rank, one.group, one.rank or 0))
@@ -127,7 +131,7 @@ def ranking(sample: Sample, scored: Scored) -> Ranking:
     left_out = Counter(
         one.words for one in sample.absent if one.why != "pending" or sample.method.on is Basis.LABELS
     ) + Counter(scored.left_out)
-    found = Ranking(
+    found = SystemRanking(
         sample.asked.name,
         sample.asked.prompt,
         scored.measure,

@@ -8,7 +8,7 @@ from annotator.lead.core import item_history, settings
 from annotator.lead.core.examples import markdown, ruling_summary
 from annotator.lead.core.item_history import UnitRecord
 from annotator.model.cases import UnitDeed
-from annotator.model.rulings import Changed, Example
+from annotator.model.rulings import Changed, WorkedExample
 from annotator.store import open_half
 from annotator.store.file import File
 from annotator.store.key import item_records, items, ledger, marks, units
@@ -35,11 +35,11 @@ def number_of(record: UnitRecord, held: dict[int, str]) -> int | None:
     return next((number for number in numbers if number in held), None)
 
 
-def listed(file: File) -> list[Example]:
+def listed(file: File) -> list[WorkedExample]:
     held = markdown.found_in(draft(file))
     published = markdown.found_in(open_half.guideline(file).text)
     found = [
-        Example(
+        WorkedExample(
             number,
             record.unit.id,
             record.item,

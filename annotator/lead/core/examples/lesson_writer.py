@@ -15,7 +15,7 @@ from annotator.store.key import items
 from annotator.store.key.items import Item
 
 
-class Teacher:
+class LessonWriter:
     """Reads the study's names once, and only if a reason needs them."""
 
     def __init__(self, file: File, form: Form) -> None:

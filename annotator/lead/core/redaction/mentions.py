@@ -11,11 +11,18 @@ from annotator.model.tasks import Rater
 from annotator.model.values import to_json
 from annotator.store.file import File
 from annotator.store.key import free_text, seats
-from annotator.store.key.free_text import Place, Text
+from annotator.store.key.free_text import StoredText, TextColumn
 from annotator.store.key.items import Item
 
-PROSE = (Place.NOTE, Place.RULING, Place.MARK, Place.RATER_MARK, Place.GUIDELINE, Place.GUIDELINE_DRAFT)
-_MATERIAL = (Place.CONTENT, Place.ITEM, Place.SYSTEM, Place.ANSWERS, Place.SETTINGS)
+PROSE = (
+    TextColumn.NOTE,
+    TextColumn.RULING,
+    TextColumn.MARK,
+    TextColumn.RATER_MARK,
+    TextColumn.GUIDELINE,
+    TextColumn.GUIDELINE_DRAFT,
+)
+_MATERIAL = (TextColumn.CONTENT, TextColumn.ITEM, TextColumn.SYSTEM, TextColumn.ANSWERS, TextColumn.SETTINGS)
 _OF_PEOPLE = frozenset({"rater", "raters", "expert", "experts", "by", "given", "withdrawn"})
 _OF_ITEMS = frozenset({"item", "items"})
 _OF_FILES = frozenset({"file", "path", "beside"})
@@ -119,34 +126,41 @@ class Mentions:
 
         return sample and sample | {"shares": [share(one) for one in sample["shares"]]}
 
-    def signatures(self, file: File) -> Iterator[tuple[Text, str]]:
+    def signatures(self, file: File) -> Iterator[tuple[StoredText, str]]:
         """The entries of the history that the erased person made."""
         names = {name.casefold() for name in self._names}
-        for old in free_text.texts(file, Place.ACTOR):
+        for old in free_text.texts(file, TextColumn.ACTOR):
             if old.text.casefold() in names or self._pattern.search(old.text):
                 yield old, ERASED
 
-    def edits(self, file: File, going: Collection[str], guideline: Callable[[str], str]) -> Iterator[tuple[Text, str]]:
+    def edits(
+        self, file: File, going: Collection[str], guideline: Callable[[str], str]
+    ) -> Iterator[tuple[StoredText, str]]:
         """Each text that must change, and what to. The tasks that are `going` take theirs with them."""
 
         def in_json(change: Callable[[Any], Any]) -> Callable[[str], str]:
             return lambda text: text if (new := change(old := json.loads(text))) == old else to_json(new)
 
-        changes: dict[Place, Callable[[str], str]] = {
+        changes: dict[TextColumn, Callable[[str], str]] = {
             **dict.fromkeys(PROSE, self.words),
-            **dict.fromkeys((Place.IMPORTED, Place.SOURCE, Place.ITEM_PLACE, Place.OUTPUT_PLACE), self._file_name),
-            **dict.fromkeys((Place.GUIDELINE, Place.GUIDELINE_DRAFT), lambda text: self.words(guideline(text))),
-            **dict.fromkeys((Place.DRAFT, Place.LESSON, Place.UNIT_MARK), in_json(self._within)),
-            Place.EVENT: in_json(self._event),
-            Place.REMEDY: in_json(self._remedy),
-            Place.SAMPLE: in_json(self._sample),
+            **dict.fromkeys(
+                (TextColumn.IMPORTED, TextColumn.SOURCE, TextColumn.ITEM_PLACE, TextColumn.OUTPUT_PLACE),
+                self._file_name,
+            ),
+            **dict.fromkeys(
+                (TextColumn.GUIDELINE, TextColumn.GUIDELINE_DRAFT), lambda text: self.words(guideline(text))
+            ),
+            **dict.fromkeys((TextColumn.DRAFT, TextColumn.LESSON, TextColumn.UNIT_MARK), in_json(self._within)),
+            TextColumn.EVENT: in_json(self._event),
+            TextColumn.REMEDY: in_json(self._remedy),
+            TextColumn.SAMPLE: in_json(self._sample),
         }
         for place, change in changes.items():
             for old in free_text.texts(file, place):
                 if old.task not in going and (new := change(old.text)) != old.text:
                     yield old, new
 
-    def in_material(self, file: File, going: Collection[str], own: Collection[tuple[Place, int]]) -> int:
+    def in_material(self, file: File, going: Collection[str], own: Collection[tuple[TextColumn, int]]) -> int:
         """How often the name stands in what is judged, answered or asked, which an erasure must not alter."""
         places = _MATERIAL * (self._pattern is not _NOTHING)
         return sum(

@@ -19,7 +19,7 @@ _PUT_IN = re.compile(r"(\[(?:[A-Z]|another output|this item|an item|a system|som
 _TOKEN = re.compile(r"\w(?:[\w./:#-]*\w)?")
 
 
-class Names:
+class NameMasker:
     """A name that is one letter or a number stays, and so does an id that is a plain word: they mean other things."""
 
     def __init__(self, file: File, item_ids: Collection[str] = ()) -> None:
