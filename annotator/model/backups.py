@@ -11,6 +11,8 @@ ENDING = ".backup"
 
 
 class Occasion(StrEnum):
+    """Why a backup was made."""
+
     AUTOMATIC = "automatic"
     REQUESTED = "requested"
     UPGRADE = "upgrade"  # Before the file took a newer format.
@@ -18,6 +20,8 @@ class Occasion(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Backup:
+    """One backup of a study or a packet."""
+
     path: Path
     created: str
     occasion: Occasion
@@ -26,6 +30,8 @@ class Backup:
 
 @dataclass(frozen=True, slots=True)
 class Verified:
+    """What reading all of a study or a packet found."""
+
     path: Path
     problems: tuple[str, ...]
     judgments: int = 0  # With every revision.
@@ -47,6 +53,8 @@ class Verified:
 
 @dataclass(frozen=True, slots=True)
 class Rescued:
+    """What was taken from a packet that may be damaged."""
+
     path: Path
     rater: str
     new: int

@@ -9,7 +9,7 @@ COVERED = "(covered)"  # In place of an item's words, in a list.
 
 @dataclass(frozen=True, slots=True)
 class Care:
-    """A number that is 0 is off. Minutes are of active time."""
+    """The settings that look after raters. A number that is 0 is off, and minutes are of active time."""
 
     warning: str = ""
     decline: bool = False
@@ -18,18 +18,19 @@ class Care:
     daily_minutes: float = 0
 
     def listed(self, text: str) -> str:
-        """What a list may show of an item's words."""
+        """Return what a list may show of an item's words."""
         return COVERED if self.warning else text
 
 
 def read_care(section: Section) -> Care:
+    """Read the `[care]` table of the settings."""
     warning = section.text("warning", "").strip()
     care = Care(
-        warning,
-        section.switch("decline", bool(warning)),
-        section.number("break_minutes", 0, least=0),
-        section.whole("daily_tasks", 0),
-        section.number("daily_minutes", 0, least=0),
+        warning=warning,
+        decline=section.switch("decline", bool(warning)),
+        break_minutes=section.number("break_minutes", 0, least=0),
+        daily_tasks=section.whole("daily_tasks", 0),
+        daily_minutes=section.number("daily_minutes", 0, least=0),
     )
     section.finish()
     return care

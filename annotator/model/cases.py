@@ -11,6 +11,8 @@ from annotator.model.values import Answers, Cell, Target, Value
 
 
 class Reason(StrEnum):
+    """Why a unit is a case."""
+
     DISAGREEMENT = "disagreement"
     UNSURE = "unsure"
     BAD_ITEM = "bad_item"
@@ -25,6 +27,8 @@ class Reason(StrEnum):
 
 
 class Status(StrEnum):
+    """How a label came about, or why there is none."""
+
     UNANIMOUS = "unanimous"
     SINGLE = "single"
     MERGED = "merged"
@@ -60,6 +64,8 @@ class UnitDeed(StrEnum):
 
 
 class RaterDeed(StrEnum):
+    """What the lead can decide about a rater."""
+
     SET_ASIDE = "set_aside"
     TAKEN_BACK = "taken_back"
     ADMITTED = "admitted"  # Whatever they scored in practice.
@@ -75,6 +81,8 @@ class Cause(StrEnum):
 
 
 class Outcome(StrEnum):
+    """What a ruling does with its case."""
+
     ANSWERED = "answered"
     AMBIGUOUS = "ambiguous"
     EXCLUDED = "excluded"
@@ -138,7 +146,7 @@ class Brief:
     factual: tuple[Cell, ...] = ()  # The settled cells that a first answer overrules: no matter of taste, nor ruled.
 
     def of(self, task: Task) -> "Brief":
-        """As `replace`, which is too slow for a list of a hundred thousand."""
+        """Return the same brief for another task. `replace` is too slow for a list of a hundred thousand."""
         return Brief(task, *_BESIDES_THE_TASK(self))
 
     @property
@@ -150,10 +158,11 @@ class Brief:
     def to_decide(self) -> tuple[Cell, ...]:
         """The disputed cells, and those where the expert's first answer goes against raters who agree."""
         proposed = self.proposal.values.items() if self.proposal else ()
-        return tuple(dict.fromkeys([*self.disputed, *(c for c, value in proposed if self.settled.get(c) != value)]))
+        contradicted = [cell for cell, value in proposed if self.settled.get(cell) != value]
+        return tuple(dict.fromkeys([*self.disputed, *contradicted]))
 
 
-_BESIDES_THE_TASK = attrgetter(*(one.name for one in fields(Brief)[1:]))
+_BESIDES_THE_TASK = attrgetter(*(attribute.name for attribute in fields(Brief)[1:]))
 
 
 @dataclass(frozen=True, slots=True)
@@ -168,7 +177,7 @@ class Case:
     doubt: float | None = None  # From 0 to 1. Only the list of all cases has it, since it rests on the whole study.
 
     def is_for(self, expert: str) -> bool:
-        """Whether it is theirs, or anyone's."""
+        """Tell whether the case was given to this expert, or to no one."""
         return self.expert is None or self.expert.casefold() == normalize("NFC", expert.strip()).casefold()
 
     @property
@@ -190,6 +199,8 @@ class Case:
 
 @dataclass(frozen=True, slots=True)
 class FinalLabel:
+    """The value that a question comes to for one target, with how it was reached."""
+
     item: str
     target: Target
     status: Status

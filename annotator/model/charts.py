@@ -20,6 +20,8 @@ class ChartRow:
 
 @dataclass(frozen=True)
 class Dots:
+    """A chart with a dot and an interval in each row."""
+
     title: str
     rows: tuple[ChartRow, ...]
     axis: str = ""  # The name of the figure.
@@ -39,6 +41,8 @@ class Bars(Dots):
 
 @dataclass(frozen=True)
 class MatrixCell:
+    """One cell of a matrix."""
+
     value: float | None  # None draws a dot, and `note` says why.
     note: str = ""  # For the tooltip and for screen readers: the interval, the denominator.
     items: frozenset[str] = frozenset()
@@ -47,6 +51,8 @@ class MatrixCell:
 
 @dataclass(frozen=True)
 class Matrix:
+    """A chart of shaded cells, such as a confusion matrix."""
+
     title: str
     rows: tuple[str, ...]
     columns: tuple[str, ...]

@@ -43,6 +43,8 @@ class ErrorRate:
 
 @dataclass(frozen=True, slots=True)
 class Audit:
+    """The error rates that an audit of settled units found."""
+
     rate: float  # The plan's `audit_rate`.
     overall: ErrorRate
     questions: tuple[ErrorRate, ...]
@@ -67,14 +69,18 @@ class Merges:
 
 @dataclass(frozen=True, slots=True)
 class Budgeted:
+    """What came of setting the experts' budget of cases."""
+
     budget: int | None
     open: int
     fixed: int  # Open cases that no merge can settle, audits among them.
     merged: Merges
 
     def __str__(self) -> str:
-        over = f" That is over the budget, since {count(self.fixed, 'case')} cannot be merged."
-        return f"Open cases: {self.open:,}.{over * (self.budget is not None and self.open > self.budget)} {self.merged}"
+        sentences = [f"Open cases: {self.open:,}."]
+        if self.budget is not None and self.open > self.budget:
+            sentences.append(f"That is over the budget, since {count(self.fixed, 'case')} cannot be merged.")
+        return " ".join([*sentences, str(self.merged)])
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,12 +92,13 @@ class Tile:
     contents: tuple[tuple[str, Content], ...]  # Each with its field's name or its slot.
 
     def answers(self, value: Value) -> Answers:
+        """Return the answers of a ruling that gives the disputed cell this value."""
         return {self.cell.question: {self.cell.slot: value} if self.cell.slot else value}
 
 
 @dataclass(frozen=True, slots=True)
 class ConfusedPair:
-    """Short cases in which raters part between the same two answers to one question."""
+    """Short cases in which raters disagree between the same two answers to one question."""
 
     question: str
     values: tuple[Value, Value]
@@ -100,7 +107,7 @@ class ConfusedPair:
 
 @dataclass(frozen=True, slots=True)
 class RulingsReceipt(Receipt):
-    """Of an expert's packet. Its `conflicts` are the cases that another expert ruled otherwise."""
+    """What came of an expert's packet. Its `conflicts` are the cases that another expert ruled otherwise."""
 
     rulings: int = 0
     undone: int = 0  # Rulings that the study had, and that the expert has since withdrawn.
@@ -136,7 +143,7 @@ class RulingsReceipt(Receipt):
 
 @dataclass(frozen=True, slots=True)
 class CopyReceipt(RulingsReceipt):
-    """Of another copy of the study."""
+    """What came of collecting another copy of the study."""
 
     unusable_by: Mapping[str, int] = field(default_factory=dict)  # By the name of the rater or the expert.
     shared: tuple[str, ...] = ()  # The raters of whose packets it brought a second copy.

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class Remedy(StrEnum):
+    """What the lead can do about a finding."""
+
     MASK = "mask"  # Raters get other words.
     LEVEL = "level"  # Raters get media of one size, rate, loudness and format.
     REENCODE = "reencode"  # Raters get the same pixels or samples, in one encoding.
@@ -38,12 +40,16 @@ class Fault(StrEnum):
 
 
 class Excerpt(NamedTuple):
+    """A short piece of an item that shows a finding."""
+
     item: str
     excerpt: str
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """One problem that `check` found, with the items that have it."""
+
     id: str  # The same for as long as the finding stands.
     kind: Fault
     unblinds: bool

@@ -15,7 +15,7 @@ ELSEWHERE = "Copies elsewhere, such as in mail, on raters' machines or in a back
 
 
 def acting_user() -> str:
-    """Who the history says did something."""
+    """Return the name under which the history records an action."""
     try:
         name = os.environ.get("ANNOTATOR_USER", "").strip() or getpass.getuser()
     except (OSError, KeyError, ImportError):  # The system has no name for this user.
@@ -43,6 +43,8 @@ class Topic(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class HistoryEntry:
+    """One action in the history."""
+
     number: int
     when: str
     who: str
@@ -56,17 +58,19 @@ class HistoryEntry:
         """The ids of the items that it names."""
         many = self.detail.get("items")
         named = [self.detail.get("item"), *(many if isinstance(many, list) else ())]
-        return [one for one in named if isinstance(one, str) and one != ERASED]
+        return [item for item in named if isinstance(item, str) and item != ERASED]
 
     def matches(self, kind: Topic | None, words: list[str]) -> bool:
-        """`words` are in lower case."""
+        """Tell whether the entry is of this kind and has all these words, which are in lower case."""
         if kind and kind is not self.kind:
             return False
-        said = " ".join([self.when, self.who, self.text, *self.items]).casefold() if words else ""
-        return all(word in said for word in words)
+        searched = " ".join([self.when, self.who, self.text, *self.items]).casefold() if words else ""
+        return all(word in searched for word in words)
 
 
 class Holding(StrEnum):
+    """The kinds of file that can still hold what was erased."""
+
     PACKET = "packet"
     EXPORT = "export"
     RELEASE = "release"
@@ -101,6 +105,8 @@ class Erasure:
         return f"Erased {gone}." if self.done else f"This erases {gone}. It cannot be undone."
 
     def __str__(self) -> str:
-        heading = "These files are not changed. Delete or replace them yourself:" * bool(self.copies)
-        lines = self.summary, *self.effects, heading, *(f"  {one}" for one in self.copies), ELSEWHERE
-        return "\n".join(filter(None, lines))
+        lines = [self.summary, *filter(None, self.effects)]
+        if self.copies:
+            lines.append("These files are not changed. Delete or replace them yourself:")
+            lines += [f"  {copy}" for copy in self.copies]
+        return "\n".join([*lines, ELSEWHERE])

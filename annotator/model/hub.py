@@ -46,30 +46,34 @@ class Synced:
     def __str__(self) -> str:
         came = {"judgment": self.judgments, "ruling": self.rulings, "intake form": self.intakes}
         taken = ", ".join(count(number, noun) for noun, number in came.items() if number)
-        ties = f" ({count(self.tie_breaks, 'tie-break')})" * bool(self.tie_breaks)
+        ties = f" ({count(self.tie_breaks, 'tie-break')})" if self.tie_breaks else ""
         sentences = {
             f"Took in {taken}.": taken,
             f"Put {count(self.tasks, 'task')} in the pool{ties}.": self.tasks,
             f"Took {count(self.withdrawn, 'task')} out of the pool.": self.withdrawn,
             f"Sent {count(self.cases, 'case')} to experts.": self.cases,
         }
-        said = [words for words, due in sentences.items() if due] or ["The study and its hub are in step."]
-        return " ".join([*said, *self.refused, *self.notices])
+        news = [words for words, due in sentences.items() if due] or ["The study and its hub are in step."]
+        return " ".join([*news, *self.refused, *self.notices])
 
 
 @dataclass(frozen=True, slots=True)
 class Invited:
+    """The invitations that were written, and the sync that followed."""
+
     paths: tuple[Path, ...]
     synced: Synced
     notices: tuple[str, ...]
 
     def __str__(self) -> str:
-        one = f"Wrote {self.paths[0]}."
-        many = f"Wrote {len(self.paths):,} invitations to {self.paths[0].parent}."
-        advice = "Send each person their own, and no one else: it holds their password."
-        return " ".join(
-            [many if self.paths[1:] else one, advice, *self.notices, *[str(self.synced)] * self.synced.is_news]
-        )
+        if len(self.paths) == 1:
+            written = f"Wrote {self.paths[0]}."
+        else:
+            written = f"Wrote {len(self.paths):,} invitations to {self.paths[0].parent}."
+        sentences = [written, "Send each person their own, and no one else: it holds their password.", *self.notices]
+        if self.synced.is_news:
+            sentences.append(str(self.synced))
+        return " ".join(sentences)
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +94,8 @@ class Member:
 
 @dataclass(frozen=True, slots=True)
 class HubStatus:
+    """The state of a hub's pool and of its members."""
+
     address: str
     free: int  # Ordinary tasks in the pool.
     claimed: int
@@ -101,8 +107,9 @@ class HubStatus:
 
     @property
     def warning(self) -> str:
-        words = f"No invited rater may have {count(self.stranded, 'task')} of the pool. Invite another rater."
-        return words * bool(self.stranded)
+        if not self.stranded:
+            return ""
+        return f"No invited rater may have {count(self.stranded, 'task')} of the pool. Invite another rater."
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +123,6 @@ class Exchanged:
     renewed: bool = False  # The form, the guideline or a lesson changed, or work came from another computer.
 
     def __str__(self) -> str:
-        sent = f"Sent {count(self.sent, 'piece')} of work. " * bool(self.sent)
+        sent = f"Sent {count(self.sent, 'piece')} of work. " if self.sent else ""
         stuck = f"The hub has no task for {count(self.unsent, 'piece')} of work. Send the lead a return."
         return sent + (stuck if self.unsent else "The hub has all your work.")

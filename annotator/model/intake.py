@@ -25,7 +25,9 @@ class Signed:
 
 
 def _plain(value: Value) -> set[str]:
-    return {str(one).strip().casefold() for one in (value if isinstance(value, list) else [value])}
+    """Return a value, or each in a list of them, as text without case."""
+    values = value if isinstance(value, list) else [value]
+    return {str(entry).strip().casefold() for entry in values}
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +44,10 @@ class Requirement:
         return not (self.same_as or self.where)
 
     def admits(self, answers: Answers | None, metadata: Mapping[str, Any]) -> bool:
-        """Before a form is back, a rule for all items trusts the rater: one packet must do for a stranger."""
+        """Tell whether a rater with these intake answers may have an item with this metadata.
+
+        Before a form is back, a rule for all items trusts the rater: one packet must do for a stranger.
+        """
         if self.where and not self.where.matches(metadata.get(self.where.name)):
             return True
         wanted = metadata.get(self.same_as)
@@ -50,10 +55,10 @@ class Requirement:
             return True
         if answers is None:
             return self.of_all_items
-        given = answers.get(self.question)
-        if given is None or given is NOT_APPLICABLE:
+        answer = answers.get(self.question)
+        if answer is None or answer is NOT_APPLICABLE:
             return False
-        return self.answer.matches(given) if self.answer else bool(_plain(given) & _plain(wanted))
+        return self.answer.matches(answer) if self.answer else bool(_plain(answer) & _plain(wanted))
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,5 +86,11 @@ class Enrolled:
 
     @property
     def standing(self) -> str:
-        said = ["accepted an earlier text"] * self.outdated + ["does not meet the rules"] * (not self.eligible)
-        return ", ".join(said) or ("not back yet" if self.answers is None and not self.consented else "")
+        remarks = []
+        if self.outdated:
+            remarks.append("accepted an earlier text")
+        if not self.eligible:
+            remarks.append("does not meet the rules")
+        if not remarks and self.answers is None and not self.consented:
+            return "not back yet"
+        return ", ".join(remarks)

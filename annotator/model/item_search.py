@@ -19,7 +19,7 @@ class Disagreement:
 
 @dataclass(frozen=True, slots=True)
 class Filter:
-    """An item must meet every part that is given."""
+    """What to look for. An item must meet every part that is given."""
 
     text: str = ""
     status: Status | None = None
@@ -33,6 +33,8 @@ class Filter:
 
 @dataclass(frozen=True, slots=True)
 class ItemLine:
+    """One item, as a row of the list of items."""
+
     id: str
     headline: str
     picture: Media | None

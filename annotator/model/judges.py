@@ -38,6 +38,8 @@ class JudgeTestOptions:
 
 @dataclass(frozen=True, slots=True)
 class Offer:
+    """The judges, raters, systems and values that a comparison can be set up with."""
+
     judges: tuple[str, ...] = ()
     raters: tuple[str, ...] = ()
     systems: tuple[str, ...] = ()
@@ -47,6 +49,8 @@ class Offer:
 
 
 class JudgeStanding(StrEnum):
+    """How a judge did in the alternative annotator test."""
+
     PASSES = "passes"
     FAILS = "fails"
     UNTESTED = "untested"
@@ -54,6 +58,8 @@ class JudgeStanding(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class JudgeFigure:
+    """A figure about a judge, with its interval and its denominator."""
+
     value: float | None  # None where it is undefined.
     interval: tuple[float, float] | None
     count: int  # Its denominator.
@@ -71,6 +77,8 @@ class JudgeFigure:
 
 @dataclass(frozen=True, slots=True)
 class Count:
+    """A number of verdicts of some kind, with their items."""
+
     what: str
     number: int
     items: frozenset[str]
@@ -78,6 +86,8 @@ class Count:
 
 @dataclass(frozen=True, slots=True)
 class ClassScore:
+    """A judge's precision, recall and F1 for one label."""
+
     label: str
     precision: JudgeFigure
     recall: JudgeFigure
@@ -140,6 +150,8 @@ class Powered:
 
 @dataclass(frozen=True, slots=True)
 class JudgeReport:
+    """All figures about one judge on one question."""
+
     judge: str
     question: str
     standing: JudgeStanding
@@ -161,6 +173,8 @@ class JudgeReport:
 
 @dataclass(frozen=True, slots=True)
 class Judged:
+    """The reports on all judges."""
+
     reports: tuple[JudgeReport, ...]  # By question, and the best judge first.
     notes: tuple[str, ...] = ()
 
@@ -179,9 +193,10 @@ SCORES = {
 
 
 def as_plain(record: object) -> Any:
-    """For JSON, without the items behind the counts."""
+    """Return a record as values that JSON has, without the items behind the counts."""
     if is_dataclass(record):
-        return {one.name: as_plain(getattr(record, one.name)) for one in fields(record) if one.name != "items"}
+        names = [attribute.name for attribute in fields(record) if attribute.name != "items"]
+        return {name: as_plain(getattr(record, name)) for name in names}
     if isinstance(record, Mapping):
         return {key: as_plain(value) for key, value in record.items()}
     return list(map(as_plain, record)) if isinstance(record, Sequence) and not isinstance(record, str) else record

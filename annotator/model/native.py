@@ -9,6 +9,8 @@ LABELS_AS = ("gold", "rater")
 
 @dataclass(frozen=True, slots=True)
 class Recognised:
+    """The format that some files are in, and what they hold."""
+
     name: str  # Of the format.
     found: str  # A sentence.
     has_labels: bool  # So that `labels_as` makes a difference.

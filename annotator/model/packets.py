@@ -11,6 +11,8 @@ MEGABYTE = 10**6
 
 
 class PacketKind(StrEnum):
+    """What a packet file is for."""
+
     TASKS = "tasks"
     CASES = "cases"
     UPDATE = "update"
@@ -43,6 +45,8 @@ class Limits:
 
 @dataclass(frozen=True, slots=True)
 class WrittenFile:
+    """One packet or update for one person."""
+
     path: Path
     rater: str
     number: int
@@ -56,12 +60,14 @@ class WrittenFile:
 
 @dataclass(slots=True)
 class Sent:
+    """The files that one sending wrote."""
+
     files: list[WrittenFile] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
     @property
     def paths(self) -> list[Path]:
-        return [one.path for one in self.files]
+        return [file.path for file in self.files]
 
     def __str__(self) -> str:
         return "\n".join([*map(str, self.files), *self.notices])
@@ -69,7 +75,7 @@ class Sent:
 
 @dataclass(frozen=True, slots=True)
 class Delivered:
-    """How far one rater's post has come."""
+    """How far one rater's deliveries have come."""
 
     rater: str
     sent: int  # The number of the last file that was written for them.
@@ -79,6 +85,8 @@ class Delivered:
 
 @dataclass(frozen=True, slots=True)
 class Joined:
+    """What joining an update or a later packet brought."""
+
     path: Path
     tasks: int = 0
     withdrawn: int = 0
@@ -88,7 +96,11 @@ class Joined:
     def __str__(self) -> str:
         if self.already:
             return f"Your packet already holds all that {self.path.name} brings. Nothing was changed."
-        words = [f"{self.path.name} was joined to your work."]
-        words += [f"It brought {count(self.tasks, 'new task')}."] * bool(self.tasks)
-        words += [f"It took back {count(self.withdrawn, 'task')}."] * bool(self.withdrawn)
-        return " ".join(words + ["The guideline has a new version."] * self.guideline)
+        sentences = [f"{self.path.name} was joined to your work."]
+        if self.tasks:
+            sentences.append(f"It brought {count(self.tasks, 'new task')}.")
+        if self.withdrawn:
+            sentences.append(f"It took back {count(self.withdrawn, 'task')}.")
+        if self.guideline:
+            sentences.append("The guideline has a new version.")
+        return " ".join(sentences)

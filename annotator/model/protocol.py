@@ -6,6 +6,7 @@ from annotator.base.words import count
 
 
 def moment(when: str) -> str:
+    """Write a stored time to the minute."""
     return f"{when[:16].replace('T', ' ')} UTC"
 
 
@@ -24,6 +25,8 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class Frozen(Step):
+    """A freezing of the protocol."""
+
     fingerprint: str  # The SHA-256 of the document that `write_frozen` gives.
     guideline: int
     items: int  # The sample size.
@@ -50,32 +53,40 @@ class Frozen(Step):
 
 @dataclass(frozen=True, slots=True)
 class Hidden(Step):
+    """The hiding of the results by system."""
+
     def __str__(self) -> str:
         return f"Results by system were hidden on {moment(self.when)}, {_already(self.judgments)}."
 
 
 @dataclass(frozen=True, slots=True)
 class Look(Step):
+    """An early look at hidden results."""
+
     through: str = ""  # Such as "an export of labels". Empty for a look at the results themselves.
     reason: str = ""
 
     def __str__(self) -> str:
         what = f"Results by system left the study in {self.through}" if self.through else "An early look was taken"
         text = f"{what} on {moment(self.when)}, with {count(self.judgments, 'judgment')} in."
-        return text + f" The reason: {self.reason}" * bool(self.reason)
+        return f"{text} The reason: {self.reason}" if self.reason else text
 
 
 @dataclass(frozen=True, slots=True)
 class Closed(Step):
+    """The closing of the study."""
+
     undone: int  # The tasks that were still out.
 
     def __str__(self) -> str:
         text = f"The study was closed on {moment(self.when)}, with {count(self.judgments, 'judgment')} in."
-        return text + f" Still out: {count(self.undone, 'task')}." * bool(self.undone)
+        return f"{text} Still out: {count(self.undone, 'task')}." if self.undone else text
 
 
 @dataclass(frozen=True, slots=True)
 class ProtocolChange:
+    """A change to the study after its protocol was frozen."""
+
     when: str
     who: str
     action: str  # As in the history.
@@ -87,6 +98,8 @@ class ProtocolChange:
 
 @dataclass(frozen=True, slots=True)
 class ProtocolState:
+    """Where a study stands with its protocol."""
+
     frozen: Frozen | None = None  # The first freezing, from which changes are listed.
     amendments: tuple[Frozen, ...] = ()  # The later ones.
     hidden: Hidden | None = None
@@ -106,21 +119,23 @@ class ProtocolState:
     @property
     def notes(self) -> tuple[str, ...]:
         """All but the lists of changes and looks, in sentences."""
-        said = [str(self.frozen or "The protocol was not frozen.")]
+        notes = [str(self.frozen or "The protocol was not frozen.")]
         if self.frozen:
             changes = count(len(self.changes), "change")
-            said.append(f"The history holds {changes} since." if self.changes else "The history holds no change since.")
-        said.append(str(self.hidden or "Results by system were not hidden during rating."))
+            notes.append(f"The history holds {changes if self.changes else 'no change'} since.")
+        notes.append(str(self.hidden or "Results by system were not hidden during rating."))
         if self.hidden:
             looks = count(len(self.looks), "early look")
-            said.append(f"The history holds {looks}." if self.looks else "The history holds no early look.")
-        said.append(str(self.closed or "The study is not closed."))
+            notes.append(f"The history holds {looks}." if self.looks else "The history holds no early look.")
+        notes.append(str(self.closed or "The study is not closed."))
         if self.late:
-            said.append(f"After it was first closed, {count(self.late, 'judgment')} arrived, and none was turned away.")
-        return tuple(said)
+            late = count(self.late, "judgment")
+            notes.append(f"After it was first closed, {late} arrived, and none was turned away.")
+        return tuple(notes)
 
     def __str__(self) -> str:
         lines = [*self.notes]
         for title, listed in (("Changes:", self.changes), ("Early looks:", self.looks)):
-            lines += ["", title, *(f"  {one}" for one in listed)] if listed else []
+            if listed:
+                lines += ["", title, *(f"  {entry}" for entry in listed)]
         return "\n".join(lines)

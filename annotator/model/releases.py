@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -29,29 +29,35 @@ class ReleaseArguments(TypedDict, total=False):
     parquet: bool
 
 
-def _shares(given: Mapping[str, float] | str) -> dict[str, float]:
+def _shares(shares: Mapping[str, float] | str) -> dict[str, float]:
+    """Read each split's share, and scale the shares so that they sum to 1."""
     cure = f"Write the shares as {USUAL_SHARES}."
-    pairs = [part.partition("=")[::2] for part in given.split(",")] if isinstance(given, str) else list(given.items())
-    found: dict[str, float] = {}
+    if not isinstance(shares, str):
+        pairs: Iterable[tuple[str, object]] = shares.items()
+    else:
+        pairs = [part.partition("=")[::2] for part in shares.split(",")]
+    shares_by_name: dict[str, float] = {}
     for written, share in pairs:
         name = str(written).strip()
         if not re.fullmatch("[a-z][a-z0-9_]{0,39}", name) or name == "all":
             raise InputError(f"A split cannot be called {quoted(name)}: use small letters, digits and _. {cure}")
-        if name in found:
+        if name in shares_by_name:
             raise InputError(f"The split {quoted(name)} is named twice. {cure}")
         try:
-            found[name] = float(str(share).strip().removesuffix("%"))
+            shares_by_name[name] = float(str(share).strip().removesuffix("%"))
         except ValueError:
-            found[name] = math.nan
-        if not 0 < found[name] < 1e12:
+            shares_by_name[name] = math.nan
+        if not 0 < shares_by_name[name] < 1e12:
             raise InputError(f"The split {quoted(name)} needs a share above 0. {cure}")
-    if not found:
+    if not shares_by_name:
         raise InputError(f"No split is named. {cure}")
-    return {name: share / sum(found.values()) for name, share in found.items()}
+    return {name: share / sum(shares_by_name.values()) for name, share in shares_by_name.items()}
 
 
 @dataclass(frozen=True, slots=True)
 class ReleaseOptions:
+    """How a release is split, and what it holds."""
+
     split_by: str | None = None
     shares: Mapping[str, float] = field(default_factory=lambda: {TRAIN: 1.0})  # They sum to 1.
     withhold_test: bool = False
@@ -59,21 +65,24 @@ class ReleaseOptions:
     parquet: bool = False
 
     @classmethod
-    def of(cls, wishes: ReleaseArguments) -> "ReleaseOptions":
-        rest: dict[str, Any] = dict(wishes)
+    def of(cls, arguments: ReleaseArguments) -> "ReleaseOptions":
+        """Check a caller's keywords, and fill in the defaults."""
+        rest: dict[str, Any] = dict(arguments)
         shares = rest.pop("shares", None)
         if shares is None:
-            shares = USUAL_SHARES if wishes.get("split_by") else {TRAIN: 1}
-        made = cls(shares=_shares(shares), **rest)
-        if made.withhold_test and TEST not in made.shares:
+            shares = USUAL_SHARES if arguments.get("split_by") else {TRAIN: 1}
+        options = cls(shares=_shares(shares), **rest)
+        if options.withhold_test and TEST not in options.shares:
             raise InputError(
                 "There is no test split to withhold. Split the items with a share for `test`, or give the shares "
                 "test=100 to withhold every label."
             )
-        return made
+        return options
 
 
 class Concern(StrEnum):
+    """The kinds of warning about a release."""
+
     PERSONAL = "personal_data"
     NAMES = "names"
     GIVEAWAY = "giveaway"  # Of withheld labels.
@@ -87,12 +96,16 @@ class Concern(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Caution:
+    """A warning about a release."""
+
     kind: Concern
     message: str
     items: tuple[str, ...] = ()
 
 
 class PrivateKind(StrEnum):
+    """The kinds of private data."""
+
     KEY = "key"
     EMAIL = "email"
     PHONE = "phone"
@@ -167,6 +180,8 @@ class Relabelled:
 
 @dataclass(frozen=True, slots=True)
 class Changes:
+    """How a release differs from the one before it."""
+
     since: int
     added: tuple[str, ...]
     removed: tuple[str, ...]
@@ -177,6 +192,7 @@ class Changes:
     uncompared: int  # Items whose earlier labels went with an erased rater.
 
     def sentences(self) -> list[str]:
+        """Describe each kind of change that there was."""
         counted = (
             (len(self.added), "Added {}.", "item"),
             (len(self.removed), "Removed {}.", "item"),
@@ -186,12 +202,14 @@ class Changes:
             (len(self.labels), "Changed {}.", "label"),
             (self.uncompared, "The earlier labels of {} went with an erased rater, and cannot be compared.", "item"),
         )
-        said = [text.format(count(number, noun)) for number, text, noun in counted if number]
-        return said or ["No item and no published label changed, only the judgments, the texts or the options."]
+        sentences = [text.format(count(number, noun)) for number, text, noun in counted if number]
+        return sentences or ["No item and no published label changed, only the judgments, the texts or the options."]
 
 
 @dataclass(frozen=True, slots=True)
 class Split:
+    """The size of one split."""
+
     name: str
     items: int
     groups: int
@@ -220,14 +238,19 @@ class Release:
         return tuple(value for value in self.private if value.decision is None)
 
     def __str__(self) -> str:
-        totals = {noun: sum(getattr(one, f"{noun}s") for one in self.splits) for noun in ("item", "label")}
-        totals |= {"answer": sum(one.judgments for one in self.splits), "media file": self.media}
+        totals = {
+            "item": sum(split.items for split in self.splits),
+            "label": sum(split.labels for split in self.splits),
+            "answer": sum(split.judgments for split in self.splits),
+            "media file": self.media,
+        }
         held = ", ".join(count(number, noun) for noun, number in totals.items() if number)
         if self.folder:
             return f"Wrote version {self.version} to {self.folder}: {held}."
         return f"Version {self.version} would hold {held}."
 
     def as_dict(self) -> dict[str, Any]:
+        """Return the release as values that JSON has."""
         return asdict(self) | {"folder": self.folder and str(self.folder)}
 
 

@@ -14,11 +14,14 @@ OLDER_COPY = "This study looks like an older copy of the one that sent the packe
 
 
 def _sentence(first: str, *more: tuple[int, str]) -> str:
+    """Join a first clause and those further ones whose count is not 0."""
     return "; ".join([first, *(text for number, text in more if number)]) + "."
 
 
 @dataclass(slots=True)
 class Added:
+    """What adding items or outputs did."""
+
     items: int = 0
     outputs: int = 0
     unchanged: int = 0
@@ -39,6 +42,8 @@ class Added:
 
 @dataclass(slots=True)
 class Imported:
+    """What importing judgments did."""
+
     columns: Mapping[str, str]
     judgments: int = 0
     revised: int = 0
@@ -63,6 +68,8 @@ class Imported:
 
 @dataclass(slots=True)
 class Assigned:
+    """The tasks that were given out and taken back."""
+
     given: dict[str, int]  # New tasks, by rater.
     withdrawn: dict[str, int] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
@@ -135,6 +142,8 @@ class Receipt:
 
 @dataclass(frozen=True, slots=True)
 class Collected:
+    """What came of each file that was collected."""
+
     receipts: tuple[Receipt, ...]
 
     @property
@@ -156,6 +165,8 @@ class Collected:
 
 @dataclass(slots=True)
 class Marked:
+    """What excluding or escalating items, or undoing that, did."""
+
     deed: Deed
     items: int = 0
     unchanged: int = 0
@@ -178,6 +189,8 @@ RELIABLE = 0.8
 
 
 class AlphaReading(StrEnum):
+    """What an alpha and its interval allow one to conclude."""
+
     RELIABLE = "reliable"
     TENTATIVE = "tentative"
     LOW = "low"
@@ -186,6 +199,8 @@ class AlphaReading(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Measure:
+    """A question type's own measure of agreement."""
+
     name: str
     value: float
     interval: tuple[float, float] | None
@@ -193,6 +208,8 @@ class Measure:
 
 @dataclass(frozen=True, slots=True)
 class Agreement:
+    """Agreement on one question."""
+
     name: str
     prompt: str
     level: Level
@@ -214,12 +231,16 @@ class Agreement:
 
 @dataclass(frozen=True, slots=True)
 class TableAgreement:
+    """Agreement in a table of ratings, with the columns that were read."""
+
     columns: Mapping[str, str]
     questions: tuple[Agreement, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class RaterProgress:
+    """How far one rater is."""
+
     name: str
     active: bool
     tasks: int
@@ -234,6 +255,8 @@ class RaterProgress:
 
 @dataclass(frozen=True, slots=True)
 class Overview:
+    """Where a study stands."""
+
     title: str
     items: int
     systems: int

@@ -64,7 +64,7 @@ class Cost:
 
 @dataclass(frozen=True, slots=True)
 class Costs:
-    """The commonest first. A ruling has one cause at most, and may have several pairs."""
+    """Causes and pairs of answers, the commonest first. A ruling has one cause at most, and may have several pairs."""
 
     rulings: int
     causes: tuple[Cost, ...]  # Among the rulings that have one.

@@ -13,6 +13,8 @@ _HALF = 5
 
 
 class Role(StrEnum):
+    """A seat's part in the design."""
+
     SEAT = "seat"  # Its work is awaited.
     SPARE = "spare"
     REPLACED = "replaced"  # A spare took over its share.
@@ -43,11 +45,12 @@ def _half(*parts: str) -> str:
 
 
 def code_of(seat: str, stamp: str) -> str:
-    """From the seat's id, which only its packet and the study hold, and from the stamp of one copy."""
+    """Make a completion code from the seat's id, which is secret, and one copy's stamp."""
     return f"{_half('seat', seat)}-{_half('copy', seat, stamp)}"
 
 
 def tidy_code(typed: str) -> str:
+    """Return a typed code in its usual spelling, with letters that look alike made one."""
     letters = "".join(filter(str.isalnum, typed)).upper().translate(_MISREAD)
     return f"{letters[:_HALF]}-{letters[_HALF:]}"
 
@@ -75,6 +78,8 @@ class PacketCopy:
 
 @dataclass(frozen=True, slots=True)
 class Seat:
+    """One seat, and how far its work is."""
+
     name: str
     role: Role
     person: str  # The name that the lead noted, if any.
@@ -90,7 +95,7 @@ class Seat:
     @property
     def shared(self) -> bool:
         """Whether two people may have used it, and the lead has not decided."""
-        return any(one.open for one in self.copies)
+        return any(copy.open for copy in self.copies)
 
     @property
     def complete(self) -> bool:
@@ -99,13 +104,19 @@ class Seat:
     @property
     def standing(self) -> str:
         if self.set_aside or self.vacant:
-            return ("set aside" if self.set_aside else "not working") + ", and needs a spare" * self.vacant
+            state = "set aside" if self.set_aside else "not working"
+            return f"{state}, and needs a spare" if self.vacant else state
         if self.role is Role.SPLIT:
             return f"second person in {self.stands_for or 'an erased seat'}"
         if self.role is not Role.SEAT:
             return self.role.value
-        state = "complete" if self.complete else "partly in" if self.done or self.skipped else "awaited"
-        return state + f", for {self.stands_for}" * bool(self.stands_for)
+        if self.complete:
+            state = "complete"
+        elif self.done or self.skipped:
+            state = "partly in"
+        else:
+            state = "awaited"
+        return f"{state}, for {self.stands_for}" if self.stands_for else state
 
     def as_row(self) -> dict[str, Any]:
         return asdict(self) | {"role": self.role.value, "shared": self.shared, "complete": self.complete}
@@ -113,6 +124,8 @@ class Seat:
 
 @dataclass(frozen=True, slots=True)
 class Checked:
+    """What checking a completion code found. It is true if the work is complete."""
+
     code: str
     finding: CodeStatus
     seat: str | None = None
@@ -141,7 +154,11 @@ class Checked:
             "Ask for their last file.",
             CodeStatus.COMPLETE: f"{start}, whose work is all collected: {work}.",
         }[self.finding]
-        return words + " They are set aside." * self.set_aside + " Two people may have used this seat." * self.shared
+        if self.set_aside:
+            words += " They are set aside."
+        if self.shared:
+            words += " Two people may have used this seat."
+        return words
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,6 +171,8 @@ class SharedPacket:
 
 @dataclass(frozen=True, slots=True)
 class Made:
+    """The seats and spares that were made."""
+
     seats: tuple[str, ...]
     spares: tuple[str, ...]
     tasks: int  # Of one seat, with practice and hidden tasks.

@@ -176,7 +176,7 @@ class Trigger:
         if isinstance(value, list):
             return any(map(self.matches, value))
         if isinstance(value, dict):  # A mark, by its label and attributes, or a graded win, by its winner.
-            return any(self.matches(one) for key, one in value.items() if isinstance(one, str) and key != "text")
+            return any(self.matches(part) for key, part in value.items() if isinstance(part, str) and key != "text")
         if value is None or value is NOT_APPLICABLE:
             return False
         if any(low < value < high for low, high in self.gaps):

@@ -19,6 +19,8 @@ TABLE_PATTERNS = "*.csv *.tsv *.jsonl *.ndjson *.json *.gz *.xlsx *.parquet *.tx
 
 @dataclass(frozen=True, slots=True)
 class SourceColumn:
+    """A column of a data file, with some of its cells."""
+
     name: str  # With dots for nested keys.
     kind: Kind
     examples: tuple[str, ...]
@@ -26,11 +28,12 @@ class SourceColumn:
     @property
     def is_content(self) -> bool:
         """Whether it holds media or running text, and not names, ids, dates or numbers."""
-        given = [one for one in self.examples if one]
-        return self.kind is not Kind.TEXT or 2 * sum(map(is_prose, given)) > len(given)
+        filled = [example for example in self.examples if example]
+        return self.kind is not Kind.TEXT or 2 * sum(map(is_prose, filled)) > len(filled)
 
 
 def is_prose(text: str) -> bool:
+    """Tell whether a cell looks like running text."""
     letters = sum(map(str.isalpha, text))
     return (letters > 8 and len(text.split()) > 2) or (letters > 5 and not text.isascii())
 
@@ -68,7 +71,7 @@ class TableFile:
 
 
 class ReadOptions(TypedDict, total=False):
-    """The keywords of a Table that callers give."""
+    """The keywords of a `TableFile` that callers give."""
 
     encoding: str | None
     header: Sequence[str] | None
@@ -78,7 +81,7 @@ class ReadOptions(TypedDict, total=False):
 
 
 class AddOptions(ReadOptions, total=False):
-    """Those, and what callers choose when they add."""
+    """How to read a table, and what callers choose when they add it."""
 
     per_system: bool
     join: str | None
@@ -98,6 +101,8 @@ class Join(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class SampleOptions:
+    """How to draw a sample of the items."""
+
     size: int
     strata: tuple[str, ...] = ()  # Columns. Each combination of their values keeps its share.
     seed: int = 0
@@ -114,6 +119,7 @@ class Batch:
     per_system: bool = False  # Its paths are folders, each of one system's files.
 
     def having(self, role: str) -> list[SourceColumn]:
+        """Return the columns that have a role."""
         return [column for column in self.columns if self.roles.get(column.name, "").startswith(role)]
 
 
@@ -158,6 +164,8 @@ class Survey:
 
 @dataclass(frozen=True, slots=True)
 class Workload:
+    """The work that a plan needs."""
+
     items: int
     units: int
     judgments: int

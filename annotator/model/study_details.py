@@ -112,20 +112,21 @@ FACTS = {name: Fact(name, group, *rest) for group, asked in _ASKED.items() for n
 
 
 def facts_of(given: Mapping[str, str]) -> dict[str, Fact]:
-    """Every fact, in the order of asking. Those that are not given are missing."""
+    """Return every fact, in the order of asking. Those that are not given are missing."""
     return {name: replace(fact, text=given.get(name, "")) for name, fact in FACTS.items()}
 
 
 def as_form(declared: Declared) -> str:
-    """The text of a file of facts, with each question as a comment."""
+    """Write a file of facts, with each question as a comment."""
     from tomli_w import dumps
 
     parts = [
         f"# {fact.question}\n# {fact.hint}\n{dumps({name: fact.text}, multiline_strings=True)}"
         for name, fact in facts_of(declared.facts).items()
     ]
-    for name, own in declared.systems.items():
-        parts.append(dumps({"systems": {name: {**dict.fromkeys(USUAL_KEYS, ""), **own}}}, multiline_strings=True))
+    for name, configuration in declared.systems.items():
+        keys = {**dict.fromkeys(USUAL_KEYS, ""), **configuration}
+        parts.append(dumps({"systems": {name: keys}}, multiline_strings=True))
     return "\n".join(parts)
 
 
@@ -134,45 +135,47 @@ def _clean(text: str) -> str:
 
 
 def checked_facts(given: Mapping[str, object], place: str) -> dict[str, str]:
-    """None becomes an empty text, and a list of texts one text."""
-    found = {}
+    """Check facts from a caller or a file. None becomes an empty text, and a list of texts one text."""
+    checked = {}
     for key, value in given.items():
         name = "licence" if key == "license" else str(key).replace("-", "_")
         if name not in FACTS:
             raise InputError(f"{place}: {quoted(key)} is not a fact that is asked for. {suggestion(key, FACTS)}")
-        if isinstance(value, list | tuple) and all(isinstance(one, str) for one in value):
+        if isinstance(value, list | tuple) and all(isinstance(entry, str) for entry in value):
             value = (", " if name == "languages" else "; ").join(value)
         if not isinstance(value, str | None):
             raise InputError(f"{place}: `{key}` is {quoted(value)}. Write it as text in quotes.")
-        found[name] = _clean(value or "")
-    return found
+        checked[name] = _clean(value or "")
+    return checked
 
 
 def checked_configuration(given: object, place: str) -> dict[str, Setting]:
+    """Check the keys and values of a system's configuration."""
     if not isinstance(given, Mapping):
         raise InputError(f'{place} is {quoted(given)}. Write it as keys with values, such as version = "2.1".')
-    found: dict[str, Setting] = {}
+    checked: dict[str, Setting] = {}
     for key, value in given.items():
         if not isinstance(key, str) or not key.strip() or not key.isprintable():
             raise InputError(f"{place}: {quoted(key)} cannot be a key. Give a plain name, such as top_p.")
         if isinstance(value, str | None):
-            found[key.strip()] = _clean(value or "")
+            checked[key.strip()] = _clean(value or "")
         elif isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
-            found[key.strip()] = value
+            checked[key.strip()] = value
         else:
-            dotted = ' A name with a dot needs quotes, as in [systems."gpt-4.1"].' * isinstance(value, Mapping)
+            dotted = ' A name with a dot needs quotes, as in [systems."gpt-4.1"].' if isinstance(value, Mapping) else ""
             raise InputError(
                 f"{place}: `{key}` is {quoted(value)}. Write it as text in quotes, or as a number.{dotted}"
             )
-    return found
+    return checked
 
 
 def spelled(value: Setting) -> str:
+    """Write a value as TOML would."""
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def typed(key: str, text: str) -> Setting:
-    """What was typed for a key. It is a number if it reads back the same, so 1.10 and any version stay text."""
+    """Read what was typed for a key. It is a number if it reads back the same, so 1.10 and any version stay text."""
     text = text.strip()
     if key in ("version", "prompt"):
         return text

@@ -19,21 +19,26 @@ MAX_TOKEN = 64  # The length of an id or a time that comes back in a packet.
 
 
 def random_id() -> str:
+    """Draw an id for a study, a rater, a task or a piece of work."""
     return secrets.token_hex(10)
 
 
 def now() -> str:
-    """For the record only: no decision rests on a clock."""
+    """Return the time in UTC, for the record only: no decision rests on a clock."""
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 class Flag(StrEnum):
+    """What a rater can say of a task besides answering it."""
+
     UNSURE = "unsure"
     BAD_ITEM = "bad_item"
     ESCALATE = "escalate"
 
 
 class RaterKind(StrEnum):
+    """Whose judgments a rater's are. Only a person's count towards labels."""
+
     PERSON = "person"
     JUDGE = "judge"
     BENCHMARK = "benchmark"
@@ -41,6 +46,8 @@ class RaterKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Rater:
+    """A person, a model judge or a benchmark whose judgments a study has."""
+
     id: str
     name: str
     kind: RaterKind = RaterKind.PERSON
@@ -66,11 +73,14 @@ Content: TypeAlias = str | Media
 
 
 def extent_of(content: Content | None) -> tuple[float, ...]:
+    """Return an image's size or a clip's length, and nothing for a text."""
     return content.extent if isinstance(content, Media) else ()
 
 
 @dataclass(frozen=True, slots=True)
 class Task:
+    """What one person is shown: the fields of an item, and outputs in slots."""
+
     id: str
     fields: Mapping[str, Content]
     outputs: Mapping[str, Content]
@@ -84,7 +94,7 @@ class Task:
     def headline(self) -> str:
         """The first words of the task's text, to know it by in a list."""
         contents = (*self.fields.values(), *self.outputs.values())
-        text = next((one[:400] for one in contents if isinstance(one, str) and one.strip()), "")
+        text = next((content[:400] for content in contents if isinstance(content, str) and content.strip()), "")
         if turn := _FIRST_TURN.match(text):
             text = json.loads(f'"{turn[1]}"', strict=False)
         return " ".join(text.split())[:120]
@@ -124,10 +134,12 @@ class Judgment:
 
 
 def counting(revisions: Iterable[Judgment]) -> Judgment | None:
-    """The revision that counts: a blind one, an answer over a skip, the longer line of revisions, the greater id."""
-    return max(
-        revisions, key=lambda one: (one.seen != SEEN_ANSWER, not one.skipped, one.revision, one.id), default=None
-    )
+    """Return the revision that counts: a blind one, an answer over a skip, the longer line, the greater id."""
+    return max(revisions, key=_precedence, default=None)
+
+
+def _precedence(judgment: Judgment) -> tuple[bool, bool, int, str]:
+    return judgment.seen != SEEN_ANSWER, not judgment.skipped, judgment.revision, judgment.id
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,16 +153,21 @@ class Draft:
 
 @dataclass(frozen=True, slots=True)
 class Guideline:
+    """One version of the guideline, in Markdown."""
+
     version: int
     text: str
 
 
 def media_in_guideline(text: str) -> list[str]:
+    """Return the ids of the images and clips that a guideline shows."""
     return re.findall(rf"\](?:\(|: ){MEDIA_LINK}(\w+)", text)
 
 
 @dataclass(frozen=True, slots=True)
 class Progress:
+    """How many of a rater's tasks are judged or skipped."""
+
     total: int
     done: int
     skipped: int

@@ -11,6 +11,8 @@ BOTH_BAD = "both_bad"
 
 
 class NotApplicable(Enum):
+    """The answer that a question does not apply."""
+
     NOT_APPLICABLE = "not_applicable"
 
     def __repr__(self) -> str:
@@ -51,6 +53,7 @@ class State(StrEnum):
 
     @classmethod
     def of(cls, value: Value) -> "State":
+        """Return the state of a stored value."""
         if value is NOT_APPLICABLE:
             return cls.NOT_APPLICABLE
         return cls.BLANK if value is None else cls.ANSWERED
@@ -66,11 +69,11 @@ def _encode(value: object) -> object:
 
 
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_encode, allow_nan=False).encode
-answers_from_json = json.JSONDecoder(object_hook=lambda found: NOT_APPLICABLE if found == _MARKER else found).decode
+answers_from_json = json.JSONDecoder(object_hook=lambda table: NOT_APPLICABLE if table == _MARKER else table).decode
 
 
 def storable(text: str) -> bool:
-    """Whether text is whole Unicode. Half of a surrogate pair cannot be written to any file."""
+    """Tell whether text is whole Unicode. Half of a surrogate pair cannot be written to any file."""
     try:
         text.encode()
     except UnicodeEncodeError:
