@@ -15,9 +15,9 @@ from annotator.model.errors import AnnotatorError
 
 
 def _groups() -> dict[str, tuple[click.Command, ...]]:
-    from annotator.cli.listing import GROUPS
+    from annotator.cli.listing import GROUPS, TYPICAL_JOB
 
-    return GROUPS
+    return {"A typical job, in order": TYPICAL_JOB, **GROUPS}
 
 
 class _Commands(Command, click.Group):

@@ -30,6 +30,20 @@ from annotator.cli import (
     systems,
 )
 
+# The help leads with these. Each is listed again in its group.
+TYPICAL_JOB: tuple[click.Command, ...] = (
+    creating.new,
+    building.add,
+    checking.check,
+    building.assign,
+    post.packet,
+    showing.open_file,
+    post.collect,
+    reading.agreement,
+    systems.rank,
+    exporting.export,
+)
+
 GROUPS: dict[str, tuple[click.Command, ...]] = {
     "Start": (showing.demo, showing.open_file, creating.new, creating.configure),
     "Prepare": (building.add, building.import_judgments, *checking.COMMANDS, planning.guideline, planning.plan),
@@ -46,6 +60,6 @@ GROUPS: dict[str, tuple[click.Command, ...]] = {
         *judges.COMMANDS,
     ),
     "Publish": (*protocol.COMMANDS, *report.COMMANDS, *release.COMMANDS, exporting.export),
-    "The record": record.COMMANDS,
-    "Backups and damage": backups.COMMANDS,
+    "History and erasure": record.COMMANDS,
+    "Backups and recovery": backups.COMMANDS,
 }
