@@ -38,7 +38,7 @@ def backup(path: Path, listing: bool, as_json: bool) -> None:
 @click.argument("path", metavar="STUDY|BACKUP", type=PATH)
 @click.option("-o", "--output", type=PATH, help="The new file. By default it is NAME-restored.study.")
 def restore(path: Path, output: Path | None) -> None:
-    """Make a new study of a backup, or of a study's newest one."""
+    """Restore a backup, or a study's newest backup, as a new study."""
     from annotator import files
 
     printing.say(f"Wrote {files.restore(path, output)}. Collect the packets again, for the work that came in since.")
@@ -64,7 +64,7 @@ def verify(path: Path, as_json: bool) -> None:
 @click.argument("packet", type=PATH)
 @json_option
 def rescue(path: Path, packet: Path, as_json: bool) -> None:
-    """Take the judgments that can still be read from a damaged packet."""
+    """Recover the judgments that can still be read from a damaged packet."""
     with open_study(path) as study:
         found = study.rescue(packet)
     if as_json:

@@ -29,15 +29,19 @@ from annotator.model.sources import How
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=PATH)
 @click.option("--id", "id_column", metavar="COLUMN", help="The column of ids, if it is not `id`.")
 @click.option(
-    "--map", "maps", metavar="FIELD=COLUMN", multiple=True, help="The column of a field, or of outputs.SYSTEM."
+    "--map",
+    "maps",
+    metavar="FIELD=COLUMN",
+    multiple=True,
+    help="The column of a field, of outputs.SYSTEM, of gold.QUESTION or of output.",
 )
 @click.option("--system", metavar="NAME", help="The file holds this system's outputs, to join to the items.")
-@click.option("--system-column", metavar="COLUMN", help="Each row holds one output, of the system that this names.")
+@click.option("--system-column", metavar="COLUMN", help="Each row holds one output, and this column names its system.")
 @click.option("--per-system", is_flag=True, help="Each file or folder holds the outputs of the system it is named for.")
-@click.option("--join", type=click.Choice(["id", "text", "line"]), help="How outputs find their items.")
-@click.option("--sample", type=int, metavar="N", help="Add only so many items, drawn at random.")
-@click.option("--stratify", "strata", metavar="COLUMN", multiple=True, help="Keep the shares of this column's values.")
-@click.option("--seed", type=int, default=0, metavar="N", help="Of the sample. The same seed draws the same items.")
+@click.option("--join", type=click.Choice(["id", "text", "line"]), help="How to match outputs to items.")
+@click.option("--sample", type=int, metavar="N", help="Add a random sample of N items.")
+@click.option("--stratify", "strata", metavar="COLUMN", multiple=True, help="Stratify the sample by this column.")
+@click.option("--seed", type=int, default=0, metavar="N", help="The sample's seed. The same seed draws the same items.")
 @click.option("--keep-empty", is_flag=True, help="An empty CSV cell is an empty output, not a missing one.")
 @click.option("--outside-media", is_flag=True, help="Allow media paths that leave the data's folder.")
 @skip_bad_option
@@ -72,7 +76,7 @@ def add(path: Path, files: tuple[Path, ...], maps: tuple[str, ...], how: How, **
 @skip_bad_option
 @table_options
 def import_judgments(path: Path, table: Path, question: str | None, skip_bad: bool, how: How, **rest: Any) -> None:
-    """Take in judgments that were made elsewhere."""
+    """Import judgments that were made elsewhere."""
     judges, every, spellings = rest.pop("judges"), rest.pop("all_judges"), pairs("--read", rest.pop("spellings"))
     if judges and every:
         raise click.UsageError("Give --judge for some raters, or --all-judges for all, and not both.")
@@ -93,11 +97,13 @@ def import_judgments(path: Path, table: Path, question: str | None, skip_bad: bo
 @command("annotator assign answers.study --raters r1,r2,r3")
 @study_argument
 @click.option(
-    "--raters", metavar="NAMES", help="The whole team, with commas. Whoever is left out hands back undone tasks."
+    "--raters", metavar="NAMES", help="The whole team, comma-separated. Raters left out lose their unfinished tasks."
 )
-@click.option("--rebalance", is_flag=True, help="Level the loads, even by moving undone tasks out of sent packets.")
+@click.option(
+    "--rebalance", is_flag=True, help="Even out workloads, also by moving unfinished tasks out of sent packets."
+)
 def assign(path: Path, raters: str | None, rebalance: bool) -> None:
-    """Give out the tasks that are due. Run it again at any time."""
+    """Assign tasks to raters. Run it again at any time."""
     with open_study(path) as study:
         names = None if raters is None else [name for name in raters.split(",") if name.strip()]
         printing.say(study.assign(names, rebalance=rebalance))

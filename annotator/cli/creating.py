@@ -20,11 +20,15 @@ from annotator.model.native import LABELS_AS
 @study_argument
 @click.argument("sources", metavar="[--from PATH...]", nargs=-1, type=PATH)
 @click.option("--from", "converts", is_flag=True, help="The paths are a benchmark, or a Label Studio project.")
-@click.option("--labels-as", type=click.Choice(LABELS_AS), help="What its own labels become; by default gold.")
+@click.option(
+    "--labels-as",
+    type=click.Choice(LABELS_AS),
+    help="With --from: what the benchmark's labels become. The default is gold.",
+)
 @click.option("--outside-media", is_flag=True, help="With --from: allow media outside the data's folder.")
 @click.option("--template", metavar="NAME", help=f"One of: {', '.join(templates())}.")
-@click.option("--config", type=PATH, help="A study.toml.")
-@click.option("--seed", type=int, help="Repeats the random draws. Whoever knows it can unblind the study.")
+@click.option("--config", type=PATH, help="Start from this study.toml.")
+@click.option("--seed", type=int, help="Fix the random draws, for tests. Whoever guesses it can unblind the study.")
 def new(
     path: Path,
     sources: tuple[Path, ...],
@@ -61,7 +65,7 @@ def new(
 
 @command("annotator configure answers.study -o study.toml\nannotator configure answers.study --config study.toml")
 @study_argument
-@click.option("--config", type=PATH, help="The whole study.toml, as it should now be.")
+@click.option("--config", type=PATH, help="Replace all settings with those of this study.toml.")
 @click.option("-o", "--output", type=PATH, help="Write the present settings to a study.toml instead.")
 def configure(path: Path, config: Path | None, output: Path | None) -> None:
     """Change a study's settings or guideline."""

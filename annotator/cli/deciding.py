@@ -98,7 +98,7 @@ def _print_list(found: list[Case], care: Care, *, blind: bool) -> None:
 )
 @study_argument
 @click.option("--show", type=int, metavar="CASE", help="Print one case, blind, as its expert may see it.")
-@click.option("--by", metavar="NAME", help="For this expert: their own cases and the ungiven ones, blind.")
+@click.option("--by", metavar="NAME", help="List this expert's cases and the unassigned ones, blind.")
 @click.option("--reveal", is_flag=True, help="Print the items of a study that has a content warning.")
 @filter_options
 @json_option
@@ -171,9 +171,13 @@ def _undo(study: "Study | CasePacket", case_id: int | None, by: str | None) -> N
 @click.argument("case_id", metavar="CASE", type=int, required=False)
 @click.option("--by", metavar="NAME", help="The expert.")
 @click.option(
-    "--answer", "answers", metavar="QUESTION[.SLOT]=VALUE", multiple=True, help="In the slots of `cases --show`."
+    "--answer",
+    "answers",
+    metavar="QUESTION[.SLOT]=VALUE",
+    multiple=True,
+    help="An answer, in the slots of `cases --show`.",
 )
-@click.option("--reason", default="", help="Needed with --ambiguous and --exclude.")
+@click.option("--reason", default="", help="The reason. Required with --ambiguous and --exclude.")
 @cause_option
 @click.option("--ambiguous", is_flag=True, help="Several answers are right, for each disputed question not answered.")
 @click.option("--exclude", is_flag=True, help="Take the unit out.")

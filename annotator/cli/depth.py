@@ -79,9 +79,9 @@ def _save(charts: Iterable[tuple[str, Chart]], folder: Path) -> None:
 @click.argument("path", metavar="STUDY|TABLE", type=PATH)
 @click.option("--only", metavar="QUESTION", help="One question, and not all.")
 @click.option("--by", metavar="KEY", multiple=True, help="Slice by system, time, a key of the metadata, or id.N.")
-@click.option("--least", type=click.IntRange(1), default=LEAST, help=f"Units that a slice or a pair needs ({LEAST}).")
+@click.option("--least", type=click.IntRange(1), default=LEAST, help=f"The fewest units for a slice or pair ({LEAST}).")
 @click.option("--scale", metavar="POINTS", help="Every point, the lowest first: 1..5 or bad,fair,good.")
-@click.option("--weights", metavar="COSTS", help="Of each disagreement, row by row, such as '0,1,3;1,0,6;3,6,0'.")
+@click.option("--weights", metavar="COSTS", help="Disagreement costs, row by row, such as '0,1,3;1,0,6;3,6,0'.")
 @click.option("--charts", metavar="FOLDER", type=PATH, help="Save the charts there as SVG.")
 @click.option("--items", is_flag=True, help="With --json: the ids behind each row and cell.")
 @column_options

@@ -123,7 +123,7 @@ def _pair_row(number: int, pair: ConfusedPair) -> dict[str, Any]:
 @click.option("--pair", type=click.IntRange(min=1), metavar="N", help="Print the cases of one pair, blind.")
 @click.option("--by", metavar="NAME", help="The expert. Cases that are given to others are left out.")
 @click.option("--rule", "entries", metavar="VALUE=CASE,CASE", multiple=True, help="Rule on these, all or none.")
-@click.option("--reason", default="", help="For every ruling.")
+@click.option("--reason", default="", help="The reason for every ruling.")
 @cause_option
 @json_option
 def grid(path: Path, pair: int | None, entries: tuple[str, ...], as_json: bool, **how: Any) -> None:

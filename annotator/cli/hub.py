@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _EVERY = 3.0  # Seconds between two syncs of --watch.
-_BATCH_HELP, _LEASE_HELP = "The most tasks that a rater claims at once.", "How long a silent rater keeps them."
+_BATCH_HELP, _LEASE_HELP = "The most tasks that a rater claims at once.", "How long an inactive rater keeps tasks."
 _NO_VERIFY_HELP = "Do not verify the server's certificate. Others on the way could then read items and judgments."
 _PASSWORD_IN_URL = re.compile(r"://[^/@]*:[^/@]+@|[?&]password=")
 _names_argument = click.argument("names", metavar="NAME...", nargs=-1)
@@ -85,7 +85,7 @@ def init(path: Path, url: str, batch: int, lease: float, no_verify_tls: bool) ->
 @command("annotator hub invite answers.study r1 r2 r3\nannotator hub invite answers.study expert-1 --expert -o outbox/")
 @study_argument
 @_names_argument
-@click.option("--expert", is_flag=True, help="They rule on cases, and get no tasks.")
+@click.option("--expert", is_flag=True, help="Invite them as experts, who get cases and no tasks.")
 @click.option("-o", "--output", type=PATH, help="A folder, or one .invitation file. Without it, beside the study.")
 @click.option("--address", metavar="HOST", help="How they reach the server, if not as you do: a host, or a URL.")
 @click.option("--no-verify-tls", is_flag=True, help="With --address: they do not verify the server's certificate.")
@@ -105,7 +105,7 @@ def invite(
 @study_argument
 @_names_argument
 def revoke(path: Path, names: tuple[str, ...]) -> None:
-    """End logins at once."""
+    """Revoke logins at once."""
     with open_study(path) as study:
         printing.say(_logged_in(study, lambda: study.hub.revoke(_split(names))))
 

@@ -11,8 +11,8 @@ from annotator.cli.options import PATH, command, json_option, open_study, study_
 @command("annotator intake voices.study\nannotator intake voices.study --to raters.csv --pseudonyms")
 @study_argument
 @click.option("--to", type=PATH, help="Save the table, as .csv or .xlsx.")
-@click.option("--pseudonyms", is_flag=True, help="Call the raters what reports and releases do.")
-@click.option("--replace", is_flag=True, help="Write over that file.")
+@click.option("--pseudonyms", is_flag=True, help="Use the same pseudonyms as reports and releases.")
+@click.option("--replace", is_flag=True, help="Overwrite that file.")
 @json_option
 def intake(path: Path, to: Path | None, pseudonyms: bool, replace: bool, as_json: bool) -> None:
     """Show who has consented, and their intake answers."""

@@ -18,10 +18,14 @@ ids_argument = click.argument("ids", metavar="ITEM...", nargs=-1, required=True)
     "annotator items answers.study --search 'binary tree' --status unresolved\nannotator items answers.study --show q17"
 )
 @study_argument
-@click.option("--search", default="", metavar="WORDS", help="In ids, fields, outputs and metadata.")
-@click.option("--status", type=click.Choice([one.value for one in Status]), help="Of any of the item's labels.")
-@click.option("--flag", type=click.Choice([one.value for one in Flag]), help="On any of its judgments.")
-@click.option("--where", metavar="KEY=VALUE", multiple=True, help="In its metadata.")
+@click.option("--search", default="", metavar="WORDS", help="Search ids, fields, outputs and metadata.")
+@click.option(
+    "--status", type=click.Choice([one.value for one in Status]), help="Only items that have a label with this status."
+)
+@click.option(
+    "--flag", type=click.Choice([one.value for one in Flag]), help="Only items that have a judgment with this flag."
+)
+@click.option("--where", metavar="KEY=VALUE", multiple=True, help="Only items with this metadata.")
 @click.option("--show", metavar="ITEM", help="Print one item's history instead.")
 @json_option
 def items(
@@ -52,7 +56,7 @@ def items(
 @command('annotator exclude answers.study q17 q18 --reason "The prompt is cut off."')
 @study_argument
 @ids_argument
-@click.option("--reason", default="", help="It goes into the items' labels.")
+@click.option("--reason", default="", help="The reason, which is stored in the items' labels.")
 @click.option("--undo", is_flag=True, help="Take the items back in.")
 def exclude(path: Path, ids: tuple[str, ...], reason: str, undo: bool) -> None:
     """Take items out of the study's labels."""
@@ -63,8 +67,8 @@ def exclude(path: Path, ids: tuple[str, ...], reason: str, undo: bool) -> None:
 @command('annotator escalate answers.study q17 --reason "Check the arithmetic."')
 @study_argument
 @ids_argument
-@click.option("--reason", default="", help="The expert reads it.")
-@click.option("--undo", is_flag=True, help="Call the items back.")
+@click.option("--reason", default="", help="The reason, which the expert reads.")
+@click.option("--undo", is_flag=True, help="Cancel the escalation.")
 def escalate(path: Path, ids: tuple[str, ...], reason: str, undo: bool) -> None:
     """Send items to an expert, agreed or not."""
     with open_study(path) as study:

@@ -63,19 +63,19 @@ def _print_question(reports: Sequence[JudgeReport], *, full: bool) -> None:
     "--unparsable", metavar="VALUE", help="Score an unparsable verdict as this, such as tie, and not as wrong."
 )
 @click.option("--own", metavar="JUDGE=SYSTEM", multiple=True, help="The system that is the judge's own.")
-@click.option("--rate-of", metavar="OPTION", help="Of a choice: the option whose rate is estimated, if not the first.")
+@click.option("--rate-of", metavar="OPTION", help="For a choice: the option whose rate is estimated, if not the first.")
 @click.option("--random-sample", is_flag=True, help="You know that people judged a random sample of the units.")
 @click.option("--full", is_flag=True, help="With several judges, print every figure of each.")
-@click.option("--judge", "names", metavar="NAME", multiple=True, help="Of a table: this rater is a model.")
-@click.option("--verdicts", "files", metavar="FILE", type=PATH, multiple=True, help="Of a table: a file of verdicts.")
+@click.option("--judge", "names", metavar="NAME", multiple=True, help="For a table: this rater is a model.")
+@click.option("--verdicts", "files", metavar="FILE", type=PATH, multiple=True, help="For a table: a file of verdicts.")
 @click.option("--verdict-column", metavar="COLUMN", help="The column of the verdicts in those files.")
 @read_option
 @column_options
-@click.option("--level", metavar="LEVEL", help="Of a table: nominal, ordinal, interval or ratio.")
+@click.option("--level", metavar="LEVEL", help="For a table: nominal, ordinal, interval or ratio.")
 @table_options
 @json_option
 def judges(path: Path, files: tuple[Path, ...], full: bool, as_json: bool, how: How, **rest: Any) -> None:
-    """Test whether a model's verdicts can stand in for the people's."""
+    """Test whether an LLM judge can replace a rater."""
     terms = {key: rest.pop(key) for key in ("question", "epsilon", "unparsable", "rate_of", "random_sample")}
     own, spellings = pairs("--own", rest.pop("own")), pairs("--read", rest.pop("spellings"))
     column, level, names = rest.pop("verdict_column"), rest.pop("level"), rest.pop("names")

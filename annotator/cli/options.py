@@ -20,12 +20,12 @@ PATH = click.Path(path_type=Path, readable=False)
 study_argument = click.argument("path", metavar="STUDY", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _TABLE_OPTIONS = (
-    click.option("--encoding", metavar="NAME", help="Of a file that is not UTF-8, such as cp1252."),
+    click.option("--encoding", metavar="NAME", help="The encoding, such as cp1252, if it is not UTF-8."),
     click.option("--no-header", is_flag=True, help="The first row is data. Columns are `column 1`, `column 2`, …"),
-    click.option("--header", metavar="NAMES", help="The first row is data. These name the columns, with commas."),
-    click.option("--sheet", metavar="NAME", help="Of a workbook that has several."),
-    click.option("--records", metavar="KEY", help="Of a JSON file that has several lists: the one with the rows."),
-    click.option("--format", metavar="NAME", help="csv, tsv, json, jsonl, xlsx, parquet or txt, whatever the ending."),
+    click.option("--header", metavar="NAMES", help="Comma-separated column names. The first row is data."),
+    click.option("--sheet", metavar="NAME", help="The sheet to read, if the workbook has several."),
+    click.option("--records", metavar="KEY", help="The dotted path of the list to read in a JSON file."),
+    click.option("--format", metavar="NAME", help="Read it as csv, tsv, json, jsonl, xlsx, parquet or txt."),
 )
 skip_bad_option = click.option("--skip-bad", is_flag=True, help="Take the good rows, and write the others to a file.")
 
@@ -67,7 +67,7 @@ def table_options(function: F) -> F:
 
 
 def column_options(function: F) -> F:
-    function = click.option("--raters", metavar="COLUMNS", help="Of a wide table: the raters' columns, with commas.")(
+    function = click.option("--raters", metavar="COLUMNS", help="A wide table's rater columns, comma-separated.")(
         function
     )
     for role, what in reversed(_ROLES.items()):

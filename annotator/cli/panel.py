@@ -109,7 +109,7 @@ def raters(path: Path, show: str | None, as_json: bool) -> None:
 )
 @study_argument
 @rater_argument
-@click.option("--reason", default="", help="It stays in the history, and is never published.")
+@click.option("--reason", default="", help="The reason. It stays in the history, and is never published.")
 @click.option(
     "--category",
     type=click.Choice([category.value for category in AsideCategory]),

@@ -14,9 +14,11 @@ _POSITIVE = click.FloatRange(0, 1e6, min_open=True)
 
 @command("annotator plan answers.study --team 4\nannotator plan answers.study --team 4 --fit-hours 3")
 @study_argument
-@click.option("--team", type=click.IntRange(1), metavar="NUMBER", help="Of raters, if they are not named yet.")
-@click.option("--seconds", type=_POSITIVE, help="For one task. Without it, they are estimated from its length.")
-@click.option("--fit-hours", type=_POSITIVE, metavar="HOURS", help="Change the plan so that each rater needs no more.")
+@click.option(
+    "--team", type=click.IntRange(1), metavar="NUMBER", help="The number of raters, if they are not named yet."
+)
+@click.option("--seconds", type=_POSITIVE, help="Seconds per task. The default is estimated from its length.")
+@click.option("--fit-hours", type=_POSITIVE, metavar="HOURS", help="Change the plan to fit this many hours per rater.")
 @json_option
 def plan(path: Path, team: int | None, seconds: float | None, fit_hours: float | None, as_json: bool) -> None:
     """Show the work that the plan needs."""
@@ -35,7 +37,7 @@ def plan(path: Path, team: int | None, seconds: float | None, fit_hours: float |
 
 @command("annotator guideline answers.study --publish guideline.md\nannotator guideline answers.study --since 1")
 @study_argument
-@click.option("--publish", type=PATH, metavar="FILE", help="Markdown, which becomes the next version.")
+@click.option("--publish", type=PATH, metavar="FILE", help="Publish this Markdown file as the next version.")
 @click.option("--version", "number", type=int, help="Print this version, and not the latest.")
 @click.option("--since", type=int, metavar="VERSION", help="Print only what changed since this version.")
 def guideline(path: Path, publish: Path | None, number: int | None, since: int | None) -> None:

@@ -33,16 +33,18 @@ def ask_passphrase(prompt: str = "Passphrase", *, twice: bool = False) -> str:
     "annotator packet answers.study --judge my-model --both-orders -o my-model.packet"
 )
 @study_argument
-@click.option("--rater", metavar="NAME", help="Leave it out to write the whole team's packets into a folder.")
+@click.option("--rater", metavar="NAME", help="Write only this rater's packet. The default is the whole team.")
 @click.option("-o", "--output", type=PATH, required=True, help="A folder, or the file of one packet.")
 @click.option("--update", is_flag=True, help="Write only what each rater lacks.")
-@click.option("--since", type=int, metavar="NUMBER", help="An update for a rater whose packet has reached this number.")
-@click.option("--batches", type=int, metavar="N", help="Write at most so many files for each. The rest stays unsent.")
-@click.option("--max-tasks", type=int, metavar="N", help="For one file, from now on. 0 is no limit.")
-@click.option("--max-megabytes", type=float, metavar="N", help="For one file, from now on. 0 is no limit.")
-@click.option("--max-pixels", type=int, metavar="N", help="For an image's longer side, from now on. 0 is no limit.")
-@click.option("--expert", metavar="NAME", help="Write open cases: those given to them, or else the ungiven ones.")
-@click.option("--judge", metavar="NAME", help="Write it for a model, which a script then fills in.")
+@click.option("--since", type=int, metavar="NUMBER", help="Write an update for a packet that has reached this number.")
+@click.option("--batches", type=int, metavar="N", help="Write at most N files per rater. The rest stays unsent.")
+@click.option("--max-tasks", type=int, metavar="N", help="The limit per file, from now on. 0 is no limit.")
+@click.option("--max-megabytes", type=float, metavar="N", help="The limit per file, from now on. 0 is no limit.")
+@click.option(
+    "--max-pixels", type=int, metavar="N", help="The limit on an image's longer side, from now on. 0 is no limit."
+)
+@click.option("--expert", metavar="NAME", help="Write this expert's open cases, or else the unassigned ones.")
+@click.option("--judge", metavar="NAME", help="Write a packet for an LLM judge, which your script fills in.")
 @click.option("--every-unit", is_flag=True, help="Give the judge also the items and pairs that the plan leaves out.")
 @click.option("--both-orders", is_flag=True, help="Give the judge each unit twice, with its slots reversed.")
 def packet(
@@ -91,9 +93,9 @@ def _say(collected: Collected) -> None:
 @command("annotator collect answers.study returned/ r3.packet\nannotator collect answers.study shared/ --watch")
 @study_argument
 @click.argument("packets", metavar="PATH...", nargs=-1, required=True, type=PATH)
-@click.option("--watch", is_flag=True, help="Go on collecting from one folder as files settle there, until Ctrl+C.")
+@click.option("--watch", is_flag=True, help="Keep collecting from one folder as files arrive, until Ctrl+C.")
 def collect(path: Path, packets: tuple[Path, ...], watch: bool) -> None:
-    """Take in returns and packets, folders of them, or another copy of the study."""
+    """Collect work from returns, packets, folders of them, or another copy of the study."""
     if watch and (len(packets) > 1 or not packets[0].is_dir()):
         raise click.UsageError("--watch takes one folder. Name the one that returns arrive in.")
     with open_study(path) as study:
@@ -119,9 +121,9 @@ def collect(path: Path, packets: tuple[Path, ...], watch: bool) -> None:
 @command("annotator seal answers.study\nannotator seal answers.study --off")
 @study_argument
 @click.option("--choose", is_flag=True, help="Type a passphrase of your own, or give it on standard input.")
-@click.option("--off", is_flag=True, help="Stop sealing. Sealed returns are still taken.")
+@click.option("--off", is_flag=True, help="Stop encrypting. Encrypted returns are still accepted.")
 def seal(path: Path, choose: bool, off: bool) -> None:
-    """Seal all later packets and their returns, and print the passphrase."""
+    """Encrypt all later packets and their returns, and print the passphrase."""
     if choose and off:
         raise click.UsageError("Give one of --choose and --off.")
     with open_study(path) as study:
@@ -151,7 +153,7 @@ def join(path: Path, into: Path | None) -> None:
 @command("annotator return r1.packet\nannotator return r1.packet.age -o outbox/ --remove", "return")
 @click.argument("path", metavar="PACKET", type=PATH)
 @click.option("-o", "--output", type=PATH, help="A file or a folder. Without it, the return goes beside the packet.")
-@click.option("--remove", is_flag=True, help="Then delete what a sealed packet left unsealed on this computer.")
+@click.option("--remove", is_flag=True, help="Then delete the decrypted working copy from this computer.")
 def write_return(path: Path, output: Path | None, remove: bool) -> None:
     """Write a rater's or an expert's work as a small file to send back."""
     from annotator.packet import Packet, is_sealed, open_any

@@ -13,7 +13,7 @@ from annotator.model.words import count
 
 _HIDDEN = "Results by system are hidden until the study is closed. An export of answers counts as an early look."
 _force_option = click.option("--force", is_flag=True, help="Replace the file if it exists.")
-_reason_option = click.option("--reason", default="", metavar="TEXT", help="Why, for the record.")
+_reason_option = click.option("--reason", default="", metavar="TEXT", help="The reason, for the history.")
 
 
 def _print_facts(known: dict[str, Fact], systems: dict[str, Configuration]) -> None:
@@ -31,7 +31,7 @@ def _print_facts(known: dict[str, Fact], systems: dict[str, Configuration]) -> N
 )
 @click.argument("path", metavar="[STUDY]", type=PATH, required=False)
 @click.option("--from", "source", type=PATH, help="Take the facts and configurations of a TOML file.")
-@click.option("--set", "entries", metavar="NAME=TEXT", multiple=True, help="Give a fact. No text takes it away.")
+@click.option("--set", "entries", metavar="NAME=TEXT", multiple=True, help="Set a study detail. Empty text removes it.")
 @click.option("--system", metavar="NAME", help="Make --set give the configuration of this system or judge.")
 @click.option("-o", "--output", type=PATH, help="Write a TOML file to fill in, with what is known so far.")
 @_force_option
@@ -45,7 +45,7 @@ def facts(
     force: bool,
     as_json: bool,
 ) -> None:
-    """Show or give what only you know, for the report. With no study, print an empty file of facts."""
+    """Show or set the study details for the report. With no study, print an empty form."""
     given = pairs("--set", entries)
     if system is not None and not given:
         raise click.UsageError("--system needs a key and its value, as in --set temperature=0.7.")

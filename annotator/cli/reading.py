@@ -44,7 +44,12 @@ def status(path: Path, as_json: bool) -> None:
 @click.option(
     "--level", metavar="LEVEL", help="nominal, ordinal, interval or ratio; for lists masi, jaccard or kendall."
 )
-@click.option("--interval", type=click.Choice(["jackknife", "bootstrap"]), default="jackknife", help="Its method.")
+@click.option(
+    "--interval",
+    type=click.Choice(["jackknife", "bootstrap"]),
+    default="jackknife",
+    help="How to compute the interval.",
+)
 @table_options
 @json_option
 def agreement(path: Path, level: str | None, interval: str, how: How, as_json: bool, **columns: str | None) -> None:
@@ -70,7 +75,11 @@ def agreement(path: Path, level: str | None, interval: str, how: How, as_json: b
 
 @command("annotator labels answers.study --json\nannotator labels ratings.csv --method dawid-skene -o labels.csv")
 @click.argument("path", metavar="STUDY|TABLE", type=PATH)
-@click.option("--method", type=click.Choice([one.value for one in Method]), help="On a study it only previews.")
+@click.option(
+    "--method",
+    type=click.Choice([one.value for one in Method]),
+    help="How to merge votes. On a study it only previews.",
+)
 @click.option("-o", "--output", type=PATH, help="Write a table's labels to a .csv, .jsonl, .xlsx or .parquet file.")
 @column_options
 @click.option("--question", metavar="COLUMN", help="The column that says which question a row answers.")

@@ -67,7 +67,7 @@ def _explained(one: Explanation) -> Iterator[str]:
 @click.option("--question", metavar="NAME", help="Only this question's labels.")
 @json_option
 def explain(path: Path, item: str, question: str | None, as_json: bool) -> None:
-    """Say what an item's labels rest on."""
+    """Explain how an item got its labels."""
     with open_study(path) as study:
         found = study.record.explain(item, question)
     if as_json:
@@ -86,7 +86,7 @@ def explain(path: Path, item: str, question: str | None, as_json: bool) -> None:
 def erase(
     path: Path, rater: str | None, item_ids: tuple[str, ...], yes: bool, allow: str | None, as_json: bool
 ) -> None:
-    """Erase a rater or items on request, for good."""
+    """Erase a rater or items permanently."""
     if (rater is not None) + bool(item_ids) + (allow is not None) != 1:
         raise click.UsageError("Give one of --rater NAME, --item ID and --allow NAME.")
     with open_study(path) as study:

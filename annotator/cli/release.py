@@ -44,7 +44,7 @@ def _print(found: Release) -> None:
 @click.argument("folder", type=PATH)
 @click.option("--split-by", metavar="COLUMN", help="Split the items, keeping those with one value of it together.")
 @click.option("--shares", metavar="SHARES", help=f"The splits and their shares. With --split-by: {USUAL_SHARES}.")
-@click.option("--withhold-test", is_flag=True, help="Leave out all that tells the labels of the test split.")
+@click.option("--withhold-test", is_flag=True, help="Leave out everything that reveals the test split's labels.")
 @click.option("--withheld-to", type=PATH, metavar="FILE", help="A .jsonl file outside the folder, for those labels.")
 @click.option("--notes", is_flag=True, help="Include the raters' notes.")
 @click.option("--parquet", is_flag=True, help="Add the tables as Parquet, with the media inside.")

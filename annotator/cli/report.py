@@ -64,20 +64,20 @@ def _scoring(entries: Iterable[str]) -> dict[str, object]:
     type=click.Choice(["methods", "latex", "markdown"]),
     help="Print the methods paragraph, or that and the tables.",
 )
-@click.option("--facts", type=PATH, help="For a table: a TOML file of what only the lead knows.")
+@click.option("--facts", type=PATH, help="For a table: a TOML file of study details.")
 @click.option(
     "--score", "scoring", metavar="[QUESTION:]KEY=VALUE", multiple=True, help="An option of `rank`, such as on=labels."
 )
 @click.option("--epsilon", type=float, default=EPSILON, show_default=True, help="The margin of the test of judges.")
 @click.option("--unparsable", metavar="VALUE", help="What a judge's unparsable verdict scores as, such as tie.")
 @click.option("--own", metavar="JUDGE=SYSTEM", multiple=True, help="A judge's own system.")
-@click.option("--judge", "names", metavar="NAME", multiple=True, help="Of a table: this rater is a model.")
-@click.option("--verdicts", "files", metavar="FILE", type=PATH, multiple=True, help="Of a table: a file of verdicts.")
+@click.option("--judge", "names", metavar="NAME", multiple=True, help="For a table: this rater is a model.")
+@click.option("--verdicts", "files", metavar="FILE", type=PATH, multiple=True, help="For a table: a file of verdicts.")
 @click.option("--verdict-column", metavar="COLUMN", help="The column of the verdicts in those files.")
 @read_option
 @column_options
 @click.option("--question", metavar="COLUMN", help="The column that says which question a row answers.")
-@click.option("--level", metavar="LEVEL", help="Of a table: nominal, ordinal, interval or ratio.")
+@click.option("--level", metavar="LEVEL", help="For a table: nominal, ordinal, interval or ratio.")
 @table_options
 @json_option
 def report(path: Path, output: Path | None, printed: str | None, as_json: bool, how: How, **rest: Any) -> None:

@@ -36,8 +36,10 @@ def _report(result: Any, as_json: bool) -> None:
 
 @command("annotator pilot answers.study --items 40 --raters r1,r2,r3")
 @study_argument
-@click.option("--items", type=click.IntRange(1), default=PILOT_ITEMS, show_default=True, help="In the sample.")
-@click.option("--raters", metavar="NAMES", help="The whole team, with commas, if it is not named yet.")
+@click.option(
+    "--items", type=click.IntRange(1), default=PILOT_ITEMS, show_default=True, help="The number of items in the sample."
+)
+@click.option("--raters", metavar="NAMES", help="The whole team, comma-separated, if it is not named yet.")
 @json_option
 def pilot(path: Path, items: int, raters: str | None, as_json: bool) -> None:
     """Give out a small seeded sample first."""
@@ -88,9 +90,9 @@ def forecast(path: Path, precision: float, as_json: bool) -> None:
 
 @command("annotator extend answers.study --precision 0.05\nannotator extend answers.study --all")
 @study_argument
-@click.option("--precision", type=float, help=f"As far as the forecast says. {_PRECISION}")
-@click.option("--items", type=click.IntRange(1), help="By so many items.")
-@click.option("--all", "everything", is_flag=True, help="To every item.")
+@click.option("--precision", type=float, help=f"Add the items that this precision needs. {_PRECISION}")
+@click.option("--items", type=click.IntRange(1), help="Add this many items.")
+@click.option("--all", "everything", is_flag=True, help="Add all remaining items.")
 @json_option
 def extend(path: Path, precision: float | None, items: int | None, everything: bool, as_json: bool) -> None:
     """Give out more items after a pilot."""
@@ -106,13 +108,13 @@ def extend(path: Path, precision: float | None, items: int | None, everything: b
 )
 @study_argument
 @click.option("--earlier", is_flag=True, help="Units that were judged under an earlier guideline version.")
-@click.option("--disputed", is_flag=True, help="Units on which raters part.")
-@click.option("--question", metavar="NAME", help="Units on which they part in this question.")
-@click.option("--answers", metavar="PAIR", help='Units on which they part so, as in "cat against dog" or cat,dog.')
+@click.option("--disputed", is_flag=True, help="Units on which raters disagree.")
+@click.option("--question", metavar="NAME", help="Units with a disagreement on this question.")
+@click.option("--answers", metavar="PAIR", help='Units with this disagreement, as in "cat against dog" or cat,dog.')
 @click.option("--cause", type=click.Choice([one.value for one in Cause]), help="Units that were ruled with this cause.")
 @click.option("--item", "items", metavar="ID", multiple=True, help="The units of this item. Repeat it for more.")
 @click.option("--sample", type=click.IntRange(1), metavar="ITEMS", help="A seeded sample of the items that are left.")
-@click.option("--reason", default="", help="For the history. Raters do not see it.")
+@click.option("--reason", default="", help="The reason, for the history. Raters do not see it.")
 @click.option("--dry-run", is_flag=True, help="Count, and change nothing.")
 @json_option
 def resend(path: Path, question: str | None, reason: str, dry_run: bool, as_json: bool, **options: Any) -> None:

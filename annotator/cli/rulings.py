@@ -179,7 +179,7 @@ def draft(path: Path, publish: bool, as_json: bool) -> None:
 @command("annotator gold answers.study 17\nannotator gold answers.study 17 --undo")
 @study_argument
 @_case_argument
-@click.option("--undo", is_flag=True, help="Take that back.")
+@click.option("--undo", is_flag=True, help="Stop using the ruling as gold.")
 def gold(path: Path, case_id: int, undo: bool) -> None:
     """Make a ruling gold, to test raters who never had its item."""
     with open_study(path) as study:

@@ -23,8 +23,8 @@ def _print(found: list[Seat]) -> None:
 
 @command("annotator seats voices.study --make 30 --spares 4\nannotator seats voices.study")
 @study_argument
-@click.option("--make", type=int, metavar="N", help="Add so many seats, and give each its tasks.")
-@click.option("--spares", type=int, metavar="N", help="Add so many spares, for which no one waits.")
+@click.option("--make", type=int, metavar="N", help="Add N seats, and give each its tasks.")
+@click.option("--spares", type=int, metavar="N", help="Add N spare seats. No label waits for a spare.")
 @click.option("--tasks", type=int, metavar="N", help="The most tasks for one seat. By default each gets every item.")
 @click.option("--once/--every-output", default=None, help="A seat meets an item once (the default), or in every unit.")
 @click.option("--name", nargs=2, metavar="SEAT NAME", help="Note who sits in a seat.")
@@ -59,7 +59,7 @@ def seats(
 @study_argument
 @click.argument("seat", required=False)
 def call_spare(path: Path, seat: str | None) -> None:
-    """Let a spare stand in for a seat, or for every seat that is set aside."""
+    """Replace a seat with a spare, or every seat that is set aside."""
     with open_study(path) as study:
         for called in study.seats.fill_vacancies() if seat is None else [study.seats.call_spare(seat)]:
             printing.say(called)
@@ -89,7 +89,7 @@ def check_code(path: Path, codes: tuple[str, ...], seat: str | None, as_json: bo
 @click.option("--name", default="", help="Who the second person is.")
 @click.option("--keep", is_flag=True, help="Do not split: both copies are one person's.")
 def split(path: Path, seat: str, copy: int | None, name: str, keep: bool) -> None:
-    """Make two raters of two people who used one packet."""
+    """Split a rater in two, when two people used one packet."""
     if keep and name:
         raise click.UsageError("With --keep there is no second person. Leave --name out.")
     with open_study(path) as study:
@@ -102,11 +102,11 @@ def split(path: Path, seat: str, copy: int | None, name: str, keep: bool) -> Non
 
 @command("annotator hours answers.study --rate 18.50 --since 2026-03-01 --to march.xlsx")
 @study_argument
-@click.option("--rate", metavar="AMOUNT", help="For an hour. It adds each rater's pay.")
+@click.option("--rate", metavar="AMOUNT", help="The hourly rate. It adds each rater's pay.")
 @click.option("--since", metavar="DAY", help="The first day, as 2026-03-01, in UTC.")
 @click.option("--until", metavar="DAY", help="The last day.")
 @click.option("--to", type=PATH, help="Save the table, as .csv or .xlsx.")
-@click.option("--replace", is_flag=True, help="Write over that file.")
+@click.option("--replace", is_flag=True, help="Overwrite that file.")
 @json_option
 def hours(
     path: Path, rate: str | None, since: str | None, until: str | None, to: Path | None, replace: bool, as_json: bool

@@ -36,7 +36,7 @@ def open_window(path: Path | None = None, demo_studies: list[Path] | None = None
 
 @command("annotator open r1.packet\nannotator open r1.packet --language ar", "open")
 @click.argument("path", metavar="PATH", type=PATH)
-@click.option("--language", metavar="CODE", help="Of the rater's side, for this once: en, ar or es.")
+@click.option("--language", metavar="CODE", help="The language of the rater's screens for this run: en, ar or es.")
 def open_file(path: Path, language: str | None) -> None:
     """Open a study, a packet, an invitation, a table or a folder of data in the window."""
     if not path.exists():

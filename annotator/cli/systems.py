@@ -12,7 +12,7 @@ from annotator.model.ranking import FEW_PAIRS, Basis, Difference, Ranking, Slice
 from annotator.model.scoring import SETTINGS, Metric
 from annotator.model.sources import How
 
-_METRICS = f"Of comparisons: bradley-terry, win-rate or lead. Else: {', '.join(Metric)}."
+_METRICS = f"For comparisons: bradley-terry, win-rate or lead. Otherwise: {', '.join(Metric)}."
 
 
 def _score_options(function: F) -> F:
@@ -95,10 +95,12 @@ def _print(found: Ranking, parts: Sequence[Slice], by: str | None, *, pairs: boo
 @command("annotator rank answers.study --style --by topic\nannotator rank votes.csv --item prompt --json")
 @click.argument("path", metavar="STUDY|TABLE", type=PATH)
 @click.option("--for", "asked", metavar="QUESTION", help="The question to rank on, where there are several.")
-@click.option("--on", type=click.Choice([one.value for one in Basis]), help="Planned judgments, or final labels.")
+@click.option(
+    "--on", type=click.Choice([one.value for one in Basis]), help="Rank on planned judgments, or on final labels."
+)
 @click.option("--keep-excluded", is_flag=True, help="Count the judgments of excluded items too.")
-@click.option("--style", is_flag=True, help="Of comparisons: hold length and formatting equal.")
-@click.option("--baseline", metavar="SYSTEM", help="Of comparisons: win rates against this system alone.")
+@click.option("--style", is_flag=True, help="For comparisons: hold length and formatting equal.")
+@click.option("--baseline", metavar="SYSTEM", help="For comparisons: win rates against this system alone.")
 @_score_options
 @click.option("--by", metavar="KEY", help="Also rank each slice of the items, by this metadata.")
 @click.option("--pairs", is_flag=True, help="Print every difference, and the direct comparisons.")
@@ -110,7 +112,7 @@ def _print(found: Ranking, parts: Sequence[Slice], by: str | None, *, pairs: boo
 def rank(
     path: Path, asked: str | None, by: str | None, pairs: bool, level: str | None, how: How, as_json: bool, **rest: Any
 ) -> None:
-    """Rank the systems, and say which differences are more than noise."""
+    """Rank the systems, and say which differences are significant."""
     options = {name: rest.pop(name) for name in ("on", "keep_excluded", "style", "baseline", *SETTINGS)}
     if is_study(path):  # It has no columns, so this can only mean the question itself.
         asked = rest.pop("question") or asked
