@@ -1,4 +1,4 @@
-"""Runs the commands of docs/reproduced.md on public data, and prints how far they are from the known figures.
+"""Runs the commands of docs/validation.md on public data, and prints how far they are from the known figures.
 
 python benchmarks/reproduced.py RATINGS_FOLDER
 """

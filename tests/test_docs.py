@@ -3,6 +3,7 @@
 import inspect
 import json
 import re
+import runpy
 import shlex
 import tomllib
 from pathlib import Path
@@ -15,13 +16,11 @@ from markdown_it import MarkdownIt
 from postgres import PASSWORD
 
 import annotator
-from annotator import Packet, Study
+from annotator import CasePacket, Packet, Study
 from annotator.cli import main
-from annotator.doors.hub import Hub
 from annotator.model.cases import Reason, Status
 from annotator.model.section import Section
 from annotator.model.settings import Kind
-from annotator.packet import Live
 from annotator.questions import TYPES
 from annotator.store.schema import PACKET, STUDY
 
@@ -45,32 +44,54 @@ def examples(text, language):
     return [token.content for token in MARKDOWN.parse(text) if token.type == "fence" and token.info == language]
 
 
+def code_spans(text):
+    """Return the contents of a text's `code spans`, a line each."""
+    spans = [span for token in MARKDOWN.parse(text) for span in token.children or ()]
+    return "\n".join(span.content for span in spans if span.type == "code_inline")
+
+
 def unnamed(names, text):
-    """The names that stand in no `code span` of the text."""
-    spans = [
-        span.content for token in MARKDOWN.parse(text) for span in token.children or () if span.type == "code_inline"
-    ]
-    return sorted(set(names) - set(re.findall(r"[\w-]+", " ".join(spans))))
+    """Return the names that stand in no `code span` of the text."""
+    return sorted(set(names) - set(re.findall(r"[\w-]+", code_spans(text))))
 
 
 def options(command):
-    return [name for one in command.params if isinstance(one, click.Option) for name in one.opts]
+    return [name for one in command.params if isinstance(one, click.Option) for name in one.opts + one.secondary_opts]
+
+
+def all_commands():
+    """Return every command and subcommand, by the words that call it."""
+    found = dict(main.commands)
+    for name, command in main.commands["hub"].commands.items():
+        found[f"hub {name}"] = command
+    return found
+
+
+COMMANDS = all_commands()
 
 
 def parsed_command(line):
-    """The command that an example calls. Raises if its arguments or options are not that command's."""
-    _, name, *arguments = shlex.split(line, comments=True)
-    main.commands[name].make_context(name, arguments)
+    """Return the name of the command that an example calls. Raise if its arguments or options are wrong."""
+    words = shlex.split(line, comments=True)[1:]
+    length = 2 if words[0] == "hub" else 1
+    name = " ".join(words[:length])
+    COMMANDS[name].make_context(name, words[length:])
     return name
+
+
+def command_lines(text):
+    """Return the lines of a text's shell examples that call Annotator."""
+    lines = "".join(examples(text, "sh")).splitlines()
+    return [line for line in lines if line.startswith("annotator ")]
 
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     """A working folder with the files that the examples speak of."""
     monkeypatch.chdir(tmp_path)
-    items, ratings = examples(page("data"), "csv")
+    items, ratings = examples(page("input-formats"), "csv")
     files = {
-        "items.jsonl": examples(page("data"), "jsonl")[0],
+        "items.jsonl": examples(page("input-formats"), "jsonl")[0],
         "items.csv": items,
         "ratings.csv": ratings,
         "study.toml": examples(page("settings"), "toml")[0],
@@ -94,41 +115,52 @@ def imported(folder):
     run("import a.study ratings.csv")
 
 
-ELSEWHERE = {
-    name: target
-    for names, target in re.findall(
-        r"^\| (`.*`) \| .*\((\w+)\.md\) \|$", section("commands", "On other pages"), re.MULTILINE
-    )
-    for name in re.findall(r"[\w-]+", names)
-}
+def test_the_command_reference_is_up_to_date():
+    generator = runpy.run_path(str(ROOT / "packaging" / "command_reference.py"))
+    assert page("commands") == generator["render"](), "Run `python packaging/command_reference.py`."
 
 
-@pytest.mark.parametrize("name", ELSEWHERE)
-def test_a_command_on_another_page_has_an_example_there_and_all_its_options(name):
-    text = page(ELSEWHERE[name])
-    lines = [line for block in examples(text, "sh") for line in block.splitlines() if line.startswith("annotator ")]
-    assert name in map(parsed_command, lines)
-    shown = {word for line in lines if parsed_command(line) == name for word in line.split()}
-    spelled = (one.opts for one in main.commands[name].params if isinstance(one, click.Option))
-    assert [opts for opts in spelled if not shown & set(opts) and unnamed(opts, text) == sorted(opts)] == []
-
-
-@pytest.mark.parametrize("name", [name for name in main.commands if name not in ELSEWHERE])
-def test_a_command_is_documented_with_its_options_and_no_others(name):
-    text, offered = section("commands", name), options(main.commands[name])
-    assert unnamed(offered, text) == []
-    assert set(re.findall(r"^\| `(--[\w-]+)", text, re.MULTILINE)) <= set(offered)
-    assert {parsed_command(line) for line in examples(text, "sh")[0].splitlines()} == {name}
+@pytest.mark.parametrize("name", COMMANDS)
+def test_the_reference_has_a_command_with_its_examples_and_exactly_its_options(name):
+    text = section("commands", name)
+    first_cells = " ".join(re.findall(r"^\| (`-.*?`) \| ", text, re.MULTILINE))
+    assert re.findall(r"`(-[\w-]+)", first_cells) == options(COMMANDS[name])
+    assert command_lines(text) == COMMANDS[name].epilog.splitlines()
 
 
 def test_the_options_of_annotator_itself_are_documented():
     assert unnamed([*options(main), "--help"], section("commands", "Commands")) == []
 
 
-@pytest.mark.parametrize("name", main.commands)
+@pytest.mark.parametrize("name", COMMANDS)
 def test_help_ends_with_an_example_that_parses(name):
     lines = run(f"{name} --help").partition("\nExample:\n")[2].splitlines()
-    assert {parsed_command(line) for line in lines} == {name}
+    called = {parsed_command(line) for line in lines}
+    assert called == {"hub sync" if name == "hub" else name}
+
+
+def test_help_leads_with_the_ten_commands_of_the_first_study():
+    first_group = run("--help").split("\n\n")[3]
+    listed = re.findall(r"^  (\S+)", first_group, re.MULTILINE)
+    job = command_lines(section("first-study", "The same job on the command line"))
+    assert listed == list(dict.fromkeys(map(parsed_command, job)))
+    assert len(listed) == 10
+
+
+def test_the_command_lines_outside_the_reference_parse_and_show_every_command():
+    shown = set()
+    for path in PAGES:
+        if path.name != "commands.md":
+            shown.update(map(parsed_command, command_lines(path.read_text(encoding="utf-8"))))
+    assert shown == set(COMMANDS) - {"hub"}
+
+
+def test_every_option_that_a_page_names_exists():
+    offered = {option for command in (main, *COMMANDS.values()) for option in options(command)}
+    offered |= {"--help", "--decrypt", "--check"}  # The last two are options of age and ruff.
+    for path in PAGES:
+        named = re.findall(r"(?<![\w-])--\w[\w-]*", code_spans(path.read_text(encoding="utf-8")))
+        assert set(named) - offered == set(), path.name
 
 
 @pytest.mark.parametrize("kind", TYPES)
@@ -165,7 +197,7 @@ def test_statuses_and_reasons_are_documented():
 @pytest.mark.parametrize("known", [STUDY, PACKET], ids=lambda known: known.noun)
 def test_the_format_version_is_the_documented_one(known):
     row = rf"^\| `NAME\.{known.noun}` .* `{known.application_id.to_bytes(4).decode()}` \| {known.version} \|$"
-    assert re.search(row, page("data"), re.MULTILINE)
+    assert re.search(row, page("output-formats"), re.MULTILINE)
 
 
 def test_the_two_item_examples_hold_the_same_items(folder):
@@ -183,24 +215,54 @@ def test_the_ratings_example_gives_one_label_and_one_case(imported):
 @pytest.mark.parametrize("what", ["judgments", "labels"])
 def test_export_columns_are_documented(imported, what):
     row = json.loads(run(f"export a.study {what}").splitlines()[0])
-    assert unnamed(row, section("exports", f"Exported {what}")) == []
+    assert unnamed(row, section("output-formats", f"Exported {what}")) == []
 
 
-@pytest.mark.parametrize(("name", "rows"), [("status", "raters"), ("agreement", "questions"), ("cases", "cases")])
-def test_json_keys_are_documented(imported, name, rows):
+@pytest.mark.parametrize(("name", "rows"), [("status", "raters"), ("agreement", "questions")])
+def test_json_keys_with_a_section_are_documented(imported, name, rows):
     printed = json.loads(run(f"{name} a.study --json"))
-    assert unnamed([*printed, *printed[rows][0]], section("commands", name)) == []
+    assert unnamed([*printed, *printed[rows][0]], section("output-formats", name)) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [("cases", "cases"), ("items", "items"), ("backup", "backups"), ("check", None), ("plan", None), ("verify", None)],
+)
+def test_json_keys_in_the_table_are_documented(imported, name, rows):
+    printed = json.loads(run(f"{name} a.study --json"))
+    keys = [*printed, *printed[rows][0]] if rows else list(printed)
+    (documented,) = re.findall(rf"^\| `{name}` \| (.*) \|$", section("output-formats", "JSON output"), re.MULTILINE)
+    assert unnamed(keys, documented) == []
 
 
 def test_the_whole_job_on_the_command_line_runs(folder):
-    for line in examples(page("commands"), "sh")[0].splitlines():
-        if parsed_command(line) != "open":
+    for line in command_lines(section("first-study", "The same job on the command line")):
+        name = parsed_command(line)
+        if name == "collect":
+            for path in Path("packets").glob("*.packet"):
+                with Packet.open(path) as packet:
+                    for task in packet.tasks():
+                        right = [slot for slot, text in task.outputs.items() if text in ("102", "forty")]
+                        packet.submit(task, {"better": right[0]})
+        if name != "open":
             run(line.partition("#")[0].removeprefix("annotator "))
-    assert (folder / "labels.csv").read_text(encoding="utf-8").count('"pending"') == 2
+    assert (folder / "labels.csv").read_text(encoding="utf-8").count('"unanimous"') == 2
 
 
-def test_the_python_examples_run(folder):
-    for example in examples(page("python"), "python"):
+def test_the_plan_examples_in_the_guides_are_valid_settings(folder):
+    whole = tomllib.loads(examples(page("settings"), "toml")[0])
+    del whole["guideline"]
+    for name in ("team", "quality", "adjudicating"):
+        (example,) = examples(page(name), "toml")
+        part = tomllib.loads(example)
+        with Study.create(f"{name}.study", whole | part) as study:
+            for table, values in part.items():
+                assert values.items() <= study.settings[table].items()
+
+
+def test_the_whole_job_in_python_runs(folder):
+    for heading in ("A whole job", "Without a study"):
+        (example,) = examples(section("python", heading), "python")
         exec(example, {})
     with Study.open("answers.study") as study:
         assert list(study.labels()["status"]) == ["adjudicated", "adjudicated"]
@@ -209,7 +271,7 @@ def test_the_python_examples_run(folder):
 def test_the_example_of_backups_runs(folder):
     run("new answers.study --template pairwise-preference")
     run("add answers.study items.jsonl")
-    exec(*examples(page("backups"), "python"), {})
+    exec(*examples(section("python", "Backups"), "python"), {})
     assert run("export earlier.study items") == run("export answers.study items")
 
 
@@ -217,17 +279,61 @@ def test_every_exported_name_is_documented():
     assert unnamed(annotator.__all__, page("python")) == []
 
 
-def signature(function):
+def signature(function, without=()):
+    """Return a function's signature as the manual writes it, without annotations and the named parameters."""
     parameters = inspect.signature(function).parameters.values()
-    return str(inspect.Signature([one.replace(annotation=one.empty) for one in parameters if one.name != "self"]))
+    shown = [parameter for parameter in parameters if parameter.name not in ("self", *without)]
+    return str(inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in shown]))
 
 
-def test_documented_signatures_are_the_real_ones():
-    owners = {"study": Study, "packet": Packet, "annotator": annotator}
-    calls = re.findall(r"^(?:\| )?`(\w+)\.(\w+)(\(.*?\))`", page("python"), re.MULTILINE)
-    assert len(calls) > 20
-    for owner, name, documented in calls:
-        assert documented == signature(getattr(owners[owner.lower()], name)), f"{owner}.{name}"
+# Optional parameters that are not part of the public API.
+UNDOCUMENTED_PARAMETERS = {
+    "study.experts.cases": ("among",),
+    "study.experts.docket": ("among",),
+    "study.experts.pairs": ("among",),
+    "study.protocol.set_facts": ("facts",),
+    "study.protocol.set_system": ("configuration",),
+    "study.protocol.write_facts": ("replace",),
+    "study.protocol.write_frozen": ("fingerprint", "replace"),
+    "study.rounds.versions": ("interval",),
+}
+
+
+def documented_calls():
+    """Return the dotted name and the signature of each entry in the Python page's tables. An attribute has none."""
+    first_cells = " ".join(re.findall(r"^\| (`.*?`) \| ", page("python"), re.MULTILINE))
+    return re.findall(r"`(\w+\.[\w.]+)(\(.*?\))?`", first_cells)
+
+
+def assert_signatures_are_real(calls, owners):
+    for name, documented in calls:
+        owner, *attributes = name.split(".")
+        found = owners[owner]
+        for attribute in attributes:
+            found = getattr(found, attribute)
+        if documented:
+            assert documented == signature(found, UNDOCUMENTED_PARAMETERS.get(name, ())), name
+
+
+def test_documented_signatures_are_the_real_ones(imported):
+    calls = [call for call in documented_calls() if ".hub." not in call[0]]
+    assert len(calls) > 130
+    run("assign a.study --raters r3,r4")
+    with Study.open("a.study") as study:
+        owners = {
+            "annotator": annotator,
+            "Study": Study,
+            "Packet": Packet,
+            "study": study,
+            "packet": study.rate_as("r3"),
+            "systems": study.analysis().systems,
+        }
+        assert_signatures_are_real(calls, owners)
+
+
+def test_the_documented_methods_of_a_case_packet_exist():
+    names = code_spans(section("python", "CasePacket")).split()
+    assert set(names) - set(dir(CasePacket)) == {"CasePacket"}
 
 
 def targets(text):
@@ -267,22 +373,19 @@ def test_the_link_check_finds_what_is_broken(tmp_path):
     assert broken_links(path) == ["a.md#three", "b.md", "d.png", "e.png"]
 
 
-@pytest.mark.parametrize("name", main.commands["hub"].commands)
-def test_a_command_of_the_hub_has_examples_that_parse_and_all_its_options(name):
-    command, text = main.commands["hub"].commands[name], page("hub")
-    lines = [line for block in examples(text, "sh") for line in block.splitlines() if f"annotator hub {name} " in line]
-    assert lines and unnamed(options(command), text) == []
-    for line in (*lines, *command.epilog.splitlines()):
-        command.make_context(name, shlex.split(line)[3:])
+def test_the_readme_links_every_page():
+    linked = set(targets((ROOT / "README.md").read_text(encoding="utf-8").partition("## Manual")[2]))
+    assert {f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md")} <= linked
 
 
 def test_the_hubs_python_example_runs_and_its_signatures_are_the_real_ones(folder, hubs, capsys):
     run("new answers.study --template pairwise-preference")
     run("add answers.study items.jsonl")
-    (example,) = examples(page("hub"), "python")
-    exec(example.replace("postgresql://lead@localhost/annotator", hubs.url), {"password": PASSWORD})
+    (example,) = examples(section("python", "Hub"), "python")
+    names = {"password": PASSWORD}
+    exec(example.replace("postgresql://lead@localhost/annotator", hubs.url), names)
     assert capsys.readouterr().out == "2\n"
-    calls = re.findall(r"^\| `(study|packet)\.hub\.(\w+)(\(.*?\))`", page("hub"), re.MULTILINE)
-    assert len(calls) == 8
-    for owner, name, documented in calls:
-        assert documented == signature(getattr(Hub if owner == "study" else Live, name))
+    calls = [call for call in documented_calls() if ".hub." in call[0]]
+    assert len(calls) == 11
+    with Study.open("answers.study") as study, Packet.open(names["invited"].paths[0]) as packet:
+        assert_signatures_are_real(calls, {"study": study, "packet": packet})

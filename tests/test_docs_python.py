@@ -1,22 +1,31 @@
-"""Every Python example on the manual's topic pages runs, on a study that simulated raters have judged."""
+"""Every Python example in the manual runs, on a study that simulated raters have judged."""
 
 import re
 from pathlib import Path
 
 import pytest
 from studies import BETTER, CORRECT, SCORE, add_items, output_settings, rate
-from test_docs import PAGES, examples
+from test_docs import PAGES, examples, section
 
 import annotator
 from annotator import Study
 
-RUN_ELSEWHERE = ("python.md", "hub.md", "backups.md")
-EXAMPLES = {
-    f"{path.stem}-{number}": example
-    for path in PAGES
-    if path.name not in RUN_ELSEWHERE
-    for number, example in enumerate(examples(path.read_text(encoding="utf-8"), "python"))
-}
+# These sections of the Python page need other files, so test_docs.py runs their examples.
+RUN_ELSEWHERE = ("A whole job", "Without a study", "Hub", "Backups")
+
+
+def python_examples():
+    """Return the examples to run here, each under its page's name and its number."""
+    elsewhere = [example for heading in RUN_ELSEWHERE for example in examples(section("python", heading), "python")]
+    found = {}
+    for path in PAGES:
+        for number, example in enumerate(examples(path.read_text(encoding="utf-8"), "python")):
+            if example not in elsewhere:
+                found[f"{path.stem}-{number}"] = example
+    return found
+
+
+EXAMPLES = python_examples()
 ITEMS = range(30)
 
 

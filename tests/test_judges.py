@@ -224,7 +224,8 @@ def test_a_study_with_no_judge_says_so(tmp_path):
 
 
 def test_the_manuals_script_fills_a_packet(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[1] / "docs/judges.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[1] / "docs/python.md").read_text(encoding="utf-8")
+    page = page.partition("### Running an LLM judge")[2]
     monkeypatch.chdir(tmp_path)
     with rated(tmp_path, 3) as study:
         assert run("packet", study.path, "--judge", "my-model", "--both-orders", "-o", "my-model.packet").exit_code == 0

@@ -245,7 +245,8 @@ def test_pseudonyms_never_collide_and_need_the_secret():
 
 
 def test_the_manual_names_every_fact_and_its_examples_run(study):
-    text = (Path(__file__).parents[1] / "docs" / "protocol.md").read_text(encoding="utf-8")
+    text = (Path(__file__).parents[1] / "docs" / "publishing.md").read_text(encoding="utf-8")
+    text = text[text.index("## Entering study details") : text.index("## Writing the report")]
     assert [name for name in FACTS if f"`{name}`" not in text] == []
     for line in re.findall(r"^annotator ([^#>\n]*)(?:#.*)?$", text, re.MULTILINE):
         if "--from" in line:

@@ -114,8 +114,8 @@ def test_a_guideline_has_the_five_headings_and_renders(name):
 
 def test_the_gallery_the_folders_and_the_manual_list_the_same_templates():
     gallery = tomllib.loads((bundled("guidelines") / "gallery.toml").read_text(encoding="utf-8"))["templates"]
-    page = (Path(__file__).resolve().parents[1] / "docs" / "templates.md").read_text(encoding="utf-8")
-    table = page.partition("## The templates")[2].partition("\n## ")[0]
+    page = (Path(__file__).resolve().parents[1] / "docs" / "settings.md").read_text(encoding="utf-8")
+    table = page.partition("\n## Templates\n")[2].partition("\n##")[0]
     names = [entry["name"] for entry in gallery]
     assert sorted(names) == sorted(path.name for path in bundled("guidelines").iterdir() if path.is_dir())
     assert sorted(names) == sorted(templates())
