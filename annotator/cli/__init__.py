@@ -15,9 +15,9 @@ from annotator.cli.options import CommandWithExample
 
 
 def _groups() -> dict[str, tuple[click.Command, ...]]:
-    from annotator.cli.command_groups import GROUPS
+    from annotator.cli.command_groups import GROUPS, TYPICAL_JOB
 
-    return GROUPS
+    return {"A typical job, in order": TYPICAL_JOB, **GROUPS}
 
 
 class _Commands(CommandWithExample, click.Group):

@@ -26,6 +26,20 @@ from annotator.cli import (
 from annotator.cli.adjudication import cases, experts, rulings
 from annotator.cli.analysis import agreement, judges, systems
 
+# The help leads with these. Each is listed again in its group.
+TYPICAL_JOB: tuple[click.Command, ...] = (
+    setup.new,
+    ingest.add,
+    checks.check,
+    ingest.assign,
+    packets.packet,
+    window.open_file,
+    packets.collect,
+    status.agreement,
+    systems.rank,
+    export.export,
+)
+
 GROUPS: dict[str, tuple[click.Command, ...]] = {
     "Start": (window.demo, window.open_file, setup.new, setup.configure),
     "Prepare": (ingest.add, ingest.import_judgments, *checks.COMMANDS, plan.guideline, plan.plan),
@@ -42,6 +56,6 @@ GROUPS: dict[str, tuple[click.Command, ...]] = {
         *judges.COMMANDS,
     ),
     "Publish": (*protocol.COMMANDS, *report.COMMANDS, *release.COMMANDS, export.export),
-    "The record": history.COMMANDS,
-    "Backups and damage": backups.COMMANDS,
+    "History and erasure": history.COMMANDS,
+    "Backups and recovery": backups.COMMANDS,
 }

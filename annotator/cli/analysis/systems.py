@@ -12,7 +12,7 @@ from annotator.lead.analysis.systems.records import FEW_PAIRS, Basis, Slice, Sys
 from annotator.lead.analysis.systems.score_records import SETTINGS, Metric
 from annotator.model.sources import ReadOptions
 
-_METRICS = f"Of comparisons: bradley-terry, win-rate or lead. Else: {', '.join(Metric)}."
+_METRICS = f"For comparisons: bradley-terry, win-rate or lead. Otherwise: {', '.join(Metric)}."
 
 
 def _score_options(function: F) -> F:
@@ -96,10 +96,12 @@ def _print(found: SystemRanking, parts: Sequence[Slice], by: str | None, *, pair
 @command("annotator rank answers.study --style --by topic\nannotator rank votes.csv --item prompt --json")
 @click.argument("path", metavar="STUDY|TABLE", type=PATH)
 @click.option("--for", "asked", metavar="QUESTION", help="The question to rank on, where there are several.")
-@click.option("--on", type=click.Choice([one.value for one in Basis]), help="Planned judgments, or final labels.")
+@click.option(
+    "--on", type=click.Choice([one.value for one in Basis]), help="Rank on planned judgments, or on final labels."
+)
 @click.option("--keep-excluded", is_flag=True, help="Count the judgments of excluded items too.")
-@click.option("--style", is_flag=True, help="Of comparisons: hold length and formatting equal.")
-@click.option("--baseline", metavar="SYSTEM", help="Of comparisons: win rates against this system alone.")
+@click.option("--style", is_flag=True, help="For comparisons: hold length and formatting equal.")
+@click.option("--baseline", metavar="SYSTEM", help="For comparisons: win rates against this system alone.")
 @_score_options
 @click.option("--by", metavar="KEY", help="Also rank each slice of the items, by this metadata.")
 @click.option("--pairs", is_flag=True, help="Print every difference, and the direct comparisons.")
@@ -118,7 +120,7 @@ def rank(
     as_json: bool,
     **rest: Any,
 ) -> None:
-    """Rank the systems, and say which differences are more than noise."""
+    """Rank the systems, and say which differences are significant."""
     options = {name: rest.pop(name) for name in ("on", "keep_excluded", "style", "baseline", *SETTINGS)}
     if is_study(path):  # It has no columns, so this can only mean the question itself.
         asked = rest.pop("question") or asked
