@@ -1,4 +1,4 @@
-"""What every question type owns. Nothing outside this package branches on the type."""
+"""The base class of question types, and the settings they share. Nothing outside this package branches on a type."""
 
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -43,6 +43,8 @@ MEANINGS = {
 
 
 class Option(NamedTuple):
+    """An answer that can be picked: the value that is stored, and the caption that is shown."""
+
     value: Value
     caption: str
 
@@ -55,6 +57,8 @@ class Merged(NamedTuple):
 
 
 class Question(ABC):
+    """One question of a form. Each type overrides how its answers are checked, compared, merged and described."""
+
     type: ClassVar[str]
     editor: str
     level: Level
@@ -86,10 +90,14 @@ class Question(ABC):
         self.rule: Rule | None = None
 
     def read_rule(self, section: Section, *offered: Rule) -> None:
-        """For a type that can merge in several ways, once its options are known. The first is its usual one."""
+        """Read the `merge` setting. The first rule offered is the default.
+
+        A type that can merge in several ways calls this once its options are known.
+        """
         if self.level.has_classes and len(self.domain()) <= MAX_CLASSES:
             offered += (Rule.DAWID_SKENE,)
-        self.rules, self.rule = offered, section.choice("merge", Rule, offered[0])
+        self.rules = offered
+        self.rule = section.choice("merge", Rule, offered[0])
         if self.rule not in offered:
             section.refuse(f"these answers cannot merge by {quoted(self.rule.value)}. Use one of: {listed(offered)}.")
 
@@ -100,110 +108,117 @@ class Question(ABC):
 
     @abstractmethod
     def check(self, value: Value) -> Value:
-        """The value in its one stored form. Raises AnswerError for a value that was never offered."""
+        """Return the value in its one stored form. Raise AnswerError for a value that was never offered."""
 
     def fit(self, value: Value, task: Task, subject: Content | None) -> Value:
-        """A checked value, as it is stored for this task. Raises AnswerError if the task has no room for it."""
+        """Return a checked value as it is stored for this task. Raise AnswerError if it does not fit the task."""
         return value
 
     def check_change(self, value: Value, before: Value, task: Task, subject: Content | None) -> Value:
-        """`check` and `fit`, for a draft that was sound `before`."""
+        """Check and fit a draft's new value. `before` is its earlier value, which was valid."""
         return self.fit(self.check(value), task, subject)
 
     def lacks(self, value: Value, task: Task) -> str:
-        """What keeps a value that will do for a draft from being an answer."""
+        """Say why a value that will do for a draft is not yet an answer. Return "" if it is one."""
         return ""
 
     def start(self, subject: Content | None) -> Value:
-        """What a rater's answer starts as."""
+        """Return the value that a rater's answer starts as."""
         return None
 
     def offered(self, task: Task) -> tuple[Option, ...]:
+        """Return the options that this task shows, in their order."""
         return self.options
 
     def common(self, values: Sequence[Value]) -> Value:
-        """What an expert's answer starts as, given the raters'."""
+        """Return the value that an expert's answer starts as, given the raters' answers."""
         return None
 
     def sums(self, values: Sequence[Value], extent: tuple[float, ...]) -> Sums:
-        """What two or more answers for one target add to the type's own measures."""
+        """Return what two or more answers for one target add to the sums behind the type's own measures."""
         return Counter()
 
     def sums_against(self, label: Value, values: Sequence[Value]) -> Sums:
+        """Return what answers add to those sums when they are compared with the final label."""
         return Counter()
 
     def figures(self, keys: Sequence[str]) -> list[RatioFigure]:
-        """Its own measures, given the keys that the sums came to have."""
+        """Return the type's own measures, given the keys that the sums came to have."""
         return []
 
     def extras(self, value: Value, task: Task, subject: Content | None) -> dict[str, Any]:
-        """Export columns that say how to read a value."""
+        """Return the extra export columns that say how to read a value."""
         extent = extent_of(subject)
         if len(extent) == 2:
             return {"frame": {"width": extent[0], "height": extent[1], "unit": "pixels of the upright image"}}
         return {"frame": {"seconds": round(extent[0], 3)}} if extent else {}
 
     def parse(self, text: str) -> Value:
-        """A value from a table's cell or the command line, still to be checked."""
+        """Read a value from a table's cell or the command line. It is still to be checked."""
         return text
 
     def watchable(self, value: Value) -> Value:
-        """A value that the plan routes on, as it will be met in answers."""
+        """Check a value that a rule or a condition looks for, and return it as it occurs in answers."""
         return self.check(value)
 
     def gaps(self, values: Sequence[Value]) -> tuple[tuple[float, float], ...]:
-        """The stretches between these values in which a merged answer, and no other answer, can lie."""
+        """Return the intervals between these values in which a merged answer can lie, but no rater's answer."""
         return ()
 
     def translate(self, value: Value, names: Mapping[str, str]) -> Value:
-        """The value with slots turned into systems, or systems into slots."""
+        """Return the value with slots turned into systems, or systems into slots."""
         return value
 
     def agree(self, values: Sequence[Value]) -> bool:
+        """Tell whether the answers are the same, within the question's tolerance."""
         return all(value == values[0] for value in values)
 
     def leading(self, values: Sequence[Value]) -> list[Value]:
-        """The most answers that agree with each other."""
-        camps = []
+        """Return the largest group of answers that agree with each other."""
+        groups = []
         for first in range(len(values)):
-            camp: list[Value] = []
+            group: list[Value] = []
             for value in (*values[first:], *values[:first]):
-                if not camp or self.agree([*camp, value]):
-                    camp.append(value)
-            camps.append(camp)
-        return max(camps, key=len, default=[])
+                if not group or self.agree([*group, value]):
+                    group.append(value)
+            groups.append(group)
+        return max(groups, key=len, default=[])
 
     def merge(self, values: Sequence[Value]) -> Merged:
+        """Combine several raters' answers by the question's rule."""
         counts = Counter(values)
         most = max(counts.values())
         return Merged([value for value, times in counts.items() if times == most], "votes")
 
     def datum(self, value: Value, systems: tuple[str, ...]) -> Hashable:
-        """The value, in systems, as the agreement measure takes it."""
+        """Return a value, which names systems and not slots, as the agreement measure takes it."""
         hashable: Hashable = value
         return hashable
 
     def domain(self) -> list[Any]:
-        """Every datum that was on offer, where they can be listed."""
+        """Return every datum that was on offer, where they can be listed."""
         return [option.value for option in self.options]
 
     def describe(self, value: Value) -> str:
+        """Return a value in the words that people see."""
         return next((option.caption for option in self.options if option.value == value), str(value))
 
     def contrasts(self, first: Value, second: Value) -> set[str]:
-        """The ways in which two different answers differ, in words that do not depend on their order."""
+        """Name the ways in which two different answers differ, in words that do not depend on their order."""
         offered = [option.value for option in self.options]
         first, second = sorted((first, second), key=offered.index)
         return {f"{self.describe(first)} against {self.describe(second)}"}
 
     def meaning(self) -> Mapping[str, object]:
-        """The settings that stored answers depend on. A set among them may grow; the others may not change."""
+        """Return the settings that stored answers depend on. A set among them may grow; the others may not change."""
         return {"type": self.type, "about": self.about.value, "when": self.when, "on": self.on}
 
 
 def read_trigger(rule: Section, name: str, question: Question | None) -> Trigger:
+    """Read a condition on the answers to `name`: some values, or a range. Check it against `question`, if given."""
     values = rule.entries("values", [])
-    least, most = (None if rule.get(key) is None else rule.number(key) for key in ("at_least", "at_most"))
+    least = None if rule.get("at_least") is None else rule.number("at_least")
+    most = None if rule.get("at_most") is None else rule.number("at_most")
     if bool(values) == (least is not None or most is not None):
         rule.refuse("give either `values`, or `at_least` and `at_most`.")
     rule.finish()
@@ -225,6 +240,7 @@ class OptionList:
 
     @classmethod
     def read(cls, section: Section, least: int = 2, default: list[Any] | None = None) -> "OptionList":
+        """Read a section's `options`, of which there must be `least` or more."""
         entries: list[Option] = []
         seen: set[str] = set()
         for entry in section.entries("options", default):
@@ -245,18 +261,27 @@ class OptionList:
         return [option.value for option in self.entries]
 
     def caption(self, value: str) -> str:
+        """Return the caption of the option with this value."""
         return self.entries[self.values.index(value)].caption
 
     def check(self, value: Value) -> str:
-        text = str(value).lower() if isinstance(value, bool) else str(value) if isinstance(value, int) else value
+        """Return the option that a value names. A number or a boolean names the option that is spelled like it."""
+        if isinstance(value, bool):
+            text = str(value).lower()
+        elif isinstance(value, int):
+            text = str(value)
+        else:
+            text = value
         if not isinstance(text, str) or text not in self.values:
             raise AnswerError(f"{quoted(value)} is not an option. {suggestion(value, self.values)}")
         return text
 
     def parse(self, text: str) -> str:
-        """An option's value, from itself or, if that leaves no doubt, from another case or its caption."""
+        """Return the option that a text names: by its value or, if only one fits, in another case or by its caption."""
         if text in self.values:
             return text
         wanted = text.strip().casefold()
-        near = [one.value for one in self.entries if wanted in (one.value.casefold(), one.caption.casefold())]
-        return str(near[0]) if len(near) == 1 else text
+        matches = [
+            option.value for option in self.entries if wanted in (option.value.casefold(), option.caption.casefold())
+        ]
+        return str(matches[0]) if len(matches) == 1 else text

@@ -17,6 +17,8 @@ ROUNDING = 0.011  # Two rounded numbers may add up to this much past an edge.
 
 
 class Boxes(Marks):
+    """Rectangles, each stored as `x`, `y`, `width` and `height`."""
+
     type = "boxes"
     noun = "box"
     level = Level.BOXES
@@ -37,21 +39,21 @@ class Boxes(Marks):
             raise self.outside(mark, f"its image, which is {width} by {height} pixels when upright")
         return mark
 
+    def _as_array(self, marks: Sequence[Mark]) -> Floats:
+        return np.array([[mark[key] for key in self.shape_keys] for mark in marks], dtype=float).reshape(-1, 4)
+
     def overlaps(self, first: Sequence[Mark], second: Sequence[Mark]) -> Floats:
-        a, b = (
-            np.array([[one[key] for key in self.shape_keys] for one in side], dtype=float).reshape(-1, 4)
-            for side in (first, second)
-        )
-        a = a[:, None]
+        a = self._as_array(first)[:, None]
+        b = self._as_array(second)
         sides = np.minimum(a[..., :2] + a[..., 2:], b[:, :2] + b[:, 2:]) - np.maximum(a[..., :2], b[:, :2])
-        both = sides.clip(0).prod(axis=-1)
-        return np.asarray(both / (a[..., 2:].prod(axis=-1) + b[:, 2:].prod(axis=-1) - both))
+        intersection = sides.clip(0).prod(axis=-1)
+        return np.asarray(intersection / (a[..., 2:].prod(axis=-1) + b[:, 2:].prod(axis=-1) - intersection))
 
     def blend(self, marks: Sequence[Mark]) -> list[Mark]:
         blended = {}
         for corner, side in (("x", "width"), ("y", "height")):
-            blended[corner] = tidy(fmean(one[corner] for one in marks), DIGITS)
-            length = fmean(one[corner] + one[side] for one in marks) - blended[corner]
+            blended[corner] = tidy(fmean(mark[corner] for mark in marks), DIGITS)
+            length = fmean(mark[corner] + mark[side] for mark in marks) - blended[corner]
             blended[side] = max(tidy(length, DIGITS), 10**-DIGITS)
         return [{key: blended[key] for key in self.shape_keys}]
 

@@ -14,6 +14,8 @@ from annotator.questions.base import MAX_BUTTONS, Merged, Option, OptionList, Qu
 
 
 class Choice(Question):
+    """A question that is answered with one option."""
+
     type = "choice"
     level = Level.NOMINAL
     own_keys = ("options", "options_from", "shuffle", "merge")
@@ -30,20 +32,26 @@ class Choice(Question):
             section.refuse(
                 "`options_from` names two fields or more, none of them also an option, and `shuffle` needs it."
             )
-        self.editor = "listed" if self.own_fields else "one_of" if len(self.options) <= MAX_BUTTONS else "search"
+        if self.own_fields:
+            self.editor = "listed"
+        elif len(self.options) <= MAX_BUTTONS:
+            self.editor = "one_of"
+        else:
+            self.editor = "search"
         self.read_rule(section, Rule.VOTES, Rule.WORST)
 
     def check(self, value: Value) -> str:
         return self._options.check(value)
 
     def _order(self, task: Task) -> list[str]:
-        """A shuffle follows from the task's random id, so it is the same each time and needs no storing."""
+        """Return the task's option fields in the order shown.
+
+        A shuffle follows from the task's random id, so it is the same each time and needs no storing.
+        """
         present = [name for name in self.own_fields if name in task.fields]
-        return (
-            sorted(present, key=lambda name: hashlib.sha256(f"{task.id} {name}".encode()).digest())
-            if self.shuffle
-            else present
-        )
+        if self.shuffle:
+            present.sort(key=lambda name: hashlib.sha256(f"{task.id} {name}".encode()).digest())
+        return present
 
     def offered(self, task: Task) -> tuple[Option, ...]:
         return (

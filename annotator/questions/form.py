@@ -18,6 +18,8 @@ NO_TASK = Task("", {}, {})  # What intake questions are asked about.
 
 @dataclass(frozen=True, eq=False)
 class Form:
+    """What a task shows and asks. It checks answers, and converts between their stored form and cells."""
+
     title: str
     fields: tuple[Field, ...]
     outputs: Outputs | None
@@ -29,10 +31,18 @@ class Form:
     @property
     def intake_form(self) -> "Form":
         """The intake questions, as a form that shows nothing."""
-        return Form(self.title, (), None, self.intake.questions, self.rating, Care(), Intake())
+        return Form(
+            title=self.title,
+            fields=(),
+            outputs=None,
+            questions=self.intake.questions,
+            rating=self.rating,
+            care=Care(),
+            intake=Intake(),
+        )
 
     def cells(self, slots: Sequence[str]) -> list[Cell]:
-        """Every place for an answer on a task with these slots, in the order asked."""
+        """Return every place for an answer on a task with these slots, in the order asked."""
         cells: list[Cell] = []
         for name, question in self.questions.items():
             if question.about is About.OUTPUT:
@@ -49,40 +59,45 @@ class Form:
         return when.matches(values.get(earlier)) and self._is_asked(earlier, values)
 
     def asked(self, values: Mapping[Cell, Value], slots: Sequence[str]) -> list[Cell]:
-        """The cells, less those that depend on an answer that was not given."""
+        """Return the cells, less those that depend on an answer that was not given."""
         return [cell for cell in self.cells(slots) if self._is_asked(cell, values)]
 
     def without_unasked(self, values: Mapping[Cell, Value]) -> dict[Cell, Value]:
+        """Drop the values of the cells that these answers leave unasked."""
         return {cell: value for cell, value in values.items() if self._is_asked(cell, values)}
 
     def depended_on(self, target: Target) -> Target:
+        """Return the target whose answer decides whether this one is asked."""
         when = self.questions[target.question].when
         assert when
         return Target(when.name, () if self.questions[when.name].about is About.ITEM else target.systems)
 
     def spared(self, target: Target, values: Mapping[Target, Value]) -> bool:
-        """Whether these answers rule a question out. Those that lack a required earlier answer do not say."""
+        """Tell whether these answers rule a question out. They do not while a required earlier answer is missing."""
         when = self.questions[target.question].when
         if when is None:
             return False
         earlier = self.depended_on(target)
         if self.spared(earlier, values):
             return True
-        return not when.matches(values[earlier]) if earlier in values else not self.questions[when.name].required
+        if earlier in values:
+            return not when.matches(values[earlier])
+        return not self.questions[when.name].required
 
     @staticmethod
     def _compares(question: Question, outputs: int) -> bool:
+        """Tell whether a question about a comparison applies to so many outputs."""
         return outputs == 2 if question.level.of_pairs else outputs >= 2
 
     def target(self, cell: Cell, systems: Mapping[str, str]) -> Target:
-        """What a cell is about, given the system in each slot."""
+        """Return what a cell is about, given the system in each slot."""
         if cell.slot is not None:
             return Target(cell.question, (systems[cell.slot],))
         compared = self.questions[cell.question].about is About.COMPARISON
         return Target(cell.question, tuple(sorted(systems.values())) if compared else ())
 
     def flatten(self, answers: Answers) -> dict[Cell, Value]:
-        """Stored answers by cell."""
+        """Return stored answers by cell."""
         values: dict[Cell, Value] = {}
         for name, answer in answers.items():
             if self.questions[name].about is About.OUTPUT:
@@ -93,6 +108,7 @@ class Form:
 
     @staticmethod
     def nest(values: Mapping[Cell, Value]) -> Answers:
+        """Return values by cell as stored answers: by question, and then by slot."""
         answers: Answers = {}
         for (name, slot), value in values.items():
             if slot is None:
@@ -102,23 +118,25 @@ class Form:
         return answers
 
     def subject(self, cell: Cell, task: Task) -> Content | None:
-        """What a cell's question marks or edits."""
+        """Return the content that a cell's question marks or edits."""
         question = self.questions[cell.question]
         if not question.subject_kinds:
             return None
         return task.fields.get(question.on) if question.on else task.outputs[cell.slot or ""]
 
     def start(self, task: Task) -> dict[Cell, Value]:
-        """The answers that a rater begins with."""
+        """Return the answers that a rater begins with."""
         values = {
             cell: self.questions[cell.question].start(self.subject(cell, task)) for cell in self.cells(task.slots)
         }
-        return self.without_unasked(
-            {cell: value for cell, value in (values | self.flatten(task.suggested)).items() if value is not None}
-        )
+        values |= self.flatten(task.suggested)
+        return self.without_unasked({cell: value for cell, value in values.items() if value is not None})
 
     def check(self, answers: object, task: Task, taken_as_is: Mapping[Cell, Value] | None = None) -> dict[Cell, Value]:
-        """Answers from outside, by cell and in their stored form. They need not be complete."""
+        """Check answers from outside, and return them by cell in their stored form.
+
+        They need not be complete. A value that equals the one in `taken_as_is` is not checked.
+        """
         if not isinstance(answers, Mapping):
             raise AnswerError(f"The answers are {quoted(answers)}. Give a mapping from question names to values.")
         slots = task.slots
@@ -130,11 +148,16 @@ class Form:
             by_slot = self.questions[name].about is About.OUTPUT
             if by_slot and not (isinstance(answer, Mapping) and all(slot in slots for slot in answer)):
                 raise AnswerError(f"{quoted(name)} is asked about each output. Key its answers by {listed(slots)}.")
-        given = self.flatten(dict(answers))
-        known = {cell: value for cell, value in (taken_as_is or {}).items() if given.get(cell) == value}
-        return {c: known[c] if c in known else self.check_value(c, given[c], task) for c in cells if c in given}
+        values = self.flatten(dict(answers))
+        unchanged = {cell: value for cell, value in (taken_as_is or {}).items() if values.get(cell) == value}
+        return {
+            cell: unchanged[cell] if cell in unchanged else self.check_value(cell, values[cell], task)
+            for cell in cells
+            if cell in values
+        }
 
     def check_value(self, cell: Cell, value: Value, task: Task, *, draft: Mapping[Cell, Value] | None = None) -> Value:
+        """Return one cell's value in its stored form. It may be incomplete only as a change to a `draft`."""
         if value is None or value is NOT_APPLICABLE:
             return value
         question = self.questions[cell.question]
@@ -147,10 +170,11 @@ class Form:
         return value
 
     def lacks(self, cell: Cell, value: Value, task: Task) -> str:
+        """Say why a cell's value is only half an answer. Return "" if it is whole or blank."""
         return "" if value is None or value is NOT_APPLICABLE else self.questions[cell.question].lacks(value, task)
 
     def missing(self, values: Mapping[Cell, Value], task: Task) -> list[Cell]:
-        """Those that are required and have no answer, and those that are half answered."""
+        """Return the cells that are required and have no answer, and those that are half answered."""
         return [
             cell
             for cell in self.asked(values, task.slots)
@@ -161,11 +185,14 @@ class Form:
     def check_judgment(
         self, answers: object, task: Task, flags: Iterable[str], note: str
     ) -> tuple[Answers, tuple[Flag, ...], str]:
-        """A whole judgment in its stored form, in which every question left blank says so."""
+        """Check a whole judgment, and return its answers, flags and note in their stored form.
+
+        A question that was asked and left blank is stored as None.
+        """
         values = self.check(answers, task)
-        named = check_flags(flags)
+        checked_flags = check_flags(flags)
         note = check_text(note)
-        if Flag.BAD_ITEM in named:
+        if Flag.BAD_ITEM in checked_flags:
             if not note.strip():
                 raise AnswerError("A bad item needs a reason. Say in the note what is wrong with it.")
         elif missing := self.missing(values, task):
@@ -173,24 +200,27 @@ class Form:
         asked = self.asked(values, task.slots)
         if unasked := [cell for cell, value in values.items() if value is not None and cell not in asked]:
             raise AnswerError(f"{name_of(unasked[0])} is not asked after these answers. Leave it out.")
-        return self.nest({cell: values.get(cell) for cell in asked}), named, note
+        return self.nest({cell: values.get(cell) for cell in asked}), checked_flags, note
 
     def describe(self, question: str, value: Value) -> str:
+        """Return an answer to the named question in the words that people see."""
         if value is None:
             return "No answer"
         return "Not applicable" if value is NOT_APPLICABLE else self.questions[question].describe(value)
 
 
 def name_of(cell: Cell) -> str:
+    """Name a cell at the start of a message."""
     return f"The question {quoted(cell.question)}" + (f" for {cell.slot}" if cell.slot else "")
 
 
 def check_flags(flags: Iterable[str]) -> tuple[Flag, ...]:
-    given = [flags] if isinstance(flags, str) else list(flags)
+    """Return the named flags, each once and in their stored order."""
+    names = [flags] if isinstance(flags, str) else list(flags)
     known = [flag.value for flag in Flag]
-    for flag in given:
+    for flag in names:
         if flag == NOT_APPLICABLE.value:
             raise AnswerError("`not_applicable` stands in place of one answer. Give annotator.NOT_APPLICABLE there.")
         if flag not in known:
             raise AnswerError(f"{quoted(flag)} is not a flag. {suggestion(flag, known)}")
-    return tuple(flag for flag in Flag if flag in given)
+    return tuple(flag for flag in Flag if flag in names)

@@ -15,49 +15,60 @@ from annotator.questions.intake import Intake
 
 RESERVED = ("id", "outputs", "gold", "suggestions")
 INTAKE_TYPES = ("choice", "multi_choice", "scale", "text")
-_LEADS_INTAKE = ("rules", "least_group")  # A rater who knew the rules could answer to suit them.
+_LEAD_ONLY_INTAKE = ("rules", "least_group")  # A rater who knew the rules could answer to suit them.
 
 
 def read_form(root: Section, outputs_section: Section) -> Form:
-    """The caller finishes both sections, which may hold more than the form."""
-    outputs = None
-    if "outputs" in root.table:
-        kind = outputs_section.choice("kind", Kind, Kind.MARKDOWN)
-        show = outputs_section.choice("show", Show, Show.ONE)
-        outputs = Outputs(
-            kind,
-            show,
-            outputs_section.text("language", ""),
-            outputs_section.choice("direction", Direction, Direction.AUTO),
-        )
+    """Read the form. The caller finishes both sections, which may hold more than the form."""
+    outputs = _read_outputs(outputs_section) if "outputs" in root.table else None
     fields = tuple(_read_field(section) for section in root.sections("fields"))
-    shown = [field for field in fields if not field.experts_only]
+    shown_fields = [field for field in fields if not field.experts_only]
     questions: list[Question] = []
     for section in root.sections("questions"):
-        questions.append(_read_question(section, outputs, {one.name: one for one in questions}))
-        _find_subject(section, questions[-1], shown, outputs)
-    rating = root.section("rating")
-    usual = {"submit_on_key": False, "must_listen": False, "match_loudness": False, "waveforms": True}
-    switches = RatingOptions(**{key: rating.switch(key, on) for key, on in usual.items()})
-    rating.finish()
-    if not shown and not outputs:
+        question = _read_question(section, outputs, {earlier.name: earlier for earlier in questions})
+        _find_subject(section, question, shown_fields, outputs)
+        questions.append(question)
+    rating = _read_rating(root.section("rating"))
+    if not shown_fields and not outputs:
         root.refuse("raters would see nothing. Add a [[fields]] table or an [outputs] table.")
     if not questions:
         root.refuse("nothing is asked. Add a [[questions]] table.")
-    for what, names in (("fields", [f.name for f in fields]), ("questions", [q.name for q in questions])):
-        if twice := [name for name in names if names.count(name) > 1]:
-            root.refuse(f"two {what} are called {quoted(twice[0])}. Rename one.")
-    title = root.text("title", "Untitled study")
-    asked = {one.name: one for one in questions}
+    _check_unique(root, "fields", [field.name for field in fields])
+    _check_unique(root, "questions", [question.name for question in questions])
     return Form(
-        title,
-        fields,
-        outputs,
-        asked,
-        switches,
-        read_care(root.section("care")),
-        _read_intake(root.section("intake")),
+        title=root.text("title", "Untitled study"),
+        fields=fields,
+        outputs=outputs,
+        questions={question.name: question for question in questions},
+        rating=rating,
+        care=read_care(root.section("care")),
+        intake=_read_intake(root.section("intake")),
     )
+
+
+def _check_unique(root: Section, what: str, names: list[str]) -> None:
+    if twice := [name for name in names if names.count(name) > 1]:
+        root.refuse(f"two {what} are called {quoted(twice[0])}. Rename one.")
+
+
+def _read_outputs(section: Section) -> Outputs:
+    return Outputs(
+        kind=section.choice("kind", Kind, Kind.MARKDOWN),
+        show=section.choice("show", Show, Show.ONE),
+        language=section.text("language", ""),
+        direction=section.choice("direction", Direction, Direction.AUTO),
+    )
+
+
+def _read_rating(section: Section) -> RatingOptions:
+    rating = RatingOptions(
+        submit_on_key=section.switch("submit_on_key", False),
+        must_listen=section.switch("must_listen", False),
+        match_loudness=section.switch("match_loudness", False),
+        waveforms=section.switch("waveforms", True),
+    )
+    section.finish()
+    return rating
 
 
 def _read_intake(section: Section) -> Intake:
@@ -71,7 +82,7 @@ def _read_intake(section: Section) -> Intake:
         if questions.setdefault(question.name, question) is not question:
             section.refuse(f"two questions are called {quoted(question.name)}. Rename one.")
     intake = Intake(section.text("consent", "").strip(), questions)
-    for key in _LEADS_INTAKE:
+    for key in _LEAD_ONLY_INTAKE:
         section.get(key)
     section.finish()
     return intake
@@ -81,16 +92,14 @@ def _read_field(section: Section) -> Field:
     name = section.name()
     if name.split(".")[0] in RESERVED:
         section.refuse(f"{quoted(name)} has a meaning of its own in item files. Give the field another name.")
-    caption = section.text("caption", name.replace("_", " ").capitalize())
-    kind = section.choice("kind", Kind, Kind.TEXT)
     field = Field(
-        name,
-        kind,
-        caption,
-        section.switch("required", True),
-        section.text("language", ""),
-        section.choice("direction", Direction, Direction.AUTO),
-        section.switch("experts_only", False),
+        name=name,
+        caption=section.text("caption", name.replace("_", " ").capitalize()),
+        kind=section.choice("kind", Kind, Kind.TEXT),
+        required=section.switch("required", True),
+        language=section.text("language", ""),
+        direction=section.choice("direction", Direction, Direction.AUTO),
+        experts_only=section.switch("experts_only", False),
     )
     section.finish()
     return field
@@ -113,10 +122,10 @@ def _read_condition(rule: Section, question: Question, earlier: Mapping[str, Que
 
 
 def _read_question(section: Section, outputs: Outputs | None, earlier: Mapping[str, Question]) -> Question:
-    kind = section.text("type")
-    if kind not in TYPES:
-        section.refuse(f"{quoted(kind)} is not a question type. {suggestion(kind, TYPES)}")
-    question = TYPES[kind](section)
+    type_name = section.text("type")
+    if type_name not in TYPES:
+        section.refuse(f"{quoted(type_name)} is not a question type. {suggestion(type_name, TYPES)}")
+    question = TYPES[type_name](section)
     if section.get("when") is not None:
         _read_condition(section.section("when"), question, earlier)
     section.finish()
@@ -131,10 +140,12 @@ def _read_question(section: Section, outputs: Outputs | None, earlier: Mapping[s
 
 
 def _find_subject(section: Section, question: Question, fields: Sequence[Field], outputs: Outputs | None) -> None:
-    texts = [field.name for field in fields if field.kind in (Kind.TEXT, Kind.MARKDOWN, Kind.CODE)]
-    if strange := [name for name in question.own_fields if name not in texts]:
-        section.refuse(f"{quoted(strange[0])} is not a field of text. Add a [[fields]] table for each option.")
-    if not (kinds := question.subject_kinds):
+    """Check that the form has what a question works on, and fill in `on` where only one field fits."""
+    text_fields = [field.name for field in fields if field.kind in (Kind.TEXT, Kind.MARKDOWN, Kind.CODE)]
+    if unknown := [name for name in question.own_fields if name not in text_fields]:
+        section.refuse(f"{quoted(unknown[0])} is not a field of text. Add a [[fields]] table for each option.")
+    kinds = question.subject_kinds
+    if not kinds:
         return
     fitting = [field.name for field in fields if field.kind in kinds]
     wanted = " or ".join(kinds)
@@ -153,14 +164,16 @@ def _find_subject(section: Section, question: Question, fields: Sequence[Field],
 
 
 def open_part(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that make the form. The plan stays behind, and so does the name of a baseline."""
+    """Return the settings that make the form. The plan stays behind, and so does the name of a baseline."""
     part = {key: settings[key] for key in ("title", "rating", "care") if key in settings}
     part["fields"] = [field for field in settings.get("fields", ()) if not field.get("experts_only")]
     if "intake" in settings:
-        part["intake"] = {key: value for key, value in settings["intake"].items() if key not in _LEADS_INTAKE}
+        part["intake"] = {key: value for key, value in settings["intake"].items() if key not in _LEAD_ONLY_INTAKE}
     if "outputs" in settings:
         part["outputs"] = {
-            k: v for k, v in settings["outputs"].items() if k in ("kind", "show", "language", "direction")
+            key: value for key, value in settings["outputs"].items() if key in ("kind", "show", "language", "direction")
         }
-    part["questions"] = [{k: v for k, v in table.items() if k not in LEAD_ONLY} for table in settings["questions"]]
+    part["questions"] = [
+        {key: value for key, value in table.items() if key not in LEAD_ONLY} for table in settings["questions"]
+    ]
     return part

@@ -37,6 +37,7 @@ class Conflict:
 
 
 def number(mark: Mapping[str, Any], key: str, digits: int) -> float:
+    """Return a mark's number under `key`, rounded. Refuse anything that is not a number."""
     value = mark.get(key)
     if not isinstance(value, Real) or isinstance(value, bool) or not -1e12 < cast(float, value) < 1e12:
         raise AnswerError(f"its `{key}` is {quoted(value)}. Give a number.")
@@ -44,11 +45,14 @@ def number(mark: Mapping[str, Any], key: str, digits: int) -> float:
 
 
 def tidy(value: float, digits: int) -> float:
+    """Round a number, and make it an int if it is whole."""
     value = round(value, digits)
     return int(value) if value == int(value) else value
 
 
 class Marks(Question):
+    """A question that is answered with labelled marks. Each subclass supplies the geometry."""
+
     noun: ClassVar[str]
     shape_keys: ClassVar[tuple[str, ...]]
     matched_from: ClassVar[float] = 0.5  # The overlap from which two marks count as one, for agreement.
@@ -64,7 +68,8 @@ class Marks(Question):
         self.most = section.whole("most", MAX_MARKS, least=1)
         self.attributes: dict[str, OptionList] = {}
         for table in section.sections("attributes"):
-            if (name := table.name()) in (*self.attributes, *self.shape_keys, "label"):
+            name = table.name()
+            if name in (*self.attributes, *self.shape_keys, "label"):
                 table.refuse(f"the name {quoted(name)} is taken. Choose another.")
             self.attributes[name] = OptionList.read(table)
             table.finish()
@@ -73,31 +78,35 @@ class Marks(Question):
 
     @abstractmethod
     def shape(self, mark: Mapping[str, Any]) -> Mark:
-        """The mark's place, in its stored form."""
+        """Check a mark's position, and return it in its stored form."""
 
     @abstractmethod
     def place(self, mark: Mark, subject: Content) -> Mark:
-        """The mark as it is stored on its subject. Raises AnswerError if it lies outside."""
+        """Return the mark as it is stored on its subject. Raise AnswerError if it lies outside."""
 
     @abstractmethod
     def overlaps(self, first: Sequence[Mark], second: Sequence[Mark]) -> Floats:
-        """Intersection over union, for each of the first against each of the second."""
+        """Return the intersection over union of each of the first marks with each of the second."""
 
     @abstractmethod
     def blend(self, marks: Sequence[Mark]) -> list[Mark]:
-        """The place that several raters' marks of one thing come to."""
+        """Merge the positions of several raters' marks of one thing."""
 
     @abstractmethod
-    def where(self, mark: Mark) -> str: ...
+    def where(self, mark: Mark) -> str:
+        """Describe a mark's position."""
 
     def kind(self, mark: Mark) -> tuple[str, ...]:
+        """Return a mark's label, followed by the value of each attribute."""
         return tuple(mark[key] for key in ("label", *self.attributes))
 
     def caption(self, mark: Mark) -> str:
+        """Return a mark's label and attributes in the words that people see."""
         offered = (self._labels, *self.attributes.values())
         return " · ".join(options.caption(value) for options, value in zip(offered, self.kind(mark), strict=True))
 
     def in_order(self, marks: Sequence[Mark]) -> list[Mark]:
+        """Return the marks without repeats, sorted by position and then by kind."""
         unique = {to_json(mark): mark for mark in marks}
         return sorted(
             unique.values(), key=lambda mark: ([mark.get(key, "") for key in self.shape_keys], self.kind(mark))
@@ -107,14 +116,14 @@ class Marks(Question):
         known = ["label", *self.shape_keys, *self.attributes]
         if not isinstance(mark, Mapping):
             raise AnswerError(f"it is {quoted(mark)}. Give a mapping with {listed(known)}.")
-        if strange := [key for key in mark if key not in known]:
-            raise AnswerError(f"it has no {quoted(strange[0])}. {suggestion(strange[0], known)}")
+        if unknown := [key for key in mark if key not in known]:
+            raise AnswerError(f"it has no {quoted(unknown[0])}. {suggestion(unknown[0], known)}")
         checked = self.shape(mark)
-        given = {"label": self.options[0].value if len(self.options) == 1 else None, **mark}
+        with_label = {"label": self.options[0].value if len(self.options) == 1 else None, **mark}
         for key, options in {"label": self._labels, **self.attributes}.items():
-            if given.get(key) is None:
+            if with_label.get(key) is None:
                 raise AnswerError(f"its `{key}` is missing. Give one of: {listed(options.values)}.")
-            checked[key] = options.check(given[key])
+            checked[key] = options.check(with_label[key])
         return checked
 
     def check(self, value: Value) -> list[Mark]:
@@ -123,11 +132,11 @@ class Marks(Question):
         if len(value) > self.most:
             raise AnswerError(f"it has {len(value):,} marks, and takes {self.most:,} at most. Remove some.")
         checked = []
-        for at, mark in enumerate(value, 1):
+        for ordinal, mark in enumerate(value, 1):
             try:
                 checked.append(self._checked(mark))
             except AnswerError as error:
-                raise AnswerError(f"{self.noun} {at}: {error}") from None
+                raise AnswerError(f"{self.noun} {ordinal}: {error}") from None
         return self.in_order(checked)
 
     def fit(self, value: Value, task: Task, subject: Content | None) -> Value:
@@ -136,14 +145,15 @@ class Marks(Question):
         return [self.place(mark, subject) for mark in value]
 
     def check_change(self, value: Value, before: Value, task: Task, subject: Content | None) -> Value:
-        """Only the marks that are new, so that one nudge does not check hundreds."""
+        """Check only the marks that are new, so that moving one does not check hundreds."""
         if not (isinstance(value, list) and isinstance(before, list)) or len(value) > self.most:
             return super().check_change(value, before, task, subject)
-        sound = set(map(id, before))
-        new = super().check_change([one for one in value if id(one) not in sound], None, task, subject)
-        return self.in_order([one for one in value if id(one) in sound] + new)
+        valid_ids = set(map(id, before))
+        new_marks = super().check_change([mark for mark in value if id(mark) not in valid_ids], None, task, subject)
+        return self.in_order([mark for mark in value if id(mark) in valid_ids] + new_marks)
 
     def outside(self, mark: Mark, bounds: str) -> AnswerError:
+        """Return the error for a mark that lies outside its subject."""
         return AnswerError(f"the {self.noun} at {self.where(mark)} lies outside {bounds}. Move it in.")
 
     def parse(self, text: str) -> Value:
@@ -152,75 +162,87 @@ class Marks(Question):
         return text
 
     def watchable(self, value: Value) -> Value:
-        return next(
-            (value for options in self.attributes.values() if value in options.values), None
-        ) or self._labels.check(value)
+        if value and any(value in options.values for options in self.attributes.values()):
+            return value
+        return self._labels.check(value)
 
     def _groups(self, values: Sequence[list[Mark]]) -> list[list[Mark | None]]:
-        """For each thing that was marked, each answer's mark of it. The order of the answers makes no difference."""
+        """Return each answer's mark of each thing that was marked. The order of the answers makes no difference."""
         groups: list[list[Mark | None]] = []
-        firsts: list[Mark] = []  # The mark that opened each group.
-        least = min(self.grouped_from, 1 - self.tolerance)
-        for at in sorted(range(len(values)), key=lambda at: to_json(values[at])):
-            marks = values[at]
-            overlap = self.overlaps(firsts, marks)
+        first_marks: list[Mark] = []  # The mark that opened each group.
+        least_overlap = min(self.grouped_from, 1 - self.tolerance)
+        for index in sorted(range(len(values)), key=lambda index: to_json(values[index])):
+            marks = values[index]
+            overlap = self.overlaps(first_marks, marks)
             # Between two marks in one place, the one of the same kind is meant.
-            alike = optimal_matching.equal([self.kind(one) for one in firsts], [self.kind(one) for one in marks])
-            taken = {column: row for row, column in optimal_matching.best(overlap + 0.3 * alike, overlap >= least)}
+            alike = optimal_matching.equal(
+                [self.kind(mark) for mark in first_marks], [self.kind(mark) for mark in marks]
+            )
+            group_of = {
+                column: row for row, column in optimal_matching.best(overlap + 0.3 * alike, overlap >= least_overlap)
+            }
             for column, mark in enumerate(marks):
-                if column not in taken:
+                if column not in group_of:
                     groups.append([None] * len(values))
-                    firsts.append(mark)
-                groups[taken.get(column, -1)][at] = mark
+                    first_marks.append(mark)
+                groups[group_of.get(column, -1)][index] = mark
         return groups
 
     def _is_agreed(self, group: Sequence[Mark | None]) -> bool:
         marks = list(filter(None, group))
         if len(marks) < len(group) or len({self.kind(mark) for mark in marks}) > 1:
             return False
-        return all(mark == marks[0] for mark in marks) or bool(
-            self.overlaps(marks[:-1], marks[1:]).min() >= 1 - self.tolerance - _SLACK
-        )
+        if all(mark == marks[0] for mark in marks):
+            return True
+        return bool(self.overlaps(marks[:-1], marks[1:]).min() >= 1 - self.tolerance - _SLACK)
 
     def agree(self, values: Sequence[Value]) -> bool:
         return all(self._is_agreed(group) for pair in combinations(values, 2) for group in self._groups(pair))
 
     def _blended(self, marks: list[Mark]) -> tuple[list[Mark], list[Mark]]:
-        """Twice: a tied vote on a label or an attribute is settled one way, and then the other."""
+        """Merge marks of one thing twice: with tied votes on a label or an attribute settled each way."""
         if all(mark == marks[0] for mark in marks):
             return marks[:1], marks[:1]
         first: Mark = {}
         last: Mark = {}
         for key in ("label", *self.attributes):
             commonest = multimode(mark[key] for mark in marks)
-            first[key], last[key] = min(commonest), max(commonest)
+            first[key] = min(commonest)
+            last[key] = max(commonest)
         shapes = self.blend(sorted(marks, key=to_json))
         return [shape | first for shape in shapes], [shape | last for shape in shapes]
 
     def merge(self, values: Sequence[Value]) -> Merged:
         over_half: list[Mark] = []
-        half_too: list[Mark] = []
+        half_or_more: list[Mark] = []
+        groups = [list(filter(None, group)) for group in self._groups(values)]
         # Where more marks have a majority than an answer may hold, those that most raters made stay.
-        for marks in sorted((list(filter(None, group)) for group in self._groups(values)), key=len, reverse=True):
+        for marks in sorted(groups, key=len, reverse=True):
             if 2 * len(marks) >= len(values):
                 one_way, other_way = self._blended(marks)
-                over_half += one_way if 2 * len(marks) > len(values) else []
-                half_too += other_way
-        found = [self.in_order(over_half[: self.most]), self.in_order(half_too[: self.most])]
-        return Merged(found[: 1 + (found[0] != found[1])], "majority")
+                half_or_more += other_way
+                if 2 * len(marks) > len(values):
+                    over_half += one_way
+        strict = self.in_order(over_half[: self.most])
+        lenient = self.in_order(half_or_more[: self.most])
+        return Merged([strict] if strict == lenient else [strict, lenient], "majority")
 
     def common(self, values: Sequence[Value]) -> list[Mark]:
-        agreed = (list(filter(None, group)) for group in self._groups(values) if self._is_agreed(group))
-        return self.in_order([one for marks in agreed for one in self._blended(marks)[0]][: self.most])
+        agreed: list[Mark] = []
+        for group in self._groups(values):
+            if self._is_agreed(group):
+                agreed += self._blended(list(filter(None, group)))[0]
+        return self.in_order(agreed[: self.most])
 
     def conflicts(self, values: Sequence[Value]) -> list[Conflict]:
-        found = [group for group in self._groups(values) if not self._is_agreed(group)]
-        return [
-            Conflict(tuple(group))
-            for group in sorted(
-                found, key=lambda group: [next(filter(None, group)).get(key, "") for key in self.shape_keys]
-            )
-        ]
+        """Return the things that the answers mark differently, by position."""
+
+        def position(group: list[Mark | None]) -> list[Any]:
+            first_mark = next(filter(None, group))
+            return [first_mark.get(key, "") for key in self.shape_keys]
+
+        disputed = [group for group in self._groups(values) if not self._is_agreed(group)]
+        return [Conflict(tuple(group)) for group in sorted(disputed, key=position)]
 
     def datum(self, value: Value, systems: tuple[str, ...]) -> Hashable:
         return to_json(value)
@@ -230,10 +252,11 @@ class Marks(Question):
 
     def sums(self, values: Sequence[Value], extent: tuple[float, ...]) -> Sums:
         sums: Sums = Counter()
+        least_overlap = self.matched_from - _SLACK if self.matched_from >= 0.5 else self.matched_from
         for first, second in combinations(sorted(values, key=to_json), 2):
             overlap = self.overlaps(first, second)
-            near = overlap >= self.matched_from - _SLACK * (self.matched_from >= 0.5)
-            alike = optimal_matching.equal([one["label"] for one in first], [one["label"] for one in second])
+            near = overlap >= least_overlap
+            alike = optimal_matching.equal([mark["label"] for mark in first], [mark["label"] for mark in second])
             sums["marks"] += len(first) + len(second)
             sums["found"] += 2 * len(optimal_matching.best(overlap, near & alike))
             sums["exact"] += 2 * len(optimal_matching.best(overlap, (overlap >= 1 - _SLACK) & alike))
@@ -261,19 +284,24 @@ class Marks(Question):
         )
 
     def describe(self, value: Value) -> str:
-        if not 0 < len(value) <= 2:
-            return count(len(value), self.noun, "boxes" * (self.noun == "box")) if value else "Nothing to mark"
+        if not value:
+            return "Nothing to mark"
+        if len(value) > 2:
+            return count(len(value), self.noun, "boxes" if self.noun == "box" else "")
         return "; ".join(f"{self.caption(mark)}: {mark.get('text') or self.where(mark)}"[:80] for mark in value)
 
     def contrasts(self, first: Value, second: Value) -> set[str]:
         ways = set()
-        for one, other in (group for group in self._groups([first, second]) if not self._is_agreed(group)):
-            if not (one and other):
-                ways.add(f"{self._labels.caption((one or other or {})['label'])}, or not")
-            elif self.kind(one) == self.kind(other):
-                ways.add(f"the edges of {self._labels.caption(one['label'])}")
+        for group in self._groups([first, second]):
+            if self._is_agreed(group):
+                continue
+            mark, other = group
+            if not (mark and other):
+                ways.add(f"{self._labels.caption((mark or other or {})['label'])}, or not")
+            elif self.kind(mark) == self.kind(other):
+                ways.add(f"the edges of {self._labels.caption(mark['label'])}")
             else:
-                captions = sorted(map(self.caption, (one, other)))
+                captions = sorted(map(self.caption, (mark, other)))
                 ways.add(f"{captions[0]} against {captions[1]}")
         return ways
 
@@ -289,10 +317,9 @@ class Marks(Question):
 
 
 def by_ends(first: Sequence[Mark], second: Sequence[Mark]) -> Floats:
-    """Intersection over union on a line. Two marks of no length overlap where they stand in one place."""
-    a, b = (
-        np.array([(one["start"], one["end"]) for one in side], dtype=float).reshape(-1, 2) for side in (first, second)
-    )
-    both = (np.minimum(a[:, None, 1], b[:, 1]) - np.maximum(a[:, None, 0], b[:, 0])).clip(0)
-    either = np.maximum(a[:, None, 1], b[:, 1]) - np.minimum(a[:, None, 0], b[:, 0])
-    return np.where(either > 0, both / np.maximum(either, math.ulp(1)), 1.0)
+    """Return the intersection over union of marks on a line. Two of no length overlap if they are in one place."""
+    a = np.array([(mark["start"], mark["end"]) for mark in first], dtype=float).reshape(-1, 2)
+    b = np.array([(mark["start"], mark["end"]) for mark in second], dtype=float).reshape(-1, 2)
+    intersection = (np.minimum(a[:, None, 1], b[:, 1]) - np.maximum(a[:, None, 0], b[:, 0])).clip(0)
+    union = np.maximum(a[:, None, 1], b[:, 1]) - np.minimum(a[:, None, 0], b[:, 0])
+    return np.where(union > 0, intersection / np.maximum(union, math.ulp(1)), 1.0)

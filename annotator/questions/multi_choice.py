@@ -17,6 +17,8 @@ from annotator.questions.base import MAX_BUTTONS, Merged, OptionList, Question
 
 
 class MultiChoice(Question):
+    """A question that is answered with a list of options."""
+
     type = "multi_choice"
     own_keys = ("options",)
     starter: ClassVar = {"options": ["Yes", "No"]}
@@ -33,7 +35,7 @@ class MultiChoice(Question):
         if not isinstance(value, list | tuple | set | frozenset):
             raise AnswerError(f"{quoted(value)} is not a list. Give a list of options, or [] for none.")
         # Sorted by value, so that reordering the options changes no answer.
-        return sorted({self._options.check(one) for one in value})
+        return sorted({self._options.check(option) for option in value})
 
     def parse(self, text: str) -> Value:
         if text.lstrip().startswith("["):

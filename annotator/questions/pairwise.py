@@ -22,7 +22,10 @@ def _winner(value: Value) -> Value:
 
 
 class Pairwise(Question):
-    """With `grades`, a win is {"winner": "A", "by": 2}: the second grade, counted from the weakest."""
+    """A choice between two outputs.
+
+    With `grades`, a win is {"winner": "A", "by": 2}: the second grade, counted from the weakest.
+    """
 
     type = "pairwise"
     editor = "one_of"
@@ -48,8 +51,12 @@ class Pairwise(Question):
             self._neither[BOTH_BAD] = "Both are bad"
         values: list[Value] = ["A", "B", *self._neither]
         if self.grades:
-            a, b = ([{"winner": slot, "by": by} for by in range(1, len(self.grades) + 1)] for slot in "AB")
-            values = [*reversed(a), TIE, *b, *list(self._neither)[1:]]
+            margins = range(1, len(self.grades) + 1)
+            a_wins = [{"winner": "A", "by": by} for by in margins]
+            b_wins = [{"winner": "B", "by": by} for by in margins]
+            values = [*reversed(a_wins), TIE, *b_wins]
+            if BOTH_BAD in self._neither:
+                values.append(BOTH_BAD)
         self.options = tuple(Option(value, self.describe(value)) for value in values)
         self.read_rule(section, Rule.MEDIAN if self.grades else Rule.VOTES)
 
@@ -88,30 +95,37 @@ class Pairwise(Question):
 
     @staticmethod
     def _signed(value: Value, first: str) -> int:
-        return (value["by"] if value["winner"] == first else -value["by"]) if isinstance(value, Mapping) else 0
+        """Return the grade of a win: positive if `first` won, negative if the other did, and 0 for no win."""
+        if not isinstance(value, Mapping):
+            return 0
+        grade: int = value["by"]
+        return grade if value["winner"] == first else -grade
 
     def agree(self, values: Sequence[Value]) -> bool:
         if not self.tolerance:
             return super().agree(values)
-        first = min((one["winner"] for one in values if isinstance(one, Mapping)), default="")
-        signed = [self._signed(one, first) for one in values]
+        first = min((value["winner"] for value in values if isinstance(value, Mapping)), default="")
+        signed = [self._signed(value, first) for value in values]
         return max(signed) - min(signed) <= self.tolerance
 
     def merge(self, values: Sequence[Value]) -> Merged:
         if not self.grades:
             merged = super().merge(values)
             return merged if len(merged.values) == 1 else Merged([TIE], merged.rule)
-        winners = sorted({one["winner"] for one in values if isinstance(one, Mapping)})
-        middle = int(median(self._signed(one, winners[0]) for one in values)) if winners else 0  # Towards a tie.
+        winners = sorted({value["winner"] for value in values if isinstance(value, Mapping)})
+        middle = int(median(self._signed(value, winners[0]) for value in values)) if winners else 0  # Towards a tie.
         if middle:
-            return Merged([{"winner": winners[middle < 0], "by": abs(middle)}], "median")
+            winner = winners[0] if middle > 0 else winners[1]
+            return Merged([{"winner": winner, "by": abs(middle)}], "median")
         return Merged([BOTH_BAD if 2 * values.count(BOTH_BAD) > len(values) else TIE], "median")
 
     def datum(self, value: Value, systems: tuple[str, ...]) -> Hashable:
-        """For alpha, "both are bad" is a tie."""
+        """Return the outcome for the first system. For alpha, "both are bad" is a tie."""
         if self.grades:
             return self._signed(value, systems[0])
-        return TIED if value in (TIE, BOTH_BAD) else FIRST if value == systems[0] else SECOND
+        if value in (TIE, BOTH_BAD):
+            return TIED
+        return FIRST if value == systems[0] else SECOND
 
     def domain(self) -> list[Any]:
         return list(range(-len(self.grades), len(self.grades) + 1)) if self.grades else [FIRST, SECOND, TIED]

@@ -25,7 +25,7 @@ def _area(mark: Mark) -> "Geometry":
 
 @lru_cache(maxsize=4096)  # Settling one item meets each of its outlines many times.
 def _enclosed(points: bytes) -> "Geometry":
-    """An outline that crosses itself is taken as the pieces that it encloses."""
+    """Return the area inside an outline. One that crosses itself is taken as the pieces that it encloses."""
     import shapely
 
     outline = shapely.Polygon(np.frombuffer(points).reshape(-1, 2))
@@ -39,6 +39,8 @@ def _is_flat(mark: Mark) -> bool:
 
 
 class Polygons(Marks):
+    """Outlines, each stored as its `points`."""
+
     type = "polygons"
     noun = "polygon"
     level = Level.POLYGONS
@@ -70,16 +72,18 @@ class Polygons(Marks):
     def overlaps(self, first: Sequence[Mark], second: Sequence[Mark]) -> Floats:
         import shapely
 
-        found = np.zeros((len(first), len(second)))
-        if found.size:
-            a, b = (np.array([_area(one) for one in side]) for side in (first, second))
+        overlap = np.zeros((len(first), len(second)))
+        if overlap.size:
+            a = np.array([_area(mark) for mark in first])
+            b = np.array([_area(mark) for mark in second])
             rows, columns = shapely.STRtree(b).query(a)
-            both = shapely.area(shapely.intersection(a[rows], b[columns]))
-            found[rows, columns] = both / np.maximum(shapely.area(a[rows]) + shapely.area(b[columns]) - both, 1e-12)
-        return found
+            intersection = shapely.area(shapely.intersection(a[rows], b[columns]))
+            union = shapely.area(a[rows]) + shapely.area(b[columns]) - intersection
+            overlap[rows, columns] = intersection / np.maximum(union, 1e-12)
+        return overlap
 
     def blend(self, marks: Sequence[Mark]) -> list[Mark]:
-        """What more than half of them cover: an outline for each piece of it, with any holes filled."""
+        """Return what more than half of the marks cover: an outline for each piece of it, with any holes filled."""
         import shapely
 
         covered: list[Geometry] = [shapely.Polygon()] * len(marks)  # The Nth is what more than N of them cover.
@@ -88,17 +92,13 @@ class Polygons(Marks):
                 shapely.union(held, shapely.intersection(below, area))
                 for below, held in zip([area, *covered], covered, strict=False)
             ]
-        pieces = [
-            one
-            for one in shapely.get_parts(shapely.normalize(covered[len(marks) // 2]))
-            if one.geom_type == "Polygon" and one.area >= 1
-        ]
-        outlines = [
-            [[tidy(x, DIGITS), tidy(y, DIGITS)] for x, y in one.simplify(0).exterior.coords[:-1]] for one in pieces
-        ]
-        return [{"points": points} for points in outlines if len(points) <= MAX_POINTS] or [
-            {"points": marks[0]["points"]}
-        ]
+        outlines = []
+        for piece in shapely.get_parts(shapely.normalize(covered[len(marks) // 2])):
+            if piece.geom_type == "Polygon" and piece.area >= 1:
+                points = [[tidy(x, DIGITS), tidy(y, DIGITS)] for x, y in piece.simplify(0).exterior.coords[:-1]]
+                if len(points) <= MAX_POINTS:
+                    outlines.append({"points": points})
+        return outlines or [{"points": marks[0]["points"]}]
 
     def where(self, mark: Mark) -> str:
         return "({}, {})".format(*mark["points"][0])

@@ -19,29 +19,37 @@ from annotator.stats.ratio_estimates import RatioFigure, Sums
 
 
 def _places(value: Value) -> list[list[str]]:
-    places = (
-        [list(one) if isinstance(one, list | tuple) else [one] for one in value]
-        if isinstance(value, list | tuple)
-        else []
-    )
+    """Return a ranking as a list of places, each a list. Refuse anything that is no ranking."""
+    places = []
+    if isinstance(value, list | tuple):
+        places = [list(place) if isinstance(place, list | tuple) else [place] for place in value]
     if not places or not all(place and all(isinstance(name, str) for name in place) for place in places):
         raise AnswerError(
             f'{quoted(value)} is no ranking. Give a list, the best first, with ties in a list: ["B", ["A", "C"]].'
         )
-    if twice := [name for name, times in Counter(name for place in places for name in place).items() if times > 1]:
+    times_ranked = Counter(name for place in places for name in place)
+    if twice := [name for name, times in times_ranked.items() if times > 1]:
         raise AnswerError(f"{quoted(twice[0])} is ranked twice. Give each output one place.")
     return places
 
 
-def _apart(first: Value, second: Value) -> float:
-    """The share of pairs in opposite orders, where a tie against an order counts half."""
-    a, b = ({name: at for at, place in enumerate(one) for name in place} for one in (first, second))
-    pairs = [abs(((a[x] > a[y]) - (a[x] < a[y])) - ((b[x] > b[y]) - (b[x] < b[y]))) / 2 for x, y in combinations(a, 2)]
-    return sum(pairs) / max(len(pairs), 1)
+def _distance(first: Value, second: Value) -> float:
+    """Return the share of pairs in opposite orders, where a tie against an order counts half."""
+    first_ranks = {name: rank for rank, place in enumerate(first) for name in place}
+    second_ranks = {name: rank for rank, place in enumerate(second) for name in place}
+    differences = []
+    for a, b in combinations(first_ranks, 2):
+        first_order = (first_ranks[a] > first_ranks[b]) - (first_ranks[a] < first_ranks[b])
+        second_order = (second_ranks[a] > second_ranks[b]) - (second_ranks[a] < second_ranks[b])
+        differences.append(abs(first_order - second_order) / 2)
+    return sum(differences) / max(len(differences), 1)
 
 
 class Ranking(Question):
-    type = editor = "ranking"
+    """A question that is answered by putting all outputs in order."""
+
+    type = "ranking"
+    editor = "ranking"
     level = Level.KENDALL
     default_about = About.COMPARISON
     has_tolerance = True  # The share of pairs that two rankings may order differently.
@@ -63,8 +71,8 @@ class Ranking(Question):
         return self.translate(value, dict(zip(task.slots, task.slots, strict=True)))
 
     def lacks(self, value: Value, task: Task) -> str:
-        left = [slot for slot in task.slots if not any(slot in place for place in value)]
-        return f"it leaves out {listed(left)}. Rank every output." if left else ""
+        unranked = [slot for slot in task.slots if not any(slot in place for place in value)]
+        return f"it leaves out {listed(unranked)}. Rank every output." if unranked else ""
 
     def parse(self, text: str) -> Value:
         with suppress(ValueError, RecursionError):
@@ -76,12 +84,12 @@ class Ranking(Question):
 
     def translate(self, value: Value, names: Mapping[str, str]) -> Value:
         places = _places(value)
-        if strange := [name for place in places for name in place if name not in names]:
-            raise AnswerError(f"{quoted(strange[0])} is not among the outputs. {suggestion(strange[0], names)}")
+        if unknown := [name for place in places for name in place if name not in names]:
+            raise AnswerError(f"{quoted(unknown[0])} is not among the outputs. {suggestion(unknown[0], names)}")
         return [sorted(names[name] for name in place) for place in places]
 
     def agree(self, values: Sequence[Value]) -> bool:
-        return all(_apart(*pair) <= self.tolerance + 1e-9 for pair in combinations(values, 2))
+        return all(_distance(*pair) <= self.tolerance + 1e-9 for pair in combinations(values, 2))
 
     def merge(self, values: Sequence[Value]) -> Merged:
         totals: Counter[str] = Counter()
@@ -96,7 +104,10 @@ class Ranking(Question):
         merged = [places[total] for total in sorted(places)]
         if self.ties or len(merged) == len(totals):
             return Merged([merged], "mean_rank")
-        return Merged([[[name] for place in merged for name in place[::way]] for way in (1, -1)], "mean_rank")
+        # Ties are not allowed, so offer the ranking with them broken each way.
+        forwards = [[name] for place in merged for name in place]
+        backwards = [[name] for place in merged for name in reversed(place)]
+        return Merged([forwards, backwards], "mean_rank")
 
     def datum(self, value: Value, systems: tuple[str, ...]) -> Hashable:
         return tuple(map(tuple, value))

@@ -21,11 +21,14 @@ _SLACK = 1e-9  # For steps such as 0.1, which floats cannot hold.
 
 
 def _plain(number: float) -> float:
+    """Round off a float's error, and make the number an int if it is whole."""
     number = round(number, 9)
     return int(number) if number == int(number) else number
 
 
 class Scale(Question):
+    """A question that is answered with one of evenly spaced numbers."""
+
     type = "scale"
     own_keys = ("min", "max", "step", "slider", "captions", "merge")
     starter: ClassVar = {"min": 1, "max": 5}
@@ -49,16 +52,19 @@ class Scale(Question):
         self.captions = self._read_captions(section)
         if not self.slider:
             self.options = tuple(Option(point, self.describe(point)) for point in self.points)
-        self.read_rule(section, Rule.MEAN, Rule.MEDIAN, Rule.WORST, *[Rule.VOTES] * (not self.slider))
+        rules = [Rule.MEAN, Rule.MEDIAN, Rule.WORST]
+        if not self.slider:
+            rules.append(Rule.VOTES)
+        self.read_rule(section, *rules)
 
     def _read_captions(self, section: Section) -> dict[float, str]:
-        given = section.get("captions", {})
-        if isinstance(given, list) and len(given) == len(self.points):
-            given = dict(zip(map(str, self.points), given, strict=True))
-        if not isinstance(given, Mapping) or not all(isinstance(caption, str) for caption in given.values()):
+        captions = section.get("captions", {})
+        if isinstance(captions, list) and len(captions) == len(self.points):
+            captions = dict(zip(map(str, self.points), captions, strict=True))
+        if not isinstance(captions, Mapping) or not all(isinstance(caption, str) for caption in captions.values()):
             section.refuse(f'`captions` needs a text for each point, or a table such as {{ "{self.min}" = "Bad" }}.')
         try:
-            return {self.check(self.parse(str(point))): caption for point, caption in given.items()}
+            return {self.check(self.parse(str(point))): caption for point, caption in captions.items()}
         except AnswerError as error:
             section.refuse(f"in `captions`, {error}")
 
@@ -100,9 +106,8 @@ class Scale(Question):
     def contrasts(self, first: Value, second: Value) -> set[str]:
         if not self.slider:
             return super().contrasts(first, second)
-        return {
-            f"{'more than' if 10 * abs(first - second) > self.max - self.min else 'up to'} a tenth of the scale apart"
-        }
+        is_far = 10 * abs(first - second) > self.max - self.min
+        return {f"{'more than' if is_far else 'up to'} a tenth of the scale apart"}
 
     def meaning(self) -> Mapping[str, object]:
         return {**super().meaning(), "min": self.min, "max": self.max, "step": self.step, "slider": self.slider}

@@ -20,18 +20,22 @@ DIGITS = 3
 
 
 def _covered(marks: Sequence[Mark], times: Floats) -> Floats:
-    """1 at each of the times that a mark covers, and 0 elsewhere."""
-    starts, ends = (np.sort([one[key] for one in marks]) for key in ("start", "end"))
+    """Return 1 at each of the times that a mark covers, and 0 elsewhere."""
+    starts = np.sort([mark["start"] for mark in marks])
+    ends = np.sort([mark["end"] for mark in marks])
     return (np.searchsorted(starts, times, "right") > np.searchsorted(ends, times, "right")).astype(np.float64)
 
 
 def _by_label(marks: Sequence[Mark], times: Floats) -> Floats:
+    """Return a row for each label, with 1 at each of the times that it covers."""
     labels = sorted({mark["label"] for mark in marks})
     covered = [_covered([mark for mark in marks if mark["label"] == label], times) for label in labels]
     return np.array(covered).reshape(len(labels), len(times))
 
 
 class Segments(Marks):
+    """Time intervals, each stored as `start` and `end`."""
+
     type = "segments"
     noun = "segment"
     level = Level.SEGMENTS
@@ -56,14 +60,15 @@ class Segments(Marks):
         return by_ends(first, second)
 
     def blend(self, marks: Sequence[Mark]) -> list[Mark]:
-        start, end = (tidy(fmean(one[key] for one in marks), DIGITS) for key in self.shape_keys)
+        start = tidy(fmean(mark["start"] for mark in marks), DIGITS)
+        end = tidy(fmean(mark["end"] for mark in marks), DIGITS)
         return [{"start": min(start, tidy(end - 10**-DIGITS, DIGITS)), "end": end}]
 
     def where(self, mark: Mark) -> str:
         return f"{mark['start']} s to {mark['end']} s"
 
     def sums(self, values: Sequence[Value], extent: tuple[float, ...]) -> Sums:
-        """Each moment of the clip is a unit on which every rater says yes or no to each label."""
+        """Add the sums by time: each moment is a unit on which every rater says yes or no to each label."""
         sums = super().sums(values, extent)
         raters = len(values)
         edges = np.unique([0, *(mark[key] for marks in values for mark in marks for key in self.shape_keys)])
@@ -82,7 +87,7 @@ class Segments(Marks):
         return sums
 
     def sums_against(self, label: Value, values: Sequence[Value]) -> Sums:
-        """For the diarization error rate: time missed, added or confused, with no collar.
+        """Return the sums for the diarization error rate: time missed, added or confused, with no collar.
 
         Labels are matched in the way that fits the clip best, since two raters need not call a speaker the same.
         """
@@ -90,12 +95,13 @@ class Segments(Marks):
         for value in values:
             edges = np.unique([0, *(mark[key] for mark in (*label, *value) for key in self.shape_keys)])
             lengths = np.diff(edges)
-            (right, given) = (_by_label(marks, edges[:-1]) for marks in (label, value))
-            together = right * lengths @ given.T
+            reference = _by_label(label, edges[:-1])
+            answer = _by_label(value, edges[:-1])
+            together = reference * lengths @ answer.T
             matched = optimal_matching.best(together / together.max(initial=1), together >= 0)
-            most = np.maximum(right.sum(axis=0), given.sum(axis=0))
+            most = np.maximum(reference.sum(axis=0), answer.sum(axis=0))
             sums["errors"] += max(0, lengths @ most - sum(together[pair] for pair in matched))
-            sums["labelled"] += lengths @ right.sum(axis=0)
+            sums["labelled"] += lengths @ reference.sum(axis=0)
         return sums
 
     def figures(self, keys: Sequence[str]) -> list[RatioFigure]:

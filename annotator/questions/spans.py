@@ -15,12 +15,15 @@ from annotator.stats.ratio_estimates import RatioFigure
 
 
 class Spans(Marks):
+    """Parts of a text, each stored as `start`, `end` and the `text` between them."""
+
     type = "spans"
     noun = "span"
     level = Level.SPANS
     subject_kinds = (Kind.TEXT, Kind.MARKDOWN, Kind.CODE)
     shape_keys = ("start", "end", "text")
-    matched_from = grouped_from = 1e-12
+    matched_from = 1e-12  # Any overlap counts.
+    grouped_from = 1e-12
     own_keys = (*Marks.own_keys, "snap", "omissions")
     starter: ClassVar = {"options": ["Error"]}
 
@@ -32,11 +35,15 @@ class Spans(Marks):
     def shape(self, mark: Mapping[str, Any]) -> Mark:
         start = number(mark, "start", 9)
         end = number(mark, "end", 9)
-        if start % 1 or end % 1 or end < start + (not self.omissions):
+        least_length = 0 if self.omissions else 1
+        if start % 1 or end % 1 or end < start + least_length:
             raise AnswerError(f"it runs from {start} to {end}. Give whole offsets, the end after the start.")
         if not isinstance(mark.get("text", ""), str):
             raise AnswerError(f"its `text` is {quoted(mark['text'])}. Give the words that it covers, or leave it out.")
-        return {"start": start, "end": end} | ({"text": mark["text"]} if "text" in mark else {})
+        shape: Mark = {"start": start, "end": end}
+        if "text" in mark:
+            shape["text"] = mark["text"]
+        return shape
 
     def place(self, mark: Mark, subject: Content) -> Mark:
         assert isinstance(subject, str)
@@ -51,19 +58,20 @@ class Spans(Marks):
         return {"start": mark["start"], "end": mark["end"], "text": text} | mark
 
     def in_order(self, marks: Sequence[Mark]) -> list[Mark]:
-        return super().in_order(list({(one["start"], one["end"], self.kind(one)): one for one in marks}.values()))
+        unique = {(mark["start"], mark["end"], self.kind(mark)): mark for mark in marks}
+        return super().in_order(list(unique.values()))
 
     def overlaps(self, first: Sequence[Mark], second: Sequence[Mark]) -> Floats:
         return by_ends(first, second)
 
     def blend(self, marks: Sequence[Mark]) -> list[Mark]:
-        """From where most of them have begun, to where most have not yet ended."""
-        start = sorted(one["start"] for one in marks)[len(marks) // 2]
-        end = sorted(one["end"] for one in marks)[(len(marks) - 1) // 2]
-        letters = {at: letter for one in marks for at, letter in enumerate(one["text"], one["start"])}
-        if end <= start or not all(at in letters for at in range(start, end)):
+        """Return the span from where most of the marks have begun, to where most have not yet ended."""
+        start = sorted(mark["start"] for mark in marks)[len(marks) // 2]
+        end = sorted(mark["end"] for mark in marks)[(len(marks) - 1) // 2]
+        letters = {offset: letter for mark in marks for offset, letter in enumerate(mark["text"], mark["start"])}
+        if end <= start or not all(offset in letters for offset in range(start, end)):
             return [{key: marks[0][key] for key in self.shape_keys}]
-        return [{"start": start, "end": end, "text": "".join(letters[at] for at in range(start, end))}]
+        return [{"start": start, "end": end, "text": "".join(letters[offset] for offset in range(start, end))}]
 
     def where(self, mark: Mark) -> str:
         return f"[{mark['start']}, {mark['end']})"

@@ -24,6 +24,7 @@ MAX_LENGTH = 100_000
 
 
 def check_text(value: Value) -> str:
+    """Return a value as text. Refuse one that is no string, cannot be stored or is too long."""
     if not isinstance(value, str) or not storable(value):
         raise AnswerError(f"{quoted(value)} is not text. Give a string.")
     if len(value) > MAX_LENGTH:
@@ -32,11 +33,13 @@ def check_text(value: Value) -> str:
 
 
 def share_edited(before: str, after: str) -> float:
-    """Characters put in, taken out or replaced, as a share of the longer text."""
-    return Levenshtein.normalized_distance(*(text.replace("\r\n", "\n") for text in (before, after)))
+    """Return the characters put in, taken out or replaced, as a share of the longer text."""
+    return Levenshtein.normalized_distance(before.replace("\r\n", "\n"), after.replace("\r\n", "\n"))
 
 
 class Text(Question):
+    """A question that is answered by typing."""
+
     type = "text"
     editor = "text"
     has_tolerance = True  # The share of characters that two answers may differ in.
@@ -52,32 +55,35 @@ class Text(Question):
         super().__init__(section)
 
     def normal(self, text: str) -> str:
-        """Spacing never counts. In a transcript neither do case and punctuation, an apostrophe in a word aside."""
+        """Return a text as it is compared.
+
+        Spacing never counts. In a transcript neither do case and punctuation, an apostrophe in a word aside.
+        """
         text = unicodedata.normalize("NFC", text)
         if self.transcript:
             text = "".join(
-                " " if unicodedata.category(one)[0] == "P" and one != "'" else one
-                for one in text.casefold().replace("’", "'")
+                " " if unicodedata.category(character)[0] == "P" and character != "'" else character
+                for character in text.casefold().replace("’", "'")
             )
             return " ".join(filter(None, (word.strip("'") for word in text.split())))
         return " ".join(text.split())
 
-    def _apart(self, a: str, b: str) -> float:
+    def _distance(self, a: str, b: str) -> float:
         return Levenshtein.normalized_distance(self.normal(a), self.normal(b))
 
     def check(self, value: Value) -> str | None:
-        return text if (text := check_text(value)).strip() else None
+        text = check_text(value)
+        return text if text.strip() else None
 
     def start(self, subject: Content | None) -> Value:
         return self.check(subject) if isinstance(subject, str) and len(subject) <= MAX_LENGTH else None
 
     def agree(self, values: Sequence[Value]) -> bool:
-        return all(self._apart(a, b) <= self.tolerance for a, b in combinations(values, 2))
+        return all(self._distance(a, b) <= self.tolerance for a, b in combinations(values, 2))
 
     def merge(self, values: Sequence[Value]) -> Merged:
-        return Merged(
-            [min(values, key=lambda one: (fsum(self._apart(one, other) for other in values), one))], "central"
-        )
+        central = min(values, key=lambda text: (fsum(self._distance(text, other) for other in values), text))
+        return Merged([central], "central")
 
     def common(self, values: Sequence[Value]) -> Value:
         return self.merge(values).values[0] if self.transcript or self.edit else None
@@ -94,31 +100,27 @@ class Text(Question):
         return sums
 
     def sums_against(self, label: Value, values: Sequence[Value]) -> Sums:
-        right = word_diff.words(self.normal(label))
-        given = [word_diff.words(self.normal(one)) for one in values]
-        return Counter(
-            {"errors": sum(Levenshtein.distance(right, one) for one in given), "labelled": len(right) * len(given)}
-        )
+        reference = word_diff.words(self.normal(label))
+        errors = sum(Levenshtein.distance(reference, word_diff.words(self.normal(text))) for text in values)
+        return Counter({"errors": errors, "labelled": len(reference) * len(values)})
 
     def figures(self, keys: Sequence[str]) -> list[RatioFigure]:
         rates = [
             ratio_estimates.share(f"{unit}_edit_rate", f"{unit}s edited", f"{unit}s") for unit in ("word", "character")
         ]
-        return rates + [ratio_estimates.share("wer_against_label", "errors", "labelled")] * self.transcript
+        if self.transcript:
+            rates.append(ratio_estimates.share("wer_against_label", "errors", "labelled"))
+        return rates
 
     def extras(self, value: Value, task: Task, subject: Content | None) -> dict[str, Any]:
-        return (
-            {"edited": round(share_edited(subject, value), 4)}
-            if isinstance(subject, str) and isinstance(value, str)
-            else {}
-        )
+        if isinstance(subject, str) and isinstance(value, str):
+            return {"edited": round(share_edited(subject, value), 4)}
+        return {}
 
     def contrasts(self, first: Value, second: Value) -> set[str]:
-        return (
-            set()
-            if self.on_disagreement is OnDisagreement.MERGE or self.agree([first, second])
-            else {"different texts"}
-        )
+        if self.on_disagreement is OnDisagreement.MERGE or self.agree([first, second]):
+            return set()
+        return {"different texts"}
 
     def meaning(self) -> Mapping[str, object]:
         return {**super().meaning(), "edit": self.edit}
