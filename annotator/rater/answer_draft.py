@@ -8,6 +8,8 @@ from annotator.questions.form import Form
 
 
 class AnswerDraft:
+    """A task and the draft of its answers, which is kept valid as the person changes it."""
+
     def __init__(self, form: Form, task: Task | None = None, draft: Draft | None = None) -> None:
         self.form = form
         self.task = task  # None after the last one.
@@ -19,18 +21,21 @@ class AnswerDraft:
         return False
 
     def answer(self, cell: Cell, value: Value) -> None:
+        """Set one cell. Questions that this opens get their starting values, and those it closes lose theirs."""
         assert self.task
-        before = self.form.asked(self.draft.values, self.task.slots)
+        asked_before = self.form.asked(self.draft.values, self.task.slots)
         start = self.form.start(self.task)
         values = {**self.draft.values, cell: self.form.check_value(cell, value, self.task, draft=self.draft.values)}
-        for opened in set(self.form.asked(values, self.task.slots)) - set(before):
+        for opened in set(self.form.asked(values, self.task.slots)) - set(asked_before):
             question = self.form.questions[opened.question]
             values.setdefault(opened, start.get(opened, question.start(self.form.subject(opened, self.task))))
-        given = {one: value for one, value in values.items() if value is not None}
-        self.draft = replace(self.draft, values=self.form.without_unasked(given))
+        answered = {place: value for place, value in values.items() if value is not None}
+        self.draft = replace(self.draft, values=self.form.without_unasked(answered))
 
     def toggle(self, flag: Flag) -> None:
+        """Set a flag, or clear it if it is set."""
         self.draft = replace(self.draft, flags=self.draft.flags ^ {flag})
 
     def set_note(self, note: str) -> None:
+        """Replace the note."""
         self.draft = replace(self.draft, note=note)

@@ -1,4 +1,4 @@
-"""The door of an expert who was sent cases. Its calls are those of `Study` and `study.experts`."""
+"""The API for an expert who was sent a packet of cases. Its calls are those of `Study` and `study.experts`."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
@@ -21,13 +21,13 @@ from annotator.store.case_briefs import FirstAnswer, PacketCase
 from annotator.store.file import File
 
 
-def _case(held: PacketCase) -> Case:
-    """A case is known by its place in the packet. The study's number could tell which systems it shows."""
-    return Case(held.position, held.brief.task.id, held.brief, frozenset())
+def _case(stored: PacketCase) -> Case:
+    """Return a packet's case, numbered by its position. The study's number could tell which systems it shows."""
+    return Case(stored.position, stored.brief.task.id, stored.brief, frozenset())
 
 
 class CasePacket:
-    """Every call is made as the packet's expert, so `by` may be left out."""
+    """An open packet of cases. Every call is made as the packet's expert, so `by` may be left out."""
 
     def __init__(self, file: File) -> None:
         if covers.read(file).parcel is not PacketKind.CASES:
@@ -45,6 +45,7 @@ class CasePacket:
 
     @classmethod
     def open(cls, path: PathLike, *, passphrase: str | None = None) -> Self:
+        """Open a packet of cases, sealed or not, or an expert's invitation."""
         file, _ = open_packet.open_work(Path(path), passphrase, ())
         try:
             return cls(file)
@@ -53,13 +54,15 @@ class CasePacket:
             raise
 
     def require_writable(self) -> None:
+        """Raise an error unless rulings can be saved in the file."""
         self._file.require_writable()
 
     def move_to(self, path: PathLike) -> None:
-        """Goes on in a new copy, where the file cannot be written or has gone."""
+        """Go on in a new copy, where the file cannot be written or has gone."""
         self._file.move_to(Path(path))
 
     def close(self) -> None:
+        """Close the file."""
         self._file.close()
 
     def __enter__(self) -> Self:
@@ -69,58 +72,67 @@ class CasePacket:
         self.close()
 
     def media(self, media_id: str) -> bytes:
+        """Return the bytes of an image or a clip."""
         return contents.media_bytes(self._file, media_id)
 
     def together(self) -> AbstractContextManager[None]:
+        """Return a context in which all calls are one transaction."""
         return self._file.writing()
 
     def progress(self) -> Progress:
+        """Count the cases, and those that are ruled."""
         return Progress(*case_briefs.counts(self._file), 0)
 
     def write_return(self, to: PathLike | None = None) -> Path:
-        """The rulings so far, without items or media, sealed if the packet was. By default it goes beside it."""
+        """Write the rulings so far, without items or media, and return the path.
+
+        The file is sealed if the packet was. By default it goes beside the packet.
+        """
         return self.returns.write(None if to is None else Path(to))
 
     def remove(self) -> None:
-        """Closes and deletes the unsealed copy of a sealed packet, once a return has all its work."""
+        """Close and delete the unsealed copy of a sealed packet, once a return has all its work."""
         self.returns.remove()
 
-    def _check(self, by: str | None) -> None:
+    def _check_expert(self, by: str | None) -> None:
         if by is not None and by.strip().casefold() != self.expert.casefold():
             raise InputError(f"{self.path} is for {self.expert}, in whose name it rules. Ask the lead for your own.")
 
-    def _held(self, case: Case | int, by: str | None) -> PacketCase:
-        self._check(by)
+    def _open_case(self, case: Case | int, by: str | None) -> PacketCase:
+        self._check_expert(by)
         number = case.id if isinstance(case, Case) else case
-        for held in case_briefs.still_open(self._file, number) if 0 < number < 2**63 else ():
-            if not isinstance(case, Case) or case.item == held.brief.task.id:
-                return held
+        if 0 < number < 2**63:  # SQLite takes no larger integer.
+            for stored in case_briefs.still_open(self._file, number):
+                if not isinstance(case, Case) or case.item == stored.brief.task.id:
+                    return stored
         raise InputError(f"Case {number} is not open in {self.path}. List the open ones, or undo its ruling.")
 
     def docket(self, by: str | None = None, *, among: list[Case] | None = None) -> list[Case]:
-        """The cases that are not ruled yet. Where experts answer first, all are veiled."""
-        self._check(by)
+        """Return the cases that are not ruled yet. Where experts answer first, the raters' answers are hidden."""
+        self._check_expert(by)
         cases = list(map(_case, case_briefs.still_open(self._file))) if among is None else among
         return [ruling_checks.veiled(self.form, case) for case in cases] if self.answer_first else cases
 
     def cases_beside(self, case_id: int) -> list[Case]:
-        """Here a ruling opens and closes no case but its own."""
-        return [self.case(held.position) for held in case_briefs.still_open(self._file, case_id)]
+        """Return the open cases that ruling on this one can change. In a packet that is only the case itself."""
+        return [self.case(stored.position) for stored in case_briefs.still_open(self._file, case_id)]
 
     def case(self, case: Case | int, *, by: str | None = None) -> Case:
-        whole = _case(self._held(case, by))
+        """Return an open case. Where experts answer first, the raters' answers are hidden until this one has."""
+        whole = _case(self._open_case(case, by))
         if not self.answer_first:
             return whole
         if first := case_briefs.first_answer(self._file, whole.brief.task.id):
-            given = Proposal(self.form.flatten(first.answers), first.outcome, first.reason)
-            return ruling_checks.unveiled(self.form, whole, given)
+            proposal = Proposal(self.form.flatten(first.answers), first.outcome, first.reason)
+            return ruling_checks.unveiled(self.form, whole, proposal)
         return ruling_checks.veiled(self.form, whole)
 
     def review(self, case: Case, *, by: str | None = None) -> bool:
-        """Whether the expert had rated the unit."""
-        return self._held(case, by).had_rated
+        """Tell whether the expert had rated the unit."""
+        return self._open_case(case, by).had_rated
 
     def pairs(self, among: list[Case] | None = None) -> list[ConfusedPair]:
+        """Group the cases that can be ruled at a glance by the two options that their raters split between."""
         return [] if self.answer_first else case_groups.confused_pairs(self.form, self.docket(among=among))
 
     def answer(
@@ -132,16 +144,18 @@ class CasePacket:
         reason: str = "",
         outcome: str = "answered",
     ) -> Case:
-        """Stores a first answer to every question, and gives the case unveiled."""
+        """Store a first answer to every question, and return the case with the raters' answers shown."""
         chosen, reason = ruling_checks.checked_outcome(outcome, reason)
         with self._file.writing():
-            if not (brief := self.case(case, by=by).brief).veiled:
+            brief = self.case(case, by=by).brief
+            if not brief.veiled:
                 raise InputError(f"Case {case.id} waits for no first answer. Rule on it.")
             values = self.form.nest(ruling_checks.first_values(self.form, brief.task, answers or {}, chosen))
             case_briefs.add_first_answer(self._file, brief.task.id, FirstAnswer(chosen, values, reason))
         return self.case(case)
 
     def confirm(self, case: Case | int, *, by: str | None = None, reason: str = "", cause: str | None = None) -> bool:
+        """Rule as the expert's first answer proposes, and tell whether the expert had rated the unit."""
         shown = self.case(case, by=by)
         answers, reason, outcome = ruling_checks.confirming(shown, self.expert, reason)
         return self.rule(shown, answers, reason=reason, outcome=outcome, cause=cause)
@@ -156,20 +170,30 @@ class CasePacket:
         outcome: str = "answered",
         cause: str | None = None,
     ) -> bool:
-        """It is on disk when this returns. Tells whether the expert had rated the unit."""
-        (chosen, reason) = ruling_checks.checked_outcome(outcome, reason)
-        why = ruling_checks.checked_cause(cause)
+        """Rule on a case, and tell whether the expert had rated the unit. The ruling is on disk when this returns."""
+        chosen, reason = ruling_checks.checked_outcome(outcome, reason)
+        checked_cause = ruling_checks.checked_cause(cause)
         with self._file.writing():
-            held = self._held(case, by)
+            stored = self._open_case(case, by)
             ruling_checks.check_unveiled(self.case(case))
-            task = held.brief.task.id
-            values = ruling_checks.decided(self.form, held.brief, answers or {}, chosen)
-            said = chosen, self.form.nest(values), reason, frozenset[str]()
-            version = guideline_versions.ensure(self._file, self._guideline_id)
-            made = Ruling(random_id(), task, None, *said, held.had_rated, version, now(), why)
-            case_briefs.add_ruling(self._file, made)
+            task = stored.brief.task.id
+            values = ruling_checks.decided(self.form, stored.brief, answers or {}, chosen)
+            ruling = Ruling(
+                id=random_id(),
+                task=task,
+                replaces=None,
+                outcome=chosen,
+                answers=self.form.nest(values),
+                reason=reason,
+                saw=frozenset(),
+                had_rated=stored.had_rated,
+                guideline=guideline_versions.ensure(self._file, self._guideline_id),
+                created=now(),
+                cause=checked_cause,
+            )
+            case_briefs.add_ruling(self._file, ruling)
             case_briefs.set_batch(self._file, task, None)
-        return held.had_rated
+        return stored.had_rated
 
     def rule_many(
         self,
@@ -179,7 +203,7 @@ class CasePacket:
         reason: str = "",
         cause: str | None = None,
     ) -> int:
-        """Rules on all or none, as one step to undo."""
+        """Rule on all cases or none, as one step to undo. Return how many of them the expert had rated."""
         rulings = list(rulings)
         batch = random_id()
         had_rated = 0
@@ -194,11 +218,15 @@ class CasePacket:
         return had_rated
 
     def undo(self, case: int | None = None, *, by: str | None = None) -> list[int]:
-        """Withdraws the ruling on a case, or else the last with all that were made at once with it."""
-        self._check(by)
+        """Withdraw the ruling on a case, or else the last one with all that were made together with it.
+
+        Returns the numbers of the cases that are open again.
+        """
+        self._check_expert(by)
         with self._file.writing():
-            if not (last := case_briefs.to_undo(self._file, case) if case is None or 0 < case < 2**63 else []):
+            rulings = case_briefs.to_undo(self._file, case) if case is None or 0 < case < 2**63 else []
+            if not rulings:
                 raise InputError("There is no ruling to undo.")
-            for _, one in last:
-                case_briefs.add_ruling(self._file, ruling_checks.undoing(one))
-        return [position for position, _ in last]
+            for _, ruling in rulings:
+                case_briefs.add_ruling(self._file, ruling_checks.undoing(ruling))
+        return [position for position, _ in rulings]

@@ -8,22 +8,29 @@ IDLE_AFTER = 60.0
 
 
 class ActiveClock:
+    """A stopwatch that stops by itself when the person has done nothing for a while."""
+
     def __init__(self, timer: Callable[[], float] = time.monotonic) -> None:
         self._timer = timer
         self._seconds = 0.0
         self._last: float | None = None
 
     def restart(self, seconds: float = 0.0) -> None:
-        self._seconds, self._last = seconds, self._timer()
+        """Start counting from `seconds`."""
+        self._seconds = seconds
+        self._last = self._timer()
 
     def touch(self) -> None:
-        """The person did something."""
+        """Note that the person did something."""
         self.restart(self.read())
 
     def pause(self) -> None:
-        """The person turned to something else, until the next touch."""
+        """Stop counting until the next touch, since the person turned to something else."""
         self._seconds = self.read()
         self._last = None
 
     def read(self) -> float:
-        return self._seconds + (0.0 if self._last is None else min(self._timer() - self._last, IDLE_AFTER))
+        """Return the active seconds so far."""
+        if self._last is None:
+            return self._seconds
+        return self._seconds + min(self._timer() - self._last, IDLE_AFTER)

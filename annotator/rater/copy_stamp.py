@@ -13,7 +13,7 @@ from annotator.store.queue import Queue
 
 
 def _computer(seat: str) -> str:
-    """Enough to tell two computers apart, and too short to name one."""
+    """Return a hash that is enough to tell two computers apart, and too short to name one."""
     return hashlib.sha256(ascii((seat, platform.node(), acting_user())).encode()).hexdigest()[:3]
 
 
@@ -30,7 +30,7 @@ def begin(file: File, rater: str) -> None:
 
 
 def code(file: File, rater: str) -> str | None:
-    """Only once no task is left, in this batch or a later one."""
+    """Return a seat's completion code, once no task is left in this batch or a later one."""
     if not copy_stamps.is_seat(file, rater) or (covers.noted(file, "cover") and covers.read(file).more):
         return None
     progress = Queue(file, rater).progress()

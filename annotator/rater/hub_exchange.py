@@ -32,14 +32,17 @@ class _Exchange:
         self._unsent = 0
 
     def _send(self) -> int:
-        """A row stays unsent if the hub has no task for it: that was erased, or the hub went back to a backup."""
+        """Send the unsent work, and return how many rows arrived.
+
+        A row stays unsent if the hub has no task for it: that was erased, or the hub went back to a backup.
+        """
         packet = self._packet
         link = self._link
         sent = 0
         due = hub_outbox.unsent(packet)
         for start in range(0, len(due), _AT_ONCE):
             advance(start, len(due))
-            rows = [hub_outbox.work(packet, *one) for one in due[start : start + _AT_ONCE]]
+            rows = [hub_outbox.work(packet, *work_key) for work_key in due[start : start + _AT_ONCE]]
             with link.transaction():
                 member_queries.send(link, rows)
                 arrived = member_queries.has(link, [row.id for row in rows])
@@ -49,53 +52,54 @@ class _Exchange:
         self._unsent = len(due) - sent
         return sent
 
-    def _compare(self) -> bool:
-        """Brings work that was done on another computer. Tells whether the hub has lost any."""
+    def _reconcile_work(self) -> bool:
+        """Fetch work that was done on another computer, and tell whether the hub has lost any."""
         packet = self._packet
         link = self._link
         with link.transaction():
-            if member_queries.amount(link) == (known := hub_outbox.counts(packet)[1]):
+            _, marked_sent = hub_outbox.counts(packet)
+            if member_queries.amount(link) == marked_sent:
                 return False
-            there = member_queries.has(link)
-            rows = member_queries.work(link, there - returns.work(packet))
-        self._bring(list(dict.fromkeys(row.task for row in rows if row.task)))
+            on_hub = member_queries.has(link)
+            rows = member_queries.work(link, on_hub - returns.work(packet))
+        self._fetch_tasks(list(dict.fromkeys(row.task for row in rows if row.task)))
         with packet.writing():
-            self._keep(rows)
-            hub_outbox.mark_sent(packet, there, only=True)
+            self._store_work(rows)
+            hub_outbox.mark_sent(packet, on_hub, only=True)
         self._renewed |= bool(rows)
-        return len(there) - len(rows) < known
+        return len(on_hub) - len(rows) < marked_sent
 
-    def _keep(self, rows: list[WorkRow]) -> None:
+    def _store_work(self, rows: list[WorkRow]) -> None:
         held = returns.work(self._packet) if rows else set()
         for row in rows:
             if row.id not in held:
                 returns.add_work(self._packet, row)
 
-    def _bring_media(self, ids: list[str]) -> None:
-        for one in dict.fromkeys(ids):
+    def _fetch_media(self, ids: list[str]) -> None:
+        for media_id in dict.fromkeys(ids):
             advance()
-            if not contents.has_media(self._packet, one):
+            if not contents.has_media(self._packet, media_id):
                 with self._link.transaction():
-                    row = member_queries.medium(self._link, one)
+                    row = member_queries.medium(self._link, media_id)
                 if row:
                     hub_outbox.add_medium(self._packet, row)
 
-    def _bring(self, ids: list[str]) -> None:
+    def _fetch_tasks(self, ids: list[str]) -> None:
         packet = self._packet
         link = self._link
         ids = hub_outbox.lacking(packet, ids)
         for start in range(0, len(ids), _AT_ONCE):
             with link.transaction():
-                given = member_queries.tasks(link, ids[start : start + _AT_ONCE])
-                bodies = member_queries.contents(link, {one for task in given for one in task.contents})
-            self._bring_media([one for task in given for one in task.media])
+                tasks = member_queries.tasks(link, ids[start : start + _AT_ONCE])
+                bodies = member_queries.contents(link, {content for task in tasks for content in task.contents})
+            self._fetch_media([media_id for task in tasks for media_id in task.media])
             with packet.writing():
-                new = set(
-                    hub_outbox.lacking(packet, [task.id for task in given])
-                )  # Another window may have them by now.
-                for task in (task for task in given if task.id in new):
-                    shown = [bodies[one] for one in task.contents]
-                    hub_outbox.add_task(packet, task.id, self._invitation.rater, shown, task.suggested, task.brief)
+                # Another window may have them by now.
+                new_ids = set(hub_outbox.lacking(packet, [task.id for task in tasks]))
+                for task in tasks:
+                    if task.id in new_ids:
+                        shown = [bodies[content] for content in task.contents]
+                        hub_outbox.add_task(packet, task.id, self._invitation.rater, shown, task.suggested, task.brief)
 
     def _follow_form(self) -> None:
         """Take the hub's form and guideline, if they are not the packet's."""
@@ -112,7 +116,7 @@ class _Exchange:
         meta = {key: value for key, value in posted.items() if key in ("form", "answer_first")}
         if versions == held and all(covers.noted(packet, key) == value for key, value in meta.items()):
             return
-        self._bring_media(media_in_guideline(versions[-1].text))
+        self._fetch_media(media_in_guideline(versions[-1].text))
         with packet.writing():
             for key, value in meta.items():
                 open_half.set_meta(packet, key, value)
@@ -133,52 +137,58 @@ class _Exchange:
         return versions
 
     def _follow_tasks(self, *, claim: bool) -> tuple[int, int]:
-        """Gives how many came, and how many went."""
+        """Make the packet's tasks and lessons those on the hub. Return how many tasks came, and how many went."""
         packet = self._packet
         link = self._link
-        known = covers.noted(self._packet, "editions", {})
+        known_editions = covers.noted(self._packet, "editions", {})
         with link.transaction():
             if claim:
                 member_queries.claim(link)
             held = member_queries.held(link)
             editions = member_queries.editions(link)
-            changed = {task for task, _ in editions.items() ^ known.items()}
+            changed = {task for task, _ in editions.items() ^ known_editions.items()}
             sealed = member_queries.lessons(link, changed) if changed else []
-        self._bring(held)
+        self._fetch_tasks(held)
         key = self._invitation.key
         lessons = {
             task: (seen, encryption.opened_with(key, lesson).rstrip() if lesson else "")
             for task, seen, lesson in sealed
         }
-        come, gone = hub_outbox.differences(packet, self._invitation.rater, held)
-        if come or gone or changed:
+        added, withdrawn = hub_outbox.differences(packet, self._invitation.rater, held)
+        if added or withdrawn or changed:
             with packet.writing():
-                hub_outbox.set_withdrawn(packet, come, False)
-                hub_outbox.set_withdrawn(packet, gone, True)
+                hub_outbox.set_withdrawn(packet, added, False)
+                hub_outbox.set_withdrawn(packet, withdrawn, True)
                 hub_outbox.set_lessons(packet, lessons)
                 open_half.set_meta(packet, "editions", editions)
         self._renewed |= bool(changed)
-        return len(come), len(gone)
+        return len(added), len(withdrawn)
 
     def _may_work(self) -> bool:
-        """No one holds tasks that they cannot begin."""
-        desk = JudgmentWriter(self._packet, self._invitation.rater)
-        enrolled = not (desk.enrolment.needs_consent or desk.enrolment.needs_answers)
-        return enrolled and desk.practice().passed and not desk.day.full
+        """Tell whether the rater can begin a task now. No one should claim tasks that they cannot begin."""
+        writer = JudgmentWriter(self._packet, self._invitation.rater)
+        enrolled = not (writer.enrolment.needs_consent or writer.enrolment.needs_answers)
+        return enrolled and writer.practice().passed and not writer.day.full
 
     def run(self, *, claim: bool) -> Exchanged:
+        """Bring the form, the work and the tasks up to date, in that order."""
         self._follow_form()
         sent = self._send()
-        if self._compare():
+        if self._reconcile_work():
             sent += self._send()
-        first = self._follow_tasks(claim=False)  # Practice comes before any claim.
-        claiming = claim and not self._invitation.expert and self._may_work()
-        second = self._follow_tasks(claim=True) if claiming else (0, 0)
-        return Exchanged(sent, first[0] + second[0], first[1] + second[1], self._unsent, self._renewed)
+        added, withdrawn = self._follow_tasks(claim=False)  # Practice comes before any claim.
+        if claim and not self._invitation.expert and self._may_work():
+            more_added, more_withdrawn = self._follow_tasks(claim=True)
+            added += more_added
+            withdrawn += more_withdrawn
+        return Exchanged(sent=sent, tasks=added, withdrawn=withdrawn, unsent=self._unsent, renewed=self._renewed)
 
 
 def exchange(packet: File, invitation: Invitation, *, claim: bool) -> Exchanged:
-    """Connects, and lets go again, so that many raters need few connections. To `claim` also renews the lease."""
+    """Send a packet's work to the hub, and fetch its tasks. To `claim` also renews the lease.
+
+    The connection is closed again, so that many raters need few connections. A deadlock is retried once.
+    """
     try:
         with HubConnection(invitation.address, invitation.password, invitation.schema) as link:
             with suppress(Deadlock):

@@ -17,28 +17,27 @@ from annotator.store.file import File
 from annotator.store.schema import PACKET
 
 
-def _place(invitation: Invitation) -> Path:
-    own = hashlib.sha256(f"{invitation.schema} {invitation.address.user}".encode()).hexdigest()[:12]
+def _packet_path(invitation: Invitation) -> Path:
+    folder_name = hashlib.sha256(f"{invitation.schema} {invitation.address.user}".encode()).hexdigest()[:12]
     name = re.sub(r"[^\w@-]+", "_", invitation.name)[:40]
-    return passwords.folder() / own / f"{name}-{'cases' if invitation.expert else 'tasks'}.packet"
+    return passwords.folder() / folder_name / f"{name}-{'cases' if invitation.expert else 'tasks'}.packet"
 
 
 def packet_of(path: Path) -> Path:
-    """Only the first opening of an invitation needs the hub."""
-    given = invitations.read(path)
-    work = _place(given)
-    beside = work.with_suffix(INVITATION)
+    """Return the packet for the invitation at `path`. Only the first opening, which creates it, needs the hub."""
+    invitation = invitations.read(path)
+    work = _packet_path(invitation)
+    invitation_copy = work.with_suffix(INVITATION)
     if not work.exists():
         with File.create(work, PACKET) as packet:
-            covers.write(
-                packet, Cover(given.study, given.rater, PacketKind.CASES if given.expert else PacketKind.TASKS, 0)
-            )
-            open_half.put_rater(packet, Rater(given.rater, given.name))
-            open_half.set_meta(packet, "hub", given.schema)
-            exchange(packet, given, claim=True)
+            kind = PacketKind.CASES if invitation.expert else PacketKind.TASKS
+            covers.write(packet, Cover(invitation.study, invitation.rater, kind, 0))
+            open_half.put_rater(packet, Rater(invitation.rater, invitation.name))
+            open_half.set_meta(packet, "hub", invitation.schema)
+            exchange(packet, invitation, claim=True)
         work.parent.chmod(0o700)
-    if not beside.exists() or invitations.read(beside).number < given.number:
-        write_private(beside, given.text)
+    if not invitation_copy.exists() or invitations.read(invitation_copy).number < invitation.number:
+        write_private(invitation_copy, invitation.text)
     return work
 
 
@@ -51,17 +50,17 @@ class PacketHub:
 
     @classmethod
     def of(cls, packet: File) -> "PacketHub | None":
-        """A copy that was moved away from its invitation is a packet like any other."""
-        found = cls(packet)
-        return found if covers.noted(packet, "hub") and found._invitation.is_file() else None
+        """Return a packet's hub, if it has one. A copy that was moved away from its invitation has none."""
+        hub = cls(packet)
+        return hub if covers.noted(packet, "hub") and hub._invitation.is_file() else None
 
     @property
     def unsent(self) -> int:
-        """The judgments, rulings and forms that are saved here, and that the hub lacks."""
+        """The number of judgments, rulings and forms that are saved here, and that the hub lacks."""
         done, sent = hub_outbox.counts(self._packet)
         return done - sent
 
     def sync(self, *, claim: bool = True) -> Exchanged:
-        """Sends the work and fetches tasks. Any thread may call it, even once the packet is closed."""
+        """Send the work and fetch tasks. Any thread may call this, even once the packet is closed."""
         with closing(self._packet.again()) as packet:
             return exchange(packet, invitations.read(self._invitation), claim=claim)

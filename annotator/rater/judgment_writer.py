@@ -32,11 +32,16 @@ from annotator.store.queue import Queue, QueuedTask
 
 
 class JudgmentWriter:
+    """One rater's access to a packet or a study: it gives out their tasks, and stores their judgments."""
+
     def __init__(self, file: File, rater_id: str, before_showing: Callable[[], None] = lambda: None) -> None:
-        """`before_showing` may refuse to let a task be shown, as in a study that has gained items with a leak."""
+        """Read the rater's form and queue.
+
+        `before_showing` may refuse to let a task be shown, as in a study that has gained items with a leak.
+        """
         self.file = file
         self._before_showing = before_showing
-        rater = next((one for one in open_half.raters(file) if one.id == rater_id), None)
+        rater = next((candidate for candidate in open_half.raters(file) if candidate.id == rater_id), None)
         if rater is None:
             raise file.damaged("its rater is missing")
         self.rater = rater
@@ -48,20 +53,24 @@ class JudgmentWriter:
         self.enrolment = Enrolment(file, rater, self.form)
         self.day = DailyCap(self.form.care if rater.kind is RaterKind.PERSON else Care(), self.queue)
         self._practice: Practice | None = None
-        self._last: str | None = None  # The judgment that was stored last.
+        self._last_stored: str | None = None  # The id of the judgment that was stored last.
 
     def practice(self) -> Practice:
+        """Return how the rater stands in practice."""
         if not (self._practice and self._practice.passed):
             self._practice = lessons.practice(self.form, self.queue)
         return self._practice
 
     def admitted(self, entry: QueuedTask | None) -> QueuedTask | None:
-        """What the rater gets in place of a task that is still to do: practice first, and nothing if they fail it."""
+        """Return what the rater gets in place of a task that is still to do.
+
+        Practice comes first. After failing it, or reaching the daily cap, the rater gets nothing.
+        """
         if entry and entry.state == "open" and self.day.full:
             return None
         if not entry or entry.state != "open" or entry.lesson or self.practice().passed:
             return entry
-        return next((one for one in self.queue.with_lessons() if one.state == "open"), None)
+        return next((lesson for lesson in self.queue.with_lessons() if lesson.state == "open"), None)
 
     def show(self, entry: QueuedTask) -> Task:
         """Read a task that is about to be put before the rater."""
@@ -69,9 +78,11 @@ class JudgmentWriter:
         return self.queue.task(entry)
 
     def lesson(self, entry: QueuedTask) -> Lesson | None:
+        """Return the right answers to a task that is done, if the rater is to see them."""
         return lessons.of(self.form, self.queue, entry)
 
     def entry(self, task: Task | str) -> QueuedTask:
+        """Return a task's entry in the rater's queue. Raise InputError if it has none."""
         task_id = task.id if isinstance(task, Task) else str(task)
         entry = self.queue.entry(task_id)
         if entry is None:
@@ -79,21 +90,25 @@ class JudgmentWriter:
         return entry
 
     def judgment(self, entry: QueuedTask) -> Judgment | None:
-        if found := counting(judgments.of_task(self.file, entry.id)):
+        """Return the judgment that counts for a task, if there is one. Refuse one that does not fit the form."""
+        if judgment := counting(judgments.of_task(self.file, entry.id)):
             with self.file.reading("a judgment"):
-                self.form.flatten(found.answers)
-        return found
+                self.form.flatten(judgment.answers)
+        return judgment
 
     def submit(
         self, entry: QueuedTask, answers: object, flags: Iterable[str], note: str, seconds: float | None
     ) -> None:
-        stored, named, note = self.form.check_judgment(answers, self.queue.task(entry), flags, note)
-        self._append(entry, stored, named, note, seconds, skipped=False)
+        """Check a judgment and store it, as a revision if the task has one already."""
+        stored, checked_flags, note = self.form.check_judgment(answers, self.queue.task(entry), flags, note)
+        self._append(entry, stored, checked_flags, note, seconds, skipped=False)
 
     def skip(self, entry: QueuedTask, note: str, seconds: float | None) -> None:
+        """Record that the rater skipped a task."""
         self._append(entry, {}, (), check_text(note), seconds, skipped=True)
 
     def decline(self, entry: QueuedTask, seconds: float | None) -> None:
+        """Record that the rater declined to look at a task."""
         if not self.form.care.decline:
             raise AnswerError("This study does not offer to decline an item. Skip it instead.")
         self._append(entry, {}, (), "", seconds, skipped=True, declined=True)
@@ -127,19 +142,33 @@ class JudgmentWriter:
             same = last and (last.skipped, last.answers, last.flags, last.note) == (skipped, answers, flags, note)
             if last and ((same and not declined) or (last.declined and skipped)):
                 return
-            replaces, revision = (last.id, last.revision + 1) if last else (None, 1)
-            version = guideline_versions.number_of(self.file, self._guideline_id)
-            given = skipped, answers, flags, note, seconds, version
             copy_stamp.begin(self.file, self.rater.id)
-            made = Judgment(random_id(), entry.id, replaces, revision, *given, "", now(), declined)
-            judgments.append(self.file, made)
-        self._last = None if self.file.in_transaction else made.id
+            judgment = Judgment(
+                id=random_id(),
+                task=entry.id,
+                replaces=last.id if last else None,
+                revision=last.revision + 1 if last else 1,
+                skipped=skipped,
+                answers=answers,
+                flags=flags,
+                note=note,
+                seconds=seconds,
+                guideline=guideline_versions.number_of(self.file, self._guideline_id),
+                seen="",
+                created=now(),
+                declined=declined,
+            )
+            judgments.append(self.file, judgment)
+        self._last_stored = None if self.file.in_transaction else judgment.id
         self.day.add(seconds, judged=not skipped and (last is None or last.skipped))
 
     def _check_unreplaced(self, entry: QueuedTask) -> None:
-        """A copy that is written over the file keeps its identity, so only its contents tell."""
-        last = self._last
-        self._last = None
+        """Refuse to go on in a file that was overwritten.
+
+        A copy keeps the file's identity, so only its contents tell.
+        """
+        last = self._last_stored
+        self._last_stored = None  # The rater is warned once, and may then go on.
         if not tasks.offered_to(self.file, entry.id):
             raise FileError(f"{self.file.path} no longer has this task. Close it, and open it again.")
         if last and not judgments.exists(self.file, last):
@@ -147,10 +176,11 @@ class JudgmentWriter:
                 f"{self.file.path} was overwritten with a copy that lacks your latest work. If you have the newer "
                 "file, open that. Or submit again, to go on in this one."
             )
-        self._last = last
+        self._last_stored = last
 
 
 def check_seconds(seconds: object) -> float | None:
+    """Return a duration to the millisecond. Refuse anything but None or a finite number from 0."""
     if seconds is None:
         return None
     if not isinstance(seconds, Real) or not 0 <= float(seconds) < math.inf:

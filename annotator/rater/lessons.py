@@ -11,7 +11,10 @@ from annotator.store.queue import Queue, QueuedTask
 
 
 def written(form: Form, answers: Mapping[Cell, Value], reason: str, hint: str, pass_mark: float | None) -> str:
-    """A lesson as a task stores it. Only practice has a pass mark. A packet's form lacks the tolerances."""
+    """Return a lesson as a task stores it.
+
+    Only practice has a pass mark. The tolerances are included because a packet's form lacks them.
+    """
     tolerances = {cell.question: form.questions[cell.question].tolerance for cell in answers}
     return to_json(
         {
@@ -24,25 +27,27 @@ def written(form: Form, answers: Mapping[Cell, Value], reason: str, hint: str, p
     )
 
 
-def _matches(form: Form, name: str, tolerance: float, given: Value, right: Value) -> bool:
-    if given is None or given is NOT_APPLICABLE or right is NOT_APPLICABLE:
-        return given is right
+def _matches(form: Form, name: str, tolerance: float, answer: Value, right: Value) -> bool:
+    if answer is None or answer is NOT_APPLICABLE or right is NOT_APPLICABLE:
+        return answer is right
     question = copy(form.questions[name])
     question.tolerance = tolerance
-    return question.agree([given, right])
+    return question.agree([answer, right])
 
 
 def of(form: Form, queue: Queue, entry: QueuedTask) -> Lesson | None:
+    """Compare the rater's judgment of a task with its right answers. Return None if there is nothing to show."""
     judgment = counting(judgments.of_task(queue.file, entry.id)) if entry.lesson else None
     if judgment is None or judgment.declined:
         return None
     try:
-        stored, given = answers_from_json(entry.lesson), form.flatten(judgment.answers)
+        stored = answers_from_json(entry.lesson)
+        answer = form.flatten(judgment.answers)
         right = form.flatten(stored["answers"])
         wrong = tuple(
             cell
             for cell, value in right.items()
-            if not _matches(form, cell.question, stored["tolerances"][cell.question], given.get(cell), value)
+            if not _matches(form, cell.question, stored["tolerances"][cell.question], answer.get(cell), value)
         )
         return Lesson(right, wrong, str(stored["reason"]), str(stored["hint"]), stored["pass_mark"] is not None)
     except (ValueError, LookupError, TypeError, AttributeError) as error:
@@ -50,8 +55,13 @@ def of(form: Form, queue: Queue, entry: QueuedTask) -> Lesson | None:
 
 
 def practice(form: Form, queue: Queue) -> Practice:
-    """A practice task is right when all its answers are. One that was skipped is not, and one declined is none."""
-    total = done = right = 0
+    """Count the rater's practice tasks: all, those done, and those right.
+
+    A task is right when all its answers are. A skipped one is wrong, and a declined one is not counted.
+    """
+    total = 0
+    done = 0
+    right = 0
     pass_mark = 0.0
     for entry in queue.with_lessons():
         try:
@@ -64,7 +74,9 @@ def practice(form: Form, queue: Queue) -> Practice:
         lesson = of(form, queue, entry)
         if entry.state != "open" and not lesson:
             continue
-        total = total + 1
-        done = done + bool(lesson)
-        right = right + bool(lesson and not lesson.wrong)
+        total += 1
+        if lesson:
+            done += 1
+            if not lesson.wrong:
+                right += 1
     return Practice(total, done, right, pass_mark)

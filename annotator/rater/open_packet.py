@@ -25,19 +25,19 @@ _LATER_NAME = r"\.(?:update|full)-(?P<number>\d+)(?:-[0-9a-f]+)?"  # As in r1.up
 
 
 def unsealed_folder() -> Path:
-    """Where sealed packets are worked on: never beside them, which may be on a shared drive."""
+    """Return the folder where sealed packets are worked on. It is never beside them, which may be a shared drive."""
     return platformdirs.user_data_path("annotator", appauthor=False) / "unsealed"
 
 
-def _own_folder(cover: Cover) -> Path:
+def _work_folder(cover: Cover) -> Path:
     """Return the folder of a rater's unsealed packet, or of one packet of an expert's cases."""
-    line = f"{cover.study} {cover.rater} {cover.id if cover.parcel is PacketKind.CASES else ''}"
-    return unsealed_folder() / hashlib.sha256(line.encode()).hexdigest()[:12]
+    identity = f"{cover.study} {cover.rater} {cover.id if cover.parcel is PacketKind.CASES else ''}"
+    return unsealed_folder() / hashlib.sha256(identity.encode()).hexdigest()[:12]
 
 
 @contextmanager
-def _arrived(path: Path, passphrase: str | None) -> Iterator[tuple[File, Path]]:
-    """The file, to be read only, and where its unsealed bytes lie."""
+def _open_incoming(path: Path, passphrase: str | None) -> Iterator[tuple[File, Path]]:
+    """Open a file that arrived, for reading only. Yield it, and the path of its unsealed bytes."""
     with ExitStack() as stack:
         location = path
         if encryption.mark_of(path):
@@ -78,20 +78,20 @@ def open_work(path: Path, passphrase: str | None, near: Iterable[Path]) -> tuple
             results = _join_later_packets(file)
             stack.pop_all()
             return file, _added_up(results) if results else None
-    with _arrived(path, passphrase) as (given, location), ExitStack() as stack:
-        cover = covers.read(given)
+    with _open_incoming(path, passphrase) as (incoming, location), ExitStack() as stack:
+        cover = covers.read(incoming)
         if cover.parcel is PacketKind.RETURN:
             raise _not_for_work(path)
-        unsealed = sorted(_own_folder(cover).glob("*.packet"))
+        unsealed = sorted(_work_folder(cover).glob("*.packet"))
         work = unsealed[0] if unsealed else None
         if cover.parcel is PacketKind.UPDATE:
-            work = _packet_for(given, cover, [*unsealed, *neighbours])
+            work = _packet_for(incoming, cover, [*unsealed, *neighbours])
         elif cover.joins:
             work = working_copy(cover, [*unsealed, *neighbours]) or work
         file = stack.enter_context(closing(File.open(work or _keep_unsealed(path, location, cover), PACKET)))
         results = _join_later_packets(file, but=path)
         if not sealed or cover.parcel is PacketKind.UPDATE or cover.id not in covers.deliveries_held(file):
-            results.append(_join(file, given, passphrase))
+            results.append(_join(file, incoming, passphrase))
         if sealed and passphrase:
             _note_seal(file, path, passphrase)
         stack.pop_all()
@@ -103,7 +103,7 @@ def _stands_alone(path: Path, neighbours: list[Path]) -> bool:
     with closing(File.open(path, PACKET, checked=False)) as file:
         cover = covers.read(file)
         if is_to_be_joined(file):
-            return working_copy(cover, [*_own_folder(cover).glob("*.packet"), *neighbours]) is None
+            return working_copy(cover, [*_work_folder(cover).glob("*.packet"), *neighbours]) is None
         return cover.parcel in (PacketKind.TASKS, PacketKind.CASES)
 
 
@@ -117,13 +117,15 @@ def _later_files(path: Path) -> list[tuple[int, Path]]:
 
 def _later_packets(file: File) -> list[Path]:
     """Return the unsealed whole packets beside a rater's packet that follow on from it, oldest first."""
-    own = covers.read(file)
-    if own.parcel is not PacketKind.TASKS:
+    own_cover = covers.read(file)
+    if own_cover.parcel is not PacketKind.TASKS:
         return []
     later = []
-    for path, other in _fitting(own, (path for _, path in _later_files(file.path) if ".full-" in path.name)):
+    for path, other in _same_raters_packets(
+        own_cover, (path for _, path in _later_files(file.path) if ".full-" in path.name)
+    ):
         with suppress(AnnotatorError):
-            if is_to_be_joined(other) and own.id in covers.read(other).earlier:
+            if is_to_be_joined(other) and own_cover.id in covers.read(other).earlier:
                 later.append(path)
     return later
 
@@ -133,9 +135,9 @@ def _join_later_packets(file: File, *, but: Path | None = None) -> list[Joined]:
     joined = []
     for path in _later_packets(file):
         # A file that is still being copied, or a packet that is read-only, must not keep the rater from working.
-        with suppress(AnnotatorError), _arrived(path, None) as (given, _):
-            if path != but and covers.read(file).id in covers.read(given).earlier:
-                joined.append(_join(file, given, None))
+        with suppress(AnnotatorError), _open_incoming(path, None) as (incoming, _):
+            if path != but and covers.read(file).id in covers.read(incoming).earlier:
+                joined.append(_join(file, incoming, None))
     return joined
 
 
@@ -152,7 +154,8 @@ def _added_up(results: list[Joined]) -> Joined:
 
 
 def _keep_unsealed(path: Path, location: Path, cover: Cover) -> Path:
-    work = _own_folder(cover) / f"{path.name.removesuffix(SEALED).removesuffix('.packet').lstrip('.')}.packet"
+    """Copy a packet's unsealed bytes into the rater's work folder, and return the copy's path."""
+    work = _work_folder(cover) / f"{path.name.removesuffix(SEALED).removesuffix('.packet').lstrip('.')}.packet"
     with replacing(work) as scratch:
         unsealed_folder().chmod(0o700)
         shutil.copyfile(location, scratch)
@@ -160,7 +163,7 @@ def _keep_unsealed(path: Path, location: Path, cover: Cover) -> Path:
 
 
 def _note_seal(file: File, origin: Path, passphrase: str) -> None:
-    """So that the return is sealed alike, and is offered beside the file that came."""
+    """Note the passphrase and the origin, so that the return is sealed alike and is offered beside that file."""
     with file.writing():
         open_half.set_meta(
             file,
@@ -173,24 +176,25 @@ def _note_seal(file: File, origin: Path, passphrase: str) -> None:
 
 
 def passphrase_of(file: File) -> str | None:
+    """Return the passphrase that a packet came sealed with, if any."""
     passphrase: str | None = covers.noted(file, "unsealed", {}).get("passphrase")
     return passphrase
 
 
-def _fitting(cover: Cover, candidates: Iterable[Path]) -> Iterator[tuple[Path, File]]:
+def _same_raters_packets(cover: Cover, candidates: Iterable[Path]) -> Iterator[tuple[Path, File]]:
     """Yield the candidates that are packets of this cover's rater, each open for a glance."""
     for path in dict.fromkeys(candidates):
         with suppress(AnnotatorError), closing(File.open(path, PACKET, checked=False)) as other:
-            own = covers.read(other)
-            is_same = (own.study, own.rater, own.parcel) == (cover.study, cover.rater, PacketKind.TASKS)
-            if is_same and not covers.noted(other, "hub"):
+            candidate = covers.read(other)
+            is_same_rater = (candidate.study, candidate.rater) == (cover.study, cover.rater)
+            if is_same_rater and candidate.parcel is PacketKind.TASKS and not covers.noted(other, "hub"):
                 yield path, other
 
 
 def working_copy(cover: Cover, candidates: Iterable[Path]) -> Path | None:
     """Return the packet that a rater works in: of the candidates, the one with most work."""
     progress = {}
-    for path, packet in _fitting(cover, candidates):
+    for path, packet in _same_raters_packets(cover, candidates):
         with suppress(AnnotatorError):
             if not is_to_be_joined(packet):
                 progress[path] = (
@@ -205,7 +209,7 @@ def _packet_for(update: File, cover: Cover, candidates: list[Path]) -> Path:
     """Return the packet that an update joins. If the rater has no other, a later whole packet serves."""
     if work := working_copy(cover, candidates):
         return work
-    numbers = {path: covers.read(packet).number for path, packet in _fitting(cover, candidates)}
+    numbers = {path: covers.read(packet).number for path, packet in _same_raters_packets(cover, candidates)}
     if not numbers:
         name = covers.holder(update)
         raise InputError(
@@ -216,35 +220,36 @@ def _packet_for(update: File, cover: Cover, candidates: list[Path]) -> Path:
 
 
 def join(file: File, path: Path, passphrase: str | None) -> Joined:
+    """Join the update or later packet at `path` to an open packet, and tell what it brought."""
     passphrase = passphrase or passphrase_of(file)
-    with _arrived(path, passphrase) as (given, _):
-        joined = _join(file, given, passphrase)
+    with _open_incoming(path, passphrase) as (incoming, _):
+        joined = _join(file, incoming, passphrase)
     if passphrase and encryption.mark_of(path):
         _note_seal(file, path, passphrase)
     return joined
 
 
-def _join(file: File, given: File, passphrase: str | None) -> Joined:
-    cover = covers.read(given)
-    own = covers.read(file)
-    path = given.path
+def _join(file: File, incoming: File, passphrase: str | None) -> Joined:
+    cover = covers.read(incoming)
+    own_cover = covers.read(file)
+    path = incoming.path
     if cover.parcel is PacketKind.RETURN:
         raise _not_for_work(path)
-    if cover.study != own.study:
+    if cover.study != own_cover.study:
         raise InputError(f"{path} belongs to another study, so nothing was changed. Open it with that study's packet.")
-    if cover.rater != own.rater:
+    if cover.rater != own_cover.rater:
         raise InputError(
-            f"{path} is for {covers.holder(given)}, and this packet is for {covers.holder(file)}, so nothing was "
+            f"{path} is for {covers.holder(incoming)}, and this packet is for {covers.holder(file)}, so nothing was "
             "changed. Ask the lead for your own update."
         )
-    if PacketKind.CASES in (cover.parcel, own.parcel):
+    if PacketKind.CASES in (cover.parcel, own_cover.parcel):
         raise InputError(f"{path} cannot be joined: a packet of cases stands alone. Open each file by itself.")
     if cover.id in covers.deliveries_held(file):
         return Joined(path, already=True)
     with file.writing():
         earlier = _join_earlier(file, path, cover, passphrase)
-        joined = packet_join.join(file, given, cover)
-        JudgmentWriter(file, own.rater)  # A form that cannot be read must not replace one that can.
+        joined = packet_join.join(file, incoming, cover)
+        JudgmentWriter(file, own_cover.rater)  # A form that cannot be read must not replace one that can.
     return _added_up([*earlier, joined])
 
 
@@ -260,10 +265,10 @@ def _join_earlier(file: File, path: Path, cover: Cover, passphrase: str | None) 
     joined = []
     for number, beside in _later_files(path):
         if _reached(file, cover) < number <= cover.follows:
-            with _arrived(beside, passphrase) as (given, _):
-                between = covers.read(given)
+            with _open_incoming(beside, passphrase) as (incoming, _):
+                between = covers.read(incoming)
                 if between.id in cover.earlier and between.follows <= _reached(file, cover):
-                    joined.append(_join(file, given, passphrase))
+                    joined.append(_join(file, incoming, passphrase))
     if _reached(file, cover) >= cover.follows:
         return joined
     if not reached:

@@ -1,7 +1,6 @@
 """Writes a rater's work as a return, and removes what lies unsealed once it is written."""
 
 from contextlib import closing, suppress
-from itertools import count
 from pathlib import Path
 
 from annotator.base.errors import AnnotatorError, FileError, InputError
@@ -18,31 +17,42 @@ _MAILABLE = 10 * MEGABYTE
 
 
 def _may_replace(file: File, path: Path) -> bool:
-    """Only an earlier return of this very work. Someone else may have used the same name on a shared drive."""
+    """Tell whether a path is free, or holds an earlier return of this very work.
+
+    Someone else may have used the same name on a shared drive.
+    """
     if not path.exists():
         return True
     with suppress(AnnotatorError):
         if mark := encryption.mark_of(path):
             return mark in covers.noted(file, "returned", {}).get("seals", ())
         with closing(File.open(path, PACKET, incoming=True)) as old:
-            cover, own = covers.read(old), covers.read(file)
-            same = (cover.parcel, cover.study, cover.rater) == (PacketKind.RETURN, own.study, own.rater)
+            cover = covers.read(old)
+            own_cover = covers.read(file)
+            same = (cover.parcel, cover.study, cover.rater) == (PacketKind.RETURN, own_cover.study, own_cover.rater)
             return same and returns.work(old) <= returns.work(file)
     return False
 
 
 def _usual_place(file: File, folder: Path | None) -> Path:
-    """In a folder, or else beside the file that the rater was sent. A hub's packet lies where no one would look."""
+    """Choose a return's path: in `folder`, or else beside the file that the rater was sent."""
+    # A hub's packet lies where no one would look.
     beside = Path.home() if PacketHub.of(file) else file.path.absolute().parent
     origin = Path(covers.noted(file, "unsealed", {}).get("folder", beside))
     folder = folder or (origin if origin.is_dir() else Path.home())
-    ending = ".packet" + SEALED * bool(open_packet.passphrase_of(file))
-    names = (f"{file.path.stem}.return{f'-{number}' * (number > 1)}{ending}" for number in count(1))
-    return next(folder / name for name in names if _may_replace(file, folder / name))
+    ending = ".packet"
+    if open_packet.passphrase_of(file):
+        ending += SEALED
+    path = folder / f"{file.path.stem}.return{ending}"
+    number = 1
+    while not _may_replace(file, path):
+        number += 1
+        path = folder / f"{file.path.stem}.return-{number}{ending}"
+    return path
 
 
 class ReturnFiles:
-    """Of one packet, of tasks or of cases."""
+    """Writes the returns of one packet, of tasks or of cases."""
 
     def __init__(self, file: File) -> None:
         self._file = file
@@ -54,6 +64,7 @@ class ReturnFiles:
 
     @property
     def more_to_come(self) -> bool:
+        """Whether the lead has a later batch for this rater."""
         return covers.read(self._file).more
 
     @property
@@ -64,10 +75,12 @@ class ReturnFiles:
 
     @classmethod
     def write_of(cls, packet: Path, to: Path | None) -> Path:
+        """Write a return of the packet at a path, and return where it went."""
         with closing(File.open(packet, PACKET)) as file:
             return cls(file).write(to)
 
     def write(self, to: Path | None) -> Path:
+        """Write the work so far to a file or into a folder, and return its path. It is sealed if the packet was."""
         file = self._file
         passphrase = open_packet.passphrase_of(self._file)
         path = _usual_place(file, to) if to is None or to.is_dir() else to
@@ -87,6 +100,7 @@ class ReturnFiles:
         return path
 
     def check_removable(self) -> None:
+        """Refuse unless the packet is an unsealed copy whose work is all in a return."""
         file = self._file
         if not self.came_sealed:
             raise InputError(
@@ -98,7 +112,7 @@ class ReturnFiles:
             )
 
     def remove(self) -> None:
-        """Closes the packet, and deletes it."""
+        """Close the packet, and delete it with its backups."""
         self.check_removable()
         self._file.close()
         try:

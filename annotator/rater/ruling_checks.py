@@ -1,4 +1,4 @@
-"""What a ruling and a first answer must be. A case's brief is all that it takes, in a study and in a packet."""
+"""Checks rulings and first answers. It needs only a case's brief, so it serves a study and a packet alike."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -16,12 +16,14 @@ from annotator.questions.text import check_text
 
 
 def agree(question: Question, votes: list[Value]) -> bool:
+    """Tell whether votes agree. "Not applicable" agrees only with itself."""
     answers = [vote for vote in votes if vote is not NOT_APPLICABLE]
     return not answers or (len(answers) == len(votes) and question.agree(answers))
 
 
 def checked_outcome(outcome_name: str, reason: str) -> tuple[Outcome, str]:
-    outcomes = [one.value for one in Outcome if one is not Outcome.UNDONE]
+    """Return the named outcome and the trimmed reason. Any outcome but "answered" needs a reason."""
+    outcomes = [outcome.value for outcome in Outcome if outcome is not Outcome.UNDONE]
     if outcome_name not in outcomes:
         raise InputError(f"{quoted(outcome_name)} is not an outcome. {suggestion(outcome_name, outcomes)}")
     outcome = Outcome(outcome_name)
@@ -32,57 +34,62 @@ def checked_outcome(outcome_name: str, reason: str) -> tuple[Outcome, str]:
 
 
 def checked_cause(name: str | None) -> Cause | None:
+    """Return the named cause of a disagreement, if one is named."""
     return Section({}, "The ruling").member("cause", Cause, name) if name else None
 
 
 def check_unveiled(case: Case) -> None:
+    """Refuse a case that still waits for the expert's first answer."""
     if case.brief.veiled:
         raise InputError(f"Case {case.id} waits for a first answer. Give it to answer(), and rule on the result.")
 
 
 def check_once(cases: Iterable[Case]) -> None:
+    """Refuse a list that has a case twice."""
     if twice := [number for number, times in Counter(case.id for case in cases).items() if times > 1]:
         raise InputError(f"Case {twice[0]} is answered twice. Give each case once.")
 
 
 def decided(form: Form, brief: Brief, answers: object, outcome: Outcome) -> dict[Cell, Value]:
-    """What a ruling covers: the disputed cells, and any other that the expert changed."""
+    """Check a ruling's answers, and return the cells it covers: the disputed ones, and any that the expert changed."""
     # A merged mean lies between the points of its scale. Handing it back unchanged is no new answer.
-    given = form.check(answers, brief.task, taken_as_is=brief.settled)
-    given = {cell: value for cell, value in given.items() if value is not None}
+    values = form.check(answers, brief.task, taken_as_is=brief.settled)
+    values = {cell: value for cell, value in values.items() if value is not None}
     if outcome is Outcome.EXCLUDED:
-        if given:
+        if values:
             raise AnswerError("An excluded case takes no answers. Leave them out, or rule with them instead.")
         # An output that was fine keeps the label that its other units give it.
         return dict.fromkeys(brief.at_fault)
-    asked = form.asked({**brief.settled, **given}, brief.task.slots)
-    if unasked := [cell for cell, value in given.items() if cell not in asked and brief.settled.get(cell) != value]:
+    asked = form.asked({**brief.settled, **values}, brief.task.slots)
+    if unasked := [cell for cell, value in values.items() if cell not in asked and brief.settled.get(cell) != value]:
         raise AnswerError(f"{name_of(unasked[0])} is not asked after these answers. Leave it out.")
-    open_cells = [cell for cell in brief.disputed if cell in asked and cell not in given]
+    open_cells = [cell for cell in brief.disputed if cell in asked and cell not in values]
     if open_cells and outcome is Outcome.ANSWERED:
         raise AnswerError(f"{name_of(open_cells[0])} is disputed and has no answer. Answer it, or rule it ambiguous.")
     if not open_cells and outcome is Outcome.AMBIGUOUS:
         raise AnswerError("Every disputed question has an answer. Leave out the answer of each that is ambiguous.")
     changed = {
-        cell: value for cell, value in given.items() if cell in brief.disputed or brief.settled.get(cell) != value
+        cell: value for cell, value in values.items() if cell in brief.disputed or brief.settled.get(cell) != value
     }
     return changed | dict.fromkeys(open_cells)
 
 
 def undoing(ruling: Ruling) -> Ruling:
+    """Return the record that withdraws a ruling."""
     return replace(
         ruling, id=random_id(), replaces=ruling.id, outcome=Outcome.UNDONE, answers={}, reason="", created=now()
     )
 
 
 def veiled(form: Form, case: Case) -> Case:
-    """An audit and a dispute come out alike."""
+    """Return a case with all that the raters said hidden, so that an audit and a dispute look alike."""
     task = case.brief.task
     brief = Brief(task, (), tuple(form.cells(task.slots)), {}, (), veiled=True)
     return Case(case.id, case.item, brief, frozenset(), case.expert)
 
 
 def first_values(form: Form, task: Task, answers: object, outcome: Outcome) -> dict[Cell, Value]:
+    """Check an expert's first answer, and return it by cell."""
     values = {cell: value for cell, value in form.check(answers, task).items() if value is not None}
     if outcome is Outcome.ANSWERED and (missing := form.missing(values, task)):
         raise AnswerError(f"{name_of(missing[0])} has no answer. A first answer covers every question.")
@@ -92,11 +99,15 @@ def first_values(form: Form, task: Task, answers: object, outcome: Outcome) -> d
 
 
 def unveiled(form: Form, case: Case, first: Proposal) -> Case:
+    """Return a case with the expert's first answer, and the ruling that follows from it."""
     return replace(case, brief=replace(case.brief, first=first, proposal=_proposal(form, case.brief, first)))
 
 
 def _proposal(form: Form, brief: Brief, first: Proposal) -> Proposal:
-    """The expert had to answer everything, which must not overrule matters of taste, rulings or answers that agree."""
+    """Return the ruling that a first answer proposes.
+
+    The expert had to answer everything, which must not overrule matters of taste, rulings or answers that agree.
+    """
     if first.outcome is Outcome.EXCLUDED:
         return replace(first, values=brief.settled)
 
@@ -105,15 +116,17 @@ def _proposal(form: Form, brief: Brief, first: Proposal) -> Proposal:
             return cell in brief.uncalled
         return cell in brief.factual and not agree(form.questions[cell.question], [brief.settled[cell], value])
 
-    own = {cell: value for cell, value in first.values.items() if cell in brief.disputed or stands(cell, value)}
-    values = form.without_unasked({c: value for c, value in brief.settled.items() if c not in brief.disputed} | own)
+    experts = {cell: value for cell, value in first.values.items() if cell in brief.disputed or stands(cell, value)}
+    undisputed = {cell: value for cell, value in brief.settled.items() if cell not in brief.disputed}
+    values = form.without_unasked(undisputed | experts)
     undecided = any(cell in brief.disputed and cell not in values for cell in form.asked(values, brief.task.slots))
     return Proposal(values, first.outcome if undecided else Outcome.ANSWERED, first.reason)
 
 
 def confirming(case: Case, by: str, reason: str) -> tuple[dict[str, Value], str, str]:
-    """The answers, the reason and the outcome of the ruling that confirms a first answer."""
-    if not (proposal := case.brief.proposal):
+    """Return the answers, the reason and the outcome of the ruling that confirms a first answer."""
+    proposal = case.brief.proposal
+    if not proposal:
         raise InputError(f"{by} has given no first answer to case {case.id}, so there is none to confirm. Answer it.")
     answers = {} if proposal.outcome is Outcome.EXCLUDED else Form.nest(proposal.values)
     return answers, reason or proposal.reason, proposal.outcome.value

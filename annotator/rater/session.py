@@ -1,4 +1,4 @@
-"""One sitting at the tasks: the task on screen, its draft, and the moves from it."""
+"""A rating session: the task on screen, its draft, and the moves from it."""
 
 from collections import deque
 from dataclasses import dataclass, replace
@@ -27,24 +27,28 @@ class Visited:
 
 
 class Session(AnswerDraft):
-    def __init__(self, desk: JudgmentWriter) -> None:
-        super().__init__(desk.form)
-        self._desk = desk
-        self._queue = desk.queue
+    """A rater's way through the queue, as the window drives it."""
+
+    def __init__(self, writer: JudgmentWriter) -> None:
+        super().__init__(writer.form)
+        self._writer = writer
+        self._queue = writer.queue
         self.clock = ActiveClock()
-        self.stretch = TimeSinceBreak(desk.form.care)
+        self.stretch = TimeSinceBreak(writer.form.care)
         self.progress = self._queue.progress()
         self._pace = deque(self._queue.recent_seconds(_PACE_FROM), _PACE_FROM)
         self._entry: QueuedTask | None = None
         self.judgment: Judgment | None = None
         self.lesson: Lesson | None = None  # Of the task on screen, once it is done.
-        self.draft = self._submitted = self._saved = Draft()
-        drafted = (one for one in self._queue.drafted() if one.state == "open")
+        self.draft = Draft()
+        self._submitted = Draft()  # What the task's judgment holds, or what the task starts with.
+        self._saved = Draft()  # What is on disk.
+        drafted = (entry for entry in self._queue.drafted() if entry.state == "open")
         self._move(self._unread() or next(drafted, None) or self._queue.open_after())
 
     @property
     def practice(self) -> Practice:
-        return self._desk.practice()
+        return self._writer.practice()
 
     @property
     def practising(self) -> bool:
@@ -53,6 +57,7 @@ class Session(AnswerDraft):
 
     @property
     def locked(self) -> bool:
+        """Whether the task on screen is done and its right answer was shown, so that it cannot be changed."""
         entry = self._entry
         return bool(entry and entry.state != "open" and (entry.lesson or entry.seen == SEEN_ANSWER))
 
@@ -63,6 +68,7 @@ class Session(AnswerDraft):
 
     @property
     def seconds_left(self) -> float | None:
+        """An estimate of the time that the remaining tasks take, once three are timed."""
         return median(self._pace) * self.progress.left if len(self._pace) >= 3 else None
 
     @property
@@ -70,9 +76,9 @@ class Session(AnswerDraft):
         return self.judgment is not None and not self.judgment.skipped
 
     def save(self) -> None:
-        """Puts the draft on disk."""
+        """Put the draft on disk."""
         if self._entry and self.draft != self._saved:
-            with self._desk.file.writing():
+            with self._writer.file.writing():
                 if self.edited:
                     self._queue.save_draft(self._entry.id, self.draft, self.clock.read())
                 else:
@@ -80,12 +86,13 @@ class Session(AnswerDraft):
             self._saved = self.draft
 
     def missing(self) -> list[Cell]:
+        """Return the cells that must be answered before a submit."""
         if not self.task or Flag.BAD_ITEM in self.draft.flags:
             return []
         return self.form.missing(self.draft.values, self.task)
 
     def submit(self) -> None:
-        """On a locked task, it only goes on."""
+        """Store the draft as a judgment and go on. On a locked task, only go on."""
         if self._entry and self.locked:
             self._go_on(self._entry)
         elif self._entry and (task := self.task):
@@ -94,18 +101,23 @@ class Session(AnswerDraft):
             values = self.draft.values
             if Flag.BAD_ITEM in self.draft.flags:  # What was half done, or was there from the start, is no answer.
                 start = self.form.start(task)
-                values = self.form.without_unasked(
-                    {c: v for c, v in values.items() if not self.form.lacks(c, v, task) and v != start.get(c)}
-                )
-            self._desk.submit(self._entry, self.form.nest(values), self.draft.flags, self.draft.note, seconds)
+                answered = {
+                    cell: value
+                    for cell, value in values.items()
+                    if not self.form.lacks(cell, value, task) and value != start.get(cell)
+                }
+                values = self.form.without_unasked(answered)
+            self._writer.submit(self._entry, self.form.nest(values), self.draft.flags, self.draft.note, seconds)
             if self._entry.state == "open":
                 self._pace.append(seconds)
             self._finish(self._entry, "done")
 
     def _check_still_open(self, entry: QueuedTask) -> None:
-        """Another window may have the same file open. What is on screen stays, as a change to its judgment."""
-        if entry.state == "open" and (now := self._queue.entry(entry.id)) and now.state == "done":
-            self._entry, self.judgment = now, self._desk.judgment(now)
+        """Refuse once if another window judged the task meanwhile. What is on screen stays, as a change to that."""
+        current = self._queue.entry(entry.id) if entry.state == "open" else None
+        if current and current.state == "done":
+            self.judgment = self._writer.judgment(current)
+            self._entry = current
             self.recount()
             raise AnswerError(
                 "This task was judged in another window meanwhile. Close one of the two. Submit again to replace "
@@ -113,12 +125,12 @@ class Session(AnswerDraft):
             )
 
     def upcoming(self) -> Task | None:
-        """The task that a submit would most likely bring."""
+        """Return the task that a submit would most likely bring."""
         entry = self._entry and self._next_open(self._entry)
         return self._queue.task(entry) if entry and entry != self._entry else None
 
     def skip(self) -> None:
-        """A task that is judged already keeps its judgment, and loses only the changes on screen."""
+        """Skip the task and go on. One that is judged already keeps its judgment, and loses the changes on screen."""
         if not self._entry:
             return
         if self.locked:
@@ -127,74 +139,78 @@ class Session(AnswerDraft):
             self.draft = self._submitted
             self._move(self._next_open(self._entry))
         else:
-            self._desk.skip(self._entry, self.draft.note, self.clock.read())
+            self._writer.skip(self._entry, self.draft.note, self.clock.read())
             self._finish(self._entry, "skipped")
 
     def decline(self) -> None:
-        """A task that is judged already keeps its judgment. Of practice, no right answer is shown."""
-        if not (entry := self._entry) or self.locked or entry.state == "done":
+        """Decline the task and go on. One that is judged already keeps its judgment. Practice shows no right answer."""
+        entry = self._entry
+        if not entry or self.locked or entry.state == "done":
             self.skip()
             return
-        with self._desk.file.writing():
-            self._desk.decline(entry, self.clock.read())
+        with self._writer.file.writing():
+            self._writer.decline(entry, self.clock.read())
             self._queue.mark_read(entry.id)
         self._finish(replace(entry, lesson=""), "skipped")
 
     def resume(self) -> None:
-        """After the daily cap, on another day; or when a hub has brought tasks."""
+        """Go to the first task to do: on the day after the daily cap was reached, or when a hub has brought tasks."""
         self._move(self._unread() or self._queue.open_after())
 
     def recount(self) -> None:
-        """After tasks came or went behind the screen."""
+        """Count the progress again, after tasks came or went in the background."""
         self.progress = self._queue.progress()
 
     @property
     def capped(self) -> bool:
         """Whether tasks are left, and have to wait for another day."""
-        return bool(self.progress.left) and self._desk.day.full
+        return bool(self.progress.left) and self._writer.day.full
 
     @property
     def declined(self) -> int:
-        """Of those that `progress` counts as skipped."""
+        """How many of the tasks that `progress` counts as skipped were declined."""
         return self._queue.declined()
 
     def back(self) -> bool:
+        """Go to the task before this one, and tell whether there was one."""
         earlier = self._queue.before(self._entry.position if self._entry else self._queue.end())
         if earlier:
             self._move(earlier[0])
         return bool(earlier)
 
     def forward(self) -> bool:
-        """Retraces `back`. It never passes a task that is still to do."""
+        """Retrace one step of `back`, and tell whether it could. It never passes a task that is still to do."""
         if not self._entry or self._entry.state == "open":
             return False
         self._move(next(iter(self._queue.after(self._entry.position)), None) or self._queue.open_after())
         return True
 
     def go_to(self, task: Task) -> None:
-        self._move(self._desk.entry(task))
+        """Put a task on screen."""
+        self._move(self._writer.entry(task))
 
     def earlier(self, before: int | None, limit: int) -> list[Visited]:
-        """The tasks before a position, the latest first. With no position, those before the next one to do."""
+        """Return the tasks before a position, the latest first. With no position, those before the next one to do."""
         if before is None:
             upcoming = self._queue.open_after(self._entry.position - 1 if self._entry else 0)
             before = upcoming.position if upcoming else self._queue.end()
         entries = self._queue.before(before, limit)
         return [
-            Visited(entry.position, self._desk.show(entry), self._desk.judgment(entry), bool(entry.lesson))
+            Visited(entry.position, self._writer.show(entry), self._writer.judgment(entry), bool(entry.lesson))
             for entry in entries
         ]
 
     def unsubmitted(self) -> list[Task]:
-        """Tasks that were changed and then left without a submit."""
+        """Return the tasks that were changed and then left without a submit."""
         return [self._queue.task(entry) for entry in self._queue.drafted()]
 
     def _unread(self) -> QueuedTask | None:
-        done = (one for one in self._queue.with_lessons() if one.state != "open" and not one.lesson_read)
-        return next(filter(self._desk.lesson, done), None)
+        """Return the first task whose lesson the rater has yet to read."""
+        done = (entry for entry in self._queue.with_lessons() if entry.state != "open" and not entry.lesson_read)
+        return next(filter(self._writer.lesson, done), None)
 
     def _go_on(self, entry: QueuedTask) -> None:
-        with self._desk.file.writing():
+        with self._writer.file.writing():
             self._queue.mark_read(entry.id)
         self.draft = self._submitted
         self._move(self._unread() or self._next_open(entry))
@@ -209,26 +225,30 @@ class Session(AnswerDraft):
         skipped = self.progress.skipped + (state == "skipped") - (entry.state == "skipped")
         total = max(self.progress.total, done + skipped)  # A hub may have taken the task back meanwhile.
         self.progress = Progress(total, done, skipped)
-        self._entry, self._saved = replace(entry, state=state), self.draft
+        self._entry = replace(entry, state=state)
+        self._saved = self.draft
         self._move(self._entry if entry.lesson else self._next_open(entry))
 
     def _move(self, entry: QueuedTask | None) -> None:
+        """Save the draft, and put a task on screen, or what the rater gets in its place."""
         self.save()
-        entry = self._desk.admitted(entry)
+        entry = self._writer.admitted(entry)
         # The next task is read whole before it replaces this one.
-        task = self._desk.show(entry) if entry else None
-        judgment = self._desk.judgment(entry) if entry and entry.state != "open" else None
+        task = self._writer.show(entry) if entry else None
+        judgment = self._writer.judgment(entry) if entry and entry.state != "open" else None
         submitted = Draft(self.form.start(task) if task else {})
         if judgment and judgment.skipped:
             submitted = replace(submitted, note=judgment.note)
         elif judgment:
-            values = {c: v for c, v in self.form.flatten(judgment.answers).items() if v is not None}
+            values = {cell: value for cell, value in self.form.flatten(judgment.answers).items() if value is not None}
             submitted = Draft(values, frozenset(judgment.flags), judgment.note)
-        draft, seconds = (self._queue.draft(entry.id) if entry else None) or (submitted, 0.0)
+        saved = self._queue.draft(entry.id) if entry else None
+        draft, seconds = saved or (submitted, 0.0)
         self._entry = entry
         self.task = task
         self.judgment = judgment
         self._submitted = submitted
-        self.lesson = self._desk.lesson(entry) if entry else None
-        self.draft = self._saved = draft
+        self.lesson = self._writer.lesson(entry) if entry else None
+        self.draft = draft
+        self._saved = draft
         self.clock.restart(seconds)

@@ -11,6 +11,7 @@ BREAK = 300.0  # Seconds away from the tasks that count as one.
 
 
 def today() -> date:
+    """Return the date in the rater's own time zone."""
     return date.today()
 
 
@@ -26,32 +27,44 @@ class DailyCap:
 
     @property
     def full(self) -> bool:
+        """Whether the rater has reached the day's cap on tasks or on minutes."""
         care = self._care
         if not (care.daily_tasks or care.daily_minutes):
             return False
-        if self._day != (day := today()):
+        day = today()
+        if self._day != day:
             midnight = datetime(day.year, day.month, day.day).astimezone(UTC)
-            self._day, (self._tasks, self._seconds) = day, self._queue.work_since(midnight.isoformat())
+            self._tasks, self._seconds = self._queue.work_since(midnight.isoformat())
+            self._day = day
         return 0 < care.daily_tasks <= self._tasks or 0 < care.daily_minutes * 60 <= self._seconds
 
     def add(self, seconds: float | None, *, judged: bool) -> None:
-        self._tasks, self._seconds = self._tasks + judged, self._seconds + (seconds or 0)
+        """Count the time spent on a task, and the task too if it was judged for the first time."""
+        if judged:
+            self._tasks += 1
+        self._seconds += seconds or 0
 
 
 class TimeSinceBreak:
     """The active time since the last break."""
 
     def __init__(self, care: Care, timer: Callable[[], float] = time.time) -> None:
-        self._most, self._timer = care.break_minutes * 60, timer  # The wall clock, which goes on during sleep.
+        self._most = care.break_minutes * 60
+        self._timer = timer  # The wall clock, which goes on during sleep.
         self.restart()
 
     def restart(self) -> None:
-        self.seconds, self._last = 0.0, self._timer()
+        """Note that the rater has had a break."""
+        self.seconds = 0.0
+        self._last = self._timer()
 
     def add(self, seconds: float) -> None:
-        """A task is over, and took so much active time."""
+        """Count a finished task's active time. A long enough pause since the last one counts as a break."""
         idle = self._timer() - self._last - seconds
-        self.seconds, self._last = seconds + self.seconds * (idle < BREAK), self._timer()
+        if idle >= BREAK:
+            self.seconds = 0.0
+        self.seconds += seconds
+        self._last = self._timer()
 
     @property
     def too_long(self) -> bool:
