@@ -15,6 +15,7 @@ lock_wait = ContextVar("lock_wait", default=10.0)  # Seconds that this thread wa
 
 
 def unreadable(path: Path, error: OSError) -> FileError:
+    """Return the error to show for a file that could not be read."""
     if isinstance(error, FileNotFoundError):
         return FileError(f"{path} does not exist. Check the name and the folder.")
     if isinstance(error, IsADirectoryError):
@@ -23,7 +24,7 @@ def unreadable(path: Path, error: OSError) -> FileError:
 
 
 def _sync_folder(folder: Path) -> None:
-    """So that a new name outlasts a power cut. Windows needs no such step, and refuses it."""
+    """Flush a folder, so that a new name in it outlasts a power cut. Windows needs no such step, and refuses it."""
     with suppress(OSError):
         handle = os.open(folder, os.O_RDONLY)
         try:
@@ -40,9 +41,9 @@ def _unwritable(path: Path, error: OSError) -> FileError:
 def scratch_beside(path: Path) -> Iterator[Path]:
     """Give an empty scratch file in the folder of `path`. It is deleted after the block, unless it was moved."""
     scratch = path.parent / f".{secrets.token_hex(6)}.part"
-    made: list[Path] = []
+    new_folders: list[Path] = []
     try:
-        made = [folder for folder in path.parents if not folder.exists()]
+        new_folders = [folder for folder in path.parents if not folder.exists()]
         path.parent.mkdir(parents=True, exist_ok=True)
         scratch.touch()
         yield scratch
@@ -52,7 +53,7 @@ def scratch_beside(path: Path) -> Iterator[Path]:
         with suppress(OSError):
             scratch.unlink()
         with suppress(OSError):  # A folder that holds anything stays.
-            for folder in made:
+            for folder in new_folders:
                 folder.rmdir()
 
 
@@ -76,7 +77,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_private(path: Path, text: str) -> None:
-    """For this user's eyes alone."""
+    """Write a text file that only this user can read."""
     with replacing(path) as scratch:
         scratch.chmod(0o600)
         scratch.write_text(text, encoding="utf-8")

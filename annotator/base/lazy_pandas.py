@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 
-class _Late:
+class _LazyPandas:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
@@ -17,6 +17,6 @@ class _Late:
 if TYPE_CHECKING:
     import pandas as pd
 else:
-    pd = _Late()
+    pd = _LazyPandas()
 
 __all__ = ["pd"]

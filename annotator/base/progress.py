@@ -10,21 +10,23 @@ _MANY = 200_000
 
 
 class Cancelled(BaseException):
-    """Like KeyboardInterrupt, it passes the handlers of ordinary errors."""
+    """The work was cancelled. Like KeyboardInterrupt, this passes the handlers of ordinary errors."""
 
 
 class Watch:
-    """Shared between the thread that works and the one that waits."""
+    """The progress of some work and the means to cancel it, shared by the thread that works and the one that waits."""
 
     def __init__(self) -> None:
         self.share: float | None = None  # Of the current step, where its size is known.
         self._cancelled = threading.Event()
 
     def cancel(self) -> None:
+        """Make the work raise Cancelled at its next `advance`."""
         self._cancelled.set()
 
     @contextmanager
     def watching(self) -> Iterator[None]:
+        """Run a block whose calls of `advance` report to this watch."""
         token = _current.set(self)
         try:
             advance()
@@ -37,7 +39,7 @@ _current: ContextVar[Watch | None] = ContextVar("watch", default=None)
 
 
 def advance(done: float = 0, total: float = 0) -> None:
-    """A place where work may be cancelled."""
+    """Report progress, if `total` is known. Raise Cancelled if the work was cancelled."""
     if watch := _current.get():
         if watch._cancelled.is_set():
             raise Cancelled
@@ -57,7 +59,7 @@ def to_the_end() -> Iterator[None]:
 
 @contextmanager
 def in_bulk() -> Iterator[None]:
-    """For making a great many objects. The collector of cycles would walk them again and again."""
+    """Pause the garbage collector for a block that makes a great many objects, which it would walk again and again."""
     was_on = gc.isenabled()
     gc.disable()
     try:

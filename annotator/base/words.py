@@ -5,24 +5,27 @@ from difflib import get_close_matches
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
-    """`1 item`, `1,200 items`."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    """Return a number with its noun: `1 item`, `1,200 items`."""
+    if number == 1:
+        return f"{number:,} {noun}"
+    return f"{number:,} {plural or noun + 's'}"
 
 
 def quoted(value: object, limit: int = 60) -> str:
-    """A user's value inside a message: on one line, short, and free of control characters."""
+    """Return a user's value as it goes into a message: on one line, short, and free of control characters."""
     text = repr(str(value)) if isinstance(value, str) else repr(value)
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def listed(values: Iterable[object], limit: int = 12) -> str:
+    """Return the first few values, quoted, and how many more there are."""
     names = [quoted(value) for value in values]
     rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + rest or "none"
 
 
 def suggestion(value: object, known: Iterable[str]) -> str:
-    """The cure for a name that is not known: the nearest one, or all of them."""
+    """Return the cure for a name that is not known: the nearest known one, or all of them."""
     names = list(known)
     by_case = {name.casefold(): name for name in names}
     near = get_close_matches(str(value)[:100].casefold(), by_case, n=1, cutoff=0.7)
@@ -30,10 +33,12 @@ def suggestion(value: object, known: Iterable[str]) -> str:
 
 
 def duration(seconds: float) -> str:
+    """Return a length of time in seconds, minutes or hours, whichever suits it."""
     if seconds < 90:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 def megabytes(size: int) -> str:
+    """Return a size in bytes as megabytes."""
     return f"{size / 10**6:,.1f} MB"
