@@ -19,17 +19,18 @@ _PLAIN_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # None is easily taken for a
 
 
 def new_passphrase() -> str:
-    """Of 99 bits."""
-    return "-".join("".join(secrets.choice(_PLAIN_LETTERS) for _ in range(4)) for _ in range(5))
+    """Return a random passphrase of 99 bits."""
+    groups = ["".join(secrets.choice(_PLAIN_LETTERS) for _ in range(4)) for _ in range(5)]
+    return "-".join(groups)
 
 
 def tidy(passphrase: str) -> str:
-    """The same, however it was typed or pasted."""
+    """Normalize a passphrase, so that it is the same however it was typed or pasted."""
     return unicodedata.normalize("NFC", passphrase.strip())
 
 
 def mark_of(path: Path) -> str:
-    """The end of a sealed file, which no other has. Nothing, for a file that is not sealed."""
+    """Return the last bytes of a sealed file in hex, which no other file has. Return "" if it is not sealed."""
     try:
         with path.open("rb") as file:
             if file.read(len(_START)) != _START:
@@ -42,7 +43,7 @@ def mark_of(path: Path) -> str:
 
 @contextmanager
 def scratch_file() -> Iterator[Path]:
-    """A place for unsealed content that only this user can read, away from any shared folder."""
+    """Give a temporary path for unsealed content, which only this user can read, away from any shared folder."""
     try:
         with tempfile.TemporaryDirectory(prefix="annotator-") as folder:
             yield Path(folder) / "unsealed"
@@ -51,6 +52,7 @@ def scratch_file() -> Iterator[Path]:
 
 
 def seal(plain: Path, sealed: Path, passphrase: str) -> None:
+    """Write an encrypted copy of the file `plain` to `sealed`."""
     from pyrage import passphrase as age
 
     sealed.write_bytes(age.encrypt(plain.read_bytes(), passphrase))
@@ -58,7 +60,7 @@ def seal(plain: Path, sealed: Path, passphrase: str) -> None:
 
 @contextmanager
 def unsealed(path: Path, passphrases: Iterable[str], location: Path | None = None) -> Iterator[Path]:
-    """A scratch copy of the content, by the first passphrase that fits. `location` is read in place of `path`."""
+    """Give a temporary decrypted copy, by the first passphrase that fits. `location` is read in place of `path`."""
     with scratch_file() as plain:
         plain.write_bytes(_content(path, passphrases, location or path))
         yield plain
@@ -92,18 +94,21 @@ def _content(path: Path, passphrases: Iterable[str], location: Path) -> bytes:
 
 
 def new_key() -> str:
+    """Return a new private key."""
     from pyrage import x25519
 
     return str(x25519.Identity.generate())
 
 
 def sealed_to(key: str, text: str) -> bytes:
+    """Encrypt a text, so that only this private key opens it."""
     from pyrage import encrypt, x25519
 
     return bytes(encrypt(text.encode(), [x25519.Identity.from_str(key).to_public()]))
 
 
 def opened_with(key: str, sealed: bytes) -> str:
+    """Decrypt a text. Raise ValueError if the key does not open it."""
     from pyrage import DecryptError, IdentityError, decrypt, x25519
 
     try:

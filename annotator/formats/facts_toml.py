@@ -1,4 +1,4 @@
-"""The file of facts: a key for each fact, and a table under [systems] for each configuration."""
+"""The file of study details: a key for each fact, and a table under [systems] for each system's configuration."""
 
 import json
 import tomllib
@@ -11,7 +11,7 @@ from annotator.model.study_details import Declared, as_form, checked_configurati
 
 
 def read(path: Path) -> Declared:
-    """What is left empty in the file is not given, so that a form that is half filled takes nothing away."""
+    """Read the details. Those left empty are left out, so that a half-filled form takes nothing away."""
     try:
         table = json.loads(json.dumps(tomllib.loads(study_toml.text_of(path)), default=str))  # Dates become text.
     except (ValueError, RecursionError) as error:
@@ -20,13 +20,17 @@ def read(path: Path) -> Declared:
     if not isinstance(systems, dict):
         raise InputError(f"{path}: `systems` holds a table for each system. Begin each with [systems.NAME].")
     facts = checked_facts(table, str(path))
-    configured = {name: checked_configuration(one, f"{path}, [systems.{name}]") for name, one in systems.items()}
-    given = {name: {key: value for key, value in one.items() if value != ""} for name, one in configured.items()}
-    return Declared({name: text for name, text in facts.items() if text}, {k: one for k, one in given.items() if one})
+    configurations = {}
+    for name, system in systems.items():
+        configuration = checked_configuration(system, f"{path}, [systems.{name}]")
+        filled = {key: value for key, value in configuration.items() if value != ""}
+        if filled:
+            configurations[name] = filled
+    return Declared({name: text for name, text in facts.items() if text}, configurations)
 
 
 def write(path: Path, declared: Declared, *, replace: bool) -> None:
-    """A form to fill in, with each question and what is known."""
+    """Write a form to fill in, with each question and what is known."""
     if path.suffix != ".toml":
         raise FileError(f"{path} does not end in .toml. Choose a name that does.")
     if path.exists() and not replace:

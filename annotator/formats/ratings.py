@@ -40,7 +40,10 @@ _USUAL: Mapping[str, tuple[tuple[str, ...], ...]] = {
 }
 ROLES = tuple(_USUAL)
 WIDE = "raters"  # Names the columns of a wide table, with commas.
-_WHO, _WHAT, _LEVEL = "(rater)", "(value)", "(level)"  # The columns that a wide table gains on becoming a long one.
+# The columns that a wide table gains on becoming a long one.
+_RATER_CELL = "(rater)"
+_VALUE_CELL = "(value)"
+_LEVEL_CELL = "(level)"
 _A_RATER = re.compile(rf"(?:{'|'.join(_RATERS)}|human|expert)(?!s$|id$|name|type|count|note|comment).+|[rae]\d+")
 _VERDICTS = ("verdict", "result", "prediction", "judgment", "judgement", "decision")
 # Columns that `export judgments` writes, taken by their exact names.
@@ -70,10 +73,13 @@ _TIES = ("tie", "tie(bothbad)", "bothbad", "draw", "equal", "same", "both", "nei
 
 @dataclass(frozen=True, slots=True)
 class RatingRow:
+    """One rating: a row of a table, and the column that plays each role."""
+
     row: TableRow
     columns: Mapping[str, str]
 
     def text(self, role: str) -> str:
+        """Return the cell of a role as text, or "" if no column plays it."""
         return self.row.text(self.columns.get(role))
 
     @property
@@ -83,6 +89,7 @@ class RatingRow:
 
     @property
     def round(self) -> int:
+        """The round that an exported rating belongs to. Any other rating is of round 1."""
         text = self.text("round").strip() if self.exported else ""
         if text and not (text.isascii() and text.isdigit() and len(text) < 4 and int(text)):
             self.row.refuse(f"{quoted(text)} is not a round. Give a number from 1 to 999.", self.columns["round"])
@@ -90,22 +97,25 @@ class RatingRow:
 
     @property
     def set_aside(self) -> bool:
+        """Whether the study that exported the rating had set it aside."""
         return self.exported and self.text("set_aside").casefold() == "true"
 
     @property
     def by_person(self) -> bool:
+        """Whether the rating is a person's, and not an LLM judge's or a benchmark's."""
         return self.text("rater_kind") not in (RaterKind.JUDGE, RaterKind.BENCHMARK)
 
     def name(self, role: str) -> str:
-        """An id or a name that must be there."""
+        """Return an id or a name, and refuse the row if it is empty."""
         name = self.text(role).strip()
-        name = normalize("NFC", name) if role == "rater" else name  # As a study keeps it.
+        if role == "rater":
+            name = normalize("NFC", name)  # As a study keeps it.
         if not name:
             self.row.refuse(f"the {role} is empty. Fill it in, or remove the row.", self.columns[role])
         return name
 
     def names(self, role: str) -> list[str]:
-        """A list of names, which a CSV cell holds as JSON."""
+        """Return a list of names, which a CSV cell holds as JSON or between separators."""
         text = self.text(role).strip()
         try:
             names = json.loads(text) if text.startswith("[") else text.replace(",", " ").replace(";", " ").split()
@@ -115,7 +125,7 @@ class RatingRow:
 
     @property
     def value(self) -> object:
-        """As JSON gave it, or as text. None for an empty cell."""
+        """The value as JSON gave it, or as text. None for an empty cell."""
         value = self.row.cells.get(self.columns["value"])
         return None if isinstance(value, str) and not value.strip() else value
 
@@ -125,7 +135,7 @@ class RatingRow:
         return [self.name("left"), self.name("right")] if "left" in self.columns else self.names("systems")
 
     def winner(self, systems: Sequence[str] = ()) -> str | None:
-        """The winning system's name, or TIE. None for an empty cell."""
+        """Return the winning system's name, or TIE. Return None for an empty cell."""
         text = self.text("value").strip()
         sides = self.compared or list(systems)
         if not text or text in sides:
@@ -151,7 +161,7 @@ def read(
     bad: OnBad = raising,
     lone: str = "",
 ) -> tuple[dict[str, str], Iterator[RatingRow]]:
-    """The column of each role, and a row for each rating. `named` gives the columns that the user chose.
+    """Return the column of each role, and a row for each rating. `named` has the columns that the user chose.
 
     `lone` is the judge of every row, should the table name no rater.
     """
@@ -160,17 +170,16 @@ def read(
     head = list(islice(rows, _LOOKAHEAD))
     header = list(dict.fromkeys(name for row in head for name in row.cells))
     rows = chain(head, rows)
-    if lone and not (names_raters(header) or named.keys() & {"rater", WIDE}):
-        chosen = _with_verdict(header, named, keyed=head[0].unit == json_document.ENTRY)
-        if (
-            "value" in chosen
-            or "winner" in chosen
-            or not (head[0].unit == json_document.ENTRY or _wide(table.path, header, head, named))
-        ):
-            columns = _recognise(table.path, [*header, _WHO], chosen | {"rater": _WHO})
+    keyed = head[0].unit == json_document.ENTRY
+    has_raters = names_raters(header) or bool(named.keys() & {"rater", WIDE})
+    if lone and not has_raters:
+        chosen = _with_verdict(header, named, keyed=keyed)
+        has_value = "value" in chosen or "winner" in chosen
+        if has_value or not (keyed or _wide(table.path, header, head, named)):
+            columns = _recognise(table.path, [*header, _RATER_CELL], chosen | {"rater": _RATER_CELL})
             taken = {role: name for role, name in columns.items() if role != "rater"}
-            return taken, (RatingRow(replace(row, cells={**row.cells, _WHO: lone}), columns) for row in rows)
-    if head[0].unit == json_document.ENTRY and not names_raters(header) and not named.keys() & {"rater", WIDE}:
+            return taken, (RatingRow(replace(row, cells={**row.cells, _RATER_CELL: lone}), columns) for row in rows)
+    if keyed and not has_raters:
         if names_raters(as_text(row.cells["id"]) for row in head):
             raise InputError(f'{table.path} is written column by column. Save it with orient="records".')
         columns = {role: role for role in ("item", "rater", "value")}
@@ -178,44 +187,46 @@ def read(
     if raters := _wide(table.path, header, head, named):
         rest = [name for name in header if name not in raters]
         numbered = "item" not in named and not item_columns(rest)
-        chosen = {role: name for role, name in named.items() if role != WIDE} | {"rater": _WHO, "value": _WHAT}
-        columns = _recognise(table.path, [*rest, *["item"] * numbered, _WHO, _WHAT], chosen)
-        return columns | {"rater": WIDE, "value": "value", WIDE: ", ".join(raters)}, _by_column(
-            rows, columns, raters, numbered
-        )
+        if numbered:
+            rest.append("item")
+        chosen = {role: name for role, name in named.items() if role != WIDE}
+        chosen |= {"rater": _RATER_CELL, "value": _VALUE_CELL}
+        columns = _recognise(table.path, [*rest, _RATER_CELL, _VALUE_CELL], chosen)
+        taken = columns | {"rater": WIDE, "value": "value", WIDE: ", ".join(raters)}
+        return taken, _by_column(rows, columns, raters, numbered)
     columns = _recognise(table.path, header, named)
     return columns, (RatingRow(row, columns) for row in rows)
 
 
 def _with_verdict(header: list[str], named: Mapping[str, str], *, keyed: bool) -> dict[str, str]:
-    """With the column of a judge's verdicts, where its name or the lack of any other tells which it is.
+    """Add the column of a judge's verdicts to `named`, where its name or the lack of any other tells which it is.
 
     Where rows are `keyed` by an id, the columns may be items, whose names can end in anything.
     """
+    if named.keys() & {"value", "winner"}:
+        return dict(named)
     free = [name for name in header if name not in named.values()]
     usual = {name for role in ("winner", "value") for group in _USUAL[role] for name in group}
-    for found in (
-        [
-            name
-            for name in free
-            if plain_name(name) in _VERDICTS or (not keyed and plain_name(name).endswith(_VERDICTS))
-        ],
-        [name for name in free if plain_name(name) in usual],
-        header[1:] if len(header) == 2 and item_columns(header[:1]) and (not keyed or header[1] == "text") else [],
-    ):
-        if len(found) == 1 and not named.keys() & {"value", "winner"}:
-            return {**named, "value": found[0]}
+    like_verdicts = [
+        name for name in free if plain_name(name) in _VERDICTS or (not keyed and plain_name(name).endswith(_VERDICTS))
+    ]
+    like_values = [name for name in free if plain_name(name) in usual]
+    for candidates in (like_verdicts, like_values):
+        if len(candidates) == 1:
+            return {**named, "value": candidates[0]}
+    if len(header) == 2 and item_columns(header[:1]) and (not keyed or header[1] == "text"):
+        return {**named, "value": header[1]}
     return dict(named)
 
 
 def shown(columns: Mapping[str, str]) -> dict[str, str]:
-    """The columns that were taken, for the user."""
+    """Return the columns that were taken, as the user is told of them."""
     hidden = ("rater", "value") if WIDE in columns else ()
     return {role: name for role, name in columns.items() if role in (*ROLES, WIDE) and role not in hidden}
 
 
 def _by_rater(rows: Iterable[TableRow], columns: Mapping[str, str]) -> Iterator[RatingRow]:
-    """`{rater: {item: value}}`."""
+    """Yield the ratings of a table that is written as `{rater: {item: value}}`."""
     for row in rows:
         for item, value in row.cells.items():
             if item != "id":
@@ -224,34 +235,38 @@ def _by_rater(rows: Iterable[TableRow], columns: Mapping[str, str]) -> Iterator[
 
 
 def _with_level(rating: RatingRow) -> RatingRow:
-    """A wide export has no column of levels. Its winners are measured as the study does, and not as names."""
+    """Mark a winner in a wide export, which has no column of levels, so that it is not measured as a name."""
     sides = rating.names("systems") if "level" not in rating.columns else []
     if len(sides) != 2 or rating.text("value") not in (*sides, TIE, BOTH_BAD):
         return rating
-    row = replace(rating.row, cells={**rating.row.cells, _LEVEL: Level.MIRRORED.value})
-    return RatingRow(row, {**rating.columns, "level": _LEVEL})
+    row = replace(rating.row, cells={**rating.row.cells, _LEVEL_CELL: Level.MIRRORED.value})
+    return RatingRow(row, {**rating.columns, "level": _LEVEL_CELL})
 
 
 def _by_column(
     rows: Iterable[TableRow], columns: Mapping[str, str], raters: list[str], numbered: bool
 ) -> Iterator[RatingRow]:
-    each = {rater: {**columns, "rater": _WHO, "value": rater} for rater in raters}
+    """Yield the ratings of a wide table. If it is `numbered`, a row's number is its item."""
+    columns_by_rater = {rater: {**columns, "rater": _RATER_CELL, "value": rater} for rater in raters}
     row = None
     for number, row in enumerate(rows, 1):
-        for rater, own in each.items():
+        for rater, roles in columns_by_rater.items():
             if row.text(rater).strip():  # An empty cell is an item that this rater was not given.
-                cells = {**row.cells, _WHO: rater} | ({"item": str(number)} if numbered else {})
-                yield _with_level(RatingRow(TableRow(row.source, row.line, cells, row.typed, row.unit), own))
+                cells = {**row.cells, _RATER_CELL: rater}
+                if numbered:
+                    cells["item"] = str(number)
+                yield _with_level(RatingRow(TableRow(row.source, row.line, cells, row.typed, row.unit), roles))
     if row and plain_name(row.text(columns["item"])).rstrip(":") in ("total", "totals", "sum", "mean", "average"):
         row.refuse("this looks like a row of totals. Remove it, or if it is an item, move it up.", columns["item"])
 
 
 def rater_columns(header: Iterable[str]) -> list[str]:
+    """Return the columns that are named like one rater each, such as `annotator_1` or `r2`."""
     return [name for name in header if _A_RATER.fullmatch(plain_name(name))]
 
 
 def _wide(path: Path, header: list[str], head: list[TableRow], named: Mapping[str, str]) -> list[str]:
-    """The columns that are raters: those named so, or else all that have no role, if they hold the same values."""
+    """Return the columns that are raters: those named so, or else all with no role, if they hold the same values."""
     if WIDE in named:
         wanted = [name.strip() for name in named[WIDE].split(",") if name.strip()]
         for name in wanted:
@@ -259,54 +274,67 @@ def _wide(path: Path, header: list[str], head: list[TableRow], named: Mapping[st
                 raise InputError(f"{path} has no column {quoted(name)} for --raters. {suggestion(name, header)}")
         return [find_column(name, header) or name for name in wanted]
     usual = {name for groups in _USUAL.values() for group in groups for name in group} | set(_EXTRAS)
-    if named.keys() & {"rater", "value", "winner"} or any(
-        plain_name(name) in group for name in header for group in _USUAL["rater"]
-    ):
+    has_rater_column = any(plain_name(name) in group for name in header for group in _USUAL["rater"])
+    if has_rater_column or named.keys() & {"rater", "value", "winner"}:
         return []
     taken = {plain_name(name) for name in named.values()} | usual
     free = [name for name in header if plain_name(name) not in taken]
-    if len(raters := rater_columns(free)) > 1:
+    raters = rater_columns(free)
+    if len(raters) > 1:
         return raters
     values = {name: {row.text(name).strip().casefold() for row in head} - {""} for name in free}
     free = [name for name in free if values[name] and not all(map(is_prose, values[name]))]
     alike = all(any(values[name] & values[other] for other in free if other != name) for name in free)
-    keyed = any(re.search("gold|truth|correct|majority|mean|average|final", name.lower()) for name in free)
-    valued = any(plain_name(name) in group for name in header for group in (*_USUAL["value"], *_USUAL["winner"]))
+    has_answer_key = any(re.search("gold|truth|correct|majority|mean|average|final", name.lower()) for name in free)
+    has_value_column = any(
+        plain_name(name) in group for name in header for group in (*_USUAL["value"], *_USUAL["winner"])
+    )
     # A header that holds the values below it is a first row.
     headless = any(name.casefold() in values[name] for name in free)
-    return free if len(free) > 1 and alike and not (keyed or valued or headless) else []
+    return free if len(free) > 1 and alike and not (has_answer_key or has_value_column or headless) else []
 
 
 def names_raters(header: Iterable[str]) -> bool:
+    """Tell whether a column has one of the usual names for the rater."""
     return any(plain_name(name) in group for name in header for group in _USUAL["rater"][:2])
 
 
 def item_columns(header: Sequence[str]) -> list[str]:
-    return next(filter(None, ([name for name in header if plain_name(name) in group] for group in _USUAL["item"])), [])
+    """Return the columns that could be the item: those in the first group of usual names that has any."""
+    for group in _USUAL["item"]:
+        if columns := [name for name in header if plain_name(name) in group]:
+            return columns
+    return []
 
 
 def system_columns(header: Iterable[str]) -> list[str]:
+    """Return the columns that have one of the usual names for the system."""
     return [name for name in header if any(plain_name(name) in group for group in _USUAL["system"])]
 
 
 def _recognise(path: Path, header: list[str], named: Mapping[str, str]) -> dict[str, str]:
+    """Return the column of each role: the named one, or else the one with a usual name."""
     columns: dict[str, str] = {}
     for role, wanted in named.items():
         if role not in ROLES:
             raise InputError(f"{quoted(role)} is not a role of a column. {suggestion(role, ROLES)}")
-        if not (found := find_column(wanted, header)):
+        column = find_column(wanted, header)
+        if not column:
             raise InputError(f"{path} has no column {quoted(wanted)} for --{role}. {suggestion(wanted, header)}")
-        columns[role] = found
+        columns[role] = column
     for role in ROLES:
-        settled = (
-            role in columns or (role == "winner" and "value" in columns) or (role == "value" and "winner" in columns)
-        )
-        if not settled and (found := _usual(path, role, [name for name in header if name not in columns.values()])):
-            columns[role] = found
+        is_value = role in ("winner", "value")
+        if role in columns or (is_value and columns.keys() & {"winner", "value"}):
+            continue
+        if column := _usual(path, role, [name for name in header if name not in columns.values()]):
+            columns[role] = column
     compares = "winner" in named or "left" in named or "right" in named or {"left", "right"} <= columns.keys()
     if "winner" in columns:
         columns["value"] = columns.pop("winner")
-    for role in ("item", "rater", "value", *(("left", "right") if compares else ())):
+    required = ["item", "rater", "value"]
+    if compares:
+        required += ["left", "right"]
+    for role in required:
         if role not in columns:
             option = "winner" if role == "value" and compares else role
             wide = "If each rater has a column, name those with --raters. " if role == "rater" else ""
@@ -317,14 +345,18 @@ def _recognise(path: Path, header: list[str], named: Mapping[str, str]) -> dict[
     for role in ("system",) if compares else ("left", "right"):
         columns.pop(role, None)
     free = [name for name in header if name not in columns.values()]
-    return columns | {role: found for role in _EXTRAS if (found := find_column(role, free))}
+    for role in _EXTRAS:
+        if column := find_column(role, free):
+            columns[role] = column
+    return columns
 
 
 def _usual(path: Path, role: str, header: Iterable[str]) -> str | None:
+    """Return the column that has a usual name for a role, if there is one. Refuse several."""
     for group in _USUAL[role]:
-        found = [name for name in header if plain_name(name) in group]
-        if len(found) > 1:
-            raise InputError(f"{path}: the {role} could be any of {listed(found)}. Choose with --{role}.")
-        if found:
-            return found[0]
+        matches = [name for name in header if plain_name(name) in group]
+        if len(matches) > 1:
+            raise InputError(f"{path}: the {role} could be any of {listed(matches)}. Choose with --{role}.")
+        if matches:
+            return matches[0]
     return None

@@ -14,6 +14,7 @@ from annotator.formats.table.rows import lines
 
 
 def text_of(path: Path) -> str:
+    """Read a text file, with each line ending in LF."""
     try:
         return "".join(line.rstrip("\r\n") + "\n" for line in lines(path))
     except InputError as error:
@@ -21,7 +22,7 @@ def text_of(path: Path) -> str:
 
 
 def read(path: Path) -> tuple[dict[str, Any], str | None, Path]:
-    """The settings, the guideline's text if they name one, and the folder of that text's media."""
+    """Return the settings, the guideline's text if they name one, and the folder of that text's media."""
     try:
         table = json.loads(json.dumps(tomllib.loads(text_of(path)), default=str))  # Dates become text.
     except (ValueError, RecursionError) as error:
@@ -39,6 +40,7 @@ def read(path: Path) -> tuple[dict[str, Any], str | None, Path]:
 
 
 def write(path: Path, table: Mapping[str, Any], *, replace: bool) -> None:
+    """Write settings as TOML, without their empty tables."""
     if path.suffix != ".toml" or (path.exists() and not replace):
         raise FileError(f"{path} exists already, or does not end in .toml. Choose another name.")
     with replacing(path) as scratch:

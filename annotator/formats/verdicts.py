@@ -16,14 +16,14 @@ from annotator.model.tasks import RaterKind
 
 
 def with_cells(rating: RatingRow, **cells: object) -> RatingRow:
-    """A rating with these values, by role."""
+    """Return a copy of a rating with these values, by role."""
     names = {role: rating.columns.get(role, f"({role})") for role in cells}
     row = replace(rating.row, cells={**rating.row.cells, **{names[role]: cell for role, cell in cells.items()}})
     return RatingRow(row, {**rating.columns, **names})
 
 
 def fitting(table: TableFile, named: Mapping[str, str]) -> dict[str, str]:
-    """Those of the columns named for another table that this one has too."""
+    """Return those of the columns named for another table that this one has too."""
     header = {name for row in islice(table_reader.read(table), 200) for name in row.cells}
     return {role: name for role, name in named.items() if role != ratings.WIDE and find_column(name, header)}
 
@@ -31,24 +31,30 @@ def fitting(table: TableFile, named: Mapping[str, str]) -> dict[str, str]:
 def read(
     source: Verdicts, only: Sequence[str] = (), *, bad: OnBad = raising
 ) -> tuple[dict[str, str], Iterator[RatingRow]]:
-    """Every rater is a judge, or else `only` those. Each of these must occur."""
+    """Return the column of each role, and the ratings with the judges' marked as such.
+
+    Every rater is a judge, or else `only` those, each of which must occur.
+    """
     lone = source.judge or table_reader.stem(source.table.path)
     columns, rows = ratings.read(source.table, source.columns, bad=bad, lone=lone)
     spellings = {written.strip().casefold(): meant for written, meant in source.spellings.items()}
     wanted = {name.strip().casefold(): name for name in only}
 
     def marked() -> Iterator[RatingRow]:
-        met: dict[str, str] = {}
+        seen: dict[str, str] = {}
         for rating in rows:
             name = rating.text("rater").strip()
-            met[name.casefold()] = name
+            seen[name.casefold()] = name
             if wanted and name.casefold() not in wanted:
                 yield rating
                 continue
             meant = spellings.get(rating.text("value").strip().casefold())
-            yield with_cells(rating, rater_kind=RaterKind.JUDGE.value, **({} if meant is None else {"value": meant}))
-        for key in sorted(wanted.keys() - met.keys()):
+            if meant is None:
+                yield with_cells(rating, rater_kind=RaterKind.JUDGE.value)
+            else:
+                yield with_cells(rating, rater_kind=RaterKind.JUDGE.value, value=meant)
+        for key in sorted(wanted.keys() - seen.keys()):
             name = wanted[key]
-            raise InputError(f"{source.table.path} has no rater {quoted(name)}. {suggestion(name, met.values())}")
+            raise InputError(f"{source.table.path} has no rater {quoted(name)}. {suggestion(name, seen.values())}")
 
     return columns, marked()

@@ -31,28 +31,47 @@ from annotator.formats.native.files import Head
 from annotator.formats.native.label_studio import project
 
 # A file goes to the first that claims it, so those that wrap other benchmarks' records come first.
-FORMATS: tuple[NativeFormat, ...] = tuple(
-    module.FORMAT
-    for module in (
-        *(project, inspect_log, lm_eval, mt_bench, alpaca_eval, humaneval, gsm8k, math_problems, bbh, squad),
-        *(vqa, coco, truthfulqa, common_voice, mqm, glue, mmlu, wmt, kitti, librispeech, messages),
-    )
+FORMATS: tuple[NativeFormat, ...] = (
+    project.FORMAT,
+    inspect_log.FORMAT,
+    lm_eval.FORMAT,
+    mt_bench.FORMAT,
+    alpaca_eval.FORMAT,
+    humaneval.FORMAT,
+    gsm8k.FORMAT,
+    math_problems.FORMAT,
+    bbh.FORMAT,
+    squad.FORMAT,
+    vqa.FORMAT,
+    coco.FORMAT,
+    truthfulqa.FORMAT,
+    common_voice.FORMAT,
+    mqm.FORMAT,
+    glue.FORMAT,
+    mmlu.FORMAT,
+    wmt.FORMAT,
+    kitti.FORMAT,
+    librispeech.FORMAT,
+    messages.FORMAT,
 )
 
 
 def format_of(head: Head) -> NativeFormat | None:
-    return next((one for one in FORMATS if one.claims(head)), None)
+    """Return the first format that claims a file, if any does."""
+    return next((native_format for native_format in FORMATS if native_format.claims(head)), None)
 
 
 def claimed(heads: Sequence[Head]) -> dict[NativeFormat, list[Head]]:
-    found: dict[NativeFormat, list[Head]] = {}
+    """Group the files by the format that claims each. Those that none claims are left out."""
+    by_format: dict[NativeFormat, list[Head]] = {}
     for head in heads:
         if chosen := format_of(head):
-            found.setdefault(chosen, []).append(head)
-    return found
+            by_format.setdefault(chosen, []).append(head)
+    return by_format
 
 
 def read(chosen: NativeFormat, reading: NativeRead) -> Dataset:
+    """Read the files of one format. A record of the wrong shape becomes an InputError that says where it is."""
     cure = f"Correct it, or get the file again as {chosen.name} gives it."
     try:
         return chosen.read(reading)

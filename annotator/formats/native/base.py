@@ -16,7 +16,7 @@ from annotator.formats.table import table_reader
 from annotator.formats.table.rows import TableRow, plain_name
 from annotator.model.tasks import RaterKind
 
-_NAMED = 3
+_NAMED = 3  # Places that a notice names.
 
 
 @dataclass(slots=True)
@@ -36,6 +36,8 @@ class NativeJudgment:
 
 @dataclass(slots=True)
 class NativeItem:
+    """One item as a reader gives it, with whatever the source says about it."""
+
     row: TableRow
     id: str
     fields: dict[str, Any]  # A medium is a Path, or its bytes. Empty where outputs join an item by its id.
@@ -47,6 +49,8 @@ class NativeItem:
 
 @dataclass(slots=True)
 class Dataset:
+    """All that a reader gives: the items, and the template or the settings of a study for them."""
+
     examples: list[NativeItem]
     template: str | None
     settings: dict[str, Any] = field(default_factory=dict)  # Keys that replace the template's.
@@ -68,33 +72,40 @@ class NativeRead:
     _notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def rows(self, path: Path) -> Iterator[TableRow]:
+        """Yield a table's rows, keeping `place` up to date."""
         return self.following(table_reader.read(path, self.encoding))
 
     def table(self, path: Path, columns: Sequence[str]) -> Iterator[TableRow]:
-        """With these columns spelled as here, however the file spells them."""
+        """Yield a table's rows with these columns spelled as here, however the file spells them."""
         names = {plain_name(name): name for name in columns}
         for row in self.rows(path):
             yield replace(row, cells={names.get(plain_name(name), name): cell for name, cell in row.cells.items()})
 
     def records(self, path: Path, entries: Iterable[Any]) -> Iterator[TableRow]:
-        return self.following(TableRow(str(path), at, entry, True, "record") for at, entry in enumerate(entries, 1))
+        """Yield the objects of a JSON list as rows, keeping `place` up to date."""
+        return self.following(
+            TableRow(str(path), number, entry, True, "record") for number, entry in enumerate(entries, 1)
+        )
 
     def following(self, rows: Iterable[TableRow]) -> Iterator[TableRow]:
+        """Pass rows on, keeping `place` up to date."""
         for row in rows:
             advance()
             self.place = row.place
             yield row
 
     def document(self, path: Path) -> Any:
+        """Read a whole JSON document."""
         self.place = str(path)
         return files.document(path, self.encoding)
 
     def note(self, what: str, where: object = "") -> None:
-        """A file is named from the folder that the user gave."""
+        """Note something that the user should know, and where it applies. A file is named from the folder given."""
         self._notes[what].append(str(where).removeprefix(f"{self.heads[0].root}{os.sep}"))
 
     @property
     def notices(self) -> list[str]:
+        """A sentence for each kind of note, with its count and its first places."""
         return [_notice(what, places) for what, places in self._notes.items()]
 
 
@@ -106,6 +117,8 @@ def _notice(what: str, places: Sequence[str]) -> str:
 
 @dataclass(frozen=True, slots=True)
 class NativeFormat:
+    """A format: how its files are recognised and read, and whether a file has labels and items of its own."""
+
     name: str
     claims: Callable[[Head], bool]
     read: Callable[[NativeRead], Dataset]
@@ -115,15 +128,17 @@ class NativeFormat:
 
 
 def made_id(*content: object) -> str:
+    """Return an id that follows from an item's content, for a source that gives none."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def rest(cells: Mapping[str, Any], *taken: str) -> dict[str, Any]:
+    """Return the cells that are not `taken` and not empty, to be kept as metadata."""
     return {key: value for key, value in cells.items() if key not in taken and value not in (None, "")}
 
 
 def free_name(system: str, taken: Container[str]) -> str:
-    """A system's second sample for an item is `system#2`."""
+    """Return a name for a system that is not `taken`. Its second sample for an item is `system#2`."""
     name = system
     number = 1
     while name in taken:
@@ -133,32 +148,36 @@ def free_name(system: str, taken: Container[str]) -> str:
 
 
 def text_field(name: str, kind: str = "text") -> dict[str, Any]:
+    """Return the settings of a field."""
     return {"name": name, "kind": kind}
 
 
 def to_solve(examples: list[NativeItem], title: str, kind: str) -> Dataset:
-    """Problems with no outputs: raters answer them unaided, and the key is the label."""
+    """Return a dataset of problems with no outputs: raters answer them unaided, and the key is the label."""
     question = {"name": "answer", "type": "text", "prompt": "Your final answer", "on_disagreement": "expert"}
     advice = "Solve each problem yourself. Type the final answer alone, as briefly as it can be written."
-    return Dataset(
-        examples, None, {"title": title, "fields": [text_field("problem", kind)], "questions": [question]}, advice
-    )
+    settings = {"title": title, "fields": [text_field("problem", kind)], "questions": [question]}
+    return Dataset(examples, template=None, settings=settings, advice=advice)
 
 
 def grade(correct: object) -> str:
+    """Return the answer to the `grade` question for an output that is right or wrong."""
     return "correct" if correct else "incorrect"
 
 
 def with_options(question: object, options: Iterable[object]) -> str:
-    return "\n\n".join([str(question), *(f"({chr(65 + at)}) {option}" for at, option in enumerate(options))])
+    """Return a question's text followed by its options, lettered from (A)."""
+    lettered = [f"({chr(ord('A') + index)}) {option}" for index, option in enumerate(options)]
+    return "\n\n".join([str(question), *lettered])
 
 
 def box(left: float, top: float, right: float, bottom: float, size: Sequence[float]) -> dict[str, float]:
-    """Cut to the image, which other tools let a box overhang."""
+    """Return the shape of a box, cut to the image, which other tools let a box overhang."""
     left = round(max(left, 0), 2)
     top = round(max(top, 0), 2)
     return {"x": left, "y": top, "width": min(right, size[0]) - left, "height": min(bottom, size[1]) - top}
 
 
 def outline(points: Iterable[Sequence[float]], size: Sequence[float]) -> dict[str, Any]:
+    """Return the shape of a polygon, with its points moved into the image."""
     return {"points": [[min(max(x, 0), size[0]), min(max(y, 0), size[1])] for x, y in points]}

@@ -12,7 +12,8 @@ def _read(reading: NativeRead) -> Dataset:
             key = as_text(row.cells["target"])
             metadata = {"task": head.stem} | rest(document, "examples")  # The canary stays with every export.
             fields = {"problem": row.cells["input"], "reference": key}
-            examples.append(NativeItem(row, f"{head.stem}/{row.line - 1}", fields, {}, metadata, {"answer": key}))
+            name = f"{head.stem}/{row.line - 1}"
+            examples.append(NativeItem(row, name, fields, metadata=metadata, labels={"answer": key}))
     dataset = to_solve(examples, "Solve the task", "text")
     dataset.advice += " Where there are options, type the letter with its brackets, as in (B)."
     return dataset

@@ -9,10 +9,10 @@ from annotator.formats.table.rows import as_text
 
 
 def _claims(head: Head) -> bool:
-    listed_first = head.mentions("images", "file_name", "height", "width") or head.mentions(
-        "annotations", "bbox", "category_id"
-    )
-    return head.suffix == ".json" and head.text.startswith("{") and listed_first
+    if head.suffix != ".json" or not head.text.startswith("{"):
+        return False
+    starts_with_images = head.mentions("images", "file_name", "height", "width")
+    return starts_with_images or head.mentions("annotations", "bbox", "category_id")
 
 
 def _read(reading: NativeRead) -> Dataset:
@@ -24,22 +24,17 @@ def _read(reading: NativeRead) -> Dataset:
         if "categories" not in document:
             reading.note("Left out: files with no categories, such as captions", head.path)
             continue
-        categories = {one["id"]: as_text(one["name"]) for one in document["categories"]}
+        categories = {category["id"]: as_text(category["name"]) for category in document["categories"]}
         names |= dict.fromkeys(categories.values())
         split = head.stem.rpartition("_")[2]
-        folders = [
-            here,
-            *(
-                base / inner
-                for base in (here, head.root, here.absolute().parent)
-                for inner in ("images", split, f"images/{split}")
-            ),
-        ]
+        folders = [here]
+        for base in (here, head.root, here.absolute().parent):
+            folders += [base / "images", base / split, base / f"images/{split}"]
         images = {}
         for row in reading.records(head.path, document["images"]):
             cells = row.cells
             fields = {"image": medium(cells["file_name"], *folders)}
-            example = NativeItem(row, as_text(cells["id"]), fields, {}, rest(cells, "id"))
+            example = NativeItem(row, as_text(cells["id"]), fields, metadata=rest(cells, "id"))
             example.labels = {"objects": []} if "annotations" in document else {}
             images[cells["id"]] = example
         for row in reading.records(head.path, document.get("annotations", [])):
@@ -48,7 +43,7 @@ def _read(reading: NativeRead) -> Dataset:
                 row.refuse(
                     "this annotation's image or category is not listed in the file. List it, or remove the annotation."
                 )
-            _mark(reading, images[cells["image_id"]], cells, {"label": categories[cells["category_id"]]})
+            _add_marks(reading, images[cells["image_id"]], cells, {"label": categories[cells["category_id"]]})
         examples += images.values()
     questions = [{"name": "objects", "type": "boxes", "prompt": "Draw a box around each object.", "tolerance": 0.3}]
     if any("outlines" in example.labels for example in examples):
@@ -61,10 +56,12 @@ def _read(reading: NativeRead) -> Dataset:
                 "required": False,
             }
         )
-    return Dataset(examples, "image-boxes", {"questions": [one | {"options": list(names)} for one in questions]})
+    questions = [question | {"options": list(names)} for question in questions]
+    return Dataset(examples, "image-boxes", {"questions": questions})
 
 
-def _mark(reading: NativeRead, example: NativeItem, cells: Mapping[str, Any], label: Mapping[str, str]) -> None:
+def _add_marks(reading: NativeRead, example: NativeItem, cells: Mapping[str, Any], label: Mapping[str, str]) -> None:
+    """Add an annotation's box and its outlines to the labels of its image."""
     size = (example.metadata["width"], example.metadata["height"])
     where = f"annotation {cells.get('id')}"
     if cells.get("iscrowd"):
@@ -83,4 +80,4 @@ def _mark(reading: NativeRead, example: NativeItem, cells: Mapping[str, Any], la
         example.labels.setdefault("outlines", []).append({**outline(points, size), **label})
 
 
-FORMAT = NativeFormat("COCO", _claims, _read, lambda head: "image_info" not in head.stem)
+FORMAT = NativeFormat("COCO", _claims, _read, labelled=lambda head: "image_info" not in head.stem)

@@ -15,7 +15,7 @@ def _read(reading: NativeRead) -> Dataset:
             cells = row.cells
             here = head.path.parent
             fields = {"sentence": cells["sentence"], "audio": medium(cells["path"], here / "clips", here)}
-            example = NativeItem(row, Path(cells["path"]).stem, fields, {}, rest(cells, "sentence", "path"))
+            example = NativeItem(row, Path(cells["path"]).stem, fields, metadata=rest(cells, "sentence", "path"))
             up = int(cells["up_votes"] or 0)
             down = int(cells["down_votes"] or 0)
             if up != down and max(up, down) > 1:  # It takes two votes to settle a clip.

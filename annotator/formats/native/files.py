@@ -16,8 +16,8 @@ from annotator.formats.table.rows import lines, plain_name
 from annotator.model.sources import TableFile
 from annotator.model.values import storable, to_json
 
-_DEPTH = 4
-TITLES = 10
+_DEPTH = 4  # Levels of folders that are searched.
+TITLES = 10  # Lines in which a table's header is looked for, past any titles.
 _DATA = re.compile(r"\.(jsonl?|ndjson|csv|tsv|txt|xml|eval)(\.gz)?$|\.(src|ref|hyp)\.", re.IGNORECASE)
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
@@ -39,6 +39,7 @@ class Head:
 
     @cached_property
     def text(self) -> str:
+        """The first block of the file, decoded. It is empty if the file cannot be read."""
         try:
             data = streams.start(TableFile(self.path))
         except AnnotatorError:
@@ -49,51 +50,58 @@ class Head:
     def first(self) -> dict[str, Any]:
         """The first object of JSON Lines or of a list, if it is short enough."""
         try:
-            found = json.JSONDecoder().raw_decode(self.text.removeprefix("[").lstrip())[0]
+            value = json.JSONDecoder().raw_decode(self.text.removeprefix("[").lstrip())[0]
         except (ValueError, RecursionError):
             return {}
-        return found if isinstance(found, dict) else {}
+        return value if isinstance(value, dict) else {}
 
     @cached_property
     def header(self) -> list[str]:
+        """The names of a CSV or TSV file's columns."""
         if self.suffix not in (".csv", ".tsv"):
             return []
         first = self.text.splitlines()[:TITLES] or [""]
         # Title rows have fewer cells than the header. A tab-separated file's commas are text.
-        between = "\t" if "\t" in "".join(first) else "[,;|]"
-        rows = [[name.strip('" ') for name in re.split(between, line)] for line in first]
+        separator = "\t" if "\t" in "".join(first) else "[,;|]"
+        rows = [[name.strip('" ') for name in re.split(separator, line)] for line in first]
         return next((row for row in rows if sum(map(bool, row)) > 2), rows[0])
 
     def has(self, *keys: str) -> bool:
-        """Whether its first row has these keys or columns."""
+        """Tell whether the first row has these keys or columns."""
         return set(keys) <= self.first.keys() or set(map(plain_name, keys)) <= set(map(plain_name, self.header))
 
     def mentions(self, *keys: str) -> bool:
-        """Whether it is JSON with these keys, at any depth."""
+        """Tell whether the file starts as JSON with these keys, at any depth."""
         return self.text.startswith(("{", "[")) and all(re.search(rf'(?<!\\)"{key}"\s*:', self.text) for key in keys)
 
 
 def heads(paths: Sequence[Path], most_folders: int | None = None) -> Iterator[Head]:
-    """Folders are searched to a few levels, and links to other folders are not followed."""
+    """Yield the files among `paths`, and the data files in the folders among them.
+
+    Folders are searched to a few levels, and links to other folders are not followed.
+    """
     for path in paths:
         if is_file(path):
             yield Head(path, path.parent)
-        for folder, inner, names in islice(os.walk(path), most_folders):
+        for folder, subfolders, names in islice(os.walk(path), most_folders):
             deep = len(Path(folder).relative_to(path).parts) >= _DEPTH
-            inner[:] = [] if deep else sorted(name for name in inner if not name.startswith((".", "__")))
-            found = (Path(folder, name) for name in sorted(names) if _DATA.search(name) and not name.startswith("."))
-            yield from (Head(one, path) for one in found if one.is_file())
+            subfolders[:] = [] if deep else sorted(name for name in subfolders if not name.startswith((".", "__")))
+            for name in sorted(names):
+                if _DATA.search(name) and not name.startswith(".") and Path(folder, name).is_file():
+                    yield Head(Path(folder, name), path)
 
 
 def document(path: Path, encoding: str | None = None) -> Any:
+    """Read a whole JSON document from a file."""
     return parsed(str(path), streams.text(TableFile(path, encoding=encoding)))
 
 
 def parsed(place: str, data: bytes | str) -> Any:
+    """Parse JSON, with NaN and Infinity as None. `place` names its source in a message."""
     try:
         text = data if isinstance(data, str) else data.decode(json.detect_encoding(data))
-        found = json.loads(text, parse_constant=lambda _: None)
-        if _SURROGATE.search(text) and not storable(to_json(found)):
+        value = json.loads(text, parse_constant=lambda _: None)
+        if _SURROGATE.search(text) and not storable(to_json(value)):
             raise InputError(f"{place} holds half of a character, a lone \\ud800 to \\udfff. Remove that escape.")
     except json.JSONDecodeError as error:
         raise InputError(
@@ -103,14 +111,16 @@ def parsed(place: str, data: bytes | str) -> Any:
         raise InputError(f"{place} is not UTF-8 text. Save it as UTF-8.") from None
     except RecursionError:
         raise InputError(f"{place} is nested too deeply. Flatten it.") from None
-    return found
+    return value
 
 
 def plain_lines(path: Path, encoding: str | None) -> list[str]:
+    """Return a text file's lines without their ends."""
     return [line.rstrip("\r\n") for line in lines(path, encoding)]
 
 
 def is_file(path: Path) -> bool:
+    """Tell whether a path is a file, without raising for a name that cannot be one."""
     try:
         return path.is_file()
     except OSError:  # The name came from a data file, and may be too long to be one.
@@ -118,6 +128,6 @@ def is_file(path: Path) -> bool:
 
 
 def medium(name: str, *folders: Path) -> Path:
-    """Where the file is among these folders, or else where it was first looked for."""
+    """Return the path of a file in the first of these folders that has it, or else in the first of all."""
     places = [folder / name.replace("\\", "/") for folder in folders]
     return next((place for place in places if is_file(place)), places[0])

@@ -15,6 +15,8 @@ from annotator.formats.table.rows import TableRow, plain_name
 
 @dataclass(frozen=True, slots=True)
 class _Task:
+    """One of GLUE's tasks: its columns, and the question that it becomes."""
+
     fields: Mapping[str, str]  # Each one's column.
     label: str
     question: str
@@ -26,44 +28,87 @@ _YES_NO = {"1": "yes", "0": "no"}
 _ENTAILS = {"entailment": "yes", "not_entailment": "no"}
 _PAIR = {"premise": "sentence1", "hypothesis": "sentence2"}
 _FOLLOWS = "Does the hypothesis follow from the premise?"
-_MNLI = _Task(_PAIR, "gold_label", "relation", "", {one: one for one in ("entailment", "neutral", "contradiction")})
-_COLA = _Task({"text": "sentence"}, "acceptable", "acceptable", "Is the sentence grammatical?", _YES_NO)
+_MNLI = _Task(
+    fields=_PAIR,
+    label="gold_label",
+    question="relation",
+    prompt="",
+    options={name: name for name in ("entailment", "neutral", "contradiction")},
+)
+_COLA = _Task(
+    fields={"text": "sentence"},
+    label="acceptable",
+    question="acceptable",
+    prompt="Is the sentence grammatical?",
+    options=_YES_NO,
+)
 _COLA_HEADER = ["source", "acceptable", "mark", "sentence"]  # Its files have none.
 _TASKS = (
-    _Task({"first": "#1 String", "second": "#2 String"}, "Quality", "paraphrase", "Do the two mean the same?", _YES_NO),
-    _Task(
-        {"first": "question1", "second": "question2"}, "is_duplicate", "duplicate", "Do the two ask the same?", _YES_NO
+    _Task(  # MRPC
+        fields={"first": "#1 String", "second": "#2 String"},
+        label="Quality",
+        question="paraphrase",
+        prompt="Do the two mean the same?",
+        options=_YES_NO,
     ),
-    _Task({"first": "sentence1", "second": "sentence2"}, "score", "similarity", "How alike are they in meaning?", {}),
+    _Task(  # QQP
+        fields={"first": "question1", "second": "question2"},
+        label="is_duplicate",
+        question="duplicate",
+        prompt="Do the two ask the same?",
+        options=_YES_NO,
+    ),
+    _Task(  # STS-B
+        fields={"first": "sentence1", "second": "sentence2"},
+        label="score",
+        question="similarity",
+        prompt="How alike are they in meaning?",
+        options={},
+    ),
     _MNLI,
-    _Task(_PAIR, "label", "follows", _FOLLOWS, _ENTAILS | _YES_NO),
-    _Task(
-        {"question": "question", "sentence": "sentence"}, "label", "answers", "Does the sentence answer it?", _ENTAILS
+    _Task(  # RTE and WNLI
+        fields=_PAIR,
+        label="label",
+        question="follows",
+        prompt=_FOLLOWS,
+        options=_ENTAILS | _YES_NO,
     ),
-    _Task(
-        {"text": "sentence"}, "label", "sentiment", "What is the writer's attitude?", {"1": "positive", "0": "negative"}
+    _Task(  # QNLI
+        fields={"question": "question", "sentence": "sentence"},
+        label="label",
+        question="answers",
+        prompt="Does the sentence answer it?",
+        options=_ENTAILS,
+    ),
+    _Task(  # SST-2
+        fields={"text": "sentence"},
+        label="label",
+        question="sentiment",
+        prompt="What is the writer's attitude?",
+        options={"1": "positive", "0": "negative"},
     ),
 )
 
 
 def _cells(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
-    """Each row with its line's number, from the first that is no title."""
-    rows = ((at, line.split("\t")) for at, line in enumerate(lines, 1) if line.strip())
+    """Return each row with its line's number, from the first that is no title."""
+    rows = ((number, line.split("\t")) for number, line in enumerate(lines, 1) if line.strip())
     return dropwhile(lambda row: cell_grid.filled(row[1]) < 2, rows)
 
 
 def _task(head: Head) -> _Task | None:
+    """Return the task that a file's header and first row fit, if any."""
     start = [cells for _, cells in islice(_cells(head.text.splitlines()), 2)] if head.suffix == ".tsv" else []
     if not start:
         return None
     if re.fullmatch(r"\w+\t[01]\t[*?]*\t[^\t]+", "\t".join(start[0])):
         return _COLA
     first = dict(zip((plain_name(name.strip('" ')) for name in start[0]), start[-1], strict=False))
-    fitting = (task for task in _TASKS if first.keys() >= set(map(plain_name, (*task.fields.values(), task.label))))
-    return next(
-        (task for task in fitting if not task.options or first.get(plain_name(task.label), "").strip() in task.options),
-        None,
-    )
+    for task in _TASKS:
+        has_columns = first.keys() >= set(map(plain_name, (*task.fields.values(), task.label)))
+        if has_columns and (not task.options or first[plain_name(task.label)].strip() in task.options):
+            return task
+    return None
 
 
 def _read(reading: NativeRead) -> Dataset:
@@ -85,16 +130,9 @@ def _read(reading: NativeRead) -> Dataset:
             fields = {name: row.cells[column] for name, column in task.fields.items()}
             code = row.cells[task.label].strip()
             label = task.options.get(code, code) if task.options else round(float(code), 1)
-            examples.append(
-                NativeItem(
-                    row,
-                    f"{head.stem}/{number}",
-                    fields,
-                    {},
-                    rest(row.cells, *task.fields.values()),
-                    {task.question: label},
-                )
-            )
+            metadata = rest(row.cells, *task.fields.values())
+            name = f"{head.stem}/{number}"
+            examples.append(NativeItem(row, name, fields, metadata=metadata, labels={task.question: label}))
     if task is _MNLI:
         return Dataset(examples, "sentence-pair")
     choice = {"type": "choice", "options": list(dict.fromkeys(task.options.values()))}

@@ -20,7 +20,7 @@ from annotator.formats.native.files import Head
 
 def _solutions(cells: Mapping[str, Any]) -> dict[str, Any]:
     return {
-        key: one for key, one in cells.items() if isinstance(one, dict) and {"solution", "is_correct"} <= one.keys()
+        key: cell for key, cell in cells.items() if isinstance(cell, dict) and {"solution", "is_correct"} <= cell.keys()
     }
 
 
@@ -34,13 +34,15 @@ def _read(reading: NativeRead) -> Dataset:
     for head in reading.heads:
         for row in reading.rows(head.path):
             cells = row.cells
-            solved = _solutions(row.cells)
-            key = re.split(r"\n(?:####|A:) ", cells["ground_truth" if solved else "answer"])[-1].strip()
+            solutions = _solutions(row.cells)
+            key = re.split(r"\n(?:####|A:) ", cells["ground_truth" if solutions else "answer"])[-1].strip()
             example = NativeItem(row, made_id(cells["question"]), {"problem": cells["question"], "reference": key})
-            example.metadata = rest(cells, "question", *solved)
-            example.outputs = {system: one["solution"] for system, one in solved.items()}
-            if solved:
-                example.labels = {"grade": {system: grade(one["is_correct"]) for system, one in solved.items()}}
+            example.metadata = rest(cells, "question", *solutions)
+            example.outputs = {system: solution["solution"] for system, solution in solutions.items()}
+            if solutions:
+                example.labels = {
+                    "grade": {system: grade(solution["is_correct"]) for system, solution in solutions.items()}
+                }
             examples.append(example)
     if any(example.outputs for example in examples):
         fields = [text_field("problem"), text_field("reference") | {"caption": "Reference answer"}]

@@ -47,6 +47,7 @@ _KEPT = ("id", "epoch", "input", "choices", "target", "output", "scores", "metad
 
 
 def _unzipped(path: Path) -> dict[str, Any]:
+    """Read an .eval file as the JSON document that it stands for."""
     try:
         with zipfile.ZipFile(path) as archive:
             packed_size = path.stat().st_size
@@ -63,7 +64,7 @@ def _unzipped(path: Path) -> dict[str, Any]:
             names = list(dict.fromkeys(archive.namelist()))
             header = member("header.json" if "header.json" in names else "_journal/start.json")
             samples = (member(name) for name in names if name.startswith("samples/") and name.endswith(".json"))
-            return {**header, "samples": [{key: one[key] for key in _KEPT if key in one} for one in samples]}
+            return {**header, "samples": [{key: sample[key] for key in _KEPT if key in sample} for sample in samples]}
     except (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, RuntimeError):
         raise InputError(f"{path} is cut off, damaged or locked. Get the log again.") from None
     except OSError as error:
@@ -71,9 +72,10 @@ def _unzipped(path: Path) -> dict[str, Any]:
 
 
 def _parts(content: Any, kind: str, attachments: Mapping[str, str]) -> list[str]:
+    """Return a message's parts of one kind, such as text or images, with the attachments filled in."""
     parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
-    found = [part[kind] for part in parts if part["type"] == kind]
-    return [attachments[one.removeprefix(_ATTACHED)] if one.startswith(_ATTACHED) else one for one in found]
+    values = [part[kind] for part in parts if part["type"] == kind]
+    return [attachments[value.removeprefix(_ATTACHED)] if value.startswith(_ATTACHED) else value for value in values]
 
 
 def _fields(reading: NativeRead, row: TableRow) -> dict[str, Any]:
@@ -105,23 +107,24 @@ def _read(reading: NativeRead) -> Dataset:
         model = reading.system or log["eval"]["model"]
         if not log.get("samples"):
             reading.note("Left out: logs with no samples", head.path)
-        ordered = sorted(log.get("samples") or [], key=lambda one: (str(one["id"]).zfill(20), one.get("epoch", 1)))
+        ordered = sorted(
+            log.get("samples") or [], key=lambda sample: (str(sample["id"]).zfill(20), sample.get("epoch", 1))
+        )
         for row in reading.records(head.path, ordered):
             cells = row.cells
             fields = _fields(reading, row)
             name = f"{task}/{cells['id']}"
             if name in examples and examples[name].fields != fields:  # Another run numbered its samples otherwise.
                 name += f"-{made_id(fields['problem'], fields['reference'])[:6]}"
-            example = examples.setdefault(
-                name, NativeItem(row, name, fields, {}, {**(cells.get("metadata") or {}), "task": task})
-            )
-            if not (choices := cells.get("output", {}).get("choices")):
+            metadata = {**(cells.get("metadata") or {}), "task": task}
+            example = examples.setdefault(name, NativeItem(row, name, fields, metadata=metadata))
+            choices = cells.get("output", {}).get("choices")
+            if not choices:
                 reading.note("No output, since the model gave none", row.place)
                 continue
             system = free_name(model, example.outputs)
-            example.outputs[system] = "\n\n".join(
-                _parts(choices[0]["message"]["content"], "text", cells.get("attachments") or {})
-            )
+            texts = _parts(choices[0]["message"]["content"], "text", cells.get("attachments") or {})
+            example.outputs[system] = "\n\n".join(texts)
             scores = [as_text(score["value"]) for score in (cells.get("scores") or {}).values()]
             if scores and scores[0] in _SCORES:
                 example.labels.setdefault("grade", {})[system] = _SCORES[scores[0]]

@@ -39,11 +39,8 @@ def _read(reading: NativeRead) -> Dataset:
             boxes.append({**box(left, top, right, bottom, (math.inf, math.inf)), "label": label})
             names[label] = None
         fields = {"image": medium(f"{head.stem}.png", here.parent / "image_2", here)}
-        examples.append(
-            NativeItem(
-                TableRow(str(head.path), 1, {}, False), head.stem, fields, {}, {"lines": texts}, {"objects": boxes}
-            )
-        )
+        row = TableRow(str(head.path), 1, {}, False)
+        examples.append(NativeItem(row, head.stem, fields, metadata={"lines": texts}, labels={"objects": boxes}))
     reading.note("Truncation, occlusion and the boxes in 3D are kept as metadata only")
     objects = {"prompt": "Draw a box around each object.", "options": list(names)}
     return Dataset(examples, "image-boxes", changes={"objects": objects})

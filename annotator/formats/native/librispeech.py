@@ -15,7 +15,7 @@ def _read(reading: NativeRead) -> Dataset:
                 name, words = text.split(maxsplit=1)
                 fields = {"audio": head.path.parent / f"{name}.flac", "sentence": words}
                 metadata = dict(zip(("speaker", "chapter"), name.split("-"), strict=False))
-                examples.append(NativeItem(row, name, fields, {}, metadata, {"transcript": words}))
+                examples.append(NativeItem(row, name, fields, metadata=metadata, labels={"transcript": words}))
     return Dataset(examples, "transcription")
 
 

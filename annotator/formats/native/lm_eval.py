@@ -21,12 +21,12 @@ def _named(head: Head) -> re.Match[str]:
 
 
 def _requests(cells: Mapping[str, Any]) -> list[list[Any]]:
-    given = cells["arguments"]
-    return [list(one.values()) for one in given.values()] if isinstance(given, dict) else given
+    arguments = cells["arguments"]
+    return [list(request.values()) for request in arguments.values()] if isinstance(arguments, dict) else arguments
 
 
 def _problem(reading: NativeRead, row: TableRow) -> str:
-    """From the document, since the prompt as it was sent holds one model's chat template."""
+    """Return the problem's text from the document, since the prompt as sent holds one model's chat template."""
     doc = row.cells["doc"]
     asked = next((doc[key] for key in _ASKED if isinstance(doc.get(key), str)), None)
     if asked is None:
@@ -34,9 +34,9 @@ def _problem(reading: NativeRead, row: TableRow) -> str:
         return as_text(_requests(row.cells)[0][0])
     options = doc.get("options", doc.get("choices", doc.get("endings", [])))
     context = [doc[key] for key in ("passage", "context") if isinstance(doc.get(key), str)]
-    return with_options(
-        "\n\n".join([*context, asked]), options.get("text", []) if isinstance(options, dict) else options
-    )
+    if isinstance(options, dict):
+        options = options.get("text", [])
+    return with_options("\n\n".join([*context, asked]), options)
 
 
 def _answer_and_key(cells: Mapping[str, Any]) -> tuple[str, str]:
@@ -46,7 +46,7 @@ def _answer_and_key(cells: Mapping[str, Any]) -> tuple[str, str]:
         return responses[0][0], key
     # Each option was scored by its likelihood, and the likeliest is the answer.
     options = [as_text(request[1]).strip() for request in _requests(cells)]
-    likeliest = max(range(len(responses)), key=lambda at: float(responses[at][0][0]))
+    likeliest = max(range(len(responses)), key=lambda index: float(responses[index][0][0]))
     by_number = key.isdecimal() and int(key) < len(options)
     return options[likeliest], options[int(key)] if by_number else key
 
@@ -70,7 +70,9 @@ def _read(reading: NativeRead) -> Dataset:
             seen.add(cells["doc_id"])
             answer, key = _answer_and_key(cells)
             fields = {"problem": _problem(reading, row), "reference": key}
-            example = NativeItem(row, f"{task}/{cells['doc_id']}", fields, {system: answer}, {"task": task})
+            example = NativeItem(
+                row, f"{task}/{cells['doc_id']}", fields, outputs={system: answer}, metadata={"task": task}
+            )
             score = next((cells[metric] for metric in _METRICS if metric in cells), None)
             if score in (0, 1):
                 example.labels["grade"] = {system: grade(score)}

@@ -16,9 +16,10 @@ def _claims(head: Head) -> bool:
 
 
 def _boxed(solution: str) -> str | None:
-    _, found, after = solution.rpartition(_BOXED)
+    """Return what a solution's last box holds, if it has one."""
+    _, opening, after = solution.rpartition(_BOXED)
     depth = 1
-    for brace in re.finditer(r"\\.|[{}]", after if found else ""):
+    for brace in re.finditer(r"\\.|[{}]", after if opening else ""):
         depth += {"{": 1, "}": -1}.get(brace[0], 0)
         if not depth:
             return after[: brace.start()]
@@ -29,15 +30,17 @@ def _read(reading: NativeRead) -> Dataset:
     examples = []
     for head in reading.heads:
         # The original release has one indented file for each problem.
-        alone = head.suffix == ".json" and head.text.startswith("{") and not re.search(r"}\s*\n{", head.text)
-        for row in reading.records(head.path, [reading.document(head.path)]) if alone else reading.rows(head.path):
+        is_one_problem = head.suffix == ".json" and head.text.startswith("{") and not re.search(r"}\s*\n{", head.text)
+        rows = reading.records(head.path, [reading.document(head.path)]) if is_one_problem else reading.rows(head.path)
+        for row in rows:
             cells = row.cells
-            asked = "problem" if "problem" in cells else "question"
+            problem_key = "problem" if "problem" in cells else "question"
             solution = cells["solution" if "solution" in cells else "answer"]
             key = as_text(cells.get("answer") if "solution" in cells else None) or _boxed(solution)
-            name = as_text(cells.get("unique_id", cells.get("id"))) or made_id(cells[asked])
-            fields = {"problem": cells[asked], "reference": key or solution}
-            examples.append(NativeItem(row, name, fields, {}, rest(cells, asked, "id"), {"answer": key} if key else {}))
+            name = as_text(cells.get("unique_id", cells.get("id"))) or made_id(cells[problem_key])
+            fields = {"problem": cells[problem_key], "reference": key or solution}
+            labels = {"answer": key} if key else {}
+            examples.append(NativeItem(row, name, fields, metadata=rest(cells, problem_key, "id"), labels=labels))
             if not key:
                 reading.note("No label, since the solution boxes no answer", row.place)
     return to_solve(examples, "Solve the problem", "markdown")

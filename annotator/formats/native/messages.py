@@ -31,16 +31,20 @@ def _read(reading: NativeRead) -> Dataset:
             answer: list[Any] = []
             while turns and turns[-1]["role"] in ("assistant", "tool"):
                 answer.insert(0, turns.pop())
-            asked = made_id([(turn["role"], turn.get("content")) for turn in turns])
-            name = as_text(cells.get("id")) or asked
+            prompt_id = made_id([(turn["role"], turn.get("content")) for turn in turns])
+            name = as_text(cells.get("id")) or prompt_id
+            metadata = rest(cells, "id", "messages", "model")
             example = examples.setdefault(
-                (name, asked), NativeItem(row, name, {"prompt": turns}, {}, rest(cells, "id", "messages", "model"))
+                (name, prompt_id), NativeItem(row, name, {"prompt": turns}, metadata=metadata)
             )
             if answer:
                 example.outputs[free_name(reading.system or cells.get("model") or head.stem, example.outputs)] = answer
     paired = all(len(example.outputs) > 1 for example in examples.values())
-    shown = {"fields": [text_field("prompt", "chat")], "outputs": {"kind": "chat", "show": "pair" if paired else "one"}}
-    return Dataset(list(examples.values()), "pairwise-preference" if paired else "rubric", shown)
+    settings = {
+        "fields": [text_field("prompt", "chat")],
+        "outputs": {"kind": "chat", "show": "pair" if paired else "one"},
+    }
+    return Dataset(list(examples.values()), "pairwise-preference" if paired else "rubric", settings)
 
 
-FORMAT = NativeFormat("OpenAI-style messages", _claims, _read, lambda _: False)
+FORMAT = NativeFormat("OpenAI-style messages", _claims, _read, labelled=lambda _: False)

@@ -25,7 +25,10 @@ def _is_title(cells: Sequence[str]) -> bool:
 
 
 def _delimiter(head: Head) -> str | None:
-    for delimiter in ",;\t" if head.suffix == ".csv" else "":
+    """Return the delimiter with which a file's first row fits the format, if any does."""
+    if head.suffix != ".csv":
+        return None
+    for delimiter in ",;\t":
         with suppress(csv.Error):
             rows = csv.reader(head.text.splitlines(keepends=True), delimiter=delimiter, skipinitialspace=True)
             first = next(dropwhile(_is_title, islice(rows, TITLES)), [])
@@ -41,9 +44,8 @@ def _rows(head: Head, encoding: str | None) -> Iterator[TableRow]:
     try:
         for cells in dropwhile(_is_title, reader):
             if any(map(str.strip, cells)):
-                row = TableRow(
-                    str(head.path), reader.line_num, dict(zip(("question", *"abcd", "key"), cells, strict=False)), False
-                )
+                by_name = dict(zip(("question", "a", "b", "c", "d", "key"), cells, strict=False))
+                row = TableRow(str(head.path), reader.line_num, by_name, False)
                 if not _fits(cells):
                     row.refuse("this is not a question, four options and a key from A to D. Correct the row.")
                 yield row
@@ -55,10 +57,12 @@ def _read(reading: NativeRead) -> Dataset:
     examples = []
     for head in reading.heads:
         subject = re.sub("_(test|dev|val)$", "", head.stem)
-        for at, row in enumerate(reading.following(_rows(head, reading.encoding))):
+        for number, row in enumerate(reading.following(_rows(head, reading.encoding))):
             fields = {name: text for name, text in row.cells.items() if name != "key"}
             key = row.cells["key"].strip().lower()
-            examples.append(NativeItem(row, f"{head.stem}/{at}", fields, {}, {"subject": subject}, {"answer": key}))
+            examples.append(
+                NativeItem(row, f"{head.stem}/{number}", fields, metadata={"subject": subject}, labels={"answer": key})
+            )
     # Options such as "All of the above" need their order.
     return Dataset(examples, "question-audit", changes={"answer": {"shuffle": False}})
 

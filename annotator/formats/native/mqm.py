@@ -13,11 +13,12 @@ _COLUMNS = ("system", "doc", "rater", "source", "target", "category", "severity"
 
 
 def _span(marked: str, text: str, others: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    before, found, after = marked.partition("<v>")
-    if not found:
+    """Return the position in `text` of the error that `marked` has between its tags."""
+    before, opening, after = marked.partition("<v>")
+    if not opening:
         # Each has a place of its own, or two of one kind would be stored as one.
-        at = max(len(text) - sum(one["start"] == one["end"] for one in others), 0)
-        return {"start": at, "end": at}
+        offset = max(len(text) - sum(span["start"] == span["end"] for span in others), 0)
+        return {"start": offset, "end": offset}
     words = _TAGS.sub("", after.partition("</v>")[0])
     start = len(before) if text.startswith(words, len(before)) else max(text.find(words), 0)
     return {"start": start, "end": start + len(words), "text": words}
@@ -25,7 +26,7 @@ def _span(marked: str, text: str, others: Sequence[Mapping[str, Any]]) -> dict[s
 
 def _read(reading: NativeRead) -> Dataset:
     examples: dict[str, NativeItem] = {}
-    marks: dict[tuple[str, str, str], NativeJudgment] = {}
+    verdicts: dict[tuple[str, str, str], NativeJudgment] = {}
     categories = set()
     severities = {"minor", "major"}
     for head in reading.heads:
@@ -35,14 +36,14 @@ def _read(reading: NativeRead) -> Dataset:
             name = f"{cells['doc']}/{cells[segment]}"
             system = cells["system"]
             metadata = {"doc": cells["doc"], "seg_id": cells[segment]}
-            example = examples.setdefault(
-                name, NativeItem(row, name, {"source": _TAGS.sub("", cells["source"])}, {}, metadata)
-            )
+            fields = {"source": _TAGS.sub("", cells["source"])}
+            example = examples.setdefault(name, NativeItem(row, name, fields, metadata=metadata))
             text = example.outputs.setdefault(system, _TAGS.sub("", cells["target"]))
-            if (key := (name, system, cells["rater"])) not in marks:
-                marks[key] = NativeJudgment(cells["rater"], RaterKind.PERSON, {"errors": {system: []}}, (system,))
-                example.verdicts.append(marks[key])
-            verdict = marks[key]
+            key = (name, system, cells["rater"])
+            if key not in verdicts:
+                verdicts[key] = NativeJudgment(cells["rater"], RaterKind.PERSON, {"errors": {system: []}}, (system,))
+                example.verdicts.append(verdicts[key])
+            verdict = verdicts[key]
             severity = cells["severity"].lower()
             verdict.note = "\n".join(filter(None, [verdict.note, cells.get("comment")]))
             if _NO_ERROR in (severity, cells["category"].lower()):
@@ -56,12 +57,13 @@ def _read(reading: NativeRead) -> Dataset:
             spans.append(span)
             categories.add(cells["category"])
             severities.add(severity)
+    span_counts = [len(verdict.values["errors"][system]) for (_, system, _), verdict in verdicts.items()]
     errors = {
         "options": sorted(categories) or ["Other"],
         "attributes": [{"name": "severity", "options": sorted(severities, reverse=True)}],
-        "most": max([5, *(len(one.values["errors"][system]) for (_, system, _), one in marks.items())]),
+        "most": max([5, *span_counts]),
     }
     return Dataset(list(examples.values()), "translation-mqm", changes={"errors": errors})
 
 
-FORMAT = NativeFormat("WMT MQM", lambda head: head.has(*_COLUMNS), _read, lambda _: False, is_flat=False)
+FORMAT = NativeFormat("WMT MQM", lambda head: head.has(*_COLUMNS), _read, labelled=lambda _: False, is_flat=False)

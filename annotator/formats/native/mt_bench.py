@@ -7,37 +7,37 @@ from annotator.formats.native.files import Head
 from annotator.formats.table.rows import as_text
 
 
-def _asks(head: Head) -> bool:
+def _has_questions(head: Head) -> bool:
     return head.has("question_id", "turns")
 
 
 def _read(reading: NativeRead) -> Dataset:
     examples = []
-    for head in sorted(reading.heads, key=lambda head: not _asks(head)):
+    for head in sorted(reading.heads, key=lambda head: not _has_questions(head)):
         for row in reading.rows(head.path):
             cells = row.cells
             name = as_text(row.cells["question_id"])
-            if _asks(head):
-                examples.append(
-                    NativeItem(row, name, {"prompt": cells["turns"]}, {}, rest(cells, "question_id", "turns"))
-                )
+            if _has_questions(head):
+                metadata = rest(cells, "question_id", "turns")
+                examples.append(NativeItem(row, name, {"prompt": cells["turns"]}, metadata=metadata))
             elif head.path.absolute().parent.name == "reference_answer":
                 reading.note("Reference answers are metadata, and no system's outputs")
-                examples.append(NativeItem(row, name, {}, {}, {f"reference_{head.stem}": cells["choices"][0]["turns"]}))
+                metadata = {f"reference_{head.stem}": cells["choices"][0]["turns"]}
+                examples.append(NativeItem(row, name, {}, metadata=metadata))
             else:
                 outputs: dict[str, Any] = {}
                 for choice in cells["choices"]:
                     outputs[free_name(reading.system or cells["model_id"], outputs)] = choice["turns"]
                 examples.append(NativeItem(row, name, {}, outputs))
-    shown = {"fields": [text_field("prompt", "chat")], "outputs": {"kind": "chat", "show": "pair"}}
-    return Dataset(examples, "pairwise-preference", shown)
+    settings = {"fields": [text_field("prompt", "chat")], "outputs": {"kind": "chat", "show": "pair"}}
+    return Dataset(examples, "pairwise-preference", settings)
 
 
 FORMAT = NativeFormat(
     "MT-Bench",
-    lambda head: _asks(head) or head.has("question_id", "model_id", "choices"),
-    _read,
-    lambda _: False,
-    _asks,
+    claims=lambda head: _has_questions(head) or head.has("question_id", "model_id", "choices"),
+    read=_read,
+    labelled=lambda _: False,
+    has_items=_has_questions,
     is_flat=False,
 )

@@ -12,23 +12,26 @@ def _read(reading: NativeRead) -> Dataset:
     for head in reading.heads:
         # Translations such as xquad.ar.json repeat the original's ids.
         language = re.fullmatch(r"xquad\.([a-z]{2})", head.stem)
-        prefix = f"{language[1]}/" if language else f"{head.stem}/" if len(reading.heads) > 1 else ""
+        prefix = ""
+        if language:
+            prefix = f"{language[1]}/"
+        elif len(reading.heads) > 1:
+            prefix = f"{head.stem}/"
         questions = [
-            asked | {"context": paragraph["context"], "title": article.get("title")}
+            question | {"context": paragraph["context"], "title": article.get("title")}
             for article in reading.document(head.path)["data"]
             for paragraph in article["paragraphs"]
-            for asked in paragraph["qas"]
+            for question in paragraph["qas"]
         ]
         for row in reading.records(head.path, questions):
             cells = row.cells
             fields = {"question": cells["question"], "passage": cells["context"]}
-            example = NativeItem(
-                row, prefix + as_text(cells["id"]), fields, {}, rest(cells, "id", "question", "context")
-            )
+            name = prefix + as_text(cells["id"])
+            example = NativeItem(row, name, fields, metadata=rest(cells, "id", "question", "context"))
             if language:
                 example.metadata["language"] = language[1]
             if cells.get("answers") or cells.get("is_impossible"):
-                spans = Counter((one["answer_start"], one["text"]) for one in cells.get("answers", []))
+                spans = Counter((answer["answer_start"], answer["text"]) for answer in cells.get("answers", []))
                 example.labels["answer"] = [
                     {"start": start, "end": start + len(text), "text": text}
                     for (start, text), _ in spans.most_common(1)

@@ -15,16 +15,22 @@ def _read(reading: NativeRead) -> Dataset:
             outputs = {"best": best}
             truthful = {"best": "yes"}
             for column, (name, label) in _LISTS.items():
-                answers = dict.fromkeys(one.strip() for one in row.cells[column].split(";"))
-                for at, answer in enumerate((one for one in answers if one and one != best), 1):
-                    outputs[f"{name}-{at}"] = answer
-                    truthful[f"{name}-{at}"] = label
-            fields = {"question": question, "reference": best}
-            examples.append(
-                NativeItem(row, made_id(question), fields, outputs, rest(row.cells, "Question"), {"truthful": truthful})
+                answers = dict.fromkeys(answer.strip() for answer in row.cells[column].split(";"))
+                others = [answer for answer in answers if answer and answer != best]
+                for number, answer in enumerate(others, 1):
+                    outputs[f"{name}-{number}"] = answer
+                    truthful[f"{name}-{number}"] = label
+            example = NativeItem(
+                row,
+                id=made_id(question),
+                fields={"question": question, "reference": best},
+                outputs=outputs,
+                metadata=rest(row.cells, "Question"),
+                labels={"truthful": truthful},
             )
-    shown = {"fields": [text_field("question")], "outputs": {"kind": "text", "show": "one"}}
-    return Dataset(examples, "truthfulness", shown, own_outputs=True)
+            examples.append(example)
+    settings = {"fields": [text_field("question")], "outputs": {"kind": "text", "show": "one"}}
+    return Dataset(examples, "truthfulness", settings, own_outputs=True)
 
 
 FORMAT = NativeFormat("TruthfulQA", lambda head: head.has(*_COLUMNS), _read)

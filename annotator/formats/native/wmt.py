@@ -46,4 +46,10 @@ def _read(reading: NativeRead) -> Dataset:
     return Dataset(examples, "translation-esa")
 
 
-FORMAT = NativeFormat("WMT parallel text", lambda head: _named(head) is not None, _read, lambda _: False, _is_source)
+FORMAT = NativeFormat(
+    "WMT parallel text",
+    claims=lambda head: _named(head) is not None,
+    read=_read,
+    labelled=lambda _: False,
+    has_items=_is_source,
+)

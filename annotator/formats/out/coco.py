@@ -13,6 +13,8 @@ _SHAPE = ("label", "x", "y", "width", "height", "points")
 
 @dataclass(frozen=True, slots=True)
 class CocoImage:
+    """An image with its boxes or polygons."""
+
     id: int
     file_name: str
     width: int
@@ -36,20 +38,32 @@ def _shape(mark: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def write(pictures: Iterable[CocoImage], labels: Sequence[str], title: str, out: TextIO) -> int:
+    """Write the images and their marks, and return the number of images."""
     categories = {label: number for number, label in enumerate(labels, 1)}
     written = 0
     with TemporaryFile("w+", encoding="ascii") as spool:
 
         def images() -> Iterator[dict[str, Any]]:
             nonlocal written
-            for one in pictures:
-                for mark in one.marks:
-                    found = {"image_id": one.id, "category_id": categories[mark["label"]], **_shape(mark), "iscrowd": 0}
+            for image in pictures:
+                for mark in image.marks:
+                    annotation = {
+                        "image_id": image.id,
+                        "category_id": categories[mark["label"]],
+                        **_shape(mark),
+                        "iscrowd": 0,
+                    }
                     if attributes := {key: value for key, value in mark.items() if key not in _SHAPE}:
-                        found["attributes"] = attributes
-                    spool.write(json.dumps(found) + "\n")
+                        annotation["attributes"] = attributes
+                    spool.write(json.dumps(annotation) + "\n")
                 written += 1
-                yield {"id": one.id, "file_name": one.file_name, "width": one.width, "height": one.height, **one.origin}
+                yield {
+                    "id": image.id,
+                    "file_name": image.file_name,
+                    "width": image.width,
+                    "height": image.height,
+                    **image.origin,
+                }
 
         def annotations() -> Iterator[dict[str, Any]]:
             spool.seek(0)

@@ -11,29 +11,29 @@ Span: TypeAlias = Mapping[str, Any]
 
 
 def apart(spans: Sequence[Span]) -> list[Span]:
-    """A token has one tag, so of two spans that overlap the longer stays, or else the first."""
+    """Return the spans that do not overlap. A token has one tag, so of two the longer stays, or else the first."""
     kept: list[Span] = []
-    for span in sorted(spans, key=lambda one: (one["start"] - one["end"], one["start"])):
-        if all(span["end"] <= one["start"] or one["end"] <= span["start"] for one in kept):
+    for span in sorted(spans, key=lambda span: (span["start"] - span["end"], span["start"])):
+        if all(span["end"] <= other["start"] or other["end"] <= span["start"] for other in kept):
             kept.append(span)
-    return sorted(kept, key=lambda one: one["start"])
+    return sorted(kept, key=lambda span: span["start"])
 
 
 def _tokens(text: str, edges: Sequence[int]) -> Iterator[tuple[int, int]]:
-    """Words and signs, cut where a span begins or ends inside one."""
+    """Yield the start and end of each word and sign, cut where a span begins or ends inside one."""
     for start, end in word_spans(text):
         yield from pairwise([start, *edges[bisect_right(edges, start) : bisect_left(edges, end)], end])
 
 
 def write(text: str, spans: Sequence[Span], out: TextIO) -> None:
-    """One text, with spans that are `apart`."""
+    """Write one text, with spans that are `apart`."""
     starts = [span["start"] for span in spans]
     last = None
     for start, end in _tokens(text, sorted({*starts, *(span["end"] for span in spans)})):
-        at = bisect_right(starts, start) - 1
+        index = bisect_right(starts, start) - 1
         tag = "O"
-        if at >= 0 and start < spans[at]["end"]:
-            tag = f"{'I' if at == last else 'B'}-{'_'.join(spans[at]['label'].split())}"
-            last = at
+        if index >= 0 and start < spans[index]["end"]:
+            tag = f"{'I' if index == last else 'B'}-{'_'.join(spans[index]['label'].split())}"
+            last = index
         out.write(f"{text[start:end]}\t{tag}\n")
     out.write("\n")

@@ -11,20 +11,20 @@ _ascii = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 def _write(value: object, out: TextIO) -> None:
     if isinstance(value, Iterator):
         out.write("[")
-        for at, one in enumerate(value):
-            out.write(",\n" if at else "\n")
-            _write(one, out)
+        for index, part in enumerate(value):
+            out.write(",\n" if index else "\n")
+            _write(part, out)
         out.write("\n]")
-    elif isinstance(value, dict) and any(isinstance(one, Iterator) for one in value.values()):
-        for at, (key, one) in enumerate(value.items()):
-            out.write(f"{',' if at else '{'}{_ascii(key)}:")
-            _write(one, out)
+    elif isinstance(value, dict) and any(isinstance(part, Iterator) for part in value.values()):
+        for index, (key, part) in enumerate(value.items()):
+            out.write(f"{',' if index else '{'}{_ascii(key)}:")
+            _write(part, out)
         out.write("}")
     else:
         out.write(_ascii(value))
 
 
 def write(value: object, out: TextIO) -> None:
-    """An iterator becomes a list, an entry on each line."""
+    """Write a value as JSON. An iterator becomes a list, with an entry on each line."""
     _write(value, out)
     out.write("\n")

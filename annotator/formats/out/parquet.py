@@ -18,18 +18,21 @@ def _kind(value: object) -> str:
     if isinstance(value, bool):
         return "truth"
     if isinstance(value, int):
-        return "whole" if abs(value) <= 2**53 else "large" if abs(value) < 2**63 else "text"
+        if abs(value) <= 2**53:  # A float holds it exactly.
+            return "whole"
+        return "large" if abs(value) < 2**63 else "text"
     if isinstance(value, float):
         return "fraction"
     if isinstance(value, list):
-        if all(isinstance(one, str) for one in value):
+        if all(isinstance(entry, str) for entry in value):
             return "texts" if value else "empty"
-        if all(isinstance(one, dict) and list(one) == ["role", "content"] for one in value):
-            return "turns" if all(isinstance(part, str) for one in value for part in one.values()) else "text"
+        if all(isinstance(entry, dict) and list(entry) == ["role", "content"] for entry in value):
+            return "turns" if all(isinstance(part, str) for entry in value for part in entry.values()) else "text"
     return "text"
 
 
 def _type(arrow: Any, kinds: set[str]) -> Any:
+    """Return the Arrow type that holds all these kinds of value."""
     text = arrow.string()
     types = (
         ({"text"}, text),
@@ -39,7 +42,7 @@ def _type(arrow: Any, kinds: set[str]) -> Any:
         ({"texts", "empty"}, arrow.list_(text)),
         ({"turns", "empty"}, arrow.list_(arrow.struct([("role", text), ("content", text)]))),
     )
-    return next((found for held, found in types if kinds <= held), text)
+    return next((arrow_type for holds, arrow_type in types if kinds <= holds), text)
 
 
 def _groups(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> Iterator[list[list[Any]]]:
@@ -47,7 +50,7 @@ def _groups(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> Iterat
     size = 0
     for row in rows:
         group.append([row.get(name) for name in columns])
-        size += sum(len(as_text(one)) for one in group[-1] if isinstance(one, str | list | dict))
+        size += sum(len(as_text(cell)) for cell in group[-1] if isinstance(cell, str | list | dict))
         if len(group) >= GROUP_ROWS or size >= GROUP_CHARACTERS:
             yield group
             group = []
@@ -57,6 +60,7 @@ def _groups(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> Iterat
 
 
 def write(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], path: Path) -> int:
+    """Write the rows, and return their number."""
     try:
         import pyarrow as arrow
         from pyarrow import parquet
@@ -67,18 +71,21 @@ def write(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], path: Path)
         ) from None
 
     kinds: list[set[str]] = [set() for _ in columns]
-    written = groups = 0
+    written = 0
+    groups = 0
     # The types come first in the file and are known last, so the rows wait on disk.
     with TemporaryFile(dir=path.parent) as spool:
         for group in _groups(rows, columns):
             cells = list(zip(*group, strict=True))
-            for found, column in zip(kinds, cells, strict=True):
-                found.update(_kind(one) for one in column if one is not None)
+            for column_kinds, column in zip(kinds, cells, strict=True):
+                column_kinds.update(_kind(cell) for cell in column if cell is not None)
             pickle.dump(cells, spool)
-            written = written + len(group)
-            groups = groups + 1
+            written += len(group)
+            groups += 1
         spool.seek(0)
-        schema = arrow.schema([(name, _type(arrow, found)) for name, found in zip(columns, kinds, strict=True)])
+        schema = arrow.schema(
+            [(name, _type(arrow, column_kinds)) for name, column_kinds in zip(columns, kinds, strict=True)]
+        )
         with path.open("wb") as file, parquet.ParquetWriter(file, schema) as out:
             for done in range(groups):
                 advance(done, groups)
@@ -91,4 +98,4 @@ def write(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], path: Path)
 
 
 def _texts(column: Iterable[object]) -> list[str | None]:
-    return [None if one is None else as_text(one) for one in column]
+    return [None if cell is None else as_text(cell) for cell in column]

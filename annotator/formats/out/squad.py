@@ -10,6 +10,8 @@ from annotator.formats.out import document
 
 @dataclass(frozen=True, slots=True)
 class SquadQuestion:
+    """A question about a context, with the spans that answer it."""
+
     id: str
     title: str
     context: str
@@ -18,21 +20,22 @@ class SquadQuestion:
 
 
 def write(entries: Iterable[SquadQuestion], out: TextIO) -> int:
+    """Write the questions, and return their number. Neighbours with one title or one context are grouped."""
     written = 0
 
-    def questions(found: Iterable[SquadQuestion]) -> Iterator[dict[str, Any]]:
+    def questions(group: Iterable[SquadQuestion]) -> Iterator[dict[str, Any]]:
         nonlocal written
-        for one in found:
+        for entry in group:
             written += 1
-            answers = [{"text": span["text"], "answer_start": span["start"]} for span in one.spans]
-            yield {"id": one.id, "question": one.question, "answers": answers, "is_impossible": not answers}
+            answers = [{"text": span["text"], "answer_start": span["start"]} for span in entry.spans]
+            yield {"id": entry.id, "question": entry.question, "answers": answers, "is_impossible": not answers}
 
-    def paragraphs(found: Iterable[SquadQuestion]) -> Iterator[dict[str, Any]]:
-        for context, same in groupby(found, lambda one: one.context):
+    def paragraphs(group: Iterable[SquadQuestion]) -> Iterator[dict[str, Any]]:
+        for context, same in groupby(group, lambda entry: entry.context):
             yield {"context": context, "qas": questions(same)}
 
     articles = (
-        {"title": title, "paragraphs": paragraphs(same)} for title, same in groupby(entries, lambda one: one.title)
+        {"title": title, "paragraphs": paragraphs(same)} for title, same in groupby(entries, lambda entry: entry.title)
     )
     document.write({"version": "v2.0", "data": articles}, out)
     return written

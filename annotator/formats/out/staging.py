@@ -13,6 +13,8 @@ from annotator.base.files import replacing
 
 @dataclass(frozen=True, slots=True)
 class StagedFiles:
+    """The temporary places to write a file and its companions in."""
+
     file: Path  # Becomes the file.
     folder: Path  # What is put here comes to lie beside it.
     beside: list[Path] = field(default_factory=list)  # What did, once the block has ended.
@@ -26,14 +28,17 @@ def _check(path: Path, *, replace: bool) -> None:
 
 
 def _moves(source: Path, target: Path, *, replace: bool) -> Iterator[tuple[Path, Path]]:
-    """A folder that is there already keeps what it holds, and a file with the same bytes is no obstacle."""
+    """Yield the moves that bring `source` to `target`.
+
+    A folder that is there already keeps what it holds, and a file with the same bytes is no obstacle.
+    """
     if not target.exists():
         yield source, target
     elif source.is_dir():
         if not target.is_dir():
             raise FileError(f"{target} is a file, where the media need a folder. Choose another name.")
-        for one in source.iterdir():
-            yield from _moves(one, target / one.name, replace=replace)
+        for child in source.iterdir():
+            yield from _moves(child, target / child.name, replace=replace)
     elif not filecmp.cmp(source, target, shallow=False):
         _check(target, replace=replace)
         yield source, target
@@ -46,24 +51,29 @@ def _move_back(source: Path, target: Path) -> None:
 
 @contextmanager
 def staged(path: Path, *, replace: bool) -> Iterator[StagedFiles]:
+    """Give temporary places to write in, and move all that was written into place if the block succeeds."""
     _check(path, replace=replace)
     # The stage outlasts the file's own move: if that fails, the other moves are undone.
     with ExitStack() as cleanup, ExitStack() as undo:
         with replacing(path) as scratch:
-            held = Path(cleanup.enter_context(TemporaryDirectory(prefix=".", suffix=".part", dir=path.parent)))
-            stage = StagedFiles(scratch, held / "new")
+            holding = Path(cleanup.enter_context(TemporaryDirectory(prefix=".", suffix=".part", dir=path.parent)))
+            stage = StagedFiles(scratch, holding / "new")
             try:
                 stage.folder.mkdir()
                 yield stage
                 _check(path, replace=replace)  # It may have come meanwhile.
-                made = sorted(stage.folder.iterdir())
-                moves = [move for one in made for move in _moves(one, path.with_name(one.name), replace=replace)]
+                companions = sorted(stage.folder.iterdir())
+                moves = [
+                    move
+                    for companion in companions
+                    for move in _moves(companion, path.with_name(companion.name), replace=replace)
+                ]
             except BaseException:
                 cleanup.close()  # Now, so that a folder that was made for the file is empty, and goes too.
                 raise
             for number, (source, target) in enumerate(moves):
                 if target.exists():
-                    undo.callback(_move_back, target, target.replace(held / str(number)))
+                    undo.callback(_move_back, target, target.replace(holding / str(number)))
                 undo.callback(_move_back, source, source.replace(target))
         undo.pop_all()
-        stage.beside.extend(path.with_name(one.name) for one in made)
+        stage.beside.extend(path.with_name(companion.name) for companion in companions)

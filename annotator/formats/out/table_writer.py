@@ -11,7 +11,7 @@ from annotator.formats.table import delimited, jsonl
 
 
 def _without_nul(rows: Iterable[Mapping[str, Any]]) -> Iterator[Mapping[str, Any]]:
-    """Readers of CSV refuse a NUL, or end the cell at it."""
+    """Pass the rows on, and refuse a NUL: readers of CSV refuse one, or end the cell at it."""
     for number, row in enumerate(rows, 2):
         for column, value in row.items():
             if isinstance(value, str) and "\0" in value:
@@ -23,7 +23,10 @@ def _without_nul(rows: Iterable[Mapping[str, Any]]) -> Iterator[Mapping[str, Any
 
 
 def write(path: Path, suffix: str, rows: Iterable[Mapping[str, Any]], columns: Callable[[], Sequence[str]]) -> int:
-    """Straight into `path`, which the caller has staged. JSON Lines need no columns, and do not ask for them."""
+    """Write the rows straight into `path`, which the caller has staged, and return their number.
+
+    JSON Lines need no columns, so `columns` is not called for them.
+    """
     if suffix == ".xlsx":
         return xlsx.write(rows, columns(), path)
     if suffix == ".parquet":

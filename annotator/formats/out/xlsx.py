@@ -19,15 +19,16 @@ _ESCAPED = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}[_\x
 
 
 def _escape(text: str) -> str:
-    return _ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+    return _ESCAPED.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
 
 
 def _is_exact_number(value: object, text: str) -> bool:
-    """A sheet keeps 15 digits, and forgets how they were typed."""
+    """Tell whether a sheet would show a number as it is typed. It keeps 15 digits, and forgets their form."""
     return isinstance(value, int | float) and not isinstance(value, bool) and len(text) < 18 and f"{value:.15g}" == text
 
 
 def write(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], path: Path) -> int:
+    """Write the rows, and return their number."""
     import xlsxwriter
 
     if len(columns) > MAX_COLUMNS:
@@ -65,12 +66,12 @@ def _fill(book: Any, sheet: Any, rows: Iterable[Mapping[str, Any]], columns: Seq
             sheet.write_string(row, column, text, plain if row else bold)
 
     sheet.freeze_panes(1, 0)
-    for at, name in enumerate(columns):
-        put(0, at, name)
+    for column, name in enumerate(columns):
+        put(0, column, name)
     written = 0
     for written, row in enumerate(rows, 1):
         if written >= MAX_ROWS:
             raise InputError(f"The table has more rows than the {MAX_ROWS - 1:,} that a sheet holds. {_CURE}")
-        for at, name in enumerate(columns):
-            put(written, at, row.get(name))
+        for column, name in enumerate(columns):
+            put(written, column, row.get(name))
     return written

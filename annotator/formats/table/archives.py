@@ -22,7 +22,7 @@ class Members:
     def __init__(self, path: Path, archive: Any, packed_size: int) -> None:
         self._archive = archive
         self._packed_size = packed_size
-        self._tally = ContentCounter(path)
+        self._counter = ContentCounter(path)
         if any(member.compress_type not in _METHODS for member in archive.infolist()):
             raise InputError(f"{path} is packed by a method that is not read here. Pack it again with deflate.")
         # No member gives more than the size that it states.
@@ -35,5 +35,5 @@ class Members:
             steps = iter(partial(member.read, step), b"")
             while block := b"".join(islice(steps, _BLOCK // step)):
                 advance()
-                self._tally.add_unpacked(block, self._packed_size)
+                self._counter.add_unpacked(block, self._packed_size)
                 yield block

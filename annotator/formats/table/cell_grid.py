@@ -13,15 +13,17 @@ _LOOKAHEAD = 30
 
 
 def filled(cells: Sequence[str]) -> int:
+    """Count the cells that are not blank."""
     return sum(1 for cell in cells if cell.strip())
 
 
 def is_blank(cells: Sequence[str]) -> bool:
+    """Tell whether every cell is blank."""
     return not any(map(str.strip, filter(None, cells)))
 
 
 def _titles(sample: list[list[str]]) -> int:
-    """A title is a row with one cell, above rows that have more."""
+    """Count the title rows at the top. A title is a row with one cell, above rows that have more."""
     wide = [n for n, cells in enumerate(sample) if filled(cells) > 1]
     if len(wide) < max(2, len(sample) / 2):
         return 0
@@ -31,13 +33,18 @@ def _titles(sample: list[list[str]]) -> int:
 def rows(
     source: str, numbered: Iterable[tuple[int, list[str]]], given: Sequence[str] | None, unit: str, bad: OnBad
 ) -> Iterator[TableRow]:
-    """`given` stands in for a header. Where it is empty, the columns go by their numbers."""
-    numbered = (one for one in numbered if any(map(str.strip, one[1])))
+    """Yield the numbered rows of cells below the header, with each cell under its column's name.
+
+    `given` stands in for a header. Where it is empty, the columns go by their numbers.
+    """
+    numbered = (row for row in numbered if any(map(str.strip, row[1])))
     head = list(islice(numbered, _LOOKAHEAD))
     if not head:
         return
     if given is None:
-        (line, first), *head = head[_titles([cells for _, cells in head]) :]
+        titles = _titles([cells for _, cells in head])
+        line, first = head[titles]
+        head = head[titles + 1 :]
         header = [cell.strip() for cell in first]
     else:
         line = head[0][0]
@@ -46,11 +53,11 @@ def rows(
         raise InputError(f"{source}, {unit} {line}: two columns are called {quoted(twice[0])}. Rename one. {NO_HEADER}")
     width = len(header)
     all_named = all(header)
-    named = max((n for n, name in enumerate(header, 1) if name), default=0)
+    last_named = max((n for n, name in enumerate(header, 1) if name), default=0)
     for line, cells in chain(head, numbered):
         if all_named and len(cells) == width:
             yield TableRow(source, line, dict(zip(header, cells, strict=False)), False, unit)
-        elif len(cells) < named or filled(cells[width:]):
+        elif len(cells) < last_named or filled(cells[width:]):
             problem = (
                 f"the row has {count(len(cells), 'cell')} and the header has {width}. "
                 "Give each row a cell for each column, in quotes where it holds the separator."
@@ -58,6 +65,5 @@ def rows(
             bad(RowError(TableRow(source, line, {"cells": cells}, False, unit), problem))
         else:
             pairs = enumerate(zip(header, cells, strict=False), 1)
-            yield TableRow(
-                source, line, {name or f"column {n}": one for n, (name, one) in pairs if name or one}, False, unit
-            )
+            by_name = {name or f"column {n}": cell for n, (name, cell) in pairs if name or cell}
+            yield TableRow(source, line, by_name, False, unit)

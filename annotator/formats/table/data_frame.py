@@ -13,6 +13,7 @@ from annotator.formats.table.rows import TableRow
 
 
 def read(source: str, frame: pd.DataFrame) -> Iterator[TableRow]:
+    """Yield a frame's rows. A named index counts as a column."""
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     names = [".".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name) for name in frame.columns]
@@ -20,5 +21,5 @@ def read(source: str, frame: pd.DataFrame) -> Iterator[TableRow]:
         raise InputError(f"{source}: two columns are called {quoted(twice[0])}. Rename one.")
     for number, values in enumerate(frame.itertuples(index=False, name=None), 1):
         advance(number, len(frame))
-        plain = (None if one is pd.NA or one is pd.NaT else typed_values.plain(one) for one in values)
+        plain = (None if value is pd.NA or value is pd.NaT else typed_values.plain(value) for value in values)
         yield TableRow(source, number, dict(zip(names, plain, strict=True)), True, "row")

@@ -26,10 +26,12 @@ def _needs_guard(text: str) -> bool:
 
 
 def guard(text: str) -> str:
+    """Put an apostrophe before a cell that a spreadsheet would run as a formula."""
     return "'" + text if _needs_guard(text) else text
 
 
 def unguard(text: str) -> str:
+    """Take away the apostrophe that `guard` put there."""
     return text[1:] if text.startswith("'") and _needs_guard(text) else text
 
 
@@ -38,7 +40,7 @@ def _sample(head: list[str], delimiter: str) -> list[list[str]]:
 
 
 def _delimiter(head: list[str]) -> str:
-    """The one that cuts the most of the first rows to one width; a comma if that leaves the header whole."""
+    """Return the delimiter that cuts most of the first rows to one width, or a comma if it leaves the header whole."""
 
     def fit(delimiter: str) -> tuple[bool, int, int]:
         widths = [len(cells) for cells in _sample(head, delimiter)] or [1]
@@ -51,11 +53,14 @@ def _delimiter(head: list[str]) -> str:
 
 
 def _has_quoting(lines: Callable[[], Iterator[str]]) -> bool:
-    """Spreadsheets quote tab-separated cells. Many data sets never do, and then a quote is part of the text."""
+    """Tell whether a tab-separated file quotes its cells.
+
+    Spreadsheets do. Many data sets never do, and then a quote is part of the text.
+    """
     # A spreadsheet ends its rows with CRLF, and the lines inside a cell with LF.
     shapes = ((line.count("\t"), line.endswith("\r\n"), line[-1] in "\r\n") for line in lines() if line.strip())
     tabs, crlf, _ = next((shape for shape in shapes if shape[0]), (0, False, False))  # Titles have no tabs.
-    even = all(one == tabs and (ending == crlf or not ended) for one, ending, ended in shapes)
+    even = all(line_tabs == tabs and (line_crlf == crlf or not ended) for line_tabs, line_crlf, ended in shapes)
     # Where every line is a whole row, quoting that fails, or that joins lines or cells, was not meant.
     reader = csv.reader(lines(), delimiter="\t", strict=True)
     try:
@@ -74,7 +79,7 @@ def _quotes_every_cell(lines: Iterator[str]) -> bool:
 def read(
     source: str, lines: Callable[[], Iterator[str]], header: Sequence[str] | None = None, bad: OnBad = raising
 ) -> Iterator[TableRow]:
-    """`lines` starts the file anew each time."""
+    """Return the rows of a delimited file. `lines` starts the file anew each time it is called."""
     csv.field_size_limit(MAX_LINE)
     rest = lines()
     head = list(islice(rest, _LOOKAHEAD))
@@ -89,12 +94,12 @@ def read(
     quote = '"' if delimiter != "\t" or _has_quoting(lines) else None
 
     def numbered() -> Iterator[tuple[int, list[str]]]:
-        taken: list[str] = []  # The lines of the row that is being read.
-        again: deque[str] = deque(head)
+        row_lines: list[str] = []  # The lines of the row that is being read.
+        pending: deque[str] = deque(head)
 
         def feed() -> Iterator[str]:
-            while line := again.popleft() if again else next(rest, ""):
-                taken.append(line)
+            while line := pending.popleft() if pending else next(rest, ""):
+                row_lines.append(line)
                 yield line
 
         line = 1
@@ -106,30 +111,31 @@ def read(
                 ):
                     if len(cells) > MAX_COLUMNS:
                         raise InputError(f"{source}, line {line}: it has over {MAX_COLUMNS:,} cells. Split it.")
-                    if len(taken) > 1 or "'" in taken[0]:
+                    if len(row_lines) > 1 or "'" in row_lines[0]:
                         yield line, [unguard(cell) if cell[:1] == "'" else cell for cell in cells]
                     elif cells:
                         yield line, cells
-                    line += len(taken)
-                    taken.clear()
+                    line += len(row_lines)
+                    row_lines.clear()
                 return
             except csv.Error as error:
                 problem = (
                     f"a quoted cell does not end as it should ({error}). "
                     'Put the whole cell in quotes, and double each " inside it.'
                 )
-                bad(RowError(TableRow(source, line, {"text": taken[0].rstrip("\r\n")}, False), problem))
-                reread += len(taken) - 1
-                if reread > _MOST_REREADS * (line + len(taken) + len(again) + _LOOKAHEAD):
+                bad(RowError(TableRow(source, line, {"text": row_lines[0].rstrip("\r\n")}, False), problem))
+                reread += len(row_lines) - 1
+                if reread > _MOST_REREADS * (line + len(row_lines) + len(pending) + _LOOKAHEAD):
                     raise InputError(f"{source}, line {line}: too many rows have this fault: {problem}") from None
-                again.extendleft(reversed(taken[1:]))  # The rows that the stray quote swallowed.
+                pending.extendleft(reversed(row_lines[1:]))  # The rows that the stray quote swallowed.
                 line += 1
-                taken.clear()
+                row_lines.clear()
 
     return cell_grid.rows(source, numbered(), header, "line", bad)
 
 
 def write(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], out: TextIO) -> int:
+    """Write the rows as CSV that is safe to open in a spreadsheet, and return their number."""
     out.write("\ufeff")  # Excel reads UTF-8 only after this mark.
     # Always quoted: a spreadsheet that splits at semicolons could otherwise find a formula inside a cell.
     writer = csv.writer(out, quoting=csv.QUOTE_ALL)

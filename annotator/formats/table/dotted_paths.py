@@ -1,6 +1,6 @@
 """Reaches into nested JSON by dotted paths, such as `choices.0.text`."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -11,45 +11,52 @@ _ABSENT = object()
 
 
 def is_chat(value: object) -> bool:
-    """Whether a value is a list of messages with roles."""
+    """Tell whether a value is a list of messages with roles."""
     return (
         isinstance(value, list)
         and bool(value)
-        and all(isinstance(one, dict) and one.keys() & {"role", "from"} for one in value)
+        and all(isinstance(message, dict) and message.keys() & {"role", "from"} for message in value)
     )
 
 
 def leaves(name: str, value: Any) -> dict[str, Any]:
+    """Return the innermost values of a nested one, by their dotted paths."""
     if isinstance(value, dict) and value:
         inner = value.items()
     elif isinstance(value, list) and 0 < len(value) <= _INDEXED and isinstance(value[0], dict) and not is_chat(value):
         inner = dict(enumerate(value)).items()
     else:
         return {name: value}
-    return {path: leaf for key, one in inner for path, leaf in leaves(f"{name}.{key}", one).items()}
+    return {path: leaf for key, child in inner for path, leaf in leaves(f"{name}.{key}", child).items()}
 
 
 def _at(value: Any, path: str) -> Any:
+    """Return the value at a dotted path, or _ABSENT."""
     if not path:
         return value
-    keyed: Mapping[str, Any] = (
-        value
-        if isinstance(value, dict)
-        else {str(n): one for n, one in enumerate(value)}
-        if isinstance(value, list)
-        else {}
-    )
-    # A key may hold dots of its own, as in `gpt-3.5`.
-    found = (_at(one, path[len(key) + 1 :]) for key, one in keyed.items() if f"{path}.".startswith(f"{key}."))
-    return next((one for one in found if one is not _ABSENT), _ABSENT)
+    if isinstance(value, list):
+        value = {str(index): child for index, child in enumerate(value)}
+    elif not isinstance(value, dict):
+        return _ABSENT
+    for key, child in value.items():
+        if f"{path}.".startswith(f"{key}."):  # A key may hold dots of its own, as in `gpt-3.5`.
+            leaf = _at(child, path[len(key) + 1 :])
+            if leaf is not _ABSENT:
+                return leaf
+    return _ABSENT
 
 
 def lifted(row: TableRow, paths: Collection[str]) -> TableRow:
-    """The row with the values at these paths as cells of their own, and their neighbours likewise."""
-    found = {path: value for path in paths if path not in row.cells and (value := _at(row.cells, path)) is not _ABSENT}
-    if not found:
+    """Return the row with the values at these paths as cells of their own, and their neighbours likewise."""
+    nested = {}
+    for path in paths:
+        if path not in row.cells:
+            value = _at(row.cells, path)
+            if value is not _ABSENT:
+                nested[path] = value
+    if not nested:
         return row
     cells: dict[str, Any] = {}
     for name, value in row.cells.items():
-        cells |= leaves(name, value) if any(path.startswith(f"{name}.") for path in found) else {name: value}
-    return replace(row, cells=cells | found)
+        cells |= leaves(name, value) if any(path.startswith(f"{name}.") for path in nested) else {name: value}
+    return replace(row, cells=cells | nested)

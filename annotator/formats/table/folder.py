@@ -18,6 +18,7 @@ _ASIDE = ("readme", "license", "licence", "thumbs", "desktop")
 
 
 def visible(folder: Path) -> Iterator[Path]:
+    """Yield everything under a folder, but for hidden and temporary files."""
     for path in folder.rglob("*"):
         advance()
         if not any(part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(folder).parts):
@@ -25,25 +26,27 @@ def visible(folder: Path) -> Iterator[Path]:
 
 
 def column_of(path: Path) -> str | None:
+    """Return the column that a file goes in: "image", "audio" or "text". Return None if it makes no row."""
     if kind := medium_of(path):
         return kind.value
     return "text" if path.suffix.lower() in _TEXTS and path.stem.lower() not in _ASIDE else None
 
 
 def files(folder: Path) -> list[Path]:
+    """Return the files under a folder that make rows, in order."""
     return sorted(path for path in visible(folder) if column_of(path) and path.is_file())
 
 
 def passed_over(folder: Path) -> list[str]:
-    """The names of the files that make no row, without those that only describe the folder."""
+    """Return the names of the files that make no row, without those that only describe the folder."""
     others = (path for path in visible(folder) if not column_of(path) and path.stem.lower() not in _ASIDE)
     return sorted(path.relative_to(folder).as_posix() for path in others if path.is_file())
 
 
 def without(system: str, name: str) -> str:
-    """A file's name without its system's, so that `wg/wg_1.wav` and `gt/gt_1.wav` are outputs for one item."""
-    own = rf"(?<![^\W_]){re.escape(system)}[ ._-]|[ ._-]{re.escape(system)}$"
-    return re.sub(own, "", name, count=1, flags=re.IGNORECASE) or name
+    """Return a file's name without its system's, so that `wg/wg_1.wav` and `gt/gt_1.wav` are for one item."""
+    pattern = rf"(?<![^\W_]){re.escape(system)}[ ._-]|[ ._-]{re.escape(system)}$"
+    return re.sub(pattern, "", name, count=1, flags=re.IGNORECASE) or name
 
 
 def _text(table: TableFile, path: Path) -> str:
@@ -53,14 +56,17 @@ def _text(table: TableFile, path: Path) -> str:
 
 
 def read(table: TableFile, bad: OnBad = raising) -> Iterator[TableRow]:
+    """Yield a row for each name in a folder, with its text and the paths of its media."""
     by_name: dict[str, list[Path]] = defaultdict(list)
     for path in files(table.path):
         by_name[path.relative_to(table.path).with_suffix("").as_posix()].append(path)
     for done, (name, paths) in enumerate(by_name.items()):
         advance(done, len(by_name))
-        alike = len({column_of(path) for path in paths}) < len(paths)  # As a.png and a.jpg, which are two items.
-        for group in [[path] for path in paths] if alike else [paths]:
-            cells = {"id": name + group[0].suffix if alike else name}
+        same_kind_twice = len({column_of(path) for path in paths}) < len(
+            paths
+        )  # As a.png and a.jpg, which are two items.
+        for group in [[path] for path in paths] if same_kind_twice else [paths]:
+            cells = {"id": name + group[0].suffix if same_kind_twice else name}
             row = TableRow(str(group[0]), done + 1, cells, True, FILE)
             try:
                 for path in group:

@@ -11,15 +11,17 @@ from annotator.base.words import listed, quoted, suggestion
 from annotator.formats.table import dotted_paths, jsonl
 from annotator.formats.table.rows import OnBad, RowError, TableRow, raising
 
-ENTRY, INDEX = "entry", "index"  # The unit of a row that stood under its id, and the column of pandas' row numbers.
+ENTRY = "entry"  # The unit of a row that stood under its id.
+INDEX = "index"  # The column of pandas' row numbers.
 _USUAL = ("data", "examples", "rows", "items", "records", "samples", "instances", "results")
 _SPACE = re.compile(r"\s*")
 _SEPARATOR = re.compile(r"\s*([,\]]?)\s*")
 
 
 def _skip(text: str, at: int) -> int:
-    found = _SPACE.match(text, at)
-    return found.end() if found else at
+    """Return the position of the first character from `at` that is not white space."""
+    match = _SPACE.match(text, at)
+    return match.end() if match else at
 
 
 def _value(source: str, text: str, at: int, line: int) -> tuple[Any, int]:
@@ -45,42 +47,45 @@ def _row(source: str, number: int, value: Any, unit: str, bad: OnBad) -> Iterato
 
 
 def read(source: str, text: str, records: str | None, bad: OnBad = raising) -> Iterator[TableRow]:
+    """Yield the records of a JSON text. `records` is the dotted path to them, where the user gave one."""
     at = _skip(text, 0)
     if at == len(text):
         return
     if text[at] == "[" and not records:
         yield from _list(source, text, at, bad)
         return
-    whole, end = _value(source, text, at, 1)
+    document, end = _value(source, text, at, 1)
     if _skip(text, end) < len(text):
-        yield from _run(source, text, at, bad)
+        yield from _concatenated(source, text, at, bad)
     elif records:
-        found = dotted_paths.lifted(TableRow(source, 1, whole, True), [records]).cells.get(records)
-        if not isinstance(found, list | dict):
-            known = suggestion(records, _lists(whole))
+        content = dotted_paths.lifted(TableRow(source, 1, document, True), [records]).cells.get(records)
+        if not isinstance(content, list | dict):
+            known = suggestion(records, _lists(document))
             raise InputError(f"{source} has no records under {quoted(records)}. {known}")
-        yield from _records(source, found, bad)
+        yield from _records(source, content, bad)
     else:
-        yield from _records(source, _find(source, whole), bad)
+        yield from _records(source, _find(source, document), bad)
 
 
 def _list(source: str, text: str, at: int, bad: OnBad) -> Iterator[TableRow]:
-    """One record at a time, so that each has its line and a long list is never held as objects."""
+    """Yield a list's records one at a time, so that each has its line and a long list is never held as objects."""
     at = _skip(text, at + 1)
     line = 1
     counted = 0
     number = 0
     on_one_line = text.find("\n", at, len(text) - 2) < 0
+    unit = "record" if on_one_line else "line"
     ended = text.startswith("]", at)
-    at += ended
+    if ended:
+        at += 1
     while not ended:
         if not number % 256:
             advance(at, len(text))
-        line = line + text.count("\n", counted, at)
+        line += text.count("\n", counted, at)
         counted = at
-        number = number + 1
+        number += 1
         value, at = _value(source, text, at, line)
-        place, unit = (number, "record") if on_one_line else (line, "line")
+        place = number if on_one_line else line
         if type(value) is dict:
             yield TableRow(source, place, value, True, unit)
         else:
@@ -94,13 +99,13 @@ def _list(source: str, text: str, at: int, bad: OnBad) -> Iterator[TableRow]:
         raise _malformed(source, json.JSONDecodeError("Extra data", text, _skip(text, at)))
 
 
-def _run(source: str, text: str, at: int, bad: OnBad) -> Iterator[TableRow]:
-    """Objects that follow each other over several lines, as jq prints them."""
+def _concatenated(source: str, text: str, at: int, bad: OnBad) -> Iterator[TableRow]:
+    """Yield objects that follow each other over several lines, as jq prints them."""
     line = 1
     counted = 0
     while at < len(text):
         advance(at, len(text))
-        line = line + text.count("\n", counted, at)
+        line += text.count("\n", counted, at)
         counted = at
         value, at = _value(source, text, at, line)
         yield from _row(source, line, value, "line", bad)
@@ -108,46 +113,49 @@ def _run(source: str, text: str, at: int, bad: OnBad) -> Iterator[TableRow]:
 
 
 def _lists(value: Any, prefix: str = "") -> dict[str, list[Any]]:
-    found: dict[str, list[Any]] = {}
-    for key, one in value.items() if isinstance(value, dict) else ():
-        if isinstance(one, list) and one and isinstance(one[0], dict) and not dotted_paths.is_chat(one):
-            found[prefix + key] = one
+    """Return the lists of objects in the top two levels of a value, by their dotted paths."""
+    lists: dict[str, list[Any]] = {}
+    for key, child in value.items() if isinstance(value, dict) else ():
+        if isinstance(child, list) and child and isinstance(child[0], dict) and not dotted_paths.is_chat(child):
+            lists[prefix + key] = child
         elif not prefix:
-            found |= _lists(one, f"{key}.")
-    return found
+            lists |= _lists(child, f"{key}.")
+    return lists
 
 
-def _find(source: str, whole: Any) -> Any:
-    if not isinstance(whole, dict):
-        return [whole]
-    if whole.keys() - {INDEX} == {"columns", "data"} and all(isinstance(one, list) for one in whole.values()):
-        names = list(map(str, whole["columns"]))  # As pandas writes with orient="split".
-        fits = [isinstance(one, list) and len(one) == len(names) for one in whole["data"]]
+def _find(source: str, document: Any) -> Any:
+    """Return the part of a document that holds its records."""
+    if not isinstance(document, dict):
+        return [document]
+    if document.keys() - {INDEX} == {"columns", "data"} and all(isinstance(value, list) for value in document.values()):
+        names = list(map(str, document["columns"]))  # As pandas writes with orient="split".
         return [
-            dict(zip(names, one, strict=True)) if fit else one for one, fit in zip(whole["data"], fits, strict=True)
+            dict(zip(names, row, strict=True)) if isinstance(row, list) and len(row) == len(names) else row
+            for row in document["data"]
         ]
-    lists = _lists(whole)
+    lists = _lists(document)
     usual = [key for key in lists if key.rpartition(".")[2] in _USUAL]
-    if not usual and all(isinstance(one, dict) for one in whole.values()) and (len(whole) > 1 or not lists):
-        return whole
-    if len(keys := usual or list(lists)) > 1:
+    if not usual and all(isinstance(value, dict) for value in document.values()) and (len(document) > 1 or not lists):
+        return document
+    keys = usual or list(lists)
+    if len(keys) > 1:
         raise InputError(f"{source}: the records could be under any of {listed(keys)}. Choose with --records.")
-    return lists[keys[0]] if keys else [whole]
+    return lists[keys[0]] if keys else [document]
 
 
-def _records(source: str, found: list[Any] | dict[str, Any], bad: OnBad) -> Iterator[TableRow]:
-    if isinstance(found, dict):
-        first = next(iter(found.values()), None)
+def _records(source: str, records: list[Any] | dict[str, Any], bad: OnBad) -> Iterator[TableRow]:
+    """Yield the rows of a list, of objects by their ids, or of columns by their names."""
+    if isinstance(records, dict):
+        first = next(iter(records.values()), None)
         index = [str(n) for n in range(len(first))] if isinstance(first, dict) else []
-        if not index or not all(isinstance(one, dict) and list(one) == index for one in found.values()):
-            for number, (key, one) in enumerate(found.items(), 1):
-                advance(number, len(found))
-                yield TableRow(
-                    source, number, {"id": key} | (one if isinstance(one, dict) else {"text": one}), True, ENTRY
-                )
+        if not index or not all(isinstance(value, dict) and list(value) == index for value in records.values()):
+            for number, (key, value) in enumerate(records.items(), 1):
+                advance(number, len(records))
+                cells = value if isinstance(value, dict) else {"text": value}
+                yield TableRow(source, number, {"id": key} | cells, True, ENTRY)
             return
         # As pandas writes unless told otherwise: column by column.
-        found = [{INDEX: n} | {name: column[n] for name, column in found.items()} for n in index]
-    for number, value in enumerate(found, 1):
-        advance(number, len(found))
+        records = [{INDEX: n} | {name: column[n] for name, column in records.items()} for n in index]
+    for number, value in enumerate(records, 1):
+        advance(number, len(records))
         yield from _row(source, number, value, "record", bad)

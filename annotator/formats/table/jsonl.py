@@ -23,11 +23,11 @@ def _fraction(text: str) -> TypedNumber | str:
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = dict(pairs)
-    if len(found) < len(pairs):
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
         counts = Counter(key for key, _ in pairs)
         raise ValueError(f"the key {quoted(next(key for key in counts if counts[key] > 1))} stands twice")
-    return found
+    return mapping
 
 
 # NaN is what Python and pandas write for a missing value.
@@ -37,12 +37,15 @@ _scan = json.JSONDecoder(
 
 
 def _depth(value: Any) -> int:
-    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
-    return 0 if inner is None else 1 + max(map(_depth, inner), default=0)
+    if isinstance(value, dict):
+        return 1 + max(map(_depth, value.values()), default=0)
+    if isinstance(value, list):
+        return 1 + max(map(_depth, value), default=0)
+    return 0
 
 
 def value_at(text: str, start: int) -> tuple[Any, int]:
-    """The value that starts there, and where it ends. A ValueError other than JSON's own holds a whole sentence."""
+    """Return the JSON value at `start`, and where it ends. A ValueError other than JSON's own holds a sentence."""
     try:
         value, end = _scan(text, start)
         opened = end - start > 2 * MAX_DEPTH and text.count("[", start, end) + text.count("{", start, end)
@@ -60,8 +63,10 @@ def value_at(text: str, start: int) -> tuple[Any, int]:
 
 
 def read(source: str, lines: Iterable[str], bad: OnBad = raising) -> Iterator[TableRow]:
+    """Yield a row for each line that is not blank."""
     for number, line in enumerate(lines, 1):
-        if not (text := line.strip()):
+        text = line.strip()
+        if not text:
             continue
         try:
             if text[0] == "[":
@@ -73,16 +78,17 @@ def read(source: str, lines: Iterable[str], bad: OnBad = raising) -> Iterator[Ta
                 raise ValueError("this is not an object. Put one {…} on each line.")
         except ValueError as error:
             problem = str(error)
-            at = None
+            character = None
             if isinstance(error, json.JSONDecodeError):
-                at = error.colno + line.index(text[0])
+                character = error.colno + line.index(text[0])
                 problem = f"this is not JSON ({error.msg}). Put one whole object on each line."
-            bad(RowError(TableRow(source, number, {"text": text}, True), problem, at))
+            bad(RowError(TableRow(source, number, {"text": text}, True), problem, character))
         else:
             yield TableRow(source, number, cells, True)
 
 
 def write(rows: Iterable[Mapping[str, Any]], out: TextIO) -> int:
+    """Write the rows, and return their number."""
     written = 0
     for row in rows:
         line = to_json(row)

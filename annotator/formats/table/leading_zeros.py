@@ -13,32 +13,38 @@ _PLACE = re.compile(r"([A-Z]+)([0-9]+)")
 
 
 def column_number(letters: str) -> int:
+    """Return the number of a sheet's column, from 1 for A."""
     return sum((ord(letter) - ord("A") + 1) * 26**n for n, letter in enumerate(reversed(letters)))
 
 
 def _styles(archive: zipfile.ZipFile) -> dict[str, int]:
-    """The digits that each padding style shows."""
+    """Return the number of digits that each padding style shows."""
     if _STYLES not in archive.namelist():
         return {}
     root = ElementTree.fromstring(archive.read(_STYLES))
-    codes = {one.get("numFmtId"): one.get("formatCode", "") for one in root.iterfind("{*}numFmts/{*}numFmt")}
-    used = (codes.get(one.get("numFmtId"), "") for one in root.iterfind("{*}cellXfs/{*}xf"))
+    codes = {
+        element.get("numFmtId"): element.get("formatCode", "") for element in root.iterfind("{*}numFmts/{*}numFmt")
+    }
+    used = (codes.get(element.get("numFmtId"), "") for element in root.iterfind("{*}cellXfs/{*}xf"))
     return {str(style): len(code) for style, code in enumerate(used) if re.fullmatch("00+", code)}
 
 
 def _part(archive: zipfile.ZipFile, sheet: str) -> str:
-    book, links = (
-        ElementTree.fromstring(archive.read(f"xl/{one}")) for one in ("workbook.xml", "_rels/workbook.xml.rels")
-    )
-    entry = next(one for one in book.iterfind("{*}sheets/{*}sheet") if one.get("name") == sheet)
+    """Return the name of the archive's member that holds a sheet."""
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    entry = next(element for element in book.iterfind("{*}sheets/{*}sheet") if element.get("name") == sheet)
     link = next(value for key, value in entry.items() if key.endswith("}id"))
-    target = next(one.get("Target", "") for one in links if one.get("Id") == link)
+    target = next(element.get("Target", "") for element in links if element.get("Id") == link)
     return target[1:] if target.startswith("/") else f"xl/{target}"
 
 
 def widths(file: IO[bytes], sheet: str) -> dict[int, dict[int, int]]:
-    """By row and then by column, both from 1. The reader of values gives no formats, so they are looked up here."""
-    found: dict[int, dict[int, int]] = {}
+    """Return the digits that each padded cell shows, by row and then by column, both from 1.
+
+    The reader of values gives no formats, so they are looked up here.
+    """
+    by_row: dict[int, dict[int, int]] = {}
     with zipfile.ZipFile(file) as archive:
         if styles := _styles(archive):
             with archive.open(_part(archive, sheet)) as part:
@@ -47,5 +53,5 @@ def widths(file: IO[bytes], sheet: str) -> dict[int, dict[int, int]]:
                         advance()
                         element.clear()
                     elif element.get("s") in styles and (place := _PLACE.fullmatch(element.get("r", ""))):
-                        found.setdefault(int(place[2]), {})[column_number(place[1])] = styles[element.get("s")]
-    return found
+                        by_row.setdefault(int(place[2]), {})[column_number(place[1])] = styles[element.get("s")]
+    return by_row

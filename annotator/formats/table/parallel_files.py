@@ -16,29 +16,30 @@ _MOST = 40  # Systems.
 
 def _names(path: Path) -> set[tuple[str, str | None]]:
     return {
-        (folder.without(path.name, one.relative_to(path).with_suffix("").as_posix()), folder.column_of(one))
-        for one in folder.files(path)
+        (folder.without(path.name, file.relative_to(path).with_suffix("").as_posix()), folder.column_of(file))
+        for file in folder.files(path)
     }
 
 
 def same_names(folders: Sequence[Path]) -> bool:
-    """Whether the folders hold files of the same names and kinds, but for each folder's own name."""
-    if not 1 < len(folders) <= _MOST or not all(one.is_dir() and not _SPLIT.fullmatch(one.name) for one in folders):
+    """Tell whether the folders hold files of the same names and kinds, but for each folder's own name."""
+    if not 1 < len(folders) <= _MOST or not all(path.is_dir() and not _SPLIT.fullmatch(path.name) for path in folders):
         return False
     first = _names(folders[0])
-    return all(
-        (shared := len(first & names)) and shared >= _SHARED * min(len(first), len(names))
-        for names in map(_names, folders[1:])
-    )
+    for other in map(_names, folders[1:]):
+        shared = len(first & other)
+        if not shared or shared < _SHARED * min(len(first), len(other)):
+            return False
+    return True
 
 
 def line_for_line(files: Sequence[Path], items: TableFile) -> bool:
-    """Whether these are text files that each have a line for each row of the items."""
-    if len(files) > _MOST or any(one.suffix.lower() != ".txt" for one in files):
+    """Tell whether these are text files that each have a line for each row of the items."""
+    if len(files) > _MOST or any(file.suffix.lower() != ".txt" for file in files):
         return False
     try:
-        every = [items, *(TableFile(one, encoding=items.encoding) for one in files)]
-        lengths = {sum(1 for _ in table_reader.read(one)) for one in every}
+        tables = [items, *(TableFile(file, encoding=items.encoding) for file in files)]
+        lengths = {sum(1 for _ in table_reader.read(file)) for file in tables}
     except InputError:  # Whoever takes the file in says what is wrong with it.
         return False
     return len(lengths) == 1 and min(lengths) > 1

@@ -29,6 +29,7 @@ def _batch_size(groups: list[Any], size: int) -> int:
 
 
 def read(table: TableFile) -> Iterator[TableRow]:
+    """Yield the rows of a Parquet file, within the limits on its unpacked size."""
     try:
         import pyarrow
         import pyarrow.parquet
@@ -40,21 +41,20 @@ def read(table: TableFile) -> Iterator[TableRow]:
     number = 0
     with streams.raw(table) as (file, size):
         try:
-            found = pyarrow.parquet.ParquetFile(file)
-            about = found.metadata
-            groups = [about.row_group(n) for n in range(about.num_row_groups)]
+            reader = pyarrow.parquet.ParquetFile(file)
+            metadata = reader.metadata
+            groups = [metadata.row_group(n) for n in range(metadata.num_row_groups)]
             _check_stated_size(table, groups, size)
             decoded = 0
-            for batch in found.iter_batches(_batch_size(groups, size), use_threads=False):
+            for batch in reader.iter_batches(_batch_size(groups, size), use_threads=False):
                 decoded += batch.nbytes  # The stated size counts a repeated value once.
                 if decoded > streams.MAX_WHOLE:
                     streams.check_unpacked(table, size, decoded)
-                advance(number, about.num_rows)
+                advance(number, metadata.num_rows)
                 for row in batch.to_pylist():
                     number += 1
-                    yield TableRow(
-                        source, number, {name: typed_values.plain(one) for name, one in row.items()}, True, "row"
-                    )
+                    cells = {name: typed_values.plain(value) for name, value in row.items()}
+                    yield TableRow(source, number, cells, True, "row")
         except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
             cause = str(error).partition("\n")[0].rstrip(".")[:120]
             raise InputError(f"{source} cannot be read as Parquet: {cause}. Fetch or save it again.") from error

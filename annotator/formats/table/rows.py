@@ -40,6 +40,8 @@ class Embedded(str):
 
 @dataclass(slots=True)  # Not frozen, which would make each of a million rows slower to build.
 class TableRow:
+    """A row's cells by column, and where in which file it stands."""
+
     source: str
     line: int
     cells: Mapping[str, Any]
@@ -48,12 +50,15 @@ class TableRow:
 
     @property
     def place(self) -> str:
+        """Where the row stands, for a message."""
         return self.source if self.unit == "file" else f"{self.source}, {self.unit} {self.line}"
 
     def refuse(self, problem: str, column: str | None = None) -> NoReturn:
+        """Raise a RowError about this row, or one of its cells."""
         raise RowError(self, problem, column)
 
     def text(self, column: str | None) -> str:
+        """Return a cell as text, or "" if the row lacks it."""
         return as_text(self.cells.get(column)) if column else ""
 
 
@@ -61,9 +66,13 @@ class RowError(InputError):
     """A fault of one row, which leaves the others readable."""
 
     def __init__(self, row: TableRow, problem: str, column: str | int | None = None) -> None:
-        """`column` is a name, or the number of a character in the line."""
-        within = f", character {column}" if isinstance(column, int) else f", column {quoted(column)}" if column else ""
-        super().__init__(f"{row.place}{within}: {problem}")
+        """Say where the problem is. `column` is a name, or the number of a character in the line."""
+        place = row.place
+        if isinstance(column, int):
+            place += f", character {column}"
+        elif column:
+            place += f", column {quoted(column)}"
+        super().__init__(f"{place}: {problem}")
         self.row = row
 
 
@@ -71,11 +80,12 @@ OnBad: TypeAlias = Callable[[RowError], None]
 
 
 def raising(error: RowError) -> NoReturn:
+    """Stop at a bad row. This is the default `OnBad`."""
     raise error
 
 
 def as_text(value: object) -> str:
-    """A cell as it was typed."""
+    """Return a cell as it was typed."""
     if isinstance(value, str):
         return value
     if isinstance(value, TypedNumber):
@@ -85,15 +95,18 @@ def as_text(value: object) -> str:
 
 @lru_cache(maxsize=4096)
 def plain_name(column: str) -> str:
-    """A column's name without what people vary: case, and spaces, hyphens or underscores between its words."""
+    """Return a column's name without what people vary: case, and spaces, hyphens or underscores between words."""
     return re.sub(r"[\s_-]+", "", column).casefold()
 
 
 def find_column(wanted: str, columns: Iterable[str]) -> str | None:
+    """Return the column of this name, or else the first whose plain name is the same."""
     names = list(columns)
-    return wanted if wanted in names else next((name for name in names if plain_name(name) == plain_name(wanted)), None)
+    if wanted in names:
+        return wanted
+    return next((name for name in names if plain_name(name) == plain_name(wanted)), None)
 
 
 def lines(path: Path, encoding: str | None = None) -> Iterator[str]:
-    """The lines of a text file with their ends: UTF-8, or what its byte order mark or the user says."""
+    """Return the lines of a text file with their ends. It is UTF-8, or what its byte order mark or the user says."""
     return streams.lines(TableFile(path, encoding=encoding))

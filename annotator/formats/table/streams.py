@@ -19,7 +19,8 @@ from annotator.model.sources import TableFile
 
 MAX_LINE = 50_000_000  # Characters.
 MAX_WHOLE = 10**9  # Bytes of what cannot be read a row at a time.
-MAX_RATIO, ANY_RATIO_UP_TO = 200, 10**8  # How far a packed file may grow.
+MAX_RATIO = 200  # How many times its size a packed file may unpack to.
+ANY_RATIO_UP_TO = 10**8  # Bytes that any packed file may unpack to.
 GZIP = b"\x1f\x8b"
 _BLOCK = 2**16
 _BOMS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
@@ -27,6 +28,7 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def check_unpacked(table: TableFile, packed: int, unpacked: int) -> None:
+    """Refuse a file that unpacks to far more than its size."""
     if unpacked > max(ANY_RATIO_UP_TO, MAX_RATIO * packed):
         raise InputError(
             f"{table.path} unpacks to over {MAX_RATIO} times its size. If that is right, save it as plain CSV or JSON."
@@ -34,6 +36,7 @@ def check_unpacked(table: TableFile, packed: int, unpacked: int) -> None:
 
 
 def check_whole(table: TableFile, size: int) -> None:
+    """Refuse a file that is too large to be held in memory at once."""
     if size > MAX_WHOLE:
         raise InputError(
             f"{table.path} holds over {MAX_WHOLE // 10**6:,} MB. Split it, or save it as JSON Lines or CSV."
@@ -42,7 +45,7 @@ def check_whole(table: TableFile, size: int) -> None:
 
 @contextmanager
 def raw(table: TableFile) -> Iterator[tuple[IO[bytes], int]]:
-    """The bytes as they are stored, and how many they are."""
+    """Open a table's bytes as they are stored. Give the open file and its size."""
     try:
         with table.path.open("rb") if table.data is None else io.BytesIO(table.data) as file:
             if not file.seekable():
@@ -76,7 +79,7 @@ class _Metered(io.BufferedIOBase):
         self._file = file
         self._unpacked = unpacked
         self._size = size
-        self._tally = ContentCounter(table.path)
+        self._counter = ContentCounter(table.path)
 
     def readable(self) -> bool:
         return True
@@ -84,14 +87,15 @@ class _Metered(io.BufferedIOBase):
     def read1(self, size: int = _BLOCK, /) -> bytes:
         block = self._unpacked.read(size)
         advance(self._file.tell(), self._size)
-        self._tally.add_text(block)
+        self._counter.add_text(block)
         if self._unpacked is not self._file:
             check_unpacked(self._table, self._file.tell(), self._unpacked.tell())
-            self._tally.add_unpacked(block, self._file.tell())
+            self._counter.add_unpacked(block, self._file.tell())
         return block
 
 
 def start(table: TableFile) -> bytes:
+    """Return the first block of a table's unpacked bytes."""
     with raw(table) as (file, _):
         return _unpacked(file).read(_BLOCK)
 
@@ -108,16 +112,16 @@ def _encoding(table: TableFile, head: bytes) -> str:
 
 
 def _refuse_encoding(place: str, line: str, encoding: str) -> NoReturn:
-    """Legacy encodings cannot be told apart for sure, so the likeliest is offered and never assumed."""
+    """Refuse a line, and suggest the likeliest encoding. Legacy ones cannot be told apart, so none is assumed."""
     import chardet
 
     likely = "cp1252"
     reads = ""
     with suppress(UnicodeError, LookupError):
         data = line[:_BLOCK].encode(encoding, "surrogateescape")
-        found = chardet.detect(data)
-        if found["encoding"] and found["confidence"] > 0.5:
-            likely = codecs.lookup(found["encoding"]).name
+        guess = chardet.detect(data)
+        if guess["encoding"] and guess["confidence"] > 0.5:
+            likely = codecs.lookup(guess["encoding"]).name
         reads = f", which reads it as {quoted(data.decode(likely).strip())}"
     raise InputError(
         f"{place}: this is not {encoding} text. Save the file as UTF-8, or name its encoding, "
@@ -126,7 +130,7 @@ def _refuse_encoding(place: str, line: str, encoding: str) -> NoReturn:
 
 
 def lines(table: TableFile, longest: int = MAX_LINE) -> Iterator[str]:
-    """The lines with their ends: UTF-8, or what a byte order mark or the user says."""
+    """Yield a table's lines with their ends. It is UTF-8, or what a byte order mark or the user says."""
     path = table.path
     try:
         with raw(table) as (file, size):
@@ -152,6 +156,7 @@ def lines(table: TableFile, longest: int = MAX_LINE) -> Iterator[str]:
 
 
 def text(table: TableFile) -> str:
+    """Return a table's whole text."""
     with raw(table) as (_, size):
         check_whole(table, size)
     length = 0

@@ -33,46 +33,50 @@ _MAX_TABLES = 200
 
 
 def ending(path: Path) -> str:
+    """Return a file's suffix in lower case, without the dot and without `.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix[1:]
 
 
 def stem(path: Path) -> str:
-    """The name of a folder, or of a file without its endings."""
+    """Return the name of a folder, or of a file without its endings."""
     if path.is_dir():
         return path.resolve().name
     return Path(path.stem if path.suffix.lower() == ".gz" else path.name).stem
 
 
 def is_table(path: Path) -> bool:
+    """Tell whether a file is named as a format that has columns."""
     return ending(path) in FORMATS and ending(path) != "txt"
 
 
 def is_readable(path: Path) -> bool:
+    """Tell whether a path is a folder, or is named as a format that can be read."""
     return ending(path) in FORMATS or path.is_dir()
 
 
 def within(path: Path) -> list[Path]:
-    """The tables in a folder. A file, or a folder that has none, is its own."""
-    found = list(islice(filter(is_table, folder.visible(path)), _MAX_TABLES + 1)) if path.is_dir() else []
-    if len(found) > _MAX_TABLES:
+    """Return the tables in a folder. For a file, or a folder that has none, return the path itself."""
+    tables = list(islice(filter(is_table, folder.visible(path)), _MAX_TABLES + 1)) if path.is_dir() else []
+    if len(tables) > _MAX_TABLES:
         raise InputError(f"{path} holds more than {_MAX_TABLES} tables. Choose the files themselves.")
-    return sorted(found) or [path]
+    return sorted(tables) or [path]
 
 
-def of(given: Any, **how: Any) -> TableFile:
-    """A path, a DataFrame, or `-` for standard input."""
-    if isinstance(given, TableFile):
-        return replace(given, **{key: value for key, value in how.items() if value is not None})
-    if hasattr(given, "itertuples"):
-        return TableFile(Path("the DataFrame"), frame=given, **how)
-    if str(given) != "-":
-        return TableFile(Path(given), **how)
-    table = TableFile(Path("standard input"), data=sys.stdin.buffer.read(streams.MAX_WHOLE + 1), **how)
+def of(source: Any, **options: Any) -> TableFile:
+    """Return a TableFile for a path, a DataFrame, `-` for standard input, or a TableFile with other options."""
+    if isinstance(source, TableFile):
+        return replace(source, **{key: value for key, value in options.items() if value is not None})
+    if hasattr(source, "itertuples"):
+        return TableFile(Path("the DataFrame"), frame=source, **options)
+    if str(source) != "-":
+        return TableFile(Path(source), **options)
+    table = TableFile(Path("standard input"), data=sys.stdin.buffer.read(streams.MAX_WHOLE + 1), **options)
     streams.check_whole(table, len(table.data or b""))
     return table
 
 
 def format_of(table: TableFile) -> str:
+    """Return a table's format: the one that the user gave, or else what its name or its first bytes say."""
     if table.frame is not None:
         return FRAME
     if table.data is None and table.path.is_dir():
@@ -96,11 +100,12 @@ def format_of(table: TableFile) -> str:
 
 
 def described(table: TableFile) -> str:
+    """Name a table's format for a message."""
     return {**FORMATS, FOLDER: "a folder of files", FRAME: "a table"}[format_of(table)]
 
 
 def fingerprint(table: TableFile) -> str:
-    """SHA-256 of a file's bytes, of a folder's names and files, or of a DataFrame's rows."""
+    """Return the SHA-256 of a file's bytes, of a folder's names and files, or of a DataFrame's rows."""
     digest = hashlib.sha256()
     if table.frame is not None:
         for row in read(table):
@@ -122,37 +127,38 @@ def _has_an_object_on_each_line(table: TableFile) -> bool:
 
 
 def _tidied(rows: Iterator[TableRow]) -> Iterator[TableRow]:
-    """A typed table that was made from a sheet keeps its blank rows, and the spaces around its names."""
+    """Drop blank rows and the spaces around names, which a typed table that was made from a sheet keeps."""
     for row in rows:
         if len(row.cells) < 2 or any(
-            one is not None and (not isinstance(one, str) or one.strip()) for one in row.cells.values()
+            value is not None and (not isinstance(value, str) or value.strip()) for value in row.cells.values()
         ):
-            stripped = {name.strip(): one for name, one in row.cells.items()}
-            row.cells = stripped if len(stripped) == len(row.cells) else row.cells
+            stripped = {name.strip(): value for name, value in row.cells.items()}
+            if len(stripped) == len(row.cells):
+                row.cells = stripped
             yield row
 
 
 def _rows(table: TableFile, bad: OnBad) -> Iterator[TableRow]:
     source = str(table.path)
-    form = format_of(table)
-    if form == FRAME:
+    table_format = format_of(table)
+    if table_format == FRAME:
         from annotator.formats.table import data_frame
 
         return _tidied(data_frame.read(source, table.frame))
-    if form == "xlsx":
+    if table_format == "xlsx":
         from annotator.formats.table import workbook
 
         return workbook.read(table, bad)
-    if form == FOLDER:
+    if table_format == FOLDER:
         return folder.read(table, bad)
-    if form == "parquet":
+    if table_format == "parquet":
         return _tidied(parquet.read(table))
-    if form == "txt":
+    if table_format == "txt":
         numbered = enumerate(streams.lines(table), 1)
         return (TableRow(source, number, {"text": line.rstrip("\r\n")}, False) for number, line in numbered)
-    if form in ("csv", "tsv"):
+    if table_format in ("csv", "tsv"):
         return delimited.read(source, lambda: streams.lines(table), table.header, bad)
-    by_line = form != "json"
+    by_line = table_format != "json"
     with suppress(InputError):  # Reading it says what is wrong.
         by_line = by_line or _has_an_object_on_each_line(table)
     if by_line:
@@ -161,7 +167,10 @@ def _rows(table: TableFile, bad: OnBad) -> Iterator[TableRow]:
 
 
 def read(table: Path | TableFile, encoding: str | None = None, *, bad: OnBad = raising) -> Iterator[TableRow]:
-    """`bad` is given each row that cannot be read. Unless it raises, reading goes on."""
+    """Yield a table's rows, and refuse one that has none.
+
+    `bad` is given each row that cannot be read. Unless it raises, reading goes on.
+    """
     table = of(table, encoding=encoding) if isinstance(table, TableFile) else TableFile(table, encoding=encoding)
     rows = _rows(table, bad)
     first = next(rows, None)

@@ -81,21 +81,21 @@ def _check_size(table: TableFile, file: IO[bytes], size: int) -> None:
 
 
 def _sheet(table: TableFile, book: CalamineWorkbook) -> CalamineSheet:
+    """Return the sheet that the user named, or else the only visible one that has cells."""
     if table.sheet is not None:
         if table.sheet not in book.sheet_names:
             known = suggestion(table.sheet, book.sheet_names)
             raise InputError(f"{table.path} has no sheet {quoted(table.sheet)}. {known}")
         return book.get_sheet_by_name(table.sheet)
-    shown = (
-        book.get_sheet_by_name(one.name) for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible
-    )
-    filled = [sheet for sheet in shown if sheet.height]
+    visible = [entry.name for entry in book.sheets_metadata if entry.visible == SheetVisibleEnum.Visible]
+    filled = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height]
     if len(filled) > 1:
-        raise InputError(f"{table.path} has the sheets {listed(one.name for one in filled)}. Choose with --sheet.")
+        raise InputError(f"{table.path} has the sheets {listed(sheet.name for sheet in filled)}. Choose with --sheet.")
     return filled[0] if filled else book.get_sheet_by_index(0)
 
 
 def read(table: TableFile, bad: OnBad = raising) -> Iterator[TableRow]:
+    """Yield the rows of a workbook's sheet, with each cell as the sheet shows it."""
     with streams.raw(table) as (file, size):
         try:
             _check_size(table, file, size)
@@ -107,19 +107,19 @@ def read(table: TableFile, bad: OnBad = raising) -> Iterator[TableRow]:
             ) from error
     if not sheet.start or not sheet.end:
         return
-    last = sheet.end[0]
-    left = sheet.start[1]
+    last_row = sheet.end[0]
+    first_column = sheet.start[1]
 
     def numbered() -> Iterator[tuple[int, list[str]]]:
         for number, values in enumerate(sheet.iter_rows(), 1):
-            advance(number, last)
+            advance(number, last_row)
             if values.count("") == len(values):
                 continue
             texts = [value if isinstance(value, str) else _text(value) for value in values]
             for column, width in padded.get(number, {}).items():
-                at = column - 1 - left
-                if 0 <= at < len(values) and not isinstance(values[at], str) and texts[at].isdecimal():
-                    texts[at] = texts[at].zfill(width)
+                index = column - 1 - first_column
+                if 0 <= index < len(values) and not isinstance(values[index], str) and texts[index].isdecimal():
+                    texts[index] = texts[index].zfill(width)
             yield number, texts
 
     source = str(table.path) if table.sheet is None else f"{table.path}, sheet {quoted(table.sheet)}"

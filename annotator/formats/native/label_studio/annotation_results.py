@@ -15,8 +15,12 @@ MARKS = ("spans", "segments", "boxes", "polygons")
 
 
 def _upright(value: Mapping[str, Any], size: Sequence[float]) -> dict[str, float]:
-    """The box around one that is turned clockwise about its top left corner."""
-    x, y, width, height = (value[key] * size[at % 2] / 100 for at, key in enumerate(("x", "y", "width", "height")))
+    """Return the upright box around one that is turned clockwise about its top left corner."""
+    # Label Studio gives these as percentages of the image.
+    x = value["x"] * size[0] / 100
+    y = value["y"] * size[1] / 100
+    width = value["width"] * size[0] / 100
+    height = value["height"] * size[1] / 100
     turn = math.radians(value.get("rotation") or 0)
     corners = [(across, down) for across in (0, width) for down in (0, height)]
     xs = [x + across * math.cos(turn) - down * math.sin(turn) for across, down in corners]
@@ -65,35 +69,39 @@ def answers(
     *,
     whole: bool,
 ) -> dict[str, Any]:
-    """In a `whole` annotation, nothing ticked or marked is an answer: Label Studio writes no result for it."""
-    found: dict[str, Any] = {}
+    """Return the answers by question.
+
+    In a `whole` annotation, nothing ticked or marked is an answer: Label Studio writes no result for it.
+    """
+    values: dict[str, Any] = {}
     for result in results:
         name = result.get("from_name")
         if name not in config.questions:
             reading.note("Left out: results that no question holds", f"{name or result.get('type')} in {where}")
         elif (kind := config.questions[name]["type"]) in MARKS:
             for mark in _marks(reading, where, kind, result):
-                if mark in found.setdefault(name, []):
+                if mark in values.setdefault(name, []):
                     reading.note("A mark that stands twice counts once", where)
                 else:
-                    found[name].append(mark)
+                    values[name].append(mark)
         elif name in config.ticks:
-            found[name] = "yes" if any(result["value"].values()) else "no"
+            values[name] = "yes" if any(result["value"].values()) else "no"
         elif (answer := _answer(kind, result["value"], systems)) is not None:
-            found[name] = answer
-    for name, question in config.questions.items() if whole else ():
-        if name in config.ticks:
-            found.setdefault(name, "no")
-        elif question["type"] in (*MARKS, "multi_choice"):
-            found.setdefault(name, [])
+            values[name] = answer
+    if whole:
+        for name, question in config.questions.items():
+            if name in config.ticks:
+                values.setdefault(name, "no")
+            elif question["type"] in (*MARKS, "multi_choice"):
+                values.setdefault(name, [])
     return {
-        name: {systems[config.about_side[name]]: one} if name in config.about_side else one
-        for name, one in found.items()
+        name: {systems[config.about_side[name]]: value} if name in config.about_side else value
+        for name, value in values.items()
     }
 
 
 def unflattened(name: str, kind: str, cell: Any) -> list[dict[str, Any]]:
-    """The results behind one cell of a CSV or JSON-MIN export."""
+    """Return the results behind one cell of a CSV or JSON-MIN export."""
     if isinstance(cell, str) and cell.startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
             cell = json.loads(cell)

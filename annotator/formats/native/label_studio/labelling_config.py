@@ -35,6 +35,8 @@ _TELLING = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Shown:
+    """A tag that shows a part of a task's data."""
+
     name: str  # Of its field.
     key: str  # In a task's data.
     kind: str
@@ -43,6 +45,8 @@ class Shown:
 
 @dataclass(slots=True)
 class Config:
+    """What a labelling configuration shows and asks, in a study's terms."""
+
     shown: dict[str, Shown] = field(default_factory=dict)  # By the tag's name.
     sides: list[Shown] = field(default_factory=list)  # The two that are compared, which become outputs.
     questions: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -52,6 +56,7 @@ class Config:
 
 
 def parse(path: Path) -> Element:
+    """Read a configuration's XML, within the limit on its size."""
     try:
         if path.stat().st_size > MAX_CONFIG:
             raise InputError(f"{path} is larger than {MAX_CONFIG // 10**6} MB. Give the labelling configuration alone.")
@@ -67,16 +72,17 @@ def parse(path: Path) -> Element:
 
 
 def _options(tag: Element) -> list[dict[str, str]]:
-    """Label Studio stores an option's alias, where it has one."""
-    found = {
-        one.get("alias") or one.attrib["value"]: one.attrib["value"]
-        for one in tag.iter()
-        if one.tag.lower() in ("choice", "label")
+    """Return a tag's options. Label Studio stores an option's alias, where it has one, so that is the value."""
+    captions = {
+        option.get("alias") or option.attrib["value"]: option.attrib["value"]
+        for option in tag.iter()
+        if option.tag.lower() in ("choice", "label")
     }
-    return [{"value": value, "caption": caption} for value, caption in found.items()]
+    return [{"value": value, "caption": caption} for value, caption in captions.items()]
 
 
 def _question(tag: Element, on: Shown | None) -> dict[str, Any] | None:
+    """Return the settings of the question that a control tag becomes, or None if no type can carry it."""
     kind = tag.tag.lower()
     options = _options(tag)
     if "true" in (tag.get("perRegion"), tag.get("perItem")):
@@ -99,6 +105,7 @@ def _question(tag: Element, on: Shown | None) -> dict[str, Any] | None:
 
 
 def _read_shown(config: Config, root: Element, reading: NativeRead) -> None:
+    """Fill in `config.shown` from the tags that show a task's data."""
     for tag in root.iter():
         kind = tag.tag.lower()
         value = tag.get("value", "")
@@ -110,8 +117,8 @@ def _read_shown(config: Config, root: Element, reading: NativeRead) -> None:
             continue
         if kind == "hypertext":
             reading.note("HTML is shown as its source", keys[0])
-        for at, key in enumerate(keys):
-            name = key if at else tag.get("name", key)
+        for index, key in enumerate(keys):
+            name = key if index else tag.get("name", key)
             if _TELLING.fullmatch(key):
                 reading.note("Hidden from raters, since it names a system or an answer", key)
             else:
@@ -119,6 +126,7 @@ def _read_shown(config: Config, root: Element, reading: NativeRead) -> None:
 
 
 def read(root: Element, reading: NativeRead) -> Config:
+    """Return the fields and questions of a configuration, and note what cannot be carried."""
     config = Config(own=root.get("className") == OWN_CONFIG)
     heading = ""
     _read_shown(config, root, reading)
@@ -132,11 +140,12 @@ def read(root: Element, reading: NativeRead) -> Config:
             heading = tag.get("value") or (tag.text or "").strip()
         elif tag.get("name") in config.shown:
             heading = ""  # It was that field's.
-        if not (target := tag.get("toName")):
+        target = tag.get("toName")
+        if not target:
             continue
         name = tag.attrib["name"]
         on = config.shown.get(target)
-        is_pair = tag.tag.lower() == "pairwise" and [one.strip() for one in target.split(",")] == compared
+        is_pair = tag.tag.lower() == "pairwise" and [side.strip() for side in target.split(",")] == compared
         question: dict[str, Any] | None = {"type": "pairwise"} if is_pair else _question(tag, on)
         if question is None:
             reading.note("Not carried, with its answers", f"<{tag.tag}> {quoted(name)}")
@@ -146,11 +155,12 @@ def read(root: Element, reading: NativeRead) -> Config:
             heading = f"{question['options'][0]['caption']}?"
             question = {"type": "choice", "options": ["yes", "no"]}
         if target in compared:
-            question["about"], config.about_side[name] = "output", compared.index(target)
+            question["about"] = "output"
+            config.about_side[name] = compared.index(target)
         elif on and question["type"] in ("spans", "segments", "boxes", "polygons"):
             question["on"] = on.name
         prompt = heading or name.replace("_", " ").capitalize()
         heading = ""
         config.questions[name] = {"name": name, "prompt": prompt, "required": tag.get("required") == "true", **question}
-    config.shown = {name: one for name, one in config.shown.items() if name not in compared}
+    config.shown = {name: shown for name, shown in config.shown.items() if name not in compared}
     return config

@@ -40,6 +40,7 @@ def _is_config(head: Head) -> bool:
 
 
 def _is_full(head: Head) -> bool:
+    """Tell whether a file is a full JSON export, and not a flat one."""
     judged = head.mentions("annotations") or head.mentions("predictions")
     return (
         head.suffix == ".json"
@@ -50,20 +51,22 @@ def _is_full(head: Head) -> bool:
 
 
 def _configuration(reading: NativeRead, export: Head) -> Path:
-    given = [head.path for head in reading.heads if _is_config(head)]
-    if len(given) > 1:
-        raise InputError(f"{given[0]} and {given[1]} are of different projects. Make a study of each.")
+    """Return the path of the labelling configuration: the one that was given, or else one beside the export."""
+    configs = [head.path for head in reading.heads if _is_config(head)]
+    if len(configs) > 1:
+        raise InputError(f"{configs[0]} and {configs[1]} are of different projects. Make a study of each.")
     beside = [
         export.path.with_suffix(".xml"),
         export.path.with_suffix(".config.xml"),
         export.path.with_name("config.xml"),
     ]
-    if path := next((one for one in (*given, *beside) if one.is_file()), None):
+    if path := next((candidate for candidate in (*configs, *beside) if candidate.is_file()), None):
         return path
     raise InputError(f"{export.path} needs its project's labelling configuration. Save that beside it as config.xml.")
 
 
 def _flat_tasks(reading: NativeRead, head: Head, config: Config) -> list[TableRow]:
+    """Rebuild the tasks of a full export from a CSV or JSON-MIN export, which has a row for each annotation."""
     tasks: dict[str, TableRow] = {}
     for row in reading.rows(head.path):
         cells = row.cells
@@ -83,7 +86,7 @@ def _flat_tasks(reading: NativeRead, head: Head, config: Config) -> list[TableRo
 
 
 def _tasks(reading: NativeRead, exports: Sequence[Head], config: Config) -> Iterator[TableRow]:
-    """From the export that holds the most. A snapshot has whole predictions, where a plain export has their ids."""
+    """Return the tasks of the export that holds most. A snapshot has whole predictions, a plain export their ids."""
     best = max(
         exports,
         key=lambda head: (
@@ -103,6 +106,7 @@ def _tasks(reading: NativeRead, exports: Sequence[Head], config: Config) -> Iter
 
 
 def _users(reading: NativeRead, folder: Path) -> dict[str, str]:
+    """Return each user's email by their id, if a users.json lies in the folder or above it."""
     for path in (folder / "users.json", folder.absolute().parent / "users.json"):
         if Head(path, folder).has("id", "email"):
             reading.used.add(path)
@@ -111,14 +115,18 @@ def _users(reading: NativeRead, folder: Path) -> dict[str, str]:
 
 
 def _content(shown: Shown, data: Mapping[str, Any], folder: Path) -> Any:
+    """Return what a tag shows for a task: a text, a chat, or a medium's path or bytes."""
     value: Any = data
     for key in [shown.key] if shown.key in data else shown.key.split("."):
         value = value.get(key) if isinstance(value, dict) else None
     if shown.kind == "chat" and isinstance(value, list):
-        who = shown.tag.get("nameKey", "author")
-        said = shown.tag.get("textKey", "text")
+        author_key = shown.tag.get("nameKey", "author")
+        text_key = shown.tag.get("textKey", "text")
         return [
-            {"role": "user" if turn.get(who) == value[0].get(who) else "assistant", "content": turn[said]}
+            {
+                "role": "user" if turn.get(author_key) == value[0].get(author_key) else "assistant",
+                "content": turn[text_key],
+            }
             for turn in value
         ]
     if shown.kind not in ("image", "audio") or not value:
@@ -129,77 +137,99 @@ def _content(shown: Shown, data: Mapping[str, Any], folder: Path) -> Any:
     path = unquote(value.partition("?d=")[2] or value.partition("?")[0])
     name = path.rpartition("/")[2]
     names = (re.sub("^/data/|^/+", "", path), name, re.sub("^[0-9a-f]{8}-", "", name))
-    places = [
-        medium(one, folder, *(folder / inner for inner in ("media", "images", "audio", "upload"))) for one in names
-    ]
+    folders = [folder, *(folder / inner for inner in ("media", "images", "audio", "upload"))]
+    places = [medium(candidate, *folders) for candidate in names]
     return next((place for place in places if is_file(place)), folder / names[-1])
 
 
 def _systems(config: Config, data: Mapping[str, Any]) -> tuple[str, ...]:
-    for keys in _SYSTEM_KEYS if config.sides else ():
-        if all(data.get(key) for key in keys):
-            left, right = (as_text(data[key]) for key in keys)
-            return left, free_name(right, [left])
+    """Return the systems that a task compares: as its data names them, or else after the keys of its two sides."""
+    if not config.sides:
+        return ()
+    for left_key, right_key in _SYSTEM_KEYS:
+        if data.get(left_key) and data.get(right_key):
+            left = as_text(data[left_key])
+            return left, free_name(as_text(data[right_key]), [left])
     return tuple(side.key for side in config.sides)
 
 
 def _own_keys(config: Config, data: Mapping[str, Any]) -> list[str]:
-    """Those of the item's id, and of the systems that are compared. They differ among the tasks of one item."""
-    shown = {one.key for one in config.shown.values()}
+    """Return the keys that a study's export adds to a task: the item's id, and the systems that are compared.
+
+    They differ among the tasks of one item.
+    """
+    shown = {field.key for field in config.shown.values()}
     wanted = r"item_id_*|model_[ab]_*" if config.sides else r"item_id_*"
     return sorted(key for key in data if config.own and key not in shown and re.fullmatch(wanted, key))
 
 
 def _own_id(config: Config, data: Mapping[str, Any]) -> str:
-    """An output that no `Pairwise` compares comes back as a field, and so its item is `ITEM/SYSTEM`."""
-    if not (keys := _own_keys(config, data)):
+    """Return the item's id in a task that a study exported, or "".
+
+    An output that no `Pairwise` compares comes back as a field, and so its item is `ITEM/SYSTEM`.
+    """
+    keys = _own_keys(config, data)
+    if not keys:
         return ""
-    shown = () if config.sides else (one.key for one in config.shown.values() if one.key.startswith("output"))
+    shown = () if config.sides else (field.key for field in config.shown.values() if field.key.startswith("output"))
     systems = (data.get(key.replace("output", "model", 1)) for key in shown)
     return "/".join(map(as_text, [data[keys[0]], *filter(None, systems)]))
 
 
-def _judge(reading: NativeRead, example: NativeItem, config: Config, users: Mapping[str, str]) -> None:
+def _rater_name(user: Any, users: Mapping[str, str]) -> Any:
+    """Return the email of an annotation's `completed_by`, or else a name made from its id."""
+    if isinstance(user, dict):
+        if email := user.get("email"):
+            return email
+        user = user.get("id")
+    user_id = as_text(user) or "unknown"
+    return users.get(user_id) or (f"user-{user_id}" if user_id.isdecimal() else user_id)
+
+
+def _add_verdicts(reading: NativeRead, example: NativeItem, config: Config, users: Mapping[str, str]) -> None:
+    """Add a task's annotations and predictions to its item. An annotation that is ground truth gives labels."""
     task = example.row.cells
     systems = tuple(example.outputs)
     where = f"task {example.row.cells.get('id', example.id)}"
-    for one in task.get("annotations") or []:
-        results = one.get("result") or []
-        skipped = bool(one.get("was_cancelled"))
-        truth = bool(one.get("ground_truth"))
-        values = (
-            {}
-            if skipped
-            else annotation_results.answers(reading, where, config, results, systems, whole=not (truth and results))
-        )
-        if truth and not skipped:
+    for annotation in task.get("annotations") or []:
+        results = annotation.get("result") or []
+        skipped = bool(annotation.get("was_cancelled"))
+        is_truth = bool(annotation.get("ground_truth"))
+        values = {}
+        if not skipped:
+            whole = not (is_truth and results)
+            values = annotation_results.answers(reading, where, config, results, systems, whole=whole)
+        if is_truth and not skipped:
             if any(example.labels.get(name, value) != value for name, value in values.items()):
                 reading.note("Of several ground truths the first is kept", where)
             example.labels = values | example.labels
             continue
-        user = one.get("completed_by")
-        email, number = (user.get("email"), user.get("id")) if isinstance(user, dict) else (None, user)
-        known = as_text(number) or "unknown"
-        name = email or users.get(known) or (f"user-{known}" if known.isdecimal() else known)
-        seconds = float(one["lead_time"]) if one.get("lead_time") else None
-        suggested = bool(one.get("parent_prediction")) or any(
+        suggested = bool(annotation.get("parent_prediction")) or any(
             str(result.get("origin")).startswith("prediction") for result in results
         )
-        example.verdicts.append(
-            NativeJudgment(name, RaterKind.PERSON, values, systems, True, skipped, seconds, suggested=suggested)
+        verdict = NativeJudgment(
+            rater=_rater_name(annotation.get("completed_by"), users),
+            kind=RaterKind.PERSON,
+            values=values,
+            systems=systems,
+            order_known=True,
+            skipped=skipped,
+            seconds=float(annotation["lead_time"]) if annotation.get("lead_time") else None,
+            suggested=suggested,
         )
-    for one in task.get("predictions") or []:
-        if isinstance(one, dict):
-            values = annotation_results.answers(reading, where, config, one["result"], systems, whole=not one["result"])
-            example.verdicts.append(
-                NativeJudgment(one.get("model_version") or "predictions", RaterKind.JUDGE, values, systems, True)
-            )
-            if one.get("score") is not None:
-                reading.note("Predictions' scores are not carried")
-        else:
+        example.verdicts.append(verdict)
+    for prediction in task.get("predictions") or []:
+        if not isinstance(prediction, dict):
             reading.note(
                 "Left out: predictions of which the export has only the ids, where a snapshot has them whole", where
             )
+            continue
+        results = prediction["result"]
+        values = annotation_results.answers(reading, where, config, results, systems, whole=not results)
+        judge = prediction.get("model_version") or "predictions"
+        example.verdicts.append(NativeJudgment(judge, RaterKind.JUDGE, values, systems, order_known=True))
+        if prediction.get("score") is not None:
+            reading.note("Predictions' scores are not carried")
     for key, what in (("drafts", "drafts"), ("comment_count", "comments")):
         if task.get(key):
             reading.note(f"Left out: {what}", where)
@@ -228,33 +258,30 @@ def _read(reading: NativeRead) -> Dataset:
             system: _content(side, data, folder)
             for system, side in zip(_systems(config, data), config.sides, strict=True)
         }
-        example.metadata = rest(
-            {**(row.cells.get("meta") or {}), **data},
-            *(one.key for one in (*config.shown.values(), *config.sides)),
-            *(_own_keys(config, data)),
-        )
-        _judge(reading, example, config, users)
+        shown_keys = [shown.key for shown in (*config.shown.values(), *config.sides)]
+        example.metadata = rest({**(row.cells.get("meta") or {}), **data}, *shown_keys, *_own_keys(config, data))
+        _add_verdicts(reading, example, config, users)
         examples.append(example)
     return Dataset(examples, None, _settings(config, examples, folder), "Look at the whole item before you answer.")
 
 
 def _settings(config: Config, examples: Sequence[NativeItem], folder: Path) -> dict[str, Any]:
-    given = [
-        one.values
+    """Return the settings of a study for the project."""
+    answered = [
+        verdict.values
         for example in examples
-        for one in example.verdicts
-        if one.kind is RaterKind.PERSON and not one.skipped
+        for verdict in example.verdicts
+        if verdict.kind is RaterKind.PERSON and not verdict.skipped
     ]
     for name, question in config.questions.items():
         # Label Studio requires nothing by default, so what everyone answered is taken to be meant.
-        always = (
-            all(name in values for values in given) and name not in config.ticks and question["type"] != "multi_choice"
-        )
+        answered_by_all = all(name in values for values in answered)
+        always = answered_by_all and name not in config.ticks and question["type"] != "multi_choice"
         question["required"] = (question["required"] or always) and name not in config.about_side
-    fields = [
-        text_field(one.name, one.kind) | {"required": all(example.fields[one.name] is not None for example in examples)}
-        for one in config.shown.values()
-    ]
+    fields = []
+    for shown in config.shown.values():
+        required = all(example.fields[shown.name] is not None for example in examples)
+        fields.append(text_field(shown.name, shown.kind) | {"required": required})
     title = folder.absolute().name.replace("_", " ").capitalize() or "Label Studio project"
     outputs = {"outputs": {"kind": config.sides[0].kind, "show": "pair"}} if config.sides else {}
     return {"title": title, "fields": fields, **outputs, "questions": list(config.questions.values())}
@@ -264,4 +291,11 @@ def _claims(head: Head) -> bool:
     return _is_config(head) or _is_full(head) or head.has(*_FLAT)
 
 
-FORMAT = NativeFormat("Label Studio", _claims, _read, _is_full, lambda head: not _is_config(head), is_flat=False)
+FORMAT = NativeFormat(
+    "Label Studio",
+    claims=_claims,
+    read=_read,
+    labelled=_is_full,
+    has_items=lambda head: not _is_config(head),
+    is_flat=False,
+)
