@@ -11,29 +11,31 @@ from annotator.media.audio import audio_files, loudness, silence
 from annotator.media.image import images
 
 
-def pictures(given: Mapping[str, bytes], *, mode: str, size: tuple[int, int] | None) -> dict[str, tuple[bytes, str]]:
+def pictures(files: Mapping[str, bytes], *, mode: str, size: tuple[int, int] | None) -> dict[str, tuple[bytes, str]]:
     """Make PNG files in sRGB, scaled if a size is given. One of another shape loses its edges: bars would be a tell."""
-    if any(images.Frames(data).count > 1 for data in given.values()):
+    if any(images.Frames(data).count > 1 for data in files.values()):
         raise InputError("an image has several frames. Convert those yourself, or choose another remedy.")
-    made = {}
-    for name, data in given.items():
+    levelled = {}
+    for name, data in files.items():
         image = images.decode(data)
         if size and image.size != size:
             image = ImageOps.fit(image, size, Image.Resampling.LANCZOS)
         image = image.convert(mode)
         image.info.clear()
-        image.save(saved := io.BytesIO(), "PNG")
-        made[name] = images.clean(saved.getvalue())
-    return made
+        saved = io.BytesIO()
+        image.save(saved, "PNG")
+        levelled[name] = images.clean(saved.getvalue())
+    return levelled
 
 
-def clips(given: Mapping[str, bytes], *, rate: int, channels: int, trim: bool) -> dict[str, tuple[bytes, str]]:
+def clips(files: Mapping[str, bytes], *, rate: int, channels: int, trim: bool) -> dict[str, tuple[bytes, str]]:
     """Make 16-bit WAV files of one loudness. Each keeps its length in time, unless its silence is trimmed."""
-    decoded = {name: audio_files.decode(data).converted(rate, channels) for name, data in given.items()}
+    decoded = {name: audio_files.decode(data).converted(rate, channels) for name, data in files.items()}
     if trim and not silence.aligned([clip.seconds for clip in decoded.values()]):
         decoded = {name: silence.trimmed(clip) for name, clip in decoded.items()}
-    made = {}
+    levelled = {}
     for name, clip in loudness.levelled(decoded).items():
-        soundfile.write(saved := io.BytesIO(), clip.samples.clip(-1, 1), rate, "PCM_16", format="WAV")
-        made[name] = audio_files.clean(saved.getvalue())
-    return made
+        saved = io.BytesIO()
+        soundfile.write(saved, clip.samples.clip(-1, 1), rate, "PCM_16", format="WAV")
+        levelled[name] = audio_files.clean(saved.getvalue())
+    return levelled

@@ -14,15 +14,17 @@ _ENDINGS = {
 
 
 def suffix(media_type: str) -> str:
+    """Return the usual file ending of a media type, with its dot."""
     return SUFFIXES.get(media_type, "." + media_type.partition("/")[2])
 
 
 def medium_of(path: Path) -> Kind | None:
-    """By the file's name alone."""
+    """Return the kind of medium that a file's name says it is, if any."""
     return next((kind for kind, endings in _ENDINGS.items() if path.suffix[1:].lower() in endings), None)
 
 
 def lies_in(path: Path, folder: Path) -> bool:
+    """Tell whether a path is inside a folder once links are followed."""
     try:
         return path.resolve().is_relative_to(folder.resolve())
     except (OSError, RuntimeError):
@@ -30,7 +32,7 @@ def lies_in(path: Path, folder: Path) -> bool:
 
 
 def read(path: Path, kind: Kind) -> tuple[bytes, str]:
-    """The bytes without their tags, and their media type."""
+    """Return a file's bytes without their tags, and their media type."""
     try:
         if not path.is_file():
             raise InputError(f"there is no file at {path}. Media paths start from the data file's folder.")
@@ -49,12 +51,10 @@ def read(path: Path, kind: Kind) -> tuple[bytes, str]:
 
 
 def measured(data: bytes, media_type: str) -> tuple[bytes, str, tuple[float, ...]]:
-    """With its extent, as the store takes it."""
+    """Return a medium with its extent, as the store takes it: an image's upright size, or a clip's seconds."""
     from annotator.media.audio import audio_files
     from annotator.media.image import images
 
-    return (
-        data,
-        media_type,
-        images.upright_size(data) if media_type.startswith("image/") else (audio_files.seconds(data),),
-    )
+    if media_type.startswith("image/"):
+        return data, media_type, images.upright_size(data)
+    return data, media_type, (audio_files.seconds(data),)

@@ -16,6 +16,8 @@ _FIT_16_BITS = {"PCM_S8", "PCM_U8", "PCM_16", "ULAW", "ALAW"}
 
 
 class ImageEncoding(NamedTuple):
+    """A file format and a colour mode, by Pillow's names."""
+
     format: str
     mode: str
 

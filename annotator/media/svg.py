@@ -12,6 +12,8 @@ _UNFIT = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\
 
 @dataclass(frozen=True)
 class Palette:
+    """The colours of a chart in one theme."""
+
     paper: str
     text: str
     muted: str
@@ -21,8 +23,24 @@ class Palette:
     contrast: str  # The other side of a centre. Blue and orange stay apart for colour-blind readers.
 
 
-LIGHT = Palette("#ffffff", "#1b2230", "#586174", "#e9ebef", "#aab1bd", "#2456d6", "#d9860b")
-DARK = Palette("#1d2128", "#e7eaf0", "#a2abba", "#2c323d", "#5d6676", "#7da3ff", "#e8a93f")
+LIGHT = Palette(
+    paper="#ffffff",
+    text="#1b2230",
+    muted="#586174",
+    line="#e9ebef",
+    guide="#aab1bd",
+    accent="#2456d6",
+    contrast="#d9860b",
+)
+DARK = Palette(
+    paper="#1d2128",
+    text="#e7eaf0",
+    muted="#a2abba",
+    line="#2c323d",
+    guide="#5d6676",
+    accent="#7da3ff",
+    contrast="#e8a93f",
+)
 
 
 @dataclass(frozen=True)
@@ -41,6 +59,7 @@ def _channels(color: str) -> list[int]:
 
 
 def mixed(first: str, second: str, share: float) -> str:
+    """Return the colour that lies `share` of the way from the first to the second."""
     pairs = zip(_channels(first), _channels(second), strict=True)
     return "#" + "".join(f"{round(a + (b - a) * share):02x}" for a, b in pairs)
 
@@ -50,12 +69,13 @@ def _plain(text: str) -> str:
 
 
 def _directed(text: str) -> str:
-    """Arabic and Hebrew are embedded, or a browser would put their brackets and numbers on the wrong side."""
+    """Embed Arabic or Hebrew text, or a browser would put its brackets and numbers on the wrong side."""
     first = next((way for way in map(unicodedata.bidirectional, text) if way in ("L", "R", "AL")), "L")
     return text if first == "L" else f"\u202b{text}\u202c"
 
 
 def _ems(letter: str) -> float:
+    """Estimate a letter's width as a share of the font size."""
     if unicodedata.combining(letter):
         return 0
     if unicodedata.east_asian_width(letter) in "WF" or letter in "MW@%…":
@@ -64,26 +84,34 @@ def _ems(letter: str) -> float:
         return 0.3
     if letter in "ftr()[]/-":
         return 0.43
-    return 0.9 if letter in "mw" else 0.72 if letter.isupper() else 0.63 if letter.isdigit() else 0.6
+    if letter in "mw":
+        return 0.9
+    if letter.isupper():
+        return 0.72
+    return 0.63 if letter.isdigit() else 0.6
 
 
 def width_of(text: str, size: float) -> float:
-    """A generous guess, since the reader's fonts are not known."""
+    """Estimate a text's width in pixels, generously, since the reader's fonts are not known."""
     return size * sum(map(_ems, _plain(text)))
 
 
 def _fitting(text: str, room: float, size: float) -> int:
-    """How many of the first letters fit; at least one."""
+    """Count the first letters that fit; at least one."""
     for count, letter in enumerate(text):
-        if (room := room - size * _ems(letter)) < -0.01:
+        room -= size * _ems(letter)
+        if room < -0.01:
             return max(count, 1)
     return len(text)
 
 
 def wrapped(text: str, room: float, size: float, most: int = 1) -> list[str]:
-    """At most so many lines. What is still too long loses its middle, since names often differ at their ends."""
+    """Break a text into at most `most` lines.
+
+    What is still too long loses its middle, since names often differ at their ends.
+    """
     rest = _plain(text)
-    lines = list[str]()
+    lines: list[str] = []
     while (count := _fitting(rest, room, size)) < len(rest):
         if len(lines) + 1 == most:
             head = _fitting(rest, (room - size) * 0.6, size)
@@ -96,6 +124,8 @@ def wrapped(text: str, room: float, size: float, most: int = 1) -> list[str]:
 
 
 class Canvas:
+    """Collects the shapes of one drawing, in pixels from its top left corner."""
+
     def __init__(self, width: float, palette: Palette) -> None:
         self.width = width
         self.palette = palette
@@ -114,41 +144,53 @@ class Canvas:
         bold: bool = False,
         upright: bool = False,
     ) -> None:
-        if not (text := _plain(text)):
+        """Draw one line of text, centred on the height `middle`. `upright` turns it to run from bottom to top."""
+        text = _plain(text)
+        if not text:
             return
-        more = f' text-anchor="{anchor}"' * (anchor != "start") + ' font-weight="600"' * bold
-        more += f' transform="rotate(-90 {x:.1f} {middle:.1f})"' * upright
+        more = ""
+        if anchor != "start":
+            more += f' text-anchor="{anchor}"'
+        if bold:
+            more += ' font-weight="600"'
+        if upright:
+            more += f' transform="rotate(-90 {x:.1f} {middle:.1f})"'
         self._parts.append(
             f'<text x="{x:.1f}" y="{middle + size * 0.36:.1f}" font-size="{size:g}" '
             f'fill="{color or self.palette.text}"{more}>{escape(_directed(text))}</text>'
         )
 
     def lines(self, x: float, middle: float, lines: list[str], size: float, color: str = "") -> None:
-        for at, line in enumerate(lines):
-            self.text(x, middle + (at - (len(lines) - 1) / 2) * (size + 3), line, size, color)
+        """Draw several lines of text, together centred on the height `middle`."""
+        for index, line in enumerate(lines):
+            self.text(x, middle + (index - (len(lines) - 1) / 2) * (size + 3), line, size, color)
 
     def box(self, x: float, y: float, width: float, height: float, color: str, radius: float = 0) -> None:
+        """Draw a filled rectangle."""
         self._parts.append(
             f'<rect x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}" rx="{radius:g}" fill="{color}"/>'
         )
 
     def dashes(self, x: float, top: float, bottom: float) -> None:
+        """Draw a dashed vertical guide."""
         self._parts.append(
             f'<path d="M{int(x) + 0.5} {top:.1f}V{bottom:.1f}" stroke="{self.palette.guide}" stroke-dasharray="3 3"/>'
         )
 
     def dot(self, x: float, y: float, radius: float, color: str, inside: str) -> None:
+        """Draw a circle with an outline of `color`, filled with `inside`."""
         self._parts.append(
             f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius:g}" fill="{inside}" stroke="{color}" stroke-width="1.5"/>'
         )
 
     def spot(self, spot: Spot) -> None:
-        """Lies over what is drawn, and gives a browser its tooltip."""
+        """Lay an invisible area over what is drawn, which gives a browser its tooltip."""
         self.spots.append(spot)
         place = 'x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}"'.format(*spot.box)
         self._parts.append(f'<rect {place} fill-opacity="0"><title>{escape(_plain(spot.words))}</title></rect>')
 
     def svg(self, height: float, title: str, description: str) -> str:
+        """Return the finished drawing."""
         size = f'width="{self.width:.0f}" height="{height:.0f}"'
         name = escape(_plain(title))
         return "\n".join(

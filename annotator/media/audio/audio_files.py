@@ -19,6 +19,8 @@ MAX_SECONDS = 2 * 3600
 
 @dataclass(frozen=True, slots=True)
 class Clip:
+    """Decoded sound."""
+
     samples: NDArray[np.float32]  # Frames x channels.
     rate: int
 
@@ -27,13 +29,13 @@ class Clip:
         return len(self.samples) / self.rate
 
     def peaks(self, columns: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """The lowest and the highest sample in each of so many equal stretches."""
+        """Return the lowest and the highest sample in each of `columns` equal parts."""
         starts = np.arange(columns) * len(self.samples) // columns * self.samples.shape[1]
         flat = self.samples.reshape(-1)
         return np.minimum.reduceat(flat, starts), np.maximum.reduceat(flat, starts)
 
     def converted(self, rate: int, channels: int) -> "Clip":
-        """The same sound, at the same pitch, for a device that takes another rate or number of channels."""
+        """Return the same sound, at the same pitch, with another rate or number of channels."""
         samples = self.samples
         if samples.shape[1] != channels:
             samples = np.repeat(samples.mean(axis=1, keepdims=True), channels, axis=1)
@@ -46,6 +48,7 @@ class Clip:
 
 @contextmanager
 def explained() -> Iterator[None]:
+    """Turn whatever a decoder raises for a bad file into an InputError."""
     try:
         yield
     except (RuntimeError, OSError, ValueError, EOFError, IndexError, struct.error) as error:
@@ -57,6 +60,7 @@ def _is_mp4(data: bytes) -> bool:
 
 
 def _wav(data: bytes) -> bytes:
+    """Return a WAV file with its format and its samples alone."""
     chunks: dict[bytes, bytes] = {}
     at = 12
     while at + 8 <= len(data) and len(chunks) < 2:
@@ -68,6 +72,7 @@ def _wav(data: bytes) -> bytes:
 
 
 def _flac(data: bytes) -> bytes:
+    """Return a FLAC file with no metadata block but the first."""
     at = 4
     last = False
     while not last:
@@ -77,7 +82,7 @@ def _flac(data: bytes) -> bytes:
 
 
 def _without_outer_tags(data: bytes) -> bytes:
-    """ID3, APE and Lyrics3 tags, which are glued before and after MP3 and sometimes FLAC."""
+    """Remove ID3, APE and Lyrics3 tags, which are glued before and after MP3 and sometimes FLAC."""
     while True:
         if data.startswith(b"ID3"):
             size = sum(byte << shift for byte, shift in zip(data[6:10], (21, 14, 7, 0), strict=True))
@@ -96,7 +101,7 @@ def _without_outer_tags(data: bytes) -> bytes:
 
 
 def _mp4(data: bytes) -> bytes:
-    """The same coded frames in a new container."""
+    """Return the same coded frames in a new container."""
     import av
 
     packed = io.BytesIO()
@@ -117,7 +122,7 @@ def _mp4(data: bytes) -> bytes:
 
 
 def clean(data: bytes) -> tuple[bytes, str]:
-    """The same sound with no tags, and its media type."""
+    """Return the same sound with no tags, and its media type."""
     with explained():
         if _is_mp4(data):
             cleaned = _mp4(data)
@@ -147,6 +152,7 @@ def _check_length(seconds: float) -> None:
 
 
 def decode(data: bytes, first_seconds: int | None = None) -> Clip:
+    """Decode a clip, or about its `first_seconds`."""
     with explained():
         if _is_mp4(data):
             return _decode_mp4(data, first_seconds)
@@ -175,5 +181,6 @@ def _decode_mp4(data: bytes, first_seconds: int | None) -> Clip:
 
 
 def seconds(data: bytes) -> float:
+    """Return a clip's length."""
     with explained():
         return decode(data).seconds if _is_mp4(data) else float(soundfile.info(io.BytesIO(data)).duration)

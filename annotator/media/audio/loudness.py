@@ -12,7 +12,7 @@ _SHORTEST = 0.5  # Seconds that the meter needs. A shorter clip is measured repe
 
 
 def measure(clip: Clip) -> float:
-    """As it sounds from two speakers. Silence has minus infinity."""
+    """Return a clip's loudness in LUFS, as it sounds from two speakers. Silence has minus infinity."""
     import pyloudnorm
 
     samples = np.tile(clip.converted(clip.rate, 2).samples, (math.ceil(_SHORTEST / clip.seconds), 1))
@@ -20,7 +20,7 @@ def measure(clip: Clip) -> float:
 
 
 def levelled(clips: Mapping[str, Clip]) -> dict[str, Clip]:
-    """Where one would clip at the target, all are turned down alike."""
+    """Bring clips to the target loudness. Where one would clip there, all are turned down alike."""
     levels = {name: measure(clip) for name, clip in clips.items()}
     gains = {name: 10 ** ((TARGET - level) / 20) if math.isfinite(level) else 1.0 for name, level in levels.items()}
     peak = max([1.0, *(float(np.abs(clips[name].samples).max()) * gain for name, gain in gains.items())])

@@ -13,7 +13,10 @@ from annotator.media.image.image_tags import first_riff_chunks, riff
 
 
 def make(reference: bytes, cutoff: int) -> tuple[bytes, str]:
-    """A silent frame is added, so that the hidden copy's bytes, and with them its id, are not the reference's."""
+    """Return an anchor, or with a `cutoff` of 0 the hidden copy, and its media type.
+
+    A silent frame is added, so that the hidden copy's bytes, and with them its id, are not the reference's.
+    """
     clip = audio_files.decode(reference)
     samples = np.pad(clip.samples, ((0, 1), (0, 0)))
     if cutoff:

@@ -17,6 +17,8 @@ _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
 class OggPage(NamedTuple):
+    """One page of a stream. `sizes` is its table of segments, and `granule` its position in the sound."""
+
     flags: int
     granule: int
     sizes: bytes
@@ -24,6 +26,7 @@ class OggPage(NamedTuple):
 
 
 def read_pages(data: bytes) -> Iterator[OggPage]:
+    """Yield the pages of a file. Refuse one that is broken or holds several streams."""
     at = 0
     while data.startswith(b"OggS", at):
         _, _, flags, granule, _, _, _, segments = _HEADER.unpack_from(data, at)
@@ -40,7 +43,7 @@ def read_pages(data: bytes) -> Iterator[OggPage]:
 
 
 def _packets(pages: Iterator[OggPage], wanted: int) -> list[bytes]:
-    """Takes the pages that hold so many packets."""
+    """Consume the pages that hold the next `wanted` packets, and return those packets."""
     packets = [bytearray()]
     for page in pages:
         at = 0
@@ -57,15 +60,16 @@ def _packets(pages: Iterator[OggPage], wanted: int) -> list[bytes]:
 
 
 def _paged(packet: bytes) -> Iterator[OggPage]:
+    """Yield the pages that carry one header packet."""
     sizes = bytes([_FULL] * (len(packet) // _FULL) + [len(packet) % _FULL])
     for at in range(0, len(sizes), _FULL):
         granule = -1 if at + _FULL < len(sizes) else 0
-        yield OggPage(
-            _CONTINUES if at else 0, granule, sizes[at : at + _FULL], packet[at * _FULL : (at + _FULL) * _FULL]
-        )
+        flags = _CONTINUES if at else 0
+        yield OggPage(flags, granule, sizes[at : at + _FULL], packet[at * _FULL : (at + _FULL) * _FULL])
 
 
 def _written(page: OggPage, number: int) -> bytes:
+    """Return a page's bytes, with its number and its checksum."""
     raw = _HEADER.pack(b"OggS", 0, page.flags, page.granule, 0, number, 0, len(page.sizes)) + page.sizes + page.body
     # Ogg's checksum is zlib's with the bits in the other order, and without its two inversions.
     checksum = zlib.crc32(raw.translate(_REVERSED_BITS), 0xFFFFFFFF) ^ 0xFFFFFFFF
@@ -73,9 +77,11 @@ def _written(page: OggPage, number: int) -> bytes:
 
 
 def strip(data: bytes) -> bytes:
+    """Return the file with an empty comment packet, and with 0 for its stream's serial number."""
     pages = read_pages(data)
     first = next(pages)
-    if (codec := _CODECS.get(first.body[:7])) is None:
+    codec = _CODECS.get(first.body[:7])
+    if codec is None:
         raise ValueError("neither Vorbis nor Opus")
     headers, no_comment = codec
     _, *setup = _packets(pages, headers - 1)

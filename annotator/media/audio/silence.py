@@ -29,5 +29,7 @@ def aligned(durations: Collection[float]) -> bool:
 
 def trimmed(clip: Clip) -> Clip:
     """Cut the silence at both ends down to a twentieth of a second."""
-    before, after = (round(max(seconds - _KEPT, 0) * clip.rate) for seconds in at_ends(clip))
+    silence_before, silence_after = at_ends(clip)
+    before = round(max(silence_before - _KEPT, 0) * clip.rate)
+    after = round(max(silence_after - _KEPT, 0) * clip.rate)
     return Clip(clip.samples[before : len(clip.samples) - after], clip.rate)

@@ -13,7 +13,10 @@ _ENOUGH = 0.95
 
 
 class Timeline:
-    """One position serves every clip, so that a switch between them falls on the same sample. Any thread may call."""
+    """Plays one of several clips. Any thread may call it.
+
+    One position serves every clip, so that a switch between them falls on the same sample.
+    """
 
     def __init__(self, clips: Mapping[str, Clip], rate: int, channels: int) -> None:
         self.rate = rate
@@ -33,26 +36,29 @@ class Timeline:
         return self._loop is None and self._position >= len(self._samples[self.current])
 
     def seconds(self, buffered: int = 0) -> float:
-        """Where the listener is, with so many frames read and not yet sounded."""
+        """Return where the listener is, given that `buffered` frames are read and not yet sounded."""
         position = min(self._position, len(self._samples[self.current])) - buffered
         if self._loop and position < self._loop[0]:
             position = self._loop[0] + (position - self._loop[0]) % (self._loop[1] - self._loop[0])
         return max(position, 0) / self.rate
 
     def seek(self, seconds: float) -> None:
+        """Move the position, within the current clip."""
         with self._lock:
             self._position = self._clamped(seconds)
 
     def loop(self, span: tuple[float, float] | None) -> None:
+        """Repeat the part between two times, or with None stop repeating."""
         with self._lock:
             frames = span and (self._clamped(span[0]), self._clamped(span[1]))
             self._loop = frames if frames and frames[0] < frames[1] else None
 
     def heard(self, name: str) -> bool:
+        """Tell whether nearly all of a clip has been played."""
         return bool(self._played[name].mean() >= _ENOUGH)
 
     def read(self, frames: int) -> NDArray[np.float32]:
-        """The next frames: fewer at the end of the clip or of the loop, and none once it has ended."""
+        """Return the next frames: fewer at the end of the clip or of the loop, and none once it has ended."""
         with self._lock:
             name = self.current
             samples = self._samples[name]
@@ -64,6 +70,8 @@ class Timeline:
             block = samples[first : self._position]
             if len(block):
                 last = first + len(block)
-                self._played[name][first * _STRETCHES // len(samples) : -(-last * _STRETCHES // len(samples))] = True
+                first_stretch = first * _STRETCHES // len(samples)
+                end_stretch = -(-last * _STRETCHES // len(samples))  # Rounded up.
+                self._played[name][first_stretch:end_stretch] = True
             # A loop that was set on a longer clip is filled with silence.
             return np.pad(block, ((0, self._position - first - len(block)), (0, 0)))

@@ -7,6 +7,7 @@ _COLOUR_TAGS = (b"XYZ", b"TRC", b"A2B", b"B2A", b"D2B", b"B2D", b"wtpt", b"bkpt"
 
 
 def anonymous(profile: bytes) -> bytes:
+    """Return an ICC profile with the same colours, and nothing that says where it came from."""
     (count,) = struct.unpack_from(">I", profile, 128)
     tags = sorted(struct.unpack_from(">4sII", profile, 132 + 12 * n) for n in range(count))
     kept = [(name, profile[at : at + size]) for name, at, size in tags if any(part in name for part in _COLOUR_TAGS)]

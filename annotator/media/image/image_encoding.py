@@ -116,9 +116,8 @@ def _png(data: bytes) -> Iterator[MediaTrait]:
     yield MediaTrait("PNG bit depth", str(depth))
     yield MediaTrait("PNG interlacing", yes_or_no(interlaced))
     yield MediaTrait("PNG chunks", _layout(name.decode() for name, _ in chunks))
-    yield MediaTrait(
-        "PNG gamma and colour space", fingerprint(b"".join(b for name, b in chunks if name in _PNG_COLOUR))
-    )
+    colour_chunks = b"".join(body for name, body in chunks if name in _PNG_COLOUR)
+    yield MediaTrait("PNG gamma and colour space", fingerprint(colour_chunks))
     yield MediaTrait("PNG compression level", _ZLIB_LEVELS[compressed[1] >> 6])
     # An encoder's chunk size shows only in a file that is long enough to be split.
     longest = max(map(len, pieces))

@@ -18,7 +18,7 @@ WEBP_HAS_ALPHA = 0x10
 
 
 def _exif(orientation: int) -> bytes:
-    """An EXIF block that holds the orientation alone."""
+    """Return an EXIF block that holds the orientation alone."""
     return b"MM\0*" + struct.pack(">IHHHIH2xI", 8, 1, 0x0112, 3, 1, orientation, 0)
 
 
@@ -30,9 +30,9 @@ def _jpeg(data: bytes, orientation: int, profile: bytes) -> bytes:
     parts = []
     at = 2
     # What follows the end marker, such as a second picture, is dropped.
-    while (found := JPEG_MARKER.search(data, at)) and (marker := found[0][1]) != 0xD9:
-        at = found.end() + struct.unpack_from(">H", data, found.end())[0]
-        body = data[found.end() + 2 : at]
+    while (match := JPEG_MARKER.search(data, at)) and (marker := match[0][1]) != 0xD9:
+        at = match.end() + struct.unpack_from(">H", data, match.end())[0]
+        body = data[match.end() + 2 : at]
         if marker == 0xE0 and body.startswith(b"JFIF\0"):
             head.append(segment(marker, b"JFIF\0" + struct.pack(">BBBHHBB", 1, 1, 0, 1, 1, 0, 0)))
         elif marker == 0xEE and body.startswith(b"Adobe"):
@@ -40,7 +40,7 @@ def _jpeg(data: bytes, orientation: int, profile: bytes) -> bytes:
         elif marker == 0xDA:
             following = JPEG_MARKER.search(data, at)
             at = following.start() if following else len(data)
-            parts.append(data[found.start() : at])
+            parts.append(data[match.start() : at])
         elif marker < 0xE0:
             parts.append(segment(marker, body))
     if orientation != 1:
@@ -78,8 +78,13 @@ def _webp(data: bytes, orientation: int, profile: bytes) -> bytes:
         body = data[at + 8 : at + 8 + size]
         if name == b"VP8X":
             flags = body[0] & ~(_WEBP_HAS_EXIF | _WEBP_HAS_XMP | _WEBP_HAS_ICC)
-            flags |= _WEBP_HAS_EXIF * (orientation != 1) | _WEBP_HAS_ICC * bool(profile)
-            chunks += [(name, bytes([flags]) + body[1:]), *([(b"ICCP", profile)] if profile else [])]
+            if orientation != 1:
+                flags |= _WEBP_HAS_EXIF
+            if profile:
+                flags |= _WEBP_HAS_ICC
+            chunks.append((name, bytes([flags]) + body[1:]))
+            if profile:
+                chunks.append((b"ICCP", profile))
         elif name in _WEBP_KEPT:
             chunks.append((name, body))
         at += 8 + size + size % 2
@@ -89,6 +94,7 @@ def _webp(data: bytes, orientation: int, profile: bytes) -> bytes:
 
 
 def riff(kind: bytes, chunks: list[tuple[bytes, bytes]]) -> bytes:
+    """Return a RIFF file of one kind, such as WAVE, with these named chunks."""
     body = b"".join(name + struct.pack("<I", len(data)) + data + bytes(len(data) % 2) for name, data in chunks)
     return b"RIFF" + struct.pack("<I", len(body) + 4) + kind + body
 
@@ -105,15 +111,15 @@ def first_riff_chunks(body: bytes) -> dict[bytes, bytes]:
 
 
 def _gif(data: bytes, orientation: int, profile: bytes) -> bytes:
-    def palette(flags: int) -> int:
-        return 3 << (flags & 7) + 1 if flags & 0x80 else 0
+    def palette_bytes(flags: int) -> int:
+        return 3 << ((flags & 7) + 1) if flags & 0x80 else 0
 
-    at = 13 + palette(data[10])
+    at = 13 + palette_bytes(data[10])
     parts = [data[:at]]
     while at < len(data) and data[at] != 0x3B:
         start = at
         is_picture = data[at] == 0x2C
-        at += 11 + palette(data[at + 9]) if is_picture else 2
+        at += 11 + palette_bytes(data[at + 9]) if is_picture else 2
         while data[at]:
             at += data[at] + 1
         at += 1
@@ -128,4 +134,5 @@ FORMATS = tuple(_STRIPPERS)
 
 
 def strip(data: bytes, pillow_format: str, orientation: int, profile: bytes | None) -> bytes:
+    """Return an image with no tags but its orientation and an anonymous copy of its colour profile."""
     return _STRIPPERS[pillow_format](data, orientation, colour_profile.anonymous(profile) if profile else b"")

@@ -18,6 +18,7 @@ _READ = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "PPM")
 
 @contextmanager
 def _explained() -> Iterator[None]:
+    """Turn whatever Pillow raises for a bad file into an InputError."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
@@ -29,6 +30,7 @@ def _explained() -> Iterator[None]:
 
 @contextmanager
 def opened(data: bytes) -> Iterator[Image.Image]:
+    """Open an image without decoding it. Refuse one that is too large, or that proves damaged in the block."""
     with _explained():
         image = Image.open(io.BytesIO(data), formats=_READ)
         if image.width * image.height > MAX_PIXELS:
@@ -37,20 +39,21 @@ def opened(data: bytes) -> Iterator[Image.Image]:
 
 
 def clean(data: bytes) -> tuple[bytes, str]:
-    """The same pixels with no tags, and their media type."""
+    """Return the same pixels with no tags, and their media type."""
     with opened(data) as image:
         kind = "JPEG" if image.format == "MPO" else str(image.format)
         if kind in image_tags.FORMATS:
             image.draft(None, (1, 1))  # A JPEG is checked at an eighth of its size.
             image.load()
             orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
-            orientation = orientation if orientation in range(1, 9) else 1
-            return image_tags.strip(
-                data, kind, int(orientation), image.info.get("icc_profile")
-            ), f"image/{kind.lower()}"
+            if orientation not in range(1, 9):
+                orientation = 1
+            stripped = image_tags.strip(data, kind, int(orientation), image.info.get("icc_profile"))
+            return stripped, f"image/{kind.lower()}"
         # The other containers cannot shed their tags in place, so their pixels move to one that loses nothing.
         kind = "TIFF" if kind == "TIFF" or image.mode == "F" else "PNG"
-        profile = colour_profile.anonymous(found) if (found := image.info.get("icc_profile")) else None
+        original_profile = image.info.get("icc_profile")
+        profile = colour_profile.anonymous(original_profile) if original_profile else None
         frames = [ImageOps.exif_transpose(frame) for frame in ImageSequence.Iterator(image)]
         durations = [frame.info.get("duration", 100) for frame in frames]
         for frame in frames:
@@ -62,25 +65,30 @@ def clean(data: bytes) -> tuple[bytes, str]:
 
 
 def decode(data: bytes) -> Image.Image:
-    """The first frame: upright, in sRGB, as RGB or RGBA."""
+    """Return the first frame: upright, in sRGB, as RGB or RGBA."""
     with opened(data) as image:
         return _for_screen(image)
 
 
 def upright_size(data: bytes) -> tuple[int, int]:
+    """Return an image's width and height once it is turned as its orientation tag says."""
     with opened(data) as image:
         turned = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in range(5, 9)
         return (image.height, image.width) if turned else image.size
 
 
 def thumbnail(data: bytes, side: int) -> Image.Image:
+    """Return the first frame, scaled to fit a square."""
     with opened(data) as image:
         image.draft(None, (side, side))
         return ImageOps.contain(_for_screen(image), (side, side))
 
 
 def scaled_down(data: bytes, side: int) -> tuple[bytes, str] | None:
-    """Upright and in sRGB, with its media type. None for one that is small enough, or that moves."""
+    """Return a smaller copy, upright and in sRGB, and its media type.
+
+    Returns None for an image that is small enough, or that has several frames.
+    """
     with opened(data) as image:
         if max(image.size) <= side or (image.format != "MPO" and getattr(image, "n_frames", 1) > 1):
             return None
@@ -103,16 +111,19 @@ class Frames:
             self.count: int = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
 
     def get(self, number: int) -> tuple[Image.Image, int]:
-        """A frame for the screen, and its milliseconds. The pages of a TIFF have none."""
+        """Return a frame for the screen, and its milliseconds. The pages of a TIFF have none."""
         with _explained():
             self._image.seek(number)
             frame = _for_screen(self._image)
             milliseconds = int(self._image.info.get("duration") or 0)
+            if self._image.format == "TIFF":
+                return frame, 0
             # Browsers slow down frames that are too short, and animations are made to look right there.
-            return frame, 0 if self._image.format == "TIFF" else milliseconds if milliseconds > 10 else 100
+            return frame, milliseconds if milliseconds > 10 else 100
 
 
 def _for_screen(frame: Image.Image) -> Image.Image:
+    """Return a frame upright, in sRGB, as RGB or RGBA."""
     profile = frame.info.get("icc_profile")
     frame.load()
     upright = frame.getexif().get(ExifTags.Base.Orientation) not in range(2, 9)
@@ -124,15 +135,13 @@ def _for_screen(frame: Image.Image) -> Image.Image:
         source = image if image.mode in ("L", "CMYK") else image.convert(mode)
         # A profile that does not fit its picture is ignored, as browsers do.
         with suppress(ImageCms.PyCMSError):
-            image = (
-                ImageCms.profileToProfile(source, io.BytesIO(profile), ImageCms.createProfile("sRGB"), outputMode=mode)
-                or image
-            )
+            srgb = ImageCms.createProfile("sRGB")
+            image = ImageCms.profileToProfile(source, io.BytesIO(profile), srgb, outputMode=mode) or image
     return image if image.mode == mode else image.convert(mode)
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:
-    """Pillow's own conversion clips deep greys to white. White here is the top of the bits that are in use."""
+    """Scale deep greys to 8 bits, with white at the top of the bits in use. Pillow's conversion would clip them."""
     values = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0, neginf=0).clip(0)
     peak = float(values.max())
     white = 1 if image.mode == "F" and peak <= 1 else 2 ** max(8, int(peak).bit_length()) - 1

@@ -6,6 +6,8 @@ _HEADER_BYTES = 128  # More than the fields below can take.
 
 
 class Header(NamedTuple):
+    """What a key frame's header says of the encoder's settings."""
+
     settings: str  # Those that do not depend on the picture.
     quantiser: float  # From 0, the finest, to 127.
 

@@ -30,6 +30,7 @@ class Budget:
         self.formula_calls = self.all_formula_calls
 
     def spend(self, units: int) -> None:
+        """Take layout units from the budget. Raise OverBudgetError once it is used up."""
         self._layout_units -= units
         if self._layout_units < 0:
             raise OverBudgetError

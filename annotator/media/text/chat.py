@@ -27,25 +27,28 @@ _MESSAGE = re.compile(r"""\s*\[\s*\{\s*["'](role|from|content)["']\s*:""")
 
 
 class Turn(NamedTuple):
+    """One message of a conversation."""
+
     role: str
     content: str
 
 
 def _call(call: dict[str, object]) -> str:
-    """A tool's name and arguments. The call's id would tell whose interface it came from."""
+    """Return a tool call's name and arguments as a code block. Its id would tell whose interface it came from."""
     inner = call.get("function")
     call = inner if isinstance(inner, dict) else call
     name = call.get("name", inner)
-    given = next((call[key] for key in _ARGUMENTS if key in call), {})
-    with suppress(ValueError, RecursionError):
-        given = _as_json(given) if isinstance(given, str) else given
-    return f"```json\n{to_json({'name': name, 'arguments': given})}\n```"
+    arguments = next((call[key] for key in _ARGUMENTS if key in call), {})
+    if isinstance(arguments, str):
+        with suppress(ValueError, RecursionError):
+            arguments = _as_json(arguments)
+    return f"```json\n{to_json({'name': name, 'arguments': arguments})}\n```"
 
 
 def _as_json(text: str) -> object:
-    found = json.loads(text)
-    to_json(found)  # Refuses NaN.
-    return found
+    value = json.loads(text)
+    to_json(value)  # Refuses NaN.
+    return value
 
 
 def _part(part: object) -> str:
@@ -64,7 +67,9 @@ def _content(value: object) -> str:
         return "\n\n".join(map(_part, value))
     if isinstance(value, dict) and value.get("type") == "text":
         return _part(value)
-    return value if isinstance(value, str) else "" if value is None else to_json(value)
+    if isinstance(value, str):
+        return value
+    return "" if value is None else to_json(value)
 
 
 def _turn(entry: object, usual_role: str) -> Turn:
@@ -74,11 +79,11 @@ def _turn(entry: object, usual_role: str) -> Turn:
         raise InputError('a chat is a list of texts, or of {"role": "user", "content": "…"}. Correct its turns.')
     role = str(entry.get("role", entry.get("from", usual_role))).lower()
     role = _SAME_ROLE.get(role, role)
-    said = next((entry[key] for key in _CONTENTS if key in entry), None)
+    content = next((entry[key] for key in _CONTENTS if key in entry), None)
     calls = entry.get("tool_calls")
     called = [_call(call) for call in calls if isinstance(call, dict)] if isinstance(calls, list) else []
     # A role that is not one of the usual may be a model's name.
-    return Turn(role if role in _ROLES else "assistant", "\n\n".join(filter(None, [_content(said), *called])))
+    return Turn(role if role in _ROLES else "assistant", "\n\n".join(filter(None, [_content(content), *called])))
 
 
 def _is_message(entry: object) -> bool:
@@ -86,23 +91,26 @@ def _is_message(entry: object) -> bool:
 
 
 def written_out(text: str) -> list[object] | None:
-    """The turns in a table's cell, as JSON or as pandas writes a list. None for any other text."""
+    """Return the turns in a table's cell, written as JSON or as pandas writes a list, or None for any other text."""
     if not text.lstrip().startswith(("[", "{")):
         return None
     for parse in (json.loads, ast.literal_eval):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError), warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            found = parse(text.strip())
-            entries = found if isinstance(found, list) else [found]
-            texts = isinstance(found, list) and found and all(isinstance(one, str) for one in found)
-            if texts or any(map(_is_message, entries)):
+            value = parse(text.strip())
+            entries = value if isinstance(value, list) else [value]
+            is_list_of_texts = isinstance(value, list) and value and all(isinstance(entry, str) for entry in value)
+            if is_list_of_texts or any(map(_is_message, entries)):
                 to_json(entries).encode()  # Refuses what JSON could not hold.
                 return entries
     return None
 
 
 def stored(value: object, usual_role: str) -> str:
-    """A list of turns, or one text, as JSON with roles and contents alone: any other key could name the system."""
+    """Return a list of turns, or one text, as JSON with roles and contents alone.
+
+    Any other key could name the system.
+    """
     if isinstance(value, str):
         if _MESSAGE.match(value) and not written_out(value):
             raise InputError("it starts as a list of turns, and is cut off or broken. Correct it.")
@@ -112,14 +120,17 @@ def stored(value: object, usual_role: str) -> str:
 
 
 def turns(text: str, usual_role: str) -> list[Turn]:
-    """Of a stored chat. A text that is no list of turns is one turn."""
+    """Return the turns of a stored chat. A text that is no list of turns is one turn."""
     with suppress(InputError):
         return [_turn(entry, usual_role) for entry in written_out(text) or [text]]
     return [Turn(usual_role, text)]
 
 
 def opening(asked: Sequence[Turn]) -> list[Turn]:
-    """What every system had before its first answer. The user's later turns follow each system's own answers."""
+    """Return the turns that every system had before its first answer.
+
+    The user's later turns follow each system's own answers.
+    """
     end = len(asked)
     while end > 1 and asked[end - 1].role == asked[end - 2].role == "user":
         end -= 1
@@ -127,7 +138,7 @@ def opening(asked: Sequence[Turn]) -> list[Turn]:
 
 
 def conversation(asked: Sequence[Turn], answered: Sequence[Turn]) -> list[Turn]:
-    """One system's conversation from its first answer on."""
+    """Return one system's conversation from its first answer on."""
     start = opening(asked)
     if any(turn.role == "user" for turn in answered):  # It holds the whole conversation already.
         return list(answered[len(start) :] if list(answered[: len(start)]) == start else answered)

@@ -32,6 +32,8 @@ _PROSE = re.compile(r"[A-Za-z]{3,}[,.]? [A-Za-z]{2,}|[A-Za-z]{2,}[,.]? [A-Za-z]{
 
 @dataclass(frozen=True, slots=True)
 class Formula:
+    """A formula's position in a text, and its source. A `display` formula stands on a line of its own."""
+
     start: int
     end: int
     tex: str
@@ -40,12 +42,14 @@ class Formula:
 
 @dataclass(frozen=True, slots=True)
 class FormulaDrawing:
+    """A drawn formula, and its source."""
+
     svg: bytes  # In black. The baseline is at y = 0 of its view box.
     tex: str
 
 
 def _is_maths(tex: str, following: str) -> bool:
-    """Whether what stands between two dollar signs is a formula, and not the stretch from one price to the next."""
+    """Tell whether the text between two dollar signs is a formula, and not what leads from one price to the next."""
     if re.search(r"\\[a-zA-Z]|[\^_]\{", tex):
         return True
     bare = tex.strip()
@@ -68,18 +72,19 @@ def find(text: str, spend: Callable[[int], None] = lambda _: None) -> Iterator[F
                     at = end.end()
             continue
         spend(_UNITS_PER_OPENING)
-        if formula := _at(text, start.start()):
+        if formula := _formula_at(text, start.start()):
             at = formula.end
             yield formula
 
 
-def _at(text: str, start: int) -> Formula | None:
+def _formula_at(text: str, start: int) -> Formula | None:
+    """Return the formula that opens at `start`, if one does."""
     for pattern, display in _FORMS:
-        if found := pattern.match(text, start):
-            return Formula(start, found.end(), found[1] or found[2], display)
-    found = _DOLLARS.match(text, start)
-    if found and _is_maths(found[1], text[found.end() : found.end() + 1]):
-        return Formula(start, found.end(), found[1], False)
+        if match := pattern.match(text, start):
+            return Formula(start, match.end(), match[1] or match[2], display)
+    match = _DOLLARS.match(text, start)
+    if match and _is_maths(match[1], text[match.end() : match.end() + 1]):
+        return Formula(start, match.end(), match[1], False)
     return None
 
 
@@ -88,6 +93,7 @@ class _TooHardError(BaseException):
 
 
 def _prepared(tex: str) -> str:
+    """Rewrite LaTeX in the part of it that the library draws."""
     tex = re.sub(r"(?<!\\)%", r"\\%", tex)  # In a model's answer this is a percent sign, not a comment.
     tex = re.sub(r"\\(begin|end)\{(?:align|aligned|eqnarray|gather)\*?\}", r"\\\1{align*}", tex)
     tex = re.sub(r"\\(?:begin|end)\{equation\*?\}|\\!", "", tex)
@@ -97,7 +103,7 @@ def _prepared(tex: str) -> str:
 
 @lru_cache(maxsize=4096)
 def draw(tex: str, display: bool, most_calls: int = _CALLS_PER_FORMULA) -> tuple[FormulaDrawing | None, int]:
-    """The drawing, or None where it cannot be made whole, and the calls that were spent."""
+    """Return the drawing, or None where it cannot be made whole, and the calls that were spent."""
     with _DRAWING:
         return _draw(tex, display, min(most_calls, _CALLS_PER_FORMULA))
 
@@ -137,5 +143,6 @@ def _draw(tex: str, display: bool, most_calls: int) -> tuple[FormulaDrawing | No
         return None, calls
     # An unknown command comes out as its name, and some known ones drop their arguments.
     digits = re.findall(r"\d", re.sub(r"\\[hv]space\*?\{[^}]*\}|\\\\\[[^\]]*\]", "", tex))
-    whole = not re.search(r"\\[a-zA-Z]", shown) and len(digits) <= sum(map(str.isdigit, shown))
-    return FormulaDrawing(svg, tex) if whole else None, calls + area_calls
+    is_whole = not re.search(r"\\[a-zA-Z]", shown) and len(digits) <= sum(map(str.isdigit, shown))
+    drawing = FormulaDrawing(svg, tex) if is_whole else None
+    return drawing, calls + area_calls

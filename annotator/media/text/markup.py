@@ -29,7 +29,9 @@ _TOKEN_UNITS = {"table_open": 10, "th_open": 10, "td_open": 10, "fence": 15, "co
 _UNITS_PER_PART = 15
 _UNITS_PER_IMAGE = 100
 _CHARACTERS_PER_UNIT = 20
-_OPEN, _CLOSE = "\ue000", "\ue001"  # Around the number of a formula, while Markdown is parsed.
+# These stand around the number of a formula while Markdown is parsed.
+_OPEN = "\ue000"
+_CLOSE = "\ue001"
 _PLACE = re.compile(f"{_OPEN}([0-9]+){_CLOSE}")
 
 # Marks that Markdown would swallow, where their writer meant them to be read.
@@ -55,6 +57,8 @@ class Fallback(Enum):
 
 @dataclass(frozen=True, slots=True)
 class RenderedText:
+    """A text as HTML, with the drawings of its formulas, and the reason if any of it shows raw."""
+
     html: str
     drawings: Sequence[FormulaDrawing] = ()  # <img src="formula:N"> stands for the Nth.
     fallback: Fallback | None = None
@@ -68,17 +72,19 @@ def _lines(text: str) -> list[str]:
 
 
 def plain(text: str, fallback: Fallback | None = None) -> RenderedText:
+    """Render a text as it is, line by line."""
     # A paragraph for each line, so that each finds its own direction.
     html = "".join(f'<p class="line">{escape(line) or "&nbsp;"}</p>' for line in _lines(text))
     return RenderedText(html, fallback=fallback)
 
 
 def code(text: str, language: str = "", *, share: float = 1.0) -> RenderedText:
+    """Render source code, with colours if its share of a budget allows."""
     return RenderedText(_code_block("\n".join(_lines(text)), language, Budget(share)))
 
 
 def boxed(kind: str, html: str) -> str:
-    """Qt gives padding to a table's cell, and to nothing else."""
+    """Wrap HTML in a padded box. It is a table, since Qt gives padding to a table's cell and to nothing else."""
     return f'<table class="{kind}" width="100%" cellpadding="10"><tr><td>{html}</td></tr></table>'
 
 
@@ -88,17 +94,21 @@ def _code_block(text: str, language: str, budget: Budget) -> str:
 
 
 def _literal(state: StateInline, silent: bool) -> bool:
-    found = _LITERAL.match(state.src, state.pos, state.posMax)
-    if found:
-        state.pending += "" if silent else found[0]
-        state.pos = found.end()
-    return bool(found)
+    """Take marks that are meant to be read as plain text. This is an inline rule of the parser."""
+    match = _LITERAL.match(state.src, state.pos, state.posMax)
+    if not match:
+        return False
+    if not silent:
+        state.pending += match[0]
+    state.pos = match.end()
+    return True
 
 
 BlockRule = Callable[[StateBlock, int, int, bool], bool]
 
 
 def _unless(pattern: str, rule: BlockRule) -> BlockRule:
+    """Return a block rule that passes over the lines that match a pattern."""
     literal = re.compile(pattern)
 
     def guarded(state: StateBlock, line: int, end: int, silent: bool) -> bool:
@@ -141,14 +151,18 @@ class _Parser(MarkdownIt):
 
 @cache
 def _parser(tables: bool, references: bool) -> MarkdownIt:
-    parser = _Parser("commonmark", {"html": False}).disable(
-        ["entity", "autolink", *([] if references else ["reference"])]
-    )
-    parser.enable(["strikethrough", *(["table"] if tables else [])])
+    parser = _Parser("commonmark", {"html": False}).disable(["entity", "autolink"])
+    if not references:
+        parser.disable("reference")
+    parser.enable("strikethrough")
+    if tables:
+        parser.enable("table")
     parser.inline.ruler.before("escape", "literal", _literal)
     rules = {"heading": rules_block.heading, "blockquote": rules_block.blockquote, "list": rules_block.list_block}
     for name, rule in rules.items():
-        ends = ["paragraph", "blockquote", *(["list"] if name == "blockquote" else [])]
+        ends = ["paragraph", "blockquote"]
+        if name == "blockquote":
+            ends.append("list")
         parser.block.ruler.at(name, _unless(_LITERAL_LINES[name], rule), {"alt": ends})
     parser.core.ruler.at("block", _paid_blocks)
     parser.block.ruler.before("table", "pay", _pay_for_step, {"alt": ["paragraph", "reference", "blockquote", "list"]})
@@ -168,9 +182,11 @@ class _HtmlWriter:
     _links: list[Token] = field(default_factory=list)
 
     def write(self, tokens: Sequence[Token]) -> str:
+        """Return the HTML of the tokens."""
         return "".join(map(self._token, tokens))
 
     def restored(self, text: str) -> str:
+        """Put each formula's source back in place of its number."""
         return _PLACE.sub(lambda place: self.sources[int(place[1])], text)
 
     def _token(self, token: Token) -> str:
@@ -186,7 +202,8 @@ class _HtmlWriter:
             case "fence" | "code_block":
                 language, _, rest = token.info.strip().partition(" ")
                 self.unshown.append(language)
-                return _code_block(self.restored(f"{rest}\n" * bool(rest) + token.content), language, self.budget)
+                source = f"{rest}\n{token.content}" if rest else token.content
+                return _code_block(self.restored(source), language, self.budget)
             case "link_open" | "link_close" | "image":
                 return self._link(token)
             case "ordered_list_open" | "ordered_list_close" | "list_item_open":
@@ -195,10 +212,12 @@ class _HtmlWriter:
                 return '<table class="grid" cellpadding="6" cellspacing="0">'
             case "th_open" | "td_open":
                 return f'<{token.tag} align="{str(token.attrs.get("style", "left")).rpartition(":")[2]}">'
-        return "" if token.hidden else f"<{'/' * (token.nesting < 0)}{token.tag}>"
+        if token.hidden:
+            return ""
+        return f"</{token.tag}>" if token.nesting < 0 else f"<{token.tag}>"
 
     def _list(self, token: Token) -> str:
-        """Items keep the numbers that their writer gave them, which Markdown would count anew."""
+        """Write a list's tag. Items keep the numbers that their writer gave them, which Markdown would count anew."""
         if token.type == "ordered_list_close":
             self._numbers.pop()
             return "</ol>"
@@ -213,23 +232,27 @@ class _HtmlWriter:
         return "<li>" if int(token.info) == expected else f'</ol><ol start="{int(token.info)}"><li>'
 
     def _link(self, token: Token) -> str:
-        """In an item an address is only text. In a guideline it can be clicked, and the study's own media show."""
+        """Write a link or an image.
+
+        In an item an address is only text. In a guideline it can be clicked, and the study's own media show.
+        """
         if token.type == "link_open":
             self._links.append(token)
         opening = self._links.pop() if token.type == "link_close" else token
         address = self.restored(str(opening.attrs.get("href", opening.attrs.get("src", ""))))
-        told = f"{address} {opening.attrs.get('title', '')}".strip()
-        self.budget.spend(len(told) // _CHARACTERS_PER_UNIT)  # A reference repeats its address at each use.
+        target = f"{address} {opening.attrs.get('title', '')}".strip()
+        self.budget.spend(len(target) // _CHARACTERS_PER_UNIT)  # A reference repeats its address at each use.
         if self.guideline and token.type != "image" and address:
-            self.unshown.append(told)
-            return (
-                f'<a href="{escape(address)}">{"▶ " * address.startswith(MEDIA_LINK)}' if token.nesting > 0 else "</a>"
-            )
+            self.unshown.append(target)
+            if token.nesting <= 0:
+                return "</a>"
+            play_sign = "▶ " if address.startswith(MEDIA_LINK) else ""
+            return f'<a href="{escape(address)}">{play_sign}'
         if self.guideline and address.startswith(MEDIA_LINK):
             self.budget.spend(_UNITS_PER_IMAGE)
-            self.unshown.append(told + token.content)
+            self.unshown.append(target + token.content)
             return f'<img src="{escape(address)}">'
-        after = f'<span class="muted">({escape(told)})</span>'
+        after = f'<span class="muted">({escape(target)})</span>'
         if token.type == "image":
             return f"![{escape(token.content)}]{after}"
         if not address:
@@ -300,6 +323,7 @@ def _reference_sources(text: str, references: dict[str, Any]) -> list[str]:
 
 
 def _with_drawings(html: str, maths: list[formulas.Formula], sources: list[str], budget: Budget) -> RenderedText:
+    """Put each formula's drawing in place of its number, or its source where it cannot be drawn."""
     drawings: list[FormulaDrawing] = []
     fallback = None
 
@@ -330,12 +354,17 @@ def _with_drawings(html: str, maths: list[formulas.Formula], sources: list[str],
 
 
 def changes(old: str, new: str, *, whole: bool) -> RenderedText:
-    """Struck out what went and underlined what came: every paragraph, or only those that changed."""
-    old, new = (re.sub(r"(?<=\(media:\w{6})\w+", "…", text) for text in (old, new))
+    """Render a text with what went struck out and what came underlined. Unless `whole`, only changed paragraphs."""
+    long_id = re.compile(r"(?<=\(media:\w{6})\w+")
+    old = long_id.sub("…", old)
+    new = long_id.sub("…", new)
     paragraphs = [""]
     for tag, text in word_diff.merged(old, new):
         for number, part in enumerate(re.split(r"\n\s*\n", text)):
-            paragraphs += [""] * bool(number)
+            if number:
+                paragraphs.append("")
             shown = escape(part).replace("\n", "<br>")
             paragraphs[-1] += f"<{tag}>{shown}</{tag}>" if tag and part.strip() else shown
-    return RenderedText("".join(f"<p>{one}</p>" for one in paragraphs if whole or re.search("<ins>|<del>", one)))
+    if not whole:
+        paragraphs = [paragraph for paragraph in paragraphs if re.search("<ins>|<del>", paragraph)]
+    return RenderedText("".join(f"<p>{paragraph}</p>" for paragraph in paragraphs))

@@ -14,34 +14,37 @@ _EDGE = re.compile(
 
 
 def _places(text: str) -> dict[int, slice]:
-    """An example runs from its heading through its closing rule, or up to a heading that is not below its own."""
-    edges = [found for found in _EDGE.finditer(text) if not found["fence"]]
-    ends = [*(found.end() if found["rule"] else found.start() for found in edges[1:]), len(text)]
+    """Return where each example lies, by its number.
+
+    An example runs from its heading through its closing rule, or up to a heading that is not below its own.
+    """
+    edges = [edge for edge in _EDGE.finditer(text) if not edge["fence"]]
+    ends = [*(edge.end() if edge["rule"] else edge.start() for edge in edges[1:]), len(text)]
     return {
-        int(found["number"]): slice(found.start(), end)
-        for found, end in zip(edges, ends, strict=False)
-        if found["number"]
+        int(edge["number"]): slice(edge.start(), end) for edge, end in zip(edges, ends, strict=False) if edge["number"]
     }
 
 
 def found_in(text: str) -> dict[int, str]:
-    """The examples by their numbers, as the lead may have reworded them."""
+    """Return the examples by their numbers, as the lead may have reworded them."""
     return {number: text[place].rstrip() for number, place in _places(text).items()}
 
 
 def added(text: str, *examples: str) -> str:
-    """They follow the last example, or else begin a section at the end."""
+    """Return a guideline with more examples. They follow the last one, or else begin a section at the end."""
     if not examples:
         return text
     new = "\n\n".join(examples)
     end = max((place.stop for place in _places(text).values()), default=None)
     if end is not None:
-        return f"{text[:end].rstrip()}\n\n{new}\n" + f"\n{text[end:]}" * bool(text[end:])
+        following = f"\n{text[end:]}" if text[end:] else ""
+        return f"{text[:end].rstrip()}\n\n{new}\n{following}"
     heading = "" if text.rstrip().endswith(_SECTION) else f"{_SECTION}\n\n"
     return f"{text.rstrip()}\n\n{heading}{new}\n".lstrip("\n")
 
 
 def without(text: str, *numbers: int) -> str:
+    """Return a guideline without these examples, and without their heading if nothing follows it."""
     for number in numbers:
         if place := _places(text).get(number):
             text = text[: place.start] + text[place.stop :]
@@ -50,7 +53,7 @@ def without(text: str, *numbers: int) -> str:
 
 
 def news(old: str, new: str) -> str:
-    """What changed, as HTML. A new example is shown as it reads, since its source would hide its images."""
+    """Return what changed, as HTML. A new example is shown as it reads, since its source would hide its images."""
     before = found_in(old)
     now = found_in(new)
     # One in which the lead has written formulas needs its drawings, so it stays among the changed words.
