@@ -31,24 +31,24 @@ def _titles(sample: list[list[str]]) -> int:
 
 
 def rows(
-    source: str, numbered: Iterable[tuple[int, list[str]]], given: Sequence[str] | None, unit: str, bad: OnBad
+    source: str, numbered: Iterable[tuple[int, list[str]]], given_header: Sequence[str] | None, unit: str, bad: OnBad
 ) -> Iterator[TableRow]:
     """Yield the numbered rows of cells below the header, with each cell under its column's name.
 
-    `given` stands in for a header. Where it is empty, the columns go by their numbers.
+    `given_header` stands in for a header. Where it is empty, the columns go by their numbers.
     """
     numbered = (row for row in numbered if any(map(str.strip, row[1])))
     head = list(islice(numbered, _LOOKAHEAD))
     if not head:
         return
-    if given is None:
+    if given_header is None:
         titles = _titles([cells for _, cells in head])
         line, first = head[titles]
         head = head[titles + 1 :]
         header = [cell.strip() for cell in first]
     else:
         line = head[0][0]
-        header = list(given) or [f"column {n}" for n in range(1, len(head[0][1]) + 1)]
+        header = list(given_header) or [f"column {n}" for n in range(1, len(head[0][1]) + 1)]
     if twice := [name for name, times in Counter(header).items() if name and times > 1]:
         raise InputError(f"{source}, {unit} {line}: two columns are called {quoted(twice[0])}. Rename one. {NO_HEADER}")
     width = len(header)

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from datetime import date, time
 from typing import IO
 
+from defusedxml import ElementTree
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.base.words import listed, quoted, suggestion
-from annotator.formats.table import cell_grid, leading_zeros, streams, typed_values
+from annotator.formats.table import cell_grid, streams, typed_values
 from annotator.formats.table.archives import Members
 from annotator.formats.table.rows import OnBad, TableRow, raising
 from annotator.model.sources import TableFile
@@ -20,6 +21,8 @@ from annotator.model.sources import TableFile
 MAX_CELLS = 50_000_000  # From the first to the last one used, since the reader holds the empty ones too.
 _PLACE = re.compile(rb"""c r=["']([A-Z]{1,3})([0-9]{1,7})""")
 _FAR_PLACE = re.compile(rb"""c r=["'][A-Z](?:[A-Z]|[0-9]{7})""")  # Past column Z or row 999,999.
+_CELL_NAME = re.compile(r"([A-Z]+)([0-9]+)")
+_STYLES = "xl/styles.xml"
 _STRING_END = re.compile(rb"</(?:\w+:)?si>")
 _STRING_USE = re.compile(rb"""t=["']s["'][^<>]{0,200}>\s*<(?:\w+:)?v>([0-9]{1,9})""")
 _LEAST_CELL = len('<c t="s"><v>0</v></c>')
@@ -44,7 +47,7 @@ def _span(archive: zipfile.ZipFile, name: str) -> int:
             places = _PLACE.findall(block)
             columns.update(letters for letters, _ in places)
             last_row = max([last_row, *map(int, {row for _, row in places})])
-    return last_row * max((leading_zeros.column_number(letters.decode()) for letters in columns), default=0)
+    return last_row * max((_column_number(letters.decode()) for letters in columns), default=0)
 
 
 def _repeated_text(archive: zipfile.ZipFile) -> int:
@@ -94,13 +97,59 @@ def _sheet(table: TableFile, book: CalamineWorkbook) -> CalamineSheet:
     return filled[0] if filled else book.get_sheet_by_index(0)
 
 
+def _column_number(letters: str) -> int:
+    """Return the number of a sheet's column, from 1 for A."""
+    return sum((ord(letter) - ord("A") + 1) * 26**n for n, letter in enumerate(reversed(letters)))
+
+
+def _padding_styles(archive: zipfile.ZipFile) -> dict[str, int]:
+    """Return the number of digits that each padding style shows."""
+    if _STYLES not in archive.namelist():
+        return {}
+    root = ElementTree.fromstring(archive.read(_STYLES))
+    codes = {
+        element.get("numFmtId"): element.get("formatCode", "") for element in root.iterfind("{*}numFmts/{*}numFmt")
+    }
+    used = (codes.get(element.get("numFmtId"), "") for element in root.iterfind("{*}cellXfs/{*}xf"))
+    return {str(style): len(code) for style, code in enumerate(used) if re.fullmatch("00+", code)}
+
+
+def _sheet_part(archive: zipfile.ZipFile, sheet: str) -> str:
+    """Return the name of the archive's member that holds a sheet."""
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    entry = next(element for element in book.iterfind("{*}sheets/{*}sheet") if element.get("name") == sheet)
+    link = next(value for key, value in entry.items() if key.endswith("}id"))
+    target = next(element.get("Target", "") for element in links if element.get("Id") == link)
+    return target[1:] if target.startswith("/") else f"xl/{target}"
+
+
+def _padded_widths(file: IO[bytes], sheet: str) -> dict[int, dict[int, int]]:
+    """Return the digits that each padded cell shows, by row and then by column, both from 1.
+
+    Ids and postal codes are often formatted with leading zeros. The reader of values gives no formats,
+    so they are looked up here.
+    """
+    by_row: dict[int, dict[int, int]] = {}
+    with zipfile.ZipFile(file) as archive:
+        if styles := _padding_styles(archive):
+            with archive.open(_sheet_part(archive, sheet)) as part:
+                for _, element in ElementTree.iterparse(part):
+                    if element.tag.endswith("}row"):
+                        advance()
+                        element.clear()
+                    elif element.get("s") in styles and (place := _CELL_NAME.fullmatch(element.get("r", ""))):
+                        by_row.setdefault(int(place[2]), {})[_column_number(place[1])] = styles[element.get("s")]
+    return by_row
+
+
 def read(table: TableFile, bad: OnBad = raising) -> Iterator[TableRow]:
     """Yield the rows of a workbook's sheet, with each cell as the sheet shows it."""
     with streams.raw(table) as (file, size):
         try:
             _check_size(table, file, size)
             sheet = _sheet(table, CalamineWorkbook.from_filelike(file))
-            padded = leading_zeros.widths(file, sheet.name)
+            padded = _padded_widths(file, sheet.name)
         except (CalamineError, zipfile.BadZipFile, RuntimeError, SyntaxError, KeyError, ValueError) as error:
             raise InputError(
                 f"{table.path} cannot be read as a workbook: {error}. Save it again as .xlsx, with no password."

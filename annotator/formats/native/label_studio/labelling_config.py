@@ -52,7 +52,7 @@ class Config:
     questions: dict[str, dict[str, Any]] = field(default_factory=dict)
     about_side: dict[str, int] = field(default_factory=dict)
     ticks: set[str] = field(default_factory=set)  # Choices of one option, which become yes or no.
-    own: bool = False  # Its tasks hold the ids of a study's items.
+    from_study: bool = False  # Annotator wrote it, so its tasks hold the ids of a study's items.
 
 
 def parse(path: Path) -> Element:
@@ -127,7 +127,7 @@ def _read_shown(config: Config, root: Element, reading: NativeRead) -> None:
 
 def read(root: Element, reading: NativeRead) -> Config:
     """Return the fields and questions of a configuration, and note what cannot be carried."""
-    config = Config(own=root.get("className") == OWN_CONFIG)
+    config = Config(from_study=root.get("className") == OWN_CONFIG)
     heading = ""
     _read_shown(config, root, reading)
     pairwise = next((tag for tag in root.iter() if tag.tag.lower() == "pairwise"), None)

@@ -153,22 +153,22 @@ def _systems(config: Config, data: Mapping[str, Any]) -> tuple[str, ...]:
     return tuple(side.key for side in config.sides)
 
 
-def _own_keys(config: Config, data: Mapping[str, Any]) -> list[str]:
+def _exported_keys(config: Config, data: Mapping[str, Any]) -> list[str]:
     """Return the keys that a study's export adds to a task: the item's id, and the systems that are compared.
 
     They differ among the tasks of one item.
     """
     shown = {field.key for field in config.shown.values()}
     wanted = r"item_id_*|model_[ab]_*" if config.sides else r"item_id_*"
-    return sorted(key for key in data if config.own and key not in shown and re.fullmatch(wanted, key))
+    return sorted(key for key in data if config.from_study and key not in shown and re.fullmatch(wanted, key))
 
 
-def _own_id(config: Config, data: Mapping[str, Any]) -> str:
+def _exported_id(config: Config, data: Mapping[str, Any]) -> str:
     """Return the item's id in a task that a study exported, or "".
 
     An output that no `Pairwise` compares comes back as a field, and so its item is `ITEM/SYSTEM`.
     """
-    keys = _own_keys(config, data)
+    keys = _exported_keys(config, data)
     if not keys:
         return ""
     shown = () if config.sides else (field.key for field in config.shown.values() if field.key.startswith("output"))
@@ -251,7 +251,7 @@ def _read(reading: NativeRead) -> Dataset:
         data = row.cells["data"]
         example = NativeItem(
             row,
-            _own_id(config, data) or as_text(row.cells.get("id", row.line)),
+            _exported_id(config, data) or as_text(row.cells.get("id", row.line)),
             {shown.name: _content(shown, data, folder) for shown in config.shown.values()},
         )
         example.outputs = {
@@ -259,7 +259,7 @@ def _read(reading: NativeRead) -> Dataset:
             for system, side in zip(_systems(config, data), config.sides, strict=True)
         }
         shown_keys = [shown.key for shown in (*config.shown.values(), *config.sides)]
-        example.metadata = rest({**(row.cells.get("meta") or {}), **data}, *shown_keys, *_own_keys(config, data))
+        example.metadata = rest({**(row.cells.get("meta") or {}), **data}, *shown_keys, *_exported_keys(config, data))
         _add_verdicts(reading, example, config, users)
         examples.append(example)
     return Dataset(examples, None, _settings(config, examples, folder), "Look at the whole item before you answer.")
