@@ -79,7 +79,7 @@ class JudgmentWriter:
 
     def lesson(self, entry: QueuedTask) -> Lesson | None:
         """Return the right answers to a task that is done, if the rater is to see them."""
-        return lessons.of(self.form, self.queue, entry)
+        return lessons.lesson_of(self.form, self.queue, entry)
 
     def entry(self, task: Task | str) -> QueuedTask:
         """Return a task's entry in the rater's queue. Raise InputError if it has none."""

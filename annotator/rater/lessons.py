@@ -35,7 +35,7 @@ def _matches(form: Form, name: str, tolerance: float, answer: Value, right: Valu
     return question.agree([answer, right])
 
 
-def of(form: Form, queue: Queue, entry: QueuedTask) -> Lesson | None:
+def lesson_of(form: Form, queue: Queue, entry: QueuedTask) -> Lesson | None:
     """Compare the rater's judgment of a task with its right answers. Return None if there is nothing to show."""
     judgment = counting(judgments.of_task(queue.file, entry.id)) if entry.lesson else None
     if judgment is None or judgment.declined:
@@ -71,7 +71,7 @@ def practice(form: Form, queue: Queue) -> Practice:
             pass_mark = float(mark)
         except (ValueError, LookupError, TypeError) as error:
             raise queue.file.damaged("a practice task in it cannot be read") from error
-        lesson = of(form, queue, entry)
+        lesson = lesson_of(form, queue, entry)
         if entry.state != "open" and not lesson:
             continue
         total += 1

@@ -51,7 +51,7 @@ class _Stream(NamedTuple):
 def describe(data: bytes, media_type: str) -> list[MediaTrait]:
     """List the traits of a clip's encoding."""
     readers = {"audio/wav": _wav, "audio/flac": _flac, "audio/mpeg": _mp3, "audio/ogg": _ogg, "audio/mp4": _mp4}
-    with audio_files.explained():
+    with audio_files.decoding_errors():
         return list(readers[media_type](data))
 
 

@@ -47,7 +47,7 @@ class Clip:
 
 
 @contextmanager
-def explained() -> Iterator[None]:
+def decoding_errors() -> Iterator[None]:
     """Turn whatever a decoder raises for a bad file into an InputError."""
     try:
         yield
@@ -123,7 +123,7 @@ def _mp4(data: bytes) -> bytes:
 
 def clean(data: bytes) -> tuple[bytes, str]:
     """Return the same sound with no tags, and its media type."""
-    with explained():
+    with decoding_errors():
         if _is_mp4(data):
             cleaned = _mp4(data)
             kind = "mp4"
@@ -153,7 +153,7 @@ def _check_length(seconds: float) -> None:
 
 def decode(data: bytes, first_seconds: int | None = None) -> Clip:
     """Decode a clip, or about its `first_seconds`."""
-    with explained():
+    with decoding_errors():
         if _is_mp4(data):
             return _decode_mp4(data, first_seconds)
         with soundfile.SoundFile(io.BytesIO(data)) as file:
@@ -182,5 +182,5 @@ def _decode_mp4(data: bytes, first_seconds: int | None) -> Clip:
 
 def seconds(data: bytes) -> float:
     """Return a clip's length."""
-    with explained():
+    with decoding_errors():
         return decode(data).seconds if _is_mp4(data) else float(soundfile.info(io.BytesIO(data)).duration)

@@ -17,7 +17,7 @@ _READ = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "PPM")
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _decoding_errors() -> Iterator[None]:
     """Turn whatever Pillow raises for a bad file into an InputError."""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -31,7 +31,7 @@ def _explained() -> Iterator[None]:
 @contextmanager
 def opened(data: bytes) -> Iterator[Image.Image]:
     """Open an image without decoding it. Refuse one that is too large, or that proves damaged in the block."""
-    with _explained():
+    with _decoding_errors():
         image = Image.open(io.BytesIO(data), formats=_READ)
         if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
@@ -112,7 +112,7 @@ class Frames:
 
     def get(self, number: int) -> tuple[Image.Image, int]:
         """Return a frame for the screen, and its milliseconds. The pages of a TIFF have none."""
-        with _explained():
+        with _decoding_errors():
             self._image.seek(number)
             frame = _for_screen(self._image)
             milliseconds = int(self._image.info.get("duration") or 0)
