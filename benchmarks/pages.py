@@ -41,7 +41,7 @@ def visit(window: Any, names: list[str]) -> dict[str, Any]:
     found = {}
     start = time.perf_counter()
     wait(lambda: hasattr(window.current, "pages"))
-    for name in names or ["overview", *(one for one in window.current._makers if one != "overview")]:
+    for name in names or ["overview", *(one for one in window.current._page_factories if one != "overview")]:
         window.run(f"page_{name}")
         if name == "overview":
             wait(lambda: hasattr(window.current.page, "next"))

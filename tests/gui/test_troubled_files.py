@@ -167,6 +167,6 @@ def test_an_open_study_is_backed_up_when_the_hour_is_over(app, study):
     app.open(study.path)
     for hours, backups in ((0, 0), (2, 1), (0, 1)):
         age(study, hours)
-        app.screen._hourly.timeout.emit()
+        app.screen._auto_backup.timer.timeout.emit()
         app.settle()
         assert len(study.backups.list()) == backups

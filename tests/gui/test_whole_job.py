@@ -58,7 +58,7 @@ def test_two_raters_and_an_expert_reach_final_labels_by_keys(app, tmp_path, kind
     app.press("Ctrl+6")
     app.type("expert-1")
     app.press("Enter")
-    assert on_screen(app.page.bench) == 2
+    assert on_screen(app.page.panel) == 2
     app.press("3 Enter")
     assert app.shows("No case is open")
     labels = exported(app, tmp_path / "labels.jsonl")

@@ -1,4 +1,4 @@
-"""What the pages of the lead's screen share."""
+"""The base class of the lead's pages, and the context through which they reach the study and the screen."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class PageContext:
-    """What the lead's screen lends to its pages."""
+    """What the lead's screen gives each of its pages."""
 
     shell: Shell
     study: Study  # For the window's thread, and for what takes no time.
@@ -34,16 +34,18 @@ class PageContext:
     arrived: Callable[[], bool]  # A sync changed the study. Tells whether the pages could follow just now.
 
     def work(self, owner: QWidget, work: Callable[[Study], T], done: Callable[[T], object], title: str = "") -> Job:
-        def opened() -> T:
+        """Run `work` in the background, on a connection of its own, and pass its result to `done`."""
+
+        def run() -> T:
             with self.study.again() as study:
                 return work(study)
 
-        return self.shell.work.start(owner, opened, done, title)
+        return self.shell.work.start(owner, run, done, title)
 
     def write(
         self, owner: QWidget, title: str, work: Callable[[Study], object], then: Callable[[], object] | None = None
     ) -> None:
-        """Changes the study off the window's thread, and says what came of it."""
+        """Change the study in the background, mark the pages as out of date, and show the result as a notice."""
 
         def done(result: object) -> None:
             self.changed()
@@ -55,42 +57,45 @@ class PageContext:
 
 
 class Page(Screen):
+    """A page of the lead's screen. While it is `stale`, it loads when it next comes into view."""
+
     needs_overview = True  # Counting reads the whole study, so it waits while a page that has no use for it is in view.
 
-    def __init__(self, desk: PageContext) -> None:
-        super().__init__(desk.shell)
-        self.desk = desk
+    def __init__(self, context: PageContext) -> None:
+        super().__init__(context.shell)
+        self.context = context
         self.tools: list[QWidget] = []  # For the top bar, in place of the usual ones.
         self.stale = True
         self._reading: Job | None = None
 
     def load(self) -> None:
-        """Reads the study again. Called when the page comes into view after a change."""
+        """Read the study again. This is called when the page comes into view after a change."""
 
     def follow(self) -> None:
-        """Work came in by itself while the page is in view. Most pages hold still until they are next opened."""
+        """Show work that came in by itself while the page is in view. Most pages wait until they are next opened."""
 
     def show_overview(self, overview: Overview) -> None:
-        """The study was counted anew."""
+        """Take the study's new counts."""
 
     def read(self, work: Callable[[Study], T], done: Callable[[T], object]) -> None:
-        """Reads in the background, in place of any earlier read."""
+        """Read in the background, in place of any earlier read."""
         self.release()
         self.stale = False
-        self._reading = self.desk.work(self, work, done)
+        self._reading = self.context.work(self, work, done)
 
     def say(self, text: str, tone: str = "warn") -> None:
-        self.desk.say(text, tone)
+        """Show a notice on the lead's screen."""
+        self.context.say(text, tone)
 
     def release(self) -> None:
-        """A read that is cut short is made again when the page comes back into view."""
+        """Cancel a read that is under way. It is made again when the page comes back into view."""
         if self._reading in self.shell.work.jobs:
             self._reading.drop()
             self.stale = True
 
 
 def empty(title: str, advice: str, *buttons: QWidget) -> QWidget:
-    """For a page with nothing to show: what to do next."""
+    """Build the placeholder of a page with nothing to show, which says what to do next."""
     labels = Label(title, "heading"), Label(advice, "muted", wrap=True)
     for label in labels:
         label.setAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -16,33 +16,37 @@ T = TypeVar("T")
 
 
 class View(QWidget):
-    def __init__(self, shell: Shell, desk: PageContext | None) -> None:
-        """A table has no desk."""
+    """A view of an analysis, with controls of its own."""
+
+    def __init__(self, shell: Shell, context: PageContext | None) -> None:
+        """`context` is None for a table of ratings, which has no study."""
         super().__init__()
         self.shell = shell
-        self.desk = desk
+        self.context = context
         self.analysis: Analysis | None = None
         self._job: Job | None = None
 
     def show_analysis(self, analysis: Analysis) -> None:
+        """Show a new analysis."""
         self.analysis = analysis
         self.refresh()
 
     def refresh(self) -> None:
-        """Shows `analysis` as the view's controls ask."""
+        """Show `analysis` as the view's controls ask."""
 
     def compute(self, work: Callable[[Analysis], T], done: Callable[[T], object]) -> None:
-        """In the background, in place of any earlier work."""
+        """Run `work` on the analysis in the background, in place of any earlier work."""
         self.release()
         if analysis := self.analysis:
             self._job = self.shell.work.start(self, lambda: work(analysis), done)
 
     def show_items(self, items: frozenset[str], about: str) -> None:
-        if self.desk:
-            self.desk.show_items(Filter(items=items, about=about))
+        """Open the Items page on these items, if there is a study."""
+        if self.context:
+            self.context.show_items(Filter(items=items, about=about))
 
     def release(self) -> bool:
-        """Tells whether work was cut short."""
+        """Cancel the background work, and tell whether any was cut short."""
         running = self._job in self.shell.work.jobs
         if self._job and running:
             self._job.drop()
@@ -50,11 +54,13 @@ class View(QWidget):
 
 
 class ViewPage(Page):
+    """A page of a study that holds one view."""
+
     needs_overview = False
 
-    def __init__(self, desk: PageContext, kind: Callable[[Shell, PageContext], View]) -> None:
-        super().__init__(desk)
-        self.view = kind(desk.shell, desk)
+    def __init__(self, context: PageContext, view_class: Callable[[Shell, PageContext], View]) -> None:
+        super().__init__(context)
+        self.view = view_class(context.shell, context)
         self.setLayout(column(self.view))
 
     def load(self) -> None:

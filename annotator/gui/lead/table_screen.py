@@ -1,4 +1,4 @@
-"""Agreement, results and the report of a table of ratings, with no study."""
+"""The screen for a table of ratings with no study: its agreement, its results and its report."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QGridLayout, QStackedWidget, QVBoxLayout
 from annotator.base.errors import AnnotatorError
 from annotator.gui.background_jobs import Job
 from annotator.gui.lead.analysis import agreement
-from annotator.gui.lead.analysis.agreement_details import DepthView
+from annotator.gui.lead.analysis.agreement_details import AgreementDetailsView
 from annotator.gui.lead.analysis.judges import JudgesView
 from annotator.gui.lead.analysis.systems import SystemsView
 from annotator.gui.lead.report.page import ReportView
 from annotator.gui.lead.result_views import View
-from annotator.gui.lead.setup.file_options import ReadingForm
+from annotator.gui.lead.setup.file_options import FileOptionsForm
 from annotator.gui.shell import Screen, Shell, top_bar
 from annotator.gui.widgets.basics import STRETCH, Label, Line, Picker, card, clear, column, row, scrolling, text_box
 from annotator.gui.words import tr
@@ -33,22 +33,28 @@ _ROLES = {
 }
 
 
-_VIEWS = {tr("In depth"): DepthView, tr("Systems"): SystemsView, tr("Judges"): JudgesView}
+_VIEWS = {tr("In depth"): AgreementDetailsView, tr("Systems"): SystemsView, tr("Judges"): JudgesView}
 
 
 class RatingColumns(QVBoxLayout):
-    """Says how a table of ratings is read, and which column is which."""
+    """The controls that say how a table of ratings is read, and which column is which."""
 
-    def __init__(self, shell: Shell, path: Path, changed: Callable[[], object], **more: tuple[str, Picker]) -> None:
+    def __init__(
+        self, shell: Shell, path: Path, changed: Callable[[], object], **extra_pickers: tuple[str, Picker]
+    ) -> None:
         super().__init__()
         self._path = path
-        self.reading = ReadingForm()
+        self.reading = FileOptionsForm()
         self.pickers = {role: Picker(caption) for role, caption in _ROLES.items()}
         self._raters = text_box(tr("Raters’ columns, with commas"), hint=tr("If each rater has one"))
         self._raters.editingFinished.connect(changed)
         grid = QGridLayout()
-        pickers = [*self.pickers.values(), *(picker for _, picker in more.values())]
-        captions = [*_ROLES.values(), *(caption for caption, _ in more.values()), self._raters.accessibleName()]
+        pickers = list(self.pickers.values())
+        captions = list(_ROLES.values())
+        for caption, picker in extra_pickers.values():
+            captions.append(caption)
+            pickers.append(picker)
+        captions.append(self._raters.accessibleName())
         for number, (caption, control) in enumerate(zip(captions, (*pickers, self._raters), strict=True)):
             grid.addLayout(column(Label(caption, "caption"), control, gap=4), *divmod(number, 4))
             grid.setColumnStretch(number % 4, 1)
@@ -63,7 +69,8 @@ class RatingColumns(QVBoxLayout):
 
     def _offer_columns(self) -> None:
         try:
-            names = [one.name for one in inspect([self._path], skip_bad=True, **self.reading.how)[0].columns]
+            batch = inspect([self._path], skip_bad=True, **self.reading.options)[0]
+            names = [source_column.name for source_column in batch.columns]
         except AnnotatorError:  # Reading the whole table says what is wrong.
             names = []
             self.reading.show()
@@ -72,10 +79,12 @@ class RatingColumns(QVBoxLayout):
 
     @property
     def named(self) -> dict[str, str]:
+        """The columns that the user named, by role."""
         named = {role: picker.value for role, picker in self.pickers.items()} | {"raters": self._raters.text().strip()}
         return {role: name for role, name in named.items() if name}
 
-    def show_taken(self, columns: dict[str, str]) -> None:
+    def show_recognised(self, columns: dict[str, str]) -> None:
+        """Show which column was recognised for each role that the user left open."""
         self._raters.setPlaceholderText(columns.get("raters", tr("If each rater has one")))
         for role, picker in self.pickers.items():
             if not picker.value:
@@ -85,6 +94,8 @@ class RatingColumns(QVBoxLayout):
 
 
 class TableScreen(Screen):
+    """A table of ratings, with a tab for each kind of result."""
+
     def __init__(self, shell: Shell, path: Path, as_items: Callable[[], None]) -> None:
         super().__init__(shell)
         self._path = path
@@ -107,13 +118,16 @@ class TableScreen(Screen):
             card(Label(tr("Columns"), "heading"), self.columns), self._cards, labels, STRETCH, gap=12, margins=(20, 16)
         )
         self._analysis: Analysis | None = None
-        self._analysing: Job | None = None
+        self._analysis_job: Job | None = None
         self._pages = QStackedWidget()
         self._report = ReportView(shell, None)
         self._report.source = path
-        self._views = {title: kind(shell, None) for title, kind in _VIEWS.items()} | {tr("Report"): self._report}
+        self._views = {title: view_class(shell, None) for title, view_class in _VIEWS.items()} | {
+            tr("Report"): self._report
+        }
         self._tabs = [
-            shell.action(title, partial(self._go_to, n)) for n, title in enumerate((tr("Agreement"), *self._views))
+            shell.action(title, partial(self._go_to, index))
+            for index, title in enumerate((tr("Agreement"), *self._views))
         ]
         bar = top_bar(
             Line(path.name, "strong"),
@@ -130,57 +144,64 @@ class TableScreen(Screen):
         self._measure()
 
     def _go_to(self, number: int) -> None:
+        """Show a tab. The table is analysed when the first tab needs it."""
         self._pages.setCurrentIndex(number)
-        for at, tab in enumerate(self._tabs):
-            tab.set_on(at == number)
+        for index, tab in enumerate(self._tabs):
+            tab.set_on(index == number)
         view = self._pages.currentWidget()
-        if not isinstance(view, View) or self._analysing in self.shell.work.jobs:
+        if not isinstance(view, View) or self._analysis_job in self.shell.work.jobs:
             return
         if self._analysis is None:
             named = self.columns.named
             level = self.level.value
-            how = self.columns.reading.how
-            self._analysing = self.shell.work.start(
-                self, lambda: analyse(self._path, columns=named, level=level, **how), self._analysed
+            read_options = self.columns.reading.options
+            self._analysis_job = self.shell.work.start(
+                self, lambda: analyse(self._path, columns=named, level=level, **read_options), self._take_analysis
             )
         elif view.analysis is not self._analysis:
             view.show_analysis(self._analysis)
 
-    def _analysed(self, analysis: Analysis) -> None:
+    def _take_analysis(self, analysis: Analysis) -> None:
         self._analysis = analysis
         self._go_to(self._pages.currentIndex())
 
     def _measure(self) -> None:
+        """Measure agreement with the columns as they are chosen now, and forget the earlier analysis."""
         self.release()
         self._analysis = None
         self._report.wait()
         self.say("")
         clear(self._cards)
-        asked = self._path, self.columns.named, self.level.value, self._method.value
-        how = self.columns.reading.how
-        self._job = self.shell.work.start(self, lambda: measure_table(*asked, **how), self._show)
+        columns = self.columns.named
+        level = self.level.value
+        method = self._method.value
+        read_options = self.columns.reading.options
+        self._job = self.shell.work.start(
+            self, lambda: measure_table(self._path, columns, level, method, **read_options), self._show
+        )
 
-    def _show(self, found: TableAgreement) -> None:
-        self.columns.show_taken(dict(found.columns))
-        for made in agreement.details(found.questions):
-            self._cards.addWidget(made)
+    def _show(self, table_agreement: TableAgreement) -> None:
+        self.columns.show_recognised(dict(table_agreement.columns))
+        for widget in agreement.details(table_agreement.questions):
+            self._cards.addWidget(widget)
 
     def _save_labels(self) -> None:
-        asked = (self._path, self.columns.named, self._merging.value)
-        how = self.columns.reading.how
+        columns = self.columns.named
+        merging = self._merging.value
+        read_options = self.columns.reading.options
         proposal = self._path.absolute().with_name(f"{self._path.stem}-labels.csv")
         if path := self.shell.ask_new_file(self, tr("Save the labels"), proposal):
             self.shell.work.start(
                 self,
-                lambda: write_labels(label_table(*asked, **how)[1], path, replace=True),
+                lambda: write_labels(label_table(self._path, columns, merging, **read_options)[1], path, replace=True),
                 lambda _: self.say(tr("Wrote {path}.", path=path), "good"),
                 tr("Exporting…"),
             )
 
     def release(self) -> None:
-        for job in (self._job, self._analysing):
+        for job in (self._job, self._analysis_job):
             if job:
                 job.drop()
-        self._analysing = None
+        self._analysis_job = None
         for view in self._views.values():
             view.release()

@@ -42,9 +42,9 @@ def test_a_case_is_blind_and_is_ruled_in_the_experts_own_slots(app, tmp_path):
 
 def test_the_disputed_question_comes_first_and_agreed_ones_are_filled_in(app, disputed):
     app.rule_on(disputed)
-    assert [cell.question for cell in app.page.bench.sheet.editors] == ["score"]
+    assert [cell.question for cell in app.page.panel.sheet.editors] == ["score"]
     app.press("Enter Q")
-    assert [cell.question for cell in app.page.bench.sheet.editors] == ["score", "label"]
+    assert [cell.question for cell in app.page.panel.sheet.editors] == ["score", "label"]
     assert app.find("cat").isChecked()
     app.press("3 2 N")
     app.type("Neither looked closely.")

@@ -59,7 +59,7 @@ def test_an_answer_against_raters_who_agree_is_shown_and_can_be_changed(app, tmp
     settings = text_settings(LABEL, SCORE, answer_first=True)
     study = app.rule_on(judged_study(tmp_path, settings, CAT | {"score": 1}, CAT | {"score": 5}))
     app.press("2 4 Enter")
-    assert [cell.question for cell in app.page.bench.sheet.editors] == ["label", "score"]
+    assert [cell.question for cell in app.page.panel.sheet.editors] == ["label", "score"]
     app.click("cat")
     assert not app.shows("Confirm")
     app.press("Enter")
@@ -138,7 +138,7 @@ def test_the_lead_gives_cases_by_metadata_that_no_expert_sees_and_sets_a_budget(
     app.choose("Whose", "Given to me")
     assert [case.item for case in app.page.listed.entries] == ["q2", "q4"]
     app.press("Ctrl+1")
-    assert app.page.dispatch._value.count() == 0
+    assert app.page.case_assignment._value.count() == 0
     app.click("Give out or limit the cases")
     app.fill("Budget of cases", "1")
     app.click("Keep so many")

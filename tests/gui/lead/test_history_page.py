@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from studies import make_study, rate, text_items, text_settings
 
-from annotator.gui.lead.history.erasure_dialog import ErasureSheet
+from annotator.gui.lead.history.erasure_dialog import ErasureDialog
 
 
 def opened(app, tmp_path, page):
@@ -19,7 +19,7 @@ def opened(app, tmp_path, page):
 
 
 def sheet(app):
-    (shown,) = (one for one in app.window.findChildren(ErasureSheet) if one.isVisible())
+    (shown,) = (one for one in app.window.findChildren(ErasureDialog) if one.isVisible())
     return shown.text.toPlainText()
 
 

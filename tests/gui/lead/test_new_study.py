@@ -9,10 +9,10 @@ REVIEWS = [("id", "review", "stars"), *((n, f"Review number {n} says a good deal
 
 def test_the_preview_follows_the_columns_and_the_questions_and_the_study_is_what_it_showed(app, tmp_path):
     app.drop(write_csv(tmp_path / "reviews.csv", REVIEWS))
-    bench = app.screen.bench.preview
-    assert [card.view.toPlainText() for card in bench.bench.stage.cards] == [REVIEWS[1][1]]
+    preview = app.screen.editor.preview
+    assert [card.view.toPlainText() for card in preview.panel.stage.cards] == [REVIEWS[1][1]]
     app.choose("stars", "Shown to raters")
-    assert [card.view.toPlainText() for card in bench.bench.stage.cards] == [REVIEWS[1][1], "5"]
+    assert [card.view.toPlainText() for card in preview.panel.stage.cards] == [REVIEWS[1][1], "5"]
     app.click("Next")
     app.fill("Question 1", "Is it spam?")
     app.fill("Options, one on each line", "Spam\nNot spam")
@@ -21,9 +21,9 @@ def test_the_preview_follows_the_columns_and_the_questions_and_the_study_is_what
     app.choose("Answered with", "A scale", 1)
     app.click("More", 1)
     app.choose("Asked when", "Is it spam? Spam")
-    assert not bench.bench.sheet.editors["how_rude", None].isEnabled()
+    assert not preview.panel.sheet.editors["how_rude", None].isEnabled()
     app.click("Spam")
-    assert bench.bench.sheet.editors["how_rude", None].isEnabled()
+    assert preview.panel.sheet.editors["how_rude", None].isEnabled()
     app.click("Next")
     app.type("r1, r2, r3")
     app.click("Create")
@@ -64,14 +64,14 @@ def test_every_template_of_the_gallery_shows_its_samples(app):
     app.press("Ctrl+N")
     for entry in template_gallery.entries():
         app.click(entry.title)
-        assert app.screen.template.value == entry.name and app.screen.bench.preview.bench, entry.name
-        assert not app.screen.bench.preview.bench.stage.problem
+        assert app.screen.template.value == entry.name and app.screen.editor.preview.panel, entry.name
+        assert not app.screen.editor.preview.panel.stage.problem
 
 
 def test_images_pick_their_template(app, tmp_path):
     app.drop(write_csv(tmp_path / "photos.csv", [("file",), (picture(tmp_path / "a.png", "red"),)]))
     assert app.screen.template.value == "image-label"
-    assert app.screen.bench.preview.bench.stage.cards[0].view.image.pixelColor(0, 0).name() == "#ff0000"
+    assert app.screen.editor.preview.panel.stage.cards[0].view.image.pixelColor(0, 0).name() == "#ff0000"
 
 
 def test_data_that_is_refused_leaves_no_study_and_keeps_the_form(app, tmp_path):

@@ -39,7 +39,7 @@ def test_a_lead_runs_a_pilot_sends_it_again_and_extends_it(app, tmp_path):
     assert not app.find("Start the round").isEnabled()
 
     study.publish_guideline("# Clearer")
-    app.screen.desk.changed()
+    app.screen.context.changed()
     app.settle()
     app.click("Choose the units")
     app.choose("Which units", "Where raters part: label")

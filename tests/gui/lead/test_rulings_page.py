@@ -52,7 +52,7 @@ def test_examples_join_the_draft_and_the_leads_edits_stay(app, tmp_path):
     app.click("Publish as version 2")
     assert all(words in study.guideline.text for words in ("mine", "example R1", "example R2", "more"))
     study.undo_ruling(far)
-    app.screen.desk.changed()
+    app.screen.context.changed()
     app.press("Ctrl+Shift+U")
     app.click("Take it out of the draft")
     assert "R1" not in study.guideline_draft
@@ -64,7 +64,7 @@ def test_precedents_take_no_room_until_one_is_alike(app, tmp_path):
     study, now, far, _ = ruled(tmp_path)
     app.open(study.path)
     app.press("Ctrl+Shift+U")
-    beside = Precedents(app.screen.desk)
+    beside = Precedents(app.screen.context)
     app.page.layout().addWidget(beside)
     beside.show_case(far)
     app.settle()

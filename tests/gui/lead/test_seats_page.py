@@ -46,7 +46,7 @@ def test_thirty_simulated_listeners_from_seats_to_pay(app, tmp_path, monkeypatch
     assert app.shows("fits no work that was collected")
     study.collect(paths[0], second, out)
     raters_page(app, study)
-    app.screen.desk.changed()
+    app.screen.context.changed()
     app.settle()
     assert app.shows("seat-01 came back in another copy")
     app.click("Split into two raters")

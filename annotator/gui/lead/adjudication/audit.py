@@ -1,4 +1,4 @@
-"""What the audit says of the settled labels."""
+"""The card that shows how many settled labels the audit found wrong."""
 
 from functools import partial
 
@@ -21,32 +21,33 @@ _LEFT_OUT = {
 }
 
 
-def _line(desk: PageContext, name: str, one: ErrorRate) -> tuple[str | QWidget, ...]:
-    if one.share is None or not one.interval or not one.remaining_interval:
-        return name, tr("None is checked yet"), "", tr("unknown, of {all}", all=f"{one.unaudited:,}")
-    found = tr("{n} of {all}", n=f"{one.wrong:,}", all=f"{one.checked:,}")
-    wanted = Filter(items=frozenset(one.items), about=tr("Found wrong by the audit"))
-    low, high = one.interval
-    least, most = one.remaining_interval
+def _table_row(context: PageContext, name: str, rate: ErrorRate) -> tuple[str | QWidget, ...]:
+    if rate.share is None or not rate.interval or not rate.remaining_interval:
+        return name, tr("None is checked yet"), "", tr("unknown, of {all}", all=f"{rate.unaudited:,}")
+    wrong = tr("{n} of {all}", n=f"{rate.wrong:,}", all=f"{rate.checked:,}")
+    wanted = Filter(items=frozenset(rate.items), about=tr("Found wrong by the audit"))
+    low, high = rate.interval
+    least, most = rate.remaining_interval
     return (
         name,
-        Button(found, partial(desk.show_items, wanted), look="link") if one.wrong else found,
-        tr("{share} ({low} to {high})", share=f"{one.share:.1%}", low=f"{low:.1%}", high=f"{high:.1%}"),
+        Button(wrong, partial(context.show_items, wanted), look="link") if rate.wrong else wrong,
+        tr("{share} ({low} to {high})", share=f"{rate.share:.1%}", low=f"{low:.1%}", high=f"{high:.1%}"),
         tr(
             "about {n} of {all} ({low} to {high})",
-            n=f"{one.remaining:,}",
-            all=f"{one.unaudited:,}",
+            n=f"{rate.remaining:,}",
+            all=f"{rate.unaudited:,}",
             low=f"{least:,}",
             high=f"{most:,}",
         ),
     )
 
 
-def summary(desk: PageContext, audit: Audit) -> QWidget:
-    questions = desk.study.form.questions
-    lines = [_line(desk, questions[one.question or ""].prompt, one) for one in audit.questions]
-    if len(lines) != 1:
-        lines.insert(0, _line(desk, tr("Any question"), audit.overall))
+def summary(context: PageContext, audit: Audit) -> QWidget:
+    """Build the audit's card, with an error rate for each question."""
+    questions = context.study.form.questions
+    rows = [_table_row(context, questions[rate.question or ""].prompt, rate) for rate in audit.questions]
+    if len(rows) != 1:
+        rows.insert(0, _table_row(context, tr("Any question"), audit.overall))
     header = tr("Question"), tr("Units found wrong"), tr("Share (95% interval)"), tr("Wrong among the unaudited")
     notes = [
         tr(
@@ -71,6 +72,6 @@ def summary(desk: PageContext, audit: Audit) -> QWidget:
         )
     return card(
         row(Label(tr("How many settled labels are wrong"), "heading"), Label(tr("by audit"), "muted"), STRETCH, gap=12),
-        grid(header, lines, (2, 1, 1, 1)),
+        grid(header, rows, (2, 1, 1, 1)),
         Label(" ".join(notes), "small", wrap=True),
     )

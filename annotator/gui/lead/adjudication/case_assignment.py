@@ -1,4 +1,4 @@
-"""The lead's hold on the cases: who gets which, and how many there are. Experts never see its filters."""
+"""The card on which the lead gives cases to experts and limits their number. Experts never see its filters."""
 
 from functools import partial
 from pathlib import Path
@@ -17,7 +17,7 @@ from annotator.model.item_search import Filter
 from annotator.study import Study
 
 
-def _merged(merges: Merges) -> str:
+def _describe_merges(merges: Merges) -> str:
     return trn(
         "{n} case is merged without an expert, {drawn} by a draw.",
         "{n} cases are merged without an expert, {drawn} by a draw.",
@@ -27,21 +27,26 @@ def _merged(merges: Merges) -> str:
 
 
 def _write_packet(study: Study, name: str, folder: Path, cases: list[Case]) -> str:
+    """Write an expert's packet, and return what to tell the lead."""
     sent = study.experts.packet(name, folder, cases=cases)
-    many = tr("Wrote {n} packets in {folder}. Each stands alone.", n=len(sent.files), folder=folder)
-    return " ".join([many, *sent.notices] if sent.files[1:] else str(sent).splitlines())
+    if len(sent.files) > 1:
+        summary = tr("Wrote {n} packets in {folder}. Each stands alone.", n=len(sent.files), folder=folder)
+        return " ".join([summary, *sent.notices])
+    return " ".join(str(sent).splitlines())
 
 
 class CaseAssignmentCard(QWidget):
-    def __init__(self, desk: PageContext) -> None:
+    """Filters the open cases, gives them to an expert, and sets the budget. It is folded at first."""
+
+    def __init__(self, context: PageContext) -> None:
         super().__init__()
-        self._desk = desk
-        shell = desk.shell
+        self._context = context
+        shell = context.shell
         self._cases: list[Case] = []
         self._chosen: list[Case] = []
         self._metadata: dict[str, list[str]] = {}
         self._merges = Merges(0, 0)
-        self._open = 0
+        self._open_count = 0
         self._job: Job | None = None
 
         self._state = Line(role="muted")
@@ -49,8 +54,12 @@ class CaseAssignmentCard(QWidget):
         self._toggle = shell.action(
             tr("Give out or limit the cases"), lambda: self._unfold(self._body.isHidden()), "link"
         )
-        names = tr("Reason"), tr("Question"), tr("Metadata"), tr("Value"), tr("Given to")
-        self._pickers = self._reason, self._question, self._key, self._value, self._given = tuple(map(Picker, names))
+        self._reason = Picker(tr("Reason"))
+        self._question = Picker(tr("Question"))
+        self._key = Picker(tr("Metadata"))
+        self._value = Picker(tr("Value"))
+        self._assignee = Picker(tr("Given to"))
+        self._pickers = (self._reason, self._question, self._key, self._value, self._assignee)
         self._key.activated.connect(self._offer_values)
         for picker in self._pickers:
             picker.activated.connect(lambda: shell.attempt(self._select))
@@ -67,7 +76,7 @@ class CaseAssignmentCard(QWidget):
             self._name,
             shell.action(tr("Give them"), self._give),
             shell.action(tr("Send as a packet…"), self._send),
-            shell.action(tr("Take them back"), lambda: self._hand_over(None)),
+            shell.action(tr("Take them back"), lambda: self._assign(None)),
         )
         words = tr("Keep only the most doubtful cases. The rest are merged from the raters’ answers, and marked so.")
         limiting = row(
@@ -84,30 +93,34 @@ class CaseAssignmentCard(QWidget):
         self.hide()
 
     def show_counts(self, *, cases: int | None = None, merges: Merges | None = None) -> None:
-        self._open, self._merges = self._open if cases is None else cases, merges or self._merges
+        """Show the number of open cases, of merged cases, or both."""
+        if cases is not None:
+            self._open_count = cases
+        self._merges = merges or self._merges
         any_merged = bool(self._merges.cases)
-        state = trn("{n} case is open.", "{n} cases are open.", self._open)
-        self._state.setText(f"{state} {_merged(self._merges)}" if any_merged else state)
+        state = trn("{n} case is open.", "{n} cases are open.", self._open_count)
+        self._state.setText(f"{state} {_describe_merges(self._merges)}" if any_merged else state)
         self._merged_items.setVisible(any_merged)
         self._lift.setVisible(any_merged)
-        self.setVisible(bool(self._open) or any_merged)
+        self.setVisible(bool(self._open_count) or any_merged)
         if cases is not None:
             self._budget.setValue(cases)
             self._unfold(not self._body.isHidden())
 
     def _unfold(self, shown: bool) -> None:
+        """Show or hide the controls. The cases are read each time the controls are shown."""
         if self._job:
             self._job.drop()
         self._body.setVisible(shown)
         self._body.setEnabled(False)
         if shown:
             self._matching.set_caption(tr("Reading the cases…"))
-            self._job = self._desk.work(
-                self, lambda study: (study.cases(), study.metadata_values()), lambda found: self._offer(*found)
+            self._job = self._context.work(
+                self, lambda study: (study.cases(), study.metadata_values()), lambda result: self._offer(*result)
             )
 
     def hideEvent(self, event: QHideEvent) -> None:
-        """An expert or a rater may be next to see this page, and metadata can name a system."""
+        """Fold and empty the filters: an expert or a rater may see this page next, and metadata can name a system."""
         if not event.spontaneous():
             self._unfold(False)
             for picker in self._pickers:
@@ -117,13 +130,16 @@ class CaseAssignmentCard(QWidget):
         self._cases = cases
         self._metadata = metadata
         reasons = {reason for case in cases for reason in case.brief.reasons}
-        questions = self._desk.study.form.questions
+        questions = self._context.study.form.questions
         experts = sorted({case.expert for case in cases if case.expert})
         offers: dict[Picker, list[tuple[object, str]]] = {
             self._reason: [(None, tr("Any reason")), *(entry for entry in REASONS.items() if entry[0] in reasons)],
-            self._question: [(None, tr("Any question")), *((name, one.prompt) for name, one in questions.items())],
+            self._question: [
+                (None, tr("Any question")),
+                *((name, question.prompt) for name, question in questions.items()),
+            ],
             self._key: [(None, tr("Any metadata")), *((key, key) for key in metadata)],
-            self._given: [
+            self._assignee: [
                 (None, tr("Given or not")),
                 ("", tr("Given to no one")),
                 *((name, tr("Given to {name}", name=name)) for name in experts),
@@ -138,60 +154,69 @@ class CaseAssignmentCard(QWidget):
         self._select()
 
     def _offer_values(self) -> None:
-        self._value.offer([(one, one) for one in self._metadata.get(self._key.value, [])], self._value.value)
+        self._value.offer([(value, value) for value in self._metadata.get(self._key.value, [])], self._value.value)
         self._value.setVisible(self._key.value is not None)
 
     def _select(self) -> None:
-        self._chosen = self._desk.study.experts.cases(
+        self._chosen = self._context.study.experts.cases(
             reason=self._reason.value,
             question=self._question.value,
             where={} if self._key.value is None else {self._key.value: self._value.value},
-            expert=self._given.value,
+            expert=self._assignee.value,
             among=self._cases,
         )
         self._matching.set_caption(trn("{n} case matches", "{n} cases match", len(self._chosen)))
 
     def _show_chosen(self) -> None:
-        self._desk.show_items(Filter(items=frozenset(case.item for case in self._chosen), about=tr("Chosen cases")))
+        self._context.show_items(Filter(items=frozenset(case.item for case in self._chosen), about=tr("Chosen cases")))
 
     def _show_merged(self) -> None:
-        self._desk.show_items(Filter(items=frozenset(self._merges.items), about=tr("Merged without an expert")))
+        self._context.show_items(Filter(items=frozenset(self._merges.items), about=tr("Merged without an expert")))
 
-    def _expert(self) -> str:
-        if not (name := self._name.text().strip()):
+    def _expert_name(self) -> str:
+        """Return the expert's name as typed. If there is none, ask for it."""
+        name = self._name.text().strip()
+        if not name:
             self._name.setFocus()
-            self._desk.say(tr("Name the expert who gets these cases."), "warn")
+            self._context.say(tr("Name the expert who gets these cases."), "warn")
         return name
 
     def _give(self) -> None:
-        if name := self._expert():
-            self._hand_over(name)
+        if name := self._expert_name():
+            self._assign(name)
 
     def _send(self) -> None:
-        if not (name := self._expert()):
+        name = self._expert_name()
+        if not name:
             return
         chosen = self._chosen
-        for folder in self._desk.shell.ask_folder(self, tr("The folder for the expert’s packet")):
-            self._desk.write(
+        for folder in self._context.shell.ask_folder(self, tr("The folder for the expert’s packet")):
+            self._context.write(
                 self, tr("Writing the packet…"), partial(_write_packet, name=name, folder=folder, cases=chosen)
             )
 
-    def _hand_over(self, name: str | None) -> None:
+    def _assign(self, name: str | None) -> None:
+        """Give the chosen cases to an expert, or take them back if `name` is None."""
+
         def done(number: int) -> None:
-            self._desk.changed()
-            given = trn("Gave {n} case to {name}.", "Gave {n} cases to {name}.", number, name=name)
-            self._desk.say(given if name else trn("Took back {n} case.", "Took back {n} cases.", number), "good")
+            self._context.changed()
+            assigned = trn("Gave {n} case to {name}.", "Gave {n} cases to {name}.", number, name=name)
+            self._context.say(assigned if name else trn("Took back {n} case.", "Took back {n} cases.", number), "good")
 
         chosen = self._chosen
-        self._desk.work(self, lambda study: study.experts.give(chosen, name), done, tr("Giving out the cases…"))
+        self._context.work(self, lambda study: study.experts.give(chosen, name), done, tr("Giving out the cases…"))
 
     def _limit(self, budget: int | None) -> None:
-        def done(result: Budgeted) -> None:
-            self._desk.changed()
-            words = [trn("{n} case is open.", "{n} cases are open.", result.open)]
-            over = budget is not None and result.open > budget
-            words += [tr("That is over the budget: audits, flags and requests cannot be merged.")] * over
-            words += [_merged(result.merged)] * bool(result.merged.cases)
-            self._desk.say(" ".join(words), "warn" if over else "good")
+        """Set the budget of cases, or lift it if `budget` is None."""
 
-        self._desk.work(self, lambda study: study.experts.budget(budget), done, tr("Merging cases…"))
+        def done(result: Budgeted) -> None:
+            self._context.changed()
+            words = [trn("{n} case is open.", "{n} cases are open.", result.open)]
+            over_budget = budget is not None and result.open > budget
+            if over_budget:
+                words.append(tr("That is over the budget: audits, flags and requests cannot be merged."))
+            if result.merged.cases:
+                words.append(_describe_merges(result.merged))
+            self._context.say(" ".join(words), "warn" if over_budget else "good")
+
+        self._context.work(self, lambda study: study.experts.budget(budget), done, tr("Merging cases…"))

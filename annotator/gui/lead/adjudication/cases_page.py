@@ -12,21 +12,30 @@ from annotator.model.cases import Case
 
 
 class CasesPage(Page):
+    """The expert's view of the open cases, as a page of the lead's screen."""
+
     needs_overview = False
 
-    def __init__(self, desk: PageContext) -> None:
-        super().__init__(desk)
-        lent = CaseSource(
-            desk.shell, desk.study, desk.say, desk.subtitle, desk.count_cases, lambda: desk.changed(but=self), self.load
+    def __init__(self, context: PageContext) -> None:
+        super().__init__(context)
+        source = CaseSource(
+            context.shell,
+            context.study,
+            context.say,
+            context.subtitle,
+            context.count_cases,
+            lambda: context.changed(but=self),
+            self.load,
         )
-        none = empty(
+        placeholder = empty(
             tr("No case is open"),
             tr("A unit comes here when its raters disagree or flag it. Collect more judgments, or export the labels."),
-            desk.shell.button("page_export", look="primary"),
+            context.shell.button("page_export", look="primary"),
         )
-        self.precedents = Precedents(desk)
-        view = self.view = CaseView(lent, none, self.precedents)
-        self.bench = view.bench
+        self.precedents = Precedents(context)
+        view = CaseView(source, placeholder, self.precedents)
+        self.view = view
+        self.panel = view.bench
         self.grid = view.grid
         self.listed = view.listed
         self.tools = view.tools

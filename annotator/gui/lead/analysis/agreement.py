@@ -1,4 +1,4 @@
-"""Agreement: the card that several pages show, and the page that explains it."""
+"""The Agreement page, and the agreement cards that other pages show too."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QWidget
 
 from annotator.gui.background_jobs import Job
-from annotator.gui.lead.analysis.agreement_details import DepthView
+from annotator.gui.lead.analysis.agreement_details import AgreementDetailsView
 from annotator.gui.lead.page import Page, PageContext
 from annotator.gui.widgets.basics import STRETCH, Label, Line, Picker, card, clear, column, pill, row, scrolling, tip
 from annotator.gui.widgets.button import Button
@@ -40,61 +40,76 @@ LEVELS = {
 
 
 def method_picker() -> Picker:
+    """Build the list of methods for computing the interval."""
     return Picker(
         tr("Method of the interval"),
         [("jackknife", tr("Interval by padded jackknife")), ("bootstrap", tr("Interval by bootstrap"))],
     )
 
 
-def _name(measure: Measure) -> str:
+def _measure_name(measure: Measure) -> str:
     name, _, label = measure.name.partition(":")
-    return MEASURES.get(name, name) + f" ({label})" * bool(label)
+    title = MEASURES.get(name, name)
+    return f"{title} ({label})" if label else title
 
 
-def _headline(one: Agreement) -> Measure | None:
-    if one.level.has_alpha:
-        return None if one.alpha is None else Measure("α", one.alpha, one.interval)
-    return next(iter(one.measures), None)
+def _headline(question: Agreement) -> Measure | None:
+    """Return a question's main figure: alpha, or else the first measure of its level."""
+    if question.level.has_alpha:
+        return None if question.alpha is None else Measure("α", question.alpha, question.interval)
+    return next(iter(question.measures), None)
 
 
-def _span(measure: Measure, digits: int) -> str:
+def _interval_text(measure: Measure, digits: int) -> str:
     if not measure.interval:
         return tr("no interval yet")
     return tr("{low} to {high}", low=f"{measure.interval[0]:.{digits}f}", high=f"{measure.interval[1]:.{digits}f}")
 
 
-def lowest_of(questions: Iterable[Agreement]) -> float:
-    """Where an axis starts that holds all of their intervals."""
-    return min([0, *(one.interval[0] if one.interval else one.value for one in map(_headline, questions) if one)])
+def axis_start(questions: Iterable[Agreement]) -> float:
+    """Return the start of an axis that holds zero and all of the questions' intervals."""
+    lowest: float = 0
+    for question in questions:
+        if headline := _headline(question):
+            lowest = min(lowest, headline.interval[0] if headline.interval else headline.value)
+    return lowest
 
 
-def plotted(one: Agreement, lowest: float) -> tuple[str | QWidget, QWidget | QLayout]:
-    """Two cells of a table: the plot, and the figure with its interval."""
-    if not (headline := _headline(one)):
+def plot_cells(question: Agreement, lowest: float) -> tuple[str | QWidget, QWidget | QLayout]:
+    """Return two cells of a table: the plot, and the figure with its interval. The axis starts at `lowest`."""
+    headline = _headline(question)
+    if not headline:
         undefined = Label(tr("undefined"), "muted")
-        undefined.setToolTip(tip(retold(one.note)))
+        undefined.setToolTip(tip(retold(question.note)))
         return "", undefined
-    plot = IntervalPlot(headline.value, headline.interval, lowest, (TENTATIVE, RELIABLE) * one.level.has_alpha)
-    return plot, row(Label(f"{headline.value:.2f}", "strong"), Label(_span(headline, 2), "muted"), STRETCH, gap=6)
+    thresholds = (TENTATIVE, RELIABLE) if question.level.has_alpha else ()
+    plot = IntervalPlot(headline.value, headline.interval, lowest, thresholds)
+    return plot, row(
+        Label(f"{headline.value:.2f}", "strong"), Label(_interval_text(headline, 2), "muted"), STRETCH, gap=6
+    )
 
 
-def remarks_on(one: Agreement) -> QLayout:
-    headline = None if one.level.has_alpha else _headline(one)
-    remarks = [pill(_name(headline))] if headline else []
-    remarks += [pill(READINGS[one.reading], _TONES.get(one.reading, ""))] if one.reading else []
-    remarks += [pill(tr("Not independent"), "warn")] if one.suggested else []
+def remarks_on(question: Agreement) -> QLayout:
+    """Build the pills that say how to read a question's figure."""
+    headline = None if question.level.has_alpha else _headline(question)
+    remarks = [pill(_measure_name(headline))] if headline else []
+    if question.reading:
+        remarks.append(pill(READINGS[question.reading], _TONES.get(question.reading, "")))
+    if question.suggested:
+        remarks.append(pill(tr("Not independent"), "warn"))
     return row(*remarks, STRETCH)
 
 
-def _line(one: Agreement, lowest: float) -> tuple[str | QWidget | QLayout, ...]:
-    counts = "" if one.observed is None else f"{one.observed:.1%}", f"{one.units:,}"
-    return one.prompt, *plotted(one, lowest), *counts, remarks_on(one)
+def _table_row(question: Agreement, lowest: float) -> tuple[str | QWidget | QLayout, ...]:
+    observed = "" if question.observed is None else f"{question.observed:.1%}"
+    return question.prompt, *plot_cells(question, lowest), observed, f"{question.units:,}", remarks_on(question)
 
 
 def summary(questions: Sequence[Agreement]) -> QWidget:
-    lowest = lowest_of(questions)
-    rows = [_line(one, lowest) for one in questions]
-    only_alpha = all(one.level.has_alpha for one in questions)
+    """Build the card that has a row of agreement for each question."""
+    lowest = axis_start(questions)
+    rows = [_table_row(question, lowest) for question in questions]
+    only_alpha = all(question.level.has_alpha for question in questions)
     header = (
         tr("Question"),
         "",
@@ -108,8 +123,8 @@ def summary(questions: Sequence[Agreement]) -> QWidget:
     )
     if not only_alpha:
         words = tr("Krippendorff’s α, or the measure that is named, with its 95% interval, from planned judgments.")
-    later = any("later_round" in one.left_out for one in questions)
-    title = tr("Agreement in the first round") if later else tr("Agreement")
+    has_later_rounds = any("later_round" in question.left_out for question in questions)
+    title = tr("Agreement in the first round") if has_later_rounds else tr("Agreement")
     return card(
         row(Label(title, "heading"), (Line(words, "muted"), 1), gap=12),
         grid(header, rows, (3, 4, 0, 0, 0, 0)),
@@ -117,6 +132,11 @@ def summary(questions: Sequence[Agreement]) -> QWidget:
 
 
 def details(questions: Sequence[Agreement], show_items: Callable[[Filter], None] | None = None) -> list[QWidget]:
+    """Build the summary card, and after it a card for each question."""
+    return [summary(questions), *(_question_card(question, show_items) for question in questions)]
+
+
+def _question_card(question: Agreement, show_items: Callable[[Filter], None] | None) -> QWidget:
     advice = {
         AlphaReading.RELIABLE: tr("The whole interval is at 0.8 or above: these labels can carry firm conclusions."),
         AlphaReading.TENTATIVE: tr("The whole interval is at 0.667 or above: enough for tentative conclusions."),
@@ -125,91 +145,96 @@ def details(questions: Sequence[Agreement], show_items: Callable[[Filter], None]
         ),
         AlphaReading.TOO_EARLY: tr("The interval reaches both sides of 0.667. More units judged twice will narrow it."),
     }
-    cards: list[QWidget] = [summary(questions)]
-    for one in questions:
-        counts = (
-            trn("{n} unit", "{n} units", one.units),
-            trn("{n} judgment", "{n} judgments", one.judgments),
-            trn("{n} rater", "{n} raters", one.raters),
-        )
-        figures = [] if one.alpha is None else [f"α = {one.alpha:.4f}"]
-        figures += (
-            [tr("95% interval {low} to {high}", low=f"{one.interval[0]:.3f}", high=f"{one.interval[1]:.3f}")]
-            if one.interval
-            else []
-        )
-        facts = Label(" · ".join([*figures, LEVELS[one.level], *counts]), "muted", wrap=True)
-        words = " ".join(filter(None, [advice.get(one.reading) if one.reading else "", retold(one.note)]))
-        parted = partial(show_items, Filter(parting=Disagreement(one.name, ""))) if show_items else None
-        link = (
-            [Button(tr("Show the items where raters part"), parted, look="link")]
-            if parted and one.units and one.observed != 1
-            else []
-        )
-        rows = [(_name(measure), f"{measure.value:.3f}", _span(measure, 3)) for measure in one.measures]
-        table = [grid((tr("Measure"), tr("Figure"), tr("95% interval")), rows, (1, 1, 2))] if rows else []
-        cards.append(card(row((Line(one.prompt, "heading"), 1), *link), facts, *table, Label(words, wrap=True), gap=6))
-    return cards
+    figures = []
+    if question.alpha is not None:
+        figures.append(f"α = {question.alpha:.4f}")
+    if question.interval:
+        low, high = question.interval
+        figures.append(tr("95% interval {low} to {high}", low=f"{low:.3f}", high=f"{high:.3f}"))
+    counts = (
+        trn("{n} unit", "{n} units", question.units),
+        trn("{n} judgment", "{n} judgments", question.judgments),
+        trn("{n} rater", "{n} raters", question.raters),
+    )
+    facts = Label(" · ".join([*figures, LEVELS[question.level], *counts]), "muted", wrap=True)
+    reading = advice.get(question.reading) if question.reading else ""
+    words = " ".join(filter(None, [reading, retold(question.note)]))
+    links = []
+    if show_items and question.units and question.observed != 1:
+        disputed = Filter(parting=Disagreement(question.name, ""))
+        links.append(Button(tr("Show the items where raters part"), partial(show_items, disputed), look="link"))
+    rows = [
+        (_measure_name(measure), f"{measure.value:.3f}", _interval_text(measure, 3)) for measure in question.measures
+    ]
+    table = [grid((tr("Measure"), tr("Figure"), tr("95% interval")), rows, (1, 1, 2))] if rows else []
+    return card(row((Line(question.prompt, "heading"), 1), *links), facts, *table, Label(words, wrap=True), gap=6)
 
 
 class AgreementPage(Page):
-    def __init__(self, desk: PageContext) -> None:
-        super().__init__(desk)
+    """Agreement by question, with the details folded away beneath it."""
+
+    def __init__(self, context: PageContext) -> None:
+        super().__init__(context)
         self._method = method_picker()
         self._cards = column(gap=12)
         self._method.setMinimumWidth(260)
         self._method.activated.connect(lambda: self.load())
-        self._depth = DepthView(desk.shell, desk)
+        self._details = AgreementDetailsView(context.shell, context)
         self._fold = Button(_UNFOLD, self._toggle)
         self._fold.setToolTip(tr("Kappas, AC1 and ICC; each label and each pair of raters; confusions and slices"))
-        self._deepening: Job | None = None
+        self._details_job: Job | None = None
         controls = row(self._fold, STRETCH, self._method)
-        self._area = scrolling(column(self._cards, controls, self._depth, STRETCH, gap=12, margins=(20, 16)))
+        self._area = scrolling(column(self._cards, controls, self._details, STRETCH, gap=12, margins=(20, 16)))
         self.setLayout(column(self._area))
-        self._depth.hide()
+        self._details.hide()
 
     def _toggle(self) -> None:
-        self._depth.setVisible(unfolded := self._depth.isHidden())
+        unfolded = self._details.isHidden()
+        self._details.setVisible(unfolded)
         self._fold.set_caption(tr("Hide agreement in depth") if unfolded else _UNFOLD)
-        self._deepen()
+        self._load_details()
         if unfolded:
             bar = self._area.verticalScrollBar()
             bar.rangeChanged.connect(lambda: bar.setValue(self._fold.y() - 12), Qt.ConnectionType.SingleShotConnection)
 
-    def _deepen(self) -> None:
-        """Nothing is read while it is folded."""
-        self._stop_deepening()
-        if not self._depth.isHidden():
-            self._depth.wait()
-            self._deepening = self.desk.work(self, lambda study: study.analysis(), self._depth.show_analysis)
+    def _load_details(self) -> None:
+        """Read the analysis for the details, unless they are folded."""
+        self._cancel_details()
+        if not self._details.isHidden():
+            self._details.wait()
+            self._details_job = self.context.work(self, lambda study: study.analysis(), self._details.show_analysis)
 
-    def _stop_deepening(self) -> bool:
-        reading = self._deepening in self.shell.work.jobs
-        if self._deepening and reading:
-            self._deepening.drop()
-        return self._depth.release() or reading
+    def _cancel_details(self) -> bool:
+        """Cancel the work on the details, and tell whether any was cut short."""
+        reading = self._details_job in self.shell.work.jobs
+        if self._details_job and reading:
+            self._details_job.drop()
+        return self._details.release() or reading
 
     def release(self) -> None:
         super().release()
-        self.stale |= self._stop_deepening()
+        self.stale |= self._cancel_details()
 
     def load(self) -> None:
         method = self._method.value
         clear(self._cards)
         self._cards.addWidget(card(Label(tr("Measuring agreement…"), "muted")))
-        self.read(lambda study: (study.measure(method), study.differences()), lambda found: self._show(*found))
-        self._deepen()
+        self.read(lambda study: (study.measure(method), study.differences()), lambda result: self._show(*result))
+        self._load_details()
 
     def _show(self, questions: list[Agreement], differences: list[LabelDifference]) -> None:
         clear(self._cards)
-        for made in details(questions, self.desk.show_items):
-            self._cards.addWidget(made)
+        for widget in details(questions, self.context.show_items):
+            self._cards.addWidget(widget)
         if differences:
-            wanted = Filter(items=frozenset(one.item for one in differences), about=tr("unlike the benchmark’s labels"))
+            wanted = Filter(
+                items=frozenset(difference.item for difference in differences),
+                about=tr("unlike the benchmark’s labels"),
+            )
             words = trn(
                 "{n} label differs from the benchmark’s own",
                 "{n} labels differ from the benchmark’s own",
                 len(differences),
             )
-            link = Button(tr("Show the items"), partial(self.desk.show_items, wanted), look="link")
+            link = Button(tr("Show the items"), partial(self.context.show_items, wanted), look="link")
             self._cards.addWidget(card(row((Line(words, "heading"), 1), link)))

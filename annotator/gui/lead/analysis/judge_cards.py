@@ -24,49 +24,55 @@ _MOST_ROWS = 200
 _NAME_WIDTH = 310
 
 
-def headline_card(shell: Shell, found: JudgeReport, opener: Opener) -> QFrame:
+def headline_card(shell: Shell, report: JudgeReport, opener: Opener) -> QFrame:
+    """Build the card with a judge's verdict in one sentence, and counts that open their items."""
     counts = Flow(gap=14)
     ids = ItemIds(shell)
-    for one in found.counts:
-        words = f"{one.number:,} {retold(one.what)}"
-        about = f"{found.judge}: {retold(one.what)}"
-        counts.addWidget(shell.action(words, partial(opener or ids.list_items, one.items, about), "link"))
+    for count in report.counts:
+        words = f"{count.number:,} {retold(count.what)}"
+        about = f"{report.judge}: {retold(count.what)}"
+        counts.addWidget(shell.action(words, partial(opener or ids.list_items, count.items, about), "link"))
     return card(
-        row((Label(retold(found.headline), "heading", wrap=True), 1), pill(*_STANDINGS[found.standing])), counts, ids
+        row((Label(retold(report.headline), "heading", wrap=True), 1), pill(*_STANDINGS[report.standing])), counts, ids
     )
 
 
 def _cell(text: str) -> Part:
-    """A figure stands out from its interval."""
+    """Build a cell, in which a figure stands out from its interval."""
     value, bracket, interval = text.partition(" (")
     if bracket and value[-1:] in "%0123456789":
         return row(Label(value, "strong"), Label(retold(interval.removesuffix(")")), "small"), STRETCH, gap=6)
     return Label(retold(text))
 
 
-def sheet_card(shell: Shell, sheet: JudgeTable, opener: Opener, *below: QWidget) -> QFrame:
+def table_card(shell: Shell, table: JudgeTable, opener: Opener, *below: QWidget) -> QFrame:
+    """Build the card for a table of a judge's figures. A row links to its items if it has any."""
     grid = QGridLayout()
     ids = ItemIds(shell)
     grid.setHorizontalSpacing(18)
     grid.setVerticalSpacing(6)
-    grid.setColumnStretch(len(sheet.header) + 1, 1)
-    for at, title in enumerate(sheet.header):
-        grid.addWidget(Label(retold(title), "caption"), 0, at)
-    for line, (name, *cells) in enumerate(sheet.rows[:_MOST_ROWS], 1):
-        label = Label(name if sheet.named else retold(name), wrap=True)
+    grid.setColumnStretch(len(table.header) + 1, 1)
+    for column_index, title in enumerate(table.header):
+        grid.addWidget(Label(retold(title), "caption"), 0, column_index)
+    for row_index, (name, *cells) in enumerate(table.rows[:_MOST_ROWS], 1):
+        label = Label(name if table.named else retold(name), wrap=True)
         label.setMinimumWidth(min(label.fontMetrics().horizontalAdvance(label.text()) + 8, _NAME_WIDTH))
-        grid.addWidget(label, line, 0)
-        for at, text in enumerate(cells, 1):
-            grid.addLayout(row(_cell(text)), line, at)
-        if line <= len(sheet.items) and (items := sheet.items[line - 1]):
-            about = f"{retold(sheet.title)}: {name}"
+        grid.addWidget(label, row_index, 0)
+        for column_index, text in enumerate(cells, 1):
+            grid.addLayout(row(_cell(text)), row_index, column_index)
+        items = table.items[row_index - 1] if row_index <= len(table.items) else None
+        if items:
+            about = f"{retold(table.title)}: {name}"
             link = shell.action(tr("Items"), partial(opener or ids.list_items, items, about), "link")
-            grid.addWidget(link, line, len(sheet.header))
-    said = [retold(sheet.caption)] * bool(sheet.caption)
-    said += [tr("The first {n} rows are shown.", n=_MOST_ROWS)] * (len(sheet.rows) > _MOST_ROWS)
+            grid.addWidget(link, row_index, len(table.header))
+    notes = []
+    if table.caption:
+        notes.append(retold(table.caption))
+    if len(table.rows) > _MOST_ROWS:
+        notes.append(tr("The first {n} rows are shown.", n=_MOST_ROWS))
     return card(
-        Label(retold(sheet.title), "heading", wrap=True),
-        *(Label(one, "muted", wrap=True) for one in said),
+        Label(retold(table.title), "heading", wrap=True),
+        *(Label(note, "muted", wrap=True) for note in notes),
         grid,
         ids,
         *below,
@@ -74,4 +80,5 @@ def sheet_card(shell: Shell, sheet: JudgeTable, opener: Opener, *below: QWidget)
 
 
 def notes_card(notes: tuple[str, ...]) -> QFrame:
+    """Build the card that lists notes."""
     return card(Label(tr("Notes"), "heading"), *(Label(retold(note), "muted", wrap=True) for note in notes))

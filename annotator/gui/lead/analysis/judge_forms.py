@@ -26,13 +26,18 @@ def _entries(box: QLineEdit) -> list[str]:
 
 
 def _spellings(box: QLineEdit) -> dict[str, str]:
-    if odd := [entry for entry in _entries(box) if "=" not in entry]:
-        raise InputError(tr("“{entry}” lacks an equals sign. Write a spelling as Draw=tie.", entry=odd[0]))
-    return {written: meant.strip() for written, _, meant in (entry.partition("=") for entry in _entries(box))}
+    """Parse entries such as `Draw=tie` into a map from what is written to what it means."""
+    spellings = {}
+    for entry in _entries(box):
+        if "=" not in entry:
+            raise InputError(tr("“{entry}” lacks an equals sign. Write a spelling as Draw=tie.", entry=entry))
+        written, _, meant = entry.partition("=")
+        spellings[written] = meant.strip()
+    return spellings
 
 
-class Makers(QWidget):
-    """Whether a file's judgments are people's or a model's."""
+class JudgedByForm(QWidget):
+    """Asks whether a file's judgments are people's or a model's."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -47,42 +52,53 @@ class Makers(QWidget):
 
     @property
     def judge(self) -> list[str] | bool:
-        return bool(self._kind.value) and (_entries(self._names) or True)
+        """The judges' names, True for a model that the file names, or False for people."""
+        if not self._kind.value:
+            return False
+        return _entries(self._names) or True
 
     @property
     def spellings(self) -> dict[str, str]:
+        """The model's other spellings of the answers."""
         return _spellings(self._spellings) if self._kind.value else {}
 
 
-def packet_card(desk: PageContext, owner: QWidget, close: Callable[[], object]) -> QFrame:
+def packet_card(context: PageContext, owner: QWidget, close: Callable[[], object]) -> QFrame:
+    """Build the form that writes a packet for a judge."""
     name = text_box(tr("The judge’s name"), hint=tr("The model, and its prompt’s version"))
-    every = check_box(tr("Also the units that the plan leaves out"))
-    both = check_box(tr("Each unit in both orders"))
+    every_unit_box = check_box(tr("Also the units that the plan leaves out"))
+    both_orders_box = check_box(tr("Each unit in both orders"))
 
     def write() -> None:
         judge = name.text().strip()
-        every_unit = every.isChecked()
-        both_orders = both.isChecked()
+        every_unit = every_unit_box.isChecked()
+        both_orders = both_orders_box.isChecked()
         if not judge:
             raise InputError(tr("The judge has no name. Type one first."))
-        proposal = desk.study.path.absolute().with_name("judge.packet")
+        proposal = context.study.path.absolute().with_name("judge.packet")
 
         def work(study: Study, path: Path) -> str:
             study.judge_packet(judge, path, every_unit=every_unit, both_orders=both_orders)
             return tr("Wrote {path}.", path=path)
 
-        if path := desk.shell.ask_new_file(owner, tr("Write the judge’s packet"), proposal):
-            desk.write(owner, tr("Writing the packet…"), lambda study: work(study, path), close)
+        if path := context.shell.ask_new_file(owner, tr("Write the judge’s packet"), proposal):
+            context.write(owner, tr("Writing the packet…"), lambda study: work(study, path), close)
 
     words = tr("It is as blind as a rater’s. A script fills it in through the Python interface, and you collect it.")
-    actions = desk.shell.action(tr("Cancel"), close), desk.shell.action(tr("Write the packet…"), write, "primary")
+    actions = context.shell.action(tr("Cancel"), close), context.shell.action(tr("Write the packet…"), write, "primary")
     heading = Label(tr("A packet for a judge"), "heading")
-    return card(heading, Label(words, "muted", wrap=True), captioned(name), row(every, both, STRETCH, *actions, gap=12))
+    return card(
+        heading,
+        Label(words, "muted", wrap=True),
+        captioned(name),
+        row(every_unit_box, both_orders_box, STRETCH, *actions, gap=12),
+    )
 
 
 def verdicts_card(shell: Shell, path: Path, add: Callable[[Verdicts], object], close: Callable[[], object]) -> QFrame:
-    names = [one.name for one in inspect([path], skip_bad=True)[0].columns[:100]]
-    entries = [(None, tr("As recognised")), *((one, one) for one in names)]
+    """Build the form that says how to read a file of verdicts, and passes the result to `add`."""
+    names = [source_column.name for source_column in inspect([path], skip_bad=True)[0].columns[:100]]
+    entries = [(None, tr("As recognised")), *((name, name) for name in names)]
     pickers = {
         "item": Picker(tr("The column of items"), entries),
         "value": Picker(tr("The column of verdicts"), entries),
@@ -94,7 +110,7 @@ def verdicts_card(shell: Shell, path: Path, add: Callable[[Verdicts], object], c
         columns = {role: picker.value for role, picker in pickers.items() if picker.value}
         add(Verdicts(TableFile(path), name.text().strip(), columns, _spellings(spellings)))
 
-    fields = row(*((captioned(one), 1) for one in (*pickers.values(), name, spellings)))
+    fields = row(*((captioned(control), 1) for control in (*pickers.values(), name, spellings)))
     actions = row(STRETCH, shell.action(tr("Cancel"), close), shell.action(tr("Compare"), take, "primary"))
     return card(Label(tr("Verdicts in {name}", name=path.name), "heading", wrap=True), fields, actions, gap=12)
 
@@ -102,7 +118,8 @@ def verdicts_card(shell: Shell, path: Path, add: Callable[[Verdicts], object], c
 def rater_card(
     shell: Shell, raters: Sequence[str], add: Callable[[str], object], close: Callable[[], object]
 ) -> QFrame:
-    rater = Picker(tr("The rater who is a model"), [(one, one) for one in raters])
+    """Build the form that marks one of a table's raters as a model, and passes the name to `add`."""
+    rater = Picker(tr("The rater who is a model"), [(name, name) for name in raters])
 
     words = tr("On this tab it is then compared with the others, and is not among them.")
     actions = shell.action(tr("Cancel"), close), shell.action(tr("Compare"), lambda: add(rater.value), "primary")

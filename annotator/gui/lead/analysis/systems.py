@@ -1,4 +1,4 @@
-"""Which system is better, and whether that is more than noise."""
+"""The Systems view, which shows which system is better and whether that is more than noise."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from annotator.base.errors import AnnotatorError
 from annotator.gui.lead.page import PageContext, empty
-from annotator.gui.lead.protocol.embargo import sealed_card
+from annotator.gui.lead.protocol.embargo import embargo_card
 from annotator.gui.lead.result_views import View
 from annotator.gui.shell import Shell
 from annotator.gui.widgets.basics import (
@@ -34,7 +34,7 @@ from annotator.lead.analysis.systems.records import FEW_PAIRS, Basis, Slice, Sys
 from annotator.model.charts import Chart
 from annotator.tables import Analysis
 
-_PARTS = {
+_TABS = {
     "ranking": tr("Ranking"),
     "differences": tr("Differences"),
     "meetings": tr("Head to head"),
@@ -43,7 +43,7 @@ _PARTS = {
 }
 _BASES = {Basis.JUDGMENTS: tr("Planned judgments"), Basis.LABELS: tr("Final labels")}
 _ANY_SCORE = ("on", "keep_excluded")  # The options that stay when the question or the score changes.
-_FIRST = ("question", "metric", "option", "on", "style")  # The controls that show unasked.
+_MAIN_CONTROLS = ("question", "metric", "option", "on", "style")  # The controls that show unasked.
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,15 +56,18 @@ class _RankingResults:
     slices: dict[str, tuple[Slice, ...]] = field(default_factory=dict)  # By key, as they are asked for.
 
 
-def _find(chosen: dict[str, Any], analysis: Analysis) -> _RankingResults | str:
-    """Or else why not, such as for a setting that was mistyped."""
+def _rank(chosen: dict[str, Any], analysis: Analysis) -> _RankingResults | str:
+    """Rank the systems with the chosen options, or else return why not, such as for a setting that was mistyped."""
     systems = analysis.systems
     try:
-        found, screened = systems.ranking(**chosen), systems.screened(**chosen)
+        ranking = systems.ranking(**chosen)
+        screened = systems.screened(**chosen)
     except AnnotatorError as error:
         return str(error)
-    options = systems.options(found.question) if found.question else []
-    return _RankingResults(found, systems.questions(), options, systems.slice_keys(), screened)
+    options = systems.options(ranking.question) if ranking.question else []
+    return _RankingResults(
+        ranking=ranking, questions=systems.questions(), options=options, keys=systems.slice_keys(), screened=screened
+    )
 
 
 def _lines(texts: Iterable[str], role: str = "") -> list[QWidget]:
@@ -75,11 +78,12 @@ def _listing(title: str, texts: Mapping[str, str]) -> QWidget:
     grid = QGridLayout()
     grid.setHorizontalSpacing(20)
     grid.setColumnStretch(1, 1)
-    for at, name in enumerate(name for name, text in texts.items() if text):
+    names = [name for name, text in texts.items() if text]
+    for row_index, name in enumerate(names):
         label = Label(name, "strong")
         label.setMaximumWidth(280)
-        grid.addWidget(label, at, 0, Qt.AlignmentFlag.AlignTop)
-        grid.addWidget(Label(texts[name], wrap=True), at, 1)
+        grid.addWidget(label, row_index, 0, Qt.AlignmentFlag.AlignTop)
+        grid.addWidget(Label(texts[name], wrap=True), row_index, 1)
     return card(Label(title, "heading"), grid)
 
 
@@ -89,66 +93,69 @@ def _captioned(control: QWidget) -> QWidget:
 
 
 class SystemsView(View):
-    def __init__(self, shell: Shell, desk: PageContext | None) -> None:
-        super().__init__(shell, desk)
+    """The ranking of the systems: controls for how they are scored, and a tab for each kind of figure."""
+
+    def __init__(self, shell: Shell, context: PageContext | None) -> None:
+        super().__init__(shell, context)
         self._chosen: dict[str, Any] = {}
-        self._found: _RankingResults | None = None
-        self._part = "ranking"
-        self._narrowed = dict[str, str]()
-        self._narrowings = row(margins=(12, 0))
+        self._results: _RankingResults | None = None
+        self._tab = "ranking"
+        self._tab_choices: dict[str, str] = {}
+        self._tab_pickers = row(margins=(12, 0))
         self._controls = Flow(gap=12)
-        self._further = Flow(gap=12)
+        self._further_controls = Flow(gap=12)
         self._cards = column(gap=12)
-        self._tabs = {part: shell.action(title, partial(self._go_to, part)) for part, title in _PARTS.items()}
-        self._more = frame("", self._further)
+        self._tabs = {tab: shell.action(title, partial(self._go_to, tab)) for tab, title in _TABS.items()}
+        self._more = frame("", self._further_controls)
         self._more.hide()
         more = shell.action(tr("Options"), lambda: self._more.setVisible(self._more.isHidden()), "link")
         self._summary = Label("", "heading", wrap=True)
         self._basis = Label("", "muted", wrap=True)
         self._notes = Label(wrap=True)
         finding = card(self._summary, self._basis, self._notes, role="next", gap=6)
-        tabs = Flow(*self._tabs.values(), frame("", self._narrowings))
+        tabs = Flow(*self._tabs.values(), frame("", self._tab_pickers))
         self._figures = frame("", column(finding, tabs, self._cards, gap=12))
         controls = card(row((self._controls, 1), more), self._more)
         self._page = scrolling(column(controls, self._figures, STRETCH, gap=12, margins=(20, 16)))
         self._page.hide()
-        self._instead = column()
-        self.setLayout(column(self._page, self._instead, gap=0))
+        self._placeholder = column()
+        self.setLayout(column(self._page, self._placeholder, gap=0))
 
     def show_analysis(self, analysis: Analysis) -> None:
-        if not self.desk:  # Other columns may have been chosen.
+        if not self.context:  # Other columns may have been chosen.
             self._chosen = {}
         elif self._chosen.get("question") not in analysis.systems.questions():
             self._keep(_ANY_SCORE)
         super().show_analysis(analysis)
 
     def refresh(self) -> None:
-        if self.analysis and self.analysis.systems.sealed and self.desk:
+        if self.analysis and self.analysis.systems.sealed and self.context:
             self.release()
-            self._replace(sealed_card(self.desk))
+            self._show_placeholder(embargo_card(self.context))
             return
-        if not self._found:
-            self._replace(empty(tr("Ranking the systems…"), ""))
+        if not self._results:
+            self._show_placeholder(empty(tr("Ranking the systems…"), ""))
         self._figures.setEnabled(False)  # Until the new ones are computed.
-        self.compute(partial(_find, dict(self._chosen)), self._show)
+        self.compute(partial(_rank, dict(self._chosen)), self._show)
 
-    def _replace(self, widget: QWidget) -> None:
-        self._found = None
+    def _show_placeholder(self, widget: QWidget) -> None:
+        self._results = None
         self._page.hide()
-        for layout in (self._instead, self._cards, self._controls, self._further, self._narrowings):
+        for layout in (self._placeholder, self._cards, self._controls, self._further_controls, self._tab_pickers):
             clear(layout)
         for label in (self._summary, self._basis, self._notes):
             label.clear()
-        self._instead.addWidget(widget)
+        self._placeholder.addWidget(widget)
 
     def _keep(self, names: Iterable[str]) -> None:
+        """Forget every chosen option but those named."""
         self._chosen = {name: self._chosen[name] for name in names if name in self._chosen}
 
     def _choose(self, name: str, value: object) -> None:
         if name in ("question", "metric"):
             self._keep(_ANY_SCORE)
-        if self._found:
-            self._chosen["question"] = self._found.ranking.question
+        if self._results:
+            self._chosen["question"] = self._results.ranking.question
         self._chosen[name] = value
         self.refresh()
 
@@ -157,7 +164,7 @@ class SystemsView(View):
         picker.activated.connect(lambda: self._choose(name, picker.value))
         return _captioned(picker)
 
-    def _typed(self, name: str, caption: str, value: str, hint: str) -> QWidget:
+    def _text_box(self, name: str, caption: str, value: str, hint: str) -> QWidget:
         box = text_box(caption, value, hint)
 
         def edited() -> None:
@@ -174,165 +181,185 @@ class SystemsView(View):
         box.setMinimumHeight(30)
         return frame("", column(Label(" ", "caption"), box, gap=4))
 
-    def _offered(self, found: _RankingResults) -> Iterator[tuple[str, QWidget]]:
-        ranking = found.ranking
-        method = found.ranking.method
-        if len(found.questions) > 1:
-            yield "question", self._picker("question", tr("Question"), found.questions.items(), ranking.question)
-        for one in ranking.settings:
-            if one.choices:
-                choices = [(value, retold(caption)) for value, caption in one.choices]
-                choices = choices if one.value else [("", tr("None")), *choices]
-                yield one.name, self._picker(one.name, retold(one.caption), choices, one.value)
+    def _build_controls(self, results: _RankingResults) -> Iterator[tuple[str, QWidget]]:
+        """Yield the controls that bear on this ranking, each with its option's name."""
+        ranking = results.ranking
+        method = results.ranking.method
+        if len(results.questions) > 1:
+            yield "question", self._picker("question", tr("Question"), results.questions.items(), ranking.question)
+        for setting in ranking.settings:
+            if setting.choices:
+                choices = [(value, retold(caption)) for value, caption in setting.choices]
+                if not setting.value:
+                    choices.insert(0, ("", tr("None")))
+                yield setting.name, self._picker(setting.name, retold(setting.caption), choices, setting.value)
             else:
-                yield one.name, self._typed(one.name, retold(one.caption), one.value, one.metavar)
-        strength = method.scoring.metric == "bradley-terry"
-        if "on" in found.options:
+                yield (
+                    setting.name,
+                    self._text_box(setting.name, retold(setting.caption), setting.value, setting.metavar),
+                )
+        by_strength = method.scoring.metric == "bradley-terry"
+        if "on" in results.options:
             yield "on", self._picker("on", tr("Based on"), _BASES.items(), method.on)
-        if "style" in found.options and strength:
+        if "style" in results.options and by_strength:
             yield "style", self._switch("style", tr("Hold length and style equal"), method.style)
-        if "baseline" in found.options and not strength:
-            systems = [("", tr("All systems")), *((name, name) for name in sorted(one.name for one in ranking.systems))]
+        if "baseline" in results.options and not by_strength:
+            names = sorted(system.name for system in ranking.systems)
+            systems = [("", tr("All systems")), *((name, name) for name in names)]
             yield "baseline", self._picker("baseline", tr("Against"), systems, method.baseline)
-        if "keep_excluded" in found.options and method.on is Basis.JUDGMENTS:
+        if "keep_excluded" in results.options and method.on is Basis.JUDGMENTS:
             yield "keep_excluded", self._switch("keep_excluded", tr("Count excluded items"), method.keep_excluded)
 
-    def _show(self, found: _RankingResults | str) -> None:
-        if isinstance(found, str):
-            again = [self.shell.action(tr("Use the usual settings"), self._reset)] if self._chosen else []
-            self._replace(empty(tr("The systems cannot be ranked like this"), retold(found), *again))
+    def _show(self, results: _RankingResults | str) -> None:
+        if isinstance(results, str):
+            buttons = [self.shell.action(tr("Use the usual settings"), self._reset)] if self._chosen else []
+            self._show_placeholder(empty(tr("The systems cannot be ranked like this"), retold(results), *buttons))
             return
-        if not found.ranking.question:
-            self._replace(empty(tr("Nothing to rank"), retold(found.ranking.summary)))
+        if not results.ranking.question:
+            self._show_placeholder(empty(tr("Nothing to rank"), retold(results.ranking.summary)))
             return
-        self._found = found
+        self._results = results
         with self._keeping_focus():
-            for layout in (self._instead, self._controls, self._further):
+            for layout in (self._placeholder, self._controls, self._further_controls):
                 clear(layout)
             self._page.show()
-            for name, made in self._offered(found):
-                (self._controls if name in _FIRST else self._further).addWidget(made)
-                made.show()
-        self._summary.setText(retold(found.ranking.summary))
-        self._basis.setText(retold(found.ranking.basis))
-        self._notes.say("\n".join(map(retold, found.ranking.notes)))
+            for name, control in self._build_controls(results):
+                flow = self._controls if name in _MAIN_CONTROLS else self._further_controls
+                flow.addWidget(control)
+                control.show()
+        self._summary.setText(retold(results.ranking.summary))
+        self._basis.setText(retold(results.ranking.basis))
+        self._notes.say("\n".join(map(retold, results.ranking.notes)))
         self._figures.setEnabled(True)
-        self._go_to(self._part)
+        self._go_to(self._tab)
 
     def _reset(self) -> None:
         self._keep(["question"] if len(self._chosen) > 1 else [])
         self.refresh()
 
-    def _go_to(self, part: str) -> None:
-        assert self._found
-        found = self._found
-        ranking = self._found.ranking
-        scored = any(one.rank for one in ranking.systems)
-        parts = {
-            "ranking": (scored, self._ranking),
-            "differences": (ranking.differences, self._differences),
-            "meetings": (ranking.head_to_head, self._meetings),
-            "effects": (ranking.slot or ranking.style, self._effects),
-            "slices": (scored and found.keys, self._slices),
+    def _go_to(self, wanted: str) -> None:
+        """Show a tab, or the ranking if that tab has nothing to show."""
+        assert self._results
+        results = self._results
+        ranking = self._results.ranking
+        scored = any(system.rank for system in ranking.systems)
+        available = {
+            "ranking": scored,
+            "differences": bool(ranking.differences),
+            "meetings": bool(ranking.head_to_head),
+            "effects": bool(ranking.slot or ranking.style),
+            "slices": scored and bool(results.keys),
         }
-        self._part = part if parts[part][0] else "ranking"
+        builders = {
+            "ranking": self._ranking,
+            "differences": self._differences,
+            "meetings": self._head_to_head,
+            "effects": self._effects,
+            "slices": self._slices,
+        }
+        self._tab = wanted if available[wanted] else "ranking"
         for name, tab in self._tabs.items():
-            tab.setVisible(bool(parts[name][0]))
-            tab.set_on(name == self._part)
+            tab.setVisible(available[name])
+            tab.set_on(name == self._tab)
         self.release()
         with self._keeping_focus():
             clear(self._cards)
-            clear(self._narrowings)
-            for made in parts[self._part][1](found):
-                self._cards.addWidget(made)
+            clear(self._tab_pickers)
+            for widget in builders[self._tab](results):
+                self._cards.addWidget(widget)
 
     @contextmanager
     def _keeping_focus(self) -> Iterator[None]:
-        """While the controls are made anew."""
+        """Give the focus back to the control of the same name after the controls are built anew."""
         focused = self.focusWidget()
         name = focused.accessibleName() if focused and focused.hasFocus() else None
         yield
-        for control in self.findChildren(QWidget) if name else ():
+        if not name:
+            return
+        for control in self.findChildren(QWidget):
             if control.accessibleName() == name and control.isVisible():
                 control.setFocus()
 
     def _chart(self, chart: Chart) -> QWidget:
-        return chart_card(self.shell, chart, self.show_items if self.desk else None)
+        return chart_card(self.shell, chart, self.show_items if self.context else None)
 
-    def _ranking(self, found: _RankingResults) -> Iterator[QWidget]:
+    def _ranking(self, results: _RankingResults) -> Iterator[QWidget]:
         assert self.analysis
-        systems = found.ranking.systems
-        if any(one.rank for one in systems):
-            yield self._chart(self.analysis.systems.chart(found.ranking))
+        systems = results.ranking.systems
+        if any(system.rank for system in systems):
+            yield self._chart(self.analysis.systems.chart(results.ranking))
         lists = {
-            tr("What is missing"): {one.name: retold(one.missing_text) for one in systems},
-            tr("Screened out"): {rater: retold(why) for rater, why in found.screened.items()},
+            tr("What is missing"): {system.name: retold(system.missing_text) for system in systems},
+            tr("Screened out"): {rater: retold(why) for rater, why in results.screened.items()},
             tr("The systems"): {
-                one.name: f"{retold(one.note) if one.rank else ''} {one.configured}".strip() for one in systems
+                system.name: f"{retold(system.note) if system.rank else ''} {system.configured}".strip()
+                for system in systems
             },
         }
         for title, texts in lists.items():
             if any(texts.values()):
                 yield _listing(title, texts)
 
-    def _narrowing(self, name: str, caption: str, entries: Iterable[tuple[str, str]]) -> str:
-        """Puts a list beside the tabs, and tells what is picked in it."""
-        picker = Picker(caption, entries, self._narrowed.get(name, ""))
+    def _add_tab_picker(self, name: str, caption: str, entries: Iterable[tuple[str, str]]) -> str:
+        """Put a list beside the tabs, and return what is picked in it."""
+        picker = Picker(caption, entries, self._tab_choices.get(name, ""))
 
         def picked() -> None:
-            self._narrowed[name] = picker.value
-            self._go_to(self._part)
+            self._tab_choices[name] = picker.value
+            self._go_to(self._tab)
 
         picker.activated.connect(picked)
         picker.setFixedWidth(190)
-        for made in (Label(caption, "caption"), picker):
-            self._narrowings.addWidget(made)
-            made.show()
+        for widget in (Label(caption, "caption"), picker):
+            self._tab_pickers.addWidget(widget)
+            widget.show()
         return str(picker.value)
 
-    def _differences(self, found: _RankingResults) -> Iterator[QWidget]:
+    def _differences(self, results: _RankingResults) -> Iterator[QWidget]:
         assert self.analysis
-        ranking = found.ranking
-        every = tr("Neighbours in rank") if len(ranking.differences) > FEW_PAIRS else tr("All pairs")
-        tested = {name for one in ranking.differences for name in (one.better, one.worse)}
-        names = [(one.name, one.name) for one in ranking.systems if one.name in tested]
-        system = self._narrowing("system", tr("Pairs of"), [("", every), *names])
-        yield self._chart(self.analysis.systems.differences_chart(ranking, system))
+        ranking = results.ranking
+        default = tr("Neighbours in rank") if len(ranking.differences) > FEW_PAIRS else tr("All pairs")
+        tested = {name for pair in ranking.differences for name in (pair.better, pair.worse)}
+        names = [(system.name, system.name) for system in ranking.systems if system.name in tested]
+        picked = self._add_tab_picker("system", tr("Pairs of"), [("", default), *names])
+        yield self._chart(self.analysis.systems.differences_chart(ranking, picked))
 
-    def _meetings(self, found: _RankingResults) -> Iterator[QWidget]:
+    def _head_to_head(self, results: _RankingResults) -> Iterator[QWidget]:
         assert self.analysis
-        yield self._chart(self.analysis.systems.head_to_head_chart(found.ranking))
+        yield self._chart(self.analysis.systems.head_to_head_chart(results.ranking))
 
-    def _effects(self, found: _RankingResults) -> Iterator[QWidget]:
+    def _effects(self, results: _RankingResults) -> Iterator[QWidget]:
         assert self.analysis
-        ranking = found.ranking
-        said = [retold(one.sentence) for one in (ranking.slot, *ranking.style) if one]
-        if "style" in found.options and not ranking.method.style:
-            said.append(tr("Length and formatting are measured when the strengths hold them equal."))
-        yield chart_card(self.shell, self.analysis.systems.effects_chart(ranking), None, *_lines(said))
+        ranking = results.ranking
+        sentences = [retold(effect.sentence) for effect in (ranking.slot, *ranking.style) if effect]
+        if "style" in results.options and not ranking.method.style:
+            sentences.append(tr("Length and formatting are measured when the strengths hold them equal."))
+        yield chart_card(self.shell, self.analysis.systems.effects_chart(ranking), None, *_lines(sentences))
 
-    def _slices(self, found: _RankingResults) -> Iterator[QWidget]:
+    def _slices(self, results: _RankingResults) -> Iterator[QWidget]:
         assert self.analysis
-        by = self._narrowing("by", tr("Slice by"), [(key, key) for key in found.keys])
+        by = self._add_tab_picker("by", tr("Slice by"), [(key, key) for key in results.keys])
         chosen = dict(self._chosen)
 
         def sliced(parts: tuple[Slice, ...]) -> None:
-            found.slices[by] = parts
-            self._go_to(self._part)
+            results.slices[by] = parts
+            self._go_to(self._tab)
 
-        if by not in found.slices:
+        if by not in results.slices:
             yield card(Label(tr("Ranking each slice…"), "muted"))
             self.compute(lambda analysis: analysis.systems.slices(by, **chosen), sliced)
             return
-        parts = found.slices[by]
+        parts = results.slices[by]
         systems = self.analysis.systems
-        ranked = {one.value: one.ranking for one in parts if one.ranking}
-        value = self._narrowing("slice", tr("Slice"), [("", tr("Side by side")), *((one, one) for one in ranked)])
+        ranked = {part.value: part.ranking for part in parts if part.ranking}
+        value = self._add_tab_picker(
+            "slice", tr("Slice"), [("", tr("Side by side")), *((name, name) for name in ranked)]
+        )
         if ranking := ranked.get(value):
             yield card(*_lines(map(retold, (ranking.summary, ranking.basis, *ranking.notes))), gap=6)
             yield self._chart(replace(systems.chart(ranking), title=f"{by} = {value}"))
             return
         if ranked:
-            yield self._chart(systems.slices_chart(found.ranking, parts, by))
-        said = {one.value: retold(one.ranking.summary if one.ranking else one.note) for one in parts}
-        yield _listing(tr("Each slice"), said)
+            yield self._chart(systems.slices_chart(results.ranking, parts, by))
+        summaries = {part.value: retold(part.ranking.summary if part.ranking else part.note) for part in parts}
+        yield _listing(tr("Each slice"), summaries)

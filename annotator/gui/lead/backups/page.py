@@ -1,4 +1,4 @@
-"""A study's backups, verifying it, and rescuing a damaged packet."""
+"""The Backups page: making and restoring backups, verifying the study, and rescuing a damaged packet."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -23,29 +23,33 @@ _OCCASIONS = {
 
 
 class BackupsPage(Page):
+    """Lists the study's backups, under the cards that verify and rescue."""
+
     needs_overview = False
 
-    def __init__(self, desk: PageContext) -> None:
-        super().__init__(desk)
+    def __init__(self, context: PageContext) -> None:
+        super().__init__(context)
         self._listed = column(gap=8)
         about = tr(
             "The study is backed up in the folder {folder} before tasks go out, and every hour while it changes. "
             "Images and clips are kept there once. Copy that folder to another disk now and then.",
-            folder=desk.study.backups.folder.name,
+            folder=context.study.backups.folder.name,
         )
         backups = card(
-            row(Label(tr("Backups"), "heading"), STRETCH, self.shell.action(tr("Back up now"), self._make, "primary")),
+            row(
+                Label(tr("Backups"), "heading"), STRETCH, self.shell.action(tr("Back up now"), self._back_up, "primary")
+            ),
             Label(about, "muted", wrap=True),
             self._listed,
             gap=10,
         )
-        verify = self._offer(
+        verify = self._action_card(
             tr("Is this file sound?"),
             tr("Reads every judgment, image and clip, as after a crash or a copy from a failing disk."),
             tr("Verify the study"),
             self._verify,
         )
-        rescue = self._offer(
+        rescue = self._action_card(
             tr("A packet is damaged"),
             tr("If its rater has no other copy, take the judgments that can still be read from it."),
             tr("Rescue a packet…"),
@@ -54,7 +58,7 @@ class BackupsPage(Page):
         parts = column(row((verify, 1), (rescue, 1), gap=12), backups, STRETCH, gap=12, margins=(20, 16))
         self.setLayout(column(scrolling(parts)))
 
-    def _offer(self, title: str, words: str, caption: str, action: Callable[[], object]) -> QWidget:
+    def _action_card(self, title: str, words: str, caption: str, action: Callable[[], object]) -> QWidget:
         button = row(self.shell.action(caption, action), STRETCH)
         return card(Label(title, "heading"), Label(words, "muted", wrap=True), STRETCH, button, gap=10)
 
@@ -65,24 +69,24 @@ class BackupsPage(Page):
         clear(self._listed)
         rows = [
             (
-                f"{datetime.fromisoformat(one.created).astimezone():%Y-%m-%d %H:%M}",
-                _OCCASIONS[one.occasion],
-                megabytes(one.size),
-                self.shell.action(tr("Restore as a new study"), partial(self._restore, one), "link"),
+                f"{datetime.fromisoformat(backup.created).astimezone():%Y-%m-%d %H:%M}",
+                _OCCASIONS[backup.occasion],
+                megabytes(backup.size),
+                self.shell.action(tr("Restore as a new study"), partial(self._restore, backup), "link"),
             )
-            for one in self.desk.study.backups.list()
+            for backup in self.context.study.backups.list()
         ]
         header = tr("Made"), tr("Occasion"), tr("Size"), ""
         self._listed.addLayout(
             column(grid(header, rows, (1, 1, 0, 0)) if rows else Label(tr("There is none yet."), "muted"))
         )
 
-    def _make(self) -> None:
+    def _back_up(self) -> None:
         def done(_: Backup) -> None:
             self.load()
             self.say(tr("The study is backed up."), "good")
 
-        self.desk.work(self, lambda study: study.backups.make(), done, tr("Backing up…"))
+        self.context.work(self, lambda study: study.backups.make(), done, tr("Backing up…"))
 
     def _restore(self, backup: Backup) -> None:
         def done(path: Path) -> None:
@@ -91,13 +95,12 @@ class BackupsPage(Page):
         self.shell.work.start(self, lambda: tables.restore(backup.path), done, tr("Restoring…"))
 
     def _verify(self) -> None:
-        def done(found: Verified) -> None:
-            self.say(retold(str(found)), "good" if found.sound else "bad")
+        def done(verified: Verified) -> None:
+            self.say(retold(str(verified)), "good" if verified.sound else "bad")
 
-        self.shell.work.start(self, partial(tables.verify, self.desk.study.path), done, tr("Verifying…"))
+        self.shell.work.start(self, partial(tables.verify, self.context.study.path), done, tr("Verifying…"))
 
     def _rescue(self) -> None:
-        kinds = tr("Packets") + " (*.packet);;" + tr("All files") + " (*)"
-        if path := self.shell.ask_file(self, tr("Rescue a packet"), kinds):
-            chosen = path
-            self.desk.write(self, tr("Rescuing…"), lambda study: study.rescue(chosen))
+        file_filter = tr("Packets") + " (*.packet);;" + tr("All files") + " (*)"
+        if path := self.shell.ask_file(self, tr("Rescue a packet"), file_filter):
+            self.context.write(self, tr("Rescuing…"), lambda study: study.rescue(path))

@@ -1,4 +1,4 @@
-"""What would unblind raters or waste their time, with a remedy for each finding."""
+"""The Check page: what would unblind raters or waste their time, with a remedy for each finding."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,6 +12,7 @@ from annotator.model.findings import Applied, Finding, Remedy
 from annotator.model.item_search import Filter
 
 _EXAMPLES = 3
+# For each remedy: its button's caption, its mark once applied, and its effect.
 _REMEDIES = {
     Remedy.MASK: (tr("Mask the words"), tr("Masked"), tr("Raters get other words. The original is kept.")),
     Remedy.LEVEL: (tr("Level the media"), tr("Levelled"), tr("Raters get media of one form. The originals are kept.")),
@@ -26,11 +27,13 @@ _REMEDIES = {
 
 
 class CheckPage(Page):
+    """Shows a card for each finding, and the remedies that were applied."""
+
     needs_overview = False
 
-    def __init__(self, desk: PageContext, send: Callable[[], None]) -> None:
+    def __init__(self, context: PageContext, send: Callable[[], None]) -> None:
         """`send` writes the packets without another look at the findings that do not unblind."""
-        super().__init__(desk)
+        super().__init__(context)
         self._send = send
         self._cards = column(gap=12)
         self.waiting: tuple[str, Callable[[], None]] | None = None  # What a leak stopped, to offer in place of sending.
@@ -39,12 +42,15 @@ class CheckPage(Page):
     def load(self) -> None:
         clear(self._cards)
         self._cards.addWidget(empty(tr("Checking the items…"), ""))
-        self.read(lambda study: (study.checks.find(), study.checks.applied()), lambda found: self.show_found(*found))
+        self.read(
+            lambda study: (study.checks.find(), study.checks.applied()), lambda result: self.show_findings(*result)
+        )
 
-    def show_found(self, findings: list[Finding], applied: list[Applied]) -> None:
+    def show_findings(self, findings: list[Finding], applied: list[Applied]) -> None:
+        """Show the findings, under a card that says whether tasks can go out."""
         clear(self._cards)
         self.stale = False
-        leaks = sum(one.unblinds for one in findings)
+        leaks = sum(finding.unblinds for finding in findings)
         headline = tr("Nothing is left to deal with")
         detail = tr("No leak, duplicate or private detail is open.")
         if findings:
@@ -65,12 +71,12 @@ class CheckPage(Page):
         self._cards.addWidget(card(heading, role="next"))
         has_primary_button = self.waiting is not None and not leaks
         for finding in findings:
-            self._cards.addWidget(self._card(finding, first=finding is findings[0] and not has_primary_button))
+            self._cards.addWidget(self._finding_card(finding, first=finding is findings[0] and not has_primary_button))
         if applied:
-            self._cards.addWidget(card(Label(tr("Dealt with"), "heading"), *map(self._applied, applied)))
+            self._cards.addWidget(card(Label(tr("Dealt with"), "heading"), *map(self._applied_row, applied)))
         self._cards.addStretch(1)
 
-    def _card(self, finding: Finding, *, first: bool) -> QWidget:
+    def _finding_card(self, finding: Finding, *, first: bool) -> QWidget:
         examples = []
         for item, excerpt in finding.examples[:_EXAMPLES]:
             name = Line(item, "muted")
@@ -80,9 +86,11 @@ class CheckPage(Page):
         for remedy in finding.remedies:
             caption, _, effect = _REMEDIES[remedy]
             look = "primary" if first and not buttons else "plain"
-            buttons.append(self.shell.action(caption, partial(self._apply, finding, remedy), look))
-            buttons[-1].setToolTip(tip(effect))
-            buttons[-1].setAccessibleDescription(effect)
+            button = self.shell.action(caption, partial(self._apply, finding, remedy), look)
+            button.setToolTip(tip(effect))
+            button.setAccessibleDescription(effect)
+            buttons.append(button)
+        _, _, first_effect = _REMEDIES[finding.remedies[0]]
         wanted = Filter(items=frozenset(finding.items), about=tr("found by the check"))
         showing = trn("Show {n} item", "Show {n} items", len(finding.items))
         marks = [pill(tr("Could unblind"), "warn")] if finding.unblinds else []
@@ -91,20 +99,21 @@ class CheckPage(Page):
             column(*examples, gap=4),
             row(
                 *buttons,
-                (Line(_REMEDIES[finding.remedies[0]][2], "small"), 1),
-                self.shell.action(showing, partial(self.desk.show_items, wanted), "link"),
+                (Line(first_effect, "small"), 1),
+                self.shell.action(showing, partial(self.context.show_items, wanted), "link"),
             ),
             gap=10,
         )
 
-    def _applied(self, one: Applied) -> QWidget:
-        undo = self.shell.action(tr("Undo"), partial(self._undo, one), "link")
-        made = QWidget()
-        made.setLayout(row(pill(_REMEDIES[one.remedy][1], "good"), (Line(retold(one.message)), 1), undo))
-        return made
+    def _applied_row(self, applied: Applied) -> QWidget:
+        undo = self.shell.action(tr("Undo"), partial(self._undo, applied), "link")
+        _, mark, _ = _REMEDIES[applied.remedy]
+        widget = QWidget()
+        widget.setLayout(row(pill(mark, "good"), (Line(retold(applied.message)), 1), undo))
+        return widget
 
     def _apply(self, finding: Finding, remedy: Remedy) -> None:
-        self.desk.write(self, tr("Applying the remedy…"), lambda study: study.checks.remedy(finding, remedy))
+        self.context.write(self, tr("Applying the remedy…"), lambda study: study.checks.remedy(finding, remedy))
 
-    def _undo(self, one: Applied) -> None:
-        self.desk.write(self, tr("Undoing the remedy…"), lambda study: study.checks.undo(one))
+    def _undo(self, applied: Applied) -> None:
+        self.context.write(self, tr("Undoing the remedy…"), lambda study: study.checks.undo(applied))

@@ -1,4 +1,4 @@
-"""Writes labels, judgments or items to a file, as a table or in another tool's format."""
+"""The Export page, which writes labels, judgments or items to a file, as a table or in another tool's format."""
 
 from functools import partial
 from pathlib import Path
@@ -23,7 +23,7 @@ _FORMATS = {
     ".parquet": tr("Parquet"),
     ".json": tr("JSON"),
 }
-_FIRST = ("labels", "judgments", "items")
+_LISTED_FIRST = ("labels", "judgments", "items")
 
 
 def _untick(box: QCheckBox, _on: bool = False) -> None:
@@ -31,18 +31,20 @@ def _untick(box: QCheckBox, _on: bool = False) -> None:
 
 
 class ExportPage(Page):
-    def __init__(self, desk: PageContext) -> None:
-        super().__init__(desk)
+    """Lists the exports that fit the study, beside the options of the selected one."""
+
+    def __init__(self, context: PageContext) -> None:
+        super().__init__(context)
         self._unsettled = Notice()
-        self._missing = 0
-        self.listed = EntryList(tr("What to export"), lambda one: (retold(one.caption), retold(one.summary)))
+        self._unsettled_count = 0
+        self.listed = EntryList(tr("What to export"), lambda export: (retold(export.caption), retold(export.summary)))
         self.listed.selectionModel().currentChanged.connect(lambda: self._show())
         self.listed.activated.connect(lambda: self.shell.attempt(self._export))
         self._title = Label(role="heading")
         self._summary = Label(role="muted", wrap=True)
         self._format = Picker(tr("Format"))
         self._question = Picker(tr("Question"))
-        self._asking = frame("", captioned(self._question))
+        self._question_field = frame("", captioned(self._question))
         self._wide = check_box(tr("Wide"))
         self._history = check_box(tr("With every earlier revision"))
         for box, other in ((self._wide, self._history), (self._history, self._wide)):
@@ -51,7 +53,7 @@ class ExportPage(Page):
         choices = card(
             self._title,
             self._summary,
-            row((captioned(self._format), 1), (self._asking, 2)),
+            row((captioned(self._format), 1), (self._question_field, 2)),
             column(self._wide, self._history, gap=0),
             self._unsettled,
             row((Label(warning, "small", wrap=True), 1), self.shell.button("submit", tr("Save as…"), "primary")),
@@ -62,10 +64,12 @@ class ExportPage(Page):
         self.setLayout(row(kinds, (column(choices, STRETCH), 1), gap=12, margins=(20, 16)))
 
     def load(self) -> None:
-        form = self.desk.study.form
-        fitting = offered(form.questions.values(), form.fields)
-        fitting.sort(key=lambda one: _FIRST.index(one.name) if one.name in _FIRST else len(_FIRST))
-        self.listed.fill(fitting, self.listed.currentIndex().row())
+        form = self.context.study.form
+        exports = offered(form.questions.values(), form.fields)
+        exports.sort(
+            key=lambda export: _LISTED_FIRST.index(export.name) if export.name in _LISTED_FIRST else len(_LISTED_FIRST)
+        )
+        self.listed.fill(exports, self.listed.currentIndex().row())
 
     def take_focus(self) -> None:
         self.listed.setFocus()
@@ -74,15 +78,15 @@ class ExportPage(Page):
         export: Export | None = self.listed.current
         if export is None:
             return
-        form = self.desk.study.form
+        form = self.context.study.form
         self._title.setText(retold(export.caption))
         self._summary.setText(retold(export.summary))
-        suffixes = sorted(export.suffixes, key=lambda one: one != ".csv")
-        self._format.offer(((one, _FORMATS.get(one, one)) for one in suffixes), self._format.value)
+        suffixes = sorted(export.suffixes, key=lambda suffix: suffix != ".csv")
+        self._format.offer(((suffix, _FORMATS.get(suffix, suffix)) for suffix in suffixes), self._format.value)
         names = export.questions(form.questions.values(), form.fields)
-        every = [] if export.one_question else [(None, tr("All questions"))]
-        self._question.offer([*every, *((name, form.questions[name].prompt) for name in names)])
-        self._asking.setVisible(len(names) > 1)
+        all_questions = [] if export.one_question else [(None, tr("All questions"))]
+        self._question.offer([*all_questions, *((name, form.questions[name].prompt) for name in names)])
+        self._question_field.setVisible(len(names) > 1)
         wide = tr("A column for each rater") if export.history else tr("A column for each question")
         self._wide.setText(wide)
         self._wide.setAccessibleName(wide)
@@ -91,12 +95,12 @@ class ExportPage(Page):
         words = trn(
             "{n} label is pending or unresolved, and has no value yet.",
             "{n} labels are pending or unresolved, and have no value yet.",
-            self._missing,
+            self._unsettled_count,
         )
-        self._unsettled.say(words if self._missing and export.name not in ("items", "judgments") else "")
+        self._unsettled.say(words if self._unsettled_count and export.name not in ("items", "judgments") else "")
 
     def show_overview(self, overview: Overview) -> None:
-        self._missing = sum(overview.labels.get(status, 0) for status in (Status.PENDING, Status.UNRESOLVED))
+        self._unsettled_count = sum(overview.labels.get(status, 0) for status in (Status.PENDING, Status.UNRESOLVED))
         if self.listed.current:
             question = self._question.value
             self._show()
@@ -104,23 +108,23 @@ class ExportPage(Page):
 
     def _export(self) -> None:
         export = self.listed.current
-        place = self.desk.study.path.absolute()
+        study_path = self.context.study.path.absolute()
         question = self._question.value
         wide = export.wide and self._wide.isChecked()
         history = export.history and self._history.isChecked()
-        proposal = place.with_name(f"{place.stem}-{export.name}{self._format.value}")
+        proposal = study_path.with_name(f"{study_path.stem}-{export.name}{self._format.value}")
         if path := self.shell.ask_new_file(self, tr("Export"), proposal):
             agreed = path.exists()  # The dialog asked about this file, and about none beside it.
-            self.desk.work(
+            self.context.work(
                 self,
                 lambda study: study.export(
                     export.name, path, replace=agreed, wide=wide, history=history, question=question
                 ),
-                lambda written: self._done(export, path, written),
+                lambda written: self._announce(export, path, written),
                 tr("Exporting…"),
             )
 
-    def _done(self, export: Export, path: Path, written: Exported) -> None:
+    def _announce(self, export: Export, path: Path, written: Exported) -> None:
         self.say("\n".join(map(retold, (written.sentence(export, path), *written.notices))), "good")
 
     def handlers(self) -> Handlers:

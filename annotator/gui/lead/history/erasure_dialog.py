@@ -24,12 +24,12 @@ _HOLDINGS = {
 }
 
 
-def _told(erasure: Erasure) -> markup.RenderedText:
-    effects = "".join(f"<li>{escape(retold(one))}</li>" for one in erasure.effects)
+def _render(erasure: Erasure) -> markup.RenderedText:
+    effects = "".join(f"<li>{escape(retold(effect))}</li>" for effect in erasure.effects)
     copies = "".join(
-        f'<p>{escape(str(one.path))}<br><span class="muted">{escape(_HOLDINGS[one.kind])}: '
-        f"{escape(retold(one.state))}</span></p>"
-        for one in erasure.copies
+        f'<p>{escape(str(copy.path))}<br><span class="muted">{escape(_HOLDINGS[copy.kind])}: '
+        f"{escape(retold(copy.state))}</span></p>"
+        for copy in erasure.copies
     )
     advice = tr("These are not changed. Delete or replace them yourself.") if copies else tr("None was found.")
     return markup.RenderedText(
@@ -39,8 +39,8 @@ def _told(erasure: Erasure) -> markup.RenderedText:
     )
 
 
-class ErasureSheet(QDialog):
-    """Before an erasure, or after it. No key erases: it takes a click, or Tab to the button."""
+class ErasureDialog(QDialog):
+    """Shows what an erasure would take, or has taken. No key erases: it takes a click, or Tab to the button."""
 
     def __init__(self, page: Page, title: str, erasure: Erasure) -> None:
         super().__init__(page)
@@ -48,7 +48,7 @@ class ErasureSheet(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.text = TextView(tr("What the erasure takes, and what it leaves"), 14)
         self.text.let_tab_reach()
-        self.text.show_page(_told(erasure))
+        self.text.show_page(_render(erasure))
         if erasure.done:
             copy = Button(tr("Copy this report"), lambda: QApplication.clipboard().setText(str(erasure)))
             safe = Button(tr("Close"), self.reject, key="Esc", look="primary")
@@ -62,31 +62,34 @@ class ErasureSheet(QDialog):
 
 
 def _ask(page: Page, title: str, erase: Callable[[Study, bool], Erasure], then: Callable[[], object] | None) -> None:
+    """Show what a dry run of `erase` would take, and erase it if the lead agrees."""
+
     def erased(erasure: Erasure) -> None:
         if then:
             then()
-        page.desk.changed()
+        page.context.changed()
         page.say(retold(erasure.summary), "good")
-        ErasureSheet(page, tr("Erased"), erasure).open()
+        ErasureDialog(page, tr("Erased"), erasure).open()
 
     def agreed() -> None:
-        page.desk.work(page, lambda study: erase(study, False), erased, tr("Erasing…"))
+        page.context.work(page, lambda study: erase(study, False), erased, tr("Erasing…"))
 
     def ask(erasure: Erasure) -> None:
-        sheet = ErasureSheet(page, title, erasure)
-        sheet.accepted.connect(agreed)
-        sheet.open()
+        dialog = ErasureDialog(page, title, erasure)
+        dialog.accepted.connect(agreed)
+        dialog.open()
 
     page.save()
-    page.desk.work(page, lambda study: erase(study, True), ask, tr("Finding what would go…"))
+    page.context.work(page, lambda study: erase(study, True), ask, tr("Finding what would go…"))
 
 
 def ask_to_erase_rater(page: Page, name: str, then: Callable[[], object] | None = None) -> None:
-    """`then` runs once they are erased, before the pages read the study again."""
+    """Ask whether to erase a rater. `then` runs once they are erased, before the pages read the study again."""
     title = tr("Erase {name}?", name=name)
-    _ask(page, title, lambda study, dry: study.record.erase_rater(name, dry_run=dry), then)
+    _ask(page, title, lambda study, dry_run: study.record.erase_rater(name, dry_run=dry_run), then)
 
 
 def ask_to_erase_items(page: Page, ids: Sequence[str], then: Callable[[], object] | None = None) -> None:
-    title = trn("Erase {n} item?", "Erase {n} items?", len(ids)) if ids[1:] else tr("Erase {name}?", name=ids[0])
-    _ask(page, title, lambda study, dry: study.record.erase_items(*ids, dry_run=dry), then)
+    """Ask whether to erase items. `then` runs once they are erased, before the pages read the study again."""
+    title = trn("Erase {n} item?", "Erase {n} items?", len(ids)) if len(ids) > 1 else tr("Erase {name}?", name=ids[0])
+    _ask(page, title, lambda study, dry_run: study.record.erase_items(*ids, dry_run=dry_run), then)

@@ -1,4 +1,4 @@
-"""The rows of the history."""
+"""The table model behind the History page."""
 
 from collections.abc import Sequence
 
@@ -28,11 +28,14 @@ Role = Qt.ItemDataRole
 
 
 class HistoryTable(QAbstractTableModel):
+    """A row for each entry of the history."""
+
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.entries: Sequence[HistoryEntry] = ()
 
     def fill(self, entries: Sequence[HistoryEntry]) -> None:
+        """Replace the rows."""
         self.beginResetModel()
         self.entries = entries
         self.endResetModel()
@@ -49,7 +52,7 @@ class HistoryTable(QAbstractTableModel):
     def data(self, index: Index, role: int = Role.DisplayRole) -> str | None:
         if role != Role.DisplayRole:
             return None
-        one = self.entries[index.row()]
+        entry = self.entries[index.row()]
         if index.column() == len(_HEADER) - 1:
-            return " ".join(retold(one.text[:400]).split())
-        return (one.when[:16].replace("T", " "), one.who, TOPICS[one.kind])[index.column()]
+            return " ".join(retold(entry.text[:400]).split())
+        return (entry.when[:16].replace("T", " "), entry.who, TOPICS[entry.kind])[index.column()]

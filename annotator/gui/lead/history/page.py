@@ -1,4 +1,4 @@
-"""Who did what to the study and when, and erasure by name."""
+"""The History page: who did what to the study and when, and erasure by name."""
 
 from html import escape
 
@@ -19,27 +19,34 @@ from annotator.model.item_search import Filter
 _MOST_STRATA = 200
 
 
-def _told(one: HistoryEntry) -> markup.RenderedText:
-    shares = (one.detail.get("sample") or {}).get("shares", []) if one.action == "add" else []
+def _render(entry: HistoryEntry) -> markup.RenderedText:
+    """Render a whole entry, with the strata of the sample if it added one."""
+    shares = []
+    if entry.action == "add":
+        sample = entry.detail.get("sample") or {}
+        shares = sample.get("shares", [])
     strata = [
         tr("{stratum}: {drawn} of {all}", stratum=" / ".join(share["stratum"]), drawn=share["drawn"], all=share["of"])
         for share in shares[:_MOST_STRATA]
         if share["stratum"]
     ]
-    signed = " · ".join(filter(None, [one.when[:19].replace("T", " ") + " UTC", one.who]))
-    return markup.RenderedText(
-        f'<p class="line"><span class="muted">{escape(signed)}</span></p><p class="line">{escape(retold(one.text))}</p>'
-        + f'<p class="muted">{escape(" · ".join(strata))}</p>' * bool(strata)
-    )
+    signed = " · ".join(filter(None, [entry.when[:19].replace("T", " ") + " UTC", entry.who]))
+    html = f'<p class="line"><span class="muted">{escape(signed)}</span></p>'
+    html += f'<p class="line">{escape(retold(entry.text))}</p>'
+    if strata:
+        html += f'<p class="muted">{escape(" · ".join(strata))}</p>'
+    return markup.RenderedText(html)
 
 
 class HistoryPage(Page):
+    """A searchable table of the history, above the selected entry and the card for erasure."""
+
     needs_overview = False
 
-    def __init__(self, desk: PageContext) -> None:
-        super().__init__(desk)
-        shell = desk.shell
-        self._every: list[HistoryEntry] = []
+    def __init__(self, context: PageContext) -> None:
+        super().__init__(context)
+        shell = context.shell
+        self._entries: list[HistoryEntry] = []
         self.model = HistoryTable(self)
         self.table = QTableView()
         self.search = text_box(tr("Search the history"), hint=tr("Search names, ids, files and dates"))
@@ -50,7 +57,7 @@ class HistoryPage(Page):
         self.search.textEdited.connect(lambda: self._pause.start())
         self.search.returnPressed.connect(lambda: self.table.setFocus())
         self.kind.activated.connect(self._filter)
-        self._shape_table()
+        self._set_up_table()
         self.count = Label(tr("Reading the history…"), "muted")
 
         self.detail = TextView(tr("The whole entry"), 13)
@@ -78,7 +85,7 @@ class HistoryPage(Page):
         entry.setMaximumHeight(request.sizeHint().height() + 24)
         self.setLayout(column(filters, (listing, 1), row((entry, 1), request, gap=12), gap=12, margins=(20, 16)))
 
-    def _shape_table(self) -> None:
+    def _set_up_table(self) -> None:
         table = self.table
         header = self.table.horizontalHeader()
         table.setModel(self.model)
@@ -104,39 +111,39 @@ class HistoryPage(Page):
         self.read(lambda study: study.record.entries(), self._loaded)
 
     def showEvent(self, _: object) -> None:
-        """Exports are entries too, though they change nothing that other pages show."""
-        if self._every and not self.stale:
+        """Read the history again, since exports add entries without marking the pages as out of date."""
+        if self._entries and not self.stale:
             self.load()
 
     def _loaded(self, entries: list[HistoryEntry]) -> None:
-        self._every = entries
+        self._entries = entries
         self._filter()
 
     def _filter(self) -> None:
         kind = self.kind.value
         words = self.search.text().casefold().split()
-        found = [one for one in self._every if one.matches(kind, words)]
-        self.model.fill(found)
+        matching = [entry for entry in self._entries if entry.matches(kind, words)]
+        self.model.fill(matching)
         self.table.selectRow(0)
         self._show_entry()
-        counted = trn("{n} entry, newest first", "{n} entries, newest first", len(found))
-        self.count.setText(counted if found else tr("No entry matches. Change the search, or the kind."))
+        counted = trn("{n} entry, newest first", "{n} entries, newest first", len(matching))
+        self.count.setText(counted if matching else tr("No entry matches. Change the search, or the kind."))
 
     @property
     def _entry(self) -> HistoryEntry | None:
-        at = self.table.currentIndex().row()
-        return self.model.entries[at] if at >= 0 else None
+        row_index = self.table.currentIndex().row()
+        return self.model.entries[row_index] if row_index >= 0 else None
 
     def _show_entry(self) -> None:
-        self.detail.show_page(_told(self._entry) if self._entry else markup.RenderedText(""))
+        self.detail.show_page(_render(self._entry) if self._entry else markup.RenderedText(""))
         self._open.setVisible(bool(self._entry and self._entry.items))
 
     def _show_items(self) -> None:
         if self._entry and self._entry.items:
-            self.desk.show_items(Filter(items=frozenset(self._entry.items), about=tr("named in the history")))
+            self.context.show_items(Filter(items=frozenset(self._entry.items), about=tr("named in the history")))
 
     def _export(self) -> None:
-        study = self.desk.study.path
+        study_path = self.context.study.path
         search = self.search.text()
         kind = self.kind.value
 
@@ -144,29 +151,32 @@ class HistoryPage(Page):
             self.load()
             self.say(trn("Wrote {n} entry to {path}.", "Wrote {n} entries to {path}.", written, path=path), "good")
 
-        if path := self.shell.ask_new_file(
-            self, tr("Export the history"), study.with_name(f"{study.stem}-history.csv")
-        ):
-            chosen = path
-            self.desk.work(
-                self, lambda own: own.record.export(chosen, search, kind=kind, replace=True), done, tr("Exporting…")
+        proposal = study_path.with_name(f"{study_path.stem}-history.csv")
+        if path := self.shell.ask_new_file(self, tr("Export the history"), proposal):
+            self.context.work(
+                self, lambda study: study.record.export(path, search, kind=kind, replace=True), done, tr("Exporting…")
             )
 
-    def _typed(self) -> str:
-        if not (name := self.name.text().strip()):
+    def _typed_name(self) -> str:
+        """Return the name or id as typed. If there is none, ask for it."""
+        name = self.name.text().strip()
+        if not name:
             self.name.setFocus()
             self.say(tr("Type the person’s name or the item’s id first."))
         return name
 
     def _erase(self, *, person: bool) -> None:
-        if (name := self._typed()) and person:
+        name = self._typed_name()
+        if not name:
+            return
+        if person:
             erasure_dialog.ask_to_erase_rater(self, name, self.name.clear)
-        elif name:
+        else:
             erasure_dialog.ask_to_erase_items(self, [name], self.name.clear)
 
     def _allow(self) -> None:
-        if name := self._typed():
-            self.desk.study.record.allow(name)
+        if name := self._typed_name():
+            self.context.study.record.allow(name)
             self.load()
             self.say(tr("It can be added or imported again. What was erased stays erased."), "good")
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from annotator.gui.lead.analysis.judge_forms import Makers
+from annotator.gui.lead.analysis.judge_forms import JudgedByForm
 from annotator.gui.lead.page import Page, PageContext
 from annotator.gui.lead.setup.column_roles import DataForm
 from annotator.gui.lead.setup.controls import captioned
@@ -18,21 +18,26 @@ from annotator.study import Study
 from annotator.tables import column_detection, study_preview
 
 
-def _add(page: Page, sources: list[Source]) -> None:
+def _add_sources(page: Page, sources: list[Source]) -> None:
+    """Add items and outputs to the study, and give out their tasks if there is a team."""
+
     def work(study: Study) -> str:
         with study.together():
             added = study.add_sources(sources)
-            return "\n".join([f"{added} {study.assign() if study.team else ''}".strip(), *added.understood])
+            assigned = study.assign() if study.team else ""
+            return "\n".join([f"{added} {assigned}".strip(), *added.understood])
 
-    page.desk.write(page, tr("Adding items…"), work)
+    page.context.write(page, tr("Adding items…"), work)
 
 
 class AddingPage(Page):
-    def __init__(self, desk: PageContext, paths: list[Path]) -> None:
-        super().__init__(desk)
-        shell = desk.shell
-        self._form = desk.study.form
-        self.data = DataForm(shell, self._form, has_items=bool(self._form.fields and desk.study.sources()))
+    """Adds items or outputs from tables, whose columns are matched to the study's fields."""
+
+    def __init__(self, context: PageContext, paths: list[Path]) -> None:
+        super().__init__(context)
+        shell = context.shell
+        self._form = context.study.form
+        self.data = DataForm(shell, self._form, has_items=bool(self._form.fields and context.study.sources()))
         forms = scrolling(
             column(Label(tr("Add items or outputs"), "heading"), self.data, STRETCH, gap=12, margins=(16, 14))
         )
@@ -41,80 +46,85 @@ class AddingPage(Page):
             shell.action(tr("Cancel"), lambda: shell.run("page_overview")),
             shell.button("submit", tr("Add"), "primary"),
         )
-        self.bench = FormWithPreview(shell, forms, footer, self._trial, 460)
-        self.bench.without_tasks = tr(
+        self.editor = FormWithPreview(shell, forms, footer, self._trial, 460)
+        self.editor.without_tasks = tr(
             "New items appear here. Outputs alone join the study’s items when you add them, "
             "and those that find none are named."
         )
-        self.setLayout(column(self.bench))
-        self.data.loaded.connect(self._guess)
-        self.data.changed.connect(self.bench.refresh)
+        self.setLayout(column(self.editor))
+        self.data.loaded.connect(self._guess_roles)
+        self.data.changed.connect(self.editor.refresh)
         self.data.add(paths)
 
-    def _guess(self) -> None:
+    def _guess_roles(self) -> None:
         self.say("")
         self.data.show_guesses(column_detection.guess_for(self._form, self.data.batches))
-        self.bench.refresh()
+        self.editor.refresh()
 
     def _trial(self) -> Trial:
-        table = self.desk.study.settings
+        table = self.context.study.settings
         sources = self.data.sources
         return lambda: study_preview.tasks(table, sources, partly=True)
 
     def _add(self) -> None:
-        _add(self, self.data.sources)
+        _add_sources(self, self.data.sources)
 
     def take_files(self, paths: list[Path]) -> bool:
         self.data.add(paths)
         return True
 
     def press(self, key: str) -> bool:
-        return self.bench.preview.press(key)
+        return self.editor.preview.press(key)
 
     def handlers(self) -> Handlers:
-        return self.bench.preview.handlers() | {"submit": self._add}
+        return self.editor.preview.handlers() | {"submit": self._add}
 
     def release(self) -> None:
-        self.bench.release()
+        self.editor.release()
 
 
 class NativePage(Page):
-    """Files in a benchmark's own format need no matching of columns."""
+    """Adds files in a benchmark's own format, which need no matching of columns."""
 
-    def __init__(self, desk: PageContext, paths: list[Path], found: Recognised, as_table: Callable[[], None]) -> None:
-        super().__init__(desk)
+    def __init__(
+        self, context: PageContext, paths: list[Path], recognised: Recognised, as_table: Callable[[], None]
+    ) -> None:
+        super().__init__(context)
         self._paths = paths
         self._system = text_box(tr("The system that wrote the outputs"), hint=tr("Only if the files do not say"))
         self._outside = check_box(tr("Allow media from outside the data’s folder"))
         actions = row(
-            desk.shell.action(tr("Match the columns myself"), as_table),
+            context.shell.action(tr("Match the columns myself"), as_table),
             STRETCH,
-            desk.shell.button("submit", tr("Add"), "primary"),
+            context.shell.button("submit", tr("Add"), "primary"),
         )
-        words = Label(retold(found.found), "muted", wrap=True)
-        sheet = card(Label(found.name, "heading"), words, captioned(self._system), self._outside, actions, gap=12)
-        self.setLayout(column(sheet, STRETCH, margins=(20, 16)))
+        words = Label(retold(recognised.found), "muted", wrap=True)
+        panel = card(Label(recognised.name, "heading"), words, captioned(self._system), self._outside, actions, gap=12)
+        self.setLayout(column(panel, STRETCH, margins=(20, 16)))
 
     def _add(self) -> None:
         system = self._system.text().strip() or None
         outside = self._outside.isChecked()
-        _add(self, [Source(path, system=system, joins=bool(system), outside_media=outside) for path in self._paths])
+        sources = [Source(path, system=system, joins=bool(system), outside_media=outside) for path in self._paths]
+        _add_sources(self, sources)
 
     def handlers(self) -> Handlers:
         return {"submit": self._add}
 
 
 class ImportPage(Page):
-    def __init__(self, desk: PageContext, path: Path, as_items: Callable[[], None]) -> None:
-        super().__init__(desk)
-        shell = desk.shell
+    """Imports a table of judgments that were made elsewhere."""
+
+    def __init__(self, context: PageContext, path: Path, as_items: Callable[[], None]) -> None:
+        super().__init__(context)
+        shell = context.shell
         self._path = path
-        questions = [(name, question.prompt) for name, question in desk.study.form.questions.items()]
+        questions = [(name, question.prompt) for name, question in context.study.form.questions.items()]
         self._question = Picker(tr("Every row answers"), [(None, tr("As recognised")), *questions])
         self.columns = RatingColumns(
             shell, path, lambda: self.say(""), question=(tr("Every row answers"), self._question)
         )
-        self._makers = Makers()
+        self._judged_by = JudgedByForm()
         self._skip_bad = check_box(tr("Skip bad rows, and list them in a file"))
         words = tr(
             "{name} looks like judgments that were made elsewhere. It goes in whole or not at all, "
@@ -126,25 +136,25 @@ class ImportPage(Page):
             STRETCH,
             shell.button("submit", tr("Import"), "primary"),
         )
-        sheet = card(
+        panel = card(
             Label(tr("Import judgments"), "heading"),
             Label(words, "muted", wrap=True),
-            self._makers,
+            self._judged_by,
             self.columns,
             self._skip_bad,
             actions,
             gap=12,
         )
-        self.setLayout(column(sheet, STRETCH, margins=(20, 16)))
+        self.setLayout(column(panel, STRETCH, margins=(20, 16)))
 
     def _import(self) -> None:
         columns = self.columns.named
         question = self._question.value
-        how = self.columns.reading.how
+        read_options = self.columns.reading.options
         skip_bad = self._skip_bad.isChecked()
-        judge = self._makers.judge
-        spellings = self._makers.spellings
-        self.desk.write(
+        judge = self._judged_by.judge
+        spellings = self._judged_by.spellings
+        self.context.write(
             self,
             tr("Importing judgments…"),
             lambda study: study.import_judgments(
@@ -154,7 +164,7 @@ class ImportPage(Page):
                 skip_bad=skip_bad,
                 judge=judge,
                 spellings=spellings,
-                **how,
+                **read_options,
             ),
         )
 

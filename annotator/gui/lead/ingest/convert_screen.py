@@ -1,4 +1,4 @@
-"""A benchmark in its own format, or a Label Studio project, on its way to becoming a study."""
+"""The screen that makes a study from a benchmark in its own format, or from a Label Studio project."""
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from annotator.base.errors import AnnotatorError, InputError
-from annotator.gui.lead.ingest.new_study import Opened, check_team, free_name
-from annotator.gui.lead.raters.page import names_in
+from annotator.gui.lead.ingest.new_study import Opened, check_team, free_study_path
+from annotator.gui.lead.raters.page import parse_names
 from annotator.gui.lead.setup.controls import Table, captioned
 from annotator.gui.lead.setup.form_with_preview import FormWithPreview, Trial
 from annotator.gui.lead.setup.plan import PlanForm
@@ -35,18 +35,20 @@ from annotator.tables import native
 
 
 class ConvertScreen(Screen):
+    """Shows what was understood of the files, beside a preview of their tasks."""
+
     def __init__(
         self,
         shell: Shell,
         paths: Sequence[Path],
-        found: Recognised,
+        recognised: Recognised,
         opened: Opened,
         as_table: Callable[[], None],
     ) -> None:
         super().__init__(shell)
         self._paths = list(paths)
         self._opened = opened
-        self._place = free_name(paths[0])
+        self._study_path = free_study_path(paths[0])
         self._tried: list[native.Tried] = []
         self._table: Table = {}
         self._labels = Picker(
@@ -55,16 +57,16 @@ class ConvertScreen(Screen):
         )
         self._outside = check_box(tr("Allow media from outside the data’s folder"))
         self.names = text_box(tr("Raters, with commas"), hint=tr("They can be named later"))
-        self.plan = PlanForm(shell, lambda: len(names_in(self.names.text())))
+        self.plan = PlanForm(shell, lambda: len(parse_names(self.names.text())))
         self.plan.hide()
-        self._file = Line(str(self._place), "muted")
-        self._understood = column(Label(retold(found.found), wrap=True), Label(tr("Reading the data…"), "muted"))
+        self._file = Line(str(self._study_path), "muted")
+        self._understood = column(Label(retold(recognised.found), wrap=True), Label(tr("Reading the data…"), "muted"))
         labels = frame("", captioned(self._labels))
         place = row(
-            Label(tr("Saved as"), "caption"), (self._file, 1), shell.action(tr("Change…"), self._ask_place, "link")
+            Label(tr("Saved as"), "caption"), (self._file, 1), shell.action(tr("Change…"), self._ask_study_path, "link")
         )
         forms = column(
-            card(Label(found.name, "heading"), self._understood),
+            card(Label(recognised.name, "heading"), self._understood),
             card(labels, captioned(self.names), self._outside, place, gap=10),
             self.plan,
             Label(tr("The questions and the guideline can be changed once the study is made."), "small", wrap=True),
@@ -72,31 +74,32 @@ class ConvertScreen(Screen):
             gap=12,
             margins=(16, 14),
         )
-        labels.setVisible(found.has_labels)
+        labels.setVisible(recognised.has_labels)
         footer = row(
             shell.action(tr("Match the columns myself"), as_table, "link"),
             STRETCH,
             shell.action(tr("Create and rate"), partial(self._create, rate=True)),
             shell.button("submit", tr("Create"), "primary"),
         )
-        self.bench = FormWithPreview(shell, scrolling(forms), footer, self._trial)
-        self.bench.tried.connect(self._show_understood)
+        self.editor = FormWithPreview(shell, scrolling(forms), footer, self._trial)
+        self.editor.tried.connect(self._show_understood)
         bar = top_bar(Label(tr("New study"), "strong"), STRETCH, shell.button("close", tr("Cancel")))
-        self.setLayout(column(bar, self.notice, (self.bench, 1), gap=0))
-        self._labels.activated.connect(self.bench.refresh)
-        self._outside.toggled.connect(self.bench.refresh)
+        self.setLayout(column(bar, self.notice, (self.editor, 1), gap=0))
+        self._labels.activated.connect(self.editor.refresh)
+        self._outside.toggled.connect(self.editor.refresh)
         self.names.returnPressed.connect(lambda: shell.run("submit") if self.names.text() else self.setFocus())
         for signal in (self.names.textEdited, self.plan.changed):
             signal.connect(lambda: self.shell.attempt(self.plan.estimate))
-        self.bench.refresh()
+        self.editor.refresh()
 
     def take_focus(self) -> None:
         self.names.setFocus()
 
     def _trial(self) -> Trial:
+        """Return the work that converts the files on trial. It leaves its whole result in `_tried`."""
         labels_as = self._labels.value
         outside = self._outside.isChecked()
-        tried = list[native.Tried]()
+        tried: list[native.Tried] = []
         self._tried = tried
 
         def work() -> tuple[Form, list[Task]]:
@@ -118,41 +121,45 @@ class ConvertScreen(Screen):
             for sentence in (*added.understood, *added.notices):
                 self._understood.addWidget(Label(retold(sentence), wrap=True))
 
-    def _ask_place(self) -> None:
-        self._place = self.shell.ask_new_file(self, tr("Where to keep the study"), self._place) or self._place
-        self._file.setText(str(self._place))
+    def _ask_study_path(self) -> None:
+        self._study_path = (
+            self.shell.ask_new_file(self, tr("Where to keep the study"), self._study_path) or self._study_path
+        )
+        self._file.setText(str(self._study_path))
 
     def _create(self, *, rate: bool = False) -> None:
-        path = self._place
-        names = names_in(self.names.text())
+        path = self._study_path
+        names = parse_names(self.names.text())
         table = deepcopy(self._table)
         self.say("")
         if rate and not names:
             self.names.setFocus()
             raise InputError(tr("To rate at once, name the raters, yourself first."))
-        check_team(names if table else (), table)
+        if table:
+            check_team(names, table)
         labels_as = self._labels.value
         outside = self._outside.isChecked()
 
         def work() -> tuple[str | None, str]:
+            """Make the study. Return the rater who starts at once, if any, and the notices."""
             Study.convert(path, *self._paths, labels_as=labels_as, outside_media=outside)
             with Study.open(path) as study:
                 try:
                     if table:
-                        study.configure(
-                            study.settings | {key: table[key] for key in ("plan", "outputs") if key in table}
-                        )
-                    return names[0] if rate else None, " ".join(study.assign(names).notices) if names else ""
+                        edited = {key: table[key] for key in ("plan", "outputs") if key in table}
+                        study.configure(study.settings | edited)
+                    notices = study.assign(names).notices if names else []
+                    return names[0] if rate else None, " ".join(notices)
                 except AnnotatorError as error:  # The study stands, and its raters can be named there.
                     return None, str(error)
 
-        self.shell.work.start(self, work, lambda made: self._opened(path, *made), tr("Making the study…"))
+        self.shell.work.start(self, work, lambda result: self._opened(path, *result), tr("Making the study…"))
 
     def press(self, key: str) -> bool:
-        return self.bench.preview.press(key)
+        return self.editor.preview.press(key)
 
     def handlers(self) -> Handlers:
-        return self.bench.preview.handlers() | {"submit": self._create}
+        return self.editor.preview.handlers() | {"submit": self._create}
 
     def release(self) -> None:
-        self.bench.release()
+        self.editor.release()

@@ -1,4 +1,4 @@
-"""A new study in three steps, beside what its raters will see."""
+"""The screen that makes a new study in three steps, beside a preview of what its raters will see."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -11,13 +11,13 @@ from PySide6.QtWidgets import QStackedWidget
 from annotator.base.bundled import templates
 from annotator.base.errors import AnnotatorError, InputError
 from annotator.gui.background_jobs import Job
-from annotator.gui.lead.raters.page import names_in
+from annotator.gui.lead.raters.page import parse_names
 from annotator.gui.lead.setup import template_gallery
 from annotator.gui.lead.setup.column_roles import DataForm
 from annotator.gui.lead.setup.controls import Table, captioned
-from annotator.gui.lead.setup.display_options import ShowingForm
+from annotator.gui.lead.setup.display_options import DisplayOptionsForm
 from annotator.gui.lead.setup.form_with_preview import FormWithPreview, Trial
-from annotator.gui.lead.setup.intake_and_care import PeopleForm
+from annotator.gui.lead.setup.intake_and_care import IntakeAndCareForm
 from annotator.gui.lead.setup.plan import PlanForm
 from annotator.gui.lead.setup.questions import QuestionsForm
 from annotator.gui.shell import Handlers, Screen, Shell, top_bar
@@ -31,20 +31,27 @@ Opened = Callable[[Path, str | None, str], None]  # Given the study, the rater w
 
 
 def check_team(names: Sequence[str], table: Table) -> None:
-    if names and len(names) < (overlap := table["plan"].get("overlap", 2)):
+    """Refuse a team that is smaller than the plan's overlap. A study may begin with no team at all."""
+    if not names:
+        return
+    overlap = table["plan"].get("overlap", 2)
+    if len(names) < overlap:
         raise InputError(
             tr("The plan asks for {n} raters for each unit. Name that many, or lower the number.", n=overlap)
         )
 
 
-def free_name(data: Path) -> Path:
-    """For a study beside its data, or else in the user's home."""
-    first = data.absolute() if os.access(data.absolute().parent, os.W_OK) else Path.home() / data.name
-    names = (first.with_name(f"{first.stem}{f'-{n}' if n > 1 else ''}.study") for n in range(1, 10**4))
-    return next(path for path in names if not path.exists())
+def free_study_path(data: Path) -> Path:
+    """Return an unused path for a study: beside its data if that folder can be written, or else in the user's home."""
+    base = data.absolute() if os.access(data.absolute().parent, os.W_OK) else Path.home() / data.name
+    stems = (base.stem if number == 1 else f"{base.stem}-{number}" for number in range(1, 10**4))
+    paths = (base.with_name(f"{stem}.study") for stem in stems)
+    return next(path for path in paths if not path.exists())
 
 
 class NewStudyScreen(Screen):
+    """The steps Data, Questions and Raters, which edit one table of settings."""
+
     def __init__(
         self, shell: Shell, paths: Sequence[Path], opened: Opened, convert: Callable[[Sequence[Path]], None]
     ) -> None:
@@ -52,75 +59,81 @@ class NewStudyScreen(Screen):
         super().__init__(shell)
         self._opened = opened
         self._chosen_template = False
-        self._place: Path | None = None
-        self._surveying: Job | None = None
+        self._chosen_path: Path | None = None
+        self._survey_job: Job | None = None
         self.table: Table = {}
-        self.template = Picker(tr("Template"), [(one.name, one.title) for one in template_gallery.entries()])
+        self.template = Picker(tr("Template"), [(entry.name, entry.title) for entry in template_gallery.entries()])
         self.gallery = template_gallery.Gallery(self._choose_template)
         self._browse = shell.action(tr("Gallery"), lambda: self._show_gallery(self.gallery.isHidden()))
         self._picking = card(row((captioned(self.template), 1), column(STRETCH, self._browse)))
         self.template.activated.connect(self._pick_template)
         self.data = DataForm(shell)
-        self.showing = ShowingForm()
+        self.display = DisplayOptionsForm()
         self.questions = QuestionsForm(shell)
         self.names = text_box(
             tr("Raters, with commas"), hint=tr("Such as: me, rater-2, rater-3. Or none yet, to use numbered seats")
         )
-        self.plan = PlanForm(shell, lambda: len(names_in(self.names.text())))
+        self.plan = PlanForm(shell, lambda: len(parse_names(self.names.text())))
         self._file = Line(role="muted")
-        self.people = PeopleForm(shell)
+        self.intake_and_care = IntakeAndCareForm(shell)
         place = row(
-            Label(tr("Saved as"), "caption"), (self._file, 1), shell.action(tr("Change…"), self._ask_place, "link")
+            Label(tr("Saved as"), "caption"), (self._file, 1), shell.action(tr("Change…"), self._ask_study_path, "link")
         )
         steps = {
             tr("Data"): (self._picking, self.data, self.gallery),
-            tr("Questions"): (self.questions, self.showing),
-            tr("Raters"): (card(captioned(self.names), place), self.plan, self.people),
+            tr("Questions"): (self.questions, self.display),
+            tr("Raters"): (card(captioned(self.names), place), self.plan, self.intake_and_care),
         }
         self._steps = QStackedWidget()
-        self._tabs = [shell.action(f"{n + 1}  {title}", partial(self._go_to, n)) for n, title in enumerate(steps)]
+        self._tabs = [
+            shell.action(f"{index + 1}  {title}", partial(self._go_to, index)) for index, title in enumerate(steps)
+        ]
         for parts in steps.values():
             self._steps.addWidget(scrolling(column(*parts, STRETCH, gap=12, margins=(16, 14))))
         self._back = shell.action(tr("Back"), lambda: self._go_to(self._steps.currentIndex() - 1))
         self.next = shell.button("submit", tr("Next"), "primary")
         self.rate = shell.action(tr("Create and rate"), partial(self._create, rate=True))
-        self.bench = FormWithPreview(shell, self._steps, row(self._back, STRETCH, self.rate, self.next), self._trial)
+        self.editor = FormWithPreview(shell, self._steps, row(self._back, STRETCH, self.rate, self.next), self._trial)
         self.setLayout(
             column(
                 top_bar(Label(tr("New study"), "strong"), *self._tabs, STRETCH, shell.button("close", tr("Cancel"))),
                 self.notice,
-                (self.bench, 1),
+                (self.editor, 1),
                 gap=0,
             )
         )
 
         self.data.loaded.connect(self._guess)
         self.data.changed.connect(self._fit_to_data)
-        for signal in (self.showing.changed, self.questions.changed, self.data.changed):
+        for signal in (self.display.changed, self.questions.changed, self.data.changed):
             signal.connect(self._keep_template)
         self.names.returnPressed.connect(lambda: shell.run("submit") if self.names.text() else self.setFocus())
         for signal in (
-            self.showing.changed,
+            self.display.changed,
             self.questions.changed,
             self.plan.changed,
-            self.people.changed,
+            self.intake_and_care.changed,
             self.names.textEdited,
         ):
-            signal.connect(self.bench.refresh)
+            signal.connect(self.editor.refresh)
         self._guess()
         self._go_to(0)
         self.data.add(paths)
         self.data.divert = partial(self._divert, convert)
 
     def _divert(self, convert: Callable[[Sequence[Path]], None], paths: Sequence[Path]) -> bool:
-        if self.data.batches or self._chosen_template or not (found := native.recognise(paths)):
+        """Hand files in a benchmark's own format to `convert`, if nothing is chosen yet. Tell whether they went."""
+        if self.data.batches or self._chosen_template:
             return False
-        if found.makes_study:
+        recognised = native.recognise(paths)
+        if not recognised:
+            return False
+        if recognised.makes_study:
             convert(paths)
-        return found.makes_study
+        return recognised.makes_study
 
     def _show_gallery(self, shown: bool) -> None:
-        """Without data there is room for both. With it, the gallery takes its place."""
+        """Show or hide the gallery. Without data there is room for it, and with data it takes the data's place."""
         self.gallery.setVisible(shown)
         self.data.setVisible(not (shown and self.data.batches))
         self._picking.setVisible(bool(self.data.batches))
@@ -140,7 +153,10 @@ class NewStudyScreen(Screen):
         self._chosen_template = True
 
     def _guess(self) -> None:
-        """More files change neither the questions nor the template, once the user has touched either."""
+        """Guess the template, and the roles of the columns.
+
+        More files change neither the questions nor the template, once the user has touched either.
+        """
         batches = self.data.batches
         self.say("")
         if not self._chosen_template:
@@ -149,36 +165,36 @@ class NewStudyScreen(Screen):
             self.table = template_settings(self.template.value)
         form, _ = study_preview.tasks(template_settings(self.template.value), [], partly=True)
         # Where the guideline or a question speaks of a field, columns are matched to the template's own.
-        self.data.form = (
-            form
-            if len(form.fields) > 1
-            or any(one.reads_task for one in form.questions.values())
+        needs_its_fields = (
+            len(form.fields) > 1
+            or any(question.reads_task for question in form.questions.values())
             or "hidden_reference" in self.table.get("outputs", {})
-            else None
         )
-        self.data.show_guesses(
-            column_detection.guess_for(form, batches)
-            if self.data.form
-            else column_detection.guess(batches, outputs="outputs" in self.table)
-        )
+        self.data.form = form if needs_its_fields else None
+        if self.data.form:
+            guessed = column_detection.guess_for(form, batches)
+        else:
+            guessed = column_detection.guess(batches, outputs="outputs" in self.table)
+        self.data.show_guesses(guessed)
         self.gallery.show_chosen(self.template.value)
         self._show_gallery(not batches)
         self._fit_to_data()
 
     def _fit_to_data(self) -> None:
+        """Adapt the settings to the columns' roles, and show them in every form."""
         if self.data.batches and not self.data.form:
             self.table = column_detection.adapted(self.table, self.data.batches)
-        for form in (self.questions, self.showing, self.plan, self.people):
+        for form in (self.questions, self.display, self.plan, self.intake_and_care):
             form.show_table(self.table)
-        self._file.setText(str(self._path()))
+        self._file.setText(str(self._study_path()))
         self.plan.show_survey(None)
-        self.bench.refresh()
+        self.editor.refresh()
         self._survey()
 
     def _survey(self) -> None:
-        """Counts the whole data in the background. What is wrong with it is said when the study is made."""
-        if self._surveying:
-            self._surveying.drop()
+        """Count the whole data in the background. What is wrong with it is said when the study is made."""
+        if self._survey_job:
+            self._survey_job.drop()
         table = deepcopy(self.table)
         sources = self.data.sources
 
@@ -188,11 +204,11 @@ class NewStudyScreen(Screen):
             except AnnotatorError:
                 return None
 
-        self._surveying = self.shell.work.start(self, work, self._surveyed)
+        self._survey_job = self.shell.work.start(self, work, self._surveyed)
 
     def _surveyed(self, survey: Survey | None) -> None:
         self.plan.show_survey(survey)
-        self.bench.refresh()
+        self.editor.refresh()
 
     def _trial(self) -> Trial:
         table = deepcopy(self.table)
@@ -201,12 +217,14 @@ class NewStudyScreen(Screen):
         self.plan.estimate()
         return lambda: study_preview.tasks(table, sources)
 
-    def _path(self) -> Path:
-        return self._place or free_name(self.data.namesake or Path.home() / "new")
+    def _study_path(self) -> Path:
+        return self._chosen_path or free_study_path(self.data.namesake or Path.home() / "new")
 
-    def _ask_place(self) -> None:
-        self._place = self.shell.ask_new_file(self, tr("Where to keep the study"), self._path()) or self._place
-        self._file.setText(str(self._path()))
+    def _ask_study_path(self) -> None:
+        self._chosen_path = (
+            self.shell.ask_new_file(self, tr("Where to keep the study"), self._study_path()) or self._chosen_path
+        )
+        self._file.setText(str(self._study_path()))
 
     def _go_to(self, step: int) -> None:
         last = step == len(self._tabs) - 1
@@ -218,7 +236,9 @@ class NewStudyScreen(Screen):
         self.next.set_caption(tr("Create") if last else tr("Next"))
         if last:
             self.plan.show_table(self.table)
-        (self.names if last else self).setFocus()
+            self.names.setFocus()
+        else:
+            self.setFocus()
 
     def _next(self) -> None:
         if self._steps.currentIndex() < len(self._tabs) - 1:
@@ -227,21 +247,24 @@ class NewStudyScreen(Screen):
             self._create(rate=False)
 
     def _create(self, *, rate: bool) -> None:
-        names = names_in(self.names.text())
+        names = parse_names(self.names.text())
         table = deepcopy(self.table)
         sources = self.data.sources
-        path = self._path()
+        path = self._study_path()
         self.say("")
         self.names.setFocus()
         if rate and not (names and sources):
             raise InputError(tr("To rate at once, choose data and name the raters, yourself first."))
-        check_team(names if sources else (), table)
+        if sources:
+            check_team(names, table)
         guideline = templates()[self.template.value].with_name("guideline.md").read_text(encoding="utf-8")
 
         def work() -> list[str]:
             with Study.building(path, table, guideline=guideline) as study:
                 notices = study.add_sources(sources).notices
-                return notices + (study.assign(names).notices if names and sources else [])
+                if names and sources:
+                    return notices + study.assign(names).notices
+                return notices
 
         self.shell.work.start(
             self,
@@ -258,12 +281,12 @@ class NewStudyScreen(Screen):
         return True
 
     def press(self, key: str) -> bool:
-        return self.bench.preview.press(key)
+        return self.editor.preview.press(key)
 
     def handlers(self) -> Handlers:
-        return self.bench.preview.handlers() | {"submit": self._next, "open": self.data.ask}
+        return self.editor.preview.handlers() | {"submit": self._next, "open": self.data.ask}
 
     def release(self) -> None:
-        self.bench.release()
-        if self._surveying:
-            self._surveying.drop()
+        self.editor.release()
+        if self._survey_job:
+            self._survey_job.drop()

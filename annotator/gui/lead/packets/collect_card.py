@@ -1,4 +1,4 @@
-"""Takes in the work that comes back: dropped, chosen, or found in a watched folder."""
+"""The card that collects the work that comes back: dropped, chosen, or found in a watched folder."""
 
 from pathlib import Path
 
@@ -14,21 +14,23 @@ from annotator.model.experts import RulingsReceipt
 from annotator.model.reports import Collected, Receipt
 from annotator.study import Study, Watcher
 
-_EVERY = 2000  # Milliseconds between two looks at the watched folder.
+_WATCH_INTERVAL = 2000  # Milliseconds between two looks at the watched folder.
 _LISTED = 40
 
 
 class CollectCard(QWidget):
-    def __init__(self, desk: PageContext) -> None:
+    """Collects packets and returns, lists their receipts, and watches a shared folder."""
+
+    def __init__(self, context: PageContext) -> None:
         super().__init__()
-        self._desk = desk
-        shell = desk.shell
+        self._context = context
+        shell = context.shell
         self._receipts = column(gap=6)
-        self._listed: dict[Path, Receipt] = {}
+        self._receipt_by_path: dict[Path, Receipt] = {}
         self._watcher: Watcher | None = None
         self._job: Job | None = None
-        self.timer = QTimer(self, interval=_EVERY)
-        self.timer.timeout.connect(self._look)
+        self.timer = QTimer(self, interval=_WATCH_INTERVAL)
+        self.timer.timeout.connect(self._check_folder)
         words = tr("Drop returns or packets on this window, finished or not, as often as you like.")
         collecting = card(
             Label(tr("Collect"), "heading"),
@@ -39,40 +41,43 @@ class CollectCard(QWidget):
         )
         words = tr("While this study is open, returns are collected from it as they arrive. Nothing in it is changed.")
         self._folder = Line(role="strong")
-        self._trouble = Label(role="problem", wrap=True)
+        self._problem = Label(role="problem", wrap=True)
         self._choose = shell.action(tr("Choose a folder…"), self._ask_folder)
         self._stop = shell.action(tr("Stop watching"), lambda: self._watch(None), "link")
         watching = card(
             Label(tr("Watch a shared folder"), "heading"),
             Label(words, "muted", wrap=True),
             row(self._choose, (self._folder, 1), self._stop),
-            self._trouble,
+            self._problem,
             gap=10,
         )
         self.setLayout(column(watching, collecting, gap=12))
-        self._follow()
+        self._update_watcher()
 
     def _ask_folder(self) -> None:
-        for folder in self._desk.shell.ask_folder(self, tr("The folder that returns arrive in")):
+        for folder in self._context.shell.ask_folder(self, tr("The folder that returns arrive in")):
             self._watch(folder)
 
     def _watch(self, folder: Path | None) -> None:
-        self._desk.study.post.watch(folder)
-        self._follow()
+        self._context.study.post.watch(folder)
+        self._update_watcher()
 
-    def _follow(self) -> None:
-        folder = self._desk.study.post.watched
+    def _update_watcher(self) -> None:
+        folder = self._context.study.post.watched
         self._watcher = Watcher(folder) if folder else None
         self._folder.setText(str(folder or ""))
         self._choose.setVisible(not folder)
         self._stop.setVisible(bool(folder))
-        self._trouble.say("")
-        self.timer.start() if folder else self.timer.stop()
+        self._problem.say("")
+        if folder:
+            self.timer.start()
+        else:
+            self.timer.stop()
 
-    def _look(self) -> None:
-        work = self._desk.shell.work
+    def _check_folder(self) -> None:
+        work = self._context.shell.work
         watcher = self._watcher
-        if not watcher or work.blocking or self._job in work.jobs or not self._desk.at_leisure():
+        if not watcher or work.blocking or self._job in work.jobs or not self._context.at_leisure():
             return
 
         def look(study: Study) -> Collected | str:
@@ -81,46 +86,57 @@ class CollectCard(QWidget):
             except AnnotatorError as error:
                 return str(error)
 
-        self._job = self._desk.work(self, look, self._looked)
+        self._job = self._context.work(self, look, self._show_arrivals)
 
-    def _looked(self, found: Collected | str) -> None:
-        self._trouble.say(retold(found) if isinstance(found, str) else "")
-        if isinstance(found, Collected) and found.receipts:
-            self._list(found, tr("Not yet"))
-            if news := tuple(one for one in found.receipts if not one.refusal):
+    def _show_arrivals(self, result: Collected | str) -> None:
+        self._problem.say(retold(result) if isinstance(result, str) else "")
+        if isinstance(result, Collected) and result.receipts:
+            self._list_receipts(result, tr("Not yet"))
+            if news := tuple(receipt for receipt in result.receipts if not receipt.refusal):
                 self._announce(Collected(news))
 
     def collect(self, paths: list[Path]) -> None:
+        """Collect files in the background, and list their receipts in place of the earlier ones."""
+
         def done(collected: Collected) -> None:
-            self._listed.clear()
-            self._list(collected, tr("Refused"))
+            self._receipt_by_path.clear()
+            self._list_receipts(collected, tr("Refused"))
             self._announce(collected)
 
-        self._desk.work(self, lambda study: study.collect(*paths), done, tr("Collecting…"))
+        self._context.work(self, lambda study: study.collect(*paths), done, tr("Collecting…"))
 
-    def _list(self, collected: Collected, refused: str) -> None:
-        for one in collected.receipts:
-            self._listed.pop(one.path, None)
-            self._listed[one.path] = one
+    def _list_receipts(self, collected: Collected, refusal_caption: str) -> None:
+        """Add receipts to the list, which has the refused ones first and then the newest."""
+        for receipt in collected.receipts:
+            self._receipt_by_path.pop(receipt.path, None)  # So that it counts as the newest.
+            self._receipt_by_path[receipt.path] = receipt
         clear(self._receipts)
-        for one in sorted(self._listed.values(), key=lambda one: bool(one.refusal))[::-1][:_LISTED]:
-            mark = pill(tr("✓ Taken"), "good")
-            if one.refusal or one.unusable:
-                mark = pill(refused if one.refusal else tr("In part"), "warn")
-            words = retold(str(one)).replace(str(one.path), one.path.name)
+        refused_last = sorted(self._receipt_by_path.values(), key=lambda receipt: bool(receipt.refusal))
+        for receipt in refused_last[::-1][:_LISTED]:
+            if receipt.refusal:
+                mark = pill(refusal_caption, "warn")
+            elif receipt.unusable:
+                mark = pill(tr("In part"), "warn")
+            else:
+                mark = pill(tr("✓ Taken"), "good")
+            words = retold(str(receipt)).replace(str(receipt.path), receipt.path.name)
             self._receipts.addLayout(row(mark, (Label(words, wrap=True), 1)))
 
     def _announce(self, collected: Collected) -> None:
-        self._desk.changed()
+        self._context.changed()
         taken = len(collected.receipts) - len(collected.refused)
-        packets = {one.rater for one in collected.receipts if not one.refusal}  # A return is of the same packet.
+        packets = {
+            receipt.rater for receipt in collected.receipts if not receipt.refusal
+        }  # A return is of the same packet.
         words = (
             trn("{n} new judgment came in", "{n} new judgments came in", collected.new)
             + " "
             + trn("from {n} packet.", "from {n} packets.", len(packets))
         )
-        if ruled := [one for one in collected.receipts if isinstance(one, RulingsReceipt)]:
-            rulings = trn("{n} new ruling came in.", "{n} new rulings came in.", sum(one.rulings for one in ruled))
+        if ruled := [receipt for receipt in collected.receipts if isinstance(receipt, RulingsReceipt)]:
+            rulings = trn(
+                "{n} new ruling came in.", "{n} new rulings came in.", sum(receipt.rulings for receipt in ruled)
+            )
             words = rulings if len(ruled) == taken and not collected.new else f"{words} {rulings}"
-        others = [retold(str(one)) for one in collected.receipts if one.remarkable]
-        self._desk.say("\n".join([words, *others]), "warn" if others else "good")
+        remarks = [retold(str(receipt)) for receipt in collected.receipts if receipt.remarkable]
+        self._context.say("\n".join([words, *remarks]), "warn" if remarks else "good")

@@ -1,4 +1,4 @@
-"""Writes the team's packets and updates, and sets their limits and their seal."""
+"""The card that writes the team's packets and updates, and sets their limits and their passphrase."""
 
 from collections.abc import Callable
 from functools import partial
@@ -20,7 +20,7 @@ from annotator.study import Study
 _LISTED = 60
 
 
-def _words(sent: Sent, folder: Path, parcel: PacketKind) -> str:
+def _describe_sent(sent: Sent, folder: Path, kind: PacketKind) -> str:
     """Say what was written, and what the lead should do with it."""
     written = [file for file in sent.files if not file.already_there]
     notices = [retold(notice) for notice in sent.notices]
@@ -41,7 +41,7 @@ def _words(sent: Sent, folder: Path, parcel: PacketKind) -> str:
             number,
             folder=folder,
         )
-    elif parcel is PacketKind.UPDATE:
+    elif kind is PacketKind.UPDATE:
         words = trn("Wrote {n} update to {folder}.", "Wrote {n} updates to {folder}.", number, folder=folder)
     else:
         words = trn(
@@ -54,11 +54,13 @@ def _words(sent: Sent, folder: Path, parcel: PacketKind) -> str:
 
 
 class SendCard(QWidget):
-    def __init__(self, desk: PageContext) -> None:
+    """Writes packets to `folder`. The page places `delivered`, the card of what was sent so far."""
+
+    def __init__(self, context: PageContext) -> None:
         super().__init__()
-        self._desk = desk
-        shell = desk.shell
-        path = desk.study.path.absolute()
+        self._context = context
+        shell = context.shell
+        path = context.study.path.absolute()
         self.folder = path.with_name(f"{path.stem}-packets")
         self._folder = Line(str(self.folder), "strong")
         self._table = column()
@@ -77,100 +79,107 @@ class SendCard(QWidget):
         sending = card(Label(tr("Send"), "heading"), Label(words, "muted", wrap=True), place, buttons, gap=10)
         self.delivered = card(Label(tr("Sent so far"), "heading"), self._table)
         self.delivered.hide()
-        self.setLayout(column(sending, self._options(), gap=12))
+        self.setLayout(column(sending, self._options_card(), gap=12))
 
-    def _options(self) -> QWidget:
-        post = self._desk.study.post
-        attempt = self._desk.shell.attempt
+    def _options_card(self) -> QWidget:
+        post = self._context.study.post
+        attempt = self._context.shell.attempt
         limits = post.limits()
         self._tasks = NumberBox(tr("Most tasks in a file"), limits.max_tasks, 0)
         self._megabytes = NumberBox(tr("Most megabytes in a file"), limits.max_megabytes, 0, decimals=1)
         self._pixels = NumberBox(tr("Most pixels on an image’s side"), limits.max_pixels, 0)
         for box in (self._tasks, self._megabytes, self._pixels):
             box.setSpecialValueText(tr("Off"))
-            box.editingFinished.connect(partial(attempt, self._keep_limits))
-        self._one = check_box(tr("One batch at a time"))
+            box.editingFinished.connect(partial(attempt, self._save_limits))
+        self._one_batch = check_box(tr("One batch at a time"))
         self._seal = check_box(tr("Seal with a passphrase"), bool(post.passphrase))
         self._seal.clicked.connect(lambda on: attempt(partial(self._set_seal, on)))
-        self._phrase = text_box(tr("Passphrase"), post.passphrase or "")
-        self._phrase.editingFinished.connect(lambda: attempt(self._keep_phrase))
+        self._passphrase = text_box(tr("Passphrase"), post.passphrase or "")
+        self._passphrase.editingFinished.connect(lambda: attempt(self._save_passphrase))
         advice = Label(
             tr("Tell it to raters by another way than the files. You can type your own."), "small", wrap=True
         )
-        self._sealing = frame("", column(self._phrase, advice, gap=4, margins=(26, 0)))
+        self._sealing = frame("", column(self._passphrase, advice, gap=4, margins=(26, 0)))
         self._sealing.setVisible(bool(post.passphrase))
         rows = [
             explained(self._tasks, tr("The rest follow as numbered updates.")),
             explained(self._megabytes, tr("For mail, or a slow line.")),
         ]
-        form = self._desk.study.form
-        if any(one and one.kind == "image" for one in (*form.fields, form.outputs)):
+        form = self._context.study.form
+        if any(field and field.kind == "image" for field in (*form.fields, form.outputs)):
             rows.append(explained(self._pixels, tr("Larger images are scaled down. Marks keep the original’s pixels.")))
         return card(
             Label(tr("Large or private studies"), "heading"),
             *rows,
-            explained(self._one, tr("Write only each rater’s next file. The rest can still go to others.")),
+            explained(self._one_batch, tr("Write only each rater’s next file. The rest can still go to others.")),
             explained(self._seal, tr("Packets, updates and returns are encrypted, in the age format.")),
             self._sealing,
             gap=10,
         )
 
-    def _keep_limits(self) -> None:
-        self._desk.study.post.limits(
+    def _save_limits(self) -> None:
+        self._context.study.post.limits(
             max_tasks=int(self._tasks.number), max_megabytes=self._megabytes.number, max_pixels=int(self._pixels.number)
         )
 
     def _set_seal(self, on: bool) -> None:
-        post = self._desk.study.post
+        post = self._context.study.post
         try:
-            post.seal() if on else post.stop_sealing()
+            if on:
+                post.seal()
+            else:
+                post.stop_sealing()
         finally:
-            self._phrase.setText(post.passphrase or "")
+            self._passphrase.setText(post.passphrase or "")
             self._seal.setChecked(bool(post.passphrase))
             self._sealing.setVisible(bool(post.passphrase))
 
-    def _keep_phrase(self) -> None:
+    def _save_passphrase(self) -> None:
         if self._seal.isChecked():
-            self._desk.study.post.seal(self._phrase.text())
+            self._context.study.post.seal(self._passphrase.text())
 
     def show_delivered(self, raters: list[Delivered]) -> None:
+        """Show what each rater was sent, and what they are known to have."""
         clear(self._table)
+        any_sent = any(delivery.sent for delivery in raters)
         for part in (self._updates, self.delivered):
-            part.setVisible(any(one.sent for one in raters))
-        if not any(one.sent for one in raters):
+            part.setVisible(any_sent)
+        if not any_sent:
             return
 
-        def line(one: Delivered) -> tuple[str | QWidget, ...]:
-            again = self._desk.shell.action(tr("Again…"), lambda: self._offer_again(one, again), "link")
-            again.setAccessibleDescription(one.rater)
-            return one.rater, str(one.sent or ""), str(one.opened or ""), f"{one.unsent:,}", again
+        def line(delivery: Delivered) -> tuple[str | QWidget, ...]:
+            again = self._context.shell.action(tr("Again…"), lambda: self._offer_again(delivery, again), "link")
+            again.setAccessibleDescription(delivery.rater)
+            return delivery.rater, str(delivery.sent or ""), str(delivery.opened or ""), f"{delivery.unsent:,}", again
 
         header = tr("Rater"), tr("Last number"), tr("Known to have"), tr("Unsent tasks"), ""
         self._table.addLayout(grid(header, map(line, raters[:_LISTED]), (2, 1, 1, 1, 0)))
         if more := len(raters[_LISTED:]):
             self._table.addWidget(Label(trn("and {n} more", "and {n} more", more), "muted"))
 
-    def _offer_again(self, one: Delivered, button: QWidget) -> None:
-        """For a file that was lost on the way."""
+    def _offer_again(self, delivery: Delivered, button: QWidget) -> None:
+        """Open a menu that writes a rater's packet or updates again, for a file that was lost on the way."""
         menu = QMenu(self)
         menu.aboutToHide.connect(menu.deleteLater)
 
         def offer(caption: str, since: int | None) -> None:
             def work(study: Study) -> Sent:
-                return study.post.send(self.folder, rater=one.rater, since=since)
+                return study.post.send(self.folder, rater=delivery.rater, since=since)
 
             menu.addAction(caption, partial(self._write, work, PacketKind.UPDATE if since else PacketKind.TASKS))
 
         offer(tr("The whole packet"), None)
-        for number in range(one.sent, max(one.opened, one.sent - 20, 1) - 1, -1):
+        earliest = max(delivery.opened, delivery.sent - 20, 1)
+        for number in range(delivery.sent, earliest - 1, -1):
             offer(tr("An update since number {number}", number=number), number)
         menu.popup(button.mapToGlobal(button.rect().bottomLeft()))
 
     def send(self, *, update: bool = False) -> None:
-        self._keep_limits()
-        self._keep_phrase()
+        """Give out the tasks that are due, and write the team's packets or updates."""
+        self._save_limits()
+        self._save_passphrase()
         folder = self.folder
-        batches = 1 if self._one.isChecked() else None
+        batches = 1 if self._one_batch.isChecked() else None
 
         def work(study: Study) -> Sent:
             with study.together():
@@ -181,9 +190,9 @@ class SendCard(QWidget):
 
         self._write(work, PacketKind.UPDATE if update else PacketKind.TASKS)
 
-    def _write(self, work: Callable[[Study], Sent], parcel: PacketKind) -> None:
+    def _write(self, work: Callable[[Study], Sent], kind: PacketKind) -> None:
         folder = self.folder
-        self._desk.write(self, tr("Writing packets…"), lambda study: _words(work(study), folder, parcel))
+        self._context.write(self, tr("Writing packets…"), lambda study: _describe_sent(work(study), folder, kind))
 
     def _change_folder(self) -> None:
         if name := QFileDialog.getExistingDirectory(self, tr("The folder for packets"), str(self.folder.parent)):

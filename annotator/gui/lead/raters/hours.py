@@ -17,24 +17,31 @@ from annotator.study import Study
 _LISTED = 100
 
 
-def _remarks(one: Worked) -> str:
-    said = [tr("Set aside")] * one.set_aside + [tr("Two people?")] * one.shared
-    return " · ".join(said + [trn("{n} without a time", "{n} without a time", one.untimed)] * bool(one.untimed))
+def _remarks(worked: Worked) -> str:
+    remarks = []
+    if worked.set_aside:
+        remarks.append(tr("Set aside"))
+    if worked.shared:
+        remarks.append(tr("Two people?"))
+    if worked.untimed:
+        remarks.append(trn("{n} without a time", "{n} without a time", worked.untimed))
+    return " · ".join(remarks)
 
 
 class HoursView(QWidget):
+    """The table of hours and pay for a period. It fills the Raters page."""
+
     def __init__(self, page: Page, back: Callable[[], object]) -> None:
         super().__init__()
         self._page = page
         shell = page.shell
         self._table = column()
-        self._asked = 0
+        self._latest_request = 0  # Counts the reads, so that only the latest is shown.
         self._rate = NumberBox(tr("Rate for an hour"), 0, 0, decimals=2)
         self._rate.setSpecialValueText(tr("None"))
         self._rate.valueChanged.connect(self.load)
-        self._since, self._until = (
-            text_box(name, hint=tr("Such as 2026-03-31")) for name in (tr("First day"), tr("Last day"))
-        )
+        self._since = text_box(tr("First day"), hint=tr("Such as 2026-03-31"))
+        self._until = text_box(tr("Last day"), hint=tr("Such as 2026-03-31"))
         for box in (self._since, self._until):
             box.editingFinished.connect(self.load)
         self._total = Label(role="muted")
@@ -46,12 +53,12 @@ class HoursView(QWidget):
             gap=12,
         )
         terms = row(
-            *((captioned(one), 1) for one in (self._rate, self._since, self._until)),
+            *((captioned(control), 1) for control in (self._rate, self._since, self._until)),
             column(STRETCH, shell.action(tr("Save as CSV…"), partial(self._save, ".csv"))),
             column(STRETCH, shell.action(tr("Save for Excel…"), partial(self._save, ".xlsx"))),
         )
-        sheet = card(top, terms, Label(retold(COUNTED), "small", wrap=True), self._table, gap=12)
-        self.setLayout(column(scrolling(column(sheet, STRETCH, margins=(20, 16)))))
+        panel = card(top, terms, Label(retold(COUNTED), "small", wrap=True), self._table, gap=12)
+        self.setLayout(column(scrolling(column(panel, STRETCH, margins=(20, 16)))))
 
     def _terms(self) -> PayTerms:
         since = self._since.text().strip()
@@ -59,8 +66,9 @@ class HoursView(QWidget):
         return PayTerms(rate=self._rate.number or None, since=since or None, until=until or None)
 
     def load(self) -> None:
+        """Read the hours for the rate and the period as they are typed."""
         terms = self._terms()
-        self._asked = self._asked + 1
+        self._latest_request += 1
 
         def work(study: Study) -> list[Worked] | str:
             try:
@@ -68,28 +76,28 @@ class HoursView(QWidget):
             except InputError as error:
                 return str(error)
 
-        self._page.desk.work(self, work, partial(self._show, self._asked))
+        self._page.context.work(self, work, partial(self._show, self._latest_request))
 
-    def _show(self, asked: int, found: list[Worked] | str) -> None:
-        if asked != self._asked:
+    def _show(self, request: int, result: list[Worked] | str) -> None:
+        if request != self._latest_request:
             return
         clear(self._table)
         self._total.clear()
-        if isinstance(found, str):
-            self._table.addWidget(Label(retold(found), "problem", wrap=True))
+        if isinstance(result, str):
+            self._table.addWidget(Label(retold(result), "problem", wrap=True))
             return
-        if not found:
+        if not result:
             self._table.addWidget(Label(tr("No work was collected for this period."), "muted"))
             return
-        paid = found[0].rate is not None
-        hours = f"{sum(one.hours for one in found):,.2f}"
-        total = trn("{hours} hours by {n} rater.", "{hours} hours by {n} raters.", len(found), hours=hours)
-        due = tr("To pay: {pay}.", pay=f"{sum(one.pay or 0 for one in found):,.2f}")
-        self._total.setText(f"{total} {due * paid}")
+        paid = result[0].rate is not None
+        hours = f"{sum(worked.hours for worked in result):,.2f}"
+        total = trn("{hours} hours by {n} rater.", "{hours} hours by {n} raters.", len(result), hours=hours)
+        due = tr("To pay: {pay}.", pay=f"{sum(worked.pay or 0 for worked in result):,.2f}") if paid else ""
+        self._total.setText(f"{total} {due}")
         header = (
             tr("Rater"),
             tr("Hours"),
-            tr("Pay") * paid,
+            tr("Pay") if paid else "",
             tr("Tasks"),
             tr("Practice"),
             tr("Skips"),
@@ -98,28 +106,28 @@ class HoursView(QWidget):
         )
         rows = (
             (
-                " · ".join(filter(None, (one.rater, one.name))),
-                f"{one.hours:,.2f}",
-                "" if one.pay is None else f"{one.pay:,.2f}",
-                *(f"{number:,}" for number in (one.tasks, one.practice, one.skips, one.revisions)),
-                _remarks(one),
+                " · ".join(filter(None, (worked.rater, worked.name))),
+                f"{worked.hours:,.2f}",
+                "" if worked.pay is None else f"{worked.pay:,.2f}",
+                *(f"{number:,}" for number in (worked.tasks, worked.practice, worked.skips, worked.revisions)),
+                _remarks(worked),
             )
-            for one in found[:_LISTED]
+            for worked in result[:_LISTED]
         )
         self._table.addLayout(grid(header, rows, (3, 1, int(paid), 1, 1, 1, 1, 2)))
-        if more := len(found[_LISTED:]):
+        if more := len(result[_LISTED:]):
             self._table.addWidget(
                 Label(trn("The saved table has {n} more.", "The saved table has {n} more.", more), "muted")
             )
 
     def _save(self, suffix: str) -> None:
-        desk = self._page.desk
+        context = self._page.context
         terms = self._terms()
-        proposal = desk.study.path.absolute().with_name(f"{desk.study.path.stem}-hours{suffix}")
-        if path := desk.shell.ask_new_file(self, tr("Save the hours"), proposal):
+        proposal = context.study.path.absolute().with_name(f"{context.study.path.stem}-hours{suffix}")
+        if path := context.shell.ask_new_file(self, tr("Save the hours"), proposal):
 
             def work(study: Study) -> str:
                 study.panel.write_hours(path, replace=True, **terms)
                 return tr("The hours are saved in {path}.", path=path)
 
-            desk.write(self._page, tr("Saving…"), work)
+            context.write(self._page, tr("Saving…"), work)

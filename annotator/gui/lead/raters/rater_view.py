@@ -1,4 +1,4 @@
-"""One rater: their standing, the warnings about them, and every figure with the items behind it."""
+"""The view of one rater: their progress, the warnings about them, and every figure with the items behind it."""
 
 from collections.abc import Callable
 from functools import partial
@@ -30,34 +30,34 @@ from annotator.model.reports import RaterProgress
 from annotator.model.seats import Seat
 
 
-def barred(one: RaterProgress) -> QWidget | None:
-    """A mark for a rater who gets no tasks because of what they did."""
-    if one.set_aside:
+def barred_mark(rater: RaterProgress) -> QWidget | None:
+    """Return a mark for a rater who gets no tasks because of what they did, or None."""
+    if rater.set_aside:
         return pill(tr("Set aside"), "warn")
-    return pill(tr("Below the pass mark"), "warn") if one.active and one.practice.failed else None
+    if rater.active and rater.practice.failed:
+        return pill(tr("Below the pass mark"), "warn")
+    return None
 
 
-def _interval(sign: Sign) -> str:
+def _interval_text(sign: Sign) -> str:
     if not sign.interval:
         return ""
     low, high = map(sign.measured.written, sign.interval)
     return tr("{low} to {high}", low=low, high=high)
 
 
-def _against(sign: Sign) -> str:
+def _comparison_text(sign: Sign) -> str:
     if sign.against is None:
         return ""
     figure = sign.measured.written(sign.against)
     if sign.trait is RaterTrait.ALPHA_WITHOUT:
         return tr("with them {figure}", figure=figure)
-    return (
-        tr("chance {figure}", figure=figure)
-        if sign.trait is RaterTrait.SLOT_A
-        else tr("others {figure}", figure=figure)
-    )
+    if sign.trait is RaterTrait.SLOT_A:
+        return tr("chance {figure}", figure=figure)
+    return tr("others {figure}", figure=figure)
 
 
-def _behind(sign: Sign) -> str:
+def _items_caption(sign: Sign) -> str:
     number = len(sign.items)
     match sign.trait:
         case RaterTrait.TIME:
@@ -80,12 +80,12 @@ def _plot(sign: Sign) -> QWidget | str:
     if sign.measured in (Measured.SHARE_GAP, Measured.POINT_GAP):
         high = max(-low, high, 0.5 if sign.measured is Measured.SHARE_GAP else 1)
         return IntervalPlot(sign.value, sign.interval, -high, [0], high)
-    closed = sign.measured in (Measured.SHARE, Measured.ALPHA)
-    return IntervalPlot(sign.value, sign.interval, low, marks, 1 if closed else max(1.25 * high, 1))
+    bounded = sign.measured in (Measured.SHARE, Measured.ALPHA)
+    return IntervalPlot(sign.value, sign.interval, low, marks, 1 if bounded else max(1.25 * high, 1))
 
 
 class RaterView(QWidget):
-    """It fills the Raters page, through which it works."""
+    """One rater's figures, and the controls that set them aside or erase them. It fills the Raters page."""
 
     def __init__(self, page: Page, back: Callable[[], object]) -> None:
         super().__init__()
@@ -94,7 +94,7 @@ class RaterView(QWidget):
         self.name = ""
         self._title = Line(role="heading")
         self._marks = row()
-        self._standing = column()
+        self._progress = column()
         self._cards = column(gap=12)
         self._reason = text_box(
             tr("Why this rater is set aside"),
@@ -116,25 +116,31 @@ class RaterView(QWidget):
         )
         top = row(self._shell.action(tr("← All raters"), back, "link"), self._title, self._marks, STRETCH, gap=12)
         top.addWidget(self._shell.action(tr("Erase…"), self._erase, "link"))
-        head = card(top, self._standing, self._aside, gap=10)
+        head = card(top, self._progress, self._aside, gap=10)
         self._area = scrolling(column(head, self._cards, STRETCH, gap=12, margins=(20, 16)))
         self.setLayout(column(self._area))
 
-    def show_rater(self, one: RaterProgress, report: RaterReport | None, seat: Seat | None) -> None:
-        """The report comes later than the progress."""
-        if one.name != self.name or one.set_aside:
+    def show_rater(self, rater: RaterProgress, report: RaterReport | None, seat: Seat | None) -> None:
+        """Show a rater. `report` is None until it is measured, which takes longer than the progress."""
+        if rater.name != self.name or rater.set_aside:
             self._reason.clear()
             self._category.choose(AsideCategory.UNSPECIFIED)
             self._area.verticalScrollBar().setValue(0)
-        self.name = one.name
-        self._title.setText(one.name)
-        for part in (self._marks, self._standing, self._cards):
+        self.name = rater.name
+        self._title.setText(rater.name)
+        for part in (self._marks, self._progress, self._cards):
             clear(part)
-        if mark := barred(one) or seat_mark(seat) or (None if one.active else pill(tr("Not on the team"))):
+        mark = barred_mark(rater) or seat_mark(seat)
+        if not mark and not rater.active:
+            mark = pill(tr("Not on the team"))
+        if mark:
             self._marks.addWidget(mark)
-        for line in [*self._lines(one), *(seat_lines(self._page, seat) if seat else ())]:
-            self._standing.addLayout(line)
-        self._aside.setVisible(not one.set_aside)
+        lines = self._progress_lines(rater)
+        if seat:
+            lines += seat_lines(self._page, seat)
+        for line in lines:
+            self._progress.addLayout(line)
+        self._aside.setVisible(not rater.set_aside)
         self._effect.setText(
             tr("Setting a seat aside leaves its judgments out of figures and labels. A spare can then stand in for it.")
             if seat
@@ -144,53 +150,56 @@ class RaterView(QWidget):
             )
         )
         if report and report.signs:
-            made = [self._warnings(report), *self._figures(report)]
+            cards = [self._warnings_card(report), *self._figure_cards(report)]
         else:
             words = tr("Figures appear once this rater’s judgments are in.") if report else tr("Measuring…")
-            made = [card(Label(words, "muted"))]
-        for widget in made:
+            cards = [card(Label(words, "muted"))]
+        for widget in cards:
             self._cards.addWidget(widget)
 
-    def _lines(self, one: RaterProgress) -> list[QLayout]:
+    def _progress_lines(self, rater: RaterProgress) -> list[QLayout]:
         done = tr(
             "{done} of {tasks} tasks done, {skipped} skipped",
-            done=f"{one.done:,}",
-            tasks=f"{one.tasks:,}",
-            skipped=f"{one.skipped:,}",
+            done=f"{rater.done:,}",
+            tasks=f"{rater.tasks:,}",
+            skipped=f"{rater.skipped:,}",
         )
-        lines: list[QLayout] = [row(Label(done), STRETCH)]
-        if one.done and not one.set_aside:
-            show = partial(self._page.desk.show_items, Filter(rater=one.name))
-            lines[0] = row(Label(done), self._shell.action(tr("Show their items"), show, "link"), STRETCH)
-        if (practice := one.practice).total:
+        lines: list[QLayout] = []
+        if rater.done and not rater.set_aside:
+            show = partial(self._page.context.show_items, Filter(rater=rater.name))
+            lines.append(row(Label(done), self._shell.action(tr("Show their items"), show, "link"), STRETCH))
+        else:
+            lines.append(row(Label(done), STRETCH))
+        practice = rater.practice
+        if practice.total:
             score = tr("Practice: {right} of {total} right.", right=practice.right, total=practice.total)
             if practice.done < practice.total:
                 score += " " + trn("{n} is still to do.", "{n} are still to do.", practice.total - practice.done)
-            if one.admitted:
+            if rater.admitted:
                 score += " " + tr("You admitted them, whatever their score.")
             elif practice.pass_mark:
                 score += " " + tr("The pass mark is {mark}.", mark=f"{practice.pass_mark:.0%}")
-            stopped = practice.failed and not one.set_aside
+            stopped = practice.failed and not rater.set_aside
             admit = [self._shell.action(tr("Admit anyway"), self._admit)] if stopped else []
             lines.append(row((Label(score, wrap=True), 1), *admit))
-        if one.set_aside:
-            why = Label(tr("Set aside, because: {reason}", reason=one.set_aside), wrap=True)
+        if rater.set_aside:
+            why = Label(tr("Set aside, because: {reason}", reason=rater.set_aside), wrap=True)
             lines.append(row((why, 1), self._shell.action(tr("Take back"), self._take_back)))
         return lines
 
     def _link(self, sign: Sign, words: str) -> QLayout:
         wanted = Filter(items=frozenset(sign.items), about=f"{self.name}: {retold(words)}")
-        caption = _behind(sign)
-        button = self._shell.action(caption, partial(self._page.desk.show_items, wanted), "link")
+        caption = _items_caption(sign)
+        button = self._shell.action(caption, partial(self._page.context.show_items, wanted), "link")
         button.setAccessibleDescription(retold(words))
         return row(STRETCH, button)
 
-    def _warnings(self, report: RaterReport) -> QWidget:
-        questions = self._page.desk.study.form.questions
+    def _warnings_card(self, report: RaterReport) -> QWidget:
+        questions = self._page.context.study.form.questions
         lines = []
         for sign in report.warnings:
             basis = [questions[sign.question].prompt] if sign.question else []
-            basis += [_against(sign), trn("{n} answer", "{n} answers", sign.count)]
+            basis += [_comparison_text(sign), trn("{n} answer", "{n} answers", sign.count)]
             detail = Line(" · ".join(filter(None, basis)), "muted")
             lines.append(row(pill(f"⚠ {retold(sign.headline)}", "warn"), (detail, 1), self._link(sign, sign.headline)))
         words = trn(
@@ -202,48 +211,49 @@ class RaterView(QWidget):
         heading = Label(tr("Warnings") if lines else tr("No warning"), "heading")
         return card(heading, *lines, Label(f"{words} {advice}", "small", wrap=True))
 
-    def _figures(self, report: RaterReport) -> list[QWidget]:
-        questions = self._page.desk.study.form.questions
-        cards = list[QWidget]()
-        for name, signs in groupby(report.signs, lambda one: one.question):
-            rows = [
-                (
-                    Label("⚠ " * sign.warning + retold(sign.title), "strong" * sign.warning, wrap=True),
-                    _plot(sign),
-                    row(
-                        Label(sign.measured.written(sign.value), "strong"),
-                        Label(_interval(sign), "muted"),
-                        STRETCH,
-                        gap=6,
-                    ),
-                    Label(_against(sign)),
-                    f"{sign.count:,}",
-                    self._link(sign, sign.title) if sign.items else "",
-                )
-                for sign in signs
-            ]
+    def _figure_cards(self, report: RaterReport) -> list[QWidget]:
+        questions = self._page.context.study.form.questions
+        cards: list[QWidget] = []
+        for name, signs in groupby(report.signs, lambda sign: sign.question):
+            rows = [self._figure_row(sign) for sign in signs]
             header = tr("Figure"), "", tr("With its 95% interval"), tr("Compared with"), tr("Answers"), ""
             table = grid(header, rows, (6, 3, 4, 3, 0, 0))
             table.setColumnMinimumWidth(5, 150)
             cards.append(card(Line(questions[name].prompt if name else tr("Time"), "heading"), table))
         return [*cards, Label(retold(report.note), "small", wrap=True)]
 
+    def _figure_row(self, sign: Sign) -> tuple[str | QWidget | QLayout, ...]:
+        if sign.warning:
+            title = Label("⚠ " + retold(sign.title), "strong", wrap=True)
+        else:
+            title = Label(retold(sign.title), wrap=True)
+        return (
+            title,
+            _plot(sign),
+            row(
+                Label(sign.measured.written(sign.value), "strong"), Label(_interval_text(sign), "muted"), STRETCH, gap=6
+            ),
+            Label(_comparison_text(sign)),
+            f"{sign.count:,}",
+            self._link(sign, sign.title) if sign.items else "",
+        )
+
     def _set_aside(self) -> None:
         name = self.name
         reason = self._reason.text()
         category = self._category.value
         self._reason.setFocus()
-        self._page.desk.write(
+        self._page.context.write(
             self, tr("Setting aside…"), lambda study: study.panel.set_aside(name, reason=reason, category=category)
         )
 
     def _take_back(self) -> None:
         name = self.name
-        self._page.desk.write(self, tr("Taking back…"), lambda study: study.panel.take_back(name))
+        self._page.context.write(self, tr("Taking back…"), lambda study: study.panel.take_back(name))
 
     def _admit(self) -> None:
         name = self.name
-        self._page.desk.write(
+        self._page.context.write(
             self,
             tr("Giving out tasks…"),
             lambda study: retold(str(study.panel.admit(name))) + " " + tr("Send them a fresh packet."),

@@ -1,4 +1,4 @@
-"""Seats on the Raters page: making them, what needs the lead's word, and completion codes."""
+"""Seats on the Raters page: making them, filling vacancies, and checking completion codes."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -13,11 +13,11 @@ from annotator.model.seats import CodeStatus, Role, Seat
 from annotator.study import Study
 
 _LISTED = 6  # Spares that are named.
-_USUAL = 30
+_USUAL_SEATS = 30
 
 
-def _rows(outputs: Table, systems: int) -> int:
-    """How many units an item has."""
+def _units_per_item(outputs: Table, systems: int) -> int:
+    """Return how many units an item has."""
     if outputs.get("show") == "pair":
         pairs = systems - 1 if "baseline" in outputs else math.comb(systems, 2)
         return max(min(pairs, int(outputs.get("pairs_per_item", pairs))), 1)
@@ -25,7 +25,7 @@ def _rows(outputs: Table, systems: int) -> int:
 
 
 def seat_mark(seat: Seat | None) -> QWidget | None:
-    """In place of a rater's usual standing."""
+    """Return the mark that a special seat has in place of a rater's progress, or None."""
     if seat and seat.shared:
         return pill(tr("Two people?"), "warn")
     words = {Role.SPARE: tr("Spare"), Role.REPLACED: tr("Replaced"), Role.SPLIT: tr("Second person")}
@@ -33,16 +33,19 @@ def seat_mark(seat: Seat | None) -> QWidget | None:
 
 
 def call_spare(page: Page, seat: str) -> None:
-    page.desk.write(page, tr("Calling a spare…"), lambda study: study.seats.call_spare(seat))
+    """Have a spare stand in for a seat."""
+    page.context.write(page, tr("Calling a spare…"), lambda study: study.seats.call_spare(seat))
 
 
 class SeatMaker(QWidget):
+    """The form that makes numbered seats. It fills the Raters page."""
+
     def __init__(self, page: Page, back: Callable[[], object]) -> None:
         super().__init__()
         self._page = page
         self._back = back
         self._first = True
-        self._number = NumberBox(tr("Seats"), _USUAL, 0, 2000)
+        self._number = NumberBox(tr("Seats"), _USUAL_SEATS, 0, 2000)
         self._spares = NumberBox(tr("Spares"), 4, 0, 2000)
         self._tasks = NumberBox(tr("Most tasks for a seat"), 0, 0)
         self._tasks.setSpecialValueText(tr("Every item"))
@@ -57,40 +60,41 @@ class SeatMaker(QWidget):
         )
         self._square = Label(wrap=True)
         shell = page.shell
-        sheet = card(
+        panel = card(
             row(
                 shell.action(tr("← All raters"), back, "link"), Label(tr("Numbered seats"), "heading"), STRETCH, gap=12
             ),
             Label(words, "muted", wrap=True),
-            row(*((captioned(one), 1) for one in (self._number, self._spares, self._tasks))),
+            row(*((captioned(box), 1) for box in (self._number, self._spares, self._tasks))),
             self._square,
             self._once,
             Label(advice, "small", wrap=True),
             row(shell.action(tr("Make the seats"), self._make, "primary"), STRETCH),
             gap=12,
         )
-        sheet.setMaximumWidth(720)
-        self.setLayout(column(row((sheet, 100), STRETCH), STRETCH, margins=(20, 16)))
+        panel.setMaximumWidth(720)
+        self.setLayout(column(row((panel, 100), STRETCH), STRETCH, margins=(20, 16)))
 
     def prepare(self, systems: int, *, first: bool) -> None:
-        """Further seats follow the design of the first."""
+        """Set the form's defaults. Unless these are the `first` seats, they follow the design of those before."""
         self._first = first
         self._tasks.setEnabled(first)
-        self._once.setVisible(first and bool(self._page.desk.study.form.outputs))
-        self._once.setChecked(self._page.desk.study.settings.get("plan", {}).get("once_per_item", True))
-        rows = _rows(self._page.desk.study.settings.get("outputs", {}), systems)
+        self._once.setVisible(first and bool(self._page.context.study.form.outputs))
+        self._once.setChecked(self._page.context.study.settings.get("plan", {}).get("once_per_item", True))
+        rows = _units_per_item(self._page.context.study.settings.get("outputs", {}), systems)
         words = tr(
             "Every {rows} seats complete a square, and {rows} spares have a packet ready for any seat.", rows=rows
         )
-        self._square.say(words * (rows > 1))
-        self._number.setValue(math.ceil(_USUAL / rows) * rows if first else 0)
+        self._square.say(words if rows > 1 else "")
+        self._number.setValue(math.ceil(_USUAL_SEATS / rows) * rows if first else 0)
         self._spares.setValue(rows if rows > 1 else 3)
 
     def _make(self) -> None:
         number = int(self._number.number)
         spares = int(self._spares.number)
-        tasks, once = (int(self._tasks.number), self._once.isChecked()) if self._first else (None, None)
-        self._page.desk.write(
+        tasks = int(self._tasks.number) if self._first else None
+        once = self._once.isChecked() if self._first else None
+        self._page.context.write(
             self._page,
             tr("Making the seats…"),
             lambda study: study.seats.make(number, spares=spares, tasks=tasks, once=once),
@@ -99,6 +103,8 @@ class SeatMaker(QWidget):
 
 
 class SeatsCard(QWidget):
+    """Says how far the seats are, offers spares for empty ones, and checks completion codes."""
+
     def __init__(self, page: Page) -> None:
         super().__init__()
         self._page = page
@@ -107,55 +113,58 @@ class SeatsCard(QWidget):
         self._alerts = column(gap=10)
         self._verdict = column()
         self._code = text_box(tr("Completion code"), hint=tr("A completion code, such as 7K2QD-M9X4A"))
-        self._code.returnPressed.connect(lambda: self._shell.attempt(self._check))
+        self._code.returnPressed.connect(lambda: self._shell.attempt(self._check_code))
         self._code.textEdited.connect(lambda: clear(self._verdict))
-        checking = row((self._code, 1), self._shell.action(tr("Check the code"), self._check))
+        checking = row((self._code, 1), self._shell.action(tr("Check the code"), self._check_code))
         heading = row(Label(tr("Seats"), "heading"), (self._summary, 1), gap=12)
         self.setLayout(column(card(heading, self._alerts, checking, self._verdict, gap=10)))
         self.hide()
 
     def show_seats(self, seats: Sequence[Seat], vacancies: int) -> None:
+        """Show the state of the seats, or nothing if there are none."""
         self.setVisible(bool(seats))
-        held = [one for one in seats if one.role is Role.SEAT and not one.vacant]
-        complete = sum(one.complete for one in held)
-        begun = sum(bool(one.done or one.skipped) for one in held)
-        spares = [one.name for one in seats if one.role is Role.SPARE and not (one.set_aside or one.done)]
+        held = [seat for seat in seats if seat.role is Role.SEAT and not seat.vacant]
+        complete = sum(seat.complete for seat in held)
+        begun = sum(bool(seat.done or seat.skipped) for seat in held)
+        spares = [seat.name for seat in seats if seat.role is Role.SPARE and not (seat.set_aside or seat.done)]
         words = tr(
             "{complete} complete, {partly} partly in, {awaited} awaited.",
             complete=complete,
             partly=begun - complete,
             awaited=len(held) - begun,
         )
-        names = ", ".join(spares[:_LISTED]) + ", …" * (len(spares) > _LISTED)
+        names = ", ".join(spares[:_LISTED])
+        if len(spares) > _LISTED:
+            names += ", …"
         left = trn("{n} spare is free: {names}.", "{n} spares are free: {names}.", len(spares), names=names)
         self._summary.setText(f"{words} {left if spares else tr('No spare is free.')}")
         clear(self._alerts)
         clear(self._verdict)
         if vacancies:
-            vacant = [one.name for one in seats if one.vacant]
+            vacant = [seat.name for seat in seats if seat.vacant]
             vacant += [tr("an erased seat")] * (vacancies - len(vacant))
             words = tr("No one does the share of {seats}.", seats=", ".join(vacant))
-            button = self._shell.action(trn("Call a spare", "Call spares", len(vacant)), self._fill)
+            button = self._shell.action(trn("Call a spare", "Call spares", len(vacant)), self._fill_vacancies)
             self._alerts.addLayout(row(pill(tr("Empty"), "warn"), (Label(words, wrap=True), 1), button))
 
-    def _fill(self) -> None:
-        self._page.desk.write(
+    def _fill_vacancies(self) -> None:
+        self._page.context.write(
             self._page, tr("Calling a spare…"), lambda study: "\n".join(map(str, study.seats.fill_vacancies()))
         )
 
-    def _check(self) -> None:
+    def _check_code(self) -> None:
         clear(self._verdict)
         self._code.setFocus()
         self._code.selectAll()
         if typed := self._code.text().strip():
-            found = self._page.desk.study.seats.check(typed)
+            verdict = self._page.context.study.seats.check(typed)
             marks = {CodeStatus.COMPLETE: tr("✓ Complete"), CodeStatus.UNKNOWN: tr("Not known")}
-            mark = pill(marks.get(found.finding, tr("Not yet")), "good" if found else "warn")
-            self._verdict.addLayout(row(mark, (Label(retold(str(found)), wrap=True), 1)))
+            mark = pill(marks.get(verdict.finding, tr("Not yet")), "good" if verdict else "warn")
+            self._verdict.addLayout(row(mark, (Label(retold(str(verdict)), wrap=True), 1)))
 
 
 def seat_lines(page: Page, seat: Seat) -> list[QLayout]:
-    """For the page of one seat."""
+    """Build the lines for the view of one seat: whom it stands for, its copies, and who sits in it."""
     name = text_box(tr("Who sits here"), seat.person, tr("Who sits here, once you know"))
 
     def note() -> None:
@@ -165,7 +174,7 @@ def seat_lines(page: Page, seat: Seat) -> list[QLayout]:
             study.seats.name(seat.name, person)
             return tr("The name is noted.") if person else tr("The name is removed.")
 
-        page.desk.write(page, tr("Saving…"), work)
+        page.context.write(page, tr("Saving…"), work)
 
     name.returnPressed.connect(lambda: page.shell.attempt(note))
     lines: list[QLayout] = []
@@ -173,7 +182,8 @@ def seat_lines(page: Page, seat: Seat) -> list[QLayout]:
         second = tr("The second person in {seat}.", seat=seat.stands_for)
         words = second if seat.role is Role.SPLIT else tr("Stands in for {seat}.", seat=seat.stands_for)
         lines.append(row(Label(words, "muted"), STRETCH))
-    for copy in seat.copies if seat.copies[1:] else ():
+    copies = seat.copies if len(seat.copies) > 1 else ()
+    for copy in copies:
         words = tr(
             "Copy {number}: {done} judged, from {first} to {last} UTC. It counts for {rater}.",
             number=copy.number,

@@ -1,4 +1,4 @@
-"""Asks the lead whose a second copy of a packet is."""
+"""The card that asks the lead whether a second copy of a packet is another person's."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -15,14 +15,14 @@ _SHOWN_AT_ONCE = 6
 
 
 class SharedPacketsCard(QWidget):
-    """On the Raters page, while two people may have used one packet."""
+    """Appears on the Raters page while two people may have used one packet."""
 
     def __init__(self, page: Page) -> None:
         super().__init__()
         self._page = page
         self._questions = column(gap=14)
         self.setLayout(column(card(self._questions)))
-        self._asked: tuple[SharedPacket, str] | None = None  # The split that a second press confirms.
+        self._pending_split: tuple[SharedPacket, str] | None = None  # The split that a second press confirms.
         self.hide()
 
     def show_copies(self, undecided: Sequence[SharedPacket]) -> None:
@@ -49,12 +49,12 @@ class SharedPacketsCard(QWidget):
         )
         for button in buttons:
             button.setAccessibleDescription(shared.rater)
-        told = Label(f"{words} {retold(shared.copy.hint)}", wrap=True)
-        return column(row(pill(tr("Two people?"), "warn"), (told, 1)), row(name, *buttons, STRETCH), gap=8)
+        explanation = Label(f"{words} {retold(shared.copy.hint)}", wrap=True)
+        return column(row(pill(tr("Two people?"), "warn"), (explanation, 1)), row(name, *buttons, STRETCH), gap=8)
 
     def _split(self, shared: SharedPacket, person: str) -> None:
-        if self._asked != (shared, person):
-            self._asked = (shared, person)
+        if self._pending_split != (shared, person):
+            self._pending_split = (shared, person)
             self._page.say(tr("A split cannot be undone. Press again to split."))
             return
 
@@ -63,11 +63,11 @@ class SharedPacketsCard(QWidget):
             words = tr("The second person is now {name}. Both count.", name=second)
             return words if second in study.team else f"{words} {tr('They are not on the team, and get no tasks.')}"
 
-        self._page.desk.write(self._page, tr("Splitting the copies…"), work)
+        self._page.context.write(self._page, tr("Splitting the copies…"), work)
 
     def _keep(self, shared: SharedPacket) -> None:
         def work(study: Study) -> str:
             study.seats.keep(shared.rater, copy=shared.copy.number)
             return tr("{rater} stays one rater. Of two judgments on a task, one counts.", rater=shared.rater)
 
-        self._page.desk.write(self._page, tr("Saving…"), work)
+        self._page.context.write(self._page, tr("Saving…"), work)

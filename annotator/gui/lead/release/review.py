@@ -23,7 +23,7 @@ _KINDS = {
 _ORDER = (None, Remedy.ACCEPT, Remedy.MASK)  # What could leak comes first.
 
 
-def _value_row(desk: PageContext, value: PrivateValue, decide: Decide) -> QLayout:
+def _value_row(context: PageContext, value: PrivateValue, decide: Decide) -> QLayout:
     words = column(Line(value.shown, "strong"), Line(f"{_KINDS[value.kind]} · {value.where}", "small"), gap=0)
     controls: list[QWidget] = []
     if value.decision is Remedy.MASK:
@@ -32,19 +32,21 @@ def _value_row(desk: PageContext, value: PrivateValue, decide: Decide) -> QLayou
         controls.append(pill(tr("Published as it is"), "warn"))
     actions: dict[str, Callable[[], object]] = {}
     if value.items:
-        actions[tr("Show")] = partial(desk.show_items, Filter(items=frozenset(value.items), about=tr("Private data")))
+        actions[tr("Show")] = partial(
+            context.show_items, Filter(items=frozenset(value.items), about=tr("Private data"))
+        )
     if value.decision is not Remedy.MASK:
         actions[tr("Mask")] = partial(decide, Remedy.MASK, [value])
     if value.decision is not Remedy.ACCEPT:
         actions[tr("Accept")] = partial(decide, Remedy.ACCEPT, [value])
     for caption, action in actions.items():
-        button = desk.shell.action(caption, action, "link")
+        button = context.shell.action(caption, action, "link")
         button.setAccessibleDescription(value.shown)
         controls.append(button)
     return row((words, 1), *controls)
 
 
-def review_card(desk: PageContext, values: Sequence[PrivateValue], decide: Decide) -> QWidget:
+def review_card(context: PageContext, values: Sequence[PrivateValue], decide: Decide) -> QWidget:
     """Return the card. `decide` is called with a remedy and the values that it is for."""
     unreviewed = [value for value in values if value.decision is None]
     heading = row(Label(tr("Private data"), "heading"), STRETCH)
@@ -55,10 +57,10 @@ def review_card(desk: PageContext, values: Sequence[PrivateValue], decide: Decid
             "{n} pieces stop the release. Mask each, or accept it to publish it as it is.",
             len(unreviewed),
         )
-        heading.addWidget(desk.shell.action(tr("Accept all"), partial(decide, Remedy.ACCEPT, unreviewed)))
-        heading.addWidget(desk.shell.action(tr("Mask all"), partial(decide, Remedy.MASK, unreviewed), "primary"))
+        heading.addWidget(context.shell.action(tr("Accept all"), partial(decide, Remedy.ACCEPT, unreviewed)))
+        heading.addWidget(context.shell.action(tr("Mask all"), partial(decide, Remedy.MASK, unreviewed), "primary"))
     listed = sorted(values, key=lambda value: _ORDER.index(value.decision))[:_LISTED]
-    lines: list[QWidget | QLayout] = [_value_row(desk, value, decide) for value in listed]
+    lines: list[QWidget | QLayout] = [_value_row(context, value, decide) for value in listed]
     if more := len(values) - len(listed):
         words = tr("And {number} more. The command “release --dry-run” lists them all.", number=f"{more:,}")
         lines.append(Label(words, "muted", wrap=True))

@@ -21,6 +21,8 @@ _MARGINS = ((0.1, tr("A crowd (0.1)")), (0.15, tr("Skilled (0.15)")), (0.2, tr("
 
 @dataclass(frozen=True, slots=True)
 class ChosenReportOptions:
+    """What the user chose under the report's options."""
+
     scoring: dict[str, dict[str, Any]] = field(default_factory=dict)  # By question.
     epsilon: float = EPSILON
     unparsable: str | None = None
@@ -28,25 +30,33 @@ class ChosenReportOptions:
     verdicts: tuple[Verdicts, ...] = ()  # Of a table.
 
     def options(self, analysis: Analysis) -> dict[str, Any]:
-        """For `report`."""
+        """Return the keyword arguments for `Analysis.report`."""
         judges = analysis.judges.joined((), self.verdicts) if self.verdicts else None
         terms = {"epsilon": self.epsilon, "unparsable": self.unparsable, "own": self.own}
         return {"scoring": self.scoring, "judges": judges, **terms}
 
     def offered(self, analysis: Analysis) -> "Offered":
+        """Find out what there is to choose for an analysis."""
         systems = analysis.systems
         names = () if systems.sealed else systems.questions()
-        rankings = [(systems.ranking(one, **self.scoring.get(one, {})), systems.options(one)) for one in names]
+        rankings = []
+        for question in names:
+            ranking = systems.ranking(question, **self.scoring.get(question, {}))
+            rankings.append((ranking, systems.options(question)))
         return Offered(rankings, analysis.judges.joined((), self.verdicts).offer())
 
-    def scored(self, question: str, name: str, value: object) -> "ChosenReportOptions":
-        """Another score has other settings."""
-        kept = {key: one for key, one in self.scoring.get(question, {}).items() if name != "metric" or key == "on"}
+    def with_scoring(self, question: str, name: str, value: object) -> "ChosenReportOptions":
+        """Return a copy in which one scoring option of a question is set."""
+        kept = self.scoring.get(question, {})
+        if name == "metric":  # Another score has other settings.
+            kept = {"on": kept["on"]} if "on" in kept else {}
         return replace(self, scoring=self.scoring | {question: kept | {name: value}})
 
 
 @dataclass(frozen=True, slots=True)
 class Offered:
+    """What the report's options can be chosen for."""
+
     rankings: list[tuple[SystemRanking, list[str]]]  # Each with the options that can matter.
     judges: Offer
 
@@ -57,7 +67,7 @@ def _picker(caption: str, entries: Iterable[tuple[Any, str]], value: object, cho
     return picker
 
 
-def _typed(caption: str, value: str, hint: str, choose: Callable[[Any], None]) -> QWidget:
+def _text_box(caption: str, value: str, hint: str, choose: Callable[[Any], None]) -> QWidget:
     box = text_box(caption, value, hint)
 
     def edited() -> None:
@@ -69,56 +79,68 @@ def _typed(caption: str, value: str, hint: str, choose: Callable[[Any], None]) -
     return box
 
 
-def _scoring(found: SystemRanking, options: list[str], choose: Callable[[str, Any], None]) -> Iterator[QWidget]:
-    for one in found.settings:
-        choices = [*[("", tr("None"))] * (not one.value), *((value, retold(words)) for value, words in one.choices)]
-        if one.choices:
-            yield _picker(retold(one.caption), choices, one.value, partial(choose, one.name))
+def _scoring_controls(
+    ranking: SystemRanking, options: list[str], choose: Callable[[str, Any], None]
+) -> Iterator[QWidget]:
+    for setting in ranking.settings:
+        if setting.choices:
+            choices = [(value, retold(words)) for value, words in setting.choices]
+            if not setting.value:
+                choices.insert(0, ("", tr("None")))
+            yield _picker(retold(setting.caption), choices, setting.value, partial(choose, setting.name))
         else:
-            yield _typed(retold(one.caption), one.value, one.metavar, partial(choose, one.name))
+            yield _text_box(retold(setting.caption), setting.value, setting.metavar, partial(choose, setting.name))
     if "on" in options:
-        yield _picker(tr("Based on"), _BASES.items(), found.method.on, partial(choose, "on"))
-    if "baseline" in options and found.method.scoring.metric != "bradley-terry":
-        systems = [("", tr("All systems")), *((name, name) for name in sorted(one.name for one in found.systems))]
-        yield _picker(tr("Against"), systems, found.method.baseline, partial(choose, "baseline"))
+        yield _picker(tr("Based on"), _BASES.items(), ranking.method.on, partial(choose, "on"))
+    if "baseline" in options and ranking.method.scoring.metric != "bradley-terry":
+        names = sorted(system.name for system in ranking.systems)
+        systems = [("", tr("All systems")), *((name, name) for name in names)]
+        yield _picker(tr("Against"), systems, ranking.method.baseline, partial(choose, "baseline"))
 
 
-def _testing(
+def _judge_controls(
     offer: Offer, chosen: ChosenReportOptions, change: Callable[[ChosenReportOptions], None]
 ) -> Iterator[QWidget]:
-    def name_own(judge: str, system: str | None) -> None:
-        change(replace(chosen, own={one: own for one, own in (chosen.own | {judge: system}).items() if own}))
+    def set_margin(epsilon: float) -> None:
+        change(replace(chosen, epsilon=epsilon))
 
-    yield _picker(
-        tr("The raters are (margin)"), _MARGINS, chosen.epsilon, lambda one: change(replace(chosen, epsilon=one))
-    )
-    asked = list(offer.values.values())
-    values = [(None, tr("Wrong")), *((one, one) for one in asked[0] if all(one in other for other in asked))]
-    yield _picker(
-        tr("Unparsable verdicts are"), values, chosen.unparsable, lambda one: change(replace(chosen, unparsable=one))
-    )
-    systems = [(None, tr("None")), *((one, one) for one in offer.systems)]
-    for judge in offer.judges if offer.systems and not offer.sealed else ():
-        caption = tr("Own system of {judge}", judge=judge)
-        yield _picker(caption, systems, chosen.own.get(judge), partial(name_own, judge))
+    def set_unparsable(answer: str | None) -> None:
+        change(replace(chosen, unparsable=answer))
+
+    def set_own_system(judge: str, system: str | None) -> None:
+        own_systems = chosen.own | {judge: system}
+        change(replace(chosen, own={name: own_system for name, own_system in own_systems.items() if own_system}))
+
+    yield _picker(tr("The raters are (margin)"), _MARGINS, chosen.epsilon, set_margin)
+    by_question = list(offer.values.values())
+    common = [answer for answer in by_question[0] if all(answer in answers for answers in by_question)]
+    values = [(None, tr("Wrong")), *((answer, answer) for answer in common)]
+    yield _picker(tr("Unparsable verdicts are"), values, chosen.unparsable, set_unparsable)
+    if offer.systems and not offer.sealed:
+        systems = [(None, tr("None")), *((system, system) for system in offer.systems)]
+        for judge in offer.judges:
+            caption = tr("Own system of {judge}", judge=judge)
+            yield _picker(caption, systems, chosen.own.get(judge), partial(set_own_system, judge))
 
 
 def _group(title: str, controls: Iterable[QWidget]) -> QWidget:
-    boxes = [frame("", captioned(one)) for one in controls]
-    for one in boxes:
-        one.setFixedWidth(210)
+    boxes = [frame("", captioned(control)) for control in controls]
+    for box in boxes:
+        box.setFixedWidth(210)
     return frame("", column(Label(title, "strong", wrap=True), Flow(*boxes, gap=12), gap=6))
 
 
 def groups(
     offered: Offered, chosen: ChosenReportOptions, change: Callable[[ChosenReportOptions], None]
 ) -> Iterator[QWidget]:
-    """One for each question that ranks systems, and one for the judges."""
+    """Yield a group of controls for each question that ranks systems, and one for the judges."""
 
     def choose(question: str, name: str, value: object) -> None:
-        change(chosen.scored(question, name, value))
+        change(chosen.with_scoring(question, name, value))
 
-    for found, options in offered.rankings:
-        yield _group(found.prompt or found.question, _scoring(found, options, partial(choose, found.question)))
+    for ranking, options in offered.rankings:
+        yield _group(
+            ranking.prompt or ranking.question, _scoring_controls(ranking, options, partial(choose, ranking.question))
+        )
     if offered.judges.values:
-        yield _group(tr("Judges"), _testing(offered.judges, chosen, change))
+        yield _group(tr("Judges"), _judge_controls(offered.judges, chosen, change))

@@ -1,4 +1,4 @@
-"""The report: what it still lacks, saving and opening it, and the parts to paste into a paper."""
+"""The Report page: what the report still lacks, saving and opening it, and the parts to paste into a paper."""
 
 from dataclasses import replace
 from functools import partial
@@ -14,7 +14,7 @@ from annotator.gui.lead.page import PageContext
 from annotator.gui.lead.report import options
 from annotator.gui.lead.report.options import ChosenReportOptions, Offered
 from annotator.gui.lead.result_views import View, ViewPage
-from annotator.gui.lead.setup.column_roles import data_kinds
+from annotator.gui.lead.setup.column_roles import data_file_filter
 from annotator.gui.shell import Shell
 from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, clear, column, frame, pill, row, scrolling
 from annotator.gui.widgets.notice import Notice
@@ -24,25 +24,27 @@ from annotator.model.judges import Verdicts
 from annotator.model.study_details import Declared, as_form
 from annotator.tables import Analysis
 
-_NAMED = 5  # Of the missing facts.
+_MOST_NAMED_FACTS = 5  # Of the missing facts.
 
 
-def _make(
-    chosen: ChosenReportOptions, facts: Path | None, offer: bool, analysis: Analysis
+def _make_report(
+    chosen: ChosenReportOptions, facts: Path | None, with_options: bool, analysis: Analysis
 ) -> tuple[Report, Offered | None] | str:
-    """Or else why not, such as for a setting that was mistyped."""
+    """Return the report and its options if wanted, or else why there is none, such as a mistyped setting."""
     try:
-        return analysis.report(facts=facts, **chosen.options(analysis)), chosen.offered(analysis) if offer else None
+        report = analysis.report(facts=facts, **chosen.options(analysis))
+        offered = chosen.offered(analysis) if with_options else None
+        return report, offered
     except AnnotatorError as error:
         return str(error)
 
 
 class ReportView(View):
-    """For a table it is a tab like the others."""
+    """The report of a study or of a table, with its options and its missing facts."""
 
-    def __init__(self, shell: Shell, desk: PageContext | None) -> None:
-        super().__init__(shell, desk)
-        self.source = desk.study.path if desk else Path("ratings")  # The report is proposed beside it.
+    def __init__(self, shell: Shell, context: PageContext | None) -> None:
+        super().__init__(shell, context)
+        self.source = context.study.path if context else Path("ratings")  # The report is proposed beside it.
         self.saved: Path | None = None
         self._facts: Path | None = None
         self._report: Report | None = None
@@ -50,58 +52,61 @@ class ReportView(View):
         self._notice = Notice(closable=True)
         self._cards = column(gap=12)
         self._open = shell.action(tr("Open it"), self._open_saved)
-        self._form = Picker(tr("Copy as"), [("latex", tr("LaTeX")), ("markdown", tr("Markdown"))])
-        self._form.setMinimumWidth(130)
-        self._form.activated.connect(lambda: self._report and self.show_report(self._report))
+        self._format = Picker(tr("Copy as"), [("latex", tr("LaTeX")), ("markdown", tr("Markdown"))])
+        self._format.setMinimumWidth(130)
+        self._format.activated.connect(lambda: self._report and self.show_report(self._report))
         words = tr("One web page for a reviewer, with raters under pseudonyms. A browser prints it as a PDF.")
         heading = column(Label(tr("The report"), "heading"), Label(words, "muted", wrap=True), gap=4)
-        self._saver = shell.action(tr("Save the report…"), self._save, "primary")
+        self._save_button = shell.action(tr("Save the report…"), self._save, "primary")
         self._controls = column(gap=12)
-        self._intake = column()
-        self._lacking = column()
+        self._verdicts_form = column()
+        self._missing_facts = column()
         self._options = frame("", column(frame("rule"), self._controls, gap=12))
         options = shell.action(tr("Options"), self._toggle_options, "link")
-        top = card(row((heading, 1), options, self._open, self._saver, gap=12), self._options, gap=12)
-        pasting = row(Label(tr("For your paper"), "heading"), STRETCH, Label(tr("Tables as"), "muted"), self._form)
-        body = column(top, self._intake, self._lacking, pasting, self._cards, STRETCH, gap=12, margins=(20, 16))
+        top = card(row((heading, 1), options, self._open, self._save_button, gap=12), self._options, gap=12)
+        pasting = row(Label(tr("For your paper"), "heading"), STRETCH, Label(tr("Tables as"), "muted"), self._format)
+        body = column(
+            top, self._verdicts_form, self._missing_facts, pasting, self._cards, STRETCH, gap=12, margins=(20, 16)
+        )
         self.setLayout(column(self._notice, (scrolling(body), 1), gap=0))
         self._open.hide()
         self._options.hide()
         self.wait()
 
     def wait(self) -> None:
-        """Figures that may be out of date must not be copied."""
+        """Take the report out of view until it is made again, so that no figure is copied that may be out of date."""
         self._report = None
-        self._saver.setEnabled(False)
+        self._save_button.setEnabled(False)
         self._options.setEnabled(False)
-        clear(self._lacking)
+        clear(self._missing_facts)
         clear(self._cards)
         self._cards.addWidget(Label(tr("Writing the methods paragraph and the tables…"), "muted"))
 
     def refresh(self) -> None:
-        self._try(self._chosen, self._facts)
+        self._try_options(self._chosen, self._facts)
 
-    def _try(self, chosen: ChosenReportOptions, facts: Path | None) -> None:
-        """A choice is kept only if the report can be made with it."""
+    def _try_options(self, chosen: ChosenReportOptions, facts: Path | None) -> None:
+        """Make the report with these options and facts, and keep them only if that succeeds."""
 
-        def done(made: tuple[Report, Offered | None] | str) -> None:
-            if isinstance(made, str):
-                self._refused(made, new=(chosen, facts) != (self._chosen, self._facts))
+        def done(result: tuple[Report, Offered | None] | str) -> None:
+            if isinstance(result, str):
+                self._refused(result, new=(chosen, facts) != (self._chosen, self._facts))
                 return
             self._chosen = chosen
             self._facts = facts
-            self.show_report(made[0])
-            self._offer(made[1])
+            report, offered = result
+            self.show_report(report)
+            self._offer(offered)
 
         self.wait()
-        self.compute(partial(_make, chosen, facts, not self._options.isHidden()), done)
+        self.compute(partial(_make_report, chosen, facts, not self._options.isHidden()), done)
 
     def _refused(self, why: str, *, new: bool) -> None:
+        """Say why no report was made, and fall back: from `new` options to the last ones, or else to the usual."""
         if new:
             self._notice.say(retold(why))
-        elif (
-            self._chosen != ChosenReportOptions() or self._facts
-        ):  # The study, the columns or a file has changed under them.
+        elif self._chosen != ChosenReportOptions() or self._facts:
+            # The study, the columns or a file has changed under them.
             self._notice.say(tr("{why} The options are back to the usual ones.", why=retold(why)))
             self._chosen = ChosenReportOptions()
             self._facts = None
@@ -113,7 +118,7 @@ class ReportView(View):
 
     def _choose(self, chosen: ChosenReportOptions) -> None:
         self._notice.say("")
-        self._try(chosen, self._facts)
+        self._try_options(chosen, self._facts)
 
     def _toggle_options(self) -> None:
         self._options.setVisible(self._options.isHidden())
@@ -127,7 +132,7 @@ class ReportView(View):
             return
         for group in options.groups(offered, self._chosen, self._choose):
             self._controls.addWidget(group)
-        if not self.desk:
+        if not self.context:
             self._controls.addLayout(row(self.shell.action(tr("Add a file of verdicts…"), self._ask_verdicts), STRETCH))
         elif not self._controls.count():
             self._controls.addWidget(
@@ -136,30 +141,33 @@ class ReportView(View):
 
     def _ask_verdicts(self) -> None:
         def take(added: Verdicts) -> None:
-            clear(self._intake)
-            others = (one for one in self._chosen.verdicts if (one.table, one.judge) != (added.table, added.judge))
+            clear(self._verdicts_form)
+            others = (file for file in self._chosen.verdicts if (file.table, file.judge) != (added.table, added.judge))
             self._choose(replace(self._chosen, verdicts=(*others, added)))
 
-        if path := self.shell.ask_file(self, tr("Choose a file of verdicts"), data_kinds()):
-            clear(self._intake)
-            self._intake.addWidget(judge_forms.verdicts_card(self.shell, path, take, partial(clear, self._intake)))
+        if path := self.shell.ask_file(self, tr("Choose a file of verdicts"), data_file_filter()):
+            clear(self._verdicts_form)
+            self._verdicts_form.addWidget(
+                judge_forms.verdicts_card(self.shell, path, take, partial(clear, self._verdicts_form))
+            )
 
     def show_report(self, report: Report) -> None:
+        """Show the report's missing facts, its methods paragraph and its tables."""
         self._report = report
-        self._saver.setEnabled(True)
-        clear(self._lacking)
+        self._save_button.setEnabled(True)
+        clear(self._missing_facts)
         clear(self._cards)
-        self._lacking.addWidget(self._missing(report))
+        self._missing_facts.addWidget(self._missing_facts_card(report))
         methods = Label(report.methods, wrap=True)
         methods.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        latex = self._copier(tr("Copy as LaTeX"), tr("Methods"), report.methods_latex)
+        latex = self._copy_button(tr("Copy as LaTeX"), tr("Methods"), report.methods_latex)
         title = Label(tr("Methods"), "strong")
         self._cards.addWidget(
-            card(row(title, STRETCH, latex, self._copier(tr("Copy"), tr("Methods"), report.methods)), methods)
+            card(row(title, STRETCH, latex, self._copy_button(tr("Copy"), tr("Methods"), report.methods)), methods)
         )
-        self._cards.addWidget(card(*map(self._table, report.tables), gap=6))
+        self._cards.addWidget(card(*map(self._table_row, report.tables), gap=6))
 
-    def _missing(self, report: Report) -> QWidget:
+    def _missing_facts_card(self, report: Report) -> QWidget:
         if not report.missing:
             return card(
                 row(
@@ -168,41 +176,43 @@ class ReportView(View):
                     STRETCH,
                 )
             )
-        named = ", ".join(map(retold, report.missing[:_NAMED]))
-        rest = len(report.missing) - _NAMED
+        named = ", ".join(map(retold, report.missing[:_MOST_NAMED_FACTS]))
+        rest = len(report.missing) - _MOST_NAMED_FACTS
         words = trn("{names}, and {n} more.", "{names}, and {n} more.", rest, names=named) if rest > 0 else f"{named}."
         title = trn(
             "{n} fact that only you know is marked as missing",
             "{n} facts that only you know are marked as missing",
             len(report.missing),
         )
-        if self.desk:
-            ways = [self.shell.action(tr("Give them on the Protocol page"), partial(self.shell.run, "page_protocol"))]
+        if self.context:
+            buttons = [
+                self.shell.action(tr("Give them on the Protocol page"), partial(self.shell.run, "page_protocol"))
+            ]
         else:
-            ways = [
+            buttons = [
                 self.shell.action(tr("Save a form to fill in…"), self._save_form),
                 self.shell.action(tr("Read them from a file…"), self._ask_facts),
             ]
         return card(
-            row((column(Label(title, "strong", wrap=True), Label(words, wrap=True), gap=4), 1), *ways, gap=12),
+            row((column(Label(title, "strong", wrap=True), Label(words, wrap=True), gap=4), 1), *buttons, gap=12),
             role="warn",
         )
 
-    def _table(self, table: ReportTable) -> QWidget:
-        source = QPlainTextEdit(getattr(table, self._form.value))
+    def _table_row(self, table: ReportTable) -> QWidget:
+        source = QPlainTextEdit(getattr(table, self._format.value))
         source.setReadOnly(True)
         source.setAccessibleName(table.title)
         source.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         source.setFixedHeight(220)
         show = self.shell.action(tr("Show"), lambda: source.setVisible(source.isHidden()), "link")
         rows = Label(trn("{n} row", "{n} rows", len(table.rows)), "muted")
-        copy = self._copier(tr("Copy"), table.title, source.toPlainText())
-        made = QWidget()
-        made.setLayout(column(row((Label(table.title, wrap=True), 1), rows, show, copy, gap=12), source))
+        copy = self._copy_button(tr("Copy"), table.title, source.toPlainText())
+        widget = QWidget()
+        widget.setLayout(column(row((Label(table.title, wrap=True), 1), rows, show, copy, gap=12), source))
         source.hide()
-        return made
+        return widget
 
-    def _copier(self, caption: str, what: str, text: str) -> QWidget:
+    def _copy_button(self, caption: str, what: str, text: str) -> QWidget:
         def copy() -> None:
             QApplication.clipboard().setText(text)
             self._notice.say(tr("Copied: {what}.", what=what), "good")
@@ -231,7 +241,7 @@ class ReportView(View):
     def _ask_facts(self) -> None:
         if path := self.shell.ask_file(self, tr("Facts for the report"), "*.toml"):
             self._notice.say("")
-            self._try(self._chosen, path)
+            self._try_options(self._chosen, path)
 
     def _save(self) -> None:
         analysis = self.analysis
@@ -252,8 +262,8 @@ class ReportView(View):
         self._open.show()
         self.show_report(report)
         self._notice.say(tr("Wrote {path}.", path=path), "good")
-        if self.desk:  # The history has a new entry.
-            self.desk.changed(but=self.parent())
+        if self.context:  # The history has a new entry.
+            self.context.changed(but=self.parent())
 
     def _open_saved(self) -> None:
         if not (self.saved and self.saved.is_file()):
@@ -263,10 +273,12 @@ class ReportView(View):
 
 
 class ReportPage(ViewPage):
+    """The report's view, as a page of a study."""
+
     view: ReportView
 
-    def __init__(self, desk: PageContext) -> None:
-        super().__init__(desk, ReportView)
+    def __init__(self, context: PageContext) -> None:
+        super().__init__(context, ReportView)
 
     def load(self) -> None:
         self.view.wait()

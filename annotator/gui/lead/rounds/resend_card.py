@@ -1,4 +1,4 @@
-"""The card of the rounds page that chooses units, counts them and sends them again."""
+"""The card of the Rounds page that chooses units, counts them and sends them again."""
 
 import re
 from collections.abc import Sequence
@@ -17,17 +17,19 @@ from annotator.lead.rounds.records import PILOT_ITEMS, Selection, UnitChoice
 from annotator.model.item_search import Disagreement
 from annotator.study import Study
 
-_PARTINGS = 12
+_MOST_DISAGREEMENTS = 12
 _PAUSE = 300  # Milliseconds without typing, after which the units are counted.
 
 
 class ResendCard(QFrame):
-    def __init__(self, desk: PageContext) -> None:
+    """Starts a new round, once it has shown which units would go again."""
+
+    def __init__(self, context: PageContext) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self._desk = desk
-        self._found = column(gap=4)
-        self._counting: Job | None = None
+        self._context = context
+        self._preview = column(gap=4)
+        self._count_job: Job | None = None
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE)
         self._pause.timeout.connect(self._count)
         self.which = Picker(tr("Which units"))
@@ -35,46 +37,39 @@ class ResendCard(QFrame):
         self._sampled = check_box(tr("Only a random sample of items:"))
         self._size = NumberBox(tr("Sample"), PILOT_ITEMS, 1)
         self._reason = text_box(tr("Reason"), hint=tr("What changed, for the history (optional)"))
-        self._send = desk.shell.action(tr("Start the round"), self._start)
+        self._send = context.shell.action(tr("Start the round"), self._start)
         for chosen in (self.which.activated, self._sampled.toggled):
             chosen.connect(lambda: self._count())
         for typed in (self._ids.textEdited, self._size.valueChanged):
-            typed.connect(lambda: self._wait())
+            typed.connect(lambda: self._count_after_pause())
         words = tr("Raters judge them afresh. The old judgments stay in the history, and leave the labels.")
         self.setLayout(
             column(
                 heading(tr("Send units again"), words),
                 row((self.which, 1), self._sampled, self._size, gap=10),
                 self._ids,
-                self._found,
+                self._preview,
                 row((self._reason, 1), self._send),
                 gap=10,
                 margins=(16, 14),
             )
         )
 
-    def offer(self, partings: Sequence[Disagreement]) -> None:
-        prompts = {name: one.prompt for name, one in self._desk.study.form.questions.items()}
+    def offer(self, disagreements: Sequence[Disagreement]) -> None:
+        """List the ways to choose units, which include the disagreements, and count the chosen units."""
+        prompts = {name: question.prompt for name, question in self._context.study.form.questions.items()}
         entries: list[tuple[UnitChoice, str]] = [
-            ({"earlier": True}, tr("All that was judged under earlier guideline versions")),
-            *(
-                (UnitChoice(disputed=name), tr("Where raters part: {question}", question=prompts[name]))
-                for name in dict.fromkeys(one.question for one in partings)
-            ),
-            *(
-                (
-                    UnitChoice(disputed=one.question, answers=one.answers),
-                    f"{prompts[one.question]} · {retold(one.answers)}",
-                )
-                for one in partings[:_PARTINGS]
-            ),
-            *(
-                (UnitChoice(cause=one.value), tr("Ruled with the cause: {cause}", cause=words))
-                for one, words in CAUSES.items()
-            ),
-            ({"items": ()}, tr("Items that I name")),
-            ({}, tr("A random sample of all that was judged")),
+            ({"earlier": True}, tr("All that was judged under earlier guideline versions"))
         ]
+        for name in dict.fromkeys(disagreement.question for disagreement in disagreements):
+            entries.append((UnitChoice(disputed=name), tr("Where raters part: {question}", question=prompts[name])))
+        for disagreement in disagreements[:_MOST_DISAGREEMENTS]:
+            choice = UnitChoice(disputed=disagreement.question, answers=disagreement.answers)
+            entries.append((choice, f"{prompts[disagreement.question]} · {retold(disagreement.answers)}"))
+        for cause, caption in CAUSES.items():
+            entries.append((UnitChoice(cause=cause.value), tr("Ruled with the cause: {cause}", cause=caption)))
+        entries.append(({"items": ()}, tr("Items that I name")))
+        entries.append(({}, tr("A random sample of all that was judged")))
         self.which.offer(entries, self.which.value)
         self._count()
 
@@ -83,20 +78,21 @@ class ResendCard(QFrame):
         if self._sampled.isChecked() or not choice:
             choice["sample"] = int(self._size.number)
         if "items" in choice:
-            choice["items"] = [name for one in re.split(r"[,\n]", self._ids.text()) if (name := one.strip())]
+            ids = (part.strip() for part in re.split(r"[,\n]", self._ids.text()))
+            choice["items"] = [item_id for item_id in ids if item_id]
         return choice
 
     def release(self) -> bool:
-        """Tells whether a count was cut short."""
+        """Cancel a count that is due or under way, and tell whether there was one."""
         waited = self._pause.isActive()
         self._pause.stop()
-        if self._counting and self._counting in self._desk.shell.work.jobs:
-            self._counting.drop()
+        if self._count_job and self._count_job in self._context.shell.work.jobs:
+            self._count_job.drop()
             return True
         return waited
 
-    def _wait(self) -> None:
-        """Nothing can be sent before its count has been shown."""
+    def _count_after_pause(self) -> None:
+        """Count once the typing pauses. Nothing can be sent before its count has been shown."""
         self.release()
         self._send.setEnabled(False)
         self._pause.start()
@@ -115,32 +111,32 @@ class ResendCard(QFrame):
             except InputError as error:  # Such as an id that is half typed.
                 return str(error)
 
-        self._counting = self._desk.work(self, preview, self._show)
+        self._count_job = self._context.work(self, preview, self._show)
 
-    def _show(self, found: Selection | str) -> None:
-        clear(self._found)
-        if isinstance(found, str):
-            self._found.addWidget(Label(retold(found), wrap=True))
+    def _show(self, selection: Selection | str) -> None:
+        clear(self._preview)
+        if isinstance(selection, str):
+            self._preview.addWidget(Label(retold(selection), wrap=True))
             return
-        show_items = self._desk.show_items
-        shown = tr("Show the items")
-        self._send.setEnabled(bool(found.units))
-        if found.units:
-            counts = trn("{n} unit can go again", "{n} units can go again", found.units)
-            tasks = Label(trn("{n} task", "{n} tasks", found.tasks), "muted")
-            fair = pill(tr("A fair test"), "good") if found.fair else pill(tr("Not a fair test"), "warn")
-            link = items_link(show_items, shown, found.items, tr("chosen to go again"))
-            self._found.addLayout(row(Label(counts, "strong"), tasks, fair, link, STRETCH, gap=10))
-        elif self.which.value.get("earlier") and not found.held:
+        show_items = self._context.show_items
+        caption = tr("Show the items")
+        self._send.setEnabled(bool(selection.units))
+        if selection.units:
+            counts = trn("{n} unit can go again", "{n} units can go again", selection.units)
+            tasks = Label(trn("{n} task", "{n} tasks", selection.tasks), "muted")
+            fair = pill(tr("A fair test"), "good") if selection.fair else pill(tr("Not a fair test"), "warn")
+            link = items_link(show_items, caption, selection.items, tr("chosen to go again"))
+            self._preview.addLayout(row(Label(counts, "strong"), tasks, fair, link, STRETCH, gap=10))
+        elif self.which.value.get("earlier") and not selection.held:
             words = tr("No unit waits under an earlier version. Revise the guideline first, or choose other units.")
-            self._found.addWidget(Label(words, "muted", wrap=True))
+            self._preview.addWidget(Label(words, "muted", wrap=True))
         else:
-            self._found.addWidget(Label(tr("No unit can go again."), "strong"))
-        for held in found.held:
-            link = items_link(show_items, shown, held.items, tr("that cannot go again"))
-            self._found.addLayout(row(Label(retold(str(held))), link, STRETCH, gap=10))
-        for note in found.notes:
-            self._found.addWidget(Label(retold(note), "muted", wrap=True))
+            self._preview.addWidget(Label(tr("No unit can go again."), "strong"))
+        for held in selection.held:
+            link = items_link(show_items, caption, held.items, tr("that cannot go again"))
+            self._preview.addLayout(row(Label(retold(str(held))), link, STRETCH, gap=10))
+        for note in selection.notes:
+            self._preview.addWidget(Label(retold(note), "muted", wrap=True))
 
     def _reset(self) -> None:
         self._reason.clear()
@@ -149,7 +145,7 @@ class ResendCard(QFrame):
     def _start(self) -> None:
         choice = self._choice()
         reason = self._reason.text()
-        self._desk.write(
+        self._context.write(
             self,
             tr("Starting the round…"),
             lambda study: study.rounds.send_again(reason=reason, **choice),

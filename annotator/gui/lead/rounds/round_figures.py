@@ -1,11 +1,11 @@
-"""The cards of the rounds page that show agreement by guideline version and by round."""
+"""The cards of the Rounds page that show agreement by guideline version and by round."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from PySide6.QtWidgets import QLayout, QWidget
 
-from annotator.gui.lead.analysis.agreement import lowest_of, plotted, remarks_on
+from annotator.gui.lead.analysis.agreement import axis_start, plot_cells, remarks_on
 from annotator.gui.widgets.basics import STRETCH, Label, Line, card, column, pill, row
 from annotator.gui.widgets.button import Button
 from annotator.gui.widgets.small_charts import grid
@@ -19,36 +19,43 @@ _STRETCH = (3, 0, 4, 0, 0, 0)
 
 
 def items_link(show_items: ShowItems, caption: str, items: Iterable[str], about: str) -> Button:
+    """Build a link that opens the Items page on these items."""
     return Button(caption, partial(show_items, Filter(items=frozenset(items), about=about)), look="link")
 
 
 def heading(title: str, words: str, *more: QWidget) -> QLayout:
+    """Build a card's first line: its title, a muted remark, and any further widgets."""
     return row(Label(title, "heading"), (Line(words, "muted"), 1), *more, gap=12)
 
 
 def _notes(figures: Iterable[tuple[str, Agreement]]) -> QLayout:
-    lines = (f"{one.prompt} · {name} · {retold(one.note)}" for name, one in figures if one.note)
+    lines = (f"{figure.prompt} · {name} · {retold(figure.note)}" for name, figure in figures if figure.note)
     return column(*(Label(line, "small", wrap=True) for line in lines), gap=2)
 
 
-def _version_name(one: VersionAgreement) -> str:
-    name = tr("Version {n}", n=one.guideline) if one.guideline else tr("No known version")
-    return name if one.round == 1 else tr("{version}, round {n}", version=name, n=one.round)
+def _version_name(version: VersionAgreement) -> str:
+    name = tr("Version {n}", n=version.guideline) if version.guideline else tr("No known version")
+    return name if version.round == 1 else tr("{version}, round {n}", version=name, n=version.round)
 
 
 def versions_card(versions: Sequence[VersionAgreement], show_items: ShowItems) -> QWidget:
-    lowest = lowest_of(one for version in versions for one in version.questions)
+    """Build the card that compares agreement across the guideline's versions."""
+    lowest = axis_start(figure for version in versions for figure in version.questions)
     rows = []
     named = []
     for figures in zip(*(version.questions for version in versions), strict=True):
-        for version, one in zip(versions, figures, strict=True):
+        for version, figure in zip(versions, figures, strict=True):
             name = _version_name(version)
-            prompt = one.prompt * (version is versions[0])
+            prompt = figure.prompt if version is versions[0] else ""
             link = items_link(show_items, name, version.items, name)
-            again = tr("Sent again") if version.fair else tr("Picked units")
-            remarks = remarks_on(one) if version.round == 1 else row(pill(again, "warn" * (not version.fair)), STRETCH)
-            rows.append((prompt, row(link, STRETCH), *plotted(one, lowest), f"{one.units:,}", remarks))
-            named.append((name, one))
+            if version.round == 1:
+                remarks = remarks_on(figure)
+            elif version.fair:
+                remarks = row(pill(tr("Sent again")), STRETCH)
+            else:
+                remarks = row(pill(tr("Picked units"), "warn"), STRETCH)
+            rows.append((prompt, row(link, STRETCH), *plot_cells(figure, lowest), f"{figure.units:,}", remarks))
+            named.append((name, figure))
     words = tr("Each row has its own units, and some may be harder. A round on the same units is the fairer test.")
     return card(
         heading(tr("Agreement by guideline version"), tr("α with its 95% interval. Dashed lines: 0.667 and 0.8.")),
@@ -64,52 +71,51 @@ def _verdict(change: RoundChange, *, fair: bool) -> QLayout:
     if change.difference is None or not change.interval:
         return row(STRETCH)
     low, high = change.interval
-    words, tone = (
-        (tr("Better"), "good") if low > 0 else (tr("Worse"), "warn") if high < 0 else (tr("No clear change"), "")
-    )
+    if low > 0:
+        words = tr("Better")
+        tone = "good"
+    elif high < 0:
+        words = tr("Worse")
+        tone = "warn"
+    else:
+        words = tr("No clear change")
+        tone = ""
     span = Label(tr("{low} to {high}", low=f"{low:+.2f}", high=f"{high:+.2f}"), "muted")
     return row(Label(f"{change.difference:+.2f}", "strong"), span, pill(words, tone), STRETCH, gap=6)
 
 
-def round_card(found: Round, show_items: ShowItems) -> QWidget:
-    before = tr("Round {n}", n=found.round - 1)
-    title = tr("Round {n}", n=found.round)
-    facts = [
-        trn(
+def round_card(later_round: Round, show_items: ShowItems) -> QWidget:
+    """Build the card that compares a round with the one before it, on the same units."""
+    before = tr("Round {n}", n=later_round.round - 1)
+    title = tr("Round {n}", n=later_round.round)
+    if later_round.guideline:
+        units = trn(
             "{n} unit sent again under version {v}",
             "{n} units sent again under version {v}",
-            found.units,
-            v=found.guideline,
+            later_round.units,
+            v=later_round.guideline,
         )
-        if found.guideline
-        else trn("{n} unit", "{n} units", found.units),
-        trn("{n} still out", "{n} still out", found.waiting) * bool(found.waiting),
-        found.reason,
-    ]
+    else:
+        units = trn("{n} unit", "{n} units", later_round.units)
+    facts = [units]
+    if later_round.waiting:
+        facts.append(trn("{n} still out", "{n} still out", later_round.waiting))
+    facts.append(later_round.reason)
     top = heading(
-        title, " · ".join(filter(None, facts)), items_link(show_items, tr("Show the items"), found.items, title)
+        title, " · ".join(filter(None, facts)), items_link(show_items, tr("Show the items"), later_round.items, title)
     )
-    notes = [Label(retold(note), "muted", wrap=True) for note in found.notes]
-    if not any(one.after.units for one in found.questions):
+    notes = [Label(retold(note), "muted", wrap=True) for note in later_round.notes]
+    if not any(change.after.units for change in later_round.questions):
         return card(top, Label(tr("No unit has two answers in both rounds so far."), wrap=True), *notes)
-    lowest = lowest_of(figure for one in found.questions for figure in (one.before, one.after))
+    lowest = axis_start(figure for change in later_round.questions for figure in (change.before, change.after))
     rows: list[Sequence[str | QWidget | QLayout]] = []
-    for one in found.questions:
-        units = f"{one.after.units:,}"
-        verdict = _verdict(one, fair=found.fair)
-        rows.append(
-            (
-                one.before.prompt,
-                Label(before),
-                *plotted(one.before, lowest),
-                units,
-                remarks_on(one.before) if not one.before.level.has_alpha else "",
-            )
-        )
-        rows.append(("", Label(title), *plotted(one.after, lowest), units, verdict))
-    return card(
-        top,
-        grid((tr("Question"), "", "", "α", tr("Same units"), tr("Change")), rows, _STRETCH),
-        *notes,
-        _notes(pair for one in found.questions for pair in ((before, one.before), (title, one.after))),
-    )
+    named = []
+    for change in later_round.questions:
+        same_units = f"{change.after.units:,}"
+        verdict = _verdict(change, fair=later_round.fair)
+        remarks = "" if change.before.level.has_alpha else remarks_on(change.before)
+        rows.append((change.before.prompt, Label(before), *plot_cells(change.before, lowest), same_units, remarks))
+        rows.append(("", Label(title), *plot_cells(change.after, lowest), same_units, verdict))
+        named += [(before, change.before), (title, change.after)]
+    header = tr("Question"), "", "", "α", tr("Same units"), tr("Change")
+    return card(top, grid(header, rows, _STRETCH), *notes, _notes(named))

@@ -1,4 +1,4 @@
-"""Shows the columns of data files with an example each, and what each is taken for."""
+"""The form that shows the columns of data files with an example each, and the role that each is taken for."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from annotator.base.errors import AnnotatorError
 from annotator.base.words import listed
-from annotator.gui.lead.setup.sample_options import TakingForm
+from annotator.gui.lead.setup.sample_options import SampleOptionsForm
 from annotator.gui.shell import Shell
 from annotator.gui.widgets.basics import STRETCH, Label, Line, Picker, card, clear, column, row, tip
 from annotator.gui.words import tr, trn
@@ -36,11 +36,14 @@ _JOINS: dict[Join | None, str] = {
 }
 
 
-def data_kinds() -> str:
+def data_file_filter() -> str:
+    """Return the file dialog's filter for data files."""
     return tr("Data files") + f" ({TABLE_PATTERNS});;" + tr("All files") + " (*)"
 
 
 class DataForm(QWidget):
+    """Takes data files, and has a card of columns for each batch of them."""
+
     loaded = Signal()  # The files have changed, and their roles are to be guessed.
     changed = Signal()
 
@@ -53,93 +56,101 @@ class DataForm(QWidget):
         self.divert: Callable[[Sequence[Path]], bool] = lambda _: False  # Takes files that belong on another screen.
         self.batches: list[Batch] = []
         self.pickers: dict[tuple[int, str], Picker] = {}
-        self._set: dict[Path, Mapping[str, str]] = {}
+        self._user_roles: dict[Path, Mapping[str, str]] = {}  # By the first path of their batch.
         self._cards = column(gap=12)
-        self._given: list[Path] = []  # As the user chose them: a folder may stand for many files.
+        self._paths: list[Path] = []  # As the user chose them: a folder may stand for many files.
         self._refused: list[Path] = []  # They are tried again when an option changes.
-        self.taking = TakingForm()
-        self.taking.changed.connect(self.changed)
+        self.sampling = SampleOptionsForm()
+        self.sampling.changed.connect(self.changed)
         self.changed.connect(self._show_joins)
-        self._joins: list[Label] = []
-        self.taking.reread.connect(lambda: self._read(self._refused))
+        self._join_labels: list[Label] = []
+        self.sampling.reread.connect(lambda: self._read(self._refused))
         self._choose = shell.action(tr("Choose files…"), self.ask)
-        self._options = shell.action(tr("Options"), lambda: self._show_options(self.taking.isHidden()))
+        self._options = shell.action(tr("Options"), lambda: self._show_options(self.sampling.isHidden()))
         choosing = row(self._choose, shell.action(tr("Choose a folder…"), self._ask_folder), STRETCH, self._options)
-        self.setLayout(column(self._cards, choosing, self.taking, gap=12))
+        self.setLayout(column(self._cards, choosing, self.sampling, gap=12))
         self._show_options(False)
         self.show_batches([])
 
     @property
     def sources(self) -> list[Source]:
-        return self.taking.sources(self.batches, has_items=self._has_items)
+        """The files as sources for a study, with their roles and options."""
+        return self.sampling.sources(self.batches, has_items=self._has_items)
 
     def _show_options(self, shown: bool) -> None:
-        self.taking.setVisible(shown)
+        self.sampling.setVisible(shown)
         self._options.set_on(shown)
 
     def ask(self) -> None:
-        self.add(self._shell.ask_files(self, tr("Choose data files"), data_kinds()))
+        """Ask for data files, and add them."""
+        self.add(self._shell.ask_files(self, tr("Choose data files"), data_file_filter()))
 
     @property
     def namesake(self) -> Path | None:
-        """What to call a study after. Never a system, since the folder of packets takes the name too."""
+        """The path to name a study after. It is never a system's, since the folder of packets takes the name too."""
         if not self.batches:
             return None
         first = self.batches[0].paths[0]
-        folder = next((one for one in self._given if one in first.parents), None)
+        folder = next((path for path in self._paths if path in first.parents), None)
         return folder or (first.with_name("outputs") if self.batches[0].per_system else first)
 
     def _ask_folder(self) -> None:
         self.add(self._shell.ask_folder(self, tr("Choose a folder of data files")))
 
     def add(self, paths: Sequence[Path]) -> None:
+        """Add files or folders, unless `divert` takes them."""
         if paths and not self.divert(paths):
             self._read(paths)
 
     def _read(self, more: Sequence[Path]) -> None:
-        every = [*self._given, *more]
-        how = self.taking.reading.how
-        per_system = self.taking.by_system
-        skip_bad = self.taking.skip_bad.isChecked()
+        """Inspect the earlier paths and `more` in the background. If they are refused, show the options."""
+        paths = [*self._paths, *more]
+        read_options = self.sampling.reading.options
+        per_system = self.sampling.by_system
+        skip_bad = self.sampling.skip_bad.isChecked()
 
         def work() -> list[Batch] | AnnotatorError:
             try:
-                return inspect(every, per_system=per_system, skip_bad=skip_bad, **how)
+                return inspect(paths, per_system=per_system, skip_bad=skip_bad, **read_options)
             except AnnotatorError as error:
                 return error
 
-        def done(found: list[Batch] | AnnotatorError) -> None:
-            if isinstance(found, AnnotatorError):
+        def done(result: list[Batch] | AnnotatorError) -> None:
+            if isinstance(result, AnnotatorError):
                 self._refused = list(more)
                 self._show_options(True)
-                raise found
-            self._given = every
+                raise result
+            self._paths = paths
             self._refused = []
-            if any(batch.per_system for batch in found):  # Folders of classes can look the same.
+            if any(batch.per_system for batch in result):  # Folders of classes can look the same.
                 self._show_options(True)
-            self._take(found)
+            self._set_batches(result)
 
-        if every:
+        if paths:
             self._shell.work.start(self, work, done, tr("Reading the data…"))
 
-    def _take(self, batches: list[Batch]) -> None:
+    def _set_batches(self, batches: list[Batch]) -> None:
         self.batches = batches
         self.loaded.emit()
 
     def show_guesses(self, guessed: list[Batch]) -> None:
-        """Roles that the user set stand."""
-        self.show_batches([replace(one, roles=self._set.get(one.paths[0], one.roles)) for one in guessed])
+        """Show batches with their guessed roles, except where the user has set the roles."""
+        self.show_batches(
+            [replace(batch, roles=self._user_roles.get(batch.paths[0], batch.roles)) for batch in guessed]
+        )
 
     def forget_roles(self) -> None:
-        self._set = {}
+        """Forget the roles that the user set."""
+        self._user_roles = {}
 
     def show_batches(self, batches: list[Batch]) -> None:
+        """Show a card for each batch, or else how to add data."""
         self.batches = batches
         self.pickers = {}
-        self._joins = []
+        self._join_labels = []
         clear(self._cards)
         self._choose.set_caption(tr("Add more files…") if batches else tr("Choose files…"))
-        self.taking.show_batches(batches)
+        self.sampling.show_batches(batches)
         for number, batch in enumerate(batches):
             self._cards.addWidget(self._card(number, batch))
         if not batches:
@@ -151,14 +162,14 @@ class DataForm(QWidget):
         self._show_joins()
 
     def _show_joins(self) -> None:
-        """Says whose outputs each batch's files are taken for, and how they find their items."""
+        """Say whose outputs each batch's files are taken for, and how they find their items."""
         sources = self.sources
-        for batch, label in zip(self.batches, self._joins, strict=False):
-            own = [one for one in sources if one.path in batch.paths and one.system]
-            label.setVisible(bool(own))
-            if own:
-                names = listed([one.system or "" for one in own], 6)
-                label.setText(f"{tr('Outputs of {systems}.', systems=names)} {_JOINS.get(own[0].join, '')}".strip())
+        for batch, label in zip(self.batches, self._join_labels, strict=False):
+            outputs = [source for source in sources if source.path in batch.paths and source.system]
+            label.setVisible(bool(outputs))
+            if outputs:
+                names = listed([source.system or "" for source in outputs], 6)
+                label.setText(f"{tr('Outputs of {systems}.', systems=names)} {_JOINS.get(outputs[0].join, '')}".strip())
 
     def _card(self, number: int, batch: Batch) -> QWidget:
         first = batch.paths[0].name
@@ -167,39 +178,43 @@ class DataForm(QWidget):
             trn("{name} and {n} more", "{name} and {n} more", others, name=first) if others else first, "heading"
         )
         title.setToolTip(tip("\n".join(map(str, batch.paths))))
-        self._joins.append(Label(role="muted", wrap=True))
+        self._join_labels.append(Label(role="muted", wrap=True))
         lines = []
-        for one in sorted(batch.columns, key=lambda one: one.name not in batch.roles)[:_MOST_COLUMNS]:
-            picker = self.pickers[number, one.name] = Picker(
-                one.name, self._roles(one, batch), batch.roles.get(one.name, "")
+        used_first = sorted(batch.columns, key=lambda source_column: source_column.name not in batch.roles)
+        for source_column in used_first[:_MOST_COLUMNS]:
+            picker = Picker(
+                source_column.name, self._role_entries(source_column, batch), batch.roles.get(source_column.name, "")
             )
+            self.pickers[number, source_column.name] = picker
             picker.setFixedWidth(196)
-            picker.activated.connect(partial(self._set_role, number, one.name))
-            example = next(filter(None, one.examples), tr("(empty)"))
-            lines.append(row((column(Line(one.name, "strong"), Line(example[:200], "small"), gap=0), 1), picker))
+            picker.activated.connect(partial(self._set_role, number, source_column.name))
+            example = next(filter(None, source_column.examples), tr("(empty)"))
+            lines.append(
+                row((column(Line(source_column.name, "strong"), Line(example[:200], "small"), gap=0), 1), picker)
+            )
         return card(
             row((title, 1), self._shell.action(tr("Remove"), partial(self._remove, number), "link")),
-            self._joins[-1],
+            self._join_labels[-1],
             *lines,
         )
 
     def _remove(self, number: int) -> None:
         kept = self.batches[:number] + self.batches[number + 1 :]
-        self._given = [path for batch in kept for path in batch.paths]
-        self._take(kept)
+        self._paths = [path for batch in kept for path in batch.paths]
+        self._set_batches(kept)
 
-    def _roles(self, one: SourceColumn, batch: Batch) -> list[tuple[str, str]]:
+    def _role_entries(self, source_column: SourceColumn, batch: Batch) -> list[tuple[str, str]]:
         roles = [("", tr("Hidden from raters")), (ID, tr("The item’s id"))]
         if self.form:
             roles += [
                 (FIELD + field.name, tr("Shown as {caption}", caption=field.caption)) for field in self.form.fields
             ]
         else:
-            roles.append((FIELD + column_detection.field_name(one.name), tr("Shown to raters")))
-            theirs = {role for other in self.batches if other is not batch for role in other.roles.values()}
+            roles.append((FIELD + column_detection.field_name(source_column.name), tr("Shown to raters")))
+            roles_elsewhere = {role for other in self.batches if other is not batch for role in other.roles.values()}
             roles += [
                 (role, tr("The same as {name}", name=role.removeprefix(FIELD)))
-                for role in sorted(theirs - dict(roles).keys())
+                for role in sorted(roles_elsewhere - dict(roles).keys())
                 if role.startswith(FIELD)
             ]
         if not self.form or self.form.outputs:
@@ -213,13 +228,18 @@ class DataForm(QWidget):
     def _set_role(self, number: int, name: str, _index: int) -> None:
         batch = self.batches[number]
         role = self.pickers[number, name].value
-        roles = {
-            other: its for other, its in batch.roles.items() if other != name and (its != role or role == OWN_OUTPUT)
-        }
-        self.batches[number] = batch = replace(batch, roles=roles | ({name: role} if role else {}))
-        self._set[batch.paths[0]] = batch.roles
-        self.taking.show_batches(self.batches)
-        for (its_number, other), picker in self.pickers.items():
-            if its_number == number:
+        roles = {}
+        for other, other_role in batch.roles.items():
+            # A role moves here from the column that had it. Only OWN_OUTPUT can be on several columns.
+            if other != name and (other_role != role or role == OWN_OUTPUT):
+                roles[other] = other_role
+        if role:
+            roles[name] = role
+        batch = replace(batch, roles=roles)
+        self.batches[number] = batch
+        self._user_roles[batch.paths[0]] = batch.roles
+        self.sampling.show_batches(self.batches)
+        for (batch_number, other), picker in self.pickers.items():
+            if batch_number == number:
                 picker.choose(batch.roles.get(other, ""))
         self.changed.emit()

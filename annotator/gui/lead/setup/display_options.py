@@ -3,7 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLayout, QWidget
 
-from annotator.gui.lead.setup.controls import Bound, Table, captioned
+from annotator.gui.lead.setup.controls import BoundControls, Table, captioned
 from annotator.gui.widgets.basics import Label, Part, card, clear, column, row
 from annotator.gui.words import tr
 
@@ -19,7 +19,9 @@ _DIRECTIONS = [("auto", tr("Automatic")), ("ltr", tr("Left to right")), ("rtl", 
 _SHOWS = [("one", tr("One at a time")), ("pair", tr("In pairs")), ("all", tr("All together"))]
 
 
-class ShowingForm(QWidget):
+class DisplayOptionsForm(QWidget):
+    """The card “What raters see”."""
+
     changed = Signal()
 
     def __init__(self) -> None:
@@ -28,36 +30,37 @@ class ShowingForm(QWidget):
         self.setLayout(self._cards)
 
     def show_table(self, table: Table) -> None:
+        """Build the controls for a table of settings, which they edit in place."""
         clear(self._cards)
-        parts: list[Part] = [captioned(Bound(table, self.changed.emit).text("title", tr("Title, which raters see")))]
+        parts: list[Part] = [
+            captioned(BoundControls(table, self.changed.emit).text("title", tr("Title, which raters see")))
+        ]
         for field in table.get("fields", []):
-            caption = Bound(field, self.changed.emit).text(
-                "caption", tr("Caption of {name}", name=field["name"]), field["name"]
-            )
-            hidden = Bound(field, self.changed.emit).switch(
-                "experts_only", tr("Show {name} to experts only", name=field["name"])
-            )
-            parts.append(column(self._line(caption, field, "text"), hidden, gap=2))
+            bound = BoundControls(field, self.changed.emit)
+            caption = bound.text("caption", tr("Caption of {name}", name=field["name"]), field["name"])
+            hidden = bound.switch("experts_only", tr("Show {name} to experts only", name=field["name"]))
+            parts.append(column(self._kind_row(caption, field, "text"), hidden, gap=2))
         if outputs := table.get("outputs"):
-            show = Bound(outputs, lambda: self._reshow(outputs)).pick("show", tr("Outputs"), _SHOWS)
-            parts.append(self._line(show, outputs, "markdown"))
-        rating = Bound(table.setdefault("rating", {}), self.changed.emit)
+            show = BoundControls(outputs, lambda: self._show_changed(outputs)).pick("show", tr("Outputs"), _SHOWS)
+            parts.append(self._kind_row(show, outputs, "markdown"))
+        rating = BoundControls(table.setdefault("rating", {}), self.changed.emit)
         switches = [rating.switch("submit_on_key", tr("Where there is one question, its key also submits"))]
-        if any(one.get("kind") == "audio" for one in (*table.get("fields", []), outputs or {})):
+        if any(shown.get("kind") == "audio" for shown in (*table.get("fields", []), outputs or {})):
             switches.append(rating.switch("must_listen", tr("A clip must be heard before it is judged")))
             switches.append(rating.switch("waveforms", tr("Show waveforms"), True))
             switches.append(rating.switch("match_loudness", tr("Play every clip at the same loudness")))
         self._cards.addWidget(card(Label(tr("What raters see"), "heading"), *parts, column(*switches, gap=0), gap=10))
 
-    def _reshow(self, outputs: Table) -> None:
+    def _show_changed(self, outputs: Table) -> None:
+        """Drop the settings of pairs once outputs are no longer shown in pairs."""
         if outputs["show"] != "pair":
             for key in ("pairs", "pairs_per_item", "baseline"):
                 outputs.pop(key, None)
         self.changed.emit()
 
-    def _line(self, first: QWidget, table: Table, usual: str) -> QLayout:
-        bound = Bound(table, self.changed.emit)
-        kind = bound.pick("kind", tr("Shown as"), _KINDS, usual)
+    def _kind_row(self, first: QWidget, table: Table, default_kind: str) -> QLayout:
+        bound = BoundControls(table, self.changed.emit)
+        kind = bound.pick("kind", tr("Shown as"), _KINDS, default_kind)
         line = row((captioned(first), 1), (captioned(kind), 1))
         if table.get("kind") not in ("image", "audio"):
             line.addLayout(captioned(bound.pick("direction", tr("Direction"), _DIRECTIONS, "auto")), 1)

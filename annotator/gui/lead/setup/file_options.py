@@ -1,4 +1,4 @@
-"""What cannot be told from a table's file: its encoding, its header, its sheet."""
+"""The form for what cannot be told from a table's file: its encoding, its header, its sheet."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -11,7 +11,9 @@ from annotator.model.sources import ReadOptions
 _FORMATS = {"csv": "CSV", "tsv": "TSV", "jsonl": "JSON Lines", "json": "JSON", "xlsx": "Excel", "parquet": "Parquet"}
 
 
-class ReadingForm(QWidget):
+class FileOptionsForm(QWidget):
+    """Asks how a data file is to be read."""
+
     changed = Signal()
 
     def __init__(self) -> None:
@@ -24,18 +26,19 @@ class ReadingForm(QWidget):
         self._format.activated.connect(lambda: self.changed.emit())
         self._no_header.toggled.connect(lambda: self.changed.emit())
         for box in (self._encoding, self._part):
-            box.editingFinished.connect(self._typed)
+            box.editingFinished.connect(self._emit_if_edited)
         boxes = row((captioned(self._format), 3), (captioned(self._encoding), 2), (captioned(self._part), 4))
         self.setLayout(column(boxes, self._no_header, gap=4))
 
-    def _typed(self) -> None:
+    def _emit_if_edited(self) -> None:
         if self._encoding.isModified() or self._part.isModified():
             self._encoding.setModified(False)
             self._part.setModified(False)
             self.changed.emit()
 
     @property
-    def how(self) -> ReadOptions:
+    def options(self) -> ReadOptions:
+        """The options as they are chosen."""
         part = self._part.text().strip() or None
         return ReadOptions(
             format=self._format.value,

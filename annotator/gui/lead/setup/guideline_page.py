@@ -1,4 +1,4 @@
-"""Writes the guideline beside its preview, publishes versions, and compares them."""
+"""The Guideline page: writing the draft beside its preview, publishing versions, and comparing them."""
 
 from pathlib import Path
 
@@ -17,10 +17,12 @@ from annotator.model.tasks import Guideline
 
 
 class GuidelinePage(Page):
+    """An editor for the guideline's draft, which is saved as it is typed."""
+
     needs_overview = False
 
-    def __init__(self, desk: PageContext) -> None:
-        super().__init__(desk)
+    def __init__(self, context: PageContext) -> None:
+        super().__init__(context)
         self._versions: list[Guideline] = []
         self.box = QTextEdit()
         self.box.setProperty("role", "box")
@@ -29,14 +31,14 @@ class GuidelinePage(Page):
         self.box.setTabChangesFocus(True)
         self.box.setAccessibleName(tr("The guideline, in Markdown"))
         self.box.setPlaceholderText(tr("Tell raters how to answer. Start a heading with #, and a list with -."))
-        self._saved = desk.study.guideline_draft
+        self._saved = context.study.guideline_draft
         self.box.setPlainText(self._saved)
         self._pause = QTimer(self, singleShot=True, interval=250)
-        self._pause.timeout.connect(lambda: desk.shell.attempt(self._typed))
+        self._pause.timeout.connect(lambda: context.shell.attempt(self._save_and_preview))
         self.box.textChanged.connect(self._pause.start)
         self._state = Label(role="muted")
-        self._publish = desk.shell.action(tr("Publish"), self._publish_draft, "primary")
-        attach = desk.shell.action(tr("Add an image or a clip…"), self._ask_media)
+        self._publish = context.shell.action(tr("Publish"), self._publish_draft, "primary")
+        attach = context.shell.action(tr("Add an image or a clip…"), self._ask_media)
         writing = card(
             row(Label(tr("Draft"), "heading"), self._state, STRETCH, gap=12),
             (self.box, 1),
@@ -45,7 +47,7 @@ class GuidelinePage(Page):
         )
 
         notice = Notice(closable=True)
-        self.preview = GuidelineView(desk.study.media, notice)
+        self.preview = GuidelineView(context.study.media, notice)
         self.compared = TextView(tr("Changes"), 14)
         self.compared.let_tab_reach()
         self._views = QStackedWidget()
@@ -63,24 +65,16 @@ class GuidelinePage(Page):
         return self.box.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
 
     def load(self) -> None:
-        self._exchange()
-        self._versions = self.desk.study.guidelines()
+        self._sync_draft()
+        self._versions = self.context.study.guidelines()
         latest_first = self._versions[::-1]
-        self.shown.offer(
-            [
-                (None, tr("The draft, as raters will see it")),
-                *((one, tr("Version {n}", n=one.version)) for one in latest_first),
-            ]
-        )
-        self.against.offer(
-            [
-                (None, tr("Not compared")),
-                *((one, tr("Changes since version {n}", n=one.version)) for one in latest_first),
-            ]
-        )
+        versions = [(guideline, tr("Version {n}", n=guideline.version)) for guideline in latest_first]
+        self.shown.offer([(None, tr("The draft, as raters will see it")), *versions])
+        bases = [(guideline, tr("Changes since version {n}", n=guideline.version)) for guideline in latest_first]
+        self.against.offer([(None, tr("Not compared")), *bases])
         self._show()
 
-    def _typed(self) -> None:
+    def _save_and_preview(self) -> None:
         self.save()
         self.shown.choose(None)
         self._show()
@@ -105,45 +99,45 @@ class GuidelinePage(Page):
     def save(self) -> None:
         self._pause.stop()
         if self.box.document().isModified():
-            self._exchange()
+            self._sync_draft()
 
-    def _exchange(self) -> None:
-        """Saves what was typed, and shows the worked examples that came into the draft meanwhile."""
+    def _sync_draft(self) -> None:
+        """Save what was typed, and show the worked examples that came into the draft meanwhile."""
         typed = self._text if self.box.document().isModified() else self._saved
-        self._saved = self.desk.study.rulings.save_draft(typed, since=self._saved)
+        self._saved = self.context.study.rulings.save_draft(typed, since=self._saved)
         if self._saved != typed:
             cursor = self.box.textCursor()
             scrolled = self.box.verticalScrollBar().value()
-            at = cursor.position()
+            position = cursor.position()
             with QSignalBlocker(self.box):
                 self.box.setPlainText(self._saved)
-            cursor.setPosition(min(at, self.box.document().characterCount() - 1))
+            cursor.setPosition(min(position, self.box.document().characterCount() - 1))
             self.box.setTextCursor(cursor)
             self.box.verticalScrollBar().setValue(scrolled)
         self.box.document().setModified(False)
 
     def _publish_draft(self) -> None:
         self._pause.stop()
-        self._exchange()
-        version = self.desk.study.publish_guideline(self._text)
-        self.desk.changed()
+        self._sync_draft()
+        version = self.context.study.publish_guideline(self._text)
+        self.context.changed()
         self.say(
             tr("Version {n} is published. Raters get it in their next packet, and are shown what changed.", n=version),
             "good",
         )
 
     def _ask_media(self) -> None:
-        kinds = (
+        file_filter = (
             tr("Images and audio")
             + " (*.png *.jpg *.jpeg *.webp *.gif *.bmp *.tif *.tiff *.avif *.wav *.flac *.mp3 *.ogg *.opus *.m4a)"
         )
-        self.take_files(self.shell.ask_files(self, tr("Add an image or a clip"), kinds))
+        self.take_files(self.shell.ask_files(self, tr("Add an image or a clip"), file_filter))
 
     def take_files(self, paths: list[Path]) -> bool:
         if not paths or not all(map(medium_of, paths)):
             return False
         # The file's name stays out of the text, since it may name a system.
-        self.desk.work(
+        self.context.work(
             self, lambda study: [study.attach(path, tr("Example")) for path in paths], self._insert, tr("Adding media…")
         )
         return True

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLayout, QPlainTextEdit, QWidget
 
-from annotator.gui.lead.setup.controls import Bound, Table, captioned
+from annotator.gui.lead.setup.controls import BoundControls, Table, captioned
 from annotator.gui.lead.setup.quality_controls import explained
 from annotator.gui.lead.setup.question_settings import captions_of
 from annotator.gui.lead.setup.questions import QuestionsForm
@@ -15,7 +15,9 @@ from annotator.gui.words import tr
 from annotator.questions.form_reader import INTAKE_TYPES
 
 
-class PeopleForm(QWidget):
+class IntakeAndCareForm(QWidget):
+    """The cards for the settings' `care` and `intake`, or a link to them while the study has neither."""
+
     changed = Signal()
 
     def __init__(self, shell: Shell) -> None:
@@ -29,8 +31,10 @@ class PeopleForm(QWidget):
         self.setLayout(self._cards)
 
     def show_table(self, table: Table, *, stored: bool = False) -> None:
+        """Build the controls for a table of settings. `stored` tells whether answers may be stored already."""
         self._table = table
-        self._care, self._intake = dict(table.get("care", {})), {"questions": [], **table.get("intake", {})}
+        self._care = dict(table.get("care", {}))
+        self._intake = {"questions": [], **table.get("intake", {})}
         clear(self._cards)
         if "care" in table or "intake" in table:
             self._unfold(stored=stored)
@@ -40,8 +44,8 @@ class PeopleForm(QWidget):
             )
             self._cards.addLayout(row(link, STRETCH))
 
-    def _put(self) -> None:
-        """A part with nothing in it leaves the settings."""
+    def _write_back(self) -> None:
+        """Write both parts into the settings. A part with nothing in it leaves them."""
         for key, part in (("care", self._care), ("intake", self._intake)):
             self._table.pop(key, None)
             if kept := {name: value for name, value in part.items() if value != []}:
@@ -56,7 +60,7 @@ class PeopleForm(QWidget):
         consent.setTabChangesFocus(True)
         consent.setFixedHeight(110)
         consent.textChanged.connect(
-            lambda: Bound(self._intake, self._put).put("consent", consent.toPlainText().strip(), "")
+            lambda: BoundControls(self._intake, self._write_back).put("consent", consent.toPlainText().strip(), "")
         )
         words = tr("Raters accept it before their first task, and again if it changes. Intake questions follow it.")
         heading = Label(tr("Consent and intake"), "heading")
@@ -71,13 +75,18 @@ class PeopleForm(QWidget):
         self._show_rules()
 
     def _care_rows(self) -> list[QLayout]:
-        bound = Bound(self._care, self._put)
+        bound = BoundControls(self._care, self._write_back)
         warning = bound.text("warning", tr("Content warning"), tr("None. With one, items stay covered until revealed"))
         decline = bound.switch("decline", tr("Raters can decline an item"), None)
         decline.blockSignals(True)
         decline.setChecked(self._care.get("decline", bool(self._care.get("warning"))))
         decline.blockSignals(False)
-        warning.textEdited.connect(lambda text: None if "decline" in self._care else decline.setChecked(bool(text)))
+
+        def follow_warning(text: str) -> None:
+            if "decline" not in self._care:
+                decline.setChecked(bool(text))
+
+        warning.textEdited.connect(follow_warning)
         numbers = {
             bound.number("break_minutes", tr("Minutes before a break"), 0, 0): tr("A page between two tasks reminds."),
             bound.number("daily_tasks", tr("Tasks a day"), 0, 0): tr("After so many, the rest wait for tomorrow."),
@@ -89,35 +98,37 @@ class PeopleForm(QWidget):
         return [captioned(warning), *(explained(control, words) for control, words in sentences)]
 
     def _questions_changed(self) -> None:
-        names = {one.get("name") for one in self._intake["questions"]}
+        names = {question.get("name") for question in self._intake["questions"]}
         self._intake["rules"] = [rule for rule in self._intake.get("rules", []) if rule["question"] in names]
         self._show_rules()
-        self._put()
+        self._write_back()
 
     def _show_rules(self) -> None:
         clear(self._rules)
-        if lines := [self._rule(one) for one in self._intake["questions"] if "name" in one]:
+        if lines := [self._rule_controls(question) for question in self._intake["questions"] if "name" in question]:
             self._rules.addWidget(card(Label(tr("Who gets items"), "heading"), *lines, gap=10))
 
-    def _rule(self, question: Table) -> QLayout:
+    def _rule_controls(self, question: Table) -> QLayout:
+        """Build the controls that say which answers to an intake question let a rater have items."""
         name = question["name"]
-        held = [rule for rule in self._intake.get("rules", []) if rule["question"] == name]
-        key = text_box(tr("Key of the metadata"), held[0].get("same_as", name) if held else name)
+        current = [rule for rule in self._intake.get("rules", []) if rule["question"] == name]
+        key = text_box(tr("Key of the metadata"), current[0].get("same_as", name) if current else name)
         entries: list[tuple[list[Table] | None, str]] = [([], tr("Anyone"))]
         for value, caption in captions_of(question.get("options", [])).items():
             entries.append(([{"question": name, "values": [value]}], tr("Only who answers {answer}", answer=caption)))
         entries.append((None, tr("Only whose answer is the item’s metadata")))
-        by_key = held == [{"question": name, "same_as": key.text()}]
-        if not by_key and held not in [rules for rules, _ in entries]:
-            entries.append((held, tr("As the settings say")))
-        picker = Picker(str(question.get("prompt", name)), entries, None if by_key else held)
+        by_key = current == [{"question": name, "same_as": key.text()}]
+        if not by_key and current not in [rules for rules, _ in entries]:
+            entries.append((current, tr("As the settings say")))
+        picker = Picker(str(question.get("prompt", name)), entries, None if by_key else current)
         key.setVisible(by_key)
 
         def choose() -> None:
             key.setVisible(picker.value is None)
             chosen = [{"question": name, "same_as": key.text().strip()}] if picker.value is None else picker.value
-            self._intake["rules"] = [one for one in self._intake.get("rules", []) if one["question"] != name] + chosen
-            self._put()
+            others = [rule for rule in self._intake.get("rules", []) if rule["question"] != name]
+            self._intake["rules"] = others + chosen
+            self._write_back()
 
         picker.activated.connect(choose)
         key.textEdited.connect(choose)

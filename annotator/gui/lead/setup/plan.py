@@ -1,13 +1,13 @@
 """Edits the plan, says how much work it is, and fits it to the hours there are."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLayout, QWidget
 
 from annotator.gui.lead.setup import quality_controls
-from annotator.gui.lead.setup.controls import SETTLING, Bound, NumberBox, Table, captioned
+from annotator.gui.lead.setup.controls import DISAGREEMENT_POLICIES, BoundControls, NumberBox, Table, captioned
 from annotator.gui.shell import Shell
 from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, check_box, clear, column, frame, row
 from annotator.gui.words import duration, tr, trn
@@ -25,9 +25,12 @@ _ROUTES = {
 
 
 class PlanForm(QWidget):
+    """The cards for the plan, with an estimate of the work."""
+
     changed = Signal()
 
     def __init__(self, shell: Shell, raters: Callable[[], int]) -> None:
+        """`raters` returns the size of the team as it is then."""
         super().__init__()
         self._raters = raters
         self._table = Table()
@@ -58,15 +61,17 @@ class PlanForm(QWidget):
         )
 
     def show_table(self, table: Table) -> None:
-        self._table, plan = table, table.setdefault("plan", {})
-        bound = Bound(plan, self.changed.emit)
+        """Build the controls for a table of settings, which they edit in place."""
+        self._table = table
+        plan = table.setdefault("plan", {})
+        bound = BoundControls(plan, self.changed.emit)
         clear(self._plan)
         clear(self._routes)
         self.overlap = bound.number("overlap", tr("Raters for each unit"), 2, 1)
         items = bound.number("items", tr("Items to judge"), 0, 0)
         items.setSpecialValueText(tr("All"))
         share = bound.percent("overlap_share", tr("Share with the full overlap"), 1)
-        settling = bound.pick("on_disagreement", tr("When raters disagree"), SETTLING, "expert")
+        policy = bound.pick("on_disagreement", tr("When raters disagree"), DISAGREEMENT_POLICIES, "expert")
         leads = {1: tr("Until one answer leads"), 2: tr("Until one answer leads by two")}
         leads.setdefault(plan.get("lead_by", 1), tr("As the settings say"))
         calling = bound.pick("lead_by", tr("More raters are called"), leads.items(), 1)
@@ -76,11 +81,11 @@ class PlanForm(QWidget):
         self._plan.addLayout(
             quality_controls.explained(share, tr("A random share gets every rater, for agreement. The rest get one."))
         )
-        self._plan.addLayout(captioned(settling))
+        self._plan.addLayout(captioned(policy))
         self._plan.addWidget(extra)
-        own = [one.get("on_disagreement") for one in table.get("questions", [])]
-        extra.setVisible("extra_rater" in (settling.value, *own))
-        settling.activated.connect(lambda: extra.setVisible("extra_rater" in (settling.value, *own)))
+        question_policies = [question.get("on_disagreement") for question in table.get("questions", [])]
+        extra.setVisible("extra_rater" in (policy.value, *question_policies))
+        policy.activated.connect(lambda: extra.setVisible("extra_rater" in (policy.value, *question_policies)))
         clear(self._safeguards)
         for line in quality_controls.rows(plan, self.changed.emit):
             self._safeguards.addLayout(line)
@@ -88,31 +93,38 @@ class PlanForm(QWidget):
         if table.get("outputs", {}).get("show") in ("one", "pair"):
             self._plan.addWidget(bound.switch("once_per_item", tr("A rater meets each item only once")))
         if table.get("outputs", {}).get("show") == "pair":
-            self._plan.addLayout(self._pairing(table["outputs"]))
+            self._plan.addLayout(self._pairs_picker(table["outputs"]))
         for reason, caption in _ROUTES.items():
             box = check_box(caption, reason in plan.get("route", _ROUTES))
-            box.toggled.connect(partial(self._route, reason))
+            box.toggled.connect(partial(self._set_route, reason))
             self._routes.addWidget(box)
 
-    def _route(self, reason: Reason, on: bool) -> None:
-        held = self._table["plan"].get("route", _ROUTES)
-        self._table["plan"]["route"] = [one.value for one in _ROUTES if (on if one is reason else one in held)]
+    def _set_route(self, reason: Reason, on: bool) -> None:
+        plan = self._table["plan"]
+        routed = set(plan.get("route", _ROUTES))
+        if on:
+            routed.add(reason)
+        else:
+            routed.discard(reason)
+        plan["route"] = [route.value for route in _ROUTES if route in routed]
         self.changed.emit()
 
-    def _pairing(self, outputs: Table) -> QLayout:
-        systems = self._survey.systems if self._survey else [outputs["baseline"]] if "baseline" in outputs else []
+    def _pairs_picker(self, outputs: Table) -> QLayout:
+        systems: Sequence[str] = []
+        if self._survey:
+            systems = self._survey.systems
+        elif "baseline" in outputs:
+            systems = [outputs["baseline"]]
         most = max(len(systems) * (len(systems) - 1) // 2, outputs.get("pairs_per_item", 0) + 1)
-        ways: list[tuple[Table, str]] = [({}, tr("Every pair of systems"))]
-        ways += [
-            (
-                {"pairs_per_item": n},
-                trn("{n} pair for each item, in a balanced sample", "{n} pairs for each item, in a balanced sample", n),
+        entries: list[tuple[Table, str]] = [({}, tr("Every pair of systems"))]
+        for number in range(1, min(most, 200)):
+            caption = trn(
+                "{n} pair for each item, in a balanced sample", "{n} pairs for each item, in a balanced sample", number
             )
-            for n in range(1, min(most, 200))
-        ]
-        ways += [({"baseline": name}, tr("Each system against {name}", name=name)) for name in systems]
+            entries.append(({"pairs_per_item": number}, caption))
+        entries += [({"baseline": name}, tr("Each system against {name}", name=name)) for name in systems]
         self.pairs = Picker(
-            tr("Pairs"), ways, {key: outputs[key] for key in ("pairs_per_item", "baseline") if key in outputs}
+            tr("Pairs"), entries, {key: outputs[key] for key in ("pairs_per_item", "baseline") if key in outputs}
         )
 
         def chosen() -> None:
@@ -125,31 +137,32 @@ class PlanForm(QWidget):
         return captioned(self.pairs)
 
     def show_survey(self, survey: Survey | None) -> None:
+        """Take new counts of the data, or None while there are none, and build the controls again."""
         self._survey = survey
         self.show_table(self._table)
 
     def estimate(self) -> None:
-        """For settings that are known to be sound."""
+        """Show how much work the plan is. The settings must be known to be sound."""
         if not self._survey:
             self.headline.setText(tr("The work is counted once there is data."))
             self.detail.clear()
             return
-        found = workload.of(self._table, self._survey, self._raters(), self.seconds.number or None)
-        each = trn("{n} judgment", "{n} judgments", found.judgments_per_rater)
+        work = workload.of(self._table, self._survey, self._raters(), self.seconds.number or None)
+        each = trn("{n} judgment", "{n} judgments", work.judgments_per_rater)
         self.headline.setText(
             tr(
                 "{judgments} and about {time} for each rater",
                 judgments=each,
-                time=duration(found.hours_per_rater * 3600),
+                time=duration(work.hours_per_rater * 3600),
             )
         )
         counts = (
-            trn("{n} item", "{n} items", found.items),
-            trn("{n} unit", "{n} units", found.units),
-            trn("{n} judgment", "{n} judgments", found.judgments),
-            trn("{n} rater", "{n} raters", found.raters),
+            trn("{n} item", "{n} items", work.items),
+            trn("{n} unit", "{n} units", work.units),
+            trn("{n} judgment", "{n} judgments", work.judgments),
+            trn("{n} rater", "{n} raters", work.raters),
         )
-        self.detail.setText(" · ".join([*counts, tr("{time} a task", time=duration(found.seconds_each))]))
+        self.detail.setText(" · ".join([*counts, tr("{time} a task", time=duration(work.seconds_each))]))
 
     def _fit(self) -> None:
         if self._survey:

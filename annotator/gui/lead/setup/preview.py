@@ -1,4 +1,4 @@
-"""The rater's own bench, on settings that are still being edited. It can be tried, and stores nothing."""
+"""The rater's own task panel, on settings that are still being edited. It can be tried, and stores nothing."""
 
 from dataclasses import replace
 
@@ -16,13 +16,15 @@ from annotator.questions.form import Form
 
 
 class Preview(QWidget):
+    """Shows sample tasks in turn, with a keymap of its own."""
+
     def __init__(self, shell: Shell) -> None:
         super().__init__()
         self._shell = replace(shell, run=self._run, keymap=Keymap(shell.settings, self))
         self._holder = column()
-        self.bench: RatingBench | None = None
+        self.panel: RatingBench | None = None
         self._tasks: list[Task] = []
-        self._at = 0
+        self._index = 0
         heading = row(
             Label(tr("What a rater will see"), "caption"),
             (Label(tr("Try it: nothing here is stored."), "small"), 1),
@@ -33,44 +35,47 @@ class Preview(QWidget):
         )
 
     def show_nothing(self, title: str, advice: str = "") -> None:
+        """Show a placeholder in place of a task."""
         self.stop()
         clear(self._holder)
-        self.bench = None
+        self.panel = None
         self._holder.addWidget(empty(title, advice))
 
     def show_tasks(self, form: Form, tasks: list[Task]) -> None:
+        """Show new tasks, staying at the same position among them."""
         self.stop()
         clear(self._holder)
-        self.bench = RatingBench(self._shell, form)
+        self.panel = RatingBench(self._shell, form)
         self._tasks = tasks
-        self.bench.sheet.takes_focus = False
-        self._holder.addWidget(self.bench)
-        self.bench.show()
-        self._show(0)
+        self.panel.sheet.takes_focus = False
+        self._holder.addWidget(self.panel)
+        self.panel.show()
+        self._advance(0)
 
-    def _show(self, steps: int) -> None:
-        if self.bench:
-            self._at = (self._at + steps) % len(self._tasks)
-            self._shell.keymap.set_slots(self._tasks[self._at].slots)
-            self.bench.show_task(self._tasks[self._at], AnswerDraft(self.bench.pad.form, self._tasks[self._at]))
+    def _advance(self, steps: int) -> None:
+        if self.panel:
+            self._index = (self._index + steps) % len(self._tasks)
+            self._shell.keymap.set_slots(self._tasks[self._index].slots)
+            self.panel.show_task(self._tasks[self._index], AnswerDraft(self.panel.pad.form, self._tasks[self._index]))
 
     def handlers(self) -> Handlers:
-        return (
-            self.bench.handlers() | dict.fromkeys(("submit", "skip", "decline"), lambda: self._show(1))
-            if self.bench
-            else {}
-        )
+        """Return the panel's commands. Those that would end a task go on to the next."""
+        if not self.panel:
+            return {}
+        return self.panel.handlers() | dict.fromkeys(("submit", "skip", "decline"), lambda: self._advance(1))
 
     def _run(self, command: str) -> None:
         if handler := self.handlers().get(command):
             self._shell.attempt(handler)
 
     def press(self, key: str) -> bool:
-        return self.bench is not None and self.bench.press(key)
+        """Pass a key to the panel, and tell whether it was taken."""
+        return self.panel is not None and self.panel.press(key)
 
     def stop(self) -> None:
-        if self.bench:
-            self.bench.stage.player.pause()
+        """Pause any sound."""
+        if self.panel:
+            self.panel.stage.player.pause()
 
     def hideEvent(self, _: object) -> None:
         self.stop()

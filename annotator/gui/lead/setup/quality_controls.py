@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QLayout, QWidget
 
-from annotator.gui.lead.setup.controls import Bound, NumberBox, Table
+from annotator.gui.lead.setup.controls import BoundControls, NumberBox, Table
 from annotator.gui.widgets.basics import Label, column, row
 from annotator.gui.words import tr
 
 
 def explained(control: QWidget, sentence: str) -> QLayout:
+    """Lay a control out with a sentence that explains it."""
     control.setAccessibleDescription(sentence)
     if not isinstance(control, NumberBox):
         return column(control, row(Label(sentence, "small", wrap=True), margins=(26, 0)), gap=0)
@@ -19,25 +20,26 @@ def explained(control: QWidget, sentence: str) -> QLayout:
 
 
 def rows(plan: Table, changed: Callable[[], object]) -> list[QLayout]:
-    bound = Bound(plan, changed)
+    """Build the controls for practice, gold, repeats, the audit and feedback, which edit `plan` in place."""
+    bound = BoundControls(plan, changed)
     practice = bound.number("practice", tr("Practice tasks"), 0, 0)
     pass_mark = bound.percent("pass_mark", tr("Pass mark"), 0)
     gold = bound.percent("gold_rate", tr("Hidden gold"), 0, 50)
     repeats = bound.percent("repeat_rate", tr("Hidden repeats"), 0, 50)
     audit = bound.percent("audit_rate", tr("Audit"), 0)
-    first = bound.switch("answer_first", tr("Experts answer first"))
+    answer_first = bound.switch("answer_first", tr("Experts answer first"))
 
-    def follow() -> None:
+    def update_dependent() -> None:
         pass_mark.setEnabled(bool(practice.number))
-        first.setEnabled(not audit.number)
-        first.blockSignals(True)
-        first.setChecked(bool(audit.number or plan.get("answer_first")))
-        first.blockSignals(False)
+        answer_first.setEnabled(not audit.number)
+        answer_first.blockSignals(True)
+        answer_first.setChecked(bool(audit.number or plan.get("answer_first")))
+        answer_first.blockSignals(False)
 
     for box in (practice, pass_mark, gold, repeats, audit):
         box.setSpecialValueText(tr("Off"))
-        box.valueChanged.connect(follow)
-    follow()
+        box.valueChanged.connect(update_dependent)
+    update_dependent()
     sentences = {
         practice: tr("Raters start on items with gold, and are shown the right answer and its reason after each."),
         pass_mark: tr("Whoever gets less of the practice right goes no further until you admit them."),
@@ -46,7 +48,9 @@ def rows(plan: Table, changed: Callable[[], object]) -> list[QLayout]:
             "Some tasks come again much later and reshuffled, to measure whether raters agree with themselves."
         ),
         audit: tr("An expert checks a random share of the settled units, to estimate how many labels are wrong."),
-        first: tr("They see why a case came, and the raters’ answers, only after giving their own. Audits need this."),
+        answer_first: tr(
+            "They see why a case came, and the raters’ answers, only after giving their own. Audits need this."
+        ),
         bound.switch("feedback", tr("Give raters feedback")): tr(
             "Their next packet shows where an expert decided otherwise, and why. Those units are then locked."
         ),

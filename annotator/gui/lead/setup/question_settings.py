@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtWidgets import QLayout, QPlainTextEdit
 
 from annotator.base.errors import AnnotatorError
-from annotator.gui.lead.setup.controls import Bound, Table, captioned
+from annotator.gui.lead.setup.controls import BoundControls, Table, captioned
 from annotator.gui.widgets.basics import Part, column, row
 from annotator.gui.words import tr
 from annotator.model.settings import Rule
@@ -32,54 +32,70 @@ _RULES = {
 }
 
 
-def rule_picker(question: Table, bound: Bound) -> list[Part]:
-    """Nothing where the type has one way to merge, or the question is half written."""
+def rule_picker(question: Table, bound: BoundControls) -> list[Part]:
+    """Return the list of ways to merge answers, or nothing if the type has one way or the question is half written."""
+    settings = {key: value for key, value in question.items() if key != "merge"}
     try:
-        rules = TYPES[question["type"]](
-            Section({key: one for key, one in question.items() if key != "merge"}, "")
-        ).rules
+        rules = TYPES[question["type"]](Section(settings, "")).rules
     except AnnotatorError:
         return []
-    offered = [(rule.value, _RULES[rule]) for rule in rules]
-    return [captioned(bound.pick("merge", tr("Merged answers come to"), offered, offered[0][0]))] if offered[1:] else []
+    entries = [(rule.value, _RULES[rule]) for rule in rules]
+    if len(entries) < 2:
+        return []
+    default, _ = entries[0]
+    return [captioned(bound.pick("merge", tr("Merged answers come to"), entries, default))]
 
 
 def slug(text: str, taken: Collection[str]) -> str:
+    """Make a name of a text's first four words, with a number after it if the name is taken."""
     stem = "_".join(re.findall(r"\w+", text.casefold())[:4]) or "x"
-    return next(name for n in range(1, len(taken) + 2) if (name := stem if n == 1 else f"{stem}_{n}") not in taken)
+    name = stem
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{stem}_{number}"
+    return name
 
 
 def captions_of(entries: list[Any]) -> dict[str, str]:
-    """Captions by value."""
+    """Return the captions of a list of options, by value."""
     tables = [entry if isinstance(entry, dict) else {"value": entry} for entry in entries]
     return {str(table["value"]): str(table.get("caption", table["value"])) for table in tables}
 
 
 def reworded(before: dict[str, str], captions: list[str]) -> list[dict[str, str]]:
-    """Options for lines of captions. One keeps its value if its line was moved, or reworded in place."""
+    """Return the options for lines of captions.
+
+    An option keeps its value if its line was moved, or reworded in place.
+    """
     by_caption = {caption: value for value, caption in before.items()}
     in_order = list(before)
     values: list[str] = []
-    for at, caption in enumerate(captions):
-        in_place = in_order[at] if len(captions) == len(before) and before[in_order[at]] not in captions else None
+    for index, caption in enumerate(captions):
+        in_place = None
+        if len(captions) == len(before) and before[in_order[index]] not in captions:
+            in_place = in_order[index]
         values.append(by_caption.get(caption) or in_place or slug(caption, {*before, *values}))
     return [{"value": value, "caption": caption} for value, caption in zip(values, captions, strict=True)]
 
 
-class OwnSettings:
+class TypeSettings:
+    """Makes the controls for the keys that belong to one question's type."""
+
     def __init__(self, table: Table, question: Table, stored: Table, changed: Callable[[], object]) -> None:
         """`stored` is the question as the study has it, whose values must stay."""
         self._table = table
         self._question = question
         self._stored = stored
         self._changed = changed
-        self._bound = Bound(question, changed)
+        self._bound = BoundControls(question, changed)
 
     def controls(self) -> list[Part]:
+        """Return the controls, which edit the question in place."""
         question = self._question
         bound = self._bound
         keys = TYPES[question["type"]].own_keys
-        fields = [(one["name"], one.get("caption", one["name"])) for one in self._table.get("fields", [])]
+        fields = [(field["name"], field.get("caption", field["name"])) for field in self._table.get("fields", [])]
         parts: list[Part] = []
         if "min" in keys:
             numbers = (
@@ -87,16 +103,14 @@ class OwnSettings:
             )
             parts.append(row(*((captioned(box), 1) for box in numbers)))
         if "on" in keys and len(fields) > 1 and (question.get("edit") or "edit" not in keys):
-            parts.append(
-                captioned(
-                    bound.pick("on", tr("It works on"), [(None, tr("The output, or the one field that fits")), *fields])
-                )
-            )
+            targets = [(None, tr("The output, or the one field that fits")), *fields]
+            parts.append(captioned(bound.pick("on", tr("It works on"), targets)))
+        # For each key: the box's name, its lines, and the function that makes the setting of edited lines.
         lists: dict[str, tuple[str, Iterable[str], Callable[[list[str]], object]]] = {
             "options": (
                 tr("Options, one on each line"),
                 captions_of(question.get("options", [])).values(),
-                self._options,
+                self._parse_options,
             ),
             "captions": (
                 tr("Captions, one on each line, such as “1 Bad”"),
@@ -107,7 +121,7 @@ class OwnSettings:
             "attributes": (
                 tr("Attributes, such as “severity: minor, major”"),
                 self._attribute_lines(),
-                self._attributes,
+                self._parse_attributes,
             ),
         }
         if len(fields) > 2:
@@ -116,59 +130,67 @@ class OwnSettings:
                 question.get("options_from", []),
                 list,
             )
-        parts += [self._lines(key, *how) for key, how in lists.items() if key in keys]
-        switches = _SWITCHES | ({"shuffle": (tr("Shuffle those fields"), False)} if "options_from" in lists else {})
-        return [*parts, column(*(bound.switch(key, *how) for key, how in switches.items() if key in keys), gap=0)]
+        for key, (name, lines, read) in lists.items():
+            if key in keys:
+                parts.append(self._lines_box(key, name, lines, read))
+        switches = dict(_SWITCHES)
+        if "options_from" in lists:
+            switches["shuffle"] = (tr("Shuffle those fields"), False)
+        boxes = [bound.switch(key, name, default) for key, (name, default) in switches.items() if key in keys]
+        return [*parts, column(*boxes, gap=0)]
 
-    def _lines(self, key: str, name: str, lines: Iterable[str], read: Callable[[list[str]], object]) -> QLayout:
+    def _lines_box(self, key: str, name: str, lines: Iterable[str], read: Callable[[list[str]], object]) -> QLayout:
         box = QPlainTextEdit("\n".join(lines))
         box.setAccessibleName(name)
         box.setTabChangesFocus(True)
         box.setFixedHeight(88 if key in ("options", "captions") else 52)
-        box.textChanged.connect(
-            lambda: self._bound.put(
-                key, read([line.strip() for line in box.toPlainText().splitlines() if line.strip()]) or None
-            )
-        )
+
+        def edited() -> None:
+            typed = [line.strip() for line in box.toPlainText().splitlines() if line.strip()]
+            self._bound.put(key, read(typed) or None)
+
+        box.textChanged.connect(edited)
         return captioned(box)
 
-    def _options(self, lines: list[str]) -> list[dict[str, str]]:
-        """What depends on an option follows it when its wording gives it a new value."""
+    def _parse_options(self, lines: list[str]) -> list[dict[str, str]]:
+        """Return the options for edited lines. Conditions follow an option whose wording gives it a new value."""
         question = self._question
         before = list(captions_of(question.get("options", [])))
         options = reworded(captions_of(self._stored.get("options", [])), lines)
         after = [option["value"] for option in options]
-        renamed = {
-            old: new for old, new in zip(before, after, strict=False) if old not in after and len(before) == len(after)
-        }
-        for rule in (
-            *(one.get("when", {}) for one in self._table["questions"]),
-            *self._table.get("plan", {}).get("route_when", []),
-        ):
+        renamed = {}
+        if len(before) == len(after):
+            renamed = {old: new for old, new in zip(before, after, strict=True) if old not in after}
+        conditions = [other.get("when", {}) for other in self._table["questions"]]
+        conditions += self._table.get("plan", {}).get("route_when", [])
+        for rule in conditions:
             if rule.get("question") == question["name"] and "values" in rule:
                 rule["values"] = [renamed.get(value, value) for value in rule["values"]]
         return options
 
     def _caption_lines(self) -> list[str]:
         question = self._question
-        held = question.get("captions", {})
-        pairs = (
-            held.items()
-            if isinstance(held, dict)
-            else ((question["min"] + n * question.get("step", 1), text) for n, text in enumerate(held))
-        )
-        return [f"{point} {text}" for point, text in pairs]
+        captions = question.get("captions", {})
+        if isinstance(captions, dict):
+            return [f"{point} {text}" for point, text in captions.items()]
+        step = question.get("step", 1)
+        return [f"{question['min'] + index * step} {text}" for index, text in enumerate(captions)]
 
     def _attribute_lines(self) -> list[str]:
-        return [
-            f"{one['name']}: {', '.join(captions_of(one['options']).values())}"
-            for one in self._question.get("attributes", [])
-        ]
+        lines = []
+        for attribute in self._question.get("attributes", []):
+            captions = captions_of(attribute["options"]).values()
+            lines.append(f"{attribute['name']}: {', '.join(captions)}")
+        return lines
 
-    def _attributes(self, lines: list[str]) -> list[Table]:
-        stored = {one["name"]: captions_of(one["options"]) for one in self._stored.get("attributes", [])}
-        split = [
-            (name.strip(), [one.strip() for one in rest.split(",") if one.strip()])
-            for name, _, rest in (line.partition(":") for line in lines)
-        ]
-        return [{"name": name, "options": reworded(stored.get(name, {}), captions)} for name, captions in split]
+    def _parse_attributes(self, lines: list[str]) -> list[Table]:
+        stored = {
+            attribute["name"]: captions_of(attribute["options"]) for attribute in self._stored.get("attributes", [])
+        }
+        attributes: list[Table] = []
+        for line in lines:
+            name, _, listed = line.partition(":")
+            name = name.strip()
+            captions = [caption.strip() for caption in listed.split(",") if caption.strip()]
+            attributes.append({"name": name, "options": reworded(stored.get(name, {}), captions)})
+        return attributes

@@ -7,8 +7,8 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLayout, QWidget
 
-from annotator.gui.lead.setup.controls import SETTLING, Bound, Table, captioned
-from annotator.gui.lead.setup.question_settings import OwnSettings, captions_of, rule_picker, slug
+from annotator.gui.lead.setup.controls import DISAGREEMENT_POLICIES, BoundControls, Table, captioned
+from annotator.gui.lead.setup.question_settings import TypeSettings, captions_of, rule_picker, slug
 from annotator.gui.shell import Shell
 from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, clear, column, frame, row
 from annotator.gui.words import tr
@@ -29,6 +29,8 @@ _TYPES = {
 
 
 class QuestionsForm(QWidget):
+    """A card for each question, and a button that adds one."""
+
     changed = Signal()
 
     def __init__(self, shell: Shell, only: Sequence[str] = ()) -> None:
@@ -45,12 +47,17 @@ class QuestionsForm(QWidget):
         self.setLayout(column(self._cards, row(adding, STRETCH), gap=12))
 
     def show_table(self, table: Table, *, stored: bool = False) -> None:
-        """Once answers may be `stored`, names and values stay as their wording changes. Until then they follow it."""
-        self._table, self._opened = table, set()
-        self._stored = {one["name"]: deepcopy(one) for one in table["questions"]} if stored else {}
+        """Build the cards for a table of settings, which they edit in place.
+
+        Once answers may be `stored`, names and values stay as their wording changes. Until then they follow it.
+        """
+        self._table = table
+        self._opened = set()
+        self._stored = {question["name"]: deepcopy(question) for question in table["questions"]} if stored else {}
         self.rebuild()
 
     def rebuild(self) -> None:
+        """Build every card anew."""
         clear(self._cards)
         for number, question in enumerate(self._table["questions"]):
             self._cards.addWidget(self._card(number, question))
@@ -61,28 +68,24 @@ class QuestionsForm(QWidget):
 
     def _add(self) -> None:
         questions = self._table["questions"]
-        name = slug("question", [one["name"] for one in questions])
-        about = {"about": "output"} if "outputs" in self._table else {}
-        late = {"required": False} if self._stored and self.begun else {}
-        questions.append(
-            {
-                "name": name,
-                "type": "choice",
-                "prompt": tr("Your question?"),
-                **about,
-                **late,
-                **deepcopy(TYPES["choice"].starter),
-            }
-        )
+        name = slug("question", [question["name"] for question in questions])
+        added: Table = {"name": name, "type": "choice", "prompt": tr("Your question?")}
+        if "outputs" in self._table:
+            added["about"] = "output"
+        if self._stored and self.begun:
+            added["required"] = False
+        added.update(deepcopy(TYPES["choice"].starter))
+        questions.append(added)
         self._restructure()
 
     def _move(self, number: int, to: int | None) -> None:
+        """Move a question to the position `to`, or remove it if that is None."""
         question = self._table["questions"].pop(number)
         if to is not None:
             self._table["questions"].insert(to, question)
         self._restructure()
 
-    def _retype(self, question: Table, picker: Picker) -> None:
+    def _change_type(self, question: Table, picker: Picker) -> None:
         old = TYPES[question["type"]]
         new = TYPES[picker.value]
         if old is not new:
@@ -94,28 +97,31 @@ class QuestionsForm(QWidget):
             self._restructure()
 
     def _card(self, number: int, question: Table) -> QWidget:
-        bound = Bound(question, self.changed.emit)
+        bound = BoundControls(question, self.changed.emit)
         kind = TYPES[question["type"]]
         types = Picker(
             tr("Answered with"), [(name, _TYPES.get(name, name)) for name in self._only or TYPES], question["type"]
         )
-        types.activated.connect(lambda: self._retype(question, types))
+        types.activated.connect(lambda: self._change_type(question, types))
         about = [("item", tr("The item")), ("output", tr("Each output")), ("comparison", tr("The outputs together"))]
-        second = (
-            [(captioned(bound.pick("about", tr("About"), about, "item")), 1)]
-            if "outputs" in self._table and kind.default_about == "item"
-            else []
-        )
+        about_field = []
+        if "outputs" in self._table and kind.default_about == "item":
+            about_field.append((captioned(bound.pick("about", tr("About"), about, "item")), 1))
         prompt = bound.text(
             "prompt", tr("Intake question {n}", n=number + 1) if self._only else tr("Question {n}", n=number + 1)
         )
         name = bound.text("name", tr("Its name in exports"))
+
+        def name_after_prompt(text: str) -> None:
+            if not name.isModified():
+                name.setText(self._rename(question, text))
+
         if question["name"] not in self._stored:
-            prompt.textEdited.connect(
-                lambda text: None if name.isModified() else name.setText(self._rename(question, text))
-            )
-        own = OwnSettings(self._table, question, self._stored.get(question["name"], {}), self.changed.emit).controls()
-        more = frame("", self._more(number, question, bound, captioned(name)))
+            prompt.textEdited.connect(name_after_prompt)
+        type_controls = TypeSettings(
+            self._table, question, self._stored.get(question["name"], {}), self.changed.emit
+        ).controls()
+        more = frame("", self._more_controls(number, question, bound, captioned(name)))
         more.setVisible(id(question) in self._opened)
 
         def toggle() -> None:
@@ -130,61 +136,56 @@ class QuestionsForm(QWidget):
         )
         return card(
             captioned(prompt),
-            row((captioned(types), 1), *second),
-            *own,
+            row((captioned(types), 1), *about_field),
+            *type_controls,
             row(bound.switch("required", tr("Required"), True), STRETCH, *links),
             more,
             gap=10,
         )
 
     def _rename(self, question: Table, prompt: str) -> str:
+        """Name a question after its prompt, update what refers to it, and return the new name."""
         old = question.get("name")
-        others = [one for one in self._table["questions"] if one is not question]
-        question["name"] = slug(prompt, [one.get("name", "") for one in others])
-        for user in (
-            *(one.get("when", {}) for one in others),
-            *self._table.get("plan", {}).get("route_when", []),
-            *self._table.get("rules", []),
-        ):
-            if user.get("question") == old:
-                user["question"] = question["name"]
+        others = [other for other in self._table["questions"] if other is not question]
+        question["name"] = slug(prompt, [other.get("name", "") for other in others])
+        references = [other.get("when", {}) for other in others]
+        references += self._table.get("plan", {}).get("route_when", [])
+        references += self._table.get("rules", [])
+        for reference in references:
+            if reference.get("question") == old:
+                reference["question"] = question["name"]
         return str(question["name"])
 
-    def _more(self, number: int, question: Table, bound: Bound, name: QLayout) -> QLayout:
+    def _conditions(self, number: int, question: Table) -> list[tuple[Table | None, str]]:
+        """List the conditions on earlier answers under which a question can be asked, each with its caption."""
         conditions: list[tuple[Table | None, str]] = [(None, tr("Always"))]
         for earlier in self._table["questions"][:number]:
-            offered = captions_of(earlier.get("options", []))
-            conditions += [
-                (
-                    {"question": earlier["name"], "values": [value]},
-                    f"{earlier.get('prompt', earlier['name'])} {caption}",
-                )
-                for value, caption in offered.items()
-            ]
+            for value, caption in captions_of(earlier.get("options", [])).items():
+                prompt = earlier.get("prompt", earlier["name"])
+                conditions.append(({"question": earlier["name"], "values": [value]}, f"{prompt} {caption}"))
             if "min" in earlier and earlier["max"] - earlier["min"] <= 10:
                 for point in range(int(earlier["min"]), int(earlier["max"])):
-                    conditions.append(
-                        (
-                            {"question": earlier["name"], "at_most": point},
-                            f"{earlier.get('prompt', earlier['name'])} ≤ {point}",
-                        )
-                    )
-        if question.get("when") not in [one for one, _ in conditions]:
+                    prompt = earlier.get("prompt", earlier["name"])
+                    conditions.append(({"question": earlier["name"], "at_most": point}, f"{prompt} ≤ {point}"))
+        if question.get("when") not in [condition for condition, _ in conditions]:
             conditions.append((question["when"], tr("As the settings say")))
-        settling = [(None, tr("As the plan says")), *SETTLING]
+        return conditions
+
+    def _more_controls(self, number: int, question: Table, bound: BoundControls, name: QLayout) -> QLayout:
+        """Build the controls that are folded away under “More”."""
+        conditions = self._conditions(number, question)
+        policies = [(None, tr("As the plan says")), *DISAGREEMENT_POLICIES]
         parts = [
             captioned(bound.text("help", tr("Help, shown under the answers"))),
             captioned(bound.pick("when", tr("Asked when"), conditions)),
         ]
         if self._only:
             return column(*parts, name, gap=10)
-        tolerance = (
-            [(captioned(bound.number("tolerance", tr("Answers this far apart agree"), 0, 0, 3)), 1)]
-            if TYPES[question["type"]].has_tolerance or "grades" in question
-            else []
-        )
+        tolerance = []
+        if TYPES[question["type"]].has_tolerance or "grades" in question:
+            tolerance.append((captioned(bound.number("tolerance", tr("Answers this far apart agree"), 0, 0, 3)), 1))
         parts.append(
-            row((captioned(bound.pick("on_disagreement", tr("When raters disagree"), settling)), 1), *tolerance)
+            row((captioned(bound.pick("on_disagreement", tr("When raters disagree"), policies)), 1), *tolerance)
         )
         return column(
             *parts,

@@ -1,4 +1,4 @@
-"""How much of the data is taken, and how its files are read and joined."""
+"""The form that says how much of the data is taken, and how its files are read and joined."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,20 +7,22 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from annotator.gui.lead.setup.controls import NumberBox, captioned
-from annotator.gui.lead.setup.file_options import ReadingForm
+from annotator.gui.lead.setup.file_options import FileOptionsForm
 from annotator.gui.widgets.basics import Picker, card, check_box, column, frame, row
 from annotator.gui.words import tr
 from annotator.model.sources import OUTPUT, OWN_OUTPUT, Batch, Join, SampleOptions, Source
 from annotator.tables import column_detection
 
 
-class TakingForm(QWidget):
+class SampleOptionsForm(QWidget):
+    """The options under a data form: reading, sampling and joining."""
+
     reread = Signal()  # The files have to be looked at again.
     changed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
-        self.reading = ReadingForm()
+        self.reading = FileOptionsForm()
         self.skip_bad = check_box(tr("Skip bad rows, and list them in a file"))
         self.per_system = check_box(tr("Each folder inside holds one system’s outputs"))
         self._keep_empty = check_box(tr("Judge empty outputs too"))
@@ -41,9 +43,9 @@ class TakingForm(QWidget):
         switches = column(self.skip_bad, self.per_system, self._keep_empty, self._outside, gap=0)
         self.setLayout(column(card(self.reading, sampling, self._joining, switches, gap=10)))
         self.by_system: bool | None = None  # Until the user says, it is guessed.
-        self.per_system.clicked.connect(self._said)
-        for again in (self.reading.changed, self.skip_bad.toggled, self.per_system.clicked):
-            again.connect(lambda: self.reread.emit())
+        self.per_system.clicked.connect(self._set_by_system)
+        for reread_signal in (self.reading.changed, self.skip_bad.toggled, self.per_system.clicked):
+            reread_signal.connect(lambda: self.reread.emit())
         for signal in (
             *(box.toggled for box in (self._keep_empty, self._outside)),
             *(picker.activated for picker in (self._join, self._strata)),
@@ -52,7 +54,7 @@ class TakingForm(QWidget):
             signal.connect(self._edited)
         self._edited()
 
-    def _said(self, on: bool) -> None:
+    def _set_by_system(self, on: bool) -> None:
         self.by_system = on
 
     def _edited(self) -> None:
@@ -61,22 +63,30 @@ class TakingForm(QWidget):
         self.changed.emit()
 
     def show_batches(self, batches: Sequence[Batch]) -> None:
-        """Offers only what bears on these files."""
+        """Offer only the options that bear on these files."""
         self._keep_empty.setVisible(any(batch.having(OUTPUT) or batch.having(OWN_OUTPUT) for batch in batches))
-        self._outside.setVisible(any(one.kind.is_media for batch in batches for one in batch.columns))
+        self._outside.setVisible(
+            any(source_column.kind.is_media for batch in batches for source_column in batch.columns)
+        )
         self._joining.setVisible(any(batch.having(OUTPUT) for batch in batches))
         self.per_system.setVisible(any(path.is_dir() for batch in batches for path in batch.paths))
         self.per_system.setChecked(any(batch.per_system for batch in batches))
-        hidden = [one.name for batch in batches[:1] for one in batch.columns if one.name not in batch.roles]
+        hidden = [
+            source_column.name
+            for batch in batches[:1]
+            for source_column in batch.columns
+            if source_column.name not in batch.roles
+        ]
         self._strata.offer([(None, tr("Nothing")), *((name, name) for name in hidden)], self._strata.value)
 
     def sources(self, batches: Sequence[Batch], *, has_items: bool) -> list[Source]:
+        """Return the batches as sources for a study, with the chosen options."""
         size = int(self._size.number)
         strata = (self._strata.value,) if self._strata.value else ()
         sample = SampleOptions(size, strata, int(self._seed.number)) if size else None
-        found = column_detection.sources(
+        sources = column_detection.sources(
             batches, join=self._join.value, sample=sample, skip_bad=self.skip_bad.isChecked(), has_items=has_items
         )
-        empty = self._keep_empty.isChecked()
+        keep_empty = self._keep_empty.isChecked()
         outside = self._outside.isChecked()
-        return [replace(one, keep_empty=empty, outside_media=outside) for one in found]
+        return [replace(source, keep_empty=keep_empty, outside_media=outside) for source in sources]

@@ -18,6 +18,8 @@ from annotator.gui.widgets.button import Button
 
 @dataclass(frozen=True, slots=True)
 class TemplateEntry:
+    """A template as the gallery describes it."""
+
     name: str
     group: str
     title: str
@@ -26,9 +28,10 @@ class TemplateEntry:
 
 
 def entries() -> list[TemplateEntry]:
+    """Return the gallery's entries, for the templates that are installed."""
     listed = tomllib.loads((bundled("guidelines") / "gallery.toml").read_text(encoding="utf-8"))["templates"]
     known = templates()
-    return [TemplateEntry(**one) for one in listed if one["name"] in known]
+    return [TemplateEntry(**entry) for entry in listed if entry["name"] in known]
 
 
 class _Card(Button):
@@ -46,23 +49,23 @@ class _Card(Button):
     def paintEvent(self, _: QPaintEvent) -> None:
         colors = theme.colors()
         box = QRectF(self.rect()).adjusted(1, 1, -1, -1)
-        on = self.isChecked()
+        checked = self.isChecked()
+        if checked or self.hasFocus():
+            border = colors.accent
+        elif self.underMouse():
+            border = colors.edge
+        else:
+            border = colors.line
+        title = "✓ " + self._entry.title if checked else self._entry.title
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(
-                QPen(
-                    QColor(
-                        colors.accent if on or self.hasFocus() else colors.edge if self.underMouse() else colors.line
-                    ),
-                    1 + self.hasFocus(),
-                )
-            )
-            painter.setBrush(QColor(colors.accent_soft if on else colors.card))
+            painter.setPen(QPen(QColor(border), 2 if self.hasFocus() else 1))
+            painter.setBrush(QColor(colors.accent_soft if checked else colors.card))
             painter.drawRoundedRect(box, 8, 8)
             inside = box.adjusted(12, 9, -10, -8)
             painter.setFont(theme.font(bold=True))
-            painter.setPen(QColor(colors.accent_text if on else colors.text))
-            painter.drawText(inside, Qt.AlignmentFlag.AlignTop, "✓ " * on + self._entry.title)
+            painter.setPen(QColor(colors.accent_text if checked else colors.text))
+            painter.drawText(inside, Qt.AlignmentFlag.AlignTop, title)
             painter.setFont(theme.font(12))
             painter.setPen(QColor(colors.text))
             painter.drawText(inside.adjusted(0, 23, 0, -18), Qt.TextFlag.TextWordWrap, self._entry.summary)
@@ -75,6 +78,8 @@ class _Card(Button):
 
 
 class Gallery(QWidget):
+    """A card for each template. A click calls `choose` with the template's name."""
+
     def __init__(self, choose: Callable[[str], object]) -> None:
         super().__init__()
         self._cards: dict[str, Button] = {}
@@ -84,13 +89,14 @@ class Gallery(QWidget):
             grid.setSpacing(8)
             for across in range(2):
                 grid.setColumnStretch(across, 1)
-            for at, entry in enumerate(listed):
+            for index, entry in enumerate(listed):
                 self._cards[entry.name] = _Card(entry, partial(choose, entry.name))
-                grid.addWidget(self._cards[entry.name], *divmod(at, 2))
+                grid.addWidget(self._cards[entry.name], *divmod(index, 2))
             layout.addWidget(Label(group, "caption"))
             layout.addLayout(grid)
         self.setLayout(layout)
 
     def show_chosen(self, name: str) -> None:
+        """Tick the card of one template."""
         for other, card in self._cards.items():
             card.set_on(other == name)

@@ -10,7 +10,7 @@ from annotator.model.item_search import Happening, ItemDetail
 from annotator.model.values import to_json
 from annotator.questions.form import Form
 
-_DEEDS = {
+_ACTIONS = {
     "judged": tr("{who} judged"),
     "revised": tr("{who} revised"),
     "skipped": tr("{who} skipped"),
@@ -26,24 +26,27 @@ _DEEDS = {
 _LONGEST = 300
 
 
-def _happening(one: Happening) -> str:
-    deed = escape(_DEEDS[one.what].format(who=one.who or tr("The lead")))
-    lines = [*one.answers, ", ".join(FLAGS[flag] for flag in one.flags), one.note and f"“{one.note}”"]
-    when = escape(one.when[:16].replace("T", " "))
-    told = "".join(f"<br>{escape(line)}" for line in lines if line)
-    return f'<p><strong>{deed}</strong> <span class="muted">{when} UTC</span>{told}</p>'
+def _event_html(event: Happening) -> str:
+    action = escape(_ACTIONS[event.what].format(who=event.who or tr("The lead")))
+    lines = [*event.answers, ", ".join(FLAGS[flag] for flag in event.flags), event.note and f"“{event.note}”"]
+    when = escape(event.when[:16].replace("T", " "))
+    details = "".join(f"<br>{escape(line)}" for line in lines if line)
+    return f'<p><strong>{action}</strong> <span class="muted">{when} UTC</span>{details}</p>'
 
 
 def page(form: Form, item: ItemDetail, labels: list[Explanation]) -> RenderedText:
+    """Render an item's labels, history and metadata. A section with nothing in it is left out."""
     texts = {key: value if isinstance(value, str) else to_json(value) for key, value in item.metadata.items()}
     metadata = [
         f'<p class="line"><span class="muted">{escape(key)}</span> {escape(text[:_LONGEST])}</p>'
         for key, text in texts.items()
     ]
+    history = [_event_html(event) for event in item.history]
+    if not history:
+        history = [f'<p class="muted">{escape(tr("No one has judged it yet."))}</p>']
     sections = {
-        tr("Labels"): [label_detail.html(form, one) for one in labels],
-        tr("Judgments and history"): [_happening(one) for one in item.history]
-        or [f'<p class="muted">{escape(tr("No one has judged it yet."))}</p>'],
+        tr("Labels"): [label_detail.html(form, label) for label in labels],
+        tr("Judgments and history"): history,
         tr("Metadata, hidden from raters"): metadata,
     }
     return RenderedText(

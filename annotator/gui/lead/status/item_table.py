@@ -1,4 +1,4 @@
-"""The rows of the items table. Only those in view are read."""
+"""The table model behind the Items page. Only the rows in view are read."""
 
 from array import array
 from collections.abc import Sequence
@@ -25,10 +25,15 @@ Role = Qt.ItemDataRole
 
 
 def _first_of(words: list[str]) -> str:
-    return "".join(words[:1]) + f" +{len(words) - 1}" * (len(words) > 1)
+    """Return the first word, and how many more there are."""
+    if len(words) > 1:
+        return f"{words[0]} +{len(words) - 1}"
+    return words[0] if words else ""
 
 
 class ItemTable(QAbstractTableModel):
+    """Holds the numbers of the listed items, and reads their lines and thumbnails on demand."""
+
     def __init__(self, parent: QObject, study: Study) -> None:
         super().__init__(parent)
         self._study = study
@@ -37,9 +42,10 @@ class ItemTable(QAbstractTableModel):
         self._thumbnails: dict[str, QImage] = {}
         self._wanted: dict[Media, int] = {}
         self._decoder = QTimer(self, singleShot=True)
-        self._decoder.timeout.connect(self._decode_one)
+        self._decoder.timeout.connect(self._decode_next_thumbnail)
 
     def empty(self) -> None:
+        """Remove every row."""
         self.beginResetModel()
         self._numbers = array("q")
         self._wanted = {}
@@ -47,12 +53,14 @@ class ItemTable(QAbstractTableModel):
         self.endResetModel()
 
     def extend(self, numbers: Sequence[int]) -> None:
+        """Add rows for the items with these numbers."""
         if numbers:
             self.beginInsertRows(QModelIndex(), len(self._numbers), len(self._numbers) + len(numbers) - 1)
             self._numbers.extend(numbers)
             self.endInsertRows()
 
     def reread(self) -> None:
+        """Forget the lines that were read, so that the view shows them afresh."""
         self._block.cache_clear()
         self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, len(_HEADER) - 1))
 
@@ -60,10 +68,12 @@ class ItemTable(QAbstractTableModel):
         return self._study.item_lines(numbers)
 
     def line(self, row: int) -> ItemLine:
+        """Return the item in a row. Rows are read in blocks, which are cached."""
         start = row - row % _BLOCK
         return self._block(tuple(self._numbers[start : start + _BLOCK]))[row - start]
 
     def numbers(self, first: int, last: int) -> Sequence[int]:
+        """Return the numbers of the items from row `first` to row `last`, inclusive."""
         return self._numbers[first : last + 1]
 
     def rowCount(self, parent: Index | None = None) -> int:
@@ -78,10 +88,13 @@ class ItemTable(QAbstractTableModel):
     def data(self, index: Index, role: int = Role.DisplayRole) -> str | QImage | None:
         if role == Role.DisplayRole:
             line = self.line(index.row())
-            statuses = _first_of([STATUSES[one] for one in line.statuses])
-            flags = _first_of([FLAGS[one] for one in line.flags])
+            statuses = _first_of([STATUSES[status] for status in line.statuses])
+            flags = _first_of([FLAGS[flag] for flag in line.flags])
             return (line.id, line.headline, statuses, f"{line.judgments:,}", flags)[index.column()]
-        if role == Role.DecorationRole and index.column() == 1 and (picture := self.line(index.row()).picture):
+        if role == Role.DecorationRole and index.column() == 1:
+            picture = self.line(index.row()).picture
+            if not picture:
+                return None
             if picture.id not in self._thumbnails:
                 self._wanted.pop(picture, None)
                 self._wanted[picture] = index.row()
@@ -89,8 +102,8 @@ class ItemTable(QAbstractTableModel):
             return self._thumbnails.get(picture.id)
         return None
 
-    def _decode_one(self) -> None:
-        """One at a time between events, the last asked for first, so that scrolling never waits for a row gone by."""
+    def _decode_next_thumbnail(self) -> None:
+        """Decode one thumbnail between events, the last asked for first, so that scrolling waits for no row gone by."""
         if not self._wanted:
             return
         picture, row = self._wanted.popitem()

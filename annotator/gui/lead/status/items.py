@@ -1,4 +1,4 @@
-"""The items: search and filters, a table, and one item's judgments and history."""
+"""The Items page: search and filters, a table, and one item's judgments and history."""
 
 from array import array
 from collections import deque
@@ -26,19 +26,21 @@ from annotator.study import Study
 
 
 class ItemsPage(Page):
+    """The table of items, or one item as raters see it, beside that item's labels and history."""
+
     needs_overview = False
 
-    def __init__(self, desk: PageContext) -> None:
-        super().__init__(desk)
-        shell = desk.shell
-        self._form = desk.study.form
+    def __init__(self, context: PageContext) -> None:
+        super().__init__(context)
+        shell = context.shell
+        self._form = context.study.form
         self.item: ItemDetail | None = None
-        self._extra = Filter()  # What a link from another page asked for.
-        self._found: deque[Sequence[int]] = deque()
+        self._link_filter = Filter()  # What a link from another page asked for.
+        self._matches: deque[Sequence[int]] = deque()  # The search fills it from its own thread.
         self._searching = False
-        self._values: dict[str, list[str]] = {}
+        self._metadata_values: dict[str, list[str]] = {}
 
-        self.model = ItemTable(self, desk.study)
+        self.model = ItemTable(self, context.study)
         self.table = QTableView()
         self.search = text_box(tr("Search"), hint=tr("Search ids, text and metadata"))
         self.status = Picker(tr("Status"), [(None, tr("Any status")), *STATUSES.items()])
@@ -55,9 +57,9 @@ class ItemsPage(Page):
             picker.setMinimumWidth(140)
             picker.activated.connect(self._find)
         self._gather = QTimer(self, interval=60)
-        self._gather.timeout.connect(self._take_found)
+        self._gather.timeout.connect(self._take_matches)
 
-        self._shape_table()
+        self._set_up_table()
         self.count = Label(role="muted")
         self._chip = shell.action("", partial(self.show_only, Filter()), "link")
         self._chip.hide()
@@ -90,7 +92,7 @@ class ItemsPage(Page):
         filters = row((self.search, 1), self.status, self.flag, self.key, self.value, shell.button("add"))
         self.setLayout(column(filters, (row((self._views, 1), self._side, gap=12), 1), gap=12, margins=(20, 16)))
 
-    def _shape_table(self) -> None:
+    def _set_up_table(self) -> None:
         table = self.table
         form = self._form
         table.setModel(self.model)
@@ -116,26 +118,27 @@ class ItemsPage(Page):
 
     def load(self) -> None:
         self.model.empty()  # Its rows may be erased.
-        self._values = self.desk.study.metadata_values()
-        self.key.offer([(None, tr("Any metadata")), *((key, key) for key in self._values)], self.key.value)
+        self._metadata_values = self.context.study.metadata_values()
+        self.key.offer([(None, tr("Any metadata")), *((key, key) for key in self._metadata_values)], self.key.value)
         self._find()
 
     def _offer_values(self) -> None:
-        self.value.offer((value, value) for value in self._values.get(self.key.value, []))
+        self.value.offer((value, value) for value in self._metadata_values.get(self.key.value, []))
         self.value.setVisible(self.key.value is not None)
 
     def show_only(self, wanted: Filter) -> None:
+        """List the items that a filter matches, in place of the present search."""
         self.search.setText(wanted.text)
         self.status.choose(wanted.status)
         self.flag.choose(wanted.flag)
         self.key.choose(None)
         self._offer_values()
-        self._extra = wanted
-        if parting := wanted.parting:
+        self._link_filter = wanted
+        if disagreement := wanted.parting:
             words = tr(
                 "where raters part: {prompt} {answers}",
-                prompt=self._form.questions[parting.question].prompt,
-                answers=retold(parting.answers),
+                prompt=self._form.questions[disagreement.question].prompt,
+                answers=retold(disagreement.answers),
             )
         else:
             words = wanted.about or (wanted.rater and tr("judged by {rater}", rater=wanted.rater))
@@ -144,27 +147,33 @@ class ItemsPage(Page):
         self._find()
 
     def _find(self) -> None:
+        """Start a search in the background. Its matches join the table as they come."""
         metadata = ((self.key.value, self.value.value),) if self.key.value else ()
         wanted = replace(
-            self._extra, text=self.search.text(), status=self.status.value, flag=self.flag.value, metadata=metadata
+            self._link_filter,
+            text=self.search.text(),
+            status=self.status.value,
+            flag=self.flag.value,
+            metadata=metadata,
         )
-        found = self._found = deque()
+        matches: deque[Sequence[int]] = deque()
+        self._matches = matches
         self._searching = True
         self.model.empty()
         self._views.setCurrentIndex(0)
         self._show_item()
         self._gather.start()
-        self.read(lambda study: found.extend(study.find(wanted)), self._searched)
+        self.read(lambda study: matches.extend(study.find(wanted)), self._finish_search)
 
-    def _searched(self, _: None) -> None:
+    def _finish_search(self, _: None) -> None:
         self._searching = False
         self._gather.stop()
-        self._take_found()
+        self._take_matches()
 
-    def _take_found(self) -> None:
+    def _take_matches(self) -> None:
         numbers = array("q")
-        while self._found:
-            numbers.extend(self._found.popleft())
+        while self._matches:
+            numbers.extend(self._matches.popleft())
         self.model.extend(numbers)
         rows = self.model.rowCount()
         if rows and not self.table.currentIndex().isValid():
@@ -173,9 +182,9 @@ class ItemsPage(Page):
         self.count.setText(trn("{n} item so far…", "{n} items so far…", rows) if self._searching else words)
 
     def _show_item(self) -> None:
-        at = self.table.currentIndex().row()
+        row_index = self.table.currentIndex().row()
         self._awaiting_reason = False
-        self.item = self.desk.study.item(self.model.line(at).id) if at >= 0 else None
+        self.item = self.context.study.item(self.model.line(row_index).id) if row_index >= 0 else None
         self._side.setEnabled(self.item is not None)
         self._title.setText(self.item.id if self.item else "")
         self._open.set_caption(tr("Back to the list") if self._views.currentIndex() else tr("Show it"))
@@ -183,7 +192,7 @@ class ItemsPage(Page):
         if not self.item:
             self.detail.clear()
             return
-        self.detail.show_page(item_detail.page(self._form, self.item, self.desk.study.record.explain(self.item.id)))
+        self.detail.show_page(item_detail.page(self._form, self.item, self.context.study.record.explain(self.item.id)))
         self._exclude.set_caption(tr("Take back in") if self.item.excluded else tr("Exclude"))
         self._escalate.set_caption(tr("Call back") if self.item.escalated else tr("To an expert"))
         if self._views.currentIndex():
@@ -199,33 +208,36 @@ class ItemsPage(Page):
         self.take_focus()
         self._show_item()
 
-    def _chosen(self) -> list[int]:
-        chosen = self.table.selectionModel().selection()  # As ranges: a million selected rows are one.
-        spans = [(chosen.at(n).top(), chosen.at(n).bottom()) for n in range(chosen.count())]
+    def _selected_numbers(self) -> list[int]:
+        selection = self.table.selectionModel().selection()  # As ranges: a million selected rows are one.
+        spans = [(selection.at(index).top(), selection.at(index).bottom()) for index in range(selection.count())]
         return [number for first, last in spans for number in self.model.numbers(first, last)]
 
     def _erase(self) -> None:
         if self.item:
-            erasure_dialog.ask_to_erase_items(self, self.desk.study.item_ids(self._chosen()) or [self.item.id])
+            erasure_dialog.ask_to_erase_items(
+                self, self.context.study.item_ids(self._selected_numbers()) or [self.item.id]
+            )
 
     def _mark(self, action: Callable[[Study, list[str], str], object], *, needs_reason: bool) -> None:
+        """Apply an action to the selected items with the typed reason, or first ask for a reason that it needs."""
         reason = self.reason.text().strip()
         if needs_reason and not reason:
             self.reason.setFocus()
             self._awaiting_reason = True
             self.say(tr("Give a reason, and press Enter. It goes into the labels of the excluded items."))
             return
-        numbers = self._chosen()
+        numbers = self._selected_numbers()
 
         def done(words: object) -> None:
-            self.desk.changed(but=self)
+            self.context.changed(but=self)
             self.reason.clear()
             self.model.reread()
             self._show_item()
             self.take_focus()
             self.say(retold(str(words)), "good")
 
-        self.desk.work(
+        self.context.work(
             self, lambda study: action(study, study.item_ids(numbers), reason), done, tr("Marking the items…")
         )
 
@@ -235,7 +247,10 @@ class ItemsPage(Page):
             self.shell.run("exclude")
 
     def take_focus(self) -> None:
-        (self if self._views.currentIndex() else self.table).setFocus()
+        if self._views.currentIndex():
+            self.setFocus()
+        else:
+            self.table.setFocus()
 
     def hideEvent(self, _: object) -> None:
         self.stage.player.pause()
@@ -253,25 +268,27 @@ class ItemsPage(Page):
         self.table.selectRow(self.table.currentIndex().row() + rows)
 
     def handlers(self) -> Handlers:
-        found: Handlers = {"find": self.search.setFocus}
+        handlers: Handlers = {"find": self.search.setFocus}
         if not self.item:
-            return found
+            return handlers
         if self.item.excluded:
-            found["exclude"] = partial(self._mark, lambda study, ids, _: study.include(*ids), needs_reason=False)
+            handlers["exclude"] = partial(self._mark, lambda study, ids, _: study.include(*ids), needs_reason=False)
         else:
-            found["exclude"] = partial(
+            handlers["exclude"] = partial(
                 self._mark, lambda study, ids, reason: study.exclude(*ids, reason=reason), needs_reason=True
             )
         if self.item.escalated:
-            found["escalate"] = partial(self._mark, lambda study, ids, _: study.recall(*ids), needs_reason=False)
+            handlers["escalate"] = partial(self._mark, lambda study, ids, _: study.recall(*ids), needs_reason=False)
         else:
-            found["escalate"] = partial(
+            handlers["escalate"] = partial(
                 self._mark, lambda study, ids, reason: study.escalate(*ids, reason=reason), needs_reason=False
             )
-        found |= {
+        handlers |= {
             "submit": self._toggle_view,
             "note": self.reason.setFocus,
             "next_question": partial(self._step, 1),
             "previous_question": partial(self._step, -1),
         }
-        return found | (self._cover.handlers(self.stage.handlers()) if self._views.currentIndex() else {})
+        if self._views.currentIndex():
+            handlers |= self._cover.handlers(self.stage.handlers())
+        return handlers

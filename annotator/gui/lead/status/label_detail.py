@@ -24,35 +24,52 @@ def _muted(text: str) -> str:
     return f'<span class="muted">{escape(text)}</span>'
 
 
-def _answer(form: Form, question: str, one: Explanation | ExplainedAnswer | ExplainedRuling) -> str:
-    if one.value is None:
-        return escape(one.answer and tr("Not applicable"))
-    text = described(form, question, one.value) if one.value == [] else one.answer
-    return escape(text if isinstance(one, Explanation) or len(text) <= _LONGEST else text[:_LONGEST] + "…")
+def _answer_html(form: Form, question: str, record: Explanation | ExplainedAnswer | ExplainedRuling) -> str:
+    if record.value is None:
+        return escape(record.answer and tr("Not applicable"))
+    text = described(form, question, record.value) if record.value == [] else record.answer
+    return escape(text if isinstance(record, Explanation) or len(text) <= _LONGEST else text[:_LONGEST] + "…")
 
 
-def _given(form: Form, question: str, one: ExplainedAnswer) -> str:
-    version = tr("no guideline version") if one.guideline is None else tr("guideline {n}", n=one.guideline)
-    about = [_PURPOSES[one.purpose], tr("round {n}", n=one.round), version, *(FLAGS[flag] for flag in one.flags)]
-    lines = [f"{escape(one.rater)}: {_answer(form, question, one) or '—'}", _muted(" · ".join(about))]
-    if one.left_out:
-        lines.append(f"<em>{escape(tr('Not counted.'))} {escape(retold(one.left_out))}</em>")
+def _judgment_html(form: Form, question: str, judgment: ExplainedAnswer) -> str:
+    version = tr("no guideline version") if judgment.guideline is None else tr("guideline {n}", n=judgment.guideline)
+    about = [
+        _PURPOSES[judgment.purpose],
+        tr("round {n}", n=judgment.round),
+        version,
+        *(FLAGS[flag] for flag in judgment.flags),
+    ]
+    lines = [f"{escape(judgment.rater)}: {_answer_html(form, question, judgment) or '—'}", _muted(" · ".join(about))]
+    if judgment.left_out:
+        lines.append(f"<em>{escape(tr('Not counted.'))} {escape(retold(judgment.left_out))}</em>")
     return "<br>".join(lines)
 
 
-def _ruling(form: Form, question: str, one: ExplainedRuling) -> Iterator[str]:
-    answer = _answer(form, question, one) or escape(_OUTCOMES.get(one.outcome, ""))
-    yield f"<strong>{escape(tr('{who} ruled', who=one.expert))}</strong>: {answer}"
-    yield _muted(" · ".join([*([CAUSES[one.cause]] if one.cause else []), tr("guideline {n}", n=one.guideline)]))
-    yield from [escape(f"“{one.reason}”")] * bool(one.reason)
-    yield from (f"<em>{escape(retold(remark))}</em>" for remark in one.remarks)
+def _ruling_lines(form: Form, question: str, ruling: ExplainedRuling) -> Iterator[str]:
+    answer = _answer_html(form, question, ruling) or escape(_OUTCOMES.get(ruling.outcome, ""))
+    yield f"<strong>{escape(tr('{who} ruled', who=ruling.expert))}</strong>: {answer}"
+    about = [CAUSES[ruling.cause]] if ruling.cause else []
+    about.append(tr("guideline {n}", n=ruling.guideline))
+    yield _muted(" · ".join(about))
+    if ruling.reason:
+        yield escape(f"“{ruling.reason}”")
+    yield from (f"<em>{escape(retold(remark))}</em>" for remark in ruling.remarks)
 
 
-def html(form: Form, one: Explanation) -> str:
-    where = escape(form.questions[one.question].prompt + f" ({' / '.join(one.systems)})" * bool(one.systems))
-    value = f"<strong>{_answer(form, one.question, one)}</strong> " * bool(one.answer)
-    points = ["<br>".join(_ruling(form, one.question, one.ruling))] if one.ruling else []
-    points += [escape(tr("Merged under the budget on {date}.", date=one.waived[:10]))] if one.waived else []
-    points += [_given(form, one.question, given) for given in (*one.judgments, *one.left_out)]
-    listing = f"<ul>{''.join(f'<li>{point}</li>' for point in points)}</ul>" * bool(points)
-    return f"<p>{where}<br>{value}{_muted(STATUSES[one.status])}<br>{escape(retold(one.why))}</p>{listing}"
+def html(form: Form, label: Explanation) -> str:
+    """Render a label with its status, and list the ruling and the judgments behind it."""
+    title = form.questions[label.question].prompt
+    if label.systems:
+        title += f" ({' / '.join(label.systems)})"
+    value = f"<strong>{_answer_html(form, label.question, label)}</strong> " if label.answer else ""
+    points = []
+    if label.ruling:
+        points.append("<br>".join(_ruling_lines(form, label.question, label.ruling)))
+    if label.waived:
+        points.append(escape(tr("Merged under the budget on {date}.", date=label.waived[:10])))
+    points += [_judgment_html(form, label.question, judgment) for judgment in (*label.judgments, *label.left_out)]
+    listing = ""
+    if points:
+        listing = "<ul>" + "".join(f"<li>{point}</li>" for point in points) + "</ul>"
+    status = _muted(STATUSES[label.status])
+    return f"<p>{escape(title)}<br>{value}{status}<br>{escape(retold(label.why))}</p>{listing}"

@@ -13,47 +13,53 @@ from annotator.gui.words import retold, tr
 from annotator.model.hub import Synced
 from annotator.study import Study
 
-EVERY, RECOUNT_AFTER = 3.0, 10.0  # In seconds.
+EVERY = 3.0  # Seconds between two syncs.
+RECOUNT_AFTER = 10.0  # The fewest seconds between two updates of the pages.
 
 
 class StudyAutosync(QObject):
+    """Syncs every few seconds in the background, and shows how that went in the pill `state`."""
+
     moved = Signal()  # The study got a hub, or lost it.
     synced = Signal()  # Or failed to.
 
-    def __init__(self, desk: PageContext, screen: QWidget) -> None:
+    def __init__(self, context: PageContext, screen: QWidget) -> None:
         super().__init__(screen)
-        self._desk = desk
+        self._context = context
         self._screen = screen
         self._job: Job | None = None
-        self._news = False
-        self._recounted = 0.0
+        self._has_unshown_news = False
+        self._recounted_at = 0.0
         self.address: str | None = None
         self.error: AnnotatorError | None = None
         self.last = ""  # What the last sync with any news did, and when.
         self.state = pill()
         self._timer = QTimer(self, interval=int(EVERY * 1000))
-        self._timer.timeout.connect(self._tick)
+        self._timer.timeout.connect(self._sync)
         self.follow()
 
     def follow(self) -> None:
-        """After the hub was set up, changed or removed."""
-        self.address = self._desk.study.hub.address
+        """Start or stop syncing, after the hub was set up, changed or removed."""
+        self.address = self._context.study.hub.address
         self.error = None
         self._show(tr("Hub: syncing…"), "")
-        self._timer.start() if self.address and self._desk.study.hub.known_here else self._timer.stop()
+        if self.address and self._context.study.hub.known_here:
+            self._timer.start()
+        else:
+            self._timer.stop()
         if self.address and not self._timer.isActive():
             self.error = LoginError(tr("This study’s hub is new to this computer. Give your password to sync with it."))
             self._show(tr("Hub not synced"), "warn")
         self.moved.emit()
-        QTimer.singleShot(0, self, self._tick)
+        QTimer.singleShot(0, self, self._sync)
 
     def _show(self, words: str, role: str) -> None:
         self.state.setText(words)
         self.state.setToolTip(tip(retold(str(self.error or ""))))
         restyle(self.state, "role", role)
 
-    def _tick(self) -> None:
-        jobs = self._desk.shell.work
+    def _sync(self) -> None:
+        jobs = self._context.shell.work
         if not self._timer.isActive() or jobs.blocking or self._job in jobs.jobs:
             return
 
@@ -63,7 +69,7 @@ class StudyAutosync(QObject):
             except AnnotatorError as error:
                 return error
 
-        self._job = self._desk.work(self._screen, work, self._done)
+        self._job = self._context.work(self._screen, work, self._done)
 
     def _done(self, result: Synced | AnnotatorError) -> None:
         if not self.address:
@@ -71,18 +77,24 @@ class StudyAutosync(QObject):
         self.error = None if isinstance(result, Synced) else result
         if isinstance(result, Synced):
             self._show(tr("✓ Hub in step"), "good")
-            self._news |= result.is_news
+            self._has_unshown_news |= result.is_news
             if result.is_news:
                 self.last = f"{time.strftime('%H:%M')} · {retold(str(result))}"
             if remarks := [*result.refused, *result.notices]:
-                self._desk.say("\n".join(map(retold, remarks)), "warn")
+                self._context.say("\n".join(map(retold, remarks)), "warn")
         else:
             self._show(tr("Hub offline") if isinstance(result, OfflineError) else tr("Hub not synced"), "warn")
-        if self._news and time.monotonic() - self._recounted >= RECOUNT_AFTER and self._desk.arrived():
-            self._news, self._recounted = False, time.monotonic()
+        if (
+            self._has_unshown_news
+            and time.monotonic() - self._recounted_at >= RECOUNT_AFTER
+            and self._context.arrived()
+        ):
+            self._has_unshown_news = False
+            self._recounted_at = time.monotonic()
         self.synced.emit()
 
     def stop(self) -> None:
+        """Stop syncing, and drop a sync that is under way."""
         self._timer.stop()
         if self._job:
             self._job.drop()

@@ -1,4 +1,4 @@
-"""The lead's page for a hub: setting it up, its state, and who has a login."""
+"""The Hub page: setting a hub up, its state, and who has a login."""
 
 from collections.abc import Callable
 from functools import partial
@@ -46,35 +46,41 @@ def _opt_out_box() -> QCheckBox:
     return box
 
 
-def _describe(one: Member) -> tuple[str, str]:
-    heard = tr("last heard {time}", time=f"{one.last_heard.astimezone():%d %b %H:%M}") if one.last_heard else ""
-    details = [tr("Expert") if one.expert else tr("Rater"), tr("sent {n}", n=f"{one.sent:,}")]
-    details += [tr("revoked")] if one.revoked else [tr("holds {n}", n=f"{one.holds:,}"), heard or tr("no work yet")]
-    return one.name, " · ".join(details)
+def _describe(member: Member) -> tuple[str, str]:
+    heard = tr("last heard {time}", time=f"{member.last_heard.astimezone():%d %b %H:%M}") if member.last_heard else ""
+    details = [tr("Expert") if member.expert else tr("Rater"), tr("sent {n}", n=f"{member.sent:,}")]
+    if member.revoked:
+        details.append(tr("revoked"))
+    else:
+        details += [tr("holds {n}", n=f"{member.holds:,}"), heard or tr("no work yet")]
+    return member.name, " · ".join(details)
 
 
 class HubPage(Page):
-    def __init__(self, desk: PageContext, tether: StudyAutosync) -> None:
-        super().__init__(desk)
-        self._tether = tether
-        self._asked = ""
-        left = column(self._make_state(), self._make_inviting(), self._make_rules(), STRETCH, gap=12)
-        self._setting_up = self._make_setting_up()
-        self._running = scrolling(row((left, 1), (self._make_members(), 1), gap=12, margins=(20, 16)))
+    """The form that sets a hub up, and once there is one its pool, invitations and logins."""
+
+    def __init__(self, context: PageContext, autosync: StudyAutosync) -> None:
+        super().__init__(context)
+        self._autosync = autosync
+        self._pending_question = ""
+        left = column(self._build_pool_card(), self._build_invite_card(), self._build_claims_card(), STRETCH, gap=12)
+        self._setup_form = self._build_setup_form()
+        self._running = scrolling(row((left, 1), (self._build_logins_card(), 1), gap=12, margins=(20, 16)))
         self._pages = QStackedWidget()
-        for page in (self._setting_up, self._running):
+        for page in (self._setup_form, self._running):
             self._pages.addWidget(page)
         self.setLayout(column(self._pages))
-        tether.synced.connect(self._synced)
+        autosync.synced.connect(self._synced)
 
     def _button(self, caption: str, action: Callable[[], object], look: str = "plain", *boxes: QLineEdit) -> QWidget:
-        """Enter in any of the boxes presses it."""
+        """Build a button that Enter in any of the boxes presses too."""
         for box in boxes:
             box.returnPressed.connect(partial(self.shell.attempt, action))
         return self.shell.action(caption, action, look)
 
-    def _make_setting_up(self) -> QWidget:
-        self._url, self._password = text_box(tr("Database"), hint=_URL), _password_box()
+    def _build_setup_form(self) -> QWidget:
+        self._url = text_box(tr("Database"), hint=_URL)
+        self._password = _password_box()
         self._opt_out = _opt_out_box()
         words = tr(
             "Packets serve a dozen raters. With a hub, a large team takes tasks from one pool and sends judgments as "
@@ -95,13 +101,13 @@ class HubPage(Page):
             width=620,
         )
 
-    def _make_state(self) -> QWidget:
-        self._address, self._pool = Line(role="muted"), Label(role="strong", wrap=True)
-        self._last, self._trouble = Label(role="muted", wrap=True), Label(role="problem", wrap=True)
-        self._new_url, self._new_password = (
-            text_box(tr("New address"), hint=tr("Its URL, if it has moved")),
-            _password_box(),
-        )
+    def _build_pool_card(self) -> QWidget:
+        self._address = Line(role="muted")
+        self._pool = Label(role="strong", wrap=True)
+        self._last = Label(role="muted", wrap=True)
+        self._problem = Label(role="problem", wrap=True)
+        self._new_url = text_box(tr("New address"), hint=tr("Its URL, if it has moved"))
+        self._new_password = _password_box()
         log_in = self._button(tr("Connect"), self._log_in, "plain", self._new_url, self._new_password)
         self._new_opt_out = _opt_out_box()
         login_row = row((self._new_url, 2), (self._new_password, 1), log_in)
@@ -111,37 +117,41 @@ class HubPage(Page):
         self._afresh = frame("", row(self._button(tr("Go on with this copy"), self._take_over), STRETCH))
         heading = row(Label(tr("Pool"), "heading"), (self._address, 1), gap=12)
         return card(
-            heading, self._pool, self._last, self._unverified, self._trouble, self._logging_in, self._afresh, gap=10
+            heading, self._pool, self._last, self._unverified, self._problem, self._logging_in, self._afresh, gap=10
         )
 
-    def _make_inviting(self) -> QWidget:
+    def _build_invite_card(self) -> QWidget:
         self.names = text_box(tr("Names to invite"), hint=tr("Names with commas, or nothing for the whole team"))
         self._role = Picker(tr("Role"), [(False, tr("As raters")), (True, tr("As experts"))])
         self._role.setMinimumContentsLength(8)
-        self._outside = text_box(
+        self._rater_address = text_box(
             tr("Address for raters"), hint=tr("The server’s address for them, if not the one above")
         )
-        self._outside_opt_out = _opt_out_box()
-        self._outside_opt_out.hide()
-        self._outside.textChanged.connect(lambda text: self._outside_opt_out.setVisible(bool(text.strip())))
+        self._rater_address_opt_out = _opt_out_box()
+        self._rater_address_opt_out.hide()
+        self._rater_address.textChanged.connect(lambda text: self._rater_address_opt_out.setVisible(bool(text.strip())))
         words = tr("Each gets a small file with their own login. They open it in Annotator, and begin.")
         show = self._button(tr("Show the files"), self._show_folder, "link")
         return card(
             Label(tr("Invite"), "heading"),
             Label(words, "muted", wrap=True),
             row((self.names, 1), self._role),
-            self._outside,
-            self._outside_opt_out,
-            row(self._button(tr("Invite"), self._invite_named, "primary", self.names, self._outside), show, STRETCH),
+            self._rater_address,
+            self._rater_address_opt_out,
+            row(
+                self._button(tr("Invite"), self._invite_named, "primary", self.names, self._rater_address),
+                show,
+                STRETCH,
+            ),
             gap=10,
         )
 
-    def _make_rules(self) -> QWidget:
+    def _build_claims_card(self) -> QWidget:
         self._batch = NumberBox(tr("Tasks in a batch"), BATCH, 1)
         self._lease = NumberBox(tr("Minutes of a lease"), LEASE_MINUTES, 0, decimals=1)
         self._rules: tuple[float, float] | None = None  # As the study has them.
         for box in (self._batch, self._lease):
-            box.editingFinished.connect(partial(self.shell.attempt, self._keep_rules))
+            box.editingFinished.connect(partial(self.shell.attempt, self._save_rules))
         return card(
             Label(tr("Claims"), "heading"),
             explained(self._batch, tr("Raise it for raters who work offline.")),
@@ -150,7 +160,7 @@ class HubPage(Page):
             gap=10,
         )
 
-    def _make_members(self) -> QWidget:
+    def _build_logins_card(self) -> QWidget:
         self.members = EntryList(tr("Logins"), _describe)
         self.members.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._no_one = Label(
@@ -158,22 +168,22 @@ class HubPage(Page):
         )
         again = self._button(tr("Invite again"), self._invite_again)
         revoke = self._button(tr("Revoke"), self._revoke)
-        self._for_one = frame("", row(again, revoke))
-        heading = row(Label(tr("Logins"), "heading"), STRETCH, self._for_one)
+        self._member_actions = frame("", row(again, revoke))
+        heading = row(Label(tr("Logins"), "heading"), STRETCH, self._member_actions)
         return card(heading, self._no_one, (self.members, 1), gap=10)
 
     def load(self) -> None:
-        tether = self._tether
-        self._pages.setCurrentWidget(self._running if tether.address else self._setting_up)
-        self._address.setText(tether.address or "")
-        self._last.say(tether.last)
-        self._trouble.say(retold(str(tether.error or "")))
-        self._logging_in.setVisible(isinstance(tether.error, HubError) and not isinstance(tether.error, CopyError))
-        self._unverified.setVisible(self.desk.study.hub.unverified)
-        self._afresh.setVisible(isinstance(tether.error, CopyError))
-        if tether.error:
+        autosync = self._autosync
+        self._pages.setCurrentWidget(self._running if autosync.address else self._setup_form)
+        self._address.setText(autosync.address or "")
+        self._last.say(autosync.last)
+        self._problem.say(retold(str(autosync.error or "")))
+        self._logging_in.setVisible(isinstance(autosync.error, HubError) and not isinstance(autosync.error, CopyError))
+        self._unverified.setVisible(self.context.study.hub.unverified)
+        self._afresh.setVisible(isinstance(autosync.error, CopyError))
+        if autosync.error:
             self._pool.say("")
-        elif tether.address and self._reading not in self.shell.work.jobs:
+        elif autosync.address and self._reading not in self.shell.work.jobs:
             self.read(self._status, self._show_status)
 
     def _synced(self) -> None:
@@ -193,44 +203,48 @@ class HubPage(Page):
             return
         free = trn("{n} task is free", "{n} tasks are free", status.free)
         self._pool.say(f"{free} · {trn('{n} is claimed', '{n} are claimed', status.claimed)}")
-        self._trouble.say(retold(status.warning))
-        if self._rules != (rules := (status.batch, status.lease_minutes)):
+        self._problem.say(retold(status.warning))
+        rules = (status.batch, status.lease_minutes)
+        if self._rules != rules:
             self._rules = rules
             self._batch.setValue(status.batch)
             self._lease.setValue(status.lease_minutes)
         self._no_one.setVisible(not status.members)
-        self._for_one.setVisible(bool(status.members))
+        self._member_actions.setVisible(bool(status.members))
         if list(status.members) != self.members.entries:
             scrolled = self.members.verticalScrollBar().value()
             self.members.fill(list(status.members), max(self.members.currentIndex().row(), 0))
             self.members.verticalScrollBar().setValue(scrolled)
 
     def take_focus(self) -> None:
-        (self.names if self._tether.address else self._url).setFocus()
+        box = self.names if self._autosync.address else self._url
+        box.setFocus()
 
     def _change(self, title: str, work: Callable[[Study], object]) -> None:
+        """Change the hub in the background. Afterwards, clear the forms and sync again."""
+
         def then() -> None:
-            for box in (self._url, self._password, self._new_url, self._new_password, self.names, self._outside):
+            for box in (self._url, self._password, self._new_url, self._new_password, self.names, self._rater_address):
                 box.clear()
-            for opt_out in (self._opt_out, self._new_opt_out, self._outside_opt_out):
+            for opt_out in (self._opt_out, self._new_opt_out, self._rater_address_opt_out):
                 opt_out.setChecked(False)
-            self._tether.follow()
+            self._autosync.follow()
             self.load()
             self.take_focus()
 
-        self._asked = ""
-        self.desk.write(self, title, work, then)
+        self._pending_question = ""
+        self.context.write(self, title, work, then)
 
     def _confirmed(self, question: str) -> bool:
-        """By a second press, while the question is in view."""
-        asked = self._asked
-        self._asked = question
+        """Ask a question, and tell whether this is the second press, which confirms it."""
+        asked = self._pending_question
+        self._pending_question = question
         if asked != question:
             self.say(question)
         return asked == question
 
     def hideEvent(self, _: object) -> None:
-        self._asked = ""
+        self._pending_question = ""
 
     def _set_up(self) -> None:
         url = self._url.text()
@@ -250,13 +264,13 @@ class HubPage(Page):
     def _take_over(self) -> None:
         self._change(tr("Syncing…"), lambda study: study.hub.sync(afresh=True))
 
-    def _keep_rules(self) -> None:
+    def _save_rules(self) -> None:
         if self._rules and self._rules != (self._batch.number, self._lease.number):
-            self.desk.study.hub.set(batch=int(self._batch.number), lease_minutes=self._lease.number)
+            self.context.study.hub.set(batch=int(self._batch.number), lease_minutes=self._lease.number)
 
     def _invite(self, names: list[str], expert: bool) -> None:
-        address = self._outside.text().strip() or None
-        verify = not (address and self._outside_opt_out.isChecked())
+        address = self._rater_address.text().strip() or None
+        verify = not (address and self._rater_address_opt_out.isChecked())
         self._change(
             tr("Inviting…"), lambda study: study.hub.invite(names, expert=expert, address=address, verify_tls=verify)
         )
@@ -266,12 +280,12 @@ class HubPage(Page):
         self._invite(names, self._role.value)
 
     def _invite_again(self) -> None:
-        one: Member = self.members.current
+        member: Member = self.members.current
         question = tr(
-            "The invitation that {name} has will stop working. Press again to write a new one.", name=one.name
+            "The invitation that {name} has will stop working. Press again to write a new one.", name=member.name
         )
-        if one.revoked or self._confirmed(question):
-            self._invite([one.name], one.expert)
+        if member.revoked or self._confirmed(question):
+            self._invite([member.name], member.expert)
 
     def _revoke(self) -> None:
         name = self.members.current.name
@@ -279,7 +293,7 @@ class HubPage(Page):
             self._change(tr("Revoking…"), lambda study: study.hub.revoke([name]))
 
     def _remove(self) -> None:
-        forget = self._tether.error is not None
+        forget = self._autosync.error is not None
         question = tr("The last work is pulled, and the hub is deleted with all logins. Press again to remove it.")
         if forget:
             question = tr("The hub cannot be synced, so work that is there stays there. Press again to forget it.")
@@ -287,5 +301,5 @@ class HubPage(Page):
             self._change(tr("Removing the hub…"), lambda study: study.hub.remove(forget=forget))
 
     def _show_folder(self) -> None:
-        folder = self.desk.study.hub.folder
+        folder = self.context.study.hub.folder
         QDesktopServices.openUrl(QUrl.fromLocalFile(folder if folder.is_dir() else folder.parent))
