@@ -1,1 +1,1 @@
-"""The report. Each module writes one part of it, and `assemble_report` joins them."""
+"""The report. Most modules write one section of it, and `assemble_report` joins the sections."""

@@ -28,6 +28,8 @@ __all__ = ["Report", "ReportOptions", "of_evidence", "of_study"]
 
 
 class ReportOptions(TypedDict, total=False):
+    """The keyword arguments of `report()`."""
+
     replace: bool
     epsilon: float  # The margin of the test of judges.
     unparsable: str | None  # What such a verdict scores as.
@@ -38,35 +40,41 @@ class ReportOptions(TypedDict, total=False):
 
 
 def _rankings(scoring: Mapping[str, object], evidence: Evidence) -> list[SystemRanking]:
-    door = Systems(evidence)
-    own = {name: one for name, one in scoring.items() if isinstance(one, Mapping)}
-    shared = {name: one for name, one in scoring.items() if name not in own}
-    names = list(door.questions())
+    """Rank the systems on each question that can rank them, with the lead's options of scoring."""
+    systems = Systems(evidence)
+    by_question = {name: value for name, value in scoring.items() if isinstance(value, Mapping)}
+    shared = {name: value for name, value in scoring.items() if name not in by_question}
+    names = list(systems.questions())
     if scoring and not names:
         raise InputError(f"{evidence.title} has no question that ranks systems. Leave the options of scoring out.")
-    if unknown := [name for name in own if name not in names]:
+    if unknown := [name for name in by_question if name not in names]:
         raise InputError(f"{quoted(unknown[0])} is no question that ranks systems. {suggestion(unknown[0], names)}")
-    if any("question" in one for one in (shared, *own.values())):
+    if any("question" in options for options in (shared, *by_question.values())):
         raise InputError("The report ranks on every question, so `question` is no option of scoring. Leave it out.")
-    return [door.ranking(name, **{**shared, **own.get(name, {})}) for name in names]
+    return [systems.ranking(name, **{**shared, **by_question.get(name, {})}) for name in names]
 
 
-def _judged(options: ReportOptions, evidence: Evidence) -> Judged | None:
-    door = options.get("judges") or Judges(evidence)
-    if not (names := door.offer().judges):
+def _test_judges(options: ReportOptions, evidence: Evidence) -> Judged | None:
+    """Compare the LLM judges with the raters. Return None if there is no judge."""
+    judges = options.get("judges") or Judges(evidence)
+    if not (names := judges.offer().judges):
         return None
     if options.get("judges") and (both := set(names) & set(Judges(evidence).offer().raters)):
         raise InputError(f"{quoted(min(both))} would count as a rater too. Name it in `analyse(table, judges=[…])`.")
-    return door.report(
+    return judges.report(
         epsilon=options.get("epsilon", EPSILON), unparsable=options.get("unparsable"), own=options.get("own")
     )
 
 
-def _written(make: Callable[[ReportChoices], Report], path: PathLike | None, options: ReportOptions) -> Report:
+def _make_and_save(make: Callable[[ReportChoices], Report], path: PathLike | None, options: ReportOptions) -> Report:
+    """Check the options, make the report, and save its page if there is a path."""
     if unknown := sorted(options.keys() - ReportOptions.__optional_keys__):
         raise TypeError(f"report() has no option {unknown[0]!r}")
-    rankings = partial(_rankings, options.get("scoring") or {})
-    choices = ReportChoices(rankings, partial(_judged, options), options.get("epsilon", EPSILON))
+    choices = ReportChoices(
+        rankings=partial(_rankings, options.get("scoring") or {}),
+        judged=partial(_test_judges, options),
+        epsilon=options.get("epsilon", EPSILON),
+    )
     if path is None:
         return make(choices)
     if Path(path).suffix.lower() not in (".html", ".htm"):
@@ -78,22 +86,25 @@ def _written(make: Callable[[ReportChoices], Report], path: PathLike | None, opt
 
 
 def of_study(file: File, path: PathLike | None, **options: Unpack[ReportOptions]) -> Report:
+    """Return a study's report. With a path, also save it there and note that in the history."""
     if options.get("facts") is not None:
         raise InputError(f"{file.path} holds its own facts. Give them with `annotator facts`, or on the Protocol page.")
     if options.get("judges") is not None:
         raise InputError(f"{file.path} holds its own judges. Take verdicts in with `annotator import --judge NAME`.")
-    report = _written(lambda choices: read_subject.of_study(file, choices), path, options)
+    report = _make_and_save(lambda choices: read_subject.of_study(file, choices), path, options)
     if path is not None:
         export_study.log(file, "report", Path(path), len(report.tables))
     return report
 
 
 def of_evidence(evidence: Evidence, path: PathLike | None, **options: Unpack[ReportOptions]) -> Report:
+    """Return the report of an analysis, whether that is of a study or of a table of ratings."""
     if evidence.study:
         with closing(File.open(evidence.study, STUDY)) as file:
             return of_study(file, path, **options)
     facts = options.get("facts") or {}
-    declared = (
-        Declared(checked_facts(facts, "The facts")) if isinstance(facts, Mapping) else facts_toml.read(Path(facts))
-    )
-    return _written(lambda choices: read_subject.of_table(evidence, declared, choices), path, options)
+    if isinstance(facts, Mapping):
+        declared = Declared(checked_facts(facts, "The facts"))
+    else:
+        declared = facts_toml.read(Path(facts))
+    return _make_and_save(lambda choices: read_subject.of_table(evidence, declared, choices), path, options)

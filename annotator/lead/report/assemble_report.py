@@ -1,6 +1,6 @@
-"""Joins the parts into a report."""
+"""Has each section written, and joins the sections into a report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 
 from annotator.base.progress import advance
@@ -19,13 +19,14 @@ from annotator.lead.report import (
     study_details,
     systems,
 )
-from annotator.lead.report.parts import Notes, Pasted, ReportSection, ReviewerAnswer, prose
 from annotator.lead.report.records import Report, ReportTable
+from annotator.lead.report.sections import Notes, PaperParagraph, ReportSection, ReviewerAnswer
 from annotator.lead.report.subject import Subject
+from annotator.lead.report.wording import prose
 from annotator.model.reports import Agreement
 from annotator.model.tasks import now
 
-_SECTIONS = (
+_SECTION_ORDER = (
     "results",
     "agreement",
     "disputes",
@@ -39,7 +40,7 @@ _SECTIONS = (
     "statement",
 )
 _APPENDICES = {"guideline": "A", "datasheet": "B"}
-_METHODS = (
+_METHODS_ORDER = (
     "design",
     "blinding",
     "raters",
@@ -53,52 +54,80 @@ _METHODS = (
 )
 
 
-def _front(subject: Subject) -> html.Front:
+def _front_matter(subject: Subject) -> html.FrontMatter:
+    all_simulated = 0 < subject.simulated == len(subject.raters)
     counts = {
         "item": len(subject.items),
         "system": len(subject.evidence.systems),
-        "simulated rater" if 0 < subject.simulated == len(subject.raters) else "rater": len(subject.raters),
+        "simulated rater" if all_simulated else "rater": len(subject.raters),
         "judgment": subject.judgments,
     }
-    source = "a study" if subject.study else "a table of ratings"
-    title = (subject.names.text if subject.study else subject.names.file)(subject.evidence.title)
-    return html.Front(
-        "A table of ratings" if title == "the DataFrame" else title,
-        subject.declared.facts.get("authors", ""),
-        f"Made from {source} on {now()[:10]} by Annotator {version('annotator')}",
-        [(f"{n:,}", noun + "s" * (n != 1)) for noun, n in counts.items() if n or noun != "system"],
+    if not counts["system"]:
+        del counts["system"]
+    if subject.study:
+        source = "a study"
+        title = subject.names.text(subject.evidence.title)
+    else:
+        source = "a table of ratings"
+        title = subject.names.file(subject.evidence.title)
+    return html.FrontMatter(
+        title="A table of ratings" if title == "the DataFrame" else title,
+        byline=subject.declared.facts.get("authors", ""),
+        dateline=f"Made from {source} on {now()[:10]} by Annotator {version('annotator')}",
+        counts=[(f"{number:,}", noun if number == 1 else f"{noun}s") for noun, number in counts.items()],
     )
 
 
-def assemble(subject: Subject, measured: Sequence[Agreement]) -> Report:
+def _write_sections(subject: Subject, agreements: Sequence[Agreement]) -> dict[str, ReportSection]:
+    """Return the sections that are written straight from the data, by their keys."""
+    analyses = agreement.write(subject, agreements), systems.write(subject), judges.write(subject)
+    sections = {section.key: section for section in analyses if section}
     writers = design, protocol, blinding, raters, disputes, exclusions, study_details, guideline
-    written = {
-        one.key: one
-        for one in (agreement.write(subject, measured), systems.write(subject), judges.write(subject))
-        if one
-    }
     for done, writer in enumerate(writers):
         advance(done, len(writers))
-        part = writer.write(subject)
-        written[part.key] = part
-    limits = [prose(line) for key in (*_SECTIONS, "guideline") if key in written for line in written[key].limits]
-    limits = sorted(dict.fromkeys(limits), key=lambda line: " simulated." not in line)
-    written["limits"] = ReportSection("limits", "Limits")
-    written["limits"].add(
-        "These follow from this report’s own data." if limits else "The data show no limit of their own so far.",
-        Notes(limits, numbered=True),
-    )
-    if limits:
-        more = f"The report lists {count(len(limits) - 1, 'further limit')}." * (len(limits) > 1)
-        written["limits"].answers.append(ReviewerAnswer("What limits it?", "", prose(limits[0], more)))
-    methods = prose(*(sentence for key in _METHODS if key in written for sentence in written[key].methods))
-    parts = [
-        ReportSection("methods", "Methods", [Pasted(methods)]),
-        *(written[key] for key in _SECTIONS if key in written),
+        section = writer.write(subject)
+        sections[section.key] = section
+    return sections
+
+
+def _in_order(sections: Mapping[str, ReportSection], keys: Sequence[str]) -> list[ReportSection]:
+    return [sections[key] for key in keys if key in sections]
+
+
+def _collect_limits(sections: Mapping[str, ReportSection]) -> list[str]:
+    """Return the limits of all sections, each once. Those about simulated people come first."""
+    limits = [
+        prose(limit) for section in _in_order(sections, (*_SECTION_ORDER, "guideline")) for limit in section.limits
     ]
-    numbers = {one.key: str(n) for n, one in enumerate(parts, 1)} | _APPENDICES
-    parts += [written["guideline"], study_details.datasheet(subject, numbers)]
-    front = _front(subject)
-    tables = tuple(block for part in parts for block in part.blocks if isinstance(block, ReportTable))
-    lacking = tuple(study_details.missing(subject))
-    return Report(front.title, methods, tables, tuple(limits), lacking, html.render(front, parts, numbers))
+    return sorted(dict.fromkeys(limits), key=lambda limit: " simulated." not in limit)
+
+
+def _limits_section(limits: Sequence[str]) -> ReportSection:
+    section = ReportSection("limits", "Limits")
+    if not limits:
+        section.add("The data show no limit of their own so far.")
+        return section
+    section.add("These follow from this report’s own data.", Notes(limits, numbered=True))
+    more = f"The report lists {count(len(limits) - 1, 'further limit')}." if len(limits) > 1 else ""
+    section.answers.append(ReviewerAnswer("What limits it?", "", prose(limits[0], more)))
+    return section
+
+
+def assemble(subject: Subject, agreements: Sequence[Agreement]) -> Report:
+    """Write and number the sections, and render them as one page."""
+    by_key = _write_sections(subject, agreements)
+    limits = _collect_limits(by_key)
+    by_key["limits"] = _limits_section(limits)
+    methods = prose(*(sentence for section in _in_order(by_key, _METHODS_ORDER) for sentence in section.methods))
+    sections = [ReportSection("methods", "Methods", [PaperParagraph(methods)]), *_in_order(by_key, _SECTION_ORDER)]
+    numbers = {section.key: str(number) for number, section in enumerate(sections, 1)} | _APPENDICES
+    sections += [by_key["guideline"], study_details.datasheet(subject, numbers)]
+    front = _front_matter(subject)
+    return Report(
+        title=front.title,
+        methods=methods,
+        tables=tuple(block for section in sections for block in section.blocks if isinstance(block, ReportTable)),
+        limits=tuple(limits),
+        missing=tuple(study_details.missing(subject)),
+        html=html.render(front, sections, numbers),
+    )

@@ -1,17 +1,19 @@
-"""What raters could not see, and what could still have given a system away."""
+"""Writes the report's section on blinding: what raters could not see, and what could still give a system away."""
 
 from annotator.base.words import count
 from annotator.lead.checks.api import Checks
 from annotator.lead.checks.material import Problem
-from annotator.lead.report.parts import Heading, ReportSection, ReviewerAnswer, Tone, prose, was
+from annotator.lead.report.census import Census
 from annotator.lead.report.records import ReportTable
+from annotator.lead.report.sections import Heading, ReportSection, ReviewerAnswer, Tone
 from annotator.lead.report.subject import StudyFacts, Subject
+from annotator.lead.report.wording import prose, was
 from annotator.model.findings import Fault, Remedy
 from annotator.store.key import ledger, remedies
 
 _QUESTION = "Was it blind?"
 # A remedy keeps its finding's id, and not its kind.
-_LEAKS = {Problem(kind, key, [], str, ()).id for kind in Fault if kind.unblinds for key in ("", "fixed")}
+_LEAK_IDS = {Problem(kind, key, [], str, ()).id for kind in Fault if kind.unblinds for key in ("", "fixed")}
 _REMEDIES = {
     Remedy.MASK: "Masked",
     Remedy.LEVEL: "Levelled",
@@ -21,51 +23,62 @@ _REMEDIES = {
 }
 
 
-def _findings(part: ReportSection, subject: Subject, study: StudyFacts) -> int:
-    """Tells how many findings that can unblind were left as they are."""
-    found = Checks(study.file).find()
-    applied = remedies.standing(study.file)
-    rows = [[subject.printed(one.message), "Open" + ", can unblind" * one.unblinds] for one in found]
-    rows += [[subject.printed(one.detail["message"]), _REMEDIES[one.remedy]] for one in applied]
-    part.add(Heading("Checks of the items"))
-    part.add(
+def _add_findings(section: ReportSection, subject: Subject, study: StudyFacts) -> int:
+    """Add the findings of the checks, and return how many that can unblind were left as they are."""
+    open_findings = Checks(study.file).find()
+    applied_remedies = remedies.standing(study.file)
+    rows = [
+        [subject.printed(finding.message), "Open, can unblind" if finding.unblinds else "Open"]
+        for finding in open_findings
+    ]
+    rows += [[subject.printed(applied.detail["message"]), _REMEDIES[applied.remedy]] for applied in applied_remedies]
+    introduction = (
         "The items were checked, when this report was made, for outputs that name a system, telltale openings, media "
         "that differ by system, personal data and keys, duplicates, overlap between splits, and empty outputs."
-        + " Nothing was found."
-        * (not rows)
     )
-    part.add(ReportTable("findings", "Findings and their remedies", ("Finding", "Remedy"), rows, "ll"))
-    leaks = sum(one.unblinds for one in found) + sum(
-        one.remedy is Remedy.ACCEPT and one.finding in _LEAKS for one in applied
-    )
-    if others := sum(not one.unblinds for one in found):
-        part.limits.append(f"The checks of the items have {count(others, 'open finding')} about the material itself.")
-    return leaks
-
-
-def _made_here(part: ReportSection, study: StudyFacts, has_systems: bool) -> None:
-    census = study.census
-    rating = study.settings.form.rating
-    which = f"For the {count(census.made_here, 'judgment')} made in Annotator, r" if census.imported else "R"
-    hidden = "system names, item ids" if has_systems else "item ids"
-    order = ", and the order of outputs was randomised for each task" * bool(census.shuffled)
-    route = "through a hub or in packets," if ledger.times_done(study.file, "hub_init") else "in packets, files"
-    part.tell(
-        f"{which}aters were not shown {hidden} or metadata{order}.",
-        "The program was set to play clips at matched loudness." * (rating.match_loudness and _has_audio(study)),
-    )
-    part.add(
-        prose(
-            f"{count(census.in_packets, 'judgment')} {was(census.in_packets)} of tasks that went out {route} "
-            "from which that information is absent." * bool(census.in_packets),
-            f"{count(census.in_study, 'judgment')} {was(census.in_study)} made in the study file itself, "
-            "which shows the "
-            "same view, but holds the key for whoever looks." * bool(census.in_study),
-            "Length, style or a voice can still give a system away." * has_systems,
+    if not rows:
+        introduction += " Nothing was found."
+    section.add(Heading("Checks of the items"), introduction)
+    section.add(ReportTable("findings", "Findings and their remedies", ("Finding", "Remedy"), rows, "ll"))
+    if others := sum(not finding.unblinds for finding in open_findings):
+        section.limits.append(
+            f"The checks of the items have {count(others, 'open finding')} about the material itself."
         )
+    open_leaks = sum(finding.unblinds for finding in open_findings)
+    accepted_leaks = sum(
+        applied.remedy is Remedy.ACCEPT and applied.finding in _LEAK_IDS for applied in applied_remedies
     )
+    return open_leaks + accepted_leaks
+
+
+def _add_what_raters_saw(section: ReportSection, study: StudyFacts, has_systems: bool) -> None:
+    """Describe the blinding of the judgments that were made in Annotator."""
+    census = study.census
+    who = f"For the {count(census.made_here, 'judgment')} made in Annotator, raters" if census.imported else "Raters"
+    hidden = "system names, item ids" if has_systems else "item ids"
+    order = ", and the order of outputs was randomised for each task" if census.shuffled else ""
+    methods = [f"{who} were not shown {hidden} or metadata{order}."]
+    if study.settings.form.rating.match_loudness and _has_audio(study):
+        methods.append("The program was set to play clips at matched loudness.")
+    section.add_method(*methods)
+
+    details = []
+    if census.in_packets:
+        route = "through a hub or in packets," if ledger.times_done(study.file, "hub_init") else "in packets, files"
+        details.append(
+            f"{count(census.in_packets, 'judgment')} {was(census.in_packets)} of tasks that went out {route} "
+            "from which that information is absent."
+        )
+    if census.in_study:
+        details.append(
+            f"{count(census.in_study, 'judgment')} {was(census.in_study)} made in the study file itself, "
+            "which shows the same view, but holds the key for whoever looks."
+        )
+    if has_systems:
+        details.append("Length, style or a voice can still give a system away.")
+    section.add(prose(*details))
     if census.in_study and has_systems:
-        part.limits.append(
+        section.limits.append(
             f"{count(census.in_study, 'judgment')} {was(census.in_study)} made in the study file, where a rater who "
             "wanted to could have looked the systems up."
         )
@@ -73,65 +86,72 @@ def _made_here(part: ReportSection, study: StudyFacts, has_systems: bool) -> Non
 
 def _has_audio(study: StudyFacts) -> bool:
     form = study.settings.form
-    return any(one and one.kind == "audio" for one in (*form.fields, form.outputs))
+    return any(field and field.kind == "audio" for field in (*form.fields, form.outputs))
 
 
-def _unknown(part: ReportSection, said: str) -> None:
-    part.tell(said)
-    part.limits.append(said)
+def _add_unknown(section: ReportSection, sentence: str) -> None:
+    """State something that is not on record, in the section, the methods and the limits."""
+    section.add_method(sentence)
+    section.limits.append(sentence)
+
+
+def _reviewer_answer(census: Census, leak_sentence: str) -> ReviewerAnswer:
+    """Answer whether the study was blind. `leak_sentence` is empty if the checks found no leak."""
+    if not census.made_here:
+        return ReviewerAnswer(_QUESTION, "Not known.", prose("All judgments were imported.", leak_sentence))
+    imported = census.imported.total()
+    order = ", and outputs came in random order" if census.shuffled else ""
+    sentences = [f"System names were hidden{order}."]
+    if imported:
+        sentences.append(f"That is not known of {count(imported, 'imported judgment')}.")
+    if not census.in_packets:
+        sentences.append("Rating was done in the study file, which holds the key.")
+    elif census.in_study:
+        sentences.append("Some rated in the study file, which holds the key.")
+    detail = prose(*sentences, leak_sentence)
+    if leak_sentence or imported:
+        return ReviewerAnswer(_QUESTION, "In part.", detail, Tone.WARN)
+    return ReviewerAnswer(_QUESTION, "Yes.", detail, Tone.PLAIN if census.in_study else Tone.GOOD)
 
 
 def write(subject: Subject) -> ReportSection:
-    part = ReportSection("blinding", "Blinding")
+    """Write the section on blinding."""
+    section = ReportSection("blinding", "Blinding")
     study = subject.study
     has_systems = bool(subject.evidence.systems)
     if not study:
-        _unknown(
-            part,
-            "The table does not record what raters were shown"
-            + ", or how the order of outputs was chosen" * has_systems
-            + ".",
-        )
-        part.answers.append(
+        order = ", or how the order of outputs was chosen" if has_systems else ""
+        _add_unknown(section, f"The table does not record what raters were shown{order}.")
+        section.answers.append(
             ReviewerAnswer(_QUESTION, "Not known.", "A table of ratings does not record what raters saw.")
         )
-        return part
+        return section
     census = study.census
     imported = census.imported.total()
     if census.made_here:
-        _made_here(part, study, has_systems)
+        _add_what_raters_saw(section, study, has_systems)
     if imported:
-        _unknown(
-            part, f"The study does not record what raters were shown for the {count(imported, 'imported judgment')}."
+        _add_unknown(
+            section, f"The study does not record what raters were shown for the {count(imported, 'imported judgment')}."
         )
     if census.suggested:
-        said = (
+        sentence = (
             f"{census.suggested:,} of {count(census.judgments, 'judgment')} started from a model’s suggested answers."
         )
-        part.tell(said)
-        part.limits.append(
-            f"{said} Those answers are not independent: agreement is overstated, and labels lean to the model."
+        section.add_method(sentence)
+        section.limits.append(
+            f"{sentence} Those answers are not independent: agreement is overstated, and labels lean to the model."
         )
     if not census.judgments:
-        part.add("No one has judged anything yet.")
-    leaks = _findings(part, subject, study) if subject.evidence.metadata else 0
-    leaked = f"The checks have {count(leaks, 'finding')} of content that can give a system away." * bool(leaks)
-    if leaks and census.judgments:
-        part.methods.append(leaked)
-        part.limits.append(leaked)
-    if not census.judgments or not has_systems:
-        return part
-    if not census.made_here:
-        part.answers.append(ReviewerAnswer(_QUESTION, "Not known.", prose("All judgments were imported.", leaked)))
-        return part
-    detail = prose(
-        "System names were hidden" + ", and outputs came in random order" * bool(census.shuffled) + ".",
-        f"That is not known of {count(imported, 'imported judgment')}." * bool(imported),
-        "Some rated in the study file, which holds the key." * bool(census.in_study and census.in_packets),
-        "Rating was done in the study file, which holds the key." * (not census.in_packets),
-        leaked,
-    )
-    whole = not (leaks or imported)
-    tone = Tone.WARN if not whole else Tone.PLAIN if census.in_study else Tone.GOOD
-    part.answers.append(ReviewerAnswer(_QUESTION, "Yes." if whole else "In part.", detail, tone))
-    return part
+        section.add("No one has judged anything yet.")
+    leaks = _add_findings(section, subject, study) if subject.evidence.metadata else 0
+    if not census.judgments:
+        return section
+    leak_sentence = ""
+    if leaks:
+        leak_sentence = f"The checks have {count(leaks, 'finding')} of content that can give a system away."
+        section.methods.append(leak_sentence)
+        section.limits.append(leak_sentence)
+    if has_systems:
+        section.answers.append(_reviewer_answer(census, leak_sentence))
+    return section

@@ -1,17 +1,19 @@
-"""What was judged, and what was asked: the items, the systems and the questions."""
+"""Writes the report's section on design: the items, the systems, the questions and how judgments were collected."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from annotator.base.words import count
 from annotator.lead.analysis.evidence import QuestionEvidence
-from annotator.lead.report import seats
-from annotator.lead.report.parts import Facts, Heading, ReportSection, cited, figure, has, joined, opening, prose, was
 from annotator.lead.report.records import ReportTable
+from annotator.lead.report.sections import Facts, Heading, ReportSection
 from annotator.lead.report.subject import StudyFacts, Subject
+from annotator.lead.report.wording import capitalised, figure, has, in_quotes, joined, prose, was
+from annotator.lead.seats import seat_status
+from annotator.model.seats import Role
 from annotator.model.settings import About, Level, OnDisagreement, Pairs, Purpose, Show
 from annotator.questions.base import Question
-from annotator.store.key import ledger
+from annotator.store.key import ledger, seats
 
 _ABOUT = {About.ITEM: "the item", About.OUTPUT: "each output", About.COMPARISON: "the outputs side by side"}
 _SHOWN = {Show.ONE: "one at a time", Show.PAIR: "in pairs", Show.ALL: "all together"}
@@ -43,53 +45,55 @@ _KINDS = {
     Level.POLYGONS: "polygons on an image",
     Level.SEGMENTS: "marked segments of a clip",
 }
-_OPTIONS = 30
-_SOURCES = 12
+_MAX_OPTIONS = 30
+_MAX_SOURCES = 12
 _FEW_ITEMS = 30
-_SPELLED = 10
+_LARGEST_SPELLED_NUMBER = 10
 
 
-def _range(asked: QuestionEvidence) -> str:
+def _value_range(asked: QuestionEvidence) -> str:
+    """Return a numeric question's range as the end of a phrase, or nothing for another question."""
     numeric = asked.level in (Level.ORDINAL, Level.INTERVAL, Level.RATIO) and asked.domain
-    if not numeric or not all(isinstance(one, int | float) for one in asked.domain):
+    if not numeric or not all(isinstance(value, int | float) for value in asked.domain):
         return ""
     ends = f"from {figure(min(asked.domain), 'g')} to {figure(max(asked.domain), 'g')}"
     return f" {ends}" if asked.question else f", with values {ends}"
 
 
-def _settling(question: Question, study: StudyFacts) -> str:
-    way = study.settings.on_disagreement(question)
-    rule = f", by {cited(question.rule)}" if way is OnDisagreement.MERGE and question.rule else ""
-    within = f" Answers within {question.tolerance:g} count as agreeing." * bool(question.tolerance)
-    return f"{_DISPUTES[way]}{rule}.{within}"
+def _disagreement_rule(question: Question, study: StudyFacts) -> str:
+    handling = study.settings.on_disagreement(question)
+    rule = f", by {in_quotes(question.rule)}" if handling is OnDisagreement.MERGE and question.rule else ""
+    within = f" Answers within {question.tolerance:g} count as agreeing." if question.tolerance else ""
+    return f"{_DISPUTES[handling]}{rule}.{within}"
 
 
-def _question(subject: Subject, asked: QuestionEvidence) -> Iterator[tuple[str, str]]:
+def _question_facts(subject: Subject, asked: QuestionEvidence) -> Iterator[tuple[str, str]]:
     question = asked.question
     study = subject.study
     if question and study:
-        yield "Wording", subject.names.text(prose(cited(question.prompt), question.help))
-    yield "Answer", f"{opening(_KINDS[asked.level])}{_range(asked)}, about {_ABOUT[asked.about]}"
+        yield "Wording", subject.names.text(prose(in_quotes(question.prompt), question.help))
+    yield "Answer", f"{capitalised(_KINDS[asked.level])}{_value_range(asked)}, about {_ABOUT[asked.about]}"
     if question and study:
-        captions = [subject.names.text(one.caption) for one in question.options]
+        captions = [subject.names.text(option.caption) for option in question.options]
         if captions:
-            yield count(len(captions), "option"), "; ".join(captions[:_OPTIONS]) + "; …" * (len(captions) > _OPTIONS)
+            more = "; …" if len(captions) > _MAX_OPTIONS else ""
+            yield count(len(captions), "option"), "; ".join(captions[:_MAX_OPTIONS]) + more
         if question.when:
-            yield "Asked", f"Only after certain answers to {cited(question.when.name)}"
-        yield "A disagreement", _settling(question, study)
+            yield "Asked", f"Only after certain answers to {in_quotes(question.when.name)}"
+        yield "A disagreement", _disagreement_rule(question, study)
     elif asked.level is Level.NOMINAL and asked.domain:
-        yield "Values given", joined((subject.names.text(str(one)) for one in asked.domain), _OPTIONS)
+        yield "Values given", joined((subject.names.text(str(value)) for value in asked.domain), _MAX_OPTIONS)
 
 
-def _overlap(subject: Subject) -> str:
+def _overlap_sentence(subject: Subject) -> str:
     sizes = [
         size
         for asked in subject.evidence.asked.values()
-        for size in Counter((one.item, one.systems) for one in asked.counted()).values()
+        for size in Counter((answer.item, answer.systems) for answer in asked.counted()).values()
     ]
     if not sizes:
         return ""
-    nouns = " or ".join(dict.fromkeys(one.about.value for one in subject.evidence.asked.values()))
+    nouns = " or ".join(dict.fromkeys(asked.about.value for asked in subject.evidence.asked.values()))
     least = min(sizes)
     most = max(sizes)
     if least == most:
@@ -97,39 +101,53 @@ def _overlap(subject: Subject) -> str:
     return f"Each {nouns} was judged by {least:,} to {most:,} raters, {sum(sizes) / len(sizes):.1f} on average."
 
 
-def _asking(subject: Subject) -> str:
+def _questions_sentence(subject: Subject) -> str:
     kinds: dict[str, list[QuestionEvidence]] = defaultdict(list)
-    for one in subject.evidence.asked.values():
-        if any(answer.value is not None for answer in one.answers):
-            kinds[_KINDS[one.level] + _range(one)].append(one)
+    for asked in subject.evidence.asked.values():
+        if any(answer.value is not None for answer in asked.answers):
+            kinds[_KINDS[asked.level] + _value_range(asked)].append(asked)
     if not kinds:
         return ""
     if not subject.study or subject.study.census.imported:  # The wording that raters had is not known.
-        said = (f"each answer{subject.on(*(one.name for one in same))} was {kind}" for kind, same in kinds.items())
-        return f"{opening('; '.join(said))}."
-    worded = [f"{cited(subject.names.text(one.prompt))} ({kind})" for kind, same in kinds.items() for one in same]
-    return f"The {'questions were' if worded[1:] else 'question was'} {joined(worded, 6)}."
+        clauses = [
+            f"each answer{subject.on(*(asked.name for asked in questions))} was {kind}"
+            for kind, questions in kinds.items()
+        ]
+        return f"{capitalised('; '.join(clauses))}."
+    prompts = [
+        f"{in_quotes(subject.names.text(asked.prompt))} ({kind})"
+        for kind, questions in kinds.items()
+        for asked in questions
+    ]
+    return f"The {'questions were' if len(prompts) > 1 else 'question was'} {joined(prompts, 6)}."
 
 
-def _opening(part: ReportSection, subject: Subject) -> None:
+def _totals_sentence(subject: Subject) -> str:
+    if not subject.judgments:
+        return "No judgments have been made yet."
     study = subject.study
-    systems = study.census.outputs if study else {name for one in subject.answers for name in one.systems}
-    outputs = f", with outputs of {count(len(systems), 'system')}" * bool(systems)
-    made = f"{subject.who} gave {count(subject.judgments, 'judgment')} on {count(len(subject.items), 'item')}{outputs}"
-    extra = [count(n, noun) for why, noun in _PURPOSES.items() if study and (n := study.census.purposes[why])]
-    part.tell(
-        f"{prose(made) if len(subject.raters) <= _SPELLED else f'In all, {made}'}."
-        if subject.judgments
-        else "No judgments have been made yet.",
-        f"The judgments include {joined(extra)}." * bool(extra),
-        _asking(subject),
-        _overlap(subject),
-    )
+    systems = study.census.outputs if study else {name for answer in subject.answers for name in answer.systems}
+    totals = f"{subject.who} gave {count(subject.judgments, 'judgment')} on {count(len(subject.items), 'item')}"
+    if systems:
+        totals += f", with outputs of {count(len(systems), 'system')}"
+    if len(subject.raters) > _LARGEST_SPELLED_NUMBER:  # A sentence does not start with digits.
+        return f"In all, {totals}."
+    return f"{prose(totals)}."
+
+
+def _add_summary(section: ReportSection, subject: Subject) -> None:
+    sentences = [_totals_sentence(subject)]
+    if subject.study:
+        purposes = subject.study.census.purposes
+        if extra := [count(purposes[purpose], noun) for purpose, noun in _PURPOSES.items() if purposes[purpose]]:
+            sentences.append(f"The judgments include {joined(extra)}.")
+    section.add_method(*sentences, _questions_sentence(subject), _overlap_sentence(subject))
     if 0 < len(subject.items) < _FEW_ITEMS:
-        part.limits.append(f"The figures rest on only {count(len(subject.items), 'item')}.")
+        section.limits.append(f"The figures rest on only {count(len(subject.items), 'item')}.")
 
 
-def _collection(part: ReportSection, subject: Subject, study: StudyFacts) -> None:
+def _add_collection(section: ReportSection, subject: Subject, study: StudyFacts) -> None:
+    """Describe where and when the judgments were collected, and what was on screen."""
     census = study.census
     form = study.settings.form
     pairing = study.settings.pairing
@@ -137,8 +155,8 @@ def _collection(part: ReportSection, subject: Subject, study: StudyFacts) -> Non
     if imported:
         files = joined(map(subject.names.file, census.imported), 3)
         which = f"Of the judgments, {imported:,} {was(imported)}" if census.made_here else "All judgments were"
-        part.methods.append(f"{which} collected elsewhere and imported.")
-        part.add(
+        section.methods.append(f"{which} collected elsewhere and imported.")
+        section.add(
             f"{which} collected elsewhere, and imported from {files}. "
             "The settings here may not be those that their raters had."
         )
@@ -147,26 +165,26 @@ def _collection(part: ReportSection, subject: Subject, study: StudyFacts) -> Non
         last = max(census.days)
         days = f"on {first}" if first == last else f"from {first} to {last}"
         shown = f" Outputs were shown {_SHOWN[form.outputs.show]}." if form.outputs else ""
-        part.tell(
+        section.add_method(
             f"{'The other judgments' if imported else 'Judgments'} were collected {days} with the Annotator "
             f"desktop program.{shown}"
         )
-        part.add(
+        section.add(
             "The program sets no time limit, and lets raters pause, go back, skip, "
             "say that they are unsure and leave a note."
         )
     sides = [detail["pixels"] for _, detail in ledger.details(study.file, "packet") if "pixels" in detail]
-    if sides and any(one and one.kind == "image" for one in (*form.fields, form.outputs)):
-        said = f"Larger images were scaled down for raters, to as few as {min(sides):,} pixels on the longer side."
-        part.tell(said)
-        part.limits.append(f"{said} Finer detail could not be judged.")
-    sees = [
-        f"{subject.names.text(one.caption)} ({one.kind}{', for experts only' * one.experts_only})"
-        for one in form.fields
+    if sides and any(field and field.kind == "image" for field in (*form.fields, form.outputs)):
+        sentence = f"Larger images were scaled down for raters, to as few as {min(sides):,} pixels on the longer side."
+        section.add_method(sentence)
+        section.limits.append(f"{sentence} Finer detail could not be judged.")
+    fields = [
+        f"{subject.names.text(field.caption)} ({field.kind}{', for experts only' if field.experts_only else ''})"
+        for field in form.fields
     ]
-    entries = [("Fields on screen", joined(sees, 20) or "None")]
+    entries = [("Fields on screen", joined(fields, 20) or "None")]
     if form.outputs:
-        entries.append(("Outputs on screen", f"{opening(form.outputs.kind)}, {_SHOWN[form.outputs.show]}"))
+        entries.append(("Outputs on screen", f"{capitalised(form.outputs.kind)}, {_SHOWN[form.outputs.show]}"))
     if form.outputs and form.outputs.show is Show.PAIR:
         pairs = {
             Pairs.ALL: "All pairs of an item’s outputs",
@@ -175,65 +193,97 @@ def _collection(part: ReportSection, subject: Subject, study: StudyFacts) -> Non
         }
         entries.append(("Pairs in the plan", pairs[pairing.pairs]))
     plan = study.settings.plan
-    partly = f" on {plan.overlap_share:.0%} of the items, and one on the rest" * (plan.overlap_share < 1)
-    part.add(Facts([*entries, ("Overlap in the plan", count(plan.overlap, "rater") + partly)]))
+    overlap = count(plan.overlap, "rater")
+    if plan.overlap_share < 1:
+        overlap += f" on {plan.overlap_share:.0%} of the items, and one on the rest"
+    entries.append(("Overlap in the plan", overlap))
+    section.add(Facts(entries))
     if census.undone and subject.judgments:
-        part.limits.append(
+        section.limits.append(
             f"Rating is not finished: {count(census.undone, 'task')} {has(census.undone)} not come back."
         )
 
 
-def _items(part: ReportSection, subject: Subject, study: StudyFacts) -> None:
+def _add_seats(section: ReportSection, study: StudyFacts) -> None:
+    """Describe the numbered seats, from their tasks and judgments as they stand."""
+    all_seats = seat_status.every(study.file)
+    if not all_seats:
+        return
+    worked = [seat for seat in all_seats if seat.done and not seat.set_aside]
+    roles = Counter(seat.role for seat in worked)
+    has_outputs = study.settings.form.outputs
+    layout = f"Tasks were laid out over {count(seats.lines(study.file), 'numbered seat')}"
+    if has_outputs:
+        layout += ", counterbalanced over items and systems, and in a balanced order within each seat"
+    sentences = [f"{layout}."]
+    if has_outputs and study.settings.plan.once_per_item and not seats.met_twice(study.file):
+        sentences.append("No rater judged one item in two different tasks, other than as a repeat or for practice.")
+    finished = sum(seat.complete for seat in worked)
+    sentences.append(f"Of {count(len(worked), 'seated rater')} whose work counts, {finished:,} finished.")
+    if stood_in := sum(seat.role is Role.SEAT and seat.stands_for is not None for seat in worked):
+        sentences.append(f"Spares that stood in for a seat: {stood_in:,}.")
+    if roles[Role.SPARE]:
+        sentences.append(f"Spares that were used besides: {roles[Role.SPARE]:,}.")
+    if roles[Role.SPLIT]:
+        sentences.append(f"Second people in a seat, counted as raters of their own: {roles[Role.SPLIT]:,}.")
+    section.add_method(*sentences)
+    if shared := sum(seat.shared and not seat.set_aside for seat in all_seats):
+        section.limits.append(f"Two people may have used {count(shared, 'seat')}, and were counted as one rater.")
+
+
+def _add_items(section: ReportSection, subject: Subject, study: StudyFacts) -> None:
     held = len(subject.evidence.metadata)
     judged = len(subject.items)
-    most = study.settings.plan.items
-    part.add(
-        Heading("Items"),
-        f"The study holds {count(held, 'item')}{f', and {judged:,} {has(judged)} a judgment' * bool(judged)}.",
-    )
+    planned = study.settings.plan.items
+    with_judgment = f", and {judged:,} {has(judged)} a judgment" if judged else ""
+    section.add(Heading("Items"), f"The study holds {count(held, 'item')}{with_judgment}.")
     sources = ledger.sources(study.file)
-    for sample in (one["sample"] for one in sources if one["sample"]):
+    for sample in (source["sample"] for source in sources if source["sample"]):
         drawn = sum(share["drawn"] for share in sample["shares"])
-        strata = f", stratified by {joined(map(cited, sample['strata']))}" * bool(sample["strata"])
-        part.tell(f"A random sample of {drawn:,} was drawn from {count(sample['population'], 'item')}{strata}.")
-    if 0 < most < held:
-        part.add(f"The plan takes a random sample of {most:,} of them.")
-    rows = [[subject.names.file(one["file"]), f"{one['rows']:,}", one["sha256"][:16] or "–"] for one in sources]
-    more = f"Not listed: {count(len(rows) - _SOURCES, 'further file')}." * (len(rows) > _SOURCES)
-    part.add(
-        ReportTable(
-            "sources", "Files of items and outputs", ("File", "Rows", "SHA-256 begins"), rows[:_SOURCES], "lrl", more
+        strata = f", stratified by {joined(map(in_quotes, sample['strata']))}" if sample["strata"] else ""
+        section.add_method(
+            f"A random sample of {drawn:,} was drawn from {count(sample['population'], 'item')}{strata}."
         )
-    )
+    if 0 < planned < held:
+        section.add(f"The plan takes a random sample of {planned:,} of them.")
+    rows = [
+        [subject.names.file(source["file"]), f"{source['rows']:,}", source["sha256"][:16] or "–"] for source in sources
+    ]
+    note = f"Not listed: {count(len(rows) - _MAX_SOURCES, 'further file')}." if len(rows) > _MAX_SOURCES else ""
+    header = "File", "Rows", "SHA-256 begins"
+    section.add(ReportTable("sources", "Files of items and outputs", header, rows[:_MAX_SOURCES], "lrl", note))
 
 
-def _systems(part: ReportSection, subject: Subject) -> None:
-    given = {name: settings for name, settings in subject.declared.systems.items() if settings}
+def _add_systems(section: ReportSection, subject: Subject) -> None:
+    configurations = {name: settings for name, settings in subject.declared.systems.items() if settings}
     systems = subject.evidence.systems
-    if not (systems or given):
+    if not (systems or configurations):
         return
-    part.add(Heading("Systems"))
-    for name, settings in given.items():
-        part.add(Facts([(key, subject.names.text(str(value), label=key)) for key, value in settings.items()], name))
-    if bare := [name for name in systems if name not in given]:
-        part.add(f"No configuration, such as a version, a prompt or a temperature, is given for {joined(bare, 12)}.")
+    section.add(Heading("Systems"))
+    for name, settings in configurations.items():
+        section.add(Facts([(key, subject.names.text(str(value), label=key)) for key, value in settings.items()], name))
+    if unconfigured := [name for name in systems if name not in configurations]:
+        section.add(
+            f"No configuration, such as a version, a prompt or a temperature, is given for {joined(unconfigured, 12)}."
+        )
 
 
 def write(subject: Subject) -> ReportSection:
-    part = ReportSection("design", "Design")
-    _opening(part, subject)
+    """Write the section on design."""
+    section = ReportSection("design", "Design")
+    _add_summary(section, subject)
     if study := subject.study:
-        _collection(part, subject, study)
-        seats.write(part, study)
-        _items(part, subject, study)
+        _add_collection(section, subject, study)
+        _add_seats(section, study)
+        _add_items(section, subject, study)
     else:
         columns = joined(
-            "one for each rater" if role == "raters" else f"{cited(subject.names.file(name))} as {role}"
+            "one for each rater" if role == "raters" else f"{in_quotes(subject.names.file(name))} as {role}"
             for role, name in subject.evidence.columns.items()
         )
-        part.add(f"This report was made from a table of ratings, with the columns {columns}.")
-    _systems(part, subject)
-    part.add(
-        Heading("Questions"), *(Facts([*_question(subject, one)], one.name) for one in subject.evidence.asked.values())
-    )
-    return part
+        section.add(f"This report was made from a table of ratings, with the columns {columns}.")
+    _add_systems(section, subject)
+    section.add(Heading("Questions"))
+    for asked in subject.evidence.asked.values():
+        section.add(Facts(list(_question_facts(subject, asked)), asked.name))
+    return section

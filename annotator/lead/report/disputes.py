@@ -1,28 +1,16 @@
-"""How often raters disagreed, and how that was settled: by rule, by experts, or not yet."""
+"""Writes the report's section on how often raters disagreed, and whether a rule or an expert settled it."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from annotator.base.words import count
 from annotator.lead.adjudication import audit_estimate, budget, ruling_list
 from annotator.lead.analysis.evidence import QuestionEvidence
-from annotator.lead.report.parts import (
-    NONE,
-    ChartFigure,
-    Heading,
-    ReportSection,
-    ReviewerAnswer,
-    Tone,
-    estimate,
-    figure,
-    has,
-    joined,
-    prose,
-    share,
-    span,
-    was,
-)
+from annotator.lead.report.census import Census
 from annotator.lead.report.records import ReportTable
+from annotator.lead.report.sections import ChartFigure, Heading, ReportSection, ReviewerAnswer, Tone
 from annotator.lead.report.subject import StudyFacts, Subject, is_simulated
+from annotator.lead.report.wording import NONE, estimate, figure, has, joined, prose, share, span, was
 from annotator.model.cases import Outcome, Status
 from annotator.model.charts import Bars, ChartRow
 from annotator.model.experts import NOT_COVERED, Merges
@@ -49,200 +37,246 @@ _STATUSES = {
     Status.UNRESOLVED: "In an open case",
     Status.PENDING: "Awaiting judgments",
 }
-_PAIRS = 8  # Of confused answers.
+_MAX_CONFUSED_PAIRS = 8
 
 
-def _disagreement(asked: QuestionEvidence) -> list[str]:
-    given: dict[tuple[str, tuple[str, ...]], list[Value]] = defaultdict(list)
-    for one in asked.counted():
-        given[one.item, one.systems].append(one.value)
-    agree = asked.question.agree if asked.question else lambda values: all(one == values[0] for one in values)
-    parted = [(item, not agree(values)) for (item, _), values in given.items() if len(values) > 1]
-    rate, interval = share(parted) if parted else (None, None)
-    counts = f"{len(parted):,}", f"{sum(hit for _, hit in parted):,}"
-    return [asked.name, *counts, figure(rate, ".1%"), span(interval, ".1%")]
+def _all_equal(values: Sequence[Value]) -> bool:
+    return all(value == values[0] for value in values)
 
 
-def _labels(part: ReportSection, subject: Subject) -> None:
-    asked = subject.evidence.asked.values()
-    by_question = {one.name: Counter(label.status for label in one.labels if label.asked) for one in asked}
+def _disagreement_row(asked: QuestionEvidence) -> list[str] | None:
+    """Return a question's row in the table of disagreement, or None if no unit has two answers."""
+    values_by_unit: dict[tuple[str, tuple[str, ...]], list[Value]] = defaultdict(list)
+    for answer in asked.counted():
+        values_by_unit[answer.item, answer.systems].append(answer.value)
+    agree = asked.question.agree if asked.question else _all_equal
+    outcomes = [(item, not agree(values)) for (item, _), values in values_by_unit.items() if len(values) > 1]
+    if not outcomes:
+        return None
+    rate, interval = share(outcomes)
+    disputed = sum(differs for _, differs in outcomes)
+    return [asked.name, f"{len(outcomes):,}", f"{disputed:,}", figure(rate, ".1%"), span(interval, ".1%")]
+
+
+def _add_label_statuses(section: ReportSection, subject: Subject) -> None:
+    questions = subject.evidence.asked.values()
+    by_question = {asked.name: Counter(label.status for label in asked.labels if label.asked) for asked in questions}
     total = sum(by_question.values(), Counter[Status]())
     present = [status for status in Status if total[status]]
     rows = [
-        [name, f"{found.total():,}", *(f"{found[status]:,}" for status in present)]
-        for name, found in by_question.items()
+        [name, f"{statuses.total():,}", *(f"{statuses[status]:,}" for status in present)]
+        for name, statuses in by_question.items()
     ]
-    audited = "Those ruled by an expert include the audited ones." * bool(
-        subject.study and subject.study.census.audited
-    )
+    note = ""
+    if subject.study and subject.study.census.audited:
+        note = "Those ruled by an expert include the audited ones."
     header = "Question", "Labels", *(_STATUSES[status] for status in present)
-    part.add(ReportTable("labels", "How the labels were settled", header, rows, "l" + "r" * (len(header) - 1), audited))
+    section.add(ReportTable("labels", "How the labels were settled", header, rows, "l" + "r" * (len(header) - 1), note))
     if len(present) > 1:
-        bars = (ChartRow(_STATUSES[one], total[one], beside=(f"{total[one] / total.total():.1%}",)) for one in present)
-        part.add(
-            ChartFigure(Bars("Labels", tuple(bars), "Labels", ("Share",)), f"All {total.total():,} labels, by status.")
+        bars = tuple(
+            ChartRow(_STATUSES[status], total[status], beside=(f"{total[status] / total.total():.1%}",))
+            for status in present
         )
-    rules = Counter(label.rule for one in asked for label in one.labels if label.status is Status.MERGED)
+        section.add(
+            ChartFigure(Bars("Labels", bars, "Labels", ("Share",)), f"All {total.total():,} labels, by status.")
+        )
+    rules = Counter(label.rule for asked in questions for label in asked.labels if label.status is Status.MERGED)
     if rules:
-        by = (_RULES.get(rule or "", f"{rule}") + f" ({n:,})" * (len(rules) > 1) for rule, n in rules.most_common())
-        part.tell(
-            f"{count(rules.total(), 'label')} {was(rules.total())} merged from differing answers by {joined(by)}."
+        rule_names = []
+        for rule, number in rules.most_common():
+            name = _RULES.get(rule or "", f"{rule}")
+            rule_names.append(f"{name} ({number:,})" if len(rules) > 1 else name)
+        merged = rules.total()
+        section.add_method(
+            f"{count(merged, 'label')} {was(merged)} merged from differing answers by {joined(rule_names)}."
         )
     if lacking := total[Status.PENDING] + total[Status.UNRESOLVED]:
         kinds = {"awaiting judgments": total[Status.PENDING], "in open cases": total[Status.UNRESOLVED]}
-        said = joined(f"{n:,} " * (n < lacking) + kind for kind, n in kinds.items() if n)
-        part.limits.append(f"Of {count(total.total(), 'label')}, {lacking:,} {has(lacking)} no value yet ({said}).")
+        why = joined(f"{number:,} {kind}" if number < lacking else kind for kind, number in kinds.items() if number)
+        section.limits.append(f"Of {count(total.total(), 'label')}, {lacking:,} {has(lacking)} no value yet ({why}).")
     if single := total[Status.SINGLE]:
-        part.limits.append(
+        section.limits.append(
             f"{count(single, 'label')} {has(single)} only one judgment behind {'it' if single == 1 else 'them'}."
         )
 
 
-def _experts(part: ReportSection, subject: Subject, study: StudyFacts, merged: int) -> None:
+def _add_adjudication(section: ReportSection, subject: Subject, study: StudyFacts, merged: int) -> None:
+    """Add how many disputes experts settled. `merged` is the number of cases that lay outside their budget."""
     census = study.census
-    ruled = sum(hit for _, hit in census.ruled)
-    every = census.outcomes.total()
-    waiting = f"A ruling is still awaited in {count(census.open_cases, 'case')}." * bool(census.open_cases)
-    rate = (
-        f"{count(len(census.adjudicators), 'expert')} adjudicated {ruled:,} of "
-        f"{count(len(census.ruled), 'judged unit')}, "
-        f"or {estimate(*share(census.ruled), '.1%')}."
-        if ruled
-        else ""
-    )
-    part.add(Heading("Adjudication"))
-    several = census.reasons.total() > census.open_cases
-    reasons = joined((f"{why.replace('_', ' ')} ({n:,})" for why, n in census.reasons.most_common()), 12)
-    part.add(
-        prose(
-            rate or "The study records no ruling on a dispute.",
-            waiting,
-            f"Their reasons: {reasons}{'; a case can have several' * several}." * bool(reasons),
+    ruled = sum(was_ruled for _, was_ruled in census.ruled)
+    rate_sentence = ""
+    if ruled:
+        rate_sentence = (
+            f"{count(len(census.adjudicators), 'expert')} adjudicated {ruled:,} of "
+            f"{count(len(census.ruled), 'judged unit')}, or {estimate(*share(census.ruled), '.1%')}."
         )
+    open_sentence = f"A ruling is still awaited in {count(census.open_cases, 'case')}." if census.open_cases else ""
+    section.add(
+        Heading("Adjudication"),
+        prose(rate_sentence or "The study records no ruling on a dispute.", open_sentence, _reasons_sentence(census)),
     )
-    part.methods += filter(None, [rate, waiting])
-    if rate or waiting or merged:
-        unseen = f"For want of an expert, {count(merged, 'case')} {was(merged)} merged." * bool(merged)
-        tone = Tone.WARN if waiting or merged else Tone.GOOD
-        verdict = "Yes." if tone is Tone.GOOD else "Not all." if ruled else "Not yet."
-        part.answers.append(ReviewerAnswer("Were disputes settled?", verdict, prose(rate, waiting, unseen), tone))
-    if not every:
-        return
-    ambiguous = census.outcomes[Outcome.AMBIGUOUS]
-    part.add(
-        prose(
-            "A case shows its expert the outputs in a new order and the raters’ answers, "
-            "with no name of a system or rater.",
-            f"In {census.answered_first:,} of {count(every, 'case')} the expert answered before seeing those answers."
-            * bool(census.answered_first),
-            f"Of {count(every, 'standing ruling')}, {census.audited:,} came from the audit." * bool(census.audited),
+    section.methods += filter(None, [rate_sentence, open_sentence])
+
+    merged_sentence = f"For want of an expert, {count(merged, 'case')} {was(merged)} merged." if merged else ""
+    question = "Were disputes settled?"
+    detail = prose(rate_sentence, open_sentence, merged_sentence)
+    if census.open_cases or merged:
+        section.answers.append(ReviewerAnswer(question, "Not all." if ruled else "Not yet.", detail, Tone.WARN))
+    elif ruled:
+        section.answers.append(ReviewerAnswer(question, "Yes.", detail, Tone.GOOD))
+
+    if census.outcomes.total():
+        section.add(_rulings_paragraph(subject, census))
+        _add_expert_limits(section, census, ruled)
+        _add_causes(section, subject, study)
+
+
+def _reasons_sentence(census: Census) -> str:
+    """Say why the open cases are open, if there are any."""
+    reasons = joined((f"{why.replace('_', ' ')} ({number:,})" for why, number in census.reasons.most_common()), 12)
+    if not reasons:
+        return ""
+    several = "; a case can have several" if census.reasons.total() > census.open_cases else ""
+    return f"Their reasons: {reasons}{several}."
+
+
+def _rulings_paragraph(subject: Subject, census: Census) -> str:
+    """Describe the conditions under which the standing rulings were made."""
+    rulings = census.outcomes.total()
+    sentences = [
+        "A case shows its expert the outputs in a new order and the raters’ answers, with no name of a system or rater."
+    ]
+    if census.answered_first:
+        sentences.append(
+            f"In {census.answered_first:,} of {count(rulings, 'case')} the expert answered before seeing those answers."
+        )
+    if census.audited:
+        sentences.append(f"Of {count(rulings, 'standing ruling')}, {census.audited:,} came from the audit.")
+    if census.by_packet:
+        sentences.append(
             f"{count(census.by_packet, 'ruling')} came back in an expert’s packet, which shows no earlier rulings."
-            * bool(census.by_packet),
-            f"The judgments behind {count(census.changed_since, 'ruling')} changed after the expert saw them."
-            * bool(census.changed_since),
-            f"{count(ambiguous, 'unit')} {was(ambiguous)} ruled ambiguous." * bool(ambiguous),
-            "Rulings by expert: "
-            f"{joined(sorted(f'{subject.names[name]} ({n:,})' for name, n in census.experts.items()))}.",
         )
-    )
-    if made_up := sum(n for name, n in census.experts.items() if is_simulated(name)):
-        said = f"The expert was simulated in {made_up:,} of {count(every, 'ruling')}."
-        part.tell(said)
-        part.limits.append(said)
+    if census.changed_since:
+        sentences.append(
+            f"The judgments behind {count(census.changed_since, 'ruling')} changed after the expert saw them."
+        )
+    if ambiguous := census.outcomes[Outcome.AMBIGUOUS]:
+        sentences.append(f"{count(ambiguous, 'unit')} {was(ambiguous)} ruled ambiguous.")
+    experts = sorted(f"{subject.names[name]} ({number:,})" for name, number in census.experts.items())
+    sentences.append(f"Rulings by expert: {joined(experts)}.")
+    return prose(*sentences)
+
+
+def _add_expert_limits(section: ReportSection, census: Census, ruled: int) -> None:
+    rulings = census.outcomes.total()
+    if simulated := sum(number for name, number in census.experts.items() if is_simulated(name)):
+        sentence = f"The expert was simulated in {simulated:,} of {count(rulings, 'ruling')}."
+        section.add_method(sentence)
+        section.limits.append(sentence)
     if census.had_rated:
-        said = f"In {census.had_rated:,} of {count(every, 'ruling')} the expert had also rated the unit."
-        part.tell(said)
-        part.limits.append(f"{said} Such a ruling is no independent opinion.")
+        sentence = f"In {census.had_rated:,} of {count(rulings, 'ruling')} the expert had also rated the unit."
+        section.add_method(sentence)
+        section.limits.append(f"{sentence} Such a ruling is no independent opinion.")
     if ruled and len(census.adjudicators) == 1:
-        part.limits.append(
+        section.limits.append(
             "One expert settled every dispute that was ruled on, so those labels follow one person’s view."
         )
+
+
+def _add_causes(section: ReportSection, subject: Subject, study: StudyFacts) -> None:
+    """Add the table of the causes that experts gave, and of the answers that raters confused most."""
     costs = ruling_list.costs(ruling_list.standing(study.file))
-    rows = [
-        [
-            one.what.replace("_", " ").capitalize()
-            if isinstance(one.what, str)
-            else f"Confused: {subject.names.text(one.what.answers)}" + subject.on(one.what.question),
-            f"{len(one.cases):,} of {one.among:,}",
-            figure(one.share, ".1%"),
-            span(one.interval, ".1%"),
-        ]
-        for one in (*costs.causes, *costs.pairs[:_PAIRS])
-    ]
-    silent = f", and {len(costs.without_cause):,} of {count(every, 'ruling')} gave none" * bool(costs.without_cause)
-    note = f"The cause is the expert’s own{silent}."
+    rows = []
+    for cost in (*costs.causes, *costs.pairs[:_MAX_CONFUSED_PAIRS]):
+        if isinstance(cost.what, str):
+            title = cost.what.replace("_", " ").capitalize()
+        else:
+            title = f"Confused: {subject.names.text(cost.what.answers)}{subject.on(cost.what.question)}"
+        rulings = f"{len(cost.cases):,} of {cost.among:,}"
+        rows.append([title, rulings, figure(cost.share, ".1%"), span(cost.interval, ".1%")])
+    note = "The cause is the expert’s own"
+    if costs.without_cause:
+        note += f", and {len(costs.without_cause):,} of {count(study.census.outcomes.total(), 'ruling')} gave none"
+    note += "."
     header = "Cause, or answers confused", "Rulings", "Share", "95% CI"
-    part.add(ReportTable("causes", "Why experts were needed", header, rows, "lrrr", note))
+    section.add(ReportTable("causes", "Why experts were needed", header, rows, "lrrr", note))
 
 
-def _budget(part: ReportSection, merged: Merges) -> None:
+def _add_budget(section: ReportSection, merged: Merges) -> None:
     if merged.cases:
-        drawn = f", {merged.drawn:,} of them by a draw among tied votes" * bool(merged.drawn)
+        drawn = f", {merged.drawn:,} of them by a draw among tied votes" if merged.drawn else ""
         cases = count(merged.cases, "case")
-        said = f"{cases} lay outside the experts’ budget and {was(merged.cases)} merged unseen{drawn}."
-        part.tell(said)
-        part.limits.append(said)
+        sentence = f"{cases} lay outside the experts’ budget and {was(merged.cases)} merged unseen{drawn}."
+        section.add_method(sentence)
+        section.limits.append(sentence)
 
 
-def _audit(part: ReportSection, study: StudyFacts) -> None:
-    found = audit_estimate.audit(study.file)
-    overall = found.overall
-    part.add(Heading("Audit"))
+def _add_audit(section: ReportSection, study: StudyFacts) -> None:
+    audit = audit_estimate.audit(study.file)
+    overall = audit.overall
+    section.add(Heading("Audit"))
     if overall.share is None:
-        part.add("The plan calls for an audit of settled units, and none has been checked yet.")
+        section.add("The plan calls for an audit of settled units, and none has been checked yet.")
         return
-    said = (
+    sentence = (
         f"In an audit of {count(overall.checked, 'settled unit')} drawn at random, the expert found a wrong label in "
         f"{overall.wrong:,}, or {estimate(overall.share, overall.interval, '.1%')}."
     )
-    part.tell(said)
-    part.answers.append(ReviewerAnswer("How many labels are wrong?", "", said))
+    section.add_method(sentence)
+    section.answers.append(ReviewerAnswer("How many labels are wrong?", "", sentence))
+    estimates = list(audit.questions)
+    if len(estimates) != 1:
+        estimates.append(overall)
     rows = [
         [
-            *(one.question or "Any question", f"{one.checked:,}", f"{one.wrong:,}", figure(one.share, ".1%")),
-            *(span(one.interval, ".1%"), f"{one.unaudited:,}"),
-            NONE if one.remaining is None else f"{one.remaining:,} ({span(one.remaining_interval, ',.0f')})",
+            errors.question or "Any question",
+            f"{errors.checked:,}",
+            f"{errors.wrong:,}",
+            figure(errors.share, ".1%"),
+            span(errors.interval, ".1%"),
+            f"{errors.unaudited:,}",
+            NONE if errors.remaining is None else f"{errors.remaining:,} ({span(errors.remaining_interval, ',.0f')})",
         ]
-        for one in (*found.questions, *[overall] * (len(found.questions) != 1))
+        for errors in estimates
     ]
     header = "Question", "Checked", "Wrong", "Share", "95% CI", "Unaudited", "Wrong among those"
-    part.add(ReportTable("audit", "Wrong labels among settled units", header, rows, "lrrrrrr", NOT_COVERED))
-    left = joined(f"{n:,} {why.replace('_', ' ')}" for why, n in found.left_out.items())
-    part.add(
-        prose(
-            f"Drawn and left out: {left}." * bool(left),
-            f"In {count(found.swayed, 'unit')} the expert first differed and then sided with the raters."
-            * bool(found.swayed),
-            f"{count(found.not_blind, 'unit')} {was(found.not_blind)} ruled with no first answer."
-            * bool(found.not_blind),
-        )
-    )
+    section.add(ReportTable("audit", "Wrong labels among settled units", header, rows, "lrrrrrr", NOT_COVERED))
+    remarks = []
+    if left_out := joined(f"{number:,} {why.replace('_', ' ')}" for why, number in audit.left_out.items()):
+        remarks.append(f"Drawn and left out: {left_out}.")
+    if audit.swayed:
+        remarks.append(f"In {count(audit.swayed, 'unit')} the expert first differed and then sided with the raters.")
+    if audit.not_blind:
+        remarks.append(f"{count(audit.not_blind, 'unit')} {was(audit.not_blind)} ruled with no first answer.")
+    section.add(prose(*remarks))
 
 
 def write(subject: Subject) -> ReportSection:
-    part = ReportSection("disputes", "Disagreement and adjudication")
+    """Write the section on disagreement and adjudication."""
+    section = ReportSection("disputes", "Disagreement and adjudication")
     if not subject.judgments:
-        part.add("There are no judgments yet, so nothing is disputed.")
-        return part
+        section.add("There are no judgments yet, so nothing is disputed.")
+        return section
     header = "Question", "Units", "With a disagreement", "Share", "95% CI"
-    note = "Of units with two answers or more, those where any differ" + " beyond the tolerance" * any(
-        one.question and one.question.tolerance for one in subject.evidence.asked.values()
-    )
-    rows = [row for row in map(_disagreement, subject.evidence.asked.values()) if row[-2] != NONE]
-    part.add(
-        ReportTable("disagreement", "How often raters disagreed", header, rows, "lrrrr", f"{note}.")
-        if rows
-        else "Nothing was answered by two raters, so there is no disagreement to count."
-    )
-    if not (study := subject.study):
-        part.add("A table of ratings does not say how disagreements were settled.")
-        return part
-    _labels(part, subject)
-    merged = budget.merges(study.file)
-    _experts(part, subject, study, merged.cases)
-    _budget(part, merged)
-    if audit_estimate.is_on(study.file):
-        _audit(part, study)
+    questions = subject.evidence.asked.values()
+    note = "Of units with two answers or more, those where any differ"
+    if any(asked.question and asked.question.tolerance for asked in questions):
+        note += " beyond the tolerance"
+    rows = [row for row in map(_disagreement_row, questions) if row]
+    if rows:
+        section.add(ReportTable("disagreement", "How often raters disagreed", header, rows, "lrrrr", f"{note}."))
     else:
-        part.limits.append("The study records no audit, which would show how often raters are wrong together.")
-    return part
+        section.add("Nothing was answered by two raters, so there is no disagreement to count.")
+    study = subject.study
+    if not study:
+        section.add("A table of ratings does not say how disagreements were settled.")
+        return section
+    _add_label_statuses(section, subject)
+    merged = budget.merges(study.file)
+    _add_adjudication(section, subject, study, merged.cases)
+    _add_budget(section, merged)
+    if audit_estimate.is_on(study.file):
+        _add_audit(section, study)
+    else:
+        section.limits.append("The study records no audit, which would show how often raters are wrong together.")
+    return section

@@ -1,4 +1,4 @@
-"""The guideline as raters read it, with its images, clips and formulas inside the page."""
+"""Writes the report's appendix with the guideline as raters read it. Images, clips and formulas are inside the page."""
 
 import io
 import re
@@ -6,83 +6,94 @@ from base64 import b64encode
 from itertools import pairwise
 
 from annotator.base.words import count
-from annotator.lead.report.parts import Heading, Quoted, ReportSection, joined, prose
+from annotator.lead.report.sections import Heading, QuotedHtml, ReportSection
 from annotator.lead.report.subject import StudyFacts, Subject
+from annotator.lead.report.wording import joined, prose
 from annotator.media.image import images
 from annotator.media.text import markup
 from annotator.model.tasks import MEDIA_LINK
 from annotator.store import contents, open_half
 from annotator.store.file import File
 
-_SHOWN = ("image/png", "image/jpeg", "image/gif", "image/webp")  # By every browser.
+_BROWSER_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
-def _address(media_type: str, data: bytes) -> str:
+def _data_url(media_type: str, data: bytes) -> str:
     return f"data:{media_type};base64,{b64encode(data).decode()}"
 
 
-def _medium(file: File, media_id: str, caption: str = "") -> str:
+def _embedded_medium(file: File, media_id: str, caption: str = "") -> str:
+    """Return the HTML of an image or a clip, with its bytes inside."""
     if not contents.has_media(file, media_id):
         return f"{caption} (the image or clip is no longer in the study)"
-    found = contents.medium(file, {"media": media_id})
-    if found.type.startswith("audio/"):
-        return f'{caption} <audio controls src="{_address(found.type, found.read())}"></audio>'
-    media_type = found.type
-    data = found.read()
-    if media_type not in _SHOWN:
-        images.decode(data).save(out := io.BytesIO(), "PNG")
+    medium = contents.medium(file, {"media": media_id})
+    if medium.type.startswith("audio/"):
+        return f'{caption} <audio controls src="{_data_url(medium.type, medium.read())}"></audio>'
+    media_type = medium.type
+    data = medium.read()
+    if media_type not in _BROWSER_IMAGE_TYPES:
+        converted = io.BytesIO()
+        images.decode(data).save(converted, "PNG")
         media_type = "image/png"
-        data = out.getvalue()
-    return f'{caption} <img alt="An image of the guideline" src="{_address(media_type, data)}">'
+        data = converted.getvalue()
+    return f'{caption} <img alt="An image of the guideline" src="{_data_url(media_type, data)}">'
 
 
 def _html(file: File, text: str) -> str:
-    """Users' own angle brackets and quotation marks are escaped by now, so only markup's tags can match."""
+    """Render a guideline with its media embedded, and its headings moved below the report's own."""
     page = markup.markdown(text, guideline=True)
-    html = re.sub(rf'<img src="{MEDIA_LINK}([^"]*)">', lambda found: _medium(file, found[1]), page.html)
-    html = re.sub(rf'<a href="{MEDIA_LINK}([^"]*)">(.*?)</a>', lambda found: _medium(file, found[1], found[2]), html)
+
+    def embed_formula(match: re.Match[str]) -> str:
+        url = _data_url("image/svg+xml", page.drawings[int(match[1])].svg)
+        return f'<img class="formula" alt="A formula" src="{url}">'
+
+    # Users' own angle brackets and quotation marks are escaped by now, so only markup's tags can match.
+    html = re.sub(rf'<img src="{MEDIA_LINK}([^"]*)">', lambda match: _embedded_medium(file, match[1]), page.html)
     html = re.sub(
-        r'<img src="formula:(\d+)"[^>]*>',
-        lambda found: (
-            f'<img class="formula" alt="A formula" src="{_address("image/svg+xml", page.drawings[int(found[1])].svg)}">'
-        ),
-        html,
+        rf'<a href="{MEDIA_LINK}([^"]*)">(.*?)</a>', lambda match: _embedded_medium(file, match[1], match[2]), html
     )
-    return re.sub(r"<(/?)h([1-6])>", lambda found: f"<{found[1]}h{min(int(found[2]) + 3, 6)}>", html)
+    html = re.sub(r'<img src="formula:(\d+)"[^>]*>', embed_formula, html)
+    return re.sub(r"<(/?)h([1-6])>", lambda match: f"<{match[1]}h{min(int(match[2]) + 3, 6)}>", html)
 
 
-def _versions(part: ReportSection, subject: Subject, study: StudyFacts) -> None:
-    every = open_half.guidelines(study.file)
+def _add_versions(section: ReportSection, subject: Subject, study: StudyFacts) -> None:
+    """Add the latest guideline, and the changes since the first version that raters worked under."""
+    versions = open_half.guidelines(study.file)
     used = sorted(study.census.versions)
-    last = every[-1]
+    latest = versions[-1]
     warning = study.settings.form.care.warning
-    if not last.text.strip():
-        part.add("The study has no written guideline.")
-        part.limits += ["The study has no written guideline."] * bool(subject.judgments)
+    if not latest.text.strip():
+        section.add("The study has no written guideline.")
+        if subject.judgments:
+            section.limits.append("The study has no written guideline.")
         return
-    under = f"Judgments were made under version{'s' * (len(used) > 1)} {joined(map(str, used))}."
-    part.add(
-        prose(
-            f"This is version {last.version}, the latest." if len(every) > 1 else "The guideline has one version.",
-            under * (bool(used) and len(every) > 1),
-            "Whether imported judgments followed it is not known." * bool(study.census.imported),
-        ),
-        Quoted(_html(study.file, subject.names.text(last.text)), warning),
-    )
+    if len(versions) == 1:
+        sentences = ["The guideline has one version."]
+    else:
+        sentences = [f"This is version {latest.version}, the latest."]
+        if used:
+            noun = "versions" if len(used) > 1 else "version"
+            sentences.append(f"Judgments were made under {noun} {joined(map(str, used))}.")
+    if study.census.imported:
+        sentences.append("Whether imported judgments followed it is not known.")
+    section.add(prose(*sentences), QuotedHtml(_html(study.file, subject.names.text(latest.text)), warning))
     if len(used) > 1:
-        part.limits.append(
+        section.limits.append(
             f"The guideline changed during the study: judgments fall under {count(len(used), 'version')}."
         )
-    for old, new in pairwise(every):
+    for old, new in pairwise(versions):
         if used and old.version >= used[0]:
             changed = markup.changes(subject.names.text(old.text), subject.names.text(new.text), whole=False)
-            part.add(Heading(f"Changes from version {old.version} to {new.version}"), Quoted(changed.html, warning))
+            section.add(
+                Heading(f"Changes from version {old.version} to {new.version}"), QuotedHtml(changed.html, warning)
+            )
 
 
 def write(subject: Subject) -> ReportSection:
-    part = ReportSection("guideline", "Guideline")
+    """Write the appendix with the guideline."""
+    section = ReportSection("guideline", "Guideline")
     if subject.study:
-        _versions(part, subject, subject.study)
+        _add_versions(section, subject, subject.study)
     else:
-        part.add("A table of ratings does not hold its guideline. Give it beside this report.")
-    return part
+        section.add("A table of ratings does not hold its guideline. Give it beside this report.")
+    return section

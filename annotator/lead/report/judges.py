@@ -1,24 +1,12 @@
-"""Whether a model judge can stand in for the people."""
+"""Writes the report's section on whether an LLM judge can replace a rater."""
 
 from collections.abc import Sequence
 
 from annotator.base.words import count
-from annotator.lead.report.parts import (
-    NONE,
-    Heading,
-    Notes,
-    ReportSection,
-    ReviewerAnswer,
-    Tone,
-    cited,
-    figure,
-    joined,
-    prose,
-    span,
-    was,
-)
 from annotator.lead.report.records import ReportTable
+from annotator.lead.report.sections import Heading, Notes, ReportSection, ReviewerAnswer, Tone
 from annotator.lead.report.subject import Subject
+from annotator.lead.report.wording import NONE, figure, in_quotes, joined, prose, span, was
 from annotator.model.judges import SCORES, JudgeFigure, JudgeReport, JudgeStanding
 
 _METHOD = (
@@ -29,82 +17,104 @@ _METHOD = (
 _STANDINGS = {JudgeStanding.PASSES: "Passes", JudgeStanding.FAILS: "Does not pass", JudgeStanding.UNTESTED: "Untested"}
 
 
-def _cell(one: JudgeFigure | None) -> str:
-    if one is None or one.value is None:
-        return NONE if one is None else "undefined"
-    form = ".1%" if one.share else ".3f"
-    return figure(one.value, form) + f" ({span(one.interval, form)})" * bool(one.interval)
+def _cell(measure: JudgeFigure | None) -> str:
+    if measure is None:
+        return NONE
+    if measure.value is None:
+        return "undefined"
+    form = ".1%" if measure.share else ".3f"
+    value = figure(measure.value, form)
+    return f"{value} ({span(measure.interval, form)})" if measure.interval else value
 
 
-def _summary(key: str, on: str, found: Sequence[JudgeReport]) -> ReportTable:
-    score = "accuracy" if any("accuracy" in one.scores for one in found) else "mae"
+def _summary_table(key: str, on: str, reports: Sequence[JudgeReport]) -> ReportTable:
+    score = "accuracy" if any("accuracy" in report.scores for report in reports) else "mae"
     rows = [
         [
-            *(one.judge, f"{one.verdicts:,}", f"{one.unparsable:,}", _cell(one.scores.get(score))),
-            f"{sum(duel.won for duel in one.test.duels)} of {len(one.test.duels)}" if one.test else NONE,
-            _STANDINGS[one.standing],
+            report.judge,
+            f"{report.verdicts:,}",
+            f"{report.unparsable:,}",
+            _cell(report.scores.get(score)),
+            f"{sum(duel.won for duel in report.test.duels)} of {len(report.test.duels)}" if report.test else NONE,
+            _STANDINGS[report.standing],
         ]
-        for one in found
+        for report in reports
     ]
-    first = "Accuracy" if score == "accuracy" else "Mean error"
-    header = "Judge", "Verdicts", "Unparsable", f"{first} (95% CI)", "Raters matched", "Test"
+    score_title = "Accuracy" if score == "accuracy" else "Mean error"
+    header = "Judge", "Verdicts", "Unparsable", f"{score_title} (95% CI)", "Raters matched", "Test"
     return ReportTable(key, f"Judges against the people{on}", header, rows, "lrrrrl")
 
 
-def _details(part: ReportSection, subject: Subject, key: str, one: JudgeReport) -> None:
-    who = one.judge + subject.on(one.question)
-    rows = [[SCORES.get(name, name), _cell(each), NONE, f"{each.count:,}"] for name, each in one.scores.items()]
+def _add_details(section: ReportSection, subject: Subject, key: str, report: JudgeReport) -> None:
+    """Add one judge's figures on one question, beside those of the people."""
+    who = report.judge + subject.on(report.question)
+    rows = [[SCORES.get(name, name), _cell(score), NONE, f"{score.count:,}"] for name, score in report.scores.items()]
     rows += [
-        [each.name, _cell(each.judge), _cell(each.people), f"{each.judge.count:,}"]
-        for each in (*one.agreement, *one.biases)
+        [comparison.name, _cell(comparison.judge), _cell(comparison.people), f"{comparison.judge.count:,}"]
+        for comparison in (*report.agreement, *report.biases)
     ]
-    if one.flips:
-        rows.append(["Changes its verdict with the order", _cell(one.flips), NONE, f"{one.flips.count:,}"])
-    counts = "; ".join(f"{each.number:,} {each.what}" for each in one.counts)
+    if report.flips:
+        rows.append(["Changes its verdict with the order", _cell(report.flips), NONE, f"{report.flips.count:,}"])
+    counts = "; ".join(f"{tally.number:,} {tally.what}" for tally in report.counts)
     header = "Figure", "Judge (95% CI)", "People (95% CI)", "Units"
-    part.add(
+    section.add(
         Heading(who),
-        one.headline,
-        ReportTable(key, f"The judge {who}", header, rows, "lrrr", f"Units: {counts}." * bool(counts)),
+        report.headline,
+        ReportTable(key, f"The judge {who}", header, rows, "lrrr", f"Units: {counts}." if counts else ""),
     )
-    if any(each.judge.count > each.people.count for each in one.estimates):
-        joint = [
-            [each.system or "All items", *map(_cell, (each.people, each.judge, each.powered))] for each in one.estimates
+    if any(estimate.judge.count > estimate.people.count for estimate in report.estimates):
+        rows = [
+            [estimate.system or "All items", *map(_cell, (estimate.people, estimate.judge, estimate.powered))]
+            for estimate in report.estimates
         ]
         note = "Both is the prediction-powered estimate: the judge’s verdicts, corrected by the people’s."
-        heads = "System", "People (95% CI)", "Judge (95% CI)", "Both (95% CI)"
-        part.add(ReportTable(f"{key}-joined", f"{one.estimated}, with the judge {who}", heads, joint, "lrrr", note))
-    part.add(Notes([subject.names.text(note) for note in one.notes]))
-    if biased := [each.name for each in one.biases if each.differs]:
-        part.limits.append(
-            f"The judge {who} differs from the people by more than noise in {joined(map(cited, biased))}."
+        header = "System", "People (95% CI)", "Judge (95% CI)", "Both (95% CI)"
+        section.add(
+            ReportTable(f"{key}-joined", f"{report.estimated}, with the judge {who}", header, rows, "lrrr", note)
+        )
+    section.add(Notes([subject.names.text(note) for note in report.notes]))
+    if biased := [bias.name for bias in report.biases if bias.differs]:
+        section.limits.append(
+            f"The judge {who} differs from the people by more than noise in {joined(map(in_quotes, biased))}."
         )
 
 
 def write(subject: Subject) -> ReportSection | None:
+    """Write the section on LLM judges, or return None if there is no judge."""
     if (judged := subject.choices.judged(subject.evidence)) is None:
         return None
-    part = ReportSection("judges", "Model judges")
+    section = ReportSection("judges", "Model judges")
     epsilon = subject.choices.epsilon
-    part.add(prose(_METHOD, f"Here ε is {epsilon:g}.", *judged.notes))
-    for n, question in enumerate(dict.fromkeys(one.question for one in judged.reports), 1):
-        found = [one for one in judged.reports if one.question == question]
-        part.add(_summary(f"judges-{n}", subject.on(question), found))
-    for n, one in enumerate(judged.reports, 1):
-        _details(part, subject, f"judge-{n}", one)
-    tested = [one for one in judged.reports if one.test]
-    passed = [one.judge + subject.on(one.question) for one in tested if one.standing is JudgeStanding.PASSES]
+    section.add(prose(_METHOD, f"Here ε is {epsilon:g}.", *judged.notes))
+    for number, question in enumerate(dict.fromkeys(report.question for report in judged.reports), 1):
+        reports = [report for report in judged.reports if report.question == question]
+        section.add(_summary_table(f"judges-{number}", subject.on(question), reports))
+    for number, report in enumerate(judged.reports, 1):
+        _add_details(section, subject, f"judge-{number}", report)
+    tested = [report for report in judged.reports if report.test]
+    passed = [
+        report.judge + subject.on(report.question) for report in tested if report.standing is JudgeStanding.PASSES
+    ]
     question = "Can a model stand in?"
     test = f"the alternative annotator test (ε = {epsilon:g})"
     if not tested:
-        part.answers.append(ReviewerAnswer(question, "Not tested.", "No judge shares enough answers with two raters."))
-        return part
-    judges = len({one.judge for one in tested})
+        section.answers.append(
+            ReviewerAnswer(question, "Not tested.", "No judge shares enough answers with two raters.")
+        )
+        return section
+    judges = len({report.judge for report in tested})
     outcome = f"{joined(passed, 4)} passed" if passed else "none passed"
     if len(tested) == 1:
         outcome = "it passed" if passed else "it did not pass"
-    part.methods.append(f"{count(judges, 'model judge')} {was(judges)} compared with the raters by {test}; {outcome}.")
+    section.methods.append(
+        f"{count(judges, 'model judge')} {was(judges)} compared with the raters by {test}; {outcome}."
+    )
     detail = f"{joined(passed, 4) or 'No judge'} passed {test}."
-    verdict = "Not shown." if not passed else "Yes." if len(passed) == len(judged.reports) else "In part."
-    part.answers.append(ReviewerAnswer(question, verdict, detail, Tone.GOOD if passed else Tone.PLAIN))
-    return part
+    if not passed:
+        verdict = "Not shown."
+    elif len(passed) == len(judged.reports):
+        verdict = "Yes."
+    else:
+        verdict = "In part."
+    section.answers.append(ReviewerAnswer(question, verdict, detail, Tone.GOOD if passed else Tone.PLAIN))
+    return section

@@ -12,6 +12,8 @@ ABOUT_A_PERSON = "Not printed, since it names a person."
 
 
 class ReportNameMasker:
+    """Masks text for a report. Indexing it with a person's name gives their pseudonym."""
+
     def __init__(
         self, pseudonyms: Mapping[str, str], people: Iterable[str] = (), secrets: Iterable[Secret] = ()
     ) -> None:

@@ -1,22 +1,26 @@
-"""Whether the plan was fixed beforehand, what changed since, and who looked early."""
+"""Writes the report's section on whether the plan was fixed beforehand, what changed since, and who looked early."""
 
 from dataclasses import replace
 
 from annotator.base.words import count
 from annotator.lead.protocol import deviations
-from annotator.lead.report.parts import Facts, Heading, Notes, ReportSection, ReviewerAnswer, Tone, prose, was
 from annotator.lead.report.records import ReportTable
+from annotator.lead.report.sections import Facts, Heading, Notes, ReportSection, ReviewerAnswer, Tone
 from annotator.lead.report.subject import Subject
+from annotator.lead.report.wording import prose, was
 from annotator.model.protocol import ProtocolState, moment
 
 _QUESTION = "Was the plan fixed first?"
 
 
-def _freezing(part: ReportSection, subject: Subject, state: ProtocolState) -> str:
-    if not (frozen := state.frozen):
-        part.limits += [
-            "The protocol was not frozen, so the analysis may have been chosen with the answers in view."
-        ] * bool(subject.judgments)
+def _add_frozen_protocol(section: ReportSection, subject: Subject, state: ProtocolState) -> str:
+    """Add the protocol as it was first frozen, and return a sentence on it for the methods."""
+    frozen = state.frozen
+    if not frozen:
+        if subject.judgments:
+            section.limits.append(
+                "The protocol was not frozen, so the analysis may have been chosen with the answers in view."
+            )
         return ""
     entries = [
         ("Main comparison", subject.names.text(frozen.main_comparison) or "None was stated"),
@@ -24,7 +28,7 @@ def _freezing(part: ReportSection, subject: Subject, state: ProtocolState) -> st
         ("Sample", f"{count(frozen.items, 'item')}, with an overlap of {frozen.overlap:,}"),
         ("Guideline", f"Version {frozen.guideline}"),
     ]
-    part.add(Facts(entries, "As first frozen"))
+    section.add(Facts(entries, "As first frozen"))
     when = (
         f"after {count(frozen.judgments, 'judgment')} had come in"
         if frozen.judgments
@@ -32,23 +36,27 @@ def _freezing(part: ReportSection, subject: Subject, state: ProtocolState) -> st
     )
     changes = len(state.changes)
     later = f"{count(changes, 'change')} {was(changes)}" if changes else "no change was"
-    said = f"The protocol was frozen {when}, and {later} recorded afterwards."
-    part.limits += [said] * bool(frozen.judgments or changes)
-    return said
+    sentence = f"The protocol was frozen {when}, and {later} recorded afterwards."
+    if frozen.judgments or changes:
+        section.limits.append(sentence)
+    return sentence
 
 
-def _hiding(part: ReportSection, state: ProtocolState) -> str:
-    if not (hidden := state.hidden):
+def _add_embargo(section: ReportSection, state: ProtocolState) -> str:
+    """Add the limit that early looks set, and return a sentence on the hiding of results for the methods."""
+    hidden = state.hidden
+    if not hidden:
         return ""
-    since = f", from when {count(hidden.judgments, 'judgment')} had come in" * bool(hidden.judgments)
+    since = f", from when {count(hidden.judgments, 'judgment')} had come in" if hidden.judgments else ""
     until = (
         "were hidden from the lead until the study was closed"
         if state.closed
         else "are hidden from the lead until the study is closed"
     )
-    looks = f", except for {count(len(state.looks), 'early look')}" * bool(state.looks)
+    looks = ""
     if state.looks:
-        part.limits.append(
+        looks = f", except for {count(len(state.looks), 'early look')}"
+        section.limits.append(
             "Results by system were seen before the study was closed. The intervals do not allow for "
             "stopping or changing the study on what was seen."
         )
@@ -56,28 +64,32 @@ def _hiding(part: ReportSection, state: ProtocolState) -> str:
 
 
 def write(subject: Subject) -> ReportSection:
-    part = ReportSection("protocol", "Protocol")
+    """Write the section on the protocol."""
+    section = ReportSection("protocol", "Protocol")
     if not subject.study:
-        part.add("A table of ratings does not record whether its protocol was fixed beforehand.")
-        return part
+        section.add("A table of ratings does not record whether its protocol was fixed beforehand.")
+        return section
     state = deviations.state(subject.study.file)
-    part.add(prose(*state.notes))
-    said = [_freezing(part, subject, state), _hiding(part, state)]
+    section.add(prose(*state.notes))
+    sentences = [_add_frozen_protocol(section, subject, state), _add_embargo(section, state)]
     if state.late:
-        said.append(f"After the study was closed, {count(state.late, 'judgment')} arrived and {was(state.late)} taken.")
-        part.limits.append(said[-1])
-    part.methods += filter(None, said)
-    rows = [[moment(one.when), subject.names.text(one.text)] for one in state.changes]
-    part.add(ReportTable("changes", "Later changes", ("When", "Change"), rows, "ll"))
+        late = f"After the study was closed, {count(state.late, 'judgment')} arrived and {was(state.late)} taken."
+        sentences.append(late)
+        section.limits.append(late)
+    section.methods += filter(None, sentences)
+    rows = [[moment(change.when), subject.names.text(change.text)] for change in state.changes]
+    section.add(ReportTable("changes", "Later changes", ("When", "Change"), rows, "ll"))
     if state.looks:
         looks = (replace(look, reason=subject.names.reason(look.reason)) for look in state.looks)
-        part.add(Heading("Early looks"), Notes([str(look) for look in looks]))
+        section.add(Heading("Early looks"), Notes([str(look) for look in looks]))
     if not state.frozen:
-        part.answers.append(ReviewerAnswer(_QUESTION, "Not on record.", prose("The protocol was not frozen.", *said)))
+        section.answers.append(
+            ReviewerAnswer(_QUESTION, "Not on record.", prose("The protocol was not frozen.", *sentences))
+        )
     elif state.frozen.judgments:
-        part.answers.append(ReviewerAnswer(_QUESTION, "No.", prose(*said), Tone.WARN))
+        section.answers.append(ReviewerAnswer(_QUESTION, "No.", prose(*sentences), Tone.WARN))
     elif state.changes or state.looks or state.late:
-        part.answers.append(ReviewerAnswer(_QUESTION, "Yes, with departures.", prose(*said), Tone.WARN))
+        section.answers.append(ReviewerAnswer(_QUESTION, "Yes, with departures.", prose(*sentences), Tone.WARN))
     else:
-        part.answers.append(ReviewerAnswer(_QUESTION, "Yes.", prose(*said), Tone.GOOD))
-    return part
+        section.answers.append(ReviewerAnswer(_QUESTION, "Yes.", prose(*sentences), Tone.GOOD))
+    return section

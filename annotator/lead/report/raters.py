@@ -1,4 +1,4 @@
-"""The raters under pseudonyms: their work, practice, gold and warnings."""
+"""Writes the report's section on the raters, under pseudonyms: their work, training, consent and warnings."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,132 +7,204 @@ from statistics import median
 from annotator.base.words import count, duration
 from annotator.lead.raters import rater_quality, rater_status
 from annotator.lead.raters.records import RaterReport, RaterTrait
-from annotator.lead.report import care
-from annotator.lead.report.parts import NONE, Heading, Notes, ReportSection, joined, prose, was
 from annotator.lead.report.records import ReportTable
+from annotator.lead.report.sections import Heading, Notes, ReportSection
 from annotator.lead.report.subject import StudyFacts, Subject
+from annotator.lead.report.wording import NONE, in_quotes, joined, prose, was
 from annotator.model.settings import Purpose
+from annotator.store import intakes, judgments, open_half
 
-_LISTED = 40  # Raters. Of more, the busiest are listed, and those with something to note.
-_FEW = 5
+_MAX_LISTED = 40  # With more raters, the table has the busiest, and those with a remark.
+_FEW_RATERS = 5
 
 
-def _of(hits: int, among: int) -> str:
+def _out_of(hits: int, among: int) -> str:
     return f"{hits:,} of {among:,}" if among else NONE
 
 
-def _row(subject: Subject, one: RaterReport) -> list[str]:
-    progress = one.progress
-    practice = one.progress.practice
-    remarks = [
-        *["Set aside"] * (progress.set_aside is not None),
-        *["Failed practice" + ", and admitted" * progress.admitted] * (practice.failed and practice.total > 0),
-        *dict.fromkeys(subject.names.text(sign.headline) for sign in one.warnings),
-    ]
+def _row(subject: Subject, report: RaterReport) -> list[str]:
+    progress = report.progress
+    practice = progress.practice
+    remarks = []
+    if progress.set_aside is not None:
+        remarks.append("Set aside")
+    if practice.failed and practice.total > 0:
+        remarks.append("Failed practice, and admitted" if progress.admitted else "Failed practice")
+    remarks += dict.fromkeys(subject.names.text(warning.headline) for warning in report.warnings)
     return [
-        subject.names[one.name],
+        subject.names[report.name],
         f"{progress.done:,}",
         f"{progress.skipped:,}" if progress.skipped else NONE,
         NONE if progress.median_seconds is None else duration(progress.median_seconds),
-        _of(practice.right, practice.done),
-        _of(*one.total(RaterTrait.GOLD)),
-        _of(*one.total(RaterTrait.CONSISTENCY)),
+        _out_of(practice.right, practice.done),
+        _out_of(*report.total(RaterTrait.GOLD)),
+        _out_of(*report.total(RaterTrait.CONSISTENCY)),
         "; ".join(remarks) or NONE,
     ]
 
 
 def _table(header: Sequence[str], rows: list[list[str]], align: str, note: str) -> ReportTable:
-    """The rows come busiest first. A column with nothing in it goes."""
-    kept = [row for n, row in enumerate(rows) if n < _LISTED or (align[-1] == "l" and row[-1] != NONE)]
-    cut = f"Not listed: {count(len(rows) - len(kept), 'rater')} with no more work than these." * (len(kept) < len(rows))
-    used = [n for n in range(len(header)) if any(row[n] != NONE for row in kept)]
-    cells = [[row[n] for n in used] for row in kept]
-    sides = "".join(align[n] for n in used)
+    """Return the table of raters, without its empty columns. The rows must come busiest first."""
+    has_remarks = align[-1] == "l"
+    kept = [row for place, row in enumerate(rows) if place < _MAX_LISTED or (has_remarks and row[-1] != NONE)]
+    if len(kept) < len(rows):
+        note = prose(note, f"Not listed: {count(len(rows) - len(kept), 'rater')} with no more work than these.")
+    columns = [column for column in range(len(header)) if any(row[column] != NONE for row in kept)]
     return ReportTable(
-        "raters", "The raters, under pseudonyms", [header[n] for n in used], cells, sides, prose(note, cut)
+        key="raters",
+        title="The raters, under pseudonyms",
+        header=[header[column] for column in columns],
+        rows=[[row[column] for column in columns] for row in kept],
+        align="".join(align[column] for column in columns),
+        note=note,
     )
 
 
-def _safeguards(part: ReportSection, study: StudyFacts, reports: Sequence[RaterReport]) -> None:
-    purposes = study.census.purposes
+def _total(reports: Sequence[RaterReport], trait: RaterTrait) -> tuple[int, int]:
+    """Return the hits and the trials of a trait, summed over all raters."""
+    totals = [report.total(trait) for report in reports]
+    return sum(hits for hits, _ in totals), sum(trials for _, trials in totals)
+
+
+def _add_quality_control(section: ReportSection, study: StudyFacts, reports: Sequence[RaterReport]) -> None:
+    """Describe practice, gold answers, repeated tasks and feedback."""
     plan = study.settings.plan
-    practised = [one.progress.practice for one in reports if one.progress.practice.done]
-    gold, same = (
-        [sum(one.total(trait)[n] for one in reports) for n in (0, 1)]
-        for trait in (RaterTrait.GOLD, RaterTrait.CONSISTENCY)
-    )
-    said = []
-    if practised:
-        passed = f"; {sum(one.passed for one in practised):,} reached the pass mark of {plan.pass_mark:.0%}"
-        tasks = count(max(one.done for one in practised), "practice task")
-        most = "up to " * (len({one.done for one in practised}) > 1)
-        said.append(
-            f"{count(len(practised), 'rater')} first did {most}{tasks} with feedback{passed * bool(plan.pass_mark)}."
+    practices = [report.progress.practice for report in reports if report.progress.practice.done]
+    gold_right, gold_answers = _total(reports, RaterTrait.GOLD)
+    repeats_same, repeats = _total(reports, RaterTrait.CONSISTENCY)
+    sentences = []
+    if practices:
+        lengths = {practice.done for practice in practices}
+        tasks = count(max(lengths), "practice task")
+        if len(lengths) > 1:
+            tasks = f"up to {tasks}"
+        passed = sum(practice.passed for practice in practices)
+        outcome = f"; {passed:,} reached the pass mark of {plan.pass_mark:.0%}" if plan.pass_mark else ""
+        sentences.append(f"{count(len(practices), 'rater')} first did {tasks} with feedback{outcome}.")
+    if gold_answers:
+        gold_tasks = study.census.purposes[Purpose.GOLD]
+        hidden = f", with {count(gold_tasks, 'hidden gold task')}" if gold_tasks else ""
+        sentences.append(
+            f"Where gold answers were known{hidden}, {_out_of(gold_right, gold_answers)} answers matched them "
+            f"({gold_right / gold_answers:.0%})."
         )
-    if gold[1]:
-        hidden = f", with {count(purposes[Purpose.GOLD], 'hidden gold task')}" * bool(purposes[Purpose.GOLD])
-        said.append(
-            f"Where gold answers were known{hidden}, {_of(*gold)} answers matched them ({gold[0] / gold[1]:.0%})."
+    if repeats:
+        sentences.append(
+            f"On repeated tasks, {_out_of(repeats_same, repeats)} answers were the same as before "
+            f"({repeats_same / repeats:.0%})."
         )
-    if same[1]:
-        said.append(f"On repeated tasks, {_of(*same)} answers were the same as before ({same[0] / same[1]:.0%}).")
-    if told := study.census.told:
-        said.append(f"Raters got the expert’s ruling on {count(told, 'unit')} as feedback.")
-    part.tell(*said)
-    done = {"practice": practised, "gold answers": gold[1], "repeated tasks": same[1]}
-    if absent := [name for name, any_ in done.items() if not any_]:
-        part.add(f"The study records no {joined(absent).replace(' and ', ' or ')}.")
-    if not gold[1]:
-        part.limits.append(
+    if study.census.with_feedback:
+        sentences.append(f"Raters got the expert’s ruling on {count(study.census.with_feedback, 'unit')} as feedback.")
+    section.add_method(*sentences)
+    amounts = {"practice": len(practices), "gold answers": gold_answers, "repeated tasks": repeats}
+    if absent := [name for name, amount in amounts.items() if not amount]:
+        section.add(f"The study records no {joined(absent).replace(' and ', ' or ')}.")
+    if not gold_answers:
+        section.limits.append(
             "The study records no test of the raters against gold answers, so their accuracy is not known."
         )
 
 
-def _of_study(part: ReportSection, subject: Subject, study: StudyFacts) -> None:
-    reports = [one for one in rater_quality.reports(study.file) if one.progress.done]
-    reports.sort(key=lambda one: (-one.progress.done, subject.names[one.name]))
+def _add_care(section: ReportSection, study: StudyFacts) -> None:
+    """Describe consent, the intake form and the care of raters. No one's intake answers are given."""
+    care = study.settings.form.care
+    intake = study.settings.form.intake
+    sentences = []
+    if intake.consent:
+        worked = open_half.who_judged(study.file)
+        agreed = worked & {form.rater for form in intakes.every(study.file) if form.consent}
+        sentences.append(f"Consent is on record for {len(agreed):,} of {count(len(worked), 'rater')}.")
+        if agreed != worked:
+            section.limits.append("Some raters’ consent is not on record in the study.")
+    if intake.questions:
+        sentences.append(f"Raters were given an intake form of {count(len(intake.questions), 'question')}.")
+    if deciding_questions := list(dict.fromkeys(in_quotes(rule.question) for rule in study.settings.requirements)):
+        sentences.append(f"Their answers to {joined(deciding_questions)} decided who got which items.")
+    if care.warning:
+        full_stop = "" if care.warning[-1] in ".!?" else "."
+        sentences.append(
+            f"Each item was covered until the rater revealed it, under the warning {in_quotes(care.warning)}{full_stop}"
+        )
+    declined = judgments.declined(study.file)
+    if declined or care.decline:
+        sentences.append(f"Raters could decline an item, and did so {count(declined, 'time')}.")
+    if declined:
+        section.limits.append("Raters declined some items, so who judged what was not left to chance alone.")
+    if care.break_minutes:
+        sentences.append(f"They were reminded to take a break after {care.break_minutes:g} minutes of work.")
+    caps = []
+    if care.daily_tasks:
+        caps.append(count(care.daily_tasks, "task"))
+    if care.daily_minutes:
+        caps.append(f"{care.daily_minutes:g} minutes")
+    if caps:
+        sentences.append(f"A day’s work was capped at {' or '.join(caps)}.")
+    section.add_method(*sentences)
+
+
+def _add_study_raters(section: ReportSection, subject: Subject, study: StudyFacts) -> None:
+    reports = [report for report in rater_quality.reports(study.file) if report.progress.done]
+    reports.sort(key=lambda report: (-report.progress.done, subject.names[report.name]))
     header = "Rater", "Judgments", "Skips", "Median time", "Practice right", "Gold right", "Repeats same", "Remarks"
-    note = "A remark on a habit appears where the gap to the others is large and beyond chance, by Holm’s method at 5%."
-    rows = [_row(subject, one) for one in reports]
-    part.add(_table(header, rows, "lrrrrrrl", note * any(one.warnings for one in reports)))
-    if times := [one.progress.median_seconds for one in reports if one.progress.median_seconds]:
-        part.add(f"The middle rater’s median active time for a task was {duration(median(times))}.")
-    part.add(Heading("Training and quality control"))
-    _safeguards(part, study, reports)
-    care.write(part, study)
-    aside = {subject.names[one.name]: one.progress for one in reports if one.progress.set_aside is not None}
+    note = ""
+    if any(report.warnings for report in reports):
+        note = (
+            "A remark on a habit appears where the gap to the others is large and beyond chance, "
+            "by Holm’s method at 5%."
+        )
+    section.add(_table(header, [_row(subject, report) for report in reports], "lrrrrrrl", note))
+    if times := [report.progress.median_seconds for report in reports if report.progress.median_seconds]:
+        section.add(f"The middle rater’s median active time for a task was {duration(median(times))}.")
+    section.add(Heading("Training and quality control"))
+    _add_quality_control(section, study, reports)
+    _add_care(section, study)
+    aside = {subject.names[report.name]: report.progress for report in reports if report.progress.set_aside is not None}
     if aside:
-        judgments = count(sum(one.done for one in aside.values()), "judgment")
-        part.tell(f"{count(len(aside), 'rater')} {was(len(aside))} set aside, and {judgments} with them.")
+        their_judgments = count(sum(progress.done for progress in aside.values()), "judgment")
+        section.add_method(
+            f"{count(len(aside), 'rater')} {was(len(aside))} set aside, and {their_judgments} with them."
+        )
         categories = rater_status.categories(study.file)
-        part.add(Notes([f"{name}: {categories[aside[name].name].words.lower()}." for name in sorted(aside)]))
-        part.limits.append(
+        section.add(Notes([f"{name}: {categories[aside[name].name].words.lower()}." for name in sorted(aside)]))
+        section.limits.append(
             "Raters were set aside after they had answered. Dropping those who disagree raises agreement by itself."
         )
     else:
-        part.add("No rater’s judgments are set aside.")
-    if warned := sum(bool(one.warnings) and one.progress.set_aside is None for one in reports):
-        part.limits.append(f"The figures include the answers of {count(warned, 'rater')} whose habits stand out.")
+        section.add("No rater’s judgments are set aside.")
+    if warned := sum(bool(report.warnings) and report.progress.set_aside is None for report in reports):
+        section.limits.append(f"The figures include the answers of {count(warned, 'rater')} whose habits stand out.")
 
 
 def write(subject: Subject) -> ReportSection:
-    part = ReportSection("raters", "Raters")
+    """Write the section on the raters."""
+    section = ReportSection("raters", "Raters")
     if not subject.judgments:
-        part.add("No one has judged anything yet.")
-        return part
-    answers = Counter(one.rater for one in subject.answers)
-    part.add(prose(f"{subject.who} took part.", "A pseudonym says nothing of a name, or of the order of joining."))
+        section.add("No one has judged anything yet.")
+        return section
+    answers = Counter(answer.rater for answer in subject.answers)
+    section.add(prose(f"{subject.who} took part.", "A pseudonym says nothing of a name, or of the order of joining."))
     if subject.study:
-        _of_study(part, subject, subject.study)
+        _add_study_raters(section, subject, subject.study)
     else:
-        rows = [[subject.names[name], f"{n:,}", f"{n / answers.total():.1%}"] for name, n in answers.most_common()]
-        part.add(_table(("Rater", "Judgments", "Share"), rows, "lrr", ""))
-        part.add("A table of ratings does not say how raters were trained or tested.")
-    if made_up := subject.simulated:
-        part.limits.append(f"{count(made_up, 'rater')} {was(made_up)} simulated. Such answers measure no real system.")
-    counted = Counter(one.rater for one in subject.answers if not one.apart)
-    if 0 < len(counted) < _FEW:
-        part.limits.append(f"The figures rest on {count(len(counted), 'rater')}. Other people might judge differently.")
-    elif counted and (busiest := max(counted.values()) / counted.total()) > max(0.25, 2 / len(counted)):
-        part.limits.append(f"One rater gave {busiest:.0%} of the answers, and weighs that much in the figures.")
-    return part
+        rows = [
+            [subject.names[name], f"{number:,}", f"{number / answers.total():.1%}"]
+            for name, number in answers.most_common()
+        ]
+        section.add(_table(("Rater", "Judgments", "Share"), rows, "lrr", ""))
+        section.add("A table of ratings does not say how raters were trained or tested.")
+    if simulated := subject.simulated:
+        section.limits.append(
+            f"{count(simulated, 'rater')} {was(simulated)} simulated. Such answers measure no real system."
+        )
+    counted = Counter(answer.rater for answer in subject.answers if not answer.apart)
+    if 0 < len(counted) < _FEW_RATERS:
+        section.limits.append(
+            f"The figures rest on {count(len(counted), 'rater')}. Other people might judge differently."
+        )
+    elif counted:
+        largest_share = max(counted.values()) / counted.total()
+        if largest_share > max(0.25, 2 / len(counted)):
+            section.limits.append(
+                f"One rater gave {largest_share:.0%} of the answers, and weighs that much in the figures."
+            )
+    return section

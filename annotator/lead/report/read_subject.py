@@ -10,7 +10,7 @@ from annotator.lead.analysis.evidence import Evidence, QuestionEvidence
 from annotator.lead.checks import published_details
 from annotator.lead.core import settings, study_details
 from annotator.lead.core.redaction import person_names, pseudonyms
-from annotator.lead.report import assemble_report, counts
+from annotator.lead.report import assemble_report, census
 from annotator.lead.report.name_masking import ReportNameMasker
 from annotator.lead.report.records import Report
 from annotator.lead.report.subject import ReportChoices, StudyFacts, Subject
@@ -23,39 +23,47 @@ _INTERVAL = "jackknife"
 
 
 def of_study(file: File, choices: ReportChoices) -> Report:
-    counted = counts.take(file)
-    experts = pseudonyms.of_study(file, "expert")
-    people = {
-        name: experts[name] if name in counted.experts and name not in counted.raters else pseudonym
-        for name, pseudonym in pseudonyms.of_study(file).items()
-        if pseudonym != name
-    }
+    """Read a study, and return its report."""
+    counts = census.take(file)
+    expert_pseudonyms = pseudonyms.of_study(file, "expert")
+    people = {}
+    for name, pseudonym in pseudonyms.of_study(file).items():
+        if pseudonym != name:
+            only_expert = name in counts.experts and name not in counts.raters
+            people[name] = expert_pseudonyms[name] if only_expert else pseudonym
     declared = Declared(study_details.facts(file), study_details.systems(file))
     names = ReportNameMasker(people, person_names.known_people(file), published_details.in_items(file))
     subject = Subject(
-        study_evidence.gather(file), names, StudyFacts(file, settings.load(file), counted), declared, choices
+        evidence=study_evidence.gather(file),
+        names=names,
+        study=StudyFacts(file, settings.load(file), counts),
+        declared=declared,
+        choices=choices,
     )
     return assemble_report.assemble(subject, study_agreement.measure(file, _INTERVAL))
 
 
 def _agreement(asked: QuestionEvidence) -> Agreement:
+    """Measure agreement on one question of a table."""
     question = asked.question
     coded = CodedAnswers.of(asked, None)
-    found = coded.tally.measure(coded.level, coded.ratings.domain, _INTERVAL)
+    agreement = coded.tally.measure(coded.level, coded.ratings.domain, _INTERVAL)
     # The measures of segments need each clip's length, which a table lacks.
     if not question or not question.figures([]) or asked.level is Level.SEGMENTS:
-        return found
-    own = OwnMeasures(question)
-    for one in asked.counted():
-        own.add(one.item, one.systems, one.value, ())
-    return own.added_to(found, _INTERVAL)
+        return agreement
+    type_measures = OwnMeasures(question)
+    for answer in asked.counted():
+        type_measures.add(answer.item, answer.systems, answer.value, ())
+    return type_measures.added_to(agreement, _INTERVAL)
 
 
 def of_table(evidence: Evidence, declared: Declared, choices: ReportChoices) -> Report:
-    answers = [one for asked in evidence.asked.values() for one in asked.answers]
+    """Return the report of a table of ratings."""
+    answers = [answer for asked in evidence.asked.values() for answer in asked.answers]
     secret = hashlib.sha256()
-    for one in answers:  # A reader who lacks the table cannot try names against the pseudonyms.
-        secret.update(repr((one.item, one.rater, one.value)).encode(errors="replace"))
-    names = ReportNameMasker(pseudonyms.of_names((one.rater for one in answers), secret.digest()))
-    measured = [_agreement(asked) for asked in evidence.asked.values()]
-    return assemble_report.assemble(Subject(evidence, names, None, declared, choices), measured)
+    for answer in answers:  # A reader who lacks the table cannot try names against the pseudonyms.
+        secret.update(repr((answer.item, answer.rater, answer.value)).encode(errors="replace"))
+    names = ReportNameMasker(pseudonyms.of_names((answer.rater for answer in answers), secret.digest()))
+    agreements = [_agreement(asked) for asked in evidence.asked.values()]
+    subject = Subject(evidence=evidence, names=names, study=None, declared=declared, choices=choices)
+    return assemble_report.assemble(subject, agreements)

@@ -8,7 +8,7 @@ from annotator.lead.report import typesetting
 
 @dataclass(frozen=True, slots=True)
 class ReportTable:
-    """Its cells are text, as printed."""
+    """A table of the report. Its cells are text, as printed."""
 
     key: str  # Letters, digits and hyphens, for a link and a LaTeX label.
     title: str
@@ -32,6 +32,8 @@ class ReportTable:
 
 @dataclass(frozen=True, slots=True)
 class Report:
+    """A finished report: the HTML page, and its methods paragraph, tables and limits on their own."""
+
     title: str
     methods: str
     tables: tuple[ReportTable, ...] = field(repr=False)
@@ -46,8 +48,8 @@ class Report:
     @property
     def latex(self) -> str:
         """The methods paragraph and every table."""
-        return "\n\n".join([self.methods_latex, *(one.latex for one in self.tables)])
+        return "\n\n".join([self.methods_latex, *(table.latex for table in self.tables)])
 
     @property
     def markdown(self) -> str:
-        return "\n\n".join([typesetting.markdown(self.methods), *(one.markdown for one in self.tables)])
+        return "\n\n".join([typesetting.markdown(self.methods), *(table.markdown for table in self.tables)])

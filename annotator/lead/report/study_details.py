@@ -1,17 +1,18 @@
-"""What only the lead knows, and where the report answers the Human Evaluation Datasheet."""
+"""Writes the lead's statement of study details, and the appendix on the Human Evaluation Datasheet."""
 
 from collections.abc import Mapping, Sequence
 
-from annotator.lead.report.parts import NONE, Facts, ReportSection, ReviewerAnswer, Tone, joined
 from annotator.lead.report.records import ReportTable
+from annotator.lead.report.sections import Facts, ReportSection, ReviewerAnswer, Tone
 from annotator.lead.report.subject import Subject
+from annotator.lead.report.wording import NONE, joined
 from annotator.model.study_details import Fact, Group, facts_of
 
 _SIGNED = ("authors", "contact", "citation", "url")  # Names that the lead gave for publishing.
 _IN_METHODS = ("recruiting", "pay", "consent")
-_FIRST = (*_IN_METHODS, "licence", "intended_use")
-# The datasheet's questions, their subject in our words, and the parts that answer from the data.
-_SHEET = (
+_ESSENTIAL = (*_IN_METHODS, "licence", "intended_use")
+# The datasheet's questions, their subject in our words, and the sections that answer from the data.
+_DATASHEET = (
     ("1.1–1.3", "The paper, its resources and a contact", ()),
     ("2.1–2.5", "What the systems take in, give out and do, and in which languages", ("design",)),
     ("3.1.1–3.1.3", "How many outputs, how they were picked, and the power that gives", ("design", "results")),
@@ -29,58 +30,72 @@ _SHEET = (
 
 
 def missing(subject: Subject) -> list[str]:
-    """Titles, those that every paper needs first."""
-    facts = [one for one in facts_of(subject.declared.facts).values() if one.missing]
-    return [one.title for one in sorted(facts, key=lambda one: one.name not in _FIRST)]
+    """Return the titles of the details that the lead has not given. Those that every paper needs come first."""
+    facts = [fact for fact in facts_of(subject.declared.facts).values() if fact.missing]
+    return [fact.title for fact in sorted(facts, key=lambda fact: fact.name not in _ESSENTIAL)]
 
 
-def _text(subject: Subject, fact: Fact) -> str:
+def _masked_text(subject: Subject, fact: Fact) -> str:
     return subject.names.signed(fact.text) if fact.name in _SIGNED else subject.names.text(fact.text)
 
 
 def write(subject: Subject) -> ReportSection:
-    part = ReportSection("statement", "The lead’s statement")
+    """Write the section with the lead's statement."""
+    section = ReportSection("statement", "The lead’s statement")
     facts = facts_of(subject.declared.facts)
-    part.add(
+    section.add(
         "The data cannot show these things. They stand here in the lead’s own words, and nothing has checked them."
     )
     for group in Group:
-        entries = [(one.title, _text(subject, one) or None) for one in facts.values() if one.group is group]
-        part.add(Facts(entries, group.capitalize()))
+        entries = [(fact.title, _masked_text(subject, fact) or None) for fact in facts.values() if fact.group is group]
+        section.add(Facts(entries, group.capitalize()))
     for fact in (facts[name] for name in _IN_METHODS if not facts[name].missing):
-        said = " ".join(_text(subject, fact).split())
-        part.methods.append(f"{fact.title}: {said}" + "." * (said[-1] not in ".!?"))
-    if unsaid := [facts[name].title.lower() for name in _IN_METHODS if facts[name].missing]:
-        part.methods.append(f"[Missing: {joined(unsaid)}.]")
+        text = " ".join(_masked_text(subject, fact).split())
+        if text[-1] not in ".!?":
+            text += "."
+        section.methods.append(f"{fact.title}: {text}")
+    if not_given := [facts[name].title.lower() for name in _IN_METHODS if facts[name].missing]:
+        section.methods.append(f"[Missing: {joined(not_given)}.]")
     if not facts["limitations"].missing:
-        part.limits.append(f"The lead adds: {_text(subject, facts['limitations'])}")
+        section.limits.append(f"The lead adds: {_masked_text(subject, facts['limitations'])}")
     if lacking := missing(subject):
         verdict = f"{len(lacking)} of {len(facts)} facts from the lead:"
-        part.answers.append(
+        section.answers.append(
             ReviewerAnswer("What is missing?", verdict, f"{joined(map(str.lower, lacking), 6)}.", Tone.WARN)
         )
-    return part
+    return section
 
 
 def _covers(questions: str, number: str) -> bool:
-    def parts(text: str) -> tuple[int, ...]:
+    """Tell whether a list of the datasheet's questions, given singly or as ranges, includes a number."""
+
+    def levels(text: str) -> tuple[int, ...]:
         return tuple(map(int, text.split(".")))
 
-    ranges = (one.split("–") for one in questions.split(", "))
-    return any(parts(ends[0]) <= parts(number) <= parts(ends[-1]) for ends in ranges)
+    ranges = (entry.split("–") for entry in questions.split(", "))
+    return any(levels(ends[0]) <= levels(number) <= levels(ends[-1]) for ends in ranges)
 
 
 def datasheet(subject: Subject, numbers: Mapping[str, str]) -> ReportSection:
-    """`numbers` has the number of each section that the report has."""
-    part = ReportSection("datasheet", "Human Evaluation Datasheet")
+    """Write the appendix that says which section answers each question of the datasheet.
+
+    `numbers` has the number of each section that the report has.
+    """
+    section = ReportSection("datasheet", "Human Evaluation Datasheet")
     facts = facts_of(subject.declared.facts).values()
-    part.add("Where this report answers the Human Evaluation Datasheet of Shimorina and Belz (2022), by its numbers.")
+    section.add(
+        "Where this report answers the Human Evaluation Datasheet of Shimorina and Belz (2022), by its numbers."
+    )
     rows: list[Sequence[str]] = []
-    for questions, about, keys in _SHEET:
-        asked = [one for one in facts if one.heds and any(_covers(questions, n) for n in one.heds.split(", "))]
-        found = [number for key, number in numbers.items() if key in keys or (asked and key == "statement")]
-        lacking = ", ".join(one.title.lower() for one in asked if one.missing)
-        rows.append([questions, about, ", ".join(found) or NONE, lacking or NONE])
+    for questions, about, keys in _DATASHEET:
+        related_facts = [
+            fact for fact in facts if fact.heds and any(_covers(questions, n) for n in fact.heds.split(", "))
+        ]
+        answered_in = [
+            number for key, number in numbers.items() if key in keys or (related_facts and key == "statement")
+        ]
+        lacking = ", ".join(fact.title.lower() for fact in related_facts if fact.missing)
+        rows.append([questions, about, ", ".join(answered_in) or NONE, lacking or NONE])
     header = "Questions", "About", "Sections", "Missing from the lead"
-    part.add(ReportTable("datasheet", "From the datasheet to this report", header, rows, "llll"))
-    return part
+    section.add(ReportTable("datasheet", "From the datasheet to this report", header, rows, "llll"))
+    return section

@@ -9,15 +9,16 @@ from annotator.lead.analysis.evidence import Evidence, Rated
 from annotator.lead.analysis.systems import ranking
 from annotator.lead.analysis.systems.records import SystemRanking
 from annotator.lead.core.settings import Settings
-from annotator.lead.report.counts import Census
+from annotator.lead.report.census import Census
 from annotator.lead.report.name_masking import ReportNameMasker
-from annotator.lead.report.parts import cited, joined, typeset
+from annotator.lead.report.wording import in_quotes, joined, typeset
 from annotator.model.judges import Judged
 from annotator.model.study_details import Declared
 from annotator.store.file import File
 
 
 def is_simulated(name: str) -> bool:
+    """Tell whether a name is that of a simulated rater or expert."""
     return name.casefold().startswith("simulated")
 
 
@@ -41,6 +42,8 @@ class ReportChoices:
 
 @dataclass(frozen=True)
 class Subject:
+    """The study or table that a report is about, with all that its sections are written from."""
+
     evidence: Evidence
     names: ReportNameMasker
     study: StudyFacts | None
@@ -49,17 +52,19 @@ class Subject:
 
     @cached_property
     def answers(self) -> list[Rated]:
-        """People's, to any question."""
-        return [one for asked in self.evidence.asked.values() for one in asked.answers if one.value is not None]
+        """The answers that people gave, to any question."""
+        return [
+            answer for asked in self.evidence.asked.values() for answer in asked.answers if answer.value is not None
+        ]
 
     @cached_property
     def raters(self) -> set[str]:
-        return self.study.census.raters if self.study else {one.rater for one in self.answers}
+        return self.study.census.raters if self.study else {answer.rater for answer in self.answers}
 
     @cached_property
     def items(self) -> set[str]:
-        """Those that were judged."""
-        return self.study.census.items if self.study else {one.item for one in self.answers}
+        """The items that were judged."""
+        return self.study.census.items if self.study else {answer.item for answer in self.answers}
 
     @property
     def judgments(self) -> int:
@@ -67,31 +72,35 @@ class Subject:
 
     @property
     def simulated(self) -> int:
-        """A pseudonym must not pass these off as people."""
+        """The number of simulated raters. A pseudonym must not pass them off as people."""
         return sum(map(is_simulated, self.raters))
 
     @property
     def who(self) -> str:
+        """The raters as the subject of a sentence, such as "5 raters (2 of them simulated)"."""
         number = len(self.raters)
-        made_up = self.simulated
-        if made_up == number:
+        simulated = self.simulated
+        if simulated == number:
             return count(number, "simulated rater")
-        return count(number, "rater") + f" ({made_up:,} of them simulated)" * bool(made_up)
+        if simulated:
+            return f"{count(number, 'rater')} ({simulated:,} of them simulated)"
+        return count(number, "rater")
 
     @cached_property
     def rankings(self) -> list[SystemRanking]:
+        """A ranking for each question that can rank, or none while results are hidden."""
         return [] if self.evidence.sealed else self.choices.rankings(self.evidence)
 
     @cached_property
     def screened(self) -> dict[str, dict[str, str]]:
         """For each question whose score drops raters, why each was dropped."""
-        found = {one.question: ranking.screened(self.evidence, one.method) for one in self.rankings}
-        return {question: raters for question, raters in found.items() if raters}
+        by_question = {ranked.question: ranking.screened(self.evidence, ranked.method) for ranked in self.rankings}
+        return {question: raters for question, raters in by_question.items() if raters}
 
     def printed(self, message: str) -> str:
-        """A sentence of the program's that may quote what users wrote."""
+        """Mask and typeset a message of the program, which may quote what users wrote."""
         return typeset(self.names.text(message), self.evidence.systems)
 
     def on(self, *questions: str) -> str:
-        """Names questions inside a sentence, where there are several."""
-        return f" on {joined(map(cited, questions))}" if len(self.evidence.asked) > 1 else ""
+        """Return " on “question”" for use in a sentence, or nothing if the study has only one question."""
+        return f" on {joined(map(in_quotes, questions))}" if len(self.evidence.asked) > 1 else ""

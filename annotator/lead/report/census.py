@@ -14,7 +14,7 @@ from annotator.store.key.item_records import POOL, Showing
 
 @dataclass(slots=True)
 class Census:
-    """Judgments are people's, with skips apart."""
+    """The counts of a study. Only people's judgments are counted, and a skip is not a judgment."""
 
     purposes: Counter[Purpose] = field(default_factory=Counter)  # Of judgments.
     raters: set[str] = field(default_factory=set)  # Who made any.
@@ -24,21 +24,21 @@ class Census:
     shuffled: int = 0  # Made here, on several outputs.
     suggested: int = 0
     skips: int = 0
-    undone: int = 0
+    undone: int = 0  # Tasks that have not come back.
     flags: Counter[Flag] = field(default_factory=Counter)
     versions: set[int] = field(default_factory=set)  # Of the guideline.
     days: set[str] = field(default_factory=set)
     items: set[str] = field(default_factory=set)  # With a judgment.
-    units: int = 0  # Likewise.
+    units: int = 0  # With a judgment.
     outputs: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # The items, by system.
-    ruled: list[tuple[str, bool]] = field(default_factory=list)  # For each judged unit, its item and whether it was.
+    ruled: list[tuple[str, bool]] = field(default_factory=list)  # Each judged unit's item, and if it was adjudicated.
     outcomes: Counter[Outcome] = field(default_factory=Counter)  # Of the rulings that stand.
     audited: int = 0  # Those among them that an audit asked for.
-    had_rated: int = 0
-    answered_first: int = 0
+    had_rated: int = 0  # Standing rulings by an expert who had also rated the unit.
+    answered_first: int = 0  # Ruled units that the expert answered before seeing the raters' answers.
     by_packet: int = 0  # Standing rulings that came back in an expert's packet.
     changed_since: int = 0  # Standing rulings on judgments that have changed since.
-    told: int = 0  # Units whose ruling went back to raters.
+    with_feedback: int = 0  # Units whose ruling went back to raters.
     experts: Counter[str] = field(default_factory=Counter)
     adjudicators: set[str] = field(default_factory=set)  # The experts who did more than audit.
     open_cases: int = 0
@@ -53,10 +53,11 @@ class Census:
 
     @property
     def made_here(self) -> int:
+        """The number of judgments that were made in Annotator, and not imported."""
         return self.in_study + self.in_packets
 
     def count_task(self, task: Showing) -> bool:
-        """Tells whether it was judged."""
+        """Count a task, and tell whether it was judged."""
         judgment = counting(task.revisions)
         if judgment is None or judgment.skipped:
             self.skips += judgment is not None
@@ -73,31 +74,38 @@ class Census:
         self.in_study += not task.sent
         self.shuffled += len(task.order) > 1
         self.days.add(judgment.created[:10])
-        self.versions.update(filter(None, [judgment.guideline]))
+        if judgment.guideline:
+            self.versions.add(judgment.guideline)
         return True
 
     def count_unit(self, record: UnitRecord) -> None:
+        """Count a unit with its tasks and rulings."""
         unit = record.unit
-        tasks = [one for one in unit.tasks if one.rater.kind is RaterKind.PERSON and one.purpose is not Purpose.CASE]
+        tasks = [
+            task for task in unit.tasks if task.rater.kind is RaterKind.PERSON and task.purpose is not Purpose.CASE
+        ]
         audited = {mark.detail["ruling"] for mark in unit.marks if mark.deed is UnitDeed.AUDITED}
-        if sum(map(self.count_task, tasks)):
+        judged_tasks = sum(self.count_task(task) for task in tasks)
+        if judged_tasks:
             self.units += 1
             self.items.add(record.item)
-            self.ruled.append((record.item, any(one.ruling.id not in audited for one in record.decisions)))
+            self.ruled.append((record.item, any(decision.ruling.id not in audited for decision in record.decisions)))
             for system in unit.systems:
                 self.outputs[system].add(record.item)
-        self.undone += sum(one.rater is POOL for one in record.waiting)
+        self.undone += sum(task.rater is POOL for task in record.waiting)
         if unit.last(UnitDeed.PRACTICE):
             self.practice_items.add(record.item)
-        self.told += unit.last(UnitDeed.FEEDBACK) is not None
+        self.with_feedback += unit.last(UnitDeed.FEEDBACK) is not None
         if record.decisions:
             last = record.decisions[-1]
             self.outcomes[last.ruling.outcome] += 1
             self.experts[last.expert.name] += 1
-            self.adjudicators.update(one.expert.name for one in record.decisions if one.ruling.id not in audited)
+            self.adjudicators.update(
+                decision.expert.name for decision in record.decisions if decision.ruling.id not in audited
+            )
             self.audited += last.ruling.id in audited
             self.had_rated += last.ruling.had_rated
-            self.by_packet += any(one.sent for one in unit.tasks if one.id == last.ruling.task)
+            self.by_packet += any(task.sent for task in unit.tasks if task.id == last.ruling.task)
             self.changed_since += record.changed_since(last.ruling)
             self.answered_first += unit.last(UnitDeed.FIRST_ANSWER) is not None
             if last.ruling.outcome is Outcome.EXCLUDED:
@@ -105,13 +113,16 @@ class Census:
 
 
 def take(file: File) -> Census:
+    """Count the whole study, in one pass over its items."""
     census = Census()
     for settlement in routing.everything(file, routing.context(file)):
         census.open_cases += len(settlement.disputes)
         census.reasons.update(reason for dispute in settlement.disputes for reason in dispute.reasons)
-        for record in settlement.dossier.units:
+        history = settlement.dossier
+        for record in history.units:
             census.count_unit(record)
+        exclusion = history.exclusion
         # Practice excludes its items itself, and that was no choice of the lead's.
-        if (exclusion := settlement.dossier.exclusion) and settlement.dossier.item.name not in census.practice_items:
+        if exclusion and history.item.name not in census.practice_items:
             census.excluded_items[exclusion.reason] += 1
     return census
