@@ -197,8 +197,8 @@ def _add_other_coefficients(section: ReportSection, subject: Subject) -> None:
     section.add(*matrices)
 
 
-def _add_rounds(section: ReportSection, subject: Subject, study: StudyFacts) -> None:
-    """Add agreement by guideline version, and each later round beside the one before it."""
+def _add_versions(section: ReportSection, subject: Subject, study: StudyFacts) -> None:
+    """Add agreement by guideline version and round, if there is more than one of either."""
     if len(study.census.versions) > 1 or any(answer.apart == "later_round" for answer in subject.answers):
         rows = [
             [
@@ -218,6 +218,10 @@ def _add_rounds(section: ReportSection, subject: Subject, study: StudyFacts) -> 
             Heading("By version and round"),
             ReportTable("versions", "Agreement by version", header, rows, "lllrrr", note),
         )
+
+
+def _add_rounds(section: ReportSection, study: StudyFacts) -> None:
+    """Add each later round beside the one before it."""
     later_rounds = round_agreement.rounds(study.file)
     rows = [
         [
@@ -284,5 +288,6 @@ def write(subject: Subject, agreements: Sequence[Agreement]) -> ReportSection:
     section.methods += _method_sentences(subject, agreements)
     _add_other_coefficients(section, subject)
     if subject.study:
-        _add_rounds(section, subject, subject.study)
+        _add_versions(section, subject, subject.study)
+        _add_rounds(section, subject.study)
     return section

@@ -37,7 +37,7 @@ def render(front: FrontMatter, sections: Sequence[ReportSection], numbers: Mappi
         lstrip_blocks=True,
     )
     blocks = [block for section in sections for block in section.blocks]
-    block_numbers = {}  # Tables and figures are numbered apart.
+    block_numbers: dict[int, int] = {}  # Tables and figures are numbered apart.
     for kind in (ReportTable, ChartFigure):
         of_kind = [block for block in blocks if isinstance(block, kind)]
         block_numbers |= {id(block): number for number, block in enumerate(of_kind, 1)}
