@@ -17,11 +17,13 @@ from annotator.store.file import File
 
 
 class Releases:
+    """Previews, reviews and writes the releases of a study."""
+
     def __init__(self, file: File) -> None:
         self._file = file
 
     def preview(self, **wishes: Unpack[ReleaseArguments]) -> Release:
-        """What `write` would give, with its warnings and changes. Nothing is written or recorded."""
+        """Return the release that `write` would give, with its warnings and changes. Nothing is written or recorded."""
         return release_draft.draft(self._file, ReleaseOptions.of(wishes)).release
 
     def review(
@@ -57,20 +59,21 @@ class Releases:
                 before(release)
             review.refuse_unreviewed(release)
             if strict and release.warnings:
-                found = count(len(release.warnings), "warning")
-                raise InputError(f"Nothing was written, because of {found}. Mend the study, or leave --strict out.")
+                warnings = count(len(release.warnings), "warning")
+                raise InputError(f"Nothing was written, because of {warnings}. Mend the study, or leave --strict out.")
 
         withheld = None if withheld_to is None else Path(withheld_to)
         return write_release.write(self._file, Path(folder), ReleaseOptions.of(wishes), withheld, check)
 
     def written(self) -> list[WrittenRelease]:
-        """Each time that a release was written, oldest first."""
+        """Return a record of each time that a release was written, oldest first."""
         return changes.written(self._file)
 
     def history(self) -> pd.DataFrame:
-        rows = [(one.version, one.when, one.folder, one.items) for one in self.written()]
+        """Return the written releases as a table, oldest first."""
+        rows = [(release.version, release.when, release.folder, release.items) for release in self.written()]
         return pd.DataFrame(rows, columns=["version", "when", "folder", "items"])
 
     def columns(self) -> list[str]:
-        """What `split_by` can name."""
+        """Return the columns that `split_by` can name."""
         return splits.columns(self._file, settings.load(self._file).form)

@@ -1,4 +1,4 @@
-"""What the lead should know before a release goes out."""
+"""Finds what the lead should be warned of before a release goes out."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -9,20 +9,21 @@ from annotator.lead.checks import duplicates, material
 from annotator.lead.release.guideline_files import GuidelineFiles
 from annotator.lead.release.local_paths import is_path
 from annotator.lead.release.method_sentences import AS_GIVEN, NEEDED
-from annotator.lead.release.table_rows import Gathered
+from annotator.lead.release.release_content import ReleaseContent
 from annotator.model.findings import Fault
 from annotator.model.releases import TEST, Caution, Concern, PrivateValue
 from annotator.model.study_details import Fact
 from annotator.store.key import released, remedies
 
 
-def _about(kind: Concern, names: Iterable[str], message: str) -> Iterator[Caution]:
-    """`{items}` stands for their number and the first few."""
-    if found := tuple(dict.fromkeys(names)):
-        yield Caution(kind, message.replace("{items}", f"{count(len(found), 'item')} ({listed(found, 3)})"), found)
+def _about_items(kind: Concern, names: Iterable[str], message: str) -> Iterator[Caution]:
+    """Yield a caution if there are any `names`. `{items}` in the message stands for their number and the first few."""
+    items = tuple(dict.fromkeys(names))
+    if items:
+        yield Caution(kind, message.replace("{items}", f"{count(len(items), 'item')} ({listed(items, 3)})"), items)
 
 
-def _personal(private: Sequence[PrivateValue]) -> Iterator[Caution]:
+def _unreviewed_data(private: Sequence[PrivateValue]) -> Iterator[Caution]:
     if unreviewed := [value for value in private if value.decision is None]:
         items = dict.fromkeys(item for value in unreviewed for item in value.items)
         pieces = count(len(unreviewed), "piece")
@@ -30,93 +31,103 @@ def _personal(private: Sequence[PrivateValue]) -> Iterator[Caution]:
         yield Caution(Concern.PERSONAL, message, tuple(items))
 
 
-def _names(got: Gathered, facts: Mapping[str, Fact]) -> Iterator[Caution]:
-    names_someone = got.redactor.names_someone
+def _rater_names(content: ReleaseContent, facts: Mapping[str, Fact]) -> Iterator[Caution]:
+    names_someone = content.redactor.names_someone
     named = (
         name
-        for name, item in got.items.items()
-        if any(map(names_someone, [item.id, *item.texts, *got.typed.get(name, ())]))
+        for name, item in content.items.items()
+        if any(map(names_someone, [item.id, *item.texts, *content.text_answers.get(name, ())]))
     )
     message = "A rater's name stands in the id, text or transcripts of {items}, and stays there as part of the data."
-    yield from _about(Concern.NAMES, named, message)
-    paths = (name for name, item in got.items.items() if is_path(item.id))
-    yield from _about(Concern.NAMES, paths, "The ids of {items} look like local paths.")
-    own = {facts[name].title: facts[name].text for name in AS_GIVEN} | {"Systems": " ".join(got.counts.systems)}
-    own["Questions"] = " ".join([*got.form.questions, *(one.name for one in got.form.fields)])
-    if places := [title for title, text in own.items() if names_someone(text)]:
+    yield from _about_items(Concern.NAMES, named, message)
+    paths = (name for name, item in content.items.items() if is_path(item.id))
+    yield from _about_items(Concern.NAMES, paths, "The ids of {items} look like local paths.")
+    verbatim = {facts[name].title: facts[name].text for name in AS_GIVEN}
+    verbatim["Systems"] = " ".join(content.counts.systems)
+    verbatim["Questions"] = " ".join([*content.form.questions, *(field.name for field in content.form.fields)])
+    if places := [title for title, text in verbatim.items() if names_someone(text)]:
         yield Caution(Concern.NAMES, f"A rater's name stands under {listed(places)}, which go out as you gave them.")
 
 
-def _words(text: str) -> str:
+def _padded_words(text: str) -> str:
+    """Return a text's words with a space on each side, so that `in` matches whole words only."""
     return " {} ".format(" ".join(re.findall(r"[^\W_]+", text.casefold())))
 
 
-def _giveaways(got: Gathered, guide: GuidelineFiles) -> Iterator[Caution]:
-    withheld = [one for one in got.held.values() if one.withheld]
-    before = released.ever_open(got.file)
+def _giveaways(content: ReleaseContent, guideline: GuidelineFiles) -> Iterator[Caution]:
+    """Warn of what could give the withheld labels away."""
+    withheld = [row for row in content.item_rows.values() if row.withheld]
+    ever_open = released.ever_open(content.file)
     message = "An earlier release gave the labels of {items} that are withheld now."
-    yield from _about(Concern.GIVEAWAY, (one.name for one in withheld if one.item in before), message)
-    telling = [
-        one.name
-        for one in withheld
-        if any(isinstance(label[-1], str) and _words(label[-1]) in _words(one.name) for label in one.labels or ())
+    yield from _about_items(Concern.GIVEAWAY, (row.name for row in withheld if row.item in ever_open), message)
+    telltale_ids = [
+        row.name
+        for row in withheld
+        if any(
+            isinstance(label[-1], str) and _padded_words(label[-1]) in _padded_words(row.name)
+            for label in row.labels or ()
+        )
     ]
-    if len(telling) * 2 > len(withheld):
+    if len(telltale_ids) * 2 > len(withheld):
         message = "The ids of {items} spell their withheld labels. Only a study with other ids can hide those."
-        yield from _about(Concern.GIVEAWAY, telling, message)
-    if withheld and got.options.notes:
+        yield from _about_items(Concern.GIVEAWAY, telltale_ids, message)
+    if withheld and content.options.notes:
         yield Caution(Concern.GIVEAWAY, "Notes and reasons on other items may speak of test items. Read them first.")
-    if guide.unfound:
-        examples = listed(f"R{number}" for number in guide.unfound)
+    if guideline.unfound:
+        examples = listed(f"R{number}" for number in guideline.unfound)
         message = f"Worked examples of withheld or excluded items have lost their headings, and may remain: {examples}."
         yield Caution(Concern.GIVEAWAY, message)
 
 
-def _unfinished(got: Gathered) -> Iterator[Caution]:
-    if got.cases:
-        message = f"There {'is' if len(got.cases) == 1 else 'are'} {count(len(got.cases), 'open case')}"
-        yield from _about(Concern.OPEN_CASES, got.cases, message + ", in {items}. Unresolved labels have no value.")
-    message = f"Judgments are still missing for {count(len(got.pending), 'pending label')}"
-    yield from _about(Concern.PENDING, got.pending, message + ", in {items}. Those have no value.")
-    if got.undone:
-        message = f"Raters still have {count(got.undone, 'task')} to do. Keep the release from them: it is not blind."
+def _unfinished(content: ReleaseContent) -> Iterator[Caution]:
+    if content.cases:
+        message = f"There {'is' if len(content.cases) == 1 else 'are'} {count(len(content.cases), 'open case')}"
+        yield from _about_items(
+            Concern.OPEN_CASES, content.cases, message + ", in {items}. Unresolved labels have no value."
+        )
+    message = f"Judgments are still missing for {count(len(content.pending), 'pending label')}"
+    yield from _about_items(Concern.PENDING, content.pending, message + ", in {items}. Those have no value.")
+    if content.undone:
+        message = (
+            f"Raters still have {count(content.undone, 'task')} to do. Keep the release from them: it is not blind."
+        )
         yield Caution(Concern.UNBLINDS, message)
-    if any(one.subject_kinds for one in got.form.questions.values()):
-        moved = (
-            name for one in remedies.standing(got.file) if one.detail.get("moves_marks") for name in one.detail["items"]
-        )
+    if any(question.subject_kinds for question in content.form.questions.values()):
+        moving = [remedy for remedy in remedies.standing(content.file) if remedy.detail.get("moves_marks")]
+        moved = (name for remedy in moving for name in remedy.detail["items"])
         message = "Raters marked a masked or levelled copy of {items}, so their marks may not fit the originals."
-        yield from _about(Concern.MARKS, (name for name in moved if name in got.held), message)
+        yield from _about_items(Concern.MARKS, (name for name in moved if name in content.item_rows), message)
 
 
-def _splits(got: Gathered) -> Iterator[Caution]:
-    if len(got.options.shares) == 1:
+def _split_problems(content: ReleaseContent) -> Iterator[Caution]:
+    if len(content.options.shares) == 1:
         return
-    given = material.read(got.file)
-    entries = [replace(entry, metadata={"split": got.held[entry.id].split}) for entry in given.entries]
-    across = next(
-        one for one in duplicates.problems(replace(given, entries=entries)) if one.kind is Fault.SPLIT_OVERLAP
-    )
+    checked = material.read(content.file)
+    entries = [replace(entry, metadata={"split": content.item_rows[entry.id].split}) for entry in checked.entries]
+    problems = duplicates.problems(replace(checked, entries=entries))
+    overlap = next(problem for problem in problems if problem.kind is Fault.SPLIT_OVERLAP)
     message = "Duplicates or near duplicates lie in different splits: {items}. Split by a column that they share."
-    yield from _about(Concern.SPLITS, (hit.part.item_id for hit in across.hits), message)
-    lacking = (name for name, one in got.held.items() if got.places[one.item].group is None)
-    message = f"There is no {quoted(got.options.split_by)} in {{items}}, so each is a group of its own."
-    yield from _about(Concern.SPLITS, lacking, message)
-    used = {one.split for one in got.held.values()}
-    if empty := [name for name in got.options.shares if name not in used]:
+    yield from _about_items(Concern.SPLITS, (hit.part.item_id for hit in overlap.hits), message)
+    lacking = (name for name, row in content.item_rows.items() if content.assignments[row.item].group is None)
+    message = f"There is no {quoted(content.options.split_by)} in {{items}}, so each is a group of its own."
+    yield from _about_items(Concern.SPLITS, lacking, message)
+    used = {row.split for row in content.item_rows.values()}
+    if empty := [name for name in content.options.shares if name not in used]:
         message = f"No group is left for {listed(empty)}. Split by smaller groups, or into fewer splits."
-        yield Caution(
-            Concern.SPLITS, message + " No label is withheld." * (got.options.withhold_test and TEST in empty)
-        )
+        if content.options.withhold_test and TEST in empty:
+            message += " No label is withheld."
+        yield Caution(Concern.SPLITS, message)
 
 
 def find(
-    got: Gathered, guide: GuidelineFiles, facts: Mapping[str, Fact], private: Sequence[PrivateValue]
+    content: ReleaseContent, guideline: GuidelineFiles, facts: Mapping[str, Fact], private: Sequence[PrivateValue]
 ) -> tuple[Caution, ...]:
-    """The gravest first."""
-    found = [*_personal(private), *_names(got, facts), *_giveaways(got, guide)]
-    found += [*_unfinished(got), *_splits(got)]
+    """Return the cautions about a release, the gravest first."""
+    cautions = [*_unreviewed_data(private), *_rater_names(content, facts), *_giveaways(content, guideline)]
+    cautions += [*_unfinished(content), *_split_problems(content)]
     if missing := [name for name in NEEDED if facts[name].missing]:
         message = f"The card marks these facts as missing: {', '.join(missing).replace('_', ' ')}."
-        found.append(Caution(Concern.FACTS, f"{message} Give them on the Protocol page, or with the command “facts”."))
-    return tuple(found)
+        cautions.append(
+            Caution(Concern.FACTS, f"{message} Give them on the Protocol page, or with the command “facts”.")
+        )
+    return tuple(cautions)

@@ -1,11 +1,11 @@
-"""How the items and labels differ from those of an earlier release."""
+"""Works out how the items and labels differ from those of an earlier release."""
 
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 
+from annotator.lead.release.release_content import ReleaseContent
 from annotator.lead.release.released_item import ReleasedItem
-from annotator.lead.release.table_rows import Gathered
 from annotator.model.releases import Changes, Relabelled, WrittenRelease
 from annotator.store.file import File
 from annotator.store.key import ledger, released
@@ -13,10 +13,16 @@ from annotator.store.key.released import ReleasedItemRow
 
 
 def written(file: File) -> list[WrittenRelease]:
-    """Oldest first."""
+    """Return a record of each time that a release was written, oldest first."""
     return [
-        WrittenRelease(one["version"], when, one.get("path", ""), one["size"], one["digest"])
-        for when, one in ledger.details(file, "release")
+        WrittenRelease(
+            version=detail["version"],
+            when=when,
+            folder=detail.get("path", ""),
+            items=detail["size"],
+            digest=detail["digest"],
+        )
+        for when, detail in ledger.details(file, "release")
     ]
 
 
@@ -27,17 +33,33 @@ def _relabelled(old: ReleasedItemRow, new: ReleasedItemRow, item: ReleasedItem) 
         # An earlier release may have given in clear what is masked now.
         before[question, tuple(systems)] = [status, state, item.answer(question, systems, value)]
     for target in now | before:
-        if before.get(target) != now.get(target):
-            yield Relabelled(new.name, *target, *before.get(target, [None] * 3), *now.get(target, [None] * 3))
+        if before.get(target) == now.get(target):
+            continue
+        old_status, old_state, old_value = before.get(target, (None, None, None))
+        status, state, value = now.get(target, (None, None, None))
+        yield Relabelled(
+            item=new.name,
+            question=target[0],
+            systems=target[1],
+            old_status=old_status,
+            old_state=old_state,
+            old_value=old_value,
+            status=status,
+            state=state,
+            value=value,
+        )
 
 
-def since(got: Gathered, earlier: WrittenRelease | None) -> Changes | None:
-    """Of an item whose labels are withheld now, it tells only that it came or moved."""
+def since(content: ReleaseContent, earlier: WrittenRelease | None) -> Changes | None:
+    """Return what changed since an earlier release, or None if there is none.
+
+    Of an item whose labels are withheld now, it tells only that it came or moved.
+    """
     if earlier is None:
         return None
-    before = released.of_version(got.file, earlier.version)
-    now = got.held
-    both = [(before[name], one) for name, one in now.items() if name in before]
+    before = released.of_version(content.file, earlier.version)
+    now = content.item_rows
+    both = [(before[name], row) for name, row in now.items() if name in before]
     public = [(old, new) for old, new in both if not new.withheld]
     return Changes(
         since=earlier.version,
@@ -50,17 +72,17 @@ def since(got: Gathered, earlier: WrittenRelease | None) -> Changes | None:
             label
             for old, new in public
             if old.labels is not None
-            for label in _relabelled(old, new, got.items[new.name])
+            for label in _relabelled(old, new, content.items[new.name])
         ),
         uncompared=sum(old.labels is None for old, _ in public),
     )
 
 
-def as_json(got: Gathered, changes: Changes) -> str:
+def as_json(content: ReleaseContent, changes: Changes) -> str:
     """Return the text of changes.json, with items and systems called as in the tables."""
-    item_id = got.redactor.item_id
+    item_id = content.redactor.item_id
     labels = (
-        replace(label, item=item_id(label.item), systems=tuple(got.items[label.item].systems(label.systems)))
+        replace(label, item=item_id(label.item), systems=tuple(content.items[label.item].systems(label.systems)))
         for label in changes.labels
     )
     public = replace(

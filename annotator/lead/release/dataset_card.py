@@ -1,12 +1,12 @@
-"""The dataset card, README.md, whose header tells `datasets.load_dataset` the tables, splits and types."""
+"""Writes the dataset card, README.md, whose header tells `datasets.load_dataset` the tables, splits and types."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from annotator.lead.release.method_sentences import Story
-from annotator.lead.release.table_rows import Gathered
+from annotator.lead.release.method_sentences import MethodsText
+from annotator.lead.release.release_content import ReleaseContent
 from annotator.lead.release.tables import ITEMS, ReleaseColumn
 from annotator.model.releases import Changes, Split, TextPlace
 from annotator.questions.base import Question
@@ -31,15 +31,16 @@ _SECTIONS = {
 }
 
 
-def languages(story: Story) -> list[str]:
-    """As codes, or none where they are written otherwise."""
-    codes = [one.strip() for one in story.facts["languages"].text.split(",")]
-    return codes if all(re.fullmatch(r"[a-z]{2,3}(-\w{2,8})*", one) for one in codes) else []
+def languages(methods: MethodsText) -> list[str]:
+    """Return the study's languages as codes, or none if the lead wrote them in another way."""
+    codes = [code.strip() for code in methods.facts["languages"].text.split(",")]
+    return codes if all(re.fullmatch(r"[a-z]{2,3}(-\w{2,8})*", code) for code in codes) else []
 
 
-def _scalar(value: object) -> str:
-    """JSON is YAML, once what YAML cannot print is escaped."""
-    return "".join(one if one.isprintable() else f"\\U{ord(one):08x}" for one in json.dumps(value, ensure_ascii=False))
+def _yaml_scalar(value: object) -> str:
+    """Write a value as JSON, which is YAML once the characters that YAML cannot print are escaped."""
+    text = json.dumps(value, ensure_ascii=False)
+    return "".join(character if character.isprintable() else f"\\U{ord(character):08x}" for character in text)
 
 
 def _yaml(table: Mapping[str, Any]) -> Iterator[str]:
@@ -49,142 +50,166 @@ def _yaml(table: Mapping[str, Any]) -> Iterator[str]:
             for entry in value:
                 yield from (("  " if number else "- ") + line for number, line in enumerate(_yaml(entry)))
         else:
-            yield f"{key}: {_scalar(value)}"
+            yield f"{key}: {_yaml_scalar(value)}"
 
 
 def _feature(column: ReleaseColumn, embedded: bool) -> dict[str, Any]:
     if column.parts:
-        return {"name": column.name, "list": [_feature(o, embedded) for o in column.parts]}
+        return {"name": column.name, "list": [_feature(part, embedded) for part in column.parts]}
     kind = "string" if column.type.is_media and not embedded else column.type.value
     return {"name": column.name, "sequence" if column.many else "dtype": kind}
 
 
-def _header(got: Gathered, story: Story, files: Files) -> dict[str, Any]:
-    licence = "-".join(story.facts["licence"].text.casefold().split())
-    codes = languages(story)
-    header: dict[str, Any] = {"pretty_name": story.title}
-    header["license"] = licence if _LICENCES.fullmatch(licence) else "other" if licence else "unknown"
-    header |= {"language": list(dict.fromkeys(one.partition("-")[0] for one in codes))} if codes else {}
-    header["configs"] = [
-        {"config_name": table}
-        | ({"default": True} if table == ITEMS else {})
-        | {"data_files": [{"split": split, "path": path} for split, path in paths.items()]}
-        for table, paths in files.items()
-    ]
+def _header(content: ReleaseContent, methods: MethodsText, files: Files) -> dict[str, Any]:
+    licence = "-".join(methods.facts["licence"].text.casefold().split())
+    codes = languages(methods)
+    header: dict[str, Any] = {"pretty_name": methods.title}
+    if _LICENCES.fullmatch(licence):
+        header["license"] = licence
+    else:
+        header["license"] = "other" if licence else "unknown"
+    if codes:
+        header["language"] = list(dict.fromkeys(code.partition("-")[0] for code in codes))
+    header["configs"] = []
+    for table, paths in files.items():
+        config: dict[str, Any] = {"config_name": table}
+        if table == ITEMS:
+            config["default"] = True
+        config["data_files"] = [{"split": split, "path": path} for split, path in paths.items()]
+        header["configs"].append(config)
     header["dataset_info"] = [
-        {"config_name": table, "features": [_feature(one, got.options.parquet) for one in got.schema.tables[table]]}
+        {
+            "config_name": table,
+            "features": [_feature(column, content.options.parquet) for column in content.schema.tables[table]],
+        }
         for table in files
     ]
     return header
 
 
-def _plain(text: object) -> str:
-    """Users' text on one line, as Markdown that shows just that."""
+def _escaped(text: object) -> str:
+    """Return users' text on one line, as Markdown that shows just that text."""
     return re.sub(r"[\\`*\[\]<>|&$~#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(str(text).split()))
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---"] * len(header), *([_plain(cell) for cell in row] for row in rows)]
+    lines = [header, ["---"] * len(header), *([_escaped(cell) for cell in row] for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _list(sentences: Iterable[str]) -> str:
-    return "\n".join(f"- {_plain(one)}" for one in sentences)
+def _bullets(sentences: Iterable[str]) -> str:
+    return "\n".join(f"- {_escaped(sentence)}" for sentence in sentences)
 
 
-def _loading(got: Gathered, files: Files) -> Iterator[str]:
+def _loading(content: ReleaseContent, files: Files) -> Iterator[str]:
     calls = "".join(f'{table} = load_dataset(folder, "{table}")\n' for table in files)
     # `load_dataset` takes a name from the path, and fails on ".".
     start = "import os\nfrom datasets import load_dataset\n\nfolder = os.getcwd()  # where this file is"
     yield f"```python\n{start}\n{calls}```"
-    if got.media:
-        held = "The Parquet files hold the media too. " * got.options.parquet
-        yield f"{held}In the JSON Lines files, an image or a clip is a path from the top of this folder."
+    if content.media:
+        embedded = "The Parquet files hold the media too. " if content.options.parquet else ""
+        yield f"{embedded}In the JSON Lines files, an image or a clip is a path from the top of this folder."
     yield "`guideline.md` is what raters were told. Check the files with `sha256sum -c SHA256SUMS`."
 
 
-def _offered(got: Gathered, question: Question) -> str:
+def _offered_options(content: ReleaseContent, question: Question) -> str:
     if question.level.of_pairs:
         return ""
-    options = [got.redactor.identifier(str(option.value), TextPlace.SETTINGS) for option in question.options[:20]]
+    options = [content.redactor.identifier(str(option.value), TextPlace.SETTINGS) for option in question.options[:20]]
     if len(question.options) > 20:
         options.append("…")
     return ", ".join(options)
 
 
-def _structure(got: Gathered, story: Story, files: Files, splits: Sequence[Split]) -> Iterator[str]:
-    yield _table(
-        ("Split", "Items", "Labels", "Answers"),
-        (
-            (
-                one.name,
-                f"{one.items:,}",
-                *("withheld" if one.withheld else f"{n:,}" for n in (one.labels, one.judgments)),
-            )
-            for one in splits
-        ),
+def _split_row(split: Split) -> tuple[str, ...]:
+    if split.withheld:
+        return split.name, f"{split.items:,}", "withheld", "withheld"
+    return split.name, f"{split.items:,}", f"{split.labels:,}", f"{split.judgments:,}"
+
+
+def _question_row(content: ReleaseContent, question: Question) -> tuple[str, ...]:
+    return (
+        question.name,
+        content.redactor.prose(question.prompt, TextPlace.CARD),
+        question.type,
+        question.about,
+        _offered_options(content, question),
+        content.schema.written_as(question),
     )
-    if len(got.options.shares) > 1:
-        shares = ", ".join(f"{name} {share:.0%}" for name, share in got.options.shares.items())
-        column = got.redactor.prose(got.options.split_by or "id", TextPlace.CARD)
-        yield _plain(
+
+
+def _structure(content: ReleaseContent, methods: MethodsText, files: Files, splits: Sequence[Split]) -> Iterator[str]:
+    """Yield the paragraphs on the splits, the questions, the systems and each table's columns."""
+    yield _table(("Split", "Items", "Labels", "Answers"), map(_split_row, splits))
+    if len(content.options.shares) > 1:
+        shares = ", ".join(f"{name} {share:.0%}" for name, share in content.options.shares.items())
+        column = content.redactor.prose(content.options.split_by or "id", TextPlace.CARD)
+        yield _escaped(
             f"Items with the same “{column}” are in one split. Such groups were dealt in random order, "
             f"aiming at {shares}."
         )
-    yield _table(
-        ("Question", "Prompt", "Type", "About", "Offered", "`value` is"),
-        (
-            (
-                one.name,
-                got.redactor.prose(one.prompt, TextPlace.CARD),
-                one.type,
-                one.about,
-                _offered(got, one),
-                got.schema.written_as(one),
-            )
-            for one in got.form.questions.values()
-        ),
-    )
-    if any(one.level.of_pairs for one in got.form.questions.values()):
+    questions = content.form.questions.values()
+    header = "Question", "Prompt", "Type", "About", "Offered", "`value` is"
+    yield _table(header, [_question_row(content, question) for question in questions])
+    if any(question.level.of_pairs for question in questions):
         yield "The winner of a pair is a system's name, or `tie`."
-    if any(one.subject_kinds and one.type != "text" for one in got.form.questions.values()):
+    if any(question.subject_kinds and question.type != "text" for question in questions):
         yield "Marks are in code points of a text, pixels of the upright image, or seconds of a clip."
-    if story.systems:
-        yield _table(("System", "Configuration"), ((name, own or "Not given") for name, own in story.systems.items()))
+    if methods.systems:
+        rows = [(name, configuration or "Not given") for name, configuration in methods.systems.items()]
+        yield _table(("System", "Configuration"), rows)
     for table in files:
         yield f"### {table}"
-        columns = got.schema.tables[table]
-        named = ((f"{one.name}[].{part.name}", part) for one in columns for part in one.parts)
-        yield _table(
-            ("Column", "Holds"), ((name, one.about) for name, one in [*((o.name, o) for o in columns), *named])
-        )
+        yield _columns_table(content.schema.tables[table])
+
+
+def _columns_table(columns: Sequence[ReleaseColumn]) -> str:
+    rows = [(column.name, column.about) for column in columns]
+    rows += [(f"{column.name}[].{part.name}", part.about) for column in columns for part in column.parts]
+    return _table(("Column", "Holds"), rows)
 
 
 def _body(
-    got: Gathered, story: Story, files: Files, splits: Sequence[Split], version: int, changes: Changes | None
+    content: ReleaseContent,
+    methods: MethodsText,
+    files: Files,
+    splits: Sequence[Split],
+    version: int,
+    changes: Changes | None,
 ) -> Iterator[str]:
-    yield f"# {_plain(story.title)}"
-    if warning := got.form.care.warning:
-        yield f"> **Content warning:** {_plain(got.redactor.prose(warning, TextPlace.CARD))}"
-    yield from (f"Version {version}. {story.summary}", *_loading(got, files))
-    yield from ("## Dataset structure", *_structure(got, story, files, splits))
-    yield from ("## Annotation process", _list([*story.protocol, story.per_item]), _STATUSES)
-    yield from ("### Agreement", "Among people's planned, independent answers of the first round.")
-    yield from (_list(story.agreement), "### What is left out", _list(story.left_out))
+    yield f"# {_escaped(methods.title)}"
+    if warning := content.form.care.warning:
+        yield f"> **Content warning:** {_escaped(content.redactor.prose(warning, TextPlace.CARD))}"
+    yield f"Version {version}. {methods.summary}"
+    yield from _loading(content, files)
+    yield "## Dataset structure"
+    yield from _structure(content, methods, files, splits)
+    yield "## Annotation process"
+    yield _bullets([*methods.protocol, methods.per_item])
+    yield _STATUSES
+    yield "### Agreement"
+    yield "Among people's planned, independent answers of the first round."
+    yield _bullets(methods.agreement)
+    yield "### What is left out"
+    yield _bullets(methods.left_out)
     for title, names in _SECTIONS.items():
         yield f"## {title}"
-        facts = (story.facts[name] for name in names)
-        yield "\n".join(f"- **{one.title}:** {_plain(one.text) or '*Missing: not given yet.*'}" for one in facts)
+        facts = (methods.facts[name] for name in names)
+        yield "\n".join(f"- **{fact.title}:** {_escaped(fact.text) or '*Missing: not given yet.*'}" for fact in facts)
     if changes:
-        yield from (
-            f"## Changes since version {changes.since}",
-            _list(changes.sentences()),
-            "`changes.json` lists each.",
-        )
+        yield f"## Changes since version {changes.since}"
+        yield _bullets(changes.sentences())
+        yield "`changes.json` lists each."
 
 
 def write(
-    got: Gathered, story: Story, files: Files, splits: Sequence[Split], version: int, changes: Changes | None
+    content: ReleaseContent,
+    methods: MethodsText,
+    files: Files,
+    splits: Sequence[Split],
+    version: int,
+    changes: Changes | None,
 ) -> str:
-    header = "\n".join(["---", *_yaml(_header(got, story, files)), "---"])
-    return "\n\n".join([header, *_body(got, story, files, splits, version, changes)]) + "\n"
+    """Return the text of README.md."""
+    header = "\n".join(["---", *_yaml(_header(content, methods, files)), "---"])
+    return "\n\n".join([header, *_body(content, methods, files, splits, version, changes)]) + "\n"

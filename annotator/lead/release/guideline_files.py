@@ -1,4 +1,4 @@
-"""Every version of the guideline, with its media, and with nothing of the items that must not show."""
+"""Prepares every version of the guideline for a release, with nothing of the items that must not show."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -19,32 +19,43 @@ _LINK = re.compile(rf"(\]\(|\]: ){MEDIA_LINK}(\w+)")
 
 @dataclass(frozen=True, slots=True)
 class GuidelineFiles:
+    """The guideline as it is released, and what was taken out of it."""
+
     files: dict[str, str]  # By name. They lie at the top of the folder, so that their links are those of the tables.
     version: int
     cut: bool  # Whether examples or quotations were taken out.
-    scrubbed: bool
+    scrubbed: bool  # Whether names, private data or local paths were.
     unfound: list[int]  # Worked examples of hidden items whose headings are gone.
 
 
-def of(file: File, hidden: Sequence[int], redactor: Redactor, medium: Callable[[str], str]) -> GuidelineFiles:
-    """`hidden` are the items that are excluded or withheld, and `medium` takes one in and gives its path."""
-    held = erasure_queries.contents_of(file, hidden)
-    examples = Examples.of_items(file, hidden, held)
-    barred = erasure_queries.media_of(file, held)
+def of(file: File, hidden: Sequence[int], redactor: Redactor, add_medium: Callable[[str], str]) -> GuidelineFiles:
+    """Return the guideline's files, without the examples, quotations and media of hidden items.
+
+    `hidden` are the items that are excluded or withheld. `add_medium` takes a medium into the release and returns its
+    path.
+    """
+    contents = erasure_queries.contents_of(file, hidden)
+    examples = Examples.of_items(file, hidden, contents)
+    hidden_media = erasure_queries.media_of(file, contents)
     versions = open_half.guidelines(file)
     files = {}
-    cut = scrubbed = False
-    for one in versions:
-        text = markdown.without(one.text, *examples.numbers)
+    cut = False
+    scrubbed = False
+    for version in versions:
+        text = markdown.without(version.text, *examples.numbers)
         for quotation in examples.quotations:
             text = text.replace(quotation, _LEFT_OUT)
-        text = _LINK.sub(lambda link: f"{link[1]}#left-out" if link[2] in barred else link[0], text)
+        text = _LINK.sub(lambda link: f"{link[1]}#left-out" if link[2] in hidden_media else link[0], text)
         clean = redactor.prose(text, TextPlace.GUIDELINE)
-        cut = cut or text != one.text
+        cut = cut or text != version.text
         scrubbed = scrubbed or clean != text
-        name = "guideline.md" if one is versions[-1] else f"guideline-v{one.version}.md"
-        files[name] = _LINK.sub(lambda link: link[1] + medium(link[2]), clean)
-    found = {number for text in erasure_queries.guideline_texts(file) for number in markdown.found_in(text)}
+        name = "guideline.md" if version is versions[-1] else f"guideline-v{version.version}.md"
+        files[name] = _LINK.sub(lambda link: link[1] + add_medium(link[2]), clean)
+    headed = {number for text in erasure_queries.guideline_texts(file) for number in markdown.found_in(text)}
     return GuidelineFiles(
-        files, versions[-1].version, cut, scrubbed, [one for one in examples.numbers if one not in found]
+        files=files,
+        version=versions[-1].version,
+        cut=cut,
+        scrubbed=scrubbed,
+        unfound=[number for number in examples.numbers if number not in headed],
     )

@@ -20,6 +20,7 @@ def names_a_login(text: str) -> bool:
 
 
 def _file_name(path: str) -> str:
+    """Return the file name at the end of a path, or "[path]" if it ends in a folder or a login name."""
     name = re.split(r"[\\/]", path)[-1]
     return name if re.search(r"\w\.\w", name) and not re.search(r"(?:home|Users)[\\/][^\\/]*\Z", path) else "[path]"
 
@@ -30,5 +31,5 @@ def shortened(text: str) -> str:
 
 
 def shortened_cell(text: str) -> str:
-    """Do the same for a cell, which may be one path with spaces in it."""
+    """Shorten the paths in a table cell, which may be a single path with spaces in it."""
     return shortened(_file_name(text) if is_path(text) else text)

@@ -1,4 +1,4 @@
-"""How the labels were made, in the sentences that the dataset card and the Croissant metadata share."""
+"""Says how the labels were made, in the sentences that the dataset card and the Croissant metadata share."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from annotator.base.words import count
 from annotator.lead.checks import private_details
 from annotator.lead.core import study_details
-from annotator.lead.release.table_rows import Gathered
+from annotator.lead.release.release_content import ReleaseContent
 from annotator.model.cases import Status
 from annotator.model.findings import Remedy
 from annotator.model.releases import TEST, TextPlace
@@ -17,7 +17,7 @@ from annotator.store.key import remedies
 
 NEEDED = ("licence", "intended_use", "data_source", "consent", "personal_data", "authors")  # The lead is warned.
 AS_GIVEN = ("authors", "contact", "citation", "url", "licence")  # An author may have rated too.
-_THEN = {
+_ON_DISAGREEMENT = {
     OnDisagreement.EXPERT: "went to an expert",
     OnDisagreement.EXTRA_RATER: "went to further raters",
     OnDisagreement.MERGE: "were merged by a rule",
@@ -25,7 +25,9 @@ _THEN = {
 
 
 @dataclass(frozen=True, slots=True)
-class Story:
+class MethodsText:
+    """The description of a release, with names and private data masked."""
+
     title: str
     summary: str
     protocol: list[str]
@@ -37,77 +39,89 @@ class Story:
 
 
 def _figure(name: str, value: float, interval: tuple[float, float] | None) -> str:
-    return f"{name} {value:.3f} " + (
-        "(95% interval {:.3f} to {:.3f})".format(*interval) if interval else "(no interval)"
+    uncertainty = f"95% interval {interval[0]:.3f} to {interval[1]:.3f}" if interval else "no interval"
+    return f"{name} {value:.3f} ({uncertainty})"
+
+
+def _agreement(agreement: Agreement) -> str:
+    figures = []
+    if agreement.alpha is not None:
+        figures.append(_figure(f"Krippendorff's alpha ({agreement.level})", agreement.alpha, agreement.interval))
+    if agreement.observed is not None:
+        figures.append(f"raw agreement {agreement.observed:.1%}")
+    for measure in agreement.measures:
+        figures.append(_figure(measure.name.replace("_", " "), measure.value, measure.interval))
+    basis = (
+        f"on {count(agreement.judgments, 'answer')} to {count(agreement.units, 'unit')}, "
+        f"by {count(agreement.raters, 'rater')}"
     )
+    return f"{agreement.name}: {', '.join(figures) or 'agreement is undefined'}, {basis}. {agreement.note}".strip()
 
 
-def _agreement(one: Agreement) -> str:
-    figures = [_figure(f"Krippendorff's alpha ({one.level})", one.alpha, one.interval)] if one.alpha is not None else []
-    figures += [f"raw agreement {one.observed:.1%}"] if one.observed is not None else []
-    figures += [_figure(own.name.replace("_", " "), own.value, own.interval) for own in one.measures]
-    base = f"on {count(one.judgments, 'answer')} to {count(one.units, 'unit')}, by {count(one.raters, 'rater')}."
-    said = f"{one.name}: {', '.join(figures) or 'agreement is undefined'}, {base}"
-    return f"{said} {one.note}".strip()
-
-
-def _protocol(got: Gathered) -> Iterator[str]:
-    plan = got.context.settings.plan
-    counts = got.counts
+def _protocol(content: ReleaseContent) -> Iterator[str]:
+    plan = content.context.settings.plan
+    counts = content.counts
     share = f" on {plan.overlap_share:.0%} of the items, and one elsewhere" if plan.overlap_share < 1 else ""
     yield f"The plan asked for {count(plan.overlap, 'rater')} for each unit{share}."
-    for then, words in _THEN.items():
+    for handling, words in _ON_DISAGREEMENT.items():
         names = [
-            one.name for one in got.form.questions.values() if (one.on_disagreement or plan.on_disagreement) is then
+            question.name
+            for question in content.form.questions.values()
+            if (question.on_disagreement or plan.on_disagreement) is handling
         ]
         if names:
             yield f"By the plan, disagreements on {', '.join(names)} {words}."
     if counts.statuses:
-        yield f"The published judgments are by {count(len(counts.raters), 'rater')}" + (
-            f", and the rulings by {count(len(counts.experts), 'expert')}." if counts.experts else "."
-        )
-        found = (f"{counts.statuses[one]:,} {one}" for one in Status if counts.statuses[one])
-        yield f"The published labels are: {', '.join(found)}."
+        experts = f", and the rulings by {count(len(counts.experts), 'expert')}" if counts.experts else ""
+        yield f"The published judgments are by {count(len(counts.raters), 'rater')}{experts}."
+        statuses = (f"{counts.statuses[status]:,} {status}" for status in Status if counts.statuses[status])
+        yield f"The published labels are: {', '.join(statuses)}."
     if counts.imported:
         yield f"Of the answers, {counts.imported:,} were made elsewhere and imported, so their blinding is not known."
     if plan.suggestions:
         yield "Raters started from a model's suggestions, where an item had them."
     if counts.machines:
-        machines = (got.redactor.identifier(name, TextPlace.SETTINGS) for name in sorted(counts.machines))
+        machines = (content.redactor.identifier(name, TextPlace.SETTINGS) for name in sorted(counts.machines))
         yield f"Answers of models and benchmarks, which are not votes: {', '.join(machines)}."
 
 
-def _left_out(got: Gathered) -> Iterator[str]:
-    if got.options.withhold_test:
+def _left_out(content: ReleaseContent) -> Iterator[str]:
+    if content.options.withhold_test:
         yield (
             f"The labels of the {TEST} split are withheld, with its judgments, gold answers, metadata and worked "
             "examples. No count of labels, figure of agreement or list of changes covers them."
         )
-    if got.excluded:
-        yield f"The lead excluded {count(len(got.excluded), 'item')}: absent from the tables, and counted in agreement."
-    changes = (record for record in remedies.standing(got.file) if record.remedy in (Remedy.MASK, Remedy.LEVEL))
+    if content.excluded:
+        excluded = count(len(content.excluded), "item")
+        yield f"The lead excluded {excluded}: absent from the tables, and counted in agreement."
+    changes = (record for record in remedies.standing(content.file) if record.remedy in (Remedy.MASK, Remedy.LEVEL))
     if any(record.finding not in private_details.FAULTS_BY_FINDING for record in changes):
         yield "To keep them blind, raters saw some texts masked or media levelled. The release holds the originals."
-    if any(got.redactor.decisions.of(secret) is not Remedy.ACCEPT for secret in got.redactor.seen):
+    if any(content.redactor.decisions.of(secret) is not Remedy.ACCEPT for secret in content.redactor.seen):
         yield (
             "Private data is masked as [key], [e-mail], [phone] or [path], or with █ where offsets must stay. "
             "Raters may have seen it unmasked."
         )
     yield "People have pseudonyms. In free text, [name] stands for a person's name."
-    if not got.options.notes:
-        yield "Raters' notes " + "and experts' reasons " * got.options.withhold_test + "are left out."
+    if not content.options.notes:
+        reasons = " and experts' reasons" if content.options.withhold_test else ""
+        yield f"Raters' notes{reasons} are left out."
 
 
-def _fact(got: Gathered, fact: Fact) -> Fact:
-    text = got.redactor.signed(fact.text) if fact.name in AS_GIVEN else got.redactor.prose(fact.text, TextPlace.CARD)
+def _redacted_fact(content: ReleaseContent, fact: Fact) -> Fact:
+    text = (
+        content.redactor.signed(fact.text)
+        if fact.name in AS_GIVEN
+        else content.redactor.prose(fact.text, TextPlace.CARD)
+    )
     return replace(fact, text=text)
 
 
-def _configurations(got: Gathered) -> dict[str, str]:
-    redactor = got.redactor
+def _configurations(content: ReleaseContent) -> dict[str, str]:
+    redactor = content.redactor
     configurations = {}
-    for name, settings in study_details.systems(got.file).items():
-        if name in got.counts.systems or (settings and name in got.counts.machines):
+    for name, settings in study_details.systems(content.file).items():
+        if name in content.counts.systems or (settings and name in content.counts.machines):
             entries = (
                 f"{redactor.prose(key, TextPlace.CARD)}: {redactor.prose(str(value), TextPlace.CARD, label=key)}"
                 for key, value in settings.items()
@@ -116,22 +130,25 @@ def _configurations(got: Gathered) -> dict[str, str]:
     return configurations
 
 
-def tell(got: Gathered, facts: Mapping[str, Fact]) -> Story:
-    votes = got.counts.votes
-    systems = got.counts.systems
-    title = " ".join(got.redactor.prose(got.form.title, TextPlace.CARD).split()) or "Labels"
-    released_facts = {name: _fact(got, fact) for name, fact in facts.items()}
-    configurations = _configurations(got)
-    outputs = f", with the outputs of {count(len(systems), 'system')}" * bool(systems)
-    each = ", ".join(f"{count(number, 'vote')} each for {count(votes[number], 'label')}" for number in sorted(votes))
-    return Story(
-        title,
-        f"Labels and judgments of {count(len(got.form.questions), 'question')} on "
-        f"{count(len(got.held), 'item')}{outputs}.",
-        list(_protocol(got)),
-        [_agreement(one) for one in got.agreement],
-        f"{each or 'No vote is published'}.",
-        list(_left_out(got)),
-        released_facts,
-        configurations,
+def describe(content: ReleaseContent, facts: Mapping[str, Fact]) -> MethodsText:
+    """Describe the release. Every text passes through the redactor, which notes the private data in it."""
+    votes = content.counts.votes
+    systems = content.counts.systems
+    title = " ".join(content.redactor.prose(content.form.title, TextPlace.CARD).split()) or "Labels"
+    released_facts = {name: _redacted_fact(content, fact) for name, fact in facts.items()}
+    configurations = _configurations(content)
+    questions = count(len(content.form.questions), "question")
+    summary = f"Labels and judgments of {questions} on {count(len(content.item_rows), 'item')}"
+    if systems:
+        summary += f", with the outputs of {count(len(systems), 'system')}"
+    vote_counts = [f"{count(number, 'vote')} each for {count(votes[number], 'label')}" for number in sorted(votes)]
+    return MethodsText(
+        title=title,
+        summary=f"{summary}.",
+        protocol=list(_protocol(content)),
+        agreement=[_agreement(agreement) for agreement in content.agreement],
+        per_item=f"{', '.join(vote_counts) or 'No vote is published'}.",
+        left_out=list(_left_out(content)),
+        facts=released_facts,
+        systems=configurations,
     )

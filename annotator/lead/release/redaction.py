@@ -36,7 +36,10 @@ class Sightings:
 
 
 class Redactor:
-    """It notes each secret that passes through it. One that no one has reviewed is masked, and stops the release."""
+    """Masks the texts of one release, and notes each secret that passes through.
+
+    A secret that no one has reviewed is masked, and stops the release.
+    """
 
     def __init__(self, file: File, known: Iterable[Secret] = ()) -> None:
         in_items = published_details.in_items(file)

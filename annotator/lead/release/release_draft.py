@@ -10,9 +10,9 @@ from annotator.base.words import count
 from annotator.lead.core import embargo, study_details
 from annotator.lead.release import cautions, changes, dataset_card, guideline_files, method_sentences, parquet, review
 from annotator.lead.release.guideline_files import GuidelineFiles
-from annotator.lead.release.method_sentences import Story
+from annotator.lead.release.method_sentences import MethodsText
 from annotator.lead.release.redaction import Redactor
-from annotator.lead.release.table_rows import Gathered
+from annotator.lead.release.release_content import ReleaseContent
 from annotator.lead.release.tables import JUDGMENTS, LABELS
 from annotator.model.findings import Remedy
 from annotator.model.releases import TEST, Changes, PrivateValue, Release, ReleaseOptions, Split
@@ -23,8 +23,10 @@ from annotator.store.key import ledger
 
 @dataclass(frozen=True, slots=True)
 class ReleaseDraft:
-    got: Gathered
-    story: Story
+    """All that a release will hold, ready to be written."""
+
+    content: ReleaseContent
+    methods: MethodsText
     texts: dict[str, str]  # The card, the guideline and the changes, by path.
     files: dataset_card.Files  # The tables that the card and the Croissant metadata name.
     digest: str
@@ -32,54 +34,65 @@ class ReleaseDraft:
 
 
 def table_path(options: ReleaseOptions, table: str, split: str, suffix: str) -> str:
-    return f"data/{table}{f'-{split}' * (len(options.shares) > 1)}{suffix}"
+    """Return the path of a table's file inside a release. It names the split only if there are several."""
+    if len(options.shares) > 1:
+        return f"data/{table}-{split}{suffix}"
+    return f"data/{table}{suffix}"
 
 
-def _files(got: Gathered) -> dataset_card.Files:
-    """No loader takes an empty file."""
-    options = got.options
-    suffix = ".parquet" if got.options.parquet else ".jsonl"
-    found = {
-        table: {one: table_path(options, table, one, suffix) for one in options.shares if got.lines.get((table, one))}
-        for table in got.schema.tables
-    }
-    return {table: paths for table, paths in found.items() if paths}
+def _table_files(content: ReleaseContent) -> dataset_card.Files:
+    """Return the paths of the tables that have rows, since no loader takes an empty file."""
+    options = content.options
+    suffix = ".parquet" if options.parquet else ".jsonl"
+    files = {}
+    for table in content.schema.tables:
+        splits = [split for split in options.shares if content.lines.get((table, split))]
+        if splits:
+            files[table] = {split: table_path(options, table, split, suffix) for split in splits}
+    return files
 
 
-def _splits(got: Gathered) -> Iterator[Split]:
-    for name in got.options.shares:
-        if held := [one for one in got.held.values() if one.split == name]:
-            groups = {got.places[one.item].group or one.item for one in held}
-            labels, judgments = (len(got.lines.get((table, name), ())) for table in (LABELS, JUDGMENTS))
-            yield Split(name, len(held), len(groups), labels, judgments, got.options.withhold_test and name == TEST)
+def _splits(content: ReleaseContent) -> Iterator[Split]:
+    for name in content.options.shares:
+        rows = [row for row in content.item_rows.values() if row.split == name]
+        if rows:
+            yield Split(
+                name=name,
+                items=len(rows),
+                groups=len({content.assignments[row.item].group or row.item for row in rows}),
+                labels=len(content.lines.get((LABELS, name), ())),
+                judgments=len(content.lines.get((JUDGMENTS, name), ())),
+                withheld=content.options.withhold_test and name == TEST,
+            )
 
 
-def _notes(got: Gathered, guideline: GuidelineFiles, private: Sequence[PrivateValue]) -> Iterator[str]:
+def _notes(content: ReleaseContent, guideline: GuidelineFiles, private: Sequence[PrivateValue]) -> Iterator[str]:
     decisions = [value.decision for value in private]
     if masked := decisions.count(Remedy.MASK):
         yield f"Masked: {count(masked, 'piece')} of private data."
     if accepted := decisions.count(Remedy.ACCEPT):
         yield f"Not masked, since you accepted them: {count(accepted, 'piece')} of private data."
-    if got.excluded:
-        yield f"Left out: {count(len(got.excluded), 'excluded item')}."
+    if content.excluded:
+        yield f"Left out: {count(len(content.excluded), 'excluded item')}."
     if guideline.cut:
         yield "The guideline goes out without its examples of withheld or excluded items."
     if guideline.scrubbed:
         yield "Names of raters, private data or local paths were taken out of the guideline."
-    if got.media and not got.options.parquet:
+    if content.media and not content.options.parquet:
         yield "The tables name media by their paths. For the Hugging Face Hub to show them, add Parquet."
 
 
-def _digest(got: Gathered, texts: dict[str, str]) -> str:
-    """The withheld labels count too, so that a version has one set of right answers."""
-    digest = hmac.new(ledger.seed(got.file), digestmod="sha256")
-    tables = (line for key in sorted(got.lines) for line in got.lines[key])
-    for text in chain(tables, got.secret, texts.values()):
+def _digest(content: ReleaseContent, texts: dict[str, str]) -> str:
+    """Return a keyed hash of the release. The withheld labels count too, so that a version has one set of answers."""
+    digest = hmac.new(ledger.seed(content.file), digestmod="sha256")
+    tables = (line for key in sorted(content.lines) for line in content.lines[key])
+    for text in chain(tables, content.withheld_lines, texts.values()):
         digest.update(text.encode())
     return digest.hexdigest()
 
 
 def draft(file: File, options: ReleaseOptions) -> ReleaseDraft:
+    """Work out the release that the study would give now. Nothing is written."""
     if embargo.is_sealed(file):
         raise InputError(
             "A release gives results by system, which are hidden until the study is closed. Close it, or look early, "
@@ -96,32 +109,43 @@ def draft(file: File, options: ReleaseOptions) -> ReleaseDraft:
 
 
 def _draft(file: File, options: ReleaseOptions, redactor: Redactor) -> ReleaseDraft:
-    got = Gathered(file, options, redactor)
-    if not got.held:
+    content = ReleaseContent(file, options, redactor)
+    if not content.item_rows:
         raise InputError(f"{file.path} has no item to release. Add items, or take excluded ones back in.")
-    hidden = [*got.excluded, *(one.item for one in got.held.values() if one.withheld)]
-    guideline = guideline_files.of(file, hidden, redactor, got.medium)
+    hidden = [*content.excluded, *(row.item for row in content.item_rows.values() if row.withheld)]
+    guideline = guideline_files.of(file, hidden, redactor, content.medium)
     facts = facts_of(study_details.facts(file))
-    told = method_sentences.tell(got, facts)
-    files = _files(got)
-    splits = tuple(_splits(got))
-    versions = {one.version: one for one in changes.written(file)}
+    methods = method_sentences.describe(content, facts)
+    files = _table_files(content)
+    splits = tuple(_splits(content))
+    versions = {earlier.version: earlier for earlier in changes.written(file)}
 
     def as_version(number: int) -> tuple[Changes | None, dict[str, str], str]:
-        changed = changes.since(got, versions.get(number - 1))
-        texts = {"README.md": dataset_card.write(got, told, files, splits, number, changed), **guideline.files}
+        changed = changes.since(content, versions.get(number - 1))
+        texts = {"README.md": dataset_card.write(content, methods, files, splits, number, changed), **guideline.files}
         if changed:
-            texts["changes.json"] = changes.as_json(got, changed)
-        return changed, texts, _digest(got, texts)
+            texts["changes.json"] = changes.as_json(content, changed)
+        return changed, texts, _digest(content, texts)
 
     # It is the last version again if it would have that one's bytes, its list of changes included.
-    last = version = max(versions, default=0)
-    if not last or (made := as_version(last))[2] != versions[last].digest:
+    last = max(versions, default=0)
+    version = last
+    if last:
+        changed, texts, digest = as_version(last)
+    if not last or digest != versions[last].digest:
         version = last + 1
-        made = as_version(version)
-    changed, texts, digest = made
+        changed, texts, digest = as_version(version)
     private = review.private_values(redactor)
-    warnings = cautions.find(got, guideline, facts, private)
-    notes = tuple(_notes(got, guideline, private))
-    release = Release(version, version > last, splits, len(got.media), warnings, changed, notes, private)
-    return ReleaseDraft(got, told, texts, files, digest, release)
+    warnings = cautions.find(content, guideline, facts, private)
+    notes = tuple(_notes(content, guideline, private))
+    release = Release(
+        version=version,
+        is_new=version > last,
+        splits=splits,
+        media=len(content.media),
+        warnings=warnings,
+        changes=changed,
+        notes=notes,
+        private=private,
+    )
+    return ReleaseDraft(content=content, methods=methods, texts=texts, files=files, digest=digest, release=release)

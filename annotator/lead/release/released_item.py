@@ -19,7 +19,10 @@ from annotator.store.key.items import Item
 
 
 class ReleasedItem:
-    """It starts from the originals, so what was masked only to blind the raters goes out as it was added."""
+    """An item with its private data masked.
+
+    It starts from the originals, so what was masked only to blind the raters goes out as it was added.
+    """
 
     def __init__(self, file: File, form: Form, redactor: Redactor, shown: Item) -> None:
         self._form = form

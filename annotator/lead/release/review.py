@@ -51,8 +51,8 @@ def refuse_unreviewed(release: Release) -> None:
     raise InputError("\n".join(lines))
 
 
-def _selectors(given: str | Iterable[str | PrivateValue]) -> list[str]:
-    entries = [given] if isinstance(given, str) else given
+def _selectors(selection: str | Iterable[str | PrivateValue]) -> list[str]:
+    entries = [selection] if isinstance(selection, str) else selection
     return [entry.id if isinstance(entry, PrivateValue) else str(entry).strip() for entry in entries]
 
 

@@ -1,4 +1,4 @@
-"""Deals groups of items to splits, in a seeded order. A group that was released stays in its split."""
+"""Allocates groups of items to splits, in a seeded order. A group that was released stays in its split."""
 
 import hashlib
 from collections import Counter
@@ -21,53 +21,62 @@ BY_ITEM = "id"
 
 @dataclass(frozen=True, slots=True)
 class SplitAssignment:
+    """An item's split, and the group that it went there with."""
+
     split: str
     group: str | None  # None where the item lacks the column, and is a group of its own.
 
 
 def columns(file: File, form: Form) -> list[str]:
-    """What items can be grouped by."""
+    """Return the columns that items can be grouped by."""
     keys = sorted({key for item in items.every(file) for key in item.metadata})
-    return list(dict.fromkeys([BY_ITEM, *keys, *(one.name for one in form.fields)]))
+    return list(dict.fromkeys([BY_ITEM, *keys, *(field.name for field in form.fields)]))
 
 
 def _group(file: File, form: Form, item: Item, column: str) -> str | None:
-    if any(one.name == column for one in form.fields):
+    """Return an item's value in a column as text, or None if it has none."""
+    if any(field.name == column for field in form.fields):
         value = contents.body(file, item.content).get(column)
     else:
         value = item.name if column == BY_ITEM else item.metadata.get(column)
     if isinstance(value, float) and value.is_integer():  # One file says 7 where another says 7.0 or "7".
         value = int(value)
-    return None if value is None else (value.strip() if isinstance(value, str) else to_json(value)) or None
+    if value is None:
+        return None
+    text = value.strip() if isinstance(value, str) else to_json(value)
+    return text or None
 
 
 def recipe(options: ReleaseOptions) -> str:
-    """Releases with the same one keep their groups in place."""
+    """Return a hash of how items are split. Releases with the same one keep their groups in place."""
     shares = sorted((name, round(share, 9)) for name, share in options.shares.items())
     return hashlib.sha256(to_json([options.split_by or BY_ITEM, shares]).encode()).hexdigest()[:16]
 
 
-def _earlier(file: File, options: ReleaseOptions) -> dict[int, str]:
-    """Each item's split in the last such release that held it."""
-    versions = {one["version"] for _, one in ledger.details(file, "release") if one.get("recipe") == recipe(options)}
-    return {one.item: one.split for version in sorted(versions) for one in released.of_version(file, version).values()}
+def _earlier_splits(file: File, options: ReleaseOptions) -> dict[int, str]:
+    """Return each item's split in the last release with the same recipe that held it."""
+    versions = {
+        detail["version"] for _, detail in ledger.details(file, "release") if detail.get("recipe") == recipe(options)
+    }
+    return {row.item: row.split for version in sorted(versions) for row in released.of_version(file, version).values()}
 
 
-def _deal(sizes: Mapping[str, int], kept: Mapping[str, str], shares: Mapping[str, float]) -> dict[str, str]:
-    """Each new group, in the order given, goes to an empty split, or else to the one furthest behind its share."""
-    dealt = dict(kept)
+def _allocate(sizes: Mapping[str, int], kept: Mapping[str, str], shares: Mapping[str, float]) -> dict[str, str]:
+    """Give each new group, in order, to an empty split, or else to the one furthest behind its share."""
+    split_of = dict(kept)
     filled = dict.fromkeys(sorted(shares), 0)
     for group, split in kept.items():
         filled[split] += sizes[group]
     for group, size in sizes.items():
-        if group not in dealt:
-            dealt[group] = min((n > 0, (n + size / 2) / shares[name], name) for name, n in filled.items())[-1]
-            filled[dealt[group]] += size
-    return dealt
+        if group not in split_of:
+            _, _, split = min((taken > 0, (taken + size / 2) / shares[name], name) for name, taken in filled.items())
+            split_of[group] = split
+            filled[split] += size
+    return split_of
 
 
-def places(file: File, form: Form, options: ReleaseOptions) -> dict[int, SplitAssignment]:
-    """By the item's number, the excluded too."""
+def assign(file: File, form: Form, options: ReleaseOptions) -> dict[int, SplitAssignment]:
+    """Return the split of each item by the item's number, also for excluded items."""
     column = options.split_by or BY_ITEM
     if column != BY_ITEM and column not in (known := columns(file, form)):
         raise InputError(f"No item has a column {quoted(column)} to split by. {suggestion(column, known)}")
@@ -75,13 +84,14 @@ def places(file: File, form: Form, options: ReleaseOptions) -> dict[int, SplitAs
     keys = {}
     for item in remedies.originals(file, items.every(file)):
         advance()
-        groups[item.id] = group = _group(file, form, item, column)
+        group = _group(file, form, item, column)
+        groups[item.id] = group
         keys[item.id] = f"split item {item.name}" if group is None else f"split group {group}"
     seed = ledger.seed(file)
     excluded = items.excluded(file)
     sizes = Counter(key for item, key in keys.items() if item not in excluded)
-    # Groups that are wholly excluded come last, so that they are dealt the same when the others are kept.
+    # Groups that are wholly excluded come last, so that they cannot change where the others go.
     order = sorted(set(keys.values()), key=lambda key: (not sizes[key], ledger.derive(seed, key)))
-    kept = {keys[item]: split for item, split in _earlier(file, options).items() if item in keys}
-    dealt = _deal({key: sizes[key] for key in order}, kept, options.shares)
-    return {item: SplitAssignment(dealt[key], groups[item]) for item, key in keys.items()}
+    kept = {keys[item]: split for item, split in _earlier_splits(file, options).items() if item in keys}
+    split_of = _allocate({key: sizes[key] for key in order}, kept, options.shares)
+    return {item: SplitAssignment(split_of[key], groups[item]) for item, key in keys.items()}

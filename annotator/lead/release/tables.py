@@ -13,11 +13,11 @@ from annotator.questions.form import Form
 ITEMS = "items"
 LABELS = "labels"
 JUDGMENTS = "judgments"
-_OWN = ("id", "split", "outputs", "metadata", "gold", "index")  # A reader of Parquet adds the last.
+_RESERVED_COLUMNS = ("id", "split", "outputs", "metadata", "gold", "index")  # A reader of Parquet adds the last.
 
 
-class Type(StrEnum):
-    """As Hugging Face names them."""
+class ColumnType(StrEnum):
+    """The type of a column, under the name that Hugging Face gives it."""
 
     TEXT = "string"
     WHOLE = "int64"
@@ -28,32 +28,38 @@ class Type(StrEnum):
 
     @property
     def is_media(self) -> bool:
-        return self in (Type.IMAGE, Type.AUDIO)
+        return self in (ColumnType.IMAGE, ColumnType.AUDIO)
 
 
 @dataclass(frozen=True, slots=True)
 class ReleaseColumn:
+    """A column of a released table, with its description for the dataset card."""
+
     name: str
     about: str
-    type: Type = Type.TEXT
+    type: ColumnType = ColumnType.TEXT
     many: bool = False  # A list.
     parts: Sequence["ReleaseColumn"] = ()  # A list of records with these.
 
 
 def is_number(question: Question) -> bool:
+    """Tell whether a question's answers are numbers."""
     return question.type == "scale"
 
 
 def is_plain(question: Question) -> bool:
-    """Whether its answers are texts. Those of any other question are JSON."""
+    """Tell whether a question's answers are texts. Those of any other question are JSON."""
     return question.type in ("choice", "text") or question.level is Level.MIRRORED
 
 
 def field_column(name: str) -> str:
-    return f"field_{name}" if name in _OWN else name
+    """Return the column for an item's field, which is renamed if a release uses its name itself."""
+    return f"field_{name}" if name in _RESERVED_COLUMNS else name
 
 
-class Schema:
+class ReleaseSchema:
+    """The columns of each table for one study. `value` is a number only if every question has numbers as answers."""
+
     def __init__(self, form: Form, options: ReleaseOptions) -> None:
         self._form = form
         self._options = options
@@ -61,24 +67,28 @@ class Schema:
         self.tables = {ITEMS: list(self._items()), LABELS: self._labels(), JUDGMENTS: self._judgments()}
 
     def cell(self, question: str, value: Value) -> Value:
+        """Return an answer as the `value` column holds it."""
         if value is None or self.numeric:
             return value
         return value if isinstance(value, str) and is_plain(self._form.questions[question]) else to_json(value)
 
     def written_as(self, question: Question) -> str:
-        return "number" if self.numeric else "text" if is_plain(question) else "JSON"
+        """Name the form that a question's answers have in the `value` column."""
+        if self.numeric:
+            return "number"
+        return "text" if is_plain(question) else "JSON"
 
     def _content(self, name: str, about: str, kind: Kind) -> ReleaseColumn:
         if kind.is_media:
-            held = "with its path" if self._options.parquet else "as a path from the top of this folder"
-            return ReleaseColumn(name, f"{about}: {kind}, {held}.", Type(kind.value))
+            form = "with its path" if self._options.parquet else "as a path from the top of this folder"
+            return ReleaseColumn(name, f"{about}: {kind}, {form}.", ColumnType(kind.value))
         return ReleaseColumn(name, f"{about}: {'chat turns as JSON' if kind is Kind.CHAT else kind}.")
 
     def _items(self) -> Iterator[ReleaseColumn]:
         yield ReleaseColumn("id", "The item's id.")
         yield ReleaseColumn("split", "Its split.")
-        for one in self._form.fields:
-            yield self._content(field_column(one.name), "A field that raters saw", one.kind)
+        for field in self._form.fields:
+            yield self._content(field_column(field.name), "A field that raters saw", field.kind)
         if outputs := self._form.outputs:
             parts = ReleaseColumn("system", "What made it."), self._content("output", "The output", outputs.kind)
             yield ReleaseColumn("outputs", "Each system's output.", parts=parts)
@@ -86,10 +96,13 @@ class Schema:
         yield ReleaseColumn("gold", "Answers that came with the item, by question, as JSON.")
 
     def _value(self, about: str) -> ReleaseColumn:
-        return ReleaseColumn("value", about, Type.NUMBER if self.numeric else Type.TEXT)
+        return ReleaseColumn("value", about, ColumnType.NUMBER if self.numeric else ColumnType.TEXT)
 
     def _labels(self) -> list[ReleaseColumn]:
-        votes = self._value("An answer, or null for not applicable."), ReleaseColumn("count", "Its raters.", Type.WHOLE)
+        votes = (
+            self._value("An answer, or null for not applicable."),
+            ReleaseColumn("count", "Its raters.", ColumnType.WHOLE),
+        )
         return [
             ReleaseColumn("item", "The item's id."),
             ReleaseColumn("split", "The item's split."),
@@ -107,7 +120,7 @@ class Schema:
         ]
 
     def _judgments(self) -> list[ReleaseColumn]:
-        return [
+        columns = [
             ReleaseColumn("item", "The item's id."),
             ReleaseColumn("split", "The item's split."),
             ReleaseColumn("question", "The question's name."),
@@ -121,11 +134,13 @@ class Schema:
             ReleaseColumn("flags", "unsure, bad_item, escalate or not_applicable.", many=True),
             ReleaseColumn("purpose", "planned or tie_break; or gold, repeat, practice or case, which are not votes."),
             ReleaseColumn(
-                "round", "A unit that was sent again has several, and the last one gives the label.", Type.WHOLE
+                "round", "A unit that was sent again has several, and the last one gives the label.", ColumnType.WHOLE
             ),
-            ReleaseColumn("set_aside", "Whether the rater's work counts for nothing.", Type.SWITCH),
+            ReleaseColumn("set_aside", "Whether the rater's work counts for nothing.", ColumnType.SWITCH),
             ReleaseColumn("seen", "What the rater had seen: a suggestion, the case, or the answer."),
-            ReleaseColumn("guideline_version", "The version that the rater had.", Type.WHOLE),
-            ReleaseColumn("seconds", "Active time for the whole task.", Type.NUMBER),
-            *[ReleaseColumn("note", "The rater's note on the task.")] * self._options.notes,
+            ReleaseColumn("guideline_version", "The version that the rater had.", ColumnType.WHOLE),
+            ReleaseColumn("seconds", "Active time for the whole task.", ColumnType.NUMBER),
         ]
+        if self._options.notes:
+            columns.append(ReleaseColumn("note", "The rater's note on the task."))
+        return columns

@@ -19,7 +19,7 @@ from annotator.store.file import File
 from annotator.store.key import ledger, released
 
 
-def _check(folder: Path, withheld: Path | None, options: ReleaseOptions) -> None:
+def _check_paths(folder: Path, withheld: Path | None, options: ReleaseOptions) -> None:
     if folder.is_symlink() or (folder.exists() and (not folder.is_dir() or any(folder.iterdir()))):
         raise FileError(f"{folder} exists already, and a release replaces nothing. Name a new folder.")
     if folder.resolve() == Path.cwd():
@@ -37,10 +37,11 @@ def _check(folder: Path, withheld: Path | None, options: ReleaseOptions) -> None
 
 
 def _fill(folder: Path, draft: ReleaseDraft) -> None:
-    got = draft.got
+    """Write every file of the release into a folder, and their checksums last."""
+    content = draft.content
     sums = {}
 
-    def seal(name: str) -> None:
+    def checksum_and_sync(name: str) -> None:
         with (folder / name).open("rb+") as written:
             sums[name] = hashlib.file_digest(written, "sha256").hexdigest()
             os.fsync(written.fileno())
@@ -49,21 +50,24 @@ def _fill(folder: Path, draft: ReleaseDraft) -> None:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         with (folder / name).open("wb") as out:
             out.writelines(parts)
-        seal(name)
+        checksum_and_sync(name)
 
-    for done, (name, medium) in enumerate(got.media.items()):
-        advance(done, len(got.media))
+    for done, (name, medium) in enumerate(content.media.items()):
+        advance(done, len(content.media))
         put(name, [medium.read()])
     for table, paths in draft.files.items():
         for split, name in paths.items():
             advance()
-            put(release_draft.table_path(got.options, table, split, ".jsonl"), map(str.encode, got.lines[table, split]))
-            if got.options.parquet:
-                parquet.write(folder / name, got.lines[table, split], got.schema.tables[table], folder)
-                seal(name)
+            put(
+                release_draft.table_path(content.options, table, split, ".jsonl"),
+                map(str.encode, content.lines[table, split]),
+            )
+            if content.options.parquet:
+                parquet.write(folder / name, content.lines[table, split], content.schema.tables[table], folder)
+                checksum_and_sync(name)
     for name, text in draft.texts.items():
         put(name, [text.encode()])
-    put("croissant.json", [croissant.write(got, draft.story, draft.files, sums, draft.release.version).encode()])
+    put("croissant.json", [croissant.write(content, draft.methods, draft.files, sums, draft.release.version).encode()])
     put("SHA256SUMS", [f"{sums[name]}  {name}\n".encode() for name in sorted(sums)])
 
 
@@ -73,17 +77,18 @@ def _remove_if_empty(folder: Path) -> None:
 
 
 def _place(draft: ReleaseDraft, folder: Path, withheld: Path | None, undo: ExitStack) -> None:
-    for parent in reversed([one for one in folder.parents if not one.exists()]):
+    """Fill a staging folder and rename it into place. Each step puts its reversal on `undo`."""
+    for parent in reversed([parent for parent in folder.parents if not parent.exists()]):
         parent.mkdir()
         undo.callback(_remove_if_empty, parent)
     stage = folder.parent / f".{secrets.token_hex(6)}.part"
     stage.mkdir()
     undo.callback(shutil.rmtree, stage, ignore_errors=True)
     _fill(stage, draft)
-    _check(folder, withheld, draft.got.options)  # Either may have come meanwhile.
+    _check_paths(folder, withheld, draft.content.options)  # Either may have come meanwhile.
     if withheld:
         with replacing(withheld) as scratch:
-            scratch.write_bytes("".join(draft.got.secret).encode())
+            scratch.write_bytes("".join(draft.content.withheld_lines).encode())
         undo.callback(withheld.unlink, missing_ok=True)
     if folder.exists():
         folder.rmdir()
@@ -95,19 +100,26 @@ def _place(draft: ReleaseDraft, folder: Path, withheld: Path | None, undo: ExitS
 def write(
     file: File, folder: Path, options: ReleaseOptions, withheld: Path | None, review: Callable[[Release], object]
 ) -> Release:
-    """`review` sees what is about to be written, and stops it by raising."""
+    """Write a release and record it. `review` sees what is about to be written, and stops it by raising."""
     try:
-        _check(folder, withheld, options)
+        _check_paths(folder, withheld, options)
         with ExitStack() as undo:
             with file.writing():
                 draft = release_draft.draft(file, options)
                 release = draft.release
                 review(release)
                 if release.is_new:
-                    released.add(file, release.version, draft.got.held.values())
-                places = {"path": str(folder.absolute()), "beside": [str(withheld.absolute())] if withheld else []}
-                held = {"size": len(draft.got.held), "digest": draft.digest, "recipe": splits.recipe(options)}
-                ledger.record(file, "release", version=release.version, **held, **places)
+                    released.add(file, release.version, draft.content.item_rows.values())
+                ledger.record(
+                    file,
+                    "release",
+                    version=release.version,
+                    size=len(draft.content.item_rows),
+                    digest=draft.digest,
+                    recipe=splits.recipe(options),
+                    path=str(folder.absolute()),
+                    beside=[str(withheld.absolute())] if withheld else [],
+                )
                 _place(draft, folder.absolute(), withheld, undo)
             undo.pop_all()
     except OSError as error:

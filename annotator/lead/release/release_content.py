@@ -17,7 +17,7 @@ from annotator.lead.export import rows
 from annotator.lead.release import splits
 from annotator.lead.release.redaction import Redactor
 from annotator.lead.release.released_item import ReleasedItem
-from annotator.lead.release.tables import ITEMS, JUDGMENTS, LABELS, Schema, field_column
+from annotator.lead.release.tables import ITEMS, JUDGMENTS, LABELS, ReleaseSchema, field_column
 from annotator.media import media_files
 from annotator.model.cases import FinalLabel, Status
 from annotator.model.releases import TEST, ReleaseOptions, TextPlace
@@ -32,7 +32,7 @@ from annotator.store.key.released import ReleasedItemRow
 
 @dataclass(slots=True)
 class PublishedCounts:
-    """Of what is published."""
+    """Counts of what is published, for the dataset card."""
 
     statuses: Counter[str] = field(default_factory=Counter)
     votes: Counter[int] = field(default_factory=Counter)  # Labels, by their number of votes.
@@ -43,89 +43,103 @@ class PublishedCounts:
     imported: int = 0  # People's answers.
 
 
-def _line(row: dict[str, Any]) -> str:
-    jsonl.write([row], out := StringIO())
+def _json_line(row: dict[str, Any]) -> str:
+    out = StringIO()
+    jsonl.write([row], out)
     return out.getvalue()
 
 
-class Gathered:
+class ReleaseContent:
+    """The rows and media of a release, with the counts for its card and its warnings.
+
+    The constructor reads them in one pass over the study.
+    """
+
     def __init__(self, file: File, options: ReleaseOptions, redactor: Redactor) -> None:
         self.file = file
         self.options = options
         self.context = routing.context(file)
         self.form = self.context.settings.form
-        self.schema = Schema(self.form, options)
-        self.places = splits.places(file, self.form, options)
+        self.schema = ReleaseSchema(self.form, options)
+        self.assignments = splits.assign(file, self.form, options)
         self._raters = pseudonyms.of_study(file)
         self._experts = pseudonyms.of_study(file, "expert")
         self.redactor = redactor
 
         self.lines: dict[tuple[str, str], list[str]] = defaultdict(list)  # By table and split.
-        self.secret: list[str] = []  # The withheld labels.
+        self.withheld_lines: list[str] = []  # The labels that are withheld.
         self.media: dict[str, Media] = {}  # By path.
-        self.held: dict[str, ReleasedItemRow] = {}
-        self.items: dict[str, ReleasedItem] = {}  # Like `held`, by the id in the study.
+        self.item_rows: dict[str, ReleasedItemRow] = {}  # What the study keeps of each item, by its id in the study.
+        self.items: dict[str, ReleasedItem] = {}  # By the same id.
         self.excluded: list[int] = []
         self.counts = PublishedCounts()
         # These are for the lead's warnings, and cover the withheld too.
         self.cases: list[str] = []  # The item of each.
         self.pending: list[str] = []
         self.undone = 0
-        self.typed: dict[str, list[str]] = defaultdict(list)  # The text answers that go out, by item.
+        self.text_answers: dict[str, list[str]] = defaultdict(list)  # The text answers that go out, by item.
 
         agreement = Gathering(file, self.form)
-        for one in routing.everything(file, self.context):
-            split = self.places[one.dossier.item.id].split
+        for settlement in routing.everything(file, self.context):
+            split = self.assignments[settlement.dossier.item.id].split
             withheld = options.withhold_test and split == TEST
             if not withheld:
-                agreement.add_first_round(one.dossier)
-            if one.dossier.exclusion:
-                self.excluded.append(one.dossier.item.id)
+                agreement.add_first_round(settlement.dossier)
+            if settlement.dossier.exclusion:
+                self.excluded.append(settlement.dossier.item.id)
             else:
-                self._add(one, split, withheld)
+                self._add(settlement, split, withheld)
         self.agreement = agreement.measure()
 
     def medium(self, media_id: str) -> str:
-        """Takes it in, under a name that tells nothing."""
-        found = contents.medium(self.file, {"media": media_id})
-        path = f"media/{media_id[:2]}/{media_id[:20]}{media_files.suffix(found.type)}"
-        self.media[path] = found
+        """Take a medium into the release, under a name that tells nothing, and return its path."""
+        medium = contents.medium(self.file, {"media": media_id})
+        path = f"media/{media_id[:2]}/{media_id[:20]}{media_files.suffix(medium.type)}"
+        self.media[path] = medium
         return path
 
     def _add(self, settlement: routing.Settlement, split: str, withheld: bool) -> None:
-        dossier = settlement.dossier
-        name = dossier.item.name
-        released = ReleasedItem(self.file, self.form, self.redactor, dossier.item)
+        history = settlement.dossier
+        name = history.item.name
+        released = ReleasedItem(self.file, self.form, self.redactor, history.item)
         item = self._item(released, withheld)
         labels = list(settlement.labels())
-        self.lines[ITEMS, split].append(_line({"id": released.id, "split": split} | item))
-        self.counts.systems.update(dossier.item.outputs)
-        self.cases += [name] * len(settlement.disputes)
+        self.lines[ITEMS, split].append(_json_line({"id": released.id, "split": split} | item))
+        self.counts.systems.update(history.item.outputs)
+        self.cases += [name for _ in settlement.disputes]
         self.pending += [name for label in labels if label.status is Status.PENDING]
-        self.undone += sum(1 for _ in dossier.undone())
+        self.undone += sum(1 for _ in history.undone())
         self.items[name] = released
 
-        made = []
-        kept = []
+        label_rows = []
+        stored_labels = []
         for label in labels:
-            row = rows.label(self.file, self.form, dossier.item, label)
+            row = rows.label(self.file, self.form, history.item, label)
             question = row["question"]
             systems = list(label.target.systems)
             row["value"] = released.answer(question, systems, row["value"])
             row["votes"] = [released.answer(question, systems, vote) for vote in row["votes"]]
-            made.append(self._label(dossier, released, label, row, split))
-            kept.append([question, systems, row["status"], row["state"], row["value"]])
+            label_rows.append(self._label(history, released, label, row, split))
+            stored_labels.append([question, systems, row["status"], row["state"], row["value"]])
         digest = hashlib.sha256(to_json(item).encode()).hexdigest()[:32]
-        self.held[name] = ReleasedItemRow(dossier.item.id, name, split, withheld, digest, json.loads(to_json(kept)))
-        (self.secret if withheld else self.lines[LABELS, split]).extend(map(_line, made))
+        self.item_rows[name] = ReleasedItemRow(
+            item=history.item.id,
+            name=name,
+            split=split,
+            withheld=withheld,
+            digest=digest,
+            labels=json.loads(to_json(stored_labels)),
+        )
         if withheld:
+            self.withheld_lines.extend(map(_json_line, label_rows))
             return
-        self.counts.statuses.update(one.status.value for one in labels)
-        self.counts.votes.update(len(one.votes) for one in labels if one.votes)
-        self.counts.experts.update(one["expert"] for one in made if one["expert"])
+        self.lines[LABELS, split].extend(map(_json_line, label_rows))
+        self.counts.statuses.update(label.status.value for label in labels)
+        self.counts.votes.update(len(label.votes) for label in labels if label.votes)
+        self.counts.experts.update(row["expert"] for row in label_rows if row["expert"])
         # The export's order is that of the real names.
-        judged = sorted(self._judgments(dossier, released, split), key=lambda row: row["rater"])
-        self.lines[JUDGMENTS, split].extend(map(_line, judged))
+        judgment_rows = sorted(self._judgments(history, released, split), key=lambda row: row["rater"])
+        self.lines[JUDGMENTS, split].extend(map(_json_line, judgment_rows))
 
     def _cell(self, stored: Stored | None, kind: Kind) -> str | None:
         if isinstance(stored, dict):
@@ -147,18 +161,20 @@ class Gathered:
         return row | {"metadata": to_json(metadata) if metadata else None, "gold": to_json(gold) if gold else None}
 
     def _label(
-        self, dossier: ItemHistory, released: ReleasedItem, label: FinalLabel, row: dict[str, Any], split: str
+        self, history: ItemHistory, released: ReleasedItem, label: FinalLabel, row: dict[str, Any], split: str
     ) -> dict[str, Any]:
         question = row["question"]
-        votes = Counter(self.schema.cell(question, one) for one in row["votes"])
+        votes = Counter(self.schema.cell(question, vote) for vote in row["votes"])
         reason = ""
         # A reason can speak of another item, whose label may be withheld.
         if row["reason"] and (self.options.notes or not self.options.withhold_test):
             reason = released.prose(row["reason"], TextPlace.REASON)
-        ruled = [one.ruling.task for one in dossier.decisions if reason and one.ruling.reason == label.reason]
+        ruled = [
+            decision.ruling.task for decision in history.decisions if reason and decision.ruling.reason == label.reason
+        ]
         orders = (
             task.order
-            for record in dossier.units
+            for record in history.units
             for task in record.unit.tasks
             if task.id in ruled and label.target in record.targets
         )
@@ -178,9 +194,9 @@ class Gathered:
             "frame": row["frame"] and to_json(row["frame"]),
         }
 
-    def _judgments(self, dossier: ItemHistory, released: ReleasedItem, split: str) -> Iterator[dict[str, Any]]:
-        columns = [one.name for one in self.schema.tables[JUDGMENTS]]
-        for row in rows.judgments(self.file, self.form, [dossier], history=False):
+    def _judgments(self, history: ItemHistory, released: ReleasedItem, split: str) -> Iterator[dict[str, Any]]:
+        columns = [column.name for column in self.schema.tables[JUDGMENTS]]
+        for row in rows.judgments(self.file, self.form, [history], history=False):
             question = row["question"]
             rater = self._raters[row["rater"]]
             if row["rater_kind"] != RaterKind.PERSON:
@@ -191,7 +207,7 @@ class Gathered:
             about = [row["system"]] if row["system"] else []
             value = released.answer(question, about, row["value"])
             if self.form.questions[question].type == "text" and value:
-                self.typed[dossier.item.name].append(value)
+                self.text_answers[history.item.name].append(value)
             note = released.prose(row["note"], TextPlace.NOTE) if self.options.notes and row["note"] else None
             row.update(
                 item=released.id,
