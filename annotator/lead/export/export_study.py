@@ -13,7 +13,7 @@ from annotator.formats.out.staging import staged
 from annotator.formats.table import jsonl
 from annotator.lead.core import item_history, settings
 from annotator.lead.export import item_export, label_studio_export, mark_export, preference_export, rows, wide_tables
-from annotator.lead.export.final_labels import Finals
+from annotator.lead.export.labelled_items import LabelledItems
 from annotator.lead.export.omissions import Omissions
 from annotator.lead.export.records import EXPORTS, Export, Exported, offered
 from annotator.questions.base import Question
@@ -22,7 +22,7 @@ from annotator.store.file import File
 from annotator.store.key import ledger
 
 TABLES = ("items", "judgments", "labels")
-_DOCUMENTS: dict[str, Callable[[Finals, TextIO], int]] = {
+_DOCUMENTS: dict[str, Callable[[LabelledItems, TextIO], int]] = {
     "coco": mark_export.to_coco,
     "squad": mark_export.to_squad,
     "conll": mark_export.to_conll,
@@ -32,6 +32,7 @@ Rows: TypeAlias = Iterator[dict[str, Any]]
 
 
 def table(file: File, what: str, *, history: bool = False, media: Path | None = None) -> Rows:
+    """Return the rows of the items, the judgments or the labels. With `media`, items' media are written there."""
     if what == "items":
         return item_export.rows(file, media)
     if what == "judgments":
@@ -50,25 +51,28 @@ class _Request:
     questions: Sequence[Question]
     history: bool
     wide: bool
-    left: Omissions = field(default_factory=Omissions)
+    omissions: Omissions = field(default_factory=Omissions)
 
 
-def _questions(form: Form, export: Export, chosen: str | None) -> list[Question]:
+def _chosen_questions(form: Form, export: Export, chosen: str | None) -> list[Question]:
+    """Return the questions to export: the chosen one, or else all that the format can hold."""
     fitting = export.questions(form.questions.values(), form.fields)
     if export.types and not fitting:
-        others = [one.name for one in offered(form.questions.values(), form.fields)]
+        others = [other.name for other in offered(form.questions.values(), form.fields)]
         raise InputError(f"{quoted(export.name)} needs {export.needs}. This study can give: {listed(others)}.")
     if chosen is not None and not fitting:
         raise InputError("Items belong to no question. Leave --question out.")
     if chosen is not None and chosen not in fitting:
-        problem = f"is not {export.needs.partition(',')[0]}" + " of this study" * (chosen not in form.questions)
+        problem = f"is not {export.needs.partition(',')[0]}"
+        if chosen not in form.questions:
+            problem += " of this study"
         raise InputError(f"{quoted(chosen)} {problem}. {suggestion(chosen, fitting)}")
     if chosen is None and export.one_question and len(fitting) > 1:
         raise InputError(f"{quoted(export.name)} holds one question. Choose it with --question: {listed(fitting)}.")
     return [form.questions[name] for name in (fitting if chosen is None else [chosen])]
 
 
-def _request(file: File, what: str, *, history: bool, wide: bool, question: str | None) -> _Request:
+def _checked_request(file: File, what: str, *, history: bool, wide: bool, question: str | None) -> _Request:
     if what not in EXPORTS:
         raise InputError(f"{quoted(what)} cannot be exported. {suggestion(what, EXPORTS)}")
     export = EXPORTS[what]
@@ -79,71 +83,79 @@ def _request(file: File, what: str, *, history: bool, wide: bool, question: str 
         raise InputError("Only judgments and labels can be wide. Leave --wide out.")
     if wide and history:
         raise InputError("A wide table has one cell for a rater's answer, and none for its revisions. Leave one out.")
-    return _Request(file, form, export, _questions(form, export, question), history, wide)
+    questions = _chosen_questions(form, export, question)
+    return _Request(file=file, form=form, export=export, questions=questions, history=history, wide=wide)
 
 
-def _table(request: _Request, finals: Finals, *, flat: bool) -> tuple[Rows, Callable[[], Sequence[str]]]:
-    """The rows, and a way to their columns, which for items takes a pass of its own."""
+def _rows_and_columns(
+    request: _Request, labelled_items: LabelledItems, *, flat: bool
+) -> tuple[Rows, Callable[[], Sequence[str]]]:
+    """Return the rows, and a function that gives their columns. For items, the columns take a pass of their own."""
     file = request.file
     what = request.export.name
     if what == "preferences":
-        return preference_export.rows(finals), lambda: preference_export.columns(request.form)
-    found = table(file, what, history=request.history, media=finals.media)
+        return preference_export.rows(labelled_items), lambda: preference_export.columns(request.form)
+    long_rows = table(file, what, history=request.history, media=labelled_items.media)
     if what == "items":
-        return map(item_export.flat, found) if flat else found, lambda: item_export.columns(file, request.form)
-    names = {one.name for one in request.questions}
-    found = (row for row in found if row["question"] in names)
+        item_rows = map(item_export.flat, long_rows) if flat else long_rows
+        return item_rows, lambda: item_export.columns(file, request.form)
+    names = {question.name for question in request.questions}
+    long_rows = (row for row in long_rows if row["question"] in names)
     if not request.wide:
-        return found, lambda: rows.JUDGMENT_COLUMNS if what == "judgments" else rows.LABEL_COLUMNS
+        return long_rows, lambda: rows.JUDGMENT_COLUMNS if what == "judgments" else rows.LABEL_COLUMNS
     if what == "labels":
         columns = wide_tables.label_columns(request.questions)
-        return wide_tables.labels(found, columns), lambda: columns
-    columns = wide_tables.judgment_columns(request.questions, _raters(file, request.form))
-    return wide_tables.judgments(found, columns, request.left), lambda: columns
+        return wide_tables.labels(long_rows, columns), lambda: columns
+    columns = wide_tables.judgment_columns(request.questions, _raters_who_judged(file, request.form))
+    return wide_tables.judgments(long_rows, columns, request.omissions), lambda: columns
 
 
-def _raters(file: File, form: Form) -> set[str]:
-    """Those who have judged: neither an expert, nor a rater who has yet to begin."""
-    units = (record.unit for one in item_history.everything(file, form) for record in one.units)
+def _raters_who_judged(file: File, form: Form) -> set[str]:
+    """Return the names of those who have judged: neither an expert, nor a rater who has yet to begin."""
+    units = (record.unit for history in item_history.everything(file, form) for record in history.units)
     return {task.rater.name for unit in units for task in unit.tasks if task.revisions}
 
 
 def log(file: File, what: str, path: Path | None, written: int, **options: object) -> None:
-    """A study that cannot be written can still be exported, with no entry in its history."""
+    """Note an export in the history. A study that cannot be written can still be exported, with no entry."""
     chosen = {name: value for name, value in options.items() if value}
     with suppress(FileError):
         ledger.record(file, "export", what=what, path=path and str(path.absolute()), rows=written, **chosen)
 
 
 def to_stream(file: File, what: str, out: TextIO, *, history: bool, wide: bool, question: str | None) -> Exported:
-    request = _request(file, what, history=history, wide=wide, question=question)
-    finals = Finals(file, request.questions, None, request.left)
+    """Write an export to a text stream. A table is written as JSON Lines."""
+    request = _checked_request(file, what, history=history, wide=wide, question=question)
+    labelled_items = LabelledItems(file, request.questions, None, request.omissions)
     if what in _DOCUMENTS:
-        written = _DOCUMENTS[what](finals, out)
+        written = _DOCUMENTS[what](labelled_items, out)
     else:
-        written = jsonl.write(_table(request, finals, flat=False)[0], out)
+        table_rows, _ = _rows_and_columns(request, labelled_items, flat=False)
+        written = jsonl.write(table_rows, out)
     log(file, what, None, written, history=history, wide=wide, question=question)
-    return Exported(written, request.left.notices())
+    return Exported(written, request.omissions.notices())
 
 
 def to_file(
     file: File, what: str, path: Path, *, history: bool, replace: bool, wide: bool, question: str | None
 ) -> Exported:
-    request = _request(file, what, history=history, wide=wide, question=question)
+    """Write an export in the format that the file's name says, with its media in a folder beside it."""
+    request = _checked_request(file, what, history=history, wide=wide, question=question)
     suffix = path.suffix.lower()
     if suffix not in request.export.suffixes:
         *others, last = request.export.suffixes
         endings = f"{', '.join(others)} or {last}" if others else last
         raise InputError(f"{path} names no format that {quoted(what)} can be written in. End its name in {endings}.")
     with staged(path, replace=replace) as stage:
-        finals = Finals(file, request.questions, stage.folder / f"{path.stem}_media", request.left)
+        labelled_items = LabelledItems(file, request.questions, stage.folder / f"{path.stem}_media", request.omissions)
         if what in _DOCUMENTS:
             with stage.file.open("w", encoding="utf-8", newline="") as out:
-                written = _DOCUMENTS[what](finals, out)
+                written = _DOCUMENTS[what](labelled_items, out)
         else:
-            written = table_writer.write(stage.file, suffix, *_table(request, finals, flat=suffix != ".jsonl"))
+            table_rows, columns = _rows_and_columns(request, labelled_items, flat=suffix != ".jsonl")
+            written = table_writer.write(stage.file, suffix, table_rows, columns)
         if what not in TABLES:
-            finals.drop_unused_media()
-    beside = [str(one.absolute()) for one in stage.beside]
+            labelled_items.drop_unused_media()
+    beside = [str(written_path.absolute()) for written_path in stage.beside]
     log(file, what, path, written, history=history, wide=wide, question=question, beside=beside)
-    return Exported(written, request.left.notices(), stage.beside)
+    return Exported(written, request.omissions.notices(), stage.beside)

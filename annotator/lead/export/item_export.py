@@ -1,4 +1,4 @@
-"""Items as the lines that `add` reads, with their media in a folder beside them."""
+"""Exports items as the lines that `add` reads, with their media in a folder beside them."""
 
 import json
 from collections.abc import Iterator
@@ -22,46 +22,52 @@ _SAME_FORMAT = {".jpeg": ".jpg", ".tif": ".tiff", ".opus": ".ogg", ".oga": ".ogg
 
 
 def rows(file: File, folder: Path | None) -> Iterator[dict[str, Any]]:
-    """With no folder, media keep the paths that they were added by."""
-
-    chosen = settings.load(file)
-    form = chosen.form
-    made = chosen.controls.systems
+    """Yield each item as it was added. With no folder, media keep the paths that they were added by."""
+    study_settings = settings.load(file)
+    form = study_settings.form
+    control_systems = study_settings.controls.systems
     kinds = {field.name: field.kind for field in form.fields} | {"outputs": form.outputs and form.outputs.kind}
+    taken = {"id", *map(plain_name, kinds)}
 
-    def shown(name: str, stored: Stored, path: str | None) -> Any:
+    def cell(name: str, stored: Stored, path: str | None) -> Any:
         if isinstance(stored, str):
             return json.loads(stored) if stored and kinds[name] is Kind.CHAT else stored
         return _write_media(file, stored, path or "", folder) if folder else path
 
-    taken = {"id", *map(plain_name, kinds)}
-
-    def is_taken(key: str) -> bool:
-        return plain_name(key) in taken or plain_name(key).startswith("outputs.")
+    def metadata_column(key: str) -> str:
+        # A column that was hidden, or passed over with --id or --map, must not be read back as one that raters see.
+        if plain_name(key) in taken or plain_name(key).startswith("outputs."):
+            return f"metadata.{key}"
+        return key
 
     for item in remedies.originals(file, items.every(file)):
         row: dict[str, Any] = {"id": item.name}
-        row |= {name: shown(name, one, item.paths.get(name)) for name, one in contents.body(file, item.content).items()}
-        # A column that was hidden, or passed over with --id or --map, must not be read back as one that raters see.
-        row |= {"metadata." * is_taken(key) + key: value for key, value in item.metadata.items()}
+        for name, stored in contents.body(file, item.content).items():
+            row[name] = cell(name, stored, item.paths.get(name))
+        for key, value in item.metadata.items():
+            row[metadata_column(key)] = value
         if item.outputs:
             # Outputs that were made from a reference have no path, and are made again when the item is added.
             row["outputs"] = {
-                s: shown("outputs", contents.body(file, o.content), o.path)
-                for s, o in item.outputs.items()
-                if o.path or s not in made
+                system: cell("outputs", contents.body(file, output.content), output.path)
+                for system, output in item.outputs.items()
+                if output.path or system not in control_systems
             }
-        yield row | {
-            group: dict(given) for group, given in (("gold", item.gold), ("suggestions", item.suggestions)) if given
-        }
+        if item.gold:
+            row["gold"] = dict(item.gold)
+        if item.suggestions:
+            row["suggestions"] = dict(item.suggestions)
+        yield row
 
 
 def _write_media(file: File, stored: dict[str, str], original: str, folder: Path) -> str:
+    """Write a medium under its original name, with the suffix of its real format, and return its relative path."""
     media = contents.medium(file, stored)
     name = PurePosixPath(original.strip().replace("\\", "/"))
     suffix = media_files.suffix(media.type)
-    given = name.suffix.lower()
-    target = folder / media.id[:16] / (name.name if _SAME_FORMAT.get(given, given) == suffix else name.stem + suffix)
+    original_suffix = name.suffix.lower()
+    suffix_fits = _SAME_FORMAT.get(original_suffix, original_suffix) == suffix
+    target = folder / media.id[:16] / (name.name if suffix_fits else name.stem + suffix)
     if not target.exists():
         with replacing(target) as scratch:
             scratch.write_bytes(media.read())
@@ -69,7 +75,7 @@ def _write_media(file: File, stored: dict[str, str], original: str, folder: Path
 
 
 def flat(row: dict[str, Any]) -> dict[str, Any]:
-    """An item's line as CSV columns."""
+    """Spread an item's outputs, gold and suggestions over columns of their own, as CSV needs."""
     cells = {key: value for key, value in row.items() if key not in _GROUPS or not isinstance(value, dict)}
     for group in _GROUPS:
         if isinstance(row.get(group), dict):
@@ -80,6 +86,7 @@ def flat(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def columns(file: File, form: Form) -> list[str]:
+    """Return the columns of the flat rows. It reads every item."""
     names = dict.fromkeys(["id", *(field.name for field in form.fields)])
     for row in rows(file, None):
         names |= dict.fromkeys(flat(row))

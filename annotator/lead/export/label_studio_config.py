@@ -1,4 +1,4 @@
-"""A form as Label Studio's labeling config, and its answers as the results that the config describes."""
+"""Converts a form to Label Studio's labeling config, and answers to the results that the config describes."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -33,11 +33,13 @@ _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 @dataclass(frozen=True, slots=True)
 class Control:
+    """A tag that asks a question."""
+
     question: Question
     slot: int | None  # Of the output that it is about.
     tag: str
     name: str
-    to: str
+    to: str  # The names of the tags that show what it asks about.
     attributes: Mapping[str, str]  # The control of each attribute of its marks.
 
 
@@ -46,70 +48,83 @@ class Layout:
 
     def __init__(self, form: Form, questions: Sequence[Question], slots: int) -> None:
         self.form = form
-        self._names = {one.name for one in questions}
-        self._keys = {one.name for one in form.fields}
+        self._names = {question.name for question in questions}
+        self._keys = {field.name for field in form.fields}
         single = form.outputs is not None and form.outputs.show is Show.ONE
-        self._ends = [""] if single else [f"_{slot.lower()}" for slot in SLOTS[:slots]]
-        self.item = _free("item_id", self._keys)
-        self.outputs = [_free(f"output{end}", self._keys) for end in self._ends]
-        self.systems = [_free(f"model{end}", self._keys) for end in self._ends]
-        self.ranked = _free("ranked", self._keys) if any(one.type == "ranking" for one in questions) else ""
-        shown = [*(one.name for one in form.fields), *self.outputs, *filter(None, [self.ranked])]
-        self._tags = {key: _free(key, self._names) for key in shown}
-        self.controls = [control for one in questions for control in self._controls(one)]
+        self._slot_suffixes = [""] if single else [f"_{slot.lower()}" for slot in SLOTS[:slots]]
+        self.item = _claim_name("item_id", self._keys)
+        self.outputs = [_claim_name(f"output{suffix}", self._keys) for suffix in self._slot_suffixes]
+        self.systems = [_claim_name(f"model{suffix}", self._keys) for suffix in self._slot_suffixes]
+        self.ranked = (
+            _claim_name("ranked", self._keys) if any(question.type == "ranking" for question in questions) else ""
+        )
+        shown = [*(field.name for field in form.fields), *self.outputs, *filter(None, [self.ranked])]
+        self._tags = {key: _claim_name(key, self._names) for key in shown}
+        self.controls = [control for question in questions for control in self._controls(question)]
 
     def _controls(self, question: Question) -> Iterator[Control]:
         stars = isinstance(question, Scale) and not question.slider and question.min == question.step == 1
         tag = "Rating" if stars else _CONTROLS[question.type]
-        for slot in range(len(self.outputs)) if question.about is About.OUTPUT else [None]:
-            end = "" if slot is None else self._ends[slot]
-            name = _free(question.name + end, self._names) if end else question.name
-            if question.about is About.COMPARISON and tag in ("Pairwise", "Ranker"):
-                keys = self.outputs[:2] if tag == "Pairwise" else [self.ranked]
-            else:
-                keys = [question.on or (next(iter(self._tags)) if slot is None else self.outputs[slot])]
-            own = question.attributes if isinstance(question, Marks) else {}
-            attributes = {key: _free(key + end, self._names) for key in own}
-            yield Control(question, slot, tag, name, ",".join(self._tags[key] for key in keys), attributes)
+        slots: Sequence[int | None] = range(len(self.outputs)) if question.about is About.OUTPUT else [None]
+        for slot in slots:
+            suffix = "" if slot is None else self._slot_suffixes[slot]
+            name = _claim_name(question.name + suffix, self._names) if suffix else question.name
+            to = ",".join(self._tags[key] for key in self._subject_keys(question, tag, slot))
+            mark_attributes = question.attributes if isinstance(question, Marks) else {}
+            attributes = {key: _claim_name(key + suffix, self._names) for key in mark_attributes}
+            yield Control(question=question, slot=slot, tag=tag, name=name, to=to, attributes=attributes)
+
+    def _subject_keys(self, question: Question, tag: str, slot: int | None) -> list[str]:
+        """Return the keys of the data that a control asks about."""
+        if question.about is About.COMPARISON and tag == "Pairwise":
+            return self.outputs[:2]
+        if question.about is About.COMPARISON and tag == "Ranker":
+            return [self.ranked]
+        if question.on:
+            return [question.on]
+        return [next(iter(self._tags)) if slot is None else self.outputs[slot]]
 
     def config(self) -> str:
+        """Return the labeling config as XML."""
         view = Element("View", className=OWN_CONFIG)
         outputs = self.form.outputs
-        shown = [(one.name, one.kind, one.caption) for one in self.form.fields]
+        shown = [(field.name, field.kind, field.caption) for field in self.form.fields]
         if outputs:
             shown += [(key, outputs.kind, key.replace("_", " ").title()) for key in self.outputs]
         for key, kind, caption in shown:
-            _header(view, caption, key)
+            _add_header(view, caption, key)
             chat = {"layout": "dialogue", "nameKey": "role", "textKey": "content"} if kind is Kind.CHAT else {}
             SubElement(view, _OBJECTS.get(kind, "Text"), {"name": self._tags[key], "value": f"${key}", **chat})
         if self.ranked:
             SubElement(view, "List", name=self._tags[self.ranked], value=f"${self.ranked}")
         for control in self.controls:
-            _ask(view, control)
+            _add_control(view, control)
         ElementTree.indent(view)
         return _NOT_XML.sub("\ufffd", ElementTree.tostring(view, encoding="unicode")) + "\n"
 
 
-def _free(name: str, taken: set[str]) -> str:
+def _claim_name(name: str, taken: set[str]) -> str:
+    """Return the name with as many underscores as make it new, and add it to `taken`."""
     while name in taken:
         name += "_"
     taken.add(name)
     return name
 
 
-def _header(view: Element, words: str, name: str) -> None:
+def _add_header(view: Element, words: str, name: str) -> None:
     # Label Studio takes what follows a dollar sign for a key of the data.
     SubElement(view, "Header", value=name if "$" in words or not words else words)
 
 
-def _ask(view: Element, control: Control) -> None:
+def _add_control(view: Element, control: Control) -> None:
     question = control.question
-    _header(view, question.prompt, control.name)
+    _add_header(view, question.prompt, control.name)
     tag = SubElement(view, control.tag, name=control.name, toName=control.to)
     if isinstance(question, Scale):
-        ends = {"min": question.min, "max": question.max, "step": question.step}
-        for key, number in ({"maxRating": question.max} if control.tag == "Rating" else ends).items():
-            tag.set(key, str(number))
+        if control.tag == "Rating":
+            tag.set("maxRating", str(question.max))
+        else:
+            tag.attrib |= {"min": str(question.min), "max": str(question.max), "step": str(question.step)}
     elif control.tag == "Choices":
         tag.set("choice", "single" if question.type == "choice" else "multiple")
         for value, caption in question.options:
@@ -125,40 +140,40 @@ def _ask(view: Element, control: Control) -> None:
                 SubElement(choices, "Choice", value=value)
 
 
-def _place(mark: Mapping[str, Any], frame: Mapping[str, Any]) -> dict[str, Any]:
-    """On an image, Label Studio counts in percent of its sides."""
+def _geometry(mark: Mapping[str, Any], frame: Mapping[str, Any]) -> dict[str, Any]:
+    """Return where a mark lies. On an image, Label Studio counts in percent of its sides."""
     if "start" in mark:
         return {key: mark[key] for key in ("start", "end", "text") if key in mark}
-    across = frame["width"]
-    down = frame["height"]
+    width = frame["width"]
+    height = frame["height"]
     if "points" in mark:
-        return {"points": [[100 * x / across, 100 * y / down] for x, y in mark["points"]], "closed": True}
-    sides = {"x": across, "y": down, "width": across, "height": down}
+        return {"points": [[100 * x / width, 100 * y / height] for x, y in mark["points"]], "closed": True}
+    sides = {"x": width, "y": height, "width": width, "height": height}
     return {key: 100 * mark[key] / side for key, side in sides.items()} | {"rotation": 0}
 
 
 def results(control: Control, value: Value, frame: Mapping[str, Any], systems: Sequence[str]) -> list[dict[str, Any]]:
-    """Of an answer that Label Studio can hold: no tie."""
+    """Return an answer as Label Studio's results. It must be one that Label Studio can hold, so no tie."""
     kind = control.tag.lower()
-    head: dict[str, Any] = {
+    common: dict[str, Any] = {
         "from_name": control.name,
         "to_name": control.name if kind == "pairwise" else control.to,
         "type": kind,
     }
     if not isinstance(control.question, Marks):
-        return [{"id": control.name, **head, "value": _value(control, value, systems)}]
+        return [{"id": control.name, **common, "value": _value(control, value, systems)}]
     if "width" in frame:
-        head |= {"original_width": frame["width"], "original_height": frame["height"], "image_rotation": 0}
-    found = []
+        common |= {"original_width": frame["width"], "original_height": frame["height"], "image_rotation": 0}
+    regions = []
     for number, mark in enumerate(value, 1):
-        region: dict[str, Any] = {"id": f"{control.name}_{number}", **head}
-        place = _place(mark, frame)
-        found.append(region | {"value": place | {kind: [mark["label"]]}})
-        found += [
+        region: dict[str, Any] = {"id": f"{control.name}_{number}", **common}
+        place = _geometry(mark, frame)
+        regions.append(region | {"value": place | {kind: [mark["label"]]}})
+        regions += [
             region | {"from_name": name, "type": "choices", "value": place | {"choices": [mark[key]]}}
             for key, name in control.attributes.items()
         ]
-    return found
+    return regions
 
 
 def _value(control: Control, value: Value, systems: Sequence[str]) -> dict[str, Any]:

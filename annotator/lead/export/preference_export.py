@@ -1,10 +1,10 @@
-"""Final wins as pairs of a chosen and a rejected output, with their prompt."""
+"""Exports final wins as pairs of a chosen and a rejected output, with their prompt."""
 
 from collections.abc import Iterator
 from itertools import combinations, product
 from typing import Any
 
-from annotator.lead.export.final_labels import Final, Finals
+from annotator.lead.export.labelled_items import LabelledItem, LabelledItems
 from annotator.lead.export.omissions import Omissions
 from annotator.media.text import chat
 from annotator.model.settings import Field, Kind
@@ -15,64 +15,78 @@ _COLUMNS = ("prompt", "chosen", "rejected", "item", "chosen_system", "rejected_s
 
 
 def _prompt_fields(form: Form) -> list[Field]:
-    chats = [one for one in form.fields if one.kind is Kind.CHAT]
-    texts = [one for one in form.fields if not one.kind.is_media]
-    return chats[:1] or [one for one in texts if one.name == "prompt"] or texts
+    """Return the fields that make up the prompt: the first chat, or else the field `prompt`, or else every text."""
+    chats = [field for field in form.fields if field.kind is Kind.CHAT]
+    texts = [field for field in form.fields if not field.kind.is_media]
+    return chats[:1] or [field for field in texts if field.name == "prompt"] or texts
 
 
 def _other_fields(form: Form) -> dict[str, Field]:
-    taken = _prompt_fields(form)
-    return {"field." * (one.name in _COLUMNS) + one.name: one for one in form.fields if one not in taken}
+    """Return the fields outside the prompt, by the names of their columns."""
+    in_prompt = _prompt_fields(form)
+    others = [field for field in form.fields if field not in in_prompt]
+    return {(f"field.{field.name}" if field.name in _COLUMNS else field.name): field for field in others}
 
 
 def columns(form: Form) -> list[str]:
+    """Return the columns of the table of pairs."""
     return [*_COLUMNS, *_other_fields(form)]
 
 
-def _wins(target: Target, value: Value, left: Omissions) -> Iterator[tuple[str, str, int | None]]:
-    """The winner, the loser, and the grades or places between them."""
+def _wins(target: Target, value: Value, omissions: Omissions) -> Iterator[tuple[str, str, int | None]]:
+    """Yield each win in a label: the winner, the loser, and the grades or places between them."""
     if isinstance(value, list):
-        left.add("pair", "tied", sum(len(place) * (len(place) - 1) // 2 for place in value))
+        omissions.add("pair", "tied", sum(len(place) * (len(place) - 1) // 2 for place in value))
         for (high, winners), (low, losers) in combinations(enumerate(value), 2):
             yield from ((winner, loser, low - high) for winner, loser in product(winners, losers))
     elif value in (TIE, BOTH_BAD):
-        left.add("pair", "tied" if value == TIE else "both bad")
+        omissions.add("pair", "tied" if value == TIE else "both bad")
     else:
         winner, margin = (value["winner"], value["by"]) if isinstance(value, dict) else (value, None)
-        yield winner, next(one for one in target.systems if one != winner), margin
+        yield winner, next(system for system in target.systems if system != winner), margin
 
 
 def _turns(content: Any, role: str) -> list[chat.Turn]:
-    return [chat.Turn(**one) for one in content] if isinstance(content, list) else [chat.Turn(role, content)]
+    return [chat.Turn(**turn) for turn in content] if isinstance(content, list) else [chat.Turn(role, content)]
 
 
-def _sides(finals: Finals, final: Final, systems: tuple[str, str]) -> list[Any]:
-    """The prompt and both outputs: texts, or lists of turns if either is a chat."""
-    fields = _prompt_fields(finals.form)
-    kind = finals.form.outputs.kind if finals.form.outputs else Kind.TEXT
-    parts = [part for one in fields if (part := final.line.get(one.name))]
+def _sides(labelled_items: LabelledItems, labelled: LabelledItem, systems: tuple[str, str]) -> list[Any]:
+    """Return the prompt and both outputs: texts, or lists of turns if either is a chat."""
+    fields = _prompt_fields(labelled_items.form)
+    kind = labelled_items.form.outputs.kind if labelled_items.form.outputs else Kind.TEXT
+    parts = [labelled.line[field.name] for field in fields if labelled.line.get(field.name)]
     prompt = parts[0] if len(parts) == 1 else "\n\n".join(parts)
-    outputs = [final.line["outputs"][system] for system in systems]
+    outputs = [labelled.line["outputs"][system] for system in systems]
     if kind.is_media:
-        return [prompt, *map(finals.use, outputs)]
-    if Kind.CHAT not in (kind, *(one.kind for one in fields)):
+        return [prompt, *map(labelled_items.use, outputs)]
+    if Kind.CHAT not in (kind, *(field.kind for field in fields)):
         return [prompt, *outputs]
     asked = _turns(prompt, "user")
-    sides = [chat.opening(asked), *(chat.conversation(asked, _turns(one, "assistant")) for one in outputs)]
+    sides = [chat.opening(asked), *(chat.conversation(asked, _turns(output, "assistant")) for output in outputs)]
     return [[turn._asdict() for turn in side] for side in sides]
 
 
-def rows(finals: Finals) -> Iterator[dict[str, Any]]:
-    others = _other_fields(finals.form)
-    for final in finals:
-        for target, label in final.labels.items():
-            for winner, loser, margin in _wins(target, label["value"], finals.left):
-                if final.line["outputs"][winner] == final.line["outputs"][loser]:
-                    finals.left.add("pair", "with identical outputs")
+def rows(labelled_items: LabelledItems) -> Iterator[dict[str, Any]]:
+    """Yield a row for each win between outputs that differ."""
+    others = _other_fields(labelled_items.form)
+    for labelled in labelled_items:
+        for target, label in labelled.labels.items():
+            for winner, loser, margin in _wins(target, label["value"], labelled_items.omissions):
+                if labelled.line["outputs"][winner] == labelled.line["outputs"][loser]:
+                    labelled_items.omissions.add("pair", "with identical outputs")
                     continue
-                sides = _sides(finals, final, (winner, loser))
-                row = dict(zip(_COLUMNS, (*sides, label["item"], winner, loser, margin, label["status"]), strict=True))
+                prompt, chosen, rejected = _sides(labelled_items, labelled, (winner, loser))
+                row = {
+                    "prompt": prompt,
+                    "chosen": chosen,
+                    "rejected": rejected,
+                    "item": label["item"],
+                    "chosen_system": winner,
+                    "rejected_system": loser,
+                    "margin": margin,
+                    "status": label["status"],
+                }
                 for column, field in others.items():
-                    content = final.line.get(field.name)
-                    row[column] = finals.use(content) if content and field.kind.is_media else content
+                    content = labelled.line.get(field.name)
+                    row[column] = labelled_items.use(content) if content and field.kind.is_media else content
                 yield row

@@ -11,17 +11,19 @@ from annotator.store.file import File
 
 
 class ExportMasks:
+    """Applies the masks that the lead chose for private data."""
+
     def __init__(self, file: File, form: Form) -> None:
         self._form = form
         self._keeps_offsets = any(question.level is Level.SPANS for question in form.questions.values())
-        self._any = published_details.any_masked(file)
-        in_items = published_details.in_items(file) if self._any else {}
+        self._any_masked = published_details.any_masked(file)
+        in_items = published_details.in_items(file) if self._any_masked else {}
         self._decisions = Decisions(file, in_items)
         self._finder = SecretFinder(in_items)
 
     def value(self, value: Any, label: str = "") -> Any:
         """Return a text, or a list or a mapping with texts in it, with the masks applied."""
-        if not self._any:
+        if not self._any_masked:
             return value
         if isinstance(value, dict):
             return {key: self.value(inner, key) for key, inner in value.items()}

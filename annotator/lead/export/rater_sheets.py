@@ -14,7 +14,9 @@ from annotator.store.key import ledger
 def write(
     file: File, what: str, path: Path, columns: Sequence[str], rows: Sequence[dict[str, Any]], *, replace: bool
 ) -> None:
-    if (suffix := path.suffix.lower()) not in (".csv", ".xlsx"):
+    """Write the rows as CSV or Excel. `what` names the table in the history."""
+    suffix = path.suffix.lower()
+    if suffix not in (".csv", ".xlsx"):
         raise InputError(f"{path} names no format that this table can be written in. End its name in .csv or .xlsx.")
     with file.writing(), staged(path, replace=replace) as stage:
         table_writer.write(stage.file, suffix, iter(rows), lambda: columns)

@@ -25,19 +25,25 @@ class ExportableQuestion(Protocol):
 
 
 def question_field(asked: ExportableQuestion, fields: Sequence[Field]) -> str | None:
-    """The field that a span answers: `question`, or else the first text beside the one that is marked."""
-    texts = [one.name for one in fields if one.name != asked.on and not one.kind.is_media and one.kind is not Kind.CHAT]
+    """Return the field that a span answers: `question`, or else the first text beside the one that is marked."""
+    texts = [
+        field.name
+        for field in fields
+        if field.name != asked.on and not field.kind.is_media and field.kind is not Kind.CHAT
+    ]
     return next((name for name in texts if name.casefold() == "question"), texts[0] if texts else None)
 
 
 @dataclass(frozen=True, slots=True)
 class Export:
+    """A kind of export, with the questions and file formats that it takes."""
+
     name: str
     caption: str
     summary: str
     suffixes: tuple[str, ...]  # The first is what a stream gets.
     noun: str = "row"  # What its count counts.
-    wide: bool = False  # Whether it can be.
+    wide: bool = False  # Whether it has a wide form.
     history: bool = False  # Whether it can hold every revision.
     types: tuple[str, ...] | None = None  # Of the questions that it can hold. None for all.
     needs: str = "a question"  # The same, in words.
@@ -45,77 +51,96 @@ class Export:
     needs_question_field: bool = False
 
     def questions(self, asked: Iterable[ExportableQuestion], fields: Sequence[Field]) -> list[str]:
-        """The names of those that it can hold."""
+        """Return the names of the questions that this export can hold."""
         return [
-            one.name
-            for one in asked
-            if (self.types is None or one.type in self.types)
-            and (not self.needs_question_field or question_field(one, fields))
+            question.name
+            for question in asked
+            if (self.types is None or question.type in self.types)
+            and (not self.needs_question_field or question_field(question, fields))
         ]
 
 
 EXPORTS = {
-    one.name: one
-    for one in (
-        Export("items", "Items", "The items with their outputs, metadata and media.", TABLE_SUFFIXES, types=()),
-        Export("judgments", "Judgments", "Every rater's answers.", TABLE_SUFFIXES, wide=True, history=True),
-        Export("labels", "Labels", "The final labels, each with its status.", TABLE_SUFFIXES, wide=True),
+    export.name: export
+    for export in (
         Export(
-            "coco",
-            "COCO",
-            "Final boxes and polygons, with their images.",
-            (".json",),
-            "image",
+            name="items",
+            caption="Items",
+            summary="The items with their outputs, metadata and media.",
+            suffixes=TABLE_SUFFIXES,
+            types=(),
+        ),
+        Export(
+            name="judgments",
+            caption="Judgments",
+            summary="Every rater's answers.",
+            suffixes=TABLE_SUFFIXES,
+            wide=True,
+            history=True,
+        ),
+        Export(
+            name="labels",
+            caption="Labels",
+            summary="The final labels, each with its status.",
+            suffixes=TABLE_SUFFIXES,
+            wide=True,
+        ),
+        Export(
+            name="coco",
+            caption="COCO",
+            summary="Final boxes and polygons, with their images.",
+            suffixes=(".json",),
+            noun="image",
             types=("boxes", "polygons"),
             needs="a boxes or polygons question",
             one_question=True,
         ),
         Export(
-            "squad",
-            "SQuAD",
-            "Final spans as answers to questions about a text.",
-            (".json",),
-            "question",
+            name="squad",
+            caption="SQuAD",
+            summary="Final spans as answers to questions about a text.",
+            suffixes=(".json",),
+            noun="question",
             types=("spans",),
             needs="a spans question, and a second text field that the spans answer",
             one_question=True,
             needs_question_field=True,
         ),
         Export(
-            "conll",
-            "CoNLL",
-            "Final spans as a tag for each token.",
-            (".conll", ".txt"),
-            "text",
+            name="conll",
+            caption="CoNLL",
+            summary="Final spans as a tag for each token.",
+            suffixes=(".conll", ".txt"),
+            noun="text",
             types=("spans",),
             needs="a spans question",
             one_question=True,
         ),
         Export(
-            "preferences",
-            "Preference pairs",
-            "A prompt, the chosen output and the rejected one, for each final win.",
-            TABLE_SUFFIXES,
-            "pair",
+            name="preferences",
+            caption="Preference pairs",
+            summary="A prompt, the chosen output and the rejected one, for each final win.",
+            suffixes=TABLE_SUFFIXES,
+            noun="pair",
             types=("pairwise", "ranking"),
             needs="a pairwise or ranking question",
             one_question=True,
         ),
         Export(
-            "label-studio",
-            "Label Studio",
-            "Tasks with their final labels, and a labeling config for them.",
-            (".json",),
-            "task",
+            name="label-studio",
+            caption="Label Studio",
+            summary="Tasks with their final labels, and a labeling config for them.",
+            suffixes=(".json",),
+            noun="task",
         ),
     )
 }
 
 
 def offered(asked: Iterable[ExportableQuestion], fields: Sequence[Field]) -> list[Export]:
-    """The exports that a form with these questions and fields can give."""
+    """Return the exports that a form with these questions and fields can give."""
     asked = list(asked)
-    return [one for one in EXPORTS.values() if not one.types or one.questions(asked, fields)]
+    return [export for export in EXPORTS.values() if not export.types or export.questions(asked, fields)]
 
 
 class Exported(int):
@@ -126,9 +151,11 @@ class Exported(int):
 
     def __new__(cls, written: int, notices: Iterable[str] = (), beside: Iterable[Path] = ()) -> Self:
         number = super().__new__(cls, written)
-        number.notices, number.beside = tuple(notices), tuple(beside)
+        number.notices = tuple(notices)
+        number.beside = tuple(beside)
         return number
 
     def sentence(self, export: Export, path: Path) -> str:
-        beside = f", with {' and '.join(one.name for one in self.beside)} beside it" if self.beside else ""
+        """Say what was written, and where."""
+        beside = f", with {' and '.join(other.name for other in self.beside)} beside it" if self.beside else ""
         return f"Wrote {count(self, export.noun)} to {path}{beside}."

@@ -1,4 +1,4 @@
-"""Judgments and labels as the rows that exports, JSON and DataFrames share."""
+"""Turns judgments and labels into the rows that exports, JSON and DataFrames share."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -37,6 +37,7 @@ def _plain(value: Value) -> Value:
 
 
 def _extras(file: File, form: Form, item: Item, target: Target, value: Value, task_id: str = "") -> dict[str, Any]:
+    """Return the columns that a question works out from its task, such as the size of an image."""
     question = form.questions[target.question]
     if not question.reads_task or not set(target.systems) <= item.outputs.keys():
         return dict.fromkeys(_EXTRAS)
@@ -46,14 +47,21 @@ def _extras(file: File, form: Form, item: Item, target: Target, value: Value, ta
     )
 
 
-def judgments(file: File, form: Form, dossiers: Iterable[ItemHistory], *, history: bool) -> Iterator[dict[str, Any]]:
-    """A row for each answer. Within an item they follow each rater's own order, in which the last answer counts."""
-    for dossier in dossiers:
-        judged = [(task, record) for record in dossier.units for task in record.unit.tasks if task.revisions]
+def judgments(
+    file: File, form: Form, item_histories: Iterable[ItemHistory], *, history: bool
+) -> Iterator[dict[str, Any]]:
+    """Yield a row for each answer, and with `history` for each earlier revision too.
+
+    Within an item they follow each rater's own order, in which the last answer counts.
+    """
+    for item_history in item_histories:
+        judged = [(task, record) for record in item_history.units for task in record.unit.tasks if task.revisions]
         for task, record in sorted(judged, key=lambda pair: (pair[0].rater.name, pair[0].position or 0)):
-            last = counting(task.revisions)
-            for judgment in sorted(task.revisions, key=lambda one: (one is last, one.revision, one.id)):
-                if not history and judgment is not last:
+            counted = counting(task.revisions)
+            for judgment in sorted(
+                task.revisions, key=lambda revision: (revision is counted, revision.revision, revision.id)
+            ):
+                if not history and judgment is not counted:
                     continue
                 values = slot_mapping.to_systems(form, judgment.answers, task.order)
                 for target in record.targets:
@@ -63,7 +71,7 @@ def judgments(file: File, form: Form, dossiers: Iterable[ItemHistory], *, histor
                     value = values.get(target)
                     flags = [flag.value for flag in judgment.flags]
                     yield {
-                        "item": dossier.item.name,
+                        "item": item_history.item.name,
                         "system": target.systems[0] if question.about is About.OUTPUT else None,
                         "systems": list(record.unit.systems) or None,
                         "rater": task.rater.name,
@@ -82,9 +90,9 @@ def judgments(file: File, form: Form, dossiers: Iterable[ItemHistory], *, histor
                         "seen": judgment.seen or None,
                         "source": task.source,
                         "revision": judgment.revision,
-                        "counts": judgment is last,
+                        "counts": judgment is counted,
                         "created": judgment.created,
-                        **_extras(file, form, dossier.item, target, value, "" if task.source else task.id),
+                        **_extras(file, form, item_history.item, target, value, "" if task.source else task.id),
                         "tolerance": question.tolerance,
                         "round": task.round,
                         "set_aside": task.aside,
@@ -92,60 +100,65 @@ def judgments(file: File, form: Form, dossiers: Iterable[ItemHistory], *, histor
                     }
 
 
-def label(file: File, form: Form, item: Item | None, found: FinalLabel) -> dict[str, Any]:
-    """The item is needed only where the question reads its task."""
-    systems = found.target.systems
-    extras = _extras(file, form, item, found.target, found.value) if item else dict.fromkeys(_EXTRAS)
+def _state(final_label: FinalLabel) -> str | None:
+    if final_label.status in _VALUELESS:
+        return None
+    return (State.of(final_label.value) if final_label.asked else State.NOT_ASKED).value
+
+
+def label(file: File, form: Form, item: Item | None, final_label: FinalLabel) -> dict[str, Any]:
+    """Return a label's row. The item is needed only where the question reads its task."""
+    systems = final_label.target.systems
+    extras = _extras(file, form, item, final_label.target, final_label.value) if item else dict.fromkeys(_EXTRAS)
     return {
-        "item": found.item,
-        "question": found.target.question,
+        "item": final_label.item,
+        "question": final_label.target.question,
         "system": systems[0] if len(systems) == 1 else None,
         "systems": list(systems) if len(systems) > 1 else None,
-        "value": _plain(found.value),
-        "status": found.status.value,
-        "state": None
-        if found.status in _VALUELESS
-        else (State.of(found.value) if found.asked else State.NOT_ASKED).value,
-        "votes": [_plain(vote) for vote in found.votes],
-        "rule": found.rule,
-        "reason": found.reason,
-        "expert": found.expert,
-        "expert_had_rated": found.expert_had_rated,
+        "value": _plain(final_label.value),
+        "status": final_label.status.value,
+        "state": _state(final_label),
+        "votes": [_plain(vote) for vote in final_label.votes],
+        "rule": final_label.rule,
+        "reason": final_label.reason,
+        "expert": final_label.expert,
+        "expert_had_rated": final_label.expert_had_rated,
         "frame": extras["frame"],
         "edited": extras["edited"],
     }
 
 
 def labels(file: File) -> Iterator[dict[str, Any]]:
-    found = results_cache.read(file, CacheTable.NAMES, CacheTable.LABELS)
-    form = found.context.settings.form
-    table = found[CacheTable.LABELS]
+    """Yield a row for each label, from the results cache. Equal labels of many items are converted only once."""
+    cache = results_cache.read(file, CacheTable.NAMES, CacheTable.LABELS)
+    form = cache.context.settings.form
+    table = cache[CacheTable.LABELS]
 
-    def shared(text: str) -> dict[str, Any] | None:
-        """The row of all the items with this label, unless it has more in it than lists of plain values."""
-        one = label_of(text)
-        nested = any(isinstance(value, list | dict) for value in (one.value, *one.votes))
-        return None if nested or form.questions[one.target.question].reads_task else label(file, form, None, one)
+    def shared_row(text: str) -> dict[str, Any] | None:
+        """Return the row of all the items with this label, unless it has more in it than lists of plain values."""
+        final_label = label_of(text)
+        nested = any(isinstance(value, list | dict) for value in (final_label.value, *final_label.votes))
+        if nested or form.questions[final_label.target.question].reads_task:
+            return None
+        return label(file, form, None, final_label)
 
     texts = table.columns[0].distinct()
-    for name, text, row in zip(
-        found.names(table.items).values(), texts.values(), texts.map(shared).values(), strict=True
-    ):
+    names = cache.names(table.items)
+    for name, text, row in zip(names.values(), texts.values(), texts.map(shared_row).values(), strict=True):
         if row:
             yield row | {"item": name, "systems": row["systems"] and row["systems"][:], "votes": row["votes"][:]}
         else:
-            one = label_of(text, name)
-            yield label(
-                file, form, items.named(file, name) if form.questions[one.target.question].reads_task else None, one
-            )
+            final_label = label_of(text, name)
+            reads_task = form.questions[final_label.target.question].reads_task
+            yield label(file, form, items.named(file, name) if reads_task else None, final_label)
 
 
 def item(line: ItemLine) -> dict[str, Any]:
-    cells = (
-        line.id,
-        line.headline,
-        [one.value for one in line.statuses],
-        line.judgments,
-        [one.value for one in line.flags],
-    )
-    return dict(zip(ITEM_COLUMNS, cells, strict=True))
+    """Return the row of an item in a list of search results."""
+    return {
+        "item": line.id,
+        "text": line.headline,
+        "statuses": [status.value for status in line.statuses],
+        "judgments": line.judgments,
+        "flags": [flag.value for flag in line.flags],
+    }

@@ -1,4 +1,4 @@
-"""Judgments with a column for each rater, and labels with columns for each question."""
+"""Pivots judgments to a column for each rater, and labels to columns for each question."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
@@ -15,45 +15,62 @@ from annotator.questions.base import Question
 _KEYS = ("item", "question", "system", "systems")
 
 
-def _keys(questions: Sequence[Question]) -> list[str]:
-    about = {one.about for one in questions}
-    return ["item", *["system"] * (About.OUTPUT in about), *["systems"] * (About.COMPARISON in about)]
+def _key_columns(questions: Sequence[Question]) -> list[str]:
+    about = {question.about for question in questions}
+    columns = ["item"]
+    if About.OUTPUT in about:
+        columns.append("system")
+    if About.COMPARISON in about:
+        columns.append("systems")
+    return columns
 
 
 def _column(name: str, prefix: str) -> str:
+    """Return the column for a rater or a question, with a prefix if its name could be taken for another column."""
     return f"{prefix}.{name}" if plain_name(name) in _KEYS or name.startswith(f"{prefix}.") else name
 
 
 def judgment_columns(questions: Sequence[Question], raters: Iterable[str]) -> list[str]:
-    return [*_keys(questions), "question", *(_column(name, "rater") for name in sorted(raters))]
+    """Return the columns of the wide table of judgments."""
+    return [*_key_columns(questions), "question", *(_column(name, "rater") for name in sorted(raters))]
 
 
-def _apart(row: dict[str, Any]) -> str:
-    """A cell cannot say what its answer was for, so only those that agreement counts go in."""
+def _why_left_out(row: dict[str, Any]) -> str:
+    """Say why an answer gets no cell, or return nothing if it gets one.
+
+    A cell cannot say what its answer was for, so only those that agreement counts go in.
+    """
     if row["purpose"] != Purpose.PLANNED or row["rater_kind"] != RaterKind.PERSON:
         return "a tie-break, gold, practice, a repeat, or not by a person"
-    if row["set_aside"] or row["round"] > 1:
-        return "by a rater who is set aside" if row["set_aside"] else "of a later round"
+    if row["set_aside"]:
+        return "by a rater who is set aside"
+    if row["round"] > 1:
+        return "of a later round"
     return "given after seeing the case or the answer" if row["seen"] in (SEEN_CASE, SEEN_ANSWER) else ""
 
 
-def judgments(long: Iterable[dict[str, Any]], columns: Sequence[str], left: Omissions) -> Iterator[dict[str, Any]]:
-    """A row for each question and target. Of one rater's answers for it the last counts, as it does for labels."""
-    for _, found in groupby(long, itemgetter("item")):
+def judgments(
+    long_rows: Iterable[dict[str, Any]], columns: Sequence[str], omissions: Omissions
+) -> Iterator[dict[str, Any]]:
+    """Yield a row for each question and target. Of one rater's answers for it the last counts, as for labels."""
+    for _, of_item in groupby(long_rows, itemgetter("item")):
         rows: dict[tuple[Any, ...], dict[str, Any]] = {}
-        for one in found:
-            if why := _apart(one):
-                left.add("answer", why)
+        for answer in of_item:
+            if why := _why_left_out(answer):
+                omissions.add("answer", why)
                 continue
-            systems = one["systems"] if one["about"] == About.COMPARISON else None
-            keys = {key: systems if key == "systems" else one[key] for key in _KEYS if key in columns}
-            row = rows.setdefault((one["question"], one["system"], *(systems or ())), dict.fromkeys(columns) | keys)
-            if one["state"] == State.ANSWERED:
-                column = _column(one["rater"], "rater")
-                left.add("answer", "followed by another from the same rater", row[column] is not None)
-                row[column] = one["value"]
+            systems = answer["systems"] if answer["about"] == About.COMPARISON else None
+            keys = {key: systems if key == "systems" else answer[key] for key in _KEYS if key in columns}
+            row = rows.setdefault(
+                (answer["question"], answer["system"], *(systems or ())), dict.fromkeys(columns) | keys
+            )
+            if answer["state"] == State.ANSWERED:
+                column = _column(answer["rater"], "rater")
+                if row[column] is not None:
+                    omissions.add("answer", "followed by another from the same rater")
+                row[column] = answer["value"]
             else:
-                left.add("answer", one["state"].replace("_", " "))
+                omissions.add("answer", answer["state"].replace("_", " "))
         yield from rows.values()
 
 
@@ -63,15 +80,18 @@ def _label_columns(question: str) -> tuple[str, str, str]:
 
 
 def label_columns(questions: Sequence[Question]) -> list[str]:
-    return [*_keys(questions), *(column for one in questions for column in _label_columns(one.name))]
+    """Return the columns of the wide table of labels."""
+    return [*_key_columns(questions), *(column for question in questions for column in _label_columns(question.name))]
 
 
-def labels(long: Iterable[dict[str, Any]], columns: Sequence[str]) -> Iterator[dict[str, Any]]:
-    """A row for each item, output and comparison that has a label."""
-    for _, found in groupby(long, itemgetter("item")):
+def labels(long_rows: Iterable[dict[str, Any]], columns: Sequence[str]) -> Iterator[dict[str, Any]]:
+    """Yield a row for each item, output and comparison that has a label."""
+    for _, of_item in groupby(long_rows, itemgetter("item")):
         rows: dict[tuple[Any, ...], dict[str, Any]] = {}
-        for one in found:
-            keys = {key: one[key] for key in _KEYS if key in columns}
-            row = rows.setdefault((one["system"], *(one["systems"] or ())), dict.fromkeys(columns) | keys)
-            row.update(zip(_label_columns(one["question"]), (one["value"], one["status"], one["state"]), strict=True))
+        for label in of_item:
+            keys = {key: label[key] for key in _KEYS if key in columns}
+            row = rows.setdefault((label["system"], *(label["systems"] or ())), dict.fromkeys(columns) | keys)
+            row.update(
+                zip(_label_columns(label["question"]), (label["value"], label["status"], label["state"]), strict=True)
+            )
         yield from rows.values()

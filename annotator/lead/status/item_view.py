@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from annotator.lead.core import item_decisions, item_history, routing, slot_mapping
+from annotator.lead.core.context import Context
 from annotator.model.cases import Status
 from annotator.model.item_search import Happening, ItemDetail, ItemLine
 from annotator.model.tasks import Flag, Media, Task
@@ -17,80 +18,94 @@ from annotator.store.key.items import Item
 _URGENT_FIRST = tuple(dict.fromkeys((Status.UNRESOLVED, *reversed(Status))))
 
 
-def _task(file: File, item: Item, most: int | None = None) -> Task:
-    return contents.task(file, item.name, item.content, [output.content for output in item.outputs.values()][:most])
+def _task(file: File, item: Item, max_outputs: int | None = None) -> Task:
+    return contents.task(
+        file, item.name, item.content, [output.content for output in item.outputs.values()][:max_outputs]
+    )
+
+
+def _first_image(task: Task) -> Media | None:
+    for content in (*task.fields.values(), *task.outputs.values()):
+        if isinstance(content, Media) and content.type.startswith("image/"):
+            return content
+    return None
+
+
+def _line(file: File, context: Context, stored: ItemRecords) -> ItemLine:
+    form = context.settings.form
+    settlement = routing.settle(context, item_history.assemble(form, stored))
+    task = _task(file, stored.item, max_outputs=1)
+    opinions = [opinion for record in settlement.dossier.units for opinion in record.opinions]
+    statuses = {label.status for label in settlement.labels()}
+    flags = {flag for opinion in opinions for flag in opinion.judgment.flags}
+    headline = task.headline or next(iter(stored.item.paths.values()), "")
+    return ItemLine(
+        id=stored.item.name,
+        headline=form.care.listed(headline),
+        picture=None if form.care.warning else _first_image(task),
+        statuses=tuple(status for status in _URGENT_FIRST if status in statuses),
+        judgments=len(opinions),
+        flags=tuple(flag for flag in Flag if flag in flags),
+    )
 
 
 def lines(file: File, numbers: Sequence[int]) -> list[ItemLine]:
+    """Return a line for each of the items with these numbers."""
     context = routing.context(file)
-    found = []
-    care = context.settings.form.care
-    for stored in item_records.of_items(file, items.numbered(file, numbers)):
-        settlement = routing.settle(context, item_history.assemble(context.settings.form, stored))
-        task = _task(file, stored.item, 1)
-        opinions = [one for record in settlement.dossier.units for one in record.opinions]
-        statuses = {label.status for label in settlement.labels()}
-        flags = {flag for one in opinions for flag in one.judgment.flags}
-        pictures = (
-            one
-            for one in (*task.fields.values(), *task.outputs.values())
-            if isinstance(one, Media) and one.type.startswith("image/")
-        )
-        headline = task.headline or next(iter(stored.item.paths.values()), "")
-        ordered = (
-            tuple(one for one in _URGENT_FIRST if one in statuses),
-            len(opinions),
-            tuple(one for one in Flag if one in flags),
-        )
-        picture = None if care.warning else next(pictures, None)
-        found.append(ItemLine(stored.item.name, care.listed(headline), picture, *ordered))
-    return found
+    return [_line(file, context, stored) for stored in item_records.of_items(file, items.numbered(file, numbers))]
 
 
 def _answers(form: Form, values: Mapping[Target, Value]) -> tuple[str, ...]:
-    return tuple(
-        form.questions[target.question].prompt
-        + f" ({' / '.join(target.systems)})" * bool(target.systems)
-        + f" {form.describe(target.question, value)}"
-        for target, value in values.items()
-        if value is not None
-    )
+    """Return each answer in words, after its prompt and the systems that it is about."""
+    answers = []
+    for target, value in values.items():
+        if value is not None:
+            prompt = form.questions[target.question].prompt
+            systems = f" ({' / '.join(target.systems)})" if target.systems else ""
+            answers.append(f"{prompt}{systems} {form.describe(target.question, value)}")
+    return tuple(answers)
 
 
 def _history(form: Form, stored: ItemRecords) -> Iterator[Happening]:
     tasks = {task.id: task for unit in stored.units for task in unit.tasks}
     for task in tasks.values():
-        for one in sorted(task.revisions, key=lambda one: one.revision):
-            what = str(one.passed or ("revised" if one.replaces else "judged"))
+        for judgment in sorted(task.revisions, key=lambda judgment: judgment.revision):
             yield Happening(
-                one.created,
-                task.rater.name,
-                what,
-                _answers(form, slot_mapping.to_systems(form, one.answers, task.order)),
-                one.flags,
-                one.note,
+                when=judgment.created,
+                who=task.rater.name,
+                what=str(judgment.passed or ("revised" if judgment.replaces else "judged")),
+                answers=_answers(form, slot_mapping.to_systems(form, judgment.answers, task.order)),
+                flags=judgment.flags,
+                note=judgment.note,
             )
     for ruling in stored.rulings:
         task = tasks[ruling.task]
         yield Happening(
-            ruling.created,
-            task.rater.name,
-            ruling.outcome.value,
-            _answers(form, slot_mapping.to_systems(form, ruling.answers, task.order)),
-            (),
-            ruling.reason,
+            when=ruling.created,
+            who=task.rater.name,
+            what=ruling.outcome.value,
+            answers=_answers(form, slot_mapping.to_systems(form, ruling.answers, task.order)),
+            flags=(),
+            note=ruling.reason,
         )
     for mark in stored.marks:
-        yield Happening(mark.created, "", mark.deed.value, note=mark.reason)
+        yield Happening(when=mark.created, who="", what=mark.deed.value, note=mark.reason)
 
 
 def detail(file: File, name: str) -> ItemDetail:
+    """Return an item with its labels and all that happened to it, oldest first."""
     context = routing.context(file)
     item = item_decisions.named(file, name)
     form = context.settings.form
     stored = item_records.of_item(file, item)
-    found = item_history.assemble(form, stored)
-    happenings = tuple(sorted(_history(form, stored), key=lambda one: one.when))
-    labels = tuple(routing.settle(context, found).labels())
-    marks = found.exclusion is not None, any(record.request is not None for record in found.units)
-    return ItemDetail(item.name, _task(file, item), tuple(item.outputs), item.metadata, labels, happenings, *marks)
+    history = item_history.assemble(form, stored)
+    return ItemDetail(
+        id=item.name,
+        task=_task(file, item),
+        systems=tuple(item.outputs),
+        metadata=item.metadata,
+        labels=tuple(routing.settle(context, history).labels()),
+        history=tuple(sorted(_history(form, stored), key=lambda happening: happening.when)),
+        excluded=history.exclusion is not None,
+        escalated=any(record.request is not None for record in history.units),
+    )

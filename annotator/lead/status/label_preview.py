@@ -13,7 +13,10 @@ from annotator.store.file import File
 
 
 def labels(file: File, method: MergeMethod) -> Iterator[dict[str, Any]]:
-    """Rulings stand. A question that cannot merge by the method keeps its own rule."""
+    """Yield the labels as they would be if every dispute were merged by a method.
+
+    Rulings stand. A question that cannot merge by the method keeps its own rule.
+    """
     if method is MergeMethod.UNSMOOTHED:
         raise InputError("A study's Dawid-Skene is always smoothed. Export its judgments, and label that table.")
     context = routing.context(file)
@@ -24,7 +27,8 @@ def labels(file: File, method: MergeMethod) -> Iterator[dict[str, Any]]:
         question.pop("on_disagreement", None)
         if rule in context.settings.form.questions[question["name"]].rules:
             question["merge"] = rule.value
-    chosen = settings.read(table, settings.UNNAMED)
-    context = replace(context, settings=chosen, weights=rater_weights.for_merging(file, chosen.form))
+    merging = settings.read(table, settings.UNNAMED)
+    context = replace(context, settings=merging, weights=rater_weights.for_merging(file, merging.form))
     for settlement in routing.everything(file, context):
-        yield from (rows.label(file, chosen.form, settlement.dossier.item, one) for one in settlement.labels())
+        for label in settlement.labels():
+            yield rows.label(file, merging.form, settlement.dossier.item, label)

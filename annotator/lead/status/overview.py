@@ -18,62 +18,73 @@ from annotator.store.key import hubs, items, marks
 from annotator.store.queue import Queue
 
 
-def progresses(file: File, found: ResultsCache) -> tuple[RaterProgress, ...]:
-    """From the part `WORK`. Judges and benchmarks are not raters."""
-    who, states, times, sent = found[CacheTable.WORK].columns
-    rows = who.groups()
+def progresses(file: File, cache: ResultsCache) -> tuple[RaterProgress, ...]:
+    """Return each rater's progress, from a cache that has the table `WORK`. Judges and benchmarks are not raters."""
+    rater_ids, states, times, sent = cache[CacheTable.WORK].columns
+    rows_by_rater = rater_ids.groups()
     states = states.distinct()
     seconds = np.array(times.terms, float)[times.codes]
     reached = sent.where(bool)
 
     aside = marks.set_aside(file)
     admitted = marks.admitted(file)
-    made = []
+    progress = []
     practised = bool(marks.items_with(file, UnitDeed.PRACTICE))
-    form = found.context.settings.form
+    form = cache.context.settings.form
     for rater in open_half.raters(file):
-        own = rows.get(rater.id, np.zeros(0, np.intp))
-        work = Counter({state: number for state, number in states.only(own).counted() if state})
-        timed = seconds[own][~np.isnan(seconds[own])]
+        rows = rows_by_rater.get(rater.id, np.zeros(0, np.intp))
+        work = Counter({state: number for state, number in states.only(rows).counted() if state})
+        timed = seconds[rows][~np.isnan(seconds[rows])]
         # A rater who holds a packet stays listed, since it may still come back.
-        if rater.kind is RaterKind.PERSON and (rater.active or work or reached[own].any() or rater.id in aside):
-            counts = work.total(), work["done"], work["skipped"], work["unsent"]
-            practice = lessons.practice(form, Queue(file, rater.id)) if practised else Practice()
-            median = float(np.median(timed)) if len(timed) else None
-            standing = rater.id in admitted, aside.get(rater.id)
-            made.append(RaterProgress(rater.name, rater.active, *counts, median, practice, *standing))
-    return tuple(made)
+        if rater.kind is RaterKind.PERSON and (rater.active or work or reached[rows].any() or rater.id in aside):
+            progress.append(
+                RaterProgress(
+                    name=rater.name,
+                    active=rater.active,
+                    tasks=work.total(),
+                    done=work["done"],
+                    skipped=work["skipped"],
+                    unsent=work["unsent"],
+                    median_seconds=float(np.median(timed)) if len(timed) else None,
+                    practice=lessons.practice(form, Queue(file, rater.id)) if practised else Practice(),
+                    admitted=rater.id in admitted,
+                    set_aside=aside.get(rater.id),
+                )
+            )
+    return tuple(progress)
 
 
 def overview(file: File) -> Overview:
-    found = results_cache.read(file, CacheTable.COUNTS, CacheTable.WORK)
-    settings = found.context.settings
-    table = found[CacheTable.COUNTS]
+    """Sum the results cache up into the study's overview."""
+    cache = results_cache.read(file, CacheTable.COUNTS, CacheTable.WORK)
+    settings = cache.context.settings
+    table = cache[CacheTable.COUNTS]
     statuses = Counter[str]()
     reasons = Counter[str]()
     sums = Counter[str]()
     for text, times in table.columns[0].distinct().counted():
-        one = ItemCounts(*json.loads(text))
-        for status in one.statuses:
+        counts = ItemCounts(*json.loads(text))
+        for status in counts.statuses:
             statuses[status] += times
-        for reason in (reason for case in one.cases for reason in case):
-            reasons[reason] += times
-        sums["cases"] += times * len(one.cases)
-        sums.update(
-            {name: times * getattr(one, name) for name in ("units", "given", "untouched", "unassigned", "pooled")}
-        )
-    most = settings.plan.items
-    to_take = min(sums["untouched"], max(most - sums["given"], 0)) if most else sums["untouched"]
+        for case_reasons in counts.cases:
+            for reason in case_reasons:
+                reasons[reason] += times
+        sums["cases"] += times * len(counts.cases)
+        for name in ("units", "given", "untouched", "unassigned", "pooled"):
+            sums[name] += times * getattr(counts, name)
+    still_in_sample = sums["untouched"]
+    if settings.plan.items:
+        still_in_sample = min(still_in_sample, max(settings.plan.items - sums["given"], 0))
     return Overview(
-        settings.form.title,
-        len(table.items),
-        len(items.systems(file)),
-        sums["units"],
-        sums["unassigned"] + to_take,
-        {status: statuses[status] for status in Status if statuses[status]},
-        sums["cases"],
-        {reason: reasons[reason] for reason in Reason if reasons[reason]},
-        progresses(file, found),
-        sums["untouched"] - to_take,
-        sums["pooled"] if hubs.exists(file) else None,
+        title=settings.form.title,
+        items=len(table.items),
+        systems=len(items.systems(file)),
+        units=sums["units"],
+        unassigned=sums["unassigned"] + still_in_sample,
+        labels={status: statuses[status] for status in Status if statuses[status]},
+        cases=sums["cases"],
+        reasons={reason: reasons[reason] for reason in Reason if reasons[reason]},
+        raters=progresses(file, cache),
+        outside_sample=sums["untouched"] - still_in_sample,
+        pooled=sums["pooled"] if hubs.exists(file) else None,
     )
