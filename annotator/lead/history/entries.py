@@ -1,32 +1,33 @@
-"""The history of a study: each event as an entry with its kind, its person and a sentence."""
+"""Reads the events of a study as the entries of its history, each with its kind, its person and a sentence."""
 
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
-from annotator.base.errors import InputError
-from annotator.formats.out import table_writer
-from annotator.formats.out.staging import staged
-from annotator.lead.export import export_study
 from annotator.lead.history import entry_sentences
-from annotator.model.history import HistoryEntry, Topic
-from annotator.model.settings_reader import Section
+from annotator.model.history import HistoryEntry
 from annotator.store.file import File
 from annotator.store.key import events, ledger
 
-COLUMNS = ("number", "when", "who", "kind", "action", "text", "detail")
-_SUFFIXES = (".csv", ".jsonl", ".xlsx", ".parquet")
+
+def _is_named_list(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(member, dict) and "name" in member for member in value)
+
+
+def _by_name(members: list[dict[str, Any]] | None) -> dict[str, Any]:
+    return {member["name"]: member for member in members or ()}
 
 
 def _changes(old: Any, new: Any, key: str = "") -> Iterator[dict[str, Any]]:
-    """Questions and fields are known by their names."""
-    both = [one for one in (old, new) if one is not None]
-    if all(isinstance(one, list) and all(isinstance(part, dict) and "name" in part for part in one) for one in both):
-        old, new = (one and {part["name"]: part for part in one} for one in (old, new))
-        both = [old or {}, new or {}]
-        if old and new and old.keys() == new.keys() and list(old) != list(new):
+    """Yield each setting that differs, under its dotted key. Questions and fields are matched by their names."""
+    present = [value for value in (old, new) if value is not None]
+    if all(map(_is_named_list, present)):
+        old = _by_name(old)
+        new = _by_name(new)
+        present = [old, new]
+        if old.keys() == new.keys() and list(old) != list(new):
             yield {"setting": key, "from": list(old), "to": list(new)}
-    if all(isinstance(one, dict) for one in both) and (len(both) == 2 or "." not in key):
+    # A nested table that was added or removed is one change, and is not listed key by key.
+    if all(isinstance(value, dict) for value in present) and (len(present) == 2 or "." not in key):
         old = old or {}
         new = new or {}
         for name in dict.fromkeys([*new, *old]):
@@ -36,7 +37,8 @@ def _changes(old: Any, new: Any, key: str = "") -> Iterator[dict[str, Any]]:
         yield {"setting": key, "from": old, "to": new}
 
 
-def _every(file: File) -> Iterator[HistoryEntry]:
+def every(file: File) -> Iterator[HistoryEntry]:
+    """Yield all entries, oldest first."""
     sources = iter(ledger.sources(file))  # A source is kept just when its adding is recorded.
     for event in events.every(file):
         action = event.action
@@ -44,8 +46,11 @@ def _every(file: File) -> Iterator[HistoryEntry]:
         who = event.who
         if action == "add":
             detail |= {key: value for key, value in next(sources, {}).items() if key != "added"}
+        elif action == "rulings" and detail["outcome"] == "undone":
+            action = "undo_ruling"
         elif action == "rulings":
-            action, who = ("undo_ruling", who) if detail["outcome"] == "undone" else ("ruling", detail["expert"])
+            action = "ruling"
+            who = detail["expert"]
         elif action == "remedies":
             action = "undo_remedy" if detail["of"] else "remedy"
         elif action == "guidelines":
@@ -57,25 +62,7 @@ def _every(file: File) -> Iterator[HistoryEntry]:
             detail = {"changes": list(_changes(detail["before"], detail["after"]))}
             if not detail["changes"]:
                 continue
-        kind, text = entry_sentences.of(action, detail)
-        yield HistoryEntry(event.number, event.created, who, kind, action, text, detail)
-
-
-def entries(file: File, kind: str | None, search: str) -> list[HistoryEntry]:
-    """Newest first."""
-    topic = Section({}, "The history").member("kind", Topic, kind) if kind else None
-    words = search.casefold().split()
-    return [one for one in _every(file) if one.matches(topic, words)][::-1]
-
-
-def rows(found: Iterable[HistoryEntry]) -> Iterator[dict[str, Any]]:
-    return ({name: getattr(one, name) for name in COLUMNS} | {"kind": one.kind.value} for one in found)
-
-
-def write(file: File, found: list[HistoryEntry], path: Path, *, replace: bool) -> int:
-    if (suffix := path.suffix.lower()) not in _SUFFIXES:
-        raise InputError(f"{path} names no format of a table. End its name in .csv, .jsonl, .xlsx or .parquet.")
-    with staged(path, replace=replace) as stage:
-        written = table_writer.write(stage.file, suffix, rows(found), lambda: COLUMNS)
-    export_study.log(file, "history", path, written)
-    return written
+        kind, text = entry_sentences.describe(action, detail)
+        yield HistoryEntry(
+            number=event.number, when=event.created, who=who, kind=kind, action=action, text=text, detail=detail
+        )

@@ -5,13 +5,13 @@ from contextlib import nullcontext
 from dataclasses import replace
 
 from annotator.base.errors import InputError
-from annotator.base.words import count, listed, quoted
+from annotator.base.words import count, listed
 from annotator.lead.assignment import assign_tasks
 from annotator.lead.core import item_decisions, raters
 from annotator.lead.core.redaction.mentions import PROSE, Mentions
 from annotator.lead.history import remaining_copies
 from annotator.lead.history.example_erasure import Examples
-from annotator.lead.history.remaining_copies import Sought
+from annotator.lead.history.remaining_copies import CopySearch
 from annotator.model.history import Erasure
 from annotator.model.tasks import Rater, media_in_guideline
 from annotator.store import contents, open_half
@@ -43,19 +43,20 @@ def _counts(work: ErasedWork) -> dict[str, int]:
     return {"judgment": work.judgments, "draft": work.drafts, "ruling": work.rulings, "task": work.queued}
 
 
-def _elsewhere(file: File, edits: Edits, left: int) -> Iterator[str]:
+def _effects_elsewhere(file: File, edits: Edits, unchanged: int) -> Iterator[str]:
+    """Say what happens to the hub and to other texts. `unchanged` counts the mentions that have to stay."""
     if hubs.exists(file):
         yield "The next sync deletes it from the hub. It stays in the packets on raters' and experts' own computers."
     if reworded := sum(old.place in PROSE for old, _ in edits):
         yield f"It is also taken out of {count(reworded, 'other text')}: notes, reasons or guideline versions."
-    if left:
+    if unchanged:
         yield (
-            f"The name also stands in {count(left, 'place')} among items, answers and settings, which are not "
+            f"The name also stands in {count(unchanged, 'place')} among items, answers and settings, which are not "
             "changed. Search for it on the Items page."
         )
 
 
-def _apply(file: File, edits: Edits) -> None:
+def _rewrite_texts(file: File, edits: Edits) -> None:
     for old, new in edits:
         free_text.rewrite(file, old, new)
     Tombstones(file).add(TombstoneKind.NOTE, (old.key for old, _ in edits if old.place is TextColumn.NOTE))
@@ -63,8 +64,12 @@ def _apply(file: File, edits: Edits) -> None:
     file.need_sweep()
 
 
-def _finished(file: File, erasure: Erasure, more: Iterable[str]) -> Erasure:
-    return replace(erasure, done=True, effects=(*erasure.effects, *more, *[_UNSWEPT] * (not file.sweep())))
+def _sweep(file: File, erasure: Erasure, more: Iterable[str]) -> Erasure:
+    """Rewrite the file so that no freed page keeps what was erased, and return the finished erasure."""
+    effects = [*erasure.effects, *more]
+    if not file.sweep():
+        effects.append(_UNSWEPT)
+    return replace(erasure, done=True, effects=tuple(effects))
 
 
 def _rater_effects(file: File, work: ErasedWork) -> Iterator[str]:
@@ -77,19 +82,24 @@ def _rater_effects(file: File, work: ErasedWork) -> Iterator[str]:
     yield "Their packets are refused from then on, and an import leaves their rows out."
 
 
-def _rater_sought(file: File, rater: Rater, work: ErasedWork, examples: Examples) -> Sought:
-    def knows(other: File) -> bool:
-        return any(one.id == rater.id for one in open_half.raters(other)) or examples.shown_in(other)
+def _rater_search(file: File, rater: Rater, work: ErasedWork, examples: Examples) -> CopySearch:
+    def holds_rater(other: File) -> bool:
+        return any(listed_rater.id == rater.id for listed_rater in open_half.raters(other)) or examples.shown_in(other)
 
     worked = bool(work.judgments or work.rulings)
-    sources = erasure_queries.source_files(file, work, ())
-    holders = None if examples.shown_in(file) else [rater.name]
-    versions = released.versions_with(file, released.worked_on(file, work.tasks))
-    return Sought(knows, knows, holders, lambda what: worked and what != "items", sources, versions)
+    return CopySearch(
+        in_study=holds_rater,
+        in_packet=holds_rater,
+        raters=None if examples.shown_in(file) else [rater.name],
+        in_export=lambda what: worked and what != "items",
+        sources=erasure_queries.source_files(file, work, ()),
+        releases=released.versions_with(file, released.worked_on(file, work.tasks)),
+    )
 
 
-def _deal(file: File) -> list[str]:
-    if not any(one.active for one in open_half.raters(file)):
+def _reassign(file: File) -> list[str]:
+    """Offer the erased rater's units to the team, and say what came of it."""
+    if not any(rater.active for rater in open_half.raters(file)):
         return []
     try:
         return [str(assign_tasks.assign(file, None, rebalance=False))]
@@ -97,46 +107,47 @@ def _deal(file: File) -> list[str]:
         return [f"No tasks were given out. {error}"]
 
 
-def rater(file: File, name: str, *, dry_run: bool) -> Erasure:
+def erase_rater(file: File, name: str, *, dry_run: bool) -> Erasure:
+    """Erase a rater or an expert with all their work, or with `dry_run` only say what would go."""
     with nullcontext() if dry_run else file.writing():
-        found = raters.named(file, name)
-        work = erasure_queries.of_rater(file, found.id)
-        mentions = Mentions.of_rater(file, found)
-        going = set(work.tasks)
+        rater = raters.named(file, name)
+        work = erasure_queries.of_rater(file, rater.id)
+        mentions = Mentions.of_rater(file, rater)
+        erased_tasks = set(work.tasks)
         examples = Examples.of_rulings(file, work)
-        edits = list(mentions.edits(file, going, examples.without))
+        edits = list(mentions.edits(file, erased_tasks, examples.without))
         effects = (
             *_rater_effects(file, work),
             *examples.effects(erasure_queries.guideline_texts(file)),
-            *_elsewhere(file, edits, mentions.in_material(file, going, ())),
+            *_effects_elsewhere(file, edits, mentions.in_material(file, erased_tasks, ())),
         )
         counts = {"rater": 1} | _counts(work)
-        erasure = Erasure(
-            False, counts, effects, remaining_copies.find(file, _rater_sought(file, found, work, examples))
-        )
+        copies = remaining_copies.find(file, _rater_search(file, rater, work, examples))
+        erasure = Erasure(done=False, counts=counts, effects=effects, copies=copies)
         if dry_run:
             return erasure
         ledger.record(file, "erase", counts=counts)
-        _apply(file, edits)
+        _rewrite_texts(file, edits)
         released.forget_labels(file, released.worked_on(file, work.tasks))
-        erasure_queries.drop_rater(file, found.id, work)
-        kept = Tombstones(file)
-        kept.add(TombstoneKind.NAME, [found.name])
-        kept.add(TombstoneKind.RATER, [found.id])
-        dealt = _deal(file) if work.queued or work.judgments else []
+        erasure_queries.drop_rater(file, rater.id, work)
+        barred = Tombstones(file)
+        barred.add(TombstoneKind.NAME, [rater.name])
+        barred.add(TombstoneKind.RATER, [rater.id])
+        reassignment = _reassign(file) if work.queued or work.judgments else []
         # Whoever erases may be the erased, and so have signed the last entries.
-        _apply(file, list(mentions.signatures(file)))
-    return _finished(file, erasure, dealt)
+        _rewrite_texts(file, list(mentions.signatures(file)))
+    return _sweep(file, erasure, reassignment)
 
 
-def _items_sought(file: File, found: list[Item], work: ErasedWork, examples: Examples) -> Sought:
-    return Sought(
-        lambda other: any(items.exists(other, item.name) for item in found),
-        lambda packet: erasure_queries.holds_any(packet, work) or examples.shown_in(packet),
-        None if examples.shown_in(file) else erasure_queries.holders(file, work),
-        lambda _: True,
-        erasure_queries.source_files(file, work, [item.id for item in found]),
-        released.versions_with(file, [item.id for item in found]),
+def _items_search(file: File, erased_items: list[Item], work: ErasedWork, examples: Examples) -> CopySearch:
+    numbers = [item.id for item in erased_items]
+    return CopySearch(
+        in_study=lambda other: any(items.exists(other, item.name) for item in erased_items),
+        in_packet=lambda packet: erasure_queries.holds_any(packet, work) or examples.shown_in(packet),
+        raters=None if examples.shown_in(file) else erasure_queries.holders(file, work),
+        in_export=lambda _: True,
+        sources=erasure_queries.source_files(file, work, numbers),
+        releases=released.versions_with(file, numbers),
     )
 
 
@@ -148,60 +159,49 @@ def _item_effects(twins: list[str], shared: int) -> Iterator[str]:
         yield f"Media that another item or the guideline shows too, and that stay: {shared:,}."
 
 
-def some_items(file: File, names: Iterable[str], *, dry_run: bool) -> Erasure:
+def erase_items(file: File, names: Iterable[str], *, dry_run: bool) -> Erasure:
+    """Erase items with their outputs, media and judgments, or with `dry_run` only say what would go."""
     with nullcontext() if dry_run else file.writing():
-        found = [item_decisions.named(file, name) for name in dict.fromkeys(map(str, names))]
-        if not found:
+        erased_items = [item_decisions.named(file, name) for name in dict.fromkeys(map(str, names))]
+        if not erased_items:
             raise InputError("No item is named. Give the id of each item to erase.")
-        numbers = [item.id for item in found]
+        numbers = [item.id for item in erased_items]
         work = erasure_queries.of_items(file, numbers)
-        held = erasure_queries.contents_of(file, numbers)
-        going = set(work.tasks)
-        mentions = Mentions.of_items(found)
-        examples = Examples.of_items(file, numbers, held)
-        edits = list(mentions.edits(file, going, examples.without))
+        content_ids = erasure_queries.contents_of(file, numbers)
+        erased_tasks = set(work.tasks)
+        mentions = Mentions.of_items(erased_items)
+        examples = Examples.of_items(file, numbers, content_ids)
+        edits = list(mentions.edits(file, erased_tasks, examples.without))
         texts = erasure_queries.guideline_texts(file)
         remaining = [examples.without(text) for text in texts]
         in_examples = {*media_in_guideline("\n".join(texts))} - {*media_in_guideline("\n".join(remaining))}
-        media = erasure_queries.media_of(file, held) | in_examples
-        unused = erasure_queries.unused(file, media, held, remaining)
-        originals = {item.name: remedies.as_added(file, item).content for item in found}
+        media = erasure_queries.media_of(file, content_ids) | in_examples
+        unused = erasure_queries.unused(file, media, content_ids, remaining)
+        originals = {item.name: remedies.as_added(file, item).content for item in erased_items}
         twins = {name: erasure_queries.twins(file, content, numbers) for name, content in originals.items()}
-        own = {(TextColumn.CONTENT, one) for one in held} | {(TextColumn.ITEM, one) for one in numbers}
+        own_places = {(TextColumn.CONTENT, content) for content in content_ids}
+        own_places |= {(TextColumn.ITEM, number) for number in numbers}
         effects = (
-            *_item_effects([one for same in twins.values() for one in same], len(media - unused)),
+            *_item_effects([twin for of_item in twins.values() for twin in of_item], len(media - unused)),
             *examples.effects(texts),
-            *_elsewhere(file, edits, mentions.in_material(file, going, own)),
+            *_effects_elsewhere(file, edits, mentions.in_material(file, erased_tasks, own_places)),
         )
-        outputs = sum(len(item.outputs) for item in found)
-        counts = {"item": len(found), "output": outputs, "media file": len(unused)} | _counts(work)
-        erasure = Erasure(
-            False, counts, effects, remaining_copies.find(file, _items_sought(file, found, work, examples))
-        )
+        outputs = sum(len(item.outputs) for item in erased_items)
+        counts = {"item": len(erased_items), "output": outputs, "media file": len(unused)} | _counts(work)
+        copies = remaining_copies.find(file, _items_search(file, erased_items, work, examples))
+        erasure = Erasure(done=False, counts=counts, effects=effects, copies=copies)
         if dry_run:
             return erasure
         ledger.record(file, "erase", counts=counts)
-        _apply(file, edits)
-        kept = Tombstones(file)
-        kept.add(TombstoneKind.ITEM, originals)
-        kept.add(TombstoneKind.TASK, work.tasks)
+        _rewrite_texts(file, edits)
+        barred = Tombstones(file)
+        barred.add(TombstoneKind.ITEM, originals)
+        barred.add(TombstoneKind.TASK, work.tasks)
         for name, content in originals.items():
             if not twins[name] and (fields := contents.body(file, content)):
-                kept.add(TombstoneKind.FIELDS, [fields], item=name)
+                barred.add(TombstoneKind.FIELDS, [fields], item=name)
         tombstones.keep_numbers(file)
         released.forget_items(file, numbers)
         erasure_queries.drop_items(file, numbers, work)
         erasure_queries.drop_media(file, unused)
-    return _finished(file, erasure, ())
-
-
-def allow(file: File, name: str) -> None:
-    """Lets an erased name or id come in again. The erased packets and tasks stay refused."""
-    with file.writing():
-        kept = Tombstones(file)
-        kinds = [kind for kind in (TombstoneKind.NAME, TombstoneKind.ITEM) if kept.has(kind, name)]
-        if not kinds:
-            raise InputError(f"No rater or item {quoted(name)} is barred by an erasure. Check the spelling.")
-        for kind in kinds:
-            kept.lift(kind, name)
-        ledger.record(file, "allow")
+    return _sweep(file, erasure, ())

@@ -8,7 +8,7 @@ from annotator.base.errors import InputError
 from annotator.base.words import quoted, suggestion
 from annotator.lead.core import item_decisions, item_history, labels, routing
 from annotator.lead.core.context import Context
-from annotator.lead.core.item_history import UnitRecord, one_each
+from annotator.lead.core.item_history import Decision, ItemHistory, UnitRecord, one_each
 from annotator.lead.core.routing import Settlement
 from annotator.lead.history.records import ExplainedAnswer, ExplainedRuling, Explanation
 from annotator.model.cases import FinalLabel, Reason, Status, UnitDeed
@@ -49,15 +49,17 @@ _PURPOSES = {
 }
 
 
-def _told(form: Form, target: Target, value: Value) -> tuple[Any, str]:
-    """As JSON can hold it, and in words."""
-    if value is None or value is NOT_APPLICABLE:
-        return None, "Not applicable" * (value is not None)
+def _value_and_words(form: Form, target: Target, value: Value) -> tuple[Any, str]:
+    """Return a value as JSON can hold it, and in words."""
+    if value is None:
+        return None, ""
+    if value is NOT_APPLICABLE:
+        return None, "Not applicable"
     return json.loads(to_json(value)), form.describe(target.question, value)
 
 
-def _left_out(record: UnitRecord, task: Showing, judgment: Judgment, value: Value) -> str:
-    """Of a judgment that does not count: the first reason that holds."""
+def _why_not_counted(record: UnitRecord, task: Showing, judgment: Judgment, value: Value) -> str:
+    """Return the first reason why a judgment does not count."""
     reasons = (
         (task.rater.kind is not RaterKind.PERSON, "It is not a person's judgment."),
         (task.aside, "Its rater is set aside."),
@@ -74,67 +76,82 @@ def _left_out(record: UnitRecord, task: Showing, judgment: Judgment, value: Valu
 
 
 def _judgments(form: Form, settlement: Settlement, target: Target) -> Iterator[ExplainedAnswer]:
-    opinions = [one for record in settlement.verdicts[target].holders if not record.excluded for one in record.opinions]
-    counted = {one.judgment.id for one in one_each(opinions, target)}
-    for record in (one for one in settlement.dossier.units if target in one.targets):
+    """Yield every revision of every judgment on a target, with whether it counts."""
+    holders = settlement.verdicts[target].holders
+    opinions = [opinion for record in holders if not record.excluded for opinion in record.opinions]
+    counted = {opinion.judgment.id for opinion in one_each(opinions, target)}
+    for record in settlement.dossier.units:
+        if target not in record.targets:
+            continue
         for task in record.unit.tasks:
-            for one in sorted(task.revisions, key=lambda one: one.revision):
-                value = item_history.opinion(form, task, one).values.get(target)
+            for judgment in sorted(task.revisions, key=lambda judgment: judgment.revision):
+                value = item_history.opinion(form, task, judgment).values.get(target)
+                json_value, words = _value_and_words(form, target, value)
                 yield ExplainedAnswer(
-                    task.rater.name,
-                    *_told(form, target, value),
-                    task.purpose,
-                    task.round,
-                    one.guideline,
-                    one.flags,
-                    one.note,
-                    one.created,
-                    "" if one.id in counted else _left_out(record, task, one, value),
+                    rater=task.rater.name,
+                    value=json_value,
+                    answer=words,
+                    purpose=task.purpose,
+                    round=task.round,
+                    guideline=judgment.guideline,
+                    flags=judgment.flags,
+                    note=judgment.note,
+                    when=judgment.created,
+                    left_out="" if judgment.id in counted else _why_not_counted(record, task, judgment, value),
                 )
 
 
+def _ruling_remarks(history: ItemHistory, decision: Decision, *, stands: bool) -> Iterator[str]:
+    ruling = decision.ruling
+    tasks = [task for record in history.units for task in record.unit.tasks]
+    order = next(task.order for task in tasks if task.id == ruling.task)
+    if ruling.reason and len(order) > 1:
+        slots = ", ".join(f"{slot} = {system}" for slot, system in zip(SLOTS, order, strict=False))
+        yield f"The expert saw {slots}."
+    if not stands:
+        yield "This ruling does not decide the label at present."
+    audits = (mark for record in history.units for mark in record.unit.marks if mark.deed is UnitDeed.AUDITED)
+    if any(mark.detail["ruling"] == ruling.id for mark in audits):
+        yield "It was made in an audit."
+    if ruling.had_rated:
+        yield "The expert had also rated it."
+    if any(record.changed_since(ruling) for record in history.units if decision in record.decisions):
+        yield "Its judgments have changed since the expert saw them."
+    if not ruling.saw <= {judgment.id for task in tasks for judgment in task.revisions}:
+        yield "The expert saw a judgment that has since been erased."
+
+
 def _ruling(form: Form, settlement: Settlement, label: FinalLabel) -> ExplainedRuling | None:
-    found = settlement.dossier
+    """Return the last ruling on a label, or the one that excluded its units."""
+    history = settlement.dossier
     holders = settlement.verdicts[label.target].holders
-    decision = next((one for one in reversed(found.decisions) if label.target in one.values), None)
-    if holders and all(record.excluded for record in holders) and not found.exclusion:
+    decision = next((decision for decision in reversed(history.decisions) if label.target in decision.values), None)
+    if holders and all(record.excluded for record in holders) and not history.exclusion:
         decision = holders[-1].decisions[-1]
     if decision is None:
         return None
     ruling = decision.ruling
     stands = label.expert is not None
-    held = {one.id for record in found.units for task in record.unit.tasks for one in task.revisions}
-    audits = (mark for record in found.units for mark in record.unit.marks if mark.deed is UnitDeed.AUDITED)
-    order = next(task.order for record in found.units for task in record.unit.tasks if task.id == ruling.task)
-    slots = ", ".join(f"{slot} = {system}" for slot, system in zip(SLOTS, order, strict=False))
-    remarks = (
-        (bool(ruling.reason and order[1:]), f"The expert saw {slots}."),
-        (not stands, "This ruling does not decide the label at present."),
-        (any(mark.detail["ruling"] == ruling.id for mark in audits), "It was made in an audit."),
-        (ruling.had_rated, "The expert had also rated it."),
-        (
-            any(record.changed_since(ruling) for record in found.units if decision in record.decisions),
-            "Its judgments have changed since the expert saw them.",
-        ),
-        (not ruling.saw <= held, "The expert saw a judgment that has since been erased."),
-    )
+    json_value, words = _value_and_words(form, label.target, decision.values.get(label.target))
     return ExplainedRuling(
-        decision.expert.name,
-        ruling.outcome,
-        *_told(form, label.target, decision.values.get(label.target)),
-        ruling.cause,
-        ruling.reason,
-        ruling.guideline,
-        ruling.created,
-        stands,
-        tuple(words for holds, words in remarks if holds),
+        expert=decision.expert.name,
+        outcome=ruling.outcome,
+        value=json_value,
+        answer=words,
+        cause=ruling.cause,
+        reason=ruling.reason,
+        guideline=ruling.guideline,
+        when=ruling.created,
+        stands=stands,
+        remarks=tuple(_ruling_remarks(history, decision, stands=stands)),
     )
 
 
-def _unsettled(context: Context, settlement: Settlement, label: FinalLabel) -> str:
+def _why_unsettled(context: Context, settlement: Settlement, label: FinalLabel) -> str:
     if label.status is Status.UNRESOLVED:
-        reasons = (reason for one in settlement.disputes if label.target in one.targets for reason in one.reasons)
-        causes = [_REASONS[one] for one in dict.fromkeys(reasons)] or ["It depends on a question that is disputed."]
+        disputes = [dispute for dispute in settlement.disputes if label.target in dispute.targets]
+        reasons = dict.fromkeys(reason for dispute in disputes for reason in dispute.reasons)
+        causes = [_REASONS[reason] for reason in reasons] or ["It depends on a question that is disputed."]
         return " ".join([*causes, "It waits for an expert."])
     if settlement.verdicts[label.target].extra:
         return "The raters disagree. It waits for another rater to break the tie."
@@ -144,21 +161,22 @@ def _unsettled(context: Context, settlement: Settlement, label: FinalLabel) -> s
     return f"It waits for judgments: {len(label.votes)} of {wanted} are in."
 
 
-def _merged(context: Context, label: FinalLabel) -> str:
+def _why_merged(context: Context, label: FinalLabel) -> str:
     plan = context.settings.plan
     question = context.settings.form.questions[label.target.question]
     rule = _RULES.get(str(label.rule), "It is merged from the raters' answers.")
     if label.status is Status.UNANIMOUS:
         return f"The raters agree within the question's tolerance. {rule}"
-    camp, lead = labels.leading(question, list(label.votes))
+    leading_votes, lead = labels.leading(question, list(label.votes))
     if context.settings.on_disagreement(question) is OnDisagreement.EXTRA_RATER and lead >= plan.lead_by:
-        return f"The raters differ, and it leads with {len(camp)} of {len(label.votes)} votes, which settles it."
+        votes = f"{len(leading_votes)} of {len(label.votes)} votes"
+        return f"The raters differ, and it leads with {votes}, which settles it."
     return f"{rule} {label.reason}" if label.reason else rule
 
 
 def _why(context: Context, settlement: Settlement, label: FinalLabel) -> str:
     if label.status in (Status.PENDING, Status.UNRESOLVED):
-        return _unsettled(context, settlement, label)
+        return _why_unsettled(context, settlement, label)
     if settlement.dossier.exclusion:
         return f"The item is excluded: {settlement.dossier.exclusion.reason}"
     if not label.asked:
@@ -170,41 +188,51 @@ def _why(context: Context, settlement: Settlement, label: FinalLabel) -> str:
     if label.status is Status.ADJUDICATED:
         return "An expert ruled on it."
     if label.rule:
-        return _merged(context, label)
+        return _why_merged(context, label)
     if not label.votes:
         return "It was left blank."
     return "It is the answer of one rater." if len(label.votes) == 1 else "Every rater gave this answer."
 
 
-def _waived(settlement: Settlement, label: FinalLabel) -> str | None:
-    holders = settlement.verdicts[label.target].holders if label.reason == labels.OVER_BUDGET else ()
-    return next((mark.created for one in holders if one.waived and (mark := one.unit.last(UnitDeed.WAIVED))), None)
+def _waived_at(settlement: Settlement, label: FinalLabel) -> str | None:
+    """Return when a label's case was merged because it lay outside the experts' budget, if it was."""
+    if label.reason != labels.OVER_BUDGET:
+        return None
+    for record in settlement.verdicts[label.target].holders:
+        mark = record.unit.last(UnitDeed.WAIVED)
+        if record.waived and mark:
+            return mark.created
+    return None
 
 
 def explain(file: File, name: str, question: str | None) -> list[Explanation]:
+    """Explain each label of an item, or only those of one question."""
     context = routing.context(file)
     item = item_decisions.named(file, name)
     form = context.settings.form
     if question is not None and question not in form.questions:
         raise InputError(f"{quoted(question)} is not a question of the study. {suggestion(question, form.questions)}")
     settlement = routing.settle(context, item_history.of_item(file, form, item))
-    found = []
+    explanations = []
     for label in settlement.labels():
-        if question in (None, label.target.question):
-            given = list(_judgments(form, settlement, label.target))
-            found.append(
-                Explanation(
-                    item.name,
-                    label.target.question,
-                    label.target.systems,
-                    label.status,
-                    *_told(form, label.target, label.value),
-                    label.rule,
-                    _why(context, settlement, label),
-                    tuple(one for one in given if not one.left_out),
-                    tuple(one for one in given if one.left_out),
-                    _ruling(form, settlement, label),
-                    _waived(settlement, label),
-                )
+        if question not in (None, label.target.question):
+            continue
+        answers = list(_judgments(form, settlement, label.target))
+        json_value, words = _value_and_words(form, label.target, label.value)
+        explanations.append(
+            Explanation(
+                item=item.name,
+                question=label.target.question,
+                systems=label.target.systems,
+                status=label.status,
+                value=json_value,
+                answer=words,
+                rule=label.rule,
+                why=_why(context, settlement, label),
+                judgments=tuple(answer for answer in answers if not answer.left_out),
+                left_out=tuple(answer for answer in answers if answer.left_out),
+                ruling=_ruling(form, settlement, label),
+                waived=_waived_at(settlement, label),
             )
-    return found
+        )
+    return explanations

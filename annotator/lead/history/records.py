@@ -26,6 +26,8 @@ class ExplainedAnswer:
 
 @dataclass(frozen=True, slots=True)
 class ExplainedRuling:
+    """An expert's ruling on a label. `stands` tells whether it decides the label at present."""
+
     expert: str
     outcome: Outcome
     value: Any
@@ -40,6 +42,8 @@ class ExplainedRuling:
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
+    """One label with what it rests on, and what it leaves out."""
+
     item: str
     question: str
     systems: tuple[str, ...]

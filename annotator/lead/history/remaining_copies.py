@@ -20,7 +20,9 @@ _MOST_ENTRIES = 2000  # Of a folder beside the study. A larger one holds data.
 
 
 @dataclass(frozen=True, slots=True)
-class Sought:
+class CopySearch:
+    """How to tell, for each kind of file, whether it holds what is erased."""
+
     in_study: Callable[[File], bool]
     in_packet: Callable[[File], bool]
     raters: Collection[str] | None  # Whose packets held it. None for everyone's.
@@ -29,8 +31,8 @@ class Sought:
     releases: Collection[int]  # The versions that held it.
 
 
-def _entries(folder: Path) -> list[Path]:
-    """Nothing, of a file or of a folder that cannot be read."""
+def _folder_entries(folder: Path) -> list[Path]:
+    """List a folder. A file, or a folder that cannot be read, has no entries."""
     try:
         return sorted(folder.iterdir())
     except OSError:
@@ -44,44 +46,50 @@ def _is_gone(path: Path) -> bool:
         return False
 
 
-def _beside(study: Path) -> Iterator[Path]:
-    """In the study's folder, and in the folders directly in it."""
-    for path in _entries(study.parent):
-        inner = _entries(path) or [path]
-        yield from inner if len(inner) <= _MOST_ENTRIES else ()
+def _files_nearby(study: Path) -> Iterator[Path]:
+    """Yield the files in the study's folder, and in the folders directly in it."""
+    for path in _folder_entries(study.parent):
+        inner = _folder_entries(path) or [path]
+        if len(inner) <= _MOST_ENTRIES:
+            yield from inner
 
 
-def _holding(study: File, path: Path, sought: Sought) -> Holding | None:
-    """A file is known by its content, whatever its name. Raises if it cannot be read."""
+def _holding(study: File, path: Path, search: CopySearch) -> Holding | None:
+    """Return what kind of copy a file is, if it holds what is erased.
+
+    A file is known by its content, whatever its name. One that cannot be read raises an error.
+    """
     if not path.is_file() or path.stat().st_size % _PAGE or path.samefile(study.path):
         return None
-    if (form := format_of(path)) is None:
+    file_format = format_of(path)
+    if file_format is None:
         return None
-    with closing(File.open(path, form, incoming=True)) as other:
+    with closing(File.open(path, file_format, incoming=True)) as other:
         if open_half.meta(other, "study") != open_half.meta(study, "study"):
             return None
-        if form in (STUDY, BACKUP_OF[STUDY.noun]):
-            return Holding.BACKUP if sought.in_study(other) else None
-        return Holding.PACKET if sought.in_packet(other) else None
+        if file_format in (STUDY, BACKUP_OF[STUDY.noun]):
+            return Holding.BACKUP if search.in_study(other) else None
+        return Holding.PACKET if search.in_packet(other) else None
 
 
-def _packets_and_backups(study: File, sought: Sought) -> Iterator[RemainingCopy]:
+def _packets_and_backups(study: File, search: CopySearch) -> Iterator[RemainingCopy]:
     known: dict[Path, str] = {}
     for action, verb in (("packet", "written"), ("collect", "collected")):
         for when, detail in ledger.details(study, action):
-            if detail.get("path") and (sought.raters is None or detail["rater"] in sought.raters):
+            if detail.get("path") and (search.raters is None or detail["rater"] in search.raters):
                 known[Path(detail["path"])] = f"{verb} on {when[:10]}"
-    for path in dict.fromkeys([*known, *_beside(study.path.absolute())]):
+    for path in dict.fromkeys([*known, *_files_nearby(study.path.absolute())]):
         advance()
         try:
             if path in known and path.is_file() and encryption.mark_of(path):
                 yield RemainingCopy(Holding.PACKET, path, "is sealed, and may hold it")
                 continue
-            kind = _holding(study, path, sought)
+            kind = _holding(study, path, search)
         except (AnnotatorError, OSError):
-            if path in known or path.suffix == ".packet" or path.name.startswith(study.path.stem):
-                kind = Holding.PACKET if path in known or path.suffix == ".packet" else Holding.BACKUP
-                yield RemainingCopy(kind, path, "cannot be read, and may hold it")
+            if path in known or path.suffix == ".packet":
+                yield RemainingCopy(Holding.PACKET, path, "cannot be read, and may hold it")
+            elif path.name.startswith(study.path.stem):
+                yield RemainingCopy(Holding.BACKUP, path, "cannot be read, and may hold it")
             continue
         if kind:
             yield RemainingCopy(kind, path, "holds it")
@@ -89,11 +97,11 @@ def _packets_and_backups(study: File, sought: Sought) -> Iterator[RemainingCopy]
             yield RemainingCopy(Holding.PACKET, path, f"{known[path]}, and no longer there")
 
 
-def _exports(study: File, sought: Sought) -> Iterator[RemainingCopy]:
+def _exports(study: File, search: CopySearch) -> Iterator[RemainingCopy]:
     written = {
         Path(path): when
         for when, detail in ledger.details(study, "export")
-        if detail.get("path") and sought.in_export(detail["what"])
+        if detail.get("path") and search.in_export(detail["what"])
         for path in (detail["path"], *detail.get("beside", ()))
     }
     for path, when in written.items():
@@ -101,22 +109,23 @@ def _exports(study: File, sought: Sought) -> Iterator[RemainingCopy]:
         yield RemainingCopy(Holding.EXPORT, path, f"written on {when[:10]}, and {state}")
 
 
-def _releases(study: File, sought: Sought) -> Iterator[RemainingCopy]:
+def _releases(study: File, search: CopySearch) -> Iterator[RemainingCopy]:
     written = {
         Path(path): f"version {detail['version']}, written on {when[:10]}"
         for when, detail in ledger.details(study, "release")
-        if detail["version"] in sought.releases
+        if detail["version"] in search.releases
         for path in (detail["path"], *detail.get("beside", ()))
     }
     for path, what in written.items():
-        yield RemainingCopy(
-            Holding.RELEASE, path, f"{what}, and {'no longer there' if _is_gone(path) else 'may hold it'}"
-        )
+        state = "no longer there" if _is_gone(path) else "may hold it"
+        yield RemainingCopy(Holding.RELEASE, path, f"{what}, and {state}")
 
 
-def find(study: File, sought: Sought) -> tuple[RemainingCopy, ...]:
-    found = [*_packets_and_backups(study, sought), *_exports(study, sought), *_releases(study, sought)]
-    found += [RemainingCopy(Holding.SOURCE, Path(name), "it was read from this file") for name in sought.sources]
-    rejects = (one for one in _entries(study.path.parent) if one.name.startswith(f"{study.path.stem}.rejects"))
-    found += [RemainingCopy(Holding.SOURCE, one.absolute(), "lists skipped rows, and may hold it") for one in rejects]
-    return tuple(found)
+def find(study: File, search: CopySearch) -> tuple[RemainingCopy, ...]:
+    """Return every file outside the study that holds, or may hold, what is erased."""
+    copies = [*_packets_and_backups(study, search), *_exports(study, search), *_releases(study, search)]
+    copies += [RemainingCopy(Holding.SOURCE, Path(name), "it was read from this file") for name in search.sources]
+    for path in _folder_entries(study.path.parent):
+        if path.name.startswith(f"{study.path.stem}.rejects"):
+            copies.append(RemainingCopy(Holding.SOURCE, path.absolute(), "lists skipped rows, and may hold it"))
+    return tuple(copies)

@@ -17,74 +17,83 @@ from annotator.store.file import File
 from annotator.store.key import protocol
 
 
-def _facts(how: Detail) -> str:
-    names = [FACTS[one["name"]].title.lower() for one in how["entries"] if one["name"] in frozen_protocol.IN_WORDS]
-    return f"Reworded the plan: {', '.join(names)}." * bool(names)
+def _facts(detail: Detail) -> str:
+    changed = [entry["name"] for entry in detail["entries"]]
+    titles = [FACTS[name].title.lower() for name in changed if name in frozen_protocol.FROZEN_FACTS]
+    return f"Reworded the plan: {', '.join(titles)}." if titles else ""
 
 
-def _reopen(how: Detail) -> str:
-    judged = count(how["judgments"], "judgment")
+def _reopen(detail: Detail) -> str:
+    judged = count(detail["judgments"], "judgment")
     return f"Reopened the study, with {judged} in. Results were in view while it was closed."
 
 
-def _set_aside(how: Detail) -> str:
-    category = rater_status.category_of(how)
+def _set_aside(detail: Detail) -> str:
+    category = rater_status.category_of(detail)
     if category is AsideCategory.UNSPECIFIED:
-        return f"Set {how['rater']} aside."
-    return f"Set {how['rater']} aside: {category.words.lower()}."
+        return f"Set {detail['rater']} aside."
+    return f"Set {detail['rater']} aside: {category.words.lower()}."
 
 
 # The history's own sentences name people, items and files, and give reasons. These do not.
-_WORDED: dict[str, Callable[[Detail], str]] = {
+_PUBLIC_SENTENCES: dict[str, Callable[[Detail], str]] = {
     "facts": _facts,
     "reopen": _reopen,
-    "freeze": lambda how: f"Froze the protocol again, with the fingerprint {how['fingerprint']}.",
-    "add": lambda how: f"Added {count(how.get('rows', 0), 'row')} of items or outputs.",
-    "import": lambda how: f"Imported {count(how['judgments'], 'judgment')}, of people or of a judge.",
-    "excluded": lambda how: f"Excluded {count(len(how['items']), 'item')}.",
-    "included": lambda how: f"Took {count(len(how['items']), 'excluded item')} back in.",
-    "escalated": lambda how: f"Sent {count(len(how['items']), 'chosen item')} to an expert.",
-    "recalled": lambda how: f"Called {count(len(how['items']), 'item')} back from the expert.",
+    "freeze": lambda detail: f"Froze the protocol again, with the fingerprint {detail['fingerprint']}.",
+    "add": lambda detail: f"Added {count(detail.get('rows', 0), 'row')} of items or outputs.",
+    "import": lambda detail: f"Imported {count(detail['judgments'], 'judgment')}, of people or of a judge.",
+    "excluded": lambda detail: f"Excluded {count(len(detail['items']), 'item')}.",
+    "included": lambda detail: f"Took {count(len(detail['items']), 'excluded item')} back in.",
+    "escalated": lambda detail: f"Sent {count(len(detail['items']), 'chosen item')} to an expert.",
+    "recalled": lambda detail: f"Called {count(len(detail['items']), 'item')} back from the expert.",
     "set_aside": _set_aside,
-    "take_back": lambda how: f"Took {how['rater']} back.",
-    "admit": lambda how: f"Admitted {how['rater']} without the pass mark.",
-    "send_again": lambda how: f"Sent {count(how['units'], 'unit')} out again, under guideline {how['guideline']}.",
-    "gold": lambda how: "Made a ruling gold.",
-    "gold_taken_back": lambda how: "Took back a ruling that had been made gold.",
-    "remedy": lambda how: f"Applied a remedy to the items ({how['remedy']}).",
+    "take_back": lambda detail: f"Took {detail['rater']} back.",
+    "admit": lambda detail: f"Admitted {detail['rater']} without the pass mark.",
+    "send_again": lambda detail: (
+        f"Sent {count(detail['units'], 'unit')} out again, under guideline {detail['guideline']}."
+    ),
+    "gold": lambda _: "Made a ruling gold.",
+    "gold_taken_back": lambda _: "Took back a ruling that had been made gold.",
+    "remedy": lambda detail: f"Applied a remedy to the items ({detail['remedy']}).",
 }
-_AS_THEY_ARE = frozenset({"settings", "guideline", "pilot", "extend_sample", "budget", "undo_remedy", "erase"})
+_PUBLIC_ALREADY = frozenset({"settings", "guideline", "pilot", "extend_sample", "budget", "undo_remedy", "erase"})
 
 
-def _text(entry: HistoryEntry, names: Mapping[str, str]) -> str:
-    if entry.action in _WORDED:
-        return _WORDED[entry.action]({**entry.detail, "rater": names.get(entry.detail.get("rater", ""), "a rater")})
-    return entry.text if entry.action in _AS_THEY_ARE else ""
+def _public_text(entry: HistoryEntry, names: Mapping[str, str]) -> str:
+    """Word an entry for publishing, or return nothing if it is no change of the protocol."""
+    if entry.action in _PUBLIC_SENTENCES:
+        pseudonym = names.get(entry.detail.get("rater", ""), "a rater")
+        return _PUBLIC_SENTENCES[entry.action]({**entry.detail, "rater": pseudonym})
+    return entry.text if entry.action in _PUBLIC_ALREADY else ""
 
 
 def _changes(file: File) -> Iterator[ProtocolChange]:
+    """Yield the changes since the first freezing, or with no freezing since the first hiding or closing."""
     starts = protocol.events(file, "freeze", "hide_results", "close")
     if not starts:
         return
-    first = next((one for one in starts if one.action == "freeze"), starts[0]).number
+    first = next((event for event in starts if event.action == "freeze"), starts[0]).number
     names = pseudonyms.of_study(file)
-    for entry in reversed(entries.entries(file, None, "")):
+    for entry in entries.every(file):
         # A reopening is listed whenever it was, since the results had been in view.
-        if (entry.number > first or entry.action == "reopen") and (text := _text(entry, names)):
-            yield ProtocolChange(entry.when, entry.who, entry.action, text)
+        if entry.number <= first and entry.action != "reopen":
+            continue
+        if text := _public_text(entry, names):
+            yield ProtocolChange(when=entry.when, who=entry.who, action=entry.action, text=text)
 
 
 def state(file: File) -> ProtocolState:
+    """Return where a study stands with its protocol."""
     frozen = frozen_protocol.every(file)
     return ProtocolState(
-        frozen[0] if frozen else None,
-        tuple(frozen[1:]),
-        embargo.hidden(file),
-        embargo.closed(file),
-        embargo.is_sealed(file),
-        tuple(_changes(file)),
-        tuple(embargo.looks(file)),
-        len(protocol.late(file)),
-        protocol.judged(file),
-        protocol.undone(file),
+        frozen=frozen[0] if frozen else None,
+        amendments=tuple(frozen[1:]),
+        hidden=embargo.hidden(file),
+        closed=embargo.closed(file),
+        sealed=embargo.is_sealed(file),
+        changes=tuple(_changes(file)),
+        looks=tuple(embargo.looks(file)),
+        late=len(protocol.late(file)),
+        judgments=protocol.judged(file),
+        undone=protocol.undone(file),
     )

@@ -14,7 +14,7 @@ from annotator.store.file import File
 from annotator.store.key import items, ledger, protocol
 from annotator.store.key.events import Event
 
-IN_WORDS = ("main_comparison", "exclusion_rules", "sample_size")  # The facts that are frozen too.
+FROZEN_FACTS = ("main_comparison", "exclusion_rules", "sample_size")
 
 
 def _bytes(document: dict[str, Any]) -> bytes:
@@ -26,50 +26,51 @@ def _fingerprint(document: dict[str, Any]) -> str:
 
 
 def _document(file: File) -> dict[str, Any]:
-    chosen = settings.load(file)
+    """Return the protocol as it stands now."""
+    study_settings = settings.load(file)
     guideline = open_half.guideline(file)
     facts = study_details.facts(file)
-    number, digest = protocol.material(file)
-    if not number:
+    item_count, digest = protocol.material(file)
+    if not item_count:
         raise InputError(f"{file.path} has no items, so it has no sample size to freeze. Add them first.")
     return {
-        "settings": chosen.table,
+        "settings": study_settings.table,
         "guideline": {"version": guideline.version, "sha256": hashlib.sha256(guideline.text.encode()).hexdigest()},
         "sample": {
-            "size": min(chosen.plan.items or number, number),
-            "of": number,
-            "overlap": chosen.plan.overlap,
+            "size": min(study_settings.plan.items or item_count, item_count),
+            "of": item_count,
+            "overlap": study_settings.plan.overlap,
             "sha256": digest,
         },
         "systems": items.systems(file),
-        **{name: {"text": facts.get(name, "")} for name in IN_WORDS},  # Where an erasure looks for names.
+        **{name: {"text": facts.get(name, "")} for name in FROZEN_FACTS},  # Where an erasure looks for names.
     }
 
 
 def _frozen(event: Event) -> Frozen:
     document = event.detail["document"]
     return Frozen(
-        event.created,
-        event.who,
-        event.detail["judgments"],
-        event.detail["fingerprint"],
-        document["guideline"]["version"],
-        document["sample"]["size"],
-        document["sample"]["overlap"],
-        tuple(one["name"] for one in document["settings"]["questions"]),
-        tuple(document["systems"]),
-        document["main_comparison"]["text"],
-        document["exclusion_rules"]["text"],
+        when=event.created,
+        who=event.who,
+        judgments=event.detail["judgments"],
+        fingerprint=event.detail["fingerprint"],
+        guideline=document["guideline"]["version"],
+        items=document["sample"]["size"],
+        overlap=document["sample"]["overlap"],
+        questions=tuple(question["name"] for question in document["settings"]["questions"]),
+        systems=tuple(document["systems"]),
+        main_comparison=document["main_comparison"]["text"],
+        exclusion_rules=document["exclusion_rules"]["text"],
     )
 
 
 def every(file: File) -> list[Frozen]:
-    """Oldest first."""
-    return [_frozen(one) for one in protocol.events(file, "freeze")]
+    """Return each freezing, oldest first."""
+    return [_frozen(event) for event in protocol.events(file, "freeze")]
 
 
 def freeze(file: File) -> Frozen:
-    """Freezing the same protocol again changes nothing."""
+    """Record the protocol and return it. Freezing the same protocol again changes nothing."""
     with file.writing():
         document = _document(file)
         earlier = every(file)
@@ -80,12 +81,14 @@ def freeze(file: File) -> Frozen:
 
 
 def write(file: File, path: Path, fingerprint: str, *, replace: bool) -> None:
-    """The last document whose fingerprint begins so."""
-    found = [one.detail for one in protocol.events(file, "freeze") if one.detail["fingerprint"].startswith(fingerprint)]
-    if not found:
+    """Write the last frozen document whose fingerprint begins with the given digits."""
+    freezings = [event.detail for event in protocol.events(file, "freeze")]
+    matching = [detail for detail in freezings if detail["fingerprint"].startswith(fingerprint)]
+    if not matching:
         cure = "`annotator protocol` lists the fingerprints." if fingerprint else "Freeze it first."
         raise InputError(f"{file.path} has no such frozen protocol. {cure}")
-    if _fingerprint(found[-1]["document"]) != found[-1]["fingerprint"]:
+    latest = matching[-1]
+    if _fingerprint(latest["document"]) != latest["fingerprint"]:
         raise InputError(
             "An erasure took a name out of the frozen protocol, so it no longer has its fingerprint. "
             "Use a copy that was saved before, or freeze it again."
@@ -95,4 +98,4 @@ def write(file: File, path: Path, fingerprint: str, *, replace: bool) -> None:
     if path.exists() and not replace:
         raise FileError(f"{path} exists already. Choose another name, or replace it with --force.")
     with replacing(path) as scratch:
-        scratch.write_bytes(_bytes(found[-1]["document"]))
+        scratch.write_bytes(_bytes(latest["document"]))
