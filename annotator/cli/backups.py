@@ -19,16 +19,19 @@ def backup(path: Path, listing: bool, as_json: bool) -> None:
     from annotator.tables import backups_of
 
     if listing:
-        found = backups_of(path)
+        backups = backups_of(path)
     else:
         with open_study(path) as study:
-            found = [study.backups.make()]
+            backups = [study.backups.make()]
     if as_json:
-        printing.as_json({"backups": [asdict(one) | {"path": str(one.path)} for one in found]})
+        printing.as_json({"backups": [asdict(entry) | {"path": str(entry.path)} for entry in backups]})
     elif not listing:
-        printing.say(f"Wrote {found[0].path}.")
-    elif found:
-        rows = ((one.created[:16].replace("T", " "), one.occasion, megabytes(one.size), one.path) for one in found)
+        printing.say(f"Wrote {backups[0].path}.")
+    elif backups:
+        rows = (
+            (entry.created[:16].replace("T", " "), entry.occasion, megabytes(entry.size), entry.path)
+            for entry in backups
+        )
         printing.table(("Made (UTC)", "Occasion", "Size", "File"), rows)
     else:
         printing.say(f"{path} has no backups yet.")
@@ -51,12 +54,12 @@ def verify(path: Path, as_json: bool) -> None:
     """Read all of a study or a packet, and say if any of it is damaged."""
     from annotator import tables
 
-    found = tables.verify(path)
+    verification = tables.verify(path)
     if as_json:
-        printing.as_json(asdict(found) | {"path": str(found.path), "sound": found.sound})
+        printing.as_json(asdict(verification) | {"path": str(verification.path), "sound": verification.sound})
     else:
-        printing.say(found)
-    raise click.exceptions.Exit(int(not found.sound))
+        printing.say(verification)
+    raise click.exceptions.Exit(int(not verification.sound))
 
 
 @command("annotator rescue answers.study r1.packet")
@@ -66,11 +69,11 @@ def verify(path: Path, as_json: bool) -> None:
 def rescue(path: Path, packet: Path, as_json: bool) -> None:
     """Take the judgments that can still be read from a damaged packet."""
     with open_study(path) as study:
-        found = study.rescue(packet)
+        rescued = study.rescue(packet)
     if as_json:
-        printing.as_json(asdict(found) | {"path": str(found.path)})
+        printing.as_json(asdict(rescued) | {"path": str(rescued.path)})
     else:
-        printing.say(found)
+        printing.say(rescued)
 
 
 COMMANDS: tuple[click.Command, ...] = (backup, restore, verify, rescue)

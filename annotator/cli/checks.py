@@ -12,7 +12,8 @@ from annotator.model.findings import Finding, Remedy
 
 
 def _print(finding: Finding) -> None:
-    printing.say(f"{finding.id}  {'Unblinds: ' * finding.unblinds}{finding.message}")
+    prefix = "Unblinds: " if finding.unblinds else ""
+    printing.say(f"{finding.id}  {prefix}{finding.message}")
     for item, excerpt in finding.examples:
         printing.say(f"    {item}  {excerpt}")
     if rest := finding.items[len(finding.examples) :]:
@@ -30,13 +31,15 @@ def check(path: Path, strict: bool, as_json: bool) -> None:
         findings = study.checks.find()
         applied = study.checks.applied()
     if as_json:
-        rows = [asdict(one) | {"examples": [example._asdict() for example in one.examples]} for one in findings]
-        printing.as_json({"findings": rows, "applied": [asdict(one) for one in applied]})
+        rows = [
+            asdict(finding) | {"examples": [example._asdict() for example in finding.examples]} for finding in findings
+        ]
+        printing.as_json({"findings": rows, "applied": [asdict(record) for record in applied]})
     else:
         for finding in findings:
             _print(finding)
-        for one in applied:
-            printing.say(f"Remedy {one.id} ({one.remedy}) stands for: {one.message}")
+        for record in applied:
+            printing.say(f"Remedy {record.id} ({record.remedy}) stands for: {record.message}")
         if findings:
             example = f"annotator remedy STUDY {findings[0].id} {findings[0].remedies[0]}"
             printing.say(f"{count(len(findings), 'finding')}. Apply a remedy as in `{example}`.")
@@ -52,7 +55,7 @@ def check(path: Path, strict: bool, as_json: bool) -> None:
 )
 @study_argument
 @click.argument("finding", required=False)
-@click.argument("action", type=click.Choice([one.value for one in Remedy]), required=False)
+@click.argument("action", type=click.Choice([choice.value for choice in Remedy]), required=False)
 @click.option("--undo", type=int, metavar="NUMBER", help="Take back a remedy that `check` lists.")
 @click.option("--accept-leaks", is_flag=True, help="Accept every open finding that unblinds, so that tasks can go out.")
 def remedy(path: Path, finding: str | None, action: str | None, undo: int | None, accept_leaks: bool) -> None:
@@ -64,16 +67,16 @@ def remedy(path: Path, finding: str | None, action: str | None, undo: int | None
         if accept_leaks:
             accepted = study.checks.accept_leaks()
             messages = {applied.id: applied.message for applied in study.checks.applied()}
-            for done in accepted:
-                printing.say(f"Accepted: {messages[done.id]} To take it back, use --undo {done.id}.")
+            for record in accepted:
+                printing.say(f"Accepted: {messages[record.id]} To take it back, use --undo {record.id}.")
             if not accepted:
                 printing.say("No open finding unblinds.")
             return
         if undo is not None:
             printing.say(study.checks.undo(undo))
         else:
-            done = study.checks.remedy(str(finding), str(action))
-            printing.say(f"{done} To take it back, use --undo {done.id}.")
+            record = study.checks.remedy(str(finding), str(action))
+            printing.say(f"{record} To take it back, use --undo {record.id}.")
 
 
 COMMANDS: tuple[click.Command, ...] = (check, remedy)

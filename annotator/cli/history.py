@@ -16,7 +16,7 @@ from annotator.model.history import Topic
 
 @command("annotator history answers.study --kind rulings\nannotator history answers.study -o history.csv")
 @study_argument
-@click.option("--kind", type=click.Choice([one.value for one in Topic]), help="Only entries of this kind.")
+@click.option("--kind", type=click.Choice([topic.value for topic in Topic]), help="Only entries of this kind.")
 @click.option("--search", default="", metavar="WORDS", help="Only entries that hold every word.")
 @click.option("-o", "--output", type=PATH, help="Write a .csv, .jsonl, .xlsx or .parquet file.")
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
@@ -30,35 +30,40 @@ def history(path: Path, kind: str | None, search: str, output: Path | None, forc
         if as_json:
             printing.as_json({"history": study.record.history(search, kind=kind).to_dict("records")})
         elif not output:
-            found = study.record.entries(search, kind=kind)
-            width = max((len(one.who) for one in found), default=0)
-            lines = (
-                f"{one.when[:19].replace('T', ' ')} UTC  {one.who:{width}}  {one.kind:10}  {' '.join(one.text.split())}"
-                for one in found
-            )
+            entries = study.record.entries(search, kind=kind)
+            width = max((len(entry.who) for entry in entries), default=0)
+            lines = []
+            for entry in entries:
+                when = entry.when[:19].replace("T", " ")
+                lines.append(f"{when} UTC  {entry.who:{width}}  {entry.kind:10}  {' '.join(entry.text.split())}")
             printing.say("\n".join(lines) or "No entry matches.")
 
 
-def _given(one: ExplainedAnswer) -> str:
-    version = "no guideline version" if one.guideline is None else f"guideline {one.guideline}"
-    about = ", ".join([one.purpose.replace("_", "-"), f"round {one.round}", version, *one.flags])
-    return " ".join(
-        filter(None, [f"    {one.rater}:", one.answer, f"({about})", one.note and f"“{one.note}”", one.left_out])
-    )
+def _answer_line(answer: ExplainedAnswer) -> str:
+    version = "no guideline version" if answer.guideline is None else f"guideline {answer.guideline}"
+    about = ", ".join([answer.purpose.replace("_", "-"), f"round {answer.round}", version, *answer.flags])
+    note = f"“{answer.note}”" if answer.note else ""
+    return " ".join(filter(None, [f"    {answer.rater}:", answer.answer, f"({about})", note, answer.left_out]))
 
 
-def _explained(one: Explanation) -> Iterator[str]:
-    about = f" ({' / '.join(one.systems)})" * bool(one.systems)
-    yield f"{one.question}{about}: " + (f"{one.answer}, {one.status}" if one.answer else one.status)
-    yield f"  {one.why}"
-    if ruled := one.ruling:
-        cause = f", cause: {ruled.cause.replace('_', ' ')}" if ruled.cause else ""
-        yield f"  Ruling by {ruled.expert}: {ruled.answer or ruled.outcome} (guideline {ruled.guideline}{cause})"
-        yield from (f"    {line}" for line in (ruled.reason and f"“{ruled.reason}”", *ruled.remarks) if line)
-    if one.waived:
-        yield f"  Merged under the budget on {one.waived[:10]}."
-    for title, judgments in (("Judgments", one.judgments), ("Not counted", one.left_out)):
-        yield from [f"  {title}:", *map(_given, judgments)] if judgments else ()
+def _explanation_lines(label: Explanation) -> Iterator[str]:
+    about = f" ({' / '.join(label.systems)})" if label.systems else ""
+    value = f"{label.answer}, " if label.answer else ""
+    yield f"{label.question}{about}: {value}{label.status}"
+    yield f"  {label.why}"
+    if ruling := label.ruling:
+        cause = f", cause: {ruling.cause.replace('_', ' ')}" if ruling.cause else ""
+        yield f"  Ruling by {ruling.expert}: {ruling.answer or ruling.outcome} (guideline {ruling.guideline}{cause})"
+        if ruling.reason:
+            yield f"    “{ruling.reason}”"
+        for remark in ruling.remarks:
+            yield f"    {remark}"
+    if label.waived:
+        yield f"  Merged under the budget on {label.waived[:10]}."
+    for title, answers in (("Judgments", label.judgments), ("Not counted", label.left_out)):
+        if answers:
+            yield f"  {title}:"
+            yield from map(_answer_line, answers)
 
 
 @command("annotator explain answers.study q17")
@@ -69,11 +74,12 @@ def _explained(one: Explanation) -> Iterator[str]:
 def explain(path: Path, item: str, question: str | None, as_json: bool) -> None:
     """Say what an item's labels rest on."""
     with open_study(path) as study:
-        found = study.record.explain(item, question)
+        labels = study.record.explain(item, question)
     if as_json:
-        printing.as_json({"labels": [asdict(one) for one in found]})
+        printing.as_json({"labels": [asdict(label) for label in labels]})
     else:
-        printing.say("\n\n".join("\n".join(_explained(one)) for one in found) or "It has no labels, and awaits none.")
+        paragraphs = ["\n".join(_explanation_lines(label)) for label in labels]
+        printing.say("\n\n".join(paragraphs) or "It has no labels, and awaits none.")
 
 
 @command("annotator erase answers.study --rater r2\nannotator erase answers.study --item q17 --yes")
@@ -99,7 +105,7 @@ def erase(
         else:
             erasure = study.record.erase_rater(rater, dry_run=not yes)
     if as_json:
-        copies = [asdict(one) | {"path": str(one.path)} for one in erasure.copies]
+        copies = [asdict(copy) | {"path": str(copy.path)} for copy in erasure.copies]
         printing.as_json(asdict(erasure) | {"copies": copies})
     else:
         printing.say(erasure)

@@ -1,4 +1,4 @@
-"""Commands that fill a study, and move packets."""
+"""Commands that add items, import judgments and assign tasks."""
 
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,12 @@ from annotator.cli.options import (
     PATH,
     column_options,
     command,
-    given,
+    key_values,
     open_study,
-    pairs,
     skip_bad_option,
     study_argument,
     table_options,
+    without_none,
 )
 from annotator.model.sources import ReadOptions
 
@@ -42,10 +42,10 @@ from annotator.model.sources import ReadOptions
 @click.option("--outside-media", is_flag=True, help="Allow media paths that leave the data's folder.")
 @skip_bad_option
 @table_options
-def add(path: Path, files: tuple[Path, ...], maps: tuple[str, ...], how: ReadOptions, **choices: Any) -> None:
+def add(path: Path, files: tuple[Path, ...], maps: tuple[str, ...], read_options: ReadOptions, **choices: Any) -> None:
     """Add items or outputs from tables, from folders, or with - from standard input."""
     with open_study(path) as study:
-        added = study.add(*files, columns=pairs("--map", maps), **choices, **how)
+        added = study.add(*files, columns=key_values("--map", maps), **choices, **read_options)
         for line in added.understood:
             printing.say(line, aside=True)
         printing.say(added)
@@ -72,23 +72,23 @@ def add(path: Path, files: tuple[Path, ...], maps: tuple[str, ...], how: ReadOpt
 @skip_bad_option
 @table_options
 def import_judgments(
-    path: Path, table: Path, question: str | None, skip_bad: bool, how: ReadOptions, **rest: Any
+    path: Path, table: Path, question: str | None, skip_bad: bool, read_options: ReadOptions, **rest: Any
 ) -> None:
     """Take in judgments that were made elsewhere."""
     judges = rest.pop("judges")
-    every = rest.pop("all_judges")
-    spellings = pairs("--read", rest.pop("spellings"))
-    if judges and every:
+    all_judges = rest.pop("all_judges")
+    spellings = key_values("--read", rest.pop("spellings"))
+    if judges and all_judges:
         raise click.UsageError("Give --judge for some raters, or --all-judges for all, and not both.")
     with open_study(path) as study:
         imported = study.import_judgments(
             table,
-            columns=given(rest),
+            columns=without_none(rest),
             question=question,
             skip_bad=skip_bad,
-            judge=judges or every,
+            judge=judges or all_judges,
             spellings=spellings,
-            **how,
+            **read_options,
         )
         printing.columns_taken(imported.columns)
         printing.say(imported)

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from annotator.cli import printing
-from annotator.cli.options import command, json_option, open_study, pairs, study_argument
+from annotator.cli.options import command, json_option, key_values, open_study, study_argument
 from annotator.model.cases import Status
 from annotator.model.tasks import Flag
 
@@ -19,8 +19,8 @@ ids_argument = click.argument("ids", metavar="ITEM...", nargs=-1, required=True)
 )
 @study_argument
 @click.option("--search", default="", metavar="WORDS", help="In ids, fields, outputs and metadata.")
-@click.option("--status", type=click.Choice([one.value for one in Status]), help="Of any of the item's labels.")
-@click.option("--flag", type=click.Choice([one.value for one in Flag]), help="On any of its judgments.")
+@click.option("--status", type=click.Choice([choice.value for choice in Status]), help="Of any of the item's labels.")
+@click.option("--flag", type=click.Choice([choice.value for choice in Flag]), help="On any of its judgments.")
 @click.option("--where", metavar="KEY=VALUE", multiple=True, help="In its metadata.")
 @click.option("--show", metavar="ITEM", help="Print one item's history instead.")
 @json_option
@@ -37,9 +37,9 @@ def items(
     with open_study(path) as study:
         rows: list[dict[Any, Any]]
         if show is None:
-            rows = study.items(search, status=status, flag=flag, where=pairs("--where", where)).to_dict("records")
+            rows = study.items(search, status=status, flag=flag, where=key_values("--where", where)).to_dict("records")
         else:
-            rows = [asdict(one) for one in study.item(show).history]
+            rows = [asdict(happening) for happening in study.item(show).history]
     if as_json:
         printing.as_json({"items" if show is None else "history": rows})
     elif rows:

@@ -49,24 +49,29 @@ class CommandWithExample(click.Command):
 
 
 def command(example: str, name: str | None = None) -> Callable[[Callable[..., Any]], click.Command]:
+    """Declare a command with the example that its help ends in."""
     return click.command(name, cls=CommandWithExample, epilog=example)
 
 
 def table_options(function: F) -> F:
-    """The command gets them as one argument, `how`."""
+    """Add the options for reading a table to a command, which gets them as one argument, `read_options`."""
 
     @wraps(function)
-    def gathered(no_header: bool, header: str | None, **rest: Any) -> Any:
-        names = [name.strip() for name in header.split(",")] if header else [] if no_header else None
-        how = {key: rest.pop(key) for key in ("encoding", "sheet", "records", "format")}
-        return function(how=how | {"header": names}, **rest)
+    def with_read_options(no_header: bool, header: str | None, **rest: Any) -> Any:
+        read_options = {key: rest.pop(key) for key in ("encoding", "sheet", "records", "format")}
+        if header:
+            read_options["header"] = [name.strip() for name in header.split(",")]
+        else:
+            read_options["header"] = [] if no_header else None
+        return function(read_options=read_options, **rest)
 
     for option in reversed(_TABLE_OPTIONS):
-        option(gathered)
-    return cast(F, gathered)
+        option(with_read_options)
+    return cast(F, with_read_options)
 
 
 def column_options(function: F) -> F:
+    """Add an option for each role that a column of a table of ratings can have."""
     function = click.option("--raters", metavar="COLUMNS", help="Of a wide table: the raters' columns, with commas.")(
         function
     )
@@ -75,11 +80,13 @@ def column_options(function: F) -> F:
     return function
 
 
-def given(options: Mapping[str, str | None]) -> dict[str, str]:
+def without_none(options: Mapping[str, str | None]) -> dict[str, str]:
+    """Return the options that were given."""
     return {name: value for name, value in options.items() if value is not None}
 
 
-def pairs(option: str, entries: Iterable[str]) -> dict[str, str]:
+def key_values(option: str, entries: Iterable[str]) -> dict[str, str]:
+    """Parse the KEY=VALUE entries of an option that can be repeated."""
     split = [entry.partition("=") for entry in entries]
     for name, equals, _ in split:
         if not equals:
@@ -88,28 +95,34 @@ def pairs(option: str, entries: Iterable[str]) -> dict[str, str]:
 
 
 def open_study(path: Path) -> "Study":
+    """Open a study. The import waits until now, so that a rater's start stays quick."""
     from annotator.study import Study
 
     return Study.open(path)
 
 
 def is_study(path: Path) -> bool:
+    """Tell whether a path is to be opened as a study, and not read as a table."""
     from annotator.packet import kind_of
 
     return path.suffix == ".study" or bool(path.is_file() and kind_of(path))
 
 
 def analysis_of(
-    path: Path, columns: Mapping[str, str | None], level: str | None, how: "ReadOptions", judges: Iterable[str] = ()
+    path: Path,
+    columns: Mapping[str, str | None],
+    level: str | None,
+    read_options: "ReadOptions",
+    judges: Iterable[str] = (),
 ) -> "Analysis":
-    """Of a study, or of a table of ratings, of which it says what columns it took."""
+    """Return the analysis of a study or of a table of ratings. For a table, print which columns were taken."""
     from annotator.tables import analyse
 
     if is_study(path):
-        if level or given(columns) or judges:
+        if level or without_none(columns) or judges:
             raise click.UsageError("A study knows its own columns and levels. Leave those options out.")
         with open_study(path) as study:
             return study.analysis()
-    found = analyse(path, columns=given(columns), level=level, judges=list(judges), **how)
-    printing.columns_taken(found.columns)
-    return found
+    analysis = analyse(path, columns=without_none(columns), level=level, judges=list(judges), **read_options)
+    printing.columns_taken(analysis.columns)
+    return analysis

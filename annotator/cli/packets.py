@@ -13,13 +13,16 @@ from annotator.cli.options import PATH, command, open_study, study_argument
 from annotator.model.reports import Collected
 
 if TYPE_CHECKING:
-    pass
+    from annotator.study import Study
 
-_EVERY = 2.0  # Seconds between two looks at a watched folder.
+_WATCH_SECONDS = 2.0  # Between two looks at a watched folder.
 
 
 def ask_passphrase(prompt: str = "Passphrase", *, twice: bool = False) -> str:
-    """Never an argument, which other users and the shell's history would see."""
+    """Read a passphrase from a hidden prompt, or from standard input.
+
+    It is never an argument, which other users and the shell's history would see.
+    """
     if not sys.stdin.isatty():
         return sys.stdin.readline()
     return str(click.prompt(prompt, hide_input=True, confirmation_prompt=twice, err=True))
@@ -60,10 +63,10 @@ def packet(
     **scope: bool,
 ) -> None:
     """Write blind packets or updates."""
-    if expert is not None and any(one is not None for one in (rater, judge, since, batches)):
+    if expert is not None and any(option is not None for option in (rater, judge, since, batches)):
         raise click.UsageError("An expert's packets stand alone. Leave out --rater, --judge, --since and --batches.")
     for_people = rater, update or None, since, batches, max_tasks, max_megabytes, max_pixels
-    if judge is not None and any(one is not None for one in for_people):
+    if judge is not None and any(option is not None for option in for_people):
         raise click.UsageError("A judge gets one whole packet. Leave out --rater, the limits and --update.")
     if judge is None and any(scope.values()):
         raise click.UsageError("--every-unit and --both-orders are for a model. Name it with --judge.")
@@ -82,10 +85,25 @@ def packet(
         printing.say(sent)
 
 
-def _say(collected: Collected) -> None:
+def _print_receipts(collected: Collected) -> None:
     for receipt in collected.receipts:
         printing.say(receipt, aside=bool(receipt.refusal))
     sys.stdout.flush()
+
+
+def _watch(study: "Study", folder: Path) -> None:
+    """Collect from a folder for ever. An error is printed once, however long it lasts."""
+    last_error = ""
+    while True:
+        try:
+            _print_receipts(study.post.look(folder))
+            last_error = ""
+        except InputError as error:  # A shared drive comes and goes.
+            if str(error) != last_error:
+                last_error = str(error)
+                printing.say(last_error, aside=True)
+        study.backups.keep_up()
+        time.sleep(_WATCH_SECONDS)
 
 
 @command("annotator collect answers.study returned/ r3.packet\nannotator collect answers.study shared/ --watch")
@@ -98,20 +116,12 @@ def collect(path: Path, packets: tuple[Path, ...], watch: bool) -> None:
         raise click.UsageError("--watch takes one folder. Name the one that returns arrive in.")
     with open_study(path) as study:
         if not watch:
-            _say(collected := study.collect(*packets))
+            collected = study.collect(*packets)
+            _print_receipts(collected)
             raise click.exceptions.Exit(int(bool(collected.refused or collected.unusable)))
         printing.say(f"Watching {packets[0]}. Ctrl+C stops.", aside=True)
-        trouble = ""
         try:
-            while True:
-                try:
-                    _say(study.post.look(packets[0]))
-                    trouble = ""
-                except InputError as error:  # A shared drive comes and goes.
-                    if trouble != (trouble := str(error)):
-                        printing.say(trouble, aside=True)
-                study.backups.keep_up()
-                time.sleep(_EVERY)
+            _watch(study, packets[0])
         except KeyboardInterrupt:
             return
 

@@ -21,15 +21,16 @@ _POSITIVE = click.FloatRange(0, 1e6, min_open=True)
 def plan(path: Path, team: int | None, seconds: float | None, fit_hours: float | None, as_json: bool) -> None:
     """Show the work that the plan needs."""
     with open_study(path) as study:
-        found = study.plan(team=team, seconds=seconds, fit_hours=fit_hours)
+        workload = study.plan(team=team, seconds=seconds, fit_hours=fit_hours)
     if as_json:
         keys = ("items", "units", "judgments", "raters", "seconds_each", "judgments_per_rater", "hours_per_rater")
-        printing.as_json({key: getattr(found, key) for key in keys})
+        printing.as_json({key: getattr(workload, key) for key in keys})
     else:
         printing.say(
-            f"{count(found.items, 'item')}, {count(found.units, 'unit')}, {count(found.judgments, 'judgment')}. "
-            f"Each of {count(found.raters, 'rater')} has {found.judgments_per_rater:,}: "
-            f"about {duration(found.hours_per_rater * 3600)}, at {duration(found.seconds_each)} a task."
+            f"{count(workload.items, 'item')}, {count(workload.units, 'unit')}, "
+            f"{count(workload.judgments, 'judgment')}. "
+            f"Each of {count(workload.raters, 'rater')} has {workload.judgments_per_rater:,}: "
+            f"about {duration(workload.hours_per_rater * 3600)}, at {duration(workload.seconds_each)} a task."
         )
 
 
@@ -46,7 +47,7 @@ def guideline(path: Path, publish: Path | None, number: int | None, since: int |
                 f"The guideline is at version {study.publish_guideline(publish)}. Raters get it in their next packet."
             )
             return
-        texts = {one.version: one.text for one in study.guidelines()}
+        texts = {edition.version: edition.text for edition in study.guidelines()}
     number = max(texts) if number is None else number
     if not {number, since} <= {*texts, None}:
         raise click.UsageError(f"{path} has versions 1 to {max(texts)} of its guideline. Name one of those.")

@@ -15,29 +15,38 @@ from annotator.model.cases import Case
 from annotator.model.reports import Agreement, Overview
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_MANY = 2000
-_WIDEST = 40
+_MANY_ROWS = 2000
+_WIDEST_COLUMN = 40
+_VALUELESS_STATES = {"not_applicable": "(not applicable)", "blank": "(blank)", "not_asked": "(not asked)"}
 
 
 def _safe(text: object) -> str:
+    """Replace control characters, so that users' text cannot drive the terminal."""
     return _CONTROL.sub("\ufffd", str(text).replace("\r\n", "\n"))
 
 
 def say(text: object, *, aside: bool = False) -> None:
+    """Print a line. With `aside` it goes to standard error, and stays out of piped output."""
     click.echo(_safe(text), err=aside)
 
 
+def _is_long_list(value: object) -> bool:
+    return isinstance(value, list) and len(value) > _MANY_ROWS
+
+
 def as_json(value: object) -> None:
-    """A long list gets a line for each member, which is as easy to read and many times quicker to write."""
-    if not (isinstance(value, dict) and any(isinstance(one, list) and len(one) > _MANY for one in value.values())):
+    """Print JSON. A long list gets a line for each member, which is as easy to read and many times quicker to write."""
+    if not (isinstance(value, dict) and any(map(_is_long_list, value.values()))):
         click.echo(json.dumps(value, ensure_ascii=False, indent=2, allow_nan=False))
         return
-    flat = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
-    for at, (key, one) in enumerate(value.items()):
-        sys.stdout.write(f"{',' if at else '{'}\n  {flat(key)}: ")
-        if isinstance(one, list) and one:
-            sys.stdout.writelines(f"{',' if number else '['}\n    {flat(row)}" for number, row in enumerate(one))
-        sys.stdout.write("\n  ]" if isinstance(one, list) and one else flat(one))
+    encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
+    for position, (key, member) in enumerate(value.items()):
+        sys.stdout.write(f"{',' if position else '{'}\n  {encode(key)}: ")
+        if isinstance(member, list) and member:
+            sys.stdout.writelines(f"{',' if number else '['}\n    {encode(row)}" for number, row in enumerate(member))
+            sys.stdout.write("\n  ]")
+        else:
+            sys.stdout.write(encode(member))
     sys.stdout.write("\n}\n")
 
 
@@ -46,12 +55,12 @@ def _cell(value: object) -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A long one is not wrapped, which would take rich a millisecond a row."""
+    """Print a table. A long one is not wrapped, which would take rich a millisecond a row."""
     tidy = lru_cache(4096)(_cell)
     lines = [[tidy(cell) if isinstance(cell, str) else _cell(cell) for cell in row] for row in rows]
-    if len(lines) > _MANY:
+    if len(lines) > _MANY_ROWS:
         lines.insert(0, [_safe(title) for title in header])
-        widths = (min(max(map(len, column)), _WIDEST) for column in zip(*lines, strict=True))
+        widths = (min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(*lines, strict=True))
         shape = "  ".join(f"{{:{width or 1}}}" for width in widths)
         sys.stdout.writelines(shape.format(*line).rstrip() + "\n" for line in lines)
         return
@@ -68,47 +77,56 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def columns_taken(columns: Mapping[str, str]) -> None:
+    """Print which column of a table was taken for each role."""
     say("Columns: " + ", ".join(f"{role} = {name}" for role, name in columns.items()) + ".", aside=True)
 
 
+def _interval(interval: tuple[float, float] | None) -> str | None:
+    return "{:.3f} to {:.3f}".format(*interval) if interval else None
+
+
+def _alpha(question: Agreement) -> str:
+    if question.alpha is not None:
+        return f"{question.alpha:.4f}"
+    return "see below" if question.measures and not question.level.has_alpha else "undefined"
+
+
 def agreement(questions: Sequence[Agreement]) -> None:
-    table(
-        ("Question", "Level", "Alpha", "95% interval", "Raw", "Units", "Judgments", "Reading"),
+    """Print each question's alpha, and then its other measures and its note."""
+    rows = [
         (
-            (
-                one.name,
-                one.level,
-                "see below"
-                if one.measures and one.alpha is None and not one.level.has_alpha
-                else "undefined"
-                if one.alpha is None
-                else f"{one.alpha:.4f}",
-                one.interval and "{:.3f} to {:.3f}".format(*one.interval),
-                None if one.observed is None else f"{one.observed:.1%}",
-                f"{one.units:,}",
-                f"{one.judgments:,}",
-                one.reading,
-            )
-            for one in questions
-        ),
-    )
-    if measures := [(one.name, measure) for one in questions for measure in one.measures]:
-        say("")
-        rows = (
-            (name, one.name, f"{one.value:.4f}", one.interval and "{:.3f} to {:.3f}".format(*one.interval))
-            for name, one in measures
+            question.name,
+            question.level,
+            _alpha(question),
+            _interval(question.interval),
+            None if question.observed is None else f"{question.observed:.1%}",
+            f"{question.units:,}",
+            f"{question.judgments:,}",
+            question.reading,
         )
-        table(("Question", "Measure", "Value", "95% interval"), rows)
-    for one in questions:
-        if one.note:
-            say(f"\n{one.name}: {one.note}")
+        for question in questions
+    ]
+    table(("Question", "Level", "Alpha", "95% interval", "Raw", "Units", "Judgments", "Reading"), rows)
+    measures = [
+        (question.name, measure.name, f"{measure.value:.4f}", _interval(measure.interval))
+        for question in questions
+        for measure in question.measures
+    ]
+    if measures:
+        say("")
+        table(("Question", "Measure", "Value", "95% interval"), measures)
+    for question in questions:
+        if question.note:
+            say(f"\n{question.name}: {question.note}")
 
 
 def label_counts(overview: Overview) -> None:
+    """Print the number of labels with each status."""
     say("Labels: " + (", ".join(f"{number:,} {status}" for status, number in overview.labels.items()) or "none") + ".")
 
 
 def status(overview: Overview) -> None:
+    """Print a study's overview, with each rater's progress."""
     systems = f", {count(overview.systems, 'system')}" if overview.systems else ""
     say(f"{overview.title}\n{count(overview.items, 'item')}{systems}, {count(overview.units, 'unit')}.")
     label_counts(overview)
@@ -127,42 +145,48 @@ def status(overview: Overview) -> None:
             ("Rater", "Tasks", "Done", "Skipped", "Median time", "On the team"),
             (
                 (
-                    one.name,
-                    one.tasks,
-                    one.done,
-                    one.skipped,
-                    one.median_seconds and duration(one.median_seconds),
-                    "yes" if one.active else "no",
+                    rater.name,
+                    rater.tasks,
+                    rater.done,
+                    rater.skipped,
+                    rater.median_seconds and duration(rater.median_seconds),
+                    "yes" if rater.active else "no",
                 )
-                for one in overview.raters
+                for rater in overview.raters
             ),
         )
 
 
-def cases(found: Sequence[Case]) -> None:
-    if found:
-        rows = ((case.id, case.item, ", ".join(case.reasons), ", ".join(case.disputed)) for case in found)
+def cases(open_cases: Sequence[Case]) -> None:
+    """Print a short list of open cases."""
+    if open_cases:
+        rows = ((case.id, case.item, ", ".join(case.reasons), ", ".join(case.disputed)) for case in open_cases)
         table(("Case", "Item", "Reasons", "Disputed"), rows)
     else:
         say("No case is open.")
 
 
-def labels(rows: Iterable[Mapping[str, Any]]) -> None:
-    def value(row: Mapping[str, Any]) -> object:
-        if row["value"] is None:
-            return {"not_applicable": "(not applicable)", "blank": "(blank)", "not_asked": "(not asked)"}.get(
-                row.get("state", "")
-            )
-        if isinstance(row["value"], list) and all(isinstance(one, str) for one in row["value"]):
-            return ", ".join(row["value"]) or "(none)"
-        if isinstance(row["value"], list | dict):
-            return json.dumps(row["value"], ensure_ascii=False)
-        return round(row["value"], 3) if isinstance(row["value"], float) else row["value"]
+def _label_value(row: Mapping[str, Any]) -> object:
+    value = row["value"]
+    if value is None:
+        return _VALUELESS_STATES.get(row.get("state", ""))
+    if isinstance(value, list) and all(isinstance(member, str) for member in value):
+        return ", ".join(value) or "(none)"
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    return round(value, 3) if isinstance(value, float) else value
 
-    table(
-        ("Item", "Question", "About", "Value", "Status"),
+
+def labels(rows: Iterable[Mapping[str, Any]]) -> None:
+    """Print rows of labels as a table."""
+    cells = (
         (
-            (r["item"], r["question"], r["system"] or " / ".join(r["systems"] or ()), value(r), r["status"])
-            for r in rows
-        ),
+            row["item"],
+            row["question"],
+            row["system"] or " / ".join(row["systems"] or ()),
+            _label_value(row),
+            row["status"],
+        )
+        for row in rows
     )
+    table(("Item", "Question", "About", "Value", "Status"), cells)

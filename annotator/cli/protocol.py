@@ -7,7 +7,7 @@ import click
 
 from annotator.base.words import count
 from annotator.cli import printing
-from annotator.cli.options import PATH, command, json_option, open_study, pairs, study_argument
+from annotator.cli.options import PATH, command, json_option, key_values, open_study, study_argument
 from annotator.model.protocol import moment
 from annotator.model.study_details import Configuration, Declared, Fact, as_form, spelled, typed
 
@@ -17,11 +17,16 @@ _reason_option = click.option("--reason", default="", metavar="TEXT", help="Why,
 
 
 def _print_facts(known: dict[str, Fact], systems: dict[str, Configuration]) -> None:
-    printing.table(("Fact", "Answer"), ((one.name, one.text or f"MISSING: {one.question}") for one in known.values()))
+    printing.table(
+        ("Fact", "Answer"), ((fact.name, fact.text or f"MISSING: {fact.question}") for fact in known.values())
+    )
     if systems:
         printing.say("")
-        told = ((name, "; ".join(f"{key} = {spelled(own[key])}" for key in own)) for name, own in systems.items())
-        printing.table(("System", "Configuration"), ((name, text or "not given") for name, text in told))
+        rows = []
+        for name, configuration in systems.items():
+            text = "; ".join(f"{key} = {spelled(value)}" for key, value in configuration.items())
+            rows.append((name, text or "not given"))
+        printing.table(("System", "Configuration"), rows)
 
 
 @command(
@@ -46,24 +51,24 @@ def facts(
     as_json: bool,
 ) -> None:
     """Show or give what only you know, for the report. With no study, print an empty file of facts."""
-    given = pairs("--set", entries)
-    if system is not None and not given:
+    new_values = key_values("--set", entries)
+    if system is not None and not new_values:
         raise click.UsageError("--system needs a key and its value, as in --set temperature=0.7.")
     if path is None:
-        if source or given or output or as_json:
+        if source or new_values or output or as_json:
             raise click.UsageError("Name the study. For an empty file, run: annotator facts > facts.toml")
         printing.say(as_form(Declared()))
         return
     with open_study(path) as study:
         protocol = study.protocol
         changed = 0
-        if source or given:
+        if source or new_values:
             with study.together():
                 changed = protocol.read_facts(source) if source else 0
                 if system is None:
-                    changed += protocol.set_facts(given)
+                    changed += protocol.set_facts(new_values)
                 else:
-                    changed += protocol.set_system(system, {key: typed(key, text) for key, text in given.items()})
+                    changed += protocol.set_system(system, {key: typed(key, text) for key, text in new_values.items()})
                 if output:  # Within, so that a file in the way changes nothing.
                     protocol.write_facts(output, replace=force)
         elif output:
@@ -71,12 +76,12 @@ def facts(
         known = protocol.facts()
         systems = protocol.systems()
     if as_json:
-        listed = [asdict(one) | {"missing": one.missing} for one in known.values()]
+        listed = [asdict(fact) | {"missing": fact.missing} for fact in known.values()]
         printing.as_json({"facts": listed, "systems": systems})
-    elif not (source or given or output):
+    elif not (source or new_values or output):
         _print_facts(known, dict(systems))
-    if source or given:
-        missing = sum(one.missing for one in known.values())
+    if source or new_values:
+        missing = sum(fact.missing for fact in known.values())
         printing.say(f"Changed {count(changed, 'value')}. Still missing: {count(missing, 'fact')}.", aside=as_json)
     if output:
         printing.say(f"Wrote {output}.", aside=True)
@@ -136,10 +141,12 @@ def close(path: Path, reopen: bool, reason: str) -> None:
     with open_study(path) as study:
         if reopen:
             study.protocol.reopen(reason)
-            printing.say("The study is open again." + " Results by system are hidden." * study.protocol.sealed)
+            hidden = " Results by system are hidden." if study.protocol.sealed else ""
+            printing.say(f"The study is open again.{hidden}")
         else:
             closed = study.protocol.close()
-            printing.say(str(closed) + " What comes back is taken, and listed as late." * bool(closed.undone))
+            late = " What comes back is taken, and listed as late." if closed.undone else ""
+            printing.say(f"{closed}{late}")
 
 
 @command("annotator protocol answers.study\nannotator protocol answers.study -o protocol.json")
@@ -165,7 +172,9 @@ def protocol(path: Path, late: bool, output: Path | None, fingerprint: str, forc
         printing.say(state)
         if arrived:
             printing.say("")
-            rows = ((moment(one["arrived"]), one["rater"], one["item"], "yes" * one["revised"]) for one in arrived)
+            rows = (
+                (moment(row["arrived"]), row["rater"], row["item"], "yes" if row["revised"] else "") for row in arrived
+            )
             printing.table(("Arrived", "Rater", "Item", "A revision"), rows)
 
 

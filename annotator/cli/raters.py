@@ -14,37 +14,39 @@ from annotator.model.reports import RaterProgress
 rater_argument = click.argument("rater", metavar="RATER")
 
 
-def _standing(one: RaterProgress) -> str:
-    if one.set_aside:
+def _standing(progress: RaterProgress) -> str:
+    if progress.set_aside:
         return "set aside"
-    return "not on the team" if not one.active else "below the pass mark" if one.practice.failed else "on the team"
+    if not progress.active:
+        return "not on the team"
+    return "below the pass mark" if progress.practice.failed else "on the team"
 
 
-def _hits(one: RaterReport, trait: RaterTrait) -> str:
-    hits, answers = one.total(trait)
+def _hits(report: RaterReport, trait: RaterTrait) -> str:
+    hits, answers = report.total(trait)
     return f"{hits:,} / {answers:,}" if answers else ""
 
 
-def _print_all(found: Sequence[RaterReport]) -> None:
+def _print_all(reports: Sequence[RaterReport]) -> None:
     printing.table(
         ("Rater", "Done", "Skipped", "Median time", "Gold", "Repeats", "Standing", "Warnings"),
         (
             (
-                one.name,
-                f"{one.progress.done:,} / {one.progress.tasks:,}",
-                one.progress.skipped,
-                one.progress.median_seconds and duration(one.progress.median_seconds),
-                _hits(one, RaterTrait.GOLD),
-                _hits(one, RaterTrait.CONSISTENCY),
-                _standing(one.progress),
-                "; ".join(dict.fromkeys(sign.headline for sign in one.warnings)),
+                report.name,
+                f"{report.progress.done:,} / {report.progress.tasks:,}",
+                report.progress.skipped,
+                report.progress.median_seconds and duration(report.progress.median_seconds),
+                _hits(report, RaterTrait.GOLD),
+                _hits(report, RaterTrait.CONSISTENCY),
+                _standing(report.progress),
+                "; ".join(dict.fromkeys(sign.headline for sign in report.warnings)),
             )
-            for one in found
+            for report in reports
         ),
     )
 
 
-def _line(sign: Sign) -> tuple[object, ...]:
+def _sign_row(sign: Sign) -> tuple[object, ...]:
     written = sign.measured.written
     return (
         sign.question,
@@ -53,28 +55,30 @@ def _line(sign: Sign) -> tuple[object, ...]:
         sign.interval and " to ".join(map(written, sign.interval)),
         f"{sign.count:,}",
         None if sign.against is None else written(sign.against),
-        "warning" * sign.warning,
+        "warning" if sign.warning else "",
     )
 
 
-def _print_one(one: RaterReport) -> None:
-    progress = one.progress
-    practice = one.progress.practice
+def _print_rater(report: RaterReport) -> None:
+    progress = report.progress
+    practice = progress.practice
     printing.say(
-        f"{one.name}: {progress.done:,} of {count(progress.tasks, 'task')} done, {progress.skipped:,} skipped."
+        f"{report.name}: {progress.done:,} of {count(progress.tasks, 'task')} done, {progress.skipped:,} skipped."
     )
     printing.say(f"Set aside: {progress.set_aside}" if progress.set_aside else f"{_standing(progress).capitalize()}.")
     if practice.total:
         mark = "admitted by the lead" if progress.admitted else f"the pass mark is {practice.pass_mark:.0%}"
         printing.say(f"Practice: {practice.right} right of {practice.done} done, out of {practice.total}; {mark}.")
-    if one.signs:
+    if report.signs:
         printing.say("")
-        printing.table(("Question", "Figure", "Value", "95% interval", "Answers", "Against", ""), map(_line, one.signs))
-    for sign in one.warnings:
+        printing.table(
+            ("Question", "Figure", "Value", "95% interval", "Answers", "Against", ""), map(_sign_row, report.signs)
+        )
+    for sign in report.warnings:
         more = f" and {len(sign.items) - 10:,} more, which --json lists" if sign.items[10:] else ""
         printing.say(f"\n{sign.headline} (adjusted p = {sign.p:.1g}). Items: {', '.join(sign.items[:10])}{more}.")
-    if one.note:
-        printing.say(f"\n{one.note}")
+    if report.note:
+        printing.say(f"\n{report.note}")
 
 
 @command("annotator raters answers.study\nannotator raters answers.study --show r1 --json")
@@ -84,21 +88,21 @@ def _print_one(one: RaterReport) -> None:
 def raters(path: Path, show: str | None, as_json: bool) -> None:
     """Show each rater's progress, accuracy, habits and warnings."""
     with open_study(path) as study:
-        found = study.panel.reports() if show is None else [study.panel.report(show)]
-    tests = found[0].tests if found else 0
+        reports = study.panel.reports() if show is None else [study.panel.report(show)]
+    tests = reports[0].tests if reports else 0
     if as_json:
         rows = []
-        for one in found:
-            figures = [sign.as_row() | ({} if show or sign.warning else {"items": None}) for sign in one.signs]
-            rows.append(one.as_row() | {"figures": figures, "left_out": one.left_out})
+        for report in reports:
+            figures = [sign.as_row() | ({} if show or sign.warning else {"items": None}) for sign in report.signs]
+            rows.append(report.as_row() | {"figures": figures, "left_out": report.left_out})
         printing.as_json({"raters": rows, "tests": tests})
         return
-    if not found:
+    if not reports:
         printing.say("No one is rating yet. Name the raters with `annotator assign --raters`.")
     elif show is None:
-        _print_all(found)
+        _print_all(reports)
     else:
-        _print_one(found[0])
+        _print_rater(reports[0])
     if tests:
         printing.say(f"\nOver all {count(tests, 'test')}, the chance of any false warning is held to {LEVEL:.0%}.")
 
@@ -121,8 +125,11 @@ def raters(path: Path, show: str | None, as_json: bool) -> None:
 def set_aside(path: Path, rater: str, reason: str, category: str, undo: bool) -> None:
     """Leave a rater's judgments out of figures and labels, and offer their units again."""
     with open_study(path) as study:
-        dealt = study.panel.take_back(rater) if undo else study.panel.set_aside(rater, reason=reason, category=category)
-    printing.say(f"Took {rater} back. {dealt}" if undo else f"Set {rater} aside. {dealt}")
+        if undo:
+            message = f"Took {rater} back. {study.panel.take_back(rater)}"
+        else:
+            message = f"Set {rater} aside. {study.panel.set_aside(rater, reason=reason, category=category)}"
+    printing.say(message)
 
 
 @command("annotator admit answers.study r3")

@@ -10,9 +10,9 @@ from annotator.cli.options import PATH, command, json_option, open_study, study_
 from annotator.model.releases import USUAL_SHARES, Release, ReleaseArguments
 
 
-def _warn(found: Release) -> None:
-    for one in found.warnings:
-        printing.say(f"Warning: {one.message}", aside=True)
+def _warn(release: Release) -> None:
+    for warning in release.warnings:
+        printing.say(f"Warning: {warning.message}", aside=True)
 
 
 def _print_private(release: Release) -> None:
@@ -23,19 +23,19 @@ def _print_private(release: Release) -> None:
     printing.table(("Id", "Kind", "Private data", "Decision", "Where"), rows)
 
 
-def _print(found: Release) -> None:
-    printing.say(found)
-    if len(found.splits) > 1 or found.splits[0].withheld:
+def _print(release: Release) -> None:
+    printing.say(release)
+    if len(release.splits) > 1 or release.splits[0].withheld:
         rows = (
-            (one.name, f"{one.groups:,}", f"{one.items:,}", "withheld" if one.withheld else f"{one.labels:,}")
-            for one in found.splits
+            (split.name, f"{split.groups:,}", f"{split.items:,}", "withheld" if split.withheld else f"{split.labels:,}")
+            for split in release.splits
         )
         printing.table(("Split", "Groups", "Items", "Labels"), rows)
-    if not found.is_new:
-        printing.say(f"Nothing has changed since version {found.version} was first written.")
-    elif found.changes:
-        printing.say(" ".join([f"Since version {found.changes.since}:", *found.changes.sentences()]))
-    for note in found.notes:
+    if not release.is_new:
+        printing.say(f"Nothing has changed since version {release.version} was first written.")
+    elif release.changes:
+        printing.say(" ".join([f"Since version {release.changes.since}:", *release.changes.sentences()]))
+    for note in release.notes:
         printing.say(note)
 
 
@@ -62,25 +62,26 @@ def release(
     dry_run: bool,
     strict: bool,
     as_json: bool,
-    **wishes: Unpack[ReleaseArguments],
+    **options: Unpack[ReleaseArguments],
 ) -> None:
     """Freeze a version into a folder, with a dataset card, Croissant metadata and checksums."""
     if dry_run and (mask or accept):
         raise click.UsageError("--mask and --accept are recorded in the study. Leave them out, or leave --dry-run out.")
     with open_study(path) as study:
         if mask or accept:
-            printing.say(study.releases.review(mask=mask, accept=accept, **wishes), aside=True)
+            printing.say(study.releases.review(mask=mask, accept=accept, **options), aside=True)
         if dry_run:
-            _warn(found := study.releases.preview(**wishes))
+            result = study.releases.preview(**options)
+            _warn(result)
         else:
-            found = study.releases.write(folder, withheld_to=withheld_to, strict=strict, before=_warn, **wishes)
+            result = study.releases.write(folder, withheld_to=withheld_to, strict=strict, before=_warn, **options)
     if as_json:
-        printing.as_json(found.as_dict())
+        printing.as_json(result.as_dict())
     else:
-        _print(found)
-        if dry_run and found.private:
-            _print_private(found)
-    if strict and found.warnings:
+        _print(result)
+        if dry_run and result.private:
+            _print_private(result)
+    if strict and result.warnings:
         raise click.exceptions.Exit(1)
 
 

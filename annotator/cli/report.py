@@ -14,12 +14,12 @@ from annotator.cli.options import (
     analysis_of,
     column_options,
     command,
-    given,
     is_study,
     json_option,
+    key_values,
     open_study,
-    pairs,
     table_options,
+    without_none,
 )
 from annotator.model.judges import EPSILON
 from annotator.model.sources import ReadOptions
@@ -28,30 +28,32 @@ if TYPE_CHECKING:
     from annotator.lead.report.records import Report
 
 
-def _as_json(found: "Report") -> dict[str, object]:
+def _as_json(report: "Report") -> dict[str, object]:
     keys = "key", "caption", "header", "rows", "latex", "markdown"
-    tables = [{key: getattr(one, key) for key in keys} for one in found.tables]
+    tables = [{key: getattr(table, key) for key in keys} for table in report.tables]
     return {
-        "title": found.title,
-        "methods": found.methods,
-        "limits": found.limits,
-        "missing": found.missing,
+        "title": report.title,
+        "methods": report.methods,
+        "limits": report.limits,
+        "missing": report.missing,
         "tables": tables,
     }
 
 
 def _scoring(entries: Iterable[str]) -> dict[str, object]:
+    """Parse `--score` into the options of ranking, for every question or under a question's name."""
     shared: dict[str, object] = {}
-    own: dict[str, dict[str, object]] = {}
-    for name, text in pairs("--score", entries).items():
+    by_question: dict[str, dict[str, object]] = {}
+    for name, text in key_values("--score", entries).items():
         question, _, key = name.rpartition(":")
         key = key.replace("-", "_")
         switch = key in ("style", "keep_excluded")
         if switch and text not in ("on", "off"):
             raise click.UsageError(f"--score {name}={text} is neither on nor off. Write it as --score {name}=on.")
         value = text == "on" if switch else text
-        (own.setdefault(question, {}) if question else shared)[key] = value
-    return {**shared, **own}
+        options = by_question.setdefault(question, {}) if question else shared
+        options[key] = value
+    return {**shared, **by_question}
 
 
 @command("annotator report answers.study -o report.html\nannotator report ratings.csv --print latex")
@@ -80,40 +82,46 @@ def _scoring(entries: Iterable[str]) -> dict[str, object]:
 @click.option("--level", metavar="LEVEL", help="Of a table: nominal, ordinal, interval or ratio.")
 @table_options
 @json_option
-def report(path: Path, output: Path | None, printed: str | None, as_json: bool, how: ReadOptions, **rest: Any) -> None:
+def report(
+    path: Path, output: Path | None, printed: str | None, as_json: bool, read_options: ReadOptions, **rest: Any
+) -> None:
     """Write the report for a reviewer, with a methods paragraph and tables to paste."""
     if not (output or printed or as_json):
         raise click.UsageError("Say where the report goes: -o report.html, or --print methods, latex or markdown.")
     if printed and as_json:
         raise click.UsageError("--json holds all that --print gives. Use one of them.")
     options = {key: rest.pop(key) for key in ("facts", "epsilon", "unparsable")}
-    options |= {"replace": rest.pop("force"), "own": pairs("--own", rest.pop("own"))}
+    options |= {"replace": rest.pop("force"), "own": key_values("--own", rest.pop("own"))}
     options["scoring"] = _scoring(rest.pop("scoring"))
-    level, names, files, column = (rest.pop(key) for key in ("level", "names", "files", "verdict_column"))
-    spellings = pairs("--read", rest.pop("spellings"))
+    level = rest.pop("level")
+    names = rest.pop("names")
+    files = rest.pop("files")
+    column = rest.pop("verdict_column")
+    spellings = key_values("--read", rest.pop("spellings"))
     if (column or spellings) and not files:
         raise click.UsageError("--verdict-column and --read are for a file of verdicts. Name it with --verdicts.")
-    if is_study(path) and not (level or names or files or given(rest)):
+    if is_study(path) and not (level or names or files or without_none(rest)):
         with open_study(path) as study:
-            found = study.report(output, **options)
+            result = study.report(output, **options)
     else:
-        analysis = analysis_of(path, rest, level, how, names)
+        analysis = analysis_of(path, rest, level, read_options, names)
         judges = analysis.judges
         for file in files:
             judges = judges.with_verdicts(file, columns={"value": column} if column else None, spellings=spellings)
-        found = analysis.report(output, judges=judges if files else None, **options)
+        result = analysis.report(output, judges=judges if files else None, **options)
     if as_json:
-        printing.as_json(_as_json(found))
+        printing.as_json(_as_json(result))
     elif printed:
-        printing.say(getattr(found, printed))
+        printing.say(getattr(result, printed))
     if output:
         printing.say(f"Wrote {output}.", aside=True)
-    if found.missing:
+    if result.missing:
         cure = "`annotator facts`" if is_study(path) else "--facts"
-        some = ", ".join(found.missing[:5]).lower() + ", …" * (len(found.missing) > 5)
-        printing.say(
-            f"Marked as missing: {count(len(found.missing), 'fact')} ({some}). Give them with {cure}.", aside=True
-        )
+        titles = ", ".join(result.missing[:5]).lower()
+        if len(result.missing) > 5:
+            titles += ", …"
+        facts = count(len(result.missing), "fact")
+        printing.say(f"Marked as missing: {facts} ({titles}). Give them with {cure}.", aside=True)
 
 
 COMMANDS: tuple[click.Command, ...] = (report,)

@@ -17,17 +17,23 @@ from annotator.model.reports import Agreement
 _PRECISION = "Half the width that alpha's 95% interval should have."
 
 
-def _figure(one: Agreement) -> str:
-    own = None if one.level.has_alpha else next(iter(one.measures), None)
-    value, interval = (own.value, own.interval) if own else (one.alpha, one.interval)
-    if value is None:
+def _figure(agreement: Agreement) -> str:
+    """Return alpha with its interval, or for a question that has no alpha, its first measure by name."""
+    if agreement.measures and not agreement.level.has_alpha:
+        measure = agreement.measures[0]
+        text = f"{measure.name} {measure.value:.3f}"
+        interval = measure.interval
+    elif agreement.alpha is not None:
+        text = f"{agreement.alpha:.3f}"
+        interval = agreement.interval
+    else:
         return "undefined"
-    return (
-        (f"{own.name} " if own else "") + f"{value:.3f}" + (" ({:.3f} to {:.3f})".format(*interval) if interval else "")
-    )
+    if interval:
+        text += " ({:.3f} to {:.3f})".format(*interval)
+    return text
 
 
-def _report(result: Any, as_json: bool) -> None:
+def _print_result(result: Any, as_json: bool) -> None:
     if as_json:
         printing.as_json(asdict(result))
     else:
@@ -42,7 +48,7 @@ def _report(result: Any, as_json: bool) -> None:
 def pilot(path: Path, items: int, raters: str | None, as_json: bool) -> None:
     """Give out a small seeded sample first."""
     with open_study(path) as study:
-        _report(study.rounds.pilot(items, raters), as_json)
+        _print_result(study.rounds.pilot(items, raters), as_json)
 
 
 @command("annotator forecast answers.study --precision 0.05")
@@ -52,36 +58,44 @@ def pilot(path: Path, items: int, raters: str | None, as_json: bool) -> None:
 def forecast(path: Path, precision: float, as_json: bool) -> None:
     """Say how many more items and hours a precision of alpha needs."""
     with open_study(path) as study:
-        found = study.rounds.forecast(precision)
+        outlook = study.rounds.forecast(precision)
     if as_json:
-        printing.as_json(asdict(found) | {"note": str(found)})
+        printing.as_json(asdict(outlook) | {"note": str(outlook)})
         return
-    printing.say(f"Given out: {found.given:,} of {count(found.items, 'item')}. Back: {found.back:,}.\n{found}\n")
+    printing.say(
+        f"Given out: {outlook.given:,} of {count(outlook.items, 'item')}. Back: {outlook.back:,}.\n{outlook}\n"
+    )
     printing.table(
         ("Question", "Alpha", "Units", "Precision", "More items", "More units", "With all items"),
         (
             (
-                one.agreement.name,
-                _figure(one.agreement),
-                f"{one.agreement.units:,}",
-                one.precision and f"±{one.precision:.3f}",
-                one.more_items,
-                one.more_units,
-                one.with_all and f"±{one.with_all:.3f}",
+                need.agreement.name,
+                _figure(need.agreement),
+                f"{need.agreement.units:,}",
+                need.precision and f"±{need.precision:.3f}",
+                need.more_items,
+                need.more_units,
+                need.with_all and f"±{need.with_all:.3f}",
             )
-            for one in found.questions
+            for need in outlook.questions
         ),
     )
-    if found.more_items and found.hours:
+    if outlook.more_items and outlook.hours:
         printing.say("")
         printing.table(
             ("Rater", "More tasks", "Mean time", "Tasks timed", "Hours"),
             (
-                (one.rater, f"{one.tasks:,}", duration(one.seconds_each or 0), f"{one.timed:,}", f"{one.hours:.1f}")
-                for one in found.raters
+                (
+                    load.rater,
+                    f"{load.tasks:,}",
+                    duration(load.seconds_each or 0),
+                    f"{load.timed:,}",
+                    f"{load.hours:.1f}",
+                )
+                for load in outlook.raters
             ),
         )
-    for need in found.questions:
+    for need in outlook.questions:
         if need.note:
             printing.say(f"\n{need.agreement.name}: {need.note}")
 
@@ -97,7 +111,7 @@ def extend(path: Path, precision: float | None, items: int | None, everything: b
     if (precision is not None) + (items is not None) + everything != 1:
         raise click.UsageError("Say how far, with one of --precision, --items and --all.")
     with open_study(path) as study:
-        _report(study.rounds.extend(items, precision=precision), as_json)
+        _print_result(study.rounds.extend(items, precision=precision), as_json)
 
 
 @command(
@@ -117,61 +131,65 @@ def extend(path: Path, precision: float | None, items: int | None, everything: b
 @json_option
 def resend(path: Path, question: str | None, reason: str, dry_run: bool, as_json: bool, **options: Any) -> None:
     """Send units out again, as a new round. They must meet every option that is given."""
-    choice: Any = {key: value for key, value in options.items() if value} | ({"disputed": question} if question else {})
+    choice: Any = {key: value for key, value in options.items() if value}
+    if question:
+        choice["disputed"] = question
     if not choice:
         raise click.UsageError("Say which units go again, as with --earlier, --disputed, --cause or --item.")
     with open_study(path) as study:
         if dry_run:
-            _report(study.rounds.preview(**choice), as_json)
+            _print_result(study.rounds.preview(**choice), as_json)
             return
         sent = study.rounds.send_again(reason=reason, **choice)
-    _report(sent, as_json)
-    for remark in () if as_json else (*sent.selection.held, *sent.selection.notes):
-        printing.say(remark)
+    _print_result(sent, as_json)
+    if not as_json:
+        for remark in (*sent.selection.held, *sent.selection.notes):
+            printing.say(remark)
 
 
-def _notes(figures: Sequence[tuple[str, Agreement]]) -> None:
-    for name, one in figures:
-        if one.note:
-            printing.say(f"{one.name}, {name}: {one.note}")
+def _print_notes(figures: Sequence[tuple[str, Agreement]]) -> None:
+    for name, agreement in figures:
+        if agreement.note:
+            printing.say(f"{agreement.name}, {name}: {agreement.note}")
 
 
 def _print_versions(versions: Sequence[VersionAgreement]) -> None:
-    rows = [
-        (one.guideline or "unknown", f"{one.round}" + " (picked units)" * (not one.fair), figure)
-        for one in versions
-        for figure in one.questions
-    ]
-    printing.table(
-        ("Version", "Round", "Question", "Alpha", "Units", "Judgments"),
-        ((*key, one.name, _figure(one), f"{one.units:,}", f"{one.judgments:,}") for *key, one in rows),
-    )
-    _notes([(f"version {version}, round {nth}", one) for version, nth, one in rows])
+    rows = []
+    figures = []
+    for version in versions:
+        guideline = version.guideline or "unknown"
+        round_title = f"{version.round}" if version.fair else f"{version.round} (picked units)"
+        for agreement in version.questions:
+            counts = f"{agreement.units:,}", f"{agreement.judgments:,}"
+            rows.append((guideline, round_title, agreement.name, _figure(agreement), *counts))
+            figures.append((f"version {guideline}, round {round_title}", agreement))
+    printing.table(("Version", "Round", "Question", "Alpha", "Units", "Judgments"), rows)
+    _print_notes(figures)
 
 
-def _print_round(found: Round) -> None:
-    counts = f"{count(found.units, 'unit')}, {found.waiting:,} still out"
-    origin = f"sent under version {found.guideline}" if found.guideline else "imported"
-    printing.say(f"\nRound {found.round}, {origin}: {counts}. {found.reason}".rstrip())
+def _print_round(later: Round) -> None:
+    counts = f"{count(later.units, 'unit')}, {later.waiting:,} still out"
+    origin = f"sent under version {later.guideline}" if later.guideline else "imported"
+    printing.say(f"\nRound {later.round}, {origin}: {counts}. {later.reason}".rstrip())
     printing.table(
-        ("Question", "Units in both", f"Round {found.round - 1}", f"Round {found.round}", "Change"),
+        ("Question", "Units in both", f"Round {later.round - 1}", f"Round {later.round}", "Change"),
         (
             (
-                one.after.name,
-                f"{one.after.units:,}",
-                _figure(one.before),
-                _figure(one.after),
-                "{:+.3f} ({:+.3f} to {:+.3f})".format(one.difference or 0, *one.interval)
-                if one.interval
+                change.after.name,
+                f"{change.after.units:,}",
+                _figure(change.before),
+                _figure(change.after),
+                "{:+.3f} ({:+.3f} to {:+.3f})".format(change.difference or 0, *change.interval)
+                if change.interval
                 else "not given",
             )
-            for one in found.questions
+            for change in later.questions
         ),
     )
-    for note in found.notes:
+    for note in later.notes:
         printing.say(note)
-    for one in found.questions:
-        _notes([(f"round {found.round - 1}", one.before), (f"round {found.round}", one.after)])
+    for change in later.questions:
+        _print_notes([(f"round {later.round - 1}", change.before), (f"round {later.round}", change.after)])
 
 
 @command("annotator rounds answers.study")
@@ -189,8 +207,8 @@ def rounds(path: Path, as_json: bool) -> None:
         _print_versions(versions)
     else:
         printing.say("There are no answers yet.")
-    for one in later:
-        _print_round(one)
+    for later_round in later:
+        _print_round(later_round)
 
 
 COMMANDS = (pilot, forecast, extend, resend, rounds)

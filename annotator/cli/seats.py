@@ -10,15 +10,18 @@ from annotator.lead.raters.hours_records import COUNTED
 from annotator.model.seats import Seat
 
 
-def _print(found: list[Seat]) -> None:
-    rows = ((one.name, one.person, f"{one.done:,} / {one.tasks:,}", one.skipped, one.standing) for one in found)
+def _print(all_seats: list[Seat]) -> None:
+    rows = (
+        (seat.name, seat.person, f"{seat.done:,} / {seat.tasks:,}", seat.skipped, seat.standing) for seat in all_seats
+    )
     printing.table(("Seat", "Name", "Done", "Skipped", "Standing"), rows)
-    for seat in (seat for seat in found if seat.shared):
+    for seat in all_seats:
+        if not seat.shared:
+            continue
         printing.say(f"\nTwo people may have used {seat.name}. Decide with `annotator split`.")
         for copy in seat.copies:
-            printing.say(
-                f"  Copy {copy.number}: {copy.done:,} judged, {copy.first} to {copy.last}. {copy.hint * copy.open}"
-            )
+            hint = copy.hint if copy.open else ""
+            printing.say(f"  Copy {copy.number}: {copy.done:,} judged, {copy.first} to {copy.last}. {hint}")
 
 
 @command("annotator seats voices.study --make 30 --spares 4\nannotator seats voices.study")
@@ -41,18 +44,19 @@ def seats(
     """Make numbered seats for raters who are not known yet, or list them."""
     with open_study(path) as study:
         with study.together():
-            making = any(one is not None for one in (make, spares, tasks, once))
-            said = [str(study.seats.make(make or 0, spares=spares or 0, tasks=tasks, once=once))] if making else []
+            messages = []
+            if any(option is not None for option in (make, spares, tasks, once)):
+                messages.append(str(study.seats.make(make or 0, spares=spares or 0, tasks=tasks, once=once)))
             if name:
                 study.seats.name(*name)
-                said.append(f"Noted {name[1]} for {name[0]}." if name[1] else f"Removed the name of {name[0]}.")
-        found = study.seats.all()
+                messages.append(f"Noted {name[1]} for {name[0]}." if name[1] else f"Removed the name of {name[0]}.")
+        all_seats = study.seats.all()
     if as_json:
-        printing.as_json({"seats": [one.as_row() for one in found]})
-    elif said or not found:
-        printing.say(" ".join(said) or "There are no seats. Make some with --make 30.")
+        printing.as_json({"seats": [seat.as_row() for seat in all_seats]})
+    elif messages or not all_seats:
+        printing.say(" ".join(messages) or "There are no seats. Make some with --make 30.")
     else:
-        _print(found)
+        _print(all_seats)
 
 
 @command("annotator call-spare voices.study seat-07", "call-spare")
@@ -61,8 +65,9 @@ def seats(
 def call_spare(path: Path, seat: str | None) -> None:
     """Let a spare stand in for a seat, or for every seat that is set aside."""
     with open_study(path) as study:
-        for called in study.seats.fill_vacancies() if seat is None else [study.seats.call_spare(seat)]:
-            printing.say(called)
+        calls = study.seats.fill_vacancies() if seat is None else [study.seats.call_spare(seat)]
+        for call in calls:
+            printing.say(call)
 
 
 @command("annotator check-code voices.study 7K2QD-M9X4A", "check-code")
@@ -73,12 +78,12 @@ def call_spare(path: Path, seat: str | None) -> None:
 def check_code(path: Path, codes: tuple[str, ...], seat: str | None, as_json: bool) -> None:
     """Check completion codes against the seats and the collected work. It exits with 1 unless all are complete."""
     with open_study(path) as study:
-        found = [study.seats.check(code, seat=seat) for code in codes]
+        checks = [study.seats.check(code, seat=seat) for code in codes]
     if as_json:
-        printing.as_json({"codes": [one.as_row() for one in found]})
+        printing.as_json({"codes": [check.as_row() for check in checks]})
     else:
-        printing.say("\n".join(map(str, found)))
-    if not all(found):
+        printing.say("\n".join(map(str, checks)))
+    if not all(checks):
         raise click.exceptions.Exit(1)
 
 
@@ -116,27 +121,31 @@ def hours(
 ) -> None:
     """Show the hours that each rater worked, as a table to pay from."""
     with open_study(path) as study:
-        found = study.panel.worked(rate=rate, since=since, until=until)
+        worked = study.panel.worked(rate=rate, since=since, until=until)
         if to:
             study.panel.write_hours(to, rate=rate, since=since, until=until, replace=replace)
     if as_json:
-        printing.as_json({"raters": [one.as_row() for one in found], "counted": COUNTED})
+        printing.as_json({"raters": [work.as_row() for work in worked], "counted": COUNTED})
         return
-    if found:
+    if worked:
         printing.table(
-            ("Rater", "Hours", "Pay" * bool(rate), "Tasks", "Practice", "Skips", "Revisions", ""),
+            ("Rater", "Hours", "Pay" if rate else "", "Tasks", "Practice", "Skips", "Revisions", ""),
             (
                 (
-                    f"{one.rater} {one.name}",
-                    f"{one.hours:.2f}",
-                    None if one.pay is None else f"{one.pay:,.2f}",
-                    *(f"{number:,}" for number in (one.tasks, one.practice, one.skips, one.revisions)),
-                    one.remarks,
+                    f"{work.rater} {work.name}",
+                    f"{work.hours:.2f}",
+                    None if work.pay is None else f"{work.pay:,.2f}",
+                    *(f"{number:,}" for number in (work.tasks, work.practice, work.skips, work.revisions)),
+                    work.remarks,
                 )
-                for one in found
+                for work in worked
             ),
         )
-    printing.say(f"\n{COUNTED}" if found else "No work was collected" + " for that period" * bool(since or until) + ".")
+        printing.say(f"\n{COUNTED}")
+    elif since or until:
+        printing.say("No work was collected for that period.")
+    else:
+        printing.say("No work was collected.")
     if to:
         printing.say(f"Wrote {to}.")
 

@@ -12,12 +12,12 @@ from annotator.cli.options import (
     PATH,
     column_options,
     command,
-    given,
     is_study,
     json_option,
     open_study,
     study_argument,
     table_options,
+    without_none,
 )
 from annotator.model.settings import MergeMethod
 from annotator.model.sources import ReadOptions
@@ -48,51 +48,53 @@ def status(path: Path, as_json: bool) -> None:
 @table_options
 @json_option
 def agreement(
-    path: Path, level: str | None, interval: str, how: ReadOptions, as_json: bool, **columns: str | None
+    path: Path, level: str | None, interval: str, read_options: ReadOptions, as_json: bool, **columns: str | None
 ) -> None:
     """Show Krippendorff's alpha for a study or a table of ratings."""
     from annotator.tables import agreement_row, measure_table
 
-    taken = {}
+    table_details = {}
     if is_study(path):
-        if level or given(columns):
+        if level or without_none(columns):
             raise click.UsageError("A study knows its own columns and levels. Leave those options out.")
         with open_study(path) as study:
             questions = study.measure(interval)
     else:
-        found = measure_table(path, given(columns), level, interval, **how)
-        questions = list(found.questions)
-        taken = {"columns": found.columns}
-        printing.columns_taken(found.columns)
-        printing.say(f"Level: {', '.join(dict.fromkeys(one.level for one in questions))}.", aside=True)
+        measured = measure_table(path, without_none(columns), level, interval, **read_options)
+        questions = list(measured.questions)
+        table_details = {"columns": measured.columns}
+        printing.columns_taken(measured.columns)
+        printing.say(f"Level: {', '.join(dict.fromkeys(question.level for question in questions))}.", aside=True)
     if as_json:
-        printing.as_json({"questions": [agreement_row(one) for one in questions], **taken})
+        printing.as_json({"questions": [agreement_row(question) for question in questions], **table_details})
     else:
         printing.agreement(questions)
 
 
 @command("annotator labels answers.study --json\nannotator labels ratings.csv --method dawid-skene -o labels.csv")
 @click.argument("path", metavar="STUDY|TABLE", type=PATH)
-@click.option("--method", type=click.Choice([one.value for one in MergeMethod]), help="On a study it only previews.")
+@click.option(
+    "--method", type=click.Choice([method.value for method in MergeMethod]), help="On a study it only previews."
+)
 @click.option("-o", "--output", type=PATH, help="Write a table's labels to a .csv, .jsonl, .xlsx or .parquet file.")
 @column_options
 @click.option("--question", metavar="COLUMN", help="The column that says which question a row answers.")
 @table_options
 @json_option
 def labels(
-    path: Path, method: str | None, output: Path | None, how: ReadOptions, as_json: bool, **columns: str | None
+    path: Path, method: str | None, output: Path | None, read_options: ReadOptions, as_json: bool, **columns: str | None
 ) -> None:
     """Show every label with its status, of a study or a table of ratings."""
     from annotator.tables import label_table, write_labels
 
     rows: Any
     if is_study(path):
-        if output or given(columns):
+        if output or without_none(columns):
             raise click.UsageError("A study knows its own columns, and `export` writes its labels. Leave those out.")
         with open_study(path) as study:
             rows = study.labels(method=method).to_dict("records") if method else list(study.rows("labels"))
     else:
-        taken, rows = label_table(path, given(columns), method or MergeMethod.MAJORITY, **how)
+        taken, rows = label_table(path, without_none(columns), method or MergeMethod.MAJORITY, **read_options)
         printing.columns_taken(taken)
         if drawn := sum(row["rule"] == "draw" for row in rows):
             printing.say(f"Tied, and settled by a draw: {count(drawn, 'label')}.", aside=True)
@@ -111,13 +113,15 @@ def labels(
 def differences(path: Path, as_json: bool) -> None:
     """Show where people's labels differ from a benchmark's own."""
     with open_study(path) as study:
-        found = [asdict(one) for one in study.differences()]
-    for row in found:
+        rows = [asdict(difference) for difference in study.differences()]
+    for row in rows:
         row.update({key: None for key in ("label", "benchmark") if row[key] is NOT_APPLICABLE})
     if as_json:
-        printing.as_json({"differences": found})
-    elif found:
-        rows = ((r["item"], r["question"], " / ".join(r["systems"]), r["label"], r["benchmark"]) for r in found)
-        printing.table(("Item", "Question", "About", "People", "Benchmark"), rows)
+        printing.as_json({"differences": rows})
+    elif rows:
+        cells = (
+            (row["item"], row["question"], " / ".join(row["systems"]), row["label"], row["benchmark"]) for row in rows
+        )
+        printing.table(("Item", "Question", "About", "People", "Benchmark"), cells)
     else:
         printing.say("No settled label differs from a benchmark's own.")

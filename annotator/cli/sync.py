@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from annotator.study import Study
 
 T = TypeVar("T")
-_EVERY = 3.0  # Seconds between two syncs of --watch.
+_WATCH_SECONDS = 3.0  # Between two syncs of --watch.
 _BATCH_HELP = "The most tasks that a rater claims at once."
 _LEASE_HELP = "How long a silent rater keeps them."
 _NO_VERIFY_HELP = "Do not verify the server's certificate. Others on the way could then read items and judgments."
@@ -29,8 +29,8 @@ _PASSWORD_IN_URL = re.compile(r"://[^/@]*:[^/@]+@|[?&]password=")
 _names_argument = click.argument("names", metavar="NAME...", nargs=-1)
 
 
-def _split(names: tuple[str, ...]) -> list[str]:
-    return [name for given in names for name in given.split(",")]
+def _split_names(names: tuple[str, ...]) -> list[str]:
+    return [name for argument in names for name in argument.split(",")]
 
 
 def _url(argument: str) -> str:
@@ -45,23 +45,25 @@ def _url(argument: str) -> str:
     return argument
 
 
-def _asking(first: Callable[[], T], then: Callable[[str], T]) -> T:
-    """At a terminal, a login that is refused gets one try with a typed password."""
+def _with_password_retry(attempt: Callable[[], T], retry: Callable[[str], T]) -> T:
+    """Return what `attempt` gives. At a terminal, a login that is refused gets one `retry` with a typed password."""
     try:
-        return first()
+        return attempt()
     except LoginError as error:
         if not sys.stdin.isatty():
             raise
         printing.say(error, aside=True)
-    return then(ask_passphrase("Password"))
+    return retry(ask_passphrase("Password"))
 
 
 def _logged_in(study: "Study", action: Callable[[], T]) -> T:
-    def then(password: str) -> T:
+    """Run an action on the hub. If the login is refused, ask for the password, store it, and run it again."""
+
+    def retry(password: str) -> T:
         study.hub.set(password=password)
         return action()
 
-    return _asking(action, then)
+    return _with_password_retry(action, retry)
 
 
 @command("annotator hub init answers.study -\nannotator hub init answers.study postgresql://lead@localhost/annotator")
@@ -80,7 +82,7 @@ def init(path: Path, url: str, batch: int, lease: float, no_verify_tls: bool) ->
                 url, password=password, batch=batch, lease_minutes=lease, verify_tls=not no_verify_tls
             )
 
-        printing.say(_asking(set_up, set_up))
+        printing.say(_with_password_retry(set_up, set_up))
 
 
 @command("annotator hub invite answers.study r1 r2 r3\nannotator hub invite answers.study expert-1 --expert -o outbox/")
@@ -97,7 +99,9 @@ def invite(
     with open_study(path) as study:
 
         def write_invitations() -> Invited:
-            return study.hub.invite(_split(names), output, expert=expert, address=address, verify_tls=not no_verify_tls)
+            return study.hub.invite(
+                _split_names(names), output, expert=expert, address=address, verify_tls=not no_verify_tls
+            )
 
         printing.say(_logged_in(study, write_invitations))
 
@@ -108,22 +112,25 @@ def invite(
 def revoke(path: Path, names: tuple[str, ...]) -> None:
     """End logins at once."""
     with open_study(path) as study:
-        printing.say(_logged_in(study, lambda: study.hub.revoke(_split(names))))
+        printing.say(_logged_in(study, lambda: study.hub.revoke(_split_names(names))))
 
 
 def _watch(study: "Study") -> None:
-    trouble = ""
+    """Sync for ever, and print what is new. An error is printed once, however long it lasts."""
+    last_error = ""
     while True:
         try:
-            if (synced := study.hub.sync()).is_news or trouble:
+            synced = study.hub.sync()
+            if synced.is_news or last_error:
                 printing.say(f"{time.strftime('%H:%M:%S')} {synced}")
                 sys.stdout.flush()
-            trouble = ""
+            last_error = ""
         except (HubError, FileError, LeakError) as error:  # Each can pass, or be mended meanwhile.
-            if trouble != (trouble := str(error)):
-                printing.say(trouble, aside=True)
+            if str(error) != last_error:
+                last_error = str(error)
+                printing.say(last_error, aside=True)
         study.backups.keep_up()
-        time.sleep(_EVERY)
+        time.sleep(_WATCH_SECONDS)
 
 
 @command("annotator hub sync answers.study\nannotator hub sync answers.study --watch")
@@ -133,7 +140,8 @@ def _watch(study: "Study") -> None:
 def sync(path: Path, watch: bool, afresh: bool) -> None:
     """Pull judgments and rulings, and push what is due."""
     with open_study(path) as study:
-        printing.say(synced := _logged_in(study, lambda: study.hub.sync(afresh=afresh)))
+        synced = _logged_in(study, lambda: study.hub.sync(afresh=afresh))
+        printing.say(synced)
         if warning := study.hub.status().warning:
             printing.say(warning, aside=True)
         if not watch:
@@ -152,27 +160,32 @@ def sync(path: Path, watch: bool, afresh: bool) -> None:
 def status(path: Path, as_json: bool) -> None:
     """Show the pool, and what each login holds and has sent."""
     with open_study(path) as study:
-        found = _logged_in(study, study.hub.status)
-    heard = {one: one.last_heard and one.last_heard.astimezone().isoformat(timespec="seconds") for one in found.members}
+        state = _logged_in(study, study.hub.status)
+    last_heard = {
+        member: member.last_heard and member.last_heard.astimezone().isoformat(timespec="seconds")
+        for member in state.members
+    }
     if as_json:
-        printing.as_json(asdict(found) | {"members": [asdict(one) | {"last_heard": at} for one, at in heard.items()]})
+        members = [asdict(member) | {"last_heard": when} for member, when in last_heard.items()]
+        printing.as_json(asdict(state) | {"members": members})
         return
-    printing.say(f"{found.address}: {count(found.free, 'task')} free, {found.claimed:,} claimed.")
-    notes = [f"The next sync takes in {count(found.unpulled, 'piece')} of work." * bool(found.unpulled), found.warning]
+    printing.say(f"{state.address}: {count(state.free, 'task')} free, {state.claimed:,} claimed.")
     rows = [
         (
-            one.name,
-            one.role + ", revoked" * one.revoked,
-            f"{one.holds:,}",
-            f"{one.sent:,}",
-            (at or "")[:16].replace("T", " "),
+            member.name,
+            f"{member.role}, revoked" if member.revoked else member.role,
+            f"{member.holds:,}",
+            f"{member.sent:,}",
+            (when or "")[:16].replace("T", " "),
         )
-        for one, at in heard.items()
+        for member, when in last_heard.items()
     ]
     if rows:
         printing.table(("Name", "Role", "Holds", "Sent", "Last heard"), rows)
-    for note in filter(None, notes):
-        printing.say(note)
+    if state.unpulled:
+        printing.say(f"The next sync takes in {count(state.unpulled, 'piece')} of work.")
+    if state.warning:
+        printing.say(state.warning)
 
 
 @command("annotator hub set answers.study --batch 50 --lease 120\nannotator hub set answers.study --password", "set")

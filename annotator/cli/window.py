@@ -24,6 +24,7 @@ def _has_display() -> bool:
 
 
 def open_window(path: Path | None = None, demo_studies: list[Path] | None = None, language: str = "") -> None:
+    """Start the window, or say why it cannot start."""
     if not _has_display():
         raise AnnotatorError(f"{_NO_DISPLAY} `annotator --help` lists what works without one.")
     try:

@@ -15,34 +15,44 @@ if TYPE_CHECKING:
 
 
 def key(cell: Cell) -> str:
+    """Return a cell's name as `rule --answer` takes it: QUESTION, or QUESTION.SLOT."""
     return f"{cell.question}.{cell.slot}" if cell.slot else cell.question
 
 
-def _in_full(form: "Form", cell: Cell, value: Value) -> str:
-    """Words cannot hold all of a mark or a grade, so those also come as `rule --answer` takes them."""
+def _answer_text(form: "Form", cell: Cell, value: Value) -> str:
+    """Return an answer in words.
+
+    Words cannot hold all of a mark or a grade, so those also come as `rule --answer` takes them.
+    """
     parts = value if isinstance(value, list) else [value]
     exact = f" {to_json(value)}" if any(isinstance(part, dict) for part in parts) else ""
     return form.describe(cell.question, value) + exact
 
 
 def _answers(form: "Form", values: Mapping[Cell, Value]) -> list[str]:
-    return [f"{key(cell)}: {_in_full(form, cell, value)}" for cell, value in values.items()]
+    return [f"{key(cell)}: {_answer_text(form, cell, value)}" for cell, value in values.items()]
 
 
 def _ruling(form: "Form", values: Mapping[Cell, Value], outcome: Outcome, reason: str) -> str:
-    given = {cell: value for cell, value in values.items() if value is not None and outcome is not Outcome.EXCLUDED}
-    remarks = [outcome.value * (outcome is not Outcome.ANSWERED), reason and f"“{reason}”"]
-    return "; ".join(filter(None, [*_answers(form, given), *remarks]))
+    parts = []
+    if outcome is not Outcome.EXCLUDED:
+        parts += _answers(form, {cell: value for cell, value in values.items() if value is not None})
+    if outcome is not Outcome.ANSWERED:
+        parts.append(outcome.value)
+    if reason:
+        parts.append(f"“{reason}”")
+    return "; ".join(parts)
 
 
-def contents(shown: Iterable[tuple[str, Content]]) -> None:
+def print_contents(shown: Iterable[tuple[str, Content]]) -> None:
+    """Print fields and outputs under their names. Media are only named."""
     for name, content in shown:
         text = content if isinstance(content, str) else f"({content.type}: see it in the window)"
         printing.say(f"[{name}]\n{text}\n")
 
 
-def said(study: "Study | CasePacket", case: Case) -> None:
-    """All but the item itself."""
+def print_brief(study: "Study | CasePacket", case: Case) -> None:
+    """Print all of a case but the item itself: its reasons, the raters' answers and similar rulings."""
     from annotator.study import Study
 
     form = study.form
@@ -55,12 +65,18 @@ def said(study: "Study | CasePacket", case: Case) -> None:
     if brief.request:
         printing.say(f"The lead asks: “{brief.request}”")
     for vote in brief.votes:
-        remarks = [*vote.flags, *(["skipped"] if vote.skipped else []), vote.note and f"“{vote.note}”", vote.hint]
+        remarks: list[str] = list(vote.flags)
+        if vote.skipped:
+            remarks.append("skipped")
+        if vote.note:
+            remarks.append(f"“{vote.note}”")
+        remarks.append(vote.hint)
         printing.say("One rater: " + "; ".join(filter(None, [*_answers(form, vote.values), *remarks])))
     if brief.first:
         printing.say(f"Your first answer: {_ruling(form, brief.first.values, brief.first.outcome, brief.first.reason)}")
-    for one in study.rulings.similar(case) if isinstance(study, Study) else ():
-        headline = one.task.headline and f" ({form.care.listed(one.task.headline)})"
-        printing.say(
-            f"Similar ruling, case {one.case}{headline}: {_ruling(form, one.answers, one.outcome, one.reason)}"
-        )
+    if not isinstance(study, Study):
+        return
+    for precedent in study.rulings.similar(case):
+        headline = f" ({form.care.listed(precedent.task.headline)})" if precedent.task.headline else ""
+        ruling = _ruling(form, precedent.answers, precedent.outcome, precedent.reason)
+        printing.say(f"Similar ruling, case {precedent.case}{headline}: {ruling}")

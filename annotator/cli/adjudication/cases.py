@@ -10,7 +10,7 @@ import click
 from annotator.base.words import count
 from annotator.cli import printing
 from annotator.cli.adjudication import case_display
-from annotator.cli.options import F, command, json_option, open_study, pairs, study_argument
+from annotator.cli.options import F, command, json_option, key_values, open_study, study_argument
 from annotator.cli.packets import ask_passphrase
 from annotator.model.care import Care
 from annotator.model.cases import Case, Cause, Reason
@@ -22,12 +22,12 @@ if TYPE_CHECKING:
     from annotator.study import Study
 
 cause_option = click.option(
-    "--cause", type=click.Choice([one.value for one in Cause]), help="Why an expert was needed."
+    "--cause", type=click.Choice([choice.value for choice in Cause]), help="Why an expert was needed."
 )
 _FILTERS: tuple[Callable[[Any], Any], ...] = (
     click.option(
         "--reason",
-        type=click.Choice([one.value for one in Reason]),
+        type=click.Choice([choice.value for choice in Reason]),
         metavar="REASON",
         help="Only cases with this reason, such as disagreement or audit.",
     ),
@@ -38,17 +38,20 @@ _FILTERS: tuple[Callable[[Any], Any], ...] = (
 
 
 def filter_options(function: F) -> F:
+    """Add the options that filter the list of cases to a command."""
     for option in reversed(_FILTERS):
         option(function)
     return function
 
 
 def any_filter(filters: dict[str, Any]) -> bool:
+    """Tell whether any of those options was given."""
     return any(value not in (None, ()) for value in filters.values())
 
 
 def filtered(study: "Study", filters: dict[str, Any]) -> list[Case]:
-    where = pairs("--where", filters["where"])
+    """Return the open cases that meet the filters."""
+    where = key_values("--where", filters["where"])
     return study.experts.cases(
         reason=filters["reason"], question=filters["question"], where=where, expert=filters["expert"]
     )
@@ -61,7 +64,7 @@ def _is_packet(path: Path) -> bool:
 
 
 def _open(path: Path) -> "AbstractContextManager[Study | CasePacket]":
-    """A study, or an expert's packet."""
+    """Open a study, or an expert's packet."""
     from annotator.packet import CasePacket, is_sealed
 
     if not _is_packet(path):
@@ -70,11 +73,11 @@ def _open(path: Path) -> "AbstractContextManager[Study | CasePacket]":
 
 
 def _row(case: Case, care: Care, *, blind: bool) -> dict[str, Any]:
-    own = {"text": care.listed(case.brief.task.headline)} if blind else {"item": case.item, "doubt": case.doubt}
-    return {"id": case.id, **own, "reasons": case.reasons, "disputed": case.disputed, "expert": case.expert}
+    about = {"text": care.listed(case.brief.task.headline)} if blind else {"item": case.item, "doubt": case.doubt}
+    return {"id": case.id, **about, "reasons": case.reasons, "disputed": case.disputed, "expert": case.expert}
 
 
-def _print_list(found: list[Case], care: Care, *, blind: bool) -> None:
+def _print_list(open_cases: list[Case], care: Care, *, blind: bool) -> None:
     rows = [
         {
             "Case": case.id,
@@ -84,13 +87,22 @@ def _print_list(found: list[Case], care: Care, *, blind: bool) -> None:
             "Doubt": "" if blind else f"{case.doubt:.2f}",
             "Given to": case.expert,
         }
-        for case in found
+        for case in open_cases
     ]
     if rows:
         header = [name for name in rows[0] if any(row[name] for row in rows)]
         printing.table(header, ([row[name] for name in header] for row in rows))
     else:
         printing.say("No case is open.")
+
+
+def _print_case(study: "Study | CasePacket", case: Case) -> None:
+    for_experts = {field.name for field in study.form.fields if field.experts_only}
+    fields = [
+        (f"{name}, for experts only" if name in for_experts else name, content) for name, content in case.fields.items()
+    ]
+    case_display.print_contents((*fields, *case.outputs.items()))
+    case_display.print_brief(study, case)
 
 
 @command(
@@ -114,38 +126,46 @@ def cases(path: Path, show: int | None, by: str | None, reveal: bool, as_json: b
             "Filters are for the lead's list, and would unblind an expert. Leave out --by and --show."
         )
     with _open(path) as study:
-        experts, by = (study.experts, by) if isinstance(study, Study) else (study, by or study.expert)
+        experts = study.experts if isinstance(study, Study) else study
+        if not isinstance(study, Study):
+            by = by or study.expert
         if show is not None:
-            found = [experts.case(show, by=by)]
-            if by is not None and study.review(found[0], by=by):
+            open_cases = [experts.case(show, by=by)]
+            if by is not None and study.review(open_cases[0], by=by):
                 printing.say(f"{by} also rated this unit. A ruling will record that.", aside=True)
+        elif isinstance(study, Study) and by is None:
+            open_cases = filtered(study, filters)
         else:
-            found = filtered(study, filters) if isinstance(study, Study) and by is None else experts.docket(by)
+            open_cases = experts.docket(by)
         care = Care() if reveal else study.form.care
-        blind = by is not None or any(case.brief.veiled for case in found)
+        blind = by is not None or any(case.brief.veiled for case in open_cases)
         if as_json:
-            printing.as_json({"cases": [_row(case, care, blind=blind) for case in found]})
+            printing.as_json({"cases": [_row(case, care, blind=blind) for case in open_cases]})
         elif show is not None and care.warning:
             printing.say(f"Content warning: {care.warning}\nThe case is covered. Add --reveal to see it.")
         elif show is not None:
-            only = {one.name for one in study.form.fields if one.experts_only}
-            fields = [(name + ", for experts only" * (name in only), one) for name, one in found[0].fields.items()]
-            case_display.contents((*fields, *found[0].outputs.items()))
-            case_display.said(study, found[0])
-        elif not found and any_filter(filters):
+            _print_case(study, open_cases[0])
+        elif not open_cases and any_filter(filters):
             printing.say("No open case meets these filters.")
         else:
-            _print_list(found, care, blind=blind)
+            _print_list(open_cases, care, blind=blind)
 
 
 def answers_of(form: "Form", entries: dict[str, str]) -> dict[str, Any]:
+    """Parse answers given as text under QUESTION or QUESTION.SLOT, and nest them as a ruling takes them."""
     values = {}
     for key, text in entries.items():
-        name, _, slot = (key, "", "") if key in form.questions or "." not in key else key.rpartition(".")
+        if key in form.questions or "." not in key:
+            name = key
+            slot = ""
+        else:
+            name, _, slot = key.rpartition(".")
         question = form.questions.get(name)
         parsed = question.parse(text) if question else text
         values[Cell(name, slot or None)] = NOT_APPLICABLE if text == NOT_APPLICABLE.value else parsed
-    if mixed := {cell.question for cell in values if cell.slot} & {cell.question for cell in values if not cell.slot}:
+    with_slot = {cell.question for cell in values if cell.slot}
+    without_slot = {cell.question for cell in values if not cell.slot}
+    if mixed := with_slot & without_slot:
         raise click.UsageError(
             f"{min(mixed)} is answered both with and without a slot. Keep the form that it is asked in."
         )
@@ -157,10 +177,14 @@ def _undo(study: "Study | CasePacket", case_id: int | None, by: str | None) -> N
 
     if not isinstance(study, Study):
         ids = study.undo(case_id, by=by)
+    elif case_id is None:
+        ids = study.experts.undo(by=by)
     else:
-        ids = study.experts.undo(by=by) if case_id is None else [study.undo_ruling(case_id)]
-    many = f"Withdrew {count(len(ids), 'ruling')} that were made at once."
-    printing.say(many if ids[1:] else f"Withdrew the last ruling on case {ids[0]}.")
+        ids = [study.undo_ruling(case_id)]
+    if len(ids) > 1:
+        printing.say(f"Withdrew {count(len(ids), 'ruling')} that were made at once.")
+    else:
+        printing.say(f"Withdrew the last ruling on case {ids[0]}.")
 
 
 @command(
@@ -203,26 +227,32 @@ def rule(
         )
     if undo:
         with _open(path) as study:
-            return _undo(study, case_id, by)
+            _undo(study, case_id, by)
+        return
     if case_id is None:
         raise click.UsageError("Name the case by its number. `annotator cases` lists them.")
     if not by and not _is_packet(path):
         raise click.UsageError("A ruling records its expert. Name them with --by.")
     with _open(path) as study:
-        experts, by = (study.experts, by or "") if isinstance(study, Study) else (study, by or study.expert)
-        outcome = "ambiguous" if ambiguous else "excluded" if exclude else "answered"
+        experts = study.experts if isinstance(study, Study) else study
+        if not by:
+            by = "" if isinstance(study, Study) else study.expert
+        outcome = "answered"
+        if ambiguous:
+            outcome = "ambiguous"
+        elif exclude:
+            outcome = "excluded"
         case = experts.case(case_id, by=by)
-        given = answers_of(study.form, pairs("--answer", answers))
+        values = answers_of(study.form, key_values("--answer", answers))
         if confirm:
             had_rated = experts.confirm(case, by=by, reason=reason, cause=cause)
         elif case.brief.veiled:
-            case_display.said(study, experts.answer(case, given, by=by, reason=reason, outcome=outcome))
+            case_display.print_brief(study, experts.answer(case, values, by=by, reason=reason, outcome=outcome))
             with_cause = f" --cause {cause}" if cause else ""
-            return printing.say(
-                f"Not ruled yet. Run this again with --confirm{with_cause} and no answers, or with others."
-            )
+            printing.say(f"Not ruled yet. Run this again with --confirm{with_cause} and no answers, or with others.")
+            return
         else:
-            had_rated = study.rule(case, given, by=by, reason=reason, outcome=outcome, cause=cause)
+            had_rated = study.rule(case, values, by=by, reason=reason, outcome=outcome, cause=cause)
         if had_rated:
             printing.say(f"{by} also rated this unit. That is recorded with the ruling.", aside=True)
-        return printing.say(f"Ruled on case {case_id}.")
+        printing.say(f"Ruled on case {case_id}.")

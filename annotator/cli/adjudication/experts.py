@@ -17,13 +17,16 @@ if TYPE_CHECKING:
     from annotator.study import Study
 
 
-def _rate_row(one: ErrorRate) -> tuple[object, ...]:
-    estimate = ("", "", "")
-    if one.interval and one.remaining_interval:
-        rest = "{:,} ({:,} to {:,})".format(one.remaining, *one.remaining_interval)
-        estimate = f"{one.share:.1%}", "{:.1%} to {:.1%}".format(*one.interval), rest
-    counts = f"{one.checked:,}", f"{one.wrong:,}"
-    return one.question or "(any)", *counts, *estimate[:2], f"{one.unaudited:,}", estimate[2]
+def _rate_row(rate: ErrorRate) -> tuple[object, ...]:
+    share = ""
+    interval = ""
+    remaining = ""
+    if rate.interval and rate.remaining_interval:
+        share = f"{rate.share:.1%}"
+        interval = "{:.1%} to {:.1%}".format(*rate.interval)
+        remaining = "{:,} ({:,} to {:,})".format(rate.remaining, *rate.remaining_interval)
+    question = rate.question or "(any)"
+    return question, f"{rate.checked:,}", f"{rate.wrong:,}", share, interval, f"{rate.unaudited:,}", remaining
 
 
 @command("annotator audit answers.study")
@@ -32,28 +35,30 @@ def _rate_row(one: ErrorRate) -> tuple[object, ...]:
 def audit(path: Path, as_json: bool) -> None:
     """Estimate how many settled labels are wrong."""
     with open_study(path) as study:
-        found = study.experts.audit()
-        on = study.experts.audited
+        estimate = study.experts.audit()
+        is_on = study.experts.audited
     if as_json:
-        return printing.as_json(asdict(found) | {"note": NOT_COVERED})
-    if not on:
-        return printing.say(
-            "No audit runs. Set `audit_rate` in the plan, and an expert checks that share of settled units."
-        )
-    rates = found.questions if len(found.questions) == 1 else (found.overall, *found.questions)
+        printing.as_json(asdict(estimate) | {"note": NOT_COVERED})
+        return
+    if not is_on:
+        printing.say("No audit runs. Set `audit_rate` in the plan, and an expert checks that share of settled units.")
+        return
+    rates = estimate.questions if len(estimate.questions) == 1 else (estimate.overall, *estimate.questions)
     header = "Question", "Units checked", "Wrong", "Share", "95% interval", "Unaudited", "Wrong among those"
     printing.table(header, map(_rate_row, rates))
-    causes = ", ".join(f"{number:,} {why.replace('_', ' ')}" for why, number in found.left_out.items())
-    notes = (
-        (not found.overall.checked, "There is no estimate until an audit is ruled."),
-        (causes, f"Left out: {causes}."),
-        (
-            found.swayed,
-            f"In {found.swayed:,} more, the expert first answered otherwise and then sided with the raters.",
-        ),
-        (found.not_blind, f"Ruled with no first answer: {found.not_blind:,}."),
-    )
-    return printing.say("\n".join(["", *(words for holds, words in notes if holds), NOT_COVERED]))
+    causes = ", ".join(f"{number:,} {why.replace('_', ' ')}" for why, number in estimate.left_out.items())
+    printing.say("")
+    if not estimate.overall.checked:
+        printing.say("There is no estimate until an audit is ruled.")
+    if causes:
+        printing.say(f"Left out: {causes}.")
+    if estimate.swayed:
+        printing.say(
+            f"In {estimate.swayed:,} more, the expert first answered otherwise and then sided with the raters."
+        )
+    if estimate.not_blind:
+        printing.say(f"Ruled with no first answer: {estimate.not_blind:,}.")
+    printing.say(NOT_COVERED)
 
 
 @command("annotator give answers.study --to expert-1 --where topic=math\nannotator give answers.study 17 18 --back")
@@ -90,27 +95,31 @@ def budget(path: Path, most: int | None, lift: bool, as_json: bool) -> None:
     if lift and most is not None:
         raise click.UsageError("Give either a number of cases or --lift.")
     with open_study(path) as study:
-        done = study.experts.budget(most) if lift or most is not None else None
-        merged = done.merged if done else study.experts.merged()
+        applied = study.experts.budget(most) if lift or most is not None else None
+        merged = applied.merged if applied else study.experts.merged()
     if as_json:
-        counts = {"budget": done.budget, "open": done.open, "fixed": done.fixed} if done else {}
+        counts = {"budget": applied.budget, "open": applied.open, "fixed": applied.fixed} if applied else {}
         printing.as_json(counts | {"merged": merged.cases, "drawn": merged.drawn, "items": merged.items})
     else:
-        printing.say(done or merged)
+        printing.say(applied or merged)
 
 
-def _rule_together(study: "Study", pairs: list[ConfusedPair], entries: tuple[str, ...], **how: Any) -> int:
+def _rule_together(study: "Study", pairs: list[ConfusedPair], entries: tuple[str, ...], **ruling_options: Any) -> int:
+    """Make the rulings that `--rule` gives, all or none, and return their number."""
     tiles = {str(tile.case.id): tile for pair in pairs for tile in pair.tiles}
     rulings = []
-    for value, equals, ids in (entry.rpartition("=") for entry in entries):
+    for entry in entries:
+        value, equals, ids = entry.rpartition("=")
         if not equals:
             raise click.UsageError(f"--rule {ids} lacks an equals sign. Write it as --rule VALUE=CASE,CASE.")
         for case in ids.split(","):
-            if not (tile := tiles.get(case.strip())):
+            tile = tiles.get(case.strip())
+            if not tile:
                 raise click.UsageError(f"Case {case} is in no grid of yours. List them with --pair, or use `rule`.")
             rulings.append((tile.case, answers_of(study.form, {case_display.key(tile.cell): value})))
-    if own := study.experts.rule_many(rulings, **how):
-        printing.say(f"{how['by']} also rated {own:,} of these. That is recorded with the rulings.", aside=True)
+    if had_rated := study.experts.rule_many(rulings, **ruling_options):
+        expert = ruling_options["by"]
+        printing.say(f"{expert} also rated {had_rated:,} of these. That is recorded with the rulings.", aside=True)
     return len(rulings)
 
 
@@ -129,30 +138,36 @@ def _pair_row(number: int, pair: ConfusedPair) -> dict[str, Any]:
 @click.option("--reason", default="", help="For every ruling.")
 @cause_option
 @json_option
-def grid(path: Path, pair: int | None, entries: tuple[str, ...], as_json: bool, **how: Any) -> None:
+def grid(path: Path, pair: int | None, entries: tuple[str, ...], as_json: bool, **ruling_options: Any) -> None:
     """List the pairs of answers that raters confuse in short cases, and rule many at once."""
-    if entries and not how["by"]:
+    if entries and not ruling_options["by"]:
         raise click.UsageError("A ruling records its expert. Name them with --by.")
     with open_study(path) as study:
         if study.experts.answer_first:
             raise click.ClickException("A grid tells what the raters said, and experts here answer first. Use `rule`.")
-        pairs = study.experts.pairs(study.experts.docket(how["by"]))
+        pairs = study.experts.pairs(study.experts.docket(ruling_options["by"]))
         if entries:
-            ruled = _rule_together(study, pairs, entries, **how)
-            return printing.as_json({"ruled": ruled}) if as_json else printing.say(f"Ruled on {count(ruled, 'case')}.")
+            ruled = _rule_together(study, pairs, entries, **ruling_options)
+            if as_json:
+                printing.as_json({"ruled": ruled})
+            else:
+                printing.say(f"Ruled on {count(ruled, 'case')}.")
+            return
     if pair and pair > len(pairs):
         raise click.UsageError(f"There is no pair {pair}. Leave --pair out to list them.")
-    rows = [_pair_row(number, one) for number, one in enumerate(pairs, 1) if pair in (None, number)]
+    rows = [_pair_row(number, confused) for number, confused in enumerate(pairs, 1) if pair in (None, number)]
     if as_json:
-        return printing.as_json({"pairs": rows})
+        printing.as_json({"pairs": rows})
+        return
     if not rows:
-        return printing.say("No open case is short, with raters parting between two answers to one question.")
+        printing.say("No open case is short, with raters parting between two answers to one question.")
+        return
     lines = ((row["pair"], row["question"], " or ".join(map(str, row["values"])), len(row["cases"])) for row in rows)
     printing.table(("Pair", "Question", "Answers", "Cases"), lines)
-    for tile in pairs[pair - 1].tiles if pair else ():
-        printing.say(f"\nCase {tile.case.id}")
-        case_display.contents(tile.contents)
-    return None
+    if pair:
+        for tile in pairs[pair - 1].tiles:
+            printing.say(f"\nCase {tile.case.id}")
+            case_display.print_contents(tile.contents)
 
 
 COMMANDS: tuple[click.Command, ...] = (give, budget, grid, audit)

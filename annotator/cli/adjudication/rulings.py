@@ -1,4 +1,4 @@
-"""Commands for what rulings teach."""
+"""Commands that list rulings, and reuse them as precedents, worked examples and gold."""
 
 import json
 from collections.abc import Mapping
@@ -22,38 +22,39 @@ _case_argument = click.argument("case_id", metavar="CASE", type=int)
 
 
 def _in_words(form: "Form", outcome: Outcome, answers: Mapping[Cell, Value]) -> str:
-    said = (
+    phrases = (
         f"{'.'.join(filter(None, cell))}: {'ambiguous' if value is None else form.describe(cell.question, value)}"
         for cell, value in answers.items()
     )
-    return "; ".join(said) or outcome.value
+    return "; ".join(phrases) or outcome.value
 
 
-def _pair(parting: Disagreement) -> dict[str, str]:
-    return {"question": parting.question, "answers": parting.answers}
+def _pair(disagreement: Disagreement) -> dict[str, str]:
+    return {"question": disagreement.question, "answers": disagreement.answers}
 
 
-def _row(form: "Form", one: StandingRuling | Precedent, *keys: str) -> dict[str, Any]:
-    own = {key: getattr(one, key) for key in ("case", *keys, "outcome", "reason", "cause", "guideline")}
-    return own | {"answers": json.loads(to_json(form.nest(one.answers))), "pairs": list(map(_pair, one.partings))}
+def _row(form: "Form", ruling: StandingRuling | Precedent, *keys: str) -> dict[str, Any]:
+    """Return a ruling as JSON, with the attributes named in `keys` besides the usual ones."""
+    row = {key: getattr(ruling, key) for key in ("case", *keys, "outcome", "reason", "cause", "guideline")}
+    return row | {"answers": json.loads(to_json(form.nest(ruling.answers))), "pairs": list(map(_pair, ruling.partings))}
 
 
-def _cost(one: Cost) -> dict[str, Any]:
-    what: dict[str, Any] = {"cause": one.what} if isinstance(one.what, Cause) else _pair(one.what)
-    figures = {"rulings": len(one.cases), "among": one.among, "share": one.share, "interval": one.interval}
-    return what | figures | {"cases": one.cases}
+def _cost(cost: Cost) -> dict[str, Any]:
+    what: dict[str, Any] = {"cause": cost.what} if isinstance(cost.what, Cause) else _pair(cost.what)
+    figures = {"rulings": len(cost.cases), "among": cost.among, "share": cost.share, "interval": cost.interval}
+    return what | figures | {"cases": cost.cases}
 
 
 def _print_costs(costs: Costs) -> None:
-    def figures(one: Cost) -> tuple[str, ...]:
-        return f"{len(one.cases):,} of {one.among:,}", f"{one.share:.0%}", "{:.0%} to {:.0%}".format(*one.interval)
+    def figures(cost: Cost) -> tuple[str, ...]:
+        return f"{len(cost.cases):,} of {cost.among:,}", f"{cost.share:.0%}", "{:.0%} to {:.0%}".format(*cost.interval)
 
     header = "Rulings", "Share", "95% interval"
     if costs.causes:
-        printing.table(("Cause", *header), ((one.what, *figures(one)) for one in costs.causes))
+        printing.table(("Cause", *header), ((cost.what, *figures(cost)) for cost in costs.causes))
     printing.say(f"No cause recorded, and left out of the shares: {len(costs.without_cause):,} of {costs.rulings:,}.\n")
-    if pairs := [(one.what, one) for one in costs.pairs if isinstance(one.what, Disagreement)]:
-        rows = ((what.question, what.answers, *figures(one)) for what, one in pairs)
+    if pairs := [(cost.what, cost) for cost in costs.pairs if isinstance(cost.what, Disagreement)]:
+        rows = ((what.question, what.answers, *figures(cost)) for what, cost in pairs)
         printing.table(("Question", "Answers confused", *header), rows)
     printing.say(f"No answers confused: {len(costs.without_pair):,} of {costs.rulings:,}.")
 
@@ -70,49 +71,57 @@ def rulings(path: Path, costs: bool, cause: str | None, pair: str | None, show: 
     with open_study(path) as study:
         if show is not None:
             text = study.rulings.preview(show)
-            printing.as_json({"case": show, "markdown": text}) if as_json else printing.say(text)
+            if as_json:
+                printing.as_json({"case": show, "markdown": text})
+            else:
+                printing.say(text)
             return
         form = study.form
-        found = [
-            one
-            for one in study.rulings.standing()
-            if cause in (None, one.cause or "none") and pair in (None, *(parting.answers for parting in one.partings))
-        ]
-        counted = study.rulings.costs(found) if costs else None
+        standing = list(study.rulings.standing())
+        if cause is not None:
+            standing = [ruling for ruling in standing if (ruling.cause or "none") == cause]
+        if pair is not None:
+            standing = [ruling for ruling in standing if any(way.answers == pair for way in ruling.partings)]
+        counted = study.rulings.costs(standing) if costs else None
     if counted and as_json:
         lists = {"causes": list(map(_cost, counted.causes)), "pairs": list(map(_cost, counted.pairs))}
         apart = {"without_cause": counted.without_cause, "without_pair": counted.without_pair}
         printing.as_json({"rulings": counted.rulings} | lists | apart)
     elif as_json:
         keys = "item", "order", "expert", "created", "reopened", "changed", "gold", "example"
-        printing.as_json({"rulings": [_row(form, one, *keys) for one in found]})
-    elif not found:
+        printing.as_json({"rulings": [_row(form, ruling, *keys) for ruling in standing]})
+    elif not standing:
         printing.say("No such ruling stands." if cause or pair else "No ruling stands. See `annotator cases`.")
     elif counted:
         _print_costs(counted)
     else:
         rows = (
             (
-                one.case,
-                one.item,
-                _in_words(form, one.outcome, one.answers),
-                one.expert,
-                one.cause,
-                _uses(one),
-                one.reason,
+                ruling.case,
+                ruling.item,
+                _in_words(form, ruling.outcome, ruling.answers),
+                ruling.expert,
+                ruling.cause,
+                _standing(ruling),
+                ruling.reason,
             )
-            for one in found
+            for ruling in standing
         )
         printing.table(("Case", "Item", "Ruling", "Expert", "Cause", "Now", "Reason"), rows)
 
 
-def _uses(one: StandingRuling) -> str:
-    return ", ".join(
-        ["open again"] * one.reopened
-        + ["judgments changed"] * one.changed
-        + [f"example R{one.example}"] * bool(one.example)
-        + ["gold"] * one.gold
-    )
+def _standing(ruling: StandingRuling) -> str:
+    """Say what has become of a ruling since it was made."""
+    states = []
+    if ruling.reopened:
+        states.append("open again")
+    if ruling.changed:
+        states.append("judgments changed")
+    if ruling.example:
+        states.append(f"example R{ruling.example}")
+    if ruling.gold:
+        states.append("gold")
+    return ", ".join(states)
 
 
 @command("annotator similar answers.study 17")
@@ -122,12 +131,12 @@ def _uses(one: StandingRuling) -> str:
 def similar(path: Path, case_id: int, as_json: bool) -> None:
     """Show the earlier rulings most like an open case, blind."""
     with open_study(path) as study:
-        found = study.rulings.similar(study.case(case_id))
+        precedents = study.rulings.similar(study.case(case_id))
         if as_json:
-            printing.as_json({"similar": [_row(study.form, one, "text", "media") for one in found]})
+            printing.as_json({"similar": [_row(study.form, precedent, "text", "media") for precedent in precedents]})
             return
-        told = [f"# Case {one.case}\n\n{study.rulings.preview(one.case)}" for one in found]
-    printing.say("\n\n".join(told) or "No earlier ruling is like this case.")
+        previews = [f"# Case {precedent.case}\n\n{study.rulings.preview(precedent.case)}" for precedent in precedents]
+    printing.say("\n\n".join(previews) or "No earlier ruling is like this case.")
 
 
 @command("annotator example answers.study 17\nannotator example answers.study 17 --undo")
@@ -140,7 +149,7 @@ def example(path: Path, case_id: int, undo: bool) -> None:
     Its item is never again a blind task, and its undone tasks are withdrawn.
     """
     with open_study(path) as study:
-        printing.say((study.rulings.remove_example if undo else study.rulings.make_example)(case_id))
+        printing.say(study.rulings.remove_example(case_id) if undo else study.rulings.make_example(case_id))
     printing.say("Read the draft with `annotator draft STUDY`, and publish it with --publish.", aside=True)
 
 
@@ -156,16 +165,16 @@ def draft(path: Path, publish: bool, as_json: bool) -> None:
         version = study.publish_guideline(text) if publish else before
         examples = study.rulings.examples()
         changed = text != study.guideline.text
-    for one in (one for one in examples if one.outdated):
-        printing.say(
-            f"Worked example R{one.number} shows a ruling that was undone or replaced since. "
-            f"Take it out with `annotator example STUDY {one.case} --undo`.",
-            aside=True,
-        )
+    for worked in examples:
+        if worked.outdated:
+            printing.say(
+                f"Worked example R{worked.number} shows a ruling that was undone or replaced since. "
+                f"Take it out with `annotator example STUDY {worked.case} --undo`.",
+                aside=True,
+            )
     if as_json:
-        rows = [
-            {key: getattr(one, key) for key in ("number", "case", "item", "published", "outdated")} for one in examples
-        ]
+        keys = "number", "case", "item", "published", "outdated"
+        rows = [{key: getattr(worked, key) for key in keys} for worked in examples]
         printing.as_json({"version": version, "changed": changed, "text": text, "examples": rows})
     elif not publish:
         printing.say(text.rstrip("\n"))
@@ -185,7 +194,7 @@ def draft(path: Path, publish: bool, as_json: bool) -> None:
 def gold(path: Path, case_id: int, undo: bool) -> None:
     """Make a ruling gold, to test raters who never had its item."""
     with open_study(path) as study:
-        printing.say((study.rulings.take_back_gold if undo else study.rulings.make_gold)(case_id))
+        printing.say(study.rulings.take_back_gold(case_id) if undo else study.rulings.make_gold(case_id))
 
 
 COMMANDS: tuple[click.Command, ...] = (rulings, similar, example, draft, gold)

@@ -1,6 +1,6 @@
 """Commands for agreement in depth."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,12 @@ from annotator.model.sources import ReadOptions
 _MOST_LINES = 60
 
 
-def _cells(one: Coefficient) -> tuple[str | None, ...]:
-    value = one.note.partition(":")[0].lower() if one.value is None else f"{one.value:.4f}"
-    return value, one.interval and "{:.3f} to {:.3f}".format(*one.interval), f"{one.units:,}"
+def _cells(coefficient: Coefficient) -> tuple[str | None, ...]:
+    value = coefficient.note.partition(":")[0].lower() if coefficient.value is None else f"{coefficient.value:.4f}"
+    return value, coefficient.interval and "{:.3f} to {:.3f}".format(*coefficient.interval), f"{coefficient.units:,}"
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def _print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     if listed := list(rows):
         printing.say("")
         printing.table(header, listed[:_MOST_LINES])
@@ -29,43 +29,65 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         printing.say(f"And {len(listed) - _MOST_LINES:,} more, which --json gives.")
 
 
-def _figures(name: str, statistic: str, units: str, figures: Iterable[Coefficient]) -> None:
-    rows = ((one.name, *_cells(one), None if one.observed is None else f"{one.observed:.1%}") for one in figures)
-    _table((name, TITLES[statistic], "95% interval", units, "Same answer"), rows)
+def _print_figures(name: str, statistic: str, units: str, figures: Iterable[Coefficient]) -> None:
+    rows = (
+        (
+            coefficient.name,
+            *_cells(coefficient),
+            None if coefficient.observed is None else f"{coefficient.observed:.1%}",
+        )
+        for coefficient in figures
+    )
+    _print_table((name, TITLES[statistic], "95% interval", units, "Same answer"), rows)
 
 
-def _confusions(matrix: Matrix) -> None:
+def _print_confusions(matrix: Matrix) -> None:
     def counts(row: int) -> Iterable[str]:
         cells = (matrix.cells.get((row, column)) for column in range(len(matrix.columns)))
         return (f"{cell.value:,}" if cell else "" for cell in cells)
 
     header = f"{matrix.row_title} ↓ {matrix.column_title} →", *matrix.columns
-    _table(header, ((name, *counts(at)) for at, name in enumerate(matrix.rows)))
+    _print_table(header, ((name, *counts(row)) for row, name in enumerate(matrix.rows)))
 
 
-def _print(found: InDepth, sliced: list[Slices]) -> None:
-    printing.say(f"{found.question} ({found.level})")
-    given = [one for one in found.coefficients if one.value is not None]
-    _table(("Coefficient", "Value", "95% interval", "Units"), ((TITLES[one.name], *_cells(one)) for one in given))
-    _figures("Label", "alpha", "Units with it", found.labels)
-    if found.pairs:
-        header = "Rater", "Rater", TITLES[found.pairs[0].figures[0].name], "95% interval", "Units", "Beside it"
-        _table(header, ((one.first, one.second, *_cells(one.figures[0]), one.beside()) for one in found.pairs))
-    if found.confusion:
-        _confusions(found.confusion)
-    for one in sliced:
-        _figures("Slice", one.statistic, "Units", (one.whole, *one.slices))
-    notes = [*found.lacking(), *found.notes, *(note for one in sliced for note in one.notes)]
+def _print(details: InDepth, sliced: list[Slices]) -> None:
+    printing.say(f"{details.question} ({details.level})")
+    defined = [coefficient for coefficient in details.coefficients if coefficient.value is not None]
+    _print_table(
+        ("Coefficient", "Value", "95% interval", "Units"),
+        ((TITLES[coefficient.name], *_cells(coefficient)) for coefficient in defined),
+    )
+    _print_figures("Label", "alpha", "Units with it", details.labels)
+    if details.pairs:
+        header = "Rater", "Rater", TITLES[details.pairs[0].figures[0].name], "95% interval", "Units", "Beside it"
+        _print_table(
+            header, ((pair.first, pair.second, *_cells(pair.figures[0]), pair.beside()) for pair in details.pairs)
+        )
+    if details.confusion:
+        _print_confusions(details.confusion)
+    for slicing in sliced:
+        _print_figures("Slice", slicing.statistic, "Units", (slicing.whole, *slicing.slices))
+    notes = [*details.lacking(), *details.notes, *(note for slicing in sliced for note in slicing.notes)]
     printing.say("\n".join(["", *dict.fromkeys(notes), ""]))
 
 
-def _json(found: InDepth, sliced: list[Slices], *, items: bool) -> dict[str, Any]:
-    slices = [{"by": one.by, "statistic": one.statistic, **one.rows(items=items), "notes": one.notes} for one in sliced]
-    rows = found.rows(items=items)
-    return {"name": found.question, "level": found.level.value, **rows, "sliced": slices, "notes": found.notes}
+def _json(details: InDepth, sliced: list[Slices], *, items: bool) -> dict[str, Any]:
+    slices = [
+        {"by": slicing.by, "statistic": slicing.statistic, **slicing.rows(items=items), "notes": slicing.notes}
+        for slicing in sliced
+    ]
+    rows = details.rows(items=items)
+    return {"name": details.question, "level": details.level.value, **rows, "sliced": slices, "notes": details.notes}
 
 
-def _save(charts: Iterable[tuple[str, Chart]], folder: Path) -> None:
+def _charts(results: Iterable[tuple[InDepth, list[Slices]]]) -> Iterator[tuple[str, Chart]]:
+    """Yield every chart with the name of its question."""
+    for details, sliced in results:
+        for chart in [*details.charts(), *(slicing.chart() for slicing in sliced)]:
+            yield details.question, chart
+
+
+def _save_charts(charts: Iterable[tuple[str, Chart]], folder: Path) -> None:
     from annotator.media.charts import file_name, svg
 
     for number, (question, chart) in enumerate(charts, 1):
@@ -99,7 +121,7 @@ def depth(
     charts: Path | None,
     items: bool,
     level: str | None,
-    how: ReadOptions,
+    read_options: ReadOptions,
     as_json: bool,
     **columns: str | None,
 ) -> None:
@@ -108,29 +130,23 @@ def depth(
         raise click.UsageError("--items adds to the JSON. Give --json too.")
     # Points may be words, which only the scale puts in order.
     level = "nominal" if scale and level == "ordinal" else level
-    agreement = analysis_of(path, columns, level, how).agreement
+    agreement = analysis_of(path, columns, level, read_options).agreement
     names = [only] if only else list(agreement.questions()) or [""]
     # A question about the item has no systems, which must not keep the others from being sliced by them.
     by_system = [name for name in names if "system" in by and "system" in agreement.slicings(name)] or names
-    found = [
-        (
-            agreement.measure(name, scale=scale, weights=weights, least=least),
-            [
-                agreement.measure_slices(key, name, scale=scale, least=least)
-                for key in by
-                if key != "system" or name in by_system
-            ],
-        )
-        for name in names
-    ]
+    results = []
+    for name in names:
+        details = agreement.measure(name, scale=scale, weights=weights, least=least)
+        keys = [key for key in by if key != "system" or name in by_system]
+        sliced = [agreement.measure_slices(key, name, scale=scale, least=least) for key in keys]
+        results.append((details, sliced))
     if charts:
-        drawn = ((one.question, [*one.charts(), *map(Slices.chart, sliced)]) for one, sliced in found)
-        _save(((question, chart) for question, own in drawn for chart in own), charts)
+        _save_charts(_charts(results), charts)
     if as_json:
-        printing.as_json({"questions": [_json(*one, items=items) for one in found]})
+        printing.as_json({"questions": [_json(details, sliced, items=items) for details, sliced in results]})
         return
-    for one in found:
-        _print(*one)
+    for details, sliced in results:
+        _print(details, sliced)
     if not by and (offered := agreement.slicings(names[0])):
         printing.say(f"Slice with --by: {', '.join(offered)}.", aside=True)
 

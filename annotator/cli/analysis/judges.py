@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from annotator.cli import printing
-from annotator.cli.options import PATH, analysis_of, column_options, command, json_option, pairs, table_options
+from annotator.cli.options import PATH, analysis_of, column_options, command, json_option, key_values, table_options
 from annotator.lead.analysis.judges import views
 from annotator.lead.analysis.judges.views import JudgeTable
 from annotator.model.judges import EPSILON, JudgeReport, as_plain
@@ -25,26 +25,33 @@ def _print_sheet(sheet: JudgeTable) -> None:
         printing.say(sheet.caption)
 
 
+def _print_notes(reports: Sequence[JudgeReport]) -> None:
+    """Print a note that all judges share once, and any other under its judge's name."""
+    lines = []
+    for report in reports:
+        for note in report.notes:
+            is_shared = all(note in other.notes for other in reports)
+            lines.append(note if is_shared else f"{report.judge}: {note}")
+    for line in dict.fromkeys(lines):
+        printing.say(line)
+
+
 def _print_question(reports: Sequence[JudgeReport], *, full: bool) -> None:
-    if len(reports) > 1:
-        for one in reports:
-            printing.say(one.headline)
+    several = len(reports) > 1
+    if several:
+        for report in reports:
+            printing.say(report.headline)
         _print_sheet(views.overview(reports))
-    if len(reports) > 1 and not full:
-        for note in dict.fromkeys(
-            note if all(note in other.notes for other in reports) else f"{one.judge}: {note}"
-            for one in reports
-            for note in one.notes
-        ):
-            printing.say(note)
+    if several and not full:
+        _print_notes(reports)
         printing.say("--full gives every figure of each judge.")
         return
-    for one in reports:
-        printing.say("\n" * (len(reports) > 1) + one.headline)
-        printing.say("; ".join(f"{count.number:,} {count.what}" for count in one.counts) + ".")
-        for sheet in views.sheets(one):
+    for report in reports:
+        printing.say(f"\n{report.headline}" if several else report.headline)
+        printing.say("; ".join(f"{count.number:,} {count.what}" for count in report.counts) + ".")
+        for sheet in views.sheets(report):
             _print_sheet(sheet)
-        printing.say("\n" + "\n".join(one.notes))
+        printing.say("\n" + "\n".join(report.notes))
 
 
 @command(
@@ -74,31 +81,33 @@ def _print_question(reports: Sequence[JudgeReport], *, full: bool) -> None:
 @click.option("--level", metavar="LEVEL", help="Of a table: nominal, ordinal, interval or ratio.")
 @table_options
 @json_option
-def judges(path: Path, files: tuple[Path, ...], full: bool, as_json: bool, how: ReadOptions, **rest: Any) -> None:
+def judges(
+    path: Path, files: tuple[Path, ...], full: bool, as_json: bool, read_options: ReadOptions, **rest: Any
+) -> None:
     """Test whether a model's verdicts can stand in for the people's."""
-    terms = {key: rest.pop(key) for key in ("question", "epsilon", "unparsable", "rate_of", "random_sample")}
-    own = pairs("--own", rest.pop("own"))
-    spellings = pairs("--read", rest.pop("spellings"))
+    test_options = {key: rest.pop(key) for key in ("question", "epsilon", "unparsable", "rate_of", "random_sample")}
+    own = key_values("--own", rest.pop("own"))
+    spellings = key_values("--read", rest.pop("spellings"))
     column = rest.pop("verdict_column")
     level = rest.pop("level")
     names = rest.pop("names")
     if (column or spellings) and not files:
         raise click.UsageError("--verdict-column and --read are for a file of verdicts. Name it with --verdicts.")
-    door = analysis_of(path, rest, level, how, names).judges
+    judging = analysis_of(path, rest, level, read_options, names).judges
     for file in files:
-        door = door.with_verdicts(file, columns={"value": column} if column else None, spellings=spellings)
-    found = door.report(own=own, **terms)
+        judging = judging.with_verdicts(file, columns={"value": column} if column else None, spellings=spellings)
+    judged = judging.report(own=own, **test_options)
     if as_json:
-        printing.as_json({"judges": as_plain(found.reports), "notes": found.notes})
+        printing.as_json({"judges": as_plain(judged.reports), "notes": judged.notes})
         return
-    questions = list(dict.fromkeys(one.question for one in found.reports))
+    questions = list(dict.fromkeys(report.question for report in judged.reports))
     for question in questions:
         if len(questions) > 1:
             printing.say(f"\nQuestion: {question}")
-        _print_question([one for one in found.reports if one.question == question], full=full)
-    for note in found.notes:
+        _print_question([report for report in judged.reports if report.question == question], full=full)
+    for note in judged.notes:
         printing.say(note)
-    if not door.offer().judges:
+    if not judging.offer().judges:
         printing.say(
             "A study takes verdicts by `import --judge` or `packet --judge`; a table by --verdicts or --judge."
         )

@@ -16,76 +16,85 @@ _METRICS = f"Of comparisons: bradley-terry, win-rate or lead. Else: {', '.join(M
 
 
 def _score_options(function: F) -> F:
-    for one in reversed(SETTINGS.values()):
+    for setting in reversed(SETTINGS.values()):
         function = click.option(
-            f"--{one.name}", metavar=one.metavar, help=_METRICS if one.name == "metric" else one.help
+            f"--{setting.name}", metavar=setting.metavar, help=_METRICS if setting.name == "metric" else setting.help
         )(function)
     return function
 
 
-def _print_scores(found: SystemRanking) -> None:
-    measure = found.measure
-    grouped = any(one.group > 1 for one in found.systems)
-    lacking = any(one.missing_share for one in found.systems)
+def _print_scores(ranking: SystemRanking) -> None:
+    measure = ranking.measure
+    grouped = any(system.group > 1 for system in ranking.systems)
+    lacking = any(system.missing_share for system in ranking.systems)
     columns: dict[str, list[object]] = {
-        "Group": [one.group if grouped and one.rank else "" for one in found.systems],
-        "Rank": [one.rank or "–" for one in found.systems],
-        "Could be": [one.rank_range for one in found.systems],
-        "System": [one.name for one in found.systems],
-        measure.title: [measure.text(one.score) for one in found.systems],
-        "95% interval": [measure.span(one.interval) for one in found.systems],
-        **{more.title: [more.text(one.figures.get(more.name)) for one in found.systems] for more in found.figures},
-        "Items": [f"{one.items:,}" for one in found.systems],
-        found.method.on.capitalize(): [f"{one.judgments:,}" for one in found.systems],
-        "Missing": [one.missing_percent if lacking else "" for one in found.systems],
-        "Why": [one.missing_text for one in found.systems],
-        "Note": [f"{one.note} {one.configured}".strip() for one in found.systems],
+        "Group": [system.group if grouped and system.rank else "" for system in ranking.systems],
+        "Rank": [system.rank or "–" for system in ranking.systems],
+        "Could be": [system.rank_range for system in ranking.systems],
+        "System": [system.name for system in ranking.systems],
+        measure.title: [measure.text(system.score) for system in ranking.systems],
+        "95% interval": [measure.span(system.interval) for system in ranking.systems],
+        **{
+            kind.title: [kind.text(system.figures.get(kind.name)) for system in ranking.systems]
+            for kind in ranking.figures
+        },
+        "Items": [f"{system.items:,}" for system in ranking.systems],
+        ranking.method.on.capitalize(): [f"{system.judgments:,}" for system in ranking.systems],
+        "Missing": [system.missing_percent if lacking else "" for system in ranking.systems],
+        "Why": [system.missing_text for system in ranking.systems],
+        "Note": [f"{system.note} {system.configured}".strip() for system in ranking.systems],
     }
     shown = {title: cells for title, cells in columns.items() if any(cells)}
-    printing.say(f"{found.summary}\n")
+    printing.say(f"{ranking.summary}\n")
     if shown:
         printing.table(list(shown), zip(*shown.values(), strict=True))
         printing.say("")
-    for line in filter(None, (found.basis, *found.notes)):
+    for line in filter(None, (ranking.basis, *ranking.notes)):
         printing.say(line)
 
 
-def _print_differences(found: SystemRanking, pairs: Sequence[SystemDifference]) -> None:
-    measure = found.measure
+def _print_differences(ranking: SystemRanking, pairs: Sequence[SystemDifference]) -> None:
+    measure = ranking.measure
     rows = (
-        (one.better, one.worse, measure.text(one.difference), measure.span(one.interval), one.p_text, one.verdict)
-        for one in pairs
+        (pair.better, pair.worse, measure.text(pair.difference), measure.span(pair.interval), pair.p_text, pair.verdict)
+        for pair in pairs
     )
     printing.say("")
     printing.table(("System", "Ahead of", "By", "Joint 95% interval", "Corrected p", "Verdict"), rows)
 
 
-def _print_meetings(found: SystemRanking) -> None:
-    order = {one.name: at for at, one in enumerate(found.systems)}
-    met = sorted(found.head_to_head, key=lambda one: (order[one.system], order[one.opponent]))
+def _print_head_to_head(ranking: SystemRanking) -> None:
+    places = {system.name: place for place, system in enumerate(ranking.systems)}
+    records = [record for record in ranking.head_to_head if places[record.system] < places[record.opponent]]
+    records.sort(key=lambda record: (places[record.system], places[record.opponent]))
     rows = (
         (
-            *(one.system, one.opponent, one.wins, one.ties, one.losses, one.items, f"{one.win_rate:.1%}"),
-            "{:.1%} to {:.1%}".format(*one.interval) if one.interval else "–",
+            record.system,
+            record.opponent,
+            record.wins,
+            record.ties,
+            record.losses,
+            record.items,
+            f"{record.win_rate:.1%}",
+            "{:.1%} to {:.1%}".format(*record.interval) if record.interval else "–",
         )
-        for one in met
-        if order[one.system] < order[one.opponent]
+        for record in records
     )
     printing.say("")
     printing.table(("System", "Opponent", "Won", "Tied", "Lost", "Items", "Win rate", "95% interval"), rows)
 
 
-def _print(found: SystemRanking, parts: Sequence[Slice], by: str | None, *, pairs: bool) -> None:
-    if found.question:
-        printing.say(f"{found.question}: {found.measure.title}. {found.measure.meaning}")
-    _print_scores(found)
-    for effect in filter(None, (found.slot, *found.style)):
+def _print(ranking: SystemRanking, slices: Sequence[Slice], by: str | None, *, pairs: bool) -> None:
+    if ranking.question:
+        printing.say(f"{ranking.question}: {ranking.measure.title}. {ranking.measure.meaning}")
+    _print_scores(ranking)
+    for effect in filter(None, (ranking.slot, *ranking.style)):
         printing.say(effect.sentence)
-    if found.differences and (pairs or len(found.differences) <= FEW_PAIRS):
-        _print_differences(found, found.differences)
-    if pairs and found.head_to_head:
-        _print_meetings(found)
-    for part in parts:
+    if ranking.differences and (pairs or len(ranking.differences) <= FEW_PAIRS):
+        _print_differences(ranking, ranking.differences)
+    if pairs and ranking.head_to_head:
+        _print_head_to_head(ranking)
+    for part in slices:
         printing.say(f"\n{by} = {part.value}")
         if part.ranking:
             _print_scores(part.ranking)
@@ -96,7 +105,7 @@ def _print(found: SystemRanking, parts: Sequence[Slice], by: str | None, *, pair
 @command("annotator rank answers.study --style --by topic\nannotator rank votes.csv --item prompt --json")
 @click.argument("path", metavar="STUDY|TABLE", type=PATH)
 @click.option("--for", "asked", metavar="QUESTION", help="The question to rank on, where there are several.")
-@click.option("--on", type=click.Choice([one.value for one in Basis]), help="Planned judgments, or final labels.")
+@click.option("--on", type=click.Choice([basis.value for basis in Basis]), help="Planned judgments, or final labels.")
 @click.option("--keep-excluded", is_flag=True, help="Count the judgments of excluded items too.")
 @click.option("--style", is_flag=True, help="Of comparisons: hold length and formatting equal.")
 @click.option("--baseline", metavar="SYSTEM", help="Of comparisons: win rates against this system alone.")
@@ -114,7 +123,7 @@ def rank(
     by: str | None,
     pairs: bool,
     level: str | None,
-    how: ReadOptions,
+    read_options: ReadOptions,
     as_json: bool,
     **rest: Any,
 ) -> None:
@@ -122,22 +131,22 @@ def rank(
     options = {name: rest.pop(name) for name in ("on", "keep_excluded", "style", "baseline", *SETTINGS)}
     if is_study(path):  # It has no columns, so this can only mean the question itself.
         asked = rest.pop("question") or asked
-    analysis = analysis_of(path, rest, level, how)
+    analysis = analysis_of(path, rest, level, read_options)
     systems = analysis.systems
-    found = systems.ranking(asked, **options)
+    ranking = systems.ranking(asked, **options)
     screened = systems.screened(asked, **options)
-    parts = systems.slices(by, asked, **options) if by else ()
-    if others := [name for name in systems.questions() if not asked and name != found.question]:
-        printing.say(f"Ranked on {found.question}. --for chooses another question: {', '.join(others)}.", aside=True)
+    slices = systems.slices(by, asked, **options) if by else ()
+    if others := [name for name in systems.questions() if not asked and name != ranking.question]:
+        printing.say(f"Ranked on {ranking.question}. --for chooses another question: {', '.join(others)}.", aside=True)
     if as_json:
         sliced = [
-            {"value": one.value, "note": one.note, "ranking": one.ranking and systems.as_json(one.ranking)}
-            for one in parts
+            {"value": part.value, "note": part.note, "ranking": part.ranking and systems.as_json(part.ranking)}
+            for part in slices
         ]
-        taken = {"columns": analysis.columns} if analysis.columns else {}
-        printing.as_json(systems.as_json(found) | {"screened": screened, "slices": sliced} | taken)
+        columns = {"columns": analysis.columns} if analysis.columns else {}
+        printing.as_json(systems.as_json(ranking) | {"screened": screened, "slices": sliced} | columns)
         return
-    _print(found, parts, by, pairs=pairs)
+    _print(ranking, slices, by, pairs=pairs)
     for rater, why in screened.items():
         printing.say(f"Screened out: {rater}, {why}")
 
