@@ -10,13 +10,15 @@ from annotator.model.values import Answers, Cell, Value, answers_from_json, to_j
 from annotator.store import tasks
 from annotator.store.file import File
 
-_CELLS = ("disputed", "at_fault", "uncalled", "factual")
+_CELL_LISTS = ("disputed", "at_fault", "uncalled", "factual")
 _STANDS = "r.outcome != 'undone' AND r.id NOT IN (SELECT replaces FROM rulings WHERE outcome = 'undone')"
 _OPEN = f"NOT EXISTS (SELECT 1 FROM rulings r WHERE r.task = t.id AND {_STANDS})"
 
 
 @dataclass(frozen=True, slots=True)
 class PacketCase:
+    """A case as it stands in an expert's packet."""
+
     position: int
     brief: Brief
     had_rated: bool
@@ -24,57 +26,70 @@ class PacketCase:
 
 @dataclass(frozen=True, slots=True)
 class FirstAnswer:
+    """What an expert answered before seeing the raters' votes."""
+
     outcome: Outcome
     answers: Answers
     reason: str
 
 
-def _listed(values: Mapping[Cell, Value]) -> list[Any]:
+def _as_triples(values: Mapping[Cell, Value]) -> list[Any]:
     return [[*cell, value] for cell, value in values.items()]
 
 
-def _by_cell(listed: list[Any]) -> dict[Cell, Value]:
-    return {Cell(question, slot): value for question, slot, value in listed}
+def _by_cell(triples: list[Any]) -> dict[Cell, Value]:
+    return {Cell(question, slot): value for question, slot, value in triples}
 
 
 def encode(brief: Brief) -> str:
-    """All but the task."""
-    votes = [[_listed(one.values), one.flags, one.note, one.hint, one.skipped] for one in brief.votes]
-    said = {"reasons": brief.reasons, "settled": _listed(brief.settled), "votes": votes, "request": brief.request}
-    return to_json(said | {name: getattr(brief, name) for name in _CELLS})
+    """Return a brief as JSON, without its task."""
+    votes = [[_as_triples(vote.values), vote.flags, vote.note, vote.hint, vote.skipped] for vote in brief.votes]
+    body = {"reasons": brief.reasons, "settled": _as_triples(brief.settled), "votes": votes, "request": brief.request}
+    return to_json(body | {name: getattr(brief, name) for name in _CELL_LISTS})
 
 
 def decode(file: File, text: str, task: Task) -> Brief:
+    """Rebuild a brief from what `encode` returned and its task."""
     with file.reading("a case"):
         body = answers_from_json(text)
         votes = tuple(
-            Vote(_by_cell(values), tuple(map(Flag, flags)), str(note), str(hint), bool(skipped))
+            Vote(
+                values=_by_cell(values),
+                flags=tuple(map(Flag, flags)),
+                note=str(note),
+                hint=str(hint),
+                skipped=bool(skipped),
+            )
             for values, flags, note, hint, skipped in body["votes"]
         )
-        cells: dict[str, Any] = {name: tuple(Cell(*cell) for cell in body[name]) for name in _CELLS}
+        cells: dict[str, Any] = {name: tuple(Cell(*cell) for cell in body[name]) for name in _CELL_LISTS}
         reasons = tuple(map(Reason, body["reasons"]))
         settled = _by_cell(body["settled"])
         return Brief(task, reasons, settled=settled, votes=votes, request=str(body["request"]), **cells)
 
 
 def add(packet: File, task: str, brief: Brief, had_rated: bool) -> None:
+    """Store the brief of a task that the packet has already."""
     packet.run("INSERT INTO briefs VALUES (?, ?, ?, NULL)", task, encode(brief), had_rated)
 
 
 def still_open(packet: File, position: int | None = None) -> list[PacketCase]:
-    """In the packet's order: all, or the one at a position. That may be on screen, and withdrawn since."""
+    """Return the cases without a ruling, in the packet's order, or only the one at `position`.
+
+    That one is returned even if it has been withdrawn, since it may be on screen.
+    """
     sql = f"""
         SELECT t.id, t.position, b.body, b.had_rated FROM briefs b JOIN tasks t ON t.id = b.task
         WHERE coalesce(t.position = ?, NOT t.withdrawn) AND {_OPEN} ORDER BY t.position
     """
     return [
-        PacketCase(at, decode(packet, body, tasks.task(packet, task)), bool(had_rated))
-        for task, at, body, had_rated in packet.rows(sql, position)
+        PacketCase(case_position, decode(packet, body, tasks.task(packet, task)), bool(had_rated))
+        for task, case_position, body, had_rated in packet.rows(sql, position)
     ]
 
 
 def counts(packet: File) -> tuple[int, int]:
-    """How many cases there are, and how many of them are ruled."""
+    """Return how many cases there are, and how many of them are ruled."""
     sql = f"""
         SELECT count(*), total(NOT {_OPEN}) FROM briefs b JOIN tasks t ON t.id = b.task
         WHERE NOT (t.withdrawn AND {_OPEN})
@@ -84,43 +99,76 @@ def counts(packet: File) -> tuple[int, int]:
 
 
 def add_first_answer(packet: File, task: str, first: FirstAnswer) -> None:
-    given = first.outcome.value, to_json(first.answers), first.reason
-    packet.run("INSERT INTO first_answers VALUES (?, ?, ?, ?, ?)", random_id(), task, *given)
+    """Store an expert's first answer to a case."""
+    sql = "INSERT INTO first_answers VALUES (?, ?, ?, ?, ?)"
+    packet.run(sql, random_id(), task, first.outcome.value, to_json(first.answers), first.reason)
 
 
 def first_answer(packet: File, task: str) -> FirstAnswer | None:
+    """Return the expert's first answer to a case, if there is one."""
     with packet.reading("a first answer"):
         rows = packet.rows("SELECT outcome, answers, reason FROM first_answers WHERE task = ?", task)
-        return next((FirstAnswer(Outcome(one[0]), answers_from_json(one[1]), one[2]) for one in rows), None)
+        if not rows:
+            return None
+        outcome, answers, reason = rows[0]
+        return FirstAnswer(Outcome(outcome), answers_from_json(answers), reason)
 
 
 def add_ruling(file: File, ruling: Ruling) -> None:
-    said = ruling.outcome.value, to_json(ruling.answers), ruling.reason, to_json(sorted(ruling.saw))
-    noted = ruling.had_rated, ruling.guideline, ruling.created, ruling.cause
-    sql = "INSERT INTO rulings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-    file.run(sql, ruling.id, ruling.task, ruling.replaces, *said, *noted)
+    """Append a ruling."""
+    file.run(
+        "INSERT INTO rulings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        ruling.id,
+        ruling.task,
+        ruling.replaces,
+        ruling.outcome.value,
+        to_json(ruling.answers),
+        ruling.reason,
+        to_json(sorted(ruling.saw)),
+        ruling.had_rated,
+        ruling.guideline,
+        ruling.created,
+        ruling.cause,
+    )
 
 
 def set_batch(packet: File, task: str, batch: str | None) -> None:
+    """Record the batch of cases that this one was ruled with, or None if it was ruled alone."""
     packet.run("UPDATE briefs SET batch = ? WHERE task = ?", batch, task)
 
 
 def rulings(file: File, task: str) -> list[Ruling]:
-    """Oldest first, undos too. What they saw is the study's to say."""
+    """Return a task's rulings and undos, oldest first. `saw` is left empty, since only the study can say that."""
     sql = """
         SELECT id, replaces, outcome, answers, reason, had_rated, guideline, created, cause
         FROM rulings WHERE task = ? ORDER BY number
     """
-    found = []
     with file.reading("a ruling"):
-        for one, replaces, outcome, answers, reason, had_rated, version, when, cause in file.rows(sql, task):
-            said = Outcome(outcome), answers_from_json(answers), reason, frozenset[str]()
-            found.append(Ruling(one, task, replaces, *said, bool(had_rated), version, when, cause and Cause(cause)))
-    return found
+        rows = file.rows(sql, task)
+        return [
+            Ruling(
+                id=ruling_id,
+                task=task,
+                replaces=replaces,
+                outcome=Outcome(outcome),
+                answers=answers_from_json(answers),
+                reason=reason,
+                saw=frozenset(),
+                had_rated=bool(had_rated),
+                guideline=guideline,
+                created=created,
+                cause=cause and Cause(cause),
+            )
+            for ruling_id, replaces, outcome, answers, reason, had_rated, guideline, created, cause in rows
+        ]
 
 
 def to_undo(packet: File, position: int | None) -> list[tuple[int, Ruling]]:
-    """With their positions: the ruling that stands at one, or else the last that stands, with its batch."""
+    """Return the rulings that an undo withdraws, each with the position of its case.
+
+    That is the ruling that stands at `position`. Without a position, it is the last that stands and the rest of its
+    batch.
+    """
     standing = f"FROM rulings r JOIN briefs b ON b.task = r.task JOIN tasks t ON t.id = r.task WHERE {_STANDS}"
     sql = f"""
         WITH last AS (
@@ -129,11 +177,11 @@ def to_undo(packet: File, position: int | None) -> list[tuple[int, Ruling]]:
         SELECT t.position, t.id {standing}
         AND (r.id = (SELECT id FROM last) OR (?1 IS NULL AND b.batch = (SELECT batch FROM last))) ORDER BY t.position
     """
-    return [(at, rulings(packet, task)[-1]) for at, task in packet.rows(sql, position)]
+    return [(case_position, rulings(packet, task)[-1]) for case_position, task in packet.rows(sql, position)]
 
 
 def worked_on(packet: File) -> list[str]:
-    """The tasks with a ruling or a first answer, in the order of their last rulings."""
+    """Return the tasks with a ruling or a first answer, in the order of their last rulings."""
     sql = """
         SELECT task FROM (SELECT task, number FROM rulings UNION ALL SELECT task, 0 FROM first_answers)
         GROUP BY task ORDER BY max(number)
@@ -142,4 +190,5 @@ def worked_on(packet: File) -> list[str]:
 
 
 def has_ruling(file: File, ruling: str) -> bool:
+    """Tell whether a file has a ruling of this id."""
     return bool(file.value("SELECT 1 FROM rulings WHERE id = ?", ruling))

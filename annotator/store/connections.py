@@ -1,4 +1,4 @@
-"""Connects to SQLite files, and turns their failures into sentences."""
+"""Connects to SQLite files, and turns their failures into errors that a user can act on."""
 
 import os
 import sqlite3
@@ -13,13 +13,16 @@ from annotator.store.schema import FORMATS, FileFormat
 
 
 def uri(path: PurePath) -> str:
-    """Of an absolute path. A Windows share keeps its two slashes, since SQLite takes no host."""
+    """Return SQLite's URI for an absolute path. A Windows share keeps its two slashes, since SQLite takes no host."""
     text = path.as_posix()
-    return "file://" + "/" * (not text.startswith("/")) + quote(text, "/:", errors="surrogateescape")
+    if not text.startswith("/"):
+        text = "/" + text
+    return "file://" + quote(text, "/:", errors="surrogateescape")
 
 
-def connect(path: Path, how: str = "mode=rw") -> sqlite3.Connection:
-    return sqlite3.connect(f"{uri(path.absolute())}?{how}", uri=True, timeout=lock_wait.get(), isolation_level=None)
+def connect(path: Path, options: str = "mode=rw") -> sqlite3.Connection:
+    """Open a connection to an existing file, in autocommit mode. `options` is the query of its URI."""
+    return sqlite3.connect(f"{uri(path.absolute())}?{options}", uri=True, timeout=lock_wait.get(), isolation_level=None)
 
 
 def _application_id(path: Path) -> int:
@@ -31,26 +34,31 @@ def _application_id(path: Path) -> int:
             head = file.read(100)
     except OSError as error:
         raise unreadable(path, error) from error
-    return int.from_bytes(head[68:72]) if len(head) == 100 and head.startswith(b"SQLite format 3\0") else 0
+    if len(head) == 100 and head.startswith(b"SQLite format 3\0"):
+        return int.from_bytes(head[68:72])
+    return 0
 
 
 def format_of(path: Path) -> FileFormat | None:
-    """It leaves the file untouched, whoever's it is."""
-    found = _application_id(path)
-    return next((known for known in FORMATS if known.application_id == found), None)
+    """Return a file's format, or None if it is not Annotator's. The file is left untouched."""
+    application_id = _application_id(path)
+    return next((file_format for file_format in FORMATS if file_format.application_id == application_id), None)
 
 
 def damaged(path: Path, cause: str) -> FileError:
+    """Return the error for a damaged file."""
     return FileError(f"{path} is damaged: {cause}. It was left as it is; use another copy of it.")
 
 
 def moved(path: Path) -> StuckError:
+    """Return the error for an open file that is no longer at its path."""
     return StuckError(
         f"{path} was moved, deleted or replaced while it was open. Save a copy, or open it where it is now."
     )
 
 
 def explain(path: Path, error: sqlite3.Error) -> FileError:
+    """Return an error that says what SQLite's error means for this file, and what to do."""
     name = getattr(error, "sqlite_errorname", "")
     if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
         return FileError(f"{path} is in use by another program. Let it finish, then try again.")
@@ -84,6 +92,7 @@ def keeping_writers_out(path: Path) -> Iterator[None]:
 
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
+    """Raise SQLite's errors in the block as errors about this file."""
     try:
         yield
     except sqlite3.Error as error:

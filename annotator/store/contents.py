@@ -1,4 +1,4 @@
-"""What tasks show: text and media, with no word of where they came from."""
+"""Stores and reads what tasks show: text and media, with no word of where they came from."""
 
 import hashlib
 import json
@@ -17,21 +17,27 @@ _CHUNK = 2000
 
 
 def add_media(file: File, data: bytes, media_type: str, extent: tuple[float, ...]) -> dict[str, str]:
-    """Stores bytes once. Their id is their hash, which tells nothing that they do not."""
+    """Store an image or a clip once, and return the reference to it.
+
+    Its id is the hash of its bytes, which reveals nothing that they do not.
+    """
     media_id = hashlib.sha256(data).hexdigest()
     file.run("INSERT OR IGNORE INTO media VALUES (?, ?, ?, ?)", media_id, media_type, to_json(extent), data)
     return {"media": media_id}
 
 
 def has_media(file: File, media_id: str) -> bool:
+    """Tell whether a file has a medium of this id."""
     return bool(file.value("SELECT 1 FROM media WHERE id = ?", media_id))
 
 
 def add(file: File, body: Stored | Mapping[str, Stored]) -> int:
+    """Store an item's fields or one output, and return the id of the new content."""
     return file.run("INSERT INTO contents (body) VALUES (?)", to_json(body))
 
 
 def body(file: File, content: int) -> Any:
+    """Return a content as it is stored, with media as references."""
     try:
         return json.loads(file.value("SELECT body FROM contents WHERE id = ?", content))
     except (TypeError, ValueError) as error:
@@ -39,6 +45,7 @@ def body(file: File, content: int) -> Any:
 
 
 def media_bytes(file: File, media_id: str) -> bytes:
+    """Return the bytes of an image or a clip."""
     data: bytes | None = file.value("SELECT data FROM media WHERE id = ?", media_id)
     if data is None:
         raise file.damaged("an image or a clip is missing")
@@ -46,49 +53,58 @@ def media_bytes(file: File, media_id: str) -> bytes:
 
 
 def resolve(file: File, stored: Stored) -> Content:
+    """Return stored text as it is, and a reference as the medium that it names."""
     return stored if isinstance(stored, str) else medium(file, stored)
 
 
 def medium(file: File, stored: dict[str, str]) -> Media:
+    """Return the medium that a reference names. Its bytes are read on demand."""
     for media_type, extent in file.rows("SELECT type, extent FROM media WHERE id = ?", stored["media"]):
-        return Media(stored["media"], media_type, tuple(json.loads(extent)), lambda one: media_bytes(file, one))
+        return Media(
+            stored["media"], media_type, tuple(json.loads(extent)), lambda media_id: media_bytes(file, media_id)
+        )
     raise file.damaged("an image or a clip is missing")
 
 
 def fields(file: File, content: int) -> dict[str, Content]:
+    """Return an item's fields by name."""
     return {name: resolve(file, stored) for name, stored in body(file, content).items()}
 
 
 def task(file: File, task_id: str, fields_content: int, slot_contents: list[int]) -> Task:
+    """Build a task from the content of its fields and the content in each slot."""
     with file.reading("a task"):
-        outputs = {slot: resolve(file, body(file, one)) for slot, one in zip(SLOTS, slot_contents, strict=False)}
+        outputs = {
+            slot: resolve(file, body(file, content)) for slot, content in zip(SLOTS, slot_contents, strict=False)
+        }
         return Task(task_id, fields(file, fields_content), outputs)
 
 
 def tasks(file: File, ids: Sequence[str], shown: Sequence[Sequence[int]]) -> Iterator[Task]:
-    """Many at once. Each is given by its id, and by the contents of its fields and then of its slots."""
+    """Build many tasks at once. For each id, `shown` has the content of its fields and then that of each slot."""
     sql = """
         SELECT '[' || group_concat(c.id || ',' || body) || ']' FROM json_each(?) e JOIN contents c ON c.id = e.value
     """
-    for at in range(0, len(ids), _CHUNK):
-        advance(at, len(ids))
-        chunk = shown[at : at + _CHUNK]
+    for start in range(0, len(ids), _CHUNK):
+        advance(start, len(ids))
+        chunk = shown[start : start + _CHUNK]
         try:
-            both = json.loads(text := file.value(sql, to_json(list(chain(*chunk)))))
-            bodies = dict(zip(both[::2], both[1::2], strict=True))
+            text = file.value(sql, to_json(list(chain(*chunk))))
+            ids_and_bodies = json.loads(text)
+            bodies = dict(zip(ids_and_bodies[::2], ids_and_bodies[1::2], strict=True))
             any_media = '{"media":' in text
-            for task_id, wanted in zip(ids[at : at + _CHUNK], chunk, strict=True):
-                held, *outputs = map(bodies.__getitem__, wanted)
+            for task_id, content_ids in zip(ids[start : start + _CHUNK], chunk, strict=True):
+                task_fields, *outputs = map(bodies.__getitem__, content_ids)
                 if any_media:
-                    held = {name: resolve(file, one) for name, one in held.items()}
-                    outputs = [resolve(file, one) for one in outputs]
-                yield Task(task_id, held, dict(zip(SLOTS, outputs, strict=False)))
+                    task_fields = {name: resolve(file, stored) for name, stored in task_fields.items()}
+                    outputs = [resolve(file, stored) for stored in outputs]
+                yield Task(task_id, task_fields, dict(zip(SLOTS, outputs, strict=False)))
         except (KeyError, TypeError, ValueError) as error:
             raise file.damaged("the content of a task is missing") from error
 
 
 def media_in(stored: Any) -> Iterator[str]:
-    """The ids of the media in an item's fields, or in a list of outputs."""
+    """Yield the ids of the media in an item's fields, or in a list of outputs."""
     for part in stored.values() if isinstance(stored, dict) else stored:
         if isinstance(part, dict):
             yield part["media"]

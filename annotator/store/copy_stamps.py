@@ -6,33 +6,38 @@ from annotator.model.seats import Stamp
 from annotator.store import covers, open_half
 from annotator.store.file import File
 
-_LONGEST = 64
+_LONGEST_STAMP = 64
 
 
 def is_seat(file: File, rater: str) -> bool:
+    """Tell whether a rater is a numbered seat."""
     return bool(file.value("SELECT 1 FROM seated WHERE rater = ?", rater))
 
 
 def add(file: File, rater: str) -> None:
+    """Record that a rater is a numbered seat."""
     file.run("INSERT INTO seated VALUES (?)", rater)
 
 
 def carry(study: File, packet: File, rater: str) -> None:
+    """Record in a packet that its rater is a seat, if the study says so."""
     if is_seat(study, rater):
         add(packet, rater)
 
 
 def stamp(packet: File) -> Stamp | None:
+    """Return the stamp of this copy, or None if it has none that is well formed."""
     match covers.noted(packet, "copy"):
-        case {"id": str(token), "computer": str(computer), "fresh": bool(fresh)} if (
-            len(both := token + computer) <= _LONGEST and both.isalnum()
-        ):
-            return Stamp(token, computer, fresh)
+        case {"id": str(stamp_id), "computer": str(computer), "fresh": bool(fresh)}:
+            text = stamp_id + computer
+            if len(text) <= _LONGEST_STAMP and text.isalnum():
+                return Stamp(stamp_id, computer, fresh)
     return None
 
 
-def set_stamp(packet: File, made: Stamp) -> None:
-    open_half.set_meta(packet, "copy", asdict(made))
+def set_stamp(packet: File, new_stamp: Stamp) -> None:
+    """Store the stamp of this copy."""
+    open_half.set_meta(packet, "copy", asdict(new_stamp))
 
 
 def work_ids(packet: File) -> list[str]:

@@ -22,6 +22,7 @@ _CHECKED_UP_TO = 16 * 2**20
 
 
 def _shape(connection: sqlite3.Connection) -> set[tuple[Any, ...]]:
+    """Return a description of every column of every table."""
     columns = """
         SELECT t.name, t.strict, c.name, c.type, c."notnull", c.pk
         FROM pragma_table_list t, pragma_table_info(t.name) c
@@ -38,23 +39,25 @@ def _expected_shape(steps: tuple[str, ...]) -> set[tuple[Any, ...]]:
 
 
 def _identity(path: Path) -> tuple[int, int] | None:
+    """Return a file's device and inode, which change when another file takes its path."""
     try:
-        found = path.stat()
+        stat = path.stat()
     except OSError:
         return None
-    return found.st_dev, found.st_ino
+    return stat.st_dev, stat.st_ino
 
 
 class File:
-    """One connection, which belongs to the thread that made it."""
+    """An open study or packet. It has one connection, which belongs to the thread that made it."""
 
     def __init__(
         self, path: Path, form: FileFormat, location: Path | None = None, connection: sqlite3.Connection | None = None
     ) -> None:
         self.path = path
         self._format = form
-        self._waiting: list[ExitStack] = []  # For each open block of `writing`, what waits for the commit.
-        self.written = self.closed = False  # The first tells whether this connection has committed anything.
+        self._commit_stacks: list[ExitStack] = []  # For each open block of `writing`, what waits for the commit.
+        self.written = False  # Whether this connection has committed anything.
+        self.closed = False
         self._is_upgraded_copy = False  # Of a file in an older format that is not to be written.
         with self._explained():
             self._connect(connection or connections.connect(location or path))
@@ -72,8 +75,9 @@ class File:
             "secure_delete = ON",
         ):
             connection.execute(f"PRAGMA {pragma}")
-        # A study's holds the index of a million ids. A packet is read a task at a time.
-        connection.execute(f"PRAGMA cache_size = {-8192 if self._format.noun == PACKET.noun else -65536}")
+        # A study's cache holds the index of a million ids. A packet is read a task at a time.
+        cache_kilobytes = 8192 if self._format.noun == PACKET.noun else 65536
+        connection.execute(f"PRAGMA cache_size = {-cache_kilobytes}")
 
     @classmethod
     @contextmanager
@@ -95,33 +99,33 @@ class File:
             with file.writing():
                 file.run(f"PRAGMA application_id = {form.application_id}")
                 file._migrate(0)
-                file._keep_log()
+                file._install_triggers()
                 yield file
 
     @classmethod
     def in_memory(cls, name: str, form: FileFormat) -> Self:
-        """An empty file that is never stored. `name` stands for it in messages."""
+        """Return an empty file that is never stored. `name` stands for it in messages."""
         file = cls(Path(name), form, connection=sqlite3.connect(":memory:", isolation_level=None))
         file._connection.executescript("".join(form.steps))
         return file
 
     def again(self) -> Self:
-        """Another connection to a file that is checked already, for the thread that calls this."""
+        """Open another connection to this file, for the calling thread. The file is not checked again."""
         self.require_in_place()
         if self._is_upgraded_copy:
             return self.open(self.path, self._format)
         file = type(self)(self.path, self._format)
-        file._keep_log()
+        file._install_triggers()
         return file
 
     def require_in_place(self) -> None:
-        """For whatever goes by its path, where another file may lie by now."""
+        """Refuse to go on if the file has left its path. Call this before anything that goes by the path."""
         if self._identity and _identity(self.path) != self._identity:
             raise connections.moved(self.path)
 
     def require_writable(self) -> None:
-        """It writes nothing, and does not wait for a lock."""
-        wait = self.value("PRAGMA busy_timeout")
+        """Raise StuckError if the file cannot be written. This writes nothing, and does not wait for a lock."""
+        timeout = self.value("PRAGMA busy_timeout")
         try:
             self.run("PRAGMA busy_timeout = 0")
             self.run("BEGIN IMMEDIATE")
@@ -131,10 +135,10 @@ class File:
                 raise
         finally:
             self._connection.rollback()
-            self.run(f"PRAGMA busy_timeout = {wait}")
+            self.run(f"PRAGMA busy_timeout = {timeout}")
 
     def move_to(self, path: Path) -> None:
-        """Copies all that is open, even if its name is gone, and goes on in the copy."""
+        """Copy the open file to `path`, even if its old name is gone, and go on in the copy."""
         if _identity(path) not in (None, self._identity) or path.is_symlink():
             raise FileError(f"{path} exists already. Choose another name.")
         if not path.exists():
@@ -143,34 +147,36 @@ class File:
         with connections.explained(path):
             old = self._connection
             new = connections.connect(path)
-            self.path, self._identity = path, _identity(path)
+            self._identity = _identity(path)
+            self.path = path
             self._is_upgraded_copy = False
             self._connect(new)
-            self._keep_log()
+            self._install_triggers()
             old.close()
 
     @classmethod
     def open(
         cls, path: Path, form: FileFormat, *, incoming: bool = False, location: Path | None = None, checked: bool = True
     ) -> Self:
-        """An `incoming` file is someone else's: it is checked whole, and never written.
+        """Open and check a file, and bring it up to the present format.
 
-        `location` is a copy to read in place of `path`. A file that is not `checked` is only glanced at.
+        An `incoming` file is someone else's: it is checked whole, and never written. `location` is a copy to read in
+        place of `path`. A file that is not `checked` is opened read-only, as it is.
         """
-        found = format_of(location or path)
-        if found is None:
+        actual = format_of(location or path)
+        if actual is None:
             raise FileError(
                 f"{path} is not an Annotator {form.noun}, or its start is damaged. Choose a .{form.noun} file."
             )
-        if found.noun == "backup" and form.noun != found.noun:
+        if actual.noun == "backup" and form.noun != actual.noun:
             raise FileError(f"{path} is a backup. Restore it first: open it in the window, or run `annotator restore`.")
-        if found.application_id != form.application_id:
-            raise FileError(f"{path} is a {found.noun}, and a {form.noun} is needed here. Choose a .{form.noun} file.")
+        if actual.application_id != form.application_id:
+            raise FileError(f"{path} is a {actual.noun}, and a {form.noun} is needed here. Choose a .{form.noun} file.")
         file = cls(path, form, location)
         try:
             with file._explained():
                 if checked:
-                    file._admit(incoming)
+                    file._check_and_upgrade(incoming)
                 else:
                     file.run("PRAGMA query_only = ON")
         except BaseException:
@@ -178,7 +184,8 @@ class File:
             raise
         return file
 
-    def _admit(self, incoming: bool) -> None:
+    def _check_and_upgrade(self, incoming: bool) -> None:
+        """Refuse a file that is newer or damaged, upgrade an older one, and finish an erasure that was cut short."""
         version = self.value("PRAGMA user_version")
         if version > self._format.version:
             raise FileError(
@@ -195,7 +202,7 @@ class File:
         if version < self._format.version:
             self._upgrade(in_place=not incoming and self._is_writable())
         if not incoming:
-            self._keep_log()
+            self._install_triggers()
         if incoming or self._is_upgraded_copy:
             self.run("PRAGMA query_only = ON")
         else:
@@ -222,18 +229,24 @@ class File:
             self._migrate(self.value("PRAGMA user_version"))  # Another program may have been quicker.
         self.written = False
 
-    def _keep_log(self) -> None:
+    def _install_triggers(self) -> None:
         if self._format.application_id == STUDY.application_id:
             self._connection.create_function("acting_user", 0, acting_user)
             for trigger in TRIGGERS:
                 self.run(trigger)
 
     def need_sweep(self) -> None:
-        """Noted in the transaction that erases, so that a sweep that is cut short is made at the next opening."""
+        """Ask for a `sweep`.
+
+        Call this in the transaction that erases, so that one cut short is made at the next opening.
+        """
         self.run("INSERT OR REPLACE INTO meta VALUES ('unswept', 'true')")
 
     def sweep(self) -> bool:
-        """Tells whether the file is clean. Deleted rows are zeroed, but a page that split can keep a stale copy."""
+        """Rebuild the file if an erasure asked for that, and tell whether it is clean now.
+
+        Deleted rows are zeroed, but a page that split can keep a stale copy.
+        """
         if not self.value("SELECT 1 FROM meta WHERE key = 'unswept'"):
             return True
         with suppress(FileError):
@@ -253,19 +266,21 @@ class File:
 
     @property
     def size(self) -> int:
-        """In bytes, with what is not committed yet."""
+        """The size in bytes, with what is not committed yet."""
         return int(self.value("PRAGMA page_count") * self.value("PRAGMA page_size"))
 
     def close(self) -> None:
+        """Close the connection."""
         self._connection.close()
         self.closed = True
 
     def damaged(self, cause: str) -> FileError:
+        """Return the error that says that this file is damaged."""
         return connections.damaged(self.path, cause)
 
     @contextmanager
     def reading(self, what: str) -> Iterator[None]:
-        """For making sense of what is stored, which in a packet may be anything."""
+        """Report a failure to parse `what` in the block as damage. A packet's rows may hold anything."""
         try:
             yield
         except (TypeError, ValueError, LookupError, AttributeError, OverflowError, RecursionError) as error:
@@ -276,62 +291,71 @@ class File:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """One action, one transaction. It takes the write lock first, so that what it reads stays true."""
-        with ExitStack() as waiting:
-            self._waiting.append(waiting)
+        """Run the block as one transaction, or as a savepoint inside another.
+
+        The write lock is taken first, so that what the block reads stays true.
+        """
+        with ExitStack() as commit_stack:
+            self._commit_stacks.append(commit_stack)
             try:
                 with self._transaction():
                     yield
             finally:
-                self._waiting.pop()
-            if self._waiting:
-                self._waiting[-1].push(waiting.pop_all())
+                self._commit_stacks.pop()
+            if self._commit_stacks:
+                self._commit_stacks[-1].push(commit_stack.pop_all())
 
     @property
     def in_transaction(self) -> bool:
-        return bool(self._waiting)
+        return bool(self._commit_stacks)
 
     @property
     def at_commit(self) -> ExitStack:
-        """Ends when the outermost transaction does: for files that must not appear unless it is committed."""
-        return self._waiting[-1]
+        """A stack that exits when the outermost transaction ends, for files that must not appear unless it commits."""
+        return self._commit_stacks[-1]
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
         with self._explained():
             connection = self._connection
-            inner = connection.in_transaction
-            if self._waiting[:-1] and not inner:  # SQLite gave the outer one up, as it does on a full disk.
+            is_nested = connection.in_transaction
+            if self._commit_stacks[:-1] and not is_nested:  # SQLite gave the outer one up, as it does on a full disk.
                 raise FileError(f"{self.path} cannot be used: its transaction has ended.")
-            connection.execute("SAVEPOINT inner" if inner else "BEGIN IMMEDIATE")
+            connection.execute("SAVEPOINT inner" if is_nested else "BEGIN IMMEDIATE")
             try:
                 yield
-                connection.execute("RELEASE inner" if inner else "COMMIT")
+                connection.execute("RELEASE inner" if is_nested else "COMMIT")
                 self.written = True
             except BaseException:
                 if connection.in_transaction:
-                    for statement in ("ROLLBACK TO inner", "RELEASE inner") if inner else ("ROLLBACK",):
+                    statements = ("ROLLBACK TO inner", "RELEASE inner") if is_nested else ("ROLLBACK",)
+                    for statement in statements:
                         connection.execute(statement)
                 raise
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
-        # Always fetched whole: a read left open would block every commit.
+        """Run a query and return all its rows.
+
+        They are fetched at once, since an open read would block every commit.
+        """
         try:
             return self._connection.execute(sql, parameters).fetchall()
         except sqlite3.Error as error:
             raise connections.explain(self.path, error) from error
 
     def value(self, sql: str, *parameters: object) -> Any:
+        """Run a query and return the first column of its first row, or None if it has no row."""
         rows = self.rows(sql, *parameters)
         return rows[0][0] if rows else None
 
     def run(self, sql: str, *parameters: object) -> int:
-        """Runs one statement, and gives the id of the row that it inserted."""
+        """Run one statement, and return the id of the row that it inserted."""
         try:
             return self._connection.execute(sql, parameters).lastrowid or 0
         except sqlite3.Error as error:
             raise connections.explain(self.path, error) from error
 
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        """Run one statement for each row of parameters."""
         with self._explained():
             self._connection.executemany(sql, rows)

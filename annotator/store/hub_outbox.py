@@ -14,47 +14,52 @@ _GUIDELINE = "(SELECT iif(g.id = CAST(version AS TEXT), version, g.id) FROM guid
 
 
 def unsent(packet: File) -> list[tuple[str, str]]:
-    """The table and the id of each row of work that the hub is not known to have, oldest first."""
+    """Return the table and the id of each row of work that the hub is not known to have, each table's oldest first."""
     return [
-        (table, one)
+        (table, row_id)
         for table in returns.WORK
-        for (one,) in packet.rows(f"SELECT id FROM {table} WHERE id NOT IN (SELECT id FROM relayed) ORDER BY rowid")
+        for (row_id,) in packet.rows(f"SELECT id FROM {table} WHERE id NOT IN (SELECT id FROM relayed) ORDER BY rowid")
     ]
 
 
 def counts(packet: File) -> tuple[int, int]:
-    """The rows of work, and how many of them the hub has."""
-    whole = " + ".join(f"(SELECT count(*) FROM {table})" for table in returns.WORK)
-    ((done, sent),) = packet.rows(f"SELECT {whole}, (SELECT count(*) FROM relayed)")
+    """Return how many rows of work the packet has, and how many of them the hub has."""
+    total_sql = " + ".join(f"(SELECT count(*) FROM {table})" for table in returns.WORK)
+    ((done, sent),) = packet.rows(f"SELECT {total_sql}, (SELECT count(*) FROM relayed)")
     return done, sent
 
 
 def work(packet: File, table: str, row: str) -> WorkRow:
-    task = "NULL" if table == "intakes" else "task"
-    skipped = "skipped" if table == "judgments" else "0"
+    """Return a row of work as it is sent to the hub."""
+    task_column = "NULL" if table == "intakes" else "task"
+    skipped_column = "skipped" if table == "judgments" else "0"
     columns = returns.WORK[table].replace("guideline", _GUIDELINE)
-    sql = f"SELECT {task}, {skipped}, json_array({columns}) FROM {table} WHERE id = ?"
-    ((of, passed, body),) = packet.rows(sql, row)
-    return WorkRow(table, row, of, bool(passed), tasks.fingerprint(tasks.shown(packet, of)) if of else "", body)
+    sql = f"SELECT {task_column}, {skipped_column}, json_array({columns}) FROM {table} WHERE id = ?"
+    ((task, skipped, body),) = packet.rows(sql, row)
+    fingerprint = tasks.fingerprint(tasks.shown(packet, task)) if task else ""
+    return WorkRow(kind=table, id=row, task=task, skipped=bool(skipped), shown=fingerprint, body=body)
 
 
 def mark_sent(packet: File, ids: Iterable[str], *, only: bool = False) -> None:
+    """Record that the hub has these rows of work. With `only`, record that it has no others."""
     if only:
         packet.run("DELETE FROM relayed")
-    packet.run_many("INSERT OR IGNORE INTO relayed VALUES (?)", ((one,) for one in ids))
+    packet.run_many("INSERT OR IGNORE INTO relayed VALUES (?)", ((row_id,) for row_id in ids))
 
 
 def lacking(packet: File, ids: Sequence[str]) -> list[str]:
+    """Return those of these tasks that the packet lacks, in the same order."""
     sql = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM tasks) ORDER BY key"
-    return [one for (one,) in packet.rows(sql, to_json(ids))]
+    return [task for (task,) in packet.rows(sql, to_json(ids))]
 
 
 def add_medium(packet: File, row: tuple[str, str, str, bytes]) -> None:
+    """Store a medium from the hub, given as its id, type, extent and bytes."""
     packet.run("INSERT OR IGNORE INTO media VALUES (?, ?, ?, ?)", *row)
 
 
 def add_task(packet: File, task: str, rater: str, bodies: Sequence[str], suggested: str, brief: str) -> None:
-    """It goes last, and waits withdrawn for `hold`."""
+    """Append a task to the rater's queue. It is marked as withdrawn until the hub confirms that the rater holds it."""
     fields, *slots = (contents.add(packet, json.loads(body)) for body in bodies)
     sql = """
         INSERT INTO tasks (id, rater, position, fields, slots, suggested, withdrawn)
@@ -66,20 +71,27 @@ def add_task(packet: File, task: str, rater: str, bodies: Sequence[str], suggest
 
 
 def differences(packet: File, rater: str, held: Collection[str]) -> tuple[list[str], list[str]]:
-    """The tasks that are to do again or at last, and those that no longer are. One that is begun stays."""
+    """Compare the queue with the tasks that the rater holds on the hub.
+
+    Returns the withdrawn tasks to put in the queue, and the tasks to withdraw from it. A task that is begun stays.
+    """
     undone = "FROM tasks WHERE rater = ? AND state = 'open' AND id NOT IN (SELECT task FROM rulings)"
     begun = "SELECT task FROM drafts UNION ALL SELECT task FROM first_answers"
-    come = f"SELECT id {undone} AND withdrawn = 1 AND id {_AMONG}"
-    gone = f"SELECT id {undone} AND withdrawn = 0 AND id NOT {_AMONG} AND id NOT IN ({begun})"
-    first, second = ([one for (one,) in packet.rows(sql, rater, to_json(list(held)))] for sql in (come, gone))
-    return first, second
+    to_restore = f"SELECT id {undone} AND withdrawn = 1 AND id {_AMONG}"
+    to_withdraw = f"SELECT id {undone} AND withdrawn = 0 AND id NOT {_AMONG} AND id NOT IN ({begun})"
+    held_ids = to_json(list(held))
+    return (
+        [task for (task,) in packet.rows(to_restore, rater, held_ids)],
+        [task for (task,) in packet.rows(to_withdraw, rater, held_ids)],
+    )
 
 
 def set_withdrawn(packet: File, ids: Sequence[str], withdrawn: bool) -> None:
+    """Take tasks out of the queue, or put them back."""
     packet.run(f"UPDATE tasks SET withdrawn = ? WHERE id {_AMONG}", withdrawn, to_json(ids))
 
 
 def set_lessons(packet: File, lessons: Mapping[str, tuple[str, str]]) -> None:
-    """By task: what its rater has seen, and its lesson."""
+    """Store for each task what its rater has seen, and its lesson. A lesson that changed counts as unread."""
     sql = "UPDATE tasks SET seen = ?2, lesson_read = lesson_read AND lesson = ?3, lesson = ?3 WHERE id = ?1"
-    packet.run_many(sql, ((task, *said) for task, said in lessons.items()))
+    packet.run_many(sql, ((task, seen, lesson) for task, (seen, lesson) in lessons.items()))

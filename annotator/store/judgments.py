@@ -14,20 +14,38 @@ COLUMNS = """
 
 
 def from_row(file: File, row: Sequence[Any]) -> Judgment:
-    judgment_id, task, replaces, revision, skipped, answers, flags, note, seconds, guideline, *rest = row
-    seen, created, declined = rest
+    """Build a judgment from a row of `COLUMNS`."""
+    judgment_id, task, replaces, revision, skipped, answers, flags, note, seconds, version, seen, created, declined = (
+        row
+    )
     try:
-        given = bool(skipped), answers_from_json(answers), tuple(map(Flag, flags.split())), note, seconds, guideline
-        return Judgment(judgment_id, task, replaces, revision, *given, seen, created, bool(declined))
+        # By position, which is quicker: this runs for every judgment of a study.
+        return Judgment(
+            judgment_id,
+            task,
+            replaces,
+            revision,
+            bool(skipped),
+            answers_from_json(answers),
+            tuple(map(Flag, flags.split())),
+            note,
+            seconds,
+            version,
+            seen,
+            created,
+            bool(declined),
+        )
     except (ValueError, RecursionError) as error:
         raise file.damaged("a judgment in it cannot be read") from error
 
 
 def of_task(file: File, task: str) -> list[Judgment]:
+    """Return every revision of a task's judgment."""
     return [from_row(file, row) for row in file.rows(f"SELECT {COLUMNS} FROM judgments j WHERE task = ?", task)]
 
 
 def judged_tasks(file: File) -> Iterator[str]:
+    """Yield the id of each task that was judged or skipped, in the order of the ids."""
     last = ""
     while rows := file.rows("SELECT DISTINCT task FROM judgments WHERE task > ? ORDER BY task LIMIT 2000", last):
         yield from (task for (task,) in rows)
@@ -35,11 +53,12 @@ def judged_tasks(file: File) -> Iterator[str]:
 
 
 def in_order(file: File) -> list[str]:
-    """The tasks, as they were first judged."""
+    """Return the ids of the judged tasks, in the order in which they were first judged."""
     return [task for (task,) in file.rows("SELECT task FROM judgments GROUP BY task ORDER BY min(rowid)")]
 
 
 def append(file: File, judgment: Judgment) -> None:
+    """Store a judgment, and mark its task as done or skipped."""
     # A task that was marked as seen marks every judgment that reaches it afterwards, whatever the clocks said.
     # The stronger of two marks comes first in the alphabet.
     file.run(
@@ -68,6 +87,7 @@ def append(file: File, judgment: Judgment) -> None:
 
 
 def exists(file: File, judgment_id: str) -> bool:
+    """Tell whether a file has a judgment of this id."""
     return bool(file.value("SELECT 1 FROM judgments WHERE id = ?", judgment_id))
 
 
@@ -110,5 +130,5 @@ def ids_of_rater(file: File, rater: str) -> set[str]:
 
 
 def declined(file: File) -> int:
-    """How many tasks were declined."""
+    """Count the tasks that were declined."""
     return int(file.value("SELECT count(DISTINCT task) FROM judgments WHERE declined"))

@@ -11,8 +11,10 @@ from annotator.store.guideline_versions import GuidelineVersion
 
 
 def meta(file: File, key: str) -> Any:
+    """Return a value that the file must have in its `meta` table."""
     try:
-        value = json.loads(text := file.value("SELECT value FROM meta WHERE key = ?", key))
+        text = file.value("SELECT value FROM meta WHERE key = ?", key)
+        value = json.loads(text)
         if "\\ud" in text.lower():
             to_json(value).encode()  # Half of a surrogate pair could be written nowhere.
         return value
@@ -21,37 +23,42 @@ def meta(file: File, key: str) -> Any:
 
 
 def set_meta(file: File, key: str, value: object) -> None:
+    """Store a value in the `meta` table."""
     file.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, to_json(value))
 
 
 def shown_fields(file: File) -> frozenset[str]:
-    """The names of the fields that raters see. A study may have more, for experts."""
+    """Return the names of the fields that raters see. A study may have more, for experts."""
     return frozenset(field["name"] for field in meta(file, "form").get("fields", ()))
 
 
 def guideline(file: File) -> Guideline:
+    """Return the latest guideline, or an empty version 0 if there is none."""
     rows = file.rows("SELECT version, text FROM guidelines ORDER BY version DESC LIMIT 1")
     return Guideline(*rows[0]) if rows else Guideline(0, "")
 
 
 def guidelines(file: File) -> list[Guideline]:
+    """Return every version of the guideline, oldest first."""
     return [Guideline(*row) for row in file.rows("SELECT version, text FROM guidelines ORDER BY version")]
 
 
 def publish_guideline(file: File, text: str) -> None:
+    """Store a text as the next version of the guideline, unless it is the latest already."""
     latest = guideline(file)
     if not latest.version or latest.text != text:
         guideline_versions.add(file, GuidelineVersion(latest.version + 1, random_id(), text, now()))
 
 
 def raters(file: File) -> list[Rater]:
+    """Return all raters, experts and judges, in the order in which they were added."""
     rows = file.rows("SELECT id, coalesce(name, id), kind, active FROM raters ORDER BY rowid")
     with file.reading("a rater"):
         return [Rater(rater_id, name, RaterKind(kind), bool(active)) for rater_id, name, kind, active in rows]
 
 
 def who_judged(file: File) -> set[str]:
-    """The ids of the people who have judged anything."""
+    """Return the ids of the people who have judged anything."""
     sql = """
         SELECT id FROM raters r WHERE kind = 'person'
         AND EXISTS (SELECT 1 FROM tasks WHERE rater = r.id AND state = 'done')
@@ -60,15 +67,17 @@ def who_judged(file: File) -> set[str]:
 
 
 def add_rater(file: File, name: str, kind: RaterKind = RaterKind.PERSON) -> Rater:
+    """Add a rater under a random id, and return them."""
     rater = Rater(random_id(), name, kind)
     file.run("INSERT INTO raters (id, name, kind) VALUES (?, ?, ?)", rater.id, name, kind.value)
     return rater
 
 
 def put_rater(packet: File, rater: Rater) -> None:
-    """The one person whom a packet is for."""
+    """Store the one person whom a packet is for."""
     packet.run("INSERT INTO raters VALUES (?, ?, ?, 1)", rater.id, rater.name, rater.kind.value)
 
 
 def set_team(file: File, rater_ids: list[str]) -> None:
+    """Make these raters active, and all others inactive."""
     file.run("UPDATE raters SET active = id IN (SELECT value FROM json_each(?))", to_json(rater_ids))

@@ -14,80 +14,106 @@ from annotator.base.progress import advance
 
 _PAGE_SIZES = (4096, 1024)  # Of a packet, and of a return. The header that says which may be gone.
 _TABLE_LEAF = 0x0D
-_LONGEST = 32 * 2**20  # Bytes of a row.
-_SIZES = (0, 1, 2, 3, 4, 6, 8, 8, 0, 0)  # By serial type.
-_ID = 13 + 2 * 64  # The serial type of the longest text that can be an id.
+_LONGEST_ROW = 32 * 2**20  # Bytes of a row.
+_VALUE_SIZES = (0, 1, 2, 3, 4, 6, 8, 8, 0, 0)  # By serial type.
+_LONGEST_ID = 13 + 2 * 64  # The serial type of the longest text that can be an id.
 
 
-def _varint(data: bytes, at: int) -> tuple[int, int]:
-    """With the place after it."""
+def _varint(data: bytes, offset: int) -> tuple[int, int]:
+    """Return the variable-length integer at an offset, and the offset after it."""
     value = 0
-    for end in range(at, at + 8):
+    for end in range(offset, offset + 8):
         value = value << 7 | data[end] & 0x7F
         if data[end] < 0x80:
             return value, end + 1
-    return value << 8 | data[at + 8], at + 9
+    return value << 8 | data[offset + 8], offset + 9
 
 
-def _types(payload: bytes) -> tuple[list[int], int]:
-    end, at = _varint(payload, 0)
-    found = []
-    while at < end:
-        kind, at = _varint(payload, at)
-        found.append(kind)
-    return found, end
+def _serial_types(payload: bytes) -> tuple[list[int], int]:
+    """Return the serial type of each column of a record, and the offset of its first value."""
+    header_end, offset = _varint(payload, 0)
+    serial_types = []
+    while offset < header_end:
+        serial_type, offset = _varint(payload, offset)
+        serial_types.append(serial_type)
+    return serial_types, header_end
 
 
-def _value(kind: int, data: bytes) -> Any:
-    if kind >= 12:
-        if kind % 2 == 0:
+def _size_of(serial_type: int) -> int:
+    return (serial_type - 12) // 2 if serial_type >= 12 else _VALUE_SIZES[serial_type]
+
+
+def _value(serial_type: int, data: bytes) -> Any:
+    if serial_type >= 12:
+        if serial_type % 2 == 0:
             raise ValueError("a blob")
         return data.decode()
-    if kind == 7:
+    if serial_type == 7:
         return struct.unpack(">d", data)[0]
-    return None if kind == 0 else kind - 8 if kind >= 8 else int.from_bytes(data, signed=True)
-
-
-def _row(file: BinaryIO, page: bytes, at: int, widths: set[int]) -> tuple[Any, ...] | None:
-    size = len(page)
-    (length, at) = _varint(page, at)
-    at = _varint(page, at)[1]
-    least = (size - 12) * 32 // 255 - 23
-    local = length if length <= size - 35 else least + (length - least) % (size - 4)
-    local = local if local <= size - 35 else least
-    payload = bytearray(page[at : at + local])
-    kinds, start = _types(bytes(payload))
-    sizes = [(kind - 12) // 2 if kind >= 12 else _SIZES[kind] for kind in kinds]
-    if len(kinds) not in widths or not 13 < kinds[0] <= _ID or start + sum(sizes) != length or length > _LONGEST:
+    if serial_type == 0:
         return None
-    following = page[at + local : at + local + 4]
+    if serial_type >= 8:  # The constants 0 and 1, which take no bytes.
+        return serial_type - 8
+    return int.from_bytes(data, signed=True)
+
+
+def _bytes_on_page(length: int, page_size: int) -> int:
+    """Return how much of a record lies on its own page. The rest is on overflow pages."""
+    most = page_size - 35
+    if length <= most:
+        return length
+    least = (page_size - 12) * 32 // 255 - 23
+    local = least + (length - least) % (page_size - 4)
+    return local if local <= most else least
+
+
+def _row(file: BinaryIO, page: bytes, offset: int, widths: set[int]) -> tuple[Any, ...] | None:
+    """Read the cell at an offset of a page. Return None unless it is a whole row of the kind that is looked for."""
+    page_size = len(page)
+    length, offset = _varint(page, offset)
+    _, offset = _varint(page, offset)  # The rowid.
+    local = _bytes_on_page(length, page_size)
+    payload = bytearray(page[offset : offset + local])
+    serial_types, start = _serial_types(bytes(payload))
+    if len(serial_types) not in widths or not 13 < serial_types[0] <= _LONGEST_ID:
+        return None
+    sizes = [_size_of(serial_type) for serial_type in serial_types]
+    if start + sum(sizes) != length or length > _LONGEST_ROW:
+        return None
+    next_page = page[offset + local : offset + local + 4]
     while len(payload) < length:
-        file.seek((int.from_bytes(following) - 1) * size)
-        if len(more := file.read(size)) < size:
+        file.seek((int.from_bytes(next_page) - 1) * page_size)
+        overflow = file.read(page_size)
+        if len(overflow) < page_size:
             return None
-        following = more[:4]
-        payload += more[4:]
+        next_page = overflow[:4]
+        payload += overflow[4:]
     values = []
-    for kind, width in zip(kinds, sizes, strict=True):
-        values.append(_value(kind, bytes(payload[start : start + width])))
-        start += width
+    for serial_type, size in zip(serial_types, sizes, strict=True):
+        values.append(_value(serial_type, bytes(payload[start : start + size])))
+        start += size
     return tuple(values)
 
 
+def _rows_of_page(file: BinaryIO, page: bytes, widths: set[int]) -> Iterator[tuple[Any, ...]]:
+    cell_count = int.from_bytes(page[3:5])
+    for pointer in range(8, min(8 + 2 * cell_count, len(page)), 2):
+        with suppress(IndexError, ValueError, OSError, struct.error):
+            if row := _row(file, page, int.from_bytes(page[pointer : pointer + 2]), widths):
+                yield row
+
+
 def rows(path: Path, widths: set[int]) -> Iterator[tuple[Any, ...]]:
-    """Those with so many columns, of which the first could be an id. A row can come twice."""
+    """Yield the rows whose number of columns is in `widths`, and whose first could be an id. A row can come twice."""
     try:
         with path.open("rb") as file:
             total = path.stat().st_size
-            for size in _PAGE_SIZES:
-                for offset in range(size, total - size + 1, size):
+            for page_size in _PAGE_SIZES:
+                for offset in range(page_size, total - page_size + 1, page_size):
                     advance(offset, total)
                     file.seek(offset)
-                    if (page := file.read(size))[0] != _TABLE_LEAF:
-                        continue
-                    for at in range(8, min(8 + 2 * int.from_bytes(page[3:5]), size), 2):
-                        with suppress(IndexError, ValueError, OSError, struct.error):
-                            if row := _row(file, page, int.from_bytes(page[at : at + 2]), widths):
-                                yield row
+                    page = file.read(page_size)
+                    if page[0] == _TABLE_LEAF:
+                        yield from _rows_of_page(file, page, widths)
     except OSError as error:
         raise unreadable(path, error) from error

@@ -18,6 +18,8 @@ _COLUMNS = "id, position, fields, slots, state, seen, suggested, lesson, lesson_
 
 @dataclass(frozen=True, slots=True)
 class QueuedTask:
+    """A task's row. `fields` and `slots` are the ids of its contents."""
+
     id: str
     position: int
     fields: int
@@ -30,6 +32,8 @@ class QueuedTask:
 
 
 class Queue:
+    """The tasks of one rater in a study or a packet."""
+
     def __init__(self, file: File, rater: str) -> None:
         self.file = file
         self._rater = rater
@@ -38,60 +42,73 @@ class Queue:
         sql = f"SELECT {_COLUMNS} FROM tasks WHERE {_QUEUED} AND {condition}"
         rows = self.file.rows(sql, self._rater, *parameters)
         with self.file.reading("a task"):
-            return [QueuedTask(task, at, fields, json.loads(slots), *rest) for task, at, fields, slots, *rest in rows]
+            return [
+                QueuedTask(task, position, fields, json.loads(slots), state, seen, suggested, lesson, lesson_read)
+                for task, position, fields, slots, state, seen, suggested, lesson, lesson_read in rows
+            ]
 
     def _first(self, condition: str, *parameters: object) -> QueuedTask | None:
         return next(iter(self._entries(f"{condition} LIMIT 1", *parameters)), None)
 
     def entry(self, task: str) -> QueuedTask | None:
+        """Return the task of this id, if it is in the queue."""
         return self._first("id = ?", task)
 
     def after(self, position: int, limit: int = 1) -> list[QueuedTask]:
+        """Return up to `limit` tasks after a position, in order."""
         return self._entries("position > ? ORDER BY position LIMIT ?", position, limit)
 
     def every(self) -> Iterator[QueuedTask]:
+        """Yield all tasks, in order."""
         position = 0
         while entries := self.after(position, 1000):
             position = entries[-1].position
             yield from entries
 
     def before(self, position: int, limit: int = 1) -> list[QueuedTask]:
+        """Return up to `limit` tasks before a position, the nearest first."""
         return self._entries("position < ? ORDER BY position DESC LIMIT ?", position, limit)
 
     def open_after(self, position: int = 0) -> QueuedTask | None:
+        """Return the first task after a position that is still to do."""
         return self._first("state = 'open' AND withdrawn = 0 AND position > ? ORDER BY position", position)
 
     def with_lessons(self) -> list[QueuedTask]:
+        """Return the tasks that have a lesson, in order."""
         return self._entries("lesson != '' ORDER BY position")
 
     def lessons_read(self) -> list[tuple[str, str]]:
-        """Each task's id, with its lesson."""
+        """Return the id and the lesson of each task whose lesson the rater has read."""
         return self.file.rows(
             "SELECT id, lesson FROM tasks WHERE rater = ? AND lesson != '' AND lesson_read", self._rater
         )
 
     def mark_read(self, task: str) -> None:
+        """Record that the rater has read a task's lesson."""
         self.file.run("UPDATE tasks SET lesson_read = 1 WHERE id = ? AND lesson != ''", task)
 
     def end(self) -> int:
-        """A position past every task."""
+        """Return the position after the last task."""
         return int(self.file.value("SELECT max(position) FROM tasks WHERE rater = ?", self._rater) or 0) + 1
 
     @cached_property
-    def _shown(self) -> frozenset[str]:
+    def _shown_fields(self) -> frozenset[str]:
         return open_half.shown_fields(self.file)
 
     def task(self, entry: QueuedTask) -> Task:
+        """Build the task as its rater sees it, with only the fields that raters are shown."""
         task = contents.task(self.file, entry.id, entry.fields, entry.slots)
-        fields = {name: content for name, content in task.fields.items() if name in self._shown}
+        fields = {name: content for name, content in task.fields.items() if name in self._shown_fields}
         with self.file.reading("a task"):
             return replace(task, fields=fields, suggested=dict(answers_from_json(entry.suggested)))
 
     def progress(self) -> Progress:
+        """Count the tasks: all, the done ones and the skipped ones."""
         states = dict(self.file.rows(f"SELECT state, count(*) FROM tasks WHERE {_QUEUED} GROUP BY state", self._rater))
         return Progress(sum(states.values()), states.get("done", 0), states.get("skipped", 0))
 
     def recent_seconds(self, limit: int) -> list[float]:
+        """Return the time that each of the last `limit` first judgments took, oldest first."""
         sql = """
             SELECT j.seconds FROM judgments j CROSS JOIN tasks t ON t.id = j.task
             WHERE t.rater = ? AND j.revision = 1 AND NOT j.skipped AND j.seconds IS NOT NULL
@@ -100,7 +117,7 @@ class Queue:
         return [seconds for (seconds,) in reversed(self.file.rows(sql, self._rater, limit))]
 
     def work_since(self, moment: str) -> tuple[int, float]:
-        """The tasks that were first judged from then on, and all active seconds."""
+        """Return how many tasks were first judged from a moment on, and all active seconds since."""
         sql = """
             SELECT count(DISTINCT iif(j.skipped OR EXISTS (
                 SELECT 1 FROM judgments WHERE task = j.task AND NOT skipped AND created < ?2
@@ -112,7 +129,7 @@ class Queue:
         return tasks, seconds
 
     def declined(self) -> int:
-        """How many of the tasks that count as skipped were declined."""
+        """Count the skipped tasks that were declined."""
         sql = """
             SELECT count(*) FROM tasks t WHERE rater = ? AND state = 'skipped'
             AND EXISTS (SELECT 1 FROM judgments WHERE task = t.id AND declined)
@@ -120,7 +137,7 @@ class Queue:
         return int(self.file.value(sql, self._rater))
 
     def last_guideline(self) -> int | None:
-        """The latest version that the rater's last tasks were judged under."""
+        """Return the latest version of the guideline that the rater's last tasks were judged under."""
         sql = """
             SELECT max(j.guideline) FROM judgments j JOIN (
                 SELECT id FROM tasks WHERE rater = ? AND state = 'done' AND withdrawn = 0
@@ -131,11 +148,12 @@ class Queue:
         return version
 
     def drafted(self) -> list[QueuedTask]:
-        """The tasks with a draft, the latest edit first."""
+        """Return the tasks with a draft, the latest edit first."""
         tasks = self.file.rows("SELECT task FROM drafts ORDER BY rowid DESC")
         return [entry for (task,) in tasks if (entry := self.entry(task))]
 
     def draft(self, task: str) -> tuple[Draft, float] | None:
+        """Return a task's draft and the seconds spent on it, if it has one."""
         for body, seconds in self.file.rows("SELECT body, seconds FROM drafts WHERE task = ?", task):
             with self.file.reading("a draft"):
                 saved: Any = answers_from_json(body)
@@ -144,9 +162,11 @@ class Queue:
         return None
 
     def save_draft(self, task: str, draft: Draft, seconds: float) -> None:
+        """Store a task's draft, in place of any earlier one."""
         values = [[*cell, value] for cell, value in draft.values.items()]
         body = to_json({"values": values, "flags": sorted(draft.flags), "note": draft.note})
         self.file.run("INSERT OR REPLACE INTO drafts VALUES (?, ?, ?)", task, body, seconds)
 
     def drop_draft(self, task: str) -> None:
+        """Delete a task's draft."""
         self.file.run("DELETE FROM drafts WHERE task = ?", task)

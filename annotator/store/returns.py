@@ -1,4 +1,4 @@
-"""A return holds a person's work, and in place of what each task showed only a fingerprint of it."""
+"""Writes and reads returns. A return holds a person's work, and only a fingerprint of what each task showed."""
 
 import hashlib
 import json
@@ -22,32 +22,33 @@ WORK = {
     "first_answers": "id, task, outcome, answers, reason",
     "rulings": "id, task, replaces, outcome, answers, reason, saw, had_rated, guideline, created, cause",
 }
-_STAYING = ("form", "unsealed", "returned", "withdrawn", "editions", "limits", "restored")  # Keys of `meta`.
+_META_LEFT_OUT = ("form", "unsealed", "returned", "withdrawn", "editions", "limits", "restored")
 
 
 def checksum(packet: File) -> str:
-    digest = hashlib.sha256()
+    """Return a hash of all the work in a packet."""
+    hasher = hashlib.sha256()
     for table, columns in WORK.items():
         for (row,) in packet.rows(f"SELECT json_array({columns}) FROM {table} ORDER BY id"):
-            digest.update(row.encode())
-    return digest.hexdigest()
+            hasher.update(row.encode())
+    return hasher.hexdigest()
 
 
 def work(packet: File) -> set[str]:
-    """The ids of all that was done in it."""
-    return {one for table in WORK for (one,) in packet.rows(f"SELECT id FROM {table}")}
+    """Return the ids of all the work in a packet."""
+    return {row_id for table in WORK for (row_id,) in packet.rows(f"SELECT id FROM {table}")}
 
 
 def cut(packet: File, returned: File) -> str:
-    """Gives the checksum of the work that went in."""
-    meta = [row for row in packet.rows("SELECT key, value FROM meta") if row[0] not in _STAYING]
+    """Fill the empty file `returned` with a packet's work, and return the checksum of that work."""
+    meta = [(key, value) for key, value in packet.rows("SELECT key, value FROM meta") if key not in _META_LEFT_OUT]
     returned.run_many("INSERT INTO meta VALUES (?, ?)", meta)
     cover = covers.read(packet)
     covers.write(returned, replace(cover, parcel=PacketKind.RETURN))
     open_half.set_meta(returned, "returns", cover.parcel.value)
     returned.run_many("INSERT INTO raters VALUES (?, ?, ?, ?)", packet.rows("SELECT * FROM raters"))
     guideline_versions.copy_ids(packet, returned)
-    done = packet.rows("""
+    worked_on = packet.rows("""
         SELECT id, rater, position, seen, state, lesson, lesson_read FROM tasks
         WHERE id IN (SELECT task FROM judgments UNION SELECT task FROM rulings UNION SELECT task FROM first_answers
         ) ORDER BY position
@@ -56,19 +57,21 @@ def cut(packet: File, returned: File) -> str:
         INSERT INTO tasks (fields, slots, id, rater, position, seen, state, lesson, lesson_read)
         VALUES (?, '[]', ?, ?, ?, ?, ?, ?, ?)
     """
-    for number, row in enumerate(done):
-        advance(number, len(done))
-        returned.run(sql, contents.add(returned, tasks.fingerprint(tasks.shown(packet, row[0]))), *row)
+    for number, row in enumerate(worked_on):
+        advance(number, len(worked_on))
+        shown = tasks.fingerprint(tasks.shown(packet, row[0]))
+        returned.run(sql, contents.add(returned, shown), *row)
     for table, columns in WORK.items():
-        places = ", ".join("?" * len(columns.split(",")))
+        placeholders = ", ".join("?" * len(columns.split(",")))
         rows = packet.rows(f"SELECT {columns} FROM {table} ORDER BY rowid")
-        returned.run_many(f"INSERT INTO {table} ({columns}) VALUES ({places})", rows)
-    open_half.set_meta(returned, "checksum", whole := checksum(returned))
-    return whole
+        returned.run_many(f"INSERT INTO {table} ({columns}) VALUES ({placeholders})", rows)
+    work_checksum = checksum(returned)
+    open_half.set_meta(returned, "checksum", work_checksum)
+    return work_checksum
 
 
 def add_work(packet: File, row: WorkRow) -> None:
-    """A row from a hub, whose task the packet has."""
+    """Store a row of work from a hub or a rescue. The packet must have its task."""
     columns = WORK[row.kind].split(", ")
     try:
         values = dict(zip(columns, json.loads(row.body), strict=True))
@@ -76,9 +79,8 @@ def add_work(packet: File, row: WorkRow) -> None:
             raise ValueError(row.id)
         if values.get("guideline") is not None:
             values["guideline"] = _guideline_number(packet, values["guideline"])
-        packet.run(
-            f"INSERT INTO {row.kind} ({WORK[row.kind]}) VALUES ({', '.join('?' * len(columns))})", *values.values()
-        )
+        placeholders = ", ".join("?" * len(columns))
+        packet.run(f"INSERT INTO {row.kind} ({WORK[row.kind]}) VALUES ({placeholders})", *values.values())
     except (TypeError, ValueError, OverflowError, RecursionError) as error:
         raise packet.damaged("a row of work in it cannot be read") from error
     if row.kind == "judgments":
@@ -117,11 +119,13 @@ def assemble(returned: File, cover: Cover, rater: Rater, versions: Mapping[int, 
             add_task(returned, row.task, rater.id, row.shown)
         add_work(returned, row)
     for task in tasks.ids(returned):  # What cannot be read is found here, and not in the middle of collecting.
-        judgments.of_task(returned, task), case_briefs.rulings(returned, task), case_briefs.first_answer(returned, task)
+        judgments.of_task(returned, task)
+        case_briefs.rulings(returned, task)
+        case_briefs.first_answer(returned, task)
     intakes.every(returned)
 
 
-def fingerprint(packet: File, parcel: PacketKind, task: str) -> str:
-    """Of what a task showed, from a return or from a whole packet."""
+def fingerprint(packet: File, kind: PacketKind, task: str) -> str:
+    """Return the fingerprint of what a task showed, from a return or from a whole packet."""
     bodies = tasks.shown(packet, task)
-    return str(bodies[0]) if parcel is PacketKind.RETURN else tasks.fingerprint(bodies)
+    return str(bodies[0]) if kind is PacketKind.RETURN else tasks.fingerprint(bodies)

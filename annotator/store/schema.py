@@ -355,6 +355,8 @@ CREATE TABLE other_deliveries (
 
 @dataclass(frozen=True)
 class FileFormat:
+    """A kind of SQLite file: what it is called, how it is recognised, and how its tables are built."""
+
     noun: str
     application_id: int
     steps: tuple[str, ...]  # steps[n] turns version n into version n + 1.

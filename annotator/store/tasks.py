@@ -11,6 +11,7 @@ from annotator.store.file import File
 
 
 def ids(file: File) -> Iterator[str]:
+    """Yield the id of every task, in the order of the ids."""
     last = ""
     while rows := file.rows("SELECT id FROM tasks WHERE id > ? ORDER BY id LIMIT 5000", last):
         yield from (task for (task,) in rows)
@@ -28,18 +29,19 @@ def rater_of(file: File, task: str) -> str:
 
 
 def offered_to(file: File, task: str) -> str | None:
-    """The rater in whose queue a task stands, or stood before it was withdrawn."""
+    """Return the rater in whose queue a task stands, or stood before it was withdrawn."""
     rater: str | None = file.value("SELECT rater FROM tasks WHERE id = ? AND position IS NOT NULL", task)
     return rater
 
 
 def task(file: File, task_id: str) -> Task:
+    """Build the task of this id, with all its fields."""
     ((fields, slots),) = file.rows("SELECT fields, slots FROM tasks WHERE id = ?", task_id)
     return contents.task(file, task_id, fields, json.loads(slots))
 
 
 def shown(file: File, task: str, only: Collection[str] | None = None) -> list[Any]:
-    """The stored bodies of a task's fields, or of `only` some, and of each slot."""
+    """Return the stored bodies of a task: its fields, or `only` some of them, and then each slot."""
     for fields, slots in file.rows("SELECT fields, slots FROM tasks WHERE id = ?", task):
         try:
             bodies = [contents.body(file, int(content)) for content in (fields, *json.loads(slots))]
@@ -52,8 +54,10 @@ def shown(file: File, task: str, only: Collection[str] | None = None) -> list[An
 
 
 def media_in(bodies: list[Any]) -> list[str]:
+    """Return the ids of the media in what `shown` returned."""
     return [*contents.media_in(bodies[0]), *contents.media_in(bodies[1:])]
 
 
 def fingerprint(bodies: list[Any]) -> str:
+    """Return a hash of what `shown` returned."""
     return hashlib.sha256(json.dumps(bodies, sort_keys=True).encode()).hexdigest()[:24]

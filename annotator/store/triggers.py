@@ -1,10 +1,10 @@
-"""What a study notes by itself as it is written: its history, and which items its digest no longer knows.
+"""The triggers by which a study keeps its history, and notes which items are stale in the results cache.
 
-The triggers belong to the connection, so the file holds none.
+The triggers belong to the connection, so the file holds none. The cache's own table is called `digest`.
 """
 
 # A row in one of these tables is its own record. Its event adds only who wrote it, and its place among the others.
-_ROWS = tuple(
+_LOG_ROWS = tuple(
     f"""
     CREATE TEMP TRIGGER log_{table} AFTER INSERT ON main.{table} WHEN {condition} BEGIN
         INSERT INTO events (action, detail, created, who)
@@ -21,13 +21,13 @@ JUDGED = """
 """
 
 # Judgments come in, and exports go out, by many ways. `lead/core/embargo.py` sets the two switches.
-_LATE = """
+_LOG_LATE = """
     CREATE TEMP TRIGGER log_late AFTER INSERT ON main.judgments
     WHEN EXISTS (SELECT 1 FROM secrets WHERE key = 'was_closed') BEGIN
         INSERT INTO late_judgments VALUES (NEW.id, strftime('%Y-%m-%dT%H:%M:%S+00:00', 'now'));
     END
 """
-_LOOK = f"""
+_LOG_LOOK = f"""
     CREATE TEMP TRIGGER log_look AFTER INSERT ON main.events
     WHEN NEW.action = 'export' AND EXISTS (SELECT 1 FROM secrets WHERE key = 'hiding')
         AND json_extract(NEW.detail, '$.what') NOT IN ('items', 'history', 'hours', 'intake', 'report')
@@ -42,7 +42,7 @@ _LOOK = f"""
 _BY_UNIT = "SELECT item, random() FROM units WHERE id = {row}.unit"
 _BY_TASK = "SELECT u.item, random() FROM task_keys k JOIN units u ON u.id = k.unit WHERE k.task = {row}."
 _BY_ITEM = "SELECT {row}.item, random() WHERE {row}.item <= (SELECT covered FROM digest)"
-# The tables that an item's dossier is read from, each with the way from a row to its item.
+# The tables that an item's history is read from, each with the way from a row to its item.
 WATCHED = {
     "items": "SELECT {row}.id, random() WHERE 1",
     **dict.fromkeys(("outputs", "units", "marks"), _BY_ITEM),
@@ -50,23 +50,38 @@ WATCHED = {
     "tasks": _BY_TASK + "id",
     **dict.fromkeys(("judgments", "rulings"), _BY_TASK + "task"),
 }
-_STALE = tuple(
-    f"CREATE TEMP TRIGGER stale_{table}_{event} AFTER {event} ON main.{table} WHEN EXISTS (SELECT 1 FROM digest) BEGIN "
-    + "".join(f"INSERT INTO stale {item.format(row=row)} ON CONFLICT DO UPDATE SET token = random();" for row in rows)
-    + "END"
-    for table, item in WATCHED.items()
-    for event, rows in (("INSERT", ["NEW"]), ("UPDATE", ["OLD", "NEW"]), ("DELETE", ["OLD"]))
-    if (table, event) not in (("items", "INSERT"), ("tasks", "INSERT"))  # Past `covered`; and still without a key.
-)
-# These bear on every item. What else does is in the digest's stamp.
-_AFRESH = tuple(
-    f"CREATE TEMP TRIGGER afresh_{number} AFTER {event} BEGIN DELETE FROM digest; END"
-    for number, event in enumerate(
-        (
-            "UPDATE OF name, kind ON main.raters WHEN OLD.name IS NOT NEW.name OR OLD.kind != NEW.kind",
-            *(f"{event} ON main.{table}" for table in ("rater_marks", "seats") for event in ("INSERT", "DELETE")),
-            "UPDATE OF role ON main.seats",
-        )
+
+
+def _mark_stale(table: str, event: str, rows: list[str]) -> str:
+    """Return a trigger that lists as stale the item of each of `rows`, which are OLD or NEW."""
+    inserts = "".join(
+        f"INSERT INTO stale {WATCHED[table].format(row=row)} ON CONFLICT DO UPDATE SET token = random();"
+        for row in rows
     )
+    return (
+        f"CREATE TEMP TRIGGER stale_{table}_{event} AFTER {event} ON main.{table} "
+        f"WHEN EXISTS (SELECT 1 FROM digest) BEGIN {inserts}END"
+    )
+
+
+_MARK_STALE = tuple(
+    _mark_stale(table, event, rows)
+    for table in WATCHED
+    for event, rows in (("INSERT", ["NEW"]), ("UPDATE", ["OLD", "NEW"]), ("DELETE", ["OLD"]))
+    # A new item is past `covered`, and a new task has no key yet.
+    if (table, event) not in (("items", "INSERT"), ("tasks", "INSERT"))
 )
-TRIGGERS = (*_ROWS, _LATE, _LOOK, *_STALE, *_AFRESH)
+# These bear on every item. What else does is in the cache's stamp.
+_CHANGES_TO_ALL = (
+    "UPDATE OF name, kind ON main.raters WHEN OLD.name IS NOT NEW.name OR OLD.kind != NEW.kind",
+    "INSERT ON main.rater_marks",
+    "DELETE ON main.rater_marks",
+    "INSERT ON main.seats",
+    "DELETE ON main.seats",
+    "UPDATE OF role ON main.seats",
+)
+_CLEAR_CACHE = tuple(
+    f"CREATE TEMP TRIGGER afresh_{number} AFTER {event} BEGIN DELETE FROM digest; END"
+    for number, event in enumerate(_CHANGES_TO_ALL)
+)
+TRIGGERS = (*_LOG_ROWS, _LOG_LATE, _LOG_LOOK, *_MARK_STALE, *_CLEAR_CACHE)

@@ -16,6 +16,8 @@ _ORIGINAL = "coalesce((SELECT original FROM seat_twins WHERE task = j.task), j.t
 
 @dataclass(frozen=True, slots=True)
 class CopyRow:
+    """One copy of a packet. `seat` is the rater whose packet it is, and `rater` is whom its work counts for."""
+
     number: int
     seat: str
     rater: str
@@ -24,6 +26,7 @@ class CopyRow:
 
 
 def of_seat(file: File, seat: str) -> list[CopyRow]:
+    """Return the copies of a rater's packet, in the order of collecting."""
     rows = file.rows("SELECT number, seat, rater, computer, settled FROM seat_copies WHERE seat = ? ORDER BY 1", seat)
     return [CopyRow(*row) for row in rows]
 
@@ -38,22 +41,23 @@ def with_undecided_copies(file: File) -> list[str]:
 
 
 def add(file: File, seat: str, computer: str) -> int:
+    """Record a new copy of a rater's packet, and return its number."""
     return file.run("INSERT INTO seat_copies (seat, rater, computer) VALUES (?1, ?1, ?2)", seat, computer)
 
 
 def stamps(file: File, seat: str) -> dict[str, int | None]:
-    """The copy of each stamp; None where its rater was erased."""
+    """Return the copy that each stamp belongs to, or None where its rater was erased."""
     return dict(file.rows("SELECT stamp, copy FROM seat_stamps WHERE seat = ?", seat))
 
 
 def note(file: File, seat: str, stamp: str, copy: int, work: Collection[str]) -> None:
-    """A piece of work stays with the copy that first brought it."""
+    """Record a copy's stamp and its work. A piece of work stays with the copy that first brought it."""
     file.run("INSERT OR IGNORE INTO seat_stamps VALUES (?, ?, ?)", seat, stamp, copy)
-    file.run_many("INSERT OR IGNORE INTO seat_work VALUES (?, ?)", ((one, copy) for one in work))
+    file.run_many("INSERT OR IGNORE INTO seat_work VALUES (?, ?)", ((work_id, copy) for work_id in work))
 
 
 def held(file: File, work: Collection[str]) -> dict[int, int]:
-    """How many of these each copy brought."""
+    """Count how many of these pieces of work each copy brought."""
     sql = "SELECT copy, count(*) FROM seat_work WHERE id IN (SELECT value FROM json_each(?)) GROUP BY copy"
     return dict(file.rows(sql, to_json(list(work))))
 
@@ -74,11 +78,12 @@ def originals(file: File) -> dict[str, str]:
 
 
 def settle(file: File, copy: int, rater: str) -> None:
+    """Record the lead's decision on whom a copy counts for."""
     file.run("UPDATE seat_copies SET settled = 1, rater = ? WHERE number = ?", rater, copy)
 
 
 def answers(file: File, copy: int) -> list[tuple[str, bool, str, str]]:
-    """For each of the seat's tasks that a copy has: whether it only skipped it, and when it first and last had it."""
+    """Return for each task that a copy worked on: its id, whether it was only skipped, and its first and last time."""
     sql = (
         f"SELECT {_ORIGINAL}, min(skipped), min(created), max(created) FROM judgments j WHERE id {_OF_COPY} GROUP BY 1"
     )
@@ -86,7 +91,7 @@ def answers(file: File, copy: int) -> list[tuple[str, bool, str, str]]:
 
 
 def direct(file: File, seat: str) -> dict[str, bool]:
-    """The same, of what was judged in no copy but in the study itself."""
+    """Tell for each task that was judged in the study itself, and in no copy, whether it was only skipped."""
     sql = """
         SELECT j.task, min(skipped) FROM tasks t JOIN judgments j ON j.task = t.id
         WHERE t.rater = ? AND j.id NOT IN (SELECT id FROM seat_work) GROUP BY 1
@@ -95,23 +100,23 @@ def direct(file: File, seat: str) -> dict[str, bool]:
 
 
 def asked(file: File, seat: str) -> set[str]:
-    """The tasks that the seat was sent and not told to drop, or else all that it has."""
+    """Return the tasks that the seat was sent and not told to drop, or else all that it has."""
     sent = "SELECT t.id FROM tasks t JOIN delivered d ON d.task = t.id WHERE t.rater = ? AND d.state != ''"
     queued = "SELECT id FROM tasks WHERE rater = ? AND position IS NOT NULL AND NOT withdrawn"
     return {task for (task,) in file.rows(sent, seat) or file.rows(queued, seat)}
 
 
 def twins(file: File, task: str) -> dict[str, str]:
-    """By the rater who has each."""
+    """Return the tasks that stand for this one in the queues of second people, by the rater who has each."""
     sql = "SELECT t.rater, t.id FROM seat_twins w JOIN tasks t ON t.id = w.task WHERE w.original = ?"
     return dict(file.rows(sql, task))
 
 
 def twin(file: File, task: str, rater: str) -> str:
-    """The same showing of the same unit, as another person's task."""
-    if found := twins(file, task).get(rater):
-        return found
-    made = random_id()
+    """Return another person's task that shows the same unit in the same way. It is added if they have none."""
+    if existing := twins(file, task).get(rater):
+        return existing
+    twin_id = random_id()
     sql = """
         INSERT INTO tasks (id, rater, position, fields, slots, suggested, seen, lesson, lesson_read)
         SELECT ?1, ?2, iif(
@@ -121,18 +126,18 @@ def twin(file: File, task: str, rater: str) -> str:
         ), fields, slots, suggested, seen, lesson, lesson_read
         FROM tasks t WHERE id = ?3
     """
-    file.run(sql, made, rater, task)
+    file.run(sql, twin_id, rater, task)
     sql = """
         INSERT INTO task_keys (task, unit, purpose, round, presentation, source, sent)
         SELECT ?, unit, purpose, round, presentation, source, sent FROM task_keys WHERE task = ?
     """
-    file.run(sql, made, task)
-    file.run("INSERT INTO seat_twins VALUES (?, ?)", made, task)
-    return made
+    file.run(sql, twin_id, task)
+    file.run("INSERT INTO seat_twins VALUES (?, ?)", twin_id, task)
+    return twin_id
 
 
 def move(file: File, copy: int, rater: str) -> int:
-    """Gives all that a copy brought to another rater, and tells on how many tasks."""
+    """Give all that a copy brought to another rater, and return on how many tasks that is."""
     moved = {task: twin(file, task, rater) for task, *_ in answers(file, copy)}
     sql = f"UPDATE judgments SET task = ?3 WHERE task = ?2 AND id {_OF_COPY}"
     file.run_many(sql, ((copy, old, new) for old, new in moved.items()))

@@ -20,12 +20,16 @@ _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class Edition(NamedTuple):
+    """The version of the guideline and the form that a delivery carried."""
+
     guideline: int
-    form: str  # A digest.
+    form: str  # A hash.
 
 
 @dataclass(frozen=True, slots=True)
 class Delivery:
+    """One file for one rater."""
+
     number: int
     id: str
     edition: Edition
@@ -41,17 +45,17 @@ class Carried(NamedTuple):
 
 
 def state_of(entry: QueuedTask) -> str:
-    """Return a digest of what can change in a task after it was sent."""
-    return _digest([entry.suggested, entry.seen, entry.lesson])
+    """Return a hash of what can change in a task after it was sent."""
+    return _short_hash([entry.suggested, entry.seen, entry.lesson])
 
 
-def _digest(value: object) -> str:
+def _short_hash(value: object) -> str:
     return hashlib.blake2b(to_json(value).encode(), digest_size=8).hexdigest()
 
 
 def edition(file: File) -> Edition:
     """Return the guideline's version and the form, as they stand."""
-    return Edition(open_half.guideline(file).version, _digest(open_half.meta(file, "form")))
+    return Edition(open_half.guideline(file).version, _short_hash(open_half.meta(file, "form")))
 
 
 def to_rater(file: File, rater: str) -> list[Delivery]:
@@ -97,7 +101,9 @@ def add(file: File, rater: str, number: int, delivery_id: str) -> None:
 
 def note_carried(file: File, tasks: dict[str, Carried]) -> None:
     """Record how tasks go to their rater."""
-    file.run_many("INSERT OR REPLACE INTO delivered VALUES (?, ?, ?, ?)", ((task, *how) for task, how in tasks.items()))
+    file.run_many(
+        "INSERT OR REPLACE INTO delivered VALUES (?, ?, ?, ?)", ((task, *record) for task, record in tasks.items())
+    )
 
 
 def mark_sent(file: File, tasks: Iterable[str]) -> list[str]:

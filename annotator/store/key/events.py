@@ -1,4 +1,4 @@
-"""Reads the record of what was done, with the rows that its events stand for."""
+"""Reads a study's history, with the rows that its events stand for."""
 
 import json
 from collections.abc import Iterator
@@ -10,8 +10,19 @@ from annotator.store.file import File
 
 # These actions change single items at most, and no task that exists. After any other, any task may be different.
 ROUTINE = (
-    *("collect", "rulings", "guidelines", "escalated", "recalled", "give_cases"),
-    *("packet", "export", "look", "release", "facts", "hub_refusal", "hub_set"),
+    "collect",
+    "rulings",
+    "guidelines",
+    "escalated",
+    "recalled",
+    "give_cases",
+    "packet",
+    "export",
+    "look",
+    "release",
+    "facts",
+    "hub_refusal",
+    "hub_set",
 )
 _AT_ONCE = 5000
 _ROW = "json_extract(e.detail, '$.row')"
@@ -45,6 +56,8 @@ _DETAILS = {
 
 @dataclass(frozen=True, slots=True)
 class Event:
+    """One entry in the history."""
+
     number: int
     action: str
     created: str
@@ -53,7 +66,7 @@ class Event:
 
 
 def every(file: File) -> Iterator[Event]:
-    """Oldest first."""
+    """Yield all events, oldest first. One that stands for a row which is gone is left out."""
     choices = " ".join(f"WHEN '{action}' THEN ({sql})" for action, sql in _DETAILS.items())
     sql = f"""
         SELECT e.number, e.action, e.created, e.who, CASE e.action {choices} ELSE e.detail END
@@ -62,6 +75,8 @@ def every(file: File) -> Iterator[Event]:
     last = 0
     total = file.value("SELECT max(number) FROM events")
     while rows := file.rows(sql, last):
-        yield from (Event(number, action, when, who, json.loads(how)) for number, action, when, who, how in rows if how)
+        for number, action, created, who, detail in rows:
+            if detail:
+                yield Event(number, action, created, who, json.loads(detail))
         last = rows[-1][0]
         advance(last, total)

@@ -20,6 +20,8 @@ class _Column(NamedTuple):
 
 
 class TextColumn(_Column, Enum):
+    """Each column that can hold a name."""
+
     NOTE = "judgments", "note", "1", "task", "id"
     DRAFT = "drafts", "body", "1", "task"
     RULING = "rulings", "reason", "1", "task"
@@ -47,6 +49,8 @@ class TextColumn(_Column, Enum):
 
 @dataclass(frozen=True, slots=True)
 class StoredText:
+    """The text in one row of such a column."""
+
     place: TextColumn
     row: int
     task: str
@@ -55,6 +59,7 @@ class StoredText:
 
 
 def texts(file: File, place: TextColumn) -> Iterator[StoredText]:
+    """Yield each text in a column that is not empty."""
     sql = f"""
         SELECT rowid, {place.owner}, {place.key}, {place.column} FROM {place.table}
         WHERE rowid > ? AND {place.column} != '' AND {place.condition} ORDER BY rowid LIMIT {_AT_ONCE}
@@ -67,4 +72,5 @@ def texts(file: File, place: TextColumn) -> Iterator[StoredText]:
 
 
 def rewrite(file: File, old: StoredText, new: str) -> None:
+    """Replace a stored text."""
     file.run(f"UPDATE {old.place.table} SET {old.place.column} = ? WHERE rowid = ?", new, old.row)

@@ -4,7 +4,10 @@ from annotator.store.file import File
 
 
 def by_rater(file: File, since: str | None, until: str | None) -> dict[str, tuple[int, int, int, int, int, float]]:
-    """Tasks, practice, skips, revisions, untimed judgments and seconds. The days are UTC's, and both count."""
+    """Return by rater the numbers of tasks, practice tasks, skips, revisions and untimed judgments, and the seconds.
+
+    `since` and `until` are days in UTC, and both count.
+    """
     sql = """
         WITH work AS (
             SELECT t.rater, k.purpose, j.skipped, j.declined, j.seconds, substr(j.created, 1, 10) AS day,

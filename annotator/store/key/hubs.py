@@ -19,6 +19,8 @@ _ENDS = (
 
 @dataclass(frozen=True, slots=True)
 class Login:
+    """One person's login to the hub, as a rater or as an expert."""
+
     number: int
     rater: str
     name: str
@@ -26,26 +28,32 @@ class Login:
     revoked: bool
 
     def role(self, schema: str) -> str:
-        """Its name on the server, where every login can list the others'."""
+        """Return its name on the server. That holds no person's name, since every login can list the others."""
         return f"{schema}_{'e' if self.expert else 'r'}{self.rater}"
 
 
 def noted(file: File, key: str, default: Any = None) -> Any:
+    """Return a value that the study keeps about its hub."""
     text = file.value("SELECT value FROM secrets WHERE key = ?", f"hub {key}")
     return default if text is None else json.loads(text)
 
 
 def note(file: File, **values: object) -> None:
+    """Store values about the hub."""
     rows = [(f"hub {key}", to_json(value)) for key, value in values.items()]
     file.run_many("INSERT OR REPLACE INTO secrets VALUES (?, ?)", rows)
 
 
 def exists(file: File) -> bool:
+    """Tell whether the study has a hub."""
     return noted(file, "schema") is not None
 
 
 def forget(file: File) -> None:
-    """The tasks of the pool stay, withdrawn, so that a return can still be collected."""
+    """Delete all that the study keeps of its hub.
+
+    The pool's tasks stay, withdrawn, so a return can still be collected.
+    """
     file.run("UPDATE tasks SET withdrawn = 1 WHERE position IS NULL AND id IN (SELECT task FROM posted)")
     file.run("UPDATE tasks SET withdrawn = 1 WHERE rater IS NULL")
     file.run("DELETE FROM posted")
@@ -54,32 +62,38 @@ def forget(file: File) -> None:
 
 
 def logins(file: File) -> list[Login]:
+    """Return all logins, oldest first, with the revoked ones."""
     sql = "SELECT number, rater, name, expert, revoked FROM logins JOIN raters r ON r.id = rater ORDER BY number"
-    return [Login(number, rater, name, bool(expert), bool(off)) for number, rater, name, expert, off in file.rows(sql)]
+    return [
+        Login(number=number, rater=rater, name=name, expert=bool(expert), revoked=bool(revoked))
+        for number, rater, name, expert, revoked in file.rows(sql)
+    ]
 
 
 def add_login(file: File, rater: str, expert: bool) -> int:
+    """Add a login, or renew the one that the person had, and return its number."""
     sql = "UPDATE logins SET revoked = 0 WHERE rater = ? AND expert = ? RETURNING number"
     return int(file.value(sql, rater, expert) or file.run("INSERT INTO logins VALUES (NULL, ?, ?, 0)", rater, expert))
 
 
 def revoke(file: File, number: int) -> None:
+    """Mark a login as revoked."""
     file.run("UPDATE logins SET revoked = 1 WHERE number = ?", number)
 
 
 def last_upheaval(file: File) -> int:
-    """The number of the last event after which any item may need other tasks."""
+    """Return the number of the last event after which any item may need other tasks."""
     sql = "SELECT number FROM events WHERE action NOT IN (SELECT value FROM json_each(?)) ORDER BY number DESC LIMIT 1"
     return int(file.value(sql, to_json(ROUTINE)) or 0)
 
 
 def ends(file: File) -> list[int]:
-    """The last row of each table that `touched` reads."""
+    """Return the number of the last row in each table that `touched` reads."""
     return [int(file.value(f"SELECT max({column}) FROM {table}") or 0) for table, column in _ENDS]
 
 
 def touched(file: File, since: list[int]) -> set[int]:
-    """The items that were judged, ruled on, seen as a case or marked after `ends` gave `since`."""
+    """Return the items that were judged, ruled on, seen as a case or marked after `ends` gave `since`."""
     sql = """
         SELECT item FROM units WHERE id IN (
             SELECT unit FROM task_keys WHERE task IN (

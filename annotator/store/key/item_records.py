@@ -17,6 +17,8 @@ from annotator.store.key.items import Item
 from annotator.store.key.marks import Mark, UnitMark
 
 POOL = Rater("", "the pool")  # Stands for the rater of a task that waits in a hub's pool.
+_AMONG = "IN (SELECT value FROM json_each(?))"
+_UNITS_AND_KEYS = "FROM units u JOIN task_keys k ON k.unit = u.id"
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +43,8 @@ class Showing:
 
 @dataclass(frozen=True, slots=True)
 class Unit:
+    """What is judged at once: an item with some of its outputs. It has the tasks that show it, and its marks."""
+
     id: int
     systems: tuple[str, ...]  # In order of name.
     planned: bool
@@ -50,14 +54,18 @@ class Unit:
 
     @property
     def round(self) -> int:
+        """The round that the unit is in, from 1."""
         return 1 + sum(mark.deed is UnitDeed.SENT_AGAIN for mark in self.marks) if self.marks else 1
 
     def last(self, deed: UnitDeed) -> UnitMark | None:
+        """Return the latest mark of a kind, if there is one."""
         return next((mark for mark in reversed(self.marks) if mark.deed is deed), None)
 
 
 @dataclass(frozen=True, slots=True)
 class ItemRecords:
+    """Everything that is stored about one item."""
+
     item: Item
     units: list[Unit]
     rulings: list[Ruling]  # Oldest first.
@@ -65,106 +73,141 @@ class ItemRecords:
 
 
 def _load(file: File, chunk: list[Item]) -> list[ItemRecords]:
-    ids = to_json([item.id for item in chunk])
-    among = "IN (SELECT value FROM json_each(?))"
-    raters = {rater.id: rater for rater in open_half.raters(file)}
-    system = {output.id: name for item in chunk for name, output in item.outputs.items()}
-    of_chunk = "FROM units u JOIN task_keys k ON k.unit = u.id"
+    """Read the records of some items, with one query for each kind of record."""
+    item_ids = to_json([item.id for item in chunk])
+    system_of = {output.id: name for item in chunk for name, output in item.outputs.items()}
+    records = {item.id: ItemRecords(item, units=[], rulings=[], marks=[]) for item in chunk}
+    for item, mark in marks.of_items(file, item_ids):
+        records[item].marks.append(mark)
 
     units: dict[int, Unit] = {}
-    histories = {item.id: ItemRecords(item, [], [], []) for item in chunk}
-    for item, mark in marks.of_items(file, ids):
-        histories[item].marks.append(mark)
-    sql = f"SELECT id, item, outputs, planned FROM units WHERE item {among} ORDER BY id"
-    for unit, item, outputs, planned in file.rows(sql, ids):
-        units[unit] = Unit(unit, tuple(sorted(system[output] for output in json.loads(outputs))), bool(planned), [])
-        histories[item].units.append(units[unit])
-
-    for unit, unit_mark in marks.of_units(file, ids):
+    sql = f"SELECT id, item, outputs, planned FROM units WHERE item {_AMONG} ORDER BY id"
+    for unit, item, outputs, planned in file.rows(sql, item_ids):
+        systems = tuple(sorted(system_of[output] for output in json.loads(outputs)))
+        units[unit] = Unit(unit, systems, bool(planned), [])
+        records[item].units.append(units[unit])
+    for unit, unit_mark in marks.of_units(file, item_ids):
         units[unit].marks.append(unit_mark)
-    aside = marks.set_aside(file)
-    spares = seats.spares(file)
-    shown_from = _examples(histories)
 
+    revisions = _revisions(file, item_ids, _examples(records))
+    _add_tasks(file, item_ids, units, system_of, revisions)
+    _add_rulings(file, item_ids, records)
+    return list(records.values())
+
+
+def _revisions(file: File, item_ids: str, example_from: dict[int, int]) -> dict[str, list[Judgment]]:
+    """Return the judgments by task. One whose guideline may have had its item as an example is marked as seen."""
     revisions: dict[str, list[Judgment]] = defaultdict(list)
     sql = f"""
-        SELECT u.item, k.source, {judgments.COLUMNS} {of_chunk} JOIN judgments j ON j.task = k.task
-        WHERE u.item {among}
+        SELECT u.item, k.source, {judgments.COLUMNS} {_UNITS_AND_KEYS} JOIN judgments j ON j.task = k.task
+        WHERE u.item {_AMONG}
     """
-    for item, source, *row in file.rows(sql, ids):
+    for item, source, *row in file.rows(sql, item_ids):
         judgment = judgments.from_row(file, row)
-        if item in shown_from and judgment.may_have_had(shown_from[item], imported=source is not None):
+        if item in example_from and judgment.may_have_had(example_from[item], imported=source is not None):
             judgment = replace(judgment, seen=SEEN_ANSWER)
         revisions[judgment.task].append(judgment)
+    return revisions
 
+
+def _add_tasks(
+    file: File, item_ids: str, units: dict[int, Unit], system_of: dict[int, str], revisions: dict[str, list[Judgment]]
+) -> None:
+    """Append to each unit the tasks that show it."""
+    raters = {rater.id: rater for rater in open_half.raters(file)}
+    set_aside = marks.set_aside(file)
+    spares = seats.spares(file)
     sql = f"""
         SELECT u.id, t.id, t.rater, t.position, k.purpose, k.presentation, k.source, t.withdrawn, k.sent,
                t.id IN (SELECT task FROM drafts), k.round
-        {of_chunk} JOIN tasks t ON t.id = k.task
-        WHERE u.item {among} AND (t.rater IS NOT NULL OR NOT t.withdrawn) ORDER BY k.rowid
+        {_UNITS_AND_KEYS} JOIN tasks t ON t.id = k.task
+        WHERE u.item {_AMONG} AND (t.rater IS NOT NULL OR NOT t.withdrawn) ORDER BY k.rowid
     """
-    for unit, task, rater, position, purpose, presentation, source, withdrawn, sent, drafted, nth in file.rows(
-        sql, ids
-    ):
+    rows = file.rows(sql, item_ids)
+    for unit, task, rater, position, purpose, presentation, source, withdrawn, sent, drafted, round_number in rows:
         shown = json.loads(presentation)
-        known = "order" in shown
-        order = tuple(system[output] for output in shown["order" if known else "unordered"])
-        states = bool(withdrawn), bool(sent), bool(drafted)
+        order_known = "order" in shown
+        order = tuple(system_of[output] for output in shown["order" if order_known else "unordered"])
+        # By position, which is quicker: this runs for every task of a study.
         showing = Showing(
             task,
             raters[rater] if rater else POOL,
             position,
             Purpose(purpose),
             order,
-            known,
+            order_known,
             source,
-            *states,
+            bool(withdrawn),
+            bool(sent),
+            bool(drafted),
             revisions[task],
-            nth,
-            rater in aside,
+            round_number,
+            rater in set_aside,
             rater in spares,
         )
-        (units[unit].tasks if rater else units[unit].pooled).append(showing)
+        if rater:
+            units[unit].tasks.append(showing)
+        else:
+            units[unit].pooled.append(showing)
 
+
+def _add_rulings(file: File, item_ids: str, records: dict[int, ItemRecords]) -> None:
+    """Append to each item its rulings, oldest first."""
     sql = f"""
         SELECT u.item, r.id, r.task, r.replaces, r.outcome, r.answers, r.reason,
                r.saw, r.had_rated, r.guideline, r.created, r.cause
-        {of_chunk} JOIN rulings r ON r.task = k.task
-        WHERE u.item {among} AND k.purpose = 'case' ORDER BY r.number
+        {_UNITS_AND_KEYS} JOIN rulings r ON r.task = k.task
+        WHERE u.item {_AMONG} AND k.purpose = 'case' ORDER BY r.number
     """
-    for item, ruling, task, replaces, outcome, answers, reason, saw, had_rated, version, when, cause in file.rows(
-        sql, ids
-    ):
-        decided = Outcome(outcome), answers_from_json(answers), reason, frozenset(json.loads(saw)), bool(had_rated)
-        histories[item].rulings.append(Ruling(ruling, task, replaces, *decided, version, when, cause and Cause(cause)))
-    return list(histories.values())
+    rows = file.rows(sql, item_ids)
+    for item, ruling_id, task, replaces, outcome, answers, reason, saw, had_rated, guideline, created, cause in rows:
+        ruling = Ruling(
+            id=ruling_id,
+            task=task,
+            replaces=replaces,
+            outcome=Outcome(outcome),
+            answers=answers_from_json(answers),
+            reason=reason,
+            saw=frozenset(json.loads(saw)),
+            had_rated=bool(had_rated),
+            guideline=guideline,
+            created=created,
+            cause=cause and Cause(cause),
+        )
+        records[item].rulings.append(ruling)
 
 
-def _examples(histories: dict[int, ItemRecords]) -> dict[int, int]:
-    """For each item that is a worked example, the first guideline version that can show it."""
-    found: dict[int, int] = {}
-    for item, stored in histories.items():
-        for mark in (mark for unit in stored.units for mark in unit.marks if mark.deed is UnitDeed.EXAMPLE):
-            found[item] = min(mark.detail["guideline"], found.get(item, mark.detail["guideline"]))
-    return found
+def _examples(records: dict[int, ItemRecords]) -> dict[int, int]:
+    """Return for each item that is a worked example the first guideline version that can show it."""
+    first_versions: dict[int, int] = {}
+    for item, stored in records.items():
+        for unit in stored.units:
+            for mark in unit.marks:
+                if mark.deed is UnitDeed.EXAMPLE:
+                    version = mark.detail["guideline"]
+                    first_versions[item] = min(version, first_versions.get(item, version))
+    return first_versions
 
 
 def everything(file: File) -> Iterator[ItemRecords]:
+    """Yield the records of every item."""
     return of_items(file, items.every(file))
 
 
 def of_items(file: File, wanted: Iterable[Item]) -> Iterator[ItemRecords]:
+    """Yield the records of these items, in the same order."""
     rest = iter(wanted)
     while chunk := list(islice(rest, items.CHUNK)):
         yield from _load(file, chunk)
 
 
 def of_item(file: File, item: Item) -> ItemRecords:
+    """Return the records of one item."""
     return next(of_items(file, [item]))
 
 
 def stamp(file: File) -> tuple[object, ...]:
-    """Changes whenever the judgments that count may have."""
+    """Return values that change whenever the judgments that count may have changed."""
     sql = """
         SELECT (SELECT id FROM judgments ORDER BY rowid DESC LIMIT 1), (SELECT count(*) FROM judgments),
                (SELECT count(*) FROM seat_twins),

@@ -10,7 +10,7 @@ _STRETCH = 4000
 
 
 def stretches(file: File) -> Iterator[range]:
-    """Of the items' numbers, in which an erasure leaves a gap."""
+    """Yield ranges that cover the items' numbers. An erasure leaves a gap in those numbers."""
     last = file.value("SELECT max(id) FROM items") or 0
     for first in range(1, last + 1, _STRETCH):
         advance(first, last)
@@ -18,6 +18,7 @@ def stretches(file: File) -> Iterator[range]:
 
 
 def present(file: File, among: range) -> Sequence[int]:
+    """Return the numbers in a range that items have."""
     if not file.value("SELECT 1 FROM erasures WHERE kind = 'number'"):
         return among
     sql = "SELECT id FROM items WHERE id BETWEEN ? AND ? ORDER BY id"
@@ -25,11 +26,12 @@ def present(file: File, among: range) -> Sequence[int]:
 
 
 def metadata(file: File, among: range) -> list[tuple[int, str]]:
+    """Return the number of each item in a range, and its metadata as JSON."""
     return file.rows("SELECT id, metadata FROM items WHERE id BETWEEN ? AND ?", among[0], among[-1])
 
 
 def texts(file: File, among: range) -> list[tuple[int, str]]:
-    """For each item, a JSON list of its id, its metadata, its fields and its outputs."""
+    """Return the number of each item in a range, and a JSON list of its id, metadata, fields and outputs."""
     sql = """
         SELECT i.id, '[' || json_quote(i.name) || ',' || i.metadata || ',' || c.body || coalesce((
             SELECT ',' || group_concat(b.body) FROM outputs o JOIN contents b ON b.id = o.content WHERE o.item = i.id
@@ -40,7 +42,7 @@ def texts(file: File, among: range) -> list[tuple[int, str]]:
 
 
 def touched(file: File, among: range) -> set[int]:
-    """The items that anyone has judged, ruled on or marked."""
+    """Return the items in a range that anyone has judged, opened as a case or marked."""
     sql = """
         SELECT u.item FROM units u JOIN task_keys k ON k.unit = u.id
         WHERE u.item BETWEEN ?1 AND ?2 AND (k.purpose = 'case' OR EXISTS (SELECT 1 FROM judgments WHERE task = k.task))
@@ -50,19 +52,18 @@ def touched(file: File, among: range) -> set[int]:
 
 
 def with_fewer_outputs(file: File, among: range, least: int) -> set[int]:
+    """Return the items in a range that have fewer than `least` outputs."""
     sql = "SELECT id FROM items i WHERE id BETWEEN ? AND ? AND (SELECT count(*) FROM outputs WHERE item = i.id) < ?"
     return {item for (item,) in file.rows(sql, among[0], among[-1], least)}
 
 
 def names(file: File, numbers: Sequence[int]) -> list[str]:
-    return [
-        name
-        for (name,) in file.rows(
-            "SELECT name FROM json_each(?) e JOIN items i ON i.id = e.value", to_json(list(numbers))
-        )
-    ]
+    """Return the ids that users know these items by."""
+    sql = "SELECT name FROM json_each(?) e JOIN items i ON i.id = e.value"
+    return [name for (name,) in file.rows(sql, to_json(list(numbers)))]
 
 
 def numbers(file: File, ids: Iterable[str]) -> set[int]:
+    """Return the numbers of the items that have these ids."""
     sql = "SELECT id FROM items WHERE name IN (SELECT value FROM json_each(?))"
     return {number for (number,) in file.rows(sql, to_json(list(ids)))}

@@ -26,6 +26,8 @@ _EXCLUDED = """
 
 @dataclass(frozen=True, slots=True)
 class Output:
+    """What one system produced for an item."""
+
     id: int
     system: str
     content: int
@@ -35,6 +37,8 @@ class Output:
 
 @dataclass(frozen=True, slots=True)
 class Item:
+    """An item with its outputs. `id` is its number within the study."""
+
     id: int
     name: str  # The id that users know.
     content: int
@@ -58,6 +62,7 @@ def _load(file: File, condition: str, *parameters: object) -> list[Item]:
     for item, *output in file.rows(sql, to_json([row[0] for row in rows])):
         outputs[item].append(Output(*output))
     return [
+        # By position, which is quicker: this runs for every item of a study.
         Item(
             item,
             name,
@@ -74,58 +79,67 @@ def _load(file: File, condition: str, *parameters: object) -> list[Item]:
 
 
 def every(file: File, *, only_unplanned: bool = False) -> Iterator[Item]:
+    """Yield all items in the order of their numbers, or only those whose units are still to be drawn."""
     last = 0
     total = file.value("SELECT max(id) FROM items")
-    while found := _load(file, "id > ? AND NOT (? AND planned) ORDER BY id LIMIT ?", last, only_unplanned, CHUNK):
-        yield from found
-        last = found[-1].id
+    while chunk := _load(file, "id > ? AND NOT (? AND planned) ORDER BY id LIMIT ?", last, only_unplanned, CHUNK):
+        yield from chunk
+        last = chunk[-1].id
         advance(last, total)
 
 
 def numbers(file: File) -> list[int]:
+    """Return the numbers of all items, in order."""
     return [item for (item,) in file.rows("SELECT id FROM items ORDER BY id")]
 
 
 def numbered(file: File, numbers: Sequence[int]) -> list[Item]:
+    """Return the items of these numbers, in the order of their numbers."""
     return _load(file, "id IN (SELECT value FROM json_each(?)) ORDER BY id", to_json(list(numbers)))
 
 
 def systems_of_each(file: File) -> Iterator[tuple[int, str, frozenset[str]]]:
-    """The number, the id and the systems of each item that the lead has not excluded."""
+    """Yield the number, the id and the systems of each item that the lead has not excluded."""
     sql = """
         SELECT id, name, (SELECT json_group_array(system) FROM outputs WHERE item = i.id)
         FROM items i WHERE id > ? ORDER BY id LIMIT 20000
     """
-    out = excluded(file)
+    excluded_items = excluded(file)
     last = 0
-    parsed = cache(lambda names: frozenset(json.loads(names)))
+    parse_systems = cache(lambda names: frozenset(json.loads(names)))
     while rows := file.rows(sql, last):
         advance()
-        yield from ((item, name, parsed(names)) for item, name, names in rows if item not in out)
+        yield from ((item, name, parse_systems(names)) for item, name, names in rows if item not in excluded_items)
         last = rows[-1][0]
 
 
 def given_out(file: File) -> set[int]:
+    """Return the items that have a planned unit."""
     return {item for (item,) in file.rows("SELECT DISTINCT item FROM units WHERE planned")}
 
 
 def excluded(file: File) -> set[int]:
+    """Return the items that the lead has excluded."""
     return {item for (item,) in file.rows(_EXCLUDED)}
 
 
 def named(file: File, name: str) -> Item | None:
+    """Return the item that users know by this id, if there is one."""
     return next(iter(_load(file, "name = ?", name)), None)
 
 
 def of_unit(file: File, unit: int) -> Item | None:
+    """Return the item of a unit, if there is such a unit."""
     return next(iter(_load(file, "id = (SELECT item FROM units WHERE id = ?)", unit)), None)
 
 
 def count(file: File) -> int:
+    """Count the items, with the excluded ones."""
     return int(file.value("SELECT count(*) FROM items"))
 
 
 def systems(file: File) -> list[str]:
+    """Return the names of all systems, in order."""
     sql = """
         WITH RECURSIVE each (name) AS (
             SELECT min(system) FROM outputs
@@ -137,39 +151,41 @@ def systems(file: File) -> list[str]:
 
 
 def metadata(file: File) -> dict[str, dict[str, Any]]:
-    """Of every item, by its id."""
+    """Return the metadata of every item, by its id."""
     sql = """
         SELECT max(id), '{' || group_concat(json_quote(name) || ':' || metadata) || '}'
         FROM (SELECT id, name, metadata FROM items WHERE id > ? ORDER BY id LIMIT 5000)
     """
-    found: dict[str, dict[str, Any]] = {}
+    by_name: dict[str, dict[str, Any]] = {}
     last = 0
     text = "{}"
     while last is not None:
         advance()
-        found |= json.loads(text)
+        by_name |= json.loads(text)
         last, text = file.rows(sql, last)[0]
-    return found
+    return by_name
 
 
 def exists(file: File, name: str) -> bool:
+    """Tell whether an item has this id."""
     return bool(file.rows("SELECT 1 FROM items WHERE name = ?", name))
 
 
 def place(file: File, item: int, system: str | None = None) -> str:
-    """Where an item, or one of its outputs, stood in its file."""
+    """Return where an item, or one of its outputs, stood in its file."""
     if system is None:
         return str(file.value("SELECT place FROM items WHERE id = ?", item))
     return str(file.value("SELECT place FROM outputs WHERE item = ? AND system = ?", item, system))
 
 
 def by_position(file: File, sha256: str) -> dict[int, str]:
+    """Return the ids of the items that came from the file with this hash, by their position in it."""
     sql = "SELECT position, name FROM items WHERE source IN (SELECT id FROM sources WHERE sha256 = ?)"
     return dict(file.rows(sql, sha256))
 
 
 def fields_of_each(file: File) -> Iterator[tuple[str, dict[str, Stored]]]:
-    """As they were added, before any mask."""
+    """Yield each item's id, and its fields as they were added, before any mask."""
     sql = """
         SELECT i.id, name, body FROM items i JOIN contents c ON c.id = coalesce(
             (SELECT original FROM remedies WHERE item = i.id AND output IS NULL ORDER BY number LIMIT 1), i.content
@@ -184,6 +200,7 @@ def fields_of_each(file: File) -> Iterator[tuple[str, dict[str, Stored]]]:
 
 
 def lacking(file: File, system: str) -> list[str]:
+    """Return the ids of the items that have no output of a system."""
     sql = (
         "SELECT name FROM items i WHERE NOT EXISTS (SELECT 1 FROM outputs WHERE item = i.id AND system = ?) ORDER BY id"
     )
@@ -191,19 +208,18 @@ def lacking(file: File, system: str) -> list[str]:
 
 
 def _json(value: Any) -> str:
-    """As `to_json`, and twice as fast for the usual object, which holds strings only."""
+    """Return what `to_json` does, twice as fast for the usual object, which holds strings only."""
     if type(value) is not dict:
         return to_json(value)
     try:
-        return (
-            "{" + ",".join([f"{encode_basestring(key)}:{encode_basestring(one)}" for key, one in value.items()]) + "}"
-        )
+        pairs = [f"{encode_basestring(key)}:{encode_basestring(text)}" for key, text in value.items()]
+        return "{" + ",".join(pairs) + "}"
     except TypeError:
         return to_json(value)
 
 
 class ItemWriter:
-    """New items, written many at a time. Nothing else may add contents until it is flushed."""
+    """Writes new items, many at a time. Nothing else may add contents until it is flushed."""
 
     _ITEMS = 500
     _CHARACTERS = 4_000_000
@@ -214,26 +230,29 @@ class ItemWriter:
         self._source = source
         self._names: set[str] = set()
         # In a study that was empty, a clear byte at an id's hash saves looking the id up.
-        self._maybe = None if file.rows("SELECT 1 FROM items LIMIT 1") else bytearray(self._HASHES)
+        self._used_hashes = None if file.rows("SELECT 1 FROM items LIMIT 1") else bytearray(self._HASHES)
         self._contents: list[tuple[int, str]] = []
         self._items: list[tuple[object, ...]] = []
         self._outputs: list[tuple[object, ...]] = []
-        self._item = self._content = self._size = 0
+        self._last_item = 0
+        self._last_content = 0
+        self._characters = 0
 
     def named(self, name: str) -> Item | None:
-        """The item with this id, whether it is written or waits."""
-        if self._maybe and not self._maybe[hash(name) % self._HASHES]:
+        """Return the item with this id, whether it is written already or waits to be."""
+        if self._used_hashes and not self._used_hashes[hash(name) % self._HASHES]:
             return None
         if name not in self._names and not exists(self._file, name):
             return None
         self.flush()
         return named(self._file, name)
 
-    def _hold(self, body: object) -> int:
-        self._content += 1
-        self._contents.append((self._content, text := _json(body)))
-        self._size += len(text)
-        return self._content
+    def _add_content(self, body: object) -> int:
+        self._last_content += 1
+        text = _json(body)
+        self._contents.append((self._last_content, text))
+        self._characters += len(text)
+        return self._last_content
 
     def add(
         self,
@@ -244,23 +263,28 @@ class ItemWriter:
         position: int,
         place: str,
     ) -> int:
-        """`about` is the metadata, gold, suggestions and paths. An output is its system, body and path."""
+        """Add an item, and return its number.
+
+        `about` is its metadata, gold, suggestions and paths. Each output is a system, a body and a path.
+        """
         if not self._items:
-            self._item = self._file.value(f"SELECT {last_number('items')}")
-            self._content = self._file.value("SELECT max(id) FROM contents") or 0
-        item = self._item = self._item + 1
+            self._last_item = self._file.value(f"SELECT {last_number('items')}")
+            self._last_content = self._file.value("SELECT max(id) FROM contents") or 0
+        self._last_item += 1
+        item = self._last_item
         self._names.add(name)
-        if self._maybe:
-            self._maybe[hash(name) % self._HASHES] = 1
-        texts = [_json(one) if one else "{}" for one in about]
-        self._items.append((item, name, self._hold(fields), *texts, self._source, position, place))
+        if self._used_hashes:
+            self._used_hashes[hash(name) % self._HASHES] = 1
+        texts = [_json(mapping) if mapping else "{}" for mapping in about]
+        self._items.append((item, name, self._add_content(fields), *texts, self._source, position, place))
         for system, body, path in outputs:
-            self._outputs.append((item, system, self._hold(body), path, place))
-        if len(self._items) >= self._ITEMS or self._size > self._CHARACTERS:
+            self._outputs.append((item, system, self._add_content(body), path, place))
+        if len(self._items) >= self._ITEMS or self._characters > self._CHARACTERS:
             self.flush()
         return item
 
     def flush(self) -> None:
+        """Write the items that wait."""
         if not self._items:
             return
         columns = "id, name, content, metadata, gold, suggestions, paths, source, position, place"
@@ -271,24 +295,27 @@ class ItemWriter:
         self._contents = []
         self._items = []
         self._outputs = []
-        self._size = 0
+        self._characters = 0
 
 
 def annotate(file: File, item: Item) -> None:
+    """Store an item's metadata, gold and suggestions."""
     sql = "UPDATE items SET metadata = ?, gold = ?, suggestions = ? WHERE id = ?"
-    file.run(sql, *map(to_json, (item.metadata, item.gold, item.suggestions)), item.id)
+    file.run(sql, to_json(item.metadata), to_json(item.gold), to_json(item.suggestions), item.id)
 
 
 def task(file: File, item: Item, order: Sequence[str], task_id: str = "") -> Task:
-    """The item as a task with these systems in its slots shows it."""
+    """Build a task that shows the item with these systems in its slots."""
     return contents.task(file, task_id, item.content, [item.outputs[system].content for system in order])
 
 
 def add_output(file: File, item: int, system: str, body: Stored, path: str | None, place: str = "") -> None:
+    """Add a system's output to an item, whose units then have to be drawn again."""
     file.run(_ADD_OUTPUT, item, system, contents.add(file, body), path, place)
     file.run("UPDATE items SET planned = 0 WHERE id = ? AND planned", item)
 
 
 def set_planned(file: File, item: int) -> None:
+    """Record that an item's units were drawn with all its present outputs."""
     file.run("UPDATE items SET planned = 1 WHERE id = ?", item)
     file.run("UPDATE outputs SET planned = 1 WHERE item = ?", item)

@@ -23,6 +23,8 @@ _RULED = """EXISTS (
 
 @dataclass(frozen=True, slots=True)
 class Posted:
+    """How a task stands on the hub."""
+
     login: int | None  # Whom alone it is for.
     barred: str
     suggests: bool
@@ -44,15 +46,18 @@ class Due:
 
 
 def post(file: File, task: str, *, login: int | None = None, barred: str = "", brief: str = "") -> None:
+    """Queue a task for the hub, and mark it as sent."""
     file.run("INSERT INTO posted VALUES (?, ?, ?, ?, 'new')", task, login, barred, brief)
     file.run("UPDATE task_keys SET sent = 1 WHERE task = ?", task)
 
 
 def bar(file: File, task: str, barred: str) -> None:
+    """Change which logins may not claim a task. The hub gets that at the next push."""
     file.run("UPDATE posted SET barred = ?, state = 'new' WHERE task = ?", barred, task)
 
 
 def of_items(file: File, items: Collection[int]) -> dict[str, Posted]:
+    """Return the posted tasks of these items that are not withdrawn, by their ids."""
     sql = f"""
         SELECT p.task, p.login, p.barred, t.seen FROM units u JOIN task_keys k ON k.unit = u.id
         JOIN posted p ON p.task = k.task JOIN tasks t ON t.id = k.task WHERE u.item {_AMONG} AND NOT t.withdrawn
@@ -62,7 +67,7 @@ def of_items(file: File, items: Collection[int]) -> dict[str, Posted]:
 
 
 def take_back(file: File, *, sent_too: bool) -> dict[str, int]:
-    """Withdraws people's undone tasks in favour of the pool, practice aside. Gives their number by name."""
+    """Withdraw people's undone tasks in favour of the pool, practice aside. Return their number by name."""
     sql = """
         SELECT t.id, r.name FROM raters r JOIN tasks t ON t.rater = r.id JOIN task_keys k ON k.task = t.id
         WHERE r.kind = 'person' AND t.state = 'open' AND t.withdrawn = 0 AND t.position IS NOT NULL
@@ -76,6 +81,7 @@ def take_back(file: File, *, sent_too: bool) -> dict[str, int]:
 
 
 def post_practice(file: File) -> None:
+    """Queue for the hub the open practice tasks of raters who have a login."""
     sql = """
         SELECT t.id, l.number FROM tasks t JOIN logins l ON l.rater = t.rater AND NOT l.expert AND NOT l.revoked
         WHERE t.lesson != '' AND t.state = 'open' AND NOT t.withdrawn AND t.id NOT IN (SELECT task FROM posted)
@@ -86,7 +92,7 @@ def post_practice(file: File) -> None:
 
 
 def open_cases(file: File) -> dict[int, int]:
-    """Withdraws the cases that have a ruling or a revoked expert, and counts the others by login."""
+    """Withdraw the cases that have a ruling or a revoked expert, and count the others by login."""
     cases = "FROM logins l CROSS JOIN posted p ON p.login = l.number JOIN tasks t ON t.id = p.task"
     live = "l.expert AND NOT t.withdrawn"
     over = f"l.revoked OR {_RULED}"
@@ -95,46 +101,54 @@ def open_cases(file: File) -> dict[int, int]:
 
 
 def reopen_undone(file: File, tasks: Iterable[str]) -> None:
-    """An expert who undoes a ruling has the case open again, and needs no second copy."""
+    """Open those of these cases again whose ruling was undone, so that their expert needs no second copy."""
     file.run(f"UPDATE tasks AS t SET withdrawn = 0 WHERE id {_AMONG} AND NOT {_RULED}", to_json(list(tasks)))
 
 
 def due(file: File, limit: int, *, personal: bool) -> list[Due]:
+    """Return up to `limit` tasks to push, or all for -1: the `personal` ones, or else those of the pool."""
     sql = """
         SELECT p.task, u.item, u.id, k.round, k.purpose, t.suggested, p.login, p.barred, p.brief
         FROM posted p JOIN tasks t ON t.id = p.task JOIN task_keys k ON k.task = p.task JOIN units u ON u.id = k.unit
         WHERE p.state = 'new' AND (t.rater IS NOT NULL) = ? AND NOT t.withdrawn ORDER BY p.rowid LIMIT ?
     """
     rows = file.rows(sql, personal, limit)
-    return [Due(task, item, unit, nth, Purpose(purpose), *rest) for task, item, unit, nth, purpose, *rest in rows]
+    return [
+        Due(task, item, unit, round_number, Purpose(purpose), suggested, login, barred, brief)
+        for task, item, unit, round_number, purpose, suggested, login, barred, brief in rows
+    ]
 
 
 def to_close(file: File) -> list[str]:
+    """Return the withdrawn tasks that the hub may still offer."""
     sql = "SELECT p.task FROM posted p JOIN tasks t ON t.id = p.task WHERE p.state IN ('new', 'open') AND t.withdrawn"
     return [task for (task,) in file.rows(sql)]
 
 
 def set_state(file: File, tasks: Iterable[str], state: str) -> None:
+    """Set the state of posted tasks, and drop their briefs."""
     file.run(f"UPDATE posted SET state = ?, brief = '' WHERE task {_AMONG}", state, to_json(list(tasks)))
 
 
 def spend(file: File, tasks: Iterable[str]) -> None:
+    """Record that raters have used these tasks of the pool up."""
     ids = to_json(list(tasks))
     file.run(f"UPDATE tasks SET withdrawn = 1 WHERE id {_AMONG} AND rater IS NULL", ids)
     file.run(f"UPDATE posted SET state = 'spent' WHERE task {_AMONG}", ids)
 
 
 def close_spent(file: File) -> None:
+    """Close all spent tasks, once their items have been looked at again."""
     file.run("UPDATE posted SET state = 'closed' WHERE state = 'spent'")
 
 
 def live(file: File) -> set[str]:
-    """What the hub should have, and not as withdrawn."""
+    """Return the tasks that the hub should have, and not as withdrawn."""
     return {task for (task,) in file.rows("SELECT task FROM posted JOIN tasks t ON t.id = task WHERE NOT t.withdrawn")}
 
 
 def push_again(file: File, tasks: Iterable[str]) -> None:
-    """For a hub that lacks them. A case's votes are not kept here, so it is handed out anew."""
+    """Queue tasks again for a hub that lacks them. A case's votes are not kept here, so it is handed out anew."""
     lacking = f"SELECT task FROM posted WHERE state = 'open' AND task {_AMONG}"
     ids = to_json(list(tasks))
     file.run(f"UPDATE tasks SET withdrawn = 1 WHERE id IN ({lacking}) AND id IN (SELECT task FROM sent_cases)", ids)
@@ -142,7 +156,10 @@ def push_again(file: File, tasks: Iterable[str]) -> None:
 
 
 def lessons(file: File) -> dict[str, tuple[str, str]]:
-    """By task of a rater with a login: what they have seen and its lesson, where it has one or is locked."""
+    """Return what the rater has seen and the lesson, by task, for raters with a login.
+
+    Only tasks that have a lesson, or whose answer was shown, are included.
+    """
     sql = """
         SELECT id, seen, lesson FROM tasks WHERE (lesson != '' OR seen = 'answer')
         AND +rater IN (SELECT rater FROM logins WHERE NOT expert)
@@ -151,12 +168,12 @@ def lessons(file: File) -> dict[str, tuple[str, str]]:
 
 
 def every(file: File) -> Iterator[str]:
-    """The ids of all that ever lay in the pool."""
+    """Yield the ids of all tasks that ever lay in the pool."""
     return (task for (task,) in file.rows("SELECT id FROM tasks WHERE rater IS NULL"))
 
 
 def copy(file: File, source: str, task: str, rater: str) -> int | None:
-    """Gives a rater a task of the pool under another id. Gives its unit, if the pool ever had it."""
+    """Give a rater a task of the pool under another id. Return its unit, or None if the pool never had it."""
     sql = """
         INSERT INTO tasks (id, rater, position, fields, slots, suggested, seen)
         SELECT ?, ?, ?, fields, slots, suggested, seen FROM tasks WHERE id = ? AND rater IS NULL
@@ -172,7 +189,7 @@ def copy(file: File, source: str, task: str, rater: str) -> int | None:
 
 
 def maybe_told(file: File, units: Collection[int], rater: str) -> list[int]:
-    """The items of these units that have any mark on a unit, or that the rater has seen as a case."""
+    """Return the items of these units that have a mark on any unit, or that the rater has seen as a case."""
     sql = f"""
         SELECT DISTINCT o.item FROM units u JOIN units o ON o.item = u.item WHERE u.id {_AMONG} AND (
             EXISTS (SELECT 1 FROM unit_marks WHERE unit = o.id) OR EXISTS (

@@ -14,20 +14,22 @@ _AT_ONCE = 2000
 
 
 def events(file: File, *actions: str) -> list[Event]:
-    """Oldest first."""
+    """Return the events of these actions, oldest first."""
     sql = """
         SELECT number, action, created, who, detail FROM events
         WHERE action IN (SELECT value FROM json_each(?)) ORDER BY number
     """
     rows = file.rows(sql, to_json(actions))
-    return [Event(number, action, when, who, json.loads(detail)) for number, action, when, who, detail in rows]
+    return [Event(number, action, created, who, json.loads(detail)) for number, action, created, who, detail in rows]
 
 
 def judged(file: File) -> int:
+    """Count the tasks that people have judged, practice aside."""
     return int(file.value(JUDGED))
 
 
 def undone(file: File) -> int:
+    """Count the tasks that people have yet to do, practice and spare seats aside."""
     sql = """
         SELECT count(*) FROM tasks t JOIN raters r ON r.id = t.rater JOIN task_keys k ON k.task = t.id
         WHERE t.state = 'open' AND NOT t.withdrawn AND r.kind = 'person' AND k.purpose NOT IN ('case', 'practice')
@@ -37,7 +39,7 @@ def undone(file: File) -> int:
 
 
 def stamp(file: File) -> str:
-    """Changes with every judgment and ruling that arrives."""
+    """Return a hash that changes with every judgment and ruling that arrives."""
     sql = """
         SELECT (SELECT count(*) FROM judgments), (SELECT id FROM judgments ORDER BY rowid DESC LIMIT 1),
                (SELECT count(*) FROM rulings), (SELECT id FROM rulings ORDER BY number DESC LIMIT 1)
@@ -46,17 +48,18 @@ def stamp(file: File) -> str:
 
 
 def switch(file: File, name: str, on: bool) -> None:
-    """The triggers of `store/triggers.py` read these."""
+    """Turn a switch on or off. The triggers of `store/triggers.py` read these."""
     sql = "INSERT OR REPLACE INTO secrets VALUES (?, '')" if on else "DELETE FROM secrets WHERE key = ?"
     file.run(sql, name)
 
 
 def is_on(file: File, name: str) -> bool:
+    """Tell whether a switch is on."""
     return bool(file.value("SELECT 1 FROM secrets WHERE key = ?", name))
 
 
 def late(file: File) -> list[tuple[str, str, str, bool]]:
-    """The time of arrival, the rater and the item of each late judgment, and whether it revises an earlier one."""
+    """Return each late judgment's time of arrival, rater and item, and whether it revises an earlier one."""
     sql = """
         SELECT min(l.arrived), r.name, i.name,
                count(*) < (SELECT count(*) FROM judgments WHERE task = t.id AND NOT skipped)
@@ -66,11 +69,11 @@ def late(file: File) -> list[tuple[str, str, str, bool]]:
         WHERE NOT j.skipped AND r.kind = 'person' AND k.purpose NOT IN ('case', 'practice')
         GROUP BY t.id ORDER BY min(j.rowid)
     """
-    return [(when, rater, item, bool(revised)) for when, rater, item, revised in file.rows(sql)]
+    return [(arrived, rater, item, bool(revised)) for arrived, rater, item, revised in file.rows(sql)]
 
 
 def material(file: File) -> tuple[int, str]:
-    """The number of items that are not excluded, and a hash of their ids, fields and outputs."""
+    """Return the number of items that are not excluded, and a hash of their ids, fields and outputs."""
     sql = f"""
         SELECT i.id, i.name, c.body, (
             SELECT json_group_array(json_array(system, body)) FROM (
@@ -80,8 +83,8 @@ def material(file: File) -> tuple[int, str]:
         )
         FROM items i JOIN contents c ON c.id = i.content WHERE i.id > ? ORDER BY i.id LIMIT {_AT_ONCE}
     """
-    digest = hashlib.sha256()
-    number = 0
+    hasher = hashlib.sha256()
+    included = 0
     last = 0
     excluded = items.excluded(file)
     total = items.count(file)
@@ -89,7 +92,7 @@ def material(file: File) -> tuple[int, str]:
         last = rows[-1][0]
         for item, *shown in rows:
             if item not in excluded:
-                digest.update(to_json(shown).encode())
-                number += 1
-        advance(number, total)
-    return number, digest.hexdigest()
+                hasher.update(to_json(shown).encode())
+                included += 1
+        advance(included, total)
+    return included, hasher.hexdigest()

@@ -13,6 +13,8 @@ _AMONG = "IN (SELECT value FROM json_each(?1))"
 
 @dataclass(frozen=True, slots=True)
 class ReleasedItemRow:
+    """What one release held of one item."""
+
     item: int
     name: str
     split: str
@@ -22,33 +24,38 @@ class ReleasedItemRow:
 
 
 def add(file: File, version: int, held: Iterable[ReleasedItemRow]) -> None:
-    rows = [(version, one.item, one.split, one.withheld, one.digest, to_json(one.labels)) for one in held]
+    """Record what a release holds."""
+    rows = [(version, row.item, row.split, row.withheld, row.digest, to_json(row.labels)) for row in held]
     file.run_many("INSERT INTO released VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
 def of_version(file: File, version: int) -> dict[str, ReleasedItemRow]:
+    """Return what a release held, by the item's id."""
     sql = """
         SELECT r.item, i.name, r.split, r.withheld, r.digest, coalesce(r.labels, 'null')
         FROM released r JOIN items i ON i.id = r.item WHERE r.version = ? ORDER BY r.item
     """
     return {
-        name: ReleasedItemRow(item, name, split, bool(withheld), digest, json.loads(labels))
+        name: ReleasedItemRow(
+            item=item, name=name, split=split, withheld=bool(withheld), digest=digest, labels=json.loads(labels)
+        )
         for item, name, split, withheld, digest, labels in file.rows(sql, version)
     }
 
 
 def ever_open(file: File) -> set[int]:
-    """The items whose labels some release gave."""
+    """Return the items whose labels some release gave."""
     return {item for (item,) in file.rows("SELECT DISTINCT item FROM released WHERE NOT withheld")}
 
 
 def versions_with(file: File, items: Collection[int]) -> set[int]:
+    """Return the releases that held any of these items."""
     sql = f"SELECT DISTINCT version FROM released WHERE item {_AMONG}"
     return {version for (version,) in file.rows(sql, to_json(list(items)))}
 
 
 def worked_on(file: File, tasks: Collection[str]) -> list[int]:
-    """The items that these tasks have a judgment or a ruling about."""
+    """Return the items that these tasks have a judgment or a ruling about."""
     sql = f"""
         SELECT DISTINCT u.item FROM task_keys k JOIN units u ON u.id = k.unit
         WHERE k.task {_AMONG} AND (k.task IN (SELECT task FROM judgments) OR k.task IN (SELECT task FROM rulings))
@@ -57,9 +64,10 @@ def worked_on(file: File, tasks: Collection[str]) -> list[int]:
 
 
 def forget_labels(file: File, items: Collection[int]) -> None:
-    """A label can be one person's answer, word for word."""
+    """Delete the released labels of these items. A label can be one person's answer, word for word."""
     file.run(f"UPDATE released SET labels = NULL WHERE item {_AMONG}", to_json(list(items)))
 
 
 def forget_items(file: File, items: Collection[int]) -> None:
+    """Delete all record that these items were released."""
     file.run(f"DELETE FROM released WHERE item {_AMONG}", to_json(list(items)))

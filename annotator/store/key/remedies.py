@@ -21,6 +21,8 @@ _TASKS_OF_ITEM = "tasks t JOIN task_keys k ON k.task = t.id JOIN units u ON u.id
 
 @dataclass(frozen=True, slots=True)
 class RemedyRecord:
+    """A remedy that was applied to a finding."""
+
     number: int
     finding: str
     remedy: Remedy
@@ -29,6 +31,8 @@ class RemedyRecord:
 
 @dataclass(frozen=True, slots=True)
 class Swap:
+    """One content that a remedy replaced with another."""
+
     item: int
     output: int | None  # None for the item's fields.
     before: int
@@ -36,39 +40,41 @@ class Swap:
 
 
 def add(file: File, finding: str, remedy: Remedy, swaps: Sequence[Swap], **detail: object) -> int:
+    """Record a remedy, put its contents in place, and return its number."""
     sql = "INSERT INTO remedies VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
     created = now()
     number = file.run(sql, finding, remedy.value, None, None, None, to_json(detail), created)
     for swap in swaps:
         link = to_json({"of": number, "shown": swap.after})
         file.run(sql, finding, remedy.value, swap.item, swap.output, swap.before, link, created)
-        _point(file, swap.item, swap.output, swap.before, swap.after)
+        _swap_content(file, swap.item, swap.output, swap.before, swap.after)
     return number
 
 
 def undo(file: File, record: RemedyRecord) -> None:
+    """Put back the contents that a remedy replaced, and record that."""
     for swap in swaps_of(file, record.number):
-        _point(file, swap.item, swap.output, swap.after, swap.before)
+        _swap_content(file, swap.item, swap.output, swap.after, swap.before)
     sql = "INSERT INTO remedies (finding, action, detail, created) VALUES (?, ?, ?, ?)"
     file.run(sql, record.finding, _UNDO, to_json({"of": record.number}), now())
 
 
-def _point(file: File, item: int, output: int | None, old: int, new: int) -> None:
-    """Makes the item or the output, and the tasks that show it, show another content."""
+def _swap_content(file: File, item: int, output: int | None, old: int, new: int) -> None:
+    """Make the item or the output, and the tasks that show it, show another content."""
     if output is None:
         file.run("UPDATE items SET content = ? WHERE id = ?", new, item)
         file.run(f"UPDATE tasks SET fields = ? WHERE id IN (SELECT t.id FROM {_TASKS_OF_ITEM})", new, item)
         return
     file.run("UPDATE outputs SET content = ? WHERE id = ?", new, output)
     for task, slots, presentation in file.rows(f"SELECT t.id, t.slots, k.presentation FROM {_TASKS_OF_ITEM}", item):
-        how = json.loads(presentation)
-        shown = zip(json.loads(slots), how.get("order", how.get("unordered")), strict=True)
-        changed = [new if (content, one) == (old, output) else content for content, one in shown]
+        orders = json.loads(presentation)
+        shown = zip(json.loads(slots), orders.get("order", orders.get("unordered")), strict=True)
+        changed = [new if (content, in_slot) == (old, output) else content for content, in_slot in shown]
         file.run("UPDATE tasks SET slots = ? WHERE id = ?", to_json(changed), task)
 
 
 def standing(file: File) -> list[RemedyRecord]:
-    """Oldest first."""
+    """Return the remedies that were not undone, oldest first."""
     rows = file.rows("SELECT number, finding, action, detail FROM remedies WHERE item IS NULL ORDER BY number")
     undone = {json.loads(detail)["of"] for _, _, action, detail in rows if action == _UNDO}
     return [
@@ -79,6 +85,7 @@ def standing(file: File) -> list[RemedyRecord]:
 
 
 def swaps_of(file: File, number: int) -> list[Swap]:
+    """Return what a remedy replaced."""
     sql = """
         SELECT item, output, original, json_extract(detail, '$.shown') FROM remedies
         WHERE number > ?1 AND item IS NOT NULL AND json_extract(detail, '$.of') = ?1
@@ -87,22 +94,25 @@ def swaps_of(file: File, number: int) -> list[Swap]:
 
 
 def as_added(file: File, item: Item) -> Item:
-    """The item with the contents that it was added with."""
-    first = dict(file.rows("SELECT output, original FROM remedies WHERE item = ? ORDER BY number DESC", item.id))
-    if not first:
+    """Return the item with the contents that it was added with."""
+    original = dict(file.rows("SELECT output, original FROM remedies WHERE item = ? ORDER BY number DESC", item.id))
+    if not original:
         return item
-    outputs = {system: replace(one, content=first.get(one.id, one.content)) for system, one in item.outputs.items()}
-    return replace(item, content=first.get(None, item.content), outputs=outputs)
+    outputs = {
+        system: replace(output, content=original.get(output.id, output.content))
+        for system, output in item.outputs.items()
+    }
+    return replace(item, content=original.get(None, item.content), outputs=outputs)
 
 
 def originals(file: File, some: Iterable[Item]) -> Iterator[Item]:
-    """`as_added` for many, with no query for an item that no remedy touched."""
+    """Yield `as_added` of many items, with no query for an item that no remedy touched."""
     touched = {item for (item,) in file.rows("SELECT DISTINCT item FROM remedies")}
     return (as_added(file, item) if item.id in touched else item for item in some)
 
 
 def in_use(file: File, item: int) -> set[int]:
-    """The item's contents that went out in a packet, or that anyone has judged, drafted on or met in a case."""
+    """Return the item's contents that went out in a packet, or that anyone has judged, drafted on or met in a case."""
     sql = f"""
         SELECT t.fields, t.slots FROM {_TASKS_OF_ITEM} AND (
             k.sent OR k.purpose = 'case' OR t.id IN (SELECT task FROM drafts)
@@ -113,6 +123,6 @@ def in_use(file: File, item: int) -> set[int]:
 
 
 def bodies(file: File, contents: Iterable[int]) -> dict[int, Any]:
-    """Many at once. A content that is missing has no entry."""
+    """Return the bodies of many contents by their ids. A content that is missing has no entry."""
     sql = "SELECT id, body FROM contents WHERE id IN (SELECT value FROM json_each(?))"
     return {content: json.loads(body) for content, body in file.rows(sql, to_json(list(contents)))}

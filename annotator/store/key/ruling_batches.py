@@ -4,7 +4,7 @@ from annotator.store.file import File
 
 
 def made_with(file: File, unit: int, ruling: str) -> list[tuple[int, str]]:
-    """The unit and the id of each ruling in the batch of this one. None, if it was made alone."""
+    """Return the unit and the id of each ruling in the batch of this one. The list is empty if it was made alone."""
     sql = """
         SELECT json_extract(detail, '$.batch') FROM unit_marks
         WHERE unit = ? AND deed = 'batched' AND json_extract(detail, '$.ruling') = ?

@@ -12,6 +12,8 @@ from annotator.store.file import File
 
 @dataclass(frozen=True, slots=True)
 class SentCase:
+    """A case as it was when it left the study."""
+
     unit: int
     round: int
     terms: Brief  # As it was sent, without what the raters and the lead said.
@@ -21,6 +23,7 @@ class SentCase:
 
 
 def add(study: File, task: str, brief: Brief, saw: frozenset[str], follows: str | None, fingerprint: str) -> None:
+    """Record a case that is about to leave the study, and mark its task as sent."""
     terms = case_briefs.encode(replace(brief, votes=(), request=""))
     sql = "INSERT INTO sent_cases (task, terms, saw, follows, fingerprint, placed) VALUES (?, ?, ?, ?, ?, 0)"
     study.run(sql, task, terms, to_json(sorted(saw)), follows, fingerprint)
@@ -39,19 +42,26 @@ def carry(source: File, target: File, task: str) -> None:
 
 
 def get(study: File, task: str, expert: str) -> SentCase | None:
+    """Return the record of a case, if it was sent to this expert."""
     sql = """
         SELECT k.unit, k.round, s.terms, s.saw, s.follows, s.fingerprint
         FROM sent_cases s JOIN task_keys k ON k.task = s.task JOIN tasks t ON t.id = s.task
         WHERE s.task = ? AND t.rater = ?
     """
-    for unit, nth, terms, saw, *rest in study.rows(sql, task, expert):
-        brief = case_briefs.decode(study, terms, tasks.task(study, task))
-        return SentCase(unit, nth, brief, frozenset(json.loads(saw)), *rest)
+    for unit, round_number, terms, saw, follows, fingerprint in study.rows(sql, task, expert):
+        return SentCase(
+            unit=unit,
+            round=round_number,
+            terms=case_briefs.decode(study, terms, tasks.task(study, task)),
+            saw=frozenset(json.loads(saw)),
+            follows=follows,
+            fingerprint=fingerprint,
+        )
     return None
 
 
 def unruled(study: File, expert: str) -> set[tuple[int, frozenset[str]]]:
-    """The unit and the judgments of each case that an expert was sent, and that never came back."""
+    """Return the unit and the judgments of each case that an expert was sent, and that never came back."""
     sql = """
         SELECT k.unit, s.saw FROM sent_cases s JOIN task_keys k ON k.task = s.task JOIN tasks t ON t.id = s.task
         WHERE t.rater = ? AND s.placed AND s.task NOT IN (SELECT task FROM rulings)

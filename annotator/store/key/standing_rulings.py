@@ -4,7 +4,7 @@ from annotator.store.file import File
 
 
 def of_units(file: File) -> list[tuple[int, int, str]]:
-    """The item, the unit and the id of each unit's last ruling that is not undone, the oldest first."""
+    """Return the item, the unit and the id of each unit's last ruling that is not undone, oldest first."""
     sql = """
         SELECT u.item, u.id, r.id, max(r.number) AS latest
         FROM rulings r CROSS JOIN task_keys k ON k.task = r.task CROSS JOIN units u ON u.id = k.unit
@@ -15,4 +15,5 @@ def of_units(file: File) -> list[tuple[int, int, str]]:
 
 
 def last_item(file: File) -> int:
+    """Return the highest number that an item has, or 0."""
     return int(file.value("SELECT max(id) FROM items") or 0)
