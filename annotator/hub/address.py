@@ -1,4 +1,4 @@
-"""Where a hub is, and how well the way there is guarded. An address holds no password."""
+"""Where a hub is, and how the connection to it is checked. An address holds no password."""
 
 import ipaddress
 import ssl
@@ -13,28 +13,29 @@ from annotator.base.files import unreadable
 
 _MODES = ("disable", "allow", "prefer", "require", "verify-ca", "verify-full")
 _OPTIONS = ("host", "hostaddr", "port", "user", "password", "sslmode", "sslrootcert", "channel_binding")
-_MOST_CERTIFICATES = 2**20  # In bytes.
+_MOST_CERTIFICATE_BYTES = 2**20
 # No message quotes the URL, which may have a password anywhere if it is mistyped.
-_SHAPE = (
+_UNREADABLE_URL = (
     "The hub's URL cannot be read. Write it as postgresql://USER@HOST:5432/DATABASE, "
     "and leave the password out if it has signs such as / ? # or @."
 )
 
 
-def _is_own(host: str) -> bool:
+def _is_this_computer(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host.lower() == "localhost" or host.startswith("/")
 
 
-def _certificate(name: str) -> str:
+def _read_certificate(name: str) -> str:
+    """Return the PEM text of the file that `sslrootcert` names, or "" for the system's own roots."""
     if name in ("", "system"):
         return ""
     path = Path(name).expanduser()
     try:
         with path.open("rb") as file:
-            text = file.read(_MOST_CERTIFICATES).decode("utf-8-sig")
+            text = file.read(_MOST_CERTIFICATE_BYTES).decode("utf-8-sig")
         ssl.create_default_context(cadata=text)
     except (ssl.SSLError, ValueError, TypeError):
         text = ""
@@ -45,23 +46,26 @@ def _certificate(name: str) -> str:
     return text
 
 
-def _options(url: str) -> dict[str, str]:
+def _url_options(url: str) -> dict[str, str]:
+    """Return the parts of a URL and the options of its query, under libpq's names."""
     try:
         parts = urlsplit(url.strip())
-        given = {"host": parts.hostname, "port": str(parts.port or ""), "database": parts.path[1:]}
-        given |= {"user": parts.username, "password": parts.password}
+        from_parts = {"host": parts.hostname, "port": str(parts.port or ""), "database": parts.path[1:]}
+        from_parts |= {"user": parts.username, "password": parts.password}
     except ValueError:
-        raise InputError(_SHAPE) from None
+        raise InputError(_UNREADABLE_URL) from None
     if parts.scheme not in ("postgresql", "postgres") or parts.fragment or "@" in parts.path:
-        raise InputError(_SHAPE)
-    asked = dict(parse_qsl(parts.query.replace("+", "%2B"), keep_blank_values=True))
-    if asked.keys() - _OPTIONS:
+        raise InputError(_UNREADABLE_URL)
+    from_query = dict(parse_qsl(parts.query.replace("+", "%2B"), keep_blank_values=True))
+    if from_query.keys() - _OPTIONS:
         raise InputError(f"The hub's URL has an option that is not used here. Keep only: {', '.join(_OPTIONS)}.")
-    return {name: unquote(value) for name, value in given.items() if value} | asked
+    return {name: unquote(value) for name, value in from_parts.items() if value} | from_query
 
 
 @dataclass(frozen=True, slots=True)
 class Address:
+    """A PostgreSQL server, a database and a login on it, and how the server's identity is checked."""
+
     host: str
     database: str
     user: str
@@ -74,41 +78,41 @@ class Address:
     verify_tls: bool = field(default=True, repr=False)
 
     def __post_init__(self) -> None:
-        lines = (self.host, self.database, self.user, self.port, self.hostaddr, self.sslmode, self.channel_binding)
-        if not all(isinstance(line, str) and line.isprintable() for line in lines):
-            raise InputError(_SHAPE)
+        texts = (self.host, self.database, self.user, self.port, self.hostaddr, self.sslmode, self.channel_binding)
+        if not all(isinstance(text, str) and text.isprintable() for text in texts):
+            raise InputError(_UNREADABLE_URL)
         if not isinstance(self.certificate, str) or not isinstance(self.verify_tls, bool):
-            raise InputError(_SHAPE)
+            raise InputError(_UNREADABLE_URL)
         if not (self.host and self.database and self.user and self.port.isdigit()):
-            raise InputError(_SHAPE)
+            raise InputError(_UNREADABLE_URL)
         if "," in self.host + self.hostaddr:
             raise InputError("The hub's URL names several hosts. Give one: that of the primary server.")
         if self.sslmode not in ("", *_MODES):
             raise InputError(f"The hub's URL has an unknown sslmode. Give one of: {', '.join(_MODES)}.")
 
     @classmethod
-    def _of(cls, options: Mapping[str, str]) -> Self:
-        own = {name: value for name, value in options.items() if name not in ("password", "sslrootcert")}
-        given: dict[str, Any] = {"host": "", "database": "", "user": ""}
-        given["certificate"] = _certificate(options.get("sslrootcert", ""))
-        given.update(own)
-        return cls(**given)
+    def _from_options(cls, options: Mapping[str, str]) -> Self:
+        values: dict[str, Any] = {"host": "", "database": "", "user": ""}
+        values["certificate"] = _read_certificate(options.get("sslrootcert", ""))
+        values.update({name: value for name, value in options.items() if name not in ("password", "sslrootcert")})
+        return cls(**values)
 
     @classmethod
     def parse(cls, url: str) -> tuple[Self, str]:
-        """The address, and apart from it the password, if the URL has one."""
-        options = _options(url)
-        return cls._of(options), options.get("password", "")
+        """Return the address in a URL, and apart from it the password, if the URL has one."""
+        options = _url_options(url)
+        return cls._from_options(options), options.get("password", "")
 
     def seen_from_outside(self, where: str) -> "Address":
-        """The same database as raters reach it: by a host, a host and port, or a URL."""
-        options = _options(where if "://" in where else f"postgresql://{where.strip()}")
-        other = self._of({"database": self.database, "port": self.port} | options | {"user": self.user})
-        return replace(other, certificate=other.certificate or self.certificate)
+        """Return the address by which raters reach the same database, given a host, a host and port, or a URL."""
+        options = _url_options(where if "://" in where else f"postgresql://{where.strip()}")
+        outside = self._from_options({"database": self.database, "port": self.port} | options | {"user": self.user})
+        return replace(outside, certificate=outside.certificate or self.certificate)
 
     @property
     def is_loopback(self) -> bool:
-        return _is_own(self.host) and _is_own(self.hostaddr or self.host)
+        """Tell whether the server is on this computer."""
+        return _is_this_computer(self.host) and _is_this_computer(self.hostaddr or self.host)
 
     @property
     def is_unverified(self) -> bool:
@@ -126,6 +130,7 @@ class Address:
 
     @property
     def caution(self) -> str:
+        """A warning for the lead if the server is not verified, and else ""."""
         if not self.is_unverified:
             return ""
         return (
@@ -142,6 +147,7 @@ class Address:
 
     @property
     def server(self) -> str:
+        """The host and the port."""
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
     def __str__(self) -> str:

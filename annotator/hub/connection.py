@@ -1,4 +1,4 @@
-"""One connection to a hub, whose failures become sentences."""
+"""One connection to a hub, whose failures become errors that a user can act on."""
 
 import re
 import ssl
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import psycopg
 
 # A line that goes dead is noticed within half a minute, wherever the system lets that be set.
-_PATIENCE = {
+_TIMEOUTS = {
     "connect_timeout": 8,
     "tcp_user_timeout": 30_000,
     "keepalives_idle": 15,
@@ -61,7 +61,7 @@ class PasswordlessError(HubError):
 
 
 def _cause(error: Exception | str) -> str:
-    """The server's or the system's own reason, without libpq's framing."""
+    """Return the server's or the system's own reason for a failure, without libpq's framing."""
     line = str(error).strip().partition("\n")[0]
     return re.sub(r"^(- host: .*?: (?=connection))?(connection.*?(failed|bad):\s+)*(FATAL:\s+)?", "", line).rstrip(".")
 
@@ -93,7 +93,7 @@ def _connect(address: Address, password: str, require_auth: str) -> "psycopg.Con
         "ssl_min_protocol_version": "TLSv1.2",
         "gssencmode": "disable",
         "client_encoding": "UTF8",
-        **_PATIENCE,
+        **_TIMEOUTS,
     }
     # These the user's own settings may supply, since they can only add to the checks.
     optional = {"password": password, "channel_binding": address.channel_binding, "require_auth": require_auth}
@@ -136,6 +136,8 @@ def _unreachable(address: Address, cause: str) -> OfflineError:
 
 
 class HubConnection:
+    """A connection to the schema of one hub. As a context manager, it closes at the end of the block."""
+
     def __init__(self, address: Address, password: str, schema: str, *, is_known: bool = True) -> None:
         """Connect. An address is not known if it stands in a study that someone else set up."""
         self.address = address
@@ -152,6 +154,7 @@ class HubConnection:
 
     @property
     def server_version(self) -> int:
+        """PostgreSQL's major version."""
         return self._connection.info.server_version // 10_000
 
     def _explain(self, error: "psycopg.Error") -> HubError:
@@ -166,8 +169,10 @@ class HubConnection:
             return _unreachable(self.address, cause)
         if code == _LOCKED:
             cause = "another sync is still running"
-        kind = Deadlock if code == _DEADLOCK else OfflineError
-        return kind(f"The hub at {self.address.server} could not do its part ({cause}). Nothing is lost: try again.")
+        error_type = Deadlock if code == _DEADLOCK else OfflineError
+        return error_type(
+            f"The hub at {self.address.server} could not do its part ({cause}). Nothing is lost: try again."
+        )
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -180,29 +185,37 @@ class HubConnection:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Within another it is a savepoint. The path is set each time, so that a pooler may change the connection."""
+        """Run the block as one transaction, or as a savepoint inside another.
+
+        The search path is set each time, so that a pooler may change the connection.
+        """
         with self._explained(), self._connection.transaction():
             self.command("SET LOCAL search_path = {schema}, pg_temp; SET LOCAL synchronous_commit = on")
             yield
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
+        """Run a statement and return all its rows, if it has any."""
         with self._explained():
             cursor = self._connection.execute(sql, parameters or None, binary=True)
             return cursor.fetchall() if cursor.description else []
 
     def value(self, sql: str, *parameters: object) -> Any:
+        """Run a query and return the first column of its first row, or None if it has no row."""
         rows = self.rows(sql, *parameters)
         return rows[0][0] if rows else None
 
     def command(self, text: str, texts: Mapping[str, str] | None = None, /, **names: str) -> None:
-        """Statements that take no parameters. `names` are quoted as identifiers, and `texts` as strings."""
+        """Run statements that take no parameters. `names` are quoted as identifiers, and `texts` as strings."""
         from psycopg import sql
 
-        quoted: dict[str, sql.Composable] = {key: sql.Literal(one) for key, one in (texts or {}).items()}
-        quoted |= {key: sql.Identifier(one) for key, one in (names | {"schema": self.schema}).items()}
+        quoted: dict[str, sql.Composable] = {key: sql.Literal(literal) for key, literal in (texts or {}).items()}
+        quoted |= {key: sql.Identifier(name) for key, name in (names | {"schema": self.schema}).items()}
         with self._explained():
             self._connection.execute(sql.SQL(text).format(**quoted))
 
     def verifier(self, login: str, password: str) -> str:
-        """What the server stores of a password. Sent in its place, it keeps the password out of the server's log."""
+        """Return what the server stores of a password.
+
+        Sent in its place, it keeps the password out of the server's log.
+        """
         return self._connection.pgconn.encrypt_password(password.encode(), login.encode(), b"scram-sha-256").decode()

@@ -10,13 +10,15 @@ from annotator.base.files import unreadable
 from annotator.hub.address import Address
 from annotator.model.hub import INVITATION
 
-_MARK = "annotator_invitation"
+_VERSION_KEY = "annotator_invitation"
 VERSION = 2  # It adds the opt-out of the certificate check, and is written only where that is used.
 _MOST_BYTES = 2**21
 
 
 @dataclass(frozen=True, slots=True)
 class Invitation:
+    """One person's login to a hub, with all that they need to reach it."""
+
     study: str  # This and the next are ids.
     rater: str
     name: str
@@ -29,37 +31,46 @@ class Invitation:
 
     @property
     def text(self) -> str:
+        """The invitation as its file holds it."""
         version = 1 if self.address.verify_tls else VERSION
-        record = {_MARK: version, **asdict(self), "address": self.address.as_record()}
+        record = {_VERSION_KEY: version, **asdict(self), "address": self.address.as_record()}
         return json.dumps(record, indent=1) + "\n"
 
 
 def is_one(path: Path) -> bool:
-    """By what it holds, or else by its name."""
+    """Tell whether a file is an invitation, by what it holds or else by its name."""
     try:
         with path.open("rb") as file:
             start = file.read(200).replace(b"\0", b"")
     except OSError:
         return False
-    return bool(re.match(rb'[^\w"]*"%s"' % _MARK.encode(), start)) or path.suffix.lower() == INVITATION
+    return bool(re.match(rb'[^\w"]*"%s"' % _VERSION_KEY.encode(), start)) or path.suffix.lower() == INVITATION
 
 
-def _parsed(data: bytes, path: Path) -> Invitation:
-    said = json.loads(data)
-    if said.pop(_MARK) > VERSION:
+def _is_well_formed(invitation: Invitation) -> bool:
+    if not all(type(getattr(invitation, declared.name)) is declared.type for declared in fields(invitation)):
+        return False
+    tokens = (invitation.study, invitation.rater, invitation.schema, invitation.password, invitation.key)
+    # Encoding raises a ValueError for a name with half of a surrogate pair.
+    return all(re.fullmatch(r"[\w-]+", token, re.ASCII) for token in tokens) and bool(invitation.name.encode())
+
+
+def _parse(data: bytes, path: Path) -> Invitation:
+    record = json.loads(data)
+    if record.pop(_VERSION_KEY) > VERSION:
         raise FileError(f"{path} was written by a newer Annotator. Update Annotator to open it.")
-    found = Invitation(**said | {"address": Address(**said["address"])})
-    texts = (found.study, found.rater, found.schema, found.password, found.key)
-    typed = all(type(getattr(found, one.name)) is one.type for one in fields(found))
-    if not (typed and all(re.fullmatch(r"[\w-]+", one, re.ASCII) for one in texts) and found.name.encode()):
+    record["address"] = Address(**record["address"])
+    invitation = Invitation(**record)
+    if not _is_well_formed(invitation):
         raise ValueError(path)
-    return found
+    return invitation
 
 
 def read(path: Path) -> Invitation:
+    """Read and check an invitation."""
     try:
         with path.open("rb") as file:
-            return _parsed(file.read(_MOST_BYTES), path)
+            return _parse(file.read(_MOST_BYTES), path)
     except OSError as error:
         raise unreadable(path, error) from error
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError, InputError):

@@ -1,4 +1,4 @@
-"""The lead's part in who may enter: sets a hub up, makes and ends its logins, and takes it down."""
+"""Sets a hub up, makes and ends its logins, and takes it down. All of this is done by the lead's role."""
 
 import secrets
 from collections.abc import Collection
@@ -11,8 +11,8 @@ from annotator.hub import schema
 from annotator.hub.address import Address
 from annotator.hub.connection import HubConnection
 
-_OLDEST = 14
-_NEEDS = """
+_OLDEST_SERVER = 14
+_PREREQUISITES = """
     SELECT rolcreaterole OR rolsuper, has_database_privilege(current_database(), 'CREATE'),
            current_setting('server_encoding') = 'UTF8', has_database_privilege('public', current_database(), 'CONNECT')
     FROM pg_roles WHERE rolname = current_user
@@ -20,17 +20,17 @@ _NEEDS = """
 
 
 def create(link: HubConnection, batch: int, lease_minutes: float) -> None:
-    """Inside a transaction."""
+    """Create a hub's schema, tables and role, if the server allows that. Call it inside a transaction."""
     user = link.address.user
     database = link.address.database
-    if link.server_version < _OLDEST:
-        raise HubError(f"The server runs PostgreSQL {link.server_version}. Use {_OLDEST} or later.")
-    ((makes_roles, makes_schemas, unicode, open_to_all),) = link.rows(_NEEDS)
+    if link.server_version < _OLDEST_SERVER:
+        raise HubError(f"The server runs PostgreSQL {link.server_version}. Use {_OLDEST_SERVER} or later.")
+    ((makes_roles, makes_schemas, is_utf8, open_to_all),) = link.rows(_PREREQUISITES)
     if not makes_roles:
         raise HubError(f"The role {user} may not create roles. Have this run: ALTER ROLE {user} CREATEROLE")
     if not makes_schemas:
         raise HubError(f"The role {user} may not create a schema. Have it made the owner of the database {database}.")
-    if not unicode:
+    if not is_utf8:
         raise HubError(f"The database {database} does not store UTF-8. Use one that was created with ENCODING 'UTF8'.")
     link.command("CREATE SCHEMA {schema}; CREATE ROLE {schema} NOLOGIN")
     if not open_to_all:
@@ -40,7 +40,7 @@ def create(link: HubConnection, batch: int, lease_minutes: float) -> None:
 
 
 def enter(link: HubConnection) -> None:
-    """Waits until no other sync or change of the lead's runs, and brings the format up to date."""
+    """Wait until no other sync or change of the lead's runs, and bring the hub's format up to date."""
     with link.transaction():
         link.command("SET LOCAL lock_timeout = '2min'")
         link.rows("SELECT pg_advisory_lock(hashtextextended(%s, 0))", link.schema)
@@ -52,13 +52,13 @@ def _exists(link: HubConnection, login: str) -> bool:
 
 
 def _end_sessions(link: HubConnection, login: str) -> None:
-    """Only a member of a role may do that."""
+    """Disconnect a login. Only a member of its role may do that, so the lead becomes one."""
     link.command("GRANT {login} TO CURRENT_USER", login=login)
     link.rows("SELECT pg_terminate_backend(pid, 2000) FROM pg_stat_activity WHERE usename = %s", login)
 
 
 def admit(link: HubConnection, login: str, password: str, rater: str, number: int, expert: bool) -> None:
-    """A login that exists gets the new password, and keeps its tasks."""
+    """Create a login for a person. One that exists gets the new password, and keeps its tasks."""
     if _exists(link, login):
         with suppress(HubError), link.transaction():
             _end_sessions(link, login)
@@ -98,7 +98,10 @@ def try_as_member(link: HubConnection, address: Address) -> None:
 
 
 def lock_out(link: HubConnection, login: str) -> None:
-    """In transactions of its own. Its rights go first, since a session that is open outlives its password."""
+    """End a login and take its tasks back, in transactions of its own.
+
+    Its rights go first, since a session that is open outlives its password.
+    """
     with link.transaction():
         if not _exists(link, login):
             return
@@ -113,12 +116,12 @@ def lock_out(link: HubConnection, login: str) -> None:
 
 
 def every(link: HubConnection) -> dict[str, str]:
-    """The rater's id, by login."""
+    """Return the rater's id for each login."""
     return dict(link.rows("SELECT login, rater FROM members"))
 
 
 def let_claim(link: HubConnection, logins: Collection[str]) -> None:
-    """Whoever else could claim so far hands their tasks back."""
+    """Let just these logins claim tasks. Whoever else could claim so far hands their tasks back."""
     sql = """
         UPDATE members SET admitted = NOT admitted WHERE admitted != (login = ANY (%s::text[]))
         RETURNING login, admitted
@@ -129,12 +132,12 @@ def let_claim(link: HubConnection, logins: Collection[str]) -> None:
 
 
 def forget(link: HubConnection, login: str) -> None:
-    """With their tasks and their work."""
+    """Delete a member with their tasks and their work."""
     link.rows("DELETE FROM members WHERE login = %s", login)
 
 
 def standing(link: HubConnection) -> dict[str, tuple[int, int, datetime | None]]:
-    """By login: the tasks that they hold, those that they have worked on, and when they were last heard of."""
+    """Return by login: how many tasks it holds, how many it has worked on, and when it was last heard of."""
     sql = """
         SELECT login,
             (SELECT count(*) FROM tasks t WHERE t.login = m.login AND held AND NOT coalesce(m.lease < now(), false)),
@@ -145,7 +148,7 @@ def standing(link: HubConnection) -> dict[str, tuple[int, int, datetime | None]]
 
 
 def drop(link: HubConnection) -> None:
-    """Inside a transaction, once the logins are locked out."""
+    """Delete a hub's schema and role. Call it inside a transaction, once the logins are locked out."""
     _drop_trial_login(link)
     statements = "DROP SCHEMA {schema} CASCADE; REVOKE ALL ON DATABASE {database} FROM {schema}; DROP ROLE {schema}"
     link.command(statements, database=link.address.database)

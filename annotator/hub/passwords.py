@@ -10,28 +10,32 @@ from annotator.hub.address import Address
 
 
 def folder() -> Path:
-    """Of all that this user keeps of hubs."""
+    """Return the folder of all that this user keeps of hubs."""
     return platformdirs.user_data_path("annotator", appauthor=False) / "hubs"
 
 
-def _place(address: Address) -> Path:
-    """By the whole way there, so that a study from someone else cannot have a password sent elsewhere."""
-    way = repr(address) if address.verify_tls else f"{address!r} unverified"
-    return folder() / "passwords" / hashlib.sha256(way.encode()).hexdigest()[:24]
+def _password_file(address: Address) -> Path:
+    """Return the file for an address's password.
+
+    It is named by the whole address, so that a study from someone else cannot have a password sent elsewhere.
+    """
+    identity = repr(address) if address.verify_tls else f"{address!r} unverified"
+    return folder() / "passwords" / hashlib.sha256(identity.encode()).hexdigest()[:24]
 
 
 def kept(address: Address) -> str:
-    """With none kept, libpq tries PGPASSWORD and ~/.pgpass."""
+    """Return the stored password, or "" if there is none. Then libpq tries PGPASSWORD and ~/.pgpass."""
     try:
-        return _place(address).read_text(encoding="utf-8")
+        return _password_file(address).read_text(encoding="utf-8")
     except (OSError, ValueError):
         return ""
 
 
 def is_known(address: Address) -> bool:
-    """Whether this user has named the address, which a study from someone else has not earned."""
-    return _place(address).is_file()
+    """Tell whether this user has named the address themselves, unlike one that came in someone else's study."""
+    return _password_file(address).is_file()
 
 
 def keep(address: Address, password: str) -> None:
-    write_private(_place(address), password)
+    """Store the password for an address, which makes that address known."""
+    write_private(_password_file(address), password)

@@ -6,10 +6,14 @@ from annotator.hub.connection import HubConnection
 from annotator.hub.schema import HAS_MET
 from annotator.model.hub import WorkRow
 
-_ROWS, _BYTES = 500, 32_000_000  # Of one pull. A larger row makes one by itself.
+# Of one pull. A larger row makes a pull by itself.
+_MOST_ROWS = 500
+_MOST_BYTES = 32_000_000
 
 
 class Arrival(NamedTuple):
+    """A row of work, with who sent it and what it did to the pool."""
+
     login: str
     rater: str
     source: str | None  # The task of the pool that its task is a copy of.
@@ -18,27 +22,35 @@ class Arrival(NamedTuple):
 
 
 def newest(link: HubConnection) -> int:
-    """Of the work that no pull has."""
+    """Return the number of the newest row of work that is in no pull yet, or 0."""
     return int(link.value("SELECT coalesce(max(number), 0) FROM work WHERE pull IS NULL"))
 
 
 def next_pull(link: HubConnection, last: int, top: int) -> int | None:
-    """The number of the pull after `last`. If there is none yet, the oldest work up to `top` makes it."""
+    """Return the number of the pull after `last`, or None if there is nothing to pull.
+
+    If no such pull exists yet, one is made of the oldest work up to row `top`.
+    """
     sql = f"""
         WITH oldest AS (
             SELECT login, id, sum(size) OVER (ORDER BY number) - size AS before FROM (
                 SELECT login, id, number, octet_length(body) AS size FROM work WHERE pull IS NULL AND number <= %s
-                ORDER BY pull, number LIMIT {_ROWS}
+                ORDER BY pull, number LIMIT {_MOST_ROWS}
             ) waiting
         )
-        UPDATE work w SET pull = %s FROM oldest o WHERE (w.login, w.id) = (o.login, o.id) AND o.before < {_BYTES}
+        UPDATE work w SET pull = %s FROM oldest o WHERE (w.login, w.id) = (o.login, o.id) AND o.before < {_MOST_BYTES}
         RETURNING pull
     """
-    found: int | None = link.value("SELECT min(pull) FROM work WHERE pull > %s", last)
-    return found or (last + 1 if top and link.value(sql, top, last + 1) else None)
+    existing: int | None = link.value("SELECT min(pull) FROM work WHERE pull > %s", last)
+    if existing:
+        return existing
+    if top and link.value(sql, top, last + 1):
+        return last + 1
+    return None
 
 
 def arrivals(link: HubConnection, pull: int) -> list[Arrival]:
+    """Return the work of one pull, oldest first."""
     sql = """
         SELECT w.login, m.rater, c.source, CASE WHEN c.answered AND NOT w.skipped THEN c.place END,
             w.kind, w.id, w.task, w.skipped, w.shown, w.body
@@ -50,7 +62,7 @@ def arrivals(link: HubConnection, pull: int) -> list[Arrival]:
 
 
 def counts(link: HubConnection, last: int) -> tuple[int, int, int, int]:
-    """The ordinary tasks that are free, claimed, and barred to all who may claim; and the work after a pull."""
+    """Count the ordinary tasks that are free, claimed, and barred to all who may claim; and the work after a pull."""
     sql = f"""
         WITH open AS (
             SELECT p.*, coalesce(m.lease >= now(), false) AS claimed

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from annotator.hub.connection import HubConnection
 
-_APART = 30  # A repeat comes so many tasks after the rater's present last, or up to twice that.
+_REPEAT_GAP = 30  # A repeat comes so many tasks after the rater's present last, or up to twice that.
 
 
 class Pooled(NamedTuple):
+    """A task of the pool. `item` and `unit` are keyed hashes, and `contents` and `media` are ids."""
+
     id: str
     kind: str
     item: int
@@ -23,7 +25,7 @@ class Pooled(NamedTuple):
 
 
 class Personal(NamedTuple):
-    """A practice task or a case."""
+    """A task for one login alone: a practice task or a case."""
 
     id: str
     login: str
@@ -32,29 +34,34 @@ class Personal(NamedTuple):
     brief: str
 
 
-def _records(rows: Iterable[Pooled | Personal]) -> str:
+def _as_json(rows: Iterable[Pooled | Personal]) -> str:
     return json.dumps([row._asdict() for row in rows])
 
 
 def turn(link: HubConnection) -> str:
+    """Return the token that the last push left, which tells copies of the study apart."""
     return str(link.value("SELECT turn FROM rules"))
 
 
-def set_turn(link: HubConnection, drawn: str) -> None:
-    link.rows("UPDATE rules SET turn = %s", drawn)
+def set_turn(link: HubConnection, token: str) -> None:
+    """Store the token of this push."""
+    link.rows("UPDATE rules SET turn = %s", token)
 
 
 def set_rules(link: HubConnection, batch: int, lease_minutes: float, gold_rate: float, once_per_item: bool) -> None:
+    """Store the rules by which raters claim tasks."""
     sql = "UPDATE rules SET batch = %s, lease = %s * interval '1 minute', gold_rate = %s, once_per_item = %s"
     link.rows(sql, batch, lease_minutes, gold_rate, once_per_item)
 
 
 def set_forms(link: HubConnection, of_raters: str, of_experts: str) -> None:
+    """Store the raters' form and the experts' form."""
     sql = "INSERT INTO forms VALUES (false, %s), (true, %s) ON CONFLICT (expert) DO UPDATE SET meta = excluded.meta"
     link.rows(sql, of_raters, of_experts)
 
 
 def set_guidelines(link: HubConnection, bodies: Mapping[int, str], media: Collection[str]) -> None:
+    """Store the guideline's versions, and mark the media of the latest as open to every login."""
     sql = """
         INSERT INTO guidelines SELECT * FROM unnest(%s::integer[], %s::text[])
         ON CONFLICT (version) DO UPDATE SET body = excluded.body WHERE guidelines.body != excluded.body
@@ -65,42 +72,50 @@ def set_guidelines(link: HubConnection, bodies: Mapping[int, str], media: Collec
 
 
 def lacking_media(link: HubConnection, media: Collection[str]) -> list[str]:
+    """Return those of these media that the hub lacks."""
     sql = "SELECT one FROM unnest(%s::text[]) one WHERE NOT EXISTS (SELECT FROM all_media WHERE id = one)"
-    return [one for (one,) in link.rows(sql, list(media))] if media else []
+    return [media_id for (media_id,) in link.rows(sql, list(media))] if media else []
 
 
 def add_medium(link: HubConnection, media: str, kind: str, extent: str, data: bytes) -> None:
+    """Store an image or a clip."""
     link.rows("INSERT INTO all_media VALUES (%s, %s, %s, %b) ON CONFLICT DO NOTHING", media, kind, extent, data)
 
 
 def add_contents(link: HubConnection, bodies: Mapping[str, str]) -> None:
+    """Store the bodies of contents, which are given by their ids."""
     sql = "INSERT INTO all_contents SELECT * FROM json_each_text(%s::json) ON CONFLICT DO NOTHING"
     link.rows(sql, json.dumps(bodies))
 
 
 def add_to_pool(link: HubConnection, tasks: Sequence[Pooled]) -> None:
-    """Of one that is there already, only who is barred changes. If that is its holder, it is taken back."""
+    """Add tasks to the pool.
+
+    Of one that is there already, only who is barred changes, and it is no longer withdrawn. If its holder is barred
+    now, it is taken back.
+    """
     sql = f"""
         INSERT INTO pool (id, kind, item, unit, round, contents, media, suggested, barred, only_for, not_before)
         SELECT id, kind, item, unit, round, contents, media, suggested, decode(barred, 'hex'), only_for,
-            coalesce((SELECT given + {_APART} * (1 + random()) FROM members WHERE login = only_for), 0)
+            coalesce((SELECT given + {_REPEAT_GAP} * (1 + random()) FROM members WHERE login = only_for), 0)
         FROM json_to_recordset(%s::json) AS given(
             id text, kind text, item bigint, unit bigint, round integer, contents text[], media text[],
             suggested text, barred text, only_for text
         )
         ON CONFLICT (id) DO UPDATE SET barred = excluded.barred, withdrawn = false
     """
-    link.rows(sql, _records(tasks))
+    link.rows(sql, _as_json(tasks))
     sql = """
         SELECT take_back(ARRAY(
             SELECT c.task FROM pool p JOIN claims c ON c.place = p.id AND NOT c.worked JOIN members m USING (login)
             WHERE p.id = ANY (%s::text[]) AND bars(p.barred, m.number)
         ))
     """
-    link.rows(sql, [one.id for one in tasks])
+    link.rows(sql, [task.id for task in tasks])
 
 
 def add_personal(link: HubConnection, tasks: Sequence[Personal]) -> None:
+    """Give practice tasks and cases to their logins, and let those see what the tasks show."""
     sql = """
         WITH given AS (
             SELECT * FROM ROWS FROM (
@@ -112,18 +127,18 @@ def add_personal(link: HubConnection, tasks: Sequence[Personal]) -> None:
         INSERT INTO tasks (id, login, position, contents, media, suggested, brief)
         SELECT id, login, ordinality, contents, media, '{}', brief FROM given ON CONFLICT DO NOTHING
     """
-    link.rows(sql, _records(tasks))
+    link.rows(sql, _as_json(tasks))
 
 
 def withdraw(link: HubConnection, ids: Sequence[str]) -> None:
-    """Of the pool or personal. Work that is done on them all the same is still taken."""
+    """Withdraw tasks, of the pool or personal. Work that is done on them all the same is still taken."""
     link.rows("UPDATE pool SET withdrawn = true WHERE id = ANY (%s::text[]) AND NOT spent", ids)
     sql = "SELECT take_back(ARRAY(SELECT task FROM claims WHERE place = ANY (%s::text[]) AND NOT worked) || %s::text[])"
     link.rows(sql, ids, ids)
 
 
 def posted(link: HubConnection) -> dict[str, bool]:
-    """Every task that the lead put there, and whether it was taken away again. One that is spent never is."""
+    """Tell for every task that the lead put there whether it was withdrawn. One that is spent never is."""
     sql = """
         SELECT id, withdrawn FROM pool
         UNION ALL SELECT id, false FROM tasks t WHERE NOT EXISTS (SELECT FROM claims WHERE task = t.id)
@@ -132,16 +147,17 @@ def posted(link: HubConnection) -> dict[str, bool]:
 
 
 def editions(link: HubConnection, tasks: Collection[str]) -> dict[str, str]:
-    """Of those of the tasks that the hub has, and of any that has one."""
+    """Return the edition of each of these tasks that the hub has, and of any other task that has one."""
     return dict(link.rows("SELECT id, edition FROM tasks WHERE edition != '' OR id = ANY (%s::text[])", list(tasks)))
 
 
 def set_lesson(link: HubConnection, task: str, seen: str, lesson: bytes | None, edition: str) -> None:
+    """Store what a task's rater has seen, its sealed lesson, and the edition of the two."""
     link.rows("UPDATE tasks SET seen = %s, lesson = %b::bytea, edition = %s WHERE id = %s", seen, lesson, edition, task)
 
 
 def erase(link: HubConnection, ids: Sequence[str]) -> None:
-    """These tasks go with their copies and the work on them, and so do the votes in cases that are over."""
+    """Delete tasks with their copies and their work, the votes in cases that are over, and what nothing shows now."""
     sql = """
         DELETE FROM tasks WHERE id = ANY (%s::text[]) OR id IN (SELECT task FROM claims WHERE source = ANY (%s::text[]))
     """
@@ -156,5 +172,5 @@ def erase(link: HubConnection, ids: Sequence[str]) -> None:
 
 
 def refresh_figures(link: HubConnection) -> None:
-    """For the planner, after the pool has grown much."""
+    """Update the query planner's statistics, after the pool has grown much."""
     link.command("ANALYZE pool, all_contents, all_media")

@@ -348,18 +348,18 @@ STEPS: tuple[str, ...] = (_OPEN_HALF + _POOL + _FUNCTIONS,)  # STEPS[n] turns ve
 
 
 def version(link: HubConnection) -> int:
-    """Inside a transaction."""
-    found = int(link.value("SELECT version FROM format"))
-    if found > len(STEPS):
+    """Return the hub's format version, and refuse one that is too new. Call it inside a transaction."""
+    stored = int(link.value("SELECT version FROM format"))
+    if stored > len(STEPS):
         raise HubError(
-            f"The hub at {link.address.server} was set up by a newer Annotator (format {found}; this one reads up to "
+            f"The hub at {link.address.server} was set up by a newer Annotator (format {stored}; this one reads up to "
             f"{len(STEPS)}). Nothing is lost: update Annotator to go on."
         )
-    return found
+    return stored
 
 
 def migrate(link: HubConnection, reached: int) -> None:
-    """By the lead, inside a transaction."""
+    """Take the steps after version `reached`. The lead calls it, inside a transaction."""
     for number, step in enumerate(STEPS[reached:], reached + 1):
         link.command(step)
         link.rows("UPDATE format SET version = %s", number)
