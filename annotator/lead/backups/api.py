@@ -2,66 +2,116 @@
 
 import logging
 import time
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from annotator.base.errors import FileError
 from annotator.base.files import PathLike
 from annotator.lead.backups import backup_schedule, verification
-from annotator.model.backups import Backup, Occasion, Verified
-from annotator.store import backups
+from annotator.model.backups import ENDING, Backup, Occasion, Verified
+from annotator.store import backups, open_half
+from annotator.store.connections import format_of
 from annotator.store.file import File
+from annotator.store.key import cache_blocks, deliveries, ledger, units
+from annotator.store.schema import BACKUP_OF, PACKET, STUDY
+
+EVERY = timedelta(hours=1)
+_QUICK_UP_TO = 50_000  # Items and tasks together.
 
 
 class Backups:
+    """Makes and lists the backups of one study."""
+
     def __init__(self, file: File) -> None:
         self._file = file
         self._not_before = 0.0
 
     @property
     def folder(self) -> Path:
+        """The folder beside the study that holds its backups."""
         return backups.folder_of(self._file.path)
 
     def make(self) -> Backup:
-        """One that stays until it is deleted by hand."""
+        """Make a backup that stays until it is deleted by hand."""
         return backup_schedule.make(self._file, Occasion.REQUESTED)
 
     @property
     def due(self) -> bool:
-        return backup_schedule.is_due(self._file)
+        """Whether the hourly backup is due.
+
+        It is once the study has tasks, if it has changed, and an hour after the last backup or after it was made.
+        """
+        file = self._file
+        if file.in_transaction or not units.any_tasks(file):
+            return False
+        file.require_in_place()
+        newest = next(iter(backups.listed(file.path)), None)
+        now = datetime.now(UTC)
+        last = datetime.fromisoformat(newest.created if newest else ledger.created(file))
+        changed = not newest or file.path.stat().st_mtime >= last.timestamp()
+        return changed and abs(now - last) >= EVERY
 
     @property
     def quick(self) -> bool:
         """Whether a backup keeps writers waiting for no more than a moment."""
-        return backup_schedule.is_quick(self._file)
+        return sum(cache_blocks.extent(self._file)) <= _QUICK_UP_TO
 
     def make_if_due(self) -> Backup | None:
-        """The hourly one."""
+        """Make the hourly backup, if it is due."""
         return backup_schedule.make(self._file, Occasion.AUTOMATIC) if self.due else None
 
     def keep_up(self) -> None:
-        """As `make_if_due`, for after work that has succeeded: a failure is only logged."""
+        """Do as `make_if_due`, but only log a failure. This is for after work that has succeeded."""
         if time.monotonic() >= self._not_before:
             try:
                 self.make_if_due()
             except FileError as error:
-                self._not_before = time.monotonic() + backup_schedule.EVERY.total_seconds()
+                self._not_before = time.monotonic() + EVERY.total_seconds()
                 logging.getLogger("annotator").warning("The hourly backup failed. %s", error)
 
     def list(self) -> list[Backup]:
-        """The newest first."""
+        """Return the backups, newest first."""
         return backups.listed(self._file.path)
 
 
 def listed(path: PathLike) -> list[Backup]:
-    """Of a file that may not open."""
+    """Return the backups of a file, newest first. The file need not open."""
     return backups.listed(Path(path))
 
 
 def restore(path: PathLike, to: PathLike | None = None) -> Path:
-    """Makes a new file of a backup, or of the newest backup of a study, and gives its path."""
-    return backup_schedule.restore(Path(path), None if to is None else Path(to))
+    """Make a new file of a backup, or of a file's newest backup, and return its path. No file is replaced."""
+    backup = Path(path)
+    if backup.suffix != ENDING:
+        candidates = backups.listed(backup)
+        if not candidates:
+            raise FileError(f"{backups.folder_of(backup)} holds no backup. Name a {ENDING} file, or check the name.")
+        backup = candidates[0].path
+    form = PACKET if format_of(backup) is BACKUP_OF[PACKET.noun] else STUDY
+    target = _free_path(backup, form.noun) if to is None else Path(to)
+    if target.exists():
+        raise FileError(f"{target} exists already. Choose another name.")
+    backups.restore(backup, target, form)
+    if form is STUDY:
+        with closing(File.open(target, STUDY)) as study, study.writing():
+            ledger.record(study, "restore", backup=backup.name, guideline=open_half.guideline(study).version)
+            deliveries.outdate(study)
+    return target
+
+
+def _free_path(backup: Path, suffix: str) -> Path:
+    """Return a path such as my-restored.study or my-restored-2.study, beside the file that a backup is of."""
+    folder = backup.absolute().parent
+    stem = Path(folder.stem).stem
+    path = folder.parent / f"{stem}-restored.{suffix}"
+    number = 1
+    while path.exists():
+        number += 1
+        path = folder.parent / f"{stem}-restored-{number}.{suffix}"
+    return path
 
 
 def verify(path: PathLike) -> Verified:
-    """Reads all of a study or a packet, and says what is wrong with it."""
+    """Read all of a study or a packet, and say what is wrong with it."""
     return verification.verify(Path(path))

@@ -1,36 +1,34 @@
-"""When a study is backed up, which backups stay, and restoring one."""
+"""Backs a study up, decides which backups stay, and searches them for what other copies of the study sent."""
 
 from collections.abc import Collection
 from contextlib import closing, suppress
-from datetime import UTC, datetime, timedelta
-from itertools import count
 from pathlib import Path
 
 from annotator.base.errors import BackupError, FileError
-from annotator.model.backups import ENDING, Backup, Occasion
-from annotator.store import backups, open_half, tasks
-from annotator.store.connections import format_of
+from annotator.model.backups import Backup, Occasion
+from annotator.store import backups, tasks
 from annotator.store.file import File
-from annotator.store.key import backup_keys, cache_blocks, deliveries, ledger, units
+from annotator.store.key import backup_keys, deliveries
 from annotator.store.key.tombstones import TombstoneKind, Tombstones
-from annotator.store.schema import BACKUP_OF, PACKET, STUDY
+from annotator.store.schema import BACKUP_OF, STUDY
 
-EVERY = timedelta(hours=1)
-_LATEST = 3
-_DAYS = 5
-_QUICK_UP_TO = 50_000  # Items and tasks together.
+_LATEST_KEPT = 3
+_DAYS_KEPT = 5
 
 
 def make(file: File, occasion: Occasion) -> Backup:
-    """Of the automatic ones, the latest few stay, and the last of each of the latest days. All others stay."""
+    """Back a study up, and delete old automatic backups.
+
+    Of the automatic ones, the latest few stay, and the last of each of the latest days. All others stay.
+    """
     file.require_in_place()
-    made = backups.make(file.path, STUDY, occasion)
-    automatic = [one for one in backups.listed(file.path) if one.occasion is Occasion.AUTOMATIC]
-    by_day = {one.created[:10]: one for one in reversed(automatic)}
-    kept = {*automatic[:_LATEST], *list(by_day.values())[-_DAYS:]}
-    old = [backup for backup in automatic if backup not in kept and backup.path != made.path]
+    new = backups.make(file.path, STUDY, occasion)
+    automatic = [backup for backup in backups.listed(file.path) if backup.occasion is Occasion.AUTOMATIC]
+    by_day = {backup.created[:10]: backup for backup in reversed(automatic)}
+    kept = {*automatic[:_LATEST_KEPT], *list(by_day.values())[-_DAYS_KEPT:]}
+    old = [backup for backup in automatic if backup not in kept and backup.path != new.path]
     backups.drop(file.path, [backup for backup in old if not _has_other_tasks(file, backup)])
-    return made
+    return new
 
 
 def _has_other_tasks(file: File, backup: Backup) -> bool:
@@ -48,8 +46,8 @@ def _opened(backup: Backup) -> closing[File]:
 def _nearby(file: File) -> list[Backup]:
     """Return the backups of all studies in this study's folder, newest first. Some may be of its other copies."""
     folders = file.path.absolute().parent.glob("*.backups")
-    found = [backup for folder in folders for backup in backups.listed(folder.with_suffix(""))]
-    return sorted(found, key=lambda backup: backup.created, reverse=True)
+    nearby = [backup for folder in folders for backup in backups.listed(folder.with_suffix(""))]
+    return sorted(nearby, key=lambda backup: backup.created, reverse=True)
 
 
 def with_tasks(file: File, task_ids: Collection[str]) -> Path | None:
@@ -80,41 +78,3 @@ def secure_keys(file: File, raters: Collection[str] = ()) -> None:
             make(file, Occasion.AUTOMATIC)
     except FileError as error:
         raise BackupError(f"No task was sent, since the study must be backed up first. {error}") from error
-
-
-def is_due(file: File) -> bool:
-    """Once it has tasks, if it has changed, and an hour after the last backup or after it was made."""
-    if file.in_transaction or not units.any_tasks(file):
-        return False
-    file.require_in_place()
-    newest = next(iter(backups.listed(file.path)), None)
-    now = datetime.now(UTC)
-    last = datetime.fromisoformat(newest.created if newest else ledger.created(file))
-    changed = not newest or file.path.stat().st_mtime >= last.timestamp()
-    return changed and abs(now - last) >= EVERY
-
-
-def is_quick(file: File) -> bool:
-    return sum(cache_blocks.extent(file)) <= _QUICK_UP_TO
-
-
-def restore(path: Path, to: Path | None) -> Path:
-    """Of a backup, or of a file's newest one. It makes a new file, and replaces none."""
-    if path.suffix != ENDING:
-        if not (found := backups.listed(path)):
-            raise FileError(f"{backups.folder_of(path)} holds no backup. Name a {ENDING} file, or check the name.")
-        path = found[0].path
-    form = PACKET if format_of(path) is BACKUP_OF[PACKET.noun] else STUDY
-    if to is None:
-        folder = path.absolute().parent
-        stem = Path(folder.stem).stem
-        names = (f"{stem}-restored{f'-{number}' * (number > 1)}.{form.noun}" for number in count(1))
-        to = next(folder.parent / name for name in names if not (folder.parent / name).exists())
-    if to.exists():
-        raise FileError(f"{to} exists already. Choose another name.")
-    backups.restore(path, to, form)
-    if form is STUDY:
-        with closing(File.open(to, STUDY)) as study, study.writing():
-            ledger.record(study, "restore", backup=path.name, guideline=open_half.guideline(study).version)
-            deliveries.outdate(study)
-    return to

@@ -16,7 +16,8 @@ from annotator.store.key import cache_blocks
 from annotator.store.schema import PACKET, STUDY
 
 
-def _of_packet(file: File) -> Iterator[str]:
+def _faults_of_packet(file: File) -> Iterator[str]:
+    """Yield a packet's faults. One that keeps its form or a judgment from being read is raised instead."""
     cover = covers.read(file)
     if cover.parcel is not PacketKind.RETURN:
         JudgmentWriter(file, cover.rater)
@@ -26,8 +27,11 @@ def _of_packet(file: File) -> Iterator[str]:
         judgments.of_task(file, task)
 
 
-def _mend_digest(path: Path) -> Iterator[str]:
-    """Working it out afresh also reads every judgment and ruling."""
+def _mend_cache(path: Path) -> Iterator[str]:
+    """Drop the results cache if it is wrong, and yield a notice of that.
+
+    Working it out afresh also reads every judgment and ruling.
+    """
     with closing(File.open(path, STUDY)) as file:
         if not results_cache.is_true(file):
             with file.writing():
@@ -38,23 +42,25 @@ def _mend_digest(path: Path) -> Iterator[str]:
 def _cure(path: Path, is_study: bool) -> str:
     if not is_study:
         return f"The lead can take its judgments with `annotator rescue STUDY {path}`."
-    if found := backups.listed(path):
-        return f"Its newest backup is of {found[0].created[:16].replace('T', ' ')} UTC: `annotator restore {path}`."
+    if available := backups.listed(path):
+        return f"Its newest backup is of {available[0].created[:16].replace('T', ' ')} UTC: `annotator restore {path}`."
     return "It has no backups beside it. Use another copy, and collect the packets into that again."
 
 
 def verify(path: Path) -> Verified:
-    found = format_of(path)
-    is_study = found is STUDY or (found is None and path.suffix == ".study")
+    """Read all of a study or a packet, and say what is wrong with it and what to do."""
+    file_format = format_of(path)
+    is_study = file_format is STUDY or (file_format is None and path.suffix == ".study")
     problems = list[str]()
     counts = (0, 0, 0)
     try:
         with closing(File.open(path, STUDY if is_study else PACKET, incoming=True)) as file:
             faults = [*integrity.of_structure(file), *integrity.of_contents(file)]
-            faults += integrity.of_media(file) if is_study else _of_packet(file)
-            problems, counts = [f"{path} is damaged: {fault}." for fault in faults], integrity.counts(file)
+            faults += integrity.of_media(file) if is_study else _faults_of_packet(file)
+            counts = integrity.counts(file)
+            problems = [f"{path} is damaged: {fault}." for fault in faults]
         if not problems:
-            return Verified(path, (), *counts, tuple(_mend_digest(path)) if is_study else ())
+            return Verified(path, (), *counts, tuple(_mend_cache(path)) if is_study else ())
     except AnnotatorError as error:
         if isinstance(error, FileError) and "damaged" not in str(error).replace(str(path), ""):
             raise  # It is in use, say, or newer.

@@ -25,6 +25,8 @@ from annotator.store.schema import PACKET
 
 @dataclass(frozen=True, slots=True)
 class SendOptions:
+    """What to write for each rater, and under which limits and seal."""
+
     limits: Limits
     passphrase: str | None
     update: bool = False
@@ -33,37 +35,38 @@ class SendOptions:
 
 
 class BatchWriter:
-    """One rater's files. It works inside a transaction of the study."""
+    """Writes one rater's files. It works inside a transaction of the study."""
 
-    def __init__(self, study: File, outbox: Outbox, rater: Rater, order: SendOptions) -> None:
+    def __init__(self, study: File, outbox: Outbox, rater: Rater, options: SendOptions) -> None:
         self._study = study
         self._outbox = outbox
         self._rater = rater
-        self._order = order
+        self._options = options
         self._earlier = deliveries.to_rater(study, rater.id)
         self._carried = deliveries.carried(study, rater.id)
         # Of a whole packet that was written for a rater who has had one:
         self.joins = False
         self.stands_alone = False
         self._has_had_files = bool(self._earlier) or packet_names.may_have_unknown_files(study, rater)
-        self._base = self._choose_base()  # The delivery that an update follows; 0 for a whole packet.
+        self._base = self._choose_base()
         self._queued: list[str] = []
         self._due: deque[QueuedTask] = deque()
         held_media = self._read_queue()
         queued = set(self._queued)
-        self._gone = [task for task, how in self._carried.items() if task not in queued and how.state != GONE]
+        self._gone = [task for task, carried in self._carried.items() if task not in queued and carried.state != GONE]
         self._changed = self._has_changed()
-        self._cutter = PacketWriter(study, rater, packet_options.shrinker(order.limits.max_pixels), held_media)
-        self._next: TaskContent | None = None
+        self._packet_writer = PacketWriter(study, rater, packet_options.shrinker(options.limits.max_pixels), held_media)
+        self._next_content: TaskContent | None = None
         self._total = len(self._due)
 
     def _choose_base(self) -> int:
-        since = self._order.since
+        """Return the number of the delivery that an update follows, or 0 for a whole packet."""
+        since = self._options.since
         last = len(self._earlier)
         if since is not None and since not in range(1, last + 1):
             cure = f"Give a number from 1 to {last}." if last else "Write their packet first."
             raise InputError(f"{self._rater.name} was never sent a number {since}. {cure}")
-        if not self._order.update:
+        if not self._options.update:
             return 0
         return since or max((delivery.number for delivery in self._earlier if delivery.placed), default=0)
 
@@ -74,10 +77,10 @@ class BatchWriter:
         for entry in Queue(self._study, self._rater.id).every():
             advance()
             self._queued.append(entry.id)
-            how = self._carried.get(entry.id, Carried())
-            if how.state != state_of(entry) or how.changed > self._base:
+            carried = self._carried.get(entry.id, Carried())
+            if carried.state != state_of(entry) or carried.changed > self._base:
                 self._due.append(entry)
-            if how.state != GONE and how.first <= self._base:
+            if carried.state != GONE and carried.first <= self._base:
                 held_media.update(tasks.media_in(tasks.shown(self._study, entry.id, shown)))
         return held_media
 
@@ -85,7 +88,7 @@ class BatchWriter:
         """Tell whether the rater's tasks, guideline or form are not as their last delivery had them."""
         if not self._earlier or self._gone or self._earlier[-1].edition != deliveries.edition(self._study):
             return True
-        if any(how.changed > len(self._earlier) for how in self._carried.values()):  # Its file never appeared.
+        if any(carried.changed > len(self._earlier) for carried in self._carried.values()):  # Its file never appeared.
             return True
         return any(self._carried.get(entry.id, Carried()).state != state_of(entry) for entry in self._due)
 
@@ -100,7 +103,7 @@ class BatchWriter:
         `first` is the path of the rater's first packet, from which later files take their names. If the lead `named`
         it, a whole packet goes just there.
         """
-        if self._order.update and self._has_had_files:
+        if self._options.update and self._has_had_files:
             named = False  # What is asked for is an update, so a whole packet in its place must join like one.
         if not named:
             outbox.check_no_other_study(self._study, first)
@@ -123,7 +126,7 @@ class BatchWriter:
         self.stands_alone = self._has_had_files and named
         self.joins = cover.joins
         written: list[WrittenFile] = []
-        while not written or (self._due and len(written) != self._order.batches):
+        while not written or (self._due and len(written) != self._options.batches):
             path = self._path_for(cover, first, named=named)
             written.append(self._write_one(path, cover, known_guideline, is_first=not written))
             cover = _following(cover)
@@ -133,7 +136,7 @@ class BatchWriter:
 
     def _current_packet(self, first: Path) -> WrittenFile | None:
         """Find a packet beside `first` that already has all that a new one would."""
-        if self._changed or self._order.passphrase or not self._earlier[-1].placed:
+        if self._changed or self._options.passphrase or not self._earlier[-1].placed:
             return None
         last = self._earlier[-1]
         work = judgments.ids_of_rater(self._study, self._rater.id)
@@ -142,7 +145,7 @@ class BatchWriter:
             with suppress(FileError), closing(File.open(path, PACKET, incoming=True)) as packet:
                 cover = covers.read(packet)
                 is_last = (cover.parcel, cover.rater, cover.id) == (PacketKind.TASKS, self._rater.id, last.id)
-                same_limits = covers.noted(packet, "limits") == asdict(self._order.limits)
+                same_limits = covers.noted(packet, "limits") == asdict(self._options.limits)
                 if is_last and same_limits and not cover.more and work <= returns.work(packet):
                     return WrittenFile(
                         path, self._rater.name, last.number, self._total, packet.size, already_there=True
@@ -150,7 +153,8 @@ class BatchWriter:
         return None
 
     def _path_for(self, cover: Cover, first: Path, *, named: bool) -> Path:
-        passphrase = self._order.passphrase
+        """Choose the path of the next file."""
+        passphrase = self._options.passphrase
         if cover.parcel is PacketKind.UPDATE:
             return packet_names.numbered(first, "update", cover.number, passphrase, unique=False)
         path = packet_names.sealed(first, passphrase)
@@ -167,16 +171,17 @@ class BatchWriter:
         return packet_names.numbered(first, "full", number, passphrase, unique=True)
 
     def _write_one(self, path: Path, cover: Cover, known_guideline: int, *, is_first: bool) -> WrittenFile:
+        """Write the next file, and record it as a delivery with the tasks that it carries."""
         study = self._study
-        limits = self._order.limits
+        limits = self._options.limits
         is_update = cover.parcel is PacketKind.UPDATE
-        file = Outgoing(path, self._rater, self._order.passphrase, detail={})
+        outgoing = Outgoing(path, self._rater, self._options.passphrase, detail={})
         if is_update:
-            file.detail["update"] = cover.number
+            outgoing.detail["update"] = cover.number
         if limits.max_pixels:
-            file.detail["pixels"] = limits.max_pixels
-        with self._outbox.writing(file, small=is_update) as packet:
-            self._cutter.begin(packet, cover, known_guideline)
+            outgoing.detail["pixels"] = limits.max_pixels
+        with self._outbox.writing(outgoing, small=is_update) as packet:
+            self._packet_writer.begin(packet, cover, known_guideline)
             open_half.set_meta(packet, "limits", asdict(limits))
             open_half.set_meta(packet, "withdrawn", deliveries.taken_back(study, self._rater.id))
             open_half.set_meta(packet, "restored", bool(ledger.times_done(study, "restore")))
@@ -192,18 +197,21 @@ class BatchWriter:
             size = packet.size
         if not is_repeat:
             deliveries.add(study, self._rater.id, cover.number, cover.id)
-            file.when_failed.append(partial(deliveries.drop, study, self._rater.id, cover.number))
-        file.when_placed.append(partial(deliveries.note_placed, study, self._rater.id, cover.number))
+            outgoing.when_failed.append(partial(deliveries.drop, study, self._rater.id, cover.number))
+        outgoing.when_placed.append(partial(deliveries.note_placed, study, self._rater.id, cover.number))
         carried = {entry.id: self._how_carried(entry, cover.number, is_first=is_first) for entry in taken}
         if is_first:
             carried |= dict.fromkeys(self._gone, Carried(cover.number, cover.number, GONE))
         deliveries.note_carried(study, carried)
         newly_sent = deliveries.mark_sent(study, (entry.id for entry in taken))
-        file.when_failed.append(partial(deliveries.mark_unsent, study, newly_sent))
+        outgoing.when_failed.append(partial(deliveries.mark_unsent, study, newly_sent))
         return WrittenFile(path, self._rater.name, cover.number, len(taken), size)
 
     def _how_carried(self, entry: QueuedTask, number: int, *, is_first: bool) -> Carried:
-        """A task in a later batch is held only from that batch on, whatever an earlier packet had."""
+        """Return the record of how a task goes to its rater in delivery `number`.
+
+        A task in a later batch is held only from that batch on, whatever an earlier packet had.
+        """
         before = self._carried.get(entry.id, Carried())
         state = state_of(entry)
         if before.state == GONE or not is_first:
@@ -213,8 +221,8 @@ class BatchWriter:
 
     def _fill(self, packet: File) -> list[QueuedTask]:
         """Put tasks that are due into a file until it reaches a limit, and return them."""
-        limits = self._order.limits
-        room = packet_options.room(limits, self._order.passphrase)
+        limits = self._options.limits
+        room = packet_options.room(limits, self._options.passphrase)
         taken: list[QueuedTask] = []
         while self._due:
             entry = self._due[0]
@@ -223,19 +231,19 @@ class BatchWriter:
             is_practice = bool(entry.lesson) and entry.state == "open"
             if 0 < limits.max_tasks <= len(taken) and not is_practice:
                 break
-            load = self._next or self._cutter.load(entry.id)
-            self._next = load
-            if room and packet.size + load.size > room:
+            content = self._next_content or self._packet_writer.load(entry.id)
+            self._next_content = content
+            if room and packet.size + content.size > room:
                 if taken and not is_practice:
                     break
                 raise InputError(
-                    f"A file for {self._rater.name} needs {(packet.size + load.size) / MEGABYTE:.1f} MB or more, "
+                    f"A file for {self._rater.name} needs {(packet.size + content.size) / MEGABYTE:.1f} MB or more, "
                     f"and the limit is {room / MEGABYTE:g} MB. Raise the limit, or scale the images down."
                 )
-            self._cutter.put(packet, entry.id, load)
+            self._packet_writer.put(packet, entry.id, content)
             packet_writer.copy_state(self._study, packet, entry)
             taken.append(self._due.popleft())
-            self._next = None
+            self._next_content = None
         return taken
 
 

@@ -23,8 +23,8 @@ def collect(study: File, form: Form, paths: Iterable[Path]) -> Collected:
     receipts: list[Receipt | None] = []
     for path in paths:
         if not path.is_dir():
-            work = _joined_to(path)
-            receipts.append(take(study, form, work, work, passing=False))
+            working_copy = _joined_to(path)
+            receipts.append(take(study, form, working_copy, working_copy, passing=False))
             continue
         in_folder = [take(study, form, file, file, passing=True) for file in packets_in(path)]
         if not any(in_folder):

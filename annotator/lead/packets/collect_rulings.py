@@ -31,7 +31,7 @@ def refusal(packet: File, problem: str) -> InputError:
 
 def last_shared_version(versions: Mapping[int | None, int | None], number: int) -> int:
     """Return the study's number for a guideline version of another file, or else for the last that both have."""
-    return versions.get(number) or max((own for own in versions.values() if own), default=1)
+    return versions.get(number) or max((shared for shared in versions.values() if shared), default=1)
 
 
 def changes(before: UnitRecord, after: UnitRecord) -> dict[str, bool]:
@@ -48,10 +48,13 @@ def changes(before: UnitRecord, after: UnitRecord) -> dict[str, bool]:
 
 
 def is_of_cases(packet: File, cover: Cover) -> bool:
+    """Tell whether a file is an expert's packet, or the return of one."""
     return cover.parcel is PacketKind.CASES or covers.noted(packet, "returns") == PacketKind.CASES
 
 
-class _Taking:
+class _RulingMerge:
+    """The taking of one expert's rulings. `tally` counts what came of them."""
+
     def __init__(self, study: File, packet: File, expert: Rater) -> None:
         self._study = study
         self._packet = packet
@@ -62,64 +65,70 @@ class _Taking:
         self.tally = Counter[str]()
 
     def take(self, task: str, sent: SentCase) -> None:
+        """Take the new rulings and the first answer on one case."""
         study = self._study
         form = self._form
-        known = {one.id: one for one in case_briefs.rulings(study, task)}
-        given = case_briefs.rulings(self._packet, task)
+        known = {ruling.id: ruling for ruling in case_briefs.rulings(study, task)}
+        arrived = case_briefs.rulings(self._packet, task)
         first = case_briefs.first_answer(self._packet, task)
-        # Reasons are not compared, since an erasure takes names out of the study's.
-        if any((one.outcome, one.answers) != (old.outcome, old.answers) for one in given if (old := known.get(one.id))):
-            raise AnswerError("A ruling was altered after it was collected.")
-        if not (new := [one for one in given if one.id not in known]) and (given or not first):
+        for ruling in arrived:
+            stored = known.get(ruling.id)
+            # Reasons are not compared, since an erasure takes names out of the study's.
+            if stored and (ruling.outcome, ruling.answers) != (stored.outcome, stored.answers):
+                raise AnswerError("A ruling was altered after it was collected.")
+        new = [ruling for ruling in arrived if ruling.id not in known]
+        has_only_first_answer = first is not None and not arrived
+        if not (new or has_only_first_answer):
             return
-        found, record = item_history.of_case(study, form, sent.unit, "")
+        history, record = item_history.of_case(study, form, sent.unit, "")
         if first and sent.round == record.unit.round and not case_brief.first_answer(form, record, self._expert.id):
             outcome, reason = ruling_checks.checked_outcome(first.outcome, first.reason)
             values = ruling_checks.first_values(form, sent.terms.task, first.answers, outcome)
             answer_first.note_first(study, sent.unit, sent.round, self._expert.id, Proposal(values, outcome, reason))
-        had_rated = case_rulings.expose(study, found, record, self._expert.name)
-        for one in new:
-            version = last_shared_version(self._versions, one.guideline)
-            made = replace(self._checked(one, sent, known), saw=sent.saw, had_rated=had_rated, guideline=version)
-            known[one.id] = made
-            if sent.terms.reasons == (Reason.AUDIT,) and made.outcome is not Outcome.UNDONE:
-                audit_checks.note(study, self._context, found.item, sent.unit, made, self._expert.id)
-            case_briefs.add_ruling(study, made)
+        had_rated = case_rulings.expose(study, history, record, self._expert.name)
+        for ruling in new:
+            version = last_shared_version(self._versions, ruling.guideline)
+            checked = replace(self._checked(ruling, sent, known), saw=sent.saw, had_rated=had_rated, guideline=version)
+            known[ruling.id] = checked
+            if sent.terms.reasons == (Reason.AUDIT,) and checked.outcome is not Outcome.UNDONE:
+                audit_checks.note(study, self._context, history.item, sent.unit, checked, self._expert.id)
+            case_briefs.add_ruling(study, checked)
         _, after = item_history.of_case(study, form, sent.unit, "")
         self.tally.update(changes(record, after))
 
-    def _checked(self, one: Ruling, sent: SentCase, known: dict[str, Ruling]) -> Ruling:
-        if one.guideline not in self._versions or max(len(one.id), len(one.created)) > MAX_TOKEN:
+    def _checked(self, ruling: Ruling, sent: SentCase, known: dict[str, Ruling]) -> Ruling:
+        """Return a ruling as the study stores it, or raise AnswerError if it does not fit its case."""
+        if ruling.guideline not in self._versions or max(len(ruling.id), len(ruling.created)) > MAX_TOKEN:
             raise AnswerError("Its guideline version or its bookkeeping is not this study's.")
-        if case_briefs.has_ruling(self._study, one.id):
+        if case_briefs.has_ruling(self._study, ruling.id):
             raise AnswerError("A ruling was moved to another case.")
-        if one.outcome is Outcome.UNDONE:
-            if one.replaces not in known or one.answers or one.reason:
+        if ruling.outcome is Outcome.UNDONE:
+            if ruling.replaces not in known or ruling.answers or ruling.reason:
                 raise AnswerError("It undoes a ruling that does not exist.")
-            return one
-        outcome, reason = ruling_checks.checked_outcome(one.outcome, one.reason)
-        answers = self._form.nest(ruling_checks.decided(self._form, sent.terms, one.answers, outcome))
-        if answers_from_json(to_json(answers)) != one.answers:
+            return ruling
+        outcome, reason = ruling_checks.checked_outcome(ruling.outcome, ruling.reason)
+        answers = self._form.nest(ruling_checks.decided(self._form, sent.terms, ruling.answers, outcome))
+        if answers_from_json(to_json(answers)) != ruling.answers:
             raise AnswerError("A value is not in the form that Annotator stores.")
-        return replace(one, replaces=sent.follows, reason=reason)
+        return replace(ruling, replaces=sent.follows, reason=reason)
 
 
 def take(study: File, packet: File, cover: Cover, expert: Rater, *, logged: bool) -> RulingsReceipt:
-    """Inside a transaction of the study, which a refusal rolls back."""
-    taking = _Taking(study, packet, expert)
+    """Take an expert's rulings, inside a transaction of the study, which a refusal rolls back."""
+    merge = _RulingMerge(study, packet, expert)
     erased = Tombstones(study)
-    worked = case_briefs.worked_on(packet)
+    worked_on = case_briefs.worked_on(packet)
     # A packet's cases leave the study together, so one that a newer copy wrote has none that this copy knows.
     knows_none = not any(tasks.exists(study, task) for task in tasks.ids(packet))
     may_be_ahead = logged and (knows_none or bool(covers.noted(packet, "hub")))
     unusable = 0
     try:
-        for done, task in enumerate(worked):
-            advance(done, len(worked))
+        for done, task in enumerate(worked_on):
+            advance(done, len(worked_on))
             if sent := sent_cases.get(study, task, expert.id):
                 if returns.fingerprint(packet, cover.parcel, task) != sent.fingerprint:
                     raise AnswerError("A case shows something other than what was sent.")
-                taking.take(task, sent)
+                merge.take(task, sent)
             elif erased.has(TombstoneKind.TASK, task):
                 continue
             elif may_be_ahead:
@@ -128,13 +137,13 @@ def take(study: File, packet: File, cover: Cover, expert: Rater, *, logged: bool
                 raise AnswerError(f"A case was never sent to {expert.name}.")
     except (AnswerError, InputError) as error:
         raise InputError(f"{packet.path} was refused: it holds a ruling that cannot be taken. {error} {CURE}") from None
-    tally = taking.tally
+    tally = merge.tally
     place = str(packet.path.absolute())
     counts = {key: int(tally[key]) for key in ("rulings", "undone", "changed", "conflicts")}
     # One with nothing new is noted once, so that an erasure knows where it lies.
-    if logged and (tally.total() or not any(ledger.has_path(study, one, place) for one in ("collect", "packet"))):
+    if logged and (tally.total() or not any(ledger.has_path(study, action, place) for action in ("collect", "packet"))):
         ledger.record(study, "collect", path=place, rater=expert.name, new=0, **counts)
-    gone = sum(erased.has(TombstoneKind.TASK, task) for task in tasks.ids(packet))
+    erased_cases = sum(erased.has(TombstoneKind.TASK, task) for task in tasks.ids(packet))
     return RulingsReceipt(
         packet.path,
         expert.name,
@@ -142,7 +151,7 @@ def take(study: File, packet: File, cover: Cover, expert: Rater, *, logged: bool
         rulings=counts["rulings"],
         undone=counts["undone"],
         changed=counts["changed"],
-        erased=gone,
+        erased=erased_cases,
         unusable=unusable,
         older_copy=bool(unusable),
     )

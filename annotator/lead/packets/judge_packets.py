@@ -1,4 +1,4 @@
-"""Gives a judge its tasks, apart from the team's, and tells whether people judged a random sample."""
+"""Gives a model judge its tasks, apart from the team's, and writes its packet."""
 
 import random
 from collections.abc import Iterator
@@ -22,50 +22,63 @@ from annotator.store.key.items import Item
 from annotator.store.queue import Queue
 
 
-def _wanted(dossier: ItemHistory, pairer: Pairer | None) -> set[Systems]:
-    """An item that the guideline or practice shows with its answer is no test."""
-    if dossier.exclusion or any(record.revealed for record in dossier.units):
+def _units_to_judge(history: ItemHistory, pairer: Pairer | None) -> set[Systems]:
+    """Return the systems of each unit of an item that a judge is to have.
+
+    An item that the guideline or practice shows with its answer is no test, and has none.
+    """
+    if history.exclusion or any(record.revealed for record in history.units):
         return set()
-    wanted = {record.unit.systems for record in dossier.units if record.live}
-    wanted.update(tuple(sorted(systems)) for systems in (pairer.units(dossier.item, [], []) if pairer else ()))
-    return wanted - {record.unit.systems for record in dossier.units if record.excluded}
+    wanted = {record.unit.systems for record in history.units if record.live}
+    if pairer:
+        wanted.update(tuple(sorted(systems)) for systems in pairer.units(history.item, [], []))
+    return wanted - {record.unit.systems for record in history.units if record.excluded}
 
 
 def _due(
-    file: File, settings: Settings, judge: Rater, chance: random.Random, *, every_unit: bool, both_orders: bool
+    file: File, settings: Settings, judge: Rater, rng: random.Random, *, every_unit: bool, both_orders: bool
 ) -> Iterator[tuple[Item, Systems]]:
-    """The orders that the judge lacks. What it has not done and is no longer wanted is withdrawn."""
-    pairing = settings.pairing
-    whole = replace(settings, pairing=replace(pairing, pairs=Pairs.ALL)) if pairing.pairs is Pairs.SAMPLE else settings
-    pairer = Pairer(whole, (), chance) if every_unit else None
-    slots = Slots(chance)
+    """Yield each item and order of systems that the judge lacks.
+
+    Withdraw its undone tasks that are no longer wanted.
+    """
+    all_pairs = settings
+    if settings.pairing.pairs is Pairs.SAMPLE:
+        all_pairs = replace(settings, pairing=replace(settings.pairing, pairs=Pairs.ALL))
+    pairer = Pairer(all_pairs, (), rng) if every_unit else None
+    slots = Slots(rng)
     stale = list[Showing]()
-    for dossier in item_history.everything(file, settings.form):
-        wanted = _wanted(dossier, pairer)
+    for history in item_history.everything(file, settings.form):
+        wanted = _units_to_judge(history, pairer)
         held = dict[Systems, list[Showing]]()
-        for unit in (record.unit for record in dossier.units):
-            own = [task for task in unit.tasks if task.rater.id == judge.id and (task.revisions or not task.withdrawn)]
-            held[unit.systems] = own
-            stale += [task for task in own if not task.revisions and unit.systems not in wanted]
+        for record in history.units:
+            unit = record.unit
+            held[unit.systems] = [
+                task for task in unit.tasks if task.rater.id == judge.id and (task.revisions or not task.withdrawn)
+            ]
+            if unit.systems not in wanted:
+                stale += [task for task in held[unit.systems] if not task.revisions]
         for systems in sorted(wanted):
-            had = [task.order for task in held.get(systems, ()) if task.order_known or not both_orders]
-            first = had[0] if had else tuple(slots.draw(0, systems))
+            held_orders = [task.order for task in held.get(systems, ()) if task.order_known or not both_orders]
+            first = held_orders[0] if held_orders else tuple(slots.draw(0, systems))
             orders = dict.fromkeys((first, first[::-1]) if both_orders else (first,))
-            yield from ((dossier.item, order) for order in orders if order not in had)
+            yield from ((history.item, order) for order in orders if order not in held_orders)
     units.withdraw(file, (task.id for task in stale))
 
 
 def write_packet(file: File, name: str, path: Path, *, every_unit: bool, both_orders: bool) -> Path:
+    """Give a judge the tasks that it lacks, in a random order, and write its packet."""
     with file.writing():
         judge = raters.of_kind(file, name, RaterKind.JUDGE)
         queue = Queue(file, judge.id)
-        chance = random.Random(ledger.derive(ledger.seed(file), f"judge {judge.name} {queue.end()}"))
-        due = list(_due(file, settings.load(file), judge, chance, every_unit=every_unit, both_orders=both_orders))
-        chance.shuffle(due)
-        for done, (position, (item, order)) in enumerate(enumerate(due, queue.end())):
+        rng = random.Random(ledger.derive(ledger.seed(file), f"judge {judge.name} {queue.end()}"))
+        due = list(_due(file, settings.load(file), judge, rng, every_unit=every_unit, both_orders=both_orders))
+        rng.shuffle(due)
+        first_position = queue.end()
+        for done, (item, order) in enumerate(due):
             advance(done, len(due))
             unit = units.ensure(file, item, order, planned=False)
-            units.add_task(file, item, unit, judge.id, order, Purpose.PLANNED, position=position)
+            units.add_task(file, item, unit, judge.id, order, Purpose.PLANNED, position=first_position + done)
         if not queue.after(0):
             cure = "Add items first." if every_unit else "Give out the raters’ tasks first, or use --every-unit."
             raise InputError(f"There is no unit that {judge.name} has yet to judge. {cure}")

@@ -73,18 +73,25 @@ class CopyTracker:
         self.rater = next(rater for rater in open_half.raters(study) if rater.id == counts_for)
 
     def _has_own_work(self) -> bool:
-        """A packet that was sent again has earlier work in it, which is not its own."""
+        """Tell whether work was done in this copy.
+
+        A packet that was sent again has earlier work, which is not its own.
+        """
         if self._stamp is not _UNSTAMPED:
             return True
         return not judgments.all_exist(self._study, judgments.ids_of_rater(self._packet, self._owner.id))
 
     def _find_copy(self) -> int:
-        """A copy that began with judgments in it continues the copy that they came from: it was sent again."""
+        """Return the number of the copy that the packet is, which is recorded if it is new.
+
+        A copy that began with judgments in it was sent again, and continues the copy that they came from.
+        """
         study = self._study
         known = copy_records.stamps(study, self._owner.id)
         stamp = next((stamp for stamp in known if self._is_own_branch(stamp)), self._stamp.id)
         if stamp in known:
-            if (copy := known[stamp]) is None:
+            copy = known[stamp]
+            if copy is None:
                 raise InputError(
                     f"{self._packet.path} was refused: its rater was erased from this study on request. "
                     "Delete the file."
@@ -103,7 +110,10 @@ class CopyTracker:
         return max(rows, key=likeness).number
 
     def _is_own_branch(self, stamp: str) -> bool:
-        """A branch has the stamp of its original, followed by the id of the judgment at which it branched off."""
+        """Tell whether a stamp is that of this packet as a branch.
+
+        A branch has the stamp of its original, followed by the id of the judgment at which it branched off.
+        """
         original, _, branch_point = stamp.partition(":")
         return bool(branch_point) and original == self._stamp.id and judgments.came_first(self._packet, branch_point)
 

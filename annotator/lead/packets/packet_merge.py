@@ -107,7 +107,7 @@ class _PacketMerge:
         self._from_other_copies = self._held - {delivery.id for delivery in deliveries.to_rater(study, rater.id)}
         # A hub's packet has no record of what it was sent, so it may be ahead without a sign.
         self._may_be_ahead = is_ahead or bool(self._from_other_copies) or self._from_hub
-        self._holder = CopyTracker(study, rater, packet, from_file=from_file)
+        self._copy_tracker = CopyTracker(study, rater, packet, from_file=from_file)
         self._new = 0
         self._conflicts = 0
         self._unusable = 0
@@ -128,10 +128,10 @@ class _PacketMerge:
                 self._take_task(task)
         self._note_lessons_read()
         is_newly_ahead = self._note_deliveries()
-        second_copy = self._holder.finish()
+        second_copy = self._copy_tracker.finish()
         return Receipt(
             self._packet.path,
-            self._holder.rater.name,
+            self._copy_tracker.rater.name,
             self._new,
             self._conflicts,
             intake=signed,
@@ -174,7 +174,9 @@ class _PacketMerge:
         try:
             with self._study.writing():
                 return bool(
-                    intake_rules.take(self._study, self._form, self._packet, self._rater.id, self._holder.rater.id)
+                    intake_rules.take(
+                        self._study, self._form, self._packet, self._rater.id, self._copy_tracker.rater.id
+                    )
                 )
         except AnswerError as error:
             if not self._may_be_ahead:
@@ -183,7 +185,7 @@ class _PacketMerge:
         return False
 
     def _take_task(self, task: str) -> None:
-        known = {judgment.id: judgment for judgment in self._holder.known(task)}
+        known = {judgment.id: judgment for judgment in self._copy_tracker.known(task)}
         revisions = sorted(judgments.of_task(self._packet, task), key=lambda judgment: judgment.revision)
         for judgment in revisions:
             if judgment.id in known:
@@ -196,11 +198,11 @@ class _PacketMerge:
         for judgment in usable:
             if judgments.exists(self._study, judgment.id):
                 raise refusal(self._packet, "a judgment in it was moved to another task.")
-            self._holder.append(replace(judgment, guideline=self._versions[judgment.guideline]))
+            self._copy_tracker.append(replace(judgment, guideline=self._versions[judgment.guideline]))
         self._new += len(usable)
-        if not self._holder.split and _forks([*known.values(), *usable]) > _forks(known.values()):
+        if not self._copy_tracker.split and _forks([*known.values(), *usable]) > _forks(known.values()):
             self._conflicts += 1
-            self._holder.note_conflict(usable, known.values())
+            self._copy_tracker.note_conflict(usable, known.values())
 
     def _check_unaltered(self, arrived: Judgment, stored: Judgment) -> None:
         note = stored.note if self._erased.has(TombstoneKind.NOTE, stored.id) else arrived.note

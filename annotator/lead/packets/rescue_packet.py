@@ -38,12 +38,12 @@ def _of_sound_file(study: File, path: Path) -> Rescued | None:
         receipt = collect_packets.take(study, settings.load(study).form, path, path, passing=True) if held else None
         if receipt and receipt.rater:
             return Rescued(
-                path,
-                receipt.rater,
-                receipt.new,
-                known,
-                receipt.unusable,
-                receipt.older_copy,
+                path=path,
+                rater=receipt.rater,
+                new=receipt.new,
+                known=known,
+                unusable=receipt.unusable,
+                older_copy=receipt.older_copy,
                 damaged=False,
                 cure=receipt.cure,
             )
@@ -51,7 +51,7 @@ def _of_sound_file(study: File, path: Path) -> Rescued | None:
 
 
 def _of_damaged_file(study: File, path: Path) -> Rescued:
-    by_rater, on_unknown_tasks = _carve(study, path)
+    by_rater, on_unknown_tasks = _recover_rows(study, path)
     judged = {rater: sum(row.kind == "judgments" for row in rows) for rater, rows in by_rater.items()}
     if not any(judged.values()):
         advice = "Check that it is of this study, or try a newer copy or backup of the study."
@@ -68,10 +68,17 @@ def _of_damaged_file(study: File, path: Path) -> Rescued:
         unusable = lacking_judgments - new + on_unknown_tasks
         if new:
             packet_merge.log(study, Receipt(path, rater.name, new, unusable=unusable), rescued=True)
-    return Rescued(path, rater.name, new, judged[rater.id] - lacking_judgments, unusable, bool(on_unknown_tasks))
+    return Rescued(
+        path=path,
+        rater=rater.name,
+        new=new,
+        known=judged[rater.id] - lacking_judgments,
+        unusable=unusable,
+        older_copy=bool(on_unknown_tasks),
+    )
 
 
-def _carve(study: File, path: Path) -> tuple[dict[str, list[WorkRow]], int]:
+def _recover_rows(study: File, path: Path) -> tuple[dict[str, list[WorkRow]], int]:
     """Return the file's rows of work by rater, in the order of their revisions, and how many are on unknown tasks."""
     shown = open_half.shown_fields(study)
     erased = Tombstones(study)
@@ -91,7 +98,7 @@ def _carve(study: File, path: Path) -> tuple[dict[str, list[WorkRow]], int]:
 
 
 def _certain_versions(study: File) -> dict[int, str]:
-    """Return the guideline's versions whose numbers were given out once. A carved row has only the number."""
+    """Return the guideline's versions whose numbers were given out once. A rescued row has only the number."""
     at_restores = [detail["guideline"] for _, detail in ledger.details(study, "restore")]
     versions = guideline_versions.ids(study)
     last = min(at_restores, default=max(versions))

@@ -28,32 +28,36 @@ from annotator.store.packet_writer import PacketWriter
 
 
 @dataclass(frozen=True, slots=True)
-class _Due:
+class PreparedCase:
+    """A case that has its own task for an expert, and a brief with names masked."""
+
     task: str
     brief: Brief
     had_rated: bool
 
 
-def _chosen(study: File, expert: Rater, numbers: Sequence[int] | None, update: bool) -> tuple[list[Case], int]:
-    """In the order of the list of cases, and how many conflicts stay behind."""
+def _choose_cases(study: File, expert: Rater, numbers: Sequence[int] | None, update: bool) -> tuple[list[Case], int]:
+    """Return the cases to send, in the order of the list of cases, and how many conflicts stay with the lead."""
     cases = case_list.open_cases(study)
     if numbers is None:
-        cases = [one for one in cases if one.expert == expert.name] or [one for one in cases if not one.expert]
-    elif closed := set(numbers) - {one.id for one in cases}:
-        raise InputError(f"Case {min(closed)} is not open. List the open ones with `annotator cases`.")
+        assigned = [case for case in cases if case.expert == expert.name]
+        cases = assigned or [case for case in cases if not case.expert]
     else:
         wanted = set(numbers)
-        cases = [one for one in cases if one.id in wanted]
-    theirs = [one for one in cases if not one.brief.rulings]
-    if not theirs and not update:
+        if closed := wanted - {case.id for case in cases}:
+            raise InputError(f"Case {min(closed)} is not open. List the open ones with `annotator cases`.")
+        cases = [case for case in cases if case.id in wanted]
+    for_expert = [case for case in cases if not case.brief.rulings]
+    if not for_expert and not update:
         cure = "Those on which experts differ are yours to rule." if cases else "List them with `annotator cases`."
         raise InputError(f"No open case is for {expert.name}. {cure}")
-    out = sent_cases.unruled(study, expert.id) if update else set()
-    return [one for one in theirs if (one.id, one.saw) not in out], len(cases) - len(theirs)
+    already_sent = sent_cases.unruled(study, expert.id) if update else set()
+    unsent = [case for case in for_expert if (case.id, case.saw) not in already_sent]
+    return unsent, len(cases) - len(for_expert)
 
 
 def experts_meta(settings: Settings) -> dict[str, object]:
-    """Their form has the fields that raters do not see."""
+    """Return the `meta` values of an expert's packet. Their form has the fields that raters do not see."""
     form = open_part(settings.table) | {"fields": settings.table.get("fields", [])}
     return {"form": form, "answer_first": settings.plan.answer_first}
 
@@ -67,18 +71,19 @@ class CasePreparer:
         self.fields = {field.name for field in context.settings.form.fields}
         self._names = NameMasker(study, item_scan.names(study, items.numbers(study)))
 
-    def out(self, case: Case, expert: Rater) -> _Due:
+    def prepare(self, case: Case, expert: Rater) -> PreparedCase:
+        """Add a task that shows a case to an expert, and record the case as sent."""
         advance()
         study = self._study
         form = self._context.settings.form
-        found, record = item_history.of_case(study, form, case.id, "")
-        had_rated = case_rulings.expose(study, found, record, expert.name)
+        history, record = item_history.of_case(study, form, case.id, "")
+        had_rated = case_rulings.expose(study, history, record, expert.name)
         order = case_brief.expert_order(self._context, record)
         brief = self._names.brief(form, case.brief)
-        task = units.add_task(study, found.item, case.id, expert.id, order, Purpose.CASE)
+        task = units.add_task(study, history.item, case.id, expert.id, order, Purpose.CASE)
         shown = tasks.fingerprint(tasks.shown(study, task, self.fields))
         sent_cases.add(study, task, brief, case.saw, record.last_ruling, shown)
-        return _Due(task, brief, had_rated)
+        return PreparedCase(task, brief, had_rated)
 
 
 class _CasePacketWriter:
@@ -91,10 +96,10 @@ class _CasePacketWriter:
         self._context = routing.context(study)
         self._limits = packet_options.limits(study)
         self._passphrase = packet_options.passphrase(study)
-        hand = CasePreparer(study, self._context)
-        self._fields = hand.fields
+        preparer = CasePreparer(study, self._context)
+        self._fields = preparer.fields
         self._total = len(cases)
-        self.due = deque(hand.out(case, expert) for case in cases)
+        self.due = deque(preparer.prepare(case, expert) for case in cases)
 
     def path_for(self, first: Path, number: int, *, named: bool) -> Path:
         """Return `first` if the lead named it, and else a name after it that no other file of the expert has."""
@@ -111,36 +116,38 @@ class _CasePacketWriter:
         study = self._study
         expert = self._expert
         pixels = self._limits.max_pixels
-        file = Outgoing(path, expert, self._passphrase, detail={"cases": number})
+        outgoing = Outgoing(path, expert, self._passphrase, detail={"cases": number})
         if pixels:
-            file.detail["pixels"] = pixels
-        cutter = PacketWriter(study, expert, packet_options.shrinker(pixels))
-        with self._outbox.writing(file) as packet:
-            cutter.begin(
-                packet, Cover(open_half.meta(study, "study"), expert.id, PacketKind.CASES, number, id=random_id())
-            )
+            outgoing.detail["pixels"] = pixels
+        packet_writer = PacketWriter(study, expert, packet_options.shrinker(pixels))
+        with self._outbox.writing(outgoing) as packet:
+            cover = Cover(open_half.meta(study, "study"), expert.id, PacketKind.CASES, number, id=random_id())
+            packet_writer.begin(packet, cover)
             for key, value in experts_meta(self._context.settings).items():
                 open_half.set_meta(packet, key, value)
-            self._fill(packet, cutter)
-            file.when_placed.append(partial(sent_cases.note_placed, study, list(tasks.ids(packet))))
+            self._fill(packet, packet_writer)
+            outgoing.when_placed.append(partial(sent_cases.note_placed, study, list(tasks.ids(packet))))
             size = packet.size
-        return WrittenFile(path, expert.name, number, cutter.written, size)
+        return WrittenFile(path, expert.name, number, packet_writer.written, size)
 
-    def _fill(self, packet: File, cutter: PacketWriter) -> None:
+    def _fill(self, packet: File, packet_writer: PacketWriter) -> None:
+        """Put cases that are due into a file until it reaches a limit."""
         room = packet_options.room(self._limits, self._passphrase)
-        while self.due and not 0 < self._limits.max_tasks <= cutter.written:
+        while self.due and not 0 < self._limits.max_tasks <= packet_writer.written:
             advance(self._total - len(self.due), self._total)
-            due = self.due[0]
-            load = cutter.load(due.task, self._fields)
-            if room and (size := packet.size + load.size + len(case_briefs.encode(due.brief).encode())) > room:
-                if cutter.written:
-                    return
-                raise InputError(
-                    f"A file for {self._expert.name} needs {size / MEGABYTE:.1f} MB or more, and the limit is "
-                    f"{room / MEGABYTE:g} MB. Raise the limit, or scale the images down."
-                )
-            cutter.put(packet, due.task, load)
-            case_briefs.add(packet, due.task, due.brief, due.had_rated)
+            case = self.due[0]
+            content = packet_writer.load(case.task, self._fields)
+            if room:
+                size = packet.size + content.size + len(case_briefs.encode(case.brief).encode())
+                if size > room:
+                    if packet_writer.written:
+                        return
+                    raise InputError(
+                        f"A file for {self._expert.name} needs {size / MEGABYTE:.1f} MB or more, and the limit is "
+                        f"{room / MEGABYTE:g} MB. Raise the limit, or scale the images down."
+                    )
+            packet_writer.put(packet, case.task, content)
+            case_briefs.add(packet, case.task, case.brief, case.had_rated)
             self.due.popleft()
 
 
@@ -151,15 +158,17 @@ def write(study: File, name: str, to: Path, numbers: Sequence[int] | None, updat
     with study.writing():
         outbox = Outbox(study)
         expert = raters.ensure(study, name)
-        cases, conflicts = _chosen(study, expert, numbers, update)
+        cases, conflicts = _choose_cases(study, expert, numbers, update)
         first = to / packet_names.of_rater(expert) if is_folder else to
-        run = _CasePacketWriter(study, outbox, expert, cases)
-        earlier = (how.get("cases", 0) for _, how in ledger.details(study, "packet") if how["rater"] == expert.name)
+        writer = _CasePacketWriter(study, outbox, expert, cases)
+        earlier = (
+            detail.get("cases", 0) for _, detail in ledger.details(study, "packet") if detail["rater"] == expert.name
+        )
         number = max(earlier, default=0)
-        while run.due:
+        while writer.due:
             number += 1
-            path = run.path_for(first, number, named=not (is_folder or sent.files))
-            sent.files.append(run.write(path, number))
+            path = writer.path_for(first, number, named=not (is_folder or sent.files))
+            sent.files.append(writer.write(path, number))
     sent.notices.append(
         f"{expert.name} gets {count(len(cases), 'case')}." if cases else f"Nothing is new for {expert.name}."
     )

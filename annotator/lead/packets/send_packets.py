@@ -25,78 +25,93 @@ from annotator.store.queue import Queue
 START_PAGE = "How to start.txt"
 
 
-def order(study: File, *, update: bool = False, since: int | None = None, batches: int | None = None) -> SendOptions:
+def send_options(
+    study: File, *, update: bool = False, since: int | None = None, batches: int | None = None
+) -> SendOptions:
+    """Combine what the lead asks for now with the study's standing limits and seal."""
     if batches is not None and (type(batches) is not int or batches < 1):
         raise InputError(f"{quoted(batches)} is no number of batches. Give 1 or more.")
     return SendOptions(
-        packet_options.limits(study), packet_options.passphrase(study), update or since is not None, since, batches or 0
+        limits=packet_options.limits(study),
+        passphrase=packet_options.passphrase(study),
+        update=update or since is not None,
+        since=since,
+        batches=batches or 0,
     )
 
 
 def _notice_a_move(study: File) -> None:
-    """A study that last sent from another place may be a copy, and its original may have sent more since."""
+    """Have every next update written if the study last sent from another path.
+
+    It may be a copy, whose original has sent more since.
+    """
     place = hashlib.sha256(os.fsencode(study.path.resolve())).hexdigest()[:16]
     if deliveries.kept(study, "sent from", place) != place:
         deliveries.outdate(study)
     deliveries.keep(study, "sent from", place)
 
 
-def _write(study: File, raters: dict[Path, Rater], wanted: SendOptions, sent: Sent, *, named: bool) -> None:
+def _write(study: File, raters: dict[Path, Rater], options: SendOptions, sent: Sent, *, named: bool) -> None:
     """Write each rater's files, and add them to `sent`. `raters` are by the path of each one's first packet."""
     idle = []
-    runs = {}
+    unsealed_writers = {}
     left_over = 0
     with study.writing():
         outbox = Outbox(study)
         _notice_a_move(study)
         feedback.prepare(study, {rater.id for rater in raters.values()})
         for path, rater in raters.items():
-            run = BatchWriter(study, outbox, rater, wanted)
-            files = run.write(path, named=named)
+            writer = BatchWriter(study, outbox, rater, options)
+            files = writer.write(path, named=named)
             sent.files += files
-            left_over += run.left_over
+            left_over += writer.left_over
             if not files:
                 idle.append(rater.name)
-            elif rater.kind is RaterKind.PERSON and not wanted.passphrase:
-                runs[rater.name] = run
+            elif rater.kind is RaterKind.PERSON and not options.passphrase:
+                unsealed_writers[rater.name] = writer
     if idle:
         sent.notices.append(f"Nothing is new for {', '.join(idle)}." if sent.files else "Nothing is new for anyone.")
     if left_over:
         sent.notices.append(f"Later batches will carry {count(left_over, 'task')}. Write them as updates.")
-    if alone := [name for name, run in runs.items() if run.stands_alone]:
+    if alone := [name for name, writer in unsealed_writers.items() if writer.stands_alone]:
         sent.notices.append(
             f"{alone[0]} has had a packet, and must not save this one over it. "
             "Name a folder instead of a file to get a packet that joins theirs."
         )
-    elif any(run.joins for run in runs.values()):
+    elif any(writer.joins for writer in unsealed_writers.values()):
         sent.notices.append("A file with “full” in its name joins its rater's packet when they open it.")
     unsealed = [path for path in raters if path.suffix != SEALED and path.exists()]
-    if wanted.passphrase and unsealed:
+    if options.passphrase and unsealed:
         sent.notices.append(
             f"{unsealed[0]} is still there, and is not sealed. Delete such packets once they are collected."
         )
 
 
 def _has_work(study: File, rater: Rater) -> bool:
-    """Where intake answers decide who gets what, the first packet may hold the form alone."""
+    """Tell whether a rater needs a packet. Where intake answers decide who gets what, it may hold the form alone."""
     return bool(Queue(study, rater.id).after(0) or (rater.active and settings.load(study).requirements))
 
 
-def write(study: File, rater: Rater, path: Path, wanted: SendOptions | None = None, *, is_folder: bool = False) -> Sent:
+def write(
+    study: File, rater: Rater, path: Path, options: SendOptions | None = None, *, is_folder: bool = False
+) -> Sent:
     """Write one rater's files: into a folder, or to a file of the lead's choice."""
-    wanted = wanted or (order(study) if rater.kind is RaterKind.PERSON else SendOptions(Limits(), None))
-    if not wanted.update and not _has_work(study, rater):
+    if options is None:
+        options = send_options(study) if rater.kind is RaterKind.PERSON else SendOptions(Limits(), passphrase=None)
+    if not options.update and not _has_work(study, rater):
         raise InputError(f"{quoted(rater.name)} has no tasks. Give some out with `annotator assign` first.")
     first = path / packet_names.of_rater(rater) if is_folder else path
     sent = Sent()
-    _write(study, {first: rater}, wanted, sent, named=not is_folder)
+    _write(study, {first: rater}, options, sent, named=not is_folder)
     return sent
 
 
-def write_all(study: File, folder: Path, wanted: SendOptions) -> Sent:
+def write_all(study: File, folder: Path, options: SendOptions) -> Sent:
     """Write the files of the whole team into a folder, with the page on how to start."""
     spares = seats.spares(study)
-    team = [one for one in open_half.raters(study) if (one.active or one.id in spares) and _has_work(study, one)]
+    team = [
+        rater for rater in open_half.raters(study) if (rater.active or rater.id in spares) and _has_work(study, rater)
+    ]
     if not team and hubs.exists(study):
         raise InputError("This study gives out its tasks through its hub. Invite raters to that, or remove it first.")
     if not team:
@@ -104,7 +119,7 @@ def write_all(study: File, folder: Path, wanted: SendOptions) -> Sent:
     sent = Sent()
     with study.writing():
         study.at_commit.enter_context(_adding_start_page(study, folder, sent))
-        _write(study, {folder / packet_names.of_rater(rater): rater for rater in team}, wanted, sent, named=False)
+        _write(study, {folder / packet_names.of_rater(rater): rater for rater in team}, options, sent, named=False)
     return sent
 
 

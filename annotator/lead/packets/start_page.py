@@ -9,18 +9,25 @@ _RIGHT_TO_LEFT = "\u200f"  # Plain text has no other way to say so of a line tha
 
 
 def lines() -> list[str]:
+    """Return the lines of the page, in English."""
     return (bundled("resources") / "how-to-start.txt").read_text(encoding="utf-8").splitlines()
 
 
 def start_page(title: str) -> str:
-    languages = [one for one in catalogs.available() if one is catalogs.ENGLISH or (CONTEXT, lines()[0]) in one.entries]
-    page = [title, " · ".join(one.name for one in languages)]
-    for one in languages:
-        own = [one.text(line, CONTEXT) for line in (*lines(), *("", BY_MODEL) * one.by_model)]
-        page += [
-            "",
-            f"===== {one.name} =====",
-            "",
-            *(line and _RIGHT_TO_LEFT * one.right_to_left + line for line in own),
-        ]
+    """Return the page for a study, in English and in each language whose catalog translates it."""
+    english = lines()
+    languages = [
+        language
+        for language in catalogs.available()
+        if language is catalogs.ENGLISH or (CONTEXT, english[0]) in language.entries
+    ]
+    page = [title, " · ".join(language.name for language in languages)]
+    for language in languages:
+        page += ["", f"===== {language.name} =====", ""]
+        originals = [*english, "", BY_MODEL] if language.by_model else english
+        for original in originals:
+            line = language.text(original, CONTEXT)
+            if line and language.right_to_left:
+                line = _RIGHT_TO_LEFT + line
+            page.append(line)
     return "\n".join(page) + "\n"

@@ -13,14 +13,15 @@ from annotator.lead.packets import collect_packets
 from annotator.model.reports import Collected, Receipt
 from annotator.store.file import File
 
-_Stamp = tuple[int, int]
+_FileState = tuple[int, int]  # A file's size, and when it was last changed.
 
 
-def _stamp(path: Path) -> _Stamp | None:
-    """None for a file that went away, or that a rater's window is writing to."""
+def _state_of(path: Path) -> _FileState | None:
+    """Return a file's state, or None if it went away or a rater's window is writing to it."""
     with suppress(OSError):
         if path.is_file() and not path.with_name(f"{path.name}-journal").exists():
-            return (found := path.stat()).st_size, found.st_mtime_ns
+            stat = path.stat()
+            return stat.st_size, stat.st_mtime_ns
     return None
 
 
@@ -30,42 +31,45 @@ class Watcher:
 
     folder: Path
     waiting: dict[Path, str] = field(default_factory=dict)  # Why each file was refused. It may be half copied.
-    _seen: dict[Path, _Stamp | None] = field(default_factory=dict)
-    _tried: dict[Path, _Stamp] = field(default_factory=dict)
+    _seen: dict[Path, _FileState | None] = field(default_factory=dict)
+    _tried: dict[Path, _FileState] = field(default_factory=dict)
 
-    def _settled(self) -> Iterator[tuple[Path, _Stamp]]:
+    def _settled(self) -> Iterator[tuple[Path, _FileState]]:
+        """Yield each file that is not empty, is the same as at the last look, and was not tried in that state."""
         if not self.folder.is_dir():
             raise InputError(f"{self.folder} is not a folder, or its drive is away. Check the name and the connection.")
         before = self._seen
-        self._seen = {path: _stamp(path) for path in collect_packets.packets_in(self.folder)}
-        self.waiting = {path: why for path, why in self.waiting.items() if path in self._seen}
-        for path, stamp in self._seen.items():
-            if stamp and stamp[0] and stamp == before.get(path) != self._tried.get(path):
-                yield path, stamp
+        self._seen = {path: _state_of(path) for path in collect_packets.packets_in(self.folder)}
+        self.waiting = {path: refusal for path, refusal in self.waiting.items() if path in self._seen}
+        for path, state in self._seen.items():
+            if state and state[0] and state == before.get(path) and state != self._tried.get(path):
+                yield path, state
 
     def look(self, study: File) -> Collected:
-        """The receipts that are news: work that came in, and each refusal once."""
+        """Collect the settled files. Return the receipts that are news: work that came in, and each refusal once."""
         receipts = []
-        for path, stamp in list(self._settled()):
-            receipt = self._take(study, path, stamp)
-            said = self.waiting.pop(path, None)
-            if receipt and receipt.refusal:
+        for path, state in list(self._settled()):
+            receipt = self._take(study, path, state)
+            last_refusal = self.waiting.pop(path, None)
+            if not receipt:
+                continue
+            if receipt.refusal:
                 self.waiting[path] = receipt.refusal
-            if receipt and (receipt.is_news or receipt.older_copy or receipt.refusal not in (None, said)):
+            if receipt.is_news or receipt.older_copy or receipt.refusal not in (None, last_refusal):
                 receipts.append(receipt)
         return Collected(tuple(receipts))
 
-    def _take(self, study: File, path: Path, stamp: _Stamp) -> Receipt | None:
+    def _take(self, study: File, path: Path, state: _FileState) -> Receipt | None:
         # From a copy: SQLite would lock the file, and locks do not hold on shared drives.
         with encryption.scratch_file() as copy:
             try:
                 shutil.copyfile(path, copy)
             except OSError as error:
                 return Receipt(path, refusal=f"{path} cannot be read yet: {error.strerror}. It will be tried again.")
-            if _stamp(path) != stamp:
+            if _state_of(path) != state:
                 return None
             receipt = collect_packets.take(study, settings.load(study).form, path, copy, passing=True)
         # A study that is locked or full is no fault of the file, which is tried again.
         if not (receipt and (receipt.refusal or "").startswith(str(study.path))):
-            self._tried[path] = stamp
+            self._tried[path] = state
         return receipt

@@ -1,7 +1,7 @@
 """Makes seats and spares, lets a spare stand in, and notes who sits where."""
 
 from dataclasses import replace
-from itertools import count as counting
+from itertools import count
 
 from annotator.base.errors import InputError
 from annotator.base.words import quoted
@@ -21,90 +21,108 @@ MOST = 2000
 
 
 def named(file: File, name: str) -> tuple[Rater, SeatRow]:
+    """Return the rater and the row of a seat, and refuse a rater who is no seat."""
     rater = raters.named(file, name)
-    if not (row := seats.every(file).get(rater.id)):
+    row = seats.every(file).get(rater.id)
+    if not row:
         raise InputError(f"{quoted(rater.name)} is a named rater, and no seat. Name one such as seat-01.")
     return rater, row
 
 
 def is_free(file: File, name: str) -> bool:
+    """Tell whether a name is no rater's, and was no erased rater's."""
     return not (raters.find(file, name) or Tombstones(file).has(TombstoneKind.NAME, name))
 
 
-def _add(file: File, role: Role, lines: list[int]) -> list[Rater]:
-    names = (name for number in counting(1) if is_free(file, name := f"{role.value}-{number:02}"))
-    made = [open_half.add_rater(file, next(names)) for _ in lines]
-    for rater, line in zip(made, lines, strict=True):
+def _add_seats(file: File, role: Role, lines: list[int]) -> list[Rater]:
+    """Add a seat or a spare for each of these lines, under the first free names such as seat-01."""
+    numbered_names = (f"{role.value}-{number:02}" for number in count(1))
+    names = (name for name in numbered_names if is_free(file, name))
+    added = [open_half.add_rater(file, next(names)) for _ in lines]
+    for rater, line in zip(added, lines, strict=True):
         seats.put(file, SeatRow(rater.id, line, role))
-    return made
+    return added
 
 
 def _assign(file: File, joining: list[Rater], leaving: Rater | None = None) -> Assigned:
-    team = [one.id for one in open_half.raters(file) if one.active and not (leaving and one.id == leaving.id)]
-    open_half.set_team(file, team + [one.id for one in joining])
+    """Change the team, and give out what is due."""
+    team = [rater.id for rater in open_half.raters(file) if rater.active and not (leaving and rater.id == leaving.id)]
+    open_half.set_team(file, team + [rater.id for rater in joining])
     return assign_tasks.assign(file, None, rebalance=False)
 
 
-def _shape(file: File, tasks: int | None, once: bool | None) -> None:
-    """The first seats settle how many tasks each has, and whether it meets an item once."""
+def _settle_design(file: File, tasks: int | None, once: bool | None) -> None:
+    """Let the first seats settle how many tasks each has, and whether it meets an item once. Later ones must agree."""
     old = settings.load(file)
     if seats.lines(file):
         if tasks not in (None, seats.each(file)) or once not in (None, old.plan.once_per_item):
             raise InputError("Further seats follow the design of the first ones. Give only their number.")
         return
     seats.set_each(file, tasks or 0)
-    once = old.table.get("plan", {}).get("once_per_item", True) if once is None else bool(once)
+    once_by_default = old.table.get("plan", {}).get("once_per_item", True)
+    once = once_by_default if once is None else bool(once)
     if once != old.plan.once_per_item:
         settings.amend_plan(file, once_per_item=once)
 
 
 def make(file: File, number: int, spares: int, tasks: int | None, once: bool | None) -> Made:
-    for given, noun, most in ((number, "seats", MOST), (spares, "spares", MOST), (tasks or 0, "tasks", 10**9)):
-        if type(given) is not int or not 0 <= given <= most:
-            raise InputError(f"{quoted(given)} is no number of {noun}. Give a whole number from 0 to {most:,}.")
+    """Add seats and spares, and give them their tasks."""
+    for value, noun, most in ((number, "seats", MOST), (spares, "spares", MOST), (tasks or 0, "tasks", 10**9)):
+        if type(value) is not int or not 0 <= value <= most:
+            raise InputError(f"{quoted(value)} is no number of {noun}. Give a whole number from 0 to {most:,}.")
     with file.writing():
         if not (number or (spares and seats.lines(file))):
             raise InputError("No seat is asked for. Give their number, such as 30.")
         if hubs.exists(file):
             raise InputError("Seats hold fixed shares of the tasks, and a hub has one pool. Invite raters to it.")
-        _shape(file, tasks, once)
-        new = _add(file, Role.SEAT, [seats.add_line(file) for _ in range(number)])
+        _settle_design(file, tasks, once)
+        new_seats = _add_seats(file, Role.SEAT, [seats.add_line(file) for _ in range(number)])
         # Spares copy the first seats, which are one of each row of the square.
-        held = len(seats.spares(file))
+        earlier_spares = len(seats.spares(file))
         lines = seats.lines(file)
-        extra = _add(file, Role.SPARE, [(held + place) % lines for place in range(spares)])
+        new_spares = _add_seats(file, Role.SPARE, [(earlier_spares + place) % lines for place in range(spares)])
         ledger.record(file, "seats", seats=number, spares=spares)
-        dealt = _assign(file, new)
-        sizes = [dealt.given[one.name] for one in new + extra]
-        notices = [f"Other raters handed back {sum(dealt.withdrawn.values()):,} undone tasks."] * bool(dealt.withdrawn)
+        assigned = _assign(file, new_seats)
+        sizes = [assigned.given[rater.name] for rater in new_seats + new_spares]
+        notices = list(assigned.notices)
+        if assigned.withdrawn:
+            notices.append(f"Other raters handed back {sum(assigned.withdrawn.values()):,} undone tasks.")
         return Made(
-            tuple(one.name for one in new), tuple(one.name for one in extra), max(sizes), (*dealt.notices, *notices)
+            seats=tuple(rater.name for rater in new_seats),
+            spares=tuple(rater.name for rater in new_spares),
+            tasks=max(sizes),
+            notices=tuple(notices),
         )
 
 
 def vacant(file: File) -> list[int]:
+    """Return the lines whose share no one does."""
     return seat_allocation.vacant(file, routing.context(file).team)
 
 
 def _spare_for(file: File, line: int) -> tuple[Rater, bool]:
-    """And whether its packet, as it was written, has the line's tasks. One that is done goes before an unused one."""
+    """Choose or add a spare for a line. Also tell whether its packet, as it was written, has the line's tasks.
+
+    A spare that is done goes before an unused one.
+    """
     rows = seats.every(file)
     places = seats.places(file)
-    aside = marks.set_aside(file)
+    set_aside = marks.set_aside(file)
     touched = seats.touched(file)
-    spares = [one for one in open_half.raters(file) if one.id in seats.spares(file) - aside.keys()]
-    alike = [one for one in spares if places[rows[one.id].line] == places[line]]
-    done = [one for one in alike if one.id in touched and not Queue(file, one.id).progress().left]
-    if fitting := done + [one for one in alike if one.id not in touched]:
+    spares = [spare for spare in open_half.raters(file) if spare.id in seats.spares(file) - set_aside.keys()]
+    with_same_units = [spare for spare in spares if places[rows[spare.id].line] == places[line]]
+    done = [spare for spare in with_same_units if spare.id in touched and not Queue(file, spare.id).progress().left]
+    if fitting := done + [spare for spare in with_same_units if spare.id not in touched]:
         return fitting[0], bool(deliveries.to_rater(file, fitting[0].id))
-    for one in spares:
-        if one.id not in touched and not deliveries.to_rater(file, one.id):
-            units.withdraw_all(file, one.id)
-            return one, False
-    return _add(file, Role.SPARE, [line])[0], False
+    for spare in spares:
+        if spare.id not in touched and not deliveries.to_rater(file, spare.id):
+            units.withdraw_all(file, spare.id)
+            return spare, False
+    return _add_seats(file, Role.SPARE, [line])[0], False
 
 
-def _call(file: File, line: int, seat: Rater | None) -> Called:
+def give_line_to_spare(file: File, line: int, seat: Rater | None) -> Called:
+    """Let a spare take over a line from `seat`, which is None if it was erased."""
     spare, written = _spare_for(file, line)
     rows = seats.every(file)
     for row in rows.values():
@@ -114,33 +132,19 @@ def _call(file: File, line: int, seat: Rater | None) -> Called:
     seats.put(file, replace(rows[spare.id], line=line, role=Role.SEAT, stands_for=seat.id if seat else None))
     ledger.record(file, "stand_in", rater=spare.name, raters=[seat.name] if seat else [])
     _assign(file, [spare], seat)
-    return Called(spare.name, seat.name if seat else None, written, not Queue(file, spare.id).progress().left)
-
-
-def call_spare(file: File, name: str) -> Called:
-    with file.writing():
-        rater, row = named(file, name)
-        if row.role is not Role.SEAT:
-            why = "A spare stands in for it already" if row.role is Role.REPLACED else "No one waits for its work"
-            raise InputError(f"{why}, so {quoted(rater.name)} needs no spare. Name a seat whose work is missing.")
-        progress = Queue(file, rater.id).progress()
-        if rater.active and progress.total and progress.done == progress.total:
-            raise InputError(f"All the work of {quoted(rater.name)} is in. To replace it, set the seat aside first.")
-        return _call(file, row.line, rater)
-
-
-def fill_vacancies(file: File) -> list[Called]:
-    with file.writing():
-        rows = seats.every(file)
-        seated = (one for one in open_half.raters(file) if one.id in rows and rows[one.id].role is Role.SEAT)
-        former = {rows[one.id].line: one for one in seated}
-        if not (lines := vacant(file)):
-            raise InputError("No seat is set aside, retired or erased. Name the seat that never came back.")
-        return [_call(file, line, former.get(line)) for line in lines]
+    return Called(
+        spare=spare.name,
+        seat=seat.name if seat else None,
+        written=written,
+        done=not Queue(file, spare.id).progress().left,
+    )
 
 
 def give_name(file: File, name: str, person: str) -> None:
-    """The history does not repeat the name, so that it is gone once it is changed or its seat is erased."""
+    """Note who sits in a seat.
+
+    The history does not repeat the name, so that it is gone once it is changed or its seat is erased.
+    """
     with file.writing():
         rater, row = named(file, name)
         person = raters.check_name(person) if person else ""

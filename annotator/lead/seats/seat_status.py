@@ -10,41 +10,49 @@ from annotator.store.queue import Queue
 
 
 def every(file: File) -> list[Seat]:
-    if not (rows := seats.every(file)):
+    """Return how each seat and spare stands, oldest first."""
+    rows = seats.every(file)
+    if not rows:
         return []
-    raters = {one.id: one for one in open_half.raters(file)}
-    aside = marks.set_aside(file)
+    raters = {rater.id: rater for rater in open_half.raters(file)}
+    set_aside = marks.set_aside(file)
     vacant = seat_roster.vacant(file)
-    found = []
+    described = []
     for row in rows.values():
         rater = raters[row.rater]
         queue = Queue(file, row.rater)
         progress = queue.progress()
         declined = queue.declined()
-        asked = copy_records.asked(file, row.stands_for if row.role is Role.SPLIT and row.stands_for else row.rater)
-        found.append(
-            Seat(
-                rater.name,
-                row.role,
-                row.person,
-                row.stands_for and raters[row.stands_for].name,
-                rater.active,
-                rater.id in aside,
-                row.role is Role.SEAT and row.line in vacant,
-                (progress.total if rater.active else max(progress.total, len(asked))) - declined,
-                progress.done,
-                progress.skipped - declined,
-                tuple(packet_copies.copies(file, rater.id)),
-            )
+        packet_owner = row.stands_for if row.role is Role.SPLIT and row.stands_for else row.rater
+        asked = copy_records.asked(file, packet_owner)
+        tasks = progress.total if rater.active else max(progress.total, len(asked))
+        seat = Seat(
+            name=rater.name,
+            role=row.role,
+            person=row.person,
+            stands_for=row.stands_for and raters[row.stands_for].name,
+            active=rater.active,
+            set_aside=rater.id in set_aside,
+            vacant=row.role is Role.SEAT and row.line in vacant,
+            tasks=tasks - declined,
+            done=progress.done,
+            skipped=progress.skipped - declined,
+            copies=tuple(packet_copies.copies(file, rater.id)),
         )
-    return found
+        described.append(seat)
+    return described
 
 
 def check(file: File, typed: str, claimed: str | None) -> Checked:
+    """Find whose completion code was typed, and whether their work is all in.
+
+    `claimed` is the seat it is said to be of.
+    """
     code = tidy_code(str(typed))
-    raters = {one.id: one.name for one in open_half.raters(file)}
+    names = {rater.id: rater.name for rater in open_half.raters(file)}
     wanted = None if claimed is None else seat_roster.named(file, claimed)[0].id
-    seat = next((one for one in seats.every(file) if code_of(one, "").split("-")[0] == code.split("-")[0]), None)
+    seat_half = code.split("-")[0]
+    seat = next((seat_id for seat_id in seats.every(file) if code_of(seat_id, "").split("-")[0] == seat_half), None)
     if seat is None:
         return Checked(code.rstrip("-")[:40], CodeStatus.UNKNOWN)
     rows = copy_records.of_seat(file, seat)
@@ -53,22 +61,31 @@ def check(file: File, typed: str, claimed: str | None) -> Checked:
     copy = next((row for row in rows if row.number == number), None)
     rater = copy.rater if copy else seat
     if wanted not in (None, seat, rater):
-        return Checked(code, CodeStatus.OTHER_SEAT, raters[seat], raters[rater])
+        return Checked(code, CodeStatus.OTHER_SEAT, names[seat], names[rater])
     # A code without a stamp comes of "Rate as", or of a packet that was sent again with all its work in it.
     if not copy and code != code_of(seat, ""):
-        return Checked(code[:40], CodeStatus.NOT_COLLECTED, raters[seat])
-    skips = copy_records.direct(file, seat) if rater == seat else {}
+        return Checked(code[:40], CodeStatus.NOT_COLLECTED, names[seat])
+    only_skipped = copy_records.direct(file, seat) if rater == seat else {}  # By task.
     for row in rows:
-        if row is copy or (row.rater == rater and (not copy or (_is_seats(row, rows) and _is_seats(copy, rows)))):
-            for task, passed, *_ in copy_records.answers(file, row.number):
-                skips[task] = passed and skips.get(task, True)
-    tasks = len(copy_records.asked(file, seat) | skips.keys())
-    skipped = sum(skips.values())
-    finding = CodeStatus.COMPLETE if 0 < tasks == len(skips) else CodeStatus.INCOMPLETE
-    standing = rater in marks.set_aside(file), rater == seat and any(not row.settled for row in rows[1:])
-    return Checked(code, finding, raters[seat], raters[rater], tasks, len(skips) - skipped, skipped, *standing)
+        is_same_person = row.rater == rater and (not copy or (_is_decided(row, rows) and _is_decided(copy, rows)))
+        if row is copy or is_same_person:
+            for task, is_skip, *_ in copy_records.answers(file, row.number):
+                only_skipped[task] = is_skip and only_skipped.get(task, True)
+    tasks = len(copy_records.asked(file, seat) | only_skipped.keys())
+    skipped = sum(only_skipped.values())
+    return Checked(
+        code=code,
+        finding=CodeStatus.COMPLETE if 0 < tasks == len(only_skipped) else CodeStatus.INCOMPLETE,
+        seat=names[seat],
+        rater=names[rater],
+        tasks=tasks,
+        done=len(only_skipped) - skipped,
+        skipped=skipped,
+        set_aside=rater in marks.set_aside(file),
+        shared=rater == seat and any(not row.settled for row in rows[1:]),
+    )
 
 
-def _is_seats(row: copy_records.CopyRow, rows: list[copy_records.CopyRow]) -> bool:
-    """The first copy, and those that the lead kept with it, are one person's."""
+def _is_decided(row: copy_records.CopyRow, rows: list[copy_records.CopyRow]) -> bool:
+    """Tell whether it is known whose a copy is: it is the first, or the lead has settled it."""
     return row is rows[0] or row.settled

@@ -4,24 +4,26 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from annotator.base.files import PathLike
-from annotator.hub import passwords
-from annotator.lead.sync import hub_setup, members, sync_hub
-from annotator.model.hub import BATCH, LEASE_MINUTES, HubStatus, Invited, Synced
+from annotator.hub import logins, passwords, pull_queries, schema
+from annotator.lead.sync import hub_setup, members, pull_work, sync_hub
+from annotator.model.hub import BATCH, LEASE_MINUTES, HubStatus, Invited, Member, Synced
 from annotator.store.file import File
-from annotator.store.key import hubs
+from annotator.store.key import hubs, ledger
 
 
-def _names(given: Iterable[str] | str) -> list[str]:
-    return given.split(",") if isinstance(given, str) else list(given)
+def _names(names: Iterable[str] | str) -> list[str]:
+    return names.split(",") if isinstance(names, str) else list(names)
 
 
 class Hub:
+    """Sets up a study's hub, invites people to it, syncs with it, and takes it down."""
+
     def __init__(self, file: File) -> None:
         self._file = file
 
     @property
     def address(self) -> str | None:
-        """As host:port/database, if the study has a hub."""
+        """The address as host:port/database, if the study has a hub."""
         return str(hub_setup.address(self._file)) if hubs.exists(self._file) else None
 
     @property
@@ -49,7 +51,7 @@ class Hub:
         lease_minutes: float = LEASE_MINUTES,
         verify_tls: bool = True,
     ) -> str:
-        """Sets the hub up. The password is kept in the user's own folder, and never in the study."""
+        """Set the hub up, and return a message. The password is kept in the user's own folder, never in the study."""
         return hub_setup.init(self._file, url, password, batch, lease_minutes, verify_tls=verify_tls)
 
     def set(
@@ -73,25 +75,72 @@ class Hub:
         address: str | None = None,
         verify_tls: bool = True,
     ) -> Invited:
-        """Writes an invitation for each name, or for all on the team who lack one, and syncs.
+        """Write an invitation for each name, or for all on the team who lack one, and sync.
 
-        `address` is how they reach the server, if not as the lead does. It holds for later invitations too,
-        and so does its `verify_tls`.
+        `address` is how they reach the server, if not as the lead does. It holds for later invitations too, and so does
+        its `verify_tls`.
         """
         target = self.folder if to is None else Path(to)
         return members.invite(self._file, _names(names), target, expert, address, verify_tls=verify_tls)
 
     def revoke(self, names: Iterable[str] | str) -> str:
-        """Ends their logins at once, and takes them off the team."""
+        """End these people's logins at once, and take them off the team."""
         return members.revoke(self._file, _names(names))
 
     def sync(self, *, afresh: bool = False) -> Synced:
-        """Pulls work and pushes what is due. `afresh` reads all work again, and makes the hub follow this copy."""
+        """Pull work and push what is due. `afresh` reads all work again, and makes the hub follow this copy."""
         return sync_hub.sync(self._file, afresh=afresh)
 
     def status(self) -> HubStatus:
-        return members.status(self._file)
+        """Ask the hub how its pool and each of its members stand."""
+        study = self._file
+        with hub_setup.connect(study) as link, link.transaction():
+            schema.version(link)
+            free, claimed, stranded, unpulled = pull_queries.counts(link, hubs.noted(study, "pull", 0))
+            standing = logins.standing(link)
+        people = []
+        for login in hubs.logins(study):
+            holds, sent, last_heard = standing.get(login.role(link.schema), (0, 0, None))
+            people.append(
+                Member(login.name, login.expert, login.revoked, holds=holds, sent=sent, last_heard=last_heard)
+            )
+        return HubStatus(
+            address=str(link.address),
+            free=free,
+            claimed=claimed,
+            stranded=stranded,
+            unpulled=unpulled,
+            batch=hubs.noted(study, "batch"),
+            lease_minutes=hubs.noted(study, "lease"),
+            members=tuple(people),
+        )
 
     def remove(self, *, forget: bool = False) -> str:
-        """Pulls the last work, and deletes the hub with its logins. To `forget` one that is gone asks no server."""
-        return members.remove(self._file, forget)
+        """Pull the last work, and delete the hub with its logins. To `forget` one that is gone asks no server."""
+        study = self._file
+        where = hub_setup.address(study)
+        result = Synced()
+        if forget:
+            message = f"The study no longer uses the hub at {where}. Whatever is still there was left as it is."
+        else:
+            self._take_down(result)
+            message = (
+                f"The hub at {where} is gone, with its logins. "
+                "Work that was never sent can still come back as a return."
+            )
+        with study.writing():
+            hubs.forget(study)
+            ledger.record(study, "hub_remove", address=str(where))
+        return f"{result} {message}" if result.is_news else message
+
+    def _take_down(self, result: Synced) -> None:
+        """Delete the hub on the server. Everyone is locked out before the last pull, so nothing can arrive after it."""
+        with hub_setup.entered(self._file) as link:
+            sync_hub.check_turn(self._file, link)
+            with link.transaction():
+                roles = logins.every(link)
+            for role in roles:
+                logins.lock_out(link, role)
+            pull_work.pull(self._file, link, result)
+            with link.transaction():
+                logins.drop(link)

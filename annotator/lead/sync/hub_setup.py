@@ -18,6 +18,7 @@ from annotator.store.key import hubs, ledger, seats
 
 
 def address(study: File) -> Address:
+    """Return the address of the study's hub, and refuse a study that has none."""
     if not hubs.exists(study):
         raise InputError(f"{study.path} has no hub. Set one up with `annotator hub init`.")
     return Address(**hubs.noted(study, "address"))
@@ -40,21 +41,22 @@ def certificate_advice(where: Address, error: CertificateError) -> str:
     )
 
 
-def _link(where: Address, password: str, name: str, *, is_known: bool = True) -> HubConnection:
+def _connect_to(where: Address, password: str, schema_name: str, *, is_known: bool = True) -> HubConnection:
     try:
-        return HubConnection(where, password, name, is_known=is_known)
+        return HubConnection(where, password, schema_name, is_known=is_known)
     except CertificateError as error:
         raise HubError(certificate_advice(where, error)) from None
 
 
 def connect(study: File) -> HubConnection:
+    """Connect to the study's hub as the lead, with the stored password."""
     where = address(study)
-    return _link(where, passwords.kept(where), hubs.noted(study, "schema"), is_known=passwords.is_known(where))
+    return _connect_to(where, passwords.kept(where), hubs.noted(study, "schema"), is_known=passwords.is_known(where))
 
 
 @contextmanager
 def entered(study: File) -> Iterator[HubConnection]:
-    """While the block runs, no one else syncs or changes the hub."""
+    """Connect to the hub, and keep anyone else from syncing or changing it while the block runs."""
     with connect(study) as link:
         logins.enter(link)
         yield link
@@ -70,26 +72,34 @@ def _check_rules(batch: object, lease_minutes: object) -> None:
 
 
 def init(study: File, url: str, password: str, batch: int, lease_minutes: float, *, verify_tls: bool) -> str:
+    """Create a hub on the server, record it in the study, and return a message for the lead."""
     _check_rules(batch, lease_minutes)
-    where, in_url = Address.parse(url)
+    where, url_password = Address.parse(url)
     where = replace(where, verify_tls=verify_tls)
     if hubs.exists(study):
         raise InputError(f"{study.path} has a hub already, at {address(study)}. Remove that one first.")
     if seats.lines(study):
         raise InputError("Seats hold fixed shares of the tasks, and a hub has one pool. Send these seats as packets.")
-    name = f"annotator_{secrets.token_hex(5)}"
-    password = password or in_url or passwords.kept(where)
-    with _link(where, password, name) as link, study.writing(), link.transaction():
+    schema_name = f"annotator_{secrets.token_hex(5)}"
+    password = password or url_password or passwords.kept(where)
+    with _connect_to(where, password, schema_name) as link, study.writing(), link.transaction():
         logins.create(link, batch, lease_minutes)
         passwords.keep(where, password)
         hubs.note(
-            study, schema=name, address=where.as_record(), key=encryption.new_key(), batch=batch, lease=lease_minutes
+            study,
+            schema=schema_name,
+            address=where.as_record(),
+            key=encryption.new_key(),
+            batch=batch,
+            lease=lease_minutes,
         )
         ledger.record(study, "hub_init", address=str(where))
-    unsealed = "Seals are for files: whoever runs the server can read the items." * bool(
-        packet_options.passphrase(study)
-    )
-    return " ".join(filter(None, [f"The hub is set up at {where}. Invite raters next.", where.caution, unsealed]))
+    sentences = [f"The hub is set up at {where}. Invite raters next."]
+    if where.caution:
+        sentences.append(where.caution)
+    if packet_options.passphrase(study):
+        sentences.append("Seals are for files: whoever runs the server can read the items.")
+    return " ".join(sentences)
 
 
 def _kept_password(old: Address, new: Address) -> str:
@@ -109,24 +119,37 @@ def change(
     *,
     verify_tls: bool | None,
 ) -> str:
-    """A new URL or password is tried before it is kept. A new batch or lease holds from the next sync."""
-    where, in_url = (address(study), "") if url is None else Address.parse(url)
+    """Change the hub's address or rules, and return a message for the lead.
+
+    A new URL or password is tried before it is kept. A new batch or lease holds from the next sync.
+    """
+    if url is None:
+        where = address(study)
+        url_password = ""
+    else:
+        where, url_password = Address.parse(url)
     if verify_tls is not None:
         where = replace(where, verify_tls=verify_tls)
     moved = where != address(study)
-    rules = {"batch": batch, "lease": lease_minutes}
-    rules = {key: hubs.noted(study, key) if value is None else value for key, value in rules.items()}
-    _check_rules(*rules.values())
-    if password or in_url or moved or not passwords.is_known(where):
-        password = password or in_url or _kept_password(address(study), where)
-        with _link(where, password, hubs.noted(study, "schema")) as link, link.transaction():
+    rules = {
+        "batch": hubs.noted(study, "batch") if batch is None else batch,
+        "lease": hubs.noted(study, "lease") if lease_minutes is None else lease_minutes,
+    }
+    _check_rules(rules["batch"], rules["lease"])
+    if password or url_password or moved or not passwords.is_known(where):
+        password = password or url_password or _kept_password(address(study), where)
+        with _connect_to(where, password, hubs.noted(study, "schema")) as link, link.transaction():
             schema.version(link)
         passwords.keep(where, password)
     if moved or any(hubs.noted(study, key) != value for key, value in rules.items()):
         with study.writing():
             hubs.note(study, address=where.as_record(), **rules)
             ledger.record(study, "hub_set", address=str(where), **rules)
-    said = f"The hub is at {where}. A batch has {rules['batch']:,} tasks, and a lease lasts {rules['lease']:g} minutes."
+    message = (
+        f"The hub is at {where}. A batch has {rules['batch']:,} tasks, and a lease lasts {rules['lease']:g} minutes."
+    )
     if moved and hubs.logins(study):
-        said += " Invitations that are out keep the old address and its checks. Invite people again to change theirs."
-    return f"{said} {where.caution}".strip()
+        message += (
+            " Invitations that are out keep the old address and its checks. Invite people again to change theirs."
+        )
+    return f"{message} {where.caution}".strip()

@@ -29,35 +29,37 @@ _KINDS = {False: ("judgments", "intakes"), True: ("rulings", "first_answers")}  
 
 
 def _take(study: File, form: Form, login: Login, rows: list[Arrival]) -> Receipt:
-    """All or none. Only a fault of the rows is an InputError: one of the study's must stop the sync."""
-    cover = Cover(
-        open_half.meta(study, "study"), login.rater, PacketKind.CASES if login.expert else PacketKind.TASKS, 0
-    )
+    """Take one login's rows, all or none.
+
+    Only a fault of the rows is an InputError: one of the study's must stop the sync.
+    """
+    kind = PacketKind.CASES if login.expert else PacketKind.TASKS
+    cover = Cover(open_half.meta(study, "study"), login.rater, kind, number=0)
     with closing(File.in_memory(f"Work of {login.name}", PACKET)) as returned, study.writing():
         versions = guideline_versions.ids(study)
         try:
-            if any(one.work.kind not in _KINDS[login.expert] for one in rows):
+            if any(row.work.kind not in _KINDS[login.expert] for row in rows):
                 raise returned.damaged("it is of another role")
-            returns.assemble(returned, cover, Rater(login.rater, login.name), versions, [one.work for one in rows])
+            returns.assemble(returned, cover, Rater(login.rater, login.name), versions, [row.work for row in rows])
         except FileError:
             raise InputError(f"{returned.path} was refused: it is not as Annotator writes it.") from None
-        hub_claims.adopt(study, form, login.rater, {one.work.task or "": one.source for one in rows if one.source})
+        hub_claims.adopt(study, form, login.rater, {row.work.task or "": row.source for row in rows if row.source})
         receipt = packet_merge.merge(study, form, returned, from_file=False)
         if isinstance(receipt, RulingsReceipt) and receipt.undone:
-            pool.reopen_undone(study, (one.work.task or "" for one in rows if one.work.kind == "rulings"))
+            pool.reopen_undone(study, (row.work.task or "" for row in rows if row.work.kind == "rulings"))
         return receipt
 
 
-def _take_apart(study: File, form: Form, login: Login, rows: list[Arrival], result: Synced) -> list[Receipt]:
-    """A task at a time, so that one bad row holds up no other."""
+def _take_task_by_task(study: File, form: Form, login: Login, rows: list[Arrival], result: Synced) -> list[Receipt]:
+    """Take one login's rows a task at a time, so that one bad row holds up no other."""
     receipts = []
     refusals = []
     by_task = defaultdict(list)
-    for one in rows:
-        by_task[one.work.task or one.work.id].append(one)
-    for own in by_task.values():
+    for row in rows:
+        by_task[row.work.task or row.work.id].append(row)
+    for task_rows in by_task.values():
         try:
-            receipts.append(_take(study, form, login, own))
+            receipts.append(_take(study, form, login, task_rows))
         except InputError as error:
             refusals.append(str(error).removesuffix(CURE).strip())
     if refusals:
@@ -67,16 +69,15 @@ def _take_apart(study: File, form: Form, login: Login, rows: list[Arrival], resu
 
 
 def _take_all(study: File, schema: str, arrivals: list[Arrival], result: Synced) -> None:
+    """Take the work of one pull, except what was erased, and count it in `result`."""
     form = settings.load(study).form
     erased = Tombstones(study)
     by_login = defaultdict(list)
-    logins = {one.role(schema): one for one in hubs.logins(study)}
-    for one in arrivals:
-        if not (
-            erased.has(TombstoneKind.TASK, one.source or one.work.task or "")
-            or erased.has(TombstoneKind.RATER, one.rater)
-        ):
-            by_login[one.login].append(one)
+    logins = {login.role(schema): login for login in hubs.logins(study)}
+    for arrival in arrivals:
+        task = arrival.source or arrival.work.task or ""
+        if not (erased.has(TombstoneKind.TASK, task) or erased.has(TombstoneKind.RATER, arrival.rater)):
+            by_login[arrival.login].append(arrival)
     for role, rows in by_login.items():
         if role not in logins:
             result.refused.append("Work of a login that this copy of the study does not know stays in the hub.")
@@ -84,21 +85,26 @@ def _take_all(study: File, schema: str, arrivals: list[Arrival], result: Synced)
         try:
             receipts = [_take(study, form, logins[role], rows)]
         except InputError:
-            receipts = _take_apart(study, form, logins[role], rows, result)
-        result.judgments += sum(one.new for one in receipts)
-        result.intakes += any(one.intake for one in receipts)
-        result.rulings += sum(one.rulings + one.undone for one in receipts if isinstance(one, RulingsReceipt))
-    pool.spend(study, (one.spent for one in arrivals if one.spent))
+            receipts = _take_task_by_task(study, form, logins[role], rows, result)
+        result.judgments += sum(receipt.new for receipt in receipts)
+        result.intakes += any(receipt.intake for receipt in receipts)
+        result.rulings += sum(
+            receipt.rulings + receipt.undone for receipt in receipts if isinstance(receipt, RulingsReceipt)
+        )
+    pool.spend(study, (arrival.spent for arrival in arrivals if arrival.spent))
 
 
 def pull(study: File, link: HubConnection, result: Synced) -> None:
-    """Takes what is there now. The number of a pull is stored with its work, so none is missed or taken twice."""
+    """Take the work that the hub has now.
+
+    The number of a pull is stored with its work, so none is missed or taken twice.
+    """
     with link.transaction():
-        top = pull_queries.newest(link)
+        newest_row = pull_queries.newest(link)
     while True:
         advance()
         with link.transaction():
-            number = pull_queries.next_pull(link, hubs.noted(study, "pull", 0), top)
+            number = pull_queries.next_pull(link, hubs.noted(study, "pull", 0), newest_row)
             arrivals = pull_queries.arrivals(link, number) if number else []
         if not number:
             return

@@ -1,7 +1,7 @@
 """Writes to a hub what the study has for it: the form, the guideline, the pool, practice, cases and lessons."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from annotator.base.progress import advance
 from annotator.formats import encryption
@@ -20,55 +20,61 @@ from annotator.store.key.pool import Due
 from annotator.store.key.tombstones import TombstoneKind, Tombstones
 
 _AT_ONCE = 2000
+_PADDING = 512  # A lesson is padded to a multiple of this, so that its length does not give its answer away.
 _KINDS = {Purpose.GOLD: "gold", Purpose.REPEAT: "repeat"}  # The hub cannot tell a tie-break from the plan's tasks.
 
 
-def digest(value: object) -> str:
+def short_hash(value: object) -> str:
+    """Return a hash of a value's JSON."""
     return hashlib.sha256(to_json(value).encode()).hexdigest()[:32]
 
 
 class HubWriter:
+    """Pushes a study's side of one sync to its hub."""
+
     def __init__(self, study: File, link: HubConnection, context: Context) -> None:
         self._study = study
         self._link = link
         self._context = context
         self._logins = hubs.logins(study)
-        self._shown = open_half.shown_fields(study)
-        self._roles = {one.number: one.role(link.schema) for one in self._logins}
+        self._shown_fields = open_half.shown_fields(study)
+        self._roles = {login.number: login.role(link.schema) for login in self._logins}
         self._shrink = packet_options.shrinker(packet_options.limits(study).max_pixels)
 
-    def _key(self, what: str) -> int:
+    def _keyed_hash(self, what: str) -> int:
+        """Return a hash of 62 bits, which fits a bigint, and which only this study can work out."""
         return ledger.derive(self._context.seed, f"{self._link.schema} {what}") >> 194
 
     def _put_media(self, media: Iterable[str]) -> None:
-        """One at a time, so that few are in memory and a broken line loses little."""
+        """Push the media that the hub lacks, one at a time, so that few are in memory and a break loses little."""
         with self._link.transaction():
             lacking = push_queries.lacking_media(self._link, set(media))
-        for done, one in enumerate(lacking):
+        for done, media_id in enumerate(lacking):
             advance(done, len(lacking))
-            found = contents.medium(self._study, {"media": one})
-            data, kind = self._shrink(found.read(), found.type)
+            medium = contents.medium(self._study, {"media": media_id})
+            data, media_type = self._shrink(medium.read(), medium.type)
             with self._link.transaction():
-                push_queries.add_medium(self._link, one, kind, to_json(found.extent), data)
+                push_queries.add_medium(self._link, media_id, media_type, to_json(medium.extent), data)
 
     def _put_shown(self, due: list[Due]) -> list[tuple[list[str], list[str]]]:
-        """Gives the ids of each task's contents and media."""
-        bodies = dict[str, str]()
+        """Push what these tasks show, and return the ids of each task's contents and of its media."""
+        bodies: dict[str, str] = {}
         ids = []
         every_field = {field.name for field in self._context.settings.form.fields}
-        for one in due:
+        for task in due:
             advance()
-            shown = tasks.shown(self._study, one.id, every_field if one.purpose is Purpose.CASE else self._shown)
-            own = [(digest(body), to_json(body)) for body in shown]
-            bodies.update(own)
-            ids.append(([content for content, _ in own], tasks.media_in(shown)))
-        self._put_media(one for _, media in ids for one in media)
+            fields = every_field if task.purpose is Purpose.CASE else self._shown_fields
+            shown = tasks.shown(self._study, task.id, fields)
+            content_ids = [short_hash(body) for body in shown]
+            bodies.update(zip(content_ids, map(to_json, shown), strict=True))
+            ids.append((content_ids, tasks.media_in(shown)))
+        self._put_media(media_id for _, media_ids in ids for media_id in media_ids)
         with self._link.transaction():
             push_queries.add_contents(self._link, bodies)
         return ids
 
     def shared(self) -> tuple[list[object], list[str], dict[int, str]]:
-        """The rules, the two forms and the guideline's versions, as the hub should have them."""
+        """Return the rules, the two forms and the guideline's versions, as the hub should have them."""
         study = self._study
         settings = self._context.settings
         rules = [
@@ -81,14 +87,16 @@ class HubWriter:
         for_raters = {"form": open_half.meta(study, "form")} | version_ids
         for_experts = send_cases.experts_meta(settings) | version_ids
         forms = [to_json(for_raters), to_json(for_experts)]
-        return rules, forms, {one.version: to_json(one.text) for one in open_half.guidelines(study)}
+        return rules, forms, {guideline.version: to_json(guideline.text) for guideline in open_half.guidelines(study)}
 
     def put_shared(self) -> None:
+        """Push the rules, the two forms, and the guideline with its media."""
         study = self._study
         link = self._link
         plan = self._context.settings.plan
         _, forms, versions = self.shared()
-        self._put_media(media := media_in_guideline(open_half.guideline(study).text))
+        media = media_in_guideline(open_half.guideline(study).text)
+        self._put_media(media)
         with link.transaction():
             push_queries.set_rules(
                 link, hubs.noted(study, "batch"), hubs.noted(study, "lease"), plan.gold_rate, plan.once_per_item
@@ -97,67 +105,77 @@ class HubWriter:
             push_queries.set_guidelines(link, versions, media)
 
     def compare(self) -> list[str]:
-        """Mends whatever the hub and the study differ in. Gives the hub's tasks that the study has erased."""
+        """Mend whatever the hub and the study differ in. Return the hub's tasks that the study has erased."""
         with self._link.transaction():
-            there = push_queries.posted(self._link)
+            is_withdrawn = push_queries.posted(self._link)
             live = pool.live(self._study)
-            push_queries.withdraw(self._link, [task for task, gone in there.items() if not gone and task not in live])
+            unwanted = [task for task, withdrawn in is_withdrawn.items() if not withdrawn and task not in live]
+            push_queries.withdraw(self._link, unwanted)
         with self._study.writing():
-            pool.push_again(self._study, (task for task in live if there.get(task, True)))
+            pool.push_again(self._study, (task for task in live if is_withdrawn.get(task, True)))
         erased = Tombstones(self._study)
-        return [task for task in there if task not in live and erased.has(TombstoneKind.TASK, task)]
+        return [task for task in is_withdrawn if task not in live and erased.has(TombstoneKind.TASK, task)]
 
     def _put_pool(self) -> None:
+        """Push the tasks of the pool that are new or changed."""
         study = self._study
         link = self._link
-        number = 0
+        pushed = 0
         while due := pool.due(study, _AT_ONCE, personal=False):
             rows = [
                 Pooled(
-                    one.id,
-                    _KINDS.get(one.purpose, "ordinary"),
-                    self._key(f"item {one.item}"),
-                    self._key(f"unit {one.unit}"),
-                    one.round,
-                    *shown,
-                    one.suggested,
-                    one.barred,
-                    self._roles.get(one.login or 0),
+                    id=task.id,
+                    kind=_KINDS.get(task.purpose, "ordinary"),
+                    item=self._keyed_hash(f"item {task.item}"),
+                    unit=self._keyed_hash(f"unit {task.unit}"),
+                    round=task.round,
+                    contents=content_ids,
+                    media=media_ids,
+                    suggested=task.suggested,
+                    barred=task.barred,
+                    only_for=self._roles.get(task.login or 0),
                 )
-                for one, shown in zip(due, self._put_shown(due), strict=True)
+                for task, (content_ids, media_ids) in zip(due, self._put_shown(due), strict=True)
             ]
             with link.transaction():
                 push_queries.add_to_pool(link, rows)
-            pool.set_state(study, (one.id for one in due), "open")
-            number += len(due)
-        if number >= _AT_ONCE:
+            pool.set_state(study, (task.id for task in due), "open")
+            pushed += len(due)
+        if pushed >= _AT_ONCE:
             with link.transaction():
                 push_queries.refresh_figures(link)
 
     def _put_personal(self) -> None:
-        """A practice task and its lesson appear together."""
+        """Push practice tasks, cases and lessons. A practice task and its lesson appear together."""
         study = self._study
         link = self._link
-        due = pool.due(self._study, -1, personal=True)
+        due = pool.due(study, -1, personal=True)
         shown = self._put_shown(due) if due else []
         lessons = pool.lessons(study)
         with link.transaction():
             rows = [
-                Personal(one.id, self._roles[one.login or 0], *ids, one.brief)
-                for one, ids in zip(due, shown, strict=True)
+                Personal(task.id, self._roles[task.login or 0], content_ids, media_ids, task.brief)
+                for task, (content_ids, media_ids) in zip(due, shown, strict=True)
             ]
             push_queries.add_personal(link, rows)
-            for task, edition in push_queries.editions(link, lessons).items():
-                seen, lesson = lessons.get(task, ("", ""))
+            self._put_lessons(lessons)
+        pool.set_state(study, (task.id for task in due), "open")
+
+    def _put_lessons(self, lessons: Mapping[str, tuple[str, str]]) -> None:
+        """Push each lesson, and each mark of what was seen, that the hub has in another edition."""
+        for task, hubs_edition in push_queries.editions(self._link, lessons).items():
+            seen, lesson = lessons.get(task, ("", ""))
+            edition = ""
+            if seen or lesson:
                 # Keyed, since a right answer could be found from a plain hash by trying each.
-                if edition != (wanted := f"{self._key(f'{task} {seen} {lesson}'):x}" if seen or lesson else ""):
-                    sealed = (
-                        encryption.sealed_to(hubs.noted(study, "key"), lesson.ljust(len(lesson) // 512 * 512 + 512))
-                        if lesson
-                        else None
-                    )
-                    push_queries.set_lesson(link, task, seen, sealed, wanted)
-        pool.set_state(study, (one.id for one in due), "open")
+                edition = format(self._keyed_hash(f"{task} {seen} {lesson}"), "x")
+            if edition == hubs_edition:
+                continue
+            sealed = None
+            if lesson:
+                padded = lesson.ljust(len(lesson) // _PADDING * _PADDING + _PADDING)
+                sealed = encryption.sealed_to(hubs.noted(self._study, "key"), padded)
+            push_queries.set_lesson(self._link, task, seen, sealed, edition)
 
     def withdraw_tasks(self) -> None:
         """Take the tasks that the study has withdrawn out of the hub's pool."""
@@ -167,11 +185,16 @@ class HubWriter:
             pool.set_state(self._study, closing, "closed")
 
     def put_tasks(self) -> None:
-        """Raters may claim only once the hub knows what they are barred from."""
+        """Push all tasks, and then let the team claim.
+
+        Raters may claim only once the hub knows what they are barred from.
+        """
         link = self._link
         self.withdraw_tasks()
         self._put_personal()
         self._put_pool()
-        able = [one for one in self._logins if one.rater in self._context.team and not (one.expert or one.revoked)]
+        claimers = [
+            login for login in self._logins if login.rater in self._context.team and not (login.expert or login.revoked)
+        ]
         with link.transaction():
-            logins.let_claim(link, [self._roles[one.number] for one in able])
+            logins.let_claim(link, [self._roles[login.number] for login in claimers])

@@ -17,7 +17,7 @@ from annotator.lead.core import item_history, routing
 from annotator.lead.core.context import Context
 from annotator.lead.sync import hub_setup, pull_work
 from annotator.lead.sync.case_distribution import CaseDistributor
-from annotator.lead.sync.push_tasks import HubWriter, digest
+from annotator.lead.sync.push_tasks import HubWriter, short_hash
 from annotator.lead.sync.task_pool import PoolKeeper
 from annotator.model.hub import Synced
 from annotator.model.tasks import random_id
@@ -29,7 +29,7 @@ _AT_ONCE = 200  # Items in one transaction, for which the lead's own next ruling
 
 
 def check_turn(study: File, link: HubConnection) -> None:
-    """Two copies of a study would each undo the other's pool."""
+    """Refuse a hub that another copy of the study has pushed to since. Two copies would each undo the other's pool."""
     with link.transaction():
         if push_queries.turn(link) not in hubs.noted(study, "turns", [""]):
             raise CopyError(
@@ -39,30 +39,38 @@ def check_turn(study: File, link: HubConnection) -> None:
 
 
 def _take_turn(study: File, link: HubConnection) -> None:
-    """Until the hub has the new turn for certain, the study goes by either."""
+    """Give the hub a new token that marks it as this copy's.
+
+    Until the hub has it for certain, the study accepts both.
+    """
     with link.transaction():
-        hubs.note(study, turns=[push_queries.turn(link), drawn := random_id()])
-        push_queries.set_turn(link, drawn)
-    hubs.note(study, turns=[drawn])
+        old_turn = push_queries.turn(link)
+        new_turn = random_id()
+        hubs.note(study, turns=[old_turn, new_turn])
+        push_queries.set_turn(link, new_turn)
+    hubs.note(study, turns=[new_turn])
 
 
 def _pull(study: File, link: HubConnection, result: Synced, *, after_erasure: bool) -> None:
-    """An erased person's work is pulled before it is deleted, since the study must learn which tasks it used up."""
+    """Pull the hub's work, and delete the logins of erased people.
+
+    Their work is pulled before it is deleted, since the study must learn which tasks it used up.
+    """
     with link.transaction():
         members = logins.every(link) if after_erasure else {}
     erased = Tombstones(study)
-    going = [role for role, rater in members.items() if erased.has(TombstoneKind.RATER, rater)]
-    for role in going:
+    erased_roles = [role for role, rater in members.items() if erased.has(TombstoneKind.RATER, rater)]
+    for role in erased_roles:
         logins.lock_out(link, role)
     pull_work.pull(study, link, result)
-    for role in going:
+    for role in erased_roles:
         with link.transaction():
             logins.forget(link, role)
 
 
 def _edition(study: File, context: Context) -> str:
-    """Changes when any item may need other tasks."""
-    return digest([hubs.last_upheaval(study), sorted(context.team), context.intake])
+    """Return a hash that changes when any item may need other tasks."""
+    return short_hash([hubs.last_upheaval(study), sorted(context.team), context.intake])
 
 
 def _chunks(numbers: Iterable[int]) -> Iterator[list[int]]:
@@ -72,48 +80,52 @@ def _chunks(numbers: Iterable[int]) -> Iterator[list[int]]:
 
 
 def _decide(study: File, context: Context, touched: set[int] | None, result: Synced) -> None:
-    """For the touched items, or all. Until someone is invited nothing is posted, and the settings stay free."""
+    """Work out the tasks and cases that the touched items need, or that all do if `touched` is None.
+
+    Until someone is invited nothing is posted, and the settings stay free.
+    """
     people = hubs.logins(study)
-    chance = random.Random(ledger.derive(context.seed, f"pool {hubs.ends(study)}"))
+    rng = random.Random(ledger.derive(context.seed, f"pool {hubs.ends(study)}"))
     with study.writing():
-        feedback.prepare(study, {one.rater for one in people if not one.expert})
+        feedback.prepare(study, {login.rater for login in people if not login.expert})
         pool.post_practice(study)
-        stock = PoolKeeper(study, context, people, chance, result)
-        docket = CaseDistributor(study, context, people, result)
+        pool_keeper = PoolKeeper(study, context, people, rng, result)
+        distributor = CaseDistributor(study, context, people, result)
     waiting = [] if touched is None else hubs.noted(study, "cases", [])
-    numbers = items.numbers(study) if touched is None else sorted(touched.union(waiting[: docket.room]))
+    numbers = items.numbers(study) if touched is None else sorted(touched.union(waiting[: distributor.room]))
     for done, chunk in enumerate(_chunks(numbers if people else ())):
         advance(done * _AT_ONCE, len(numbers))
         with study.writing():
             posted = pool.of_items(study, chunk)
-            for found in item_history.numbered(study, context.settings.form, chunk):
-                docket.follow(stock.follow(found, posted), posted)
+            for history in item_history.numbered(study, context.settings.form, chunk):
+                settlement = pool_keeper.follow(history, posted)
+                distributor.follow(settlement, posted)
     looked_at = set(numbers)
     with study.writing():
-        hubs.note(study, cases=[one for one in waiting if one not in looked_at] + sorted(docket.waiting))
+        hubs.note(study, cases=[item for item in waiting if item not in looked_at] + sorted(distributor.waiting))
         pool.close_spent(study)
 
 
 def _sync(study: File, link: HubConnection, result: Synced) -> None:
     erasures = ledger.times_done(study, "erase")
-    erased = erasures != hubs.noted(study, "erasures", 0)
-    _pull(study, link, result, after_erasure=erased)
+    after_erasure = erasures != hubs.noted(study, "erasures", 0)
+    _pull(study, link, result, after_erasure=after_erasure)
     try:
-        _push(study, link, result, erasures, after_erasure=erased)
+        _push(study, link, result, erasures, after_erasure=after_erasure)
     except (LeakError, BackupError) as error:
-        _push_removals(study, link, after_erasure=erased)
+        _push_removals(study, link, after_erasure=after_erasure)
         done = "The hub's work was taken in, and what was withdrawn or erased has left it."
         raise type(error)(f"{error} {done}") from None
 
 
 def _push_removals(study: File, link: HubConnection, *, after_erasure: bool) -> None:
     """Take from the hub what the study has withdrawn or erased, while nothing new may go there."""
-    poster = HubWriter(study, link, routing.context(study))
-    poster.withdraw_tasks()
+    writer = HubWriter(study, link, routing.context(study))
+    writer.withdraw_tasks()
     if after_erasure:
-        gone = poster.compare()
+        erased_tasks = writer.compare()
         with link.transaction():
-            push_queries.erase(link, gone)
+            push_queries.erase(link, erased_tasks)
 
 
 def _push(study: File, link: HubConnection, result: Synced, erasures: int, *, after_erasure: bool) -> None:
@@ -122,35 +134,38 @@ def _push(study: File, link: HubConnection, result: Synced, erasures: int, *, af
         Checks(study).require_blind()
     context = routing.context(study)
     ends = hubs.ends(study)
-    if whole := (edition := _edition(study, context)) != hubs.noted(study, "edition"):
+    edition = _edition(study, context)
+    check_all_items = edition != hubs.noted(study, "edition")
+    if check_all_items:
         with study.writing():
             result.notices += assign_tasks.prepare(study).notices
             context = routing.context(study)
             edition = _edition(study, context)
             ends = hubs.ends(study)
-    poster = HubWriter(study, link, context)
-    touched = None if whole else hubs.touched(study, hubs.noted(study, "ends"))
-    shared = digest(poster.shared())
-    stale = whole or shared != hubs.noted(study, "shared")
-    if not (stale or touched or hubs.noted(study, "pushing")):
+    writer = HubWriter(study, link, context)
+    touched = None if check_all_items else hubs.touched(study, hubs.noted(study, "ends"))
+    shared = short_hash(writer.shared())
+    shared_changed = check_all_items or shared != hubs.noted(study, "shared")
+    if not (shared_changed or touched or hubs.noted(study, "pushing")):
         return
     hubs.note(study, pushing=True)
     _take_turn(study, link)
-    if stale:
-        poster.put_shared()
-    gone = poster.compare() if whole else []
+    if shared_changed:
+        writer.put_shared()
+    erased_tasks = writer.compare() if check_all_items else []
     _decide(study, context, touched, result)
     if hubs.logins(study):
         backup_schedule.secure_keys(study)
-    poster.put_tasks()
+    writer.put_tasks()
     if after_erasure:
         with link.transaction():
-            push_queries.erase(link, gone)
+            push_queries.erase(link, erased_tasks)
     with study.writing():
         hubs.note(study, edition=edition, ends=ends, shared=shared, erasures=erasures, pushing=False)
 
 
 def sync(study: File, *, afresh: bool = False) -> Synced:
+    """Pull and push once, and return what that did. After a deadlock it tries again, up to three times."""
     result = Synced()
     with hub_setup.entered(study) as link:
         if afresh:

@@ -25,67 +25,74 @@ def _answered(task: Showing) -> bool:
 
 
 class PoolKeeper:
-    """Each call is inside a transaction of the study. `posted` has the live tasks of the item."""
+    """Adds and withdraws the pool's tasks, an item at a time.
+
+    Each call is inside a transaction of the study. `posted` has the live tasks of the item.
+    """
 
     def __init__(
-        self, file: File, context: Context, logins: Iterable[Login], chance: random.Random, result: Synced
+        self, file: File, context: Context, logins: Iterable[Login], rng: random.Random, result: Synced
     ) -> None:
         self._file = file
         self._context = context
-        self._chance = chance
+        self._rng = rng
         self._result = result
         self._form = context.settings.form
         self._plan = context.settings.plan
-        self._number = {one.rater: one.number for one in logins if not one.expert}
-        self._claimers = context.team & {one.rater for one in logins if not (one.expert or one.revoked)}
-        self._slots = Slots(chance)
-        self._pairer = Pairer(context.settings, (), chance)
+        self._login_of = {login.rater: login.number for login in logins if not login.expert}
+        self._claimers = context.team & {login.rater for login in logins if not (login.expert or login.revoked)}
+        self._slots = Slots(rng)
+        self._pairer = Pairer(context.settings, (), rng)
         self._experts = units.experts(file) if self._plan.gold_rate else set()
         paired = bool(self._form.outputs and self._form.outputs.show is Show.PAIR)
         self._in_pairs = paired and not self._plan.once_per_item
 
-    def follow(self, found: ItemHistory, posted: Mapping[str, Posted]) -> Settlement:
-        settlement = routing.settle(self._context, found)
-        while any(self._let_gold_serve(record) for record in found.units):
-            found = item_history.of_item(self._file, self._form, found.item)
-            settlement = routing.settle(self._context, found)
-        suggests = self._plan.suggestions and bool(found.item.suggestions)
+    def follow(self, history: ItemHistory, posted: Mapping[str, Posted]) -> Settlement:
+        """Bring an item's tasks in the pool up to date, and return how the item stands then."""
+        settlement = routing.settle(self._context, history)
+        while any(self._let_gold_serve(record) for record in history.units):
+            history = item_history.of_item(self._file, self._form, history.item)
+            settlement = routing.settle(self._context, history)
+        suggests = self._plan.suggestions and bool(history.item.suggestions)
         stale = [
             task.id
-            for record in found.units
+            for record in history.units
             for task in record.unit.pooled
             if task.id not in posted
             or task.round != record.unit.round
-            or posted[task.id].suggests != (suggests and bool(self._suggested(found.item, task.order)))
+            or posted[task.id].suggests != (suggests and bool(self._suggested(history.item, task.order)))
         ]
         self._withdraw(stale)
-        kept = {task: one for task, one in posted.items() if task not in stale}
-        changed = [self._fill(found.item, record, kept) for record in found.units]
-        self._hide_gold(found, kept)
-        for record in found.units:
-            self._repeat(found, record, kept)
-        if any(changed):  # A case can wait on the last task that is out.
-            return routing.settle(self._context, item_history.of_item(self._file, self._form, found.item))
+        kept = {task: posting for task, posting in posted.items() if task not in stale}
+        emptied = [self._fill(history.item, record, kept) for record in history.units]
+        self._follow_gold(history, kept)
+        for record in history.units:
+            self._follow_repeats(history, record, kept)
+        if any(emptied):  # A case can wait on the last task that is out.
+            return routing.settle(self._context, item_history.of_item(self._file, self._form, history.item))
         return settlement
 
     def _let_gold_serve(self, record: UnitRecord) -> bool:
-        """Whoever had a unit as gold is not given it again, so their answer has to serve the plan."""
+        """Count one answer to a hidden gold task towards the plan, if the unit needs it. Tell whether that was done.
+
+        Whoever had a unit as gold is not given it again, so their answer has to serve.
+        """
         if self._context.due(record) + sum(task.rater is POOL for task in record.waiting) <= 0:
             return False
         for task in record.unit.tasks:
             usable = task.purpose is Purpose.GOLD and task.round == record.unit.round and task.revisions
             if usable and task.rater.id in self._context.team - self._context.barred(record):
-                units.restore(
-                    self._file, task.id, record.unit.id, Purpose.TIE_BREAK if record.extra else Purpose.PLANNED
-                )
+                purpose = Purpose.TIE_BREAK if record.extra else Purpose.PLANNED
+                units.restore(self._file, task.id, record.unit.id, purpose)
                 return True
         return False
 
     def _suggested(self, item: Item, order: Systems) -> dict[str, object]:
         return given_answers.in_slots(self._form, item.suggestions, order, items.task(self._file, item, order))
 
-    def _bits(self, raters: Iterable[str]) -> str:
-        bits = sum(1 << self._number[one] for one in raters if one in self._number)
+    def _barred_bits(self, raters: Iterable[str]) -> str:
+        """Return a bit for the login of each of these raters, in hexadecimal, the lowest byte first."""
+        bits = sum(1 << self._login_of[rater] for rater in raters if rater in self._login_of)
         return bits.to_bytes((bits.bit_length() + 7) // 8, "little").hex()
 
     def _add(
@@ -109,71 +116,93 @@ class PoolKeeper:
                 pool.bar(self._file, task.id, barred)
 
     def _fill(self, item: Item, record: UnitRecord, posted: Mapping[str, Posted]) -> bool:
-        """Tells whether it took the last waiting task away."""
+        """Add or withdraw tasks until a unit has as many as it needs.
+
+        Tell whether its last waiting task was taken away.
+        """
         context = self._context
-        had = bool(record.waiting)
+        had_waiting = bool(record.waiting)
         pooled = [task for task in record.waiting if task.rater is POOL and task.id in posted]
         unfit = [task for task in record.waiting if task.rater is not POOL and task.rater.id in context.unfit(record)]
         record.waiting = [task for task in record.waiting if task.rater is not POOL and task not in unfit] + pooled
         due = -len(pooled) if context.given_up(record) else context.due(record)
-        going = record.waiting[max(len(record.waiting) + due, 0) :] if due < 0 else []
-        self._withdraw([task.id for task in (*unfit, *going)])
-        staying = [task for task in pooled if task not in going]
+        surplus = record.waiting[max(len(record.waiting) + due, 0) :] if due < 0 else []
+        self._withdraw([task.id for task in (*unfit, *surplus)])
+        staying = [task for task in pooled if task not in surplus]
         if not (staying or due > 0):
-            return had and len(going) == len(record.waiting)
+            return had_waiting and len(surplus) == len(record.waiting)
         barred = context.barred(record)
         earlier = {task.rater.id for task in record.unit.tasks if task.revisions and task.round < record.unit.round}
         if earlier and len(self._claimers - barred - earlier) >= len(staying) + max(due, 0):
             barred |= earlier
-        self._bar(staying, bits := self._bits(barred), posted)
+        bits = self._barred_bits(barred)
+        self._bar(staying, bits, posted)
         for _ in range(due):
             order = self._slots.draw(0, record.unit.systems, record.unit.id)
             self._add(item, record.unit.id, order, Purpose.TIE_BREAK if record.extra else Purpose.PLANNED, bits)
         return False
 
-    def _hide_gold(self, found: ItemHistory, posted: Mapping[str, Posted]) -> None:
-        """One task stands for all raters, since the hub copies it for each."""
-        there = {
+    def _follow_gold(self, history: ItemHistory, posted: Mapping[str, Posted]) -> None:
+        """Keep an item's hidden gold tasks in the pool.
+
+        One task stands for all raters, since the hub copies it for each.
+        """
+        in_pool = {
             record.unit.systems: task
-            for record in found.units
+            for record in history.units
             for task in record.unit.pooled
             if task.purpose is Purpose.GOLD and task.id in posted
         }
-        if not (self._plan.gold_rate or there):
+        if not (self._plan.gold_rate or in_pool):
             return
-        right = {record.unit.systems: gold.of(self._form, found.item, record) for record in found.units}
-        shown = gold.to_hide(self._form, found, right, self._pairer, self._in_pairs)[0] if self._plan.gold_rate else []
-        self._withdraw([task.id for systems, task in there.items() if systems not in shown])
-        barred = found.met().union(*(record.declined for record in found.units))
-        barred |= self._experts if any(one and one.decision for one in right.values()) else set()
-        barred |= {one for one in self._number if shown and not self._context.eligible(one, found.item.metadata)}
-        self._bar([task for systems, task in there.items() if systems in shown], bits := self._bits(barred), posted)
-        for systems in (one for one in shown if one not in there):
-            unit = units.ensure(self._file, found.item, systems, planned=False)
-            self._add(found.item, unit, self._slots.draw(1, systems), Purpose.GOLD, bits)
+        right_answers = {record.unit.systems: gold.of(self._form, history.item, record) for record in history.units}
+        shown = []
+        if self._plan.gold_rate:
+            shown = gold.to_hide(self._form, history, right_answers, self._pairer, self._in_pairs)[0]
+        self._withdraw([task.id for systems, task in in_pool.items() if systems not in shown])
+        barred = history.met().union(*(record.declined for record in history.units))
+        if any(answer and answer.decision for answer in right_answers.values()):
+            barred |= self._experts
+        if shown:
+            barred |= {rater for rater in self._login_of if not self._context.eligible(rater, history.item.metadata)}
+        bits = self._barred_bits(barred)
+        self._bar([task for systems, task in in_pool.items() if systems in shown], bits, posted)
+        for systems in shown:
+            if systems not in in_pool:
+                unit = units.ensure(self._file, history.item, systems, planned=False)
+                self._add(history.item, unit, self._slots.draw(1, systems), Purpose.GOLD, bits)
 
-    def _repeat(self, found: ItemHistory, record: UnitRecord, posted: Mapping[str, Posted]) -> None:
-        """A seeded share of the items that a rater has judged is put by for them, in another order."""
-        there = {
+    def _follow_repeats(self, history: ItemHistory, record: UnitRecord, posted: Mapping[str, Posted]) -> None:
+        """Keep a seeded share of the items that a rater has judged in the pool for them again, in another order."""
+        in_pool = {
             posted[task.id].login: task.id
             for task in record.unit.pooled
             if task.purpose is Purpose.REPEAT and task.id in posted
         }
+        wanted = self._wanted_repeats(history, record)
+        self._withdraw([task for login, task in in_pool.items() if login not in wanted])
+        for login, first_order in wanted.items():
+            if login not in in_pool:
+                self._add(history.item, record.unit.id, self._other_order(first_order), Purpose.REPEAT, "", login)
+
+    def _wanted_repeats(self, history: ItemHistory, record: UnitRecord) -> dict[int, Systems]:
+        """Return the logins that are to have a unit again, each with the order in which they first saw it."""
+        rate = self._plan.repeat_rate
+        if not (rate and history.blind and not record.excluded and record.unit.round == 1):
+            return {}
+        repeated = {task.rater.id for task in record.unit.tasks if task.purpose is Purpose.REPEAT and task.revisions}
+        eligible = self._claimers - repeated - record.experts - self._context.unfit(record)
         wanted = {}
-        if self._plan.repeat_rate and found.blind and not record.excluded and record.unit.round == 1:
-            repeated = {
-                task.rater.id for task in record.unit.tasks if task.purpose is Purpose.REPEAT and task.revisions
-            }
-            able = self._claimers - repeated - record.experts - self._context.unfit(record)
-            wanted = {
-                self._number[task.rater.id]: task.order
-                for task in record.unit.tasks
-                if task.purpose is Purpose.PLANNED and task.rater.id in able and task.source is None and _answered(task)
-                if self._context.drawn(f"repeat {task.rater.id} {found.item.name}", self._plan.repeat_rate)
-            }
-        self._withdraw([task for login, task in there.items() if login not in wanted])
-        for login, before in wanted.items():
-            if login not in there:
-                while (order := tuple(self._chance.sample(before, len(before)))) == before and before[1:]:
-                    pass
-                self._add(found.item, record.unit.id, order, Purpose.REPEAT, "", login)
+        for task in record.unit.tasks:
+            rater = task.rater.id
+            can_repeat = task.purpose is Purpose.PLANNED and rater in eligible and task.source is None
+            if can_repeat and _answered(task) and self._context.drawn(f"repeat {rater} {history.item.name}", rate):
+                wanted[self._login_of[rater]] = task.order
+        return wanted
+
+    def _other_order(self, first_order: Systems) -> Systems:
+        """Draw an order of the same systems that differs from the first, if there are two or more."""
+        while True:
+            order = tuple(self._rng.sample(first_order, len(first_order)))
+            if order != first_order or len(first_order) < 2:
+                return order
