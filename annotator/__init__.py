@@ -42,13 +42,20 @@ __all__ = [
     "verify",
 ]
 
-# The doors load most of the package, which `annotator --help` should not wait for.
-_DOORS = {"CasePacket": "packet", "Packet": "packet", "Study": "study"} | dict.fromkeys(
-    ("agreement", "analyse", "labels", "restore", "verify"), "tables"
-)
+# The module of each name. These load most of the package, which `annotator --help` should not wait for.
+_LAZY_IMPORTS = {
+    "CasePacket": "packet",
+    "Packet": "packet",
+    "Study": "study",
+    "agreement": "tables",
+    "analyse": "tables",
+    "labels": "tables",
+    "restore": "tables",
+    "verify": "tables",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _DOORS:
+    if name not in _LAZY_IMPORTS:
         raise AttributeError(f"module 'annotator' has no attribute {name!r}")
-    return getattr(import_module(f"annotator.{_DOORS[name]}"), name)
+    return getattr(import_module(f"annotator.{_LAZY_IMPORTS[name]}"), name)

@@ -24,7 +24,7 @@ NAMES = ("answers", "pictures", "speech")
 YOU = "you"
 _SIMULATED = [f"simulated-{n}" for n in range(1, 5)]
 _DONE_BEFORE_YOU = 0.9
-_SLIPS = 0.03  # How often a simulated rater misses a matter of fact.
+_SLIP_RATE = 0.03  # How often a simulated rater misses a matter of fact.
 # The flags and the note of a judgment, and how often they are given.
 _REMARKS = {
     ((), ""): 0.97,
@@ -35,7 +35,10 @@ _SEED = 3
 
 
 def make(folder: Path | None = None) -> list[Path]:
-    """Studies that are in the folder already are kept, with whatever was done in them."""
+    """Make the demo studies in a folder, and return their paths.
+
+    Studies that are there already are kept, with whatever was done in them.
+    """
     folder = folder or platformdirs.user_data_path("annotator", appauthor=False) / "demo"
     paths = [folder / f"{name}.study" for name in NAMES]
     try:
@@ -43,14 +46,15 @@ def make(folder: Path | None = None) -> list[Path]:
         for path in paths:
             if not path.exists():
                 with tempfile.TemporaryDirectory(dir=folder) as scratch:
-                    _build(bundled("resources") / "demo" / path.stem, Path(scratch) / path.name).replace(path)
+                    built = _build(bundled("resources") / "demo" / path.stem, Path(scratch) / path.name)
+                    built.replace(path)
     except OSError as error:
         raise FileError(f"The demo cannot be written to {folder}: {error.strerror}. Name another folder.") from error
     return paths
 
 
 def _build(source: Path, path: Path) -> Path:
-    chance = random.Random(_SEED)
+    rng = random.Random(_SEED)
     with Study.create(path, source / "study.toml", seed=_SEED) as study:
         study.add(source / "items.jsonl")
         truth = _Truth(source, study.form)
@@ -58,15 +62,16 @@ def _build(source: Path, path: Path) -> Path:
         for team, share in ((_SIMULATED, _DONE_BEFORE_YOU), ([YOU, *_SIMULATED], 1)):
             study.assign(team)
             for name in _SIMULATED:
-                _simulate(study.rate_as(name), share, truth, chance)
+                _simulate(study.rate_as(name), share, truth, rng)
     return path
 
 
-def _simulate(packet: Packet, share: float, truth: "_Truth", chance: random.Random) -> None:
+def _simulate(packet: Packet, share: float, truth: "_Truth", rng: random.Random) -> None:
+    """Judge a share of a simulated rater's open tasks."""
     for task in islice(packet.tasks(), int(packet.progress().left * share)):
-        values = {cell: truth.guess(chance, task, cell) for cell in packet.form.cells(task.slots)}
-        flags, note = chance.choices(list(_REMARKS), list(_REMARKS.values()))[0]
-        packet.submit(task, packet.form.nest(values), flags=flags, note=note, seconds=chance.uniform(6, 28))
+        values = {cell: truth.guess(rng, task, cell) for cell in packet.form.cells(task.slots)}
+        flags, note = rng.choices(list(_REMARKS), list(_REMARKS.values()))[0]
+        packet.submit(task, packet.form.nest(values), flags=flags, note=note, seconds=rng.uniform(6, 28))
 
 
 class _Truth:
@@ -81,31 +86,39 @@ class _Truth:
 
         for line in (source / "items.jsonl").read_text(encoding="utf-8").splitlines():
             item = json.loads(line)
-            first = item[form.fields[0].name]
-            self._meant[(first,)] = item["simulate"]
+            first_field = item[form.fields[0].name]
+            self._meant[(first_field,)] = item["simulate"]
             if form.outputs:
                 for system, output in item["outputs"].items():
-                    self._meant[first, loaded(output, form.outputs.kind)] = item["simulate"][system]
+                    self._meant[first_field, loaded(output, form.outputs.kind)] = item["simulate"][system]
 
-    def _of(self, task: Task, slot: str | None) -> dict[str, Any]:
-        shown: list[Content] = [task.fields[self._form.fields[0].name], *([task.outputs[slot]] if slot else [])]
-        return self._meant[tuple(one if isinstance(one, str) else one.read() for one in shown)]
+    def _meant_for(self, task: Task, slot: str | None) -> dict[str, Any]:
+        """Return the true answers about a task's item, or about the output in one slot."""
+        shown: list[Content] = [task.fields[self._form.fields[0].name]]
+        if slot:
+            shown.append(task.outputs[slot])
+        return self._meant[tuple(content if isinstance(content, str) else content.read() for content in shown)]
 
-    def guess(self, chance: random.Random, task: Task, cell: Cell) -> Value:
+    def guess(self, rng: random.Random, task: Task, cell: Cell) -> Value:
+        """Draw a simulated rater's answer to one cell."""
         question = self._form.questions[cell.question]
         if question.level is Level.MIRRORED:
-            lead = self._of(task, "A")[question.name] - self._of(task, "B")[question.name] + chance.gauss(0, 0.7)
-            return TIE if abs(lead) < 0.5 else "A" if lead > 0 else "B"
-        return _blurred(chance, question, self._of(task, cell.slot)[question.name])
+            gap = self._meant_for(task, "A")[question.name] - self._meant_for(task, "B")[question.name]
+            felt_gap = gap + rng.gauss(0, 0.7)
+            if abs(felt_gap) < 0.5:
+                return TIE
+            return "A" if felt_gap > 0 else "B"
+        return _noisy_answer(rng, question, self._meant_for(task, cell.slot)[question.name])
 
 
-def _blurred(chance: random.Random, question: Question, meant: Value) -> Value:
+def _noisy_answer(rng: random.Random, question: Question, meant: Value) -> Value:
+    """Return the true answer with a rater's noise: a nearby point of a scale, or now and then a wrong option."""
     offered = [option.value for option in question.options]
     if isinstance(meant, float):
-        felt = chance.gauss(meant, 0.6)
+        felt = rng.gauss(meant, 0.6)
         return min(offered, key=lambda point: abs(point - felt))
-    if chance.random() >= _SLIPS:
+    if rng.random() >= _SLIP_RATE:
         return meant
     if isinstance(meant, list):
-        return set(meant) ^ {chance.choice(offered)}
-    return chance.choice([value for value in offered if value != meant])
+        return set(meant) ^ {rng.choice(offered)}
+    return rng.choice([value for value in offered if value != meant])

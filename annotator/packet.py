@@ -1,4 +1,4 @@
-"""The rater's door."""
+"""`Packet`: the rater's API."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
@@ -23,6 +23,7 @@ from annotator.rater.session import Session, Visited
 from annotator.store import contents, covers, open_half
 from annotator.store.connections import format_of
 from annotator.store.file import File
+from annotator.store.queue import QueuedTask
 from annotator.store.schema import PACKET
 
 __all__ = [
@@ -42,13 +43,18 @@ __all__ = [
 
 
 def kind_of(path: PathLike) -> str | None:
-    """`"study"`, `"packet"`, `"backup"` or `"invitation"` by what a file holds; None for any other file."""
-    if found := format_of(Path(path)):
-        return found.noun
-    return "packet" if is_sealed(path) else "invitation" if invitations.is_one(Path(path)) else None
+    """Return "study", "packet", "backup" or "invitation" by what a file holds, or None for any other file."""
+    if file_format := format_of(Path(path)):
+        return file_format.noun
+    if is_sealed(path):
+        return "packet"
+    if invitations.is_one(Path(path)):
+        return "invitation"
+    return None
 
 
 def is_sealed(path: PathLike) -> bool:
+    """Tell whether a file is encrypted with a passphrase."""
     return bool(encryption.mark_of(Path(path)))
 
 
@@ -58,15 +64,18 @@ def needs_joining(path: PathLike) -> bool:
 
 
 def open_any(path: PathLike, passphrase: str | None = None) -> "Packet | CasePacket":
-    """A rater's packet or an expert's, whichever it is."""
-    work, _ = arrive(Path(path), passphrase, ())
-    with closing(File.open(work, PACKET, checked=False)) as file:
-        parcel = covers.read(file).parcel
-    return CasePacket.open(work) if parcel is PacketKind.CASES else Packet.open(work)
+    """Open a rater's packet or an expert's, whichever it is."""
+    working_copy, _ = arrive(Path(path), passphrase, ())
+    with closing(File.open(working_copy, PACKET, checked=False)) as file:
+        kind = covers.read(file).parcel
+    return CasePacket.open(working_copy) if kind is PacketKind.CASES else Packet.open(working_copy)
 
 
 def arrive(path: Path, passphrase: str | None, near: Iterable[Path]) -> tuple[Path, Joined | None]:
-    """The slow part of opening an update, a sealed file or an invitation. Gives the file to work in."""
+    """Do the slow part of opening an update, a sealed file or an invitation.
+
+    Returns the file to work in, and what was joined to it.
+    """
     file, joined = open_packet.open_work(path, passphrase, near)
     file.close()
     return file.path, joined
@@ -75,11 +84,11 @@ def arrive(path: Path, passphrase: str | None, near: Iterable[Path]) -> tuple[Pa
 class Packet:
     """One person's tasks: a packet file, or the same view of a study from `Study.rate_as`."""
 
-    def __init__(self, desk: JudgmentWriter, *, owns_file: bool) -> None:
-        self._desk = desk
+    def __init__(self, writer: JudgmentWriter, *, owns_file: bool) -> None:
+        self._writer = writer
         self._owns_file = owns_file
         self.joined: Joined | None = None  # What the file that was opened added to the packet.
-        self.hub = PacketHub.of(desk.file) if owns_file else None
+        self.hub = PacketHub.of(writer.file) if owns_file else None
 
     @classmethod
     def open(cls, path: PathLike, *, passphrase: str | None = None, near: Iterable[PathLike] = ()) -> Self:
@@ -99,24 +108,28 @@ class Packet:
     def _own_file(self) -> File:
         if not self._owns_file:
             raise InputError("These tasks are judged straight into the study, so there is nothing to join or send.")
-        return self._desk.file
+        return self._writer.file
 
     def join(self, path: PathLike, *, passphrase: str | None = None) -> Joined:
-        """Takes in an update, or a later packet. No work is lost."""
+        """Take in an update, or a later packet. No work is lost."""
         joined = open_packet.join(self._own_file, Path(path), passphrase)
-        self._desk = JudgmentWriter(self._desk.file, self._desk.rater.id)
+        self._writer = JudgmentWriter(self._writer.file, self._writer.rater.id)
         return joined
 
     @property
     def returns(self) -> ReturnFiles:
+        """The returns that are written from this packet."""
         return ReturnFiles(self._own_file)
 
     def write_return(self, to: PathLike | None = None) -> Path:
-        """The work so far, without items or media, sealed if the packet was. By default it goes beside the packet."""
+        """Write the work so far, without items or media, and return the file's path.
+
+        It is sealed if the packet was. By default it goes beside the packet.
+        """
         return self.returns.write(None if to is None else Path(to))
 
     def remove(self) -> None:
-        """Closes and deletes the unsealed copy of a sealed packet, once a return has all its work."""
+        """Close and delete the unsealed copy of a sealed packet, once a return has all its work."""
         self.returns.remove()
 
     @property
@@ -126,19 +139,21 @@ class Packet:
 
     @property
     def completion_code(self) -> str | None:
-        """Of a seat, once no task is left."""
-        return copy_stamp.code(self._desk.file, self._desk.rater.id)
+        """A seat's completion code, once no task is left."""
+        return copy_stamp.code(self._writer.file, self._writer.rater.id)
 
     def require_writable(self) -> None:
-        self._desk.file.require_writable()
+        """Raise an error if the file cannot be written."""
+        self._writer.file.require_writable()
 
     def move_to(self, path: PathLike) -> None:
-        """Goes on in a new copy, where the file cannot be written or has gone."""
-        self._desk.file.move_to(Path(path))
+        """Go on in a new copy. This is for when the file cannot be written, or has gone."""
+        self._writer.file.move_to(Path(path))
 
     def close(self) -> None:
+        """Close the packet's file. After `Study.rate_as`, the study stays open."""
         if self._owns_file:
-            self._desk.file.close()
+            self._writer.file.close()
 
     def __enter__(self) -> Self:
         return self
@@ -148,7 +163,7 @@ class Packet:
 
     @property
     def path(self) -> Path:
-        return self._desk.file.path
+        return self._writer.file.path
 
     @property
     def title(self) -> str:
@@ -156,70 +171,80 @@ class Packet:
 
     @property
     def rater(self) -> str:
-        return self._desk.rater.name
+        """The rater's name."""
+        return self._writer.rater.name
 
     @property
     def form(self) -> Form:
-        return self._desk.form
+        return self._writer.form
 
     @property
     def guideline(self) -> Guideline:
-        return self._desk.guideline
+        return self._writer.guideline
 
     def known_guideline(self) -> Guideline | None:
-        """The version that the rater last judged under."""
-        version = self._desk.queue.last_guideline()
-        return next((one for one in open_half.guidelines(self._desk.file) if one.version == version), None)
+        """Return the version of the guideline that the rater last judged under, if any."""
+        version = self._writer.queue.last_guideline()
+        guidelines = open_half.guidelines(self._writer.file)
+        return next((guideline for guideline in guidelines if guideline.version == version), None)
 
     def media(self, media_id: str) -> bytes:
-        """An image or a clip of the guideline."""
-        return contents.media_bytes(self._desk.file, media_id)
+        """Return the bytes of an image or a clip of the guideline."""
+        return contents.media_bytes(self._writer.file, media_id)
 
     @property
     def intake(self) -> Enrolment:
         """The consent and the form that come before the tasks."""
-        return self._desk.enrolment
+        return self._writer.enrolment
 
     def progress(self) -> Progress:
-        return self._desk.queue.progress()
+        """Count the tasks: all, the done ones and the skipped ones."""
+        return self._writer.queue.progress()
 
     def tasks(self, *, include_done: bool = False) -> Iterator[Task]:
-        """The tasks still to do, in the rater's order; or all of them, judged and skipped ones too.
+        """Yield the tasks still to do, in the rater's order; or all of them, judged and skipped ones too.
 
         With a hub, the work is sent and more is claimed whenever they run out, until the pool has none.
         """
         yield from self._tasks(include_done)
         while self.hub and not include_done:
-            news = self.hub.sync()
-            self._desk = JudgmentWriter(self._desk.file, self._desk.rater.id)
-            if not news.tasks:
+            exchanged = self.hub.sync()
+            self._writer = JudgmentWriter(self._writer.file, self._writer.rater.id)
+            if not exchanged.tasks:
                 return
             yield from self._tasks(include_done)
 
     def _tasks(self, include_done: bool) -> Iterator[Task]:
-        queue = self._desk.queue
-        position = 0
-        practice = [] if include_done else [one for one in queue.with_lessons() if one.state == "open"]
+        """Yield the tasks that the file has now. Of those still to do, practice comes first."""
+        queue = self._writer.queue
+
+        def next_after(position: int) -> QueuedTask | None:
+            if include_done:
+                return next(iter(queue.after(position)), None)
+            return queue.open_after(position)
+
+        practice = [] if include_done else [entry for entry in queue.with_lessons() if entry.state == "open"]
         self.intake.require()
-        yield from (self._desk.show(entry) for entry in practice if not self._desk.day.full)
-        while entry := next(iter(queue.after(position)), None) if include_done else queue.open_after(position):
-            if not include_done and (self.practice().failed or self._desk.day.full):
+        yield from (self._writer.show(entry) for entry in practice if not self._writer.day.full)
+        position = 0
+        while entry := next_after(position):
+            if not include_done and (self.practice().failed or self._writer.day.full):
                 return
             position = entry.position
             if entry not in practice:
-                yield self._desk.show(entry)
+                yield self._writer.show(entry)
 
     def practice(self) -> Practice:
-        """Below the pass mark, `tasks` gives no more."""
-        return self._desk.practice()
+        """Return how the rater's practice stands. Below the pass mark, `tasks` gives no more."""
+        return self._writer.practice()
 
     def lesson(self, task: Task | str) -> Lesson | None:
-        """The right answers and their reason, for a practice task that is done, or as feedback."""
-        return self._desk.lesson(self._desk.entry(task))
+        """Return the right answers and their reason, for a practice task that is done, or as feedback."""
+        return self._writer.lesson(self._writer.entry(task))
 
     def judgment(self, task: Task | str) -> Judgment | None:
-        """The revision that counts, if the task was judged or skipped."""
-        return self._desk.judgment(self._desk.entry(task))
+        """Return the revision that counts, if the task was judged or skipped."""
+        return self._writer.judgment(self._writer.entry(task))
 
     def submit(
         self,
@@ -230,17 +255,17 @@ class Packet:
         note: str = "",
         seconds: float | None = None,
     ) -> None:
-        """Judges a task, or revises its judgment. It is on disk when this returns."""
-        self._desk.submit(self._desk.entry(task), answers, flags, note, seconds)
+        """Judge a task, or revise its judgment. It is on disk when this returns."""
+        self._writer.submit(self._writer.entry(task), answers, flags, note, seconds)
 
     def skip(self, task: Task | str, *, note: str = "") -> None:
-        """Passes a task on to someone else."""
-        self._desk.skip(self._desk.entry(task), note, None)
+        """Pass a task on to someone else."""
+        self._writer.skip(self._writer.entry(task), note, None)
 
     def decline(self, task: Task | str, *, seconds: float | None = None) -> None:
-        """Passes on an item that the rater would rather not see. It counts against no one."""
-        self._desk.decline(self._desk.entry(task), seconds)
+        """Pass on an item that the rater would rather not see. It counts against no one."""
+        self._writer.decline(self._writer.entry(task), seconds)
 
     def sitting(self) -> Session:
-        """The state behind the rating screen."""
-        return Session(self._desk)
+        """Start a rating session: the state behind the rating screen."""
+        return Session(self._writer)

@@ -1,4 +1,4 @@
-"""The lead's door."""
+"""`Study`: the lead's API."""
 
 from __future__ import annotations
 
@@ -94,12 +94,12 @@ class Study:
         guideline: str | None = None,
         seed: int | None = None,
     ) -> Self:
-        """A new study from a study.toml, the same settings as a mapping, or a template. `guideline` is Markdown."""
+        """Create a study from a study.toml, the same settings as a mapping, or a template. `guideline` is Markdown."""
         if (config is None) == (template is None):
             raise InputError("A new study needs its settings. Give either --config study.toml or --template NAME.")
-        with create_study.building(
-            Path(path), create_study.template_path(str(template)) if config is None else config, guideline, seed
-        ):
+        if config is None:
+            config = create_study.template_path(str(template))
+        with create_study.building(Path(path), config, guideline, seed):
             pass
         return cls.open(path)
 
@@ -111,29 +111,30 @@ class Study:
         outside_media: bool = False,
         seed: int | None = None,
     ) -> Added:
-        """Makes a study, questions and all, of a benchmark in its own format or of a Label Studio project."""
-        return native.create(
-            Path(path), [Path(one) for one in sources], labels_as=labels_as, outside_media=outside_media, seed=seed
-        )
+        """Make a study, questions and all, of a benchmark in its own format or of a Label Studio project."""
+        source_paths = [Path(source) for source in sources]
+        return native.create(Path(path), source_paths, labels_as=labels_as, outside_media=outside_media, seed=seed)
 
     @classmethod
     @contextmanager
     def building(cls, path: PathLike, config: Config, *, guideline: str | None = None) -> Iterator[Self]:
-        """A new study that appears, with all that the block did to it, only if the block succeeds."""
+        """Give a new study that appears, with all that the block did to it, only if the block succeeds."""
         with create_study.building(Path(path), config, guideline, None) as file:
             yield cls(file)
 
     @classmethod
     def open(cls, path: PathLike) -> Self:
+        """Open a study. At the end of a `with` block that changed it, it makes its hourly backup if that is due."""
         study = cls(File.open(Path(path), STUDY))
         study._backs_up = True
         return study
 
     def again(self) -> Self:
-        """The same study, for another thread, which calls this and closes it."""
+        """Open the same study for another thread, which calls this and closes it."""
         return type(self)(self._file.again())
 
     def close(self) -> None:
+        """Close the study's file."""
         self._file.close()
 
     def __enter__(self) -> Self:
@@ -145,7 +146,7 @@ class Study:
                 self.backups.keep_up()
 
     def move_to(self, path: PathLike) -> None:
-        """Goes on in a new copy, where the file cannot be written or has gone."""
+        """Go on in a new copy. This is for when the file cannot be written, or has gone."""
         self._file.move_to(Path(path))
 
     @property
@@ -154,6 +155,7 @@ class Study:
 
     @property
     def form(self) -> Form:
+        """The fields and the questions, under the present settings."""
         return settings.load(self._file).form
 
     @property
@@ -163,6 +165,7 @@ class Study:
 
     @property
     def guideline(self) -> Guideline:
+        """The latest published version of the guideline."""
         return open_half.guideline(self._file)
 
     @property
@@ -171,58 +174,66 @@ class Study:
         return [rater.name for rater in open_half.raters(self._file) if rater.active]
 
     def configure(self, config: Config, *, guideline: str | None = None) -> None:
-        """Replaces the settings, unless that would alter the meaning of answers, and versions the guideline."""
+        """Replace the settings, unless that would alter the meaning of answers, and version the guideline."""
         create_study.change(self._file, config, guideline)
 
     def try_settings(self, table: Mapping[str, Any]) -> tuple[Form, list[Task]]:
-        """The form and the first tasks under settings that `configure` would take."""
+        """Return the form and the first tasks under settings that `configure` would take. Nothing is stored."""
         chosen = settings.read(table, settings.UNNAMED)
         settings.check_change(self._file, chosen, settings.UNNAMED)
         return chosen.form, study_preview.first_tasks(self._file, chosen)
 
     def write_settings(self, path: PathLike, *, replace: bool = False) -> None:
+        """Write the settings as a study.toml."""
         study_toml.write(Path(path), self.settings, replace=replace)
 
     def survey(self) -> Survey:
+        """Describe the study's items, for an estimate of the work."""
         return study_preview.survey_study(self._file, self.form)
 
     def plan(
         self, *, team: int | None = None, seconds: float | None = None, fit_hours: float | None = None
     ) -> Workload:
-        """The work that the plan needs. With `fit_hours`, the plan is first changed so that no rater needs more."""
+        """Estimate the work that the plan needs.
+
+        With `fit_hours`, first change the plan so that no rater needs more.
+        """
         survey = self.survey()
-        raters = team or len(self.team)
+        team_size = team or len(self.team)
         if fit_hours is not None:
-            self.configure(workload.fit(self.settings, survey, raters, fit_hours, seconds))
-        return workload.of(self.settings, survey, raters, seconds)
+            self.configure(workload.fit(self.settings, survey, team_size, fit_hours, seconds))
+        return workload.of(self.settings, survey, team_size, seconds)
 
     def guidelines(self) -> list[Guideline]:
-        """Every version, oldest first."""
+        """Return every version of the guideline, oldest first."""
         return open_half.guidelines(self._file)
 
     def publish_guideline(self, markdown: str | os.PathLike[str]) -> int:
-        """Makes a version of a text, or of a Path's file with the media that it links, unless nothing changed."""
+        """Publish a text, or a Path's file with the media that it links, as a new version, unless nothing changed."""
         if isinstance(markdown, str):
             return guidelines.publish(self._file, markdown, None)
         return guidelines.publish_file(self._file, Path(markdown))
 
     @property
     def guideline_draft(self) -> str:
+        """The guideline as the lead last edited it, published or not."""
         draft = ledger.guideline_draft(self._file)
         return self.guideline.text if draft is None else draft
 
     def save_guideline_draft(self, text: str) -> None:
+        """Store a text of the guideline without publishing it."""
         ledger.save_guideline_draft(self._file, None if text == self.guideline.text else text)
 
     def attach(self, path: PathLike, caption: str) -> str:
-        """Takes in an image or a clip, and gives the Markdown that shows it in a guideline."""
+        """Take in an image or a clip, and return the Markdown that shows it in a guideline."""
         return guidelines.attach(self._file, Path(path), caption)
 
     def media(self, media_id: str) -> bytes:
+        """Return the bytes of an image or a clip."""
         return contents.media_bytes(self._file, media_id)
 
     def together(self) -> AbstractContextManager[None]:
-        """Makes one transaction of the changes in a block."""
+        """Make one transaction of the changes in a `with` block."""
         return self._file.writing()
 
     def add(
@@ -236,29 +247,39 @@ class Study:
         outside_media: bool = False,
         **choices: Unpack[AddOptions],
     ) -> Added:
-        """Adds items, or with `system` one system's outputs. `columns` maps a field to the column that holds it."""
-        roles = id_column, columns or {}, system, system_column
-        return self.add_sources(source_options.sources(paths, *roles, keep_empty, outside_media, **choices))
+        """Add items, or with `system` one system's outputs. `columns` maps a field to the column that holds it."""
+        sources = source_options.sources(
+            paths, id_column, columns or {}, system, system_column, keep_empty, outside_media, **choices
+        )
+        return self.add_sources(sources)
 
     def sources(self) -> list[dict[str, Any]]:
-        """Each file that was added, with its hash and how its sample was drawn."""
+        """Describe each file that was added, with its hash and how its sample was drawn."""
         return ledger.sources(self._file)
 
     def add_sources(self, sources: Iterable[Source]) -> Added:
+        """Add items from sources that are described already. A benchmark's own format is recognised."""
         sources = list(sources)
-        taken = None if any(one.in_memory for one in sources) else native.add(self._file, sources)
-        return taken or add_items.add(self._file, settings.load(self._file), source_options.unfolded(sources))
+        if not any(source.in_memory for source in sources):
+            added = native.add(self._file, sources)
+            if added:
+                return added
+        return add_items.add(self._file, settings.load(self._file), source_options.unfolded(sources))
 
     def find(self, wanted: Filter) -> Iterator[Sequence[int]]:
+        """Yield the numbers of the items that meet a filter, some at a time."""
         return item_search.find(self._file, wanted)
 
     def item_lines(self, numbers: Sequence[int]) -> list[ItemLine]:
+        """Return a line for each of these items, as the list of items shows it."""
         return item_view.lines(self._file, numbers)
 
     def item_ids(self, numbers: Sequence[int]) -> list[str]:
+        """Return the ids of the items with these numbers."""
         return item_scan.names(self._file, numbers)
 
     def metadata_values(self) -> dict[str, list[str]]:
+        """Return the values of each metadata key that has few enough to choose from, as a sample of items has them."""
         return item_search.metadata_values(self._file)
 
     def items(
@@ -269,26 +290,27 @@ class Study:
         flag: str | None = None,
         where: Mapping[str, str] | None = None,
     ) -> pd.DataFrame:
-        """A row for each item that holds every word of `search`, and has the status, the flag and the metadata."""
+        """Return a row for each item that holds every word of `search`, and has the status, flag and metadata."""
         return data_frames.of_items(self._file, search, status, flag, where or {})
 
     def item(self, item_id: str) -> ItemDetail:
+        """Return the details of one item."""
         return item_view.detail(self._file, item_id)
 
     def exclude(self, *item_ids: str, reason: str) -> Marked:
-        """Takes items out: their labels become `excluded`, and their undone tasks are withdrawn."""
+        """Take items out: their labels become `excluded`, and their undone tasks are withdrawn."""
         return item_decisions.mark(self._file, item_ids, Deed.EXCLUDED, reason)
 
     def include(self, *item_ids: str) -> Marked:
-        """Undoes `exclude`. The next `assign` gives their tasks out again."""
+        """Undo `exclude`. The next `assign` gives their tasks out again."""
         return item_decisions.mark(self._file, item_ids, Deed.INCLUDED, "")
 
     def escalate(self, *item_ids: str, reason: str = "") -> Marked:
-        """Makes a case of each unit of the items."""
+        """Make a case of each unit of the items."""
         return item_decisions.mark(self._file, item_ids, Deed.ESCALATED, reason)
 
     def recall(self, *item_ids: str) -> Marked:
-        """Undoes `escalate`."""
+        """Undo `escalate`."""
         return item_decisions.mark(self._file, item_ids, Deed.RECALLED, "")
 
     def import_judgments(
@@ -300,29 +322,37 @@ class Study:
         skip_bad: bool = False,
         judge: str | Sequence[str] | bool = False,
         spellings: Mapping[str, str] | None = None,
-        **how: Unpack[ReadOptions],
+        **read_options: Unpack[ReadOptions],
     ) -> Imported:
-        """Takes a table of judgments made elsewhere, or what `export` wrote. `judge` says which raters are models."""
-        given = self._file, self.form, table_reader.of(path, **how), columns or {}, question
-        imported = import_judgments.import_table(*given, skip_bad=skip_bad, judge=judge, spellings=spellings)
+        """Take a table of judgments made elsewhere, or what `export` wrote. `judge` says which raters are models."""
+        imported = import_judgments.import_table(
+            self._file,
+            self.form,
+            table_reader.of(path, **read_options),
+            columns or {},
+            question,
+            skip_bad=skip_bad,
+            judge=judge,
+            spellings=spellings,
+        )
         results_cache.refresh(self._file)
         return imported
 
     def assign(self, raters: Iterable[str] | None = None, *, rebalance: bool = False) -> Assigned:
-        """Gives out what is due. `raters` is the whole team: whoever is left out hands back their undone tasks."""
+        """Give out what is due. `raters` is the whole team: whoever is left out hands back their undone tasks."""
         names = raters.split(",") if isinstance(raters, str) else raters
         return assign_tasks.assign(self._file, names, rebalance=rebalance)
 
     def packet(self, rater: str, path: PathLike) -> Path:
-        """Writes one rater's packet, with the work that was collected from them before."""
+        """Write one rater's packet, with the work that was collected from them before."""
         return send_packets.write(self._file, raters.named(self._file, rater), Path(path)).paths[0]
 
     def packets(self, folder: PathLike) -> list[Path]:
-        """Writes a packet for everyone on the team who has tasks."""
+        """Write a packet for everyone on the team who has tasks."""
         return self.post.send(folder).paths
 
     def judge_packet(self, judge: str, path: PathLike, *, every_unit: bool = False, both_orders: bool = False) -> Path:
-        """Writes a blind packet for a model, with the units that people get, or with all that the items allow."""
+        """Write a blind packet for a model, with the units that people get, or with all that the items allow."""
         return judge_packets.write_packet(self._file, judge, Path(path), every_unit=every_unit, both_orders=both_orders)
 
     def collect(self, *paths: PathLike) -> Collected:
@@ -332,52 +362,57 @@ class Study:
         return collected
 
     def rescue(self, path: PathLike) -> Rescued:
-        """Takes the judgments that can still be read from a packet that `collect` refuses as damaged."""
+        """Take the judgments that can still be read from a packet that `collect` refuses as damaged."""
         return rescue_packet.rescue(self._file, Path(path))
 
     def rate_as(self, rater: str) -> Packet:
-        """One rater's tasks, judged straight into this study, through the same blind view as a packet."""
-        desk = JudgmentWriter(self._file, raters.named(self._file, rater).id, self.checks.require_still_blind)
+        """Return one rater's tasks, to judge straight into this study through the same blind view as a packet."""
+        writer = JudgmentWriter(self._file, raters.named(self._file, rater).id, self.checks.require_still_blind)
         self.checks.require_blind()
-        return Packet(desk, owns_file=False)
+        return Packet(writer, owns_file=False)
 
     def status(self) -> Overview:
+        """Return an overview of how far the work is."""
         return overview.overview(self._file)
 
     def measure(self, interval: str = "jackknife") -> list[Agreement]:
+        """Measure the raters' agreement, and return it as records."""
         return study_agreement.measure(self._file, interval)
 
     def agreement(self, *, interval: str = "jackknife") -> pd.DataFrame:
+        """Measure the raters' agreement, and return it as a table."""
         return data_frames.of_agreement(self.measure(interval))
 
     def analysis(self) -> Analysis:
-        """Agreement in depth, the systems and the judges, as the study stands now."""
+        """Return the analysis of agreement in depth, the systems and the judges, as the study stands now."""
         return Analysis(study_evidence.gather(self._file))
 
     def report(self, path: PathLike | None = None, **options: Unpack[ReportOptions]) -> Report:
-        """The methods paragraph, the tables and the page for a reviewer, which is written if `path` is given."""
+        """Return the methods paragraph, the tables and the page for a reviewer, which is written if `path` is given."""
         return of_study(self._file, path, **options)
 
     def partings(self) -> list[Disagreement]:
+        """Return the answers that raters disagree between, the commonest first."""
         return item_search.partings(self._file)
 
     def differences(self) -> list[LabelDifference]:
-        """Where people's labels are not the benchmark's own, whether those came in as gold or as a rater's."""
+        """List where people's labels are not the benchmark's own, whether those came in as gold or as a rater's."""
         return list(benchmark_differences.differences(self._file))
 
     def cases(self) -> list[Case]:
-        """The open cases, the most doubtful first."""
+        """Return the open cases, the most doubtful first."""
         return case_list.open_cases(self._file)
 
     def case(self, case_id: int) -> Case:
+        """Return one open case, and refuse one that is not open."""
         return case_rulings.open_case(self._file, case_id)
 
     def cases_beside(self, case_id: int) -> list[Case]:
-        """The open cases of one case's item: all that ruling on it, or undoing that, can change."""
+        """Return the open cases of one case's item: all that ruling on it, or undoing that, can change."""
         return case_rulings.cases_beside(self._file, case_id)
 
     def review(self, case: Case, *, by: str) -> bool:
-        """Records that someone saw a case, and tells whether they had rated it."""
+        """Record that someone saw a case, and tell whether they had rated it."""
         return case_rulings.review(self._file, case.id, by)
 
     def rule(
@@ -390,27 +425,31 @@ class Study:
         outcome: str = "answered",
         cause: str | None = None,
     ) -> bool:
-        """Rules on a case, in its own slots, and tells whether the expert had rated it.
+        """Rule on a case, in its own slots, and tell whether the expert had rated it.
 
         The outcome "ambiguous" holds for each disputed question left without an answer. "excluded" takes the unit out.
         """
         return case_rulings.rule(self._file, case, answers or {}, by, reason, outcome, cause)
 
     def undo_ruling(self, case: Case | int | None = None, *, by: str | None = None) -> int:
-        """Withdraws the last ruling on a case, or else the last by an expert or by anyone. Gives the case's id."""
+        """Withdraw the last ruling on a case, or else the last by an expert or by anyone. Return the case's id."""
         return case_rulings.undo(self._file, case.id if isinstance(case, Case) else case, by)
 
     def rows(self, what: str, *, history: bool = False) -> Iterator[dict[str, Any]]:
-        """The lines of an export: "items", "judgments" or "labels"."""
+        """Yield the rows of an export: "items", "judgments" or "labels"."""
         return export_study.table(self._file, what, history=history)
 
     def judgments(self, *, history: bool = False) -> pd.DataFrame:
+        """Return the judgments as a table. With `history`, earlier revisions are included."""
         return data_frames.of_rows(self.rows("judgments", history=history), rows.JUDGMENT_COLUMNS)
 
     def labels(self, *, method: str | None = None) -> pd.DataFrame:
-        """With a method, "majority" or "dawid-skene": as they would be if it settled every dispute."""
-        found = label_preview.labels(self._file, data_frames.method_of(method)) if method else self.rows("labels")
-        return data_frames.of_rows(found, rows.LABEL_COLUMNS)
+        """Return the labels as a table.
+
+        With a method, "majority" or "dawid-skene", they are as they would be if it settled every dispute.
+        """
+        label_rows = label_preview.labels(self._file, data_frames.method_of(method)) if method else self.rows("labels")
+        return data_frames.of_rows(label_rows, rows.LABEL_COLUMNS)
 
     def export(
         self,
@@ -422,7 +461,7 @@ class Study:
         wide: bool = False,
         question: str | None = None,
     ) -> Exported:
-        """Writes a file in the format that its name says, or JSON Lines to a stream. Gives the number of rows."""
+        """Write a file in the format that its name says, or JSON Lines to a stream. Return the number of rows."""
         if isinstance(to, str | os.PathLike):
             return export_study.to_file(
                 self._file, what, Path(to), history=history, replace=replace, wide=wide, question=question

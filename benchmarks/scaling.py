@@ -50,7 +50,7 @@ def _judge(folder: Path) -> None:
     from annotator import Packet
 
     for path in (folder / "packets").glob("*.packet"):
-        with Packet.open(path) as packet, packet._desk.file.writing():
+        with Packet.open(path) as packet, packet._writer.file.writing():
             (question,) = packet.form.questions.values()
             for task in packet.tasks():
                 packet.submit(task, {question.name: question.options[int(task.id, 16) % 9 == 0].value})

@@ -202,7 +202,7 @@ def test_verify_finds_damage_that_opening_does_not(study, sql, words):
 def rated(tmp_path):
     """A study, and its rater's packet with 300 judgments, of which some are revised and some fill several pages."""
     with make_study(tmp_path, text_settings(overlap=1), text_items(300), "r1") as study:
-        with Packet.open(study.packet("r1", tmp_path / "r1.packet")) as packet, packet._desk.file.writing():
+        with Packet.open(study.packet("r1", tmp_path / "r1.packet")) as packet, packet._writer.file.writing():
             for number, task in enumerate(list(packet.tasks())):
                 if number % 10 == 0:
                     packet.submit(task, {"label": "bird"})

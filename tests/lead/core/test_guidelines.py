@@ -104,9 +104,9 @@ def test_a_fresh_packet_keeps_the_drafts_of_the_one_that_it_replaces(study, tmp_
     with Packet.open(path) as packet:
         kept, judged = packet.tasks()
         for task in (kept, judged):
-            packet._desk.queue.save_draft(task.id, draft, 3.0)
+            packet._writer.queue.save_draft(task.id, draft, 3.0)
     study.rate_as("r1").submit(judged, {"label": "dog"})
     with pytest.raises(FileError, match="another rater's drafts"):
         study.packet("r2", path)
     with Packet.open(study.packet("r1", path)) as packet:
-        assert [packet._desk.queue.draft(task.id) for task in (kept, judged)] == [(draft, 3.0), None]
+        assert [packet._writer.queue.draft(task.id) for task in (kept, judged)] == [(draft, 3.0), None]
