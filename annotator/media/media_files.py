@@ -3,14 +3,11 @@
 from pathlib import Path
 
 from annotator.base.errors import InputError
+from annotator.media.registry import MEDIA_KINDS
 from annotator.model.settings import Kind
 
 MAX_BYTES = 500 * 10**6
 SUFFIXES = {"image/jpeg": ".jpg", "audio/mpeg": ".mp3", "audio/mp4": ".m4a"}
-_ENDINGS = {
-    Kind.IMAGE: ("jpg", "jpeg", "png", "webp", "gif", "tif", "tiff", "bmp", "avif"),
-    Kind.AUDIO: ("wav", "flac", "mp3", "ogg", "oga", "opus", "m4a"),
-}
 
 
 def suffix(media_type: str) -> str:
@@ -20,7 +17,8 @@ def suffix(media_type: str) -> str:
 
 def medium_of(path: Path) -> Kind | None:
     """Return the kind of medium that a file's name says it is, if any."""
-    return next((kind for kind, endings in _ENDINGS.items() if path.suffix[1:].lower() in endings), None)
+    ending = path.suffix[1:].lower()
+    return next((kind for kind, media_kind in MEDIA_KINDS.items() if ending in media_kind.endings), None)
 
 
 def lies_in(path: Path, folder: Path) -> bool:
@@ -41,20 +39,9 @@ def read(path: Path, kind: Kind) -> tuple[bytes, str]:
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"it cannot be read: {error.strerror}. Check the path and its permissions.") from error
-    if kind is Kind.IMAGE:
-        from annotator.media.image import images
-
-        return images.clean(data)
-    from annotator.media.audio import audio_files
-
-    return audio_files.clean(data)
+    return MEDIA_KINDS[kind].clean(data)
 
 
 def measured(data: bytes, media_type: str) -> tuple[bytes, str, tuple[float, ...]]:
-    """Return a medium with its extent, as the store takes it: an image's upright size, or a clip's seconds."""
-    from annotator.media.audio import audio_files
-    from annotator.media.image import images
-
-    if media_type.startswith("image/"):
-        return data, media_type, images.upright_size(data)
-    return data, media_type, (audio_files.seconds(data),)
+    """Return a medium with its extent, as the store takes it."""
+    return data, media_type, MEDIA_KINDS[Kind.of_media_type(media_type)].extent(data)

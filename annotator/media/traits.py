@@ -1,6 +1,7 @@
 """A property of a media file that a script could read, in a form that can be compared between files."""
 
 import hashlib
+from dataclasses import dataclass
 from typing import NamedTuple
 
 SAMPLE_FORMAT = "sample format"
@@ -14,6 +15,19 @@ class MediaTrait(NamedTuple):
     amount: float = 0  # Puts the values in order, if they have one.
     margin: float = 0  # For a measurement that varies with the content: the least gap that counts.
     variant: int = 0  # Keeps apart several traits of one name.
+
+
+@dataclass(frozen=True, slots=True)
+class Description:
+    """The traits of one image or clip."""
+
+    form: list[MediaTrait]
+    encoding: list[MediaTrait]
+    extent: tuple[float, ...]  # Width and height, or seconds.
+
+    def amount(self, name: str) -> int:
+        """Return the amount of one trait of the form."""
+        return next(int(trait.amount) for trait in self.form if trait.name == name)
 
 
 def fingerprint(data: bytes) -> str:

@@ -21,6 +21,11 @@ class Kind(StrEnum):
     def is_media(self) -> bool:
         return self in (Kind.IMAGE, Kind.AUDIO)
 
+    @classmethod
+    def of_media_type(cls, media_type: str) -> "Kind":
+        """Return the kind that a media type such as "image/png" belongs to."""
+        return cls(media_type.partition("/")[0])
+
 
 class Direction(StrEnum):
     AUTO = "auto"
