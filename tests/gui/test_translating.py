@@ -27,7 +27,7 @@ SHIPPED = sorted((ROOT / "resources" / "locale").glob("*.po"))
 TOUR = """
 import json, pathlib
 from annotator.gui import language
-from annotator.model.catalogs import Catalog
+from annotator.base.catalogs import Catalog
 class Bracketed(Catalog):
     def text(self, english, context=""):
         return f"⟦{english}⟧"
