@@ -15,7 +15,7 @@ from annotator.gui.window import Window
 
 
 class FileOpenFilter(QObject):
-    """macOS does not pass a double-clicked file as an argument. It sends the program an event."""
+    """Opens a file that was double-clicked on macOS, which sends an event instead of passing an argument."""
 
     def __init__(self, window: Window) -> None:
         super().__init__(window)
@@ -30,6 +30,7 @@ class FileOpenFilter(QObject):
 
 
 def run(path: Path | None, demo_studies: Sequence[Path], language: str = "") -> None:
+    """Show the window, with the demo studies or a file in it, and return when it is closed."""
     lock_wait.set(2)  # The window's thread says that a file is in use, and does not stand still for it.
     QLoggingCategory.setFilterRules("qt.multimedia.*=false")
     app = QApplication(["annotator"])

@@ -16,6 +16,8 @@ T = TypeVar("T")
 
 @dataclass(eq=False)
 class Job:
+    """A piece of work that runs on another thread, and who gets its result."""
+
     title: str  # Empty for a read, which the user need not wait for.
     owner: QObject
     done: Callable[[Any], object]
@@ -24,13 +26,16 @@ class Job:
     dropped: bool = False
 
     def drop(self) -> None:
-        """Its result is no longer wanted."""
+        """Cancel the work, and discard its result."""
         self.dropped = True
         self.watch.cancel()
 
 
 class BackgroundJobs(QObject):
-    """Work opens its own connection to a study. While a job with a title runs, the window waits and writes nothing."""
+    """A pool of threads that hands results back to the window's thread.
+
+    Work opens its own connection to a study. While a job with a title runs, the window waits and writes nothing.
+    """
 
     changed = Signal()
     cancelled = Signal()
@@ -47,10 +52,14 @@ class BackgroundJobs(QObject):
 
     @property
     def blocking(self) -> Job | None:
+        """The job that the user has to wait for, if there is one."""
         return next((job for job in self.jobs if job.title), None)
 
     def start(self, owner: QObject, work: Callable[[], T], done: Callable[[T], object], title: str = "") -> Job:
-        """`done` runs on the window's thread, unless the work was refused or cancelled, or its owner is gone."""
+        """Run `work` on another thread, and pass its result to `done` on the window's thread.
+
+        `done` is not called if the work was refused or cancelled, or if its owner is gone.
+        """
         job = Job(title, owner, done)
 
         def watched() -> T:
@@ -74,7 +83,7 @@ class BackgroundJobs(QObject):
             self._attempt(lambda: job.done(job.future.result()))
 
     def stop(self) -> None:
-        """Cancels all work, and waits until it has rolled back."""
+        """Cancel all work, and wait until it has rolled back."""
         for job in self.jobs:
             job.drop()
         wait([job.future for job in self.jobs])

@@ -7,6 +7,8 @@ from annotator.gui.words import later, tr
 
 @dataclass(frozen=True, slots=True)
 class Command:
+    """Something that the user can do, with its title in English and its default key."""
+
     name: str
     english: str
     key: str = ""

@@ -15,10 +15,13 @@ _LOG_LIMIT = 1_000_000  # Bytes, after which the log starts anew.
 
 
 def log_path() -> Path:
+    """Return the path of this user's error log."""
     return platformdirs.user_log_path("annotator", appauthor=False) / "errors.log"
 
 
-def catch_all(tell: Callable[[Path | None], None]) -> None:
+def catch_all(report: Callable[[Path | None], None]) -> None:
+    """Log every uncaught exception, and then call `report` with the log's path, or None if it cannot be written."""
+
     def hook(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         text = "".join(traceback.format_exception(kind, error, trace))
         path: Path | None = log_path()
@@ -30,6 +33,6 @@ def catch_all(tell: Callable[[Path | None], None]) -> None:
         except OSError:
             path = None
             sys.__excepthook__(kind, error, trace)
-        tell(path)
+        report(path)
 
     sys.excepthook = hook

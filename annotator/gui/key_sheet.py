@@ -13,20 +13,22 @@ from annotator.gui.words import cap, tr
 
 
 class KeySheet(QDialog):
+    """A dialog that lists every command with its key, and lets the user remap it."""
+
     def __init__(self, parent: QWidget, keymap: Keymap) -> None:
         super().__init__(parent)
         self.setWindowTitle(tr("Keys"))
         self._keymap = keymap
-        self._changing: str | None = None
-        self.buttons = {name: Button("", partial(self._change, name), look="quiet") for name in COMMANDS}
+        self._remapping: str | None = None
+        self.buttons = {name: Button("", partial(self._start_remapping, name), look="quiet") for name in COMMANDS}
         groups = []
         for title, commands in GROUPS.items():
-            lines = [row((Line(one.title), 1), self.buttons[one.name]) for one in commands]
+            lines = [row((Line(command.title), 1), self.buttons[command.name]) for command in commands]
             groups.append(column(Label(tr(title), "caption"), *lines, gap=0))
-        file, study, task, marks, case, view, media, more = groups
-        stacks = (task, marks), (view, case), (media, more), (study, file)
+        file, study, task, marks, case, view, media, help_group = groups
+        stacks = (task, marks), (view, case), (media, help_group), (study, file)
         body = row(*(column(*stack, STRETCH, gap=16) for stack in stacks), gap=28)
-        fixed = tr(
+        fixed_keys = tr(
             "Digits answer the current question. A slot’s letter turns to that output. In a text box, "
             "Ctrl+Enter submits and Esc leaves."
         )
@@ -36,13 +38,13 @@ class KeySheet(QDialog):
             Button(tr("Restore the usual keys"), keymap.reset),
             Button(tr("Close"), self.accept, key="Esc", look="primary"),
         )
-        self.setLayout(column(Label(fixed, wrap=True), (scrolling(body), 1), actions, gap=14, margins=(24, 16)))
+        self.setLayout(column(Label(fixed_keys, wrap=True), (scrolling(body), 1), actions, gap=14, margins=(24, 16)))
         self.resize(min(1180, parent.width()), min(680, parent.height()))
-        keymap.changed.connect(self._describe)
-        self._describe()
+        keymap.changed.connect(self._refresh)
+        self._refresh()
 
-    def _describe(self) -> None:
-        self._changing = None
+    def _refresh(self) -> None:
+        self._remapping = None
         self.hint.setText(tr("To change a key, click it, and press the new one."))
         for name, button in self.buttons.items():
             key = self._keymap.key(name)
@@ -51,9 +53,9 @@ class KeySheet(QDialog):
             button.set_on(False)
             button.setAccessibleName(f"{COMMANDS[name].title}: {cap(key) or tr('none')}")
 
-    def _change(self, name: str) -> None:
-        self._describe()
-        self._changing = name
+    def _start_remapping(self, name: str) -> None:
+        self._refresh()
+        self._remapping = name
         self.buttons[name].set_on(True)
         self.hint.setText(
             tr(
@@ -65,13 +67,18 @@ class KeySheet(QDialog):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = name_of(event)
-        name = self._changing
-        if name is None:
+        command = self._remapping
+        if command is None:
             super().keyPressEvent(event)
-        elif key in ("Esc", "Del") or (key and not (refusal := self._keymap.refusal(name, key))):
-            if key != "Esc":
-                self._keymap.remap(name, "" if key == "Del" else key)
-            self._describe()
-            self.buttons[name].setFocus()
-        elif key:
-            self.hint.setText(refusal or "")
+            return
+        if not key:
+            return
+        if key == "Del":
+            self._keymap.remap(command, "")
+        elif key != "Esc":
+            if refusal := self._keymap.refusal(command, key):
+                self.hint.setText(refusal)
+                return
+            self._keymap.remap(command, key)
+        self._refresh()
+        self.buttons[command].setFocus()

@@ -31,18 +31,23 @@ _MAC |= {41: ";", 43: ".", 47: "."}
 _SIGNS = {33: "[", 30: "]", 44: "/"} if sys.platform == "darwin" else {26: "[", 27: "]", 53: "/"}
 
 
-def _physical(event: QKeyEvent) -> str:
+def _name_by_place(event: QKeyEvent) -> str:
+    """Return what the pressed key is called on a US keyboard, or "" if its place does not matter."""
     signs = {} if event.modifiers() else _SIGNS
     if sys.platform == "darwin":
         return (_MAC | signs).get(event.nativeVirtualKey(), "") if event.key() < Key.Key_Escape else ""
-    return (_PC | signs).get(event.nativeScanCode() - (0 if sys.platform == "win32" else 8), "")
+    offset = 0 if sys.platform == "win32" else 8  # X11 and Wayland add 8 to a scan code.
+    return (_PC | signs).get(event.nativeScanCode() - offset, "")
 
 
 def name_of(event: QKeyEvent) -> str:
-    """Digits go by the key's place, since AZERTY hides them behind Shift. So do letters outside the Latin alphabet."""
+    """Return the name of a key press, such as "Ctrl+Z", or "" for a modifier alone.
+
+    Digits go by the key's place, since AZERTY hides them behind Shift. So do letters outside the Latin alphabet.
+    """
     key = event.key()
-    held = event.modifiers()
-    physical = _physical(event)
+    modifiers = event.modifiers()
+    physical = _name_by_place(event)
     if key in _MODIFIERS:
         return ""
     typed = chr(key) if 0x20 < key < 0x110000 else ""
@@ -56,18 +61,25 @@ def name_of(event: QKeyEvent) -> str:
         name = physical
     else:
         name = _NAMED.get(Key(key), "") or {"؟": "?", "+": "="}.get(typed, typed) or QKeySequence(key).toString()
+    prefix = ""
+    if modifiers & Modifier.ControlModifier:
+        prefix += "Ctrl+"
+    if modifiers & Modifier.AltModifier:
+        prefix += "Alt+"
     # Shift is part of how a digit or a sign is typed, and no modifier there.
-    shift = held & Modifier.ShiftModifier and (len(name) > 1 or name.isalpha())
-    prefixes = (("Ctrl+", held & Modifier.ControlModifier), ("Alt+", held & Modifier.AltModifier), ("Shift+", shift))
-    return "".join(prefix for prefix, pressed in prefixes if pressed) + name
+    if modifiers & Modifier.ShiftModifier and (len(name) > 1 or name.isalpha()):
+        prefix += "Shift+"
+    return prefix + name
 
 
 def _as_seen(key: str) -> str:
-    """Scales run the other way in a mirrored window, so the keys that step along them change places."""
+    """Swap Left and Right in a mirrored window, where scales run the other way."""
     return {"Left": "Right", "Right": "Left"}.get(key, key) if mirrored() else key
 
 
 class Keymap(QObject):
+    """The key of each command: its default, or the one that the user chose."""
+
     changed = Signal()
 
     def __init__(self, settings: QSettings, parent: QObject) -> None:
@@ -77,46 +89,52 @@ class Keymap(QObject):
         self._read()
 
     def _read(self) -> None:
-        self._chosen = {name: str(self._settings.value(f"keys/{name}", one.key)) for name, one in COMMANDS.items()}
-        self._commands = {self._held(name): name for name in COMMANDS if self._held(name)}
+        self._chosen = {
+            name: str(self._settings.value(f"keys/{name}", command.key)) for name, command in COMMANDS.items()
+        }
+        self._commands = {self._key_beside_slots(name): name for name in COMMANDS if self._key_beside_slots(name)}
         self.changed.emit()
 
     def key(self, command: str) -> str:
-        return _as_seen(self._held(command))
+        """Return the key that runs a command at present, or "" if it has none."""
+        return _as_seen(self._key_beside_slots(command))
 
-    def _held(self, command: str) -> str:
-        """A letter that is a slot on screen belongs to the slot. Its command takes Shift meanwhile."""
+    def _key_beside_slots(self, command: str) -> str:
+        """Return a command's key, with Shift added while that letter is a slot on screen."""
         key = self._chosen[command]
         return f"Shift+{key}" if key in self.slots else key
 
     def command(self, key: str) -> str | None:
+        """Return the command that a key runs at present."""
         return self._commands.get(_as_seen(key))
 
     def set_slots(self, slots: Sequence[str]) -> None:
+        """Reserve the letters of the slots that are on screen."""
         if tuple(slots) != self.slots:
             self.slots = tuple(slots)
             self._read()
 
     def refusal(self, command: str, key: str) -> str | None:
-        """Why a key cannot be given to a command."""
+        """Return why a key cannot be given to a command, or None if it can."""
         if key in ANSWER_KEYS or key in ("A", "B") or (key[:-1] == "Shift+" and key[-1].isalpha()):
             return tr("{key} is kept for answers and slots. Press another key.", key=key)
         if key in _FIXED:
             return tr("{key} has a meaning that cannot change. Press another key.", key=key)
-        if holder := next(
-            (name for name, its in self._chosen.items() if its == _as_seen(key) and name != command), None
-        ):
-            return tr(
-                "{key} is the key of “{title}”. Change that first, or press another.",
-                key=key,
-                title=COMMANDS[holder].title,
-            )
+        for other, other_key in self._chosen.items():
+            if other_key == _as_seen(key) and other != command:
+                return tr(
+                    "{key} is the key of “{title}”. Change that first, or press another.",
+                    key=key,
+                    title=COMMANDS[other].title,
+                )
         return None
 
     def remap(self, command: str, key: str) -> None:
+        """Give a command another key, and remember it. An empty key leaves it without one."""
         self._settings.setValue(f"keys/{command}", _as_seen(key))
         self._read()
 
     def reset(self) -> None:
+        """Give every command its default key again."""
         self._settings.remove("keys")
         self._read()

@@ -14,26 +14,28 @@ _spoken = ENGLISH
 
 
 def spoken() -> Catalog:
+    """Return the catalog of the language that the window is in at present."""
     return _spoken
 
 
 def mirrored() -> bool:
+    """Tell whether the window runs from right to left at present."""
     return _spoken.right_to_left
 
 
 def speak(catalog: Catalog) -> None:
-    """For all that is made from now on, Qt's own dialogs and menus included."""
+    """Switch the language of every widget that is made from now on, Qt's own dialogs and menus included."""
     global _spoken
     app = QApplication.instance()
     if catalog is not _spoken and isinstance(app, QApplication):
         for old in app.findChildren(QTranslator):
             app.removeTranslator(old)
-        qt_words = app.findChild(QTranslator) or QTranslator(app)
+        qt_translator = app.findChild(QTranslator) or QTranslator(app)
         folder = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
-        if catalog is not ENGLISH and qt_words.load(f"qtbase_{catalog.code}", folder):
-            app.installTranslator(qt_words)
-        way = Qt.LayoutDirection
-        app.setLayoutDirection(way.RightToLeft if catalog.right_to_left else way.LeftToRight)
+        if catalog is not ENGLISH and qt_translator.load(f"qtbase_{catalog.code}", folder):
+            app.installTranslator(qt_translator)
+        direction = Qt.LayoutDirection
+        app.setLayoutDirection(direction.RightToLeft if catalog.right_to_left else direction.LeftToRight)
     _spoken = catalog
 
 
@@ -42,18 +44,19 @@ class Languages(QObject):
 
     changed = Signal()
 
-    def __init__(self, settings: QSettings, parent: QObject, given: str = "") -> None:
+    def __init__(self, settings: QSettings, parent: QObject, for_this_run: str = "") -> None:
         super().__init__(parent)
         self._settings = settings
-        self._given = given
+        self._for_this_run = for_this_run
 
     @property
     def chosen(self) -> str:
-        """Empty while it follows the system."""
-        return self._given or str(self._settings.value("language", ""))
+        """The code of the chosen language. It is empty while the language follows the system."""
+        return self._for_this_run or str(self._settings.value("language", ""))
 
     @property
     def current(self) -> Catalog:
+        """The catalog of the first wanted language that has one, or else English."""
         wanted = [self.chosen, *os.environ.get("LANGUAGE", "").split(":"), *QLocale.system().uiLanguages()]
         for code in filter(None, map(catalogs.nearest, wanted)):
             with suppress(FileError):
@@ -61,6 +64,7 @@ class Languages(QObject):
         return ENGLISH
 
     def choose(self, code: str) -> None:
-        self._given = ""
+        """Remember a language by its code. An empty code follows the system."""
+        self._for_this_run = ""
         self._settings.setValue("language", code)
         self.changed.emit()

@@ -11,14 +11,17 @@ from annotator.gui.shell import Shell
 from annotator.gui.words import cap, tr
 
 
-def _with_mnemonic(title: str, others: list[str]) -> str:
-    at = next(
-        (at for at, letter in enumerate(title) if not any(f"&{letter}".lower() in one.lower() for one in others)), 0
-    )
-    return f"{title[:at]}&{title[at:]}"
+def _with_mnemonic(title: str, other_titles: list[str]) -> str:
+    """Put "&" before the first letter of a title that no other menu has as its mnemonic."""
+    for index, letter in enumerate(title):
+        if not any(f"&{letter}".lower() in other.lower() for other in other_titles):
+            return f"{title[:index]}&{title[index:]}"
+    return f"&{title}"
 
 
 class Menus:
+    """Fills the menu bar. An entry is enabled while its command is among the `possible` ones."""
+
     def __init__(self, bar: QMenuBar, shell: Shell, possible: Callable[[], Container[str]]) -> None:
         self._bar = bar
         self._shell = shell
@@ -26,6 +29,7 @@ class Menus:
         self._language = spoken()
 
     def follow_language(self) -> None:
+        """Build the menus, unless they are already there in the current language."""
         bar = self._bar
         if spoken() is self._language and bar.actions():
             return

@@ -14,6 +14,8 @@ _UNSEEN_TICKS = 3  # Short work ends before the cover shows, so that nothing fla
 
 
 class ProgressOverlay(QWidget):
+    """Shows while a job blocks the window, and holds the focus until that job ends."""
+
     def __init__(self, parent: QWidget, work: BackgroundJobs) -> None:
         super().__init__(parent)
         self._work = work
@@ -21,24 +23,25 @@ class ProgressOverlay(QWidget):
         self._title = Label(role="heading", wrap=True)
         self.bar = QProgressBar()
         self.bar.setTextVisible(False)
-        self._cancel = Button("", self._stop, key="Esc")
+        self._cancel = Button("", self._cancel_job, key="Esc")
         self._card = card(self._title, self.bar, row(STRETCH, self._cancel), gap=16)
         self._card.setFixedWidth(420)
         self.setLayout(column(STRETCH, row(STRETCH, self._card, STRETCH), STRETCH))
         self._timer = QTimer(self, interval=80)
         self._timer.timeout.connect(self._tick)
-        self._focus: QWidget | None = None
-        work.changed.connect(self._follow)
+        self._previous_focus: QWidget | None = None
+        work.changed.connect(self._follow_jobs)
         self.hide()
 
-    def _stop(self) -> None:
+    def _cancel_job(self) -> None:
         if job := self._work.blocking:
             job.watch.cancel()
 
-    def _follow(self) -> None:
+    def _follow_jobs(self) -> None:
         job = self._work.blocking
         if job and self.isHidden():
-            self._ticks, self._focus = 0, self.window().focusWidget()
+            self._ticks = 0
+            self._previous_focus = self.window().focusWidget()
             self._card.hide()
             self._cancel.set_caption(tr("Cancel"))  # The language may have changed.
             self.bar.setAccessibleName(tr("Progress"))
@@ -49,9 +52,9 @@ class ProgressOverlay(QWidget):
             self.setFocus()
         elif not job and not self.isHidden():
             self._timer.stop()
-            covering = self.window().focusWidget() in (self, self._cancel)  # Or a new screen has taken the keys.
-            if covering and self._focus and self._focus in QApplication.allWidgets():
-                self._focus.setFocus()
+            has_focus = self.window().focusWidget() in (self, self._cancel)  # Or a new screen has taken the keys.
+            if has_focus and self._previous_focus and self._previous_focus in QApplication.allWidgets():
+                self._previous_focus.setFocus()
             self.hide()
         self._tick()
 

@@ -56,13 +56,14 @@ CURES = {
 
 
 def for_window(text: str) -> str:
-    for pattern, words in CURES.items():
-        text = re.sub(pattern, words, text)
+    """Reword the cures in a message that name a command or a flag, so that they name a control."""
+    for pattern, replacement in CURES.items():
+        text = re.sub(pattern, replacement, text)
     return text
 
 
 class Reteller:
-    """A message is matched against the patterns that it was made from, such as `{0} has no rater {1}.`"""
+    """Translates a finished message by matching it against a catalog's templates, such as `{0} has no rater {1}.`"""
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
@@ -72,38 +73,45 @@ class Reteller:
         self._patterns = sorted(patterns, key=lambda pattern: -len("".join(pattern[0])))
 
     def retell(self, text: str) -> str:
+        """Return a message in the window's words and the catalog's language."""
         text = for_window(text)
         if not self._patterns or len(text) > _LONGEST:
             return text
-        return "\n".join(map(self._translated, text.split("\n")))
+        return "\n".join(map(self._translate, text.split("\n")))
 
-    def _whole(self, text: str, place: str = _IN_ONE_SENTENCE) -> str | None:
+    def _translate_whole(self, text: str, place: str = _IN_ONE_SENTENCE) -> str | None:
+        """Translate a text that one template matches from end to end. `place` is the pattern of a value."""
         for parts, key in self._patterns:
-            many = self._catalog.plurals.get(key)
-            if all(part in text for part in parts) and (
-                found := re.fullmatch((_NUMBER if many else place).join(map(re.escape, parts)), text)
-            ):
-                if place is _IN_ONE_SENTENCE and not parts[-1] and ": " in found.groups()[-1]:
-                    continue  # A value at the end would swallow the clause that follows.
-                words = self._catalog.entries[key][0]
-                if many:
-                    words = self._catalog.counted(key[1], many, int(found[1].replace(",", "") or 0), CONTEXT)
-                return self._filled(words, [self._translated(value) for value in found.groups()])
+            if not all(part in text for part in parts):
+                continue
+            plural = self._catalog.plurals.get(key)
+            match = re.fullmatch((_NUMBER if plural else place).join(map(re.escape, parts)), text)
+            if not match:
+                continue
+            if place is _IN_ONE_SENTENCE and not parts[-1] and ": " in match.groups()[-1]:
+                continue  # A value at the end would swallow the clause that follows.
+            translation = self._catalog.entries[key][0]
+            if plural:
+                translation = self._catalog.counted(key[1], plural, int(match[1].replace(",", "") or 0), CONTEXT)
+            return self._fill_in(translation, [self._translate(value) for value in match.groups()])
         return None
 
-    def _translated(self, text: str) -> str:
-        """Messages are joined from sentences and clauses, so the longest start that is known is taken first."""
-        breaks = [found.start() for found in _BREAK.finditer(text)]
+    def _translate(self, text: str) -> str:
+        """Translate a line that is joined from sentences and clauses, taking the longest known start first."""
+        breaks = [match.start() for match in _BREAK.finditer(text)]
         for place in (_IN_ONE_SENTENCE, _ANY):  # A value seldom has a full stop in it, as "Dr. Ali" has.
             for end in reversed([*breaks, len(text)]):
-                for stop in (end, end - 1) if text[end - 1 : end] in tuple(".:;,") else (end,):
-                    if (start := self._whole(text[:stop], place)) is not None:
+                ends_in_punctuation = text[end - 1 : end] in tuple(".:;,")
+                for stop in (end, end - 1) if ends_in_punctuation else (end,):
+                    if (start := self._translate_whole(text[:stop], place)) is not None:
                         rest = text[end + 1 :]
-                        return start + text[stop : end + 1] + (rest and self._translated(rest))
-        return text[: breaks[0] + 1] + self._translated(text[breaks[0] + 1 :]) if breaks else text
+                        return start + text[stop : end + 1] + (rest and self._translate(rest))
+        if not breaks:
+            return text
+        return text[: breaks[0] + 1] + self._translate(text[breaks[0] + 1 :])
 
-    def _filled(self, words: str, values: list[str]) -> str:
-        if text_direction.RIGHT_TO_LEFT.search(words):
-            words = text_direction.sentence(words)
+    def _fill_in(self, translation: str, values: list[str]) -> str:
+        if text_direction.RIGHT_TO_LEFT.search(translation):
+            translation = text_direction.sentence(translation)
             values = list(map(text_direction.isolated, values))
-        return re.sub(r"\{(\d+)\}", lambda place: values[int(place[1])], words)
+        return re.sub(r"\{(\d+)\}", lambda place: values[int(place[1])], translation)

@@ -31,10 +31,13 @@ Handlers: TypeAlias = dict[str, Callable[[], object]]
 
 
 def is_text_box(widget: QWidget | None) -> bool:
+    """Tell whether a widget is one that the user can type in."""
     return isinstance(widget, QLineEdit | QTextEdit | QPlainTextEdit | QAbstractSpinBox) and not widget.isReadOnly()
 
 
 class CommandButton(Button):
+    """A button that runs a command, and shows whichever key that command has at present."""
+
     def __init__(self, shell: "Shell", command: str, caption: str, look: str) -> None:
         super().__init__(caption, lambda: shell.run(command), look=look)
         self._keymap = shell.keymap
@@ -48,6 +51,8 @@ class CommandButton(Button):
 
 @dataclass(frozen=True)
 class Shell:
+    """The window's services for its screens: keys, settings, background jobs, buttons and file dialogs."""
+
     keymap: Keymap
     settings: QSettings
     work: BackgroundJobs
@@ -57,54 +62,65 @@ class Shell:
 
     @staticmethod
     def is_typing() -> bool:
+        """Tell whether a text box has the focus."""
         return is_text_box(QApplication.focusWidget())
 
     def cap(self, command: str) -> str:
-        """Its key, as printed."""
+        """Return a command's key as it is printed on a keyboard."""
         return cap(self.keymap.key(command))
 
     def button(self, command: str, caption: str = "", look: str = "plain") -> Button:
+        """Make a button that runs a command. Its caption is the command's title unless one is given."""
         return CommandButton(self, command, caption or COMMANDS[command].title, look)
 
     def action(self, caption: str, action: Callable[[], object], look: str = "plain") -> Button:
+        """Make a button that runs an action, and shows a refusal as a notice."""
         return Button(caption, lambda: self.attempt(action), look=look)
 
-    def _folder(self) -> Path:
+    def _last_folder(self) -> Path:
         return Path(str(self.settings.value("folder", str(Path.home()))))
 
-    def _remembered(self, names: list[str]) -> list[Path]:
+    def _remember_folder(self, names: list[str]) -> list[Path]:
+        """Return the paths that a dialog gave, and have the next dialog start in their folder."""
         paths = [Path(name) for name in names if name]
         if paths:
             self.settings.setValue("folder", str(paths[0].parent))
         return paths
 
     def ask_files(self, parent: QWidget, title: str, kinds: str) -> list[Path]:
-        return self._remembered(QFileDialog.getOpenFileNames(parent, title, str(self._folder()), kinds)[0])
+        """Ask for files to open. The list is empty if the user cancels."""
+        return self._remember_folder(QFileDialog.getOpenFileNames(parent, title, str(self._last_folder()), kinds)[0])
 
     def ask_file(self, parent: QWidget, title: str, kinds: str) -> Path | None:
-        return next(
-            iter(self._remembered([QFileDialog.getOpenFileName(parent, title, str(self._folder()), kinds)[0]])), None
-        )
+        """Ask for one file to open."""
+        name, _ = QFileDialog.getOpenFileName(parent, title, str(self._last_folder()), kinds)
+        paths = self._remember_folder([name])
+        return paths[0] if paths else None
 
     def ask_folder(self, parent: QWidget, title: str) -> list[Path]:
-        return self._remembered([QFileDialog.getExistingDirectory(parent, title, str(self._folder()))])
+        """Ask for a folder, and return it in a list, which is empty if the user cancels."""
+        return self._remember_folder([QFileDialog.getExistingDirectory(parent, title, str(self._last_folder()))])
 
     def ask_new_file(self, parent: QWidget, title: str, proposal: Path) -> Path | None:
-        """The user has agreed to replace the file, if it exists."""
+        """Ask where to save a file. If the file exists, the user has agreed to replace it."""
         dialog = QFileDialog(parent, title, str(proposal.parent), f"*{proposal.suffix}")
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(proposal.suffix)
         dialog.selectFile(proposal.name)
         chosen = dialog.selectedFiles() if dialog.exec() else []
         dialog.deleteLater()
-        return next(iter(self._remembered(chosen)), None)
+        paths = self._remember_folder(chosen)
+        return paths[0] if paths else None
 
 
 class OpenFile(Protocol):
+    """A study or a packet that a screen works in."""
+
     @property
     def path(self) -> Path: ...
 
-    def move_to(self, path: Path) -> None: ...
+    def move_to(self, path: Path) -> None:
+        """Save a copy, and go on working in that."""
 
 
 class Screen(QWidget):
@@ -119,32 +135,35 @@ class Screen(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
     def handlers(self) -> Handlers:
-        """The commands that can run at present."""
+        """Return the commands that can run at present."""
         return {}
 
     def press(self, key: str) -> bool:
-        """Takes a key that is no command: an answer, a slot, or Esc."""
+        """Handle a key that is no command (an answer, a slot, or Esc), and return whether it was used."""
         return False
 
     def take_files(self, paths: list[Path]) -> bool:
-        """Takes dropped files, if it has a use for them."""
+        """Handle dropped files, and return whether they were used."""
         return False
 
     def say(self, text: str, tone: str = "warn") -> None:
+        """Show a notice. An empty text hides it."""
         self.notice.say(text, tone)
 
     def take_focus(self) -> None:
+        """Put the focus where work starts, now that the screen is in view."""
         self.setFocus()
 
     def set_active(self, active: bool) -> None:
-        """The user did something here, or turned to another window."""
+        """Note that the user did something here, or with False that they turned to another window."""
 
     def save(self) -> None:
-        """Puts on disk what is only on screen."""
+        """Put on disk what is only on screen."""
 
     def release(self) -> None:
-        """The screen is going, and closes what it holds."""
+        """Close what the screen holds, just before it goes."""
 
 
 def top_bar(*parts: Part) -> QFrame:
+    """Make the bar across the top of a screen."""
     return frame("top", row(*parts, gap=12, margins=(20, 6)))

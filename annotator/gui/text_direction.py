@@ -19,27 +19,34 @@ _DOT = " · "
 
 
 def runs_backwards(text: str) -> bool:
-    """By most of its letters. Qt goes by the first, and Arabic often starts with a Latin word."""
+    """Tell whether most letters of a text run from right to left.
+
+    Qt goes by the first letter, and Arabic often starts with a Latin word.
+    """
     return text.startswith(_MARK) or 2 * len(RIGHT_TO_LEFT.findall(text)) > sum(map(str.isalpha, text))
 
 
 def isolated(text: str) -> str:
-    """A name, a path or a number keeps its own order, and leaves that of the sentence around it alone."""
+    """Wrap a name, a path or a number so that it keeps its own order, and leaves that of the sentence alone."""
     return f"{_BACKWARDS if runs_backwards(text) else _FORWARDS}{text}{_END}" if text else ""
 
 
 def backwards(text: str) -> str:
+    """Mark a text as running from right to left."""
     return _MARK + text
 
 
 def sentence(translation: str) -> str:
-    """One that starts with a value or a key, or has many, still runs from right to left."""
+    """Mark a right-to-left translation as such if it has values or Latin letters, which could turn it around."""
     plain = not re.search("[A-Za-z{]", translation)
     return translation if plain or not RIGHT_TO_LEFT.search(translation) else _MARK + translation
 
 
 def ordered(text: str) -> str:
-    """A text as a mirrored window shows it. Parts with dots between them go from the right, each in its own order."""
+    """Return a text as a mirrored window shows it.
+
+    Parts with dots between them go from the right, each in its own order.
+    """
     if not mirrored():
         return text
     if _DOT in text and "\n" not in text:
@@ -48,36 +55,42 @@ def ordered(text: str) -> str:
 
 
 def _parts(text: str) -> list[str]:
-    """A dot inside an inserted value parts nothing."""
+    """Split a text at its dots, except those inside an isolated value."""
     parts: list[str] = []
     for piece in text.split(_DOT):
-        inside = parts and parts[-1].count(_FORWARDS) + parts[-1].count(_BACKWARDS) > parts[-1].count(_END)
-        parts.append(parts.pop() + _DOT + piece if inside else piece)
+        if parts and parts[-1].count(_FORWARDS) + parts[-1].count(_BACKWARDS) > parts[-1].count(_END):
+            parts[-1] += _DOT + piece
+        else:
+            parts.append(piece)
     return parts
 
 
 def ticked(caption: str) -> str:
+    """Put a tick before a caption."""
     return f"{_MARK}✓ {isolated(caption)}" if mirrored() else f"✓ {caption}"
 
 
 def leading() -> Qt.AlignmentFlag:
-    """Where a line starts. Without mirroring, that is left to its own letters."""
+    """Return the alignment at which a line starts. Without mirroring, that is left to its own letters."""
     flag = Qt.AlignmentFlag
     return flag.AlignVCenter | (flag.AlignRight | flag.AlignAbsolute if mirrored() else flag.AlignLeft)
 
 
 def write(painter: QPainter, box: QRect | QRectF, flags: Qt.AlignmentFlag, text: str) -> None:
-    """A painter would run every text the way that its widget does, and turn brackets and ">" around."""
-    way = Qt.LayoutDirection
-    painter.setLayoutDirection(way.RightToLeft if mirrored() and runs_backwards(text) else way.LeftToRight)
+    """Draw a text in its own direction.
+
+    A painter would run every text the way that its widget does, and turn brackets and ">" around.
+    """
+    direction = Qt.LayoutDirection
+    painter.setLayoutDirection(direction.RightToLeft if mirrored() and runs_backwards(text) else direction.LeftToRight)
     painter.drawText(box, flags, text)
 
 
 def across(x: float, width: float) -> float:
-    """From a distance to the start of a part to one from its left edge, and back."""
+    """Convert a distance from the start of a widget to one from its left edge, or back."""
     return width - x if mirrored() else x
 
 
 def placed(box: R, width: int) -> R:
-    """Where a box stands that was laid out from the left."""
+    """Return where a box that was laid out from the left stands, mirrored if the window is."""
     return box.translated(round(width - 2 * box.x() - box.width()), 0) if mirrored() else box

@@ -14,6 +14,8 @@ TEXT_SIZE = 15  # Pixels, for items at the usual text size.
 
 @dataclass(frozen=True)
 class Colors:
+    """The colours of one theme."""
+
     ground: str
     card: str
     well: str  # Behind code and key caps.
@@ -37,39 +39,73 @@ class Colors:
 
 
 LIGHT = Colors(
-    *("#f3f4f6", "#ffffff", "#f3f4f6", "#dfe2e7", "#c4c9d2", "#1b2230", "#586174"),
-    *("#2456d6", "#ffffff", "#1a43ad", "#e9efff", "#7a4b00", "#fff2dc", "#14663a", "#e0f4e8", "#a8231b", "#fde8e6"),
-    *("#ffe27a", "#8a2bb0"),
-    ("#2456d6", "#4f7be8", "#1f9aa8", "#8fadf5", "#9a6bd1", "#5b6475", "#e39a20", "#d5d9e0"),
+    ground="#f3f4f6",
+    card="#ffffff",
+    well="#f3f4f6",
+    line="#dfe2e7",
+    edge="#c4c9d2",
+    text="#1b2230",
+    muted="#586174",
+    accent="#2456d6",
+    on_accent="#ffffff",
+    accent_text="#1a43ad",
+    accent_soft="#e9efff",
+    warn="#7a4b00",
+    warn_soft="#fff2dc",
+    good="#14663a",
+    good_soft="#e0f4e8",
+    bad="#a8231b",
+    bad_soft="#fde8e6",
+    found="#ffe27a",
+    keyword="#8a2bb0",
+    series=("#2456d6", "#4f7be8", "#1f9aa8", "#8fadf5", "#9a6bd1", "#5b6475", "#e39a20", "#d5d9e0"),
 )
 DARK = Colors(
-    *("#14171c", "#1d2128", "#272c35", "#313743", "#4a5261", "#e7eaf0", "#a2abba"),
-    *("#7da3ff", "#0e1526", "#a9c2ff", "#25324f", "#f3c579", "#3b2f18", "#86dba8", "#1a3527", "#ffa39c", "#42211f"),
-    *("#5e4d0c", "#d9a6f2"),
-    ("#5b8af5", "#3d63bd", "#2fb5c4", "#b3c8fb", "#b18be0", "#7d8798", "#e8a93f", "#3c434f"),
+    ground="#14171c",
+    card="#1d2128",
+    well="#272c35",
+    line="#313743",
+    edge="#4a5261",
+    text="#e7eaf0",
+    muted="#a2abba",
+    accent="#7da3ff",
+    on_accent="#0e1526",
+    accent_text="#a9c2ff",
+    accent_soft="#25324f",
+    warn="#f3c579",
+    warn_soft="#3b2f18",
+    good="#86dba8",
+    good_soft="#1a3527",
+    bad="#ffa39c",
+    bad_soft="#42211f",
+    found="#5e4d0c",
+    keyword="#d9a6f2",
+    series=("#5b8af5", "#3d63bd", "#2fb5c4", "#b3c8fb", "#b18be0", "#7d8798", "#e8a93f", "#3c434f"),
 )
 
 
 def colors() -> Colors:
+    """Return the colours in use."""
     return DARK if QApplication.palette().color(QPalette.ColorRole.Window).lightness() < 128 else LIGHT
 
 
 def font(size: int = 14, *, bold: bool = False) -> QFont:
-    made = QApplication.font()
-    made.setPixelSize(size)
-    made.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
-    return made
+    """Return the application's font at a size in pixels."""
+    sized = QApplication.font()
+    sized.setPixelSize(size)
+    sized.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    return sized
 
 
-def sheet(name: str, **more: object) -> str:
-    """A style sheet from the resources, in the colours in use."""
+def sheet(name: str, **variables: object) -> str:
+    """Return a style sheet from the resources, in the colours in use."""
     resources = bundled("resources")
     template = Template((resources / name).read_text(encoding="utf-8"))
-    return template.substitute(asdict(colors()), icons=(resources / "icons").as_posix(), **more)
+    return template.substitute(asdict(colors()), icons=(resources / "icons").as_posix(), **variables)
 
 
 def apply(app: QApplication, mode: str) -> None:
-    """`mode` is "light", "dark", or "system"."""
+    """Set the application's palette, font and style sheet. `mode` is "light", "dark", or "system"."""
     dark = mode == "dark" or (mode != "light" and app.styleHints().colorScheme() == Qt.ColorScheme.Dark)
     chosen = DARK if dark else LIGHT
     role = QPalette.ColorRole
@@ -85,12 +121,12 @@ def apply(app: QApplication, mode: str) -> None:
         (chosen.on_accent, (role.HighlightedText,)),
         (chosen.accent_text, (role.Link, role.LinkVisited)),
     ):
-        for one in roles:
-            palette.setColor(one, QColor(color))
-    usual = app.font()
-    usual.setFamilies(list(dict.fromkeys(["Inter", *usual.families(), "Noto Sans"])))
-    usual.setPixelSize(14)
+        for color_role in roles:
+            palette.setColor(color_role, QColor(color))
+    base_font = app.font()
+    base_font.setFamilies(list(dict.fromkeys(["Inter", *base_font.families(), "Noto Sans"])))
+    base_font.setPixelSize(14)
     app.setStyle("Fusion")
-    app.setFont(usual)
+    app.setFont(base_font)
     app.setPalette(palette)
     app.setStyleSheet(sheet("style.qss"))

@@ -22,18 +22,22 @@ _DEMOS = {
 
 
 def recent(settings: QSettings) -> list[Path]:
+    """Return the files that were opened last, the latest first."""
     return [Path(name) for name in str(settings.value("recent", "")).splitlines()]
 
 
 def remember(settings: QSettings, path: Path) -> None:
+    """Put a file at the top of the recent ones."""
     paths = list(dict.fromkeys([path.absolute(), *recent(settings)]))[:_RECENT]
     settings.setValue("recent", "\n".join(map(str, paths)))
 
 
 class WelcomeScreen(Screen):
+    """Offers the ways to start, and lists the demo studies or the recent files, each under a digit."""
+
     def __init__(self, shell: Shell, open_file: Callable[[Path], None], demos: Sequence[Path]) -> None:
         super().__init__(shell)
-        self._open: dict[str, Callable[[], None]] = {}
+        self._action_of_key: dict[str, Callable[[], None]] = {}
         icon = QSvgWidget(str(bundled("resources") / "icons" / "annotator.svg"))
         icon.setFixedSize(56, 56)
         heading = row(
@@ -55,25 +59,30 @@ class WelcomeScreen(Screen):
             )
             files = [(path, tr(_DEMOS[path.stem][0]), tr(_DEMOS[path.stem][1])) for path in demos]
             parts.append(
-                card(Label(tr("The demo"), "heading"), Label(words, "muted", wrap=True), *self._lines(files, open_file))
+                card(
+                    Label(tr("The demo"), "heading"),
+                    Label(words, "muted", wrap=True),
+                    *self._file_rows(files, open_file),
+                )
             )
-        elif lately := [(path, path.name, str(path.parent)) for path in recent(shell.settings) if path.exists()]:
-            parts.append(card(Label(tr("Recent"), "heading"), *self._lines(lately, open_file)))
+        elif recent_files := [(path, path.name, str(path.parent)) for path in recent(shell.settings) if path.exists()]:
+            parts.append(card(Label(tr("Recent"), "heading"), *self._file_rows(recent_files, open_file)))
         middle = frame("", column(heading, self.notice, *parts, row(LanguageRow(shell.languages), STRETCH), gap=16))
         middle.setFixedWidth(660)
         self.setLayout(column(STRETCH, row(STRETCH, middle, STRETCH), STRETCH, STRETCH))
 
-    def _lines(self, files: Sequence[tuple[Path, str, str]], open_file: Callable[[Path], None]) -> list[Part]:
-        self._open = {str(number): partial(open_file, path) for number, (path, _, _) in enumerate(files, 1)}
+    def _file_rows(self, files: Sequence[tuple[Path, str, str]], open_file: Callable[[Path], None]) -> list[Part]:
+        """Make a row for each file, from its path, its name and a line of detail."""
+        self._action_of_key = {str(number): partial(open_file, path) for number, (path, _, _) in enumerate(files, 1)}
         lines: list[Part] = []
-        for (key, action), (_, name, detail) in zip(self._open.items(), files, strict=True):
+        for (key, action), (_, name, detail) in zip(self._action_of_key.items(), files, strict=True):
             button = self.shell.action(name, action, "choice")
             button.set_key(key)
             lines.append(row(button, (Line(detail, "muted"), 1), gap=12))
         return lines
 
     def press(self, key: str) -> bool:
-        action = self._open.get(key)
+        action = self._action_of_key.get(key)
         if action:
             action()
         return action is not None

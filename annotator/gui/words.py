@@ -26,12 +26,12 @@ _reteller = cache(Reteller)
 
 
 def later(text: str) -> str:
-    """Marks a constant for the catalogs. The language can change, so `tr` comes when it is shown."""
+    """Mark a constant for the catalogs. The language can change, so it goes through `tr` when it is shown."""
     return text
 
 
 class Translated(Mapping[K, str]):
-    """A table of such constants."""
+    """A table of constants that are marked with `later`. Each is translated when it is looked up."""
 
     def __init__(self, english: Mapping[K, str]) -> None:
         self._english = english
@@ -46,7 +46,8 @@ class Translated(Mapping[K, str]):
         return len(self._english)
 
 
-def _filled(text: str, values: Mapping[str, object]) -> str:
+def _fill_in(text: str, values: Mapping[str, object]) -> str:
+    """Put values into a translated text, with the language's separators and direction."""
     if spoken() is not ENGLISH:
         values = {name: str(value) for name, value in values.items()}
         if QLocale(spoken().code).decimalPoint() == ",":
@@ -59,55 +60,67 @@ def _filled(text: str, values: Mapping[str, object]) -> str:
 
 
 def tr(text: str, /, **values: object) -> str:
-    return _filled(spoken().text(text), values)
+    """Translate a text, and fill its named places with the values."""
+    return _fill_in(spoken().text(text), values)
 
 
-def trn(one: str, many: str, number: int, /, **values: object) -> str:
-    """`{n}` stands for the number."""
-    return _filled(spoken().counted(one, many, number), {"n": f"{number:,}", **values})
+def trn(singular: str, plural: str, number: int, /, **values: object) -> str:
+    """Translate a text in the plural form for a number. `{n}` stands for the number."""
+    return _fill_in(spoken().counted(singular, plural, number), {"n": f"{number:,}", **values})
 
 
 def retold(text: str) -> str:
-    """A sentence that was made below the window, where all is English so that scripts get the same everywhere."""
+    """Reword and translate a message from below the window.
+
+    There all is English, so that scripts get the same everywhere.
+    """
     return text and _reteller(spoken()).retell(text)
 
 
-_PAIRS = {later("A is better"), later("B is better"), later("About the same"), later("Both are bad")}
+_DEFAULT_PAIR_CAPTIONS = {later("A is better"), later("B is better"), later("About the same"), later("Both are bad")}
 
 
 def caption_of(question: Question, caption: str) -> str:
-    """A pair's usual captions are ours to translate, unless the lead has worded some of them."""
-    usual = isinstance(question, Pairwise) and all(one.caption in _PAIRS for one in question.options)
-    return tr(caption) if usual else caption
+    """Return an option's caption. A pair's default captions are translated, unless the lead has reworded any."""
+    is_default = isinstance(question, Pairwise) and all(
+        option.caption in _DEFAULT_PAIR_CAPTIONS for option in question.options
+    )
+    return tr(caption) if is_default else caption
 
 
 def described(form: Form, name: str, value: Value, task: Task | None = None) -> str:
-    """An answer in words. The study's own captions, and what people typed, are never translated."""
+    """Return an answer in words. The study's own captions, and what people typed, are never translated."""
     question = form.questions[name]
-    if value is None or value is NOT_APPLICABLE:
-        return tr("No answer") if value is None else tr("Not applicable")
+    if value is None:
+        return tr("No answer")
+    if value is NOT_APPLICABLE:
+        return tr("Not applicable")
     if value == []:
         return tr("None of these") if question.level.has_alpha else tr("Nothing to mark")
     if isinstance(question, Marks) and spoken() is not ENGLISH:
-        each = (f"{question.caption(mark)}: {mark.get('text') or retold(question.where(mark))}"[:80] for mark in value)
-        return trn("{n} mark", "{n} marks", len(value)) if value[2:] else "; ".join(each)
-    own = (
-        (one.caption for one in question.offered(task) if one.value == value)
-        if task and question.own_fields
-        else iter(())
-    )
-    return next(own, None) or caption_of(question, form.describe(name, value))
+        if len(value) > 2:
+            return trn("{n} mark", "{n} marks", len(value))
+        return "; ".join(
+            f"{question.caption(mark)}: {mark.get('text') or retold(question.where(mark))}"[:80] for mark in value
+        )
+    caption = None
+    if task and question.own_fields:
+        caption = next((option.caption for option in question.offered(task) if option.value == value), None)
+    return caption or caption_of(question, form.describe(name, value))
 
 
 def headline(form: Form, task: Task) -> str:
-    """The words that a task is known by in a list."""
+    """Return the words that a task is known by in a list. A content warning keeps them hidden."""
     return tr("Covered") if form.care.warning else task.headline
 
 
 def duration(seconds: float) -> str:
+    """Return a length of time in seconds, minutes or hours, whichever reads best."""
     if seconds < 90:
         return tr("{n} s", n=f"{seconds:.0f}")
-    return tr("{n} min", n=f"{seconds / 60:.0f}") if seconds < 5400 else tr("{n} h", n=f"{seconds / 3600:.1f}")
+    if seconds < 5400:
+        return tr("{n} min", n=f"{seconds / 60:.0f}")
+    return tr("{n} h", n=f"{seconds / 3600:.1f}")
 
 
 FLAGS = Translated(
@@ -162,7 +175,7 @@ _KEYS = {
 
 
 def cap(key: str) -> str:
-    """A key as it is printed on a keyboard."""
+    """Return a key as it is printed on a keyboard."""
     printed = "+".join(tr(_KEYS[part]) if part in _KEYS else part for part in key.split("+"))
     return text_direction.isolated(printed) if spoken().right_to_left and not printed[-1:].isalnum() else printed
 
