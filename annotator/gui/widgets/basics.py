@@ -29,7 +29,7 @@ Margins: TypeAlias = tuple[int, int]  # Across, and up and down.
 
 
 def restyle(widget: QWidget, name: str, value: object) -> None:
-    """Sets a property that the style sheet selects by."""
+    """Set a property that the style sheet selects by, and apply the sheet again."""
     if widget.property(name) != value:
         widget.setProperty(name, value)
         widget.style().unpolish(widget)
@@ -37,10 +37,13 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
 
 
 def tip(text: str) -> str:
+    """Return a tooltip that shows a text as it is, and never as markup."""
     return f'<p style="white-space: pre-wrap">{escape(text)}</p>' if text else ""
 
 
 class Label(QLabel):
+    """A label of plain text, whose `role` the style sheet selects by."""
+
     def __init__(self, text: str = "", role: str = "", *, wrap: bool = False) -> None:
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
@@ -55,7 +58,7 @@ class Label(QLabel):
         super().setText(text_direction.ordered(text))
 
     def say(self, text: str) -> None:
-        """Shows a text, and takes no room without one."""
+        """Show a text, or hide the label if it is empty."""
         self.setText(text)
         self.setVisible(bool(text))
 
@@ -75,55 +78,61 @@ class Line(Label):
 
 
 def pill(text: str = "", role: str = "") -> Label:
-    made = Label(text, role)
-    made.setProperty("pill", True)
-    made.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-    return made
+    """Make a small label with a rounded background."""
+    label = Label(text, role)
+    label.setProperty("pill", True)
+    label.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+    return label
 
 
-def _filled(direction: QBoxLayout.Direction, parts: Iterable[Part], gap: int, margins: Margins) -> QBoxLayout:
+def _box_layout(direction: QBoxLayout.Direction, parts: Iterable[Part], gap: int, margins: Margins) -> QBoxLayout:
     layout = QBoxLayout(direction)
     layout.setSpacing(gap)
     layout.setContentsMargins(*margins, *margins)
     for part in parts:
-        thing, stretch = part if isinstance(part, tuple) else (part, 0)
-        if thing is None:
+        content, stretch = part if isinstance(part, tuple) else (part, 0)
+        if content is None:
             layout.addStretch(1)
-        elif isinstance(thing, QWidget):
-            layout.addWidget(thing, stretch)
+        elif isinstance(content, QWidget):
+            layout.addWidget(content, stretch)
         else:
-            layout.addLayout(thing, stretch)
+            layout.addLayout(content, stretch)
     return layout
 
 
 def row(*parts: Part, gap: int = 8, margins: Margins = (0, 0)) -> QBoxLayout:
-    return _filled(QBoxLayout.Direction.LeftToRight, parts, gap, margins)
+    """Lay parts out side by side."""
+    return _box_layout(QBoxLayout.Direction.LeftToRight, parts, gap, margins)
 
 
 def column(*parts: Part, gap: int = 8, margins: Margins = (0, 0)) -> QBoxLayout:
-    return _filled(QBoxLayout.Direction.TopToBottom, parts, gap, margins)
+    """Lay parts out from top to bottom."""
+    return _box_layout(QBoxLayout.Direction.TopToBottom, parts, gap, margins)
 
 
 def frame(role: str = "", layout: QLayout | None = None) -> QFrame:
-    made = QFrame()
-    made.setProperty("role", {"left": "right", "right": "left"}.get(role, role) if mirrored() else role)
+    """Make a frame that the style sheet draws by its role. "left" and "right" change places in a mirrored window."""
+    widget = QFrame()
+    widget.setProperty("role", {"left": "right", "right": "left"}.get(role, role) if mirrored() else role)
     if layout is not None:
-        made.setLayout(layout)
-    return made
+        widget.setLayout(layout)
+    return widget
 
 
 def card(*parts: Part, role: str = "card", gap: int = 8) -> QFrame:
+    """Make a card that holds parts in a column."""
     return frame(role, column(*parts, gap=gap, margins=(16, 14)))
 
 
 def centred(*parts: Part, width: int) -> QFrame:
-    """A card a little above the middle of a page."""
+    """Put a card a little above the middle of a page."""
     sheet = card(*parts, gap=14)
     sheet.setMaximumWidth(width)
     return frame("", column(STRETCH, row(STRETCH, (sheet, 100), STRETCH, margins=(20, 0)), STRETCH, STRETCH))
 
 
 def scrolling(layout: QLayout) -> QScrollArea:
+    """Put a layout in a scroll area."""
     area = QScrollArea()
     area.setWidgetResizable(True)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -132,6 +141,7 @@ def scrolling(layout: QLayout) -> QScrollArea:
 
 
 def clear(layout: QLayout) -> None:
+    """Empty a layout, and delete its widgets."""
     while item := layout.takeAt(0):
         if widget := item.widget():
             widget.hide()
@@ -141,6 +151,7 @@ def clear(layout: QLayout) -> None:
 
 
 def text_box(name: str, text: str = "", hint: str = "") -> QLineEdit:
+    """Make a box for one line of text. Its name is its placeholder unless a hint is given."""
     box = QLineEdit()
     box.setAlignment(text_direction.leading())
     box.setMaxLength(100_000)
@@ -151,6 +162,7 @@ def text_box(name: str, text: str = "", hint: str = "") -> QLineEdit:
 
 
 def check_box(caption: str, on: bool = False) -> QCheckBox:
+    """Make a check box whose caption shows as it is, also where it has an "&"."""
     box = QCheckBox(caption.replace("&", "&&"))
     box.setAccessibleName(caption)
     box.setChecked(on)
@@ -171,17 +183,20 @@ class Picker(QComboBox):
         self.offer(entries, value)
 
     def offer(self, entries: Iterable[tuple[Any, str]], value: object = None) -> None:
-        listed = list(entries)
-        self._values = [one for one, _ in listed]
+        """Replace the entries, each a value and its caption, and choose one by its value."""
+        pairs = list(entries)
+        self._values = [entry_value for entry_value, _ in pairs]
         self.clear()
-        self.addItems([caption for _, caption in listed])
+        self.addItems([caption for _, caption in pairs])
         self.choose(value)
 
     def choose(self, value: object) -> None:
+        """Choose the entry for a value, or the first if there is none for it."""
         self.setCurrentIndex(self._values.index(value) if value in self._values else 0)
 
     @property
     def value(self) -> Any:
+        """The value of the chosen entry."""
         return self._values[self.currentIndex()] if self._values else None
 
     def wheelEvent(self, event: QWheelEvent) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 from annotator.gui import text_direction, theme, words
 from annotator.gui.widgets.basics import tip
 
-_PAD = 11
+_PADDING = 11
 _GAP = 7
 _TICK = 15
 WIDEST = 420  # Of a caption.
@@ -17,9 +17,9 @@ _CENTRE = Qt.AlignmentFlag.AlignCenter
 
 
 class Button(QAbstractButton):
-    """`look` is "plain", "primary", "quiet", "link", or "choice", which shows a tick when it is on.
+    """A button in one of the looks "plain", "primary", "quiet", "link", or "choice", which has a tick while it is on.
 
-    It never turns itself on or off: whoever owns the state does, so the two cannot part.
+    It never turns itself on or off: whoever owns the state does, so the two cannot differ.
     """
 
     def __init__(
@@ -30,7 +30,7 @@ class Button(QAbstractButton):
         self.key = key
         self._key_live = True
         self.swatch = ""  # A colour that the button stands for.
-        self._size = 12 if look == "quiet" else 14
+        self._font_size = 12 if look == "quiet" else 14
         self.setCheckable(look == "choice")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
@@ -41,21 +41,23 @@ class Button(QAbstractButton):
             self.clicked.connect(lambda: action())
 
     def set_caption(self, caption: str) -> None:
+        """Change the caption, which is also the accessible name."""
         self.caption = caption
         self.setAccessibleName(caption)
         self._measure()
 
     def set_key(self, key: str, *, live: bool = True) -> None:
-        """A key that is not live is printed faintly: it answers another question at present."""
+        """Print a key on the button. One that is not live is faint: it answers another question at present."""
         if (key, live) != (self.key, self._key_live):
-            wider = key != self.key
+            key_changed = key != self.key
             self.key = key
             self._key_live = live
-            if wider:
+            if key_changed:
                 self._measure()
             self.update()
 
     def set_on(self, on: bool) -> None:
+        """Show the button as on or off."""
         if on != self.isChecked():
             self.setCheckable(True)
             self.setChecked(on)
@@ -64,21 +66,28 @@ class Button(QAbstractButton):
         return
 
     def _measure(self) -> None:
-        self._cap = QFontMetrics(theme.font(11)).horizontalAdvance(words.cap(self.key)) + 12 if self.key else 0
-        bold = QFontMetrics(theme.font(self._size, bold=self._look in ("primary", "choice")))
-        text = bold.horizontalAdvance(self.caption) + 2
-        self.setToolTip(tip(self.caption) if text > WIDEST else "")
-        self._pad = 4 if self._look in ("quiet", "link") else _PAD
-        extras = (self._cap + _GAP if self.key else 0) + _TICK * (self._look == "choice")
-        self._hint = QSize(min(text, WIDEST) + extras + 2 * self._pad, 24 if self._look in ("quiet", "link") else 36)
+        """Work out the button's size from its caption and its key."""
+        self._cap_width = 0
+        extra_width = 0
+        if self.key:
+            self._cap_width = QFontMetrics(theme.font(11)).horizontalAdvance(words.cap(self.key)) + 12
+            extra_width += self._cap_width + _GAP
+        if self._look == "choice":
+            extra_width += _TICK
+        metrics = QFontMetrics(theme.font(self._font_size, bold=self._look in ("primary", "choice")))
+        text_width = metrics.horizontalAdvance(self.caption) + 2
+        self.setToolTip(tip(self.caption) if text_width > WIDEST else "")
+        small = self._look in ("quiet", "link")
+        self._padding = 4 if small else _PADDING
+        self._size_hint = QSize(min(text_width, WIDEST) + extra_width + 2 * self._padding, 24 if small else 36)
         self.updateGeometry()
         self.update()
 
     def sizeHint(self) -> QSize:
-        return self._hint
+        return self._size_hint
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(min(self._hint.width(), 64), self._hint.height())
+        return QSize(min(self._size_hint.width(), 64), self._size_hint.height())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not event.isAutoRepeat():
@@ -87,13 +96,13 @@ class Button(QAbstractButton):
             super().keyPressEvent(event)
 
     def _colors(self) -> tuple[str | None, str | None, str]:
-        """Of the face, the edge and the caption."""
+        """Return the colours of the face, the edge and the caption."""
         colors = theme.colors()
         hover = self.underMouse() or self.isDown()
         if self._look in ("quiet", "link"):
-            lit = self.isChecked() or self._look == "link"
-            face = colors.accent_soft if self.isChecked() else colors.well if hover else None
-            return face, None, colors.accent_text if lit else colors.muted
+            if self.isChecked():
+                return colors.accent_soft, None, colors.accent_text
+            return colors.well if hover else None, None, colors.accent_text if self._look == "link" else colors.muted
         if not self.isEnabled():
             return colors.well, colors.line, colors.muted
         if self._look == "primary":
@@ -104,7 +113,7 @@ class Button(QAbstractButton):
 
     def paintEvent(self, _: QPaintEvent) -> None:
         colors = theme.colors()
-        (face, edge, ink) = self._colors()
+        face, edge, ink = self._colors()
         box = QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -117,18 +126,18 @@ class Button(QAbstractButton):
                 painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
             if self.swatch:
                 painter.fillRect(QRectF(box.left() + 6, box.bottom() - 5, box.width() - 12, 3), QColor(self.swatch))
-            inside = box.adjusted(self._pad, 0, -self._pad + 1, 0)
+            inside = box.adjusted(self._padding, 0, -self._padding + 1, 0)
             if self.key:
-                first = self._look == "choice"
-                left = inside.left() if first else inside.right() - self._cap
-                self._paint_cap(
-                    painter,
-                    text_direction.placed(QRectF(left, round(box.center().y()) - 9.5, self._cap, 19), self.width()),
-                    ink,
-                )
-                inside.adjust((self._cap + _GAP) * first, 0, -(self._cap + _GAP) * (not first), 0)
+                if self._look == "choice":  # Its key comes before the caption.
+                    left = inside.left()
+                    inside.adjust(self._cap_width + _GAP, 0, 0, 0)
+                else:
+                    left = inside.right() - self._cap_width
+                    inside.adjust(0, 0, -(self._cap_width + _GAP), 0)
+                cap = QRectF(left, round(box.center().y()) - 9.5, self._cap_width, 19)
+                self._paint_cap(painter, text_direction.placed(cap, self.width()), ink)
             ticked = self._look == "choice" and self.isChecked()
-            painter.setFont(theme.font(self._size, bold=ticked or self._look == "primary"))
+            painter.setFont(theme.font(self._font_size, bold=ticked or self._look == "primary"))
             painter.setPen(QColor(ink))
             caption = text_direction.ticked(self.caption) if ticked else text_direction.ordered(self.caption)
             shown = painter.fontMetrics().elidedText(caption, Qt.TextElideMode.ElideRight, int(inside.width()) + 6)

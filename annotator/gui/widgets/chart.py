@@ -24,12 +24,12 @@ _STEPS = {Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0), Qt.Key.Key_Left: (0, 
 
 
 def _renderer(svg: str) -> QSvgRenderer:
-    """Qt takes a list of fonts for the name of one, so it is given the window's."""
+    """Return a renderer for a chart in the window's font. Qt would take a list of fonts for the name of one."""
     return QSvgRenderer(svg.replace(f'font-family="{FONTS}"', f'font-family="{theme.font().family()}"', 1).encode())
 
 
 class ChartView(QWidget):
-    """As wide as its room, and as tall as the chart. The arrow keys move through it, and Space or Enter opens."""
+    """A chart that is as wide as its room. The arrow keys move through it, and Space or Enter opens a spot."""
 
     picked = Signal(int, int)  # Row and column; the column is 0 in a chart of rows.
 
@@ -44,6 +44,7 @@ class ChartView(QWidget):
         self.show_chart(chart)
 
     def show_chart(self, chart: Chart) -> None:
+        """Draw another chart."""
         self.chart = chart
         self.setAccessibleName(retold(chart.title))
         self._draw()
@@ -58,7 +59,7 @@ class ChartView(QWidget):
         self.update()
 
     def save(self, path: Path) -> None:
-        """As SVG or PNG by the name's ending: with its title, and on white whatever the theme."""
+        """Save the chart as SVG or PNG by the path's suffix: with its title, and on white whatever the theme."""
         if path.suffix.lower() not in (".svg", ".png"):
             raise InputError(tr("A chart is saved as SVG or PNG. End {name} with .svg or .png.", name=path.name))
         drawing = draw(self.chart, _SAVED_WIDTH, say=retold)
@@ -74,11 +75,12 @@ class ChartView(QWidget):
             draft.write_bytes(content)
 
     def ask_to_save(self, shell: Shell, suffix: str) -> None:
+        """Ask where to save the chart, and save it there."""
         folder = Path(str(shell.settings.value("folder", str(Path.home()))))
         if path := shell.ask_new_file(self, tr("Save the chart"), folder / f"{file_name(self.chart.title)}{suffix}"):
             self.save(path)
 
-    def _at(self, point: QPointF) -> Spot | None:
+    def _spot_at(self, point: QPointF) -> Spot | None:
         return next((spot for spot in self.drawing.spots if QRectF(*spot.box).contains(point)), None)
 
     def _point_at(self, spot: Spot | None) -> None:
@@ -94,6 +96,18 @@ class ChartView(QWidget):
                 centre = self.mapTo(inside, QRectF(*spot.box).center().toPoint())
                 area.ensureVisible(centre.x(), centre.y())
 
+    def _spot_after_step(self, start: Spot, down: int, across: int) -> Spot:
+        """Return the nearest spot in a direction, in the same row or column. At the edge that is `start` itself."""
+        ahead = [
+            spot
+            for spot in self.drawing.spots
+            if (spot.row - start.row) * down + (spot.column - start.column) * across > 0
+        ]
+        in_line = [spot for spot in ahead if (spot.column == start.column if down else spot.row == start.row)]
+        if not in_line:
+            return start
+        return in_line[0] if down + across > 0 else in_line[-1]
+
     def _open(self, spot: Spot) -> None:
         self.picked.emit(spot.row, spot.column)
         if spot.items and self._show_items:
@@ -105,7 +119,7 @@ class ChartView(QWidget):
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
-            spot = self._at(QPointF(event.pos()))
+            spot = self._spot_at(QPointF(event.pos()))
             QToolTip.showText(event.globalPos(), tip(spot.words if spot else ""), self)
             return True
         return super().event(event)
@@ -125,31 +139,26 @@ class ChartView(QWidget):
                 painter.drawRoundedRect(QRectF(*spot.box).adjusted(0.5, 0.5, -0.5, -0.5), 3, 3)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._point_at(self._at(event.position()))
+        self._point_at(self._spot_at(event.position()))
 
     def leaveEvent(self, _: QEvent) -> None:
         self._point_at(None)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and (spot := self._at(event.position())):
+        if event.button() == Qt.MouseButton.LeftButton and (spot := self._spot_at(event.position())):
             self._open(spot)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        now = self._current
+        current = self._current
         spots = self.drawing.spots
-        if now and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
-            self._open(now)
+        if current and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+            self._open(current)
         elif spots and (step := _STEPS.get(Qt.Key(event.key()))):
-            if now:
-                down, across = step
-                ahead = [one for one in spots if (one.row - now.row) * down + (one.column - now.column) * across > 0]
-                in_line = [one for one in ahead if (one.column == now.column if down else one.row == now.row)]
-                now = (in_line or [now])[0 if sum(step) > 0 else -1]
-            now = now or spots[0]
-            self._point_at(now)
-            self._scroll_to(now)
-            self.setAccessibleDescription(now.words)
-            QToolTip.showText(self.mapToGlobal(QRectF(*now.box).center().toPoint()), tip(now.words), self)
+            spot = self._spot_after_step(current, *step) if current else spots[0]
+            self._point_at(spot)
+            self._scroll_to(spot)
+            self.setAccessibleDescription(spot.words)
+            QToolTip.showText(self.mapToGlobal(QRectF(*spot.box).center().toPoint()), tip(spot.words), self)
         else:
             super().keyPressEvent(event)
 
@@ -157,7 +166,7 @@ class ChartView(QWidget):
 def chart_card(
     shell: Shell, chart: Chart, show_items: Callable[[frozenset[str], str], object] | None = None, *below: Part
 ) -> QFrame:
-    """A chart under its title and caption, with links that save it."""
+    """Make a card with a chart under its title and caption, and links that save it."""
     view = ChartView(chart, show_items)
     links = (
         shell.action(tr("Save SVG"), lambda: view.ask_to_save(shell, ".svg"), "link"),

@@ -8,6 +8,8 @@ from annotator.gui.widgets.basics import frame
 
 
 class FittedScrollArea(QScrollArea):
+    """Asks for the height of its layout, up to `tallest` pixels."""
+
     def __init__(self, layout: QLayout, tallest: int = 10_000) -> None:
         super().__init__()
         self._layout = layout

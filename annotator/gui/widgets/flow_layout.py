@@ -7,6 +7,8 @@ from annotator.gui import text_direction
 
 
 class Flow(QLayout):
+    """Lays widgets out like words in a paragraph."""
+
     def __init__(self, *widgets: QWidget, gap: int = 8, line_gap: int = 6) -> None:
         super().__init__()
         self._items: list[QLayoutItem] = []
@@ -47,8 +49,11 @@ class Flow(QLayout):
             item.setGeometry(text_direction.placed(box, area.width()).translated(area.topLeft()))
 
     def _placed(self, width: int) -> list[tuple[QLayoutItem, QRect]]:
+        """Return each visible item with its box, for a layout of this width."""
         placed = []
-        x = y = bottom = 0
+        x = 0
+        y = 0
+        bottom = 0
         for item in self._items:
             if item.isEmpty():
                 continue
@@ -58,6 +63,6 @@ class Flow(QLayout):
                 x = 0
                 y = bottom + self._line_gap
             placed.append((item, QRect(QPoint(x, y), QSize(wanted, height))))
-            x = x + wanted + self._gap
+            x += wanted + self._gap
             bottom = max(bottom, y + height)
         return placed

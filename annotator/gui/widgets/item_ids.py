@@ -14,22 +14,26 @@ _MOST_CHARACTERS = 400
 
 
 class ItemIds(QWidget):
-    """Shows the first few, and copies them all."""
+    """Shows the first few ids, with a button that copies them all."""
 
     def __init__(self, shell: Shell) -> None:
         super().__init__()
         self._ids: list[str] = []
-        self._words = Label(wrap=True)
-        self._words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._label = Label(wrap=True)
+        self._label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         copy = shell.action(tr("Copy the ids"), lambda: QGuiApplication.clipboard().setText("\n".join(self._ids)))
-        self.setLayout(row((self._words, 1), copy, gap=12))
+        self.setLayout(row((self._label, 1), copy, gap=12))
         self.hide()
 
     def list_items(self, items: frozenset[str], about: str) -> None:
+        """Show the ids of some items, after words that say what they have in common."""
         self._ids = sorted(items)
-        fit = max(1, sum(end <= _MOST_CHARACTERS for end in accumulate(len(one) + 2 for one in self._ids)))
-        names = ", ".join(self._ids[:fit]) + ", …" * (len(items) > fit)
-        self._words.say(
+        lengths = accumulate(len(item_id) + 2 for item_id in self._ids)
+        fitting = max(1, sum(length <= _MOST_CHARACTERS for length in lengths))
+        names = ", ".join(self._ids[:fitting])
+        if len(items) > fitting:
+            names += ", …"
+        self._label.say(
             trn("{about}, {n} item: {ids}", "{about}, {n} items: {ids}", len(items), about=about, ids=names)
         )
         self.show()

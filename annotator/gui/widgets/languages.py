@@ -15,14 +15,14 @@ from annotator.gui.words import tr
 
 
 class LanguageRow(QWidget):
-    """For the first pages, whose reader may not be able to read the menus."""
+    """A button for each language, for the first pages, whose reader may not be able to read the menus."""
 
     def __init__(self, languages: Languages) -> None:
         super().__init__()
         line = row()
-        for one in catalogs.available():
-            button = Button(one.name, partial(languages.choose, one.code), look="quiet")
-            button.set_on(one is spoken())
+        for catalog in catalogs.available():
+            button = Button(catalog.name, partial(languages.choose, catalog.code), look="quiet")
+            button.set_on(catalog is spoken())
             line.addWidget(button)
         if spoken().by_model:
             line.addWidget(Line(tr("Translated by a model"), "small"))
@@ -30,20 +30,23 @@ class LanguageRow(QWidget):
 
 
 class LanguageSheet(QDialog):
+    """A dialog that chooses the language, by a click or a digit."""
+
     def __init__(self, parent: QWidget, languages: Languages) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(tr("Language"))
         self._languages = languages
         self._codes = dict[str, str]()
-        offered = [(one.code, one.name, one.by_model) for one in catalogs.available()]
+        offered = [(catalog.code, catalog.name, catalog.by_model) for catalog in catalogs.available()]
         lines = column(gap=6)
         for number, (code, name, by_model) in enumerate([("", tr("As the system"), False), *offered]):
             key = str(number) if number < 10 else ""
             self._codes[key or code] = code
             button = Button(name, partial(self._choose, code), key=key, look="choice")
             button.set_on(code == languages.chosen)
-            lines.addLayout(row(button, Label(tr("Translated by a model") * by_model, "small"), STRETCH, gap=12))
+            remark = tr("Translated by a model") if by_model else ""
+            lines.addLayout(row(button, Label(remark, "small"), STRETCH, gap=12))
         words = tr("A study’s own texts stay as its lead wrote them, and the lead’s screens stay in English.")
         close = row(STRETCH, Button(tr("Close"), self.reject, key="Esc"))
         heading = Label(tr("Language"), "heading")

@@ -15,34 +15,36 @@ _AHEAD = 200
 
 
 class _ListModel(QAbstractListModel):
-    """The view lays out every row that it is told of, so it is told of more only as it gets near them."""
+    """Gives the view more rows only as it gets near them, since the view lays out every row that it is given."""
 
     def __init__(self, parent: QListView, describe: Describe) -> None:
         super().__init__(parent)
         self.entries: Sequence[Any] = []
         self._describe = describe
-        self._told = 0
+        self._row_count = 0
 
     def fill(self, entries: Sequence[Any]) -> None:
+        """Replace the entries."""
         self.beginResetModel()
         self.entries = entries
-        self._told = 0
+        self._row_count = 0
         self.endResetModel()
 
     def reach(self, row: int) -> None:
-        if (rows := min(row + _AHEAD, len(self.entries))) > self._told:
-            self.beginInsertRows(QModelIndex(), self._told, rows - 1)
-            self._told = rows
+        """Give the view the rows up to some way past this one."""
+        if (rows := min(row + _AHEAD, len(self.entries))) > self._row_count:
+            self.beginInsertRows(QModelIndex(), self._row_count, rows - 1)
+            self._row_count = rows
             self.endInsertRows()
 
     def rowCount(self, parent: Index | None = None) -> int:
-        return 0 if parent and parent.isValid() else self._told
+        return 0 if parent and parent.isValid() else self._row_count
 
     def canFetchMore(self, parent: Index) -> bool:
-        return self._told < len(self.entries)
+        return self._row_count < len(self.entries)
 
     def fetchMore(self, parent: Index) -> None:
-        self.reach(2 * self._told)
+        self.reach(2 * self._row_count)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
         listed = index.row() < len(self.entries)  # Its owner may have taken some out, and not filled it again yet.
@@ -52,6 +54,8 @@ class _ListModel(QAbstractListModel):
 
 
 class _TwoLines(QStyledItemDelegate):
+    """Paints a row as a headline above a line of detail."""
+
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(100, 54)
 
@@ -86,6 +90,8 @@ class _TwoLines(QStyledItemDelegate):
 
 
 class EntryList(QListView):
+    """A list of any entries. `describe` gives the headline and the detail of one."""
+
     def __init__(self, name: str, describe: Describe) -> None:
         super().__init__()
         self._model = _ListModel(self, describe)
@@ -101,16 +107,20 @@ class EntryList(QListView):
 
     @property
     def current(self) -> Any:
+        """The selected entry, or None."""
         return self.entries[self.currentIndex().row()] if self.currentIndex().isValid() else None
 
     def fill(self, entries: Sequence[Any], current: int = 0) -> None:
+        """Replace the entries, and select a row."""
         self._model.fill(entries)
         self.go_to(current)
 
     def extend(self, more: Sequence[Any]) -> None:
+        """Add entries at the end."""
         self._model.entries = [*self.entries, *more]
         self._model.reach(len(self.entries))
 
     def go_to(self, number: int) -> None:
+        """Select a row, or the nearest one that exists."""
         self._model.reach(max(number, 0))
         self.setCurrentIndex(self._model.index(min(max(number, 0), len(self.entries) - 1)))

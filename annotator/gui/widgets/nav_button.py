@@ -11,6 +11,8 @@ from annotator.gui.widgets.button import Button
 
 
 class NavButton(Button):
+    """A button that goes to a page, and can show a count."""
+
     def __init__(self, caption: str, action: Callable[[], object]) -> None:
         super().__init__(caption, action)
         self._count = 0
@@ -18,6 +20,7 @@ class NavButton(Button):
         self.setFixedHeight(30)
 
     def set_count(self, count: int) -> None:
+        """Show a count in a badge. Zero shows none."""
         self._count = count
         self.setAccessibleDescription(f"{count:,}" if count else "")
         self.update()
@@ -29,7 +32,13 @@ class NavButton(Button):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(QColor(colors.accent if self.hasFocus() else "transparent"), 2))
-            painter.setBrush(QColor(colors.accent_soft if on else colors.well if self.underMouse() else "transparent"))
+            if on:
+                face = colors.accent_soft
+            elif self.underMouse():
+                face = colors.well
+            else:
+                face = "transparent"
+            painter.setBrush(QColor(face))
             painter.drawRoundedRect(box, 6, 6)
             painter.setFont(theme.font(bold=on))
             painter.setPen(QColor(colors.accent_text if on else colors.text))

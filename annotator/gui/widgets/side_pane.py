@@ -7,6 +7,8 @@ from annotator.gui.widgets.basics import column, frame
 
 
 class SideBySide(QSplitter):
+    """A splitter with a main part and a side pane. It stores its state in the settings under `name`."""
+
     def __init__(
         self, settings: QSettings, name: str, main: QWidget, side: QWidget, *, width: int = 310, shown: bool = True
     ) -> None:
@@ -27,6 +29,7 @@ class SideBySide(QSplitter):
 
     @property
     def wanted(self) -> bool:
+        """Whether the user wants the pane shown."""
         return bool(self._settings.value(f"{self._name}/shown", self._usually_shown, bool))
 
     @wanted.setter
@@ -34,4 +37,5 @@ class SideBySide(QSplitter):
         self._settings.setValue(f"{self._name}/shown", wanted)
 
     def show_side(self, shown: bool) -> None:
+        """Show or hide the pane, whatever the user wants otherwise."""
         self._pane.setVisible(shown)

@@ -13,25 +13,28 @@ from annotator.gui.widgets.basics import Label, Line, frame
 def grid(
     header: Sequence[str], rows: Iterable[Sequence[str | QWidget | QLayout]], stretch: Sequence[int]
 ) -> QGridLayout:
-    made = QGridLayout()
-    made.setHorizontalSpacing(18)
-    made.setVerticalSpacing(0)
-    for across, (title, share) in enumerate(zip(header, stretch, strict=True)):
-        made.addWidget(Label(title, "caption"), 0, across)
-        made.setColumnStretch(across, share)
-    made.setRowMinimumHeight(0, 26)
+    """Lay out a table with a rule above each row. `stretch` gives each column's share of the width."""
+    table = QGridLayout()
+    table.setHorizontalSpacing(18)
+    table.setVerticalSpacing(0)
+    for column, (title, share) in enumerate(zip(header, stretch, strict=True)):
+        table.addWidget(Label(title, "caption"), 0, column)
+        table.setColumnStretch(column, share)
+    table.setRowMinimumHeight(0, 26)
     for number, cells in enumerate(rows):
-        made.addWidget(frame("rule"), 2 * number + 1, 0, 1, len(header))
-        made.setRowMinimumHeight(2 * number + 2, 35)
-        for across, cell in enumerate(cells):
+        table.addWidget(frame("rule"), 2 * number + 1, 0, 1, len(header))
+        table.setRowMinimumHeight(2 * number + 2, 35)
+        for column, cell in enumerate(cells):
             if isinstance(cell, QLayout):
-                made.addLayout(cell, 2 * number + 2, across)
+                table.addLayout(cell, 2 * number + 2, column)
             else:
-                made.addWidget(Line(cell) if isinstance(cell, str) else cell, 2 * number + 2, across)
-    return made
+                table.addWidget(Line(cell) if isinstance(cell, str) else cell, 2 * number + 2, column)
+    return table
 
 
 class Swatch(QWidget):
+    """A small square in one of the theme's series colours, for a legend."""
+
     def __init__(self, series: int) -> None:
         super().__init__()
         self._series = series
@@ -53,25 +56,26 @@ class Shares(QWidget):
         self.setFixedHeight(14)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
-    def _parts(self) -> list[tuple[QRectF, int]]:
-        least = 5
+    def _boxes(self) -> list[tuple[QRectF, int]]:
+        """Return the box of each part, with its number in the series."""
+        least_width = 5
         total = sum(count for count, _ in self._counts)
         parts = []
         x = 0.0
         for count, series in self._counts:
-            width = least + (self.width() + 2 - least * len(self._counts)) * count / total
+            width = least_width + (self.width() + 2 - least_width * len(self._counts)) * count / total
             parts.append((QRectF(x, 0, width - 2, self.height()), series))
             x += width
         return parts
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        for box, series in self._parts():
+        for box, series in self._boxes():
             if box.contains(event.position()):
                 self._choose(series)
 
     def paintEvent(self, _: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            for box, series in self._parts():
+            for box, series in self._boxes():
                 painter.fillRect(box, QColor(theme.colors().series[series]))
 
 
@@ -107,12 +111,9 @@ class IntervalPlot(QWidget):
             painter.setPen(QColor(colors.line))
             painter.drawLine(self._at(self._lowest), self._at(self._highest))
             for value in (0, self._highest, *self._marks):
-                painter.setPen(
-                    QPen(
-                        QColor(colors.edge), 1, Qt.PenStyle.DashLine if value in self._marks else Qt.PenStyle.SolidLine
-                    )
-                )
-                reach = 0.35 if value in self._marks else 0.12
+                is_mark = value in self._marks
+                painter.setPen(QPen(QColor(colors.edge), 1, Qt.PenStyle.DashLine if is_mark else Qt.PenStyle.SolidLine))
+                reach = 0.35 if is_mark else 0.12
                 painter.drawLine(self._at(value, 0.5 - reach), self._at(value, 0.5 + reach))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(QColor(colors.accent), 2))
