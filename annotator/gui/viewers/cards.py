@@ -19,10 +19,12 @@ from annotator.media.text.markup import RenderedText
 
 
 class Card(QFrame):
+    """A frame with a title and a status line, around a viewer."""
+
     view: TextView | ImageView | Waveform
 
     def __init__(self, name: str, caption: str, body: QWidget, *, flat: bool = False) -> None:
-        """A card with no caption is a slot's. A `flat` one is a single line."""
+        """Make a card. One with no caption is a slot's, and a `flat` one is a single line."""
         super().__init__()
         self.name = name
         self.is_slot = not caption
@@ -47,10 +49,13 @@ class Card(QFrame):
         self.setLayout(layout)
 
     def wanted_height(self) -> int:
+        """Return the height at which all of the card shows."""
         return self.sizeHint().height()
 
 
 class TextCard(Card):
+    """The card of a text, with a note above it if it could not be formatted."""
+
     view: TextView
 
     def __init__(self, name: str, caption: str, size: int, direction: str) -> None:
@@ -62,19 +67,20 @@ class TextCard(Card):
         self._exact: RawTextView | None = None
 
     def show_text(self, render: Callable[[bool], RenderedText], *, source: bool) -> None:
-        """`render` gives the page, or with True its source."""
+        """Show a new text. `render` gives its page, or with True its source."""
         self._render = render
         self._exact = None
         self.show_source(source)
 
     def show_source(self, source: bool) -> None:
+        """Switch between the formatted text and its source, unless the text is being marked."""
         if self._exact is None:
             page = self._render(source)
             self.note.say(fallback_note(page))
             self.view.show_page(page)
 
     def show_exactly(self, text: str) -> RawTextView:
-        """A text that is marked shows as its source until the next task, since offsets count in that."""
+        """Show a text that is to be marked as its source until the next task, since offsets count in that."""
         self.note.say("")
         self._exact = self._exact or self.view.show_exactly(text)
         return self._exact
@@ -85,6 +91,8 @@ class TextCard(Card):
 
 
 class ImageCard(Card):
+    """The card of an image, with buttons to pause and step one that is animated."""
+
     view: ImageView
 
     def __init__(self, name: str, caption: str, shell: Shell) -> None:
@@ -102,6 +110,8 @@ class ImageCard(Card):
 
 
 class AudioCard(Card):
+    """The card of a clip, with its play button and its waveform."""
+
     view: Waveform
 
     def __init__(self, name: str, caption: str, player: Player, *, flat: bool) -> None:
@@ -133,14 +143,21 @@ class AudioCard(Card):
             self._player.toggle()
 
     def refresh(self) -> None:
+        """Show the player's state."""
         player = self._player
         if clip := player.clips.get(self.name):
             current = player.current == self.name
             caption = tr("Pause") if current and player.playing else tr("Play")
             if caption != self._play.caption:
                 self._play.set_caption(caption)
-            self._play.set_key(self.play_key if current else self.name if self.is_slot else "")
+            if current:
+                self._play.set_key(self.play_key)
+            else:
+                self._play.set_key(self.name if self.is_slot else "")
             parts = [f"{clock(player.seconds if current else 0)} / {clock(clip.seconds)}"]
-            parts += [tr("Loop")] * bool(player.loop) + [tr("✓ Heard")] * player.heard(self.name)
+            if player.loop:
+                parts.append(tr("Loop"))
+            if player.heard(self.name):
+                parts.append(tr("✓ Heard"))
             self.status.setText(" · ".join(parts))
         self.view.follow()

@@ -9,10 +9,12 @@ from annotator.gui.words import tr
 
 
 class ContentWarningCover(QStackedWidget):
+    """Shows either its content or the warning. Without a warning, it always shows the content."""
+
     turned = Signal()  # It was lifted, or put back.
 
     def __init__(self, shell: Shell, warning: str, content: QLayout, *commands: str) -> None:
-        """`commands` get a button beside the one that reveals."""
+        """Make the cover. Each of `commands` gets a button beside the one that reveals."""
         super().__init__()
         self._shown: object = None
         self.addWidget(frame("", content))
@@ -24,10 +26,14 @@ class ContentWarningCover(QStackedWidget):
 
     @property
     def down(self) -> bool:
+        """Whether the content is covered."""
         return self.currentIndex() == 1
 
     def put_over(self, shown: object) -> None:
-        """Before something is shown. What is there already stays as it is."""
+        """Cover the content before something new is shown.
+
+        `shown` identifies it: the same thing is not covered again.
+        """
         if shown != self._shown:
             self._shown = shown
             self.setCurrentIndex(self.count() - 1)
@@ -37,7 +43,7 @@ class ContentWarningCover(QStackedWidget):
         self.turned.emit()
 
     def handlers(self, beneath: Handlers) -> Handlers:
-        """Nothing can be done to what cannot be seen."""
+        """Return the commands that can run. Those for the content, `beneath`, are left out while it is covered."""
         if self.down:
             return {"play": self._turn, "cover": self._turn}
         return beneath | ({"cover": self._turn} if self.count() > 1 else {})

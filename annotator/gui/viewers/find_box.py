@@ -11,11 +11,13 @@ from annotator.gui.words import tr
 
 
 class FindBox(QWidget):
+    """Marks every match as the user types. Enter goes to the next."""
+
     def __init__(self, name: str, views: Callable[[], Sequence[TextView]]) -> None:
         super().__init__()
         self._views = views
-        self._found: list[tuple[TextView, QTextCursor]] = []
-        self._at = -1
+        self._matches: list[tuple[TextView, QTextCursor]] = []
+        self._match_index = -1
         self.box = text_box(name)
         self.count = Label(role="muted")
         self.count.hide()
@@ -24,15 +26,16 @@ class FindBox(QWidget):
         self.setLayout(row((self.box, 1), self.count))
 
     def search(self) -> None:
-        self._found = [(view, cursor) for view in self._views() for cursor in view.mark_found(self.box.text())]
-        self._at = -1
+        """Search the views again, and go to the first match."""
+        self._matches = [(view, cursor) for view in self._views() for cursor in view.mark_found(self.box.text())]
+        self._match_index = -1
         self.count.say(tr("Not found") if self.box.text() else "")
         self._step()
 
     def _step(self) -> None:
-        if self._found:
-            self._found[self._at][0].select(None)
-            self._at = (self._at + 1) % len(self._found)
-            view, cursor = self._found[self._at]
+        if self._matches:
+            self._matches[self._match_index][0].select(None)
+            self._match_index = (self._match_index + 1) % len(self._matches)
+            view, cursor = self._matches[self._match_index]
             view.select(cursor)
-            self.count.say(tr("{at} of {all}", at=self._at + 1, all=len(self._found)))
+            self.count.say(tr("{at} of {all}", at=self._match_index + 1, all=len(self._matches)))

@@ -18,18 +18,24 @@ _FIT_UP_TO = 4.0  # A small image is enlarged, but not into a wall of pixels.
 
 
 def to_qt(image: Image.Image) -> QImage:
-    """A strip at a time, so that no second copy is held, and the window's thread gets its turns."""
-    alpha = image.mode == "RGBA"
-    made = QImage(
-        image.width, image.height, QImage.Format.Format_ARGB32_Premultiplied if alpha else QImage.Format.Format_RGB32
+    """Convert an image for Qt.
+
+    It goes a strip at a time, so that no second copy is held, and the window's thread gets its turns.
+    """
+    has_alpha = image.mode == "RGBA"
+    converted = QImage(
+        image.width,
+        image.height,
+        QImage.Format.Format_ARGB32_Premultiplied if has_alpha else QImage.Format.Format_RGB32,
     )
-    pixels = memoryview(made.bits())
+    pixels = memoryview(converted.bits())
     rows = max(_STRIP // image.width, 1)
     for top in range(0, image.height, rows):
         strip = image.crop((0, top, image.width, min(top + rows, image.height))).convert("RGBA")
-        data = strip.tobytes("raw", "BGRA") if not alpha else strip.convert("RGBa").tobytes("raw", "BGRa")
-        pixels[4 * top * image.width : 4 * top * image.width + len(data)] = data
-    return made
+        data = strip.convert("RGBa").tobytes("raw", "BGRa") if has_alpha else strip.tobytes("raw", "BGRA")
+        start = 4 * top * image.width
+        pixels[start : start + len(data)] = data
+    return converted
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,15 +49,18 @@ class DecodedImage:
 
     @classmethod
     def of(cls, data: bytes, extent: tuple[float, ...] = ()) -> "DecodedImage":
+        """Decode an image file's bytes. `extent` is the size of the original, if this is a scaled-down copy."""
         frames = images.Frames(data)
         image, milliseconds = frames.get(0)
         halves = [to_qt(image)]
         while image.width > _HALVED_TO and image.height > 1:
-            halves.append(to_qt(image := image.reduce(2)))
-        return cls(halves, extent, frames if frames.count > 1 else None, milliseconds)
+            image = image.reduce(2)
+            halves.append(to_qt(image))
+        return cls(halves=halves, extent=extent, frames=frames if frames.count > 1 else None, milliseconds=milliseconds)
 
 
 def _checkers() -> QBrush:
+    """Return the pattern that shows behind a transparent image."""
     tile = QImage(16, 16, QImage.Format.Format_RGB32)
     tile.fill(QColor("#ffffff"))
     with QPainter(tile) as painter:
@@ -61,7 +70,10 @@ def _checkers() -> QBrush:
 
 
 class ImageView(QWidget):
-    """`zoom` is relative to the fit and `centre` to the image's size, so both mean the same in another slot."""
+    """Shows one image, under whatever editors draw on it.
+
+    `zoom` is relative to the fit and `centre` to the image's size, so both mean the same in another slot.
+    """
 
     moved = Signal()
     changed = Signal()  # Of `status`.
@@ -77,7 +89,7 @@ class ImageView(QWidget):
         self._extent: tuple[float, ...] = ()
         self._reduced: QImage | None = None
         self._halves: list[QImage] = []
-        self._held = QPointF()
+        self._last_mouse_position = QPointF()
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(lambda: self._show_frame(self._frame + 1, play=True))
         self.setAccessibleName(name)
@@ -86,15 +98,24 @@ class ImageView(QWidget):
         self.setCursor(Qt.CursorShape.OpenHandCursor)
 
     def show_picture(self, picture: DecodedImage | None) -> None:
-        self._frames, self._extent = (picture.frames, picture.extent) if picture else (None, ())
-        self.zoom, self.centre, self._frame = 1.0, QPointF(0.5, 0.5), 0
-        self._show(list(picture.halves) if picture else [QImage()], picture.milliseconds if picture else 0)
+        """Show an image fitted to the view, or with None nothing."""
+        self.zoom = 1.0
+        self.centre = QPointF(0.5, 0.5)
+        self._frame = 0
+        if picture:
+            self._frames = picture.frames
+            self._extent = picture.extent
+            self._show(list(picture.halves), picture.milliseconds)
+        else:
+            self._frames = None
+            self._extent = ()
+            self._show([QImage()], 0)
 
     def _show_frame(self, number: int, *, play: bool) -> None:
         if self._frames:
             self._frame = number % self._frames.count
             frame, milliseconds = self._frames.get(self._frame)
-            self._show([to_qt(frame)], milliseconds * play)
+            self._show([to_qt(frame)], milliseconds if play else 0)
 
     def _show(self, halves: list[QImage], milliseconds: int) -> None:
         self._timer.stop()
@@ -116,26 +137,29 @@ class ImageView(QWidget):
         return self._frames is not None and self._frames.count > 1
 
     def toggle_play(self) -> None:
+        """Pause an animation, or let it run on."""
         self._show_frame(self._frame, play=not self._timer.isActive())
 
     def step(self, frames: int) -> None:
+        """Pause an animation some frames on, or back."""
         self._show_frame(self._frame + frames, play=False)
 
     @property
     def status(self) -> str:
-        shown = f"{self._scale() * self.devicePixelRatioF():.0%}"
+        """The zoom in words, and the frame of an animation."""
+        percent = f"{self._scale() * self.devicePixelRatioF():.0%}"
         if self._frames and self.animated:
-            return tr("Frame {at} of {all}", at=self._frame + 1, all=self._frames.count) + " · " + shown
-        return shown
+            return tr("Frame {at} of {all}", at=self._frame + 1, all=self._frames.count) + " · " + percent
+        return percent
 
-    def _fit(self) -> float:
+    def _fit_scale(self) -> float:
         return min(self.width() / max(self.image.width(), 1), self.height() / max(self.image.height(), 1), _FIT_UP_TO)
 
     def _scale(self) -> float:
-        return self._fit() * self.zoom
+        return self._fit_scale() * self.zoom
 
     def box(self) -> QRectF:
-        """Where the whole image lies, in the widget's coordinates."""
+        """Return where the whole image lies, in the widget's coordinates."""
         size = QSizeF(self.image.size()) * self._scale()
         corner = QPointF(
             self.width() / 2 - self.centre.x() * size.width(), self.height() / 2 - self.centre.y() * size.height()
@@ -143,21 +167,23 @@ class ImageView(QWidget):
         return QRectF(corner, size)
 
     def look_at(self, zoom: float, centre: QPointF) -> None:
-        one_to_one = 1 / self.devicePixelRatioF() / self._fit()
-        self.zoom = min(max(zoom, min(1, one_to_one)), _MAX_SCALE / self._fit())
+        """Set the zoom and the centre, as nearly as the limits of zoom and the image's edges allow."""
+        one_to_one = 1 / self.devicePixelRatioF() / self._fit_scale()
+        self.zoom = min(max(zoom, min(1, one_to_one)), _MAX_SCALE / self._fit_scale())
         size = self.box().size()
 
-        def kept(share: float, room: float, length: float) -> float:
+        def clamped(share: float, room: float, length: float) -> float:
             margin = min(room / max(length, 1e-9), 1) / 2
             return min(max(share, margin), 1 - margin)
 
         self.centre = QPointF(
-            kept(centre.x(), self.width(), size.width()), kept(centre.y(), self.height(), size.height())
+            clamped(centre.x(), self.width(), size.width()), clamped(centre.y(), self.height(), size.height())
         )
         self.changed.emit()
         self.update()
 
     def zoom_by(self, factor: float, around: QPointF | None = None) -> None:
+        """Zoom in or out, keeping one point of the view where it is: by default its middle."""
         offset = QPointF() if around is None else around - QRectF(self.rect()).center()
         point = self._shifted(self.centre, offset)
         self.look_at(self.zoom * factor, self.centre)
@@ -169,11 +195,13 @@ class ImageView(QWidget):
         return share + QPointF(pixels.x() / max(size.width(), 1), pixels.y() / max(size.height(), 1))
 
     def pan(self, pixels: QPointF) -> None:
+        """Move the view over the image."""
         self.look_at(self.zoom, self._shifted(self.centre, pixels))
         self.moved.emit()
 
     def toggle_fit(self) -> None:
-        self.zoom_by(1 / self.devicePixelRatioF() / self._fit() if abs(self.zoom - 1) < 1e-6 else 1 / self.zoom)
+        """Switch between fitting the image to the view and showing it pixel for pixel."""
+        self.zoom_by(1 / self.devicePixelRatioF() / self._fit_scale() if abs(self.zoom - 1) < 1e-6 else 1 / self.zoom)
 
     def event(self, event: QEvent) -> bool:
         return (isinstance(event, QMouseEvent) and self.layers.take(event)) or super().event(event)
@@ -182,12 +210,12 @@ class ImageView(QWidget):
         self.zoom_by(1.25 ** (event.angleDelta().y() / 120), event.position())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._held = event.position()
+        self._last_mouse_position = event.position()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if event.buttons():
-            self.pan(self._held - event.position())
-        self._held = event.position()
+            self.pan(self._last_mouse_position - event.position())
+        self._last_mouse_position = event.position()
 
     def mouseDoubleClickEvent(self, _: QMouseEvent) -> None:
         self.toggle_fit()
@@ -196,14 +224,17 @@ class ImageView(QWidget):
         self.look_at(self.zoom, self.centre)
 
     def _reduced_to(self, wanted: QSize) -> QImage:
-        """The painter's own scaling skips pixels below half size, and would make patterns that are not in the image."""
+        """Return a smaller copy of the image to paint at a size.
+
+        The painter's own scaling skips pixels below half size, and would make patterns that are not in the image.
+        """
 
         def scaled(image: QImage, size: QSize) -> QImage:
             return image.scaled(size, Qt.AspectRatioMode.IgnoreAspectRatio, Qt.TransformationMode.SmoothTransformation)
 
         while self._halves[-1].width() >= 2 * wanted.width() and self._halves[-1].height() > 1:
             self._halves.append(scaled(self._halves[-1], self._halves[-1].size() / 2))
-        nearest = next(one for one in reversed(self._halves) if one.width() >= wanted.width())
+        nearest = next(half for half in reversed(self._halves) if half.width() >= wanted.width())
         if self.zoom > 1:
             return nearest
         if self._reduced is None or self._reduced.size() != wanted:

@@ -7,6 +7,8 @@ from PySide6.QtGui import QMouseEvent, QPainter
 
 
 class Layer(Protocol):
+    """An editor that draws on a viewer."""
+
     live: bool  # Its question is the current one.
 
     def isEnabled(self) -> bool: ...
@@ -14,11 +16,14 @@ class Layer(Protocol):
     def paint(self, painter: QPainter) -> None: ...
 
     def mouse(self, event: QMouseEvent) -> bool:
-        """Whether it had a use for the event."""
+        """Handle a mouse event, and return whether it was used."""
 
 
 class Layers(list[Layer]):
+    """The layers of one viewer."""
+
     def paint(self, painter: QPainter) -> None:
+        """Paint every layer. Where there are several, the live one is on top and the others are faint."""
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for layer in sorted(self, key=lambda layer: layer.live):
             painter.setOpacity(1 if layer.live or len(self) == 1 else 0.4)
@@ -26,5 +31,8 @@ class Layers(list[Layer]):
         painter.setOpacity(1)
 
     def take(self, event: QEvent) -> bool:
+        """Give a mouse event to the live layer, or else the first enabled one, and return whether it was used."""
         usable = [layer for layer in self if layer.isEnabled()]
-        return bool(usable) and isinstance(event, QMouseEvent) and max(usable, key=lambda one: one.live).mouse(event)
+        if not usable or not isinstance(event, QMouseEvent):
+            return False
+        return max(usable, key=lambda layer: layer.live).mouse(event)

@@ -1,4 +1,4 @@
-"""Sounds a tape through the default device. Without a device it says so, and never pretends to play."""
+"""Plays clips through the default device. Without a device it says so, and never pretends to play."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
@@ -15,51 +15,56 @@ if TYPE_CHECKING:
 
 _BUFFER = 0.12  # Seconds. A switch or a seek is heard this much later.
 _STALLED_AFTER = 3000  # Milliseconds in which the device took nothing.
-_REST = 4
+_REST = 4  # Milliseconds to sleep while the device's buffer is full.
 
 
 class _Feeder(QThread):
-    """A thread of its own, so that the sound has no gap while the window is busy."""
+    """Writes a timeline to the device on a thread of its own, so that the sound has no gap while the window is busy."""
 
-    def __init__(self, parent: QObject, tape: Timeline, device: "QAudioDevice", form: "QAudioFormat") -> None:
+    def __init__(
+        self, parent: QObject, timeline: Timeline, device: "QAudioDevice", audio_format: "QAudioFormat"
+    ) -> None:
         super().__init__(parent)
-        self._tape = tape
+        self._timeline = timeline
         self._device = device
-        self._form = form
+        self._format = audio_format
         self.buffered = 0  # Frames.
         self.failed = False
 
     def run(self) -> None:
         from PySide6.QtMultimedia import QAudioSink
 
-        frame = self._form.bytesPerFrame()
-        sink = QAudioSink(self._device, self._form)
-        sink.setBufferSize(int(self._tape.rate * _BUFFER) * frame)
+        frame_bytes = self._format.bytesPerFrame()
+        sink = QAudioSink(self._device, self._format)
+        sink.setBufferSize(int(self._timeline.rate * _BUFFER) * frame_bytes)
         stream = sink.start()
-        tail, waited = int(2 * self._tape.rate * _BUFFER), 0  # Silence pushes the last frames out of the device.
+        tail = int(2 * self._timeline.rate * _BUFFER)  # Frames of silence, which push the last sound out of the device.
+        waited = 0
         while tail > 0 and not self.isInterruptionRequested():
             if stream is None or sink.error().name in ("OpenError", "IOError", "FatalError") or waited > _STALLED_AFTER:
                 self.failed = True
                 break
-            free = sink.bytesFree() // frame
-            queued = sink.bufferSize() // frame
+            free = sink.bytesFree() // frame_bytes
+            queued = sink.bufferSize() // frame_bytes
             if not free:
                 QCoreApplication.processEvents()
                 self.msleep(_REST)
                 waited += _REST
                 continue
-            block = self._tape.read(free)
+            block = self._timeline.read(free)
             waited = 0
             self.buffered = queued - free + len(block) if len(block) else max(self.buffered - free, 0)
             if not len(block):
-                block = np.zeros((free, self._tape.channels), np.float32)
-                tail = tail - free
+                block = np.zeros((free, self._timeline.channels), np.float32)
+                tail -= free
             stream.write(block.clip(-1, 1).tobytes())
         sink.reset()
         sink.stop()
 
 
 class Player(QObject):
+    """Plays one of several clips, which share a position and a loop."""
+
     changed = Signal()
     failed = Signal(str)
 
@@ -68,18 +73,20 @@ class Player(QObject):
         self.clips: Mapping[str, Clip] = {}
         self.current = ""
         self.loop: tuple[float, float] | None = None
-        self._mark = 0.0  # The position while nothing plays.
-        self._tape: Timeline | None = None
+        self._position = 0.0  # The position while nothing plays.
+        self._timeline: Timeline | None = None
         self._feeder: _Feeder | None = None
-        self._ticks = QTimer(self, interval=30)
-        self._ticks.timeout.connect(self._tick)
+        self._timer = QTimer(self, interval=30)
+        self._timer.timeout.connect(self._tick)
 
     def load(self, clips: Mapping[str, Clip]) -> None:
+        """Stop, and take a new set of clips by their names. The first is the current one."""
         self.pause()
-        self.clips, self.current = clips, next(iter(clips), "")
+        self.clips = clips
+        self.current = next(iter(clips), "")
         self.loop = None
-        self._mark = 0.0
-        self._tape = None
+        self._position = 0.0
+        self._timeline = None
         self.changed.emit()
 
     @property
@@ -88,46 +95,53 @@ class Player(QObject):
 
     @property
     def seconds(self) -> float:
-        return self._tape.seconds(self._feeder.buffered) if self._tape and self._feeder else self._mark
+        """The position of what is being heard."""
+        return self._timeline.seconds(self._feeder.buffered) if self._timeline and self._feeder else self._position
 
     def heard(self, name: str) -> bool:
-        return self._tape is not None and self._tape.heard(name)
+        """Tell whether a clip has been listened to."""
+        return self._timeline is not None and self._timeline.heard(name)
 
     def choose(self, name: str) -> None:
-        """While playing, the sound goes on in the other clip from the same sample."""
-        if name != self.current and not self.playing and self._mark >= self.clips[self.current].seconds:
-            self._mark = 0.0  # One that was heard to its end leaves the next to start afresh.
+        """Make a clip the current one. While playing, the sound goes on in it from the same sample."""
+        if name != self.current and not self.playing and self._position >= self.clips[self.current].seconds:
+            self._position = 0.0  # One that was heard to its end leaves the next to start afresh.
         self.current = name
-        if self._tape:
-            self._tape.current = name
+        if self._timeline:
+            self._timeline.current = name
         self.changed.emit()
 
     def seek(self, seconds: float) -> None:
-        self._mark = min(max(seconds, 0), self.clips[self.current].seconds)
-        if self.loop and not self.loop[0] <= self._mark <= self.loop[1]:
+        """Go to a position. Leaving the loop clears it."""
+        self._position = min(max(seconds, 0), self.clips[self.current].seconds)
+        if self.loop and not self.loop[0] <= self._position <= self.loop[1]:
             self.set_loop(None)
-        if self._tape:
-            self._tape.seek(self._mark)
+        if self._timeline:
+            self._timeline.seek(self._position)
         self.changed.emit()
 
     def set_loop(self, span: tuple[float, float] | None) -> None:
+        """Repeat the stretch between two times, or with None stop repeating."""
         self.loop = span
-        if self._tape:
-            self._tape.loop(span)
+        if self._timeline:
+            self._timeline.loop(span)
         self.changed.emit()
 
     def toggle(self) -> None:
+        """Play, or pause."""
         if self.playing:
             self.pause()
         else:
             self.play()
 
     def replay(self) -> None:
+        """Play from the start of the loop, or else of the clip."""
         self.pause()
         self.seek(self.loop[0] if self.loop else 0)
         self.play()
 
     def play(self) -> None:
+        """Start the sound, or emit `failed` with the reason why it cannot be played."""
         if self.playing or not self.clips:
             return
         try:
@@ -139,33 +153,39 @@ class Player(QObject):
         if device.isNull():
             self.failed.emit(tr("There is no sound device, so nothing was played. Connect one, and play again."))
             return
-        form = QAudioFormat()
-        form.setSampleFormat(QAudioFormat.SampleFormat.Float)
-        form.setSampleRate(max(clip.rate for clip in self.clips.values()))
-        form.setChannelCount(min(max(clip.samples.shape[1] for clip in self.clips.values()), 2))
-        if not device.isFormatSupported(form):
-            form.setSampleRate(device.preferredFormat().sampleRate())
-            form.setChannelCount(device.preferredFormat().channelCount())
-        if not self._tape or (self._tape.rate, self._tape.channels) != (form.sampleRate(), form.channelCount()):
-            self._tape = Timeline(self.clips, form.sampleRate(), form.channelCount())
-        self._tape.current = self.current
-        self._tape.loop(self.loop)
-        self._tape.seek(self._mark if self._mark < self.clips[self.current].seconds - 0.01 else 0)
-        self._feeder = _Feeder(self, self._tape, device, form)
+        audio_format = QAudioFormat()
+        audio_format.setSampleFormat(QAudioFormat.SampleFormat.Float)
+        audio_format.setSampleRate(max(clip.rate for clip in self.clips.values()))
+        audio_format.setChannelCount(min(max(clip.samples.shape[1] for clip in self.clips.values()), 2))
+        if not device.isFormatSupported(audio_format):
+            audio_format.setSampleRate(device.preferredFormat().sampleRate())
+            audio_format.setChannelCount(device.preferredFormat().channelCount())
+        if not self._timeline or (self._timeline.rate, self._timeline.channels) != (
+            audio_format.sampleRate(),
+            audio_format.channelCount(),
+        ):
+            self._timeline = Timeline(self.clips, audio_format.sampleRate(), audio_format.channelCount())
+        self._timeline.current = self.current
+        self._timeline.loop(self.loop)
+        self._timeline.seek(self._position if self._position < self.clips[self.current].seconds - 0.01 else 0)
+        self._feeder = _Feeder(self, self._timeline, device, audio_format)
         self._feeder.start(QThread.Priority.HighPriority)
-        self._ticks.start()
+        self._timer.start()
         self.changed.emit()
 
     def pause(self) -> None:
+        """Stop the sound, and keep its position."""
         if feeder := self._feeder:
-            self._mark = self.clips[self.current].seconds if feeder.isFinished() and not feeder.failed else self.seconds
+            self._position = (
+                self.clips[self.current].seconds if feeder.isFinished() and not feeder.failed else self.seconds
+            )
             feeder.requestInterruption()
             feeder.wait()
             feeder.deleteLater()
             self._feeder = None
-            self._ticks.stop()
+            self._timer.stop()
             if feeder.failed:
-                self._tape = None  # What it took was not heard.
+                self._timeline = None  # What it took was not heard.
                 self.failed.emit(tr("The sound device stopped. Check it, and play again."))
             self.changed.emit()
 

@@ -16,13 +16,15 @@ from annotator.model.tasks import Content, Media, Task
 from annotator.questions.form import Form
 
 PREPARE_AFTER = 30  # Milliseconds after a task is shown, so that it is painted first.
-_MOST_PIXELS, _MOST_SECONDS = 100e6, 600  # Of one task. More would be too much to hold twice.
-_helper = ThreadPoolExecutor(1, "preparing")
+# Of one task. More would be too much to hold twice.
+_MOST_PIXELS = 100e6
+_MOST_SECONDS = 600
+_executor = ThreadPoolExecutor(1, "preparing")
 
 
 @dataclass(slots=True)
 class Decoded:
-    """By the name of each card."""
+    """A task's images and clips by the names of their cards, and the last error in decoding them."""
 
     pictures: dict[str, DecodedImage] = field(default_factory=dict)
     clips: dict[str, Clip] = field(default_factory=dict)
@@ -30,26 +32,32 @@ class Decoded:
 
 
 def _media(task: Task) -> dict[str, Media]:
-    every: dict[str, Content] = {**{f".{name}": one for name, one in task.fields.items()}, **task.outputs}
-    return {name: one for name, one in every.items() if isinstance(one, Media)}
+    """Return a task's media by the names of their cards."""
+    contents: dict[str, Content] = {f".{name}": content for name, content in task.fields.items()}
+    contents.update(task.outputs)
+    return {name: content for name, content in contents.items() if isinstance(content, Media)}
 
 
 def _decode(form: Form, media: Mapping[str, Media], read: Callable[[str], bytes]) -> Decoded:
-    found = Decoded()
-    for name in [*(f".{one.name}" for one in form.fields), *media]:
+    """Decode media, the fields in the form's order and then the rest. `read` gives the bytes for a name."""
+    decoded = Decoded()
+    for name in [*(f".{form_field.name}" for form_field in form.fields), *media]:
+        if name not in media or name in decoded.pictures or name in decoded.clips:
+            continue
         try:
-            if name in media and media[name].type.startswith("image/"):
-                found.pictures[name] = found.pictures.get(name) or DecodedImage.of(read(name), media[name].extent)
-            elif name in media and name not in found.clips:
-                found.clips[name] = audio_files.decode(read(name))
+            if media[name].type.startswith("image/"):
+                decoded.pictures[name] = DecodedImage.of(read(name), media[name].extent)
+            else:
+                decoded.clips[name] = audio_files.decode(read(name))
         except AnnotatorError as error:
-            found.problem = error
-    found.clips = loudness.levelled(found.clips) if form.rating.match_loudness else found.clips
-    return found
+            decoded.problem = error
+    if form.rating.match_loudness:
+        decoded.clips = loudness.levelled(decoded.clips)
+    return decoded
 
 
 class Preparer:
-    """It holds one task ahead at most."""
+    """Decodes a task in the background before it is needed. It holds one task ahead at most."""
 
     def __init__(self, form: Form) -> None:
         self._form = form
@@ -57,16 +65,22 @@ class Preparer:
 
     @property
     def has_work(self) -> bool:
-        """Plain text needs no preparing."""
+        """Whether the study's tasks gain from being prepared. Plain text does not."""
         form = self._form
-        return {Kind.TEXT} != {*(one.kind for one in form.fields), form.outputs.kind if form.outputs else Kind.TEXT}
+        kinds = {form_field.kind for form_field in form.fields}
+        if form.outputs:
+            kinds.add(form.outputs.kind)
+        return bool(kinds - {Kind.TEXT})
 
     def begin(self, task: Task, draw: Callable[[RenderedText], object]) -> None:
-        """The bytes are read here, on the thread that has the file. A failure is left for `take` to meet."""
+        """Start preparing a task, unless it is too large. `draw` caches the formulas of a page.
+
+        The bytes are read here, on the thread that has the file. A failure is left for `take` to meet.
+        """
         media = _media(task)
         form = self._form
-        pixels = sum(one.extent[0] * one.extent[1] for one in media.values() if len(one.extent) == 2)
-        seconds = sum(one.extent[0] for one in media.values() if len(one.extent) == 1)
+        pixels = sum(medium.extent[0] * medium.extent[1] for medium in media.values() if len(medium.extent) == 2)
+        seconds = sum(medium.extent[0] for medium in media.values() if len(medium.extent) == 1)
         if (self._ahead and self._ahead[0] == task) or pixels > _MOST_PIXELS or seconds > _MOST_SECONDS:
             return
 
@@ -77,7 +91,7 @@ class Preparer:
 
         self._drop()
         with suppress(AnnotatorError):
-            self._ahead = task, _helper.submit(work, {name: one.read() for name, one in media.items()})
+            self._ahead = task, _executor.submit(work, {name: medium.read() for name, medium in media.items()})
 
     def _drop(self) -> None:
         if self._ahead:
@@ -85,10 +99,13 @@ class Preparer:
         self._ahead = None
 
     def take(self, task: Task) -> Decoded:
-        if (ahead := self._ahead) and ahead[0] == task and not ahead[1].cancel():
-            self._ahead = None
-            return ahead[1].result()
-        if ahead and ahead[1].cancelled():
-            self._ahead = None
+        """Return a task's decoded media: those that were prepared, or else ones that are decoded now."""
+        if self._ahead:
+            prepared_task, future = self._ahead
+            if prepared_task == task and not future.cancel():  # It has started, so waiting for it is quicker.
+                self._ahead = None
+                return future.result()
+            if future.cancelled():
+                self._ahead = None
         media = _media(task)
         return _decode(self._form, media, lambda name: media[name].read())

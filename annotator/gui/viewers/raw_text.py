@@ -22,16 +22,23 @@ def with_short_spaces(text: str) -> str:
 
 
 class RawTextView:
-    """Qt counts UTF-16 units, takes CRLF as one, and gives some characters meanings of its own."""
+    """Shows a text in a view, and converts between its offsets and places in that view.
+
+    Qt counts UTF-16 units, takes CRLF as one, and gives some characters meanings of its own.
+    """
 
     def __init__(self, view: QTextEdit, text: str) -> None:
         self._view = view
         self.text = text
-        shown = re.sub("\r(?=\n)", "\0", re.sub("[\0-\x08\x0b\x0c\x0e-\x1f\ufffc\ufdd0\ufdd1]", "\ufffd", text))
+        # Each step keeps the length. A NUL stands for the CR of a CRLF, which takes no position.
+        shown = re.sub("[\0-\x08\x0b\x0c\x0e-\x1f\ufffc\ufdd0\ufdd1]", "\ufffd", text)
+        shown = re.sub("\r(?=\n)", "\0", shown)
         self._shown = re.sub("[\r\u2028\u2029]", "\n", shown).replace("\ufeff", "\u200b")
+        # Qt's position for each offset. A character beyond U+FFFF takes two.
         self._positions = [0, *accumulate((letter != "\0") + (letter > "\uffff") for letter in self._shown)]
 
     def write(self) -> None:
+        """Put the text into the view, with room for tags above each line."""
         self._view.clear()
         cursor = QTextCursor(self._view.document())
         spacing = QTextBlockFormat()
@@ -46,7 +53,8 @@ class RawTextView:
 
     def _offset(self, position: int) -> int:
         offset = bisect_right(self._positions, position) - 1
-        return offset - (0 < offset <= len(self.text) and self._shown[offset - 1] == "\0")  # Never inside a CRLF.
+        inside_crlf = 0 < offset <= len(self.text) and self._shown[offset - 1] == "\0"
+        return offset - 1 if inside_crlf else offset
 
     def _cursor(self, offset: int) -> QTextCursor:
         cursor = QTextCursor(self._view.document())
@@ -57,24 +65,27 @@ class RawTextView:
         return QPointF(self._view.horizontalScrollBar().value(), self._view.verticalScrollBar().value())
 
     def offset_at(self, point: QPointF) -> int:
+        """Return the offset that is nearest to a point of the viewport."""
         position = self._view.document().documentLayout().hitTest(point + self._scrolled(), Qt.HitTestAccuracy.FuzzyHit)
         return self._offset(max(position, 0))
 
-    def stepped(self, offset: int, way: int) -> int:
-        """By one character as a reader sees it, which may be several code points."""
+    def stepped(self, offset: int, direction: int) -> int:
+        """Return the offset one character on, or with -1 back. A character may be several code points."""
         cursor = self._cursor(offset)
         move = QTextCursor.MoveOperation
-        cursor.movePosition(move.NextCharacter if way > 0 else move.PreviousCharacter)
+        cursor.movePosition(move.NextCharacter if direction > 0 else move.PreviousCharacter)
         return self._offset(cursor.position())
 
     def runs_backwards(self, offset: int) -> bool:
+        """Tell whether the paragraph at an offset runs from right to left."""
         return self._cursor(offset).block().textDirection() == Qt.LayoutDirection.RightToLeft
 
     def caret(self, offset: int) -> QRectF:
+        """Return where a caret at an offset stands in the viewport."""
         return QRectF(self._view.cursorRect(self._cursor(offset)))
 
     def boxes(self, start: int, end: int) -> list[QRectF]:
-        """Where a stretch lies in the viewport. Text of mixed direction can take several boxes on one line."""
+        """Return where a stretch lies in the viewport. Text of mixed direction can take several boxes on one line."""
         first = self._positions[start]
         last = self._positions[end]
         block = self._view.document().findBlock(first)
@@ -84,20 +95,21 @@ class RawTextView:
             for line in map(block.layout().lineAt, range(block.layout().lineCount())):
                 begin = max(first - block.position(), line.textStart())
                 length = min(last - block.position(), line.textStart() + line.textLength()) - begin
+                if length <= 0:
+                    continue
                 joined: list[QRectF] = []
-                for run in sorted(
-                    line.glyphRuns(begin, length) if length > 0 else [], key=lambda run: run.boundingRect().left()
-                ):
-                    box = QRectF(
-                        run.boundingRect().left(), line.y(), run.boundingRect().width(), line.height()
-                    ).translated(corner)
-                    touching = bool(joined) and box.left() - joined[-1].right() < 2
-                    joined.append(joined.pop().united(box) if touching else box)
+                for run in sorted((run.boundingRect() for run in line.glyphRuns(begin, length)), key=QRectF.left):
+                    box = QRectF(run.left(), line.y(), run.width(), line.height()).translated(corner)
+                    if joined and box.left() - joined[-1].right() < 2:
+                        joined[-1] = joined[-1].united(box)
+                    else:
+                        joined.append(box)
                 boxes += joined
             block = block.next()
         return boxes or [self.caret(start).adjusted(-2, 0, 2, 0)]  # An omission, or line ends alone.
 
     def reveal(self, offset: int) -> None:
+        """Scroll an offset to the middle of the view, if it is out of view or close to an edge."""
         caret = self.caret(offset)
         bar = self._view.verticalScrollBar()
         if caret.top() < _ROOM or caret.bottom() > self._view.viewport().height() - _ROOM:

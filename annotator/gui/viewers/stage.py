@@ -28,16 +28,20 @@ _FIELDS_SHARE = 0.4  # Of the height, at most, for the fields above outputs or i
 
 
 class Stage(QWidget):
+    """The cards of a task, with the player and the commands that act on them."""
+
     troubled = Signal(str)
 
     def __init__(self, shell: Shell, form: Form, *, with_options: bool = False) -> None:
-        """`with_options` also shows the fields that a question would show as its options."""
+        """Make an empty stage. `with_options` also shows the fields that a question would show as its options."""
         super().__init__()
         self._shell = shell
         self._form = form
-        self._options = set() if with_options else {name for one in form.questions.values() for name in one.own_fields}
+        self._option_fields: set[str] = set()
+        if not with_options:
+            self._option_fields = {name for question in form.questions.values() for name in question.own_fields}
         self.cards: list[Card] = []
-        self._shape: tuple[tuple[str, ...], tuple[str, ...]] | None = None
+        self._layout_key: tuple[tuple[str, ...], tuple[str, ...]] | None = None
         self._above: list[Card] = []
         self._gap = _GAP
         self.flickering = False
@@ -46,19 +50,19 @@ class Stage(QWidget):
         self.player = Player(self)
         self.preparer = Preparer(form)
         self.player.failed.connect(self.troubled)
-        self.finder = FindBox(tr("Find in this task"), lambda: [card.view for card in self._of(TextCard)])
+        self.finder = FindBox(tr("Find in this task"), lambda: [card.view for card in self._cards_of(TextCard)])
         self.finder.hide()
-        self.texts = TextTools(self, shell, self.finder, lambda: self._of(TextCard), lambda: self.active)
-        self._images = ImageTools(lambda: self._of(ImageCard), lambda: self.texts.linked)
-        self._sound = SoundTools(self.player, lambda: self._of(AudioCard))
+        self.texts = TextTools(self, shell, self.finder, lambda: self._cards_of(TextCard), lambda: self.active)
+        self._images = ImageTools(lambda: self._cards_of(ImageCard), lambda: self.texts.linked)
+        self._sound = SoundTools(self.player, lambda: self._cards_of(AudioCard))
         self._body = row(gap=_GAP)
         self._area = scrolling(self._body)
         self.setLayout(column(self.finder, (self._area, 1), gap=_GAP))
-        self._soon = QTimer(self, singleShot=True)
-        self._soon.timeout.connect(self.refit)
+        self._refit_timer = QTimer(self, singleShot=True)
+        self._refit_timer.timeout.connect(self.refit)
         self.texts.redrawn.connect(self.refit)
 
-    def _of(self, kind: type[C]) -> list[C]:
+    def _cards_of(self, kind: type[C]) -> list[C]:
         return [card for card in self.cards if isinstance(card, kind)]
 
     @property
@@ -66,19 +70,23 @@ class Stage(QWidget):
         return [card for card in self.cards if card.is_slot]
 
     def card(self, name: str) -> Card | None:
+        """Return the card of a slot, or of a field by its name with a dot before it."""
         return next((card for card in self.cards if card.name == name), None)
 
     def clear_layers(self) -> None:
+        """Take what editors have drawn off every viewer."""
         for card in self.cards:
             card.view.layers.clear()
 
     def show_task(self, task: Task) -> None:
+        """Show a task, and set `problem` if part of it cannot be decoded."""
         self.clear_layers()
-        if (shape := (tuple(task.fields), task.slots)) != self._shape:
-            self._shape = shape
+        layout_key = (tuple(task.fields), task.slots)
+        if layout_key != self._layout_key:
+            self._layout_key = layout_key
             self._build(task)
         self.player.load({})
-        for picture in self._of(ImageCard):  # Before the next is decoded, so that two are not held.
+        for picture in self._cards_of(ImageCard):  # Before the next is decoded, so that two are not held.
             picture.view.show_picture(None)
         decoded = self.preparer.take(task)
         for card in self.cards:
@@ -87,14 +95,12 @@ class Stage(QWidget):
                 card.show_text(partial(page, self._form, task, card.name.removeprefix(".")), source=self.texts.source)
             elif isinstance(card, ImageCard):
                 card.view.show_picture(decoded.pictures.get(card.name))
-        self.problem = (
-            tr(
+        self.problem = ""
+        if decoded.problem:
+            self.problem = tr(
                 "Part of this task cannot be shown: {error} Flag it as a bad item, or skip it.",
                 error=retold(str(decoded.problem)),
             )
-            if decoded.problem
-            else ""
-        )
         self.player.load(decoded.clips)
         self._sound.reset()
         self.activate(task.slots[0] if task.slots and self.flickering else "")
@@ -102,46 +108,53 @@ class Stage(QWidget):
         self._area.verticalScrollBar().setValue(0)
 
     def prepare(self, task: Task) -> None:
-        """Gets a task ready in the background, to be shown next."""
+        """Get a task ready in the background, to be shown next."""
         self.preparer.begin(task, drawer(self.texts.size, self.devicePixelRatioF()))
 
-    def _card(self, name: str, caption: str, shown: Field | Outputs) -> Card:
+    def _make_card(self, name: str, caption: str, shown: Field | Outputs) -> Card:
         if shown.kind is Kind.IMAGE:
             return ImageCard(name, caption, self._shell)
         if shown.kind is Kind.AUDIO:
             marked = any(Kind.AUDIO in question.subject_kinds for question in self._form.questions.values())
-            card = AudioCard(name, caption, self.player, flat=self._many and not marked)
+            card = AudioCard(name, caption, self.player, flat=self._many_slots and not marked)
             card.view.shaped = self._form.rating.waveforms or marked
             card.play_key = self._shell.keymap.key("play")
             return card
         return TextCard(name, caption, self.texts.size, shown.direction)
 
     def _build(self, task: Task) -> None:
+        """Make the cards for a task's fields and slots, and lay them out."""
         clear(self._body)
         form = self._form
-        self._many = len(task.slots) > 2
+        self._many_slots = len(task.slots) > 2
         # A field's card has a dot before its name, since a field may be called "A".
         fields = [
-            self._card(f".{one.name}", one.caption or one.name, one)
-            for one in form.fields
-            if one.name in task.fields and one.name not in self._options
+            self._make_card(f".{field.name}", field.caption or field.name, field)
+            for field in form.fields
+            if field.name in task.fields and field.name not in self._option_fields
         ]
-        slots = [self._card(slot, "", form.outputs) for slot in task.slots] if form.outputs else []
+        slots = [self._make_card(slot, "", form.outputs) for slot in task.slots] if form.outputs else []
         self.cards = fields + slots
         pictures = [card for card in fields if isinstance(card, ImageCard)]
         self._above = [card for card in fields if card not in pictures]
-        self._gap = 4 if any(card.flat for card in self._of(AudioCard)) else _GAP
+        self._gap = 4 if any(card.flat for card in self._cards_of(AudioCard)) else _GAP
         main = column(*self._above, gap=self._gap)
         if pictures and slots:
             self._body.addLayout(column(*((card, 1) for card in pictures), gap=_GAP), 1)
         self._body.addLayout(main, 1 if len(slots) < 2 else 2)
         below: list[Card] = slots or list(pictures)
-        across = 1 if self._of(AudioCard) and slots and isinstance(slots[0], AudioCard) else 2 if len(below) == 4 else 3
-        grid = self._grid = QGridLayout()
+        if slots and isinstance(slots[0], AudioCard):
+            columns = 1
+        elif len(below) == 4:
+            columns = 2
+        else:
+            columns = 3
+        grid = QGridLayout()
+        self._grid = grid
         grid.setSpacing(self._gap)
         for number, card in enumerate(below):
-            grid.addWidget(card, *divmod(number, across))
-            grid.setColumnStretch(number % across, 1)
+            grid.addWidget(card, *divmod(number, columns))
+            grid.setColumnStretch(number % columns, 1)
             # Slots get equal room whatever they hold, so that none looks the more important.
             card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             card.setMinimumHeight(card.least_height if isinstance(card, AudioCard) else 150)
@@ -155,12 +168,11 @@ class Stage(QWidget):
             card.show()
 
     def _add_tools(self, main: list[Card]) -> None:
-        """The keys of a medium are printed once, on its first card."""
+        """Put the buttons of each medium on its first card, so that its keys are printed once."""
         compared = type(self._slots[0]) if len(self._slots) > 1 else None
         offered: dict[type[Card], dict[str, str]] = {
-            TextCard: {"source": ""} | ({"difference": ""} if compared is TextCard else {}),
-            ImageCard: {"zoom_in": "+", "zoom_out": "−", "fit": tr("1:1")}
-            | ({"flicker": tr("Flicker")} if compared is ImageCard else {}),
+            TextCard: {"source": ""},
+            ImageCard: {"zoom_in": "+", "zoom_out": "−", "fit": tr("1:1")},
             AudioCard: {
                 "replay": "",
                 "earlier": tr("−2 s"),
@@ -170,45 +182,56 @@ class Stage(QWidget):
                 "zoom_out": "−",
             },
         }
+        if compared is TextCard:
+            offered[TextCard]["difference"] = ""
+        elif compared is ImageCard:
+            offered[ImageCard]["flicker"] = tr("Flicker")
         for kind, commands in offered.items():
-            if card := next((card for card in (*main, *self.cards) if isinstance(card, kind)), None):
-                if isinstance(card, AudioCard) and card.flat:
-                    continue  # It has no room for them, and the sheet of keys has them all.
-                for command, caption in commands.items():
-                    button = self._shell.button(command, caption, "quiet")
-                    card.header.addWidget(button)
-                    self.texts.note_button(command, button)
+            card = next((card for card in (*main, *self.cards) if isinstance(card, kind)), None)
+            # A flat card has no room for them, and the sheet of keys has them all.
+            if card is None or (isinstance(card, AudioCard) and card.flat):
+                continue
+            for command, caption in commands.items():
+                button = self._shell.button(command, caption, "quiet")
+                card.header.addWidget(button)
+                self.texts.note_button(command, button)
 
     def refit(self) -> None:
-        """Fields take the height that they need. Where that is too much, the short ones stay whole."""
-        alone = len(self._above) == len(self.cards)
-        sounds = sum(card.least_height for card in self._slots if isinstance(card, AudioCard))
-        room = self._area.height() - self._gap * (len(self.cards) - 1 if alone or sounds else len(self._above))
-        room = room - sounds if alone or sounds else int(room * _FIELDS_SHARE)
+        """Give the fields the height that they need. Where that is too much, the short ones stay whole."""
+        nothing_below = len(self._above) == len(self.cards)
+        clips_height = sum(card.least_height for card in self._slots if isinstance(card, AudioCard))
+        if nothing_below or clips_height:
+            room = self._area.height() - self._gap * (len(self.cards) - 1) - clips_height
+        else:
+            room = int((self._area.height() - self._gap * len(self._above)) * _FIELDS_SHARE)
         wanted = {card: card.wanted_height() for card in self._above}
-        clips = self._of(AudioCard)
-        spare = room - sum(wanted.values()) if alone else 0
+        clips = self._cards_of(AudioCard)
+        spare = room - sum(wanted.values()) if nothing_below else 0
         for clip in clips:  # Waveforms take what is left, and much of it where they are marked.
-            tallest = clip.least_height * (1 if clip.flat else 4 if clip.view.layers else 2)
+            tallest = clip.least_height
+            if not clip.flat:
+                tallest *= 4 if clip.view.layers else 2
             if clip in wanted:
                 wanted[clip] = min(clip.least_height + max(spare, 0) // len(clips), tallest)
             else:
                 clip.setMaximumHeight(tallest)
-        for text in (card for card in self._above[-1:] if alone and card.view.layers and isinstance(card, TextCard)):
-            wanted[text] += 24  # Room for what is drawn under its last line.
+        last = self._above[-1] if self._above else None
+        if nothing_below and isinstance(last, TextCard) and last.view.layers:
+            wanted[last] += 24  # Room for what is drawn under its last line.
         for number, card in enumerate(sorted(wanted, key=lambda card: (isinstance(card, TextCard), wanted[card]))):
-            fair = max(room // (len(wanted) - number), _LEAST_TEXT)
-            height = min(wanted[card], fair) if isinstance(card, TextCard) else wanted[card]
+            fair_share = max(room // (len(wanted) - number), _LEAST_TEXT)
+            height = min(wanted[card], fair_share) if isinstance(card, TextCard) else wanted[card]
             card.setFixedHeight(height)
             room -= height
 
     def resizeEvent(self, _: QResizeEvent) -> None:
-        self._soon.start()
+        self._refit_timer.start()
 
     def activate(self, slot: str) -> None:
+        """Highlight a slot's card, and scroll to it. While flickering, it is the only slot that shows."""
         self.active = slot
-        for across in range(min(self._grid.columnCount(), len(self._slots))):
-            self._grid.setColumnStretch(across, int(not self.flickering))
+        for column_number in range(min(self._grid.columnCount(), len(self._slots))):
+            self._grid.setColumnStretch(column_number, int(not self.flickering))
         self._grid.setSpacing(0 if self.flickering else self._gap)
         for card in self._slots:
             restyle(card, "active", card.name == slot and len(self._slots) > 1)
@@ -217,6 +240,7 @@ class Stage(QWidget):
                 self._area.ensureWidgetVisible(card, 0, 0)
 
     def turn_to(self, slot: str, *, play: bool) -> None:
+        """Activate a slot and choose its clip. Without `play`, a clip that is playing is not interrupted."""
         self.activate(slot)
         if slot in self.player.clips and (play or not self.player.playing):
             self.player.choose(slot)
@@ -224,7 +248,7 @@ class Stage(QWidget):
                 self.player.play()
 
     def _flicker(self) -> None:
-        """Sounds switch. Anything else shows one slot at a time in the same place, where a difference leaps out."""
+        """Switch to the next clip, or else show the next slot alone in the same place, where a difference leaps out."""
         if len(self.player.clips) > 1:
             names = list(self.player.clips)
             self.turn_to(names[(names.index(self.player.current) + 1) % len(names)], play=True)
@@ -236,6 +260,7 @@ class Stage(QWidget):
             self.troubled.emit(tr("One output shows at a time. Esc shows them side by side again."))
 
     def escape(self) -> bool:
+        """End flickering and close the search box, and return whether either was on."""
         busy = self.flickering or self.finder.isVisible()
         self.flickering = False
         self.finder.box.clear()
@@ -244,8 +269,12 @@ class Stage(QWidget):
         return busy
 
     def unheard(self) -> list[str]:
+        """Return the names of the clips that have not been listened to."""
         return [name for name in self.player.clips if not self.player.heard(name)]
 
     def handlers(self) -> Handlers:
-        found = self.texts.handlers() | self._sound.handlers() | self._images.handlers()
-        return found | ({"flicker": self._flicker} if max(len(self._slots), len(self.player.clips)) > 1 else {})
+        """Return the commands for the media that are on the stage."""
+        handlers = self.texts.handlers() | self._sound.handlers() | self._images.handlers()
+        if len(self._slots) > 1 or len(self.player.clips) > 1:
+            handlers["flicker"] = self._flicker
+        return handlers

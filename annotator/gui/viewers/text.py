@@ -61,6 +61,7 @@ def _style(colors: theme.Colors, size: int) -> str:
 
 @lru_cache(maxsize=512)
 def _formula(svg: bytes, ink: str, size: int, ratio: float) -> QImage:
+    """Draw a formula in the text's colour and size."""
     renderer = QSvgRenderer(svg)
     scale = size * 1.14 / formulas.SIZE  # The maths font is small for its size.
     view = renderer.viewBoxF()
@@ -83,25 +84,30 @@ def _formula(svg: bytes, ink: str, size: int, ratio: float) -> QImage:
 
 
 def drawer(size: int, ratio: float) -> Callable[[RenderedText], object]:
-    """Draws a page's formulas for later, on any thread."""
+    """Return a function that draws a page's formulas into the cache, and can run on any thread."""
     ink = theme.colors().text
-    return lambda page: [_formula(one.svg, ink, size, ratio) for one in page.drawings]
+    return lambda page: [_formula(drawing.svg, ink, size, ratio) for drawing in page.drawings]
 
 
 def _turn_around(block: QTextBlock) -> None:
-    """Qt puts the dot on the wrong side of such a list's numbers, and leaves a table at the left."""
-    if listed := block.textList():
-        numbers = listed.format()
-        numbers.setNumberPrefix(".")
-        numbers.setNumberSuffix("")
-        listed.setFormat(numbers)
+    """Fix a right-to-left block's list and table.
+
+    Qt puts the dot on the wrong side of such a list's numbers, and leaves a table at the left.
+    """
+    if text_list := block.textList():
+        list_format = text_list.format()
+        list_format.setNumberPrefix(".")
+        list_format.setNumberSuffix("")
+        text_list.setFormat(list_format)
     if (table := QTextCursor(block).currentTable()) and table.firstPosition() == block.position():
-        place = table.format()
-        place.setAlignment(Qt.AlignmentFlag.AlignRight)
-        table.setFormat(place)
+        table_format = table.format()
+        table_format.setAlignment(Qt.AlignmentFlag.AlignRight)
+        table.setFormat(table_format)
 
 
 class TextView(QTextBrowser):
+    """Shows rendered or raw text, with highlights for differences and matches, under whatever editors draw on it."""
+
     def __init__(self, name: str, size: int = theme.TEXT_SIZE, direction: str = "auto") -> None:
         super().__init__()
         self._page = RenderedText("")
@@ -123,32 +129,36 @@ class TextView(QTextBrowser):
         self.setMinimumSize(60, 20)
 
     def let_tab_reach(self) -> None:
-        """For a text that no command scrolls."""
+        """Let Tab put the focus here, for a text that no command scrolls."""
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setProperty("role", "reachable")
 
     def loadResource(self, _kind: int, address: QUrl | str) -> QImage:
         name = address if isinstance(address, str) else address.toString()
-        if (number := name.removeprefix("formula:")).isdecimal() and int(number) < len(self._page.drawings):
-            return _formula(
-                self._page.drawings[int(number)].svg, self._colors.text, self._size, self.devicePixelRatioF()
-            )
-        if name.startswith(MEDIA_LINK) and (found := self.picture(name.removeprefix(MEDIA_LINK))):
-            return found
+        number = name.removeprefix("formula:")
+        if number.isdecimal() and int(number) < len(self._page.drawings):
+            svg = self._page.drawings[int(number)].svg
+            return _formula(svg, self._colors.text, self._size, self.devicePixelRatioF())
+        if name.startswith(MEDIA_LINK) and (image := self.picture(name.removeprefix(MEDIA_LINK))):
+            return image
         blank = QImage(1, 1, QImage.Format.Format_ARGB32)  # Given nothing, Qt would go and look for a file.
         blank.fill(0)
         return blank
 
     def show_exactly(self, text: str) -> RawTextView:
+        """Show a text as it is stored, and return the map between its offsets and this view."""
         source = RawTextView(self, text)
         self._show(RenderedText(text), source)
         return source
 
     def show_page(self, page: RenderedText) -> None:
+        """Show rendered text."""
         self._show(page, None)
 
     def _show(self, page: RenderedText, source: RawTextView | None) -> None:
-        self._page, self._source, self._colors = page, source, theme.colors()
+        self._page = page
+        self._source = source
+        self._colors = theme.colors()
         if self._marks:
             self._marks = {}
             self.setExtraSelections([])
@@ -183,7 +193,9 @@ class TextView(QTextBrowser):
             block = block.next()
 
     def redraw(self, size: int | None = None) -> None:
-        self._size, share = size or self._size, self.scrolled
+        """Show the same text in the current theme, and in a new size if one is given, scrolled as far as before."""
+        share = self.scrolled
+        self._size = size or self._size
         self._show(self._page, self._source)
         self.scroll_to(share)
 
@@ -210,17 +222,20 @@ class TextView(QTextBrowser):
 
     @property
     def scrolled(self) -> float:
+        """How far down the view is scrolled, from 0 to 1."""
         return self.verticalScrollBar().value() / max(self.verticalScrollBar().maximum(), 1)
 
     def scroll_to(self, share: float) -> None:
+        """Scroll to a share of the way down."""
         self.verticalScrollBar().setValue(round(share * self.verticalScrollBar().maximum()))
 
     def scroll_pages(self, pages: float) -> None:
+        """Scroll by a number of pages, which may be a fraction or negative."""
         bar = self.verticalScrollBar()
         bar.setValue(bar.value() + round(pages * bar.pageStep()))
 
     def shown_text(self) -> str:
-        """A character for each position of the document. Equal formulas get equal private characters."""
+        """Return a character for each position of the document. Equal formulas get equal private characters."""
         drawings = iter(self._page.drawings)
 
         def stand_in(_: re.Match[str]) -> str:
@@ -241,33 +256,38 @@ class TextView(QTextBrowser):
         self.setExtraSelections([mark for marks in self._marks.values() for mark in marks])
 
     def mark_differences(self, spans: list[Span]) -> None:
+        """Highlight spans of `shown_text`, in place of those that were highlighted."""
         if len(spans) > _MAX_MARKED:
             spans = [*spans[:_MAX_MARKED], (spans[_MAX_MARKED][0], spans[-1][1])]
         text = self.shown_text()
         cursors = []
-        at = units = 0  # Qt counts in UTF-16.
+        offset = 0
+        units = 0  # Qt counts in UTF-16.
         for span in spans:
             cursor = QTextCursor(self.document())
             for end, mode in zip(span, (QTextCursor.MoveMode.MoveAnchor, QTextCursor.MoveMode.KeepAnchor), strict=True):
-                at, units = end, units + len(text[at:end].encode("utf-16-le")) // 2
+                units += len(text[offset:end].encode("utf-16-le")) // 2
+                offset = end
                 cursor.setPosition(units, mode)
             cursors.append(cursor)
         self._mark("differs", cursors, self._colors.warn_soft)
 
     def mark_found(self, wanted: str) -> list[QTextCursor]:
-        found: list[QTextCursor] = []
-        while wanted and len(found) < _MAX_FOUND:
-            cursor = self.document().find(wanted, found[-1].position() if found else 0)
+        """Highlight the matches of a text, and return a cursor for each."""
+        matches: list[QTextCursor] = []
+        while wanted and len(matches) < _MAX_FOUND:
+            cursor = self.document().find(wanted, matches[-1].position() if matches else 0)
             if cursor.isNull():
                 break
-            found.append(cursor)
-        self._mark("found", found, self._colors.found)
+            matches.append(cursor)
+        self._mark("found", matches, self._colors.found)
         self.select(None)
-        return found
+        return matches
 
     def select(self, cursor: QTextCursor | None) -> None:
+        """Select a match and scroll to it, or with None clear the selection."""
         if cursor is not None:
             self.setTextCursor(cursor)
-        elif (held := self.textCursor()).hasSelection():
-            held.clearSelection()
-            self.setTextCursor(held)
+        elif (current := self.textCursor()).hasSelection():
+            current.clearSelection()
+            self.setTextCursor(current)

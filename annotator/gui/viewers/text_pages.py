@@ -1,4 +1,4 @@
-"""The page of each text of a task."""
+"""Renders each text of a task as a page."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -20,10 +20,12 @@ _FORMULA_NUMBER = re.compile(r'(?<=<img src="formula:)\d+')
 
 
 def _shared_chat(form: Form, task: Task) -> str | None:
-    """The field whose turns each system answered, one by one."""
+    """Return the name of the field whose turns each system answered, one by one, if there is one."""
     if not (form.outputs and form.outputs.kind is Kind.CHAT):
         return None
-    return next((one.name for one in reversed(form.fields) if one.kind is Kind.CHAT and one.name in task.fields), None)
+    return next(
+        (field.name for field in reversed(form.fields) if field.kind is Kind.CHAT and field.name in task.fields), None
+    )
 
 
 def _share(task: Task) -> float:
@@ -62,7 +64,8 @@ def _chat(turns: Sequence[chat.Turn], share: float, *, source: bool, shaded: boo
 
 
 def of_field(form: Form, task: Task, name: str, source: bool) -> RenderedText:
-    field = next(one for one in form.fields if one.name == name)
+    """Render a field of a task, or with `source` its source."""
+    field = next(candidate for candidate in form.fields if candidate.name == name)
     text = str(task.fields[name])
     if field.kind is not Kind.CHAT:
         return _page(text, field.kind, field.language, source, _share(task))
@@ -73,6 +76,7 @@ def of_field(form: Form, task: Task, name: str, source: bool) -> RenderedText:
 
 
 def of_output(form: Form, task: Task, slot: str, source: bool) -> RenderedText:
+    """Render an output of a task, or with `source` its source. A chat's answers stand between the turns that asked."""
     assert form.outputs
     text = str(task.outputs[slot])
     if form.outputs.kind is not Kind.CHAT or not text.strip():
@@ -83,7 +87,10 @@ def of_output(form: Form, task: Task, slot: str, source: bool) -> RenderedText:
 
 
 def of_task(form: Form, task: Task) -> Iterator[RenderedText]:
-    for one in form.fields:
-        if isinstance(task.fields.get(one.name), str):
-            yield of_field(form, task, one.name, False)
-    yield from (of_output(form, task, slot, False) for slot, one in task.outputs.items() if isinstance(one, str))
+    """Yield the formatted page of every text in a task."""
+    for field in form.fields:
+        if isinstance(task.fields.get(field.name), str):
+            yield of_field(form, task, field.name, False)
+    for slot, output in task.outputs.items():
+        if isinstance(output, str):
+            yield of_output(form, task, slot, False)

@@ -20,7 +20,19 @@ _SIZES = range(11, 33)
 _PAN = 80
 
 
+def _show_differences(card: TextCard, spans: list[word_diff.Span], other: TextCard, *, differ: bool) -> None:
+    """Mark what a card has and another lacks, and say so in its status line."""
+    card.view.mark_differences(spans)
+    name = other.view.accessibleName()
+    if differ:
+        card.status.setText(tr("Marked: not in {name}", name=name))
+    else:
+        card.status.setText(tr("The same words as {name}", name=name))
+
+
 class TextTools(QObject):
+    """The commands for texts: source, differences, search, size, and linked scrolling."""
+
     redrawn = Signal()
 
     def __init__(
@@ -45,12 +57,14 @@ class TextTools(QObject):
         self._following = False
 
     def note_button(self, command: str, button: Button) -> None:
+        """Remember a command's button, to show it as on while that command is."""
         self._buttons[command] = button
 
     def _slots(self) -> list[TextCard]:
         return [card for card in self._cards() if card.is_slot]
 
     def connect_cards(self) -> None:
+        """Link the scrolling of the outputs' cards, after they were made."""
         for card in self._slots():
             card.view.verticalScrollBar().valueChanged.connect(partial(self._follow, card))
 
@@ -63,7 +77,7 @@ class TextTools(QObject):
             self._following = False
 
     def refresh(self) -> None:
-        """After the pages have changed."""
+        """Mark differences and matches again, after the pages have changed."""
         self._compare()
         if self._finder.box.text():
             self._finder.search()
@@ -73,10 +87,15 @@ class TextTools(QObject):
         self.redrawn.emit()
 
     def _bases(self) -> list[str]:
-        """The first output, where there are several; then each field, from the last, as a reference often is."""
+        """Return the cards that outputs can be compared with, in turn, after "" for none.
+
+        They are the first output, where there are several, and then each field from the last, as a reference often is.
+        """
         slots = [card.name for card in self._slots()]
         fields = [card.name for card in reversed(self._cards()) if not card.is_slot]
-        return ["", *slots[: len(slots) > 1], *fields]
+        if len(slots) > 1:
+            return ["", slots[0], *fields]
+        return ["", *fields]
 
     def _compare(self) -> None:
         base = next((card for card in self._cards() if card.name == self._against), None)
@@ -85,17 +104,14 @@ class TextTools(QObject):
             if card.status.text():
                 card.status.clear()
                 card.view.mark_differences([])
-        for card in others if base else []:
-            assert base
+        if base is None:
+            return
+        for card in others:
             in_base, in_card = word_diff.between(base.view.shown_text(), card.view.shown_text())
-            for one, spans, other in ((card, in_card, base), (base, in_base, card))[: 1 + (len(others) == 1)]:
-                one.view.mark_differences(spans)
-                name = other.view.accessibleName()
-                one.status.setText(
-                    tr("Marked: not in {name}", name=name)
-                    if in_base or in_card
-                    else tr("The same words as {name}", name=name)
-                )
+            differ = bool(in_base or in_card)
+            _show_differences(card, in_card, base, differ=differ)
+            if len(others) == 1:
+                _show_differences(base, in_base, card, differ=differ)
 
     def _next_base(self) -> None:
         bases = self._bases()
@@ -122,7 +138,7 @@ class TextTools(QObject):
         self._finder.box.selectAll()
 
     def _scroll(self, pages: float) -> None:
-        """Down goes through the fields and then the outputs, and up goes back, so that two keys reach everything."""
+        """Scroll down through the fields and then the outputs, or back up, so that two keys reach everything."""
         slots = self._slots()
         if not self.linked:
             slots = [card for card in slots if card.name == self._active()] or slots
@@ -138,9 +154,10 @@ class TextTools(QObject):
         self.linked = not self.linked
 
     def handlers(self) -> Handlers:
-        found: Handlers = {"link": self._toggle_link}
+        """Return the commands that apply to the texts on the stage."""
+        handlers: Handlers = {"link": self._toggle_link}
         if self._cards():
-            found |= {
+            handlers |= {
                 "source": self._toggle_source,
                 "find": self._find,
                 "larger": lambda: self._resize(self.size + 1),
@@ -149,24 +166,32 @@ class TextTools(QObject):
                 "scroll_down": lambda: self._scroll(0.8),
                 "scroll_up": lambda: self._scroll(-0.8),
             }
-        return found | ({"difference": self._next_base} if self._slots() else {})
+        if self._slots():
+            handlers["difference"] = self._next_base
+        return handlers
 
 
 class ImageTools:
+    """The commands for images: zoom, pan and animation."""
+
     def __init__(self, cards: Callable[[], list[ImageCard]], linked: Callable[[], bool]) -> None:
         self._cards = cards
         self._linked = linked
 
     def connect_cards(self) -> None:
+        """Link the zoom and pan of the images, after their cards were made."""
         for card in self._cards():
             card.view.moved.connect(partial(self._follow, card.view))
 
     def _follow(self, leader: ImageView) -> None:
-        for card in self._cards() if self._linked() else []:
+        if not self._linked():
+            return
+        for card in self._cards():
             if card.view is not leader:
                 card.view.look_at(leader.zoom, leader.centre)
 
     def _animate(self, steps: int) -> None:
+        """Step every animation by some frames, or with 0 play or pause it."""
         for card in self._cards():
             if steps:
                 card.view.step(steps)
@@ -174,11 +199,12 @@ class ImageTools:
                 card.view.toggle_play()
 
     def handlers(self) -> Handlers:
+        """Return the commands for the active image, or else the first."""
         cards = self._cards()
         if not cards:
             return {}
         view = next((card for card in cards if card.property("active")), cards[0]).view
-        found: Handlers = {
+        handlers: Handlers = {
             "zoom_in": partial(view.zoom_by, 1.25),
             "zoom_out": partial(view.zoom_by, 0.8),
             "fit": view.toggle_fit,
@@ -188,21 +214,24 @@ class ImageTools:
             "pan_down": partial(view.pan, QPointF(0, _PAN)),
         }
         if any(card.view.animated for card in cards):
-            found |= {
+            handlers |= {
                 "play": partial(self._animate, 0),
                 "earlier": partial(self._animate, -1),
                 "later": partial(self._animate, 1),
             }
-        return found
+        return handlers
 
 
 class SoundTools:
+    """The commands for clips: play, seek, loop, zoom and pan."""
+
     def __init__(self, player: Player, cards: Callable[[], list[AudioCard]]) -> None:
         self._player = player
         self._cards = cards
         self._loop_from: float | None = None
 
     def reset(self) -> None:
+        """Forget a loop that was started, for a new task."""
         self._loop_from = None
 
     def _seek(self, view: Waveform, seconds: float) -> None:
@@ -210,7 +239,7 @@ class SoundTools:
         view.reveal(self._player.seconds)
 
     def _loop(self) -> None:
-        """The first press starts a loop, which runs to the clip's end until the second ends it. The third clears it."""
+        """Start a loop, which runs to the clip's end until a second press ends it. A third clears it."""
         player = self._player
         start = self._loop_from
         self._loop_from = None
@@ -223,6 +252,7 @@ class SoundTools:
             player.set_loop((player.seconds, player.clips[player.current].seconds))
 
     def handlers(self) -> Handlers:
+        """Return the commands for the current clip."""
         player = self._player
         if not player.clips:
             return {}
