@@ -25,6 +25,8 @@ class Scene:
 
 
 class Editor(QWidget):
+    """Shows the answer to one question, and reports edits through `edited`. It never owns the answer."""
+
     edited = Signal(object, bool)  # The value, and whether that finishes the question.
     entered = Signal()  # It was clicked, or its text box took the focus.
     left = Signal()  # Tab was pressed in its text box.
@@ -41,50 +43,56 @@ class Editor(QWidget):
         self.setAccessibleName(name)
 
     def attach(self, scene: Scene) -> None:
-        """A new task is on screen. Its value comes next."""
+        """Take up a new task. Its value comes next, through `show_value`."""
         self.scene = scene
 
     def show_value(self, value: Value) -> None:
+        """Show the answer as it now stands."""
         self.value = value
 
     def set_live(self, live: bool) -> None:
-        """Whether the digits answer here at present."""
+        """Note whether the digits answer here at present."""
 
     def show_keys(self, keymap: Keymap) -> None:
-        """For one that prints a command's key."""
+        """Print the current keys of commands, in an editor that shows any."""
 
     def picked(self, code: str) -> Value:
+        """Return the answer that a typed code would give."""
         return self.codes[code]
 
     def pick(self, code: str, *, last: bool = True) -> None:
-        """A code that is not the `last` may still grow by another digit."""
+        """Report the answer for a typed code. A code that is not the `last` may still grow by another digit."""
         self.edited.emit(self.picked(code), self.single and last)
 
     def press(self, key: str) -> bool:
-        """Takes a key before it can be a digit, a slot or a command."""
+        """Handle a key before it can be a digit, a slot or a command, and return whether it was used."""
         return False
 
     def undo(self) -> bool:
-        """Takes back its last edit, if it keeps them and has one."""
+        """Take back the last edit, and return whether this editor had one to take back."""
         return False
 
     def handlers(self) -> Handlers:
-        """Commands that mean something of their own here."""
+        """Return the commands that have a meaning of their own here."""
         return {}
 
     def unvisited(self) -> int:
-        """The conflicts that an expert has still to look at."""
+        """Count the conflicts that an expert has still to look at."""
         return 0
 
     def stepped(self, steps: int) -> Value:
+        """Return the answer some steps up or down its scale. Without a scale it stays as it is."""
         return self.value
 
     def enter(self) -> None:
-        """The cursor has come here."""
+        """Take the focus now that the cursor has come here, if there is a box to type in."""
 
 
 def codes_for(values: Sequence[Value]) -> list[str]:
-    """A whole number is typed as itself. Other options are counted, with two digits each from ten options on."""
+    """Return what is typed for each option.
+
+    A whole number is typed as itself. Other options are counted, with two digits each from ten options on.
+    """
     if all(type(value) is int and value >= 0 for value in values):
         return [str(value) for value in values]
     if all(isinstance(value, str) and len(value) == 1 and value in "0123456789" for value in values):
@@ -93,6 +101,7 @@ def codes_for(values: Sequence[Value]) -> list[str]:
 
 
 def step_along(values: Sequence[Value], value: Value, steps: int) -> Value:
+    """Return the value some steps from another, stopping at the ends. Without a value, start from an end."""
     if value not in values:
         return values[0 if steps > 0 else -1]
     return values[min(max(values.index(value) + steps, 0), len(values) - 1)]

@@ -14,6 +14,8 @@ _SIDES = ("Left Top", "Right Top", "Right Bottom", "Left Bottom", "Top", "Right"
 
 
 class BoxEditor(ShapeEditor):
+    """Draws a box with a drag, and resizes one by its handles."""
+
     hint = later("Drag to draw a box. Arrows nudge the selected one, and resize it with Alt.")
 
     def corners(self, mark: Mark) -> list[QPointF]:
@@ -25,7 +27,8 @@ class BoxEditor(ShapeEditor):
         return {"x": box.x(), "y": box.y(), "width": box.width(), "height": box.height()}
 
     def pressed(self, event: QMouseEvent) -> None:
-        self.down, self._before = event.position(), self.selected
+        self.down = event.position()
+        self._selected_before = self.selected
         self._handle = self.handle_at(self.down)
         if self._handle is None and not (self.selected and self.covers(self.selected, self.down)):
             self.select(None)
@@ -50,4 +53,4 @@ class BoxEditor(ShapeEditor):
         if self.dragged:
             super().released(point)
         elif self._handle is None:
-            self.select_next(point, self._before)
+            self.select_next(point, self._selected_before)

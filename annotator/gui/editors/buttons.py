@@ -16,39 +16,42 @@ from annotator.questions.base import Option, Question
 
 
 class OneOf(Editor):
+    """A button for each option, of which one can be chosen."""
+
     def __init__(self, question: Question, name: str) -> None:
         super().__init__(question, name)
         self.buttons: dict[str, Button] = {}
-        self._shown: tuple[Option, ...] = ()
-        self._holder = column()
-        self.setLayout(self._holder)
+        self._shown_options: tuple[Option, ...] = ()
+        self._layout = column()
+        self.setLayout(self._layout)
 
     def attach(self, scene: Scene) -> None:
         super().attach(scene)
-        if (options := self._options()) != self._shown:
-            clear(self._holder)
-            self._shown, values = options, [one.value for one in options]
+        if (options := self._options()) != self._shown_options:
+            clear(self._layout)
+            self._shown_options = options
+            values = [option.value for option in options]
             self.codes = dict(zip(codes_for(values), values, strict=True))
-            self._holder.addLayout(self._laid_out())
+            self._layout.addLayout(self._make_buttons())
 
-    def _laid_out(self) -> QLayout:
+    def _make_buttons(self) -> QLayout:
+        """Make a button for each option, and return their layout."""
         metrics = QFontMetrics(theme.font(bold=True))
-        listed = bool(self.question.own_fields) or any(
-            metrics.horizontalAdvance(one.caption) > WIDEST for one in self._shown
+        as_list = bool(self.question.own_fields) or any(
+            metrics.horizontalAdvance(option.caption) > WIDEST for option in self._shown_options
         )
         self.buttons = {}
         lines = []
-        for code, option in zip(self.codes, self._shown, strict=True):
+        for code, option in zip(self.codes, self._shown_options, strict=True):
             caption = option.caption.removeprefix(f"{code} ") if option.value == int(code) else option.caption
             caption = caption_of(self.question, caption)
-            button = self.buttons[code] = Button(
-                "" if listed else caption, partial(self.pick, code), key=code, look="choice"
-            )
+            button = Button("" if as_list else caption, partial(self.pick, code), key=code, look="choice")
+            self.buttons[code] = button
             button.setAccessibleName(caption)
             button.setAccessibleDescription(self.accessibleName())
-            if listed:
+            if as_list:
                 lines.append(row(button, (Label(caption, wrap=True), 1), gap=10))
-        return column(*lines, gap=4) if listed else Flow(*self.buttons.values())
+        return column(*lines, gap=4) if as_list else Flow(*self.buttons.values())
 
     def _options(self) -> tuple[Option, ...]:
         return self.question.offered(self.scene.task)
@@ -70,16 +73,21 @@ class OneOf(Editor):
 
 
 class ManyOf(OneOf):
+    """A button for each option, of which any number can be chosen, and one for "None of these"."""
+
     single = False
 
     def _options(self) -> tuple[Option, ...]:
         return (*self.question.options, Option(None, tr("None of these")))
 
     def _is_on(self, option: Value) -> bool:
-        return isinstance(self.value, list) and (self.value == [] if option is None else option in self.value)
+        if not isinstance(self.value, list):
+            return False
+        return self.value == [] if option is None else option in self.value
 
     def picked(self, code: str) -> Value:
         if self.codes[code] is None:
             return None if self.value == [] else []
+        ticked = set(self.value) if isinstance(self.value, list) else set()
         # Unticking the last option leaves no answer. "None of these" is said on purpose.
-        return sorted(set(self.value if isinstance(self.value, list) else ()) ^ {self.codes[code]}) or None
+        return sorted(ticked ^ {self.codes[code]}) or None

@@ -32,7 +32,7 @@ INK = "#14171c"
 
 
 def tag(painter: QPainter, corner: QPointF, text: str, face: str, *, strong: bool = False) -> QRectF:
-    """A word on a patch, whose bottom left corner is given. It is kept in view."""
+    """Paint a word on a patch whose bottom left corner is given, and return the patch's box. It is kept in view."""
     painter.setFont(theme.font(11, bold=strong))
     width = painter.fontMetrics().horizontalAdvance(text) + 8
     box = QRectF(max(min(corner.x(), painter.window().width() - width), 0), max(corner.y() - 14, 0), width, 14)
@@ -43,13 +43,26 @@ def tag(painter: QPainter, corner: QPointF, text: str, face: str, *, strong: boo
 
 
 def raters_pen(rater: int, color: str, width: float) -> QPen:
+    """Return a pen with the dashes that stand for a rater."""
     pen = QPen(QColor(color), width, c=Qt.PenCapStyle.FlatCap)
     pen.setDashPattern(_DASHES[rater % len(_DASHES)])
     return pen
 
 
+def next_in_turn(marks: Sequence[Mark], previous: Mark | None) -> Mark | None:
+    """Return the mark after the previous one, or else the first, so that clicks go round marks that overlap."""
+    if not marks:
+        return None
+    if previous is None or previous not in marks:
+        return marks[0]
+    return marks[(marks.index(previous) + 1) % len(marks)]
+
+
 class MarksEditor(Editor):
-    """Its buttons stand on the sheet, and it draws on the viewer of what it marks."""
+    """The base of the editors that mark something.
+
+    Its buttons stand on the sheet, and it draws on the viewer of what it marks.
+    """
 
     wide = True
     full = True
@@ -66,10 +79,11 @@ class MarksEditor(Editor):
         self.dragged: Mark | None = None  # The selected mark, or a new one, while the mouse holds it.
         self.votes: Sequence[Value] = ()
         self.conflicts: list[Conflict] = []
-        self._at = -1
+        self._conflict_index = -1
         self._visited = set[int]()
         self._undo: list[Value] = []
-        offered = {"label": question.options} | {key: options.entries for key, options in question.attributes.items()}
+        offered = {"label": question.options}
+        offered |= {attribute: options.entries for attribute, options in question.attributes.items()}
         self.lookup: Lookup | None = None
         self._recent: list[Value] = []  # The labels that have keys, the longest unused first.
         flow = Flow(gap=6)
@@ -78,24 +92,24 @@ class MarksEditor(Editor):
             self._recent = [option.value for option in reversed(offered["label"])]
             self.lookup = Lookup(self, question.options, tr("Find a label"), "")
             self.lookup.box.setFixedSize(210, 36)
-            self.lookup.picked.connect(self._found)
+            self.lookup.picked.connect(self._pick_label)
             self.lookup.entered.connect(self.entered)
             self.lookup.left.connect(self.left)
             flow.addWidget(self.lookup.box)
-        self.kind = {key: options[0].value for key, options in offered.items()}
+        self.kind = {key: options[0].value for key, options in offered.items()}  # The next mark's label and attributes.
         entries = [(key, option) for key, options in offered.items() for option in options]
         codes = codes_for([(key, option.value) for key, option in entries])
         self.codes = {code: (key, option.value) for code, (key, option) in zip(codes, entries, strict=True)}
         self.codes["0" * len(codes[0])] = None
         self._buttons: dict[str, Button] = {}
-        for code, caption in zip(
-            self.codes, [*(option.caption for _, option in entries), tr("Nothing to mark")], strict=True
-        ):
+        captions = [*(option.caption for _, option in entries), tr("Nothing to mark")]
+        for (code, meaning), caption in zip(self.codes.items(), captions, strict=True):
             self._buttons[code] = Button(caption, partial(self.pick, code), key=code, look="choice")
-            if (value := self.codes[code]) and value[0] == "label":
-                self._buttons[code].swatch = self.hue({"label": value[1]})
-            elif value and value[1] == offered[value[0]][0].value:
-                heading = Label(value[0].capitalize(), "caption")
+            key, value = meaning or (None, None)
+            if key == "label":
+                self._buttons[code].swatch = self.hue({"label": value})
+            elif key is not None and value == offered[key][0].value:  # An attribute's first option gets a heading.
+                heading = Label(key.capitalize(), "caption")
                 heading.setFixedHeight(36)
                 heading.setIndent(8)
                 flow.addWidget(heading)
@@ -104,20 +118,24 @@ class MarksEditor(Editor):
         self.setLayout(column(flow, self.status, gap=4))
 
     def hue(self, mark: Mark) -> str:
+        """Return the colour of a mark's label."""
         return _HUES[[option.value for option in self.rules.options].index(mark["label"]) % len(_HUES)]
 
     @property
     def marks(self) -> list[Mark]:
+        """The marks of the answer."""
         return self.value if isinstance(self.value, list) else []
 
     def drawn(self) -> list[tuple[Mark, bool]]:
-        """Each mark with whether it is the selected one, which comes last."""
-        chosen = self.dragged or self.selected
-        return [(mark, False) for mark in self.marks if mark != self.selected] + ([(chosen, True)] if chosen else [])
+        """Return each mark to paint, with whether it is the selected one, which comes last."""
+        marks = [(mark, False) for mark in self.marks if mark != self.selected]
+        if selected := self.dragged or self.selected:
+            marks.append((selected, True))
+        return marks
 
-    def theirs(self) -> list[tuple[int, Mark, bool]]:
-        """For an expert: each rater's number and marks, with whether a mark is part of the current conflict."""
-        current = self.conflicts[self._at].versions if self._at >= 0 else ()
+    def raters_marks(self) -> list[tuple[int, Mark, bool]]:
+        """Return each mark that a rater made, with the rater's number and whether it is in the current conflict."""
+        current = self.conflicts[self._conflict_index].versions if self._conflict_index >= 0 else ()
         return [
             (rater, mark, mark in current)
             for rater, marks in enumerate(self.votes)
@@ -126,19 +144,25 @@ class MarksEditor(Editor):
         ]
 
     def disputed(self) -> list[Mark]:
+        """Return the raters' marks that are part of any conflict."""
         return [mark for conflict in self.conflicts for mark in conflict.versions if mark]
 
     def attach(self, scene: Scene) -> None:
         super().attach(scene)
-        self.selected = self.dragged = self.canvas = None
-        self._undo, self.votes, self._at, self._visited = [], scene.votes, -1, set()
+        self.selected = None
+        self.dragged = None
+        self.canvas = None
+        self.votes = scene.votes
+        self._undo = []
+        self._conflict_index = -1
+        self._visited = set()
         self.conflicts = self.rules.conflicts([vote for vote in scene.votes if isinstance(vote, list)])
 
     def show_value(self, value: Value) -> None:
         super().show_value(value)
         if self.selected not in self.marks:
             self.selected = None
-        self._describe()
+        self._refresh()
 
     def set_live(self, live: bool) -> None:
         if live != self.live:
@@ -152,36 +176,48 @@ class MarksEditor(Editor):
             hint = tr("Press {key} to search {n} labels", key=cap(keymap.key("find_label")), n=len(self.rules.options))
             self.lookup.box.setPlaceholderText(hint)
 
-    def _key_for(self, label: Value) -> str:
-        """A label that has no key takes that of the longest unused, so that the other keys stay as they are."""
-        held = label if label in self._recent else self._recent[0]
-        self._recent.remove(held)
+    def _code_for(self, label: Value) -> str:
+        """Return a label's code, and count the label as just used.
+
+        A label that has no code takes that of the longest unused, so that the other codes stay as they are.
+        """
+        code_owner = label if label in self._recent else self._recent[0]
+        self._recent.remove(code_owner)
         self._recent.append(label)
-        code = next(code for code, value in self.codes.items() if value == ("label", held))
-        if held != label:
+        code = next(code for code, value in self.codes.items() if value == ("label", code_owner))
+        if code_owner != label:
             self.codes[code] = ("label", label)
             self._buttons[code].swatch = self.hue({"label": label})
-            self._buttons[code].set_caption(next(one.caption for one in self.rules.options if one.value == label))
+            self._buttons[code].set_caption(
+                next(option.caption for option in self.rules.options if option.value == label)
+            )
         return code
 
-    def _found(self, label: Value) -> None:
+    def _pick_label(self, label: Value) -> None:
         self.setFocus()
-        self.pick(self._key_for(label))
+        self.pick(self._code_for(label))
 
-    def _describe(self) -> None:
+    def _refresh(self) -> None:
+        """Bring the buttons, the status line and the viewer up to date."""
         if self.lookup:
-            self._key_for(self.kind["label"])
+            self._code_for(self.kind["label"])
         for code, button in self._buttons.items():
-            value = self.codes[code]
-            button.set_on(self.value == [] if value is None else self.kind[value[0]] == value[1] and self.value != [])
+            meaning = self.codes[code]
+            if meaning is None:
+                button.set_on(self.value == [])
+            else:
+                key, value = meaning
+                button.set_on(self.kind[key] == value and self.value != [])
         parts = [trn("{n} mark", "{n} marks", len(self.marks))]
-        if self._at >= 0:
+        if self._conflict_index >= 0:
             numbers = (n for n, vote in enumerate(self.votes, 1) if isinstance(vote, list))
-            said = "; ".join(
+            versions = "; ".join(
                 tr("rater {n}: {mark}", n=n, mark=self.rules.caption(mark) if mark else tr("no mark"))
-                for n, mark in zip(numbers, self.conflicts[self._at].versions, strict=True)
+                for n, mark in zip(numbers, self.conflicts[self._conflict_index].versions, strict=True)
             )
-            parts.insert(0, tr("Conflict {at} of {all}", at=self._at + 1, all=len(self.conflicts)) + f" ({said})")
+            parts.insert(
+                0, tr("Conflict {at} of {all}", at=self._conflict_index + 1, all=len(self.conflicts)) + f" ({versions})"
+            )
         elif self.conflicts:
             parts.insert(0, trn("{n} conflict", "{n} conflicts", len(self.conflicts)))
         if self.selected:
@@ -196,61 +232,82 @@ class MarksEditor(Editor):
 
     def _in_words(self, mark: Mark) -> str:
         parts = self.rules.caption(mark), retold(self.rules.where(mark))
-        return (
-            text_direction.backwards(" ".join(map(text_direction.isolated, parts))) if mirrored() else " ".join(parts)
-        )
+        if mirrored():
+            return text_direction.backwards(" ".join(map(text_direction.isolated, parts)))
+        return " ".join(parts)
 
     def redraw(self) -> None:
+        """Have the viewer paint the marks again."""
         if self.canvas:
             self.canvas.update()
 
     def select(self, mark: Mark | None) -> None:
+        """Select a mark, or none. The next new mark gets the label and attributes of the selected one."""
         self.selected = mark
-        self.kind = {key: mark[key] for key in self.kind} if mark else self.kind
-        self._describe()
+        if mark:
+            self.kind = {key: mark[key] for key in self.kind}
+        self._refresh()
 
     def reveal(self, mark: Mark) -> None:
-        """Brings a mark into view."""
+        """Bring a mark into view."""
 
     def _store(self, value: Value, finished: bool = False) -> None:
         if value != self.value:
             self._undo.append(self.value)
         self.edited.emit(value, finished)
 
+    def _marks_kept_beside(self, replaced: Mark | None) -> list[Mark]:
+        """Return the marks that stay when a new one comes: none, where the question takes only one."""
+        return [mark for mark in self.marks if mark != replaced] if self.rules.most > 1 else []
+
     def put(self, shape: Mark, old: Mark | None = None) -> None:
-        """Adds a mark of the current kind, or puts it in place of an old one. One with no extent is dropped."""
+        """Add a mark of the current kind, or put it in place of an old one. One with no extent is dropped."""
         self.dragged = None
         with suppress(AnswerError):
             (mark,) = self.rules.fit(self.rules.check([self.kind | shape]), self.scene.task, self.scene.subject)
             self.selected = mark
-            self._store([one for one in self.marks if one != old and self.rules.most > 1] + [mark])
-        self._describe()
+            self._store([*self._marks_kept_beside(old), mark])
+        self._refresh()
 
     def pending(self) -> Mark | None:
-        """A place that is chosen with the keys, and waits for its label."""
+        """Return a place that was chosen with the keys and waits for its label, and forget it."""
         return None
 
     def pick(self, code: str, *, last: bool = True) -> None:
-        if (value := self.codes[code]) is None:
-            self._store(None if self.value == [] else [], self.value != [])
+        meaning = self.codes[code]
+        if meaning is None:  # "Nothing to mark" turns on and off.
+            if self.value == []:
+                self._store(None)
+            else:
+                self._store([], finished=True)
             return
         self.entered.emit()
-        self.kind[value[0]] = value[1]
+        key, value = meaning
+        self.kind[key] = value
         if self.selected:
             self.put(self.selected | self.kind, self.selected)
         elif shape := self.pending():
             self.put(shape)
-        self._describe()
+        self._refresh()
 
     def _remove(self) -> None:
-        if self.selected or not self.marks:  # An expert who removes the last mark has ruled that there is none.
-            self._store([mark for mark in self.marks if mark != self.selected] or ([] if self.votes else None))
+        """Remove the selected mark. Where there are no marks, clear the answer."""
+        if self.selected or not self.marks:
+            remaining = [mark for mark in self.marks if mark != self.selected]
+            # An expert who removes the last mark has ruled that there is none.
+            self._store(remaining if remaining or self.votes else None)
 
-    def _step(self, way: int) -> None:
-        if marks := self.marks:
-            mark = marks[(marks.index(self.selected) + way if self.selected in marks else min(way, 0)) % len(marks)]
-            self.select(mark)
-            self.reveal(mark)
+    def _step(self, direction: int) -> None:
+        """Select the next mark, or with -1 the previous one."""
+        marks = self.marks
+        if not marks:
+            return
+        if self.selected in marks:
+            mark = marks[(marks.index(self.selected) + direction) % len(marks)]
+        else:
+            mark = marks[0] if direction > 0 else marks[-1]
+        self.select(mark)
+        self.reveal(mark)
 
     def undo(self) -> bool:
         if not self._undo:
@@ -258,34 +315,38 @@ class MarksEditor(Editor):
         self.edited.emit(self._undo.pop(), False)
         return True
 
-    def _held(self) -> Mark | None:
-        """The answer's mark for the current conflict: one of its versions, or what was made of one."""
-        versions = list(filter(None, self.conflicts[self._at].versions))
-        taken = next((mark for mark in self.marks if mark in versions), None)
-        others = [one for conflict in self.conflicts for one in conflict.versions] + self.rules.common(
-            [vote for vote in self.votes if isinstance(vote, list)]
-        )
-        own = [mark for mark in self.marks if mark not in others]
-        near = self.rules.overlaps(own, versions).max(axis=1)
-        return taken or (own[int(near.argmax())] if own and near.max() >= self.rules.grouped_from else None)
+    def _mark_for_conflict(self) -> Mark | None:
+        """Return the answer's mark for the current conflict: one of its versions, or what the expert made of one."""
+        versions = list(filter(None, self.conflicts[self._conflict_index].versions))
+        if taken := next((mark for mark in self.marks if mark in versions), None):
+            return taken
+        disputed = [version for conflict in self.conflicts for version in conflict.versions]
+        agreed = self.rules.common([vote for vote in self.votes if isinstance(vote, list)])
+        from_raters = disputed + agreed
+        from_expert = [mark for mark in self.marks if mark not in from_raters]
+        overlaps = self.rules.overlaps(from_expert, versions).max(axis=1)
+        if from_expert and overlaps.max() >= self.rules.grouped_from:
+            return from_expert[int(overlaps.argmax())]
+        return None
 
     def _next_conflict(self) -> None:
-        self._at = (self._at + 1) % len(self.conflicts)
-        self._visited.add(self._at)
-        self.select(self._held())
-        self.reveal(next(filter(None, self.conflicts[self._at].versions)))
+        self._conflict_index = (self._conflict_index + 1) % len(self.conflicts)
+        self._visited.add(self._conflict_index)
+        self.select(self._mark_for_conflict())
+        self.reveal(next(filter(None, self.conflicts[self._conflict_index].versions)))
 
-    def _take(self) -> None:
-        """Each rater's version in turn, and then none."""
-        if self._at < 0:
+    def _take_next_version(self) -> None:
+        """Put each rater's version of the current conflict into the answer in turn, and then none."""
+        if self._conflict_index < 0:
             self._next_conflict()
-        versions: list[Mark | None] = [
-            *{to_json(one): one for one in self.conflicts[self._at].versions if one}.values(),
-            None,
-        ]
-        held = self._held()
-        taken = versions[(versions.index(held) + 1) % len(versions) if held in versions else 0]
-        self._store([mark for mark in self.marks if mark != held and self.rules.most > 1] + ([taken] if taken else []))
+        distinct = {to_json(mark): mark for mark in self.conflicts[self._conflict_index].versions if mark}
+        versions: list[Mark | None] = [*distinct.values(), None]
+        current = self._mark_for_conflict()
+        taken = versions[(versions.index(current) + 1) % len(versions) if current in versions else 0]
+        marks = self._marks_kept_beside(current)
+        if taken:
+            marks.append(taken)
+        self._store(marks)
         self.select(taken if taken in self.marks else None)
 
     def unvisited(self) -> int:
@@ -302,25 +363,29 @@ class MarksEditor(Editor):
         return True
 
     def handlers(self) -> Handlers:
-        found: Handlers = {
+        handlers: Handlers = {
             "clear": self._remove,
             "next_mark": partial(self._step, 1),
             "previous_mark": partial(self._step, -1),
         }
         if self.canvas:
-            found["new_mark"] = self.begin
+            handlers["new_mark"] = self.begin
         if self.lookup:
-            found["find_label"] = self.lookup.box.setFocus
-        return found | ({"next_conflict": self._next_conflict, "take": self._take} if self.conflicts else {})
+            handlers["find_label"] = self.lookup.box.setFocus
+        if self.conflicts:
+            handlers["next_conflict"] = self._next_conflict
+            handlers["take"] = self._take_next_version
+        return handlers
 
     def begin(self) -> None:
-        """Makes a mark without the mouse."""
+        """Make a mark without the mouse."""
 
     def paint(self, painter: QPainter) -> None:
+        """Paint the marks over the viewer."""
         raise NotImplementedError
 
     def mouse(self, event: QMouseEvent) -> bool:
-        """The left button marks. The others are the viewer's."""
+        """Handle the left button, and return whether the event was used. The other buttons are the viewer's."""
         left = Qt.MouseButton.LeftButton
         kind = event.type()
         if kind in (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick) and event.button() == left:
@@ -335,11 +400,14 @@ class MarksEditor(Editor):
         return True
 
     def pressed(self, event: QMouseEvent) -> None:
+        """Handle a press of the left button on the viewer."""
         raise NotImplementedError
 
     def moved(self, point: QPointF, *, held: bool) -> None:
+        """Handle a move of the mouse over the viewer, with the left button `held` or not."""
         raise NotImplementedError
 
     def released(self, point: QPointF) -> None:
+        """Handle the release of the left button, which keeps the mark that was dragged."""
         if self.dragged:
             self.put(self.dragged, self.selected)

@@ -13,19 +13,21 @@ from annotator.gui.words import tr
 from annotator.model.values import Value
 from annotator.questions.base import Option
 
-_SHOWN = 8
-_ROW = 34
+_VISIBLE_ROWS = 8
+_ROW_HEIGHT = 34
 
 
 def _folded(text: str) -> str:
-    """Digits of any script are one, and so are letters with and without their accents or vowel signs."""
+    """Return a text without case, accents or vowel signs, and with the digits of any script as 0 to 9."""
     if text.isascii():
         return text.casefold()
-    letters = (one for one in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(one))
-    return "".join(str(int(one)) if one.isdecimal() else one for one in letters)
+    letters = (letter for letter in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(letter))
+    return "".join(str(int(letter)) if letter.isdecimal() else letter for letter in letters)
 
 
 class Lookup(QObject):
+    """Searches options as the user types in `box`, and emits the value of the one that is picked."""
+
     picked = Signal(object)
     entered = Signal()
     left = Signal()  # Tab was pressed.
@@ -33,7 +35,7 @@ class Lookup(QObject):
     def __init__(self, owner: QWidget, options: Sequence[Option], name: str, hint: str) -> None:
         super().__init__(owner)
         self._options = list(options)
-        self._texts = [_folded(f"{one.caption} {one.value or ''}") for one in options]
+        self._texts = [_folded(f"{option.caption} {option.value or ''}") for option in options]
         self.matches: list[Option] = []
         self.box = text_box(name, hint=hint)
         self.box.textEdited.connect(self._search)
@@ -55,19 +57,22 @@ class Lookup(QObject):
         wanted = _folded(text).strip()
 
         def rank(option: Option) -> tuple[bool, bool, bool, int]:
+            """Put first an exact match, then a match at the start, then one at a word's start, then the shortest."""
             caption = _folded(option.caption)
             exact = wanted in (caption, _folded(str(option.value)))
-            return not exact, not caption.startswith(wanted), f" {wanted}" not in caption, len(caption) * bool(wanted)
+            return not exact, not caption.startswith(wanted), f" {wanted}" not in caption, len(caption)
 
         words = wanted.split()
-        found = (
-            one for one, text in zip(self._options, self._texts, strict=True) if all(word in text for word in words)
+        matching = (
+            option
+            for option, option_text in zip(self._options, self._texts, strict=True)
+            if all(word in option_text for word in words)
         )
-        self.matches = sorted(found, key=rank) if wanted else self._options
-        self._captions.setStringList([one.caption for one in self.matches] or [tr("No option matches.")])
+        self.matches = sorted(matching, key=rank) if wanted else self._options
+        self._captions.setStringList([option.caption for option in self.matches] or [tr("No option matches.")])
         self._list.setEnabled(bool(self.matches))
         self._list.setParent(self.box.window())
-        height = min(self._captions.rowCount(), _SHOWN) * _ROW + 6
+        height = min(self._captions.rowCount(), _VISIBLE_ROWS) * _ROW_HEIGHT + 6
         corner = self.box.mapTo(self.box.window(), QPoint(0, -height - 4))
         self._list.setGeometry(text_direction.placed(QRect(0, 0, 420, height), self.box.width()).translated(corner))
         self._list.setCurrentIndex(self._captions.index(0))
@@ -86,11 +91,11 @@ class Lookup(QObject):
             self._list.hide()
             self.box.clear()
         elif isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
-            at = self._list.currentIndex().row()
+            row = self._list.currentIndex().row()
             if event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Up):
                 if self._list.isVisible():
-                    at += 1 if event.key() == Qt.Key.Key_Down else -1
-                    self._list.setCurrentIndex(self._captions.index(at % self._captions.rowCount()))
+                    row += 1 if event.key() == Qt.Key.Key_Down else -1
+                    self._list.setCurrentIndex(self._captions.index(row % self._captions.rowCount()))
                 else:
                     self._search(self.box.text())
                 return True
@@ -99,6 +104,6 @@ class Lookup(QObject):
                 return True
             if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
                 if self._list.isVisible() and self.matches:
-                    self._pick(self.matches[at].value)
+                    self._pick(self.matches[row].value)
                 return True
         return False

@@ -13,12 +13,17 @@ from annotator.questions.base import Option, Question
 
 
 class Search(Editor):
-    wide = typed = True
+    """A search box, and beside it a button for each chosen option, which takes it out again."""
+
+    wide = True
+    typed = True
 
     def __init__(self, question: Question, name: str) -> None:
         super().__init__(question, name)
         self.single = question.editor == "search"
-        self._options = [*question.options, *([] if self.single else [Option(None, tr("None of these"))])]
+        self._options = list(question.options)
+        if not self.single:
+            self._options.append(Option(None, tr("None of these")))
         hint = tr("Type to search {n} options", n=f"{len(question.options):,}")
         self.lookup = Lookup(self, self._options, name, hint)
         self.lookup.box.setFixedWidth(280)
@@ -29,23 +34,32 @@ class Search(Editor):
         self.setLayout(row(self.lookup.box, (self._chosen, 1)))
 
     def _pick(self, option: Value) -> None:
-        held = set(self.value) if isinstance(self.value, list) else set()
-        self.edited.emit(
-            option if self.single else [] if option is None else sorted(held ^ {option}) or None, self.single
-        )
+        if self.single:
+            self.edited.emit(option, True)
+        elif option is None:
+            self.edited.emit([], False)
+        else:
+            chosen = set(self.value) if isinstance(self.value, list) else set()
+            self.edited.emit(sorted(chosen ^ {option}) or None, False)
 
     def show_value(self, value: Value) -> None:
         if value != self.value:
             clear(self._chosen)
-            values = (value or [None]) if isinstance(value, list) else [value] * (value is not None)
-            for option in (one for one in self._options if one.value in values):
-                button = Button(option.caption, partial(self._drop, option.value), look="choice")
-                button.set_on(True)
-                self._chosen.addWidget(button)
+            chosen = []
+            if isinstance(value, list):
+                chosen = value or [None]  # An empty list is "None of these".
+            elif value is not None:
+                chosen = [value]
+            for option in self._options:
+                if option.value in chosen:
+                    button = Button(option.caption, partial(self._drop, option.value), look="choice")
+                    button.set_on(True)
+                    self._chosen.addWidget(button)
         super().show_value(value)
 
     def _drop(self, option: Value) -> None:
-        self.edited.emit(None if self.single else [one for one in self.value if one != option] or None, False)
+        remaining = [] if self.single else [chosen for chosen in self.value if chosen != option]
+        self.edited.emit(remaining or None, False)
 
     def enter(self) -> None:
         self.lookup.box.setFocus()

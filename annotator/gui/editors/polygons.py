@@ -14,6 +14,8 @@ from annotator.questions.marks import Mark
 
 
 class PolygonEditor(ShapeEditor):
+    """Draws a polygon with clicks, with a held button, or with a pointer that the arrow keys move."""
+
     hint = later("Click around it, and press Enter to close. Drag a point to move it, and Alt-click to remove it.")
 
     def attach(self, scene: Scene) -> None:
@@ -28,44 +30,45 @@ class PolygonEditor(ShapeEditor):
     def outlined(self, corners: Sequence[QPointF]) -> Mark:
         return {"points": [[corner.x(), corner.y()] for corner in corners]}
 
-    def _add(self, point: QPointF) -> None:
+    def _add_point(self, point: QPointF) -> None:
         self.select(None)
         if point not in self._drawing[-1:]:
             self._drawing.append(point)
         self._pointer = point
 
-    def _close(self) -> None:
+    def _close_outline(self) -> None:
         corners = self._drawing
         self._drawing = []
         self._pointer = None
         self.put(self.outlined(corners))
 
     def begin(self) -> None:
-        """The first press shows a pointer that the arrows move, and each further one puts a point there."""
+        """Show a pointer that the arrows move. Once it shows, put a point there."""
         if self._pointer is None:
             self.select(None)
             self._pointer = self.in_the_middle()[0]
         else:
-            self._add(self._pointer)
+            self._add_point(self._pointer)
         self.redraw()
 
     def pressed(self, event: QMouseEvent) -> None:
         point = event.position()
-        held = event.modifiers()
-        self.down, self._handle, self._before, self._holding = point, self.handle_at(point), self.selected, False
+        modifiers = event.modifiers()
+        self.down = point
+        self._handle = self.handle_at(point)
+        self._selected_before = self.selected
+        self._holding = False
         if self._drawing:
             at_start = (self.to_screen().map(self._drawing[0]) - point).manhattanLength() <= 1.5 * REACH
             if len(self._drawing) > 2 and (at_start or event.type() == QEvent.Type.MouseButtonDblClick):
-                self._close()
+                self._close_outline()
             else:
-                self._add(self.on_image(point))
-        elif self.selected and self._handle is not None and held & Qt.KeyboardModifier.AltModifier:
-            self.put(
-                self.outlined([one for at, one in enumerate(self.corners(self.selected)) if at != self._handle]),
-                self.selected,
-            )
-        elif held & Qt.KeyboardModifier.ControlModifier or (self._handle is None and not self.under(point)):
-            self._add(self.on_image(point))
+                self._add_point(self.on_image(point))
+        elif self.selected and self._handle is not None and modifiers & Qt.KeyboardModifier.AltModifier:
+            corners = [corner for index, corner in enumerate(self.corners(self.selected)) if index != self._handle]
+            self.put(self.outlined(corners), self.selected)
+        elif modifiers & Qt.KeyboardModifier.ControlModifier or (self._handle is None and not self.under(point)):
+            self._add_point(self.on_image(point))
         else:
             self._holding = True
         self.redraw()
@@ -76,14 +79,16 @@ class PolygonEditor(ShapeEditor):
         if self._drawing:
             self._pointer = here
             if held and (self.to_screen().map(self._drawing[-1]) - point).manhattanLength() > 2 * REACH:
-                self._add(here)  # A held button traces.
+                self._add_point(here)  # A held button traces.
         elif not (held and self._holding and mark and (self.dragged or (point - self.down).manhattanLength() > 2)):
             return
         elif self._handle is not None:
             corners = self.corners(mark)
-            at = self._handle % len(corners)
-            added = self._handle >= len(corners)
-            self.dragged = mark | self.outlined([*corners[: at + added], here, *corners[at + 1 :]])
+            if self._handle < len(corners):
+                corners[self._handle] = here
+            else:  # The handle in the middle of a side adds a corner.
+                corners.insert(self._handle % len(corners) + 1, here)
+            self.dragged = mark | self.outlined(corners)
         elif self.covers(mark, self.down):
             self.dragged = self.shifted(mark, here - self.on_image(self.down))
         self.redraw()
@@ -92,11 +97,12 @@ class PolygonEditor(ShapeEditor):
         if self.dragged:
             super().released(point)
         elif self._holding and self._handle is None:
-            self.select_next(point, self._before)
+            self.select_next(point, self._selected_before)
 
     def _take_point_back(self) -> None:
         self._drawing.pop()
-        self._pointer = self._pointer if self._drawing else None
+        if not self._drawing:
+            self._pointer = None
         self.redraw()
 
     def undo(self) -> bool:
@@ -110,7 +116,7 @@ class PolygonEditor(ShapeEditor):
         if self._pointer is None or not (key in ("Enter", "Esc") or arrow in ARROWS):
             return super().press(key)
         if key == "Enter":
-            self._close()
+            self._close_outline()
         elif key == "Esc":
             self._drawing = []
             self._pointer = None
@@ -120,9 +126,11 @@ class PolygonEditor(ShapeEditor):
         return True
 
     def handlers(self) -> Handlers:
-        """While an outline is open, nothing may submit the task without it."""
-        drawing: Handlers = {"clear": self._take_point_back, "submit": self._close}
-        return super().handlers() | (drawing if self._drawing else {})
+        handlers = super().handlers()
+        if self._drawing:  # While an outline is open, nothing may submit the task without it.
+            handlers["clear"] = self._take_point_back
+            handlers["submit"] = self._close_outline
+        return handlers
 
     def paint(self, painter: QPainter) -> None:
         super().paint(painter)
@@ -133,6 +141,6 @@ class PolygonEditor(ShapeEditor):
                 painter.drawPolyline(line)
             painter.setPen(QColor(INK))
             painter.setBrush(QColor("#ffffff"))
-            for at in range(line.size()):
-                reach = 3 if 0 < at < line.size() - 1 else 5
-                painter.drawEllipse(line.at(at), reach, reach)
+            for index in range(line.size()):
+                radius = 3 if 0 < index < line.size() - 1 else 5
+                painter.drawEllipse(line.at(index), radius, radius)

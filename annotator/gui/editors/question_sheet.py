@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from annotator.gui import text_direction, theme
-from annotator.gui.editors import EDITORS
 from annotator.gui.editors.base import Editor, Scene
+from annotator.gui.editors.registry import EDITORS
 from annotator.gui.keys import ANSWER_KEYS
 from annotator.gui.shell import Handlers, Shell
 from annotator.gui.widgets.basics import Label, clear, column, row
@@ -22,12 +22,14 @@ from annotator.model.values import NOT_APPLICABLE, Cell, Value
 from annotator.questions.form import Form
 
 MARGIN = 20
-_PROMPTS = 260  # Their width, at most.
+_PROMPT_WIDTH = 260  # At most.
 _ROOMY = 900  # The width from which there is room to spell things out.
 _TOP = Qt.AlignmentFlag.AlignTop
 
 
 class QuestionSheet(QWidget):
+    """An editor for each cell of a task, in a grid. `at` is the cell that the cursor is on."""
+
     edited = Signal(object, object, bool)  # The cell, its value, and whether that finishes it.
     moved = Signal()
 
@@ -38,7 +40,7 @@ class QuestionSheet(QWidget):
         self.editors: dict[Cell, Editor] = {}
         self.at: Cell | None = None
         self._boxes: dict[Cell, QWidget] = {}
-        self._outs: dict[Cell, Button] = {}  # Those that say "not applicable".
+        self._na_buttons: dict[Cell, Button] = {}  # Those that say "not applicable".
         self._prompts: dict[str, Label] = {}
         self._asked: Collection[Cell] = ()
         self._typed = ""
@@ -52,35 +54,36 @@ class QuestionSheet(QWidget):
         self._put_aside: dict[Cell, Value] = {}  # What "not applicable" replaced, for when it is taken back.
         self._area.verticalScrollBar().valueChanged.connect(lambda: self.update())
         self.setLayout(column(self._area))
-        shell.keymap.changed.connect(self._mark)
+        shell.keymap.changed.connect(self._show_cursor)
 
     def show_cells(self, cells: Sequence[Cell], scene: Callable[[Cell], Scene]) -> None:
+        """Show an editor for each cell, about what `scene` gives for it. Editors are kept if the cells are the same."""
         if list(cells) != list(self.editors):
             self._build(cells)
         self._put_aside = {}
         for cell, editor in self.editors.items():
             editor.attach(scene(cell))
-        self._mark()
+        self._show_cursor()
 
     def _build(self, cells: Sequence[Cell]) -> None:
         clear(self._grid)
         self.editors = {}
         self._boxes = {}
-        self._outs = {}
+        self._na_buttons = {}
         self._prompts = {}
         self.at = None
         for line, (name, group) in enumerate(groupby(cells, key=lambda cell: cell.question)):
             self._add_question(line, name, list(group))
         for widget in (*self._prompts.values(), *self._boxes.values()):
             widget.show()
-        self._caption_outs()
+        self._caption_na_buttons()
 
     def _add_question(self, line: int, name: str, cells: list[Cell]) -> None:
         question = self._form.questions[name]
         text = question.prompt if question.required else tr("{prompt} (optional)", prompt=question.prompt)
         prompt = Label(text, "strong", wrap=True)
         prompt.ensurePolished()
-        prompt.setMinimumSize(min(prompt.fontMetrics().horizontalAdvance(text) + 8, _PROMPTS), 36)
+        prompt.setMinimumSize(min(prompt.fontMetrics().horizontalAdvance(text) + 8, _PROMPT_WIDTH), 36)
         self._prompts.setdefault(name, prompt)
         for cell in cells:
             self._add_cell(cell, prompt if len(cells) == 1 else None)
@@ -101,72 +104,85 @@ class QuestionSheet(QWidget):
         editor.edited.connect(partial(self._edit, cell))
         editor.entered.connect(partial(self._point_at, cell))
         editor.left.connect(self.advance)
-        out = Button("", partial(self._not_applicable, cell), look="choice")
-        out.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        na_button = Button("", partial(self._toggle_not_applicable, cell), look="choice")
+        na_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         letter = Label(cell.slot or "", "strong")
         letter.setFixedSize(14, 36)
         above = own_prompt if editor.full else None
         layout = row((above or editor, 1))
-        layout.addWidget(out, 0, _TOP)
+        layout.addWidget(na_button, 0, _TOP)
         if cell.slot and self._form.outputs and self._form.outputs.show != "one":
             layout.insertWidget(0, letter, 0, _TOP)
         self._boxes[cell] = QWidget()
         self._boxes[cell].setLayout(column(layout, editor, gap=4) if above else layout)
         self.editors[cell] = editor
-        self._outs[cell] = out
+        self._na_buttons[cell] = na_button
 
-    def _out_key(self, cell: Cell) -> str:
+    def _na_key(self, cell: Cell) -> str:
+        """Return the key for "not applicable": 0, unless the cell's editor has a use for that."""
         editor = self.editors[cell]
         zero_is_free = not editor.typed and not any(code[0] == "0" or code[1:] for code in editor.codes)
         return "0" if zero_is_free else self._shell.keymap.key("not_applicable")
 
-    def _caption_outs(self) -> None:
-        for cell, out in self._outs.items():
-            alone = self.width() >= _ROOMY and sum(one.question == cell.question for one in self._outs) == 1
-            if out.caption != (caption := tr("Not applicable") if alone else tr("N/A")):
-                out.set_caption(caption)
-                out.setAccessibleName(tr("Not applicable"))
+    def _caption_na_buttons(self) -> None:
+        """Spell "Not applicable" out where there is room and a question has only one cell."""
+        for cell, button in self._na_buttons.items():
+            roomy = self.width() >= _ROOMY and sum(other.question == cell.question for other in self._na_buttons) == 1
+            caption = tr("Not applicable") if roomy else tr("N/A")
+            if button.caption != caption:
+                button.set_caption(caption)
+                button.setAccessibleName(tr("Not applicable"))
 
     def resizeEvent(self, _: QResizeEvent) -> None:
-        self._caption_outs()
+        self._caption_na_buttons()
 
     def show_values(self, values: Mapping[Cell, Value], asked: Collection[Cell]) -> None:
-        """A question that is not asked keeps its place, so that no control moves."""
+        """Show the answers. A question that is not asked is disabled but keeps its place, so that no control moves."""
         self._asked = asked
         for cell, editor in self.editors.items():
             editor.show_value(values.get(cell))
-            self._outs[cell].set_on(values.get(cell) is NOT_APPLICABLE)
+            self._na_buttons[cell].set_on(values.get(cell) is NOT_APPLICABLE)
             self._boxes[cell].setEnabled(cell in asked)
 
     def _stops(self) -> list[Cell]:
-        """Where the cursor goes by itself: not into an optional text box, which would swallow the next keys."""
+        """Return the cells that the cursor goes to by itself.
+
+        An optional text box is not one, since it would swallow the next keys.
+        """
         optional = {name for name, question in self._form.questions.items() if not question.required}
         return [
-            c
-            for c, editor in self.editors.items()
-            if c in self._asked and not (editor.typed and c.question in optional)
+            cell
+            for cell, editor in self.editors.items()
+            if cell in self._asked and not (editor.typed and cell.question in optional)
         ]
 
     def start(self, *, typing: bool) -> None:
-        """Goes to the first question without an answer. With `typing`, a text that is there to be edited is one."""
+        """Go to the first question without an answer.
+
+        With `typing`, a text that is there to be edited counts as one.
+        """
         stops = self._stops() or list(self.editors)
-        unanswered = [c for c in self._stops() if self.editors[c].value is None or (typing and self.editors[c].typed)]
+        unanswered = [
+            cell for cell in self._stops() if self.editors[cell].value is None or (typing and self.editors[cell].typed)
+        ]
         if stops:
-            self.go_to(next(iter(unanswered), stops[0]), enter=self.takes_focus and bool(unanswered))
+            self.go_to(unanswered[0] if unanswered else stops[0], enter=self.takes_focus and bool(unanswered))
 
     @property
     def editor(self) -> Editor | None:
+        """The editor under the cursor, if its question is asked."""
         return self.editors[self.at] if self.at and self.at in self._asked else None
 
     def _point_at(self, cell: Cell) -> None:
         if cell != self.at:
             self._typed = ""
         self.at = cell
-        self._mark()
+        self._show_cursor()
         self._area.ensureWidgetVisible(self._boxes[cell], 0, 8)
         self.moved.emit()
 
     def go_to(self, cell: Cell, *, enter: bool = True) -> None:
+        """Put the cursor on a cell. With `enter`, its text box takes the focus if it has one."""
         self._typed = ""
         self._point_at(cell)
         if enter and self.editors[cell].typed:
@@ -179,15 +195,17 @@ class QuestionSheet(QWidget):
             self.setFocus()
 
     def go_to_slot(self, slot: str) -> None:
+        """Move the cursor to a slot, staying on the same question where that is asked of it."""
         cells = [cell for cell in self.editors if cell.slot == slot and cell in self._asked]
         if cells and self.at and self.at.slot:
-            self.go_to(Cell(self.at.question, slot) if Cell(self.at.question, slot) in cells else cells[0], enter=False)
+            same_question = Cell(self.at.question, slot)
+            self.go_to(same_question if same_question in cells else cells[0], enter=False)
 
-    def _mark(self) -> None:
+    def _show_cursor(self) -> None:
         for cell, editor in self.editors.items():
             editor.set_live(cell == self.at)
             editor.show_keys(self._shell.keymap)
-            self._outs[cell].set_key(self._out_key(cell), live=cell == self.at)
+            self._na_buttons[cell].set_key(self._na_key(cell), live=cell == self.at)
         self.update()
 
     def paintEvent(self, _: QPaintEvent) -> None:
@@ -202,41 +220,47 @@ class QuestionSheet(QWidget):
         self.edited.emit(cell, value, finished)
 
     def advance(self) -> None:
+        """Move the cursor on to the next question, or out of its text box after the last."""
         cells = list(self.editors)
         stops = self._stops()
-        later = [cell for cell in cells[cells.index(self.at) + 1 :] if cell in stops] if self.at else []
+        following = [cell for cell in cells[cells.index(self.at) + 1 :] if cell in stops] if self.at else []
         self._typed = ""
-        if later:
-            self.go_to(later[0])
+        if following:
+            self.go_to(following[0])
         else:
             self._leave_box()
 
-    def _not_applicable(self, cell: Cell) -> None:
-        again = self.editors[cell].value is NOT_APPLICABLE
-        if not again:
-            self._put_aside[cell] = self.editors[cell].value
-        self._edit(cell, self._put_aside.get(cell) if again else NOT_APPLICABLE, not again)
+    def _toggle_not_applicable(self, cell: Cell) -> None:
+        value = self.editors[cell].value
+        if value is NOT_APPLICABLE:
+            self._edit(cell, self._put_aside.get(cell), False)
+        else:
+            self._put_aside[cell] = value
+            self._edit(cell, NOT_APPLICABLE, True)
 
     def press(self, key: str) -> bool:
-        """A code that starts a longer one, as 7 starts 75, is the answer until the next key shows otherwise."""
+        """Type a digit or a sign at the cursor, and return whether the key was one.
+
+        A code that starts a longer one, as 7 starts 75, is the answer until the next key shows otherwise.
+        """
         if key not in ANSWER_KEYS or not self.at or not self.editor:
             return False
         cell = self.at
         editor = self.editors[self.at]
         typed = self._typed + key
-        longer = any(code.startswith(typed) and code != typed for code in editor.codes)
-        if typed in editor.codes or longer:
-            self._typed = typed if longer else ""
+        may_grow = any(code.startswith(typed) and code != typed for code in editor.codes)
+        if typed in editor.codes or may_grow:
+            self._typed = typed if may_grow else ""
             if typed in editor.codes:
-                editor.pick(typed, last=not longer)
+                editor.pick(typed, last=not may_grow)
         elif self._typed:
-            whole = self._typed in editor.codes
+            was_complete = self._typed in editor.codes
             self._typed = ""
-            if whole:
+            if was_complete:
                 self.advance()
                 self.press(key)
-        elif key == self._out_key(cell):
-            self._not_applicable(cell)
+        elif key == self._na_key(cell):
+            self._toggle_not_applicable(cell)
         return True
 
     def _move(self, steps: int) -> None:
@@ -250,14 +274,15 @@ class QuestionSheet(QWidget):
             self._edit(cell, value, False)
 
     def handlers(self) -> Handlers:
+        """Return the commands for the question under the cursor. Its editor's own take the place of the usual ones."""
         if not (cell := self.at) or not self.editor:
             return {}
-        usual: Handlers = {
+        handlers: Handlers = {
             "next_question": partial(self._move, 1),
             "previous_question": partial(self._move, -1),
             "more": lambda: self._set(cell, self.editors[cell].stepped(1)),
             "less": lambda: self._set(cell, self.editors[cell].stepped(-1)),
             "clear": partial(self._set, cell, None),
-            "not_applicable": partial(self._not_applicable, cell),
+            "not_applicable": partial(self._toggle_not_applicable, cell),
         }
-        return usual | self.editor.handlers()
+        return handlers | self.editor.handlers()

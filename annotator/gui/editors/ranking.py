@@ -19,6 +19,8 @@ _GAP = 28
 
 
 class RankingEditor(Editor):
+    """Shows a chip for each output. The value is a list of places, each a list of the slots that tie there."""
+
     wide = True
     single = False
     _dragged: tuple[str, QPointF] | None = None
@@ -30,9 +32,9 @@ class RankingEditor(Editor):
         self._ties = isinstance(self.question, Ranking) and self.question.ties
         # Where the outputs are clips, their letters play them, and digits rank.
         self._by_letter = not any(
-            isinstance(one, Media) and one.type.startswith("audio") for one in scene.task.outputs.values()
+            isinstance(output, Media) and output.type.startswith("audio") for output in scene.task.outputs.values()
         )
-        self.codes = {str(at).zfill(len(str(len(self._slots)))): slot for at, slot in enumerate(self._slots, 1)}
+        self.codes = {str(number).zfill(len(str(len(self._slots)))): slot for number, slot in enumerate(self._slots, 1)}
         self.setMinimumSize(240, _CHIP + 22)
         self.setCursor(Qt.CursorShape.OpenHandCursor)
 
@@ -41,7 +43,9 @@ class RankingEditor(Editor):
         return self.value if isinstance(self.value, list) else []
 
     def _without(self, slot: str) -> list[list[str]]:
-        return [rest for place in self._places if (rest := [one for one in place if one != slot])]
+        """Return the places with one slot taken out."""
+        places = [[other for other in place if other != slot] for place in self._places]
+        return [place for place in places if place]
 
     def show_value(self, value: Value) -> None:
         super().show_value(value)
@@ -53,7 +57,7 @@ class RankingEditor(Editor):
         self.update()
 
     def picked(self, code: str) -> Value:
-        """The next place. An output that has one already moves to the end."""
+        """Return the ranking with an output in the next place. One that has a place already moves to the end."""
         return [*self._without(self.codes[code]), [self.codes[code]]]
 
     def press(self, key: str) -> bool:
@@ -65,15 +69,18 @@ class RankingEditor(Editor):
             return False
         return True
 
+    def _unrank_last(self) -> None:
+        places = self._without(self._places[-1][-1]) if self._places else []
+        self.edited.emit(places or None, False)
+
     def handlers(self) -> Handlers:
-        return {
-            "clear": lambda: self.edited.emit(
-                self._without(self._places[-1][-1]) or None if self._places else None, False
-            )
-        }
+        return {"clear": self._unrank_last}
 
     def _chips(self) -> dict[str, QRectF]:
-        """Those that are ranked from the start, and the rest from the end. Mirroring comes when they are painted."""
+        """Return the box of each slot: the ranked ones from the start, and the rest after a gap.
+
+        Mirroring comes when they are painted.
+        """
         size = min(_CHIP + _GAP, self.width() / (len(self._slots) + 0.5))
         gap = size * _GAP / (_CHIP + _GAP)
         chips = {}
@@ -81,9 +88,10 @@ class RankingEditor(Editor):
         for place in self._places:
             for slot in place:
                 chips[slot] = QRectF(x, 1, size - gap, _CHIP)
-                x = x + size
+                x += size
         x = max(x, min(len(self._slots) * size + 60, self.width() - (len(self._slots) - len(chips)) * size))
-        for slot in (one for one in self._slots if one not in chips):
+        unranked = [slot for slot in self._slots if slot not in chips]
+        for slot in unranked:
             chips[slot] = QRectF(x, 1, size - gap, _CHIP)
             x = x + size - gap + 8
         return chips
@@ -102,7 +110,10 @@ class RankingEditor(Editor):
             self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        """On another output it ties with it, and between two it goes between. A click gives it the next place."""
+        """Drop an output: on another it ties with it, and between two it goes between.
+
+        A click gives it the next place, or takes away the one that it has.
+        """
         if not self._dragged:
             return
         slot = self._dragged[0]
@@ -110,9 +121,10 @@ class RankingEditor(Editor):
         x = self._point(event).x()
         self._dragged = None
         places = self._without(slot)
-        tied = [place for place in places for one in place if chips[one].left() <= x <= chips[one].right()]
+        tied = [place for place in places for other in place if chips[other].left() <= x <= chips[other].right()]
         if chips[slot].contains(self._point(event)):
-            places = places if places != self._places else [*places, [slot]]
+            if places == self._places:
+                places.append([slot])
         elif tied and self._ties:
             tied[0].append(slot)
         else:
@@ -124,25 +136,25 @@ class RankingEditor(Editor):
         colors = theme.colors()
         chips = self._chips()
         centre = Qt.AlignmentFlag.AlignCenter
-        ranked = [(slot, at == 0) for place in self._places for at, slot in enumerate(place)]
+        ranked = [(slot, index == 0) for place in self._places for index, slot in enumerate(place)]
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(theme.font(15, bold=True))
             painter.setPen(QColor(colors.muted))
-            for (before, _tied), (slot, first) in pairwise(ranked):
+            for (before, _tied), (slot, starts_place) in pairwise(ranked):
                 between = text_direction.placed(
                     QRectF(chips[before].topRight(), chips[slot].bottomLeft()), self.width()
                 )
-                text_direction.write(painter, between, centre, "=" if not first else "<" if mirrored() else ">")
+                better_sign = "<" if mirrored() else ">"
+                text_direction.write(painter, between, centre, better_sign if starts_place else "=")
             if len(ranked) < len(chips):
                 next_place = chips[ranked[-1][0]].translated(_CHIP + _GAP, 0) if ranked else QRectF(1, 1, _CHIP, _CHIP)
                 painter.setPen(QPen(QColor(colors.muted), 1, Qt.PenStyle.DashLine))
                 painter.drawRoundedRect(text_direction.placed(next_place, self.width()), 6, 6)
-            for slot, box in sorted(
-                chips.items(), key=lambda chip: bool(self._dragged and chip[0] == self._dragged[0])
-            ):
-                placed = any(slot == one for one, _ in ranked)
-                if self._dragged and slot == self._dragged[0]:
+            dragged_slot = self._dragged[0] if self._dragged else None
+            for slot, box in sorted(chips.items(), key=lambda chip: chip[0] == dragged_slot):  # That one on top.
+                placed = any(slot == ranked_slot for ranked_slot, _ in ranked)
+                if self._dragged and slot == dragged_slot:
                     box.moveCenter(QPointF(self._dragged[1].x(), box.center().y()))
                 box = text_direction.placed(box, self.width())
                 painter.setPen(QColor(colors.accent if placed else colors.edge))
@@ -150,18 +162,17 @@ class RankingEditor(Editor):
                 painter.drawRoundedRect(box, 6, 6)
                 painter.setPen(QColor(colors.accent_text if placed else colors.text))
                 text_direction.write(painter, box, centre, slot)
-            keys = (
-                " ".join(self._slots)
-                if self._by_letter
-                else ", ".join(f"{code} ({slot})" for code, slot in self.codes.items())
-            )
-            words = (
-                tr("Press {keys} in order, the best first, or drag.", keys=keys)
-                + " "
-                + tr("= ties the last two.") * self._ties
-            )
             painter.setFont(theme.font(12))
             painter.setPen(QColor(colors.muted))
-            text_direction.write(
-                painter, QRectF(0, self.height() - 21, self.width(), 24), text_direction.leading(), words
-            )
+            hint_box = QRectF(0, self.height() - 21, self.width(), 24)
+            text_direction.write(painter, hint_box, text_direction.leading(), self._hint())
+
+    def _hint(self) -> str:
+        if self._by_letter:
+            keys = " ".join(self._slots)
+        else:
+            keys = ", ".join(f"{code} ({slot})" for code, slot in self.codes.items())
+        hint = tr("Press {keys} in order, the best first, or drag.", keys=keys) + " "
+        if self._ties:
+            hint += tr("= ties the last two.")
+        return hint

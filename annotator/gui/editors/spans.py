@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
 from annotator.gui import theme
 from annotator.gui.editors.base import Scene
-from annotator.gui.editors.marks import MarksEditor, raters_pen, tag
+from annotator.gui.editors.marks import MarksEditor, next_in_turn, raters_pen, tag
 from annotator.gui.viewers.cards import TextCard
 from annotator.gui.words import later
 from annotator.media.text import word_diff
@@ -17,156 +17,176 @@ from annotator.questions.spans import Spans
 
 
 class SpanEditor(MarksEditor):
+    """Marks spans in the raw text of a card. Offsets count code points."""
+
     hint = later("Drag over the text, or choose words with ← → and Shift and press a digit.")
 
     def attach(self, scene: Scene) -> None:
         super().attach(scene)
         assert isinstance(self.rules, Spans)
-        self._snap, self._omissions = self.rules.snap, self.rules.omissions
-        self._chosen: Span | None = None  # With the keys, from its anchor to its moving end.
-        self._anchor = self._place = 0
+        self._snap = self.rules.snap
+        self._omissions = self.rules.omissions
+        self._selection: Span | None = None  # Made with the keys, from its anchor to its moving end.
+        self._anchor = 0  # Where a drag began.
+        self._caret = 0
         if isinstance(scene.card, TextCard) and isinstance(scene.subject, str):
-            self.source, self.canvas = scene.card.show_exactly(scene.subject), scene.card.view.viewport()
+            self.source = scene.card.show_exactly(scene.subject)
+            self.canvas = scene.card.view.viewport()
             self._words = word_diff.word_spans(scene.subject)
             scene.card.view.layers.append(self)
 
     def _snapped(self, start: int, end: int) -> Mark:
+        """Return a span, widened to whole words if the question wants that."""
         if self._snap:
-            inside = self._words[
-                bisect_right(self._words, start, key=lambda word: word[1]) : bisect_left(
-                    self._words, end, key=lambda word: word[0]
-                )
-            ]
-            start, end = (inside[0][0], inside[-1][1]) if inside else (start, start)
+            first = bisect_right(self._words, start, key=lambda word: word[1])
+            after_last = bisect_left(self._words, end, key=lambda word: word[0])
+            touched = self._words[first:after_last]
+            if not touched:
+                return {"start": start, "end": start}
+            return {"start": touched[0][0], "end": touched[-1][1]}
         return {"start": start, "end": end}
 
     def select(self, mark: Mark | None) -> None:
-        self._chosen = None
+        self._selection = None
         if mark:
-            self._place = mark["end"]
+            self._caret = mark["end"]
         super().select(mark)
 
     def pending(self) -> Mark | None:
-        chosen = self._chosen
-        self._chosen = None
-        return {"start": min(chosen), "end": max(chosen)} if chosen and chosen[0] != chosen[1] else None
+        selection = self._selection
+        self._selection = None
+        return {"start": min(selection), "end": max(selection)} if selection and selection[0] != selection[1] else None
 
     def reveal(self, mark: Mark) -> None:
         self.source.reveal(mark["start"])
 
     def begin(self) -> None:
-        """An omission after what is chosen, where the question has them. Elsewhere, a span of what is chosen."""
-        place = max(self._chosen) if self._chosen else self._place or len(self.source.text)
+        """Mark an omission after the selection, where the question has omissions. Elsewhere, mark the selection."""
+        place = max(self._selection) if self._selection else self._caret or len(self.source.text)
         shape = self.pending()
-        if shape := {"start": place, "end": place} if self._omissions else shape:
+        if self._omissions:
+            shape = {"start": place, "end": place}
+        if shape:
             self.put(shape)
 
-    def _word(self, offset: int, way: int) -> Span | None:
-        """The next word that ends after an offset, or the last that starts before it."""
-        at = (
-            bisect_right(self._words, offset, key=lambda word: word[1])
-            if way > 0
-            else bisect_left(self._words, offset, key=lambda word: word[0]) - 1
-        )
-        return self._words[at] if 0 <= at < len(self._words) else None
+    def _next_word(self, offset: int, direction: int) -> Span | None:
+        """Return the next word that ends after an offset, or with -1 the last that starts before it."""
+        if direction > 0:
+            index = bisect_right(self._words, offset, key=lambda word: word[1])
+        else:
+            index = bisect_left(self._words, offset, key=lambda word: word[0]) - 1
+        return self._words[index] if 0 <= index < len(self._words) else None
 
-    def _edge(self, offset: int, fixed: int, way: int, *, by_letter: bool) -> int:
-        """A moving edge goes to a word's end while it is after the fixed one, and to a word's start before it."""
+    def _moved_edge(self, offset: int, fixed: int, direction: int, *, by_letter: bool) -> int:
+        """Return where an edge of a span is after one step.
+
+        It goes to a word's end while it is after the fixed edge, and to a word's start before it.
+        """
         if by_letter:
-            return self.source.stepped(offset, way)
-        edges = sorted(
-            {
-                fixed,
-                *(end for _, end in self._words if end > fixed),
-                *(start for start, _ in self._words if start < fixed),
-            }
-        )
-        at = bisect_right(edges, offset) if way > 0 else bisect_left(edges, offset) - 1
-        return edges[at] if 0 <= at < len(edges) else offset
+            return self.source.stepped(offset, direction)
+        ends = (end for _, end in self._words if end > fixed)
+        starts = (start for start, _ in self._words if start < fixed)
+        edges = sorted({fixed, *ends, *starts})
+        index = bisect_right(edges, offset) if direction > 0 else bisect_left(edges, offset) - 1
+        return edges[index] if 0 <= index < len(edges) else offset
+
+    def _direction(self, arrow: str) -> int:
+        """Return 1 for a key that goes on in the text, and -1 for one that goes back."""
+        if arrow in ("Home", "End"):
+            return 1 if arrow == "End" else -1
+        onwards = "Left" if self.source.runs_backwards(self._caret) else "Right"
+        return 1 if arrow == onwards else -1
 
     def press(self, key: str) -> bool:
-        *held, arrow = key.split("+")
+        *modifiers, arrow = key.split("+")
         if self.canvas is None or arrow not in ("Left", "Right", "Home", "End"):
-            if key == "Esc" and self._chosen:
+            if key == "Esc" and self._selection:
                 self.select(None)
                 return True
             return super().press(key)
-        way = (
-            1
-            if arrow == "End" or (arrow != "Home" and (arrow == "Right") != self.source.runs_backwards(self._place))
-            else -1
-        )
-        by_letter = "Ctrl" in held and not self._snap
+        direction = self._direction(arrow)
+        by_letter = "Ctrl" in modifiers and not self._snap
         mark = self.selected
-        if mark and {"Shift", "Alt"} & set(held):
-            moving, fixed = ("end", "start") if "Shift" in held else ("start", "end")
-            if (edge := self._edge(mark[moving], mark[fixed], way, by_letter=by_letter)) != mark[fixed]:
-                self.put(dict(zip(("start", "end"), sorted((edge, mark[fixed])), strict=True)), mark)
+        if mark and ("Shift" in modifiers or "Alt" in modifiers):
+            moving = mark["end" if "Shift" in modifiers else "start"]
+            fixed = mark["start" if "Shift" in modifiers else "end"]
+            edge = self._moved_edge(moving, fixed, direction, by_letter=by_letter)
+            if edge != fixed:
+                self.put({"start": min(edge, fixed), "end": max(edge, fixed)}, mark)
             return True
-        chosen = self._chosen or ((mark["start"], mark["end"]) if mark else (self._place, self._place))
-        if "Shift" in held:
-            chosen = chosen[0], self._edge(chosen[1], chosen[0], way, by_letter=by_letter)
+        selection = self._selection or ((mark["start"], mark["end"]) if mark else (self._caret, self._caret))
+        if "Shift" in modifiers:
+            anchor, moving = selection
+            selection = anchor, self._moved_edge(moving, anchor, direction, by_letter=by_letter)
         elif arrow in ("Home", "End"):
-            chosen = self._words[-(arrow == "End")] if self._words else chosen
+            if self._words:
+                selection = self._words[-1] if arrow == "End" else self._words[0]
         else:
-            start = max(chosen) if way > 0 else min(chosen)
-            chosen = (start, self.source.stepped(start, way)) if by_letter else self._word(start, way) or chosen
+            start = max(selection) if direction > 0 else min(selection)
+            if by_letter:
+                selection = start, self.source.stepped(start, direction)
+            else:
+                selection = self._next_word(start, direction) or selection
         self.select(None)
-        self._chosen, self._place = chosen, chosen[1]
-        self.source.reveal(chosen[1])
+        self._selection = selection
+        self._caret = selection[1]
+        self.source.reveal(self._caret)
         return True
 
+    def _covers(self, start: int, end: int, point: QPointF) -> bool:
+        return any(box.contains(point) for box in self.source.boxes(start, end))
+
     def pressed(self, event: QMouseEvent) -> None:
-        self._anchor, before = self.source.offset_at(event.position()), self.selected
+        point = event.position()
+        previous = self.selected
+        self._anchor = self.source.offset_at(point)
         self.select(None)
-        self._place, self._down = self._anchor, event.position()
-        under = [
-            mark
-            for mark in self.marks
-            if any(box.contains(event.position()) for box in self.source.boxes(mark["start"], mark["end"]))
-        ]
-        if event.type() == QEvent.Type.MouseButtonDblClick and not under:
-            words = (word for word in self._words if word[0] <= self._anchor <= word[1])
-            if word := next(
-                (one for one in words if any(box.contains(event.position()) for box in self.source.boxes(*one))), None
-            ):
-                self.put({"start": word[0], "end": word[1]})
-        elif under:  # Each click takes the next of those that overlap here.
-            self.select(under[(under.index(before) + 1) % len(under) if before in under else 0])
+        self._caret = self._anchor
+        self._down = point
+        under = [mark for mark in self.marks if self._covers(mark["start"], mark["end"], point)]
+        if under:
+            self.select(next_in_turn(under, previous))
+        elif event.type() == QEvent.Type.MouseButtonDblClick:
+            for start, end in self._words:
+                if start <= self._anchor <= end and self._covers(start, end, point):
+                    self.put({"start": start, "end": end})
+                    break
 
     def moved(self, point: QPointF, *, held: bool) -> None:
         if held and (point - self._down).manhattanLength() > 3:
             offset = self.source.offset_at(point)
             shape = self._snapped(min(offset, self._anchor), max(offset, self._anchor))
-            self.selected, self.dragged = (
-                None,
-                self.kind | shape if offset != self._anchor and shape["start"] < shape["end"] else None,
-            )
+            has_extent = offset != self._anchor and shape["start"] < shape["end"]
+            self.selected = None
+            self.dragged = self.kind | shape if has_extent else None
             self.redraw()
 
     def paint(self, painter: QPainter) -> None:
         colors = theme.colors()
         source = self.source
-        first, last = (source.offset_at(QPointF(0, y)) for y in (-60, painter.window().height() + 60))
-        first, last = first - 400, last + 400  # A line's start may be at either side.
+        # The offsets in view, with a margin, since a line's start may be at either side.
+        first = source.offset_at(QPointF(0, -60)) - 400
+        last = source.offset_at(QPointF(0, painter.window().height() + 60)) + 400
         tags: list[QRectF] = []
-        for mark, chosen in self.drawn():
+        for mark, selected in self.drawn():
             if mark["end"] < first or mark["start"] > last:
                 continue
             boxes = source.boxes(mark["start"], mark["end"])
             fill = QColor(self.hue(mark))
             fill.setAlpha(255 if mark["start"] == mark["end"] else 80)
-            painter.setPen(QPen(QColor(colors.text if chosen else self.hue(mark)), 1.5 if chosen else 1))
+            painter.setPen(QPen(QColor(colors.text if selected else self.hue(mark)), 1.5 if selected else 1))
             painter.setBrush(fill)
             painter.drawRects(boxes)
             corner = boxes[0].topLeft()
-            for taken in sorted(tags, key=QRectF.left):  # Tags that would cover each other stand in a row.
-                if abs(taken.bottom() - corner.y()) < 4 and taken.left() - 50 < corner.x() < taken.right():
-                    corner.setX(taken.right() + 1)
-            caption = "‸ " * (mark["start"] == mark["end"]) + self.rules.caption(mark)
-            tags.append(tag(painter, corner, caption, self.hue(mark), strong=chosen))
+            for other_tag in sorted(tags, key=QRectF.left):  # Tags that would cover each other stand in a row.
+                if abs(other_tag.bottom() - corner.y()) < 4 and other_tag.left() - 50 < corner.x() < other_tag.right():
+                    corner.setX(other_tag.right() + 1)
+            caption = self.rules.caption(mark)
+            if mark["start"] == mark["end"]:
+                caption = "‸ " + caption
+            tags.append(tag(painter, corner, caption, self.hue(mark), strong=selected))
         painter.setFont(theme.font(9, bold=True))
-        for rater, mark, current in self.theirs():
+        for rater, mark, current in self.raters_marks():
             if mark["end"] < first or mark["start"] > last:
                 continue
             boxes = source.boxes(mark["start"], mark["end"])
@@ -175,9 +195,9 @@ class SpanEditor(MarksEditor):
                 [QLineF(box.bottomLeft(), box.bottomRight()).translated(0, 2 + 4 * rater) for box in boxes]
             )
             painter.drawText(boxes[-1].bottomRight() + QPointF(1 + 15 * (rater % 3), 11), f"R{rater + 1}")
-        if self._chosen and self.live:
+        if self._selection and self.live:
             fill = QColor(colors.accent)
             fill.setAlpha(60)
             painter.setPen(QPen(QColor(colors.accent), 2))
             painter.setBrush(fill)
-            painter.drawRects(source.boxes(min(self._chosen), max(self._chosen)))
+            painter.drawRects(source.boxes(min(self._selection), max(self._selection)))

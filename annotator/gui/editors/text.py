@@ -1,4 +1,4 @@
-"""A box for text. An edit shows what it changed, and an expert goes through the words on which raters part."""
+"""A box for text. An edit shows what it changed, and an expert goes through the words on which raters differ."""
 
 from html import escape
 
@@ -19,13 +19,16 @@ from annotator.questions.base import Question
 
 
 class TextEditor(Editor):
-    wide = typed = True
+    """Takes a comment, a transcript or an edit of a text."""
+
+    wide = True
+    typed = True
 
     def __init__(self, question: Question, name: str) -> None:
         super().__init__(question, name)
         assert isinstance(question, text_type.Text)
         self._rules = question
-        self._at = -1
+        self._conflict_index = -1
         self._visited = set[int]()
         self._votes: list[str] = []
         self.full = question.edit or question.transcript
@@ -33,7 +36,10 @@ class TextEditor(Editor):
         self.box.setProperty("role", "box")
         self.box.setAcceptRichText(False)
         self.box.setTabChangesFocus(True)
-        self.box.setFixedHeight(130 if question.edit else 76 if question.transcript else 54)
+        if question.edit:
+            self.box.setFixedHeight(130)
+        else:
+            self.box.setFixedHeight(76 if question.transcript else 54)
         self.box.setAccessibleName(name)
         hint = tr("Type what you hear. Ctrl+Space plays, Alt+J goes back, and Ctrl+Enter submits.")
         self.box.setPlaceholderText(
@@ -52,11 +58,9 @@ class TextEditor(Editor):
     def attach(self, scene: Scene) -> None:
         super().attach(scene)
         aligned = self._rules.transcript or self._rules.edit
-        self._votes, self._at, self._visited = (
-            [vote if isinstance(vote, str) else "" for vote in scene.votes if aligned],
-            -1,
-            set(),
-        )
+        self._votes = [vote if isinstance(vote, str) else "" for vote in scene.votes] if aligned else []
+        self._conflict_index = -1
+        self._visited = set()
         for widget in (self.beside, self.status):
             widget.setVisible(self._rules.edit or bool(self._votes))
         with QSignalBlocker(self.box):
@@ -80,62 +84,74 @@ class TextEditor(Editor):
             self.status.setText(tr("{share} edited", share=f"{text_type.share_edited(self.scene.subject, text):.0%}"))
 
     def _conflicts(self) -> list[tuple[word_diff.Span, list[str]]]:
-        """Found anew against the text as it stands, so that typing and taking mix freely."""
+        """Return each stretch on which raters differ, with each rater's version.
+
+        They are found anew against the text as it stands, so that typing and taking mix freely.
+        """
         return word_diff.disputed(self._text(), [vote for vote in self._votes if vote], self._rules.normal)
 
     def _show_conflicts(self) -> None:
         text = self._text()
         conflicts = self._conflicts()
         html = ""
-        at = 0
+        offset = 0
         raters = [number for number, vote in enumerate(self._votes, 1) if vote]
         for number, ((start, end), versions) in enumerate(conflicts):
-            each = " | ".join(
-                f"<sup>{rater}</sup>{escape(one.strip()) or '∅'}" for rater, one in zip(raters, versions, strict=True)
+            alternatives = " | ".join(
+                f"<sup>{rater}</sup>{escape(version.strip()) or '∅'}"
+                for rater, version in zip(raters, versions, strict=True)
             )
-            style = "current" if number == self._at else "conflict"
-            html = f'{html}{escape(text[at:start])} <a name="at{number}"></a><span class="{style}">[{each}]</span> '
-            at = end
-        self.beside.show_page(RenderedText(f"<p>{html}{escape(text[at:])}</p>"))
-        self.beside.scrollToAnchor(f"at{self._at}")
-        here = tr("Conflict {at} of {all}", at=self._at + 1, all=len(conflicts))
+            style = "current" if number == self._conflict_index else "conflict"
+            html += escape(text[offset:start])
+            html += f' <a name="at{number}"></a><span class="{style}">[{alternatives}]</span> '
+            offset = end
+        self.beside.show_page(RenderedText(f"<p>{html}{escape(text[offset:])}</p>"))
+        self.beside.scrollToAnchor(f"at{self._conflict_index}")
+        position = tr("Conflict {at} of {all}", at=self._conflict_index + 1, all=len(conflicts))
         self.status.setText(
-            here if 0 <= self._at < len(conflicts) else trn("{n} conflict", "{n} conflicts", len(conflicts))
+            position
+            if 0 <= self._conflict_index < len(conflicts)
+            else trn("{n} conflict", "{n} conflicts", len(conflicts))
         )
 
     def _next_conflict(self) -> None:
-        self._at = (self._at + 1) % len(self._conflicts())
-        self._visited.add(self._at)
+        self._conflict_index = (self._conflict_index + 1) % len(self._conflicts())
+        self._visited.add(self._conflict_index)
         self._show_conflicts()
 
-    def _take(self) -> None:
-        if not 0 <= self._at < len(self._conflicts()):
+    def _take_next_version(self) -> None:
+        """Put the next rater's version of the current conflict into the text."""
+        if not 0 <= self._conflict_index < len(self._conflicts()):
             self._next_conflict()
         text = self._text()
-        ((start, end), given) = self._conflicts()[self._at]
-        versions = list(dict.fromkeys(one.strip() for one in given))
-        held = text[start:end].strip()
-        taken = versions[(versions.index(held) + 1) % len(versions) if held in versions else 0]
-        spaced = any(" " in one.strip() for one in self._votes) or " " in text.strip()
+        (start, end), raters_versions = self._conflicts()[self._conflict_index]
+        versions = list(dict.fromkeys(version.strip() for version in raters_versions))
         before = text[:start]
+        disputed = text[start:end]
         after = text[end:]
-        gap = text[start:end][len(text[start:end].rstrip()) :] or " " * spaced
-        lead = " " * (spaced and bool(before and taken) and not before[-1].isspace())
-        self.edited.emit((before + lead + taken + gap * bool(taken and after) + after).rstrip(" "), False)
+        current = disputed.strip()
+        taken = versions[(versions.index(current) + 1) % len(versions) if current in versions else 0]
+        # Some scripts put no spaces between words.
+        spaced = any(" " in vote.strip() for vote in self._votes) or " " in text.strip()
+        if taken and spaced and before and not before[-1].isspace():
+            before += " "
+        if taken and after:
+            trailing_space = disputed[len(disputed.rstrip()) :]
+            taken += trailing_space or (" " if spaced else "")
+        self.edited.emit((before + taken + after).rstrip(" "), False)
 
     def unvisited(self) -> int:
-        return (
-            len(set(range(len(self._conflicts()))) - self._visited)
-            if self._votes and isinstance(self.value, str)
-            else 0
-        )
+        if not self._votes or not isinstance(self.value, str):
+            return 0
+        return len(set(range(len(self._conflicts()))) - self._visited)
 
     def handlers(self) -> Handlers:
-        """Backspace outside the box must not wipe a transcript."""
-        found: Handlers = {"clear": self.enter, "more": self.enter, "less": self.enter}
-        return found | (
-            {"next_conflict": self._next_conflict, "take": self._take} if self._votes and self._conflicts() else {}
-        )
+        # These enter the box, since Backspace outside it must not wipe a transcript.
+        handlers: Handlers = {"clear": self.enter, "more": self.enter, "less": self.enter}
+        if self._votes and self._conflicts():
+            handlers["next_conflict"] = self._next_conflict
+            handlers["take"] = self._take_next_version
+        return handlers
 
     def enter(self) -> None:
         self.box.setFocus()

@@ -211,7 +211,7 @@ def test_an_expert_starts_from_what_is_agreed_and_steps_through_the_conflicts(ap
     rate(study.rate_as("r2"), {"marks": [mark(0), mark(100, "dog")]})
     editor = app.rule_on(study).path and app.page.bench.sheet.editor
     assert editor.marks == [mark(0)]
-    assert len(editor.theirs()) == 5
+    assert len(editor.raters_marks()) == 5
     assert app.shows("2 conflicts")
     app.press("/ C")
     app.press("" if editor.selected["label"] == "dog" else "C")
