@@ -22,7 +22,7 @@ def rate(window: Any, tasks: int, pace: float) -> dict[str, Any]:
     screen = window.current
     stalls = Stalls(window)
     paints = Paints(screen.bench.stage.cards[-1].view)
-    before = screen.sitting.progress.done
+    before = screen.session.progress.done
     walls = []
     submits = 0.0
     held = []
@@ -35,7 +35,7 @@ def rate(window: Any, tasks: int, pace: float) -> dict[str, Any]:
         walls.append(paints.after(lambda: press(window, "Return")))
         submits += time.process_time() - start
         held.append(memory())
-    assert screen.sitting.progress.done == before + tasks
+    assert screen.session.progress.done == before + tasks
     return {
         "painted": spread(walls),
         "submit_cpu": submits / tasks * 1e3,

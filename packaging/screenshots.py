@@ -67,7 +67,7 @@ def tour(app: Any, folder: Path) -> Iterator[str]:
     app.press("Enter")
     with Study.open(answers) as study:
         richest = max(study.rate_as(demo.YOU).tasks(), key=lambda task: sum(map(len, task.outputs.values())))
-    while app.screen.sitting.task.id != richest.id:
+    while app.screen.session.task.id != richest.id:
         app.press("1 1 3 Enter")
     app.press("1 2")
     yield "rating"
@@ -81,7 +81,7 @@ def tour(app: Any, folder: Path) -> Iterator[str]:
         app.open(path)
         app.press("Ctrl+R Enter Enter 1 L")
         yield name
-    while app.screen.sitting.task:
+    while app.screen.session.task:
         app.press("S")
     yield "ending"
     app.press("Ctrl+N")
@@ -113,7 +113,7 @@ def marks(app: Any, folder: Path) -> Iterator[str]:
             ("simulated-2", "Right Right 2 End Left Left Shift+Right 3"),
         ):
             path = app.rate(study, rater)
-            while app.screen.sitting.task:
+            while app.screen.session.task:
                 app.press(f"8 {keys} Enter")
             study.collect(path)
         app.rule_on(study)

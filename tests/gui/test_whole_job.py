@@ -72,7 +72,7 @@ def test_rating_in_the_study_is_blind_and_counts_at_once(app, tmp_path):
     for _ in range(4):
         assert not app.shows("model-")
         assert not app.shows("q1")
-        app.press("1 Enter" if slot_of(app.screen.sitting.task, "model-y") == "A" else "2 Enter")
+        app.press("1 Enter" if slot_of(app.screen.session.task, "model-y") == "A" else "2 Enter")
     app.press("Enter")
     assert app.shows("Every label is settled")
     assert set(exported(app, tmp_path / "labels.jsonl").values()) == {("model-y", "single")}

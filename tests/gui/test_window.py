@@ -155,7 +155,7 @@ def test_an_unforeseen_error_is_logged_and_told_and_the_draft_is_kept(app, packe
     monkeypatch.setattr(error_log, "log_path", lambda: tmp_path / "errors.log")
     monkeypatch.setattr(sys, "excepthook", sys.excepthook)
     error_log.catch_all(app.window.report)
-    app.screen.sitting.set_note("Not on disk yet")
+    app.screen.session.set_note("Not on disk yet")
     QTimer.singleShot(0, lambda: 1 / 0)
     until(lambda: app.shows("Something went wrong"))
     assert "ZeroDivisionError" in (tmp_path / "errors.log").read_text()

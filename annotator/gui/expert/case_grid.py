@@ -21,20 +21,23 @@ from annotator.media.image import images
 from annotator.model.experts import ConfusedPair, Tile
 from annotator.model.tasks import Media
 
-_ACROSS = 4
+_COLUMNS = 4
 _AT_ONCE = 12
-_SIDE = 640
+_THUMBNAIL_SIDE = 640
 _Pictures = dict[str, QImage]
 
 
 def _pictures(tiles: list[Tile], holder: Holder) -> _Pictures:
-    found = {}
-    for medium in (one for tile in tiles for _, one in tile.contents if isinstance(one, Media)):
-        try:
-            found[medium.id] = to_qt(images.thumbnail(holder.media(medium.id), _SIDE))
-        except InputError:
-            found[medium.id] = QImage()
-    return found
+    """Return a thumbnail of each image in the tiles, by its id. One that cannot be read is a null image."""
+    pictures = {}
+    for tile in tiles:
+        for _, content in tile.contents:
+            if isinstance(content, Media):
+                try:
+                    pictures[content.id] = to_qt(images.thumbnail(holder.media(content.id), _THUMBNAIL_SIDE))
+                except InputError:
+                    pictures[content.id] = QImage()
+    return pictures
 
 
 class _Picture(QWidget):
@@ -56,6 +59,8 @@ class _Picture(QWidget):
 
 
 class _TileView(QWidget):
+    """One case of the grid, with a button for each of the two answers. `choose` gets None for a click beside them."""
+
     def __init__(
         self,
         tile: Tile,
@@ -69,30 +74,29 @@ class _TileView(QWidget):
         self.current = False
         self._choose = choose
         self.chosen: int | None = None
-        self.buttons = [Button(one, partial(choose, n), look="choice") for n, one in enumerate(captions)]
+        self.buttons = [
+            Button(caption, partial(choose, number), look="choice") for number, caption in enumerate(captions)
+        ]
         for button in self.buttons:
             button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         texts = column(gap=4)
-        shown = row(gap=6)
-        several = len(tile.contents) > 1
+        media_row = row(gap=6)
         for name, content in tile.contents:
+            heading = [Line(names.get(name, name), "caption")] if len(tile.contents) > 1 else []
             if isinstance(content, Media):
-                shown.addLayout(
-                    column(*[Line(names.get(name, name), "caption")] * several, _Picture(pictures[content.id]), gap=2)
-                )
+                media_row.addLayout(column(*heading, _Picture(pictures[content.id]), gap=2))
             else:
-                texts.addLayout(
-                    column(*[Line(names.get(name, name), "caption")] * several, Label(content, wrap=True), gap=0)
-                )
-        rest = (shown, 1) if shown.count() else STRETCH
+                texts.addLayout(column(*heading, Label(content, wrap=True), gap=0))
+        rest = (media_row, 1) if media_row.count() else STRETCH
         self.setLayout(column(texts, rest, row(*self.buttons, gap=6), gap=6, margins=(10, 8)))
 
     def refresh(self, *, current: bool) -> None:
+        """Show the chosen answer, and on the current tile the keys."""
         self.current = current
         for number, button in enumerate(self.buttons):
             button.set_on(number == self.chosen)
-            button.set_key(str(number + 1) * current)
+            button.set_key(str(number + 1) if current else "")
         self.update()
 
     def mousePressEvent(self, _: QMouseEvent) -> None:
@@ -108,31 +112,33 @@ class _TileView(QWidget):
 
 
 class CaseGrid(QWidget):
+    """Shows cases as tiles. The expert picks one of two answers for each, and rules on them all together."""
+
     ruled = Signal(list)  # The cases.
 
-    def __init__(self, desk: CaseSource) -> None:
+    def __init__(self, source: CaseSource) -> None:
         super().__init__()
-        self._desk = desk
-        self._form = desk.form
-        shell = desk.shell
+        self._source = source
+        self._form = source.form
+        shell = source.shell
         self.views: list[_TileView] = []
-        self._at = 0
+        self._tile_index = 0
         self._expert = ""
         self._passed: dict[int, int] = {}  # Cases that were left unanswered go to the back, in turn.
-        self._pair = Picker(tr("Pair of answers"))
+        self._pair_picker = Picker(tr("Pair of answers"))
         self._prompt = Line(role="strong")
-        self._pair.activated.connect(lambda: shell.attempt(self._deal))
-        self._pair.setMinimumContentsLength(28)
+        self._pair_picker.activated.connect(lambda: shell.attempt(self._load_tiles))
+        self._pair_picker.setMinimumContentsLength(28)
         self._grid = QGridLayout()
         self._grid.setSpacing(8)
         self._grid.setContentsMargins(20, 0, 20, 8)
         self._area = scrolling(self._grid)
-        self._rest = [Button("", partial(self._fill, number), key=str(number + 3)) for number in (0, 1)]
+        self._rest_buttons = [Button("", partial(self._answer_rest, number), key=str(number + 3)) for number in (0, 1)]
         self.cause = CausePicker(shell)
         self.note = text_box(tr("Reason"))
         self._submit = shell.button("submit", tr("Rule"), "primary")
-        top = row((self._prompt, 1), self._pair, margins=(20, 8))
-        footer = frame("bottom", row(*self._rest, self.cause, (self.note, 1), self._submit, margins=(20, 10)))
+        top = row((self._prompt, 1), self._pair_picker, margins=(20, 8))
+        footer = frame("bottom", row(*self._rest_buttons, self.cause, (self.note, 1), self._submit, margins=(20, 10)))
         self._cover = ContentWarningCover(shell, self._form.care.warning, column((self._area, 1), footer, gap=0))
         self.setLayout(column(top, (self._cover, 1), gap=0))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -141,56 +147,59 @@ class CaseGrid(QWidget):
         return [described(self._form, pair.question, value) for value in pair.values]
 
     def show_pairs(self, pairs: list[ConfusedPair], expert: str, wanted: int | None) -> None:
-        """The pair of the wanted case, or else the one that was in view."""
-        held = self._pair.value
+        """Offer the pairs, and show that of the wanted case, or else the one that was in view."""
+        shown = self._pair_picker.value
         self._expert = expert
-        own = (pair for pair in pairs if any(tile.case.id == wanted for tile in pair.tiles))
-        same = (pair for pair in pairs if held and (pair.question, pair.values) == (held.question, held.values))
-        entries = [
-            (pair, trn("{a} or {b}: {n} case", "{a} or {b}: {n} cases", len(pair.tiles), a=a, b=b))
-            for pair in pairs
-            for a, b in [self._captions(pair)]
-        ]
-        self._pair.offer(entries, next(own, None) or next(same, None))
-        self._deal()
+        entries = []
+        for pair in pairs:
+            first, second = self._captions(pair)
+            caption = trn("{a} or {b}: {n} case", "{a} or {b}: {n} cases", len(pair.tiles), a=first, b=second)
+            entries.append((pair, caption))
+        with_wanted = (pair for pair in pairs if any(tile.case.id == wanted for tile in pair.tiles))
+        as_before = (pair for pair in pairs if shown and (pair.question, pair.values) == (shown.question, shown.values))
+        self._pair_picker.offer(entries, next(with_wanted, None) or next(as_before, None))
+        self._load_tiles()
 
-    def _deal(self) -> None:
-        pair: ConfusedPair = self._pair.value
+    def _load_tiles(self) -> None:
+        """Empty the grid, and start reading the pictures for the next cases of the chosen pair."""
+        pair: ConfusedPair = self._pair_picker.value
         tiles = sorted(pair.tiles, key=lambda tile: self._passed.get(tile.case.id, 0))[:_AT_ONCE]
         self.views = []
         self._cover.put_over([tile.case.id for tile in tiles])
         clear(self._grid)
         self._prompt.setText(self._form.questions[pair.question].prompt)
-        for button, caption in zip(self._rest, self._captions(pair), strict=True):
+        for button, caption in zip(self._rest_buttons, self._captions(pair), strict=True):
             button.set_caption(tr("All the rest: {answer}", answer=caption))
-        self._desk.work(self, partial(_pictures, tiles), partial(self._show, pair, tiles))
+        self._source.work(self, partial(_pictures, tiles), partial(self._show_tiles, pair, tiles))
         self.setFocus()
 
-    def _show(self, pair: ConfusedPair, tiles: list[Tile], pictures: _Pictures) -> None:
-        if pair is not self._pair.value or self.views:
+    def _show_tiles(self, pair: ConfusedPair, tiles: list[Tile], pictures: _Pictures) -> None:
+        if pair is not self._pair_picker.value or self.views:
             return
-        holder = self._desk.holder
+        holder = self._source.holder
         with holder.together():
-            own = sum(holder.review(tile.case, by=self._expert) for tile in tiles)
-        if own:
-            self._desk.say(tr("You rated {n} of these yourself. The rulings will record that.", n=own), "warn")
-        names = {one.name: one.caption for one in self._form.fields if one.experts_only}
+            rated_by_expert = sum(holder.review(tile.case, by=self._expert) for tile in tiles)
+        if rated_by_expert:
+            self._source.say(
+                tr("You rated {n} of these yourself. The rulings will record that.", n=rated_by_expert), "warn"
+            )
+        names = {field.name: field.caption for field in self._form.fields if field.experts_only}
         for number, tile in enumerate(tiles):
             self.views.append(_TileView(tile, names, self._captions(pair), pictures, partial(self._choose, number)))
-            self._grid.addWidget(self.views[-1], *divmod(number, _ACROSS))
-        for across in range(_ACROSS):
-            self._grid.setColumnStretch(across, 1)
-        for down in range(_AT_ONCE // _ACROSS):
-            self._grid.setRowStretch(down, int(down < 2 or down * _ACROSS < len(tiles)))
+            self._grid.addWidget(self.views[-1], *divmod(number, _COLUMNS))
+        for column_number in range(_COLUMNS):
+            self._grid.setColumnStretch(column_number, 1)
+        for row_number in range(_AT_ONCE // _COLUMNS):
+            self._grid.setRowStretch(row_number, int(row_number < 2 or row_number * _COLUMNS < len(tiles)))
         self._go_to(0)
 
     def _go_to(self, number: int) -> None:
-        self._at = min(max(number, 0), len(self.views) - 1)
-        for at, view in enumerate(self.views):
-            view.refresh(current=at == self._at)
+        self._tile_index = min(max(number, 0), len(self.views) - 1)
+        for index, view in enumerate(self.views):
+            view.refresh(current=index == self._tile_index)
         answered = sum(view.chosen is not None for view in self.views)
         self._submit.set_caption(tr("Rule {n} of {all}", n=answered, all=len(self.views)))
-        self._area.ensureWidgetVisible(self.views[self._at], 0, 8)
+        self._area.ensureWidgetVisible(self.views[self._tile_index], 0, 8)
 
     def _choose(self, number: int, answer: int | None) -> None:
         if answer is not None:
@@ -199,45 +208,50 @@ class CaseGrid(QWidget):
         self._go_to(number)
 
     def _answer(self, answer: int | None, steps: int) -> None:
-        self.views[self._at].chosen = answer
-        self._go_to(self._at + steps)
+        self.views[self._tile_index].chosen = answer
+        self._go_to(self._tile_index + steps)
 
-    def _fill(self, answer: int) -> None:
+    def _answer_rest(self, answer: int) -> None:
         for view in self.views:
-            view.chosen = answer if view.chosen is None else view.chosen
+            if view.chosen is None:
+                view.chosen = answer
         if self.views:
             self.setFocus()
-            self._go_to(self._at)
+            self._go_to(self._tile_index)
 
     def _rule(self) -> None:
-        values = self._pair.value.values
+        values = self._pair_picker.value.values
         turn = max(self._passed.values(), default=0) + 1
-        rulings = [(v.tile.case, v.tile.answers(values[v.chosen])) for v in self.views if v.chosen is not None]
+        rulings = [
+            (view.tile.case, view.tile.answers(values[view.chosen])) for view in self.views if view.chosen is not None
+        ]
         if rulings:
-            self._desk.experts.rule_many(rulings, by=self._expert, reason=self.note.text(), cause=self.cause.value)
+            self._source.experts.rule_many(rulings, by=self._expert, reason=self.note.text(), cause=self.cause.value)
         self._passed |= {view.tile.case.id: turn for view in self.views if view.chosen is None}
         self.note.clear()
         self.cause.choose(None)
         self.ruled.emit([case for case, _ in rulings])
 
     def press(self, key: str) -> bool:
+        """Answer the current tile with 1 or 2, or all the rest with 3 or 4. Return whether the key was used."""
         if self._cover.down:
             return False
         if self.views and key in ("1", "2"):
             self._answer(int(key) - 1, 1)
         elif key in ("3", "4"):
-            self._fill(int(key) - 3)
+            self._answer_rest(int(key) - 3)
         return key.isdecimal()
 
     def handlers(self) -> Handlers:
+        """Return the commands that can run at present."""
         if not self.views:
             return {}
-        moves = {"more": 1, "skip": 1, "less": -1, "next_question": _ACROSS, "previous_question": -_ACROSS}
-        found: Handlers = {name: partial(self._go_to, self._at + steps) for name, steps in moves.items()}
-        found |= {
+        moves = {"more": 1, "skip": 1, "less": -1, "next_question": _COLUMNS, "previous_question": -_COLUMNS}
+        handlers: Handlers = {name: partial(self._go_to, self._tile_index + steps) for name, steps in moves.items()}
+        handlers |= {
             "submit": self._rule,
             "clear": partial(self._answer, None, 0),
             "cause": self.cause.step,
             "note": self.note.setFocus,
         }
-        return self._cover.handlers(found)
+        return self._cover.handlers(handlers)

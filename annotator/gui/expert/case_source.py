@@ -21,11 +21,14 @@ Holder: TypeAlias = Study | CasePacket
 
 
 def experts_of(holder: Holder) -> "Experts | CasePacket":
+    """Return the object that has the experts' methods: a study's API for them, or the packet itself."""
     return holder.experts if isinstance(holder, Study) else holder
 
 
 @dataclass(frozen=True)
 class CaseSource:
+    """Where the cases come from, and how a case screen reports to the screen around it."""
+
     shell: Shell
     holder: Holder  # For the window's thread, and for what takes no time.
     say: Callable[[str, str], None]
@@ -40,15 +43,17 @@ class CaseSource:
 
     @property
     def form(self) -> Form:
-        """Each field that raters did not see says so."""
+        """The study's form, in which the caption of each field that raters did not see says so."""
         form = self.holder.form
-        fields = (
-            replace(one, caption=tr("{field} · for experts only", field=one.caption)) if one.experts_only else one
-            for one in form.fields
-        )
+        fields = []
+        for field in form.fields:
+            if field.experts_only:
+                field = replace(field, caption=tr("{field} · for experts only", field=field.caption))
+            fields.append(field)
         return replace(form, fields=tuple(fields))
 
     def work(self, owner: QWidget, work: Callable[[Holder], T], done: Callable[[T], object]) -> Job:
+        """Read in the background, through a connection of its own, and pass the result to `done`."""
         kind = type(self.holder)
         path = self.holder.path
 

@@ -24,76 +24,89 @@ from annotator.model.cases import Case, Reason
 from annotator.model.experts import ConfusedPair
 from annotator.questions.form import Form
 
-_ROOM_FOR_BOTH = 1400
-_FEW = 200
+_WIDTH_FOR_BOTH_PANES = 1400
+_FEW = 200  # With fewer cases than this, they are grouped again after every ruling.
 _GROUPED = 1000  # Cases from the top of the list that the grid is made of.
 
 
 def _describe(form: Form, case: Case) -> tuple[str, str]:
-    details = [tr("Given to {name}", name=case.expert)] * bool(case.expert) + [REASONS[r] for r in case.brief.reasons]
+    """Return the two lines of a case's row in the list."""
+    details = [tr("Given to {name}", name=case.expert)] if case.expert else []
+    details += [REASONS[reason] for reason in case.brief.reasons]
     headline = "" if form.care.warning else case.brief.task.headline
     return headline or tr("Case {n}", n=case.id), " · ".join(details) or tr("Open to any expert")
 
 
 class CaseView(Screen):
-    def __init__(self, desk: CaseSource, none: QWidget, precedents: Precedents | None = None, expert: str = "") -> None:
-        """`none` shows when no case is open. Without an `expert`, it asks who is ruling."""
-        super().__init__(desk.shell)
-        self.desk = desk
-        shell = desk.shell
-        self._none = none
-        self._docket = CaseList([])
+    """Lists the open cases, and shows the selected one, or a grid of many, for a ruling."""
+
+    def __init__(
+        self, source: CaseSource, no_cases_page: QWidget, precedents: Precedents | None = None, expert: str = ""
+    ) -> None:
+        """Make the view. `no_cases_page` shows when no case is open. Without an `expert`, it asks who is ruling."""
+        super().__init__(source.shell)
+        self.source = source
+        shell = source.shell
+        self._no_cases_page = no_cases_page
+        self._case_list = CaseList([])
         self._pairs: list[ConfusedPair] = []
         self._expert = expert
         self._in_grid = False
 
-        self.bench = CasePanel(desk)
-        self.grid = CaseGrid(desk)
+        self.bench = CasePanel(source)
+        self.grid = CaseGrid(source)
         self.precedents = precedents
         self.bench.ruled.connect(lambda cases: shell.attempt(partial(self._ruled, cases)))
-        self.bench.unveiled.connect(lambda: self._show_similar(self.case))
+        self.bench.votes_revealed.connect(lambda: self._show_similar(self.case))
         self.grid.ruled.connect(lambda cases: shell.attempt(partial(self._ruled, cases)))
-        self._ahead = QTimer(self, singleShot=True, interval=PREPARE_AFTER)
-        self._ahead.timeout.connect(self._prepare)
+        self._prefetch_timer = QTimer(self, singleShot=True, interval=PREPARE_AFTER)
+        self._prefetch_timer.timeout.connect(self._prefetch)
         self._similar = frame("", column(*filter(None, [precedents])))
-        self._cases = self._make_list()
-        self._asking = self._make_asking()
-        self._others = empty(tr("No case is left for you"), tr("The open cases are given to other experts."))
-        self._waiting = empty(tr("Reading the cases…"), "")
+        self._list_pane = self._make_list_pane()
+        self._name_page = self._make_name_page()
+        self._others_page = empty(tr("No case is left for you"), tr("The open cases are given to other experts."))
+        self._waiting_page = empty(tr("Reading the cases…"), "")
         self._pages = QStackedWidget()
-        self.guide = GuidelinePane(desk.holder.media)
-        for page in (self._waiting, self._asking, self.bench, self.grid, self._none, self._others):
+        self.guide = GuidelinePane(source.holder.media)
+        for page in (
+            self._waiting_page,
+            self._name_page,
+            self.bench,
+            self.grid,
+            self._no_cases_page,
+            self._others_page,
+        ):
             self._pages.addWidget(page)
         self._side = column((self.guide, 1))
         self._split = SideBySide(shell.settings, "cases", self._pages, frame("", self._side), shown=False)
         self._split.show_side(self._split.wanted)
-        self.setLayout(row(self._cases, (self._split, 1), gap=0))
+        self.setLayout(row(self._list_pane, (self._split, 1), gap=0))
         self._to_grid = shell.button("grid", tr("Grid"))
-        self.tools: list[QWidget] = [
-            frame("", row(self._to_grid)),
-            *([] if expert else [shell.action(tr("Change expert"), self._change_expert)]),
-            shell.button("back", tr("Undo ruling")),
-            shell.button("guideline"),
-        ]
+        self.tools: list[QWidget] = [frame("", row(self._to_grid))]  # For the bar of the screen around it.
+        if not expert:
+            self.tools.append(shell.action(tr("Change expert"), self._change_expert))
+        self.tools += [shell.button("back", tr("Undo ruling")), shell.button("guideline")]
 
-    def _make_list(self) -> QWidget:
-        reasons = [one for one in REASONS.items() if self.precedents or one[0] is not Reason.CONFLICT]
-        questions = [(name, one.prompt) for name, one in self.desk.form.questions.items()]
+    def _make_list_pane(self) -> QWidget:
+        reasons = [
+            (reason, caption) for reason, caption in REASONS.items() if self.precedents or reason is not Reason.CONFLICT
+        ]
+        questions = [(name, question.prompt) for name, question in self.source.form.questions.items()]
         self._reason = Picker(tr("Reason"), [(None, tr("Open cases, all reasons")), *reasons])
         self._question = Picker(tr("Question"), [(None, tr("All questions")), *questions])
         self._whose = Picker(tr("Whose"), [(None, tr("Mine and anyone’s")), (True, tr("Given to me"))])
         self._filters = self._reason, self._question, self._whose
         for picker in self._filters:
             picker.activated.connect(lambda: self.shell.attempt(self._filtered))
-        self.listed = EntryList(tr("Open cases"), partial(_describe, self.desk.form))
+        self.listed = EntryList(tr("Open cases"), partial(_describe, self.source.form))
         self.listed.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.listed.clicked.connect(lambda: self.shell.attempt(self._show))
+        self.listed.clicked.connect(lambda: self.shell.attempt(self._show_current))
         self._left = column(*self._filters, (self.listed, 1), self._similar, margins=(10, 12))
-        made = frame("beside", self._left)
-        made.setFixedWidth(240)
-        return made
+        pane = frame("beside", self._left)
+        pane.setFixedWidth(240)
+        return pane
 
-    def _make_asking(self) -> QWidget:
+    def _make_name_page(self) -> QWidget:
         self.name = text_box(tr("Your name"), str(self.shell.settings.value("expert", "")))
         self.name.returnPressed.connect(lambda: self.shell.attempt(self._begin))
         words = tr(
@@ -111,46 +124,51 @@ class CaseView(Screen):
 
     @property
     def case(self) -> Case | None:
+        """The case in the panel, if there is one."""
         return self.bench.case
 
     def say(self, text: str, tone: str = "warn") -> None:
-        self.desk.say(text, tone)
+        self.source.say(text, tone)
 
     def _show_similar(self, case: Case | None) -> None:
         if self.precedents:
             self.precedents.show_case(case)
 
     def wait(self) -> None:
-        """Until `show_cases` brings the list."""
+        """Show that the cases are being read, until `show_cases` brings them."""
         self.bench.case = None
         self.listed.fill([])
         self._show_similar(None)
-        self._cases.hide()
+        self._list_pane.hide()
         self._to_grid.hide()
-        self._pages.setCurrentWidget(self._waiting)
-        self.guide.show_guideline(self.desk.holder.guideline)
+        self._pages.setCurrentWidget(self._waiting_page)
+        self.guide.show_guideline(self.source.holder.guideline)
 
-    def show_cases(self, docket: CaseList) -> None:
-        self._docket = docket
+    def show_cases(self, case_list: CaseList) -> None:
+        """List the cases, and show the first."""
+        self._case_list = case_list
         self._narrow()
-        self._list()
+        self._refresh_list()
 
     def _narrow(self) -> bool:
-        """Tells whether any of the expert's cases passes the filters. If none does, the filters are dropped."""
+        """Filter the list, and tell whether any of the expert's cases passes. If none does, the filters are dropped."""
         expert = self._expert
-        (reason, question, given) = (picker.value for picker in self._filters)
+        reason = self._reason.value
+        question = self._question.value
+        only_assigned = self._whose.value
+        filtering = reason or question or only_assigned
 
         def passes(case: Case) -> bool:
             return (
                 (not expert or case.is_for(expert))
                 and (not reason or reason in case.brief.reasons)
                 and (not question or any(cell.question == question for cell in case.brief.disputed))
-                and (not given or bool(case.expert))
+                and (not only_assigned or bool(case.expert))
             )
 
-        self._docket.narrow(passes if reason or question or given or self._docket.given else None)
-        if self._docket.shown or not (reason or question or given):
-            return bool(self._docket.shown)
+        self._case_list.narrow(passes if filtering or self._case_list.assigned else None)
+        if self._case_list.shown or not filtering:
+            return bool(self._case_list.shown)
         for picker in self._filters:
             picker.choose(None)
         self._narrow()
@@ -158,26 +176,28 @@ class CaseView(Screen):
 
     def _filtered(self) -> None:
         self.say("" if self._narrow() else tr("No open case is of that kind, so all are listed."))
-        self._list()
+        self._refresh_list()
 
-    def _list(self, wanted: int | None = None, *, row: int | None = None, regroup: bool = True) -> None:
-        """Goes to the row, or to the wanted case if it is listed."""
-        if not self._docket.shown:
+    def _refresh_list(self, wanted: int | None = None, *, row: int | None = None, regroup: bool = True) -> None:
+        """Fill the list again, and go to the wanted case if it is listed, or else to the row."""
+        if not self._case_list.shown:
             self._narrow()
-        shown = self._docket.shown
-        veiled = self._docket.veiled
-        given = self._docket.given.values()
-        self._reason.setVisible(not veiled)
-        self._question.setVisible(not veiled and self._question.count() > 2)
-        self._whose.setVisible(bool(self._expert) and any(case.is_for(self._expert) for case in given))
+        shown = self._case_list.shown
+        answer_first = self._case_list.answer_first
+        assigned = self._case_list.assigned.values()
+        self._reason.setVisible(not answer_first)
+        self._question.setVisible(not answer_first and self._question.count() > 2)
+        self._whose.setVisible(bool(self._expert) and any(case.is_for(self._expert) for case in assigned))
         if regroup or len(shown) < _FEW:  # Grouping thousands of cases would hold up every ruling.
-            self._pairs = self.desk.experts.pairs(shown[:_GROUPED]) if self._expert else []
+            self._pairs = self.source.experts.pairs(shown[:_GROUPED]) if self._expert else []
         offered = any(len(pair.tiles) > 1 for pair in self._pairs)
         self._in_grid = self._in_grid and bool(self._pairs)
         self._to_grid.setVisible(offered or self._in_grid)
-        self.listed.fill(shown, (row if wanted is None else self._docket.row_of(wanted)) or 0)
-        self.desk.count_cases(len(self._docket.all))
-        self._show(wanted)
+        if wanted is not None:
+            row = self._case_list.row_of(wanted)
+        self.listed.fill(shown, row or 0)
+        self.source.count_cases(len(self._case_list.all))
+        self._show_current(wanted)
 
     def _begin(self) -> None:
         if not self.name.text().strip():
@@ -188,108 +208,117 @@ class CaseView(Screen):
         self.say("")
         current = self.listed.current
         self._narrow()
-        self._list(current and current.id)
+        self._refresh_list(current and current.id)
 
     def _change_expert(self) -> None:
         self._expert = ""
         self.name.selectAll()
-        if self._pages.currentWidget() is not self._waiting:
+        if self._pages.currentWidget() is not self._waiting_page:
             self._narrow()
-            self._list()
+            self._refresh_list()
 
-    def _show(self, wanted: int | None = None) -> None:
+    def _show_current(self, wanted: int | None = None) -> None:
+        """Show the page for the selected case. In the grid, that is the pair of the wanted case."""
         case: Case | None = self.listed.current
         self.bench.case = None
         self.bench.stage.player.pause()
         self._show_similar(None)
-        working = self.grid if self._in_grid else self.bench
-        nothing = self._others if self._docket.all else self._none
-        page = nothing if not case else working if self._expert else self._asking
+        if not case:
+            page = self._others_page if self._case_list.all else self._no_cases_page
+        elif not self._expert:
+            page = self._name_page
+        else:
+            page = self.grid if self._in_grid else self.bench
         self._pages.setCurrentWidget(page)
         self._to_grid.set_on(self._in_grid)
-        self._show_list()
-        self.desk.subtitle("")
+        self._arrange_panes()
+        self.source.subtitle("")
         if self.isVisible():
             self.take_focus()
         if not case or not self._expert:
             return
-        at = self.listed.currentIndex().row() + 1
+        number = self.listed.currentIndex().row() + 1
         total = len(self.listed.entries)
         if self._in_grid:
             self.shell.keymap.set_slots(())
             self.grid.show_pairs(self._pairs, self._expert, wanted)
             place = trn("{n} case", "{n} cases", total)
-            place = tr("The first {n} of {cases}", n=_GROUPED, cases=place) if total > _GROUPED else place
+            if total > _GROUPED:
+                place = tr("The first {n} of {cases}", n=_GROUPED, cases=place)
         else:
             try:  # The list was read on another thread, whose media are closed.
-                case = self.desk.experts.case(case, by=self._expert)
+                case = self.source.experts.case(case, by=self._expert)
             except InputError:
                 self.say(tr("That case was closed elsewhere, so the list is read again."))
-                self.desk.reload()
+                self.source.reload()
                 return
             self.bench.show_case(case, self._expert)
             self._show_similar(None if case.brief.veiled else case)
-            place = tr("Case {at} of {all}", at=at, all=total)
+            place = tr("Case {at} of {all}", at=number, all=total)
             if self.bench.stage.preparer.has_work:
-                self._ahead.start()
-        self.desk.subtitle(
+                self._prefetch_timer.start()
+        self.source.subtitle(
             tr("{place} · ruling as {name} · systems and raters are hidden", place=place, name=self._expert)
         )
 
-    def _prepare(self) -> None:
+    def _prefetch(self) -> None:
         row = self.listed.currentIndex().row() + 1
         if self.case and self.isVisible() and row < len(self.listed.entries):
             with suppress(AnnotatorError):  # It is said when the case is shown.
-                self.bench.stage.prepare(self.desk.experts.case(self.listed.entries[row], by=self._expert).brief.task)
+                self.bench.stage.prepare(self.source.experts.case(self.listed.entries[row], by=self._expert).brief.task)
 
     def _ruled(self, cases: list[Case]) -> None:
         self.say(
             trn("Ruled on {n} case.", "Ruled on {n} cases.", len(cases)) if cases and self._in_grid else "", "good"
         )
         self._renew([case.id for case in cases], {case.item for case in cases})
-        self._list(row=0 if self._in_grid else self._docket.row_from(cases[0].id), regroup=self._in_grid)
+        self._refresh_list(row=0 if self._in_grid else self._case_list.row_from(cases[0].id), regroup=self._in_grid)
 
     def _undo(self) -> None:
-        ids = self.desk.experts.undo(by=self._expert)
+        ids = self.source.experts.undo(by=self._expert)
         self._renew(ids, set())
         self.say(trn("Your last ruling is withdrawn.", "Your last {n} rulings are withdrawn.", len(ids)), "good")
-        self._list(next((one for one in ids if self._docket.row_of(one) is not None), None), regroup=self._in_grid)
+        self._refresh_list(
+            next((case_id for case_id in ids if self._case_list.row_of(case_id) is not None), None),
+            regroup=self._in_grid,
+        )
 
     def _renew(self, ids: list[int], items: set[str]) -> None:
-        """A ruling can open and close only the cases of its own item."""
-        beside = {one.id: one for case in ids for one in self.desk.holder.cases_beside(case)}
-        fresh = self.desk.experts.docket(among=list(beside.values()))
-        self._docket.renew(items | {one.item for one in beside.values()}, fresh)
+        """Read the cases of the items that some rulings were on. A ruling can open and close only those."""
+        beside = {case.id: case for case_id in ids for case in self.source.holder.cases_beside(case_id)}
+        fresh = self.source.experts.docket(among=list(beside.values()))
+        self._case_list.renew(items | {case.item for case in beside.values()}, fresh)
         if any(case.expert for case in fresh):  # It may be the first that is someone else's.
             self._narrow()
-        self.desk.changed()
+        self.source.changed()
 
     def _step(self, steps: int) -> None:
         self.listed.go_to(self.listed.currentIndex().row() + steps)
-        self._show()
+        self._show_current()
 
     def _toggle_grid(self) -> None:
         self._in_grid = not self._in_grid
         self.say("")
-        self._list(None if self._in_grid or not self.listed.current else self.listed.current.id)
+        self._refresh_list(None if self._in_grid or not self.listed.current else self.listed.current.id)
 
     def _toggle_guideline(self) -> None:
         self._split.wanted = not self._split.wanted
         self._split.show_side(self._split.wanted)
-        self._show_list()
+        self._arrange_panes()
 
-    def _show_list(self) -> None:
-        """In a small window the list gives way to the guideline, and the case keeps its room."""
-        crowded = self._split.wanted and self.width() < _ROOM_FOR_BOTH
-        self._cases.setVisible(bool(self.listed.entries) and not (crowded or self._in_grid))
-        if (home := self._side if crowded else self._left).indexOf(self._similar) < 0:
+    def _arrange_panes(self) -> None:
+        """Show or hide the list. In a small window it gives way to the guideline, and the case keeps its room."""
+        crowded = self._split.wanted and self.width() < _WIDTH_FOR_BOTH_PANES
+        self._list_pane.setVisible(bool(self.listed.entries) and not (crowded or self._in_grid))
+        home = self._side if crowded else self._left
+        if home.indexOf(self._similar) < 0:
             home.addWidget(self._similar)
 
     def resizeEvent(self, _: object) -> None:
-        self._show_list()
+        self._arrange_panes()
 
     def take_focus(self) -> None:
-        (self.name if self._pages.currentWidget() is self._asking else self).setFocus()
+        (self.name if self._pages.currentWidget() is self._name_page else self).setFocus()
 
     def hideEvent(self, _: object) -> None:
         self.bench.stage.player.pause()
@@ -302,14 +331,18 @@ class CaseView(Screen):
         return key == "Esc" or self.grid.press(key)
 
     def handlers(self) -> Handlers:
-        found: Handlers = {"guideline": self._toggle_guideline}
+        handlers: Handlers = {"guideline": self._toggle_guideline}
         page = self._pages.currentWidget()
-        if page is self._waiting or not self._expert:
-            return found | ({"submit": self._begin} if page is self._asking else {})
-        found |= {"back": self._undo} | ({} if self._to_grid.isHidden() else {"grid": self._toggle_grid})
+        if page is self._waiting_page or not self._expert:
+            if page is self._name_page:
+                handlers["submit"] = self._begin
+            return handlers
+        handlers["back"] = self._undo
+        if not self._to_grid.isHidden():
+            handlers["grid"] = self._toggle_grid
         if page is self.grid:
-            return found | self.grid.handlers()
+            return handlers | self.grid.handlers()
         if self.listed.current:
-            found |= {name: partial(self._step, 1) for name in ("skip", "next_case")}
-            found["previous_case"] = partial(self._step, -1)
-        return found | self.bench.handlers()
+            handlers |= {name: partial(self._step, 1) for name in ("skip", "next_case")}
+            handlers["previous_case"] = partial(self._step, -1)
+        return handlers | self.bench.handlers()

@@ -24,43 +24,62 @@ from annotator.model.values import Cell, Value
 from annotator.questions.form import Form
 from annotator.study import Study
 
-_PICTURE = 48
-_ROOM_ACROSS = 560
-_Found = list[tuple[Precedent, QImage | None]]
+_PICTURE_SIDE = 48
+_WIDTH_FOR_A_ROW = 560
+_WithPictures = list[tuple[Precedent, QImage | None]]
 
 
 def decided(form: Form, outcome: Outcome, answers: Mapping[Cell, Value], task: Task | None = None) -> str:
-    """A ruling in one line."""
+    """Return a ruling in one line."""
     if outcome is Outcome.EXCLUDED:
         return tr("Excluded")
-    named = len({cell.question for cell in answers}) > 1
-    return " · ".join(
-        f"{form.questions[cell.question].prompt} " * named
-        + f"{cell.slot}: " * bool(cell.slot)
-        + (tr("Ambiguous") if value is None else described(form, cell.question, value, task))
-        for cell, value in answers.items()
-    )
+    several_questions = len({cell.question for cell in answers}) > 1
+    parts = []
+    for cell, value in answers.items():
+        words = tr("Ambiguous") if value is None else described(form, cell.question, value, task)
+        if cell.slot:
+            words = f"{cell.slot}: {words}"
+        if several_questions:
+            words = f"{form.questions[cell.question].prompt} {words}"
+        parts.append(words)
+    return " · ".join(parts)
 
 
 def _picture(task: Task) -> QImage | None:
-    for one in (*task.fields.values(), *task.outputs.values()):
-        if isinstance(one, Media) and one.type.startswith("image"):
+    """Return a thumbnail of a task's first image that can be read."""
+    for content in (*task.fields.values(), *task.outputs.values()):
+        if isinstance(content, Media) and content.type.startswith("image"):
             with suppress(InputError):
-                return to_qt(images.thumbnail(one.read(), 2 * _PICTURE))
+                return to_qt(images.thumbnail(content.read(), 2 * _PICTURE_SIDE))
     return None
 
 
-def _read(case: Case, study: Study) -> _Found:
+def _read_precedents(case: Case, study: Study) -> _WithPictures:
     covered = bool(study.form.care.warning)
-    return [(one, None if covered else _picture(one.task)) for one in study.rulings.similar(case)]
+    return [(precedent, None if covered else _picture(precedent.task)) for precedent in study.rulings.similar(case)]
+
+
+def _similarities(form: Form, precedent: Precedent, *, has_picture: bool) -> str:
+    """Say in what ways a precedent is like the case."""
+    ways = []
+    if precedent.text:
+        ways.append(tr("Similar words"))
+    if precedent.media:
+        if form.care.warning:
+            ways.append(tr("Similar media"))
+        else:
+            ways.append(tr("Similar image") if has_picture else tr("Same clip"))
+    if precedent.partings:
+        ways.append(tr("Also {answers}", answers=retold(precedent.partings[0].answers)))
+    return " · ".join(ways)
 
 
 class Precedents(QWidget):
-    """Its cards stand side by side where it is wide, and one above the other where it is narrow."""
+    """A card for each precedent: side by side where it is wide, and one above the other where it is narrow."""
 
-    def __init__(self, desk: PageContext) -> None:
+    def __init__(self, context: PageContext) -> None:
         super().__init__()
-        self._desk = desk
+        self._context = context
         self._cards = row()
         self._job: Job | None = None
         self.shown: list[Precedent] = []
@@ -69,37 +88,35 @@ class Precedents(QWidget):
         self.hide()
 
     def show_case(self, case: Case | None) -> None:
+        """Clear the cards, and look in the background for the precedents of a case if one is given."""
         if self._job:
             self._job.drop()
         self._show([])
-        self._job = self._desk.work(self, partial(_read, case), self._show) if case else None
+        self._job = self._context.work(self, partial(_read_precedents, case), self._show) if case else None
 
-    def _show(self, found: _Found) -> None:
+    def _show(self, precedents: _WithPictures) -> None:
         clear(self._cards)
-        self.shown = [one for one, _ in found]
-        if found:
-            form = self._desk.study.form
-            for one, picture in found:
-                self._cards.addWidget(self._card(form, one, picture), 1)
-        self.setVisible(bool(found))
+        self.shown = [precedent for precedent, _ in precedents]
+        if precedents:
+            form = self._context.study.form
+            for precedent, picture in precedents:
+                self._cards.addWidget(self._card(form, precedent, picture), 1)
+        self.setVisible(bool(precedents))
 
-    def _card(self, form: Form, one: Precedent, picture: QImage | None) -> QWidget:
-        alike = [tr("Similar words")] * bool(one.text) + [
-            tr("Similar media") if form.care.warning else tr("Same clip") if picture is None else tr("Similar image")
-        ] * bool(one.media)
-        alike += [tr("Also {answers}", answers=retold(parting.answers)) for parting in one.partings[:1]]
-        whole = self._desk.shell.action(tr("Read"), lambda: self._open(one, made), "link")
-        whole.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        reason = Line(f"“{one.reason}”" if one.reason else tr("No reason was given."), "muted")
-        reason.setToolTip(tip(one.reason[:1000]))
-        ruling = decided(form, one.outcome, one.answers, one.task)
-        if len(one.task.slots) > 1:  # Its A need not be this case's A.
+    def _card(self, form: Form, precedent: Precedent, picture: QImage | None) -> QWidget:
+        read_link = self._context.shell.action(tr("Read"), lambda: self._open(precedent, precedent_card), "link")
+        read_link.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        reason = Line(f"“{precedent.reason}”" if precedent.reason else tr("No reason was given."), "muted")
+        reason.setToolTip(tip(precedent.reason[:1000]))
+        ruling = decided(form, precedent.outcome, precedent.answers, precedent.task)
+        if len(precedent.task.slots) > 1:  # Its A need not be this case's A.
             ruling = tr("There: {ruling}", ruling=ruling)
+        words = headline(form, precedent.task)
         lines = column(
-            *([Line(words)] if (words := headline(form, one.task)) else []),
+            *([Line(words)] if words else []),
             Line(ruling, "strong"),
             reason,
-            row((Line(" · ".join(alike), "small"), 1), whole),
+            row((Line(_similarities(form, precedent, has_picture=picture is not None), "small"), 1), read_link),
             gap=1,
         )
         beside = []
@@ -107,16 +124,16 @@ class Precedents(QWidget):
             picture.setDevicePixelRatio(2)
             beside.append(Label())
             beside[0].setPixmap(QPixmap.fromImage(picture))
-        made = frame("card", row(*beside, (lines, 1), gap=10, margins=(12, 6)))
-        return made
+        precedent_card = frame("card", row(*beside, (lines, 1), gap=10, margins=(12, 6)))
+        return precedent_card
 
-    def _open(self, one: Precedent, beside: QWidget) -> None:
-        """Over the case, until a click elsewhere or Esc."""
-        text = self._desk.study.rulings.preview(one.case)
+    def _open(self, precedent: Precedent, beside: QWidget) -> None:
+        """Show a whole precedent over the case, until a click elsewhere or Esc."""
+        text = self._context.study.rulings.preview(precedent.case)
         notice = Notice()
         window = self.window()
-        view = GuidelineView(self._desk.study.media, notice)
-        note = Label(tr("Ruled under version {n} of the guideline", n=one.guideline), "muted")
+        view = GuidelineView(self._context.study.media, notice)
+        note = Label(tr("Ruled under version {n} of the guideline", n=precedent.guideline), "muted")
         sheet = card(row(Label(tr("An earlier ruling"), "heading"), note, STRETCH, gap=12), notice, (view, 1))
         sheet.setParent(self, Qt.WindowType.Popup)
         sheet.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -127,5 +144,5 @@ class Precedents(QWidget):
         view.show_text(text)
 
     def resizeEvent(self, _: object) -> None:
-        wide = self.width() >= _ROOM_ACROSS
+        wide = self.width() >= _WIDTH_FOR_A_ROW
         self._cards.setDirection(QBoxLayout.Direction.LeftToRight if wide else QBoxLayout.Direction.TopToBottom)

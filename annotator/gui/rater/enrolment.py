@@ -17,16 +17,19 @@ from annotator.questions.form import NO_TASK
 
 
 def warning_of(packet: Packet) -> list[QWidget]:
-    """The content warning as a strip, if the study has one."""
+    """Return the content warning as a strip, in a list that is empty if the study has none."""
     care = packet.form.care
-    words = tr("Items stay covered until you reveal them.")
-    words += " " + tr("You can decline any of them, and that never counts against you.") * care.decline
+    if not care.warning:
+        return []
+    words = tr("Items stay covered until you reveal them.") + " "
+    if care.decline:
+        words += tr("You can decline any of them, and that never counts against you.")
     lines = Label(tr("Content warning"), "strong"), Label(care.warning, wrap=True), Label(words, "small", wrap=True)
-    return [frame("warn", column(*lines, gap=4, margins=(12, 10)))] if care.warning else []
+    return [frame("warn", column(*lines, gap=4, margins=(12, 10)))]
 
 
 class ConsentPage(Screen):
-    """Enter alone accepts nothing: it may be left over from opening the file."""
+    """Asks for consent. Enter alone accepts nothing: it may be left over from opening the file."""
 
     def __init__(self, shell: Shell, packet: Packet, done: Callable[[], object]) -> None:
         super().__init__(shell)
@@ -34,7 +37,9 @@ class ConsentPage(Screen):
         self._done = done
         self._view = GuidelineView(packet.media, self.notice, 15)
         self._view.setAccessibleName(tr("Consent"))
-        self._agree = Button(tr("I have read this, and I agree to take part"), self._tick, key="1", look="choice")
+        self._agree = Button(
+            tr("I have read this, and I agree to take part"), self._toggle_agreement, key="1", look="choice"
+        )
         self._agreed = False
         buttons = row(
             self._agree,
@@ -51,7 +56,7 @@ class ConsentPage(Screen):
     def showEvent(self, _: object) -> None:
         self._view.show_text(self._packet.intake.text)
 
-    def _tick(self) -> None:
+    def _toggle_agreement(self) -> None:
         self._agreed = not self._agreed
         self._agree.set_on(self._agreed)
         self.say("")
@@ -65,7 +70,7 @@ class ConsentPage(Screen):
 
     def press(self, key: str) -> bool:
         if key == "1":
-            self._tick()
+            self._toggle_agreement()
         return key == "1"
 
     def handlers(self) -> Handlers:
@@ -73,11 +78,13 @@ class ConsentPage(Screen):
 
 
 class IntakePage(Screen):
+    """Asks the questions about the rater, before their first task."""
+
     def __init__(self, shell: Shell, packet: Packet, done: Callable[[], object]) -> None:
         super().__init__(shell)
         self._intake = packet.intake
         self._done = done
-        self._pad = AnswerDraft(self._intake.form, NO_TASK)
+        self._answers = AnswerDraft(self._intake.form, NO_TASK)
         self.sheet = QuestionSheet(shell, self._intake.form)
         self.sheet.edited.connect(lambda *edit: shell.attempt(lambda: self._answer(*edit)))
         words = Label(tr("These are asked once. The study’s lead reads your answers."), "muted", wrap=True)
@@ -89,30 +96,30 @@ class IntakePage(Screen):
 
     def take_focus(self) -> None:
         form = self._intake.form
-        self._pad = AnswerDraft(form, NO_TASK)
+        self._answers = AnswerDraft(form, NO_TASK)
         for cell, value in form.flatten(self._intake.answers).items():
-            self._pad.answer(cell, value)
+            self._answers.answer(cell, value)
         self.sheet.show_cells(form.cells(()), lambda _: Scene(NO_TASK, None, None, ()))
         self._refresh()
         self.setFocus()
         self.sheet.start(typing=False)
 
     def _refresh(self) -> None:
-        values = self._pad.draft.values
-        self.sheet.show_values(values, self._pad.form.asked(values, ()))
+        values = self._answers.draft.values
+        self.sheet.show_values(values, self._answers.form.asked(values, ()))
 
     def _answer(self, cell: Cell, value: Value, finished: bool) -> None:
         try:
-            self._pad.answer(cell, value)
+            self._answers.answer(cell, value)
         finally:
             self._refresh()
         self.say("")
         if finished:
             self.sheet.advance()
 
-    def _hand_in(self) -> None:
-        form = self._pad.form
-        values = self._pad.draft.values
+    def _submit(self) -> None:
+        form = self._answers.form
+        values = self._answers.draft.values
         if missing := form.missing(values, NO_TASK):
             self.sheet.go_to(missing[0])
             self.say(tr("Still to answer: {prompt}", prompt=form.questions[missing[0].question].prompt))
@@ -124,10 +131,12 @@ class IntakePage(Screen):
         return bool(self.sheet.editor and self.sheet.editor.press(key)) or self.sheet.press(key)
 
     def handlers(self) -> Handlers:
-        return self.sheet.handlers() | {"submit": self._hand_in}
+        return self.sheet.handlers() | {"submit": self._submit}
 
 
 class BreakPage(Screen):
+    """Suggests a break after a long stretch of work."""
+
     def __init__(self, shell: Shell, packet: Packet, done: Callable[[], object]) -> None:
         super().__init__(shell)
         self._done = done
@@ -139,5 +148,5 @@ class BreakPage(Screen):
         self.setLayout(column(centred(*parts, row(shell.button("play", tr("Go on"), "primary"), STRETCH), width=520)))
 
     def handlers(self) -> Handlers:
-        """Not Enter, which a quick rater would press before they saw this page."""
+        """Go on with the play key, and not with Enter, which a quick rater would press before they saw this page."""
         return {"play": self._done}

@@ -25,19 +25,21 @@ from annotator.model.tasks import Guideline
 
 
 class GuidelineView(TextView):
+    """Shows a guideline's Markdown with its images, and plays its clips. `load` gives a medium's bytes by its id."""
+
     def __init__(self, load: Callable[[str], bytes], notice: Notice, size: int = 14) -> None:
         super().__init__(tr("Guideline"), size)
         self._load = load
         self._notice = notice
         self._playing = ""
-        self.picture = self._picture
+        self.picture = self._load_image
         self.player = Player(self)
         self.player.failed.connect(notice.say)
         self.let_tab_reach()
-        self.anchorClicked.connect(self._follow)
+        self.anchorClicked.connect(self._follow_link)
         self.highlighted.connect(lambda link: self.setToolTip("" if link.scheme() == "media" else tip(link.toString())))
 
-    def _picture(self, media: str) -> QImage | None:
+    def _load_image(self, media: str) -> QImage | None:
         try:
             image = to_qt(images.decode(self._load(media)))
         except AnnotatorError:
@@ -50,11 +52,11 @@ class GuidelineView(TextView):
         return image
 
     def handlers(self) -> Handlers:
-        """For a page where it is all there is to read."""
+        """Return the commands that scroll it, for a page where it is all there is to read."""
         steps = {"scroll_down": 0.8, "scroll_up": -0.8, "next_question": 0.2, "previous_question": -0.2}
         return {name: partial(self.scroll_pages, pages) for name, pages in steps.items()}
 
-    def _follow(self, link: QUrl) -> None:
+    def _follow_link(self, link: QUrl) -> None:
         if link.scheme() != "media":
             QDesktopServices.openUrl(link)
         elif self._playing == link.path() and self.player.playing:
@@ -69,6 +71,7 @@ class GuidelineView(TextView):
             self.player.play()
 
     def show_text(self, text: str, news: str = "") -> None:
+        """Show a text in Markdown, under the HTML that tells what is new in it."""
         page = markup.markdown(text if text.strip() else tr("This study has no guideline."), guideline=True)
         if page.fallback:
             news += f'<p class="muted"><i>{escape(fallback_note(page))}</i></p>'
@@ -79,6 +82,8 @@ class GuidelineView(TextView):
 
 
 class GuidelinePane(QWidget):
+    """The guideline under a heading, its version and a search box."""
+
     def __init__(self, load: Callable[[str], bytes], size: int = 14) -> None:
         super().__init__()
         self._version = pill()
@@ -99,7 +104,7 @@ class GuidelinePane(QWidget):
         )
 
     def show_guideline(self, guideline: Guideline, known: Guideline | None = None) -> None:
-        """`known` is the version that the reader last worked under."""
+        """Show a guideline, and what has changed since `known`, the version that the reader last worked under."""
         self._version.setText(tr("version {n}", n=guideline.version))
         self._text = guideline.text
         self._news = ""

@@ -16,6 +16,8 @@ _LONGEST = 2000
 
 
 class LessonCard(QFrame):
+    """Shows each right answer beside the rater's own, and the reason for it."""
+
     def __init__(self, shell: Shell, form: Form) -> None:
         super().__init__()
         self._form = form
@@ -24,39 +26,44 @@ class LessonCard(QFrame):
         heading = row((self._title, 1), shell.button("submit", tr("Go on"), "primary"))
         self.setLayout(column(heading, FittedScrollArea(self._lines, _TALLEST), gap=6, margins=(16, 12)))
 
-    def show_lesson(self, sitting: Session, task: Task) -> None:
-        """A task that is locked and has no lesson only says so."""
-        lesson = sitting.lesson
-        judgment = sitting.judgment
+    def show_lesson(self, session: Session, task: Task) -> None:
+        """Show the lesson of a locked task. If it has none, only say that it is closed."""
+        lesson = session.lesson
+        judgment = session.judgment
         clear(self._lines)
-        restyle(self, "role", "card" if not lesson else "warn" if lesson.wrong else "good")
         if not lesson:
+            restyle(self, "role", "card")
             self._title.setText(tr("This task is closed, so its answers cannot be changed."))
             return
+        restyle(self, "role", "warn" if lesson.wrong else "good")
         if lesson.practice:
             self._title.setText(tr("✕ Not quite") if lesson.wrong else tr("✓ Right"))
         else:
             self._title.setText(tr("An expert decided otherwise on this earlier task"))
-        given = self._form.flatten(judgment.answers) if judgment else {}
+        own_answers = self._form.flatten(judgment.answers) if judgment else {}
         table = QGridLayout()
         table.setHorizontalSpacing(16)
         for number, cell in enumerate(lesson.answers):
-            for across, part in enumerate(self._line(lesson, task, cell, given.get(cell))):
-                table.addWidget(part, number, across)
-                table.setColumnStretch(across, across)
+            for column_number, part in enumerate(self._row_labels(lesson, task, cell, own_answers.get(cell))):
+                table.addWidget(part, number, column_number)
+                table.setColumnStretch(column_number, column_number)
         self._lines.addLayout(table)
         for words, role in ((lesson.reason, ""), (retold(lesson.hint), "small")):
             if words:
                 self._lines.addWidget(Label(words, role, wrap=True))
 
-    def _line(self, lesson: Lesson, task: Task, cell: Cell, given: Value) -> tuple[Label, Label, Label]:
+    def _row_labels(self, lesson: Lesson, task: Task, cell: Cell, own_answer: Value) -> tuple[Label, Label, Label]:
+        """Make the labels for one question: its prompt, the right answer, and how the rater's compares."""
+
         def words(value: Value) -> str:
             return described(self._form, cell.question, value, task)[:_LONGEST]
 
-        prompt = self._form.questions[cell.question].prompt + f" ({cell.slot})" * bool(cell.slot and task.slots[1:])
-        own = tr("✕ You said: {answer}", answer=words(given)) if cell in lesson.wrong else tr("✓ As you said")
+        prompt = self._form.questions[cell.question].prompt
+        if cell.slot and len(task.slots) > 1:
+            prompt += f" ({cell.slot})"
+        verdict = tr("✕ You said: {answer}", answer=words(own_answer)) if cell in lesson.wrong else tr("✓ As you said")
         return (
             Label(prompt, "muted"),
             Label(words(lesson.answers[cell]), "strong", wrap=True),
-            Label(own, "muted", wrap=True),
+            Label(verdict, "muted", wrap=True),
         )

@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
-from annotator.gui.rater.completion_code import CompletionCode
 from annotator.gui.rater.enrolment import warning_of
 from annotator.gui.rater.guideline_pane import GuidelinePane
 from annotator.gui.rater.hub_autosync import PacketAutosync
@@ -18,10 +17,12 @@ from annotator.gui.words import FLAGS, described, headline, tr, trn
 from annotator.model.tasks import Task
 from annotator.packet import Packet, Session, Visited
 
-_PAGE = 100
+_TASKS_PER_READ = 100
 
 
 class Opening(Screen):
+    """Shows the guideline before the first task, or after it has changed."""
+
     def __init__(self, shell: Shell, packet: Packet, done: Callable[[], object], *, changed: bool) -> None:
         super().__init__(shell)
         self.guide = GuidelinePane(packet.media, 15)
@@ -40,58 +41,91 @@ class Opening(Screen):
         return {"submit": self._done, "find": self.guide.finder.box.setFocus} | self.guide.view.handlers()
 
 
+class CompletionCode(QWidget):
+    """A card with an anonymous rater's completion code, and a button that copies it."""
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._code = Label(role="title")
+        self._code.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._copy = shell.action(tr("Copy the code"), self._copy_code)
+        words = tr("Give it to whoever asked you to take part. It counts once they have your file too.")
+        sheet = card(
+            Label(tr("Your completion code"), "caption"),
+            row(self._code, STRETCH, self._copy),
+            Label(words, "muted", wrap=True),
+            role="next",
+            gap=4,
+        )
+        self.setLayout(column(sheet))
+        self.hide()
+
+    def show_code(self, code: str | None) -> None:
+        """Show a code, or hide the card if there is none."""
+        self._code.setText(code or "")
+        self._copy.set_caption(tr("Copy the code"))
+        self.setVisible(bool(code))
+
+    def _copy_code(self) -> None:
+        QApplication.clipboard().setText(self._code.text())
+        self._copy.set_caption(tr("✓ Copied"))
+
+
 class Ending(QWidget):
+    """The page for when no task is left: why that is, and how the work gets back to the lead."""
+
     def __init__(
         self,
         shell: Shell,
         packet: Packet,
         say: Callable[[str, str], None],
-        courier: PacketAutosync | None,
+        autosync: PacketAutosync | None,
         *,
         in_study: bool,
     ) -> None:
         super().__init__()
         self._packet = packet
-        self._courier = courier
+        self._autosync = autosync
         self._title = Label(role="title", wrap=True)
         self._counts = Label(role="muted", wrap=True)
         self._unsubmitted = Label(role="problem", wrap=True)
-        self.way_back = None if in_study else way_back(shell, packet.returns, say, courier)
-        how: list[Part] = [self.way_back] if self.way_back else []
+        self.way_back = None if in_study else way_back(shell, packet.returns, say, autosync)
+        next_steps: list[Part] = [self.way_back] if self.way_back else []
         if in_study:
-            how = [
+            next_steps = [
                 Label(tr("Your judgments are in the study already. There is nothing to send."), wrap=True),
                 row(shell.button("submit", tr("Back to the study"), "primary"), STRETCH),
             ]
         self._code = CompletionCode(shell)
         earlier = row(shell.button("history", look="link"), STRETCH)
-        sheet = card(self._title, self._counts, self._unsubmitted, self._code, *how, earlier, gap=14)
+        sheet = card(self._title, self._counts, self._unsubmitted, self._code, *next_steps, earlier, gap=14)
         sheet.setFixedWidth(680)
         self.setLayout(column(STRETCH, row(STRETCH, sheet, STRETCH), STRETCH, STRETCH))
 
-    def describe(self, sitting: Session) -> None:
-        progress = sitting.progress
+    def describe(self, session: Session) -> None:
+        """Word the page for where the session stands now."""
+        progress = session.progress
         self._title.setText(tr("All done. Thank you.") if progress.total else tr("You have no tasks yet."))
-        passed = progress.skipped and progress.skipped - sitting.declined
-        skipped = " " + trn("{n} was skipped.", "{n} were skipped.", passed) if passed else ""
+        skipped_count = progress.skipped and progress.skipped - session.declined
+        skipped = " " + trn("{n} was skipped.", "{n} were skipped.", skipped_count) if skipped_count else ""
         self._counts.setText(trn("You judged {n} task.", "You judged {n} tasks.", progress.done) + skipped)
         self._code.show_code(self._packet.completion_code)
         if self.way_back:
             self.way_back.refresh()
-        if self._courier:
-            words = tr("No task is free for you at present") if self._courier.answered else tr("Looking for tasks…")
-            self._title.setText(tr("No more tasks can be fetched") if self._courier.trouble else words)
+        if self._autosync:
+            words = tr("No task is free for you at present") if self._autosync.answered else tr("Looking for tasks…")
+            self._title.setText(tr("No more tasks can be fetched") if self._autosync.trouble else words)
         elif self._packet.more_to_come:
             self._title.setText(tr("This batch is done. Thank you."))
             self._counts.setText(self._counts.text() + " " + tr("Open your next update to go on."))
-        elif not progress.total and sitting.form.intake.questions:
+        elif not progress.total and session.form.intake.questions:
             self._title.setText(tr("Thank you. Your tasks come next."))
             self._counts.setText(tr("The lead chooses them by your answers, and sends them as an update."))
-        if sitting.capped:
+        if session.capped:
             self._title.setText(tr("That is enough for today. Thank you."))
             words = trn("{n} task waits for another day.", "{n} tasks wait for another day.", progress.left)
             self._counts.setText(tr("You have reached this study’s cap for one day.") + " " + words)
-        if (practice := sitting.practice).failed:
+        if (practice := session.practice).failed:
             self._title.setText(tr("The practice is over"))
             words = tr(
                 "You got {right} of {all} right, and the study asks for {mark}. Its lead decides how you go on.",
@@ -100,7 +134,7 @@ class Ending(QWidget):
                 mark=f"{practice.pass_mark:.0%}",
             )
             self._counts.setText(words)
-        number = len(sitting.unsubmitted())
+        number = len(session.unsubmitted())
         words = trn(
             "{n} earlier task has changes that you did not submit.",
             "{n} earlier tasks have changes that you did not submit.",
@@ -110,39 +144,44 @@ class Ending(QWidget):
 
 
 class EarlierTasks(EntryList):
-    """Earlier tasks, the latest first. More are read as the list is scrolled."""
+    """Lists earlier tasks, the latest first. More are read as the list is scrolled."""
 
-    def __init__(self, sitting: Session, choose: Callable[[Task], object]) -> None:
+    def __init__(self, session: Session, choose: Callable[[Task], object]) -> None:
         super().__init__(tr("Earlier tasks"), self._describe)
-        self._sitting = sitting
+        self._session = session
         self._choose = choose
         self._unsubmitted: set[str] = set()
         self.clicked.connect(lambda: choose(self.current.task))
         self.verticalScrollBar().valueChanged.connect(self._read_more)
 
-    def _describe(self, one: Visited) -> tuple[str, str]:
-        form = self._sitting.form
-        judgment = one.judgment
-        details = [tr("Changed, not submitted")] * (one.task.id in self._unsubmitted)
-        details += [tr("Has the right answer")] * one.taught
-        if judgment and not judgment.skipped:
-            details += [FLAGS[flag] for flag in judgment.flags]
-            details += [
-                described(form, cell.question, value, one.task)
-                for cell, value in form.flatten(judgment.answers).items()
-                if value is not None and not (form.care.warning and form.questions[cell.question].reads_task)
-            ]
+    def _describe(self, visited: Visited) -> tuple[str, str]:
+        form = self._session.form
+        task = visited.task
+        judgment = visited.judgment
+        details = []
+        if task.id in self._unsubmitted:
+            details.append(tr("Changed, not submitted"))
+        if visited.taught:
+            details.append(tr("Has the right answer"))
+        if not judgment:
+            details.append(tr("Not judged"))
+        elif judgment.skipped:
+            details.append(tr("Declined") if judgment.declined else tr("Skipped"))
         else:
-            details.append(tr("Not judged") if not judgment else tr("Declined") if judgment.declined else tr("Skipped"))
-        return f"{one.position}. {headline(form, one.task) or tr('Task')}", " · ".join(details)
+            details += [FLAGS[flag] for flag in judgment.flags]
+            for cell, value in form.flatten(judgment.answers).items():
+                if value is not None and not (form.care.warning and form.questions[cell.question].reads_task):
+                    details.append(described(form, cell.question, value, task))
+        return f"{visited.position}. {headline(form, task) or tr('Task')}", " · ".join(details)
 
     def reload(self) -> None:
-        self._unsubmitted = {task.id for task in self._sitting.unsubmitted()}
-        self.fill(self._sitting.earlier(None, _PAGE))
+        """Read the latest tasks again."""
+        self._unsubmitted = {task.id for task in self._session.unsubmitted()}
+        self.fill(self._session.earlier(None, _TASKS_PER_READ))
 
     def _read_more(self, value: int) -> None:
         if value and value == self.verticalScrollBar().maximum():
-            self.extend(self._sitting.earlier(self.entries[-1].position, _PAGE))
+            self.extend(self._session.earlier(self.entries[-1].position, _TASKS_PER_READ))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.current:

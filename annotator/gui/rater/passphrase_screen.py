@@ -12,14 +12,16 @@ from annotator.gui.words import tr
 
 
 class UnsealScreen(Screen):
+    """Asks for a passphrase, and passes it to `unseal`."""
+
     def __init__(self, shell: Shell, path: Path, unseal: Callable[[str], object]) -> None:
         super().__init__(shell)
         self._unseal = unseal
         self._box = text_box(tr("Passphrase"), hint=tr("Passphrase"))
         self._box.setEchoMode(QLineEdit.EchoMode.Password)
         self._box.returnPressed.connect(lambda: shell.run("submit"))
-        shown = check_box(tr("Show it"))
-        shown.toggled.connect(
+        show_passphrase = check_box(tr("Show it"))
+        show_passphrase.toggled.connect(
             lambda on: self._box.setEchoMode(QLineEdit.EchoMode.Normal if on else QLineEdit.EchoMode.Password)
         )
         words = tr(
@@ -30,7 +32,7 @@ class UnsealScreen(Screen):
             Label(tr("This file is sealed"), "title"),
             Line(path.name, "strong"),
             Label(words, "muted", wrap=True),
-            row((self._box, 1), shown),
+            row((self._box, 1), show_passphrase),
             self.notice,
             row(shell.button("submit", tr("Open"), "primary"), shell.button("close"), STRETCH),
             row(LanguageRow(shell.languages), STRETCH),

@@ -15,7 +15,10 @@ from annotator.packet import ReturnFiles
 
 
 class ReturnPanel(QWidget):
-    """A packet of texts goes back as it is. One with media or a seal goes back as a return."""
+    """Tells which file to send back, and writes it if need be.
+
+    A packet of texts goes back as it is. One with media or a seal goes back as a return.
+    """
 
     def __init__(self, shell: Shell, files: ReturnFiles, say: Callable[[str, str], None]) -> None:
         super().__init__()
@@ -23,13 +26,13 @@ class ReturnPanel(QWidget):
         self._say = say
         self._files = files
         self._written: Path | None = None
-        self._how = Label(wrap=True)
+        self._instructions = Label(wrap=True)
         self._path = Label(role="strong", wrap=True)
         self._path.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._first = shell.button("submit", " ", "primary")
+        self._main_button = shell.button("submit", " ", "primary")
         self._remove = shell.button("remove")
-        self.buttons = row(self._first, shell.action(tr("Save elsewhere…"), self._save_elsewhere), self._remove)
-        self.setLayout(column(self._how, self._path, row(self.buttons, STRETCH), gap=14))
+        self.buttons = row(self._main_button, shell.action(tr("Save elsewhere…"), self._save_elsewhere), self._remove)
+        self.setLayout(column(self._instructions, self._path, row(self.buttons, STRETCH), gap=14))
         self.refresh()
 
     @property
@@ -37,7 +40,7 @@ class ReturnPanel(QWidget):
         return self._written or (None if self._files.needed else self._files.path.absolute())
 
     def refresh(self) -> None:
-        """The work may have gone on since a return was written."""
+        """Forget the return that was written, since the work may have gone on."""
         self._show(None)
 
     def _show(self, written: Path | None) -> None:
@@ -50,12 +53,13 @@ class ReturnPanel(QWidget):
             )
         else:
             words = tr("Save your work as a small file, and send that back to the person who sent you the packet.")
-        self._how.setText(words)
+        self._instructions.setText(words)
         self._path.say(str(path or ""))
-        self._first.set_caption(tr("Show the file") if path else tr("Save the file to send back"))
+        self._main_button.set_caption(tr("Show the file") if path else tr("Save the file to send back"))
         self._remove.setVisible(bool(written) and self._files.came_sealed and not self._files.more_to_come)
 
     def go_on(self) -> None:
+        """Show the folder of the file to send, or write that file first if there is none."""
         if path := self._to_send:
             QDesktopServices.openUrl(QUrl.fromLocalFile(path.parent))
         else:
@@ -75,48 +79,53 @@ class ReturnPanel(QWidget):
         self._shell.work.start(self, lambda: ReturnFiles.write_of(path, folder), done, tr("Saving your work…"))
 
     def handlers(self) -> Handlers:
+        """Return the command that saves the work so far."""
         return {"return": lambda: self._write(None)}
 
 
-class HubWay(QWidget):
-    """Work goes by the hub, and as a return only where that fails."""
+class HubReturnPanel(QWidget):
+    """Tells whether all work has reached the hub, and offers a return file where that fails."""
 
     def __init__(
-        self, shell: Shell, files: ReturnFiles, say: Callable[[str, str], None], courier: PacketAutosync
+        self, shell: Shell, files: ReturnFiles, say: Callable[[str, str], None], autosync: PacketAutosync
     ) -> None:
         super().__init__()
-        self._courier = courier
+        self._autosync = autosync
         self._by_file = ReturnPanel(shell, files, say)
-        self._how = Label(wrap=True)
+        self._instructions = Label(wrap=True)
         self._trouble = Label(role="problem", wrap=True)
-        self._return = shell.button("return")
-        buttons = row(shell.button("submit", tr("Ask the hub now"), "primary"), self._return, STRETCH)
-        self.setLayout(column(self._how, self._trouble, buttons, self._by_file, gap=14))
+        self._return_button = shell.button("return")
+        buttons = row(shell.button("submit", tr("Ask the hub now"), "primary"), self._return_button, STRETCH)
+        self.setLayout(column(self._instructions, self._trouble, buttons, self._by_file, gap=14))
         self._by_file.hide()
         self.refresh()
 
     def refresh(self) -> None:
-        courier = self._courier
-        if courier.unsent:
+        """Show what is still unsent, and any trouble with the hub."""
+        autosync = self._autosync
+        if autosync.unsent:
             words = trn(
                 "{n} answer is saved on this computer, and is not sent yet.",
                 "{n} answers are saved on this computer, and are not sent yet.",
-                courier.unsent,
+                autosync.unsent,
             )
         else:
             words = tr("All your work is sent. You can close this window, and open your invitation again later.")
-        self._how.setText(words)
-        self._trouble.say(courier.trouble)
-        self._return.setVisible(bool(courier.unsent and courier.trouble))
+        self._instructions.setText(words)
+        self._trouble.say(autosync.trouble)
+        self._return_button.setVisible(bool(autosync.unsent and autosync.trouble))
 
     def go_on(self) -> None:
-        self._courier.exchange()
+        """Sync with the hub now."""
+        self._autosync.exchange()
 
     def handlers(self) -> Handlers:
+        """Return the command that saves the work so far."""
         return self._by_file.handlers()
 
 
 def way_back(
-    shell: Shell, files: ReturnFiles, say: Callable[[str, str], None], courier: PacketAutosync | None
-) -> ReturnPanel | HubWay:
-    return HubWay(shell, files, say, courier) if courier else ReturnPanel(shell, files, say)
+    shell: Shell, files: ReturnFiles, say: Callable[[str, str], None], autosync: PacketAutosync | None
+) -> ReturnPanel | HubReturnPanel:
+    """Make the panel that gets the work back to the lead: through the hub if there is one, or else as a file."""
+    return HubReturnPanel(shell, files, say, autosync) if autosync else ReturnPanel(shell, files, say)

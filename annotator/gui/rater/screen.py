@@ -27,6 +27,8 @@ _SAVE_TYPING_AFTER = 300  # Milliseconds.
 
 
 class RatingScreen(Screen):
+    """Takes one rater through their tasks, and the pages before, between and after them."""
+
     def __init__(
         self, shell: Shell, packet: Packet, *, in_study: bool = False, reopen: Callable[[], object] = lambda: None
     ) -> None:
@@ -35,32 +37,31 @@ class RatingScreen(Screen):
         self._packet = packet
         self._reopen = reopen
         self.returns = None if in_study else packet.returns
-        self.sitting = packet.sitting()
+        self.session = packet.sitting()
         self.bench = RatingBench(shell, packet.form)
         self.lesson = LessonCard(shell, packet.form)
         self.bench.panel.addLayout(row(self.lesson, margins=(MARGIN, 0)))
         self._practised = False
         self.bench.changed.connect(self._edited)
         self.bench.stage.player.changed.connect(self._listened)
-        self._saver = QTimer(self, singleShot=True, interval=_SAVE_TYPING_AFTER)
-        self._saver.timeout.connect(lambda: shell.attempt(self.save))
-        self._ahead = QTimer(self, singleShot=True, interval=PREPARE_AFTER)
-        self._ahead.timeout.connect(self._prepare)
+        self._save_timer = QTimer(self, singleShot=True, interval=_SAVE_TYPING_AFTER)
+        self._save_timer.timeout.connect(lambda: shell.attempt(self.save))
+        self._prefetch_timer = QTimer(self, singleShot=True, interval=PREPARE_AFTER)
+        self._prefetch_timer.timeout.connect(self._prefetch)
 
-        self.courier = (
-            PacketAutosync(shell, packet.hub, self, lambda: self.sitting.progress.left) if packet.hub else None
-        )
-        if self.courier:
-            self.courier.exchanged.connect(lambda news: shell.attempt(lambda: self._exchanged(news)))
+        self.autosync: PacketAutosync | None = None
+        if packet.hub:
+            self.autosync = PacketAutosync(shell, packet.hub, self, lambda: self.session.progress.left)
+            self.autosync.exchanged.connect(lambda news: shell.attempt(lambda: self._exchanged(news)))
 
         known = packet.known_guideline()
         self.opening = Opening(shell, packet, self._start, changed=known is not None)
-        self.ending = Ending(shell, packet, self.say, self.courier, in_study=in_study)
+        self.ending = Ending(shell, packet, self.say, self.autosync, in_study=in_study)
         self.guide = GuidelinePane(packet.media)
-        self.history = EarlierTasks(self.sitting, self._revisit)
+        self.history = EarlierTasks(self.session, self._revisit)
         for guide in (self.guide, self.opening.guide):
             guide.show_guideline(packet.guideline, known)
-        self._earlier = frame(
+        self._history_pane = frame(
             "",
             column(
                 Label(tr("Earlier tasks"), "heading"),
@@ -70,31 +71,31 @@ class RatingScreen(Screen):
         )
         self._side = QStackedWidget()
         self._pages = QStackedWidget()
-        for pane in (self.guide, self._earlier):
+        for pane in (self.guide, self._history_pane):
             self._side.addWidget(pane)
         self._consent = ConsentPage(shell, packet, self._show)
-        self._intake = IntakePage(shell, packet, self._enrolled)
-        self._break = BreakPage(shell, packet, self._rested)
+        self._intake = IntakePage(shell, packet, self._end_intake)
+        self._break = BreakPage(shell, packet, self._end_break)
         self._correcting = False
         for page in (self.bench, self.opening, self.ending, self._consent, self._intake, self._break):
             self._pages.addWidget(page)
         self._split = SideBySide(shell.settings, "rating", self._pages, self._side)
 
-        self._bar = QProgressBar()
+        self._progress_bar = QProgressBar()
         self.counts = Line(role="muted")
         self.saved = Label(role="small")
-        self._bar.setTextVisible(False)
-        self._bar.setFixedWidth(160)
-        self._bar.setAccessibleName(tr("Progress"))
+        self._progress_bar.setTextVisible(False)
+        self._progress_bar.setFixedWidth(160)
+        self._progress_bar.setAccessibleName(tr("Progress"))
         self._guide_button = shell.button("guideline")
         leave = [shell.button("close", tr("Stop rating"))] if in_study else []
         bar = top_bar(
             Line(packet.title, "strong"),
-            *([] if self.courier else [self._bar]),
+            *([] if self.autosync else [self._progress_bar]),
             self.counts,
             STRETCH,
             self.saved,
-            *([self.courier.state] if self.courier else []),
+            *([self.autosync.state] if self.autosync else []),
             shell.button("back", tr("Back")),
             self._guide_button,
             shell.button("keys"),
@@ -102,7 +103,7 @@ class RatingScreen(Screen):
         )
         self.setLayout(column(bar, self.notice, (self._split, 1), gap=0))
 
-        resumed = known is None and self.sitting.edited
+        resumed = known is None and self.session.edited
         self._reading = bool(packet.guideline.text.strip()) and known != packet.guideline and not resumed
         self._show()
 
@@ -111,201 +112,215 @@ class RatingScreen(Screen):
         return self._pages.currentWidget() is self.bench
 
     @property
-    def _before(self) -> Screen | None:
+    def _interposed_page(self) -> Screen | None:
         """The page in view, if it is one that stands before a task."""
         page = self._pages.currentWidget()
         return page if isinstance(page, Screen) else None
 
-    def _due(self) -> QWidget:
+    def _due_page(self) -> QWidget:
+        """Return the page that the rater has to see now."""
         intake = self._packet.intake
         pages = (
             (intake.needs_consent, self._consent),
             (intake.needs_answers or self._correcting, self._intake),
-            (not self.sitting.task, self.ending),
+            (not self.session.task, self.ending),
             (self._reading, self.opening),
-            (self.sitting.stretch.too_long and not self.sitting.locked, self._break),
+            (self.session.stretch.too_long and not self.session.locked, self._break),
         )
         return next((page for due, page in pages if due), self.bench)
 
     def _show(self) -> None:
-        sitting = self.sitting
-        self._saver.stop()
+        """Bring the whole screen up to date with the session."""
+        session = self.session
+        self._save_timer.stop()
         self.notice.say("")
-        if self.courier:
-            self.courier.follow()
-        page = self._due()
+        if self.autosync:
+            self.autosync.follow()
+        page = self._due_page()
         if page is not self._pages.currentWidget():
             self._pages.setCurrentWidget(page)
-            if self._before:
-                self.sitting.clock.pause()
-            (self._before.take_focus if self._before else self.setFocus)()
+            if self._interposed_page:
+                self.session.clock.pause()
+            self._focus_page()
         self._show_side()
-        if sitting.task and page is self.bench:
-            self.shell.keymap.set_slots(sitting.task.slots)
-            self._show_task(sitting.task)
+        if session.task and page is self.bench:
+            self.shell.keymap.set_slots(session.task.slots)
+            self._show_task(session.task)
         else:
             self.bench.stage.player.pause()
-            self.ending.describe(sitting)
-        self._was_capped = page is self.ending and sitting.capped
+            self.ending.describe(session)
+        self._was_capped = page is self.ending and session.capped
         self._show_counts()
         self._show_saved()
-        if self.courier:
-            self._warn(self.courier)
+        if self.autosync:
+            self._report_hub_trouble(self.autosync)
         if self.bench.stage.preparer.has_work:
-            self._ahead.start()
+            self._prefetch_timer.start()
 
-    def _prepare(self) -> None:
+    def _prefetch(self) -> None:
+        """Start decoding the task that will be shown next."""
         with suppress(AnnotatorError):  # It is said when the task is shown.
-            if task := self.sitting.upcoming() if self._rating else self.sitting.task:
+            task = self.session.upcoming() if self._rating else self.session.task
+            if task:
                 self.bench.stage.prepare(task)
 
-    def _warn(self, courier: PacketAutosync) -> None:
-        """A line that is down only shows in the top bar. What will not pass by itself is said with every task."""
-        if courier.stopped and self._rating:
-            self.say(courier.trouble, "bad")
+    def _report_hub_trouble(self, autosync: PacketAutosync) -> None:
+        """Say with every task what will not pass by itself. A line that is down only shows in the top bar."""
+        if autosync.stopped and self._rating:
+            self.say(autosync.trouble, "bad")
 
     def _exchanged(self, news: Exchanged) -> None:
-        sitting = self.sitting
+        """Show what a sync with the hub has changed."""
+        session = self.session
         idle = self._pages.currentWidget() is self.ending
         if news.tasks or news.withdrawn:
-            sitting.recount()
+            session.recount()
         if idle and news.renewed:
             self._reopen()
-        elif news.tasks and not sitting.task:
-            sitting.resume()
+        elif news.tasks and not session.task:
+            session.resume()
             self._show()
         elif idle:
-            self.ending.describe(sitting)
-        elif self.courier:
-            self._warn(self.courier)
+            self.ending.describe(session)
+        elif self.autosync:
+            self._report_hub_trouble(self.autosync)
 
     def _show_counts(self) -> None:
-        sitting = self.sitting
-        progress = self.sitting.progress
+        session = self.session
+        progress = session.progress
         finished = progress.total - progress.left
-        self._bar.setRange(0, max(progress.total, 1))
-        self._bar.setValue(finished)
+        self._progress_bar.setRange(0, max(progress.total, 1))
+        self._progress_bar.setValue(finished)
         parts = [self._packet.rater, tr("{done} of {all} done", done=f"{finished:,}", all=f"{progress.total:,}")]
-        if self.courier:  # No one knows how many of the pool will be theirs.
+        if self.autosync:  # No one knows how many of the pool will be theirs.
             parts[1] = tr("{done} done", done=f"{finished:,}")
-        if self._practised and sitting.task:
-            at = sitting.practice.done + sitting.practising
-            total = sitting.practice.total
-            parts[1:] = [tr("Practice {at} of {all}", at=at, all=total)]
-        elif sitting.judgment:
+        if self._practised and session.task:
+            number = session.practice.done + session.practising
+            total = session.practice.total
+            parts[1:] = [tr("Practice {at} of {all}", at=number, all=total)]
+        elif session.judgment:
             parts.append(tr("an earlier task"))
-        elif (seconds := sitting.seconds_left or 0) >= 90 and not self.courier:
+        elif (seconds := session.seconds_left or 0) >= 90 and not self.autosync:
             parts.append(tr("about {time} left", time=duration(seconds)))
         self.counts.setText(" · ".join(parts))
 
     def _show_task(self, task: Task) -> None:
-        sitting = self.sitting
+        session = self.session
         bench = self.bench
-        # A locked task gets a pad of its own, on which the right marks and texts are shown and nothing is kept.
-        right = Draft({**sitting.draft.values, **(sitting.lesson.answers if sitting.lesson else {})})
-        bench.show_task(task, AnswerDraft(sitting.form, task, right) if sitting.locked else sitting)
-        if sitting.locked:
-            self.lesson.show_lesson(sitting, task)
+        # A locked task gets a draft of its own, on which the right marks and texts are shown and nothing is kept.
+        with_right_answers = Draft({**session.draft.values, **(session.lesson.answers if session.lesson else {})})
+        bench.show_task(task, AnswerDraft(session.form, task, with_right_answers) if session.locked else session)
+        if session.locked:
+            self.lesson.show_lesson(session, task)
             self.setFocus()
-        self.lesson.setVisible(sitting.locked)
+        self.lesson.setVisible(session.locked)
         for part in (bench.sheet, bench.footer):
-            part.setVisible(not sitting.locked)
-        if sitting.practising:
+            part.setVisible(not session.locked)
+        if session.practising:
             bench.notice.say(tr("This is practice. You are shown the right answer once you submit."), "good")
-        elif self._practised and not sitting.locked:
+        elif self._practised and not session.locked:
             words = tr(
                 "Practice is over, with {right} of {all} right. The real tasks start here.",
-                right=sitting.practice.right,
-                all=sitting.practice.total,
+                right=session.practice.right,
+                all=session.practice.total,
             )
             bench.notice.say(words, "good")
-        self._practised = sitting.practising or (self._practised and sitting.locked)
+        self._practised = session.practising or (self._practised and session.locked)
+
+    def _focus_page(self) -> None:
+        if page := self._interposed_page:
+            page.take_focus()
+        else:
+            self.setFocus()
 
     def take_focus(self) -> None:
-        (self._before.take_focus if self._before else self.setFocus)()
-        if self._rating and self.sitting.task:
-            self.shell.keymap.set_slots(self.sitting.task.slots)
-            if not self.sitting.locked:
+        self._focus_page()
+        if self._rating and self.session.task:
+            self.shell.keymap.set_slots(self.session.task.slots)
+            if not self.session.locked:
                 self.bench.start()
 
     def _show_side(self, *, history: bool = False) -> None:
-        self._side.setCurrentWidget(self._earlier if history else self.guide)
+        self._side.setCurrentWidget(self._history_pane if history else self.guide)
         self._split.show_side(history or (self._split.wanted and self._rating))
         self._guide_button.set_on(self._split.wanted and self._rating and not history)
 
     def _show_saved(self) -> None:
-        sitting = self.sitting
-        if sitting.edited:
-            self.saved.setText(tr("Changed: submit to keep") if sitting.revising else tr("✓ Draft saved"))
+        session = self.session
+        if session.edited:
+            self.saved.setText(tr("Changed: submit to keep") if session.revising else tr("✓ Draft saved"))
         else:
-            self.saved.setText(tr("✓ Saved") if sitting.progress.left < sitting.progress.total else "")
+            self.saved.setText(tr("✓ Saved") if session.progress.left < session.progress.total else "")
 
     def _edited(self, finished: bool) -> None:
-        sitting = self.sitting
-        if sitting.locked:
+        """Submit after an edit that finishes a one-question task, if the study wants that. Otherwise save the draft."""
+        session = self.session
+        if session.locked:
             self._show()
             return
-        alone = len(self.bench.sheet.editors) == 1
-        if finished and alone and sitting.form.rating.submit_on_key and Flag.BAD_ITEM not in sitting.draft.flags:
+        one_question = len(self.bench.sheet.editors) == 1
+        if finished and one_question and session.form.rating.submit_on_key and Flag.BAD_ITEM not in session.draft.flags:
             self.shell.run("submit")
         elif self.shell.is_typing() or not finished:
-            if not self._saver.isActive():
-                self._saver.start()
+            if not self._save_timer.isActive():
+                self._save_timer.start()
         else:
             self.shell.attempt(self.save)
 
     def save(self) -> None:
         self.saved.setText(tr("Not saved"))
-        self.sitting.save()
+        self.session.save()
         self._show_saved()
 
     def _listened(self) -> None:
         if self.bench.stage.player.playing:
-            self.sitting.clock.touch()
+            self.session.clock.touch()
 
     def set_active(self, active: bool) -> None:
-        if active and self.courier:
-            self.courier.touch()
-        if active and self._was_capped and not self.sitting.capped:
-            self.sitting.resume()
+        if active and self.autosync:
+            self.autosync.touch()
+        if active and self._was_capped and not self.session.capped:
+            self.session.resume()
             self._show()
         if active and self._rating:
-            self.sitting.clock.touch()
+            self.session.clock.touch()
         else:
-            self.sitting.clock.pause()
+            self.session.clock.pause()
 
     def _move(self, move: Callable[[], object]) -> None:
+        """Make a move of the session, and show where it led. A move that returns False went nowhere."""
         if move() is not False:
             self._show()
-            if self.courier and self.courier.renewed:
+            if self.autosync and self.autosync.renewed:
                 self._reopen()
 
     def _submit(self) -> None:
-        draft = self.sitting.draft
-        if self.sitting.locked:
-            self._move(self.sitting.submit)
+        """Submit the task, or ask for what it still lacks."""
+        draft = self.session.draft
+        if self.session.locked:
+            self._move(self.session.submit)
         elif Flag.BAD_ITEM in draft.flags and not draft.note.strip():
             self.bench.ask_for_reason()
         elif self.bench.stage.problem and Flag.BAD_ITEM not in draft.flags:
             self.bench.notice.say(self.bench.stage.problem, "bad")
-        elif missing := self.sitting.missing():
+        elif missing := self.session.missing():
             self.bench.ask_for(missing[0])
         elif Flag.BAD_ITEM in draft.flags or self.bench.all_heard():
-            self._move(self.sitting.submit)
+            self._move(self.session.submit)
 
     def _start(self) -> None:
         self._reading = False
         self._show()
 
-    def _rested(self) -> None:
-        self.sitting.stretch.restart()
+    def _end_break(self) -> None:
+        self.session.stretch.restart()
         self._show()
 
-    def _enrolled(self) -> None:
+    def _end_intake(self) -> None:
         self._correcting = False
         self._show()
 
-    def _correct(self) -> None:
+    def _correct_intake(self) -> None:
         self.save()
         self._correcting = True
         self._show()
@@ -325,37 +340,40 @@ class RatingScreen(Screen):
 
     def _revisit(self, task: Task) -> None:
         self.setFocus()
-        self.shell.attempt(lambda: self._move(lambda: self.sitting.go_to(task)))
+        self.shell.attempt(lambda: self._move(lambda: self.session.go_to(task)))
 
     def press(self, key: str) -> bool:
-        if self._before:
-            return self._before.press(key)
-        if key == "Esc" and self._side.currentWidget() is self._earlier:
+        if self._interposed_page:
+            return self._interposed_page.press(key)
+        if key == "Esc" and self._side.currentWidget() is self._history_pane:
             self._toggle_history()
             return True
-        if self.sitting.locked and not (self.sitting.task and key in self.sitting.task.slots):
+        if self.session.locked and not (self.session.task and key in self.session.task.slots):
             return False
         return self._rating and self.bench.press(key)
 
     def handlers(self) -> Handlers:
-        sitting = self.sitting
-        if self._before:
-            return self._before.handlers()
-        found: Handlers = {"back": lambda: self._move(sitting.back), "history": self._toggle_history}
-        found |= {"intake": self._correct} if sitting.form.intake.questions else {}
+        session = self.session
+        if self._interposed_page:
+            return self._interposed_page.handlers()
+        handlers: Handlers = {"back": lambda: self._move(session.back), "history": self._toggle_history}
+        if session.form.intake.questions:
+            handlers["intake"] = self._correct_intake
         way_back = self.ending.way_back
-        found |= way_back.handlers() if way_back else {}
+        if way_back:
+            handlers |= way_back.handlers()
         if not self._rating:
-            return found | {"submit": way_back.go_on if way_back else lambda: self.shell.run("close")}
-        found |= {
-            "skip": lambda: self._move(sitting.skip),
-            "forward": lambda: self._move(sitting.forward),
+            return handlers | {"submit": way_back.go_on if way_back else lambda: self.shell.run("close")}
+        handlers |= {
+            "skip": lambda: self._move(session.skip),
+            "forward": lambda: self._move(session.forward),
             "guideline": self._toggle_guideline,
             "search_guideline": self._search_guideline,
         }
-        found |= {"decline": lambda: self._move(sitting.decline)} if sitting.form.care.decline else {}
-        beneath = self.bench.stage.handlers() if sitting.locked else self.bench.own_handlers()
-        return found | self.bench.cover.handlers({"submit": self._submit} | beneath)
+        if session.form.care.decline:
+            handlers["decline"] = lambda: self._move(session.decline)
+        under_cover = self.bench.stage.handlers() if session.locked else self.bench.own_handlers()
+        return handlers | self.bench.cover.handlers({"submit": self._submit} | under_cover)
 
     def _search_guideline(self) -> None:
         self._split.wanted = True
@@ -363,10 +381,10 @@ class RatingScreen(Screen):
         self.guide.finder.box.setFocus()
 
     def release(self) -> None:
-        self._saver.stop()
-        self._ahead.stop()
+        self._save_timer.stop()
+        self._prefetch_timer.stop()
         self.bench.stage.player.pause()
         self.hide()
-        if self.courier:
-            self.courier.stop()
+        if self.autosync:
+            self.autosync.stop()
         self._packet.close()

@@ -102,7 +102,7 @@ def test_the_screen_says_what_is_saved_and_what_is_sent_while_the_server_comes_a
     app.press("Enter")
     wait_for(app, "✓ Sent")
     assert app.shows("r1 · 2 done")
-    assert app.screen.sitting.task
+    assert app.screen.session.task
     assert study.hub.sync().judgments == 2
 
 
@@ -154,7 +154,7 @@ def test_a_new_guideline_waits_until_the_task_on_screen_is_done(hubs, app):
     app.press("Enter 1")
     study.publish_guideline("# Guideline\n\nKittens are cats.")
     study.hub.sync()
-    until(lambda: app.screen.courier.renewed)
+    until(lambda: app.screen.autosync.renewed)
     assert app.ticked() == ["cat"]
     app.press("Enter")
     assert app.shows("The guideline has changed.")

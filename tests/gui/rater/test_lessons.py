@@ -23,7 +23,7 @@ def test_practice_shows_the_right_answer_which_cannot_be_typed_in_afterwards(app
     assert app.shows("✓ Right")
     app.press("Enter")
     assert app.shows("1 of 2 right")
-    assert app.screen.sitting.task.fields["text"] in ("Text 3", "Text 4")
+    assert app.screen.session.task.fields["text"] in ("Text 3", "Text 4")
     app.press("3 Enter 3 Enter")
     assert app.shows("All done")
     study.collect(path)
@@ -50,7 +50,7 @@ def test_feedback_comes_first_in_the_next_packet_and_once(app, tmp_path):
     app.rate(study, "r1")
     app.press("Ctrl+Z 2")
     assert app.shows("This task is closed")
-    assert not app.screen.sitting.edited
+    assert not app.screen.session.edited
 
 
 def test_each_safeguard_is_off_and_explained_until_the_lead_switches_it_on(app, tmp_path):

@@ -31,7 +31,7 @@ def rated(app, tmp_path):
             study.collect(path)
             return list(study.rows("judgments"))
 
-        return app.screen.sitting.task, rows
+        return app.screen.session.task, rows
 
     return start
 
@@ -74,7 +74,7 @@ def test_an_items_own_options_are_shuffled_and_stored_by_their_field(app, rated)
     )
     places = set()
     for _ in range(12):
-        right = app.screen.sitting.task.fields["C"]
+        right = app.screen.session.task.fields["C"]
         assert app.text().count(right) == 2  # Its button and its words, and no card.
         places.add(key := app.find(right).key)
         app.press(f"{key} Enter")

@@ -218,8 +218,8 @@ def test_a_slots_letter_is_never_a_command(app, tmp_path):
     settings = output_settings(CORRECT, outputs={"show": "all"}, overlap=1)
     app.rate(make_study(tmp_path, settings, output_items(1, [f"model-{n}" for n in range(5)]), ["r1"]))
     app.press("E 2")
-    assert app.screen.sitting.draft.values == {("correct", "E"): "no"}
-    assert not app.screen.sitting.draft.flags
+    assert app.screen.session.draft.values == {("correct", "E"): "no"}
+    assert not app.screen.session.draft.flags
     app.press("Shift+E")
     assert "Ask an expert" in app.ticked()
 
@@ -230,7 +230,7 @@ def test_the_guideline_is_read_once_can_be_searched_and_shows_what_changed(app, 
     app.open(path)
     app.press("1")
     assert app.shows("Please read this once")
-    assert not app.screen.sitting.edited
+    assert not app.screen.session.edited
     app.press("Enter 1 Enter Ctrl+G")
     app.type("BARK")
     assert app.shows("1 of 1")

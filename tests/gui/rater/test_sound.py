@@ -165,7 +165,7 @@ def play_each(app, folder, paths, recording, seconds):
     app.rate(study)
     player = app.screen.bench.stage.player
     for _ in paths:
-        path = Path(app.screen.sitting.task.fields["name"])
+        path = Path(app.screen.session.task.fields["name"])
         with recording() as heard:
             app.press("Space")
             until(lambda: not player.playing or player.seconds > seconds)

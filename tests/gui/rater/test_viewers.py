@@ -204,7 +204,7 @@ def test_every_sample_image_is_shown_upright_and_in_its_colours(app, tmp_path, s
     app.rate(image_study(tmp_path, paths))
     for _ in paths:
         app.press("Space")
-        name = app.screen.sitting.task.fields["text"]
+        name = app.screen.session.task.fields["text"]
         view = app.screen.bench.stage.cards[1].view
         shown = pixels(view.image).astype(float)
         with Image.open(name) as original:
