@@ -15,8 +15,7 @@ from annotator.formats.out import table_writer
 from annotator.formats.out.staging import staged
 from annotator.formats.table import table_reader
 from annotator.formats.table.rows import as_text
-from annotator.lead.analysis import table_labels
-from annotator.lead.analysis.agreement import table_agreement
+from annotator.lead.analysis import table_evidence, table_labels
 from annotator.lead.analysis.agreement.agreement_summary import as_row
 from annotator.lead.export import rows
 from annotator.lead.export.records import TABLE_SUFFIXES
@@ -60,7 +59,7 @@ def measure_table(
     interval: str,
     **how: Unpack[ReadOptions],
 ) -> TableAgreement:
-    return table_agreement.measure(table_reader.of(table, **how), columns, level, interval, None)
+    return table_evidence.measure(table_reader.of(table, **how), columns, level, interval)
 
 
 def agreement(

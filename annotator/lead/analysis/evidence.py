@@ -36,6 +36,7 @@ class Rated:
     cells: Mapping[str, Any] = field(default_factory=dict)  # Its row, in a table.
     raw: str = ""  # What a judge wrote in place of a verdict.
     suggested: bool = False  # A model had filled the task in.
+    extent: tuple[float, ...] = ()  # The size of the image or the length of the clip, where an export gives it.
 
 
 def coded(answers: Sequence[Rated]) -> CodedRecords[Rated]:
@@ -59,6 +60,10 @@ class QuestionEvidence:
     answers: Sequence[Rated]  # People's.
     verdicts: Sequence[Rated]  # Judges' and benchmarks'.
     labels: Sequence[FinalLabel] = ()  # A table has none.
+    # The rest is of a table alone.
+    other_rows: Mapping[str, int] = field(default_factory=dict)  # Not in `answers`, by why agreement leaves them out.
+    remark: str = ""  # What is doubtful about how its values were read.
+    no_agreement: str = ""  # Why its agreement is refused, if it is. Systems can be ranked all the same.
 
     def labelled(self, status: Status) -> Sequence[FinalLabel]:
         return CodedRecords.of(self.labels).where(lambda one: one.status is status)

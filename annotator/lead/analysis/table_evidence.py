@@ -1,145 +1,277 @@
-"""Gathers the evidence of a plain table of ratings."""
+"""Gathers the evidence of a plain table of ratings. Every figure of a table's agreement starts here."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from annotator.base.errors import InputError
+from annotator.base.progress import in_bulk
 from annotator.base.words import listed
 from annotator.formats import ratings
-from annotator.formats.table.rows import as_text
+from annotator.formats.ratings import RatingRow
+from annotator.formats.table.rows import RowError, as_text
 from annotator.lead.analysis import mqm_evidence
 from annotator.lead.analysis.agreement import exported_answers, table_agreement
+from annotator.lead.analysis.agreement.coded_answers import CodedAnswers
 from annotator.lead.analysis.agreement.table_agreement import TableAnswer
 from annotator.lead.analysis.evidence import Evidence, QuestionEvidence, Rated
+from annotator.model.reports import Agreement, TableAgreement
 from annotator.model.settings import About, Level
 from annotator.model.sources import TableFile
 from annotator.model.tasks import SEEN_SUGGESTION, RaterKind
 from annotator.model.values import State, Value
+from annotator.questions.base import Question
 from annotator.stats.alpha import FIRST, SECOND, TIED
 
 _NOBODY = "(not named)"
-_NOTHINGS = {state.value: state for state in (State.SKIPPED, State.DECLINED, State.NOT_APPLICABLE)}
+_EMPTY_STATES = {state.value: state for state in (State.SKIPPED, State.DECLINED, State.NOT_APPLICABLE)}
 
 
-def _read(
-    answers: list[TableAnswer], columns: Mapping[str, str], named: str | None
-) -> tuple[Level, Any, list[tuple[Value, Hashable]]]:
-    """The level, the question where an export gives one, and each answer's value and datum."""
-    if answers and not named and answers[0].rating.text("level") in exported_answers.SETTINGS:
-        question, read = exported_answers.read([(one.rating, one.systems) for one in answers])
-        return (
-            question.level,
-            question,
-            [(value, question.datum(value, one.systems)) for one, (value, _) in zip(answers, read, strict=True)],
-        )
-    texts = {one.text for one in answers}
-    level, _ = table_agreement.level_of(answers, texts, columns, named)
-    numeric = all(table_agreement.number_in(text) is not None for text in texts)
-    data = [table_agreement.datum_of(one, level, all_numbers=numeric) for one in answers]
-    values = [one.rating.winner() for one in answers] if level is Level.MIRRORED else data
-    return level, None, list(zip(values, data, strict=True))
+@dataclass(slots=True)
+class _QuestionRows:
+    """The rows of a table that answer one question."""
+
+    answers: list[TableAnswer] = field(default_factory=list)
+    unread: Counter[str] = field(default_factory=Counter)  # The other rows, by why agreement leaves them out.
 
 
-def _asked(name: str, answers: list[TableAnswer], columns: Mapping[str, str], named: str | None) -> QuestionEvidence:
-    level, question, read = _read([one for one in answers if one.text], columns, named)
-    given = iter(read)
-    rated = list[Rated]()
-    latest: dict[Hashable, int] = {}
-    for one in answers:
-        rating = one.rating
-        why = table_agreement.left_out(one.rating) or ""
-        value, datum = next(given) if one.text else (None, None)
-        state = State.ANSWERED if one.text else _NOTHINGS.get(rating.text("state"), State.BLANK)
-        kind = RaterKind.PERSON if rating.by_person else RaterKind(rating.text("rater_kind"))
-        why = "" if why in ("skipped", "declined", "blank") or not rating.by_person else why
-        key = one.item, one.systems, one.rater.casefold()
-        if not why and state in (State.ANSWERED, State.NOT_APPLICABLE):
-            # As for agreement: the first counts, and in an export the last.
-            if key in latest and "purpose" in columns:
-                rated[latest[key]] = replace(rated[latest[key]], apart="repeated")
-            why = "repeated" * (key in latest and "purpose" not in columns)
-            latest[key] = len(rated)
-        order = rating.names("order") or (rating.compared if "left" in columns else [])
-        if order and len(one.systems) > 1 and not set(one.systems) <= set(order):
-            rating.row.refuse(
-                f"the order {listed(order)} is not of the systems that were judged. Correct or remove it."
-            )
-        shown = tuple(order or rating.compared or one.systems)
-        unsure = "unsure" in rating.names("flags")
-        created = as_text(rating.row.cells.get("created"))
-        rated.append(
-            Rated(
-                one.item,
-                one.systems,
-                one.rater,
-                kind,
-                state,
-                value,
-                datum,
-                shown,
-                bool(order),
-                why,
-                unsure,
-                created,
-                rating.row.cells,
-                suggested=rating.text("seen") == SEEN_SUGGESTION,
-            )
-        )
-    # Names that differ in case alone are one person.
-    spelled: dict[str, str] = {} if "rater" in columns else {_NOBODY: ""}
-    rated = [replace(one, rater=spelled.setdefault(one.rater.casefold(), one.rater)) for one in rated]
-    most = max((len(one.systems) for one in rated), default=0)
-    domain: Sequence[Any] = [FIRST, SECOND, TIED] if level is Level.MIRRORED else question.domain() if question else []
-    if not domain and level.has_alpha:
-        domain = sorted({datum for _, datum in read}, key=lambda one: one if isinstance(one, float) else str(one))
-    people = [one for one in rated if one.kind is RaterKind.PERSON]
-    about = (About.ITEM, About.OUTPUT, About.COMPARISON)[min(most, 2)]
-    return QuestionEvidence(
-        name, name, level, about, domain, question, people, [one for one in rated if one.kind is not RaterKind.PERSON]
-    )
+@dataclass(frozen=True, slots=True)
+class _ParsedValues:
+    """What the filled cells of one question mean. Each list has an entry for each cell."""
+
+    level: Level
+    question: Question | None  # Only an export gives one.
+    values: list[Value]
+    data: list[Hashable]
+    extents: list[tuple[float, ...]]
+    remark: str = ""
 
 
-def _metadata(answers: list[TableAnswer], taken: set[str]) -> dict[str, dict[str, str]]:
-    found: dict[str, dict[str, str]] = defaultdict(dict)
-    varying = set(taken)
-    for one in answers:
-        for column, cell in one.rating.row.cells.items():
-            if column not in varying and found[one.item].setdefault(column, as_text(cell)) != as_text(cell):
-                varying.add(column)
-    return {item: {key: text for key, text in cells.items() if key not in varying} for item, cells in found.items()}
-
-
-def _ratings(table: TableFile, named: Mapping[str, str]) -> tuple[dict[str, str], Iterator[ratings.RatingRow]]:
-    """Comparisons can be ranked though no column says who made them."""
-    try:
-        return ratings.read(table, named)
-    except InputError:
-        with suppress(InputError):
-            if "left" in (found := ratings.read(table, named, lone=_NOBODY))[0]:
-                return found
-        raise
+def is_judge_row(rating: RatingRow) -> bool:
+    """Tell whether a table that no study wrote marks a row as a judge's."""
+    return "rater_kind" in rating.columns and rating.text("rater_kind") == RaterKind.JUDGE and not rating.exported
 
 
 def gather(
     table: TableFile,
-    named: Mapping[str, str],
+    named_columns: Mapping[str, str],
     level: str | None,
-    apart: Callable[[ratings.RatingRow], bool] | None = None,
+    is_verdict: Callable[[RatingRow], bool] = is_judge_row,
 ) -> Evidence:
-    """`apart` tells the rows that the caller reads itself."""
+    """Read a table's evidence. The rows that `is_verdict` picks are left for the caller to read."""
     table_agreement.check_level(level)
-    if not (named or level) and (errors := mqm_evidence.gather(table)):
-        return errors
-    columns, rows = _ratings(table, named)
-    questions: dict[str, list[TableAnswer]] = defaultdict(list)
+    if not (named_columns or level) and (evidence := mqm_evidence.gather(table)):
+        return evidence
+    with in_bulk():
+        columns, rows = _read_rows(table, named_columns)
+        by_question = _by_question(rows, columns, is_verdict)
+        questions = {name: _question(name, part, columns, level) for name, part in by_question.items()}
+        answers = [answer for part in by_question.values() for answer in part.answers]
+        taken = {*columns.values(), *(column for answer in answers for column in answer.rating.columns.values())}
+        return Evidence(
+            title=table.path.name,
+            asked=questions,
+            metadata=_metadata(answers, taken),
+            systems=tuple(sorted({system for answer in answers for system in answer.systems})),
+            texts=dict,
+            columns=ratings.shown(columns),
+        )
+
+
+def measure(table: TableFile, named_columns: Mapping[str, str], level: str | None, method: str) -> TableAgreement:
+    """Measure agreement on each question of a table.
+
+    It reads the questions as `gather` does, but needs a column of raters and spares itself the items' metadata.
+    """
+    table_agreement.check_level(level)
+    if not (named_columns or level) and (evidence := mqm_evidence.gather(table)):
+        return TableAgreement(evidence.columns, tuple(_summary(asked, method) for asked in evidence.asked.values()))
+    with in_bulk():
+        columns, rows = ratings.read(table, named_columns)
+        by_question = _by_question(rows, columns, is_judge_row)
+        # Each question's rows are freed as soon as they are read.
+        questions = (_question(name, by_question.pop(name), columns, level) for name in list(by_question))
+        return TableAgreement(ratings.shown(columns), tuple(_summary(asked, method) for asked in questions))
+
+
+def _summary(asked: QuestionEvidence, method: str) -> Agreement:
+    agreement = CodedAnswers.of(asked).summary(method)
+    return replace(agreement, note=f"{asked.remark} {agreement.note}".strip())
+
+
+def _read_rows(table: TableFile, named_columns: Mapping[str, str]) -> tuple[dict[str, str], Iterator[RatingRow]]:
+    """Return the column of each role, and the rows. Comparisons can be ranked though no column says who made them."""
+    try:
+        return ratings.read(table, named_columns)
+    except InputError:
+        with suppress(InputError):
+            columns, rows = ratings.read(table, named_columns, lone=_NOBODY)
+            if "left" in columns:
+                return columns, rows
+        raise
+
+
+def _by_question(
+    rows: Iterable[RatingRow], columns: Mapping[str, str], is_verdict: Callable[[RatingRow], bool]
+) -> dict[str, _QuestionRows]:
+    """Group the rows that count by their question. A question that only judges answered is none of the table's."""
+    by_question: dict[str, _QuestionRows] = defaultdict(_QuestionRows)
+    verdicts = Counter[str]()
     for rating in rows:
-        if rating.text("counts").casefold() != "false" and not (apart and apart(rating)):
-            questions[rating.text("question").strip() or columns["value"]].append(table_agreement.answer_of(rating))
-    every = [one for answers in questions.values() for one in answers]
-    taken = {*columns.values(), *(column for one in every for column in one.rating.columns.values())}
-    asked = {name: _asked(name, answers, columns, level) for name, answers in questions.items()}
-    systems = tuple(sorted({system for one in every for system in one.systems}))
-    return Evidence(table.path.name, asked, _metadata(every, taken), systems, dict, columns=ratings.shown(columns))
+        if "counts" in columns and rating.text("counts").casefold() == "false":
+            continue
+        name = rating.text("question").strip() or columns["value"]
+        if is_verdict(rating):
+            verdicts[name] += 1
+            continue
+        try:
+            by_question[name].answers.append(table_agreement.answer_of(rating))
+        except RowError:
+            # A row that is left out anyway, such as that of an item which nobody has rated yet, may lack its names.
+            reason = table_agreement.left_out(rating)
+            if not reason:
+                raise
+            by_question[name].unread[reason] += 1
+    for name, part in by_question.items():
+        part.unread["not_planned"] += verdicts[name]
+    return by_question
+
+
+def _parse(answers: list[TableAnswer], columns: Mapping[str, str], named_level: str | None) -> _ParsedValues:
+    """Settle the level of a question's filled cells, and read each at that level."""
+    if answers and not named_level and answers[0].rating.text("level") in exported_answers.SETTINGS:
+        question, checked = exported_answers.read([(answer.rating, answer.systems) for answer in answers])
+        values = [value for value, _ in checked]
+        return _ParsedValues(
+            level=question.level,
+            question=question,
+            values=values,
+            data=[question.datum(value, answer.systems) for answer, value in zip(answers, values, strict=True)],
+            extents=[extent for _, extent in checked],
+        )
+    texts = {answer.text for answer in answers}
+    level, remark = table_agreement.level_of(answers, texts, columns, named_level)
+    all_numbers = all(table_agreement.number_in(text) is not None for text in texts)
+    data = [table_agreement.datum_of(answer, level, all_numbers=all_numbers) for answer in answers]
+    if level is Level.MIRRORED:
+        values = [table_agreement.winner_of(answer, datum) for answer, datum in zip(answers, data, strict=True)]
+    else:
+        values = data
+    remark = f"{remark} {table_agreement.spelling_remark(texts, level)}".strip()
+    return _ParsedValues(level, None, values, data, [()] * len(answers), remark)
+
+
+def _shown(answer: TableAnswer) -> tuple[tuple[str, ...], bool]:
+    """Return the systems of an answer's unit, and whether that is their order on the screen."""
+    rating = answer.rating
+    order = rating.names("order") if "order" in rating.columns else []
+    if order and len(answer.systems) > 1 and not set(answer.systems) <= set(order):
+        rating.row.refuse(f"the order {listed(order)} is not of the systems that were judged. Correct or remove it.")
+    if order:
+        return tuple(order), True
+    if "left" in rating.columns:
+        return tuple(rating.compared), True
+    if "systems" in rating.columns:
+        return tuple(rating.compared) or answer.systems, False
+    return answer.systems, False
+
+
+def _records(answers: list[TableAnswer], parsed: _ParsedValues, columns: Mapping[str, str]) -> list[Rated]:
+    """Make a record of each answer, and mark those that agreement leaves out.
+
+    As in a study, a rater's first rating counts, and not a repeat. An export marks its repeats, so a target that comes
+    again there was shown in another unit, and then the last answer counts.
+    """
+    last_counts = "purpose" in columns
+    filled = zip(parsed.values, parsed.data, parsed.extents, strict=True)
+    # Names that differ in case alone are one person.
+    spellings: dict[str, str] = {} if "rater" in columns else {_NOBODY: ""}
+    latest: dict[Hashable, int] = {}
+    records: list[Rated] = []
+    for answer in answers:
+        rating = answer.rating
+        rater = spellings.setdefault(answer.rater.casefold(), answer.rater)
+        value, datum, extent = next(filled) if answer.text else (None, None, ())
+        state = State.ANSWERED if answer.text else _EMPTY_STATES.get(rating.text("state"), State.BLANK)
+        by_person = "rater_kind" not in columns or rating.by_person
+        reason = table_agreement.left_out(rating) or ""
+        if not by_person or reason in ("skipped", "declined", "blank"):  # The kind or the state says so already.
+            reason = ""
+        if not reason and state in (State.ANSWERED, State.NOT_APPLICABLE):
+            key = (answer.item, answer.systems, rater)
+            if key in latest and last_counts:
+                records[latest[key]] = replace(records[latest[key]], apart="repeated")
+            elif key in latest:
+                reason = "repeated"
+            latest[key] = len(records)
+        shown, ordered = _shown(answer)
+        cells = rating.row.cells
+        records.append(
+            Rated(
+                item=answer.item,
+                systems=answer.systems,
+                rater=rater,
+                kind=RaterKind.PERSON if by_person else RaterKind(rating.text("rater_kind")),
+                state=state,
+                value=value,
+                datum=datum,
+                shown=shown,
+                ordered=ordered,
+                apart=reason,
+                unsure="flags" in columns and "unsure" in rating.names("flags"),
+                created=as_text(cells["created"]) if "created" in cells else "",
+                cells=cells,
+                suggested="seen" in columns and rating.text("seen") == SEEN_SUGGESTION,
+                extent=extent,
+            )
+        )
+    return records
+
+
+def _domain(parsed: _ParsedValues) -> list[Any]:
+    """Return the data that were on offer, or where the table does not say, those that were given."""
+    if parsed.level is Level.MIRRORED:
+        return [FIRST, SECOND, TIED]
+    offered = list(parsed.question.domain()) if parsed.question else []
+    if offered or not parsed.level.has_alpha:
+        return offered
+    return sorted(set(parsed.data), key=lambda datum: datum if isinstance(datum, float) else str(datum))
+
+
+def _question(name: str, rows: _QuestionRows, columns: Mapping[str, str], named_level: str | None) -> QuestionEvidence:
+    parsed = _parse([answer for answer in rows.answers if answer.text], columns, named_level)
+    records = _records(rows.answers, parsed, columns)
+    by_people = [record for record in records if record.kind is RaterKind.PERSON]
+    verdicts = [record for record in records if record.kind is not RaterKind.PERSON]
+    most_systems = max((len(record.systems) for record in records), default=0)
+    counted = (
+        (answer, record.datum)
+        for answer, record in zip(rows.answers, records, strict=True)
+        if record.kind is RaterKind.PERSON and record.state is State.ANSWERED and not record.apart
+    )
+    return QuestionEvidence(
+        name=name,
+        prompt=name,
+        level=parsed.level,
+        about=(About.ITEM, About.OUTPUT, About.COMPARISON)[min(most_systems, 2)],
+        domain=_domain(parsed),
+        question=parsed.question,
+        answers=by_people,
+        verdicts=verdicts,
+        other_rows=rows.unread + Counter(not_planned=len(verdicts)),
+        remark=parsed.remark,
+        no_agreement="" if parsed.question else table_agreement.why_no_agreement(counted, parsed.level),
+    )
+
+
+def _metadata(answers: list[TableAnswer], taken: set[str]) -> dict[str, dict[str, str]]:
+    """Return each item's cells in the columns that are not taken and never vary within an item."""
+    by_item: dict[str, dict[str, str]] = defaultdict(dict)
+    varying = set(taken)
+    for answer in answers:
+        for column, cell in answer.rating.row.cells.items():
+            if column not in varying and by_item[answer.item].setdefault(column, as_text(cell)) != as_text(cell):
+                varying.add(column)
+    return {item: {key: text for key, text in cells.items() if key not in varying} for item, cells in by_item.items()}

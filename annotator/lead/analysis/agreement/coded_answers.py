@@ -12,9 +12,11 @@ from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.base.words import count, listed, quoted
 from annotator.lead.analysis.agreement.agreement_summary import AnswerTally
+from annotator.lead.analysis.agreement.measures import OwnMeasures
 from annotator.lead.analysis.agreement.records import Coefficient
 from annotator.lead.analysis.agreement.table_agreement import number_in
 from annotator.lead.analysis.evidence import QuestionEvidence, Rated
+from annotator.model.reports import Agreement
 from annotator.model.settings import Level
 from annotator.model.values import State, Value
 from annotator.stats import alpha_intervals, ratio_estimates
@@ -107,6 +109,8 @@ class CodedAnswers:
 
     @classmethod
     def of(cls, asked: QuestionEvidence, scale: Scale | None = None) -> "CodedAnswers":
+        if asked.no_agreement:
+            raise InputError(asked.no_agreement)
         answers = asked.counted()
         tally = AnswerTally(asked.name, asked.prompt)
         points = _points(scale) if scale else []
@@ -128,6 +132,7 @@ class CodedAnswers:
         tally.left_out.update(
             one.apart or one.state.value for one in asked.answers if one.apart or one.state is not State.ANSWERED
         )
+        tally.left_out.update(asked.other_rows)
         names = sorted({one.rater for one in answers}, key=in_order)
         number = {name: at for at, name in enumerate(names)}
         raters = np.array([number[one.rater] for one in answers], dtype=np.int64)
@@ -136,6 +141,17 @@ class CodedAnswers:
     @property
     def level(self) -> Level:
         return self.ratings.level
+
+    def summary(self, method: str) -> Agreement:
+        """Return the headline figures of a table's question, with intervals by `method`."""
+        agreement = self.tally.measure(self.level, self.ratings.domain, method)
+        question = self.asked.question
+        if not question or not question.figures([]):
+            return agreement
+        measures = OwnMeasures(question)
+        for answer in self.answers:
+            measures.add(answer.item, answer.systems, answer.value, answer.extent)
+        return measures.added_to(agreement, method)
 
     @cached_property
     def shared(self) -> Ints:

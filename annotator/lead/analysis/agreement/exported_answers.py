@@ -1,4 +1,4 @@
-"""Agreement on the answers of Annotator's own export that are more than a label or a number."""
+"""Reads the answers of Annotator's own export that are more than a label or a number."""
 
 import json
 import math
@@ -10,9 +10,6 @@ from typing import Any
 from annotator.base.errors import AnswerError
 from annotator.base.words import quoted
 from annotator.formats.ratings import RatingRow
-from annotator.lead.analysis.agreement.agreement_summary import AnswerTally
-from annotator.lead.analysis.agreement.measures import OwnMeasures
-from annotator.model.reports import Agreement
 from annotator.model.settings import Level
 from annotator.model.settings_reader import Section
 from annotator.model.tasks import Media, Task
@@ -93,14 +90,3 @@ def read(rated: Sequence[tuple[RatingRow, tuple[str, ...]]]) -> tuple[Question, 
             rating.row.refuse(str(error), rating.columns["value"])
         found.append((checked, extent))
     return question, found
-
-
-def measure(tally: AnswerTally, rated: Sequence[tuple[RatingRow, str, tuple[str, ...], str]], method: str) -> Agreement:
-    """Each rating comes with its item, its systems and its rater."""
-    question, values = read([(rating, systems) for rating, _, systems, _ in rated])
-    own = OwnMeasures(question)
-    for (rating, item, systems, rater), (checked, extent) in zip(rated, values, strict=True):
-        tally.add(item, systems, rater, question.datum(checked, systems), unsure="unsure" in rating.names("flags"))
-        own.add(item, systems, checked, extent)
-    found = tally.measure(question.level, question.domain(), method)
-    return own.added_to(found, method) if question.figures([]) else found

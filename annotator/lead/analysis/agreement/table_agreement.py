@@ -1,33 +1,29 @@
-"""Agreement in a table of ratings, with no study."""
+"""Reads the answers in a table of ratings: their level, their values, and which of them agreement can take."""
 
 import json
 import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
+from typing import Any
 
 from annotator.base.errors import InputError
 from annotator.base.words import listed, quoted, suggestion
-from annotator.formats import ratings
 from annotator.formats.ratings import RatingRow
-from annotator.formats.table.rows import as_text, plain_name
-from annotator.lead.analysis.agreement import exported_answers
-from annotator.lead.analysis.agreement.agreement_summary import AnswerTally
-from annotator.model.reports import Agreement, TableAgreement
+from annotator.formats.table.rows import RowError, as_text, plain_name
 from annotator.model.settings import About, Level, Purpose
-from annotator.model.sources import TableFile
-from annotator.model.tasks import SEEN_ANSWER, SEEN_CASE, SEEN_SUGGESTION
+from annotator.model.tasks import SEEN_ANSWER, SEEN_CASE
 from annotator.model.values import TIE, State
 from annotator.stats.alpha import FIRST, SECOND, TIED
 
 LEVELS = tuple(level.value for level in Level if level.has_alpha and not level.of_pairs)
 MAX_DISTINCT = 20_000  # For the levels whose cost is the square of this.
 _SCALE_NAMES = ("score", "rating", "scorevalue", "grade", "mos")
+_NOT_PLANNED = frozenset(Purpose) - {Purpose.PLANNED}
 _SCALE_POINTS = 11
 _MANY_NUMBERS = 20
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:[eE][+-]?\d{1,2})?")
@@ -54,38 +50,18 @@ def check_level(level: str | None) -> None:
         raise InputError(f"{quoted(level)} is not a level. {suggestion(level, LEVELS)}")
 
 
-def measure(
-    path: Path | TableFile, named: Mapping[str, str], level: str | None, method: str, encoding: str | None
-) -> TableAgreement:
-    check_level(level)
-    columns, rows = ratings.read(path, named, encoding)
-    tallies: dict[str, AnswerTally] = {}
-    answers: dict[str, dict[Hashable, TableAnswer]] = defaultdict(dict)
-    for rating in rows:
-        if rating.text("counts").casefold() == "false":
-            continue
-        name = rating.text("question").strip() or columns["value"]
-        tally = tallies.get(name) or tallies.setdefault(name, AnswerTally(name, name))
-        if why := left_out(rating):
-            tally.left_out[why] += 1
-            continue
-        answer = answer_of(rating)
-        key = answer.item, answer.systems, answer.rater.casefold()
-        tally.left_out["repeated"] += key in answers[name]
-        # As in a study: the first rating counts, and not a repeat. An export marks its repeats, so a target that comes
-        # again there was shown in another unit, and then the last answer counts.
-        if key not in answers[name] or "purpose" in columns:
-            answers[name][key] = answer
-    found = (_question(tally, list(answers[name].values()), columns, level, method) for name, tally in tallies.items())
-    return TableAgreement(ratings.shown(columns), tuple(found))
-
-
 def left_out(rating: RatingRow) -> str | None:
-    if rating.text("purpose") in set(Purpose) - {Purpose.PLANNED} or not rating.by_person:
+    """Return why agreement leaves a row out, if it does."""
+    columns = rating.columns  # Most tables have none of an export's columns, and a million rows may come by.
+    if "purpose" in columns and rating.text("purpose") in _NOT_PLANNED:
         return "not_planned"
-    if rating.set_aside or rating.round > 1:
-        return "set_aside" if rating.set_aside else "later_round"
-    if rating.text("seen") in (SEEN_CASE, SEEN_ANSWER):
+    if "rater_kind" in columns and not rating.by_person:
+        return "not_planned"
+    if rating.exported and rating.set_aside:
+        return "set_aside"
+    if rating.exported and rating.round > 1:
+        return "later_round"
+    if "seen" in columns and rating.text("seen") in (SEEN_CASE, SEEN_ANSWER):
         return "not_independent"
     if rating.value is not None or rating.text("state") == State.NOT_APPLICABLE:
         return None
@@ -175,45 +151,48 @@ def datum_of(answer: TableAnswer, level: Level, *, all_numbers: bool) -> Hashabl
     return number
 
 
-def _question(
-    tally: AnswerTally, answers: list[TableAnswer], columns: Mapping[str, str], named: str | None, method: str
-) -> Agreement:
-    # Only now, since "not applicable" replaces a rater's earlier answer like any other.
-    tally.left_out["not_applicable"] += sum(not answer.text for answer in answers)
-    answers = [answer for answer in answers if answer.text]
-    tally.suggested = sum(answer.rating.text("seen") == SEEN_SUGGESTION for answer in answers)
-    if answers and not named and answers[0].rating.text("level") in exported_answers.SETTINGS:
-        return exported_answers.measure(
-            tally, [(one.rating, one.item, one.systems, one.rater.casefold()) for one in answers], method
-        )
-    texts = {answer.text for answer in answers}
-    level, remark = level_of(answers, texts, columns, named)
-    all_numbers = all(number_in(text) is not None for text in texts)
-    for answer in answers:
-        datum = datum_of(answer, level, all_numbers=all_numbers)
-        unsure = "unsure" in answer.rating.names("flags")
-        tally.add(answer.item, answer.systems, answer.rater.casefold(), datum, unsure=unsure)
-    _check_values(tally, answers, level)
-    members = {member for text in texts for member in _members(text) or ()}
-    if alike := _alike(texts if level is Level.NOMINAL else members):
-        remark += f" The labels {listed(alike)} differ only in case or spaces, and count as different."
-    found = tally.measure(level, [FIRST, SECOND, TIED] if level is Level.MIRRORED else [], method)
-    return replace(found, note=f"{remark.strip()} {found.note}".strip())
+def winner_of(answer: TableAnswer, datum: Hashable) -> str:
+    """Return the system that a comparison's datum stands for, or TIE."""
+    if datum == TIED:
+        return TIE
+    return answer.systems[0] if datum == FIRST else answer.systems[1]
 
 
-def _check_values(tally: AnswerTally, answers: list[TableAnswer], level: Level) -> None:
-    if level in (Level.RATIO, Level.MASI, Level.JACCARD, Level.KENDALL) and len(set(tally.values)) > MAX_DISTINCT:
-        source = answers[0].rating.row.source
-        raise InputError(f"{source}: {level} takes {MAX_DISTINCT:,} different values at most. Choose another --level.")
-    if level is Level.KENDALL and answers:
-        ranked = sorted(set(_members(answers[0].text) or ()))
-        for answer in answers:
-            if sorted(_members(answer.text) or ()) != ranked:
-                answer.rating.row.refuse(f"every ranking must hold each of {listed(ranked)} once. Correct this one.")
+def why_no_agreement(counted: Iterable[tuple[TableAnswer, Hashable]], level: Level) -> str:
+    """Say why agreement cannot be measured on these answers, each with its datum. Return "" if it can."""
+    if level not in (Level.RATIO, Level.MASI, Level.JACCARD, Level.KENDALL):
+        return ""
+    counted = list(counted)
+    if len({datum for _, datum in counted}) > MAX_DISTINCT:
+        source = counted[0][0].rating.row.source
+        return f"{source}: {level} takes {MAX_DISTINCT:,} different values at most. Choose another --level."
+    return _incomplete_ranking(counted) if level is Level.KENDALL else ""
 
 
-def _alike(labels: set[str]) -> list[str]:
+def _incomplete_ranking(rankings: list[tuple[TableAnswer, Any]]) -> str:
+    """Describe the first ranking that does not hold just what its unit's rankings hold, if there is one.
+
+    What a rater left out may have come last or may not have been seen, and alpha differs between the two readings.
+    As in a study, different units may rank different things.
+    """
+    ranked: dict[Hashable, set[str]] = defaultdict(set)
+    for answer, ranking in rankings:
+        ranked[answer.item, answer.systems].update(ranking)
+    for answer, ranking in rankings:
+        expected = sorted(ranked[answer.item, answer.systems])
+        if sorted(ranking) != expected:
+            problem = f"every ranking must hold each of {listed(expected)} once. Correct this one."
+            return str(RowError(answer.rating.row, problem))
+        if len(expected) < 2:
+            return str(RowError(answer.rating.row, "a ranking needs two things or more. Correct this one."))
+    return ""
+
+
+def spelling_remark(texts: set[str], level: Level) -> str:
+    """Return a warning about labels that differ only in case or spaces, if there are any."""
+    labels = texts if level is Level.NOMINAL else {member for text in texts for member in _members(text) or ()}
     spellings = defaultdict(list)
     for label in sorted(labels):
         spellings[" ".join(label.split()).casefold()].append(label)
-    return [label for group in spellings.values() if len(group) > 1 for label in group]
+    alike = [label for group in spellings.values() if len(group) > 1 for label in group]
+    return f"The labels {listed(alike)} differ only in case or spaces, and count as different." if alike else ""

@@ -104,8 +104,8 @@ def gather(
     rows = list[RatingRow]()
 
     def is_verdict(rating: RatingRow) -> bool:
-        marked = rating.text("rater_kind") == RaterKind.JUDGE and not rating.exported
-        if found := marked or rating.name("rater").casefold() in wanted:
+        named_as_judge = bool(wanted and rating.text("rater").strip()) and rating.name("rater").casefold() in wanted
+        if found := named_as_judge or table_evidence.is_judge_row(rating):
             rows.append(rating)
         return found
 
