@@ -22,7 +22,7 @@ TIED = 2
 
 @dataclass(frozen=True, slots=True)
 class Ratings:
-    """One entry per rating. A missing rating has no entry."""
+    """Coded ratings, with an entry for each. A missing rating has no entry."""
 
     units: Ints
     items: Ints  # Units of one item are left out, or resampled, together.
@@ -31,18 +31,19 @@ class Ratings:
     level: Level
 
     def pairable(self) -> "Ratings":
-        """The ratings of the units that have two or more, with units and items numbered afresh."""
+        """Return the ratings of the units that have two or more, with units and items numbered afresh."""
         kept = np.bincount(self.units)[self.units] > 1
-        units, items = (renumbered(ids[kept])[1] for ids in (self.units, self.items))
+        units = renumbered(self.units[kept])[1]
+        items = renumbered(self.items[kept])[1]
         return replace(self, units=units, items=items, codes=self.codes[kept])
 
     def exchanged(self) -> Ints:
-        """For each code of a comparison, the code with the two winners exchanged."""
+        """Return, for each code of a comparison, the code with the two winners exchanged."""
         graded = self.level is Level.GRADED  # Its domain runs from -n to n.
         return np.arange(len(self.domain))[::-1] if graded else np.array([SECOND, FIRST, TIED])
 
     def unfolded(self) -> "Ratings":
-        """Mirrored ratings as plain ones: the data, plus a copy with the two winners exchanged."""
+        """Return mirrored ratings as plain ones: the data, plus a copy with the two winners exchanged."""
         if not self.level.of_pairs:
             return self
         graded = self.level is Level.GRADED
@@ -51,9 +52,11 @@ class Ratings:
         return Ratings(units, np.tile(self.items, 2), codes, self.domain, Level.ORDINAL if graded else Level.NOMINAL)
 
     def totals(self, weights: Floats | None = None) -> Floats:
+        """Count the ratings of each value in the domain."""
         return sums(self.codes, weights, len(self.domain))
 
     def distance(self, totals: Floats) -> Distance:
+        """Return the distance of this level. The ordinal one depends on `totals`, the count of each value."""
         match self.level:
             case Level.ORDINAL:
                 return distances.Squared(distances.mid_ranks(totals))
@@ -62,19 +65,19 @@ class Ratings:
             case Level.RATIO:
                 return distances.ratio(np.array(self.domain, dtype=np.float64))
             case Level.MASI | Level.JACCARD:
-                return distances.of_sets([frozenset(one) for one in self.domain], masi=self.level is Level.MASI)
+                return distances.of_sets([frozenset(members) for members in self.domain], masi=self.level is Level.MASI)
             case Level.KENDALL:
                 return distances.kendall(self.domain)
         return distances.Nominal()
 
     def disagreement(self, distance: Distance) -> Floats:
-        """Each rating's share of the observed disagreement in its unit."""
+        """Return each rating's share of the observed disagreement in its unit."""
         sizes = sums(self.units)
         return (distance.within(self.units, self.codes) / (sizes * (sizes - 1)))[self.units]
 
 
 def alpha(ratings: Ratings) -> float | None:
-    """Alpha of pairable ratings. None where it is undefined: no ratings, or one value only."""
+    """Return the alpha of pairable ratings, or None where it is undefined: no ratings, or one value only."""
     if how_many(ratings.codes) < 2:
         return None
     ratings = ratings.unfolded()
@@ -91,7 +94,7 @@ def alpha(ratings: Ratings) -> float | None:
 
 
 def sparse_alpha(ratings: Ratings, weights: Floats | None = None) -> float | None:
-    """The same figure for any distance and size. `weights` counts each rating so many times."""
+    """Return the same figure as `alpha`, for any distance and size. `weights` counts each rating so many times."""
     totals = ratings.totals(weights)
     if np.count_nonzero(totals) < 2:
         return None
@@ -102,7 +105,7 @@ def sparse_alpha(ratings: Ratings, weights: Floats | None = None) -> float | Non
 
 
 def raw_agreement(ratings: Ratings) -> float | None:
-    """The share of pairs of pairable ratings that are equal, averaged over units."""
+    """Return the share of pairs of pairable ratings that are equal, averaged over units."""
     if not len(ratings.units):
         return None
     sizes = sums(ratings.units)
@@ -110,7 +113,7 @@ def raw_agreement(ratings: Ratings) -> float | None:
 
 
 def gwet_ac1(ratings: Ratings) -> float | None:
-    """Gwet (2008), over the whole domain. Units with one rating count towards the shares of the values."""
+    """Return Gwet's (2008) AC1, over the whole domain. Units with one rating count towards the values' shares."""
     observed = raw_agreement(ratings.pairable())
     if observed is None or len(ratings.domain) < 2:
         return None

@@ -12,7 +12,7 @@ _EDGE = 1 - 1e-12
 
 
 def jackknife(ratings: Ratings, point: float) -> tuple[float, float]:
-    """Leave one item out, on Fisher's z, with Student's t, in closed form.
+    """Return the jackknife interval: one item is left out at a time, in closed form, on Fisher's z with Student's t.
 
     Small or skewed samples often hold no disagreement, or no agreement on a rare value, and would claim a certainty
     that they lack. So the interval, and not alpha itself, takes in half an agreeing and half a disagreeing pair.
@@ -34,11 +34,11 @@ def jackknife(ratings: Ratings, point: float) -> tuple[float, float]:
 
     # The pseudo-pairs bring a new value, as far from all others as two unequal values are on average.
     # The first pair agrees on it; the second sets it against an average rating.
-    apart = expected / (n**2 - totals @ totals)
+    mean_distance = expected / (n**2 - totals @ totals)
     weight = _PADDING * copies
     pad_n = weight * np.array([2.0, 2.0])
-    pad_observed = weight * np.array([0.0, 2 * apart])
-    pad_expected = 2 * weight * np.array([2 * n * apart, n * apart + expected / n])
+    pad_observed = weight * np.array([0.0, 2 * mean_distance])
+    pad_expected = 2 * weight * np.array([2 * n * mean_distance, n * mean_distance + expected / n])
 
     all_n = n + pad_n.sum()
     all_observed = item_observed.sum() + pad_observed.sum()
@@ -55,17 +55,18 @@ def jackknife(ratings: Ratings, point: float) -> tuple[float, float]:
     items = len(item_n)
     deviations = (z - z[:items].mean()) ** 2
     variance = (deviations[:items].sum() + deviations[items:].sum()) * (items - 1) / items
-    half = stdtrit(items - 1, 0.975) * np.sqrt(variance)
-    return min(float(np.tanh(centre - half)), point), max(float(np.tanh(centre + half)), point)
+    half_width = stdtrit(items - 1, 0.975) * np.sqrt(variance)
+    return min(float(np.tanh(centre - half_width)), point), max(float(np.tanh(centre + half_width)), point)
 
 
 def bootstrap(ratings: Ratings, seed: int = 0) -> tuple[float, float] | None:
-    """The percentile interval over items drawn with replacement. Draws with one value only are left out."""
+    """Return the percentile interval over items drawn with replacement. Draws with one value only are left out."""
     ratings = ratings.unfolded()
     random = np.random.default_rng(seed)
     items = int(ratings.items.max()) + 1
     draws = (sums(random.integers(items, size=items), size=items)[ratings.items] for _ in range(DRAWS))
-    alphas = [found for weights in draws if (found := sparse_alpha(ratings, weights)) is not None]
+    drawn_alphas = (sparse_alpha(ratings, weights) for weights in draws)
+    alphas = [value for value in drawn_alphas if value is not None]
     if not alphas:
         return None
     low, high = np.quantile(alphas, [0.025, 0.975])

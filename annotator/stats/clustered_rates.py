@@ -14,11 +14,12 @@ _MOST_LEVERAGE = 0.9
 
 
 def sums(codes: Codes, weights: Floats | None = None, size: int = 0) -> Floats:
+    """Sum the weights of each code, or with none count it. The result has `size` entries or more."""
     return np.bincount(codes, weights, size).astype(float)
 
 
 def shares(clusters: Codes, columns: Codes, weights: Floats, size: int) -> tuple[Floats, Floats]:
-    """Each entry's cluster's share of its column, and each column's effective number of clusters less one."""
+    """Return each entry's cluster's share of its column, and each column's effective number of clusters less one."""
     cells = crossed(clusters, columns) if size > 1 else clusters
     total = sums(columns, weights, size)
     share = sums(cells, weights)[cells] / total[columns]
@@ -28,19 +29,22 @@ def shares(clusters: Codes, columns: Codes, weights: Floats, size: int) -> tuple
 
 
 def inflated(residuals: Floats, leverage: Floats) -> Floats:
-    """A cluster pulls the fit towards itself, so its residuals understate the noise (Bell and McCaffrey)."""
+    """Scale residuals up by their leverage (Bell and McCaffrey).
+
+    A cluster pulls the fit towards itself, so its residuals understate the noise.
+    """
     return np.asarray(residuals / np.sqrt(1 - np.minimum(leverage, _MOST_LEVERAGE)))
 
 
 def by_cluster(clusters: Codes, rows: Any) -> Any:
-    """Sums the rows of a sparse matrix."""
+    """Sum the rows of a sparse matrix within each cluster."""
     from scipy.sparse import csr_array
 
     return csr_array((np.ones(len(clusters)), (clusters, np.arange(len(clusters))))) @ rows
 
 
 def two_way(spread: Callable[[Codes], Spread], items: Codes, raters: Codes | None, padding: Floats) -> Spread:
-    """Over items, and with raters also what they add to that (Cameron, Gelbach and Miller), if it is anything."""
+    """Return the spread over items, plus whatever the raters add to it (Cameron, Gelbach and Miller)."""
     covariance, freedom = spread(items)
     covariance = covariance + padding
     if raters is None or raters.min() == raters.max():
@@ -48,14 +52,17 @@ def two_way(spread: Callable[[Codes], Spread], items: Codes, raters: Codes | Non
     of_raters, rater_freedom = spread(raters)
     added = of_raters - spread(crossed(items, raters))[0]
     if added.ndim == 1:
-        added, parts = np.maximum(added, 0), (covariance, np.maximum(added, 0), of_raters)
+        added = np.maximum(added, 0)
+        parts = covariance, added, of_raters
     else:
         values, vectors = np.linalg.eigh(added)
         added = (vectors * np.maximum(values, 0)) @ vectors.T
         parts = np.diag(covariance), np.diag(added), np.diag(of_raters)
-    own, more, whole = parts
+    item_variance, added_variance, rater_variance = parts
     with np.errstate(divide="ignore", invalid="ignore"):  # Satterthwaite's degrees.
-        joint = (own + more) ** 2 / (own**2 / freedom + np.maximum(whole, more) ** 2 / np.maximum(rater_freedom, 1))
+        joint = (item_variance + added_variance) ** 2 / (
+            item_variance**2 / freedom + np.maximum(rater_variance, added_variance) ** 2 / np.maximum(rater_freedom, 1)
+        )
     return covariance + added, np.where(freedom > 0, np.clip(np.nan_to_num(joint), 1, np.maximum(freedom, 1)), 0)
 
 
@@ -71,8 +78,8 @@ class Outcomes:
     overlap: float  # Values for each unit.
 
 
-def rates(found: Outcomes, *, joint: bool = True) -> JointEstimate:
-    """The mean of each column. Only with `joint` is there a covariance, which takes the square of their number.
+def rates(outcomes: Outcomes, *, joint: bool = True) -> JointEstimate:
+    """Estimate the mean of each column. Only with `joint` is there a covariance, whose size is their number squared.
 
     A small or skewed sample may hold no loss, and would claim a certainty that it lacks. So the intervals and tests,
     and not the rates, take in one more unit that is won and one that is lost. Half of each moves an interval's middle.
@@ -80,34 +87,39 @@ def rates(found: Outcomes, *, joint: bool = True) -> JointEstimate:
     from scipy.sparse import csr_array
     from scipy.special import expit, logit, stdtrit
 
-    columns = found.columns
-    size = found.size
-    pad = found.overlap
+    columns = outcomes.columns
+    size = outcomes.size
+    pad = outcomes.overlap
     counts = sums(columns, None, size)
-    won = sums(columns, found.values, size)
+    won = sums(columns, outcomes.values, size)
     total = counts + 2 * pad
     centres = (won + pad) / total
-    influence = (found.values - centres[columns]) / total[columns]
+    influence = (outcomes.values - centres[columns]) / total[columns]
     rows = np.arange(len(columns))
 
     def spread(clusters: Codes) -> Spread:
         share, freedom = shares(clusters, columns, np.ones(len(columns)), size)
-        each = csr_array((inflated(influence, share), (rows, columns)), shape=(len(rows), size))
-        summed = by_cluster(clusters, each)
+        influences = csr_array((inflated(influence, share), (rows, columns)), shape=(len(rows), size))
+        summed = by_cluster(clusters, influences)
         return (summed.T @ summed).toarray() if joint else (summed * summed).sum(axis=0), freedom
 
     padding = (pad / total) ** 2 * (centres**2 + (1 - centres) ** 2)
     if joint:  # What one system wins, the others lose.
         against = -np.sqrt(np.outer(padding, padding)) / max(size - 1, 1)
         padding = against + np.diag(padding - np.diag(against))
-    covariance, freedom = two_way(spread, found.items, found.raters, padding)
+    covariance, freedom = two_way(spread, outcomes.items, outcomes.raters, padding)
     error = np.sqrt(np.diag(covariance) if joint else covariance)
-    half = stdtrit(np.where(freedom > 0, freedom + 2, np.nan), 1 - ALPHA / 2) * error / (centres * (1 - centres))
+    half_width = stdtrit(np.where(freedom > 0, freedom + 2, np.nan), 1 - ALPHA / 2) * error / (centres * (1 - centres))
     points = won / np.where(counts, counts, np.nan)
     middle = logit((won + pad / 2) / (counts + pad))
-    low = np.minimum(expit(middle - half), points)
-    high = np.maximum(expit(middle + half), points)
+    low = np.minimum(expit(middle - half_width), points)
+    high = np.maximum(expit(middle + half_width), points)
     freedom = np.where(freedom > 0, freedom + 2, 0)
     return JointEstimate(
-        points, covariance if joint else None, None, freedom, np.column_stack([low, high]), (0, 1), centres
+        points=points,
+        covariance=covariance if joint else None,
+        freedom=freedom,
+        intervals=np.column_stack([low, high]),
+        bounds=(0, 1),
+        centres=centres,
     )

@@ -15,7 +15,10 @@ U = TypeVar("U")
 
 
 def renumbered(numbers: NDArray[Any]) -> tuple[Codes, Codes]:
-    """The distinct numbers in order, and each one's place among them: `np.unique`, without its sort where it can."""
+    """Return the distinct numbers in order, and each number's place among them.
+
+    It is `np.unique`, without the sort where that can be spared.
+    """
     if not len(numbers):
         return np.zeros(0, np.intp), np.zeros(0, np.intp)
     if numbers.min() >= 0 and (size := int(numbers.max()) + 1) <= 4 * len(numbers):
@@ -36,18 +39,19 @@ def renumbered(numbers: NDArray[Any]) -> tuple[Codes, Codes]:
 
 
 def starts(*columns: NDArray[Any]) -> Mask:
-    """Where a row differs from the one before it."""
-    found = np.ones(len(columns[0]), bool)
-    found[1:] = np.logical_or.reduce([one[1:] != one[:-1] for one in columns])
-    return found
+    """Mark each row that differs from the one before it in any column, and the first."""
+    differs = np.ones(len(columns[0]), bool)
+    differs[1:] = np.logical_or.reduce([column[1:] != column[:-1] for column in columns])
+    return differs
 
 
 def crossed(first: Codes, second: Codes) -> Codes:
-    """A code for each combination that occurs."""
+    """Return a code for each row, the same for the same combination of two codes."""
     return renumbered(first * (second.max(initial=0) + 1) + second)[1]
 
 
 def how_many(numbers: NDArray[Any]) -> int:
+    """Count the distinct numbers."""
     return len(renumbered(numbers)[0])
 
 
@@ -61,16 +65,18 @@ class CodedColumn(Generic[T]):
 
     @staticmethod
     def of(values: Iterable[U]) -> "CodedColumn[U]":
-        """Distinct, with the terms in the order of their first rows."""
-        every = list(values)
-        places = dict(zip(dict.fromkeys(every), count()))
-        return CodedColumn(np.fromiter(map(places.__getitem__, every), np.intp, len(every)), list(places), unique=True)
+        """Code some values as a distinct column, with the terms in the order of their first rows."""
+        rows = list(values)
+        places = dict(zip(dict.fromkeys(rows), count()))
+        return CodedColumn(np.fromiter(map(places.__getitem__, rows), np.intp, len(rows)), list(places), unique=True)
 
     @staticmethod
     def joined(parts: Sequence["CodedColumn[U]"]) -> "CodedColumn[U]":
-        offsets = np.cumsum([0, *(len(one.terms) for one in parts)])
-        codes = [one.codes + offset for one, offset in zip(parts, offsets, strict=False)]
-        return CodedColumn(np.concatenate([np.zeros(0, np.intp), *codes]), list(chain(*(one.terms for one in parts))))
+        """Return the rows of several columns, one column after another."""
+        offsets = np.cumsum([0, *(len(part.terms) for part in parts)])
+        codes = [part.codes + offset for part, offset in zip(parts, offsets, strict=False)]
+        terms = list(chain.from_iterable(part.terms for part in parts))
+        return CodedColumn(np.concatenate([np.zeros(0, np.intp), *codes]), terms)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -79,59 +85,66 @@ class CodedColumn(Generic[T]):
         return self.terms[self.codes.item(row)]
 
     def only(self, rows: Mask | Codes) -> "CodedColumn[T]":
+        """Return some of the rows, with the same terms."""
         return CodedColumn(self.codes[rows], self.terms, self.unique)
 
     def distinct(self, key: Callable[[T], Hashable] | None = None) -> "CodedColumn[T]":
-        """Each term once, and only those in use. With a key, one term stands for all that share it."""
+        """Return the column with each term once, and only those in use.
+
+        With a key, one term stands for all that share it.
+        """
         used, codes = renumbered(self.codes)
-        terms = self.terms if len(used) == len(self.terms) else [self.terms[at] for at in used.tolist()]
+        terms = self.terms if len(used) == len(self.terms) else [self.terms[code] for code in used.tolist()]
         if self.unique and key is None:
             return CodedColumn(codes, terms, unique=True)
         merged = CodedColumn.of(terms if key is None else map(key, terms))
         if len(merged.terms) == len(terms):
             return CodedColumn(codes, terms, unique=key is None)
         firsts = np.unique(merged.codes, return_index=True)[1]
-        return CodedColumn(merged.codes[codes], [terms[at] for at in firsts.tolist()], unique=key is None)
+        return CodedColumn(merged.codes[codes], [terms[first] for first in firsts.tolist()], unique=key is None)
 
     def in_order(self) -> "CodedColumn[T]":
-        """Distinct, with the terms sorted, so that the order of the rows changes no code."""
-        own: CodedColumn[Any] = self.distinct()
-        order = sorted(range(len(own.terms)), key=own.terms.__getitem__)
+        """Return the column distinct and with its terms sorted, so that the order of the rows changes no code."""
+        column: CodedColumn[Any] = self.distinct()
+        order = sorted(range(len(column.terms)), key=column.terms.__getitem__)
         places = np.empty(len(order), np.intp)
         places[order] = np.arange(len(order))
-        return CodedColumn(places[own.codes], [own.terms[at] for at in order], unique=True)
+        return CodedColumn(places[column.codes], [column.terms[code] for code in order], unique=True)
 
     def map(self, function: Callable[[T], U]) -> "CodedColumn[U]":
-        """The function is called once for a term, and not for each row."""
+        """Apply a function to each row's value. It is called once for a term, and not for each row."""
         return CodedColumn(self.codes, [function(term) for term in self.terms])
 
     def exploded(self: "CodedColumn[Sequence[U]]") -> tuple[Codes, "CodedColumn[U]"]:
-        """A row for each member of a row's term, with the row that it came from."""
+        """Make a row of each member of a row's term. Return the row that each came from, and the new column."""
         sizes = np.array([len(term) for term in self.terms], np.intp)
-        each = sizes[self.codes]
-        rows = np.repeat(np.arange(len(each)), each)
-        shift = (np.cumsum(sizes) - sizes)[self.codes] - (np.cumsum(each) - each)
+        row_sizes = sizes[self.codes]
+        rows = np.repeat(np.arange(len(row_sizes)), row_sizes)
+        shift = (np.cumsum(sizes) - sizes)[self.codes] - (np.cumsum(row_sizes) - row_sizes)
         return rows, CodedColumn(np.arange(len(rows)) + shift[rows], list(chain(*self.terms)))
 
     def groups(self) -> dict[T, Codes]:
-        """The rows of each term."""
-        own = self.distinct()
-        order = np.argsort(own.codes.astype(np.min_scalar_type(len(own.terms))), kind="stable")
-        return dict(zip(own.terms, np.split(order, np.cumsum(np.bincount(own.codes))), strict=False))
+        """Return the rows of each term."""
+        column = self.distinct()
+        order = np.argsort(column.codes.astype(np.min_scalar_type(len(column.terms))), kind="stable")
+        return dict(zip(column.terms, np.split(order, np.cumsum(np.bincount(column.codes))), strict=False))
 
     def array(self, function: Callable[[T], object] | None = None, kind: Any = object) -> NDArray[Any]:
+        """Return each row's value, or a function of it, in an array of the dtype `kind`."""
         values = self.terms if function is None else map(function, self.terms)
         return np.fromiter(values, kind, len(self.terms))[self.codes]
 
     def where(self, test: Callable[[T], object]) -> Mask:
+        """Mark the rows whose value passes a test."""
         return self.array(lambda term: bool(test(term)), bool)
 
     def values(self) -> list[T]:
+        """Return each row's value."""
         if len(self.codes) * 8 < len(self.terms):
             return list(map(self.terms.__getitem__, self.codes.tolist()))
         return list(self.array().tolist())
 
     def counted(self) -> Iterable[tuple[T, int]]:
-        """Each term that is in use, with the number of its rows."""
+        """Yield each term that is in use, with the number of its rows."""
         times = np.bincount(self.codes, minlength=len(self.terms)).tolist()
         return ((term, number) for term, number in zip(self.terms, times, strict=True) if number)

@@ -15,25 +15,30 @@ _BLOCK = 1_000_000  # Distances held in memory at once.
 
 
 class Distance(Protocol):
+    """A distance between the codes of values."""
+
     def within(self, groups: Ints, codes: Ints) -> Floats:
-        """For each group, the sum of distances over all ordered pairs of its values."""
+        """Return, for each group, the sum of distances over all ordered pairs of its values."""
 
     def against(self, totals: Floats) -> Floats:
-        """For each code, the sum of its distances to `totals[code]` copies of every code."""
+        """Return, for each code, the sum of its distances to `totals[code]` copies of every code."""
 
 
 def sums(groups: Ints, weights: NDArray[np.float64] | Ints | None = None, size: int = 0) -> Floats:
+    """Sum the weights of each group, or with none count its entries. The result has `size` entries or more."""
     return np.bincount(groups, weights, size).astype(np.float64)
 
 
 def _cells(groups: Ints, codes: Ints) -> tuple[Ints, Ints, Floats]:
-    """The distinct (group, code) cells in order of group, and how often each occurs."""
+    """Return the distinct (group, code) cells in order of group, and how often each occurs."""
     width = int(codes.max()) + 1
     cells, counts = np.unique(groups * width + codes, return_counts=True)
     return cells // width, cells % width, counts.astype(np.float64)
 
 
 class Nominal:
+    """The distance that is 0 between equal values, and 1 between any others."""
+
     def within(self, groups: Ints, codes: Ints) -> Floats:
         rows = int(groups.max()) + 1
         width = int(codes.max()) + 1
@@ -92,10 +97,13 @@ class Tabulated:
 
 
 def mid_ranks(totals: Floats) -> Floats:
+    """Return the middle rank of each value, from the counts of the values in ascending order."""
     return np.cumsum(totals) - totals / 2
 
 
 def ratio(values: Floats) -> Tabulated:
+    """Return Krippendorff's ratio distance: the square of a difference over its sum."""
+
     def between(a: Ints, b: Ints) -> Floats:
         total = values[a] + values[b]
         return np.asarray(((values[a] - values[b]) / np.where(total == 0, 1, total)) ** 2)
@@ -104,8 +112,8 @@ def ratio(values: Floats) -> Tabulated:
 
 
 def _shared(first: Sequence[frozenset[Hashable]], second: Sequence[frozenset[Hashable]]) -> Pairwise:
-    """How many members a coded set of the first list shares with one of the second."""
-    column = {member: n for n, member in enumerate(frozenset().union(*first, *second))}
+    """Return a function that counts the members that a coded set of `first` shares with one of `second`."""
+    column = {member: number for number, member in enumerate(frozenset().union(*first, *second))}
 
     def bits(sets: Sequence[frozenset[Hashable]]) -> NDArray[np.uint8]:
         table = np.zeros((len(sets), len(column) + 1), dtype=bool)
@@ -118,9 +126,9 @@ def _shared(first: Sequence[frozenset[Hashable]], second: Sequence[frozenset[Has
 
 
 def of_sets(sets: Sequence[frozenset[Hashable]], *, masi: bool) -> Tabulated:
-    """Jaccard distance, or MASI (Passonneau 2006), which also weighs containment. Two empty sets agree."""
+    """Return the Jaccard distance, or MASI (Passonneau 2006), which also weighs containment. Two empty sets agree."""
     shared = _shared(sets, sets)
-    sizes = np.array([len(one) for one in sets], dtype=np.float64)
+    sizes = np.array([len(members) for members in sets], dtype=np.float64)
 
     def between(a: Ints, b: Ints) -> Floats:
         both = shared(a, b)
@@ -134,15 +142,22 @@ def of_sets(sets: Sequence[frozenset[Hashable]], *, masi: bool) -> Tabulated:
 
 
 def kendall(rankings: Sequence[Sequence[Hashable]]) -> Tabulated:
-    """The share of pairs that two rankings put in opposite orders. A place may be a tuple of things that tie.
+    """Return the Kendall distance: the share of pairs that two rankings put in opposite orders.
+
+    A place may be a tuple of things that tie.
 
     A tie against an order counts half. Only pairs that both rank count, and with none the distance is a half.
     """
-    above, ranked = ([frozenset[Hashable]()] * len(rankings) for _ in range(2))
-    for code, ranking in enumerate(rankings):
-        at = {name: n for n, place in enumerate(ranking) for name in (place if isinstance(place, tuple) else [place])}
-        ranked[code] = frozenset(permutations(at, 2))
-        above[code] = frozenset(pair for pair in permutations(at, 2) if at[pair[0]] < at[pair[1]])
+    ranked: list[frozenset[Hashable]] = []  # Each ranking's ordered pairs.
+    above: list[frozenset[Hashable]] = []  # Of those, the pairs whose first stands above their second.
+    for ranking in rankings:
+        position: dict[Hashable, int] = {}
+        for number, place in enumerate(ranking):
+            for name in place if isinstance(place, tuple) else [place]:
+                position[name] = number
+        pairs = list(permutations(position, 2))
+        ranked.append(frozenset(pairs))
+        above.append(frozenset(pair for pair in pairs if position[pair[0]] < position[pair[1]]))
     common = _shared(ranked, ranked)
     held = _shared(above, ranked)
     same = _shared(above, above)

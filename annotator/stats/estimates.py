@@ -19,7 +19,7 @@ class Estimate:
     answers: int
 
     def __sub__(self, other: "Estimate") -> "Estimate":
-        """For two samples with no item in common."""
+        """Return the difference between two samples that have no item in common."""
         return Estimate(
             self.value - other.value,
             self.variance + other.variance,
@@ -28,6 +28,7 @@ class Estimate:
         )
 
     def widened(self, variance: float) -> "Estimate":
+        """Return the estimate with more variance."""
         return replace(self, variance=self.variance + variance)
 
     @property
@@ -38,15 +39,20 @@ class Estimate:
         return min(self.value * (1 - self.value) / self.variance, self.answers)
 
     def wilson(self) -> tuple[float, float]:
+        """Return Wilson's interval of a share."""
         p = self.value
         n = self.trials
         centre = p + _Z**2 / (2 * n)
         half = _Z * (p * (1 - p) / n + _Z**2 / (4 * n**2)) ** 0.5
-        low, high = ((centre + way * half) / (1 + _Z**2 / n) for way in (-1, 1))
+        low = (centre - half) / (1 + _Z**2 / n)
+        high = (centre + half) / (1 + _Z**2 / n)
         return min(max(low, 0.0), p), max(min(high, 1.0), p)
 
     def student(self, step: float = 0.0) -> tuple[float, float] | None:
-        """Student's interval. One more item that lies `step` off keeps equal values from claiming certainty."""
+        """Return Student's interval, or None for fewer than three items.
+
+        One more item that lies `step` off keeps equal values from claiming certainty.
+        """
         from scipy.special import stdtrit
 
         if self.items < 3:
@@ -56,26 +62,29 @@ class Estimate:
         return self.value - half, self.value + half
 
     def above_zero(self) -> float:
-        """The one-sided p of a mean difference. The variance is taken about zero, as in McNemar's test."""
+        """Return the one-sided p of a mean difference. The variance is taken about zero, as in McNemar's test."""
         from scipy.special import ndtr
 
         variance = self.variance + self.value**2 / self.items
         return float(ndtr(-self.value / variance**0.5)) if variance > 1e-18 else 1.0
 
     def above(self, chance: float) -> float:
-        """The one-sided p of a share: the binomial tail, for its number of trials."""
+        """Return the one-sided p of a share: the binomial tail, for its number of trials."""
         from scipy.special import betainc
 
         hits = self.value * self.trials
         return float(betainc(hits, self.trials - hits + 1, chance)) if hits > 0 else 1.0
 
     def turned(self, way: float) -> "Estimate":
-        """With its sign changed, if `way` is negative."""
+        """Return the estimate with its sign changed, if `way` is negative."""
         return replace(self, value=-self.value) if way < 0 else self
 
 
 def mean(values: Floats, items: Ints, answers: int | None = None) -> Estimate:
-    """Of one value or more. Where an answer gives several values, `answers` says how many there are."""
+    """Estimate the mean of one value or more.
+
+    Where an answer gives several values, `answers` says how many answers there are.
+    """
     value = float(values.mean())
     groups = np.unique(items, return_inverse=True)[1]
     deviations = sums(groups, values - value) / len(values)
@@ -83,18 +92,21 @@ def mean(values: Floats, items: Ints, answers: int | None = None) -> Estimate:
 
 
 def halves(values: Floats, items: Ints, places: Ints) -> Estimate | None:
-    """The later half less the earlier. An item stands where it was first met."""
-    found, groups = np.unique(items, return_inverse=True)
-    if len(found) < 4:
+    """Estimate the mean of the later half less that of the earlier.
+
+    An item stands where it was first met. With fewer than four items there is no estimate.
+    """
+    distinct_items, groups = np.unique(items, return_inverse=True)
+    if len(distinct_items) < 4:
         return None
-    first = np.full(len(found), places.max())
+    first = np.full(len(distinct_items), places.max())
     np.minimum.at(first, groups, places)
-    late = (np.argsort(np.argsort(first, kind="stable")) >= len(found) / 2)[groups]
+    late = (np.argsort(np.argsort(first, kind="stable")) >= len(distinct_items) / 2)[groups]
     return mean(values[late], items[late]) - mean(values[~late], items[~late])
 
 
 def median_interval(values: Floats, items: Ints) -> tuple[float, float] | None:
-    """Woodruff's interval: the quantiles at the bounds of the share that lies below the median."""
+    """Return Woodruff's interval: the quantiles at the bounds of the share that lies below the median."""
     below = mean((values < np.median(values)).astype(np.float64), items)
     if below.items < 6:
         return None
@@ -105,19 +117,19 @@ def median_interval(values: Floats, items: Ints) -> tuple[float, float] | None:
 
 
 def longest_run(codes: Ints) -> tuple[int, int, float]:
-    """Where the longest run of one code starts, its length, and a bound on the chance of one so long in any order."""
+    """Return the start and length of the longest run of one code, and a bound on the chance of so long a run."""
     starts = np.flatnonzero(np.diff(codes, prepend=codes[0] - 1))
     lengths = np.diff(starts, append=len(codes))
     length = int(lengths.max())
     n = len(codes)
     counts = np.unique(codes, return_counts=True)[1]
     taken = np.arange(length)
-    chance = sum(float(np.prod((one - taken) / (n - taken))) for one in counts[counts >= length])
+    chance = sum(float(np.prod((count - taken) / (n - taken))) for count in counts[counts >= length])
     return int(starts[lengths.argmax()]), length, min((n - length + 1) * chance, 1.0)
 
 
 def holm(p: Floats) -> Floats:
-    """P-values adjusted so that the chance of any false finding among them all stays within the level (Holm 1979)."""
+    """Adjust p-values so that the chance of any false finding among them stays within the level (Holm 1979)."""
     order = np.argsort(p, kind="stable")
     adjusted = np.empty(len(p))
     adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)), 1)

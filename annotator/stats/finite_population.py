@@ -7,7 +7,7 @@ _TAIL = 0.025
 
 
 def share_interval(found: int, drawn: int) -> tuple[float, float]:
-    """Clopper and Pearson's."""
+    """Return Clopper and Pearson's interval for the share, where `found` of the `drawn` units were wrong."""
     from scipy.special import betaincinv
 
     low = betaincinv(found, drawn - found + 1, _TAIL) if found else 0
@@ -15,18 +15,20 @@ def share_interval(found: int, drawn: int) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def _ways(among: int, chosen: int) -> float:
+def _log_choose(among: int, chosen: int) -> float:
     return lgamma(among + 1) - lgamma(chosen + 1) - lgamma(among - chosen + 1)
 
 
 def _at_most(found: int, drawn: int, wrong: int, total: int) -> float:
-    """The hypergeometric distribution function. SciPy's takes two seconds to import."""
+    """Return the hypergeometric distribution function. SciPy's takes two seconds to import."""
     possible = range(max(drawn + wrong - total, 0), min(found, wrong) + 1)
-    return sum(exp(_ways(wrong, k) + _ways(total - wrong, drawn - k) - _ways(total, drawn)) for k in possible)
+    return sum(
+        exp(_log_choose(wrong, k) + _log_choose(total - wrong, drawn - k) - _log_choose(total, drawn)) for k in possible
+    )
 
 
 def rest_interval(found: int, drawn: int, rest: int) -> tuple[int, int]:
-    """How many more there are among the units not drawn: the counts that the hypergeometric test does not reject."""
+    """Bound the wrong units among the `rest` not drawn, by the counts that the hypergeometric test does not reject."""
     total = drawn + rest
     counts = range(rest + 1)
     low = bisect_left(counts, True, key=lambda more: 1 - _at_most(found - 1, drawn, found + more, total) > _TAIL)

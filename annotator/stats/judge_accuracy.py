@@ -13,36 +13,38 @@ _LEVEL = 0.05
 _NONE = 1e-18
 
 
-def linearised(value: float, pulls: Floats, items: Ints) -> Estimate:
-    """`pulls` is what each entry adds to the error of `value`, to first order."""
-    by_item = sums(np.unique(items, return_inverse=True)[1], pulls)
-    return Estimate(float(value), float(by_item @ by_item), len(by_item), len(pulls))
+def linearised(value: float, influences: Floats, items: Ints) -> Estimate:
+    """Return an estimate whose variance comes from `influences`: what each entry adds to its error, to first order."""
+    by_item = sums(np.unique(items, return_inverse=True)[1], influences)
+    return Estimate(float(value), float(by_item @ by_item), len(by_item), len(influences))
 
 
 def macro(labels: Ints, verdicts: Ints, items: Ints) -> list[Estimate]:
-    """Precision, recall and F1, averaged over the classes that occur. A verdict below 0 is wrong, and in no class.
+    """Estimate precision, recall and F1, each averaged over the classes that occur.
 
-    A class that was never given, or never right, scores 0.
+    A verdict below 0 is wrong, and in no class. A class that was never given, or never right, scores 0.
     """
     size = int(max(labels.max(), verdicts.max())) + 1
     hit = labels == verdicts
     valid = verdicts >= 0
-    said = np.where(valid, verdicts, 0)
+    predicted = np.where(valid, verdicts, 0)
     right = sums(labels[hit], size=size)
-    given = sums(said[valid], size=size)
-    true = sums(labels, size=size)
-    classes = np.count_nonzero(given + true)
-    found = []
-    for of_given, of_true in ((1.0, 0.0), (0.0, 1.0), (0.5, 0.5)):
-        below = np.maximum(of_given * given + of_true * true, 0.5)
-        ratio = right / below
-        pulls = (hit - of_true * ratio[labels]) / below[labels] - of_given * valid * ratio[said] / below[said]
-        found.append(linearised(ratio.sum() / classes, pulls / classes, items))
-    return found
+    predicted_counts = sums(predicted[valid], size=size)
+    true_counts = sums(labels, size=size)
+    classes = np.count_nonzero(predicted_counts + true_counts)
+    averages = []
+    for of_predicted, of_true in ((1.0, 0.0), (0.0, 1.0), (0.5, 0.5)):
+        denominator = np.maximum(of_predicted * predicted_counts + of_true * true_counts, 0.5)
+        ratio = right / denominator
+        influences = (hit - of_true * ratio[labels]) / denominator[labels] - of_predicted * valid * ratio[
+            predicted
+        ] / denominator[predicted]
+        averages.append(linearised(ratio.sum() / classes, influences / classes, items))
+    return averages
 
 
 def correlation(x: Floats, y: Floats, items: Ints) -> tuple[float, tuple[float, float] | None] | None:
-    """Pearson's r, with its interval on Fisher's z. None where either side has one value."""
+    """Return Pearson's r with its interval on Fisher's z, or None where either side has one value."""
     if not np.ptp(x) or not np.ptp(y):
         return None
     a = (x - x.mean()) / x.std()
@@ -56,15 +58,15 @@ def correlation(x: Floats, y: Floats, items: Ints) -> tuple[float, tuple[float, 
 
 
 def gap(values: Floats, group: Flags, items: Ints) -> Estimate:
-    """The mean of a group less that of the rest, where one item may be in both."""
+    """Estimate the mean of a group less that of the rest, where one item may be in both."""
     inside = values[group].mean()
     outside = values[~group].mean()
-    pulls = np.where(group, (values - inside) / group.sum(), (outside - values) / (~group).sum())
-    return linearised(inside - outside, pulls, items)
+    influences = np.where(group, (values - inside) / group.sum(), (outside - values) / (~group).sum())
+    return linearised(inside - outside, influences, items)
 
 
 def against_others(answers: Floats, verdicts: Floats, units: Ints, *, numeric: bool) -> Floats:
-    """For each answer: 1 where the judge is nearer to the unit's other answers, -1 where the rater is, 0 for a draw.
+    """Score each answer against its unit's others: 1 where the judge is nearer, -1 where the rater is, 0 for a draw.
 
     `verdicts` has an entry for each answer. NaN is a verdict that is wrong whatever the answers.
     """
@@ -78,18 +80,18 @@ def against_others(answers: Floats, verdicts: Floats, units: Ints, *, numeric: b
     return np.asarray(np.sign(sums(units, agrees)[units] - agrees - (sums(same)[same] - 1)))
 
 
-def below(found: Estimate, bound: float) -> float:
-    """The p of the one-sided t-test that a mean lies below a bound."""
+def below(estimate: Estimate, bound: float) -> float:
+    """Return the p of the one-sided t-test that a mean lies below a bound."""
     from scipy.special import stdtr
 
-    if found.variance < _NONE:
-        return float(found.value >= bound)
-    error = (found.variance * found.items / (found.items - 1)) ** 0.5
-    return float(stdtr(found.items - 1, (found.value - bound) / error))
+    if estimate.variance < _NONE:
+        return float(estimate.value >= bound)
+    error = (estimate.variance * estimate.items / (estimate.items - 1)) ** 0.5
+    return float(stdtr(estimate.items - 1, (estimate.value - bound) / error))
 
 
 def benjamini_yekutieli(p: Floats) -> Flags:
-    """Which to reject, so that the false discovery rate stays within 5% under any dependence."""
+    """Mark the hypotheses to reject, so that the false discovery rate stays within 5% under any dependence."""
     ranks = np.arange(1, len(p) + 1)
     ordered = np.sort(p)
     passing = ordered[ordered <= ranks * _LEVEL / (len(p) * np.sum(1 / ranks))]
@@ -98,29 +100,38 @@ def benjamini_yekutieli(p: Floats) -> Flags:
 
 @dataclass(frozen=True, slots=True)
 class PoweredMean:
+    """A prediction-powered mean, with the weight that the judge's scores got in it."""
+
     value: float
     interval: tuple[float, float] | None
     weight: float
 
 
 def powered_mean(people: Floats, judge: Floats, items: Ints, step: float, weight: float | None = None) -> PoweredMean:
-    """The prediction-powered mean with a tuned weight. `people` is NaN where only the judge has scored.
+    """Estimate the prediction-powered mean, with a tuned weight unless one is given.
+
+    `people` is NaN where only the judge has scored.
 
     The interval is Student's, on the items that people judged, with one more item that lies `step` off.
     """
     both = ~np.isnan(people)
-    y = people[both]
-    f = judge[both]
-    g = judge[~both]
+    human = people[both]
+    judge_paired = judge[both]
+    judge_alone = judge[~both]
     if weight is None:
-        tunable = len(g) and len(y) > 3 and f.var() > _NONE
-        covariance = np.mean((y - y.mean()) * (f - f.mean()))
-        weight = float(np.clip(covariance / ((1 + len(y) / len(g)) * f.var()), 0, 1)) if tunable else 0.0
-    rest = y - weight * f
-    lent = g.mean() if len(g) else 0.0
-    pulls = np.empty(len(people))
-    pulls[both], pulls[~both] = (rest - rest.mean()) / len(y), weight * (g - lent) / max(len(g), 1)
-    value = float(weight * lent + rest.mean())
+        tunable = len(judge_alone) and len(human) > 3 and judge_paired.var() > _NONE
+        covariance = np.mean((human - human.mean()) * (judge_paired - judge_paired.mean()))
+        weight = (
+            float(np.clip(covariance / ((1 + len(human) / len(judge_alone)) * judge_paired.var()), 0, 1))
+            if tunable
+            else 0.0
+        )
+    residuals = human - weight * judge_paired
+    judge_mean = judge_alone.mean() if len(judge_alone) else 0.0
+    influences = np.empty(len(people))
+    influences[both] = (residuals - residuals.mean()) / len(human)
+    influences[~both] = weight * (judge_alone - judge_mean) / max(len(judge_alone), 1)
+    value = float(weight * judge_mean + residuals.mean())
     judged = len(np.unique(items[both])) - bool(weight)  # Tuning takes a degree of freedom.
-    variance = linearised(value, pulls, items).variance * (judged + bool(weight)) / max(judged, 1)
-    return PoweredMean(value, Estimate(value, variance, judged, len(y)).student(step), weight)
+    variance = linearised(value, influences, items).variance * (judged + bool(weight)) / max(judged, 1)
+    return PoweredMean(value, Estimate(value, variance, judged, len(human)).student(step), weight)

@@ -19,17 +19,26 @@ _NONE = 1e-12
 
 
 def renumbered(ids: Ints) -> Ints:
+    """Number the distinct ids from 0, in their order."""
     return np.unique(ids, return_inverse=True)[1]
 
 
 def with_left_out(parts: Floats) -> Floats:
-    """The sum of the items' parts, and then the sum without each in turn."""
+    """Return the sum of the items' parts, and then the sum without each in turn."""
     total = parts.sum(axis=0, keepdims=True)
     return np.concatenate([total, total - parts])
 
 
+def _padded(totals: Floats, pad: Floats) -> Floats:
+    """Add the pseudo-pairs to each total, and append the first total without each pseudo-pair in turn."""
+    padded = totals + pad.sum()
+    return np.concatenate([padded, padded[0] - pad])
+
+
 def beyond_chance(observed: Floats, expected: Floats, pairs: Floats, unequal: float) -> Estimate | None:
-    """One less the ratio of two mean disagreements. Each array is of all items, and then of all but each in turn.
+    """Estimate one less the ratio of two mean disagreements.
+
+    Each array is of all items, and then of all but each in turn.
 
     `pairs` is half the number of ratings, and `unequal` the chance that two differ. The interval is padded as alpha's
     is, with half an agreeing and half a disagreeing pair. None where no disagreement is to be expected.
@@ -42,19 +51,19 @@ def beyond_chance(observed: Floats, expected: Floats, pairs: Floats, unequal: fl
     items = len(observed) - 1
     if items < MIN_ITEMS:
         return point, None
-    apart = expected[0] / unequal
-    pad_observed, pad_expected = _PADDING * np.array([[0, apart], [2 * apart - expected[0], apart]])
-    observed, expected = (
-        np.concatenate([padded := mean * pairs + pad.sum(), padded[0] - pad])
-        for mean, pad in ((observed, pad_observed), (expected, pad_expected))
-    )
+    mean_distance = expected[0] / unequal
+    pad_observed = _PADDING * np.array([0, mean_distance])
+    pad_expected = _PADDING * np.array([2 * mean_distance - expected[0], mean_distance])
+    observed = _padded(observed * pairs, pad_observed)
+    expected = _padded(expected * pairs, pad_expected)
     z = np.arctanh(np.clip(1 - np.maximum(observed, pad_observed.sum() / 4) / expected, -_EDGE, _EDGE))
     variance = ((z[1:] - z[1 : items + 1].mean()) ** 2).sum() * (items - 1) / items
-    half = stdtrit(items - 1, 0.975) * np.sqrt(variance)
-    return point, (min(float(np.tanh(z[0] - half)), point), max(float(np.tanh(z[0] + half)), point))
+    half_width = stdtrit(items - 1, 0.975) * np.sqrt(variance)
+    return point, (min(float(np.tanh(z[0] - half_width)), point), max(float(np.tanh(z[0] + half_width)), point))
 
 
 def _bounded(values: Floats, items: int, lowest: float) -> Estimate:
+    """Return the first value with Wilson's interval, whose variance is the jackknife's of the other values."""
     point = float(values[0])
     if items < MIN_ITEMS:
         return point, None
@@ -70,40 +79,45 @@ def _unit_weights(ratings: Ratings) -> Floats:
 
 
 def _unequal_in_units(ratings: Ratings, size: int = 0) -> Floats:
-    """Of pairable ratings: the share of unequal pairs, averaged over units."""
+    """Return the share of unequal pairs among pairable ratings, averaged over units."""
     weights = _unit_weights(ratings)
     shares = ratings.disagreement(distances.Nominal()) * weights
     return _ratio(sums(ratings.items, shares, size), sums(ratings.items, weights, size))
 
 
 def _unequal_by_chance(ratings: Ratings) -> Floats:
-    """The chance that two values differ, where each unit weighs the same."""
+    """Return the chance that two values differ, where each unit weighs the same."""
     weights = _unit_weights(ratings)
     width = len(ratings.domain)
     cells, place = np.unique(ratings.items * width + ratings.codes, return_inverse=True)
-    own = sums(place, weights)
+    cell_weights = sums(place, weights)
     totals = ratings.totals(weights)
-    lost = sums(cells // width, own * (2 * totals[cells % width] - own))
+    lost = sums(cells // width, cell_weights * (2 * totals[cells % width] - cell_weights))
     squares = totals @ totals - np.concatenate([[0], lost])
     return np.asarray(1 - squares / np.maximum(with_left_out(sums(ratings.items, weights)), _NONE) ** 2)
 
 
 def raw(paired: Ratings) -> Estimate:
+    """Estimate the raw agreement of pairable ratings."""
     return _bounded(1 - _unequal_in_units(paired), int(paired.items.max()) + 1, 0)
 
 
 def fleiss(paired: Ratings) -> Estimate | None:
-    """Fleiss (1971); with two raters, Scott's pi. Units may differ in their number of ratings."""
+    """Estimate Fleiss's (1971) kappa, which with two raters is Scott's pi.
+
+    Units may differ in their number of ratings.
+    """
     if len(np.unique(paired.codes)) < 2:
         return None
-    both = paired.unfolded()
-    chance = _unequal_by_chance(both)
-    return beyond_chance(_unequal_in_units(both), chance, with_left_out(sums(paired.items)) / 2, chance[0])
+    unfolded = paired.unfolded()
+    chance = _unequal_by_chance(unfolded)
+    return beyond_chance(_unequal_in_units(unfolded), chance, with_left_out(sums(paired.items)) / 2, chance[0])
 
 
 def ac1(ratings: Ratings) -> Estimate | None:
-    """Of all ratings, since those with no second one count towards the shares of the values."""
-    if (point := gwet_ac1(ratings)) is None:
+    """Estimate Gwet's AC1. It takes all ratings, since those with no second one count towards the values' shares."""
+    point = gwet_ac1(ratings)
+    if point is None:
         return None
     ratings = Ratings(ratings.units, renumbered(ratings.items), ratings.codes, ratings.domain, ratings.level)
     kept = sums(ratings.units)[ratings.units] > 1
@@ -126,24 +140,26 @@ class Couples:
 
     @classmethod
     def of(cls, units: Ints, raters: Ints) -> "Couples":
+        """Find every two ratings that share a unit."""
         order = np.lexsort((raters, units))
-        at = np.arange(len(order))
+        places = np.arange(len(order))
         gap = 0
-        found = [np.zeros((2, 0), dtype=np.int64)]
-        while len(at):
+        by_gap = [np.zeros((2, 0), dtype=np.int64)]
+        while len(places):
             gap += 1
-            at = at[at + gap < len(order)]
-            at = at[units[order[at]] == units[order[at + gap]]]
-            found.append(np.stack([order[at], order[at + gap]]))
-        first, second = np.concatenate(found, axis=1)
+            places = places[places + gap < len(order)]
+            places = places[units[order[places]] == units[order[places + gap]]]
+            by_gap.append(np.stack([order[places], order[places + gap]]))
+        first, second = np.concatenate(by_gap, axis=1)
         return cls(first, second, raters[first] * (raters.max(initial=0) + 1) + raters[second])
 
     def only(self, kept: NDArray[np.bool_] | Ints) -> "Couples":
+        """Return some of the couples."""
         return Couples(self.first[kept], self.second[kept], self.pairs[kept])
 
 
 def cohen(ratings: Ratings, couples: Couples, costs: Floats | None = None) -> Estimate | None:
-    """Cohen (1960), and with the symmetric `costs` of disagreeing, weighted kappa (1968).
+    """Estimate Cohen's (1960) kappa, or with the symmetric `costs` of disagreeing, weighted kappa (1968).
 
     Several pairs of raters are pooled: observed and expected disagreement are each summed over them. Where all raters
     rate all units, that is Conger's (1980) kappa.
@@ -167,7 +183,8 @@ def cohen(ratings: Ratings, couples: Couples, costs: Floats | None = None) -> Es
     # How often each rater of each pair gave each value, kept sparse since there may be thousands of both.
     cells, place = np.unique(np.r_[pairs * width + x, pairs * width + y], return_inverse=True)
     at_x, at_y = np.split(place, 2)
-    x_unequal, y_unequal = (n[pairs] - sums(a, size=len(cells))[b] for a, b in ((at_y, at_x), (at_x, at_y)))
+    x_unequal = n[pairs] - sums(at_y, size=len(cells))[at_x]
+    y_unequal = n[pairs] - sums(at_x, size=len(cells))[at_y]
     distance: distances.Distance
     if costs is None:
         distance = distances.Nominal()
@@ -178,10 +195,10 @@ def cohen(ratings: Ratings, couples: Couples, costs: Floats | None = None) -> Es
         table = costs
         distance = distances.Tabulated(lambda a, b: table[a, b])
         apart = table[x, y]
-        x_against, y_against = (
-            (sums(pairs * width + other, size=len(n) * width).reshape(-1, width) @ table)[pairs, own]
-            for own, other in ((x, y), (y, x))
-        )
+        x_counts = sums(pairs * width + x, size=len(n) * width).reshape(-1, width)
+        y_against = (x_counts @ table)[pairs, y]
+        y_counts = sums(pairs * width + y, size=len(n) * width).reshape(-1, width)
+        x_against = (y_counts @ table)[pairs, x]
     crossed = sums(pairs, x_against)
     # What each item takes from each pair's expected disagreement when it is left out.
     size = int(items.max()) + 1

@@ -41,12 +41,17 @@ SHARE = Range(0, 1, far=0)
 
 
 def edit_rate(length: float) -> Range:
-    """For texts of this mean length. Edits come a few at a time, and at worst a whole text is wrong."""
+    """Return the range of an edit rate, for texts of this mean length.
+
+    Edits come a few at a time, and at worst a whole text is wrong.
+    """
     return Range(0, step=min(2 / max(length, 1), 1), far=1)
 
 
 @dataclass(frozen=True, slots=True)
 class Means:
+    """Each system's mean, and the numbers of items and raters that it rests on."""
+
     values: Floats
     intervals: Floats  # Rows of low and high, of NaN where a system has too few items.
     covariance: Floats
@@ -56,7 +61,7 @@ class Means:
 
 
 def _jackknife(sample: AnswerArrays, groups: Ints, values: Floats) -> tuple[Floats, Ints]:
-    """The covariance, and how many groups each system stands in."""
+    """Return the covariance from leaving out one group at a time, and how many groups each system stands in."""
     from scipy.sparse import csr_array
 
     size = len(values)
@@ -64,20 +69,20 @@ def _jackknife(sample: AnswerArrays, groups: Ints, values: Floats) -> tuple[Floa
     rows, systems = np.divmod(keys, size)
     counts = np.bincount(systems, minlength=size)
     rest = sums(sample.systems, sample.weights)[systems] - sums(cells, sample.weights)
-    apart = sums(cells, sample.parts - values[sample.systems] * sample.weights)
-    moves = np.divide(apart, rest, out=np.zeros(len(keys)), where=rest > 1e-9) * np.sqrt(1 - 1 / counts[systems])
+    residuals = sums(cells, sample.parts - values[sample.systems] * sample.weights)
+    moves = np.divide(residuals, rest, out=np.zeros(len(keys)), where=rest > 1e-9) * np.sqrt(1 - 1 / counts[systems])
     table = csr_array((moves, (rows, systems)), shape=(rows[-1] + 1, size))
     return (table.T @ table).toarray(), counts
 
 
 def _positive(matrix: Floats) -> Floats:
-    """A difference of covariances can give some contrast a variance below zero. This gives it none."""
+    """Clip a matrix's eigenvalues at 0. A difference of covariances can give some contrast a variance below zero."""
     roots, vectors = np.linalg.eigh(matrix)
     return np.asarray((vectors * roots.clip(0)) @ vectors.T)
 
 
 def estimate(sample: AnswerArrays, within: Range, *, over_raters: bool = False) -> Means:
-    """Each system needs some weight."""
+    """Estimate each system's mean. Each system needs some weight."""
     from scipy.special import stdtrit
 
     values = sums(sample.systems, sample.parts) / sums(sample.systems, sample.weights)
@@ -89,12 +94,12 @@ def estimate(sample: AnswerArrays, within: Range, *, over_raters: bool = False) 
         by_item = covariance
         several = raters > 1
         covariance = _positive(by_item + (by_rater - _jackknife(sample, pairs, values)[0]) * np.outer(several, several))
-        one = np.diag(by_item)
-        other = np.diag(by_rater)
-        both = np.maximum.reduce([np.diag(covariance), one, other])
-        np.fill_diagonal(covariance, both)
-        spread = one**2 / freedom + other**2 / np.maximum(raters - 1, 1)
-        welch = np.divide(both**2, spread, out=freedom.copy(), where=spread > _NOTHING**2)
+        item_variance = np.diag(by_item)
+        rater_variance = np.diag(by_rater)
+        variance = np.maximum.reduce([np.diag(covariance), item_variance, rater_variance])
+        np.fill_diagonal(covariance, variance)
+        spread = item_variance**2 / freedom + rater_variance**2 / np.maximum(raters - 1, 1)
+        welch = np.divide(variance**2, spread, out=freedom.copy(), where=spread > _NOTHING**2)
         freedom = np.clip(welch, np.where(several, np.minimum(raters - 1, freedom), freedom).clip(1), freedom)
         freedom[raters == 2] = 1  # Two raters who happen to be alike would pass for proof that raters do not differ.
     t = stdtrit(freedom, 0.975)
@@ -105,11 +110,14 @@ def estimate(sample: AnswerArrays, within: Range, *, over_raters: bool = False) 
     intervals = intervals.clip(within.low, within.high)
     intervals[items < MIN_ITEMS] = np.nan
     # Nor may a gap that never varied claim certainty: each system takes in one more item, half a step off.
-    return Means(values, intervals, covariance + np.diag((within.step / 2 / items) ** 2), freedom, items, raters)
+    covariance = covariance + np.diag((within.step / 2 / items) ** 2)
+    return Means(values=values, intervals=intervals, covariance=covariance, freedom=freedom, items=items, raters=raters)
 
 
 def _least_reach(sample: AnswerArrays, values: Floats, items: Ints, within: Range) -> Floats:
-    """A small sample often lacks the rare answers that lie far out, and then it looks surer than it is.
+    """Return how far each interval must reach at least, downwards and upwards.
+
+    A small sample often lacks the rare answers that lie far out, and then it looks surer than it is.
 
     So an interval reaches at least as far as two more answers at that end of the range would move the mean. Where most
     answers sit at an end, raters agree on the rare bad output too, and it takes two more items.
@@ -125,15 +133,15 @@ def _least_reach(sample: AnswerArrays, values: Floats, items: Ints, within: Rang
 
 
 def _intervals(values: Floats, variances: Floats, items: Ints, t: Floats, within: Range) -> Floats:
-    """The variance is taken to shrink towards the ends of the range, as that of a share does in Wilson's interval."""
+    """Return intervals whose variance shrinks towards the ends of the range, as a share's does in Wilson's interval."""
     if math.isinf(within.low):
         return values[:, None] + np.outer(t * np.sqrt(variances), [-1, 1])
-    at = (values - within.low).clip(0)
+    above_low = (values - within.low).clip(0)
     bend = 1 / (within.high - within.low)
-    room = (at * (1 - bend * at)).clip(0)
+    room = (above_low * (1 - bend * above_low)).clip(0)
     # Answers that never vary count as one trial for each item.
     varies = (variances > _NOTHING) & (room > _NOTHING)
     k = t**2 * np.divide(variances, room, out=within.step / items, where=varies)
-    ends = (at + k / 2)[:, None] + np.outer(np.sqrt(k * room + k**2 / 4), [-1, 1])
+    ends = (above_low + k / 2)[:, None] + np.outer(np.sqrt(k * room + k**2 / 4), [-1, 1])
     ends = within.low + ends / (1 + k * bend)[:, None]
     return np.column_stack([np.minimum(ends[:, 0], values), np.maximum(ends[:, 1], values)])

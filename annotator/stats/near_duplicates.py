@@ -10,8 +10,12 @@ from annotator.base.progress import advance
 
 _LIKENESS = 0.8  # The least Jaccard index, over pairs of neighbouring words.
 _OWN_LIKENESS = 0.6  # The same, without the pairs of a template.
-_BANDS, _ROWS = 16, 3  # A pair at that likeness shares a band 98 times in 100, and at 0.7 all but once in 1,000.
-_TEMPLATE = 8, 0.02  # A pair of words in more texts than this number and this share belongs to a template.
+# A pair at that likeness shares a band 98 times in 100, and at 0.7 all but once in 1,000.
+_BANDS = 16
+_ROWS = 3
+# A pair of words in more texts than this number and this share belongs to a template.
+_TEMPLATE_TEXTS = 8
+_TEMPLATE_SHARE = 0.02
 _FEWEST = 4  # Pairs of words of its own that a text needs.
 
 Hashes = NDArray[np.uint64]
@@ -19,6 +23,7 @@ Numbers = NDArray[np.int64]
 
 
 def _mixed(values: Hashes) -> Hashes:
+    """Scramble the bits of each value, as a hash."""
     values = (values ^ (values >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
     return values ^ (values >> np.uint64(29))
 
@@ -35,30 +40,32 @@ class _Sets:
         return set(self.members[self.starts[text] : self.starts[text] + self.sizes[text]].tolist())
 
     def only(self, kept: NDArray[np.bool_]) -> "_Sets":
-        """With the other texts' sets empty."""
+        """Return the same sets, with those of the other texts empty."""
         owners = np.repeat(np.flatnonzero(kept), self.sizes[kept])
         return _Sets(owners, self.members[np.repeat(kept, self.sizes)], len(kept))
 
-    def alike(self, one: int, other: int, least: float) -> bool:
-        first = self.of(one)
+    def alike(self, text: int, other: int, least: float) -> bool:
+        """Tell whether the Jaccard index of two texts is `least` or more."""
+        first = self.of(text)
         second = self.of(other)
         return len(first & second) >= least * len(first | second)
 
 
 def _shingles(words: Numbers, lengths: Numbers) -> tuple[_Sets, _Sets]:
-    """Each text's pairs of neighbouring words: all of them, and those that are no template's."""
+    """Return each text's pairs of neighbouring words: all of them, and those that are no template's."""
     texts = len(lengths)
     owners = np.repeat(np.arange(texts), lengths)
     inside = owners[1:] == owners[:-1]
     kinds, pairs = np.unique((words[:-1] << 32 | words[1:])[inside], return_inverse=True)
     advance()
-    held = np.sort(owners[1:][inside] * len(kinds) + pairs)
-    owners, pairs = np.divmod(held[np.diff(held, prepend=-1) > 0], max(len(kinds), 1))
-    own = np.bincount(pairs)[pairs] <= max(_TEMPLATE[0], _TEMPLATE[1] * texts)
-    return _Sets(owners, pairs, texts), _Sets(owners[own], pairs[own], texts)
+    occurrences = np.sort(owners[1:][inside] * len(kinds) + pairs)
+    owners, pairs = np.divmod(occurrences[np.diff(occurrences, prepend=-1) > 0], max(len(kinds), 1))
+    is_distinctive = np.bincount(pairs)[pairs] <= max(_TEMPLATE_TEXTS, _TEMPLATE_SHARE * texts)
+    return _Sets(owners, pairs, texts), _Sets(owners[is_distinctive], pairs[is_distinctive], texts)
 
 
 def _candidates(sets: _Sets, classes: Numbers) -> Iterator[tuple[int, int]]:
+    """Yield the pairs of texts of one class whose MinHash signatures share a band, and look alike."""
     filled = np.flatnonzero(sets.sizes)
     if not len(filled):
         return
@@ -80,25 +87,28 @@ def _candidates(sets: _Sets, classes: Numbers) -> Iterator[tuple[int, int]]:
         # Only near neighbours in a bucket are compared, so that a large bucket does not cost its square.
         for step in (1, 2):
             same = keys[order[step:]] == keys[order[:-step]]
-            one = order[:-step][same]
-            other = order[step:][same]
-            likely = (least[:, one] == least[:, other]).mean(axis=0) >= _OWN_LIKENESS - 0.2
-            yield from zip(filled[one[likely]].tolist(), filled[other[likely]].tolist(), strict=True)
+            first = order[:-step][same]
+            second = order[step:][same]
+            likely = (least[:, first] == least[:, second]).mean(axis=0) >= _OWN_LIKENESS - 0.2
+            yield from zip(filled[first[likely]].tolist(), filled[second[likely]].tolist(), strict=True)
 
 
-def _are_copies(crowd: list[int], whole: _Sets, own: _Sets) -> bool:
-    """Copies each slip in a place of their own. A template's texts all part at its blanks, and share the rest."""
-    if len(crowd) <= _TEMPLATE[0] or np.count_nonzero(own.sizes[crowd]) < _LIKENESS * len(crowd):
+def _are_copies(crowd: list[int], whole: _Sets, distinctive: _Sets) -> bool:
+    """Tell whether texts are copies of one text, and not one template filled in.
+
+    Copies each slip in a place of their own. A template's texts all part at its blanks, and share the rest.
+    """
+    if len(crowd) <= _TEMPLATE_TEXTS or np.count_nonzero(distinctive.sizes[crowd]) < _LIKENESS * len(crowd):
         return False
     shared = set.intersection(*map(whole.of, crowd))
-    return bool(np.median(whole.sizes[crowd] - own.sizes[crowd]) - len(shared) > 2 * _FEWEST)
+    return bool(np.median(whole.sizes[crowd] - distinctive.sizes[crowd]) - len(shared) > 2 * _FEWEST)
 
 
 def groups(words: Numbers, lengths: Numbers, classes: Numbers, confirm: Callable[[int, int], bool]) -> list[int]:
-    """For each text, the first that it resembles, directly or through others; or itself.
+    """Return, for each text, the first that it resembles, directly or through others; or else itself.
 
-    `words` holds the numbers of all texts' words in a row. Only texts of one class can resemble each other,
-    and `confirm` has the last word on a pair.
+    `words` holds the numbers of all texts' words in a row. Only texts of one class can resemble each other, and
+    `confirm` has the last word on a pair.
     """
     firsts = list(range(len(lengths)))
 
@@ -118,16 +128,16 @@ def groups(words: Numbers, lengths: Numbers, classes: Numbers, confirm: Callable
                 else:
                     unlike.add(pair)
 
-    whole, own = _shingles(words, lengths)
+    whole, distinctive = _shingles(words, lengths)
     # Many copies of one text look like a template, and have next to nothing of their own.
-    bare = (own.sizes <= _FEWEST) & (whole.sizes > 2 * own.sizes)
+    bare = (distinctive.sizes <= _FEWEST) & (whole.sizes > 2 * distinctive.sizes)
     link(_candidates(whole.only(bare), classes), lambda *_: True)
     crowds: dict[int, list[int]] = defaultdict(list)
     for text in np.flatnonzero(bare).tolist():
         crowds[first(text)].append(text)
     for crowd in crowds.values():
-        if not _are_copies(crowd, whole, own):
+        if not _are_copies(crowd, whole, distinctive):
             for text in crowd:
                 firsts[text] = text
-    link(_candidates(own, classes), lambda one, other: own.alike(one, other, _OWN_LIKENESS))
+    link(_candidates(distinctive, classes), lambda text, other: distinctive.alike(text, other, _OWN_LIKENESS))
     return [first(text) for text in range(len(lengths))]

@@ -9,13 +9,15 @@ from annotator.stats.distances import Floats
 
 
 def equal(first: Sequence[Hashable], second: Sequence[Hashable]) -> NDArray[np.bool_]:
+    """Return a matrix that marks where a value of the first list equals one of the second."""
     codes: dict[Hashable, int] = {}
-    a, b = (np.array([codes.setdefault(one, len(codes)) for one in side], dtype=int) for side in (first, second))
-    return np.asarray(a[:, None] == b)
+    rows = np.array([codes.setdefault(value, len(codes)) for value in first], dtype=int)
+    columns = np.array([codes.setdefault(value, len(codes)) for value in second], dtype=int)
+    return np.asarray(rows[:, None] == columns)
 
 
 def best(scores: Floats, allowed: NDArray[np.bool_]) -> list[tuple[int, int]]:
-    """The most pairs that are allowed, and of those the highest total score, by the Hungarian method."""
+    """Match rows to columns by the Hungarian method: the most allowed pairs, and of those the highest total score."""
     if not allowed.any():
         return []
     if allowed.sum(axis=0).max() == allowed.sum(axis=1).max() == 1:

@@ -16,14 +16,15 @@ _NONE = np.zeros(0, dtype=np.int64)
 
 
 def _positions(keys: Ints) -> dict[int, Ints]:
+    """Return the positions of each key."""
     order = np.argsort(keys, kind="stable")
-    found, starts = np.unique(keys[order], return_index=True)
-    return dict(zip(found.tolist(), np.split(order, starts[1:]), strict=False))
+    distinct, starts = np.unique(keys[order], return_index=True)
+    return dict(zip(distinct.tolist(), np.split(order, starts[1:]), strict=False))
 
 
 @dataclass(frozen=True)
 class Scores:
-    """One entry for each answer, and at most one for a rater and a target."""
+    """Scored answers, with an entry for each, and at most one for a rater and a target."""
 
     raters: Ints
     items: Ints
@@ -36,9 +37,11 @@ class Scores:
         return _positions(self.raters)
 
     def of(self, rater: int) -> Ints:
+        """Return the positions of a rater's answers."""
         return self._by_rater.get(rater, _NONE)
 
     def only(self, kept: Mask) -> "Scores":
+        """Return some of the answers."""
         return Scores(self.raters[kept], self.items[kept], self.targets[kept], self.places[kept], self.values[kept])
 
 
@@ -52,25 +55,27 @@ class AnswerPairs:
 
     @classmethod
     def among(cls, scores: Scores) -> "AnswerPairs":
-        """Every pair. On a crowded target, each answer with its neighbours in a seeded ring."""
+        """Pair every two answers for a target. On a crowded one, pair each with its neighbours in a seeded ring."""
         order = np.lexsort((np.random.default_rng(0).random(len(scores.targets)), scores.targets))
         _, starts, sizes = np.unique(scores.targets[order], return_index=True, return_counts=True)
         start = np.repeat(starts, sizes)
         size = np.repeat(sizes, sizes)
-        at = np.arange(len(order))
+        positions = np.arange(len(order))
         own = [_NONE]
         peer = [_NONE]
         for gap in range(1, REACH + 1):
             for way, wide in ((1, size >= 2 * gap), (-1, size > 2 * gap)):
                 own.append(order[wide])
-                turned: Ints = (at[wide] - start[wide] + way * gap) % size[wide]
+                turned: Ints = (positions[wide] - start[wide] + way * gap) % size[wide]
                 peer.append(order.take(start[wide] + turned))
         return cls(scores, np.concatenate(own), np.concatenate(peer))
 
     def only(self, kept: Mask) -> "AnswerPairs":
+        """Return some of the pairs."""
         return AnswerPairs(self.scores, self.own[kept], self.peer[kept])
 
     def with_peers(self, trusted: Mask) -> "AnswerPairs":
+        """Return the pairs whose second answer is a trusted rater's."""
         return self.only(trusted[self.scores.raters[self.peer]])
 
     @cached_property
@@ -78,10 +83,11 @@ class AnswerPairs:
         return _positions(self.scores.raters[self.own])
 
     def of(self, rater: int) -> Ints:
+        """Return the positions of the pairs whose first answer is a rater's."""
         return self._by_rater.get(rater, _NONE)
 
     def without_chief_witness(self, chosen: Ints, gaps: Floats) -> Mask:
-        """Which of the chosen pairs remain without the one peer who adds most to the sum of their gaps."""
+        """Mark the chosen pairs that remain without the one peer who adds most to the sum of their gaps."""
         peers, groups = np.unique(self.scores.raters[self.peer[chosen]], return_inverse=True)
         return np.asarray(groups != sums(groups, gaps, len(peers)).argmax())
 
@@ -103,13 +109,15 @@ class Usual:
         values = values[pool]
         peers = scores.raters[answers]
         self._of_answer = sums(answers, values, len(scores.raters)), sums(answers, size=len(scores.raters))
-        self._of_peer = total, number = sums(peers, values, raters), sums(peers, size=raters)
+        total = sums(peers, values, raters)
+        number = sums(peers, size=raters)
+        self._of_peer = total, number
         cells, groups = np.unique(scores.items[answers] * raters + peers, return_inverse=True)
         deviations = sums(groups, values - total[peers] / number[peers], len(cells))
         self._spread = sums(cells % raters, deviations**2, raters) / np.maximum(number, 1)
 
     def of(self, rater: int) -> tuple[Floats, float]:
-        """For each of the rater's pairs, NaN where unknown; and the variance that it adds to their mean.
+        """Return the usual score of each of a rater's pairs, NaN where unknown, and the variance that their mean gains.
 
         It is the peer's score with the others on that very target, or without any, on all other targets.
         """
@@ -117,11 +125,11 @@ class Usual:
         inside = float(self._trusted[rater])
         raters = len(self._trusted)
         answers = self._pairs.peer[chosen]
-        own = self._values[chosen]
+        rater_values = self._values[chosen]
         peers = self._pairs.scores.raters[answers]
-        here = self._of_answer[0][answers] - inside * own
+        here = self._of_answer[0][answers] - inside * rater_values
         thirds = self._of_answer[1][answers] - inside
-        total = self._of_peer[0] - inside * sums(peers, own, raters)
+        total = self._of_peer[0] - inside * sums(peers, rater_values, raters)
         number = self._of_peer[1] - inside * sums(peers, size=raters)
         elsewhere = np.where(number >= _FEWEST, total / np.maximum(number, 1), np.nan)
         usual = np.where(thirds > 0, here / np.maximum(thirds, 1), elsewhere[peers])
@@ -132,7 +140,10 @@ class Usual:
 
 
 def of_others(scores: Scores, rater: int, trusted: Mask) -> tuple[Floats, float] | None:
-    """For each of a rater's scores, the others' mean on that target or else on all; and the variance that this adds."""
+    """Return what the others score on each of a rater's targets, and the variance that this adds.
+
+    It is their mean on that target, or else on all. Returns None where there is too little to go by.
+    """
     others = scores.only(trusted[scores.raters] & (scores.raters != rater))
     targets = scores.targets[scores.of(rater)]
     if len(others.values) < _FEWEST or not len(targets):

@@ -32,13 +32,14 @@ class Outlook:
         if copies not in self._intervals:
             pilot = self._pilot
             nth = np.arange(copies)[:, None]
-            units, items = ((ids + nth * (ids.max() + 1)).ravel() for ids in (pilot.units, pilot.items))
+            units = (pilot.units + nth * (pilot.units.max() + 1)).ravel()
+            items = (pilot.items + nth * (pilot.items.max() + 1)).ravel()
             copied = replace(pilot, units=units, items=items, codes=np.tile(pilot.codes, copies))
             self._intervals[copies] = jackknife(copied, self._point)
         return self._intervals[copies]
 
     def precision_with(self, items: float) -> float:
-        """Half the interval's width."""
+        """Return half the width of the interval to expect with so many items."""
         from scipy.special import stdtrit
 
         copies = max(int(min(items, _COPIED)) // self._items, 1)
@@ -49,31 +50,33 @@ class Outlook:
         return float(np.tanh(centre + half) - np.tanh(centre - half)) / 2
 
     def items_for(self, precision: float) -> int:
-        """The pilot's own among them."""
+        """Return the fewest items that give a precision, counting the pilot's."""
         sizes = range(self._items, _MOST_ITEMS)
         return self._items + bisect_left(sizes, True, key=lambda items: self.precision_with(items) <= precision)
 
 
 def _step(ratings: Ratings) -> float:
-    """How far alpha falls when one agreeing pair of ratings becomes a disagreeing one."""
-    copies = 1 + ratings.level.of_pairs
+    """Return how far alpha falls when one agreeing pair of ratings becomes a disagreeing one."""
+    copies = 2 if ratings.level.of_pairs else 1
     totals = ratings.unfolded().totals()
     return float(2 * copies * (totals.sum() - 1) / (totals.sum() ** 2 - totals @ totals))
 
 
 def change_interval(before: Ratings, after: Ratings, change: float) -> Interval | None:
-    """The 95% interval of the change between two alphas on the same items, by leaving the same items out of both.
+    """Return the 95% interval of the change between two alphas on the same items, by leaving items out of both.
 
     As with one alpha, a small sample may lack the items that got better, or those that got worse, and would claim a
     certainty that it does not have. So the variance takes in half a pair of each kind.
     """
     from scipy.special import stdtrit
 
-    both = (before.unfolded(), after.unfolded())
+    earlier = before.unfolded()
+    later = after.unfolded()
     groups = min(_GROUPS, int(before.items.max()) + 1)
     changes = []
     for group in range(groups):
-        old, new = (sparse_alpha(one, (one.items % groups != group).astype(np.float64)) for one in both)
+        old = sparse_alpha(earlier, (earlier.items % groups != group).astype(np.float64))
+        new = sparse_alpha(later, (later.items % groups != group).astype(np.float64))
         if old is None or new is None:  # All that varies lies in this one item.
             return None
         changes.append(new - old)

@@ -30,6 +30,7 @@ class JointEstimate:
     centres: Floats | None = None  # Where tests stand on more cautious scores than the points.
 
     def spread(self) -> Floats:
+        """Return the covariance, as given or from the draws. With neither, it is all NaN."""
         if self.covariance is not None:
             return self.covariance
         size = len(self.points)
@@ -39,6 +40,7 @@ class JointEstimate:
         return np.asarray(masked.atleast_2d(masked.cov(masked.masked_invalid(self.draws), rowvar=False)).filled(np.nan))
 
     def degrees(self) -> Floats:
+        """Return Student's degrees of freedom for each system."""
         return np.broadcast_to(np.asarray(self.freedom, float), self.points.shape)
 
 
@@ -56,40 +58,44 @@ class TestedPairs:
 
     @property
     def real(self) -> NDArray[np.bool_]:
+        """Whether each pair's difference is significant."""
         return self.centre > self.margin
 
 
 def intervals(estimate: JointEstimate) -> Floats:
-    """A row for each system, of NaN where there is none."""
+    """Return each system's 95% interval as a row, of NaN where there is none."""
     from scipy.special import stdtrit
 
-    found = estimate.intervals
-    if found is None and estimate.draws is not None and estimate.covariance is None:
-        found = np.full((len(estimate.points), 2), np.nan)
+    ends = estimate.intervals
+    if ends is None and estimate.draws is not None and estimate.covariance is None:
+        ends = np.full((len(estimate.points), 2), np.nan)
         known = np.isfinite(estimate.draws).any(axis=0)
-        found[known] = np.nanquantile(estimate.draws[:, known], [ALPHA / 2, 1 - ALPHA / 2], axis=0).T
-    if found is None:
-        half = stdtrit(estimate.degrees(), 1 - ALPHA / 2) * np.sqrt(np.maximum(np.diag(estimate.spread()), 0))
-        found = estimate.points[:, None] + np.outer(half, [-1, 1])
-    return np.clip(found, *estimate.bounds)
+        ends[known] = np.nanquantile(estimate.draws[:, known], [ALPHA / 2, 1 - ALPHA / 2], axis=0).T
+    if ends is None:
+        half_width = stdtrit(estimate.degrees(), 1 - ALPHA / 2) * np.sqrt(np.maximum(np.diag(estimate.spread()), 0))
+        ends = estimate.points[:, None] + np.outer(half_width, [-1, 1])
+    return np.clip(ends, *estimate.bounds)
 
 
 def _largest(covariance: Floats, first: NDArray[np.intp], second: NDArray[np.intp], errors: Floats) -> Floats:
-    """Seeded joint draws of the largest standardised gap among systems that do not differ, in order."""
+    """Return seeded joint draws of the largest standardised gap among systems that do not differ, in order."""
     values, vectors = np.linalg.eigh(np.nan_to_num(covariance))
     root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T  # The same on any machine, as the vectors are not.
     draws = (root @ np.random.default_rng(0).standard_normal((len(root), _DRAWS))).astype(np.float32)
     largest = np.zeros(_DRAWS, np.float32)
     for start in range(0, len(first), 32):
         advance()
-        some = slice(start, start + 32)
-        gaps = np.abs(draws[first[some]] - draws[second[some]]) / errors[some, None].astype(np.float32)
+        batch = slice(start, start + 32)
+        gaps = np.abs(draws[first[batch]] - draws[second[batch]]) / errors[batch, None].astype(np.float32)
         largest = np.maximum(largest, gaps.max(axis=0))
     return np.sort(largest).astype(float)
 
 
 def pairs(estimate: JointEstimate, groups: NDArray[np.intp] | None = None) -> TestedPairs:
-    """Tukey's test for any covariance: the chance that any pair is falsely called real is 5%."""
+    """Test every pair within a group, by Tukey's test for any covariance.
+
+    The chance that any pair is falsely called significant is 5%.
+    """
     from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
     points = estimate.points
@@ -111,16 +117,20 @@ def pairs(estimate: JointEstimate, groups: NDArray[np.intp] | None = None) -> Te
     tests = max(len(gap), 1)
     centres = points if estimate.centres is None else estimate.centres
     centre = (centres[first] - centres[second]) * np.sign(gap)
-    alone = 2 * stdtr(freedom, -np.maximum(centre, 0) / errors)
+    uncorrected_p = 2 * stdtr(freedom, -np.maximum(centre, 0) / errors)
     level = 1 - (1 - ALPHA) ** (1 / tests)
-    p = -np.expm1(tests * np.log1p(-np.minimum(alone, 1 - _TINY)))
+    p = -np.expm1(tests * np.log1p(-np.minimum(uncorrected_p, 1 - _TINY)))
     if tests > 1 and len(points) <= _MOST_DRAWN:
         least = 2 * ndtr(-_largest(covariance, first, second, errors))[::-1]  # The least p of each draw.
         level = float(np.clip(least[int(ALPHA * _DRAWS) - 1], level, ALPHA))
-        p = np.clip((np.searchsorted(least, alone, side="right") + 1) / _DRAWS, alone, np.maximum(p, alone))
+        p = np.clip(
+            (np.searchsorted(least, uncorrected_p, side="right") + 1) / _DRAWS,
+            uncorrected_p,
+            np.maximum(p, uncorrected_p),
+        )
     margin = stdtrit(freedom, 1 - level / 2) * errors
     with np.errstate(divide="ignore"):
         growth = ((margin + ndtri(_POWER) * errors) / np.maximum(centre, 0)) ** 2
     higher = np.where(gap >= 0, first, second)
     lower = np.where(gap >= 0, second, first)
-    return TestedPairs(higher, lower, np.abs(gap), centre, margin, p, growth)
+    return TestedPairs(higher=higher, lower=lower, gap=np.abs(gap), centre=centre, margin=margin, p=p, growth=growth)
