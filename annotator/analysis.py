@@ -19,7 +19,7 @@ from annotator.model.sources import ReadOptions
 
 
 class Analysis:
-    """It does not follow later changes to the study, and any thread can use it."""
+    """The results of one reading. It does not follow later changes to the study, and any thread can use it."""
 
     def __init__(self, evidence: Evidence, reread: Reread | None = None) -> None:
         self._evidence = evidence
@@ -29,7 +29,7 @@ class Analysis:
         self.judges = Judges(evidence, reread)
 
     def report(self, path: PathLike | None = None, **options: Unpack[ReportOptions]) -> Report:
-        """As `Study.report`. A study is read again for it."""
+        """Make the report, as `Study.report` does. A study is read again for it."""
         return of_evidence(self._evidence, path, **options)
 
 
@@ -41,7 +41,10 @@ def analyse(
     judges: Sequence[str] = (),
     **how: Unpack[ReadOptions],
 ) -> Analysis:
-    """`columns` names those that are not recognised, and `judges` the raters who are models."""
+    """Read a table of ratings for its results.
+
+    `columns` names the columns that are not recognised, and `judges` the raters who are models.
+    """
     names = [judges] if isinstance(judges, str) else judges
     reread = partial(table_judges.gather, table_reader.of(table, **how), columns or {}, level, names)
     return Analysis(reread((), ()), reread)

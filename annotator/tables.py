@@ -1,4 +1,4 @@
-"""The door for files that are in no study: tables of ratings, data on its way to becoming one, and damaged files."""
+"""The API for files that are in no study: tables of ratings, data on its way to becoming one, and damaged files."""
 
 from annotator.analysis import Analysis, analyse
 from annotator.formats.table.column_preview import inspect, is_ratings_table

@@ -13,6 +13,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, slots=True, eq=False)
 class CodedRecords(Sequence[T]):
+    """A sequence of records, with their items, their raters and all the rest as three coded columns."""
+
     shapes: CodedColumn[T]  # A record that is like the row's, but for its item, rater and time.
     items: CodedColumn[str]
     raters: CodedColumn[str]
@@ -20,33 +22,42 @@ class CodedRecords(Sequence[T]):
     _places: Codes
 
     @staticmethod
-    def made(
+    def lazy(
         shapes: CodedColumn[T], items: CodedColumn[str], raters: CodedColumn[str], record: Callable[[int], T]
     ) -> "CodedRecords[T]":
+        """Return records that the function `record` builds from their row, when each is first looked at."""
         known: dict[int, T] = {}
 
         def once(place: int) -> T:
-            return known[place] if place in known else known.setdefault(place, record(place))
+            if place not in known:
+                known[place] = record(place)
+            return known[place]
 
         return CodedRecords(shapes, items, raters, once, np.arange(len(shapes)))
 
     @staticmethod
     def of(records: Sequence[Any], shape: Callable[[Any], Hashable] = id) -> "CodedRecords[Any]":
-        """`shape` gives all that a reader of `shapes` looks at."""
+        """Code records that exist already. `shape` gives all that a reader of `shapes` looks at."""
         if isinstance(records, CodedRecords):
             return records
         places = np.arange(len(records))
-        items, raters = (
-            CodedColumn.of(getattr(one, name, "") for one in records).in_order() for name in ("item", "rater")
-        )
-        return CodedRecords(CodedColumn(places, records).distinct(shape), items, raters, records.__getitem__, places)
+        items = CodedColumn.of(getattr(record, "item", "") for record in records).in_order()
+        raters = CodedColumn.of(getattr(record, "rater", "") for record in records).in_order()
+        shapes = CodedColumn(places, records).distinct(shape)
+        return CodedRecords(shapes, items, raters, records.__getitem__, places)
 
     def only(self, rows: Mask | Codes) -> "CodedRecords[T]":
-        columns = self.shapes.only(rows), self.items.only(rows), self.raters.only(rows)
-        return CodedRecords(*columns, self._record, self._places[rows])
+        """Return some of the rows."""
+        return CodedRecords(
+            shapes=self.shapes.only(rows),
+            items=self.items.only(rows),
+            raters=self.raters.only(rows),
+            _record=self._record,
+            _places=self._places[rows],
+        )
 
     def where(self, test: Callable[[T], object]) -> "CodedRecords[T]":
-        """The test may look at the shape alone."""
+        """Return the records that pass a test, which may look at the shape alone."""
         return self.only(self.shapes.where(test))
 
     def __len__(self) -> int:

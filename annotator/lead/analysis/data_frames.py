@@ -30,26 +30,29 @@ from annotator.model.tasks import Flag
 from annotator.store.file import File
 
 
-def of_rows(found: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> pd.DataFrame:
+def of_rows(records: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> pd.DataFrame:
+    """Return rows as a DataFrame that keeps each value as it is."""
     # As objects: pandas would turn a 3 beside a missing value into 3.0, and None into NaN.
     with in_bulk():
-        return pd.DataFrame(list(found), columns=list(columns), dtype=object)
+        return pd.DataFrame(list(records), columns=list(columns), dtype=object)
 
 
 def of_items(file: File, search: str, status: str | None, flag: str | None, where: Mapping[str, str]) -> pd.DataFrame:
-    given = Section({}, "items")
+    """Return a row for each of a study's items that meets every filter."""
+    options = Section({}, "items")
     wanted = Filter(
-        search,
-        given.member("status", Status, status) if status else None,
-        given.member("flag", Flag, flag) if flag else None,
-        tuple((key, as_text(value)) for key, value in where.items()),
+        text=search,
+        status=options.member("status", Status, status) if status else None,
+        flag=options.member("flag", Flag, flag) if flag else None,
+        metadata=tuple((key, as_text(value)) for key, value in where.items()),
     )
     lines = (line for numbers in item_search.find(file, wanted) for line in item_view.lines(file, numbers))
     return of_rows(map(rows.item, lines), rows.ITEM_COLUMNS)
 
 
-def of_agreement(found: Iterable[Agreement]) -> pd.DataFrame:
-    return pd.DataFrame([as_row(one) for one in found])
+def of_agreement(questions: Iterable[Agreement]) -> pd.DataFrame:
+    """Return a row for the agreement on each question."""
+    return pd.DataFrame([as_row(question) for question in questions])
 
 
 def measure_table(
@@ -59,6 +62,7 @@ def measure_table(
     interval: str,
     **how: Unpack[ReadOptions],
 ) -> TableAgreement:
+    """Measure agreement on each question of a table, and say which columns were taken."""
     return table_evidence.measure(table_reader.of(table, **how), columns, level, interval)
 
 
@@ -70,17 +74,22 @@ def agreement(
     interval: str = "jackknife",
     **how: Unpack[ReadOptions],
 ) -> pd.DataFrame:
-    """Agreement in a file of ratings, a row for each question. `columns` names those that are not recognised."""
+    """Return the agreement in a table of ratings, a row for each question.
+
+    `columns` names the columns that are not recognised.
+    """
     return of_agreement(measure_table(table, columns or {}, level, interval, **how).questions)
 
 
 def method_of(name: str) -> MergeMethod:
+    """Return the method of merging that has this name, or refuse the name."""
     return Section({}, "labels").member("method", MergeMethod, name)
 
 
 def label_table(
     table: PathLike | pd.DataFrame, columns: Mapping[str, str], method: str, **how: Unpack[ReadOptions]
 ) -> tuple[Mapping[str, str], list[dict[str, Any]]]:
+    """Return the columns that were taken from a table, and a row for each label."""
     return table_labels.labels(table_reader.of(table, **how), columns, method_of(method))
 
 
@@ -91,14 +100,15 @@ def labels(
     method: str = "majority",
     **how: Unpack[ReadOptions],
 ) -> pd.DataFrame:
-    """A label for each item of a table of ratings, by "majority" or "dawid-skene"."""
+    """Return a label for each item of a table of ratings, by "majority" or "dawid-skene"."""
     return of_rows(label_table(table, columns or {}, method, **how)[1], table_labels.COLUMNS)
 
 
-def write_labels(found: Sequence[Mapping[str, Any]], path: Path, *, replace: bool) -> None:
+def write_labels(label_rows: Sequence[Mapping[str, Any]], path: Path, *, replace: bool) -> None:
+    """Write the rows of `label_table` to a file, in the format that its suffix names."""
     if path.suffix.lower() not in TABLE_SUFFIXES:
         raise InputError(f"{path} is not named as a table. End its name in one of: {listed(TABLE_SUFFIXES)}.")
     if path.exists() and not replace:
         raise FileError(f"{path} exists already. Choose another name.")
     with staged(path, replace=replace) as stage:
-        table_writer.write(stage.file, path.suffix.lower(), found, lambda: table_labels.COLUMNS)
+        table_writer.write(stage.file, path.suffix.lower(), label_rows, lambda: table_labels.COLUMNS)

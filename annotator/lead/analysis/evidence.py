@@ -40,10 +40,18 @@ class Rated:
 
 
 def coded(answers: Sequence[Rated]) -> CodedRecords[Rated]:
-    """With shapes that tell what a ranking asks of an answer."""
+    """Code answers, with shapes that tell all that a ranking asks of an answer."""
     return CodedRecords.of(
         answers,
-        lambda one: (one.systems, one.state, one.datum, one.shown, one.ordered, one.apart, "purpose" in one.cells),
+        lambda answer: (
+            answer.systems,
+            answer.state,
+            answer.datum,
+            answer.shown,
+            answer.ordered,
+            answer.apart,
+            "purpose" in answer.cells,
+        ),
     )
 
 
@@ -66,16 +74,17 @@ class QuestionEvidence:
     no_agreement: str = ""  # Why its agreement is refused, if it is. Systems can be ranked all the same.
 
     def labelled(self, status: Status) -> Sequence[FinalLabel]:
-        return CodedRecords.of(self.labels).where(lambda one: one.status is status)
+        """Return the final labels that have a status."""
+        return CodedRecords.of(self.labels).where(lambda label: label.status is status)
 
     def counted(self) -> list[Rated]:
-        """The planned, independent answers, one for each rater and target."""
-        return [one for one in self.answers if one.state is State.ANSWERED and not one.apart]
+        """Return the planned, independent answers, one for each rater and target."""
+        return [answer for answer in self.answers if answer.state is State.ANSWERED and not answer.apart]
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """It holds no open file, so any thread can use it."""
+    """All that results are computed from. It holds no open file, so any thread can use it."""
 
     title: str
     asked: Mapping[str, QuestionEvidence]
@@ -92,12 +101,13 @@ class Evidence:
     groups: Mapping[str, Groups] = field(default_factory=dict)  # The raters by each intake question.
 
     def named(self, question: str) -> QuestionEvidence:
+        """Return the question of this name, or refuse the name."""
         if question not in self.asked:
             raise InputError(f"{self.title} has no question {quoted(question)}. {suggestion(question, self.asked)}")
         return self.asked[question]
 
     def require_open(self) -> None:
-        """For whatever gives results by system."""
+        """Refuse while results by system are hidden."""
         if self.sealed:
             raise InputError(
                 "Results by system are hidden until the study is closed. Close it (`annotator close`), or look early "

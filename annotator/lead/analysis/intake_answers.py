@@ -21,82 +21,96 @@ _NOT_SAID = "(not said)"
 
 
 def enrolled(file: File) -> list[Enrolled]:
-    """Of the team, and of everyone else whose consent or form came back."""
+    """Return the consent and answers of the team, and of everyone else whose consent or form came back."""
     settings = stored_settings.load(file)
-    found = []
     form = settings.form.intake_form
-    text = settings.form.intake.consent
+    consent = settings.form.intake.consent
+    people = []
     for rater in open_half.raters(file):
-        own = intakes.every(file, rater.id)
-        if rater.kind is RaterKind.PERSON and (own or rater.active):
-            when = min((one.created for one in own if text and one.consent == text), default=None)
-            answers = own[-1].answers if own else {}
-            found.append(
-                Enrolled(
-                    rater.name,
-                    when,
-                    bool(text and not when and any(one.consent for one in own)),
-                    {name: form.describe(name, one) for name, one in answers.items() if one is not None}
-                    if answers
-                    else None,
-                    all(rule.admits(answers or None, {}) for rule in settings.requirements if rule.of_all_items),
-                )
+        returned = intakes.every(file, rater.id)
+        if rater.kind is not RaterKind.PERSON or not (returned or rater.active):
+            continue
+        consented = min((intake.created for intake in returned if consent and intake.consent == consent), default=None)
+        answers = returned[-1].answers if returned else {}
+        in_words = {name: form.describe(name, value) for name, value in answers.items() if value is not None}
+        people.append(
+            Enrolled(
+                rater=rater.name,
+                consented=consented,
+                outdated=bool(consent and not consented and any(intake.consent for intake in returned)),
+                answers=in_words if answers else None,
+                eligible=all(rule.admits(answers or None, {}) for rule in settings.requirements if rule.of_all_items),
             )
-    return found
+        )
+    return people
 
 
 def columns(file: File) -> list[str]:
+    """Return the columns of the table."""
     asked = stored_settings.load(file).form.intake.questions
     return ["rater", "consented", "standing", *(f"{BY_RATER}{name}" for name in asked)]
 
 
 def rows(file: File, *, nameless: bool = False) -> list[dict[str, Any]]:
-    """`nameless` rows are under the pseudonyms of reports and releases, and lack the times, which could name people."""
-    called = pseudonyms.of_study(file) if nameless else {}
+    """Return a row for each person.
+
+    `nameless` rows are under the pseudonyms of reports and releases, and lack the times, which could name people.
+    """
+    aliases = pseudonyms.of_study(file) if nameless else {}
     blank = dict.fromkeys(columns(file))
-    found = [
-        blank
-        | {"rater": called.get(one.rater, one.rater), "standing": one.standing}
-        | {"consented": bool(one.consented) if nameless else one.consented}
-        | {f"{BY_RATER}{name}": words for name, words in (one.answers or {}).items()}
-        for one in enrolled(file)
-    ]
+    table = []
+    for person in enrolled(file):
+        row = blank.copy()
+        row["rater"] = aliases.get(person.rater, person.rater)
+        row["consented"] = bool(person.consented) if nameless else person.consented
+        row["standing"] = person.standing
+        for name, words in (person.answers or {}).items():
+            row[f"{BY_RATER}{name}"] = words
+        table.append(row)
     if not nameless:
-        return found
+        return table
     names = NameFinder(known_people(file))
     secrets = SecretFinder()
     questions = stored_settings.load(file).form.intake.questions
     typed = [f"{BY_RATER}{name}" for name, question in questions.items() if question.type == "text"]
-    for row in found:
+    for row in table:
         for column in typed:
             if isinstance(text := row[column], str):
                 row[column] = names.replace(secrets.mask_all(text, column.removeprefix(BY_RATER)), "[name]")
-    return sorted(found, key=lambda row: str(row["rater"]))
+    return sorted(table, key=lambda row: str(row["rater"]))
 
 
 def write(file: File, path: Path, *, nameless: bool, replace: bool) -> None:
+    """Write the table to a file."""
     with file.writing():  # So that the columns and the rows are of one moment.
         rater_sheets.write(file, "intake", path, columns(file), rows(file, nameless=nameless), replace=replace)
 
 
 def groups(file: File, settings: Settings) -> dict[str, Groups]:
-    """By the name that asks for each slicing. Only those whose judgments count make a group large enough."""
-    questions = {name: one for name, one in settings.form.intake.questions.items() if one.level.has_alpha}
+    """Group the raters by each intake question, under the name that asks for that slicing.
+
+    Only raters whose judgments count make a group large enough.
+    """
+    questions = {
+        name: question for name, question in settings.form.intake.questions.items() if question.level.has_alpha
+    }
     if not questions:
         return {}
     signed = intakes.latest(file)
     counted = open_half.who_judged(file) - marks.set_aside(file).keys()
-    people = [one for one in open_half.raters(file) if one.kind is RaterKind.PERSON and one.id in counted]
-    found = {}
+    people = [rater for rater in open_half.raters(file) if rater.kind is RaterKind.PERSON and rater.id in counted]
+    slicings = {}
     for name, question in questions.items():
         members: dict[str, set[str]] = defaultdict(set)
         for rater in people:
             value = signed[rater.id].answers.get(name) if rater.id in signed else None
             if value is None or value is NOT_APPLICABLE:
                 members[_NOT_SAID].add(rater.name)
+            elif isinstance(value, list) and value:
+                for option in value:
+                    members[question.describe([option])].add(rater.name)
             else:
-                for part in ([one] for one in value) if isinstance(value, list) and value else [value]:
-                    members[question.describe(part)].add(rater.name)
+                members[question.describe(value)].add(rater.name)
         named = {words: frozenset(names) for words, names in members.items() if len(names) >= settings.least_group}
-        found[f"{BY_RATER}{name}"] = Groups(named, len(named) < len(members), settings.least_group)
-    return found
+        slicings[f"{BY_RATER}{name}"] = Groups(named, len(named) < len(members), settings.least_group)
+    return slicings

@@ -31,93 +31,131 @@ from annotator.store.schema import STUDY
 
 
 def _shape(form: Form, text: str) -> tuple[str, Rated]:
-    one = Answered(*answers_from_json(text))
-    systems = tuple(one.systems)
-    state = State(one.state)
-    datum = form.questions[one.question].datum(one.value, systems) if state is State.ANSWERED else None
-    how = tuple(one.shown), one.ordered, one.apart, one.unsure
-    return one.question, Rated(
-        "", systems, "", RaterKind(one.kind), state, one.value, datum, *how, raw=one.raw, suggested=one.suggested
+    """Return the question of a cached answer, and its record without item, rater and time."""
+    answer = Answered(*answers_from_json(text))
+    systems = tuple(answer.systems)
+    state = State(answer.state)
+    datum = form.questions[answer.question].datum(answer.value, systems) if state is State.ANSWERED else None
+    return answer.question, Rated(
+        item="",
+        systems=systems,
+        rater="",
+        kind=RaterKind(answer.kind),
+        state=state,
+        value=answer.value,
+        datum=datum,
+        shown=tuple(answer.shown),
+        ordered=answer.ordered,
+        apart=answer.apart,
+        unsure=answer.unsure,
+        raw=answer.raw,
+        suggested=answer.suggested,
     )
 
 
-def _answers(found: ResultsCache) -> tuple[CodedColumn[str], CodedRecords[Rated]]:
-    """With the question of each."""
-    texts, raters, times = found[CacheTable.ANSWERS].columns
-    both = texts.distinct().map(partial(_shape, found.context.settings.form))
-    shapes = both.map(itemgetter(1))
-    names = found.names(found[CacheTable.ANSWERS].items)
+def _answers(cached: ResultsCache) -> tuple[CodedColumn[str], CodedRecords[Rated]]:
+    """Return the question of each answer, and the answers."""
+    texts, raters, times = cached[CacheTable.ANSWERS].columns
+    parsed = texts.distinct().map(partial(_shape, cached.context.settings.form))
+    shapes = parsed.map(itemgetter(1))
+    names = cached.names(cached[CacheTable.ANSWERS].items)
     raters = raters.distinct()
 
-    def record(at: int) -> Rated:
-        one = shapes[at]
-        how = one.shown, one.ordered, one.apart, one.unsure, times[at], one.cells, one.raw, one.suggested
-        return Rated(names[at], one.systems, raters[at], one.kind, one.state, one.value, one.datum, *how)
+    def record(row: int) -> Rated:
+        shape = shapes[row]
+        return Rated(  # Spelled out, since `replace` is too slow for a million.
+            item=names[row],
+            systems=shape.systems,
+            rater=raters[row],
+            kind=shape.kind,
+            state=shape.state,
+            value=shape.value,
+            datum=shape.datum,
+            shown=shape.shown,
+            ordered=shape.ordered,
+            apart=shape.apart,
+            unsure=shape.unsure,
+            created=times[row],
+            cells=shape.cells,
+            raw=shape.raw,
+            suggested=shape.suggested,
+        )
 
-    return both.map(itemgetter(0)), CodedRecords.made(shapes, names, raters, record)
+    return parsed.map(itemgetter(0)), CodedRecords.lazy(shapes, names, raters, record)
 
 
-def _labels(found: ResultsCache) -> CodedRecords[FinalLabel]:
-    shapes = found[CacheTable.LABELS].columns[0].distinct().map(label_of)
-    names = found.names(found[CacheTable.LABELS].items)
+def _labels(cached: ResultsCache) -> CodedRecords[FinalLabel]:
+    shapes = cached[CacheTable.LABELS].columns[0].distinct().map(label_of)
+    names = cached.names(cached[CacheTable.LABELS].items)
     nobody = CodedColumn(np.zeros(len(names), np.intp), [""])
-    return CodedRecords.made(shapes, names, nobody, lambda at: replace(shapes[at], item=names[at]))
+    return CodedRecords.lazy(shapes, names, nobody, lambda row: replace(shapes[row], item=names[row]))
 
 
 def _is_random_sample(seed: bytes, names: CodedColumn[str], counts: CodedColumn[ItemCounts]) -> bool:
-    """Whether the units that people judged are those that the plan drew at random, and all of them."""
-    drawn = names.only(counts.where(lambda one: one.drawn))
-    passed_over = names.only(counts.where(lambda one: one.drawn is False))
-    if not len(drawn) or any(one.drawn is not None and not one.as_drawn for one, _ in counts.counted()):
+    """Tell whether the units that people judged are those that the plan drew at random, and all of them."""
+    drawn = names.only(counts.where(lambda item: item.drawn))
+    passed_over = names.only(counts.where(lambda item: item.drawn is False))
+    if not len(drawn) or any(item.drawn is not None and not item.as_drawn for item, _ in counts.counted()):
         return False
     rank = partial(sample_rank, seed)  # Items that came after the draw would rank among those drawn.
     return not len(passed_over) or max(map(rank, drawn.values())) < min(map(rank, passed_over.values()))
 
 
 def _texts(path: Path) -> dict[tuple[str, str], str]:
+    """Read the outputs that are text, by item and system. Of a chat, only the assistant's turns count."""
     with closing(File.open(path, STUDY)) as file:
         outputs = settings.load(file).form.outputs
         if not outputs or outputs.kind.is_media:
             return {}
-        found = {
+        texts = {
             (item.name, system): contents.body(file, output.content)
             for item in items.every(file)
             for system, output in item.outputs.items()
         }
     if outputs.kind is not Kind.CHAT:
-        return found
+        return texts
     return {
         key: "\n\n".join(turn.content for turn in chat.turns(text, "assistant") if turn.role == "assistant")
-        for key, text in found.items()
+        for key, text in texts.items()
     }
 
 
 def gather(file: File) -> Evidence:
-    found = results_cache.read(file, CacheTable.NAMES, CacheTable.COUNTS, CacheTable.ANSWERS, CacheTable.LABELS)
-    context = found.context
-    names = found[CacheTable.NAMES].columns[0]
+    """Read a study's evidence from its results cache."""
+    cached = results_cache.read(file, CacheTable.NAMES, CacheTable.COUNTS, CacheTable.ANSWERS, CacheTable.LABELS)
+    context = cached.context
+    names = cached[CacheTable.NAMES].columns[0]
     form = context.settings.form
-    counts = found[CacheTable.COUNTS].columns[0].distinct().map(lambda one: ItemCounts(*json.loads(one)))
-    (questions, rated) = _answers(found)
-    labels = _labels(found)
-    by_people = rated.shapes.where(lambda one: one.kind is RaterKind.PERSON)
-    of_labels = labels.shapes.map(attrgetter("target.question"))
+    counts = cached[CacheTable.COUNTS].columns[0].distinct().map(lambda text: ItemCounts(*json.loads(text)))
+    questions, rated = _answers(cached)
+    labels = _labels(cached)
+    by_people = rated.shapes.where(lambda answer: answer.kind is RaterKind.PERSON)
+    label_questions = labels.shapes.map(attrgetter("target.question"))
     asked = {}
-    for name, one in form.questions.items():
-        own = questions.where(name.__eq__)
-        given = rated.only(own & by_people), rated.only(own & ~by_people), labels.only(of_labels.where(name.__eq__))
-        asked[name] = QuestionEvidence(name, one.prompt, one.level, one.about, one.domain(), one, *given)
+    for name, question in form.questions.items():
+        rows = questions.where(name.__eq__)
+        asked[name] = QuestionEvidence(
+            name=name,
+            prompt=question.prompt,
+            level=question.level,
+            about=question.about,
+            domain=question.domain(),
+            question=question,
+            answers=rated.only(rows & by_people),
+            verdicts=rated.only(rows & ~by_people),
+            labels=labels.only(label_questions.where(name.__eq__)),
+        )
     with in_bulk():
         metadata = items.metadata(file)
     path = file.path.absolute()
     return Evidence(
-        form.title,
-        asked,
-        metadata,
-        tuple(items.systems(file)),
-        cache(partial(_texts, path)),
-        path,
-        frozenset(names.only(counts.where(lambda one: one.excluded)).values()),
+        title=form.title,
+        asked=asked,
+        metadata=metadata,
+        systems=tuple(items.systems(file)),
+        texts=cache(partial(_texts, path)),
+        study=path,
+        excluded=frozenset(names.only(counts.where(lambda item: item.excluded)).values()),
         random_sample=_is_random_sample(context.seed, names, counts),
         groups=intake_answers.groups(file, context.settings),
         configurations=study_details.systems(file),

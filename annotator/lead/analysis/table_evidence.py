@@ -10,22 +10,27 @@ from annotator.base.errors import InputError
 from annotator.base.progress import in_bulk
 from annotator.base.words import listed
 from annotator.formats import ratings
+from annotator.formats.native import mqm
+from annotator.formats.native.base import NativeRead
+from annotator.formats.native.files import Head
 from annotator.formats.ratings import RatingRow
 from annotator.formats.table.rows import RowError, as_text
-from annotator.lead.analysis import mqm_evidence
-from annotator.lead.analysis.agreement import exported_answers, table_agreement
+from annotator.lead.analysis import exported_answers, table_answers
 from annotator.lead.analysis.agreement.coded_answers import CodedAnswers
-from annotator.lead.analysis.agreement.table_agreement import TableAnswer
 from annotator.lead.analysis.evidence import Evidence, QuestionEvidence, Rated
+from annotator.lead.analysis.table_answers import TableAnswer
 from annotator.model.reports import Agreement, TableAgreement
 from annotator.model.settings import About, Level
+from annotator.model.settings_reader import Section
 from annotator.model.sources import TableFile
 from annotator.model.tasks import SEEN_SUGGESTION, RaterKind
 from annotator.model.values import State, Value
 from annotator.questions.base import Question
+from annotator.questions.spans import Spans
 from annotator.stats.alpha import FIRST, SECOND, TIED
 
 _NOBODY = "(not named)"
+_MQM_QUESTION = "errors"
 _EMPTY_STATES = {state.value: state for state in (State.SKIPPED, State.DECLINED, State.NOT_APPLICABLE)}
 
 
@@ -61,8 +66,8 @@ def gather(
     is_verdict: Callable[[RatingRow], bool] = is_judge_row,
 ) -> Evidence:
     """Read a table's evidence. The rows that `is_verdict` picks are left for the caller to read."""
-    table_agreement.check_level(level)
-    if not (named_columns or level) and (evidence := mqm_evidence.gather(table)):
+    table_answers.check_level(level)
+    if not (named_columns or level) and (evidence := _of_mqm(table)):
         return evidence
     with in_bulk():
         columns, rows = _read_rows(table, named_columns)
@@ -85,8 +90,8 @@ def measure(table: TableFile, named_columns: Mapping[str, str], level: str | Non
 
     It reads the questions as `gather` does, but needs a column of raters and spares itself the items' metadata.
     """
-    table_agreement.check_level(level)
-    if not (named_columns or level) and (evidence := mqm_evidence.gather(table)):
+    table_answers.check_level(level)
+    if not (named_columns or level) and (evidence := _of_mqm(table)):
         return TableAgreement(evidence.columns, tuple(_summary(asked, method) for asked in evidence.asked.values()))
     with in_bulk():
         columns, rows = ratings.read(table, named_columns)
@@ -99,6 +104,54 @@ def measure(table: TableFile, named_columns: Mapping[str, str], level: str | Non
 def _summary(asked: QuestionEvidence, method: str) -> Agreement:
     agreement = CodedAnswers.of(asked).summary(method)
     return replace(agreement, note=f"{asked.remark} {agreement.note}".strip())
+
+
+def _of_mqm(table: TableFile) -> Evidence | None:
+    """Read WMT's MQM table, whose rows are errors and not ratings. Return None for any other table."""
+    head = Head(table.path, table.path.parent)
+    if table.in_memory or not table.path.is_file() or not mqm.FORMAT.claims(head):
+        return None
+    dataset = mqm.FORMAT.read(NativeRead([head], encoding=table.encoding))
+    settings = {"name": _MQM_QUESTION, "about": About.OUTPUT.value, "omissions": True, **dataset.changes[_MQM_QUESTION]}
+    question = Spans(Section(settings, str(table.path)))
+    answers = []
+    texts = {}
+    for example in dataset.examples:
+        for system, text in example.outputs.items():
+            texts[example.id, system] = text
+        for verdict in example.verdicts:
+            marks = question.check(verdict.values[_MQM_QUESTION][verdict.systems[0]])
+            answers.append(
+                Rated(
+                    item=example.id,
+                    systems=verdict.systems,
+                    rater=verdict.rater,
+                    kind=verdict.kind,
+                    state=State.ANSWERED,
+                    value=marks,
+                    datum=question.datum(marks, verdict.systems),
+                    shown=verdict.systems,
+                    ordered=False,
+                )
+            )
+    asked = QuestionEvidence(
+        name=_MQM_QUESTION,
+        prompt=_MQM_QUESTION,
+        level=question.level,
+        about=question.about,
+        domain=(),
+        question=question,
+        answers=answers,
+        verdicts=(),
+    )
+    return Evidence(
+        title=table.path.name,
+        asked={_MQM_QUESTION: asked},
+        metadata={example.id: example.metadata for example in dataset.examples},
+        systems=tuple(sorted({system for _, system in texts})),
+        texts=texts.copy,
+        columns={"item": "doc, seg_id", "rater": "rater", "system": "system", "value": "category, severity"},
+    )
 
 
 def _read_rows(table: TableFile, named_columns: Mapping[str, str]) -> tuple[dict[str, str], Iterator[RatingRow]]:
@@ -127,10 +180,10 @@ def _by_question(
             verdicts[name] += 1
             continue
         try:
-            by_question[name].answers.append(table_agreement.answer_of(rating))
+            by_question[name].answers.append(table_answers.answer_of(rating))
         except RowError:
             # A row that is left out anyway, such as that of an item which nobody has rated yet, may lack its names.
-            reason = table_agreement.left_out(rating)
+            reason = table_answers.left_out(rating)
             if not reason:
                 raise
             by_question[name].unread[reason] += 1
@@ -152,14 +205,14 @@ def _parse(answers: list[TableAnswer], columns: Mapping[str, str], named_level: 
             extents=[extent for _, extent in checked],
         )
     texts = {answer.text for answer in answers}
-    level, remark = table_agreement.level_of(answers, texts, columns, named_level)
-    all_numbers = all(table_agreement.number_in(text) is not None for text in texts)
-    data = [table_agreement.datum_of(answer, level, all_numbers=all_numbers) for answer in answers]
+    level, remark = table_answers.level_of(answers, texts, columns, named_level)
+    all_numbers = all(table_answers.number_in(text) is not None for text in texts)
+    data = [table_answers.datum_of(answer, level, all_numbers=all_numbers) for answer in answers]
     if level is Level.MIRRORED:
-        values = [table_agreement.winner_of(answer, datum) for answer, datum in zip(answers, data, strict=True)]
+        values = [table_answers.winner_of(answer, datum) for answer, datum in zip(answers, data, strict=True)]
     else:
         values = data
-    remark = f"{remark} {table_agreement.spelling_remark(texts, level)}".strip()
+    remark = f"{remark} {table_answers.spelling_remark(texts, level)}".strip()
     return _ParsedValues(level, None, values, data, [()] * len(answers), remark)
 
 
@@ -196,7 +249,7 @@ def _records(answers: list[TableAnswer], parsed: _ParsedValues, columns: Mapping
         value, datum, extent = next(filled) if answer.text else (None, None, ())
         state = State.ANSWERED if answer.text else _EMPTY_STATES.get(rating.text("state"), State.BLANK)
         by_person = "rater_kind" not in columns or rating.by_person
-        reason = table_agreement.left_out(rating) or ""
+        reason = table_answers.left_out(rating) or ""
         if not by_person or reason in ("skipped", "declined", "blank"):  # The kind or the state says so already.
             reason = ""
         if not reason and state in (State.ANSWERED, State.NOT_APPLICABLE):
@@ -262,7 +315,7 @@ def _question(name: str, rows: _QuestionRows, columns: Mapping[str, str], named_
         verdicts=verdicts,
         other_rows=rows.unread + Counter(not_planned=len(verdicts)),
         remark=parsed.remark,
-        no_agreement="" if parsed.question else table_agreement.why_no_agreement(counted, parsed.level),
+        no_agreement="" if parsed.question else table_answers.why_no_agreement(counted, parsed.level),
     )
 
 

@@ -7,7 +7,7 @@ import pytest
 from studies import write_csv
 
 import annotator
-from annotator.lead.analysis.agreement import table_agreement
+from annotator.lead.analysis import table_answers
 
 HEADER = ("item", "rater", "value")
 
@@ -78,7 +78,7 @@ def test_different_items_may_rank_different_things(tmp_path):
 
 
 def test_the_limit_on_different_values_holds_everywhere(tmp_path, monkeypatch):
-    monkeypatch.setattr(table_agreement, "MAX_DISTINCT", 3)
+    monkeypatch.setattr(table_answers, "MAX_DISTINCT", 3)
     path = write_csv(tmp_path / "a.csv", [HEADER, *((n // 2, f"r{n % 2}", n) for n in range(6))])
     assert "3 different values" in refusal(path, "ratio")
 

@@ -50,6 +50,7 @@ class AnswerTally:
     _numbers: dict[Hashable, int] = field(default_factory=dict)
 
     def add(self, item: str, unit: Hashable, rater: str, value: Hashable, *, unsure: bool) -> None:
+        """Add one rater's answer. `unit` tells the units of an item apart."""
         numbers = self._numbers
         self._items.append(numbers.setdefault(item, len(numbers)))
         self._units.append(numbers.setdefault((item, unit), len(numbers)))
@@ -58,15 +59,24 @@ class AnswerTally:
         self._raters.add(rater)
 
     def _tallied(self) -> "Tallied":
-        items = np.array(self._items, np.intp)
-        units = np.array(self._units, np.intp)
-        rows = items, units, CodedColumn.of(self.values), np.array(self._unsure, bool)
-        return Tallied(self.name, self.prompt, *rows, len(self._raters), self.suggested, self.left_out)
+        return Tallied(
+            name=self.name,
+            prompt=self.prompt,
+            items=np.array(self._items, np.intp),
+            units=np.array(self._units, np.intp),
+            values=CodedColumn.of(self.values),
+            unsure=np.array(self._unsure, bool),
+            raters=len(self._raters),
+            suggested=self.suggested,
+            left_out=self.left_out,
+        )
 
     def ratings(self, level: Level, offered: Sequence[Any]) -> Ratings:
+        """Return the answers as coded ratings, as `Tallied.ratings` does."""
         return self._tallied().ratings(level, offered)
 
     def measure(self, level: Level, offered: Sequence[Any], method: str) -> Agreement:
+        """Measure agreement, as `Tallied.measure` does."""
         return self._tallied().measure(level, offered, method)
 
 
@@ -85,6 +95,7 @@ class Tallied:
     left_out: Counter[str]
 
     def ratings(self, level: Level, offered: Sequence[Any]) -> Ratings:
+        """Return the answers as coded ratings, whose domain is the values offered and any others given."""
         domain: list[Any] = list(dict.fromkeys([*offered, *self.values.terms]))
         if level in _NUMERIC:
             domain.sort()
@@ -92,6 +103,7 @@ class Tallied:
         return Ratings(self.units, self.items, self.values.array(code.get, np.int64), domain, level)
 
     def measure(self, level: Level, offered: Sequence[Any], method: str) -> Agreement:
+        """Measure agreement at a level, with an interval by `method`."""
         if method not in INTERVALS:
             raise InputError(f"{quoted(method)} is no method for the interval. {suggestion(method, INTERVALS)}")
         everything = self.ratings(level, offered)
@@ -104,10 +116,13 @@ class Tallied:
             interval = (
                 alpha_intervals.jackknife(paired, point) if method == "jackknife" else alpha_intervals.bootstrap(paired)
             )
+        reading = None
+        if interval and not self.suggested and level not in (Level.JACCARD, Level.KENDALL):
+            reading = _reading(interval)
         unsure = self.unsure
         kept = ~self.unsure
         sure = replace(everything, units=self.units[kept], items=self.items[kept], codes=everything.codes[kept])
-        found = Agreement(
+        agreement = Agreement(
             name=self.name,
             prompt=self.prompt,
             level=level,
@@ -117,9 +132,7 @@ class Tallied:
             units=how_many(paired.units),
             judgments=len(paired.codes),
             raters=self.raters,
-            reading=_reading(interval)
-            if interval and not self.suggested and level not in (Level.JACCARD, Level.KENDALL)
-            else None,
+            reading=reading,
             ac1=gwet_ac1(everything) if level in (Level.NOMINAL, Level.MIRRORED) else None,
             unsure=int(unsure.sum()),
             alpha_without_unsure=alpha(sure.pairable()) if point is not None and unsure.any() else None,
@@ -127,9 +140,9 @@ class Tallied:
             note="",
             suggested=self.suggested,
         )
-        totals = paired.unfolded().totals() if found.units else np.ones(1)
+        totals = paired.unfolded().totals() if agreement.units else np.ones(1)
         commonest = float(totals.max() / totals.sum())
-        return replace(found, note=_note(found, len(self.values), commonest))
+        return replace(agreement, note=_note(agreement, len(self.values), commonest))
 
 
 def _reading(interval: tuple[float, float]) -> AlphaReading:
@@ -141,41 +154,59 @@ def _reading(interval: tuple[float, float]) -> AlphaReading:
     return AlphaReading.LOW if high < TENTATIVE else AlphaReading.TOO_EARLY
 
 
-def _note(found: Agreement, answers: int, commonest: float) -> str:
+def _note(agreement: Agreement, answers: int, commonest: float) -> str:
+    """Say why figures are lacking or could mislead, and what was left out.
+
+    `commonest` is the share of the commonest value.
+    """
     notes = []
     if not answers:
         notes.append("Alpha is undefined: there are no answers yet.")
-    elif not found.units:
+    elif not agreement.units:
         notes.append("Alpha is undefined: no unit was answered by two raters.")
-    elif not found.level.has_alpha:
+    elif not agreement.level.has_alpha:
         notes.append("Answers of this type have a measure of their own in place of alpha.")
-    elif found.alpha is None:
+    elif agreement.alpha is None:
         notes.append("Alpha is undefined: every answer has the same value, so agreement cannot be told from chance.")
     else:
-        if found.interval is None:
+        if agreement.interval is None:
             notes.append(f"An interval needs {alpha_intervals.MIN_ITEMS} items or more.")
-        if found.alpha < TENTATIVE and found.observed and found.observed >= _SKEWED and commonest >= _SKEWED:
-            ac1 = "" if found.ac1 is None else f" Gwet's AC1, which this skew does not lower, is {found.ac1:.3f}."
+        if (
+            agreement.alpha < TENTATIVE
+            and agreement.observed
+            and agreement.observed >= _SKEWED
+            and commonest >= _SKEWED
+        ):
+            ac1 = (
+                "" if agreement.ac1 is None else f" Gwet's AC1, which this skew does not lower, is {agreement.ac1:.3f}."
+            )
             notes.append(
                 f"Raters mostly agree, but one value makes up {commonest:.0%} of answers, which keeps alpha low.{ac1}"
             )
-    if found.suggested:
+    if agreement.suggested:
         notes.append(
-            f"{found.suggested:,} of {count(answers, 'answer')} were given on tasks that a model had filled "
+            f"{agreement.suggested:,} of {count(answers, 'answer')} were given on tasks that a model had filled "
             "in. They are not independent, so agreement is overstated."
         )
-    if found.unsure:
+    if agreement.unsure:
         without = (
-            "" if found.alpha_without_unsure is None else f"; without them alpha is {found.alpha_without_unsure:.3f}"
+            ""
+            if agreement.alpha_without_unsure is None
+            else f"; without them alpha is {agreement.alpha_without_unsure:.3f}"
         )
-        notes.append(f"{found.unsure:,} of {count(answers, 'answer')} were marked unsure, and count{without}.")
-    if found.left_out:
-        notes.append("Left out: " + "; ".join(f"{n:,} {_LEFT_OUT[why]}" for why, n in found.left_out.items()) + ".")
+        notes.append(f"{agreement.unsure:,} of {count(answers, 'answer')} were marked unsure, and count{without}.")
+    if agreement.left_out:
+        notes.append("Left out: " + "; ".join(f"{n:,} {_LEFT_OUT[why]}" for why, n in agreement.left_out.items()) + ".")
     return " ".join(notes)
 
 
-def as_row(found: Agreement) -> dict[str, Any]:
-    row = asdict(found)
-    row.update(level=found.level.value, reading=found.reading and found.reading.value)
-    row["measures"] = [one | {"interval": one["interval"] and list(one["interval"])} for one in row["measures"]]
-    return row | {"interval": found.interval and list(found.interval)}
+def as_row(agreement: Agreement) -> dict[str, Any]:
+    """Return an agreement as a dict of plain values, for JSON or a DataFrame."""
+    row = asdict(agreement)
+    row["level"] = agreement.level.value
+    row["reading"] = agreement.reading and agreement.reading.value
+    row["interval"] = agreement.interval and list(agreement.interval)
+    row["measures"] = [
+        measure | {"interval": measure["interval"] and list(measure["interval"])} for measure in row["measures"]
+    ]
+    return row

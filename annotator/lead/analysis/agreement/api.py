@@ -13,27 +13,30 @@ from annotator.lead.analysis.evidence import Evidence, QuestionEvidence
 
 
 class AgreementOptions(TypedDict, total=False):
+    """The options that every figure of agreement in depth takes."""
+
     scale: Scale | None  # Every point, the lowest first: "1..5", or ["bad", "fair", "good"].
     weights: coefficients.Weights | None  # The cost of each disagreement, for a weighted kappa of one's own.
     least: int  # The units that a slice or a pair of raters needs.
 
 
 def _least(options: AgreementOptions) -> int:
-    if (least := options.get("least", LEAST)) < 1:
+    least = options.get("least", LEAST)
+    if least < 1:
         raise InputError(f"A figure cannot rest on {least} units. Ask for 1 or more.")
     return least
 
 
 class Depth:
-    """With no question named, a record is of the first, and a DataFrame of all."""
+    """Agreement in depth. With no question named, a record is of the first, and a DataFrame of all."""
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
         self.sealed = evidence.sealed  # Slices by system are refused.
 
     def questions(self) -> dict[str, str]:
-        """Their prompts, by name."""
-        return {name: one.prompt for name, one in self._evidence.asked.items()}
+        """Return each question's prompt, by name."""
+        return {name: asked.prompt for name, asked in self._evidence.asked.items()}
 
     def _asked(self, question: str | None) -> QuestionEvidence:
         if not self._evidence.asked:
@@ -41,13 +44,14 @@ class Depth:
         return self._evidence.named(question or next(iter(self._evidence.asked)))
 
     def measure(self, question: str | None = None, **options: Unpack[AgreementOptions]) -> InDepth:
+        """Measure a question by every coefficient, by label and by pair of raters, with its confusions."""
         coded = CodedAnswers.of(self._asked(question), options.get("scale"))
         least = _least(options)
         costs = coefficients.costs_of(coded, options.get("weights"))
         asked = coded.asked
-        found = coefficients.coefficients(coded, costs, least)
+        figures = coefficients.coefficients(coded, costs, least)
         notes = [coded.tally.measure(coded.level, coded.ratings.domain, "jackknife").note]
-        notes += [one.note for one in found if one.value is not None]
+        notes += [figure.note for figure in figures if figure.value is not None]
         if coded.level.of_pairs:
             notes.append("Comparisons are mirrored, so no figure rests on a side of the screen or on a system’s name.")
         if coded.level in NUMERIC and coded.has_classes and not (asked.question or coded.points):
@@ -55,38 +59,55 @@ class Depth:
                 "No scale was declared. Weights follow the numbers as they are, and AC1 knows only the points in use."
             )
         per_label = confusions.per_label(coded, notes)
-        (raters, each) = rater_pairs.of_raters(coded, costs, least, notes)
+        raters, pairs = rater_pairs.of_raters(coded, costs, least, notes)
         confusion = confusions.confusion(coded, notes)
-        told = tuple(dict.fromkeys(filter(None, notes)))
-        return InDepth(asked.name, asked.prompt, coded.level, found, per_label, raters, each, confusion, told)
+        return InDepth(
+            question=asked.name,
+            prompt=asked.prompt,
+            level=coded.level,
+            coefficients=figures,
+            labels=per_label,
+            raters=raters,
+            pairs=pairs,
+            confusion=confusion,
+            notes=tuple(dict.fromkeys(filter(None, notes))),
+        )
 
     def slicings(self, question: str | None = None) -> list[str]:
-        """What it is worth slicing by."""
+        """Return what it is worth slicing a question by."""
         return slices.offered(self._evidence, self._asked(question))
 
     def measure_slices(self, by: str, question: str | None = None, **options: Unpack[AgreementOptions]) -> Slices:
-        return slices.sliced(
-            self._evidence, CodedAnswers.of(self._asked(question), options.get("scale")), by, _least(options)
-        )
+        """Measure a question within each slice. `by` is one of `slicings`."""
+        coded = CodedAnswers.of(self._asked(question), options.get("scale"))
+        return slices.sliced(self._evidence, coded, by, _least(options))
 
     def _frame(self, part: str, question: str | None, options: AgreementOptions, by: str = "") -> pd.DataFrame:
-        found: list[dict[str, Any]] = []
+        rows: list[dict[str, Any]] = []
         for name in [question] if question else self.questions():
-            made = self.measure_slices(by, name, **options) if part == "slices" else self.measure(name, **options)
-            found += ({"question": name} | row for row in made.rows(items=True)[part])
-        return pd.DataFrame(found, columns=["question", *COLUMNS[part], *["items"] * (part != "coefficients")])
+            measured = self.measure_slices(by, name, **options) if part == "slices" else self.measure(name, **options)
+            rows += ({"question": name} | row for row in measured.rows(items=True)[part])
+        columns = ["question", *COLUMNS[part]]
+        if part != "coefficients":
+            columns.append("items")
+        return pd.DataFrame(rows, columns=columns)
 
     def coefficients(self, question: str | None = None, **options: Unpack[AgreementOptions]) -> pd.DataFrame:
+        """Return a row for each coefficient."""
         return self._frame("coefficients", question, options)
 
     def labels(self, question: str | None = None, **options: Unpack[AgreementOptions]) -> pd.DataFrame:
+        """Return a row for the agreement on each label."""
         return self._frame("labels", question, options)
 
     def pairs(self, question: str | None = None, **options: Unpack[AgreementOptions]) -> pd.DataFrame:
+        """Return a row for each figure of each two raters."""
         return self._frame("pairs", question, options)
 
     def confusions(self, question: str | None = None, **options: Unpack[AgreementOptions]) -> pd.DataFrame:
+        """Return a row for each cell of the confusion matrix."""
         return self._frame("confusions", question, options)
 
     def slices(self, by: str, question: str | None = None, **options: Unpack[AgreementOptions]) -> pd.DataFrame:
+        """Return a row for each slice."""
         return self._frame("slices", question, options, by)

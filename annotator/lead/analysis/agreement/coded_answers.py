@@ -14,8 +14,8 @@ from annotator.base.words import count, listed, quoted
 from annotator.lead.analysis.agreement.agreement_summary import AnswerTally
 from annotator.lead.analysis.agreement.measures import OwnMeasures
 from annotator.lead.analysis.agreement.records import Coefficient
-from annotator.lead.analysis.agreement.table_agreement import number_in
 from annotator.lead.analysis.evidence import QuestionEvidence, Rated
+from annotator.lead.analysis.table_answers import number_in
 from annotator.model.reports import Agreement
 from annotator.model.settings import Level
 from annotator.model.values import State, Value
@@ -33,46 +33,58 @@ ONE_VALUE = "Undefined: every answer is the same, so agreement cannot be told fr
 _RANGE = re.compile(r"\s*(-?\d{1,9})\s*(?:\.\.|-|–|to)\s*(-?\d{1,9})\s*")
 
 
-def figure(name: str, found: Estimate | None, units: int, note: str = "", undefined: str = ONE_VALUE) -> Coefficient:
-    if found is None:
+def figure(name: str, estimate: Estimate | None, units: int, note: str = "", undefined: str = ONE_VALUE) -> Coefficient:
+    """Return an estimate as a coefficient. With no estimate, its note says why it is undefined."""
+    if estimate is None:
         return Coefficient(name, None, None, units, undefined if units else NO_PAIRS)
-    return Coefficient(name, *found, units, note if found[1] else f"{note} Too few items for an interval.".strip())
+    value, interval = estimate
+    if not interval:
+        note = f"{note} Too few items for an interval.".strip()
+    return Coefficient(name, value, interval, units, note)
 
 
 def withheld(name: str, units: int, least: int) -> Coefficient:
+    """Return a coefficient with no value, since it would rest on fewer than `least` units."""
     return Coefficient(name, None, None, units, f"Withheld: {count(units, 'unit')}, and a figure needs {least:,}.")
 
 
 def units_in(paired: Ratings) -> int:
+    """Count the units of pairable ratings."""
     return int(paired.units.max(initial=-1)) + 1
 
 
 def alpha_of(paired: Ratings) -> Estimate | None:
-    if len(np.unique(paired.codes)) < 2 or (point := sparse_alpha(paired.unfolded())) is None:
+    """Return the alpha of pairable ratings with its jackknife interval, or None where it is undefined."""
+    if len(np.unique(paired.codes)) < 2:
         return None
-    return point, alpha_intervals.jackknife(
-        paired, point
-    ) if paired.items.max() + 1 >= alpha_intervals.MIN_ITEMS else None
+    point = sparse_alpha(paired.unfolded())
+    if point is None:
+        return None
+    if paired.items.max() + 1 < alpha_intervals.MIN_ITEMS:
+        return point, None
+    return point, alpha_intervals.jackknife(paired, point)
 
 
 def grouped(keys: Ints) -> list[Ints]:
-    """The places of each key, in the order of the keys."""
+    """Return the places of each key, in the order of the keys."""
     order = np.argsort(keys, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
 
 
 def _points(scale: Scale) -> list[str]:
+    """Return the points of a declared scale, or refuse the scale."""
     if isinstance(scale, str) and (ends := _RANGE.fullmatch(scale)):
         scale = range(int(ends[1]), int(ends[2]) + 1)[: MOST_POINTS + 1]
-    points = [str(one).strip() for one in (scale.split(",") if isinstance(scale, str) else scale)]
-    if not 2 <= len(points) <= MOST_POINTS or "" in points or len(set(map(_key, points))) < len(points):
+    points = [str(point).strip() for point in (scale.split(",") if isinstance(scale, str) else scale)]
+    if not 2 <= len(points) <= MOST_POINTS or "" in points or len(set(map(_point_key, points))) < len(points):
         raise InputError(
             f"A scale is 2 to {MOST_POINTS:,} different points, the lowest first. Write it as 1..5 or as bad,fair,good."
         )
     return points
 
 
-def _key(value: object) -> Hashable:
+def _point_key(value: object) -> Hashable:
+    """Return what a point is matched by, so that 3 and 3.0 are the same."""
     number = number_in(str(value))
     return str(value) if number is None else number
 
@@ -80,14 +92,14 @@ def _key(value: object) -> Hashable:
 def _declared(
     asked: QuestionEvidence, data: Iterable[Hashable], points: list[str]
 ) -> tuple[Level, dict[Hashable, float]]:
-    """The level, and what each point counts as: its place, or among measurements its number."""
+    """Return the level on a declared scale, and what each point counts as: its place, or a measurement's number."""
     if asked.level not in (Level.NOMINAL, *NUMERIC):
         raise InputError(
             f"The answers to {quoted(asked.name)} are not points of a scale. Choose another question, "
             "or leave the scale out."
         )
-    places: dict[Hashable, float] = {_key(point): at for at, point in enumerate(points)}
-    if outside := sorted({str(one).removesuffix(".0") for one in data if _key(one) not in places}):
+    places: dict[Hashable, float] = {_point_key(point): place for place, point in enumerate(points)}
+    if outside := sorted({str(datum).removesuffix(".0") for datum in data if _point_key(datum) not in places}):
         raise InputError(f"{quoted(asked.name)} has answers that are not on the scale: {listed(outside)}. Add them.")
     if asked.level in (Level.NOMINAL, Level.ORDINAL):
         return Level.ORDINAL, places
@@ -99,6 +111,8 @@ def _declared(
 
 @dataclass(frozen=True)
 class CodedAnswers:
+    """The answers to one question that agreement counts."""
+
     asked: QuestionEvidence
     answers: Sequence[Rated]  # One for each entry of `ratings`.
     ratings: Ratings
@@ -109,6 +123,7 @@ class CodedAnswers:
 
     @classmethod
     def of(cls, asked: QuestionEvidence, scale: Scale | None = None) -> "CodedAnswers":
+        """Code a question's counted answers, on a scale if one is declared. Refuse a question that has no agreement."""
         if asked.no_agreement:
             raise InputError(asked.no_agreement)
         answers = asked.counted()
@@ -118,25 +133,32 @@ class CodedAnswers:
         domain = asked.domain
         recoded = {}
         if level is Level.GRADED and answers and answers[0].cells:  # A table does not say how many grades there were.
-            top = max(map(abs, set(domain) & {one.datum for one in answers})) or 1
+            top = max(map(abs, set(domain) & {answer.datum for answer in answers})) or 1
             domain = range(-top, top + 1)
         if points:
-            given = {one.datum for one in answers}
-            level, places = _declared(asked, given, points)
+            data = {answer.datum for answer in answers}
+            level, places = _declared(asked, data, points)
             domain = list(places.values())
-            recoded = {datum: places[_key(datum)] for datum in given}
-        for done, one in enumerate(answers):
+            recoded = {datum: places[_point_key(datum)] for datum in data}
+        for done, answer in enumerate(answers):
             advance(done, len(answers))
-            tally.add(one.item, one.systems, one.rater, recoded.get(one.datum, one.datum), unsure=one.unsure)
-            tally.suggested += one.suggested
+            tally.add(
+                answer.item, answer.systems, answer.rater, recoded.get(answer.datum, answer.datum), unsure=answer.unsure
+            )
+            tally.suggested += answer.suggested
         tally.left_out.update(
-            one.apart or one.state.value for one in asked.answers if one.apart or one.state is not State.ANSWERED
+            answer.apart or answer.state.value
+            for answer in asked.answers
+            if answer.apart or answer.state is not State.ANSWERED
         )
         tally.left_out.update(asked.other_rows)
-        names = sorted({one.rater for one in answers}, key=in_order)
-        number = {name: at for at, name in enumerate(names)}
-        raters = np.array([number[one.rater] for one in answers], dtype=np.int64)
-        return cls(asked, answers, tally.ratings(level, domain), raters, names, tally, points)
+        names = sorted({answer.rater for answer in answers}, key=in_order)
+        number = {name: code for code, name in enumerate(names)}
+        raters = np.array([number[answer.rater] for answer in answers], dtype=np.int64)
+        ratings = tally.ratings(level, domain)
+        return cls(
+            asked=asked, answers=answers, ratings=ratings, raters=raters, names=names, tally=tally, points=points
+        )
 
     @property
     def level(self) -> Level:
@@ -160,13 +182,14 @@ class CodedAnswers:
 
     @cached_property
     def _item_names(self) -> dict[int, str]:
-        return dict(zip(self.ratings.items.tolist(), (one.item for one in self.answers), strict=True))
+        return dict(zip(self.ratings.items.tolist(), (answer.item for answer in self.answers), strict=True))
 
     def items(self, places: Ints) -> frozenset[str]:
+        """Return the ids of the items that some ratings are about."""
         return frozenset(map(self._item_names.__getitem__, np.unique(self.ratings.items[places]).tolist()))
 
     def part(self, places: Ints) -> Ratings:
-        """The pairable ratings among these."""
+        """Return the pairable ratings among those at some places."""
         whole = self.ratings
         units = np.unique(whole.units[places], return_inverse=True)[1]
         return replace(whole, units=units, items=whole.items[places], codes=whole.codes[places]).pairable()
@@ -182,42 +205,48 @@ class CodedAnswers:
         return self.level.has_classes or (self.level in NUMERIC and len(self.ratings.domain) <= 11)
 
     def caption(self, code: int) -> str:
+        """Return the words for the value that a code stands for."""
         datum = self.ratings.domain[code]
         question = self.asked.question
         if self.points:
             return self.points[code]
-        return question.describe(datum) if question else f"{datum:g}" if isinstance(datum, float) else str(datum)
+        if question:
+            return question.describe(datum)
+        return f"{datum:g}" if isinstance(datum, float) else str(datum)
 
-    def _own(self) -> ratio_estimates.RatioFigure:
-        """Of marks and texts. Alpha over time needs the clips' lengths, which are not at hand."""
+    def _type_measure(self) -> ratio_estimates.RatioFigure:
+        """Return the main measure of marks or texts.
+
+        Alpha over time needs the clips' lengths, which a study's evidence lacks.
+        """
         assert self.asked.question
-        return next(one for one in self.asked.question.figures([]) if "alpha" not in one.name)
+        return next(measure for measure in self.asked.question.figures([]) if "alpha" not in measure.name)
 
     @property
     def statistic(self) -> str:
-        return "alpha" if self.level.has_alpha else self._own().name
+        """The name of the figure that `measure` gives."""
+        return "alpha" if self.level.has_alpha else self._type_measure().name
 
     def measure(self, name: str, places: Ints) -> Coefficient:
-        """Alpha of some ratings, or the type's own measure."""
+        """Return the alpha of some ratings, or the question type's own measure."""
         paired = self.part(places)
         question = self.asked.question
         if self.level.has_alpha or not question:
             return replace(figure(name, alpha_of(paired), units_in(paired)), observed=raw_agreement(paired))
         units: dict[tuple[str, tuple[str, ...]], list[Value]] = defaultdict(list)
-        for one in map(self.answers.__getitem__, places):
-            units[one.item, one.systems].append(one.value)
+        for answer in map(self.answers.__getitem__, places):
+            units[answer.item, answer.systems].append(answer.value)
         items: dict[str, Sums] = defaultdict(Counter)
         for done, ((item, _), values) in enumerate(units.items()):
             advance(done, len(units))
             if len(values) > 1:
                 items[item].update(question.sums(values, (0.0,)))
-        found = ratio_estimates.estimate(self._own(), list(items.values()), "jackknife")
-        return figure(name, found, units_in(paired), undefined="Undefined: every answer is empty.")
+        estimate = ratio_estimates.estimate(self._type_measure(), list(items.values()), "jackknife")
+        return figure(name, estimate, units_in(paired), undefined="Undefined: every answer is empty.")
 
 
 def in_order(name: str) -> tuple[float, list[str]]:
-    """A key that sorts numbers by size, and r2 before r10."""
+    """Return a key that sorts numbers by size, and r2 before r10."""
     number = number_in(name)
-    return np.inf if number is None else number, [
-        part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.casefold())
-    ]
+    parts = [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.casefold())]
+    return np.inf if number is None else number, parts

@@ -1,7 +1,7 @@
 """Each coefficient of one question, or the reason why it does not apply."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -28,28 +28,47 @@ _ICC = ("icc_1_1", "icc_2_1", "icc_3_1", "icc_1_k", "icc_2_k", "icc_3_k")
 _MOST_COUPLES = 5_000_000
 
 
-def _no(why: str, *names: str) -> Iterator[Coefficient]:
+class _Objections(NamedTuple):
+    """Why each family of coefficients does not apply to a question. It is empty where the family does."""
+
+    exact: str = ""  # The coefficients of exact matches.
+    weighted: str = ""
+    icc: str = ""
+
+
+def _inapplicable(why: str, *names: str) -> Iterator[Coefficient]:
     return (Coefficient(name, None, note=f"Does not apply: {why}.") for name in names)
 
 
-def _why_not(coded: CodedAnswers) -> tuple[str, str, str]:
-    """Against coefficients of exact matches, against weighted ones, and against the ICC."""
+def _objections(coded: CodedAnswers) -> _Objections:
     level = coded.level
+    if level is Level.MIRRORED:
+        why = "a winner or a tie is no point on a scale"
+        return _Objections(weighted=why, icc=why)
     if level.of_pairs:
-        unweighted = "a winner or a tie is no point on a scale" * (level is Level.MIRRORED)
-        return "", unweighted, unweighted or "the sign of a grade rests on which system is named first"
+        return _Objections(icc="the sign of a grade rests on which system is named first")
     if level is Level.NOMINAL:
         why = "the labels have no order. If they have one, declare the scale"
-        return "", why, why
+        return _Objections(weighted=why, icc=why)
     if level in NUMERIC:
         exact = "measurements seldom match exactly, and a near miss would count as a whole one"
         many = f"there are more than {MOST_POINTS:,} different values. See the ICC"
-        return exact * (not coded.has_classes), many * (len(coded.ratings.domain) > MOST_POINTS), ""
-    kind = "a ranking" if level is Level.KENDALL else "a set" if level.has_alpha else "a text or a list of marks"
-    return (why := f"an answer is {kind}, and not one label or one number"), why, why
+        return _Objections(
+            exact="" if coded.has_classes else exact,
+            weighted=many if len(coded.ratings.domain) > MOST_POINTS else "",
+        )
+    if level is Level.KENDALL:
+        kind = "a ranking"
+    elif level.has_alpha:
+        kind = "a set"
+    else:
+        kind = "a text or a list of marks"
+    why = f"an answer is {kind}, and not one label or one number"
+    return _Objections(exact=why, weighted=why, icc=why)
 
 
-def _custom(coded: CodedAnswers, weights: Weights) -> Floats:
+def _custom_costs(coded: CodedAnswers, weights: Weights) -> Floats:
+    """Return the user's weights as a table of costs, or refuse them."""
     size = len(coded.ratings.domain)
     if not coded.has_classes or coded.level.of_pairs:
         raise InputError("Weights of your own are for labels and scales. Leave them out.")
@@ -67,36 +86,44 @@ def _custom(coded: CodedAnswers, weights: Weights) -> Floats:
 
 
 def costs_of(coded: CodedAnswers, weights: Weights | None) -> Costs:
-    exact, weighted, _ = _why_not(coded)
-    costs: Costs = {} if exact else {"cohen_kappa": None}
-    if not weighted:
+    """Return the cost of each disagreement, for each kind of Cohen's kappa that applies."""
+    objections = _objections(coded)
+    costs: Costs = {} if objections.exact else {"cohen_kappa": None}
+    if not objections.weighted:
         gaps = np.abs(coded.positions[:, None] - coded.positions)
         costs |= dict(zip(_WEIGHTED, (gaps, gaps**2), strict=True))
-    return costs | ({} if weights is None else {"weighted_kappa_custom": _custom(coded, weights)})
+    if weights is not None:
+        costs["weighted_kappa_custom"] = _custom_costs(coded, weights)
+    return costs
 
 
 def _cohens(coded: CodedAnswers, costs: Costs, least: int, units: int) -> Iterator[Coefficient]:
+    """Yield each kind of Cohen's kappa, pooled over the pairs of raters who share enough units."""
     sizes = sums(coded.ratings.units)
     if sizes @ (sizes - 1) / 2 > _MOST_COUPLES:
-        yield from _no("each unit has too many raters to take them in pairs", *costs)
+        yield from _inapplicable("each unit has too many raters to take them in pairs", *costs)
         return
     couples = Couples.of(coded.ratings.units, coded.raters)
     least = min(least, units)
     _, pair, shared = np.unique(couples.pairs, return_inverse=True, return_counts=True)
     couples = couples.only(shared[pair] >= least)
     pairs = int((shared >= least).sum())
-    rest = (shared < least).sum()
+    small_pairs = (shared < least).sum()
     if units and not pairs:
-        yield from _no(f"it needs the same two raters on {count(least, 'unit')}, and no two share so many", *costs)
+        yield from _inapplicable(
+            f"it needs the same two raters on {count(least, 'unit')}, and no two share so many", *costs
+        )
         return
-    note = f"Cohen’s and weighted κ are pooled over {count(pairs, 'pair')} of raters." * (len(shared) > 1)
-    note += f" Left out: {count(rest, 'pair')} with fewer than {count(least, 'unit')} in common." * bool(rest)
+    note = f"Cohen’s and weighted κ are pooled over {count(pairs, 'pair')} of raters." if len(shared) > 1 else ""
+    if small_pairs:
+        note += f" Left out: {count(small_pairs, 'pair')} with fewer than {count(least, 'unit')} in common."
     used = len(np.unique(coded.ratings.units[couples.first]))
     for name, table in costs.items():
         yield figure(name, kappas.cohen(coded.ratings, couples, table), used, note)
 
 
 def _iccs(coded: CodedAnswers, units: int) -> Iterator[Coefficient]:
+    """Yield the six ICCs. The two-way ones rest on the units that every rater rated."""
     if units < 2:
         yield from (figure(name, None, units, undefined="Undefined: it needs two units or more.") for name in _ICC)
         return
@@ -105,41 +132,43 @@ def _iccs(coded: CodedAnswers, units: int) -> Iterator[Coefficient]:
     values = np.array(ratings.domain, dtype=np.float64)[ratings.codes]
     paired = coded.part(places)
     flat = "Undefined: the units’ means do not differ." if np.ptp(values[places]) else ONE_VALUE
-    for name, found in icc.one_way(paired.units, paired.items, values[places]).items():
-        yield figure(name, found, units, undefined=flat)
+    for name, estimate in icc.one_way(paired.units, paired.items, values[places]).items():
+        yield figure(name, estimate, units, undefined=flat)
     raters = len(np.unique(coded.raters[places]))
     places = places[sums(paired.units)[paired.units] == raters]
-    whole = len(places) // raters
-    if whole < max(2, units / 2):
-        why = f"two-way forms need every rater on every unit, and {whole:,} of {units:,} units have all {raters:,}"
-        yield from _no(why, *(name for name in _ICC if "icc_1" not in name))
+    complete = len(places) // raters
+    if complete < max(2, units / 2):
+        why = f"two-way forms need every rater on every unit, and {complete:,} of {units:,} units have all {raters:,}"
+        yield from _inapplicable(why, *(name for name in _ICC if "icc_1" not in name))
         return
     paired = coded.part(places)
-    note = f"Two-way ICCs rest on the {whole:,} units that all rated." * (whole < units)
-    for name, found in icc.two_way(
-        paired.units, paired.items, renumbered(coded.raters[places]), values[places]
-    ).items():
-        yield figure(name, found, whole, note, flat)
+    note = f"Two-way ICCs rest on the {complete:,} units that all rated." if complete < units else ""
+    two_way = icc.two_way(paired.units, paired.items, renumbered(coded.raters[places]), values[places])
+    for name, estimate in two_way.items():
+        yield figure(name, estimate, complete, note, flat)
 
 
 def coefficients(coded: CodedAnswers, costs: Costs, least: int) -> tuple[Coefficient, ...]:
-    exact, weighted, correlated = _why_not(coded)
+    """Return every coefficient of a question. One that does not apply has a note in place of a value."""
+    objections = _objections(coded)
     paired = coded.part(coded.shared)
-    own = coded.measure(coded.statistic, coded.shared)
+    headline = coded.measure(coded.statistic, coded.shared)
     units = units_in(paired)
-    found = [own]
     if coded.level.has_alpha:
-        found.insert(0, figure("observed", kappas.raw(paired) if units else None, units))
+        figures = [figure("observed", kappas.raw(paired) if units else None, units), headline]
     else:
-        found += _no(exact, "alpha")
-    if exact:
-        found += _no(exact, "fleiss_kappa", "gwet_ac1", "cohen_kappa")
+        figures = [headline, *_inapplicable(objections.exact, "alpha")]
+    if objections.exact:
+        figures += _inapplicable(objections.exact, "fleiss_kappa", "gwet_ac1", "cohen_kappa")
     else:
-        found += [
-            figure("fleiss_kappa", kappas.fleiss(paired), units),
-            figure("gwet_ac1", kappas.ac1(coded.ratings), units),
-        ]
-    found += _cohens(coded, costs, least, units) if costs else ()
-    found += _no(weighted, *_WEIGHTED) if weighted else ()
-    found += _no(correlated, *_ICC) if correlated else sorted(_iccs(coded, units), key=lambda one: _ICC.index(one.name))
-    return tuple(found)
+        figures.append(figure("fleiss_kappa", kappas.fleiss(paired), units))
+        figures.append(figure("gwet_ac1", kappas.ac1(coded.ratings), units))
+    if costs:
+        figures += _cohens(coded, costs, least, units)
+    if objections.weighted:
+        figures += _inapplicable(objections.weighted, *_WEIGHTED)
+    if objections.icc:
+        figures += _inapplicable(objections.icc, *_ICC)
+    else:
+        figures += sorted(_iccs(coded, units), key=lambda coefficient: _ICC.index(coefficient.name))
+    return tuple(figures)

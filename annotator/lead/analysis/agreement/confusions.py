@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from annotator.lead.analysis.agreement.coded_answers import NUMERIC, CodedAnswer
 from annotator.lead.analysis.agreement.records import MOST_ROWS, Coefficient
 from annotator.model.charts import Matrix, MatrixCell
 from annotator.model.settings import Level
-from annotator.stats.alpha import FIRST, SECOND, TIED, raw_agreement
+from annotator.stats.alpha import FIRST, SECOND, TIED, Ratings, raw_agreement
 from annotator.stats.distances import Ints, sums
 
 _MOST_CLASSES = 30
@@ -24,103 +24,120 @@ _MARKS = (Level.SPANS, Level.BOXES, Level.POLYGONS, Level.SEGMENTS)
 
 
 def _signed(coded: CodedAnswers) -> Ints:
-    """Each shared rating of a comparison, as how far it leans to the first system."""
+    """Return each shared rating of a comparison, as how far it leans to the first system."""
     signs = {FIRST: 1, SECOND: -1, TIED: 0} if coded.level is Level.MIRRORED else {}
-    return np.array([signs.get(one, one) for one in coded.ratings.domain])[coded.ratings.codes[coded.shared]]
+    return np.array([signs.get(datum, datum) for datum in coded.ratings.domain])[coded.ratings.codes[coded.shared]]
 
 
 def _commonest(codes: Ints, size: int, most: int) -> list[int]:
+    """Return the `most` commonest codes, in ascending order."""
     return sorted(np.argsort(-sums(codes, size=size), kind="stable")[:most].tolist())
 
 
-def _given(coded: CodedAnswers, notes: list[str]) -> Iterator[tuple[str, NDArray[np.bool_]]]:
-    """Each label, and which of the shared ratings give it."""
+def _label_masks(coded: CodedAnswers, notes: list[str]) -> Iterator[tuple[str, NDArray[np.bool_]]]:
+    """Yield each label, with a mask of the shared ratings that give it."""
     codes = coded.ratings.codes[coded.shared]
     question = coded.asked.question
     size = len(coded.ratings.domain)
     if coded.level.of_pairs:
         yield "A tie", _signed(coded) == 0
     elif coded.has_classes:
-        yield from ((coded.caption(code), codes == code) for code in _commonest(codes, size, MOST_ROWS))
+        for code in _commonest(codes, size, MOST_ROWS):
+            yield coded.caption(code), codes == code
     elif coded.level in _SETS or coded.level in _MARKS:
-        held = [
-            set(coded.ratings.domain[code]) if coded.level in _SETS else {one["label"] for one in answer.value}
-            for code, answer in zip(codes, map(coded.answers.__getitem__, coded.shared), strict=True)
-        ]
-        times = Counter(label for labels in held for label in labels)
+        if coded.level in _SETS:
+            label_sets = [set(coded.ratings.domain[code]) for code in codes]
+        else:
+            label_sets = [{mark["label"] for mark in coded.answers[place].value} for place in coded.shared]
+        times = Counter(label for labels in label_sets for label in labels)
         captions = dict(question.options) if question else {label: label for label in sorted(times)}
         kept = sorted(captions, key=lambda label: -times[label])[:MOST_ROWS]
         size = len(captions)
-        yield from ((captions[one], np.array([one in labels for labels in held])) for one in captions if one in kept)
-        notes += ["For marks, a label’s α is about whether it is used on a unit at all."] * (coded.level in _MARKS)
+        for label, caption in captions.items():
+            if label in kept:
+                yield caption, np.array([label in labels for labels in label_sets])
+        if coded.level in _MARKS:
+            notes.append("For marks, a label’s α is about whether it is used on a unit at all.")
     else:
         return
-    notes += [f"Labels are shown for the {MOST_ROWS} commonest of {size:,}."] * (size > MOST_ROWS)
+    if size > MOST_ROWS:
+        notes.append(f"Labels are shown for the {MOST_ROWS} commonest of {size:,}.")
 
 
 def per_label(coded: CodedAnswers, notes: list[str]) -> tuple[Coefficient, ...]:
-    """A figure's units are those on which someone gave the label."""
+    """Return the alpha of giving each label or not. A figure's units are those on which someone gave the label."""
     if not len(coded.shared):
         return ()
     paired = coded.part(coded.shared)
-    found = []
+    figures = []
     sizes = sums(paired.units)
-    for done, (label, given) in enumerate(_given(coded, notes)):
+    for done, (label, gives_label) in enumerate(_label_masks(coded, notes)):
         advance(done, MOST_ROWS)
-        binary = replace(paired, codes=given.astype(np.int64), domain=(0, 1), level=Level.NOMINAL)
+        binary = replace(paired, codes=gives_label.astype(np.int64), domain=(0, 1), level=Level.NOMINAL)
         yes = sums(paired.units, binary.codes)
-        parted = coded.items(coded.shared[((yes > 0) & (yes < sizes))[paired.units]])
-        one = figure(label, alpha_of(binary), int(np.count_nonzero(yes)))
-        found.append(
-            replace(one, observed=raw_agreement(binary), items=parted)
-            if one.units
-            else replace(one, note="Undefined: nobody gave it.")
+        disputed = coded.items(coded.shared[((yes > 0) & (yes < sizes))[paired.units]])
+        coefficient = figure(label, alpha_of(binary), int(np.count_nonzero(yes)))
+        figures.append(
+            replace(coefficient, observed=raw_agreement(binary), items=disputed)
+            if coefficient.units
+            else replace(coefficient, note="Undefined: nobody gave it.")
         )
     if coded.level.of_pairs:
         signs = np.sign(_signed(coded))
-        won = replace(paired, codes=np.where(signs > 0, FIRST, SECOND), domain=(0, 1, 2), level=Level.MIRRORED)
-        won = replace(won, **{key: getattr(won, key)[signs != 0] for key in ("units", "items", "codes")}).pairable()
+        decided = signs != 0
+        won = Ratings(
+            units=paired.units[decided],
+            items=paired.items[decided],
+            codes=np.where(signs > 0, FIRST, SECOND)[decided],
+            domain=(0, 1, 2),
+            level=Level.MIRRORED,
+        ).pairable()
         opposed = (sums(paired.units, np.maximum(signs, 0)) * sums(paired.units, np.minimum(signs, 0)))[paired.units]
-        one = figure("The winner, ties aside", alpha_of(won), units_in(won))
-        found.append(replace(one, observed=raw_agreement(won), items=coded.items(coded.shared[opposed != 0])))
-    return tuple(found)
+        coefficient = figure("The winner, ties aside", alpha_of(won), units_in(won))
+        figures.append(replace(coefficient, observed=raw_agreement(won), items=coded.items(coded.shared[opposed != 0])))
+    return tuple(figures)
 
 
 def _classes(coded: CodedAnswers, notes: list[str]) -> tuple[list[str], Ints]:
-    """The captions, and each shared rating's place among them; -1 where it has none."""
+    """Return the captions of the matrix, and each shared rating's place among them: -1 where it has none."""
     codes = coded.ratings.codes[coded.shared]
     size = len(coded.ratings.domain)
     if coded.has_classes:
         kept = _commonest(codes, size, _MOST_CLASSES)
         places = np.full(size, -1)
         places[kept] = range(len(kept))
-        notes += [f"Confusions are shown for the {len(kept)} commonest labels of {size:,}."] * (size > len(kept))
+        if size > len(kept):
+            notes.append(f"Confusions are shown for the {len(kept)} commonest labels of {size:,}.")
         return [coded.caption(code) for code in kept], places[codes]
     values = np.array(coded.ratings.domain, dtype=np.float64)
     edges = np.linspace(values[0], values[-1], _BANDS + 1)
-    captions = [f"{edges[at]:.4g} to {'under ' * (at < _BANDS - 1)}{edges[at + 1]:.4g}" for at in range(_BANDS)]
+    captions = [f"{low:.4g} to under {high:.4g}" for low, high in pairwise(edges[:-1])]
+    captions.append(f"{edges[-2]:.4g} to {edges[-1]:.4g}")
     return captions, np.searchsorted(edges[1:-1], values[codes] + 1e-9 * np.ptp(values), "right")
 
 
 def _pairs(coded: CodedAnswers, classes: Ints, *, ordered: bool) -> dict[tuple[int, int], tuple[int, set[str]]]:
-    """For each two classes, the number of pairs of answers with them, and their items. The higher class is first."""
+    """Return, for each two classes, the number of pairs of answers that have them, and their items.
+
+    The higher class is first; or if `ordered`, that of the first of the two raters.
+    """
     totals: Counter[tuple[int, int]] = Counter()
     items: dict[tuple[int, int], set[str]] = defaultdict(set)
     units = grouped(coded.ratings.units[coded.shared])
     for done, places in enumerate(units):
         advance(done, len(units))
         answers = coded.shared[places]
-        given = classes[places].tolist()
+        unit_classes = classes[places].tolist()
         if ordered:
-            first, second = given if coded.raters[answers[0]] < coded.raters[answers[1]] else given[::-1]
-            found = {(first, second): 1}
+            first, second = unit_classes if coded.raters[answers[0]] < coded.raters[answers[1]] else unit_classes[::-1]
+            unit_pairs = {(first, second): 1}
         else:
-            times = Counter(given)
-            found = {
+            times = Counter(unit_classes)
+            unit_pairs = {
                 (a, b): times[a] * times[b] if a != b else times[a] * (times[a] - 1) // 2
                 for a, b in combinations_with_replacement(sorted(times, reverse=True), 2)
             }
-        for key, number in found.items():
+        for key, number in unit_pairs.items():
             if number:
                 totals[key] += number
                 items[key].add(coded.answers[answers[0]].item)
@@ -128,33 +145,40 @@ def _pairs(coded: CodedAnswers, classes: Ints, *, ordered: bool) -> dict[tuple[i
 
 
 def _cell(number: int, items: set[str], *, same: bool) -> MatrixCell:
-    return MatrixCell(number, f"on {count(len(items), 'item')}" * bool(number), frozenset(items), muted=same)
+    return MatrixCell(number, f"on {count(len(items), 'item')}" if number else "", frozenset(items), muted=same)
 
 
 def _of_comparisons(coded: CodedAnswers) -> Matrix:
-    """Each pair is turned to face the winner of its firmer answer, so that neither side nor name can show."""
+    """Return the confusion matrix of comparisons.
+
+    Each pair is turned to face the winner of its firmer answer, so that neither side nor name can show.
+    """
     top = 1 if coded.level is Level.MIRRORED else int(np.abs(_signed(coded)).max(initial=1))
-    found = {(a, b): (0, set[str]()) for a in range(top + 1) for b in range(-a, a + 1)}
+    folded = {(a, b): (0, set[str]()) for a in range(top + 1) for b in range(-a, a + 1)}
     for (a, b), (number, items) in _pairs(coded, _signed(coded), ordered=False).items():
         key = (a, b) if a >= -b else (-b, -a)
-        found[key] = found[key][0] + number, found[key][1] | items
+        folded[key] = folded[key][0] + number, folded[key][1] | items
 
     def caption(lean: int, winner: str) -> str:
-        return winner + f", by {abs(lean)}" * (coded.level is Level.GRADED) if lean else "A tie"
+        if not lean:
+            return "A tie"
+        return f"{winner}, by {abs(lean)}" if coded.level is Level.GRADED else winner
 
+    leans = range(top, -top - 1, -1)
     return Matrix(
-        "Confusions",
-        tuple(caption(lean, "A winner") for lean in range(top, -1, -1)),
-        tuple(caption(lean, "The same winner" if lean > 0 else "The other") for lean in range(top, -top - 1, -1)),
-        {(top - a, top - b): _cell(*one, same=a == b) for (a, b), one in found.items()},
-        "The firmer answer",
-        "The other answer",
-        ",.0f",
+        title="Confusions",
+        rows=tuple(caption(lean, "A winner") for lean in range(top, -1, -1)),
+        columns=tuple(caption(lean, "The same winner" if lean > 0 else "The other") for lean in leans),
+        cells={(top - a, top - b): _cell(number, items, same=a == b) for (a, b), (number, items) in folded.items()},
+        row_title="The firmer answer",
+        column_title="The other answer",
+        style=",.0f",
         caption="Pairs of answers to one comparison, whichever side or system they favour. Grey cells agree.",
     )
 
 
 def confusion(coded: CodedAnswers, notes: list[str]) -> Matrix | None:
+    """Return the confusion matrix, if the question has one. Anything that limits it is added to `notes`."""
     if not len(coded.shared):
         return None
     if coded.level.of_pairs:
@@ -163,17 +187,25 @@ def confusion(coded: CodedAnswers, notes: list[str]) -> Matrix | None:
         notes.append("There is no confusion matrix, since an answer is not one label or one number.")
         return None
     captions, classes = _classes(coded, notes)
-    raters = [coded.names[at] for at in np.unique(coded.raters[coded.shared])]
-    two = len(raters) == 2
+    raters = [coded.names[rater] for rater in np.unique(coded.raters[coded.shared])]
+    two_raters = len(raters) == 2
     size = len(captions)
-    found = _pairs(coded, classes, ordered=two)
+    pairs = _pairs(coded, classes, ordered=two_raters)
     cells = {
-        (a, b): _cell(*found.get((a, b), (0, set())), same=a == b)
+        (a, b): _cell(*pairs.get((a, b), (0, set())), same=a == b)
         for a in range(size)
         for b in range(size)
-        if two or b <= a
+        if two_raters or b <= a
     }
-    first, second = raters if two else ("One answer", "The other answer")
-    caption = "Units by each rater’s answer." if two else "Pairs of answers to one unit, each counted once."
-    names = tuple(captions)
-    return Matrix("Confusions", names, names, cells, first, second, ",.0f", caption=f"{caption} Grey cells agree.")
+    first, second = raters if two_raters else ("One answer", "The other answer")
+    caption = "Units by each rater’s answer." if two_raters else "Pairs of answers to one unit, each counted once."
+    return Matrix(
+        title="Confusions",
+        rows=tuple(captions),
+        columns=tuple(captions),
+        cells=cells,
+        row_title=first,
+        column_title=second,
+        style=",.0f",
+        caption=f"{caption} Grey cells agree.",
+    )

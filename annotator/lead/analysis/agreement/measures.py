@@ -16,21 +16,29 @@ from annotator.stats.ratio_estimates import Sums
 
 
 class OwnMeasures:
+    """Gathers the answers to one question, for the measures of its type."""
+
     def __init__(self, question: Question) -> None:
         self._question = question
         self._answers: dict[tuple[str, Hashable], tuple[list[Value], tuple[float, ...]]] = {}
         self._sums: dict[str, Sums] = defaultdict(Counter)
 
     def add(self, item: str, unit: Hashable, value: Value, extent: tuple[float, ...]) -> None:
-        self._answers.setdefault((item, unit), ([], extent))[0].append(value)
+        """Add one rater's answer. `unit` tells the units of an item apart."""
+        values, _ = self._answers.setdefault((item, unit), ([], extent))
+        values.append(value)
 
     def add_label(self, item: str, unit: Hashable, label: Value) -> None:
-        """A label that rests on one answer is that answer, and would flatter the figure."""
+        """Score a unit's answers against its final label, if it has several.
+
+        A label that rests on one answer is that answer, and would flatter the figure.
+        """
         values, _ = self._answers.get((item, unit), ([], ()))
         if len(values) > 1:
             self._sums[item].update(self._question.sums_against(label, values))
 
-    def added_to(self, found: Agreement, method: str) -> Agreement:
+    def added_to(self, agreement: Agreement, method: str) -> Agreement:
+        """Return an agreement with these measures in it. Call it once, after the last answer is added."""
         question = self._question
         agreeing = []
         for done, ((item, _), (values, extent)) in enumerate(self._answers.items()):
@@ -42,17 +50,19 @@ class OwnMeasures:
         items = list(self._sums.values())
         figures = question.figures(sorted({key for sums in items for key in sums}))
         estimates = [ratio_estimates.estimate(figure, items, method) for figure in figures]
-        measures = tuple(Measure(figure.name, *one) for figure, one in zip(figures, estimates, strict=True) if one)
+        measures = tuple(
+            Measure(figure.name, *estimate) for figure, estimate in zip(figures, estimates, strict=True) if estimate
+        )
         if question.level.has_alpha or not agreeing:
-            return replace(found, measures=measures)
+            return replace(agreement, measures=measures)
         notes = ["Raw agreement counts the pairs of answers that are within the question's tolerance."]
         if not estimates[0]:
             notes.insert(0, "Its measure is undefined: every answer is empty, or marks the whole.")
         elif not estimates[0][1]:
             notes.insert(0, f"An interval needs {MIN_ITEMS} items or more.")
         return replace(
-            found,
+            agreement,
             measures=measures if estimates[0] else (),
             observed=fmean(agreeing),
-            note=" ".join([*notes, found.note]).strip(),
+            note=" ".join([*notes, agreement.note]).strip(),
         )

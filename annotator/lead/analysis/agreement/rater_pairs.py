@@ -21,20 +21,22 @@ _ERROR_RATES = {Level.TRANSCRIPT: "wer", Level.SEGMENTS: "der"}
 
 
 def _error_rate(coded: CodedAnswers, name: str, references: Ints, others: Ints) -> Coefficient:
+    """Return the error rate of some answers, each against its reference."""
     assert coded.asked.question
     items: dict[str, Sums] = defaultdict(Counter)
     for reference, other in zip(references, others, strict=True):
-        one = coded.answers[reference]
-        items[one.item].update(coded.asked.question.sums_against(one.value, [coded.answers[other].value]))
-        items[one.item]["units"] += 1  # Or an item whose reference is empty would lose its errors.
+        answer = coded.answers[reference]
+        items[answer.item].update(coded.asked.question.sums_against(answer.value, [coded.answers[other].value]))
+        items[answer.item]["units"] += 1  # Or an item whose reference is empty would lose its errors.
     rate = ratio_estimates.RatioFigure(
         name, lambda totals: totals["errors"] / totals["labelled"], ("units", "errors", "labelled")
     )
-    found = ratio_estimates.estimate(rate, list(items.values()), "jackknife")
-    return figure(name, found, len(references), undefined="Undefined: the reference is empty.")
+    estimate = ratio_estimates.estimate(rate, list(items.values()), "jackknife")
+    return figure(name, estimate, len(references), undefined="Undefined: the reference is empty.")
 
 
 def _figures(coded: CodedAnswers, couples: Couples, costs: Costs) -> Iterator[Coefficient]:
+    """Yield every figure that applies to the couples of two raters."""
     units = len(couples.pairs)
     places = np.r_[couples.first, couples.second]
     for name, table in costs.items():
@@ -51,25 +53,28 @@ def _figures(coded: CodedAnswers, couples: Couples, costs: Costs) -> Iterator[Co
 def of_raters(
     coded: CodedAnswers, costs: Costs, least: int, notes: list[str]
 ) -> tuple[tuple[str, ...], tuple[Pair, ...]]:
-    """The raters of the matrix, and those of their pairs that share a unit."""
+    """Return the raters of the matrix, and those of their pairs that share a unit."""
     loads = sums(coded.raters[coded.shared], size=len(coded.names))
     busiest = np.sort(np.argsort(-loads, kind="stable")[: min(MOST_RATERS, np.count_nonzero(loads))])
     if np.count_nonzero(loads) > len(busiest):
         notes.append(f"Pairs are shown for the {len(busiest)} busiest raters of {np.count_nonzero(loads):,}.")
     places = np.flatnonzero(np.isin(coded.raters, busiest))
     among = Couples.of(coded.ratings.units[places], coded.raters[places])
-    every = Couples(places[among.first], places[among.second], among.pairs)
+    all_couples = Couples(places[among.first], places[among.second], among.pairs)
     codes = coded.ratings.codes
     main = next((name for name in ("weighted_kappa_quadratic", "cohen_kappa") if name in costs), coded.statistic)
-    found = []
-    groups = grouped(every.pairs)
+    pairs = []
+    groups = grouped(all_couples.pairs)
     for done, group in enumerate(groups):
         advance(done, len(groups))
-        couples = every.only(group)
+        couples = all_couples.only(group)
         figures = [withheld(main, len(group), least)] if len(group) < least else _figures(coded, couples, costs)
-        first, second = (coded.names[coded.raters[side[0]]] for side in (couples.first, couples.second))
-        parted = coded.items(couples.first[codes[couples.first] != codes[couples.second]])
-        found.append(Pair(first, second, tuple(sorted(figures, key=lambda one: one.name != main)), parted))
+        first = coded.names[coded.raters[couples.first[0]]]
+        second = coded.names[coded.raters[couples.second[0]]]
+        disputed = coded.items(couples.first[codes[couples.first] != codes[couples.second]])
+        pairs.append(
+            Pair(first, second, tuple(sorted(figures, key=lambda coefficient: coefficient.name != main)), disputed)
+        )
     if few := sum(len(group) < least for group in groups):
         notes.append(f"Withheld: {count(few, 'pair')} of raters with fewer than {count(least, 'unit')} in common.")
-    return tuple(coded.names[at] for at in busiest), tuple(found)
+    return tuple(coded.names[rater] for rater in busiest), tuple(pairs)

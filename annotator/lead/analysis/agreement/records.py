@@ -48,11 +48,16 @@ Rows: TypeAlias = dict[str, list[dict[str, Any]]]
 
 
 def _row(part: str, cells: tuple[Any, ...], behind: frozenset[str], *, items: bool) -> dict[str, Any]:
-    return dict(zip(COLUMNS[part], cells, strict=True)) | ({"items": sorted(behind)} if items else {})
+    row = dict(zip(COLUMNS[part], cells, strict=True))
+    if items:
+        row["items"] = sorted(behind)
+    return row
 
 
 @dataclass(frozen=True)
 class Coefficient:
+    """One figure of agreement, with its interval and the units that it rests on."""
+
     name: str  # Of a coefficient, a key of TITLES; or else the label or the slice.
     value: float | None  # None where it is undefined, withheld or does not apply. `note` says which.
     interval: tuple[float, float] | None = None
@@ -62,27 +67,43 @@ class Coefficient:
     items: frozenset[str] = frozenset()
 
     def cells(self) -> tuple[Any, ...]:
+        """Return the cells that every row of a figure has."""
         return self.name, self.value, self.interval and list(self.interval), self.units, self.note
 
     def drawn(self, *, muted: bool = False) -> ChartRow:
-        beside = "" if self.observed is None else f"{self.observed:.0%}", f"{self.units:,}"
-        return ChartRow(self.name, self.value, self.interval, self.note, beside, self.items, muted)
+        """Return the figure as a row of a chart."""
+        observed = "" if self.observed is None else f"{self.observed:.0%}"
+        return ChartRow(
+            label=self.name,
+            value=self.value,
+            interval=self.interval,
+            note=self.note,
+            beside=(observed, f"{self.units:,}"),
+            items=self.items,
+            muted=muted,
+        )
 
 
 @dataclass(frozen=True)
 class Pair:
+    """The agreement of two raters."""
+
     first: str
     second: str
     figures: tuple[Coefficient, ...]  # The first is the matrix's.
     items: frozenset[str]  # Where the two differ.
 
     def beside(self) -> str:
-        """The other figures, in words."""
-        return "; ".join(f"{TITLES[one.name]} {one.value:.3f}" for one in self.figures[1:] if one.value is not None)
+        """Return the figures other than the matrix's, in words."""
+        return "; ".join(
+            f"{TITLES[figure.name]} {figure.value:.3f}" for figure in self.figures[1:] if figure.value is not None
+        )
 
 
 @dataclass(frozen=True)
 class InDepth:
+    """Every figure of agreement on one question."""
+
     question: str
     prompt: str
     level: Level
@@ -94,15 +115,19 @@ class InDepth:
     notes: tuple[str, ...]
 
     def rows(self, *, items: bool = False) -> Rows:
-        """Each part as plain rows. `items` adds the ids behind each."""
+        """Return each part as plain rows. `items` adds the ids behind each."""
         matrix = self.confusion or Matrix("", (), ())
         return {
-            "coefficients": [_row("coefficients", one.cells(), one.items, items=False) for one in self.coefficients],
-            "labels": [_row("labels", (*one.cells(), one.observed), one.items, items=items) for one in self.labels],
+            "coefficients": [
+                _row("coefficients", figure.cells(), figure.items, items=False) for figure in self.coefficients
+            ],
+            "labels": [
+                _row("labels", (*label.cells(), label.observed), label.items, items=items) for label in self.labels
+            ],
             "pairs": [
-                _row("pairs", (pair.first, pair.second, *one.cells()), pair.items, items=items)
+                _row("pairs", (pair.first, pair.second, *figure.cells()), pair.items, items=items)
                 for pair in self.pairs
-                for one in pair.figures
+                for figure in pair.figures
             ],
             "confusions": [
                 _row("confusions", (matrix.rows[row], matrix.columns[column], cell.value), cell.items, items=items)
@@ -111,58 +136,77 @@ class InDepth:
         }
 
     def lacking(self) -> list[str]:
-        """A sentence for each reason why coefficients have no value."""
+        """Return a sentence for each reason why coefficients have no value."""
         reasons: dict[str, list[str]] = {}
-        for one in self.coefficients:
-            if one.value is None:
-                reasons.setdefault(one.note, []).append(TITLES[one.name].rpartition(": ")[2].replace(", ", " "))
+        for figure in self.coefficients:
+            if figure.value is None:
+                reasons.setdefault(figure.note, []).append(TITLES[figure.name].rpartition(": ")[2].replace(", ", " "))
         return [f"{', '.join(names)}: {why}" for why, names in reasons.items()]
 
     def coefficient_chart(self) -> Dots | None:
+        """Return a chart of the coefficients that have a value, if any has."""
         rows = tuple(
             ChartRow(
-                TITLES[one.name], one.value, one.interval, one.note, (f"{one.units:,}",), muted=one.name == "observed"
+                label=TITLES[figure.name],
+                value=figure.value,
+                interval=figure.interval,
+                note=figure.note,
+                beside=(f"{figure.units:,}",),
+                muted=figure.name == "observed",
             )
-            for one in self.coefficients
-            if one.value is not None
+            for figure in self.coefficients
+            if figure.value is not None
         )
         caption = "The same answers by each coefficient that applies, with its 95% interval."
         return Dots("Coefficients", rows, "Figure", ("Units",), span=(0, 1), caption=caption) if rows else None
 
     def label_chart(self) -> Dots | None:
+        """Return a chart of the agreement on each label, if there are labels."""
+        if not self.labels:
+            return None
         caption = "Krippendorff’s α for giving each label or not. A row stands for the items where raters part on it."
-        caption += _GUIDES
-        rows = tuple(one.drawn() for one in self.labels)
-        columns = ("Same answer", "Units with it")
-        chart = Dots("Agreement on each label", rows, "α", columns, ".2f", (0, 1), (TENTATIVE, RELIABLE), caption)
-        return chart if rows else None
+        return Dots(
+            title="Agreement on each label",
+            rows=tuple(label.drawn() for label in self.labels),
+            axis="α",
+            columns=("Same answer", "Units with it"),
+            span=(0, 1),
+            guides=(TENTATIVE, RELIABLE),
+            caption=caption + _GUIDES,
+        )
 
     def rater_chart(self) -> Matrix | None:
+        """Return a matrix of the agreement of each two raters, if any two have a figure."""
         if not any(pair.figures[0].value is not None for pair in self.pairs):
             return None
-        place = {name: at for at, name in enumerate(self.raters)}
+        place = {name: index for index, name in enumerate(self.raters)}
         cells = {}
         for pair in self.pairs:
-            one = pair.figures[0]
+            figure = pair.figures[0]
             a = place[pair.first]
             b = place[pair.second]
-            ends = "{:.2f} to {:.2f}".format(*one.interval) if one.interval else ""
-            note = ", ".join(filter(None, [ends, count(one.units, "unit"), one.note, pair.beside()]))
-            cells[a, b] = cells[b, a] = MatrixCell(one.value, note, pair.items)
+            ends = "{:.2f} to {:.2f}".format(*figure.interval) if figure.interval else ""
+            note = ", ".join(filter(None, [ends, count(figure.units, "unit"), figure.note, pair.beside()]))
+            cells[a, b] = MatrixCell(figure.value, note, pair.items)
+            cells[b, a] = cells[a, b]
         caption = (
             f"{TITLES[self.pairs[0].figures[0].name]} of each two raters. "
             "A cell stands for the items where the two differ."
         )
-        caption += " A dot is withheld or undefined." * any(cell.value is None for cell in cells.values())
+        if any(cell.value is None for cell in cells.values()):
+            caption += " A dot is withheld or undefined."
         return Matrix("Rater by rater", self.raters, self.raters, cells, span=(0, 1), centre=0, caption=caption)
 
     def charts(self) -> list[Chart]:
-        found = self.coefficient_chart(), self.label_chart(), self.rater_chart(), self.confusion
-        return [chart for chart in found if chart]
+        """Return every chart that has something to show."""
+        charts = self.coefficient_chart(), self.label_chart(), self.rater_chart(), self.confusion
+        return [chart for chart in charts if chart]
 
 
 @dataclass(frozen=True)
 class Slices:
+    """Agreement on one question, as a whole and within each slice."""
+
     question: str
     by: str
     statistic: str  # A key of TITLES.
@@ -171,13 +215,29 @@ class Slices:
     notes: tuple[str, ...]
 
     def rows(self, *, items: bool = False) -> Rows:
-        return {"slices": [_row("slices", (*one.cells(), one.observed), one.items, items=items) for one in self.slices]}
+        """Return the slices as plain rows. `items` adds the ids behind each."""
+        return {
+            "slices": [
+                _row("slices", (*figure.cells(), figure.observed), figure.items, items=items) for figure in self.slices
+            ]
+        }
 
     def chart(self) -> Dots:
-        kept = sorted(range(len(self.slices)), key=lambda at: -self.slices[at].units)[: MOST_ROWS - 1]
-        rows = self.whole.drawn(muted=True), *(self.slices[at].drawn() for at in sorted(kept))
+        """Return a chart of the whole and the largest slices."""
+        kept = sorted(range(len(self.slices)), key=lambda index: -self.slices[index].units)[: MOST_ROWS - 1]
+        rows = self.whole.drawn(muted=True), *(self.slices[index].drawn() for index in sorted(kept))
         caption = f"{TITLES[self.statistic]} within each slice, with its 95% interval."
-        caption += f" These are the {len(kept)} largest of {len(self.slices):,}." * (len(kept) < len(self.slices))
-        caption += _GUIDES * (self.statistic == "alpha")
-        axis, guides = ("α", (TENTATIVE, RELIABLE)) if self.statistic == "alpha" else ("Figure", ())
-        return Dots(f"Agreement by {self.by}", rows, axis, ("Same answer", "Units"), ".2f", (0, 1), guides, caption)
+        if len(kept) < len(self.slices):
+            caption += f" These are the {len(kept)} largest of {len(self.slices):,}."
+        is_alpha = self.statistic == "alpha"
+        if is_alpha:
+            caption += _GUIDES
+        return Dots(
+            title=f"Agreement by {self.by}",
+            rows=rows,
+            axis="α" if is_alpha else "Figure",
+            columns=("Same answer", "Units"),
+            span=(0, 1),
+            guides=(TENTATIVE, RELIABLE) if is_alpha else (),
+            caption=caption,
+        )

@@ -16,8 +16,8 @@ from annotator.base.words import count, quoted, suggestion
 from annotator.formats.table.rows import as_text, plain_name
 from annotator.lead.analysis.agreement.coded_answers import CodedAnswers, grouped, in_order, withheld
 from annotator.lead.analysis.agreement.records import Slices
-from annotator.lead.analysis.agreement.table_agreement import number_in
 from annotator.lead.analysis.evidence import Evidence, QuestionEvidence, Rated
+from annotator.lead.analysis.table_answers import number_in
 from annotator.stats.distances import Ints
 
 _NONE = "(none)"
@@ -28,8 +28,13 @@ _MOST_PERIODS = 14
 _MOST_NUMBERS = 12
 
 
-def _moment(one: Rated) -> datetime | None:
-    for text in [one.created] if one.created else (as_text(v) for k, v in one.cells.items() if plain_name(k) in _TIMES):
+def _moment(answer: Rated) -> datetime | None:
+    """Return when an answer was given, in UTC, if that is known."""
+    if answer.created:
+        texts = [answer.created]
+    else:
+        texts = [as_text(cell) for column, cell in answer.cells.items() if plain_name(column) in _TIMES]
+    for text in texts:
         with suppress(ValueError, OverflowError):
             if "-" in text:  # Or a number of milliseconds could pass for a date.
                 moment = datetime.fromisoformat(text.strip())
@@ -38,40 +43,56 @@ def _moment(one: Rated) -> datetime | None:
 
 
 def _separator(items: set[str]) -> str:
-    """What cuts every id into the same number of parts."""
-    return next((one for one in _SEPARATORS if len(n := {item.count(one) for item in items}) == 1 and 0 not in n), "")
+    """Return what cuts every id into the same number of parts, or "" if nothing does."""
+    for separator in _SEPARATORS:
+        counts = {item.count(separator) for item in items}
+        if len(counts) == 1 and 0 not in counts:
+            return separator
+    return ""
 
 
 def _keys(evidence: Evidence) -> dict[str, str]:
-    """Each key of the metadata, by the name that asks for it."""
+    """Return each key of the metadata, by the name that asks for it."""
     keys = dict.fromkeys(key for metadata in evidence.metadata.values() for key in metadata)
-    return {"metadata." * (key in ("system", "time") or key.startswith("id.")) + key: key for key in keys}
+    by_name = {}
+    for key in keys:
+        clashes = key in ("system", "time") or key.startswith("id.")
+        by_name[f"metadata.{key}" if clashes else key] = key
+    return by_name
 
 
 def _id_parts(asked: QuestionEvidence) -> tuple[str, list[str]]:
-    items = {one.item for one in asked.answers}
-    cut = _separator(items)
-    return cut, [f"id.{at + 1}" for at in range(min(items).count(cut) + 1)] if cut else []
+    """Return the separator of the items' ids, and the name that asks for each part."""
+    items = {answer.item for answer in asked.answers}
+    separator = _separator(items)
+    if not separator:
+        return "", []
+    return separator, [f"id.{index + 1}" for index in range(min(items).count(separator) + 1)]
 
 
 def offered(evidence: Evidence, asked: QuestionEvidence) -> list[str]:
-    """What is worth slicing by. A key with one value, or with a text of its own for most items, is not."""
-    found = ["system"] * any(one.systems for one in asked.answers)
-    found += ["time"] * any(map(_moment, asked.answers[:100]))
+    """Return what is worth slicing by. A key with one value, or with a text of its own for most items, is not."""
+    names = []
+    if any(answer.systems for answer in asked.answers):
+        names.append("system")
+    if any(map(_moment, asked.answers[:100])):
+        names.append("time")
     for name, key in _keys(evidence).items():
         texts = {text for metadata in evidence.metadata.values() for text in _texts(metadata.get(key))}
         numeric = all(number_in(text) is not None for text in texts - {_NONE})
-        found += [name] * (len(texts) > 1 and (numeric or len(texts) <= max(2, len(evidence.metadata) // 2)))
-    return found + _id_parts(asked)[1] + list(evidence.groups)
+        if len(texts) > 1 and (numeric or len(texts) <= max(2, len(evidence.metadata) // 2)):
+            names.append(name)
+    return names + _id_parts(asked)[1] + list(evidence.groups)
 
 
 def _texts(value: Any) -> list[str]:
+    """Return the slices that a value of the metadata stands for. A list stands for one for each member."""
     values = value if isinstance(value, list | tuple) else [value]
-    return list(dict.fromkeys(filter(None, (as_text(one).strip() for one in values)))) or [_NONE]
+    return list(dict.fromkeys(filter(None, (as_text(member).strip() for member in values)))) or [_NONE]
 
 
 def _banded(names: list[list[str]], notes: list[str]) -> list[list[str]]:
-    """Many different numbers become quarters."""
+    """Replace each unit's numbers by their quarter, if there are many different ones."""
     numbers = {text: number_in(text) for texts in names for text in texts if text != _NONE}
     known = {text: number for text, number in numbers.items() if number is not None}
     if len(known) < len(numbers) or len(known) <= _MOST_NUMBERS:
@@ -88,22 +109,24 @@ def _banded(names: list[list[str]], notes: list[str]) -> list[list[str]]:
 
 
 def _by_time(units: Sequence[Sequence[Rated]], notes: list[str]) -> list[list[str]]:
+    """Name each unit's period, by the shortest kind of period of which there are few enough."""
     moments = [max(filter(None, map(_moment, unit)), default=None) for unit in units]
-    hours = {one.replace(minute=0, second=0, microsecond=0) for one in moments if one}
+    hours = {moment.replace(minute=0, second=0, microsecond=0) for moment in moments if moment}
     if units and not hours:
         raise InputError("These ratings have no times. Give the table a column `created`, such as 2025-03-01 14:30.")
-    periods = _PERIODS[not any(one.hour for one in hours) :]
-    period = next((one for one in periods if len({hour.strftime(one) for hour in hours}) <= _MOST_PERIODS), "%Y")
+    periods = _PERIODS if any(moment.hour for moment in hours) else _PERIODS[1:]
+    fitting = (pattern for pattern in periods if len({hour.strftime(pattern) for hour in hours}) <= _MOST_PERIODS)
+    period = next(fitting, "%Y")
     notes.append(
         "A unit stands at the time of its last answer, in UTC. In a study, an import has the time it was made."
     )
-    return [[one.strftime(period) if one else _NONE] for one in moments]
+    return [[moment.strftime(period) if moment else _NONE] for moment in moments]
 
 
-def _names(
+def _slice_names(
     evidence: Evidence, asked: QuestionEvidence, by: str, units: Sequence[Sequence[Rated]], notes: list[str]
 ) -> list[list[str]]:
-    """The slices that each unit belongs to."""
+    """Return the slices that each unit belongs to."""
     if by == "time":
         return _by_time(units, notes)
     if by == "system":
@@ -113,54 +136,67 @@ def _names(
         if any(len(unit[0].systems) > 1 for unit in units):
             notes.append("A comparison counts for each of its systems.")
         return [list(unit[0].systems) or [_NONE] for unit in units]
-    cut, parts = _id_parts(asked)
+    separator, parts = _id_parts(asked)
     if by in parts:
-        return [[unit[0].item.split(cut)[parts.index(by)] or _NONE] for unit in units]
-    if by not in (keys := _keys(evidence)):
+        return [[unit[0].item.split(separator)[parts.index(by)] or _NONE] for unit in units]
+    keys = _keys(evidence)
+    if by not in keys:
         known = offered(evidence, asked)
         cure = suggestion(by, known) if known else "Its items have no metadata, systems or times."
         raise InputError(f"{evidence.title} cannot be sliced by {quoted(by)}. {cure}")
     return _banded([_texts(evidence.metadata.get(unit[0].item, {}).get(keys[by])) for unit in units], notes)
 
 
-def _place(name: str) -> tuple[Any, ...]:
+def _sort_key(name: str) -> tuple[Any, ...]:
     return name == _NONE, in_order(name.partition(" to ")[0]), name
 
 
 def _members(evidence: Evidence, coded: CodedAnswers, by: str, notes: list[str]) -> dict[str, list[Ints]]:
-    """For each slice, the places of the answers on each of its units."""
-    units = [coded.shared[one] for one in grouped(coded.ratings.units[coded.shared])]
+    """Return, for each slice, the places of the answers on each of its units."""
+    units = [coded.shared[group] for group in grouped(coded.ratings.units[coded.shared])]
     if groups := evidence.groups.get(by):
         notes.append("A group’s figure compares its own raters with each other.")
-        notes += [groups.note] * groups.withheld
-        within = {
-            name: np.array([one.rater in raters for one in coded.answers]) for name, raters in groups.named.items()
-        }
-        return {name: [unit[own[unit]] for unit in units if own[unit].sum() > 1] for name, own in within.items()}
+        if groups.withheld:
+            notes.append(groups.note)
+        by_group = {}
+        for name, raters in groups.named.items():
+            in_group = np.array([answer.rater in raters for answer in coded.answers])
+            by_group[name] = [unit[in_group[unit]] for unit in units if in_group[unit].sum() > 1]
+        return by_group
     members = defaultdict(list)
-    names = _names(evidence, coded.asked, by, [[coded.answers[at] for at in unit.tolist()] for unit in units], notes)
-    for unit, own in zip(units, names, strict=True):
-        for name in own:
+    names = _slice_names(
+        evidence, coded.asked, by, [[coded.answers[place] for place in unit.tolist()] for unit in units], notes
+    )
+    for unit, unit_slices in zip(units, names, strict=True):
+        for name in unit_slices:
             members[name].append(unit)
     return members
 
 
 def sliced(evidence: Evidence, coded: CodedAnswers, by: str, least: int) -> Slices:
+    """Measure agreement within each slice that has `least` units, and as a whole."""
     notes = list[str]()
-    found = []
+    figures = []
     members = _members(evidence, coded, by, notes)
-    for done, name in enumerate(sorted(members, key=_place)):
+    for done, name in enumerate(sorted(members, key=_sort_key)):
         advance(done, len(members))
         places = np.concatenate([coded.shared[:0], *members[name]])
         size = len(members[name])
-        one = withheld(name, size, least) if size < least else coded.measure(name, places)
-        found.append(replace(one, items=coded.items(places)))
-    if few := [one.units for one in found if one.units < least]:
+        figure = withheld(name, size, least) if size < least else coded.measure(name, places)
+        figures.append(replace(figure, items=coded.items(places)))
+    if few := [figure.units for figure in figures if figure.units < least]:
         notes.append(
             f"Withheld: {count(len(few), 'slice')} with fewer than {count(least, 'unit')} judged twice. "
             "Their units count in the whole."
         )
-    if coded.level.has_alpha and len(found) > 1:
+    if coded.level.has_alpha and len(figures) > 1:
         notes.append("α is lower where a slice’s units are alike, so read it beside the share of same answers.")
     whole = replace(coded.measure("All", coded.shared), items=coded.items(coded.shared))
-    return Slices(coded.asked.name, by, coded.statistic, whole, tuple(found), tuple(notes))
+    return Slices(
+        question=coded.asked.name,
+        by=by,
+        statistic=coded.statistic,
+        whole=whole,
+        slices=tuple(figures),
+        notes=tuple(notes),
+    )

@@ -32,95 +32,112 @@ class Gathering:
         self._file = file
         self._form = form
         self._tallies = {name: AnswerTally(name, question.prompt) for name, question in form.questions.items()}
-        self._own = {name: OwnMeasures(question) for name, question in form.questions.items() if question.figures([])}
+        self._measures = {
+            name: OwnMeasures(question) for name, question in form.questions.items() if question.figures([])
+        }
 
     def leave_out(self, target: Target, why: str, answers: int = 1) -> None:
+        """Count answers that do not enter the figure, under their reason."""
         self._tallies[target.question].left_out[why] += answers
 
     def sift(self, returned: Iterable[Returned]) -> dict[Target, list[Opinion]]:
-        """Each rater's one answer for each target. All else is counted as left out."""
+        """Return each rater's one answer for each target, and count all else as left out."""
         answered, left_out = independent_judgments.sift(returned)
         for target, why in left_out:
             self.leave_out(target, why)
         return answered
 
     def add(self, item: Item, target: Target, opinions: list[Opinion]) -> None:
+        """Add the raters' answers for one target."""
         question = self._form.questions[target.question]
         tally = self._tallies[target.question]
         size = extent(self._file, self._form, item, target)
-        for one in opinions:
-            value = one.values[target]
-            unsure = Flag.UNSURE in one.judgment.flags
-            tally.add(item.name, target.systems, one.rater.id, question.datum(value, target.systems), unsure=unsure)
-            tally.suggested += one.judgment.seen == SEEN_SUGGESTION
-            if target.question in self._own:
-                self._own[target.question].add(item.name, target.systems, value, size)
+        for opinion in opinions:
+            value = opinion.values[target]
+            unsure = Flag.UNSURE in opinion.judgment.flags
+            tally.add(item.name, target.systems, opinion.rater.id, question.datum(value, target.systems), unsure=unsure)
+            tally.suggested += opinion.judgment.seen == SEEN_SUGGESTION
+            if target.question in self._measures:
+                self._measures[target.question].add(item.name, target.systems, value, size)
 
-    def add_first_round(self, dossier: ItemHistory) -> dict[Target, list[Opinion]]:
-        """Gives the answers that it took."""
-        answered = self.sift(independent_judgments.first_round(independent_judgments.of(self._form, dossier)))
+    def add_first_round(self, history: ItemHistory) -> dict[Target, list[Opinion]]:
+        """Add an item's answers of the first round, and return them."""
+        answered = self.sift(independent_judgments.first_round(independent_judgments.of(self._form, history)))
         for target, opinions in answered.items():
-            self.add(dossier.item, target, opinions)
+            self.add(history.item, target, opinions)
         return answered
 
     def ratings(self, name: str) -> Ratings:
+        """Return the pairable ratings of a question."""
         question = self._form.questions[name]
         return self._tallies[name].ratings(question.level, question.domain()).pairable()
 
     def measure(self, method: str = "jackknife") -> list[Agreement]:
+        """Measure agreement on each question."""
         questions = self._form.questions
-        found = {name: self._tallies[name].measure(one.level, one.domain(), method) for name, one in questions.items()}
-        return [self._own[name].added_to(one, method) if name in self._own else one for name, one in found.items()]
+        agreements = []
+        for name, question in questions.items():
+            agreement = self._tallies[name].measure(question.level, question.domain(), method)
+            if name in self._measures:
+                agreement = self._measures[name].added_to(agreement, method)
+            agreements.append(agreement)
+        return agreements
 
 
-def _compared(text: str) -> AgreementAnswer:
-    found = AgreementAnswer(*answers_from_json(text))
-    return found._replace(systems=tuple(found.systems), extent=tuple(found.extent))
+def _cached_answer(text: str) -> AgreementAnswer:
+    answer = AgreementAnswer(*answers_from_json(text))
+    return answer._replace(systems=tuple(answer.systems), extent=tuple(answer.extent))
 
 
-def _own(
-    found: ResultsCache, question: Question, items: Iterable[int], answers: CodedColumn[AgreementAnswer]
+def _own_measures(
+    cached: ResultsCache, question: Question, items: Iterable[int], answers: CodedColumn[AgreementAnswer]
 ) -> OwnMeasures:
-    own = OwnMeasures(question)
-    for item, one in zip(items, answers.values(), strict=True):
-        own.add(str(item), one.systems, one.value, one.extent)
+    """Gather the measures of a question's type. Transcripts are also scored against their final labels."""
+    measures = OwnMeasures(question)
+    for item, answer in zip(items, answers.values(), strict=True):
+        measures.add(str(item), answer.systems, answer.value, answer.extent)
     if question.level is Level.TRANSCRIPT:
-        table = found[CacheTable.LABELS]
+        table = cached[CacheTable.LABELS]
         for item, label in zip(table.items.tolist(), table.columns[0].map(label_of).values(), strict=True):
             settled = isinstance(label.value, str) and label.status is not Status.SINGLE
             if label.target.question == question.name and settled:
-                own.add_label(str(item), label.target.systems, label.value)
-    return own
+                measures.add_label(str(item), label.target.systems, label.value)
+    return measures
 
 
-def _measure(found: ResultsCache, every: CodedColumn[AgreementAnswer], question: Question, method: str) -> Agreement:
-    table = found[CacheTable.AGREEMENT]
+def _measure(
+    cached: ResultsCache, all_answers: CodedColumn[AgreementAnswer], question: Question, method: str
+) -> Agreement:
+    table = cached[CacheTable.AGREEMENT]
     left_out = Counter[str]()
-    for one, times in every.counted():
-        left_out[one.left_out] += times * (one.question == question.name)
-    rows = every.where(lambda one: one.question == question.name and not one.left_out)
+    for answer, times in all_answers.counted():
+        if answer.question == question.name:
+            left_out[answer.left_out] += times
+    rows = all_answers.where(lambda answer: answer.question == question.name and not answer.left_out)
     items = table.items[rows]
-    answers = every.only(rows).distinct(id)
+    answers = all_answers.only(rows).distinct(id)
     tallied = Tallied(
-        question.name,
-        question.prompt,
-        items,
-        crossed(items, answers.map(lambda one: one.systems).distinct().codes),
-        answers.map(lambda one: question.datum(one.value, one.systems)),
-        answers.where(lambda one: one.unsure),
-        len(table.columns[1].only(rows).distinct().terms),
-        int(np.count_nonzero(answers.where(lambda one: one.suggested))),
-        left_out,
+        name=question.name,
+        prompt=question.prompt,
+        items=items,
+        units=crossed(items, answers.map(lambda answer: answer.systems).distinct().codes),
+        values=answers.map(lambda answer: question.datum(answer.value, answer.systems)),
+        unsure=answers.where(lambda answer: answer.unsure),
+        raters=len(table.columns[1].only(rows).distinct().terms),
+        suggested=int(np.count_nonzero(answers.where(lambda answer: answer.suggested))),
+        left_out=left_out,
     )
-    measured = tallied.measure(question.level, question.domain(), method)
-    return (
-        _own(found, question, items.tolist(), answers).added_to(measured, method) if question.figures([]) else measured
-    )
+    agreement = tallied.measure(question.level, question.domain(), method)
+    if not question.figures([]):
+        return agreement
+    return _own_measures(cached, question, items.tolist(), answers).added_to(agreement, method)
 
 
 def measure(file: File, method: str) -> list[Agreement]:
-    """The headline figures, which are those of the first round."""
-    transcripts = any(one.level is Level.TRANSCRIPT for one in settings.load(file).form.questions.values())
-    found = results_cache.read(file, CacheTable.AGREEMENT, *[CacheTable.LABELS] * transcripts)
-    every = found[CacheTable.AGREEMENT].columns[0].distinct().map(_compared)
-    return [_measure(found, every, question, method) for question in found.context.settings.form.questions.values()]
+    """Return the headline agreement on each question, which is that of the first round."""
+    tables = [CacheTable.AGREEMENT]
+    if any(question.level is Level.TRANSCRIPT for question in settings.load(file).form.questions.values()):
+        tables.append(CacheTable.LABELS)
+    cached = results_cache.read(file, *tables)
+    answers = cached[CacheTable.AGREEMENT].columns[0].distinct().map(_cached_answer)
+    return [_measure(cached, answers, question, method) for question in cached.context.settings.form.questions.values()]

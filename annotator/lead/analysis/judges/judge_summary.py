@@ -9,11 +9,11 @@ import numpy as np
 from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.base.words import count, listed, quoted, suggestion
-from annotator.lead.analysis.agreement.table_agreement import number_in
 from annotator.lead.analysis.evidence import Evidence, QuestionEvidence
 from annotator.lead.analysis.judges import accuracy, alt_test, bias, prediction_powered
 from annotator.lead.analysis.judges.alignment import UNJUDGED, Judge, People, judge_of
 from annotator.lead.analysis.judges.bias import LENGTH, OWN, SLOT, Scorer
+from annotator.lead.analysis.table_answers import number_in
 from annotator.model.judges import (
     MIN_TEST_ITEMS,
     NOT_RANDOM,

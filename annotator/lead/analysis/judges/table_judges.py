@@ -10,10 +10,9 @@ from annotator.base.words import listed, quoted, suggestion
 from annotator.formats import verdicts
 from annotator.formats.ratings import RatingRow
 from annotator.formats.table.rows import RowError
-from annotator.lead.analysis import table_evidence
-from annotator.lead.analysis.agreement import table_agreement
-from annotator.lead.analysis.agreement.table_agreement import TableAnswer
+from annotator.lead.analysis import table_answers, table_evidence
 from annotator.lead.analysis.evidence import Evidence, QuestionEvidence, Rated
+from annotator.lead.analysis.table_answers import TableAnswer
 from annotator.model.judges import Verdicts
 from annotator.model.settings import Level
 from annotator.model.sources import TableFile
@@ -34,10 +33,10 @@ class _VerdictReader:
         self._labels = {str(one).casefold(): one for one in asked.domain} | {one: one for one in asked.domain}
 
     def add(self, rating: RatingRow) -> None:
-        answer = table_agreement.answer_of(rating)
+        answer = table_answers.answer_of(rating)
         if len(answer.systems) != self._size and self._asked.answers:
             rating = self._placed(answer)
-            answer = table_agreement.answer_of(rating)
+            answer = table_answers.answer_of(rating)
         read = self._value(answer) if answer.text else None
         value, datum = read or (None, None)
         order = rating.names("order") or (rating.compared if "left" in rating.columns else [])
@@ -80,7 +79,7 @@ class _VerdictReader:
         if level is Level.GRADED or not level.has_alpha:
             raise InputError(f"Verdicts on {quoted(self._asked.name)} need a study. Import them into it as a judge’s.")
         try:
-            datum = table_agreement.datum_of(answer, level, all_numbers=False)
+            datum = table_answers.datum_of(answer, level, all_numbers=False)
         except RowError:
             return None
         if level is Level.KENDALL and sorted(datum) != sorted(self._asked.domain[0]):  # type: ignore[call-overload]

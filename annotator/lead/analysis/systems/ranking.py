@@ -8,12 +8,12 @@ from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.base.words import count, quoted, suggestion
 from annotator.formats.table.rows import as_text, plain_name
-from annotator.lead.analysis.agreement.table_agreement import number_in
 from annotator.lead.analysis.evidence import Evidence, QuestionEvidence
 from annotator.lead.analysis.systems import comparisons, pairwise_outcomes, sample, scores, standings
 from annotator.lead.analysis.systems.records import Basis, RankingMethod, ScoreKind, Slice, SystemRanking
 from annotator.lead.analysis.systems.sample import RankingSample
 from annotator.lead.analysis.systems.score_records import Scoring, Setting
+from annotator.lead.analysis.table_answers import number_in
 from annotator.model.intake import SMALL_GROUPS, Groups
 from annotator.model.settings import About
 

@@ -6,9 +6,9 @@ from typing import Any
 from annotator.base.errors import InputError
 from annotator.base.words import listed, quoted, suggestion
 from annotator.formats.table.rows import plain_name
-from annotator.lead.analysis.agreement.table_agreement import number_in
 from annotator.lead.analysis.evidence import Evidence, QuestionEvidence
 from annotator.lead.analysis.systems.score_records import SETTINGS, Metric, Scoring, Setting
+from annotator.lead.analysis.table_answers import number_in
 from annotator.model.settings import HIDDEN_REFERENCE, About, Kind, Level
 
 _SCALES = (Level.ORDINAL, Level.INTERVAL, Level.RATIO)

@@ -32,6 +32,8 @@ _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 @dataclass(frozen=True, slots=True)
 class TableAnswer:
+    """A row of ratings, with its target, its rater and the text of its value."""
+
     rating: RatingRow
     item: str
     systems: tuple[str, ...]
@@ -40,12 +42,14 @@ class TableAnswer:
 
 
 def answer_of(rating: RatingRow) -> TableAnswer:
+    """Read a row's target, rater and value. Refuse a row that lacks a name."""
     return TableAnswer(
         rating, rating.name("item"), _systems(rating), rating.name("rater"), rating.text("value").strip()
     )
 
 
 def check_level(level: str | None) -> None:
+    """Refuse a level that a table cannot be given."""
     if level is not None and level not in LEVELS:
         raise InputError(f"{quoted(level)} is not a level. {suggestion(level, LEVELS)}")
 
@@ -76,21 +80,24 @@ def _systems(rating: RatingRow) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def number_in(text: str) -> float | None:
+    """Return the number that a text spells, with a decimal point or comma, or None if it spells none."""
     text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
     if not _NUMBER.fullmatch(text):
         return None
-    return number if math.isfinite(number := float(text.replace(",", "."))) else None
+    number = float(text.replace(",", "."))
+    return number if math.isfinite(number) else None
 
 
 def _members(text: str) -> tuple[str, ...] | None:
+    """Return the members of a JSON list as texts, or None if the text is no list."""
     if text.startswith("["):
         with suppress(ValueError, RecursionError):
             return tuple(map(as_text, json.loads(text)))
     return None
 
 
-def _guess(answers: list[TableAnswer], texts: set[str], columns: Mapping[str, str]) -> tuple[Level, str]:
-    """The level, and a word on it where the table leaves room for doubt."""
+def _guess_level(answers: list[TableAnswer], texts: set[str], columns: Mapping[str, str]) -> tuple[Level, str]:
+    """Return the likely level, and a remark on it where the table leaves room for doubt."""
     if answers and (declared := answers[0].rating.text("level")) in list(Level):
         return Level(declared), ""
     if "left" in columns:
@@ -98,16 +105,22 @@ def _guess(answers: list[TableAnswer], texts: set[str], columns: Mapping[str, st
     if texts and all(_members(text) is not None for text in texts):
         return Level.MASI, "The values are lists, taken as sets. If they are rankings, give --level kendall."
     numbers = {number_in(text) for text in texts}
-    if None in numbers and len(numbers) > 3 and sum(number_in(one.text) is None for one in answers) < len(answers) / 2:
+    if (
+        None in numbers
+        and len(numbers) > 3
+        and sum(number_in(answer.text) is None for answer in answers) < len(answers) / 2
+    ):
         odd = listed(sorted(text for text in texts if number_in(text) is None), 3)
         cure = "Empty the cells that mean no answer."
         return Level.NOMINAL, f"Most values are numbers, but {odd} is not, so all are taken as labels. {cure}"
     if None in numbers or len(numbers) <= 2:
         return Level.NOMINAL, ""
-    scale = plain_name(columns["value"]) in _SCALE_NAMES
-    if len(numbers) > (_SCALE_POINTS if scale else _MANY_NUMBERS) or any(number and number % 1 for number in numbers):
+    named_as_scale = plain_name(columns["value"]) in _SCALE_NAMES
+    if len(numbers) > (_SCALE_POINTS if named_as_scale else _MANY_NUMBERS) or any(
+        number and number % 1 for number in numbers
+    ):
         return Level.INTERVAL, "The values are taken as measurements. If they stand for labels, give --level nominal."
-    if scale:
+    if named_as_scale:
         return (
             Level.ORDINAL,
             "The values are taken as points of a scale. If they stand for labels, give --level nominal.",
@@ -119,20 +132,26 @@ def _guess(answers: list[TableAnswer], texts: set[str], columns: Mapping[str, st
 
 
 def level_of(
-    answers: list[TableAnswer], texts: set[str], columns: Mapping[str, str], named: str | None
+    answers: list[TableAnswer], texts: set[str], columns: Mapping[str, str], named_level: str | None
 ) -> tuple[Level, str]:
-    level, remark = _guess(answers, texts, columns)
-    return (Level(named), "") if named and level is not Level.MIRRORED else (level, remark)
+    """Return the level that the user named, or else a guess with any remark on it. Comparisons keep their level."""
+    level, remark = _guess_level(answers, texts, columns)
+    if named_level and level is not Level.MIRRORED:
+        return Level(named_level), ""
+    return level, remark
 
 
 def datum_of(answer: TableAnswer, level: Level, *, all_numbers: bool) -> Hashable:
+    """Return an answer's value as agreement takes it. Refuse one that does not fit the level."""
     row = answer.rating.row
     column = answer.rating.columns["value"]
     if level is Level.MIRRORED:
         if len(set(answer.systems)) != 2:
             row.refuse("a comparison needs two different systems. Correct the row, or remove it.")
         winner = answer.rating.winner()
-        return TIED if winner == TIE else FIRST if winner == answer.systems[0] else SECOND
+        if winner == TIE:
+            return TIED
+        return FIRST if winner == answer.systems[0] else SECOND
     if level is Level.NOMINAL:
         # 3 and 3.0 are one label, as pandas writes either; 007 and 7 are two.
         return re.sub(r"[.,]0$", "", answer.text) if all_numbers else answer.text
