@@ -77,11 +77,10 @@ def per_label(coded: CodedAnswers, notes: list[str]) -> tuple[Coefficient, ...]:
         yes = sums(paired.units, binary.codes)
         disputed = coded.items(coded.shared[((yes > 0) & (yes < sizes))[paired.units]])
         coefficient = figure(label, alpha_of(binary), int(np.count_nonzero(yes)))
-        figures.append(
-            replace(coefficient, observed=raw_agreement(binary), items=disputed)
-            if coefficient.units
-            else replace(coefficient, note="Undefined: nobody gave it.")
-        )
+        if coefficient.units:
+            figures.append(replace(coefficient, observed=raw_agreement(binary), items=disputed))
+        else:
+            figures.append(replace(coefficient, note="Undefined: nobody gave it."))
     if coded.level.of_pairs:
         signs = np.sign(_signed(coded))
         decided = signs != 0

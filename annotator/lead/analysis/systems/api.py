@@ -17,128 +17,183 @@ from annotator.model.cases import Status
 from annotator.model.charts import Dots, Matrix
 from annotator.model.settings_reader import Section
 
-_OWN = ("on", "keep_excluded", "style", "baseline")
-_STANDING = ("name", "score", "low", "high", "rank", "best_rank", "worst_rank", "items", "units", "judgments", "raters")
-_DIFFERENCE = ("better", "worse", "difference", "low", "high", "p", "real", "units_needed")
-_MEETING = ("system", "opponent", "wins", "ties", "losses", "items", "win_rate", "low", "high")
+_RANKING_OPTIONS = ("on", "keep_excluded", "style", "baseline")
+_STANDING_COLUMNS = (
+    "name",
+    "score",
+    "low",
+    "high",
+    "rank",
+    "best_rank",
+    "worst_rank",
+    "items",
+    "units",
+    "judgments",
+    "raters",
+)
+_DIFFERENCE_COLUMNS = ("better", "worse", "difference", "low", "high", "p", "real", "units_needed")
+_MEETING_COLUMNS = ("system", "opponent", "wins", "ties", "losses", "items", "win_rate", "low", "high")
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return str(value)
 
 
 def _method(question: str | None, options: dict[str, Any]) -> RankingMethod:
-    if unknown := [name for name in options if name not in (*_OWN, *SETTINGS)]:
-        raise InputError(f"A ranking has no option {quoted(unknown[0])}. {suggestion(unknown[0], [*_OWN, *SETTINGS])}")
-    given = {name: value for name, value in options.items() if value is not None}
-    texts = {name: ("off", "on")[one] if isinstance(one, bool) else str(one) for name, one in given.items()}
+    """Turn keyword options into a method. Refuse an unknown one."""
+    if unknown := [name for name in options if name not in (*_RANKING_OPTIONS, *SETTINGS)]:
+        raise InputError(
+            f"A ranking has no option {quoted(unknown[0])}. {suggestion(unknown[0], [*_RANKING_OPTIONS, *SETTINGS])}"
+        )
+    chosen = {name: value for name, value in options.items() if value is not None}
+    texts = {name: _as_text(value) for name, value in chosen.items()}
     return RankingMethod(
-        question or "",
-        Section({}, "The ranking").member("on", Basis, texts.get("on") or Basis.JUDGMENTS),
-        bool(given.get("keep_excluded")),
-        bool(given.get("style")),
-        texts.get("baseline", ""),
-        Scoring(**{name: text for name, text in texts.items() if name in SETTINGS}),
+        question=question or "",
+        on=Section({}, "The ranking").member("on", Basis, texts.get("on") or Basis.JUDGMENTS),
+        keep_excluded=bool(chosen.get("keep_excluded")),
+        style=bool(chosen.get("style")),
+        baseline=texts.get("baseline", ""),
+        scoring=Scoring(**{name: text for name, text in texts.items() if name in SETTINGS}),
     )
 
 
-def _flat(record: Any) -> dict[str, Any]:
-    row = {one.name: getattr(record, one.name) for one in fields(record)}
+def _as_row(record: Any) -> dict[str, Any]:
+    """Return a record's fields, with its interval, its ranks and its further figures as columns."""
+    row = {field.name: getattr(record, field.name) for field in fields(record)}
     row["low"], row["high"] = record.interval or (None, None)
     row["best_rank"], row["worst_rank"] = row.get("ranks") or (None, None)
     return row | dict(row.get("figures", {}))
 
 
-def _frame(found: SystemRanking) -> pd.DataFrame:
-    more = (*(one.name for one in found.figures), "missing", "missing_share", "group", "configuration", "note")
-    frame = pd.DataFrame(map(_flat, found.systems), columns=[*_STANDING, *more])
-    frame.attrs |= {"summary": found.summary, "basis": found.basis, "notes": list(found.notes)}
+def _frame(result: SystemRanking) -> pd.DataFrame:
+    further_columns = (
+        *(figure.name for figure in result.figures),
+        "missing",
+        "missing_share",
+        "group",
+        "configuration",
+        "note",
+    )
+    frame = pd.DataFrame(map(_as_row, result.systems), columns=[*_STANDING_COLUMNS, *further_columns])
+    frame.attrs |= {"summary": result.summary, "basis": result.basis, "notes": list(result.notes)}
     return frame.astype(dict.fromkeys(("rank", "best_rank", "worst_rank"), "Int64"))
 
 
 class Systems:
-    """The options are `on`, `keep_excluded`, `style`, `baseline`, and the settings of a score, such as `metric`."""
+    """Rankings of the systems.
+
+    The options are `on`, `keep_excluded`, `style`, `baseline`, and the settings of a score, such as `metric`.
+    """
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
 
     @property
     def sealed(self) -> bool:
+        """Whether results by system are hidden until the study is closed."""
         return self._evidence.sealed
 
     def questions(self) -> dict[str, str]:
-        """The prompts of those that can rank the systems, by name. The first is the default."""
-        return {one.name: one.prompt for one in ranking.questions(self._evidence)}
+        """Return the prompts of the questions that can rank the systems, by name. The first is the default."""
+        return {asked.name: asked.prompt for asked in ranking.questions(self._evidence)}
 
     def options(self, question: str) -> list[str]:
-        """Which options can matter for a question, besides the settings of its score."""
+        """Return the options that can matter for a question, besides the settings of its score."""
         evidence = self._evidence
         asked = self._evidence.named(question)
         compares = pairwise_outcomes.compares(asked)
-        excludes = bool(asked.labelled(Status.EXCLUDED))
-        styled = compares and position_style_bias.has_texts(evidence, asked.answers)
-        return [name for name, fits in zip(_OWN, (evidence.study, excludes, styled, compares), strict=True) if fits]
+        matters = {
+            "on": bool(evidence.study),
+            "keep_excluded": bool(asked.labelled(Status.EXCLUDED)),
+            "style": compares and position_style_bias.has_texts(evidence, asked.answers),
+            "baseline": compares,
+        }
+        return [name for name in _RANKING_OPTIONS if matters[name]]
 
     def ranking(self, question: str | None = None, **options: Any) -> SystemRanking:
+        """Rank the systems on a question."""
         return ranking.rank(self._evidence, _method(question, options))
 
     def slice_keys(self) -> list[str]:
-        """The metadata that has few enough values to slice by."""
+        """Return the metadata that has few enough values to slice by, and the groups of raters."""
         return ranking.slice_keys(self._evidence)
 
     def slices(self, by: str, question: str | None = None, **options: Any) -> tuple[Slice, ...]:
+        """Rank the systems within each slice. `by` is one of `slice_keys`."""
         return ranking.slices(self._evidence, _method(question, options), by)
 
     def screened(self, question: str | None = None, **options: Any) -> dict[str, str]:
-        """Why each rater was screened out."""
+        """Return why each rater was screened out, by name."""
         return ranking.screened(self._evidence, _method(question, options))
 
     def scores(self, question: str | None = None, *, by: str | None = None, **options: Any) -> pd.DataFrame:
-        """A row for each system, the best first. With `by`, for each slice too, and one for a withheld slice."""
+        """Return a row for each system, the best first.
+
+        With `by`, there are rows for each slice, and one for a withheld slice.
+        """
         if by is None:
             return _frame(self.ranking(question, **options))
-        frames = [
-            (_frame(one.ranking) if one.ranking else pd.DataFrame({"note": [one.note]})).assign(slice=one.value)
-            for one in self.slices(by, question, **options)
-        ]
+        frames = []
+        for part in self.slices(by, question, **options):
+            frame = _frame(part.ranking) if part.ranking else pd.DataFrame({"note": [part.note]})
+            frames.append(frame.assign(slice=part.value))
         joined = pd.concat(frames, ignore_index=True)
-        return joined.reindex(columns=list(dict.fromkeys(["slice", *_STANDING, *joined.columns])))
+        return joined.reindex(columns=list(dict.fromkeys(["slice", *_STANDING_COLUMNS, *joined.columns])))
 
     def differences(self, question: str | None = None, **options: Any) -> pd.DataFrame:
-        found = pd.DataFrame(map(_flat, self.ranking(question, **options).differences), columns=list(_DIFFERENCE))
-        return found.astype({"units_needed": "Int64"})
+        """Return a row for each two systems whose difference can be tested."""
+        frame = pd.DataFrame(
+            map(_as_row, self.ranking(question, **options).differences), columns=list(_DIFFERENCE_COLUMNS)
+        )
+        return frame.astype({"units_needed": "Int64"})
 
     def head_to_head(self, question: str | None = None, **options: Any) -> pd.DataFrame:
-        return pd.DataFrame(map(_flat, self.ranking(question, **options).head_to_head), columns=list(_MEETING))
+        """Return a row for each two systems that were compared, from each side."""
+        return pd.DataFrame(
+            map(_as_row, self.ranking(question, **options).head_to_head), columns=list(_MEETING_COLUMNS)
+        )
 
     @staticmethod
     def chart(found: SystemRanking) -> Dots:
+        """Return a chart of the scores."""
         return ranking_charts.scores(found)
 
     @staticmethod
     def differences_chart(found: SystemRanking, system: str | None = None) -> Dots:
+        """Return a chart of the differences, or of one system's."""
         return ranking_charts.differences(found, system)
 
     @staticmethod
     def head_to_head_chart(found: SystemRanking) -> Matrix:
+        """Return a matrix of how often each system beat each other."""
         return ranking_charts.head_to_head(found)
 
     @staticmethod
     def effects_chart(found: SystemRanking) -> Dots:
+        """Return a chart of the effects of slot and style."""
         return ranking_charts.effects(found)
 
     @staticmethod
     def slices_chart(whole: SystemRanking, parts: Sequence[Slice], by: str) -> Matrix:
+        """Return a matrix of each system's score in each slice."""
         return ranking_charts.slices(whole, parts, by)
 
     @staticmethod
     def as_json(found: SystemRanking) -> dict[str, Any]:
+        """Return a ranking as values that JSON can hold, without the ids of the items."""
+
         def plain(record: Any) -> dict[str, Any]:
-            return {one.name: getattr(record, one.name) for one in fields(record) if one.name != "behind"}
+            return {field.name: getattr(record, field.name) for field in fields(record) if field.name != "behind"}
 
         method = plain(found.method)
         scoring = asdict(method.pop("scoring"))
         whole = plain(found) | {
             "measure": plain(found.measure),
-            "method": method | {one.name: scoring[one.name] for one in fields(Scoring) if scoring[one.name]},
+            "method": method | {field.name: scoring[field.name] for field in fields(Scoring) if scoring[field.name]},
             "slot": found.slot and plain(found.slot),
         }
         del whole["settings"]
         lists = ("systems", "differences", "figures", "head_to_head", "style")
-        return whole | {name: [plain(one) for one in getattr(found, name)] for name in lists}
+        return whole | {name: [plain(entry) for entry in getattr(found, name)] for name in lists}

@@ -49,178 +49,214 @@ _UNEVEN = 0.1  # Of a system's comparisons, the share that an even spread would 
 
 
 def settings(asked: QuestionEvidence, method: RankingMethod) -> list[Setting]:
-    """Those that bear on the score, each with the value in force. A wrong one is refused."""
+    """Return the settings that bear on the score, each with the value in force. Refuse a wrong one."""
     scoring = method.scoring
-    measures = [STRENGTH, WIN_RATE, *[LEAD] * (asked.level is Level.GRADED)]
+    measures = [STRENGTH, WIN_RATE]
+    if asked.level is Level.GRADED:
+        measures.append(LEAD)
     if unused := [name for name in SETTINGS if getattr(scoring, name) and name not in ("metric", "over")]:
         raise InputError(f"The question {quoted(asked.name)} compares systems, and has no `{unused[0]}`. Leave it out.")
     offered = {
-        "metric": {one.name: one.title for one in measures},
+        "metric": {measure.name: measure.title for measure in measures},
         "over": {Resampling.ITEMS.value: "Items", Resampling.BOTH.value: "Items and raters"},
     }
-    found = []
+    in_force = []
     for name, choices in offered.items():
         usual = WIN_RATE.name if name == "metric" and method.baseline else next(iter(choices))
-        if (value := getattr(scoring, name) or usual) not in choices:
+        value = getattr(scoring, name) or usual
+        if value not in choices:
             raise InputError(f"{quoted(value)} does not fit `{name}` for this question. {suggestion(value, choices)}")
-        found.append(replace(SETTINGS[name], choices=tuple(choices.items()), value=value))
-    if method.style and found[0].value != STRENGTH.name:
+        in_force.append(replace(SETTINGS[name], choices=tuple(choices.items()), value=value))
+    if method.style and in_force[0].value != STRENGTH.name:
         raise InputError(
             f"Style is held equal only in the score {quoted(STRENGTH.name)}. Choose that, or leave it out."
         )
-    if method.baseline and found[0].value == STRENGTH.name:
+    if method.baseline and in_force[0].value == STRENGTH.name:
         raise InputError(f"A baseline is for the score {quoted(WIN_RATE.name)}. Choose that, or leave it out.")
-    return found
+    return in_force
 
 
-def _meetings(found: Comparisons) -> Iterator[Meeting]:
-    both = found.bouts.outcomes()
-    size = found.bouts.size
-    opponents = np.concatenate([found.bouts.second, found.bouts.first])
-    pairs, columns = renumbered(both.columns * size + opponents)
-    rates = clustered_rates.rates(replace(both, columns=columns, size=len(pairs)), joint=False)
+def _meetings(compared: Comparisons) -> Iterator[Meeting]:
+    """Yield the direct comparisons of each two systems that met, from both sides."""
+    both_sides = compared.outcomes.outcomes()
+    size = compared.outcomes.size
+    opponents = np.concatenate([compared.outcomes.second, compared.outcomes.first])
+    pairs, columns = renumbered(both_sides.columns * size + opponents)
+    rates = clustered_rates.rates(replace(both_sides, columns=columns, size=len(pairs)), joint=False)
     assert rates.intervals is not None
     tallies = np.column_stack(
-        [np.bincount(columns[both.values == value], minlength=len(pairs)) for value in (1, 0.5, 0)]
+        [np.bincount(columns[both_sides.values == value], minlength=len(pairs)) for value in (1, 0.5, 0)]
     )
     rows = CodedColumn(columns, pairs.tolist()).groups()
-    names = np.array(found.items, object)
+    names = np.array(compared.items, object)
     behind: dict[frozenset[int], frozenset[str]] = {}  # Two systems met on the same items, seen from either side.
     for pair, (wins, ties, losses), rate, (low, high) in zip(
         pairs.tolist(), tallies.tolist(), rates.points.tolist(), rates.intervals.tolist(), strict=True
     ):
-        own, other = divmod(pair, size)
-        if (key := frozenset((own, other))) not in behind:
-            behind[key] = frozenset(names[both.items[rows[pair]]].tolist())
-        figures = wins, ties, losses, len(behind[key]), rate, (low, high) if isfinite(low) else None
-        yield Meeting(found.systems[own], found.systems[other], *figures, behind[key])
+        system, opponent = divmod(pair, size)
+        key = frozenset((system, opponent))
+        if key not in behind:
+            behind[key] = frozenset(names[both_sides.items[rows[pair]]].tolist())
+        yield Meeting(
+            system=compared.systems[system],
+            opponent=compared.systems[opponent],
+            wins=wins,
+            ties=ties,
+            losses=losses,
+            items=len(behind[key]),
+            win_rate=rate,
+            interval=(low, high) if isfinite(low) else None,
+            behind=behind[key],
+        )
 
 
-def _lead(found: Comparisons, grades: int) -> JointEstimate:
-    share = clustered_rates.rates(replace(found.bouts, won=(found.lead / grades + 1) / 2).outcomes())
+def _lead(compared: Comparisons, grades: int) -> JointEstimate:
+    """Estimate each system's mean lead, where the largest grade is `grades`."""
+    share = clustered_rates.rates(replace(compared.outcomes, won=(compared.lead / grades + 1) / 2).outcomes())
     assert share.intervals is not None
     assert share.centres is not None
-    points, intervals, centres = (grades * (2 * one - 1) for one in (share.points, share.intervals, share.centres))
     return JointEstimate(
-        points, (2 * grades) ** 2 * share.spread(), None, share.freedom, intervals, (-grades, grades), centres
+        points=grades * (2 * share.points - 1),
+        covariance=(2 * grades) ** 2 * share.spread(),
+        freedom=share.freedom,
+        intervals=grades * (2 * share.intervals - 1),
+        bounds=(-grades, grades),
+        centres=grades * (2 * share.centres - 1),
     )
 
 
-def _against(rates: JointEstimate, at: int, level: float) -> JointEstimate:
-    """The baseline stands where it would against itself."""
+def _with_baseline(rates: JointEstimate, baseline: int, level: float) -> JointEstimate:
+    """Put the baseline at `level`, where it would stand against itself, with no interval."""
     assert rates.intervals is not None
     assert rates.centres is not None
-    own = np.arange(len(rates.points)) == at
+    is_baseline = np.arange(len(rates.points)) == baseline
     return JointEstimate(
-        np.where(own, level, rates.points),
-        rates.spread() * np.outer(~own, ~own),
-        None,
-        np.where(own, np.inf, rates.freedom),
-        np.where(own[:, None], np.nan, rates.intervals),
-        rates.bounds,
-        np.where(own, level, rates.centres),
+        points=np.where(is_baseline, level, rates.points),
+        covariance=rates.spread() * np.outer(~is_baseline, ~is_baseline),
+        freedom=np.where(is_baseline, np.inf, rates.freedom),
+        intervals=np.where(is_baseline[:, None], np.nan, rates.intervals),
+        bounds=rates.bounds,
+        centres=np.where(is_baseline, level, rates.centres),
     )
 
 
-def _bounded(found: Comparisons, rates: Mapping[str, float]) -> str:
-    said = [
-        f"{listed(names, 5)} {words}"
-        for rate, words in ((1, "won every comparison"), (0, "lost every comparison"))
-        if (names := [name for name, one in rates.items() if one == rate])
-    ]
-    tiers = found.bouts.tiers()
-    groups = found.bouts.groups
+def _no_limit_note(compared: Comparisons, rates: Mapping[str, float]) -> str:
+    """Say why a made-up tie had to keep the strengths finite."""
+    extremes = []
+    for extreme, words in ((1, "won every comparison"), (0, "lost every comparison")):
+        if names := [name for name, rate in rates.items() if rate == extreme]:
+            extremes.append(f"{listed(names, 5)} {words}")
+    tiers = compared.outcomes.tiers()
+    groups = compared.outcomes.groups
     cause = (
         "Some systems won every comparison with the rest"
         if tiers.max() > groups.max()
         else "Style decides some comparisons outright"
     )
     return (
-        f"{', and '.join(said) or cause}, so the answers set no limit to the gap. About one made-up tie for each "
+        f"{', and '.join(extremes) or cause}, so the answers set no limit to the gap. About one made-up tie for each "
         "system keeps the scores finite: the true gap may be wider than its interval."
     )
 
 
-def _apart(found: Comparisons) -> Iterator[str]:
-    groups = found.bouts.groups
+def _group_notes(compared: Comparisons) -> Iterator[str]:
+    """Yield a note if the systems fall into groups that were never compared."""
+    groups = compared.outcomes.groups
     if groups.any():
         names = [
-            [name for name, own in zip(found.systems, groups, strict=True) if own == at]
-            for at in range(groups.max() + 1)
+            [name for name, group in zip(compared.systems, groups, strict=True) if group == number]
+            for number in range(groups.max() + 1)
         ]
-        parts = "; ".join(f"group {at} has {listed(group, 4)}" for at, group in enumerate(names[:6], 1))
+        parts = "; ".join(f"group {number} has {listed(group, 4)}" for number, group in enumerate(names[:6], 1))
         yield f"Scores and ranks hold only within a group: {parts}. Compare a system of each group with one of another."
 
 
-def _uneven(found: Comparisons) -> bool:
-    size = found.bouts.size
-    both = found.bouts
-    met = clustered_rates.sums(both.first * size + both.second, None, size * size).reshape(size, size)
+def _is_uneven(compared: Comparisons) -> bool:
+    """Tell whether any system's opponents are far from an even spread."""
+    size = compared.outcomes.size
+    outcomes = compared.outcomes
+    met = clustered_rates.sums(outcomes.first * size + outcomes.second, None, size * size).reshape(size, size)
     met += met.T
     gaps = np.abs(met / met.sum(axis=1, keepdims=True) - (1 - np.eye(size)) / (size - 1))
     return bool(gaps.sum(axis=1).max() / 2 > _UNEVEN)
 
 
 def rank(sample: RankingSample, *, details: bool = True) -> SystemRanking:
-    """`details` are the direct comparisons and the effect of slot."""
+    """Rank the systems on a question that compares them.
+
+    `details` adds the direct comparisons and the effect of slot.
+    """
     asked = sample.asked
     method = sample.method
-    measure = {one.name: one for one in (STRENGTH, WIN_RATE, LEAD)}[method.scoring.metric]
+    measure = {kind.name: kind for kind in (STRENGTH, WIN_RATE, LEAD)}[method.scoring.metric]
     answers = sample.answers
     if asked.level is Level.KENDALL and not sample.evidence.study:
-        answers = [one if one.systems else replace(one, systems=pairwise_outcomes.named(one)) for one in answers]
-    used = coded(answers).where(lambda one: one.systems[1:] and method.baseline in ("", *one.systems))
+        answers = [
+            answer if answer.systems else replace(answer, systems=pairwise_outcomes.named(answer)) for answer in answers
+        ]
+    used = coded(answers).where(lambda answer: answer.systems[1:] and method.baseline in ("", *answer.systems))
     left_out = Counter({"without the baseline" if method.baseline else "of one system alone": len(answers) - len(used)})
     if method.baseline:
         measure = replace(measure, title=f"{measure.title} against {method.baseline}")
-        sample = replace(sample, absent=[one for one in sample.absent if method.baseline in one.systems])
+        sample = replace(sample, absent=[absent for absent in sample.absent if method.baseline in absent.systems])
     if not used:
         return standings.ranking(sample, Scored(measure, [], JointEstimate(np.empty(0)), [], left_out))
-    found = pairwise_outcomes.of(
+    compared = pairwise_outcomes.of(
         asked.level, used, baseline=method.baseline, raters_too=method.scoring.over == Resampling.BOTH
     )
-    names = found.systems
-    outcomes = found.bouts.outcomes()
-    notes = list(_apart(found))
+    names = compared.systems
+    both_sides = compared.outcomes.outcomes()
+    notes = list(_group_notes(compared))
     remarks = {}
     effects: tuple[Effect, ...] = ()
-    tied = clustered_rates.sums(outcomes.columns, (outcomes.values == 0.5) * 1.0) / clustered_rates.sums(
-        outcomes.columns
-    )
-    estimates = {WIN_RATE: clustered_rates.rates(outcomes), _TIES: JointEstimate(tied)}
+    ties = clustered_rates.sums(both_sides.columns, (both_sides.values == 0.5) * 1.0)
+    tied = ties / clustered_rates.sums(both_sides.columns)
+    estimates = {WIN_RATE: clustered_rates.rates(both_sides), _TIES: JointEstimate(tied)}
     if asked.level is Level.GRADED:
-        estimates[LEAD] = _lead(found, max(asked.domain))
+        estimates[LEAD] = _lead(compared, max(asked.domain))
     if measure is STRENGTH:
-        fit = bradley_terry.fit(found.bouts)
+        fit = bradley_terry.fit(compared.outcomes)
         if method.style:
-            held = position_style_bias.style(sample.evidence, found)
+            style = position_style_bias.style(sample.evidence, compared)
             estimates[UNADJUSTED] = fit.scores
-            fit = bradley_terry.fit(found.bouts, held.traits)
+            fit = bradley_terry.fit(compared.outcomes, style.traits)
             measure = replace(STRENGTH, title="Strength with style held equal")
-            effects = position_style_bias.style_effects(held, fit.effects)
-            notes += held.notes
+            effects = position_style_bias.style_effects(style, fit.effects)
+            notes += style.notes
         estimate = fit.scores
-        notes += [_bounded(found, dict(zip(names, estimates[WIN_RATE].points, strict=True)))] * fit.bounded
+        if fit.bounded:
+            notes.append(_no_limit_note(compared, dict(zip(names, estimates[WIN_RATE].points, strict=True))))
     else:
         if method.baseline:
             remarks[method.baseline] = "The baseline, which is level with itself."
-            for one, level in ((WIN_RATE, 0.5), (LEAD, 0)):
-                if one in estimates:
-                    estimates[one] = _against(estimates[one], names.index(method.baseline), level)
-        elif _uneven(found):
+            for kind, level in ((WIN_RATE, 0.5), (LEAD, 0)):
+                if kind in estimates:
+                    estimates[kind] = _with_baseline(estimates[kind], names.index(method.baseline), level)
+        elif _is_uneven(compared):
             notes.append("The systems met different opponents, which this score ignores and Bradley-Terry allows for.")
         estimate = estimates.pop(WIN_RATE if measure.name == WIN_RATE.name else LEAD)
     if asked.level is Level.KENDALL:
         notes.append("Each ranking counts as a comparison of every two systems in it.")
     elif asked.level is Level.GRADED and measure.name != LEAD.name:
         notes.append("A win counts the same whatever its grade. The mean lead takes the grades into account.")
-    slot = position_style_bias.slot(found) if details and method.on is Basis.JUDGMENTS else None
-    notes += [slot] if isinstance(slot, str) else []
-    figures = {one: dict(zip(names, values.points.tolist(), strict=True)) for one, values in estimates.items()}
-    scored = Scored(measure, names, estimate, used, left_out, notes, figures, remarks, found.bouts.groups.tolist())
+    slot = position_style_bias.slot(compared) if details and method.on is Basis.JUDGMENTS else None
+    if isinstance(slot, str):
+        notes.append(slot)
+    figures = {kind: dict(zip(names, values.points.tolist(), strict=True)) for kind, values in estimates.items()}
+    scored = Scored(
+        measure=measure,
+        systems=names,
+        estimate=estimate,
+        used=used,
+        left_out=left_out,
+        notes=notes,
+        figures=figures,
+        remarks=remarks,
+        groups=compared.outcomes.groups.tolist(),
+    )
     return replace(
         standings.ranking(sample, scored),
-        head_to_head=tuple(_meetings(found)) if details else (),
+        head_to_head=tuple(_meetings(compared)) if details else (),
         slot=None if isinstance(slot, str) else slot,
         style=effects,
     )

@@ -19,61 +19,84 @@ from annotator.stats.standings import Floats
 
 @dataclass(frozen=True, slots=True)
 class Comparisons:
-    """The arrays have an entry for each bout, whose first system is the one in the earlier slot."""
+    """The arrays have an entry for each comparison, whose first system is the one in the earlier slot."""
 
-    bouts: PairwiseOutcomes
+    outcomes: PairwiseOutcomes
     systems: Sequence[str]
     items: Sequence[str]
     lead: Floats  # Of the first, in grades.
     ordered: NDArray[np.bool_]
-    answers: Sequence[Rated]  # The one that each bout came from.
+    answers: Sequence[Rated]  # The one that each comparison came from.
 
 
 def compares(asked: QuestionEvidence) -> bool:
-    """A plain table of rankings lists the systems in its values alone."""
+    """Tell whether a question compares systems. A plain table of rankings lists the systems in its values alone."""
     return asked.level is Level.KENDALL or (asked.about is About.COMPARISON and asked.level.of_pairs)
 
 
-def places(one: Rated) -> dict[str, int]:
-    """Of a ranking, from 0."""
-    assert isinstance(one.datum, tuple)
-    return {name: at for at, place in enumerate(one.datum) for name in (place if isinstance(place, tuple) else [place])}
+def places(answer: Rated) -> dict[str, int]:
+    """Return each system's place in a ranking, from 0."""
+    assert isinstance(answer.datum, tuple)
+    by_system = {}
+    for number, place in enumerate(answer.datum):
+        for name in place if isinstance(place, tuple) else [place]:
+            by_system[name] = number
+    return by_system
 
 
-def named(one: Rated) -> tuple[str, ...]:
-    """The systems that it compares."""
-    return one.systems or tuple(sorted(places(one)))
+def named(answer: Rated) -> tuple[str, ...]:
+    """Return the systems that an answer compares."""
+    return answer.systems or tuple(sorted(places(answer)))
 
 
-def _leads(level: Level, one: Rated) -> Iterator[tuple[str, str, float]]:
+def _leads(level: Level, answer: Rated) -> Iterator[tuple[str, str, float]]:
+    """Yield each two systems that an answer compares, with the lead of the first."""
     if level is Level.KENDALL:
-        at = places(one)
-        for a, b in combinations(sorted(at), 2):
-            yield a, b, (at[a] < at[b]) - (at[a] > at[b])
+        place = places(answer)
+        for a, b in combinations(sorted(place), 2):
+            yield a, b, (place[a] < place[b]) - (place[a] > place[b])
     elif level is Level.GRADED:
-        assert isinstance(one.datum, int | float)
-        yield one.systems[0], one.systems[1], one.datum
+        assert isinstance(answer.datum, int | float)
+        yield answer.systems[0], answer.systems[1], answer.datum
+    elif answer.datum == TIED:
+        yield answer.systems[0], answer.systems[1], 0
     else:
-        yield one.systems[0], one.systems[1], 0 if one.datum == TIED else 1 if one.datum == FIRST else -1
+        yield answer.systems[0], answer.systems[1], 1 if answer.datum == FIRST else -1
 
 
-def _sides(level: Level, baseline: str, one: Rated) -> list[tuple[str, str, float]]:
-    found = []
-    for a, b, lead in _leads(level, one):
+def _sides(level: Level, baseline: str, answer: Rated) -> list[tuple[str, str, float]]:
+    """Return an answer's comparisons in the order of the slots. With a baseline, only those against it."""
+    sides = []
+    for a, b, lead in _leads(level, answer):
         if not baseline or baseline in (a, b):
-            turned = one.ordered and one.shown.index(a) > one.shown.index(b)
-            found.append((b, a, -lead) if turned else (a, b, lead))
-    return found
+            turned = answer.ordered and answer.shown.index(a) > answer.shown.index(b)
+            sides.append((b, a, -lead) if turned else (a, b, lead))
+    return sides
 
 
 def of(level: Level, answers: Sequence[Rated], *, baseline: str, raters_too: bool) -> Comparisons:
-    every = coded(answers)
-    rows, each = every.shapes.distinct(id).map(partial(_sides, level, baseline)).exploded()
-    sources = every.only(rows)
-    sides = CodedColumn.joined([each.map(itemgetter(0)), each.map(itemgetter(1))]).in_order()
+    """Break answers into comparisons of two. With `raters_too`, intervals will speak for other raters as well."""
+    records = coded(answers)
+    rows, compared = records.shapes.distinct(id).map(partial(_sides, level, baseline)).exploded()
+    sources = records.only(rows)
+    sides = CodedColumn.joined([compared.map(itemgetter(0)), compared.map(itemgetter(1))]).in_order()
     items = sources.items.distinct()
     raters = sources.raters.distinct().codes if raters_too else None
-    ahead = each.array(itemgetter(2), float)
-    (first, second) = np.split(sides.codes, 2)
-    bouts = PairwiseOutcomes(first, second, (np.sign(ahead) + 1) / 2, items.codes, raters, len(sides.terms))
-    return Comparisons(bouts, sides.terms, items.terms, ahead, sources.shapes.where(lambda one: one.ordered), sources)
+    leads = compared.array(itemgetter(2), float)
+    first, second = np.split(sides.codes, 2)
+    outcomes = PairwiseOutcomes(
+        first=first,
+        second=second,
+        won=(np.sign(leads) + 1) / 2,
+        items=items.codes,
+        raters=raters,
+        size=len(sides.terms),
+    )
+    return Comparisons(
+        outcomes=outcomes,
+        systems=sides.terms,
+        items=items.terms,
+        lead=leads,
+        ordered=sources.shapes.where(lambda answer: answer.ordered),
+        answers=sources,
+    )

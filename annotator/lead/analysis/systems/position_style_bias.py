@@ -1,4 +1,4 @@
-"""What sways comparisons besides the systems: the slot, and the length and formatting of the outputs."""
+"""What influences comparisons besides the systems: the slot, and the length and formatting of the outputs."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -24,88 +24,97 @@ _TRAITS = {
     "lists": ("List items", re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]", re.MULTILINE)),
     "bold": ("Bold", re.compile(r"\*\*[^*\n]+\*\*|__[^_\n]+__")),
 }
+_STEMS = ("response", "output", "answer", "text")
+_SIDES = (("1", "2"), ("a", "b"), ("left", "right"))
 _TEXT_COLUMNS = [
-    *(
-        (stem + a, stem + b)
-        for stem in ("response", "output", "answer", "text")
-        for a, b in ("12", "ab", ("left", "right"))
-    ),
-    *((f"left{stem}", f"right{stem}") for stem in ("response", "output", "answer", "text")),
+    *((stem + first, stem + second) for stem in _STEMS for first, second in _SIDES),
+    *((f"left{stem}", f"right{stem}") for stem in _STEMS),
 ]
 
 
 @dataclass(frozen=True, slots=True)
 class Style:
+    """The traits of style that can be held equal, with a note on each that cannot."""
+
     names: Sequence[str]
-    traits: Floats  # A row for each bout.
+    traits: Floats  # A row for each comparison.
     notes: Sequence[str]
 
 
 def chance(points: float) -> float:
-    """Of a win, for a lead of so many points."""
+    """Return the chance of a win, for a lead of so many points."""
     return float(1 / (1 + 10 ** (-np.clip(points, -4000, 4000) / 400)))
 
 
-def _effect(name: str, title: str, found: JointEstimate, at: int, comparisons: int, subject: str) -> Effect:
-    assert found.intervals is not None
-    points = float(found.points[at])
-    (low, high) = found.intervals[at].tolist()
+def _effect(name: str, title: str, effects: JointEstimate, index: int, comparisons: int, subject: str) -> Effect:
+    assert effects.intervals is not None
+    points = float(effects.points[index])
+    low, high = effects.intervals[index].tolist()
     interval: Interval | None = (low, high) if isfinite(low) else None
     sentence = f"Between equal systems, {subject} wins {chance(points):.1%} of the time"
     if interval:
         verdict = "which is more than noise" if low > 0 or high < 0 else "which may be noise"
         sentence += f" ({chance(low):.1%} to {chance(high):.1%}), {verdict}"
-    return Effect(
-        name, title, points, interval, comparisons, f"{sentence}. That is from {count(comparisons, 'comparison')}."
-    )
+    sentence = f"{sentence}. That is from {count(comparisons, 'comparison')}."
+    return Effect(name=name, title=title, points=points, interval=interval, comparisons=comparisons, sentence=sentence)
 
 
-def slot(found: Comparisons) -> Effect | str:
-    """Or else why it is unknown."""
-    if not found.ordered.any():
+def slot(compared: Comparisons) -> Effect | str:
+    """Return the effect of standing in the earlier slot, or else a sentence on why it is unknown."""
+    if not compared.ordered.any():
         return "The effect of slot is unknown: no order on the screen is recorded."
-    bouts = found.bouts.only(found.ordered)
-    if not np.isin(bouts.first * bouts.size + bouts.second, bouts.second * bouts.size + bouts.first).any():
+    outcomes = compared.outcomes.only(compared.ordered)
+    if not np.isin(
+        outcomes.first * outcomes.size + outcomes.second, outcomes.second * outcomes.size + outcomes.first
+    ).any():
         return "The effect of slot is unknown: no two systems appear in both orders."
-    effects = bradley_terry.fit(bouts, np.ones((len(bouts.won), 1))).effects
-    return _effect("slot", "The earlier slot", effects, 0, len(bouts.won), "the output in the earlier slot")
+    effects = bradley_terry.fit(outcomes, np.ones((len(outcomes.won), 1))).effects
+    return _effect("slot", "The earlier slot", effects, 0, len(outcomes.won), "the output in the earlier slot")
 
 
 def _text_columns(answers: Sequence[Rated]) -> tuple[str, str] | None:
-    """Of a table of pairs that holds both outputs."""
-    names = {plain_name(name): name for one in answers[:1] if len(one.shown) == 2 for name in one.cells}
+    """Return the two columns that hold the outputs, if a table of pairs has them."""
+    if not answers or len(answers[0].shown) != 2:
+        return None
+    names = {plain_name(name): name for name in answers[0].cells}
     return next(((names[a], names[b]) for a, b in _TEXT_COLUMNS if a in names and b in names), None)
 
 
 def has_texts(evidence: Evidence, answers: Sequence[Rated]) -> bool:
+    """Tell whether the compared outputs are at hand as text."""
     if evidence.study:
         return bool(evidence.outputs and not evidence.outputs.is_media)
     return bool(_text_columns(answers))
 
 
-def _counts(evidence: Evidence, found: Comparisons) -> Floats:
-    """By bout, side and trait."""
+def _counts(evidence: Evidence, compared: Comparisons) -> Floats:
+    """Count the traits in the outputs. The axes are comparison, side and trait."""
     texts = evidence.texts()
-    columns = _text_columns(found.answers)
+    columns = _text_columns(compared.answers)
     known: dict[str, list[int]] = {}
     rows = []
-    for number, (one, *sides) in enumerate(zip(found.answers, found.bouts.first, found.bouts.second, strict=True)):
-        advance(number, len(found.answers))
-        own: Mapping[str, object] = dict(zip(one.shown, map(one.cells.get, columns), strict=True)) if columns else {}
-        for name in (found.systems[side] for side in sides):
-            text = str(own.get(name) or texts.get((one.item, name), ""))
+    for number, (answer, *sides) in enumerate(
+        zip(compared.answers, compared.outcomes.first, compared.outcomes.second, strict=True)
+    ):
+        advance(number, len(compared.answers))
+        in_row: Mapping[str, object] = (
+            dict(zip(answer.shown, map(answer.cells.get, columns), strict=True)) if columns else {}
+        )
+        for name in (compared.systems[side] for side in sides):
+            text = str(in_row.get(name) or texts.get((answer.item, name), ""))
             if text not in known:
                 known[text] = [len(pattern.findall(text)) for _, pattern in _TRAITS.values()]
             rows.append(known[text])
     return np.array(rows, float).reshape(-1, 2, len(_TRAITS))
 
 
-def style(evidence: Evidence, found: Comparisons) -> Style:
-    if not has_texts(evidence, found.answers):
+def style(evidence: Evidence, compared: Comparisons) -> Style:
+    """Measure how the outputs of each comparison differ in style. Refuse outputs that are not text."""
+    if not has_texts(evidence, compared.answers):
         cure = "" if evidence.study else " Give them in columns such as `response_a` and `response_b`."
         raise InputError(f"Style cannot be held equal: {evidence.title} has no outputs that are text.{cure}")
-    a, b = _counts(evidence, found).transpose(1, 0, 2)
-    gaps = (a - b) / (a + b + 1)
+    first, second = _counts(evidence, compared).transpose(1, 0, 2)
+    gaps = (first - second) / (first + second + 1)
     names = list[str]()
     notes = []
     traits = np.empty((len(gaps), 0))
@@ -114,7 +123,7 @@ def style(evidence: Evidence, found: Comparisons) -> Style:
             continue
         # Not centred: nought must stay "no difference", whichever system stands first.
         wider = np.column_stack([traits, gap / np.sqrt(np.mean(gap**2))])
-        if bradley_terry.determined(found.bouts, wider):
+        if bradley_terry.determined(compared.outcomes, wider):
             traits = wider
             names.append(name)
         else:
@@ -124,7 +133,8 @@ def style(evidence: Evidence, found: Comparisons) -> Style:
     return Style(names, traits, notes)
 
 
-def style_effects(held: Style, effects: JointEstimate) -> tuple[Effect, ...]:
+def style_effects(held_equal: Style, effects: JointEstimate) -> tuple[Effect, ...]:
+    """Return the effect of each trait that was held equal."""
     subjects = {
         "length": "an output that is longer by a typical gap",
         "headings": "an output with more headings, by a typical gap,",
@@ -132,6 +142,8 @@ def style_effects(held: Style, effects: JointEstimate) -> tuple[Effect, ...]:
         "bold": "an output with more bold, by a typical gap,",
     }
     return tuple(
-        _effect(name, _TRAITS[name][0], effects, at, int(np.count_nonzero(held.traits[:, at])), subjects[name])
-        for at, name in enumerate(held.names)
+        _effect(
+            name, _TRAITS[name][0], effects, index, int(np.count_nonzero(held_equal.traits[:, index])), subjects[name]
+        )
+        for index, name in enumerate(held_equal.names)
     )

@@ -21,94 +21,160 @@ from annotator.model.charts import ChartRow, Dots, Matrix, MatrixCell
 from annotator.stats.bradley_terry import MEAN
 
 
-def _style(measure: ScoreKind) -> str:
+def _number_format(measure: ScoreKind) -> str:
     return f".{measure.digits}{'%' if measure.percent else 'f'}"
 
 
-def _scored(found: SystemRanking) -> list[SystemStanding]:
-    return [one for one in found.systems if one.rank]
+def _ranked(ranking: SystemRanking) -> list[SystemStanding]:
+    return [system for system in ranking.systems if system.rank]
 
 
-def scores(found: SystemRanking) -> Dots:
-    grouped = any(one.group > 1 for one in found.systems)
-    missing = any(one.missing_share for one in found.systems)
+def scores(ranking: SystemRanking) -> Dots:
+    """Return a chart of each system's score, with its rank and its denominators."""
+    grouped = any(system.group > 1 for system in ranking.systems)
+    missing = any(system.missing_share for system in ranking.systems)
     # Win rates do not hold style equal, and would crowd out the marks.
-    figures = [one for one in found.figures if not found.method.style or one is UNADJUSTED]
-    counted = "Labels" if found.method.on is Basis.LABELS else "Judgments"
-    columns = [*["Group"] * grouped, "Rank", "Could be", *(one.title for one in figures), "Items", counted]
+    figures = [figure for figure in ranking.figures if not ranking.method.style or figure is UNADJUSTED]
+    counted = "Labels" if ranking.method.on is Basis.LABELS else "Judgments"
+    columns = ["Group"] if grouped else []
+    columns += ["Rank", "Could be", *(figure.title for figure in figures), "Items", counted]
+    if missing:
+        columns.append("Missing")
 
-    def row(one: SystemStanding) -> ChartRow:
-        beside = [str(one.group) if one.rank else "–"] * grouped + [str(one.rank or "–"), one.rank_range]
-        beside += [figure.text(one.figures.get(figure.name)) for figure in figures]
-        beside += [f"{one.items:,}", f"{one.judgments:,}", *[one.missing_percent] * missing]
-        note = " ".join(filter(None, (one.note, one.missing_text and f"Missing: {one.missing_text}.", one.configured)))
-        return ChartRow(one.name, one.score, one.interval, note, tuple(beside), one.behind)
+    def row(system: SystemStanding) -> ChartRow:
+        beside = []
+        if grouped:
+            beside.append(str(system.group) if system.rank else "–")
+        beside += [str(system.rank or "–"), system.rank_range]
+        beside += [figure.text(system.figures.get(figure.name)) for figure in figures]
+        beside += [f"{system.items:,}", f"{system.judgments:,}"]
+        if missing:
+            beside.append(system.missing_percent)
+        note = " ".join(
+            filter(None, (system.note, system.missing_text and f"Missing: {system.missing_text}.", system.configured))
+        )
+        return ChartRow(
+            label=system.name,
+            value=system.score,
+            interval=system.interval,
+            note=note,
+            beside=tuple(beside),
+            items=system.behind,
+        )
 
-    rows = tuple(map(row, found.systems))
-    measure = found.measure
+    rows = tuple(map(row, ranking.systems))
+    measure = ranking.measure
     # A table's question has no words but the name of its column.
-    title = found.prompt if found.prompt not in ("", found.question) else f"Ranking by {found.question}"
+    title = ranking.prompt if ranking.prompt not in ("", ranking.question) else f"Ranking by {ranking.question}"
     return Dots(
-        title, rows, measure.title, (*columns, *["Missing"] * missing), _style(measure), caption=measure.meaning
+        title=title,
+        rows=rows,
+        axis=measure.title,
+        columns=tuple(columns),
+        style=_number_format(measure),
+        caption=measure.meaning,
     )
 
 
-def head_to_head(found: SystemRanking) -> Matrix:
-    places = {one.name: at for at, one in enumerate(_scored(found))}
+def head_to_head(ranking: SystemRanking) -> Matrix:
+    """Return a matrix of how often each system beat each other."""
+    places = {system.name: row for row, system in enumerate(_ranked(ranking))}
     cells = {}
-    for one in found.head_to_head:
-        note = f"{one.wins:,} won, {one.ties:,} tied and {one.losses:,} lost, on {count(one.items, 'item')}."
-        note += " 95% interval: {:.0%} to {:.0%}.".format(*one.interval) if one.interval else ""
-        cells[places[one.system], places[one.opponent]] = MatrixCell(one.win_rate, note, one.behind)
+    for meeting in ranking.head_to_head:
+        items = count(meeting.items, "item")
+        note = f"{meeting.wins:,} won, {meeting.ties:,} tied and {meeting.losses:,} lost, on {items}."
+        if meeting.interval:
+            note += " 95% interval: {:.0%} to {:.0%}.".format(*meeting.interval)
+        cells[places[meeting.system], places[meeting.opponent]] = MatrixCell(meeting.win_rate, note, meeting.behind)
     caption = "How often the row's system beat the column's, with a tie as half a win. An empty cell: they never met."
     names = tuple(places)
-    return Matrix("Head to head", names, names, cells, "System", "Opponent", ".0%", (0, 1), 0.5, caption)
+    return Matrix(
+        title="Head to head",
+        rows=names,
+        columns=names,
+        cells=cells,
+        row_title="System",
+        column_title="Opponent",
+        style=".0%",
+        span=(0, 1),
+        centre=0.5,
+        caption=caption,
+    )
 
 
-def differences(found: SystemRanking, system: str | None) -> Dots:
-    """Those of one system; or else all, and of many those between neighbours in rank."""
-    rows = {one.name: one for one in found.systems}
-    measure = found.measure
-    pairs = list(found.differences)
+def differences(ranking: SystemRanking, system: str | None) -> Dots:
+    """Return a chart of one system's differences; or else of all, and of many those between neighbours in rank."""
+    standings = {standing.name: standing for standing in ranking.systems}
+    measure = ranking.measure
+    pairs = list(ranking.differences)
     title = "Differences"
     if system:
-        pairs = [one for one in pairs if system in (one.better, one.worse)]
+        pairs = [pair for pair in pairs if system in (pair.better, pair.worse)]
         title = f"Differences with {system}"
     elif len(pairs) > FEW_PAIRS:
-        neighbours = set(pairwise(rows))
-        pairs = [one for one in pairs if (one.better, one.worse) in neighbours]
+        neighbours = set(pairwise(standings))
+        pairs = [pair for pair in pairs if (pair.better, pair.worse) in neighbours]
         title = "Differences between neighbours"
 
-    def row(one: SystemDifference) -> ChartRow:
-        needed = "–" if one.real else f"about {one.units_needed:,}" if one.units_needed else "very many"
-        beside = "Real" if one.real else "Too close", one.p_text, needed
-        items = rows[one.better].behind | rows[one.worse].behind
-        return ChartRow(f"{one.better} over {one.worse}", one.difference, one.interval, "", beside, items, not one.real)
+    def row(pair: SystemDifference) -> ChartRow:
+        if pair.real:
+            needed = "–"
+        elif pair.units_needed:
+            needed = f"about {pair.units_needed:,}"
+        else:
+            needed = "very many"
+        return ChartRow(
+            label=f"{pair.better} over {pair.worse}",
+            value=pair.difference,
+            interval=pair.interval,
+            beside=("Real" if pair.real else "Too close", pair.p_text, needed),
+            items=standings[pair.better].behind | standings[pair.worse].behind,
+            muted=not pair.real,
+        )
 
     caption = (
         "A lead is real where its interval stays clear of 0. The intervals hold for all pairs at once. More units "
         "are those with either system, and would likely settle the pair if its gap is what it seems."
     )
-    if found.method.scoring.over == Resampling.BOTH:
+    if ranking.method.scoring.over == Resampling.BOTH:
         caption += " They need more raters in the same proportion."
-    columns = "Verdict", "Corrected p", "More units"
-    return Dots(title, tuple(map(row, pairs)), "Lead", columns, _style(measure), (0, 0), (0,), caption)
+    return Dots(
+        title=title,
+        rows=tuple(map(row, pairs)),
+        axis="Lead",
+        columns=("Verdict", "Corrected p", "More units"),
+        style=_number_format(measure),
+        span=(0, 0),
+        guides=(0,),
+        caption=caption,
+    )
 
 
-def effects(found: SystemRanking) -> Dots:
-    def row(one: Effect) -> ChartRow:
-        interval = one.interval and (chance(one.interval[0]), chance(one.interval[1]))
-        beside = "Real" if one.real else "May be noise", f"{one.comparisons:,}"
-        return ChartRow(one.title, chance(one.points), interval, "", beside, muted=not one.real)
+def effects(ranking: SystemRanking) -> Dots:
+    """Return a chart of the effects of slot and style, each as a chance to win."""
 
-    rows = tuple(row(one) for one in (found.slot, *found.style) if one)
+    def row(effect: Effect) -> ChartRow:
+        interval = effect.interval and (chance(effect.interval[0]), chance(effect.interval[1]))
+        beside = "Real" if effect.real else "May be noise", f"{effect.comparisons:,}"
+        return ChartRow(effect.title, chance(effect.points), interval, beside=beside, muted=not effect.real)
+
+    rows = tuple(row(effect) for effect in (ranking.slot, *ranking.style) if effect)
     caption = "How often the output with that trait wins between equal systems. At 50% the trait does not matter."
-    columns = "Verdict", "Comparisons"
-    return Dots("What else sways a comparison", rows, "Wins", columns, ".1%", (0.4, 0.6), (0.5,), caption)
+    return Dots(
+        title="What else sways a comparison",
+        rows=rows,
+        axis="Wins",
+        columns=("Verdict", "Comparisons"),
+        style=".1%",
+        span=(0.4, 0.6),
+        guides=(0.5,),
+        caption=caption,
+    )
 
 
 def slices(whole: SystemRanking, parts: Sequence[Slice], by: str) -> Matrix:
-    places = {one.name: at for at, one in enumerate(_scored(whole))}
+    """Return a matrix of each system's score in each slice."""
+    places = {system.name: index for index, system in enumerate(_ranked(whole))}
     measure = whole.measure
     cells: dict[tuple[int, int], MatrixCell] = {}
     for column, part in enumerate(parts):
@@ -116,17 +182,26 @@ def slices(whole: SystemRanking, parts: Sequence[Slice], by: str) -> Matrix:
             cells |= {(row, column): MatrixCell(None, part.note, part.items) for row in places.values()}
             continue
         # Scores of groups that never met must not be read against each other.
-        grouped = any(one.group > 1 for one in part.ranking.systems)
-        for one in part.ranking.systems:
-            if one.name in places and one.rank:
-                note = f"Rank {one.rank} (could be {one.rank_range}), on {count(one.items, 'item')}."
-                note += f" 95% interval: {measure.span(one.interval)}." if one.interval else ""
-                note += f" It holds only within group {one.group} of this slice." * grouped
-                cells[places[one.name], column] = MatrixCell(one.score, note, one.behind, muted=grouped)
+        grouped = any(system.group > 1 for system in part.ranking.systems)
+        for system in part.ranking.systems:
+            if system.name in places and system.rank:
+                note = f"Rank {system.rank} (could be {system.rank_range}), on {count(system.items, 'item')}."
+                if system.interval:
+                    note += f" 95% interval: {measure.span(system.interval)}."
+                if grouped:
+                    note += f" It holds only within group {system.group} of this slice."
+                cells[places[system.name], column] = MatrixCell(system.score, note, system.behind, muted=grouped)
     caption = "Each slice is ranked on its own, so compare within a column. A dot: too few items."
-    columns = tuple(one.value for one in parts)
-    title = f"{measure.title} by {by}"
-    values = [one.value for one in cells.values() if one.value is not None]
-    span = min(values, default=0), max(values, default=1)
-    centre = MEAN if measure.name == STRENGTH.name else None
-    return Matrix(title, tuple(places), columns, cells, "System", by, _style(measure), span, centre, caption)
+    values = [cell.value for cell in cells.values() if cell.value is not None]
+    return Matrix(
+        title=f"{measure.title} by {by}",
+        rows=tuple(places),
+        columns=tuple(part.value for part in parts),
+        cells=cells,
+        row_title="System",
+        column_title=by,
+        style=_number_format(measure),
+        span=(min(values, default=0), max(values, default=1)),
+        centre=MEAN if measure.name == STRENGTH.name else None,
+        caption=caption,
+    )

@@ -20,76 +20,86 @@ _ANCHOR = "anchor"
 
 @dataclass(frozen=True, slots=True)
 class Screening:
+    """Which answers a score leaves out, and why."""
+
     raters: Mapping[str, str] = field(default_factory=dict)  # Why, for each who loses answers.
     notes: tuple[str, ...] = ()  # They name nobody, since a report prints them.
-    failed: frozenset[str] = frozenset()
-    column: str = ""
+    failed: frozenset[str] = frozenset()  # The raters who lose all their answers.
+    column: str = ""  # A table's rows are invalid where this column holds `mark`.
     mark: str = ""
 
-    def drops(self, one: Rated) -> bool:
-        return one.rater in self.failed or bool(self.column and _cell(one, self.column) == self.mark)
+    def drops(self, answer: Rated) -> bool:
+        """Tell whether an answer is screened out."""
+        return answer.rater in self.failed or bool(self.column and _cell(answer, self.column) == self.mark)
 
 
-def _cell(one: Rated, column: str) -> str:
-    return as_text(one.cells.get(column)).strip().casefold()
+def _cell(answer: Rated, column: str) -> str:
+    return as_text(answer.cells.get(column)).strip().casefold()
 
 
-def _mark(sample: RankingSample) -> tuple[str, str]:
-    """The column and the value of invalid rows. Unless they are given, a column that says only Valid or Invalid."""
-    given = sample.method.scoring.screen
+def _invalid_mark(sample: RankingSample) -> tuple[str, str]:
+    """Return the column and the value of invalid rows.
+
+    Unless they are given, it is a column that says only Valid or Invalid.
+    """
+    setting = sample.method.scoring.screen
     answers = sample.asked.answers
-    header = list(dict.fromkeys(name for one in answers for name in one.cells))
-    if given == "on":
+    header = list(dict.fromkeys(name for answer in answers for name in answer.cells))
+    if setting == "on":
         free = [name for name in header if name not in sample.evidence.columns.values()]
-        marking = (name for name in free if all(_cell(one, name) in ("valid", "invalid") for one in answers))
+        marking = (name for name in free if all(_cell(answer, name) in ("valid", "invalid") for answer in answers))
         return next(marking, ""), "invalid"
-    name, equals, value = (part.strip() for part in given.partition("="))
+    name, equals, value = (part.strip() for part in setting.partition("="))
     if not equals:
-        raise InputError(f"{quoted(given)} does not fit `screen`. Give on, off, or COLUMN=VALUE for the invalid rows.")
-    if not (column := find_column(name, header)):
+        raise InputError(
+            f"{quoted(setting)} does not fit `screen`. Give on, off, or COLUMN=VALUE for the invalid rows."
+        )
+    column = find_column(name, header)
+    if not column:
         raise InputError(f"{sample.evidence.title} has no column {quoted(name)}. {suggestion(name, header)}")
-    if value.casefold() not in (values := {_cell(one, column) for one in answers}):
+    values = {_cell(answer, column) for answer in answers}
+    if value.casefold() not in values:
         raise InputError(f"No row has {quoted(value)} under {quoted(column)}. {suggestion(value, sorted(values))}")
     return column, value.casefold()
 
 
 def _failing(answers: Iterable[Rated], fails: Callable[[float], bool]) -> dict[str, str]:
-    """The raters who fail on too many of their items, with how many."""
+    """Return the raters who fail on too many of their items, each with how many, in words."""
     items: dict[str, set[str]] = defaultdict(set)
     failed: dict[str, set[str]] = defaultdict(set)
-    for one in answers:
-        items[one.rater].add(one.item)
-        if fails(number(one.datum)):
-            failed[one.rater].add(one.item)
+    for answer in answers:
+        items[answer.rater].add(answer.item)
+        if fails(number(answer.datum)):
+            failed[answer.rater].add(answer.item)
     return {
-        rater: f"{len(found):,} of {count(len(items[rater]), 'item')}"
-        for rater, found in sorted(failed.items())
-        if 100 * len(found) > _MOST_PERCENT * len(items[rater])
+        rater: f"{len(failures):,} of {count(len(items[rater]), 'item')}"
+        for rater, failures in sorted(failed.items())
+        if 100 * len(failures) > _MOST_PERCENT * len(items[rater])
     }
 
 
-def _listeners(sample: RankingSample) -> tuple[dict[str, str], list[str]]:
-    """MUSHRA's check on those who cannot hear the reference."""
+def _screen_listeners(sample: RankingSample) -> tuple[dict[str, str], list[str]]:
+    """Apply MUSHRA's check on those who cannot hear the reference. Return why each of them fails, and notes."""
     reference = sample.method.scoring.reference
     evidence = sample.evidence
     if not reference:
         return {}, ["No system is known as the hidden reference, so it screens nobody. Say which one it is."]
     answers = [
-        one
-        for one in sample.asked.answers
-        if one.state is State.ANSWERED
-        and (not one.apart or (one.apart == "repeated" and not evidence.study))
-        and (sample.method.keep_excluded or one.item not in evidence.excluded)
+        answer
+        for answer in sample.asked.answers
+        if answer.state is State.ANSWERED
+        and (not answer.apart or (answer.apart == "repeated" and not evidence.study))
+        and (sample.method.keep_excluded or answer.item not in evidence.excluded)
     ]
-    checks = [one for one in answers if one.systems == (reference,)]
+    checks = [answer for answer in answers if answer.systems == (reference,)]
     failed = _failing(checks, lambda score: score < _HIGH)
-    raters = {one.rater for one in answers}
+    raters = {answer.rater for answer in answers}
     rule = f"the hidden reference below {_HIGH} on more than {_MOST_PERCENT}% of their items"
     notes = [f"{len(failed):,} of {count(len(raters), 'listener')} put {rule}."] if raters else []
-    if unchecked := raters - {one.rater for one in checks}:
+    if unchecked := raters - {answer.rater for answer in checks}:
         notes.append(f"{count(len(unchecked), 'listener')} never rated it, and could not be screened.")
     for anchor in (name for name in evidence.systems if _ANCHOR in name.casefold()):
-        kept = (one for one in answers if one.systems == (anchor,) and one.rater not in failed)
+        kept = (answer for answer in answers if answer.systems == (anchor,) and answer.rater not in failed)
         if deaf := _failing(kept, lambda score: score > _HIGH):
             notes.append(
                 f"{count(len(deaf), 'other listener')} put {quoted(anchor)} above {_HIGH} as often, which screens "
@@ -99,20 +109,21 @@ def _listeners(sample: RankingSample) -> tuple[dict[str, str], list[str]]:
 
 
 def screen(sample: RankingSample) -> Screening:
+    """Screen the raters, as the method's setting `screen` asks."""
     scoring = sample.method.scoring
     if scoring.screen in ("", "off"):
         return Screening(notes=("Screening is off, so every rater counts.",) if scoring.screen else ())
-    failed, notes = _listeners(sample) if scoring.metric == Metric.MUSHRA else ({}, [])
-    column, mark = ("", "") if sample.evidence.study else _mark(sample)
+    failed, notes = _screen_listeners(sample) if scoring.metric == Metric.MUSHRA else ({}, [])
+    column, mark = ("", "") if sample.evidence.study else _invalid_mark(sample)
     if not column:
-        return Screening(failed, tuple(notes), frozenset(failed))
-    every = Counter(one.rater for one in sample.asked.answers)
-    marked = Counter(one.rater for one in sample.asked.answers if _cell(one, column) == mark)
+        return Screening(raters=failed, notes=tuple(notes), failed=frozenset(failed))
+    totals = Counter(answer.rater for answer in sample.asked.answers)
+    marked = Counter(answer.rater for answer in sample.asked.answers if _cell(answer, column) == mark)
     words = f"{listed([mark])} under {quoted(column)}"
     if marked:
-        whose = f"{len(marked):,} of {count(len(every), 'rater')}"
+        whose = f"{len(marked):,} of {count(len(totals), 'rater')}"
         notes.append(f"The table marks {count(marked.total(), 'answer')} by {whose} as {words}.")
     raters = {
-        rater: f"marked {words} on {rows:,} of {count(every[rater], 'row')}" for rater, rows in sorted(marked.items())
+        rater: f"marked {words} on {rows:,} of {count(totals[rater], 'row')}" for rater, rows in sorted(marked.items())
     }
-    return Screening(raters | failed, tuple(notes), frozenset(failed), column, mark)
+    return Screening(raters=raters | failed, notes=tuple(notes), failed=frozenset(failed), column=column, mark=mark)

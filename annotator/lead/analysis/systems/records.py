@@ -12,6 +12,8 @@ FEW_PAIRS = 15  # Up to this many, all differences are shown unasked.
 
 
 class Basis(StrEnum):
+    """What a ranking is computed from."""
+
     JUDGMENTS = "judgments"  # The planned ones, so that no one person decides the close comparisons.
     LABELS = "labels"
 
@@ -47,11 +49,13 @@ class ScoreKind:
     digits: int = 2  # As shown.
 
     def text(self, value: float | None) -> str:
+        """Return a score as it is shown, or a dash for none."""
         if value is None:
             return "–"
         return f"{value:z.{self.digits}%}" if self.percent else f"{value:z.{self.digits}f}"
 
     def span(self, interval: Interval | None) -> str:
+        """Return an interval as it is shown, or a dash for none."""
         return f"{self.text(interval[0])} to {self.text(interval[1])}" if interval else "–"
 
 
@@ -78,6 +82,7 @@ class SystemStanding:
 
     @property
     def rank_range(self) -> str:
+        """The best and the worst possible rank, as text."""
         if not self.ranks:
             return "–"
         best, worst = self.ranks
@@ -85,16 +90,19 @@ class SystemStanding:
 
     @property
     def missing_text(self) -> str:
+        """The missing answers by cause, in words."""
         return ", ".join(f"{number:,} {MISSING[why]}" for why, number in self.missing.items())
 
     @property
     def missing_percent(self) -> str:
+        """The missing share as text."""
         if not self.missing_share:
             return "0%" if self.missing_share == 0 else "–"
         return "< 1%" if self.missing_share < 0.01 else f"{self.missing_share:.0%}"
 
     @property
     def configured(self) -> str:
+        """The configuration as one line."""
         return ", ".join(f"{key}: {value}" for key, value in self.configuration.items())
 
 
@@ -111,6 +119,8 @@ MISSING = {
 
 @dataclass(frozen=True, slots=True)
 class SystemDifference:
+    """The tested difference between two systems' scores."""
+
     better: str
     worse: str
     difference: float  # The lead of the better one, so never negative.
@@ -127,6 +137,7 @@ class SystemDifference:
 
     @property
     def verdict(self) -> str:
+        """Whether the difference is significant, in words, and if not what might settle it."""
         if self.real:
             return "Real"
         if self.units_needed is None:
@@ -151,7 +162,7 @@ class Meeting:
 
 @dataclass(frozen=True, slots=True)
 class Effect:
-    """What sways a comparison besides the systems: the slot, or a trait of style."""
+    """What influences a comparison besides the systems: the slot, or a trait of style."""
 
     name: str
     title: str
@@ -162,11 +173,14 @@ class Effect:
 
     @property
     def real(self) -> bool:
+        """Whether its interval stays clear of 0."""
         return self.interval is not None and (self.interval[0] > 0 or self.interval[1] < 0)
 
 
 @dataclass(frozen=True, slots=True)
 class SystemRanking:
+    """The systems' scores on one question, with their differences and denominators."""
+
     question: str
     prompt: str
     measure: ScoreKind
@@ -188,11 +202,14 @@ class SystemRanking:
     settings: tuple[Setting, ...] = ()  # Those that bear on the score, for controls.
 
     def system(self, name: str) -> SystemStanding:
-        return {one.name: one for one in self.systems}[name]
+        """Return the row of the system that has this name."""
+        return {standing.name: standing for standing in self.systems}[name]
 
 
 @dataclass(frozen=True, slots=True)
 class Slice:
+    """The ranking within one value of the metadata, or one group of raters."""
+
     value: str
     items: frozenset[str]
     ranking: SystemRanking | None  # None where it is withheld, as `note` says.

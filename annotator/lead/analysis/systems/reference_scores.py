@@ -42,23 +42,29 @@ class ComparedTexts:
 
 
 def as_answered(text: str) -> str:
-    """A short answer without case, punctuation and articles, and with small numbers as digits."""
+    """Normalise a short answer: without case, punctuation and articles, and with small numbers as digits."""
     text = re.sub(r"['’]|(?<=\d),(?=\d{3})|\.(?!\d)", "", unicodedata.normalize("NFKC", text).casefold())
-    spaced = "".join(" " if unicodedata.category(one)[0] == "P" and one != "." else one for one in text)
+    spaced = "".join(
+        " " if unicodedata.category(character)[0] == "P" and character != "." else character for character in text
+    )
     words = [_WORDS.get(word, word) for word in spaced.split()]
     # The answer "A" is a letter, and must not match every empty one.
     return " ".join([word for word in words if word not in _ARTICLES] or words) or text.strip()
 
 
 def vqa_accuracy(matches: int, answers: int) -> float:
-    """The mean over leaving out each answer. With fewer than four, three others cannot match, so it is the share."""
+    """Return VQA's accuracy, the mean over leaving out each answer.
+
+    With fewer than four answers, three others cannot match, so it is the share.
+    """
     if answers <= _ENOUGH:
         return matches / answers
     return (matches * min((matches - 1) / _ENOUGH, 1) + (answers - matches) * min(matches / _ENOUGH, 1)) / answers
 
 
 def _scored_raters(sample: RankingSample) -> set[str]:
-    known = {one.rater.casefold(): one.rater for one in (*sample.asked.answers, *sample.asked.verdicts)}
+    """Return the raters whose answers are scored as systems' outputs. Refuse an unknown name."""
+    known = {answer.rater.casefold(): answer.rater for answer in (*sample.asked.answers, *sample.asked.verdicts)}
     names = [name.strip() for name in sample.method.scoring.scored.split(",") if name.strip()]
     for name in names:
         if name.casefold() not in known:
@@ -69,73 +75,89 @@ def _scored_raters(sample: RankingSample) -> set[str]:
 
 
 def _outputs(sample: RankingSample, raters: set[str]) -> dict[str, dict[str, str]]:
-    """By item and system. A judge that answered the question itself is a system too."""
-    found: dict[str, dict[str, str]] = defaultdict(dict)
+    """Return the texts to score, by item and system. A judge that answered the question itself is a system too."""
+    outputs: dict[str, dict[str, str]] = defaultdict(dict)
     for (item, system), text in sample.evidence.texts().items():
-        found[item][system] = text
-    judged = [one for one in sample.asked.verdicts if one.kind is RaterKind.JUDGE or one.rater in raters]
-    for one in (*judged, *(one for one in sample.asked.answers if one.rater in raters)):
-        if not (one.systems or one.apart) and one.state in (State.ANSWERED, State.BLANK):
-            found[one.item].setdefault(one.rater, as_text(one.value))
-    return found
+        outputs[item][system] = text
+    judged = [
+        verdict for verdict in sample.asked.verdicts if verdict.kind is RaterKind.JUDGE or verdict.rater in raters
+    ]
+    for answer in (*judged, *(answer for answer in sample.asked.answers if answer.rater in raters)):
+        if not (answer.systems or answer.apart) and answer.state in (State.ANSWERED, State.BLANK):
+            outputs[answer.item].setdefault(answer.rater, as_text(answer.value))
+    return outputs
 
 
-def _listed(sample: RankingSample) -> Iterator[Rated]:
-    """The answers that came with a benchmark's items."""
+def _benchmark_answers(sample: RankingSample) -> Iterator[Rated]:
+    """Yield the answers that came with a benchmark's items."""
     evidence = sample.evidence
     for item, metadata in evidence.metadata.items():
         entries = metadata.get(_LISTED)
         if isinstance(entries, list) and (sample.method.keep_excluded or item not in evidence.excluded):
             for entry in entries:
                 if text := as_text(entry.get("answer") if isinstance(entry, Mapping) else entry).strip():
-                    yield Rated(item, (), "", RaterKind.BENCHMARK, State.ANSWERED, text, text, (), ordered=False)
+                    yield Rated(
+                        item=item,
+                        systems=(),
+                        rater="",
+                        kind=RaterKind.BENCHMARK,
+                        state=State.ANSWERED,
+                        value=text,
+                        datum=text,
+                        shown=(),
+                        ordered=False,
+                    )
 
 
 def _edits(references: Sequence[str], output: str, metric: Metric) -> tuple[float, float]:
-    """Edits and length, each as the mean over the references, so that an item counts once however many it has."""
-    given, *wanted = [word_diff.words(text) if metric is Metric.WER else text for text in (output, *references)]
-    edits = sum(Levenshtein.distance(one, given) for one in wanted)
+    """Return edits and length, each as the mean over the references, so that an item counts once."""
+    actual, *wanted = [word_diff.words(text) if metric is Metric.WER else text for text in (output, *references)]
+    edits = sum(Levenshtein.distance(reference, actual) for reference in wanted)
     return edits / len(wanted), sum(map(len, wanted)) / len(wanted)
 
 
 def compare(sample: RankingSample, metric: Metric) -> ComparedTexts:
+    """Score each system's texts against the references."""
     raters = _scored_raters(sample)
-    found = ComparedTexts()
+    compared = ComparedTexts()
     outputs = _outputs(sample, raters)
-    answers = [one for one in sample.answers if one.rater not in raters]
+    answers = [answer for answer in sample.answers if answer.rater not in raters]
     systems = {system for texts in outputs.values() for system in texts} | set(sample.evidence.systems)
     unrated = metric is Metric.VQA and sample.method.on is Basis.JUDGMENTS and not sample.asked.counted()
-    if unrated and (answers := list(_listed(sample))):
-        found.notes.append(f"No rater has answered, so the references are the items' own {quoted(_LISTED)}.")
+    if unrated:
+        answers = list(_benchmark_answers(sample))
+    if unrated and answers:
+        compared.notes.append(f"No rater has answered, so the references are the items' own {quoted(_LISTED)}.")
     if not outputs:
-        found.notes.append(
+        compared.notes.append(
             "No system's text is there to be scored. Add outputs that are text, import a model's answers as a "
             "judge's, or name the raters to score."
         )
     elif raters and not answers:
-        found.notes.append("No other rater has answered, so there are no references.")
+        compared.notes.append("No other rater has answered, so there are no references.")
     references: dict[tuple[str, tuple[str, ...]], list[Rated]] = defaultdict(list)
-    for one in answers:
-        references[one.item, one.systems].append(one)
+    for answer in answers:
+        references[answer.item, answer.systems].append(answer)
     normal = cache(as_answered if metric is Metric.VQA else _TRANSCRIPT.normal)
     few = 0
-    for (item, own), given in references.items():
+    for (item, target), item_answers in references.items():
         advance()
         texts = outputs.get(item, {})
-        wanted = [normal(as_text(one.value)) for one in given]
-        present = tuple(sorted(system for system in own or texts if system in texts))
-        found.lacking.update(set(own or systems) - set(present))
-        found.used += [replace(one, systems=present) for one in given if present]
-        few += bool(present) and len(wanted) <= _ENOUGH
+        wanted = [normal(as_text(answer.value)) for answer in item_answers]
+        present = tuple(sorted(system for system in target or texts if system in texts))
+        compared.lacking.update(set(target or systems) - set(present))
+        compared.used += [replace(answer, systems=present) for answer in item_answers if present]
+        if present and len(wanted) <= _ENOUGH:
+            few += 1
         for system in present:
             text = normal(texts[system])
             if metric is Metric.VQA:
-                found.rows.append((item, system, vqa_accuracy(wanted.count(text), len(wanted)), 1))
+                compared.rows.append((item, system, vqa_accuracy(wanted.count(text), len(wanted)), 1))
             else:
-                found.rows.append((item, system, *_edits(wanted, text, metric)))
+                compared.rows.append((item, system, *_edits(wanted, text, metric)))
     if metric is Metric.VQA and few:
-        found.notes.append(
+        compared.notes.append(
             f"With fewer than four references, as on {count(few, 'item')}, an output scores the share that it "
             "matches. Published VQA figures rest on ten."
         )
-    return found
+    return compared

@@ -39,11 +39,14 @@ class Absent:
 
     @property
     def words(self) -> str:
+        """Why it does not count, in words."""
         return _WHY.get(self.why, self.why)
 
 
 @dataclass(frozen=True, slots=True)
 class RankingSample:
+    """The answers that a ranking rests on, and those that it leaves out."""
+
     evidence: Evidence
     asked: QuestionEvidence
     method: RankingMethod  # With the usual values filled in.
@@ -51,11 +54,11 @@ class RankingSample:
     absent: Sequence[Absent]
 
     def split(self, parts: Mapping[str, str]) -> dict[str, "RankingSample"]:
-        """`parts` names the part of each item."""
+        """Return a sample for each part that has answers. `parts` names the part of each item."""
         answers: dict[str, list[Rated]] = defaultdict(list)
         absent: dict[str, list[Absent]] = defaultdict(list)
-        for one in self.answers:
-            answers[parts[one.item]].append(one)
+        for answer in self.answers:
+            answers[parts[answer.item]].append(answer)
         for lack in self.absent:
             absent[parts[lack.item]].append(lack)
         return {
@@ -81,30 +84,38 @@ class Scored:
 def _judgments(
     evidence: Evidence, asked: QuestionEvidence, method: RankingMethod
 ) -> tuple[Sequence[Rated], list[Absent]]:
-    def apart(one: Rated) -> str:
-        # A plain table does not say that a second vote was a check on its rater.
-        return "" if one.apart == "repeated" and not evidence.study and "purpose" not in one.cells else one.apart
+    """Return the judgments that count, and a record of each that does not."""
 
-    every = coded(asked.answers)
-    excluded = np.zeros(len(every), bool)
+    def apart(answer: Rated) -> str:
+        # A plain table does not say that a second vote was a check on its rater.
+        return (
+            "" if answer.apart == "repeated" and not evidence.study and "purpose" not in answer.cells else answer.apart
+        )
+
+    answers = coded(asked.answers)
+    excluded = np.zeros(len(answers), bool)
     if not method.keep_excluded:
-        units = {(one.item, one.target.systems) for one in asked.labelled(Status.EXCLUDED)}
+        units = {(label.item, label.target.systems) for label in asked.labelled(Status.EXCLUDED)}
         if touched := evidence.excluded | {item for item, _ in units}:
-            for at in np.flatnonzero(every.items.where(touched.__contains__)).tolist():
-                excluded[at] = (item := every.items[at]) in evidence.excluded or (
-                    item,
-                    every.shapes[at].systems,
-                ) in units
-    out = excluded | every.shapes.where(lambda one: apart(one) or one.state is not State.ANSWERED)
+            for row in np.flatnonzero(answers.items.where(touched.__contains__)).tolist():
+                item = answers.items[row]
+                excluded[row] = item in evidence.excluded or (item, answers.shapes[row].systems) in units
+    dropped = excluded | answers.shapes.where(lambda answer: apart(answer) or answer.state is not State.ANSWERED)
     absent = [
-        Absent(one.item, one.systems, apart(one) or ("excluded" if taken_out else one.state.value), one.rater)
-        for one, taken_out in zip(every.only(out), excluded[out], strict=True)
+        Absent(
+            answer.item,
+            answer.systems,
+            apart(answer) or ("excluded" if taken_out else answer.state.value),
+            answer.rater,
+        )
+        for answer, taken_out in zip(answers.only(dropped), excluded[dropped], strict=True)
     ]
     absent += [Absent(label.item, label.target.systems, "pending") for label in asked.labelled(Status.PENDING)]
-    return every.only(~out), absent
+    return answers.only(~dropped), absent
 
 
 def _labels(asked: QuestionEvidence) -> Iterator[Rated | Absent]:
+    """Yield each final label as an answer, or as absent if it does not count."""
     assert asked.question
     for label in asked.labels:
         systems = label.target.systems
@@ -113,16 +124,29 @@ def _labels(asked: QuestionEvidence) -> Iterator[Rated | Absent]:
             yield Absent(label.item, systems, _UNSETTLED.get(label.status, "excluded"))
         elif state is State.ANSWERED:
             datum = asked.question.datum(label.value, systems)
-            yield Rated(label.item, systems, "", RaterKind.PERSON, state, label.value, datum, systems, ordered=False)
+            yield Rated(
+                item=label.item,
+                systems=systems,
+                rater="",
+                kind=RaterKind.PERSON,
+                state=state,
+                value=label.value,
+                datum=datum,
+                shown=systems,
+                ordered=False,
+            )
         elif label.asked:
             yield Absent(label.item, systems, state.value)
 
 
 def take(evidence: Evidence, asked: QuestionEvidence, method: RankingMethod) -> RankingSample:
+    """Take a question's judgments or its final labels, as the method asks."""
     if method.on is Basis.LABELS and not evidence.study:
         raise InputError(f"{evidence.title} is a table of ratings, and has no final labels. Rank on its judgments.")
     if method.on is Basis.JUDGMENTS:
-        return RankingSample(evidence, asked, method, *_judgments(evidence, asked, method))
-    found = list(_labels(asked))
-    answers = [one for one in found if isinstance(one, Rated)]
-    return RankingSample(evidence, asked, method, answers, [one for one in found if isinstance(one, Absent)])
+        answers, absent = _judgments(evidence, asked, method)
+    else:
+        labels = list(_labels(asked))
+        answers = [label for label in labels if isinstance(label, Rated)]
+        absent = [label for label in labels if isinstance(label, Absent)]
+    return RankingSample(evidence=evidence, asked=asked, method=method, answers=answers, absent=absent)

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 
 class Metric(StrEnum):
+    """A way to score systems on a question that is not a comparison."""
+
     MEAN = "mean"
     RATE = "rate"
     MOS = "mos"
@@ -37,7 +39,7 @@ def _setting(caption: str, metavar: str, help: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Scoring:
-    """Every setting is text, as a flag or a control gives it. One that is empty takes its usual value."""
+    """The settings of a score. Each is text, as a flag or a control gives it, and takes its usual value if empty."""
 
     metric: str = _setting("Score", "NAME", f"One of: {', '.join(Metric)}.")
     option: str = _setting("Answer", "VALUE", "For a rate: the answer that is counted.")
@@ -63,4 +65,4 @@ class Setting:
     value: str = ""  # The one in force.
 
 
-SETTINGS = {one.name: Setting(one.name, **one.metadata) for one in fields(Scoring)}
+SETTINGS = {setting.name: Setting(setting.name, **setting.metadata) for setting in fields(Scoring)}

@@ -29,9 +29,9 @@ _USED = {
 
 
 def options(asked: QuestionEvidence) -> dict[str, str]:
-    """The answers that a rate can count, with their captions."""
+    """Return the answers that a rate can count, with their captions."""
     if asked.question and asked.question.options:
-        return {str(one.value): one.caption for one in asked.question.options}
+        return {str(option.value): option.caption for option in asked.question.options}
     data = set(asked.domain)
     if asked.level in _SETS:
         data = {member for datum in data if isinstance(datum, tuple) for member in datum}
@@ -40,47 +40,54 @@ def options(asked: QuestionEvidence) -> dict[str, str]:
 
 
 def spelled(value: object) -> str:
+    """Return a value as text, a whole number without its decimal point."""
     return f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
 def number(datum: Any) -> float:
-    """A table's numbers are text where they were taken for labels."""
-    return (number_in(datum) or 0.0) if isinstance(datum, str) else float(datum)
+    """Return a datum as a number. A table's numbers are text where they were taken for labels."""
+    if isinstance(datum, str):
+        return number_in(datum) or 0.0
+    return float(datum)
 
 
 def points(asked: QuestionEvidence) -> list[float]:
-    """Those of a study's scale, or those that a table holds, in order."""
+    """Return the points of a study's scale, or those that a table holds, in order."""
     return sorted(set(map(number, getattr(asked.question, "points", asked.domain)))) or [0.0]
 
 
 def doubts(asked: QuestionEvidence) -> list[str]:
-    """For a table whose scale was taken for labels because of a stray word."""
-    texts = [one for one in asked.domain if isinstance(one, str)] if not asked.question else []
-    words = [one for one in texts if number_in(one) is None]
+    """Return a note if a table's scale was taken for labels because of a stray word."""
+    texts = [datum for datum in asked.domain if isinstance(datum, str)] if not asked.question else []
+    words = [text for text in texts if number_in(text) is None]
     if not 0 < 2 * len(words) < len(texts):
         return []
     return [f"Most values are numbers, but {listed(words, 3)} is not. For a mean, empty the cells that mean no answer."]
 
 
 def _of_numbers(evidence: Evidence, asked: QuestionEvidence) -> list[Metric]:
+    """Return the metrics that fit numbers, the usual one first."""
     numbers = points(asked)
     low = min(numbers)
     high = max(numbers)
-    names = [plain_name(evidence.columns.get(role, "")) for role in ("rater", "value")]
-    heard = evidence.outputs is Kind.AUDIO or names[0].startswith("listener") or names[1] == "mos"
-    found = [Metric.MEAN]
+    rater_column = plain_name(evidence.columns.get("rater", ""))
+    value_column = plain_name(evidence.columns.get("value", ""))
+    heard = evidence.outputs is Kind.AUDIO or rater_column.startswith("listener") or value_column == "mos"
+    fitting = [Metric.MEAN]
     if low >= 0 and 10 < high <= 100:
-        found.insert(
-            0 if HIDDEN_REFERENCE in evidence.systems or (heard and _reference(evidence)) else 1, Metric.MUSHRA
-        )
+        has_reference = HIDDEN_REFERENCE in evidence.systems or (heard and _reference(evidence))
+        fitting.insert(0 if has_reference else 1, Metric.MUSHRA)
     elif low >= 1 and high <= 5:
-        found.insert(0 if heard else 1, Metric.MOS)
+        fitting.insert(0 if heard else 1, Metric.MOS)
     if asked.level is Level.NOMINAL:
-        found.insert(0 if set(numbers) <= {0, 1} else len(found), Metric.RATE)
-    return found + [Metric.RATE] * (asked.level is Level.ORDINAL)
+        fitting.insert(0 if set(numbers) <= {0, 1} else len(fitting), Metric.RATE)
+    elif asked.level is Level.ORDINAL:
+        fitting.append(Metric.RATE)
+    return fitting
 
 
 def _of_texts(asked: QuestionEvidence) -> list[Metric]:
+    """Return the metrics that take the answers as references, the usual one first."""
     rates = [Metric.WER, Metric.CER]
     if asked.level is Level.TRANSCRIPT:
         return [*rates, Metric.VQA]
@@ -92,15 +99,15 @@ def _of_texts(asked: QuestionEvidence) -> list[Metric]:
             return rates if getattr(asked.question, "edit", False) else []
         return [Metric.VQA, *rates] if asked.question.required else []
     # A table does not say that its values are free text. They are taken for it if they are long or many.
-    texts = [one for one in asked.domain if isinstance(one, str)] if asked.level is Level.NOMINAL else []
-    if 2 * sum(len(one.split()) > _SHORT_WORDS for one in texts) > len(texts):
+    texts = [datum for datum in asked.domain if isinstance(datum, str)] if asked.level is Level.NOMINAL else []
+    if 2 * sum(len(text.split()) > _SHORT_WORDS for text in texts) > len(texts):
         return [*rates, Metric.VQA]
-    many = len(texts) > min(_MANY_LABELS, len({one.item for one in asked.answers}))
-    return [Metric.VQA, *rates] if many and any(number_in(one) is None for one in texts) else []
+    many = len(texts) > min(_MANY_LABELS, len({answer.item for answer in asked.answers}))
+    return [Metric.VQA, *rates] if many and any(number_in(text) is None for text in texts) else []
 
 
 def metrics(evidence: Evidence, asked: QuestionEvidence) -> list[Metric]:
-    """The usual one comes first. With none, the question cannot score systems."""
+    """Return the metrics that fit a question, the usual one first. With none, it cannot score systems."""
     level = asked.level
     if asked.about is About.COMPARISON:
         return []
@@ -108,27 +115,31 @@ def metrics(evidence: Evidence, asked: QuestionEvidence) -> list[Metric]:
         return _of_texts(asked)
     if level is Level.SPANS:
         labels = {plain_name(name) for name in options(asked)}
-        return [Metric.MQM] * ("severity" in getattr(asked.question, "attributes", ()) or "major" in labels)
-    numbered = not asked.question and asked.domain and all(number_in(spelled(one)) is not None for one in asked.domain)
+        has_severity = "severity" in getattr(asked.question, "attributes", ()) or "major" in labels
+        return [Metric.MQM] if has_severity else []
+    numbered = (
+        not asked.question and asked.domain and all(number_in(spelled(datum)) is not None for datum in asked.domain)
+    )
     if level in _SCALES or (level is Level.NOMINAL and numbered):
         return _of_numbers(evidence, asked)
     return [Metric.RATE] if level is Level.NOMINAL or level in _SETS else []
 
 
 def _reference(evidence: Evidence) -> str:
+    """Return the system whose name says that it is the hidden reference, or ""."""
     by_name = {plain_name(system): system for system in evidence.systems}
     return next((by_name[name] for name in _REFERENCES if name in by_name), "")
 
 
 def settings(evidence: Evidence, asked: QuestionEvidence, scoring: Scoring) -> list[Setting]:
-    """Those that bear on the score, the metric first, each with the value in force. A wrong one is refused."""
+    """Return the settings that bear on the score, the metric first, each with its value. Refuse a wrong one."""
     fitting = metrics(evidence, asked)
     if not fitting:
         raise InputError(
             f"The question {quoted(asked.name)} cannot score systems. Choose a scale, a choice or marked errors "
             "about outputs, or a text whose answers are references."
         )
-    chosen = _chosen("metric", scoring, {one.value: one.caption for one in fitting}, fitting[0].value)
+    chosen = _chosen("metric", scoring, {candidate.value: candidate.caption for candidate in fitting}, fitting[0].value)
     metric = Metric(chosen.value)
     if unused := [name for name in SETTINGS if getattr(scoring, name) and name not in ("metric", *_USED[metric])]:
         raise InputError(
@@ -136,7 +147,7 @@ def settings(evidence: Evidence, asked: QuestionEvidence, scoring: Scoring) -> l
         )
     offered = options(asked) if metric is Metric.RATE else {}
     affirming = [name for name in offered if name.casefold() in _AFFIRMING and (name != "1" or len(offered) <= 2)]
-    ordered = list(offered)[:: -1 if asked.level is Level.ORDINAL else 1]
+    ordered = list(reversed(offered)) if asked.level is Level.ORDINAL else list(offered)
     usual = {
         "option": (offered, next(iter(affirming + ordered), "")),
         "better": ({"higher": "Higher", "lower": "Lower"}, "higher"),
@@ -151,15 +162,14 @@ def settings(evidence: Evidence, asked: QuestionEvidence, scoring: Scoring) -> l
 
 
 def _chosen(name: str, scoring: Scoring, choices: dict[str, str], usual: str) -> Setting:
-    value = given = str(getattr(scoring, name)).strip()
-    if given and choices and given not in choices:
-        near = [one for one, caption in choices.items() if given.casefold() in (one.casefold(), caption.casefold())]
+    """Return a setting with the user's value, or else the usual one. A choice may be given by its caption."""
+    typed = str(getattr(scoring, name)).strip()
+    value = typed
+    if typed and choices and typed not in choices:
+        near = [
+            choice for choice, caption in choices.items() if typed.casefold() in (choice.casefold(), caption.casefold())
+        ]
         if len(near) != 1:
-            raise InputError(f"{quoted(given)} does not fit `{name}` for this question. {suggestion(given, choices)}")
+            raise InputError(f"{quoted(typed)} does not fit `{name}` for this question. {suggestion(typed, choices)}")
         value = near[0]
     return replace(SETTINGS[name], choices=tuple(choices.items()), value=value or usual)
-
-
-def settled(evidence: Evidence, asked: QuestionEvidence, scoring: Scoring) -> Scoring:
-    """With the usual values filled in."""
-    return Scoring(**{one.name: one.value for one in settings(evidence, asked, scoring)})

@@ -27,128 +27,149 @@ class _Used:
         self._items = answers.items.distinct()
         self._raters = answers.raters.distinct()
         self._names = np.array(self._items.terms, object)
-        self._systems = answers.shapes.map(lambda one: one.systems).distinct()
+        self._systems = answers.shapes.map(lambda answer: answer.systems).distinct()
         self._units = crossed(self._items.codes, self._systems.codes)
         rows, names = self._systems.exploded()
-        self._rows: dict[str | None, Codes] = {name: rows[own] for name, own in names.groups().items()}
+        self._rows: dict[str | None, Codes] = {name: rows[places] for name, places in names.groups().items()}
         self._rows[None] = np.arange(len(answers))
 
-    def _of(self, system: str | None) -> Codes:
+    def _rows_of(self, system: str | None) -> Codes:
         return self._rows.get(system, np.zeros(0, np.intp))
 
     def counts(self, system: str | None = None) -> tuple[int, int, int, int]:
-        """Items, units, answers and raters: of one system, or in all."""
-        rows = self._of(system)
+        """Count the items, units, answers and raters: of one system, or in all."""
+        rows = self._rows_of(system)
         raters = sum(bool(name) for name, _ in self._raters.only(rows).counted())
         return how_many(self._items.codes[rows]), how_many(self._units[rows]), len(rows), raters
 
     def items(self, system: str) -> frozenset[str]:
-        return frozenset(self._names[self._items.codes[self._of(system)]].tolist())
+        return frozenset(self._names[self._items.codes[self._rows_of(system)]].tolist())
 
     def shared(self) -> Counter[tuple[str, str]]:
-        """The units that show two systems, or one where both names are the same."""
+        """Count the units that show each two systems. The same name twice counts that system's units."""
         of_units = np.zeros(self._units.max(initial=-1) + 1, np.intp)
         of_units[self._units] = self._systems.codes
-        found: Counter[tuple[str, str]] = Counter()
+        counts: Counter[tuple[str, str]] = Counter()
         for systems, units in CodedColumn(of_units, self._systems.terms).counted():
             for pair in product(systems, systems):
-                found[pair] += units
-        return found
+                counts[pair] += units
+        return counts
 
 
-def _about(number: float) -> int:
-    """Up to two significant digits."""
+def _rounded_up(number: float) -> int:
+    """Round a number up to two significant digits, and to 1 or more."""
     step = 10 ** max(floor(log10(max(number, 1))) - 1, 0)
     return int(max(ceil(number / step) * step, 1))
 
 
 def _differences(scored: Scored, used: _Used) -> Iterator[SystemDifference]:
-    found = standings.pairs(scored.estimate, np.array(scored.groups) if scored.groups else None)
+    """Yield the difference of each two systems that can be tested."""
+    tested = standings.pairs(scored.estimate, np.array(scored.groups) if scored.groups else None)
     shared = used.shared()
     span = scored.estimate.bounds[1] - scored.estimate.bounds[0]
-    numbers = np.column_stack([found.gap, found.centre, found.margin, found.p, found.growth]).tolist()
-    for higher, lower, (gap, centre, margin, p, growth) in zip(found.higher, found.lower, numbers, strict=True):
+    numbers = np.column_stack([tested.gap, tested.centre, tested.margin, tested.p, tested.growth]).tolist()
+    for higher, lower, (gap, centre, margin, p, growth) in zip(tested.higher, tested.lower, numbers, strict=True):
         names = scored.systems[higher], scored.systems[lower]
         better, worse = names if scored.measure.higher_is_better else names[::-1]
         units = shared[better, better] + shared[worse, worse] - shared[names]
         real = centre > margin
         interval = (max(min(centre - margin, gap), -span), min(max(centre + margin, gap), span))
-        needed = None if real or growth > _MOST_GROWTH else _about(units * (growth - 1))
-        yield SystemDifference(better, worse, gap, interval, p, real, needed)
+        needed = None if real or growth > _MOST_GROWTH else _rounded_up(units * (growth - 1))
+        yield SystemDifference(
+            better=better, worse=worse, difference=gap, interval=interval, p=p, real=real, units_needed=needed
+        )
 
 
-def _blank(sample: RankingSample, name: str, used: _Used, lacks: Counter[str]) -> SystemStanding:
+def _unscored_row(sample: RankingSample, name: str, used: _Used, lacks: Counter[str]) -> SystemStanding:
+    """Return a system's row with its denominators alone."""
     missing = {why: lacks[why] for why in MISSING if lacks[why]}
-    # Among judgments "pending" counts units, and not answers.
-    lacking = sum(missing.values()) - lacks["pending"] * (sample.method.on is Basis.JUDGMENTS)
-    counts = used.counts(name)
-    items = used.items(name)
-    share = lacking / (lacking + counts[2]) if lacking or counts[2] else None
-    configuration = sample.evidence.configurations.get(name, {})
+    lacking = sum(missing.values())
+    if sample.method.on is Basis.JUDGMENTS:  # There "pending" counts units, and not answers.
+        lacking -= lacks["pending"]
+    items, units, judgments, raters = used.counts(name)
     return SystemStanding(
-        name, None, None, None, None, *counts, missing, share, configuration=configuration, behind=items
+        name=name,
+        score=None,
+        interval=None,
+        rank=None,
+        ranks=None,
+        items=items,
+        units=units,
+        judgments=judgments,
+        raters=raters,
+        missing=missing,
+        missing_share=lacking / (lacking + judgments) if lacking or judgments else None,
+        configuration=sample.evidence.configurations.get(name, {}),
+        behind=used.items(name),
     )
 
 
 def _rows(
     sample: RankingSample, scored: Scored, used: _Used, differences: Sequence[SystemDifference]
 ) -> Iterator[SystemStanding]:
+    """Yield each system's row, in the order of the names."""
     lacks: dict[str, Counter[str]] = defaultdict(Counter)
     for lack in sample.absent:
         for name in lack.systems:
             lacks[name][lack.why] += 1
-    above = Counter(one.worse for one in differences if one.real)
-    below = Counter(one.better for one in differences if one.real)
+    above = Counter(pair.worse for pair in differences if pair.real)
+    below = Counter(pair.better for pair in differences if pair.real)
     points = scored.estimate.points
     intervals = standings.intervals(scored.estimate).tolist()
     merit = np.round(points if scored.measure.higher_is_better else -points, 7)
     groups = np.array(scored.groups or [0] * len(points))
-    places = {name: at for at, name in enumerate(scored.systems) if isfinite(points[at])}
+    places = {name: index for index, name in enumerate(scored.systems) if isfinite(points[index])}
     for name in sorted({*sample.evidence.systems, *scored.systems}):
-        row = _blank(sample, name, used, lacks[name])
-        if (at := places.get(name)) is None:
+        row = _unscored_row(sample, name, used, lacks[name])
+        index = places.get(name)
+        if index is None:
             yield replace(row, note=scored.remarks.get(name, "No answer counts for it."))
             continue
-        peers = (groups == groups[at]) & np.isfinite(points)
-        (low, high) = intervals[at]
+        peers = (groups == groups[index]) & np.isfinite(points)
+        low, high = intervals[index]
         yield replace(
             row,
-            score=float(points[at]),
+            score=float(points[index]),
             interval=(low, high) if isfinite(low) and isfinite(high) else None,
-            rank=1 + int((merit[peers] > merit[at]).sum()),
+            rank=1 + int((merit[peers] > merit[index]).sum()),
             ranks=(1 + above[name], int(peers.sum()) - below[name]),
             figures={metric.name: float(values[name]) for metric, values in scored.figures.items() if name in values},
-            group=int(groups[at]) + 1,
+            group=int(groups[index]) + 1,
             note=scored.remarks.get(name, ""),
         )
 
 
 def ranking(sample: RankingSample, scored: Scored) -> SystemRanking:
+    """Turn the scores of a sample into a ranking, with its sentences and notes."""
     used = _Used(scored.used)
     differences = list(_differences(scored, used))
-    rows = sorted(_rows(sample, scored, used, differences), key=lambda one: (not one.rank, one.group, one.rank or 0))
-    order = {one.name: at for at, one in enumerate(rows)}
-    left_out = Counter(
-        one.words for one in sample.absent if one.why != "pending" or sample.method.on is Basis.LABELS
-    ) + Counter(scored.left_out)
-    found = SystemRanking(
-        sample.asked.name,
-        sample.asked.prompt,
-        scored.measure,
-        sample.method,
-        "",
-        "",
-        tuple(rows),
-        tuple(sorted(differences, key=lambda one: (order[one.better], order[one.worse]))),
-        *used.counts(),
-        dict(left_out.most_common()),
-        tuple(scored.figures),
+    rows = sorted(_rows(sample, scored, used, differences), key=lambda row: (not row.rank, row.group, row.rank or 0))
+    order = {row.name: place for place, row in enumerate(rows)}
+    absent = Counter(lack.words for lack in sample.absent if lack.why != "pending" or sample.method.on is Basis.LABELS)
+    left_out = absent + Counter(scored.left_out)
+    items, units, judgments, raters = used.counts()
+    result = SystemRanking(
+        question=sample.asked.name,
+        prompt=sample.asked.prompt,
+        measure=scored.measure,
+        method=sample.method,
+        summary="",
+        basis="",
+        systems=tuple(rows),
+        differences=tuple(sorted(differences, key=lambda pair: (order[pair.better], order[pair.worse]))),
+        items=items,
+        units=units,
+        judgments=judgments,
+        raters=raters,
+        left_out=dict(left_out.most_common()),
+        figures=tuple(scored.figures),
     )
-    notes = [*scored.notes, *ranking_sentences.cautions(found)]
-    if sample.method.on is Basis.JUDGMENTS and (waiting := sum(one.why == "pending" for one in sample.absent)):
+    notes = [*scored.notes, *ranking_sentences.cautions(result)]
+    waiting = sum(lack.why == "pending" for lack in sample.absent)
+    if sample.method.on is Basis.JUDGMENTS and waiting:
         notes.append(f"Judgments are still to come for {count(waiting, 'unit')}, so these figures will move.")
-    if found.raters == 1:
+    if result.raters == 1:
         notes.append("One rater gave all the answers, so the ranking and its intervals speak for that rater alone.")
     return replace(
-        found, summary=ranking_sentences.summary(found), basis=ranking_sentences.basis(found), notes=tuple(notes)
+        result, summary=ranking_sentences.summary(result), basis=ranking_sentences.basis(result), notes=tuple(notes)
     )
