@@ -31,9 +31,10 @@ UNJUDGED = "judged by no person"
 
 
 class People:
-    """A value is a number on a scale, and otherwise a place in `domain`. NaN is no value.
+    """The people's answers and labels on one question, for each target that they or a judge answered.
 
-    Of a graded comparison only the winner is kept.
+    A value is a number on a scale, and otherwise a place in `domain`. NaN is no value. Of a graded comparison only the
+    winner is kept.
     """
 
     def __init__(self, evidence: Evidence, asked: QuestionEvidence) -> None:
@@ -41,21 +42,22 @@ class People:
         self.numeric = asked.level in NUMERIC
         self.paired = asked.level.of_pairs
         self._codes: dict[Hashable, int] = {}
-        for datum in (FIRST, SECOND, TIED) if self.paired else () if self.numeric else asked.domain:
-            self._codes.setdefault(datum, len(self._codes))
-        counted = [one for one in asked.counted() if one.item not in evidence.excluded]
+        if not self.numeric:
+            for datum in (FIRST, SECOND, TIED) if self.paired else asked.domain:
+                self._codes.setdefault(datum, len(self._codes))
+        counted = [answer for answer in asked.counted() if answer.item not in evidence.excluded]
         self.judges: dict[str, list[Rated]] = defaultdict(list)
-        for one in asked.verdicts:
-            if one.kind is RaterKind.JUDGE and one.item not in evidence.excluded:
-                self.judges[one.rater].append(one)
-        every = (*counted, *(one for verdicts in self.judges.values() for one in verdicts))
-        self.keys: list[Key] = list(dict.fromkeys((one.item, one.systems) for one in every))
+        for verdict in asked.verdicts:
+            if verdict.kind is RaterKind.JUDGE and verdict.item not in evidence.excluded:
+                self.judges[verdict.rater].append(verdict)
+        all_answers = (*counted, *(verdict for verdicts in self.judges.values() for verdict in verdicts))
+        self.keys: list[Key] = list(dict.fromkeys((answer.item, answer.systems) for answer in all_answers))
         self.place = {key: n for n, key in enumerate(self.keys)}
         self.items = _numbered(item for item, _ in self.keys)[1]
         # An entry for each answer.
-        self.units = np.array([self.place[one.item, one.systems] for one in counted], dtype=np.int64)
-        self.names, self.raters = _numbered(one.rater for one in counted)
-        self.answers = np.array([self.code(one.datum) for one in counted], dtype=np.float64)
+        self.units = np.array([self.place[answer.item, answer.systems] for answer in counted], dtype=np.int64)
+        self.names, self.raters = _numbered(answer.rater for answer in counted)
+        self.answers = np.array([self.code(answer.datum) for answer in counted], dtype=np.float64)
         self.votes = sums(self.units, size=len(self.keys))
         self.labels = np.full(len(self.keys), np.nan)
         self.why_no_label: dict[int, str] = {}
@@ -73,14 +75,17 @@ class People:
         return list(self._codes)
 
     def code(self, datum: Any) -> float:
+        """Return the value of a datum. A new datum joins the domain."""
         if self.numeric:
             return float(datum)
         if self.asked.level is Level.GRADED:
-            return FIRST if datum > 0 else SECOND if datum < 0 else TIED
+            if datum == 0:
+                return TIED
+            return FIRST if datum > 0 else SECOND
         return self._codes.setdefault(datum, len(self._codes))
 
     def read(self, text: str) -> float | None:
-        """A value that the user typed, if this question has it."""
+        """Return the value that the user typed, or None if this question has no such value."""
         if self.numeric:
             number = number_in(text.strip())
             return number if number is not None and self.ends[0] <= number <= self.ends[1] else None
@@ -90,31 +95,36 @@ class People:
         return self._codes.get(text, spelled.get(text.strip().casefold()))
 
     def caption(self, code: int) -> str:
+        """Return the words for a place in the domain."""
         datum = self.domain[code]
         return self.asked.question.describe(datum) if self.asked.question else str(datum)
 
     def mean(self, values: Floats) -> Floats:
-        """For each target, of a value for each answer."""
+        """Average a value for each answer within each target. A target with no answer gets NaN."""
         return np.where(self.votes > 0, sums(self.units, values, len(self.keys)) / np.maximum(self.votes, 1), np.nan)
 
     def named(self, units: Flags | Ints) -> frozenset[str]:
+        """Return the ids of the items of some targets."""
         return frozenset(self.keys[n][0] for n in np.arange(len(self.keys))[units])
 
     def worst(self, values: Floats) -> Floats:
-        """The end of the scale that lies further from each value."""
+        """Return the end of the scale that lies further from each value."""
         low, high = self.ends
         return np.where(values - low > high - values, low, high)
 
     def _take_labels(self) -> None:
         question = self.asked.question
         for label in self.asked.labels:
-            if question and (unit := self.place.get((label.item, label.target.systems))) is not None:
-                if label.value is not None and label.value is not NOT_APPLICABLE:
-                    self.labels[unit] = self.code(question.datum(label.value, label.target.systems))
-                elif self.votes[unit] or label.status is not Status.PENDING:
-                    self.why_no_label[unit] = _NO_LABEL.get(label.status, "whose label has no value")
+            unit = self.place.get((label.item, label.target.systems))
+            if not question or unit is None:
+                continue
+            if label.value is not None and label.value is not NOT_APPLICABLE:
+                self.labels[unit] = self.code(question.datum(label.value, label.target.systems))
+            elif self.votes[unit] or label.status is not Status.PENDING:
+                self.why_no_label[unit] = _NO_LABEL.get(label.status, "whose label has no value")
 
     def _take_majority(self) -> None:
+        """Take the people's mean or majority for the labels, which a table lacks."""
         if self.numeric:
             self.labels = self.mean(self.answers)
             return
@@ -137,8 +147,10 @@ def _numbered(names: Iterable[str]) -> tuple[list[str], Ints]:
 
 @dataclass(frozen=True, slots=True)
 class Judge:
+    """One judge's verdicts, lined up with the targets of `People`."""
+
     name: str
-    given: Sequence[Rated]
+    verdicts: Sequence[Rated]
     judged: Flags  # For each target, as are the next three.
     values: Floats  # NaN where it is not judged, or is unparsable and scores as wrong.
     turned: Flags  # Whether it first saw the pair against the order of the names.
@@ -146,11 +158,12 @@ class Judge:
 
     @property
     def parsed(self) -> list[Rated]:
-        return [one for one in self.given if one.state is State.ANSWERED]
+        """The verdicts that have a value."""
+        return [verdict for verdict in self.verdicts if verdict.state is State.ANSWERED]
 
 
 def _joined(people: People, values: list[float | None]) -> float:
-    """Several verdicts on one target as one. A winner that changes with the order is a tie."""
+    """Merge several verdicts on one target. A winner that changes with the order is a tie."""
     usable = [value for value in values if value is not None]
     if 2 * len(usable) <= len(values):
         return np.nan
@@ -161,16 +174,22 @@ def _joined(people: People, values: list[float | None]) -> float:
 
 
 def judge_of(people: People, name: str, unparsable: float | None) -> Judge:
+    """Line up one judge's verdicts. An unparsable one scores as `unparsable`, or with None as wrong."""
     size = len(people.keys)
-    judged, turned, merged = (np.zeros(size, dtype=bool) for _ in range(3))
+    judged = np.zeros(size, dtype=bool)
+    turned = np.zeros(size, dtype=bool)
+    merged = np.zeros(size, dtype=bool)
     values = np.full(size, np.nan)
-    given: dict[int, list[float | None]] = defaultdict(list)
-    for one in people.judges[name]:
-        unit = people.place[one.item, one.systems]
-        if unit not in given:
-            turned[unit] = people.paired and one.ordered and one.shown != one.systems
-        given[unit].append(people.code(one.datum) if one.state is State.ANSWERED else unparsable)
-    for unit, own in given.items():
-        judged[unit], merged[unit] = True, len(own) > 1
-        values[unit] = own[0] if len(own) == 1 and own[0] is not None else _joined(people, own)
-    return Judge(name, people.judges[name], judged, values, turned, merged)
+    by_unit: dict[int, list[float | None]] = defaultdict(list)
+    for verdict in people.judges[name]:
+        unit = people.place[verdict.item, verdict.systems]
+        if unit not in by_unit:
+            turned[unit] = people.paired and verdict.ordered and verdict.shown != verdict.systems
+        by_unit[unit].append(people.code(verdict.datum) if verdict.state is State.ANSWERED else unparsable)
+    for unit, unit_values in by_unit.items():
+        judged[unit] = True
+        merged[unit] = len(unit_values) > 1
+        values[unit] = (
+            unit_values[0] if len(unit_values) == 1 and unit_values[0] is not None else _joined(people, unit_values)
+        )
+    return Judge(name=name, verdicts=people.judges[name], judged=judged, values=values, turned=turned, merged=merged)

@@ -14,13 +14,14 @@ from annotator.stats.distances import Floats, Ints, Nominal, sums
 
 
 def _opposites(people: People) -> list[Hashable]:
-    """What unparsable verdicts stand as: each ranking upside down, or one value that shares nothing with any."""
+    """Return what unparsable verdicts stand as: each ranking upside down, or one value that shares nothing with any."""
     if people.asked.level is Level.KENDALL:
         return [ranking[::-1] for ranking in people.domain]
     return [None] if people.asked.level is Level.NOMINAL else [("\0",)]
 
 
 def _alpha(people: People, units: Ints, items: Ints, values: Floats, count: int) -> JudgeFigure:
+    """Return the alpha of some values, as a figure that rests on `count` targets."""
     if not len(units):
         return figures.UNDEFINED
     level = people.asked.level
@@ -41,7 +42,7 @@ def _alpha(people: People, units: Ints, items: Ints, values: Floats, count: int)
 
 
 def _contrary(people: People, answers: Floats) -> Floats:
-    """For each answer, a verdict that is wrong."""
+    """Return, for each answer, a verdict that is wrong."""
     if people.numeric:
         return people.worst(answers)
     if people.paired:
@@ -51,10 +52,14 @@ def _contrary(people: People, answers: Floats) -> Floats:
 
 
 def agreement(people: People, judge: Judge) -> tuple[Beside, ...]:
-    """On the targets that the judge and two people have; with no such target, on those that one person has."""
+    """Return a judge's raw agreement and alpha with the raters, beside theirs with each other.
+
+    They rest on the targets that the judge and two people have; with no such target, on those that one person has.
+    """
     shared = judge.judged & (people.votes > 1)
     among_people = bool(shared.any())
-    shared = shared if among_people else judge.judged & (people.votes > 0)
+    if not among_people:
+        shared = judge.judged & (people.votes > 0)
     kept = shared[people.units]
     count = int(shared.sum())
     if not count:
@@ -65,22 +70,30 @@ def agreement(people: People, judge: Judge) -> tuple[Beside, ...]:
     verdicts = judge.values[units]
     verdicts = np.where(np.isnan(verdicts), _contrary(people, answers), verdicts)
     couples = np.tile(np.arange(len(units)), 2)  # The judge beside each rater in turn.
-    its = _alpha(people, couples, np.tile(items, 2), np.concatenate([answers, verdicts]), count)
-    theirs = _alpha(people, units, items, answers, count) if among_people else figures.UNDEFINED
+    judge_alpha = _alpha(people, couples, np.tile(items, 2), np.concatenate([answers, verdicts]), count)
+    people_alpha = _alpha(people, units, items, answers, count) if among_people else figures.UNDEFINED
 
     units = np.unique(units, return_inverse=True)[1]
     votes = people.votes[shared]
     items = people.items[shared]
-    same = sums(units, (answers == verdicts) * 1.0) / votes
-    raw = Beside("The same answer as a rater (raw agreement)", figures.share(same, items), figures.UNDEFINED)
+    judge_same = sums(units, (answers == verdicts) * 1.0) / votes
+    raw = Beside("The same answer as a rater (raw agreement)", figures.share(judge_same, items), figures.UNDEFINED)
     if among_people:
-        own = 1 - Nominal().within(units, np.unique(answers, return_inverse=True)[1]) / (votes * (votes - 1))
-        raw = Beside(raw.name, raw.judge, figures.share(own, items), figures.mean(same - own, items, 1, share=True))
-    return raw, Beside("Agreement beyond chance (alpha)", its, theirs)
+        people_same = 1 - Nominal().within(units, np.unique(answers, return_inverse=True)[1]) / (votes * (votes - 1))
+        raw = Beside(
+            raw.name,
+            raw.judge,
+            figures.share(people_same, items),
+            figures.mean(judge_same - people_same, items, 1, share=True),
+        )
+    return raw, Beside("Agreement beyond chance (alpha)", judge_alpha, people_alpha)
 
 
 def test(people: People, judge: Judge, epsilon: float) -> tuple[AltTest | None, int]:
-    """The test, if any rater can be tested, and how many raters share too few items with the judge and the others."""
+    """Run the alternative annotator test.
+
+    Returns the test, if any rater can be tested, and how many raters share too few items with the judge and the others.
+    """
     kept = (judge.judged & (people.votes > 1))[people.units]
     if not kept.any():
         return None, len(people.names)
@@ -89,29 +102,26 @@ def test(people: People, judge: Judge, epsilon: float) -> tuple[AltTest | None, 
     outcomes = judge_accuracy.against_others(people.answers[kept], judge.values[units], units, numeric=people.numeric)
     items = people.items[units]
     order = np.argsort(raters, kind="stable")
-    tested = [
-        own
-        for own in np.split(order, np.flatnonzero(np.diff(raters[order])) + 1)
-        if len(np.unique(items[own])) >= MIN_TEST_ITEMS
-    ]
+    by_rater = np.split(order, np.flatnonzero(np.diff(raters[order])) + 1)
+    tested = [rows for rows in by_rater if len(np.unique(items[rows])) >= MIN_TEST_ITEMS]
     if not tested:
         return None, len(people.names)
-    leads = [estimates.mean(-outcomes[own], items[own]) for own in tested]
+    leads = [estimates.mean(-outcomes[rows], items[rows]) for rows in tested]
     p = np.array([judge_accuracy.below(lead, epsilon) for lead in leads])
     won = judge_accuracy.benjamini_yekutieli(p)
     as_good = (outcomes >= 0).astype(np.float64)
     duels = tuple(
         Duel(
-            people.names[raters[own[0]]],
-            figures.share(as_good[own], items[own]),
-            figures.within(figures.as_mean(lead, 0), -1, 1),
-            float(chance),
-            bool(win),
+            rater=people.names[raters[rows[0]]],
+            judge_as_good=figures.share(as_good[rows], items[rows]),
+            rater_lead=figures.within(figures.as_mean(lead, 0), -1, 1),
+            p=float(chance),
+            won=bool(win),
         )
-        for own, lead, chance, win in zip(tested, leads, p, won, strict=True)
+        for rows, lead, chance, win in zip(tested, leads, p, won, strict=True)
     )
-    pulls = np.concatenate([(as_good[own] - as_good[own].mean()) / len(own) for own in tested]) / len(tested)
-    mean = float(np.mean([as_good[own].mean() for own in tested]))
-    advantage = figures.as_share(judge_accuracy.linearised(mean, pulls, items[np.concatenate(tested)]))
+    influences = np.concatenate([(as_good[rows] - as_good[rows].mean()) / len(rows) for rows in tested]) / len(tested)
+    mean = float(np.mean([as_good[rows].mean() for rows in tested]))
+    advantage = figures.as_share(judge_accuracy.linearised(mean, influences, items[np.concatenate(tested)]))
     scoring = "neg_rmse" if people.numeric else "accuracy"
     return AltTest(epsilon, scoring, float(won.mean()), advantage, duels), len(people.names) - len(tested)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeAlias, Unpack
 
 from annotator.base.errors import InputError
@@ -10,14 +10,19 @@ from annotator.base.files import PathLike
 from annotator.base.lazy_pandas import pd
 from annotator.formats.table import table_reader
 from annotator.lead.analysis.evidence import Evidence
-from annotator.lead.analysis.judges import data_frames, judge_summary
-from annotator.model.judges import EPSILON, Judged, JudgeTestOptions, Offer, Verdicts
+from annotator.lead.analysis.judges import judge_summary
+from annotator.model.judges import EPSILON, SCORES, Judged, JudgeFigure, JudgeReport, JudgeTestOptions, Offer, Verdicts
+from annotator.model.settings import Level
 from annotator.model.sources import ReadOptions
 
 Reread: TypeAlias = Callable[[Sequence[str], Sequence[Verdicts]], Evidence]
+_SUMMARY_COLUMNS = ("question", "judge", "standing", "verdicts", "unparsable", "winning_rate", "advantage")
+_FIGURE_COLUMNS = ("question", "judge", "part", "of", "figure", "value", "low", "high", "count")
 
 
 class Judges:
+    """The LLM judges of a study or a table, set against its people."""
+
     def __init__(
         self,
         evidence: Evidence,
@@ -25,7 +30,7 @@ class Judges:
         raters: Sequence[str] = (),
         files: Sequence[Verdicts] = (),
     ) -> None:
-        """A table can be read again, with other judges."""
+        """`reread` reads a table again with other judges. `raters` and `files` are those that it was last given."""
         self._evidence = evidence
         self._reread = reread
         self._raters = raters
@@ -33,8 +38,17 @@ class Judges:
         self._last: Judges | None = None
 
     def offer(self) -> Offer:
-        """The judges, and what the options of `report` can be."""
-        return judge_summary.offer(self._evidence)
+        """Return the judges, and what the options of `report` can be."""
+        evidence = self._evidence
+        judged = judge_summary.judged(evidence.asked.values())
+        return Offer(
+            judges=tuple(judge_summary.names(evidence)),
+            raters=tuple(sorted({answer.rater for asked in evidence.asked.values() for answer in asked.answers})),
+            systems=evidence.systems,
+            values={asked.name: judge_summary.values_of(asked) for asked in judged},
+            choices=frozenset(asked.name for asked in judged if asked.level is Level.NOMINAL),
+            sealed=evidence.sealed,
+        )
 
     def with_verdicts(
         self,
@@ -45,24 +59,30 @@ class Judges:
         spellings: Mapping[str, str] | None = None,
         **how: Unpack[ReadOptions],
     ) -> Judges:
-        """For a plain table: its judges, and those of a second table. `judge` names one whose table does not."""
+        """Return a plain table's judges with those of a second table. `judge` names one whose table does not."""
         added = Verdicts(table_reader.of(table, **how), judge, columns or {}, spellings or {})
         return self.joined((), [added])
 
     def with_raters(self, *names: str) -> Judges:
-        """For a plain table: its judges, and these of its raters, who then are no longer among the people."""
+        """Return a plain table's judges with some of its raters, who then are no longer among the people."""
         return self.joined(names, ())
 
     def joined(self, raters: Sequence[str], files: Sequence[Verdicts]) -> Judges:
-        """Both of those at once. The same again is not read again."""
-        wanted = [*self._raters, *raters], [*self._files, *files]
+        """Do `with_raters` and `with_verdicts` at once.
+
+        Files that were read for the last such call are not read again.
+        """
         if not (raters or files):
             return self
         if self._reread is None:
             raise InputError("A study holds its own judges. Take verdicts in with `annotator import --judge NAME`.")
+        all_raters = [*self._raters, *raters]
+        all_files = [*self._files, *files]
         last = self._last
-        if last is None or (last._raters, last._files) != wanted or any(one.table.in_memory for one in files):
-            self._last = last = Judges(self._reread(*wanted), self._reread, *wanted)
+        in_memory = any(source.table.in_memory for source in files)
+        if last is None or (last._raters, last._files) != (all_raters, all_files) or in_memory:
+            last = Judges(self._reread(all_raters, all_files), self._reread, all_raters, all_files)
+            self._last = last
         return last
 
     def report(
@@ -75,16 +95,66 @@ class Judges:
         rate_of: str | None = None,
         random_sample: bool = False,
     ) -> Judged:
-        """Every judge on every question, or on one. Figures by system are left out while they are hidden."""
-        scored_as = None if unparsable is None else str(unparsable)
-        return judge_summary.report(
-            self._evidence, question, JudgeTestOptions(epsilon, scored_as, own or {}, rate_of, random_sample)
+        """Report on every judge, on every question or on one. Figures by system are left out while they are hidden."""
+        options = JudgeTestOptions(
+            epsilon=epsilon,
+            unparsable=None if unparsable is None else str(unparsable),
+            own=own or {},
+            rate_of=rate_of,
+            random_sample=random_sample,
         )
+        return judge_summary.report(self._evidence, question, options)
 
     def summary(self, found: Judged | None = None) -> pd.DataFrame:
-        """A row for each judge and question, of `report()` unless another is given."""
-        return data_frames.summary(found or self.report())
+        """Return a row for each judge and question, of `report()` unless another is given."""
+        reports = (found or self.report()).reports
+        scores = [key for key in SCORES if any(key in report.scores for report in reports)]
+        rows = [
+            (
+                report.question,
+                report.judge,
+                report.standing.value,
+                report.verdicts,
+                report.unparsable,
+                report.test.winning_rate if report.test else None,
+                report.test.advantage.value if report.test else None,
+                *(report.scores[key].value if key in report.scores else None for key in scores),
+                report.headline,
+            )
+            for report in reports
+        ]
+        return pd.DataFrame(rows, columns=[*_SUMMARY_COLUMNS, *scores, "headline"])
 
     def figures(self, found: Judged | None = None) -> pd.DataFrame:
-        """A row for each figure, with its interval and its count."""
-        return data_frames.figures(found or self.report())
+        """Return a row for each figure, with its interval and its count."""
+        rows = []
+        for report in (found or self.report()).reports:
+            for part, subject, name, figure in _each_figure(report):
+                if figure:
+                    low, high = figure.interval or (None, None)
+                    rows.append(
+                        (report.question, report.judge, part, subject, name, figure.value, low, high, figure.count)
+                    )
+        return pd.DataFrame(rows, columns=list(_FIGURE_COLUMNS))
+
+
+def _each_figure(report: JudgeReport) -> Iterator[tuple[str, str, str, JudgeFigure | None]]:
+    """Yield each figure of a report, after its part, what it is of, and its name."""
+    for name, figure in report.scores.items():
+        yield "scores", "", name, figure
+    for label in report.classes:
+        for name in ("precision", "recall", "f1"):
+            yield "classes", label.label, name, getattr(label, name)
+    for part, rows in (("agreement", report.agreement), ("biases", report.biases)):
+        for row in rows:
+            for name in ("judge", "people", "difference"):
+                yield part, row.name, name, getattr(row, name)
+    yield "biases", "", "flips", report.flips
+    if report.test:
+        yield "test", "", "advantage", report.test.advantage
+        for duel in report.test.duels:
+            for name in ("judge_as_good", "rater_lead"):
+                yield "test", duel.rater, name, getattr(duel, name)
+    for system in report.estimates:
+        for name in ("people", "judge", "powered"):
+            yield "estimates", system.system, name, getattr(system, name)

@@ -31,16 +31,20 @@ class Scorer:
 
     @classmethod
     def fits(cls, people: People) -> bool:
+        """Tell whether a question's values can be turned into scores."""
         return people.paired or people.numeric or (people.asked.level is Level.NOMINAL and bool(people.domain))
 
     @property
     def name(self) -> str:
-        if self.people.paired or self.people.numeric:
-            return "Win rate" if self.people.paired else "Mean"
+        if self.people.paired:
+            return "Win rate"
+        if self.people.numeric:
+            return "Mean"
         return f"Rate of “{self.people.caption(self.option)}”"
 
     @property
     def step(self) -> float:
+        """The usual gap between two scores that differ, which pads an interval."""
         low, high = self.people.ends
         return (high - low) / 2 if self.people.numeric else 1.0
 
@@ -51,67 +55,80 @@ class Scorer:
         return np.where(np.isnan(values), np.nan, scores)
 
 
-def _lean(scorer: Scorer, judge: Judge, what: str, side: Callable[[Rated], bool | None]) -> Beside | None:
-    """`side` tells whether a verdict's first system is the one that may be favoured. None leaves the verdict out."""
+def _bias(scorer: Scorer, judge: Judge, what: str, side: Callable[[Rated], bool | None]) -> Beside | None:
+    """Measure one bias of a judge, beside the people's. Return None if the verdicts cannot tell.
+
+    `side` tells whether a verdict's first system is the one that may be favoured. Its None leaves the verdict out.
+    """
     people = scorer.people
-    theirs = people.mean(scorer(people.answers))
-    found = [
-        (unit, people.code(one.datum), favoured)
-        for one in judge.parsed
-        if people.votes[unit := people.place[one.item, one.systems]] and (favoured := side(one)) is not None
-    ]
-    if not found:
+    rows = []
+    for verdict in judge.parsed:
+        unit = people.place[verdict.item, verdict.systems]
+        if people.votes[unit] and (favoured := side(verdict)) is not None:
+            rows.append((unit, people.code(verdict.datum), favoured))
+    if not rows:
         return None
-    units, values, group = (np.array(column) for column in zip(*found, strict=True))
-    its = scorer(values * 1.0)
-    theirs = theirs[units]
+    units, values, group = (np.array(column) for column in zip(*rows, strict=True))
+    by_judge = scorer(values * 1.0)
+    by_people = people.mean(scorer(people.answers))[units]
     items = people.items[units]
     named = people.named(units)
     if people.paired:
-        its, theirs = (np.where(group, scores, 1 - scores) for scores in (its, theirs))
-        more = figures.mean(its - theirs, items, 1, share=True)
-        return Beside(f"Wins of {what}", figures.share(its, items), figures.share(theirs, items), more, named)
+        by_judge = np.where(group, by_judge, 1 - by_judge)
+        by_people = np.where(group, by_people, 1 - by_people)
+        difference = figures.mean(by_judge - by_people, items, 1, share=True)
+        return Beside(
+            f"Wins of {what}", figures.share(by_judge, items), figures.share(by_people, items), difference, named
+        )
     if min(len(np.unique(items[among])) for among in (group, ~group)) < 3:
         return None
-    first, second, more = (
-        figures.as_mean(judge_accuracy.gap(scores, group, items), scorer.step, share=not people.numeric)
-        for scores in (its, theirs, its - theirs)
+
+    def gap(scores: Floats) -> JudgeFigure:
+        return figures.as_mean(judge_accuracy.gap(scores, group, items), scorer.step, share=not people.numeric)
+
+    return Beside(
+        f"{scorer.name} for {what}, less the rest", gap(by_judge), gap(by_people), gap(by_judge - by_people), named
     )
-    return Beside(f"{scorer.name} for {what}, less the rest", first, second, more, named)
 
 
-def biases(scorer: Scorer, judge: Judge, lengths: Lengths, own: str | None) -> dict[str, Beside | None]:
-    """By what may be favoured. None where the verdicts cannot tell."""
+def biases(scorer: Scorer, judge: Judge, lengths: Lengths, own_system: str | None) -> dict[str, Beside | None]:
+    """Measure each bias, by what may be favoured. It is None where the verdicts cannot tell."""
     paired = scorer.people.paired
     if scorer.people.asked.about is About.ITEM:
         return {}
-    known = [size for one in judge.given if (size := lengths.get((one.item, one.systems[0]))) is not None]
+    outputs = ((verdict.item, verdict.systems[0]) for verdict in judge.verdicts)
+    known = [lengths[output] for output in outputs if output in lengths]
     middle = median(known) if known else 0
 
-    def in_slot_a(one: Rated) -> bool | None:
-        return one.shown[0] == one.systems[0] if one.ordered and len(one.shown) > 1 else None
+    def in_slot_a(verdict: Rated) -> bool | None:
+        return verdict.shown[0] == verdict.systems[0] if verdict.ordered and len(verdict.shown) > 1 else None
 
-    def longer(one: Rated) -> bool | None:
-        size = lengths.get((one.item, one.systems[0]))
-        other = lengths.get((one.item, one.systems[1])) if paired else middle
+    def longer(verdict: Rated) -> bool | None:
+        size = lengths.get((verdict.item, verdict.systems[0]))
+        other = lengths.get((verdict.item, verdict.systems[1])) if paired else middle
         return None if size is None or other is None or size == other else size > other
 
-    def its_own(one: Rated) -> bool | None:
-        return None if paired and own not in one.systems else one.systems[0] == own
+    def its_own(verdict: Rated) -> bool | None:
+        return None if paired and own_system not in verdict.systems else verdict.systems[0] == own_system
 
-    sides = {SLOT: in_slot_a} if any(len(one.shown) > 1 for one in judge.given) else {}
-    sides |= {LENGTH: longer} | ({OWN: its_own} if own else {})
-    return {what: _lean(scorer, judge, what, side) for what, side in sides.items()}
+    sides: dict[str, Callable[[Rated], bool | None]] = {}
+    if any(len(verdict.shown) > 1 for verdict in judge.verdicts):
+        sides[SLOT] = in_slot_a
+    sides[LENGTH] = longer
+    if own_system:
+        sides[OWN] = its_own
+    return {what: _bias(scorer, judge, what, side) for what, side in sides.items()}
 
 
 def flips(people: People, judge: Judge) -> tuple[JudgeFigure | None, frozenset[str]]:
-    """How often the verdict changed, among the targets that it saw in several orders; and on which items."""
+    """Return how often the verdict changed among the targets that a judge saw in several orders, and on which items."""
     seen: dict[tuple[int, tuple[str, ...]], dict[tuple[str, ...], float]] = defaultdict(dict)
-    for one in judge.parsed:
-        if one.ordered and judge.merged[unit := people.place[one.item, one.systems]]:
-            seen[unit, tuple(sorted(one.shown))].setdefault(one.shown, people.code(one.datum))
-    found = [(unit, len(set(orders.values())) > 1) for (unit, _), orders in seen.items() if len(orders) > 1]
-    if not found:
+    for verdict in judge.parsed:
+        unit = people.place[verdict.item, verdict.systems]
+        if verdict.ordered and judge.merged[unit]:
+            seen[unit, tuple(sorted(verdict.shown))].setdefault(verdict.shown, people.code(verdict.datum))
+    rows = [(unit, len(set(orders.values())) > 1) for (unit, _), orders in seen.items() if len(orders) > 1]
+    if not rows:
         return None, frozenset()
-    units, changed = (np.array(column) for column in zip(*found, strict=True))
+    units, changed = (np.array(column) for column in zip(*rows, strict=True))
     return figures.share(changed, people.items[units]), people.named(units[changed])

@@ -11,25 +11,29 @@ from annotator.stats.judge_accuracy import Flags
 UNDEFINED = JudgeFigure(None, None, 0)
 
 
-def as_share(found: Estimate) -> JudgeFigure:
-    return JudgeFigure(found.value, found.wilson(), found.answers, share=True)
+def as_share(estimate: Estimate) -> JudgeFigure:
+    """Return the estimate of a share, with Wilson's interval."""
+    return JudgeFigure(estimate.value, estimate.wilson(), estimate.answers, share=True)
 
 
-def as_mean(found: Estimate, step: float, *, share: bool = False) -> JudgeFigure:
-    return JudgeFigure(found.value, found.student(step), found.answers, share)
+def as_mean(estimate: Estimate, step: float, *, share: bool = False) -> JudgeFigure:
+    """Return the estimate of a mean, with Student's interval. `step` is as for `Estimate.student`."""
+    return JudgeFigure(estimate.value, estimate.student(step), estimate.answers, share)
 
 
 def share(hits: Flags | Floats, items: Ints) -> JudgeFigure:
+    """Return the share of hits, which is undefined for no entries."""
     return as_share(estimates.mean(hits.astype(np.float64), items)) if len(hits) else UNDEFINED
 
 
 def mean(values: Floats, items: Ints, step: float, *, share: bool = False) -> JudgeFigure:
+    """Return the mean of some values, which is undefined for none."""
     return as_mean(estimates.mean(values, items), step, share=share) if len(values) else UNDEFINED
 
 
-def within(found: JudgeFigure, low: float, high: float = float("inf")) -> JudgeFigure:
-    """With its interval cut to what is possible."""
-    if found.value is None or found.interval is None:
-        return found
-    bounds = min(max(found.interval[0], low), found.value), max(min(found.interval[1], high), found.value)
-    return JudgeFigure(found.value, bounds, found.count, found.share)
+def within(figure: JudgeFigure, low: float, high: float = float("inf")) -> JudgeFigure:
+    """Return a figure with its interval cut to what is possible."""
+    if figure.value is None or figure.interval is None:
+        return figure
+    bounds = min(max(figure.interval[0], low), figure.value), max(min(figure.interval[1], high), figure.value)
+    return JudgeFigure(figure.value, bounds, figure.count, figure.share)

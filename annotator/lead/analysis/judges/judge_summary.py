@@ -23,7 +23,6 @@ from annotator.model.judges import (
     JudgeReport,
     JudgeStanding,
     JudgeTestOptions,
-    Offer,
 )
 from annotator.model.settings import About, Level
 from annotator.model.tasks import RaterKind
@@ -39,23 +38,29 @@ _CANNOT_TELL = {
 
 
 def names(evidence: Evidence) -> list[str]:
-    found = (one for asked in evidence.asked.values() for one in asked.verdicts)
-    return sorted({one.rater for one in found if one.kind is RaterKind.JUDGE})
+    """Return the names of the judges, in order."""
+    verdicts = (verdict for asked in evidence.asked.values() for verdict in asked.verdicts)
+    return sorted({verdict.rater for verdict in verdicts if verdict.kind is RaterKind.JUDGE})
 
 
 def judged(questions: Iterable[QuestionEvidence]) -> list[QuestionEvidence]:
-    return [asked for asked in questions if any(one.kind is RaterKind.JUDGE for one in asked.verdicts)]
+    """Return the questions that a judge has answered."""
+    return [asked for asked in questions if any(verdict.kind is RaterKind.JUDGE for verdict in asked.verdicts)]
 
 
 def _headline(people: People, judge: Judge, test: AltTest | None) -> tuple[JudgeStanding, str]:
+    """Return whether a judge can replace a rater, with the sentence that says so."""
     if test:
-        how = (
-            f"it does as well as {sum(one.won for one in test.duels)} of {count(len(test.duels), 'rater')}, "
+        outcome = (
+            f"it does as well as {sum(duel.won for duel in test.duels)} of {count(len(test.duels), 'rater')}, "
             f"within a margin of {test.epsilon:g}"
         )
         if test.passed:
-            return JudgeStanding.PASSES, f"{judge.name} can stand in for a rater on this question: {how}."
-        return JudgeStanding.FAILS, f"{judge.name} is not shown to stand in for a rater: {how}, and half are needed."
+            return JudgeStanding.PASSES, f"{judge.name} can stand in for a rater on this question: {outcome}."
+        return (
+            JudgeStanding.FAILS,
+            f"{judge.name} is not shown to stand in for a rater: {outcome}, and half are needed.",
+        )
     if not people.votes[judge.judged].any():
         cause = "no person has judged the same units"
     elif len(people.names) < 2:
@@ -66,11 +71,12 @@ def _headline(people: People, judge: Judge, test: AltTest | None) -> tuple[Judge
 
 
 def _counts(people: People, judge: Judge) -> Iterator[Count]:
+    """Yield how many targets were compared with a label, differ from it, or were left out."""
     labelled = ~np.isnan(people.labels)
     scored = judge.judged & labelled
     with np.errstate(invalid="ignore"):
-        off = np.abs(judge.values - people.labels)
-    near = off <= (people.ends[1] - people.ends[0]) / 4 if people.numeric else off == 0
+        distance = np.abs(judge.values - people.labels)
+    near = distance <= (people.ends[1] - people.ends[0]) / 4 if people.numeric else distance == 0
     groups = {
         "compared with a label": scored,
         "more than a quarter of the scale off" if people.numeric else "where it differs from the label": scored & ~near,
@@ -82,22 +88,29 @@ def _counts(people: People, judge: Judge) -> Iterator[Count]:
     for what, units in groups.items():
         if units.any():
             yield Count(what, int(units.sum()), people.named(units))
-    for why, own in unlabelled.items():
-        yield Count(f"left out, {why}", len(own), people.named(np.array(own)))
+    for why, unlabelled_units in unlabelled.items():
+        yield Count(f"left out, {why}", len(unlabelled_units), people.named(np.array(unlabelled_units)))
 
 
-def _on_unparsable(people: People, judge: Judge, terms: JudgeTestOptions, value: float | None) -> Iterator[str]:
-    if bad := [one for one in judge.given if one.state is not State.ANSWERED]:
-        wrong = "the end of the scale that is further from the people" if people.numeric else "wrong"
-        written = Counter(one.raw for one in bad if one.raw).most_common(3)
-        such = " It wrote " + ", ".join(f"{quoted(text, 30)} ({n:,})" for text, n in written) + "." if written else ""
-        yield (
-            f"{len(bad):,} of {count(len(judge.given), 'verdict')} are unparsable or missing, and score as "
-            f"{wrong if value is None else quoted(terms.unparsable)}.{such}"
-        )
+def _unparsable_note(people: People, judge: Judge, options: JudgeTestOptions, value: float | None) -> Iterator[str]:
+    """Yield a note on the unparsable verdicts, if there are any. `value` is what they score as."""
+    bad = [verdict for verdict in judge.verdicts if verdict.state is not State.ANSWERED]
+    if not bad:
+        return
+    wrong = "the end of the scale that is further from the people" if people.numeric else "wrong"
+    scored_as = wrong if value is None else quoted(options.unparsable)
+    note = (
+        f"{len(bad):,} of {count(len(judge.verdicts), 'verdict')} are unparsable or missing, and score as {scored_as}."
+    )
+    if written := Counter(verdict.raw for verdict in bad if verdict.raw).most_common(3):
+        note += " It wrote " + ", ".join(f"{quoted(text, 30)} ({times:,})" for text, times in written) + "."
+    yield note
 
 
-def _remarks(evidence: Evidence, people: People, judge: Judge, found: JudgeReport, untested: int) -> Iterator[str]:
+def _remarks(
+    evidence: Evidence, people: People, judge: Judge, judge_report: JudgeReport, untested: int
+) -> Iterator[str]:
+    """Yield a note on each figure that is lacking or needs care in reading."""
     level = people.asked.level
     if not evidence.study:
         yield f"A table has no labels, so the people’s {'mean' if people.numeric else 'majority'} stands for them."
@@ -105,57 +118,67 @@ def _remarks(evidence: Evidence, people: People, judge: Judge, found: JudgeRepor
             yield "The values are numbers, taken as labels. If they are points of a scale, give --level ordinal."
     if any(judge.judged[unit] and people.votes[unit] > 1 for unit in people.why_no_label):
         yield "Units that people dispute have no label. Leaving them out flatters the scores, but not the test."
-    if not found.scores:
+    if not judge_report.scores:
         yield "There are no scores against labels: none of the judge’s units has a label yet."
-    elif any(one.value is None for one in found.scores.values()):
+    elif any(score.value is None for score in judge_report.scores.values()):
         yield "The correlations are undefined: the verdicts, or the labels, all have one value."
-    if any(None in (one.precision.value, one.recall.value) for one in found.classes):
+    if any(None in (label.precision.value, label.recall.value) for label in judge_report.classes):
         yield "A value that it never gave has no precision, and one in no label has no recall. Averages take 0."
     if level is Level.GRADED:
         yield "Only the winner of a graded comparison is compared, and not its grade."
     if judge.merged.any():
-        rule = "mean" if people.numeric else "commonest, or a tie" if people.paired else "commonest, or the first"
+        if people.numeric:
+            rule = "mean"
+        elif people.paired:
+            rule = "commonest, or a tie"
+        else:
+            rule = "commonest, or the first"
         yield f"Where it judged the same thing several times ({int(judge.merged.sum()):,}), the {rule} counts."
-    if found.agreement and found.agreement[0].people.value is None:
+    if judge_report.agreement and judge_report.agreement[0].people.value is None:
         yield "The raters’ own agreement is undefined: no two of them judged one of the judge’s units."
-    elif found.agreement and None in (found.agreement[1].judge.value, found.agreement[1].people.value):
+    elif judge_report.agreement and None in (
+        judge_report.agreement[1].judge.value,
+        judge_report.agreement[1].people.value,
+    ):
         yield "Alpha is undefined where every answer has the same value."
-    if found.test and untested:
+    if judge_report.test and untested:
         yield f"The test leaves out {count(untested, 'rater')} with fewer than {MIN_TEST_ITEMS} shared items."
-    if found.test and len(people.names) < 3:
+    if judge_report.test and len(people.names) < 3:
         yield "With two raters, each is scored against one other alone. The test’s authors ask for three."
 
 
 def _by_system(
-    evidence: Evidence, scorer: Scorer, judge: Judge, terms: JudgeTestOptions, found: JudgeReport
+    evidence: Evidence, scorer: Scorer, judge: Judge, options: JudgeTestOptions, judge_report: JudgeReport
 ) -> JudgeReport:
+    """Add a judge's biases and its prediction-powered estimates to its report."""
     people = scorer.people
-    notes = list(found.notes)
+    notes = list(judge_report.notes)
     of_outputs = people.asked.about is not About.ITEM
     sealed = evidence.sealed and of_outputs
-    own = terms.own.get(judge.name)
+    own_system = options.own.get(judge.name)
     lengths = {key: len(text) for key, text in evidence.texts().items()} if of_outputs else {}
-    biases = bias.biases(scorer, judge, lengths, None if sealed else own)
+    biases = bias.biases(scorer, judge, lengths, None if sealed else own_system)
     if people.votes[judge.judged].any():
-        notes += [_CANNOT_TELL[what] for what, one in biases.items() if one is None]
+        notes += [_CANNOT_TELL[what] for what, measured in biases.items() if measured is None]
     if not of_outputs and not evidence.study:
         notes.append("Bias is not measured: the table does not say which systems were judged.")
-    if of_outputs and not own:
+    if of_outputs and not own_system:
         notes.append("Bias for its own outputs is not measured: no system is named as the judge’s own.")
-    random = terms.random_sample or evidence.random_sample
+    random = options.random_sample or evidence.random_sample
     # The rate of an option among items is of use only where the judge has seen more of them than people have.
-    wanted = of_outputs or people.numeric or terms.rate_of or not people.votes[judge.judged].all()
+    wanted = of_outputs or people.numeric or options.rate_of or not people.votes[judge.judged].all()
     estimates = prediction_powered.estimates(scorer, judge) if wanted and not sealed else ()
     if sealed:
         notes.append("Estimates by system, and bias for its own outputs, are hidden until the study is closed.")
     elif estimates and people.votes[judge.judged].all():
         notes.append("People judged every unit that the judge did, so joining the two adds nothing.")
     elif estimates:
-        notes += [] if random else [NOT_RANDOM]
-        if few := [one.system or "all items" for one in estimates if one.people.count < _FEW]:
+        if not random:
+            notes.append(NOT_RANDOM)
+        if few := [estimate.system or "all items" for estimate in estimates if estimate.people.count < _FEW]:
             notes.append(f"People judged fewer than {_FEW} units of {listed(few, 4)}, too few for a sound estimate.")
     return replace(
-        found,
+        judge_report,
         biases=tuple(filter(None, biases.values())),
         estimated=scorer.name if estimates else "",
         estimates=estimates,
@@ -164,21 +187,26 @@ def _by_system(
     )
 
 
-def _report(evidence: Evidence, people: People, name: str, terms: JudgeTestOptions) -> JudgeReport:
-    unparsable = None if terms.unparsable is None else people.read(terms.unparsable)
+def _report(evidence: Evidence, people: People, name: str, options: JudgeTestOptions) -> JudgeReport:
+    """Report on one judge, on one question."""
+    unparsable = None if options.unparsable is None else people.read(options.unparsable)
     judge = judge_of(people, name, unparsable)
     scored = judge.judged & ~np.isnan(people.labels)
-    test, untested = alt_test.test(people, judge, terms.epsilon)
+    test, untested = alt_test.test(people, judge, options.epsilon)
     flips, flipped = bias.flips(people, judge)
-    bad = [one.item for one in judge.given if one.state is not State.ANSWERED]
-    counts = [*_counts(people, judge), *[Count("unparsable or missing", len(bad), frozenset(bad))] * bool(bad)]
+    bad = [verdict.item for verdict in judge.verdicts if verdict.state is not State.ANSWERED]
+    counts = list(_counts(people, judge))
+    if bad:
+        counts.append(Count("unparsable or missing", len(bad), frozenset(bad)))
     if flips and flips.value:
         counts.append(Count("changed with the order", round(flips.value * flips.count), flipped))
-    found = JudgeReport(
-        name,
-        people.asked.name,
-        *_headline(people, judge, test),
-        verdicts=len(judge.given),
+    standing, headline = _headline(people, judge, test)
+    judge_report = JudgeReport(
+        judge=name,
+        question=people.asked.name,
+        standing=standing,
+        headline=headline,
+        verdicts=len(judge.verdicts),
         unparsable=len(bad),
         counts=tuple(counts),
         agreement=alt_test.agreement(people, judge),
@@ -186,74 +214,77 @@ def _report(evidence: Evidence, people: People, name: str, terms: JudgeTestOptio
         flips=flips,
     )
     if scored.any() and people.numeric:
-        found = replace(found, scores=accuracy.errors(people, judge, scored))
+        judge_report = replace(judge_report, scores=accuracy.errors(people, judge, scored))
     elif scored.any():
         scores, classes = accuracy.matches(people, judge, scored)
-        found = replace(found, scores=scores, classes=classes)
-    notes = (*_on_unparsable(people, judge, terms, unparsable), *_remarks(evidence, people, judge, found, untested))
-    found = replace(found, notes=notes)
+        judge_report = replace(judge_report, scores=scores, classes=classes)
+    notes = (
+        *_unparsable_note(people, judge, options, unparsable),
+        *_remarks(evidence, people, judge, judge_report, untested),
+    )
+    judge_report = replace(judge_report, notes=notes)
     if not Scorer.fits(people):
-        return found
-    option = people.read(terms.rate_of) if terms.rate_of and people.asked.level is Level.NOMINAL else None
-    return _by_system(evidence, Scorer(people, int(option or 0)), judge, terms, found)
+        return judge_report
+    option = people.read(options.rate_of) if options.rate_of and people.asked.level is Level.NOMINAL else None
+    return _by_system(evidence, Scorer(people, int(option or 0)), judge, options, judge_report)
 
 
-def _check(evidence: Evidence, lined: list[People], terms: JudgeTestOptions) -> None:
-    if not 0 <= terms.epsilon < 1:
+def _check_options(evidence: Evidence, questions: list[People], options: JudgeTestOptions) -> None:
+    """Refuse options that fit none of the judges, systems or questions."""
+    if not 0 <= options.epsilon < 1:
         raise InputError(
-            f"{terms.epsilon} is no margin. Give 0.2 for experts, 0.15 for the skilled or 0.1 for a crowd."
+            f"{options.epsilon} is no margin. Give 0.2 for experts, 0.15 for the skilled or 0.1 for a crowd."
         )
-    for judge, system in terms.own.items():
-        if judge not in (known := names(evidence)):
+    for judge, system in options.own.items():
+        known = names(evidence)
+        if judge not in known:
             raise InputError(f"{evidence.title} has no judge {quoted(judge)}. {suggestion(judge, known)}")
         if system not in evidence.systems:
             raise InputError(f"{evidence.title} has no system {quoted(system)}. {suggestion(system, evidence.systems)}")
-    for text in (terms.unparsable, terms.rate_of):
-        if text is not None and lined and all(people.read(text) is None for people in lined):
-            offered = dict.fromkeys(value for people in lined for value in values_of(people.asked))
+    for text in (options.unparsable, options.rate_of):
+        if text is not None and questions and all(people.read(text) is None for people in questions):
+            offered = dict.fromkeys(value for people in questions for value in values_of(people.asked))
             raise InputError(f"{quoted(text)} is not a value that a verdict can have. {suggestion(text, offered)}")
 
 
 def values_of(asked: QuestionEvidence) -> list[str]:
-    """Those that an unparsable verdict can score as."""
+    """Return the values that an unparsable verdict can score as."""
     if asked.level.of_pairs:
         return [TIE]
-    return [f"{one:g}" if isinstance(one, float) else str(one) for one in asked.domain if not isinstance(one, tuple)]
+    return [
+        f"{datum:g}" if isinstance(datum, float) else str(datum)
+        for datum in asked.domain
+        if not isinstance(datum, tuple)
+    ]
 
 
-def offer(evidence: Evidence) -> Offer:
-    wanted = judged(evidence.asked.values())
-    return Offer(
-        tuple(names(evidence)),
-        tuple(sorted({one.rater for asked in evidence.asked.values() for one in asked.answers})),
-        evidence.systems,
-        {asked.name: values_of(asked) for asked in wanted},
-        frozenset(asked.name for asked in wanted if asked.level is Level.NOMINAL),
-        evidence.sealed,
+def _merit(judge_report: JudgeReport) -> tuple[float, float, str]:
+    """Return a key that sorts the best judge first, and the untested last."""
+    test = judge_report.test
+    return (
+        (-test.winning_rate, -(test.advantage.value or 0), judge_report.judge) if test else (1, 0, judge_report.judge)
     )
 
 
-def _merit(found: JudgeReport) -> tuple[float, float, str]:
-    test = found.test
-    return (-test.winning_rate, -(test.advantage.value or 0), found.judge) if test else (1, 0, found.judge)
-
-
-def report(evidence: Evidence, question: str | None, terms: JudgeTestOptions) -> Judged:
+def report(evidence: Evidence, question: str | None, options: JudgeTestOptions) -> Judged:
+    """Report on each judge, on one question or on all that judges answered."""
     wanted = judged([evidence.named(question)] if question else evidence.asked.values())
     notes = [
         f"Judges are not compared on {quoted(asked.name)}: answers that are text or marks seldom match whole."
         for asked in wanted
         if not asked.level.has_alpha
     ]
-    lined = [People(evidence, asked) for asked in wanted if asked.level.has_alpha]
-    _check(evidence, lined, terms)
+    questions = [People(evidence, asked) for asked in wanted if asked.level.has_alpha]
+    _check_options(evidence, questions, options)
     reports: list[JudgeReport] = []
-    for people in lined:
+    for people in questions:
         optional = people.asked.question and not people.asked.question.required
-        found = []
-        for name, given in people.judges.items():
+        on_question = []
+        for name, verdicts in people.judges.items():
             advance()
-            if not optional or any(one.state is State.ANSWERED for one in given):
-                found.append(_report(evidence, people, name, terms))
-        reports += sorted(found, key=_merit)
-    return Judged(tuple(reports), tuple(notes or [NO_JUDGE] * (not reports)))
+            if not optional or any(verdict.state is State.ANSWERED for verdict in verdicts):
+                on_question.append(_report(evidence, people, name, options))
+        reports += sorted(on_question, key=_merit)
+    if not notes and not reports:
+        notes.append(NO_JUDGE)
+    return Judged(tuple(reports), tuple(notes))

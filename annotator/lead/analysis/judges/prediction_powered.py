@@ -12,37 +12,45 @@ from annotator.stats import judge_accuracy
 from annotator.stats.distances import Floats, Ints
 
 
-def _of_system(scorer: Scorer, system: str, theirs: Floats, its: Floats, items: Ints) -> Powered:
+def _of_system(scorer: Scorer, system: str, by_people: Floats, by_judge: Floats, items: Ints) -> Powered:
+    """Estimate one system's score from the people alone, from the judge alone, and from both."""
     share = not scorer.people.numeric
-    usable = ~np.isnan(its)
-    both = ~np.isnan(theirs)
+    usable = ~np.isnan(by_judge)
+    both = ~np.isnan(by_people)
     ends = (0.0, 1.0) if share else scorer.people.ends
-    alone = figures.within(figures.mean(its[usable], items[usable], scorer.step, share=share), *ends)
+    alone = figures.within(figures.mean(by_judge[usable], items[usable], scorer.step, share=share), *ends)
     if not both.any():
         return Powered(system, figures.UNDEFINED, alone, figures.UNDEFINED, 0.0)
     # The correction holds for any guess, so an unparsable verdict stays in as the judge's mean.
-    its = np.where(usable, its, its[usable].mean() if usable.any() else 0.0)
-    plain, powered = (judge_accuracy.powered_mean(theirs, its, items, scorer.step, weight) for weight in (0.0, None))
+    by_judge = np.where(usable, by_judge, by_judge[usable].mean() if usable.any() else 0.0)
+    plain = judge_accuracy.powered_mean(by_people, by_judge, items, scorer.step, weight=0.0)
+    powered = judge_accuracy.powered_mean(by_people, by_judge, items, scorer.step)
     return Powered(
         system,
         figures.within(JudgeFigure(plain.value, plain.interval, int(both.sum()), share), *ends),
         alone,
-        figures.within(JudgeFigure(float(np.clip(powered.value, *ends)), powered.interval, len(its), share), *ends),
+        figures.within(
+            JudgeFigure(float(np.clip(powered.value, *ends)), powered.interval, len(by_judge), share), *ends
+        ),
         powered.weight,
     )
 
 
 def estimates(scorer: Scorer, judge: Judge) -> tuple[Powered, ...]:
-    """Over the targets that the judge has, the best system first."""
+    """Estimate each system's score over the targets that the judge has, the best system first."""
     people = scorer.people
-    scores = people.mean(scorer(people.answers)), scorer(judge.values)
+    people_scores = people.mean(scorer(people.answers))
+    judge_scores = scorer(judge.values)
     targets: dict[str, list[tuple[int, int]]] = defaultdict(list)
     for unit in np.flatnonzero(judge.judged).tolist():
         for side, system in enumerate(people.keys[unit][1] or ("",)):
             targets[system].append((unit, side))
-    found = []
-    for system, own in sorted(targets.items()):
-        units, sides = np.array(own).T
-        theirs, its = (np.where(sides, 1 - one[units], one[units]) for one in scores)
-        found.append(_of_system(scorer, system, theirs, its, people.items[units]))
-    return tuple(sorted(found, key=lambda one: np.inf if one.powered.value is None else -one.powered.value))
+    powered = []
+    for system, system_targets in sorted(targets.items()):
+        units, sides = np.array(system_targets).T
+        by_people = np.where(sides, 1 - people_scores[units], people_scores[units])
+        by_judge = np.where(sides, 1 - judge_scores[units], judge_scores[units])
+        powered.append(_of_system(scorer, system, by_people, by_judge, people.items[units]))
+    return tuple(
+        sorted(powered, key=lambda estimate: np.inf if estimate.powered.value is None else -estimate.powered.value)
+    )

@@ -27,37 +27,43 @@ class _VerdictReader:
         self._asked = asked
         self.verdicts = list(asked.verdicts)
         self._targets: dict[str, dict[tuple[str, ...], Rated]] = defaultdict(dict)
-        for one in asked.answers:
-            self._targets[one.item].setdefault(one.systems, one)
-        self._size = max((len(one.systems) for one in asked.answers), default=0)
-        self._labels = {str(one).casefold(): one for one in asked.domain} | {one: one for one in asked.domain}
+        for answer in asked.answers:
+            self._targets[answer.item].setdefault(answer.systems, answer)
+        self._size = max((len(answer.systems) for answer in asked.answers), default=0)
+        self._labels = {str(label).casefold(): label for label in asked.domain} | {
+            label: label for label in asked.domain
+        }
 
     def add(self, rating: RatingRow) -> None:
+        """Read one row as a verdict."""
         answer = table_answers.answer_of(rating)
         if len(answer.systems) != self._size and self._asked.answers:
             rating = self._placed(answer)
             answer = table_answers.answer_of(rating)
-        read = self._value(answer) if answer.text else None
-        value, datum = read or (None, None)
+        parsed = self._value(answer) if answer.text else None
+        value, datum = parsed or (None, None)
         order = rating.names("order") or (rating.compared if "left" in rating.columns else [])
         self.verdicts.append(
             Rated(
-                answer.item,
-                answer.systems,
-                answer.rater,
-                RaterKind.JUDGE,
-                State.ANSWERED if read else State.BLANK,
-                value,
-                datum,
+                item=answer.item,
+                systems=answer.systems,
+                rater=answer.rater,
+                kind=RaterKind.JUDGE,
+                state=State.ANSWERED if parsed else State.BLANK,
+                value=value,
+                datum=datum,
                 shown=tuple(order or answer.systems),
                 ordered=bool(order),
                 cells=rating.row.cells,
-                raw="" if read else answer.text,
+                raw="" if parsed else answer.text,
             )
         )
 
     def _placed(self, answer: TableAnswer) -> RatingRow:
-        """A verdict that names no systems is about those that people judged, in the order of their first row."""
+        """Fill in the systems that a verdict does not name.
+
+        They are those that people judged, in the order of their first row.
+        """
         known = list(self._targets[answer.item].values())
         if self._size and len(known) != 1:
             cure = "--system" if self._size == 1 else "--left and --right"
@@ -71,10 +77,11 @@ class _VerdictReader:
         return verdicts.with_cells(placed, system=known[0].systems[0]) if self._size == 1 else placed
 
     def _value(self, answer: TableAnswer) -> tuple[Value, Hashable] | None:
+        """Return a verdict's value and datum, or None if it is unparsable."""
         level = self._asked.level
         if level is Level.NOMINAL:
             spellings = answer.text, answer.text.casefold(), re.sub(r"[.,]0$", "", answer.text)
-            label = next((self._labels[one] for one in spellings if one in self._labels), None)
+            label = next((self._labels[spelling] for spelling in spellings if spelling in self._labels), None)
             return None if label is None else (label, label)
         if level is Level.GRADED or not level.has_alpha:
             raise InputError(f"Verdicts on {quoted(self._asked.name)} need a study. Import them into it as a judge’s.")
@@ -88,7 +95,9 @@ class _VerdictReader:
 
 
 def _rows(source: Verdicts, named: Mapping[str, str]) -> Iterator[RatingRow]:
-    return verdicts.read(replace(source, columns=verdicts.fitting(source.table, named) | dict(source.columns)))[1]
+    columns = verdicts.fitting(source.table, named) | dict(source.columns)
+    _, rows = verdicts.read(replace(source, columns=columns))
+    return rows
 
 
 def gather(
@@ -99,32 +108,43 @@ def gather(
     more: Sequence[str],
     files: Sequence[Verdicts],
 ) -> Evidence:
+    """Read a table's evidence with its judges.
+
+    Those are the raters that it marks as judges, the raters named in `judges` or `more`, and whoever wrote the `files`
+    of verdicts.
+    """
     wanted = {name.strip().casefold() for name in (*judges, *more)}
     rows = list[RatingRow]()
 
     def is_verdict(rating: RatingRow) -> bool:
         named_as_judge = bool(wanted and rating.text("rater").strip()) and rating.name("rater").casefold() in wanted
-        if found := named_as_judge or table_evidence.is_judge_row(rating):
-            rows.append(rating)
-        return found
+        if not (named_as_judge or table_evidence.is_judge_row(rating)):
+            return False
+        rows.append(rating)
+        return True
 
     evidence = table_evidence.gather(table, named, level, is_verdict)
     if not (rows or files or wanted):
         return evidence
-    people = {one.rater.casefold(): one.rater for asked in evidence.asked.values() for one in asked.answers}
-    for name in sorted(wanted - {rating.name("rater").casefold() for rating in rows}):
+    people = {answer.rater.casefold(): answer.rater for asked in evidence.asked.values() for answer in asked.answers}
+    if unknown := wanted - {rating.name("rater").casefold() for rating in rows}:
+        name = min(unknown)
         raise InputError(f"{table.path} has no rater {quoted(name)}. {suggestion(name, people.values())}")
     if not people:
         raise InputError(f"{table.path} holds judges alone. Give the people’s table, and this one with --verdicts.")
     readers = {name: _VerdictReader(asked) for name, asked in evidence.asked.items()}
     for rating in (*rows, *(rating for source in files for rating in _rows(source, named))):
-        if (name := rating.name("rater")).casefold() in people:
+        name = rating.name("rater")
+        if name.casefold() in people:
             rating.row.refuse(f"{quoted(name)} is a person in {table.path}, and a judge here. Rename one of them.")
         question = rating.text("question").strip() or rating.columns["value"]
         both_name_it = "question" in rating.columns and "question" in evidence.columns
         if question not in readers and (len(readers) > 1 or both_name_it):
             rating.row.refuse(f"it answers none of {listed(readers)}. Say which in a column `question`.")
         (readers.get(question) or next(iter(readers.values()))).add(rating)
-    asked = {name: replace(one, verdicts=readers[name].verdicts) for name, one in evidence.asked.items()}
-    systems = {system for reader in readers.values() for one in reader.verdicts for system in one.systems}
+    asked = {
+        name: replace(question_evidence, verdicts=readers[name].verdicts)
+        for name, question_evidence in evidence.asked.items()
+    }
+    systems = {system for reader in readers.values() for verdict in reader.verdicts for system in verdict.systems}
     return replace(evidence, asked=asked, systems=tuple(sorted(systems.union(evidence.systems))))

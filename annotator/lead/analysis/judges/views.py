@@ -9,6 +9,8 @@ from annotator.model.judges import SCORES, Beside, JudgeFigure, JudgeReport
 
 @dataclass(frozen=True, slots=True)
 class JudgeTable:
+    """A table of figures about judges, with each cell as text."""
+
     title: str
     header: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
@@ -18,23 +20,29 @@ class JudgeTable:
 
 
 def _text(*cells: object) -> tuple[str, ...]:
-    return tuple("" if cell is None else f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in cells)
+    return tuple(map(_cell, cells))
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return ""
+    return f"{value:,}" if isinstance(value, int) else str(value)
 
 
 def overview(reports: Sequence[JudgeReport]) -> JudgeTable:
-    """Of the judges of one question."""
-    key = "mae" if any("mae" in one.scores for one in reports) else "accuracy"
+    """Return a row for each judge of one question."""
+    key = "mae" if any("mae" in report.scores for report in reports) else "accuracy"
     rows = tuple(
         _text(
-            one.judge,
-            one.standing.value,
-            one.test and f"{sum(duel.won for duel in one.test.duels)} of {len(one.test.duels)}",
-            one.test and one.test.advantage,
-            one.scores.get(key),
-            one.verdicts,
-            one.unparsable,
+            report.judge,
+            report.standing.value,
+            report.test and f"{sum(duel.won for duel in report.test.duels)} of {len(report.test.duels)}",
+            report.test and report.test.advantage,
+            report.scores.get(key),
+            report.verdicts,
+            report.unparsable,
         )
-        for one in reports
+        for report in reports
     )
     against = "Mean error" if key == "mae" else "Accuracy"
     return JudgeTable(
@@ -45,41 +53,44 @@ def overview(reports: Sequence[JudgeReport]) -> JudgeTable:
     )
 
 
-def scores(found: JudgeReport) -> JudgeTable:
-    rows = tuple(_text(SCORES[key], one, one.count) for key, one in found.scores.items())
-    return JudgeTable(f"{found.judge} against the labels", ("Figure", "Value (95% interval)", "Of"), rows)
+def scores(report: JudgeReport) -> JudgeTable:
+    """Return a judge's scores against the labels."""
+    rows = tuple(_text(SCORES[key], figure, figure.count) for key, figure in report.scores.items())
+    return JudgeTable(f"{report.judge} against the labels", ("Figure", "Value (95% interval)", "Of"), rows)
 
 
-def classes(found: JudgeReport) -> JudgeTable:
+def classes(report: JudgeReport) -> JudgeTable:
+    """Return a judge's precision, recall and F1 for each value."""
     rows = tuple(
-        _text(one.label, one.precision, one.recall, one.f1, one.precision.count, one.recall.count)
-        for one in found.classes
+        _text(label.label, label.precision, label.recall, label.f1, label.precision.count, label.recall.count)
+        for label in report.classes
     )
     header = "Value", "Precision", "Recall", "F1", "Verdicts", "Labels"
-    return JudgeTable("Each value", header, rows, items=tuple(one.items for one in found.classes), named=True)
+    return JudgeTable("Each value", header, rows, items=tuple(label.items for label in report.classes), named=True)
 
 
 def _beside(rows: Sequence[Beside]) -> tuple[tuple[str, ...], ...]:
-    return tuple(_text(one.name, one.judge, one.people, one.difference, one.judge.count) for one in rows)
+    return tuple(_text(row.name, row.judge, row.people, row.difference, row.judge.count) for row in rows)
 
 
-def agreement(found: JudgeReport) -> JudgeTable:
+def agreement(report: JudgeReport) -> JudgeTable:
+    """Return a judge's agreement with the raters, beside theirs with each other."""
     header = "Figure", "Judge with raters", "Raters with each other", "Difference", "Of"
-    return JudgeTable("Agreement", header, _beside(found.agreement), "Both on the same units.")
+    return JudgeTable("Agreement", header, _beside(report.agreement), "Both on the same units.")
 
 
-def duels(found: JudgeReport) -> JudgeTable:
-    """It holds the raters' real names."""
+def duels(report: JudgeReport) -> JudgeTable:
+    """Return the test of a judge in place of each rater. It holds the raters' real names."""
     rows = tuple(
         _text(
-            one.rater,
-            one.judge_as_good,
-            one.rater_lead,
-            f"{one.p:.3g}",
-            "yes" if one.won else "no",
-            one.rater_lead.count,
+            duel.rater,
+            duel.judge_as_good,
+            duel.rater_lead,
+            f"{duel.p:.3g}",
+            "yes" if duel.won else "no",
+            duel.rater_lead.count,
         )
-        for one in (found.test.duels if found.test else ())
+        for duel in (report.test.duels if report.test else ())
     )
     caption = (
         "Each rater and the judge are scored against the other raters. The judge matches a rater whose lead is shown "
@@ -89,33 +100,44 @@ def duels(found: JudgeReport) -> JudgeTable:
     return JudgeTable("In place of each rater (alternative annotator test)", header, rows, caption, named=True)
 
 
-def biases(found: JudgeReport) -> JudgeTable:
-    rows = _beside(found.biases)
-    if found.flips:
-        rows += (_text("The verdict changes with the order", found.flips, None, None, found.flips.count),)
-    clear = [one.name[0].lower() + one.name[1:] for one in found.biases if one.differs]
-    said = f"It differs from people in: {'; '.join(clear)}." if clear else "No difference from people is clear."
-    caption = f"{said} People’s figures are for the same outputs, wherever they saw them." * bool(found.biases)
+def biases(report: JudgeReport) -> JudgeTable:
+    """Return what a judge favours, beside what people do."""
+    rows = _beside(report.biases)
+    if report.flips:
+        rows += (_text("The verdict changes with the order", report.flips, None, None, report.flips.count),)
+    clear = [bias.name[0].lower() + bias.name[1:] for bias in report.biases if bias.differs]
+    finding = f"It differs from people in: {'; '.join(clear)}." if clear else "No difference from people is clear."
+    caption = f"{finding} People’s figures are for the same outputs, wherever they saw them." if report.biases else ""
     header = "Figure", "Judge", "People", "Difference", "Of"
-    return JudgeTable("Bias", header, rows, caption, tuple(one.items for one in found.biases))
+    return JudgeTable("Bias", header, rows, caption, tuple(bias.items for bias in report.biases))
 
 
 _JOINED = "The judge’s verdicts, corrected by the units that people judged too. The judge alone can be biased."
 
 
-def estimates(found: JudgeReport) -> JudgeTable:
+def estimates(report: JudgeReport) -> JudgeTable:
+    """Return each system's score from the judge and the people."""
     rows = tuple(
-        _text(one.system or "All items", one.powered, one.people, one.judge, one.people.count, one.judge.count)
-        for one in found.estimates
+        _text(
+            estimate.system or "All items",
+            estimate.powered,
+            estimate.people,
+            estimate.judge,
+            estimate.people.count,
+            estimate.judge.count,
+        )
+        for estimate in report.estimates
     )
     header = "System", "Both joined", "People alone", "Judge alone", "By people", "By the judge"
     return JudgeTable(
-        f"{found.estimated}, from the judge and people (prediction-powered)", header, rows, _JOINED, named=True
+        f"{report.estimated}, from the judge and people (prediction-powered)", header, rows, _JOINED, named=True
     )
 
 
-def sheets(found: JudgeReport) -> list[JudgeTable]:
-    return [one for make in (scores, classes, agreement, duels, biases, estimates) if (one := make(found)).rows]
+def sheets(report: JudgeReport) -> list[JudgeTable]:
+    """Return each of a judge's tables that has rows."""
+    tables = (make(report) for make in (scores, classes, agreement, duels, biases, estimates))
+    return [table for table in tables if table.rows]
 
 
 def _row(label: str, figure: JudgeFigure, *, muted: bool = False) -> ChartRow:
@@ -124,24 +146,37 @@ def _row(label: str, figure: JudgeFigure, *, muted: bool = False) -> ChartRow:
 
 
 def judges_chart(reports: Sequence[JudgeReport]) -> Dots | None:
-    """Of the judges of one question."""
-    rows = tuple(_row(one.judge, one.test.advantage, muted=not one.test.passed) for one in reports if one.test)
+    """Return a chart of the tested judges of one question, if any was tested."""
+    rows = tuple(
+        _row(report.judge, report.test.advantage, muted=not report.test.passed) for report in reports if report.test
+    )
     caption = "How often each is at least as near to the other raters as a rater is. Hollow dots do not pass the test."
     title = "As good as a rater"
     axis = "Advantage probability"
     return Dots(title, rows, axis, ("Answers",), ".1%", (0.4, 1.0), caption=caption) if rows else None
 
 
-def estimates_chart(found: JudgeReport) -> Dots | None:
-    """None where the judge adds nothing to the people."""
-    if all(one.powered.count == one.people.count or one.powered.value is None for one in found.estimates):
+def estimates_chart(report: JudgeReport) -> Dots | None:
+    """Return a chart of the prediction-powered scores, or None where the judge adds nothing to the people."""
+    if all(
+        estimate.powered.count == estimate.people.count or estimate.powered.value is None
+        for estimate in report.estimates
+    ):
         return None
     rows = tuple(
         row
-        for one in found.estimates
-        for row in (_row(one.system or "All items", one.powered), _row("people alone", one.people, muted=True))
+        for estimate in report.estimates
+        for row in (
+            _row(estimate.system or "All items", estimate.powered),
+            _row("people alone", estimate.people, muted=True),
+        )
     )
-    style = ".1%" if found.estimates[0].judge.share else ".2f"
+    style = ".1%" if report.estimates[0].judge.share else ".2f"
     return Dots(
-        f"{found.estimated}, with the help of {found.judge}", rows, found.estimated, ("Units",), style, caption=_JOINED
+        f"{report.estimated}, with the help of {report.judge}",
+        rows,
+        report.estimated,
+        ("Units",),
+        style,
+        caption=_JOINED,
     )
