@@ -1,7 +1,6 @@
 """Raters' consents and intake answers: as a table for the lead, and as groups to slice results by."""
 
 from collections import defaultdict
-from pathlib import Path
 from typing import Any
 
 from annotator.lead.checks.published_details import SecretFinder
@@ -9,7 +8,6 @@ from annotator.lead.core import settings as stored_settings
 from annotator.lead.core.redaction import pseudonyms
 from annotator.lead.core.redaction.person_names import NameFinder, known_people
 from annotator.lead.core.settings import Settings
-from annotator.lead.export import rater_sheets
 from annotator.model.intake import BY_RATER, Enrolled, Groups
 from annotator.model.tasks import RaterKind
 from annotator.model.values import NOT_APPLICABLE
@@ -78,12 +76,6 @@ def rows(file: File, *, nameless: bool = False) -> list[dict[str, Any]]:
             if isinstance(text := row[column], str):
                 row[column] = names.replace(secrets.mask_all(text, column.removeprefix(BY_RATER)), "[name]")
     return sorted(table, key=lambda row: str(row["rater"]))
-
-
-def write(file: File, path: Path, *, nameless: bool, replace: bool) -> None:
-    """Write the table to a file."""
-    with file.writing():  # So that the columns and the rows are of one moment.
-        rater_sheets.write(file, "intake", path, columns(file), rows(file, nameless=nameless), replace=replace)
 
 
 def groups(file: File, settings: Settings) -> dict[str, Groups]:

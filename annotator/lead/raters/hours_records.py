@@ -13,6 +13,8 @@ COUNTED = (
 
 
 class PayTerms(TypedDict, total=False):
+    """The rate and the period that pay is worked out for."""
+
     rate: float | str | None  # For an hour.
     since: date | str | None  # The first day and the last, in UTC.
     until: date | str | None
@@ -20,6 +22,8 @@ class PayTerms(TypedDict, total=False):
 
 @dataclass(frozen=True, slots=True)
 class Worked:
+    """One rater's work in a period."""
+
     rater: str
     name: str  # That the lead noted for a seat.
     tasks: int  # Judged, with practice.
@@ -38,7 +42,7 @@ class Worked:
 
     @property
     def pay(self) -> float | None:
-        """From the seconds, rounded once, to a hundredth."""
+        """What is due, from the seconds, rounded once to a hundredth. None without a rate."""
         if self.rate is None:
             return None
         due = Decimal(str(self.seconds)) * Decimal(str(self.rate)) / 3600
@@ -46,15 +50,34 @@ class Worked:
 
     @property
     def remarks(self) -> str:
-        said = ["set aside"] * self.set_aside + ["perhaps two people"] * self.shared
-        return "; ".join(said + [f"{self.untimed:,} without a time"] * bool(self.untimed))
+        """What the lead should know before paying, in words."""
+        remarks = []
+        if self.set_aside:
+            remarks.append("set aside")
+        if self.shared:
+            remarks.append("perhaps two people")
+        if self.untimed:
+            remarks.append(f"{self.untimed:,} without a time")
+        return "; ".join(remarks)
 
     def as_row(self) -> dict[str, Any]:
+        """Return the row of the table of hours."""
         row = asdict(self) | {"hours": round(self.hours, 4), "pay": self.pay}
         return {column: row[column] for column in COLUMNS}
 
 
 COLUMNS = (
-    *("rater", "name", "hours", "rate", "pay", "seconds", "tasks", "practice", "skips", "revisions", "untimed"),
-    *("set_aside", "shared"),
+    "rater",
+    "name",
+    "hours",
+    "rate",
+    "pay",
+    "seconds",
+    "tasks",
+    "practice",
+    "skips",
+    "revisions",
+    "untimed",
+    "set_aside",
+    "shared",
 )

@@ -19,80 +19,101 @@ from annotator.stats.peer_agreement import AnswerPairs, Mask, Usual
 
 _SCALES = (Level.ORDINAL, Level.INTERVAL)
 _SCALE_MARGIN = 1 / 8  # Of a scale's range: half a point, on five points.
-_CONFUSIONS, _HABIT = 3, 3  # How many are shown at most, and from how many answers.
+_CONFUSIONS = 3  # The most that are shown of a rater.
+_HABIT = 3  # The answers that a confusion needs to be shown.
 
 
 def _mean(pairs: AnswerPairs, chosen: Ints, values: Floats) -> Estimate:
-    own = pairs.own[chosen]
-    return mean(values, pairs.scores.items[own], len(np.unique(own)))
+    """Estimate the mean of a value for each chosen pair, counting each of the rater's answers once."""
+    answers = pairs.own[chosen]
+    return mean(values, pairs.scores.items[answers], len(np.unique(answers)))
 
 
 def _items(pairs: AnswerPairs, chosen: Ints, values: Floats, least: float = 1e-9) -> Ints:
-    """Those with an answer whose mean over its pairs reaches a bound."""
+    """Return the items with an answer whose mean over its pairs reaches a bound."""
     answers, groups = np.unique(pairs.own[chosen], return_inverse=True)
     return pairs.scores.items[answers[sums(groups, values) / sums(groups) >= least]]
 
 
-def _borne_out(pairs: AnswerPairs, chosen: Ints, gaps: Floats, way: float) -> tuple[float | None, float]:
-    """The two-sided p and the size of a gap, without the one peer who does most to make it."""
+def _test_without_chief_peer(pairs: AnswerPairs, chosen: Ints, gaps: Floats, way: float) -> tuple[float | None, float]:
+    """Return the two-sided p and the size of a gap, without the one peer who does most to make it."""
     kept = pairs.without_chief_witness(chosen, gaps * way)
-    if not kept.any() or (found := _mean(pairs, chosen[kept], gaps[kept]).turned(way)).items < FEWEST_ITEMS:
+    if not kept.any():
         return None, 0.0
-    return min(2 * found.above_zero(), 1.0), found.value
+    estimate = _mean(pairs, chosen[kept], gaps[kept]).turned(way)
+    if estimate.items < FEWEST_ITEMS:
+        return None, 0.0
+    return min(2 * estimate.above_zero(), 1.0), estimate.value
 
 
 class Comparison:
-    def __init__(self, sheet: QuestionAnswers) -> None:
-        self._sheet = sheet
-        self._name = sheet.question.name
-        self._level = sheet.question.level
-        self._scores = sheet.planned.scores
+    """Compares each rater with their peers, on one question."""
+
+    def __init__(self, answers: QuestionAnswers) -> None:
+        self._answers = answers
+        self._name = answers.question.name
+        self._level = answers.question.level
+        self._scores = answers.planned.scores
         self._pairs = AnswerPairs.among(self._scores)
         self._codes = self._scores.values.astype(np.int64)
         self._on_scale = self._level in _SCALES
-        points = (sheet.question.domain() or sheet.data or [0]) if self._on_scale else [0, 1]
+        points = (answers.question.domain() or answers.data or [0]) if self._on_scale else [0, 1]
         self._span = float(max(points) - min(points))
         self._margin = self._span * _SCALE_MARGIN if self._on_scale else MARGIN
         self._gap = Measured.POINT_GAP if self._on_scale else Measured.SHARE_GAP
         self.disputed: dict[int, set[str]] = {}  # By rater, the items where they part from the others.
 
-    def _apart(self, pairs: AnswerPairs) -> Floats:
-        """Points on a scale, and else 1 for two answers that disagree."""
-        own = self._codes[pairs.own]
-        peer = self._codes[pairs.peer]
-        values = self._sheet.values
+    def _distances(self, pairs: AnswerPairs) -> Floats:
+        """Return how far apart each pair is: in points on a scale, and else 1 for two answers that disagree."""
+        rater_codes = self._codes[pairs.own]
+        peer_codes = self._codes[pairs.peer]
+        values = self._answers.values
         if self._on_scale:
             points = np.array(values, dtype=np.float64)
-            return np.asarray(np.abs(points[own] - points[peer]))
-        cells, which = np.unique(np.minimum(own, peer) * len(values) + np.maximum(own, peer), return_inverse=True)
+            return np.asarray(np.abs(points[rater_codes] - points[peer_codes]))
+        cells, which = np.unique(
+            np.minimum(rater_codes, peer_codes) * len(values) + np.maximum(rater_codes, peer_codes), return_inverse=True
+        )
         coded = (divmod(cell, len(values)) for cell in cells.tolist())
-        return np.array([a != b and not self._sheet.same(values[a], values[b]) for a, b in coded], dtype=float)[which]
+        return np.array([a != b and not self._answers.same(values[a], values[b]) for a, b in coded], dtype=float)[which]
 
     def agreement(self, jury: Jury) -> Iterator[RaterSignal]:
+        """Yield each rater's agreement with the others, or on a scale their distance, and its drift.
+
+        It also fills in `disputed`.
+        """
         pairs = self._pairs.with_peers(jury.trusted)
-        apart = self._apart(pairs)
-        usuals = Usual(pairs, apart, jury.trusted)
-        for rater in (rater for rater in jury.raters if len(pairs.of(rater))):
+        distances = self._distances(pairs)
+        usuals = Usual(pairs, distances, jury.trusted)
+        for rater in jury.raters_in(pairs):
             chosen = pairs.of(rater)
-            own = apart[chosen]
-            (usual, variance) = usuals.of(rater)
-            found = _mean(pairs, chosen, own)
+            rater_distances = distances[chosen]
+            usual, variance = usuals.of(rater)
+            estimate = _mean(pairs, chosen, rater_distances)
             known = ~np.isnan(usual)
-            behind = jury.named(_items(pairs, chosen, own, max(found.value, self._margin) if self._on_scale else 0.5))
+            behind = jury.named(
+                _items(pairs, chosen, rater_distances, max(estimate.value, self._margin) if self._on_scale else 0.5)
+            )
             self.disputed[rater] = set(behind)
             if self._on_scale:
-                bounds = found.student(self._margin)
+                bounds = estimate.student(self._margin)
                 bounds = bounds and (max(bounds[0], 0.0), bounds[1])
                 sign = Sign(
-                    RaterTrait.DISTANCE, self._name, Measured.POINTS, found.value, bounds, found.answers, items=behind
+                    trait=RaterTrait.DISTANCE,
+                    question=self._name,
+                    measured=Measured.POINTS,
+                    value=estimate.value,
+                    interval=bounds,
+                    count=estimate.answers,
+                    items=behind,
                 )
             else:
-                sign = share(RaterTrait.AGREEMENT, self._sheet, replace(found, value=1 - found.value), behind)
+                sign = share(RaterTrait.AGREEMENT, self._answers, replace(estimate, value=1 - estimate.value), behind)
             if not known.any():
                 yield RaterSignal(rater, sign)
-                yield from self._drift(jury, rater, RaterTrait.DRIFT, pairs, chosen, own)
+                yield from self._drift(jury, rater, RaterTrait.DRIFT, pairs, chosen, rater_distances)
                 continue
-            gaps = (own - usual)[known]
+            gaps = (rater_distances - usual)[known]
             expected = float(usual[known].mean())
             gap = _mean(pairs, chosen[known], gaps).widened(variance)
             p = gap.above_zero() if gap.items >= FEWEST_ITEMS else None
@@ -103,27 +124,39 @@ class Comparison:
     def _drift(
         self, jury: Jury, rater: int, trait: RaterTrait, pairs: AnswerPairs, chosen: Ints, gaps: Floats
     ) -> Iterator[RaterSignal]:
+        """Yield how a rater's gaps changed from the first half of their queue to the second, if there are enough."""
         ordered = self._scores.places[pairs.own[chosen]] >= 0
         chosen = chosen[ordered]
         gaps = gaps[ordered]
-        own = pairs.own[chosen]
-        items = self._scores.items[own]
-        places = self._scores.places[own]
-        if not (found := halves(gaps, items, places)) or found.items < FEWEST_ITEMS:
+        answers = pairs.own[chosen]
+        items = self._scores.items[answers]
+        places = self._scores.places[answers]
+        change = halves(gaps, items, places)
+        if not change or change.items < FEWEST_ITEMS:
             return
-        way = -1 if trait is RaterTrait.LENIENCY_DRIFT and found.value < 0 else 1
+        way = -1 if trait is RaterTrait.LENIENCY_DRIFT and change.value < 0 else 1
         late = places >= np.median(places)
         kept = pairs.without_chief_witness(chosen, way * (gaps - gaps.mean()) * np.where(late, 1, -1))
         tested = halves(gaps[kept], items[kept], places[kept])
         p = None
         size = 0.0
         if tested and tested.items >= 2 * FEWEST_ITEMS:
-            p = min((1 + (trait is not RaterTrait.DRIFT)) * tested.turned(way).above_zero(), 1.0)
+            tails = 1 if trait is RaterTrait.DRIFT else 2
+            p = min(tails * tested.turned(way).above_zero(), 1.0)
             size = way * tested.value
-        shown = found.turned(-1 if trait is RaterTrait.DRIFT and not self._on_scale else 1)
+        shown = change.turned(-1 if trait is RaterTrait.DRIFT and not self._on_scale else 1)
         bounds = shown.student(2 * self._step)
         behind = jury.named(_items(pairs, chosen[late], way * gaps[late]))
-        sign = Sign(trait, self._name, self._gap, shown.value, bounds, len(np.unique(own)), p=p, items=behind)
+        sign = Sign(
+            trait=trait,
+            question=self._name,
+            measured=self._gap,
+            value=shown.value,
+            interval=bounds,
+            count=len(np.unique(answers)),
+            p=p,
+            items=behind,
+        )
         yield RaterSignal(rater, sign, size >= self._margin)
 
     @property
@@ -131,89 +164,114 @@ class Comparison:
         return self._margin if self._on_scale else 1.0
 
     def leniency(self, jury: Jury) -> Iterator[RaterSignal]:
-        """On a scale; and on a choice of two, towards the first."""
-        options = self._sheet.question.options
+        """Yield each rater's leniency and its drift: on a scale, or on a choice of two towards the first option."""
+        options = self._answers.question.options
         about = tuple[str, ...]()
         if self._on_scale:
-            points = np.array(self._sheet.values, dtype=np.float64)[self._codes]
+            points = np.array(self._answers.values, dtype=np.float64)[self._codes]
         elif self._level is Level.NOMINAL and len(options) == 2:
-            points = np.array([one == options[0].value for one in self._sheet.values], dtype=np.float64)[self._codes]
+            points = np.array([value == options[0].value for value in self._answers.values], dtype=np.float64)[
+                self._codes
+            ]
             about = (options[0].caption,)
         else:
             return
         pairs = self._pairs.with_peers(jury.trusted)
-        for rater in (rater for rater in jury.raters if len(pairs.of(rater))):
+        for rater in jury.raters_in(pairs):
             chosen = pairs.of(rater)
             gaps = points[pairs.own[chosen]] - points[pairs.peer[chosen]]
-            found = _mean(pairs, chosen, gaps)
-            way = 1 if found.value >= 0 else -1
-            p, size = _borne_out(pairs, chosen, gaps, way)
+            estimate = _mean(pairs, chosen, gaps)
+            way = 1 if estimate.value >= 0 else -1
+            p, size = _test_without_chief_peer(pairs, chosen, gaps, way)
             behind = jury.named(_items(pairs, chosen, way * gaps))
-            figures = found.value, found.student(self._step), found.answers
-            sign = Sign(RaterTrait.LENIENCY, self._name, self._gap, *figures, about=about, p=p, items=behind)
-            yield RaterSignal(rater, sign, min(size, abs(found.value)) >= self._margin)
+            sign = Sign(
+                trait=RaterTrait.LENIENCY,
+                question=self._name,
+                measured=self._gap,
+                value=estimate.value,
+                interval=estimate.student(self._step),
+                count=estimate.answers,
+                about=about,
+                p=p,
+                items=behind,
+            )
+            yield RaterSignal(rater, sign, min(size, abs(estimate.value)) >= self._margin)
             yield from self._drift(jury, rater, RaterTrait.LENIENCY_DRIFT, pairs, chosen, gaps)
 
     def longer(self, jury: Jury) -> Iterator[RaterSignal]:
-        """The longer output is often the better one, so only a gap to the others on the same units tells."""
-        scores = self._sheet.longer.scores
+        """Yield how often each rater picks the longer output.
+
+        That is often the better one, so only a gap to the others on the same units tells.
+        """
+        scores = self._answers.longer.scores
         pairs = AnswerPairs.among(scores).with_peers(jury.trusted)
-        for rater in (rater for rater in jury.raters if len(scores.of(rater))):
-            if not len(chosen := pairs.of(rater)):
+        for rater in jury.raters_in(scores):
+            chosen = pairs.of(rater)
+            if not len(chosen):
                 values = scores.values[scores.of(rater)]
                 items = scores.items[scores.of(rater)]
                 yield RaterSignal(
-                    rater, share(RaterTrait.LONGER, self._sheet, mean(values, items), jury.named(items[values > 0]))
+                    rater, share(RaterTrait.LONGER, self._answers, mean(values, items), jury.named(items[values > 0]))
                 )
                 continue
-            own = scores.values[pairs.own[chosen]]
-            theirs = scores.values[pairs.peer[chosen]]
-            gap = float((own - theirs).mean())
+            rater_picks = scores.values[pairs.own[chosen]]
+            peer_picks = scores.values[pairs.peer[chosen]]
+            gap = float((rater_picks - peer_picks).mean())
             way = 1 if gap >= 0 else -1
-            p, size = _borne_out(pairs, chosen, own - theirs, way)
-            behind = jury.named(_items(pairs, chosen, way * (own - theirs)))
-            sign = share(RaterTrait.LONGER, self._sheet, _mean(pairs, chosen, own), behind)
-            yield RaterSignal(rater, replace(sign, against=float(theirs.mean()), p=p), min(size, abs(gap)) >= MARGIN)
+            p, size = _test_without_chief_peer(pairs, chosen, rater_picks - peer_picks, way)
+            behind = jury.named(_items(pairs, chosen, way * (rater_picks - peer_picks)))
+            sign = share(RaterTrait.LONGER, self._answers, _mean(pairs, chosen, rater_picks), behind)
+            yield RaterSignal(
+                rater, replace(sign, against=float(peer_picks.mean()), p=p), min(size, abs(gap)) >= MARGIN
+            )
 
     def _classes(self) -> tuple[Ints, list[str]]:
+        """Return the class of each answer, and the classes' captions."""
         if self._level.of_pairs:  # Which system wins says nothing of a habit.
             tie = TIED if self._level is Level.MIRRORED else 0
-            tied = np.array([one == tie for one in self._sheet.data], dtype=np.int64)
+            tied = np.array([datum == tie for datum in self._answers.data], dtype=np.int64)
             return tied[self._codes], ["one is better", "tie"]
-        return self._codes, [self._sheet.question.describe(value) for value in self._sheet.values]
+        return self._codes, [self._answers.question.describe(value) for value in self._answers.values]
 
     def confusions(self, jury: Jury) -> Iterator[RaterSignal]:
-        """Each rater's few commonest, beyond what is usual. On a scale, leniency and distance give the warnings."""
+        """Yield each rater's few commonest confusions, beyond what is usual.
+
+        On a scale, leniency and distance give the warnings.
+        """
         if not self._level.has_classes or not len(self._pairs.own):
             return
-        (classes, captions) = self._classes()
+        classes, captions = self._classes()
         pairs = self._pairs.with_peers(jury.trusted)
-        mine = classes[pairs.own]
-        theirs = classes[pairs.peer]
+        rater_classes = classes[pairs.own]
+        peer_classes = classes[pairs.peer]
         size = len(captions)
-        cells, times = np.unique(mine * size + theirs, return_counts=True)
-        rates = times / sums(theirs, size=size)[cells % size]
+        cells, times = np.unique(rater_classes * size + peer_classes, return_counts=True)
+        rates = times / sums(peer_classes, size=size)[cells % size]
         wanted = defaultdict(list)
         for rater in jury.raters:
             chosen = pairs.of(rater)
-            own, times = np.unique(mine[chosen] * size + theirs[chosen], return_counts=True)
-            beyond = times - rates[np.searchsorted(cells, own)] * sums(theirs[chosen], size=size)[own % size]
-            likely = (own // size != own % size) & (times >= _HABIT) & (beyond > 0)
-            for cell in own[likely][np.argsort(-beyond[likely], kind="stable")][:_CONFUSIONS].tolist():
+            rater_cells, times = np.unique(rater_classes[chosen] * size + peer_classes[chosen], return_counts=True)
+            beyond = (
+                times
+                - rates[np.searchsorted(cells, rater_cells)] * sums(peer_classes[chosen], size=size)[rater_cells % size]
+            )
+            likely = (rater_cells // size != rater_cells % size) & (times >= _HABIT) & (beyond > 0)
+            for cell in rater_cells[likely][np.argsort(-beyond[likely], kind="stable")][:_CONFUSIONS].tolist():
                 wanted[divmod(cell, size)].append(rater)
-        for (given, other), raters in wanted.items():
-            some = pairs.only(theirs == other)
-            said = (classes[some.own] == given).astype(np.float64)
-            usuals = Usual(some, said, jury.trusted)
+        for (answered, other), raters in wanted.items():
+            with_other = pairs.only(peer_classes == other)
+            confused = (classes[with_other.own] == answered).astype(np.float64)
+            usuals = Usual(with_other, confused, jury.trusted)
             for rater in raters:
-                chosen = some.of(rater)
-                (usual, variance) = usuals.of(rater)
-                behind = jury.named(self._scores.items[some.own[chosen]][said[chosen] > 0])
-                sign = share(RaterTrait.CONFUSION, self._sheet, _mean(some, chosen, said[chosen]), behind)
-                sign = replace(sign, about=(captions[given], captions[other]))
+                chosen = with_other.of(rater)
+                usual, variance = usuals.of(rater)
+                behind = jury.named(self._scores.items[with_other.own[chosen]][confused[chosen] > 0])
+                sign = share(RaterTrait.CONFUSION, self._answers, _mean(with_other, chosen, confused[chosen]), behind)
+                sign = replace(sign, about=(captions[answered], captions[other]))
                 matters = False
-                if (known := ~np.isnan(usual)).any():
-                    gap = _mean(some, chosen[known], (said[chosen] - usual)[known]).widened(variance)
+                known = ~np.isnan(usual)
+                if known.any():
+                    gap = _mean(with_other, chosen[known], (confused[chosen] - usual)[known]).widened(variance)
                     # It was picked from all pairs of answers, so all count as tried.
                     p = min(size * (size - 1) * gap.above_zero(), 1.0)
                     tested = gap.items >= FEWEST_ITEMS and not self._on_scale
@@ -223,30 +281,38 @@ class Comparison:
                     yield RaterSignal(rater, sign, matters)
 
     def alpha_without(self, counted: Mask) -> Iterator[RaterSignal]:
-        """What the study's alpha would be with each rater set aside."""
+        """Yield what the study's alpha would be with each rater set aside."""
         if not self._level.has_alpha or not len(self._pairs.own):
             return
-        domain = list(dict.fromkeys([*self._sheet.question.domain(), *self._sheet.data]))
+        domain = list(dict.fromkeys([*self._answers.question.domain(), *self._answers.data]))
         domain = sorted(domain) if self._on_scale else domain
-        place = {value: n for n, value in enumerate(domain)}
+        place = {value: code for code, value in enumerate(domain)}
         scores = self._scores
-        codes = np.array([place[one] for one in self._sheet.data], dtype=np.int64)[self._codes]
+        codes = np.array([place[datum] for datum in self._answers.data], dtype=np.int64)[self._codes]
 
         def measured(kept: Mask) -> tuple[float | None, Ratings]:
             paired = Ratings(scores.targets[kept], scores.items[kept], codes[kept], domain, self._level).pairable()
-            return sparse_alpha(paired.unfolded()) if len(np.unique(paired.codes)) > 1 else None, paired
+            if len(np.unique(paired.codes)) < 2:
+                return None, paired
+            return sparse_alpha(paired.unfolded()), paired
 
         inside = counted[scores.raters]
         whole = measured(inside)[0]
-        for rater in (rater for rater in range(len(counted)) if len(self._pairs.of(rater))):
+        for rater in range(len(counted)):
+            if not len(self._pairs.of(rater)):
+                continue
             advance()
             point, paired = measured(inside & (scores.raters != rater))
-            if point is not None:
-                bounds = (
-                    alpha_intervals.jackknife(paired, point)
-                    if paired.items.max() + 1 >= alpha_intervals.MIN_ITEMS
-                    else None
-                )
-                with_them = whole if counted[rater] else measured(inside | (scores.raters == rater))[0]
-                figures = point, bounds, len(paired.codes), with_them
-                yield RaterSignal(rater, Sign(RaterTrait.ALPHA_WITHOUT, self._name, Measured.ALPHA, *figures))
+            if point is None:
+                continue
+            enough_items = paired.items.max() + 1 >= alpha_intervals.MIN_ITEMS
+            sign = Sign(
+                trait=RaterTrait.ALPHA_WITHOUT,
+                question=self._name,
+                measured=Measured.ALPHA,
+                value=point,
+                interval=alpha_intervals.jackknife(paired, point) if enough_items else None,
+                count=len(paired.codes),
+                against=whole if counted[rater] else measured(inside | (scores.raters == rater))[0],
+            )
+            yield RaterSignal(rater, sign)

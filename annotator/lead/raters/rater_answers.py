@@ -27,14 +27,18 @@ _LONGER_BY = 1.1  # A smaller difference in length is hardly seen.
 
 
 class Entries:
+    """Scored answers, gathered one at a time."""
+
     def __init__(self) -> None:
         self._rows: list[tuple[int, int, int, int, float]] = []
 
     def add(self, rater: int, item: int, target: int, place: int | None, value: float) -> None:
+        """Add one score. `place` is its task's place in the rater's queue, if that is known."""
         self._rows.append((rater, item, target, -1 if place is None else place, value))
 
     @cached_property
     def scores(self) -> Scores:
+        """The entries as arrays. None may be added once this is read."""
         table = np.array(self._rows, dtype=np.float64).reshape(-1, 5)
         raters, items, targets, places = table[:, :4].T.astype(np.int64)
         return Scores(raters, items, targets, places, table[:, 4])
@@ -57,6 +61,7 @@ class QuestionAnswers:
     _codes: dict[Hashable, int] = field(default_factory=dict)
 
     def code(self, value: Value, systems: tuple[str, ...]) -> int:
+        """Return a value's position in `values`, adding it if it is new."""
         datum = self.question.datum(value, systems) if self.question.level.has_alpha else None
         code = self._codes.setdefault((repr(value), datum), len(self.values))
         if code == len(self.values):
@@ -65,10 +70,11 @@ class QuestionAnswers:
         return code
 
     def same(self, first: Value, second: Value) -> bool:
+        """Tell whether two values agree, within the question's tolerance."""
         return labels.agree(self.question, [first, second])
 
     def picked(self, value: Value, systems: tuple[str, ...]) -> str | None:
-        """The one system that a comparison puts first, if it does."""
+        """Return the one system that a comparison puts first, if it does."""
         level = self.question.level
         if value is NOT_APPLICABLE or not (level.of_pairs or level is Level.KENDALL):
             return None
@@ -76,12 +82,16 @@ class QuestionAnswers:
         if level is Level.KENDALL:
             return str(datum[0][0]) if len(datum[0]) == 1 else None
         if level is Level.GRADED:
-            return systems[datum < 0] if datum else None
-        return None if datum == TIED else systems[datum != FIRST]
+            if not datum:
+                return None
+            return systems[0] if datum > 0 else systems[1]
+        if datum == TIED:
+            return None
+        return systems[0] if datum == FIRST else systems[1]
 
 
 class Answers:
-    """Raters are numbered by their place in the list that is given."""
+    """The answers to all questions, gathered item by item. Raters are numbered by their place in the list given."""
 
     def __init__(self, file: File, form: Form, raters: list[Rater]) -> None:
         self._file = file
@@ -93,69 +103,82 @@ class Answers:
         self._next_target = 0
         self._looks = dict[str, int]()
         self.sheets = {
-            name: QuestionAnswers(one) for name, one in form.questions.items() if one.level is not Level.TEXT
+            name: QuestionAnswers(question)
+            for name, question in form.questions.items()
+            if question.level is not Level.TEXT
         }
         self.items: list[str] = []
         self.seconds = Entries()
         self.left_out: dict[int, Counter[str]] = defaultdict(Counter)
 
-    def _enter(self, entries: Entries, one: Opinion, target: int, value: float) -> None:
-        entries.add(self._numbers[one.rater.id], len(self.items) - 1, target, one.task.position, value)
+    def _enter(self, entries: Entries, opinion: Opinion, target: int, value: float) -> None:
+        entries.add(self._numbers[opinion.rater.id], len(self.items) - 1, target, opinion.task.position, value)
 
-    def _blind(self, dossier: ItemHistory) -> list[tuple[UnitRecord, Opinion]]:
-        """People's judgments apart from practice, in the order in which each rater met them."""
-        found = []
-        for record in dossier.units:
+    def _blind_opinions(self, history: ItemHistory) -> list[tuple[UnitRecord, Opinion]]:
+        """Return people's independent judgments apart from practice, in the order in which each rater met them."""
+        opinions = []
+        for record in history.units:
             for task in record.unit.tasks:
                 number = self._numbers.get(task.rater.id)
                 if number is None or not task.revisions or task.purpose in (Purpose.PRACTICE, Purpose.CASE):
                     continue
-                if (judgment := independent(task, record.unit)) and not judgment.skipped:
-                    found.append((record, item_history.opinion(self._form, task, judgment)))
+                judgment = independent(task, record.unit)
+                if judgment and not judgment.skipped:
+                    opinions.append((record, item_history.opinion(self._form, task, judgment)))
                 elif not (judgment and judgment.declined):
                     self.left_out[number]["skipped" if judgment else "not_independent"] += 1
-        return sorted(found, key=lambda one: (one[1].task.purpose is Purpose.REPEAT, one[1].rank))
+        return sorted(opinions, key=lambda pair: (pair[1].task.purpose is Purpose.REPEAT, pair[1].rank))
 
-    def add(self, dossier: ItemHistory) -> None:
-        if not (blind := self._blind(dossier)):
+    def add(self, history: ItemHistory) -> None:
+        """Add the judgments of one item."""
+        blind = self._blind_opinions(history)
+        if not blind:
             return
-        self.items.append(dossier.item.name)
+        self.items.append(history.item.name)
         self._next_target += len(self._targets)
-        targets = dict.fromkeys(target for _, one in blind for target in one.values if target.question in self.sheets)
-        self._targets = {target: n for n, target in enumerate(targets, self._next_target)}
+        targets = dict.fromkeys(
+            target for _, opinion in blind for target in opinion.values if target.question in self.sheets
+        )
+        self._targets = {target: number for number, target in enumerate(targets, self._next_target)}
         self._lengths = {}
         planned = []
-        for _, one in blind:
-            self._screen(one)
-            if one.task.purpose is Purpose.PLANNED and one.task.round == 1:
-                planned.append(one)
+        for _, opinion in blind:
+            self._add_habits(opinion)
+            if opinion.task.purpose is Purpose.PLANNED and opinion.task.round == 1:
+                planned.append(opinion)
             else:
-                self.left_out[self._numbers[one.rater.id]]["not_planned"] += 1
+                self.left_out[self._numbers[opinion.rater.id]]["not_planned"] += 1
         for target, number in self._targets.items():
-            sheet = self.sheets[target.question]
-            for one in one_each(planned, target):
-                if (value := one.values[target]) is not NOT_APPLICABLE:
-                    self._enter(sheet.planned, one, number, sheet.code(value, target.systems))
-                    picked = sheet.picked(value, target.systems)
-                    if picked is not None and (longest := self._longest(dossier.item, target.systems)) is not None:
-                        self._enter(sheet.longer, one, number, picked == longest)
-        self._gold(dossier, blind)
-        self._repeats(blind)
+            answers = self.sheets[target.question]
+            for opinion in one_each(planned, target):
+                value = opinion.values[target]
+                if value is NOT_APPLICABLE:
+                    continue
+                self._enter(answers.planned, opinion, number, answers.code(value, target.systems))
+                picked = answers.picked(value, target.systems)
+                if picked is not None and (longest := self._longest(history.item, target.systems)) is not None:
+                    self._enter(answers.longer, opinion, number, picked == longest)
+        self._add_gold(history, blind)
+        self._add_repeats(blind)
 
-    def _screen(self, one: Opinion) -> None:
-        """What needs no other rater: the time, the slot and the keys."""
-        if times := [revision.seconds for revision in one.task.revisions if revision.seconds is not None]:
-            self._enter(self.seconds, one, 0, sum(times))
-        for target, value in one.values.items() if one.task.order_known else ():
-            sheet = self.sheets.get(target.question)
-            if sheet and value is not None and (picked := sheet.picked(value, target.systems)) is not None:
-                self._enter(sheet.slot_a, one, len(one.task.order), picked == one.task.order[0])
-        for name, answer in one.judgment.answers.items() if one.task.position is not None else ():
-            if answer is not None and (sheet := self.sheets.get(name)) and sheet.question.level.has_alpha:
-                look = repr(sorted(answer.items()) if isinstance(answer, dict) else answer)
-                self._enter(sheet.pressed, one, 0, self._looks.setdefault(look, len(self._looks)))
+    def _add_habits(self, opinion: Opinion) -> None:
+        """Add what needs no other rater: the time, the slot, and the answer as it looked on screen."""
+        if times := [revision.seconds for revision in opinion.task.revisions if revision.seconds is not None]:
+            self._enter(self.seconds, opinion, 0, sum(times))
+        if opinion.task.order_known:
+            for target, value in opinion.values.items():
+                answers = self.sheets.get(target.question)
+                if answers and value is not None and (picked := answers.picked(value, target.systems)) is not None:
+                    self._enter(answers.slot_a, opinion, len(opinion.task.order), picked == opinion.task.order[0])
+        if opinion.task.position is not None:
+            for name, answer in opinion.judgment.answers.items():
+                answers = self.sheets.get(name)
+                if answers and answer is not None and answers.question.level.has_alpha:
+                    look = repr(sorted(answer.items()) if isinstance(answer, dict) else answer)
+                    self._enter(answers.pressed, opinion, 0, self._looks.setdefault(look, len(self._looks)))
 
     def _longest(self, item: Item, systems: tuple[str, ...]) -> str | None:
+        """Return the system whose output is clearly the longest, if one is."""
         for system in set(systems) - set(self._lengths):
             body = contents.body(self._file, item.outputs[system].content)
             self._lengths[system] = len(body) if isinstance(body, str) else 0
@@ -163,43 +186,58 @@ class Answers:
         clear = len(ranked) > 1 and self._lengths[ranked[0]] > _LONGER_BY * self._lengths[ranked[1]]
         return ranked[0] if clear else None
 
-    def _gold(self, dossier: ItemHistory, blind: list[tuple[UnitRecord, Opinion]]) -> None:
-        rights = {
-            one.unit.id: None if one.excluded else gold.of(self._form, dossier.item, one) for one in dossier.units
+    def _add_gold(self, history: ItemHistory, blind: list[tuple[UnitRecord, Opinion]]) -> None:
+        """Score each rater's first answer for each target that has gold.
+
+        Gold that is a ruling does not count for an expert, or for a judgment that the ruling saw.
+        """
+        gold_by_unit = {
+            record.unit.id: None if record.excluded else gold.of(self._form, history.item, record)
+            for record in history.units
         }
         met: set[tuple[str, Target]] = set()
-        for record, one in blind:
-            right = rights[record.unit.id]
+        for record, opinion in blind:
+            right = gold_by_unit[record.unit.id]
             ruled_on = False
-            for target, value in one.values.items():
-                if value is None or target not in self._targets or (one.rater.id, target) in met:
+            for target, value in opinion.values.items():
+                if value is None or target not in self._targets or (opinion.rater.id, target) in met:
                     continue
-                met.add((one.rater.id, target))
+                met.add((opinion.rater.id, target))
                 if not right or target not in right.values:
                     continue
-                if right.decision and (one.rater.id in self._experts or _saw(record, one, target)):
+                if right.decision and (opinion.rater.id in self._experts or _ruling_saw(record, opinion, target)):
                     ruled_on = True
                     continue
-                sheet = self.sheets[target.question]
-                fair = one.task.purpose is Purpose.GOLD or (one.task.purpose is Purpose.PLANNED and one.task.round == 1)
-                for entries in (sheet.gold, sheet.fair_gold)[: 1 + fair]:
-                    self._enter(entries, one, self._targets[target], sheet.same(value, right.values[target]))
+                answers = self.sheets[target.question]
+                fair = opinion.task.purpose is Purpose.GOLD or (
+                    opinion.task.purpose is Purpose.PLANNED and opinion.task.round == 1
+                )
+                hit = answers.same(value, right.values[target])
+                self._enter(answers.gold, opinion, self._targets[target], hit)
+                if fair:
+                    self._enter(answers.fair_gold, opinion, self._targets[target], hit)
             if ruled_on:
-                self.left_out[self._numbers[one.rater.id]]["ruled_on"] += 1
+                self.left_out[self._numbers[opinion.rater.id]]["ruled_on"] += 1
 
-    def _repeats(self, blind: list[tuple[UnitRecord, Opinion]]) -> None:
-        twins: dict[tuple[str, int, int], Opinion] = {}
-        for record, one in blind:
-            twin = twins.setdefault((one.rater.id, record.unit.id, one.task.round), one)
-            if twin is one or one.task.purpose is not Purpose.REPEAT:
+    def _add_repeats(self, blind: list[tuple[UnitRecord, Opinion]]) -> None:
+        """Score each repeat against the same rater's first answer in that round."""
+        firsts: dict[tuple[str, int, int], Opinion] = {}
+        for record, opinion in blind:
+            first = firsts.setdefault((opinion.rater.id, record.unit.id, opinion.task.round), opinion)
+            if first is opinion or opinion.task.purpose is not Purpose.REPEAT:
                 continue
-            for target, value in one.values.items():
-                if value is not None and twin.values.get(target) is not None and target in self._targets:
-                    sheet = self.sheets[target.question]
-                    self._enter(sheet.repeats, one, self._targets[target], sheet.same(value, twin.values[target]))
+            for target, value in opinion.values.items():
+                if value is not None and first.values.get(target) is not None and target in self._targets:
+                    answers = self.sheets[target.question]
+                    self._enter(
+                        answers.repeats, opinion, self._targets[target], answers.same(value, first.values[target])
+                    )
 
 
-def _saw(record: UnitRecord, one: Opinion, target: Target) -> bool:
-    """Whether a ruling on the target was made in sight of the judgment. Such units were picked for their dispute."""
-    revisions = {revision.id for revision in one.task.revisions}
+def _ruling_saw(record: UnitRecord, opinion: Opinion, target: Target) -> bool:
+    """Tell whether a ruling on the target was made in sight of the judgment.
+
+    Such units were picked for their dispute.
+    """
+    revisions = {revision.id for revision in opinion.task.revisions}
     return any(target in decision.values and decision.ruling.saw & revisions for decision in record.decisions)

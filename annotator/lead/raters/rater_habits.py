@@ -12,7 +12,7 @@ from annotator.lead.raters.records import LEVEL, Measured, RaterTrait, Sign
 from annotator.stats import estimates
 from annotator.stats.distances import Ints
 from annotator.stats.estimates import Estimate, mean
-from annotator.stats.peer_agreement import Mask, Scores, of_others
+from annotator.stats.peer_agreement import AnswerPairs, Mask, Scores, of_others
 
 FEWEST_ITEMS = 10  # With fewer, a figure is shown and not tested.
 MARGIN = 0.1  # The least gap between two shares that is worth a warning.
@@ -41,111 +41,150 @@ class Jury:
 
     @property
     def raters(self) -> Iterator[int]:
+        """Every rater's number. The work may be cancelled between two."""
         for rater in range(len(self.trusted)):
             advance()
             yield rater
 
+    def raters_in(self, answers: Scores | AnswerPairs) -> Iterator[int]:
+        """Yield the raters who have any of these answers."""
+        return (rater for rater in self.raters if len(answers.of(rater)))
+
     def named(self, items: Ints) -> tuple[str, ...]:
+        """Return the ids of some items, each once."""
         return tuple(self.names[item] for item in np.unique(items).tolist())
 
     def others(self, rater: int, among: dict[int, float]) -> list[int]:
+        """Return the trusted raters among some, other than this one."""
         return [other for other in among if other != rater and self.trusted[other]]
 
 
-def share(trait: RaterTrait, sheet: QuestionAnswers, found: Estimate, items: tuple[str, ...]) -> Sign:
-    return Sign(trait, sheet.question.name, Measured.SHARE, found.value, found.wilson(), found.answers, items=items)
+def share(trait: RaterTrait, answers: QuestionAnswers, estimate: Estimate, items: tuple[str, ...]) -> Sign:
+    """Return the estimate of a share as a figure about a rater."""
+    return Sign(
+        trait=trait,
+        question=answers.question.name,
+        measured=Measured.SHARE,
+        value=estimate.value,
+        interval=estimate.wilson(),
+        count=estimate.answers,
+        items=items,
+    )
 
 
 def time(jury: Jury, seconds: Scores) -> Iterator[RaterSignal]:
-    medians = {rater: float(np.median(seconds.values[own])) for rater in jury.raters if len(own := seconds.of(rater))}
+    """Yield each rater's median time for a task, tested against the others'."""
+    medians = {rater: float(np.median(seconds.values[seconds.of(rater)])) for rater in jury.raters_in(seconds)}
     for rater, middle in medians.items():
         values = seconds.values[seconds.of(rater)]
         items = seconds.items[seconds.of(rater)]
         sign = Sign(
-            RaterTrait.TIME, None, Measured.SECONDS, middle, estimates.median_interval(values, items), len(values)
+            trait=RaterTrait.TIME,
+            question=None,
+            measured=Measured.SECONDS,
+            value=middle,
+            interval=estimates.median_interval(values, items),
+            count=len(values),
         )
         if others := jury.others(rater, medians):
             usual = median_low(medians[other] for other in others)
             quick = values < usual / _FAST
-            found = mean(quick.astype(np.float64), items)
-            p = found.above(0.5) if found.items >= FEWEST_ITEMS and len(others) > 1 else None
+            quick_share = mean(quick.astype(np.float64), items)
+            p = quick_share.above(0.5) if quick_share.items >= FEWEST_ITEMS and len(others) > 1 else None
             sign = replace(sign, against=usual, p=p, items=jury.named(items[quick]))
-        yield RaterSignal(rater, sign, True)
+        yield RaterSignal(rater, sign, matters=True)
 
 
-def hits(jury: Jury, sheet: QuestionAnswers, trait: RaterTrait, shown: Scores, tested: Scores) -> Iterator[RaterSignal]:
-    """Gold or repeats. A careless peer only lowers what is expected."""
-    for rater in (rater for rater in jury.raters if len(shown.of(rater))):
+def hits(
+    jury: Jury, answers: QuestionAnswers, trait: RaterTrait, shown: Scores, tested: Scores
+) -> Iterator[RaterSignal]:
+    """Yield each rater's share of hits on gold or on repeats. A careless peer only lowers what is expected."""
+    for rater in jury.raters_in(shown):
         values = shown.values[shown.of(rater)]
         items = shown.items[shown.of(rater)]
-        sign = share(trait, sheet, mean(values, items), jury.named(items[values == 0]))
+        sign = share(trait, answers, mean(values, items), jury.named(items[values == 0]))
         matters = False
-        if usual := of_others(tested, rater, jury.trusted):
-            own = tested.of(rater)
-            gap = mean(usual[0] - tested.values[own], tested.items[own]).widened(usual[1])
+        if others := of_others(tested, rater, jury.trusted):
+            usual, variance = others
+            rows = tested.of(rater)
+            gap = mean(usual - tested.values[rows], tested.items[rows]).widened(variance)
             p = gap.above_zero() if gap.items >= FEWEST_ITEMS else None
-            sign = replace(sign, against=float(usual[0].mean()), p=p)
+            sign = replace(sign, against=float(usual.mean()), p=p)
             matters = gap.value >= MARGIN
         yield RaterSignal(rater, sign, matters)
 
 
-def unless_right(jury: Jury, sheet: QuestionAnswers | None, found: RaterSignal) -> RaterSignal:
-    """To differ from the others is no fault where gold, on those very items, sides with the rater."""
-    could_warn = found.matters and found.sign.p is not None and found.sign.p < LEVEL
-    if not (sheet and could_warn and found.sign.trait in _BY_PEERS and len(sheet.gold.scores.of(found.rater))):
-        return found
-    behind = set(found.sign.items)
-    scores = sheet.gold.scores
-    own = scores.of(found.rater)
-    there = np.array([jury.names[item] in behind for item in scores.items[own].tolist()], dtype=bool)
-    if len(np.unique(scores.items[own][there])) < _CLEARING or not (
-        usual := of_others(scores, found.rater, jury.trusted)
-    ):
-        return found
-    return replace(found, matters=bool(scores.values[own][there].mean() <= usual[0][there].mean()))
+def unless_right(jury: Jury, answers: QuestionAnswers | None, signal: RaterSignal) -> RaterSignal:
+    """Clear a signal where gold, on those very items, sides with the rater.
+
+    To differ from the others is then no fault.
+    """
+    could_warn = signal.matters and signal.sign.p is not None and signal.sign.p < LEVEL
+    if not (answers and could_warn and signal.sign.trait in _BY_PEERS and len(answers.gold.scores.of(signal.rater))):
+        return signal
+    behind = set(signal.sign.items)
+    scores = answers.gold.scores
+    rows = scores.of(signal.rater)
+    is_behind = np.array([jury.names[item] in behind for item in scores.items[rows].tolist()], dtype=bool)
+    if len(np.unique(scores.items[rows][is_behind])) < _CLEARING:
+        return signal
+    others = of_others(scores, signal.rater, jury.trusted)
+    if not others:
+        return signal
+    usual, _ = others
+    return replace(signal, matters=bool(scores.values[rows][is_behind].mean() <= usual[is_behind].mean()))
 
 
-def slot_a(jury: Jury, sheet: QuestionAnswers) -> Iterator[RaterSignal]:
-    """Slots are drawn, so chance is the measure. An imported order may not have been drawn, and is not tested."""
-    scores = sheet.slot_a.scores
-    for rater in (rater for rater in jury.raters if len(scores.of(rater))):
-        own = scores.of(rater)
-        found = mean(scores.values[own], scores.items[own])
-        chance = float(np.mean(1 / scores.targets[own]))
-        behind = scores.items[own][scores.values[own] == (found.value >= chance)]
-        sign = replace(share(RaterTrait.SLOT_A, sheet, found, jury.named(behind)), against=chance)
-        drawn = own[scores.places[own] >= 0]
+def slot_a(jury: Jury, answers: QuestionAnswers) -> Iterator[RaterSignal]:
+    """Yield how often each rater picks slot A.
+
+    Slots are drawn, so chance is the measure. An imported order may not have been drawn, and is not tested.
+    """
+    scores = answers.slot_a.scores
+    for rater in jury.raters_in(scores):
+        rows = scores.of(rater)
+        estimate = mean(scores.values[rows], scores.items[rows])
+        chance = float(np.mean(1 / scores.targets[rows]))
+        behind = scores.items[rows][scores.values[rows] == (estimate.value >= chance)]
+        sign = replace(share(RaterTrait.SLOT_A, answers, estimate, jury.named(behind)), against=chance)
+        drawn = rows[scores.places[rows] >= 0]
         if len(drawn) and (tested := mean(scores.values[drawn], scores.items[drawn])).items >= FEWEST_ITEMS:
             expected = float(np.mean(1 / scores.targets[drawn]))
             tails = tested.above(expected), replace(tested, value=1 - tested.value).above(1 - expected)
             sign = replace(sign, p=min(2 * min(tails), 1.0))
-        yield RaterSignal(rater, sign, abs(found.value - chance) >= MARGIN)
+        yield RaterSignal(rater, sign, abs(estimate.value - chance) >= MARGIN)
 
 
 def _sequence(scores: Scores, rater: int) -> tuple[Ints, Ints]:
-    """Answers and items in the rater's order. Tasks of one item that follow each other count as their first."""
-    own = scores.of(rater)
-    own = own[np.argsort(scores.places[own])]
-    own = own[np.diff(scores.items[own], prepend=-1) != 0]
-    return scores.values[own].astype(np.int64), scores.items[own]
+    """Return the answers and items in a rater's order.
+
+    Tasks of one item that follow each other count as their first.
+    """
+    rows = scores.of(rater)
+    rows = rows[np.argsort(scores.places[rows])]
+    rows = rows[np.diff(scores.items[rows], prepend=-1) != 0]
+    return scores.values[rows].astype(np.int64), scores.items[rows]
 
 
-def runs(jury: Jury, sheet: QuestionAnswers, disputed: dict[int, set[str]]) -> Iterator[RaterSignal]:
-    """Where one answer is mostly right, everyone repeats it. So the measure is the middle one of the other raters."""
-    sequences = {rater: _sequence(sheet.pressed.scores, rater) for rater in jury.raters}
+def runs(jury: Jury, answers: QuestionAnswers, disputed: dict[int, set[str]]) -> Iterator[RaterSignal]:
+    """Yield how often each rater repeats their last answer, and their longest run.
+
+    Where one answer is mostly right, everyone repeats it. So the measure is the middle one of the other raters.
+    """
+    sequences = {rater: _sequence(answers.pressed.scores, rater) for rater in jury.raters}
     repeats = {
         rater: mean((np.diff(codes) == 0).astype(np.float64), np.arange(len(codes) - 1) // _BLOCK)
         for rater, (codes, _) in sequences.items()
         if len(codes) > FEWEST_ITEMS
     }
-    rates = {rater: found.value for rater, found in repeats.items()}
-    for rater, found in repeats.items():
+    rates = {rater: estimate.value for rater, estimate in repeats.items()}
+    for rater, estimate in repeats.items():
         codes, items = sequences[rater]
-        sign = share(RaterTrait.STRAIGHT_LINING, sheet, found, jury.named(items[1:][np.diff(codes) == 0]))
+        sign = share(RaterTrait.STRAIGHT_LINING, answers, estimate, jury.named(items[1:][np.diff(codes) == 0]))
         matters = False
         if others := jury.others(rater, rates):
-            usual, witness = median_high((rates[other], other) for other in others)
-            gap = replace(found - repeats[witness], items=found.items)
+            usual, middle_rater = median_high((rates[other], other) for other in others)
+            gap = replace(estimate - repeats[middle_rater], items=estimate.items)
             p = gap.above_zero() if len(others) > 1 else None
             sign = replace(sign, against=usual, p=p)
             matters = gap.value >= 2 * MARGIN
@@ -155,6 +194,13 @@ def runs(jury: Jury, sheet: QuestionAnswers, disputed: dict[int, set[str]]) -> I
         # A batch of like items gives a long run too, but then the others answer alike.
         borne_out = rater in disputed and len(disputed[rater].intersection(run)) < 2 * MARGIN * length
         sign = Sign(
-            RaterTrait.LONGEST_RUN, sheet.question.name, Measured.TASKS, length, None, len(codes), p=p, items=run
+            trait=RaterTrait.LONGEST_RUN,
+            question=answers.question.name,
+            measured=Measured.TASKS,
+            value=length,
+            interval=None,
+            count=len(codes),
+            p=p,
+            items=run,
         )
         yield RaterSignal(rater, sign, length >= _LEAST_RUN and not borne_out)

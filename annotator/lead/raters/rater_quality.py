@@ -1,26 +1,19 @@
 """A report on each rater. All tests are weighed together, so that more raters bring no more false warnings."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
-from annotator.base.errors import InputError
-from annotator.base.lazy_pandas import pd
-from annotator.base.words import quoted
-from annotator.lead.analysis import data_frames
 from annotator.lead.core import item_history, results_cache, settings
 from annotator.lead.core.results_cache_rows import CacheTable
-from annotator.lead.raters import rater_habits, rater_status
+from annotator.lead.raters import rater_habits
 from annotator.lead.raters.peer_comparison import Comparison
 from annotator.lead.raters.rater_answers import Answers
 from annotator.lead.raters.rater_habits import Jury, RaterSignal
-from annotator.lead.raters.records import LEVEL, RaterReport, RaterTrait, Sign
+from annotator.lead.raters.records import LEVEL, RaterReport, RaterTrait
 from annotator.lead.status.overview import progresses
-from annotator.model.reports import RaterProgress
 from annotator.model.tasks import RaterKind
 from annotator.stats.estimates import holm
 from annotator.store import open_half
@@ -38,83 +31,94 @@ _UNFIT = (
 )
 
 
-def _weighed(findings: list[RaterSignal]) -> list[RaterSignal]:
-    adjusted = iter(holm(np.array([one.sign.p for one in findings if one.sign.p is not None])).tolist())
-    return [
-        one
-        if one.sign.p is None
-        else replace(one, sign=replace(one.sign, p=(p := next(adjusted)), warning=bool(one.matters and p < LEVEL)))
-        for one in findings
-    ]
+def _with_adjusted_p(signals: list[RaterSignal]) -> list[RaterSignal]:
+    """Adjust all p-values together by Holm's method, and mark the signs that then are warnings."""
+    adjusted = iter(holm(np.array([signal.sign.p for signal in signals if signal.sign.p is not None])).tolist())
+    results = []
+    for signal in signals:
+        if signal.sign.p is not None:
+            p = next(adjusted)
+            signal = replace(signal, sign=replace(signal.sign, p=p, warning=bool(signal.matters and p < LEVEL)))
+        results.append(signal)
+    return results
 
 
 def _accuracy(answers: Answers, comparisons: list[Comparison], jury: Jury) -> Iterator[RaterSignal]:
-    for sheet, comparison in zip(answers.sheets.values(), comparisons, strict=True):
-        yield from rater_habits.hits(jury, sheet, RaterTrait.GOLD, sheet.gold.scores, sheet.fair_gold.scores)
-        yield from rater_habits.hits(jury, sheet, RaterTrait.CONSISTENCY, sheet.repeats.scores, sheet.repeats.scores)
+    """Yield each rater's figures on gold, on repeats, and on agreement with the others."""
+    for question_answers, comparison in zip(answers.sheets.values(), comparisons, strict=True):
+        yield from rater_habits.hits(
+            jury, question_answers, RaterTrait.GOLD, question_answers.gold.scores, question_answers.fair_gold.scores
+        )
+        yield from rater_habits.hits(
+            jury,
+            question_answers,
+            RaterTrait.CONSISTENCY,
+            question_answers.repeats.scores,
+            question_answers.repeats.scores,
+        )
         yield from comparison.agreement(jury)
 
 
 def _examine(answers: Answers, jury: Jury) -> list[RaterSignal]:
-    """Twice, if the first look finds raters unfit: their noise would hide the next one's, and skew the leanings."""
+    """Return every figure about every rater.
 
-    def key(one: RaterSignal) -> tuple[int, RaterTrait, str | None]:
-        return one.rater, one.sign.trait, one.sign.question
+    Accuracy is measured twice if the first look finds raters unfit: their noise would hide the next one's, and skew the
+    leanings.
+    """
 
-    def checked(found: Iterable[RaterSignal]) -> list[RaterSignal]:
-        return [rater_habits.unless_right(jury, answers.sheets.get(one.sign.question or ""), one) for one in found]
+    def key(signal: RaterSignal) -> tuple[int, RaterTrait, str | None]:
+        return signal.rater, signal.sign.trait, signal.sign.question
 
-    comparisons = [Comparison(sheet) for sheet in answers.sheets.values()]
-    findings = checked([*rater_habits.time(jury, answers.seconds.scores), *_accuracy(answers, comparisons, jury)])
-    for sheet, comparison in zip(answers.sheets.values(), comparisons, strict=True):
-        findings += rater_habits.slot_a(jury, sheet)
-        findings += rater_habits.runs(jury, sheet, comparison.disputed)
-        findings += comparison.alpha_without(jury.trusted)
-    if unfit := {one.rater for one in _weighed(findings) if one.sign.warning and one.sign.trait in _UNFIT}:
+    def checked(unchecked: Iterable[RaterSignal]) -> list[RaterSignal]:
+        return [
+            rater_habits.unless_right(jury, answers.sheets.get(signal.sign.question or ""), signal)
+            for signal in unchecked
+        ]
+
+    comparisons = [Comparison(question_answers) for question_answers in answers.sheets.values()]
+    signals = checked([*rater_habits.time(jury, answers.seconds.scores), *_accuracy(answers, comparisons, jury)])
+    for question_answers, comparison in zip(answers.sheets.values(), comparisons, strict=True):
+        signals += rater_habits.slot_a(jury, question_answers)
+        signals += rater_habits.runs(jury, question_answers, comparison.disputed)
+        signals += comparison.alpha_without(jury.trusted)
+    if unfit := {
+        signal.rater for signal in _with_adjusted_p(signals) if signal.sign.warning and signal.sign.trait in _UNFIT
+    }:
         jury = replace(jury, trusted=jury.trusted & ~np.isin(list(jury.raters), list(unfit)))
-        again = {key(one): one for one in checked(_accuracy(answers, comparisons, jury)) if one.rater not in unfit}
-        findings = [again.get(key(one), one) for one in findings]
+        again = {
+            key(signal): signal
+            for signal in checked(_accuracy(answers, comparisons, jury))
+            if signal.rater not in unfit
+        }
+        signals = [again.get(key(signal), signal) for signal in signals]
     for comparison in comparisons:
         for leaning in (comparison.leniency, comparison.longer, comparison.confusions):
-            findings += checked(leaning(jury))
-    return _weighed(findings)
+            signals += checked(leaning(jury))
+    return _with_adjusted_p(signals)
 
 
 def reports(file: File) -> list[RaterReport]:
+    """Return a report on each person who has had a task."""
     form = settings.load(file).form
     aside = marks.set_aside(file)
     people = [rater for rater in open_half.raters(file) if rater.kind is RaterKind.PERSON]
     answers = Answers(file, form, people)
-    for one in item_history.everything(file, form):
-        answers.add(one)
+    for history in item_history.everything(file, form):
+        answers.add(history)
     jury = Jury(np.array([rater.id not in aside for rater in people], dtype=bool), answers.items)
-    findings = _examine(answers, jury) if answers.items else []
+    signals = _examine(answers, jury) if answers.items else []
     questions = [None, *form.questions]
     traits = list(RaterTrait)
     signs = defaultdict(list)
-    for found in sorted(findings, key=lambda one: (questions.index(one.sign.question), traits.index(one.sign.trait))):
-        signs[found.rater].append(found.sign)
-    tests = sum(one.sign.p is not None for one in findings)
-    numbers = {one.name: n for n, one in enumerate(people)}
-    return [
-        RaterReport(one, tuple(signs[numbers[one.name]]), tests, dict(answers.left_out[numbers[one.name]]))
-        for one in progresses(file, results_cache.read(file, CacheTable.WORK))
-        if one.name in numbers
-    ]
-
-
-def report(file: File, name: str) -> RaterReport:
-    rater = rater_status.person(file, name)
-    if found := next((one for one in reports(file) if one.name == rater.name), None):
-        return found
-    raise InputError(f"{quoted(rater.name)} has had no task to rate. List those who have with `annotator raters`.")
-
-
-def of_raters(found: list[RaterReport]) -> pd.DataFrame:
-    nobody = RaterReport(RaterProgress("", False, 0, 0, 0, 0, None), (), 0)
-    return data_frames.of_rows((one.as_row() for one in found), list(nobody.as_row()))
-
-
-def of_signs(found: list[RaterReport]) -> pd.DataFrame:
-    rows = [{"rater": one.name, **sign.as_row()} for one in found for sign in one.signs]
-    return pd.DataFrame(rows, columns=["rater", *(one.name for one in fields(Sign))])
+    for signal in sorted(
+        signals, key=lambda signal: (questions.index(signal.sign.question), traits.index(signal.sign.trait))
+    ):
+        signs[signal.rater].append(signal.sign)
+    tests = sum(signal.sign.p is not None for signal in signals)
+    numbers = {person.name: number for number, person in enumerate(people)}
+    rater_reports = []
+    for progress in progresses(file, results_cache.read(file, CacheTable.WORK)):
+        if progress.name in numbers:
+            number = numbers[progress.name]
+            rater_reports.append(RaterReport(progress, tuple(signs[number]), tests, dict(answers.left_out[number])))
+    return rater_reports

@@ -37,6 +37,8 @@ _ASIDE_WORDS = {
 
 
 class RaterTrait(StrEnum):
+    """What a figure about a rater is of."""
+
     TIME = "time"
     GOLD = "gold"
     CONSISTENCY = "consistency"
@@ -54,6 +56,8 @@ class RaterTrait(StrEnum):
 
 
 class Measured(StrEnum):
+    """The unit of a figure about a rater."""
+
     SHARE = "share"
     SHARE_GAP = "share_gap"
     POINTS = "points"  # Of a scale.
@@ -63,6 +67,7 @@ class Measured(StrEnum):
     TASKS = "tasks"
 
     def written(self, number: float) -> str:
+        """Return a number as it is shown in this unit."""
         match self:
             case Measured.SHARE:
                 return f"{number:.0%}"
@@ -96,7 +101,8 @@ class Sign:
     items: tuple[str, ...] = ()  # The ids of the items behind it.
 
     def as_row(self) -> dict[str, Any]:
-        row = {one.name: getattr(self, one.name) for one in fields(self)}
+        """Return the figure as a dict of plain values."""
+        row = {column.name: getattr(self, column.name) for column in fields(self)}
         plain = {key: list(value) for key, value in row.items() if isinstance(value, tuple)}
         return row | plain | {"trait": self.trait.value, "measured": self.measured.value}
 
@@ -172,6 +178,8 @@ _LEFT_OUT = {
 
 @dataclass(frozen=True, slots=True)
 class RaterReport:
+    """One rater's progress and figures."""
+
     progress: RaterProgress
     signs: tuple[Sign, ...]
     tests: int  # How many were made on all raters together.
@@ -183,23 +191,29 @@ class RaterReport:
 
     @property
     def warnings(self) -> list[Sign]:
-        """The surest first."""
-        return sorted((one for one in self.signs if one.warning), key=lambda one: one.p or 0)
+        """The figures that are warnings, the surest first."""
+        return sorted((sign for sign in self.signs if sign.warning), key=lambda sign: sign.p or 0)
 
     def total(self, trait: RaterTrait) -> tuple[int, int]:
-        """For gold or consistency: the hits and the answers, over all questions."""
-        signs = [one for one in self.signs if one.trait is trait]
-        return sum(round(one.value * one.count) for one in signs), sum(one.count for one in signs)
+        """Return the hits and the answers over all questions, for gold or for consistency."""
+        signs = [sign for sign in self.signs if sign.trait is trait]
+        return sum(round(sign.value * sign.count) for sign in signs), sum(sign.count for sign in signs)
 
     @property
     def note(self) -> str:
-        parts = [
-            f"{count(self.left_out[why], 'judgment')} {_LEFT_OUT[why]}" for why in _LEFT_OUT if why in self.left_out
-        ]
-        return "Left out: " + "; ".join(parts) + "." if parts else ""
+        """A sentence on the judgments that were left out, if any were."""
+        causes = [why for why in _LEFT_OUT if why in self.left_out]
+        if not causes:
+            return ""
+        return (
+            "Left out: "
+            + "; ".join(f"{count(self.left_out[why], 'judgment')} {_LEFT_OUT[why]}" for why in causes)
+            + "."
+        )
 
     def as_row(self) -> dict[str, Any]:
+        """Return the rater's row in the table of raters."""
         row = asdict(self.progress) | {"below_pass_mark": self.progress.practice.failed}
         for trait, hits in ((RaterTrait.GOLD, "right"), (RaterTrait.CONSISTENCY, "same")):
             row[f"{trait}_{hits}"], row[f"{trait}_answers"] = self.total(trait)
-        return row | {"warnings": list(dict.fromkeys(one.trait.value for one in self.warnings))}
+        return row | {"warnings": list(dict.fromkeys(sign.trait.value for sign in self.warnings))}
