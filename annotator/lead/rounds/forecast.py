@@ -24,11 +24,16 @@ from annotator.store.file import File
 
 _FINEST = 0.001
 _COARSEST = 0.5
-_FEW_ITEMS, _FEW_PARTINGS = 20, 5  # A forecast from fewer is often out by half or more.
+# A forecast from fewer is often out by half or more.
+_FEW_ITEMS = 20
+_FEW_DISAGREEMENTS = 5
 
 
 class _Survey:
-    """Items are counted by their overlap, since that decides whether they tell anything about agreement."""
+    """What a study has given out, got back and held back so far.
+
+    Items are counted by their overlap, since that decides whether they tell anything about agreement.
+    """
 
     def __init__(self, file: File, context: Context) -> None:
         self.context = context
@@ -41,70 +46,84 @@ class _Survey:
         self.paired_out: Counter[tuple[str, int]] = Counter()
         self.versions: Counter[int | None] = Counter()
         self.seconds: dict[str, list[float]] = defaultdict(list)
-        self.units = self.planned = self.tie_breaks = 0
+        self.units = 0
+        self.planned = 0
+        self.tie_breaks = 0
         rest = []
-        for dossier in item_history.everything(file, context.settings.form):
-            answered = self.gathering.add_first_round(dossier)
-            name = dossier.item.name
+        for history in item_history.everything(file, context.settings.form):
+            answered = self.gathering.add_first_round(history)
+            name = history.item.name
             paired = {target.question for target, opinions in answered.items() if len(opinions) > 1}
             self.paired.update(paired)
-            self.versions.update(one.judgment.guideline for opinions in answered.values() for one in opinions)
-            self._time(dossier)
-            if dossier.exclusion:
+            self.versions.update(opinion.judgment.guideline for opinions in answered.values() for opinion in opinions)
+            self._add_times(history)
+            if history.exclusion:
                 continue
-            if any(record.unit.planned for record in dossier.units):
-                self._count(dossier, paired)
-            elif can_show(context.settings, dossier.item):
+            if any(record.unit.planned for record in history.units):
+                self._count_item(history, paired)
+            elif can_show(context.settings, history.item):
                 rest.append((sample_rank(context.seed, name), context.overlap(name), frozenset(paired)))
-        self.rest = [one[1:] for one in sorted(rest)]  # In the order in which the sample takes them.
+        # The items that are held back, in the order in which the sample takes them.
+        self.rest = [(overlap, questions) for _, overlap, questions in sorted(rest)]
         self.given = self.back.total() + self.out.total()
 
-    def _time(self, dossier: ItemHistory) -> None:
-        for task in (task for record in dossier.units for task in record.unit.tasks):
+    def _add_times(self, history: ItemHistory) -> None:
+        """Note the time of each task that a rater judged at first sight."""
+        for task in (task for record in history.units for task in record.unit.tasks):
             judgment = counting(task.revisions)
-            times = [one.seconds for one in task.revisions if one.seconds]
+            times = [revision.seconds for revision in task.revisions if revision.seconds]
             first_sight = task.round == 1 and task.purpose in (Purpose.PLANNED, Purpose.TIE_BREAK)
             if first_sight and times and judgment and not (judgment.skipped or task.aside):
                 self.seconds[task.rater.id].append(sum(times))
 
-    def _count(self, dossier: ItemHistory, paired: set[str]) -> None:
+    def _count_item(self, history: ItemHistory, paired: set[str]) -> None:
+        """Count an item that was given out, with its units and its tie-breaks."""
         context = self.context
-        overlap = self.context.overlap(dossier.item.name)
-        planned = [record for record in dossier.units if record.unit.planned]
+        overlap = self.context.overlap(history.item.name)
+        planned = [record for record in history.units if record.unit.planned]
         first = [record for record in planned if record.unit.round == 1]
         back = all(context.judged(record) >= overlap or context.closed(record) for record in first)
-        (self.back if back else self.out)[overlap] += 1
-        (self.paired_back if back else self.paired_out).update((name, overlap) for name in paired)
+        if back:
+            self.back[overlap] += 1
+            self.paired_back.update((name, overlap) for name in paired)
+        else:
+            self.out[overlap] += 1
+            self.paired_out.update((name, overlap) for name in paired)
         self.units += len(planned)
         if back and context.settings.breaks_ties:
-            routing.settle(context, dossier)
+            routing.settle(context, history)
             done = (task for record in planned for task in record.unit.tasks if task.round == 1 and task.revisions)
-            self.tie_breaks += sum(task.purpose is Purpose.TIE_BREAK for task in done) + sum(one.extra for one in first)
+            self.tie_breaks += sum(task.purpose is Purpose.TIE_BREAK for task in done) + sum(
+                record.extra for record in first
+            )
             self.planned += len(planned) * overlap
 
     def units_of(self, items: float) -> int:
+        """Return the units to expect of so many items."""
         return round(items * self.units / max(self.given, 1))
 
     def tasks_of(self, items: int) -> int:
+        """Return the tasks to expect of the next so many items, with tie-breaks, gold and repeats."""
         plan = self.context.settings.plan
         planned = self.units_of(sum(overlap for overlap, _ in self.rest[:items]))
         return round(planned * (1 + self.tie_breaks / max(self.planned, 1)) * (1 + plan.gold_rate + plan.repeat_rate))
 
-    def need(self, found: Agreement, precision: float) -> ItemsNeeded:
-        name = found.name
+    def need(self, agreement: Agreement, precision: float) -> ItemsNeeded:
+        """Forecast how many more items one question needs for a precision."""
+        name = agreement.name
         plan = self.context.settings.plan
-        items = self.paired[found.name]
-        if not found.interval or found.alpha is None or found.alpha >= 1:
-            return ItemsNeeded(found, note=_no_forecast(found))
+        items = self.paired[agreement.name]
+        if not agreement.interval or agreement.alpha is None or agreement.alpha >= 1:
+            return ItemsNeeded(agreement, note=_no_forecast(agreement))
 
         def gain(overlap: int) -> float:
-            """The chance that an item yields two answers to this question."""
+            """Return the chance that an item yields two answers to this question."""
             return self.paired_back[name, overlap] / self.back[overlap] if self.back[overlap] else float(overlap > 1)
 
         coming = sum(gain(overlap) * (out - self.paired_out[name, overlap]) for overlap, out in self.out.items())
         gains = (0 if name in paired else gain(overlap) for overlap, paired in self.rest)
         reached = list(accumulate(gains, initial=items + coming))
-        outlook = sample_size.Outlook(self.gathering.ratings(name), found.alpha)
+        outlook = sample_size.Outlook(self.gathering.ratings(name), agreement.alpha)
         wanted = outlook.items_for(precision)
         more = bisect_left(reached, wanted - 1e-6)
         if more == len(reached):
@@ -114,48 +133,60 @@ class _Survey:
         notes = []
         if more > len(self.rest):
             notes.append(f"The study has too few items: all of them would give about ±{best:.3f}.")
-        if more and (items < _FEW_ITEMS or found.units * (1 - (found.observed or 0)) < _FEW_PARTINGS):
+        if more and (items < _FEW_ITEMS or agreement.units * (1 - (agreement.observed or 0)) < _FEW_DISAGREEMENTS):
             notes.append(f"This is rough, since it rests on {count(items, 'item')} and the few disagreements in them.")
-        low, high = found.interval
-        return ItemsNeeded(found, (high - low) / 2, more, self.units_of(more), best, " ".join(notes))
+        low, high = agreement.interval
+        return ItemsNeeded(
+            agreement=agreement,
+            precision=(high - low) / 2,
+            more_items=more,
+            more_units=self.units_of(more),
+            with_all=best,
+            note=" ".join(notes),
+        )
 
 
-def _no_forecast(found: Agreement) -> str:
-    if not found.level.has_alpha:
+def _no_forecast(agreement: Agreement) -> str:
+    """Say why a question has no forecast."""
+    if not agreement.level.has_alpha:
         return "Answers of this type have no alpha, so there is no forecast."
-    if not found.units:
+    if not agreement.units:
         return "Alpha is undefined: no unit was answered by two raters."
-    if found.alpha is None:
+    if agreement.alpha is None:
         return "Alpha is undefined: every answer has the same value. Give out more items, until another value turns up."
-    if found.interval:
+    if agreement.interval:
         return "Raters have agreed on every unit so far. A forecast needs some disagreement to go by."
     return f"An interval needs {MIN_ITEMS} items or more."
 
 
 def _shares(file: File, survey: _Survey, tasks: int) -> list[Share]:
-    """The pace is a mean, since the few slow tasks take their hours too."""
+    """Share tasks evenly among the team. The pace is a mean, since the few slow tasks take their hours too."""
     team = [rater for rater in open_half.raters(file) if rater.id in survey.context.team]
-    every = [one for times in survey.seconds.values() for one in times]
+    all_times = [seconds for times in survey.seconds.values() for seconds in times]
     shares = []
-    for nth, rater in enumerate(team):
-        own = survey.seconds.get(rater.id, [])
-        part = tasks // len(team) + (nth < tasks % len(team))
-        pace = fmean(own or every) if every else None
-        shares.append(Share(rater.name, part, pace, len(own), None if pace is None else part * pace / 3600))
+    for index, rater in enumerate(team):
+        rater_times = survey.seconds.get(rater.id, [])
+        part = tasks // len(team) + (index < tasks % len(team))
+        pace = fmean(rater_times or all_times) if all_times else None
+        hours = None if pace is None else part * pace / 3600
+        shares.append(Share(rater=rater.name, tasks=part, seconds_each=pace, timed=len(rater_times), hours=hours))
     return shares
 
 
 def forecast(file: File, precision: float) -> Forecast:
+    """Forecast the items, tasks and hours that would give every question a precision."""
     if not (isinstance(precision, int | float) and _FINEST <= precision <= _COARSEST):
         raise InputError(
             f"A precision of {quoted(precision)} cannot be planned for. It is half the width of alpha's interval: "
             f"give one from {_FINEST} to {_COARSEST}, such as 0.05."
         )
     survey = _Survey(file, routing.context(file))
-    needs = tuple(survey.need(one, precision) for one in survey.gathering.measure())
-    most = max((one.more_items for one in needs if one.more_items is not None), default=None)
+    needs = tuple(survey.need(agreement, precision) for agreement in survey.gathering.measure())
+    most = max((need.more_items for need in needs if need.more_items is not None), default=None)
     more = min(most or 0, len(survey.rest))
-    shares = _shares(file, survey, tasks := survey.tasks_of(more))
+    tasks = survey.tasks_of(more)
+    shares = _shares(file, survey, tasks)
+    under_earlier_versions = sum(survey.versions[version] for version in range(open_half.guideline(file).version))
     hours = [share.hours for share in shares if share.hours is not None]
     return Forecast(
         precision=precision,
@@ -169,6 +200,5 @@ def forecast(file: File, precision: float) -> Forecast:
         lacking_items=(most or 0) - more,
         hours=sum(hours) if hours else None,
         raters=tuple(shares),
-        outdated=2 * sum(survey.versions[one] for one in range(open_half.guideline(file).version))
-        > survey.versions.total(),
+        outdated=2 * under_earlier_versions > survey.versions.total(),
     )

@@ -37,6 +37,8 @@ class Share:
 
 @dataclass(frozen=True, slots=True)
 class Forecast:
+    """The further work that a wanted precision of alpha needs."""
+
     precision: float  # The one that is wanted.
     items: int  # That could be given out in all.
     given: int
@@ -56,27 +58,25 @@ class Forecast:
         if self.more_items is None:
             return "There is no forecast yet, since no question has enough to go by."
         wanted = f"±{self.precision:g}"
-        said = []
+        sentences = []
         if self.lacking_items:
-            said.append(f"The study has about {count(self.lacking_items, 'item')} too few for {wanted}.")
+            sentences.append(f"The study has about {count(self.lacking_items, 'item')} too few for {wanted}.")
         elif not self.more_items:
-            said.append(f"The items that are given out are enough for {wanted}.")
+            sentences.append(f"The items that are given out are enough for {wanted}.")
         if self.more_items:
             work = f"{count(self.more_units, 'unit')} and {count(self.more_tasks, 'task')}"
             more = count(self.more_items, "more item")
-            said.append(
-                f"It has {more}, which come to {work}."
-                if self.lacking_items
-                else f"For {wanted}, give out about {more}, which come to {work}."
-            )
-            said.append(
-                "No task was timed, so the hours are not known."
-                if self.hours is None
-                else f"At the measured pace that is {duration(self.hours * 3600)} in all."
-            )
+            if self.lacking_items:
+                sentences.append(f"It has {more}, which come to {work}.")
+            else:
+                sentences.append(f"For {wanted}, give out about {more}, which come to {work}.")
+            if self.hours is None:
+                sentences.append("No task was timed, so the hours are not known.")
+            else:
+                sentences.append(f"At the measured pace that is {duration(self.hours * 3600)} in all.")
             if self.outdated:
-                said.append("This rests on an earlier guideline. If raters agree more now, fewer items will do.")
-        return " ".join(said)
+                sentences.append("This rests on an earlier guideline. If raters agree more now, fewer items will do.")
+        return " ".join(sentences)
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,6 +103,8 @@ class UnitChoice(TypedDict, total=False):
 
 
 class Obstacle(StrEnum):
+    """Why a unit cannot go again."""
+
     EXAMPLE = "example"
     FEEDBACK = "feedback"
     EXCLUDED = "excluded"
@@ -135,6 +137,8 @@ class HeldBackUnits:
 
 @dataclass(frozen=True, slots=True)
 class Selection:
+    """The units that a choice would send again, and those that it cannot."""
+
     units: int
     items: tuple[str, ...]
     tasks: int
@@ -151,6 +155,8 @@ class Selection:
 
 @dataclass(frozen=True, slots=True)
 class SentAgain:
+    """What came of starting a new round."""
+
     selection: Selection
     assigned: Assigned
 

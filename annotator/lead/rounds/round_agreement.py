@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from annotator.base.words import count
 from annotator.lead.analysis.agreement.study_agreement import Gathering
@@ -19,77 +20,107 @@ from annotator.store.file import File
 from annotator.store.key import marks
 
 
-def _version(one: Returned) -> int | None:
-    judgment = one.opinion.judgment if one.opinion else counting(one.task.revisions)
+class _Stage(NamedTuple):
+    """One round under one version of the guideline."""
+
+    guideline: int | None
+    round: int
+
+
+def _version(returned: Returned) -> int | None:
+    """Return the version of the guideline that a task was judged under, if it is known."""
+    judgment = returned.opinion.judgment if returned.opinion else counting(returned.task.revisions)
     return judgment.guideline if judgment else None
 
 
 def versions(file: File, method: str) -> list[VersionAgreement]:
-    """Rounds stay apart, since a later one may hold only the hard units, and raters who met them before."""
+    """Measure agreement under each version of the guideline.
+
+    Rounds stay apart, since a later one may hold only the hard units, and raters who met them before.
+    """
     form = settings.load(file).form
-    gatherings: dict[tuple[int | None, int], Gathering] = defaultdict(lambda: Gathering(file, form))
-    names: dict[tuple[int | None, int], list[str]] = defaultdict(list)
-    unfair: set[tuple[int | None, int]] = set()
-    for dossier in item_history.everything(file, form):
-        groups: dict[tuple[int | None, int], list[Returned]] = defaultdict(list)
-        for one in independent_judgments.of(form, dossier):
-            groups[_version(one), one.task.round].append(one)
-            if one.opinion and one.task.round > 1 and not departures(one.record.unit)[one.task.round - 2].fair:
-                unfair.add((_version(one), one.task.round))
-        answered = {key: gatherings[key].sift(group) for key, group in groups.items()}
-        for key, found in answered.items():
-            others = [theirs for other, theirs in answered.items() if other != key and other[1] == key[1]]
-            for target, opinions in found.items():
-                if any(theirs.get(target) for theirs in others):
-                    gatherings[key].leave_out(target, "mixed_versions", len(opinions))
+    gatherings: dict[_Stage, Gathering] = defaultdict(lambda: Gathering(file, form))
+    names: dict[_Stage, list[str]] = defaultdict(list)
+    unfair: set[_Stage] = set()
+    for history in item_history.everything(file, form):
+        groups: dict[_Stage, list[Returned]] = defaultdict(list)
+        for returned in independent_judgments.of(form, history):
+            stage = _Stage(_version(returned), returned.task.round)
+            groups[stage].append(returned)
+            if (
+                returned.opinion
+                and returned.task.round > 1
+                and not departures(returned.record.unit)[returned.task.round - 2].fair
+            ):
+                unfair.add(stage)
+        answered = {stage: gatherings[stage].sift(group) for stage, group in groups.items()}
+        for stage, by_target in answered.items():
+            # The same round's answers under other versions.
+            others = [answers for other, answers in answered.items() if other != stage and other.round == stage.round]
+            for target, opinions in by_target.items():
+                if any(answers.get(target) for answers in others):
+                    gatherings[stage].leave_out(target, "mixed_versions", len(opinions))
                 else:
-                    gatherings[key].add(dossier.item, target, opinions)
-            if found:
-                names[key].append(dossier.item.name)
+                    gatherings[stage].add(history.item, target, opinions)
+            if by_target:
+                names[stage].append(history.item.name)
     return [
-        VersionAgreement(*key, key not in unfair, tuple(names[key]), tuple(gatherings[key].measure(method)))
-        for key in sorted(names, key=lambda key: (key[0] or 0, key[1]))
+        VersionAgreement(
+            guideline=stage.guideline,
+            round=stage.round,
+            fair=stage not in unfair,
+            items=tuple(names[stage]),
+            questions=tuple(gatherings[stage].measure(method)),
+        )
+        for stage in sorted(names, key=lambda stage: (stage.guideline or 0, stage.round))
     ]
 
 
 class _Comparison:
-    def __init__(self, file: File, form: Form, nth: int, departure: Departure) -> None:
+    """Gathers the units that one action sent into one round, to set it beside the round before."""
+
+    def __init__(self, file: File, form: Form, round_number: int, departure: Departure) -> None:
         self._form = form
-        self._round = nth
+        self._round = round_number
         self._departure = departure
         self._before = Gathering(file, form)
         self._after = Gathering(file, form)
         self._items: list[str] = []
-        self._units = self._waiting = self._answers = self._by_same = 0
+        self._units = 0
+        self._waiting = 0
+        self._answers = 0
+        self._by_same = 0  # Of the new answers, those by raters who had met the item before.
 
-    def add(self, context: Context, dossier: ItemHistory, records: list[UnitRecord]) -> None:
-        self._items.append(dossier.item.name)
+    def add(self, context: Context, history: ItemHistory, records: list[UnitRecord]) -> None:
+        """Add an item's units that went again. Only targets with two answers in both rounds count."""
+        self._items.append(history.item.name)
         self._units += len(records)
         self._waiting += sum(
-            one.unit.round == self._round
-            and context.judged(one) < context.overlap(one.item)
-            and not context.closed(one)
-            for one in records
+            record.unit.round == self._round
+            and context.judged(record) < context.overlap(record.item)
+            and not context.closed(record)
+            for record in records
         )
         units = {record.unit.id for record in records}
-        every = list(independent_judgments.of(self._form, dossier))
-        own = [one for one in every if one.record.unit.id in units]
-        before = self._before.sift(one for one in own if one.task.round == self._round - 1)
-        after = self._after.sift(one for one in own if one.task.round == self._round)
-        met = {one.task.rater.id for one in every if one.task.round < self._round}
+        on_item = list(independent_judgments.of(self._form, history))
+        on_units = [returned for returned in on_item if returned.record.unit.id in units]
+        before = self._before.sift(returned for returned in on_units if returned.task.round == self._round - 1)
+        after = self._after.sift(returned for returned in on_units if returned.task.round == self._round)
+        met = {returned.task.rater.id for returned in on_item if returned.task.round < self._round}
         for target in dict.fromkeys([*before, *after]):
             sides = (self._before, before.get(target, [])), (self._after, after.get(target, []))
             in_both = all(len(opinions) > 1 for _, opinions in sides)
             for gathering, opinions in sides:
                 if in_both:
-                    gathering.add(dossier.item, target, opinions)
+                    gathering.add(history.item, target, opinions)
                 else:
                     gathering.leave_out(target, "one_round_only", len(opinions))
             if in_both:
                 self._answers += len(after[target])
-                self._by_same += sum(one.rater.id in met for one in after[target])
+                self._by_same += sum(opinion.rater.id in met for opinion in after[target])
 
     def _changes(self, *, fair: bool) -> Iterator[RoundChange]:
+        """Yield each question's agreement in both rounds, with the change where that means something."""
         for old, new in zip(self._before.measure(), self._after.measure(), strict=True):
             if not fair or old.alpha is None or new.alpha is None or not (old.interval and new.interval):
                 yield RoundChange(old, new, None, None)
@@ -122,17 +153,18 @@ class _Comparison:
 
 
 def rounds(file: File) -> list[Round]:
-    """Oldest first."""
+    """Return each later round beside the one before it, oldest first."""
     context = routing.context(file)
     form = context.settings.form
-    found: dict[tuple[int, int], _Comparison] = {}
-    for dossier in item_history.numbered(file, form, marks.items_with(file, UnitDeed.SENT_AGAIN)):
+    comparisons: dict[tuple[int, int], _Comparison] = {}
+    for history in item_history.numbered(file, form, marks.items_with(file, UnitDeed.SENT_AGAIN)):
         groups: dict[tuple[int, int], list[UnitRecord]] = defaultdict(list)
-        for record in dossier.units:
-            for nth, departure in enumerate(departures(record.unit), 2):
-                groups[key := (departure.sending, nth)].append(record)
-                if key not in found:
-                    found[key] = _Comparison(file, form, nth, departure)
+        for record in history.units:
+            for round_number, departure in enumerate(departures(record.unit), 2):
+                key = (departure.sending, round_number)
+                groups[key].append(record)
+                if key not in comparisons:
+                    comparisons[key] = _Comparison(file, form, round_number, departure)
         for key, records in groups.items():
-            found[key].add(context, dossier, records)
-    return [found[key].result() for key in sorted(found)]
+            comparisons[key].add(context, history, records)
+    return [comparisons[key].result() for key in sorted(comparisons)]

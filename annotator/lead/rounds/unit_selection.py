@@ -23,12 +23,15 @@ from annotator.store.key import items, ledger
 
 @dataclass(frozen=True, slots=True)
 class ChosenUnits:
+    """A selection, with each unit that goes and the details that its mark will have."""
+
     selection: Selection
     going: list[tuple[UnitRecord, Departure]]
 
 
 def _obstacle(context: Context, record: UnitRecord) -> Obstacle | None:
-    found = {
+    """Return the first reason why a unit cannot go again, if there is any."""
+    conditions = {
         Obstacle.EXAMPLE: record.revealed,
         Obstacle.FEEDBACK: record.locked,
         Obstacle.EXCLUDED: record.excluded,
@@ -36,39 +39,45 @@ def _obstacle(context: Context, record: UnitRecord) -> Obstacle | None:
         Obstacle.UNPLANNED: not record.unit.planned,
         Obstacle.NO_RATERS: len(context.team - record.experts) < context.overlap(record.item),
     }
-    return next((obstacle for obstacle, holds in found.items() if holds), None)
+    return next((obstacle for obstacle, holds in conditions.items() if holds), None)
 
 
-def _disputes(context: Context, dossier: ItemHistory) -> dict[Target, list[Value]]:
-    opinions = [one for record in dossier.units for one in record.opinions]
+def _disputes(context: Context, history: ItemHistory) -> dict[Target, list[Value]]:
+    """Return the votes for each target of an item on which raters disagree."""
+    opinions = [opinion for record in history.units for opinion in record.opinions]
     questions = context.settings.form.questions
-    targets = dict.fromkeys(target for one in opinions for target in one.values)
-    votes = {target: [one.values[target] for one in one_each(opinions, target)] for target in targets}
-    return {target: given for target, given in votes.items() if not labels.agree(questions[target.question], given)}
+    targets = dict.fromkeys(target for opinion in opinions for target in opinion.values)
+    votes = {target: [opinion.values[target] for opinion in one_each(opinions, target)] for target in targets}
+    return {target: values for target, values in votes.items() if not labels.agree(questions[target.question], values)}
 
 
 def _sides(answers: str) -> list[str]:
+    """Return the answers named in a text such as "cat against dog", in a form that can be compared."""
     return sorted(side.strip() for side in re.split(r" against |,", answers.casefold()))
 
 
-class _Wanted:
+class _Criteria:
+    """A choice of units, checked, as a test for each unit."""
+
     def __init__(self, file: File, context: Context, choice: UnitChoice) -> None:
         if unknown := sorted(set(choice) - set(UnitChoice.__annotations__)):
             raise InputError(
                 f"Units are not chosen by {quoted(unknown[0])}. {suggestion(unknown[0], UnitChoice.__annotations__)}"
             )
-        given = Section(dict(choice), "The choice of units")
+        section = Section(dict(choice), "The choice of units")
         self._questions = context.settings.form.questions
         self.version = open_half.guideline(file).version
-        self._earlier = given.switch("earlier", False)
-        self._answers = given.text("answers", "")
+        self._earlier = section.switch("earlier", False)
+        self._answers = section.text("answers", "")
         self._disputed = choice.get("disputed") or bool(self._answers)
-        self._cause = given.member("cause", Cause, choice["cause"]) if choice.get("cause") else None
+        self._cause = section.member("cause", Cause, choice["cause"]) if choice.get("cause") else None
         named = choice.get("items")
-        self._items = None if named is None else {named} if isinstance(named, str) else set(map(str, named))
-        self.sample = given.whole("sample", 0, least=1) if "sample" in choice else 0
+        self._items: set[str] | None = None
+        if named is not None:
+            self._items = {named} if isinstance(named, str) else set(map(str, named))
+        self.sample = section.whole("sample", 0, least=1) if "sample" in choice else 0
         self.picked = bool(self._disputed or self._cause or self._items is not None)
-        self.ways: set[str] = set()
+        self._contrasts: set[str] = set()  # Those that were met, such as "cat against dog".
         if not (self.picked or self._earlier or self.sample):
             raise InputError("Say which units go again: earlier, disputed, a cause, named items or a sample.")
         if isinstance(self._disputed, str) and self._disputed not in self._questions:
@@ -78,37 +87,41 @@ class _Wanted:
         if lacking := sorted(name for name in self._items or () if not items.exists(file, name)):
             raise InputError(f"{file.path} has no item {listed(lacking)}. Check the ids.")
 
-    def _parted(self, target: Target, votes: list[Value]) -> bool:
+    def _is_wanted_dispute(self, target: Target, votes: list[Value]) -> bool:
         if self._disputed not in (True, target.question):
             return False
         if not self._answers:
             return True
-        self.ways |= (
-            ways := {one.answers for one in ruling_summary.contrasts(self._questions[target.question], votes)}
-        )
-        return _sides(self._answers) in map(_sides, ways)
+        contrasts = {contrast.answers for contrast in ruling_summary.contrasts(self._questions[target.question], votes)}
+        self._contrasts |= contrasts
+        return _sides(self._answers) in map(_sides, contrasts)
 
     def meets(self, record: UnitRecord, disputes: dict[Target, list[Value]]) -> bool:
+        """Tell whether a unit meets every part of the choice."""
         if self._items is not None and record.item not in self._items:
             return False
         if not record.opinions:
             return self._items is not None and record.unit.planned and not (self._disputed or self._cause)
-        if self._earlier and all((one.judgment.guideline or 0) >= self.version for one in record.opinions):
+        if self._earlier and all((opinion.judgment.guideline or 0) >= self.version for opinion in record.opinions):
             return False
-        if self._cause and not any(one.ruling.cause is self._cause for one in record.decisions):
+        if self._cause and not any(decision.ruling.cause is self._cause for decision in record.decisions):
             return False
-        return not self._disputed or any(self._parted(one, disputes[one]) for one in record.targets if one in disputes)
+        return not self._disputed or any(
+            self._is_wanted_dispute(target, disputes[target]) for target in record.targets if target in disputes
+        )
 
     def check_answers(self) -> None:
-        if self.ways and _sides(self._answers) not in map(_sides, self.ways):
+        """Refuse answers between which no raters disagree. Call it after `meets` has seen every unit."""
+        if self._contrasts and _sides(self._answers) not in map(_sides, self._contrasts):
             raise InputError(
-                f"No raters part on {quoted(self._answers)}. {suggestion(self._answers, sorted(self.ways))}"
+                f"No raters part on {quoted(self._answers)}. {suggestion(self._answers, sorted(self._contrasts))}"
             )
 
 
 def choose(file: File, choice: UnitChoice) -> ChosenUnits:
+    """Find the units that meet a choice, and sort out those that cannot go. Nothing is written."""
     context = routing.context(file)
-    wanted = _Wanted(file, context, choice)
+    criteria = _Criteria(file, context, choice)
     free: dict[str, list[UnitRecord]] = defaultdict(list)
     held: dict[Obstacle, list[str]] = defaultdict(list)
     missing: Counter[int] = Counter()  # This and the next count disputed units, by round.
@@ -116,63 +129,84 @@ def choose(file: File, choice: UnitChoice) -> ChosenUnits:
     disputed: set[int] = set()
     sharing: set[int] = set()
     sending = 1
-    for dossier in item_history.everything(file, context.settings.form):
-        disputes = _disputes(context, dossier)
-        for record in dossier.units:
-            for nth, one in enumerate(departures(record.unit), 1):
-                sending = max(sending, one.sending + 1)
-                missing[nth] += one.picked and one.was_disputed
-            if not wanted.meets(record, disputes):
+    for history in item_history.everything(file, context.settings.form):
+        disputes = _disputes(context, history)
+        for record in history.units:
+            for round_number, departure in enumerate(departures(record.unit), 1):
+                sending = max(sending, departure.sending + 1)
+                if departure.picked and departure.was_disputed:
+                    missing[round_number] += 1
+            if not criteria.meets(record, disputes):
                 continue
-            parted = any(target in disputes for target in record.targets)
+            is_disputed = any(target in disputes for target in record.targets)
             if obstacle := _obstacle(context, record):
                 held[obstacle].append(record.item)
-                missing[record.unit.round] += parted
+                if is_disputed:
+                    missing[record.unit.round] += 1
             else:
                 free[record.item].append(record)
-                present[record.unit.round] += parted
-                disputed.update([record.unit.id] * parted)
-        leaves = {record.unit.id for record in free.get(dossier.item.name, ())}
-        staying = {t for one in dossier.units if one.opinions and one.unit.id not in leaves for t in one.targets}
-        sharing.update(one.unit.id for one in free.get(dossier.item.name, ()) if staying.intersection(one.targets))
-    wanted.check_answers()
+                if is_disputed:
+                    present[record.unit.round] += 1
+                    disputed.add(record.unit.id)
+        sharing |= _sharing_targets(history, free.get(history.item.name, []))
+    criteria.check_answers()
 
     names = list(free)
-    if wanted.sample:
-        drawn = set(
-            sorted(names, key=lambda name: ledger.derive(context.seed, f"again {sending} {name}"))[: wanted.sample]
-        )
+    if criteria.sample:
+        shuffled = sorted(names, key=lambda name: ledger.derive(context.seed, f"again {sending} {name}"))
+        drawn = set(shuffled[: criteria.sample])
         names = [name for name in names if name in drawn]
     records = [record for name in names for record in free[name]]
     rounds = sorted({record.unit.round for record in records})
     leaving = {
-        nth: Departure("", sending, wanted.version, wanted.picked, missing[nth], missing[nth] + present[nth])
-        for nth in rounds
+        round_number: Departure(
+            sending=sending,
+            guideline=criteria.version,
+            picked=criteria.picked,
+            missing=missing[round_number],
+            disputed=missing[round_number] + present[round_number],
+        )
+        for round_number in rounds
     }
-    named = {rater.id: rater.name for rater in open_half.raters(file)}
-    barred = Counter(sorted(named[rater] for record in records for rater in record.experts & context.team))
-    notes = [note for one in leaving.values() for note in one.notes()]
-    notes += _remarks(records, wanted.version, barred, sum(record.unit.id in sharing for record in records))
+    rater_names = {rater.id: rater.name for rater in open_half.raters(file)}
+    barred = Counter(sorted(rater_names[rater] for record in records for rater in record.experts & context.team))
+    notes = [note for departure in leaving.values() for note in departure.notes()]
+    notes += _remarks(records, criteria.version, barred, sum(record.unit.id in sharing for record in records))
     if records and ledger.guideline_draft(file) is not None:
         notes.insert(
             0, "The guideline has changes that are not published. Publish them first, or raters will not get them."
         )
+    held_back = tuple(
+        HeldBackUnits(obstacle, len(held[obstacle]), tuple(dict.fromkeys(held[obstacle])))
+        for obstacle in Obstacle
+        if obstacle in held
+    )
     selection = Selection(
-        len(records),
-        tuple(names),
-        sum(context.overlap(record.item) for record in records),
-        tuple(HeldBackUnits(one, len(held[one]), tuple(dict.fromkeys(held[one]))) for one in Obstacle if one in held),
-        dict(barred),
-        all(one.fair for one in leaving.values()),
-        tuple(dict.fromkeys(notes)),
+        units=len(records),
+        items=tuple(names),
+        tasks=sum(context.overlap(record.item) for record in records),
+        held=held_back,
+        barred=dict(barred),
+        fair=all(departure.fair for departure in leaving.values()),
+        notes=tuple(dict.fromkeys(notes)),
     )
-    return ChosenUnits(
-        selection, [(one, replace(leaving[one.unit.round], was_disputed=one.unit.id in disputed)) for one in records]
-    )
+    going = [
+        (record, replace(leaving[record.unit.round], was_disputed=record.unit.id in disputed)) for record in records
+    ]
+    return ChosenUnits(selection, going)
+
+
+def _sharing_targets(history: ItemHistory, going: list[UnitRecord]) -> set[int]:
+    """Return the ids of the units that go, and share a target with a judged unit of the item that stays."""
+    going_ids = {record.unit.id for record in going}
+    staying = [record for record in history.units if record.opinions and record.unit.id not in going_ids]
+    targets = {target for record in staying for target in record.targets}
+    return {record.unit.id for record in going if targets.intersection(record.targets)}
 
 
 def _remarks(records: list[UnitRecord], version: int, barred: Counter[str], sharing: int) -> Iterator[str]:
-    if same := sum(all(one.judgment.guideline == version for one in record.opinions) for record in records):
+    """Yield what the lead should know before these units go again."""
+    if same := sum(all(opinion.judgment.guideline == version for opinion in record.opinions) for record in records):
         yield f"The guideline has not changed since raters judged {same:,} of these units."
     if ruled := sum(bool(record.decisions) for record in records):
         yield f"An expert ruled on {ruled:,} of the chosen units. A ruling stands unless a new answer contradicts it."
