@@ -90,7 +90,7 @@ def measure(setting, runs, seed):
         bouts = setting.draw(random)
         if bouts.groups.any():  # The product gives a sentence for these, and no common ranking.
             continue
-        estimates = bradley_terry.fit(bouts).scores, clustered_rates.rates(bouts.outcomes())
+        estimates = bradley_terry.fit(bouts).scores, clustered_rates.rates(bouts.from_both_sides())
         for at, (estimate, truth) in enumerate(zip(estimates, (MEAN + POINTS * strengths, rates), strict=True)):
             low, high = standings.intervals(estimate).T
             held[at] += list(((low <= truth) & (truth <= high))[np.isfinite(low)])

@@ -48,7 +48,7 @@ class PairwiseOutcomes:
         high = np.maximum(self.first, self.second)
         return crossed(self.items, low * self.size + high)
 
-    def outcomes(self) -> Outcomes:
+    def from_both_sides(self) -> Outcomes:
         """Return each comparison twice, once from each side."""
         return Outcomes(
             columns=np.concatenate([self.first, self.second]),

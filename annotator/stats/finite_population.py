@@ -6,12 +6,12 @@ from math import exp, lgamma
 _TAIL = 0.025
 
 
-def share_interval(found: int, drawn: int) -> tuple[float, float]:
-    """Return Clopper and Pearson's interval for the share, where `found` of the `drawn` units were wrong."""
+def share_interval(seen_wrong: int, drawn: int) -> tuple[float, float]:
+    """Return Clopper and Pearson's interval for the share of wrong units, from those seen among the `drawn`."""
     from scipy.special import betaincinv
 
-    low = betaincinv(found, drawn - found + 1, _TAIL) if found else 0
-    high = betaincinv(found + 1, drawn - found, 1 - _TAIL) if found < drawn else 1
+    low = betaincinv(seen_wrong, drawn - seen_wrong + 1, _TAIL) if seen_wrong else 0
+    high = betaincinv(seen_wrong + 1, drawn - seen_wrong, 1 - _TAIL) if seen_wrong < drawn else 1
     return float(low), float(high)
 
 
@@ -19,18 +19,20 @@ def _log_choose(among: int, chosen: int) -> float:
     return lgamma(among + 1) - lgamma(chosen + 1) - lgamma(among - chosen + 1)
 
 
-def _at_most(found: int, drawn: int, wrong: int, total: int) -> float:
+def _at_most(seen_wrong: int, drawn: int, wrong: int, total: int) -> float:
     """Return the hypergeometric distribution function. SciPy's takes two seconds to import."""
-    possible = range(max(drawn + wrong - total, 0), min(found, wrong) + 1)
+    possible = range(max(drawn + wrong - total, 0), min(seen_wrong, wrong) + 1)
     return sum(
         exp(_log_choose(wrong, k) + _log_choose(total - wrong, drawn - k) - _log_choose(total, drawn)) for k in possible
     )
 
 
-def rest_interval(found: int, drawn: int, rest: int) -> tuple[int, int]:
+def rest_interval(seen_wrong: int, drawn: int, rest: int) -> tuple[int, int]:
     """Bound the wrong units among the `rest` not drawn, by the counts that the hypergeometric test does not reject."""
     total = drawn + rest
     counts = range(rest + 1)
-    low = bisect_left(counts, True, key=lambda more: 1 - _at_most(found - 1, drawn, found + more, total) > _TAIL)
-    beyond = bisect_left(counts, True, key=lambda more: _at_most(found, drawn, found + more, total) <= _TAIL)
+    low = bisect_left(
+        counts, True, key=lambda more: 1 - _at_most(seen_wrong - 1, drawn, seen_wrong + more, total) > _TAIL
+    )
+    beyond = bisect_left(counts, True, key=lambda more: _at_most(seen_wrong, drawn, seen_wrong + more, total) <= _TAIL)
     return low, beyond - 1

@@ -18,8 +18,8 @@ def f_interval(between: float, error: float, added: float, k: float, dfs: tuple[
     def icc(mean_square: float) -> float:
         return float((mean_square - error) / (mean_square + (k - 1) * error + added))
 
-    low = icc(between / fdtri(dfs[0], dfs[1], 0.975))
-    high = icc(between * fdtri(dfs[1], dfs[0], 0.975))
+    low = icc(float(between / fdtri(dfs[0], dfs[1], 0.975)))
+    high = icc(float(between * fdtri(dfs[1], dfs[0], 0.975)))
     return low, high
 
 

@@ -63,22 +63,23 @@ def _answers(cached: ResultsCache) -> tuple[CodedColumn[str], CodedRecords[Rated
 
     def record(row: int) -> Rated:
         shape = shapes[row]
-        return Rated(  # Spelled out, since `replace` is too slow for a million.
-            item=names[row],
-            systems=shape.systems,
-            rater=raters[row],
-            kind=shape.kind,
-            state=shape.state,
-            value=shape.value,
-            datum=shape.datum,
-            shown=shape.shown,
-            ordered=shape.ordered,
-            apart=shape.apart,
-            unsure=shape.unsure,
-            created=times[row],
-            cells=shape.cells,
-            raw=shape.raw,
-            suggested=shape.suggested,
+        # By position, since keywords or `replace` are slower, and there may be a million.
+        return Rated(
+            names[row],
+            shape.systems,
+            raters[row],
+            shape.kind,
+            shape.state,
+            shape.value,
+            shape.datum,
+            shape.shown,
+            shape.ordered,
+            shape.apart,
+            shape.unsure,
+            times[row],
+            shape.cells,
+            shape.raw,
+            shape.suggested,
         )
 
     return parsed.map(itemgetter(0)), CodedRecords.lazy(shapes, names, raters, record)

@@ -78,7 +78,7 @@ def settings(asked: QuestionEvidence, method: RankingMethod) -> list[Setting]:
 
 def _meetings(compared: Comparisons) -> Iterator[Meeting]:
     """Yield the direct comparisons of each two systems that met, from both sides."""
-    both_sides = compared.outcomes.outcomes()
+    both_sides = compared.outcomes.from_both_sides()
     size = compared.outcomes.size
     opponents = np.concatenate([compared.outcomes.second, compared.outcomes.first])
     pairs, columns = renumbered(both_sides.columns * size + opponents)
@@ -112,7 +112,7 @@ def _meetings(compared: Comparisons) -> Iterator[Meeting]:
 
 def _lead(compared: Comparisons, grades: int) -> JointEstimate:
     """Estimate each system's mean lead, where the largest grade is `grades`."""
-    share = clustered_rates.rates(replace(compared.outcomes, won=(compared.lead / grades + 1) / 2).outcomes())
+    share = clustered_rates.rates(replace(compared.outcomes, won=(compared.lead / grades + 1) / 2).from_both_sides())
     assert share.intervals is not None
     assert share.centres is not None
     return JointEstimate(
@@ -205,7 +205,7 @@ def rank(sample: RankingSample, *, details: bool = True) -> SystemRanking:
         asked.level, used, baseline=method.baseline, raters_too=method.scoring.over == Resampling.BOTH
     )
     names = compared.systems
-    both_sides = compared.outcomes.outcomes()
+    both_sides = compared.outcomes.from_both_sides()
     notes = list(_group_notes(compared))
     remarks = {}
     effects: tuple[Effect, ...] = ()

@@ -23,7 +23,7 @@ class ErrorWeights:
         """Take the usual weights, with any that `custom` changes or adds, as in "major=10,critical=25"."""
         self._custom: dict[str, float] = {}
         for entry in filter(str.strip, custom.split(",")):
-            name, _, points = (part.strip() for part in entry.partition("="))
+            name, _, points = map(str.strip, entry.partition("="))
             try:
                 self._custom[name] = float(points)
             except ValueError:

@@ -49,7 +49,7 @@ def _invalid_mark(sample: RankingSample) -> tuple[str, str]:
         free = [name for name in header if name not in sample.evidence.columns.values()]
         marking = (name for name in free if all(_cell(answer, name) in ("valid", "invalid") for answer in answers))
         return next(marking, ""), "invalid"
-    name, equals, value = (part.strip() for part in setting.partition("="))
+    name, equals, value = map(str.strip, setting.partition("="))
     if not equals:
         raise InputError(
             f"{quoted(setting)} does not fit `screen`. Give on, off, or COLUMN=VALUE for the invalid rows."
