@@ -1,0 +1,217 @@
+"""Reads the answers in a table of ratings: their level, their values, and which of them agreement can take."""
+
+import json
+import math
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from annotator.base.errors import InputError
+from annotator.base.words import listed, quoted, suggestion
+from annotator.formats.ratings import RatingRow
+from annotator.formats.table.rows import RowError, as_text, plain_name
+from annotator.model.settings import About, Level, Purpose
+from annotator.model.tasks import SEEN_ANSWER, SEEN_CASE
+from annotator.model.values import TIE, State
+from annotator.stats.alpha import FIRST, SECOND, TIED
+
+LEVELS = tuple(level.value for level in Level if level.has_alpha and not level.of_pairs)
+MAX_DISTINCT = 20_000  # For the levels whose cost is the square of this.
+_SCALE_NAMES = ("score", "rating", "scorevalue", "grade", "mos")
+_NOT_PLANNED = frozenset(Purpose) - {Purpose.PLANNED}
+_SCALE_POINTS = 11
+_MANY_NUMBERS = 20
+_NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:[eE][+-]?\d{1,2})?")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+@dataclass(frozen=True, slots=True)
+class TableAnswer:
+    """A row of ratings, with its target, its rater and the text of its value."""
+
+    rating: RatingRow
+    item: str
+    systems: tuple[str, ...]
+    rater: str
+    text: str
+
+
+def answer_of(rating: RatingRow) -> TableAnswer:
+    """Read a row's target, rater and value. Refuse a row that lacks a name."""
+    return TableAnswer(
+        rating, rating.name("item"), _systems(rating), rating.name("rater"), rating.text("value").strip()
+    )
+
+
+def check_level(level: str | None) -> None:
+    """Refuse a level that a table cannot be given."""
+    if level is not None and level not in LEVELS:
+        raise InputError(f"{quoted(level)} is not a level. {suggestion(level, LEVELS)}")
+
+
+def left_out(rating: RatingRow) -> str | None:
+    """Return why agreement leaves a row out, if it does."""
+    columns = rating.columns  # Most tables have none of an export's columns, and a million rows may come by.
+    if "purpose" in columns and rating.text("purpose") in _NOT_PLANNED:
+        return "not_planned"
+    if "rater_kind" in columns and not rating.by_person:
+        return "not_planned"
+    if rating.exported and rating.set_aside:
+        return "set_aside"
+    if rating.exported and rating.round > 1:
+        return "later_round"
+    if "seen" in columns and rating.text("seen") in (SEEN_CASE, SEEN_ANSWER):
+        return "not_independent"
+    if rating.value is not None or rating.text("state") == State.NOT_APPLICABLE:
+        return None
+    return rating.text("state") if rating.text("state") in (State.SKIPPED, State.DECLINED) else "blank"
+
+
+def _systems(rating: RatingRow) -> tuple[str, ...]:
+    if system := rating.text("system").strip():
+        return (system,)
+    return () if rating.text("about") == About.ITEM else tuple(sorted(rating.compared))
+
+
+@lru_cache(maxsize=4096)
+def number_in(text: str) -> float | None:
+    """Return the number that a text spells, with a decimal point or comma, or None if it spells none."""
+    text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+    if not _NUMBER.fullmatch(text):
+        return None
+    number = float(text.replace(",", "."))
+    return number if math.isfinite(number) else None
+
+
+def _members(text: str) -> tuple[str, ...] | None:
+    """Return the members of a JSON list as texts, or None if the text is no list."""
+    if text.startswith("["):
+        with suppress(ValueError, RecursionError):
+            return tuple(map(as_text, json.loads(text)))
+    return None
+
+
+def _guess_level(answers: list[TableAnswer], texts: set[str], columns: Mapping[str, str]) -> tuple[Level, str]:
+    """Return the likely level, and a remark on it where the table leaves room for doubt."""
+    if answers and (declared := answers[0].rating.text("level")) in list(Level):
+        return Level(declared), ""
+    if "left" in columns:
+        return Level.MIRRORED, ""
+    if texts and all(_members(text) is not None for text in texts):
+        return Level.MASI, "The values are lists, taken as sets. If they are rankings, give --level kendall."
+    numbers = {number_in(text) for text in texts}
+    if (
+        None in numbers
+        and len(numbers) > 3
+        and sum(number_in(answer.text) is None for answer in answers) < len(answers) / 2
+    ):
+        odd = listed(sorted(text for text in texts if number_in(text) is None), 3)
+        cure = "Empty the cells that mean no answer."
+        return Level.NOMINAL, f"Most values are numbers, but {odd} is not, so all are taken as labels. {cure}"
+    if None in numbers or len(numbers) <= 2:
+        return Level.NOMINAL, ""
+    named_as_scale = plain_name(columns["value"]) in _SCALE_NAMES
+    if len(numbers) > (_SCALE_POINTS if named_as_scale else _MANY_NUMBERS) or any(
+        number and number % 1 for number in numbers
+    ):
+        return Level.INTERVAL, "The values are taken as measurements. If they stand for labels, give --level nominal."
+    if named_as_scale:
+        return (
+            Level.ORDINAL,
+            "The values are taken as points of a scale. If they stand for labels, give --level nominal.",
+        )
+    return (
+        Level.NOMINAL,
+        "The values are numbers, taken as labels. If they are points of a scale, give --level ordinal.",
+    )
+
+
+def level_of(
+    answers: list[TableAnswer], texts: set[str], columns: Mapping[str, str], named_level: str | None
+) -> tuple[Level, str]:
+    """Return the level that the user named, or else a guess with any remark on it. Comparisons keep their level."""
+    level, remark = _guess_level(answers, texts, columns)
+    if named_level and level is not Level.MIRRORED:
+        return Level(named_level), ""
+    return level, remark
+
+
+def datum_of(answer: TableAnswer, level: Level, *, all_numbers: bool) -> Hashable:
+    """Return an answer's value as agreement takes it. Refuse one that does not fit the level."""
+    row = answer.rating.row
+    column = answer.rating.columns["value"]
+    if level is Level.MIRRORED:
+        if len(set(answer.systems)) != 2:
+            row.refuse("a comparison needs two different systems. Correct the row, or remove it.")
+        winner = answer.rating.winner()
+        if winner == TIE:
+            return TIED
+        return FIRST if winner == answer.systems[0] else SECOND
+    if level is Level.NOMINAL:
+        # 3 and 3.0 are one label, as pandas writes either; 007 and 7 are two.
+        return re.sub(r"[.,]0$", "", answer.text) if all_numbers else answer.text
+    if level in (Level.MASI, Level.JACCARD, Level.KENDALL):
+        if (members := _members(answer.text)) is None:
+            row.refuse(
+                f'{quoted(answer.text)} is not a list. Write it as ["a", "b"], or choose another --level.', column
+            )
+        return members if level is Level.KENDALL else tuple(sorted(set(members)))
+    number = number_in(answer.text)
+    if number is None or (level is Level.RATIO and number < 0):
+        cure = "Empty the cell if it means no answer, or choose another --level."
+        row.refuse(f"{quoted(answer.text)} is not a number for the {level.value} level. {cure}", column)
+    if _THOUSANDS.fullmatch(answer.text):
+        row.refuse(f"the comma in {quoted(answer.text)} could mark thousands or decimals. Use a decimal point.", column)
+    return number
+
+
+def winner_of(answer: TableAnswer, datum: Hashable) -> str:
+    """Return the system that a comparison's datum stands for, or TIE."""
+    if datum == TIED:
+        return TIE
+    return answer.systems[0] if datum == FIRST else answer.systems[1]
+
+
+def why_no_agreement(counted: Iterable[tuple[TableAnswer, Hashable]], level: Level) -> str:
+    """Say why agreement cannot be measured on these answers, each with its datum. Return "" if it can."""
+    if level not in (Level.RATIO, Level.MASI, Level.JACCARD, Level.KENDALL):
+        return ""
+    counted = list(counted)
+    if len({datum for _, datum in counted}) > MAX_DISTINCT:
+        source = counted[0][0].rating.row.source
+        return f"{source}: {level} takes {MAX_DISTINCT:,} different values at most. Choose another --level."
+    return _incomplete_ranking(counted) if level is Level.KENDALL else ""
+
+
+def _incomplete_ranking(rankings: list[tuple[TableAnswer, Any]]) -> str:
+    """Describe the first ranking that does not hold just what its unit's rankings hold, if there is one.
+
+    What a rater left out may have come last or may not have been seen, and alpha differs between the two readings.
+    As in a study, different units may rank different things.
+    """
+    ranked: dict[Hashable, set[str]] = defaultdict(set)
+    for answer, ranking in rankings:
+        ranked[answer.item, answer.systems].update(ranking)
+    for answer, ranking in rankings:
+        expected = sorted(ranked[answer.item, answer.systems])
+        if sorted(ranking) != expected:
+            problem = f"every ranking must hold each of {listed(expected)} once. Correct this one."
+            return str(RowError(answer.rating.row, problem))
+        if len(expected) < 2:
+            return str(RowError(answer.rating.row, "a ranking needs two things or more. Correct this one."))
+    return ""
+
+
+def spelling_remark(texts: set[str], level: Level) -> str:
+    """Return a warning about labels that differ only in case or spaces, if there are any."""
+    labels = texts if level is Level.NOMINAL else {member for text in texts for member in _members(text) or ()}
+    spellings = defaultdict(list)
+    for label in sorted(labels):
+        spellings[" ".join(label.split()).casefold()].append(label)
+    alike = [label for group in spellings.values() if len(group) > 1 for label in group]
+    return f"The labels {listed(alike)} differ only in case or spaces, and count as different." if alike else ""
