@@ -49,7 +49,7 @@ def measure(window: Window, folder: Path, kind: str, medium: str, name: str) -> 
         packet = study.packet("r1", folder / f"{kind}.packet")
     start = time.perf_counter()
     window.open([packet])
-    editor = window.current.bench.sheet.editor
+    editor = window.current.task_panel.sheet.editor
     handle = window.windowHandle()
     painted = Paints(editor.canvas)
     wait(lambda: painted.times)

@@ -16,7 +16,7 @@ def _rule(window: Any) -> dict[str, Any]:
     view = window.current.page.view
     view.name.setText("benchmark")
     press(window, "Return")
-    paints = Paints(view.bench.stage.cards[-1].view)
+    paints = Paints(view.task_panel.stage.cards[-1].view)
     seconds = []
     for _ in range(20):
         wait(lambda: not window.shell.work.jobs)

@@ -21,7 +21,7 @@ HEAVY, PACE = 30, 3.0  # Tasks, and the seconds spent on each.
 def rate(window: Any, tasks: int, pace: float) -> dict[str, Any]:
     screen = window.current
     stalls = Stalls(window)
-    paints = Paints(screen.bench.stage.cards[-1].view)
+    paints = Paints(screen.task_panel.stage.cards[-1].view)
     before = screen.session.progress.done
     walls = []
     submits = 0.0

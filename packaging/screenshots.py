@@ -102,7 +102,7 @@ def marks(app: Any, folder: Path) -> Iterator[str]:
     with opened("image-boxes") as study:
         study.exclude("i2", "i3", reason="The boxes below are for the first.")
         app.rate(study, "simulated-1")
-    editor = app.screen.bench.sheet.editor
+    editor = app.screen.task_panel.sheet.editor
     for label, corners in BOXES:
         app.press(f"Esc {label}")
         app.drag(editor.canvas, *(editor.to_screen().map(QPointF(*corner)) for corner in corners))

@@ -61,7 +61,7 @@ class Window(QMainWindow):
             self.restoreGeometry(geometry)
         self._apply_theme()
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
-        self.veil = ProgressOverlay(self, self.shell.work)
+        self.progress_overlay = ProgressOverlay(self, self.shell.work)
         self.shell.work.cancelled.connect(lambda: self.current.say(tr("Cancelled. Nothing was left half done.")))
         self._opener.show_welcome()
         self._keyboard = Keyboard(self, self.shell, lambda: self.current)

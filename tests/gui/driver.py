@@ -191,4 +191,4 @@ class App:
         return words in self.text()
 
     def ticked(self):
-        return [one.accessibleName() for one in self.screen.bench.findChildren(QAbstractButton) if one.isChecked()]
+        return [one.accessibleName() for one in self.screen.task_panel.findChildren(QAbstractButton) if one.isChecked()]

@@ -29,13 +29,13 @@ def test_two_raters_and_an_expert_reach_final_labels_by_keys(app, tmp_path, kind
     items = [{"id": f"q{n}", "text": content} for n, content in enumerate(contents)]
     make_study(tmp_path, settings, items, ["r1", "r2"]).close()
 
-    def on_screen(bench):
+    def on_screen(task_panel):
         """Which item it is, by what is shown."""
         if kind == "text":
-            return contents.index(bench.stage.cards[0].view.toPlainText())
+            return contents.index(task_panel.stage.cards[0].view.toPlainText())
         if kind == "audio":
-            return round(next(iter(bench.stage.player.clips.values())).seconds) - 1
-        shot = bench.stage.cards[0].view.grab().toImage()
+            return round(next(iter(task_panel.stage.player.clips.values())).seconds) - 1
+        shot = task_panel.stage.cards[0].view.grab().toImage()
         return ["#ff0000", "#008000", "#0000ff"].index(shot.pixelColor(shot.rect().center()).name())
 
     app.open(tmp_path / "test.study")
@@ -44,7 +44,7 @@ def test_two_raters_and_an_expert_reach_final_labels_by_keys(app, tmp_path, kind
         app.open(tmp_path / "test-packets" / f"{rater}.packet")
         app.press("Enter")
         for _ in items:
-            app.press(f"{digits[on_screen(app.screen.bench)]} Enter")
+            app.press(f"{digits[on_screen(app.screen.task_panel)]} Enter")
         if app.shows("Save the file to send back"):
             app.press("Enter")
         assert app.shows("Send this file back")

@@ -93,7 +93,7 @@ def test_text_has_a_contrast_of_four_and_a_half(colors):
 
 def test_the_theme_can_be_changed_under_a_task_and_is_remembered_with_the_layout(app, packet):
     def paper():
-        view = app.screen.bench.stage.cards[0].view
+        view = app.screen.task_panel.stage.cards[0].view
         return app.window.grab().toImage().pixelColor(view.mapTo(app.window, QPoint(view.width() - 5, 5))).name()
 
     assert paper() == theme.LIGHT.card

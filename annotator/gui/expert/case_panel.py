@@ -96,7 +96,7 @@ class CasePanel(TaskPanel):
         self.cause.setVisible(not brief.veiled)
         self.cause.choose(None)
         if same_case:  # The item stays as it was scrolled, zoomed and heard.
-            self.pad = answer_draft
+            self.answer_draft = answer_draft
             self._votes = brief.sides
             self._show_task_notice()
             self.show_cells(self._cells(case))
@@ -179,7 +179,7 @@ class CasePanel(TaskPanel):
         proposal = brief.proposal
         if brief.veiled:
             caption = tr("Answer")
-        elif proposal and (proposal.values, proposal.outcome) == (self.pad.draft.values, self._outcome):
+        elif proposal and (proposal.values, proposal.outcome) == (self.answer_draft.draft.values, self._outcome):
             caption = tr("Confirm")
         else:
             caption = tr("Rule")
@@ -192,7 +192,7 @@ class CasePanel(TaskPanel):
 
     def _undecided(self, case: Case) -> list[Cell]:
         """Return the cells that still need the expert's answer."""
-        values = self.pad.draft.values
+        values = self.answer_draft.draft.values
         task = case.brief.task
         if case.brief.veiled:
             return self._form.missing(values, task)
@@ -206,13 +206,13 @@ class CasePanel(TaskPanel):
     def _toggle_outcome(self, case: Case, outcome: Outcome) -> None:
         self._outcome = Outcome.ANSWERED if outcome is self._outcome else outcome
         if self._outcome is Outcome.EXCLUDED:
-            self.pad.draft = replace(self.pad.draft, values=dict(case.brief.settled))
+            self.answer_draft.draft = replace(self.answer_draft.draft, values=dict(case.brief.settled))
         elif self._outcome is Outcome.AMBIGUOUS and not self._undecided(case):
             cell = self.sheet.at
-            self.pad.answer(cell if cell and cell in case.brief.disputed else case.brief.disputed[0], None)
+            self.answer_draft.answer(cell if cell and cell in case.brief.disputed else case.brief.disputed[0], None)
         self.refresh()
         self._show_outcome()
-        if self._outcome is not Outcome.ANSWERED and not self.pad.draft.note.strip():
+        if self._outcome is not Outcome.ANSWERED and not self.answer_draft.draft.note.strip():
             self._ask_for_reason()
 
     def _ask_for_reason(self) -> None:
@@ -226,13 +226,13 @@ class CasePanel(TaskPanel):
         by_json: dict[str, Value] = {to_json(values[cell]): values[cell] for values in answers if cell in values}
         if by_json:
             keys = list(by_json)
-            current = to_json(self.pad.draft.values.get(cell))
+            current = to_json(self.answer_draft.draft.values.get(cell))
             following = (keys.index(current) + 1) % len(keys) if current in keys else 0
             self.answer(cell, by_json[keys[following]], False)
 
     def _submit_case(self, case: Case) -> None:
         """Record the first answer or the ruling, or ask for what it still lacks."""
-        draft = self.pad.draft
+        draft = self.answer_draft.draft
         brief = case.brief
         outcome = self._outcome
         answers = {} if outcome is Outcome.EXCLUDED else self._form.nest(draft.values)

@@ -53,11 +53,11 @@ class CaseView(Screen):
         self._expert = expert
         self._in_grid = False
 
-        self.bench = CasePanel(source)
+        self.task_panel = CasePanel(source)
         self.grid = CaseGrid(source)
         self.precedents = precedents
-        self.bench.ruled.connect(lambda cases: shell.attempt(partial(self._ruled, cases)))
-        self.bench.votes_revealed.connect(lambda: self._show_similar(self.case))
+        self.task_panel.ruled.connect(lambda cases: shell.attempt(partial(self._ruled, cases)))
+        self.task_panel.votes_revealed.connect(lambda: self._show_similar(self.case))
         self.grid.ruled.connect(lambda cases: shell.attempt(partial(self._ruled, cases)))
         self._prefetch_timer = QTimer(self, singleShot=True, interval=PREPARE_AFTER)
         self._prefetch_timer.timeout.connect(self._prefetch)
@@ -71,7 +71,7 @@ class CaseView(Screen):
         for page in (
             self._waiting_page,
             self._name_page,
-            self.bench,
+            self.task_panel,
             self.grid,
             self._no_cases_page,
             self._others_page,
@@ -125,7 +125,7 @@ class CaseView(Screen):
     @property
     def case(self) -> Case | None:
         """The case in the panel, if there is one."""
-        return self.bench.case
+        return self.task_panel.case
 
     def say(self, text: str, tone: str = "warn") -> None:
         self.source.say(text, tone)
@@ -136,7 +136,7 @@ class CaseView(Screen):
 
     def wait(self) -> None:
         """Show that the cases are being read, until `show_cases` brings them."""
-        self.bench.case = None
+        self.task_panel.case = None
         self.listed.fill([])
         self._show_similar(None)
         self._list_pane.hide()
@@ -220,15 +220,15 @@ class CaseView(Screen):
     def _show_current(self, wanted: int | None = None) -> None:
         """Show the page for the selected case. In the grid, that is the pair of the wanted case."""
         case: Case | None = self.listed.current
-        self.bench.case = None
-        self.bench.stage.player.pause()
+        self.task_panel.case = None
+        self.task_panel.stage.player.pause()
         self._show_similar(None)
         if not case:
             page = self._others_page if self._case_list.all else self._no_cases_page
         elif not self._expert:
             page = self._name_page
         else:
-            page = self.grid if self._in_grid else self.bench
+            page = self.grid if self._in_grid else self.task_panel
         self._pages.setCurrentWidget(page)
         self._to_grid.set_on(self._in_grid)
         self._arrange_panes()
@@ -252,10 +252,10 @@ class CaseView(Screen):
                 self.say(tr("That case was closed elsewhere, so the list is read again."))
                 self.source.reload()
                 return
-            self.bench.show_case(case, self._expert)
+            self.task_panel.show_case(case, self._expert)
             self._show_similar(None if case.brief.veiled else case)
             place = tr("Case {at} of {all}", at=number, all=total)
-            if self.bench.stage.preparer.has_work:
+            if self.task_panel.stage.preparer.has_work:
                 self._prefetch_timer.start()
         self.source.subtitle(
             tr("{place} · ruling as {name} · systems and raters are hidden", place=place, name=self._expert)
@@ -265,7 +265,9 @@ class CaseView(Screen):
         row = self.listed.currentIndex().row() + 1
         if self.case and self.isVisible() and row < len(self.listed.entries):
             with suppress(AnnotatorError):  # It is said when the case is shown.
-                self.bench.stage.prepare(self.source.experts.case(self.listed.entries[row], by=self._expert).brief.task)
+                self.task_panel.stage.prepare(
+                    self.source.experts.case(self.listed.entries[row], by=self._expert).brief.task
+                )
 
     def _ruled(self, cases: list[Case]) -> None:
         self.say(
@@ -321,11 +323,11 @@ class CaseView(Screen):
         (self.name if self._pages.currentWidget() is self._name_page else self).setFocus()
 
     def hideEvent(self, _: object) -> None:
-        self.bench.stage.player.pause()
+        self.task_panel.stage.player.pause()
 
     def press(self, key: str) -> bool:
         if self._pages.currentWidget() is not self.grid:
-            return self.case is not None and self.bench.press(key)
+            return self.case is not None and self.task_panel.press(key)
         if key == "Esc":
             self._toggle_grid()
         return key == "Esc" or self.grid.press(key)
@@ -345,4 +347,4 @@ class CaseView(Screen):
         if self.listed.current:
             handlers |= {name: partial(self._step, 1) for name in ("skip", "next_case")}
             handlers["previous_case"] = partial(self._step, -1)
-        return handlers | self.bench.handlers()
+        return handlers | self.task_panel.handlers()

@@ -53,7 +53,7 @@ class CasePacketScreen(Screen):
             reload=self._load,
         )
         self.view = CaseView(self._source, self._ending, expert=packet.expert)
-        self.bench = self.view.bench
+        self.task_panel = self.view.task_panel
         self._return_button = shell.button("return")
         title = Line(packet.form.title, "strong")
         sending = self.autosync.state if self.autosync else self._return_button

@@ -38,12 +38,12 @@ class RatingScreen(Screen):
         self._reopen = reopen
         self.returns = None if in_study else packet.returns
         self.session = packet.sitting()
-        self.bench = RatingBench(shell, packet.form)
+        self.task_panel = RatingBench(shell, packet.form)
         self.lesson = LessonCard(shell, packet.form)
-        self.bench.panel.addLayout(row(self.lesson, margins=(MARGIN, 0)))
+        self.task_panel.panel.addLayout(row(self.lesson, margins=(MARGIN, 0)))
         self._practised = False
-        self.bench.changed.connect(self._edited)
-        self.bench.stage.player.changed.connect(self._listened)
+        self.task_panel.changed.connect(self._edited)
+        self.task_panel.stage.player.changed.connect(self._listened)
         self._save_timer = QTimer(self, singleShot=True, interval=_SAVE_TYPING_AFTER)
         self._save_timer.timeout.connect(lambda: shell.attempt(self.save))
         self._prefetch_timer = QTimer(self, singleShot=True, interval=PREPARE_AFTER)
@@ -77,7 +77,7 @@ class RatingScreen(Screen):
         self._intake = IntakePage(shell, packet, self._end_intake)
         self._break = BreakPage(shell, packet, self._end_break)
         self._correcting = False
-        for page in (self.bench, self.opening, self.ending, self._consent, self._intake, self._break):
+        for page in (self.task_panel, self.opening, self.ending, self._consent, self._intake, self._break):
             self._pages.addWidget(page)
         self._split = SideBySide(shell.settings, "rating", self._pages, self._side)
 
@@ -109,7 +109,7 @@ class RatingScreen(Screen):
 
     @property
     def _rating(self) -> bool:
-        return self._pages.currentWidget() is self.bench
+        return self._pages.currentWidget() is self.task_panel
 
     @property
     def _interposed_page(self) -> Screen | None:
@@ -127,7 +127,7 @@ class RatingScreen(Screen):
             (self._reading, self.opening),
             (self.session.stretch.too_long and not self.session.locked, self._break),
         )
-        return next((page for due, page in pages if due), self.bench)
+        return next((page for due, page in pages if due), self.task_panel)
 
     def _show(self) -> None:
         """Bring the whole screen up to date with the session."""
@@ -143,18 +143,18 @@ class RatingScreen(Screen):
                 self.session.clock.pause()
             self._focus_page()
         self._show_side()
-        if session.task and page is self.bench:
+        if session.task and page is self.task_panel:
             self.shell.keymap.set_slots(session.task.slots)
             self._show_task(session.task)
         else:
-            self.bench.stage.player.pause()
+            self.task_panel.stage.player.pause()
             self.ending.describe(session)
         self._was_capped = page is self.ending and session.capped
         self._show_counts()
         self._show_saved()
         if self.autosync:
             self._report_hub_trouble(self.autosync)
-        if self.bench.stage.preparer.has_work:
+        if self.task_panel.stage.preparer.has_work:
             self._prefetch_timer.start()
 
     def _prefetch(self) -> None:
@@ -162,7 +162,7 @@ class RatingScreen(Screen):
         with suppress(AnnotatorError):  # It is said when the task is shown.
             task = self.session.upcoming() if self._rating else self.session.task
             if task:
-                self.bench.stage.prepare(task)
+                self.task_panel.stage.prepare(task)
 
     def _report_hub_trouble(self, autosync: PacketAutosync) -> None:
         """Say with every task what will not pass by itself. A line that is down only shows in the top bar."""
@@ -206,25 +206,25 @@ class RatingScreen(Screen):
 
     def _show_task(self, task: Task) -> None:
         session = self.session
-        bench = self.bench
+        task_panel = self.task_panel
         # A locked task gets a draft of its own, on which the right marks and texts are shown and nothing is kept.
         with_right_answers = Draft({**session.draft.values, **(session.lesson.answers if session.lesson else {})})
-        bench.show_task(task, AnswerDraft(session.form, task, with_right_answers) if session.locked else session)
+        task_panel.show_task(task, AnswerDraft(session.form, task, with_right_answers) if session.locked else session)
         if session.locked:
             self.lesson.show_lesson(session, task)
             self.setFocus()
         self.lesson.setVisible(session.locked)
-        for part in (bench.sheet, bench.footer):
+        for part in (task_panel.sheet, task_panel.footer):
             part.setVisible(not session.locked)
         if session.practising:
-            bench.notice.say(tr("This is practice. You are shown the right answer once you submit."), "good")
+            task_panel.notice.say(tr("This is practice. You are shown the right answer once you submit."), "good")
         elif self._practised and not session.locked:
             words = tr(
                 "Practice is over, with {right} of {all} right. The real tasks start here.",
                 right=session.practice.right,
                 all=session.practice.total,
             )
-            bench.notice.say(words, "good")
+            task_panel.notice.say(words, "good")
         self._practised = session.practising or (self._practised and session.locked)
 
     def _focus_page(self) -> None:
@@ -238,7 +238,7 @@ class RatingScreen(Screen):
         if self._rating and self.session.task:
             self.shell.keymap.set_slots(self.session.task.slots)
             if not self.session.locked:
-                self.bench.start()
+                self.task_panel.start()
 
     def _show_side(self, *, history: bool = False) -> None:
         self._side.setCurrentWidget(self._history_pane if history else self.guide)
@@ -258,7 +258,7 @@ class RatingScreen(Screen):
         if session.locked:
             self._show()
             return
-        one_question = len(self.bench.sheet.editors) == 1
+        one_question = len(self.task_panel.sheet.editors) == 1
         if finished and one_question and session.form.rating.submit_on_key and Flag.BAD_ITEM not in session.draft.flags:
             self.shell.run("submit")
         elif self.shell.is_typing() or not finished:
@@ -273,7 +273,7 @@ class RatingScreen(Screen):
         self._show_saved()
 
     def _listened(self) -> None:
-        if self.bench.stage.player.playing:
+        if self.task_panel.stage.player.playing:
             self.session.clock.touch()
 
     def set_active(self, active: bool) -> None:
@@ -300,12 +300,12 @@ class RatingScreen(Screen):
         if self.session.locked:
             self._move(self.session.submit)
         elif Flag.BAD_ITEM in draft.flags and not draft.note.strip():
-            self.bench.ask_for_reason()
-        elif self.bench.stage.problem and Flag.BAD_ITEM not in draft.flags:
-            self.bench.notice.say(self.bench.stage.problem, "bad")
+            self.task_panel.ask_for_reason()
+        elif self.task_panel.stage.problem and Flag.BAD_ITEM not in draft.flags:
+            self.task_panel.notice.say(self.task_panel.stage.problem, "bad")
         elif missing := self.session.missing():
-            self.bench.ask_for(missing[0])
-        elif Flag.BAD_ITEM in draft.flags or self.bench.all_heard():
+            self.task_panel.ask_for(missing[0])
+        elif Flag.BAD_ITEM in draft.flags or self.task_panel.all_heard():
             self._move(self.session.submit)
 
     def _start(self) -> None:
@@ -350,7 +350,7 @@ class RatingScreen(Screen):
             return True
         if self.session.locked and not (self.session.task and key in self.session.task.slots):
             return False
-        return self._rating and self.bench.press(key)
+        return self._rating and self.task_panel.press(key)
 
     def handlers(self) -> Handlers:
         session = self.session
@@ -372,8 +372,8 @@ class RatingScreen(Screen):
         }
         if session.form.care.decline:
             handlers["decline"] = lambda: self._move(session.decline)
-        under_cover = self.bench.stage.handlers() if session.locked else self.bench.own_handlers()
-        return handlers | self.bench.cover.handlers({"submit": self._submit} | under_cover)
+        under_cover = self.task_panel.stage.handlers() if session.locked else self.task_panel.own_handlers()
+        return handlers | self.task_panel.cover.handlers({"submit": self._submit} | under_cover)
 
     def _search_guideline(self) -> None:
         self._split.wanted = True
@@ -383,7 +383,7 @@ class RatingScreen(Screen):
     def release(self) -> None:
         self._save_timer.stop()
         self._prefetch_timer.stop()
-        self.bench.stage.player.pause()
+        self.task_panel.stage.player.pause()
         self.hide()
         if self.autosync:
             self.autosync.stop()

@@ -32,7 +32,7 @@ class TaskPanel(QWidget):
         super().__init__()
         self._shell = shell
         self._form = form
-        self.pad = AnswerDraft(form)
+        self.answer_draft = AnswerDraft(form)
         self.stage = Stage(shell, form)
         self.sheet = QuestionSheet(shell, form)
         self.notice = Notice()
@@ -72,7 +72,7 @@ class TaskPanel(QWidget):
 
         An expert also gets the raters' votes, and may get only some cells.
         """
-        self.pad = answer_draft
+        self.answer_draft = answer_draft
         self._task = task
         self._votes = votes
         self.cover.put_over(task.id)
@@ -94,7 +94,7 @@ class TaskPanel(QWidget):
     def start(self) -> None:
         """Put the cursor on the first open question, unless the item is covered."""
         if not self.cover.down:
-            self.sheet.start(typing=not self._votes and not self.pad.revising)
+            self.sheet.start(typing=not self._votes and not self.answer_draft.revising)
         elif self.isVisible() and self.sheet.takes_focus:
             self.setFocus()
 
@@ -120,7 +120,7 @@ class TaskPanel(QWidget):
 
     def refresh(self) -> None:
         """Show the draft's answers in the editors."""
-        values = self.pad.draft.values
+        values = self.answer_draft.draft.values
         self.sheet.show_values(values, self._form.asked(values, self._task.slots))
 
     def _follow_cursor(self) -> None:
@@ -141,7 +141,7 @@ class TaskPanel(QWidget):
             self._ask_to_listen(unheard)
             return
         try:
-            self.pad.answer(cell, value)
+            self.answer_draft.answer(cell, value)
         finally:
             self.refresh()
         self._show_task_notice()
@@ -151,7 +151,7 @@ class TaskPanel(QWidget):
 
     def _unheard(self, cell: Cell) -> list[str]:
         """Return the names of the clips that must still be heard before a cell is answered."""
-        if not self._form.rating.must_listen or self.pad.revising:
+        if not self._form.rating.must_listen or self.answer_draft.revising:
             return []
         return [name for name in self.stage.unheard() if name.startswith(".") or cell.slot in (None, name)]
 
@@ -160,7 +160,7 @@ class TaskPanel(QWidget):
 
         This is for answers that are made while listening, and so are held back only at the end.
         """
-        asked = (cell for cell, value in self.pad.draft.values.items() if value is not NOT_APPLICABLE)
+        asked = (cell for cell, value in self.answer_draft.draft.values.items() if value is not NOT_APPLICABLE)
         unheard = [name for cell in asked for name in self._unheard(cell)]
         self._ask_to_listen(list(dict.fromkeys(unheard)))
         return not unheard
@@ -174,7 +174,7 @@ class TaskPanel(QWidget):
             self.notice.say(tr("Listen to the end before you answer. Press {keys} to play.", keys=keys))
 
     def _write_note(self, text: str) -> None:
-        self.pad.set_note(text)
+        self.answer_draft.set_note(text)
         self.changed.emit(False)
 
     def ask_for(self, cell: Cell) -> None:
@@ -247,13 +247,13 @@ class RatingBench(TaskPanel):
     def refresh(self) -> None:
         super().refresh()
         for flag, button in self.flags.items():
-            button.set_on(flag in self.pad.draft.flags)
+            button.set_on(flag in self.answer_draft.draft.flags)
 
     def _toggle_flag(self, flag: Flag) -> None:
-        self.pad.toggle(flag)
+        self.answer_draft.toggle(flag)
         self.refresh()
         self.changed.emit(False)
-        if flag is Flag.BAD_ITEM and flag in self.pad.draft.flags and not self.pad.draft.note.strip():
+        if flag is Flag.BAD_ITEM and flag in self.answer_draft.draft.flags and not self.answer_draft.draft.note.strip():
             self.ask_for_reason()
 
     def ask_for_reason(self) -> None:

@@ -216,7 +216,7 @@ def test_long_work_leaves_the_window_alive_and_a_cancel_leaves_nothing(app, tmp_
                 progress.advance(1, 2)
 
     app.screen.context.write(app.page, "Adding items…", work)
-    until(lambda: halfway.is_set() and app.shows("Cancel") and app.window.veil.bar.value() == 500)
+    until(lambda: halfway.is_set() and app.shows("Cancel") and app.window.progress_overlay.bar.value() == 500)
     app.press("Esc")
     assert app.shows("Cancelled")
     assert made.status().items == 0

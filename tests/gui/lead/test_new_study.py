@@ -94,7 +94,7 @@ def test_a_folder_for_each_system_makes_a_study_by_keys_that_is_not_named_after_
         for number in range(2):
             (folder / f"q{number}.txt").write_text(f"Answer {number} of {len(system) + ord(system[-1])}")
     app.drop(tmp_path / "answers")
-    assert not app.window.veil.isAncestorOf(app.window.focusWidget())
+    assert not app.window.progress_overlay.isAncestorOf(app.window.focusWidget())
     app.press("Enter Enter")
     app.type("r1, r2")
     app.press("Enter")

@@ -86,7 +86,7 @@ def test_a_box_drawn_on_a_scaled_image_is_in_the_originals_pixels(app, tmp_path)
     )
     study.post.limits(max_pixels=400)
     path = app.rate(study)
-    view = app.screen.bench.stage.cards[0].view
+    view = app.screen.task_panel.stage.cards[0].view
     box = view.box()
     assert view.image.width() == 400
     app.drag(view, box.center(), box.center() + QPointF(box.width() / 4, box.height() / 4))

@@ -93,7 +93,7 @@ def test_a_change_of_language_keeps_what_is_half_typed(app, tmp_path):
     app.window.shell.languages.choose("es")
     app.settle()
     assert app.shows("1 de 3 hechas")
-    assert app.screen.bench.note.text() == "half a note"
+    assert app.screen.task_panel.note.text() == "half a note"
     app.press("Enter Ctrl+W")
     with Packet.open(path) as packet:
         assert len(list(packet.tasks())) == 1
@@ -129,7 +129,7 @@ def test_a_refused_study_leaves_the_screen_in_its_language(arabic, tmp_path):
 
 def test_a_scale_starts_on_the_right_and_the_arrows_go_as_they_point(arabic, tmp_path):
     rate(arabic, study_of(tmp_path, SCALE))
-    editor = arabic.screen.bench.sheet.editor
+    editor = arabic.screen.task_panel.sheet.editor
     assert left_of(arabic, editor.buttons["1"]) > left_of(arabic, editor.buttons["5"])
     arabic.press("3 Left")
     assert editor.value == 4
@@ -139,7 +139,7 @@ def test_a_scale_starts_on_the_right_and_the_arrows_go_as_they_point(arabic, tmp
 
 def test_a_slider_is_painted_where_it_was_clicked(arabic, tmp_path):
     rate(arabic, study_of(tmp_path, SCALE | {"min": 0, "max": 100, "slider": True}))
-    slider = arabic.screen.bench.sheet.editor
+    slider = arabic.screen.task_panel.sheet.editor
     place = QPoint(slider.width() - 10 - (slider.width() - 140) // 4, 13)
     arabic.drag(slider, place)
     assert slider.value == 25
@@ -148,8 +148,8 @@ def test_a_slider_is_painted_where_it_was_clicked(arabic, tmp_path):
 
 def test_a_ranking_and_its_outputs_start_on_the_right(arabic, tmp_path):
     rate(arabic, sample(tmp_path, "ranking"))
-    stage = arabic.screen.bench.stage
-    editor = arabic.screen.bench.sheet.editor
+    stage = arabic.screen.task_panel.stage
+    editor = arabic.screen.task_panel.sheet.editor
     assert left_of(arabic, stage.card("A")) > left_of(arabic, stage.card("B"))
     arabic.press("A B C")
     arabic.drag(editor, QPoint(editor.width() - 140, 18), QPoint(editor.width() - 1, 18))
@@ -158,7 +158,7 @@ def test_a_ranking_and_its_outputs_start_on_the_right(arabic, tmp_path):
 
 def test_a_box_lands_on_the_same_pixels(arabic, tmp_path):
     rate(arabic, sample(tmp_path, "image-boxes"))
-    editor = arabic.screen.bench.sheet.editor
+    editor = arabic.screen.task_panel.sheet.editor
     arabic.drag(editor.canvas, *(editor.to_screen().map(QPointF(*corner)) for corner in ((60, 100), (260, 200))))
     assert (editor.value[0]["x"], editor.value[0]["width"]) == pytest.approx((60, 200), abs=3)
     assert not editor.canvas.isRightToLeft()
@@ -174,7 +174,7 @@ def test_a_search_takes_arabic_digits_and_ignores_vowel_signs(arabic, tmp_path):
     rate(arabic, study_of(tmp_path, {"name": "q", "type": "choice", "options": options}))
     QApplication.focusWidget().insert("مدرس ٣٧")
     arabic.press("Enter")
-    assert arabic.screen.bench.sheet.editor.value == options[37]
+    assert arabic.screen.task_panel.sheet.editor.value == options[37]
 
 
 def test_spanish_numbers_are_not_read_as_fractions(qapp):

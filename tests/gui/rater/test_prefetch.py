@@ -40,8 +40,8 @@ def colour_of(data):
     return Image.open(io.BytesIO(data)).convert("RGB").getpixel((0, 0))
 
 
-def shown(bench):
-    image = bench.stage.cards[0].view.grab().toImage()
+def shown(task_panel):
+    image = task_panel.stage.cards[0].view.grab().toImage()
     return image.pixelColor(image.rect().center()).getRgb()[:3]
 
 
@@ -51,11 +51,11 @@ def test_a_rater_gets_each_task_prepared_and_an_earlier_one_as_it_is(app, study,
     for colour in colours[1:3]:
         until(lambda colour=colour: (colour, False) in decoded)
         app.press("1 Enter")
-        assert shown(app.screen.bench) == colour
+        assert shown(app.screen.task_panel) == colour
         assert (colour, True) not in decoded
     until(lambda: (colours[3], False) in decoded)
     app.press("Ctrl+Z")
-    assert shown(app.screen.bench) == colours[1]
+    assert shown(app.screen.task_panel) == colours[1]
 
 
 def test_an_expert_gets_the_next_case_prepared(app, study, decoded):
@@ -65,5 +65,5 @@ def test_an_expert_gets_the_next_case_prepared(app, study, decoded):
     app.rule_on(study)
     until(lambda: (second, False) in decoded)
     app.press("1 Enter")
-    assert shown(app.page.bench) == second
+    assert shown(app.page.task_panel) == second
     assert (second, True) not in decoded

@@ -49,7 +49,7 @@ def test_a_ranking_goes_by_slot_letters_with_ties_and_must_be_whole(app, rated):
 def test_a_ranking_can_be_dragged_into_order_and_into_a_tie(app, rated):
     task, rows = rated(output_settings(RANKING, outputs={"show": "all"}), output_items(1, THREE))
     x, y, z = (slot_of(task, system) for system in THREE)
-    editor = app.screen.bench.sheet.editor
+    editor = app.screen.task_panel.sheet.editor
     app.drag(editor, editor._chips()[x].center())
     app.drag(editor, editor._chips()[y].center(), editor._chips()[x].center())
     app.drag(editor, editor._chips()[z].center(), QPointF(0, 10))
@@ -90,7 +90,7 @@ def test_an_edit_starts_from_the_output_and_shows_what_it_changed(app, rated):
     assert app.shows("0% edited")
     app.press("Del Del Del")
     app.type("A")
-    editor = app.screen.bench.sheet.editor
+    editor = app.screen.task_panel.sheet.editor
     assert app.shows("25% edited")
     assert "line-through" in editor.beside.toHtml()
     app.press("Ctrl+Enter")
@@ -105,7 +105,7 @@ def test_an_expert_takes_a_transcript_word_by_word(app, tmp_path):
         *({"words": one} for one in heard),
     )
     app.rule_on(study)
-    editor = app.page.bench.sheet.editor
+    editor = app.page.task_panel.sheet.editor
     assert app.shows("2 conflicts")
     for wanted in ("knight", "old"):
         app.press("/")

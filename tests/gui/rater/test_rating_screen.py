@@ -112,7 +112,7 @@ def test_every_question_is_in_view_when_a_packet_opens_straight_on_a_task(app, t
     app.rate(make_study(tmp_path, text_settings(LABEL, SCORE, COMMENT, overlap=1), text_items(1), ["r1"], guideline=""))
     assert all(
         not one.visibleRegion().isEmpty() and one.visibleRegion().boundingRect() == one.rect()
-        for one in app.screen.bench.sheet.editors.values()
+        for one in app.screen.task_panel.sheet.editors.values()
     )
 
 
@@ -178,7 +178,7 @@ def test_a_single_choice_can_submit_on_its_key_and_a_held_key_counts_once(app, r
 def test_an_input_methods_keys_neither_answer_nor_submit(app, rating):
     judgments = rating(LABEL)
     app.press("1 N")
-    note = app.screen.bench.note
+    note = app.screen.task_panel.note
     QApplication.sendEvent(note, QInputMethodEvent("にほん", []))
     for key, held in ((Qt.Key.Key_2, "NoModifier"), (Qt.Key.Key_Return, "ControlModifier")):
         QApplication.sendEvent(
@@ -210,7 +210,7 @@ def test_controls_stay_where_they_are(app, tmp_path):
 def test_slots_get_equal_room(app, tmp_path):
     settings = output_settings(CORRECT, outputs={"show": "all"}, overlap=1)
     app.rate(make_study(tmp_path, settings, output_items(1, ["model-x", "model-y", "model-z"]), ["r1"]))
-    widths = [card.width() for card in app.screen.bench.stage.cards if card.is_slot]
+    widths = [card.width() for card in app.screen.task_panel.stage.cards if card.is_slot]
     assert max(widths) - min(widths) <= 1
 
 

@@ -65,7 +65,7 @@ def recording(sound_server, tmp_path):
 
 def clips(app, folder, outputs, question=BETTER, show="pair", **rating):
     app.rate(make_study(folder, media_settings("audio", question, show=show, **rating), [{"outputs": outputs}], ["r1"]))
-    return app.screen.bench.stage.player
+    return app.screen.task_panel.stage.player
 
 
 def pitch(samples):
@@ -163,7 +163,7 @@ def play_each(app, folder, paths, recording, seconds):
     study.add(folder / "items.jsonl", outside_media=True)
     study.assign(["r1"])
     app.rate(study)
-    player = app.screen.bench.stage.player
+    player = app.screen.task_panel.stage.player
     for _ in paths:
         path = Path(app.screen.session.task.fields["name"])
         with recording() as heard:

@@ -22,7 +22,7 @@ def pair(app, tmp_path):
     def show(first, second, prompt="Go.", **more):
         item = {"prompt": prompt, "outputs": {"model-x": first, "model-y": second}}
         app.rate(make_study(tmp_path, output_settings(BETTER, overlap=1) | more, [item], ["r1"]))
-        return [card.view for card in app.screen.bench.stage.cards]
+        return [card.view for card in app.screen.task_panel.stage.cards]
 
     return show
 
@@ -148,13 +148,13 @@ def test_find_marks_every_match_and_text_size_is_remembered(app, pair, tmp_path)
     app.restart()
     app.open(tmp_path / "r1.packet")
     app.press("Enter")
-    assert app.screen.bench.stage.cards[1].view.document().defaultFont().pixelSize() == 17
+    assert app.screen.task_panel.stage.cards[1].view.document().defaultFont().pixelSize() == 17
 
 
 def test_zoom_and_pan_are_linked_and_flicker_shows_one_slot_in_one_place(app, tmp_path):
     outputs = {color: picture(tmp_path / f"{color}.png", color, (2000, 1500)) for color in ("red", "blue")}
     app.rate(make_study(tmp_path, media_settings("image", BETTER), [{"outputs": outputs}], ["r1"]))
-    first, second = (card.view for card in app.screen.bench.stage.cards)
+    first, second = (card.view for card in app.screen.task_panel.stage.cards)
     assert first.box().width() <= first.width() + 1
     app.press("Z Shift+Right")
     assert first.box().width() == pytest.approx(2000)
@@ -188,7 +188,7 @@ def test_an_animation_plays_pauses_and_steps(app, tmp_path):
     first, *rest = (Image.new("RGB", (20, 20), color) for color in ("red", "lime", "blue"))
     first.save(tmp_path / "a.gif", save_all=True, append_images=rest, duration=[20, 60_000, 60_000])
     app.rate(image_study(tmp_path, [tmp_path / "a.gif"]))
-    view = app.screen.bench.stage.cards[1].view
+    view = app.screen.task_panel.stage.cards[1].view
     until(lambda: view.image.pixelColor(0, 0).name() == "#00ff00")
     app.press("Space L")
     assert view.image.pixelColor(0, 0).name() == "#0000ff"
@@ -205,7 +205,7 @@ def test_every_sample_image_is_shown_upright_and_in_its_colours(app, tmp_path, s
     for _ in paths:
         app.press("Space")
         name = app.screen.session.task.fields["text"]
-        view = app.screen.bench.stage.cards[1].view
+        view = app.screen.task_panel.stage.cards[1].view
         shown = pixels(view.image).astype(float)
         with Image.open(name) as original:
             upright = ImageOps.exif_transpose(original)

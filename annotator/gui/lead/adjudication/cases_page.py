@@ -35,7 +35,7 @@ class CasesPage(Page):
         self.precedents = Precedents(context)
         view = CaseView(source, placeholder, self.precedents)
         self.view = view
-        self.panel = view.bench
+        self.panel = view.task_panel
         self.grid = view.grid
         self.listed = view.listed
         self.tools = view.tools

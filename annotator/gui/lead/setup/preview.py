@@ -56,7 +56,9 @@ class Preview(QWidget):
         if self.panel:
             self._index = (self._index + steps) % len(self._tasks)
             self._shell.keymap.set_slots(self._tasks[self._index].slots)
-            self.panel.show_task(self._tasks[self._index], AnswerDraft(self.panel.pad.form, self._tasks[self._index]))
+            self.panel.show_task(
+                self._tasks[self._index], AnswerDraft(self.panel.answer_draft.form, self._tasks[self._index])
+            )
 
     def handlers(self) -> Handlers:
         """Return the panel's commands. Those that would end a task go on to the next."""
