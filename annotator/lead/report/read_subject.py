@@ -5,8 +5,7 @@ import hashlib
 from annotator.lead.analysis import study_evidence
 from annotator.lead.analysis.agreement import study_agreement
 from annotator.lead.analysis.agreement.coded_answers import CodedAnswers
-from annotator.lead.analysis.agreement.measures import OwnMeasures
-from annotator.lead.analysis.evidence import Evidence, QuestionEvidence
+from annotator.lead.analysis.evidence import Evidence
 from annotator.lead.checks import published_details
 from annotator.lead.core import settings, study_details
 from annotator.lead.core.redaction import person_names, pseudonyms
@@ -14,8 +13,6 @@ from annotator.lead.report import assemble_report, census
 from annotator.lead.report.name_masking import ReportNameMasker
 from annotator.lead.report.records import Report
 from annotator.lead.report.subject import ReportChoices, StudyFacts, Subject
-from annotator.model.reports import Agreement
-from annotator.model.settings import Level
 from annotator.model.study_details import Declared
 from annotator.store.file import File
 
@@ -43,20 +40,6 @@ def of_study(file: File, choices: ReportChoices) -> Report:
     return assemble_report.assemble(subject, study_agreement.measure(file, _INTERVAL))
 
 
-def _agreement(asked: QuestionEvidence) -> Agreement:
-    """Measure agreement on one question of a table."""
-    question = asked.question
-    coded = CodedAnswers.of(asked, None)
-    agreement = coded.tally.measure(coded.level, coded.ratings.domain, _INTERVAL)
-    # The measures of segments need each clip's length, which a table lacks.
-    if not question or not question.figures([]) or asked.level is Level.SEGMENTS:
-        return agreement
-    type_measures = OwnMeasures(question)
-    for answer in asked.counted():
-        type_measures.add(answer.item, answer.systems, answer.value, ())
-    return type_measures.added_to(agreement, _INTERVAL)
-
-
 def of_table(evidence: Evidence, declared: Declared, choices: ReportChoices) -> Report:
     """Return the report of a table of ratings."""
     answers = [answer for asked in evidence.asked.values() for answer in asked.answers]
@@ -64,6 +47,6 @@ def of_table(evidence: Evidence, declared: Declared, choices: ReportChoices) -> 
     for answer in answers:  # A reader who lacks the table cannot try names against the pseudonyms.
         secret.update(repr((answer.item, answer.rater, answer.value)).encode(errors="replace"))
     names = ReportNameMasker(pseudonyms.of_names((answer.rater for answer in answers), secret.digest()))
-    agreements = [_agreement(asked) for asked in evidence.asked.values()]
+    agreements = [CodedAnswers.of(asked).summary(_INTERVAL) for asked in evidence.asked.values()]
     subject = Subject(evidence=evidence, names=names, study=None, declared=declared, choices=choices)
     return assemble_report.assemble(subject, agreements)
