@@ -1,4 +1,4 @@
-"""Where experts answer first: hides all that raters said about a case until its expert has answered."""
+"""Hides all that raters said about a case until its expert has answered, in a study where experts answer first."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,16 +17,16 @@ from annotator.store.key import marks
 
 
 def for_listing(file: File, cases: list[Case], by: str | None) -> list[Case]:
+    """Return the cases that are for an expert, without the raters' answers where experts answer first."""
     settings = stored_settings.load(file)
-    own = [case for case in cases if by is None or case.is_for(by)]
-    return [
-        ruling_checks.veiled(settings.form, one) if settings.plan.answer_first and not one.brief.rulings else one
-        for one in own
-    ]
+    cases = [case for case in cases if by is None or case.is_for(by)]
+    if not settings.plan.answer_first:
+        return cases
+    return [case if case.brief.rulings else ruling_checks.veiled(settings.form, case) for case in cases]
 
 
 def view(file: File, unit: int, by: str | None) -> Case:
-    """An open case as this expert may see it now."""
+    """Return an open case as this expert may see it now."""
     context = routing.context(file)
     case = case_rulings.open_case(file, unit)
     if not context.settings.plan.answer_first or case.brief.rulings:
@@ -34,19 +34,31 @@ def view(file: File, unit: int, by: str | None) -> Case:
     form = context.settings.form
     name = by and raters.check_name(by).casefold()
     _, record = case_rulings.around(file, context, unit)
-    expert = next((one.id for one in open_half.raters(file) if name and (one.name or "").casefold() == name), None)
-    if not (expert and (first := case_brief.first_answer(form, record, expert))):
+    expert = next(
+        (rater.id for rater in open_half.raters(file) if name and (rater.name or "").casefold() == name), None
+    )
+    first = case_brief.first_answer(form, record, expert) if expert else None
+    if not first:
         return ruling_checks.veiled(form, case)
     return ruling_checks.unveiled(form, case, first)
 
 
 def note_first(file: File, unit: int, nth: int, expert: str, first: Proposal) -> None:
-    given = {"outcome": first.outcome.value, "reason": first.reason, "answers": to_json(Form.nest(first.values))}
-    marks.add_to_unit(file, unit, UnitDeed.FIRST_ANSWER, expert=expert, round=nth, **given)
+    """Store an expert's first answer for the `nth` round of a unit."""
+    marks.add_to_unit(
+        file,
+        unit,
+        UnitDeed.FIRST_ANSWER,
+        expert=expert,
+        round=nth,
+        outcome=first.outcome.value,
+        reason=first.reason,
+        answers=to_json(Form.nest(first.values)),
+    )
 
 
 def answer(file: File, case: Case, answers: Mapping[str, Any], by: str, reason: str, outcome_name: str) -> Case:
-    """Stores an expert's first answer, which never changes and is no judgment, and gives the whole case."""
+    """Store an expert's first answer, which never changes and is no judgment, and return the whole case."""
     outcome, reason = ruling_checks.checked_outcome(outcome_name, reason)
     with file.writing():
         context = routing.context(file)
@@ -67,6 +79,7 @@ def answer(file: File, case: Case, answers: Mapping[str, Any], by: str, reason: 
 
 
 def confirm(file: File, unit: int, by: str, reason: str, cause: str | None) -> bool:
+    """Make an expert's first answer their ruling, and tell whether they had rated the unit."""
     with file.writing():
         case = view(file, unit, by)
         answers, reason, outcome = ruling_checks.confirming(case, by, reason)

@@ -13,25 +13,26 @@ from annotator.store.key import item_records, marks
 from annotator.store.key.items import Item
 
 
-def _against(form: Form, standing: Mapping[Target, Value], given: Mapping[Target, Value]) -> list[str]:
-    """The questions with a label that the answers contradict, or that they do not call for at all."""
-    wrong = (
-        target.question
-        for target, label in standing.items()
-        if form.spared(target, given)
-        or (given.get(target) is not None and not labels.agree(form.questions[target.question], [label, given[target]]))
-    )
+def _contradicted(form: Form, standing: Mapping[Target, Value], answers: Mapping[Target, Value]) -> list[str]:
+    """Return the questions with a label that the answers contradict, or that they do not call for at all."""
+    wrong = []
+    for target, label in standing.items():
+        answer = answers.get(target)
+        question = form.questions[target.question]
+        if form.spared(target, answers) or (answer is not None and not labels.agree(question, [label, answer])):
+            wrong.append(target.question)
     return list(dict.fromkeys(wrong))
 
 
 def note(file: File, context: Context, item: Item, unit: int, ruling: Ruling, expert: str) -> None:
+    """Record which labels an audit's ruling checked, and which of them it and the first answer contradict."""
     form = context.settings.form
     stored = item_records.of_item(file, item)
     # An expert who rules again checks the raters' labels again, and not their own ruling.
-    own = {task.id for one in stored.units if one.id == unit for task in one.tasks}
-    others = [one for one in stored.rulings if one.task not in own]
-    settlement = routing.settle(context, item_history.assemble(form, replace(stored, rulings=others)))
-    record = next(one for one in settlement.dossier.units if one.unit.id == unit)
+    unit_tasks = {task.id for stored_unit in stored.units if stored_unit.id == unit for task in stored_unit.tasks}
+    other_rulings = [other for other in stored.rulings if other.task not in unit_tasks]
+    settlement = routing.settle(context, item_history.assemble(form, replace(stored, rulings=other_rulings)))
+    record = next(record for record in settlement.dossier.units if record.unit.id == unit)
     values = {target: settlement.verdicts[target].label.value for target in record.targets}
     standing = {target: values[target] for target in routing.auditable(context, settlement, record)}
     if not standing:
@@ -45,6 +46,6 @@ def note(file: File, context: Context, item: Item, unit: int, ruling: Ruling, ex
         ruling=ruling.id,
         round=record.unit.round,
         checked=list(dict.fromkeys(target.question for target in standing)),
-        wrong=_against(form, standing, values | slot_mapping.to_systems(form, ruling.answers, order)),
-        doubted=first and _against(form, standing, slot_mapping.to_systems(form, form.nest(first.values), order)),
+        wrong=_contradicted(form, standing, values | slot_mapping.to_systems(form, ruling.answers, order)),
+        doubted=first and _contradicted(form, standing, slot_mapping.to_systems(form, form.nest(first.values), order)),
     )

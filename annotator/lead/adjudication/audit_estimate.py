@@ -13,14 +13,14 @@ from annotator.store.key.marks import UnitMark
 
 
 def is_on(file: File) -> bool:
-    """Whether audits run, or ever did."""
+    """Tell whether audits run, or ever did."""
     return bool(settings.load(file).plan.audit_rate or marks.items_with(file, UnitDeed.AUDITED))
 
 
 def _finding(record: UnitRecord) -> UnitMark | AuditOmission | None:
-    """What the last audit of a unit found, if its ruling stands."""
+    """Return the mark of a unit's last audit whose ruling stands, or why that audit does not count."""
     audits = {mark.detail["ruling"]: mark for mark in record.unit.marks if mark.deed is UnitDeed.AUDITED}
-    for ruling in reversed([one.ruling for one in record.decisions]):
+    for ruling in reversed([decision.ruling for decision in record.decisions]):
         if mark := audits.get(ruling.id):
             if record.rivals:
                 return AuditOmission.OPEN
@@ -35,38 +35,68 @@ def _finding(record: UnitRecord) -> UnitMark | AuditOmission | None:
     return None
 
 
-def _rate(question: str | None, checked: int, wrong: list[str], unaudited: int) -> ErrorRate:
+def _error_rate(question: str | None, checked: int, wrong: list[str], unaudited: int) -> ErrorRate:
+    """Estimate one question's error rate. `wrong` has the item of each unit that was found wrong."""
     if not checked:
-        return ErrorRate(question, 0, 0, None, None, unaudited, None, None)
-    found = len(wrong)
-    share = found / checked
-    rest = finite_population.rest_interval(found, checked, unaudited)
-    interval = finite_population.share_interval(found, checked)
-    items = tuple(dict.fromkeys(wrong))
-    return ErrorRate(question, checked, found, share, interval, unaudited, round(share * unaudited), rest, items)
+        return ErrorRate(
+            question=question,
+            checked=0,
+            wrong=0,
+            share=None,
+            interval=None,
+            unaudited=unaudited,
+            remaining=None,
+            remaining_interval=None,
+        )
+    share = len(wrong) / checked
+    return ErrorRate(
+        question=question,
+        checked=checked,
+        wrong=len(wrong),
+        share=share,
+        interval=finite_population.share_interval(len(wrong), checked),
+        unaudited=unaudited,
+        remaining=round(share * unaudited),
+        remaining_interval=finite_population.rest_interval(len(wrong), checked, unaudited),
+        items=tuple(dict.fromkeys(wrong)),
+    )
 
 
 def audit(file: File) -> Audit:
+    """Return the error rates that the audit has found, over all and by question."""
     context = routing.context(file)
     checked: Counter[str | None] = Counter()  # By question, and under None for any.
     unaudited: Counter[str | None] = Counter()
     wrong: dict[str | None, list[str]] = defaultdict(list)
     left_out: Counter[AuditOmission] = Counter()
-    swayed = not_blind = 0
+    swayed = 0
+    not_blind = 0
     for settlement in routing.everything(file, context):
-        for record in (one for one in settlement.dossier.units if one.live):
-            if isinstance(found := _finding(record), AuditOmission):
-                left_out[found] += 1
-            elif found:
-                checked.update([None, *found.detail["checked"]])
-                for question in [None, *found.detail["wrong"]] if found.detail["wrong"] else ():
-                    wrong[question].append(record.item)
-                swayed += bool(found.detail["doubted"] and not found.detail["wrong"])
-                not_blind += found.detail["doubted"] is None
+        for record in settlement.dossier.units:
+            if not record.live:
+                continue
+            finding = _finding(record)
+            if isinstance(finding, AuditOmission):
+                left_out[finding] += 1
+            elif finding:
+                checked.update([None, *finding.detail["checked"]])
+                if finding.detail["wrong"]:
+                    for question in [None, *finding.detail["wrong"]]:
+                        wrong[question].append(record.item)
+                elif finding.detail["doubted"]:
+                    swayed += 1
+                if finding.detail["doubted"] is None:
+                    not_blind += 1
             elif targets := routing.auditable(context, settlement, record):
                 unaudited.update({None, *(target.question for target in targets)})
                 left_out[AuditOmission.OPEN] += context.drawn_for_audit(record)
     names = [name for name in context.settings.form.questions if checked[name] or unaudited[name]]
-    overall, *questions = (_rate(name, checked[name], wrong[name], unaudited[name]) for name in (None, *names))
-    reasons = {why: left_out[why] for why in AuditOmission if left_out[why]}
-    return Audit(context.settings.plan.audit_rate, overall, tuple(questions), reasons, swayed, not_blind)
+    overall, *questions = (_error_rate(name, checked[name], wrong[name], unaudited[name]) for name in (None, *names))
+    return Audit(
+        rate=context.settings.plan.audit_rate,
+        overall=overall,
+        questions=tuple(questions),
+        left_out={why: left_out[why] for why in AuditOmission if left_out[why]},
+        swayed=swayed,
+        not_blind=not_blind,
+    )

@@ -26,19 +26,22 @@ class _Trial:
         self._context = context
         self._stored = stored
         settlement = routing.settle(context, item_history.assemble(context.settings.form, stored))
-        cases = {one.record.unit.id: set(one.reasons) <= _MERGEABLE for one in settlement.disputes}
-        # An output is merged once every unit that shows it is waived, so those that are no cases are waived too.
-        self.waivers = {
-            other.unit.id: {"saw": sorted(one.judgment.id for one in other.opinions), "case": other.unit.id in cases}
-            for dispute in settlement.disputes
-            if cases[dispute.record.unit.id]
-            for other in settlement.dossier.related(dispute.record)
-            if other.opinions and cases.get(other.unit.id, True)
-        }
+        mergeable = {dispute.record.unit.id: set(dispute.reasons) <= _MERGEABLE for dispute in settlement.disputes}
+        self.waivers: dict[int, dict[str, object]] = {}  # The details of each unit's WAIVED mark.
+        for dispute in settlement.disputes:
+            if not mergeable[dispute.record.unit.id]:
+                continue
+            # An output is merged once every unit that shows it is waived, so those that are no cases are waived too.
+            for other in settlement.dossier.related(dispute.record):
+                if other.opinions and mergeable.get(other.unit.id, True):
+                    judgment_ids = sorted(opinion.judgment.id for opinion in other.opinions)
+                    self.waivers[other.unit.id] = {"saw": judgment_ids, "case": other.unit.id in mergeable}
 
-    def open(self, but: int | None = None) -> int:
-        """How many cases the item has under its waivers."""
-        added = {unit: [UnitMark(UnitDeed.WAIVED, how, "")] for unit, how in self.waivers.items() if unit != but}
+    def open_cases(self, without: int | None = None) -> int:
+        """Count the cases that the item has under its waivers, leaving out the waiver of one unit."""
+        added = {
+            unit: [UnitMark(UnitDeed.WAIVED, detail, "")] for unit, detail in self.waivers.items() if unit != without
+        }
         units = [replace(unit, marks=[*unit.marks, *added.get(unit.id, [])]) for unit in self._stored.units]
         tried = item_history.assemble(self._context.settings.form, replace(self._stored, units=units))
         return len(routing.settle(self._context, tried).disputes)
@@ -49,49 +52,56 @@ def _ever_waived(file: File, context: Context) -> Iterable[item_history.ItemHist
 
 
 def merges(file: File) -> Merges:
+    """Count the cases that were merged because they lay outside the budget."""
     context = routing.context(file)
-    names = []
+    merged_items = []
     drawn = 0
-    for found in _ever_waived(file, context):
-        settlement = routing.settle(context, found)
-        disputed = {one.record.unit.id for one in settlement.disputes if one.reasons != (Reason.AUDIT,)}
-        for record in found.units:
+    for history in _ever_waived(file, context):
+        settlement = routing.settle(context, history)
+        disputed = {dispute.record.unit.id for dispute in settlement.disputes if dispute.reasons != (Reason.AUDIT,)}
+        for record in history.units:
             mark = record.unit.last(UnitDeed.WAIVED)
             ended = record.excluded or record.unit.id in disputed
             merged = [settlement.verdicts[target].label for target in record.targets] if record.live else []
             merged = [label for label in merged if label.reason == labels.OVER_BUDGET]
             if mark and mark.detail.get("case") and record.waived and not ended and (merged or not record.decisions):
-                names.append(record.item)
+                merged_items.append(record.item)
                 drawn += any(label.rule == "draw" for label in merged)
-    return Merges(len(names), drawn, tuple(dict.fromkeys(names)))
+    return Merges(len(merged_items), drawn, tuple(dict.fromkeys(merged_items)))
 
 
 def set_budget(file: File, budget: int | None) -> Budgeted:
+    """Keep up to `budget` cases open, the most doubtful first, and have the rest merged. None lifts the budget."""
     if budget is not None and (isinstance(budget, bool) or not isinstance(budget, int) or budget < 0):
         raise InputError(f"{quoted(budget)} cannot be a budget of cases. Give a whole number, 0 or more.")
     with file.writing():
         context = routing.context(file)
-        for record in [one for found in _ever_waived(file, context) for one in found.units if one.waived]:
+        waived = [record for history in _ever_waived(file, context) for record in history.units if record.waived]
+        for record in waived:
             marks.add_to_unit(file, record.unit.id, UnitDeed.WAIVED, saw=None)
         cases = case_list.open_cases(file)
-        shown = {case.item: item for case in cases if (item := items.of_unit(file, case.id))}
-        trials = {stored.item.name: _Trial(context, stored) for stored in item_records.of_items(file, shown.values())}
-        counts = {name: trial.open() for name, trial in trials.items()}
-        total = fixed = sum(counts.values())
+        case_items = {case.item: item for case in cases if (item := items.of_unit(file, case.id))}
+        trials = {
+            stored.item.name: _Trial(context, stored) for stored in item_records.of_items(file, case_items.values())
+        }
+        counts = {name: trial.open_cases() for name, trial in trials.items()}
+        fixed = sum(counts.values())  # The cases that stay open under any budget.
+        total = fixed
         for done, case in enumerate(cases):
             advance(done, len(cases))
-            if case.id in (trial := trials[case.item]).waivers:
-                more = trial.open(but=case.id) - counts[case.item]
+            trial = trials[case.item]
+            if case.id in trial.waivers:
+                more = trial.open_cases(without=case.id) - counts[case.item]
                 # Going on to cases that cost nothing would keep just those drawn for the audit, and bias it.
                 if budget is not None and total + more > budget:
                     break
                 del trial.waivers[case.id]
-                counts[case.item] = counts[case.item] + more
-                total = total + more
+                counts[case.item] += more
+                total += more
         for trial in trials.values():
-            if any(how["case"] for how in trial.waivers.values()):
-                for unit, how in trial.waivers.items():
-                    marks.add_to_unit(file, unit, UnitDeed.WAIVED, **how)
+            if any(detail["case"] for detail in trial.waivers.values()):
+                for unit, detail in trial.waivers.items():
+                    marks.add_to_unit(file, unit, UnitDeed.WAIVED, **detail)
         merged = merges(file)
         ledger.record(file, "budget", budget=budget, open=total, merged=merged.cases, drawn=merged.drawn)
     return Budgeted(budget, total, fixed, merged)

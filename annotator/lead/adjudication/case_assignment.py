@@ -16,14 +16,15 @@ from annotator.store.file import File
 from annotator.store.key import items, ledger, marks
 
 
-def _has(file: File, case: Case, where: Mapping[str, object]) -> bool:
+def _matches_metadata(file: File, case: Case, where: Mapping[str, object]) -> bool:
     item = items.of_unit(file, case.id)
     metadata = item.metadata if item else {}
-    held = {key: metadata.get(find_column(key, metadata) or "") for key in where}
-    return all(
-        as_text(where[key]) in map(as_text, value if isinstance(value, list) else [value])
-        for key, value in held.items()
-    )
+    for key, wanted in where.items():
+        value = metadata.get(find_column(key, metadata) or "")
+        values = value if isinstance(value, list) else [value]
+        if as_text(wanted) not in map(as_text, values):
+            return False
+    return True
 
 
 def select(
@@ -34,6 +35,7 @@ def select(
     where: Mapping[str, object],
     expert: str | None,
 ) -> list[Case]:
+    """Return the cases that have a reason, a disputed question, some metadata and an expert, where each is passed."""
     questions = settings.load(file).form.questions
     wanted = Section({}, "cases").member("reason", Reason, reason) if reason else None
     if question and question not in questions:
@@ -45,11 +47,12 @@ def select(
         if wanted in (None, *case.brief.reasons)
         and (not question or question in case.disputed)
         and (expert is None or case.expert == name)
-        and (not where or _has(file, case, where))
+        and (not where or _matches_metadata(file, case, where))
     ]
 
 
 def give(file: File, units: list[int], to: str | None) -> int:
+    """Give cases to an expert, or with None back to anyone. Return how many changed hands."""
     with file.writing():
         expert = None if to is None else raters.ensure(file, to)
         changed = 0
@@ -65,6 +68,6 @@ def give(file: File, units: list[int], to: str | None) -> int:
 
 
 def confused_pairs(file: File, cases: Iterable[Case]) -> list[ConfusedPair]:
-    """None where experts answer first, since a pair tells what the raters said."""
-    chosen = settings.load(file)
-    return [] if chosen.plan.answer_first else case_groups.confused_pairs(chosen.form, cases)
+    """Group cases by their two answers. Where experts answer first there are none: a pair would tell those."""
+    study_settings = settings.load(file)
+    return [] if study_settings.plan.answer_first else case_groups.confused_pairs(study_settings.form, cases)

@@ -1,6 +1,7 @@
 """Lists a study's open cases, the most doubtful first."""
 
 import json
+import math
 from dataclasses import replace
 from functools import cache
 
@@ -21,25 +22,30 @@ from annotator.store.file import File
 _FITTED_TO = 100_000  # Answers. Of more, an even spread of items tells as well how each rater errs.
 
 
-def _weighed(found: ResultsCache) -> dict[int, float]:
-    """By unit, the highest chance that the likeliest answer to a disputed question is wrong, by Dawid-Skene."""
+def _dawid_skene_doubts(cached: ResultsCache) -> dict[int, float]:
+    """Return, by unit, the highest chance that the likeliest answer to a disputed question is wrong."""
     doubts: dict[int, float] = {}
-    every = found[CacheTable.BALLOTS]
-    disputed = found[CacheTable.DOUBTS]
-    for name in set(disputed.columns[0].terms):
-        ballots, own = (table.only(table.columns[0].where(name.__eq__)) for table in (every, disputed))
-        ballots = ballots.only(ballots.items % -(-len(ballots.items) // _FITTED_TO) == 0)
-        people = CodedColumn.joined([ballots.columns[2], own.columns[2]]).distinct()
-        raters, own_raters = np.split(people.codes, [len(ballots.items)])
-        units = np.cumsum(starts(ballots.items, ballots.columns[1].array(kind=int))) - 1
-        classes = len(found.context.settings.form.questions[name].domain())
-        model = dawid_skene.fit(units, raters, ballots.columns[3].array(kind=int), classes, people=len(people.terms))
+    all_ballots = cached[CacheTable.BALLOTS]
+    all_disputed = cached[CacheTable.DOUBTS]
+    for name in set(all_disputed.columns[0].terms):
+        ballots = all_ballots.only(all_ballots.columns[0].where(name.__eq__))
+        disputed = all_disputed.only(all_disputed.columns[0].where(name.__eq__))
+        step = math.ceil(len(ballots.items) / _FITTED_TO)
+        ballots = ballots.only(ballots.items % step == 0)
+        _, ballot_numbers, ballot_raters, ballot_classes = ballots.columns
+        _, disputed_numbers, disputed_raters, disputed_classes, disputed_units = disputed.columns
 
-        cases = own.columns[4].array(kind=int)
-        answers = own.columns[3].array(kind=int)
-        first = starts(cases, own.columns[1].array(kind=int))
+        people = CodedColumn.joined([ballot_raters, disputed_raters]).distinct()
+        rater_codes, disputed_rater_codes = np.split(people.codes, [len(ballots.items)])
+        units = np.cumsum(starts(ballots.items, ballot_numbers.array(kind=int))) - 1
+        classes = len(cached.context.settings.form.questions[name].domain())
+        model = dawid_skene.fit(units, rater_codes, ballot_classes.array(kind=int), classes, people=len(people.terms))
+
+        cases = disputed_units.array(kind=int)
+        answers = disputed_classes.array(kind=int)
+        first = starts(cases, disputed_numbers.array(kind=int))
         targets = np.cumsum(first) - 1
-        chances = model.posterior(targets, own_raters, answers)[targets, answers]
+        chances = model.posterior(targets, disputed_rater_codes, answers)[targets, answers]
         wrong = 1 - np.maximum.reduceat(chances, np.flatnonzero(first))
         for unit, doubt in zip(cases[first].tolist(), wrong.tolist(), strict=True):
             doubts[unit] = max(doubt, doubts.get(unit, 0))
@@ -47,24 +53,29 @@ def _weighed(found: ResultsCache) -> dict[int, float]:
 
 
 def open_cases(file: File) -> list[Case]:
-    found = results_cache.read(file, CacheTable.NAMES, CacheTable.CASES, CacheTable.BALLOTS, CacheTable.DOUBTS)
-    table = found[CacheTable.CASES]
-    cases = list[Case]()
+    """Return the open cases from the results cache, each with its doubt."""
+    cached = results_cache.read(file, CacheTable.NAMES, CacheTable.CASES, CacheTable.BALLOTS, CacheTable.DOUBTS)
+    table = cached[CacheTable.CASES]
+    cases: list[Case] = []
 
     @cache
     def brief(text: str) -> Brief:
         return case_briefs.decode(file, text, NO_TASK)
 
     with in_bulk():
-        weighed = _weighed(found)
-        units, briefed, shown, saw, experts, doubts = (one.values() for one in table.columns)
-        shown, saw = (json.loads(f"[{','.join(texts)}]") for texts in (shown, saw))
+        weighed = _dawid_skene_doubts(cached)
+        units, briefs, shown_texts, saw_texts, experts, doubts = (column.values() for column in table.columns)
+        # Parsing a whole column at once is much quicker than cell by cell.
+        shown = json.loads(f"[{','.join(shown_texts)}]")
+        saw = json.loads(f"[{','.join(saw_texts)}]")
         tasks = contents.tasks(file, [f"case-{unit}" for unit in units], shown)
-        rows = zip(units, found.names(table.items).values(), briefed, tasks, saw, experts, doubts, strict=True)
+        rows = zip(units, cached.names(table.items).values(), briefs, tasks, saw, experts, doubts, strict=True)
         for unit, item, text, task, seen, expert, by_votes in rows:
             doubt = round(max(by_votes, weighed.get(unit, 0.0)), 6)
             if text:
                 cases.append(Case(unit, item, brief(text).of(task), frozenset(seen), expert, doubt))
-            else:
-                cases += [replace(one, doubt=doubt) for one in case_rulings.cases_beside(file, unit) if one.id == unit]
-        return case_priority.in_order(found.context, cases)
+            else:  # The cache has no brief for a conflict.
+                cases += [
+                    replace(case, doubt=doubt) for case in case_rulings.cases_beside(file, unit) if case.id == unit
+                ]
+        return case_priority.in_order(cached.context, cases)

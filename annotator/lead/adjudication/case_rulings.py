@@ -20,36 +20,40 @@ from annotator.store.key import marks, ruling_batches, units
 
 
 def around(file: File, context: Context, unit: int) -> tuple[Settlement, UnitRecord]:
-    found, record = item_history.of_case(
-        file, context.settings.form, unit, "List the open ones with `annotator cases`."
-    )
-    return routing.settle(context, found), record
+    """Return the settlement of the item that a unit belongs to, and the unit."""
+    cure = "List the open ones with `annotator cases`."
+    history, record = item_history.of_case(file, context.settings.form, unit, cure)
+    return routing.settle(context, history), record
 
 
 def cases_beside(file: File, unit: int) -> list[Case]:
-    """The open cases of the item that a unit belongs to: all that a ruling on it can open or close."""
+    """Return the open cases of the item that a unit belongs to: all that a ruling on it can open or close."""
     context = routing.context(file)
     settlement, _ = around(file, context, unit)
     return [case_brief.case(file, context, settlement, dispute) for dispute in settlement.disputes]
 
 
 def open_case(file: File, unit: int) -> Case:
-    found = next((case for case in cases_beside(file, unit) if case.id == unit), None)
-    if found is None:
-        raise InputError(f"Case {unit} is not open. List the open ones with `annotator cases`, or undo its ruling.")
-    return found
+    """Return the case of a unit, or raise if it is not open."""
+    for case in cases_beside(file, unit):
+        if case.id == unit:
+            return case
+    raise InputError(f"Case {unit} is not open. List the open ones with `annotator cases`, or undo its ruling.")
 
 
-def expose(file: File, found: ItemHistory, record: UnitRecord, expert: str) -> bool:
-    """Marks the expert's own tasks on the case's targets as no longer independent. True if any was judged."""
-    tasks = (task for other in found.related(record) for task in other.unit.tasks)
-    own = [task for task in tasks if task.rater.name == expert and task.purpose is not Purpose.CASE]
-    units.mark_seen(file, (task.id for task in own), SEEN_CASE)
-    return any(not judgment.skipped for task in own for judgment in task.revisions)
+def expose(file: File, history: ItemHistory, record: UnitRecord, expert: str) -> bool:
+    """Mark the expert's own tasks on the case's targets as no longer independent. Tell whether any was judged."""
+    tasks = (task for other in history.related(record) for task in other.unit.tasks)
+    experts_tasks = [task for task in tasks if task.rater.name == expert and task.purpose is not Purpose.CASE]
+    units.mark_seen(file, (task.id for task in experts_tasks), SEEN_CASE)
+    return any(not judgment.skipped for task in experts_tasks for judgment in task.revisions)
 
 
 def review(file: File, unit: int, by: str) -> bool:
-    """The viewing is kept as a task with no ruling, so that the unit is never given to its viewer."""
+    """Record that an expert saw a case, and tell whether they had rated the unit.
+
+    The viewing is kept as a task with no ruling, so that the unit is never given to its viewer.
+    """
     with file.writing():
         context = routing.context(file)
         expert = raters.ensure(file, by)
@@ -61,6 +65,7 @@ def review(file: File, unit: int, by: str) -> bool:
 
 
 def own_case(file: File, context: Context, case: Case) -> tuple[Settlement, UnitRecord]:
+    """Return the same as `around`, but refuse a case from another study."""
     settlement, record = around(file, context, case.id)
     if settlement.dossier.item.name != case.item:
         raise InputError(f"Case {case.id} is not from {file.path}. Take one from this study's cases().")
@@ -77,8 +82,8 @@ def rule(
     cause_name: str | None,
     batch: str | None = None,
 ) -> bool:
-    """Stores a ruling, and tells whether its expert had rated the unit."""
-    (outcome, reason) = ruling_checks.checked_outcome(outcome_name, reason)
+    """Store a ruling, and tell whether its expert had rated the unit."""
+    outcome, reason = ruling_checks.checked_outcome(outcome_name, reason)
     cause = ruling_checks.checked_cause(cause_name)
     ruling_checks.check_unveiled(case)
     with file.writing():
@@ -89,22 +94,31 @@ def rule(
         expert = raters.ensure(file, by)
         had_rated = expose(file, settlement.dossier, record, expert.name)
         task = units.add_task(file, settlement.dossier.item, case.id, expert.id, order, Purpose.CASE)
-        replaces = record.last_ruling
-        stored = context.settings.form.nest(values)
-        version = open_half.guideline(file).version
-        made = Ruling(random_id(), task, replaces, outcome, stored, reason, case.saw, had_rated, version, now(), cause)
+        ruling = Ruling(
+            id=random_id(),
+            task=task,
+            replaces=record.last_ruling,
+            outcome=outcome,
+            answers=context.settings.form.nest(values),
+            reason=reason,
+            saw=case.saw,
+            had_rated=had_rated,
+            guideline=open_half.guideline(file).version,
+            created=now(),
+            cause=cause,
+        )
         if case.brief.reasons == (Reason.AUDIT,) or (case.brief.rulings and record.unit.last(UnitDeed.AUDITED)):
-            audit_checks.note(file, context, settlement.dossier.item, case.id, made, expert.id)
-        case_briefs.add_ruling(file, made)
+            audit_checks.note(file, context, settlement.dossier.item, case.id, ruling, expert.id)
+        case_briefs.add_ruling(file, ruling)
         if batch:
-            marks.add_to_unit(file, case.id, UnitDeed.BATCHED, ruling=made.id, batch=batch)
+            marks.add_to_unit(file, case.id, UnitDeed.BATCHED, ruling=ruling.id, batch=batch)
     return had_rated
 
 
 def rule_many(
     file: File, rulings: Sequence[tuple[Case, Mapping[str, Any]]], by: str, reason: str, cause: str | None
 ) -> int:
-    """All or none. Gives how many of the units the expert had rated."""
+    """Store several rulings as one batch, all or none. Return how many of the units the expert had rated."""
     batch = random_id()
     had_rated = 0
     ruling_checks.check_once(case for case, _ in rulings)
@@ -121,11 +135,15 @@ def rule_many(
 
 
 def undo(file: File, unit: int | None, by: str | None) -> int:
+    """Do as `withdraw`, and return the first unit."""
     return withdraw(file, unit, by)[0]
 
 
 def withdraw(file: File, unit: int | None, by: str | None) -> list[int]:
-    """Withdraws the last ruling on a unit, or else the last of an expert or of anyone with its batch. Gives units."""
+    """Withdraw the last ruling on a unit, and return the units that lost a ruling.
+
+    Without a unit, withdraw the last ruling of an expert or of anyone, with the rest of its batch.
+    """
     with file.writing():
         context = routing.context(file)
         named = unit is not None
@@ -136,12 +154,14 @@ def withdraw(file: File, unit: int | None, by: str | None) -> list[int]:
         if not record or not record.decisions:
             raise InputError("There is no ruling to undo.")
         # Where two experts ruled apart, the last ruling on the unit may be the other's.
-        own = [one for one in record.decisions if one.expert.id == expert] or record.decisions
-        last = {record.unit.id: own[-1].ruling}
-        for other, made in [] if named else ruling_batches.made_with(file, record.unit.id, own[-1].ruling.id):
-            decisions = around(file, context, other)[1].decisions
-            if decisions and decisions[-1].ruling.id == made:
-                last[other] = decisions[-1].ruling
-        for one in last.values():
-            case_briefs.add_ruling(file, ruling_checks.undoing(one))
-        return list(last)
+        by_expert = [decision for decision in record.decisions if decision.expert.id == expert] or record.decisions
+        last = by_expert[-1].ruling
+        withdrawn = {record.unit.id: last}
+        if not named:
+            for other_unit, ruling_id in ruling_batches.made_with(file, record.unit.id, last.id):
+                _, other = around(file, context, other_unit)
+                if other.decisions and other.decisions[-1].ruling.id == ruling_id:
+                    withdrawn[other_unit] = other.decisions[-1].ruling
+        for ruling in withdrawn.values():
+            case_briefs.add_ruling(file, ruling_checks.undoing(ruling))
+        return list(withdrawn)

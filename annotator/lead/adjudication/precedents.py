@@ -1,9 +1,11 @@
 """Finds the earlier rulings that are most like a case. Each ruling is indexed once, and only hashes are kept."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from threading import Lock
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,14 +30,16 @@ from annotator.store.file import File
 from annotator.store.key import items, standing_rulings
 
 _ALIKE = 0.2  # The least cosine of two texts.
-_SAME_PARTING = 0.1  # What it adds to the score that precedents are ordered by.
+_SAME_CONFUSION = 0.1  # What it adds to the score that precedents are ordered by.
 _SAMPLE = 400  # Items, which tell rare words from usual ones.
 _LONGEST = 4000  # Characters that are read of one text.
-_STUDIES = 4
+_STUDIES = 4  # Whose indexes are kept in memory.
 
 
 @dataclass(frozen=True, slots=True)
 class _Entry:
+    """What is compared of one ruling."""
+
     words: Vector
     prints: list[Print]
     partings: frozenset[Disagreement]
@@ -53,28 +57,33 @@ _lock = Lock()
 
 
 def _parts(form: Form, task: Task) -> Iterator[tuple[Kind, Content]]:
-    yield from ((one.kind, task.fields[one.name]) for one in form.fields if one.name in task.fields)
-    yield from ((form.outputs.kind, one) for one in task.outputs.values() if form.outputs)
+    for form_field in form.fields:
+        if form_field.name in task.fields:
+            yield form_field.kind, task.fields[form_field.name]
+    if form.outputs:
+        for content in task.outputs.values():
+            yield form.outputs.kind, content
 
 
 def _text(form: Form, task: Task) -> str:
-    return "\n".join(
-        (" ".join(turn.content for turn in chat.turns(one, "user")) if kind is Kind.CHAT else one)[:_LONGEST]
-        for kind, one in _parts(form, task)
-        if isinstance(one, str)
-    )
+    texts = []
+    for kind, content in _parts(form, task):
+        if isinstance(content, str):
+            text = " ".join(turn.content for turn in chat.turns(content, "user")) if kind is Kind.CHAT else content
+            texts.append(text[:_LONGEST])
+    return "\n".join(texts)
 
 
 def _prints(form: Form, task: Task) -> list[Print]:
-    """A clip is like no other but itself."""
-    found = []
-    for kind, one in _parts(form, task):
-        if isinstance(one, Media) and kind is Kind.IMAGE:
+    """Return the fingerprints of a task's media. A clip is like no other but itself."""
+    prints = []
+    for kind, content in _parts(form, task):
+        if isinstance(content, Media) and kind is Kind.IMAGE:
             with suppress(InputError):
-                found.append(document_similarity.picture_print(_pixels(one)))
-        elif isinstance(one, Media):
-            found.append(Print(int(one.id, 16)))
-    return found
+                prints.append(document_similarity.picture_print(_pixels(content)))
+        elif isinstance(content, Media):
+            prints.append(Print(int(content.id, 16)))
+    return prints
 
 
 def _pixels(picture: Media) -> NDArray[np.uint8]:
@@ -83,11 +92,12 @@ def _pixels(picture: Media) -> NDArray[np.uint8]:
 
 
 def _index(file: File, form: Form) -> _Index:
+    """Return the study's index. A new one is begun when the form changes or items are added."""
     last = standing_rulings.last_item(file)
     key = open_half.meta(file, "study"), str(open_half.meta(file, "form")), last
     with _lock:
         if key not in _indexes:
-            sample = items.numbered(file, range(1, last + 1, -(-last // _SAMPLE)))
+            sample = items.numbered(file, range(1, last + 1, math.ceil(last / _SAMPLE)))
             texts = [_text(form, items.task(file, item, list(item.outputs)[:4])) for item in sample]
             for old in list(_indexes)[: 1 - _STUDIES]:
                 del _indexes[old]
@@ -96,30 +106,69 @@ def _index(file: File, form: Form) -> _Index:
 
 
 def _extend(file: File, form: Form, index: _Index, standing: Sequence[tuple[int, int, str]]) -> None:
-    """What is indexed before a cancel stays."""
+    """Add the standing rulings that an index lacks. What is indexed before a cancel stays."""
     wanted = {ruling for _, _, ruling in standing}
     lacking = sorted({item for item, _, ruling in standing if ruling not in index.entries})
-    for done, dossier in enumerate(item_history.numbered(file, form, lacking)):
+    for done, history in enumerate(item_history.numbered(file, form, lacking)):
         advance(done, len(lacking))
-        for record in dossier.units:
-            for ruling in {one.ruling.id for one in record.decisions} & wanted - index.entries.keys():
-                task = items.task(file, dossier.item, record.unit.systems)
-                parted = frozenset(ruling_summary.partings(form, dossier, record))
-                index.entries[ruling] = _Entry(index.rarity.vector(_text(form, task)), _prints(form, task), parted)
+        for record in history.units:
+            rulings = {decision.ruling.id for decision in record.decisions}
+            for ruling in (rulings & wanted) - index.entries.keys():
+                task = items.task(file, history.item, record.unit.systems)
+                confused = frozenset(ruling_summary.partings(form, history, record))
+                index.entries[ruling] = _Entry(index.rarity.vector(_text(form, task)), _prints(form, task), confused)
 
 
-def _telling(question: Question) -> bool:
-    """Whether it says much that raters confused the same two answers. Of yes and no, or of A and B, it does not."""
+def _is_telling(question: Question) -> bool:
+    """Tell whether it says much that raters confused the same two answers. Of yes and no, or A and B, it does not."""
     return question.level is Level.NOMINAL and len(question.options) > 2 and not question.own_fields
 
 
+def _disagreements(form: Form, case: Case) -> set[Disagreement]:
+    """Return the ways in which a case's votes disagree."""
+    disagreements: set[Disagreement] = set()
+    for cell in case.brief.disputed:
+        values = (vote.values.get(cell) for vote in case.brief.votes)
+        disagreements |= ruling_summary.contrasts(form.questions[cell.question], values)
+    return disagreements
+
+
+class _Match(NamedTuple):
+    """How alike a ruled unit is to the case. Matches sort by score, and then by how late they were ruled."""
+
+    score: float
+    place: int
+    text: float
+    media: float
+
+
+def _matches(form: Form, index: _Index, entries: list[_Entry], task: Task, confused: set[Disagreement]) -> list[_Match]:
+    """Score the entries that are really like a task, and return them, the best first."""
+    words = index.rarity.vector(_text(form, task))
+    cosines = document_similarity.cosines(words, [entry.words for entry in entries])
+    prints = _prints(form, task)
+    telling = {disagreement for disagreement in confused if _is_telling(form.questions[disagreement.question])}
+    matches = []
+    for place, (entry, text) in enumerate(zip(entries, cosines.tolist(), strict=True)):
+        media = document_similarity.closest(prints, entry.prints) if prints else 0.0
+        if text >= _ALIKE or media or telling & entry.partings:
+            bonus = _SAME_CONFUSION if confused & entry.partings else 0.0
+            matches.append(_Match(text + media + bonus, place, text, media))
+    return sorted(matches, reverse=True)
+
+
 def similar(file: File, case: Case, most: int) -> list[Precedent]:
+    """Return up to `most` standing rulings that are like a case in words, in media or in what raters confused."""
     form = settings.load(file).form
-    own, record = ruling_summary.around(file, form, case.id)
-    if own.item.name != case.item:
+    history, record = ruling_summary.around(file, form, case.id)
+    if history.item.name != case.item:
         raise InputError(f"Case {case.id} is not from {file.path}. Take one from this study's cases().")
-    out = items.excluded(file)
-    standing = [one for one in standing_rulings.of_units(file) if one[1] != case.id and one[0] not in out]
+    excluded = items.excluded(file)
+    standing = [
+        (item, unit, ruling)
+        for item, unit, ruling in standing_rulings.of_units(file)
+        if unit != case.id and item not in excluded
+    ]
     if not standing or most < 1:
         return []
     index = _index(file, form)
@@ -128,31 +177,23 @@ def similar(file: File, case: Case, most: int) -> list[Precedent]:
     known = [(unit, index.entries[ruling]) for _, unit, ruling in standing if ruling in index.entries]
     if not known:
         return []
-    task = items.task(file, own.item, record.unit.systems)
-    cosines = document_similarity.cosines(index.rarity.vector(_text(form, task)), [entry.words for _, entry in known])
-    prints = _prints(form, task)
-    parted = {
-        one
-        for cell in case.brief.disputed
-        for one in ruling_summary.contrasts(
-            form.questions[cell.question], (vote.values.get(cell) for vote in case.brief.votes)
+    task = items.task(file, history.item, record.unit.systems)
+    confused = _disagreements(form, case)
+    matches = []
+    ruled_units = []
+    for match in _matches(form, index, [entry for _, entry in known], task, confused)[:most]:
+        unit, _ = known[match.place]
+        other_history, other = ruling_summary.around(file, form, unit)
+        if other.decisions and not other.rivals:
+            matches.append(match)
+            ruled_units.append((other_history, other))
+
+    precedents = []
+    for precedent, match in zip(ruling_summary.blind(file, form, ruled_units), matches, strict=True):
+        _, entry = known[match.place]
+        shared = sorted(
+            confused & entry.partings, key=lambda disagreement: (disagreement.question, disagreement.answers)
         )
-    }
-    telling = {one for one in parted if _telling(form.questions[one.question])}
-    scored = []
-    for at, ((_, entry), text) in enumerate(zip(known, cosines.tolist(), strict=True)):
-        media = document_similarity.closest(prints, entry.prints) if prints else 0.0
-        if text >= _ALIKE or media or telling & entry.partings:
-            scored.append((text + media + _SAME_PARTING * bool(parted & entry.partings), at, text, media))
-    found = []
-    for _, at, text, media in sorted(scored, reverse=True)[:most]:  # Of equals, the latest.
-        unit, entry = known[at]
-        if (pair := ruling_summary.around(file, form, unit))[1].decisions and not pair[1].rivals:
-            shared = tuple(sorted(parted & entry.partings, key=lambda one: (one.question, one.answers)))
-            found.append((pair, text * (text >= _ALIKE), media, shared))
-    return [
-        replace(one, text=text, media=media, partings=shared)
-        for one, (_, text, media, shared) in zip(
-            ruling_summary.blind(file, form, [one[0] for one in found]), found, strict=True
-        )
-    ]
+        text = match.text if match.text >= _ALIKE else 0.0
+        precedents.append(replace(precedent, text=text, media=match.media, partings=tuple(shared)))
+    return precedents

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 from annotator.lead.core import slot_mapping
 from annotator.lead.core.context import Context
-from annotator.lead.core.item_history import UnitRecord, one_each
+from annotator.lead.core.item_history import Opinion, UnitRecord, one_each
+from annotator.lead.core.labels import TargetOutcome
 from annotator.lead.core.redaction.name_masking import NameMasker
 from annotator.lead.core.routing import Dispute, Settlement
 from annotator.model.cases import Brief, Case, Outcome, Proposal, Status, UnitDeed, Vote
@@ -22,43 +23,21 @@ from annotator.store.key.item_records import Showing
 _WITH_VALUE = (Status.UNANIMOUS, Status.SINGLE, Status.MERGED, Status.ADJUDICATED)
 
 
-def _shuffler(context: Context, record: UnitRecord) -> random.Random:
-    return random.Random(ledger.derive(context.seed, f"case {record.unit.id}"))
-
-
 def expert_order(context: Context, record: UnitRecord) -> list[str]:
-    return _shuffler(context, record).sample(record.unit.systems, len(record.unit.systems))
+    """Return a unit's systems in the order that its case shows them. It is drawn, and the same for every expert."""
+    rng = random.Random(ledger.derive(context.seed, f"case {record.unit.id}"))
+    return rng.sample(record.unit.systems, len(record.unit.systems))
 
 
 def case(file: File, context: Context, settlement: Settlement, dispute: Dispute, task: Task | None = None) -> Case:
-    """A `task` that is given stands in for the one that would be read."""
+    """Build the case for a dispute. A `task` that is passed stands in for the one that would be read."""
     form = context.settings.form
     record = dispute.record
     item = settlement.dossier.item
     order = expert_order(context, record)
     task = task or items.task(file, item, order, f"case-{record.unit.id}")
     verdicts = {target: settlement.verdicts[target] for target in record.targets if target in settlement.verdicts}
-
-    # One vote for each rater: their judgment of the unit, and what they answered about its outputs elsewhere.
-    own = (*record.opinions, *record.skips)
-    heard = {one.rater.id: {one.judgment.id: one} for one in own}
-    answers: dict[str, dict[Target, Value]] = defaultdict(dict)
-    saw = {one.judgment.id for one in own}
-    for target, verdict in verdicts.items():
-        opinions = [one for holder in verdict.holders if not holder.excluded for one in holder.opinions]
-        saw.update(one.judgment.id for one in opinions)
-        for one in one_each(opinions, target):
-            heard.setdefault(one.rater.id, {})[one.judgment.id] = one
-            answers[one.rater.id][target] = one.values[target]
-    votes = []
-    for rater in sorted(heard, key=lambda rater: min(heard[rater])):  # Random ids give an order that follows no one.
-        mine = (one for one in own if one.rater.id == rater)
-        here = max(mine, key=lambda one: (not one.judgment.skipped, one.rank), default=None)
-        writer = here or max(heard[rater].values(), key=lambda one: (bool(one.judgment.note), one.rank))
-        note = masked(writer.judgment.note, order, list(item.outputs))
-        reading = hint(writer.judgment.note, writer.task, order, "This rater")
-        values = slot_mapping.to_slots(form, answers[rater], order)
-        votes.append(Vote(values, here.judgment.flags if here else (), note, reading, writer.judgment.skipped))
+    votes, judgment_ids = _rater_votes(form, record, verdicts, order, list(item.outputs))
 
     settled = {
         target: verdict.label.value
@@ -70,80 +49,126 @@ def case(file: File, context: Context, settlement: Settlement, dispute: Dispute,
     disputed = tuple(cell for cell, target in targets.items() if target in dispute.targets)
     wants_expert = context.settings.wants_expert
     brief = Brief(
-        task,
-        dispute.reasons,
-        disputed,
-        slot_mapping.to_slots(form, settled, order),
-        tuple(votes),
-        masked(without_id(record.request or "", item.name), order, list(item.outputs)),
-        rulings=_rivals(file, form, record, order) if record.rivals else (),
+        task=task,
+        reasons=dispute.reasons,
+        disputed=disputed,
+        settled=slot_mapping.to_slots(form, settled, order),
+        votes=tuple(votes),
+        request=masked(without_id(record.request or "", item.name), order, list(item.outputs)),
+        rulings=_rival_rulings(file, form, record, order) if record.rivals else (),
         at_fault=tuple(cell for cell in disputed if cells[cell].reasons),
-        uncalled=tuple(cell for cell, one in cells.items() if not one.called),
+        uncalled=tuple(cell for cell, verdict in cells.items() if not verdict.called),
         factual=tuple(
-            cell for cell, one in cells.items() if wants_expert(form.questions[cell.question]) and not one.ruled
+            cell for cell, verdict in cells.items() if wants_expert(form.questions[cell.question]) and not verdict.ruled
         ),
     )
-    return Case(record.unit.id, item.name, brief, frozenset(saw), None if record.rivals else _given_to(file, record))
+    expert = None if record.rivals else _assigned_expert(file, record)
+    return Case(id=record.unit.id, item=item.name, brief=brief, saw=frozenset(judgment_ids), expert=expert)
 
 
-def _rivals(file: File, form: Form, record: UnitRecord, order: Sequence[str]) -> tuple[Vote, ...]:
-    """Every expert saw the unit in this order, so their slot letters need no hint."""
-    names = NameMasker(file)
+def _rater_votes(
+    form: Form, record: UnitRecord, verdicts: dict[Target, TargetOutcome], order: Sequence[str], systems: list[str]
+) -> tuple[list[Vote], set[str]]:
+    """Return one vote for each rater, and the ids of the judgments that the case shows.
+
+    A vote holds the rater's judgment of the unit, and what they answered about its outputs in other units.
+    """
+    unit_opinions = (*record.opinions, *record.skips)
+    by_rater: dict[str, dict[str, Opinion]] = {
+        opinion.rater.id: {opinion.judgment.id: opinion} for opinion in unit_opinions
+    }
+    answers: dict[str, dict[Target, Value]] = defaultdict(dict)
+    judgment_ids = {opinion.judgment.id for opinion in unit_opinions}
+    for target, verdict in verdicts.items():
+        opinions = [opinion for holder in verdict.holders if not holder.excluded for opinion in holder.opinions]
+        judgment_ids.update(opinion.judgment.id for opinion in opinions)
+        for opinion in one_each(opinions, target):
+            by_rater.setdefault(opinion.rater.id, {})[opinion.judgment.id] = opinion
+            answers[opinion.rater.id][target] = opinion.values[target]
+
     votes = []
-    for one in sorted(record.rivals, key=lambda one: one.ruling.id):
-        values = {target: value for target, value in one.values.items() if value is not None}
-        reason = names.hidden(masked(without_id(one.ruling.reason, record.item), order, list(order)))
-        votes.append(Vote(slot_mapping.to_slots(form, values, order), (), reason, "", False, one.ruling.outcome))
+    # Judgment ids are random, so they give an order that follows no one.
+    for rater in sorted(by_rater, key=lambda rater: min(by_rater[rater])):
+        raters_opinions = (opinion for opinion in unit_opinions if opinion.rater.id == rater)
+        on_unit = max(raters_opinions, key=lambda opinion: (not opinion.judgment.skipped, opinion.rank), default=None)
+        source = on_unit or max(by_rater[rater].values(), key=lambda other: (bool(other.judgment.note), other.rank))
+        vote = Vote(
+            values=slot_mapping.to_slots(form, answers[rater], order),
+            flags=on_unit.judgment.flags if on_unit else (),
+            note=masked(source.judgment.note, order, systems),
+            hint=hint(source.judgment.note, source.task, order, "This rater"),
+            skipped=source.judgment.skipped,
+        )
+        votes.append(vote)
+    return votes, judgment_ids
+
+
+def _rival_rulings(file: File, form: Form, record: UnitRecord, order: Sequence[str]) -> tuple[Vote, ...]:
+    """Return the conflicting rulings as votes. Every expert saw this order, so slot letters need no hint."""
+    masker = NameMasker(file)
+    votes = []
+    for rival in sorted(record.rivals, key=lambda rival: rival.ruling.id):
+        values = {target: value for target, value in rival.values.items() if value is not None}
+        reason = masker.hidden(masked(without_id(rival.ruling.reason, record.item), order, list(order)))
+        slots = slot_mapping.to_slots(form, values, order)
+        votes.append(Vote(values=slots, flags=(), note=reason, hint="", skipped=False, outcome=rival.ruling.outcome))
     return tuple(votes)
 
 
-def _given_to(file: File, record: UnitRecord) -> str | None:
+def _assigned_expert(file: File, record: UnitRecord) -> str | None:
     mark = record.unit.last(UnitDeed.GIVEN)
-    people = open_half.raters(file) if mark else []
-    return next((one.name for one in people if mark and one.id == mark.detail.get("expert")), None)
+    if not mark:
+        return None
+    return next((rater.name for rater in open_half.raters(file) if rater.id == mark.detail.get("expert")), None)
 
 
 def first_answer(form: Form, record: UnitRecord, expert: str) -> Proposal | None:
-    """What an expert, by id, answered in the unit's present round before seeing its case."""
+    """Return what an expert, by id, answered in the unit's present round before seeing its case."""
     for mark in record.unit.marks:
-        given = mark.detail
-        if mark.deed is UnitDeed.FIRST_ANSWER and (given.get("expert"), given["round"]) == (expert, record.unit.round):
-            answers = {name: one for name, one in answers_from_json(given["answers"]).items() if name in form.questions}
-            return Proposal(form.flatten(answers), Outcome(given["outcome"]), given["reason"])
+        detail = mark.detail
+        if mark.deed is not UnitDeed.FIRST_ANSWER:
+            continue
+        if (detail.get("expert"), detail["round"]) == (expert, record.unit.round):
+            stored = answers_from_json(detail["answers"])
+            answers = {name: answer for name, answer in stored.items() if name in form.questions}
+            return Proposal(form.flatten(answers), Outcome(detail["outcome"]), detail["reason"])
     return None
 
 
 def without_id(request: str, item: str) -> str:
-    """An id that is a plain word or number stays, since it may mean just that."""
+    """Mask an item's id in a text. An id that is a plain word or number stays, since it may mean just that."""
     if not request or item.isalpha() or item.isdigit():
         return request
     return re.sub(rf"(?<!\w){re.escape(item)}(?!\w)", "[this item]", request, flags=re.IGNORECASE)
 
 
 def masked(note: str, order: Sequence[str], systems: list[str]) -> str:
-    """A note from elsewhere may name a system, and one from a rater may guess at it."""
+    """Replace the names of systems in a note with their slots.
+
+    An imported note may name a system, and a rater's may guess at it.
+    """
     names = sorted((system for system in systems if len(system) > 1), key=len, reverse=True)
     if not note or not names:
         return note
     slots = {system.casefold(): f"[{slot}]" for system, slot in zip(order, SLOTS, strict=False)}
     pattern = rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)"
-    return re.sub(pattern, lambda found: slots.get(found[0].casefold(), "[another output]"), note, flags=re.IGNORECASE)
+    return re.sub(pattern, lambda match: slots.get(match[0].casefold(), "[another output]"), note, flags=re.IGNORECASE)
 
 
 def hint(note: str, task: Showing, order: Sequence[str], who: str) -> str:
-    """How to read slot letters in a note that was written on `task`, for someone who sees `order`."""
+    """Explain the slot letters in a note that was written on `task` to someone who sees `order`, if need be."""
     if not note:
         return ""
-    theirs = dict(zip(SLOTS, task.order, strict=False))
+    their_systems = dict(zip(SLOTS, task.order, strict=False))
     letters = set(re.findall(r"(?<![A-Za-z0-9])[A-Z](?![A-Za-z0-9])", note))
-    if not letters & theirs.keys() or (task.order_known and list(task.order) == list(order)):
+    if not letters & their_systems.keys() or (task.order_known and list(task.order) == list(order)):
         return ""
     if not task.order_known:
         return "The order that this rater saw is not known."
-    ours = dict(zip(order, SLOTS, strict=False))
+    our_slots = dict(zip(order, SLOTS, strict=False))
     moves = [
-        f"their {slot} is your {ours[system]}" if system in ours else f"their {slot} is not shown here"
-        for slot, system in theirs.items()
-        if ours.get(system) != slot and (slot in letters or len(theirs) == 2)
+        f"their {slot} is your {our_slots[system]}" if system in our_slots else f"their {slot} is not shown here"
+        for slot, system in their_systems.items()
+        if our_slots.get(system) != slot and (slot in letters or len(their_systems) == 2)
     ]
     return f"{who} saw another order: {', '.join(moves)}." if moves else ""

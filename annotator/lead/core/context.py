@@ -16,6 +16,8 @@ SKIPS_BEFORE_EXPERT = 2
 
 @dataclass(frozen=True, slots=True)
 class Context:
+    """The settings, team and seed of a study, with the rules that say who may still get a unit."""
+
     settings: Settings
     team: frozenset[str]  # Who can be given tasks.
     seed: bytes
@@ -23,29 +25,35 @@ class Context:
     intake: Mapping[str, Answers]  # By rater, of those whose form is back. Only where rules ask for it.
 
     def drawn(self, purpose: str, share: float) -> bool:
-        """A seeded draw. A larger share keeps all that a smaller one drew."""
+        """Make a seeded draw that succeeds with the chance `share`. A larger share keeps all that a smaller drew."""
         return share >= 1 or ledger.derive(self.seed, purpose) < share * 2**256
 
     def overlap(self, item: str) -> int:
+        """Return how many raters the plan wants for each unit of an item."""
         plan = self.settings.plan
         return plan.overlap if self.drawn(f"overlap {item}", plan.overlap_share) else 1
 
     def drawn_for_audit(self, record: UnitRecord) -> bool:
+        """Tell whether a unit is in the audit's sample."""
         return self.drawn(f"audit {record.unit.id}", self.settings.plan.audit_rate)
 
     def judged(self, record: UnitRecord) -> int:
-        return len({one.rater.id for one in record.opinions if record.is_whole(one)})
+        """Count the raters who have judged the whole of a unit."""
+        return len({opinion.rater.id for opinion in record.opinions if record.is_whole(opinion)})
 
     def eligible(self, rater: str, metadata: Mapping[str, Any]) -> bool:
+        """Tell whether a rater's intake answers admit them to an item with this metadata."""
         return all(rule.admits(self.intake.get(rater), metadata) for rule in self.settings.requirements)
 
     def unfit(self, record: UnitRecord) -> set[str]:
-        """Who must not have a unit, and hands it back if they do."""
-        ruled_out = (one for one in {*self.team, *self.intake} if not self.eligible(one, record.metadata))
-        return {*record.declined, *ruled_out} if self.settings.requirements else set(record.declined)
+        """Return the raters who must not have a unit, and who hand it back if they do."""
+        if not self.settings.requirements:
+            return set(record.declined)
+        ineligible = (rater for rater in {*self.team, *self.intake} if not self.eligible(rater, record.metadata))
+        return {*record.declined, *ineligible}
 
     def met_elsewhere(self, record: UnitRecord, taken_back: Collection[str] = ()) -> set[str]:
-        """Where the plan allows one unit of an item: who has another, or was sent one."""
+        """Return the raters who have or were sent another unit of the item, if the plan allows only one."""
         if not self.settings.plan.once_per_item:
             return set()
         return {
@@ -57,38 +65,40 @@ class Context:
         }
 
     def barred(self, record: UnitRecord, taken_back: Collection[str] = ()) -> set[str]:
-        """Who cannot be given a unit, once some tasks are taken back."""
+        """Return the raters who cannot be given a unit, once some tasks are taken back."""
         return record.involved | self.unfit(record) | self.met_elsewhere(record, taken_back)
 
     def given_up(self, record: UnitRecord) -> bool:
-        """Skips or declines left the unit short, and it goes to no further rater."""
+        """Tell whether skips or declines left a unit short of judgments, and it goes to no further rater."""
         if not (record.skips or record.declined) or self.judged(record) >= self.overlap(record.item):
             return False
-        unheard = self.team - self.intake.keys() - record.declined if self.settings.requirements else set()
-        everyone = self.team <= self.barred(record) and unheard <= record.involved
-        return len(record.skips) >= SKIPS_BEFORE_EXPERT or everyone
+        without_intake = self.team - self.intake.keys() - record.declined if self.settings.requirements else set()
+        no_one_left = self.team <= self.barred(record) and without_intake <= record.involved
+        return len(record.skips) >= SKIPS_BEFORE_EXPERT or no_one_left
 
     def due(self, record: UnitRecord) -> int:
-        """How many more tasks a unit needs. Below zero, it has that many too many."""
+        """Return how many more tasks a unit needs. A negative number means that it has too many."""
         if record.excluded or record.locked or not record.unit.planned:
             return -len(record.waiting)
         short = max(self.overlap(record.item) - self.judged(record), record.extra) - len(record.waiting)
         return min(short, 0) if self.given_up(record) else short
 
     def closed(self, record: UnitRecord) -> bool:
-        """No more judgments will come, though the unit may be short of them."""
+        """Tell whether a unit will get no more judgments, though it may be short of them."""
         return record.excluded or record.locked or (self.given_up(record) and not record.waiting)
 
     def home(self, holders: list[UnitRecord]) -> UnitRecord | None:
-        """Of the units that show a tied target, the one that extra raters get."""
-        free = [record for record in holders if record.unit.planned and not self.closed(record)]
-        return next((record for record in free if record.waiting), free[0] if free else None)
+        """Choose the unit that extra raters get, among those that show a tied target."""
+        open_units = [record for record in holders if record.unit.planned and not self.closed(record)]
+        return next((record for record in open_units if record.waiting), open_units[0] if open_units else None)
 
     def call_extra(self, holders: list[UnitRecord], opinions: list[Opinion], lacking: int) -> int:
-        """How many raters to call for an answer that lacks so many votes. None, where they could not settle it."""
+        """Return how many raters to call for an answer that lacks so many votes, or 0 if too few can come."""
         home = self.home(holders)
-        heard = {one.rater.id for one in opinions}
-        if not home or sum(one.task.purpose is Purpose.TIE_BREAK for one in home.skips) >= SKIPS_BEFORE_EXPERT:
+        voters = {opinion.rater.id for opinion in opinions}
+        if not home or sum(skip.task.purpose is Purpose.TIE_BREAK for skip in home.skips) >= SKIPS_BEFORE_EXPERT:
             return 0
-        free = (self.team - self.barred(home) - heard) | (self.team & {task.rater.id for task in home.waiting})
-        return lacking if lacking <= min(len(free), self.settings.plan.max_raters - len(heard)) else 0
+        free = self.team - self.barred(home) - voters
+        called_already = self.team & {task.rater.id for task in home.waiting}
+        room = self.settings.plan.max_raters - len(voters)
+        return lacking if lacking <= min(len(free | called_already), room) else 0

@@ -1,4 +1,4 @@
-"""A question that depends on another takes its label's course from that one's."""
+"""Makes the label of a dependent question follow the label of the question that it depends on."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -13,36 +13,42 @@ _UNSETTLED = (Status.UNRESOLVED, Status.PENDING, Status.EXCLUDED, Status.AMBIGUO
 
 
 def follow(settings: Settings, verdicts: dict[Target, TargetOutcome]) -> None:
-    """In the order asked, so that a chain of questions settles from its start."""
+    """Update the verdicts of dependent questions in place. They go in the order asked, so a chain settles in turn."""
     for name, question in settings.form.questions.items():
         if not question.when:
             continue
-        for target in [one for one in verdicts if one.question == name]:
-            own = verdicts[target]
+        for target in [target for target in verdicts if target.question == name]:
+            dependent = verdicts[target]
             earlier = verdicts[settings.form.depended_on(target)]
             status = Status.UNRESOLVED if earlier.reasons else earlier.label.status
+            is_excluded = dependent.label.status is Status.EXCLUDED
             if status in _UNSETTLED or not question.when.matches(earlier.label.value):
-                own.called = False
-                own.reasons = []
-                own.extra = 0
-                if not (own.ruled and own.label.status is Status.EXCLUDED):
-                    own.label = _after(earlier.label, status, own.label)
-            elif own.label.status is Status.EXCLUDED and not own.ruled and _decided_over_raters(settings, earlier):
-                own.label, own.reasons = replace(own.label, status=Status.PENDING, reason=None), [Reason.DISAGREEMENT]
+                dependent.called = False
+                dependent.reasons = []
+                dependent.extra = 0
+                if not (dependent.ruled and is_excluded):
+                    dependent.label = _inherited_label(earlier.label, status, dependent.label)
+            elif is_excluded and not dependent.ruled and _decided_over_raters(settings, earlier):
+                dependent.label = replace(dependent.label, status=Status.PENDING, reason=None)
+                dependent.reasons = [Reason.DISAGREEMENT]
 
 
-def _after(earlier: FinalLabel, status: Status, own: FinalLabel) -> FinalLabel:
-    """A label with no value of its own, which says how the earlier one was reached."""
-    return replace(earlier, target=own.target, status=status, value=None, votes=own.votes, asked=status in _UNSETTLED)
+def _inherited_label(earlier: FinalLabel, status: Status, label: FinalLabel) -> FinalLabel:
+    """Return a label with no value of its own, which says how the earlier one was reached."""
+    asked = status in _UNSETTLED
+    return replace(earlier, target=label.target, status=status, value=None, votes=label.votes, asked=asked)
 
 
 def _decided_over_raters(settings: Settings, earlier: TargetOutcome) -> bool:
-    """A ruling or a mean can call for an answer that no rater was asked for. Only an expert can give it."""
+    """Tell whether a ruling or a merge gave the earlier label.
+
+    Either can call for an answer that no rater was asked for, which only an expert can give.
+    """
     return earlier.ruled or (earlier.label.rule is not None and Reason.DISAGREEMENT in settings.plan.route)
 
 
 def with_dependents(form: Form, disputed: Iterable[Target], shown: list[Target]) -> tuple[Target, ...]:
-    """Of those shown, in the order asked: the disputed targets, and those that answers to them may call for."""
+    """Return the disputed targets among those shown, and those that depend on them, in the order asked."""
     chosen = set(disputed)
     for target in shown:
         if form.questions[target.question].when and form.depended_on(target) in chosen:

@@ -1,4 +1,4 @@
-"""The ways in which raters part on one item."""
+"""Lists the ways in which raters disagree on one item."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -8,13 +8,15 @@ from annotator.lead.core.item_history import ItemHistory, one_each
 from annotator.questions.form import Form
 
 
-def partings(form: Form, dossier: ItemHistory) -> Iterator[tuple[str, str]]:
-    """A question's name, and how two answers to it differ, once for each target."""
-    opinions = [one for record in dossier.units for one in record.opinions]
-    for target in dict.fromkeys(target for one in opinions for target in one.values):
+def partings(form: Form, history: ItemHistory) -> Iterator[tuple[str, str]]:
+    """Yield a question's name and how two answers to it differ, once for each target and kind of difference."""
+    opinions = [opinion for record in history.units for opinion in record.opinions]
+    for target in dict.fromkeys(target for opinion in opinions for target in opinion.values):
         question = form.questions[target.question]
-        ways = set()
-        for first, second in combinations((one.values[target] for one in one_each(opinions, target)), 2):
+        contrasts = set()
+        values = (opinion.values[target] for opinion in one_each(opinions, target))
+        for first, second in combinations(values, 2):
             if first != second:
-                ways |= labels.contrasts(question, first, second)
-        yield from ((target.question, way) for way in sorted(ways))
+                contrasts |= labels.contrasts(question, first, second)
+        for contrast in sorted(contrasts):
+            yield target.question, contrast

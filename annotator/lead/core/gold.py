@@ -20,14 +20,19 @@ REASON = "gold_reason"  # The key of the metadata that says why an item's gold i
 
 @dataclass(frozen=True, slots=True)
 class Gold:
+    """The right answers for a unit, and why they are right."""
+
     values: dict[Target, Value]
     reason: str
     decision: Decision | None = None  # The last ruling that it rests on.
 
 
 def of_item(form: Form, item: Item, systems: tuple[str, ...]) -> Gold | None:
+    """Return the gold that came with an item, for the unit that shows these systems."""
+    if not item.gold:
+        return None
     values = {}
-    for target in slot_mapping.targets(form, systems).values() if item.gold else ():
+    for target in slot_mapping.targets(form, systems).values():
         question = form.questions[target.question]
         value = item.gold.get(target.question)
         if question.about is About.OUTPUT:
@@ -37,32 +42,53 @@ def of_item(form: Form, item: Item, systems: tuple[str, ...]) -> Gold | None:
         elif value is not None:
             with suppress(AnswerError):  # A winner says nothing of a pair that it is not in.
                 values[target] = question.translate(value, {system: system for system in systems})
-    return Gold(values, as_text(item.metadata.get(find_column(REASON, item.metadata) or ""))) if values else None
+    if not values:
+        return None
+    reason_column = find_column(REASON, item.metadata) or ""
+    return Gold(values, as_text(item.metadata.get(reason_column)))
 
 
 def of(form: Form, item: Item, record: UnitRecord) -> Gold | None:
-    """A ruling that was made gold stands over the item's own, for as long as it is not undone."""
-    own = of_item(form, item, record.unit.systems)
+    """Return a unit's gold. A ruling that was made gold overrides the item's own, for as long as it is not undone."""
+    item_gold = of_item(form, item, record.unit.systems)
+    if not _has_gold_ruling(record) or record.excluded or record.rivals:
+        return item_gold
+    values = dict(item_gold.values) if item_gold else {}
+    for decision in record.decisions:
+        values.update(decision.values)
+    values = {target: value for target, value in values.items() if value is not None}
+    if not values:
+        return None
+    last = record.decisions[-1]
+    return Gold(values, last.ruling.reason, last)
+
+
+def is_from_ruling(form: Form, item: Item, record: UnitRecord) -> bool:
+    """Tell whether a unit has gold that rests on a ruling."""
+    unit_gold = of(form, item, record)
+    return bool(unit_gold and unit_gold.decision)
+
+
+def _has_gold_ruling(record: UnitRecord) -> bool:
     mark = record.unit.last(UnitDeed.GOLD)
-    made = mark and mark.detail["on"] and any(one.ruling.id == mark.detail["ruling"] for one in record.decisions)
-    if not made or record.excluded or record.rivals:
-        return own
-    ruled = {target: value for decision in record.decisions for target, value in decision.values.items()}
-    values = {target: value for target, value in ((own.values if own else {}) | ruled).items() if value is not None}
-    return Gold(values, record.decisions[-1].ruling.reason, record.decisions[-1]) if values else None
+    if not mark or not mark.detail["on"]:
+        return False
+    return any(decision.ruling.id == mark.detail["ruling"] for decision in record.decisions)
 
 
 def to_hide(
-    form: Form, dossier: ItemHistory, right: Mapping[Systems, Gold | None], pairer: Pairer, in_pairs: bool
+    form: Form, history: ItemHistory, gold_by_unit: Mapping[Systems, Gold | None], pairer: Pairer, in_pairs: bool
 ) -> tuple[list[Systems], int]:
-    """The units that show an item as hidden gold, and how many of them have any. `right` is by unit."""
-    if not (dossier.blind and (dossier.item.gold or any(right.values()))):
+    """Return the units that show an item as hidden gold, and how many of them have gold."""
+    if not (history.blind and (history.item.gold or any(gold_by_unit.values()))):
         return [], 0
-    shown = [record.unit.systems for record in dossier.units if not record.excluded]
-    if not dossier.units:
-        shown = pairer.units(dossier.item, [], [])
-        right = {systems: of_item(form, dossier.item, systems) for systems in shown}
+    shown = [record.unit.systems for record in history.units if not record.excluded]
+    if not history.units:
+        shown = pairer.units(history.item, [], [])
+        gold_by_unit = {systems: of_item(form, history.item, systems) for systems in shown}
     if not in_pairs:  # Tasks come one by one, so none without gold is needed as cover.
-        shown = [systems for systems in shown if right[systems]][:1]
-    number = sum(bool(right[systems]) for systems in shown)
-    return shown if number else [], number
+        shown = [systems for systems in shown if gold_by_unit[systems]][:1]
+    with_gold = sum(bool(gold_by_unit[systems]) for systems in shown)
+    if not with_gold:
+        return [], 0
+    return shown, with_gold

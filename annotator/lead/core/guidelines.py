@@ -27,6 +27,7 @@ _ON_THE_WEB = re.compile(r"(?!file:)\w\w+:|//", re.IGNORECASE)
 
 
 def _store(file: File, path: Path) -> str:
+    """Store an image or a clip in the study, and return the address that links to it."""
     try:
         kind = media_files.medium_of(path)
         if kind is None:
@@ -37,13 +38,15 @@ def _store(file: File, path: Path) -> str:
 
 
 def attach(file: File, path: Path, caption: str) -> str:
-    """Gives the Markdown that shows the medium."""
+    """Store an image or a clip, and return the Markdown that shows it."""
     caption = re.sub(r"[\[\]\\]", r"\\\g<0>", " ".join(caption.split()))
     with file.writing():
-        return f"{'!' * (media_files.medium_of(path) is Kind.IMAGE)}[{caption}]({_store(file, path)})"
+        prefix = "!" if media_files.medium_of(path) is Kind.IMAGE else ""
+        return f"{prefix}[{caption}]({_store(file, path)})"
 
 
 def publish_file(file: File, path: Path) -> int:
+    """Publish a Markdown file as the guideline, and return its version."""
     text = study_toml.text_of(path)
     if not text.strip():
         raise InputError(f"{path} is empty. Check that it is the right file, and that it was saved.")
@@ -51,19 +54,24 @@ def publish_file(file: File, path: Path) -> int:
 
 
 def publish(file: File, text: str, folder: Path | None) -> int:
-    """Links to media in `folder` become links into the study, so that they travel in packets without their names."""
+    """Publish a text as the guideline, and return its version.
 
-    def taken_in(link: re.Match[str]) -> str:
+    Links to media in `folder` become links into the study, so that they travel in packets without their names.
+    """
+
+    def store_linked_medium(link: re.Match[str]) -> str:
         name = unquote(link["bracketed"] or link["bare"] or "").replace("\\", "/")
         if folder is None or _ON_THE_WEB.match(name) or not media_files.medium_of(Path(name)):
             return link[0]
         if ":" in name or "\0" in name or not media_files.lies_in(folder / name, folder):
             raise InputError(f"The guideline shows {quoted(name)}, which lies outside its folder. Move it in.")
-        return link["opening"] + " " * link["opening"].endswith(":") + _store(file, folder / name)
+        space = " " if link["opening"].endswith(":") else ""
+        return link["opening"] + space + _store(file, folder / name)
 
     with file.writing():
-        text = guideline_examples.carried(file, _LINK.sub(taken_in, check_text(text)))
-        if lacking := [one for one in media_in_guideline(text) if not contents.has_media(file, one)]:
+        text = guideline_examples.carried(file, _LINK.sub(store_linked_medium, check_text(text)))
+        lacking = [media_id for media_id in media_in_guideline(text) if not contents.has_media(file, media_id)]
+        if lacking:
             raise InputError(
                 f"The guideline shows {quoted(MEDIA_LINK + lacking[0])}, which this study does not hold. "
                 "Add the file again."

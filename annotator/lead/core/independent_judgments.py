@@ -23,60 +23,75 @@ class Returned:
 
 
 def independent(task: Showing, unit: Unit | None = None) -> Judgment | None:
-    """The last revision from before its rater saw the case or the answer.
+    """Return a task's last revision from before its rater saw the case or the answer.
 
-    With its unit, also from before the guideline of the next round: going back to an old task cannot rewrite its round.
+    If `unit` is passed, it is also from before the next round's guideline: going back to an old task cannot rewrite its
+    round.
     """
-    blind = [one for one in task.revisions if one.seen not in (SEEN_CASE, SEEN_ANSWER)]
+    blind = [revision for revision in task.revisions if revision.seen not in (SEEN_CASE, SEEN_ANSWER)]
     if unit and task.round < unit.round:
-        following = departures(unit)[task.round - 1].guideline or 0
+        next_guideline = departures(unit)[task.round - 1].guideline or 0
         imported = task.source is not None
-        blind = [one for one in blind if not one.may_have_had(following, imported=imported)] or blind
+        blind = [
+            revision for revision in blind if not revision.may_have_had(next_guideline, imported=imported)
+        ] or blind
     return counting(blind)
 
 
-def _left_out(task: Showing, judgment: Judgment | None) -> str:
+def _why_left_out(task: Showing, judgment: Judgment | None) -> str:
+    """Return why a task does not count towards agreement, or "" if it counts."""
     if not is_planned_person(task):
         return "not_planned"
     if task.aside:
         return "set_aside"
-    return "not_independent" if judgment is None else str(judgment.passed or "")
+    if judgment is None:
+        return "not_independent"
+    return str(judgment.passed or "")
 
 
-def of(form: Form, dossier: ItemHistory) -> Iterator[Returned]:
-    """Of every round. Excluded units stay in: leaving out what raters disagreed on would flatter them."""
-    for record in dossier.units:
-        known = {one.judgment.id: one for one in record.opinions}
+def of(form: Form, history: ItemHistory) -> Iterator[Returned]:
+    """Yield an item's returned tasks, of every round.
+
+    Excluded units stay in: leaving out what raters disagreed on would flatter them.
+    """
+    for record in history.units:
+        known = {counted.judgment.id: counted for counted in record.opinions}
         for task in record.unit.tasks:
-            if task.revisions:
-                judgment = independent(task, record.unit)
-                if (why := _left_out(task, judgment)) or not judgment:
-                    yield Returned(record, task, None, why)
-                else:
-                    yield Returned(record, task, known.get(judgment.id) or opinion(form, task, judgment))
+            if not task.revisions:
+                continue
+            judgment = independent(task, record.unit)
+            why = _why_left_out(task, judgment)
+            if why or not judgment:
+                yield Returned(record, task, None, why)
+            else:
+                yield Returned(record, task, known.get(judgment.id) or opinion(form, task, judgment))
 
 
 def first_round(returned: Iterable[Returned]) -> Iterator[Returned]:
-    for one in returned:
-        yield Returned(one.record, one.task, None, "later_round") if one.task.round > 1 and one.opinion else one
+    """Yield the same tasks, with those of later rounds marked as not counting."""
+    for entry in returned:
+        if entry.task.round > 1 and entry.opinion:
+            yield Returned(entry.record, entry.task, None, "later_round")
+        else:
+            yield entry
 
 
 def sift(returned: Iterable[Returned]) -> tuple[dict[Target, list[Opinion]], list[tuple[Target, str]]]:
-    """Each rater's one answer for each target; and every other answer, with why it is left out."""
+    """Return each rater's one answer for each target, and every other answer's target with why it is left out."""
     answered: dict[Target, list[Opinion]] = defaultdict(list)
     left_out: list[tuple[Target, str]] = []
-    for one in returned:
-        if one.opinion is None:
-            left_out += [(target, one.why) for target in one.record.targets]
+    for entry in returned:
+        if entry.opinion is None:
+            left_out += [(target, entry.why) for target in entry.record.targets]
             continue
-        for target, value in one.opinion.values.items():
+        for target, value in entry.opinion.values.items():
             if value is None:
                 left_out.append((target, "blank"))
             else:
-                answered[target].append(one.opinion)
+                answered[target].append(entry.opinion)
     for target, opinions in answered.items():
         counted = one_each(opinions, target)
-        answered[target] = [one for one in counted if one.values[target] is not NOT_APPLICABLE]
+        answered[target] = [kept for kept in counted if kept.values[target] is not NOT_APPLICABLE]
         left_out += [(target, "repeated")] * (len(opinions) - len(counted))
         left_out += [(target, "not_applicable")] * (len(counted) - len(answered[target]))
     return answered, left_out

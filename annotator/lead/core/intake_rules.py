@@ -15,8 +15,10 @@ from annotator.store.key import ledger
 
 
 def read_rule(section: Section, form: Form) -> Requirement:
+    """Read one of the intake's `rules` from the settings."""
     questions = form.intake.questions
-    if (name := section.text("question")) not in questions:
+    name = section.text("question")
+    if name not in questions:
         section.refuse(f"{quoted(name)} is not an intake question. {suggestion(name, questions)}")
     where = None
     if section.get("where") is not None:
@@ -29,14 +31,14 @@ def read_rule(section: Section, form: Form) -> Requirement:
 
 
 def take(study: File, form: Form, packet: File, owner: str, rater: str) -> int:
-    """What the packet of `owner` has, as that of `rater`. Gives the number of new revisions."""
-    new = [one for one in intakes.every(packet, owner) if not intakes.exists(study, one.id)]
-    texts = {"", *(text.strip() for text in ledger.consent_texts(study))} if new else set()
-    for one in new:
-        if one.consent not in texts:
+    """Store the intake forms of `owner` in a packet as those of `rater`, and return how many revisions were new."""
+    new = [intake for intake in intakes.every(packet, owner) if not intakes.exists(study, intake.id)]
+    consent_texts = {"", *(text.strip() for text in ledger.consent_texts(study))} if new else set()
+    for intake in new:
+        if intake.consent not in consent_texts:
             raise AnswerError("Its consent text is not this study's.")
-        if max(len(one.id), len(one.created)) > MAX_TOKEN or not 0 < one.revision < 2**31:
+        if max(len(intake.id), len(intake.created)) > MAX_TOKEN or not 0 < intake.revision < 2**31:
             raise AnswerError("Its bookkeeping is not this study's.")
-        checked = form.intake_form.nest(form.intake_form.check(one.answers, NO_TASK))
-        intakes.append(study, replace(one, rater=rater, answers=checked))
+        checked = form.intake_form.nest(form.intake_form.check(intake.answers, NO_TASK))
+        intakes.append(study, replace(intake, rater=rater, answers=checked))
     return len(new)

@@ -1,4 +1,4 @@
-"""All that was judged and ruled about one item, in systems."""
+"""Builds an item's history: all that was judged and ruled about it, in systems."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ _REVEALING = (UnitDeed.PRACTICE, UnitDeed.EXAMPLE)
 
 @dataclass(frozen=True, slots=True)
 class Opinion:
-    """A judgment past the border."""
+    """A judgment, with its slots mapped to systems."""
 
     task: Showing
     judgment: Judgment
@@ -37,16 +37,17 @@ class Opinion:
 
     @property
     def rank(self) -> tuple[int, int]:
-        """Of one rater's answers for one target, the highest counts: the last in that rater's own order."""
+        """The order among one rater's answers for a target. The highest counts: the last in that rater's queue."""
         return (0, 0) if self.task.position is None else (1, self.task.position)
 
     def covers(self, target: Target) -> bool:
+        """Tell whether the judgment answers a target, or had no need to."""
         return target in self.values or Flag.BAD_ITEM in self.judgment.flags or self.form.spared(target, self.values)
 
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    """A ruling past the border. A target held with None takes the ruling's outcome."""
+    """A ruling, with its slots mapped to systems. A target whose value is None takes the ruling's outcome."""
 
     ruling: Ruling
     expert: Rater
@@ -55,6 +56,8 @@ class Decision:
 
 @dataclass(slots=True)
 class UnitRecord:
+    """One unit of an item, with its judgments, its waiting tasks and its rulings."""
+
     item: str
     unit: Unit
     targets: list[Target]
@@ -77,17 +80,18 @@ class UnitRecord:
 
     @property
     def live(self) -> bool:
-        """A unit that left the plan before anyone judged it asks nothing any more."""
+        """Whether it still needs labels. One that left the plan before anyone judged it does not."""
         return bool(self.unit.planned or self.opinions or self.decisions)
 
     @property
     def excluded(self) -> bool:
+        """Whether the lead excluded its item, or an uncontested ruling excluded the unit."""
         ruled_out = bool(self.decisions) and self.decisions[-1].ruling.outcome is Outcome.EXCLUDED
         return self.item_excluded or (ruled_out and not self.rivals)
 
     def changed_since(self, ruling: Ruling) -> bool:
-        """Whether it has a judgment, or a revision, that the ruling's expert did not see."""
-        return any(one.judgment.id not in ruling.saw for one in self.opinions)
+        """Tell whether it has a judgment, or a revision, that the ruling's expert did not see."""
+        return any(opinion.judgment.id not in ruling.saw for opinion in self.opinions)
 
     @property
     def involved(self) -> set[str]:
@@ -114,16 +118,20 @@ class UnitRecord:
     def waived(self) -> bool:
         """Whether it lies outside the experts' budget. A new judgment brings it back."""
         mark = self.unit.last(UnitDeed.WAIVED) if self.unit.marks else None
-        saw = mark and mark.detail["saw"]
-        return bool(saw) and {one.judgment.id for one in self.opinions} <= set(saw or ())
+        seen = mark and mark.detail["saw"]
+        if not seen:
+            return False
+        return {opinion.judgment.id for opinion in self.opinions} <= set(seen)
 
     def is_whole(self, opinion: Opinion) -> bool:
-        """An import may bring only some of a unit's answers."""
+        """Tell whether an opinion covers every required target. An import may bring only some of the answers."""
         return opinion.task.source is None or opinion.judgment.skipped or all(map(opinion.covers, self.required))
 
 
 @dataclass(frozen=True, slots=True)
 class ItemHistory:
+    """An item, with all that was judged and ruled about its units."""
+
     item: Item
     units: list[UnitRecord]
     decisions: list[Decision]  # Of all its units, oldest first.
@@ -135,7 +143,7 @@ class ItemHistory:
         return not self.exclusion and not any(record.locked for record in self.units)
 
     def undone(self) -> Iterator[Showing]:
-        """The blind tasks that wait in raters' queues, and those of the plan in a hub's pool."""
+        """Yield the blind tasks that wait in raters' queues, and those of the plan in a hub's pool."""
         yield from (task for record in self.units for task in record.waiting if task.rater is POOL)
         for task in (task for record in self.units for task in record.unit.tasks):
             if (
@@ -147,25 +155,27 @@ class ItemHistory:
                 yield task
 
     def met(self) -> set[str]:
-        """Who has the item, has had it, or saw it as a case."""
+        """Return the raters who have the item, have had it, or saw it as a case."""
         tasks = (task for record in self.units for task in record.unit.tasks)
         return {task.rater.id for task in tasks if task.sent or task.revisions or not task.withdrawn}
 
     def related(self, record: UnitRecord) -> list[UnitRecord]:
-        """A unit, and those that share a target with it: its case shows answers from them all."""
+        """Return a unit and those that share a target with it. Its case shows answers from them all."""
         return [other for other in self.units if other is record or set(other.targets) & set(record.targets)]
 
 
 def opinion(form: Form, task: Showing, judgment: Judgment) -> Opinion:
+    """Map a judgment's slots to the systems that its task showed."""
     return Opinion(task, judgment, slot_mapping.to_systems(form, judgment.answers, task.order), form)
 
 
 def is_planned_person(task: Showing) -> bool:
+    """Tell whether a task is a planned one for a person."""
     return task.purpose is Purpose.PLANNED and task.rater.kind is RaterKind.PERSON
 
 
-def _votes(task: Showing, unit: Unit) -> bool:
-    """Whether its judgment counts towards labels."""
+def _counts_for_labels(task: Showing, unit: Unit) -> bool:
+    """Tell whether a task's judgment counts towards labels."""
     return (
         task.purpose in (Purpose.PLANNED, Purpose.TIE_BREAK)
         and task.rater.kind is RaterKind.PERSON
@@ -175,6 +185,7 @@ def _votes(task: Showing, unit: Unit) -> bool:
 
 
 def assemble(form: Form, stored: ItemRecords) -> ItemHistory:
+    """Build an item's history from its stored records."""
     records: list[UnitRecord] = []
     case_tasks: dict[str, tuple[UnitRecord, Showing]] = {}
     revealed = any(mark.deed in _REVEALING for unit in stored.units for mark in unit.marks)
@@ -182,72 +193,107 @@ def assemble(form: Form, stored: ItemRecords) -> ItemHistory:
         task.rater.id
         for unit in stored.units
         for task in unit.tasks
-        if any(one.declined for one in task.revisions) and all(one.skipped for one in task.revisions)
+        if any(revision.declined for revision in task.revisions)
+        and all(revision.skipped for revision in task.revisions)
     )
     for unit in stored.units:
         targets = list(slot_mapping.targets(form, unit.systems).values())
-        required = [target for target in targets if form.questions[target.question].required]
-        record = UnitRecord(stored.item.name, unit, targets, required, [], [], [], [], revealed=revealed)
-        record.siblings, record.metadata, record.declined = stored.units, stored.item.metadata, declined
+        record = UnitRecord(
+            item=stored.item.name,
+            unit=unit,
+            targets=targets,
+            required=[target for target in targets if form.questions[target.question].required],
+            opinions=[],
+            skips=[],
+            waiting=[],
+            decisions=[],
+            revealed=revealed,
+            siblings=stored.units,
+            metadata=stored.item.metadata,
+            declined=declined,
+        )
         records.append(record)
         for task in unit.tasks:
             if task.purpose is Purpose.CASE:
                 case_tasks[task.id] = record, task
-            elif not _votes(task, unit):
+            elif not _counts_for_labels(task, unit):
                 continue
             elif judgment := counting(task.revisions):
-                if judgment.seen != SEEN_ANSWER and not judgment.declined:
-                    (record.skips if judgment.skipped else record.opinions).append(opinion(form, task, judgment))
+                if judgment.seen == SEEN_ANSWER or judgment.declined:
+                    continue
+                if judgment.skipped:
+                    record.skips.append(opinion(form, task, judgment))
+                else:
+                    record.opinions.append(opinion(form, task, judgment))
             elif not (task.withdrawn or task.spare):
                 record.waiting.append(task)
         if unit.pooled:
-            record.waiting += [task for task in unit.pooled if _votes(task, unit)]
+            record.waiting += [task for task in unit.pooled if _counts_for_labels(task, unit)]
 
+    decisions = _apply_rulings(form, stored, records, case_tasks) if stored.rulings else []
+    exclusion = _apply_marks(stored, records) if stored.marks else None
+    return ItemHistory(stored.item, records, decisions, exclusion)
+
+
+def _apply_rulings(
+    form: Form, stored: ItemRecords, records: list[UnitRecord], case_tasks: dict[str, tuple[UnitRecord, Showing]]
+) -> list[Decision]:
+    """Give each unit its rulings that are not undone, and return them all, oldest first."""
     undone = {ruling.replaces for ruling in stored.rulings if ruling.outcome is Outcome.UNDONE}
     decisions = []
     for ruling in stored.rulings:
         if ruling.outcome is not Outcome.UNDONE and ruling.id not in undone:
             record, task = case_tasks[ruling.task]
-            decisions.append(Decision(ruling, task.rater, slot_mapping.to_systems(form, ruling.answers, task.order)))
-            record.decisions.append(decisions[-1])
+            decision = Decision(ruling, task.rater, slot_mapping.to_systems(form, ruling.answers, task.order))
+            decisions.append(decision)
+            record.decisions.append(decision)
             record.last_ruling = ruling.id
     for record in records:
-        if record.decisions[1:] and any(case_tasks[one.ruling.task][1].sent for one in record.decisions):
-            decisions = _weigh_rivals(form, stored, record, decisions)
-    return ItemHistory(stored.item, records, decisions, _apply_marks(stored, records) if stored.marks else None)
+        if len(record.decisions) > 1:
+            tasks = (case_tasks[decision.ruling.task][1] for decision in record.decisions)
+            if any(task.sent for task in tasks):
+                decisions = _find_conflicts(form, stored, record, decisions)
+    return decisions
 
 
-def _weigh_rivals(form: Form, stored: ItemRecords, record: UnitRecord, decisions: list[Decision]) -> list[Decision]:
-    """Rulings from packets arrive in any order, so a unit's take the order in which their cases were handed out."""
-    handed = {task.id: place for place, task in enumerate(record.unit.tasks)}
+def _find_conflicts(form: Form, stored: ItemRecords, record: UnitRecord, decisions: list[Decision]) -> list[Decision]:
+    """Note which of a unit's rulings conflict, and return the item's decisions with the unit's reordered.
+
+    Rulings from packets arrive in any order, so they take the order in which their cases were handed out.
+    """
+    handed_out = {task.id: place for place, task in enumerate(record.unit.tasks)}
     arrived = {ruling.id: place for place, ruling in enumerate(stored.rulings)}
-    record.decisions.sort(key=lambda one: (handed[one.ruling.task], one.ruling.id))
-    replaced = max(arrived.get(one.ruling.replaces or "", -1) for one in record.decisions)
-    latest = {one.expert.id: one for one in record.decisions}
-    standing = [one for one in latest.values() if arrived[one.ruling.id] > replaced]
-    apart = {target for pair in combinations(standing, 2) for target in _differences(form, record, *pair)}
-    if apart:
-        record.rivals, record.contested = standing, [target for target in record.targets if target in apart]
-    own = iter(record.decisions)
-    return [next(own) if one.ruling.task in handed else one for one in decisions]
+    record.decisions.sort(key=lambda decision: (handed_out[decision.ruling.task], decision.ruling.id))
+    replaced = max(arrived.get(decision.ruling.replaces or "", -1) for decision in record.decisions)
+    latest = {decision.expert.id: decision for decision in record.decisions}
+    standing = [decision for decision in latest.values() if arrived[decision.ruling.id] > replaced]
+    contested = {target for pair in combinations(standing, 2) for target in _differences(form, record, *pair)}
+    if contested:
+        record.rivals = standing
+        record.contested = [target for target in record.targets if target in contested]
+    reordered = iter(record.decisions)
+    return [next(reordered) if decision.ruling.task in handed_out else decision for decision in decisions]
 
 
 def _differences(form: Form, record: UnitRecord, first: Decision, second: Decision) -> Iterator[Target]:
-    excluding = sum(one.ruling.outcome is Outcome.EXCLUDED for one in (first, second))
-    for target in first.values.keys() | second.values.keys() if excluding < 2 else ():
-        given = [one.values[target] for one in (first, second) if target in one.values]
-        if not given[1:]:  # The other expert let the raters' answers stand.
-            given += [one.values[target] for one in one_each(record.opinions, target)]
-        answers = [value for value in given if value is not None]
-        if excluding or (answers and (answers != given or not agree(form.questions[target.question], answers))):
+    """Yield the targets on which two rulings differ."""
+    exclusions = sum(decision.ruling.outcome is Outcome.EXCLUDED for decision in (first, second))
+    if exclusions == 2:
+        return
+    for target in first.values.keys() | second.values.keys():
+        values = [decision.values[target] for decision in (first, second) if target in decision.values]
+        if len(values) == 1:  # The other expert let the raters' answers stand.
+            values += [opinion.values[target] for opinion in one_each(record.opinions, target)]
+        answers = [value for value in values if value is not None]
+        if exclusions or (answers and (answers != values or not agree(form.questions[target.question], answers))):
             yield target
 
 
 def _apply_marks(stored: ItemRecords, records: list[UnitRecord]) -> Mark | None:
-    """Gives the exclusion that stands, if one does."""
+    """Apply the lead's exclusions and escalations to the units, and return the exclusion that stands, if any."""
 
     def standing(deed: Deed, undoing: Deed) -> Mark | None:
-        last = next((one for one in reversed(stored.marks) if one.deed in (deed, undoing)), None)
+        last = next((mark for mark in reversed(stored.marks) if mark.deed in (deed, undoing)), None)
         return last if last and last.deed is deed else None
 
     exclusion = standing(Deed.EXCLUDED, Deed.INCLUDED)
@@ -255,38 +301,41 @@ def _apply_marks(stored: ItemRecords, records: list[UnitRecord]) -> Mark | None:
     for record in records:
         record.item_excluded = exclusion is not None
         if request and record.live and not record.excluded:
-            answered = any(one.ruling in stored.rulings[request.rulings :] for one in record.decisions)
+            answered = any(decision.ruling in stored.rulings[request.rulings :] for decision in record.decisions)
             record.request = None if answered else request.reason
     return exclusion
 
 
 def everything(file: File, form: Form) -> Iterator[ItemHistory]:
+    """Yield the history of every item."""
     return (assemble(form, stored) for stored in item_records.everything(file))
 
 
 def of_item(file: File, form: Form, item: Item) -> ItemHistory:
+    """Return the history of one item."""
     return assemble(form, item_records.of_item(file, item))
 
 
 def of_case(file: File, form: Form, case: int, cure: str) -> tuple[ItemHistory, UnitRecord]:
-    """A case has its unit's id."""
+    """Return the history of a case's item, and the case's unit. A case has its unit's id."""
     item = items.of_unit(file, case) if 0 < case < 2**63 else None
     if item is None:
         raise InputError(f"{file.path} has no case {case}. {cure}")
-    found = of_item(file, form, item)
-    return found, next(record for record in found.units if record.unit.id == case)
+    history = of_item(file, form, item)
+    return history, next(record for record in history.units if record.unit.id == case)
 
 
 def numbered(file: File, form: Form, numbers: Sequence[int]) -> Iterator[ItemHistory]:
+    """Yield the histories of the items with these row numbers."""
     return (assemble(form, stored) for stored in item_records.of_items(file, items.numbered(file, numbers)))
 
 
 def one_each(opinions: list[Opinion], target: Target) -> list[Opinion]:
-    """Each rater's one answer for a target, which may have been on screen in several units."""
+    """Return each rater's one opinion for a target, which may have been on screen in several units."""
     latest: dict[str, Opinion] = {}
-    for one in opinions:
-        if one.values.get(target) is not None:
-            held = latest.get(one.rater.id)
-            if held is None or one.rank >= held.rank:
-                latest[one.rater.id] = one
+    for opinion in opinions:
+        if opinion.values.get(target) is not None:
+            earlier = latest.get(opinion.rater.id)
+            if earlier is None or opinion.rank >= earlier.rank:
+                latest[opinion.rater.id] = opinion
     return list(latest.values())

@@ -1,4 +1,4 @@
-"""What the votes and rulings on one target come to."""
+"""Works out the label of one target from its votes and rulings."""
 
 from dataclasses import dataclass, field, replace
 
@@ -17,6 +17,8 @@ OVER_BUDGET = "No expert saw it: it lay outside the budget of cases."
 
 @dataclass(slots=True)
 class TargetOutcome:
+    """A target's label, and what it still needs."""
+
     label: FinalLabel
     holders: list[UnitRecord]  # The units that show the target.
     reasons: list[Reason] = field(default_factory=list)  # Why it needs an expert, flags aside.
@@ -25,103 +27,116 @@ class TargetOutcome:
     extra: int = 0  # How many more raters should break its tie.
 
 
-def verdict(context: Context, dossier: ItemHistory, target: Target, holders: list[UnitRecord]) -> TargetOutcome:
+def verdict(context: Context, history: ItemHistory, target: Target, holders: list[UnitRecord]) -> TargetOutcome:
+    """Work out a target's label, or why it needs an expert or more raters. `holders` are the units that show it."""
     settings = context.settings
     question = settings.form.questions[target.question]
-    opinions = [one for record in holders if not record.excluded for one in record.opinions]
-    votes = [one.values[target] for one in one_each(opinions, target)]
+    opinions = [opinion for record in holders if not record.excluded for opinion in record.opinions]
+    votes = [opinion.values[target] for opinion in one_each(opinions, target)]
     # Sorted, so that neither the order of collecting nor of raters shows in a label.
     votes.sort(key=to_json)
-    label = FinalLabel(dossier.item.name, target, Status.PENDING, votes=tuple(votes))
+    label = FinalLabel(history.item.name, target, Status.PENDING, votes=tuple(votes))
 
-    if dossier.exclusion:
-        return TargetOutcome(
-            replace(label, status=Status.EXCLUDED, reason=dossier.exclusion.reason), holders, ruled=True
-        )
+    if history.exclusion:
+        excluded = replace(label, status=Status.EXCLUDED, reason=history.exclusion.reason)
+        return TargetOutcome(excluded, holders, ruled=True)
     if any(target in record.contested for record in holders):
         return TargetOutcome(label, holders, [Reason.CONFLICT])
-    decision = next((one for one in reversed(dossier.decisions) if target in one.values), None)
+    decision = next((candidate for candidate in reversed(history.decisions) if target in candidate.values), None)
     if holders and all(record.excluded for record in holders):
-        return TargetOutcome(_ruled(label, holders[-1].decisions[-1], None), holders, ruled=True)
-    if decision and not _outdated(context, decision, target, opinions):
-        return TargetOutcome(_ruled(label, decision, decision.values[target]), holders, ruled=True)
+        return TargetOutcome(_ruled_label(label, holders[-1].decisions[-1], None), holders, ruled=True)
+    if decision and not _is_outdated(context, decision, target, opinions):
+        return TargetOutcome(_ruled_label(label, decision, decision.values[target]), holders, ruled=True)
 
-    if not _complete(context, dossier, target, holders):
+    if not _is_complete(context, history, target, holders):
         return TargetOutcome(label, holders, [Reason.CHANGED] if decision else [])
-    found = _settle(context, question, TargetOutcome(label, holders), opinions)
+    outcome = _settle(context, question, TargetOutcome(label, holders), opinions)
     if decision:
-        found.reasons = [Reason.CHANGED, *found.reasons]
-        found.extra = 0
+        outcome.reasons = [Reason.CHANGED, *outcome.reasons]
+        outcome.extra = 0
     triggers = [trigger for trigger in settings.plan.answer_triggers if trigger.name == question.name]
     if any(trigger.matches(vote) for trigger in triggers for vote in votes):
-        found.reasons = [*found.reasons, Reason.ANSWER]
-        found.extra = 0
-    return found
+        outcome.reasons = [*outcome.reasons, Reason.ANSWER]
+        outcome.extra = 0
+    return outcome
 
 
-def _ruled(label: FinalLabel, decision: Decision, value: Value) -> FinalLabel:
+def _ruled_label(label: FinalLabel, decision: Decision, value: Value) -> FinalLabel:
+    """Return the label as a ruling sets it."""
     ruling = decision.ruling
-    valueless = Status.EXCLUDED if ruling.outcome is Outcome.EXCLUDED else Status.AMBIGUOUS
-    status = valueless if value is None else Status.ADJUDICATED
-    expert = decision.expert.name
-    reason = ruling.reason or None
-    return replace(label, status=status, value=value, reason=reason, expert=expert, expert_had_rated=ruling.had_rated)
+    if value is not None:
+        status = Status.ADJUDICATED
+    elif ruling.outcome is Outcome.EXCLUDED:
+        status = Status.EXCLUDED
+    else:
+        status = Status.AMBIGUOUS
+    return replace(
+        label,
+        status=status,
+        value=value,
+        reason=ruling.reason or None,
+        expert=decision.expert.name,
+        expert_had_rated=ruling.had_rated,
+    )
 
 
-def _outdated(context: Context, decision: Decision, target: Target, opinions: list[Opinion]) -> bool:
-    """Whether a rater has changed an answer that the expert saw, or a later rater contradicts the ruling."""
+def _is_outdated(context: Context, decision: Decision, target: Target, opinions: list[Opinion]) -> bool:
+    """Tell whether a rater has changed an answer that the expert saw, or a later rater contradicts the ruling."""
     form = context.settings.form
-    ruled = decision.values[target]
-    if ruled is None and decision.ruling.outcome is Outcome.EXCLUDED:
+    ruled_value = decision.values[target]
+    if ruled_value is None and decision.ruling.outcome is Outcome.EXCLUDED:
         return False
-    for one in opinions:
-        if one.judgment.id in decision.ruling.saw:
+    for current in opinions:
+        if current.judgment.id in decision.ruling.saw:
             continue
-        value = one.values.get(target)
-        if seen := next((earlier for earlier in one.task.revisions if earlier.id in decision.ruling.saw), None):
-            if not seen.skipped and opinion(form, one.task, seen).values.get(target) != value:
+        value = current.values.get(target)
+        seen = next((earlier for earlier in current.task.revisions if earlier.id in decision.ruling.saw), None)
+        if seen and not seen.skipped:
+            if opinion(form, current.task, seen).values.get(target) != value:
                 return True
-            if not seen.skipped:
-                continue
+            continue
         question = form.questions[target.question]
-        contradicts = value is not None and ruled is not None and not agree(question, [value, ruled])
+        contradicts = value is not None and ruled_value is not None and not agree(question, [value, ruled_value])
         if contradicts and context.settings.wants_expert(question):
             return True
     return False
 
 
-def _complete(context: Context, dossier: ItemHistory, target: Target, holders: list[UnitRecord]) -> bool:
-    overlap = context.overlap(dossier.item.name)
+def _is_complete(context: Context, history: ItemHistory, target: Target, holders: list[UnitRecord]) -> bool:
+    """Tell whether a target has all the judgments that it will get from the plan."""
+    overlap = context.overlap(history.item.name)
 
-    def heard(records: list[UnitRecord]) -> int:
+    def count_raters(records: list[UnitRecord]) -> int:
         # An optional question holds nothing up: it may have been added after the judgment.
-        opinions = (one for record in records for one in record.opinions)
+        opinions = (opinion for record in records for opinion in record.opinions)
         required = target in records[0].required
-        return len({one.rater.id for one in opinions if not required or one.covers(target)})
+        return len({opinion.rater.id for opinion in opinions if not required or opinion.covers(target)})
 
     if planned := [record for record in holders if record.unit.planned]:
-        return all(heard([record]) >= overlap or context.closed(record) for record in planned)
-    return bool(holders) and heard(holders) >= (1 if dossier.item.planned else overlap)
+        return all(count_raters([record]) >= overlap or context.closed(record) for record in planned)
+    return bool(holders) and count_raters(holders) >= (1 if history.item.planned else overlap)
 
 
 def contrasts(question: Question, first: Value, second: Value) -> set[str]:
-    """How two answers that are not the same differ, in words."""
-    return (
-        {"an answer against not applicable"} if NOT_APPLICABLE in (first, second) else question.contrasts(first, second)
-    )
+    """Describe how two unequal answers differ."""
+    if NOT_APPLICABLE in (first, second):
+        return {"an answer against not applicable"}
+    return question.contrasts(first, second)
 
 
 def leading(question: Question, votes: list[Value]) -> tuple[list[Value], int]:
-    """The most votes that agree with each other, and by how many they outnumber the next such camp."""
+    """Return the most votes that agree with each other, and by how many they outnumber the next such camp."""
     rest = [vote for vote in votes if vote is not NOT_APPLICABLE]
-    camps = [[NOT_APPLICABLE] * (len(votes) - len(rest)), question.leading(rest)]
-    for vote in camps[1]:
+    not_applicable: list[Value] = [NOT_APPLICABLE] * (len(votes) - len(rest))
+    largest = question.leading(rest)
+    for vote in largest:
         rest.remove(vote)
-    first, second, _ = sorted([*camps, question.leading(rest)], key=len, reverse=True)
+    first, second, _ = sorted([not_applicable, largest, question.leading(rest)], key=len, reverse=True)
     return first, len(first) - len(second)
 
 
 def _merge(context: Context, question: Question, target: Target, votes: list[Value], opinions: list[Opinion]) -> Merged:
+    """Merge votes by the question's rule. Several values come back where they tie."""
     answers = [vote for vote in votes if vote is not NOT_APPLICABLE]
     if 2 * len(answers) < len(votes):
         return Merged([NOT_APPLICABLE], "votes")
@@ -129,31 +144,34 @@ def _merge(context: Context, question: Question, target: Target, votes: list[Val
         merged = Merged(context.weights[question.name].likeliest(target, opinions), question.rule.value)
     else:
         merged = question.merge(answers)
-    return Merged([*merged.values, NOT_APPLICABLE], merged.rule) if 2 * len(answers) == len(votes) else merged
+    if 2 * len(answers) == len(votes):
+        return Merged([*merged.values, NOT_APPLICABLE], merged.rule)
+    return merged
 
 
-def _without_votes(question: Question, found: TargetOutcome, opinions: list[Opinion]) -> FinalLabel:
-    label = found.label
-    if opinions and all(Flag.BAD_ITEM in one.judgment.flags for one in opinions):
+def _label_without_votes(question: Question, outcome: TargetOutcome, opinions: list[Opinion]) -> FinalLabel:
+    """Return the label of a target that no rater answered."""
+    label = outcome.label
+    if opinions and all(Flag.BAD_ITEM in opinion.judgment.flags for opinion in opinions):
         return replace(label, status=Status.EXCLUDED, reason="Every rater flagged it as a bad item.")
-    if not opinions and found.holders[0].revealed:
+    if not opinions and outcome.holders[0].revealed:
         return replace(label, status=Status.EXCLUDED, reason="Its item is shown to raters as an example.")
     if question.required or not opinions:
         return replace(label, status=Status.EXCLUDED, reason="No rater answered it.")
     return replace(label, status=Status.UNANIMOUS if len(opinions) > 1 else Status.SINGLE)
 
 
-def _settle(context: Context, question: Question, found: TargetOutcome, opinions: list[Opinion]) -> TargetOutcome:
-    """The label without an expert, or else the call for one, or for more raters."""
-    label = found.label
+def _settle(context: Context, question: Question, outcome: TargetOutcome, opinions: list[Opinion]) -> TargetOutcome:
+    """Return the outcome that the votes alone give: a label, or else a call for an expert or for more raters."""
+    label = outcome.label
     settings = context.settings
     votes = list(label.votes)
     if not votes:
-        found.label = _without_votes(question, found, opinions)
-        return found
+        outcome.label = _label_without_votes(question, outcome, opinions)
+        return outcome
     if all(vote == votes[0] for vote in votes):
-        found.label = replace(label, status=Status.UNANIMOUS if len(votes) > 1 else Status.SINGLE, value=votes[0])
-        return found
+        outcome.label = replace(label, status=Status.UNANIMOUS if len(votes) > 1 else Status.SINGLE, value=votes[0])
+        return outcome
 
     agreed = agree(question, votes)
     if not agreed and settings.on_disagreement(question) is OnDisagreement.EXTRA_RATER:
@@ -161,19 +179,19 @@ def _settle(context: Context, question: Question, found: TargetOutcome, opinions
         if lead >= settings.plan.lead_by:
             same = all(vote == camp[0] for vote in camp)
             value = camp[0] if same else question.merge(camp).values[0]
-            found.label = replace(label, status=Status.MERGED, value=value, rule=Rule.VOTES.value)
-            return found
-        if extra := context.call_extra(found.holders, opinions, settings.plan.lead_by - lead):
-            found.extra = extra
-            return found
+            outcome.label = replace(label, status=Status.MERGED, value=value, rule=Rule.VOTES.value)
+            return outcome
+        if extra := context.call_extra(outcome.holders, opinions, settings.plan.lead_by - lead):
+            outcome.extra = extra
+            return outcome
 
-    routes = not agreed and Reason.DISAGREEMENT in settings.plan.route
-    waived = routes and all(record.waived for record in found.holders if record.opinions and not record.excluded)
-    if routes and not waived and settings.wants_expert(question):
-        return replace(found, reasons=[Reason.DISAGREEMENT])
+    routed = not agreed and Reason.DISAGREEMENT in settings.plan.route
+    waived = routed and all(record.waived for record in outcome.holders if record.opinions and not record.excluded)
+    if routed and not waived and settings.wants_expert(question):
+        return replace(outcome, reasons=[Reason.DISAGREEMENT])
     values, rule = _merge(context, question, label.target, votes, opinions)
-    if routes and not waived and len(values) > 1:
-        return replace(found, reasons=[Reason.DISAGREEMENT])
+    if routed and not waived and len(values) > 1:
+        return replace(outcome, reasons=[Reason.DISAGREEMENT])
     over_budget = waived and (settings.wants_expert(question) or len(values) > 1)
     if len(values) > 1:
         draw = ledger.derive(context.seed, to_json(["draw", label.item, label.target]))
@@ -181,5 +199,5 @@ def _settle(context: Context, question: Question, found: TargetOutcome, opinions
         rule = "draw"
     status = Status.UNANIMOUS if agreed else Status.MERGED
     reason = OVER_BUDGET if over_budget else None
-    found.label = replace(label, status=status, value=values[0], rule=rule, reason=reason)
-    return found
+    outcome.label = replace(label, status=status, value=values[0], rule=rule, reason=reason)
+    return outcome

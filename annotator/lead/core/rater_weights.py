@@ -25,89 +25,102 @@ _fitted: dict[tuple[object, ...], Mapping[str, "RaterWeights"]] = {}
 
 
 def _answers(target: Target, opinions: list[Opinion]) -> list[Opinion]:
-    return [one for one in one_each(opinions, target) if one.values[target] is not NOT_APPLICABLE]
+    return [opinion for opinion in one_each(opinions, target) if opinion.values[target] is not NOT_APPLICABLE]
 
 
 @dataclass(frozen=True, slots=True)
 class RaterWeights:
+    """The Dawid-Skene model of one question, with the codes of its classes and raters."""
+
     question: Question
     classes: Mapping[Hashable, int]
     raters: Mapping[str, int]
     model: Model | None  # None while nothing is answered.
 
     def chances(self, target: Target, opinions: list[Opinion]) -> list[tuple[Value, float]]:
-        """Each answer that was given, with the chance that it is the true one."""
-        given = _answers(target, opinions)
-        codes = [self.classes[self.question.datum(one.values[target], target.systems)] for one in given]
+        """Return each answer that was given, with the chance that it is the true one."""
+        answered = _answers(target, opinions)
+        codes = [self.classes[self.question.datum(opinion.values[target], target.systems)] for opinion in answered]
         known = [
-            (self.raters[one.rater.id], code)
-            for one, code in zip(given, codes, strict=True)
-            if one.rater.id in self.raters
+            (self.raters[opinion.rater.id], code)
+            for opinion, code in zip(answered, codes, strict=True)
+            if opinion.rater.id in self.raters
         ]
         if not self.model or not known:
-            return [(one.values[target], 1 / len(given)) for one in given]
+            return [(opinion.values[target], 1 / len(answered)) for opinion in answered]
         raters, answers = np.array(sorted(known)).T
         posterior = self.model.posterior(np.zeros(len(known), dtype=np.int64), raters, answers)[0]
-        return [(one.values[target], float(posterior[code])) for one, code in zip(given, codes, strict=True)]
+        return [(opinion.values[target], float(posterior[code])) for opinion, code in zip(answered, codes, strict=True)]
 
     def likeliest(self, target: Target, opinions: list[Opinion]) -> list[Value]:
-        """Of the answers that were given: one, or several that it cannot choose between."""
+        """Return the likeliest answer that was given, or several if the model cannot choose between them."""
         chances = self.chances(target, opinions)
         most = max(chance for _, chance in chances)
         best = [value for value, chance in chances if chance >= most - _SAME]
         data = {self.question.datum(value, target.systems) for value in best}
         if len(data) == 1:
             return self.question.merge(best).values
-        return sorted((value for at, value in enumerate(best) if value not in best[:at]), key=str)
+        return sorted((value for index, value in enumerate(best) if value not in best[:index]), key=str)
 
 
 def can_weigh(question: Question) -> bool:
+    """Tell whether a question's answers are classes, and few enough for the model."""
     return question.level.has_classes and len(question.domain()) <= MAX_CLASSES
 
 
 def votes(
     question: Question, ballot: int, target: Target, systems: tuple[str, ...], opinions: list[Opinion]
 ) -> Iterator[Vote]:
+    """Yield each rater's vote on a target, read with its systems in this order."""
     classes = question.domain()
-    for one in _answers(target, opinions):
-        yield question.name, ballot, one.rater.id, classes.index(question.datum(one.values[target], systems))
+    for opinion in _answers(target, opinions):
+        yield question.name, ballot, opinion.rater.id, classes.index(question.datum(opinion.values[target], systems))
 
 
-def ballots(questions: Mapping[str, Question], dossier: ItemHistory) -> Iterator[Vote]:
-    """An item's answers to those of the questions that can be weighed."""
-    opinions = [one for record in dossier.units for one in record.opinions]
+def ballots(questions: Mapping[str, Question], history: ItemHistory) -> Iterator[Vote]:
+    """Yield an item's votes on those of the questions that can be weighed."""
+    opinions = [opinion for record in history.units for opinion in record.opinions]
     numbers = count()
-    for target in dict.fromkeys(target for one in opinions for target in one.values):
-        if (question := questions.get(target.question)) and can_weigh(question):
+    for target in dict.fromkeys(target for opinion in opinions for target in opinion.values):
+        question = questions.get(target.question)
+        if question and can_weigh(question):
+            yield from votes(question, next(numbers), target, target.systems, opinions)
             # A pair goes in both ways round, or the alphabet of the systems' names would count as evidence.
-            for systems in (target.systems, target.systems[::-1])[: 1 + question.level.of_pairs]:
-                yield from votes(question, next(numbers), target, systems, opinions)
+            if question.level.of_pairs:
+                yield from votes(question, next(numbers), target, target.systems[::-1], opinions)
 
 
-def fit(questions: Mapping[str, Question], every: Iterable[ItemHistory]) -> dict[str, RaterWeights]:
-    rows: dict[str, list[tuple[int, int, str, int]]] = {name: [] for name, one in questions.items() if can_weigh(one)}
-    for dossier in every:
-        for name, number, rater, answer in ballots(questions, dossier):
-            rows[name].append((dossier.item.id, number, rater, answer))
-    found = {}
-    for name, own in rows.items():
-        classes = {datum: n for n, datum in enumerate(questions[name].domain())}
-        raters = CodedColumn.of(row[2] for row in own)
-        model = None
-        if own:
-            items, numbers, answers = np.array([(row[0], row[1], row[3]) for row in own]).T
-            model = dawid_skene.fit(np.cumsum(starts(items, numbers)) - 1, raters.codes, answers, len(classes))
-        found[name] = RaterWeights(questions[name], classes, {rater: n for n, rater in enumerate(raters.terms)}, model)
-    return found
+def fit(questions: Mapping[str, Question], histories: Iterable[ItemHistory]) -> dict[str, RaterWeights]:
+    """Fit a model for each of the questions that can be weighed."""
+    rows: dict[str, list[tuple[int, int, str, int]]] = {
+        name: [] for name, question in questions.items() if can_weigh(question)
+    }
+    for history in histories:
+        for name, number, rater, answer in ballots(questions, history):
+            rows[name].append((history.item.id, number, rater, answer))
+    return {name: _fit_question(questions[name], question_rows) for name, question_rows in rows.items()}
+
+
+def _fit_question(question: Question, rows: list[tuple[int, int, str, int]]) -> RaterWeights:
+    """Fit one question's model. A row holds the item, the number of the ballot, the rater and the class."""
+    classes = {datum: code for code, datum in enumerate(question.domain())}
+    raters = CodedColumn.of(rater for _, _, rater, _ in rows)
+    model = None
+    if rows:
+        items, numbers, answers = np.array([(item, number, answer) for item, number, _, answer in rows]).T
+        model = dawid_skene.fit(np.cumsum(starts(items, numbers)) - 1, raters.codes, answers, len(classes))
+    return RaterWeights(question, classes, {rater: code for code, rater in enumerate(raters.terms)}, model)
 
 
 def for_merging(file: File, form: Form) -> Mapping[str, RaterWeights]:
-    questions = [one for one in form.questions.values() if one.rule is Rule.DAWID_SKENE]
+    """Return the weights of each question that merges by Dawid-Skene. The last fit is reused if it is current."""
+    questions = [question for question in form.questions.values() if question.rule is Rule.DAWID_SKENE]
     if not questions:
         return {}
-    stamp = file.path.absolute(), *(one.name for one in questions), *item_records.stamp(file)
-    if (weights := _fitted.get(stamp)) is None:
-        weights = fit({one.name: one for one in questions}, item_history.everything(file, form))
+    stamp = file.path.absolute(), *(question.name for question in questions), *item_records.stamp(file)
+    weights = _fitted.get(stamp)
+    if weights is None:
+        weights = fit({question.name: question for question in questions}, item_history.everything(file, form))
         _fitted.clear()
         _fitted[stamp] = weights
     return weights

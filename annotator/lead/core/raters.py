@@ -14,45 +14,47 @@ MAX_NAME = 200
 
 
 def check_name(name: object) -> str:
+    """Return a name trimmed and normalised, or refuse one that cannot be a person's."""
     if not isinstance(name, str) or not name.strip() or len(name) > MAX_NAME or not storable(name) or "\n" in name:
         raise InputError(f"{quoted(name)} cannot be a person's name. Give one line of up to {MAX_NAME} characters.")
     return unicodedata.normalize("NFC", name.strip())
 
 
 def find(file: File, name: str) -> Rater | None:
-    """Names that differ in case alone are one person: as two, they would count as agreeing with each other.
+    """Return the rater with this name, or the seat for which the lead noted it.
 
-    A seat is also found by the name that the lead noted for it.
+    Names that differ in case alone are one person: as two, they would count as agreeing with each other.
     """
     wanted = check_name(name).casefold()
     known = open_half.raters(file)
-    if found := next((rater for rater in known if rater.name.casefold() == wanted), None):
-        return found
+    if named_rater := next((rater for rater in known if rater.name.casefold() == wanted), None):
+        return named_rater
     seated = {row.rater for row in seats.every(file).values() if row.person.casefold() == wanted}
     return next((rater for rater in known if rater.id in seated), None)
 
 
 def ensure(file: File, name: str) -> Rater:
-    """A person. A judge or a benchmark is never given a rater's or an expert's work."""
-    found = find(file, name) or open_half.add_rater(file, check_name(name))
-    if found.kind is not RaterKind.PERSON:
+    """Find or add a person. A judge or a benchmark is refused, since it never gets a rater's or an expert's work."""
+    rater = find(file, name) or open_half.add_rater(file, check_name(name))
+    if rater.kind is not RaterKind.PERSON:
         raise InputError(
-            f"{quoted(found.name)} is a {found.kind} here, and never counts as a person. Give another name."
+            f"{quoted(rater.name)} is a {rater.kind} here, and never counts as a person. Give another name."
         )
-    return found
+    return rater
 
 
 def of_kind(file: File, name: str, kind: RaterKind) -> Rater:
-    """A judge or a benchmark never shares a name with a person, as whom it would be counted."""
-    found = find(file, name) or open_half.add_rater(file, check_name(name), kind)
-    if found.kind is not kind:
-        raise InputError(f"{quoted(name)} is a {found.kind} in this study, and a {kind} here. Rename one of them.")
-    return found
+    """Find or add a rater of this kind. A name of another kind is refused, since the two would count as one."""
+    rater = find(file, name) or open_half.add_rater(file, check_name(name), kind)
+    if rater.kind is not kind:
+        raise InputError(f"{quoted(name)} is a {rater.kind} in this study, and a {kind} here. Rename one of them.")
+    return rater
 
 
 def named(file: File, name: str) -> Rater:
-    if found := find(file, name):
-        return found
+    """Return the rater with this name, or raise an error that suggests another."""
+    if match := find(file, name):
+        return match
     known = [rater.name for rater in open_half.raters(file)]
     cure = suggestion(name, known) if known else "Name the raters with `annotator assign --raters` first."
     raise InputError(f"{file.path} has no rater {quoted(name)}. {cure}")

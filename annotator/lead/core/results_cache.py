@@ -1,4 +1,4 @@
-"""Reads the digest, working out the items that it lacks, and keeps those if the study is large and can be written."""
+"""Reads the results cache. It computes the items that it lacks, and keeps them if the study is large and writable."""
 
 import hashlib
 import threading
@@ -23,11 +23,13 @@ from annotator.store.key import cache_blocks, item_records
 from annotator.store.key.cache_blocks import BLOCK, CachedTable, CacheState, Row
 
 KEPT_FROM = 5000  # Items and tasks together. A smaller study is worked out each time, and reading it writes nothing.
-_working: dict[Path, threading.Lock] = defaultdict(threading.Lock)
+_locks: dict[Path, threading.Lock] = defaultdict(threading.Lock)
 
 
 @dataclass(frozen=True, slots=True)
 class ResultsCache:
+    """Some tables of the cache, and the context that they were computed in."""
+
     context: Context
     tables: Mapping[CacheTable, CachedTable]
 
@@ -35,21 +37,25 @@ class ResultsCache:
         return self.tables[part]
 
     def names(self, items: Codes) -> CodedColumn[str]:
-        """The ids that users know. It needs the part `NAMES`."""
-        every = self[CacheTable.NAMES]
-        return replace(every.columns[0], unique=True).only(np.searchsorted(every.items, items))
+        """Return the ids that users know these items by. The table `NAMES` must have been read."""
+        all_names = self[CacheTable.NAMES]
+        return replace(all_names.columns[0], unique=True).only(np.searchsorted(all_names.items, items))
 
 
 def _stamp(file: File, context: Context) -> str:
+    """Hash what the rows depend on besides their item. The cache starts afresh when this changes."""
     people = sorted(context.team), context.intake
     weighed = item_records.stamp(file) if context.weights else ()
     return hashlib.sha256(to_json([source_hash(), context.settings.table, people, weighed]).encode()).hexdigest()
 
 
 @contextmanager
-def _alone(file: File) -> Iterator[None]:
-    """A second thread waits for the first, and then finds its work done. One that holds the write lock cannot."""
-    lock = threading.Lock() if file.in_transaction else _working[file.path.absolute()]
+def _one_thread_at_a_time(file: File) -> Iterator[None]:
+    """Let one thread compute at a time, so that a second finds its work done.
+
+    A thread that holds the study's write lock cannot wait, and goes ahead.
+    """
+    lock = threading.Lock() if file.in_transaction else _locks[file.path.absolute()]
     while not lock.acquire(timeout=0.05):
         advance()
     try:
@@ -59,6 +65,8 @@ def _alone(file: File) -> Iterator[None]:
 
 
 class _Pass:
+    """One pass over the cache's blocks. With `keeping`, what it computes is stored."""
+
     def __init__(self, file: File, *, keeping: bool) -> None:
         self._file = file
         self.context = routing.context(file)
@@ -67,73 +75,82 @@ class _Pass:
         self._state = self._begin() if self.keeping else None
 
     def _begin(self) -> CacheState | None:
+        """Make the stored cache cover every item under the present stamp. Return its state, if it can be used."""
         file = self._file
         stamp = _stamp(self._file, self.context)
-        if not (held := cache_blocks.state(file)) or held.stamp != stamp or held.covered < self.last:
+        state = cache_blocks.state(file)
+        if not state or state.stamp != stamp or state.covered < self.last:
             try:
                 with file.writing():
                     self.context = routing.context(file)  # Under the lock, where it cannot be out of date.
-                    cache_blocks.cover(file, stamp := _stamp(file, self.context))
+                    stamp = _stamp(file, self.context)
+                    cache_blocks.cover(file, stamp)
             except FileError:
                 self.keeping = False
-            held = cache_blocks.state(file)
-        return held if held and held.stamp == stamp else None
+            state = cache_blocks.state(file)
+        return state if state and state.stamp == stamp else None
 
     @property
     def is_kept(self) -> bool:
+        """Whether a stored cache is in use."""
         return self._state is not None
 
     @property
     def undisturbed(self) -> bool:
-        """Whether no one has started the digest afresh meanwhile."""
-        return not self._state or bool((held := cache_blocks.state(self._file)) and held.run == self._state.run)
+        """Whether no one has started the cache afresh meanwhile."""
+        if not self._state:
+            return True
+        state = cache_blocks.state(self._file)
+        return state is not None and state.run == self._state.run
 
-    def _worked_out(self, items: list[int], parts: Collection[CacheTable]) -> dict[CacheTable, CachedTable]:
+    def _compute(self, items: list[int], parts: Collection[CacheTable]) -> dict[CacheTable, CachedTable]:
         owners: dict[CacheTable, list[int]] = {part: [] for part in parts}
         rows: dict[CacheTable, list[Row]] = {part: [] for part in parts}
-        for found in item_history.numbered(self._file, self.context.settings.form, items):
+        for history in item_history.numbered(self._file, self.context.settings.form, items):
             advance()
-            digesting = ItemRows(self._file, self.context, found)
+            item_rows = ItemRows(self._file, self.context, history)
             for part in parts:
-                rows[part] += (made := digesting.rows(part))
-                owners[part] += [found.item.id] * len(made)
+                new_rows = item_rows.rows(part)
+                rows[part] += new_rows
+                owners[part] += [history.item.id] * len(new_rows)
         return {part: CachedTable.of(owners[part], rows[part], part.width) for part in parts}
 
     def _stored(self, block: int, parts: Collection[CacheTable]) -> dict[CacheTable, CachedTable]:
-        found = cache_blocks.read(self._file, block, [part.name for part in parts]) if self._state else {}
-        return {part: found.get(part.name) or CachedTable.of([], [], part.width) for part in parts}
+        tables = cache_blocks.read(self._file, block, [part.name for part in parts]) if self._state else {}
+        return {part: tables.get(part.name) or CachedTable.of([], [], part.width) for part in parts}
 
     def _keep(self, block: int, tokens: dict[int, int], fresh: dict[CacheTable, CachedTable]) -> None:
-        """An item that was written again meanwhile stays stale."""
+        """Store fresh rows in a block. An item that was written again meanwhile stays stale."""
         try:
             with self._file.writing():
                 if self.undisturbed:
                     done = [item for item, _ in tokens.items() & cache_blocks.stale(self._file, block).items()]
                     tables = {
-                        part.name: held.patched(done, fresh[part].only(np.isin(fresh[part].items, done)))
-                        for part, held in self._stored(block, fresh).items()
+                        part.name: stored.patched(done, fresh[part].only(np.isin(fresh[part].items, done)))
+                        for part, stored in self._stored(block, fresh).items()
                     }
                     cache_blocks.write(self._file, block, tables, done)
         except FileError:
             self.keeping = False
 
     def _lacking(self, block: int) -> tuple[dict[int, int], list[int]]:
+        """Return the tokens of a block's stale items, and all of its items that must be computed."""
         tokens = cache_blocks.stale(self._file, block) if self._state else {}
-        return tokens, [
-            *tokens,
-            *cache_blocks.items_after(self._file, block, self._state.covered if self._state else 0),
-        ]
+        covered = self._state.covered if self._state else 0
+        return tokens, [*tokens, *cache_blocks.items_after(self._file, block, covered)]
 
     def block(self, block: int, parts: Collection[CacheTable]) -> dict[CacheTable, CachedTable]:
+        """Return one block of each table, up to date."""
         advance(block * BLOCK, self.last)
-        if not self._lacking(block)[1]:
+        _, items = self._lacking(block)
+        if not items:
             return self._stored(block, parts)
-        with _alone(self._file):
+        with _one_thread_at_a_time(self._file):
             tokens, items = self._lacking(block)
-            fresh = self._worked_out(items, list(CacheTable) if self.keeping else parts)
+            fresh = self._compute(items, list(CacheTable) if self.keeping else parts)
             if self.keeping and tokens:
                 self._keep(block, tokens, fresh)
-        return {part: held.patched(items, fresh[part]) for part, held in self._stored(block, parts).items()}
+        return {part: stored.patched(items, fresh[part]) for part, stored in self._stored(block, parts).items()}
 
     @property
     def blocks(self) -> range:
@@ -141,31 +158,31 @@ class _Pass:
 
 
 def read(file: File, *parts: CacheTable) -> ResultsCache:
+    """Return the tables, up to date. It starts over if the cache is reset meanwhile."""
     while True:
         reading = _Pass(file, keeping=True)
-        found = []
+        blocks = []
         for block in reading.blocks:
             with in_bulk():
-                found.append(reading.block(block, parts))
+                blocks.append(reading.block(block, parts))
         if reading.undisturbed:
-            return ResultsCache(
-                reading.context, {part: CachedTable.joined([one[part] for one in found]) for part in parts}
-            )
+            tables = {part: CachedTable.joined([block[part] for block in blocks]) for part in parts}
+            return ResultsCache(reading.context, tables)
 
 
-def _plain(table: CachedTable) -> list[list[object]]:
-    return [table.items.tolist(), *(one.values() for one in table.columns)]
+def _as_lists(table: CachedTable) -> list[list[object]]:
+    return [table.items.tolist(), *(column.values() for column in table.columns)]
 
 
 def is_true(file: File) -> bool:
-    """Whether what is kept equals a fresh computation."""
+    """Tell whether the stored cache equals a fresh computation."""
     kept = _Pass(file, keeping=True)
     fresh = _Pass(file, keeping=False)
     for block in fresh.blocks:
-        wanted = fresh.block(block, list(CacheTable))
+        computed = fresh.block(block, list(CacheTable))
         try:
-            held = kept.block(block, list(CacheTable)) if kept.is_kept else wanted
-            if any(_plain(held[part]) != _plain(wanted[part]) for part in CacheTable):
+            cached = kept.block(block, list(CacheTable)) if kept.is_kept else computed
+            if any(_as_lists(cached[part]) != _as_lists(computed[part]) for part in CacheTable):
                 return False
         except (FileError, IndexError):
             return False
@@ -173,7 +190,10 @@ def is_true(file: File) -> bool:
 
 
 def refresh(file: File) -> None:
-    """After work came in, so that the next figure is quick. The work is stored by now, so a cancel only ends this."""
+    """Update the cache after work came in, so that the next figure is quick.
+
+    The work is stored by now, so a cancel only ends this.
+    """
     if file.in_transaction:
         return
     with suppress(Cancelled, FileError):

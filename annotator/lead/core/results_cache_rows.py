@@ -1,4 +1,4 @@
-"""The rows that one item adds to each table of the digest.
+"""The rows that one item adds to each table of the results cache.
 
 A cell is a number or a text. What many items share is one text of JSON, which a reader parses once.
 """
@@ -29,7 +29,7 @@ from annotator.store.key.items import Item
 
 
 class CacheTable(Enum):
-    """Each with its columns. `ItemRows` has a method of the same name for it."""
+    """A table of the cache, with its columns. `ItemRows` has a method of the same name for each."""
 
     NAMES = ("name",)
     COUNTS = ("Counts",)
@@ -48,6 +48,8 @@ class CacheTable(Enum):
 
 
 class ItemCounts(NamedTuple):
+    """What one item adds to the study's progress."""
+
     statuses: list[str]
     cases: list[list[str]]  # The reasons for each.
     units: int
@@ -73,7 +75,7 @@ class AgreementAnswer(NamedTuple):
 
 
 class Answered(NamedTuple):
-    """An answer as `results.evidence.Rated` has it."""
+    """An answer as the analyses take it."""
 
     question: str
     systems: tuple[str, ...]
@@ -89,12 +91,13 @@ class Answered(NamedTuple):
 
 
 def label_of(text: str, item: str = "") -> FinalLabel:
+    """Decode a cell of the table `LABELS`."""
     question, systems, status, value, votes, *rest = answers_from_json(text)
     return FinalLabel(item, Target(question, tuple(systems)), Status(status), value, tuple(votes), *rest)
 
 
 def extent(file: File, form: Form, item: Item, target: Target) -> tuple[float, ...]:
-    """Of the clip that a question marks."""
+    """Return the extent of the clip that a question marks, or nothing if it marks no clip."""
     if Kind.AUDIO not in form.questions[target.question].subject_kinds:
         return ()
     shown = items.task(file, item, target.systems)
@@ -102,46 +105,49 @@ def extent(file: File, form: Form, item: Item, target: Target) -> tuple[float, .
 
 
 class ItemRows:
-    def __init__(self, file: File, context: Context, dossier: ItemHistory) -> None:
+    """Computes one item's rows, sharing the work between the tables."""
+
+    def __init__(self, file: File, context: Context, history: ItemHistory) -> None:
         self._file = file
         self._context = context
         self._form = context.settings.form
-        self._dossier = dossier
+        self._history = history
 
     def rows(self, part: CacheTable) -> list[Row]:
+        """Return the item's rows for one table."""
         return list(getattr(self, f"_{part.name.lower()}")())
 
     @cached_property
     def _settlement(self) -> Settlement:
-        return routing.settle(self._context, self._dossier)
+        return routing.settle(self._context, self._history)
 
     @cached_property
-    def _final(self) -> list[FinalLabel]:
+    def _final_labels(self) -> list[FinalLabel]:
         return list(self._settlement.labels())
 
     @cached_property
     def _returned(self) -> list[Returned]:
-        return list(independent_judgments.of(self._form, self._dossier))
+        return list(independent_judgments.of(self._form, self._history))
 
     def _counts(self) -> Iterator[Row]:
         context = self._context
-        dossier = self._dossier
-        records = dossier.units
-        stays = not dossier.exclusion
+        history = self._history
+        records = history.units
+        included = not history.exclusion
         begun = any(record.unit.planned for record in records)
-        drawable = not dossier.item.planned and can_show(context.settings, dossier.item)
-        sampled = stays and bool(records) and not any(record.revealed for record in records)
+        drawable = not history.item.planned and can_show(context.settings, history.item)
+        sampled = included and bool(records) and not any(record.revealed for record in records)
         counts = ItemCounts(
-            [label.status for label in self._final],
-            [list(dispute.reasons) for dispute in self._settlement.disputes],
-            sum(record.unit.planned or bool(record.opinions) for record in records),
-            stays and begun,
-            stays and drawable and not begun,
-            stays and begun and (drawable or any(context.due(record) > 0 for record in records)),
-            sum(task.rater is POOL for record in records for task in record.waiting),
-            not stays,
-            begun if sampled else None,
-            all(record.unit.planned == bool(record.opinions) for record in records),
+            statuses=[label.status for label in self._final_labels],
+            cases=[list(dispute.reasons) for dispute in self._settlement.disputes],
+            units=sum(record.unit.planned or bool(record.opinions) for record in records),
+            given=included and begun,
+            untouched=included and drawable and not begun,
+            unassigned=included and begun and (drawable or any(context.due(record) > 0 for record in records)),
+            pooled=sum(task.rater is POOL for record in records for task in record.waiting),
+            excluded=not included,
+            drawn=begun if sampled else None,
+            as_drawn=all(record.unit.planned == bool(record.opinions) for record in records),
         )
         yield (to_json(counts),)
 
@@ -150,55 +156,70 @@ class ItemRows:
         for target, why in left_out:
             yield to_json(AgreementAnswer(target.question, why)), ""
         for target, opinions in answered.items():
-            size = extent(self._file, self._form, self._dossier.item, target)
-            for one in opinions:
-                swayed = Flag.UNSURE in one.judgment.flags, one.judgment.seen == SEEN_SUGGESTION
-                compared = AgreementAnswer(target.question, "", target.systems, one.values[target], *swayed, size)
-                yield to_json(compared), one.rater.id
+            size = extent(self._file, self._form, self._history.item, target)
+            for opinion in opinions:
+                answer = AgreementAnswer(
+                    question=target.question,
+                    left_out="",
+                    systems=target.systems,
+                    value=opinion.values[target],
+                    unsure=Flag.UNSURE in opinion.judgment.flags,
+                    suggested=opinion.judgment.seen == SEEN_SUGGESTION,
+                    extent=size,
+                )
+                yield to_json(answer), opinion.rater.id
 
     def _answers(self) -> Iterator[Row]:
-        returned = [one for one in self._returned if one.task.purpose is not Purpose.CASE]
-        first = [one.opinion for one in returned if one.opinion and one.task.round == 1]
-        targets = {target for one in first for target in one.values}
-        counted = {(one.task.id, target) for target in targets for one in one_each(first, target)}
-        for one in returned:
-            task = one.task
-            judgment = one.opinion.judgment if one.opinion else counting(task.revisions)
+        returned = [entry for entry in self._returned if entry.task.purpose is not Purpose.CASE]
+        first_round = [entry.opinion for entry in returned if entry.opinion and entry.task.round == 1]
+        targets = {target for opinion in first_round for target in opinion.values}
+        counted = {(opinion.task.id, target) for target in targets for opinion in one_each(first_round, target)}
+        for entry in returned:
+            task = entry.task
+            judgment = entry.opinion.judgment if entry.opinion else counting(task.revisions)
             assert judgment
-            values = (
-                one.opinion.values if one.opinion else slot_mapping.to_systems(self._form, judgment.answers, task.order)
-            )
-            why = ("" if one.why == judgment.passed else one.why) or "later_round" * (task.round > 1)
-            if task.rater.kind is not RaterKind.PERSON and task.purpose is Purpose.PLANNED:
-                why = ""
-            for target in one.record.targets if judgment.skipped else values:
+            if entry.opinion:
+                values = entry.opinion.values
+            else:
+                values = slot_mapping.to_systems(self._form, judgment.answers, task.order)
+            is_person = task.rater.kind is RaterKind.PERSON
+            if not is_person and task.purpose is Purpose.PLANNED:
+                why_apart = ""
+            elif entry.why and entry.why != judgment.passed:
+                why_apart = entry.why
+            else:
+                why_apart = "later_round" if task.round > 1 else ""
+            unsure = Flag.UNSURE in judgment.flags
+            for target in entry.record.targets if judgment.skipped else values:
                 value = values.get(target)
                 state = judgment.passed or State.of(value)
-                given = state is State.ANSWERED
-                repeated = one.opinion and value is not None and (task.id, target) not in counted
+                is_answered = state is State.ANSWERED
+                repeated = entry.opinion and value is not None and (task.id, target) not in counted
                 answered = Answered(
-                    *target,
-                    task.rater.kind,
-                    state,
-                    value if given else None,
-                    task.order,
-                    task.order_known,
-                    why or ("repeated" if repeated else ""),
-                    Flag.UNSURE in judgment.flags,
-                    judgment.seen == SEEN_SUGGESTION,
-                    "" if given or task.rater.kind is RaterKind.PERSON else judgment.note.partition("\n")[0],
+                    question=target.question,
+                    systems=target.systems,
+                    kind=task.rater.kind,
+                    state=state,
+                    value=value if is_answered else None,
+                    shown=task.order,
+                    ordered=task.order_known,
+                    apart=why_apart or ("repeated" if repeated else ""),
+                    unsure=unsure,
+                    suggested=judgment.seen == SEEN_SUGGESTION,
+                    raw="" if is_answered or is_person else judgment.note.partition("\n")[0],
                 )
                 yield to_json(answered), task.rater.name, judgment.created
 
     def _labels(self) -> Iterator[Row]:
-        for one in self._final:
-            rest = one.rule, one.reason, one.expert, one.expert_had_rated, one.asked
-            yield (to_json([*one.target, one.status, one.value, one.votes, *rest]),)
+        """Yield each label's fields after `item`, in the order that `label_of` reads them."""
+        for label in self._final_labels:
+            origin = label.rule, label.reason, label.expert, label.expert_had_rated, label.asked
+            yield (to_json([*label.target, label.status, label.value, label.votes, *origin]),)
 
     def _cases(self) -> Iterator[Row]:
-        """A conflict has no brief here, since it quotes experts with every rater's name taken out."""
+        """Yield a row for each case. A conflict has no brief here, since that needs every rater's name masked."""
         context = self._context
-        item = self._dossier.item
+        item = self._history.item
         for dispute in self._settlement.disputes:
             case = case_brief.case(self._file, context, self._settlement, dispute, NO_TASK)
             shown = [item.outputs[system].content for system in case_brief.expert_order(context, dispute.record)]
@@ -217,23 +238,29 @@ class ItemRows:
                 yield *row, dispute.record.unit.id
 
     def _names(self) -> Iterator[Row]:
-        yield (self._dossier.item.name,)
+        yield (self._history.item.name,)
 
     def _work(self) -> Iterator[Row]:
-        tasks = (task for one in self._dossier.units for task in one.unit.tasks if task.purpose is not Purpose.CASE)
+        tasks = (
+            task for record in self._history.units for task in record.unit.tasks if task.purpose is not Purpose.CASE
+        )
         for task in tasks:
             judgment = counting(task.revisions)
             state = ""
             seconds = None
             if judgment and not judgment.declined:  # A declined one is as if they had never been given it.
-                times = [one.seconds for one in task.revisions if one.seconds is not None]
-                state, seconds = ("skipped", None) if judgment.skipped else ("done", sum(times) if times else None)
+                if judgment.skipped:
+                    state = "skipped"
+                else:
+                    state = "done"
+                    times = [revision.seconds for revision in task.revisions if revision.seconds is not None]
+                    seconds = sum(times) if times else None
             elif not (judgment or task.withdrawn or task.spare):
                 state = "sent" if task.sent else "unsent"
             yield task.rater.id, state, seconds, task.sent and not task.spare
 
     def _partings(self) -> Iterator[Row]:
-        return ((to_json(one),) for one in partings(self._form, self._dossier))
+        return ((to_json(disagreement),) for disagreement in partings(self._form, self._history))
 
     def _ballots(self) -> Iterator[Row]:
-        return rater_weights.ballots(self._form.questions, self._dossier)
+        return rater_weights.ballots(self._form.questions, self._history)

@@ -28,13 +28,17 @@ class Departure:
 
     @property
     def fair(self) -> bool:
+        """Whether the round can be compared with the one before it."""
         return not self.picked and self.missing <= _MOST_MISSING * self.disputed
 
     def notes(self) -> list[str]:
+        """Return the caveats on comparing the round with the one before it."""
         if not self.sending:
             return ["This round was imported. How its units were chosen is not known, so no change is given."]
-        if self.picked or not self.missing:
-            return [_PICKED] * self.picked
+        if self.picked:
+            return [_PICKED]
+        if not self.missing:
+            return []
         lacking = f"Of {count(self.disputed, 'disputed unit')}, {self.missing:,} cannot be in this round."
         if self.fair:
             return [f"{lacking} That raises the earlier figure, so a gain looks smaller than it is."]
@@ -42,5 +46,5 @@ class Departure:
 
 
 def departures(unit: Unit) -> list[Departure]:
-    """The first is the one into round 2."""
+    """Return the details of each time that a unit was sent again. The first led into round 2."""
     return [Departure(**mark.detail) for mark in unit.marks if mark.deed is UnitDeed.SENT_AGAIN]

@@ -1,4 +1,4 @@
-"""Which of an item's units are cases, and the labels that follow. Nothing here is stored."""
+"""Works out which of an item's units are cases, and the labels that follow. Nothing here is stored."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,13 +18,15 @@ from annotator.store.file import File
 from annotator.store.key import ledger
 from annotator.store.queue import Queue
 
-# These put the whole unit in doubt. The other flags are taken to mean the question that raters part on.
+# These put the whole unit in doubt. The other flags are taken to mean the question that raters disagree on.
 _WHOLE_UNIT = {Reason.BAD_ITEM, Reason.SKIPPED, Reason.METADATA, Reason.REQUESTED}
 _SETTLED = (Status.UNANIMOUS, Status.SINGLE, Status.MERGED)
 
 
 @dataclass(frozen=True, slots=True)
 class Dispute:
+    """A unit that needs an expert: why, and for which targets."""
+
     record: UnitRecord
     reasons: tuple[Reason, ...]
     targets: tuple[Target, ...]
@@ -32,6 +34,8 @@ class Dispute:
 
 @dataclass(frozen=True, slots=True)
 class Settlement:
+    """Where an item stands: the outcome of each target, and its open disputes."""
+
     dossier: ItemHistory
     verdicts: dict[Target, TargetOutcome]  # As they would stand without the open cases.
     disputes: list[Dispute]
@@ -39,11 +43,12 @@ class Settlement:
     passed_over: bool = False  # The plan takes a sample of the items, and has not taken this one.
 
     def labels(self) -> Iterator[FinalLabel]:
-        for target, found in self.verdicts.items():
-            label = found.label
+        """Yield the item's final labels. A target of an open case is unresolved."""
+        for target, outcome in self.verdicts.items():
+            label = outcome.label
             if target in self.unresolved:
                 yield FinalLabel(label.item, target, Status.UNRESOLVED, votes=label.votes)
-            elif label.status is not Status.PENDING or self._awaited(found):
+            elif label.status is not Status.PENDING or self._is_awaited(outcome):
                 yield label
 
     @property
@@ -51,109 +56,126 @@ class Settlement:
         pending = any(label.status is Status.PENDING for label in self.labels())
         return pending or any(record.waiting for record in self.dossier.units)
 
-    def _awaited(self, found: TargetOutcome) -> bool:
-        """False for a question that an import left out, on a unit that the plan will never show."""
+    def _is_awaited(self, outcome: TargetOutcome) -> bool:
+        """Tell whether a pending label will come. It will not on a unit that the plan will never show."""
         if self.passed_over:
             return False
-        return not self.dossier.item.planned or any(record.unit.planned for record in found.holders)
+        return not self.dossier.item.planned or any(record.unit.planned for record in outcome.holders)
 
 
 def context(file: File) -> Context:
-    chosen = settings.load(file)
+    """Read what routing needs of the study. Raters who failed their practice are left out of the team."""
+    study_settings = settings.load(file)
     team = {rater.id for rater in open_half.raters(file) if rater.active}
-    if chosen.plan.practice:
-        team = {rater for rater in team if not lessons.practice(chosen.form, Queue(file, rater)).failed}
-    signed = intakes.latest(file) if chosen.requirements else {}
-    intake = {rater: one.answers for rater, one in signed.items() if one.answers}
-    return Context(chosen, frozenset(team), ledger.seed(file), rater_weights.for_merging(file, chosen.form), intake)
+    if study_settings.plan.practice:
+        team = {rater for rater in team if not lessons.practice(study_settings.form, Queue(file, rater)).failed}
+    forms = intakes.latest(file) if study_settings.requirements else {}
+    intake = {rater: form.answers for rater, form in forms.items() if form.answers}
+    return Context(
+        study_settings, frozenset(team), ledger.seed(file), rater_weights.for_merging(file, study_settings.form), intake
+    )
 
 
 def everything(file: File, context: Context) -> Iterator[Settlement]:
-    return (settle(context, dossier) for dossier in item_history.everything(file, context.settings.form))
+    """Yield the settlement of every item."""
+    return (settle(context, history) for history in item_history.everything(file, context.settings.form))
 
 
-def settle(context: Context, dossier: ItemHistory) -> Settlement:
+def settle(context: Context, history: ItemHistory) -> Settlement:
+    """Work out an item's labels and disputes. Units that need a tie-break get their `extra` and `voters` set."""
     form = context.settings.form
-    live = [record for record in dossier.units if record.live]
+    live = [record for record in history.units if record.live]
     holders: dict[Target, list[UnitRecord]] = {}
     for record in live:
         for target in record.targets:
             holders.setdefault(target, []).append(record)
-    if not dossier.item.planned:
-        for target in _foreseen(context, dossier, has_units=bool(live)):
+    if not history.item.planned:
+        for target in _foreseen_targets(context, history, has_units=bool(live)):
             holders.setdefault(target, [])
-    verdicts = {target: verdict(context, dossier, target, records) for target, records in holders.items()}
+    verdicts = {target: verdict(context, history, target, records) for target, records in holders.items()}
     dependent_labels.follow(context.settings, verdicts)
 
-    for found in verdicts.values():
-        if found.extra and (tied := context.home(found.holders)):
-            tied.extra = max(tied.extra, found.extra)
-            tied.voters |= {one.rater.id for record in found.holders for one in record.opinions}
+    for outcome in verdicts.values():
+        if outcome.extra and (tied := context.home(outcome.holders)):
+            tied.extra = max(tied.extra, outcome.extra)
+            tied.voters |= {opinion.rater.id for record in outcome.holders for opinion in record.opinions}
 
-    reasons = {record.unit.id: _unit_reasons(context, dossier, record) for record in live}
-    own: dict[int, list[Target]] = {}
-    # A target that several units show is put to the expert once, in a unit that is a case anyway if there is one.
-    for target, found in sorted(verdicts.items(), key=lambda entry: len(entry[1].holders)):
-        if found.reasons:
-            held = [record for record in found.holders if not record.excluded]
-            held = [record for record in held if target in record.contested] or held
-            units = [record.unit.id for record in [one for one in held if not one.waived] or held]
-            home = next((unit for unit in units if reasons[unit]), units[0])
-            own.setdefault(home, []).append(target)
-            reasons[home].update(found.reasons)
-
-    disputes = []
-    for record in live:
-        if found_reasons := reasons[record.unit.id]:
-            targets = own.get(record.unit.id, [])
-            if not targets or found_reasons & _WHOLE_UNIT:
-                targets = targets + _doubted(context, record, verdicts)
-            ordered = tuple(reason for reason in Reason if reason in found_reasons)
-            disputes.append(Dispute(record, ordered, dependent_labels.with_dependents(form, targets, record.targets)))
+    disputes = _disputes(context, history, live, verdicts)
     passed_over = bool(context.settings.plan.items) and not any(record.unit.planned for record in live)
-    settlement = Settlement(dossier, verdicts, disputes, _unresolved(form, verdicts, disputes), passed_over)
-    # An audit leaves the labels standing, since nothing speaks against them.
-    for record in live if context.settings.plan.audit_rate else ():
-        if context.drawn_for_audit(record) and (targets := auditable(context, settlement, record)):
-            disputes.append(
-                Dispute(record, (Reason.AUDIT,), dependent_labels.with_dependents(form, targets, record.targets))
-            )
+    settlement = Settlement(history, verdicts, disputes, _unresolved(form, verdicts, disputes), passed_over)
+    # Audits are added last. They leave the labels standing, since nothing speaks against them.
+    if context.settings.plan.audit_rate:
+        for record in live:
+            if context.drawn_for_audit(record) and (targets := auditable(context, settlement, record)):
+                audited = dependent_labels.with_dependents(form, targets, record.targets)
+                settlement.disputes.append(Dispute(record, (Reason.AUDIT,), audited))
     return settlement
 
 
+def _disputes(
+    context: Context, history: ItemHistory, live: list[UnitRecord], verdicts: dict[Target, TargetOutcome]
+) -> list[Dispute]:
+    """Return a dispute for each unit that needs an expert, for its answers or for a reason of its own."""
+    reasons_by_unit = {record.unit.id: _unit_reasons(context, history, record) for record in live}
+    targets_by_unit: dict[int, list[Target]] = {}
+    # A target that several units show is put to the expert once, in a unit that is a case anyway if there is one.
+    for target, outcome in sorted(verdicts.items(), key=lambda entry: len(entry[1].holders)):
+        if outcome.reasons:
+            candidates = [record for record in outcome.holders if not record.excluded]
+            candidates = [record for record in candidates if target in record.contested] or candidates
+            candidates = [record for record in candidates if not record.waived] or candidates
+            units = [record.unit.id for record in candidates]
+            home = next((unit for unit in units if reasons_by_unit[unit]), units[0])
+            targets_by_unit.setdefault(home, []).append(target)
+            reasons_by_unit[home].update(outcome.reasons)
+
+    disputes = []
+    for record in live:
+        reasons = reasons_by_unit[record.unit.id]
+        if reasons:
+            targets = targets_by_unit.get(record.unit.id, [])
+            if not targets or reasons & _WHOLE_UNIT:
+                targets = targets + _doubted_targets(context, record, verdicts)
+            ordered_reasons = tuple(reason for reason in Reason if reason in reasons)
+            disputed = dependent_labels.with_dependents(context.settings.form, targets, record.targets)
+            disputes.append(Dispute(record, ordered_reasons, disputed))
+    return disputes
+
+
 def auditable(context: Context, settlement: Settlement, record: UnitRecord) -> list[Target]:
-    """What an audit would check, of a unit that raters settled without an expert. Nothing, of any other."""
+    """Return the targets that an audit would check. Only a unit that raters settled without an expert has any."""
     if not record.opinions or record.decisions or record.excluded or record.waiting:
         return []
-    if any(one.record is record and one.reasons != (Reason.AUDIT,) for one in settlement.disputes):
+    if any(dispute.record is record and dispute.reasons != (Reason.AUDIT,) for dispute in settlement.disputes):
         return []
-    verdicts = [settlement.verdicts[target] for target in record.targets]
-    if any(one.label.status is Status.PENDING or one.label.target in settlement.unresolved for one in verdicts):
+    labels = [settlement.verdicts[target].label for target in record.targets]
+    if any(label.status is Status.PENDING or label.target in settlement.unresolved for label in labels):
         return []
     return [
         target
-        for target in _doubted(context, record, settlement.verdicts)
+        for target in _doubted_targets(context, record, settlement.verdicts)
         if settlement.verdicts[target].label.status in _SETTLED and settlement.verdicts[target].label.value is not None
     ]
 
 
 def _unresolved(form: Form, verdicts: dict[Target, TargetOutcome], disputes: list[Dispute]) -> frozenset[Target]:
+    """Return the disputed targets, and those in any unit that depend on them."""
     if not disputes:
         return frozenset()
     disputed = frozenset(target for dispute in disputes for target in dispute.targets)
     standing = [
         target
         for name in form.questions
-        for target, found in verdicts.items()
-        if target.question == name and not (found.ruled and found.label.status is Status.EXCLUDED)
+        for target, outcome in verdicts.items()
+        if target.question == name and not (outcome.ruled and outcome.label.status is Status.EXCLUDED)
     ]
     return disputed.union(dependent_labels.with_dependents(form, disputed, standing))
 
 
-def _foreseen(context: Context, dossier: ItemHistory, *, has_units: bool) -> Iterator[Target]:
-    """The targets of an item whose units are not all drawn yet, so that its labels show as pending."""
+def _foreseen_targets(context: Context, history: ItemHistory, *, has_units: bool) -> Iterator[Target]:
+    """Yield the targets of an item whose units are not all drawn yet, so that its labels show as pending."""
     form = context.settings.form
-    systems = tuple(dossier.item.outputs)
+    systems = tuple(history.item.outputs)
     for system in systems:
         yield from slot_mapping.targets(form, [system]).values()
     yield from slot_mapping.targets(form, []).values()
@@ -163,18 +185,25 @@ def _foreseen(context: Context, dossier: ItemHistory, *, has_units: bool) -> Ite
             yield target._replace(systems=systems) if len(target.systems) > 1 else target
 
 
-def _unit_reasons(context: Context, dossier: ItemHistory, record: UnitRecord) -> set[Reason]:
+def _unit_reasons(context: Context, history: ItemHistory, record: UnitRecord) -> set[Reason]:
+    """Return why a unit needs an expert, apart from its answers: flags, skips, metadata or a request."""
     if record.excluded:
         return set()
     plan = context.settings.plan
-    saw = {judgment for decision in record.decisions for judgment in decision.ruling.saw}
-    reasons = {Reason(flag) for one in record.opinions if one.judgment.id not in saw for flag in one.judgment.flags}
+    seen_by_experts = {judgment for decision in record.decisions for judgment in decision.ruling.saw}
+    reasons = {
+        Reason(flag)
+        for opinion in record.opinions
+        if opinion.judgment.id not in seen_by_experts
+        for flag in opinion.judgment.flags
+    }
     if record.rivals:
         return {Reason.CONFLICT}
     if not (reasons or record.skips or record.declined or plan.metadata_triggers or record.request is not None):
         return reasons
     overlap = context.overlap(record.item)
-    enough = len(record.opinions) >= (1 if dossier.item.planned and not record.unit.planned else overlap)
+    needed = 1 if history.item.planned and not record.unit.planned else overlap
+    enough = len(record.opinions) >= needed
     if not (enough or context.closed(record)) or record.extra or record.waived:
         reasons.discard(Reason.UNSURE)  # A best guess can wait for the other answers; a broken item cannot.
     if context.given_up(record) and not (record.waiting or record.decisions):
@@ -182,21 +211,17 @@ def _unit_reasons(context: Context, dossier: ItemHistory, record: UnitRecord) ->
     reasons &= plan.route
     if record.request is not None:
         reasons.add(Reason.REQUESTED)
-    metadata = dossier.item.metadata
-    if (
-        enough
-        and not record.decisions
-        and any(
-            trigger.matches(metadata.get(find_column(trigger.name, metadata) or ""))
-            for trigger in plan.metadata_triggers
-        )
-    ):
-        reasons.add(Reason.METADATA)
+    metadata = history.item.metadata
+    if enough and not record.decisions:
+        for trigger in plan.metadata_triggers:
+            if trigger.matches(metadata.get(find_column(trigger.name, metadata) or "")):
+                reasons.add(Reason.METADATA)
+                break
     return reasons
 
 
-def _doubted(context: Context, record: UnitRecord, verdicts: dict[Target, TargetOutcome]) -> list[Target]:
-    """What the expert must answer when a flag, and no one answer, made the case."""
+def _doubted_targets(context: Context, record: UnitRecord, verdicts: dict[Target, TargetOutcome]) -> list[Target]:
+    """Return the targets that the expert must answer when a flag, and no one answer, made the case."""
     settings = context.settings
     asked = [
         target

@@ -21,12 +21,14 @@ from annotator.store.file import File
 from annotator.store.key import items, ledger, units
 
 UNNAMED = "The settings"  # In messages, for those that come from no file.
-_MOST_HIDDEN = 0.5
+_MAX_HIDDEN_RATE = 0.5
 SWITCHES = (Reason.DISAGREEMENT, Reason.UNSURE, Reason.BAD_ITEM, Reason.ESCALATE, Reason.SKIPPED)
 
 
 @dataclass(frozen=True)
 class Settings:
+    """A study's checked settings, with the table that they were read from."""
+
     table: Mapping[str, Any]
     form: Form
     pairing: Pairing
@@ -36,30 +38,35 @@ class Settings:
     least_group: int  # The fewest raters in a slice by an intake answer.
 
     def on_disagreement(self, question: Question) -> OnDisagreement:
+        """Return what happens when raters disagree on a question."""
         return question.on_disagreement or self.plan.on_disagreement
 
     def wants_expert(self, question: Question) -> bool:
-        """At once, or after extra raters."""
+        """Tell whether a disagreement on a question goes to an expert, at once or after extra raters."""
         return self.on_disagreement(question) is not OnDisagreement.MERGE
 
     @property
     def breaks_ties(self) -> bool:
-        return any(self.on_disagreement(one) is OnDisagreement.EXTRA_RATER for one in self.form.questions.values())
+        """Whether any question calls extra raters on a disagreement."""
+        return any(
+            self.on_disagreement(question) is OnDisagreement.EXTRA_RATER for question in self.form.questions.values()
+        )
 
 
 def read(table: Mapping[str, Any], place: str) -> Settings:
+    """Check a table of settings. `place` names its source in messages."""
     root = Section(table, place)
     outputs = root.section("outputs")
     form = read_form(root, outputs)
-    asking = root.section("intake")
+    intake = root.section("intake")
     settings = Settings(
-        table,
-        form,
-        _read_pairing(outputs, form),
-        _read_plan(root.section("plan"), form),
-        _read_controls(outputs, form),
-        tuple(intake_rules.read_rule(rule, form) for rule in asking.sections("rules")),
-        asking.whole("least_group", LEAST_GROUP, least=1),
+        table=table,
+        form=form,
+        pairing=_read_pairing(outputs, form),
+        plan=_read_plan(root.section("plan"), form),
+        controls=_read_controls(outputs, form),
+        requirements=tuple(intake_rules.read_rule(rule, form) for rule in intake.sections("rules")),
+        least_group=intake.whole("least_group", LEAST_GROUP, least=1),
     )
     outputs.finish()
     root.finish()
@@ -94,17 +101,18 @@ def _read_plan(section: Section, form: Form) -> Plan:
     for name in route:
         if name not in switches:
             section.refuse(f"`route` cannot hold {quoted(name)}. {suggestion(name, switches)}")
-    answers = []
-    metadata = []
+    answer_triggers = []
+    metadata_triggers = []
     for rule in section.sections("route_when"):
         if ("question" in rule.table) == ("metadata" in rule.table):
             rule.refuse("name either a `question` or a key of the `metadata`.")
         if "question" in rule.table:
-            if (name := rule.text("question")) not in form.questions:
+            name = rule.text("question")
+            if name not in form.questions:
                 rule.refuse(f"{quoted(name)} is not a question. {suggestion(name, form.questions)}")
-            answers.append(read_trigger(rule, name, form.questions[name]))
+            answer_triggers.append(read_trigger(rule, name, form.questions[name]))
         else:
-            metadata.append(read_trigger(rule, rule.text("metadata"), None))
+            metadata_triggers.append(read_trigger(rule, rule.text("metadata"), None))
     overlap = section.whole("overlap", 2, least=1)
     lead_by = section.whole("lead_by", 1, least=1)
     audit_rate = section.share("audit_rate", 0)
@@ -112,8 +120,8 @@ def _read_plan(section: Section, form: Form) -> Plan:
         overlap=overlap,
         on_disagreement=section.choice("on_disagreement", OnDisagreement, OnDisagreement.EXPERT),
         route=frozenset(map(Reason, route)),
-        answer_triggers=tuple(answers),
-        metadata_triggers=tuple(metadata),
+        answer_triggers=tuple(answer_triggers),
+        metadata_triggers=tuple(metadata_triggers),
         items=section.whole("items", 0),
         suggestions=section.switch("suggestions", False),
         overlap_share=section.share("overlap_share", 1),
@@ -121,8 +129,8 @@ def _read_plan(section: Section, form: Form) -> Plan:
         max_raters=section.whole("max_raters", overlap + 2 * lead_by - 1, least=overlap),
         practice=section.whole("practice", 0),
         pass_mark=section.share("pass_mark", 0),
-        gold_rate=section.share("gold_rate", 0, _MOST_HIDDEN),
-        repeat_rate=section.share("repeat_rate", 0, _MOST_HIDDEN),
+        gold_rate=section.share("gold_rate", 0, _MAX_HIDDEN_RATE),
+        repeat_rate=section.share("repeat_rate", 0, _MAX_HIDDEN_RATE),
         audit_rate=audit_rate,
         answer_first=section.switch("answer_first", False) or audit_rate > 0,
         feedback=section.switch("feedback", False),
@@ -133,29 +141,33 @@ def _read_plan(section: Section, form: Form) -> Plan:
 
 
 @lru_cache(8)
-def _read_again(text: str, where: str) -> Settings:
+def _read_cached(text: str, where: str) -> Settings:
     return read(json.loads(text), where)
 
 
 def load(file: File) -> Settings:
-    """The result is shared between callers, so none may change it."""
-    return _read_again(json.dumps(ledger.settings(file)), str(file.path))
+    """Return the study's settings. The result is shared between callers, so none may change it."""
+    return _read_cached(json.dumps(ledger.settings(file)), str(file.path))
 
 
 def save(file: File, settings: Settings) -> None:
+    """Store the settings, and the part of them that raters may see."""
     ledger.save_settings(file, settings.table)
     open_half.set_meta(file, "form", open_part(settings.table))
 
 
 def amend_plan(file: File, **keys: object) -> None:
+    """Change some keys of the study's plan."""
     table = ledger.settings(file)
     save(file, read(table | {"plan": table.get("plan", {}) | keys}, str(file.path)))
 
 
 def check_change(file: File, new: Settings, place: str) -> None:
+    """Refuse new settings under which stored items, tasks or intake forms would lose their meaning."""
     old = load(file)
-    problem = items.count(file) and _item_problem(old, new)
-    if not problem and (change := _task_problem(old, new)) and units.begun(file):
+    problem = _item_problem(old, new) if items.count(file) else None
+    change = None if problem else _task_problem(old, new)
+    if change and units.begun(file):
         problem = f"tasks have been sent or answered, so {change}"
     change = _lost_meaning(old.form.intake.questions, new.form.intake.questions)
     if not problem and change and (ledger.times_done(file, "packet") or intakes.every(file)):
@@ -165,21 +177,23 @@ def check_change(file: File, new: Settings, place: str) -> None:
 
 
 def needs_new_tasks(old: Settings, new: Settings) -> bool:
-    """Whether a study that has not begun draws its units and tasks anew."""
-    drawn = {(one.plan.items, one.plan.practice, one.plan.once_per_item) for one in (old, new)}
+    """Tell whether a change makes a study that has not begun draw its units and tasks anew."""
+    drawn = {(version.plan.items, version.plan.practice, version.plan.once_per_item) for version in (old, new)}
     return bool(_task_problem(old, new)) or len(drawn) > 1
 
 
 def _item_problem(old: Settings, new: Settings) -> str | None:
-    def stored(form: Form) -> dict[str, str]:
-        kinds = {field.name: field.kind for field in form.fields} | (
-            {"outputs": form.outputs.kind} if form.outputs else {}
-        )
+    """Describe a change that stored items would not survive, if there is one."""
+
+    def storage_kinds(form: Form) -> dict[str, str]:
+        kinds = {field.name: field.kind for field in form.fields}
+        if form.outputs:
+            kinds["outputs"] = form.outputs.kind
         return {name: kind.value if kind.is_media or kind is Kind.CHAT else "text" for name, kind in kinds.items()}
 
     if old.controls != new.controls:
         return "the study has items, so its hidden reference and anchors cannot change."
-    if changed := {name for name, _ in stored(old.form).items() ^ stored(new.form).items()}:
+    if changed := {name for name, _ in storage_kinds(old.form).items() ^ storage_kinds(new.form).items()}:
         return (
             f"the study has items, so {listed(sorted(changed))} cannot be added, removed or turned into another medium."
         )
@@ -187,10 +201,13 @@ def _item_problem(old: Settings, new: Settings) -> str | None:
 
 
 def _task_problem(old: Settings, new: Settings) -> str | None:
-    shown = {(one.form.outputs and one.form.outputs.show, one.pairing) for one in (old, new)}
+    """Describe a change that sent or answered tasks would not survive, if there is one."""
+    shown = {(version.form.outputs and version.form.outputs.show, version.pairing) for version in (old, new)}
     if len(shown) > 1:
         return "the way in which outputs are shown and paired cannot change."
-    if len({frozenset(field.name for field in one.form.fields if field.experts_only) for one in (old, new)}) > 1:
+    old_for_experts = {field.name for field in old.form.fields if field.experts_only}
+    new_for_experts = {field.name for field in new.form.fields if field.experts_only}
+    if old_for_experts != new_for_experts:
         return "the fields that only experts see cannot change."
     if problem := _lost_meaning(old.form.questions, new.form.questions):
         return problem
@@ -201,16 +218,17 @@ def _task_problem(old: Settings, new: Settings) -> str | None:
 
 
 def _lost_meaning(old: Mapping[str, Question], new: Mapping[str, Question]) -> str | None:
+    """Describe a change of questions that would alter what stored answers mean, if there is one."""
     for name, question in old.items():
-        called = f"the question {quoted(question.prompt)}"
+        subject = f"the question {quoted(question.prompt)}"
         if name not in new:
-            return f"{called} cannot be removed, and keeps its name {quoted(name)}. Its wording can change."
+            return f"{subject} cannot be removed, and keeps its name {quoted(name)}. Its wording can change."
         after = new[name].meaning()
         for key, before in question.meaning().items():
             now = after.get(key)
             if isinstance(before, set) and isinstance(now, set):
                 if lost := before - now:
-                    return f"{called} must keep {listed(sorted(lost))} among its options. Captions can change."
+                    return f"{subject} must keep {listed(sorted(lost))} among its options. Captions can change."
             elif before != now:
-                return f"{called} must keep {MEANINGS[key]}."
+                return f"{subject} must keep {MEANINGS[key]}."
     return None

@@ -1,4 +1,4 @@
-"""Where slots turn into systems, and back. Nothing else knows both."""
+"""Maps slots to systems, and back. No other module knows both."""
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -13,7 +13,7 @@ from annotator.questions.form import Form, name_of
 
 
 def targets(form: Form, order: Sequence[str]) -> Mapping[Cell, Target]:
-    """What each cell is about, on a task that shows these systems in this order."""
+    """Return what each cell is about, on a task that shows these systems in this order."""
     return _targets(form, tuple(order))
 
 
@@ -28,6 +28,7 @@ def _translated(question: Question, value: Value, names: Mapping[str, str]) -> V
 
 
 def to_systems(form: Form, answers: Answers, order: Sequence[str]) -> dict[Target, Value]:
+    """Map the answers of a task with this order to values by target."""
     systems = dict(zip(SLOTS, order, strict=False))
     return {
         form.target(cell, systems): _translated(form.questions[cell.question], value, systems)
@@ -36,7 +37,7 @@ def to_systems(form: Form, answers: Answers, order: Sequence[str]) -> dict[Targe
 
 
 def to_slots(form: Form, values: Mapping[Target, Value], order: Sequence[str]) -> dict[Cell, Value]:
-    """Those of the values that a task with this order has a cell for."""
+    """Map values by target to the cells of a task with this order. Those that have no cell there are left out."""
     slots = dict(zip(order, SLOTS, strict=False))
     return {
         cell: _translated(form.questions[cell.question], values[target], slots)
@@ -46,16 +47,15 @@ def to_slots(form: Form, values: Mapping[Target, Value], order: Sequence[str]) -
 
 
 def from_table(form: Form, cell: Cell, value: Value, task: Task, order: Sequence[str]) -> Value:
-    """A value from a lead's table, which speaks of systems, checked as it would be in this task's slots."""
+    """Check a value from a lead's table as it would be checked in this task's slots. It stays in systems."""
     question = form.questions[cell.question]
     value = value if isinstance(value, list | dict) else question.parse(as_text(value))
     systems = dict(zip(SLOTS, order, strict=False))
     try:
         value = question.check(question.translate(value, {system: slot for slot, system in systems.items()}))
         value = _translated(question, question.fit(value, task, form.subject(cell, task)), systems)
-        if lack := form.lacks(
-            cell, value, Task("", task.fields, dict(zip(order, task.outputs.values(), strict=False)))
-        ):
+        in_systems = Task("", task.fields, dict(zip(order, task.outputs.values(), strict=False)))
+        if lack := form.lacks(cell, value, in_systems):
             raise AnswerError(lack)
     except AnswerError as error:  # The lead knows no slots.
         raise AnswerError(f"{name_of(cell._replace(slot=cell.slot and systems[cell.slot]))}: {error}") from None
@@ -63,5 +63,6 @@ def from_table(form: Form, cell: Cell, value: Value, task: Task, order: Sequence
 
 
 def cell_of(form: Form, target: Target, order: Sequence[str]) -> Cell:
+    """Return the cell that asks about a target, on a task with this order."""
     about_output = form.questions[target.question].about is About.OUTPUT
     return Cell(target.question, SLOTS[list(order).index(target.systems[0])] if about_output else None)

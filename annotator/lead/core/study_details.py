@@ -12,36 +12,42 @@ from annotator.store.file import File
 from annotator.store.key import items, ledger, protocol
 
 
-def _standing(entries: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
-    return {name: value for name, value in {one["name"]: one["text"] for one in entries}.items() if value != ""}
+def _latest_values(entries: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    """Return the last value of each name. An empty one removes the name."""
+    latest = {entry["name"]: entry["text"] for entry in entries}
+    return {name: value for name, value in latest.items() if value != ""}
 
 
-def _differing(old: Configuration, new: Configuration) -> list[dict[str, Setting]]:
-    """A value goes under `text`, where an erasure looks for names."""
+def _changed_entries(old: Configuration, new: Configuration) -> list[dict[str, Setting]]:
+    """Return an entry for each changed value. The value goes under `text`, where an erasure looks for names."""
     return [{"name": name, "text": value} for name, value in new.items() if str(old.get(name, "")) != str(value)]
 
 
 def facts(file: File) -> dict[str, str]:
-    return _standing(one for event in protocol.events(file, "facts") for one in event.detail["entries"])
+    """Return the details that the lead gave about the study."""
+    return _latest_values(entry for event in protocol.events(file, "facts") for entry in event.detail["entries"])
 
 
-def _names(file: File) -> list[str]:
-    return [*items.systems(file), *(one.name for one in open_half.raters(file) if one.kind is RaterKind.JUDGE)]
+def _system_and_judge_names(file: File) -> list[str]:
+    return [*items.systems(file), *(rater.name for rater in open_half.raters(file) if rater.kind is RaterKind.JUDGE)]
 
 
 def systems(file: File) -> dict[str, dict[str, Setting]]:
-    """Every system and then every judge, with the usual keys first."""
-    entries: dict[str, list[Any]] = {name: [] for name in _names(file)}
+    """Return the configuration of every system and then of every judge, with the usual keys first."""
+    entries: dict[str, list[Any]] = {name: [] for name in _system_and_judge_names(file)}
     for event in protocol.events(file, "configure_system"):
         entries.get(event.detail.get("system") or event.detail["rater"], []).extend(event.detail["entries"])
-    found = {name: _standing(own) for name, own in entries.items()}
-    return {name: {key: own[key] for key in USUAL_KEYS if key in own} | own for name, own in found.items()}
+    configurations = {}
+    for name, system_entries in entries.items():
+        values = _latest_values(system_entries)
+        configurations[name] = {key: values[key] for key in USUAL_KEYS if key in values} | values
+    return configurations
 
 
 def declare(file: File, declared: Declared, place: str) -> int:
-    """Gives the number of values that changed."""
+    """Store the study's details and the systems' configurations, and return how many values changed."""
     with file.writing():
-        if entries := _differing(facts(file), declared.facts):
+        if entries := _changed_entries(facts(file), declared.facts):
             ledger.record(file, "facts", entries=entries)
         changed = len(entries)
         known = systems(file) if declared.systems else {}
@@ -49,8 +55,8 @@ def declare(file: File, declared: Declared, place: str) -> int:
             if name not in known:
                 cure = suggestion(name, known) if known else "Add its outputs first."
                 raise InputError(f"{place}: the study has no system or judge {quoted(name)}. {cure}")
-            if entries := _differing(known[name], configuration):
-                whose = "system" if name in items.systems(file) else "rater"  # A judge can be erased.
-                ledger.record(file, "configure_system", entries=entries, **{whose: name})
+            if entries := _changed_entries(known[name], configuration):
+                name_key = "system" if name in items.systems(file) else "rater"  # A judge can be erased.
+                ledger.record(file, "configure_system", entries=entries, **{name_key: name})
                 changed += len(entries)
         return changed

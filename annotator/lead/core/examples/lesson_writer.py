@@ -16,7 +16,7 @@ from annotator.store.key.items import Item
 
 
 class LessonWriter:
-    """Reads the study's names once, and only if a reason needs them."""
+    """Writes lessons. It reads the study's names once, and only if a reason needs them."""
 
     def __init__(self, file: File, form: Form) -> None:
         self._file = file
@@ -31,19 +31,21 @@ class LessonWriter:
         names = [*(rater.name for rater in open_half.raters(self._file)), *known_people(self._file)]
         return NameFinder([*names, *(name.capitalize() for name in names)])  # An expert may write R1 for r1.
 
-    def told(
+    def blind_reason(
         self, item: Item, record: UnitRecord, reason: str, decision: Decision | None, order: Sequence[str]
     ) -> tuple[str, str]:
-        """A reason for someone who sees `order`, and how to read its slot letters if an expert wrote it."""
+        """Return a reason masked for someone who sees `order`, and a hint on its slot letters."""
         if not reason:
             return "", ""
         blind = case_brief.masked(case_brief.without_id(reason, item.name), order, self._systems)
         if decision is None:
             return blind, ""
-        task = next(one for one in record.unit.tasks if one.id == decision.ruling.task)
+        task = next(task for task in record.unit.tasks if task.id == decision.ruling.task)
         blind = self._people.replace(blind, "[someone]")
         return blind, case_brief.hint(reason, task, order, "The expert")
 
-    def lesson(self, item: Item, record: UnitRecord, right: Gold, order: Sequence[str], pass_mark: float | None) -> str:
-        words = self.told(item, record, right.reason, right.decision, order)
-        return lessons.written(self._form, slot_mapping.to_slots(self._form, right.values, order), *words, pass_mark)
+    def lesson(self, item: Item, record: UnitRecord, gold: Gold, order: Sequence[str], pass_mark: float | None) -> str:
+        """Return the stored form of a lesson, for a task with this order."""
+        reason, hint = self.blind_reason(item, record, gold.reason, gold.decision, order)
+        answers = slot_mapping.to_slots(self._form, gold.values, order)
+        return lessons.written(self._form, answers, reason, hint, pass_mark)

@@ -24,23 +24,25 @@ _UNSHOWABLE = re.compile("[\x00-\x08\x0b-\x1f\ue000\ue001]")  # The last two wou
 
 
 def _shortened(text: str, longest: int) -> str:
-    """The start and the end stay, since an answer often stands last."""
+    """Cut the middle out of a long text. The end stays, since an answer often stands last."""
     if len(text) > longest:
         head = text[: longest * 2 // 3]
         tail = text[-longest // 4 :]
         text = re.sub(r"\s+\S{0,20}\Z", "", head) + _GAP + re.sub(r"\A\S{0,20}\s+", "", tail)
     lines = text.split("\n")
-    return "\n".join([*lines[: _MOST_LINES - 7], _GAP.strip(), *lines[-6:]]) if len(lines) > _MOST_LINES else text
+    if len(lines) <= _MOST_LINES:
+        return text
+    return "\n".join([*lines[: _MOST_LINES - 7], _GAP.strip(), *lines[-6:]])
 
 
 def _cleaned(text: str) -> str:
-    """A word joiner keeps a user's `](media:…)` from naming a medium of the study."""
+    """Replace what cannot be shown. A word joiner keeps a user's `](media:…)` from naming a medium of the study."""
     text = _UNSHOWABLE.sub("\ufffd", re.sub("\r\n?|[\u2028\u2029]", "\n", text))
     return text.replace(MEDIA_LINK, MEDIA_LINK[:-1] + "\u2060:").strip("\n").rstrip()
 
 
 def _reads_as(markdown: str, text: str) -> bool:
-    """Whether raters would see just this text. Links are refused unseen, since publishing a file follows them."""
+    """Tell whether Markdown shows just this text. Links are refused unseen, since publishing a file follows them."""
     if "](" in text or "]:" in text or re.search(r"^[ \t]+\S|  .*  |\t|\\", text, re.MULTILINE):
         return False
     if any(formulas.find(markdown)):
@@ -55,7 +57,7 @@ def _fenced(text: str, language: str = "") -> str:
 
 
 def _quoted(text: str, longest: int = _LONGEST) -> str:
-    """Prose stands in a quotation, and whatever Markdown would alter there in a block of code."""
+    """Set a text as a quotation, or as a block of code if Markdown would alter it in a quotation."""
     text = _shortened(_cleaned(text), longest)
     if not text.strip():
         return "*(empty)*"
@@ -66,58 +68,63 @@ def _quoted(text: str, longest: int = _LONGEST) -> str:
     return _fenced(text)
 
 
-def _titled(caption: str, mark: str = "*") -> str:
+def _title(caption: str, mark: str = "*") -> str:
     caption = _MARKS.sub(r"\\\g<0>", " ".join(_cleaned(caption).replace("\\", "\\\u2060").split()))
     return mark + caption.replace("](", "]\u2060(") + mark
 
 
-def _shown(caption: str, content: Content, how: Field | Outputs, role: str) -> Iterator[str]:
+def _content_paragraphs(caption: str, content: Content, source: Field | Outputs, role: str) -> Iterator[str]:
+    """Yield the paragraphs that show a field or an output."""
+    yield _title(caption)
     if isinstance(content, Media):
-        yield _titled(caption)
-        yield f"{'![Image]' if how.kind is Kind.IMAGE else '[Play the clip]'}({MEDIA_LINK}{content.id})"
-    elif how.kind is Kind.CHAT and content:
+        link_text = "![Image]" if source.kind is Kind.IMAGE else "[Play the clip]"
+        yield f"{link_text}({MEDIA_LINK}{content.id})"
+    elif source.kind is Kind.CHAT and content:
         turns = chat.turns(content, role)
         kept = turns if len(turns) <= 4 else [turns[0], None, *turns[-3:]]
-        yield _titled(caption)
         for turn in kept:
             yield _quoted(f"{turn.role.capitalize()}: {turn.content}", _LONGEST // 2) if turn else _GAP.strip()
+    elif source.kind is Kind.CODE and content.strip():
+        yield _fenced(_shortened(_cleaned(content), _LONGEST), source.language)
     else:
-        yield _titled(caption)
-        is_code = how.kind is Kind.CODE and content.strip()
-        yield _fenced(_shortened(_cleaned(content), _LONGEST), how.language) if is_code else _quoted(content)
+        yield _quoted(content)
 
 
-def _in_words(form: Form, cell: Cell, value: Value, task: Task) -> str:
+def _describe_answer(form: Form, cell: Cell, value: Value, task: Task) -> str:
     question = form.questions[cell.question]
     if value is None:
         return "Several answers are right."
     if question.subject_kinds and isinstance(value, list) and value:  # Of many marks, `describe` gives only a count.
         return "; ".join(question.describe([mark]) for mark in value)
-    own = (one.caption for one in question.offered(task) if question.own_fields and one.value == value)
-    return next(own, None) or form.describe(cell.question, value)
+    captions = (option.caption for option in question.offered(task) if question.own_fields and option.value == value)
+    return next(captions, None) or form.describe(cell.question, value)
 
 
 def body(form: Form, ruling: Precedent) -> str:
+    """Return the Markdown of a ruling: its task, the expert's answers and the reason."""
     task = ruling.task
-    parts = list[str]()
-    for one in form.fields:
-        if task.fields.get(one.name) and not one.experts_only:
-            parts += _shown(one.caption, task.fields[one.name], one, "user")
+    parts: list[str] = []
+    for field in form.fields:
+        if task.fields.get(field.name) and not field.experts_only:
+            parts += _content_paragraphs(field.caption, task.fields[field.name], field, "user")
     for slot, content in task.outputs.items():
         assert form.outputs
-        parts += _shown(f"Output {slot}" if len(task.slots) > 1 else "Output", content, form.outputs, "assistant")
+        parts += _content_paragraphs(
+            f"Output {slot}" if len(task.slots) > 1 else "Output", content, form.outputs, "assistant"
+        )
     if ruling.outcome is Outcome.EXCLUDED:
-        parts += [_titled("The expert’s decision", "**"), "> This item cannot be judged."]
+        parts += [_title("The expert’s decision", "**"), "> This item cannot be judged."]
     for cell, value in ruling.answers.items():
         about = f" (output {cell.slot})" if cell.slot and len(task.slots) > 1 else ""
         parts += [
-            _titled(f"The expert’s answer to “{form.questions[cell.question].prompt}”{about}", "**"),
-            _quoted(_in_words(form, cell, value, task), _LONGEST_REASON),
+            _title(f"The expert’s answer to “{form.questions[cell.question].prompt}”{about}", "**"),
+            _quoted(_describe_answer(form, cell, value, task), _LONGEST_REASON),
         ]
     if ruling.reason:
-        parts += [_titled("Why", "**"), _quoted(ruling.reason, _LONGEST_REASON)]
+        parts += [_title("Why", "**"), _quoted(ruling.reason, _LONGEST_REASON)]
     return "\n\n".join(parts)
 
 
 def written(form: Form, ruling: Precedent, number: int) -> str:
+    """Return a ruling as a numbered worked example, with its heading."""
     return f"### Worked example R{number}\n\n{body(form, ruling)}\n\n---"

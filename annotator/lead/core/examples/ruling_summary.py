@@ -1,4 +1,4 @@
-"""Reads the ruling that stands on a unit: its answers, the answers that raters confused, and how to tell it blind."""
+"""Reads the ruling that stands on a unit: its answers, what raters disagreed on, and its blind form."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
@@ -18,72 +18,87 @@ from annotator.store.key import items
 
 
 def around(file: File, form: Form, case: int) -> tuple[ItemHistory, UnitRecord]:
+    """Return the history of a case's item, and the case's unit."""
     return item_history.of_case(file, form, case, "List those that were ruled with `annotator rulings`.")
 
 
 def standing(file: File, form: Form, case: int) -> tuple[ItemHistory, UnitRecord]:
-    dossier, record = around(file, form, case)
+    """Return the same as `around`, but refuse a case on which no ruling stands."""
+    history, record = around(file, form, case)
     if not record.decisions:
         raise InputError(f"No ruling stands on case {case}. List those that do with `annotator rulings`.")
-    return dossier, record
+    return history, record
 
 
 def order(record: UnitRecord) -> tuple[str, ...]:
-    """The systems as the expert saw them."""
+    """Return the systems in the order that the expert saw them."""
     return next(task.order for task in record.unit.tasks if task.id == record.decisions[-1].ruling.task)
 
 
-def answers(form: Form, dossier: ItemHistory, record: UnitRecord) -> dict[Cell, Value]:
-    """What was ruled on this unit. An output that was ruled again in another pair has the later answer."""
-    own = {target for decision in record.decisions for target in decision.values}
+def answers(form: Form, history: ItemHistory, record: UnitRecord) -> dict[Cell, Value]:
+    """Return what was ruled on a unit. An output that was ruled again in another pair has the later answer."""
+    ruled_targets = {target for decision in record.decisions for target in decision.values}
     values = {
         target: value
-        for decision in dossier.decisions
+        for decision in history.decisions
         if decision.ruling.outcome is not Outcome.EXCLUDED
         for target, value in decision.values.items()
-        if target in own
+        if target in ruled_targets
     }
     excluded = record.decisions[-1].ruling.outcome is Outcome.EXCLUDED
     return {} if excluded else slot_mapping.to_slots(form, values, order(record))
 
 
 def contrasts(question: Question, values: Iterable[Value]) -> set[Disagreement]:
+    """Return the ways in which some answers to a question disagree."""
     offered = [option.value for option in question.options]
-    ways = set()
-    for first, second in combinations([one for one in values if one is not None], 2):
+    descriptions = set()
+    for first, second in combinations([value for value in values if value is not None], 2):
         # A mean that an expert let stand is not among the points of its scale.
-        between = any(isinstance(one, int | float) and offered and one not in offered for one in (first, second))
-        if not labels.agree(question, [first, second]) and (NOT_APPLICABLE in (first, second) or not between):
-            ways |= labels.contrasts(question, first, second)
-    return {Disagreement(question.name, way) for way in ways}
+        is_off_scale = any(
+            isinstance(value, int | float) and offered and value not in offered for value in (first, second)
+        )
+        if not labels.agree(question, [first, second]) and (NOT_APPLICABLE in (first, second) or not is_off_scale):
+            descriptions |= labels.contrasts(question, first, second)
+    return {Disagreement(question.name, description) for description in descriptions}
 
 
-def partings(form: Form, dossier: ItemHistory, record: UnitRecord) -> tuple[Disagreement, ...]:
-    """Of the judgments that the expert saw, whatever became of them. Where they agreed, they meet the ruling."""
+def partings(form: Form, history: ItemHistory, record: UnitRecord) -> tuple[Disagreement, ...]:
+    """Return how the judgments that the expert saw disagreed, whatever became of them later.
+
+    Where they agreed, they are compared with the ruling.
+    """
     last = record.decisions[-1]
     seen = [
         item_history.opinion(form, task, judgment)
-        for other in dossier.related(record)
+        for other in history.related(record)
         for task in other.unit.tasks
         for judgment in task.revisions
         if judgment.id in last.ruling.saw
     ]
-    found: set[Disagreement] = set()
+    disagreements: set[Disagreement] = set()
     for target, value in last.values.items():
         question = form.questions[target.question]
-        given = [o.values[target] for o in item_history.one_each(seen, target)]
-        found |= contrasts(question, given) or contrasts(question, [*given, value])
-    return tuple(sorted(found, key=lambda one: (one.question, one.answers)))
+        votes = [opinion.values[target] for opinion in item_history.one_each(seen, target)]
+        disagreements |= contrasts(question, votes) or contrasts(question, [*votes, value])
+    return tuple(sorted(disagreements, key=lambda disagreement: (disagreement.question, disagreement.answers)))
 
 
-def blind(file: File, form: Form, found: Sequence[tuple[ItemHistory, UnitRecord]]) -> Iterator[Precedent]:
-    teacher = LessonWriter(file, form)
-    for dossier, record in found:
+def blind(file: File, form: Form, ruled_units: Sequence[tuple[ItemHistory, UnitRecord]]) -> Iterator[Precedent]:
+    """Yield each unit's standing ruling as a precedent, which names no system, person or item."""
+    writer = LessonWriter(file, form)
+    for history, record in ruled_units:
         decision = record.decisions[-1]
         shown = order(record)
-        item = dossier.item
+        item = history.item
         ruling = decision.ruling
-        reason, _ = teacher.told(item, record, ruling.reason, decision, shown)
-        task = items.task(file, item, shown)
-        ruled = answers(form, dossier, record)
-        yield Precedent(record.unit.id, task, ruling.outcome, ruled, reason, ruling.cause, ruling.guideline)
+        reason, _ = writer.blind_reason(item, record, ruling.reason, decision, shown)
+        yield Precedent(
+            case=record.unit.id,
+            task=items.task(file, item, shown),
+            outcome=ruling.outcome,
+            answers=answers(form, history, record),
+            reason=reason,
+            cause=ruling.cause,
+            guideline=ruling.guideline,
+        )

@@ -23,15 +23,15 @@ PROSE = (
     TextColumn.GUIDELINE_DRAFT,
 )
 _MATERIAL = (TextColumn.CONTENT, TextColumn.ITEM, TextColumn.SYSTEM, TextColumn.ANSWERS, TextColumn.SETTINGS)
-_OF_PEOPLE = frozenset({"rater", "raters", "expert", "experts", "by", "given", "withdrawn"})
-_OF_ITEMS = frozenset({"item", "items"})
-_OF_FILES = frozenset({"file", "path", "beside"})
-_IN_WORDS = _OF_FILES | {"reason", "note", "message", "title", "text"}
+_PERSON_KEYS = frozenset({"rater", "raters", "expert", "experts", "by", "given", "withdrawn"})
+_ITEM_KEYS = frozenset({"item", "items"})
+_FILE_KEYS = frozenset({"file", "path", "beside"})
+_TEXT_KEYS = _FILE_KEYS | {"reason", "note", "message", "title", "text"}
 _NOTHING = re.compile(r"(?!)")
 
 
 def whole_words(names: Collection[str], *, loose: bool) -> re.Pattern[str]:
-    """Whole words. A `loose` name is also found as a file's name would spell it."""
+    """Compile a pattern that finds names as whole words. If `loose`, also as a file's name would spell them."""
     spelled = [
         r"[\s._-]+".join(map(re.escape, name.split())) if loose else re.escape(name)
         for name in sorted(names, key=len, reverse=True)
@@ -42,38 +42,41 @@ def whole_words(names: Collection[str], *, loose: bool) -> re.Pattern[str]:
 
 
 def is_telling(name: str) -> bool:
-    """A number, or a letter or two, means something else more often than not."""
+    """Tell whether a name is worth looking for. A number, or a letter or two, more often means something else."""
     return any(map(str.isalpha, name)) and len(name) >= (3 if name.isalpha() and name.isascii() else 2)
 
 
 class Mentions:
+    """Finds and erases the mentions of one rater, or of some items."""
+
     def __init__(self, names: Collection[str], keys: frozenset[str], pattern: re.Pattern[str]) -> None:
         self._names = set(names)
         self._keys = keys
         self._pattern = pattern
         self._person: NameFinder | None = None
-        self._places: set[str] = set()
+        self._item_numbers: set[str] = set()
         self._strata: set[str] = set()
 
     @classmethod
     def of_rater(cls, file: File, rater: Rater) -> "Mentions":
         """Look for the rater's name and the one noted for their seat. A part that another person shares stays."""
         names = [rater.name]
-        if (seat := seats.every(file).get(rater.id)) and seat.person:
+        seat = seats.every(file).get(rater.id)
+        if seat and seat.person:
             names.append(seat.person)
-        mentions = cls([rater.name], _OF_PEOPLE, whole_words(list(filter(is_telling, names)), loose=True))
+        mentions = cls([rater.name], _PERSON_KEYS, whole_words(list(filter(is_telling, names)), loose=True))
         mentions._person = NameFinder(names, others=set(known_people(file)) - set(names))
         return mentions
 
     @classmethod
     def of_items(cls, items: Collection[Item]) -> "Mentions":
-        """An id that is a plain word stays in prose, since it may mean just that."""
+        """Look for the items' ids. An id that is a plain word stays in prose, since it may mean just that."""
         names = [item.name for item in items]
         telling = [name for name in names if is_telling(name) and not name.isalpha()]
-        made = cls(names, _OF_ITEMS, whole_words(telling, loose=False))
-        made._places = {str(item.id) for item in items}
-        made._strata = {str(value).strip() for item in items for value in (item.name, *item.metadata.values())}
-        return made
+        mentions = cls(names, _ITEM_KEYS, whole_words(telling, loose=False))
+        mentions._item_numbers = {str(item.id) for item in items}
+        mentions._strata = {str(value).strip() for item in items for value in (item.name, *item.metadata.values())}
+        return mentions
 
     def _is_named(self, value: object) -> bool:
         return isinstance(value, str) and value in self._names
@@ -82,52 +85,64 @@ class Mentions:
         """Erase the name in a sentence, where one that is also a word stays as that word."""
         return self._person.replace(text, ERASED) if self._person else self._pattern.sub(ERASED, text)
 
-    def _file_name(self, text: str) -> str:
+    def _erase_in_file_name(self, text: str) -> str:
         return self.words(self._pattern.sub(ERASED, text))
 
-    def _within(self, value: Any, key: str = "") -> Any:
+    def _erase_in_json(self, value: Any, key: str = "") -> Any:
+        """Erase the names in a JSON value, which stands under `key`."""
         if isinstance(value, dict):
-            kept = {name: self._within(one, name) for name, one in value.items()}
-            for name in self._names & kept.keys() if key in self._keys else ():
-                share = kept.pop(name)  # A count by rater keeps its total.
-                kept[ERASED] = kept.get(ERASED, 0) + share if isinstance(share, int) else share
+            kept = {name: self._erase_in_json(inner, name) for name, inner in value.items()}
+            if key in self._keys:
+                for name in self._names & kept.keys():
+                    share = kept.pop(name)  # A count by rater keeps its total.
+                    kept[ERASED] = kept.get(ERASED, 0) + share if isinstance(share, int) else share
             return kept
         if isinstance(value, list):
-            return [self._within(one, key) for one in value]
+            return [self._erase_in_json(element, key) for element in value]
         if key in self._keys and self._is_named(value):
             return ERASED
-        if key in _OF_FILES and isinstance(value, str):
-            return self._file_name(value)
-        return self.words(value) if key in _IN_WORDS and isinstance(value, str) else value
+        if key in _FILE_KEYS and isinstance(value, str):
+            return self._erase_in_file_name(value)
+        return self.words(value) if key in _TEXT_KEYS and isinstance(value, str) else value
 
-    def _event(self, detail: dict[str, Any]) -> Any:
-        """One that is about the erased alone loses its words too: why they were set aside, or their packet's name."""
+    def _erase_in_event(self, detail: dict[str, Any]) -> Any:
+        """Erase the names in an event's details.
+
+        One that is about the erased alone loses its words too: why they were set aside, or their packet's name.
+        """
         for key in self._keys & {"rater", "expert", "item", "items"}:
             named = detail.get(key)
-            about = named if isinstance(named, list) else [named]
-            if any(map(self._is_named, about)) and all(one == ERASED or self._is_named(one) for one in about):
-                detail = {name: value for name, value in detail.items() if name not in _IN_WORDS}
-        return self._within(detail)
+            subjects = named if isinstance(named, list) else [named]
+            if any(map(self._is_named, subjects)) and all(
+                subject == ERASED or self._is_named(subject) for subject in subjects
+            ):
+                detail = {name: value for name, value in detail.items() if name not in _TEXT_KEYS}
+        return self._erase_in_json(detail)
 
-    def _remedy(self, detail: dict[str, Any]) -> Any:
-        if self._places and any(map(self._is_named, detail.get("items", ()))):
-            detail = detail | {"items": [one for one in detail["items"] if not self._is_named(one)]}
+    def _erase_in_remedy(self, detail: dict[str, Any]) -> Any:
+        """Drop the erased items from a remedy's details, and erase the names in the rest."""
+        if self._item_numbers and any(map(self._is_named, detail.get("items", ()))):
+            detail = detail | {"items": [item for item in detail["items"] if not self._is_named(item)]}
             if "places" in detail:
-                detail["places"] = [one for one in detail["places"] if re.split("[:/]", one)[0] not in self._places]
+                detail["places"] = [
+                    place for place in detail["places"] if re.split("[:/]", place)[0] not in self._item_numbers
+                ]
             if not detail["items"]:
                 detail |= {"message": "A finding about erased items.", "moves_marks": False}
-        return self._within(detail)
+        return self._erase_in_json(detail)
 
-    def _sample(self, sample: dict[str, Any] | None) -> Any:
-        """A stratum of one item is that item's metadata."""
+    def _erase_in_sample(self, sample: dict[str, Any] | None) -> Any:
+        """Erase each stratum that holds only an erased item, since it is that item's metadata."""
 
-        def share(one: dict[str, Any]) -> dict[str, Any]:
-            return one | {"stratum": [ERASED]} if one["of"] == 1 and {*one["stratum"]} <= self._strata else one
+        def erase_stratum(share: dict[str, Any]) -> dict[str, Any]:
+            if share["of"] == 1 and set(share["stratum"]) <= self._strata:
+                return share | {"stratum": [ERASED]}
+            return share
 
-        return sample and sample | {"shares": [share(one) for one in sample["shares"]]}
+        return sample and sample | {"shares": [erase_stratum(share) for share in sample["shares"]]}
 
     def signatures(self, file: File) -> Iterator[tuple[StoredText, str]]:
-        """The entries of the history that the erased person made."""
+        """Yield the actor of each history entry that the erased person made, with its replacement."""
         names = {name.casefold() for name in self._names}
         for old in free_text.texts(file, TextColumn.ACTOR):
             if old.text.casefold() in names or self._pattern.search(old.text):
@@ -136,36 +151,42 @@ class Mentions:
     def edits(
         self, file: File, going: Collection[str], guideline: Callable[[str], str]
     ) -> Iterator[tuple[StoredText, str]]:
-        """Each text that must change, and what to. The tasks that are `going` take theirs with them."""
+        """Yield each text that must change, with its replacement. The tasks that are `going` take theirs with them."""
 
         def in_json(change: Callable[[Any], Any]) -> Callable[[str], str]:
-            return lambda text: text if (new := change(old := json.loads(text))) == old else to_json(new)
+            def change_text(text: str) -> str:
+                old = json.loads(text)
+                new = change(old)
+                return text if new == old else to_json(new)
+
+            return change_text
 
         changes: dict[TextColumn, Callable[[str], str]] = {
             **dict.fromkeys(PROSE, self.words),
             **dict.fromkeys(
                 (TextColumn.IMPORTED, TextColumn.SOURCE, TextColumn.ITEM_PLACE, TextColumn.OUTPUT_PLACE),
-                self._file_name,
+                self._erase_in_file_name,
             ),
             **dict.fromkeys(
                 (TextColumn.GUIDELINE, TextColumn.GUIDELINE_DRAFT), lambda text: self.words(guideline(text))
             ),
-            **dict.fromkeys((TextColumn.DRAFT, TextColumn.LESSON, TextColumn.UNIT_MARK), in_json(self._within)),
-            TextColumn.EVENT: in_json(self._event),
-            TextColumn.REMEDY: in_json(self._remedy),
-            TextColumn.SAMPLE: in_json(self._sample),
+            **dict.fromkeys((TextColumn.DRAFT, TextColumn.LESSON, TextColumn.UNIT_MARK), in_json(self._erase_in_json)),
+            TextColumn.EVENT: in_json(self._erase_in_event),
+            TextColumn.REMEDY: in_json(self._erase_in_remedy),
+            TextColumn.SAMPLE: in_json(self._erase_in_sample),
         }
-        for place, change in changes.items():
-            for old in free_text.texts(file, place):
+        for column, change in changes.items():
+            for old in free_text.texts(file, column):
                 if old.task not in going and (new := change(old.text)) != old.text:
                     yield old, new
 
     def in_material(self, file: File, going: Collection[str], own: Collection[tuple[TextColumn, int]]) -> int:
-        """How often the name stands in what is judged, answered or asked, which an erasure must not alter."""
-        places = _MATERIAL * (self._pattern is not _NOTHING)
+        """Count the texts with the name among what is judged, answered or asked, which an erasure must not alter."""
+        if self._pattern is _NOTHING:
+            return 0
         return sum(
-            bool(self._pattern.search(one.text.replace("\\n", " ")))
-            for place in places
-            for one in free_text.texts(file, place)
-            if one.task not in going and (place, one.row) not in own
+            bool(self._pattern.search(stored.text.replace("\\n", " ")))
+            for column in _MATERIAL
+            for stored in free_text.texts(file, column)
+            if stored.task not in going and (column, stored.row) not in own
         )

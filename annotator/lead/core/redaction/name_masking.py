@@ -15,29 +15,33 @@ from annotator.store import open_half
 from annotator.store.file import File
 from annotator.store.key import items
 
-_PUT_IN = re.compile(r"(\[(?:[A-Z]|another output|this item|an item|a system|someone)\])")
+_PLACEHOLDER = re.compile(r"(\[(?:[A-Z]|another output|this item|an item|a system|someone)\])")
 _TOKEN = re.compile(r"\w(?:[\w./:#-]*\w)?")
 
 
 class NameMasker:
-    """A name that is one letter or a number stays, and so does an id that is a plain word: they mean other things."""
+    """Masks the names that a study knows.
+
+    A name that is one letter or a number stays, and so does an id that is a plain word: they mean other things.
+    """
 
     def __init__(self, file: File, item_ids: Collection[str] = ()) -> None:
         everyone = open_half.raters(file)
-        systems = [*items.systems(file), *(one.name for one in everyone if one.kind is not RaterKind.PERSON)]
-        self._system = whole_words([one for one in systems if one[1:] and not one.isdigit()], loose=True)
+        systems = [*items.systems(file), *(rater.name for rater in everyone if rater.kind is not RaterKind.PERSON)]
+        self._system = whole_words([name for name in systems if len(name) > 1 and not name.isdigit()], loose=True)
         self._person = NameFinder(known_people(file))
-        self._ids = {one.casefold() for one in item_ids if not (one.isalpha() or one.isdigit())}
+        self._ids = {item_id.casefold() for item_id in item_ids if not (item_id.isalpha() or item_id.isdigit())}
 
     def hidden(self, text: str) -> str:
-        text = _TOKEN.sub(lambda found: "[an item]" if found[0].casefold() in self._ids else found[0], text)
+        """Return a text with placeholders for the names of items, systems and people."""
+        text = _TOKEN.sub(lambda token: "[an item]" if token[0].casefold() in self._ids else token[0], text)
         for hide in (partial(self._system.sub, "[a system]"), partial(self._person.replace_every, instead="[someone]")):
-            pieces = _PUT_IN.split(text)
-            text = "".join(one if at % 2 else hide(one) for at, one in enumerate(pieces))
+            pieces = _PLACEHOLDER.split(text)  # Those at odd places are placeholders, which must stay.
+            text = "".join(piece if index % 2 else hide(piece) for index, piece in enumerate(pieces))
         return text
 
     def brief(self, form: Form, brief: Brief) -> Brief:
-        """A disputed text stays as it was written, since the expert may take it for the label."""
+        """Mask the free text of a brief. A disputed answer stays, since the expert may make it the label."""
 
         def answers(values: Mapping[Cell, Value]) -> dict[Cell, Value]:
             return {
@@ -49,5 +53,5 @@ class NameMasker:
             question = form.questions[cell.question]
             return cell not in brief.disputed and not (question.options or question.own_fields)
 
-        votes = tuple(replace(one, values=answers(one.values), note=self.hidden(one.note)) for one in brief.votes)
+        votes = tuple(replace(vote, values=answers(vote.values), note=self.hidden(vote.note)) for vote in brief.votes)
         return replace(brief, settled=answers(brief.settled), votes=votes, request=self.hidden(brief.request))

@@ -89,6 +89,8 @@ def _parts(name: str) -> Iterator[str]:
 
 @dataclass(frozen=True, slots=True)
 class Mention:
+    """Where a name stands in a text."""
+
     start: int
     end: int
     spelling: str  # Folded.
@@ -96,6 +98,8 @@ class Mention:
 
 
 class NameFinder:
+    """Finds some people's names, and tells them from words that are spelled the same."""
+
     def __init__(self, names: Iterable[str], *, parts: bool = True, others: Iterable[str] = ()) -> None:
         """Look for the names, and for those of their `parts` that none of the `others` has too."""
         self._names = set(names)

@@ -11,7 +11,8 @@ _DIGITS = 5
 
 
 def _drawn(keys: Mapping[str, str], secret: bytes, role: str) -> dict[str, str]:
-    found: dict[str, str] = {}
+    """Derive a pseudonym for each name from its key."""
+    pseudonyms: dict[str, str] = {}
     taken: set[str] = set()
     for name, key in keys.items():
         digits = f"{ledger.derive(secret, f'pseudonym {key}'):064x}"
@@ -19,17 +20,20 @@ def _drawn(keys: Mapping[str, str], secret: bytes, role: str) -> dict[str, str]:
         while digits[:length] in taken:  # Whoever came later gets the longer one.
             length += 1
         taken.add(digits[:length])
-        found[name] = f"{role}-{digits[:length]}"
-    return found
+        pseudonyms[name] = f"{role}-{digits[:length]}"
+    return pseudonyms
 
 
 def of_study(file: File, role: str = "rater") -> dict[str, str]:
-    """By real name, such as "rater-3f9a1". With the role "expert", a person has the same digits. Judges keep theirs."""
+    """Return a pseudonym, such as "rater-3f9a1", by real name.
+
+    A person has the same digits in each role. Judges keep their names.
+    """
     everyone = open_half.raters(file)
-    people = {one.name: one.id for one in everyone if one.kind is RaterKind.PERSON}
-    return {one.name: one.name for one in everyone} | _drawn(people, ledger.seed(file), role)
+    people = {rater.name: rater.id for rater in everyone if rater.kind is RaterKind.PERSON}
+    return {rater.name: rater.name for rater in everyone} | _drawn(people, ledger.seed(file), role)
 
 
 def of_names(names: Iterable[str], secret: bytes) -> dict[str, str]:
-    """For a plain table. The secret is something that readers lack, such as the table's own bytes."""
+    """Return pseudonyms for a plain table. The secret is something that readers lack, such as the table's bytes."""
     return _drawn({name: name for name in sorted(set(names))}, secret, "rater")
