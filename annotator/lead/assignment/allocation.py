@@ -13,7 +13,7 @@ from annotator.lead.assignment.balance import Dealer, Slots, UnitNeed
 from annotator.lead.assignment.seat_allocation import Seated
 from annotator.lead.core import item_history, routing
 from annotator.lead.core.context import Context
-from annotator.lead.core.item_history import UnitRecord
+from annotator.lead.core.item_history import ItemHistory, UnitRecord
 from annotator.model.reports import Assigned
 from annotator.model.settings import Purpose, Show
 from annotator.model.tasks import SEEN_CASE, Rater
@@ -30,6 +30,8 @@ _DEALT = (Purpose.PLANNED, Purpose.TIE_BREAK)
 
 @dataclass(frozen=True, slots=True)
 class _Grant:
+    """A unit that is dealt to a rater, who is named by their place in the team."""
+
     item: Item
     need: UnitNeed
     rater: int
@@ -37,6 +39,8 @@ class _Grant:
 
 @dataclass(slots=True)
 class _Outcome:
+    """What all passes together gave out and took back."""
+
     given: Counter[str] = field(default_factory=Counter)  # This and the next go by the rater's name.
     withdrawn: Counter[str] = field(default_factory=Counter)
     tie_breaks: int = 0
@@ -47,7 +51,7 @@ def deal(
     file: File,
     context: Context,
     team: list[Rater],
-    chance: random.Random,
+    rng: random.Random,
     seated: Seated,
     *,
     move_unsent: bool,
@@ -61,24 +65,24 @@ def deal(
     outcome = _Outcome(seated.given.copy())
     # Gold that was judged and comes to serve the plan brings its answer, which may call for yet another rater.
     while True:
-        run = _Allocation(file, context, team, chance, seated, move_unsent=move_unsent, move_sent=move_sent)
+        allocation = _Allocation(file, context, team, rng, seated, move_unsent=move_unsent, move_sent=move_sent)
         if not may_be_short:
-            run.refuse_short_team()
-        if not run.finish(outcome):
+            allocation.refuse_short_team()
+        if not allocation.finish(outcome):
             break
         context = routing.context(file)
         move_unsent = False
-    result = Assigned(
-        {rater.name: outcome.given[rater.name] for rater in team + seated.spares}, dict(outcome.withdrawn)
-    )
+    given = {rater.name: outcome.given[rater.name] for rater in team + seated.spares}
+    result = Assigned(given, dict(outcome.withdrawn))
     result.notices += seated.notices
     if outcome.tie_breaks:
         result.notices.append(f"Tie-breaks among them: {outcome.tie_breaks:,}.")
     rules = context.settings.requirements
-    awaited = any(not rule.of_all_items for rule in rules) and not context.team <= context.intake.keys()
-    if outcome.short and not awaited:
+    awaits_intake = any(not rule.of_all_items for rule in rules) and not context.team <= context.intake.keys()
+    if outcome.short and not awaits_intake:
         cure = "Name another rater, or lower the overlap." if seated.held else "Name another rater."
-        cure += " The intake rules limit who can have them." * bool(rules)
+        if rules:
+            cure += " The intake rules limit who can have them."
         result.notices.append(f"{count(outcome.short, 'unit')} cannot reach the overlap with this team. {cure}")
     return result
 
@@ -91,7 +95,7 @@ class _Allocation:
         file: File,
         context: Context,
         team: list[Rater],
-        chance: random.Random,
+        rng: random.Random,
         seated: Seated,
         *,
         move_unsent: bool,
@@ -100,73 +104,59 @@ class _Allocation:
         self._file = file
         self._context = context
         self._team = team
-        self._chance = chance
+        self._rng = rng
         self._seated = seated
         self._move_unsent = move_unsent
         self._move_sent = move_sent
-        self._number = {rater.id: n for n, rater in enumerate(team)}
-        self._dealer = Dealer(len(team), chance)
-        self._slots = Slots(chance)
-        self._people = set(self._number)
-        self._taken_back: dict[str, str] = {}
+        self._number = {rater.id: number for number, rater in enumerate(team)}  # As the dealer knows each rater.
+        self._dealer = Dealer(len(team), rng)
+        self._slots = Slots(rng)
+        self._people = set(self._number)  # The team, and whoever else has judged a unit.
+        self._taken_back: dict[str, str] = {}  # The rater's name, by the task's id.
         # Withdrawn tasks that can be given again, and hidden gold that can serve the plan, by unit and rater.
         self._dormant: dict[tuple[int, int], Showing] = {}
         self._wanting: list[tuple[Item, list[UnitNeed]]] = []
         # The units, each with a rater, whose answers that rater has seen some of in another unit's case.
         self._exposed: set[tuple[int, str]] = set()
-        self._tied: set[int] = set()
-        for found in item_history.everything(file, context.settings.form):
-            if context.settings.breaks_ties:
-                routing.settle(context, found)
-            if wanting := [(record, need) for record in found.units if (need := self._survey(record))]:
-                needs = [need for _, need in wanting]
-                for record, need in wanting:
-                    barred = context.barred(record, self._taken_back)
-                    need.barred = {self._number[rater] for rater in barred if rater in self._number}
-                    if context.settings.plan.once_per_item:
-                        need.rivals = [other for other in needs if other is not need]
-                self._wanting.append((found.item, needs))
-                self._exposed.update(
-                    (other.unit.id, expert)
-                    for record in found.units
-                    for expert in record.experts
-                    for other in found.related(record)
-                )
+        self._tied: set[int] = set()  # The units whose new tasks are tie-breaks.
+        for history in item_history.everything(file, context.settings.form):
+            self._survey_item(history)
+
+    def _survey_item(self, history: ItemHistory) -> None:
+        """Note which of an item's units need raters, and who may not get them."""
+        context = self._context
+        if context.settings.breaks_ties:
+            routing.settle(context, history)  # This sets `extra` on the tied units.
+        wanting = []
+        for record in history.units:
+            if need := self._survey_unit(record):
+                wanting.append((record, need))
+        if not wanting:
+            return
+        needs = [need for _, need in wanting]
+        for record, need in wanting:
+            barred = context.barred(record, self._taken_back)
+            need.barred = {self._number[rater] for rater in barred if rater in self._number}
+            if context.settings.plan.once_per_item:
+                need.rivals = [other for other in needs if other is not need]
+        self._wanting.append((history.item, needs))
+        for record in history.units:
+            for expert in record.experts:
+                self._exposed.update((other.unit.id, expert) for other in history.related(record))
 
     def _may_move(self, task: Showing) -> bool:
         return self._move_unsent and not task.drafted and (self._move_sent or not task.sent)
 
-    def _survey(self, record: UnitRecord) -> UnitNeed | None:
-        # A seat keeps its place in the design, whatever the loads and the overlap.
-        held = self._seated.held
-        wanted = record.unit.planned and not (record.excluded or record.locked)
-        fixed = [task for task in record.waiting if wanted and record.unit.id in held.get(task.rater.id, ())]
-        able = self._number.keys() - unfit if (unfit := self._context.unfit(record)) else self._number
-        staying = [
-            task for task in record.waiting if task.rater.id in able and (task in fixed or not self._may_move(task))
-        ]
-        answered = {one.rater.id for one in record.opinions if record.is_whole(one)}
-        staying = [task for task in staying if task.rater.id not in answered]
-        if self._context.given_up(record):
-            staying = [task for task in record.waiting if task.rater.id in able]
-        waiting = record.waiting
-        record.waiting = staying
-        due = self._context.due(record)
-        if due < 0:
-            loose = (task for task in staying if task not in fixed)
-            record.waiting = fixed + sorted(loose, key=lambda task: (task.drafted, task.sent))[-due:]
-        elif not record.extra and record.unit.round == 1:
-            due -= self._seated.vacant[record.unit.id]
-        for task in waiting:
-            if task not in record.waiting:
-                self._taken_back[task.id] = task.rater.name
-                if task.rater.id in self._number:
-                    self._dealer.note_returned(self._number[task.rater.id])
-
+    def _survey_unit(self, record: UnitRecord) -> UnitNeed | None:
+        """Take back a unit's surplus tasks, count the rest towards the loads, and return what it still needs."""
+        judged = [opinion.task for opinion in record.opinions if record.is_whole(opinion)]
+        answered = {task.rater.id for task in judged}
+        due = self._take_back_surplus(record, answered)
         self._people |= answered
         present: list[int] = []
-        for task in (*(one.task for one in record.opinions if record.is_whole(one)), *record.waiting):
-            if (rater := self._number.get(task.rater.id)) is not None and rater not in present:
+        for task in (*judged, *record.waiting):
+            rater = self._number.get(task.rater.id)
+            if rater is not None and rater not in present:
                 self._dealer.note(rater, present)
                 present.append(rater)
                 if task.source is None:
@@ -184,7 +174,38 @@ class _Allocation:
             self._tied.add(record.unit.id)
         earlier = (task.rater.id for task in record.unit.tasks if task.revisions and task.round < record.unit.round)
         met = {self._number[rater] for rater in earlier if rater in self._number}
-        return UnitNeed(record.unit.id, record.unit.systems, due, present, set(), met)
+        return UnitNeed(
+            unit=record.unit.id, systems=record.unit.systems, count=due, present=present, barred=set(), met=met
+        )
+
+    def _take_back_surplus(self, record: UnitRecord, answered: set[str]) -> int:
+        """Leave in `record.waiting` only the tasks that stay where they are, and return how many more are due."""
+        # A seat keeps its place in the design, whatever the loads and the overlap.
+        held = self._seated.held
+        wanted = record.unit.planned and not (record.excluded or record.locked)
+        fixed = [task for task in record.waiting if wanted and record.unit.id in held.get(task.rater.id, ())]
+        unfit = self._context.unfit(record)
+        staying = [task for task in record.waiting if task.rater.id in self._number and task.rater.id not in unfit]
+        if not self._context.given_up(record):
+            staying = [
+                task
+                for task in staying
+                if task.rater.id not in answered and (task in fixed or not self._may_move(task))
+            ]
+        waiting = record.waiting
+        record.waiting = staying
+        due = self._context.due(record)
+        if due < 0:
+            loose = (task for task in staying if task not in fixed)
+            record.waiting = fixed + sorted(loose, key=lambda task: (task.drafted, task.sent))[-due:]
+        elif not record.extra and record.unit.round == 1:
+            due -= self._seated.vacant[record.unit.id]
+        for task in waiting:
+            if task not in record.waiting:
+                self._taken_back[task.id] = task.rater.name
+                if task.rater.id in self._number:
+                    self._dealer.note_returned(self._number[task.rater.id])
+        return due
 
     def _purpose(self, need: UnitNeed) -> Purpose:
         return Purpose.TIE_BREAK if need.unit in self._tied else Purpose.PLANNED
@@ -205,21 +226,24 @@ class _Allocation:
             )
 
     def finish(self, outcome: _Outcome) -> bool:
-        """Tells whether it took a task that is judged already."""
+        """Deal and store the tasks. Tell whether one that is judged already came to serve the plan."""
         if self._team:
             self._dealer.deal([needs for _, needs in self._wanting])
         grants = [_Grant(item, need, rater) for item, needs in self._wanting for need in needs for rater in need.chosen]
         fresh = []
         restored = []
         for grant in grants:
+            name = self._team[grant.rater].name
             task = self._dormant.get((grant.need.unit, grant.rater))
             if task is None:
                 fresh.append(grant)
+                outcome.given[name] += 1
             else:
                 self._slots.note(grant.rater, task.order)
                 restored.append((task, grant.need))
-            if task is None or (self._taken_back.pop(task.id, None) is None and task.withdrawn):
-                outcome.given[self._team[grant.rater].name] += 1
+                was_taken_back = self._taken_back.pop(task.id, None) is not None
+                if task.withdrawn and not was_taken_back:
+                    outcome.given[name] += 1
         units.withdraw(self._file, self._taken_back)
         for task, need in restored:
             units.restore(self._file, task.id, need.unit, self._purpose(need))
@@ -230,12 +254,13 @@ class _Allocation:
         return any(task.revisions for task, _ in restored)
 
     def _write(self, grants: list[_Grant]) -> None:
+        """Add the new tasks to their raters' queues."""
         # Slots are balanced in one random order and tasks are queued in another, so that no rhythm shows.
-        self._chance.shuffle(grants)
+        self._rng.shuffle(grants)
         queues: dict[int, list[tuple[int, _Grant | str]]] = defaultdict(list)
         for grant in grants:
             queues[grant.rater].append((grant.item.id, grant))
-        orders = {(one.rater, one.need.unit): self._slots.draw(one.rater, one.need.systems) for one in grants}
+        orders = {(grant.rater, grant.need.unit): self._slots.draw(grant.rater, grant.need.systems) for grant in grants}
         written = itertools.count()
         for number, fresh in sorted(queues.items()):
             rater = self._team[number].id
@@ -250,16 +275,16 @@ class _Allocation:
                     unit = task.need.unit
                     order = orders[number, task.need.unit]
                     purpose = self._purpose(task.need)
-                    made = units.add_task(self._file, task.item, unit, rater, order, purpose, position=position)
+                    task_id = units.add_task(self._file, task.item, unit, rater, order, purpose, position=position)
                     if (unit, rater) in self._exposed:
-                        units.mark_seen(self._file, [made], SEEN_CASE)
+                        units.mark_seen(self._file, [task_id], SEEN_CASE)
 
     def _shuffled(self, tasks: list[tuple[int, T]]) -> list[T]:
-        """Each task comes with its item. The pairs of one item stay together, so that its prompt is read once."""
-        self._chance.shuffle(tasks)
+        """Shuffle tasks, which each come with their item. An item's pairs stay together, so its prompt is read once."""
+        self._rng.shuffle(tasks)
         outputs = self._context.settings.form.outputs
         if outputs and outputs.show is Show.PAIR:
             shown = sorted({item for item, _ in tasks})
-            place = {item: n for n, item in enumerate(self._chance.sample(shown, len(shown)))}
+            place = {item: rank for rank, item in enumerate(self._rng.sample(shown, len(shown)))}
             tasks.sort(key=lambda task: place[task[0]])
         return [task for _, task in tasks]

@@ -34,9 +34,9 @@ def assign(
     with file.writing():
         if not items.count(file):
             raise InputError(f"{file.path} has no items to give out. Add some first.")
-        off = {row.rater for row in seats.every(file).values() if row.role is not Role.SEAT}
-        before = [rater for rater in open_half.raters(file) if rater.active and rater.id not in off]
-        team = before if names is None else list({(one := raters.ensure(file, n)).id: one for n in names}.values())
+        off_team = {seat.rater for seat in seats.every(file).values() if seat.role is not Role.SEAT}
+        before = [rater for rater in open_half.raters(file) if rater.active and rater.id not in off_team]
+        team = before if names is None else _named_team(file, names)
         team = _with_seats(file, team, before)
         if not (team or before or hubs.exists(file)):
             raise InputError("No rater is named. Give the whole team, as in --raters r1,r2,r3.")
@@ -45,50 +45,69 @@ def assign(
             raise InputError(f"{quoted(named[0])} is set aside. Take them back first, or leave them out of the team.")
         open_half.set_team(file, [rater.id for rater in team])
         if hubs.exists(file):
-            result = prepare(file, rebalance=rebalance)
-            result.notices.append("The next sync puts what is due in the hub's pool.")
-            invited = {one.rater for one in hubs.logins(file) if not (one.expert or one.revoked)}
-            if outside := [rater.name for rater in team if rater.id not in invited]:
-                result.notices.append(f"Not invited to it, and so without tasks: {listed(outside, 8)}.")
-            ledger.record(file, "assign", raters=[rater.name for rater in team], given=result.given)
-            return result
-        context, chance, notices = _draw(file)
-        if seats.lines(file):
-            notices += seat_allocation.lay_out(file, context)
-            context = routing.context(file)
-        seated = seat_allocation.deal(file, context, chance)
-        joined = ({rater.id for rater in team} - {rater.id for rater in before}).union(joining)
-        working = [rater for rater in team if rater.id in context.team]
-        failed = [rater.name for rater in team if rater not in working]
-        result = allocation.deal(
-            file,
-            context,
-            working,
-            chance,
-            seated,
-            move_unsent=bool(joined) or rebalance,
-            move_sent=rebalance,
-            may_be_short=may_be_short or _only_joins_or_leaves(file, team, before),
-        )
-        control_tasks.mix(file, context, working + seated.spares, chance, result)
-        suggestions.refresh(file, context.settings)
-        awaited = [rater.name for rater in working if rater.id not in context.intake]
-        if awaited and not all(rule.of_all_items for rule in context.settings.requirements):
-            notices.append(
-                f"Some items wait for the intake forms of {listed(awaited, 8)}. "
-                "Send their packets, collect them, and give out tasks again."
+            result = _assign_through_hub(file, team, rebalance=rebalance)
+        else:
+            result = _assign_directly(
+                file, team, before, rebalance=rebalance, joining=joining, may_be_short=may_be_short
             )
-        if failed:
-            notices.append(f"Below the pass mark, and given no tasks until you admit them: {', '.join(failed)}.")
-        if left := [rater.name for rater in before if rater.id not in {one.id for one in team}]:
-            notices.append(f"No longer on the team: {', '.join(left)}. What they return is still taken.")
-        if idle := [rater.name for rater in working if before and rater.id in joined and not result.given[rater.name]]:
-            notices.append(
-                f"Nothing was free for {', '.join(idle)}. --rebalance moves undone tasks out of sent packets."
-            )
-        result.notices[:0] = notices
         ledger.record(file, "assign", raters=[rater.name for rater in team], given=result.given)
         return result
+
+
+def _named_team(file: File, names: Iterable[str]) -> list[Rater]:
+    """Find or add the raters with these names, each once."""
+    named = [raters.ensure(file, name) for name in names]
+    return list({rater.id: rater for rater in named}.values())
+
+
+def _assign_through_hub(file: File, team: list[Rater], *, rebalance: bool) -> Assigned:
+    result = prepare(file, rebalance=rebalance)
+    result.notices.append("The next sync puts what is due in the hub's pool.")
+    invited = {login.rater for login in hubs.logins(file) if not (login.expert or login.revoked)}
+    if outside := [rater.name for rater in team if rater.id not in invited]:
+        result.notices.append(f"Not invited to it, and so without tasks: {listed(outside, 8)}.")
+    return result
+
+
+def _assign_directly(
+    file: File, team: list[Rater], before: list[Rater], *, rebalance: bool, joining: Collection[str], may_be_short: bool
+) -> Assigned:
+    """Put what is due into raters' own queues: the seats' tasks, the other planned ones, then the control tasks."""
+    context, rng, notices = _draw(file)
+    if seats.lines(file):
+        notices += seat_allocation.lay_out(file, context)
+        context = routing.context(file)
+    seated = seat_allocation.deal(file, context, rng)
+    team_ids = {rater.id for rater in team}
+    joined = (team_ids - {rater.id for rater in before}).union(joining)
+    working = [rater for rater in team if rater.id in context.team]
+    failed = [rater.name for rater in team if rater not in working]
+    result = allocation.deal(
+        file,
+        context,
+        working,
+        rng,
+        seated,
+        move_unsent=bool(joined) or rebalance,
+        move_sent=rebalance,
+        may_be_short=may_be_short or _only_joins_or_leaves(file, team, before),
+    )
+    control_tasks.mix(file, context, working + seated.spares, rng, result)
+    suggestions.refresh(file, context.settings)
+    awaited = [rater.name for rater in working if rater.id not in context.intake]
+    if awaited and not all(rule.of_all_items for rule in context.settings.requirements):
+        notices.append(
+            f"Some items wait for the intake forms of {listed(awaited, 8)}. "
+            "Send their packets, collect them, and give out tasks again."
+        )
+    if failed:
+        notices.append(f"Below the pass mark, and given no tasks until you admit them: {', '.join(failed)}.")
+    if left := [rater.name for rater in before if rater.id not in team_ids]:
+        notices.append(f"No longer on the team: {', '.join(left)}. What they return is still taken.")
+    if idle := [rater.name for rater in working if before and rater.id in joined and not result.given[rater.name]]:
+        notices.append(f"Nothing was free for {', '.join(idle)}. --rebalance moves undone tasks out of sent packets.")
+    result.notices = notices + result.notices
+    return result
 
 
 def _only_joins_or_leaves(file: File, team: list[Rater], before: list[Rater]) -> bool:
@@ -99,66 +118,79 @@ def _only_joins_or_leaves(file: File, team: list[Rater], before: list[Rater]) ->
 
 
 def _draw(file: File) -> tuple[Context, random.Random, list[str]]:
-    """Chooses the practice, and the units of new items."""
+    """Choose the practice and the units of new items. Return the context, the seeded generator and any notices."""
     practice_units.refresh(file)
     context = routing.context(file)
-    chance = random.Random(ledger.derive(context.seed, f"assign {ledger.times_done(file, 'assign')}"))
-    return context, chance, practice_units.choose(file, context, chance) + _draw_units(file, context, chance)
+    rng = random.Random(ledger.derive(context.seed, f"assign {ledger.times_done(file, 'assign')}"))
+    notices = practice_units.choose(file, context, rng)
+    notices += _draw_units(file, context, rng)
+    return context, rng, notices
 
 
 def prepare(file: File, *, rebalance: bool = False) -> Assigned:
-    """For a study with a hub, where only practice is given by name. Inside a transaction."""
+    """Draw new units and give out practice, for a study whose other tasks go through a hub. Needs a transaction."""
     if not items.count(file):
         return Assigned({})
-    context, chance, notices = _draw(file)
+    context, rng, notices = _draw(file)
     working = [rater for rater in open_half.raters(file) if rater.id in context.team]
     result = Assigned({rater.name: 0 for rater in working}, pool.take_back(file, sent_too=rebalance))
-    control_tasks.mix_practice(file, context, working, chance, result)
+    control_tasks.mix_practice(file, context, working, rng, result)
     result.notices = notices
     return result
 
 
 def _with_seats(file: File, team: list[Rater], before: list[Rater]) -> list[Rater]:
-    """A team that names no seat leaves the seats as they are."""
-    rows = seats.every(file)
-    named = [rater for rater in team if rater.id in rows]
-    if off := [rater.name for rater in named if rows[rater.id].role is not Role.SEAT]:
-        raise InputError(f"{quoted(off[0])} holds no share of its own, so it cannot join the team. Leave it out.")
-    return team if named or not team else [rater for rater in before if rater.id in rows] + team
+    """Return the team with its seats. A team that names no seat leaves the seats as they are."""
+    seat_rows = seats.every(file)
+    named = [rater for rater in team if rater.id in seat_rows]
+    if without_share := [rater.name for rater in named if seat_rows[rater.id].role is not Role.SEAT]:
+        raise InputError(
+            f"{quoted(without_share[0])} holds no share of its own, so it cannot join the team. Leave it out."
+        )
+    if named or not team:
+        return team
+    return [rater for rater in before if rater.id in seat_rows] + team
 
 
-def _to_plan(file: File, context: Context) -> Iterable[Item]:
-    """Where the plan takes only so many items, they are a seeded sample, which a higher number extends."""
+def _items_to_plan(file: File, context: Context) -> Iterable[Item]:
+    """Return the items whose units must be drawn.
+
+    Where the plan takes only so many items, they are a seeded sample, which a higher number extends.
+    """
     settings = context.settings
     unplanned = items.every(file, only_unplanned=True)
     if not settings.plan.items:
         return unplanned
-    out = items.given_out(file)
+    given_out = items.given_out(file)
     excluded = items.excluded(file)
-    every = list(unplanned)
+    candidates = list(unplanned)
     free = {
-        item.id: item for item in every if item.id not in out and item.id not in excluded and can_show(settings, item)
+        item.id: item
+        for item in candidates
+        if item.id not in given_out and item.id not in excluded and can_show(settings, item)
     }
     ranked = sorted(free, key=lambda number: sample_rank(context.seed, free[number].name))
-    passed_over = set(ranked[max(settings.plan.items - len(out - excluded), 0) :]) | excluded
-    return [item for item in every if item.id not in passed_over]
+    room = max(settings.plan.items - len(given_out - excluded), 0)
+    passed_over = set(ranked[room:]) | excluded
+    return [item for item in candidates if item.id not in passed_over]
 
 
 def _only_judges(unit: item_records.Unit) -> bool:
-    """What a judge was given must not steer the people's sample."""
+    """Tell whether only judges were given a unit. Such a unit must not steer the people's sample."""
     return {task.rater.kind for task in unit.tasks} == {RaterKind.JUDGE}
 
 
-def _draw_units(file: File, context: Context, chance: random.Random) -> list[str]:
+def _draw_units(file: File, context: Context, rng: random.Random) -> list[str]:
+    """Plan the units of new items, and return a notice if some have too few outputs."""
     settings = context.settings
     pairing = context.settings.pairing
     if pairing.pairs is Pairs.BASELINE and pairing.baseline not in (systems := items.systems(file)):
         raise InputError(
             f"No item has an output of the baseline {quoted(pairing.baseline)}. {suggestion(pairing.baseline, systems)}"
         )
-    pairer = Pairer(settings, units.planned_systems(file) if pairing.pairs is Pairs.SAMPLE else (), chance)
+    pairer = Pairer(settings, units.planned_systems(file) if pairing.pairs is Pairs.SAMPLE else (), rng)
     lacking = []
-    for stored in item_records.of_items(file, _to_plan(file, context)):
+    for stored in item_records.of_items(file, _items_to_plan(file, context)):
         had = [unit.systems for unit in stored.units if unit.planned]
         imported = [unit.systems for unit in stored.units if not unit.planned and not _only_judges(unit)]
         wanted = pairer.units(stored.item, had, imported)
@@ -173,8 +205,6 @@ def _draw_units(file: File, context: Context, chance: random.Random) -> list[str
             lacking.append(stored.item.name)
     if len(lacking) == items.count(file):
         raise InputError(f"No item in {file.path} has the outputs that a task shows. Add the systems' outputs first.")
-    return (
-        [f"{count(len(lacking), 'item')}, such as {quoted(lacking[0])}, had too few outputs to show."]
-        if lacking
-        else []
-    )
+    if not lacking:
+        return []
+    return [f"{count(len(lacking), 'item')}, such as {quoted(lacking[0])}, had too few outputs to show."]

@@ -1,4 +1,4 @@
-"""Who gets which unit, and which output gets which slot, so that neither favours anyone."""
+"""Balances which rater gets which unit, and which output gets which slot."""
 
 import heapq
 import random
@@ -26,30 +26,32 @@ class UnitNeed:
     rivals: list["UnitNeed"] = field(default_factory=list, repr=False, compare=False)  # No rater may get two of them.
 
     def closed_to(self) -> set[int]:
+        """Return the raters who may not get the unit, counting those who were dealt a rival of it."""
         return self.barred.union(*(rival.chosen for rival in self.rivals))
 
 
 class Dealer:
     """Gives each rater a quota that levels the loads, then fills the quotas with raters who have shared least."""
 
-    def __init__(self, raters: int, chance: random.Random) -> None:
-        self._chance = chance
+    def __init__(self, raters: int, rng: random.Random) -> None:
+        self._rng = rng
         self._load = np.zeros(raters, dtype=np.int64)
         self._shared = np.zeros((raters, raters), dtype=np.int64)
         self._returned = [0] * raters
 
     def note_returned(self, rater: int) -> None:
-        """Where loads cannot be equal, the odd task stays with whoever had more."""
+        """Count a task that was taken back. Where loads cannot be equal, the odd one goes to whoever had more."""
         self._returned[rater] += 1
 
     def note(self, rater: int, others: Sequence[int]) -> None:
+        """Count a task towards a rater's load, and as shared with the `others` who have its unit."""
         self._load[rater] += 1
         for other in others:
             self._shared[rater, other] += 1
             self._shared[other, rater] += 1
 
     def deal(self, items: list[list[UnitNeed]]) -> None:
-        """Fills in `chosen`. The units of one item go to the same raters, as far as the quotas allow."""
+        """Fill in each need's `chosen`. The units of one item go to the same raters, as far as the quotas allow."""
         raters = len(self._load)
         needs = [need for item in items for need in item]
         chances = np.full(raters, len(needs))  # The units that each rater could still be given.
@@ -57,15 +59,16 @@ class Dealer:
             for rater in need.barred:
                 chances[rater] -= 1
         quota = self._quotas(sum(min(need.count, raters - len(need.barred)) for need in needs), chances)
-        noise = np.random.default_rng(self._chance.getrandbits(64))
+        noise = np.random.default_rng(self._rng.getrandbits(64))
         # Units that few can take go first, while those few have room.
-        self._chance.shuffle(items)
+        self._rng.shuffle(items)
         for number, item in enumerate(sorted(items, key=lambda item: -max(len(need.barred) for need in item))):
             advance(number, len(items))
             on_item = np.zeros(raters, dtype=bool)
             for need in item:
+                closed = need.closed_to()
                 free = np.ones(raters, dtype=bool)
-                free[list(closed := need.closed_to())] = False
+                free[list(closed)] = False
                 eligible = free.copy()
                 met = np.zeros(raters, dtype=bool)
                 met[list(need.met)] = True
@@ -73,6 +76,7 @@ class Dealer:
                     others = need.present + need.chosen
                     shared = self._shared[others].sum(axis=0)
                     urgent = (quota >= chances) & (quota > 0)
+                    # The last key weighs most, and the noise only breaks ties.
                     keys = (noise.random(raters), -quota, shared, ~on_item, np.maximum(1 - quota, 0), ~urgent)
                     rater = int(np.lexsort((*keys, met, ~free))[0])
                     self.note(rater, others)
@@ -84,22 +88,23 @@ class Dealer:
         self._level(needs)
 
     def _quotas(self, tasks: int, limits: Sequence[int] | np.ndarray) -> np.ndarray:
+        """Share out a number of tasks so that the loads are level, and no rater gets more than their limit."""
         quota = [0] * len(self._load)
         heap = [
-            (int(load), self._chance.random() - self._returned[rater], rater)
+            (int(load), self._rng.random() - self._returned[rater], rater)
             for rater, load in enumerate(self._load)
             if limits[rater]
         ]
         heapq.heapify(heap)
         for _ in range(tasks):
-            load, luck, rater = heapq.heappop(heap)
+            load, tie_break, rater = heapq.heappop(heap)
             quota[rater] += 1
             if quota[rater] < limits[rater]:
-                heapq.heappush(heap, (load + 1, luck, rater))
+                heapq.heappush(heap, (load + 1, tie_break, rater))
         return np.array(quota)
 
     def _level(self, needs: list[UnitNeed]) -> None:
-        """Where barred raters upset the quotas, hands new tasks from the busier to the less busy."""
+        """Move new tasks from the busier raters to the less busy, where barred raters upset the quotas."""
         moved = True
         while moved and np.ptp(self._load) > 1:
             moved = False
@@ -108,58 +113,75 @@ class Dealer:
                 lighter = np.flatnonzero(self._load < self._load[giver] - 1).tolist()
                 closed = need.closed_to().union(need.chosen) if lighter else set()
                 if takers := [rater for rater in lighter if rater not in closed]:
-                    need.chosen[place] = taker = min(takers, key=lambda one: (one in need.met, int(self._load[one])))
+                    taker = min(takers, key=lambda rater: (rater in need.met, int(self._load[rater])))
+                    need.chosen[place] = taker
                     self._load[giver] -= 1
                     self._load[taker] += 1
                     moved = True
 
 
 def _places(needs: list[UnitNeed]) -> list[tuple[UnitNeed, int]]:
-    """First those of raters who have met the unit, since nothing is lost by handing them on."""
+    """Return each place in a `chosen`, first those of raters who met the unit: handing them on loses nothing."""
     places = ((need, place) for need in needs for place in range(len(need.chosen)))
-    return sorted(places, key=lambda one: one[0].chosen[one[1]] not in one[0].met)
+    first = []
+    rest = []
+    for need, place in places:
+        if need.chosen[place] in need.met:
+            first.append((need, place))
+        else:
+            rest.append((need, place))
+    return first + rest
 
 
 class Slots:
     """Draws orders that put each system in each slot equally often, for each rater and over all."""
 
-    def __init__(self, chance: random.Random) -> None:
-        self._chance = chance
-        self._orders: Counter[tuple[int, tuple[str, ...]]] = Counter()
-        self._own: Counter[tuple[int, str, int]] = Counter()
-        self._all: Counter[tuple[str, int]] = Counter()
-        self._of_unit: Counter[tuple[int | None, tuple[str, ...]]] = Counter()
+    def __init__(self, rng: random.Random) -> None:
+        self._rng = rng
+        self._rater_orders: Counter[tuple[int, tuple[str, ...]]] = Counter()
+        self._rater_slots: Counter[tuple[int, str, int]] = Counter()
+        self._overall_slots: Counter[tuple[str, int]] = Counter()
+        self._unit_orders: Counter[tuple[int | None, tuple[str, ...]]] = Counter()
 
     def note(self, rater: int, order: tuple[str, ...], unit: int | None = None) -> None:
-        """Where a `unit` is given, its two orders are evened out too."""
+        """Count an order that a rater was shown. Where a `unit` is passed, its two orders are evened out too."""
         if len(order) > 1:
-            self._of_unit[unit, order] += unit is not None
-            self._orders[rater, order] += 1
+            if unit is not None:
+                self._unit_orders[unit, order] += 1
+            self._rater_orders[rater, order] += 1
             for slot, system in enumerate(order):
-                self._own[rater, system, slot] += 1
-                self._all[system, slot] += 1
+                self._rater_slots[rater, system, slot] += 1
+                self._overall_slots[system, slot] += 1
 
     def draw(self, rater: int, systems: tuple[str, ...], unit: int | None = None) -> tuple[str, ...]:
+        """Draw and count the order in which a rater sees these systems."""
         if len(systems) < 2:
             return systems
-        order = self._pair(rater, systems, unit) if len(systems) == 2 else self._several(rater, systems)
+        order = self._order_pair(rater, systems, unit) if len(systems) == 2 else self._order_several(rater, systems)
         self.note(rater, order, unit)
         return order
 
-    def _pair(self, rater: int, systems: tuple[str, ...], unit: int | None) -> tuple[str, ...]:
+    def _order_pair(self, rater: int, systems: tuple[str, ...], unit: int | None) -> tuple[str, ...]:
         def cost(order: tuple[str, ...]) -> tuple[int, int, int, int, float]:
-            own = sum(self._own[rater, system, slot] for slot, system in enumerate(order))
-            overall = sum(self._all[system, slot] for slot, system in enumerate(order))
-            return self._orders[rater, order], self._of_unit[unit, order], own, overall, self._chance.random()
+            for_rater = sum(self._rater_slots[rater, system, slot] for slot, system in enumerate(order))
+            overall = sum(self._overall_slots[system, slot] for slot, system in enumerate(order))
+            return (
+                self._rater_orders[rater, order],
+                self._unit_orders[unit, order],
+                for_rater,
+                overall,
+                self._rng.random(),
+            )
 
         return min(permutations(systems), key=cost)
 
-    def _several(self, rater: int, systems: tuple[str, ...]) -> tuple[str, ...]:
+    def _order_several(self, rater: int, systems: tuple[str, ...]) -> tuple[str, ...]:
         from scipy.optimize import linear_sum_assignment
 
         slots = range(len(systems))
         # The noise over a whole order stays below one showing, so it only breaks ties.
         costs = [
-            [self._own[rater, one, slot] + self._chance.random() / len(slots) for one in systems] for slot in slots
+            [self._rater_slots[rater, system, slot] + self._rng.random() / len(slots) for system in systems]
+            for slot in slots
         ]
         return tuple(systems[index] for index in linear_sum_assignment(costs)[1])

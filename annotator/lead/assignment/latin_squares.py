@@ -15,24 +15,25 @@ _ROUNDS = 5
 
 
 def _spread(shown: Sequence[Systems], load: Counter[str]) -> list[Systems]:
-    """In their order, but that a pair goes ahead if its systems have come up less."""
+    """Reorder pairs so that one goes ahead if its systems have come up less, and count them in `load`."""
     left = list(shown)
     ordered = []
     while left:
-        left.remove(next_one := min(left, key=lambda one: sum(load[system] for system in one)))
-        ordered.append(next_one)
-        load.update(next_one)
+        lightest = min(left, key=lambda systems: sum(load[system] for system in systems))
+        left.remove(lightest)
+        ordered.append(lightest)
+        load.update(lightest)
     return ordered
 
 
 def _conditions(items: Sequence[Choices]) -> list[Systems] | None:
-    """The systems or pairs, if every item has the same ones."""
+    """Return the systems or pairs, if every item has the same ones."""
     same = all(item.keys() == items[0].keys() for item in items)
     return _spread(sorted(items[0]), Counter()) if same else None
 
 
 def share(items: Sequence[Choices], wanted: int, *, once: bool, at_least: bool = False) -> int:
-    """How many tasks a seat gets: all that it can, or else near `wanted` in whole rounds of the systems."""
+    """Return how many tasks a seat gets: all that it can, or else near `wanted` in whole rounds of the systems."""
     most = len(items) if once else sum(map(len, items))
     if not 0 < wanted < most:
         return most
@@ -42,14 +43,14 @@ def share(items: Sequence[Choices], wanted: int, *, once: bool, at_least: bool =
 
 
 def lines(items: Sequence[Choices], each: int, *, once: bool) -> Iterator[list[int]]:
-    """The units of the first seat, the second, and so on without end."""
+    """Yield the units of the first seat, the second, and so on without end."""
     if conditions := _conditions(items):
         return _square(items, conditions, each)
     return _evened(items, each) if once else _in_turn(items, each)
 
 
 def _square(items: Sequence[Choices], conditions: list[Systems], each: int) -> Iterator[list[int]]:
-    """Items and conditions both go round. When they would meet as before, the conditions move on by one."""
+    """Yield lines in which items and conditions both go round. Before they meet again, the conditions move on."""
     size = len(conditions)
     period = math.lcm(len(items), len(conditions))
     for line in count():
@@ -60,50 +61,64 @@ def _square(items: Sequence[Choices], conditions: list[Systems], each: int) -> I
 
 
 def _in_turn(items: Sequence[Choices], each: int) -> Iterator[list[int]]:
+    """Yield lines that take all the units in turn."""
     units = [unit for item in items for unit in item.values()]
     for line in count():
         yield [units[step % len(units)] for step in range(line * each, (line + 1) * each)]
 
 
 def _evened(items: Sequence[Choices], each: int) -> Iterator[list[int]]:
-    """Where items differ in their systems: of an item's least heard units, the one that the seat lacks most."""
-    heard = Counter[int]()
-    overall = Counter[Systems]()
-    chance = random.Random(0)
+    """Yield lines for items that differ in their systems.
+
+    Of an item's least given units, a seat gets the one whose systems it lacks most.
+    """
+    times_given: Counter[int] = Counter()
+    overall: Counter[Systems] = Counter()
+    rng = random.Random(0)
     for line in count():
         advance()
         options = []
         for item in (items[step % len(items)] for step in range(line * each, (line + 1) * each)):
-            least = min(heard[unit] for unit in item.values())
-            options.append({systems: unit for systems, unit in item.items() if heard[unit] == least})
-        load = Counter[str]()
-        picks = dict[int, Systems]()
+            least = min(times_given[unit] for unit in item.values())
+            options.append({systems: unit for systems, unit in item.items() if times_given[unit] == least})
+        load: Counter[str] = Counter()
+        picks: dict[int, Systems] = {}
         # The first round chooses, and the others mend what it could not foresee.
         for place in sorted(range(each), key=lambda place: len(options[place])) * _ROUNDS:
             if place in picks:
                 load.subtract(picks[place])
                 overall[picks[place]] -= 1
-            costs = ((sum(load[name] for name in one), overall[one], chance.random(), one) for one in options[place])
-            picks[place] = systems = min(costs)[-1]
+            costs = (
+                (sum(load[system] for system in option), overall[option], rng.random(), option)
+                for option in options[place]
+            )
+            systems = min(costs)[-1]
+            picks[place] = systems
             load.update(systems)
             overall[systems] += 1
-        heard.update(chosen := [options[place][systems] for place, systems in picks.items()])
+        chosen = [options[place][systems] for place, systems in picks.items()]
+        times_given.update(chosen)
         yield chosen
 
 
 def order(units: Mapping[int, Systems], line: int, seed: int) -> list[int]:
-    """In rounds that have each system, or pair, once. Seats in turn take the rows of a Williams square."""
+    """Order a seat's units in rounds that have each system, or pair, once.
+
+    Seats in turn take the rows of a Williams square.
+    """
     piles: dict[Systems, list[int]] = defaultdict(list)
     for unit in random.Random(f"{seed} {line}").sample(sorted(units), len(units)):
         piles[units[unit]].append(unit)
     size = len(piles)
-    load = Counter[str]()
-    queue = list[int]()
+    load: Counter[str] = Counter()
+    queue: list[int] = []
     zigzag = [(place + 1) // 2 if place % 2 else -(place // 2) for place in range(size)]
-    letters = sorted(piles)
-    chance = random.Random(f"{seed} rows {line // max(size, 1)}")
+    conditions = sorted(piles)
+    rng = random.Random(f"{seed} rows {line // max(size, 1)}")
     while len(queue) < len(units):
-        chance.shuffle(letters)
-        row = (letters[(step + line) % size] for step in zigzag)
-        queue += [piles[systems].pop() for systems in _spread([one for one in row if piles[one]], load)]
+        rng.shuffle(conditions)
+        row = (conditions[(step + line) % size] for step in zigzag)
+        queue += [
+            piles[systems].pop() for systems in _spread([condition for condition in row if piles[condition]], load)
+        ]
     return queue

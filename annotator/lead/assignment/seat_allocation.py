@@ -37,28 +37,26 @@ class Seated:
     notices: list[str] = field(default_factory=list)
 
 
-def _open(record: UnitRecord) -> bool:
+def _is_open(record: UnitRecord) -> bool:
     return record.unit.planned and not (record.excluded or record.locked)
 
 
-def _items(file: File, context: Context) -> list[dict[latin_squares.Systems, int]]:
-    """Each item's units, in a seeded order of the items."""
-    found = {
-        ledger.derive(context.seed, f"seats {one.item.name}"): {
-            record.unit.systems: record.unit.id for record in one.units if _open(record)
-        }
-        for one in item_history.everything(file, context.settings.form)
-    }
-    return [found[rank] for rank in sorted(found) if found[rank]]
+def _units_by_item(file: File, context: Context) -> list[dict[latin_squares.Systems, int]]:
+    """Return each item's open units, in a seeded order of the items."""
+    by_rank = {}
+    for history in item_history.everything(file, context.settings.form):
+        rank = ledger.derive(context.seed, f"seats {history.item.name}")
+        by_rank[rank] = {record.unit.systems: record.unit.id for record in history.units if _is_open(record)}
+    return [by_rank[rank] for rank in sorted(by_rank) if by_rank[rank]]
 
 
 def _add_block(file: File, context: Context, items: list[dict[latin_squares.Systems, int]]) -> None:
-    """Items that come after work has begun form a square of their own."""
+    """Add the new units to the design. Items that come after work has begun form a square of their own."""
     known = seats.blocks(file)
     plan = context.settings.plan
     wanted = seats.each(file)
     fresh = []
-    late = list[int]()
+    late: list[int] = []
     for item in items:
         new = {systems: unit for systems, unit in item.items() if unit not in known}
         if plan.once_per_item and len(new) < len(item):  # The seats have met this item already.
@@ -74,8 +72,11 @@ def _add_block(file: File, context: Context, items: list[dict[latin_squares.Syst
 
 
 def lay_out(file: File, context: Context) -> list[str]:
-    """Before work has begun the whole design is drawn anew; after that it only grows. Tells of a new overlap."""
-    items = _items(file, context)
+    """Give new units their places in the seats' lines, and return a notice if that changes the overlap.
+
+    Before work has begun the whole design is drawn anew. After that it only grows.
+    """
+    items = _units_by_item(file, context)
     plan = context.settings.plan
     lines = seats.lines(file)
     wanted = {unit for item in items for unit in item.values()}
@@ -83,47 +84,52 @@ def lay_out(file: File, context: Context) -> list[str]:
         seats.clear_design(file)
         for rater in seats.every(file):
             units.withdraw_all(file, rater)
-    had = seats.places(file)
+    old_places = seats.places(file)
     if wanted - seats.blocks(file).keys():
         _add_block(file, context, items)
     blocks = seats.blocks(file)
-    placed = {unit for line in had.values() for unit in line}
+    placed = {unit for line in old_places.values() for unit in line}
     for block in sorted(set(blocks.values())):
+        _, tasks_per_seat = block
         within = [{shown: unit for shown, unit in item.items() if blocks.get(unit) == block} for item in items]
         within = [item for item in within if item]
         first = 0
         if any(unit in placed for item in within for unit in item.values()):
-            first = max(had) + 1
-        if within and block[1] and first < lines:
-            each = min(block[1], latin_squares.share(within, 0, once=plan.once_per_item))
+            first = max(old_places) + 1
+        if within and tasks_per_seat and first < lines:
+            each = min(tasks_per_seat, latin_squares.share(within, 0, once=plan.once_per_item))
             drawn = enumerate(latin_squares.lines(within, each, once=plan.once_per_item))
             for line, chosen in islice(drawn, first, lines):
                 seats.add_places(file, line, chosen)
-    if not wanted or (had and max(had) + 1 == lines):
+    if not wanted or (old_places and max(old_places) + 1 == lines):
         return []
     return _set_overlap(file, context, {unit for unit in wanted if blocks[unit][1]})
 
 
 def _set_overlap(file: File, context: Context, wanted: set[int]) -> list[str]:
-    heard = Counter(unit for line in seats.places(file).values() for unit in line)
-    least = min((heard[unit] for unit in wanted), default=0)
+    """Set the plan's overlap to what the seats give every unit. Refuse a design that leaves one out."""
+    seats_per_unit = Counter(unit for line in seats.places(file).values() for unit in line)
+    least = min((seats_per_unit[unit] for unit in wanted), default=0)
     plan = context.settings.plan
     if not least:
+        left_out = sum(not seats_per_unit[unit] for unit in wanted)
         raise InputError(
-            f"With {count(seats.lines(file), 'seat')}, no one would get {sum(not heard[unit] for unit in wanted):,} of "
+            f"With {count(seats.lines(file), 'seat')}, no one would get {left_out:,} of "
             f"the {len(wanted):,} units. Make more seats, give each more tasks, or judge fewer items."
         )
     if (least, 1) == (plan.overlap, plan.overlap_share):
         return []
-    more = {"max_raters": least + plan.max_raters - plan.overlap}
-    settings.amend_plan(file, overlap=least, **more if "max_raters" in context.settings.table.get("plan", {}) else {})
+    changes = {"overlap": least}
+    if "max_raters" in context.settings.table.get("plan", {}):
+        changes["max_raters"] = least + plan.max_raters - plan.overlap
+    settings.amend_plan(file, **changes)
     if plan.overlap_share != 1:
         settings.amend_plan(file, overlap_share=1)
     return [f"The plan's overlap is now {least}, which the seats give every unit."]
 
 
 def vacant(file: File, team: Collection[str]) -> list[int]:
-    """The lines that no seat works on, or finished before it was retired."""
+    """Return the lines that no seat works on, or finished before it was retired."""
     aside = marks.set_aside(file)
     places = seats.places(file)
     held = {
@@ -135,7 +141,8 @@ def vacant(file: File, team: Collection[str]) -> list[int]:
     return sorted(set(range(seats.lines(file))) - held)
 
 
-def deal(file: File, context: Context, chance: random.Random) -> Seated:
+def deal(file: File, context: Context, rng: random.Random) -> Seated:
+    """Give each seat and spare the tasks of its line that it lacks."""
     rows = seats.every(file)
     places = seats.places(file)
     aside = marks.set_aside(file)
@@ -143,44 +150,47 @@ def deal(file: File, context: Context, chance: random.Random) -> Seated:
     if not rows:
         return result
     raters = {rater.id: rater for rater in open_half.raters(file) if rater.id in rows}
-    result.spares = [raters[one] for one, row in rows.items() if row.role is Role.SPARE and one not in aside]
+    result.spares = [raters[seat] for seat, row in rows.items() if row.role is Role.SPARE and seat not in aside]
     working = [rater for rater in raters.values() if rater.id in context.team and rows[rater.id].role is Role.SEAT]
     empty = vacant(file, context.team)
     result.vacant.update(unit for line in empty for unit in places[line])
     if empty:
         result.notices.append(f"No one does the share of {count(len(empty), 'seat')}. Call a spare for each.")
     result.held = {rater.id: set(places[rows[rater.id].line]) for rater in working + result.spares}
-    dealer = _Dealer(file, context, result.held, chance)
+    dealer = _SeatDealer(file, context, result.held, rng)
     for number, rater in enumerate(working + result.spares):
         advance(number, len(result.held))
         result.given[rater.name] = dealer.give(rater.id, rows[rater.id].line, spare=rater in result.spares)
     return result
 
 
-class _Dealer:
-    def __init__(self, file: File, context: Context, held: dict[str, set[int]], chance: random.Random) -> None:
+class _SeatDealer:
+    """Surveys what each seat has of its line, and queues the rest."""
+
+    def __init__(self, file: File, context: Context, held: dict[str, set[int]], rng: random.Random) -> None:
         self._file = file
         self._seed = ledger.derive(context.seed, "seat order")
-        self._slots = Slots(chance)
+        self._slots = Slots(rng)
         self._number = {rater: number for number, rater in enumerate(held)}
         self._units: dict[int, tuple[Item, latin_squares.Systems]] = {}
         # For each seat, the units to queue, with the task that there is; and how many of them are new to it.
         self._due: dict[str, dict[int, Showing | None]] = {rater: {} for rater in held}
-        self._new = Counter[str]()
-        for found in item_history.everything(file, context.settings.form):
-            for record in found.units:
-                if _open(record):
-                    self._units[record.unit.id] = found.item, record.unit.systems
+        self._new: Counter[str] = Counter()
+        for history in item_history.everything(file, context.settings.form):
+            for record in history.units:
+                if _is_open(record):
+                    self._units[record.unit.id] = history.item, record.unit.systems
                     self._survey(record, held, context.unfit(record) | context.met_elsewhere(record))
                 else:  # No one waits for a spare's tasks, so the rest of the dealing does not see them.
                     spared = (task for task in record.unit.tasks if task.spare and task.purpose is Purpose.PLANNED)
                     units.withdraw(file, (task.id for task in spared if not task.revisions))
 
     def _survey(self, record: UnitRecord, held: dict[str, set[int]], unfit: set[str]) -> None:
+        """Note which seats lack a unit, and take it out of the share of those who are `unfit`."""
         unit = record.unit.id
-        own = {task.rater.id: task for task in record.unit.tasks if task.purpose is not Purpose.REPEAT}
+        task_by_rater = {task.rater.id: task for task in record.unit.tasks if task.purpose is not Purpose.REPEAT}
         for rater in (rater for rater, share in held.items() if unit in share):
-            task = own.get(rater)
+            task = task_by_rater.get(rater)
             if rater in unfit:
                 held[rater].discard(unit)
             elif task is None:
@@ -196,6 +206,7 @@ class _Dealer:
                     self._due[rater][unit] = task
 
     def give(self, rater: str, line: int, *, spare: bool) -> int:
+        """Queue a seat's unsent tasks anew if any is new to it, and return how many are."""
         due = self._due[rater] if self._new[rater] else {}
         queue = latin_squares.order({unit: self._units[unit][1] for unit in due}, line, self._seed)
         for position, unit in enumerate(queue, Queue(self._file, rater).end()):

@@ -7,7 +7,10 @@ from annotator.store.key import item_records, items, units
 
 
 def refresh(file: File, settings: Settings) -> None:
-    """A task that was sent or begun gains none: its rater may already have answered without."""
+    """Put items' suggestions on their tasks, or drop them if the plan has none.
+
+    A task that was sent or begun gains none: its rater may already have answered without.
+    """
     if not settings.plan.suggestions:
         units.drop_suggestions(file)
         return
@@ -15,6 +18,5 @@ def refresh(file: File, settings: Settings) -> None:
         for task in (task for unit in stored.units for task in unit.tasks):
             if task.position is not None and not (task.sent or task.drafted or task.revisions):
                 shown = items.task(file, stored.item, task.order)
-                units.suggest(
-                    file, task.id, given_answers.in_slots(settings.form, stored.item.suggestions, task.order, shown)
-                )
+                answers = given_answers.in_slots(settings.form, stored.item.suggestions, task.order, shown)
+                units.suggest(file, task.id, answers)
