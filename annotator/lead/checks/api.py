@@ -1,4 +1,4 @@
-"""Looks items over before anyone rates."""
+"""`study.checks`: looks items over before anyone rates."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -25,27 +25,34 @@ from annotator.model.findings import Applied, Excerpt, Fault, Finding, Remedied,
 from annotator.store.file import File
 from annotator.store.key import ledger, remedies
 
-_Looks = tuple[Callable[[Material], Iterable[Problem]], ...]
-_LEAKS: _Looks = (system_names.problems, prefixes.problems, media.problems)
-_LOOKS: _Looks = (*_LEAKS, private_details.problems, duplicates.problems, empty_outputs.problems)
+_Checkers = tuple[Callable[[Material], Iterable[Problem]], ...]
+_LEAK_CHECKERS: _Checkers = (system_names.problems, prefixes.problems, media.problems)
+_ALL_CHECKERS: _Checkers = (*_LEAK_CHECKERS, private_details.problems, duplicates.problems, empty_outputs.problems)
+
+
+def _covered(finding: Finding) -> Finding:
+    """Return a finding without the text of its examples, for a study with a content warning."""
+    return replace(finding, examples=tuple(Excerpt(example.item, COVERED) for example in finding.examples))
 
 
 class Checks:
-    """What would unblind raters or waste their time, and the remedies."""
+    """Finds what would unblind raters or waste their time, and applies remedies."""
 
     def __init__(self, file: File) -> None:
         self._file = file
         self._blind_at_event = -1
 
     def find(self) -> list[Finding]:
-        """The open findings, worst first. Excluded items are passed over."""
-        found = [problem.finding() for problem in self._open(material.read(self._file))]
+        """Return the open findings, worst first. Excluded items are passed over."""
+        findings = [problem.finding() for problem in self._open_problems(material.read(self._file))]
         if settings.load(self._file).form.care.warning:
-            found = [replace(one, examples=tuple(Excerpt(e.item, COVERED) for e in one.examples)) for one in found]
-        return sorted(found, key=lambda one: (list(Fault).index(one.kind), -len(one.items), one.message))
+            findings = [_covered(finding) for finding in findings]
+        return sorted(
+            findings, key=lambda finding: (list(Fault).index(finding.kind), -len(finding.items), finding.message)
+        )
 
     def leaks(self) -> list[Finding]:
-        """Only the open findings that unblind, which are quicker to find."""
+        """Return only the open findings that unblind, which are quicker to find."""
         if not settings.load(self._file).form.outputs:
             return []
         return [problem.finding() for problem in self._leaks(material.read(self._file))]
@@ -81,47 +88,50 @@ class Checks:
     def accept_leaks(self) -> list[Remedied]:
         """Accept every open finding that unblinds. Each opens again for items that are added later."""
         with self._file.writing():
-            given = material.read(self._file)
-            accepted = [apply_remedy.apply(given, problem, Remedy.ACCEPT) for problem in list(self._leaks(given))]
+            checked = material.read(self._file)
+            accepted = [apply_remedy.apply(checked, problem, Remedy.ACCEPT) for problem in list(self._leaks(checked))]
             clearance.record(self._file, clearance.state(self._file), whole=True)
         return accepted
 
-    def _leaks(self, given: Material) -> Iterator[Problem]:
-        return (problem for problem in self._open(given, _LEAKS) if problem.kind.unblinds)
+    def _leaks(self, checked: Material) -> Iterator[Problem]:
+        return (problem for problem in self._open_problems(checked, _LEAK_CHECKERS) if problem.kind.unblinds)
 
     def remedy(self, finding: Finding | str, remedy: Remedy | str) -> Remedied:
-        """Applies one of a finding's remedies to its items."""
+        """Apply one of a finding's remedies to its items."""
         wanted = finding.id if isinstance(finding, Finding) else str(finding).strip()
         with self._file.writing():
-            given = material.read(self._file)
-            problem = next((one for one in self._open(given) if one.id == wanted), None)
+            checked = material.read(self._file)
+            problem = next((problem for problem in self._open_problems(checked) if problem.id == wanted), None)
             if problem is None:
                 raise InputError(f"{self._file.path} has no open finding {quoted(wanted)}. List them with `check`.")
             if remedy not in problem.remedies:
-                fitting = listed(one.value for one in problem.remedies)
+                fitting = listed(option.value for option in problem.remedies)
                 raise InputError(f"{quoted(remedy)} does not fit the finding {wanted}. Use one of: {fitting}.")
-            return apply_remedy.apply(given, problem, Remedy(remedy))
+            return apply_remedy.apply(checked, problem, Remedy(remedy))
 
     def applied(self) -> list[Applied]:
-        """The remedies that stand, oldest first."""
-        return [Applied(one.number, one.detail["message"], one.remedy) for one in remedies.standing(self._file)]
+        """Return the remedies that stand, oldest first."""
+        return [
+            Applied(record.number, record.detail["message"], record.remedy) for record in remedies.standing(self._file)
+        ]
 
     def undo(self, applied: Applied | int) -> Remedied:
-        """Takes a remedy back, unless raters have been given what it made."""
+        """Take a remedy back, unless raters have been given what it made."""
         wanted = applied.id if isinstance(applied, Applied) else applied
         with self._file.writing():
-            record = next((one for one in remedies.standing(self._file) if one.number == wanted), None)
+            record = next((record for record in remedies.standing(self._file) if record.number == wanted), None)
             if record is None:
                 raise InputError(f"No remedy {quoted(wanted)} stands in {self._file.path}. List them with `check`.")
             return apply_remedy.undo(self._file, settings.load(self._file), record)
 
-    def _open(self, given: Material, looks: _Looks = _LOOKS) -> Iterator[Problem]:
+    def _open_problems(self, checked: Material, checkers: _Checkers = _ALL_CHECKERS) -> Iterator[Problem]:
+        """Yield the problems that the checkers find, without the places that the lead has accepted."""
         accepted: dict[str, set[str]] = defaultdict(set)
         for record in remedies.standing(self._file):
             accepted[record.finding].update(record.detail.get("places", ()))
-        for done, look in enumerate(looks):
-            advance(done, len(looks))
-            for problem in look(given):
+        for done, checker in enumerate(checkers):
+            advance(done, len(checkers))
+            for problem in checker(checked):
                 known = accepted[problem.id]
                 hits = [hit for hit in problem.hits if hit.part.place not in known]
                 if problem.change and problem.change.whole:

@@ -20,7 +20,7 @@ from annotator.store.file import File
 from annotator.store.key import item_scan, items, remedies
 from annotator.store.key.remedies import RemedyRecord, Swap
 
-_DONE = {
+_PAST_TENSE = {
     Remedy.MASK: "Masked",
     Remedy.LEVEL: "Levelled",
     Remedy.REENCODE: "Re-encoded",
@@ -28,11 +28,12 @@ _DONE = {
     Remedy.ACCEPT: "Accepted",
 }
 _IN_USE = "sent in a packet, begun or judged"
-_PLACED = {Remedy.MASK: (Level.SPANS,), Remedy.LEVEL: (Level.BOXES, Level.POLYGONS)}
-_PLACED_IN_CLIPS = _PLACED | {Remedy.LEVEL: (Level.SEGMENTS,)}
+_MOVED_MARKS = {Remedy.MASK: (Level.SPANS,), Remedy.LEVEL: (Level.BOXES, Level.POLYGONS)}
+_MOVED_MARKS_IN_CLIPS = _MOVED_MARKS | {Remedy.LEVEL: (Level.SEGMENTS,)}
 
 
 def apply(material: Material, problem: Problem, remedy: Remedy) -> Remedied:
+    """Apply a remedy to a problem's items, and record it."""
     file = material.file
     finding = problem.finding()
     swaps: list[Swap] = []
@@ -53,22 +54,22 @@ def apply(material: Material, problem: Problem, remedy: Remedy) -> Remedied:
             if problem.id in private_details.FAULTS_BY_FINDING:
                 cure = f"Mask them in releases, on the Release page or with `release --mask {problem.kind}`."
             raise InputError(
-                f"Nothing can be {_DONE[remedy].lower()}: {count(len(left), 'item')} ({listed(left, 5)}) must stay as "
-                f"raters got them, since they were {_IN_USE}. {cure}"
+                f"Nothing can be {_PAST_TENSE[remedy].lower()}: {count(len(left), 'item')} ({listed(left, 5)}) "
+                f"must stay as raters got them, since they were {_IN_USE}. {cure}"
             )
         done = item_scan.names(file, list(dict.fromkeys(swap.item for swap in swaps)))
         detail["moves_marks"] = change.moves_marks
     number = remedies.add(file, problem.id, remedy, swaps, items=done, **detail)
     if swaps:
         suggestions.refresh(file, material.settings)
-    sentence = f"{_DONE[remedy]} {count(len(done), 'item')}."
+    sentence = f"{_PAST_TENSE[remedy]} {count(len(done), 'item')}."
     if left:
         sentence += f" Left as raters got them, since they were {_IN_USE}: {listed(left, 5)}."
     return Remedied(number, remedy, tuple(done), tuple(left), sentence)
 
 
 def _change(file: File, parts: Iterable[ItemContent], change: ContentChange) -> tuple[list[Swap], list[str]]:
-    """Stores the new contents. Gives them, and the ids of the items that keep an old one."""
+    """Store the changed contents. Return the swaps, and the ids of the items that keep an old content."""
     by_item: dict[int, dict[str, ItemContent]] = defaultdict(dict)
     for part in parts:
         by_item[part.item][part.place] = part
@@ -82,31 +83,36 @@ def _change(file: File, parts: Iterable[ItemContent], change: ContentChange) -> 
             left.append(next(iter(places.values())).item_id)
             if change.whole:
                 continue
-        made = [(part, change.make(part)) for part in free]
-        swaps += [Swap(item, p.output, p.content, contents.add(file, new)) for p, new in made if p.output is not None]
-        if fields := {part.name: new for part, new in made if part.output is None}:
+        changed = [(part, change.make(part)) for part in free]
+        for part, new in changed:
+            if part.output is not None:
+                swaps.append(Swap(item, part.output, part.content, contents.add(file, new)))
+        fields = {part.name: new for part, new in changed if part.output is None}
+        if fields:  # All of an item's fields are stored as one content.
             before = next(part.content for part in free if part.output is None)
             swaps.append(Swap(item, None, before, contents.add(file, contents.body(file, before) | fields)))
     return swaps, left
 
 
-def undo(file: File, chosen: Settings, record: RemedyRecord) -> Remedied:
+def undo(file: File, study_settings: Settings, record: RemedyRecord) -> Remedied:
+    """Take a remedy back. Refuse if raters have what it made, or a later remedy rests on it."""
     names: list[str] = record.detail["items"]
     if record.remedy is Remedy.EXCLUDE:
         item_decisions.mark(file, names, Deed.INCLUDED, "")
     swaps = remedies.swaps_of(file, record.number)
     shown = {swap.after for swap in swaps}
-    if used := list(dict.fromkeys(one.item for one in swaps if one.after in remedies.in_use(file, one.item))):
+    used = list(dict.fromkeys(swap.item for swap in swaps if swap.after in remedies.in_use(file, swap.item)))
+    if used:
         raise InputError(
             f"Remedy {record.number} cannot be undone: {listed(item_scan.names(file, used), 5)} must stay as "
             f"raters got them, since they were {_IN_USE}. `annotator export STUDY items` gives the originals."
         )
     for later in reversed(remedies.standing(file)):
-        if later.number > record.number and any(one.before in shown for one in remedies.swaps_of(file, later.number)):
+        if later.number > record.number and any(swap.before in shown for swap in remedies.swaps_of(file, later.number)):
             raise InputError(f"Remedy {later.number} changed the same items afterwards. Undo that one first.")
     remedies.undo(file, record)
     if swaps:
-        suggestions.refresh(file, chosen)
+        suggestions.refresh(file, study_settings)
     sentence = f"Undid remedy {record.number} ({record.remedy}) for {count(len(names), 'item')}."
     if record.remedy is Remedy.EXCLUDE and items.given_out(file):
         sentence += " The next `assign` gives their tasks out again."
@@ -114,10 +120,10 @@ def undo(file: File, chosen: Settings, record: RemedyRecord) -> Remedied:
 
 
 def guard_marks(file: File, levels: Mapping[str, Level]) -> None:
-    """Refuses questions, given by name, whose marks would not fit the originals that exports give."""
+    """Refuse questions, given by name, whose marks would not fit the originals that exports give."""
     for record in remedies.standing(file):
         outputs = settings.load(file).form.outputs
-        moved = _PLACED_IN_CLIPS if outputs and outputs.kind is Kind.AUDIO else _PLACED
+        moved = _MOVED_MARKS_IN_CLIPS if outputs and outputs.kind is Kind.AUDIO else _MOVED_MARKS
         placed = [name for name, level in levels.items() if level in moved.get(record.remedy, ())]
         if placed and record.detail["moves_marks"]:
             raise InputError(

@@ -1,5 +1,6 @@
-"""Items that repeat another, exactly or nearly, within a split or across splits."""
+"""Finds items that repeat another, exactly or nearly, within a split or across splits."""
 
+import operator
 import re
 from array import array
 from collections import defaultdict
@@ -24,12 +25,12 @@ _KEEPS = "Excluding keeps the first of each group."
 Group = list[CheckedItem]
 
 
-def _asked(entry: CheckedItem) -> tuple[ItemContent, ...]:
-    """What makes an item: its fields, or its outputs where the fields hold nothing."""
+def _defining_parts(entry: CheckedItem) -> tuple[ItemContent, ...]:
+    """Return what makes an item: its fields, or its outputs where the fields hold nothing."""
     return entry.fields if any(part.media or any(part.texts) for part in entry.fields) else entry.outputs
 
 
-def _exact(parts: Iterable[ItemContent]) -> Hashable:
+def _exact_key(parts: Iterable[ItemContent]) -> Hashable:
     return frozenset((part.name, part.media or tuple(text.strip() for text in part.texts)) for part in parts)
 
 
@@ -40,102 +41,126 @@ def _grouped(entries: Iterable[CheckedItem], key: Callable[[CheckedItem], Hashab
     return list(groups.values())
 
 
-def _ask_the_same(one: CheckedItem, other: CheckedItem) -> bool:
-    """Another question about the same long passage is no duplicate, nor is a variant with another gold answer."""
-    if any(other.gold.get(question, answer) != answer for question, answer in one.gold.items()):
+def _words_by_part(entry: CheckedItem) -> dict[str, set[str]]:
+    return {part.name: set(_WORD.findall("\n".join(part.texts).casefold())) for part in _defining_parts(entry)}
+
+
+def _ask_the_same(entry: CheckedItem, other: CheckedItem) -> bool:
+    """Tell whether two items with nearly the same words are alike in each field, and in their gold.
+
+    Another question about the same long passage is no duplicate, nor is a variant with another gold answer.
+    """
+    if any(other.gold.get(question, answer) != answer for question, answer in entry.gold.items()):
         return False
-    ours, theirs = (
-        {part.name: set(_WORD.findall("\n".join(part.texts).casefold())) for part in _asked(entry)}
-        for entry in (one, other)
-    )
+    ours = _words_by_part(entry)
+    theirs = _words_by_part(other)
     shared = [(ours[name], theirs[name]) for name in ours.keys() & theirs.keys()]
     return all(len(first & second) >= _IN_EACH_FIELD * len(first | second) for first, second in shared)
 
 
 def _resembling(entries: Sequence[CheckedItem]) -> list[Group]:
-    """Groups of two or more with the same media, and words that are the same or nearly so."""
-    numbers: dict[str, int] = defaultdict(count().__next__)
+    """Return the groups of two or more items with the same media, and words that are the same or nearly so."""
+    # Each of these numbers its keys in the order that they come.
+    word_numbers: dict[str, int] = defaultdict(count().__next__)
     media: dict[Hashable, int] = defaultdict(count().__next__)
     distinct: dict[tuple[int, bytes], int] = defaultdict(count().__next__)
     texts = []
     for entry in entries:
         advance()
-        parts = sorted(_asked(entry), key=lambda part: part.name)
+        parts = sorted(_defining_parts(entry), key=lambda part: part.name)
         words = _WORD.findall("\n".join(text for part in parts for text in part.texts).casefold())
         shown = media[tuple(part.media for part in parts if part.media)]
-        texts.append(distinct[shown, array("q", map(numbers.__getitem__, words)).tobytes()])
+        texts.append(distinct[shown, array("q", map(word_numbers.__getitem__, words)).tobytes()])
     example = dict(zip(texts, entries, strict=True))
     firsts = near_duplicates.groups(
         np.frombuffer(b"".join(words for _, words in distinct), np.int64),
         np.array([len(words) // 8 for _, words in distinct], np.int64),
         np.array([shown for shown, _ in distinct], np.int64),
-        lambda one, other: _ask_the_same(example[one], example[other]),
+        lambda text_number, other_number: _ask_the_same(example[text_number], example[other_number]),
     )
     group_of = {entry.id: firsts[text] for entry, text in zip(entries, texts, strict=True)}
     return [group for group in _grouped(entries, lambda entry: group_of[entry.id]) if len(group) > 1]
 
 
 def _split(entry: CheckedItem) -> str | None:
+    """Return the split that an item's metadata names, if any."""
     for key, value in entry.metadata.items():
         if (key.casefold().endswith("split") or key.casefold() in ("partition", "fold", "set")) and value is not None:
             return str(value).strip().casefold() or None
     return None
 
 
-def _hits(
-    groups: Iterable[Group], spared: Callable[[CheckedItem, CheckedItem], bool] = lambda one, first: one is first
-) -> list[Hit]:
+def _joined_text(entry: CheckedItem) -> str:
+    return " ".join(text for part in _defining_parts(entry) for text in part.texts)
+
+
+def _hits(groups: Iterable[Group], spared: Callable[[CheckedItem, CheckedItem], bool] = operator.is_) -> list[Hit]:
+    """Return a hit for each item that has a copy. `spared` is asked about each, with the first of its group."""
     hits = []
     for group in groups:
-        for entry in group if len(group) > 1 else ():
-            other = group[entry is group[0]]
-            parts = _asked(entry)
-            where = f" in {quoted(split)}" if (split := _split(other)) and split != _split(entry) else ""
-            ours, theirs = (" ".join(text for part in _asked(one) for text in part.texts) for one in (entry, other))
-            parting = 0 if ours == theirs else Prefix.similarity(ours, theirs)
-            said = excerpt(ours, parting) or "the same media"
-            hits.append(Hit(parts[0], f"Like {quoted(other.id)}{where}: {said}", spared(entry, group[0])))
+        if len(group) < 2:
+            continue
+        for entry in group:
+            other = group[1] if entry is group[0] else group[0]
+            split = _split(other)
+            where = f" in {quoted(split)}" if split and split != _split(entry) else ""
+            ours = _joined_text(entry)
+            theirs = _joined_text(other)
+            first_difference = 0 if ours == theirs else Prefix.similarity(ours, theirs)
+            sample = excerpt(ours, first_difference) or "the same media"
+            hits.append(
+                Hit(_defining_parts(entry)[0], f"Like {quoted(other.id)}{where}: {sample}", spared(entry, group[0]))
+            )
     return hits
 
 
 def problems(material: Material) -> Iterator[Problem]:
+    """Yield the problems of items that are shared by splits, copied, asked again, or nearly the same."""
     across: list[Group] = []
     exact: list[Group] = []
     asked_again: list[Group] = []
     near: list[Group] = []
-    for group in _resembling([entry for entry in material.entries if _asked(entry)]):
+    for group in _resembling([entry for entry in material.entries if _defining_parts(entry)]):
         advance()
         if len(set(map(_split, group)) - {None}) > 1:
             across.append(group)
         # One prompt with another pair of systems is a design, and no duplicate.
         for peers in _grouped(group, lambda entry: (_split(entry), tuple(part.name for part in entry.outputs))):
-            same_fields = _grouped(peers, lambda entry: _exact(_asked(entry)))
+            same_fields = _grouped(peers, lambda entry: _exact_key(_defining_parts(entry)))
             near.append([same[0] for same in same_fields])
             for same in same_fields:
-                copies = _grouped(same, lambda entry: _exact(entry.outputs))
+                copies = _grouped(same, lambda entry: _exact_key(entry.outputs))
                 exact += copies
                 asked_again.append([copy[0] for copy in copies])
-    exclude = (Remedy.EXCLUDE, Remedy.ACCEPT)
-    accept = (Remedy.ACCEPT, Remedy.EXCLUDE)
+    exclude_first = (Remedy.EXCLUDE, Remedy.ACCEPT)
+    accept_first = (Remedy.ACCEPT, Remedy.EXCLUDE)
     yield Problem(
-        Fault.SPLIT_OVERLAP,
-        "",
-        _hits(across, lambda one, first: _split(one) == _split(first)),
-        lambda n: f"Splits share the same fields, or nearly, in {n}. Excluding keeps each group's first split.",
-        exclude,
-    )
-    yield Problem(Fault.DUPLICATE, "", _hits(exact), lambda n: f"There are exact duplicates in {n}. {_KEEPS}", exclude)
-    yield Problem(
-        Fault.DUPLICATE,
-        "fields",
-        _hits(asked_again),
-        lambda n: f"The fields are repeated, with other outputs of the same systems, in {n}. {_KEEPS}",
-        accept,
+        kind=Fault.SPLIT_OVERLAP,
+        key="",
+        hits=_hits(across, lambda entry, first: _split(entry) == _split(first)),
+        message=lambda items: (
+            f"Splits share the same fields, or nearly, in {items}. Excluding keeps each group's first split."
+        ),
+        remedies=exclude_first,
     )
     yield Problem(
-        Fault.NEAR_DUPLICATE,
-        "",
-        _hits(near),
-        lambda n: f"The fields have nearly the same words in {n}. {_KEEPS}",
-        accept,
+        kind=Fault.DUPLICATE,
+        key="",
+        hits=_hits(exact),
+        message=lambda items: f"There are exact duplicates in {items}. {_KEEPS}",
+        remedies=exclude_first,
+    )
+    yield Problem(
+        kind=Fault.DUPLICATE,
+        key="fields",
+        hits=_hits(asked_again),
+        message=lambda items: f"The fields are repeated, with other outputs of the same systems, in {items}. {_KEEPS}",
+        remedies=accept_first,
+    )
+    yield Problem(
+        kind=Fault.NEAR_DUPLICATE,
+        key="",
+        hits=_hits(near),
+        message=lambda items: f"The fields have nearly the same words in {items}. {_KEEPS}",
+        remedies=accept_first,
     )

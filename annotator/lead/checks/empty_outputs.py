@@ -1,4 +1,4 @@
-"""Outputs that leave nothing to judge: empty ones, and equal ones that are shown together."""
+"""Finds outputs that leave nothing to judge: empty ones, and equal ones that are shown together."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ _REMEDIES = (Remedy.ACCEPT, Remedy.EXCLUDE)  # Both are results of the systems, 
 
 
 def problems(material: Material) -> Iterator[Problem]:
+    """Yield the problem of empty outputs, and that of identical ones."""
     empty: list[Hit] = []
     equal: list[Hit] = []
     shown = material.settings.form.outputs
@@ -25,17 +26,27 @@ def problems(material: Material) -> Iterator[Problem]:
                 alike[part.media or tuple(text.strip() for text in part.texts)].append(part)
             else:
                 empty.append(Hit(part, f"The output of {quoted(part.name)} is empty."))
-        for parts in alike.values() if shown and shown.show is not Show.ONE else ():
+        if not shown or shown.show is Show.ONE:
+            continue
+        for parts in alike.values():
             names = [part.name for part in parts]
             if len(parts) > 1 and (pairing.pairs is not Pairs.BASELINE or pairing.baseline in names):
-                said = f"{listed(names, 4)}: {excerpt(' '.join(parts[0].texts)) or 'the same file'}"
-                equal += [Hit(part, said) for part in parts]
+                sample = f"{listed(names, 4)}: {excerpt(' '.join(parts[0].texts)) or 'the same file'}"
+                equal += [Hit(part, sample) for part in parts]
     systems = listed((system for system, _ in Counter(hit.part.name for hit in empty).most_common()), 4)
-    yield Problem(Fault.EMPTY_OUTPUT, "", empty, lambda n: f"An output is empty in {n}, from {systems}.", _REMEDIES)
     yield Problem(
-        Fault.IDENTICAL_OUTPUTS,
-        "",
-        equal,
-        lambda n: f"Outputs that can be shown together are identical in {n}. Comparing them can only give a tie.",
-        _REMEDIES,
+        kind=Fault.EMPTY_OUTPUT,
+        key="",
+        hits=empty,
+        message=lambda items: f"An output is empty in {items}, from {systems}.",
+        remedies=_REMEDIES,
+    )
+    yield Problem(
+        kind=Fault.IDENTICAL_OUTPUTS,
+        key="",
+        hits=equal,
+        message=lambda items: (
+            f"Outputs that can be shown together are identical in {items}. Comparing them can only give a tie."
+        ),
+        remedies=_REMEDIES,
     )

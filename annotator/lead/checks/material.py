@@ -37,13 +37,16 @@ class ItemContent:
 
     @property
     def media(self) -> str | None:
+        """The id of its image or clip, if it is one."""
         return self.stored["media"] if isinstance(self.stored, dict) else None
 
     @property
     def place(self) -> str:
+        """What identifies it in a stored remedy."""
         return f"{self.item}:{self.name}" if self.output is None else f"{self.item}/{self.output}"
 
     def rewritten(self, texts: Sequence[str]) -> str:
+        """Return what would be stored for it with other texts."""
         if self.kind is not Kind.CHAT:
             return texts[0]
         turns = chat.turns(str(self.stored), "user")
@@ -52,6 +55,8 @@ class ItemContent:
 
 @dataclass(frozen=True, slots=True)
 class CheckedItem:
+    """An item, with its contents read."""
+
     id: str
     metadata: Mapping[str, Any]
     gold: Mapping[str, Any]
@@ -61,16 +66,21 @@ class CheckedItem:
 
 @dataclass(frozen=True, slots=True)
 class Material:
+    """The items that a check looks at, with their study."""
+
     file: File
     settings: Settings
     entries: Sequence[CheckedItem]  # Without the excluded.
 
     def asks(self, *levels: Level) -> bool:
+        """Tell whether any question is of one of these levels."""
         return any(question.level in levels for question in self.settings.form.questions.values())
 
 
 @dataclass(frozen=True, slots=True)
 class Hit:
+    """A place where a check found something."""
+
     part: ItemContent
     excerpt: str
     spared: bool = False  # The first of several copies, which excluding keeps.
@@ -87,6 +97,8 @@ class ContentChange:
 
 @dataclass(frozen=True, slots=True)
 class Problem:
+    """What a check found, with the means to remedy it. The lead sees it as a `Finding`."""
+
     kind: Fault
     key: str  # Tells it from others of its kind.
     hits: Sequence[Hit]
@@ -100,25 +112,30 @@ class Problem:
         return hashlib.sha256(f"{self.kind} {self.key}".encode()).hexdigest()[:8]
 
     def finding(self) -> Finding:
-        first: dict[str, str] = {}
+        """Summarise the problem for the lead."""
+        first_excerpts: dict[str, str] = {}
         for hit in self.hits:
-            first.setdefault(hit.part.item_id, hit.excerpt)
-        examples = tuple(Excerpt(*pair) for pair in islice(first.items(), _EXAMPLES))
-        message = self.message(count(len(first), "item"))
-        return Finding(self.id, self.kind, self.kind.unblinds, message, tuple(first), examples, self.remedies)
+            first_excerpts.setdefault(hit.part.item_id, hit.excerpt)
+        examples = tuple(Excerpt(*pair) for pair in islice(first_excerpts.items(), _EXAMPLES))
+        message = self.message(count(len(first_excerpts), "item"))
+        return Finding(self.id, self.kind, self.kind.unblinds, message, tuple(first_excerpts), examples, self.remedies)
 
 
 def excerpt(text: str, start: int = 0, end: int = 0) -> str:
-    """A stretch of text with some of what surrounds it, on one line."""
+    """Return a stretch of text with some of what surrounds it, on one line."""
     low = max(start - _AROUND, 0)
     high = min(max(end, start + _AROUND), start + 4 * _AROUND) + _AROUND
-    return "…" * (low > 0) + " ".join(text[low:high].split()) + "…" * (high < len(text))
+    before = "…" if low > 0 else ""
+    after = "…" if high < len(text) else ""
+    return before + " ".join(text[low:high].split()) + after
 
 
 def _texts(stored: Stored, kind: Kind) -> tuple[str, ...]:
     if not isinstance(stored, str):
         return ()
-    return tuple(turn.content for turn in chat.turns(stored, "user")) if kind is Kind.CHAT and stored else (stored,)
+    if kind is Kind.CHAT and stored:
+        return tuple(turn.content for turn in chat.turns(stored, "user"))
+    return (stored,)
 
 
 def read(file: File, only: Sequence[int] | None = None) -> Material:
@@ -133,28 +150,44 @@ def read_originals(file: File) -> Material:
     return _read(file, remedies.originals(file, items.every(file)))
 
 
-def _read(file: File, waiting: Iterator[Item]) -> Material:
-    chosen = settings.load(file)
-    kinds = {field.name: field.kind for field in chosen.form.fields}
-    made = chosen.form.outputs.kind if chosen.form.outputs else Kind.TEXT
+def _read(file: File, unread: Iterator[Item]) -> Material:
+    study_settings = settings.load(file)
+    kinds = {field.name: field.kind for field in study_settings.form.fields}
+    output_kind = study_settings.form.outputs.kind if study_settings.form.outputs else Kind.TEXT
     entries = []
-    while chunk := list(islice(waiting, items.CHUNK)):
-        wanted = {content for item in chunk for content in (item.content, *(o.content for o in item.outputs.values()))}
+    while chunk := list(islice(unread, items.CHUNK)):
+        wanted = {item.content for item in chunk}
+        wanted.update(output.content for item in chunk for output in item.outputs.values())
         bodies = remedies.bodies(file, wanted)
         if len(bodies) < len(wanted):
             raise file.damaged("the content of an item is missing")
         for item in chunk:
             fields = tuple(
                 ItemContent(
-                    item.id, item.name, None, name, kinds[name], item.content, stored, _texts(stored, kinds[name])
+                    item=item.id,
+                    item_id=item.name,
+                    output=None,
+                    name=name,
+                    kind=kinds[name],
+                    content=item.content,
+                    stored=stored,
+                    texts=_texts(stored, kinds[name]),
                 )
                 for name, stored in bodies[item.content].items()
                 if name in kinds
             )
             outputs = tuple(
-                ItemContent(item.id, item.name, o.id, o.system, made, o.content, body, _texts(body, made))
-                for o in item.outputs.values()
-                for body in [bodies[o.content]]
+                ItemContent(
+                    item=item.id,
+                    item_id=item.name,
+                    output=output.id,
+                    name=output.system,
+                    kind=output_kind,
+                    content=output.content,
+                    stored=bodies[output.content],
+                    texts=_texts(bodies[output.content], output_kind),
+                )
+                for output in item.outputs.values()
             )
             entries.append(CheckedItem(item.name, item.metadata, item.gold, fields, outputs))
-    return Material(file, chosen, entries)
+    return Material(file, study_settings, entries)

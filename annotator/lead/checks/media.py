@@ -1,4 +1,4 @@
-"""Media that are missing or unreadable, and systems that the form or the encoding of their media gives away."""
+"""Finds media that are missing or unreadable, and systems that the form or encoding of their media gives away."""
 
 import math
 from collections import Counter, defaultdict
@@ -50,7 +50,7 @@ def _compare(
 
     Items that no remedy has reached are compared by themselves first, or a few new ones would hide among the rest.
     """
-    untouched = {part: own for part, own in traits.items() if part.item_id not in remedied}
+    untouched = {part: part_traits for part, part_traits in traits.items() if part.item_id not in remedied}
     for compared in (untouched, traits) if remedied else (traits,):
         if differences := media_comparison.differences(compared):
             return differences, _hits(compared, list(differences.values())[:_NAMED])
@@ -61,8 +61,8 @@ def _hits(traits: Mapping[ItemContent, Sequence[MediaTrait]], differences: Seque
     """Give every output an excerpt with the values of all its item's outputs."""
     keys = [(difference.trait.name, difference.trait.variant) for difference in differences]
     excerpts = defaultdict(list)
-    for part, own in traits.items():
-        words = {(trait.name, trait.variant): trait.words for trait in own}
+    for part, part_traits in traits.items():
+        words = {(trait.name, trait.variant): trait.words for trait in part_traits}
         values = ", ".join(words[key] for key in keys if key in words)
         excerpts[part.item].append(f"{part.name}: {values or 'does not apply'}")
     return [Hit(part, "; ".join(excerpts[part.item])) for part in traits]
@@ -128,32 +128,32 @@ def _leaks(material: Material, outputs: Mapping[ItemContent, Description]) -> It
 
 
 def _lacking(entry: CheckedItem, fields: set[str], systems: set[str]) -> Iterator[Hit]:
-    absent = (fields - {part.name for part in entry.fields}) | (systems - {part.name for part in entry.outputs})
-    for part in (*entry.fields, *entry.outputs)[:1] if absent else ():
-        yield Hit(
-            replace(part, output=None, name=",".join(sorted(absent))), f"No file for {listed(sorted(absent), 4)}."
-        )
+    """Yield one hit if an item lacks media for any of these fields or systems."""
+    absent = sorted((fields - {part.name for part in entry.fields}) | (systems - {part.name for part in entry.outputs}))
+    parts = (*entry.fields, *entry.outputs)
+    if absent and parts:
+        yield Hit(replace(parts[0], output=None, name=",".join(absent)), f"No file for {listed(absent, 4)}.")
 
 
 def problems(material: Material) -> Iterator[Problem]:
     """Read every image and clip once, and yield what is wrong with them."""
     entries = material.entries
-    shown = Counter(part.name for entry in entries for part in entry.fields if part.media)
-    fields = {field for field, times in shown.items() if 2 * times > len(entries)}
-    having = Counter(part.name for entry in entries for part in entry.outputs if part.media)
-    systems = {system for system, times in having.items() if 2 * times > len(entries)}
+    field_counts = Counter(part.name for entry in entries for part in entry.fields if part.media)
+    fields = {field for field, times in field_counts.items() if 2 * times > len(entries)}
+    system_counts = Counter(part.name for entry in entries for part in entry.outputs if part.media)
+    systems = {system for system, times in system_counts.items() if 2 * times > len(entries)}
     missing: list[Hit] = []
     unreadable: list[Hit] = []
     outputs: dict[ItemContent, Description] = {}
     clips_read: Counter[str] = Counter()
-    for number, entry in enumerate(entries if shown or having else ()):
+    for number, entry in enumerate(entries if field_counts or system_counts else ()):
         advance(number, len(entries))
         missing += _lacking(entry, fields, systems)
         clips_read.update(part.name for part in entry.outputs)
         among_first = any(clips_read[part.name] <= _MEASURED_OF_EACH for part in entry.outputs)
         measured = among_first or number % math.ceil(len(entries) / _MEASURED) == 0
         for part in (part for part in (*entry.fields, *entry.outputs) if part.media):
-            compared = part.output is not None and len(having) > 1
+            compared = part.output is not None and len(system_counts) > 1
             try:
                 description = media_traits.describe(material.file, part, compared=compared, with_loudness=measured)
             except InputError as error:
@@ -163,16 +163,16 @@ def problems(material: Material) -> Iterator[Problem]:
                 outputs[part] = description
     yield from _leaks(material, outputs)
     yield Problem(
-        Fault.UNREADABLE_MEDIA,
-        "",
-        unreadable,
-        lambda n: f"An image or a clip is damaged or silent in {n}.",
-        (Remedy.EXCLUDE, Remedy.ACCEPT),
+        kind=Fault.UNREADABLE_MEDIA,
+        key="",
+        hits=unreadable,
+        message=lambda items: f"An image or a clip is damaged or silent in {items}.",
+        remedies=(Remedy.EXCLUDE, Remedy.ACCEPT),
     )
     yield Problem(
-        Fault.MISSING_MEDIA,
-        "",
-        missing,
-        lambda n: f"An image or a clip that most items have is missing in {n}.",
-        (Remedy.ACCEPT, Remedy.EXCLUDE),
+        kind=Fault.MISSING_MEDIA,
+        key="",
+        hits=missing,
+        message=lambda items: f"An image or a clip that most items have is missing in {items}.",
+        remedies=(Remedy.ACCEPT, Remedy.EXCLUDE),
     )

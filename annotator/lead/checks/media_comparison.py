@@ -38,18 +38,21 @@ class TraitDifference(NamedTuple):
 def differences(traits: Mapping[ItemContent, Collection[MediaTrait]]) -> dict[str, TraitDifference]:
     """Return one difference for each trait that tells any two systems apart, by the trait's name."""
     tables: dict[tuple[str, int], dict[str, dict[int, MediaTrait]]] = defaultdict(lambda: defaultdict(dict))
-    for part, own in traits.items():
-        for trait in own:
+    for part, part_traits in traits.items():
+        for trait in part_traits:
             tables[trait.name, trait.variant][part.name][part.item] = trait
     by_name: dict[str, TraitDifference] = {}
     for (name, _), systems in tables.items():
         values = {trait for by_item in systems.values() for trait in by_item.values()}
-        if name not in by_name and len(values) > 1 and (difference := next(_compare(systems), None)):
-            by_name[name] = difference
+        if name not in by_name and len(values) > 1:
+            difference = next(_compare(systems), None)
+            if difference:
+                by_name[name] = difference
     return by_name
 
 
 def _compare(systems: Mapping[str, _ByItem]) -> Iterator[TraitDifference]:
+    """Yield the differences that one trait shows between systems: pair by pair, then each against the rest."""
     pairs = list(combinations(sorted(systems), 2))
     measured = any(trait.margin for by_item in systems.values() for trait in by_item.values())
     for system, other in pairs:
@@ -134,9 +137,9 @@ def _disjoint(first: _ByItem, second: _ByItem, comparisons: int) -> tuple[MediaT
     return _usual(first.values())[0], _usual(second.values())[0]
 
 
-def _follows_the_item(own: _ByItem, others: Collection[_ByItem]) -> bool:
+def _follows_the_item(system_traits: _ByItem, others: Collection[_ByItem]) -> bool:
     """Tell whether a system has the same value as the others wherever they share an item."""
-    matches = [trait == other[item] for other in others for item, trait in own.items() if item in other]
+    matches = [trait == other[item] for other in others for item, trait in system_traits.items() if item in other]
     return len(matches) >= 2 and all(matches)
 
 
@@ -146,16 +149,16 @@ def _overrepresented(systems: Mapping[str, _ByItem]) -> Iterator[TraitDifference
     overall = Counter(trait for by_item in systems.values() for trait in by_item.values())
     total = overall.total()
     tests = (len(overall) - 1) * len(systems)
-    for system, own in sorted(systems.items()):
+    for system, system_traits in sorted(systems.items()):
         advance()
         others = {name: by_item for name, by_item in systems.items() if name != system}
         for trait, times in counts[system].most_common():
-            share_gap = times / len(own) - (overall[trait] - times) / (total - len(own))
-            if times < 2 or share_gap < _LEAST_SHARE_GAP or _follows_the_item(own, others.values()):
+            share_gap = times / len(system_traits) - (overall[trait] - times) / (total - len(system_traits))
+            if times < 2 or share_gap < _LEAST_SHARE_GAP or _follows_the_item(system_traits, others.values()):
                 continue
             from scipy.stats import hypergeom
 
-            if hypergeom.sf(times - 1, total, overall[trait], len(own)) * tests < _CHANCE:
+            if hypergeom.sf(times - 1, total, overall[trait], len(system_traits)) * tests < _CHANCE:
                 other = min(others, key=lambda name: counts[name][trait] / len(others[name]))
                 contrast, _ = _usual([value for value in others[other].values() if value != trait])
                 yield TraitDifference(system, trait, other, contrast)

@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 
 
 class MediaChanges:
-    """One encoding serves the whole study, since one for each item would still part systems that share no items."""
+    """Levels and re-encodes a study's outputs.
+
+    One encoding serves the whole study, since one for each item would still tell apart systems that share no items.
+    """
 
     def __init__(
         self, material: Material, outputs: Mapping[ItemContent, Description], differing: Collection[str]
@@ -89,23 +92,26 @@ class MediaChanges:
             counts: dict[str, Counter[tuple[int, ...]]] = defaultdict(Counter)
             for part, description in self._outputs.items():
                 counts[part.name][value(description)] += 1
-            self._usual_forms[name] = min(own.most_common(1)[0][0] for own in counts.values())
+            self._usual_forms[name] = min(system_counts.most_common(1)[0][0] for system_counts in counts.values())
         return self._usual_forms[name]
 
     def _level(self, item: int) -> dict[str, Stored]:
+        """Store an item's outputs in one form, and return them by system."""
         from annotator.media import levelling
 
         first = self._by_item[item][0]
-        given = {part.name: self._read(part) for part in self._by_item[item]}
+        originals = {part.name: self._read(part) for part in self._by_item[item]}
         try:
             if first.kind is Kind.IMAGE:
                 _, width, height = self._lowest(item, SIZE, lambda image: (image.amount(SIZE), *map(int, image.extent)))
                 size = (width, height) if self._resize else None
-                made = levelling.pictures(given, mode=self._image_encoding.mode, size=size)
+                levelled = levelling.pictures(originals, mode=self._image_encoding.mode, size=size)
             else:
                 (rate,) = self._lowest(item, RATE, lambda clip: (clip.amount(RATE),))
                 (channels,) = self._lowest(item, CHANNELS, lambda clip: (clip.amount(CHANNELS),))
-                made = levelling.clips(given, rate=rate, channels=channels, trim=self._trim)
+                levelled = levelling.clips(originals, rate=rate, channels=channels, trim=self._trim)
         except InputError as error:
             raise InputError(f"The item {quoted(first.item_id)} cannot be levelled: {error}") from None
-        return {name: contents.add_media(self._file, *media_files.measured(*medium)) for name, medium in made.items()}
+        return {
+            name: contents.add_media(self._file, *media_files.measured(*medium)) for name, medium in levelled.items()
+        }

@@ -23,6 +23,8 @@ _AUDIBLE = 2.0  # LU.
 
 @dataclass(frozen=True, slots=True)
 class Description:
+    """The traits of one image or clip."""
+
     form: list[MediaTrait]
     encoding: list[MediaTrait]
     extent: tuple[float, ...]  # Width and height, or seconds.

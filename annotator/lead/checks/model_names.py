@@ -51,21 +51,23 @@ def _pieces(system: str) -> list[str]:
 
 
 def family(system: str) -> set[str]:
-    """The well-known names of a system's model and maker."""
+    """Return the well-known names of a system's model and maker."""
     pieces = {piece.casefold() for piece in _pieces(system)}
     models = {model for model in MAKERS if model.casefold() in pieces}
     makers = {maker for model in models for maker in MAKERS[model]}
-    return models | makers | ({"ChatGPT"} if "OpenAI" in makers else set())
+    if "OpenAI" in makers:
+        models.add("ChatGPT")
+    return models | makers
 
 
 def short_names(systems: Iterable[str]) -> set[str]:
-    """What a system may call itself: the first word of its name, unless that only says what it is."""
+    """Return what each system may call itself: the first word of its name, unless that only says what it is."""
     firsts = (piece for system in systems for piece in _pieces(system)[:1])
     return {word for word in firsts if len(word) > 2 and word.isalpha() and word.casefold() not in _ROLES}
 
 
 def full_name(system: str) -> str | None:
-    """A pattern for the whole name, however it is hyphenated. None if it could be ordinary words."""
+    """Return a pattern for a system's whole name, however it is hyphenated, or None if it could be plain words."""
     pieces = _pieces(system)
     if len(pieces) < 2 or len("".join(pieces)) < 4:
         return None

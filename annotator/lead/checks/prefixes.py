@@ -1,4 +1,4 @@
-"""Systems that nearly always start their outputs in one way, where another system does not."""
+"""Finds systems that nearly always start their outputs in one way, where another system does not."""
 
 import math
 import re
@@ -14,13 +14,14 @@ from annotator.model.findings import Fault, Remedy
 from annotator.model.settings import Kind, Level
 
 _FEWEST = 5  # Outputs that must have it.
-_MOST, _SELDOM = 0.8, 0.3  # The share of the system's outputs, and of another's.
+_MOST = 0.8  # The share of a system's outputs that must have it.
+_SELDOM = 0.3  # The highest share at which another system counts as lacking it.
 _LONGEST = 200
 _STOP = re.compile(r"[:!?.,>\]\uff1a\u3002\uff01\uff0c]\**(?:\s{1,20}|$)|\n")
 
 
-def _shared(texts: Sequence[str]) -> str:
-    """The longest start that most have, without a part of a word."""
+def _shared_prefix(texts: Sequence[str]) -> str:
+    """Return the longest start that most of the texts have, without a part of a word."""
     needed = max(math.ceil(_MOST * len(texts)), _FEWEST)
     prefix = ""
     while len(texts) >= needed and len(prefix) < _LONGEST:
@@ -35,66 +36,83 @@ def _shared(texts: Sequence[str]) -> str:
     return prefix
 
 
-def _removable(prefix: str, kind: Kind) -> str:
-    """As much of it as can go without breaking a sentence, a list or a block of code."""
+def _removable_part(prefix: str, kind: Kind) -> str:
+    """Return as much of a prefix as can go without breaking a sentence, a list or a block of code."""
     if kind is Kind.CODE or "```" in prefix or prefix.lstrip()[:1] in tuple("{0123456789"):
         return ""
-    ends = [found.end() for found in _STOP.finditer(prefix)]
+    ends = [match.end() for match in _STOP.finditer(prefix)]
     return prefix[: max([len(prefix) - len(prefix.lstrip()), *ends])]
 
 
 def problems(material: Material) -> Iterator[Problem]:
-    written: dict[str, list[ItemContent]] = defaultdict(list)
+    """Yield the problem of telling prefixes that can be masked, and that of those that cannot."""
+    outputs: dict[str, list[ItemContent]] = defaultdict(list)
     for entry in material.entries:
         for part in entry.outputs:
             if part.texts and part.texts[0].strip():
-                written[part.name].append(part)
-    starts = {system: [part.texts[0][: _LONGEST + 1] for part in parts] for system, parts in written.items()}
+                outputs[part.name].append(part)
+    starts = {system: [part.texts[0][: _LONGEST + 1] for part in parts] for system, parts in outputs.items()}
 
-    def tells(prefix: str) -> bool:
+    def tells_apart(prefix: str) -> bool:
         return any(
             len(texts) >= _FEWEST and sum(text.startswith(prefix) for text in texts) <= _SELDOM * len(texts)
             for texts in starts.values()
         )
 
-    loose: dict[str, str] = {}
-    fixed: dict[str, str] = {}
-    for system in sorted(written):
+    removable: dict[str, str] = {}  # The prefixes that can be cut off, by system.
+    fixed: dict[str, str] = {}  # Those that cannot.
+    for system in sorted(outputs):
         advance()
-        if (prefix := _shared(starts[system])) and tells(prefix):
-            cut = "" if material.asks(Level.SPANS) else _removable(prefix, written[system][0].kind)
+        prefix = _shared_prefix(starts[system])
+        if prefix and tells_apart(prefix):
+            cut = "" if material.asks(Level.SPANS) else _removable_part(prefix, outputs[system][0].kind)
             # An answer that is nothing but the prefix, such as "Yes.", must not be emptied.
-            if cut and tells(cut) and all(text.removeprefix(cut).strip() for text in starts[system]):
-                loose[system] = cut
+            if cut and tells_apart(cut) and all(text.removeprefix(cut).strip() for text in starts[system]):
+                removable[system] = cut
             else:
                 fixed[system] = prefix
 
-    def stretches(part: ItemContent) -> list[MaskedSpan]:
-        prefix = loose[part.name]
-        return [
-            MaskedSpan(turn, 0, len(text) - len(rest), "")
-            for turn, text in enumerate(part.texts)
-            if text.startswith(prefix) and (rest := text[len(prefix) :].lstrip("\r\n"))
-        ]
+    def prefix_spans(part: ItemContent) -> list[MaskedSpan]:
+        prefix = removable[part.name]
+        spans = []
+        for turn, text in enumerate(part.texts):
+            if text.startswith(prefix):
+                rest = text[len(prefix) :].lstrip("\r\n")
+                if rest:
+                    spans.append(MaskedSpan(turn, 0, len(text) - len(rest), ""))
+        return spans
 
-    hits, told = _described(loose, written)
-    change = text_masks.change(material, stretches)
-    yield Problem(Fault.PREFIX, "", hits, lambda n: f"{told}, in {n}.", (Remedy.MASK, Remedy.ACCEPT), change)
-    hits, said = _described(fixed, written)
+    hits, removable_summary = _described(removable, outputs)
+    yield Problem(
+        kind=Fault.PREFIX,
+        key="",
+        hits=hits,
+        message=lambda items: f"{removable_summary}, in {items}.",
+        remedies=(Remedy.MASK, Remedy.ACCEPT),
+        change=text_masks.change(material, prefix_spans),
+    )
+    hits, fixed_summary = _described(fixed, outputs)
     why = "move the offsets of spans" if material.asks(Level.SPANS) else "break the text"
-    yield Problem(Fault.PREFIX, "fixed", hits, lambda n: f"{said}, in {n}. Cutting it would {why}.", (Remedy.ACCEPT,))
+    yield Problem(
+        kind=Fault.PREFIX,
+        key="fixed",
+        hits=hits,
+        message=lambda items: f"{fixed_summary}, in {items}. Cutting it would {why}.",
+        remedies=(Remedy.ACCEPT,),
+    )
 
 
-def _described(prefixes: Mapping[str, str], written: Mapping[str, list[ItemContent]]) -> tuple[list[Hit], str]:
+def _described(prefixes: Mapping[str, str], outputs: Mapping[str, list[ItemContent]]) -> tuple[list[Hit], str]:
+    """Return a hit for each output that has its system's prefix, and a summary of the prefixes."""
     hits = [
         Hit(part, f"{system}: {quoted(prefix)} {excerpt(part.texts[0][len(prefix) :])}")
         for system, prefix in prefixes.items()
-        for part in written[system]
+        for part in outputs[system]
         if part.texts[0].startswith(prefix)
     ]
-    each = [
+    phrases = [
         f"{quoted(system)} with {quoted(prefix, 40) if prefix.strip() else 'blank space'}"
         for system, prefix in prefixes.items()
     ]
-    more = f" and {len(each) - 3} more" if len(each) > 3 else ""
-    return hits, f"A system can be told by how its outputs start: {', '.join(each[:3])}{more}"
+    more = f" and {len(phrases) - 3} more" if len(phrases) > 3 else ""
+    return hits, f"A system can be told by how its outputs start: {', '.join(phrases[:3])}{more}"

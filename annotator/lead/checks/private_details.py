@@ -1,4 +1,4 @@
-"""E-mail addresses, phone numbers and keys in what raters would read. Every repeat in a pattern is bounded."""
+"""Finds e-mail addresses, phone numbers and keys in what raters would read. Every repeat in a pattern is bounded."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,9 @@ from annotator.model.findings import Fault, Remedy
 
 
 @dataclass(frozen=True, slots=True)
-class _Sort:
+class _Detector:
+    """How to find and mask one kind of private detail."""
+
     kind: Fault
     noun: str
     instead: str
@@ -44,59 +46,61 @@ _KEY = r"""(?ax)
       (?=[\w+/-]{0,60}\d) (?=[\w+/-]{0,60}[A-Za-z]) (?=[\w+/-]{0,60}[A-Za-z0-9]{16}) ([\w+/-]{20,300}={0,2}) (?!\()
 """
 DIGITS = re.compile(r"[0-9](?:[ ()./-]{0,2}[0-9]){6}")
-_SORTS = (
-    _Sort(Fault.KEY, "Keys or tokens", "[key]", re.compile(r"[!-~]{20}|PRIVATE KEY"), re.compile(_KEY)),
-    _Sort(Fault.EMAIL, "E-mail addresses", "[e-mail]", re.compile("@"), re.compile(_EMAIL)),
-    _Sort(Fault.PHONE, "Phone numbers", "[phone]", DIGITS, re.compile(_PHONE)),
+_DETECTORS = (
+    _Detector(Fault.KEY, "Keys or tokens", "[key]", re.compile(r"[!-~]{20}|PRIVATE KEY"), re.compile(_KEY)),
+    _Detector(Fault.EMAIL, "E-mail addresses", "[e-mail]", re.compile("@"), re.compile(_EMAIL)),
+    _Detector(Fault.PHONE, "Phone numbers", "[phone]", DIGITS, re.compile(_PHONE)),
 )
 # A remedy keeps its finding's id, and not its kind.
-FAULTS_BY_FINDING = {Problem(sort.kind, "", [], str, ()).id: sort.kind for sort in _SORTS}
+FAULTS_BY_FINDING = {Problem(detector.kind, "", [], str, ()).id: detector.kind for detector in _DETECTORS}
 
 
-def _spans(sort: _Sort, text: str) -> list[tuple[int, int]]:
-    if not sort.cue.search(text):
+def _offsets(detector: _Detector, text: str) -> list[tuple[int, int]]:
+    if not detector.cue.search(text):
         return []
-    return [match.span(match.lastindex or 0) for match in sort.pattern.finditer(text)]
+    return [match.span(match.lastindex or 0) for match in detector.pattern.finditer(text)]
 
 
 def matches(text: str) -> list[tuple[Fault, int, int]]:
     """Return the kind, the start and the end of each key, address and phone number in a text."""
-    return [(sort.kind, start, end) for sort in _SORTS for start, end in _spans(sort, text)]
+    return [(detector.kind, start, end) for detector in _DETECTORS for start, end in _offsets(detector, text)]
 
 
-def _stretches(sort: _Sort, part: ItemContent) -> list[MaskedSpan]:
+def _masked_spans(detector: _Detector, part: ItemContent) -> list[MaskedSpan]:
     return [
-        MaskedSpan(turn, start, end, sort.instead)
+        MaskedSpan(turn, start, end, detector.instead)
         for turn, text in enumerate(part.texts)
-        for start, end in _spans(sort, text)
+        for start, end in _offsets(detector, text)
     ]
 
 
-def _shown(sort: _Sort, part: ItemContent, stretches: list[MaskedSpan]) -> str:
-    """A key is not printed whole, since findings end up in logs."""
-    first = stretches[0]
-    if sort.kind is not Fault.KEY:
+def _safe_excerpt(detector: _Detector, part: ItemContent, spans: list[MaskedSpan]) -> str:
+    """Return an excerpt around the first span. A key is not printed whole, since findings end up in logs."""
+    first = spans[0]
+    if detector.kind is not Fault.KEY:
         return f"{part.name}: {first.excerpt(part)}"
-    cut = text_masks.replaced(part.texts, (MaskedSpan(one.turn, one.start + 6, one.end, "…") for one in stretches))
+    tails = (MaskedSpan(span.turn, span.start + 6, span.end, "…") for span in spans)
+    cut = text_masks.replaced(part.texts, tails)
     return f"{part.name}: {excerpt(cut[first.turn], first.start)}"
 
 
-def _problem(material: Material, sort: _Sort) -> Problem:
-    found: dict[ItemContent, list[MaskedSpan]] = {}
+def _problem(material: Material, detector: _Detector) -> Problem:
+    spans_by_part: dict[ItemContent, list[MaskedSpan]] = {}
     for entry in material.entries:
         advance()
         for part in (*entry.fields, *entry.outputs):
-            if stretches := _stretches(sort, part):
-                found[part] = stretches
+            if spans := _masked_spans(detector, part):
+                spans_by_part[part] = spans
     return Problem(
-        sort.kind,
-        "",
-        [Hit(part, _shown(sort, part, stretches)) for part, stretches in found.items()],
-        lambda n: f"{sort.noun} stand in the text of {n}, and would go to raters.",
-        (Remedy.MASK, Remedy.EXCLUDE, Remedy.ACCEPT),
-        text_masks.change(material, found.__getitem__),
+        kind=detector.kind,
+        key="",
+        hits=[Hit(part, _safe_excerpt(detector, part, spans)) for part, spans in spans_by_part.items()],
+        message=lambda items: f"{detector.noun} stand in the text of {items}, and would go to raters.",
+        remedies=(Remedy.MASK, Remedy.EXCLUDE, Remedy.ACCEPT),
+        change=text_masks.change(material, spans_by_part.__getitem__),
     )
 
 
 def problems(material: Material) -> Iterator[Problem]:
-    return (_problem(material, sort) for sort in _SORTS)
+    """Yield one problem for each kind of private detail."""
+    return (_problem(material, detector) for detector in _DETECTORS)

@@ -35,6 +35,8 @@ _MASKS = {
 
 @dataclass(frozen=True, slots=True)
 class Secret:
+    """A key, an address, a phone number or a path, wherever it stands."""
+
     kind: PrivateKind
     text: str
 
@@ -46,6 +48,8 @@ class Secret:
 
 @dataclass(frozen=True, slots=True)
 class Occurrence:
+    """Where a secret stands in a text."""
+
     start: int
     end: int
     secret: Secret
@@ -128,6 +132,7 @@ class SecretFinder:
         return masked(text, self.find(text, label), word)
 
     def _copies(self, text: str) -> Iterator[Occurrence]:
+        """Yield the occurrences of known secrets that the patterns missed."""
         if self._by_piece:
             for token in _KEY_LIKE.finditer(text):
                 pieces = _pieces(token[0].replace("\\", ""))
@@ -152,7 +157,10 @@ def in_items(file: File) -> dict[Secret, list[ItemContent]]:
 
 
 class Decisions:
-    """A decision made for releases comes first. Then come the remedies of the check, of which a mask prevails."""
+    """What the lead decided about each secret.
+
+    A decision made for releases comes first. Then come the remedies of the check, of which a mask prevails.
+    """
 
     def __init__(self, file: File, parts: Mapping[Secret, list[ItemContent]]) -> None:
         self._seed = ledger.seed(file)
@@ -188,6 +196,7 @@ class Decisions:
         return self._cache[secret]
 
     def _by_check(self, secret: Secret) -> Remedy | None:
+        """Return what the remedies of the check imply for a secret. A rater's own address is masked by default."""
         parts = self._parts.get(secret, [])
         unaccepted = [part for part in parts if part.place not in self._accepted_places[secret.kind.value]]
         if any(part.item_id in self._masked_items[secret.kind.value] for part in unaccepted):

@@ -1,4 +1,4 @@
-"""Outputs that say who made them, or name one of the study's systems. Every repeat in a pattern is bounded."""
+"""Finds outputs that say who made them, or name one of the study's systems. Every repeat in a pattern is bounded."""
 
 import re
 from collections import Counter
@@ -93,7 +93,7 @@ def _name_cue(system: str) -> re.Pattern[str]:
     return re.compile(_any_of(model_names.family(system) | model_names.short_names([system])), re.IGNORECASE)
 
 
-class _NameFinder:
+class _ModelNameFinder:
     def __init__(self, systems: set[str]) -> None:
         models = (
             rf"(?=[A-Z])(?i:{_any_of({*model_names.MAKERS, *model_names.short_names(systems)})}){_VERSION}(?![A-Za-z])"
@@ -107,48 +107,57 @@ class _NameFinder:
         self._systems = re.compile(rf"\b(?:{'|'.join(full) or '(?!)'})(?!\w|\.\d)", re.IGNORECASE)
 
     def _claims(self, text: str) -> Iterator[tuple[str, str]]:
-        """Each name that a text gives as its own or its maker's, with the words to put in its place."""
+        """Yield each name that a text gives as its own or its maker's, with the words to put in its place."""
         if _CUE.search(text):
             for pattern, instead in ((_SAYS_MAKER, _MAKER), (_SAYS_KNOWN_MAKER, _MAKER), (_SAYS_NAME, _MODEL)):
-                yield from ((found["name"], instead) for found in pattern.finditer(text))
-            for found in self._says_known_name.finditer(text):
-                if not _SURNAME.match(text, found.end()) or found["as"] or found["opening"]:
-                    yield found["name"] or found["opening"], _MODEL
+                yield from ((match["name"], instead) for match in pattern.finditer(text))
+            for match in self._says_known_name.finditer(text):
+                if not _SURNAME.match(text, match.end()) or match["as"] or match["opening"]:
+                    yield match["name"] or match["opening"], _MODEL
 
-    def own(self, part: ItemContent, asked: str) -> list[MaskedSpan]:
-        """A name that the item itself brings up is a role or a topic, unless it is the system's true one."""
+    def self_naming(self, part: ItemContent, item_text: str) -> list[MaskedSpan]:
+        """Return the spans in which an output names itself or its maker.
+
+        A name that the item itself brings up is a role or a topic, unless it is the system's true one.
+        """
         claimed = {name: instead for text in part.texts for name, instead in self._claims(text)}
         if claimed:
-            true = {name.casefold() for name in model_names.family(part.name) | model_names.short_names([part.name])}
+            true_names = {
+                name.casefold() for name in model_names.family(part.name) | model_names.short_names([part.name])
+            }
             claimed = {
                 name: instead
                 for name, instead in list(claimed.items())[:20]
-                if name not in (_MODEL, "AI") and (name.casefold() not in asked or name.split()[0].casefold() in true)
+                if name not in (_MODEL, "AI")
+                and (name.casefold() not in item_text or name.split()[0].casefold() in true_names)
             }
         for text in part.texts:
             for name in set(_own_names(part.name).findall(text)):
-                if claimed or name.casefold() not in asked:
+                if claimed or name.casefold() not in item_text:
                     claimed.setdefault(name, _MAKER if name in _COMPANIES else _MODEL)
         for name in _true_names_given(part):
             claimed.setdefault(name, _MODEL)
         if not claimed:
             return []
-        for name in (
-            model_names.family(part.name) & model_names.MAKERS.keys()
-        ):  # It has given itself away, so this is no topic.
+        # It has given itself away, so its model's name is no topic.
+        for name in model_names.family(part.name) & model_names.MAKERS.keys():
             claimed.setdefault(name, _MODEL)
         pattern = re.compile(rf"(?<![A-Za-z])(?:{_any_of(claimed)})(?![A-Za-z])")
-        return [
-            MaskedSpan(turn, *found.span(), "company" if text.endswith("the ", 0, found.start()) else claimed[found[0]])
-            for turn, text in enumerate(part.texts)
-            for found in pattern.finditer(text)
-            if claimed[found[0]] == _MAKER or not _SURNAME.match(text, found.end())
-        ]
+        spans = []
+        for turn, text in enumerate(part.texts):
+            for match in pattern.finditer(text):
+                instead = claimed[match[0]]
+                if instead == _MAKER or not _SURNAME.match(text, match.end()):
+                    if text.endswith("the ", 0, match.start()):
+                        instead = "company"
+                    spans.append(MaskedSpan(turn, match.start(), match.end(), instead))
+        return spans
 
-    def systems(self, part: ItemContent, asked: str) -> list[MaskedSpan]:
-        named = [(turn, found) for turn, text in enumerate(part.texts) for found in self._systems.finditer(text)]
-        topics = {_bare(name) for name in self._systems.findall(asked)} if named else set()
-        return [MaskedSpan(turn, *found.span(), _OTHER) for turn, found in named if _bare(found[0]) not in topics]
+    def system_mentions(self, part: ItemContent, item_text: str) -> list[MaskedSpan]:
+        """Return the spans in which an output names a system of the study that its item does not bring up."""
+        named = [(turn, match) for turn, text in enumerate(part.texts) for match in self._systems.finditer(text)]
+        topics = {_bare(name) for name in self._systems.findall(item_text)} if named else set()
+        return [MaskedSpan(turn, *match.span(), _OTHER) for turn, match in named if _bare(match[0]) not in topics]
 
 
 def _bare(name: str) -> str:
@@ -156,31 +165,37 @@ def _bare(name: str) -> str:
 
 
 def problems(material: Material) -> Iterator[Problem]:
-    reader = _NameFinder(set(items.systems(material.file)))
-    own: dict[ItemContent, list[MaskedSpan]] = {}
-    others: dict[ItemContent, list[MaskedSpan]] = {}
+    """Yield the problem of outputs that name themselves, and that of outputs that name a system."""
+    finder = _ModelNameFinder(set(items.systems(material.file)))
+    self_naming: dict[ItemContent, list[MaskedSpan]] = {}
+    naming_systems: dict[ItemContent, list[MaskedSpan]] = {}
     for entry in material.entries:
         advance()
         written = [part for part in entry.outputs if part.texts]
-        asked = "\n".join(text for part in entry.fields for text in part.texts).casefold() if written else ""
+        item_text = "\n".join(text for part in entry.fields for text in part.texts).casefold() if written else ""
         for part in written:
-            if stretches := reader.own(part, asked):
-                own[part] = stretches
-            elif stretches := reader.systems(part, asked):
-                others[part] = stretches
-    yield _problem(material, Fault.SELF_NAMING, own, "name themselves or their maker")
-    yield _problem(material, Fault.SYSTEM_NAMED, others, "name a system of this study")
+            if spans := finder.self_naming(part, item_text):
+                self_naming[part] = spans
+            elif spans := finder.system_mentions(part, item_text):
+                naming_systems[part] = spans
+    yield _problem(material, Fault.SELF_NAMING, self_naming, "name themselves or their maker")
+    yield _problem(material, Fault.SYSTEM_NAMED, naming_systems, "name a system of this study")
 
 
-def _problem(material: Material, kind: Fault, found: dict[ItemContent, list[MaskedSpan]], deed: str) -> Problem:
-    systems = Counter(part.name for part in found)
-    names = Counter(part.texts[one.turn][one.start : one.end] for part, some in found.items() for one in some)
-    whose, words = (listed((name for name, _ in counted.most_common()), 3) for counted in (systems, names))
+def _problem(
+    material: Material, kind: Fault, spans_by_part: dict[ItemContent, list[MaskedSpan]], predicate: str
+) -> Problem:
+    systems = Counter(part.name for part in spans_by_part)
+    names = Counter(
+        part.texts[span.turn][span.start : span.end] for part, spans in spans_by_part.items() for span in spans
+    )
+    system_list = listed((system for system, _ in systems.most_common()), 3)
+    name_list = listed((name for name, _ in names.most_common()), 3)
     return Problem(
-        kind,
-        "",
-        [Hit(part, f"{part.name}: {stretches[0].excerpt(part)}") for part, stretches in found.items()],
-        lambda n: f"Outputs of {whose} {deed} in {n}: {words}.",
-        (Remedy.MASK, Remedy.EXCLUDE, Remedy.ACCEPT),
-        text_masks.change(material, found.__getitem__),
+        kind=kind,
+        key="",
+        hits=[Hit(part, f"{part.name}: {spans[0].excerpt(part)}") for part, spans in spans_by_part.items()],
+        message=lambda items: f"Outputs of {system_list} {predicate} in {items}: {name_list}.",
+        remedies=(Remedy.MASK, Remedy.EXCLUDE, Remedy.ACCEPT),
+        change=text_masks.change(material, spans_by_part.__getitem__),
     )

@@ -1,4 +1,4 @@
-"""Replaces the stretches of text that a check found."""
+"""Replaces the spans of text that a check found."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -11,31 +11,40 @@ BLOCK = "█"
 
 @dataclass(frozen=True, order=True, slots=True)
 class MaskedSpan:
+    """A span of one of a part's texts, and the words to put in its place."""
+
     turn: int  # Which of the part's texts.
     start: int
     end: int
     instead: str
 
     def excerpt(self, part: ItemContent) -> str:
+        """Return the span with some of what surrounds it."""
         return excerpt(part.texts[self.turn], self.start, self.end)
 
 
-def replaced(texts: Sequence[str], stretches: Iterable[MaskedSpan], *, keep_length: bool = False) -> list[str]:
-    """Of stretches that overlap, the first counts, and the longest of those that start together."""
+def replaced(texts: Sequence[str], spans: Iterable[MaskedSpan], *, keep_length: bool = False) -> list[str]:
+    """Return the texts with their spans replaced.
+
+    Of spans that overlap, the first counts, and the longest of those that start together.
+    """
     pieces: list[list[str]] = [[] for _ in texts]
     reached = [0] * len(texts)
-    for one in sorted(stretches, key=lambda one: (one.turn, one.start, -one.end)):
-        if one.start >= reached[one.turn]:
-            instead = BLOCK * (one.end - one.start) if keep_length else one.instead
-            pieces[one.turn] += [texts[one.turn][reached[one.turn] : one.start], instead]
-            reached[one.turn] = one.end
+    for span in sorted(spans, key=lambda span: (span.turn, span.start, -span.end)):
+        if span.start >= reached[span.turn]:
+            instead = BLOCK * (span.end - span.start) if keep_length else span.instead
+            pieces[span.turn] += [texts[span.turn][reached[span.turn] : span.start], instead]
+            reached[span.turn] = span.end
     return ["".join(done) + text[end:] for done, text, end in zip(pieces, texts, reached, strict=True)]
 
 
-def change(material: Material, stretches: Callable[[ItemContent], Iterable[MaskedSpan]]) -> ContentChange:
-    """Where raters mark spans, every character keeps its offset, so that the marks fit the original."""
+def change(material: Material, spans: Callable[[ItemContent], Iterable[MaskedSpan]]) -> ContentChange:
+    """Return the change that masks each part's spans.
+
+    Where raters mark spans, every character keeps its offset, so that the marks fit the original.
+    """
     keep = material.asks(Level.SPANS)
     return ContentChange(
-        lambda part: part.rewritten(replaced(part.texts, stretches(part), keep_length=keep)),
+        lambda part: part.rewritten(replaced(part.texts, spans(part), keep_length=keep)),
         moves_marks=not keep,
     )
