@@ -14,7 +14,7 @@ from annotator.formats.table.rows import Embedded, OnBad, RowError, TableRow, as
 from annotator.lead.core import given_answers
 from annotator.lead.core.settings import Settings
 from annotator.lead.ingest import item_rows, item_sample
-from annotator.lead.ingest.erased_rows import Bar
+from annotator.lead.ingest.erased_rows import ErasedRowFilter
 from annotator.lead.ingest.item_rows import ItemRow
 from annotator.lead.ingest.output_join import Joiner
 from annotator.lead.ingest.rejected_rows import Rejects
@@ -35,8 +35,9 @@ _Read = Callable[[Source, OnBad], Iterable[ItemRow]]
 _sorted_json = json.JSONEncoder(sort_keys=True).encode
 
 
-def add(file: File, chosen: Settings, sources: Iterable[Source], rows: Rows = item_rows.read) -> Added:
-    form = chosen.form
+def add(file: File, study_settings: Settings, sources: Iterable[Source], rows: Rows = item_rows.read) -> Added:
+    """Add the items and outputs of some sources in one transaction. `rows` can read a source in another way."""
+    form = study_settings.form
     added = Added()
     sources = list(sources)
 
@@ -46,21 +47,24 @@ def add(file: File, chosen: Settings, sources: Iterable[Source], rows: Rows = it
     with file.writing(), Rejects(file) as rejects:
         if sources and sources[0].joins and not items.count(file):
             sources[0] = _as_first(form, sources[0], read)
-        sampled = [one for one in sources if one.sample and not one.joins]
+        sampled = [source for source in sources if source.sample and not source.joins]
         drawn = None
         if sampled and (sample := sampled[0].sample):
-            drawn = item_sample.draw(sample, (item for one in sampled for item in read(one, quietly(one))))
+            drawn = item_sample.draw(sample, (item for source in sampled for item in read(source, quietly(source))))
             added.notices.append(str(drawn))
-        elif any(one.sample for one in sources):
+        elif any(source.sample for source in sources):
             raise InputError("These outputs join items that are in the study. Give --sample when you add the items.")
         spanning: set[int] = set()
         empty = 0
         for source in sources:
-            adder = _Adder(file, chosen, source, added, spanning, drawn if source.sample and not source.joins else None)
-            empty += adder.take_all(read, rejects)
+            adder = _Adder(
+                file, study_settings, source, added, spanning, drawn if source.sample and not source.joins else None
+            )
+            empty += adder.add_rows(read, rejects)
         rejects.check()
     if rejects.rows:
-        added.rejected, added.rejects = rejects.rows, rejects.path
+        added.rejected = rejects.rows
+        added.rejects = rejects.path
         added.notices.append(str(rejects))
     if form.outputs and added.items and not added.outputs:
         added.notices.append("They have no outputs yet. Add those with --system NAME, or --map outputs.NAME=COLUMN.")
@@ -72,12 +76,12 @@ def add(file: File, chosen: Settings, sources: Iterable[Source], rows: Rows = it
 
 
 def quietly(source: Source) -> OnBad:
-    """For a look ahead: the bad rows are set aside when they are met again."""
+    """Return what to do with a bad row while looking ahead. One that is skipped is set aside when it is met again."""
     return (lambda _: None) if source.skip_bad else raising
 
 
 def _as_first(form: Form, source: Source, read: _Read) -> Source:
-    """In an empty study, a system's file that holds the fields too makes the items."""
+    """Return the first source of an empty study. A system's file that holds the fields too makes the items."""
     first = next(iter(read(source, quietly(source))), None)
     if first and all(field.name in first.fields for field in form.fields if field.required):
         return replace(source, joins=False)
@@ -85,10 +89,12 @@ def _as_first(form: Form, source: Source, read: _Read) -> Source:
 
 
 class _Adder:
+    """Adds the rows of one source."""
+
     def __init__(
         self,
         file: File,
-        chosen: Settings,
+        study_settings: Settings,
         source: Source,
         added: Added,
         spanning: set[int],
@@ -96,35 +102,35 @@ class _Adder:
     ) -> None:
         """`spanning` holds the items that were just made from one system's row."""
         self._file = file
-        self._form = chosen.form
+        self._form = study_settings.form
         self._source = source
         self._added = added
         self._spanning = spanning
-        self._controls = chosen.controls
+        self._controls = study_settings.controls
         self._drawn = drawn
         self._folder = source.folder
-        form = chosen.form
+        form = study_settings.form
         self._kinds = {field.name: field.kind for field in form.fields}
-        self._required = {field.name: None for field in form.fields if field.required}.keys()
+        self._required = dict.fromkeys(field.name for field in form.fields if field.required).keys()  # An ordered set.
         self._media = frozenset(name for name, kind in self._kinds.items() if kind.is_media)
         self._output_kind = form.outputs.kind if form.outputs else Kind.TEXT
         self._annotated = False
-        self._bar = Bar(file)
+        self._erased = ErasedRowFilter(file)
         self._by_system = source.by_system
         self._joiner = Joiner(file, source, self._media) if source.joins else None
         digest = table_reader.fingerprint(source) if source.in_memory or source.path.exists() else ""
-        self._number = ledger.add_source(file, source.path.name, digest, drawn.record() if drawn else None)
-        self._queue = items.ItemWriter(file, self._number)
+        self._source_number = ledger.add_source(file, source.path.name, digest, drawn.record() if drawn else None)
+        self._writer = items.ItemWriter(file, self._source_number)
 
-    def take_all(self, read: _Read, rejects: Rejects) -> int:
-        """Gives the number of empty cells that were taken for no output."""
+    def add_rows(self, read: _Read, rejects: Rejects) -> int:
+        """Add every row, and return the number of empty cells that were taken for no output."""
         source = self._source
         added = self._added
         joiner = self._joiner
         if joiner and source.join is Join.LINE:
             skipped: list[RowError] = []
-            whole = sum(1 for _ in read(source, skipped.append if source.skip_bad else raising))
-            joiner.align(whole + len(skipped))
+            good_rows = sum(1 for _ in read(source, skipped.append if source.skip_bad else raising))
+            joiner.align(good_rows + len(skipped))
         before = (added.items, added.outputs)
         bad = rejects.add if source.skip_bad else raising
         unread = 0
@@ -141,7 +147,8 @@ class _Adder:
         last = 0
         understood = ""
         for rows, item in enumerate(read(source, unreadable), 1):
-            last = item.position = item.position or rows
+            item.position = item.position or rows
+            last = item.position
             understood = understood or item.understood
             if not rows % items.CHUNK:
                 advance()
@@ -150,77 +157,91 @@ class _Adder:
             try:
                 if undoable:
                     with self._file.writing():
-                        self._take(item)
-                        self._queue.flush()
+                        self._add_row(item)
+                        self._writer.flush()
                 else:
-                    self._take(item)
+                    self._add_row(item)
             except RowError as error:
                 bad(error)
             else:
                 rejects.any_good = True
                 empty += item.empty_cells
-        self._queue.flush()
-        added.notices += self._bar.finish()
+        self._writer.flush()
+        self._report(understood)
+        if (added.items, added.outputs) == before and not self._annotated:
+            ledger.drop_source(self._file, self._source_number)  # It held nothing new.
+        else:
+            ledger.set_rows(self._file, self._source_number, max(last, rows + unread))
+            ledger.record(self._file, "add", file=source.path.name)
+        return empty
+
+    def _report(self, understood: str) -> None:
+        """Say how the source was read, and what was left out of it."""
+        source = self._source
+        added = self._added
+        joiner = self._joiner
+        added.notices += self._erased.finish()
         if joiner:
             added.notices += joiner.notices()
             added.unjoined += joiner.unjoined
-        if understood and source.path.is_dir() and (others := folder.passed_over(source.path)):
+        if not understood:
+            return
+        if source.path.is_dir() and (others := folder.passed_over(source.path)):
             added.notices.append(
                 f"Left out {count(len(others), 'file')} of {source.path.name}, of no kind that can be shown: "
                 f"{listed(others, 5)}."
             )
-        if understood:
-            whose = f"; outputs of {quoted(source.system)}" if source.system else ""
-            how = f", joined by {joiner.how}" if joiner and joiner.how else ""
-            added.understood.append(
-                f"Read {source.path} as {table_reader.described(source)}: {understood}{whose}{how}."
-            )
-        if (added.items, added.outputs) == before and not self._annotated:
-            ledger.drop_source(self._file, self._number)  # It held nothing new.
-        else:
-            ledger.set_rows(self._file, self._number, max(last, rows + unread))
-            ledger.record(self._file, "add", file=source.path.name)
-        return empty
+        whose = f"; outputs of {quoted(source.system)}" if source.system else ""
+        joined = f", joined by {joiner.how}" if joiner and joiner.how else ""
+        added.understood.append(f"Read {source.path} as {table_reader.described(source)}: {understood}{whose}{joined}.")
 
-    def _take(self, item: ItemRow) -> None:
+    def _add_row(self, item: ItemRow) -> None:
+        """Add one row: as a new item, or to the item that has its id."""
         row = item.row
         form = self._form
         name = item.name
         if self._joiner:
-            if (name := self._joiner.name_for(item)) is None:
+            name = self._joiner.name_for(item)
+            if name is None:
                 return
             if self._joiner.how is Join.TEXT:
                 item.fields = {}  # They matched, but for their spaces.
-        fields: dict[str, Stored] = {
-            field: self._store(row, field, text, kind) if field in self._media else text
-            for field, kind in self._kinds.items()
-            if (text := item.fields.get(field)) or (text == "" and field in self._required)
-        }
+        fields: dict[str, Stored] = {}
+        for field, kind in self._kinds.items():
+            value = item.fields.get(field)
+            if value or (value == "" and field in self._required):
+                fields[field] = self._store(row, field, value, kind) if field in self._media else value
         outputs: dict[str, Stored] = {}
         for system, text in item.outputs.items():
             outputs[system] = self._store(row, f"outputs.{system}", text, self._output_kind)
         if not name:
-            name = _made_id(fields) if self._by_system and fields else _made_id(fields, outputs, item.metadata)
-        known = self._queue.named(name)
-        if not known and self._bar.stops_item(name, fields, outputs):
+            name = (
+                _id_from_content(fields)
+                if self._by_system and fields
+                else _id_from_content(fields, outputs, item.metadata)
+            )
+        known = self._writer.named(name)
+        if not known and self._erased.stops_item(name, fields, outputs):
             return
         known = known and remedies.as_added(self._file, known)
-        had = known.outputs if known else ()
+        known_outputs = known.outputs if known else ()
         if self._controls.reference in fields:
-            outputs = self._make_controls(row, fields[self._controls.reference], {*outputs, *had}) | outputs
-        if form.outputs and form.outputs.show is Show.ALL and len({*outputs, *had}) > len(SLOTS):
+            outputs = self._make_controls(row, fields[self._controls.reference], {*outputs, *known_outputs}) | outputs
+        if form.outputs and form.outputs.show is Show.ALL and len({*outputs, *known_outputs}) > len(SLOTS):
             row.refuse(f'a task shows {len(SLOTS)} outputs at most. Set `show = "one"`, or add fewer systems.')
-        gold = self._given(item, "gold", known, fields, outputs) if item.given["gold"] else {}
-        suggestions = self._given(item, "suggestions", known, fields, outputs) if item.given["suggestions"] else {}
+        gold = self._checked_answers(item, "gold", known, fields, outputs) if item.given["gold"] else {}
+        suggestions = (
+            self._checked_answers(item, "suggestions", known, fields, outputs) if item.given["suggestions"] else {}
+        )
         if known:
             self._extend(known, item, fields, outputs, gold, suggestions)
             return
         if not self._required <= fields.keys():
             self._refuse_missing(row, next(name for name in self._required if name not in fields))
         paths = {name: item.fields[name] for name in fields if name in self._media} if self._media else {}
-        about = item.metadata, gold, suggestions, paths
-        number = self._queue.add(
-            name, fields, about, _with_paths(item, outputs) if outputs else (), item.position, row.place
+        annotations = item.metadata, gold, suggestions, paths
+        number = self._writer.add(
+            name, fields, annotations, _with_paths(item, outputs) if outputs else (), item.position, row.place
         )
         self._added.items += 1
         self._added.outputs += len(outputs)
@@ -229,8 +250,8 @@ class _Adder:
 
     @staticmethod
     def _refuse_missing(row: TableRow, field: str) -> NoReturn:
-        has = listed(column for column, value in row.cells.items() if value is not None)
-        cure = f"Name its column with --map {field}=COLUMN, or set `required = false`; the row has {has}."
+        columns = listed(column for column, value in row.cells.items() if value is not None)
+        cure = f"Name its column with --map {field}=COLUMN, or set `required = false`; the row has {columns}."
         row.refuse(f"the field {quoted(field)} is missing. {cure} {'' if row.typed else cell_grid.NO_HEADER}".strip())
 
     def _extend(
@@ -242,10 +263,12 @@ class _Adder:
         gold: Mapping[str, Any],
         suggestions: Mapping[str, Any],
     ) -> None:
-        """An item can gain outputs, metadata, gold and suggestions. What it has already never changes."""
+        """Give a known item new outputs, metadata, gold and suggestions. What it has already never changes."""
         file = self._file
         metadata = {} if self._by_system else item.metadata
-        had_outputs = {name: contents.body(file, one.content) for name, one in known.outputs.items() if name in outputs}
+        had_outputs = {
+            name: contents.body(file, output.content) for name, output in known.outputs.items() if name in outputs
+        }
         had_fields = dict.fromkeys(fields) | contents.body(file, known.content) if fields else {}
         for what, old, new, cure in (
             ("field", had_fields, fields, "each item an id"),
@@ -268,19 +291,21 @@ class _Adder:
         if self._by_system and known.id in self._spanning:
             # What differs from one system's row to the next describes an output, and not the item.
             kept = {key: value for key, value in kept.items() if _same(value, item.metadata.get(key))}
-        about = {**metadata, **kept}, {**gold, **known.gold}, {**suggestions, **known.suggestions}
-        if about != (known.metadata, known.gold, known.suggestions):
-            items.annotate(file, replace(known, metadata=about[0], gold=about[1], suggestions=about[2]))
+        extended = {**metadata, **kept}, {**gold, **known.gold}, {**suggestions, **known.suggestions}
+        if extended != (known.metadata, known.gold, known.suggestions):
+            all_metadata, all_gold, all_suggestions = extended
+            items.annotate(file, replace(known, metadata=all_metadata, gold=all_gold, suggestions=all_suggestions))
             self._annotated = True
         elif not fresh:
             self._added.unchanged += 1
 
     def _store(self, row: TableRow, column: str, text: str, kind: Kind) -> Stored:
+        """Return a text as it is, or store the medium that it names."""
         if not kind.is_media:
             return text
         try:
             if isinstance(text, Embedded):
-                return contents.add_media(self._file, *media_files.measured(*_cleaned(text.data, kind)))
+                return contents.add_media(self._file, *media_files.measured(*_clean_medium(text.data, kind)))
             if "://" in text or "\0" in text or not text.strip():
                 raise InputError("it is not the path of a file. Save the medium beside the data, and give its path.")
             path = self._folder / text.strip().replace("\\", "/")
@@ -293,6 +318,7 @@ class _Adder:
             row.refuse(f"{quoted(text)} cannot be used: {error}", column)
 
     def _make_controls(self, row: TableRow, reference: Stored, present: set[str]) -> dict[str, Stored]:
+        """Make the hidden reference and the anchors of a listening test, unless they are `present`."""
         from annotator.media.audio import mushra_anchors
 
         assert isinstance(reference, dict)
@@ -306,33 +332,37 @@ class _Adder:
         except InputError as error:
             row.refuse(str(error), self._controls.reference)
 
-    def _given(
+    def _checked_answers(
         self, item: ItemRow, group: str, known: Item | None, fields: Mapping[str, Stored], outputs: Mapping[str, Stored]
     ) -> dict[str, Any]:
+        """Check a row's gold or its suggestions against the questions, and return them."""
         file = self._file
         questions = self._form.questions
         checked = {}
         if known:
             fields = contents.body(file, known.content)
-            outputs = {**outputs, **{system: contents.body(file, one.content) for system, one in known.outputs.items()}}
-        shown = [{name: contents.resolve(file, stored) for name, stored in part.items()} for part in (fields, outputs)]
+            old_outputs = {system: contents.body(file, output.content) for system, output in known.outputs.items()}
+            outputs = {**outputs, **old_outputs}
+        shown_fields = {name: contents.resolve(file, stored) for name, stored in fields.items()}
+        shown_outputs = {system: contents.resolve(file, stored) for system, stored in outputs.items()}
         for name, value in item.given[group].items():
             if name not in questions:
                 item.row.refuse(
                     f"{group} is given for {quoted(name)}, which is no question. {suggestion(name, questions)}"
                 )
             try:
-                checked[name] = given_answers.checked(self._form, name, value, *shown)
+                checked[name] = given_answers.checked(self._form, name, value, shown_fields, shown_outputs)
             except AnswerError as error:
                 item.row.refuse(str(error), f"{group}.{name}")
         return checked
 
 
 def _with_paths(item: ItemRow, outputs: Mapping[str, Stored]) -> list[tuple[str, Stored, str | None]]:
+    """Return each output's system and body, and the path that a medium came from."""
     return [(name, body, None if isinstance(body, str) else item.outputs.get(name)) for name, body in outputs.items()]
 
 
-def _cleaned(data: bytes, kind: Kind) -> tuple[bytes, str]:
+def _clean_medium(data: bytes, kind: Kind) -> tuple[bytes, str]:
     from annotator.media.audio import audio_files
     from annotator.media.image import images
 
@@ -342,9 +372,9 @@ def _cleaned(data: bytes, kind: Kind) -> tuple[bytes, str]:
 
 
 def _same(old: object, new: object) -> bool:
-    """A CSV cell holds a number or a list as text, and is still that value."""
+    """Tell whether two values are the same. A CSV cell holds a number or a list as text, and is still that value."""
     return old == new or (old is not None and as_text(old) == as_text(new))
 
 
-def _made_id(*parts: object) -> str:
+def _id_from_content(*parts: object) -> str:
     return hashlib.sha256(_sorted_json(parts).encode()).hexdigest()[:16]

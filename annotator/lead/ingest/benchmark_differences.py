@@ -14,42 +14,42 @@ from annotator.store.key import item_records, items
 from annotator.store.key.item_records import ItemRecords
 
 
-def _own(form: Form, past: ItemRecords) -> dict[Target, Value]:
-    return {
-        target: value
-        for unit in past.units
-        for task in unit.tasks
-        if task.rater.kind is RaterKind.BENCHMARK and task.purpose is Purpose.PLANNED
-        if (last := counting(task.revisions))
-        for target, value in slot_mapping.to_systems(form, last.answers, task.order).items()
-    }
+def _benchmark_answers(form: Form, stored: ItemRecords) -> dict[Target, Value]:
+    """Return the answers that a benchmark gave as a rater."""
+    values: dict[Target, Value] = {}
+    for unit in stored.units:
+        for task in unit.tasks:
+            if task.rater.kind is RaterKind.BENCHMARK and task.purpose is Purpose.PLANNED:
+                judgment = counting(task.revisions)
+                if judgment:
+                    values.update(slot_mapping.to_systems(form, judgment.answers, task.order))
+    return values
 
 
-def _gold(form: Form, past: ItemRecords, target: Target) -> Value:
-    value = past.item.gold.get(target.question)
+def _gold(form: Form, stored: ItemRecords, target: Target) -> Value:
+    value = stored.item.gold.get(target.question)
     question = form.questions[target.question]
     if question.about is About.OUTPUT:
         return value.get(target.systems[0]) if isinstance(value, Mapping) else None
     # A winner says nothing of a pair that it is not in.
-    return (
-        None
-        if isinstance(value, str) and target.systems and value in past.item.outputs.keys() - set(target.systems)
-        else value
-    )
+    if isinstance(value, str) and target.systems and value in stored.item.outputs.keys() - set(target.systems):
+        return None
+    return value
 
 
 def differences(file: File) -> Iterator[LabelDifference]:
+    """Yield each final label that disagrees with the benchmark's own."""
     context = routing.context(file)
     form = context.settings.form
     benchmarks = any(rater.kind is RaterKind.BENCHMARK for rater in open_half.raters(file))
-    for past in item_records.of_items(file, (item for item in items.every(file) if benchmarks or item.gold)):
-        own = _own(form, past)
-        if not past.units or not (own or past.item.gold):
+    for stored in item_records.of_items(file, (item for item in items.every(file) if benchmarks or item.gold)):
+        answers = _benchmark_answers(form, stored)
+        if not stored.units or not (answers or stored.item.gold):
             continue
-        for label in routing.settle(context, item_history.assemble(form, past)).labels():
+        for label in routing.settle(context, item_history.assemble(form, stored)).labels():
             target = label.target
-            theirs = own.get(target, _gold(form, past, target))
-            if label.value is None or theirs is None:
+            expected = answers.get(target, _gold(form, stored, target))
+            if label.value is None or expected is None:
                 continue
-            if label.value is NOT_APPLICABLE or not form.questions[target.question].agree([label.value, theirs]):
-                yield LabelDifference(past.item.name, target.question, target.systems, label.value, theirs)
+            if label.value is NOT_APPLICABLE or not form.questions[target.question].agree([label.value, expected]):
+                yield LabelDifference(stored.item.name, target.question, target.systems, label.value, expected)

@@ -67,130 +67,171 @@ _WRAPPERS = ("doc", "data", "item", "example", "input", "inputs")
 _ROW_IDS = ("id", "uid", "idx")
 
 
-def _plain(column: SourceColumn) -> str:
-    """Its name, without a key that only wraps the item."""
+def _bare_name(column: SourceColumn) -> str:
+    """Return a column's plain name, without a key that only wraps the item."""
     wrapper, _, rest = column.name.partition(".")
     return plain_name(rest if rest and wrapper in _WRAPPERS else column.name)
 
 
-def _says(pattern: re.Pattern[str], column: SourceColumn) -> bool:
+def _name_matches(pattern: re.Pattern[str], column: SourceColumn) -> bool:
     return bool(pattern.search(column.name.lower()))
 
 
 def _is_usual_field(column: SourceColumn) -> bool:
-    return bool((_MEDIA if column.kind.is_media else _SHOWN).fullmatch(_plain(column)))
+    return bool((_MEDIA if column.kind.is_media else _SHOWN).fullmatch(_bare_name(column)))
 
 
-def _length(column: SourceColumn) -> float:
+def _mean_length(column: SourceColumn) -> float:
     return fmean(map(len, column.examples))
 
 
-def _named(batch: Batch, names: Sequence[str]) -> list[SourceColumn]:
+def _columns_named(batch: Batch, names: Sequence[str]) -> list[SourceColumn]:
     return [column for name in names for column in batch.columns if plain_name(column.name) == name]
 
 
 def field_name(column: str) -> str:
+    """Return the name of the field that a column becomes."""
     name = "".join(filter(str.isprintable, column)).strip() or "text"
     return f"shown_{name}" if name.split(".")[0] in RESERVED else name
 
 
-def _outputs(batch: Batch, roles: dict[str, str], *, joined: bool) -> dict[str, str]:
-    free = [one for one in batch.columns if one.name not in roles]
-    if native := [one.name for one in free if one.name.partition(".")[0] == "outputs"]:
+def _output_roles(batch: Batch, roles: dict[str, str], *, joined: bool) -> dict[str, str]:
+    """Guess the roles of the columns that hold outputs. A batch that is `joined` has its items elsewhere."""
+    free = [column for column in batch.columns if column.name not in roles]
+    if native := [column.name for column in free if column.name.partition(".")[0] == "outputs"]:
         return dict.fromkeys(native, OWN_OUTPUT)
-    free = [one for one in free if not _says(_KEYS, one) and not _plain(one).endswith("id")]
-    system = next(iter(_named(batch, _SYSTEMS)), None)
-    free = [one for one in free if one is not system]
+    free = [column for column in free if not _name_matches(_KEYS, column) and not _bare_name(column).endswith("id")]
+    system = next(iter(_columns_named(batch, _SYSTEMS)), None)
+    free = [column for column in free if column is not system]
     if batch.per_system and not parallel_files.SOURCE.search(batch.paths[0].name):
-        files = [one for one in free if one.kind.is_media] or [one for one in free if one.name == "text"]
-        return {one.name: OUTPUT for one in files[:1]}
+        files = [column for column in free if column.kind.is_media]
+        files = files or [column for column in free if column.name == "text"]
+        return {files[0].name: OUTPUT} if files else {}
     if not system and not joined and len(batch.paths) == 1:
-        wide = [
-            one
-            for one in free
-            if one.is_content and not _is_usual_field(one) and _plain(one) not in _BARE_KEYS
-            if _says(_OUTPUTS, one) or _says(_MODELS, one) or one.kind.is_media
-        ]
-        media = [one for one in wide if one.kind.is_media]
-        wide = media if len(media) > 1 else [one for one in wide if one not in media]
-        return dict.fromkeys((one.name for one in wide), OWN_OUTPUT) if len(wide) > 1 else {}
-    fields = [one for one in free if _is_usual_field(one)]
+        return _wide_outputs(free)
+    output = _single_output(batch, free, joined=joined)
+    if output is None:
+        return {}
+    if system:
+        return {system.name: SYSTEM, output.name: OUTPUT}
+    return {output.name: OUTPUT}
+
+
+def _wide_outputs(free: list[SourceColumn]) -> dict[str, str]:
+    """Guess the roles in a table with a column for each system. It takes two such columns or more."""
+    wide = [
+        column
+        for column in free
+        if column.is_content and not _is_usual_field(column) and _bare_name(column) not in _BARE_KEYS
+        if _name_matches(_OUTPUTS, column) or _name_matches(_MODELS, column) or column.kind.is_media
+    ]
+    media = [column for column in wide if column.kind.is_media]
+    wide = media if len(media) > 1 else [column for column in wide if column not in media]
+    return {column.name: OWN_OUTPUT for column in wide} if len(wide) > 1 else {}
+
+
+def _single_output(batch: Batch, free: list[SourceColumn], *, joined: bool) -> SourceColumn | None:
+    """Guess which column is the output, in a table with one output in each row."""
+    fields = [column for column in free if _is_usual_field(column)]
     # Of a row with its system, an audio clip is what was made, and a lone chat holds the answers as well.
-    made = [one for one in fields if one.kind is Kind.AUDIO or (one.kind is Kind.CHAT and len(fields) == 1)]
-    others = free if joined else [one for one in free if one not in fields]
-    named = [one for one in others if _says(_OUTPUTS, one)]
+    generated = [
+        column for column in fields if column.kind is Kind.AUDIO or (column.kind is Kind.CHAT and len(fields) == 1)
+    ]
+    others = free if joined else [column for column in free if column not in fields]
+    named = [column for column in others if _name_matches(_OUTPUTS, column)]
     candidates = (
-        [one for one in others if _is_just_output(one)]
-        or [one for one in named if _plain(one) not in _BARE_KEYS and one.is_content]
-        or [one for one in named if _plain(one) in _BARE_KEYS]
-        or made
-        or [one for one in others if one.is_content or _is_lines(batch)]
+        [column for column in others if _is_just_output(column)]
+        or [column for column in named if _bare_name(column) not in _BARE_KEYS and column.is_content]
+        or [column for column in named if _bare_name(column) in _BARE_KEYS]
+        or generated
+        or [column for column in others if column.is_content or _is_lines(batch)]
     )
-    return ({system.name: SYSTEM} if system else {}) | {max(candidates, key=_length).name: OUTPUT} if candidates else {}
+    return max(candidates, key=_mean_length, default=None)
 
 
 def _is_just_output(column: SourceColumn) -> bool:
-    return _plain(column).removeprefix("model") in ("output", "response", "completion", "prediction", "generation")
+    return _bare_name(column).removeprefix("model") in ("output", "response", "completion", "prediction", "generation")
 
 
-def _repeats(column: SourceColumn) -> bool:
+def _has_repeats(column: SourceColumn) -> bool:
     return len(set(column.examples)) < len(column.examples)
 
 
-def _id(batch: Batch, batches: Sequence[Batch]) -> dict[str, str]:
-    """The id that the most files share. In a file alone it must tell the rows apart, unless they name systems."""
-    usual = _named(batch, _IDS)
-    if not _named(batch, _SYSTEMS):
-        usual = [one for one in usual if not _repeats(one)]
+def _id_role(batch: Batch, batches: Sequence[Batch]) -> dict[str, str]:
+    """Guess the column of ids: the one that the most files share.
+
+    In a file alone it must tell the rows apart, unless they name systems.
+    """
+    usual = _columns_named(batch, _IDS)
+    if not _columns_named(batch, _SYSTEMS):
+        usual = [column for column in usual if not _has_repeats(column)]
     elif len(batches) == 1:
         # A plain `id` may number the rows, and would then part an item's outputs.
-        fields = [one for one in batch.columns if _is_usual_field(one)]
-        spans = len(batch.paths) == 1 and bool(fields) and all(map(_repeats, fields))
-        usual = [one for one in usual if _repeats(one) or not (spans and _plain(one) in _ROW_IDS)]
-        usual.sort(key=lambda one: _plain(one) in _ROW_IDS)
-    usual.sort(key=lambda one: -sum(bool(_named(other, [plain_name(one.name)])) for other in batches))
+        fields = [column for column in batch.columns if _is_usual_field(column)]
+        spans = len(batch.paths) == 1 and bool(fields) and all(map(_has_repeats, fields))
+        usual = [column for column in usual if _has_repeats(column) or not (spans and _bare_name(column) in _ROW_IDS)]
+        usual.sort(key=lambda column: _bare_name(column) in _ROW_IDS)
+    usual.sort(key=lambda column: -sum(bool(_columns_named(other, [plain_name(column.name)])) for other in batches))
     return {usual[0].name: ID} if usual else {}
 
 
-def _shown(batch: Batch, roles: dict[str, str]) -> list[SourceColumn]:
-    """Where no name is usual, the first running text that could be no key, output or system's."""
-    free = [one for one in batch.columns if one.name not in roles and any(one.examples) and not _says(_KEYS, one)]
-    safe = [one for one in free if one.is_content and not _says(_OUTPUTS, one) and not _says(_MODELS, one)]
-    media = [one for one in safe if one.kind.is_media]
-    usual = [one for one in free if _is_usual_field(one) or [one] == media]
-    texts = [one for one in usual if not one.kind.is_media]
+def _shown_columns(batch: Batch, roles: dict[str, str]) -> list[SourceColumn]:
+    """Guess the columns that raters see.
+
+    Where no name is usual, it is the first running text that could be no key, output or system's.
+    """
+    free = [
+        column
+        for column in batch.columns
+        if column.name not in roles and any(column.examples) and not _name_matches(_KEYS, column)
+    ]
+    safe = [
+        column
+        for column in free
+        if column.is_content and not _name_matches(_OUTPUTS, column) and not _name_matches(_MODELS, column)
+    ]
+    media = [column for column in safe if column.kind.is_media]
+    usual = [column for column in free if _is_usual_field(column) or [column] == media]
+    texts = [column for column in usual if not column.kind.is_media]
     # A `source` beside a question says where it came from.
     usual = [
-        one
-        for one in usual
-        if one.kind.is_media or _plain(one) not in ("source", "src") or (len(texts) == 1 and one.is_content)
+        column
+        for column in usual
+        if column.kind.is_media
+        or _bare_name(column) not in ("source", "src")
+        or (len(texts) == 1 and column.is_content)
     ]
     if usual or OUTPUT in roles.values():
         return usual
-    stems = {one.name: re.sub(r"\d", "", one.name) for one in safe if not one.kind.is_media}
-    return [one for one in safe if one.name in stems and stems[one.name] == next(iter(stems.values()))]
+    stems = {column.name: re.sub(r"\d", "", column.name) for column in safe if not column.kind.is_media}
+    return [column for column in safe if column.name in stems and stems[column.name] == next(iter(stems.values()))]
 
 
 def _holds_keys(batch: Batch, batches: Sequence[Batch]) -> bool:
-    """Whether its file or its own folder is named for gold answers or judges, beside data that is not."""
+    """Tell whether a batch's file or own folder is named for gold or judges, beside data that is not."""
 
-    def named(one: Batch) -> bool:
-        folder = one.paths[0].absolute().parent
-        own = not any(other.paths[0].absolute().is_relative_to(folder) for other in batches if other is not one)
-        return bool(own and _KEY_FILES.search(folder.name.lower())) or all(
-            _KEY_FILES.search(path.stem.lower()) for path in one.paths
-        )
+    def named(candidate: Batch) -> bool:
+        folder = candidate.paths[0].absolute().parent
+        others = (other.paths[0].absolute() for other in batches if other is not candidate)
+        has_own_folder = not any(path.is_relative_to(folder) for path in others)
+        if has_own_folder and _KEY_FILES.search(folder.name.lower()):
+            return True
+        return all(_KEY_FILES.search(path.stem.lower()) for path in candidate.paths)
 
     return named(batch) and not all(map(named, batches))
 
 
-def _holds_items(batches: Sequence[Batch]) -> Batch | None:
-    """Among several batches, the one file of items that the outputs in the others are joined to."""
-    plain = [one for one in batches if len(one.paths) == 1 and not _named(one, _SYSTEMS) and _id(one, batches)]
-    showing = [one for one in plain if _shown(one, _id(one, batches))]
+def _items_batch(batches: Sequence[Batch]) -> Batch | None:
+    """Among several batches, find the one file of items that the outputs in the others are joined to."""
+    with_ids = [
+        batch
+        for batch in batches
+        if len(batch.paths) == 1 and not _columns_named(batch, _SYSTEMS) and _id_role(batch, batches)
+    ]
+    showing = [batch for batch in with_ids if _shown_columns(batch, _id_role(batch, batches))]
     if not showing:  # Without ids, the others must look like nothing but outputs.
-        others = [one for one in batches if not _holds_outputs(one)]
-        showing = [one for one in others if len(others) == len(one.paths) == 1 and _shown(one, {})]
+        others = [batch for batch in batches if not _holds_outputs(batch)]
+        showing = [batch for batch in others if len(others) == len(batch.paths) == 1 and _shown_columns(batch, {})]
     return min(showing, key=_holds_outputs) if showing and len(batches) > 1 else None
 
 
@@ -202,81 +243,82 @@ def _holds_outputs(batch: Batch) -> bool:
     if _is_lines(batch):
         return not parallel_files.SOURCE.search(batch.paths[0].stem)
     return batch.per_system or any(
-        _says(_OUTPUTS, one) and not (_says(_KEYS, one) or _is_usual_field(one))
-        for one in batch.columns
-        if len(batch.paths) > 1 or _plain(one) not in _BARE_KEYS
+        _name_matches(_OUTPUTS, column) and not (_name_matches(_KEYS, column) or _is_usual_field(column))
+        for column in batch.columns
+        if len(batch.paths) > 1 or _bare_name(column) not in _BARE_KEYS
     )
 
 
-def _repeated(batch: Batch, main: Batch, batches: Sequence[Batch]) -> dict[str, str]:
-    """The columns in which a file of outputs repeats the items' fields, under any name."""
+def _repeated_field_roles(batch: Batch, main: Batch, batches: Sequence[Batch]) -> dict[str, str]:
+    """Guess the columns in which a file of outputs repeats the items' fields, under any name."""
     return {
-        one.name: FIELD + field_name(field.name)
-        for field in _shown(main, _id(main, batches))
-        for one in batch.columns
-        if not (field.kind.is_media or _is_lines(batch) or _says(_OUTPUTS, one))
-        if _plain(one) == _plain(field) or (one.is_content and one.examples[0] in field.examples)
+        column.name: FIELD + field_name(field.name)
+        for field in _shown_columns(main, _id_role(main, batches))
+        for column in batch.columns
+        if not (field.kind.is_media or _is_lines(batch) or _name_matches(_OUTPUTS, column))
+        if _bare_name(column) == _bare_name(field) or (column.is_content and column.examples[0] in field.examples)
     }
 
 
 def guess(batches: Sequence[Batch], *, outputs: bool) -> list[Batch]:
-    """Roles for a new study, in which any column can become a field."""
-    guessed = [replace(one, roles={}) for one in batches if _holds_keys(one, batches)]
-    batches = [one for one in batches if not _holds_keys(one, batches)]
-    main = _holds_items(batches)
+    """Return the batches with roles for a new study, in which any column can become a field."""
+    guessed = [replace(batch, roles={}) for batch in batches if _holds_keys(batch, batches)]
+    batches = [batch for batch in batches if not _holds_keys(batch, batches)]
+    main = _items_batch(batches)
     for batch in batches:
-        roles = _id(batch, batches)
+        roles = _id_role(batch, batches)
         joined = main is not None and batch is not main and outputs
-        if main and joined and not (roles and _id(main, batches)) and _holds_outputs(batch):
-            roles = roles if batch.per_system else _repeated(batch, main, batches)
-            roles |= _outputs(batch, roles, joined=True)
+        if main and joined and not (roles and _id_role(main, batches)) and _holds_outputs(batch):
+            roles = roles if batch.per_system else _repeated_field_roles(batch, main, batches)
+            roles |= _output_roles(batch, roles, joined=True)
         elif outputs and (roles or not joined):
-            roles |= _outputs(batch, roles, joined=joined)
+            roles |= _output_roles(batch, roles, joined=joined)
         if not joined:
-            roles |= {one.name: FIELD + field_name(one.name) for one in _shown(batch, roles)}
+            roles |= {column.name: FIELD + field_name(column.name) for column in _shown_columns(batch, roles)}
         guessed.append(replace(batch, roles=roles))
     return sorted(guessed, key=lambda batch: (not batch.having(FIELD), not batch.roles))
 
 
 def guess_for(form: Form, batches: Sequence[Batch]) -> list[Batch]:
-    """Roles for a study that has its fields."""
-    guessed = [replace(one, roles={}) for one in batches if _holds_keys(one, batches)]
-    batches = [one for one in batches if not _holds_keys(one, batches)]
+    """Return the batches with roles for a study that has its fields."""
+    guessed = [replace(batch, roles={}) for batch in batches if _holds_keys(batch, batches)]
+    batches = [batch for batch in batches if not _holds_keys(batch, batches)]
     for batch in batches:
-        roles = _id(batch, batches)
+        roles = _id_role(batch, batches)
         if form.outputs and (batch.per_system or _is_lines(batch)) and _holds_outputs(batch):
-            guessed.append(replace(batch, roles=roles | _outputs(batch, roles, joined=True)))
+            guessed.append(replace(batch, roles=roles | _output_roles(batch, roles, joined=True)))
             continue
-        roles |= {
-            one.name: FIELD + field.name for field in form.fields for one in _named(batch, [plain_name(field.name)])
-        }
+        for field in form.fields:
+            for column in _columns_named(batch, [plain_name(field.name)]):
+                roles[column.name] = FIELD + field.name
         lacking = [field for field in form.fields if FIELD + field.name not in roles.values()]
         if form.outputs:
-            bare = len(lacking) == len(form.fields) and not _shown(batch, roles | {"": OUTPUT})
-            roles |= _outputs(batch, roles, joined=bare) or _outputs(
-                batch, roles, joined=any(map(_is_just_output, batch.columns))
-            )
+            bare = len(lacking) == len(form.fields) and not _shown_columns(batch, roles | {"": OUTPUT})
+            has_output = any(map(_is_just_output, batch.columns))
+            roles |= _output_roles(batch, roles, joined=bare) or _output_roles(batch, roles, joined=has_output)
         for field in lacking:
-            fitting = (
-                one
-                for one in _shown(batch, roles)
-                if one.kind is field.kind or not (one.kind.is_media or field.kind.is_media or one.kind is Kind.CHAT)
-            )
-            if column := next(fitting, None):
-                roles[column.name] = FIELD + field.name
+            for column in _shown_columns(batch, roles):
+                if column.kind is field.kind or not (
+                    column.kind.is_media or field.kind.is_media or column.kind is Kind.CHAT
+                ):
+                    roles[column.name] = FIELD + field.name
+                    break
         guessed.append(replace(batch, roles=roles))
     return sorted(guessed, key=lambda batch: (not batch.having(FIELD), not batch.roles))
 
 
 def _output_kind(batches: Sequence[Batch]) -> Kind | None:
-    return next((one.kind for batch in batches for one in (*batch.having(OUTPUT), *batch.having(OWN_OUTPUT))), None)
+    return next(
+        (column.kind for batch in batches for column in (*batch.having(OUTPUT), *batch.having(OWN_OUTPUT))), None
+    )
 
 
 def template_for(batches: Sequence[Batch]) -> str:
+    """Return the name of the template that fits the data best."""
     guessed = guess(batches, outputs=True)
     if kind := _output_kind(guessed):
         return "listening-test" if kind is Kind.AUDIO else "pairwise-preference"
-    kinds = {one.kind for batch in guessed for one in batch.having(FIELD)}
+    kinds = {column.kind for batch in guessed for column in batch.having(FIELD)}
     if Kind.IMAGE in kinds:
         return "image-label"
     if Kind.AUDIO in kinds:
@@ -285,18 +327,22 @@ def template_for(batches: Sequence[Batch]) -> str:
 
 
 def adapted(settings: dict[str, Any], batches: Sequence[Batch]) -> dict[str, Any]:
-    """The settings with the data's own fields and media. What was set for a field that stays is kept."""
+    """Return the settings with the data's own fields and media. What was set for a field that stays is kept."""
     table = deepcopy(settings)
-    had = {field["name"]: field for field in table.get("fields", [])}
-    shown = {batch.roles[one.name].removeprefix(FIELD): one for batch in batches for one in batch.having(FIELD)}
+    old_fields = {field["name"]: field for field in table.get("fields", [])}
+    shown = {
+        batch.roles[column.name].removeprefix(FIELD): column for batch in batches for column in batch.having(FIELD)
+    }
     table["fields"] = []
     for name, column in shown.items():
-        field = {"name": name, "kind": column.kind.value} | had.get(name, {})
+        field = {"name": name, "kind": column.kind.value} | old_fields.get(name, {})
         if column.kind.is_media or column.kind is Kind.CHAT:
             field["kind"] = column.kind.value
         if plain_name(name) in ("turns", "messages"):
             field.setdefault("caption", "Prompt")
-        table["fields"].append(field | ({} if all(column.examples) else {"required": False}))
+        if not all(column.examples):
+            field["required"] = False
+        table["fields"].append(field)
     if kind := _output_kind(batches):
         outputs = table.setdefault("outputs", {"show": "one"})
         if kind not in (Kind.TEXT, Kind.MARKDOWN) or outputs.get("kind") not in (Kind.TEXT, Kind.MARKDOWN, Kind.CODE):
@@ -309,12 +355,13 @@ def _makes_items(batch: Batch) -> bool:
 
 
 def _join_of(batch: Batch, batches: Sequence[Batch], *, has_items: bool) -> Join | None:
-    """How a file of outputs finds items that are elsewhere, where it has no ids to do so."""
+    """Return how a file of outputs finds items that are elsewhere, where it has no ids to do so."""
     if not batch.having(OUTPUT) or batch.having(ID):
         return None
     if batch.having(FIELD):
-        return Join.TEXT if any(map(_makes_items, batches)) or (has_items and not batch.having(SYSTEM)) else None
-    elsewhere = has_items or any(one.having(FIELD) for one in batches)
+        makes_items = any(map(_makes_items, batches))
+        return Join.TEXT if makes_items or (has_items and not batch.having(SYSTEM)) else None
+    elsewhere = has_items or any(other.having(FIELD) for other in batches)
     return Join.LINE if elsewhere and not batch.having(SYSTEM) else None
 
 
@@ -326,11 +373,12 @@ def sources(
     skip_bad: bool = False,
     has_items: bool = False,
 ) -> list[Source]:
-    """Files with fields come first, so that outputs find their items. A file with nothing to show is left out.
+    """Turn batches with roles into sources. A file with nothing to show is left out.
 
-    `has_items` says that they go into a study with items, which outputs can join too.
+    Files with fields come first, so that outputs find their items. `has_items` says that they go into a study with
+    items, which outputs can join too.
     """
-    found = []
+    result = []
     stems = Counter(table_reader.stem(path) for batch in batches if batch.having(OUTPUT) for path in batch.paths)
     any_fields = has_items or any(batch.having(FIELD) for batch in batches)
     for batch in sorted(batches, key=lambda batch: (not batch.having(FIELD), not _makes_items(batch))):
@@ -338,24 +386,37 @@ def sources(
         columns = {
             role.removeprefix(FIELD): name for role, name in by_role.items() if role.startswith(FIELD) or role == OUTPUT
         }
-        own = [one.name for one in batch.having(OWN_OUTPUT)]
-        foreign = [name for name in own if name.partition(".")[0] != "outputs"]
-        columns |= {
-            f"outputs.{system}": name for system, name in zip(without_shared_parts(foreign), foreign, strict=True)
-        }
+        system_columns = [column.name for column in batch.having(OWN_OUTPUT)]
+        if not (columns or system_columns):
+            continue
+        foreign = [name for name in system_columns if name.partition(".")[0] != "outputs"]
+        for own_system, name in zip(without_shared_parts(foreign), foreign, strict=True):
+            columns[f"outputs.{own_system}"] = name
         # Gold is never shown, and has no role to choose.
-        unused = (one.name for one in batch.columns if one.name not in batch.roles)
+        unused = (column.name for column in batch.columns if column.name not in batch.roles)
         hidden = frozenset(
             name for name in unused if plain_name(name).split(".")[0] not in ("gold", "suggestions", "emptyoutputs")
         )
-        guessed = _join_of(batch, batches, has_items=has_items)
-        joins = bool(guessed) or (any_fields and not batch.having(FIELD))
+        guessed_join = _join_of(batch, batches, has_items=has_items)
+        joins = bool(guessed_join) or (any_fields and not batch.having(FIELD))
         names = dict(zip(batch.paths, without_shared_parts(list(map(table_reader.stem, batch.paths))), strict=True))
-        for path in batch.paths if columns or own else ():
-            system_column = by_role.get(SYSTEM) if OUTPUT in by_role else None
+        system_column = by_role.get(SYSTEM) if OUTPUT in by_role else None
+        for path in batch.paths:
             system = None
             if OUTPUT in by_role and not system_column:
                 system = path.absolute().parent.name if stems[table_reader.stem(path)] > 1 else names[path]
-            source = Source(path, by_role.get(ID), columns, system, system_column, joins, hidden=hidden, **batch.how)
-            found.append(replace(source, join=(join or guessed) if joins else None, sample=sample, skip_bad=skip_bad))
-    return found
+            source = Source(
+                path,
+                id_column=by_role.get(ID),
+                columns=columns,
+                system=system,
+                system_column=system_column,
+                joins=joins,
+                hidden=hidden,
+                join=(join or guessed_join) if joins else None,
+                sample=sample,
+                skip_bad=skip_bad,
+                **batch.how,
+            )
+            result.append(source)
+    return result

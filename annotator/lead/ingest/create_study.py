@@ -27,6 +27,7 @@ Config = PathLike | Mapping[str, Any]
 
 
 def template_path(name: str) -> Path:
+    """Return the file of a bundled template."""
     known = templates()
     if name not in known:
         raise InputError(f"There is no template {quoted(name)}. {suggestion(name, known)}")
@@ -34,61 +35,66 @@ def template_path(name: str) -> Path:
 
 
 def template_settings(name: str) -> dict[str, Any]:
+    """Return the table of settings in a bundled template."""
     return study_toml.read(template_path(name))[0]
 
 
 @dataclass(frozen=True)
-class _Read:
+class _Configuration:
     settings: Settings
     guideline: str | None
     folder: Path | None  # Of the guideline's media.
     place: str
 
 
-def _read(config: Config, guideline: str | None) -> _Read:
+def _read_configuration(config: Config, guideline: str | None) -> _Configuration:
+    """Read and check settings from a file or a mapping. A `guideline` that is passed replaces the one they name."""
     if isinstance(config, Mapping):
         if "guideline" in config:
             raise InputError("Settings from Python name no file. Give the Markdown itself, as guideline=….")
         try:
             table = json.loads(to_json(dict(config)).encode())
-            named = None
-            folder = None
-            place = settings.UNNAMED
         except (TypeError, ValueError) as error:
             raise InputError(f"The settings hold something that study.toml could not: {error}.") from None
+        named_guideline = None
+        folder = None
+        place = settings.UNNAMED
     else:
-        (table, named, folder) = study_toml.read(Path(config))
+        table, named_guideline, folder = study_toml.read(Path(config))
         place = str(config)
-    return _Read(settings.read(table, place), named if guideline is None else guideline, folder, place)
+    return _Configuration(
+        settings.read(table, place), named_guideline if guideline is None else guideline, folder, place
+    )
 
 
 @contextmanager
 def building(path: Path, config: Config, guideline: str | None, seed: int | None) -> Iterator[File]:
-    """A new study, which appears at `path` when the block succeeds."""
-    read = _read(config, guideline)
+    """Give a new study to fill, which appears at `path` when the block succeeds."""
+    new = _read_configuration(config, guideline)
     if path.exists():
         raise FileError(f"{path} exists already. Choose another name for the new study.")
     with File.create(path, STUDY) as file:
         open_half.set_meta(file, "study", random_id())
         ledger.plant_seed(file, seed)
-        settings.save(file, read.settings)
-        guidelines.publish(file, read.guideline or "", read.folder)
+        settings.save(file, new.settings)
+        guidelines.publish(file, new.guideline or "", new.folder)
         yield file
 
 
 def change(file: File, config: Config, guideline: str | None) -> None:
-    read = _read(config, guideline)
+    """Replace a study's settings, and its guideline if there is one. Unsent tasks are drawn anew if need be."""
+    new = _read_configuration(config, guideline)
     with file.writing():
-        settings.check_change(file, read.settings, read.place)
-        guard_marks(file, {name: one.level for name, one in read.settings.form.questions.items()})
+        settings.check_change(file, new.settings, new.place)
+        guard_marks(file, {name: question.level for name, question in new.settings.form.questions.items()})
         old = settings.load(file)
-        settings.save(file, read.settings)
-        if units.any_tasks(file) and not units.begun(file) and settings.needs_new_tasks(old, read.settings):
+        settings.save(file, new.settings)
+        if units.any_tasks(file) and not units.begun(file) and settings.needs_new_tasks(old, new.settings):
             units.clear(file)
             # Where the team is too small for the new plan, nothing is out, and the next `assign` says why.
             with suppress(InputError):
                 assign_tasks.assign(file, None, rebalance=False)
-        elif old.plan.suggestions or read.settings.plan.suggestions:
-            suggestions.refresh(file, read.settings)
-        if read.guideline is not None:
-            guidelines.publish(file, read.guideline, read.folder)
+        elif old.plan.suggestions or new.settings.plan.suggestions:
+            suggestions.refresh(file, new.settings)
+        if new.guideline is not None:
+            guidelines.publish(file, new.guideline, new.folder)

@@ -13,38 +13,45 @@ from annotator.store.key.tombstones import TombstoneKind, Tombstones
 _CURE = "To take them after all, use “Allow again” on the History page, or `annotator erase --allow`."
 
 
-class Bar:
+class ErasedRowFilter:
+    """Stops the rows of erased items and raters, and counts them."""
+
     def __init__(self, file: File) -> None:
         self._file = file
         self._erased = Tombstones(file)
-        self._is_rater = cache(lambda name: self._erased.has(TombstoneKind.NAME, name))
-        self._of_items = self._of_raters = 0
+        self._is_erased_rater = cache(lambda name: self._erased.has(TombstoneKind.NAME, name))
+        self._item_rows = 0
+        self._rater_rows = 0
         self._media: set[str] = set()
 
     def stops_item(self, name: str, fields: Mapping[str, Stored], outputs: Mapping[str, Stored]) -> bool:
-        """For an item that the study lacks, once its media are stored."""
+        """Tell whether a new item was erased. Ask once its media are stored."""
         if not (self._erased.has(TombstoneKind.ITEM, name) or self._erased.has(TombstoneKind.FIELDS, fields)):
             return False
-        self._of_items += 1
+        self._item_rows += 1
         self._media.update(contents.media_in([*fields.values(), *outputs.values()]))
         return True
 
     def stops_judgment(self, rater: str, item: str) -> bool:
-        if self._is_rater(rater):
-            self._of_raters += 1
+        """Tell whether a judgment is by an erased rater, or of an erased item."""
+        if self._is_erased_rater(rater):
+            self._rater_rows += 1
         elif self._erased.has(TombstoneKind.ITEM, item) and not items.exists(self._file, item):
-            self._of_items += 1
+            self._item_rows += 1
         else:
             return False
         return True
 
     def finish(self) -> list[str]:
-        """Drops the media that came with the rows that were stopped. Gives the notices."""
+        """Drop the media that came with the rows that were stopped, and return the notices."""
         if self._media:
-            erasure_queries.drop_media(
-                self._file,
-                erasure_queries.unused(self._file, self._media, (), erasure_queries.guideline_texts(self._file)),
-            )
-        notices = [f"Left out {count(self._of_raters, 'row')} of erased raters."] * bool(self._of_raters)
-        notices += [f"Left out {count(self._of_items, 'row')} of erased items."] * bool(self._of_items)
-        return notices and [*notices, _CURE]
+            guidelines = erasure_queries.guideline_texts(self._file)
+            erasure_queries.drop_media(self._file, erasure_queries.unused(self._file, self._media, (), guidelines))
+        notices = []
+        if self._rater_rows:
+            notices.append(f"Left out {count(self._rater_rows, 'row')} of erased raters.")
+        if self._item_rows:
+            notices.append(f"Left out {count(self._item_rows, 'row')} of erased items.")
+        if notices:
+            notices.append(_CURE)
+        return notices

@@ -13,7 +13,7 @@ from annotator.formats.ratings import RatingRow
 from annotator.formats.table import table_reader
 from annotator.formats.table.rows import RowError, TableRow, raising
 from annotator.lead.core import raters, slot_mapping
-from annotator.lead.ingest.erased_rows import Bar
+from annotator.lead.ingest.erased_rows import ErasedRowFilter
 from annotator.lead.ingest.rejected_rows import Rejects
 from annotator.model.cases import RaterDeed
 from annotator.model.judges import Verdicts
@@ -36,7 +36,7 @@ _MAX_RAW = 2000  # Characters of an unparsable verdict that are kept, as its not
 
 
 @dataclass(slots=True)
-class _Sheet:
+class _RowGroup:
     """The rows that make one judgment."""
 
     order: tuple[str, ...]  # Empty where it is not known.
@@ -49,9 +49,8 @@ class _Sheet:
     skipped: bool = False
     declined: bool = False
     seen: str = ""
-    dependent: dict[Target, TableRow] = field(
-        default_factory=dict
-    )  # Where questions that depend on another are answered.
+    # The rows that answer a question which depends on another.
+    dependent: dict[Target, TableRow] = field(default_factory=dict)
 
 
 def import_table(
@@ -66,12 +65,20 @@ def import_table(
     judge: str | Sequence[str] | bool = False,
     spellings: Mapping[str, str] | None = None,
 ) -> Imported:
-    """`judge` names the raters who are judges, or the judge of a table that names none. True makes all judges."""
+    """Import a table of judgments in one transaction. `named` maps roles to columns.
+
+    `judge` names the raters who are judges, or the judge of a table that names none. True makes all judges.
+    """
     if spellings and not judge:
         raise InputError("Other spellings are read for a judge's verdicts only. Name the judge with --judge.")
-    judges = [judge] if isinstance(judge, str) else [] if isinstance(judge, bool) else list(judge)
-    if question is not None and question not in form.questions:
-        named, question = {**named, "question": question}, None  # Then it names a column.
+    judges: list[str] = []
+    if isinstance(judge, str):
+        judges = [judge]
+    elif not isinstance(judge, bool):
+        judges = list(judge)
+    if question is not None and question not in form.questions:  # Then it names a column.
+        named = {**named, "question": question}
+        question = None
     table = table_reader.of(path, encoding=encoding)
     with file.writing(), Rejects(file) as rejects:
         bad = rejects.add if skip_bad else raising
@@ -88,7 +95,7 @@ def import_table(
                 bad(error)
         rejects.check()
         result = importer.write(table.path.name)
-        result.notices += importer.on_judges()
+        result.notices += importer.judge_notices()
         if rejects.rows:
             result.rejected = rejects.rows
             result.notices.append(str(rejects))
@@ -97,28 +104,41 @@ def import_table(
         return result
 
 
+def _seconds(rating: RatingRow) -> float | None:
+    text = rating.text("seconds")
+    if not text:
+        return None
+    try:
+        return check_seconds(float(text.replace(",", ".")))
+    except ValueError:
+        rating.row.refuse(f"{quoted(text)} is no number of seconds. Correct it.", rating.columns["seconds"])
+
+
 class _Importer:
+    """Groups rows into judgments as they are read, and stores them at the end."""
+
     def __init__(self, file: File, form: Form, question: str | None, result: Imported, *, for_judges: bool) -> None:
         self._file = file
         self._form = form
         self._question = question
         self._result = result
-        self._bar = Bar(file)
+        self._erased = ErasedRowFilter(file)
         self._items: dict[str, Item] = {}
         self._raters: dict[str, Rater] = {}
         self._unparsable: Counter[str] = Counter()
-        self._kinds = {one.name.casefold(): one.kind for one in open_half.raters(file)}
+        self._kinds = {rater.name.casefold(): rater.kind for rater in open_half.raters(file)}
         self._for_judges = for_judges
-        self._strangers = set[str]()
-        # By item, then by unit and rater. A rater's second answer for one target starts a second sheet: a repeat.
-        self._sheets: dict[str, dict[tuple[tuple[str, ...], str], list[_Sheet]]] = defaultdict(
+        self._strangers: set[str] = set()
+        # By item, then by unit and rater. A rater's second answer for one target starts a second group: a repeat.
+        self._groups: dict[str, dict[tuple[tuple[str, ...], str], list[_RowGroup]]] = defaultdict(
             lambda: defaultdict(list)
         )
 
     def read(self, rating: RatingRow) -> None:
+        """Check one row, and add it to the judgment that it belongs to."""
         if rating.text("counts").casefold() == "false" or rating.text("purpose") == Purpose.CASE:
             return  # From an export: an earlier revision, or an expert's first answer.
-        if self._bar.stops_judgment(rating.name("rater"), rating.name("item")):
+        if self._erased.stops_judgment(rating.name("rater"), rating.name("item")):
             return
         kind = self._kinds.get(rating.name("rater").casefold())
         if kind is None and self._for_judges and rating.by_person:
@@ -127,21 +147,16 @@ class _Importer:
         if kind is RaterKind.JUDGE and not rating.text("rater_kind"):
             rating = verdicts.with_cells(rating, rater_kind=kind.value)
         item = self._item(rating)
-        question = self._asked(rating)
-        systems, target = self._place(rating, item, question)
+        question = self._question_of(rating)
+        systems, target = self._unit_and_target(rating, item, question)
         by_judge = rating.text("rater_kind") == RaterKind.JUDGE
-        lenient = by_judge and not rating.exported
+        lenient = by_judge and not rating.exported  # A judge's verdict that cannot be read is kept as a blank.
         state = self._state(rating) or (State.BLANK if lenient else None)
         flags = check_flags(flag for flag in rating.names("flags") if flag != NOT_APPLICABLE.value)
         if state is None and Flag.BAD_ITEM not in flags:
             self._result.empty += 1
             return
-        order = tuple(rating.names("order") or (rating.compared if lenient and "left" in rating.columns else ()))
-        order = order if self._form.outputs or not lenient else ()
-        if order and sorted(order) != list(systems):
-            raise AnswerError(
-                f"the order {listed(order)} is not of the systems that were judged. Correct or remove it."
-            )
+        order = self._shown_order(rating, systems, lenient=lenient)
         # All that can be refused comes first, so that a skipped row leaves nothing behind.
         try:
             value = self._value(rating, item, target, systems, state)
@@ -149,55 +164,78 @@ class _Importer:
         except RowError:
             if not lenient:
                 raise
-            value, raw = None, rating.text("value").strip()[:_MAX_RAW].encode(errors="replace").decode()
+            value = None
+            raw = rating.text("value").strip()[:_MAX_RAW].encode(errors="replace").decode()
         note = check_text(f"{raw}\n{rating.text('note')}".strip() if raw else rating.text("note"))
-        try:
-            seconds = check_seconds(float(text.replace(",", "."))) if (text := rating.text("seconds")) else None
-        except ValueError:
-            rating.row.refuse(f"{quoted(text)} is no number of seconds. Correct it.", rating.columns["seconds"])
-        purpose = rating.text("purpose")
-        why = (Purpose(purpose), rating.round) if rating.exported and purpose in list(Purpose) else (None, None)
+        seconds = _seconds(rating)
+        purpose = None
+        round_number = None
+        if rating.exported and rating.text("purpose") in list(Purpose):
+            purpose = Purpose(rating.text("purpose"))
+            round_number = rating.round
         rater = self._rater(rating)
-        sheets = self._sheets[item.name][systems, rater.id]
         if lenient and value is None:
             self._unparsable[raw] += 1
-        fitting = (one for one in sheets if (one.purpose, one.round) == why and (not by_judge or one.order == order))
-        sheet = next((one for one in fitting if target not in one.values), None)
-        if sheet is None:
-            sheets.append(sheet := _Sheet(order, *why))
-        sheet.values[target] = value
-        if question.when and sheet.values[target] is not None:
-            sheet.dependent[target] = rating.row
-        sheet.skipped |= state in (State.SKIPPED, State.DECLINED)
-        sheet.declined |= state is State.DECLINED
-        sheet.seen = next((one for one in SEEN if one in (rating.text("seen"), sheet.seen)), "")
-        sheet.flags.update(flags)
-        sheet.note = sheet.note or note
-        sheet.seconds = seconds
 
-    def on_judges(self) -> list[str]:
-        """Who was taken for what, and what could not be read."""
-        judges = sorted({one.name for one in self._raters.values() if one.kind is RaterKind.JUDGE})
-        said = [f"Judges, never counted as raters: {listed(judges)}."] * bool(judges)
+        groups = self._groups[item.name][systems, rater.id]
+        for group in groups:
+            same_task = (
+                group.purpose == purpose and group.round == round_number and (not by_judge or group.order == order)
+            )
+            if same_task and target not in group.values:
+                break
+        else:
+            group = _RowGroup(order, purpose, round_number)
+            groups.append(group)
+        group.values[target] = value
+        if question.when and value is not None:
+            group.dependent[target] = rating.row
+        group.skipped |= state in (State.SKIPPED, State.DECLINED)
+        group.declined |= state is State.DECLINED
+        group.seen = next((seen for seen in SEEN if seen in (rating.text("seen"), group.seen)), "")
+        group.flags.update(flags)
+        group.note = group.note or note
+        group.seconds = seconds
+
+    def _shown_order(self, rating: RatingRow, systems: tuple[str, ...], *, lenient: bool) -> tuple[str, ...]:
+        """Return the order in which the systems were shown, or nothing if the row does not tell."""
+        order = tuple(rating.names("order"))
+        if not order and lenient and "left" in rating.columns:
+            order = tuple(rating.compared)
+        if lenient and not self._form.outputs:
+            return ()
+        if order and sorted(order) != list(systems):
+            raise AnswerError(
+                f"the order {listed(order)} is not of the systems that were judged. Correct or remove it."
+            )
+        return order
+
+    def judge_notices(self) -> list[str]:
+        """Say who was taken for a judge, who was left out, and which verdicts could not be read."""
+        judges = sorted({rater.name for rater in self._raters.values() if rater.kind is RaterKind.JUDGE})
+        notices = []
+        if judges:
+            notices.append(f"Judges, never counted as raters: {listed(judges)}.")
         if self._strangers:
-            said.append(
+            notices.append(
                 f"Left out, since they may be models too: {listed(sorted(self._strangers))}. "
                 "If they are people, import the file again without naming a judge."
             )
         if self._unparsable:
-            such = ", ".join(
-                f"{quoted(raw, 30) if raw else 'empty'} ({n:,})" for raw, n in self._unparsable.most_common(4)
+            examples = ", ".join(
+                f"{quoted(raw, 30) if raw else 'empty'} ({times:,})" for raw, times in self._unparsable.most_common(4)
             )
-            said.append(
-                f"Kept as unparsable: {count(self._unparsable.total(), 'verdict')}, such as {such}. "
+            notices.append(
+                f"Kept as unparsable: {count(self._unparsable.total(), 'verdict')}, such as {examples}. "
                 "If one stands for a value, import the file again and give that spelling."
             )
-        return said
+        return notices
 
     def _item(self, rating: RatingRow) -> Item:
         name = rating.name("item")
         if name not in self._items:
-            if not (item := items.named(self._file, name)):
+            item = items.named(self._file, name)
+            if not item:
                 cure = "Add the items first, or name the right column with --item."
                 rating.row.refuse(f"the study has no item {quoted(name)}. {cure}", rating.columns["item"])
             self._items[name] = item
@@ -207,18 +245,19 @@ class _Importer:
         name = rating.name("rater")
         if name not in self._raters:
             try:
-                self._raters[name] = rater = (
-                    raters.ensure(self._file, name)
-                    if rating.by_person
-                    else raters.of_kind(self._file, name, RaterKind(rating.text("rater_kind")))
-                )
+                if rating.by_person:
+                    rater = raters.ensure(self._file, name)
+                else:
+                    rater = raters.of_kind(self._file, name, RaterKind(rating.text("rater_kind")))
             except InputError as error:
                 rating.row.refuse(str(error), rating.columns["rater"])
+            self._raters[name] = rater
             if rating.set_aside and not rater.active and not marks.of_rater(self._file, rater.id):
                 marks.add_to_rater(self._file, rater.id, RaterDeed.SET_ASIDE, "So in the study that exported them.")
         return self._raters[name]
 
-    def _asked(self, rating: RatingRow) -> Question:
+    def _question_of(self, rating: RatingRow) -> Question:
+        """Return the question that a row answers."""
         questions = self._form.questions
         if name := self._question or rating.text("question").strip():
             if name not in questions:
@@ -226,15 +265,21 @@ class _Importer:
             return questions[name]
         if rating.columns["value"] in questions:
             return questions[rating.columns["value"]]
-        about = About.COMPARISON if "left" in rating.columns else About.OUTPUT if "system" in rating.columns else None
-        fitting = [one for one in questions.values() if one.about is about] or list(questions.values())
-        fitting = [one for one in fitting if one.required] or fitting
+        about = None
+        if "left" in rating.columns:
+            about = About.COMPARISON
+        elif "system" in rating.columns:
+            about = About.OUTPUT
+        fitting = [question for question in questions.values() if question.about is about] or list(questions.values())
+        fitting = [question for question in fitting if question.required] or fitting
         if len(fitting) > 1:
-            raise AnswerError(f"it could answer any of {listed(one.name for one in fitting)}. Choose with --question.")
+            raise AnswerError(
+                f"it could answer any of {listed(question.name for question in fitting)}. Choose with --question."
+            )
         return fitting[0]
 
-    def _place(self, rating: RatingRow, item: Item, question: Question) -> tuple[tuple[str, ...], Target]:
-        """The unit's systems, and the target."""
+    def _unit_and_target(self, rating: RatingRow, item: Item, question: Question) -> tuple[tuple[str, ...], Target]:
+        """Return the systems of a row's unit, and its target."""
         system = rating.text("system").strip()
         shown = rating.compared or rating.names("order")
         for name in filter(None, (system, *shown)):
@@ -246,8 +291,10 @@ class _Importer:
         if show is None:
             shown = []
         elif not shown:
-            whole = show is Show.ALL or len(item.outputs) == (2 if show is Show.PAIR else 1)
-            shown = list(item.outputs) if whole else [system] if system else []
+            if show is Show.ALL or len(item.outputs) == (2 if show is Show.PAIR else 1):
+                shown = list(item.outputs)
+            elif system:
+                shown = [system]
         systems = tuple(sorted(set(shown)))
         about = {About.ITEM: (), About.OUTPUT: (system or "".join(systems),), About.COMPARISON: systems}[question.about]
         target = Target(question.name, about)
@@ -260,8 +307,9 @@ class _Importer:
 
     @staticmethod
     def _state(rating: RatingRow) -> State | None:
-        """None for a row that says nothing."""
-        if (text := rating.text("state").strip()) in list(State) and text != State.ANSWERED:
+        """Return the state of a row's answer, or None for a row that says nothing."""
+        text = rating.text("state").strip()
+        if text in list(State) and text != State.ANSWERED:
             return None if text == State.NOT_ASKED else State(text)
         if NOT_APPLICABLE.value in rating.names("flags"):
             return State.NOT_APPLICABLE
@@ -270,90 +318,116 @@ class _Importer:
     def _value(
         self, rating: RatingRow, item: Item, target: Target, systems: tuple[str, ...], state: State | None
     ) -> Value:
+        """Return a row's checked value, in systems."""
         if state is not State.ANSWERED:
             return NOT_APPLICABLE if state is State.NOT_APPLICABLE else None
         form = self._form
         value = rating.value
         question = form.questions[target.question]
-        if question.level is Level.MIRRORED and not (
-            value == BOTH_BAD and any(one.value == value for one in question.options)
-        ):
-            value = rating.winner(systems)
-        task = (
-            items.task(self._file, item, systems)
-            if question.reads_task
-            else Task("", {}, dict.fromkeys(SLOTS[: len(systems)], ""))
-        )
+        if question.level is Level.MIRRORED:
+            both_bad = value == BOTH_BAD and any(option.value == value for option in question.options)
+            if not both_bad:
+                value = rating.winner(systems)
+        if question.reads_task:
+            task = items.task(self._file, item, systems)
+        else:
+            task = Task("", {}, dict.fromkeys(SLOTS[: len(systems)], ""))
         try:
             return slot_mapping.from_table(form, slot_mapping.cell_of(form, target, systems), value, task, systems)
         except AnswerError as error:
             rating.row.refuse(str(error), rating.columns["value"])
 
     def write(self, source: str) -> Imported:
-        self._result.notices += self._bar.finish()
-        judges = {one.id for one in self._raters.values() if one.kind is RaterKind.JUDGE}
-        for done, past in enumerate(item_records.of_items(self._file, (self._items[name] for name in self._sheets))):
-            advance(done, len(self._sheets))
-            item = past.item
-            stored = {unit.systems: unit for unit in past.units}
-            for (systems, rater), sheets in self._sheets[item.name].items():
+        """Store the judgments. One that the study has already is revised, or left as it is."""
+        self._result.notices += self._erased.finish()
+        judges = {rater.id for rater in self._raters.values() if rater.kind is RaterKind.JUDGE}
+        for done, records in enumerate(item_records.of_items(self._file, (self._items[name] for name in self._groups))):
+            advance(done, len(self._groups))
+            item = records.item
+            stored = {unit.systems: unit for unit in records.units}
+            for (systems, rater), groups in self._groups[item.name].items():
                 known = stored.get(systems)
-                held = [task for task in known.tasks if task.rater.id == rater and task.revisions] if known else []
+                judged = [task for task in known.tasks if task.rater.id == rater and task.revisions] if known else []
                 by_judge = rater in judges  # Its verdict in another order is a new one, and no repeat.
-                for number, sheet in enumerate(sheets):
-                    nth = sheet.round or (known.round if known else 1)
-                    fitting = (one for one in held if one.round == nth and one.purpose is not Purpose.CASE)
-                    if by_judge and sheet.order:
-                        fitting = (one for one in fitting if one.order == sheet.order or not one.order_known)
-                    if task := next((one for one in fitting if sheet.purpose in (None, one.purpose)), None):
-                        held.remove(task)
-                        self._revise(task, sheet)
+                for number, group in enumerate(groups):
+                    round_number = group.round or (known.round if known else 1)
+                    if task := _task_to_revise(judged, group, round_number, by_judge=by_judge):
+                        judged.remove(task)
+                        self._revise(task, group)
                         continue
                     unit = units.ensure(self._file, item, systems, planned=False)
-                    order = sheet.order or systems
-                    purpose = sheet.purpose or (Purpose.REPEAT if number and not by_judge else Purpose.PLANNED)
-                    made = units.add_task(
-                        self._file, item, unit, rater, order, purpose, source=source, order_known=bool(sheet.order)
+                    order = group.order or systems
+                    purpose = group.purpose or (Purpose.REPEAT if number and not by_judge else Purpose.PLANNED)
+                    task_id = units.add_task(
+                        self._file, item, unit, rater, order, purpose, source=source, order_known=bool(group.order)
                     )
-                    if sheet.round:
-                        units.put_in_round(self._file, made, unit, sheet.round)
-                    self._append(made, order, sheet, None)
+                    if group.round:
+                        units.put_in_round(self._file, task_id, unit, group.round)
+                    self._append(task_id, order, group, None)
                     self._result.judgments += 1
                     self._result.repeats += purpose is Purpose.REPEAT
         return self._result
 
-    def _revise(self, task: Showing, sheet: _Sheet) -> None:
-        """A second table can add answers to an imported judgment, or correct them."""
+    def _revise(self, task: Showing, group: _RowGroup) -> None:
+        """Add a second table's answers to an imported judgment, or correct them. One made here is kept."""
         last = counting(task.revisions)
         assert last is not None
         before = slot_mapping.to_systems(self._form, last.answers, task.order)
-        same_values = all(before.get(target) == value for target, value in sheet.values.items())
-        if sheet.skipped or (same_values and sheet.flags <= set(last.flags) and sheet.note in ("", last.note)):
+        same_values = all(before.get(target) == value for target, value in group.values.items())
+        if group.skipped or (same_values and group.flags <= set(last.flags) and group.note in ("", last.note)):
             self._result.unchanged += 1
         elif task.source is None:
             self._result.kept += 1
         else:
-            sheet.values, sheet.note = before | sheet.values, sheet.note or last.note
-            sheet.flags.update(last.flags)
-            self._append(task.id, task.order, sheet, last)
+            group.values = before | group.values
+            group.note = group.note or last.note
+            group.flags.update(last.flags)
+            self._append(task.id, task.order, group, last)
             self._result.revised += 1
 
-    def _called_for(self, sheet: _Sheet) -> dict[Target, Value]:
-        """A corrected answer takes with it those that depended on it. A table may not itself give such a one."""
-        for target, row in sheet.dependent.items():
-            if self._form.spared(target, sheet.values):
+    def _called_for(self, group: _RowGroup) -> dict[Target, Value]:
+        """Return the answers that are still asked for.
+
+        A corrected answer takes with it those that depended on it. A table may not itself give such a one.
+        """
+        for target, row in group.dependent.items():
+            if self._form.spared(target, group.values):
                 earlier = self._form.depended_on(target).question
                 row.refuse(
                     f"{quoted(target.question)} is not asked after this rater's answer to {quoted(earlier)}. "
                     "Remove the row, or correct that answer."
                 )
-        return {target: value for target, value in sheet.values.items() if not self._form.spared(target, sheet.values)}
+        return {target: value for target, value in group.values.items() if not self._form.spared(target, group.values)}
 
-    def _append(self, task: str, order: tuple[str, ...], sheet: _Sheet, last: Judgment | None) -> None:
-        answers = (
-            {} if sheet.skipped else self._form.nest(slot_mapping.to_slots(self._form, self._called_for(sheet), order))
+    def _append(self, task: str, order: tuple[str, ...], group: _RowGroup, last: Judgment | None) -> None:
+        answers = {}
+        if not group.skipped:
+            answers = self._form.nest(slot_mapping.to_slots(self._form, self._called_for(group), order))
+        judgment = Judgment(
+            id=random_id(),
+            task=task,
+            replaces=last.id if last else None,
+            revision=last.revision + 1 if last else 1,
+            skipped=group.skipped,
+            answers=answers,
+            flags=check_flags(group.flags),
+            note=group.note,
+            seconds=group.seconds,
+            guideline=None,
+            seen=group.seen,
+            created=now(),
+            declined=group.declined,
         )
-        replaces, revision = (last.id, last.revision + 1) if last else (None, 1)
-        given = sheet.skipped, answers, check_flags(sheet.flags), sheet.note, sheet.seconds
-        made = Judgment(random_id(), task, replaces, revision, *given, None, sheet.seen, now(), sheet.declined)
-        judgments.append(self._file, made)
+        judgments.append(self._file, judgment)
+
+
+def _task_to_revise(tasks: list[Showing], group: _RowGroup, round_number: int, *, by_judge: bool) -> Showing | None:
+    """Find the judged task, among a rater's on one unit, that a group of rows is another version of."""
+    for task in tasks:
+        if task.round != round_number or task.purpose is Purpose.CASE:
+            continue
+        if by_judge and group.order and task.order_known and task.order != group.order:
+            continue
+        if group.purpose in (None, task.purpose):
+            return task
+    return None

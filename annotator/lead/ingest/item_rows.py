@@ -27,6 +27,8 @@ _USUAL_OUTPUTS = (OUTPUT, "response", "answer", "completion", "prediction", "tex
 
 @dataclass(slots=True)
 class ItemRow:
+    """One row of a source, sorted into the parts of an item."""
+
     row: TableRow
     name: str | None
     fields: dict[str, str]
@@ -41,6 +43,8 @@ class ItemRow:
 
 @dataclass(frozen=True, slots=True)
 class _Layout:
+    """Which column holds what, in rows with one set of keys."""
+
     id: str | None
     fields: Mapping[str, str]
     outputs: Mapping[str, str]
@@ -54,6 +58,7 @@ class _Layout:
 
 
 def read(form: Form, source: Source, bad: OnBad = raising) -> Iterator[ItemRow]:
+    """Yield the rows of a source as items. `bad` is called for each that cannot be read."""
     reader = _RowReader(form, source)
     nested = [
         name for name in (*source.columns.values(), source.id_column, source.system_column) if name and "." in name
@@ -66,14 +71,14 @@ def read(form: Form, source: Source, bad: OnBad = raising) -> Iterator[ItemRow]:
         bad(error)
 
     an_item_a_line = table_reader.format_of(source) == "txt" and not source.by_system
-    met: set[int] = set()
+    line_hashes: set[int] = set()
     for number, row in enumerate(table_reader.read(source, bad=unreadable), 1):
         if an_item_a_line:
             if not (text := row.text("text")).strip():
                 continue
-            if hash(text) in met:  # A repeated line is an item too, with outputs of its own.
+            if hash(text) in line_hashes:  # A repeated line is an item too, with outputs of its own.
                 row.cells = {"text": text, "line": row.line}
-            met.add(hash(text))
+            line_hashes.add(hash(text))
         try:
             item = reader.read(dotted_paths.lifted(row, nested) if nested else row)
         except RowError as error:
@@ -89,42 +94,40 @@ class _RowReader:
         self._source = source
         self._kinds = {field.name: field.kind for field in form.fields}
         self._layouts: dict[tuple[str, ...], _Layout] = {}
-        self.loose = table_reader.format_of(source) in (
-            table_reader.FOLDER,
-            "txt",
-        )  # Its columns are named for their kinds.
-        self._columnar = table_reader.format_of(source) in (
-            table_reader.FRAME,
-            "parquet",
-        )  # A null there is an absent key.
-        known = [field.name for field in form.fields] + ([OUTPUT] if source.by_system else [])
+        file_format = table_reader.format_of(source)
+        self._named_by_kind = file_format in (table_reader.FOLDER, "txt")  # Its columns are named for their kinds.
+        self._columnar = file_format in (table_reader.FRAME, "parquet")  # A null there is an absent key.
+        known = [field.name for field in form.fields]
+        if source.by_system:
+            known.append(OUTPUT)
         for name in source.columns:
             if name not in known and not name.startswith(tuple(f"{group}." for group in _GROUPS)):
                 raise InputError(
                     f"--map names {quoted(name)}, which is no field. {suggestion(name, [*known, 'outputs.SYSTEM'])}"
                 )
 
-    def _layout(self, row: TableRow) -> _Layout:
+    def _columns_by_role(self, row: TableRow) -> dict[str, str]:
+        """Find the column for each role: as the source maps it, or else by the column's name."""
         header = list(row.cells)
         optional = {field.name for field in self._form.fields if not field.required}
         keys = {"id": self._source.id_column, _SYSTEM: self._source.system_column}
         wanted = {**self._source.columns, **{role: column for role, column in keys.items() if column}}
         taken: dict[str, str] = {}
         for name, column in wanted.items():
-            if found := find_column(column, header):
-                taken[name] = found
+            if match := find_column(column, header):
+                taken[name] = match
             elif not (row.typed and name in optional):
                 row.refuse(f"there is no column {quoted(column)}. {suggestion(column, header)}")
         header = [column for column in header if column not in self._source.hidden]
-        if self.loose:
+        if self._named_by_kind:
             taken = self._by_kind([name for name in header if name not in taken.values()], taken) | taken
         if self._source.by_system and OUTPUT not in taken:
             taken[OUTPUT] = self._output_column(row, [name for name in header if name not in taken.values()])
         for name in ("id", *(field.name for field in self._form.fields), *_GROUPS, EMPTY_OUTPUTS):
             # The column of ids can be a field too: files with no ids are joined on their prompts.
             used = {column for role, column in taken.items() if role != "id"}
-            if name not in wanted and (found := find_column(name, (c for c in header if c not in used))):
-                taken.setdefault(name, found)
+            if name not in wanted and (match := find_column(name, (other for other in header if other not in used))):
+                taken.setdefault(name, match)
         media = [name for name, kind in self._kinds.items() if kind.is_media and name not in (*taken, *wanted)]
         if len(media) == 1 and _FILE_NAME in header and _FILE_NAME not in taken.values():
             taken[media[0]] = _FILE_NAME
@@ -132,6 +135,10 @@ class _RowReader:
             group, dot, name = column.partition(".")
             if dot and plain_name(group) in _GROUPS and column not in taken.values():
                 taken.setdefault(f"{plain_name(group)}.{name.strip()}", column)
+        return taken
+
+    def _layout(self, row: TableRow) -> _Layout:
+        taken = self._columns_by_role(row)
 
         def under(prefix: str) -> dict[str, str]:
             return {name.removeprefix(prefix): column for name, column in taken.items() if name.startswith(prefix)}
@@ -143,52 +150,56 @@ class _RowReader:
             role.strip("\0") + ("" if role == column else f" from {quoted(column)}") for role, column in taken.items()
         )
         words = ", ".join(roles) or "no field"
-        words += ("" if "id" in taken or self._source.joins else "; ids made from the content") + (
-            f"; metadata {listed(metadata)}" if metadata else ""
-        )
+        if "id" not in taken and not self._source.joins:
+            words += "; ids made from the content"
+        if metadata:
+            words += f"; metadata {listed(metadata)}"
         return _Layout(
-            taken.get("id"),
-            fields,
-            under("outputs."),
-            {group: under(f"{group}.") for group in GIVEN},
-            nested,
-            metadata,
-            taken[OUTPUT] if self._source.by_system else None,
-            taken.get(_SYSTEM),
-            taken.keys() <= {"id", *fields},
-            words,
+            id=taken.get("id"),
+            fields=fields,
+            outputs=under("outputs."),
+            given={group: under(f"{group}.") for group in GIVEN},
+            nested=nested,
+            metadata=metadata,
+            output=taken[OUTPUT] if self._source.by_system else None,
+            system=taken.get(_SYSTEM),
+            plain=taken.keys() <= {"id", *fields},
+            words=words,
         )
 
     def _by_kind(self, header: list[str], taken: Mapping[str, str]) -> dict[str, str]:
-        """The output, and then each field, takes the file of its kind."""
+        """Give the output, and then each field, the column of its kind."""
         outputs = self._form.outputs
         kinds = ({OUTPUT: outputs.kind} if outputs and self._source.by_system else {}) | self._kinds
-        found: dict[str, str] = {}
-        for role, kind in sorted(kinds.items(), key=lambda one: (one[0] != OUTPUT, one[0] not in header)):
+        columns: dict[str, str] = {}
+        for role, kind in sorted(kinds.items(), key=lambda entry: (entry[0] != OUTPUT, entry[0] not in header)):
             column = kind.value if kind.is_media else "text"
-            if role not in taken and column in header and column not in found.values():
-                found[role] = column
-        return found
+            if role not in taken and column in header and column not in columns.values():
+                columns[role] = column
+        return columns
 
     def _output_column(self, row: TableRow, header: list[str]) -> str:
+        """Find the column that holds a row's one output, or refuse the row."""
         fields = {plain_name(field.name) for field in self._form.fields} | {"id"}
         free = [name for name in header if plain_name(name) not in fields]
         usual = [name for name in free if plain_name(name) in _USUAL_OUTPUTS]
         if not usual and self._source.system_column:  # What is left of such a table describes the item.
             row.refuse(f"no column looks like the output. Name it with --map output=COLUMN: {listed(header)}.")
         usual = usual or free
-        if found := find_column(OUTPUT, usual):
-            return found
+        if named_output := find_column(OUTPUT, usual):
+            return named_output
         if len(usual) != 1:
             row.refuse(f"the output could be any of {listed(usual)}. Name its column with --map output=COLUMN.")
         return usual[0]
 
     def read(self, row: TableRow) -> ItemRow:
+        """Sort one row's cells into the parts of an item."""
         keys = tuple(row.cells)
         layout = self._layouts.get(keys) or self._layouts.setdefault(keys, self._layout(row))
         name = None
         if layout.id:
-            name = (value if type(value := row.cells[layout.id]) is str else _text(row, layout.id, value)).strip()
+            value = row.cells[layout.id]
+            name = (value if type(value) is str else _text(row, layout.id, value)).strip()
         if name == "":
             row.refuse("the id is empty. Fill it in, or remove the column to have ids made.", layout.id)
         if name and row.unit == folder.FILE and self._source.system:
@@ -196,7 +207,8 @@ class _RowReader:
         cells = row.cells
         fields = {}
         for field, column in layout.fields.items():
-            if type(value := cells[column]) is str and self._kinds[field] is not Kind.CHAT:
+            value = cells[column]
+            if type(value) is str and self._kinds[field] is not Kind.CHAT:
                 fields[field] = value
             elif value is not None:
                 fields[field] = _content(row, column, value, self._kinds[field], "user")
@@ -205,7 +217,14 @@ class _RowReader:
         if self._columnar:
             metadata = {key: value for key, value in metadata.items() if value is not None}
         item = ItemRow(
-            row, name, fields, {}, {"gold": {}, "suggestions": {}}, metadata, 0, 0, layout.words, bool(layout.output)
+            row=row,
+            name=name,
+            fields=fields,
+            outputs={},
+            given={"gold": {}, "suggestions": {}},
+            metadata=metadata,
+            understood=layout.words,
+            spans=bool(layout.output),
         )
         if not layout.plain:
             self._read_outputs(item, layout)
@@ -215,22 +234,25 @@ class _RowReader:
 
     def _read_outputs(self, item: ItemRow, layout: _Layout) -> None:
         row = item.row
-        given = {system: row.cells[column] for system, column in layout.outputs.items()}
+        by_system = {system: row.cells[column] for system, column in layout.outputs.items()}
         if layout.output:
-            given[self._source.system or row.text(layout.system).strip()] = row.cells[layout.output]
+            by_system[self._source.system or row.text(layout.system).strip()] = row.cells[layout.output]
         kind = self._form.outputs.kind if self._form.outputs else Kind.TEXT
-        if (nested := row.cells.get(layout.nested.get("outputs", ""))) not in (None, ""):
-            if not isinstance(nested := _unpacked(nested), dict):
+        nested = row.cells.get(layout.nested.get("outputs", ""))
+        if nested not in (None, ""):
+            nested = _unpacked(nested)
+            if not isinstance(nested, dict):
                 row.refuse('outputs go by system: {"model-x": "…"}, or a column `outputs.model-x` for each.', "outputs")
-            given = nested | given
+            by_system = nested | by_system
         listed_empty = row.text(layout.nested.get(EMPTY_OUTPUTS)).splitlines()
-        for system, value in given.items():
+        for system, value in by_system.items():
             if not system.strip() or system.strip().casefold() in (TIE, BOTH_BAD) or not system.isprintable():
                 row.refuse(f"no system may be called {quoted(system)}. Rename it.")
             if value == "" and not (
                 row.typed or self._source.keep_empty or self._source.by_system or system in listed_empty
             ):
-                item.empty_cells += EMPTY_OUTPUTS not in layout.nested
+                if EMPTY_OUTPUTS not in layout.nested:
+                    item.empty_cells += 1
             elif value is not None:
                 item.outputs[system] = _content(row, f"outputs.{system}", value, kind, "assistant")
         if item.outputs and not self._form.outputs:
@@ -238,6 +260,7 @@ class _RowReader:
 
     @staticmethod
     def _read_given(item: ItemRow, layout: _Layout, group: str) -> None:
+        """Read a row's gold or its suggestions."""
         nested = _unpacked(item.row.cells.get(layout.nested.get(group, "")))
         if not isinstance(nested, dict):
             if nested not in (None, ""):
@@ -248,11 +271,11 @@ class _RowReader:
 
 
 def _unpacked(value: Any) -> Any:
-    """A cell of a flat table can hold an object as JSON."""
+    """Return the object that a cell of a flat table holds as JSON, or else the cell."""
     if isinstance(value, str) and value.startswith("{"):
         with suppress(ValueError):
-            found, end = jsonl.value_at(value, 0)
-            return value if value[end:].strip() else found
+            parsed, end = jsonl.value_at(value, 0)
+            return value if value[end:].strip() else parsed
     return value
 
 

@@ -17,7 +17,7 @@ from annotator.model.sources import SampleOptions
 
 
 def _rank(seed: int, item: ItemRow) -> int:
-    """It follows from the item alone, so the order of the rows does not matter."""
+    """Return an item's seeded rank. It follows from the item alone, so the order of the rows does not matter."""
     content = item.fields if item.spans and item.fields else (item.fields, item.outputs, item.metadata)
     key = item.name or json.dumps(content, sort_keys=True)
     return int.from_bytes(hashlib.sha256(f"{seed}:{key}".encode()).digest()[:8])
@@ -25,6 +25,8 @@ def _rank(seed: int, item: ItemRow) -> int:
 
 @dataclass(frozen=True, slots=True)
 class Drawn:
+    """A sample that was drawn. Test a row for it with `in`."""
+
     sample: SampleOptions
     ranks: frozenset[int]
     shares: dict[tuple[str, ...], tuple[int, int]]  # By stratum: how many were drawn, and of how many.
@@ -34,9 +36,11 @@ class Drawn:
 
     @property
     def population(self) -> int:
+        """How many items it was drawn from."""
         return sum(size for _, size in self.shares.values())
 
     def record(self) -> dict[str, Any]:
+        """Return what is stored about the sample with its source."""
         shares = [{"stratum": key, "drawn": drawn, "of": size} for key, (drawn, size) in self.shares.items()]
         return asdict(self.sample) | {"population": self.population, "shares": shares}
 
@@ -49,32 +53,36 @@ class Drawn:
 
 
 def draw(sample: SampleOptions, rows: Iterable[ItemRow]) -> Drawn:
+    """Draw a sample from rows. Those that belong to one item count once."""
     if sample.size < 1:
         raise InputError(f"A sample of {sample.size} is empty. Give --sample a number of items, from 1 up.")
     strata: dict[tuple[str, ...], list[int]] = defaultdict(list)
     seen: set[int] = set()
     unmet = set(sample.strata)
-    known = {}
+    last_cells = {}
     for item in rows:
-        if (rank := _rank(sample.seed, item)) in seen:
+        rank = _rank(sample.seed, item)
+        if rank in seen:
             continue
         seen.add(rank)
         key = []
         for name in sample.strata:
-            cells = {**item.metadata, **(dotted_paths.lifted(item.row, [name]) if "." in name else item.row).cells}
-            known = cells
+            row = dotted_paths.lifted(item.row, [name]) if "." in name else item.row
+            cells = {**item.metadata, **row.cells}
+            last_cells = cells
             if column := find_column(name, cells):
                 unmet.discard(name)
             key.append(as_text(cells[column]).strip() if column else "")
         strata[tuple(key)].append(rank)
-    for name in sorted(unmet):
-        raise InputError(f"There is no column {quoted(name)} to stratify by. {suggestion(name, known)}")
+    if unmet:
+        name = min(unmet)
+        raise InputError(f"There is no column {quoted(name)} to stratify by. {suggestion(name, last_cells)}")
     size = min(sample.size, len(seen))
     total = len(seen)
     quotas = {key: size * len(ranks) // total for key, ranks in strata.items()}
     # The places that are left go to the largest remainders, and the seed breaks ties.
     by_remainder = sorted(strata, key=lambda key: (-(size * len(strata[key]) % total), min(strata[key])))
-    for one in by_remainder[: size - sum(quotas.values())]:
-        quotas[one] += 1
+    for stratum in by_remainder[: size - sum(quotas.values())]:
+        quotas[stratum] += 1
     ranks = frozenset(rank for key, quota in quotas.items() for rank in heapq.nsmallest(quota, strata[key]))
     return Drawn(sample, ranks, {key: (quotas[key], len(strata[key])) for key in sorted(strata)})

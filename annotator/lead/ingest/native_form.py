@@ -13,7 +13,7 @@ from annotator.questions.base import Question
 from annotator.questions.form import Form
 
 REFERENCE = "reference"
-_SAME = (
+_SYNONYMS = (
     ("prompt", "problem", "question", "instruction", "input", "specification", "turns", "messages"),
     ("passage", "context"),
     ("figure", "image"),
@@ -23,6 +23,8 @@ _YES_NO = {"correct": "yes", "incorrect": "no", "yes": "correct", "no": "incorre
 
 @dataclass(frozen=True, slots=True)
 class Match:
+    """Which of a study's fields and questions those of a format become."""
+
     fields: Mapping[str, str]  # The study's name, by the format's.
     questions: Mapping[str, Question]
     keeps_outputs: bool
@@ -32,25 +34,30 @@ def _medium(kind: Kind) -> Kind:
     return kind if kind.is_media else Kind.TEXT
 
 
-def _fields(own: Form, study: Form, present: set[str], place: str) -> dict[str, str]:
-    """What the format would not show, such as a key, fills a field only if the study asks for it by its name."""
-    kinds = dict.fromkeys(sorted(present), Kind.TEXT) | {
-        one.name: one.kind for one in own.fields if one.name in present
-    }
-    shown = [one.name for one in own.fields if one.name in present and one.name != REFERENCE]
+def _fields(native: Form, study: Form, present: set[str], place: str) -> dict[str, str]:
+    """Match the format's fields to the study's: by name, then by meaning, then in order.
+
+    What the format would not show, such as a key, fills a field only if the study asks for it by its name.
+    """
+    native_kinds = {field.name: field.kind for field in native.fields if field.name in present}
+    kinds = dict.fromkeys(sorted(present), Kind.TEXT) | native_kinds
+    shown = [name for name in native_kinds if name != REFERENCE]
     matched: dict[str, str] = {}
     for step in ("name", "meaning", "order"):
-        for field in (one for one in study.fields if one.name not in matched.values()):
+        for field in study.fields:
+            if field.name in matched.values():
+                continue
             free = [name for name in kinds if name not in matched and _medium(kinds[name]) is _medium(field.kind)]
             if step == "name":
-                found = find_column(field.name, free)
+                source_name = find_column(field.name, free)
             else:
-                alike = [name for group in _SAME if plain_name(field.name) in group for name in group]
+                alike = [name for group in _SYNONYMS if plain_name(field.name) in group for name in group]
                 by_order = step == "order" and field.required and field.name != REFERENCE
-                found = next((name for name in shown if name in free and (by_order or name in alike)), None)
-            if found:
-                matched[found] = field.name
-    if present and (lacking := [one.name for one in study.fields if one.required and one.name not in matched.values()]):
+                source_name = next((name for name in shown if name in free and (by_order or name in alike)), None)
+            if source_name:
+                matched[source_name] = field.name
+    lacking = [field.name for field in study.fields if field.required and field.name not in matched.values()]
+    if present and lacking:
         raise InputError(
             f"{place}: nothing fills the study's field {quoted(lacking[0])}; the format has {listed(kinds)}. "
             "Set `required = false` on it, or make a study that fits with `annotator new --from`."
@@ -58,45 +65,59 @@ def _fields(own: Form, study: Form, present: set[str], place: str) -> dict[str, 
     return matched
 
 
-def _questions(own: Form, study: Form) -> dict[str, Question]:
+def _questions(native: Form, study: Form) -> dict[str, Question]:
+    """Match the format's questions to the study's, by name or else by meaning."""
     matched = {}
-    for name, question in own.questions.items():
-        alike = [one for one in study.questions.values() if (one.type, one.about) == (question.type, question.about)]
-        free = [one for one in alike if one.name not in own.questions]
-        if named := [one for one in alike if one.name == name]:
+    for name, question in native.questions.items():
+        alike = [
+            other for other in study.questions.values() if (other.type, other.about) == (question.type, question.about)
+        ]
+        free = [other for other in alike if other.name not in native.questions]
+        if named := [other for other in alike if other.name == name]:
             matched[name] = named[0]
-        elif fitting := [one for one in free if _means_the_same(question, one) and one not in matched.values()]:
+        elif fitting := [other for other in free if _means_the_same(question, other) and other not in matched.values()]:
             matched[name] = fitting[0]
     return matched
 
 
-def _means_the_same(own: Question, other: Question) -> bool:
-    """Yes and no, a score or a text could answer anything, so those need the same name or the same meaning."""
-    if own.type == "pairwise" or (own.about is About.OUTPUT and {own.name, other.name} == {"grade", "correct"}):
+def _means_the_same(question: Question, other: Question) -> bool:
+    """Tell whether two questions of one type with different names ask the same.
+
+    Yes and no, a score or a text could answer anything, so those need the same name or the same meaning.
+    """
+    if question.type == "pairwise" or (
+        question.about is About.OUTPUT and {question.name, other.name} == {"grade", "correct"}
+    ):
         return True
-    values = {plain_name(str(one.value)) for one in own.options} - {"yes", "no"}
-    return own.type != "scale" and bool(values & {plain_name(str(one.value)) for one in other.options})
+    values = {plain_name(str(option.value)) for option in question.options} - {"yes", "no"}
+    return question.type != "scale" and bool(values & {plain_name(str(option.value)) for option in other.options})
 
 
-def match(own: Form, study: Form, dataset: Dataset) -> Match:
+def match(native: Form, study: Form, dataset: Dataset) -> Match:
+    """Match a format's form to a study's, or refuse a study that cannot show its items."""
     place = dataset.examples[0].row.source
-    fields = _fields(own, study, {name for one in dataset.examples for name in one.fields}, place)
-    if own.outputs and study.outputs and _medium(own.outputs.kind) is not _medium(study.outputs.kind):
-        raise InputError(f"{place}: its outputs are {own.outputs.kind}, and the study's are not. Use `new --from`.")
-    telling = fields.keys() - {one.name for one in own.fields}
-    keeps_outputs = bool(study.outputs) and not (telling and dataset.own_outputs)
-    questions = {} if telling else _questions(own, study)  # Raters would read the gold answer in that field.
+    fields = _fields(native, study, {name for example in dataset.examples for name in example.fields}, place)
+    if native.outputs and study.outputs and _medium(native.outputs.kind) is not _medium(study.outputs.kind):
+        raise InputError(f"{place}: its outputs are {native.outputs.kind}, and the study's are not. Use `new --from`.")
+    key_fields = fields.keys() - {field.name for field in native.fields}
+    keeps_outputs = bool(study.outputs) and not (key_fields and dataset.own_outputs)
+    questions = {} if key_fields else _questions(native, study)  # Raters would read the gold answer in that field.
     return Match(fields, questions, keeps_outputs)
 
 
 def in_terms_of(question: Question, value: Any) -> Any:
-    """With the study's spelling of each option. `Fluency/Grammar` is `fluency` where that is all there is."""
-    options = [one.value for one in question.options]
+    """Return a value with the study's spelling of each option.
+
+    `Fluency/Grammar` becomes `fluency` where that is all there is.
+    """
+    options = [option.value for option in question.options]
     if isinstance(value, list):
-        return [in_terms_of(question, one) for one in value]
+        return [in_terms_of(question, element) for element in value]
     if isinstance(value, dict) and "label" in value:
         return value | {"label": in_terms_of(question, value["label"])}
     if not isinstance(value, str) or value in options or question.type == "pairwise":
         return value
     spellings = value, value.partition("/")[0], _YES_NO.get(value, value)
-    return next((one for text in spellings for one in options if plain_name(str(one)) == plain_name(text)), value)
+    return next(
+        (option for text in spellings for option in options if plain_name(str(option)) == plain_name(text)), value
+    )

@@ -1,4 +1,4 @@
-"""Puts what a native reader found into a study: items and outputs first, and then what was said of them."""
+"""Puts what a native reader found into a study: items and outputs first, and then their labels and judgments."""
 
 import os
 from collections import defaultdict
@@ -28,94 +28,109 @@ from annotator.store.key import items
 
 @dataclass(frozen=True, slots=True)
 class NativeInput:
+    """A dataset that was read in a native format, ready to go into a study."""
+
     name: str  # Of the format.
     reading: NativeRead
     dataset: Dataset
     source: Source  # With the user's options.
 
-    def take(self, file: File, own: Form, labels_as: str) -> Added:
-        stored = settings.load(file)
-        form = stored.form
-        match = native_form.match(own, stored.form, self.dataset)
+    def take(self, file: File, format_form: Form, labels_as: str) -> Added:
+        """Add the dataset to a study in one transaction. `format_form` has the format's own fields and questions."""
+        study_settings = settings.load(file)
+        form = study_settings.form
+        match = native_form.match(format_form, study_settings.form, self.dataset)
         with file.writing():
             examples = self._usable(file, match)
             rows = defaultdict(list)
             for example in examples:
-                rows[example.row.source].append(self._row(example, own, form, match))
+                rows[example.row.source].append(self._row(example, format_form, form, match))
             # A file whose rows all joined another's is a source too, and its hash is recorded.
             names = [*rows, *(str(head.path) for head in self.reading.heads if head.path not in self.reading.unread)]
             # Media were held to the folders that the user gave, which can lie above a file's own.
             sources = [replace(self.source, path=Path(name), outside_media=True) for name in dict.fromkeys(names)]
-            added = add_items.add(file, stored, sources, lambda _, source: rows[str(source.path)])
-            said = native_labels.write(file, form, match, examples, self.reading, self.name, labels_as)
-        shown = [name if name == theirs else f"{name} (its {theirs})" for theirs, name in match.fields.items()]
-        systems = dict.fromkeys(system for one in rows.values() for item in one for system in item.outputs)
-        added.notices[:0] = [
-            f"Read as {self.name}, from {count(len(sources), 'file')}.",
-            *([f"Raters see: {', '.join(shown)}."] if shown else []),
-            *([f"Systems: {listed(systems)}."] if systems else []),
+            added = add_items.add(file, study_settings, sources, lambda _, source: rows[str(source.path)])
+            label_notices = native_labels.write(file, form, match, examples, self.reading, self.name, labels_as)
+        shown = [
+            name if name == native_name else f"{name} (its {native_name})" for native_name, name in match.fields.items()
         ]
-        added.notices += [*said, *self.reading.notices]
+        systems = dict.fromkeys(system for file_rows in rows.values() for item in file_rows for system in item.outputs)
+        opening = [f"Read as {self.name}, from {count(len(sources), 'file')}."]
+        if shown:
+            opening.append(f"Raters see: {', '.join(shown)}.")
+        if systems:
+            opening.append(f"Systems: {listed(systems)}.")
+        added.notices = [*opening, *added.notices, *label_notices, *self.reading.notices]
         return added
 
     def _usable(self, file: File, match: Match) -> list[NativeItem]:
-        """Part of a benchmark often comes with the whole of its table, so items without their media are only named."""
+        """Return the examples that can be added, and note the others.
+
+        Part of a benchmark often comes with the whole of its table, so items without their media are only named.
+        """
         usable = []
-        made = set()
-        lost = set()
+        usable_ids = set()
+        without_media = set()
         roots = {head.root for head in self.reading.heads}
         for example in self.dataset.examples:
             shown = [*(example.fields.get(name) for name in match.fields), *example.outputs.values()]
-            media = [one for one in shown if isinstance(one, Path)]
-            if missing := [one for one in media if not is_file(one)]:
+            media = [value for value in shown if isinstance(value, Path)]
+            if missing := [path for path in media if not is_file(path)]:
                 self.reading.note("Left out: items whose image or clip is missing", missing[0].name)
-                lost.add(example.id)
+                without_media.add(example.id)
                 continue
-            for path in () if self.source.outside_media else media:
-                if not any(media_files.lies_in(path, root) for root in roots):
+            for path in media:
+                if not self.source.outside_media and not any(media_files.lies_in(path, root) for root in roots):
                     example.row.refuse(
                         f"{path} lies outside the data's folder, and would be sent to raters. "
                         "Give the folder that holds both, or allow it with --outside-media."
                     )
             if (
                 example.fields
-                or example.id in made
+                or example.id in usable_ids
                 or items.named(file, example.id)
                 or (not match.fields and self._stands_alone(example))
             ):
-                made.add(example.id)
+                usable_ids.add(example.id)
                 usable.append(example)
-            elif example.id not in lost:
+            elif example.id not in without_media:
                 self.reading.note("Left out: rows whose item is neither given nor in the study", example.row.place)
         if not usable:
-            cure = "Put the media beside the data." if lost else "Add the items first, or give their file too."
+            cure = "Put the media beside the data." if without_media else "Add the items first, or give their file too."
             raise InputError(
                 f"{self.dataset.examples[0].row.source}: nothing could be taken. {self.reading.notices[-1]} {cure}"
             )
         return usable
 
     def _stands_alone(self, example: NativeItem) -> bool:
-        """Two outputs can be compared with no field beside them."""
+        """Tell whether an example needs no fields, as two outputs that are compared may not."""
         return self.dataset.settings.get("fields") == [] and bool(example.outputs)
 
-    def _row(self, example: NativeItem, own: Form, form: Form, match: Match) -> ItemRow:
+    def _row(self, example: NativeItem, format_form: Form, form: Form, match: Match) -> ItemRow:
+        """Turn an example into a row with the study's fields."""
         kinds = {field.name: field.kind for field in form.fields}
         row = example.row
-        chats = {field.name for field in own.fields if field.kind is Kind.CHAT}
-        item = ItemRow(row, example.id, {}, {}, {group: {} for group in item_rows.GIVEN}, dict(example.metadata))
+        chats = {field.name for field in format_form.fields if field.kind is Kind.CHAT}
+        item = ItemRow(
+            row=row,
+            name=example.id,
+            fields={},
+            outputs={},
+            given={group: {} for group in item_rows.GIVEN},
+            metadata=dict(example.metadata),
+        )
         if not example.id.strip():
             row.refuse("the id is empty. Fill it in.")
         for name, value in example.fields.items():
-            if value is None and any(one.required and one.name == match.fields.get(name) for one in form.fields):
+            if value is None and any(field.required and field.name == match.fields.get(name) for field in form.fields):
                 row.refuse(f"its {name} is null. Fill it in, or remove the item.")
             if name in match.fields and value is not None:
-                theirs = match.fields[name]
-                item.fields[theirs] = self._content(
-                    example, name, value, kinds[theirs], "user" if name in chats else None
-                )
+                study_name = match.fields[name]
+                role = "user" if name in chats else None
+                item.fields[study_name] = self._content(example, name, value, kinds[study_name], role)
             elif value is not None and not isinstance(value, Path | bytes):
                 item.metadata[name] = value
-            if name not in match.fields and name in {field.name for field in own.fields}:
+            if name not in match.fields and name in {field.name for field in format_form.fields}:
                 self.reading.note("Not shown, since the study has no field for it", name)
         for system, value in example.outputs.items():
             if (
@@ -129,7 +144,7 @@ class NativeInput:
                     "Left out: outputs, since the study shows none, or shows a reference that tells", system
                 )
             elif value is not None:
-                role = "assistant" if own.outputs and own.outputs.kind is Kind.CHAT else None
+                role = "assistant" if format_form.outputs and format_form.outputs.kind is Kind.CHAT else None
                 item.outputs[system] = self._content(example, system, value, form.outputs.kind, role, "assistant")
         item.metadata |= {
             f"label_{name}": value
@@ -139,9 +154,9 @@ class NativeInput:
         return item
 
     def _content(
-        self, example: NativeItem, name: str, value: Any, kind: Kind, role: str | None, usual: str = "user"
+        self, example: NativeItem, name: str, value: Any, kind: Kind, role: str | None, default_role: str = "user"
     ) -> str:
-        """`role` is set where the format holds turns."""
+        """Return a value as a table's cell would hold it. `role` is set where the format holds turns."""
         if isinstance(value, bytes):
             return Embedded(name, value)
         if isinstance(value, Path):
@@ -151,11 +166,12 @@ class NativeInput:
         if not role and kind is not Kind.CHAT:
             return as_text(value)
         try:
-            turns = chat.stored(value, role or usual)
+            turns = chat.stored(value, role or default_role)
         except InputError as error:
             example.row.refuse(str(error), name)
         if kind is Kind.CHAT:
             return turns
-        if len(said := chat.turns(turns, usual)) > 1:
+        messages = chat.turns(turns, default_role)
+        if len(messages) > 1:
             self.reading.note('Turns are joined by rules. With `kind = "chat"` they would show as a conversation')
-        return "\n\n---\n\n".join(turn.content for turn in said)
+        return "\n\n---\n\n".join(turn.content for turn in messages)

@@ -12,7 +12,7 @@ from annotator.model.tasks import RaterKind
 from annotator.questions.form import Form
 
 _KINDS_OF_OBJECT = re.compile(r"(?:^- \*\*.*\n)+", re.MULTILINE)
-_PLAIN = """\
+_OUTLINE = """\
 ## What counts as correct
 
 {advice}
@@ -31,27 +31,31 @@ Each rater answers alone. Where answers differ, an expert sees them with their n
 
 
 def _overlap(dataset: Dataset) -> int | None:
-    """How many people judged most units, so that work that was finished stays finished."""
+    """Return how many people judged most units, so that work that was finished stays finished."""
     sizes: Counter[int] = Counter()
     for example in dataset.examples:
         judged = {
-            (one.systems, one.rater) for one in example.verdicts if one.kind is RaterKind.PERSON and not one.skipped
+            (verdict.systems, verdict.rater)
+            for verdict in example.verdicts
+            if verdict.kind is RaterKind.PERSON and not verdict.skipped
         }
         sizes.update(Counter(systems for systems, _ in judged).values())
     return sizes.most_common(1)[0][0] if sizes else None
 
 
 def fitted(dataset: Dataset) -> tuple[dict[str, Any], str]:
-    table, guideline = (
-        study_toml.read(create_study.template_path(dataset.template))[:2] if dataset.template else ({}, None)
-    )
+    """Return the table of settings and the guideline for a dataset, from its template if it has one."""
+    table: dict[str, Any] = {}
+    guideline = None
+    if dataset.template:
+        table, guideline, _ = study_toml.read(create_study.template_path(dataset.template))
     table |= dataset.settings
-    table["questions"] = [one | dataset.changes.get(one["name"], {}) for one in table["questions"]]
+    table["questions"] = [question | dataset.changes.get(question["name"], {}) for question in table["questions"]]
     if overlap := _overlap(dataset):
         table["plan"] = table.get("plan", {}) | {"overlap": overlap}
     if guideline is None:
-        asked = "\n".join(f"- {one['prompt']}" for one in table["questions"])
-        guideline = _PLAIN.format(advice=dataset.advice, questions=asked)
+        prompts = "\n".join(f"- {question['prompt']}" for question in table["questions"])
+        guideline = _OUTLINE.format(advice=dataset.advice, questions=prompts)
     elif dataset.template == "image-boxes":
         kinds = ", ".join(table["questions"][0]["options"])
         guideline = _KINDS_OF_OBJECT.sub(lambda _: f"{kinds}.\n", guideline, count=1)
@@ -59,10 +63,12 @@ def fitted(dataset: Dataset) -> tuple[dict[str, Any], str]:
 
 
 def form_of(dataset: Dataset) -> Form:
+    """Return the fields and questions that a dataset brings."""
     return settings.read(fitted(dataset)[0], f"The settings that follow from {dataset.examples[0].row.source}").form
 
 
 def origin(dataset: Dataset) -> str:
+    """Say where the new study's guideline is from."""
     if dataset.template:
         return f"The guideline is from the template {dataset.template}: check it against the source's own."
     return "No template fits these questions, so the guideline is an outline: fill it in before raters start."

@@ -14,39 +14,42 @@ from annotator.store.key import items, ledger
 _NAMED = 5
 
 
-def _key(fields: Mapping[str, object], names: tuple[str, ...]) -> int:
-    """Of the words alone: harnesses trim and rewrap the prompts that they repeat."""
+def _text_key(fields: Mapping[str, object], names: tuple[str, ...]) -> int:
+    """Hash the words of some fields. Spaces do not count, since harnesses trim and rewrap the prompts they repeat."""
     return hash(tuple(" ".join(str(fields.get(name, "")).split()) for name in names))
 
 
 class Joiner:
+    """Joins the rows of one source to the study's items."""
+
     def __init__(self, file: File, source: Source, media: frozenset[str]) -> None:
         """`media` names the fields that are no text."""
         self._file = file
         self._source = source
         self._media = media
         self._by_text: dict[tuple[str, ...], dict[int, list[str]]] = {}
-        self._met: Counter[tuple[int, tuple[str, ...]]] = Counter()
+        self._times_met: Counter[tuple[int, tuple[str, ...]]] = Counter()
         self._by_line: dict[int, str] = {}
-        self._first: tuple[TableRow, str] | None = None
+        self._first_unjoined: tuple[TableRow, str] | None = None
         self.how = source.join
         self.joined = 0
         self.unjoined: list[str] = []
         self.systems: set[str] = set()
 
     def align(self, rows: int) -> None:
-        """Finds the file of items with as many rows. One line too few would shift every output after it."""
+        """Find the file of items with as many rows. One line too few would shift every output after it."""
         files = ledger.item_files(self._file)
         fitting = {digest: name for name, digest, size in files if size == rows}
         if len(fitting) != 1:
-            had = ", ".join(f"{quoted(name)} has {size:,}" for name, _, size in files[:_NAMED]) or "there is none"
+            sizes = ", ".join(f"{quoted(name)} has {size:,}" for name, _, size in files[:_NAMED]) or "there is none"
             raise InputError(
                 f"{self._source.path} has {count(rows, 'row')}, and joining by line needs just one file of items with "
-                f"as many: {had}. Give a row for each item, or join by id or text."
+                f"as many: {sizes}. Give a row for each item, or join by id or text."
             )
         self._by_line = items.by_position(self._file, *fitting)
 
     def _same_text(self, item: ItemRow) -> str | None:
+        """Return the id of the item whose fields have the row's words, if there is one."""
         names = tuple(name for name in item.fields if name not in self._media)
         if not names:
             item.row.refuse(
@@ -56,49 +59,52 @@ class Joiner:
         if names not in self._by_text:
             self._by_text[names] = defaultdict(list)
             for name, fields in items.fields_of_each(self._file):
-                self._by_text[names][_key(fields, names)].append(name)
-        key = _key(item.fields, names)
-        if len(found := self._by_text[names].get(key, [])) < 2:
-            return next(iter(found), None)
+                self._by_text[names][_text_key(fields, names)].append(name)
+        key = _text_key(item.fields, names)
+        candidates = self._by_text[names].get(key, [])
+        if len(candidates) < 2:
+            return next(iter(candidates), None)
         turn = key, tuple(item.outputs)  # Items with one text take a system's outputs in order.
-        self._met[turn] += 1
-        return found[min(self._met[turn], len(found)) - 1]
+        self._times_met[turn] += 1
+        return candidates[min(self._times_met[turn], len(candidates)) - 1]
 
     def name_for(self, item: ItemRow) -> str | None:
-        how = self.how = self._source.join or (Join.ID if item.name else Join.TEXT)
-        if how is Join.ID:
+        """Return the id of the item that a row joins, or note the row and return None."""
+        join = self._source.join or (Join.ID if item.name else Join.TEXT)
+        self.how = join
+        if join is Join.ID:
             if item.name is None:
                 item.row.refuse(f"there is no id to join by. Name its column with --id: {listed(item.row.cells)}.")
             name = item.name if items.exists(self._file, item.name) else None
             wanted = quoted(item.name)
         else:
-            name = self._same_text(item) if how is Join.TEXT else self._by_line.get(item.position)
-            wanted = f"with this {how}"
+            name = self._same_text(item) if join is Join.TEXT else self._by_line.get(item.position)
+            wanted = f"with this {join}"
         if name is None:
-            self._first = self._first or (item.row, wanted)
-            self.unjoined.append(item.name if item.name and how is Join.ID else item.row.place)
+            self._first_unjoined = self._first_unjoined or (item.row, wanted)
+            self.unjoined.append(item.name if item.name and join is Join.ID else item.row.place)
         else:
             self.joined += 1
             self.systems.update(item.outputs)
         return name
 
     def notices(self) -> list[str]:
-        """Refuses a file of which nothing joined."""
-        if self._first and not self.joined:
-            row, wanted = self._first
+        """Say which rows joined nothing and which items lack an output. Refuse a file of which nothing joined."""
+        if self._first_unjoined and not self.joined:
+            row, wanted = self._first_unjoined
             raise InputError(
                 f"{row.place}: the study has no item {wanted}, and no other row joins either. "
                 "Add the items first, name the right column with --id, or choose another --join."
             )
-        found = []
+        notices = []
         if self.unjoined:
-            named = listed((one.removeprefix(f"{self._source.path}, ") for one in self.unjoined), _NAMED)
-            found.append(f"{count(len(self.unjoined), 'row')} of {self._source.path.name} joined no item: {named}.")
-            if any(one["sample"] for one in ledger.sources(self._file)):
-                found.append("The study holds only a sample of the items.")
+            named = listed((place.removeprefix(f"{self._source.path}, ") for place in self.unjoined), _NAMED)
+            notices.append(f"{count(len(self.unjoined), 'row')} of {self._source.path.name} joined no item: {named}.")
+            if any(source["sample"] for source in ledger.sources(self._file)):
+                notices.append("The study holds only a sample of the items.")
         for system in sorted(self.systems):
             if lacking := items.lacking(self._file, system):
-                found.append(
+                notices.append(
                     f"{quoted(system)} has no output for {count(len(lacking), 'item')}: {listed(lacking, _NAMED)}."
                 )
-        return found
+        return notices

@@ -16,7 +16,7 @@ _HOPELESS = 1000  # So many bad rows and no good one mean a wrong option, which 
 
 
 class Rejects(ExitStack):
-    """To be entered inside the transaction."""
+    """Collects the bad rows of one action. Enter it inside the action's transaction."""
 
     def __init__(self, file: File) -> None:
         super().__init__()
@@ -28,9 +28,11 @@ class Rejects(ExitStack):
         self.any_good = False
 
     def add(self, error: RowError) -> None:
+        """Write a bad row to the file of rejects, with the reason."""
         if self._out is None:
             study = self._file.path
-            names = (f"{study.stem}.rejects{n}.jsonl" for n in chain([""], (f"-{n}" for n in count(2))))
+            suffixes = chain([""], (f"-{number}" for number in count(2)))
+            names = (f"{study.stem}.rejects{suffix}.jsonl" for suffix in suffixes)
             self.path = next(path for path in map(study.with_name, names) if not path.exists())
             scratch = self._file.at_commit.enter_context(replacing(self.path))
             self._out = self.enter_context(scratch.open("w", encoding="utf-8"))
@@ -40,6 +42,7 @@ class Rejects(ExitStack):
             self.check()
 
     def check(self) -> None:
+        """Raise if there were bad rows and no good one."""
         if self._first and not self.any_good:
             # Not a RowError, which would be set aside in its turn.
             raise InputError(f"{self._first} No row was good, so none was skipped.")

@@ -33,7 +33,7 @@ _CHARACTERS_PER_SECOND = 30
 _SECONDS = {Kind.IMAGE: 4.0, Kind.AUDIO: 8.0}
 
 
-def _key(row: ItemRow) -> Hashable:
+def _item_key(row: ItemRow) -> Hashable:
     return row.name or tuple(row.fields.values()) or (row.row.source, row.row.line)
 
 
@@ -42,98 +42,109 @@ def _read(form: Form, source: Source) -> Iterator[ItemRow]:
 
 
 def tasks(table: Mapping[str, Any], sources: Sequence[Source], *, partly: bool = False) -> tuple[Form, list[Task]]:
-    """The tasks of the first items, by the code that makes a study. `partly` allows for outputs that are elsewhere."""
-    chosen = settings.read(table, settings.UNNAMED)
+    """Return the form and the tasks of the first items, made by the code that makes a study.
+
+    `partly` allows for outputs that are elsewhere.
+    """
+    study_settings = settings.read(table, settings.UNNAMED)
     kept: set[Hashable] = set()
-    at: dict[int, str] = {}
-    lined = {one.path for one in sources if one.join is Join.LINE}
+    ids_by_line: dict[int, str] = {}  # The ids of the kept items, by their line.
+    joined_by_line = {source.path for source in sources if source.join is Join.LINE}
 
     def first_rows(form: Form, source: Source) -> Iterator[ItemRow]:
         for row in islice(_read(form, source), _ROWS):
             if source.joins:
-                if source.path in lined:  # Only the first items are there, so the rows cannot be counted off.
-                    row.name = at.get(row.position, "")
-                if row.name is None or source.join is Join.TEXT or row.name in kept or row.name in at.values():
+                if source.path in joined_by_line:  # Only the first items are there, so the rows cannot be counted off.
+                    row.name = ids_by_line.get(row.position, "")
+                if row.name is None or source.join is Join.TEXT or row.name in kept or row.name in ids_by_line.values():
                     yield row
                 continue
             if len(kept) < _ITEMS and (row.fields or not form.fields):
-                kept.add(_key(row))
-            if _key(row) in kept:
-                if lined:
-                    row.name = at[row.position] = row.name or str(row.position)
+                kept.add(_item_key(row))
+            if _item_key(row) in kept:
+                if joined_by_line:
+                    row.name = row.name or str(row.position)
+                    ids_by_line[row.position] = row.name
                 yield row
             elif not source.system_column:
                 return
 
     with tempfile.TemporaryDirectory() as folder, File.create(Path(folder) / "trial", STUDY) as file:
-        add_items.add(
-            file,
-            chosen,
-            [replace(one, sample=None, join=None if one.path in lined else one.join) for one in sources],
-            first_rows,
-        )
-        found = [detached(task) for task in first_tasks(file, chosen)]
-        if not found and not partly:
+        unsampled = [
+            replace(source, sample=None, join=None if source.path in joined_by_line else source.join)
+            for source in sources
+        ]
+        add_items.add(file, study_settings, unsampled, first_rows)
+        previews = [detached(task) for task in first_tasks(file, study_settings)]
+        if not previews and not partly:
             raise InputError(
                 "No item has the outputs that a task shows. Say which columns hold them, "
                 "add a file for each system, or pick another template."
             )
-    return chosen.form, found
+    return study_settings.form, previews
 
 
-def first_tasks(file: File, chosen: Settings) -> list[Task]:
-    chance = random.Random(0)
-    pairer = Pairer(chosen, (), chance)
-    found = []
+def first_tasks(file: File, study_settings: Settings) -> list[Task]:
+    """Return one task for each of a study's first items."""
+    rng = random.Random(0)
+    pairer = Pairer(study_settings, (), rng)
+    previews = []
     for item in islice(items.every(file), _ITEMS):
         if drawn := pairer.units(item, [], []):
-            systems = chance.choice(drawn)
-            order = chance.sample(systems, len(systems))
+            systems = rng.choice(drawn)
+            order = rng.sample(systems, len(systems))
             task = items.task(file, item, order, item.name)
-            suggested = (
-                given_answers.in_slots(chosen.form, item.suggestions, order, task) if chosen.plan.suggestions else {}
-            )
-            found.append(replace(task, suggested=suggested))
-    return found
+            suggested = {}
+            if study_settings.plan.suggestions:
+                suggested = given_answers.in_slots(study_settings.form, item.suggestions, order, task)
+            previews.append(replace(task, suggested=suggested))
+    return previews
 
 
 def detached(task: Task) -> Task:
-    def held(content: Content) -> Content:
-        return (
-            replace(content, _load={content.id: content.read()}.__getitem__) if isinstance(content, Media) else content
-        )
+    """Return a task whose media are in memory, so that it outlives its study's file."""
 
-    fields, outputs = ({name: held(one) for name, one in part.items()} for part in (task.fields, task.outputs))
+    def in_memory(content: Content) -> Content:
+        if isinstance(content, Media):
+            return replace(content, _load={content.id: content.read()}.__getitem__)
+        return content
+
+    fields = {name: in_memory(content) for name, content in task.fields.items()}
+    outputs = {slot: in_memory(content) for slot, content in task.outputs.items()}
     return replace(task, fields=fields, outputs=outputs)
 
 
 def _seconds(form: Form, fields: Iterable[Mapping[str, Any]], outputs: Iterable[Any]) -> tuple[float, float]:
-    def one(kind: Kind, content: Any) -> float:
+    """Estimate the mean time that a rater needs for an item's fields, and for one output."""
+
+    def seconds_for(kind: Kind, content: Any) -> float:
         return _SECONDS.get(kind) or len(content) / _CHARACTERS_PER_SECOND
 
     per_item = [
-        sum(one(field.kind, shown[field.name]) for field in form.fields if field.name in shown) for shown in fields
+        sum(seconds_for(field.kind, shown[field.name]) for field in form.fields if field.name in shown)
+        for shown in fields
     ]
-    per_output = [one(form.outputs.kind, content) for content in outputs] if form.outputs else []
+    per_output = [seconds_for(form.outputs.kind, content) for content in outputs] if form.outputs else []
     return fmean(per_item or [0]), fmean(per_output or [0])
 
 
 def survey(table: Mapping[str, Any], sources: Sequence[Source]) -> Survey:
-    chosen = settings.read(table, settings.UNNAMED)
-    form = chosen.form
+    """Count the items in some sources by the systems that they have, and estimate the time to read one."""
+    study_settings = settings.read(table, settings.UNNAMED)
+    form = study_settings.form
     systems: dict[Hashable, frozenset[str]] = defaultdict(frozenset)
     alike: dict[frozenset[str], frozenset[str]] = {}  # So that a million items share a few sets.
     timed: list[ItemRow] = []
-    sampled = [one for one in sources if one.sample and not one.joins]
+    sampled = [source for source in sources if source.sample and not source.joins]
     sample = sampled[0].sample if sampled else None
-    drawn = item_sample.draw(sample, (row for one in sampled for row in _read(form, one))) if sample else None
+    drawn = item_sample.draw(sample, (row for source in sampled for row in _read(form, source))) if sample else None
     # What an output can join by, where that is not the id.
-    wanted = any(one.joins and (one.join or not one.id_column) for one in sources)
+    needs_index = any(source.joins and (source.join or not source.id_column) for source in sources)
     by_line: dict[int, Hashable] = {}
     by_text: dict[tuple[str, ...], Hashable] = {}
     for source in sources:
         for number, row in enumerate(_read(form, source)):
-            key = _key(row)
+            key = _item_key(row)
             if source.joins and systems:
                 if source.join is Join.LINE:
                     key = by_line.get(row.position)
@@ -143,28 +154,38 @@ def survey(table: Mapping[str, Any], sources: Sequence[Source]) -> Survey:
                     continue
             elif drawn and source.sample and row not in drawn:
                 continue
-            elif wanted:
-                by_line[row.position] = by_text[tuple(row.fields.values())] = key
-            held = systems[key].union(row.outputs, chosen.controls.systems)
-            systems[key] = alike.setdefault(held, held)
-            timed += [row] * (number < _TIMED)
-    seconds = _seconds(
-        form, (row.fields for row in timed if row.fields), (one for row in timed for one in row.outputs.values())
-    )
-    return Survey(Counter(systems.values()), *seconds)
+            elif needs_index:
+                by_line[row.position] = key
+                by_text[tuple(row.fields.values())] = key
+            item_systems = systems[key].union(row.outputs, study_settings.controls.systems)
+            systems[key] = alike.setdefault(item_systems, item_systems)
+            if number < _TIMED:
+                timed.append(row)
+    fields = (row.fields for row in timed if row.fields)
+    outputs = (output for row in timed for output in row.outputs.values())
+    field_seconds, output_seconds = _seconds(form, fields, outputs)
+    return Survey(Counter(systems.values()), field_seconds, output_seconds)
 
 
 def survey_study(file: File, form: Form) -> Survey:
+    """Do as `survey`, for the items in a study."""
     timed = list(islice(items.every(file), _TIMED))
     bodies = (contents.body(file, output.content) for item in timed for output in item.outputs.values())
-    seconds = _seconds(form, (contents.body(file, item.content) for item in timed), bodies)
+    field_seconds, output_seconds = _seconds(form, (contents.body(file, item.content) for item in timed), bodies)
     every = list(items.systems_of_each(file))
     begun = units.begun(file)
     seed = ledger.seed(file)
-    out = items.given_out(file) if begun else set()
+    given_out = items.given_out(file) if begun else set()
     counts = Counter(systems for _, _, systems in every)
     ranked = []
     if len(counts) > 1:
-        every.sort(key=lambda one: (one[0] not in out, sample_rank(seed, one[1])))
+        every.sort(key=lambda entry: (entry[0] not in given_out, sample_rank(seed, entry[1])))
         ranked = [systems for _, _, systems in every]
-    return Survey(counts, *seconds, begun, sum(item in out for item, _, _ in every), ranked)
+    return Survey(
+        items=counts,
+        field_seconds=field_seconds,
+        output_seconds=output_seconds,
+        begun=begun,
+        given=sum(item in given_out for item, _, _ in every),
+        ranked=ranked,
+    )

@@ -19,56 +19,65 @@ _ANSWER_SECONDS = 2.0
 _WRITING_SECONDS = 20.0
 
 
-def _units(chosen: Settings, systems: frozenset[str]) -> tuple[int, int]:
-    """For an item with outputs of these systems: its units, and the outputs that each shows."""
-    shown = chosen.form.outputs
-    pairing = chosen.pairing
+def _units(study_settings: Settings, systems: frozenset[str]) -> tuple[int, int]:
+    """Return how many units an item with these systems has, and how many outputs each shows."""
+    shown = study_settings.form.outputs
+    pairing = study_settings.pairing
     outputs = len(systems)
     if shown is None:
         return 1, 0
     if shown.show is Show.PAIR:
         if pairing.pairs is Pairs.BASELINE:
             return (outputs - 1 if pairing.baseline in systems else 0), 2
-        every = math.comb(outputs, 2)
-        return (min(pairing.per_item, every) if pairing.pairs is Pairs.SAMPLE else every), 2
-    return (outputs, 1) if shown.show is Show.ONE else (min(outputs, 1), outputs)
+        all_pairs = math.comb(outputs, 2)
+        return (min(pairing.per_item, all_pairs) if pairing.pairs is Pairs.SAMPLE else all_pairs), 2
+    if shown.show is Show.ONE:
+        return outputs, 1
+    return min(outputs, 1), outputs
 
 
 def of(table: Mapping[str, Any], survey: Survey, raters: int, seconds: float | None = None) -> Workload:
-    """Without `seconds`, a task's time is estimated from its length and its questions."""
-    chosen = settings.read(table, settings.UNNAMED)
-    form = chosen.form
-    plan = chosen.plan
-    items = units = 0
-    total = 0.0
+    """Return the workload of a plan. Without `seconds`, a task's time is estimated from its length and questions."""
+    study_settings = settings.read(table, settings.UNNAMED)
+    form = study_settings.form
+    plan = study_settings.plan
+    items = 0
+    units = 0
+    total_seconds = 0.0
     counts = survey.items
     most = plan.items and max(plan.items, survey.given)
     if most and survey.ranked:
-        showable = {systems for systems in counts if _units(chosen, systems)[0]}
+        showable = {systems for systems in counts if _units(study_settings, systems)[0]}
         counts = Counter(islice(filter(showable.__contains__, survey.ranked), most))
     for systems, number in counts.items():
-        each, shown = _units(chosen, systems)
+        units_each, shown = _units(study_settings, systems)
         asked = [form.questions[cell.question] for cell in form.cells(SLOTS[:shown])]
         answering = sum(
-            _WRITING_SECONDS if not one.level.has_alpha and one.required else _ANSWER_SECONDS for one in asked
+            _WRITING_SECONDS if not question.level.has_alpha and question.required else _ANSWER_SECONDS
+            for question in asked
         )
-        items = items + number * bool(each)
-        units = units + number * each
-        total += number * each * (survey.field_seconds + shown * survey.output_seconds + answering)
-    seconds = seconds or total / max(units, 1)
+        if units_each:
+            items += number
+        units += number * units_each
+        total_seconds += number * units_each * (survey.field_seconds + shown * survey.output_seconds + answering)
+    seconds = seconds or total_seconds / max(units, 1)
     if 0 < most < items:
-        items, units = most, round(units * most / items)
+        units = round(units * most / items)
+        items = most
     raters = max(raters, plan.overlap)
     # Tie-breaks cannot be foreseen, and are not counted.
     planned = units * (1 + plan.overlap_share * (plan.overlap - 1))
     judgments = round(planned * (1 + plan.gold_rate + plan.repeat_rate)) + plan.practice * raters
-    return Workload(items, units, judgments, raters, seconds)
+    return Workload(items=items, units=units, judgments=judgments, raters=raters, seconds_each=seconds)
 
 
 def fit(
     table: Mapping[str, Any], survey: Survey, raters: int, hours: float, seconds: float | None = None
 ) -> dict[str, Any]:
-    """The overlap stays, since agreement needs it. Pairs give way first, since more items narrow intervals most."""
+    """Return the settings cut down to what each rater can do in so many hours.
+
+    The overlap stays, since agreement needs it. Pairs give way first, since more items narrow intervals most.
+    """
     fitted = deepcopy(dict(table))
     plan = fitted.setdefault("plan", {})
     outputs = fitted.get("outputs", {})
