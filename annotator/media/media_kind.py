@@ -18,6 +18,8 @@ class MediaKind(ABC, Generic[Encoding]):
 
     kind: ClassVar[Kind]  # Its value is also the first half of its media types, as in "image/png".
     endings: ClassVar[tuple[str, ...]]
+    link_text: ClassVar[str]  # The first half of a Markdown link that shows such a medium in a guideline.
+    usual_seconds: ClassVar[float]  # The time that a rater spends on one, for estimates of the workload.
 
     @abstractmethod
     def clean(self, data: bytes) -> TypedBytes:

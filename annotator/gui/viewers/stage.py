@@ -1,7 +1,7 @@
 """Lays out a task's fields and outputs. Cards are kept from task to task, so that nothing moves or flashes."""
 
 from functools import partial
-from typing import TypeVar
+from typing import TypeVar, assert_never
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QResizeEvent
@@ -112,15 +112,19 @@ class Stage(QWidget):
         self.preparer.begin(task, drawer(self.texts.size, self.devicePixelRatioF()))
 
     def _make_card(self, name: str, caption: str, shown: Field | Outputs) -> Card:
-        if shown.kind is Kind.IMAGE:
-            return ImageCard(name, caption, self._shell)
-        if shown.kind is Kind.AUDIO:
-            marked = any(Kind.AUDIO in question.subject_kinds for question in self._form.questions.values())
-            card = AudioCard(name, caption, self.player, flat=self._many_slots and not marked)
-            card.view.shaped = self._form.rating.waveforms or marked
-            card.play_key = self._shell.keymap.key("play")
-            return card
-        return TextCard(name, caption, self.texts.size, shown.direction)
+        match shown.kind:
+            case Kind.TEXT | Kind.MARKDOWN | Kind.CODE | Kind.CHAT:
+                return TextCard(name, caption, self.texts.size, shown.direction)
+            case Kind.IMAGE:
+                return ImageCard(name, caption, self._shell)
+            case Kind.AUDIO:
+                marked = any(Kind.AUDIO in question.subject_kinds for question in self._form.questions.values())
+                card = AudioCard(name, caption, self.player, flat=self._many_slots and not marked)
+                card.view.shaped = self._form.rating.waveforms or marked
+                card.play_key = self._shell.keymap.key("play")
+                return card
+            case _:
+                assert_never(shown.kind)
 
     def _build(self, task: Task) -> None:
         """Make the cards for a task's fields and slots, and lay them out."""

@@ -13,6 +13,7 @@ from annotator.media.text import chat
 from annotator.model.findings import Excerpt, Fault, Finding, Remedy
 from annotator.model.settings import Kind, Level
 from annotator.model.values import to_json
+from annotator.questions.marks import Marks
 from annotator.store.contents import Stored
 from annotator.store.file import File
 from annotator.store.key import items, remedies
@@ -71,6 +72,11 @@ class Material:
     file: File
     settings: Settings
     entries: Sequence[CheckedItem]  # Without the excluded.
+
+    def has_marks_on(self, kind: Kind) -> bool:
+        """Tell whether any question has raters mark places in content of this kind."""
+        questions = self.settings.form.questions.values()
+        return any(isinstance(question, Marks) and kind in question.subject_kinds for question in questions)
 
     def asks(self, *levels: Level) -> bool:
         """Tell whether any question is of one of these levels."""

@@ -12,8 +12,10 @@ from annotator.lead.checks import media_comparison, media_traits
 from annotator.lead.checks.material import CheckedItem, Hit, ItemContent, Material, Problem
 from annotator.lead.checks.media_comparison import TraitDifference
 from annotator.lead.checks.media_remedies import MediaChanges
-from annotator.lead.checks.media_traits import FORMAT, LOUDNESS, SILENCES, SIZE, Description
-from annotator.media.traits import SAMPLE_FORMAT, MediaTrait
+from annotator.lead.checks.media_traits import FORMAT
+from annotator.media.audio.audio_kind import LOUDNESS, SILENCES
+from annotator.media.image.image_kind import SIZE
+from annotator.media.traits import SAMPLE_FORMAT, Description, MediaTrait
 from annotator.model.findings import Fault, Remedy
 from annotator.model.settings import Kind, Level
 from annotator.store.key import remedies
@@ -161,7 +163,8 @@ def problems(material: Material) -> Iterator[Problem]:
                 continue
             if compared:
                 outputs[part] = description
-    yield from _leaks(material, outputs)
+    if outputs:
+        yield from _leaks(material, outputs)
     yield Problem(
         kind=Fault.UNREADABLE_MEDIA,
         key="",

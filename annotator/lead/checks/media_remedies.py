@@ -2,21 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
-from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
+from functools import cached_property, lru_cache, partial
 
 from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.base.words import quoted
 from annotator.lead.checks.material import ContentChange, ItemContent, Material
-from annotator.lead.checks.media_traits import CHANNELS, RATE, SILENCES, SIZE, Description
 from annotator.media import media_files
-from annotator.model.settings import Kind, Level
+from annotator.media.registry import MEDIA_KINDS
+from annotator.media.traits import Description
 from annotator.store import contents
 from annotator.store.contents import Stored
-
-if TYPE_CHECKING:
-    from annotator.media.reencoding import ImageEncoding
 
 
 class MediaChanges:
@@ -35,17 +31,15 @@ class MediaChanges:
         self._by_item: dict[int, list[ItemContent]] = defaultdict(list)
         for part in outputs:
             self._by_item[part.item].append(part)
-        has_images = any(part.kind is Kind.IMAGE for part in outputs)
-        self._resize = has_images and not material.asks(Level.BOXES, Level.POLYGONS)
-        self._trim = any(name in differing for name in SILENCES) and not material.asks(Level.SEGMENTS)
+        kind = next(iter(outputs)).kind
+        self._media_kind = MEDIA_KINDS[kind]
+        self._change_extent = self._media_kind.levels_extent(differing) and not material.has_marks_on(kind)
         self._usual_forms: dict[str, tuple[int, ...]] = {}
 
     def levelling(self) -> ContentChange:
         """Return the change that gives an item's outputs one form and one encoding."""
         level_item = lru_cache(maxsize=1)(self._level)
-        return ContentChange(
-            lambda part: level_item(part.item)[part.name], moves_marks=self._resize or self._trim, whole=True
-        )
+        return ContentChange(lambda part: level_item(part.item)[part.name], moves_marks=self._change_extent, whole=True)
 
     def reencoding(self) -> ContentChange:
         """Return the change that gives the outputs one encoding, and keeps their pixels and samples."""
@@ -60,25 +54,12 @@ class MediaChanges:
             yield self._read(part)
 
     @cached_property
-    def _image_encoding(self) -> "ImageEncoding":
-        from annotator.media import reencoding
-
-        return reencoding.image_encoding(self._every_file())
-
-    @cached_property
-    def _sample_format(self) -> str:
-        from annotator.media import reencoding
-
-        return reencoding.sample_format(self._every_file())
+    def _encoding(self) -> object:
+        return self._media_kind.common_encoding(self._every_file())
 
     def _reencode(self, part: ItemContent) -> Stored:
-        from annotator.media import reencoding
-
         try:
-            if part.kind is Kind.IMAGE:
-                medium = reencoding.picture(self._read(part), self._image_encoding)
-            else:
-                medium = reencoding.clip(self._read(part), self._sample_format)
+            medium = self._media_kind.reencode(self._read(part), self._encoding)
         except InputError as error:
             raise InputError(f"The item {quoted(part.item_id)} cannot be re-encoded: {error}") from None
         return contents.add_media(self._file, *media_files.measured(*medium))
@@ -97,19 +78,12 @@ class MediaChanges:
 
     def _level(self, item: int) -> dict[str, Stored]:
         """Store an item's outputs in one form, and return them by system."""
-        from annotator.media import levelling
-
         first = self._by_item[item][0]
         originals = {part.name: self._read(part) for part in self._by_item[item]}
         try:
-            if first.kind is Kind.IMAGE:
-                _, width, height = self._lowest(item, SIZE, lambda image: (image.amount(SIZE), *map(int, image.extent)))
-                size = (width, height) if self._resize else None
-                levelled = levelling.pictures(originals, mode=self._image_encoding.mode, size=size)
-            else:
-                (rate,) = self._lowest(item, RATE, lambda clip: (clip.amount(RATE),))
-                (channels,) = self._lowest(item, CHANNELS, lambda clip: (clip.amount(CHANNELS),))
-                levelled = levelling.clips(originals, rate=rate, channels=channels, trim=self._trim)
+            levelled = self._media_kind.level(
+                originals, partial(self._lowest, item), lambda: self._encoding, change_extent=self._change_extent
+            )
         except InputError as error:
             raise InputError(f"The item {quoted(first.item_id)} cannot be levelled: {error}") from None
         return {

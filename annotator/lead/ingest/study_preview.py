@@ -16,6 +16,7 @@ from annotator.lead.core.pairing import Pairer, sample_rank
 from annotator.lead.core.settings import Settings
 from annotator.lead.ingest import add_items, item_rows, item_sample
 from annotator.lead.ingest.item_rows import ItemRow
+from annotator.media.registry import MEDIA_KINDS
 from annotator.model.settings import Kind
 from annotator.model.sources import Join, Source, Survey
 from annotator.model.tasks import Content, Media, Task
@@ -30,7 +31,6 @@ _ROWS = 20_000
 _TIMED = 500
 # Rough figures, for a plan's hours: reading speed, and the seconds that a medium takes.
 _CHARACTERS_PER_SECOND = 30
-_SECONDS = {Kind.IMAGE: 4.0, Kind.AUDIO: 8.0}
 
 
 def _item_key(row: ItemRow) -> Hashable:
@@ -118,7 +118,7 @@ def _seconds(form: Form, fields: Iterable[Mapping[str, Any]], outputs: Iterable[
     """Estimate the mean time that a rater needs for an item's fields, and for one output."""
 
     def seconds_for(kind: Kind, content: Any) -> float:
-        return _SECONDS.get(kind) or len(content) / _CHARACTERS_PER_SECOND
+        return MEDIA_KINDS[kind].usual_seconds if kind.is_media else len(content) / _CHARACTERS_PER_SECOND
 
     per_item = [
         sum(seconds_for(field.kind, shown[field.name]) for field in form.fields if field.name in shown)

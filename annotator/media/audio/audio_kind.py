@@ -20,6 +20,8 @@ class AudioKind(MediaKind[str]):
 
     kind = Kind.AUDIO
     endings = ("wav", "flac", "mp3", "ogg", "oga", "opus", "m4a")
+    link_text = "[Play the clip]"
+    usual_seconds = 8.0
 
     def clean(self, data: bytes) -> TypedBytes:
         from annotator.media.audio import audio_files

@@ -18,6 +18,8 @@ class ImageKind(MediaKind["ImageEncoding"]):
 
     kind = Kind.IMAGE
     endings = ("jpg", "jpeg", "png", "webp", "gif", "tif", "tiff", "bmp", "avif")
+    link_text = "![Image]"
+    usual_seconds = 4.0
 
     def clean(self, data: bytes) -> TypedBytes:
         from annotator.media.image import images

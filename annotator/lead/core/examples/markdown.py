@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from html import unescape
 
+from annotator.media.registry import MEDIA_KINDS
 from annotator.media.text import chat, formulas, markup
 from annotator.media.text.worked_examples import added, found_in, without
 from annotator.model.cases import Outcome
@@ -77,7 +78,7 @@ def _content_paragraphs(caption: str, content: Content, source: Field | Outputs,
     """Yield the paragraphs that show a field or an output."""
     yield _title(caption)
     if isinstance(content, Media):
-        link_text = "![Image]" if source.kind is Kind.IMAGE else "[Play the clip]"
+        link_text = MEDIA_KINDS[source.kind].link_text
         yield f"{link_text}({MEDIA_LINK}{content.id})"
     elif source.kind is Kind.CHAT and content:
         turns = chat.turns(content, role)
