@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, Message
 from annotator.base.words import count
 from annotator.lead.adjudication import precedents, ruling_list
 from annotator.lead.core import gold, item_history, settings
@@ -92,9 +93,8 @@ class Rulings:
             ever_made = {mark.detail["number"] for mark in guideline_examples.example_marks(record)}
             numbers = ever_made & markdown.found_in(text).keys()
             if not numbers:
-                raise InputError(
-                    f"The guideline's draft has no example of case {case_id}. Read it with `annotator draft`."
-                )
+                cure = Cure("Read it with `annotator draft`.", window="Read it on the Guideline page.")
+                raise InputError(Message("The guideline's draft has no example of case {0}. {1}", case_id, cure))
             _save_draft(file, markdown.without(text, *numbers))
             ledger.record(file, "example_removed", item=record.item, case=case_id)
         return Changed(
@@ -167,7 +167,8 @@ class Rulings:
             form = settings.load(file).form
             history, record = ruling_summary.around(file, form, case_id)
             if not gold.is_from_ruling(form, history.item, record):
-                raise InputError(f"The ruling on case {case_id} is not gold. See which are with `annotator rulings`.")
+                cure = Cure("See which are with `annotator rulings`.", window="See which are on the Rulings page.")
+                raise InputError(Message("The ruling on case {0} is not gold. {1}", case_id, cure))
             marks.add_to_unit(file, case_id, UnitDeed.GOLD, on=False)
             ledger.record(file, "gold_taken_back", item=record.item, case=case_id)
         sentences = ["The ruling is no longer gold."]

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from annotator.base.errors import AnswerError, InputError
+from annotator.base.messages import Cure, Message
 from annotator.base.progress import advance
 from annotator.lead.adjudication import audit_checks
 from annotator.lead.core import case_brief, item_history, raters, routing
@@ -21,7 +22,7 @@ from annotator.store.key import marks, ruling_batches, units
 
 def around(file: File, context: Context, unit: int) -> tuple[Settlement, UnitRecord]:
     """Return the settlement of the item that a unit belongs to, and the unit."""
-    cure = "List the open ones with `annotator cases`."
+    cure = Cure("List the open ones with `annotator cases`.", window="See the Cases page.")
     history, record = item_history.of_case(file, context.settings.form, unit, cure)
     return routing.settle(context, history), record
 
@@ -38,7 +39,10 @@ def open_case(file: File, unit: int) -> Case:
     for case in cases_beside(file, unit):
         if case.id == unit:
             return case
-    raise InputError(f"Case {unit} is not open. List the open ones with `annotator cases`, or undo its ruling.")
+    cure = Cure(
+        "List the open ones with `annotator cases`, or undo its ruling.", window="Choose another, or undo its ruling."
+    )
+    raise InputError(Message("Case {0} is not open. {1}", unit, cure))
 
 
 def expose(file: File, history: ItemHistory, record: UnitRecord, expert: str) -> bool:
@@ -130,7 +134,7 @@ def rule_many(
             try:
                 had_rated += rule(file, case, answers, by, reason, Outcome.ANSWERED.value, cause, batch)
             except AnswerError as error:
-                raise AnswerError(f"Case {case.id}: {error} No case was ruled.") from None
+                raise AnswerError(Message("Case {0}: {1} No case was ruled.", case.id, error)) from None
     return had_rated
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, joined
 from annotator.base.progress import advance
 from annotator.base.words import count
 from annotator.lead.assignment.balance import Dealer, Slots, UnitNeed
@@ -220,10 +221,14 @@ class _Allocation:
             and len(self._people) < overlap
             and not (failed or self._seated.held or marks.set_aside(self._file))
         ):
-            raise InputError(
-                f"An overlap of {overlap} needs {overlap} different raters, and there would be {len(self._people)}. "
-                "Name the whole team, or lower `overlap` in the plan."
+            cure = Cure(
+                "Name the whole team, or lower `overlap` in the plan.",
+                window="Name the whole team, or lower the raters for each unit under Settings.",
             )
+            problem = (
+                f"An overlap of {overlap} needs {overlap} different raters, and there would be {len(self._people)}."
+            )
+            raise InputError(joined([problem, cure]))
 
     def finish(self, outcome: _Outcome) -> bool:
         """Deal and store the tasks. Tell whether one that is judged already came to serve the plan."""

@@ -4,6 +4,7 @@ import random
 from collections.abc import Collection, Iterable
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, Message
 from annotator.base.words import count, listed, quoted, suggestion
 from annotator.lead.assignment import allocation, control_tasks, practice_units, seat_allocation, suggestions
 from annotator.lead.core import raters, routing
@@ -39,7 +40,8 @@ def assign(
         team = before if names is None else _named_team(file, names)
         team = _with_seats(file, team, before)
         if not (team or before or hubs.exists(file)):
-            raise InputError("No rater is named. Give the whole team, as in --raters r1,r2,r3.")
+            cure = Cure("Give the whole team, as in --raters r1,r2,r3.", window="Give the whole team.")
+            raise InputError(Message("No rater is named. {0}", cure))
         aside = marks.set_aside(file)
         if named := [rater.name for rater in team if rater.id in aside]:
             raise InputError(f"{quoted(named[0])} is set aside. Take them back first, or leave them out of the team.")
@@ -105,7 +107,10 @@ def _assign_directly(
     if left := [rater.name for rater in before if rater.id not in team_ids]:
         notices.append(f"No longer on the team: {', '.join(left)}. What they return is still taken.")
     if idle := [rater.name for rater in working if before and rater.id in joined and not result.given[rater.name]]:
-        notices.append(f"Nothing was free for {', '.join(idle)}. --rebalance moves undone tasks out of sent packets.")
+        option = Cure("--rebalance", window="“Level the loads”")
+        notices.append(
+            Message("Nothing was free for {0}. {1} moves undone tasks out of sent packets.", ", ".join(idle), option)
+        )
     result.notices = notices + result.notices
     return result
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from annotator.base.errors import InputError, LeakError
+from annotator.base.messages import Cure, joined
 from annotator.base.progress import advance
 from annotator.base.words import count, listed, quoted
 from annotator.lead.checks import (
@@ -33,6 +34,13 @@ _ALL_CHECKERS: _Checkers = (*_LEAK_CHECKERS, private_details.problems, duplicate
 def _covered(finding: Finding) -> Finding:
     """Return a finding without the text of its examples, for a study with a content warning."""
     return replace(finding, examples=tuple(Excerpt(example.item, COVERED) for example in finding.examples))
+
+
+_LIST_THEM = Cure("List them with `check`.", window="See the Check page.")
+_REMEDY_LEAKS = Cure(
+    "See `annotator check` for the remedies, or accept all such findings with `annotator remedy STUDY --accept-leaks`.",
+    window="Remedy or accept each on the Check page.",
+)
 
 
 class Checks:
@@ -71,11 +79,9 @@ class Checks:
         some_items = clearance.items_to_check(file)
         is_suspect = some_items is None or any(self._leaks(material.read(file, some_items)))
         if is_suspect and (leaks := self.leaks()):
-            raise LeakError(
-                f"No task goes out while {count(len(leaks), 'open finding')} could tell raters which system they "
-                f"judge. {leaks[0].message} See `annotator check` for the remedies, or accept all such findings with "
-                "`annotator remedy STUDY --accept-leaks`."
-            )
+            findings = count(len(leaks), "open finding")
+            reason = f"No task goes out while {findings} could tell raters which system they judge."
+            raise LeakError(joined([reason, leaks[0].message, _REMEDY_LEAKS]))
         clearance.record(file, state, whole=is_suspect)
 
     def require_still_blind(self) -> None:
@@ -103,7 +109,7 @@ class Checks:
             checked = material.read(self._file)
             problem = next((problem for problem in self._open_problems(checked) if problem.id == wanted), None)
             if problem is None:
-                raise InputError(f"{self._file.path} has no open finding {quoted(wanted)}. List them with `check`.")
+                raise InputError(joined([f"{self._file.path} has no open finding {quoted(wanted)}.", _LIST_THEM]))
             if remedy not in problem.remedies:
                 fitting = listed(option.value for option in problem.remedies)
                 raise InputError(f"{quoted(remedy)} does not fit the finding {wanted}. Use one of: {fitting}.")
@@ -121,7 +127,7 @@ class Checks:
         with self._file.writing():
             record = next((record for record in remedies.standing(self._file) if record.number == wanted), None)
             if record is None:
-                raise InputError(f"No remedy {quoted(wanted)} stands in {self._file.path}. List them with `check`.")
+                raise InputError(joined([f"No remedy {quoted(wanted)} stands in {self._file.path}.", _LIST_THEM]))
             return apply_remedy.undo(self._file, settings.load(self._file), record)
 
     def _open_problems(self, checked: Material, checkers: _Checkers = _ALL_CHECKERS) -> Iterator[Problem]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, joined
 from annotator.base.progress import advance
 from annotator.base.words import count, listed
 from annotator.lead.assignment import suggestions
@@ -52,11 +53,16 @@ def apply(material: Material, problem: Problem, remedy: Remedy) -> Remedied:
         if not swaps:
             cure = "Exclude them, or accept the finding."
             if problem.id in private_details.FAULTS_BY_FINDING:
-                cure = f"Mask them in releases, on the Release page or with `release --mask {problem.kind}`."
-            raise InputError(
+                cure = Cure(
+                    "Mask them in releases, on the Release page or with `release --mask {0}`.",
+                    problem.kind,
+                    window="Mask them in releases, on the Release page.",
+                )
+            reason = (
                 f"Nothing can be {_PAST_TENSE[remedy].lower()}: {count(len(left), 'item')} ({listed(left, 5)}) "
-                f"must stay as raters got them, since they were {_IN_USE}. {cure}"
+                f"must stay as raters got them, since they were {_IN_USE}."
             )
+            raise InputError(joined([reason, cure]))
         done = item_scan.names(file, list(dict.fromkeys(swap.item for swap in swaps)))
         detail["moves_marks"] = change.moves_marks
     number = remedies.add(file, problem.id, remedy, swaps, items=done, **detail)
@@ -103,10 +109,14 @@ def undo(file: File, study_settings: Settings, record: RemedyRecord) -> Remedied
     shown = {swap.after for swap in swaps}
     used = list(dict.fromkeys(swap.item for swap in swaps if swap.after in remedies.in_use(file, swap.item)))
     if used:
-        raise InputError(
+        reason = (
             f"Remedy {record.number} cannot be undone: {listed(item_scan.names(file, used), 5)} must stay as "
-            f"raters got them, since they were {_IN_USE}. `annotator export STUDY items` gives the originals."
+            f"raters got them, since they were {_IN_USE}."
         )
+        cure = Cure(
+            "`annotator export STUDY items` gives the originals.", window="An export of the items gives the originals."
+        )
+        raise InputError(joined([reason, cure]))
     for later in reversed(remedies.standing(file)):
         if later.number > record.number and any(swap.before in shown for swap in remedies.swaps_of(file, later.number)):
             raise InputError(f"Remedy {later.number} changed the same items afterwards. Undo that one first.")
@@ -115,7 +125,8 @@ def undo(file: File, study_settings: Settings, record: RemedyRecord) -> Remedied
         suggestions.refresh(file, study_settings)
     sentence = f"Undid remedy {record.number} ({record.remedy}) for {count(len(names), 'item')}."
     if record.remedy is Remedy.EXCLUDE and items.given_out(file):
-        sentence += " The next `assign` gives their tasks out again."
+        cure = Cure("The next `assign` gives their tasks out again.", window="“Give out tasks” gives them out again.")
+        sentence = joined([sentence, cure])
     return Remedied(record.number, record.remedy, tuple(names), (), sentence)
 
 
@@ -126,7 +137,10 @@ def guard_marks(file: File, levels: Mapping[str, Level]) -> None:
         moved = _MOVED_MARKS_IN_CLIPS if outputs and outputs.kind is Kind.AUDIO else _MOVED_MARKS
         placed = [name for name, level in levels.items() if level in moved.get(record.remedy, ())]
         if placed and record.detail["moves_marks"]:
-            raise InputError(
-                f"Marks for {listed(placed)} would not fit the originals, since a remedy moved what is marked. "
-                f"Undo it first, with `annotator remedy STUDY --undo {record.number}`."
+            reason = f"Marks for {listed(placed)} would not fit the originals, since a remedy moved what is marked."
+            cure = Cure(
+                "Undo it first, with `annotator remedy STUDY --undo {0}`.",
+                record.number,
+                window="Undo it first, on the Check page.",
             )
+            raise InputError(joined([reason, cure]))

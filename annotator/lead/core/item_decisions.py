@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, Message
 from annotator.base.words import quoted
 from annotator.lead.core import item_history, settings
 from annotator.lead.core.item_history import ItemHistory
@@ -18,7 +19,8 @@ def named(file: File, name: str) -> Item:
     """Return the item with this id, or raise an error that says how to list them."""
     item = items.named(file, check_text(str(name)))
     if item is None:
-        raise InputError(f"{file.path} has no item {quoted(name)}. List them with `annotator items`.")
+        cure = Cure("List them with `annotator items`.", window="Look it up on the Items page.")
+        raise InputError(Message("{0} has no item {1}. {2}", file.path, quoted(name), cure))
     return item
 
 

@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import Any
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Message
 from annotator.lead.core import slot_mapping
 from annotator.model.cases import Deed, Outcome, Ruling, UnitDeed
 from annotator.model.settings import Purpose
@@ -320,7 +321,7 @@ def of_case(file: File, form: Form, case: int, cure: str) -> tuple[ItemHistory, 
     """Return the history of a case's item, and the case's unit. A case has its unit's id."""
     item = items.of_unit(file, case) if 0 < case < 2**63 else None
     if item is None:
-        raise InputError(f"{file.path} has no case {case}. {cure}")
+        raise InputError(Message("{0} has no case {1}. {2}", file.path, case, cure))
     history = of_item(file, form, item)
     return history, next(record for record in history.units if record.unit.id == case)
 

@@ -3,6 +3,7 @@
 import unicodedata
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, Message
 from annotator.base.words import quoted, suggestion
 from annotator.model.tasks import Rater, RaterKind
 from annotator.model.values import storable
@@ -56,5 +57,8 @@ def named(file: File, name: str) -> Rater:
     if match := find(file, name):
         return match
     known = [rater.name for rater in open_half.raters(file)]
-    cure = suggestion(name, known) if known else "Name the raters with `annotator assign --raters` first."
-    raise InputError(f"{file.path} has no rater {quoted(name)}. {cure}")
+    no_team = Cure(
+        "Name the raters with `annotator assign --raters` first.", window="Name the raters with “Give out tasks” first."
+    )
+    cure = suggestion(name, known) if known else no_team
+    raise InputError(Message("{0} has no rater {1}. {2}", file.path, quoted(name), cure))

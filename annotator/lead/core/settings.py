@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Message
 from annotator.base.words import listed, quoted, suggestion
 from annotator.lead.core import intake_rules
 from annotator.model.cases import Reason
@@ -173,7 +174,7 @@ def check_change(file: File, new: Settings, place: str) -> None:
     if not problem and change and (ledger.times_done(file, "packet") or intakes.every(file)):
         problem = f"the intake form has been sent or answered, so {change}"
     if problem:
-        raise InputError(f"{place}: {problem} Undo that change, or make a new study.")
+        raise InputError(Message("{0}: {1} Undo that change, or make a new study.", place, problem))
 
 
 def needs_new_tasks(old: Settings, new: Settings) -> bool:

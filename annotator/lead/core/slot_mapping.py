@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from annotator.base.errors import AnswerError
+from annotator.base.messages import Message
 from annotator.formats.table.rows import as_text
 from annotator.model.settings import About
 from annotator.model.tasks import Task
@@ -58,7 +59,8 @@ def from_table(form: Form, cell: Cell, value: Value, task: Task, order: Sequence
         if lack := form.lacks(cell, value, in_systems):
             raise AnswerError(lack)
     except AnswerError as error:  # The lead knows no slots.
-        raise AnswerError(f"{name_of(cell._replace(slot=cell.slot and systems[cell.slot]))}: {error}") from None
+        name = name_of(cell._replace(slot=cell.slot and systems[cell.slot]))
+        raise AnswerError(Message("{0}: {1}", name, error)) from None
     return value
 
 

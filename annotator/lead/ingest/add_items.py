@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, NoReturn
 
 from annotator.base.errors import AnswerError, InputError
+from annotator.base.messages import Cure, Message, joined
 from annotator.base.progress import advance
 from annotator.base.words import count, listed, quoted, suggestion
 from annotator.formats.table import cell_grid, folder, table_reader
@@ -15,10 +16,11 @@ from annotator.lead.core import given_answers
 from annotator.lead.core.settings import Settings
 from annotator.lead.ingest import item_rows, item_sample
 from annotator.lead.ingest.erased_rows import ErasedRowFilter
-from annotator.lead.ingest.item_rows import ItemRow
+from annotator.lead.ingest.item_rows import OUTSIDE_MEDIA, ItemRow
 from annotator.lead.ingest.output_join import Joiner
 from annotator.lead.ingest.rejected_rows import Rejects
 from annotator.media import media_files
+from annotator.media.registry import MEDIA_KINDS
 from annotator.model.reports import Added
 from annotator.model.settings import Kind, Show
 from annotator.model.sources import Join, Source
@@ -53,7 +55,8 @@ def add(file: File, study_settings: Settings, sources: Iterable[Source], rows: R
             drawn = item_sample.draw(sample, (item for source in sampled for item in read(source, quietly(source))))
             added.notices.append(str(drawn))
         elif any(source.sample for source in sources):
-            raise InputError("These outputs join items that are in the study. Give --sample when you add the items.")
+            cure = Cure("Give --sample when you add the items.", window="Set the sample to “All”.")
+            raise InputError(Message("These outputs join items that are in the study. {0}", cure))
         spanning: set[int] = set()
         empty = 0
         for source in sources:
@@ -67,10 +70,14 @@ def add(file: File, study_settings: Settings, sources: Iterable[Source], rows: R
         added.rejects = rejects.path
         added.notices.append(str(rejects))
     if form.outputs and added.items and not added.outputs:
-        added.notices.append("They have no outputs yet. Add those with --system NAME, or --map outputs.NAME=COLUMN.")
+        cure = Cure(
+            "Add those with --system NAME, or --map outputs.NAME=COLUMN.", window="Drop a file of them on this window."
+        )
+        added.notices.append(Message("They have no outputs yet. {0}", cure))
     if empty:
+        cure = Cure("add again with --keep-empty", window="add again with “Judge empty outputs too” ticked")
         added.notices.append(
-            f"{count(empty, 'empty cell')} counted as no output. To have them judged, add again with --keep-empty."
+            Message("{0} counted as no output. To have them judged, {1}.", count(empty, "empty cell"), cure)
         )
     return added
 
@@ -251,8 +258,11 @@ class _Adder:
     @staticmethod
     def _refuse_missing(row: TableRow, field: str) -> NoReturn:
         columns = listed(column for column, value in row.cells.items() if value is not None)
-        cure = f"Name its column with --map {field}=COLUMN, or set `required = false`; the row has {columns}."
-        row.refuse(f"the field {quoted(field)} is missing. {cure} {'' if row.typed else cell_grid.NO_HEADER}".strip())
+        cure = Cure(
+            "Name its column with --map {0}=COLUMN, or set `required = false`", field, window="Choose its column"
+        )
+        problem = Message("the field {0} is missing. {1}; the row has {2}.", quoted(field), cure, columns)
+        row.refuse(problem if row.typed else joined([problem, cell_grid.NO_HEADER]))
 
     def _extend(
         self,
@@ -311,11 +321,14 @@ class _Adder:
             path = self._folder / text.strip().replace("\\", "/")
             if not self._source.outside_media and not media_files.lies_in(path, self._folder):
                 raise InputError(
-                    "it lies outside the data's folder, and would be sent to raters. Allow that with --outside-media."
+                    Message(
+                        "it lies outside the data's folder, and would be sent to raters. Allow that with {0}.",
+                        OUTSIDE_MEDIA,
+                    )
                 )
             return contents.add_media(self._file, *media_files.measured(*media_files.read(path, kind)))
         except InputError as error:
-            row.refuse(f"{quoted(text)} cannot be used: {error}", column)
+            row.refuse(Message("{0} cannot be used: {1}", quoted(text), error), column)
 
     def _make_controls(self, row: TableRow, reference: Stored, present: set[str]) -> dict[str, Stored]:
         """Make the hidden reference and the anchors of a listening test, unless they are `present`."""
@@ -363,12 +376,9 @@ def _with_paths(item: ItemRow, outputs: Mapping[str, Stored]) -> list[tuple[str,
 
 
 def _clean_medium(data: bytes, kind: Kind) -> tuple[bytes, str]:
-    from annotator.media.audio import audio_files
-    from annotator.media.image import images
-
     if len(data) > media_files.MAX_BYTES:
         raise InputError(f"it is larger than {media_files.MAX_BYTES // 10**6} MB. Use a smaller file.")
-    return images.clean(data) if kind is Kind.IMAGE else audio_files.clean(data)
+    return MEDIA_KINDS[kind].clean(data)
 
 
 def _same(old: object, new: object) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import cache
 
+from annotator.base.messages import Cure
 from annotator.base.words import count
 from annotator.store import contents
 from annotator.store.contents import Stored
@@ -10,7 +11,10 @@ from annotator.store.file import File
 from annotator.store.key import erasure_queries, items
 from annotator.store.key.tombstones import TombstoneKind, Tombstones
 
-_CURE = "To take them after all, use “Allow again” on the History page, or `annotator erase --allow`."
+_CURE = Cure(
+    "To take them after all, use “Allow again” on the History page, or `annotator erase --allow`.",
+    window="To take them after all, use “Allow again” on the History page.",
+)
 
 
 class ErasedRowFilter:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from annotator.base.errors import AnswerError, InputError
+from annotator.base.messages import Cure, Message
 from annotator.base.progress import advance
 from annotator.base.words import count, listed, quoted, suggestion
 from annotator.formats import ratings, verdicts
@@ -70,7 +71,8 @@ def import_table(
     `judge` names the raters who are judges, or the judge of a table that names none. True makes all judges.
     """
     if spellings and not judge:
-        raise InputError("Other spellings are read for a judge's verdicts only. Name the judge with --judge.")
+        cure = Cure("Name the judge with --judge.", window="Type the judge's name.")
+        raise InputError(Message("Other spellings are read for a judge's verdicts only. {0}", cure))
     judges: list[str] = []
     if isinstance(judge, str):
         judges = [judge]
@@ -236,8 +238,11 @@ class _Importer:
         if name not in self._items:
             item = items.named(self._file, name)
             if not item:
-                cure = "Add the items first, or name the right column with --item."
-                rating.row.refuse(f"the study has no item {quoted(name)}. {cure}", rating.columns["item"])
+                cure = Cure(
+                    "Add the items first, or name the right column with --item.",
+                    window="Add the items first, or choose the right column.",
+                )
+                rating.row.refuse(Message("the study has no item {0}. {1}", quoted(name), cure), rating.columns["item"])
             self._items[name] = item
         return self._items[name]
 
@@ -273,9 +278,9 @@ class _Importer:
         fitting = [question for question in questions.values() if question.about is about] or list(questions.values())
         fitting = [question for question in fitting if question.required] or fitting
         if len(fitting) > 1:
-            raise AnswerError(
-                f"it could answer any of {listed(question.name for question in fitting)}. Choose with --question."
-            )
+            names = listed(question.name for question in fitting)
+            cure = Cure("Choose with --question.", window="Choose it in the lists above.")
+            raise AnswerError(Message("it could answer any of {0}. {1}", names, cure))
         return fitting[0]
 
     def _unit_and_target(self, rating: RatingRow, item: Item, question: Question) -> tuple[tuple[str, ...], Target]:
@@ -300,8 +305,9 @@ class _Importer:
         target = Target(question.name, about)
         if target not in slot_mapping.targets(self._form, systems).values():
             options = "--system" if question.about is About.OUTPUT else "--left and --right"
+            cure = Cure("Name them with {0}.", options, window="Choose it in the lists above.")
             raise AnswerError(
-                f"the row does not say which outputs {quoted(question.name)} is about. Name them with {options}."
+                Message("the row does not say which outputs {0} is about. {1}", quoted(question.name), cure)
             )
         return systems, target
 

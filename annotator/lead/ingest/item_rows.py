@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, Message
 from annotator.base.words import listed, quoted, suggestion
 from annotator.formats.table import dotted_paths, folder, jsonl, table_reader
 from annotator.formats.table.rows import OnBad, RowError, TableRow, as_text, find_column, plain_name, raising
@@ -19,6 +20,7 @@ from annotator.questions.form import Form
 # A CSV cell cannot tell an empty output from none, so `export items` lists the empty ones in this column.
 EMPTY_OUTPUTS = "empty_outputs"
 GIVEN = ("gold", "suggestions")
+OUTSIDE_MEDIA = Cure("--outside-media", window="the option “Allow media from outside the data’s folder”")
 _GROUPS = ("outputs", *GIVEN)
 _SYSTEM = "\0system"  # A role that no field can be named as.
 _FILE_NAME = "file_name"  # The column of media in the table that Hugging Face keeps in a folder of them.
@@ -184,12 +186,14 @@ class _RowReader:
         free = [name for name in header if plain_name(name) not in fields]
         usual = [name for name in free if plain_name(name) in _USUAL_OUTPUTS]
         if not usual and self._source.system_column:  # What is left of such a table describes the item.
-            row.refuse(f"no column looks like the output. Name it with --map output=COLUMN: {listed(header)}.")
+            cure = Cure("Name it with --map output=COLUMN", window="Choose its column")
+            row.refuse(Message("no column looks like the output. {0}: {1}.", cure, listed(header)))
         usual = usual or free
         if named_output := find_column(OUTPUT, usual):
             return named_output
         if len(usual) != 1:
-            row.refuse(f"the output could be any of {listed(usual)}. Name its column with --map output=COLUMN.")
+            cure = Cure("Name its column with --map output=COLUMN.", window="Choose its column.")
+            row.refuse(Message("the output could be any of {0}. {1}", listed(usual), cure))
         return usual[0]
 
     def read(self, row: TableRow) -> ItemRow:

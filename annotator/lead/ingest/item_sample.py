@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, Message
 from annotator.base.words import count, listed, quoted, suggestion
 from annotator.formats.table import dotted_paths
 from annotator.formats.table.rows import as_text, find_column
@@ -55,7 +56,10 @@ class Drawn:
 def draw(sample: SampleOptions, rows: Iterable[ItemRow]) -> Drawn:
     """Draw a sample from rows. Those that belong to one item count once."""
     if sample.size < 1:
-        raise InputError(f"A sample of {sample.size} is empty. Give --sample a number of items, from 1 up.")
+        option = Cure("--sample", window="the sample")
+        raise InputError(
+            Message("A sample of {0} is empty. Give {1} a number of items, from 1 up.", sample.size, option)
+        )
     strata: dict[tuple[str, ...], list[int]] = defaultdict(list)
     seen: set[int] = set()
     unmet = set(sample.strata)

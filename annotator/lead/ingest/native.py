@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from annotator.base.errors import FileError, InputError
+from annotator.base.messages import Cure, Message
 from annotator.base.words import count, listed, quoted
 from annotator.formats import native
 from annotator.formats.native import files
@@ -60,10 +61,14 @@ def _gather(paths: Sequence[Path]) -> tuple[NativeFormat, list[Head], list[Path]
     heads = list({head.path.absolute(): head for head in files.heads(paths)}.values())
     claimed = native.claimed(heads)
     if not claimed:
+        places = ", ".join(map(str, paths)) or "an empty list of paths"
+        names = ", ".join(candidate.name for candidate in native.FORMATS)
+        cure = Cure(
+            "Make the study with --template or --config, and `add` the table.",
+            window="Make the study from a template, and add the table.",
+        )
         raise InputError(
-            f"Nothing in {', '.join(map(str, paths)) or 'an empty list of paths'} is in a format that brings its own "
-            f"questions: {', '.join(candidate.name for candidate in native.FORMATS)}. "
-            "Make the study with --template or --config, and `add` the table."
+            Message("Nothing in {0} is in a format that brings its own questions: {1}. {2}", places, names, cure)
         )
     if len(claimed) > 1:
         examples = "; ".join(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, Message, joined
 from annotator.base.words import listed, quoted
 from annotator.formats.native.base import Dataset
 from annotator.formats.table.rows import find_column, plain_name
@@ -58,10 +59,12 @@ def _fields(native: Form, study: Form, present: set[str], place: str) -> dict[st
                 matched[source_name] = field.name
     lacking = [field.name for field in study.fields if field.required and field.name not in matched.values()]
     if present and lacking:
-        raise InputError(
-            f"{place}: nothing fills the study's field {quoted(lacking[0])}; the format has {listed(kinds)}. "
-            "Set `required = false` on it, or make a study that fits with `annotator new --from`."
+        problem = f"{place}: nothing fills the study's field {quoted(lacking[0])}; the format has {listed(kinds)}."
+        cure = Cure(
+            "Set `required = false` on it, or make a study that fits with `annotator new --from`.",
+            window="Set `required = false` on it, or open these files as a new study.",
         )
+        raise InputError(joined([problem, cure]))
     return matched
 
 
@@ -98,7 +101,10 @@ def match(native: Form, study: Form, dataset: Dataset) -> Match:
     place = dataset.examples[0].row.source
     fields = _fields(native, study, {name for example in dataset.examples for name in example.fields}, place)
     if native.outputs and study.outputs and _medium(native.outputs.kind) is not _medium(study.outputs.kind):
-        raise InputError(f"{place}: its outputs are {native.outputs.kind}, and the study's are not. Use `new --from`.")
+        cure = Cure("Use `new --from`.", window="Open these files as a new study.")
+        raise InputError(
+            Message("{0}: its outputs are {1}, and the study's are not. {2}", place, native.outputs.kind, cure)
+        )
     key_fields = fields.keys() - {field.name for field in native.fields}
     keeps_outputs = bool(study.outputs) and not (key_fields and dataset.own_outputs)
     questions = {} if key_fields else _questions(native, study)  # Raters would read the gold answer in that field.

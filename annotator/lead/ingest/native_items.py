@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Message, joined
 from annotator.base.words import count, listed, quoted
 from annotator.formats.native.base import Dataset, NativeItem, NativeRead
 from annotator.formats.native.files import is_file
 from annotator.formats.table.rows import Embedded, as_text
 from annotator.lead.core import settings
 from annotator.lead.ingest import add_items, item_rows, native_form, native_labels
-from annotator.lead.ingest.item_rows import ItemRow
+from annotator.lead.ingest.item_rows import OUTSIDE_MEDIA, ItemRow
 from annotator.lead.ingest.native_form import Match
 from annotator.media import media_files
 from annotator.media.text import chat
@@ -81,10 +82,9 @@ class NativeInput:
                 continue
             for path in media:
                 if not self.source.outside_media and not any(media_files.lies_in(path, root) for root in roots):
-                    example.row.refuse(
-                        f"{path} lies outside the data's folder, and would be sent to raters. "
-                        "Give the folder that holds both, or allow it with --outside-media."
-                    )
+                    problem = f"{path} lies outside the data's folder, and would be sent to raters."
+                    advice = Message("Give the folder that holds both, or allow it with {0}.", OUTSIDE_MEDIA)
+                    example.row.refuse(joined([problem, advice]))
             if (
                 example.fields
                 or example.id in usable_ids

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, Message, joined
 from annotator.base.words import count, listed, quoted
 from annotator.formats.table.rows import TableRow
 from annotator.lead.ingest.item_rows import ItemRow
@@ -52,9 +53,12 @@ class Joiner:
         """Return the id of the item whose fields have the row's words, if there is one."""
         names = tuple(name for name in item.fields if name not in self._media)
         if not names:
+            cure = Cure(
+                "Name the column with --id or --map FIELD=COLUMN, or give --join line",
+                window="Choose the column, or join line by line",
+            )
             item.row.refuse(
-                "outputs are joined to items by id, text or line. Name the column with --id or --map FIELD=COLUMN, "
-                f"or give --join line: {listed(item.row.cells)}."
+                Message("outputs are joined to items by id, text or line. {0}: {1}.", cure, listed(item.row.cells))
             )
         if names not in self._by_text:
             self._by_text[names] = defaultdict(list)
@@ -74,7 +78,8 @@ class Joiner:
         self.how = join
         if join is Join.ID:
             if item.name is None:
-                item.row.refuse(f"there is no id to join by. Name its column with --id: {listed(item.row.cells)}.")
+                cure = Cure("Name its column with --id", window="Choose its column")
+                item.row.refuse(Message("there is no id to join by. {0}: {1}.", cure, listed(item.row.cells)))
             name = item.name if items.exists(self._file, item.name) else None
             wanted = quoted(item.name)
         else:
@@ -92,10 +97,12 @@ class Joiner:
         """Say which rows joined nothing and which items lack an output. Refuse a file of which nothing joined."""
         if self._first_unjoined and not self.joined:
             row, wanted = self._first_unjoined
-            raise InputError(
-                f"{row.place}: the study has no item {wanted}, and no other row joins either. "
-                "Add the items first, name the right column with --id, or choose another --join."
+            problem = f"{row.place}: the study has no item {wanted}, and no other row joins either."
+            cure = Cure(
+                "Add the items first, name the right column with --id, or choose another --join.",
+                window="Add the items first, choose the right column, or choose another way to join.",
             )
+            raise InputError(joined([problem, cure]))
         notices = []
         if self.unjoined:
             named = listed((place.removeprefix(f"{self._source.path}, ") for place in self.unjoined), _NAMED)

@@ -8,6 +8,7 @@ from typing import TextIO
 from annotator.base import words
 from annotator.base.errors import InputError
 from annotator.base.files import replacing
+from annotator.base.messages import Message
 from annotator.formats.table import jsonl
 from annotator.formats.table.rows import RowError
 from annotator.store.file import File
@@ -45,7 +46,9 @@ class Rejects(ExitStack):
         """Raise if there were bad rows and no good one."""
         if self._first and not self.any_good:
             # Not a RowError, which would be set aside in its turn.
-            raise InputError(f"{self._first} No row was good, so none was skipped.")
+            raise InputError(Message("{0} No row was good, so none was skipped.", self._first))
 
     def __str__(self) -> str:
-        return f"Skipped {words.count(self.rows, 'bad row')}, listed in {self.path}. The first: {self._first}"
+        return Message(
+            "Skipped {0}, listed in {1}. The first: {2}", words.count(self.rows, "bad row"), self.path, self._first
+        )

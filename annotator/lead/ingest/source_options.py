@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, Message
 from annotator.base.words import quoted
 from annotator.formats.table import folder, table_reader
 from annotator.media.media_files import medium_of
@@ -32,7 +33,8 @@ def systems_of(paths: Sequence[Path]) -> list[str]:
     times = Counter(stems)
     names = [path.absolute().parent.name if times[stem] > 1 else stem for path, stem in zip(paths, stems, strict=True)]
     if twice := [name for name, uses in Counter(names).items() if uses > 1]:
-        raise InputError(f"Two files would both be the system {quoted(twice[0])}. Add each with --system NAME.")
+        cure = Cure("Add each with --system NAME.", window="Rename one.")
+        raise InputError(Message("Two files would both be the system {0}. {1}", quoted(twice[0]), cure))
     return without_shared_parts(names)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, Message
 from annotator.lead.core import item_history, labels, slot_mapping
 from annotator.lead.core.examples.lesson_writer import LessonWriter
 from annotator.lead.core.item_history import ItemHistory, UnitRecord
@@ -19,14 +20,16 @@ from annotator.store.key import items
 
 def around(file: File, form: Form, case: int) -> tuple[ItemHistory, UnitRecord]:
     """Return the history of a case's item, and the case's unit."""
-    return item_history.of_case(file, form, case, "List those that were ruled with `annotator rulings`.")
+    cure = Cure("List those that were ruled with `annotator rulings`.", window="See the Rulings page.")
+    return item_history.of_case(file, form, case, cure)
 
 
 def standing(file: File, form: Form, case: int) -> tuple[ItemHistory, UnitRecord]:
     """Return the same as `around`, but refuse a case on which no ruling stands."""
     history, record = around(file, form, case)
     if not record.decisions:
-        raise InputError(f"No ruling stands on case {case}. List those that do with `annotator rulings`.")
+        cure = Cure("List those that do with `annotator rulings`.", window="See the Rulings page.")
+        raise InputError(Message("No ruling stands on case {0}. {1}", case, cure))
     return history, record
 
 
