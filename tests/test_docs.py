@@ -170,7 +170,8 @@ def test_a_question_type_has_a_section_with_an_example(kind):
 
 
 def test_every_settings_example_makes_a_study_and_every_key_is_documented(folder, monkeypatch):
-    asked, get = set(), Section.get
+    asked = set()
+    get = Section.get
     monkeypatch.setattr(Section, "get", lambda self, key, default=None: asked.add(key) or get(self, key, default))
     Study.create("whole.study", "study.toml").close()
     whole, *parts = map(tomllib.loads, examples(page("settings"), "toml"))

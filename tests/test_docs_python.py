@@ -60,7 +60,8 @@ def judged(example):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_example_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    example, shown = EXAMPLES[name], {"annotator": annotator}
+    example = EXAMPLES[name]
+    shown = {"annotator": annotator}
     with judged(example) as study:
         if "rulings" in example:
             study.rule(study.cases()[0], {"better": "A"}, by="expert-1", reason="B hedges.", cause="guideline_gap")
