@@ -1,4 +1,4 @@
-"""Keeps the suggestions on tasks in step with the plan and the items."""
+"""Copies a model's pre-filled answers from items onto tasks that are not yet sent or begun."""
 
 from annotator.lead.core import given_answers
 from annotator.lead.core.settings import Settings

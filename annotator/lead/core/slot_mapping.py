@@ -1,4 +1,4 @@
-"""Maps slots to systems, and back. No other module knows both."""
+"""Turns answers about slots into answers about systems, and back."""
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
