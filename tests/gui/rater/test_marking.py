@@ -209,7 +209,7 @@ def test_an_expert_starts_from_what_is_agreed_and_steps_through_the_conflicts(ap
     study = study_of(tmp_path, question | {"options": ["cat", "dog"]}, contents[KINDS[question["type"]]], ["r1", "r2"])
     rate(study.rate_as("r1"), {"marks": [mark(0), mark(100), mark(200)]})
     rate(study.rate_as("r2"), {"marks": [mark(0), mark(100, "dog")]})
-    editor = app.rule_on(study).path and app.page.task_panel.sheet.editor
+    editor = app.rule_on(study).path and app.page.panel.sheet.editor
     assert editor.marks == [mark(0)]
     assert len(editor.raters_marks()) == 5
     assert app.shows("2 conflicts")

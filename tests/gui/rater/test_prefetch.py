@@ -65,5 +65,5 @@ def test_an_expert_gets_the_next_case_prepared(app, study, decoded):
     app.rule_on(study)
     until(lambda: (second, False) in decoded)
     app.press("1 Enter")
-    assert shown(app.page.task_panel) == second
+    assert shown(app.page.panel) == second
     assert (second, True) not in decoded

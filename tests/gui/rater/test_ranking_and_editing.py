@@ -105,7 +105,7 @@ def test_an_expert_takes_a_transcript_word_by_word(app, tmp_path):
         *({"words": one} for one in heard),
     )
     app.rule_on(study)
-    editor = app.page.task_panel.sheet.editor
+    editor = app.page.panel.sheet.editor
     assert app.shows("2 conflicts")
     for wanted in ("knight", "old"):
         app.press("/")
