@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 from annotator.base.errors import AnswerError
+from annotator.base.messages import Message
 from annotator.base.words import listed, quoted, suggestion
 from annotator.model.settings import About, Kind, Level, OnDisagreement, Rule, Trigger
 from annotator.model.settings_reader import Section
@@ -243,8 +244,9 @@ class OptionList:
         """Read a section's `options`, of which there must be `least` or more."""
         entries: list[Option] = []
         seen: set[str] = set()
+        place = Message("{0}, options", section.place)
         for entry in section.entries("options", default):
-            table = Section(entry if isinstance(entry, Mapping) else {"value": entry}, f"{section.place}, options")
+            table = Section(entry if isinstance(entry, Mapping) else {"value": entry}, place)
             value = table.get("value")
             value = str(value) if type(value) is int else table.text("value")
             if not value.strip() or value in seen:

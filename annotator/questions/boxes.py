@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from annotator.base.errors import AnswerError
+from annotator.base.messages import Message
 from annotator.model.settings import Kind, Level
 from annotator.model.tasks import Content, extent_of
 from annotator.questions.marks import Mark, Marks, number, tidy
@@ -60,4 +61,4 @@ class Boxes(Marks):
     def where(self, mark: Mark) -> str:
         right = tidy(mark["x"] + mark["width"], DIGITS)
         bottom = tidy(mark["y"] + mark["height"], DIGITS)
-        return f"({mark['x']}, {mark['y']}) to ({right}, {bottom})"
+        return Message("({0}, {1}) to ({2}, {3})", mark["x"], mark["y"], right, bottom)

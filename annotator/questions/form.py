@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from annotator.base.errors import AnswerError
+from annotator.base.messages import Message
 from annotator.base.words import listed, quoted, suggestion
 from annotator.model.care import Care
 from annotator.model.settings import About, Field, Outputs, RatingOptions
@@ -166,7 +167,7 @@ class Form:
             if draft is None and (lack := self.lacks(cell, value, task)):
                 raise AnswerError(lack)
         except AnswerError as error:
-            raise AnswerError(f"{name_of(cell)}: {error}") from None
+            raise AnswerError(Message("{0}: {1}", name_of(cell), error)) from None
         return value
 
     def lacks(self, cell: Cell, value: Value, task: Task) -> str:
@@ -196,10 +197,10 @@ class Form:
             if not note.strip():
                 raise AnswerError("A bad item needs a reason. Say in the note what is wrong with it.")
         elif missing := self.missing(values, task):
-            raise AnswerError(f"{name_of(missing[0])} has no answer. Answer it, or give NOT_APPLICABLE.")
+            raise AnswerError(Message("{0} has no answer. Answer it, or give NOT_APPLICABLE.", name_of(missing[0])))
         asked = self.asked(values, task.slots)
         if unasked := [cell for cell, value in values.items() if value is not None and cell not in asked]:
-            raise AnswerError(f"{name_of(unasked[0])} is not asked after these answers. Leave it out.")
+            raise AnswerError(Message("{0} is not asked after these answers. Leave it out.", name_of(unasked[0])))
         return self.nest({cell: values.get(cell) for cell in asked}), checked_flags, note
 
     def describe(self, question: str, value: Value) -> str:
@@ -209,9 +210,11 @@ class Form:
         return "Not applicable" if value is NOT_APPLICABLE else self.questions[question].describe(value)
 
 
-def name_of(cell: Cell) -> str:
+def name_of(cell: Cell) -> Message:
     """Name a cell at the start of a message."""
-    return f"The question {quoted(cell.question)}" + (f" for {cell.slot}" if cell.slot else "")
+    if cell.slot:
+        return Message("The question {0} for {1}", quoted(cell.question), cell.slot)
+    return Message("The question {0}", quoted(cell.question))
 
 
 def check_flags(flags: Iterable[str]) -> tuple[Flag, ...]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from annotator.base.messages import Cure, Message
 from annotator.base.words import listed, quoted, suggestion
 from annotator.model.care import read_care
 from annotator.model.settings import About, Direction, Field, Kind, Outputs, RatingOptions, Show
@@ -30,9 +31,11 @@ def read_form(root: Section, outputs_section: Section) -> Form:
         questions.append(question)
     rating = _read_rating(root.section("rating"))
     if not shown_fields and not outputs:
-        root.refuse("raters would see nothing. Add a [[fields]] table or an [outputs] table.")
+        cure = Cure("Add a [[fields]] table or an [outputs] table.", window="Show a column to raters.")
+        root.refuse(Message("raters would see nothing. {0}", cure))
     if not questions:
-        root.refuse("nothing is asked. Add a [[questions]] table.")
+        cure = Cure("Add a [[questions]] table.", window="Add a question.")
+        root.refuse(Message("nothing is asked. {0}", cure))
     _check_unique(root, "fields", [field.name for field in fields])
     _check_unique(root, "questions", [question.name for question in questions])
     return Form(
@@ -131,7 +134,10 @@ def _read_question(section: Section, outputs: Outputs | None, earlier: Mapping[s
     section.finish()
     show = outputs.show if outputs else None
     if question.level.of_pairs and show is not Show.PAIR:
-        section.refuse('it compares two outputs. Set `show = "pair"` under [outputs].')
+        cure = Cure(
+            'Set `show = "pair"` under [outputs].', window="Show the outputs in pairs, or choose another way to answer."
+        )
+        section.refuse(Message("it compares two outputs. {0}", cure))
     if question.about is About.COMPARISON and show in (None, Show.ONE):
         section.refuse('it is about a comparison. Set `show` to "pair" or "all" under [outputs].')
     if question.about is About.OUTPUT and not outputs:

@@ -8,6 +8,7 @@ from itertools import combinations
 from typing import Any
 
 from annotator.base.errors import AnswerError
+from annotator.base.messages import Message
 from annotator.base.words import listed, quoted, suggestion
 from annotator.model.settings import About, Level
 from annotator.model.settings_reader import Section
@@ -72,7 +73,7 @@ class Ranking(Question):
 
     def lacks(self, value: Value, task: Task) -> str:
         unranked = [slot for slot in task.slots if not any(slot in place for place in value)]
-        return f"it leaves out {listed(unranked)}. Rank every output." if unranked else ""
+        return Message("it leaves out {0}. Rank every output.", listed(unranked)) if unranked else ""
 
     def parse(self, text: str) -> Value:
         with suppress(ValueError, RecursionError):

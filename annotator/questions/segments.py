@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from annotator.base.errors import AnswerError
+from annotator.base.messages import Message
 from annotator.model.settings import Kind, Level
 from annotator.model.tasks import Content, extent_of
 from annotator.model.values import Value
@@ -65,7 +66,7 @@ class Segments(Marks):
         return [{"start": min(start, tidy(end - 10**-DIGITS, DIGITS)), "end": end}]
 
     def where(self, mark: Mark) -> str:
-        return f"{mark['start']} s to {mark['end']} s"
+        return Message("{0} s to {1} s", mark["start"], mark["end"])
 
     def sums(self, values: Sequence[Value], extent: tuple[float, ...]) -> Sums:
         """Add the sums by time: each moment is a unit on which every rater says yes or no to each label."""

@@ -10,6 +10,7 @@ from typing import Any
 from rapidfuzz.distance import Levenshtein
 
 from annotator.base.errors import AnswerError
+from annotator.base.messages import Message
 from annotator.base.words import quoted
 from annotator.media.text import word_diff
 from annotator.model.settings import Kind, Level, OnDisagreement
@@ -26,9 +27,11 @@ MAX_LENGTH = 100_000
 def check_text(value: Value) -> str:
     """Return a value as text. Refuse one that is no string, cannot be stored or is too long."""
     if not isinstance(value, str) or not storable(value):
-        raise AnswerError(f"{quoted(value)} is not text. Give a string.")
+        raise AnswerError(Message("{0} is not text. Give a string.", quoted(value)))
     if len(value) > MAX_LENGTH:
-        raise AnswerError(f"the text has {len(value):,} characters. Shorten it to {MAX_LENGTH:,}.")
+        raise AnswerError(
+            Message("the text has {0} characters. Shorten it to {1}.", f"{len(value):,}", f"{MAX_LENGTH:,}")
+        )
     return str(value)
 
 

@@ -63,7 +63,7 @@ def _chosen_questions(form: Form, export: Export, chosen: str | None) -> list[Qu
     if chosen is not None and not fitting:
         raise InputError("Items belong to no question. Leave --question out.")
     if chosen is not None and chosen not in fitting:
-        problem = f"is not {export.needs.partition(',')[0]}"
+        problem = f"is not {export.holds}"
         if chosen not in form.questions:
             problem += " of this study"
         raise InputError(f"{quoted(chosen)} {problem}. {suggestion(chosen, fitting)}")

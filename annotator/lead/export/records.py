@@ -46,9 +46,16 @@ class Export:
     wide: bool = False  # Whether it has a wide form.
     history: bool = False  # Whether it can hold every revision.
     types: tuple[str, ...] | None = None  # Of the questions that it can hold. None for all.
-    needs: str = "a question"  # The same, in words.
+    holds: str = "a question"  # The same, in words.
     one_question: bool = False  # Whether one must be chosen where several fit.
     needs_question_field: bool = False
+
+    @property
+    def needs(self) -> str:
+        """What a study must have to give this export, in words."""
+        if self.needs_question_field:
+            return f"{self.holds}, and a second text field that the spans answer"
+        return self.holds
 
     def questions(self, asked: Iterable[ExportableQuestion], fields: Sequence[Field]) -> list[str]:
         """Return the names of the questions that this export can hold."""
@@ -92,7 +99,7 @@ EXPORTS = {
             suffixes=(".json",),
             noun="image",
             types=("boxes", "polygons"),
-            needs="a boxes or polygons question",
+            holds="a boxes or polygons question",
             one_question=True,
         ),
         Export(
@@ -102,7 +109,7 @@ EXPORTS = {
             suffixes=(".json",),
             noun="question",
             types=("spans",),
-            needs="a spans question, and a second text field that the spans answer",
+            holds="a spans question",
             one_question=True,
             needs_question_field=True,
         ),
@@ -113,7 +120,7 @@ EXPORTS = {
             suffixes=(".conll", ".txt"),
             noun="text",
             types=("spans",),
-            needs="a spans question",
+            holds="a spans question",
             one_question=True,
         ),
         Export(
@@ -123,7 +130,7 @@ EXPORTS = {
             suffixes=TABLE_SUFFIXES,
             noun="pair",
             types=("pairwise", "ranking"),
-            needs="a pairwise or ranking question",
+            holds="a pairwise or ranking question",
             one_question=True,
         ),
         Export(

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, Message, joined
 from annotator.base.words import count, quoted
 from annotator.lead.checks import published_details
 from annotator.lead.checks.published_details import Secret
@@ -44,11 +45,13 @@ def refuse_unreviewed(release: Release) -> None:
     lines = [f"Nothing was written: no one has reviewed {count(len(unreviewed), 'piece')} of private data."]
     lines += [f"  {value}" for value in unreviewed[:_LISTED]]
     if len(unreviewed) > _LISTED:
-        lines.append(f"  {len(unreviewed) - _LISTED:,} more, which --dry-run lists")
-    lines.append(
-        "Add --mask all to mask them, and --accept ID to publish one as it is. In Python, call `releases.review`."
+        unlisted = f"{len(unreviewed) - _LISTED:,}"
+        lines.append(Cure("  {0} more, which --dry-run lists", unlisted, window="  {0} more"))
+    cure = Cure(
+        "Add --mask all to mask them, and --accept ID to publish one as it is. In Python, call `releases.review`.",
+        window="Mask or accept the private data first.",
     )
-    raise InputError("\n".join(lines))
+    raise InputError(joined([*lines, cure], "\n"))
 
 
 def _selectors(selection: str | Iterable[str | PrivateValue]) -> list[str]:
@@ -73,10 +76,13 @@ def decide(
     known = {ALL, *PrivateKind, *(value.id for value in values)}
     for selector in wanted:
         if selector not in known:
-            raise InputError(
-                f"This release has no private data with the id {quoted(selector)}. Give an id that --dry-run lists, "
-                f"a kind ({', '.join(PrivateKind)}), or {ALL}."
+            cure = Cure(
+                "Give an id that --dry-run lists, a kind ({0}), or {1}.",
+                ", ".join(PrivateKind),
+                ALL,
+                window="Open the Release page again, to see what it holds now.",
             )
+            raise InputError(Message("This release has no private data with the id {0}. {1}", quoted(selector), cure))
     decisions = {}
     for value in values:
         remedy = wanted.get(value.id)
