@@ -109,6 +109,22 @@ class Level(StrEnum):
         return list(Level).index(self) < list(Level).index(Level.TEXT)
 
 
+class ValueType(StrEnum):
+    """How an answer is written in one cell of a table."""
+
+    NUMBER = "number"
+    TEXT = "text"
+    JSON = "JSON"
+
+
+class MarkUnit(StrEnum):
+    """What the position of a mark is counted in. A change to the subject that shifts these moves its marks."""
+
+    CHARACTERS = "characters"
+    PIXELS = "pixels"
+    SECONDS = "seconds"
+
+
 class Purpose(StrEnum):
     PLANNED = "planned"
     TIE_BREAK = "tie_break"

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 from annotator.base.errors import AnswerError
 from annotator.base.messages import Message
 from annotator.base.words import listed, quoted, suggestion
-from annotator.model.settings import About, Kind, Level, OnDisagreement, Rule, Trigger
+from annotator.model.settings import About, Kind, Level, MarkUnit, OnDisagreement, Rule, Trigger, ValueType
 from annotator.model.settings_reader import Section
 from annotator.model.tasks import Content, Task, extent_of
 from annotator.model.values import Value
@@ -63,6 +63,8 @@ class Question(ABC):
     type: ClassVar[str]
     editor: str
     level: Level
+    answer_phrase: str  # What an answer is, as the report's methods say it: "a ranking".
+    value_type = ValueType.JSON  # How a release writes an answer.
     default_about = About.ITEM
     default_on_disagreement: OnDisagreement | None = None  # None follows the plan.
     has_tolerance = False
@@ -73,6 +75,13 @@ class Question(ABC):
     options: tuple[Option, ...] = ()
     subject_kinds: tuple[Kind, ...] = ()  # What it marks or edits: the output that it is about, or the field `on`.
     own_fields: tuple[str, ...] = ()  # Fields that it shows itself, and that get no card.
+    mark_unit: MarkUnit | None = None  # None unless an answer is a list of marks on the subject.
+    is_free_text = False  # Whether raters type the answer, so that it can hold private data.
+    transcript = False  # Whether they type what they hear or see, so that their texts should agree.
+    edit = False  # Whether their text starts as a copy of the subject.
+    answer_is_winner = False  # Whether an answer is just the name of the better output of two, or a tie.
+    contrasts_are_telling = False  # Whether two cases are alike if raters confused the same two answers in both.
+    error_rate = ""  # The name of the error rate that `sums_against` gives the sums of, if it gives any.
 
     def __init__(self, section: Section) -> None:
         self.name = section.name()
@@ -200,9 +209,21 @@ class Question(ABC):
         """Return every datum that was on offer, where they can be listed."""
         return [option.value for option in self.options]
 
+    def offered_numbers(self) -> Sequence[float]:
+        """Return every number that can be answered, lowest first. It is empty unless answers are numbers."""
+        return ()
+
+    def winner(self, value: Value) -> str | None:
+        """Return the one output that an answer puts first, if it does."""
+        return None
+
     def describe(self, value: Value) -> str:
         """Return a value in the words that people see."""
         return next((option.caption for option in self.options if option.value == value), str(value))
+
+    def describe_marks(self, value: Value) -> list[tuple[str, str]]:
+        """Return the caption of each mark in a value, with the text that it covers or else its position."""
+        return []
 
     def contrasts(self, first: Value, second: Value) -> set[str]:
         """Name the ways in which two different answers differ, in words that do not depend on their order."""

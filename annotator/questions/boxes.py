@@ -8,7 +8,7 @@ import numpy as np
 
 from annotator.base.errors import AnswerError
 from annotator.base.messages import Message
-from annotator.model.settings import Kind, Level
+from annotator.model.settings import Kind, Level, MarkUnit
 from annotator.model.tasks import Content, extent_of
 from annotator.questions.marks import Mark, Marks, number, tidy
 from annotator.stats.distances import Floats
@@ -23,6 +23,8 @@ class Boxes(Marks):
     type = "boxes"
     noun = "box"
     level = Level.BOXES
+    answer_phrase = "boxes on an image"
+    mark_unit = MarkUnit.PIXELS
     subject_kinds = (Kind.IMAGE,)
     shape_keys = ("x", "y", "width", "height")
     starter: ClassVar = {"options": ["Object"], "tolerance": 0.3}

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from annotator.base.errors import AnswerError
 from annotator.base.words import quoted
-from annotator.model.settings import Level, Rule
+from annotator.model.settings import Level, Rule, ValueType
 from annotator.model.settings_reader import Section
 from annotator.model.tasks import Content, Task
 from annotator.model.values import Value
@@ -18,6 +18,8 @@ class Choice(Question):
 
     type = "choice"
     level = Level.NOMINAL
+    answer_phrase = "a choice of one option"
+    value_type = ValueType.TEXT
     own_keys = ("options", "options_from", "shuffle", "merge")
     starter: ClassVar = {"options": ["Yes", "No"]}
 
@@ -32,6 +34,8 @@ class Choice(Question):
             section.refuse(
                 "`options_from` names two fields or more, none of them also an option, and `shuffle` needs it."
             )
+        # Yes against no says little, and an item's own options mean something else in each item.
+        self.contrasts_are_telling = len(self.options) > 2 and not self.own_fields
         if self.own_fields:
             self.editor = "listed"
         elif len(self.options) <= MAX_BUTTONS:

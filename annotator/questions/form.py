@@ -7,7 +7,7 @@ from annotator.base.errors import AnswerError
 from annotator.base.messages import Message
 from annotator.base.words import listed, quoted, suggestion
 from annotator.model.care import Care
-from annotator.model.settings import About, Field, Outputs, RatingOptions
+from annotator.model.settings import About, Field, MarkUnit, Outputs, RatingOptions
 from annotator.model.tasks import Content, Flag, Task
 from annotator.model.values import NOT_APPLICABLE, Answers, Cell, Target, Value
 from annotator.questions.base import Question
@@ -41,6 +41,10 @@ class Form:
             care=Care(),
             intake=Intake(),
         )
+
+    def has_marks_in(self, unit: MarkUnit) -> bool:
+        """Tell whether any question is answered with marks whose positions are counted in this unit."""
+        return any(question.mark_unit is unit for question in self.questions.values())
 
     def cells(self, slots: Sequence[str]) -> list[Cell]:
         """Return every place for an answer on a task with these slots, in the order asked."""

@@ -288,7 +288,10 @@ class Marks(Question):
             return "Nothing to mark"
         if len(value) > 2:
             return count(len(value), self.noun, "boxes" if self.noun == "box" else "")
-        return "; ".join(f"{self.caption(mark)}: {mark.get('text') or self.where(mark)}"[:80] for mark in value)
+        return "; ".join(f"{caption}: {place}"[:80] for caption, place in self.describe_marks(value))
+
+    def describe_marks(self, value: Value) -> list[tuple[str, str]]:
+        return [(self.caption(mark), mark.get("text") or self.where(mark)) for mark in value]
 
     def contrasts(self, first: Value, second: Value) -> set[str]:
         ways = set()

@@ -23,6 +23,7 @@ class MultiChoice(Question):
     own_keys = ("options",)
     starter: ClassVar = {"options": ["Yes", "No"]}
     level = Level.MASI
+    answer_phrase = "a choice of any number of options"
     has_tolerance = True  # How many options two answers may differ in.
 
     def __init__(self, section: Section) -> None:

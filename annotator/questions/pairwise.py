@@ -8,7 +8,7 @@ from typing import Any
 
 from annotator.base.errors import AnswerError
 from annotator.base.words import quoted, suggestion
-from annotator.model.settings import About, Level, Rule
+from annotator.model.settings import About, Level, Rule, ValueType
 from annotator.model.settings_reader import Section
 from annotator.model.values import BOTH_BAD, TIE, Value, to_json
 from annotator.questions.base import Merged, Option, Question
@@ -43,7 +43,14 @@ class Pairwise(Question):
                 f'`grades` is up to {_MAX_GRADES} texts, the weakest first, such as ["is better", "is much better"].'
             )
         self.about = About.COMPARISON
-        self.level = Level.GRADED if self.grades else Level.MIRRORED
+        if self.grades:
+            self.level = Level.GRADED
+            self.answer_phrase = "a graded pairwise preference"
+        else:
+            self.level = Level.MIRRORED
+            self.answer_phrase = "a pairwise preference"
+            self.value_type = ValueType.TEXT
+            self.answer_is_winner = True
         # One caption for both slots: wording that differed by side would sway the raters.
         self._wins = section.text("winner_caption", "is better")
         self._neither = {TIE: section.text("tie_caption", "About the same")}
@@ -129,6 +136,9 @@ class Pairwise(Question):
 
     def domain(self) -> list[Any]:
         return list(range(-len(self.grades), len(self.grades) + 1)) if self.grades else [FIRST, SECOND, TIED]
+
+    def winner(self, value: Value) -> str | None:
+        return None if value in (TIE, BOTH_BAD) else str(_winner(value))
 
     def describe(self, value: Value) -> str:
         if isinstance(value, Mapping):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from annotator.base.errors import AnswerError
-from annotator.model.settings import Kind, Level
+from annotator.model.settings import Kind, Level, MarkUnit
 from annotator.model.tasks import Content, extent_of
 from annotator.questions.boxes import DIGITS
 from annotator.questions.marks import Mark, Marks, number, tidy
@@ -44,6 +44,8 @@ class Polygons(Marks):
     type = "polygons"
     noun = "polygon"
     level = Level.POLYGONS
+    answer_phrase = "polygons on an image"
+    mark_unit = MarkUnit.PIXELS
     subject_kinds = (Kind.IMAGE,)
     shape_keys = ("points",)
     starter: ClassVar = {"options": ["Object"], "tolerance": 0.3}

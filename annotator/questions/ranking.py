@@ -52,6 +52,7 @@ class Ranking(Question):
     type = "ranking"
     editor = "ranking"
     level = Level.KENDALL
+    answer_phrase = "a ranking"
     default_about = About.COMPARISON
     has_tolerance = True  # The share of pairs that two rankings may order differently.
     own_keys = ("ties",)
@@ -122,6 +123,10 @@ class Ranking(Question):
 
     def figures(self, keys: Sequence[str]) -> list[RatioFigure]:
         return [ratio_estimates.share("same_first", "first", "units")]
+
+    def winner(self, value: Value) -> str | None:
+        first_place = value[0]
+        return str(first_place[0]) if len(first_place) == 1 else None
 
     def describe(self, value: Value) -> str:
         return " > ".join(" = ".join(place) for place in value)

@@ -10,7 +10,7 @@ from typing import ClassVar
 
 from annotator.base.errors import AnswerError
 from annotator.base.words import quoted
-from annotator.model.settings import Level, Rule
+from annotator.model.settings import Level, Rule, ValueType
 from annotator.model.settings_reader import Section
 from annotator.model.values import Value
 from annotator.questions.base import Merged, Option, Question
@@ -30,6 +30,8 @@ class Scale(Question):
     """A question that is answered with one of evenly spaced numbers."""
 
     type = "scale"
+    answer_phrase = "a rating on a scale"
+    value_type = ValueType.NUMBER
     own_keys = ("min", "max", "step", "slider", "captions", "merge")
     starter: ClassVar = {"min": 1, "max": 5}
     has_tolerance = True  # How far apart the highest and the lowest answer may be.
@@ -99,6 +101,9 @@ class Scale(Question):
         if self.rule is Rule.MEAN:
             return Merged([_plain(fmean(values))], Rule.MEAN.value)
         return Merged([_plain(median(values))], Rule.MEDIAN.value)
+
+    def offered_numbers(self) -> Sequence[float]:
+        return self.points
 
     def describe(self, value: Value) -> str:
         return f"{_plain(round(value, 6))} {self.captions.get(value, '')}".strip()

@@ -9,7 +9,7 @@ import numpy as np
 
 from annotator.base.errors import AnswerError
 from annotator.base.messages import Message
-from annotator.model.settings import Kind, Level
+from annotator.model.settings import Kind, Level, MarkUnit
 from annotator.model.tasks import Content, extent_of
 from annotator.model.values import Value
 from annotator.questions.marks import Mark, Marks, by_ends, number, tidy
@@ -40,6 +40,9 @@ class Segments(Marks):
     type = "segments"
     noun = "segment"
     level = Level.SEGMENTS
+    answer_phrase = "marked segments of a clip"
+    mark_unit = MarkUnit.SECONDS
+    error_rate = "der"
     subject_kinds = (Kind.AUDIO,)
     shape_keys = ("start", "end")
     starter: ClassVar = {"options": ["Speech", "Noise"], "tolerance": 0.3}

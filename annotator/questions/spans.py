@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from annotator.base.errors import AnswerError
 from annotator.base.words import quoted
-from annotator.model.settings import Kind, Level
+from annotator.model.settings import Kind, Level, MarkUnit
 from annotator.model.settings_reader import Section
 from annotator.model.tasks import Content
 from annotator.questions.marks import Mark, Marks, by_ends, number
@@ -20,6 +20,8 @@ class Spans(Marks):
     type = "spans"
     noun = "span"
     level = Level.SPANS
+    answer_phrase = "marked spans of text"
+    mark_unit = MarkUnit.CHARACTERS
     subject_kinds = (Kind.TEXT, Kind.MARKDOWN, Kind.CODE)
     shape_keys = ("start", "end", "text")
     matched_from = 1e-12  # Any overlap counts.

@@ -13,7 +13,7 @@ from annotator.base.errors import AnswerError
 from annotator.base.messages import Message
 from annotator.base.words import quoted
 from annotator.media.text import word_diff
-from annotator.model.settings import Kind, Level, OnDisagreement
+from annotator.model.settings import Kind, Level, OnDisagreement, ValueType
 from annotator.model.settings_reader import Section
 from annotator.model.tasks import Content, Task
 from annotator.model.values import Value, storable
@@ -45,6 +45,8 @@ class Text(Question):
 
     type = "text"
     editor = "text"
+    value_type = ValueType.TEXT
+    is_free_text = True
     has_tolerance = True  # The share of characters that two answers may differ in.
     own_keys = ("transcript", "edit", "on")
 
@@ -54,7 +56,13 @@ class Text(Question):
         # Two comments always differ, as do two edits, and no expert need hear of it.
         self.default_on_disagreement = None if self.transcript else OnDisagreement.MERGE
         self.subject_kinds = (Kind.TEXT, Kind.MARKDOWN, Kind.CODE) if self.edit else ()
-        self.level = Level.TRANSCRIPT if self.transcript else Level.TEXT
+        if self.transcript:
+            self.level = Level.TRANSCRIPT
+            self.answer_phrase = "a transcript"
+            self.error_rate = "wer"
+        else:
+            self.level = Level.TEXT
+            self.answer_phrase = "free text"
         super().__init__(section)
 
     def normal(self, text: str) -> str:

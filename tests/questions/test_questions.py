@@ -13,9 +13,12 @@ from studies import add_items, make_study, write_jsonl, write_medium
 
 from annotator import NOT_APPLICABLE, AnswerError, InputError, Packet
 from annotator.cli import main
+from annotator.model.settings import MarkUnit, ValueType
+from annotator.model.settings_reader import Section
 from annotator.model.values import Cell
 from annotator.questions import TYPES
 from annotator.questions.base import MEANINGS
+from annotator.questions.form_reader import read_form
 from annotator.tables import measure_table
 
 X, Y, Z = SYSTEMS = ("model-x", "model-y", "model-z")
@@ -203,6 +206,53 @@ def run(*arguments):
 
 def test_every_type_has_an_example():
     assert {example.settings["type"] for example in EXAMPLES.values()} == set(TYPES)
+
+
+def test_a_type_says_truly_what_its_answers_are(trial):
+    root = Section(trial.settings, "The settings")
+    form = read_form(root, root.section("outputs"))
+    question = form.questions["q"]
+    example = trial.example
+    value = example.one
+    is_number = isinstance(value, int | float)
+    is_marks = isinstance(value, list) and isinstance(value[0], dict)
+    unit = {"text": MarkUnit.CHARACTERS, "image": MarkUnit.PIXELS, "audio": MarkUnit.SECONDS}[example.kind]
+
+    assert TYPES[question.type] is type(question)
+    assert question.answer_phrase
+    assert (question.value_type is ValueType.NUMBER) == is_number
+    assert (question.value_type is ValueType.TEXT) == isinstance(value, str)
+    assert (value in question.offered_numbers()) == is_number
+    assert question.mark_unit is (unit if is_marks else None)
+    assert [held for held in MarkUnit if form.has_marks_in(held)] == ([unit] if is_marks else [])
+    assert len(question.describe_marks(value)) == (len(value) if is_marks else 0)
+    assert question.answer_is_winner == (value in SYSTEMS)
+    assert (question.winner(value) in SYSTEMS) == (trial.about == "comparison")
+    assert bool(question.error_rate) <= bool(question.sums_against(value, [example.other]))
+    assert (question.transcript or question.edit) <= question.is_free_text
+    if question.is_free_text:
+        assert question.check("anything at all") == "anything at all"
+    else:
+        with pytest.raises(AnswerError):
+            question.check("anything at all")
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "winner"),
+    [
+        ("pairwise", Y, Y),
+        ("pairwise", "tie", None),
+        ("both bad", "both_bad", None),
+        ("graded", {"winner": Y, "by": 1}, Y),
+        ("graded", "tie", None),
+        ("ranking", [[Z], [X, Y]], Z),
+        ("ranking", [[X, Y], [Z]], None),
+    ],
+)
+def test_a_comparison_has_a_winner_only_if_one_output_is_first(name, value, winner):
+    settings = {"name": "q", **EXAMPLES[name].settings}
+    question = TYPES[settings["type"]](Section(settings, "The question"))
+    assert question.winner(value) == winner
 
 
 def test_values_that_were_never_offered_are_refused(trial):

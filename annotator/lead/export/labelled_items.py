@@ -12,6 +12,7 @@ from annotator.lead.export import item_export, rows
 from annotator.lead.export.omissions import Omissions
 from annotator.lead.export.privacy_masks import ExportMasks
 from annotator.model.cases import FinalLabel
+from annotator.model.settings import MarkUnit
 from annotator.model.values import State, Target
 from annotator.questions.base import Question
 from annotator.questions.form import Form
@@ -68,9 +69,9 @@ class LabelledItems:
             return
         question = self.form.questions[label.target.question]
         value = row["value"]
-        if question.type == "text":
+        if question.is_free_text:
             value = self.masks.value(value)
-        elif question.type == "spans":
+        elif question.mark_unit is MarkUnit.CHARACTERS:
             value = _requoted(labelled.subject(question, label.target), value)
             if value is None:
                 self.omissions.add("label", "moved by a mask")

@@ -5,7 +5,7 @@ from typing import Any
 from annotator.lead.checks import published_details
 from annotator.lead.checks.published_details import Decisions, SecretFinder
 from annotator.model.findings import Remedy
-from annotator.model.settings import Level
+from annotator.model.settings import MarkUnit
 from annotator.questions.form import Form
 from annotator.store.file import File
 
@@ -15,7 +15,7 @@ class ExportMasks:
 
     def __init__(self, file: File, form: Form) -> None:
         self._form = form
-        self._keeps_offsets = any(question.level is Level.SPANS for question in form.questions.values())
+        self._keeps_offsets = form.has_marks_in(MarkUnit.CHARACTERS)
         self._any_masked = published_details.any_masked(file)
         in_items = published_details.in_items(file) if self._any_masked else {}
         self._decisions = Decisions(file, in_items)

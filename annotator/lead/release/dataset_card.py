@@ -153,7 +153,7 @@ def _structure(content: ReleaseContent, methods: MethodsText, files: Files, spli
     yield _table(header, [_question_row(content, question) for question in questions])
     if any(question.level.of_pairs for question in questions):
         yield "The winner of a pair is a system's name, or `tie`."
-    if any(question.subject_kinds and question.type != "text" for question in questions):
+    if any(question.mark_unit for question in questions):
         yield "Marks are in code points of a text, pixels of the upright image, or seconds of a clip."
     if methods.systems:
         rows = [(name, configuration or "Not given") for name, configuration in methods.systems.items()]

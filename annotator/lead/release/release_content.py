@@ -206,7 +206,7 @@ class ReleaseContent:
                 self.counts.imported += bool(row["source"])
             about = [row["system"]] if row["system"] else []
             value = released.answer(question, about, row["value"])
-            if self.form.questions[question].type == "text" and value:
+            if self.form.questions[question].is_free_text and value:
                 self.text_answers[history.item.name].append(value)
             note = released.prose(row["note"], TextPlace.NOTE) if self.options.notes and row["note"] else None
             row.update(

@@ -6,11 +6,10 @@ from typing import Any
 from annotator.lead.release.redaction import Redactor
 from annotator.media.text import chat
 from annotator.model.releases import TextPlace
-from annotator.model.settings import About, Kind, Level
+from annotator.model.settings import About, Kind, MarkUnit
 from annotator.model.values import Value, to_json
 from annotator.questions.base import Question
 from annotator.questions.form import Form
-from annotator.questions.text import Text
 from annotator.store import contents
 from annotator.store.contents import Stored
 from annotator.store.file import File
@@ -28,7 +27,7 @@ class ReleasedItem:
         self._form = form
         self._redactor = redactor
         self._item = remedies.as_added(file, shown)
-        self._keeps_offsets = any(question.level is Level.SPANS for question in form.questions.values())
+        self._keeps_offsets = form.has_marks_in(MarkUnit.CHARACTERS)
         self.texts: list[str] = []  # Of the fields and outputs, with one for each turn of a chat.
         self.id = redactor.item_id(shown.name)
         body = contents.body(file, self._item.content)
@@ -78,16 +77,16 @@ class ReleasedItem:
         return released
 
     def _gold(self, question: Question | None, systems: Sequence[str], value: Value) -> Value:
-        if question and question.type == "text" and isinstance(value, str):
+        if question and question.is_free_text and isinstance(value, str):
             return self._redactor.data(value, TextPlace.GOLD, self._item.name)
         return self._structured(question, systems, value, TextPlace.GOLD)
 
     def answer(self, question_name: str, systems: Sequence[str], value: Value) -> Value:
         """Return an answer, a vote or a label. `systems` are those that it is about."""
         question = self._form.questions.get(question_name)
-        if isinstance(value, str) and (question is None or question.type == "text"):
-            is_transcript = question is not None and question.level is Level.TRANSCRIPT
-            is_edit = isinstance(question, Text) and question.edit
+        if isinstance(value, str) and (question is None or question.is_free_text):
+            is_transcript = question is not None and question.transcript
+            is_edit = question is not None and question.edit
             own_texts = [*self.texts, to_json(self._item.gold), *self._item.outputs]
             return self._redactor.answer(
                 value, self._item.name, own_texts, is_transcript=is_transcript, is_edit=is_edit
@@ -95,7 +94,7 @@ class ReleasedItem:
         return self._structured(question, systems, value, TextPlace.ANSWER)
 
     def _structured(self, question: Question | None, systems: Sequence[str], value: Value, place: TextPlace) -> Value:
-        if question and question.level is Level.SPANS and isinstance(value, list):
+        if question and question.mark_unit is MarkUnit.CHARACTERS and isinstance(value, list):
             value = self._requoted(question, systems, value)
         return self._identifiers(value, place)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from annotator.model.releases import ReleaseOptions
-from annotator.model.settings import Kind, Level
+from annotator.model.settings import Kind, ValueType
 from annotator.model.values import Value, to_json
 from annotator.questions.base import Question
 from annotator.questions.form import Form
@@ -42,16 +42,6 @@ class ReleaseColumn:
     parts: Sequence["ReleaseColumn"] = ()  # A list of records with these.
 
 
-def is_number(question: Question) -> bool:
-    """Tell whether a question's answers are numbers."""
-    return question.type == "scale"
-
-
-def is_plain(question: Question) -> bool:
-    """Tell whether a question's answers are texts. Those of any other question are JSON."""
-    return question.type in ("choice", "text") or question.level is Level.MIRRORED
-
-
 def field_column(name: str) -> str:
     """Return the column for an item's field, which is renamed if a release uses its name itself."""
     return f"field_{name}" if name in _RESERVED_COLUMNS else name
@@ -63,20 +53,22 @@ class ReleaseSchema:
     def __init__(self, form: Form, options: ReleaseOptions) -> None:
         self._form = form
         self._options = options
-        self.numeric = all(map(is_number, form.questions.values()))
+        self.numeric = all(question.value_type is ValueType.NUMBER for question in form.questions.values())
         self.tables = {ITEMS: list(self._items()), LABELS: self._labels(), JUDGMENTS: self._judgments()}
 
     def cell(self, question: str, value: Value) -> Value:
         """Return an answer as the `value` column holds it."""
         if value is None or self.numeric:
             return value
-        return value if isinstance(value, str) and is_plain(self._form.questions[question]) else to_json(value)
+        if isinstance(value, str) and self._form.questions[question].value_type is ValueType.TEXT:
+            return value
+        return to_json(value)
 
     def written_as(self, question: Question) -> str:
         """Name the form that a question's answers have in the `value` column."""
-        if self.numeric:
-            return "number"
-        return "text" if is_plain(question) else "JSON"
+        if question.value_type is ValueType.NUMBER and not self.numeric:
+            return ValueType.JSON.value
+        return question.value_type.value
 
     def _content(self, name: str, about: str, kind: Kind) -> ReleaseColumn:
         if kind.is_media:

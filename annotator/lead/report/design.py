@@ -28,7 +28,8 @@ _PURPOSES = {
     Purpose.REPEAT: "repeat",
     Purpose.PRACTICE: "practice task",
 }
-_KINDS = {
+# What an answer in a plain table is. With no question to say it, the level is all that is known.
+_TABLE_ANSWERS = {
     Level.NOMINAL: "a choice of one option",
     Level.ORDINAL: "a rating on a scale",
     Level.INTERVAL: "a rating on a scale",
@@ -37,13 +38,6 @@ _KINDS = {
     Level.JACCARD: "a choice of any number of options",
     Level.KENDALL: "a ranking",
     Level.MIRRORED: "a pairwise preference",
-    Level.GRADED: "a graded pairwise preference",
-    Level.TEXT: "free text",
-    Level.TRANSCRIPT: "a transcript",
-    Level.SPANS: "marked spans of text",
-    Level.BOXES: "boxes on an image",
-    Level.POLYGONS: "polygons on an image",
-    Level.SEGMENTS: "marked segments of a clip",
 }
 _MAX_OPTIONS = 30
 _MAX_SOURCES = 12
@@ -60,6 +54,12 @@ def _value_range(asked: QuestionEvidence) -> str:
     return f" {ends}" if asked.question else f", with values {ends}"
 
 
+def _answer_phrase(asked: QuestionEvidence) -> str:
+    """Say what an answer is, such as "a rating on a scale from 1 to 5"."""
+    phrase = asked.question.answer_phrase if asked.question else _TABLE_ANSWERS[asked.level]
+    return phrase + _value_range(asked)
+
+
 def _disagreement_rule(question: Question, study: StudyFacts) -> str:
     handling = study.settings.on_disagreement(question)
     rule = f", by {in_quotes(question.rule)}" if handling is OnDisagreement.MERGE and question.rule else ""
@@ -72,7 +72,7 @@ def _question_facts(subject: Subject, asked: QuestionEvidence) -> Iterator[tuple
     study = subject.study
     if question and study:
         yield "Wording", subject.names.text(prose(in_quotes(question.prompt), question.help))
-    yield "Answer", f"{capitalised(_KINDS[asked.level])}{_value_range(asked)}, about {_ABOUT[asked.about]}"
+    yield "Answer", f"{capitalised(_answer_phrase(asked))}, about {_ABOUT[asked.about]}"
     if question and study:
         captions = [subject.names.text(option.caption) for option in question.options]
         if captions:
@@ -105,7 +105,7 @@ def _questions_sentence(subject: Subject) -> str:
     kinds: dict[str, list[QuestionEvidence]] = defaultdict(list)
     for asked in subject.evidence.asked.values():
         if any(answer.value is not None for answer in asked.answers):
-            kinds[_KINDS[asked.level] + _value_range(asked)].append(asked)
+            kinds[_answer_phrase(asked)].append(asked)
     if not kinds:
         return ""
     if not subject.study or subject.study.census.imported:  # The wording that raters had is not known.
