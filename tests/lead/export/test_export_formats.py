@@ -147,6 +147,8 @@ def test_a_format_of_one_question_asks_which_and_only_what_fits_is_offered(tmp_p
         printed(study, "conll")
     with pytest.raises(AnnotatorError, match="'label' is not a spans question"):
         printed(study, "conll", question="label")
+    with pytest.raises(AnnotatorError, match="needs a spans question, and a second text field"):
+        printed(study, "squad")
     assert printed(study, "conll", question="more") == ("Ada\tO\n\n", [])
     names = [one.name for one in offered(study.form.questions.values(), study.form.fields)]
     assert names == ["items", "judgments", "labels", "conll", "label-studio"]

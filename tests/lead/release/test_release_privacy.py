@@ -9,6 +9,7 @@ from lead.release.test_releases import everything, table
 from studies import BETTER, LABEL, add_items, make_study, output_items, output_settings, rate, text_items, text_settings
 
 from annotator import InputError
+from annotator.base.messages import Cure
 from annotator.cli import main
 
 KEY = "sk-" + "Zq7Lm2Xv9Rt4Kp8Wn3Hd6Bc1"
@@ -171,6 +172,16 @@ def test_a_bad_review_records_nothing(tmp_path, choice):
     with pytest.raises(InputError):
         study.releases.review(**choice)
     assert len(study.releases.preview().unreviewed) == 1
+
+
+def test_the_refusal_of_unreviewed_data_names_no_flag_in_the_window(tmp_path):
+    study = solo(tmp_path, LABEL, [f"Write to person{number}@example.org" for number in range(12)])
+    with pytest.raises(InputError) as refusal:
+        study.releases.write(tmp_path / "out")
+    lines = str(refusal.value).arguments
+    with_flags = [line for line in lines if "--" in line]
+    assert [type(line) for line in with_flags] == [Cure, Cure]
+    assert not any("--" in line.window for line in with_flags)
 
 
 def test_the_command_lists_refuses_and_reviews_without_printing_a_key(tmp_path):
