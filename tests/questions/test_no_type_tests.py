@@ -11,6 +11,7 @@ from annotator.questions.marks import Marks
 
 PACKAGE = Path(annotator.__file__).parent
 MAY_NAME_TYPES = ("questions/", "formats/", "lead/export/label_studio_")
+HAS_NO_QUESTIONS = ("media/",)  # It cannot import them, and its Markdown tokens have a type "text" too.
 CLASS_NAMES = {question_class.__name__ for question_class in (*TYPES.values(), Marks)}
 
 
@@ -63,6 +64,6 @@ def test_only_the_types_and_the_converters_test_for_a_type():
     places = []
     for path in sorted(PACKAGE.rglob("*.py")):
         name = path.relative_to(PACKAGE).as_posix()
-        if not name.startswith(MAY_NAME_TYPES):
+        if not name.startswith(MAY_NAME_TYPES + HAS_NO_QUESTIONS):
             places += [f"{name}:{line}" for line in lines_that_test_a_type(path.read_text(encoding="utf-8"))]
     assert places == []
