@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from annotator.base.errors import AnswerError
-from annotator.model.settings import Kind, Level
+from annotator.base.messages import Message
+from annotator.model.settings import Kind, Level, MarkUnit
 from annotator.model.tasks import Content, extent_of
 from annotator.questions.marks import Mark, Marks, number, tidy
 from annotator.stats.distances import Floats
@@ -22,6 +23,8 @@ class Boxes(Marks):
     type = "boxes"
     noun = "box"
     level = Level.BOXES
+    answer_phrase = "boxes on an image"
+    mark_unit = MarkUnit.PIXELS
     subject_kinds = (Kind.IMAGE,)
     shape_keys = ("x", "y", "width", "height")
     starter: ClassVar = {"options": ["Object"], "tolerance": 0.3}
@@ -60,4 +63,4 @@ class Boxes(Marks):
     def where(self, mark: Mark) -> str:
         right = tidy(mark["x"] + mark["width"], DIGITS)
         bottom = tidy(mark["y"] + mark["height"], DIGITS)
-        return f"({mark['x']}, {mark['y']}) to ({right}, {bottom})"
+        return Message("({0}, {1}) to ({2}, {3})", mark["x"], mark["y"], right, bottom)

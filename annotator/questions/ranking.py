@@ -8,6 +8,7 @@ from itertools import combinations
 from typing import Any
 
 from annotator.base.errors import AnswerError
+from annotator.base.messages import Message
 from annotator.base.words import listed, quoted, suggestion
 from annotator.model.settings import About, Level
 from annotator.model.settings_reader import Section
@@ -51,6 +52,7 @@ class Ranking(Question):
     type = "ranking"
     editor = "ranking"
     level = Level.KENDALL
+    answer_phrase = "a ranking"
     default_about = About.COMPARISON
     has_tolerance = True  # The share of pairs that two rankings may order differently.
     own_keys = ("ties",)
@@ -72,7 +74,7 @@ class Ranking(Question):
 
     def lacks(self, value: Value, task: Task) -> str:
         unranked = [slot for slot in task.slots if not any(slot in place for place in value)]
-        return f"it leaves out {listed(unranked)}. Rank every output." if unranked else ""
+        return Message("it leaves out {0}. Rank every output.", listed(unranked)) if unranked else ""
 
     def parse(self, text: str) -> Value:
         with suppress(ValueError, RecursionError):
@@ -121,6 +123,10 @@ class Ranking(Question):
 
     def figures(self, keys: Sequence[str]) -> list[RatioFigure]:
         return [ratio_estimates.share("same_first", "first", "units")]
+
+    def winner(self, value: Value) -> str | None:
+        first_place = value[0]
+        return str(first_place[0]) if len(first_place) == 1 else None
 
     def describe(self, value: Value) -> str:
         return " > ".join(" = ".join(place) for place in value)

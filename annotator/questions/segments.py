@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from annotator.base.errors import AnswerError
-from annotator.model.settings import Kind, Level
+from annotator.base.messages import Message
+from annotator.model.settings import Kind, Level, MarkUnit
 from annotator.model.tasks import Content, extent_of
 from annotator.model.values import Value
 from annotator.questions.marks import Mark, Marks, by_ends, number, tidy
@@ -39,6 +40,9 @@ class Segments(Marks):
     type = "segments"
     noun = "segment"
     level = Level.SEGMENTS
+    answer_phrase = "marked segments of a clip"
+    mark_unit = MarkUnit.SECONDS
+    error_rate = "der"
     subject_kinds = (Kind.AUDIO,)
     shape_keys = ("start", "end")
     starter: ClassVar = {"options": ["Speech", "Noise"], "tolerance": 0.3}
@@ -65,7 +69,7 @@ class Segments(Marks):
         return [{"start": min(start, tidy(end - 10**-DIGITS, DIGITS)), "end": end}]
 
     def where(self, mark: Mark) -> str:
-        return f"{mark['start']} s to {mark['end']} s"
+        return Message("{0} s to {1} s", mark["start"], mark["end"])
 
     def sums(self, values: Sequence[Value], extent: tuple[float, ...]) -> Sums:
         """Add the sums by time: each moment is a unit on which every rater says yes or no to each label."""

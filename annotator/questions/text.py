@@ -10,9 +10,10 @@ from typing import Any
 from rapidfuzz.distance import Levenshtein
 
 from annotator.base.errors import AnswerError
+from annotator.base.messages import Message
 from annotator.base.words import quoted
 from annotator.media.text import word_diff
-from annotator.model.settings import Kind, Level, OnDisagreement
+from annotator.model.settings import Kind, Level, OnDisagreement, ValueType
 from annotator.model.settings_reader import Section
 from annotator.model.tasks import Content, Task
 from annotator.model.values import Value, storable
@@ -26,9 +27,11 @@ MAX_LENGTH = 100_000
 def check_text(value: Value) -> str:
     """Return a value as text. Refuse one that is no string, cannot be stored or is too long."""
     if not isinstance(value, str) or not storable(value):
-        raise AnswerError(f"{quoted(value)} is not text. Give a string.")
+        raise AnswerError(Message("{0} is not text. Give a string.", quoted(value)))
     if len(value) > MAX_LENGTH:
-        raise AnswerError(f"the text has {len(value):,} characters. Shorten it to {MAX_LENGTH:,}.")
+        raise AnswerError(
+            Message("the text has {0} characters. Shorten it to {1}.", f"{len(value):,}", f"{MAX_LENGTH:,}")
+        )
     return str(value)
 
 
@@ -42,6 +45,8 @@ class Text(Question):
 
     type = "text"
     editor = "text"
+    value_type = ValueType.TEXT
+    is_free_text = True
     has_tolerance = True  # The share of characters that two answers may differ in.
     own_keys = ("transcript", "edit", "on")
 
@@ -51,7 +56,13 @@ class Text(Question):
         # Two comments always differ, as do two edits, and no expert need hear of it.
         self.default_on_disagreement = None if self.transcript else OnDisagreement.MERGE
         self.subject_kinds = (Kind.TEXT, Kind.MARKDOWN, Kind.CODE) if self.edit else ()
-        self.level = Level.TRANSCRIPT if self.transcript else Level.TEXT
+        if self.transcript:
+            self.level = Level.TRANSCRIPT
+            self.answer_phrase = "a transcript"
+            self.error_rate = "wer"
+        else:
+            self.level = Level.TEXT
+            self.answer_phrase = "free text"
         super().__init__(section)
 
     def normal(self, text: str) -> str:
