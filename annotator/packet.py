@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from annotator.base.errors import InputError
 from annotator.base.files import PathLike
+from annotator.base.messages import Message
 from annotator.formats import encryption
 from annotator.hub import invitations
 from annotator.model.packets import Joined, PacketKind
@@ -107,7 +108,9 @@ class Packet:
     @property
     def _own_file(self) -> File:
         if not self._owns_file:
-            raise InputError("These tasks are judged straight into the study, so there is nothing to join or send.")
+            raise InputError(
+                Message("These tasks are judged straight into the study, so there is nothing to join or send.")
+            )
         return self._writer.file
 
     def join(self, path: PathLike, *, passphrase: str | None = None) -> Joined:

@@ -4,18 +4,19 @@ A CODE that has no catalog yet, such as `de`, gets one.
 """
 
 import ast
+import builtins
 import re
 import sys
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+import polib
 from babel import Locale, UnknownLocaleError
-from babel.messages.catalog import Catalog, Message
-from babel.messages.pofile import write_po
+from babel.messages.catalog import Catalog
 
 from annotator.base import catalogs
-from annotator.gui.retelling import CONTEXT, for_window
+from annotator.base.messages import CONTEXT
 from annotator.lead.packets import start_page
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -46,15 +47,10 @@ BELOW = (
     "store/queue.py",
     "store/returns.py",
 )
-METHODS = ("where", "lacks", "check_text")
-JOINED = ("The question {0}", "The question {0} for {1}")  # Made of pieces, in questions/form.py.
-_PROSE = re.compile(r"[a-z]{2} |[a-z}1] [a-z]{2}")
-_NO_PROSE = re.compile(
-    r"SELECT |INSERT |UPDATE |DELETE |PRAGMA |SET LOCAL |CREATE |FROM |ATTACH |"
-    r"BEGIN |SAVEPOINT |RELEASE |ROLLBACK | = [?0-9A-Z]|ORDER BY|json_each|\\|<\w"
-    r"|^(closed database|no known container|Excessive work|Decryption failed)"  # Matched in others' errors.
-    r"|\w\(\)|`with`| \| "  # Only scripts meet these.
-)
+METHODS = ("where", "lacks", "check_text", "name_of")
+# Besides the errors, these take the words of a refusal.
+_REFUSALS = ("damaged", "reading", "refuse", "__init__")
+_FOR_SCRIPTS = re.compile(r"\w\(\)|`with`")  # Only a script meets a refusal that speaks of Python.
 
 Text = tuple[str, str | tuple[str, str]]  # Its context, and its English: for one and for many, where it counts.
 
@@ -95,23 +91,49 @@ def frozen() -> list[str]:
     ]
 
 
-def _sentences(node: ast.AST) -> Iterator[str | tuple[str, str]]:
-    """Every text with words in it, with a numbered place for each value."""
-    match node:
-        case ast.Expr(value=ast.Constant()):
-            return  # A docstring.
+def _has_words(template: str) -> bool:
+    return any(map(str.isalpha, re.sub(r"\{[^{}]*\}", "", template)))
+
+
+def templates(tree: ast.AST) -> Iterator[str | tuple[str, str]]:
+    """Yield what the window looks up for each `Message`, `Cure` and `Count` in some code."""
+    all_calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    for call in sorted(all_calls, key=lambda call: (call.lineno, call.col_offset)):
+        match call:
+            case (
+                ast.Call(func=ast.Name(id="Message"), args=[ast.Constant(value=str() as template), *_])
+                | ast.Call(
+                    func=ast.Name(id="Cure"), keywords=[ast.keyword(value=ast.Constant(value=str() as template))]
+                )
+            ) if _has_words(template):
+                yield template
+            case ast.Call(func=ast.Name(id="Count"), args=[_, ast.Constant(value=str() as noun)]):
+                yield f"{{0}} {noun}", f"{{0}} {noun}s"
+
+
+def _is_bare(argument: ast.expr) -> bool:
+    """Tell whether an argument has words that are in no template."""
+    match argument:
         case ast.Constant(value=str() as text):
-            yield text
-        case ast.JoinedStr(values=parts):
-            places = iter(range(len(parts)))
-            yield "".join(str(one.value) if isinstance(one, ast.Constant) else f"{{{next(places)}}}" for one in parts)
-            yield from (text for one in parts if not isinstance(one, ast.Constant) for text in _sentences(one))
-            return
-        case ast.Call(func=ast.Name(id="count"), args=[_, ast.Constant(value=noun)]):
-            yield f"{{0}} {noun!s}", f"{{0}} {noun!s}s"
-            return
-    for child in ast.iter_child_nodes(node):
-        yield from _sentences(child)
+            return _has_words(text)
+        case ast.JoinedStr():
+            return True
+        case ast.BinOp(left=first, right=second) | ast.IfExp(body=first, orelse=second):
+            return _is_bare(first) or _is_bare(second)
+        case ast.Call(func=ast.Name(id="Message" | "Cure"), args=[template, *_]):
+            return not isinstance(template, ast.Constant)
+    return False
+
+
+def bare_refusals(tree: ast.AST) -> Iterator[int]:
+    """Yield the line of each refusal in some code that is made from a plain string."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name), args=arguments):
+                is_ours = name.endswith("Error") and not hasattr(builtins, name)
+                refuses = is_ours or name in _REFUSALS
+                if refuses and any(map(_is_bare, arguments)) and not _FOR_SCRIPTS.search(ast.unparse(node)):
+                    yield node.lineno
 
 
 def _below() -> Iterator[tuple[Path, ast.AST]]:
@@ -122,6 +144,15 @@ def _below() -> Iterator[tuple[Path, ast.AST]]:
                 yield path, node
 
 
+def untranslatable() -> list[str]:
+    """List the refusals that a rater can meet, and that would stay English."""
+    return [
+        f"{path.relative_to(ROOT)}:{line}: a rater can meet this refusal. Make its text a Message."
+        for path, node in _below()
+        for line in bare_refusals(node)
+    ]
+
+
 def texts() -> dict[Text, Path]:
     """All that a catalog has to hold, each with the first file that has it."""
     found: dict[Text, Path] = {}
@@ -130,89 +161,89 @@ def texts() -> dict[Text, Path]:
             if given and (name == "later" or not at_import):
                 found.setdefault(("", (given[0], given[1]) if name == "trn" else given[0]), path)
     for path, node in _below():
-        for text in _sentences(node):
-            if isinstance(text, tuple):
-                found.setdefault((CONTEXT, text), path)
-            elif _PROSE.search(text) and not _NO_PROSE.search(text):
-                found.setdefault((CONTEXT, for_window(text).strip(" ;")), path)
-    found |= {(CONTEXT, text): PACKAGE / "questions" / "form.py" for text in JOINED}
+        for template in templates(node):
+            found.setdefault((CONTEXT, template), path)
     for line in filter(None, [*start_page.lines(), start_page.BY_MODEL]):
         found.setdefault((start_page.CONTEXT, line), ROOT / "resources" / "how-to-start.txt")
     return found
 
 
-def _held(catalog: catalogs.Catalog, text: Text) -> tuple[str, ...]:
-    context, english = text
-    return catalog.entries.get((context, english if isinstance(english, str) else english[0]), ())
+def _text_of(entry: polib.POEntry) -> Text:
+    english = (entry.msgid, entry.msgid_plural) if entry.msgid_plural else entry.msgid
+    return entry.msgctxt or "", english
 
 
-def faults(catalog: catalogs.Catalog, wanted: dict[Text, Path]) -> list[str]:
-    """A plural form may spell its number out, as Arabic does for one and two."""
-    found = []
-    forms = len({catalog.form_of(number) for number in (*range(200), 1_000_000)})
+def _plural_count(entries: polib.POFile) -> int:
+    stated = re.search(r"nplurals=(\d+)", entries.metadata.get("Plural-Forms", ""))
+    return int(stated[1]) if stated else 2
+
+
+def faults(path: Path, wanted: dict[Text, Path]) -> list[str]:
+    """List what a catalog lacks. A plural form may spell its number out, as Arabic does for one and two."""
+    entries = catalogs.usable_entries(path)
+    translations = {_text_of(entry): catalogs.forms(entry) for entry in entries}
+    problems = []
     for text in wanted:
-        held = _held(catalog, text)
+        forms = translations.get(text, [])
         english = text[1]
         counts = isinstance(english, tuple)
         needed = catalogs.places("".join(english)) - ({"{n}", "{0}"} if counts else set())
-        if len(held) != (forms if counts else 1):
-            found.append(f"{catalog.code}: missing, unfinished or with a wrong place: {english!r}")
-        elif any(needed - catalogs.places(one) for one in held):
-            found.append(f"{catalog.code}: a place is left out: {english!r}")
-    return found
+        if len(forms) != (_plural_count(entries) if counts else 1):
+            problems.append(f"{path.stem}: missing, unfinished or with a wrong place: {english!r}")
+        elif any(needed - catalogs.places(form) for form in forms):
+            problems.append(f"{path.stem}: a place is left out: {english!r}")
+    return problems
+
+
+def _new_catalog(locale: Locale) -> polib.POFile:
+    entries = polib.POFile(wrapwidth=0)
+    entries.metadata = {
+        "Language": str(locale),
+        "Content-Type": "text/plain; charset=UTF-8",
+        "Plural-Forms": Catalog(locale).plural_forms,
+        "X-Language-Name": str(locale.display_name).capitalize(),
+        "X-Direction": locale.text_direction,
+        "X-Translated-By": "person",
+    }
+    return entries
+
+
+def _new_entry(text: Text, plural_count: int) -> polib.POEntry:
+    context, english = text
+    if isinstance(english, str):
+        return polib.POEntry(msgctxt=context or None, msgid=english)
+    forms = dict.fromkeys(range(plural_count), "")
+    return polib.POEntry(msgctxt=context or None, msgid=english[0], msgid_plural=english[1], msgstr_plural=forms)
 
 
 def update(path: Path, wanted: dict[Text, Path]) -> None:
-    """Translations stay, and so do their comments. Those of texts that are gone go."""
-    locale = Locale.parse(path.stem)
-    old = {(one.context or "", one.id): one for one in _entries(path)}
-    header = str(old[("", "")].string) if old else _header(locale)
-    forms = int(re.findall(r"nplurals=(\d+)", header)[0])
-    catalog = Catalog(locale)
-    catalog.mime_headers = [("Plural-Forms", f"nplurals={forms}; plural=0;")]
-    for (context, english), source in wanted.items():
-        was = old.get((context, english)) or Message(english, ("",) * forms if isinstance(english, tuple) else "")
-        made = catalog.add(
-            english, was.string, [(source.name, None)], user_comments=was.user_comments, context=context or None
-        )
-        made.flags = was.flags & {"fuzzy"}
-    with path.open("wb") as out:  # Babel's own header would drop the lines that name the language.
-        out.write(('msgid ""\nmsgstr ""\n' + "".join(f'"{line}\\n"\n' for line in header.splitlines()) + "\n").encode())
-        write_po(out, catalog, width=0, omit_header=True)
-
-
-def _header(locale: Locale) -> str:
-    return (
-        f"Language: {locale}\nContent-Type: text/plain; charset=UTF-8\nPlural-Forms: {Catalog(locale).plural_forms}\n"
-        f"X-Language-Name: {str(locale.display_name).capitalize()}\nX-Direction: {locale.text_direction}\n"
-        "X-Translated-By: person\n"
-    )
-
-
-def _entries(path: Path) -> Iterator[Message]:
-    for record in catalogs.records(path) if path.exists() else ():
-        forms = tuple(text for name, text in record.items() if name.startswith("msgstr"))
-        if forms:
-            counts = "msgid_plural" in record
-            yield Message(
-                (record["msgid"], record["msgid_plural"]) if counts else record["msgid"],
-                forms if counts else forms[0],
-                flags=record.keys() & {"fuzzy"},
-                user_comments=record.get("comments", "").splitlines(),
-                context=record.get("msgctxt"),
-            )
+    """Write a catalog with the wanted texts. Their translations and comments stay, and other entries go."""
+    if path.exists():
+        catalogs.usable_entries(path)  # Refuse a broken file before anything is written over it.
+        entries = polib.pofile(str(path), encoding="utf-8", wrapwidth=0)
+    else:
+        entries = _new_catalog(Locale.parse(path.stem))
+    old = {_text_of(entry): entry for entry in entries if not entry.obsolete}
+    entries.clear()
+    for text, source in wanted.items():
+        entry = old.get(text) or _new_entry(text, _plural_count(entries))
+        entry.occurrences = [(source.name, "")]
+        entries.append(entry)
+    entries.save(str(path), newline="\n")
 
 
 def main(codes: list[str]) -> int:
     wanted = texts()
-    problems = frozen()
+    problems = frozen() + untranslatable()
     for path in sorted({*FOLDER.glob("*.po"), *(FOLDER / f"{code}.po" for code in codes)}):
         try:
             update(path, wanted)
-        except (UnknownLocaleError, ValueError) as error:
+        except UnknownLocaleError as error:
             problems.append(f"{path.name} was not written: {error}. A code is such as de or pt_BR.")
+        except (OSError, ValueError) as error:
+            problems.append(f"{path.name} was not written: {error}.")
         else:
-            problems += faults(catalogs.read(path), wanted)
+            problems += faults(path, wanted)
     print("\n".join(problems) or f"Every catalog has all {len(wanted)} texts.")
     return bool(problems)
 

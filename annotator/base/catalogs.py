@@ -1,20 +1,25 @@
-"""The translations of the rater's side: a gettext .po file for each language, read as it is."""
+"""The translations of the rater's side: a gettext .po file for each language, with nothing to compile."""
 
 import gettext
-import json
+import io
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from annotator.base.bundled import bundled
 from annotator.base.errors import FileError, InputError
 from annotator.base.words import quoted
 
-Key = tuple[str, str]  # A context, and an English text.
-_LINE = re.compile(r'(msg\w+(?:\[\d\])?)?\s*(".*")')
+if TYPE_CHECKING:
+    import polib
+
+_NAME = re.compile(r'"X-Language-Name: *(.+?)(?:\\n)?"')
+# polib takes the first and the last character of a text for its quotes, whatever they are.
+_UNQUOTED = re.compile(r'^(?:msg\S+ +[^" ].*|(?:msg|").*[^"\s]) *$', re.MULTILINE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,21 +30,21 @@ class Catalog:
     name: str  # In the language itself.
     right_to_left: bool = False
     by_model: bool = False
-    entries: Mapping[Key, tuple[str, ...]] = field(default_factory=dict)  # Each with its plural forms.
-    plurals: Mapping[Key, str] = field(default_factory=dict)  # The English for many.
-    form_of: Callable[[int], int] = lambda number: int(number != 1)
+    translations: gettext.NullTranslations = field(default_factory=gettext.NullTranslations)
 
     def text(self, english: str, context: str = "") -> str:
         """Return the translation of a text, or the English if there is none."""
-        return self.entries.get((context, english), (english,))[0]
+        if not english:
+            return ""  # gettext keeps the header under the empty text.
+        if context:
+            return self.translations.pgettext(context, english)
+        return self.translations.gettext(english)
 
     def counted(self, one: str, many: str, number: int, context: str = "") -> str:
         """Return the translation in the plural form that a number takes, or the English if there is none."""
-        forms = self.entries.get((context, one), ())
-        index = self.form_of(number)
-        if (context, one) in self.plurals and index < len(forms):
-            return forms[index]
-        return one if number == 1 else many
+        if context:
+            return self.translations.npgettext(context, one, many, number)
+        return self.translations.ngettext(one, many, number)
 
 
 ENGLISH = Catalog("en", "English")
@@ -50,62 +55,51 @@ def places(text: str) -> set[str]:
     return set(re.findall(r"\{[^{}]*\}|[{}]", text))
 
 
-def records(path: Path) -> Iterator[dict[str, str]]:
-    """Yield each entry of a .po file, as a mapping from its keywords to their texts."""
-    record: dict[str, str] = {}
-    key = ""
-    for number, line in enumerate(map(str.strip, path.read_text(encoding="utf-8-sig").split("\n")), 1):
-        if key.startswith("msgstr") and not line.startswith(("msgstr", '"')):
-            yield record
-            record = {}
-            key = ""
-        if line.startswith("#,") and "fuzzy" in line:
-            record["fuzzy"] = ""
-        elif line.startswith("# "):
-            record["comments"] = record.get("comments", "") + line[2:] + "\n"
-        elif line and not line.startswith("#"):
-            match = _LINE.fullmatch(line)
-            if not match:
-                raise ValueError(f"line {number} is no part of an entry")
-            key = match[1] or key
-            record[key] = record.get(key, "") + json.loads(match[2], strict=False)
-    yield record
+def forms(entry: "polib.POEntry") -> list[str]:
+    """Return an entry's translation, or its plural forms in order."""
+    return [form for _, form in sorted(entry.msgstr_plural.items())] or [entry.msgstr]
 
 
-def _catalog(path: Path) -> Catalog:
-    """Read a catalog. An entry that is unfinished, or has a placeholder that its English lacks, is left out."""
-    entries = {}
-    plurals = {}
-    header = {}
-    for record in records(path):
-        key = record.get("msgctxt", ""), record.get("msgid", "")
-        forms = tuple(text for name, text in record.items() if name.startswith("msgstr"))
-        allowed = places(key[1] + record.get("msgid_plural", ""))
-        if forms and not key[1]:
-            header = dict(re.findall(r"(.+?): *(.*)", forms[0]))
-        elif forms and "fuzzy" not in record and all(form and places(form) <= allowed for form in forms):
-            entries[key] = forms
-            if "msgid_plural" in record:
-                plurals[key] = record["msgid_plural"]
-    rule = re.search(r"plural=([^;]+)", header.get("Plural-Forms", ""))
-    return Catalog(
-        code=path.stem,
-        name=header.get("X-Language-Name", path.stem),
-        right_to_left=header.get("X-Direction") == "rtl",
-        by_model=header.get("X-Translated-By") == "model",
-        entries=entries,
-        plurals=plurals,
-        form_of=gettext.c2py(rule[1]) if rule else ENGLISH.form_of,
-    )
+def _is_usable(entry: "polib.POEntry") -> bool:
+    """Tell whether an entry is finished, and has no placeholder that its English lacks."""
+    allowed = places(entry.msgid + entry.msgid_plural)
+    return entry.translated() and all(places(form) <= allowed for form in forms(entry))
+
+
+def _source(path: Path) -> str:
+    """Return the text of a .po file. Raise ValueError if a line lacks its quotes."""
+    source = path.read_text(encoding="utf-8-sig")
+    if unquoted := _UNQUOTED.search(source):
+        line = source.count("\n", 0, unquoted.start()) + 1
+        raise ValueError(f"the text in line {line} is not in quotes")
+    return source
+
+
+def usable_entries(path: Path) -> "polib.POFile":
+    """Read a .po file, without the entries that are to show in English."""
+    import polib  # Here, so that a start in English does not load it.
+
+    entries = polib.pofile(_source(path), encoding="utf-8")
+    entries[:] = filter(_is_usable, entries)
+    entries.metadata["Content-Type"] = "text/plain; charset=UTF-8"
+    return entries
 
 
 @cache
 def read(path: Path) -> Catalog:
-    """Read the catalog in a .po file, once."""
+    """Read the catalog in a .po file, once. It is compiled for gettext in memory."""
     try:
-        return _catalog(path)
-    except (OSError, ValueError) as error:
+        entries = usable_entries(path)
+        translations = gettext.GNUTranslations(io.BytesIO(entries.to_binary()))
+    except (OSError, ValueError, IndexError) as error:  # gettext raises the last two for a wrong Plural-Forms.
         raise FileError(f"{path} cannot be read: {error}. Correct it, or take it out of its folder.") from None
+    return Catalog(
+        code=path.stem,
+        name=entries.metadata.get("X-Language-Name", path.stem),
+        right_to_left=entries.metadata.get("X-Direction") == "rtl",
+        by_model=entries.metadata.get("X-Translated-By") == "model",
+        translations=translations,
+    )
 
 
 def _files() -> dict[str, Path]:
@@ -113,6 +107,16 @@ def _files() -> dict[str, Path]:
     if extra_folder := os.environ.get("ANNOTATOR_LOCALE_FOLDER"):
         folders.append(Path(extra_folder))
     return {path.stem: path for folder in folders for path in sorted(folder.glob("*.po"))}
+
+
+def names() -> dict[str, str]:
+    """Return each language's own name by its code, English first. No catalog is loaded for that."""
+    by_code = {ENGLISH.code: ENGLISH.name}
+    for code, path in _files().items():
+        with suppress(OSError, ValueError):
+            name = _NAME.search(_source(path))
+            by_code[code] = name[1] if name else code
+    return by_code
 
 
 def available() -> list[Catalog]:

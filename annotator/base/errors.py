@@ -1,5 +1,7 @@
 """The errors that a user can cause. Each message says what is wrong, where, and what to do."""
 
+from pathlib import Path
+
 
 class AnnotatorError(Exception):
     """The base of every refusal. Nothing was changed when one is raised."""
@@ -7,6 +9,15 @@ class AnnotatorError(Exception):
 
 class FileError(AnnotatorError):
     """A file cannot be read or written: missing, foreign, damaged, newer, locked or in the way."""
+
+    def __init__(self, message: str, *, path: Path | None = None) -> None:
+        """The store gives the `path` at fault, for callers that work with two files at once."""
+        super().__init__(message)
+        self.path = path
+
+
+class DamagedError(FileError):
+    """A study, a packet or a backup is not as Annotator wrote it."""
 
 
 class StuckError(FileError):

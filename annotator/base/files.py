@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from annotator.base.errors import FileError
+from annotator.base.messages import Cure, Message
 
 PathLike: TypeAlias = str | os.PathLike[str]
 lock_wait = ContextVar("lock_wait", default=10.0)  # Seconds that this thread waits for a file that is in use.
@@ -17,10 +18,21 @@ lock_wait = ContextVar("lock_wait", default=10.0)  # Seconds that this thread wa
 def unreadable(path: Path, error: OSError) -> FileError:
     """Return the error to show for a file that could not be read."""
     if isinstance(error, FileNotFoundError):
-        return FileError(f"{path} does not exist. Check the name and the folder.")
+        return FileError(Message("{0} does not exist. Check the name and the folder.", path))
     if isinstance(error, IsADirectoryError):
-        return FileError(f"{path} is a folder. Name a file in it.")
-    return FileError(f"{path} cannot be read: {error.strerror}. Check the name and its permissions.")
+        return FileError(Message("{0} is a folder. Name a file in it.", path))
+    return FileError(Message("{0} cannot be read: {1}. Check the name and its permissions.", path, error.strerror))
+
+
+def exists_already(path: Path) -> FileError:
+    """Return the error for a file that is in the way, and that the command line could be told to replace."""
+    return FileError(
+        Cure(
+            "{0} exists already. Choose another name, or replace it with --force.",
+            path,
+            window="{0} exists already. Choose another name.",
+        )
+    )
 
 
 def _sync_folder(folder: Path) -> None:
@@ -34,7 +46,7 @@ def _sync_folder(folder: Path) -> None:
 
 
 def _unwritable(path: Path, error: OSError) -> FileError:
-    return FileError(f"{path} cannot be written: {error.strerror}. Choose another place.")
+    return FileError(Message("{0} cannot be written: {1}. Choose another place.", path, error.strerror))
 
 
 @contextmanager

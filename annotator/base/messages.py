@@ -9,6 +9,8 @@ from typing import Any, Self
 
 from annotator.base.words import count
 
+CONTEXT = "study"  # Of the templates in a catalog.
+
 
 class Message(str):
     """A template with numbered placeholders, and their arguments: `Message("{0} has no rater {1}.", file, name)`.
@@ -70,7 +72,21 @@ class Count(str):
         return self.number, self.noun
 
 
+class JoinedMessage(Message):
+    """Parts with a separator between them. A part that is empty in the window takes its separator with it."""
+
+    separator: str
+
+    def __new__(cls, separator: str, *parts: object) -> Self:
+        template = separator.join(f"{{{index}}}" for index in range(len(parts)))
+        message = super().__new__(cls, template, *parts)
+        message.separator = separator
+        return message
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return (self.separator, *self.arguments)
+
+
 def joined(parts: Iterable[object], separator: str = " ") -> Message:
     """Join messages and plain texts into one message, leaving out those that are empty."""
-    kept = [part for part in parts if part]
-    return Message(separator.join(f"{{{index}}}" for index in range(len(kept))), *kept)
+    return JoinedMessage(separator, *(part for part in parts if part))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from annotator.base.errors import FileError, PassphraseError
 from annotator.base.files import unreadable
+from annotator.base.messages import Message
 from annotator.base.progress import advance
 from annotator.model.packets import MEGABYTE
 
@@ -48,7 +49,7 @@ def scratch_file() -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix="annotator-") as folder:
             yield Path(folder) / "unsealed"
     except OSError as error:
-        raise FileError(f"A temporary file cannot be written: {error.strerror}. Free some space.") from error
+        raise FileError(Message("A temporary file cannot be written: {0}. Free some space.", error.strerror)) from error
 
 
 def seal(plain: Path, sealed: Path, passphrase: str) -> None:
@@ -72,7 +73,9 @@ def _content(path: Path, passphrases: Iterable[str], location: Path) -> bytes:
 
     try:
         if location.stat().st_size > 1.01 * MOST_MEGABYTES * MEGABYTE:
-            raise FileError(f"{path} is over {MOST_MEGABYTES} MB, the most for a sealed file. Ask for it in batches.")
+            raise FileError(
+                Message("{0} is over {1} MB, the most for a sealed file. Ask for it in batches.", path, MOST_MEGABYTES)
+            )
         data = location.read_bytes()
     except OSError as error:
         raise unreadable(path, error) from error
@@ -84,13 +87,17 @@ def _content(path: Path, passphrases: Iterable[str], location: Path) -> bytes:
             # The format cannot tell a wrong passphrase from a change to the key that it wraps.
             if str(error).startswith("Excessive work"):
                 raise FileError(
-                    f"{path} takes more work to unseal than this computer allows. Try again when it is idle."
+                    Message("{0} takes more work to unseal than this computer allows. Try again when it is idle.", path)
                 ) from None
             if str(error) != "Decryption failed":
                 raise FileError(
-                    f"{path} was changed or cut short after it was sealed, so nothing in it was used. Ask for it again."
+                    Message(
+                        "{0} was changed or cut short after it was sealed, so nothing in it was used. "
+                        "Ask for it again.",
+                        path,
+                    )
                 ) from None
-    raise PassphraseError(f"The passphrase does not open {path}. Check it, or ask for the file again.")
+    raise PassphraseError(Message("The passphrase does not open {0}. Check it, or ask for the file again.", path))
 
 
 def new_key() -> str:

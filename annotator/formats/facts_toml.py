@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 
 from annotator.base.errors import FileError, InputError
-from annotator.base.files import replacing
+from annotator.base.files import exists_already, replacing
 from annotator.formats import study_toml
 from annotator.model.study_details import Declared, as_form, checked_configuration, checked_facts
 
@@ -34,6 +34,6 @@ def write(path: Path, declared: Declared, *, replace: bool) -> None:
     if path.suffix != ".toml":
         raise FileError(f"{path} does not end in .toml. Choose a name that does.")
     if path.exists() and not replace:
-        raise FileError(f"{path} exists already. Choose another name, or replace it with --force.")
+        raise exists_already(path)
     with replacing(path) as scratch:
         scratch.write_text(as_form(declared), encoding="utf-8")

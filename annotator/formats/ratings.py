@@ -9,6 +9,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, Message, joined
 from annotator.base.words import listed, quoted, suggestion
 from annotator.formats.table import cell_grid, json_document, table_reader
 from annotator.formats.table.rows import OnBad, TableRow, as_text, find_column, plain_name, raising
@@ -271,7 +272,10 @@ def _wide(path: Path, header: list[str], head: list[TableRow], named: Mapping[st
         wanted = [name.strip() for name in named[WIDE].split(",") if name.strip()]
         for name in wanted:
             if not find_column(name, header):
-                raise InputError(f"{path} has no column {quoted(name)} for --raters. {suggestion(name, header)}")
+                problem = Cure(
+                    "{0} has no column {1} for --raters.", path, quoted(name), window="{0} has no column {1}."
+                )
+                raise InputError(joined([problem, suggestion(name, header)]))
         return [find_column(name, header) or name for name in wanted]
     usual = {name for groups in _USUAL.values() for group in groups for name in group} | set(_EXTRAS)
     has_rater_column = any(plain_name(name) in group for name in header for group in _USUAL["rater"])
@@ -337,11 +341,18 @@ def _recognise(path: Path, header: list[str], named: Mapping[str, str]) -> dict[
     for role in required:
         if role not in columns:
             option = "winner" if role == "value" and compares else role
-            wide = "If each rater has a column, name those with --raters. " if role == "rater" else ""
-            raise InputError(
-                f"{path}: no column looks like the {option}. Name it with --{option}: {listed(header)}. "
-                f"{wide}{cell_grid.NO_HEADER}"
-            )
+            sentences = [
+                f"{path}: no column looks like the {option}.",
+                Cure("Name it with --{0}: {1}.", option, listed(header), window="Choose it in the lists above: {1}."),
+            ]
+            if role == "rater":
+                sentences.append(
+                    Cure(
+                        "If each rater has a column, name those with --raters.",
+                        window="If each rater has a column, type their names.",
+                    )
+                )
+            raise InputError(joined([*sentences, cell_grid.NO_HEADER]))
     for role in ("system",) if compares else ("left", "right"):
         columns.pop(role, None)
     free = [name for name in header if name not in columns.values()]
@@ -356,7 +367,8 @@ def _usual(path: Path, role: str, header: Iterable[str]) -> str | None:
     for group in _USUAL[role]:
         matches = [name for name in header if plain_name(name) in group]
         if len(matches) > 1:
-            raise InputError(f"{path}: the {role} could be any of {listed(matches)}. Choose with --{role}.")
+            cure = Cure("Choose with --{0}.", role, window="Choose it in the lists above.")
+            raise InputError(Message("{0}: the {1} could be any of {2}. {3}", path, role, listed(matches), cure))
         if matches:
             return matches[0]
     return None

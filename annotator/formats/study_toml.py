@@ -11,14 +11,15 @@ import tomli_w
 from annotator.base.errors import FileError, InputError
 from annotator.base.files import replacing
 from annotator.formats.table.rows import lines
+from annotator.formats.table.streams import EncodingError
 
 
 def text_of(path: Path) -> str:
     """Read a text file, with each line ending in LF."""
     try:
         return "".join(line.rstrip("\r\n") + "\n" for line in lines(path))
-    except InputError as error:
-        raise InputError(str(error).replace(", or name its encoding, as in --encoding cp1252", "")) from None
+    except EncodingError as error:  # Its own cure is to name the encoding, which only a table allows.
+        raise EncodingError(path, error.line, error.encoding, "Save the file as UTF-8.") from None
 
 
 def read(path: Path) -> tuple[dict[str, Any], str | None, Path]:

@@ -2,15 +2,16 @@
 
 import sys
 from collections.abc import Iterator, Mapping
-from functools import cache
+from string import Formatter
 from typing import TypeVar
 
 from PySide6.QtCore import QLocale
 
 from annotator.base.catalogs import ENGLISH
+from annotator.base.errors import AnnotatorError
+from annotator.base.messages import CONTEXT, Count, Cure, JoinedMessage, Message
 from annotator.gui import text_direction
 from annotator.gui.language import spoken
-from annotator.gui.retelling import Reteller
 from annotator.model.cases import Cause, Reason, Status
 from annotator.model.reports import AlphaReading
 from annotator.model.tasks import Flag, Task
@@ -22,7 +23,6 @@ from annotator.questions.pairwise import Pairwise
 
 K = TypeVar("K")
 _COUNTS = ("n", "done", "all")  # The places whose numbers have separators.
-_reteller = cache(Reteller)
 
 
 def later(text: str) -> str:
@@ -69,12 +69,43 @@ def trn(singular: str, plural: str, number: int, /, **values: object) -> str:
     return _fill_in(spoken().counted(singular, plural, number), {"n": f"{number:,}", **values})
 
 
-def retold(text: str) -> str:
-    """Reword and translate a message from below the window.
+class _ArgumentFormatter(Formatter):
+    """Fills a template with arguments that are retold in their turn."""
 
-    There all is English, so that scripts get the same everywhere.
+    def __init__(self, *, isolate: bool) -> None:
+        self._isolate = isolate
+
+    def format_field(self, value: object, format_spec: str) -> str:
+        text = format(value, format_spec) if format_spec else retold(str(value))
+        return text_direction.isolated(text) if self._isolate else text
+
+
+def _fill_template(translation: str, *arguments: object) -> str:
+    """Put arguments into a template's translation. In a right-to-left one, each keeps its own direction."""
+    right_to_left = bool(text_direction.RIGHT_TO_LEFT.search(translation))
+    if right_to_left:
+        translation = text_direction.sentence(translation)
+    return _ArgumentFormatter(isolate=right_to_left).format(translation, *arguments)
+
+
+def retold(text: str | AnnotatorError) -> str:
+    """Return a message from below the window in the user's language, with each cure worded for the window.
+
+    A plain string is returned as it is.
     """
-    return text and _reteller(spoken()).retell(text)
+    if isinstance(text, AnnotatorError):
+        return retold(str(text))
+    if isinstance(text, JoinedMessage):
+        parts = (retold(str(part)) for part in text.arguments)
+        return text.separator.join(filter(None, parts))
+    if isinstance(text, Message):
+        template = text.window if isinstance(text, Cure) else text.template
+        return _fill_template(spoken().text(template, CONTEXT), *text.arguments)
+    if isinstance(text, Count):
+        singular = f"{{0}} {text.noun}"
+        translation = spoken().counted(singular, f"{singular}s", text.number, CONTEXT)
+        return _fill_template(translation, f"{text.number:,}")
+    return text
 
 
 _DEFAULT_PAIR_CAPTIONS = {later("A is better"), later("B is better"), later("About the same"), later("Both are bad")}

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from annotator.base.errors import HubError, LoginError, OfflineError
+from annotator.base.messages import Message
 from annotator.hub.address import Address
 
 if TYPE_CHECKING:
@@ -44,8 +45,12 @@ class CertificateError(HubError):
 
     def __init__(self, address: Address, cause: str) -> None:
         super().__init__(
-            f"The hub at {address.server} could not prove who it is ({cause}), so nothing was sent to it. "
-            "Your work is kept on this computer. Ask the lead to check the server's certificate and invite you again."
+            Message(
+                "The hub at {0} could not prove who it is ({1}), so nothing was sent to it. Your work is kept on "
+                "this computer. Ask the lead to check the server's certificate and invite you again.",
+                address.server,
+                cause,
+            )
         )
         self.cause = cause
 
@@ -55,8 +60,11 @@ class PasswordlessError(HubError):
 
     def __init__(self, address: Address) -> None:
         super().__init__(
-            f"The server at {address.server} lets raters in without their passwords, so anyone could use their logins. "
-            "Nothing was sent to it. Whoever runs it must require scram-sha-256 in pg_hba.conf."
+            Message(
+                "The server at {0} lets raters in without their passwords, so anyone could use their logins. "
+                "Nothing was sent to it. Whoever runs it must require scram-sha-256 in pg_hba.conf.",
+                address.server,
+            )
         )
 
 
@@ -80,7 +88,9 @@ def _connect(address: Address, password: str, require_auth: str) -> "psycopg.Con
         import certifi
         import psycopg
     except ImportError:
-        raise HubError("A hub needs the package psycopg. Install Annotator with its extra: annotator[hub].") from None
+        raise HubError(
+            Message("A hub needs the package psycopg. Install Annotator with its extra: annotator[hub].")
+        ) from None
 
     # Empty values are passed too: libpq fills what is left out from PG* variables and service files.
     options: dict[str, Any] = {
@@ -117,14 +127,21 @@ def _refusal(address: Address, report: str) -> HubError:
     for cause in map(_cause, report.splitlines()):
         if _WEAK_METHOD.search(cause):
             return HubError(
-                f"The server at {address.server} is not verified, and asked for the password in a form that would "
-                "reveal it, so it was not sent. Whoever runs it must require scram-sha-256 in pg_hba.conf."
+                Message(
+                    "The server at {0} is not verified, and asked for the password in a form that would reveal it, so "
+                    "it was not sent. Whoever runs it must require scram-sha-256 in pg_hba.conf.",
+                    address.server,
+                )
             )
         if _NO_PASSWORD_METHOD.search(cause):
             return PasswordlessError(address)
         if _REFUSED.search(cause):
             return LoginError(
-                f"The server at {address.server} refused the login {address.user}. Check its name and its password."
+                Message(
+                    "The server at {0} refused the login {1}. Check its name and its password.",
+                    address.server,
+                    address.user,
+                )
             )
         if re.search(r"certificate|support.SSL", cause):
             return CertificateError(address, cause)
@@ -132,7 +149,9 @@ def _refusal(address: Address, report: str) -> HubError:
 
 
 def _unreachable(address: Address, cause: str) -> OfflineError:
-    return OfflineError(f"The hub at {address.server} cannot be reached ({cause}). Nothing is lost: try again later.")
+    return OfflineError(
+        Message("The hub at {0} cannot be reached ({1}). Nothing is lost: try again later.", address.server, cause)
+    )
 
 
 class HubConnection:
@@ -162,16 +181,22 @@ class HubConnection:
         cause = _cause(error)
         if code in (_NO_RIGHTS, _NO_TABLE, _NO_FUNCTION):  # What lies in a schema that is barred seems not to exist.
             return LoginError(
-                f"The login {self.address.user} finds no hub at {self.address.server} that it may use ({cause}). "
-                "Check the address and the login."
+                Message(
+                    "The login {0} finds no hub at {1} that it may use ({2}). Check the address and the login.",
+                    self.address.user,
+                    self.address.server,
+                    cause,
+                )
             )
         if not code or code.startswith(("08", "57")):
             return _unreachable(self.address, cause)
         if code == _LOCKED:
-            cause = "another sync is still running"
+            cause = Message("another sync is still running")
         error_type = Deadlock if code == _DEADLOCK else OfflineError
         return error_type(
-            f"The hub at {self.address.server} could not do its part ({cause}). Nothing is lost: try again."
+            Message(
+                "The hub at {0} could not do its part ({1}). Nothing is lost: try again.", self.address.server, cause
+            )
         )
 
     @contextmanager

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from annotator.base.errors import FileError, InputError
 from annotator.base.files import unreadable
+from annotator.base.messages import Message
 from annotator.hub.address import Address
 from annotator.model.hub import INVITATION
 
@@ -58,7 +59,7 @@ def _is_well_formed(invitation: Invitation) -> bool:
 def _parse(data: bytes, path: Path) -> Invitation:
     record = json.loads(data)
     if record.pop(_VERSION_KEY) > VERSION:
-        raise FileError(f"{path} was written by a newer Annotator. Update Annotator to open it.")
+        raise FileError(Message("{0} was written by a newer Annotator. Update Annotator to open it.", path))
     record["address"] = Address(**record["address"])
     invitation = Invitation(**record)
     if not _is_well_formed(invitation):
@@ -74,4 +75,6 @@ def read(path: Path) -> Invitation:
     except OSError as error:
         raise unreadable(path, error) from error
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError, InputError):
-        raise FileError(f"{path} is not a whole invitation. Ask for it again, as an attached file.") from None
+        raise FileError(
+            Message("{0} is not a whole invitation. Ask for it again, as an attached file.", path)
+        ) from None

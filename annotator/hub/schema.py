@@ -5,6 +5,7 @@ role owns everything, so no policy applies to it. A released step is never edite
 """
 
 from annotator.base.errors import HubError
+from annotator.base.messages import Message
 from annotator.hub.connection import HubConnection
 
 # Each policy names `session_user`, which no SET ROLE changes.
@@ -352,8 +353,13 @@ def version(link: HubConnection) -> int:
     stored = int(link.value("SELECT version FROM format"))
     if stored > len(STEPS):
         raise HubError(
-            f"The hub at {link.address.server} was set up by a newer Annotator (format {stored}; this one reads up to "
-            f"{len(STEPS)}). Nothing is lost: update Annotator to go on."
+            Message(
+                "The hub at {0} was set up by a newer Annotator (format {1}; this one reads up to {2}). Nothing is "
+                "lost: update Annotator to go on.",
+                link.address.server,
+                stored,
+                len(STEPS),
+            )
         )
     return stored
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+from annotator.base.messages import joined
 from annotator.base.words import count
 from annotator.model.reports import OLDER_COPY
 
@@ -46,9 +47,8 @@ class Verified:
     def __str__(self) -> str:
         work = f"{count(self.judgments, 'judgment')}, {count(self.rulings, 'ruling')}"
         read = f"{work} and {count(self.media, 'media file')}"
-        return "\n".join(
-            [*(self.problems or [f"{self.path} is sound. All of it was read, with {read}."]), *self.notices]
-        )
+        findings = self.problems or [f"{self.path} is sound. All of it was read, with {read}."]
+        return joined([*findings, *self.notices], "\n")
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from annotator.base.messages import joined
 from annotator.base.words import count
 
 INVITATION = ".invitation"
@@ -54,7 +55,7 @@ class Synced:
             f"Sent {count(self.cases, 'case')} to experts.": self.cases,
         }
         news = [words for words, due in sentences.items() if due] or ["The study and its hub are in step."]
-        return " ".join([*news, *self.refused, *self.notices])
+        return joined([*news, *self.refused, *self.notices])
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +74,7 @@ class Invited:
         sentences = [written, "Send each person their own, and no one else: it holds their password.", *self.notices]
         if self.synced.is_news:
             sentences.append(str(self.synced))
-        return " ".join(sentences)
+        return joined(sentences)
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
-from annotator.base.words import count
+from annotator.base.messages import Count, Message, joined
 
 SEALED = ".age"  # After the name of a sealed file.
 MEGABYTE = 10**6
@@ -55,7 +55,7 @@ class WrittenFile:
     already_there: bool = False  # Whether an earlier file has all that a new one would, so that none was written.
 
     def __str__(self) -> str:
-        return f"{self.path} is up to date." if self.already_there else f"Wrote {self.path}."
+        return Message("{0} is up to date.", self.path) if self.already_there else Message("Wrote {0}.", self.path)
 
 
 @dataclass(slots=True)
@@ -95,12 +95,12 @@ class Joined:
 
     def __str__(self) -> str:
         if self.already:
-            return f"Your packet already holds all that {self.path.name} brings. Nothing was changed."
-        sentences = [f"{self.path.name} was joined to your work."]
+            return Message("Your packet already holds all that {0} brings. Nothing was changed.", self.path.name)
+        sentences = [Message("{0} was joined to your work.", self.path.name)]
         if self.tasks:
-            sentences.append(f"It brought {count(self.tasks, 'new task')}.")
+            sentences.append(Message("It brought {0}.", Count(self.tasks, "new task")))
         if self.withdrawn:
-            sentences.append(f"It took back {count(self.withdrawn, 'task')}.")
+            sentences.append(Message("It took back {0}.", Count(self.withdrawn, "task")))
         if self.guideline:
-            sentences.append("The guideline has a new version.")
-        return " ".join(sentences)
+            sentences.append(Message("The guideline has a new version."))
+        return joined(sentences)

@@ -6,9 +6,18 @@ from enum import StrEnum
 from typing import Any, NoReturn, TypeVar
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, joined
 from annotator.base.words import quoted, suggestion
 
 E = TypeVar("E", bound=StrEnum)
+_WINDOW_NOUNS = {"questions": "Question", "fields": "Field"}
+
+
+def _numbered(key: str, number: int) -> str:
+    """Name one of a list of tables, as study.toml has it and as the window does."""
+    if key in _WINDOW_NOUNS:
+        return Cure("[[{0}]] number {1}", key, number, _WINDOW_NOUNS[key], window="{2} {1}")
+    return f"[[{key}]] number {number}"
 
 
 class Section:
@@ -23,7 +32,11 @@ class Section:
 
     def refuse(self, problem: str) -> NoReturn:
         """Raise an InputError that names this table."""
-        raise InputError(f"{self.place}: {problem}")
+        raise InputError(joined([self.place, problem], ": "))
+
+    def within(self, part: str) -> str:
+        """Return the place of a part of this table."""
+        return joined([self.place, part], ", ")
 
     def get(self, key: str, default: Any = None) -> Any:
         """Return a value unchecked, and note that its key is a setting."""
@@ -91,12 +104,12 @@ class Section:
 
     def section(self, key: str) -> "Section":
         """Return the table under a key."""
-        return Section(self.get(key, {}), f"{self.place}, [{key}]")
+        return Section(self.get(key, {}), self.within(f"[{key}]"))
 
     def sections(self, key: str) -> list["Section"]:
         """Return the list of tables under a key."""
         tables = self.entries(key, [])
-        return [Section(table, f"{self.place}, [[{key}]] number {n}") for n, table in enumerate(tables, 1)]
+        return [Section(table, self.within(_numbered(key, number))) for number, table in enumerate(tables, 1)]
 
     def finish(self) -> None:
         """Refuse the keys that nothing asked for: a misspelt setting must not pass for a default."""

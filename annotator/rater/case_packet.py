@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from annotator.base.errors import AnswerError, InputError
 from annotator.base.files import PathLike
+from annotator.base.messages import Message
 from annotator.model.cases import Case, Proposal, Ruling
 from annotator.model.experts import ConfusedPair
 from annotator.model.packets import PacketKind
@@ -31,7 +32,9 @@ class CasePacket:
 
     def __init__(self, file: File) -> None:
         if covers.read(file).parcel is not PacketKind.CASES:
-            raise InputError(f"{file.path} holds a rater's tasks, and no cases. Open it as a rater's packet.")
+            raise InputError(
+                Message("{0} holds a rater's tasks, and no cases. Open it as a rater's packet.", file.path)
+            )
         self._file = file
         self.path = file.path
         self.returns = ReturnFiles(file)
@@ -96,7 +99,9 @@ class CasePacket:
 
     def _check_expert(self, by: str | None) -> None:
         if by is not None and by.strip().casefold() != self.expert.casefold():
-            raise InputError(f"{self.path} is for {self.expert}, in whose name it rules. Ask the lead for your own.")
+            raise InputError(
+                Message("{0} is for {1}, in whose name it rules. Ask the lead for your own.", self.path, self.expert)
+            )
 
     def _open_case(self, case: Case | int, by: str | None) -> PacketCase:
         self._check_expert(by)
@@ -105,7 +110,9 @@ class CasePacket:
             for stored in case_briefs.still_open(self._file, number):
                 if not isinstance(case, Case) or case.item == stored.brief.task.id:
                     return stored
-        raise InputError(f"Case {number} is not open in {self.path}. List the open ones, or undo its ruling.")
+        raise InputError(
+            Message("Case {0} is not open in {1}. List the open ones, or undo its ruling.", number, self.path)
+        )
 
     def docket(self, by: str | None = None, *, among: list[Case] | None = None) -> list[Case]:
         """Return the cases that are not ruled yet. Where experts answer first, the raters' answers are hidden."""
@@ -149,7 +156,7 @@ class CasePacket:
         with self._file.writing():
             brief = self.case(case, by=by).brief
             if not brief.veiled:
-                raise InputError(f"Case {case.id} waits for no first answer. Rule on it.")
+                raise InputError(Message("Case {0} waits for no first answer. Rule on it.", case.id))
             values = self.form.nest(ruling_checks.first_values(self.form, brief.task, answers or {}, chosen))
             case_briefs.add_first_answer(self._file, brief.task.id, FirstAnswer(chosen, values, reason))
         return self.case(case)
@@ -213,7 +220,7 @@ class CasePacket:
                 try:
                     had_rated += self.rule(case, answers, by=by, reason=reason, cause=cause)
                 except AnswerError as error:
-                    raise AnswerError(f"Case {case.id}: {error} No case was ruled.") from None
+                    raise AnswerError(Message("Case {0}: {1} No case was ruled.", case.id, error)) from None
                 case_briefs.set_batch(self._file, case.brief.task.id, batch)
         return had_rated
 
@@ -226,7 +233,7 @@ class CasePacket:
         with self._file.writing():
             rulings = case_briefs.to_undo(self._file, case) if case is None or 0 < case < 2**63 else []
             if not rulings:
-                raise InputError("There is no ruling to undo.")
+                raise InputError(Message("There is no ruling to undo."))
             for _, ruling in rulings:
                 case_briefs.add_ruling(self._file, ruling_checks.undoing(ruling))
         return [position for position, _ in rulings]

@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import takewhile
 
 from annotator.base.errors import HubError, LoginError
+from annotator.base.messages import Message
 from annotator.base.progress import advance
 from annotator.formats import encryption
 from annotator.hub import member_queries, schema
@@ -110,7 +111,9 @@ class _Exchange:
             schema.version(link)
             form = member_queries.form(link)
             if form is None:
-                raise HubError(f"The hub at {link.address.server} is not ready yet. Ask the lead to sync it.")
+                raise HubError(
+                    Message("The hub at {0} is not ready yet. Ask the lead to sync it.", link.address.server)
+                )
             posted = json.loads(form)
             versions = self._guideline_versions(held, posted.get("guideline_ids"))
         meta = {key: value for key, value in posted.items() if key in ("form", "answer_first")}
@@ -196,10 +199,14 @@ def exchange(packet: File, invitation: Invitation, *, claim: bool) -> Exchanged:
             return _Exchange(packet, invitation, link).run(claim=claim)
     except LoginError:
         raise LoginError(
-            "The hub no longer takes this invitation: it was revoked or replaced, or the study is over. "
-            "Your work is kept on this computer. Ask the lead for a new invitation."
+            Message(
+                "The hub no longer takes this invitation: it was revoked or replaced, or the study is over. Your "
+                "work is kept on this computer. Ask the lead for a new invitation."
+            )
         ) from None
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
         raise HubError(
-            f"What the hub at {invitation.address.server} sent cannot be read. Nothing is lost: tell the lead."
+            Message(
+                "What the hub at {0} sent cannot be read. Nothing is lost: tell the lead.", invitation.address.server
+            )
         ) from None

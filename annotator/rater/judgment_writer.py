@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from numbers import Real
 
 from annotator.base.errors import AnswerError, FileError, InputError
+from annotator.base.messages import Message
 from annotator.base.words import quoted
 from annotator.model.care import Care
 from annotator.model.settings_reader import Section
@@ -43,7 +44,7 @@ class JudgmentWriter:
         self._before_showing = before_showing
         rater = next((candidate for candidate in open_half.raters(file) if candidate.id == rater_id), None)
         if rater is None:
-            raise file.damaged("its rater is missing")
+            raise file.damaged(Message("its rater is missing"))
         self.rater = rater
         root = Section(open_half.meta(file, "form"), str(file.path))
         self.form = read_form(root, root.section("outputs"))
@@ -92,7 +93,7 @@ class JudgmentWriter:
     def judgment(self, entry: QueuedTask) -> Judgment | None:
         """Return the judgment that counts for a task, if there is one. Refuse one that does not fit the form."""
         if judgment := counting(judgments.of_task(self.file, entry.id)):
-            with self.file.reading("a judgment"):
+            with self.file.reading(Message("a judgment")):
                 self.form.flatten(judgment.answers)
         return judgment
 
@@ -110,7 +111,7 @@ class JudgmentWriter:
     def decline(self, entry: QueuedTask, seconds: float | None) -> None:
         """Record that the rater declined to look at a task."""
         if not self.form.care.decline:
-            raise AnswerError("This study does not offer to decline an item. Skip it instead.")
+            raise AnswerError(Message("This study does not offer to decline an item. Skip it instead."))
         self._append(entry, {}, (), "", seconds, skipped=True, declined=True)
 
     def _append(
@@ -130,13 +131,17 @@ class JudgmentWriter:
             self._check_unreplaced(entry)
             last = self.judgment(entry)
             if last and (entry.lesson or entry.seen == SEEN_ANSWER):
-                raise AnswerError("This task is closed, so its answers cannot be changed. Go on to the next one.")
+                raise AnswerError(
+                    Message("This task is closed, so its answers cannot be changed. Go on to the next one.")
+                )
             if entry.state == "open" and self.day.full:
-                raise AnswerError("You have reached this study’s cap for one day. Go on tomorrow.")
+                raise AnswerError(Message("You have reached this study’s cap for one day. Go on tomorrow."))
             if self.admitted(entry) != entry:
                 raise AnswerError("The practice tasks have to be passed first. Take a task from tasks().")
             if last and skipped and not last.skipped:
-                raise AnswerError("This task is judged already, so it cannot be skipped. Submit new answers instead.")
+                raise AnswerError(
+                    Message("This task is judged already, so it cannot be skipped. Submit new answers instead.")
+                )
             self.queue.drop_draft(entry.id)
             # Submitting the same again is no revision: it would reopen a ruled case for nothing.
             same = last and (last.skipped, last.answers, last.flags, last.note) == (skipped, answers, flags, note)
@@ -170,11 +175,14 @@ class JudgmentWriter:
         last = self._last_stored
         self._last_stored = None  # The rater is warned once, and may then go on.
         if not tasks.offered_to(self.file, entry.id):
-            raise FileError(f"{self.file.path} no longer has this task. Close it, and open it again.")
+            raise FileError(Message("{0} no longer has this task. Close it, and open it again.", self.file.path))
         if last and not judgments.exists(self.file, last):
             raise FileError(
-                f"{self.file.path} was overwritten with a copy that lacks your latest work. If you have the newer "
-                "file, open that. Or submit again, to go on in this one."
+                Message(
+                    "{0} was overwritten with a copy that lacks your latest work. If you have the newer file, open "
+                    "that. Or submit again, to go on in this one.",
+                    self.file.path,
+                )
             )
         self._last_stored = last
 
@@ -184,5 +192,5 @@ def check_seconds(seconds: object) -> float | None:
     if seconds is None:
         return None
     if not isinstance(seconds, Real) or not 0 <= float(seconds) < math.inf:
-        raise AnswerError(f"{quoted(seconds)} is no length of time. Give seconds, 0 or more.")
+        raise AnswerError(Message("{0} is no length of time. Give seconds, 0 or more.", quoted(seconds)))
     return round(float(seconds), 3)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from copy import copy
 
+from annotator.base.messages import Message
 from annotator.model.tasks import Lesson, Practice, counting
 from annotator.model.values import NOT_APPLICABLE, Cell, Value, answers_from_json, to_json
 from annotator.questions.form import Form
@@ -51,7 +52,7 @@ def lesson_of(form: Form, queue: Queue, entry: QueuedTask) -> Lesson | None:
         )
         return Lesson(right, wrong, str(stored["reason"]), str(stored["hint"]), stored["pass_mark"] is not None)
     except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise queue.file.damaged("the right answer to a task in it cannot be read") from error
+        raise queue.file.damaged(Message("the right answer to a task in it cannot be read")) from error
 
 
 def practice(form: Form, queue: Queue) -> Practice:
@@ -70,7 +71,7 @@ def practice(form: Form, queue: Queue) -> Practice:
                 continue
             pass_mark = float(mark)
         except (ValueError, LookupError, TypeError) as error:
-            raise queue.file.damaged("a practice task in it cannot be read") from error
+            raise queue.file.damaged(Message("a practice task in it cannot be read")) from error
         lesson = lesson_of(form, queue, entry)
         if entry.state != "open" and not lesson:
             continue

@@ -12,6 +12,7 @@ import platformdirs
 
 from annotator.base.errors import AnnotatorError, InputError, PassphraseError
 from annotator.base.files import replacing
+from annotator.base.messages import Message
 from annotator.formats import encryption
 from annotator.hub import invitations
 from annotator.model.packets import SEALED, Cover, Joined, PacketKind
@@ -42,13 +43,15 @@ def _open_incoming(path: Path, passphrase: str | None) -> Iterator[tuple[File, P
         location = path
         if encryption.mark_of(path):
             if passphrase is None:
-                raise PassphraseError(f"{path} is sealed. Give the passphrase that its sender told you.")
+                raise PassphraseError(Message("{0} is sealed. Give the passphrase that its sender told you.", path))
             location = stack.enter_context(encryption.unsealed(path, [passphrase]))
         yield stack.enter_context(closing(File.open(path, PACKET, incoming=True, location=location))), location
 
 
 def _not_for_work(path: Path) -> InputError:
-    return InputError(f"{path} is a return: it holds answers, and no tasks. Send it to the lead, and open your packet.")
+    return InputError(
+        Message("{0} is a return: it holds answers, and no tasks. Send it to the lead, and open your packet.", path)
+    )
 
 
 def is_to_be_joined(packet: File) -> bool:
@@ -213,8 +216,13 @@ def _packet_for(update: File, cover: Cover, candidates: list[Path]) -> Path:
     if not numbers:
         name = covers.holder(update)
         raise InputError(
-            f"{update.path} is an update for {name}, whose packet is not here. If you are {name}, open your packet "
-            "first, or put this file beside it. If not, ask the lead for your own update."
+            Message(
+                "{0} is an update for {1}, whose packet is not here. If you are {2}, open your packet first, or put"
+                " this file beside it. If not, ask the lead for your own update.",
+                update.path,
+                name,
+                name,
+            )
         )
     return max(numbers, key=numbers.__getitem__)
 
@@ -236,14 +244,22 @@ def _join(file: File, incoming: File, passphrase: str | None) -> Joined:
     if cover.parcel is PacketKind.RETURN:
         raise _not_for_work(path)
     if cover.study != own_cover.study:
-        raise InputError(f"{path} belongs to another study, so nothing was changed. Open it with that study's packet.")
+        raise InputError(
+            Message("{0} belongs to another study, so nothing was changed. Open it with that study's packet.", path)
+        )
     if cover.rater != own_cover.rater:
         raise InputError(
-            f"{path} is for {covers.holder(incoming)}, and this packet is for {covers.holder(file)}, so nothing was "
-            "changed. Ask the lead for your own update."
+            Message(
+                "{0} is for {1}, and this packet is for {2}, so nothing was changed. Ask the lead for your own update.",
+                path,
+                covers.holder(incoming),
+                covers.holder(file),
+            )
         )
     if PacketKind.CASES in (cover.parcel, own_cover.parcel):
-        raise InputError(f"{path} cannot be joined: a packet of cases stands alone. Open each file by itself.")
+        raise InputError(
+            Message("{0} cannot be joined: a packet of cases stands alone. Open each file by itself.", path)
+        )
     if cover.id in covers.deliveries_held(file):
         return Joined(path, already=True)
     with file.writing():
@@ -274,6 +290,12 @@ def _join_earlier(file: File, path: Path, cover: Cover, passphrase: str | None) 
     if not reached:
         raise packet_join.does_not_fit(path)
     raise InputError(
-        f"{path} follows number {cover.follows}, and your packet has reached {reached}, so nothing was changed. "
-        f"Open the updates between them first, or ask the lead for an update since {reached}."
+        Message(
+            "{0} follows number {1}, and your packet has reached {2}, so nothing was changed. Open the updates "
+            "between them first, or ask the lead for an update since {3}.",
+            path,
+            cover.follows,
+            reached,
+            reached,
+        )
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from annotator.base.errors import AnnotatorError, FileError, InputError
 from annotator.base.files import replacing
+from annotator.base.messages import Message
 from annotator.formats import encryption
 from annotator.model.packets import MEGABYTE, SEALED, PacketKind
 from annotator.rater import open_packet
@@ -87,7 +88,7 @@ class ReturnFiles:
         if passphrase and path.suffix != SEALED:
             path = path.with_name(path.name + SEALED)
         if not _may_replace(file, path):
-            raise FileError(f"{path} exists, and is no earlier return of this work. Choose another name.")
+            raise FileError(Message("{0} exists, and is no earlier return of this work. Choose another name.", path))
         with encryption.scratch_file() as plain:
             with File.create(plain if passphrase else path, PACKET, small=True) as returned:
                 checksum = returns.cut(file, returned)
@@ -104,11 +105,14 @@ class ReturnFiles:
         file = self._file
         if not self.came_sealed:
             raise InputError(
-                f"{file.path} did not come sealed, so it is your only copy. Delete it yourself once it is collected."
+                Message(
+                    "{0} did not come sealed, so it is your only copy. Delete it yourself once it is collected.",
+                    file.path,
+                )
             )
         if returns.work(file) and covers.noted(file, "returned", {}).get("checksum") != returns.checksum(file):
             raise InputError(
-                "Some of your work is in no return yet, and would be lost. Save the file to send back first."
+                Message("Some of your work is in no return yet, and would be lost. Save the file to send back first.")
             )
 
     def remove(self) -> None:
@@ -118,7 +122,9 @@ class ReturnFiles:
         try:
             self.path.unlink()
         except OSError as error:
-            raise FileError(f"{self.path} cannot be removed: {error.strerror}. Delete it by hand.") from error
+            raise FileError(
+                Message("{0} cannot be removed: {1}. Delete it by hand.", self.path, error.strerror)
+            ) from error
         backups.remove_all(self.path)
         if self.path.parent.parent == open_packet.unsealed_folder():
             with suppress(OSError):

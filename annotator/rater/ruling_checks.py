@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from annotator.base.errors import AnswerError, InputError
+from annotator.base.messages import Message
 from annotator.base.words import quoted, suggestion
 from annotator.model.cases import Brief, Case, Cause, Outcome, Proposal, Ruling
 from annotator.model.settings_reader import Section
@@ -25,17 +26,19 @@ def checked_outcome(outcome_name: str, reason: str) -> tuple[Outcome, str]:
     """Return the named outcome and the trimmed reason. Any outcome but "answered" needs a reason."""
     outcomes = [outcome.value for outcome in Outcome if outcome is not Outcome.UNDONE]
     if outcome_name not in outcomes:
-        raise InputError(f"{quoted(outcome_name)} is not an outcome. {suggestion(outcome_name, outcomes)}")
+        raise InputError(
+            Message("{0} is not an outcome. {1}", quoted(outcome_name), suggestion(outcome_name, outcomes))
+        )
     outcome = Outcome(outcome_name)
     reason = check_text(reason).strip()
     if outcome is not Outcome.ANSWERED and not reason:
-        raise AnswerError(f"To rule a case {outcome.value}, give a reason.")
+        raise AnswerError(Message("To rule a case {0}, give a reason.", outcome.value))
     return outcome, reason
 
 
 def checked_cause(name: str | None) -> Cause | None:
     """Return the named cause of a disagreement, if one is named."""
-    return Section({}, "The ruling").member("cause", Cause, name) if name else None
+    return Section({}, Message("The ruling")).member("cause", Cause, name) if name else None
 
 
 def check_unveiled(case: Case) -> None:
@@ -47,7 +50,7 @@ def check_unveiled(case: Case) -> None:
 def check_once(cases: Iterable[Case]) -> None:
     """Refuse a list that has a case twice."""
     if twice := [number for number, times in Counter(case.id for case in cases).items() if times > 1]:
-        raise InputError(f"Case {twice[0]} is answered twice. Give each case once.")
+        raise InputError(Message("Case {0} is answered twice. Give each case once.", twice[0]))
 
 
 def decided(form: Form, brief: Brief, answers: object, outcome: Outcome) -> dict[Cell, Value]:
@@ -57,17 +60,21 @@ def decided(form: Form, brief: Brief, answers: object, outcome: Outcome) -> dict
     values = {cell: value for cell, value in values.items() if value is not None}
     if outcome is Outcome.EXCLUDED:
         if values:
-            raise AnswerError("An excluded case takes no answers. Leave them out, or rule with them instead.")
+            raise AnswerError(Message("An excluded case takes no answers. Leave them out, or rule with them instead."))
         # An output that was fine keeps the label that its other units give it.
         return dict.fromkeys(brief.at_fault)
     asked = form.asked({**brief.settled, **values}, brief.task.slots)
     if unasked := [cell for cell, value in values.items() if cell not in asked and brief.settled.get(cell) != value]:
-        raise AnswerError(f"{name_of(unasked[0])} is not asked after these answers. Leave it out.")
+        raise AnswerError(Message("{0} is not asked after these answers. Leave it out.", name_of(unasked[0])))
     open_cells = [cell for cell in brief.disputed if cell in asked and cell not in values]
     if open_cells and outcome is Outcome.ANSWERED:
-        raise AnswerError(f"{name_of(open_cells[0])} is disputed and has no answer. Answer it, or rule it ambiguous.")
+        raise AnswerError(
+            Message("{0} is disputed and has no answer. Answer it, or rule it ambiguous.", name_of(open_cells[0]))
+        )
     if not open_cells and outcome is Outcome.AMBIGUOUS:
-        raise AnswerError("Every disputed question has an answer. Leave out the answer of each that is ambiguous.")
+        raise AnswerError(
+            Message("Every disputed question has an answer. Leave out the answer of each that is ambiguous.")
+        )
     changed = {
         cell: value for cell, value in values.items() if cell in brief.disputed or brief.settled.get(cell) != value
     }
@@ -92,9 +99,9 @@ def first_values(form: Form, task: Task, answers: object, outcome: Outcome) -> d
     """Check an expert's first answer, and return it by cell."""
     values = {cell: value for cell, value in form.check(answers, task).items() if value is not None}
     if outcome is Outcome.ANSWERED and (missing := form.missing(values, task)):
-        raise AnswerError(f"{name_of(missing[0])} has no answer. A first answer covers every question.")
+        raise AnswerError(Message("{0} has no answer. A first answer covers every question.", name_of(missing[0])))
     if unasked := [cell for cell in values if cell not in form.asked(values, task.slots)]:
-        raise AnswerError(f"{name_of(unasked[0])} is not asked after these answers. Leave it out.")
+        raise AnswerError(Message("{0} is not asked after these answers. Leave it out.", name_of(unasked[0])))
     return values
 
 
@@ -127,6 +134,8 @@ def confirming(case: Case, by: str, reason: str) -> tuple[dict[str, Value], str,
     """Return the answers, the reason and the outcome of the ruling that confirms a first answer."""
     proposal = case.brief.proposal
     if not proposal:
-        raise InputError(f"{by} has given no first answer to case {case.id}, so there is none to confirm. Answer it.")
+        raise InputError(
+            Message("{0} has given no first answer to case {1}, so there is none to confirm. Answer it.", by, case.id)
+        )
     answers = {} if proposal.outcome is Outcome.EXCLUDED else Form.nest(proposal.values)
     return answers, reason or proposal.reason, proposal.outcome.value

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from statistics import median
 
 from annotator.base.errors import AnswerError
+from annotator.base.messages import Message
 from annotator.model.tasks import SEEN_ANSWER, Draft, Flag, Judgment, Lesson, Practice, Progress, Task
 from annotator.model.values import Cell
 from annotator.rater.answer_draft import AnswerDraft
@@ -120,8 +121,10 @@ class Session(AnswerDraft):
             self._entry = current
             self.recount()
             raise AnswerError(
-                "This task was judged in another window meanwhile. Close one of the two. Submit again to replace "
-                "those answers with these, or skip to keep them."
+                Message(
+                    "This task was judged in another window meanwhile. Close one of the two. Submit again to replace "
+                    "those answers with these, or skip to keep them."
+                )
             )
 
     def upcoming(self) -> Task | None:

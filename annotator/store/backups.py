@@ -13,6 +13,7 @@ from pathlib import Path
 
 from annotator.base.errors import FileError
 from annotator.base.files import replacing, unreadable
+from annotator.base.messages import Message
 from annotator.base.progress import advance
 from annotator.model.backups import ENDING, Backup, Occasion
 from annotator.store.connections import connect, damaged, explained, format_of
@@ -73,7 +74,7 @@ def _copying(source: Path, target: Path, application_id: int) -> Iterator[sqlite
             yield connection
             connection.execute("COMMIT")
             if connection.execute("PRAGMA main.quick_check(1)").fetchone()[0] != "ok":
-                raise damaged(source, "SQLite's check of it failed")
+                raise damaged(source, Message("SQLite's check of it failed"))
 
 
 def _copy_table(connection: sqlite3.Connection, source: Path, target: Path, table: str) -> None:

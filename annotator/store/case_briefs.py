@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from annotator.base.messages import Message
 from annotator.model.cases import Brief, Cause, Outcome, Reason, Ruling, Vote
 from annotator.model.tasks import Flag, Task, random_id
 from annotator.model.values import Answers, Cell, Value, answers_from_json, to_json
@@ -50,7 +51,7 @@ def encode(brief: Brief) -> str:
 
 def decode(file: File, text: str, task: Task) -> Brief:
     """Rebuild a brief from what `encode` returned and its task."""
-    with file.reading("a case"):
+    with file.reading(Message("a case")):
         body = answers_from_json(text)
         votes = tuple(
             Vote(
@@ -106,7 +107,7 @@ def add_first_answer(packet: File, task: str, first: FirstAnswer) -> None:
 
 def first_answer(packet: File, task: str) -> FirstAnswer | None:
     """Return the expert's first answer to a case, if there is one."""
-    with packet.reading("a first answer"):
+    with packet.reading(Message("a first answer")):
         rows = packet.rows("SELECT outcome, answers, reason FROM first_answers WHERE task = ?", task)
         if not rows:
             return None
@@ -143,7 +144,7 @@ def rulings(file: File, task: str) -> list[Ruling]:
         SELECT id, replaces, outcome, answers, reason, had_rated, guideline, created, cause
         FROM rulings WHERE task = ? ORDER BY number
     """
-    with file.reading("a ruling"):
+    with file.reading(Message("a ruling")):
         rows = file.rows(sql, task)
         return [
             Ruling(

@@ -7,8 +7,9 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
-from annotator.base.errors import FileError, StuckError
+from annotator.base.errors import DamagedError, FileError, StuckError
 from annotator.base.files import lock_wait, unreadable
+from annotator.base.messages import Message
 from annotator.store.schema import FORMATS, FileFormat
 
 
@@ -45,15 +46,18 @@ def format_of(path: Path) -> FileFormat | None:
     return next((file_format for file_format in FORMATS if file_format.application_id == application_id), None)
 
 
-def damaged(path: Path, cause: str) -> FileError:
+def damaged(path: Path, cause: str) -> DamagedError:
     """Return the error for a damaged file."""
-    return FileError(f"{path} is damaged: {cause}. It was left as it is; use another copy of it.")
+    return DamagedError(
+        Message("{0} is damaged: {1}. It was left as it is; use another copy of it.", path, cause), path=path
+    )
 
 
 def moved(path: Path) -> StuckError:
     """Return the error for an open file that is no longer at its path."""
     return StuckError(
-        f"{path} was moved, deleted or replaced while it was open. Save a copy, or open it where it is now."
+        Message("{0} was moved, deleted or replaced while it was open. Save a copy, or open it where it is now.", path),
+        path=path,
     )
 
 
@@ -61,21 +65,27 @@ def explain(path: Path, error: sqlite3.Error) -> FileError:
     """Return an error that says what SQLite's error means for this file, and what to do."""
     name = getattr(error, "sqlite_errorname", "")
     if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-        return FileError(f"{path} is in use by another program. Let it finish, then try again.")
+        return FileError(Message("{0} is in use by another program. Let it finish, then try again.", path), path=path)
     if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")):
         if name == "SQLITE_READONLY_DBMOVED" or not path.exists():
             return moved(path)
-        return StuckError(f"{path} is read-only. Save a copy in a folder of your own, and go on in that.")
+        return StuckError(
+            Message("{0} is read-only. Save a copy in a folder of your own, and go on in that.", path), path=path
+        )
     if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
         return StuckError(
-            f"{path} cannot be written: its disk is full, or has failed. Free some space and try again, "
-            "or save a copy on another disk."
+            Message(
+                "{0} cannot be written: its disk is full, or has failed. Free some space and try again, or save a "
+                "copy on another disk.",
+                path,
+            ),
+            path=path,
         )
     if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")) or "decode" in str(error):
         return damaged(path, str(error)[:80])
     if "closed database" in str(error):
-        return FileError(f"{path} is closed. Read tasks and media inside its `with` block.")
-    return FileError(f"{path} cannot be used: {error}.")
+        return FileError(f"{path} is closed. Read tasks and media inside its `with` block.", path=path)
+    return FileError(Message("{0} cannot be used: {1}.", path, error), path=path)
 
 
 @contextmanager
@@ -98,4 +108,4 @@ def explained(path: Path) -> Iterator[None]:
     except sqlite3.Error as error:
         raise explain(path, error) from error
     except UnicodeDecodeError as error:  # Of SQLite's own message, which can quote a damaged name.
-        raise damaged(path, "SQLite's check of it failed") from error
+        raise damaged(path, Message("SQLite's check of it failed")) from error

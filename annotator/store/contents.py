@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, TypeAlias
 
+from annotator.base.messages import Message
 from annotator.base.progress import advance
 from annotator.model.tasks import Content, Media, Task
 from annotator.model.values import SLOTS, to_json
@@ -41,14 +42,14 @@ def body(file: File, content: int) -> Any:
     try:
         return json.loads(file.value("SELECT body FROM contents WHERE id = ?", content))
     except (TypeError, ValueError) as error:
-        raise file.damaged("the content of a task is missing") from error
+        raise file.damaged(Message("the content of a task is missing")) from error
 
 
 def media_bytes(file: File, media_id: str) -> bytes:
     """Return the bytes of an image or a clip."""
     data: bytes | None = file.value("SELECT data FROM media WHERE id = ?", media_id)
     if data is None:
-        raise file.damaged("an image or a clip is missing")
+        raise file.damaged(Message("an image or a clip is missing"))
     return data
 
 
@@ -63,7 +64,7 @@ def medium(file: File, stored: dict[str, str]) -> Media:
         return Media(
             stored["media"], media_type, tuple(json.loads(extent)), lambda media_id: media_bytes(file, media_id)
         )
-    raise file.damaged("an image or a clip is missing")
+    raise file.damaged(Message("an image or a clip is missing"))
 
 
 def fields(file: File, content: int) -> dict[str, Content]:
@@ -73,7 +74,7 @@ def fields(file: File, content: int) -> dict[str, Content]:
 
 def task(file: File, task_id: str, fields_content: int, slot_contents: list[int]) -> Task:
     """Build a task from the content of its fields and the content in each slot."""
-    with file.reading("a task"):
+    with file.reading(Message("a task")):
         outputs = {
             slot: resolve(file, body(file, content)) for slot, content in zip(SLOTS, slot_contents, strict=False)
         }
@@ -100,7 +101,7 @@ def tasks(file: File, ids: Sequence[str], shown: Sequence[Sequence[int]]) -> Ite
                     outputs = [resolve(file, stored) for stored in outputs]
                 yield Task(task_id, task_fields, dict(zip(SLOTS, outputs, strict=False)))
         except (KeyError, TypeError, ValueError) as error:
-            raise file.damaged("the content of a task is missing") from error
+            raise file.damaged(Message("the content of a task is missing")) from error
 
 
 def media_in(stored: Any) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from annotator.base.messages import Message
 from annotator.model.packets import Cover, PacketKind
 from annotator.store import open_half
 from annotator.store.file import File
@@ -35,7 +36,7 @@ def read(packet: File) -> Cover:
             joins=bool(stored.get("joins")),
         )
     except (TypeError, ValueError, KeyError, OverflowError) as error:
-        raise packet.damaged("its cover cannot be read") from error
+        raise packet.damaged(Message("its cover cannot be read")) from error
 
 
 def write(packet: File, cover: Cover) -> None:
@@ -57,7 +58,7 @@ def write(packet: File, cover: Cover) -> None:
 def deliveries_held(packet: File) -> set[str]:
     """Return the ids of all deliveries that a packet has taken in, or that a later one made needless."""
     cover = read(packet)
-    with packet.reading("the list of updates"):
+    with packet.reading(Message("the list of updates")):
         joined = {str(delivery) for delivery in noted(packet, "deliveries", [])}
     return {cover.id, *cover.earlier, *joined} - {""}
 

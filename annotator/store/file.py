@@ -7,8 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
-from annotator.base.errors import FileError, StuckError
+from annotator.base.errors import DamagedError, FileError, StuckError
 from annotator.base.files import replacing
+from annotator.base.messages import Message
 from annotator.base.progress import advance
 from annotator.model.backups import Occasion
 from annotator.model.history import acting_user
@@ -140,7 +141,7 @@ class File:
     def move_to(self, path: Path) -> None:
         """Copy the open file to `path`, even if its old name is gone, and go on in the copy."""
         if _identity(path) not in (None, self._identity) or path.is_symlink():
-            raise FileError(f"{path} exists already. Choose another name.")
+            raise FileError(Message("{0} exists already. Choose another name.", path))
         if not path.exists():
             with replacing(path) as scratch, connections.explained(path), closing(connections.connect(scratch)) as copy:
                 self._connection.backup(copy)
@@ -165,13 +166,28 @@ class File:
         """
         actual = format_of(location or path)
         if actual is None:
-            raise FileError(
-                f"{path} is not an Annotator {form.noun}, or its start is damaged. Choose a .{form.noun} file."
+            raise DamagedError(
+                Message(
+                    "{0} is not an Annotator {1}, or its start is damaged. Choose a .{2} file.",
+                    path,
+                    form.noun,
+                    form.noun,
+                )
             )
         if actual.noun == "backup" and form.noun != actual.noun:
-            raise FileError(f"{path} is a backup. Restore it first: open it in the window, or run `annotator restore`.")
+            raise FileError(
+                Message("{0} is a backup. Restore it first: open it in the window, or run `annotator restore`.", path)
+            )
         if actual.application_id != form.application_id:
-            raise FileError(f"{path} is a {actual.noun}, and a {form.noun} is needed here. Choose a .{form.noun} file.")
+            raise FileError(
+                Message(
+                    "{0} is a {1}, and a {2} is needed here. Choose a .{3} file.",
+                    path,
+                    actual.noun,
+                    form.noun,
+                    form.noun,
+                )
+            )
         file = cls(path, form, location)
         try:
             with file._explained():
@@ -189,16 +205,21 @@ class File:
         version = self.value("PRAGMA user_version")
         if version > self._format.version:
             raise FileError(
-                f"{self.path} was written by a newer Annotator (format {version}; this one reads up to "
-                f"{self._format.version}). Update Annotator to open it."
+                Message(
+                    "{0} was written by a newer Annotator (format {1}; this one reads up to {2}). Update Annotator to "
+                    "open it.",
+                    self.path,
+                    version,
+                    self._format.version,
+                )
             )
         if version < 1 or not _expected_shape(self._format.steps[:version]) <= _shape(self._connection):
-            raise self.damaged("its tables are not those of its format")
+            raise self.damaged(Message("its tables are not those of its format"))
         if self.value("SELECT count(*) FROM sqlite_schema WHERE type = 'trigger'"):
-            raise self.damaged("another program has added triggers to it")
+            raise self.damaged(Message("another program has added triggers to it"))
         thorough = incoming or self.path.stat().st_size <= _CHECKED_UP_TO
         if thorough and self.value("PRAGMA quick_check(1)") != "ok":
-            raise self.damaged("SQLite's check of it failed")
+            raise self.damaged(Message("SQLite's check of it failed"))
         if version < self._format.version:
             self._upgrade(in_place=not incoming and self._is_writable())
         if not incoming:
@@ -284,7 +305,7 @@ class File:
         try:
             yield
         except (TypeError, ValueError, LookupError, AttributeError, OverflowError, RecursionError) as error:
-            raise self.damaged(f"{what} in it cannot be read") from error
+            raise self.damaged(Message("{0} in it cannot be read", what)) from error
 
     def _explained(self) -> AbstractContextManager[None]:
         return connections.explained(self.path)
@@ -320,7 +341,7 @@ class File:
             connection = self._connection
             is_nested = connection.in_transaction
             if self._commit_stacks[:-1] and not is_nested:  # SQLite gave the outer one up, as it does on a full disk.
-                raise FileError(f"{self.path} cannot be used: its transaction has ended.")
+                raise FileError(Message("{0} cannot be used: its transaction has ended.", self.path), path=self.path)
             connection.execute("SAVEPOINT inner" if is_nested else "BEGIN IMMEDIATE")
             try:
                 yield

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from annotator.base.messages import Message
 from annotator.model.tasks import Flag, Judgment
 from annotator.model.values import answers_from_json, to_json
 from annotator.store.file import File
@@ -36,7 +37,7 @@ def from_row(file: File, row: Sequence[Any]) -> Judgment:
             bool(declined),
         )
     except (ValueError, RecursionError) as error:
-        raise file.damaged("a judgment in it cannot be read") from error
+        raise file.damaged(Message("a judgment in it cannot be read")) from error
 
 
 def of_task(file: File, task: str) -> list[Judgment]:

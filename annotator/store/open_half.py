@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from annotator.base.messages import Message
 from annotator.model.tasks import Guideline, Rater, RaterKind, now, random_id
 from annotator.model.values import to_json
 from annotator.store import guideline_versions
@@ -19,7 +20,7 @@ def meta(file: File, key: str) -> Any:
             to_json(value).encode()  # Half of a surrogate pair could be written nowhere.
         return value
     except (TypeError, ValueError, RecursionError) as error:
-        raise file.damaged(f"its {key} is missing") from error
+        raise file.damaged(Message("its {0} is missing", key)) from error
 
 
 def set_meta(file: File, key: str, value: object) -> None:
@@ -53,7 +54,7 @@ def publish_guideline(file: File, text: str) -> None:
 def raters(file: File) -> list[Rater]:
     """Return all raters, experts and judges, in the order in which they were added."""
     rows = file.rows("SELECT id, coalesce(name, id), kind, active FROM raters ORDER BY rowid")
-    with file.reading("a rater"):
+    with file.reading(Message("a rater")):
         return [Rater(rater_id, name, RaterKind(kind), bool(active)) for rater_id, name, kind, active in rows]
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Message
 from annotator.base.progress import advance
 from annotator.model.packets import Cover, Joined, PacketKind
 from annotator.model.tasks import media_in_guideline
@@ -43,7 +44,10 @@ def _queued(packet: File, rater: str) -> set[str]:
 def does_not_fit(update: Path) -> InputError:
     """Return the error for an update that was written for a packet with other contents, as by a restored study."""
     return InputError(
-        f"{update} builds on something that your packet lacks, so nothing was changed. Ask the lead for a whole packet."
+        Message(
+            "{0} builds on something that your packet lacks, so nothing was changed. Ask the lead for a whole packet.",
+            update,
+        )
     )
 
 
@@ -84,7 +88,7 @@ def _follow_queue(packet: File, update: File, cover: Cover) -> None:
     The sender lists them all, since the packet may have had updates that a restored study no longer knows of. But
     where another copy of the study has sent updates too, and may still be in use, the tasks of those stay.
     """
-    with update.reading("the list of tasks"):
+    with update.reading(Message("the list of tasks")):
         taken_back = set(map(str, covers.noted(update, "withdrawn", [])))
         queued = set(map(str, covers.noted(update, "queued", _queued(update, cover.rater))))
     if not cover.more and queued - set(tasks.ids(packet)):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from annotator.base.messages import Message
 from annotator.model.tasks import Draft, Flag, Progress, Task
 from annotator.model.values import Cell, answers_from_json, to_json
 from annotator.store import contents, open_half
@@ -41,7 +42,7 @@ class Queue:
     def _entries(self, condition: str, *parameters: object) -> list[QueuedTask]:
         sql = f"SELECT {_COLUMNS} FROM tasks WHERE {_QUEUED} AND {condition}"
         rows = self.file.rows(sql, self._rater, *parameters)
-        with self.file.reading("a task"):
+        with self.file.reading(Message("a task")):
             return [
                 QueuedTask(task, position, fields, json.loads(slots), state, seen, suggested, lesson, lesson_read)
                 for task, position, fields, slots, state, seen, suggested, lesson, lesson_read in rows
@@ -99,7 +100,7 @@ class Queue:
         """Build the task as its rater sees it, with only the fields that raters are shown."""
         task = contents.task(self.file, entry.id, entry.fields, entry.slots)
         fields = {name: content for name, content in task.fields.items() if name in self._shown_fields}
-        with self.file.reading("a task"):
+        with self.file.reading(Message("a task")):
             return replace(task, fields=fields, suggested=dict(answers_from_json(entry.suggested)))
 
     def progress(self) -> Progress:
@@ -155,7 +156,7 @@ class Queue:
     def draft(self, task: str) -> tuple[Draft, float] | None:
         """Return a task's draft and the seconds spent on it, if it has one."""
         for body, seconds in self.file.rows("SELECT body, seconds FROM drafts WHERE task = ?", task):
-            with self.file.reading("a draft"):
+            with self.file.reading(Message("a draft")):
                 saved: Any = answers_from_json(body)
                 values = {Cell(question, slot): value for question, slot, value in saved["values"]}
                 return Draft(values, frozenset(map(Flag, saved["flags"])), saved["note"]), seconds

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from annotator.base.messages import Message
 from annotator.base.progress import advance
 from annotator.model.hub import WorkRow
 from annotator.model.packets import Cover, PacketKind
@@ -82,7 +83,7 @@ def add_work(packet: File, row: WorkRow) -> None:
         placeholders = ", ".join("?" * len(columns))
         packet.run(f"INSERT INTO {row.kind} ({WORK[row.kind]}) VALUES ({placeholders})", *values.values())
     except (TypeError, ValueError, OverflowError, RecursionError) as error:
-        raise packet.damaged("a row of work in it cannot be read") from error
+        raise packet.damaged(Message("a row of work in it cannot be read")) from error
     if row.kind == "judgments":
         state = "skipped" if row.skipped else "done"
         packet.run("UPDATE tasks SET state = ? WHERE id = ? AND state != 'done'", state, row.task)

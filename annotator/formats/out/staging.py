@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from annotator.base.errors import FileError
-from annotator.base.files import replacing
+from annotator.base.files import exists_already, replacing
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ def _check(path: Path, *, replace: bool) -> None:
     if path.is_dir():
         raise FileError(f"{path} is a folder. Choose another name.")
     if path.exists() and not replace:
-        raise FileError(f"{path} exists already. Choose another name, or replace it with --force.")
+        raise exists_already(path)
 
 
 def _moves(source: Path, target: Path, *, replace: bool) -> Iterator[tuple[Path, Path]]:

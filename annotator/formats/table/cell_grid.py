@@ -5,10 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, joined
 from annotator.base.words import count, quoted
 from annotator.formats.table.rows import OnBad, RowError, TableRow
 
-NO_HEADER = "If the file has no header, give --no-header, or name its columns with --header."
+NO_HEADER = Cure(
+    "If the file has no header, give --no-header, or name its columns with --header.",
+    window="If the file has no header, say so under “Options”.",
+)
 _LOOKAHEAD = 30
 
 
@@ -50,7 +54,8 @@ def rows(
         line = head[0][0]
         header = list(given_header) or [f"column {n}" for n in range(1, len(head[0][1]) + 1)]
     if twice := [name for name, times in Counter(header).items() if name and times > 1]:
-        raise InputError(f"{source}, {unit} {line}: two columns are called {quoted(twice[0])}. Rename one. {NO_HEADER}")
+        problem = f"{source}, {unit} {line}: two columns are called {quoted(twice[0])}. Rename one."
+        raise InputError(joined([problem, NO_HEADER]))
     width = len(header)
     all_named = all(header)
     last_named = max((n for n, name in enumerate(header, 1) if name), default=0)

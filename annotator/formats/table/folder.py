@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Message
 from annotator.base.progress import advance
 from annotator.formats.table import streams
 from annotator.formats.table.rows import OnBad, RowError, TableRow, raising
@@ -62,9 +63,8 @@ def read(table: TableFile, bad: OnBad = raising) -> Iterator[TableRow]:
         by_name[path.relative_to(table.path).with_suffix("").as_posix()].append(path)
     for done, (name, paths) in enumerate(by_name.items()):
         advance(done, len(by_name))
-        same_kind_twice = len({column_of(path) for path in paths}) < len(
-            paths
-        )  # As a.png and a.jpg, which are two items.
+        # As a.png and a.jpg, which are two items.
+        same_kind_twice = len({column_of(path) for path in paths}) < len(paths)
         for group in [[path] for path in paths] if same_kind_twice else [paths]:
             cells = {"id": name + group[0].suffix if same_kind_twice else name}
             row = TableRow(str(group[0]), done + 1, cells, True, FILE)
@@ -72,8 +72,14 @@ def read(table: TableFile, bad: OnBad = raising) -> Iterator[TableRow]:
                 for path in group:
                     column = str(column_of(path))
                     cells[column] = _text(table, path) if column == "text" else path.relative_to(table.path).as_posix()
+            except streams.LineError as error:
+                if path == group[0]:  # The row's place names this file already.
+                    bad(RowError(row, Message("line {0}: {1}", error.line, error.problem)))
+                else:
+                    bad(RowError(row, str(error)))
+                continue
             except InputError as error:
-                bad(RowError(row, str(error).removeprefix(f"{row.source}, ")))
+                bad(RowError(row, str(error)))
                 continue
             if "/" in name:
                 cells["folder"] = name.rpartition("/")[0]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, Message
 from annotator.base.progress import advance
 from annotator.base.words import listed, quoted, suggestion
 from annotator.formats.table import dotted_paths, jsonl
@@ -139,7 +140,8 @@ def _find(source: str, document: Any) -> Any:
         return document
     keys = usual or list(lists)
     if len(keys) > 1:
-        raise InputError(f"{source}: the records could be under any of {listed(keys)}. Choose with --records.")
+        cure = Cure("Choose with --records.", window="Type one under “Options”.")
+        raise InputError(Message("{0}: the records could be under any of {1}. {2}", source, listed(keys), cure))
     return lists[keys[0]] if keys else [document]
 
 

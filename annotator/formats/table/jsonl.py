@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TextIO
 
+from annotator.base.messages import Cure, Message
 from annotator.base.words import quoted
 from annotator.formats.table.rows import OnBad, RowError, TableRow, TypedNumber, raising
 from annotator.model.values import storable, to_json
@@ -15,6 +16,14 @@ MAX_DEPTH = 100
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 # Some readers end a line at these, though JSON allows them inside a string.
 _LINE_BREAKS = str.maketrans({"\u2028": "\\u2028", "\u2029": "\\u2029", "\x85": "\\u0085"})
+_ONE_ON_EACH_LINE = Cure(
+    "Put one {{…}} on each line, or give --format json.",
+    window="Put one {{…}} on each line, or choose its format under “Options”.",
+)
+
+
+class _RepeatedKeyError(ValueError):
+    """An object has a key twice."""
 
 
 def _fraction(text: str) -> TypedNumber | str:
@@ -26,7 +35,8 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
         counts = Counter(key for key, _ in pairs)
-        raise ValueError(f"the key {quoted(next(key for key in counts if counts[key] > 1))} stands twice")
+        repeated = next(key for key in counts if counts[key] > 1)
+        raise _RepeatedKeyError(f"the key {quoted(repeated)} stands twice. Correct the line.")
     return mapping
 
 
@@ -51,11 +61,11 @@ def value_at(text: str, start: int) -> tuple[Any, int]:
         opened = end - start > 2 * MAX_DEPTH and text.count("[", start, end) + text.count("{", start, end)
         if opened > MAX_DEPTH and _depth(value) > MAX_DEPTH:
             raise RecursionError
-    except json.JSONDecodeError:
+    except (json.JSONDecodeError, _RepeatedKeyError):
         raise
     except RecursionError:
         raise ValueError(f"it is nested more than {MAX_DEPTH} deep. Flatten it.") from None
-    except ValueError as error:
+    except ValueError as error:  # Python's limit on digits. What follows its semicolon is advice for programmers.
         raise ValueError(f"{str(error).partition(';')[0]}. Correct the line.") from None
     if _SURROGATE.search(text, start, end) and not storable(to_json(value)):
         raise ValueError("it holds half of a character, a lone \\ud800 to \\udfff. Remove that escape.")
@@ -70,7 +80,7 @@ def read(source: str, lines: Iterable[str], bad: OnBad = raising) -> Iterator[Ta
             continue
         try:
             if text[0] == "[":
-                raise ValueError("this is a list, and not an object. Put one {…} on each line, or give --format json.")
+                raise ValueError(Message("this is a list, and not an object. {0}", _ONE_ON_EACH_LINE))
             cells, end = value_at(text, 0)
             if end < len(text):
                 raise json.JSONDecodeError("Extra data", text, end)

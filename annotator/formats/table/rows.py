@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NoReturn, Self, TypeAlias
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Message
 from annotator.base.words import quoted
 from annotator.formats.table import streams
 from annotator.model.sources import TableFile
@@ -72,7 +73,7 @@ class RowError(InputError):
             place += f", character {column}"
         elif column:
             place += f", column {quoted(column)}"
-        super().__init__(f"{place}: {problem}")
+        super().__init__(Message("{0}: {1}", place, problem))
         self.row = row
 
 

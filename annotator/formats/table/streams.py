@@ -8,10 +8,12 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from typing import IO, NoReturn, cast
 
 from annotator.base.errors import InputError
 from annotator.base.files import unreadable
+from annotator.base.messages import Cure, Message
 from annotator.base.progress import advance
 from annotator.base.words import quoted
 from annotator.formats.table.row_limits import ContentCounter
@@ -25,6 +27,23 @@ GZIP = b"\x1f\x8b"
 _BLOCK = 2**16
 _BOMS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 _UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+class LineError(InputError):
+    """A line of a file cannot be read as text."""
+
+    def __init__(self, path: Path, line: int, problem: str) -> None:
+        super().__init__(Message("{0}, line {1}: {2}", path, line, problem))
+        self.line = line
+        self.problem = problem
+
+
+class EncodingError(LineError):
+    """A line is not in the encoding that its file is read in."""
+
+    def __init__(self, path: Path, line: int, encoding: str, cure: str) -> None:
+        super().__init__(path, line, Message("this is not {0} text. {1}", encoding, cure))
+        self.encoding = encoding
 
 
 def check_unpacked(table: TableFile, packed: int, unpacked: int) -> None:
@@ -111,7 +130,7 @@ def _encoding(table: TableFile, head: bytes) -> str:
     return table.encoding or next(wide, "UTF-8")
 
 
-def _refuse_encoding(place: str, line: str, encoding: str) -> NoReturn:
+def _refuse_encoding(path: Path, number: int, line: str, encoding: str) -> NoReturn:
     """Refuse a line, and suggest the likeliest encoding. Legacy ones cannot be told apart, so none is assumed."""
     import chardet
 
@@ -123,10 +142,13 @@ def _refuse_encoding(place: str, line: str, encoding: str) -> NoReturn:
         if guess["encoding"] and guess["confidence"] > 0.5:
             likely = codecs.lookup(guess["encoding"]).name
         reads = f", which reads it as {quoted(data.decode(likely).strip())}"
-    raise InputError(
-        f"{place}: this is not {encoding} text. Save the file as UTF-8, or name its encoding, "
-        f"as in --encoding {likely}{reads}."
+    cure = Cure(
+        "Save the file as UTF-8, or name its encoding, as in --encoding {0}{1}.",
+        likely,
+        reads,
+        window="Save the file as UTF-8, or type its encoding under “Options”, such as {0}{1}.",
     )
+    raise EncodingError(path, number, encoding, cure)
 
 
 def lines(table: TableFile, longest: int = MAX_LINE) -> Iterator[str]:
@@ -140,12 +162,12 @@ def lines(table: TableFile, longest: int = MAX_LINE) -> Iterator[str]:
             decoded = io.TextIOWrapper(metered, encoding, errors="surrogateescape", newline="")
             for number, line in enumerate(iter(partial(decoded.readline, longest + 1), ""), 1):
                 if len(line) > longest:
-                    raise InputError(f"{path}, line {number}: it is longer than {longest:,} characters. Split it.")
+                    raise LineError(path, number, f"it is longer than {longest:,} characters. Split it.")
                 if "\0" in line:
-                    raise InputError(f"{path}, line {number}: it holds a NUL byte. Save the file as plain UTF-8 text.")
+                    raise LineError(path, number, "it holds a NUL byte. Save the file as plain UTF-8 text.")
                 if not line.isascii():
                     if _UNDECODED.search(line):
-                        _refuse_encoding(f"{path}, line {number}", line, encoding)
+                        _refuse_encoding(path, number, line, encoding)
                     if number == 1:
                         line = line.removeprefix("\ufeff")
                 yield line

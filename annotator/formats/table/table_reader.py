@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, Message
 from annotator.base.progress import advance
 from annotator.base.words import quoted, suggestion
 from annotator.formats.table import delimited, folder, json_document, jsonl, parquet, streams
@@ -92,10 +93,12 @@ def format_of(table: TableFile) -> str:
         return "json" if start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith((b"{", b"[")) else "csv"
     if ending(table.path) not in FORMATS:
         streams.start(table)  # That it does not exist is the better message.
-        raise InputError(
-            f"{table.path} is not named as a table. Give a file that ends in .csv, .tsv, .json, .jsonl, .xlsx, "
-            ".parquet or .txt, or say which it is with --format."
+        cure = Cure(
+            "Give a file that ends in {0}, or say which it is with --format.",
+            ".csv, .tsv, .json, .jsonl, .xlsx, .parquet or .txt",
+            window="Give a file that ends in {0}, or choose its format under “Options”.",
         )
+        raise InputError(Message("{0} is not named as a table. {1}", table.path, cure))
     return ending(table.path)
 
 

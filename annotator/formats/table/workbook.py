@@ -11,6 +11,7 @@ from defusedxml import ElementTree
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, Message
 from annotator.base.progress import advance
 from annotator.base.words import listed, quoted, suggestion
 from annotator.formats.table import cell_grid, streams, typed_values
@@ -93,7 +94,9 @@ def _sheet(table: TableFile, book: CalamineWorkbook) -> CalamineSheet:
     visible = [entry.name for entry in book.sheets_metadata if entry.visible == SheetVisibleEnum.Visible]
     filled = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height]
     if len(filled) > 1:
-        raise InputError(f"{table.path} has the sheets {listed(sheet.name for sheet in filled)}. Choose with --sheet.")
+        names = listed(sheet.name for sheet in filled)
+        cure = Cure("Choose with --sheet.", window="Type one under “Options”.")
+        raise InputError(Message("{0} has the sheets {1}. {2}", table.path, names, cure))
     return filled[0] if filled else book.get_sheet_by_index(0)
 
 

@@ -16,7 +16,7 @@ from annotator.gui.viewers.player import Player
 from annotator.gui.viewers.text import TextView, fallback_note
 from annotator.gui.widgets.basics import STRETCH, Label, column, pill, row, tip
 from annotator.gui.widgets.notice import Notice
-from annotator.gui.words import tr
+from annotator.gui.words import retold, tr
 from annotator.media.audio import audio_files
 from annotator.media.image import images
 from annotator.media.text import markup, worked_examples
@@ -65,7 +65,7 @@ class GuidelineView(TextView):
             try:
                 self.player.load({"example": audio_files.decode(self._load(link.path()))})
             except AnnotatorError as error:
-                self._notice.say(tr("The example cannot be played: {error}", error=error))
+                self._notice.say(tr("The example cannot be played: {error}", error=retold(error)))
                 return
             self._playing = link.path()
             self.player.play()

@@ -20,9 +20,9 @@ class LanguageRow(QWidget):
     def __init__(self, languages: Languages) -> None:
         super().__init__()
         line = row()
-        for catalog in catalogs.available():
-            button = Button(catalog.name, partial(languages.choose, catalog.code), look="quiet")
-            button.set_on(catalog is spoken())
+        for code, name in catalogs.names().items():
+            button = Button(name, partial(languages.choose, code), look="quiet")
+            button.set_on(code == spoken().code)
             line.addWidget(button)
         if spoken().by_model:
             line.addWidget(Line(tr("Translated by a model"), "small"))

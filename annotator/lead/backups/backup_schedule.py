@@ -5,6 +5,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from annotator.base.errors import BackupError, FileError
+from annotator.base.messages import Message
 from annotator.model.backups import Backup, Occasion
 from annotator.store import backups, tasks
 from annotator.store.file import File
@@ -77,4 +78,6 @@ def secure_keys(file: File, raters: Collection[str] = ()) -> None:
         if not (newest and is_automatic and backup_keys.add_to(newest.path, file.path, raters)):
             make(file, Occasion.AUTOMATIC)
     except FileError as error:
-        raise BackupError(f"No task was sent, since the study must be backed up first. {error}") from error
+        raise BackupError(
+            Message("No task was sent, since the study must be backed up first. {0}", str(error))
+        ) from error

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from annotator.base.errors import AnnotatorError, FileError
+from annotator.base.errors import AnnotatorError, DamagedError, FileError
+from annotator.base.messages import Cure
 from annotator.lead.core import results_cache
 from annotator.model.backups import Verified
 from annotator.model.packets import PacketKind
@@ -41,9 +42,19 @@ def _mend_cache(path: Path) -> Iterator[str]:
 
 def _cure(path: Path, is_study: bool) -> str:
     if not is_study:
-        return f"The lead can take its judgments with `annotator rescue STUDY {path}`."
+        return Cure(
+            "The lead can take its judgments with `annotator rescue STUDY {0}`.",
+            path,
+            window="The lead can take its judgments with “Rescue a packet…”.",
+        )
     if available := backups.listed(path):
-        return f"Its newest backup is of {available[0].created[:16].replace('T', ' ')} UTC: `annotator restore {path}`."
+        created = available[0].created[:16].replace("T", " ")
+        return Cure(
+            "Its newest backup is of {0} UTC: `annotator restore {1}`.",
+            created,
+            path,
+            window="Its newest backup is of {0} UTC: choose “Restore as a new study”.",
+        )
     return "It has no backups beside it. Use another copy, and collect the packets into that again."
 
 
@@ -62,7 +73,7 @@ def verify(path: Path) -> Verified:
         if not problems:
             return Verified(path, (), *counts, tuple(_mend_cache(path)) if is_study else ())
     except AnnotatorError as error:
-        if isinstance(error, FileError) and "damaged" not in str(error).replace(str(path), ""):
+        if isinstance(error, FileError) and not isinstance(error, DamagedError):
             raise  # It is in use, say, or newer.
         problems = [str(error)]
     except (KeyError, ValueError, TypeError, AttributeError):

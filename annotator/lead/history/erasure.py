@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Message
 from annotator.base.words import count, listed
 from annotator.lead.assignment import assign_tasks
 from annotator.lead.core import item_decisions, raters
@@ -104,7 +105,7 @@ def _reassign(file: File) -> list[str]:
     try:
         return [str(assign_tasks.assign(file, None, rebalance=False))]
     except InputError as error:  # Too small a team must not stand in the way of an erasure.
-        return [f"No tasks were given out. {error}"]
+        return [Message("No tasks were given out. {0}", str(error))]
 
 
 def erase_rater(file: File, name: str, *, dry_run: bool) -> Erasure:

@@ -7,7 +7,7 @@ from pathlib import Path
 from annotator.base.errors import AnnotatorError, FileError, PassphraseError
 from annotator.formats import encryption
 from annotator.lead.packets import outbox, packet_merge, packet_options, study_merge
-from annotator.lead.packets.collect_rulings import refusal
+from annotator.lead.packets.collect_rulings import RefusedPacketError
 from annotator.model.packets import SEALED, PacketKind
 from annotator.model.reports import Collected, Receipt
 from annotator.questions.form import Form
@@ -54,30 +54,40 @@ def packets_in(folder: Path) -> Iterator[Path]:
 
 
 def take(study: File, form: Form, path: Path, location: Path, *, passing: bool) -> Receipt | None:
+    """Do as `take_or_raise`, but return a refusal as a receipt."""
+    try:
+        return take_or_raise(study, form, path, location, passing=passing)
+    except AnnotatorError as error:
+        return refused(path, error)
+
+
+def take_or_raise(study: File, form: Form, path: Path, location: Path, *, passing: bool) -> Receipt | None:
     """Take the work in one file, whose bytes are at `location`.
 
     In `passing` through a folder, a file that is on its way to a rater is let be.
     """
-    try:
-        if not passing and format_of(location) is STUDY:
-            return study_merge.take(study, form, path)
-        with ExitStack() as stack:
-            if mark := encryption.mark_of(location):
-                if outbox.sent_sealed(study, mark):
-                    return None if passing else _on_its_way_out(path)
-                location = stack.enter_context(encryption.unsealed(path, packet_options.passphrases(study), location))
-            packet = stack.enter_context(closing(File.open(path, PACKET, incoming=True, location=location)))
-            cover = covers.read(packet)
-            if cover.parcel is PacketKind.UPDATE or open_packet.is_to_be_joined(packet):
+    if not passing and format_of(location) is STUDY:
+        return study_merge.take(study, form, path)
+    with ExitStack() as stack:
+        if mark := encryption.mark_of(location):
+            if outbox.sent_sealed(study, mark):
                 return None if passing else _on_its_way_out(path)
-            if cover.parcel is PacketKind.RETURN and covers.noted(packet, "checksum") != returns.checksum(packet):
-                raise refusal(packet, "it is not whole, or was changed after it was saved.")
-            with study.writing():
-                return packet_merge.merge(study, form, packet)
-    except PassphraseError:
+            location = stack.enter_context(encryption.unsealed(path, packet_options.passphrases(study), location))
+        packet = stack.enter_context(closing(File.open(path, PACKET, incoming=True, location=location)))
+        cover = covers.read(packet)
+        if cover.parcel is PacketKind.UPDATE or open_packet.is_to_be_joined(packet):
+            return None if passing else _on_its_way_out(path)
+        if cover.parcel is PacketKind.RETURN and covers.noted(packet, "checksum") != returns.checksum(packet):
+            raise RefusedPacketError(packet, "it is not whole, or was changed after it was saved.")
+        with study.writing():
+            return packet_merge.merge(study, form, packet)
+
+
+def refused(path: Path, error: AnnotatorError) -> Receipt:
+    """Return the receipt for a file that was refused."""
+    if isinstance(error, PassphraseError):
         return Receipt(path, refusal=f"{path} was refused: no passphrase of this study opens it. Check whose it is.")
-    except AnnotatorError as error:
-        return Receipt(path, refusal=str(error))
+    return Receipt(path, refusal=str(error))
 
 
 def _on_its_way_out(path: Path) -> Receipt:

@@ -21,12 +21,13 @@ from annotator.store.key import ledger, sent_cases
 from annotator.store.key.sent_cases import SentCase
 from annotator.store.key.tombstones import TombstoneKind, Tombstones
 
-CURE = "Ask for the file as Annotator saved it, or send a fresh packet."
 
+class RefusedPacketError(InputError):
+    """A packet is not as Annotator writes it."""
 
-def refusal(packet: File, problem: str) -> InputError:
-    """Return the error for a packet that is not as Annotator writes it."""
-    return InputError(f"{packet.path} was refused: {problem} {CURE}")
+    def __init__(self, packet: File, problem: str) -> None:
+        self.fault = f"{packet.path} was refused: {problem}"  # Without the cure, which does not fit a hub.
+        super().__init__(f"{self.fault} Ask for the file as Annotator saved it, or send a fresh packet.")
 
 
 def last_shared_version(versions: Mapping[int | None, int | None], number: int) -> int:
@@ -136,7 +137,7 @@ def take(study: File, packet: File, cover: Cover, expert: Rater, *, logged: bool
             else:
                 raise AnswerError(f"A case was never sent to {expert.name}.")
     except (AnswerError, InputError) as error:
-        raise InputError(f"{packet.path} was refused: it holds a ruling that cannot be taken. {error} {CURE}") from None
+        raise RefusedPacketError(packet, f"it holds a ruling that cannot be taken. {error}") from None
     tally = merge.tally
     place = str(packet.path.absolute())
     counts = {key: int(tally[key]) for key in ("rulings", "undone", "changed", "conflicts")}

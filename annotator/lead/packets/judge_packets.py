@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, Message
 from annotator.base.progress import advance
 from annotator.lead.assignment.balance import Slots
 from annotator.lead.core import item_history, raters, settings
@@ -80,7 +81,10 @@ def write_packet(file: File, name: str, path: Path, *, every_unit: bool, both_or
             unit = units.ensure(file, item, order, planned=False)
             units.add_task(file, item, unit, judge.id, order, Purpose.PLANNED, position=first_position + done)
         if not queue.after(0):
-            cure = "Add items first." if every_unit else "Give out the raters’ tasks first, or use --every-unit."
-            raise InputError(f"There is no unit that {judge.name} has yet to judge. {cure}")
+            assign_first = Cure(
+                "Give out the raters’ tasks first, or use --every-unit.", window="Give out the raters’ tasks first."
+            )
+            cure = "Add items first." if every_unit else assign_first
+            raise InputError(Message("There is no unit that {0} has yet to judge. {1}", judge.name, cure))
         send_packets.write(file, judge, path)
     return path

@@ -13,7 +13,7 @@ from annotator.base.words import count
 from annotator.lead.backups import backup_schedule
 from annotator.lead.core import intake_rules
 from annotator.lead.packets import collect_rulings, hub_claims
-from annotator.lead.packets.collect_rulings import refusal
+from annotator.lead.packets.collect_rulings import RefusedPacketError
 from annotator.lead.packets.packet_copies import CopyTracker
 from annotator.model.packets import Cover
 from annotator.model.reports import Receipt
@@ -166,7 +166,7 @@ class _PacketMerge:
             return lacking, set()  # An erased task of the pool leaves no id by which its copies could be known.
         erased = {task for task in lacking if self._erased.has(TombstoneKind.TASK, task)}
         if lacking != erased and not self._may_be_ahead:
-            raise refusal(self._packet, f"it holds a task that was never offered to {rater.name}.")
+            raise RefusedPacketError(self._packet, f"it holds a task that was never offered to {rater.name}.")
         return erased, lacking - erased
 
     def _take_intake(self) -> bool:
@@ -180,7 +180,9 @@ class _PacketMerge:
                 )
         except AnswerError as error:
             if not self._may_be_ahead:
-                raise refusal(self._packet, f"it holds an intake form that was never offered. {error}") from None
+                raise RefusedPacketError(
+                    self._packet, f"it holds an intake form that was never offered. {error}"
+                ) from None
         self._unusable += sum(not intakes.exists(self._study, form.id) for form in intakes.every(self._packet))
         return False
 
@@ -197,7 +199,7 @@ class _PacketMerge:
         self._unusable += len(new) - len(usable)
         for judgment in usable:
             if judgments.exists(self._study, judgment.id):
-                raise refusal(self._packet, "a judgment in it was moved to another task.")
+                raise RefusedPacketError(self._packet, "a judgment in it was moved to another task.")
             self._copy_tracker.append(replace(judgment, guideline=self._versions[judgment.guideline]))
         self._new += len(usable)
         if not self._copy_tracker.split and _forks([*known.values(), *usable]) > _forks(known.values()):
@@ -207,7 +209,7 @@ class _PacketMerge:
     def _check_unaltered(self, arrived: Judgment, stored: Judgment) -> None:
         note = stored.note if self._erased.has(TombstoneKind.NOTE, stored.id) else arrived.note
         if replace(arrived, seen=stored.seen, guideline=stored.guideline, note=note) != stored:
-            raise refusal(self._packet, "a judgment in it was altered after it was collected.")
+            raise RefusedPacketError(self._packet, "a judgment in it was altered after it was collected.")
 
     def _usable(self, task: str, new: list[Judgment], known: Mapping[str, Judgment]) -> list[Judgment]:
         """Return the new revisions of a task that fit the study. Unless the packet is ahead, all of them must."""
@@ -215,10 +217,10 @@ class _PacketMerge:
         if shown != tasks.fingerprint(tasks.shown(self._study, task, self._shown)):
             if self._may_be_ahead:
                 return []
-            raise refusal(self._packet, "a task in it shows something other than what was sent.")
+            raise RefusedPacketError(self._packet, "a task in it shows something other than what was sent.")
         usable, problem = _fitting(self._form, tasks.task(self._study, task), new, known, self._versions)
         if problem and not self._may_be_ahead:
-            raise refusal(self._packet, f"it holds a judgment that the form never offered. {problem}")
+            raise RefusedPacketError(self._packet, f"it holds a judgment that the form never offered. {problem}")
         self._misfit = self._misfit or str(problem or "")
         return usable
 

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, joined
 from annotator.base.progress import advance
 from annotator.base.words import count
 from annotator.lead.adjudication import case_list, case_rulings
@@ -45,12 +46,15 @@ def _choose_cases(study: File, expert: Rater, numbers: Sequence[int] | None, upd
     else:
         wanted = set(numbers)
         if closed := wanted - {case.id for case in cases}:
-            raise InputError(f"Case {min(closed)} is not open. List the open ones with `annotator cases`.")
+            cure = Cure("List the open ones with `annotator cases`.", window="")
+            raise InputError(joined([f"Case {min(closed)} is not open.", cure]))
         cases = [case for case in cases if case.id in wanted]
     for_expert = [case for case in cases if not case.brief.rulings]
     if not for_expert and not update:
-        cure = "Those on which experts differ are yours to rule." if cases else "List them with `annotator cases`."
-        raise InputError(f"No open case is for {expert.name}. {cure}")
+        problem = f"No open case is for {expert.name}."
+        if cases:
+            raise InputError(f"{problem} Those on which experts differ are yours to rule.")
+        raise InputError(joined([problem, Cure("List them with `annotator cases`.", window="")]))
     already_sent = sent_cases.unruled(study, expert.id) if update else set()
     unsent = [case for case in for_expert if (case.id, case.saw) not in already_sent]
     return unsent, len(cases) - len(for_expert)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from annotator.base.errors import InputError
 from annotator.base.files import replacing
+from annotator.base.messages import Cure, Message
 from annotator.base.words import count, quoted
 from annotator.lead.adjudication import feedback
 from annotator.lead.core import settings
@@ -23,6 +24,10 @@ from annotator.store.key import deliveries, hubs, seats
 from annotator.store.queue import Queue
 
 START_PAGE = "How to start.txt"
+
+_ASSIGN_FIRST = Cure(
+    "Give some out with `annotator assign` first.", window="Give some out with “Give out tasks” first."
+)
 
 
 def send_options(
@@ -99,7 +104,7 @@ def write(
     if options is None:
         options = send_options(study) if rater.kind is RaterKind.PERSON else SendOptions(Limits(), passphrase=None)
     if not options.update and not _has_work(study, rater):
-        raise InputError(f"{quoted(rater.name)} has no tasks. Give some out with `annotator assign` first.")
+        raise InputError(Message("{0} has no tasks. {1}", quoted(rater.name), _ASSIGN_FIRST))
     first = path / packet_names.of_rater(rater) if is_folder else path
     sent = Sent()
     _write(study, {first: rater}, options, sent, named=not is_folder)
@@ -115,7 +120,7 @@ def write_all(study: File, folder: Path, options: SendOptions) -> Sent:
     if not team and hubs.exists(study):
         raise InputError("This study gives out its tasks through its hub. Invite raters to that, or remove it first.")
     if not team:
-        raise InputError("No one has tasks yet. Give some out with `annotator assign` first.")
+        raise InputError(Message("No one has tasks yet. {0}", _ASSIGN_FIRST))
     sent = Sent()
     with study.writing():
         study.at_commit.enter_context(_adding_start_page(study, folder, sent))

@@ -19,7 +19,7 @@ def start_page(title: str) -> str:
     languages = [
         language
         for language in catalogs.available()
-        if language is catalogs.ENGLISH or (CONTEXT, english[0]) in language.entries
+        if language is catalogs.ENGLISH or language.text(english[0], CONTEXT) != english[0]
     ]
     page = [title, " · ".join(language.name for language in languages)]
     for language in languages:

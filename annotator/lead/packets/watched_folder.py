@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from annotator.base.errors import InputError
+from annotator.base.errors import AnnotatorError, FileError, InputError
 from annotator.formats import encryption
 from annotator.lead.core import settings
 from annotator.lead.packets import collect_packets
@@ -68,8 +68,12 @@ class Watcher:
                 return Receipt(path, refusal=f"{path} cannot be read yet: {error.strerror}. It will be tried again.")
             if _state_of(path) != state:
                 return None
-            receipt = collect_packets.take(study, settings.load(study).form, path, copy, passing=True)
-        # A study that is locked or full is no fault of the file, which is tried again.
-        if not (receipt and (receipt.refusal or "").startswith(str(study.path))):
-            self._tried[path] = state
+            form = settings.load(study).form
+            try:
+                receipt = collect_packets.take_or_raise(study, form, path, copy, passing=True)
+            except AnnotatorError as error:
+                receipt = collect_packets.refused(path, error)
+                if isinstance(error, FileError) and error.path == study.path:
+                    return receipt  # A study that is locked or full is no fault of the file, which is tried again.
+        self._tried[path] = state
         return receipt

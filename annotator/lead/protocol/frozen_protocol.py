@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from annotator.base.errors import FileError, InputError
-from annotator.base.files import replacing
+from annotator.base.files import exists_already, replacing
 from annotator.lead.core import settings, study_details
 from annotator.model.protocol import Frozen
 from annotator.store import open_half
@@ -96,6 +96,6 @@ def write(file: File, path: Path, fingerprint: str, *, replace: bool) -> None:
     if path.suffix != ".json":
         raise FileError(f"{path} does not end in .json. Choose a name that does.")
     if path.exists() and not replace:
-        raise FileError(f"{path} exists already. Choose another name, or replace it with --force.")
+        raise exists_already(path)
     with replacing(path) as scratch:
         scratch.write_bytes(_bytes(latest["document"]))

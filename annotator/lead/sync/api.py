@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from annotator.base.files import PathLike
+from annotator.base.messages import joined
 from annotator.hub import logins, passwords, pull_queries, schema
 from annotator.lead.sync import hub_setup, members, pull_work, sync_hub
 from annotator.model.hub import BATCH, LEASE_MINUTES, HubStatus, Invited, Member, Synced
@@ -131,7 +132,7 @@ class Hub:
         with study.writing():
             hubs.forget(study)
             ledger.record(study, "hub_remove", address=str(where))
-        return f"{result} {message}" if result.is_news else message
+        return joined([str(result), message]) if result.is_news else message
 
     def _take_down(self, result: Synced) -> None:
         """Delete the hub on the server. Everyone is locked out before the last pull, so nothing can arrive after it."""

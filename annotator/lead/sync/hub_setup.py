@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from annotator.base.errors import HubError, InputError
+from annotator.base.messages import Cure, Message
 from annotator.base.words import quoted
 from annotator.formats import encryption
 from annotator.hub import logins, passwords, schema
@@ -20,7 +21,8 @@ from annotator.store.key import hubs, ledger, seats
 def address(study: File) -> Address:
     """Return the address of the study's hub, and refuse a study that has none."""
     if not hubs.exists(study):
-        raise InputError(f"{study.path} has no hub. Set one up with `annotator hub init`.")
+        cure = Cure("Set one up with `annotator hub init`.", window="Set one up on the Hub page.")
+        raise InputError(Message("{0} has no hub. {1}", study.path, cure))
     return Address(**hubs.noted(study, "address"))
 
 
@@ -35,9 +37,16 @@ def certificate_advice(where: Address, error: CertificateError) -> str:
             "If its provider signs its own certificates, download their root certificate and add sslrootcert=FILE "
             "to the URL's options. To go without the check, opt out of it"
         )
-    return (
-        f"The hub at {where.server} could not prove who it is ({error.cause}), so nothing was sent to it. "
-        f"{cure}: --no-verify-tls, or “Do not verify the server’s certificate” in the window."
+    opt_out = Cure(
+        "--no-verify-tls, or “Do not verify the server’s certificate” in the window",
+        window="“Do not verify the server’s certificate”",
+    )
+    return Message(
+        "The hub at {0} could not prove who it is ({1}), so nothing was sent to it. {2}: {3}.",
+        where.server,
+        error.cause,
+        cure,
+        opt_out,
     )
 
 

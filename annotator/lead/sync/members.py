@@ -7,6 +7,7 @@ from pathlib import Path
 
 from annotator.base.errors import FileError, HubError, InputError
 from annotator.base.files import replacing
+from annotator.base.messages import Cure, Message, joined
 from annotator.base.words import listed, quoted
 from annotator.hub import invitations, logins
 from annotator.hub.address import Address
@@ -62,7 +63,7 @@ def _try_to_sync(study: File, notices: list[str]) -> Synced:
     try:
         return sync_hub.sync(study)
     except (HubError, InputError, FileError) as error:
-        notices.append(f"The sync that follows did not finish. {error}")
+        notices.append(Message("The sync that follows did not finish. {0}", str(error)))
         return Synced()
 
 
@@ -72,10 +73,11 @@ def _raters_address(study: File, outside: str | None, verify_tls: bool) -> Addre
     if outside:
         return replace(leads_address.seen_from_outside(outside), verify_tls=verify_tls)
     if not verify_tls and leads_address.verify_tls:
-        raise InputError(
-            "Opting out of the certificate check goes with an address for raters. "
-            "Give one, or opt out for the hub's own address with `annotator hub set --no-verify-tls`."
+        cure = Cure(
+            "Give one, or opt out for the hub's own address with `annotator hub set --no-verify-tls`.",
+            window="Give one, or opt out for the hub's own address.",
         )
+        raise InputError(Message("Opting out of the certificate check goes with an address for raters. {0}", cure))
     remembered = Address(**hubs.noted(study, "outside", leads_address.as_record()))
     return replace(remembered, certificate=remembered.certificate or leads_address.certificate)
 
@@ -89,7 +91,7 @@ def _try_as_rater(link: HubConnection, where: Address) -> str:
     except PasswordlessError:
         raise
     except CertificateError as error:
-        return f"Raters may be unable to connect. {hub_setup.certificate_advice(where, error)}"
+        return Message("Raters may be unable to connect. {0}", hub_setup.certificate_advice(where, error))
     except HubError as error:  # Their address need not work from the lead's network.
         return f"A trial of the raters' address from this computer failed. {error}"
     return ""
@@ -158,7 +160,8 @@ def revoke(study: File, names: Sequence[str]) -> str:
     invited = {login.rater for login in ending}
     for rater_id, name in people.items():
         if rater_id not in invited:
-            raise InputError(f"{quoted(name)} was never invited to the hub. See who was with `annotator hub status`.")
+            cure = Cure("See who was with `annotator hub status`.", window="")
+            raise InputError(joined([f"{quoted(name)} was never invited to the hub.", cure]))
     if not ending:
         raise InputError("No one is named. Give the names of those whose logins should end.")
     with hub_setup.connect(study) as link:

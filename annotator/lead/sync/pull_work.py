@@ -11,7 +11,7 @@ from annotator.hub.connection import HubConnection
 from annotator.hub.pull_queries import Arrival
 from annotator.lead.core import settings
 from annotator.lead.packets import hub_claims, packet_merge
-from annotator.lead.packets.collect_rulings import CURE
+from annotator.lead.packets.collect_rulings import RefusedPacketError
 from annotator.model.experts import RulingsReceipt
 from annotator.model.hub import Synced
 from annotator.model.packets import Cover, PacketKind
@@ -60,8 +60,10 @@ def _take_task_by_task(study: File, form: Form, login: Login, rows: list[Arrival
     for task_rows in by_task.values():
         try:
             receipts.append(_take(study, form, login, task_rows))
+        except RefusedPacketError as error:
+            refusals.append(error.fault)
         except InputError as error:
-            refusals.append(str(error).removesuffix(CURE).strip())
+            refusals.append(str(error))
     if refusals:
         result.refused.append(f"{refusals[0]} That leaves out {count(len(refusals), 'task')}, and the rest was taken.")
         ledger.record(study, "hub_refusal", rater=login.name, tasks=len(refusals))

@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import islice
 
 from annotator.base.errors import BackupError, CopyError, LeakError
+from annotator.base.messages import Cure, joined
 from annotator.base.progress import advance
 from annotator.hub import logins, push_queries
 from annotator.hub.connection import Deadlock, HubConnection
@@ -32,10 +33,12 @@ def check_turn(study: File, link: HubConnection) -> None:
     """Refuse a hub that another copy of the study has pushed to since. Two copies would each undo the other's pool."""
     with link.transaction():
         if push_queries.turn(link) not in hubs.noted(study, "turns", [""]):
-            raise CopyError(
-                "The hub was last synced with another copy of this study, or one of the two is from a backup. "
-                "Use the latest copy, or go on with this one by `annotator hub sync --afresh`."
+            problem = "The hub was last synced with another copy of this study, or one of the two is from a backup."
+            cure = Cure(
+                "Use the latest copy, or go on with this one by `annotator hub sync --afresh`.",
+                window="Use the latest copy, or choose “Go on with this copy”.",
             )
+            raise CopyError(joined([problem, cure]))
 
 
 def _take_turn(study: File, link: HubConnection) -> None:
@@ -115,7 +118,7 @@ def _sync(study: File, link: HubConnection, result: Synced) -> None:
     except (LeakError, BackupError) as error:
         _push_removals(study, link, after_erasure=after_erasure)
         done = "The hub's work was taken in, and what was withdrawn or erased has left it."
-        raise type(error)(f"{error} {done}") from None
+        raise type(error)(joined([str(error), done])) from None
 
 
 def _push_removals(study: File, link: HubConnection, *, after_erasure: bool) -> None:

@@ -11,6 +11,7 @@ import soundfile
 from numpy.typing import NDArray
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Message
 from annotator.media.audio import ogg
 from annotator.media.image.image_tags import riff
 
@@ -52,7 +53,7 @@ def decoding_errors() -> Iterator[None]:
     try:
         yield
     except (RuntimeError, OSError, ValueError, EOFError, IndexError, struct.error) as error:
-        raise InputError("it is damaged, or is no audio. Use WAV, FLAC, MP3, Ogg, Opus or M4A.") from error
+        raise InputError(Message("it is damaged, or is no audio. Use WAV, FLAC, MP3, Ogg, Opus or M4A.")) from error
 
 
 def _is_mp4(data: bytes) -> bool:
@@ -142,13 +143,13 @@ def clean(data: bytes) -> tuple[bytes, str]:
         else:
             raise ValueError("no known container")
         if not len(decode(cleaned, first_seconds=1).samples):
-            raise InputError("it holds no sound. Replace it, or leave the item out.")
+            raise InputError(Message("it holds no sound. Replace it, or leave the item out."))
     return cleaned, f"audio/{kind}"
 
 
 def _check_length(seconds: float) -> None:
     if seconds > MAX_SECONDS:
-        raise InputError(f"it lasts more than {MAX_SECONDS // 3600} hours. Cut it into shorter clips.")
+        raise InputError(Message("it lasts more than {0} hours. Cut it into shorter clips.", MAX_SECONDS // 3600))
 
 
 def decode(data: bytes, first_seconds: int | None = None) -> Clip:

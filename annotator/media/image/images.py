@@ -10,6 +10,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps, ImageSequence
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Message
 from annotator.media.image import colour_profile, image_tags
 
 MAX_PIXELS = 89_000_000
@@ -23,9 +24,11 @@ def _decoding_errors() -> Iterator[None]:
         with warnings.catch_warnings(action="ignore"):
             yield
     except Image.DecompressionBombError:
-        raise InputError(f"it has more than {MAX_PIXELS // 10**6} megapixels. Scale it down.") from None
+        raise InputError(Message("it has more than {0} megapixels. Scale it down.", MAX_PIXELS // 10**6)) from None
     except (OSError, ValueError, SyntaxError, EOFError, IndexError, TypeError, struct.error) as error:
-        raise InputError("it is damaged, or is no image. Use JPEG, PNG, WebP, GIF, TIFF, BMP or AVIF.") from error
+        raise InputError(
+            Message("it is damaged, or is no image. Use JPEG, PNG, WebP, GIF, TIFF, BMP or AVIF.")
+        ) from error
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from annotator.base.errors import FileError
+from annotator.base.messages import Cure, Message
 from annotator.model.values import to_json
 from annotator.stats.codes import CodedColumn, Codes, Mask
 from annotator.store.file import File
@@ -112,9 +113,9 @@ def read(file: File, block: int, parts: Collection[str]) -> dict[str, CachedTabl
             terms = json.loads(text)
             offsets, *columns = np.frombuffer(codes, _STORED).astype(np.intp).reshape(len(terms) + 1, -1)
         except (TypeError, ValueError) as error:
-            raise FileError(
-                f"{file.path} has kept figures that cannot be read. `annotator verify` mends that."
-            ) from error
+            cure = Cure("`annotator verify` mends that.", window="“Verify the study” under Backups mends that.")
+            message = Message("{0} has kept figures that cannot be read. {1}", file.path, cure)
+            raise FileError(message, path=file.path) from error
         tables[part] = CachedTable(offsets + block * BLOCK, list(map(CodedColumn, columns, terms)))
     return tables
 
