@@ -70,7 +70,7 @@ class Sent:
         return [file.path for file in self.files]
 
     def __str__(self) -> str:
-        return "\n".join([*map(str, self.files), *self.notices])
+        return joined([*map(str, self.files), *self.notices], "\n")
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any
 
+from annotator.base.messages import joined
 from annotator.base.words import count
 
 _LETTERS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # Crockford's, of which no two look alike.
@@ -181,7 +182,7 @@ class Made:
     def __str__(self) -> str:
         made = f"Made {count(len(self.seats), 'seat')} and {count(len(self.spares), 'spare')}"
         advice = "Write the packets, and hand them out in the order of their numbers."
-        return " ".join([f"{made}, of {count(self.tasks, 'task')} each.", *self.notices, advice])
+        return joined([f"{made}, of {count(self.tasks, 'task')} each.", *self.notices, advice])
 
 
 @dataclass(frozen=True, slots=True)

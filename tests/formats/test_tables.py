@@ -20,8 +20,9 @@ from hypothesis import strategies as st
 from studies import make_study, text_settings, write_csv, write_jsonl, write_medium
 
 from annotator import InputError
+from annotator.base.errors import InputError
 from annotator.cli import main
-from annotator.formats.table import delimited, streams, table_reader
+from annotator.formats.table import delimited, jsonl, streams, table_reader
 from annotator.model.sources import TableFile
 from annotator.tables import column_detection, inspect
 
@@ -271,3 +272,8 @@ def test_a_null_in_parquet_is_no_metadata_and_a_blank_row_no_item(tmp_path):
     with make_study(tmp_path, text_settings(), []) as study:
         study.add(saved(tmp_path, "parquet", rows))
         assert ["topic" in row for row in study.rows("items")] == [True, False]
+
+
+def test_a_repeated_key_is_named_whole():
+    with pytest.raises(InputError, match="the key 'a;b' stands twice"):
+        list(jsonl.read("a.jsonl", ['{"a;b": 1, "a;b": 2}']))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from annotator.base.errors import FileError
 from annotator.base.files import move_into_place, scratch_beside
+from annotator.base.messages import joined
 from annotator.base.progress import to_the_end
 from annotator.base.words import count, listed
 from annotator.formats import encryption
@@ -162,10 +163,11 @@ class Outbox:
         with suppress(FileError):  # The keys are safe already. This only tells the backup which files appeared.
             backup_schedule.secure_keys(self._study, raters)
         if failures:
-            message = f"{next(iter(failures.values()))} What was due to {listed(failures, 8)} is still unsent."
+            first_failure = next(iter(failures.values()))
+            sentences = [str(first_failure), f"What was due to {listed(failures, 8)} is still unsent."]
             if placed:
-                message += f" These files were written: {listed((path.name for path in placed), 8)}."
-            raise FileError(message)
+                sentences.append(f"These files were written: {listed((path.name for path in placed), 8)}.")
+            raise FileError(joined(sentences))
 
     def _place(self, outgoing: Outgoing, scratch: Path) -> None:
         """Move a file into place. A packet that lies there is locked from the last look at it until it is gone."""

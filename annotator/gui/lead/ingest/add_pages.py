@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from annotator.base.messages import joined
 from annotator.gui.lead.analysis.judge_forms import JudgedByForm
 from annotator.gui.lead.page import Page, PageContext
 from annotator.gui.lead.setup.column_roles import DataForm
@@ -25,7 +26,7 @@ def _add_sources(page: Page, sources: list[Source]) -> None:
         with study.together():
             added = study.add_sources(sources)
             assigned = study.assign() if study.team else ""
-            return "\n".join([f"{added} {assigned}".strip(), *added.understood])
+            return joined([joined([str(added), str(assigned)]), *added.understood], "\n")
 
     page.context.write(page, tr("Adding items…"), work)
 

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from annotator.base.errors import AnnotatorError, InputError
+from annotator.base.messages import joined
 from annotator.gui.lead.ingest.new_study import Opened, check_team, free_study_path
 from annotator.gui.lead.raters.page import parse_names
 from annotator.gui.lead.setup.controls import Table, captioned
@@ -149,7 +150,7 @@ class ConvertScreen(Screen):
                         edited = {key: table[key] for key in ("plan", "outputs") if key in table}
                         study.configure(study.settings | edited)
                     notices = study.assign(names).notices if names else []
-                    return names[0] if rate else None, " ".join(notices)
+                    return names[0] if rate else None, joined(notices)
                 except AnnotatorError as error:  # The study stands, and its raters can be named there.
                     return None, str(error)
 

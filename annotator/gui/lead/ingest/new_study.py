@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from annotator.base.bundled import templates
 from annotator.base.errors import AnnotatorError, InputError
+from annotator.base.messages import joined
 from annotator.gui.background_jobs import Job
 from annotator.gui.lead.raters.page import parse_names
 from annotator.gui.lead.setup import template_gallery
@@ -269,7 +270,7 @@ class NewStudyScreen(Screen):
         self.shell.work.start(
             self,
             work,
-            lambda notices: self._opened(path, names[0] if rate else None, " ".join(notices)),
+            lambda notices: self._opened(path, names[0] if rate else None, joined(notices)),
             tr("Making the study…"),
         )
 
