@@ -32,3 +32,9 @@ def test_joining_leaves_out_empty_parts_and_keeps_the_others_whole():
     message = joined(["It has {no} level.", "", CURE])
     assert message == "It has {no} level. Give --level ordinal."
     assert message.arguments[1] is CURE
+
+
+def test_a_copy_of_joined_messages_keeps_the_separator():
+    message = pickle.loads(pickle.dumps(joined(["{a}", CURE], ": ")))
+    assert message == "{a}: Give --level ordinal."
+    assert message.separator == ": "

@@ -20,7 +20,6 @@ from hypothesis import strategies as st
 from studies import make_study, text_settings, write_csv, write_jsonl, write_medium
 
 from annotator import InputError
-from annotator.base.errors import InputError
 from annotator.cli import main
 from annotator.formats.table import delimited, jsonl, streams, table_reader
 from annotator.model.sources import TableFile

@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QWidget
 
+from annotator.base.messages import joined
 from annotator.gui.background_jobs import Job
 from annotator.gui.lead.page import PageContext
 from annotator.gui.lead.setup.controls import NumberBox
@@ -31,7 +32,7 @@ def _write_packet(study: Study, name: str, folder: Path, cases: list[Case]) -> s
     sent = study.experts.packet(name, folder, cases=cases)
     if len(sent.files) > 1:
         summary = tr("Wrote {n} packets in {folder}. Each stands alone.", n=len(sent.files), folder=folder)
-        return " ".join([summary, *sent.notices])
+        return joined([summary, *sent.notices])
     return " ".join(str(sent).splitlines())
 
 

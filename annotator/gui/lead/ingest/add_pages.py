@@ -26,7 +26,8 @@ def _add_sources(page: Page, sources: list[Source]) -> None:
         with study.together():
             added = study.add_sources(sources)
             assigned = study.assign() if study.team else ""
-            return joined([joined([str(added), str(assigned)]), *added.understood], "\n")
+            summary = joined([str(added), str(assigned)])
+            return joined([summary, *added.understood], "\n")
 
     page.context.write(page, tr("Adding items…"), work)
 
