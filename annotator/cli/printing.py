@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from annotator.base.words import count, duration
+from annotator.model import intervals
 from annotator.model.cases import Case
 from annotator.model.reports import Agreement, Overview
 
@@ -81,10 +82,6 @@ def columns_taken(columns: Mapping[str, str]) -> None:
     say("Columns: " + ", ".join(f"{role} = {name}" for role, name in columns.items()) + ".", aside=True)
 
 
-def _interval(interval: tuple[float, float] | None) -> str | None:
-    return "{:.3f} to {:.3f}".format(*interval) if interval else None
-
-
 def _alpha(question: Agreement) -> str:
     if question.alpha is not None:
         return f"{question.alpha:.4f}"
@@ -98,7 +95,7 @@ def agreement(questions: Sequence[Agreement]) -> None:
             question.name,
             question.level,
             _alpha(question),
-            _interval(question.interval),
+            intervals.span(question.interval, ".3f"),
             None if question.observed is None else f"{question.observed:.1%}",
             f"{question.units:,}",
             f"{question.judgments:,}",
@@ -108,7 +105,7 @@ def agreement(questions: Sequence[Agreement]) -> None:
     ]
     table(("Question", "Level", "Alpha", "95% interval", "Raw", "Units", "Judgments", "Reading"), rows)
     measures = [
-        (question.name, measure.name, f"{measure.value:.4f}", _interval(measure.interval))
+        (question.name, measure.name, f"{measure.value:.4f}", intervals.span(measure.interval, ".3f"))
         for question in questions
         for measure in question.measures
     ]

@@ -9,6 +9,7 @@ from annotator.base.words import count, duration
 from annotator.cli import printing
 from annotator.cli.options import command, json_option, open_study, study_argument
 from annotator.lead.raters.records import LEVEL, AsideCategory, RaterReport, RaterTrait, Sign
+from annotator.model import intervals
 from annotator.model.reports import RaterProgress
 
 rater_argument = click.argument("rater", metavar="RATER")
@@ -52,7 +53,7 @@ def _sign_row(sign: Sign) -> tuple[object, ...]:
         sign.question,
         sign.title,
         written(sign.value),
-        sign.interval and " to ".join(map(written, sign.interval)),
+        intervals.span(sign.interval, written),
         f"{sign.count:,}",
         None if sign.against is None else written(sign.against),
         "warning" if sign.warning else "",

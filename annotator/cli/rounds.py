@@ -11,6 +11,7 @@ from annotator.base.words import count, duration
 from annotator.cli import printing
 from annotator.cli.options import command, json_option, open_study, study_argument
 from annotator.lead.rounds.records import PILOT_ITEMS, PRECISION, Round, VersionAgreement
+from annotator.model import intervals
 from annotator.model.cases import Cause
 from annotator.model.reports import Agreement
 
@@ -21,16 +22,10 @@ def _figure(agreement: Agreement) -> str:
     """Return alpha with its interval, or for a question that has no alpha, its first measure by name."""
     if agreement.measures and not agreement.level.has_alpha:
         measure = agreement.measures[0]
-        text = f"{measure.name} {measure.value:.3f}"
-        interval = measure.interval
-    elif agreement.alpha is not None:
-        text = f"{agreement.alpha:.3f}"
-        interval = agreement.interval
-    else:
+        return f"{measure.name} {intervals.in_cell(measure.value, measure.interval, '.3f')}"
+    if agreement.alpha is None:
         return "undefined"
-    if interval:
-        text += " ({:.3f} to {:.3f})".format(*interval)
-    return text
+    return intervals.in_cell(agreement.alpha, agreement.interval, ".3f")
 
 
 def _print_result(result: Any, as_json: bool) -> None:
@@ -181,9 +176,7 @@ def _print_round(later: Round) -> None:
                 f"{change.after.units:,}",
                 _figure(change.before),
                 _figure(change.after),
-                "{:+.3f} ({:+.3f} to {:+.3f})".format(change.difference or 0, *change.interval)
-                if change.interval
-                else "not given",
+                intervals.in_cell(change.difference or 0, change.interval, "+.3f") if change.interval else "not given",
             )
             for change in later.questions
         ),

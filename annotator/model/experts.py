@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from annotator.base.messages import Message, joined
 from annotator.base.words import count, listed
 from annotator.model.cases import Case
-from annotator.model.reports import Receipt
+from annotator.model.reports import SPLIT_OR_KEEP, Receipt
 from annotator.model.tasks import Content
 from annotator.model.values import Answers, Cell, Value
 
@@ -156,14 +157,12 @@ class CopyReceipt(RulingsReceipt):
         new = f"{count(self.rulings, 'new ruling')} and {count(self.new, 'new judgment')}"
         sentences = [f"{self.path}: {new if self.is_news else 'nothing new'} from this copy.", *self._remarks()]
         if self.shared:
-            sentences.append(
-                f"Two people may have used the packet of {listed(dict.fromkeys(self.shared), 8)}. "
-                "Split the copies, or keep them as one, with `annotator split`."
-            )
+            raters = listed(dict.fromkeys(self.shared), 8)
+            sentences += [Message("Two people may have used the packet of {0}.", raters), SPLIT_OR_KEEP]
         if self.unusable:
             whose = ", ".join(f"{name} {number:,}" for name, number in self.unusable_by.items())
             sentences.append(
                 f"Unusable: {self.unusable:,} of its judgments and rulings ({whose}), on tasks, items or options "
                 "that only that copy has. Keep the file."
             )
-        return " ".join(sentences)
+        return joined(sentences)

@@ -5,12 +5,17 @@ from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
+from annotator.base.messages import Cure, Message, joined
 from annotator.base.words import count
 from annotator.model.cases import Deed, Reason, Status
 from annotator.model.settings import Level
 from annotator.model.tasks import Practice
 
 OLDER_COPY = "This study looks like an older copy of the one that sent the packet, so keep the file."
+SPLIT_OR_KEEP = Cure(
+    "Split the copies, or keep them as one, with `annotator split`.",
+    window="Split the copies, or keep them as one, on the Raters page.",
+)
 
 
 def _sentence(first: str, *more: tuple[int, str]) -> str:
@@ -82,7 +87,7 @@ class Assigned:
         withdrawn = sum(self.withdrawn.values())
         first = f"Gave out {count(given, 'task')} ({shares(self.given)})" if given else "No new tasks were due"
         back = withdrawn, f"took back {count(withdrawn, 'undone task')} ({shares(self.withdrawn)})"
-        return " ".join([_sentence(first, back), *self.notices])
+        return joined([_sentence(first, back), *self.notices])
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,10 +125,8 @@ class Receipt:
         twice = f"{count(self.conflicts, 'task')} also judged in another copy: both judgments are kept, and one counts"
         sentences = [_sentence(f"{self.path}: {new} from {self.rater}", (self.conflicts, twice))]
         if self.second_copy:
-            sentences.append(
-                f"Two people may have used {self.rater}'s packet. {self.second_copy} "
-                "Split the copies, or keep them as one, with `annotator split`."
-            )
+            sentences.append(Message("Two people may have used {0}'s packet.", self.rater))
+            sentences += [self.second_copy, SPLIT_OR_KEEP]
         if self.erased:
             sentences.append(
                 f"Left out: {count(self.erased, 'task')} of erased items. "
@@ -131,13 +134,13 @@ class Receipt:
             )
         if self.unusable:
             unusable = f"Unusable: {count(self.unusable, 'judgment')} of {self.rater}."
-            sentences.append(f"{unusable} {OLDER_COPY} {self.cure}".strip())
+            sentences += [unusable, OLDER_COPY, self.cure]
         elif self.older_copy:
             sentences.append(
                 "All its work is in, but this study looks like an older copy of the one that sent it. "
                 f"Send {self.rater} an update."
             )
-        return " ".join(sentences)
+        return joined(sentences)
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,7 +163,7 @@ class Collected:
         return [receipt for receipt in self.receipts if receipt.refusal]
 
     def __str__(self) -> str:
-        return "\n".join(map(str, self.receipts))
+        return joined(map(str, self.receipts), "\n")
 
 
 @dataclass(slots=True)
@@ -227,6 +230,17 @@ class Agreement:
     note: str
     measures: tuple[Measure, ...] = ()  # The type's own. Where it has no alpha, the first is its headline.
     suggested: int = 0  # Answers that started from a model's.
+
+    @property
+    def why_undefined(self) -> str:
+        """Why the question has no headline figure, as a clause. It is empty if there is one."""
+        if not self.units:
+            return "no unit was answered by two raters" if self.left_out.get("alone") else "there are no answers yet"
+        if not self.level.has_alpha:
+            return "" if self.measures else "every answer is empty, or marks the whole"
+        if self.alpha is None:
+            return "every answer has the same value, so agreement cannot be told from chance"
+        return ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,7 @@ from annotator.cli import printing
 from annotator.cli.adjudication import case_display
 from annotator.cli.adjudication.cases import answers_of, any_filter, cause_option, filter_options, filtered
 from annotator.cli.options import command, json_option, open_study, study_argument
+from annotator.model import intervals
 from annotator.model.experts import NOT_COVERED, ConfusedPair, ErrorRate
 
 if TYPE_CHECKING:
@@ -23,8 +24,8 @@ def _rate_row(rate: ErrorRate) -> tuple[object, ...]:
     remaining = ""
     if rate.interval and rate.remaining_interval:
         share = f"{rate.share:.1%}"
-        interval = "{:.1%} to {:.1%}".format(*rate.interval)
-        remaining = "{:,} ({:,} to {:,})".format(rate.remaining, *rate.remaining_interval)
+        interval = intervals.span(rate.interval, ".1%")
+        remaining = intervals.in_cell(rate.remaining or 0, rate.remaining_interval, ",.0f")
     question = rate.question or "(any)"
     return question, f"{rate.checked:,}", f"{rate.wrong:,}", share, interval, f"{rate.unaudited:,}", remaining
 

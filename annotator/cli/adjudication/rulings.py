@@ -10,6 +10,7 @@ import click
 from annotator.base.words import count
 from annotator.cli import printing
 from annotator.cli.options import command, json_option, open_study, study_argument
+from annotator.model import intervals
 from annotator.model.cases import Cause, Outcome
 from annotator.model.item_search import Disagreement
 from annotator.model.rulings import Cost, Costs, Precedent, StandingRuling
@@ -47,7 +48,7 @@ def _cost(cost: Cost) -> dict[str, Any]:
 
 def _print_costs(costs: Costs) -> None:
     def figures(cost: Cost) -> tuple[str, ...]:
-        return f"{len(cost.cases):,} of {cost.among:,}", f"{cost.share:.0%}", "{:.0%} to {:.0%}".format(*cost.interval)
+        return f"{len(cost.cases):,} of {cost.among:,}", f"{cost.share:.0%}", intervals.span(cost.interval, ".0%")
 
     header = "Rulings", "Share", "95% interval"
     if costs.causes:

@@ -10,6 +10,7 @@ from annotator.base.files import replacing
 from annotator.cli import printing
 from annotator.cli.options import PATH, analysis_of, column_options, command, json_option, table_options
 from annotator.lead.analysis.agreement.records import LEAST, TITLES, Coefficient, InDepth, Slices
+from annotator.model import intervals
 from annotator.model.charts import Chart, Matrix
 from annotator.model.sources import ReadOptions
 
@@ -17,8 +18,8 @@ _MOST_LINES = 60
 
 
 def _cells(coefficient: Coefficient) -> tuple[str | None, ...]:
-    value = coefficient.note.partition(":")[0].lower() if coefficient.value is None else f"{coefficient.value:.4f}"
-    return value, coefficient.interval and "{:.3f} to {:.3f}".format(*coefficient.interval), f"{coefficient.units:,}"
+    value = coefficient.no_value if coefficient.value is None else f"{coefficient.value:.4f}"
+    return value, intervals.span(coefficient.interval, ".3f"), f"{coefficient.units:,}"
 
 
 def _print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -10,6 +10,7 @@ from annotator.cli import printing
 from annotator.cli.options import PATH, F, analysis_of, column_options, command, is_study, json_option, table_options
 from annotator.lead.analysis.systems.records import FEW_PAIRS, Basis, Slice, SystemDifference, SystemRanking
 from annotator.lead.analysis.systems.score_records import SETTINGS, Metric
+from annotator.model import intervals
 from annotator.model.sources import ReadOptions
 
 _METRICS = f"For comparisons: bradley-terry, win-rate or lead. Otherwise: {', '.join(Metric)}."
@@ -76,7 +77,7 @@ def _print_head_to_head(ranking: SystemRanking) -> None:
             record.losses,
             record.items,
             f"{record.win_rate:.1%}",
-            "{:.1%} to {:.1%}".format(*record.interval) if record.interval else "–",
+            intervals.span(record.interval, ".1%") or "–",
         )
         for record in records
     )

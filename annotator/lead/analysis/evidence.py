@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, Message
 from annotator.base.words import quoted, suggestion
 from annotator.lead.analysis.coded_records import CodedRecords
 from annotator.model.cases import FinalLabel, Status
@@ -94,6 +95,7 @@ class Evidence:
     study: Path | None = None
     excluded: frozenset[str] = frozenset()  # Items that the lead took out.
     columns: Mapping[str, str] = field(default_factory=dict)  # Those that were taken, of a table.
+    from_frame: bool = False  # The table is a DataFrame, so its title is no file's name.
     sealed: bool = False  # Results by system are hidden until the study is closed.
     outputs: Kind | None = None  # What the outputs are, in a study that has some.
     configurations: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # By system.
@@ -109,7 +111,8 @@ class Evidence:
     def require_open(self) -> None:
         """Refuse while results by system are hidden."""
         if self.sealed:
-            raise InputError(
-                "Results by system are hidden until the study is closed. Close it (`annotator close`), or look early "
-                "(`annotator look`), which the report lists."
+            cure = Cure(
+                "Close it (`annotator close`), or look early (`annotator look`), which the report lists.",
+                window="Close it on the Protocol page, or look early there, which the report lists.",
             )
+            raise InputError(Message("Results by system are hidden until the study is closed. {0}", cure))

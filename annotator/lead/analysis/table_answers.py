@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import Any
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, Message, joined
 from annotator.base.words import listed, quoted, suggestion
 from annotator.formats.ratings import RatingRow
 from annotator.formats.table.rows import RowError, as_text, plain_name
@@ -28,6 +29,25 @@ _SCALE_POINTS = 11
 _MANY_NUMBERS = 20
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:[eE][+-]?\d{1,2})?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_IF_RANKINGS = Cure(
+    "If they are rankings, give --level kendall.", window="If they are rankings, choose the level “kendall”."
+)
+_IF_LABELS = Cure(
+    "If they stand for labels, give --level nominal.", window="If they stand for labels, choose the level “nominal”."
+)
+_IF_POINTS = Cure(
+    "If they are points of a scale, give --level ordinal.",
+    window="If they are points of a scale, choose the level “ordinal”.",
+)
+_WRITE_A_LIST = Cure(
+    'Write it as ["a", "b"], or choose another --level.', window='Write it as ["a", "b"], or choose another level.'
+)
+_EMPTY_THE_CELL = Cure(
+    "Empty the cell if it means no answer, or choose another --level.",
+    window="Empty the cell if it means no answer, or choose another level.",
+)
+_ANOTHER_LEVEL = Cure("Choose another --level.", window="Choose another level.")
+NUMBERS_AS_LABELS = Message("The values are numbers, taken as labels. {0}", _IF_POINTS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +123,7 @@ def _guess_level(answers: list[TableAnswer], texts: set[str], columns: Mapping[s
     if "left" in columns:
         return Level.MIRRORED, ""
     if texts and all(_members(text) is not None for text in texts):
-        return Level.MASI, "The values are lists, taken as sets. If they are rankings, give --level kendall."
+        return Level.MASI, Message("The values are lists, taken as sets. {0}", _IF_RANKINGS)
     numbers = {number_in(text) for text in texts}
     if (
         None in numbers
@@ -119,16 +139,10 @@ def _guess_level(answers: list[TableAnswer], texts: set[str], columns: Mapping[s
     if len(numbers) > (_SCALE_POINTS if named_as_scale else _MANY_NUMBERS) or any(
         number and number % 1 for number in numbers
     ):
-        return Level.INTERVAL, "The values are taken as measurements. If they stand for labels, give --level nominal."
+        return Level.INTERVAL, Message("The values are taken as measurements. {0}", _IF_LABELS)
     if named_as_scale:
-        return (
-            Level.ORDINAL,
-            "The values are taken as points of a scale. If they stand for labels, give --level nominal.",
-        )
-    return (
-        Level.NOMINAL,
-        "The values are numbers, taken as labels. If they are points of a scale, give --level ordinal.",
-    )
+        return Level.ORDINAL, Message("The values are taken as points of a scale. {0}", _IF_LABELS)
+    return Level.NOMINAL, NUMBERS_AS_LABELS
 
 
 def level_of(
@@ -157,14 +171,12 @@ def datum_of(answer: TableAnswer, level: Level, *, all_numbers: bool) -> Hashabl
         return re.sub(r"[.,]0$", "", answer.text) if all_numbers else answer.text
     if level in (Level.MASI, Level.JACCARD, Level.KENDALL):
         if (members := _members(answer.text)) is None:
-            row.refuse(
-                f'{quoted(answer.text)} is not a list. Write it as ["a", "b"], or choose another --level.', column
-            )
+            row.refuse(Message("{0} is not a list. {1}", quoted(answer.text), _WRITE_A_LIST), column)
         return members if level is Level.KENDALL else tuple(sorted(set(members)))
     number = number_in(answer.text)
     if number is None or (level is Level.RATIO and number < 0):
-        cure = "Empty the cell if it means no answer, or choose another --level."
-        row.refuse(f"{quoted(answer.text)} is not a number for the {level.value} level. {cure}", column)
+        problem = Message("{0} is not a number for the {1} level.", quoted(answer.text), level.value)
+        row.refuse(joined([problem, _EMPTY_THE_CELL]), column)
     if _THOUSANDS.fullmatch(answer.text):
         row.refuse(f"the comma in {quoted(answer.text)} could mark thousands or decimals. Use a decimal point.", column)
     return number
@@ -184,7 +196,9 @@ def why_no_agreement(counted: Iterable[tuple[TableAnswer, Hashable]], level: Lev
     counted = list(counted)
     if len({datum for _, datum in counted}) > MAX_DISTINCT:
         source = counted[0][0].rating.row.source
-        return f"{source}: {level} takes {MAX_DISTINCT:,} different values at most. Choose another --level."
+        return Message(
+            "{0}: {1} takes {2} different values at most. {3}", source, level, f"{MAX_DISTINCT:,}", _ANOTHER_LEVEL
+        )
     return _incomplete_ranking(counted) if level is Level.KENDALL else ""
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from annotator.base.errors import InputError
+from annotator.base.messages import joined
 from annotator.base.progress import in_bulk
 from annotator.base.words import listed
 from annotator.formats import ratings
@@ -82,6 +83,7 @@ def gather(
             systems=tuple(sorted({system for answer in answers for system in answer.systems})),
             texts=dict,
             columns=ratings.shown(columns),
+            from_frame=table.frame is not None,
         )
 
 
@@ -103,7 +105,7 @@ def measure(table: TableFile, named_columns: Mapping[str, str], level: str | Non
 
 def _summary(asked: QuestionEvidence, method: str) -> Agreement:
     agreement = CodedAnswers.of(asked).summary(method)
-    return replace(agreement, note=f"{asked.remark} {agreement.note}".strip())
+    return replace(agreement, note=joined([asked.remark, agreement.note]))
 
 
 def _of_mqm(table: TableFile) -> Evidence | None:
@@ -212,7 +214,7 @@ def _parse(answers: list[TableAnswer], columns: Mapping[str, str], named_level: 
         values = [table_answers.winner_of(answer, datum) for answer, datum in zip(answers, data, strict=True)]
     else:
         values = data
-    remark = f"{remark} {table_answers.spelling_remark(texts, level)}".strip()
+    remark = joined([remark, table_answers.spelling_remark(texts, level)])
     return _ParsedValues(level, None, values, data, [()] * len(answers), remark)
 
 

@@ -9,6 +9,7 @@ from typing import Unpack
 from annotator.base.errors import InputError
 from annotator.base.files import PathLike
 from annotator.base.lazy_pandas import pd
+from annotator.base.messages import Cure, Message, joined
 from annotator.base.words import listed, quoted
 from annotator.lead.analysis import data_frames, intake_answers
 from annotator.lead.assignment import assign_tasks, practice_units
@@ -44,7 +45,8 @@ class Panel:
         for report in self.reports():
             if report.name == name:
                 return report
-        raise InputError(f"{quoted(name)} has had no task to rate. List those who have with `annotator raters`.")
+        cure = Cure("List those who have with `annotator raters`.", window="")
+        raise InputError(joined([Message("{0} has had no task to rate.", quoted(name)), cure]))
 
     def raters(self) -> pd.DataFrame:
         """Return a row for each rater."""

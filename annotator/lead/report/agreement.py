@@ -89,9 +89,8 @@ def _reviewer_answer(subject: Subject, agreements: Sequence[Agreement]) -> Revie
     question = "Do the raters agree?"
     measured = [(agreement, _measures(agreement)[0]) for agreement in agreements if _measures(agreement)]
     if not measured:
-        why = agreements[0].note.partition(": ")[2].partition(".")[0] if agreements else "there are no answers"
-        detail = f"{capitalised(why)}." if why else ""
-        return ReviewerAnswer(question, "It cannot be measured.", detail, Tone.WARN)
+        why = agreements[0].why_undefined if agreements else "there are no answers"
+        return ReviewerAnswer(question, "It cannot be measured.", f"{capitalised(why)}.", Tone.WARN)
     readings = {agreement.reading for agreement in agreements}
     if readings == {AlphaReading.RELIABLE}:
         verdict = "Yes, reliably."
@@ -192,7 +191,7 @@ def _add_other_coefficients(section: ReportSection, subject: Subject) -> None:
         f"On {joined(map(in_quotes, questions))}: {note}" if len(questions) < len(subject.evidence.asked) else note
         for note, questions in questions_by_note.items()
     )
-    header = "Question", "Coefficient", "Value", "95% CI", "Units"
+    header = "Question", "Coefficient", "Value", "95% interval", "Units"
     section.add(ReportTable("coefficients", "The same answers by other coefficients", header, rows, "llrrr", caption))
     section.add(*matrices)
 
@@ -212,7 +211,7 @@ def _add_versions(section: ReportSection, subject: Subject, study: StudyFacts) -
             for agreement in version.questions
             if agreement.units
         ]
-        header = "Guideline", "Round", "Question", "Agreement", "95% CI", "Units"
+        header = "Guideline", "Round", "Question", "Agreement", "95% interval", "Units"
         note = "The rows rest on different units, so a difference between them may come from the items."
         section.add(
             Heading("By version and round"),
@@ -236,7 +235,7 @@ def _add_rounds(section: ReportSection, study: StudyFacts) -> None:
         for later_round in later_rounds
         for change in later_round.questions
     ]
-    header = "Round", "Question", "Units", "Before", "After", "Change", "95% CI"
+    header = "Round", "Question", "Units", "Before", "After", "Change", "95% interval"
     note = "On the same units. The change is given only where they were not picked for their disagreement."
     section.add(ReportTable("rounds", "Each later round beside the one before", header, rows, "llrrrrr", note))
     for later_round in later_rounds:
@@ -263,7 +262,7 @@ def write(subject: Subject, agreements: Sequence[Agreement]) -> ReportSection:
         basis += ", and no tie-break or ruling"
     has_pairs = any(agreement.level.of_pairs for agreement in agreements)
     section.add(prose(f"{basis}.", _METHOD, _MIRRORED if has_pairs else ""))
-    header = "Question", "Measure", "Value", "95% CI", "Raw", "Units", "Answers", "Reading"
+    header = "Question", "Measure", "Value", "95% interval", "Raw", "Units", "Answers", "Reading"
     note = "Raw is the share of pairs of answers that agree. Units are those with two answers or more."
     rows = [row for agreement in agreements for row in _rows(agreement)]
     section.add(ReportTable("agreement", "Agreement between raters", header, rows, "llrrrrrl", note))

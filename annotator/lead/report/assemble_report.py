@@ -69,9 +69,9 @@ def _front_matter(subject: Subject) -> html.FrontMatter:
         title = subject.names.text(subject.evidence.title)
     else:
         source = "a table of ratings"
-        title = subject.names.file(subject.evidence.title)
+        title = "A table of ratings" if subject.evidence.from_frame else subject.names.file(subject.evidence.title)
     return html.FrontMatter(
-        title="A table of ratings" if title == "the DataFrame" else title,
+        title=title,
         byline=subject.declared.facts.get("authors", ""),
         dateline=f"Made from {source} on {now()[:10]} by Annotator {version('annotator')}",
         counts=[(f"{number:,}", noun if number == 1 else f"{noun}s") for noun, number in counts.items()],
@@ -95,11 +95,11 @@ def _in_order(sections: Mapping[str, ReportSection], keys: Sequence[str]) -> lis
 
 
 def _collect_limits(sections: Mapping[str, ReportSection]) -> list[str]:
-    """Return the limits of all sections, each once. Those about simulated people come first."""
-    limits = [
-        prose(limit) for section in _in_order(sections, (*_SECTION_ORDER, "guideline")) for limit in section.limits
-    ]
-    return sorted(dict.fromkeys(limits), key=lambda limit: " simulated." not in limit)
+    """Return the limits of all sections, each once. The chief ones come first."""
+    ordered = _in_order(sections, (*_SECTION_ORDER, "guideline"))
+    limits = [limit for section in ordered for limit in section.chief_limits]
+    limits += [limit for section in ordered for limit in section.limits]
+    return list(dict.fromkeys(map(prose, limits)))
 
 
 def _limits_section(limits: Sequence[str]) -> ReportSection:

@@ -10,7 +10,7 @@ from annotator.lead.report.census import Census
 from annotator.lead.report.records import ReportTable
 from annotator.lead.report.sections import ChartFigure, Heading, ReportSection, ReviewerAnswer, Tone
 from annotator.lead.report.subject import StudyFacts, Subject, is_simulated
-from annotator.lead.report.wording import NONE, estimate, figure, has, joined, prose, share, span, was
+from annotator.lead.report.wording import NONE, estimate, estimate_cell, figure, has, joined, prose, share, span, was
 from annotator.model.cases import Outcome, Status
 from annotator.model.charts import Bars, ChartRow
 from annotator.model.experts import NOT_COVERED, Merges
@@ -198,7 +198,7 @@ def _add_causes(section: ReportSection, subject: Subject, study: StudyFacts) -> 
     if costs.without_cause:
         note += f", and {len(costs.without_cause):,} of {count(study.census.outcomes.total(), 'ruling')} gave none"
     note += "."
-    header = "Cause, or answers confused", "Rulings", "Share", "95% CI"
+    header = "Cause, or answers confused", "Rulings", "Share", "95% interval"
     section.add(ReportTable("causes", "Why experts were needed", header, rows, "lrrr", note))
 
 
@@ -235,11 +235,11 @@ def _add_audit(section: ReportSection, study: StudyFacts) -> None:
             figure(errors.share, ".1%"),
             span(errors.interval, ".1%"),
             f"{errors.unaudited:,}",
-            NONE if errors.remaining is None else f"{errors.remaining:,} ({span(errors.remaining_interval, ',.0f')})",
+            NONE if errors.remaining is None else estimate_cell(errors.remaining, errors.remaining_interval, ",.0f"),
         ]
         for errors in estimates
     ]
-    header = "Question", "Checked", "Wrong", "Share", "95% CI", "Unaudited", "Wrong among those"
+    header = "Question", "Checked", "Wrong", "Share", "95% interval", "Unaudited", "Wrong among those"
     section.add(ReportTable("audit", "Wrong labels among settled units", header, rows, "lrrrrrr", NOT_COVERED))
     remarks = []
     if left_out := joined(f"{number:,} {why.replace('_', ' ')}" for why, number in audit.left_out.items()):
@@ -257,7 +257,7 @@ def write(subject: Subject) -> ReportSection:
     if not subject.judgments:
         section.add("There are no judgments yet, so nothing is disputed.")
         return section
-    header = "Question", "Units", "With a disagreement", "Share", "95% CI"
+    header = "Question", "Units", "With a disagreement", "Share", "95% interval"
     questions = subject.evidence.asked.values()
     note = "Of units with two answers or more, those where any differ"
     if any(asked.question and asked.question.tolerance for asked in questions):

@@ -6,7 +6,7 @@ from annotator.base.words import count
 from annotator.lead.report.records import ReportTable
 from annotator.lead.report.sections import Heading, Notes, ReportSection, ReviewerAnswer, Tone
 from annotator.lead.report.subject import Subject
-from annotator.lead.report.wording import NONE, figure, in_quotes, joined, prose, span, was
+from annotator.lead.report.wording import NONE, estimate_cell, in_quotes, joined, prose, was
 from annotator.model.judges import SCORES, JudgeFigure, JudgeReport, JudgeStanding
 
 _METHOD = (
@@ -22,9 +22,7 @@ def _cell(measure: JudgeFigure | None) -> str:
         return NONE
     if measure.value is None:
         return "undefined"
-    form = ".1%" if measure.share else ".3f"
-    value = figure(measure.value, form)
-    return f"{value} ({span(measure.interval, form)})" if measure.interval else value
+    return estimate_cell(measure.value, measure.interval, ".1%" if measure.share else ".3f")
 
 
 def _summary_table(key: str, on: str, reports: Sequence[JudgeReport]) -> ReportTable:
@@ -41,7 +39,7 @@ def _summary_table(key: str, on: str, reports: Sequence[JudgeReport]) -> ReportT
         for report in reports
     ]
     score_title = "Accuracy" if score == "accuracy" else "Mean error"
-    header = "Judge", "Verdicts", "Unparsable", f"{score_title} (95% CI)", "Raters matched", "Test"
+    header = "Judge", "Verdicts", "Unparsable", f"{score_title} (95% interval)", "Raters matched", "Test"
     return ReportTable(key, f"Judges against the people{on}", header, rows, "lrrrrl")
 
 
@@ -56,7 +54,7 @@ def _add_details(section: ReportSection, subject: Subject, key: str, report: Jud
     if report.flips:
         rows.append(["Changes its verdict with the order", _cell(report.flips), NONE, f"{report.flips.count:,}"])
     counts = "; ".join(f"{tally.number:,} {tally.what}" for tally in report.counts)
-    header = "Figure", "Judge (95% CI)", "People (95% CI)", "Units"
+    header = "Figure", "Judge (95% interval)", "People (95% interval)", "Units"
     section.add(
         Heading(who),
         report.headline,
@@ -68,7 +66,7 @@ def _add_details(section: ReportSection, subject: Subject, key: str, report: Jud
             for estimate in report.estimates
         ]
         note = "Both is the prediction-powered estimate: the judge’s verdicts, corrected by the people’s."
-        header = "System", "People (95% CI)", "Judge (95% CI)", "Both (95% CI)"
+        header = "System", "People (95% interval)", "Judge (95% interval)", "Both (95% interval)"
         section.add(
             ReportTable(f"{key}-joined", f"{report.estimated}, with the judge {who}", header, rows, "lrrr", note)
         )

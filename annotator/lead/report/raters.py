@@ -98,7 +98,7 @@ def _add_quality_control(section: ReportSection, study: StudyFacts, reports: Seq
     section.add_method(*sentences)
     amounts = {"practice": len(practices), "gold answers": gold_answers, "repeated tasks": repeats}
     if absent := [name for name, amount in amounts.items() if not amount]:
-        section.add(f"The study records no {joined(absent).replace(' and ', ' or ')}.")
+        section.add(f"The study records no {joined(absent, conjunction='or')}.")
     if not gold_answers:
         section.limits.append(
             "The study records no test of the raters against gold answers, so their accuracy is not known."
@@ -193,7 +193,7 @@ def write(subject: Subject) -> ReportSection:
         section.add(_table(("Rater", "Judgments", "Share"), rows, "lrr", ""))
         section.add("A table of ratings does not say how raters were trained or tested.")
     if simulated := subject.simulated:
-        section.limits.append(
+        section.chief_limits.append(
             f"{count(simulated, 'rater')} {was(simulated)} simulated. Such answers measure no real system."
         )
     counted = Counter(answer.rater for answer in subject.answers if not answer.apart)

@@ -99,6 +99,7 @@ class ReportSection:
     answers: list[ReviewerAnswer] = field(default_factory=list)
     methods: list[str] = field(default_factory=list)
     limits: list[str] = field(default_factory=list)
+    chief_limits: list[str] = field(default_factory=list)  # Listed before the limits of every section.
 
     def add(self, *blocks: Block | None) -> None:
         """Append blocks, but for those that are empty."""

@@ -1,15 +1,19 @@
 """Writes the report's section on which system is better, unless results are hidden."""
 
-import re
 from collections import defaultdict
 from dataclasses import replace
 
 from annotator.base.words import count
 from annotator.lead.analysis.evidence import QuestionEvidence
-from annotator.lead.analysis.systems import pairwise_outcomes, position_style_bias, ranking, ranking_charts
+from annotator.lead.analysis.systems import (
+    pairwise_outcomes,
+    position_style_bias,
+    ranking,
+    ranking_charts,
+    ranking_sentences,
+)
 from annotator.lead.analysis.systems.records import (
     Basis,
-    Effect,
     ScoreKind,
     SystemDifference,
     SystemRanking,
@@ -22,7 +26,15 @@ from annotator.lead.report.wording import NONE, curl_quotes, figure, joined, pro
 from annotator.model.settings import About, Show
 
 _QUESTION = "Which system is better?"
-_LIMITING_NOTES = "may widen|bend the ranking"  # The notes of a ranking that are limits too.
+_COLUMN_TITLES = {  # Of the scores whose own titles are too wide for a column.
+    "bradley-terry": "Strength",
+    "mos": "Mean opinion",
+    "mushra": "Quality",
+    "mqm": "Error points",
+    "vqa": "Accuracy",
+    "wer": "Word errors",
+    "cer": "Character errors",
+}
 _SCORES = {
     "bradley-terry": "Bradley-Terry strength (a tie is half a win)",
     "win-rate": "their win rate (a tie is half a win)",
@@ -43,10 +55,6 @@ def _number_format(measure: ScoreKind) -> str:
     return f".{measure.digits}{'%' if measure.percent else 'f'}"
 
 
-def _is_significant(effect: Effect) -> bool:
-    return effect.interval is not None and not effect.interval[0] <= 0 <= effect.interval[1]
-
-
 def _scores_table(key: str, on: str, ranked: SystemRanking) -> ReportTable:
     form = _number_format(ranked.measure)
     has_groups = any(system.group > 1 for system in ranked.systems)
@@ -65,7 +73,13 @@ def _scores_table(key: str, on: str, ranked: SystemRanking) -> ReportTable:
         return cells
 
     header = ["Group"] if has_groups else []
-    header += ["Rank", "System", ranked.measure.title.partition(" (")[0], "95% CI", "Could be"]
+    header += [
+        "Rank",
+        "System",
+        _COLUMN_TITLES.get(ranked.measure.name, ranked.measure.title),
+        "95% interval",
+        "Could be",
+    ]
     header += [kind.title for kind in ranked.figures]
     header += ["Items", ranked.method.on.capitalize()]
     if has_missing:
@@ -99,7 +113,7 @@ def _differences_table(key: str, on: str, ranked: SystemRanking) -> ReportTable:
     if any(pair.units_needed for pair in kept):
         notes.append("The further units would give an 80% chance of settling a pair, if its gap is what it seems.")
     note = prose(*notes)
-    header = "System", "Ahead of", "Lead", "95% CI", "p", "Verdict"
+    header = "System", "Ahead of", "Lead", "95% interval", "p", "Verdict"
     return ReportTable(key, f"Differences between systems{on}", header, [row(pair) for pair in kept], "llrrrl", note)
 
 
@@ -133,10 +147,10 @@ def _add_style_control(
         for system in controlled.systems
         if system.rank
     ]
-    header = "System", "Strength", "95% CI", "Rank", "Rank as judged"
+    header = "System", "Strength", "95% interval", "Rank", "Rank as judged"
     title = f"Results with length and style held equal{subject.on(asked.name)}"
     section.add(ReportTable(key, title, header, rows, "lrrrr"), Notes([effect.sentence for effect in controlled.style]))
-    section.limits += [effect.sentence for effect in controlled.style[:1] if _is_significant(effect)]
+    section.limits += [effect.sentence for effect in controlled.style[:1] if effect.real]
     if any(row[-1] != row[-2] for row in rows):
         section.limits.append(
             f"The order of the systems{subject.on(asked.name)} changes when length and style are held equal."
@@ -182,8 +196,8 @@ def _add_limits(section: ReportSection, subject: Subject, ranked: SystemRanking)
         section.limits.append(
             f"Some systems were never compared{on}, even through others, so scores hold only within a group."
         )
-    section.limits += [note for note in ranked.notes if re.search(_LIMITING_NOTES, note)]
-    if ranked.slot and _is_significant(ranked.slot):
+    section.limits += ranked.limits
+    if ranked.slot and ranked.slot.real:
         section.limits.append(ranked.slot.sentence)
 
 
@@ -199,6 +213,7 @@ def _add_question(section: ReportSection, subject: Subject, ranked: SystemRankin
         ),
         summary=typeset(ranked.summary, names),
         notes=tuple(curl_quotes(typeset(note, names)) for note in ranked.notes),
+        limits=tuple(curl_quotes(typeset(limit, names)) for limit in ranked.limits),
     )
     if on:
         section.add(Heading(subject.names.text(asked.prompt)))
@@ -257,8 +272,8 @@ def write(subject: Subject) -> ReportSection | None:
         section.methods.append("Differences were tested for all pairs at once, by Tukey’s method at 5%.")
     for ranked in rankings[:_MAX_REVIEWER_ANSWERS]:
         question = f"Which system leads{subject.on(ranked.question)}?" if len(rankings) > 1 else _QUESTION
-        verdict, _, rest = ranked.summary.partition(" Of ")
-        section.answers.append(ReviewerAnswer(question, verdict, f"Of {rest}" if rest else ""))
+        verdict = typeset(ranking_sentences.verdict(ranked), [system.name for system in ranked.systems])
+        section.answers.append(ReviewerAnswer(question, verdict, ranking_sentences.tally(ranked)))
     if others := [ranked.question for ranked in rankings[_MAX_REVIEWER_ANSWERS:]]:
         section.answers.append(ReviewerAnswer("And on the others?", "", f"The results{subject.on(*others)} are below."))
     return section

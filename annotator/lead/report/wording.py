@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
 from annotator.base.words import quoted
+from annotator.model import intervals
 from annotator.stats import estimates
 from annotator.stats.alpha_intervals import MIN_ITEMS
 
@@ -32,12 +34,12 @@ def prose(*sentences: str) -> str:
     return " ".join(paragraph)
 
 
-def joined(words: Iterable[str], most: int = 8) -> str:
+def joined(words: Iterable[str], most: int = 8, *, conjunction: str = "and") -> str:
     """Return `a`, `a and b` or `a, b and c`. A list longer than `most` ends in "and N others"."""
     listed = list(words)
     if len(listed) > most:
         listed = [*listed[: most - 1], f"{len(listed) - most + 1:,} others"]
-    return " and ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))
+    return f" {conjunction} ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))
 
 
 def in_quotes(text: str) -> str:
@@ -83,19 +85,22 @@ def figure(value: float | None, form: str = ".2f") -> str:
     """Format a number with a true minus sign, and with no negative zero."""
     if value is None:
         return NONE
-    spec = f"+z{form[1:]}" if form[0] == "+" else f"z{form}"
-    return format(value, spec).replace("-", "−")
+    return intervals.number(value, form).replace("-", "−")
 
 
 def span(interval: Interval, form: str = ".2f") -> str:
     """Format an interval as "low to high"."""
-    return f"{figure(interval[0], form)} to {figure(interval[1], form)}" if interval else NONE
+    return intervals.span(interval, partial(figure, form=form)) or NONE
 
 
 def estimate(value: float, interval: Interval, form: str = ".2f") -> str:
-    """Format a value with its interval in brackets."""
-    uncertainty = f"95% CI {span(interval, form)}" if interval else "too few items for an interval"
-    return f"{figure(value, form)} ({uncertainty})"
+    """Format a value with its interval in brackets, for a sentence."""
+    return intervals.in_sentence(value, interval, partial(figure, form=form))
+
+
+def estimate_cell(value: float, interval: Interval, form: str = ".2f") -> str:
+    """Format a value with its interval in brackets, for a table."""
+    return intervals.in_cell(value, interval, partial(figure, form=form))
 
 
 def share(hits: Sequence[tuple[str, bool]]) -> tuple[float, Interval]:

@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from typing import Unpack
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, Message
 from annotator.base.words import count
 from annotator.lead.assignment import assign_tasks
 from annotator.lead.core import settings
@@ -46,7 +47,8 @@ class Rounds:
         with file.writing():
             plan = settings.load(file).plan
             if plan.overlap < 2 or not plan.overlap_share:
-                raise InputError("A pilot measures agreement, so units need two raters. Raise `overlap` in the plan.")
+                cure = Cure("Raise `overlap` in the plan.", window="Raise the raters for each unit under Settings.")
+                raise InputError(Message("A pilot measures agreement, so units need two raters. {0}", cure))
             if not units.begun(file):
                 units.clear(file)
             elif (given_out := self._given_out()) > size:

@@ -268,7 +268,7 @@ def test_judges_are_reported_and_are_no_raters(tmp_path):
         report = study.report(epsilon=0.2)
     assert report.methods.startswith("Three raters gave 108 judgments")
     assert "(ε = 0.2); it passed." in report.methods
-    assert table_of(report, "judges-1")[0]["Accuracy (95% CI)"].startswith("100.0%")
+    assert table_of(report, "judges-1")[0]["Accuracy (95% interval)"].startswith("100.0%")
     assert "Okonkwo" not in report.html
 
 

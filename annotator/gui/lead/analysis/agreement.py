@@ -13,6 +13,7 @@ from annotator.gui.widgets.basics import STRETCH, Label, Line, Picker, card, cle
 from annotator.gui.widgets.button import Button
 from annotator.gui.widgets.small_charts import IntervalPlot, grid
 from annotator.gui.words import MEASURES, READINGS, retold, tr, trn
+from annotator.model import intervals
 from annotator.model.item_search import Disagreement, Filter
 from annotator.model.native import LabelDifference
 from annotator.model.reports import RELIABLE, TENTATIVE, Agreement, AlphaReading, Measure
@@ -63,7 +64,7 @@ def _headline(question: Agreement) -> Measure | None:
 def _interval_text(measure: Measure, digits: int) -> str:
     if not measure.interval:
         return tr("no interval yet")
-    return tr("{low} to {high}", low=f"{measure.interval[0]:.{digits}f}", high=f"{measure.interval[1]:.{digits}f}")
+    return retold(intervals.span(measure.interval, f".{digits}f"))
 
 
 def axis_start(questions: Iterable[Agreement]) -> float:
@@ -149,8 +150,7 @@ def _question_card(question: Agreement, show_items: Callable[[Filter], None] | N
     if question.alpha is not None:
         figures.append(f"α = {question.alpha:.4f}")
     if question.interval:
-        low, high = question.interval
-        figures.append(tr("95% interval {low} to {high}", low=f"{low:.3f}", high=f"{high:.3f}"))
+        figures.append(retold(intervals.named_span(question.interval, ".3f")))
     counts = (
         trn("{n} unit", "{n} units", question.units),
         trn("{n} judgment", "{n} judgments", question.judgments),

@@ -11,7 +11,8 @@ from annotator.gui.widgets.basics import STRETCH, Label, Part, card, pill, row
 from annotator.gui.widgets.flow_layout import Flow
 from annotator.gui.widgets.item_ids import ItemIds
 from annotator.gui.words import retold, tr
-from annotator.lead.analysis.judges.views import JudgeTable
+from annotator.lead.analysis.judges.views import JudgeCell, JudgeTable
+from annotator.model import intervals
 from annotator.model.judges import JudgeReport, JudgeStanding
 
 Opener: TypeAlias = Callable[[frozenset[str], str], object] | None  # None in a table, where the ids are listed.
@@ -37,12 +38,14 @@ def headline_card(shell: Shell, report: JudgeReport, opener: Opener) -> QFrame:
     )
 
 
-def _cell(text: str) -> Part:
+def _cell(cell: JudgeCell) -> Part:
     """Build a cell, in which a figure stands out from its interval."""
-    value, bracket, interval = text.partition(" (")
-    if bracket and value[-1:] in "%0123456789":
-        return row(Label(value, "strong"), Label(retold(interval.removesuffix(")")), "small"), STRETCH, gap=6)
-    return Label(retold(text))
+    if isinstance(cell, str) or cell.value is None:
+        return Label(retold(str(cell)))
+    form = ".2%" if cell.share else ".3f"
+    value = Label(intervals.number(cell.value, form), "strong")
+    interval = Label(retold(intervals.span(cell.interval, form) or intervals.NO_INTERVAL), "small")
+    return row(value, interval, STRETCH, gap=6)
 
 
 def table_card(shell: Shell, table: JudgeTable, opener: Opener, *below: QWidget) -> QFrame:
@@ -54,12 +57,13 @@ def table_card(shell: Shell, table: JudgeTable, opener: Opener, *below: QWidget)
     grid.setColumnStretch(len(table.header) + 1, 1)
     for column_index, title in enumerate(table.header):
         grid.addWidget(Label(retold(title), "caption"), 0, column_index)
-    for row_index, (name, *cells) in enumerate(table.rows[:_MOST_ROWS], 1):
+    for row_index, (first, *cells) in enumerate(table.rows[:_MOST_ROWS], 1):
+        name = str(first)
         label = Label(name if table.named else retold(name), wrap=True)
         label.setMinimumWidth(min(label.fontMetrics().horizontalAdvance(label.text()) + 8, _NAME_WIDTH))
         grid.addWidget(label, row_index, 0)
-        for column_index, text in enumerate(cells, 1):
-            grid.addLayout(row(_cell(text)), row_index, column_index)
+        for column_index, cell in enumerate(cells, 1):
+            grid.addLayout(row(_cell(cell)), row_index, column_index)
         items = table.items[row_index - 1] if row_index <= len(table.items) else None
         if items:
             about = f"{retold(table.title)}: {name}"

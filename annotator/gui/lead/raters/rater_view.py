@@ -25,6 +25,7 @@ from annotator.gui.widgets.basics import (
 from annotator.gui.widgets.small_charts import IntervalPlot, grid
 from annotator.gui.words import retold, tr, trn
 from annotator.lead.raters.records import AsideCategory, Measured, RaterReport, RaterTrait, Sign
+from annotator.model import intervals
 from annotator.model.item_search import Filter
 from annotator.model.reports import RaterProgress
 from annotator.model.seats import Seat
@@ -40,10 +41,7 @@ def barred_mark(rater: RaterProgress) -> QWidget | None:
 
 
 def _interval_text(sign: Sign) -> str:
-    if not sign.interval:
-        return ""
-    low, high = map(sign.measured.written, sign.interval)
-    return tr("{low} to {high}", low=low, high=high)
+    return retold(intervals.span(sign.interval, sign.measured.written))
 
 
 def _comparison_text(sign: Sign) -> str:

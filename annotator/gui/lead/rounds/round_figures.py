@@ -11,6 +11,7 @@ from annotator.gui.widgets.button import Button
 from annotator.gui.widgets.small_charts import grid
 from annotator.gui.words import retold, tr, trn
 from annotator.lead.rounds.records import Round, RoundChange, VersionAgreement
+from annotator.model import intervals
 from annotator.model.item_search import Filter
 from annotator.model.reports import Agreement
 
@@ -80,8 +81,8 @@ def _verdict(change: RoundChange, *, fair: bool) -> QLayout:
     else:
         words = tr("No clear change")
         tone = ""
-    span = Label(tr("{low} to {high}", low=f"{low:+.2f}", high=f"{high:+.2f}"), "muted")
-    return row(Label(f"{change.difference:+.2f}", "strong"), span, pill(words, tone), STRETCH, gap=6)
+    span = Label(retold(intervals.span(change.interval, "+.2f")), "muted")
+    return row(Label(intervals.number(change.difference, "+.2f"), "strong"), span, pill(words, tone), STRETCH, gap=6)
 
 
 def round_card(later_round: Round, show_items: ShowItems) -> QWidget:

@@ -160,14 +160,10 @@ def _note(agreement: Agreement, answers: int, commonest: float) -> str:
     `commonest` is the share of the commonest value.
     """
     notes = []
-    if not answers:
-        notes.append("Alpha is undefined: there are no answers yet.")
-    elif not agreement.units:
-        notes.append("Alpha is undefined: no unit was answered by two raters.")
-    elif not agreement.level.has_alpha:
+    if agreement.units and not agreement.level.has_alpha:
         notes.append("Answers of this type have a measure of their own in place of alpha.")
     elif agreement.alpha is None:
-        notes.append("Alpha is undefined: every answer has the same value, so agreement cannot be told from chance.")
+        notes.append(f"Alpha is undefined: {agreement.why_undefined}.")
     else:
         if agreement.interval is None:
             notes.append(f"An interval needs {alpha_intervals.MIN_ITEMS} items or more.")

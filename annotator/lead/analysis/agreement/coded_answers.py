@@ -13,7 +13,7 @@ from annotator.base.progress import advance
 from annotator.base.words import count, listed, quoted
 from annotator.lead.analysis.agreement.agreement_summary import AnswerTally
 from annotator.lead.analysis.agreement.measures import OwnMeasures
-from annotator.lead.analysis.agreement.records import Coefficient
+from annotator.lead.analysis.agreement.records import Coefficient, NoValue
 from annotator.lead.analysis.evidence import QuestionEvidence, Rated
 from annotator.lead.analysis.table_answers import number_in
 from annotator.model.reports import Agreement
@@ -36,7 +36,7 @@ _RANGE = re.compile(r"\s*(-?\d{1,9})\s*(?:\.\.|-|–|to)\s*(-?\d{1,9})\s*")
 def figure(name: str, estimate: Estimate | None, units: int, note: str = "", undefined: str = ONE_VALUE) -> Coefficient:
     """Return an estimate as a coefficient. With no estimate, its note says why it is undefined."""
     if estimate is None:
-        return Coefficient(name, None, None, units, undefined if units else NO_PAIRS)
+        return Coefficient(name, None, None, units, undefined if units else NO_PAIRS, no_value=NoValue.UNDEFINED)
     value, interval = estimate
     if not interval:
         note = f"{note} Too few items for an interval.".strip()
@@ -45,7 +45,8 @@ def figure(name: str, estimate: Estimate | None, units: int, note: str = "", und
 
 def withheld(name: str, units: int, least: int) -> Coefficient:
     """Return a coefficient with no value, since it would rest on fewer than `least` units."""
-    return Coefficient(name, None, None, units, f"Withheld: {count(units, 'unit')}, and a figure needs {least:,}.")
+    note = f"Withheld: {count(units, 'unit')}, and a figure needs {least:,}."
+    return Coefficient(name, None, None, units, note, no_value=NoValue.WITHHELD)
 
 
 def units_in(paired: Ratings) -> int:

@@ -15,7 +15,7 @@ from annotator.lead.analysis.agreement.coded_answers import (
     figure,
     units_in,
 )
-from annotator.lead.analysis.agreement.records import Coefficient
+from annotator.lead.analysis.agreement.records import Coefficient, NoValue
 from annotator.model.settings import Level
 from annotator.stats import icc, kappas
 from annotator.stats.distances import Floats, sums
@@ -37,7 +37,7 @@ class _Objections(NamedTuple):
 
 
 def _inapplicable(why: str, *names: str) -> Iterator[Coefficient]:
-    return (Coefficient(name, None, note=f"Does not apply: {why}.") for name in names)
+    return (Coefficient(name, None, note=f"Does not apply: {why}.", no_value=NoValue.INAPPLICABLE) for name in names)
 
 
 def _objections(coded: CodedAnswers) -> _Objections:

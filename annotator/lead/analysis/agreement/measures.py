@@ -55,14 +55,10 @@ class OwnMeasures:
         )
         if question.level.has_alpha or not agreeing:
             return replace(agreement, measures=measures)
+        agreement = replace(agreement, measures=measures if estimates[0] else (), observed=fmean(agreeing))
         notes = ["Raw agreement counts the pairs of answers that are within the question's tolerance."]
         if not estimates[0]:
-            notes.insert(0, "Its measure is undefined: every answer is empty, or marks the whole.")
+            notes.insert(0, f"Its measure is undefined: {agreement.why_undefined}.")
         elif not estimates[0][1]:
             notes.insert(0, f"An interval needs {MIN_ITEMS} items or more.")
-        return replace(
-            agreement,
-            measures=measures if estimates[0] else (),
-            observed=fmean(agreeing),
-            note=" ".join([*notes, agreement.note]).strip(),
-        )
+        return replace(agreement, note=" ".join([*notes, agreement.note]))

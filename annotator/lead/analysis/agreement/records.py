@@ -1,9 +1,11 @@
 """Agreement in depth: further coefficients, labels, pairs of raters, confusions and slices, and their charts."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any, TypeAlias
 
 from annotator.base.words import count
+from annotator.model import intervals
 from annotator.model.charts import Chart, ChartRow, Dots, Matrix, MatrixCell
 from annotator.model.reports import RELIABLE, TENTATIVE
 from annotator.model.settings import Level
@@ -35,6 +37,18 @@ TITLES = {
     "der_against_first": "DER, the first as reference",
     "der_against_second": "DER, the second as reference",
 }
+# For a list in a sentence, where a title's own commas would mislead.
+_SHORT_TITLES = TITLES | {
+    "weighted_kappa_linear": "Weighted κ linear",
+    "weighted_kappa_quadratic": "Weighted κ quadratic",
+    "weighted_kappa_custom": "Weighted κ your weights",
+    "icc_1_1": "ICC(1,1)",
+    "icc_2_1": "ICC(2,1)",
+    "icc_3_1": "ICC(3,1)",
+    "icc_1_k": "ICC(1,k)",
+    "icc_2_k": "ICC(2,k)",
+    "icc_3_k": "ICC(3,k)",
+}
 _GUIDES = f" Dashed lines: {TENTATIVE} and {RELIABLE}."
 _FIGURE = ("value", "interval", "units", "note")
 COLUMNS = {
@@ -54,17 +68,26 @@ def _row(part: str, cells: tuple[Any, ...], behind: frozenset[str], *, items: bo
     return row
 
 
+class NoValue(StrEnum):
+    """Why a coefficient has no value."""
+
+    UNDEFINED = "undefined"
+    WITHHELD = "withheld"
+    INAPPLICABLE = "does not apply"
+
+
 @dataclass(frozen=True)
 class Coefficient:
     """One figure of agreement, with its interval and the units that it rests on."""
 
     name: str  # Of a coefficient, a key of TITLES; or else the label or the slice.
-    value: float | None  # None where it is undefined, withheld or does not apply. `note` says which.
+    value: float | None  # Where it is None, `no_value` and `note` say why.
     interval: tuple[float, float] | None = None
     units: int = 0
     note: str = ""
     observed: float | None = None  # Raw agreement, of a label or a slice.
     items: frozenset[str] = frozenset()
+    no_value: NoValue | None = None
 
     def cells(self) -> tuple[Any, ...]:
         """Return the cells that every row of a figure has."""
@@ -140,7 +163,7 @@ class InDepth:
         reasons: dict[str, list[str]] = {}
         for figure in self.coefficients:
             if figure.value is None:
-                reasons.setdefault(figure.note, []).append(TITLES[figure.name].rpartition(": ")[2].replace(", ", " "))
+                reasons.setdefault(figure.note, []).append(_SHORT_TITLES[figure.name])
         return [f"{', '.join(names)}: {why}" for why, names in reasons.items()]
 
     def coefficient_chart(self) -> Dots | None:
@@ -185,7 +208,7 @@ class InDepth:
             figure = pair.figures[0]
             a = place[pair.first]
             b = place[pair.second]
-            ends = "{:.2f} to {:.2f}".format(*figure.interval) if figure.interval else ""
+            ends = intervals.span(figure.interval, ".2f")
             note = ", ".join(filter(None, [ends, count(figure.units, "unit"), figure.note, pair.beside()]))
             cells[a, b] = MatrixCell(figure.value, note, pair.items)
             cells[b, a] = cells[a, b]

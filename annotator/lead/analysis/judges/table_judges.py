@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure, Message
 from annotator.base.words import listed, quoted, suggestion
 from annotator.formats import verdicts
 from annotator.formats.ratings import RatingRow
@@ -66,8 +67,9 @@ class _VerdictReader:
         """
         known = list(self._targets[answer.item].values())
         if self._size and len(known) != 1:
-            cure = "--system" if self._size == 1 else "--left and --right"
-            answer.rating.row.refuse(f"the row does not say which outputs it is about. Name their columns with {cure}.")
+            flags = "--system" if self._size == 1 else "--left and --right"
+            cure = Cure("Name their columns with {0}.", flags, window="Choose their columns.")
+            answer.rating.row.refuse(Message("the row does not say which outputs it is about. {0}", cure))
         columns = {
             role: name for role, name in answer.rating.columns.items() if role not in ("system", "left", "right")
         }
@@ -131,7 +133,11 @@ def gather(
         name = min(unknown)
         raise InputError(f"{table.path} has no rater {quoted(name)}. {suggestion(name, people.values())}")
     if not people:
-        raise InputError(f"{table.path} holds judges alone. Give the people’s table, and this one with --verdicts.")
+        cure = Cure(
+            "Give the people’s table, and this one with --verdicts.",
+            window="Open the people’s table, and add this one as a file of verdicts.",
+        )
+        raise InputError(Message("{0} holds judges alone. {1}", table.path, cure))
     readers = {name: _VerdictReader(asked) for name, asked in evidence.asked.items()}
     for rating in (*rows, *(rating for source in files for rating in _rows(source, named))):
         name = rating.name("rater")

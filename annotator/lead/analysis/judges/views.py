@@ -2,28 +2,33 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from annotator.model.charts import ChartRow, Dots
 from annotator.model.judges import SCORES, Beside, JudgeFigure, JudgeReport
 
+JudgeCell: TypeAlias = str | JudgeFigure
+
 
 @dataclass(frozen=True, slots=True)
 class JudgeTable:
-    """A table of figures about judges, with each cell as text."""
+    """A table of figures about judges, in which each cell is a text or a figure."""
 
     title: str
     header: tuple[str, ...]
-    rows: tuple[tuple[str, ...], ...]
+    rows: tuple[tuple[JudgeCell, ...], ...]
     caption: str = ""
     items: tuple[frozenset[str], ...] = ()  # Behind each row, where it has any.
     named: bool = False  # Whether each row starts with a user's own words, such as a name.
 
 
-def _text(*cells: object) -> tuple[str, ...]:
+def _cells(*cells: object) -> tuple[JudgeCell, ...]:
     return tuple(map(_cell, cells))
 
 
-def _cell(value: object) -> str:
+def _cell(value: object) -> JudgeCell:
+    if isinstance(value, JudgeFigure):
+        return value
     if value is None:
         return ""
     return f"{value:,}" if isinstance(value, int) else str(value)
@@ -33,7 +38,7 @@ def overview(reports: Sequence[JudgeReport]) -> JudgeTable:
     """Return a row for each judge of one question."""
     key = "mae" if any("mae" in report.scores for report in reports) else "accuracy"
     rows = tuple(
-        _text(
+        _cells(
             report.judge,
             report.standing.value,
             report.test and f"{sum(duel.won for duel in report.test.duels)} of {len(report.test.duels)}",
@@ -55,22 +60,22 @@ def overview(reports: Sequence[JudgeReport]) -> JudgeTable:
 
 def scores(report: JudgeReport) -> JudgeTable:
     """Return a judge's scores against the labels."""
-    rows = tuple(_text(SCORES[key], figure, figure.count) for key, figure in report.scores.items())
+    rows = tuple(_cells(SCORES[key], figure, figure.count) for key, figure in report.scores.items())
     return JudgeTable(f"{report.judge} against the labels", ("Figure", "Value (95% interval)", "Of"), rows)
 
 
 def classes(report: JudgeReport) -> JudgeTable:
     """Return a judge's precision, recall and F1 for each value."""
     rows = tuple(
-        _text(label.label, label.precision, label.recall, label.f1, label.precision.count, label.recall.count)
+        _cells(label.label, label.precision, label.recall, label.f1, label.precision.count, label.recall.count)
         for label in report.classes
     )
     header = "Value", "Precision", "Recall", "F1", "Verdicts", "Labels"
     return JudgeTable("Each value", header, rows, items=tuple(label.items for label in report.classes), named=True)
 
 
-def _beside(rows: Sequence[Beside]) -> tuple[tuple[str, ...], ...]:
-    return tuple(_text(row.name, row.judge, row.people, row.difference, row.judge.count) for row in rows)
+def _beside(rows: Sequence[Beside]) -> tuple[tuple[JudgeCell, ...], ...]:
+    return tuple(_cells(row.name, row.judge, row.people, row.difference, row.judge.count) for row in rows)
 
 
 def agreement(report: JudgeReport) -> JudgeTable:
@@ -82,7 +87,7 @@ def agreement(report: JudgeReport) -> JudgeTable:
 def duels(report: JudgeReport) -> JudgeTable:
     """Return the test of a judge in place of each rater. It holds the raters' real names."""
     rows = tuple(
-        _text(
+        _cells(
             duel.rater,
             duel.judge_as_good,
             duel.rater_lead,
@@ -104,7 +109,7 @@ def biases(report: JudgeReport) -> JudgeTable:
     """Return what a judge favours, beside what people do."""
     rows = _beside(report.biases)
     if report.flips:
-        rows += (_text("The verdict changes with the order", report.flips, None, None, report.flips.count),)
+        rows += (_cells("The verdict changes with the order", report.flips, None, None, report.flips.count),)
     clear = [bias.name[0].lower() + bias.name[1:] for bias in report.biases if bias.differs]
     finding = f"It differs from people in: {'; '.join(clear)}." if clear else "No difference from people is clear."
     caption = f"{finding} People’s figures are for the same outputs, wherever they saw them." if report.biases else ""
@@ -118,7 +123,7 @@ _JOINED = "The judge’s verdicts, corrected by the units that people judged too
 def estimates(report: JudgeReport) -> JudgeTable:
     """Return each system's score from the judge and the people."""
     rows = tuple(
-        _text(
+        _cells(
             estimate.system or "All items",
             estimate.powered,
             estimate.people,

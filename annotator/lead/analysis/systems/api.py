@@ -195,5 +195,6 @@ class Systems:
             "slot": found.slot and plain(found.slot),
         }
         del whole["settings"]
+        del whole["limits"]  # They are among the notes.
         lists = ("systems", "differences", "figures", "head_to_head", "style")
         return whole | {name: [plain(entry) for entry in getattr(found, name)] for name in lists}

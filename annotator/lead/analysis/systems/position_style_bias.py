@@ -14,6 +14,7 @@ from annotator.formats.table.rows import plain_name
 from annotator.lead.analysis.evidence import Evidence, Rated
 from annotator.lead.analysis.systems.pairwise_outcomes import Comparisons
 from annotator.lead.analysis.systems.records import Effect, Interval
+from annotator.model import intervals
 from annotator.stats import bradley_terry
 from annotator.stats.standings import Floats, JointEstimate
 
@@ -54,7 +55,7 @@ def _effect(name: str, title: str, effects: JointEstimate, index: int, compariso
     sentence = f"Between equal systems, {subject} wins {chance(points):.1%} of the time"
     if interval:
         verdict = "which is more than noise" if low > 0 or high < 0 else "which may be noise"
-        sentence += f" ({chance(low):.1%} to {chance(high):.1%}), {verdict}"
+        sentence += f" ({intervals.span((chance(low), chance(high)), '.1%')}), {verdict}"
     sentence = f"{sentence}. That is from {count(comparisons, 'comparison')}."
     return Effect(name=name, title=title, points=points, interval=interval, comparisons=comparisons, sentence=sentence)
 

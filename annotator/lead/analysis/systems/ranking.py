@@ -95,7 +95,8 @@ def rank(evidence: Evidence, method: RankingMethod) -> SystemRanking:
         return _empty_ranking(evidence, method)
     taken, settings = sampled
     whole = _rank_sample(taken, details=True)
-    return replace(whole, settings=settings, notes=(*whole.notes, *_shared_prompts(evidence, whole)))
+    shared = _shared_prompts(evidence, whole)
+    return replace(whole, settings=settings, notes=(*whole.notes, *shared), limits=(*whole.limits, *shared))
 
 
 def screened(evidence: Evidence, method: RankingMethod) -> dict[str, str]:

@@ -17,6 +17,7 @@ from annotator.lead.analysis.systems.records import (
     SystemRanking,
     SystemStanding,
 )
+from annotator.model import intervals
 from annotator.model.charts import ChartRow, Dots, Matrix, MatrixCell
 from annotator.stats.bradley_terry import MEAN
 
@@ -84,7 +85,7 @@ def head_to_head(ranking: SystemRanking) -> Matrix:
         items = count(meeting.items, "item")
         note = f"{meeting.wins:,} won, {meeting.ties:,} tied and {meeting.losses:,} lost, on {items}."
         if meeting.interval:
-            note += " 95% interval: {:.0%} to {:.0%}.".format(*meeting.interval)
+            note += f" {intervals.named_span(meeting.interval, '.0%')}."
         cells[places[meeting.system], places[meeting.opponent]] = MatrixCell(meeting.win_rate, note, meeting.behind)
     caption = "How often the row's system beat the column's, with a tie as half a win. An empty cell: they never met."
     names = tuple(places)
@@ -187,7 +188,7 @@ def slices(whole: SystemRanking, parts: Sequence[Slice], by: str) -> Matrix:
             if system.name in places and system.rank:
                 note = f"Rank {system.rank} (could be {system.rank_range}), on {count(system.items, 'item')}."
                 if system.interval:
-                    note += f" 95% interval: {measure.span(system.interval)}."
+                    note += f" {intervals.named_span(system.interval, measure.text)}."
                 if grouped:
                     note += f" It holds only within group {system.group} of this slice."
                 cells[places[system.name], column] = MatrixCell(system.score, note, system.behind, muted=grouped)

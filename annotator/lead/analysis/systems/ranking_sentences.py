@@ -10,6 +10,22 @@ _UNEVEN = 0.05  # Between the missing shares of two systems.
 
 
 def summary(ranking: SystemRanking) -> str:
+    """Return the verdict, followed by the tally if there is one."""
+    return " ".join(filter(None, [verdict(ranking), tally(ranking)]))
+
+
+def tally(ranking: SystemRanking) -> str:
+    """Say how many differences are significant. Return "" unless one ranking holds several."""
+    groups = {system.group for system in ranking.systems if system.rank}
+    if len(ranking.differences) < 2 or len(groups) > 1:
+        return ""
+    real = sum(pair.real for pair in ranking.differences)
+    if not real:
+        return f"Of {len(ranking.differences):,} differences, none is real."
+    return f"Of {len(ranking.differences):,} differences, {real:,} {'is' if real == 1 else 'are'} real."
+
+
+def verdict(ranking: SystemRanking) -> str:
     """Say which system is best, and whether its lead is more than noise."""
     scored = [system for system in ranking.systems if system.rank]
     if not scored:
@@ -26,27 +42,20 @@ def summary(ranking: SystemRanking) -> str:
     leads = f"{listed(tied, 4)} share the best score" if len(tied) > 1 else f"{name} has the best score"
     if not ranking.differences:
         return f"{leads}, but these answers are too few or too alike to tell a difference from noise."
-    real = sum(pair.real for pair in ranking.differences)
-    if len(ranking.differences) == 1:
-        tally = ""
-    elif real:
-        tally = f" Of {len(ranking.differences):,} differences, {real:,} {'is' if real == 1 else 'are'} real."
-    else:
-        tally = f" Of {len(ranking.differences):,} differences, none is real."
     beaten = {pair.worse for pair in ranking.differences if pair.real and pair.better == first.name}
     close = [system.name for system in scored[1:] if system.name not in beaten]
     if not close:
         others = "every other system" if len(scored) > 2 else quoted(scored[1].name)
-        return f"{name} is better than {others}, by more than noise.{tally}"
+        return f"{name} is better than {others}, by more than noise."
     if len(tied) > 1:
-        return f"{leads}.{tally}"
+        return f"{leads}."
     if len(close) <= 3:
         rivals = listed(close)
     elif len(close) == len(scored) - 1:
         rivals = "each of the others"
     else:
         rivals = f"{len(close):,} of the {len(scored) - 1:,} others"
-    return f"{leads}, but its lead over {rivals} is too close to call.{tally}"
+    return f"{leads}, but its lead over {rivals} is too close to call."
 
 
 def basis(ranking: SystemRanking) -> str:
@@ -84,6 +93,14 @@ def cautions(ranking: SystemRanking) -> Iterator[str]:
         yield f"With only {ranking.items} items the intervals are rough."
     if unscored := [system.name for system in ranking.systems if not system.rank and not system.judgments]:
         yield f"No answer counts for {listed(unscored, 5)}."
+    yield from limits(ranking)
+
+
+def limits(ranking: SystemRanking) -> Iterator[str]:
+    """Yield the cautions that could overturn a ranking: that answers are missing unevenly."""
+    scored = [system for system in ranking.systems if system.rank]
+    if not scored:
+        return
     least = min(scored, key=lambda system: system.missing_share or 0)
     most = max(scored, key=lambda system: system.missing_share or 0)
     if (most.missing_share or 0) - (least.missing_share or 0) >= _UNEVEN:

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from annotator.base.words import count
 from annotator.lead.analysis.systems.score_records import Scoring, Setting
+from annotator.model import intervals
 
 Interval = tuple[float, float]
 FEW_PAIRS = 15  # Up to this many, all differences are shown unasked.
@@ -56,7 +57,7 @@ class ScoreKind:
 
     def span(self, interval: Interval | None) -> str:
         """Return an interval as it is shown, or a dash for none."""
-        return f"{self.text(interval[0])} to {self.text(interval[1])}" if interval else "–"
+        return intervals.span(interval, self.text) or "–"
 
 
 @dataclass(frozen=True, slots=True)
@@ -199,6 +200,7 @@ class SystemRanking:
     slot: Effect | None = None
     style: tuple[Effect, ...] = ()
     notes: tuple[str, ...] = ()
+    limits: tuple[str, ...] = ()  # Those of the notes that could overturn the finding.
     settings: tuple[Setting, ...] = ()  # Those that bear on the score, for controls.
 
     def system(self, name: str) -> SystemStanding:

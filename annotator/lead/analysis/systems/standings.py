@@ -171,5 +171,9 @@ def ranking(sample: RankingSample, scored: Scored) -> SystemRanking:
     if result.raters == 1:
         notes.append("One rater gave all the answers, so the ranking and its intervals speak for that rater alone.")
     return replace(
-        result, summary=ranking_sentences.summary(result), basis=ranking_sentences.basis(result), notes=tuple(notes)
+        result,
+        summary=ranking_sentences.summary(result),
+        basis=ranking_sentences.basis(result),
+        notes=tuple(notes),
+        limits=tuple(ranking_sentences.limits(result)),
     )
