@@ -37,7 +37,7 @@ class Rated:
     cells: Mapping[str, Any] = field(default_factory=dict)  # Its row, in a table.
     raw: str = ""  # What a judge wrote in place of a verdict.
     suggested: bool = False  # A model had filled the task in.
-    extent: tuple[float, ...] = ()  # The size of the image or the length of the clip, where an export gives it.
+    extent: tuple[float, ...] = ()  # The length of the clip that it marks. An export gives an image's size too.
 
 
 def coded(answers: Sequence[Rated]) -> CodedRecords[Rated]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from annotator.base.progress import in_bulk
 from annotator.lead.analysis import intake_answers
+from annotator.lead.analysis.agreement.study_agreement import cached_answer
 from annotator.lead.analysis.coded_records import CodedRecords
 from annotator.lead.analysis.evidence import Evidence, QuestionEvidence, Rated
 from annotator.lead.core import embargo, results_cache, settings, study_details
@@ -53,6 +54,24 @@ def _shape(form: Form, text: str) -> tuple[str, Rated]:
     )
 
 
+def _has_clips(form: Form) -> bool:
+    """Tell whether any question marks a clip."""
+    return any(Kind.AUDIO in question.subject_kinds for question in form.questions.values())
+
+
+def _clip_lengths(cached: ResultsCache) -> dict[tuple[str, str, tuple[str, ...]], tuple[float, ...]]:
+    """Return the length of each clip that a counted answer marks, by item, question and systems."""
+    if not _has_clips(cached.context.settings.form):
+        return {}
+    table = cached[CacheTable.AGREEMENT]
+    answers = table.columns[0].distinct().map(cached_answer)
+    return {
+        (item, answer.question, answer.systems): answer.extent
+        for item, answer in zip(cached.names(table.items).values(), answers.values(), strict=True)
+        if answer.extent
+    }
+
+
 def _answers(cached: ResultsCache) -> tuple[CodedColumn[str], CodedRecords[Rated]]:
     """Return the question of each answer, and the answers."""
     texts, raters, times = cached[CacheTable.ANSWERS].columns
@@ -60,6 +79,8 @@ def _answers(cached: ResultsCache) -> tuple[CodedColumn[str], CodedRecords[Rated
     shapes = parsed.map(itemgetter(1))
     names = cached.names(cached[CacheTable.ANSWERS].items)
     raters = raters.distinct()
+    questions = parsed.map(itemgetter(0))
+    lengths = _clip_lengths(cached)
 
     def record(row: int) -> Rated:
         shape = shapes[row]
@@ -80,9 +101,10 @@ def _answers(cached: ResultsCache) -> tuple[CodedColumn[str], CodedRecords[Rated
             shape.cells,
             shape.raw,
             shape.suggested,
+            lengths.get((names[row], questions[row], shape.systems), ()) if lengths else (),
         )
 
-    return parsed.map(itemgetter(0)), CodedRecords.lazy(shapes, names, raters, record)
+    return questions, CodedRecords.lazy(shapes, names, raters, record)
 
 
 def _labels(cached: ResultsCache) -> CodedRecords[FinalLabel]:
@@ -123,7 +145,10 @@ def _texts(path: Path) -> dict[tuple[str, str], str]:
 
 def gather(file: File) -> Evidence:
     """Read a study's evidence from its results cache."""
-    cached = results_cache.read(file, CacheTable.NAMES, CacheTable.COUNTS, CacheTable.ANSWERS, CacheTable.LABELS)
+    tables = [CacheTable.NAMES, CacheTable.COUNTS, CacheTable.ANSWERS, CacheTable.LABELS]
+    if _has_clips(settings.load(file).form):
+        tables.append(CacheTable.AGREEMENT)
+    cached = results_cache.read(file, *tables)
     context = cached.context
     names = cached[CacheTable.NAMES].columns[0]
     form = context.settings.form

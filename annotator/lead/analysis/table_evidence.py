@@ -20,7 +20,7 @@ from annotator.lead.analysis import exported_answers, table_answers
 from annotator.lead.analysis.agreement.coded_answers import CodedAnswers
 from annotator.lead.analysis.evidence import Evidence, QuestionEvidence, Rated
 from annotator.lead.analysis.table_answers import TableAnswer
-from annotator.model.reports import Agreement, TableAgreement
+from annotator.model.reports import TableAgreement
 from annotator.model.settings import About, Level
 from annotator.model.settings_reader import Section
 from annotator.model.sources import TableFile
@@ -94,18 +94,15 @@ def measure(table: TableFile, named_columns: Mapping[str, str], level: str | Non
     """
     table_answers.check_level(level)
     if not (named_columns or level) and (evidence := _of_mqm(table)):
-        return TableAgreement(evidence.columns, tuple(_summary(asked, method) for asked in evidence.asked.values()))
+        agreements = tuple(CodedAnswers.of(asked).summary(method) for asked in evidence.asked.values())
+        return TableAgreement(evidence.columns, agreements)
     with in_bulk():
         columns, rows = ratings.read(table, named_columns)
         by_question = _by_question(rows, columns, is_judge_row)
         # Each question's rows are freed as soon as they are read.
         questions = (_question(name, by_question.pop(name), columns, level) for name in list(by_question))
-        return TableAgreement(ratings.shown(columns), tuple(_summary(asked, method) for asked in questions))
-
-
-def _summary(asked: QuestionEvidence, method: str) -> Agreement:
-    agreement = CodedAnswers.of(asked).summary(method)
-    return replace(agreement, note=joined([asked.remark, agreement.note]))
+        agreements = tuple(CodedAnswers.of(asked).summary(method) for asked in questions)
+        return TableAgreement(ratings.shown(columns), agreements)
 
 
 def _of_mqm(table: TableFile) -> Evidence | None:

@@ -1,6 +1,7 @@
 """Reads a study or a table for its report."""
 
 import hashlib
+from dataclasses import replace
 
 from annotator.lead.analysis import study_evidence
 from annotator.lead.analysis.agreement import study_agreement
@@ -47,6 +48,7 @@ def of_table(evidence: Evidence, declared: Declared, choices: ReportChoices) -> 
     for answer in answers:  # A reader who lacks the table cannot try names against the pseudonyms.
         secret.update(repr((answer.item, answer.rater, answer.value)).encode(errors="replace"))
     names = ReportNameMasker(pseudonyms.of_names((answer.rater for answer in answers), secret.digest()))
-    agreements = [CodedAnswers.of(asked).summary(_INTERVAL) for asked in evidence.asked.values()]
+    # A remark on how the values were read is advice for the lead, and quotes values unmasked.
+    agreements = [CodedAnswers.of(replace(asked, remark="")).summary(_INTERVAL) for asked in evidence.asked.values()]
     subject = Subject(evidence=evidence, names=names, study=None, declared=declared, choices=choices)
     return assemble_report.assemble(subject, agreements)

@@ -9,6 +9,7 @@ import numpy as np
 
 from annotator.base.errors import InputError
 from annotator.base.words import count, quoted, suggestion
+from annotator.lead.analysis.agreement.measures import OwnMeasures
 from annotator.model.reports import RELIABLE, TENTATIVE, Agreement, AlphaReading
 from annotator.model.settings import Level
 from annotator.stats import alpha_intervals
@@ -75,9 +76,11 @@ class AnswerTally:
         """Return the answers as coded ratings, as `Tallied.ratings` does."""
         return self._tallied().ratings(level, offered)
 
-    def measure(self, level: Level, offered: Sequence[Any], method: str) -> Agreement:
+    def measure(
+        self, level: Level, offered: Sequence[Any], method: str, own_measures: OwnMeasures | None = None
+    ) -> Agreement:
         """Measure agreement, as `Tallied.measure` does."""
-        return self._tallied().measure(level, offered, method)
+        return self._tallied().measure(level, offered, method, own_measures)
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,8 +105,13 @@ class Tallied:
         code = {value: n for n, value in enumerate(domain)}
         return Ratings(self.units, self.items, self.values.array(code.get, np.int64), domain, level)
 
-    def measure(self, level: Level, offered: Sequence[Any], method: str) -> Agreement:
-        """Measure agreement at a level, with an interval by `method`."""
+    def measure(
+        self, level: Level, offered: Sequence[Any], method: str, own_measures: OwnMeasures | None = None
+    ) -> Agreement:
+        """Measure agreement at a level, with intervals by `method`, and word its note.
+
+        Every agreement of a study or a table is made here, however its answers were gathered.
+        """
         if method not in INTERVALS:
             raise InputError(f"{quoted(method)} is no method for the interval. {suggestion(method, INTERVALS)}")
         everything = self.ratings(level, offered)
@@ -142,7 +150,8 @@ class Tallied:
         )
         totals = paired.unfolded().totals() if agreement.units else np.ones(1)
         commonest = float(totals.max() / totals.sum())
-        return replace(agreement, note=_note(agreement, len(self.values), commonest))
+        agreement = replace(agreement, note=_note(agreement, len(self.values), commonest))
+        return own_measures.added_to(agreement, method) if own_measures else agreement
 
 
 def _reading(interval: tuple[float, float]) -> AlphaReading:

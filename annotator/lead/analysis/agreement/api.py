@@ -10,6 +10,7 @@ from annotator.lead.analysis.agreement import coefficients, confusions, rater_pa
 from annotator.lead.analysis.agreement.coded_answers import NUMERIC, CodedAnswers, Scale
 from annotator.lead.analysis.agreement.records import COLUMNS, LEAST, InDepth, Slices
 from annotator.lead.analysis.evidence import Evidence, QuestionEvidence
+from annotator.model.settings import Level
 
 
 class AgreementOptions(TypedDict, total=False):
@@ -50,7 +51,7 @@ class Depth:
         costs = coefficients.costs_of(coded, options.get("weights"))
         asked = coded.asked
         figures = coefficients.coefficients(coded, costs, least)
-        notes = [coded.tally.measure(coded.level, coded.ratings.domain, "jackknife").note]
+        notes = [coded.summary("jackknife").note]
         notes += [figure.note for figure in figures if figure.value is not None]
         if coded.level.of_pairs:
             notes.append("Comparisons are mirrored, so no figure rests on a side of the screen or on a system’s name.")
@@ -58,6 +59,8 @@ class Depth:
             notes.append(
                 "No scale was declared. Weights follow the numbers as they are, and AC1 knows only the points in use."
             )
+        if coded.level is Level.NOMINAL and not asked.question:
+            notes.append("A table does not list the labels that were on offer, so AC1 knows only those in use.")
         per_label = confusions.per_label(coded, notes)
         raters, pairs = rater_pairs.of_raters(coded, costs, least, notes)
         confusion = confusions.confusion(coded, notes)

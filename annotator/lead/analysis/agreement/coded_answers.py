@@ -9,10 +9,11 @@ from functools import cached_property
 import numpy as np
 
 from annotator.base.errors import InputError
+from annotator.base.messages import joined
 from annotator.base.progress import advance
 from annotator.base.words import count, listed, quoted
 from annotator.lead.analysis.agreement.agreement_summary import AnswerTally
-from annotator.lead.analysis.agreement.measures import OwnMeasures
+from annotator.lead.analysis.agreement.measures import OwnMeasures, needs_labels
 from annotator.lead.analysis.agreement.records import Coefficient, NoValue
 from annotator.lead.analysis.evidence import QuestionEvidence, Rated
 from annotator.lead.analysis.table_answers import number_in
@@ -166,15 +167,24 @@ class CodedAnswers:
         return self.ratings.level
 
     def summary(self, method: str) -> Agreement:
-        """Return the headline figures of a table's question, with intervals by `method`."""
-        agreement = self.tally.measure(self.level, self.ratings.domain, method)
-        question = self.asked.question
-        if not question or not question.figures([]):
+        """Return the headline figures, with intervals by `method`."""
+        agreement = self.tally.measure(self.level, self.ratings.domain, method, self._own_measures())
+        if self.points or not self.asked.remark:  # A declared scale settles how the values are read.
             return agreement
-        measures = OwnMeasures(question)
+        return replace(agreement, note=joined([self.asked.remark, agreement.note]))
+
+    def _own_measures(self) -> OwnMeasures | None:
+        """Gather the measures of the question's type, if it has any."""
+        question = self.asked.question
+        measures = OwnMeasures.of(question)
+        if not question or not measures:
+            return None
         for answer in self.answers:
             measures.add(answer.item, answer.systems, answer.value, answer.extent)
-        return measures.added_to(agreement, method)
+        if needs_labels(question):
+            for label in self.asked.labels:
+                measures.add_final_label(label.item, label)
+        return measures
 
     @cached_property
     def shared(self) -> Ints:
@@ -216,10 +226,7 @@ class CodedAnswers:
         return f"{datum:g}" if isinstance(datum, float) else str(datum)
 
     def _type_measure(self) -> ratio_estimates.RatioFigure:
-        """Return the main measure of marks or texts.
-
-        Alpha over time needs the clips' lengths, which a study's evidence lacks.
-        """
+        """Return the first measure of marks or texts that is not an alpha."""
         assert self.asked.question
         return next(measure for measure in self.asked.question.figures([]) if "alpha" not in measure.name)
 

@@ -5,14 +5,22 @@ from collections.abc import Hashable
 from dataclasses import replace
 from itertools import combinations
 from statistics import fmean
+from typing import Self
 
 from annotator.base.progress import advance
+from annotator.model.cases import FinalLabel, Status
 from annotator.model.reports import Agreement, Measure
+from annotator.model.settings import Level
 from annotator.model.values import Value
 from annotator.questions.base import Question
 from annotator.stats import ratio_estimates
 from annotator.stats.alpha_intervals import MIN_ITEMS
 from annotator.stats.ratio_estimates import Sums
+
+
+def needs_labels(question: Question) -> bool:
+    """Tell whether a question's answers are also scored against its final labels, as transcripts are."""
+    return question.level is Level.TRANSCRIPT
 
 
 class OwnMeasures:
@@ -22,6 +30,11 @@ class OwnMeasures:
         self._question = question
         self._answers: dict[tuple[str, Hashable], tuple[list[Value], tuple[float, ...]]] = {}
         self._sums: dict[str, Sums] = defaultdict(Counter)
+
+    @classmethod
+    def of(cls, question: Question | None) -> Self | None:
+        """Return an empty gatherer, or None for a question whose type has no measures of its own."""
+        return cls(question) if question and question.figures([]) else None
 
     def add(self, item: str, unit: Hashable, value: Value, extent: tuple[float, ...]) -> None:
         """Add one rater's answer. `unit` tells the units of an item apart."""
@@ -36,6 +49,12 @@ class OwnMeasures:
         values, _ = self._answers.get((item, unit), ([], ()))
         if len(values) > 1:
             self._sums[item].update(self._question.sums_against(label, values))
+
+    def add_final_label(self, item: str, label: FinalLabel) -> None:
+        """Score a unit's answers against a final label, if it is a settled text of this question."""
+        settled = isinstance(label.value, str) and label.status is not Status.SINGLE
+        if settled and label.target.question == self._question.name:
+            self.add_label(item, label.target.systems, label.value)
 
     def added_to(self, agreement: Agreement, method: str) -> Agreement:
         """Return an agreement with these measures in it. Call it once, after the last answer is added."""

@@ -2,25 +2,25 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 
 from annotator.lead.analysis.agreement.agreement_summary import AnswerTally, Tallied
-from annotator.lead.analysis.agreement.measures import OwnMeasures
-from annotator.lead.core import independent_judgments, results_cache, settings
+from annotator.lead.analysis.agreement.measures import OwnMeasures, needs_labels
+from annotator.lead.core import independent_judgments, results_cache, routing, settings
+from annotator.lead.core.context import Context
 from annotator.lead.core.independent_judgments import Returned
 from annotator.lead.core.item_history import ItemHistory, Opinion
 from annotator.lead.core.results_cache import ResultsCache
 from annotator.lead.core.results_cache_rows import AgreementAnswer, CacheTable, extent, label_of
-from annotator.model.cases import Status
 from annotator.model.reports import Agreement
-from annotator.model.settings import Level
 from annotator.model.tasks import SEEN_SUGGESTION, Flag
 from annotator.model.values import Target, answers_from_json
 from annotator.questions.base import Question
 from annotator.questions.form import Form
 from annotator.stats.alpha import Ratings
-from annotator.stats.codes import CodedColumn, crossed
+from annotator.stats.codes import CodedColumn, Codes, crossed
 from annotator.store.file import File
 from annotator.store.key.items import Item
 
@@ -32,9 +32,11 @@ class Gathering:
         self._file = file
         self._form = form
         self._tallies = {name: AnswerTally(name, question.prompt) for name, question in form.questions.items()}
-        self._measures = {
-            name: OwnMeasures(question) for name, question in form.questions.items() if question.figures([])
-        }
+        self._measures = {name: OwnMeasures.of(question) for name, question in form.questions.items()}
+
+    @cached_property
+    def _context(self) -> Context:
+        return routing.context(self._file)
 
     def leave_out(self, target: Target, why: str, answers: int = 1) -> None:
         """Count answers that do not enter the figure, under their reason."""
@@ -51,21 +53,30 @@ class Gathering:
         """Add the raters' answers for one target."""
         question = self._form.questions[target.question]
         tally = self._tallies[target.question]
+        measures = self._measures[target.question]
         size = extent(self._file, self._form, item, target)
         for opinion in opinions:
             value = opinion.values[target]
             unsure = Flag.UNSURE in opinion.judgment.flags
             tally.add(item.name, target.systems, opinion.rater.id, question.datum(value, target.systems), unsure=unsure)
             tally.suggested += opinion.judgment.seen == SEEN_SUGGESTION
-            if target.question in self._measures:
-                self._measures[target.question].add(item.name, target.systems, value, size)
+            if measures:
+                measures.add(item.name, target.systems, value, size)
 
     def add_first_round(self, history: ItemHistory) -> dict[Target, list[Opinion]]:
         """Add an item's answers of the first round, and return them."""
         answered = self.sift(independent_judgments.first_round(independent_judgments.of(self._form, history)))
         for target, opinions in answered.items():
             self.add(history.item, target, opinions)
+        self._add_final_labels(history)
         return answered
+
+    def _add_final_labels(self, history: ItemHistory) -> None:
+        """Score an item's answers against its final labels, for the questions that need it."""
+        for name, question in self._form.questions.items():
+            if needs_labels(question) and (measures := self._measures[name]):
+                for label in routing.settle(self._context, history).labels():
+                    measures.add_final_label(history.item.name, label)
 
     def ratings(self, name: str) -> Ratings:
         """Return the pairable ratings of a question."""
@@ -74,34 +85,31 @@ class Gathering:
 
     def measure(self, method: str = "jackknife") -> list[Agreement]:
         """Measure agreement on each question."""
-        questions = self._form.questions
-        agreements = []
-        for name, question in questions.items():
-            agreement = self._tallies[name].measure(question.level, question.domain(), method)
-            if name in self._measures:
-                agreement = self._measures[name].added_to(agreement, method)
-            agreements.append(agreement)
-        return agreements
+        return [
+            self._tallies[name].measure(question.level, question.domain(), method, self._measures[name])
+            for name, question in self._form.questions.items()
+        ]
 
 
-def _cached_answer(text: str) -> AgreementAnswer:
+def cached_answer(text: str) -> AgreementAnswer:
+    """Read an answer from the results cache's table for agreement."""
     answer = AgreementAnswer(*answers_from_json(text))
     return answer._replace(systems=tuple(answer.systems), extent=tuple(answer.extent))
 
 
 def _own_measures(
-    cached: ResultsCache, question: Question, items: Iterable[int], answers: CodedColumn[AgreementAnswer]
-) -> OwnMeasures:
-    """Gather the measures of a question's type. Transcripts are also scored against their final labels."""
-    measures = OwnMeasures(question)
-    for item, answer in zip(items, answers.values(), strict=True):
+    cached: ResultsCache, question: Question, items: Codes, answers: CodedColumn[AgreementAnswer]
+) -> OwnMeasures | None:
+    """Gather the measures of a question's type, if it has any."""
+    measures = OwnMeasures.of(question)
+    if not measures:
+        return None
+    for item, answer in zip(items.tolist(), answers.values(), strict=True):
         measures.add(str(item), answer.systems, answer.value, answer.extent)
-    if question.level is Level.TRANSCRIPT:
+    if needs_labels(question):
         table = cached[CacheTable.LABELS]
         for item, label in zip(table.items.tolist(), table.columns[0].map(label_of).values(), strict=True):
-            settled = isinstance(label.value, str) and label.status is not Status.SINGLE
-            if label.target.question == question.name and settled:
-                measures.add_label(str(item), label.target.systems, label.value)
+            measures.add_final_label(str(item), label)
     return measures
 
 
@@ -127,17 +135,14 @@ def _measure(
         suggested=int(np.count_nonzero(answers.where(lambda answer: answer.suggested))),
         left_out=left_out,
     )
-    agreement = tallied.measure(question.level, question.domain(), method)
-    if not question.figures([]):
-        return agreement
-    return _own_measures(cached, question, items.tolist(), answers).added_to(agreement, method)
+    return tallied.measure(question.level, question.domain(), method, _own_measures(cached, question, items, answers))
 
 
 def measure(file: File, method: str) -> list[Agreement]:
     """Return the headline agreement on each question, which is that of the first round."""
     tables = [CacheTable.AGREEMENT]
-    if any(question.level is Level.TRANSCRIPT for question in settings.load(file).form.questions.values()):
+    if any(map(needs_labels, settings.load(file).form.questions.values())):
         tables.append(CacheTable.LABELS)
     cached = results_cache.read(file, *tables)
-    answers = cached[CacheTable.AGREEMENT].columns[0].distinct().map(_cached_answer)
+    answers = cached[CacheTable.AGREEMENT].columns[0].distinct().map(cached_answer)
     return [_measure(cached, answers, question, method) for question in cached.context.settings.form.questions.values()]
