@@ -20,12 +20,11 @@ _PRECISION = "Half the width that alpha's 95% interval should have."
 
 def _figure(agreement: Agreement) -> str:
     """Return alpha with its interval, or for a question that has no alpha, its first measure by name."""
-    if agreement.measures and not agreement.level.has_alpha:
-        measure = agreement.measures[0]
-        return f"{measure.name} {intervals.in_cell(measure.value, measure.interval, '.3f')}"
-    if agreement.alpha is None:
+    headline = agreement.headline
+    if not headline:
         return "undefined"
-    return intervals.in_cell(agreement.alpha, agreement.interval, ".3f")
+    cell = intervals.in_cell(headline.value, headline.interval, ".3f")
+    return cell if agreement.level.has_alpha else f"{headline.name} {cell}"
 
 
 def _print_result(result: Any, as_json: bool) -> None:

@@ -232,6 +232,13 @@ class Agreement:
     suggested: int = 0  # Answers that started from a model's.
 
     @property
+    def headline(self) -> Measure | None:
+        """The main figure: alpha, or for a type that has none, its first measure."""
+        if not self.level.has_alpha:
+            return next(iter(self.measures), None)
+        return None if self.alpha is None else Measure("α", self.alpha, self.interval)
+
+    @property
     def why_undefined(self) -> str:
         """Why the question has no headline figure, as a clause. It is empty if there is one."""
         if not self.units:

@@ -8,6 +8,7 @@ import click
 
 from annotator.cli import printing
 from annotator.cli.options import PATH, F, analysis_of, column_options, command, is_study, json_option, table_options
+from annotator.lead.analysis.systems import views
 from annotator.lead.analysis.systems.records import FEW_PAIRS, Basis, Slice, SystemDifference, SystemRanking
 from annotator.lead.analysis.systems.score_records import SETTINGS, Metric
 from annotator.model import intervals
@@ -25,27 +26,14 @@ def _score_options(function: F) -> F:
 
 
 def _print_scores(ranking: SystemRanking) -> None:
-    measure = ranking.measure
-    grouped = any(system.group > 1 for system in ranking.systems)
     lacking = any(system.missing_share for system in ranking.systems)
-    columns: dict[str, list[object]] = {
-        "Group": [system.group if grouped and system.rank else "" for system in ranking.systems],
-        "Rank": [system.rank or "–" for system in ranking.systems],
-        "Could be": [system.rank_range for system in ranking.systems],
-        "System": [system.name for system in ranking.systems],
-        measure.title: [measure.text(system.score) for system in ranking.systems],
-        "95% interval": [measure.span(system.interval) for system in ranking.systems],
-        **{
-            kind.title: [kind.text(system.figures.get(kind.name)) for system in ranking.systems]
-            for kind in ranking.figures
-        },
-        "Items": [f"{system.items:,}" for system in ranking.systems],
-        ranking.method.on.capitalize(): [f"{system.judgments:,}" for system in ranking.systems],
-        "Missing": [system.missing_percent if lacking else "" for system in ranking.systems],
-        "Why": [system.missing_text for system in ranking.systems],
-        "Note": [f"{system.note} {system.configured}".strip() for system in ranking.systems],
-    }
-    shown = {title: cells for title, cells in columns.items() if any(cells)}
+    columns = [
+        *views.score_columns(ranking),
+        ("Missing", [system.missing_percent if lacking else "" for system in ranking.systems]),
+        ("Why", [system.missing_text for system in ranking.systems]),
+        ("Note", [f"{system.note} {system.configured}".strip() for system in ranking.systems]),
+    ]
+    shown = {title: cells for title, cells in columns if any(cells)}
     printing.say(f"{ranking.summary}\n")
     if shown:
         printing.table(list(shown), zip(*shown.values(), strict=True))

@@ -11,13 +11,12 @@ from annotator.lead.analysis.systems import (
     ranking,
     ranking_charts,
     ranking_sentences,
+    views,
 )
 from annotator.lead.analysis.systems.records import (
     Basis,
-    ScoreKind,
     SystemDifference,
     SystemRanking,
-    SystemStanding,
 )
 from annotator.lead.report.records import ReportTable
 from annotator.lead.report.sections import ChartFigure, Heading, Notes, ReportSection, ReviewerAnswer
@@ -26,15 +25,6 @@ from annotator.lead.report.wording import NONE, curl_quotes, figure, joined, pro
 from annotator.model.settings import About, Show
 
 _QUESTION = "Which system is better?"
-_COLUMN_TITLES = {  # Of the scores whose own titles are too wide for a column.
-    "bradley-terry": "Strength",
-    "mos": "Mean opinion",
-    "mushra": "Quality",
-    "mqm": "Error points",
-    "vqa": "Accuracy",
-    "wer": "Word errors",
-    "cer": "Character errors",
-}
 _SCORES = {
     "bradley-terry": "Bradley-Terry strength (a tie is half a win)",
     "win-rate": "their win rate (a tie is half a win)",
@@ -51,46 +41,19 @@ _MAX_FOR_ALL_PAIRS = 6  # With more systems, only neighbours in the ranking are 
 _MAX_LISTED = 16  # Of pairs in a table, of systems in a note, and of systems in the head-to-head matrix.
 
 
-def _number_format(measure: ScoreKind) -> str:
-    return f".{measure.digits}{'%' if measure.percent else 'f'}"
-
-
 def _scores_table(key: str, on: str, ranked: SystemRanking) -> ReportTable:
-    form = _number_format(ranked.measure)
-    has_groups = any(system.group > 1 for system in ranked.systems)
-    has_missing = any(system.missing for system in ranked.systems)
-
-    def row(system: SystemStanding) -> list[str]:
-        cells = []
-        if has_groups:
-            cells.append(str(system.group) if system.rank else NONE)
-        cells += [str(system.rank or NONE), system.name]
-        cells += [figure(system.score, form), span(system.interval, form), system.rank_range]
-        cells += [figure(system.figures.get(kind.name), _number_format(kind)) for kind in ranked.figures]
-        cells += [f"{system.items:,}", f"{system.judgments:,}"]
-        if has_missing:
-            cells.append(f"{sum(system.missing.values()):,}")
-        return cells
-
-    header = ["Group"] if has_groups else []
-    header += [
-        "Rank",
-        "System",
-        _COLUMN_TITLES.get(ranked.measure.name, ranked.measure.title),
-        "95% interval",
-        "Could be",
-    ]
-    header += [kind.title for kind in ranked.figures]
-    header += ["Items", ranked.method.on.capitalize()]
-    if has_missing:
-        header.append("Missing")
+    columns = views.score_columns(ranked, figure)
+    if any(system.missing for system in ranked.systems):
+        columns.append(("Missing", [f"{sum(system.missing.values()):,}" for system in ranked.systems]))
+    header = [title for title, _ in columns]
+    rows = [list(row) for row in zip(*(cells for _, cells in columns), strict=True)]
     note = prose(ranked.measure.meaning, "“Could be” is the range of ranks that the real differences leave open.")
-    align = "".join("l" if name in ("Group", "Rank", "System") else "r" for name in header)
-    return ReportTable(key, f"Results by system{on}", header, [row(system) for system in ranked.systems], align, note)
+    align = "".join("l" if name in ("Group", "Rank", "Could be", "System") else "r" for name in header)
+    return ReportTable(key, f"Results by system{on}", header, rows, align, note)
 
 
 def _differences_table(key: str, on: str, ranked: SystemRanking) -> ReportTable:
-    form = _number_format(ranked.measure)
+    form = ranked.measure.form
     places = {system.name: place for place, system in enumerate(ranked.systems)}
     all_pairs = len(ranked.systems) <= _MAX_FOR_ALL_PAIRS
 
@@ -135,7 +98,7 @@ def _add_style_control(
     if plain.measure.name != controlled.measure.name:  # Or a change of rank might come from the change of score.
         plain = ranking.rank(subject.evidence, replace(plain.method, scoring=scoring))
     plain_ranks = {system.name: system.rank for system in plain.systems}
-    form = _number_format(controlled.measure)
+    form = controlled.measure.form
     rows = [
         [
             system.name,

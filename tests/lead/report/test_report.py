@@ -347,7 +347,7 @@ def listening():
 
 def test_screened_listeners_are_listed_under_pseudonyms():
     report = annotator.analyse(listening()).report()
-    assert [(one["System"], one["Mean opinion"]) for one in table_of(report, "results-1")] == [
+    assert [(one["System"], one["Mean opinion (MOS)"]) for one in table_of(report, "results-1")] == [
         ("x", "4.00"),
         ("y", "3.00"),
     ]
@@ -362,7 +362,7 @@ def test_the_lead_chooses_the_score_and_the_methods_say_so(study, tmp_path):
 
     listening().to_csv(tmp_path / "mos.csv", index=False)
     found = json.loads(run("--score", "score:screen=off", "--score", "metric=mean", "--score", "better=lower").stdout)
-    assert [row[1:3] for row in found["tables"][0]["rows"]] == [["x", "3.00"], ["y", "3.67"]]
+    assert [row[2:4] for row in found["tables"][0]["rows"]] == [["x", "3.00"], ["y", "3.67"]]
     assert "by their mean rating, where lower is better" in found["methods"]
     assert "'scor' is no question that ranks systems" in run("--score", "scor:screen=off").stderr
     report = judge(study).report(scoring={"on": "labels"})

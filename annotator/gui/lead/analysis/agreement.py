@@ -54,13 +54,6 @@ def _measure_name(measure: Measure) -> str:
     return f"{title} ({label})" if label else title
 
 
-def _headline(question: Agreement) -> Measure | None:
-    """Return a question's main figure: alpha, or else the first measure of its level."""
-    if question.level.has_alpha:
-        return None if question.alpha is None else Measure("α", question.alpha, question.interval)
-    return next(iter(question.measures), None)
-
-
 def _interval_text(measure: Measure, digits: int) -> str:
     if not measure.interval:
         return tr("no interval yet")
@@ -71,14 +64,14 @@ def axis_start(questions: Iterable[Agreement]) -> float:
     """Return the start of an axis that holds zero and all of the questions' intervals."""
     lowest: float = 0
     for question in questions:
-        if headline := _headline(question):
+        if headline := question.headline:
             lowest = min(lowest, headline.interval[0] if headline.interval else headline.value)
     return lowest
 
 
 def plot_cells(question: Agreement, lowest: float) -> tuple[str | QWidget, QWidget | QLayout]:
     """Return two cells of a table: the plot, and the figure with its interval. The axis starts at `lowest`."""
-    headline = _headline(question)
+    headline = question.headline
     if not headline:
         undefined = Label(tr("undefined"), "muted")
         undefined.setToolTip(tip(retold(question.note)))
@@ -92,7 +85,7 @@ def plot_cells(question: Agreement, lowest: float) -> tuple[str | QWidget, QWidg
 
 def remarks_on(question: Agreement) -> QLayout:
     """Build the pills that say how to read a question's figure."""
-    headline = None if question.level.has_alpha else _headline(question)
+    headline = None if question.level.has_alpha else question.headline
     remarks = [pill(_measure_name(headline))] if headline else []
     if question.reading:
         remarks.append(pill(READINGS[question.reading], _TONES.get(question.reading, "")))

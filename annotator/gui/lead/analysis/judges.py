@@ -206,7 +206,7 @@ class JudgesView(View):
         tables += [views.scores(report), views.agreement(report), views.biases(report)]
         yield from (judge_cards.table_card(shell, table, opener) for table in tables if table.rows)
         if chart := views.estimates_chart(report):
-            warning = [Label(retold(NOT_RANDOM), "warn", wrap=True)] if NOT_RANDOM in report.notes else []
+            warning = [] if report.random_sample else [Label(retold(NOT_RANDOM), "warn", wrap=True)]
             yield chart_card(shell, chart, None, *warning)
         if self.context and self._offer.sealed:
             yield card(embargo_card(self.context))

@@ -49,15 +49,20 @@ class ScoreKind:
     percent: bool = False  # Scores run from 0 to 1, and are shown as percentages.
     digits: int = 2  # As shown.
 
+    @property
+    def form(self) -> str:
+        """The format of a score, such as ".1%"."""
+        return f".{self.digits}{'%' if self.percent else 'f'}"
+
     def text(self, value: float | None) -> str:
         """Return a score as it is shown, or a dash for none."""
         if value is None:
             return "–"
-        return f"{value:z.{self.digits}%}" if self.percent else f"{value:z.{self.digits}f}"
+        return intervals.number(value, self.form)
 
     def span(self, interval: Interval | None) -> str:
         """Return an interval as it is shown, or a dash for none."""
-        return intervals.span(interval, self.text) or "–"
+        return intervals.span(interval, self.form) or "–"
 
 
 @dataclass(frozen=True, slots=True)
