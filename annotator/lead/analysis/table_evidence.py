@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from annotator.base.errors import InputError
+from annotator.base.messages import joined
 from annotator.base.progress import in_bulk
 from annotator.base.words import listed
 from annotator.formats import ratings
@@ -19,7 +20,7 @@ from annotator.lead.analysis import exported_answers, table_answers
 from annotator.lead.analysis.agreement.coded_answers import CodedAnswers
 from annotator.lead.analysis.evidence import Evidence, QuestionEvidence, Rated
 from annotator.lead.analysis.table_answers import TableAnswer
-from annotator.model.reports import Agreement, TableAgreement
+from annotator.model.reports import TableAgreement
 from annotator.model.settings import About, Level
 from annotator.model.settings_reader import Section
 from annotator.model.sources import TableFile
@@ -82,6 +83,7 @@ def gather(
             systems=tuple(sorted({system for answer in answers for system in answer.systems})),
             texts=dict,
             columns=ratings.shown(columns),
+            from_frame=table.frame is not None,
         )
 
 
@@ -92,18 +94,15 @@ def measure(table: TableFile, named_columns: Mapping[str, str], level: str | Non
     """
     table_answers.check_level(level)
     if not (named_columns or level) and (evidence := _of_mqm(table)):
-        return TableAgreement(evidence.columns, tuple(_summary(asked, method) for asked in evidence.asked.values()))
+        agreements = tuple(CodedAnswers.of(asked).summary(method) for asked in evidence.asked.values())
+        return TableAgreement(evidence.columns, agreements)
     with in_bulk():
         columns, rows = ratings.read(table, named_columns)
         by_question = _by_question(rows, columns, is_judge_row)
         # Each question's rows are freed as soon as they are read.
         questions = (_question(name, by_question.pop(name), columns, level) for name in list(by_question))
-        return TableAgreement(ratings.shown(columns), tuple(_summary(asked, method) for asked in questions))
-
-
-def _summary(asked: QuestionEvidence, method: str) -> Agreement:
-    agreement = CodedAnswers.of(asked).summary(method)
-    return replace(agreement, note=f"{asked.remark} {agreement.note}".strip())
+        agreements = tuple(CodedAnswers.of(asked).summary(method) for asked in questions)
+        return TableAgreement(ratings.shown(columns), agreements)
 
 
 def _of_mqm(table: TableFile) -> Evidence | None:
@@ -212,7 +211,7 @@ def _parse(answers: list[TableAnswer], columns: Mapping[str, str], named_level: 
         values = [table_answers.winner_of(answer, datum) for answer, datum in zip(answers, data, strict=True)]
     else:
         values = data
-    remark = f"{remark} {table_answers.spelling_remark(texts, level)}".strip()
+    remark = joined([remark, table_answers.spelling_remark(texts, level)])
     return _ParsedValues(level, None, values, data, [()] * len(answers), remark)
 
 

@@ -1,19 +1,22 @@
 """Writes the report's section on which system is better, unless results are hidden."""
 
-import re
 from collections import defaultdict
 from dataclasses import replace
 
 from annotator.base.words import count
 from annotator.lead.analysis.evidence import QuestionEvidence
-from annotator.lead.analysis.systems import pairwise_outcomes, position_style_bias, ranking, ranking_charts
+from annotator.lead.analysis.systems import (
+    pairwise_outcomes,
+    position_style_bias,
+    ranking,
+    ranking_charts,
+    ranking_sentences,
+    views,
+)
 from annotator.lead.analysis.systems.records import (
     Basis,
-    Effect,
-    ScoreKind,
     SystemDifference,
     SystemRanking,
-    SystemStanding,
 )
 from annotator.lead.report.records import ReportTable
 from annotator.lead.report.sections import ChartFigure, Heading, Notes, ReportSection, ReviewerAnswer
@@ -22,7 +25,6 @@ from annotator.lead.report.wording import NONE, curl_quotes, figure, joined, pro
 from annotator.model.settings import About, Show
 
 _QUESTION = "Which system is better?"
-_LIMITING_NOTES = "may widen|bend the ranking"  # The notes of a ranking that are limits too.
 _SCORES = {
     "bradley-terry": "Bradley-Terry strength (a tie is half a win)",
     "win-rate": "their win rate (a tie is half a win)",
@@ -39,44 +41,19 @@ _MAX_FOR_ALL_PAIRS = 6  # With more systems, only neighbours in the ranking are 
 _MAX_LISTED = 16  # Of pairs in a table, of systems in a note, and of systems in the head-to-head matrix.
 
 
-def _number_format(measure: ScoreKind) -> str:
-    return f".{measure.digits}{'%' if measure.percent else 'f'}"
-
-
-def _is_significant(effect: Effect) -> bool:
-    return effect.interval is not None and not effect.interval[0] <= 0 <= effect.interval[1]
-
-
 def _scores_table(key: str, on: str, ranked: SystemRanking) -> ReportTable:
-    form = _number_format(ranked.measure)
-    has_groups = any(system.group > 1 for system in ranked.systems)
-    has_missing = any(system.missing for system in ranked.systems)
-
-    def row(system: SystemStanding) -> list[str]:
-        cells = []
-        if has_groups:
-            cells.append(str(system.group) if system.rank else NONE)
-        cells += [str(system.rank or NONE), system.name]
-        cells += [figure(system.score, form), span(system.interval, form), system.rank_range]
-        cells += [figure(system.figures.get(kind.name), _number_format(kind)) for kind in ranked.figures]
-        cells += [f"{system.items:,}", f"{system.judgments:,}"]
-        if has_missing:
-            cells.append(f"{sum(system.missing.values()):,}")
-        return cells
-
-    header = ["Group"] if has_groups else []
-    header += ["Rank", "System", ranked.measure.title.partition(" (")[0], "95% CI", "Could be"]
-    header += [kind.title for kind in ranked.figures]
-    header += ["Items", ranked.method.on.capitalize()]
-    if has_missing:
-        header.append("Missing")
+    columns = views.score_columns(ranked, figure)
+    if any(system.missing for system in ranked.systems):
+        columns.append(("Missing", [f"{sum(system.missing.values()):,}" for system in ranked.systems]))
+    header = [title for title, _ in columns]
+    rows = [list(row) for row in zip(*(cells for _, cells in columns), strict=True)]
     note = prose(ranked.measure.meaning, "“Could be” is the range of ranks that the real differences leave open.")
-    align = "".join("l" if name in ("Group", "Rank", "System") else "r" for name in header)
-    return ReportTable(key, f"Results by system{on}", header, [row(system) for system in ranked.systems], align, note)
+    align = "".join("l" if name in ("Group", "Rank", "Could be", "System") else "r" for name in header)
+    return ReportTable(key, f"Results by system{on}", header, rows, align, note)
 
 
 def _differences_table(key: str, on: str, ranked: SystemRanking) -> ReportTable:
-    form = _number_format(ranked.measure)
+    form = ranked.measure.form
     places = {system.name: place for place, system in enumerate(ranked.systems)}
     all_pairs = len(ranked.systems) <= _MAX_FOR_ALL_PAIRS
 
@@ -99,7 +76,7 @@ def _differences_table(key: str, on: str, ranked: SystemRanking) -> ReportTable:
     if any(pair.units_needed for pair in kept):
         notes.append("The further units would give an 80% chance of settling a pair, if its gap is what it seems.")
     note = prose(*notes)
-    header = "System", "Ahead of", "Lead", "95% CI", "p", "Verdict"
+    header = "System", "Ahead of", "Lead", "95% interval", "p", "Verdict"
     return ReportTable(key, f"Differences between systems{on}", header, [row(pair) for pair in kept], "llrrrl", note)
 
 
@@ -121,7 +98,7 @@ def _add_style_control(
     if plain.measure.name != controlled.measure.name:  # Or a change of rank might come from the change of score.
         plain = ranking.rank(subject.evidence, replace(plain.method, scoring=scoring))
     plain_ranks = {system.name: system.rank for system in plain.systems}
-    form = _number_format(controlled.measure)
+    form = controlled.measure.form
     rows = [
         [
             system.name,
@@ -133,10 +110,10 @@ def _add_style_control(
         for system in controlled.systems
         if system.rank
     ]
-    header = "System", "Strength", "95% CI", "Rank", "Rank as judged"
+    header = "System", "Strength", "95% interval", "Rank", "Rank as judged"
     title = f"Results with length and style held equal{subject.on(asked.name)}"
     section.add(ReportTable(key, title, header, rows, "lrrrr"), Notes([effect.sentence for effect in controlled.style]))
-    section.limits += [effect.sentence for effect in controlled.style[:1] if _is_significant(effect)]
+    section.limits += [effect.sentence for effect in controlled.style[:1] if effect.real]
     if any(row[-1] != row[-2] for row in rows):
         section.limits.append(
             f"The order of the systems{subject.on(asked.name)} changes when length and style are held equal."
@@ -182,8 +159,8 @@ def _add_limits(section: ReportSection, subject: Subject, ranked: SystemRanking)
         section.limits.append(
             f"Some systems were never compared{on}, even through others, so scores hold only within a group."
         )
-    section.limits += [note for note in ranked.notes if re.search(_LIMITING_NOTES, note)]
-    if ranked.slot and _is_significant(ranked.slot):
+    section.limits += ranked.limits
+    if ranked.slot and ranked.slot.real:
         section.limits.append(ranked.slot.sentence)
 
 
@@ -199,6 +176,7 @@ def _add_question(section: ReportSection, subject: Subject, ranked: SystemRankin
         ),
         summary=typeset(ranked.summary, names),
         notes=tuple(curl_quotes(typeset(note, names)) for note in ranked.notes),
+        limits=tuple(curl_quotes(typeset(limit, names)) for limit in ranked.limits),
     )
     if on:
         section.add(Heading(subject.names.text(asked.prompt)))
@@ -257,8 +235,8 @@ def write(subject: Subject) -> ReportSection | None:
         section.methods.append("Differences were tested for all pairs at once, by Tukey’s method at 5%.")
     for ranked in rankings[:_MAX_REVIEWER_ANSWERS]:
         question = f"Which system leads{subject.on(ranked.question)}?" if len(rankings) > 1 else _QUESTION
-        verdict, _, rest = ranked.summary.partition(" Of ")
-        section.answers.append(ReviewerAnswer(question, verdict, f"Of {rest}" if rest else ""))
+        verdict = typeset(ranking_sentences.verdict(ranked), [system.name for system in ranked.systems])
+        section.answers.append(ReviewerAnswer(question, verdict, ranking_sentences.tally(ranked)))
     if others := [ranked.question for ranked in rankings[_MAX_REVIEWER_ANSWERS:]]:
         section.answers.append(ReviewerAnswer("And on the others?", "", f"The results{subject.on(*others)} are below."))
     return section

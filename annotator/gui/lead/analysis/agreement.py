@@ -13,6 +13,7 @@ from annotator.gui.widgets.basics import STRETCH, Label, Line, Picker, card, cle
 from annotator.gui.widgets.button import Button
 from annotator.gui.widgets.small_charts import IntervalPlot, grid
 from annotator.gui.words import MEASURES, READINGS, retold, tr, trn
+from annotator.model import intervals
 from annotator.model.item_search import Disagreement, Filter
 from annotator.model.native import LabelDifference
 from annotator.model.reports import RELIABLE, TENTATIVE, Agreement, AlphaReading, Measure
@@ -53,31 +54,24 @@ def _measure_name(measure: Measure) -> str:
     return f"{title} ({label})" if label else title
 
 
-def _headline(question: Agreement) -> Measure | None:
-    """Return a question's main figure: alpha, or else the first measure of its level."""
-    if question.level.has_alpha:
-        return None if question.alpha is None else Measure("α", question.alpha, question.interval)
-    return next(iter(question.measures), None)
-
-
 def _interval_text(measure: Measure, digits: int) -> str:
     if not measure.interval:
         return tr("no interval yet")
-    return tr("{low} to {high}", low=f"{measure.interval[0]:.{digits}f}", high=f"{measure.interval[1]:.{digits}f}")
+    return retold(intervals.span(measure.interval, f".{digits}f"))
 
 
 def axis_start(questions: Iterable[Agreement]) -> float:
     """Return the start of an axis that holds zero and all of the questions' intervals."""
     lowest: float = 0
     for question in questions:
-        if headline := _headline(question):
+        if headline := question.headline:
             lowest = min(lowest, headline.interval[0] if headline.interval else headline.value)
     return lowest
 
 
 def plot_cells(question: Agreement, lowest: float) -> tuple[str | QWidget, QWidget | QLayout]:
     """Return two cells of a table: the plot, and the figure with its interval. The axis starts at `lowest`."""
-    headline = _headline(question)
+    headline = question.headline
     if not headline:
         undefined = Label(tr("undefined"), "muted")
         undefined.setToolTip(tip(retold(question.note)))
@@ -91,7 +85,7 @@ def plot_cells(question: Agreement, lowest: float) -> tuple[str | QWidget, QWidg
 
 def remarks_on(question: Agreement) -> QLayout:
     """Build the pills that say how to read a question's figure."""
-    headline = None if question.level.has_alpha else _headline(question)
+    headline = None if question.level.has_alpha else question.headline
     remarks = [pill(_measure_name(headline))] if headline else []
     if question.reading:
         remarks.append(pill(READINGS[question.reading], _TONES.get(question.reading, "")))
@@ -149,8 +143,7 @@ def _question_card(question: Agreement, show_items: Callable[[Filter], None] | N
     if question.alpha is not None:
         figures.append(f"α = {question.alpha:.4f}")
     if question.interval:
-        low, high = question.interval
-        figures.append(tr("95% interval {low} to {high}", low=f"{low:.3f}", high=f"{high:.3f}"))
+        figures.append(retold(intervals.named_span(question.interval, ".3f")))
     counts = (
         trn("{n} unit", "{n} units", question.units),
         trn("{n} judgment", "{n} judgments", question.judgments),

@@ -9,6 +9,7 @@ import numpy as np
 
 from annotator.base.errors import InputError
 from annotator.base.words import count, quoted, suggestion
+from annotator.lead.analysis.agreement.measures import OwnMeasures
 from annotator.model.reports import RELIABLE, TENTATIVE, Agreement, AlphaReading
 from annotator.model.settings import Level
 from annotator.stats import alpha_intervals
@@ -75,9 +76,11 @@ class AnswerTally:
         """Return the answers as coded ratings, as `Tallied.ratings` does."""
         return self._tallied().ratings(level, offered)
 
-    def measure(self, level: Level, offered: Sequence[Any], method: str) -> Agreement:
+    def measure(
+        self, level: Level, offered: Sequence[Any], method: str, own_measures: OwnMeasures | None = None
+    ) -> Agreement:
         """Measure agreement, as `Tallied.measure` does."""
-        return self._tallied().measure(level, offered, method)
+        return self._tallied().measure(level, offered, method, own_measures)
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,8 +105,13 @@ class Tallied:
         code = {value: n for n, value in enumerate(domain)}
         return Ratings(self.units, self.items, self.values.array(code.get, np.int64), domain, level)
 
-    def measure(self, level: Level, offered: Sequence[Any], method: str) -> Agreement:
-        """Measure agreement at a level, with an interval by `method`."""
+    def measure(
+        self, level: Level, offered: Sequence[Any], method: str, own_measures: OwnMeasures | None = None
+    ) -> Agreement:
+        """Measure agreement at a level, with intervals by `method`, and word its note.
+
+        Every agreement of a study or a table is made here, however its answers were gathered.
+        """
         if method not in INTERVALS:
             raise InputError(f"{quoted(method)} is no method for the interval. {suggestion(method, INTERVALS)}")
         everything = self.ratings(level, offered)
@@ -142,7 +150,8 @@ class Tallied:
         )
         totals = paired.unfolded().totals() if agreement.units else np.ones(1)
         commonest = float(totals.max() / totals.sum())
-        return replace(agreement, note=_note(agreement, len(self.values), commonest))
+        agreement = replace(agreement, note=_note(agreement, len(self.values), commonest))
+        return own_measures.added_to(agreement, method) if own_measures else agreement
 
 
 def _reading(interval: tuple[float, float]) -> AlphaReading:
@@ -160,14 +169,10 @@ def _note(agreement: Agreement, answers: int, commonest: float) -> str:
     `commonest` is the share of the commonest value.
     """
     notes = []
-    if not answers:
-        notes.append("Alpha is undefined: there are no answers yet.")
-    elif not agreement.units:
-        notes.append("Alpha is undefined: no unit was answered by two raters.")
-    elif not agreement.level.has_alpha:
+    if agreement.units and not agreement.level.has_alpha:
         notes.append("Answers of this type have a measure of their own in place of alpha.")
     elif agreement.alpha is None:
-        notes.append("Alpha is undefined: every answer has the same value, so agreement cannot be told from chance.")
+        notes.append(f"Alpha is undefined: {agreement.why_undefined}.")
     else:
         if agreement.interval is None:
             notes.append(f"An interval needs {alpha_intervals.MIN_ITEMS} items or more.")

@@ -9,11 +9,12 @@ from functools import cached_property
 import numpy as np
 
 from annotator.base.errors import InputError
+from annotator.base.messages import joined
 from annotator.base.progress import advance
 from annotator.base.words import count, listed, quoted
 from annotator.lead.analysis.agreement.agreement_summary import AnswerTally
-from annotator.lead.analysis.agreement.measures import OwnMeasures
-from annotator.lead.analysis.agreement.records import Coefficient
+from annotator.lead.analysis.agreement.measures import OwnMeasures, needs_labels
+from annotator.lead.analysis.agreement.records import Coefficient, NoValue
 from annotator.lead.analysis.evidence import QuestionEvidence, Rated
 from annotator.lead.analysis.table_answers import number_in
 from annotator.model.reports import Agreement
@@ -36,7 +37,7 @@ _RANGE = re.compile(r"\s*(-?\d{1,9})\s*(?:\.\.|-|–|to)\s*(-?\d{1,9})\s*")
 def figure(name: str, estimate: Estimate | None, units: int, note: str = "", undefined: str = ONE_VALUE) -> Coefficient:
     """Return an estimate as a coefficient. With no estimate, its note says why it is undefined."""
     if estimate is None:
-        return Coefficient(name, None, None, units, undefined if units else NO_PAIRS)
+        return Coefficient(name, None, None, units, undefined if units else NO_PAIRS, no_value=NoValue.UNDEFINED)
     value, interval = estimate
     if not interval:
         note = f"{note} Too few items for an interval.".strip()
@@ -45,7 +46,8 @@ def figure(name: str, estimate: Estimate | None, units: int, note: str = "", und
 
 def withheld(name: str, units: int, least: int) -> Coefficient:
     """Return a coefficient with no value, since it would rest on fewer than `least` units."""
-    return Coefficient(name, None, None, units, f"Withheld: {count(units, 'unit')}, and a figure needs {least:,}.")
+    note = f"Withheld: {count(units, 'unit')}, and a figure needs {least:,}."
+    return Coefficient(name, None, None, units, note, no_value=NoValue.WITHHELD)
 
 
 def units_in(paired: Ratings) -> int:
@@ -165,15 +167,24 @@ class CodedAnswers:
         return self.ratings.level
 
     def summary(self, method: str) -> Agreement:
-        """Return the headline figures of a table's question, with intervals by `method`."""
-        agreement = self.tally.measure(self.level, self.ratings.domain, method)
-        question = self.asked.question
-        if not question or not question.figures([]):
+        """Return the headline figures, with intervals by `method`."""
+        agreement = self.tally.measure(self.level, self.ratings.domain, method, self._own_measures())
+        if self.points or not self.asked.remark:  # A declared scale settles how the values are read.
             return agreement
-        measures = OwnMeasures(question)
+        return replace(agreement, note=joined([self.asked.remark, agreement.note]))
+
+    def _own_measures(self) -> OwnMeasures | None:
+        """Gather the measures of the question's type, if it has any."""
+        question = self.asked.question
+        measures = OwnMeasures.of(question)
+        if not question or not measures:
+            return None
         for answer in self.answers:
             measures.add(answer.item, answer.systems, answer.value, answer.extent)
-        return measures.added_to(agreement, method)
+        if needs_labels(question):
+            for label in self.asked.labels:
+                measures.add_final_label(label.item, label)
+        return measures
 
     @cached_property
     def shared(self) -> Ints:
@@ -215,10 +226,7 @@ class CodedAnswers:
         return f"{datum:g}" if isinstance(datum, float) else str(datum)
 
     def _type_measure(self) -> ratio_estimates.RatioFigure:
-        """Return the main measure of marks or texts.
-
-        Alpha over time needs the clips' lengths, which a study's evidence lacks.
-        """
+        """Return the first measure of marks or texts that is not an alpha."""
         assert self.asked.question
         return next(measure for measure in self.asked.question.figures([]) if "alpha" not in measure.name)
 
