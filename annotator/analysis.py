@@ -39,12 +39,12 @@ def analyse(
     columns: Mapping[str, str] | None = None,
     level: str | None = None,
     judges: Sequence[str] = (),
-    **how: Unpack[ReadOptions],
+    **read_options: Unpack[ReadOptions],
 ) -> Analysis:
     """Read a table of ratings for its results.
 
     `columns` names the columns that are not recognised, and `judges` the raters who are models.
     """
     names = [judges] if isinstance(judges, str) else judges
-    reread = partial(table_judges.gather, table_reader.of(table, **how), columns or {}, level, names)
+    reread = partial(table_judges.gather, table_reader.of(table, **read_options), columns or {}, level, names)
     return Analysis(reread((), ()), reread)

@@ -12,7 +12,7 @@ import platformdirs
 from annotator.base.bundled import bundled
 from annotator.base.errors import FileError
 from annotator.media import media_files
-from annotator.model.settings import Kind, Level
+from annotator.model.settings import Kind
 from annotator.model.tasks import Content, Task
 from annotator.model.values import TIE, Cell, Value
 from annotator.packet import Packet
@@ -102,7 +102,7 @@ class _Truth:
     def guess(self, rng: random.Random, task: Task, cell: Cell) -> Value:
         """Draw a simulated rater's answer to one cell."""
         question = self._form.questions[cell.question]
-        if question.level is Level.MIRRORED:
+        if question.answer_is_winner:
             gap = self._meant_for(task, "A")[question.name] - self._meant_for(task, "B")[question.name]
             felt_gap = gap + rng.gauss(0, 0.7)
             if abs(felt_gap) < 0.5:

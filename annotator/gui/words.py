@@ -18,8 +18,6 @@ from annotator.model.tasks import Flag, Task
 from annotator.model.values import NOT_APPLICABLE, Value
 from annotator.questions.base import Question
 from annotator.questions.form import Form
-from annotator.questions.marks import Marks
-from annotator.questions.pairwise import Pairwise
 
 K = TypeVar("K")
 _COUNTS = ("n", "done", "all")  # The places whose numbers have separators.
@@ -113,7 +111,7 @@ _DEFAULT_PAIR_CAPTIONS = {later("A is better"), later("B is better"), later("Abo
 
 def caption_of(question: Question, caption: str) -> str:
     """Return an option's caption. A pair's default captions are translated, unless the lead has reworded any."""
-    is_default = isinstance(question, Pairwise) and all(
+    is_default = question.level.of_pairs and all(
         option.caption in _DEFAULT_PAIR_CAPTIONS for option in question.options
     )
     return tr(caption) if is_default else caption
@@ -127,13 +125,11 @@ def described(form: Form, name: str, value: Value, task: Task | None = None) -> 
     if value is NOT_APPLICABLE:
         return tr("Not applicable")
     if value == []:
-        return tr("None of these") if question.level.has_alpha else tr("Nothing to mark")
-    if isinstance(question, Marks) and spoken() is not ENGLISH:
+        return tr("Nothing to mark") if question.mark_unit else tr("None of these")
+    if question.mark_unit and spoken() is not ENGLISH:
         if len(value) > 2:
             return trn("{n} mark", "{n} marks", len(value))
-        return "; ".join(
-            f"{question.caption(mark)}: {mark.get('text') or retold(question.where(mark))}"[:80] for mark in value
-        )
+        return "; ".join(f"{label}: {retold(place)}"[:80] for label, place in question.describe_marks(value))
     caption = None
     if task and question.own_fields:
         caption = next((option.caption for option in question.offered(task) if option.value == value), None)

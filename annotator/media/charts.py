@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from annotator.media.svg import DARK, LIGHT, Canvas, Spot, mixed, width_of, wrapped
+from annotator.model import intervals
 from annotator.model.charts import Bars, Chart, ChartRow, Dots, Matrix
 
 _GAP = 18
@@ -102,7 +103,9 @@ def _rows(canvas: Canvas, chart: Dots, left: float, top: float, say: Say) -> flo
     values = [_known(row.value) for row in chart.rows]
     figures = ["" if value is None else _figure(value, chart.style) for value in values]
     ranges = [
-        say(" to ".join(_figure(end, chart.style) for end in _ends(row))) if value is not None else ""
+        say(intervals.span(row.interval, lambda end: _figure(end, chart.style)))
+        if value is not None and _ends(row)
+        else ""
         for row, value in zip(chart.rows, values, strict=True)
     ]
     padding = [""] * len(chart.columns)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import ClassVar, Generic, TypeVar
 
 from annotator.media.traits import Description, MediaTrait
-from annotator.model.settings import Kind
+from annotator.model.settings import Kind, MarkUnit
 
 Encoding = TypeVar("Encoding")
 TypedBytes = tuple[bytes, str]  # A file, and its media type.
@@ -18,6 +18,7 @@ class MediaKind(ABC, Generic[Encoding]):
 
     kind: ClassVar[Kind]  # Its value is also the first half of its media types, as in "image/png".
     endings: ClassVar[tuple[str, ...]]
+    mark_unit: ClassVar[MarkUnit]
     link_text: ClassVar[str]  # The first half of a Markdown link that shows such a medium in a guideline.
     usual_seconds: ClassVar[float]  # The time that a rater spends on one, for estimates of the workload.
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from enum import StrEnum
 from typing import Any
 
+from annotator.model import intervals
 from annotator.model.sources import TableFile
 
 EPSILON = 0.1  # The strictest of the three margins that the test's authors give.
@@ -65,14 +66,16 @@ class JudgeFigure:
     count: int  # Its denominator.
     share: bool = False
 
-    def _written(self, number: float) -> str:
-        return f"{number:.2%}" if self.share else f"{number:.3f}"
+    @property
+    def form(self) -> str:
+        """The format of its value and its interval."""
+        return ".2%" if self.share else ".3f"
 
     def __str__(self) -> str:
         if self.value is None:
             return "undefined"
-        bounds = " to ".join(map(self._written, self.interval)) if self.interval else "too few for an interval"
-        return f"{self._written(self.value)} ({bounds})"
+        bounds = intervals.span(self.interval, self.form) or intervals.NO_INTERVAL
+        return f"{intervals.number(self.value, self.form)} ({bounds})"
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 from annotator.base.errors import AnswerError
-from annotator.base.messages import Message
 from annotator.base.words import listed, quoted, suggestion
 from annotator.model.settings import About, Kind, Level, MarkUnit, OnDisagreement, Rule, Trigger, ValueType
 from annotator.model.settings_reader import Section
@@ -265,7 +264,7 @@ class OptionList:
         """Read a section's `options`, of which there must be `least` or more."""
         entries: list[Option] = []
         seen: set[str] = set()
-        place = Message("{0}, options", section.place)
+        place = section.within("options")
         for entry in section.entries("options", default):
             table = Section(entry if isinstance(entry, Mapping) else {"value": entry}, place)
             value = table.get("value")

@@ -29,7 +29,8 @@ class RankingEditor(Editor):
         super().attach(scene)
         self._slots = scene.task.slots
         self._live = False
-        self._ties = isinstance(self.question, Ranking) and self.question.ties
+        assert isinstance(self.question, Ranking)
+        self._ties = self.question.ties
         # Where the outputs are clips, their letters play them, and digits rank.
         self._by_letter = not any(
             isinstance(output, Media) and output.type.startswith("audio") for output in scene.task.outputs.values()

@@ -19,9 +19,8 @@ from annotator.media.text import chat
 from annotator.model.cases import Case
 from annotator.model.item_search import Disagreement
 from annotator.model.rulings import Precedent
-from annotator.model.settings import Kind, Level
+from annotator.model.settings import Kind
 from annotator.model.tasks import Content, Media, Task
-from annotator.questions.base import Question
 from annotator.questions.form import Form
 from annotator.stats import document_similarity
 from annotator.stats.document_similarity import Print, Rarity, Vector
@@ -119,11 +118,6 @@ def _extend(file: File, form: Form, index: _Index, standing: Sequence[tuple[int,
                 index.entries[ruling] = _Entry(index.rarity.vector(_text(form, task)), _prints(form, task), confused)
 
 
-def _is_telling(question: Question) -> bool:
-    """Tell whether it says much that raters confused the same two answers. Of yes and no, or A and B, it does not."""
-    return question.level is Level.NOMINAL and len(question.options) > 2 and not question.own_fields
-
-
 def _disagreements(form: Form, case: Case) -> set[Disagreement]:
     """Return the ways in which a case's votes disagree."""
     disagreements: set[Disagreement] = set()
@@ -147,7 +141,7 @@ def _matches(form: Form, index: _Index, entries: list[_Entry], task: Task, confu
     words = index.rarity.vector(_text(form, task))
     cosines = document_similarity.cosines(words, [entry.words for entry in entries])
     prints = _prints(form, task)
-    telling = {disagreement for disagreement in confused if _is_telling(form.questions[disagreement.question])}
+    telling = {disagreement for disagreement in confused if form.questions[disagreement.question].contrasts_are_telling}
     matches = []
     for place, (entry, text) in enumerate(zip(entries, cosines.tolist(), strict=True)):
         media = document_similarity.closest(prints, entry.prints) if prints else 0.0

@@ -60,10 +60,10 @@ def measure_table(
     columns: Mapping[str, str],
     level: str | None,
     interval: str,
-    **how: Unpack[ReadOptions],
+    **read_options: Unpack[ReadOptions],
 ) -> TableAgreement:
     """Measure agreement on each question of a table, and say which columns were taken."""
-    return table_evidence.measure(table_reader.of(table, **how), columns, level, interval)
+    return table_evidence.measure(table_reader.of(table, **read_options), columns, level, interval)
 
 
 def agreement(
@@ -72,13 +72,13 @@ def agreement(
     columns: Mapping[str, str] | None = None,
     level: str | None = None,
     interval: str = "jackknife",
-    **how: Unpack[ReadOptions],
+    **read_options: Unpack[ReadOptions],
 ) -> pd.DataFrame:
     """Return the agreement in a table of ratings, a row for each question.
 
     `columns` names the columns that are not recognised.
     """
-    return of_agreement(measure_table(table, columns or {}, level, interval, **how).questions)
+    return of_agreement(measure_table(table, columns or {}, level, interval, **read_options).questions)
 
 
 def method_of(name: str) -> MergeMethod:
@@ -87,10 +87,10 @@ def method_of(name: str) -> MergeMethod:
 
 
 def label_table(
-    table: PathLike | pd.DataFrame, columns: Mapping[str, str], method: str, **how: Unpack[ReadOptions]
+    table: PathLike | pd.DataFrame, columns: Mapping[str, str], method: str, **read_options: Unpack[ReadOptions]
 ) -> tuple[Mapping[str, str], list[dict[str, Any]]]:
     """Return the columns that were taken from a table, and a row for each label."""
-    return table_labels.labels(table_reader.of(table, **how), columns, method_of(method))
+    return table_labels.labels(table_reader.of(table, **read_options), columns, method_of(method))
 
 
 def labels(
@@ -98,10 +98,10 @@ def labels(
     *,
     columns: Mapping[str, str] | None = None,
     method: str = "majority",
-    **how: Unpack[ReadOptions],
+    **read_options: Unpack[ReadOptions],
 ) -> pd.DataFrame:
     """Return a label for each item of a table of ratings, by "majority" or "dawid-skene"."""
-    return of_rows(label_table(table, columns or {}, method, **how)[1], table_labels.COLUMNS)
+    return of_rows(label_table(table, columns or {}, method, **read_options)[1], table_labels.COLUMNS)
 
 
 def write_labels(label_rows: Sequence[Mapping[str, Any]], path: Path, *, replace: bool) -> None:

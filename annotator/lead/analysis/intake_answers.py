@@ -70,7 +70,7 @@ def rows(file: File, *, nameless: bool = False) -> list[dict[str, Any]]:
     names = NameFinder(known_people(file))
     secrets = SecretFinder()
     questions = stored_settings.load(file).form.intake.questions
-    typed = [f"{BY_RATER}{name}" for name, question in questions.items() if question.type == "text"]
+    typed = [f"{BY_RATER}{name}" for name, question in questions.items() if question.is_free_text]
     for row in table:
         for column in typed:
             if isinstance(text := row[column], str):

@@ -13,9 +13,10 @@ from annotator.lead.checks import private_details
 from annotator.lead.checks.material import ContentChange, ItemContent, Material, Problem
 from annotator.lead.core import item_decisions, settings
 from annotator.lead.core.settings import Settings
+from annotator.media.registry import MEDIA_KINDS
 from annotator.model.cases import Deed
 from annotator.model.findings import Remedied, Remedy
-from annotator.model.settings import Kind, Level
+from annotator.model.settings import MarkUnit
 from annotator.store import contents
 from annotator.store.file import File
 from annotator.store.key import item_scan, items, remedies
@@ -29,8 +30,6 @@ _PAST_TENSE = {
     Remedy.ACCEPT: "Accepted",
 }
 _IN_USE = "sent in a packet, begun or judged"
-_MOVED_MARKS = {Remedy.MASK: (Level.SPANS,), Remedy.LEVEL: (Level.BOXES, Level.POLYGONS)}
-_MOVED_MARKS_IN_CLIPS = _MOVED_MARKS | {Remedy.LEVEL: (Level.SEGMENTS,)}
 
 
 def apply(material: Material, problem: Problem, remedy: Remedy) -> Remedied:
@@ -130,12 +129,14 @@ def undo(file: File, study_settings: Settings, record: RemedyRecord) -> Remedied
     return Remedied(record.number, record.remedy, tuple(names), (), sentence)
 
 
-def guard_marks(file: File, levels: Mapping[str, Level]) -> None:
+def guard_marks(file: File, units: Mapping[str, MarkUnit | None]) -> None:
     """Refuse questions, given by name, whose marks would not fit the originals that exports give."""
     for record in remedies.standing(file):
         outputs = settings.load(file).form.outputs
-        moved = _MOVED_MARKS_IN_CLIPS if outputs and outputs.kind is Kind.AUDIO else _MOVED_MARKS
-        placed = [name for name, level in levels.items() if level in moved.get(record.remedy, ())]
+        moved = {Remedy.MASK: MarkUnit.CHARACTERS}
+        if outputs and outputs.kind.is_media:
+            moved[Remedy.LEVEL] = MEDIA_KINDS[outputs.kind].mark_unit
+        placed = [name for name, unit in units.items() if unit and unit is moved.get(record.remedy)]
         if placed and record.detail["moves_marks"]:
             reason = f"Marks for {listed(placed)} would not fit the originals, since a remedy moved what is marked."
             cure = Cure(

@@ -11,9 +11,8 @@ from annotator.lead.core import settings
 from annotator.lead.core.settings import Settings
 from annotator.media.text import chat
 from annotator.model.findings import Excerpt, Fault, Finding, Remedy
-from annotator.model.settings import Kind, Level
+from annotator.model.settings import Kind, MarkUnit
 from annotator.model.values import to_json
-from annotator.questions.marks import Marks
 from annotator.store.contents import Stored
 from annotator.store.file import File
 from annotator.store.key import items, remedies
@@ -73,14 +72,9 @@ class Material:
     settings: Settings
     entries: Sequence[CheckedItem]  # Without the excluded.
 
-    def has_marks_on(self, kind: Kind) -> bool:
-        """Tell whether any question has raters mark places in content of this kind."""
-        questions = self.settings.form.questions.values()
-        return any(isinstance(question, Marks) and kind in question.subject_kinds for question in questions)
-
-    def asks(self, *levels: Level) -> bool:
-        """Tell whether any question is of one of these levels."""
-        return any(question.level in levels for question in self.settings.form.questions.values())
+    def has_marks_in(self, unit: MarkUnit) -> bool:
+        """Tell whether raters make marks whose positions are counted in this unit."""
+        return self.settings.form.has_marks_in(unit)
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,7 @@ from annotator.media.audio.audio_kind import LOUDNESS, SILENCES
 from annotator.media.image.image_kind import SIZE
 from annotator.media.traits import SAMPLE_FORMAT, Description, MediaTrait
 from annotator.model.findings import Fault, Remedy
-from annotator.model.settings import Kind, Level
+from annotator.model.settings import Kind, MarkUnit
 from annotator.store.key import remedies
 
 _MEASURED = 200  # Items whose loudness is measured, evenly spread.
@@ -74,9 +74,9 @@ def _obstacle_to_levelling(material: Material, differing: Collection[str]) -> st
     """Say why levelling cannot remove these differences, or nothing if it can."""
     if material.settings.controls.systems:
         return " Levelling would part the hidden reference from the reference, so convert the files alike."
-    if SIZE in differing and material.asks(Level.BOXES, Level.POLYGONS):
+    if SIZE in differing and material.has_marks_in(MarkUnit.PIXELS):
         return " Scaling would move the pixels that raters mark, so scale the files before adding them."
-    if any(name in differing for name in SILENCES) and material.asks(Level.SEGMENTS):
+    if any(name in differing for name in SILENCES) and material.has_marks_in(MarkUnit.SECONDS):
         return " Trimming would move the times that raters mark, so trim the files before adding them."
     return ""
 

@@ -31,9 +31,9 @@ class MediaChanges:
         self._by_item: dict[int, list[ItemContent]] = defaultdict(list)
         for part in outputs:
             self._by_item[part.item].append(part)
-        kind = next(iter(outputs)).kind
-        self._media_kind = MEDIA_KINDS[kind]
-        self._change_extent = self._media_kind.levels_extent(differing) and not material.has_marks_on(kind)
+        self._media_kind = MEDIA_KINDS[next(iter(outputs)).kind]
+        is_marked = material.has_marks_in(self._media_kind.mark_unit)
+        self._change_extent = self._media_kind.levels_extent(differing) and not is_marked
         self._usual_forms: dict[str, tuple[int, ...]] = {}
 
     def levelling(self) -> ContentChange:

@@ -11,7 +11,7 @@ from annotator.lead.checks import text_masks
 from annotator.lead.checks.material import Hit, ItemContent, Material, Problem, excerpt
 from annotator.lead.checks.text_masks import MaskedSpan
 from annotator.model.findings import Fault, Remedy
-from annotator.model.settings import Kind, Level
+from annotator.model.settings import Kind, MarkUnit
 
 _FEWEST = 5  # Outputs that must have it.
 _MOST = 0.8  # The share of a system's outputs that must have it.
@@ -65,7 +65,7 @@ def problems(material: Material) -> Iterator[Problem]:
         advance()
         prefix = _shared_prefix(starts[system])
         if prefix and tells_apart(prefix):
-            cut = "" if material.asks(Level.SPANS) else _removable_part(prefix, outputs[system][0].kind)
+            cut = "" if material.has_marks_in(MarkUnit.CHARACTERS) else _removable_part(prefix, outputs[system][0].kind)
             # An answer that is nothing but the prefix, such as "Yes.", must not be emptied.
             if cut and tells_apart(cut) and all(text.removeprefix(cut).strip() for text in starts[system]):
                 removable[system] = cut
@@ -92,7 +92,7 @@ def problems(material: Material) -> Iterator[Problem]:
         change=text_masks.change(material, prefix_spans),
     )
     hits, fixed_summary = _described(fixed, outputs)
-    why = "move the offsets of spans" if material.asks(Level.SPANS) else "break the text"
+    why = "move the offsets of spans" if material.has_marks_in(MarkUnit.CHARACTERS) else "break the text"
     yield Problem(
         kind=Fault.PREFIX,
         key="fixed",

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from annotator.lead.checks.material import ContentChange, ItemContent, Material, excerpt
-from annotator.model.settings import Level
+from annotator.model.settings import MarkUnit
 
 BLOCK = "█"
 
@@ -43,7 +43,7 @@ def change(material: Material, spans: Callable[[ItemContent], Iterable[MaskedSpa
 
     Where raters mark spans, every character keeps its offset, so that the marks fit the original.
     """
-    keep = material.asks(Level.SPANS)
+    keep = material.has_marks_in(MarkUnit.CHARACTERS)
     return ContentChange(
         lambda part: part.rewritten(replaced(part.texts, spans(part), keep_length=keep)),
         moves_marks=not keep,

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from annotator.base.errors import InputError
-from annotator.base.messages import Message
+from annotator.base.messages import Cure, Message, joined
 from annotator.base.words import listed, quoted, suggestion
 from annotator.lead.core import intake_rules
 from annotator.model.cases import Reason
@@ -21,7 +21,7 @@ from annotator.store import intakes, open_half
 from annotator.store.file import File
 from annotator.store.key import items, ledger, units
 
-UNNAMED = "The settings"  # In messages, for those that come from no file.
+UNNAMED = Cure("The settings", window="")  # In messages, for those that come from no file.
 _MAX_HIDDEN_RATE = 0.5
 SWITCHES = (Reason.DISAGREEMENT, Reason.UNSURE, Reason.BAD_ITEM, Reason.ESCALATE, Reason.SKIPPED)
 
@@ -174,7 +174,7 @@ def check_change(file: File, new: Settings, place: str) -> None:
     if not problem and change and (ledger.times_done(file, "packet") or intakes.every(file)):
         problem = f"the intake form has been sent or answered, so {change}"
     if problem:
-        raise InputError(Message("{0}: {1} Undo that change, or make a new study.", place, problem))
+        raise InputError(joined([place, Message("{0} Undo that change, or make a new study.", problem)], ": "))
 
 
 def needs_new_tasks(old: Settings, new: Settings) -> bool:

@@ -86,7 +86,7 @@ def change(file: File, config: Config, guideline: str | None) -> None:
     new = _read_configuration(config, guideline)
     with file.writing():
         settings.check_change(file, new.settings, new.place)
-        guard_marks(file, {name: question.level for name, question in new.settings.form.questions.items()})
+        guard_marks(file, {name: question.mark_unit for name, question in new.settings.form.questions.items()})
         old = settings.load(file)
         settings.save(file, new.settings)
         if units.any_tasks(file) and not units.begun(file) and settings.needs_new_tasks(old, new.settings):

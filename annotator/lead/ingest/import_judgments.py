@@ -19,7 +19,7 @@ from annotator.lead.ingest.rejected_rows import Rejects
 from annotator.model.cases import RaterDeed
 from annotator.model.judges import Verdicts
 from annotator.model.reports import Imported
-from annotator.model.settings import About, Level, Purpose, Show
+from annotator.model.settings import About, Purpose, Show
 from annotator.model.sources import TableFile
 from annotator.model.tasks import SEEN, Flag, Judgment, Rater, RaterKind, Task, counting, now, random_id
 from annotator.model.values import BOTH_BAD, NOT_APPLICABLE, SLOTS, State, Target, Value
@@ -330,7 +330,7 @@ class _Importer:
         form = self._form
         value = rating.value
         question = form.questions[target.question]
-        if question.level is Level.MIRRORED:
+        if question.answer_is_winner:
             both_bad = value == BOTH_BAD and any(option.value == value for option in question.options)
             if not both_bad:
                 value = rating.winner(systems)

@@ -9,7 +9,7 @@ from annotator.base.messages import Cure, Message, joined
 from annotator.base.words import listed, quoted
 from annotator.formats.native.base import Dataset
 from annotator.formats.table.rows import find_column, plain_name
-from annotator.model.settings import About, Kind
+from annotator.model.settings import About, Kind, ValueType
 from annotator.questions.base import Question
 from annotator.questions.form import Form
 
@@ -88,12 +88,14 @@ def _means_the_same(question: Question, other: Question) -> bool:
 
     Yes and no, a score or a text could answer anything, so those need the same name or the same meaning.
     """
-    if question.type == "pairwise" or (
+    if question.level.of_pairs or (
         question.about is About.OUTPUT and {question.name, other.name} == {"grade", "correct"}
     ):
         return True
     values = {plain_name(str(option.value)) for option in question.options} - {"yes", "no"}
-    return question.type != "scale" and bool(values & {plain_name(str(option.value)) for option in other.options})
+    return question.value_type is not ValueType.NUMBER and bool(
+        values & {plain_name(str(option.value)) for option in other.options}
+    )
 
 
 def match(native: Form, study: Form, dataset: Dataset) -> Match:
@@ -121,7 +123,7 @@ def in_terms_of(question: Question, value: Any) -> Any:
         return [in_terms_of(question, element) for element in value]
     if isinstance(value, dict) and "label" in value:
         return value | {"label": in_terms_of(question, value["label"])}
-    if not isinstance(value, str) or value in options or question.type == "pairwise":
+    if not isinstance(value, str) or value in options or question.level.of_pairs:
         return value
     spellings = value, value.partition("/")[0], _YES_NO.get(value, value)
     return next(

@@ -11,12 +11,11 @@ import numpy as np
 from annotator.lead.core import gold, item_history, labels
 from annotator.lead.core.independent_judgments import independent
 from annotator.lead.core.item_history import ItemHistory, Opinion, UnitRecord, one_each
-from annotator.model.settings import Level, Purpose
+from annotator.model.settings import Purpose
 from annotator.model.tasks import Rater
 from annotator.model.values import NOT_APPLICABLE, Target, Value
 from annotator.questions.base import Question
 from annotator.questions.form import Form
-from annotator.stats.alpha import FIRST, TIED
 from annotator.stats.peer_agreement import Scores
 from annotator.store import contents
 from annotator.store.file import File
@@ -73,21 +72,9 @@ class QuestionAnswers:
         """Tell whether two values agree, within the question's tolerance."""
         return labels.agree(self.question, [first, second])
 
-    def picked(self, value: Value, systems: tuple[str, ...]) -> str | None:
+    def picked(self, value: Value) -> str | None:
         """Return the one system that a comparison puts first, if it does."""
-        level = self.question.level
-        if value is NOT_APPLICABLE or not (level.of_pairs or level is Level.KENDALL):
-            return None
-        datum: Any = self.question.datum(value, systems)
-        if level is Level.KENDALL:
-            return str(datum[0][0]) if len(datum[0]) == 1 else None
-        if level is Level.GRADED:
-            if not datum:
-                return None
-            return systems[0] if datum > 0 else systems[1]
-        if datum == TIED:
-            return None
-        return systems[0] if datum == FIRST else systems[1]
+        return None if value is NOT_APPLICABLE else self.question.winner(value)
 
 
 class Answers:
@@ -105,7 +92,7 @@ class Answers:
         self.sheets = {
             name: QuestionAnswers(question)
             for name, question in form.questions.items()
-            if question.level is not Level.TEXT
+            if question.transcript or not question.is_free_text
         }
         self.items: list[str] = []
         self.seconds = Entries()
@@ -155,7 +142,7 @@ class Answers:
                 if value is NOT_APPLICABLE:
                     continue
                 self._enter(answers.planned, opinion, number, answers.code(value, target.systems))
-                picked = answers.picked(value, target.systems)
+                picked = answers.picked(value)
                 if picked is not None and (longest := self._longest(history.item, target.systems)) is not None:
                     self._enter(answers.longer, opinion, number, picked == longest)
         self._add_gold(history, blind)
@@ -168,7 +155,7 @@ class Answers:
         if opinion.task.order_known:
             for target, value in opinion.values.items():
                 answers = self.sheets.get(target.question)
-                if answers and value is not None and (picked := answers.picked(value, target.systems)) is not None:
+                if answers and value is not None and (picked := answers.picked(value)) is not None:
                     self._enter(answers.slot_a, opinion, len(opinion.task.order), picked == opinion.task.order[0])
         if opinion.task.position is not None:
             for name, answer in opinion.judgment.answers.items():

@@ -7,6 +7,7 @@ from annotator.base.words import count
 from annotator.lead.checks import private_details
 from annotator.lead.core import study_details
 from annotator.lead.release.release_content import ReleaseContent
+from annotator.model import intervals
 from annotator.model.cases import Status
 from annotator.model.findings import Remedy
 from annotator.model.releases import TEST, TextPlace
@@ -39,8 +40,7 @@ class MethodsText:
 
 
 def _figure(name: str, value: float, interval: tuple[float, float] | None) -> str:
-    uncertainty = f"95% interval {interval[0]:.3f} to {interval[1]:.3f}" if interval else "no interval"
-    return f"{name} {value:.3f} ({uncertainty})"
+    return f"{name} {intervals.in_sentence(value, interval, '.3f')}"
 
 
 def _agreement(agreement: Agreement) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from annotator.base.errors import InputError
 from annotator.media.media_kind import LowestValue, MediaKind, TypedBytes
 from annotator.media.traits import MediaTrait
-from annotator.model.settings import Kind
+from annotator.model.settings import Kind, MarkUnit
 
 RATE = "sample rate"
 CHANNELS = "channels"
@@ -20,6 +20,7 @@ class AudioKind(MediaKind[str]):
 
     kind = Kind.AUDIO
     endings = ("wav", "flac", "mp3", "ogg", "oga", "opus", "m4a")
+    mark_unit = MarkUnit.SECONDS
     link_text = "[Play the clip]"
     usual_seconds = 8.0
 

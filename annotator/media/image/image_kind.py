@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from annotator.media.media_kind import LowestValue, MediaKind, TypedBytes
 from annotator.media.traits import MediaTrait
-from annotator.model.settings import Kind
+from annotator.model.settings import Kind, MarkUnit
 
 if TYPE_CHECKING:
     from annotator.media.reencoding import ImageEncoding
@@ -18,6 +18,7 @@ class ImageKind(MediaKind["ImageEncoding"]):
 
     kind = Kind.IMAGE
     endings = ("jpg", "jpeg", "png", "webp", "gif", "tif", "tiff", "bmp", "avif")
+    mark_unit = MarkUnit.PIXELS
     link_text = "![Image]"
     usual_seconds = 4.0
 

@@ -8,7 +8,8 @@ from annotator.gui.lead.page import PageContext
 from annotator.gui.widgets.basics import STRETCH, Label, card, row
 from annotator.gui.widgets.button import Button
 from annotator.gui.widgets.small_charts import grid
-from annotator.gui.words import tr, trn
+from annotator.gui.words import retold, tr, trn
+from annotator.model import intervals
 from annotator.model.experts import Audit, AuditOmission, ErrorRate
 from annotator.model.item_search import Filter
 
@@ -26,18 +27,15 @@ def _table_row(context: PageContext, name: str, rate: ErrorRate) -> tuple[str | 
         return name, tr("None is checked yet"), "", tr("unknown, of {all}", all=f"{rate.unaudited:,}")
     wrong = tr("{n} of {all}", n=f"{rate.wrong:,}", all=f"{rate.checked:,}")
     wanted = Filter(items=frozenset(rate.items), about=tr("Found wrong by the audit"))
-    low, high = rate.interval
-    least, most = rate.remaining_interval
     return (
         name,
         Button(wrong, partial(context.show_items, wanted), look="link") if rate.wrong else wrong,
-        tr("{share} ({low} to {high})", share=f"{rate.share:.1%}", low=f"{low:.1%}", high=f"{high:.1%}"),
+        retold(intervals.in_cell(rate.share, rate.interval, ".1%")),
         tr(
-            "about {n} of {all} ({low} to {high})",
+            "about {n} of {all} ({interval})",
             n=f"{rate.remaining:,}",
             all=f"{rate.unaudited:,}",
-            low=f"{least:,}",
-            high=f"{most:,}",
+            interval=retold(intervals.span(rate.remaining_interval, ",.0f")),
         ),
     )
 

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QLayout, QWidget
 from annotator.gui.widgets.basics import STRETCH, Label, Line, card, column, row
 from annotator.gui.widgets.button import Button
 from annotator.gui.words import CAUSES, retold, tr, trn
+from annotator.model import intervals
 from annotator.model.cases import Cause
 from annotator.model.rulings import Cost, Costs
 from annotator.questions.form import Form
@@ -24,11 +25,10 @@ def _count_link(name: str, cases: Sequence[int], choose: Choose, *below: str) ->
 
 def _cost_link(form: Form, cost: Cost, choose: Choose) -> QLayout:
     share = tr(
-        "{share} of {n} · 95% interval {low} to {high}",
+        "{share} of {n} · {interval}",
         share=f"{cost.share:.0%}",
         n=f"{cost.among:,}",
-        low=f"{cost.interval[0]:.0%}",
-        high=f"{cost.interval[1]:.0%}",
+        interval=retold(intervals.named_span(cost.interval, ".0%")),
     )
     if isinstance(cost.what, Cause):
         return _count_link(CAUSES[cost.what], cost.cases, choose, share)

@@ -42,9 +42,8 @@ def _cell(cell: JudgeCell) -> Part:
     """Build a cell, in which a figure stands out from its interval."""
     if isinstance(cell, str) or cell.value is None:
         return Label(retold(str(cell)))
-    form = ".2%" if cell.share else ".3f"
-    value = Label(intervals.number(cell.value, form), "strong")
-    interval = Label(retold(intervals.span(cell.interval, form) or intervals.NO_INTERVAL), "small")
+    value = Label(intervals.number(cell.value, cell.form), "strong")
+    interval = Label(retold(intervals.span(cell.interval, cell.form) or intervals.NO_INTERVAL), "small")
     return row(value, interval, STRETCH, gap=6)
 
 

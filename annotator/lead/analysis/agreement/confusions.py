@@ -20,7 +20,6 @@ from annotator.stats.distances import Ints, sums
 _MOST_CLASSES = 30
 _BANDS = 10
 _SETS = (Level.MASI, Level.JACCARD)
-_MARKS = (Level.SPANS, Level.BOXES, Level.POLYGONS, Level.SEGMENTS)
 
 
 def _signed(coded: CodedAnswers) -> Ints:
@@ -44,7 +43,7 @@ def _label_masks(coded: CodedAnswers, notes: list[str]) -> Iterator[tuple[str, N
     elif coded.has_classes:
         for code in _commonest(codes, size, MOST_ROWS):
             yield coded.caption(code), codes == code
-    elif coded.level in _SETS or coded.level in _MARKS:
+    elif coded.level in _SETS or (coded.asked.question and coded.asked.question.mark_unit):
         if coded.level in _SETS:
             label_sets = [set(coded.ratings.domain[code]) for code in codes]
         else:
@@ -56,7 +55,7 @@ def _label_masks(coded: CodedAnswers, notes: list[str]) -> Iterator[tuple[str, N
         for label, caption in captions.items():
             if label in kept:
                 yield caption, np.array([label in labels for labels in label_sets])
-        if coded.level in _MARKS:
+        if coded.level not in _SETS:
             notes.append("For marks, a label’s α is about whether it is used on a unit at all.")
     else:
         return

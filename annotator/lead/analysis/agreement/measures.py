@@ -10,7 +10,6 @@ from typing import Self
 from annotator.base.progress import advance
 from annotator.model.cases import FinalLabel, Status
 from annotator.model.reports import Agreement, Measure
-from annotator.model.settings import Level
 from annotator.model.values import Value
 from annotator.questions.base import Question
 from annotator.stats import ratio_estimates
@@ -20,7 +19,7 @@ from annotator.stats.ratio_estimates import Sums
 
 def needs_labels(question: Question) -> bool:
     """Tell whether a question's answers are also scored against its final labels, as transcripts are."""
-    return question.level is Level.TRANSCRIPT
+    return question.transcript
 
 
 class OwnMeasures:

@@ -10,14 +10,12 @@ from annotator.base.words import count
 from annotator.lead.analysis.agreement.coded_answers import CodedAnswers, figure, grouped, withheld
 from annotator.lead.analysis.agreement.coefficients import Costs
 from annotator.lead.analysis.agreement.records import Coefficient, Pair
-from annotator.model.settings import Level
 from annotator.stats import kappas, ratio_estimates
 from annotator.stats.distances import Ints, sums
 from annotator.stats.kappas import Couples
 from annotator.stats.ratio_estimates import Sums
 
 MOST_RATERS = 40
-_ERROR_RATES = {Level.TRANSCRIPT: "wer", Level.SEGMENTS: "der"}
 
 
 def _error_rate(coded: CodedAnswers, name: str, references: Ints, others: Ints) -> Coefficient:
@@ -45,7 +43,7 @@ def _figures(coded: CodedAnswers, couples: Couples, costs: Costs) -> Iterator[Co
         yield coded.measure(coded.statistic, places)
     if coded.level.has_alpha:
         yield figure("observed", kappas.raw(coded.part(places)), units)
-    if rate := _ERROR_RATES.get(coded.level):
+    if coded.asked.question and (rate := coded.asked.question.error_rate):
         yield _error_rate(coded, f"{rate}_against_first", couples.first, couples.second)
         yield _error_rate(coded, f"{rate}_against_second", couples.second, couples.first)
 

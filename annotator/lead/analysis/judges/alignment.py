@@ -14,7 +14,6 @@ from annotator.model.cases import Status
 from annotator.model.settings import Level
 from annotator.model.tasks import RaterKind
 from annotator.model.values import NOT_APPLICABLE, TIE, State
-from annotator.questions.scale import Scale
 from annotator.stats.alpha import FIRST, SECOND, TIED
 from annotator.stats.distances import Floats, Ints, sums
 from annotator.stats.judge_accuracy import Flags
@@ -66,7 +65,7 @@ class People:
         else:
             self._take_majority()
         # A slider lists no domain.
-        offered = asked.question.points if isinstance(asked.question, Scale) else asked.domain
+        offered = (asked.question and asked.question.offered_numbers()) or asked.domain
         points = [*offered, *self.answers] if self.numeric else []
         self.ends = (float(min(points)), float(max(points))) if points else (0.0, 1.0)
 

@@ -57,10 +57,10 @@ class Judges:
         judge: str = "",
         columns: Mapping[str, str] | None = None,
         spellings: Mapping[str, str] | None = None,
-        **how: Unpack[ReadOptions],
+        **read_options: Unpack[ReadOptions],
     ) -> Judges:
         """Return a plain table's judges with those of a second table. `judge` names one whose table does not."""
-        added = Verdicts(table_reader.of(table, **how), judge, columns or {}, spellings or {})
+        added = Verdicts(table_reader.of(table, **read_options), judge, columns or {}, spellings or {})
         return self.joined((), [added])
 
     def with_raters(self, *names: str) -> Judges:

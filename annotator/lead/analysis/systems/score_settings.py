@@ -53,7 +53,8 @@ def number(datum: Any) -> float:
 
 def points(asked: QuestionEvidence) -> list[float]:
     """Return the points of a study's scale, or those that a table holds, in order."""
-    return sorted(set(map(number, getattr(asked.question, "points", asked.domain)))) or [0.0]
+    offered = (asked.question and asked.question.offered_numbers()) or asked.domain
+    return sorted(set(map(number, offered))) or [0.0]
 
 
 def doubts(asked: QuestionEvidence) -> list[str]:
@@ -89,14 +90,14 @@ def _of_numbers(evidence: Evidence, asked: QuestionEvidence) -> list[Metric]:
 def _of_texts(asked: QuestionEvidence) -> list[Metric]:
     """Return the metrics that take the answers as references, the usual one first."""
     rates = [Metric.WER, Metric.CER]
-    if asked.level is Level.TRANSCRIPT:
+    if asked.question and asked.question.transcript:
         return [*rates, Metric.VQA]
     if asked.question:
-        if asked.level is not Level.TEXT:
+        if not asked.question.is_free_text:
             return []
         # An edit is a reference for the output that was edited. A comment is none.
         if asked.about is About.OUTPUT:
-            return rates if getattr(asked.question, "edit", False) else []
+            return rates if asked.question.edit else []
         return [Metric.VQA, *rates] if asked.question.required else []
     # A table does not say that its values are free text. They are taken for it if they are long or many.
     texts = [datum for datum in asked.domain if isinstance(datum, str)] if asked.level is Level.NOMINAL else []
@@ -111,7 +112,7 @@ def metrics(evidence: Evidence, asked: QuestionEvidence) -> list[Metric]:
     level = asked.level
     if asked.about is About.COMPARISON:
         return []
-    if asked.about is About.ITEM or level in (Level.TEXT, Level.TRANSCRIPT):
+    if asked.about is About.ITEM or (asked.question and asked.question.is_free_text):
         return _of_texts(asked)
     if level is Level.SPANS:
         labels = {plain_name(name) for name in options(asked)}
