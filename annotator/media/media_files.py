@@ -4,7 +4,7 @@ from pathlib import Path
 
 from annotator.base.errors import InputError
 from annotator.media.registry import MEDIA_KINDS
-from annotator.model.settings import Kind
+from annotator.model.settings import Kind, medium_kind
 
 MAX_BYTES = 500 * 10**6
 SUFFIXES = {"image/jpeg": ".jpg", "audio/mpeg": ".mp3", "audio/mp4": ".m4a"}
@@ -44,4 +44,4 @@ def read(path: Path, kind: Kind) -> tuple[bytes, str]:
 
 def measured(data: bytes, media_type: str) -> tuple[bytes, str, tuple[float, ...]]:
     """Return a medium with its extent, as the store takes it."""
-    return data, media_type, MEDIA_KINDS[Kind.of_media_type(media_type)].extent(data)
+    return data, media_type, MEDIA_KINDS[medium_kind(media_type)].extent(data)

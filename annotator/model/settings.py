@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Literal, get_args
 
+from annotator.base.errors import InputError
+from annotator.base.words import quoted
 from annotator.model.cases import Reason
 from annotator.model.values import NOT_APPLICABLE, Value
 
@@ -19,12 +22,19 @@ class Kind(StrEnum):
 
     @property
     def is_media(self) -> bool:
-        return self in (Kind.IMAGE, Kind.AUDIO)
+        return self in _MEDIUM_KINDS
 
-    @classmethod
-    def of_media_type(cls, media_type: str) -> "Kind":
-        """Return the kind that a media type such as "image/png" belongs to."""
-        return cls(media_type.partition("/")[0])
+
+MediumKind = Literal[Kind.IMAGE, Kind.AUDIO]
+_MEDIUM_KINDS: tuple[MediumKind, ...] = get_args(MediumKind)
+
+
+def medium_kind(media_type: str) -> MediumKind:
+    """Return the kind that a media type such as "image/png" belongs to."""
+    for kind in _MEDIUM_KINDS:
+        if media_type.startswith(f"{kind}/"):
+            return kind
+    raise InputError(f"A medium has the unknown type {quoted(media_type)}. Use a newer version of Annotator.")
 
 
 class Direction(StrEnum):

@@ -9,6 +9,7 @@ from annotator.model.settings import Kind
 from annotator.questions.form import Form
 
 SHORT = 280  # Characters of text on one tile.
+_KINDS_AT_A_GLANCE = {Kind.TEXT, Kind.MARKDOWN, Kind.CODE, Kind.IMAGE}
 _MOST_PICTURES = 2
 
 
@@ -23,7 +24,7 @@ def _tile(form: Form, case: Case) -> Tile | None:
     shown_kinds = [kinds[name] for name in brief.task.fields] + [form.outputs.kind for _ in outputs if form.outputs]
     contents = (*brief.task.fields.items(), *outputs)
     length = sum(len(content) + 30 * content.count("\n") for _, content in contents if isinstance(content, str))
-    if length > SHORT or {Kind.AUDIO, Kind.CHAT} & set(shown_kinds) or shown_kinds.count(Kind.IMAGE) > _MOST_PICTURES:
+    if length > SHORT or not set(shown_kinds) <= _KINDS_AT_A_GLANCE or shown_kinds.count(Kind.IMAGE) > _MOST_PICTURES:
         return None
     return None if form.questions[cell.question].own_fields else Tile(case, cell, contents)
 

@@ -6,7 +6,7 @@ import pytest
 from annotator import InputError
 from annotator.media.registry import MEDIA_KINDS
 from annotator.media.traits import Description
-from annotator.model.settings import Kind
+from annotator.model.settings import Kind, medium_kind
 
 # Two encoders of each kind, which differ in their encoding and in their form.
 SAMPLES = {
@@ -36,7 +36,7 @@ def test_no_ending_belongs_to_two_kinds():
 @every_kind
 def test_a_cleaned_file_has_a_media_type_of_its_kind_and_stays_as_it_is(media_kind):
     for data, media_type in cleaned_samples(media_kind):
-        assert Kind.of_media_type(media_type) is media_kind.kind
+        assert medium_kind(media_type) is media_kind.kind
         assert media_kind.clean(data) == (data, media_type)
 
 

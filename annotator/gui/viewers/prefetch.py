@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import assert_never
 
 from annotator.base.errors import AnnotatorError
 from annotator.gui.viewers import text_pages
@@ -11,7 +12,7 @@ from annotator.gui.viewers.image import DecodedImage
 from annotator.media.audio import audio_files, loudness
 from annotator.media.audio.audio_files import Clip
 from annotator.media.text.markup import RenderedText
-from annotator.model.settings import Kind
+from annotator.model.settings import Kind, medium_kind
 from annotator.model.tasks import Content, Media, Task
 from annotator.questions.form import Form
 
@@ -45,10 +46,13 @@ def _decode(form: Form, media: Mapping[str, Media], read: Callable[[str], bytes]
         if name not in media or name in decoded.pictures or name in decoded.clips:
             continue
         try:
-            if media[name].type.startswith("image/"):
-                decoded.pictures[name] = DecodedImage.of(read(name), media[name].extent)
-            else:
-                decoded.clips[name] = audio_files.decode(read(name))
+            match medium_kind(media[name].type):
+                case Kind.IMAGE:
+                    decoded.pictures[name] = DecodedImage.of(read(name), media[name].extent)
+                case Kind.AUDIO:
+                    decoded.clips[name] = audio_files.decode(read(name))
+                case unknown:
+                    assert_never(unknown)
         except AnnotatorError as error:
             decoded.problem = error
     if form.rating.match_loudness:

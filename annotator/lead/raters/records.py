@@ -149,7 +149,9 @@ class Sign:
                 return f"Gave one answer {value} times running"
             case RaterTrait.DRIFT:
                 return "Agrees less as the work goes on"
-        return "Leniency changed as the work went on"
+            case RaterTrait.LENIENCY_DRIFT:
+                return "Leniency changed as the work went on"
+        return f"{self.title}: {value}"
 
 
 _TITLES = {

@@ -4,6 +4,7 @@ import io
 import re
 from base64 import b64encode
 from itertools import pairwise
+from typing import assert_never
 
 from annotator.base.words import count
 from annotator.lead.report.sections import Heading, QuotedHtml, ReportSection
@@ -11,7 +12,8 @@ from annotator.lead.report.subject import StudyFacts, Subject
 from annotator.lead.report.wording import joined, prose
 from annotator.media.image import images
 from annotator.media.text import markup
-from annotator.model.tasks import MEDIA_LINK
+from annotator.model.settings import Kind, medium_kind
+from annotator.model.tasks import MEDIA_LINK, Media
 from annotator.store import contents, open_half
 from annotator.store.file import File
 
@@ -27,16 +29,22 @@ def _embedded_medium(file: File, media_id: str, caption: str = "") -> str:
     if not contents.has_media(file, media_id):
         return f"{caption} (the image or clip is no longer in the study)"
     medium = contents.medium(file, {"media": media_id})
-    if medium.type.startswith("audio/"):
-        return f'{caption} <audio controls src="{_data_url(medium.type, medium.read())}"></audio>'
-    media_type = medium.type
-    data = medium.read()
-    if media_type not in _BROWSER_IMAGE_TYPES:
-        converted = io.BytesIO()
-        images.decode(data).save(converted, "PNG")
-        media_type = "image/png"
-        data = converted.getvalue()
-    return f'{caption} <img alt="An image of the guideline" src="{_data_url(media_type, data)}">'
+    match medium_kind(medium.type):
+        case Kind.IMAGE:
+            return f'{caption} <img alt="An image of the guideline" src="{_image_url(medium)}">'
+        case Kind.AUDIO:
+            return f'{caption} <audio controls src="{_data_url(medium.type, medium.read())}"></audio>'
+        case unknown:
+            assert_never(unknown)
+
+
+def _image_url(image: Media) -> str:
+    """Return an image as a data URL, converted to PNG if browsers cannot show its format."""
+    if image.type in _BROWSER_IMAGE_TYPES:
+        return _data_url(image.type, image.read())
+    converted = io.BytesIO()
+    images.decode(image.read()).save(converted, "PNG")
+    return _data_url("image/png", converted.getvalue())
 
 
 def _html(file: File, text: str) -> str:
