@@ -21,7 +21,7 @@ from annotator.rater.hub_packet import PacketHub
 from annotator.rater.judgment_writer import JudgmentWriter
 from annotator.rater.return_files import ReturnFiles
 from annotator.rater.session import Session, Visited
-from annotator.store import contents, covers, open_half
+from annotator.store import contents, open_half, packet_headers
 from annotator.store.connections import format_of
 from annotator.store.file import File
 from annotator.store.queue import QueuedTask
@@ -49,7 +49,7 @@ def kind_of(path: PathLike) -> str | None:
         return file_format.noun
     if is_sealed(path):
         return "packet"
-    if invitations.is_one(Path(path)):
+    if invitations.is_invitation(Path(path)):
         return "invitation"
     return None
 
@@ -68,7 +68,7 @@ def open_any(path: PathLike, passphrase: str | None = None) -> "Packet | CasePac
     """Open a rater's packet or an expert's, whichever it is."""
     working_copy, _ = arrive(Path(path), passphrase, ())
     with closing(File.open(working_copy, PACKET, checked=False)) as file:
-        kind = covers.read(file).parcel
+        kind = packet_headers.read(file).parcel
     return CasePacket.open(working_copy) if kind is PacketKind.CASES else Packet.open(working_copy)
 
 
@@ -96,7 +96,7 @@ class Packet:
         """Open a packet or an invitation. An update or a later packet joins the one beside it, or one `near`."""
         file, joined = open_packet.open_work(Path(path), passphrase, map(Path, near))
         try:
-            if covers.read(file).parcel is PacketKind.CASES:
+            if packet_headers.read(file).parcel is PacketKind.CASES:
                 raise InputError(f"{path} holds cases for an expert, and no tasks. Open it with CasePacket.open().")
             packet = cls(JudgmentWriter(file, open_half.meta(file, "rater")), owns_file=True)
         except BaseException:

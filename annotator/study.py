@@ -51,7 +51,7 @@ from annotator.model.backups import Rescued
 from annotator.model.cases import Case, Deed
 from annotator.model.item_search import Disagreement, Filter, ItemDetail, ItemLine
 from annotator.model.native import LabelDifference
-from annotator.model.reports import Added, Agreement, Assigned, Collected, Imported, Marked, Overview
+from annotator.model.results import Added, Agreement, Assigned, Collected, Imported, Marked, Overview
 from annotator.model.sources import AddOptions, ReadOptions, Source, Survey, Workload
 from annotator.model.tasks import Guideline, Task
 from annotator.packet import Packet
@@ -264,7 +264,7 @@ class Study:
             added = native.add(self._file, sources)
             if added:
                 return added
-        return add_items.add(self._file, settings.load(self._file), source_options.unfolded(sources))
+        return add_items.add(self._file, settings.load(self._file), source_options.expand_folders(sources))
 
     def find(self, wanted: Filter) -> Iterator[Sequence[int]]:
         """Yield the numbers of the items that meet a filter, some at a time."""
@@ -393,7 +393,7 @@ class Study:
 
     def partings(self) -> list[Disagreement]:
         """Return the answers that raters disagree between, the commonest first."""
-        return item_search.partings(self._file)
+        return item_search.top_disagreements(self._file)
 
     def differences(self) -> list[LabelDifference]:
         """List where people's labels are not the benchmark's own, whether those came in as gold or as a rater's."""
@@ -409,7 +409,7 @@ class Study:
 
     def cases_beside(self, case_id: int) -> list[Case]:
         """Return the open cases of one case's item: all that ruling on it, or undoing that, can change."""
-        return case_rulings.cases_beside(self._file, case_id)
+        return case_rulings.cases_of_item(self._file, case_id)
 
     def review(self, case: Case, *, by: str) -> bool:
         """Record that someone saw a case, and tell whether they had rated it."""

@@ -39,7 +39,7 @@ BELOW = (
     "store/case_briefs.py",
     "store/connections.py",
     "store/contents.py",
-    "store/covers.py",
+    "store/packet_headers.py",
     "store/file.py",
     "store/judgments.py",
     "store/open_half.py",
@@ -73,9 +73,9 @@ def raters_side() -> list[Path]:
 
 
 def calls(node: ast.AST, *, at_import: bool = True) -> Iterator[tuple[str, list[str], bool]]:
-    """Each call of `tr`, `trn` or `later`, with its texts and whether it runs when its module is imported."""
+    """Each call of `tr`, `trn` or `tr_noop`, with its texts and whether it runs when its module is imported."""
     match node:
-        case ast.Call(func=ast.Name(id="tr" | "trn" | "later" as name), args=given):
+        case ast.Call(func=ast.Name(id="tr" | "trn" | "tr_noop" as name), args=given):
             yield name, [str(one.value) for one in given[:2] if isinstance(one, ast.Constant)], at_import
     for child in ast.iter_child_nodes(node):
         yield from calls(child, at_import=at_import and not isinstance(node, ast.FunctionDef | ast.Lambda))
@@ -84,10 +84,10 @@ def calls(node: ast.AST, *, at_import: bool = True) -> Iterator[tuple[str, list[
 def frozen() -> list[str]:
     """Constants of the rater's side that would stay English. Those of words.py are the lead's."""
     return [
-        f"{path.relative_to(ROOT)}: {texts[0]!r} is translated at import. Mark it with `later`."
+        f"{path.relative_to(ROOT)}: {texts[0]!r} is translated at import. Mark it with `tr_noop`."
         for path in raters_side()
         for name, texts, at_import in calls(_tree(path))
-        if texts and at_import and name != "later" and path.name != "words.py"
+        if texts and at_import and name != "tr_noop" and path.name != "words.py"
     ]
 
 
@@ -158,7 +158,7 @@ def texts() -> dict[Text, Path]:
     found: dict[Text, Path] = {}
     for path in raters_side():
         for name, given, at_import in calls(_tree(path)):
-            if given and (name == "later" or not at_import):
+            if given and (name == "tr_noop" or not at_import):
                 found.setdefault(("", (given[0], given[1]) if name == "trn" else given[0]), path)
     for path, node in _below():
         for template in templates(node):

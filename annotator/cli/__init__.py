@@ -29,7 +29,7 @@ class _Commands(CommandWithExample, click.Group):
 
     @cached_property
     def commands(self) -> MutableMapping[str, click.Command]:  # type: ignore[override]
-        return {str(one.name): one for group in _groups().values() for one in group}
+        return {str(command.name): command for group in _groups().values() for command in group}
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return window.open_file if cmd_name == "open" else super().get_command(ctx, cmd_name)
@@ -37,7 +37,7 @@ class _Commands(CommandWithExample, click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in _groups().items():
             with formatter.section(title):
-                formatter.write_dl([(f"{one.name:11}", one.get_short_help_str(90)) for one in commands])
+                formatter.write_dl([(f"{command.name:11}", command.get_short_help_str(90)) for command in commands])
 
     def invoke(self, ctx: click.Context) -> Any:
         for stream in (sys.stdout, sys.stderr):

@@ -10,7 +10,7 @@ import click
 from annotator.base.errors import InputError
 from annotator.cli import printing
 from annotator.cli.options import PATH, command, open_study, study_argument
-from annotator.model.reports import Collected
+from annotator.model.results import Collected
 
 if TYPE_CHECKING:
     from annotator.study import Study

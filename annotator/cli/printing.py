@@ -13,7 +13,7 @@ import click
 from annotator.base.words import count, duration
 from annotator.model import intervals
 from annotator.model.cases import Case
-from annotator.model.reports import Agreement, Overview
+from annotator.model.results import Agreement, Overview
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _MANY_ROWS = 2000

@@ -8,9 +8,9 @@ import click
 from annotator.base.words import count, duration
 from annotator.cli import printing
 from annotator.cli.options import command, json_option, open_study, study_argument
-from annotator.lead.raters.records import LEVEL, AsideCategory, RaterReport, RaterTrait, Sign
+from annotator.lead.raters.records import LEVEL, AsideCategory, RaterFigure, RaterReport, RaterTrait
 from annotator.model import intervals
-from annotator.model.reports import RaterProgress
+from annotator.model.results import RaterProgress
 
 rater_argument = click.argument("rater", metavar="RATER")
 
@@ -47,7 +47,7 @@ def _print_all(reports: Sequence[RaterReport]) -> None:
     )
 
 
-def _sign_row(sign: Sign) -> tuple[object, ...]:
+def _sign_row(sign: RaterFigure) -> tuple[object, ...]:
     written = sign.measured.written
     return (
         sign.question,

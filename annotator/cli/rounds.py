@@ -13,7 +13,7 @@ from annotator.cli.options import command, json_option, open_study, study_argume
 from annotator.lead.rounds.records import PILOT_ITEMS, PRECISION, Round, VersionAgreement
 from annotator.model import intervals
 from annotator.model.cases import Cause
-from annotator.model.reports import Agreement
+from annotator.model.results import Agreement
 
 _PRECISION = "Half the width that alpha's 95% interval should have."
 
@@ -119,7 +119,9 @@ def extend(path: Path, precision: float | None, items: int | None, everything: b
 @click.option("--disputed", is_flag=True, help="Units on which raters disagree.")
 @click.option("--question", metavar="NAME", help="Units with a disagreement on this question.")
 @click.option("--answers", metavar="PAIR", help='Units with this disagreement, as in "cat against dog" or cat,dog.')
-@click.option("--cause", type=click.Choice([one.value for one in Cause]), help="Units that were ruled with this cause.")
+@click.option(
+    "--cause", type=click.Choice([choice.value for choice in Cause]), help="Units that were ruled with this cause."
+)
 @click.option("--item", "items", metavar="ID", multiple=True, help="The units of this item. Repeat it for more.")
 @click.option("--sample", type=click.IntRange(1), metavar="ITEMS", help="A seeded sample of the items that are left.")
 @click.option("--reason", default="", help="The reason, for the history. Raters do not see it.")

@@ -11,13 +11,13 @@ from annotator.base.bundled import bundled
 from annotator.gui.shell import Screen, Shell
 from annotator.gui.widgets.basics import STRETCH, Label, Line, Part, card, column, frame, row
 from annotator.gui.widgets.languages import LanguageRow
-from annotator.gui.words import later, tr
+from annotator.gui.words import tr, tr_noop
 
 _RECENT = 6
 _DEMOS = {
-    "answers": (later("Model answers"), later("Pairs of answers with code, maths and tables")),
-    "pictures": (later("Claims about charts"), later("Images, with two questions each")),
-    "speech": (later("Synthetic speech"), later("A listening test of three voices")),
+    "answers": (tr_noop("Model answers"), tr_noop("Pairs of answers with code, maths and tables")),
+    "pictures": (tr_noop("Claims about charts"), tr_noop("Images, with two questions each")),
+    "speech": (tr_noop("Synthetic speech"), tr_noop("A listening test of three voices")),
 }
 
 

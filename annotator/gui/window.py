@@ -23,13 +23,13 @@ from annotator.gui.rater.screen import RatingScreen
 from annotator.gui.screen_stack import ScreenStack
 from annotator.gui.shell import Handlers, Screen, Shell
 from annotator.gui.widgets.languages import LanguageSheet
-from annotator.gui.words import Translated, later, retold, tr
+from annotator.gui.words import Translated, retold, tr, tr_noop
 
 _THEMES = Translated(
     {
-        "system": later("The colours follow the system."),
-        "light": later("The colours are light."),
-        "dark": later("The colours are dark."),
+        "system": tr_noop("The colours follow the system."),
+        "light": tr_noop("The colours are light."),
+        "dark": tr_noop("The colours are dark."),
     }
 )
 

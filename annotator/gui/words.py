@@ -13,7 +13,7 @@ from annotator.base.messages import CONTEXT, Count, Cure, JoinedMessage, Message
 from annotator.gui import text_direction
 from annotator.gui.language import spoken
 from annotator.model.cases import Cause, Reason, Status
-from annotator.model.reports import AlphaReading
+from annotator.model.results import AlphaReading
 from annotator.model.tasks import Flag, Task
 from annotator.model.values import NOT_APPLICABLE, Value
 from annotator.questions.base import Question
@@ -23,13 +23,13 @@ K = TypeVar("K")
 _COUNTS = ("n", "done", "all")  # The places whose numbers have separators.
 
 
-def later(text: str) -> str:
+def tr_noop(text: str) -> str:
     """Mark a constant for the catalogs. The language can change, so it goes through `tr` when it is shown."""
     return text
 
 
 class Translated(Mapping[K, str]):
-    """A table of constants that are marked with `later`. Each is translated when it is looked up."""
+    """A table of constants that are marked with `tr_noop`. Each is translated when it is looked up."""
 
     def __init__(self, english: Mapping[K, str]) -> None:
         self._english = english
@@ -106,7 +106,12 @@ def retold(text: str | AnnotatorError) -> str:
     return text
 
 
-_DEFAULT_PAIR_CAPTIONS = {later("A is better"), later("B is better"), later("About the same"), later("Both are bad")}
+_DEFAULT_PAIR_CAPTIONS = {
+    tr_noop("A is better"),
+    tr_noop("B is better"),
+    tr_noop("About the same"),
+    tr_noop("Both are bad"),
+}
 
 
 def caption_of(question: Question, caption: str) -> str:
@@ -117,7 +122,7 @@ def caption_of(question: Question, caption: str) -> str:
     return tr(caption) if is_default else caption
 
 
-def described(form: Form, name: str, value: Value, task: Task | None = None) -> str:
+def describe_answer(form: Form, name: str, value: Value, task: Task | None = None) -> str:
     """Return an answer in words. The study's own captions, and what people typed, are never translated."""
     question = form.questions[name]
     if value is None:
@@ -151,21 +156,21 @@ def duration(seconds: float) -> str:
 
 
 FLAGS = Translated(
-    {Flag.UNSURE: later("Unsure"), Flag.BAD_ITEM: later("Bad item"), Flag.ESCALATE: later("Expert asked")}
+    {Flag.UNSURE: tr_noop("Unsure"), Flag.BAD_ITEM: tr_noop("Bad item"), Flag.ESCALATE: tr_noop("Expert asked")}
 )
 REASONS = Translated(
     {
-        Reason.DISAGREEMENT: later("Disagreement"),
-        Reason.UNSURE: later("Unsure"),
-        Reason.BAD_ITEM: later("Bad item"),
-        Reason.ESCALATE: later("Expert asked"),
-        Reason.SKIPPED: later("Skipped"),
-        Reason.ANSWER: later("Watched answer"),
-        Reason.METADATA: later("Watched item"),
-        Reason.AUDIT: later("Audit"),
-        Reason.REQUESTED: later("Sent by the lead"),
-        Reason.CHANGED: later("Changed since its ruling"),
-        Reason.CONFLICT: later("Experts differ"),
+        Reason.DISAGREEMENT: tr_noop("Disagreement"),
+        Reason.UNSURE: tr_noop("Unsure"),
+        Reason.BAD_ITEM: tr_noop("Bad item"),
+        Reason.ESCALATE: tr_noop("Expert asked"),
+        Reason.SKIPPED: tr_noop("Skipped"),
+        Reason.ANSWER: tr_noop("Watched answer"),
+        Reason.METADATA: tr_noop("Watched item"),
+        Reason.AUDIT: tr_noop("Audit"),
+        Reason.REQUESTED: tr_noop("Sent by the lead"),
+        Reason.CHANGED: tr_noop("Changed since its ruling"),
+        Reason.CONFLICT: tr_noop("Experts differ"),
     }
 )
 STATUSES = {
@@ -185,15 +190,15 @@ READINGS = {
     AlphaReading.TOO_EARLY: tr("Too early to tell"),
 }
 _KEYS = {
-    "Ctrl": later("Ctrl"),
-    "Shift": later("Shift"),
-    "Alt": later("Alt"),
-    "Enter": later("Enter"),
-    "Esc": later("Esc"),
-    "Space": later("Space"),
-    "Backspace": later("Backspace"),
-    "PgUp": later("PgUp"),
-    "PgDown": later("PgDown"),
+    "Ctrl": tr_noop("Ctrl"),
+    "Shift": tr_noop("Shift"),
+    "Alt": tr_noop("Alt"),
+    "Enter": tr_noop("Enter"),
+    "Esc": tr_noop("Esc"),
+    "Space": tr_noop("Space"),
+    "Backspace": tr_noop("Backspace"),
+    "PgUp": tr_noop("PgUp"),
+    "PgDown": tr_noop("PgDown"),
     "Up": "↑",
     "Down": "↓",
     "Left": "←",
@@ -225,9 +230,9 @@ MEASURES = {
 
 CAUSES = Translated(
     {
-        Cause.SLIP: later("A slip"),
-        Cause.GUIDELINE_GAP: later("A gap in the guideline"),
-        Cause.AMBIGUOUS_ITEM: later("An ambiguous item"),
-        Cause.BROKEN_ITEM: later("A broken item"),
+        Cause.SLIP: tr_noop("A slip"),
+        Cause.GUIDELINE_GAP: tr_noop("A gap in the guideline"),
+        Cause.AMBIGUOUS_ITEM: tr_noop("An ambiguous item"),
+        Cause.BROKEN_ITEM: tr_noop("A broken item"),
     }
 )

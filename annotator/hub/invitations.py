@@ -38,7 +38,7 @@ class Invitation:
         return json.dumps(record, indent=1) + "\n"
 
 
-def is_one(path: Path) -> bool:
+def is_invitation(path: Path) -> bool:
     """Tell whether a file is an invitation, by what it holds or else by its name."""
     try:
         with path.open("rb") as file:

@@ -31,14 +31,14 @@ def send(link: HubConnection, rows: Sequence[WorkRow]) -> None:
     link.rows(sql, json.dumps([row._asdict() for row in rows]))
 
 
-def has(link: HubConnection, ids: Collection[str] | None = None) -> set[str]:
+def work_ids(link: HubConnection, ids: Collection[str] | None = None) -> set[str]:
     """Return the ids of the work that the hub has: all, or those among `ids`."""
     if ids is None:
         return {work_id for (work_id,) in link.rows("SELECT id FROM work")}
     return {work_id for (work_id,) in link.rows("SELECT id FROM work WHERE id = ANY (%s::text[])", list(ids))}
 
 
-def amount(link: HubConnection) -> int:
+def count_work(link: HubConnection) -> int:
     """Count the rows of work that the hub has."""
     return int(link.value("SELECT count(*) FROM work"))
 

@@ -171,6 +171,6 @@ def erase(link: HubConnection, ids: Sequence[str]) -> None:
         )
 
 
-def refresh_figures(link: HubConnection) -> None:
+def analyze_tables(link: HubConnection) -> None:
     """Update the query planner's statistics, after the pool has grown much."""
     link.command("ANALYZE pool, all_contents, all_media")

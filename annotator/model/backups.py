@@ -6,7 +6,7 @@ from pathlib import Path
 
 from annotator.base.messages import joined
 from annotator.base.words import count
-from annotator.model.reports import OLDER_COPY
+from annotator.model.results import OLDER_COPY
 
 ENDING = ".backup"
 

@@ -7,7 +7,7 @@ from enum import StrEnum
 from annotator.base.messages import Message, joined
 from annotator.base.words import count, listed
 from annotator.model.cases import Case
-from annotator.model.reports import SPLIT_OR_KEEP, Receipt
+from annotator.model.results import SPLIT_OR_KEEP, Receipt
 from annotator.model.tasks import Content
 from annotator.model.values import Answers, Cell, Value
 

@@ -79,7 +79,7 @@ class JudgeFigure:
 
 
 @dataclass(frozen=True, slots=True)
-class Count:
+class VerdictCount:
     """A number of verdicts of some kind, with their items."""
 
     what: str
@@ -161,7 +161,7 @@ class JudgeReport:
     headline: str
     verdicts: int = 0
     unparsable: int = 0
-    counts: tuple[Count, ...] = ()
+    counts: tuple[VerdictCount, ...] = ()
     scores: Mapping[str, JudgeFigure] = field(default_factory=dict)  # By the keys of SCORES.
     classes: tuple[ClassScore, ...] = ()
     agreement: tuple[Beside, ...] = ()

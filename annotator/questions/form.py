@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from annotator.base.errors import AnswerError
 from annotator.base.messages import Message
 from annotator.base.words import listed, quoted, suggestion
-from annotator.model.care import Care
 from annotator.model.settings import About, Field, MarkUnit, Outputs, RatingOptions
 from annotator.model.tasks import Content, Flag, Task
 from annotator.model.values import NOT_APPLICABLE, Answers, Cell, Target, Value
+from annotator.model.wellbeing import Care
 from annotator.questions.base import Question
 from annotator.questions.intake import Intake
 from annotator.questions.text import check_text

@@ -5,10 +5,10 @@ from typing import Any
 
 from annotator.base.messages import Cure, Message
 from annotator.base.words import listed, quoted, suggestion
-from annotator.model.care import read_care
 from annotator.model.settings import About, Direction, Field, Kind, Outputs, RatingOptions, Show
 from annotator.model.settings_reader import Section
 from annotator.model.values import BOTH_BAD, TIE
+from annotator.model.wellbeing import read_care
 from annotator.questions import TYPES
 from annotator.questions.base import LEAD_ONLY, Question, read_trigger
 from annotator.questions.form import Form

@@ -65,7 +65,7 @@ class Text(Question):
             self.answer_phrase = "free text"
         super().__init__(section)
 
-    def normal(self, text: str) -> str:
+    def normalised(self, text: str) -> str:
         """Return a text as it is compared.
 
         Spacing never counts. In a transcript neither do case and punctuation, an apostrophe in a word aside.
@@ -80,7 +80,7 @@ class Text(Question):
         return " ".join(text.split())
 
     def _distance(self, a: str, b: str) -> float:
-        return Levenshtein.normalized_distance(self.normal(a), self.normal(b))
+        return Levenshtein.normalized_distance(self.normalised(a), self.normalised(b))
 
     def check(self, value: Value) -> str | None:
         text = check_text(value)
@@ -100,19 +100,19 @@ class Text(Question):
         return self.merge(values).values[0] if self.transcript or self.edit else None
 
     def datum(self, value: Value, systems: tuple[str, ...]) -> Hashable:
-        return self.normal(value)
+        return self.normalised(value)
 
     def sums(self, values: Sequence[Value], extent: tuple[float, ...]) -> Sums:
         sums: Sums = Counter()
-        for pair in combinations(map(self.normal, values), 2):
+        for pair in combinations(map(self.normalised, values), 2):
             for unit, (a, b) in (("characters", pair), ("words", map(word_diff.words, pair))):
                 sums[f"{unit} edited"] += Levenshtein.distance(a, b)
                 sums[unit] += max(len(a), len(b))
         return sums
 
     def sums_against(self, label: Value, values: Sequence[Value]) -> Sums:
-        reference = word_diff.words(self.normal(label))
-        errors = sum(Levenshtein.distance(reference, word_diff.words(self.normal(text))) for text in values)
+        reference = word_diff.words(self.normalised(label))
+        errors = sum(Levenshtein.distance(reference, word_diff.words(self.normalised(text))) for text in values)
         return Counter({"errors": errors, "labelled": len(reference) * len(values)})
 
     def figures(self, keys: Sequence[str]) -> list[RatioFigure]:

@@ -17,7 +17,7 @@ from annotator.questions.form_reader import read_form
 from annotator.rater import case_groups, open_packet, ruling_checks
 from annotator.rater.hub_packet import PacketHub
 from annotator.rater.return_files import ReturnFiles
-from annotator.store import case_briefs, contents, covers, guideline_versions, open_half
+from annotator.store import case_briefs, contents, guideline_versions, open_half, packet_headers
 from annotator.store.case_briefs import FirstAnswer, PacketCase
 from annotator.store.file import File
 
@@ -31,7 +31,7 @@ class CasePacket:
     """An open packet of cases. Every call is made as the packet's expert, so `by` may be left out."""
 
     def __init__(self, file: File) -> None:
-        if covers.read(file).parcel is not PacketKind.CASES:
+        if packet_headers.read(file).parcel is not PacketKind.CASES:
             raise InputError(
                 Message("{0} holds a rater's tasks, and no cases. Open it as a rater's packet.", file.path)
             )
@@ -40,7 +40,7 @@ class CasePacket:
         self.returns = ReturnFiles(file)
         root = Section(open_half.meta(file, "form"), str(file.path))
         self.form = read_form(root, root.section("outputs"))
-        self.expert = covers.holder(file)
+        self.expert = packet_headers.holder(file)
         self.guideline = open_half.guideline(file)
         self._guideline_id = guideline_versions.current_id(file)  # A hub can change its number.
         self.hub = PacketHub.of(file)
@@ -118,7 +118,7 @@ class CasePacket:
         """Return the cases that are not ruled yet. Where experts answer first, the raters' answers are hidden."""
         self._check_expert(by)
         cases = list(map(_case, case_briefs.still_open(self._file))) if among is None else among
-        return [ruling_checks.veiled(self.form, case) for case in cases] if self.answer_first else cases
+        return [ruling_checks.with_votes_hidden(self.form, case) for case in cases] if self.answer_first else cases
 
     def cases_beside(self, case_id: int) -> list[Case]:
         """Return the open cases that ruling on this one can change. In a packet that is only the case itself."""
@@ -131,8 +131,8 @@ class CasePacket:
             return whole
         if first := case_briefs.first_answer(self._file, whole.brief.task.id):
             proposal = Proposal(self.form.flatten(first.answers), first.outcome, first.reason)
-            return ruling_checks.unveiled(self.form, whole, proposal)
-        return ruling_checks.veiled(self.form, whole)
+            return ruling_checks.with_first_answer(self.form, whole, proposal)
+        return ruling_checks.with_votes_hidden(self.form, whole)
 
     def review(self, case: Case, *, by: str | None = None) -> bool:
         """Tell whether the expert had rated the unit."""
@@ -182,7 +182,7 @@ class CasePacket:
         checked_cause = ruling_checks.checked_cause(cause)
         with self._file.writing():
             stored = self._open_case(case, by)
-            ruling_checks.check_unveiled(self.case(case))
+            ruling_checks.require_first_answer(self.case(case))
             task = stored.brief.task.id
             values = ruling_checks.decided(self.form, stored.brief, answers or {}, chosen)
             ruling = Ruling(

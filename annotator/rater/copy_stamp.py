@@ -7,7 +7,7 @@ from dataclasses import replace
 from annotator.model.history import acting_user
 from annotator.model.seats import Stamp, code_of
 from annotator.model.tasks import random_id
-from annotator.store import copy_stamps, covers
+from annotator.store import copy_stamps, packet_headers
 from annotator.store.file import File
 from annotator.store.queue import Queue
 
@@ -19,7 +19,7 @@ def _computer(seat: str) -> str:
 
 def begin(file: File, rater: str) -> None:
     """Stamp a packet before a judgment is stored, in its transaction. Opening one to look at it leaves no stamp."""
-    if not covers.noted(file, "cover"):
+    if not packet_headers.noted(file, "cover"):
         return
     computer = _computer(rater)
     stamp = copy_stamps.stamp(file)
@@ -31,7 +31,7 @@ def begin(file: File, rater: str) -> None:
 
 def code(file: File, rater: str) -> str | None:
     """Return a seat's completion code, once no task is left in this batch or a later one."""
-    if not copy_stamps.is_seat(file, rater) or (covers.noted(file, "cover") and covers.read(file).more):
+    if not copy_stamps.is_seat(file, rater) or (packet_headers.noted(file, "cover") and packet_headers.read(file).more):
         return None
     progress = Queue(file, rater).progress()
     stamp = copy_stamps.stamp(file)

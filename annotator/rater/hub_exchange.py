@@ -17,7 +17,7 @@ from annotator.hub.invitations import Invitation
 from annotator.model.hub import Exchanged, WorkRow
 from annotator.model.tasks import media_in_guideline, now
 from annotator.rater.judgment_writer import JudgmentWriter
-from annotator.store import contents, covers, guideline_versions, hub_outbox, open_half, returns
+from annotator.store import contents, guideline_versions, hub_outbox, open_half, packet_headers, returns
 from annotator.store.file import File
 from annotator.store.guideline_versions import GuidelineVersion
 
@@ -46,7 +46,7 @@ class _Exchange:
             rows = [hub_outbox.work(packet, *work_key) for work_key in due[start : start + _AT_ONCE]]
             with link.transaction():
                 member_queries.send(link, rows)
-                arrived = member_queries.has(link, [row.id for row in rows])
+                arrived = member_queries.work_ids(link, [row.id for row in rows])
             with packet.writing():
                 hub_outbox.mark_sent(packet, arrived)
             sent += len(arrived)
@@ -59,9 +59,9 @@ class _Exchange:
         link = self._link
         with link.transaction():
             _, marked_sent = hub_outbox.counts(packet)
-            if member_queries.amount(link) == marked_sent:
+            if member_queries.count_work(link) == marked_sent:
                 return False
-            on_hub = member_queries.has(link)
+            on_hub = member_queries.work_ids(link)
             rows = member_queries.work(link, on_hub - returns.work(packet))
         self._fetch_tasks(list(dict.fromkeys(row.task for row in rows if row.task)))
         with packet.writing():
@@ -117,7 +117,7 @@ class _Exchange:
             posted = json.loads(form)
             versions = self._guideline_versions(held, posted.get("guideline_ids"))
         meta = {key: value for key, value in posted.items() if key in ("form", "answer_first")}
-        if versions == held and all(covers.noted(packet, key) == value for key, value in meta.items()):
+        if versions == held and all(packet_headers.noted(packet, key) == value for key, value in meta.items()):
             return
         self._fetch_media(media_in_guideline(versions[-1].text))
         with packet.writing():
@@ -143,7 +143,7 @@ class _Exchange:
         """Make the packet's tasks and lessons those on the hub. Return how many tasks came, and how many went."""
         packet = self._packet
         link = self._link
-        known_editions = covers.noted(self._packet, "editions", {})
+        known_editions = packet_headers.noted(self._packet, "editions", {})
         with link.transaction():
             if claim:
                 member_queries.claim(link)

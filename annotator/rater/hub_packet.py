@@ -12,7 +12,7 @@ from annotator.model.hub import INVITATION, Exchanged
 from annotator.model.packets import Cover, PacketKind
 from annotator.model.tasks import Rater
 from annotator.rater.hub_exchange import exchange
-from annotator.store import covers, hub_outbox, open_half
+from annotator.store import hub_outbox, open_half, packet_headers
 from annotator.store.file import File
 from annotator.store.schema import PACKET
 
@@ -31,7 +31,7 @@ def packet_of(path: Path) -> Path:
     if not work.exists():
         with File.create(work, PACKET) as packet:
             kind = PacketKind.CASES if invitation.expert else PacketKind.TASKS
-            covers.write(packet, Cover(invitation.study, invitation.rater, kind, 0))
+            packet_headers.write(packet, Cover(invitation.study, invitation.rater, kind, 0))
             open_half.put_rater(packet, Rater(invitation.rater, invitation.name))
             open_half.set_meta(packet, "hub", invitation.schema)
             exchange(packet, invitation, claim=True)
@@ -52,7 +52,7 @@ class PacketHub:
     def of(cls, packet: File) -> "PacketHub | None":
         """Return a packet's hub, if it has one. A copy that was moved away from its invitation has none."""
         hub = cls(packet)
-        return hub if covers.noted(packet, "hub") and hub._invitation.is_file() else None
+        return hub if packet_headers.noted(packet, "hub") and hub._invitation.is_file() else None
 
     @property
     def unsent(self) -> int:

@@ -7,7 +7,6 @@ from numbers import Real
 from annotator.base.errors import AnswerError, FileError, InputError
 from annotator.base.messages import Message
 from annotator.base.words import quoted
-from annotator.model.care import Care
 from annotator.model.settings_reader import Section
 from annotator.model.tasks import (
     SEEN_ANSWER,
@@ -22,9 +21,10 @@ from annotator.model.tasks import (
     random_id,
 )
 from annotator.model.values import Answers
+from annotator.model.wellbeing import Care
 from annotator.questions.form_reader import read_form
 from annotator.questions.text import check_text
-from annotator.rater import copy_stamp, lessons
+from annotator.rater import copy_stamp, practice_feedback
 from annotator.rater.enrolment import Enrolment
 from annotator.rater.work_limits import DailyCap
 from annotator.store import guideline_versions, judgments, open_half, tasks
@@ -59,7 +59,7 @@ class JudgmentWriter:
     def practice(self) -> Practice:
         """Return how the rater stands in practice."""
         if not (self._practice and self._practice.passed):
-            self._practice = lessons.practice(self.form, self.queue)
+            self._practice = practice_feedback.practice(self.form, self.queue)
         return self._practice
 
     def admitted(self, entry: QueuedTask | None) -> QueuedTask | None:
@@ -80,7 +80,7 @@ class JudgmentWriter:
 
     def lesson(self, entry: QueuedTask) -> Lesson | None:
         """Return the right answers to a task that is done, if the rater is to see them."""
-        return lessons.lesson_of(self.form, self.queue, entry)
+        return practice_feedback.lesson_of(self.form, self.queue, entry)
 
     def entry(self, task: Task | str) -> QueuedTask:
         """Return a task's entry in the rater's queue. Raise InputError if it has none."""

@@ -18,7 +18,7 @@ from annotator.hub import invitations
 from annotator.model.packets import SEALED, Cover, Joined, PacketKind
 from annotator.rater import hub_packet
 from annotator.rater.judgment_writer import JudgmentWriter
-from annotator.store import copy_stamps, covers, open_half, packet_join, returns
+from annotator.store import copy_stamps, open_half, packet_headers, packet_join, returns
 from annotator.store.file import File
 from annotator.store.schema import PACKET
 
@@ -56,14 +56,16 @@ def _not_for_work(path: Path) -> InputError:
 
 def is_to_be_joined(packet: File) -> bool:
     """Tell whether a file is a later whole packet that no one has worked in."""
-    cover = covers.read(packet)
+    cover = packet_headers.read(packet)
     return cover.parcel is PacketKind.TASKS and cover.joins and not copy_stamps.stamp(packet)
 
 
 def needs_joining(path: Path) -> bool:
     """Tell whether an unsealed file is an update or a later whole packet, or has such a packet beside it."""
     with closing(File.open(path, PACKET, checked=False)) as file:
-        return covers.read(file).parcel is PacketKind.UPDATE or is_to_be_joined(file) or bool(_later_packets(file))
+        return (
+            packet_headers.read(file).parcel is PacketKind.UPDATE or is_to_be_joined(file) or bool(_later_packets(file))
+        )
 
 
 def open_work(path: Path, passphrase: str | None, near: Iterable[Path]) -> tuple[File, Joined | None]:
@@ -71,7 +73,7 @@ def open_work(path: Path, passphrase: str | None, near: Iterable[Path]) -> tuple
 
     An update or a later whole packet joins its rater's packet: the one with most work that is beside it, or `near`.
     """
-    if invitations.is_one(path):
+    if invitations.is_invitation(path):
         return File.open(hub_packet.packet_of(path), PACKET), None
     sealed = bool(encryption.mark_of(path))
     neighbours = [*sorted(path.parent.glob("*.packet")), *near]
@@ -82,7 +84,7 @@ def open_work(path: Path, passphrase: str | None, near: Iterable[Path]) -> tuple
             stack.pop_all()
             return file, _added_up(results) if results else None
     with _open_incoming(path, passphrase) as (incoming, location), ExitStack() as stack:
-        cover = covers.read(incoming)
+        cover = packet_headers.read(incoming)
         if cover.parcel is PacketKind.RETURN:
             raise _not_for_work(path)
         unsealed = sorted(_work_folder(cover).glob("*.packet"))
@@ -93,7 +95,7 @@ def open_work(path: Path, passphrase: str | None, near: Iterable[Path]) -> tuple
             work = working_copy(cover, [*unsealed, *neighbours]) or work
         file = stack.enter_context(closing(File.open(work or _keep_unsealed(path, location, cover), PACKET)))
         results = _join_later_packets(file, but=path)
-        if not sealed or cover.parcel is PacketKind.UPDATE or cover.id not in covers.deliveries_held(file):
+        if not sealed or cover.parcel is PacketKind.UPDATE or cover.id not in packet_headers.deliveries_held(file):
             results.append(_join(file, incoming, passphrase))
         if sealed and passphrase:
             _note_seal(file, path, passphrase)
@@ -104,7 +106,7 @@ def open_work(path: Path, passphrase: str | None, near: Iterable[Path]) -> tuple
 def _stands_alone(path: Path, neighbours: list[Path]) -> bool:
     """Tell whether an unsealed file is itself the one to work in."""
     with closing(File.open(path, PACKET, checked=False)) as file:
-        cover = covers.read(file)
+        cover = packet_headers.read(file)
         if is_to_be_joined(file):
             return working_copy(cover, [*_work_folder(cover).glob("*.packet"), *neighbours]) is None
         return cover.parcel in (PacketKind.TASKS, PacketKind.CASES)
@@ -120,7 +122,7 @@ def _later_files(path: Path) -> list[tuple[int, Path]]:
 
 def _later_packets(file: File) -> list[Path]:
     """Return the unsealed whole packets beside a rater's packet that follow on from it, oldest first."""
-    own_cover = covers.read(file)
+    own_cover = packet_headers.read(file)
     if own_cover.parcel is not PacketKind.TASKS:
         return []
     later = []
@@ -128,7 +130,7 @@ def _later_packets(file: File) -> list[Path]:
         own_cover, (path for _, path in _later_files(file.path) if ".full-" in path.name)
     ):
         with suppress(AnnotatorError):
-            if is_to_be_joined(other) and own_cover.id in covers.read(other).earlier:
+            if is_to_be_joined(other) and own_cover.id in packet_headers.read(other).earlier:
                 later.append(path)
     return later
 
@@ -139,7 +141,7 @@ def _join_later_packets(file: File, *, but: Path | None = None) -> list[Joined]:
     for path in _later_packets(file):
         # A file that is still being copied, or a packet that is read-only, must not keep the rater from working.
         with suppress(AnnotatorError), _open_incoming(path, None) as (incoming, _):
-            if path != but and covers.read(file).id in covers.read(incoming).earlier:
+            if path != but and packet_headers.read(file).id in packet_headers.read(incoming).earlier:
                 joined.append(_join(file, incoming, None))
     return joined
 
@@ -180,7 +182,7 @@ def _note_seal(file: File, origin: Path, passphrase: str) -> None:
 
 def passphrase_of(file: File) -> str | None:
     """Return the passphrase that a packet came sealed with, if any."""
-    passphrase: str | None = covers.noted(file, "unsealed", {}).get("passphrase")
+    passphrase: str | None = packet_headers.noted(file, "unsealed", {}).get("passphrase")
     return passphrase
 
 
@@ -188,9 +190,9 @@ def _same_raters_packets(cover: Cover, candidates: Iterable[Path]) -> Iterator[t
     """Yield the candidates that are packets of this cover's rater, each open for a glance."""
     for path in dict.fromkeys(candidates):
         with suppress(AnnotatorError), closing(File.open(path, PACKET, checked=False)) as other:
-            candidate = covers.read(other)
+            candidate = packet_headers.read(other)
             is_same_rater = (candidate.study, candidate.rater) == (cover.study, cover.rater)
-            if is_same_rater and candidate.parcel is PacketKind.TASKS and not covers.noted(other, "hub"):
+            if is_same_rater and candidate.parcel is PacketKind.TASKS and not packet_headers.noted(other, "hub"):
                 yield path, other
 
 
@@ -203,7 +205,7 @@ def working_copy(cover: Cover, candidates: Iterable[Path]) -> Path | None:
                 progress[path] = (
                     bool(copy_stamps.stamp(packet)),
                     len(returns.work(packet)),
-                    covers.read(packet).number,
+                    packet_headers.read(packet).number,
                 )
     return max(progress, key=progress.__getitem__, default=None)
 
@@ -212,9 +214,9 @@ def _packet_for(update: File, cover: Cover, candidates: list[Path]) -> Path:
     """Return the packet that an update joins. If the rater has no other, a later whole packet serves."""
     if work := working_copy(cover, candidates):
         return work
-    numbers = {path: covers.read(packet).number for path, packet in _same_raters_packets(cover, candidates)}
+    numbers = {path: packet_headers.read(packet).number for path, packet in _same_raters_packets(cover, candidates)}
     if not numbers:
-        name = covers.holder(update)
+        name = packet_headers.holder(update)
         raise InputError(
             Message(
                 "{0} is an update for {1}, whose packet is not here. If you are {2}, open your packet first, or put"
@@ -238,8 +240,8 @@ def join(file: File, path: Path, passphrase: str | None) -> Joined:
 
 
 def _join(file: File, incoming: File, passphrase: str | None) -> Joined:
-    cover = covers.read(incoming)
-    own_cover = covers.read(file)
+    cover = packet_headers.read(incoming)
+    own_cover = packet_headers.read(file)
     path = incoming.path
     if cover.parcel is PacketKind.RETURN:
         raise _not_for_work(path)
@@ -252,15 +254,15 @@ def _join(file: File, incoming: File, passphrase: str | None) -> Joined:
             Message(
                 "{0} is for {1}, and this packet is for {2}, so nothing was changed. Ask the lead for your own update.",
                 path,
-                covers.holder(incoming),
-                covers.holder(file),
+                packet_headers.holder(incoming),
+                packet_headers.holder(file),
             )
         )
     if PacketKind.CASES in (cover.parcel, own_cover.parcel):
         raise InputError(
             Message("{0} cannot be joined: a packet of cases stands alone. Open each file by itself.", path)
         )
-    if cover.id in covers.deliveries_held(file):
+    if cover.id in packet_headers.deliveries_held(file):
         return Joined(path, already=True)
     with file.writing():
         earlier = _join_earlier(file, path, cover, passphrase)
@@ -271,7 +273,7 @@ def _join(file: File, incoming: File, passphrase: str | None) -> Joined:
 
 def _reached(file: File, cover: Cover) -> int:
     """Return the number of the last delivery before this cover's that the packet holds."""
-    held = covers.deliveries_held(file)
+    held = packet_headers.deliveries_held(file)
     return max((number for number, delivery in enumerate(cover.earlier, 1) if delivery in held), default=0)
 
 
@@ -282,7 +284,7 @@ def _join_earlier(file: File, path: Path, cover: Cover, passphrase: str | None) 
     for number, beside in _later_files(path):
         if _reached(file, cover) < number <= cover.follows:
             with _open_incoming(beside, passphrase) as (incoming, _):
-                between = covers.read(incoming)
+                between = packet_headers.read(incoming)
                 if between.id in cover.earlier and between.follows <= _reached(file, cover):
                     joined.append(_join(file, incoming, passphrase))
     if _reached(file, cover) >= cover.follows:

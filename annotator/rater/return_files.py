@@ -10,7 +10,7 @@ from annotator.formats import encryption
 from annotator.model.packets import MEGABYTE, SEALED, PacketKind
 from annotator.rater import open_packet
 from annotator.rater.hub_packet import PacketHub
-from annotator.store import backups, covers, open_half, packet_writer, returns
+from annotator.store import backups, open_half, packet_headers, packet_writer, returns
 from annotator.store.file import File
 from annotator.store.schema import PACKET
 
@@ -26,10 +26,10 @@ def _may_replace(file: File, path: Path) -> bool:
         return True
     with suppress(AnnotatorError):
         if mark := encryption.mark_of(path):
-            return mark in covers.noted(file, "returned", {}).get("seals", ())
+            return mark in packet_headers.noted(file, "returned", {}).get("seals", ())
         with closing(File.open(path, PACKET, incoming=True)) as old:
-            cover = covers.read(old)
-            own_cover = covers.read(file)
+            cover = packet_headers.read(old)
+            own_cover = packet_headers.read(file)
             same = (cover.parcel, cover.study, cover.rater) == (PacketKind.RETURN, own_cover.study, own_cover.rater)
             return same and returns.work(old) <= returns.work(file)
     return False
@@ -39,7 +39,7 @@ def _usual_place(file: File, folder: Path | None) -> Path:
     """Choose a return's path: in `folder`, or else beside the file that the rater was sent."""
     # A hub's packet lies where no one would look.
     beside = Path.home() if PacketHub.of(file) else file.path.absolute().parent
-    origin = Path(covers.noted(file, "unsealed", {}).get("folder", beside))
+    origin = Path(packet_headers.noted(file, "unsealed", {}).get("folder", beside))
     folder = folder or (origin if origin.is_dir() else Path.home())
     ending = ".packet"
     if open_packet.passphrase_of(file):
@@ -66,7 +66,7 @@ class ReturnFiles:
     @property
     def more_to_come(self) -> bool:
         """Whether the lead has a later batch for this rater."""
-        return covers.read(self._file).more
+        return packet_headers.read(self._file).more
 
     @property
     def needed(self) -> bool:
@@ -91,11 +91,11 @@ class ReturnFiles:
             raise FileError(Message("{0} exists, and is no earlier return of this work. Choose another name.", path))
         with encryption.scratch_file() as plain:
             with File.create(plain if passphrase else path, PACKET, small=True) as returned:
-                checksum = returns.cut(file, returned)
+                checksum = returns.write(file, returned)
             if passphrase:
                 with replacing(path) as scratch:
                     encryption.seal(plain, scratch, passphrase)
-                marks = [*covers.noted(file, "returned", {}).get("seals", []), encryption.mark_of(path)]
+                marks = [*packet_headers.noted(file, "returned", {}).get("seals", []), encryption.mark_of(path)]
                 with file.writing():
                     open_half.set_meta(file, "returned", {"checksum": checksum, "seals": marks})
         return path
@@ -110,7 +110,7 @@ class ReturnFiles:
                     file.path,
                 )
             )
-        if returns.work(file) and covers.noted(file, "returned", {}).get("checksum") != returns.checksum(file):
+        if returns.work(file) and packet_headers.noted(file, "returned", {}).get("checksum") != returns.checksum(file):
             raise InputError(
                 Message("Some of your work is in no return yet, and would be lost. Save the file to send back first.")
             )

@@ -41,7 +41,7 @@ def checked_cause(name: str | None) -> Cause | None:
     return Section({}, Message("The ruling")).member("cause", Cause, name) if name else None
 
 
-def check_unveiled(case: Case) -> None:
+def require_first_answer(case: Case) -> None:
     """Refuse a case that still waits for the expert's first answer."""
     if case.brief.veiled:
         raise InputError(f"Case {case.id} waits for a first answer. Give it to answer(), and rule on the result.")
@@ -88,7 +88,7 @@ def undoing(ruling: Ruling) -> Ruling:
     )
 
 
-def veiled(form: Form, case: Case) -> Case:
+def with_votes_hidden(form: Form, case: Case) -> Case:
     """Return a case with all that the raters said hidden, so that an audit and a dispute look alike."""
     task = case.brief.task
     brief = Brief(task, (), tuple(form.cells(task.slots)), {}, (), veiled=True)
@@ -105,7 +105,7 @@ def first_values(form: Form, task: Task, answers: object, outcome: Outcome) -> d
     return values
 
 
-def unveiled(form: Form, case: Case, first: Proposal) -> Case:
+def with_first_answer(form: Form, case: Case, first: Proposal) -> Case:
     """Return a case with the expert's first answer, and the ruling that follows from it."""
     return replace(case, brief=replace(case.brief, first=first, proposal=_proposal(form, case.brief, first)))
 

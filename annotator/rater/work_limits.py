@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from datetime import UTC, date, datetime
 
-from annotator.model.care import Care
+from annotator.model.wellbeing import Care
 from annotator.store.queue import Queue
 
 BREAK = 300.0  # Seconds away from the tasks that count as one.

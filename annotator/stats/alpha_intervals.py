@@ -44,14 +44,14 @@ def jackknife(ratings: Ratings, point: float) -> tuple[float, float]:
     all_observed = item_observed.sum() + pad_observed.sum()
     # Leaving an item out also takes its ratings from what the pseudo-pairs are set against.
     item_expected = item_expected + pad_expected.sum() * item_n / n
-    left_n = all_n - np.concatenate([item_n, pad_n])
-    left_observed = all_observed - np.concatenate([item_observed, pad_observed])
-    left_expected = expected + pad_expected.sum() - np.concatenate([item_expected, pad_expected])
+    n_without = all_n - np.concatenate([item_n, pad_n])
+    observed_without = all_observed - np.concatenate([item_observed, pad_observed])
+    expected_without = expected + pad_expected.sum() - np.concatenate([item_expected, pad_expected])
 
     centre = np.arctanh(np.clip(1 - (all_n - 1) * all_observed / (expected + pad_expected.sum()), -_EDGE, _EDGE))
     # Without the only disagreement z would be infinite, and perfect agreement would get the widest interval of all.
-    left_observed = np.maximum(left_observed, pad_observed.sum() / 4)
-    z = np.arctanh(np.clip(1 - (left_n - 1) * left_observed / left_expected, -_EDGE, _EDGE))
+    observed_without = np.maximum(observed_without, pad_observed.sum() / 4)
+    z = np.arctanh(np.clip(1 - (n_without - 1) * observed_without / expected_without, -_EDGE, _EDGE))
     items = len(item_n)
     deviations = (z - z[:items].mean()) ** 2
     variance = (deviations[:items].sum() + deviations[items:].sum()) * (items - 1) / items

@@ -31,7 +31,7 @@ class Vector(NamedTuple):
     weights: NDArray[np.float32]
 
 
-class Print(NamedTuple):
+class PictureHash(NamedTuple):
     """A picture's perceptual hash, and its mean colour."""
 
     bits: int
@@ -49,7 +49,7 @@ def terms(text: str) -> NDArray[np.int32]:
     return np.array([zlib.crc32(token.encode()) % _BUCKETS for token in tokens], np.int32)
 
 
-class Rarity:
+class TermWeights:
     """Weighs words by a fixed sample of documents, so that a vector, once made, stays right."""
 
     def __init__(self, sample: Sequence[str]) -> None:
@@ -79,15 +79,15 @@ def cosines(vector: Vector, many: Sequence[Vector]) -> NDArray[np.float64]:
     return np.minimum(np.bincount(owners, products, len(many)), 1.0)
 
 
-def picture_print(pixels: NDArray[np.uint8]) -> Print:
+def picture_hash(pixels: NDArray[np.uint8]) -> PictureHash:
     """Hash SIDE by SIDE pixels in RGB: by the signs of the coarsest waves, and the mean colour."""
     waves = np.cos(np.pi * np.outer(np.arange(8), np.arange(SIDE) + 0.5) / SIDE)
     coarse = (waves @ pixels.mean(axis=2) @ waves.T).round().ravel()[1:]
     bits = sum(1 << bit for bit in np.flatnonzero(coarse > np.median(coarse)).tolist())
-    return Print(bits, tuple(pixels.mean(axis=(0, 1)).tolist()))
+    return PictureHash(bits, tuple(pixels.mean(axis=(0, 1)).tolist()))
 
 
-def closest(these: Sequence[Print], those: Sequence[Print]) -> float:
+def closest(these: Sequence[PictureHash], those: Sequence[PictureHash]) -> float:
     """Return the likeness, from 0 to 1, of the two pictures that are most alike.
 
     It is 0 unless they look much the same.

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from annotator.model.seats import Stamp
-from annotator.store import covers, open_half
+from annotator.store import open_half, packet_headers
 from annotator.store.file import File
 
 _LONGEST_STAMP = 64
@@ -27,7 +27,7 @@ def carry(study: File, packet: File, rater: str) -> None:
 
 def stamp(packet: File) -> Stamp | None:
     """Return the stamp of this copy, or None if it has none that is well formed."""
-    match covers.noted(packet, "copy"):
+    match packet_headers.noted(packet, "copy"):
         case {"id": str(stamp_id), "computer": str(computer), "fresh": bool(fresh)}:
             text = stamp_id + computer
             if len(text) <= _LONGEST_STAMP and text.isalnum():

@@ -10,7 +10,7 @@ from annotator.base.progress import advance
 from annotator.model.packets import Cover, Joined, PacketKind
 from annotator.model.tasks import media_in_guideline
 from annotator.model.values import to_json
-from annotator.store import contents, covers, guideline_versions, intakes, open_half, packet_writer, tasks
+from annotator.store import contents, guideline_versions, intakes, open_half, packet_headers, packet_writer, tasks
 from annotator.store.file import File
 from annotator.store.queue import Queue
 
@@ -26,8 +26,8 @@ def join(packet: File, update: File, cover: Cover) -> Joined:
     _bring_tasks(packet, update, cover.rater)
     packet_writer.carry_drafts(update, packet, replace=False)
     _follow_queue(packet, update, cover)
-    open_half.set_meta(packet, "deliveries", sorted(covers.deliveries_held(packet) - set(cover.earlier)))
-    covers.write(packet, replace(cover, parcel=PacketKind.TASKS, follows=0, joins=False))
+    open_half.set_meta(packet, "deliveries", sorted(packet_headers.deliveries_held(packet) - set(cover.earlier)))
+    packet_headers.write(packet, replace(cover, parcel=PacketKind.TASKS, follows=0, joins=False))
     queued_after = _queued(packet, cover.rater)
     return Joined(
         update.path,
@@ -89,14 +89,16 @@ def _follow_queue(packet: File, update: File, cover: Cover) -> None:
     where another copy of the study has sent updates too, and may still be in use, the tasks of those stay.
     """
     with update.reading(Message("the list of tasks")):
-        taken_back = set(map(str, covers.noted(update, "withdrawn", [])))
-        queued = set(map(str, covers.noted(update, "queued", _queued(update, cover.rater))))
+        taken_back = set(map(str, packet_headers.noted(update, "withdrawn", [])))
+        queued = set(map(str, packet_headers.noted(update, "queued", _queued(update, cover.rater))))
     if not cover.more and queued - set(tasks.ids(packet)):
         raise does_not_fit(update.path)
     # Neither the first of several batches nor an update of format 1 has the whole list.
-    is_whole_list = covers.noted(update, "queued") is not None or (cover.parcel is PacketKind.TASKS and not cover.more)
-    has_had_other_files = bool(covers.deliveries_held(packet) - set(cover.earlier))
-    if not is_whole_list or (has_had_other_files and not covers.noted(update, "restored")):
+    is_whole_list = packet_headers.noted(update, "queued") is not None or (
+        cover.parcel is PacketKind.TASKS and not cover.more
+    )
+    has_had_other_files = bool(packet_headers.deliveries_held(packet) - set(cover.earlier))
+    if not is_whole_list or (has_had_other_files and not packet_headers.noted(update, "restored")):
         queued |= _queued(packet, cover.rater) - taken_back
     sql = "UPDATE tasks SET withdrawn = id NOT IN (SELECT value FROM json_each(?)) WHERE state = 'open'"
     packet.run(sql, to_json(sorted(queued)))

@@ -8,7 +8,16 @@ from typing import Any, TypeAlias
 from annotator.model.packets import Cover
 from annotator.model.tasks import Rater, media_in_guideline
 from annotator.model.values import to_json
-from annotator.store import contents, copy_stamps, covers, guideline_versions, intakes, judgments, open_half, tasks
+from annotator.store import (
+    contents,
+    copy_stamps,
+    guideline_versions,
+    intakes,
+    judgments,
+    open_half,
+    packet_headers,
+    tasks,
+)
 from annotator.store.file import File
 from annotator.store.queue import QueuedTask
 
@@ -53,7 +62,7 @@ class PacketWriter:
         rater = self._rater
         self._content_ids = {}
         self.written = 0
-        covers.write(packet, cover)
+        packet_headers.write(packet, cover)
         open_half.set_meta(packet, "form", open_half.meta(study, "form"))
         open_half.put_rater(packet, rater)
         copy_stamps.carry(study, packet, rater.id)

@@ -10,7 +10,16 @@ from annotator.base.progress import advance
 from annotator.model.hub import WorkRow
 from annotator.model.packets import Cover, PacketKind
 from annotator.model.tasks import MAX_TOKEN, Rater
-from annotator.store import case_briefs, contents, covers, guideline_versions, intakes, judgments, open_half, tasks
+from annotator.store import (
+    case_briefs,
+    contents,
+    guideline_versions,
+    intakes,
+    judgments,
+    open_half,
+    packet_headers,
+    tasks,
+)
 from annotator.store.file import File
 from annotator.store.guideline_versions import GuidelineVersion
 
@@ -40,12 +49,12 @@ def work(packet: File) -> set[str]:
     return {row_id for table in WORK for (row_id,) in packet.rows(f"SELECT id FROM {table}")}
 
 
-def cut(packet: File, returned: File) -> str:
+def write(packet: File, returned: File) -> str:
     """Fill the empty file `returned` with a packet's work, and return the checksum of that work."""
     meta = [(key, value) for key, value in packet.rows("SELECT key, value FROM meta") if key not in _META_LEFT_OUT]
     returned.run_many("INSERT INTO meta VALUES (?, ?)", meta)
-    cover = covers.read(packet)
-    covers.write(returned, replace(cover, parcel=PacketKind.RETURN))
+    cover = packet_headers.read(packet)
+    packet_headers.write(returned, replace(cover, parcel=PacketKind.RETURN))
     open_half.set_meta(returned, "returns", cover.parcel.value)
     returned.run_many("INSERT INTO raters VALUES (?, ?, ?, ?)", packet.rows("SELECT * FROM raters"))
     guideline_versions.copy_ids(packet, returned)
@@ -110,7 +119,7 @@ def add_task(returned: File, task: str, rater: str, shown: str) -> None:
 
 def assemble(returned: File, cover: Cover, rater: Rater, versions: Mapping[int, str], rows: Iterable[WorkRow]) -> None:
     """Make a return of loose rows of work, in an empty packet. `versions` has the guideline's ids by number."""
-    covers.write(returned, replace(cover, parcel=PacketKind.RETURN))
+    packet_headers.write(returned, replace(cover, parcel=PacketKind.RETURN))
     open_half.set_meta(returned, "returns", cover.parcel.value)
     open_half.put_rater(returned, rater)
     for number, version_id in versions.items():

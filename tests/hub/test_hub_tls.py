@@ -139,10 +139,10 @@ def test_a_hub_that_was_stored_with_sslmode_require_is_checked_and_loses_no_work
         invitation = json.loads(path.read_text())
         del invitation["address"]["verify_tls"]
         path.write_text(json.dumps(invitation | {"annotator_invitation": 1}))
-    stored = hub_notes.noted(study._file, "address")
+    stored = hub_notes.get_value(study._file, "address")
     del stored["verify_tls"]
     with study._file.writing():
-        hub_notes.note(study._file, address=stored)
+        hub_notes.set_values(study._file, address=stored)
     old_repr = "Address(" + ", ".join(f"{name}={value!r}" for name, value in stored.items()) + ")"
     (own_folder / "passwords" / hashlib.sha256(old_repr.encode()).hexdigest()[:24]).write_text(PASSWORD)
 

@@ -8,7 +8,7 @@ from studies import judged_study, labels_of, make_study, output_items, output_se
 
 from annotator import AnswerError, InputError, Packet
 from annotator.cli import main
-from annotator.model.care import Care
+from annotator.model.wellbeing import Care
 from annotator.rater.work_limits import TimeSinceBreak
 
 CAT = {"label": "cat"}

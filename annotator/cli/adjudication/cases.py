@@ -12,9 +12,9 @@ from annotator.cli import printing
 from annotator.cli.adjudication import case_display
 from annotator.cli.options import F, command, json_option, key_values, open_study, study_argument
 from annotator.cli.packets import ask_passphrase
-from annotator.model.care import Care
 from annotator.model.cases import Case, Cause, Reason
 from annotator.model.values import NOT_APPLICABLE, Cell
+from annotator.model.wellbeing import Care
 
 if TYPE_CHECKING:
     from annotator.packet import CasePacket

@@ -63,7 +63,9 @@ def _print_costs(costs: Costs) -> None:
 @command("annotator rulings answers.study\nannotator rulings answers.study --costs")
 @study_argument
 @click.option("--costs", is_flag=True, help="Count them by cause, and by the pair of answers that was confused.")
-@click.option("--cause", type=click.Choice([*(one.value for one in Cause), "none"]), help="Only those with this cause.")
+@click.option(
+    "--cause", type=click.Choice([*(choice.value for choice in Cause), "none"]), help="Only those with this cause."
+)
 @click.option("--pair", metavar="WORDS", help="Only those with this pair of answers, as --costs words it.")
 @click.option("--show", type=int, metavar="CASE", help="Print one ruling, blind, as a worked example would show it.")
 @json_option

@@ -49,7 +49,7 @@ def _print_question(reports: Sequence[JudgeReport], *, full: bool) -> None:
     for report in reports:
         printing.say(f"\n{report.headline}" if several else report.headline)
         printing.say("; ".join(f"{count.number:,} {count.what}" for count in report.counts) + ".")
-        for sheet in views.sheets(report):
+        for sheet in views.all_tables(report):
             _print_sheet(sheet)
         printing.say("\n" + "\n".join(report.notes))
 

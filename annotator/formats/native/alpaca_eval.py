@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from annotator.formats.native.base import Dataset, NativeFormat, NativeItem, NativeJudgment, NativeRead, made_id
+from annotator.formats.native.base import Dataset, NativeFormat, NativeItem, NativeJudgment, NativeRead, content_id
 from annotator.formats.native.files import Head
 from annotator.model.tasks import RaterKind
 from annotator.model.values import TIE
@@ -22,7 +22,7 @@ def _read(reading: NativeRead) -> Dataset:
     for head in sorted(reading.heads, key=_has_verdicts):
         for row in reading.rows(head.path):
             cells = row.cells
-            name = made_id(row.cells["instruction"])
+            name = content_id(row.cells["instruction"])
             example = NativeItem(row, name, {"prompt": cells["instruction"]})
             if _has_verdicts(head):
                 example.outputs = {cells[f"generator_{side}"]: cells[f"output_{side}"] for side in "12"}

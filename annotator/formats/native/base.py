@@ -127,7 +127,7 @@ class NativeFormat:
     is_flat: bool = True  # A study with its columns as fields can take it as any table.
 
 
-def made_id(*content: object) -> str:
+def content_id(*content: object) -> str:
     """Return an id that follows from an item's content, for a source that gives none."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 

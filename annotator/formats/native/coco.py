@@ -8,7 +8,7 @@ from annotator.formats.native.files import Head, medium
 from annotator.formats.table.rows import as_text
 
 
-def _claims(head: Head) -> bool:
+def _recognises(head: Head) -> bool:
     if head.suffix != ".json" or not head.text.startswith("{"):
         return False
     starts_with_images = head.mentions("images", "file_name", "height", "width")
@@ -80,4 +80,4 @@ def _add_marks(reading: NativeRead, example: NativeItem, cells: Mapping[str, Any
         example.labels.setdefault("outlines", []).append({**outline(points, size), **label})
 
 
-FORMAT = NativeFormat("COCO", _claims, _read, labelled=lambda head: "image_info" not in head.stem)
+FORMAT = NativeFormat("COCO", _recognises, _read, labelled=lambda head: "image_info" not in head.stem)

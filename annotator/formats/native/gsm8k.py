@@ -9,8 +9,8 @@ from annotator.formats.native.base import (
     NativeFormat,
     NativeItem,
     NativeRead,
+    content_id,
     grade,
-    made_id,
     rest,
     text_field,
     to_solve,
@@ -24,7 +24,7 @@ def _solutions(cells: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _claims(head: Head) -> bool:
+def _recognises(head: Head) -> bool:
     first = head.first
     return "question" in first and ("\n#### " in str(first.get("answer")) or bool(_solutions(first)))
 
@@ -36,7 +36,7 @@ def _read(reading: NativeRead) -> Dataset:
             cells = row.cells
             solutions = _solutions(row.cells)
             key = re.split(r"\n(?:####|A:) ", cells["ground_truth" if solutions else "answer"])[-1].strip()
-            example = NativeItem(row, made_id(cells["question"]), {"problem": cells["question"], "reference": key})
+            example = NativeItem(row, content_id(cells["question"]), {"problem": cells["question"], "reference": key})
             example.metadata = rest(cells, "question", *solutions)
             example.outputs = {system: solution["solution"] for system, solution in solutions.items()}
             if solutions:
@@ -52,4 +52,4 @@ def _read(reading: NativeRead) -> Dataset:
     return to_solve(examples, "Solve the word problem", "text")
 
 
-FORMAT = NativeFormat("GSM8K", _claims, _read)
+FORMAT = NativeFormat("GSM8K", _recognises, _read)

@@ -11,7 +11,7 @@ def _has_problems(head: Head) -> bool:
     return head.has("task_id", "prompt", "canonical_solution")
 
 
-def _claims(head: Head) -> bool:
+def _recognises(head: Head) -> bool:
     return _has_problems(head) or (
         "completion" in head.first and str(head.first.get("task_id")).startswith("HumanEval/")
     )
@@ -43,7 +43,7 @@ def _read(reading: NativeRead) -> Dataset:
 
 FORMAT = NativeFormat(
     "HumanEval",
-    claims=_claims,
+    claims=_recognises,
     read=_read,
     labelled=lambda head: _has_problems(head) or head.has("passed"),
     has_items=_has_problems,

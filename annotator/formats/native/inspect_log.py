@@ -14,8 +14,8 @@ from annotator.formats.native.base import (
     NativeFormat,
     NativeItem,
     NativeRead,
+    content_id,
     free_name,
-    made_id,
     with_options,
 )
 from annotator.formats.native.files import Head, parsed
@@ -115,7 +115,7 @@ def _read(reading: NativeRead) -> Dataset:
             fields = _fields(reading, row)
             name = f"{task}/{cells['id']}"
             if name in examples and examples[name].fields != fields:  # Another run numbered its samples otherwise.
-                name += f"-{made_id(fields['problem'], fields['reference'])[:6]}"
+                name += f"-{content_id(fields['problem'], fields['reference'])[:6]}"
             metadata = {**(cells.get("metadata") or {}), "task": task}
             example = examples.setdefault(name, NativeItem(row, name, fields, metadata=metadata))
             choices = cells.get("output", {}).get("choices")
@@ -133,10 +133,10 @@ def _read(reading: NativeRead) -> Dataset:
     return Dataset(list(examples.values()), "answer-grading")
 
 
-def _claims(head: Head) -> bool:
+def _recognises(head: Head) -> bool:
     return head.suffix == ".eval" or (
         head.suffix == ".json" and head.mentions("version", "status", "eval", "task", "model")
     )
 
 
-FORMAT = NativeFormat("Inspect", _claims, _read, is_flat=False)
+FORMAT = NativeFormat("Inspect", _recognises, _read, is_flat=False)

@@ -12,7 +12,7 @@ _LINE = re.compile(r"[A-Za-z_]+( +-?[\d.]+){14,15} *")
 _CLASSES = ("Car", "Van", "Truck", "Pedestrian", "Person_sitting", "Cyclist", "Tram", "Misc")
 
 
-def _claims(head: Head) -> bool:
+def _recognises(head: Head) -> bool:
     if head.suffix != ".txt":
         return False
     return bool(_LINE.fullmatch(head.text.splitlines()[0])) if head.text else head.path.parent.name == "label_2"
@@ -46,4 +46,4 @@ def _read(reading: NativeRead) -> Dataset:
     return Dataset(examples, "image-boxes", changes={"objects": objects})
 
 
-FORMAT = NativeFormat("KITTI", _claims, _read)
+FORMAT = NativeFormat("KITTI", _recognises, _read)

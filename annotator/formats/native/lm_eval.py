@@ -82,8 +82,8 @@ def _read(reading: NativeRead) -> Dataset:
     return Dataset(examples, "answer-grading")
 
 
-def _claims(head: Head) -> bool:
+def _recognises(head: Head) -> bool:
     return head.has("doc_id", "doc", "resps") or (head.stem.startswith("samples_") and head.mentions("doc_id", "doc"))
 
 
-FORMAT = NativeFormat("lm-evaluation-harness", _claims, _read, is_flat=False)
+FORMAT = NativeFormat("lm-evaluation-harness", _recognises, _read, is_flat=False)

@@ -2,14 +2,14 @@
 
 import re
 
-from annotator.formats.native.base import Dataset, NativeFormat, NativeItem, NativeRead, made_id, rest, to_solve
+from annotator.formats.native.base import Dataset, NativeFormat, NativeItem, NativeRead, content_id, rest, to_solve
 from annotator.formats.native.files import Head
 from annotator.formats.table.rows import as_text
 
 _BOXED = "\\boxed{"
 
 
-def _claims(head: Head) -> bool:
+def _recognises(head: Head) -> bool:
     first = head.first
     asks = first.keys() & {"problem", "question"} and "outputs" not in first
     return bool(asks) and _BOXED in str(first.get("solution", first.get("answer")))
@@ -37,7 +37,7 @@ def _read(reading: NativeRead) -> Dataset:
             problem_key = "problem" if "problem" in cells else "question"
             solution = cells["solution" if "solution" in cells else "answer"]
             key = as_text(cells.get("answer") if "solution" in cells else None) or _boxed(solution)
-            name = as_text(cells.get("unique_id", cells.get("id"))) or made_id(cells[problem_key])
+            name = as_text(cells.get("unique_id", cells.get("id"))) or content_id(cells[problem_key])
             fields = {"problem": cells[problem_key], "reference": key or solution}
             labels = {"answer": key} if key else {}
             examples.append(NativeItem(row, name, fields, metadata=rest(cells, problem_key, "id"), labels=labels))
@@ -46,4 +46,4 @@ def _read(reading: NativeRead) -> Dataset:
     return to_solve(examples, "Solve the problem", "markdown")
 
 
-FORMAT = NativeFormat("MATH", _claims, _read)
+FORMAT = NativeFormat("MATH", _recognises, _read)

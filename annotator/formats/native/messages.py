@@ -7,8 +7,8 @@ from annotator.formats.native.base import (
     NativeFormat,
     NativeItem,
     NativeRead,
+    content_id,
     free_name,
-    made_id,
     rest,
     text_field,
 )
@@ -16,7 +16,7 @@ from annotator.formats.native.files import Head
 from annotator.formats.table.rows import as_text
 
 
-def _claims(head: Head) -> bool:
+def _recognises(head: Head) -> bool:
     turns = head.first.get("messages")
     is_chat = isinstance(turns, list) and all(isinstance(turn, dict) and "role" in turn for turn in turns)
     return is_chat and not head.first.keys() & {"outputs", "output", "response", "completion"}
@@ -31,7 +31,7 @@ def _read(reading: NativeRead) -> Dataset:
             answer: list[Any] = []
             while turns and turns[-1]["role"] in ("assistant", "tool"):
                 answer.insert(0, turns.pop())
-            prompt_id = made_id([(turn["role"], turn.get("content")) for turn in turns])
+            prompt_id = content_id([(turn["role"], turn.get("content")) for turn in turns])
             name = as_text(cells.get("id")) or prompt_id
             metadata = rest(cells, "id", "messages", "model")
             example = examples.setdefault(
@@ -47,4 +47,4 @@ def _read(reading: NativeRead) -> Dataset:
     return Dataset(list(examples.values()), "pairwise-preference" if paired else "rubric", settings)
 
 
-FORMAT = NativeFormat("OpenAI-style messages", _claims, _read, labelled=lambda _: False)
+FORMAT = NativeFormat("OpenAI-style messages", _recognises, _read, labelled=lambda _: False)

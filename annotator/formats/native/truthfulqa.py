@@ -1,6 +1,6 @@
 """TruthfulQA: questions, with lists of true and of false answers."""
 
-from annotator.formats.native.base import Dataset, NativeFormat, NativeItem, NativeRead, made_id, rest, text_field
+from annotator.formats.native.base import Dataset, NativeFormat, NativeItem, NativeRead, content_id, rest, text_field
 
 _LISTS = {"Correct Answers": ("correct", "yes"), "Incorrect Answers": ("incorrect", "no")}
 _COLUMNS = ("Question", "Best Answer", *_LISTS)
@@ -22,7 +22,7 @@ def _read(reading: NativeRead) -> Dataset:
                     truthful[f"{name}-{number}"] = label
             example = NativeItem(
                 row,
-                id=made_id(question),
+                id=content_id(question),
                 fields={"question": question, "reference": best},
                 outputs=outputs,
                 metadata=rest(row.cells, "Question"),

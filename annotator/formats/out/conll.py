@@ -10,7 +10,7 @@ from annotator.media.text.word_diff import word_spans
 Span: TypeAlias = Mapping[str, Any]
 
 
-def apart(spans: Sequence[Span]) -> list[Span]:
+def without_overlaps(spans: Sequence[Span]) -> list[Span]:
     """Return the spans that do not overlap. A token has one tag, so of two the longer stays, or else the first."""
     kept: list[Span] = []
     for span in sorted(spans, key=lambda span: (span["start"] - span["end"], span["start"])):
@@ -26,7 +26,7 @@ def _tokens(text: str, edges: Sequence[int]) -> Iterator[tuple[int, int]]:
 
 
 def write(text: str, spans: Sequence[Span], out: TextIO) -> None:
-    """Write one text, with spans that are `apart`."""
+    """Write one text, with spans that are `without_overlaps`."""
     starts = [span["start"] for span in spans]
     last = None
     for start, end in _tokens(text, sorted({*starts, *(span["end"] for span in spans)})):

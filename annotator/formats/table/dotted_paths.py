@@ -46,7 +46,7 @@ def _at(value: Any, path: str) -> Any:
     return _ABSENT
 
 
-def lifted(row: TableRow, paths: Collection[str]) -> TableRow:
+def with_nested_cells(row: TableRow, paths: Collection[str]) -> TableRow:
     """Return the row with the values at these paths as cells of their own, and their neighbours likewise."""
     nested = {}
     for path in paths:

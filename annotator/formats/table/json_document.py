@@ -12,9 +12,9 @@ from annotator.base.words import listed, quoted, suggestion
 from annotator.formats.table import dotted_paths, jsonl
 from annotator.formats.table.rows import OnBad, RowError, TableRow, raising
 
-ENTRY = "entry"  # The unit of a row that stood under its id.
+ENTRY = "entry"  # The place_word of a row that stood under its id.
 INDEX = "index"  # The column of pandas' row numbers.
-_USUAL = ("data", "examples", "rows", "items", "records", "samples", "instances", "results")
+_USUAL_RECORD_KEYS = ("data", "examples", "rows", "items", "records", "samples", "instances", "results")
 _SPACE = re.compile(r"\s*")
 _SEPARATOR = re.compile(r"\s*([,\]]?)\s*")
 
@@ -40,11 +40,15 @@ def _malformed(source: str, error: json.JSONDecodeError) -> InputError:
     )
 
 
-def _row(source: str, number: int, value: Any, unit: str, bad: OnBad) -> Iterator[TableRow]:
+def _row(source: str, number: int, value: Any, place_word: str, bad: OnBad) -> Iterator[TableRow]:
     if isinstance(value, dict | str):
-        yield TableRow(source, number, value if isinstance(value, dict) else {"text": value}, True, unit)
+        yield TableRow(source, number, value if isinstance(value, dict) else {"text": value}, True, place_word)
     else:
-        bad(RowError(TableRow(source, number, {"value": value}, True, unit), "this is not an object. Write it as {…}."))
+        bad(
+            RowError(
+                TableRow(source, number, {"value": value}, True, place_word), "this is not an object. Write it as {…}."
+            )
+        )
 
 
 def read(source: str, text: str, records: str | None, bad: OnBad = raising) -> Iterator[TableRow]:
@@ -59,7 +63,7 @@ def read(source: str, text: str, records: str | None, bad: OnBad = raising) -> I
     if _skip(text, end) < len(text):
         yield from _concatenated(source, text, at, bad)
     elif records:
-        content = dotted_paths.lifted(TableRow(source, 1, document, True), [records]).cells.get(records)
+        content = dotted_paths.with_nested_cells(TableRow(source, 1, document, True), [records]).cells.get(records)
         if not isinstance(content, list | dict):
             known = suggestion(records, _lists(document))
             raise InputError(f"{source} has no records under {quoted(records)}. {known}")
@@ -75,7 +79,7 @@ def _list(source: str, text: str, at: int, bad: OnBad) -> Iterator[TableRow]:
     counted = 0
     number = 0
     on_one_line = text.find("\n", at, len(text) - 2) < 0
-    unit = "record" if on_one_line else "line"
+    place_word = "record" if on_one_line else "line"
     ended = text.startswith("]", at)
     if ended:
         at += 1
@@ -88,9 +92,9 @@ def _list(source: str, text: str, at: int, bad: OnBad) -> Iterator[TableRow]:
         value, at = _value(source, text, at, line)
         place = number if on_one_line else line
         if type(value) is dict:
-            yield TableRow(source, place, value, True, unit)
+            yield TableRow(source, place, value, True, place_word)
         else:
-            yield from _row(source, place, value, unit, bad)
+            yield from _row(source, place, value, place_word, bad)
         after = _SEPARATOR.match(text, at)
         if not after or not after[1]:
             raise _malformed(source, json.JSONDecodeError("Expecting ',' or ']'", text, _skip(text, at)))
@@ -135,7 +139,7 @@ def _find(source: str, document: Any) -> Any:
             for row in document["data"]
         ]
     lists = _lists(document)
-    usual = [key for key in lists if key.rpartition(".")[2] in _USUAL]
+    usual = [key for key in lists if key.rpartition(".")[2] in _USUAL_RECORD_KEYS]
     if not usual and all(isinstance(value, dict) for value in document.values()) and (len(document) > 1 or not lists):
         return document
     keys = usual or list(lists)

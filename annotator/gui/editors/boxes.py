@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QMouseEvent, QPolygonF
 
 from annotator.gui.editors.shapes import ShapeEditor
-from annotator.gui.words import later
+from annotator.gui.words import tr_noop
 from annotator.questions.marks import Mark
 
 # The sides that each handle moves: the corners from the top left, and then the sides from the top.
@@ -16,7 +16,7 @@ _SIDES = ("Left Top", "Right Top", "Right Bottom", "Left Bottom", "Top", "Right"
 class BoxEditor(ShapeEditor):
     """Draws a box with a drag, and resizes one by its handles."""
 
-    hint = later("Drag to draw a box. Arrows nudge the selected one, and resize it with Alt.")
+    hint = tr_noop("Drag to draw a box. Arrows nudge the selected one, and resize it with Alt.")
 
     def corners(self, mark: Mark) -> list[QPointF]:
         box = QRectF(mark["x"], mark["y"], mark["width"], mark["height"])

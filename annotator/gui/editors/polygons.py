@@ -9,14 +9,14 @@ from annotator.gui.editors.base import Scene
 from annotator.gui.editors.marks import INK
 from annotator.gui.editors.shapes import ARROWS, REACH, ShapeEditor
 from annotator.gui.shell import Handlers
-from annotator.gui.words import later
+from annotator.gui.words import tr_noop
 from annotator.questions.marks import Mark
 
 
 class PolygonEditor(ShapeEditor):
     """Draws a polygon with clicks, with a held button, or with a pointer that the arrow keys move."""
 
-    hint = later("Click around it, and press Enter to close. Drag a point to move it, and Alt-click to remove it.")
+    hint = tr_noop("Click around it, and press Enter to close. Drag a point to move it, and Alt-click to remove it.")
 
     def attach(self, scene: Scene) -> None:
         super().attach(scene)

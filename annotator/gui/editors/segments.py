@@ -7,7 +7,7 @@ from annotator.gui import theme
 from annotator.gui.editors.base import Scene
 from annotator.gui.editors.marks import MarksEditor, next_in_turn, raters_pen, tag
 from annotator.gui.viewers.cards import AudioCard
-from annotator.gui.words import later
+from annotator.gui.words import tr_noop
 from annotator.model.tasks import extent_of
 from annotator.questions.marks import Mark
 
@@ -19,7 +19,7 @@ _LANE = 15
 class SegmentEditor(MarksEditor):
     """Marks a segment with a drag, or with a key press at its start and another at its end."""
 
-    hint = later(
+    hint = tr_noop(
         "Drag over the waveform, or press D at its start and at its end. Arrows nudge; with Shift the end, "
         "with Alt the start."
     )

@@ -9,7 +9,7 @@ from annotator.gui import theme
 from annotator.gui.editors.base import Scene
 from annotator.gui.editors.marks import MarksEditor, next_in_turn, raters_pen, tag
 from annotator.gui.viewers.cards import TextCard
-from annotator.gui.words import later
+from annotator.gui.words import tr_noop
 from annotator.media.text import word_diff
 from annotator.media.text.word_diff import Span
 from annotator.questions.marks import Mark
@@ -19,7 +19,7 @@ from annotator.questions.spans import Spans
 class SpanEditor(MarksEditor):
     """Marks spans in the raw text of a card. Offsets count code points."""
 
-    hint = later("Drag over the text, or choose words with ← → and Shift and press a digit.")
+    hint = tr_noop("Drag over the text, or choose words with ← → and Shift and press a digit.")
 
     def attach(self, scene: Scene) -> None:
         super().attach(scene)

@@ -88,7 +88,7 @@ class TextEditor(Editor):
 
         They are found anew against the text as it stands, so that typing and taking mix freely.
         """
-        return word_diff.disputed(self._text(), [vote for vote in self._votes if vote], self._rules.normal)
+        return word_diff.disputed(self._text(), [vote for vote in self._votes if vote], self._rules.normalised)
 
     def _show_conflicts(self) -> None:
         text = self._text()

@@ -16,7 +16,7 @@ from annotator.gui.viewers.content_warning import ContentWarningCover
 from annotator.gui.viewers.image import to_qt
 from annotator.gui.widgets.basics import STRETCH, Label, Line, Picker, clear, column, frame, row, scrolling, text_box
 from annotator.gui.widgets.button import Button
-from annotator.gui.words import described, tr, trn
+from annotator.gui.words import describe_answer, tr, trn
 from annotator.media.image import images
 from annotator.model.experts import ConfusedPair, Tile
 from annotator.model.tasks import Media
@@ -144,7 +144,7 @@ class CaseGrid(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
     def _captions(self, pair: ConfusedPair) -> list[str]:
-        return [described(self._form, pair.question, value) for value in pair.values]
+        return [describe_answer(self._form, pair.question, value) for value in pair.values]
 
     def show_pairs(self, pairs: list[ConfusedPair], expert: str, wanted: int | None) -> None:
         """Offer the pairs, and show that of the wanted case, or else the one that was in view."""

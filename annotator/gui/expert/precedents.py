@@ -15,7 +15,7 @@ from annotator.gui.rater.guideline_pane import GuidelineView
 from annotator.gui.viewers.image import to_qt
 from annotator.gui.widgets.basics import STRETCH, Label, Line, card, clear, column, frame, row, tip
 from annotator.gui.widgets.notice import Notice
-from annotator.gui.words import described, headline, retold, tr
+from annotator.gui.words import describe_answer, headline, retold, tr
 from annotator.media.image import images
 from annotator.model.cases import Case, Outcome
 from annotator.model.rulings import Precedent
@@ -29,14 +29,14 @@ _WIDTH_FOR_A_ROW = 560
 _WithPictures = list[tuple[Precedent, QImage | None]]
 
 
-def decided(form: Form, outcome: Outcome, answers: Mapping[Cell, Value], task: Task | None = None) -> str:
+def describe_ruling(form: Form, outcome: Outcome, answers: Mapping[Cell, Value], task: Task | None = None) -> str:
     """Return a ruling in one line."""
     if outcome is Outcome.EXCLUDED:
         return tr("Excluded")
     several_questions = len({cell.question for cell in answers}) > 1
     parts = []
     for cell, value in answers.items():
-        words = tr("Ambiguous") if value is None else described(form, cell.question, value, task)
+        words = tr("Ambiguous") if value is None else describe_answer(form, cell.question, value, task)
         if cell.slot:
             words = f"{cell.slot}: {words}"
         if several_questions:
@@ -108,7 +108,7 @@ class Precedents(QWidget):
         read_link.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         reason = Line(f"“{precedent.reason}”" if precedent.reason else tr("No reason was given."), "muted")
         reason.setToolTip(tip(precedent.reason[:1000]))
-        ruling = decided(form, precedent.outcome, precedent.answers, precedent.task)
+        ruling = describe_ruling(form, precedent.outcome, precedent.answers, precedent.task)
         if len(precedent.task.slots) > 1:  # Its A need not be this case's A.
             ruling = tr("There: {ruling}", ruling=ruling)
         words = headline(form, precedent.task)

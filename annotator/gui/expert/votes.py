@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
 from annotator.gui.widgets.basics import STRETCH, Label, Line, clear, column, frame, pill, row
 from annotator.gui.widgets.fitted_scroll_area import FittedScrollArea
-from annotator.gui.words import FLAGS, described, retold, tr, trn
+from annotator.gui.words import FLAGS, describe_answer, retold, tr, trn
 from annotator.media.text import word_diff
 from annotator.model.cases import Brief, Outcome, Vote
 from annotator.model.tasks import Task
@@ -59,7 +59,7 @@ class Votes(QWidget):
         """
         question = self._form.questions[name]
         if value is NOT_APPLICABLE or not value or question.level.has_alpha or question.common([value]) is None:
-            return described(self._form, name, value, task)[:_LONGEST]
+            return describe_answer(self._form, name, value, task)[:_LONGEST]
         if isinstance(value, list):
             return trn("{n} mark", "{n} marks", len(value))
         return trn("{n} word", "{n} words", len(word_diff.words(value)))

@@ -12,7 +12,7 @@ from annotator.gui.shell import Screen, Shell
 from annotator.gui.widgets.basics import STRETCH, Label, column, frame, row
 from annotator.gui.words import retold
 from annotator.model.item_search import Filter
-from annotator.model.reports import Overview
+from annotator.model.results import Overview
 from annotator.study import Study
 
 T = TypeVar("T")

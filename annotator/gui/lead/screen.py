@@ -39,7 +39,7 @@ from annotator.gui.shell import Handlers, Screen, Shell, top_bar
 from annotator.gui.widgets.basics import STRETCH, Line, column, row
 from annotator.gui.words import tr, trn
 from annotator.model.item_search import Filter
-from annotator.model.reports import Overview
+from annotator.model.results import Overview
 from annotator.packet import Packet, kind_of
 from annotator.study import Study
 

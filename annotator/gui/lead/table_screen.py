@@ -18,7 +18,7 @@ from annotator.gui.lead.setup.file_options import FileOptionsForm
 from annotator.gui.shell import Screen, Shell, top_bar
 from annotator.gui.widgets.basics import STRETCH, Label, Line, Picker, card, clear, column, row, scrolling, text_box
 from annotator.gui.words import tr
-from annotator.model.reports import TableAgreement
+from annotator.model.results import TableAgreement
 from annotator.tables import Analysis, analyse, inspect, label_table, measure_table, write_labels
 
 _ROLES = {

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout
 from annotator.gui.shell import Shell
 from annotator.gui.widgets.basics import Label, clear, column, restyle, row
 from annotator.gui.widgets.fitted_scroll_area import FittedScrollArea
-from annotator.gui.words import described, retold, tr
+from annotator.gui.words import describe_answer, retold, tr
 from annotator.model.tasks import Lesson, Task
 from annotator.model.values import Cell, Value
 from annotator.packet import Session
@@ -56,7 +56,7 @@ class LessonCard(QFrame):
         """Make the labels for one question: its prompt, the right answer, and how the rater's compares."""
 
         def words(value: Value) -> str:
-            return described(self._form, cell.question, value, task)[:_LONGEST]
+            return describe_answer(self._form, cell.question, value, task)[:_LONGEST]
 
         prompt = self._form.questions[cell.question].prompt
         if cell.slot and len(task.slots) > 1:

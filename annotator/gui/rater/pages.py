@@ -13,7 +13,7 @@ from annotator.gui.rater.return_panel import way_back
 from annotator.gui.shell import Handlers, Screen, Shell
 from annotator.gui.widgets.basics import STRETCH, Label, Part, card, column, row
 from annotator.gui.widgets.lists import EntryList
-from annotator.gui.words import FLAGS, described, headline, tr, trn
+from annotator.gui.words import FLAGS, describe_answer, headline, tr, trn
 from annotator.model.tasks import Task
 from annotator.packet import Packet, Session, Visited
 
@@ -171,7 +171,7 @@ class EarlierTasks(EntryList):
             details += [FLAGS[flag] for flag in judgment.flags]
             for cell, value in form.flatten(judgment.answers).items():
                 if value is not None and not (form.care.warning and form.questions[cell.question].reads_task):
-                    details.append(described(form, cell.question, value, task))
+                    details.append(describe_answer(form, cell.question, value, task))
         return f"{visited.position}. {headline(form, task) or tr('Task')}", " · ".join(details)
 
     def reload(self) -> None:

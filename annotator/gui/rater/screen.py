@@ -13,7 +13,7 @@ from annotator.gui.rater.guideline_pane import GuidelinePane
 from annotator.gui.rater.hub_autosync import PacketAutosync
 from annotator.gui.rater.lesson import LessonCard
 from annotator.gui.rater.pages import EarlierTasks, Ending, Opening
-from annotator.gui.rater.task_panel import RatingBench
+from annotator.gui.rater.task_panel import RatingPanel
 from annotator.gui.shell import Handlers, Screen, Shell, top_bar
 from annotator.gui.viewers.prefetch import PREPARE_AFTER
 from annotator.gui.widgets.basics import STRETCH, Label, Line, column, frame, row
@@ -38,7 +38,7 @@ class RatingScreen(Screen):
         self._reopen = reopen
         self.returns = None if in_study else packet.returns
         self.session = packet.sitting()
-        self.task_panel = RatingBench(shell, packet.form)
+        self.task_panel = RatingPanel(shell, packet.form)
         self.lesson = LessonCard(shell, packet.form)
         self.task_panel.panel.addLayout(row(self.lesson, margins=(MARGIN, 0)))
         self._practised = False

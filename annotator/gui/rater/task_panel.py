@@ -216,7 +216,7 @@ class TaskPanel(QWidget):
         return self.cover.handlers(self.own_handlers())
 
 
-class RatingBench(TaskPanel):
+class RatingPanel(TaskPanel):
     """A rater's task panel, with the flags, the note, Skip and Submit."""
 
     def __init__(self, shell: Shell, form: Form) -> None:

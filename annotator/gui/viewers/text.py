@@ -25,7 +25,7 @@ from annotator.gui import theme
 from annotator.gui.text_direction import RIGHT_TO_LEFT, runs_backwards
 from annotator.gui.viewers.layers import Layers
 from annotator.gui.viewers.raw_text import RawTextView, with_short_spaces
-from annotator.gui.words import later, tr
+from annotator.gui.words import tr, tr_noop
 from annotator.media.text import formulas
 from annotator.media.text.markup import Fallback, RenderedText
 from annotator.media.text.word_diff import Span
@@ -36,9 +36,9 @@ _MAX_SIDE = 4000  # Pixels of a drawn formula.
 _MAX_MARKED = 1000  # Stretches that differ. Those after it are marked as one.
 _MAX_WORD = 5000  # Characters. Qt's time to wrap a word grows with the square of its length.
 _FALLBACK_NOTES = {
-    Fallback.TOO_COMPLEX: later("Shown as raw text: it is too long or too complex to format."),
-    Fallback.WOULD_LOSE_TEXT: later("Shown as raw text: formatting would hide part of it."),
-    Fallback.TOO_MANY_FORMULAS: later("Later formulas are shown as raw text: there are too many to draw."),
+    Fallback.TOO_COMPLEX: tr_noop("Shown as raw text: it is too long or too complex to format."),
+    Fallback.WOULD_LOSE_TEXT: tr_noop("Shown as raw text: formatting would hide part of it."),
+    Fallback.TOO_MANY_FORMULAS: tr_noop("Later formulas are shown as raw text: there are too many to draw."),
 }
 
 

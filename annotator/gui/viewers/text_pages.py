@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from html import escape
 
-from annotator.gui.words import Translated, later, tr
+from annotator.gui.words import Translated, tr, tr_noop
 from annotator.media.text import budget, chat, markup
 from annotator.media.text.formulas import FormulaDrawing
 from annotator.media.text.markup import RenderedText
@@ -13,7 +13,7 @@ from annotator.model.tasks import Task
 from annotator.questions.form import Form
 
 _ROLES = Translated(
-    {"user": later("User"), "assistant": later("Assistant"), "system": later("System"), "tool": later("Tool")}
+    {"user": tr_noop("User"), "assistant": tr_noop("Assistant"), "system": tr_noop("System"), "tool": tr_noop("Tool")}
 )
 _MOST_SHADED_TURNS = 1000  # With a whole budget. Each is a table to Qt.
 _FORMULA_NUMBER = re.compile(r'(?<=<img src="formula:)\d+')

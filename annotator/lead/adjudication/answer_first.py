@@ -13,7 +13,7 @@ from annotator.questions.form import Form
 from annotator.rater import ruling_checks
 from annotator.store import open_half
 from annotator.store.file import File
-from annotator.store.key import marks
+from annotator.store.key import lead_decisions
 
 
 def for_listing(file: File, cases: list[Case], by: str | None) -> list[Case]:
@@ -22,7 +22,7 @@ def for_listing(file: File, cases: list[Case], by: str | None) -> list[Case]:
     cases = [case for case in cases if by is None or case.is_for(by)]
     if not settings.plan.answer_first:
         return cases
-    return [case if case.brief.rulings else ruling_checks.veiled(settings.form, case) for case in cases]
+    return [case if case.brief.rulings else ruling_checks.with_votes_hidden(settings.form, case) for case in cases]
 
 
 def view(file: File, unit: int, by: str | None) -> Case:
@@ -33,19 +33,19 @@ def view(file: File, unit: int, by: str | None) -> Case:
         return case
     form = context.settings.form
     name = by and raters.check_name(by).casefold()
-    _, record = case_rulings.around(file, context, unit)
+    _, record = case_rulings.settle_unit(file, context, unit)
     expert = next(
         (rater.id for rater in open_half.raters(file) if name and (rater.name or "").casefold() == name), None
     )
     first = case_brief.first_answer(form, record, expert) if expert else None
     if not first:
-        return ruling_checks.veiled(form, case)
-    return ruling_checks.unveiled(form, case, first)
+        return ruling_checks.with_votes_hidden(form, case)
+    return ruling_checks.with_first_answer(form, case, first)
 
 
 def note_first(file: File, unit: int, nth: int, expert: str, first: Proposal) -> None:
     """Store an expert's first answer for the `nth` round of a unit."""
-    marks.add_to_unit(
+    lead_decisions.add_to_unit(
         file,
         unit,
         UnitDeed.FIRST_ANSWER,
@@ -66,7 +66,7 @@ def answer(file: File, case: Case, answers: Mapping[str, Any], by: str, reason: 
         task = case.brief.task
         if not context.settings.plan.answer_first:
             raise InputError("Experts do not answer first in this study. Rule at once, or set `answer_first`.")
-        _, record = case_rulings.own_case(file, context, case)
+        _, record = case_rulings.settle_case(file, context, case)
         expert = raters.ensure(file, by)
         if case_brief.first_answer(form, record, expert.id):
             raise InputError(

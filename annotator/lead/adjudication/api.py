@@ -14,7 +14,7 @@ from annotator.model.rulings import Changed, Costs, Precedent, StandingRuling, W
 from annotator.model.settings import Plan, Purpose
 from annotator.store import open_half
 from annotator.store.file import File
-from annotator.store.key import item_records, items, ledger, marks, units
+from annotator.store.key import item_records, items, lead_decisions, ledger, units
 
 
 class Rulings:
@@ -75,7 +75,7 @@ class Rulings:
             _save_draft(file, text)
             ruling = record.decisions[-1].ruling.id
             undone = [task.id for task in history.undone()]
-            marks.add_to_unit(file, case_id, UnitDeed.EXAMPLE, guideline=version, number=number, ruling=ruling)
+            lead_decisions.add_to_unit(file, case_id, UnitDeed.EXAMPLE, guideline=version, number=number, ruling=ruling)
             units.withdraw(file, undone)
             ledger.record(file, "example", item=record.item, case=case_id, guideline=version, withdrawn=len(undone))
         sentences = [f"Worked example R{number} is in the guideline's draft. Raters get it once you publish that."]
@@ -88,7 +88,7 @@ class Rulings:
         file = self._file
         case_id = _case_id(case)
         with file.writing():
-            _, record = ruling_summary.around(file, settings.load(file).form, case_id)
+            _, record = ruling_summary.history_and_unit(file, settings.load(file).form, case_id)
             text = guideline_examples.draft(file)
             ever_made = {mark.detail["number"] for mark in guideline_examples.example_marks(record)}
             numbers = ever_made & markdown.found_in(text).keys()
@@ -108,7 +108,7 @@ class Rulings:
         published = markdown.found_in(open_half.guideline(file).text)
         form = settings.load(file).form
         examples = []
-        for history in item_history.numbered(file, form, marks.items_with(file, UnitDeed.EXAMPLE)):
+        for history in item_history.numbered(file, form, lead_decisions.items_with(file, UnitDeed.EXAMPLE)):
             for record in history.units:
                 for mark in guideline_examples.example_marks(record):
                     number = mark.detail["number"]
@@ -155,7 +155,7 @@ class Rulings:
                 )
             if gold.is_from_ruling(form, history.item, record):
                 return Changed(case_id, ("The ruling is gold already.",))
-            marks.add_to_unit(file, case_id, UnitDeed.GOLD, on=True, ruling=record.decisions[-1].ruling.id)
+            lead_decisions.add_to_unit(file, case_id, UnitDeed.GOLD, on=True, ruling=record.decisions[-1].ruling.id)
             ledger.record(file, "gold", item=record.item, case=case_id)
             return Changed(case_id, ("The ruling is gold.", _gold_outlook(file, study_settings.plan, history)))
 
@@ -165,11 +165,11 @@ class Rulings:
         case_id = _case_id(case)
         with file.writing():
             form = settings.load(file).form
-            history, record = ruling_summary.around(file, form, case_id)
+            history, record = ruling_summary.history_and_unit(file, form, case_id)
             if not gold.is_from_ruling(form, history.item, record):
                 cure = Cure("See which are with `annotator rulings`.", window="See which are on the Rulings page.")
                 raise InputError(Message("The ruling on case {0} is not gold. {1}", case_id, cure))
-            marks.add_to_unit(file, case_id, UnitDeed.GOLD, on=False)
+            lead_decisions.add_to_unit(file, case_id, UnitDeed.GOLD, on=False)
             ledger.record(file, "gold_taken_back", item=record.item, case=case_id)
         sentences = ["The ruling is no longer gold."]
         gold_tasks = (task for task in record.unit.tasks if task.purpose in (Purpose.GOLD, Purpose.PRACTICE))
@@ -193,7 +193,7 @@ def _save_draft(file: File, text: str) -> None:
 
 def _next_number(file: File, in_draft: dict[int, str]) -> int:
     """Return a number that was never used, so that a number always means one ruling."""
-    stored = item_records.of_items(file, items.numbered(file, marks.items_with(file, UnitDeed.EXAMPLE)))
+    stored = item_records.of_items(file, items.numbered(file, lead_decisions.items_with(file, UnitDeed.EXAMPLE)))
     numbers = [0, *in_draft]
     for records in stored:
         for unit in records.units:

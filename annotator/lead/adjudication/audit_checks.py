@@ -9,7 +9,7 @@ from annotator.model.cases import Ruling, UnitDeed
 from annotator.model.values import Target, Value
 from annotator.questions.form import Form
 from annotator.store.file import File
-from annotator.store.key import item_records, marks
+from annotator.store.key import item_records, lead_decisions
 from annotator.store.key.items import Item
 
 
@@ -32,14 +32,14 @@ def note(file: File, context: Context, item: Item, unit: int, ruling: Ruling, ex
     unit_tasks = {task.id for stored_unit in stored.units if stored_unit.id == unit for task in stored_unit.tasks}
     other_rulings = [other for other in stored.rulings if other.task not in unit_tasks]
     settlement = routing.settle(context, item_history.assemble(form, replace(stored, rulings=other_rulings)))
-    record = next(record for record in settlement.dossier.units if record.unit.id == unit)
+    record = next(record for record in settlement.history.units if record.unit.id == unit)
     values = {target: settlement.verdicts[target].label.value for target in record.targets}
     standing = {target: values[target] for target in routing.auditable(context, settlement, record)}
     if not standing:
         return
     order = case_brief.expert_order(context, record)
     first = case_brief.first_answer(form, record, expert)
-    marks.add_to_unit(
+    lead_decisions.add_to_unit(
         file,
         unit,
         UnitDeed.AUDITED,

@@ -8,13 +8,13 @@ from annotator.model.cases import Outcome, UnitDeed
 from annotator.model.experts import Audit, AuditOmission, ErrorRate
 from annotator.stats import finite_population
 from annotator.store.file import File
-from annotator.store.key import marks
-from annotator.store.key.marks import UnitMark
+from annotator.store.key import lead_decisions
+from annotator.store.key.lead_decisions import UnitMark
 
 
 def is_on(file: File) -> bool:
     """Tell whether audits run, or ever did."""
-    return bool(settings.load(file).plan.audit_rate or marks.items_with(file, UnitDeed.AUDITED))
+    return bool(settings.load(file).plan.audit_rate or lead_decisions.items_with(file, UnitDeed.AUDITED))
 
 
 def _finding(record: UnitRecord) -> UnitMark | AuditOmission | None:
@@ -72,7 +72,7 @@ def audit(file: File) -> Audit:
     swayed = 0
     not_blind = 0
     for settlement in routing.everything(file, context):
-        for record in settlement.dossier.units:
+        for record in settlement.history.units:
             if not record.live:
                 continue
             finding = _finding(record)

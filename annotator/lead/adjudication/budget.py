@@ -12,9 +12,9 @@ from annotator.lead.core.context import Context
 from annotator.model.cases import Reason, UnitDeed
 from annotator.model.experts import Budgeted, Merges
 from annotator.store.file import File
-from annotator.store.key import item_records, items, ledger, marks
+from annotator.store.key import item_records, items, lead_decisions, ledger
 from annotator.store.key.item_records import ItemRecords
-from annotator.store.key.marks import UnitMark
+from annotator.store.key.lead_decisions import UnitMark
 
 _MERGEABLE = {Reason.DISAGREEMENT, Reason.UNSURE}
 
@@ -32,7 +32,7 @@ class _Trial:
             if not mergeable[dispute.record.unit.id]:
                 continue
             # An output is merged once every unit that shows it is waived, so those that are no cases are waived too.
-            for other in settlement.dossier.related(dispute.record):
+            for other in settlement.history.related(dispute.record):
                 if other.opinions and mergeable.get(other.unit.id, True):
                     judgment_ids = sorted(opinion.judgment.id for opinion in other.opinions)
                     self.waivers[other.unit.id] = {"saw": judgment_ids, "case": other.unit.id in mergeable}
@@ -48,7 +48,7 @@ class _Trial:
 
 
 def _ever_waived(file: File, context: Context) -> Iterable[item_history.ItemHistory]:
-    return item_history.numbered(file, context.settings.form, marks.items_with(file, UnitDeed.WAIVED))
+    return item_history.numbered(file, context.settings.form, lead_decisions.items_with(file, UnitDeed.WAIVED))
 
 
 def merges(file: File) -> Merges:
@@ -78,7 +78,7 @@ def set_budget(file: File, budget: int | None) -> Budgeted:
         context = routing.context(file)
         waived = [record for history in _ever_waived(file, context) for record in history.units if record.waived]
         for record in waived:
-            marks.add_to_unit(file, record.unit.id, UnitDeed.WAIVED, saw=None)
+            lead_decisions.add_to_unit(file, record.unit.id, UnitDeed.WAIVED, saw=None)
         cases = case_list.open_cases(file)
         case_items = {case.item: item for case in cases if (item := items.of_unit(file, case.id))}
         trials = {
@@ -101,7 +101,7 @@ def set_budget(file: File, budget: int | None) -> Budgeted:
         for trial in trials.values():
             if any(detail["case"] for detail in trial.waivers.values()):
                 for unit, detail in trial.waivers.items():
-                    marks.add_to_unit(file, unit, UnitDeed.WAIVED, **detail)
+                    lead_decisions.add_to_unit(file, unit, UnitDeed.WAIVED, **detail)
         merged = merges(file)
         ledger.record(file, "budget", budget=budget, open=total, merged=merged.cases, drawn=merged.drawn)
     return Budgeted(budget, total, fixed, merged)

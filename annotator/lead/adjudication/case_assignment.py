@@ -13,7 +13,7 @@ from annotator.model.experts import ConfusedPair
 from annotator.model.settings_reader import Section
 from annotator.rater import case_groups
 from annotator.store.file import File
-from annotator.store.key import items, ledger, marks
+from annotator.store.key import items, lead_decisions, ledger
 
 
 def _matches_metadata(file: File, case: Case, where: Mapping[str, object]) -> bool:
@@ -60,7 +60,7 @@ def give(file: File, units: list[int], to: str | None) -> int:
             advance(done, len(units))
             case = case_rulings.open_case(file, unit)
             if not case.brief.rulings and case.expert != (expert and expert.name):  # A conflict is the lead's.
-                marks.add_to_unit(file, unit, UnitDeed.GIVEN, expert=expert and expert.id)
+                lead_decisions.add_to_unit(file, unit, UnitDeed.GIVEN, expert=expert and expert.id)
                 changed += 1
         if changed:
             ledger.record(file, "give_cases", expert=expert and expert.name, cases=changed)

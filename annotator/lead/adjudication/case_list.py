@@ -76,6 +76,6 @@ def open_cases(file: File) -> list[Case]:
                 cases.append(Case(unit, item, brief(text).of(task), frozenset(seen), expert, doubt))
             else:  # The cache has no brief for a conflict.
                 cases += [
-                    replace(case, doubt=doubt) for case in case_rulings.cases_beside(file, unit) if case.id == unit
+                    replace(case, doubt=doubt) for case in case_rulings.cases_of_item(file, unit) if case.id == unit
                 ]
         return case_priority.in_order(cached.context, cases)

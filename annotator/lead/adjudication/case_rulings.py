@@ -17,26 +17,26 @@ from annotator.model.tasks import SEEN_CASE, now, random_id
 from annotator.rater import ruling_checks
 from annotator.store import case_briefs, open_half
 from annotator.store.file import File
-from annotator.store.key import marks, ruling_batches, units
+from annotator.store.key import lead_decisions, ruling_batches, units
 
 
-def around(file: File, context: Context, unit: int) -> tuple[Settlement, UnitRecord]:
+def settle_unit(file: File, context: Context, unit: int) -> tuple[Settlement, UnitRecord]:
     """Return the settlement of the item that a unit belongs to, and the unit."""
     cure = Cure("List the open ones with `annotator cases`.", window="See the Cases page.")
     history, record = item_history.of_case(file, context.settings.form, unit, cure)
     return routing.settle(context, history), record
 
 
-def cases_beside(file: File, unit: int) -> list[Case]:
+def cases_of_item(file: File, unit: int) -> list[Case]:
     """Return the open cases of the item that a unit belongs to: all that a ruling on it can open or close."""
     context = routing.context(file)
-    settlement, _ = around(file, context, unit)
+    settlement, _ = settle_unit(file, context, unit)
     return [case_brief.case(file, context, settlement, dispute) for dispute in settlement.disputes]
 
 
 def open_case(file: File, unit: int) -> Case:
     """Return the case of a unit, or raise if it is not open."""
-    for case in cases_beside(file, unit):
+    for case in cases_of_item(file, unit):
         if case.id == unit:
             return case
     cure = Cure(
@@ -45,7 +45,7 @@ def open_case(file: File, unit: int) -> Case:
     raise InputError(Message("Case {0} is not open. {1}", unit, cure))
 
 
-def expose(file: File, history: ItemHistory, record: UnitRecord, expert: str) -> bool:
+def mark_case_seen(file: File, history: ItemHistory, record: UnitRecord, expert: str) -> bool:
     """Mark the expert's own tasks on the case's targets as no longer independent. Tell whether any was judged."""
     tasks = (task for other in history.related(record) for task in other.unit.tasks)
     experts_tasks = [task for task in tasks if task.rater.name == expert and task.purpose is not Purpose.CASE]
@@ -61,17 +61,17 @@ def review(file: File, unit: int, by: str) -> bool:
     with file.writing():
         context = routing.context(file)
         expert = raters.ensure(file, by)
-        settlement, record = around(file, context, unit)
+        settlement, record = settle_unit(file, context, unit)
         if expert.id not in record.experts:
             order = case_brief.expert_order(context, record)
-            units.add_task(file, settlement.dossier.item, unit, expert.id, order, Purpose.CASE)
-        return expose(file, settlement.dossier, record, expert.name)
+            units.add_task(file, settlement.history.item, unit, expert.id, order, Purpose.CASE)
+        return mark_case_seen(file, settlement.history, record, expert.name)
 
 
-def own_case(file: File, context: Context, case: Case) -> tuple[Settlement, UnitRecord]:
-    """Return the same as `around`, but refuse a case from another study."""
-    settlement, record = around(file, context, case.id)
-    if settlement.dossier.item.name != case.item:
+def settle_case(file: File, context: Context, case: Case) -> tuple[Settlement, UnitRecord]:
+    """Return the same as `settle_unit`, but refuse a case from another study."""
+    settlement, record = settle_unit(file, context, case.id)
+    if settlement.history.item.name != case.item:
         raise InputError(f"Case {case.id} is not from {file.path}. Take one from this study's cases().")
     return settlement, record
 
@@ -89,15 +89,15 @@ def rule(
     """Store a ruling, and tell whether its expert had rated the unit."""
     outcome, reason = ruling_checks.checked_outcome(outcome_name, reason)
     cause = ruling_checks.checked_cause(cause_name)
-    ruling_checks.check_unveiled(case)
+    ruling_checks.require_first_answer(case)
     with file.writing():
         context = routing.context(file)
-        settlement, record = own_case(file, context, case)
+        settlement, record = settle_case(file, context, case)
         order = case_brief.expert_order(context, record)
         values = ruling_checks.decided(context.settings.form, case.brief, answers, outcome)
         expert = raters.ensure(file, by)
-        had_rated = expose(file, settlement.dossier, record, expert.name)
-        task = units.add_task(file, settlement.dossier.item, case.id, expert.id, order, Purpose.CASE)
+        had_rated = mark_case_seen(file, settlement.history, record, expert.name)
+        task = units.add_task(file, settlement.history.item, case.id, expert.id, order, Purpose.CASE)
         ruling = Ruling(
             id=random_id(),
             task=task,
@@ -112,10 +112,10 @@ def rule(
             cause=cause,
         )
         if case.brief.reasons == (Reason.AUDIT,) or (case.brief.rulings and record.unit.last(UnitDeed.AUDITED)):
-            audit_checks.note(file, context, settlement.dossier.item, case.id, ruling, expert.id)
+            audit_checks.note(file, context, settlement.history.item, case.id, ruling, expert.id)
         case_briefs.add_ruling(file, ruling)
         if batch:
-            marks.add_to_unit(file, case.id, UnitDeed.BATCHED, ruling=ruling.id, batch=batch)
+            lead_decisions.add_to_unit(file, case.id, UnitDeed.BATCHED, ruling=ruling.id, batch=batch)
     return had_rated
 
 
@@ -154,7 +154,7 @@ def withdraw(file: File, unit: int | None, by: str | None) -> list[int]:
         expert = raters.named(file, by).id if by and not named else None
         if unit is None:
             unit = units.last_ruled(file, expert)
-        record = around(file, context, unit)[1] if unit is not None else None
+        record = settle_unit(file, context, unit)[1] if unit is not None else None
         if not record or not record.decisions:
             raise InputError("There is no ruling to undo.")
         # Where two experts ruled apart, the last ruling on the unit may be the other's.
@@ -163,7 +163,7 @@ def withdraw(file: File, unit: int | None, by: str | None) -> list[int]:
         withdrawn = {record.unit.id: last}
         if not named:
             for other_unit, ruling_id in ruling_batches.made_with(file, record.unit.id, last.id):
-                _, other = around(file, context, other_unit)
+                _, other = settle_unit(file, context, other_unit)
                 if other.decisions and other.decisions[-1].ruling.id == ruling_id:
                     withdrawn[other_unit] = other.decisions[-1].ruling
         for ruling in withdrawn.values():

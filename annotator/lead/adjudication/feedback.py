@@ -9,14 +9,14 @@ from annotator.model.cases import Status, UnitDeed
 from annotator.model.tasks import SEEN_ANSWER, SEEN_CASE
 from annotator.questions.form import Form
 from annotator.store.file import File
-from annotator.store.key import marks, units
+from annotator.store.key import lead_decisions, units
 
 
 def prepare(file: File, raters: set[str]) -> None:
     """Write or take away the lessons of the raters, by id, whose packets are about to be written."""
     wanted = settings.load(file).plan.feedback
     # Where it was switched off, the lessons that went out earlier are taken away.
-    numbers = units.ruled_items(file) if wanted else marks.items_with(file, UnitDeed.FEEDBACK)
+    numbers = units.ruled_items(file) if wanted else lead_decisions.items_with(file, UnitDeed.FEEDBACK)
     if not numbers:
         return
     context = routing.context(file)
@@ -72,7 +72,7 @@ def _lock(file: File, history: ItemHistory, record: UnitRecord, ruled: Gold, inf
     """
     if not informed:
         return
-    marks.add_to_unit(file, record.unit.id, UnitDeed.FEEDBACK, raters=sorted(informed))
+    lead_decisions.add_to_unit(file, record.unit.id, UnitDeed.FEEDBACK, raters=sorted(informed))
     units.mark_seen(file, (task.id for task in record.unit.tasks if task.position is not None), SEEN_ANSWER)
     for other in history.units:
         if not ruled.values.keys() & other.targets:

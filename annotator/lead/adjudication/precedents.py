@@ -23,7 +23,7 @@ from annotator.model.settings import Kind
 from annotator.model.tasks import Content, Media, Task
 from annotator.questions.form import Form
 from annotator.stats import document_similarity
-from annotator.stats.document_similarity import Print, Rarity, Vector
+from annotator.stats.document_similarity import PictureHash, TermWeights, Vector
 from annotator.store import open_half
 from annotator.store.file import File
 from annotator.store.key import items, standing_rulings
@@ -40,13 +40,13 @@ class _Entry:
     """What is compared of one ruling."""
 
     words: Vector
-    prints: list[Print]
+    prints: list[PictureHash]
     partings: frozenset[Disagreement]
 
 
 @dataclass(slots=True)
 class _Index:
-    rarity: Rarity
+    rarity: TermWeights
     entries: dict[str, _Entry] = field(default_factory=dict)  # By the ruling's id.
 
 
@@ -73,15 +73,15 @@ def _text(form: Form, task: Task) -> str:
     return "\n".join(texts)
 
 
-def _prints(form: Form, task: Task) -> list[Print]:
+def _prints(form: Form, task: Task) -> list[PictureHash]:
     """Return the fingerprints of a task's media. A clip is like no other but itself."""
     prints = []
     for kind, content in _parts(form, task):
         if isinstance(content, Media) and kind is Kind.IMAGE:
             with suppress(InputError):
-                prints.append(document_similarity.picture_print(_pixels(content)))
+                prints.append(document_similarity.picture_hash(_pixels(content)))
         elif isinstance(content, Media):
-            prints.append(Print(int(content.id, 16)))
+            prints.append(PictureHash(int(content.id, 16)))
     return prints
 
 
@@ -100,7 +100,7 @@ def _index(file: File, form: Form) -> _Index:
             texts = [_text(form, items.task(file, item, list(item.outputs)[:4])) for item in sample]
             for old in list(_indexes)[: 1 - _STUDIES]:
                 del _indexes[old]
-            _indexes[key] = _Index(Rarity(texts))
+            _indexes[key] = _Index(TermWeights(texts))
         return _indexes[key]
 
 
@@ -114,7 +114,7 @@ def _extend(file: File, form: Form, index: _Index, standing: Sequence[tuple[int,
             rulings = {decision.ruling.id for decision in record.decisions}
             for ruling in (rulings & wanted) - index.entries.keys():
                 task = items.task(file, history.item, record.unit.systems)
-                confused = frozenset(ruling_summary.partings(form, history, record))
+                confused = frozenset(ruling_summary.seen_disagreements(form, history, record))
                 index.entries[ruling] = _Entry(index.rarity.vector(_text(form, task)), _prints(form, task), confused)
 
 
@@ -154,7 +154,7 @@ def _matches(form: Form, index: _Index, entries: list[_Entry], task: Task, confu
 def similar(file: File, case: Case, most: int) -> list[Precedent]:
     """Return up to `most` standing rulings that are like a case in words, in media or in what raters confused."""
     form = settings.load(file).form
-    history, record = ruling_summary.around(file, form, case.id)
+    history, record = ruling_summary.history_and_unit(file, form, case.id)
     if history.item.name != case.item:
         raise InputError(f"Case {case.id} is not from {file.path}. Take one from this study's cases().")
     excluded = items.excluded(file)
@@ -177,7 +177,7 @@ def similar(file: File, case: Case, most: int) -> list[Precedent]:
     ruled_units = []
     for match in _matches(form, index, [entry for _, entry in known], task, confused)[:most]:
         unit, _ = known[match.place]
-        other_history, other = ruling_summary.around(file, form, unit)
+        other_history, other = ruling_summary.history_and_unit(file, form, unit)
         if other.decisions and not other.rivals:
             matches.append(match)
             ruled_units.append((other_history, other))

@@ -43,7 +43,7 @@ def standing(file: File) -> list[StandingRuling]:
                 cause=ruling.cause,
                 guideline=ruling.guideline,
                 created=ruling.created,
-                partings=ruling_summary.partings(form, history, record),
+                partings=ruling_summary.seen_disagreements(form, history, record),
                 reopened=case in reopened,
                 changed=record.changed_since(ruling),
                 gold=gold.is_from_ruling(form, history.item, record),

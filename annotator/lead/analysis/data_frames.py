@@ -22,7 +22,7 @@ from annotator.lead.export.records import TABLE_SUFFIXES
 from annotator.lead.status import item_search, item_view
 from annotator.model.cases import Status
 from annotator.model.item_search import Filter
-from annotator.model.reports import Agreement, TableAgreement
+from annotator.model.results import Agreement, TableAgreement
 from annotator.model.settings import MergeMethod
 from annotator.model.settings_reader import Section
 from annotator.model.sources import ReadOptions

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from annotator.lead.checks.published_details import SecretFinder
+from annotator.lead.checks.pii_masking import SecretFinder
 from annotator.lead.core import settings as stored_settings
 from annotator.lead.core.redaction import pseudonyms
 from annotator.lead.core.redaction.person_names import NameFinder, known_people
@@ -13,7 +13,7 @@ from annotator.model.tasks import RaterKind
 from annotator.model.values import NOT_APPLICABLE
 from annotator.store import intakes, open_half
 from annotator.store.file import File
-from annotator.store.key import marks
+from annotator.store.key import lead_decisions
 
 _NOT_SAID = "(not said)"
 
@@ -89,7 +89,7 @@ def groups(file: File, settings: Settings) -> dict[str, Groups]:
     if not questions:
         return {}
     signed = intakes.latest(file)
-    counted = open_half.who_judged(file) - marks.set_aside(file).keys()
+    counted = open_half.who_judged(file) - lead_decisions.set_aside(file).keys()
     people = [rater for rater in open_half.raters(file) if rater.kind is RaterKind.PERSON and rater.id in counted]
     slicings = {}
     for name, question in questions.items():

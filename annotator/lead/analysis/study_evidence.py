@@ -185,6 +185,6 @@ def gather(file: File) -> Evidence:
         random_sample=_is_random_sample(context.seed, names, counts),
         groups=intake_answers.groups(file, context.settings),
         configurations=study_details.systems(file),
-        sealed=embargo.is_sealed(file),
+        sealed=embargo.is_embargoed(file),
         outputs=form.outputs.kind if form.outputs else None,
     )

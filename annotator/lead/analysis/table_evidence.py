@@ -20,7 +20,7 @@ from annotator.lead.analysis import exported_answers, table_answers
 from annotator.lead.analysis.agreement.coded_answers import CodedAnswers
 from annotator.lead.analysis.evidence import Evidence, QuestionEvidence, Rated
 from annotator.lead.analysis.table_answers import TableAnswer
-from annotator.model.reports import TableAgreement
+from annotator.model.results import TableAgreement
 from annotator.model.settings import About, Level
 from annotator.model.settings_reader import Section
 from annotator.model.sources import TableFile

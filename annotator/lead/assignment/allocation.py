@@ -15,13 +15,13 @@ from annotator.lead.assignment.seat_allocation import Seated
 from annotator.lead.core import item_history, routing
 from annotator.lead.core.context import Context
 from annotator.lead.core.item_history import ItemHistory, UnitRecord
-from annotator.model.reports import Assigned
+from annotator.model.results import Assigned
 from annotator.model.settings import Purpose, Show
 from annotator.model.tasks import SEEN_CASE, Rater
 from annotator.store import open_half
 from annotator.store.file import File
-from annotator.store.key import marks, units
-from annotator.store.key.item_records import Showing
+from annotator.store.key import lead_decisions, units
+from annotator.store.key.item_records import KeyedTask
 from annotator.store.key.items import Item
 from annotator.store.queue import Queue
 
@@ -115,7 +115,7 @@ class _Allocation:
         self._people = set(self._number)  # The team, and whoever else has judged a unit.
         self._taken_back: dict[str, str] = {}  # The rater's name, by the task's id.
         # Withdrawn tasks that can be given again, and hidden gold that can serve the plan, by unit and rater.
-        self._dormant: dict[tuple[int, int], Showing] = {}
+        self._dormant: dict[tuple[int, int], KeyedTask] = {}
         self._wanting: list[tuple[Item, list[UnitNeed]]] = []
         # The units, each with a rater, whose answers that rater has seen some of in another unit's case.
         self._exposed: set[tuple[int, str]] = set()
@@ -145,7 +145,7 @@ class _Allocation:
             for expert in record.experts:
                 self._exposed.update((other.unit.id, expert) for other in history.related(record))
 
-    def _may_move(self, task: Showing) -> bool:
+    def _may_move(self, task: KeyedTask) -> bool:
         return self._move_unsent and not task.drafted and (self._move_sent or not task.sent)
 
     def _survey_unit(self, record: UnitRecord) -> UnitNeed | None:
@@ -219,7 +219,7 @@ class _Allocation:
         if (
             self._wanting
             and len(self._people) < overlap
-            and not (failed or self._seated.held or marks.set_aside(self._file))
+            and not (failed or self._seated.held or lead_decisions.set_aside(self._file))
         ):
             cure = Cure(
                 "Name the whole team, or lower `overlap` in the plan.",

@@ -10,13 +10,13 @@ from annotator.lead.assignment import allocation, control_tasks, practice_units,
 from annotator.lead.core import raters, routing
 from annotator.lead.core.context import Context
 from annotator.lead.core.pairing import Pairer, can_show, sample_rank
-from annotator.model.reports import Assigned
+from annotator.model.results import Assigned
 from annotator.model.seats import Role
 from annotator.model.settings import Pairs
 from annotator.model.tasks import Rater, RaterKind
 from annotator.store import open_half
 from annotator.store.file import File
-from annotator.store.key import hubs, item_records, items, ledger, marks, pool, seats, units
+from annotator.store.key import hubs, item_records, items, lead_decisions, ledger, pool, seats, units
 from annotator.store.key.items import Item
 
 
@@ -42,7 +42,7 @@ def assign(
         if not (team or before or hubs.exists(file)):
             cure = Cure("Give the whole team, as in --raters r1,r2,r3.", window="Give the whole team.")
             raise InputError(Message("No rater is named. {0}", cure))
-        aside = marks.set_aside(file)
+        aside = lead_decisions.set_aside(file)
         if named := [rater.name for rater in team if rater.id in aside]:
             raise InputError(f"{quoted(named[0])} is set aside. Take them back first, or leave them out of the team.")
         open_half.set_team(file, [rater.id for rater in team])

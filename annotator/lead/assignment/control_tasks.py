@@ -17,12 +17,12 @@ from annotator.lead.core.examples.lesson_writer import LessonWriter
 from annotator.lead.core.item_history import ItemHistory
 from annotator.lead.core.pairing import Pairer, Systems
 from annotator.model.cases import UnitDeed
-from annotator.model.reports import Assigned
+from annotator.model.results import Assigned
 from annotator.model.settings import Purpose, Show
 from annotator.model.tasks import Rater
 from annotator.store.file import File
-from annotator.store.key import marks, seats, units
-from annotator.store.key.item_records import Showing
+from annotator.store.key import lead_decisions, seats, units
+from annotator.store.key.item_records import KeyedTask
 from annotator.store.key.items import Item
 from annotator.store.queue import Queue
 
@@ -74,7 +74,7 @@ def mix(file: File, context: Context, team: list[Rater], rng: random.Random, res
 
 def mix_practice(file: File, context: Context, team: list[Rater], rng: random.Random, result: Assigned) -> None:
     """Do as `mix`, but for practice only. It is for a study with a hub, whose pool has the gold and the repeats."""
-    if numbers := marks.items_with(file, UnitDeed.PRACTICE):
+    if numbers := lead_decisions.items_with(file, UnitDeed.PRACTICE):
         histories = item_history.numbered(file, context.settings.form, numbers)
         _Mixer(file, context, team, rng, histories).finish(result)
 
@@ -97,7 +97,7 @@ class _Mixer:
         self._shares = {rater.id: _Share() for rater in team}
         self._gold_pool: list[tuple[Item, list[Systems], int]] = []  # With the units to show, and how many have gold.
         self._pairer = Pairer(context.settings, (), rng)
-        self._stale: list[Showing] = []  # Undone control tasks that must be withdrawn.
+        self._stale: list[KeyedTask] = []  # Undone control tasks that must be withdrawn.
         self._lesson_writer = LessonWriter(file, self._form)
         self._experts = units.experts(file)
         practice = practice_units.chosen(file, context.settings)
@@ -109,7 +109,7 @@ class _Mixer:
     def _key(self, item: Item, systems: Systems) -> tuple[int, Systems]:
         return item.id, () if self._in_pairs else systems
 
-    def _should_stay(self, task: Showing, others: list[Showing], *, blind: bool) -> bool:
+    def _should_stay(self, task: KeyedTask, others: list[KeyedTask], *, blind: bool) -> bool:
         """Tell whether an undone hidden task or practice should stay."""
         if task.rater.id not in self._shares:
             return False

@@ -15,14 +15,14 @@ from annotator.model.cases import Deed, UnitDeed
 from annotator.model.settings import Purpose
 from annotator.model.tasks import SEEN_ANSWER, RaterKind
 from annotator.store.file import File
-from annotator.store.key import item_records, items, ledger, marks, units
+from annotator.store.key import item_records, items, lead_decisions, ledger, units
 
 _EXCLUDED = "Used for practice, where raters are shown its answer."
 
 
 def chosen(file: File, study_settings: Settings) -> Iterator[tuple[ItemHistory, UnitRecord, Gold | None]]:
     """Yield each unit that is used for practice, with its item's history and its gold, which may have lapsed."""
-    for history in item_history.numbered(file, study_settings.form, marks.items_with(file, UnitDeed.PRACTICE)):
+    for history in item_history.numbered(file, study_settings.form, lead_decisions.items_with(file, UnitDeed.PRACTICE)):
         for record in history.units:
             if record.unit.last(UnitDeed.PRACTICE):
                 yield history, record, gold.of(study_settings.form, history.item, record)
@@ -31,7 +31,7 @@ def chosen(file: File, study_settings: Settings) -> Iterator[tuple[ItemHistory, 
 def refresh(file: File) -> None:
     """Rewrite the lessons, so that a new pass mark, or a rater's admission, holds for the tasks that exist."""
     study_settings = settings.load(file)
-    admitted = marks.admitted(file)
+    admitted = lead_decisions.admitted(file)
     writer = LessonWriter(file, study_settings.form)
     for history, record, unit_gold in chosen(file, study_settings):
         for task in record.unit.tasks:
@@ -83,7 +83,7 @@ def choose(file: File, context: Context, rng: random.Random) -> list[str]:
     lacking = plan.practice - sum(unit_gold is not None for _, _, unit_gold in chosen(file, context.settings))
     if lacking <= 0:
         return []
-    promoted = set(marks.items_with(file, UnitDeed.GOLD))
+    promoted = set(lead_decisions.items_with(file, UnitDeed.GOLD))
     pairer = Pairer(context.settings, (), rng)
     ranked = []
     experts = units.experts(file)
@@ -97,11 +97,11 @@ def choose(file: File, context: Context, rng: random.Random) -> list[str]:
     ranked.sort(key=lambda entry: entry[0])
     taken = 0
     for _, history, rulings, systems, unit_gold in ranked[:lacking]:
-        marks.add_to_unit(file, units.ensure(file, history.item, systems, planned=False), UnitDeed.PRACTICE)
+        lead_decisions.add_to_unit(file, units.ensure(file, history.item, systems, planned=False), UnitDeed.PRACTICE)
         units.withdraw(file, (task.id for task in history.undone()))
         units.mark_seen(file, (task.id for record in history.units for task in record.unit.tasks), SEEN_ANSWER)
         if not unit_gold.decision:
-            marks.add(file, history.item.id, Deed.EXCLUDED, _EXCLUDED, rulings)
+            lead_decisions.add(file, history.item.id, Deed.EXCLUDED, _EXCLUDED, rulings)
             taken += 1
     notices = [f"Set apart for practice, and so left without labels: {count(taken, 'item')}."] if taken else []
     if len(ranked) < lacking:

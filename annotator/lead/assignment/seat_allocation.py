@@ -20,8 +20,8 @@ from annotator.model.settings import Purpose
 from annotator.model.tasks import Rater
 from annotator.store import open_half
 from annotator.store.file import File
-from annotator.store.key import ledger, marks, seats, units
-from annotator.store.key.item_records import Showing
+from annotator.store.key import lead_decisions, ledger, seats, units
+from annotator.store.key.item_records import KeyedTask
 from annotator.store.key.items import Item
 from annotator.store.queue import Queue
 
@@ -54,7 +54,7 @@ def _add_block(file: File, context: Context, items: list[dict[latin_squares.Syst
     """Add the new units to the design. Items that come after work has begun form a square of their own."""
     known = seats.blocks(file)
     plan = context.settings.plan
-    wanted = seats.each(file)
+    wanted = seats.tasks_per_seat(file)
     fresh = []
     late: list[int] = []
     for item in items:
@@ -84,7 +84,7 @@ def lay_out(file: File, context: Context) -> list[str]:
         seats.clear_design(file)
         for rater in seats.every(file):
             units.withdraw_all(file, rater)
-    old_places = seats.places(file)
+    old_places = seats.units_by_line(file)
     if wanted - seats.blocks(file).keys():
         _add_block(file, context, items)
     blocks = seats.blocks(file)
@@ -108,7 +108,7 @@ def lay_out(file: File, context: Context) -> list[str]:
 
 def _set_overlap(file: File, context: Context, wanted: set[int]) -> list[str]:
     """Set the plan's overlap to what the seats give every unit. Refuse a design that leaves one out."""
-    seats_per_unit = Counter(unit for line in seats.places(file).values() for unit in line)
+    seats_per_unit = Counter(unit for line in seats.units_by_line(file).values() for unit in line)
     least = min((seats_per_unit[unit] for unit in wanted), default=0)
     plan = context.settings.plan
     if not least:
@@ -130,8 +130,8 @@ def _set_overlap(file: File, context: Context, wanted: set[int]) -> list[str]:
 
 def vacant(file: File, team: Collection[str]) -> list[int]:
     """Return the lines that no seat works on, or finished before it was retired."""
-    aside = marks.set_aside(file)
-    places = seats.places(file)
+    aside = lead_decisions.set_aside(file)
+    places = seats.units_by_line(file)
     held = {
         row.line
         for row in seats.every(file).values()
@@ -144,8 +144,8 @@ def vacant(file: File, team: Collection[str]) -> list[int]:
 def deal(file: File, context: Context, rng: random.Random) -> Seated:
     """Give each seat and spare the tasks of its line that it lacks."""
     rows = seats.every(file)
-    places = seats.places(file)
-    aside = marks.set_aside(file)
+    places = seats.units_by_line(file)
+    aside = lead_decisions.set_aside(file)
     result = Seated()
     if not rows:
         return result
@@ -174,7 +174,7 @@ class _SeatDealer:
         self._number = {rater: number for number, rater in enumerate(held)}
         self._units: dict[int, tuple[Item, latin_squares.Systems]] = {}
         # For each seat, the units to queue, with the task that there is; and how many of them are new to it.
-        self._due: dict[str, dict[int, Showing | None]] = {rater: {} for rater in held}
+        self._due: dict[str, dict[int, KeyedTask | None]] = {rater: {} for rater in held}
         self._new: Counter[str] = Counter()
         for history in item_history.everything(file, context.settings.form):
             for record in history.units:

@@ -1,6 +1,6 @@
 """Copies a model's pre-filled answers from items onto tasks that are not yet sent or begun."""
 
-from annotator.lead.core import given_answers
+from annotator.lead.core import gold_and_suggestions
 from annotator.lead.core.settings import Settings
 from annotator.store.file import File
 from annotator.store.key import item_records, items, units
@@ -18,5 +18,5 @@ def refresh(file: File, settings: Settings) -> None:
         for task in (task for unit in stored.units for task in unit.tasks):
             if task.position is not None and not (task.sent or task.drafted or task.revisions):
                 shown = items.task(file, stored.item, task.order)
-                answers = given_answers.in_slots(settings.form, stored.item.suggestions, task.order, shown)
+                answers = gold_and_suggestions.in_slots(settings.form, stored.item.suggestions, task.order, shown)
                 units.suggest(file, task.id, answers)

@@ -10,7 +10,7 @@ from annotator.lead.core import results_cache
 from annotator.model.backups import Verified
 from annotator.model.packets import PacketKind
 from annotator.rater.judgment_writer import JudgmentWriter
-from annotator.store import backups, covers, integrity, judgments, returns
+from annotator.store import backups, integrity, judgments, packet_headers, returns
 from annotator.store.connections import format_of
 from annotator.store.file import File
 from annotator.store.key import cache_blocks
@@ -19,10 +19,10 @@ from annotator.store.schema import PACKET, STUDY
 
 def _faults_of_packet(file: File) -> Iterator[str]:
     """Yield a packet's faults. One that keeps its form or a judgment from being read is raised instead."""
-    cover = covers.read(file)
+    cover = packet_headers.read(file)
     if cover.parcel is not PacketKind.RETURN:
         JudgmentWriter(file, cover.rater)
-    elif covers.noted(file, "checksum") != returns.checksum(file):
+    elif packet_headers.noted(file, "checksum") != returns.checksum(file):
         yield "it is not whole, or was changed after it was saved"
     for task in judgments.judged_tasks(file):
         judgments.of_task(file, task)
@@ -34,7 +34,7 @@ def _mend_cache(path: Path) -> Iterator[str]:
     Working it out afresh also reads every judgment and ruling.
     """
     with closing(File.open(path, STUDY)) as file:
-        if not results_cache.is_true(file):
+        if not results_cache.matches_fresh_rows(file):
             with file.writing():
                 cache_blocks.clear(file)
             yield "Its kept figures did not match, as after an edit by another program, and were dropped."

@@ -10,25 +10,25 @@ from annotator.base.progress import advance
 from annotator.base.words import count, listed, quoted
 from annotator.lead.checks import (
     apply_remedy,
-    clearance,
+    blinding_cache,
+    checked_content,
     duplicates,
     empty_outputs,
-    material,
     media,
+    pii_detection,
     prefixes,
-    private_details,
     system_names,
 )
-from annotator.lead.checks.material import Material, Problem
+from annotator.lead.checks.checked_content import Material, Problem
 from annotator.lead.core import settings
-from annotator.model.care import COVERED
 from annotator.model.findings import Applied, Excerpt, Fault, Finding, Remedied, Remedy
+from annotator.model.wellbeing import COVERED
 from annotator.store.file import File
 from annotator.store.key import ledger, remedies
 
 _Checkers = tuple[Callable[[Material], Iterable[Problem]], ...]
 _LEAK_CHECKERS: _Checkers = (system_names.problems, prefixes.problems, media.problems)
-_ALL_CHECKERS: _Checkers = (*_LEAK_CHECKERS, private_details.problems, duplicates.problems, empty_outputs.problems)
+_ALL_CHECKERS: _Checkers = (*_LEAK_CHECKERS, pii_detection.problems, duplicates.problems, empty_outputs.problems)
 
 
 def _covered(finding: Finding) -> Finding:
@@ -52,7 +52,7 @@ class Checks:
 
     def find(self) -> list[Finding]:
         """Return the open findings, worst first. Excluded items are passed over."""
-        findings = [problem.finding() for problem in self._open_problems(material.read(self._file))]
+        findings = [problem.finding() for problem in self._open_problems(checked_content.read(self._file))]
         if settings.load(self._file).form.care.warning:
             findings = [_covered(finding) for finding in findings]
         return sorted(
@@ -63,26 +63,26 @@ class Checks:
         """Return only the open findings that unblind, which are quicker to find."""
         if not settings.load(self._file).form.outputs:
             return []
-        return [problem.finding() for problem in self._leaks(material.read(self._file))]
+        return [problem.finding() for problem in self._leaks(checked_content.read(self._file))]
 
     @property
     def cleared(self) -> bool:
         """Whether it is known, without a look at the items, that no open finding unblinds."""
-        return not settings.load(self._file).form.outputs or clearance.holds(self._file)
+        return not settings.load(self._file).form.outputs or blinding_cache.holds(self._file)
 
     def require_blind(self) -> None:
         """Raise LeakError while an open finding unblinds. Every way of giving tasks out calls this."""
         if self.cleared:
             return
         file = self._file
-        state = clearance.state(file)
-        some_items = clearance.items_to_check(file)
-        is_suspect = some_items is None or any(self._leaks(material.read(file, some_items)))
+        state = blinding_cache.state(file)
+        some_items = blinding_cache.items_to_check(file)
+        is_suspect = some_items is None or any(self._leaks(checked_content.read(file, some_items)))
         if is_suspect and (leaks := self.leaks()):
             findings = count(len(leaks), "open finding")
             reason = f"No task goes out while {findings} could tell raters which system they judge."
             raise LeakError(joined([reason, leaks[0].message, _REMEDY_LEAKS]))
-        clearance.record(file, state, whole=is_suspect)
+        blinding_cache.record(file, state, whole=is_suspect)
 
     def require_still_blind(self) -> None:
         """Do as `require_blind`, but only if the history has a new entry. It is quick enough for every task."""
@@ -94,9 +94,9 @@ class Checks:
     def accept_leaks(self) -> list[Remedied]:
         """Accept every open finding that unblinds. Each opens again for items that are added later."""
         with self._file.writing():
-            checked = material.read(self._file)
+            checked = checked_content.read(self._file)
             accepted = [apply_remedy.apply(checked, problem, Remedy.ACCEPT) for problem in list(self._leaks(checked))]
-            clearance.record(self._file, clearance.state(self._file), whole=True)
+            blinding_cache.record(self._file, blinding_cache.state(self._file), whole=True)
         return accepted
 
     def _leaks(self, checked: Material) -> Iterator[Problem]:
@@ -106,7 +106,7 @@ class Checks:
         """Apply one of a finding's remedies to its items."""
         wanted = finding.id if isinstance(finding, Finding) else str(finding).strip()
         with self._file.writing():
-            checked = material.read(self._file)
+            checked = checked_content.read(self._file)
             problem = next((problem for problem in self._open_problems(checked) if problem.id == wanted), None)
             if problem is None:
                 raise InputError(joined([f"{self._file.path} has no open finding {quoted(wanted)}.", _LIST_THEM]))

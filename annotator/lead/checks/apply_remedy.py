@@ -9,8 +9,8 @@ from annotator.base.messages import Cure, joined
 from annotator.base.progress import advance
 from annotator.base.words import count, listed
 from annotator.lead.assignment import suggestions
-from annotator.lead.checks import private_details
-from annotator.lead.checks.material import ContentChange, ItemContent, Material, Problem
+from annotator.lead.checks import pii_detection
+from annotator.lead.checks.checked_content import ContentChange, ItemContent, Material, Problem
 from annotator.lead.core import item_decisions, settings
 from annotator.lead.core.settings import Settings
 from annotator.media.registry import MEDIA_KINDS
@@ -51,7 +51,7 @@ def apply(material: Material, problem: Problem, remedy: Remedy) -> Remedied:
         swaps, left = _change(file, (hit.part for hit in problem.hits), change)
         if not swaps:
             cure = "Exclude them, or accept the finding."
-            if problem.id in private_details.FAULTS_BY_FINDING:
+            if problem.id in pii_detection.FAULTS_BY_FINDING:
                 cure = Cure(
                     "Mask them in releases, on the Release page or with `release --mask {0}`.",
                     problem.kind,

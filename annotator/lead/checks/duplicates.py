@@ -12,7 +12,7 @@ from rapidfuzz.distance import Prefix
 
 from annotator.base.progress import advance
 from annotator.base.words import quoted
-from annotator.lead.checks.material import CheckedItem, Hit, ItemContent, Material, Problem, excerpt
+from annotator.lead.checks.checked_content import CheckedItem, Hit, ItemContent, Material, Problem, excerpt
 from annotator.model.findings import Fault, Remedy
 from annotator.stats import near_duplicates
 

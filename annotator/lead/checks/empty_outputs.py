@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from annotator.base.progress import advance
 from annotator.base.words import listed, quoted
-from annotator.lead.checks.material import Hit, ItemContent, Material, Problem, excerpt
+from annotator.lead.checks.checked_content import Hit, ItemContent, Material, Problem, excerpt
 from annotator.model.findings import Fault, Remedy
 from annotator.model.settings import Pairs, Show
 

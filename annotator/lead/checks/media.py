@@ -9,7 +9,7 @@ from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.base.words import count, listed
 from annotator.lead.checks import media_comparison, media_traits
-from annotator.lead.checks.material import CheckedItem, Hit, ItemContent, Material, Problem
+from annotator.lead.checks.checked_content import CheckedItem, Hit, ItemContent, Material, Problem
 from annotator.lead.checks.media_comparison import TraitDifference
 from annotator.lead.checks.media_remedies import MediaChanges
 from annotator.lead.checks.media_traits import FORMAT

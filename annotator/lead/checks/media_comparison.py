@@ -10,7 +10,7 @@ import numpy as np
 
 from annotator.base.progress import advance
 from annotator.base.words import quoted
-from annotator.lead.checks.material import ItemContent
+from annotator.lead.checks.checked_content import ItemContent
 from annotator.media.traits import MediaTrait
 
 _MOST = 0.8

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache, partial
 from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.base.words import quoted
-from annotator.lead.checks.material import ContentChange, ItemContent, Material
+from annotator.lead.checks.checked_content import ContentChange, ItemContent, Material
 from annotator.media import media_files
 from annotator.media.registry import MEDIA_KINDS
 from annotator.media.traits import Description

@@ -3,7 +3,7 @@
 import hashlib
 
 from annotator.base.errors import InputError
-from annotator.lead.checks.material import ItemContent
+from annotator.lead.checks.checked_content import ItemContent
 from annotator.media import media_files
 from annotator.media.registry import MEDIA_KINDS
 from annotator.media.traits import Description, MediaTrait

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from annotator.base.progress import advance
 from annotator.base.words import quoted
 from annotator.lead.checks import text_masks
-from annotator.lead.checks.material import Hit, ItemContent, Material, Problem, excerpt
+from annotator.lead.checks.checked_content import Hit, ItemContent, Material, Problem, excerpt
 from annotator.lead.checks.text_masks import MaskedSpan
 from annotator.model.findings import Fault, Remedy
 from annotator.model.settings import Kind, MarkUnit

@@ -8,7 +8,7 @@ from functools import cache
 from annotator.base.progress import advance
 from annotator.base.words import listed
 from annotator.lead.checks import model_names, text_masks
-from annotator.lead.checks.material import Hit, ItemContent, Material, Problem
+from annotator.lead.checks.checked_content import Hit, ItemContent, Material, Problem
 from annotator.lead.checks.text_masks import MaskedSpan
 from annotator.model.findings import Fault, Remedy
 from annotator.store.key import items

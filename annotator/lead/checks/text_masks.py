@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from annotator.lead.checks.material import ContentChange, ItemContent, Material, excerpt
+from annotator.lead.checks.checked_content import ContentChange, ItemContent, Material, excerpt
 from annotator.model.settings import MarkUnit
 
 BLOCK = "█"

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from annotator.lead.core import slot_mapping
 from annotator.lead.core.context import Context
-from annotator.lead.core.item_history import Opinion, UnitRecord, one_each
+from annotator.lead.core.item_history import Opinion, UnitRecord, one_per_rater
 from annotator.lead.core.labels import TargetOutcome
 from annotator.lead.core.redaction.name_masking import NameMasker
 from annotator.lead.core.routing import Dispute, Settlement
@@ -18,7 +18,7 @@ from annotator.questions.form import Form
 from annotator.store import open_half
 from annotator.store.file import File
 from annotator.store.key import items, ledger
-from annotator.store.key.item_records import Showing
+from annotator.store.key.item_records import KeyedTask
 
 _WITH_VALUE = (Status.UNANIMOUS, Status.SINGLE, Status.MERGED, Status.ADJUDICATED)
 
@@ -33,7 +33,7 @@ def case(file: File, context: Context, settlement: Settlement, dispute: Dispute,
     """Build the case for a dispute. A `task` that is passed stands in for the one that would be read."""
     form = context.settings.form
     record = dispute.record
-    item = settlement.dossier.item
+    item = settlement.history.item
     order = expert_order(context, record)
     task = task or items.task(file, item, order, f"case-{record.unit.id}")
     verdicts = {target: settlement.verdicts[target] for target in record.targets if target in settlement.verdicts}
@@ -82,7 +82,7 @@ def _rater_votes(
     for target, verdict in verdicts.items():
         opinions = [opinion for holder in verdict.holders if not holder.excluded for opinion in holder.opinions]
         judgment_ids.update(opinion.judgment.id for opinion in opinions)
-        for opinion in one_each(opinions, target):
+        for opinion in one_per_rater(opinions, target):
             by_rater.setdefault(opinion.rater.id, {})[opinion.judgment.id] = opinion
             answers[opinion.rater.id][target] = opinion.values[target]
 
@@ -109,7 +109,7 @@ def _rival_rulings(file: File, form: Form, record: UnitRecord, order: Sequence[s
     votes = []
     for rival in sorted(record.rivals, key=lambda rival: rival.ruling.id):
         values = {target: value for target, value in rival.values.items() if value is not None}
-        reason = masker.hidden(masked(without_id(rival.ruling.reason, record.item), order, list(order)))
+        reason = masker.mask_text(masked(without_id(rival.ruling.reason, record.item), order, list(order)))
         slots = slot_mapping.to_slots(form, values, order)
         votes.append(Vote(values=slots, flags=(), note=reason, hint="", skipped=False, outcome=rival.ruling.outcome))
     return tuple(votes)
@@ -155,7 +155,7 @@ def masked(note: str, order: Sequence[str], systems: list[str]) -> str:
     return re.sub(pattern, lambda match: slots.get(match[0].casefold(), "[another output]"), note, flags=re.IGNORECASE)
 
 
-def hint(note: str, task: Showing, order: Sequence[str], who: str) -> str:
+def hint(note: str, task: KeyedTask, order: Sequence[str], who: str) -> str:
     """Explain the slot letters in a note that was written on `task` to someone who sees `order`, if need be."""
     if not note:
         return ""

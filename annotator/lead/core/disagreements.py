@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from annotator.lead.core import labels
-from annotator.lead.core.item_history import ItemHistory, one_each
+from annotator.lead.core.item_history import ItemHistory, one_per_rater
 from annotator.questions.form import Form
 
 
-def partings(form: Form, history: ItemHistory) -> Iterator[tuple[str, str]]:
+def find_disagreements(form: Form, history: ItemHistory) -> Iterator[tuple[str, str]]:
     """Yield a question's name and how two answers to it differ, once for each target and kind of difference."""
     opinions = [opinion for record in history.units for opinion in record.opinions]
     for target in dict.fromkeys(target for opinion in opinions for target in opinion.values):
         question = form.questions[target.question]
         contrasts = set()
-        values = (opinion.values[target] for opinion in one_each(opinions, target))
+        values = (opinion.values[target] for opinion in one_per_rater(opinions, target))
         for first, second in combinations(values, 2):
             if first != second:
                 contrasts |= labels.contrasts(question, first, second)

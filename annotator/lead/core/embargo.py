@@ -39,7 +39,7 @@ def looks(file: File) -> list[Look]:
     return [_look(event) for event in protocol.events(file, "look")]
 
 
-def is_sealed(file: File) -> bool:
+def is_embargoed(file: File) -> bool:
     """Tell whether results by system are hidden now.
 
     A look lasts until the next judgment or ruling: seeing the same figures again is no new look.
@@ -55,7 +55,7 @@ def hide(file: File) -> Hidden:
     with file.writing():
         if closed(file):
             raise InputError(f"{file.path} is closed, so there is nothing to wait for. Reopen it first.")
-        if not is_sealed(file):
+        if not is_embargoed(file):
             ledger.record(file, "hide_results", judgments=protocol.judged(file))
             protocol.switch(file, _HIDING, on=True)
         hiding = hidden(file)
@@ -66,7 +66,7 @@ def hide(file: File) -> Hidden:
 def look(file: File, reason: str) -> Look | None:
     """Record an early look and return it. Return None where nothing is hidden, or while a look lasts."""
     with file.writing():
-        if not is_sealed(file):
+        if not is_embargoed(file):
             return None
         ledger.record(file, "look", judgments=protocol.judged(file), reason=reason.strip(), stamp=protocol.stamp(file))
         return looks(file)[-1]

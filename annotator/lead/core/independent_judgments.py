@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from annotator.lead.core.item_history import ItemHistory, Opinion, UnitRecord, is_planned_person, one_each, opinion
-from annotator.lead.core.round_changes import departures
+from annotator.lead.core.item_history import ItemHistory, Opinion, UnitRecord, is_planned_person, one_per_rater, opinion
+from annotator.lead.core.round_changes import resends_of
 from annotator.model.tasks import SEEN_ANSWER, SEEN_CASE, Judgment, counting
 from annotator.model.values import NOT_APPLICABLE, Target
 from annotator.questions.form import Form
-from annotator.store.key.item_records import Showing, Unit
+from annotator.store.key.item_records import KeyedTask, Unit
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,12 +17,12 @@ class Returned:
     """A task that came back: its opinion, or else why it does not count."""
 
     record: UnitRecord
-    task: Showing
+    task: KeyedTask
     opinion: Opinion | None
     why: str = ""
 
 
-def independent(task: Showing, unit: Unit | None = None) -> Judgment | None:
+def independent(task: KeyedTask, unit: Unit | None = None) -> Judgment | None:
     """Return a task's last revision from before its rater saw the case or the answer.
 
     If `unit` is passed, it is also from before the next round's guideline: going back to an old task cannot rewrite its
@@ -30,7 +30,7 @@ def independent(task: Showing, unit: Unit | None = None) -> Judgment | None:
     """
     blind = [revision for revision in task.revisions if revision.seen not in (SEEN_CASE, SEEN_ANSWER)]
     if unit and task.round < unit.round:
-        next_guideline = departures(unit)[task.round - 1].guideline or 0
+        next_guideline = resends_of(unit)[task.round - 1].guideline or 0
         imported = task.source is not None
         blind = [
             revision for revision in blind if not revision.may_have_had(next_guideline, imported=imported)
@@ -38,7 +38,7 @@ def independent(task: Showing, unit: Unit | None = None) -> Judgment | None:
     return counting(blind)
 
 
-def _why_left_out(task: Showing, judgment: Judgment | None) -> str:
+def _why_left_out(task: KeyedTask, judgment: Judgment | None) -> str:
     """Return why a task does not count towards agreement, or "" if it counts."""
     if not is_planned_person(task):
         return "not_planned"
@@ -76,7 +76,7 @@ def first_round(returned: Iterable[Returned]) -> Iterator[Returned]:
             yield entry
 
 
-def sift(returned: Iterable[Returned]) -> tuple[dict[Target, list[Opinion]], list[tuple[Target, str]]]:
+def split_counted(returned: Iterable[Returned]) -> tuple[dict[Target, list[Opinion]], list[tuple[Target, str]]]:
     """Return each rater's one answer for each target, and every other answer's target with why it is left out."""
     answered: dict[Target, list[Opinion]] = defaultdict(list)
     left_out: list[tuple[Target, str]] = []
@@ -90,7 +90,7 @@ def sift(returned: Iterable[Returned]) -> tuple[dict[Target, list[Opinion]], lis
             else:
                 answered[target].append(entry.opinion)
     for target, opinions in answered.items():
-        counted = one_each(opinions, target)
+        counted = one_per_rater(opinions, target)
         answered[target] = [kept for kept in counted if kept.values[target] is not NOT_APPLICABLE]
         left_out += [(target, "repeated")] * (len(opinions) - len(counted))
         left_out += [(target, "not_applicable")] * (len(counted) - len(answered[target]))

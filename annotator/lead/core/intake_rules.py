@@ -30,7 +30,7 @@ def read_rule(section: Section, form: Form) -> Requirement:
     return Requirement(name, read_trigger(section, name, questions[name]), "", where)
 
 
-def take(study: File, form: Form, packet: File, owner: str, rater: str) -> int:
+def collect_forms(study: File, form: Form, packet: File, owner: str, rater: str) -> int:
     """Store the intake forms of `owner` in a packet as those of `rater`, and return how many revisions were new."""
     new = [intake for intake in intakes.every(packet, owner) if not intakes.exists(study, intake.id)]
     consent_texts = {"", *(text.strip() for text in ledger.consent_texts(study))} if new else set()

@@ -8,10 +8,10 @@ from annotator.base.words import quoted
 from annotator.lead.core import item_history, settings
 from annotator.lead.core.item_history import ItemHistory
 from annotator.model.cases import Deed, UnitDeed
-from annotator.model.reports import Marked
+from annotator.model.results import Marked
 from annotator.questions.text import check_text
 from annotator.store.file import File
-from annotator.store.key import item_records, items, ledger, marks, units
+from annotator.store.key import item_records, items, lead_decisions, ledger, units
 from annotator.store.key.items import Item
 
 
@@ -38,7 +38,7 @@ def mark(file: File, names: Iterable[str], deed: Deed, reason: str) -> Marked:
             if not _changes_item(deed, history):
                 result.unchanged += 1
                 continue
-            marks.add(file, history.item.id, deed, reason, len(stored.rulings))
+            lead_decisions.add(file, history.item.id, deed, reason, len(stored.rulings))
             if deed is Deed.EXCLUDED:
                 units.withdraw(file, (task.id for task in history.undone()))
             marked.append(history.item.name)

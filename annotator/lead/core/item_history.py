@@ -16,9 +16,9 @@ from annotator.questions.form import Form
 from annotator.rater.ruling_checks import agree
 from annotator.store.file import File
 from annotator.store.key import item_records, items
-from annotator.store.key.item_records import POOL, ItemRecords, Showing, Unit
+from annotator.store.key.item_records import POOL, ItemRecords, KeyedTask, Unit
 from annotator.store.key.items import Item
-from annotator.store.key.marks import Mark
+from annotator.store.key.lead_decisions import Mark
 
 _REVEALING = (UnitDeed.PRACTICE, UnitDeed.EXAMPLE)
 
@@ -27,7 +27,7 @@ _REVEALING = (UnitDeed.PRACTICE, UnitDeed.EXAMPLE)
 class Opinion:
     """A judgment, with its slots mapped to systems."""
 
-    task: Showing
+    task: KeyedTask
     judgment: Judgment
     values: Mapping[Target, Value]
     form: Form
@@ -65,7 +65,7 @@ class UnitRecord:
     required: list[Target]
     opinions: list[Opinion]  # People's planned judgments and tie-breaks, of the unit's present round.
     skips: list[Opinion]
-    waiting: list[Showing]  # Given out or in the pool, and neither judged nor withdrawn.
+    waiting: list[KeyedTask]  # Given out or in the pool, and neither judged nor withdrawn.
     decisions: list[Decision]  # Those not undone, oldest first.
     item_excluded: bool = False
     request: str | None = None  # The lead's words, while the lead waits for a ruling on it.
@@ -143,7 +143,7 @@ class ItemHistory:
         """Whether it can still go out with no one knowing its answer."""
         return not self.exclusion and not any(record.locked for record in self.units)
 
-    def undone(self) -> Iterator[Showing]:
+    def undone(self) -> Iterator[KeyedTask]:
         """Yield the blind tasks that wait in raters' queues, and those of the plan in a hub's pool."""
         yield from (task for record in self.units for task in record.waiting if task.rater is POOL)
         for task in (task for record in self.units for task in record.unit.tasks):
@@ -165,17 +165,17 @@ class ItemHistory:
         return [other for other in self.units if other is record or set(other.targets) & set(record.targets)]
 
 
-def opinion(form: Form, task: Showing, judgment: Judgment) -> Opinion:
+def opinion(form: Form, task: KeyedTask, judgment: Judgment) -> Opinion:
     """Map a judgment's slots to the systems that its task showed."""
     return Opinion(task, judgment, slot_mapping.to_systems(form, judgment.answers, task.order), form)
 
 
-def is_planned_person(task: Showing) -> bool:
+def is_planned_person(task: KeyedTask) -> bool:
     """Tell whether a task is a planned one for a person."""
     return task.purpose is Purpose.PLANNED and task.rater.kind is RaterKind.PERSON
 
 
-def _counts_for_labels(task: Showing, unit: Unit) -> bool:
+def _counts_for_labels(task: KeyedTask, unit: Unit) -> bool:
     """Tell whether a task's judgment counts towards labels."""
     return (
         task.purpose in (Purpose.PLANNED, Purpose.TIE_BREAK)
@@ -188,7 +188,7 @@ def _counts_for_labels(task: Showing, unit: Unit) -> bool:
 def assemble(form: Form, stored: ItemRecords) -> ItemHistory:
     """Build an item's history from its stored records."""
     records: list[UnitRecord] = []
-    case_tasks: dict[str, tuple[UnitRecord, Showing]] = {}
+    case_tasks: dict[str, tuple[UnitRecord, KeyedTask]] = {}
     revealed = any(mark.deed in _REVEALING for unit in stored.units for mark in unit.marks)
     declined = frozenset(
         task.rater.id
@@ -237,7 +237,7 @@ def assemble(form: Form, stored: ItemRecords) -> ItemHistory:
 
 
 def _apply_rulings(
-    form: Form, stored: ItemRecords, records: list[UnitRecord], case_tasks: dict[str, tuple[UnitRecord, Showing]]
+    form: Form, stored: ItemRecords, records: list[UnitRecord], case_tasks: dict[str, tuple[UnitRecord, KeyedTask]]
 ) -> list[Decision]:
     """Give each unit its rulings that are not undone, and return them all, oldest first."""
     undone = {ruling.replaces for ruling in stored.rulings if ruling.outcome is Outcome.UNDONE}
@@ -284,7 +284,7 @@ def _differences(form: Form, record: UnitRecord, first: Decision, second: Decisi
     for target in first.values.keys() | second.values.keys():
         values = [decision.values[target] for decision in (first, second) if target in decision.values]
         if len(values) == 1:  # The other expert let the raters' answers stand.
-            values += [opinion.values[target] for opinion in one_each(record.opinions, target)]
+            values += [opinion.values[target] for opinion in one_per_rater(record.opinions, target)]
         answers = [value for value in values if value is not None]
         if exclusions or (answers and (answers != values or not agree(form.questions[target.question], answers))):
             yield target
@@ -331,7 +331,7 @@ def numbered(file: File, form: Form, numbers: Sequence[int]) -> Iterator[ItemHis
     return (assemble(form, stored) for stored in item_records.of_items(file, items.numbered(file, numbers)))
 
 
-def one_each(opinions: list[Opinion], target: Target) -> list[Opinion]:
+def one_per_rater(opinions: list[Opinion], target: Target) -> list[Opinion]:
     """Return each rater's one opinion for a target, which may have been on screen in several units."""
     latest: dict[str, Opinion] = {}
     for opinion in opinions:

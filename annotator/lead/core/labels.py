@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from annotator.lead.core.context import Context
-from annotator.lead.core.item_history import Decision, ItemHistory, Opinion, UnitRecord, one_each, opinion
+from annotator.lead.core.item_history import Decision, ItemHistory, Opinion, UnitRecord, one_per_rater, opinion
 from annotator.model.cases import FinalLabel, Outcome, Reason, Status
 from annotator.model.settings import OnDisagreement, Rule
 from annotator.model.tasks import Flag
@@ -32,7 +32,7 @@ def verdict(context: Context, history: ItemHistory, target: Target, holders: lis
     settings = context.settings
     question = settings.form.questions[target.question]
     opinions = [opinion for record in holders if not record.excluded for opinion in record.opinions]
-    votes = [opinion.values[target] for opinion in one_each(opinions, target)]
+    votes = [opinion.values[target] for opinion in one_per_rater(opinions, target)]
     # Sorted, so that neither the order of collecting nor of raters shows in a label.
     votes.sort(key=to_json)
     label = FinalLabel(history.item.name, target, Status.PENDING, votes=tuple(votes))

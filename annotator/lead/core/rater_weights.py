@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 
 from annotator.lead.core import item_history
-from annotator.lead.core.item_history import ItemHistory, Opinion, one_each
+from annotator.lead.core.item_history import ItemHistory, Opinion, one_per_rater
 from annotator.model.settings import Rule
 from annotator.model.values import NOT_APPLICABLE, Target, Value
 from annotator.questions.base import MAX_CLASSES, Question
@@ -25,7 +25,7 @@ _fitted: dict[tuple[object, ...], Mapping[str, "RaterWeights"]] = {}
 
 
 def _answers(target: Target, opinions: list[Opinion]) -> list[Opinion]:
-    return [opinion for opinion in one_each(opinions, target) if opinion.values[target] is not NOT_APPLICABLE]
+    return [opinion for opinion in one_per_rater(opinions, target) if opinion.values[target] is not NOT_APPLICABLE]
 
 
 @dataclass(frozen=True, slots=True)

@@ -174,7 +174,7 @@ def _as_lists(table: CachedTable) -> list[list[object]]:
     return [table.items.tolist(), *(column.values() for column in table.columns)]
 
 
-def is_true(file: File) -> bool:
+def matches_fresh_rows(file: File) -> bool:
     """Tell whether the stored cache equals a fresh computation."""
     kept = _Pass(file, keeping=True)
     fresh = _Pass(file, keeping=False)

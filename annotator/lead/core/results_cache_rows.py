@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from annotator.lead.core import case_brief, case_priority, independent_judgments, rater_weights, routing, slot_mapping
 from annotator.lead.core.context import Context
-from annotator.lead.core.disagreements import partings
+from annotator.lead.core.disagreements import find_disagreements
 from annotator.lead.core.independent_judgments import Returned
-from annotator.lead.core.item_history import ItemHistory, one_each
+from annotator.lead.core.item_history import ItemHistory, one_per_rater
 from annotator.lead.core.pairing import can_show
 from annotator.lead.core.routing import Settlement
 from annotator.model.cases import FinalLabel, Status
@@ -152,7 +152,7 @@ class ItemRows:
         yield (to_json(counts),)
 
     def _agreement(self) -> Iterator[Row]:
-        answered, left_out = independent_judgments.sift(independent_judgments.first_round(self._returned))
+        answered, left_out = independent_judgments.split_counted(independent_judgments.first_round(self._returned))
         for target, why in left_out:
             yield to_json(AgreementAnswer(target.question, why)), ""
         for target, opinions in answered.items():
@@ -173,7 +173,7 @@ class ItemRows:
         returned = [entry for entry in self._returned if entry.task.purpose is not Purpose.CASE]
         first_round = [entry.opinion for entry in returned if entry.opinion and entry.task.round == 1]
         targets = {target for opinion in first_round for target in opinion.values}
-        counted = {(opinion.task.id, target) for target in targets for opinion in one_each(first_round, target)}
+        counted = {(opinion.task.id, target) for target in targets for opinion in one_per_rater(first_round, target)}
         for entry in returned:
             task = entry.task
             judgment = entry.opinion.judgment if entry.opinion else counting(task.revisions)
@@ -260,7 +260,7 @@ class ItemRows:
             yield task.rater.id, state, seconds, task.sent and not task.spare
 
     def _partings(self) -> Iterator[Row]:
-        return ((to_json(disagreement),) for disagreement in partings(self._form, self._history))
+        return ((to_json(disagreement),) for disagreement in find_disagreements(self._form, self._history))
 
     def _ballots(self) -> Iterator[Row]:
         return rater_weights.ballots(self._form.questions, self._history)

@@ -15,7 +15,7 @@ _PICKED = (
 
 
 @dataclass(frozen=True, slots=True)
-class Departure:
+class ResendDetails:
     """The details of a SENT_AGAIN mark. The defaults are those of a round that an import brought."""
 
     reason: str = ""
@@ -45,6 +45,6 @@ class Departure:
         return [f"{lacking} The rest lean towards those that raters agreed on, so no change is given."]
 
 
-def departures(unit: Unit) -> list[Departure]:
+def resends_of(unit: Unit) -> list[ResendDetails]:
     """Return the details of each time that a unit was sent again. The first led into round 2."""
-    return [Departure(**mark.detail) for mark in unit.marks if mark.deed is UnitDeed.SENT_AGAIN]
+    return [ResendDetails(**mark.detail) for mark in unit.marks if mark.deed is UnitDeed.SENT_AGAIN]

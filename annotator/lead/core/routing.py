@@ -12,7 +12,7 @@ from annotator.model.cases import FinalLabel, Reason, Status
 from annotator.model.settings import Show
 from annotator.model.values import SLOTS, Target
 from annotator.questions.form import Form
-from annotator.rater import lessons
+from annotator.rater import practice_feedback
 from annotator.store import intakes, open_half
 from annotator.store.file import File
 from annotator.store.key import ledger
@@ -36,7 +36,7 @@ class Dispute:
 class Settlement:
     """Where an item stands: the outcome of each target, and its open disputes."""
 
-    dossier: ItemHistory
+    history: ItemHistory
     verdicts: dict[Target, TargetOutcome]  # As they would stand without the open cases.
     disputes: list[Dispute]
     unresolved: frozenset[Target]  # The disputed targets, and those in any unit that depend on them.
@@ -54,13 +54,13 @@ class Settlement:
     @property
     def awaits_raters(self) -> bool:
         pending = any(label.status is Status.PENDING for label in self.labels())
-        return pending or any(record.waiting for record in self.dossier.units)
+        return pending or any(record.waiting for record in self.history.units)
 
     def _is_awaited(self, outcome: TargetOutcome) -> bool:
         """Tell whether a pending label will come. It will not on a unit that the plan will never show."""
         if self.passed_over:
             return False
-        return not self.dossier.item.planned or any(record.unit.planned for record in outcome.holders)
+        return not self.history.item.planned or any(record.unit.planned for record in outcome.holders)
 
 
 def context(file: File) -> Context:
@@ -68,7 +68,9 @@ def context(file: File) -> Context:
     study_settings = settings.load(file)
     team = {rater.id for rater in open_half.raters(file) if rater.active}
     if study_settings.plan.practice:
-        team = {rater for rater in team if not lessons.practice(study_settings.form, Queue(file, rater)).failed}
+        team = {
+            rater for rater in team if not practice_feedback.practice(study_settings.form, Queue(file, rater)).failed
+        }
     forms = intakes.latest(file) if study_settings.requirements else {}
     intake = {rater: form.answers for rater, form in forms.items() if form.answers}
     return Context(

@@ -21,7 +21,7 @@ from annotator.store import intakes, open_half
 from annotator.store.file import File
 from annotator.store.key import items, ledger, units
 
-UNNAMED = Cure("The settings", window="")  # In messages, for those that come from no file.
+UNNAMED: str = Cure("The settings", window="")  # In messages, for those that come from no file.
 _MAX_HIDDEN_RATE = 0.5
 SWITCHES = (Reason.DISAGREEMENT, Reason.UNSURE, Reason.BAD_ITEM, Reason.ESCALATE, Reason.SKIPPED)
 

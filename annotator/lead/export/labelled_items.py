@@ -53,7 +53,7 @@ class LabelledItems:
             labels = [label for label in settlement.labels() if label.target.question in names]
             if not labels:
                 self.omissions.add("item", "for which the plan asks no such label")
-            labelled = LabelledItem(self.masks.line(line), settlement.dossier, {})
+            labelled = LabelledItem(self.masks.line(line), settlement.history, {})
             for label in labels:
                 self._add_label(labelled, label)
             yield labelled

@@ -90,7 +90,7 @@ def to_conll(labelled_items: LabelledItems, out: TextIO) -> int:
         if not text.strip():
             labelled_items.omissions.add("label", "on an empty text")
             continue
-        kept = conll.apart(spans)
+        kept = conll.without_overlaps(spans)
         labelled_items.omissions.add("span", "overlapping another", len(spans) - len(kept))
         conll.write(text, kept, out)
         written += 1

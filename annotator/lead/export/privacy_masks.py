@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from annotator.lead.checks import published_details
-from annotator.lead.checks.published_details import Decisions, SecretFinder
+from annotator.lead.checks import pii_masking
+from annotator.lead.checks.pii_masking import Decisions, SecretFinder
 from annotator.model.findings import Remedy
 from annotator.model.settings import MarkUnit
 from annotator.questions.form import Form
@@ -16,8 +16,8 @@ class ExportMasks:
     def __init__(self, file: File, form: Form) -> None:
         self._form = form
         self._keeps_offsets = form.has_marks_in(MarkUnit.CHARACTERS)
-        self._any_masked = published_details.any_masked(file)
-        in_items = published_details.in_items(file) if self._any_masked else {}
+        self._any_masked = pii_masking.any_masked(file)
+        in_items = pii_masking.in_items(file) if self._any_masked else {}
         self._decisions = Decisions(file, in_items)
         self._finder = SecretFinder(in_items)
 
@@ -33,8 +33,8 @@ class ExportMasks:
             return value
         occurrences = self._finder.find(value, label)
         hidden = [occurrence for occurrence in occurrences if self._decisions.of(occurrence.secret) is Remedy.MASK]
-        return published_details.masked(
-            value, hidden, published_details.blocks if self._keeps_offsets else published_details.word
+        return pii_masking.masked(
+            value, hidden, pii_masking.same_length_mask if self._keeps_offsets else pii_masking.label_mask
         )
 
     def line(self, line: dict[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from annotator.base.errors import InputError
 from annotator.base.words import quoted, suggestion
 from annotator.lead.core import item_decisions, item_history, labels, routing
 from annotator.lead.core.context import Context
-from annotator.lead.core.item_history import Decision, ItemHistory, UnitRecord, one_each
+from annotator.lead.core.item_history import Decision, ItemHistory, UnitRecord, one_per_rater
 from annotator.lead.core.routing import Settlement
 from annotator.lead.history.records import ExplainedAnswer, ExplainedRuling, Explanation
 from annotator.model.cases import FinalLabel, Reason, Status, UnitDeed
@@ -17,7 +17,7 @@ from annotator.model.tasks import SEEN_ANSWER, Judgment, RaterKind, counting
 from annotator.model.values import NOT_APPLICABLE, SLOTS, Target, Value, to_json
 from annotator.questions.form import Form
 from annotator.store.file import File
-from annotator.store.key.item_records import Showing
+from annotator.store.key.item_records import KeyedTask
 
 _RULES = {
     "votes": "The raters differ, and it is the answer with the most votes.",
@@ -58,7 +58,7 @@ def _value_and_words(form: Form, target: Target, value: Value) -> tuple[Any, str
     return json.loads(to_json(value)), form.describe(target.question, value)
 
 
-def _why_not_counted(record: UnitRecord, task: Showing, judgment: Judgment, value: Value) -> str:
+def _why_not_counted(record: UnitRecord, task: KeyedTask, judgment: Judgment, value: Value) -> str:
     """Return the first reason why a judgment does not count."""
     reasons = (
         (task.rater.kind is not RaterKind.PERSON, "It is not a person's judgment."),
@@ -79,8 +79,8 @@ def _judgments(form: Form, settlement: Settlement, target: Target) -> Iterator[E
     """Yield every revision of every judgment on a target, with whether it counts."""
     holders = settlement.verdicts[target].holders
     opinions = [opinion for record in holders if not record.excluded for opinion in record.opinions]
-    counted = {opinion.judgment.id for opinion in one_each(opinions, target)}
-    for record in settlement.dossier.units:
+    counted = {opinion.judgment.id for opinion in one_per_rater(opinions, target)}
+    for record in settlement.history.units:
         if target not in record.targets:
             continue
         for task in record.unit.tasks:
@@ -123,7 +123,7 @@ def _ruling_remarks(history: ItemHistory, decision: Decision, *, stands: bool) -
 
 def _ruling(form: Form, settlement: Settlement, label: FinalLabel) -> ExplainedRuling | None:
     """Return the last ruling on a label, or the one that excluded its units."""
-    history = settlement.dossier
+    history = settlement.history
     holders = settlement.verdicts[label.target].holders
     decision = next((decision for decision in reversed(history.decisions) if label.target in decision.values), None)
     if holders and all(record.excluded for record in holders) and not history.exclusion:
@@ -177,8 +177,8 @@ def _why_merged(context: Context, label: FinalLabel) -> str:
 def _why(context: Context, settlement: Settlement, label: FinalLabel) -> str:
     if label.status in (Status.PENDING, Status.UNRESOLVED):
         return _why_unsettled(context, settlement, label)
-    if settlement.dossier.exclusion:
-        return f"The item is excluded: {settlement.dossier.exclusion.reason}"
+    if settlement.history.exclusion:
+        return f"The item is excluded: {settlement.history.exclusion.reason}"
     if not label.asked:
         return "It is not asked, given the label of the question that it depends on."
     if label.status is Status.EXCLUDED:

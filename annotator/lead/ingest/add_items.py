@@ -12,7 +12,7 @@ from annotator.base.progress import advance
 from annotator.base.words import count, listed, quoted, suggestion
 from annotator.formats.table import cell_grid, folder, table_reader
 from annotator.formats.table.rows import Embedded, OnBad, RowError, TableRow, as_text, raising
-from annotator.lead.core import given_answers
+from annotator.lead.core import gold_and_suggestions
 from annotator.lead.core.settings import Settings
 from annotator.lead.ingest import item_rows, item_sample
 from annotator.lead.ingest.erased_rows import ErasedRowFilter
@@ -21,7 +21,7 @@ from annotator.lead.ingest.output_join import Joiner
 from annotator.lead.ingest.rejected_rows import Rejects
 from annotator.media import media_files
 from annotator.media.registry import MEDIA_KINDS
-from annotator.model.reports import Added
+from annotator.model.results import Added
 from annotator.model.settings import Kind, Show
 from annotator.model.sources import Join, Source
 from annotator.model.values import SLOTS
@@ -364,7 +364,7 @@ class _Adder:
                     f"{group} is given for {quoted(name)}, which is no question. {suggestion(name, questions)}"
                 )
             try:
-                checked[name] = given_answers.checked(self._form, name, value, shown_fields, shown_outputs)
+                checked[name] = gold_and_suggestions.checked(self._form, name, value, shown_fields, shown_outputs)
             except AnswerError as error:
                 item.row.refuse(str(error), f"{group}.{name}")
         return checked

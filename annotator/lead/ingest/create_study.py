@@ -75,7 +75,7 @@ def building(path: Path, config: Config, guideline: str | None, seed: int | None
         raise FileError(f"{path} exists already. Choose another name for the new study.")
     with File.create(path, STUDY) as file:
         open_half.set_meta(file, "study", random_id())
-        ledger.plant_seed(file, seed)
+        ledger.store_seed(file, seed)
         settings.save(file, new.settings)
         guidelines.publish(file, new.guideline or "", new.folder)
         yield file

@@ -18,7 +18,7 @@ from annotator.lead.ingest.erased_rows import ErasedRowFilter
 from annotator.lead.ingest.rejected_rows import Rejects
 from annotator.model.cases import RaterDeed
 from annotator.model.judges import Verdicts
-from annotator.model.reports import Imported
+from annotator.model.results import Imported
 from annotator.model.settings import About, Purpose, Show
 from annotator.model.sources import TableFile
 from annotator.model.tasks import SEEN, Flag, Judgment, Rater, RaterKind, Task, counting, now, random_id
@@ -29,8 +29,8 @@ from annotator.questions.text import check_text
 from annotator.rater.judgment_writer import check_seconds
 from annotator.store import judgments, open_half
 from annotator.store.file import File
-from annotator.store.key import item_records, items, ledger, marks, units
-from annotator.store.key.item_records import Showing
+from annotator.store.key import item_records, items, lead_decisions, ledger, units
+from annotator.store.key.item_records import KeyedTask
 from annotator.store.key.items import Item
 
 _MAX_RAW = 2000  # Characters of an unparsable verdict that are kept, as its note.
@@ -257,8 +257,10 @@ class _Importer:
             except InputError as error:
                 rating.row.refuse(str(error), rating.columns["rater"])
             self._raters[name] = rater
-            if rating.set_aside and not rater.active and not marks.of_rater(self._file, rater.id):
-                marks.add_to_rater(self._file, rater.id, RaterDeed.SET_ASIDE, "So in the study that exported them.")
+            if rating.set_aside and not rater.active and not lead_decisions.of_rater(self._file, rater.id):
+                lead_decisions.add_to_rater(
+                    self._file, rater.id, RaterDeed.SET_ASIDE, "So in the study that exported them."
+                )
         return self._raters[name]
 
     def _question_of(self, rating: RatingRow) -> Question:
@@ -374,7 +376,7 @@ class _Importer:
                     self._result.repeats += purpose is Purpose.REPEAT
         return self._result
 
-    def _revise(self, task: Showing, group: _RowGroup) -> None:
+    def _revise(self, task: KeyedTask, group: _RowGroup) -> None:
         """Add a second table's answers to an imported judgment, or correct them. One made here is kept."""
         last = counting(task.revisions)
         assert last is not None
@@ -427,7 +429,7 @@ class _Importer:
         judgments.append(self._file, judgment)
 
 
-def _task_to_revise(tasks: list[Showing], group: _RowGroup, round_number: int, *, by_judge: bool) -> Showing | None:
+def _task_to_revise(tasks: list[KeyedTask], group: _RowGroup, round_number: int, *, by_judge: bool) -> KeyedTask | None:
     """Find the judged task, among a rater's on one unit, that a group of rows is another version of."""
     for task in tasks:
         if task.round != round_number or task.purpose is Purpose.CASE:

@@ -82,7 +82,7 @@ def read(form: Form, source: Source, bad: OnBad = raising) -> Iterator[ItemRow]:
                 row.cells = {"text": text, "line": row.line}
             line_hashes.add(hash(text))
         try:
-            item = reader.read(dotted_paths.lifted(row, nested) if nested else row)
+            item = reader.read(dotted_paths.with_nested_cells(row, nested) if nested else row)
         except RowError as error:
             bad(error)
         else:

@@ -71,7 +71,7 @@ def draw(sample: SampleOptions, rows: Iterable[ItemRow]) -> Drawn:
         seen.add(rank)
         key = []
         for name in sample.strata:
-            row = dotted_paths.lifted(item.row, [name]) if "." in name else item.row
+            row = dotted_paths.with_nested_cells(item.row, [name]) if "." in name else item.row
             cells = {**item.metadata, **row.cells}
             last_cells = cells
             if column := find_column(name, cells):

@@ -19,7 +19,7 @@ from annotator.formats.table.rows import find_column
 from annotator.lead.core import settings
 from annotator.lead.ingest import create_study, native_items, native_settings, study_preview
 from annotator.model.native import LABELS_AS, Recognised
-from annotator.model.reports import Added
+from annotator.model.results import Added
 from annotator.model.sources import Source, Survey
 from annotator.model.tasks import Task
 from annotator.questions.form import Form

@@ -18,7 +18,7 @@ from annotator.lead.ingest.item_rows import OUTSIDE_MEDIA, ItemRow
 from annotator.lead.ingest.native_form import Match
 from annotator.media import media_files
 from annotator.media.text import chat
-from annotator.model.reports import Added
+from annotator.model.results import Added
 from annotator.model.settings import Kind
 from annotator.model.sources import Source
 from annotator.model.values import BOTH_BAD, TIE

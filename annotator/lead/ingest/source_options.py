@@ -86,7 +86,7 @@ def sources(
         )
         result.append(source)
     if per_system:
-        result = unfolded(result)
+        result = expand_folders(result)
         if len(result) == 1 and result[0].path.is_dir():
             result = _systems_within(result[0])
         systems = systems_of([source.path for source in result])
@@ -110,7 +110,7 @@ def _systems_within(source: Source) -> list[Source]:
     return [replace(source, path=path) for path in paths] or [source]
 
 
-def unfolded(listed_sources: Sequence[Source]) -> list[Source]:
+def expand_folders(listed_sources: Sequence[Source]) -> list[Source]:
     """Return the sources with each folder of tables replaced by those tables."""
     return [
         replace(source, path=path)

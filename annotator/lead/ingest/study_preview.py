@@ -11,7 +11,7 @@ from statistics import fmean
 from typing import Any
 
 from annotator.base.errors import InputError
-from annotator.lead.core import given_answers, settings
+from annotator.lead.core import gold_and_suggestions, settings
 from annotator.lead.core.pairing import Pairer, sample_rank
 from annotator.lead.core.settings import Settings
 from annotator.lead.ingest import add_items, item_rows, item_sample
@@ -96,7 +96,7 @@ def first_tasks(file: File, study_settings: Settings) -> list[Task]:
             task = items.task(file, item, order, item.name)
             suggested = {}
             if study_settings.plan.suggestions:
-                suggested = given_answers.in_slots(study_settings.form, item.suggestions, order, task)
+                suggested = gold_and_suggestions.in_slots(study_settings.form, item.suggestions, order, task)
             previews.append(replace(task, suggested=suggested))
     return previews
 

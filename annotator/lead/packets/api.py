@@ -11,7 +11,7 @@ from annotator.lead.core import raters
 from annotator.lead.packets import packet_options, send_packets
 from annotator.lead.packets.watched_folder import Watcher
 from annotator.model.packets import Delivered, Limits, Sent
-from annotator.model.reports import Collected
+from annotator.model.results import Collected
 from annotator.model.values import storable
 from annotator.store.file import File
 from annotator.store.key import deliveries, ledger

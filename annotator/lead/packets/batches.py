@@ -14,7 +14,7 @@ from annotator.lead.packets import outbox, packet_names, packet_options
 from annotator.lead.packets.outbox import Outbox, Outgoing
 from annotator.model.packets import MEGABYTE, Cover, Limits, PacketKind, WrittenFile
 from annotator.model.tasks import Rater, random_id
-from annotator.store import covers, intakes, judgments, open_half, packet_writer, returns, tasks
+from annotator.store import intakes, judgments, open_half, packet_headers, packet_writer, returns, tasks
 from annotator.store.file import File
 from annotator.store.key import deliveries, ledger
 from annotator.store.key.deliveries import GONE, Carried, state_of
@@ -143,9 +143,9 @@ class BatchWriter:
         work.update(intake.id for intake in intakes.every(self._study, self._rater.id))
         for path in (first, *sorted(first.parent.glob(f"{glob.escape(first.stem)}.full-{last.number}-*.packet"))):
             with suppress(FileError), closing(File.open(path, PACKET, incoming=True)) as packet:
-                cover = covers.read(packet)
+                cover = packet_headers.read(packet)
                 is_last = (cover.parcel, cover.rater, cover.id) == (PacketKind.TASKS, self._rater.id, last.id)
-                same_limits = covers.noted(packet, "limits") == asdict(self._options.limits)
+                same_limits = packet_headers.noted(packet, "limits") == asdict(self._options.limits)
                 if is_last and same_limits and not cover.more and work <= returns.work(packet):
                     return WrittenFile(
                         path, self._rater.name, last.number, self._total, packet.size, already_there=True
@@ -192,7 +192,7 @@ class BatchWriter:
             is_repeat = not (is_update or self._due or self._changed)
             if is_repeat:
                 cover = replace(cover, number=cover.number - 1, id=cover.earlier[-1], earlier=cover.earlier[:-1])
-            covers.write(packet, replace(cover, more=bool(self._due)))
+            packet_headers.write(packet, replace(cover, more=bool(self._due)))
             packet_writer.carry_drafts(study, packet)
             size = packet.size
         if not is_repeat:

@@ -9,10 +9,10 @@ from annotator.formats import encryption
 from annotator.lead.packets import outbox, packet_merge, packet_options, study_merge
 from annotator.lead.packets.collect_rulings import RefusedPacketError
 from annotator.model.packets import SEALED, PacketKind
-from annotator.model.reports import Collected, Receipt
+from annotator.model.results import Collected, Receipt
 from annotator.questions.form import Form
 from annotator.rater import open_packet
-from annotator.store import covers, returns
+from annotator.store import packet_headers, returns
 from annotator.store.connections import format_of
 from annotator.store.file import File
 from annotator.store.schema import PACKET, STUDY
@@ -40,7 +40,7 @@ def _joined_to(path: Path) -> Path:
     """Return the packet beside a later whole packet, in which opening that one has its rater work; or else `path`."""
     with suppress(FileError), closing(File.open(path, PACKET, checked=False)) as packet:
         if open_packet.is_to_be_joined(packet):
-            return open_packet.working_copy(covers.read(packet), sorted(path.parent.glob("*.packet"))) or path
+            return open_packet.working_copy(packet_headers.read(packet), sorted(path.parent.glob("*.packet"))) or path
     return path
 
 
@@ -74,10 +74,10 @@ def take_or_raise(study: File, form: Form, path: Path, location: Path, *, passin
                 return None if passing else _on_its_way_out(path)
             location = stack.enter_context(encryption.unsealed(path, packet_options.passphrases(study), location))
         packet = stack.enter_context(closing(File.open(path, PACKET, incoming=True, location=location)))
-        cover = covers.read(packet)
+        cover = packet_headers.read(packet)
         if cover.parcel is PacketKind.UPDATE or open_packet.is_to_be_joined(packet):
             return None if passing else _on_its_way_out(path)
-        if cover.parcel is PacketKind.RETURN and covers.noted(packet, "checksum") != returns.checksum(packet):
+        if cover.parcel is PacketKind.RETURN and packet_headers.noted(packet, "checksum") != returns.checksum(packet):
             raise RefusedPacketError(packet, "it is not whole, or was changed after it was saved.")
         with study.writing():
             return packet_merge.merge(study, form, packet)

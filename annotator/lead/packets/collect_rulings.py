@@ -15,7 +15,7 @@ from annotator.model.packets import Cover, PacketKind
 from annotator.model.tasks import MAX_TOKEN, Rater
 from annotator.model.values import answers_from_json, to_json
 from annotator.rater import ruling_checks
-from annotator.store import case_briefs, covers, guideline_versions, returns, tasks
+from annotator.store import case_briefs, guideline_versions, packet_headers, returns, tasks
 from annotator.store.file import File
 from annotator.store.key import ledger, sent_cases
 from annotator.store.key.sent_cases import SentCase
@@ -50,7 +50,7 @@ def changes(before: UnitRecord, after: UnitRecord) -> dict[str, bool]:
 
 def is_of_cases(packet: File, cover: Cover) -> bool:
     """Tell whether a file is an expert's packet, or the return of one."""
-    return cover.parcel is PacketKind.CASES or covers.noted(packet, "returns") == PacketKind.CASES
+    return cover.parcel is PacketKind.CASES or packet_headers.noted(packet, "returns") == PacketKind.CASES
 
 
 class _RulingMerge:
@@ -86,7 +86,7 @@ class _RulingMerge:
             outcome, reason = ruling_checks.checked_outcome(first.outcome, first.reason)
             values = ruling_checks.first_values(form, sent.terms.task, first.answers, outcome)
             answer_first.note_first(study, sent.unit, sent.round, self._expert.id, Proposal(values, outcome, reason))
-        had_rated = case_rulings.expose(study, history, record, self._expert.name)
+        had_rated = case_rulings.mark_case_seen(study, history, record, self._expert.name)
         for ruling in new:
             version = last_shared_version(self._versions, ruling.guideline)
             checked = replace(self._checked(ruling, sent, known), saw=sent.saw, had_rated=had_rated, guideline=version)
@@ -121,7 +121,7 @@ def take(study: File, packet: File, cover: Cover, expert: Rater, *, logged: bool
     worked_on = case_briefs.worked_on(packet)
     # A packet's cases leave the study together, so one that a newer copy wrote has none that this copy knows.
     knows_none = not any(tasks.exists(study, task) for task in tasks.ids(packet))
-    may_be_ahead = logged and (knows_none or bool(covers.noted(packet, "hub")))
+    may_be_ahead = logged and (knows_none or bool(packet_headers.noted(packet, "hub")))
     unusable = 0
     try:
         for done, task in enumerate(worked_on):

@@ -12,7 +12,7 @@ from annotator.base.progress import advance
 from annotator.lead.packets import packet_merge
 from annotator.model.intake import Signed
 from annotator.model.packets import Cover, PacketKind
-from annotator.model.reports import Receipt
+from annotator.model.results import Receipt
 from annotator.model.seats import Stamp
 from annotator.model.tasks import Judgment, Rater
 from annotator.questions.form import Form

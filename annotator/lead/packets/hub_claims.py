@@ -29,7 +29,7 @@ def adopt(study: File, form: Form, rater: str, sources: Mapping[str, str]) -> No
     for task, source in sources.items():
         if not tasks.offered_to(study, task):
             new_units[task] = pool.copy(study, source, task, rater)
-    maybe_seen = pool.maybe_told(study, [unit for unit in new_units.values() if unit], rater)
+    maybe_seen = pool.items_maybe_seen(study, [unit for unit in new_units.values() if unit], rater)
     for history in item_history.numbered(study, form, maybe_seen):
         practised = any(record.unit.last(UnitDeed.PRACTICE) for record in history.units)
         for record in history.units:

@@ -18,7 +18,7 @@ from annotator.model.settings import Pairs, Purpose
 from annotator.model.tasks import Rater, RaterKind
 from annotator.store.file import File
 from annotator.store.key import ledger, units
-from annotator.store.key.item_records import Showing
+from annotator.store.key.item_records import KeyedTask
 from annotator.store.key.items import Item
 from annotator.store.queue import Queue
 
@@ -48,10 +48,10 @@ def _due(
         all_pairs = replace(settings, pairing=replace(settings.pairing, pairs=Pairs.ALL))
     pairer = Pairer(all_pairs, (), rng) if every_unit else None
     slots = Slots(rng)
-    stale = list[Showing]()
+    stale = list[KeyedTask]()
     for history in item_history.everything(file, settings.form):
         wanted = _units_to_judge(history, pairer)
-        held = dict[Systems, list[Showing]]()
+        held = dict[Systems, list[KeyedTask]]()
         for record in history.units:
             unit = record.unit
             held[unit.systems] = [

@@ -16,12 +16,21 @@ from annotator.lead.packets import collect_rulings, hub_claims
 from annotator.lead.packets.collect_rulings import RefusedPacketError
 from annotator.lead.packets.packet_copies import CopyTracker
 from annotator.model.packets import Cover
-from annotator.model.reports import Receipt
+from annotator.model.results import Receipt
 from annotator.model.tasks import MAX_TOKEN, SEEN, Judgment, Rater, Task, counting
 from annotator.questions.form import Form
 from annotator.questions.text import check_text
 from annotator.rater.judgment_writer import check_seconds
-from annotator.store import case_briefs, covers, guideline_versions, intakes, judgments, open_half, returns, tasks
+from annotator.store import (
+    case_briefs,
+    guideline_versions,
+    intakes,
+    judgments,
+    open_half,
+    packet_headers,
+    returns,
+    tasks,
+)
 from annotator.store.file import File
 from annotator.store.key import deliveries, ledger
 from annotator.store.key.tombstones import TombstoneKind, Tombstones
@@ -34,7 +43,7 @@ def merge(study: File, form: Form, packet: File, *, from_file: bool = True) -> R
     Work that is not `from_file` was put together from loose rows, of a hub or a rescue. It gets no entry in the
     history, and says nothing of the copy that it came from.
     """
-    cover = covers.read(packet)
+    cover = packet_headers.read(packet)
     if cover.study != open_half.meta(study, "study"):
         raise InputError(f"{packet.path} was refused: it belongs to another study. Collect it into that one.")
     rater = next((rater for rater in open_half.raters(study) if rater.id == cover.rater), None)
@@ -50,7 +59,7 @@ def merge(study: File, form: Form, packet: File, *, from_file: bool = True) -> R
 
 def merge_from_copy(study: File, form: Form, returned: File, *, is_stamped: bool) -> Receipt:
     """Take a return that was put together from another copy of the study, which may be ahead of this one."""
-    rater = next(rater for rater in open_half.raters(study) if rater.id == covers.read(returned).rater)
+    rater = next(rater for rater in open_half.raters(study) if rater.id == packet_headers.read(returned).rater)
     return _PacketMerge(study, form, returned, rater, from_file=is_stamped, is_ahead=True).run()
 
 
@@ -66,7 +75,7 @@ def _of_unknown_rater(study: File, packet: File, cover: Cover) -> Receipt:
         raise InputError(
             f"{packet.path} was refused: its rater was erased from this study on request. Delete the file."
         )
-    name = covers.holder(packet)
+    name = packet_headers.holder(packet)
     judged = judgments.total(packet)
     ruled = sum(len(case_briefs.rulings(packet, task)) for task in case_briefs.worked_on(packet))
     work = count(ruled, "ruling") if ruled else count(judged, "judgment")
@@ -98,12 +107,12 @@ class _PacketMerge:
         self._form = form
         self._packet = packet
         self._rater = rater
-        self._cover = covers.read(packet)
+        self._cover = packet_headers.read(packet)
         self._erased = Tombstones(study)
         self._shown = open_half.shown_fields(study)
         self._versions = guideline_versions.translation(packet, study)
-        self._from_hub = bool(covers.noted(packet, "hub"))
-        self._held = covers.deliveries_held(packet)
+        self._from_hub = bool(packet_headers.noted(packet, "hub"))
+        self._held = packet_headers.deliveries_held(packet)
         self._from_other_copies = self._held - {delivery.id for delivery in deliveries.to_rater(study, rater.id)}
         # A hub's packet has no record of what it was sent, so it may be ahead without a sign.
         self._may_be_ahead = is_ahead or bool(self._from_other_copies) or self._from_hub
@@ -174,7 +183,7 @@ class _PacketMerge:
         try:
             with self._study.writing():
                 return bool(
-                    intake_rules.take(
+                    intake_rules.collect_forms(
                         self._study, self._form, self._packet, self._rater.id, self._copy_tracker.rater.id
                     )
                 )

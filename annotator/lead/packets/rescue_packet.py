@@ -13,7 +13,7 @@ from annotator.lead.packets import collect_packets, packet_merge
 from annotator.model.backups import Rescued
 from annotator.model.hub import WorkRow
 from annotator.model.packets import Cover, PacketKind
-from annotator.model.reports import Receipt
+from annotator.model.results import Receipt
 from annotator.model.tasks import Rater
 from annotator.store import guideline_versions, intakes, judgments, open_half, page_recovery, returns, tasks
 from annotator.store.file import File

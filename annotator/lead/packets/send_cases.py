@@ -81,9 +81,9 @@ class CasePreparer:
         study = self._study
         form = self._context.settings.form
         history, record = item_history.of_case(study, form, case.id, "")
-        had_rated = case_rulings.expose(study, history, record, expert.name)
+        had_rated = case_rulings.mark_case_seen(study, history, record, expert.name)
         order = case_brief.expert_order(self._context, record)
-        brief = self._names.brief(form, case.brief)
+        brief = self._names.mask_brief(form, case.brief)
         task = units.add_task(study, history.item, case.id, expert.id, order, Purpose.CASE)
         shown = tasks.fingerprint(tasks.shown(study, task, self.fields))
         sent_cases.add(study, task, brief, case.saw, record.last_ruling, shown)

@@ -17,8 +17,8 @@ from annotator.model.tasks import Rater
 from annotator.questions.form import Form
 from annotator.store import case_briefs, guideline_versions, open_half, tasks
 from annotator.store.file import File
-from annotator.store.key import deliveries, item_records, items, ledger, marks, sent_cases, units
-from annotator.store.key.item_records import ItemRecords, Showing, Unit
+from annotator.store.key import deliveries, item_records, items, lead_decisions, ledger, sent_cases, units
+from annotator.store.key.item_records import ItemRecords, KeyedTask, Unit
 from annotator.store.key.items import Item
 from annotator.store.key.tombstones import TombstoneKind, Tombstones
 from annotator.store.schema import STUDY
@@ -90,7 +90,7 @@ class _StudyMerge:
             if new:
                 self._take_rulings(stored.item, unit, new)
 
-    def _take_rulings(self, their_item: Item, their_unit: Unit, new: list[tuple[Showing, Ruling]]) -> None:
+    def _take_rulings(self, their_item: Item, their_unit: Unit, new: list[tuple[KeyedTask, Ruling]]) -> None:
         """Take the copy's new rulings on one unit: all of them, or none, since each can replace another."""
         study = self._study
         try:
@@ -113,7 +113,7 @@ class _StudyMerge:
                     return item, unit.id
         raise InputError("The study lacks the unit.")
 
-    def _add_ruling(self, item: Item, unit: int, their_unit: Unit, task: Showing, ruling: Ruling) -> None:
+    def _add_ruling(self, item: Item, unit: int, their_unit: Unit, task: KeyedTask, ruling: Ruling) -> None:
         study = self._study
         expert = self._own_expert(task.rater)
         if not tasks.exists(study, task.id):
@@ -126,13 +126,13 @@ class _StudyMerge:
         # Rulings that were made apart can be rivals, like those of experts' packets.
         deliveries.mark_sent(study, [task.id])
         item_record, unit_record = item_history.of_case(study, self._form, unit, "")
-        had_rated = case_rulings.expose(study, item_record, unit_record, expert.name) or ruling.had_rated
+        had_rated = case_rulings.mark_case_seen(study, item_record, unit_record, expert.name) or ruling.had_rated
         has_first_answer = case_brief.first_answer(self._form, unit_record, expert.id) is not None
         for mark in their_unit.marks:
             if mark.deed in (UnitDeed.AUDITED, UnitDeed.BATCHED) and mark.detail.get("ruling") == ruling.id:
-                marks.add_to_unit(study, unit, mark.deed, **mark.detail)
+                lead_decisions.add_to_unit(study, unit, mark.deed, **mark.detail)
             elif mark.deed is UnitDeed.FIRST_ANSWER and mark.detail["expert"] == task.rater.id and not has_first_answer:
-                marks.add_to_unit(study, unit, mark.deed, **{**mark.detail, "expert": expert.id})
+                lead_decisions.add_to_unit(study, unit, mark.deed, **{**mark.detail, "expert": expert.id})
         version = collect_rulings.last_shared_version(self._versions, ruling.guideline)
         case_briefs.add_ruling(study, replace(ruling, had_rated=had_rated, guideline=version))
 

@@ -10,7 +10,7 @@ from annotator.base.errors import AnnotatorError, FileError, InputError
 from annotator.formats import encryption
 from annotator.lead.core import settings
 from annotator.lead.packets import collect_packets
-from annotator.model.reports import Collected, Receipt
+from annotator.model.results import Collected, Receipt
 from annotator.store.file import File
 
 _FileState = tuple[int, int]  # A file's size, and when it was last changed.

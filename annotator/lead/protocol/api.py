@@ -81,7 +81,7 @@ class Protocol:
     @property
     def sealed(self) -> bool:
         """Whether results by system are refused at present."""
-        return embargo.is_sealed(self._file)
+        return embargo.is_embargoed(self._file)
 
     def hide(self) -> Hidden:
         """Hide results by system until the study is closed. This also ends an early look."""

@@ -8,7 +8,7 @@ from annotator.lead.core.redaction import pseudonyms
 from annotator.lead.history import entries
 from annotator.lead.history.entry_sentences import Detail
 from annotator.lead.protocol import frozen_protocol
-from annotator.lead.raters import rater_status
+from annotator.lead.raters import aside_categories
 from annotator.lead.raters.records import AsideCategory
 from annotator.model.history import HistoryEntry
 from annotator.model.protocol import ProtocolChange, ProtocolState
@@ -29,7 +29,7 @@ def _reopen(detail: Detail) -> str:
 
 
 def _set_aside(detail: Detail) -> str:
-    category = rater_status.category_of(detail)
+    category = aside_categories.category_of(detail)
     if category is AsideCategory.UNSPECIFIED:
         return f"Set {detail['rater']} aside."
     return f"Set {detail['rater']} aside: {category.words.lower()}."
@@ -90,7 +90,7 @@ def state(file: File) -> ProtocolState:
         amendments=tuple(frozen[1:]),
         hidden=embargo.hidden(file),
         closed=embargo.closed(file),
-        sealed=embargo.is_sealed(file),
+        sealed=embargo.is_embargoed(file),
         changes=tuple(_changes(file)),
         looks=tuple(embargo.looks(file)),
         late=len(protocol.late(file)),

@@ -17,15 +17,15 @@ from annotator.lead.core import raters
 from annotator.lead.export import rater_sheets
 from annotator.lead.raters import hours, rater_quality
 from annotator.lead.raters.hours_records import COLUMNS, PayTerms, Worked
-from annotator.lead.raters.records import AsideCategory, RaterReport, Sign
+from annotator.lead.raters.records import AsideCategory, RaterFigure, RaterReport
 from annotator.model.cases import RaterDeed
 from annotator.model.intake import Enrolled
-from annotator.model.reports import Assigned, RaterProgress
+from annotator.model.results import Assigned, RaterProgress
 from annotator.model.tasks import Rater, RaterKind
 from annotator.questions.text import check_text
 from annotator.store import open_half
 from annotator.store.file import File
-from annotator.store.key import items, ledger, marks, units
+from annotator.store.key import items, lead_decisions, ledger, units
 from annotator.store.queue import Queue
 
 
@@ -56,7 +56,7 @@ class Panel:
     def figures(self) -> pd.DataFrame:
         """Return a row for each figure of each rater."""
         rows = [{"rater": report.name, **sign.as_row()} for report in self.reports() for sign in report.signs]
-        return pd.DataFrame(rows, columns=["rater", *(field.name for field in fields(Sign))])
+        return pd.DataFrame(rows, columns=["rater", *(field.name for field in fields(RaterFigure))])
 
     def worked(self, **terms: Unpack[PayTerms]) -> list[Worked]:
         """Return each rater's active time, and with a `rate` their pay."""
@@ -105,9 +105,9 @@ class Panel:
         file = self._file
         with file.writing():
             person = self._person(rater)
-            if person.id in marks.set_aside(file):
+            if person.id in lead_decisions.set_aside(file):
                 raise InputError(f"{quoted(person.name)} is set aside already.")
-            marks.add_to_rater(file, person.id, RaterDeed.SET_ASIDE, reason)
+            lead_decisions.add_to_rater(file, person.id, RaterDeed.SET_ASIDE, reason)
             ledger.record(file, "set_aside", rater=person.name, reason=reason, category=AsideCategory(category).value)
             open_half.set_team(file, self._team_without(person))
             units.withdraw_all(file, person.id)
@@ -118,9 +118,9 @@ class Panel:
         file = self._file
         with file.writing():
             person = self._person(rater)
-            if person.id not in marks.set_aside(file):
+            if person.id not in lead_decisions.set_aside(file):
                 raise InputError(f"{quoted(person.name)} is not set aside.")
-            marks.add_to_rater(file, person.id, RaterDeed.TAKEN_BACK, "")
+            lead_decisions.add_to_rater(file, person.id, RaterDeed.TAKEN_BACK, "")
             ledger.record(file, "take_back", rater=person.name)
             joining = [person.id] if Queue(file, person.id).end() > 1 else []
             open_half.set_team(file, self._team_without(person) + joining)
@@ -131,11 +131,11 @@ class Panel:
         file = self._file
         with file.writing():
             person = self._person(rater)
-            if person.id in marks.set_aside(file):
+            if person.id in lead_decisions.set_aside(file):
                 raise InputError(f"{quoted(person.name)} is set aside. Take them back first.")
-            if person.id in marks.admitted(file):
+            if person.id in lead_decisions.admitted(file):
                 raise InputError(f"{quoted(person.name)} is admitted already.")
-            marks.add_to_rater(file, person.id, RaterDeed.ADMITTED, "")
+            lead_decisions.add_to_rater(file, person.id, RaterDeed.ADMITTED, "")
             ledger.record(file, "admit", rater=person.name)
             practice_units.refresh(file)
             return self._reassign(joining=[person.id])

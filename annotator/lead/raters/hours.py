@@ -10,7 +10,7 @@ from annotator.lead.raters.hours_records import Worked
 from annotator.model.tasks import RaterKind
 from annotator.store import open_half
 from annotator.store.file import File
-from annotator.store.key import copy_records, hours, marks, seats
+from annotator.store.key import copy_records, hours, lead_decisions, seats
 
 _HIGHEST_RATE = 10**9
 
@@ -49,7 +49,7 @@ def worked(
     if first and last and first > last:
         raise InputError(f"The period ends on {last}, before it begins on {first}. Swap the two.")
     totals = hours.by_rater(file, first, last)
-    aside = marks.set_aside(file)
+    aside = lead_decisions.set_aside(file)
     seat_by_id = seats.every(file)
     rows = []
     for rater in open_half.raters(file):

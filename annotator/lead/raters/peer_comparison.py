@@ -8,8 +8,8 @@ import numpy as np
 
 from annotator.base.progress import advance
 from annotator.lead.raters.rater_answers import QuestionAnswers
-from annotator.lead.raters.rater_habits import FEWEST_ITEMS, MARGIN, Jury, RaterSignal, share
-from annotator.lead.raters.records import Measured, RaterTrait, Sign
+from annotator.lead.raters.rater_habits import FEWEST_ITEMS, MARGIN, FigureTest, Jury, share
+from annotator.lead.raters.records import Measured, RaterFigure, RaterTrait
 from annotator.model.settings import Level
 from annotator.stats import alpha_intervals
 from annotator.stats.alpha import TIED, Ratings, sparse_alpha
@@ -77,7 +77,7 @@ class Comparison:
         coded = (divmod(cell, len(values)) for cell in cells.tolist())
         return np.array([a != b and not self._answers.same(values[a], values[b]) for a, b in coded], dtype=float)[which]
 
-    def agreement(self, jury: Jury) -> Iterator[RaterSignal]:
+    def agreement(self, jury: Jury) -> Iterator[FigureTest]:
         """Yield each rater's agreement with the others, or on a scale their distance, and its drift.
 
         It also fills in `disputed`.
@@ -98,7 +98,7 @@ class Comparison:
             if self._on_scale:
                 bounds = estimate.student(self._margin)
                 bounds = bounds and (max(bounds[0], 0.0), bounds[1])
-                sign = Sign(
+                sign = RaterFigure(
                     trait=RaterTrait.DISTANCE,
                     question=self._name,
                     measured=Measured.POINTS,
@@ -110,7 +110,7 @@ class Comparison:
             else:
                 sign = share(RaterTrait.AGREEMENT, self._answers, replace(estimate, value=1 - estimate.value), behind)
             if not known.any():
-                yield RaterSignal(rater, sign)
+                yield FigureTest(rater, sign)
                 yield from self._drift(jury, rater, RaterTrait.DRIFT, pairs, chosen, rater_distances)
                 continue
             gaps = (rater_distances - usual)[known]
@@ -118,12 +118,12 @@ class Comparison:
             gap = _mean(pairs, chosen[known], gaps).widened(variance)
             p = gap.above_zero() if gap.items >= FEWEST_ITEMS else None
             sign = replace(sign, against=expected if self._on_scale else 1 - expected, p=p)
-            yield RaterSignal(rater, sign, gap.value >= self._margin)
+            yield FigureTest(rater, sign, gap.value >= self._margin)
             yield from self._drift(jury, rater, RaterTrait.DRIFT, pairs, chosen[known], gaps)
 
     def _drift(
         self, jury: Jury, rater: int, trait: RaterTrait, pairs: AnswerPairs, chosen: Ints, gaps: Floats
-    ) -> Iterator[RaterSignal]:
+    ) -> Iterator[FigureTest]:
         """Yield how a rater's gaps changed from the first half of their queue to the second, if there are enough."""
         ordered = self._scores.places[pairs.own[chosen]] >= 0
         chosen = chosen[ordered]
@@ -147,7 +147,7 @@ class Comparison:
         shown = change.turned(-1 if trait is RaterTrait.DRIFT and not self._on_scale else 1)
         bounds = shown.student(2 * self._step)
         behind = jury.named(_items(pairs, chosen[late], way * gaps[late]))
-        sign = Sign(
+        sign = RaterFigure(
             trait=trait,
             question=self._name,
             measured=self._gap,
@@ -157,13 +157,13 @@ class Comparison:
             p=p,
             items=behind,
         )
-        yield RaterSignal(rater, sign, size >= self._margin)
+        yield FigureTest(rater, sign, size >= self._margin)
 
     @property
     def _step(self) -> float:
         return self._margin if self._on_scale else 1.0
 
-    def leniency(self, jury: Jury) -> Iterator[RaterSignal]:
+    def leniency(self, jury: Jury) -> Iterator[FigureTest]:
         """Yield each rater's leniency and its drift: on a scale, or on a choice of two towards the first option."""
         options = self._answers.question.options
         about = tuple[str, ...]()
@@ -184,7 +184,7 @@ class Comparison:
             way = 1 if estimate.value >= 0 else -1
             p, size = _test_without_chief_peer(pairs, chosen, gaps, way)
             behind = jury.named(_items(pairs, chosen, way * gaps))
-            sign = Sign(
+            sign = RaterFigure(
                 trait=RaterTrait.LENIENCY,
                 question=self._name,
                 measured=self._gap,
@@ -195,10 +195,10 @@ class Comparison:
                 p=p,
                 items=behind,
             )
-            yield RaterSignal(rater, sign, min(size, abs(estimate.value)) >= self._margin)
+            yield FigureTest(rater, sign, min(size, abs(estimate.value)) >= self._margin)
             yield from self._drift(jury, rater, RaterTrait.LENIENCY_DRIFT, pairs, chosen, gaps)
 
-    def longer(self, jury: Jury) -> Iterator[RaterSignal]:
+    def longer(self, jury: Jury) -> Iterator[FigureTest]:
         """Yield how often each rater picks the longer output.
 
         That is often the better one, so only a gap to the others on the same units tells.
@@ -210,7 +210,7 @@ class Comparison:
             if not len(chosen):
                 values = scores.values[scores.of(rater)]
                 items = scores.items[scores.of(rater)]
-                yield RaterSignal(
+                yield FigureTest(
                     rater, share(RaterTrait.LONGER, self._answers, mean(values, items), jury.named(items[values > 0]))
                 )
                 continue
@@ -221,9 +221,7 @@ class Comparison:
             p, size = _test_without_chief_peer(pairs, chosen, rater_picks - peer_picks, way)
             behind = jury.named(_items(pairs, chosen, way * (rater_picks - peer_picks)))
             sign = share(RaterTrait.LONGER, self._answers, _mean(pairs, chosen, rater_picks), behind)
-            yield RaterSignal(
-                rater, replace(sign, against=float(peer_picks.mean()), p=p), min(size, abs(gap)) >= MARGIN
-            )
+            yield FigureTest(rater, replace(sign, against=float(peer_picks.mean()), p=p), min(size, abs(gap)) >= MARGIN)
 
     def _classes(self) -> tuple[Ints, list[str]]:
         """Return the class of each answer, and the classes' captions."""
@@ -233,7 +231,7 @@ class Comparison:
             return tied[self._codes], ["one is better", "tie"]
         return self._codes, [self._answers.question.describe(value) for value in self._answers.values]
 
-    def confusions(self, jury: Jury) -> Iterator[RaterSignal]:
+    def confusions(self, jury: Jury) -> Iterator[FigureTest]:
         """Yield each rater's few commonest confusions, beyond what is usual.
 
         On a scale, leniency and distance give the warnings.
@@ -278,9 +276,9 @@ class Comparison:
                     sign = replace(sign, against=float(usual[known].mean()), p=p if tested else None)
                     matters = gap.value >= MARGIN
                 if len(behind) >= _HABIT and sign.value > (sign.against or 0):
-                    yield RaterSignal(rater, sign, matters)
+                    yield FigureTest(rater, sign, matters)
 
-    def alpha_without(self, counted: Mask) -> Iterator[RaterSignal]:
+    def alpha_without(self, counted: Mask) -> Iterator[FigureTest]:
         """Yield what the study's alpha would be with each rater set aside."""
         if not self._level.has_alpha or not len(self._pairs.own):
             return
@@ -306,7 +304,7 @@ class Comparison:
             if point is None:
                 continue
             enough_items = paired.items.max() + 1 >= alpha_intervals.MIN_ITEMS
-            sign = Sign(
+            sign = RaterFigure(
                 trait=RaterTrait.ALPHA_WITHOUT,
                 question=self._name,
                 measured=Measured.ALPHA,
@@ -315,4 +313,4 @@ class Comparison:
                 count=len(paired.codes),
                 against=whole if counted[rater] else measured(inside | (scores.raters == rater))[0],
             )
-            yield RaterSignal(rater, sign)
+            yield FigureTest(rater, sign)

@@ -10,7 +10,7 @@ import numpy as np
 
 from annotator.lead.core import gold, item_history, labels
 from annotator.lead.core.independent_judgments import independent
-from annotator.lead.core.item_history import ItemHistory, Opinion, UnitRecord, one_each
+from annotator.lead.core.item_history import ItemHistory, Opinion, UnitRecord, one_per_rater
 from annotator.model.settings import Purpose
 from annotator.model.tasks import Rater
 from annotator.model.values import NOT_APPLICABLE, Target, Value
@@ -137,7 +137,7 @@ class Answers:
                 self.left_out[self._numbers[opinion.rater.id]]["not_planned"] += 1
         for target, number in self._targets.items():
             answers = self.sheets[target.question]
-            for opinion in one_each(planned, target):
+            for opinion in one_per_rater(planned, target):
                 value = opinion.values[target]
                 if value is NOT_APPLICABLE:
                     continue

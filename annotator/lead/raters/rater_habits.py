@@ -8,7 +8,7 @@ import numpy as np
 
 from annotator.base.progress import advance
 from annotator.lead.raters.rater_answers import QuestionAnswers
-from annotator.lead.raters.records import LEVEL, Measured, RaterTrait, Sign
+from annotator.lead.raters.records import LEVEL, Measured, RaterFigure, RaterTrait
 from annotator.stats import estimates
 from annotator.stats.distances import Ints
 from annotator.stats.estimates import Estimate, mean
@@ -24,11 +24,11 @@ _BY_PEERS = (RaterTrait.AGREEMENT, RaterTrait.DISTANCE, RaterTrait.LENIENCY, Rat
 
 
 @dataclass(frozen=True, slots=True)
-class RaterSignal:
+class FigureTest:
     """A sign before the tests are weighed together: its `p` is not adjusted yet."""
 
     rater: int
-    sign: Sign
+    sign: RaterFigure
     matters: bool = False  # Whether the gap is large enough to act on.
 
 
@@ -59,9 +59,9 @@ class Jury:
         return [other for other in among if other != rater and self.trusted[other]]
 
 
-def share(trait: RaterTrait, answers: QuestionAnswers, estimate: Estimate, items: tuple[str, ...]) -> Sign:
+def share(trait: RaterTrait, answers: QuestionAnswers, estimate: Estimate, items: tuple[str, ...]) -> RaterFigure:
     """Return the estimate of a share as a figure about a rater."""
-    return Sign(
+    return RaterFigure(
         trait=trait,
         question=answers.question.name,
         measured=Measured.SHARE,
@@ -72,13 +72,13 @@ def share(trait: RaterTrait, answers: QuestionAnswers, estimate: Estimate, items
     )
 
 
-def time(jury: Jury, seconds: Scores) -> Iterator[RaterSignal]:
+def time(jury: Jury, seconds: Scores) -> Iterator[FigureTest]:
     """Yield each rater's median time for a task, tested against the others'."""
     medians = {rater: float(np.median(seconds.values[seconds.of(rater)])) for rater in jury.raters_in(seconds)}
     for rater, middle in medians.items():
         values = seconds.values[seconds.of(rater)]
         items = seconds.items[seconds.of(rater)]
-        sign = Sign(
+        sign = RaterFigure(
             trait=RaterTrait.TIME,
             question=None,
             measured=Measured.SECONDS,
@@ -92,12 +92,12 @@ def time(jury: Jury, seconds: Scores) -> Iterator[RaterSignal]:
             quick_share = mean(quick.astype(np.float64), items)
             p = quick_share.above(0.5) if quick_share.items >= FEWEST_ITEMS and len(others) > 1 else None
             sign = replace(sign, against=usual, p=p, items=jury.named(items[quick]))
-        yield RaterSignal(rater, sign, matters=True)
+        yield FigureTest(rater, sign, matters=True)
 
 
 def hits(
     jury: Jury, answers: QuestionAnswers, trait: RaterTrait, shown: Scores, tested: Scores
-) -> Iterator[RaterSignal]:
+) -> Iterator[FigureTest]:
     """Yield each rater's share of hits on gold or on repeats. A careless peer only lowers what is expected."""
     for rater in jury.raters_in(shown):
         values = shown.values[shown.of(rater)]
@@ -111,10 +111,10 @@ def hits(
             p = gap.above_zero() if gap.items >= FEWEST_ITEMS else None
             sign = replace(sign, against=float(usual.mean()), p=p)
             matters = gap.value >= MARGIN
-        yield RaterSignal(rater, sign, matters)
+        yield FigureTest(rater, sign, matters)
 
 
-def unless_right(jury: Jury, answers: QuestionAnswers | None, signal: RaterSignal) -> RaterSignal:
+def unless_right(jury: Jury, answers: QuestionAnswers | None, signal: FigureTest) -> FigureTest:
     """Clear a signal where gold, on those very items, sides with the rater.
 
     To differ from the others is then no fault.
@@ -135,7 +135,7 @@ def unless_right(jury: Jury, answers: QuestionAnswers | None, signal: RaterSigna
     return replace(signal, matters=bool(scores.values[rows][is_behind].mean() <= usual[is_behind].mean()))
 
 
-def slot_a(jury: Jury, answers: QuestionAnswers) -> Iterator[RaterSignal]:
+def slot_a(jury: Jury, answers: QuestionAnswers) -> Iterator[FigureTest]:
     """Yield how often each rater picks slot A.
 
     Slots are drawn, so chance is the measure. An imported order may not have been drawn, and is not tested.
@@ -152,7 +152,7 @@ def slot_a(jury: Jury, answers: QuestionAnswers) -> Iterator[RaterSignal]:
             expected = float(np.mean(1 / scores.targets[drawn]))
             tails = tested.above(expected), replace(tested, value=1 - tested.value).above(1 - expected)
             sign = replace(sign, p=min(2 * min(tails), 1.0))
-        yield RaterSignal(rater, sign, abs(estimate.value - chance) >= MARGIN)
+        yield FigureTest(rater, sign, abs(estimate.value - chance) >= MARGIN)
 
 
 def _sequence(scores: Scores, rater: int) -> tuple[Ints, Ints]:
@@ -166,7 +166,7 @@ def _sequence(scores: Scores, rater: int) -> tuple[Ints, Ints]:
     return scores.values[rows].astype(np.int64), scores.items[rows]
 
 
-def runs(jury: Jury, answers: QuestionAnswers, disputed: dict[int, set[str]]) -> Iterator[RaterSignal]:
+def runs(jury: Jury, answers: QuestionAnswers, disputed: dict[int, set[str]]) -> Iterator[FigureTest]:
     """Yield how often each rater repeats their last answer, and their longest run.
 
     Where one answer is mostly right, everyone repeats it. So the measure is the middle one of the other raters.
@@ -188,12 +188,12 @@ def runs(jury: Jury, answers: QuestionAnswers, disputed: dict[int, set[str]]) ->
             p = gap.above_zero() if len(others) > 1 else None
             sign = replace(sign, against=usual, p=p)
             matters = gap.value >= 2 * MARGIN
-        yield RaterSignal(rater, sign, matters)
+        yield FigureTest(rater, sign, matters)
         start, length, p = estimates.longest_run(codes)
         run = jury.named(items[start : start + length])
         # A batch of like items gives a long run too, but then the others answer alike.
         borne_out = rater in disputed and len(disputed[rater].intersection(run)) < 2 * MARGIN * length
-        sign = Sign(
+        sign = RaterFigure(
             trait=RaterTrait.LONGEST_RUN,
             question=answers.question.name,
             measured=Measured.TASKS,
@@ -203,4 +203,4 @@ def runs(jury: Jury, answers: QuestionAnswers, disputed: dict[int, set[str]]) ->
             p=p,
             items=run,
         )
-        yield RaterSignal(rater, sign, length >= _LEAST_RUN and not borne_out)
+        yield FigureTest(rater, sign, length >= _LEAST_RUN and not borne_out)

@@ -11,14 +11,14 @@ from annotator.lead.core.results_cache_rows import CacheTable
 from annotator.lead.raters import rater_habits
 from annotator.lead.raters.peer_comparison import Comparison
 from annotator.lead.raters.rater_answers import Answers
-from annotator.lead.raters.rater_habits import Jury, RaterSignal
+from annotator.lead.raters.rater_habits import FigureTest, Jury
 from annotator.lead.raters.records import LEVEL, RaterReport, RaterTrait
-from annotator.lead.status.overview import progresses
+from annotator.lead.status.overview import rater_progress
 from annotator.model.tasks import RaterKind
 from annotator.stats.estimates import holm
 from annotator.store import open_half
 from annotator.store.file import File
-from annotator.store.key import marks
+from annotator.store.key import lead_decisions
 
 # A warning of these makes a rater unfit to measure the others' leanings by.
 _UNFIT = (
@@ -31,7 +31,7 @@ _UNFIT = (
 )
 
 
-def _with_adjusted_p(signals: list[RaterSignal]) -> list[RaterSignal]:
+def _with_adjusted_p(signals: list[FigureTest]) -> list[FigureTest]:
     """Adjust all p-values together by Holm's method, and mark the signs that then are warnings."""
     adjusted = iter(holm(np.array([signal.sign.p for signal in signals if signal.sign.p is not None])).tolist())
     results = []
@@ -43,7 +43,7 @@ def _with_adjusted_p(signals: list[RaterSignal]) -> list[RaterSignal]:
     return results
 
 
-def _accuracy(answers: Answers, comparisons: list[Comparison], jury: Jury) -> Iterator[RaterSignal]:
+def _accuracy(answers: Answers, comparisons: list[Comparison], jury: Jury) -> Iterator[FigureTest]:
     """Yield each rater's figures on gold, on repeats, and on agreement with the others."""
     for question_answers, comparison in zip(answers.sheets.values(), comparisons, strict=True):
         yield from rater_habits.hits(
@@ -59,17 +59,17 @@ def _accuracy(answers: Answers, comparisons: list[Comparison], jury: Jury) -> It
         yield from comparison.agreement(jury)
 
 
-def _examine(answers: Answers, jury: Jury) -> list[RaterSignal]:
+def _examine(answers: Answers, jury: Jury) -> list[FigureTest]:
     """Return every figure about every rater.
 
     Accuracy is measured twice if the first look finds raters unfit: their noise would hide the next one's, and skew the
     leanings.
     """
 
-    def key(signal: RaterSignal) -> tuple[int, RaterTrait, str | None]:
+    def key(signal: FigureTest) -> tuple[int, RaterTrait, str | None]:
         return signal.rater, signal.sign.trait, signal.sign.question
 
-    def checked(unchecked: Iterable[RaterSignal]) -> list[RaterSignal]:
+    def checked(unchecked: Iterable[FigureTest]) -> list[FigureTest]:
         return [
             rater_habits.unless_right(jury, answers.sheets.get(signal.sign.question or ""), signal)
             for signal in unchecked
@@ -100,7 +100,7 @@ def _examine(answers: Answers, jury: Jury) -> list[RaterSignal]:
 def reports(file: File) -> list[RaterReport]:
     """Return a report on each person who has had a task."""
     form = settings.load(file).form
-    aside = marks.set_aside(file)
+    aside = lead_decisions.set_aside(file)
     people = [rater for rater in open_half.raters(file) if rater.kind is RaterKind.PERSON]
     answers = Answers(file, form, people)
     for history in item_history.everything(file, form):
@@ -117,7 +117,7 @@ def reports(file: File) -> list[RaterReport]:
     tests = sum(signal.sign.p is not None for signal in signals)
     numbers = {person.name: number for number, person in enumerate(people)}
     rater_reports = []
-    for progress in progresses(file, results_cache.read(file, CacheTable.WORK)):
+    for progress in rater_progress(file, results_cache.read(file, CacheTable.WORK)):
         if progress.name in numbers:
             number = numbers[progress.name]
             rater_reports.append(RaterReport(progress, tuple(signs[number]), tests, dict(answers.left_out[number])))

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from annotator.base.words import count
-from annotator.model.reports import RaterProgress
+from annotator.model.results import RaterProgress
 
 LEVEL = 0.05  # The chance of any false warning, over all raters and figures together.
 
@@ -85,7 +85,7 @@ class Measured(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Sign:
+class RaterFigure:
     """One figure about one rater."""
 
     trait: RaterTrait
@@ -183,7 +183,7 @@ class RaterReport:
     """One rater's progress and figures."""
 
     progress: RaterProgress
-    signs: tuple[Sign, ...]
+    signs: tuple[RaterFigure, ...]
     tests: int  # How many were made on all raters together.
     left_out: Mapping[str, int] = field(default_factory=dict)  # Judgments, by cause.
 
@@ -192,7 +192,7 @@ class RaterReport:
         return self.progress.name
 
     @property
-    def warnings(self) -> list[Sign]:
+    def warnings(self) -> list[RaterFigure]:
         """The figures that are warnings, the surest first."""
         return sorted((sign for sign in self.signs if sign.warning), key=lambda sign: sign.p or 0)
 

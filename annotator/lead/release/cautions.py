@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from annotator.base.words import count, listed, quoted
-from annotator.lead.checks import duplicates, material
+from annotator.lead.checks import checked_content, duplicates
 from annotator.lead.release.guideline_files import GuidelineFiles
 from annotator.lead.release.local_paths import is_path
 from annotator.lead.release.method_sentences import AS_GIVEN, NEEDED
@@ -73,8 +73,8 @@ def _giveaways(content: ReleaseContent, guideline: GuidelineFiles) -> Iterator[C
         yield from _about_items(Concern.GIVEAWAY, telltale_ids, message)
     if withheld and content.options.notes:
         yield Caution(Concern.GIVEAWAY, "Notes and reasons on other items may speak of test items. Read them first.")
-    if guideline.unfound:
-        examples = listed(f"R{number}" for number in guideline.unfound)
+    if guideline.examples_without_heading:
+        examples = listed(f"R{number}" for number in guideline.examples_without_heading)
         message = f"Worked examples of withheld or excluded items have lost their headings, and may remain: {examples}."
         yield Caution(Concern.GIVEAWAY, message)
 
@@ -102,7 +102,7 @@ def _unfinished(content: ReleaseContent) -> Iterator[Caution]:
 def _split_problems(content: ReleaseContent) -> Iterator[Caution]:
     if len(content.options.shares) == 1:
         return
-    checked = material.read(content.file)
+    checked = checked_content.read(content.file)
     entries = [replace(entry, metadata={"split": content.item_rows[entry.id].split}) for entry in checked.entries]
     problems = duplicates.problems(replace(checked, entries=entries))
     overlap = next(problem for problem in problems if problem.kind is Fault.SPLIT_OVERLAP)

@@ -25,10 +25,10 @@ class GuidelineFiles:
     version: int
     cut: bool  # Whether examples or quotations were taken out.
     scrubbed: bool  # Whether names, private data or local paths were.
-    unfound: list[int]  # Worked examples of hidden items whose headings are gone.
+    examples_without_heading: list[int]  # Worked examples of hidden items whose headings are gone.
 
 
-def of(file: File, hidden: Sequence[int], redactor: Redactor, add_medium: Callable[[str], str]) -> GuidelineFiles:
+def prepare(file: File, hidden: Sequence[int], redactor: Redactor, add_medium: Callable[[str], str]) -> GuidelineFiles:
     """Return the guideline's files, without the examples, quotations and media of hidden items.
 
     `hidden` are the items that are excluded or withheld. `add_medium` takes a medium into the release and returns its
@@ -57,5 +57,5 @@ def of(file: File, hidden: Sequence[int], redactor: Redactor, add_medium: Callab
         version=versions[-1].version,
         cut=cut,
         scrubbed=scrubbed,
-        unfound=[number for number in examples.numbers if number not in headed],
+        examples_without_heading=[number for number in examples.numbers if number not in headed],
     )

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from annotator.base.words import count
-from annotator.lead.checks import private_details
+from annotator.lead.checks import pii_detection
 from annotator.lead.core import study_details
 from annotator.lead.release.release_content import ReleaseContent
 from annotator.model import intervals
 from annotator.model.cases import Status
 from annotator.model.findings import Remedy
 from annotator.model.releases import TEST, TextPlace
-from annotator.model.reports import Agreement
+from annotator.model.results import Agreement
 from annotator.model.settings import OnDisagreement
 from annotator.model.study_details import Fact
 from annotator.store.key import remedies
@@ -95,7 +95,7 @@ def _left_out(content: ReleaseContent) -> Iterator[str]:
         excluded = count(len(content.excluded), "item")
         yield f"The lead excluded {excluded}: absent from the tables, and counted in agreement."
     changes = (record for record in remedies.standing(content.file) if record.remedy in (Remedy.MASK, Remedy.LEVEL))
-    if any(record.finding not in private_details.FAULTS_BY_FINDING for record in changes):
+    if any(record.finding not in pii_detection.FAULTS_BY_FINDING for record in changes):
         yield "To keep them blind, raters saw some texts masked or media levelled. The release holds the originals."
     if any(content.redactor.decisions.of(secret) is not Remedy.ACCEPT for secret in content.redactor.seen):
         yield (

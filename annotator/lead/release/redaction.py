@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from annotator.lead.checks import published_details
-from annotator.lead.checks.published_details import Decisions, Occurrence, Secret, SecretFinder
+from annotator.lead.checks import pii_masking
+from annotator.lead.checks.pii_masking import Decisions, Occurrence, Secret, SecretFinder
 from annotator.lead.core.redaction import pseudonyms
 from annotator.lead.core.redaction.person_names import Mention, NameFinder, fold, known_people, replace_mentions
 from annotator.lead.release import local_paths
@@ -42,7 +42,7 @@ class Redactor:
     """
 
     def __init__(self, file: File, known: Iterable[Secret] = ()) -> None:
-        in_items = published_details.in_items(file)
+        in_items = pii_masking.in_items(file)
         self.decisions = Decisions(file, in_items)
         self.finder = SecretFinder([*in_items, *known])
         self.seen: dict[Secret, Sightings] = {}
@@ -62,7 +62,7 @@ class Redactor:
 
     def data(self, text: str, place: TextPlace, item: str = "", *, label: str = "", keep_length: bool = False) -> str:
         """Mask the private data in a text. With `keep_length`, every character keeps its offset."""
-        mask = published_details.blocks if keep_length else published_details.word
+        mask = pii_masking.same_length_mask if keep_length else pii_masking.label_mask
         return self._masked(text, self.finder.find(text, label), mask, place, item)
 
     def identifier(self, text: str, place: TextPlace, item: str = "") -> str:
@@ -79,7 +79,7 @@ class Redactor:
 
     def signed(self, text: str) -> str:
         """Mask only the keys in a fact such as the contact, whose names and addresses are meant to be published."""
-        return self._masked(text, self.finder.keys_in(text), published_details.word, TextPlace.CARD, "")
+        return self._masked(text, self.finder.keys_in(text), pii_masking.label_mask, TextPlace.CARD, "")
 
     def prose(self, text: str, place: TextPlace, item: str = "", *, label: str = "") -> str:
         """Take private data, local paths and names out of a note, a reason or the lead's own words."""
@@ -170,7 +170,7 @@ class Redactor:
             if item:
                 sightings.items[item] = None
         hidden = [occurrence for occurrence in occurrences if self.decisions.of(occurrence.secret) is not Remedy.ACCEPT]
-        return published_details.masked(text, hidden, mask)
+        return pii_masking.masked(text, hidden, mask)
 
 
 def _stands_in(spelling: str, texts: Sequence[str]) -> bool:

@@ -9,7 +9,7 @@ from io import StringIO
 from typing import Any
 
 from annotator.formats.table import jsonl
-from annotator.lead.analysis.agreement.study_agreement import Gathering
+from annotator.lead.analysis.agreement.study_agreement import AgreementCollector
 from annotator.lead.core import routing
 from annotator.lead.core.item_history import ItemHistory
 from annotator.lead.core.redaction import pseudonyms
@@ -79,14 +79,14 @@ class ReleaseContent:
         self.undone = 0
         self.text_answers: dict[str, list[str]] = defaultdict(list)  # The text answers that go out, by item.
 
-        agreement = Gathering(file, self.form)
+        agreement = AgreementCollector(file, self.form)
         for settlement in routing.everything(file, self.context):
-            split = self.assignments[settlement.dossier.item.id].split
+            split = self.assignments[settlement.history.item.id].split
             withheld = options.withhold_test and split == TEST
             if not withheld:
-                agreement.add_first_round(settlement.dossier)
-            if settlement.dossier.exclusion:
-                self.excluded.append(settlement.dossier.item.id)
+                agreement.add_first_round(settlement.history)
+            if settlement.history.exclusion:
+                self.excluded.append(settlement.history.item.id)
             else:
                 self._add(settlement, split, withheld)
         self.agreement = agreement.measure()
@@ -99,7 +99,7 @@ class ReleaseContent:
         return path
 
     def _add(self, settlement: routing.Settlement, split: str, withheld: bool) -> None:
-        history = settlement.dossier
+        history = settlement.history
         name = history.item.name
         released = ReleasedItem(self.file, self.form, self.redactor, history.item)
         item = self._item(released, withheld)

@@ -93,7 +93,7 @@ def _digest(content: ReleaseContent, texts: dict[str, str]) -> str:
 
 def draft(file: File, options: ReleaseOptions) -> ReleaseDraft:
     """Work out the release that the study would give now. Nothing is written."""
-    if embargo.is_sealed(file):
+    if embargo.is_embargoed(file):
         raise InputError(
             "A release gives results by system, which are hidden until the study is closed. Close it, or look early, "
             "which the report lists."
@@ -113,7 +113,7 @@ def _draft(file: File, options: ReleaseOptions, redactor: Redactor) -> ReleaseDr
     if not content.item_rows:
         raise InputError(f"{file.path} has no item to release. Add items, or take excluded ones back in.")
     hidden = [*content.excluded, *(row.item for row in content.item_rows.values() if row.withheld)]
-    guideline = guideline_files.of(file, hidden, redactor, content.medium)
+    guideline = guideline_files.prepare(file, hidden, redactor, content.medium)
     facts = facts_of(study_details.facts(file))
     methods = method_sentences.describe(content, facts)
     files = _table_files(content)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from annotator.base.errors import InputError
 from annotator.base.messages import Cure, Message, joined
 from annotator.base.words import count, quoted
-from annotator.lead.checks import published_details
-from annotator.lead.checks.published_details import Secret
+from annotator.lead.checks import pii_masking
+from annotator.lead.checks.pii_masking import Secret
 from annotator.lead.release.redaction import Redactor
 from annotator.model.findings import Remedy
 from annotator.model.releases import ALL, PrivateKind, PrivateValue, Release, Reviewed
@@ -91,7 +91,7 @@ def decide(
         if remedy:
             decisions[value.id] = remedy
     if decisions:
-        published_details.record_review(file, decisions)
+        pii_masking.record_review(file, decisions)
     return Reviewed(
         masked=tuple(value_id for value_id, remedy in decisions.items() if remedy is Remedy.MASK),
         accepted=tuple(value_id for value_id, remedy in decisions.items() if remedy is Remedy.ACCEPT),

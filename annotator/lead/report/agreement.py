@@ -9,12 +9,12 @@ from annotator.lead.analysis.agreement import coefficients, confusions
 from annotator.lead.analysis.agreement.coded_answers import CodedAnswers
 from annotator.lead.analysis.agreement.records import LEAST, TITLES
 from annotator.lead.report.records import ReportTable
+from annotator.lead.report.report_data import ReportData, StudyFacts
 from annotator.lead.report.sections import ChartFigure, Heading, Notes, ReportSection, ReviewerAnswer, Tone
-from annotator.lead.report.subject import StudyFacts, Subject
 from annotator.lead.report.wording import NONE, capitalised, estimate, figure, in_quotes, joined, prose, span
 from annotator.lead.rounds import round_agreement
 from annotator.model.charts import ChartRow, Dots
-from annotator.model.reports import RELIABLE, TENTATIVE, Agreement, AlphaReading, Measure
+from annotator.model.results import RELIABLE, TENTATIVE, Agreement, AlphaReading, Measure
 from annotator.model.settings import Level
 
 _LEVEL_TITLES = {
@@ -85,7 +85,7 @@ def _rows(agreement: Agreement) -> Iterator[list[str]]:
         yield ["", other.name, figure(other.value, ".3f"), span(other.interval, ".3f"), "", "", "", ""]
 
 
-def _reviewer_answer(subject: Subject, agreements: Sequence[Agreement]) -> ReviewerAnswer:
+def _reviewer_answer(subject: ReportData, agreements: Sequence[Agreement]) -> ReviewerAnswer:
     question = "Do the raters agree?"
     measured = [(agreement, _measures(agreement)[0]) for agreement in agreements if _measures(agreement)]
     if not measured:
@@ -112,11 +112,11 @@ def _reviewer_answer(subject: Subject, agreements: Sequence[Agreement]) -> Revie
     figures = []
     for agreement, headline in measured:
         name = "α" if agreement.level.has_alpha else headline.name
-        figures.append(f"{name} = {estimate(headline.value, headline.interval)}{subject.on(agreement.name)}")
+        figures.append(f"{name} = {estimate(headline.value, headline.interval)}{subject.on_questions(agreement.name)}")
     return ReviewerAnswer(question, verdict, f"{joined(figures, 4)}.", tone)
 
 
-def _method_sentences(subject: Subject, agreements: Sequence[Agreement]) -> list[str]:
+def _method_sentences(subject: ReportData, agreements: Sequence[Agreement]) -> list[str]:
     """Return a sentence for each kind of headline measure, with its value on each question."""
     figures_by_measure: dict[str, list[str]] = defaultdict(list)
     for agreement in agreements:
@@ -126,12 +126,14 @@ def _method_sentences(subject: Subject, agreements: Sequence[Agreement]) -> list
         headline = measures[0]
         name = f"Krippendorff’s {headline.name}" if agreement.level.has_alpha else f"The {headline.name} between raters"
         value = estimate(headline.value, headline.interval)
-        figures_by_measure[name].append(f"{value} over {count(agreement.units, 'unit')}{subject.on(agreement.name)}")
+        figures_by_measure[name].append(
+            f"{value} over {count(agreement.units, 'unit')}{subject.on_questions(agreement.name)}"
+        )
     return [f"{name} was {joined(figures, len(figures))}." for name, figures in figures_by_measure.items()]
 
 
-def _add_limits(section: ReportSection, subject: Subject, agreement: Agreement) -> None:
-    on = subject.on(agreement.name)
+def _add_limits(section: ReportSection, subject: ReportData, agreement: Agreement) -> None:
+    on = subject.on_questions(agreement.name)
     if not _measures(agreement):
         section.limits.append(f"Agreement{on} could not be measured, so nothing shows that another rater would concur.")
     if agreement.reading is AlphaReading.LOW:
@@ -150,7 +152,7 @@ def _add_limits(section: ReportSection, subject: Subject, agreement: Agreement) 
         )
 
 
-def _confusion_figure(subject: Subject, question: str, coded: CodedAnswers) -> ChartFigure | None:
+def _confusion_figure(subject: ReportData, question: str, coded: CodedAnswers) -> ChartFigure | None:
     """Return a question's confusion matrix with names masked, unless it is too small or too large to help."""
     matrix = confusions.confusion(coded, [])
     if not matrix or not 2 < len(matrix.rows) <= _MAX_CONFUSION_VALUES:
@@ -166,10 +168,10 @@ def _confusion_figure(subject: Subject, question: str, coded: CodedAnswers) -> C
         row_title=axis_title(matrix.row_title),
         column_title=axis_title(matrix.column_title),
     )
-    return ChartFigure(masked, f"Which answers meet{subject.on(question)}. {matrix.caption}")
+    return ChartFigure(masked, f"Which answers meet{subject.on_questions(question)}. {matrix.caption}")
 
 
-def _add_other_coefficients(section: ReportSection, subject: Subject) -> None:
+def _add_other_coefficients(section: ReportSection, subject: ReportData) -> None:
     """Add the table of coefficients other than alpha, and the confusion matrices."""
     rows = []
     matrices = []
@@ -196,7 +198,7 @@ def _add_other_coefficients(section: ReportSection, subject: Subject) -> None:
     section.add(*matrices)
 
 
-def _add_versions(section: ReportSection, subject: Subject, study: StudyFacts) -> None:
+def _add_versions(section: ReportSection, subject: ReportData, study: StudyFacts) -> None:
     """Add agreement by guideline version and round, if there is more than one of either."""
     if len(study.census.versions) > 1 or any(answer.apart == "later_round" for answer in subject.answers):
         rows = [
@@ -246,7 +248,7 @@ def _add_rounds(section: ReportSection, study: StudyFacts) -> None:
         section.methods.append("The agreement given is that of the first round.")
 
 
-def write(subject: Subject, agreements: Sequence[Agreement]) -> ReportSection:
+def write(subject: ReportData, agreements: Sequence[Agreement]) -> ReportSection:
     """Write the section from each question's measured agreement."""
     section = ReportSection("agreement", "Agreement", answers=[_reviewer_answer(subject, agreements)])
     if not subject.judgments:

@@ -18,7 +18,7 @@ from annotator.lead.analysis.systems.records import SystemRanking
 from annotator.lead.export import export_study
 from annotator.lead.report import read_subject
 from annotator.lead.report.records import Report
-from annotator.lead.report.subject import ReportChoices
+from annotator.lead.report.report_data import ReportChoices
 from annotator.model.judges import EPSILON, Judged
 from annotator.model.study_details import Declared, checked_facts
 from annotator.store.file import File

@@ -20,10 +20,10 @@ from annotator.lead.report import (
     systems,
 )
 from annotator.lead.report.records import Report, ReportTable
+from annotator.lead.report.report_data import ReportData
 from annotator.lead.report.sections import Notes, PaperParagraph, ReportSection, ReviewerAnswer
-from annotator.lead.report.subject import Subject
 from annotator.lead.report.wording import prose
-from annotator.model.reports import Agreement
+from annotator.model.results import Agreement
 from annotator.model.tasks import now
 
 _SECTION_ORDER = (
@@ -54,7 +54,7 @@ _METHODS_ORDER = (
 )
 
 
-def _front_matter(subject: Subject) -> html.FrontMatter:
+def _front_matter(subject: ReportData) -> html.FrontMatter:
     all_simulated = 0 < subject.simulated == len(subject.raters)
     counts = {
         "item": len(subject.items),
@@ -78,7 +78,7 @@ def _front_matter(subject: Subject) -> html.FrontMatter:
     )
 
 
-def _write_sections(subject: Subject, agreements: Sequence[Agreement]) -> dict[str, ReportSection]:
+def _write_sections(subject: ReportData, agreements: Sequence[Agreement]) -> dict[str, ReportSection]:
     """Return the sections that are written straight from the data, by their keys."""
     analyses = agreement.write(subject, agreements), systems.write(subject), judges.write(subject)
     sections = {section.key: section for section in analyses if section}
@@ -113,7 +113,7 @@ def _limits_section(limits: Sequence[str]) -> ReportSection:
     return section
 
 
-def assemble(subject: Subject, agreements: Sequence[Agreement]) -> Report:
+def assemble(subject: ReportData, agreements: Sequence[Agreement]) -> Report:
     """Write and number the sections, and render them as one page."""
     by_key = _write_sections(subject, agreements)
     limits = _collect_limits(by_key)

@@ -2,11 +2,11 @@
 
 from annotator.base.words import count
 from annotator.lead.checks.api import Checks
-from annotator.lead.checks.material import Problem
-from annotator.lead.report.census import Census
+from annotator.lead.checks.checked_content import Problem
 from annotator.lead.report.records import ReportTable
+from annotator.lead.report.report_data import ReportData, StudyFacts
 from annotator.lead.report.sections import Heading, ReportSection, ReviewerAnswer, Tone
-from annotator.lead.report.subject import StudyFacts, Subject
+from annotator.lead.report.study_counts import Census
 from annotator.lead.report.wording import prose, was
 from annotator.model.findings import Fault, Remedy
 from annotator.store.key import ledger, remedies
@@ -23,7 +23,7 @@ _REMEDIES = {
 }
 
 
-def _add_findings(section: ReportSection, subject: Subject, study: StudyFacts) -> int:
+def _add_findings(section: ReportSection, subject: ReportData, study: StudyFacts) -> int:
     """Add the findings of the checks, and return how many that can unblind were left as they are."""
     open_findings = Checks(study.file).find()
     applied_remedies = remedies.standing(study.file)
@@ -114,7 +114,7 @@ def _reviewer_answer(census: Census, leak_sentence: str) -> ReviewerAnswer:
     return ReviewerAnswer(_QUESTION, "Yes.", detail, Tone.PLAIN if census.in_study else Tone.GOOD)
 
 
-def write(subject: Subject) -> ReportSection:
+def write(subject: ReportData) -> ReportSection:
     """Write the section on blinding."""
     section = ReportSection("blinding", "Blinding")
     study = subject.study

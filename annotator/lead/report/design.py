@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from annotator.base.words import count
 from annotator.lead.analysis.evidence import QuestionEvidence
 from annotator.lead.report.records import ReportTable
+from annotator.lead.report.report_data import ReportData, StudyFacts
 from annotator.lead.report.sections import Facts, Heading, ReportSection
-from annotator.lead.report.subject import StudyFacts, Subject
 from annotator.lead.report.wording import capitalised, figure, has, in_quotes, joined, prose, was
 from annotator.lead.seats import seat_status
 from annotator.model.seats import Role
@@ -67,7 +67,7 @@ def _disagreement_rule(question: Question, study: StudyFacts) -> str:
     return f"{_DISPUTES[handling]}{rule}.{within}"
 
 
-def _question_facts(subject: Subject, asked: QuestionEvidence) -> Iterator[tuple[str, str]]:
+def _question_facts(subject: ReportData, asked: QuestionEvidence) -> Iterator[tuple[str, str]]:
     question = asked.question
     study = subject.study
     if question and study:
@@ -85,7 +85,7 @@ def _question_facts(subject: Subject, asked: QuestionEvidence) -> Iterator[tuple
         yield "Values given", joined((subject.names.text(str(value)) for value in asked.domain), _MAX_OPTIONS)
 
 
-def _overlap_sentence(subject: Subject) -> str:
+def _overlap_sentence(subject: ReportData) -> str:
     sizes = [
         size
         for asked in subject.evidence.asked.values()
@@ -101,7 +101,7 @@ def _overlap_sentence(subject: Subject) -> str:
     return f"Each {nouns} was judged by {least:,} to {most:,} raters, {sum(sizes) / len(sizes):.1f} on average."
 
 
-def _questions_sentence(subject: Subject) -> str:
+def _questions_sentence(subject: ReportData) -> str:
     kinds: dict[str, list[QuestionEvidence]] = defaultdict(list)
     for asked in subject.evidence.asked.values():
         if any(answer.value is not None for answer in asked.answers):
@@ -110,7 +110,7 @@ def _questions_sentence(subject: Subject) -> str:
         return ""
     if not subject.study or subject.study.census.imported:  # The wording that raters had is not known.
         clauses = [
-            f"each answer{subject.on(*(asked.name for asked in questions))} was {kind}"
+            f"each answer{subject.on_questions(*(asked.name for asked in questions))} was {kind}"
             for kind, questions in kinds.items()
         ]
         return f"{capitalised('; '.join(clauses))}."
@@ -122,12 +122,14 @@ def _questions_sentence(subject: Subject) -> str:
     return f"The {'questions were' if len(prompts) > 1 else 'question was'} {joined(prompts, 6)}."
 
 
-def _totals_sentence(subject: Subject) -> str:
+def _totals_sentence(subject: ReportData) -> str:
     if not subject.judgments:
         return "No judgments have been made yet."
     study = subject.study
     systems = study.census.outputs if study else {name for answer in subject.answers for name in answer.systems}
-    totals = f"{subject.who} gave {count(subject.judgments, 'judgment')} on {count(len(subject.items), 'item')}"
+    totals = (
+        f"{subject.raters_phrase} gave {count(subject.judgments, 'judgment')} on {count(len(subject.items), 'item')}"
+    )
     if systems:
         totals += f", with outputs of {count(len(systems), 'system')}"
     if len(subject.raters) > _LARGEST_SPELLED_NUMBER:  # A sentence does not start with digits.
@@ -135,7 +137,7 @@ def _totals_sentence(subject: Subject) -> str:
     return f"{prose(totals)}."
 
 
-def _add_summary(section: ReportSection, subject: Subject) -> None:
+def _add_summary(section: ReportSection, subject: ReportData) -> None:
     sentences = [_totals_sentence(subject)]
     if subject.study:
         purposes = subject.study.census.purposes
@@ -146,7 +148,7 @@ def _add_summary(section: ReportSection, subject: Subject) -> None:
         section.limits.append(f"The figures rest on only {count(len(subject.items), 'item')}.")
 
 
-def _add_collection(section: ReportSection, subject: Subject, study: StudyFacts) -> None:
+def _add_collection(section: ReportSection, subject: ReportData, study: StudyFacts) -> None:
     """Describe where and when the judgments were collected, and what was on screen."""
     census = study.census
     form = study.settings.form
@@ -216,7 +218,7 @@ def _add_seats(section: ReportSection, study: StudyFacts) -> None:
     if has_outputs:
         layout += ", counterbalanced over items and systems, and in a balanced order within each seat"
     sentences = [f"{layout}."]
-    if has_outputs and study.settings.plan.once_per_item and not seats.met_twice(study.file):
+    if has_outputs and study.settings.plan.once_per_item and not seats.any_item_judged_twice(study.file):
         sentences.append("No rater judged one item in two different tasks, other than as a repeat or for practice.")
     finished = sum(seat.complete for seat in worked)
     sentences.append(f"Of {count(len(worked), 'seated rater')} whose work counts, {finished:,} finished.")
@@ -231,7 +233,7 @@ def _add_seats(section: ReportSection, study: StudyFacts) -> None:
         section.limits.append(f"Two people may have used {count(shared, 'seat')}, and were counted as one rater.")
 
 
-def _add_items(section: ReportSection, subject: Subject, study: StudyFacts) -> None:
+def _add_items(section: ReportSection, subject: ReportData, study: StudyFacts) -> None:
     held = len(subject.evidence.metadata)
     judged = len(subject.items)
     planned = study.settings.plan.items
@@ -254,7 +256,7 @@ def _add_items(section: ReportSection, subject: Subject, study: StudyFacts) -> N
     section.add(ReportTable("sources", "Files of items and outputs", header, rows[:_MAX_SOURCES], "lrl", note))
 
 
-def _add_systems(section: ReportSection, subject: Subject) -> None:
+def _add_systems(section: ReportSection, subject: ReportData) -> None:
     configurations = {name: settings for name, settings in subject.declared.systems.items() if settings}
     systems = subject.evidence.systems
     if not (systems or configurations):
@@ -268,7 +270,7 @@ def _add_systems(section: ReportSection, subject: Subject) -> None:
         )
 
 
-def write(subject: Subject) -> ReportSection:
+def write(subject: ReportData) -> ReportSection:
     """Write the section on design."""
     section = ReportSection("design", "Design")
     _add_summary(section, subject)

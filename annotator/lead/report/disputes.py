@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from annotator.base.words import count
 from annotator.lead.adjudication import audit_estimate, budget, ruling_list
 from annotator.lead.analysis.evidence import QuestionEvidence
-from annotator.lead.report.census import Census
 from annotator.lead.report.records import ReportTable
+from annotator.lead.report.report_data import ReportData, StudyFacts, is_simulated
 from annotator.lead.report.sections import ChartFigure, Heading, ReportSection, ReviewerAnswer, Tone
-from annotator.lead.report.subject import StudyFacts, Subject, is_simulated
+from annotator.lead.report.study_counts import Census
 from annotator.lead.report.wording import NONE, estimate, estimate_cell, figure, has, joined, prose, share, span, was
 from annotator.model.cases import Outcome, Status
 from annotator.model.charts import Bars, ChartRow
@@ -58,7 +58,7 @@ def _disagreement_row(asked: QuestionEvidence) -> list[str] | None:
     return [asked.name, f"{len(outcomes):,}", f"{disputed:,}", figure(rate, ".1%"), span(interval, ".1%")]
 
 
-def _add_label_statuses(section: ReportSection, subject: Subject) -> None:
+def _add_label_statuses(section: ReportSection, subject: ReportData) -> None:
     questions = subject.evidence.asked.values()
     by_question = {asked.name: Counter(label.status for label in asked.labels if label.asked) for asked in questions}
     total = sum(by_question.values(), Counter[Status]())
@@ -100,7 +100,7 @@ def _add_label_statuses(section: ReportSection, subject: Subject) -> None:
         )
 
 
-def _add_adjudication(section: ReportSection, subject: Subject, study: StudyFacts, merged: int) -> None:
+def _add_adjudication(section: ReportSection, subject: ReportData, study: StudyFacts, merged: int) -> None:
     """Add how many disputes experts settled. `merged` is the number of cases that lay outside their budget."""
     census = study.census
     ruled = sum(was_ruled for _, was_ruled in census.ruled)
@@ -140,7 +140,7 @@ def _reasons_sentence(census: Census) -> str:
     return f"Their reasons: {reasons}{several}."
 
 
-def _rulings_paragraph(subject: Subject, census: Census) -> str:
+def _rulings_paragraph(subject: ReportData, census: Census) -> str:
     """Describe the conditions under which the standing rulings were made."""
     rulings = census.outcomes.total()
     sentences = [
@@ -183,7 +183,7 @@ def _add_expert_limits(section: ReportSection, census: Census, ruled: int) -> No
         )
 
 
-def _add_causes(section: ReportSection, subject: Subject, study: StudyFacts) -> None:
+def _add_causes(section: ReportSection, subject: ReportData, study: StudyFacts) -> None:
     """Add the table of the causes that experts gave, and of the answers that raters confused most."""
     costs = ruling_list.costs(ruling_list.standing(study.file))
     rows = []
@@ -191,7 +191,7 @@ def _add_causes(section: ReportSection, subject: Subject, study: StudyFacts) -> 
         if isinstance(cost.what, str):
             title = cost.what.replace("_", " ").capitalize()
         else:
-            title = f"Confused: {subject.names.text(cost.what.answers)}{subject.on(cost.what.question)}"
+            title = f"Confused: {subject.names.text(cost.what.answers)}{subject.on_questions(cost.what.question)}"
         rulings = f"{len(cost.cases):,} of {cost.among:,}"
         rows.append([title, rulings, figure(cost.share, ".1%"), span(cost.interval, ".1%")])
     note = "The cause is the expert’s own"
@@ -251,7 +251,7 @@ def _add_audit(section: ReportSection, study: StudyFacts) -> None:
     section.add(prose(*remarks))
 
 
-def write(subject: Subject) -> ReportSection:
+def write(subject: ReportData) -> ReportSection:
     """Write the section on disagreement and adjudication."""
     section = ReportSection("disputes", "Disagreement and adjudication")
     if not subject.judgments:

@@ -4,8 +4,8 @@ from collections import Counter
 
 from annotator.base.words import count
 from annotator.lead.report.records import ReportTable
+from annotator.lead.report.report_data import ReportData, StudyFacts
 from annotator.lead.report.sections import ReportSection
-from annotator.lead.report.subject import StudyFacts, Subject
 from annotator.lead.report.wording import capitalised, curl_quotes, has, joined, prose, was
 from annotator.model.tasks import Flag
 from annotator.model.values import State
@@ -22,7 +22,7 @@ _WHY_LEFT_OUT = {
 }
 
 
-def _reason_rows(subject: Subject, what: str, counts: Counter[str]) -> list[list[str]]:
+def _reason_rows(subject: ReportData, what: str, counts: Counter[str]) -> list[list[str]]:
     reasons = Counter[str]()
     for reason, number in counts.items():
         reasons[subject.names.reason(reason)] += number
@@ -32,7 +32,7 @@ def _reason_rows(subject: Subject, what: str, counts: Counter[str]) -> list[list
     return rows
 
 
-def _add_study_exclusions(section: ReportSection, subject: Subject, study: StudyFacts) -> None:
+def _add_study_exclusions(section: ReportSection, subject: ReportData, study: StudyFacts) -> None:
     census = study.census
     items = census.excluded_items.total()
     units = census.excluded_units.total()
@@ -68,10 +68,11 @@ def _add_study_exclusions(section: ReportSection, subject: Subject, study: Study
     section.add(prose(*remarks))
 
 
-def _add_screening(section: ReportSection, subject: Subject) -> None:
+def _add_screening(section: ReportSection, subject: ReportData) -> None:
     rows = []
     for question, raters in subject.screened.items():
-        sentence = f"Screening left answers of {count(len(raters), 'rater')} out of the scores{subject.on(question)}."
+        on_question = subject.on_questions(question)
+        sentence = f"Screening left answers of {count(len(raters), 'rater')} out of the scores{on_question}."
         section.add_method(sentence, "They stay in the figures of agreement.")
         rows += sorted([question, subject.names[name], capitalised(curl_quotes(why))] for name, why in raters.items())
     note = f"Not listed: {len(rows) - _MAX_SCREENED:,} more." if len(rows) > _MAX_SCREENED else ""
@@ -79,7 +80,7 @@ def _add_screening(section: ReportSection, subject: Subject) -> None:
     section.add(ReportTable("screened", "Raters who were screened out", header, rows[:_MAX_SCREENED], "lll", note))
 
 
-def write(subject: Subject) -> ReportSection:
+def write(subject: ReportData) -> ReportSection:
     """Write the section on exclusions."""
     section = ReportSection("exclusions", "Exclusions")
     if subject.study:

@@ -7,8 +7,8 @@ from itertools import pairwise
 from typing import assert_never
 
 from annotator.base.words import count
+from annotator.lead.report.report_data import ReportData, StudyFacts
 from annotator.lead.report.sections import Heading, QuotedHtml, ReportSection
-from annotator.lead.report.subject import StudyFacts, Subject
 from annotator.lead.report.wording import joined, prose
 from annotator.media.image import images
 from annotator.media.text import markup
@@ -64,7 +64,7 @@ def _html(file: File, text: str) -> str:
     return re.sub(r"<(/?)h([1-6])>", lambda match: f"<{match[1]}h{min(int(match[2]) + 3, 6)}>", html)
 
 
-def _add_versions(section: ReportSection, subject: Subject, study: StudyFacts) -> None:
+def _add_versions(section: ReportSection, subject: ReportData, study: StudyFacts) -> None:
     """Add the latest guideline, and the changes since the first version that raters worked under."""
     versions = open_half.guidelines(study.file)
     used = sorted(study.census.versions)
@@ -97,7 +97,7 @@ def _add_versions(section: ReportSection, subject: Subject, study: StudyFacts) -
             )
 
 
-def write(subject: Subject) -> ReportSection:
+def write(subject: ReportData) -> ReportSection:
     """Write the appendix with the guideline."""
     section = ReportSection("guideline", "Guideline")
     if subject.study:

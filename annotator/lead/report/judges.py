@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from annotator.base.words import count
 from annotator.lead.report.records import ReportTable
+from annotator.lead.report.report_data import ReportData
 from annotator.lead.report.sections import Heading, Notes, ReportSection, ReviewerAnswer, Tone
-from annotator.lead.report.subject import Subject
 from annotator.lead.report.wording import NONE, estimate_cell, in_quotes, joined, prose, was
 from annotator.model.judges import SCORES, JudgeFigure, JudgeReport, JudgeStanding
 
@@ -43,9 +43,9 @@ def _summary_table(key: str, on: str, reports: Sequence[JudgeReport]) -> ReportT
     return ReportTable(key, f"Judges against the people{on}", header, rows, "lrrrrl")
 
 
-def _add_details(section: ReportSection, subject: Subject, key: str, report: JudgeReport) -> None:
+def _add_details(section: ReportSection, subject: ReportData, key: str, report: JudgeReport) -> None:
     """Add one judge's figures on one question, beside those of the people."""
-    who = report.judge + subject.on(report.question)
+    who = report.judge + subject.on_questions(report.question)
     rows = [[SCORES.get(name, name), _cell(score), NONE, f"{score.count:,}"] for name, score in report.scores.items()]
     rows += [
         [comparison.name, _cell(comparison.judge), _cell(comparison.people), f"{comparison.judge.count:,}"]
@@ -77,7 +77,7 @@ def _add_details(section: ReportSection, subject: Subject, key: str, report: Jud
         )
 
 
-def write(subject: Subject) -> ReportSection | None:
+def write(subject: ReportData) -> ReportSection | None:
     """Write the section on LLM judges, or return None if there is no judge."""
     if (judged := subject.choices.judged(subject.evidence)) is None:
         return None
@@ -86,12 +86,14 @@ def write(subject: Subject) -> ReportSection | None:
     section.add(prose(_METHOD, f"Here ε is {epsilon:g}.", *judged.notes))
     for number, question in enumerate(dict.fromkeys(report.question for report in judged.reports), 1):
         reports = [report for report in judged.reports if report.question == question]
-        section.add(_summary_table(f"judges-{number}", subject.on(question), reports))
+        section.add(_summary_table(f"judges-{number}", subject.on_questions(question), reports))
     for number, report in enumerate(judged.reports, 1):
         _add_details(section, subject, f"judge-{number}", report)
     tested = [report for report in judged.reports if report.test]
     passed = [
-        report.judge + subject.on(report.question) for report in tested if report.standing is JudgeStanding.PASSES
+        report.judge + subject.on_questions(report.question)
+        for report in tested
+        if report.standing is JudgeStanding.PASSES
     ]
     question = "Can a model stand in?"
     test = f"the alternative annotator test (ε = {epsilon:g})"

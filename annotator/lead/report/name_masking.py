@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from unicodedata import normalize
 
-from annotator.lead.checks import published_details
-from annotator.lead.checks.published_details import Secret, SecretFinder
+from annotator.lead.checks import pii_masking
+from annotator.lead.checks.pii_masking import Secret, SecretFinder
 from annotator.lead.core.redaction.person_names import NameFinder
 
 WITHHELD = "[name]"
@@ -39,4 +39,4 @@ class ReportNameMasker:
 
     def signed(self, text: str) -> str:
         """Mask only the keys in a fact such as the contact, whose names and addresses are meant to be published."""
-        return published_details.masked(text, self._secrets.keys_in(text), published_details.word)
+        return pii_masking.masked(text, self._secrets.keys_in(text), pii_masking.label_mask)

@@ -5,15 +5,15 @@ from dataclasses import replace
 from annotator.base.words import count
 from annotator.lead.protocol import deviations
 from annotator.lead.report.records import ReportTable
+from annotator.lead.report.report_data import ReportData
 from annotator.lead.report.sections import Facts, Heading, Notes, ReportSection, ReviewerAnswer, Tone
-from annotator.lead.report.subject import Subject
 from annotator.lead.report.wording import prose, was
 from annotator.model.protocol import ProtocolState, moment
 
 _QUESTION = "Was the plan fixed first?"
 
 
-def _add_frozen_protocol(section: ReportSection, subject: Subject, state: ProtocolState) -> str:
+def _add_frozen_protocol(section: ReportSection, subject: ReportData, state: ProtocolState) -> str:
     """Add the protocol as it was first frozen, and return a sentence on it for the methods."""
     frozen = state.frozen
     if not frozen:
@@ -63,7 +63,7 @@ def _add_embargo(section: ReportSection, state: ProtocolState) -> str:
     return f"Results by system {until}{since}{looks}."
 
 
-def write(subject: Subject) -> ReportSection:
+def write(subject: ReportData) -> ReportSection:
     """Write the section on the protocol."""
     section = ReportSection("protocol", "Protocol")
     if not subject.study:

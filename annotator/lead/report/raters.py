@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from statistics import median
 
 from annotator.base.words import count, duration
-from annotator.lead.raters import rater_quality, rater_status
+from annotator.lead.raters import aside_categories, rater_quality
 from annotator.lead.raters.records import RaterReport, RaterTrait
 from annotator.lead.report.records import ReportTable
+from annotator.lead.report.report_data import ReportData, StudyFacts
 from annotator.lead.report.sections import Heading, Notes, ReportSection
-from annotator.lead.report.subject import StudyFacts, Subject
 from annotator.lead.report.wording import NONE, in_quotes, joined, prose, was
 from annotator.model.settings import Purpose
 from annotator.store import intakes, judgments, open_half
@@ -22,7 +22,7 @@ def _out_of(hits: int, among: int) -> str:
     return f"{hits:,} of {among:,}" if among else NONE
 
 
-def _row(subject: Subject, report: RaterReport) -> list[str]:
+def _row(subject: ReportData, report: RaterReport) -> list[str]:
     progress = report.progress
     practice = progress.practice
     remarks = []
@@ -142,7 +142,7 @@ def _add_care(section: ReportSection, study: StudyFacts) -> None:
     section.add_method(*sentences)
 
 
-def _add_study_raters(section: ReportSection, subject: Subject, study: StudyFacts) -> None:
+def _add_study_raters(section: ReportSection, subject: ReportData, study: StudyFacts) -> None:
     reports = [report for report in rater_quality.reports(study.file) if report.progress.done]
     reports.sort(key=lambda report: (-report.progress.done, subject.names[report.name]))
     header = "Rater", "Judgments", "Skips", "Median time", "Practice right", "Gold right", "Repeats same", "Remarks"
@@ -164,7 +164,7 @@ def _add_study_raters(section: ReportSection, subject: Subject, study: StudyFact
         section.add_method(
             f"{count(len(aside), 'rater')} {was(len(aside))} set aside, and {their_judgments} with them."
         )
-        categories = rater_status.categories(study.file)
+        categories = aside_categories.categories(study.file)
         section.add(Notes([f"{name}: {categories[aside[name].name].words.lower()}." for name in sorted(aside)]))
         section.limits.append(
             "Raters were set aside after they had answered. Dropping those who disagree raises agreement by itself."
@@ -175,14 +175,16 @@ def _add_study_raters(section: ReportSection, subject: Subject, study: StudyFact
         section.limits.append(f"The figures include the answers of {count(warned, 'rater')} whose habits stand out.")
 
 
-def write(subject: Subject) -> ReportSection:
+def write(subject: ReportData) -> ReportSection:
     """Write the section on the raters."""
     section = ReportSection("raters", "Raters")
     if not subject.judgments:
         section.add("No one has judged anything yet.")
         return section
     answers = Counter(answer.rater for answer in subject.answers)
-    section.add(prose(f"{subject.who} took part.", "A pseudonym says nothing of a name, or of the order of joining."))
+    section.add(
+        prose(f"{subject.raters_phrase} took part.", "A pseudonym says nothing of a name, or of the order of joining.")
+    )
     if subject.study:
         _add_study_raters(section, subject, subject.study)
     else:

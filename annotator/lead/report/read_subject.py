@@ -7,13 +7,13 @@ from annotator.lead.analysis import study_evidence
 from annotator.lead.analysis.agreement import study_agreement
 from annotator.lead.analysis.agreement.coded_answers import CodedAnswers
 from annotator.lead.analysis.evidence import Evidence
-from annotator.lead.checks import published_details
+from annotator.lead.checks import pii_masking
 from annotator.lead.core import settings, study_details
 from annotator.lead.core.redaction import person_names, pseudonyms
-from annotator.lead.report import assemble_report, census
+from annotator.lead.report import assemble_report, study_counts
 from annotator.lead.report.name_masking import ReportNameMasker
 from annotator.lead.report.records import Report
-from annotator.lead.report.subject import ReportChoices, StudyFacts, Subject
+from annotator.lead.report.report_data import ReportChoices, ReportData, StudyFacts
 from annotator.model.study_details import Declared
 from annotator.store.file import File
 
@@ -22,7 +22,7 @@ _INTERVAL = "jackknife"
 
 def of_study(file: File, choices: ReportChoices) -> Report:
     """Read a study, and return its report."""
-    counts = census.take(file)
+    counts = study_counts.take(file)
     expert_pseudonyms = pseudonyms.of_study(file, "expert")
     people = {}
     for name, pseudonym in pseudonyms.of_study(file).items():
@@ -30,8 +30,8 @@ def of_study(file: File, choices: ReportChoices) -> Report:
             only_expert = name in counts.experts and name not in counts.raters
             people[name] = expert_pseudonyms[name] if only_expert else pseudonym
     declared = Declared(study_details.facts(file), study_details.systems(file))
-    names = ReportNameMasker(people, person_names.known_people(file), published_details.in_items(file))
-    subject = Subject(
+    names = ReportNameMasker(people, person_names.known_people(file), pii_masking.in_items(file))
+    subject = ReportData(
         evidence=study_evidence.gather(file),
         names=names,
         study=StudyFacts(file, settings.load(file), counts),
@@ -50,5 +50,5 @@ def of_table(evidence: Evidence, declared: Declared, choices: ReportChoices) -> 
     names = ReportNameMasker(pseudonyms.of_names((answer.rater for answer in answers), secret.digest()))
     # A remark on how the values were read is advice for the lead, and quotes values unmasked.
     agreements = [CodedAnswers.of(replace(asked, remark="")).summary(_INTERVAL) for asked in evidence.asked.values()]
-    subject = Subject(evidence=evidence, names=names, study=None, declared=declared, choices=choices)
+    subject = ReportData(evidence=evidence, names=names, study=None, declared=declared, choices=choices)
     return assemble_report.assemble(subject, agreements)

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from annotator.lead.report.records import ReportTable
+from annotator.lead.report.report_data import ReportData
 from annotator.lead.report.sections import Facts, ReportSection, ReviewerAnswer, Tone
-from annotator.lead.report.subject import Subject
 from annotator.lead.report.wording import NONE, joined
 from annotator.model.study_details import Fact, Group, facts_of
 
@@ -29,17 +29,17 @@ _DATASHEET = (
 )
 
 
-def missing(subject: Subject) -> list[str]:
+def missing(subject: ReportData) -> list[str]:
     """Return the titles of the details that the lead has not given. Those that every paper needs come first."""
     facts = [fact for fact in facts_of(subject.declared.facts).values() if fact.missing]
     return [fact.title for fact in sorted(facts, key=lambda fact: fact.name not in _ESSENTIAL)]
 
 
-def _masked_text(subject: Subject, fact: Fact) -> str:
+def _masked_text(subject: ReportData, fact: Fact) -> str:
     return subject.names.signed(fact.text) if fact.name in _SIGNED else subject.names.text(fact.text)
 
 
-def write(subject: Subject) -> ReportSection:
+def write(subject: ReportData) -> ReportSection:
     """Write the section with the lead's statement."""
     section = ReportSection("statement", "The lead’s statement")
     facts = facts_of(subject.declared.facts)
@@ -76,7 +76,7 @@ def _covers(questions: str, number: str) -> bool:
     return any(levels(ends[0]) <= levels(number) <= levels(ends[-1]) for ends in ranges)
 
 
-def datasheet(subject: Subject, numbers: Mapping[str, str]) -> ReportSection:
+def datasheet(subject: ReportData, numbers: Mapping[str, str]) -> ReportSection:
     """Write the appendix that says which section answers each question of the datasheet.
 
     `numbers` has the number of each section that the report has.

@@ -19,8 +19,8 @@ from annotator.lead.analysis.systems.records import (
     SystemRanking,
 )
 from annotator.lead.report.records import ReportTable
+from annotator.lead.report.report_data import ReportData
 from annotator.lead.report.sections import ChartFigure, Heading, Notes, ReportSection, ReviewerAnswer
-from annotator.lead.report.subject import Subject
 from annotator.lead.report.wording import NONE, curl_quotes, figure, joined, prose, span, typeset
 from annotator.model.settings import About, Show
 
@@ -81,7 +81,7 @@ def _differences_table(key: str, on: str, ranked: SystemRanking) -> ReportTable:
 
 
 def _add_style_control(
-    section: ReportSection, subject: Subject, asked: QuestionEvidence, plain: SystemRanking, key: str
+    section: ReportSection, subject: ReportData, asked: QuestionEvidence, plain: SystemRanking, key: str
 ) -> None:
     """Add the ranking with length and style held equal, where the outputs are texts that were compared."""
     if plain.method.style:
@@ -111,16 +111,16 @@ def _add_style_control(
         if system.rank
     ]
     header = "System", "Strength", "95% interval", "Rank", "Rank as judged"
-    title = f"Results with length and style held equal{subject.on(asked.name)}"
+    title = f"Results with length and style held equal{subject.on_questions(asked.name)}"
     section.add(ReportTable(key, title, header, rows, "lrrrr"), Notes([effect.sentence for effect in controlled.style]))
     section.limits += [effect.sentence for effect in controlled.style[:1] if effect.real]
     if any(row[-1] != row[-2] for row in rows):
         section.limits.append(
-            f"The order of the systems{subject.on(asked.name)} changes when length and style are held equal."
+            f"The order of the systems{subject.on_questions(asked.name)} changes when length and style are held equal."
         )
 
 
-def _scored_by(subject: Subject, ranked: SystemRanking) -> str:
+def _scored_by(subject: ReportData, ranked: SystemRanking) -> str:
     """Describe how the systems were scored, as the end of a sentence of the methods."""
     method = ranked.method
     title = ranked.measure.title
@@ -143,8 +143,8 @@ def _scored_by(subject: Subject, ranked: SystemRanking) -> str:
     return phrase
 
 
-def _add_limits(section: ReportSection, subject: Subject, ranked: SystemRanking) -> None:
-    on = subject.on(ranked.question)
+def _add_limits(section: ReportSection, subject: ReportData, ranked: SystemRanking) -> None:
+    on = subject.on_questions(ranked.question)
     scored = [system for system in ranked.systems if system.rank]
     if close := sum(not pair.real for pair in ranked.differences):
         pairs = len(ranked.differences)
@@ -164,10 +164,10 @@ def _add_limits(section: ReportSection, subject: Subject, ranked: SystemRanking)
         section.limits.append(ranked.slot.sentence)
 
 
-def _add_question(section: ReportSection, subject: Subject, ranked: SystemRanking, number: int) -> SystemRanking:
+def _add_question(section: ReportSection, subject: ReportData, ranked: SystemRanking, number: int) -> SystemRanking:
     """Add the results on one question, and return its ranking with the texts set for print."""
     asked = subject.evidence.named(ranked.question)
-    on = subject.on(ranked.question)
+    on = subject.on_questions(ranked.question)
     names = [system.name for system in ranked.systems]
     ranked = replace(
         ranked,
@@ -210,7 +210,7 @@ def _add_question(section: ReportSection, subject: Subject, ranked: SystemRankin
     return ranked
 
 
-def write(subject: Subject) -> ReportSection | None:
+def write(subject: ReportData) -> ReportSection | None:
     """Write the section on results by system, or return None if there is nothing to rank."""
     raw_rankings = subject.rankings
     questions = ranking.questions(subject.evidence)
@@ -230,13 +230,15 @@ def write(subject: Subject) -> ReportSection | None:
         if any(system.rank for system in ranked.systems):
             questions_by_method[_scored_by(subject, ranked)].append(ranked.question)
     for method, names in questions_by_method.items():
-        section.methods.append(f"Systems were scored{subject.on(*names)} by {method}.")
+        section.methods.append(f"Systems were scored{subject.on_questions(*names)} by {method}.")
     if any(len(ranked.differences) > 1 for ranked in rankings):
         section.methods.append("Differences were tested for all pairs at once, by Tukey’s method at 5%.")
     for ranked in rankings[:_MAX_REVIEWER_ANSWERS]:
-        question = f"Which system leads{subject.on(ranked.question)}?" if len(rankings) > 1 else _QUESTION
+        question = f"Which system leads{subject.on_questions(ranked.question)}?" if len(rankings) > 1 else _QUESTION
         verdict = typeset(ranking_sentences.verdict(ranked), [system.name for system in ranked.systems])
         section.answers.append(ReviewerAnswer(question, verdict, ranking_sentences.tally(ranked)))
     if others := [ranked.question for ranked in rankings[_MAX_REVIEWER_ANSWERS:]]:
-        section.answers.append(ReviewerAnswer("And on the others?", "", f"The results{subject.on(*others)} are below."))
+        section.answers.append(
+            ReviewerAnswer("And on the others?", "", f"The results{subject.on_questions(*others)} are below.")
+        )
     return section

@@ -10,7 +10,7 @@ from annotator.base.words import count
 from annotator.lead.assignment import assign_tasks
 from annotator.lead.core import settings
 from annotator.lead.core.item_history import UnitRecord
-from annotator.lead.core.round_changes import Departure
+from annotator.lead.core.round_changes import ResendDetails
 from annotator.lead.rounds import forecast, round_agreement, unit_selection
 from annotator.lead.rounds.records import (
     PILOT_ITEMS,
@@ -30,7 +30,7 @@ from annotator.questions.text import check_text
 from annotator.store import open_half
 from annotator.store.file import File
 from annotator.store.key import items as stored_items
-from annotator.store.key import ledger, marks, units
+from annotator.store.key import lead_decisions, ledger, units
 
 
 class Rounds:
@@ -137,11 +137,11 @@ class Rounds:
         assigned = assign_tasks.assign(file, raters, rebalance=False)
         return Sampled(self._given_out(), stored_items.count(file) - len(stored_items.excluded(file)), assigned)
 
-    def _start_round(self, record: UnitRecord, departure: Departure) -> None:
+    def _start_round(self, record: UnitRecord, departure: ResendDetails) -> None:
         """Start a unit's next round, whose tasks the next `assign` gives out.
 
         A ruling stands, unless the new answers contradict it.
         """
-        marks.add_to_unit(self._file, record.unit.id, UnitDeed.SENT_AGAIN, **asdict(departure))
+        lead_decisions.add_to_unit(self._file, record.unit.id, UnitDeed.SENT_AGAIN, **asdict(departure))
         undone = (task for task in record.unit.tasks if task.position is not None and not task.revisions)
         units.withdraw(self._file, (task.id for task in undone if task.purpose is not Purpose.PRACTICE))

@@ -8,13 +8,13 @@ from statistics import fmean
 
 from annotator.base.errors import InputError
 from annotator.base.words import count, quoted
-from annotator.lead.analysis.agreement.study_agreement import Gathering
+from annotator.lead.analysis.agreement.study_agreement import AgreementCollector
 from annotator.lead.core import item_history, routing
 from annotator.lead.core.context import Context
 from annotator.lead.core.item_history import ItemHistory
 from annotator.lead.core.pairing import can_show, sample_rank
 from annotator.lead.rounds.records import Forecast, ItemsNeeded, Share
-from annotator.model.reports import Agreement
+from annotator.model.results import Agreement
 from annotator.model.settings import Purpose
 from annotator.model.tasks import counting
 from annotator.stats import sample_size
@@ -29,7 +29,7 @@ _FEW_ITEMS = 20
 _FEW_DISAGREEMENTS = 5
 
 
-class _Survey:
+class _StudyProgress:
     """What a study has given out, got back and held back so far.
 
     Items are counted by their overlap, since that decides whether they tell anything about agreement.
@@ -37,19 +37,19 @@ class _Survey:
 
     def __init__(self, file: File, context: Context) -> None:
         self.context = context
-        self.gathering = Gathering(file, context.settings.form)
-        self.back: Counter[int] = Counter()
-        self.out: Counter[int] = Counter()
+        self.gathering = AgreementCollector(file, context.settings.form)
+        self.returned: Counter[int] = Counter()
+        self.outstanding: Counter[int] = Counter()
         # For each question, the items with two answers to compare: all, those that are back, and those still out.
         self.paired: Counter[str] = Counter()
-        self.paired_back: Counter[tuple[str, int]] = Counter()
-        self.paired_out: Counter[tuple[str, int]] = Counter()
+        self.paired_returned: Counter[tuple[str, int]] = Counter()
+        self.paired_outstanding: Counter[tuple[str, int]] = Counter()
         self.versions: Counter[int | None] = Counter()
         self.seconds: dict[str, list[float]] = defaultdict(list)
         self.units = 0
         self.planned = 0
         self.tie_breaks = 0
-        rest = []
+        held_back = []
         for history in item_history.everything(file, context.settings.form):
             answered = self.gathering.add_first_round(history)
             name = history.item.name
@@ -62,10 +62,10 @@ class _Survey:
             if any(record.unit.planned for record in history.units):
                 self._count_item(history, paired)
             elif can_show(context.settings, history.item):
-                rest.append((sample_rank(context.seed, name), context.overlap(name), frozenset(paired)))
+                held_back.append((sample_rank(context.seed, name), context.overlap(name), frozenset(paired)))
         # The items that are held back, in the order in which the sample takes them.
-        self.rest = [(overlap, questions) for _, overlap, questions in sorted(rest)]
-        self.given = self.back.total() + self.out.total()
+        self.held_back = [(overlap, questions) for _, overlap, questions in sorted(held_back)]
+        self.given = self.returned.total() + self.outstanding.total()
 
     def _add_times(self, history: ItemHistory) -> None:
         """Note the time of each task that a rater judged at first sight."""
@@ -82,15 +82,15 @@ class _Survey:
         overlap = self.context.overlap(history.item.name)
         planned = [record for record in history.units if record.unit.planned]
         first = [record for record in planned if record.unit.round == 1]
-        back = all(context.judged(record) >= overlap or context.closed(record) for record in first)
-        if back:
-            self.back[overlap] += 1
-            self.paired_back.update((name, overlap) for name in paired)
+        is_returned = all(context.judged(record) >= overlap or context.closed(record) for record in first)
+        if is_returned:
+            self.returned[overlap] += 1
+            self.paired_returned.update((name, overlap) for name in paired)
         else:
-            self.out[overlap] += 1
-            self.paired_out.update((name, overlap) for name in paired)
+            self.outstanding[overlap] += 1
+            self.paired_outstanding.update((name, overlap) for name in paired)
         self.units += len(planned)
-        if back and context.settings.breaks_ties:
+        if is_returned and context.settings.breaks_ties:
             routing.settle(context, history)
             done = (task for record in planned for task in record.unit.tasks if task.round == 1 and task.revisions)
             self.tie_breaks += sum(task.purpose is Purpose.TIE_BREAK for task in done) + sum(
@@ -105,7 +105,7 @@ class _Survey:
     def tasks_of(self, items: int) -> int:
         """Return the tasks to expect of the next so many items, with tie-breaks, gold and repeats."""
         plan = self.context.settings.plan
-        planned = self.units_of(sum(overlap for overlap, _ in self.rest[:items]))
+        planned = self.units_of(sum(overlap for overlap, _ in self.held_back[:items]))
         return round(planned * (1 + self.tie_breaks / max(self.planned, 1)) * (1 + plan.gold_rate + plan.repeat_rate))
 
     def need(self, agreement: Agreement, precision: float) -> ItemsNeeded:
@@ -116,22 +116,29 @@ class _Survey:
         if not agreement.interval or agreement.alpha is None or agreement.alpha >= 1:
             return ItemsNeeded(agreement, note=_no_forecast(agreement))
 
-        def gain(overlap: int) -> float:
+        def pair_chance(overlap: int) -> float:
             """Return the chance that an item yields two answers to this question."""
-            return self.paired_back[name, overlap] / self.back[overlap] if self.back[overlap] else float(overlap > 1)
+            return (
+                self.paired_returned[name, overlap] / self.returned[overlap]
+                if self.returned[overlap]
+                else float(overlap > 1)
+            )
 
-        coming = sum(gain(overlap) * (out - self.paired_out[name, overlap]) for overlap, out in self.out.items())
-        gains = (0 if name in paired else gain(overlap) for overlap, paired in self.rest)
-        reached = list(accumulate(gains, initial=items + coming))
+        coming = sum(
+            pair_chance(overlap) * (out - self.paired_outstanding[name, overlap])
+            for overlap, out in self.outstanding.items()
+        )
+        chances = (0 if name in paired else pair_chance(overlap) for overlap, paired in self.held_back)
+        reached = list(accumulate(chances, initial=items + coming))
         outlook = sample_size.Outlook(self.gathering.ratings(name), agreement.alpha)
         wanted = outlook.items_for(precision)
         more = bisect_left(reached, wanted - 1e-6)
         if more == len(reached):
-            usual = plan.overlap_share * gain(plan.overlap) + (1 - plan.overlap_share) * gain(1)
-            more = len(self.rest) + math.ceil((wanted - reached[-1]) / (usual or 1))
+            usual = plan.overlap_share * pair_chance(plan.overlap) + (1 - plan.overlap_share) * pair_chance(1)
+            more = len(self.held_back) + math.ceil((wanted - reached[-1]) / (usual or 1))
         best = outlook.precision_with(reached[-1])
         notes = []
-        if more > len(self.rest):
+        if more > len(self.held_back):
             notes.append(f"The study has too few items: all of them would give about ±{best:.3f}.")
         if more and (items < _FEW_ITEMS or agreement.units * (1 - (agreement.observed or 0)) < _FEW_DISAGREEMENTS):
             notes.append(f"This is rough, since it rests on {count(items, 'item')} and the few disagreements in them.")
@@ -159,13 +166,13 @@ def _no_forecast(agreement: Agreement) -> str:
     return f"An interval needs {MIN_ITEMS} items or more."
 
 
-def _shares(file: File, survey: _Survey, tasks: int) -> list[Share]:
+def _shares(file: File, progress: _StudyProgress, tasks: int) -> list[Share]:
     """Share tasks evenly among the team. The pace is a mean, since the few slow tasks take their hours too."""
-    team = [rater for rater in open_half.raters(file) if rater.id in survey.context.team]
-    all_times = [seconds for times in survey.seconds.values() for seconds in times]
+    team = [rater for rater in open_half.raters(file) if rater.id in progress.context.team]
+    all_times = [seconds for times in progress.seconds.values() for seconds in times]
     shares = []
     for index, rater in enumerate(team):
-        rater_times = survey.seconds.get(rater.id, [])
+        rater_times = progress.seconds.get(rater.id, [])
         part = tasks // len(team) + (index < tasks % len(team))
         pace = fmean(rater_times or all_times) if all_times else None
         hours = None if pace is None else part * pace / 3600
@@ -180,25 +187,25 @@ def forecast(file: File, precision: float) -> Forecast:
             f"A precision of {quoted(precision)} cannot be planned for. It is half the width of alpha's interval: "
             f"give one from {_FINEST} to {_COARSEST}, such as 0.05."
         )
-    survey = _Survey(file, routing.context(file))
-    needs = tuple(survey.need(agreement, precision) for agreement in survey.gathering.measure())
+    progress = _StudyProgress(file, routing.context(file))
+    needs = tuple(progress.need(agreement, precision) for agreement in progress.gathering.measure())
     most = max((need.more_items for need in needs if need.more_items is not None), default=None)
-    more = min(most or 0, len(survey.rest))
-    tasks = survey.tasks_of(more)
-    shares = _shares(file, survey, tasks)
-    under_earlier_versions = sum(survey.versions[version] for version in range(open_half.guideline(file).version))
+    more = min(most or 0, len(progress.held_back))
+    tasks = progress.tasks_of(more)
+    shares = _shares(file, progress, tasks)
+    under_earlier_versions = sum(progress.versions[version] for version in range(open_half.guideline(file).version))
     hours = [share.hours for share in shares if share.hours is not None]
     return Forecast(
         precision=precision,
-        items=survey.given + len(survey.rest),
-        given=survey.given,
-        back=survey.back.total(),
+        items=progress.given + len(progress.held_back),
+        given=progress.given,
+        back=progress.returned.total(),
         questions=needs,
         more_items=None if most is None else more,
-        more_units=survey.units_of(more),
+        more_units=progress.units_of(more),
         more_tasks=tasks,
         lacking_items=(most or 0) - more,
         hours=sum(hours) if hours else None,
         raters=tuple(shares),
-        outdated=2 * under_earlier_versions > survey.versions.total(),
+        outdated=2 * under_earlier_versions > progress.versions.total(),
     )

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import TypedDict
 
 from annotator.base.words import count, duration
-from annotator.model.reports import Agreement, Assigned
+from annotator.model.results import Agreement, Assigned
 
 PILOT_ITEMS = 40
 PRECISION = 0.05

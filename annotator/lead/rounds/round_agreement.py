@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from annotator.base.words import count
-from annotator.lead.analysis.agreement.study_agreement import Gathering
+from annotator.lead.analysis.agreement.study_agreement import AgreementCollector
 from annotator.lead.core import independent_judgments, item_history, routing, settings
 from annotator.lead.core.context import Context
 from annotator.lead.core.independent_judgments import Returned
 from annotator.lead.core.item_history import ItemHistory, UnitRecord
-from annotator.lead.core.round_changes import Departure, departures
+from annotator.lead.core.round_changes import ResendDetails, resends_of
 from annotator.lead.rounds.records import Round, RoundChange, VersionAgreement
 from annotator.model.cases import UnitDeed
 from annotator.model.tasks import counting
 from annotator.questions.form import Form
 from annotator.stats import sample_size
 from annotator.store.file import File
-from annotator.store.key import marks
+from annotator.store.key import lead_decisions
 
 
 class _Stage(NamedTuple):
@@ -39,7 +39,7 @@ def versions(file: File, method: str) -> list[VersionAgreement]:
     Rounds stay apart, since a later one may hold only the hard units, and raters who met them before.
     """
     form = settings.load(file).form
-    gatherings: dict[_Stage, Gathering] = defaultdict(lambda: Gathering(file, form))
+    gatherings: dict[_Stage, AgreementCollector] = defaultdict(lambda: AgreementCollector(file, form))
     names: dict[_Stage, list[str]] = defaultdict(list)
     unfair: set[_Stage] = set()
     for history in item_history.everything(file, form):
@@ -50,7 +50,7 @@ def versions(file: File, method: str) -> list[VersionAgreement]:
             if (
                 returned.opinion
                 and returned.task.round > 1
-                and not departures(returned.record.unit)[returned.task.round - 2].fair
+                and not resends_of(returned.record.unit)[returned.task.round - 2].fair
             ):
                 unfair.add(stage)
         answered = {stage: gatherings[stage].sift(group) for stage, group in groups.items()}
@@ -79,12 +79,12 @@ def versions(file: File, method: str) -> list[VersionAgreement]:
 class _Comparison:
     """Gathers the units that one action sent into one round, to set it beside the round before."""
 
-    def __init__(self, file: File, form: Form, round_number: int, departure: Departure) -> None:
+    def __init__(self, file: File, form: Form, round_number: int, departure: ResendDetails) -> None:
         self._form = form
         self._round = round_number
         self._departure = departure
-        self._before = Gathering(file, form)
-        self._after = Gathering(file, form)
+        self._before = AgreementCollector(file, form)
+        self._after = AgreementCollector(file, form)
         self._items: list[str] = []
         self._units = 0
         self._waiting = 0
@@ -157,10 +157,10 @@ def rounds(file: File) -> list[Round]:
     context = routing.context(file)
     form = context.settings.form
     comparisons: dict[tuple[int, int], _Comparison] = {}
-    for history in item_history.numbered(file, form, marks.items_with(file, UnitDeed.SENT_AGAIN)):
+    for history in item_history.numbered(file, form, lead_decisions.items_with(file, UnitDeed.SENT_AGAIN)):
         groups: dict[tuple[int, int], list[UnitRecord]] = defaultdict(list)
         for record in history.units:
-            for round_number, departure in enumerate(departures(record.unit), 2):
+            for round_number, departure in enumerate(resends_of(record.unit), 2):
                 key = (departure.sending, round_number)
                 groups[key].append(record)
                 if key not in comparisons:

@@ -10,8 +10,8 @@ from annotator.base.words import count, listed, quoted, suggestion
 from annotator.lead.core import item_history, labels, routing
 from annotator.lead.core.context import Context
 from annotator.lead.core.examples import ruling_summary
-from annotator.lead.core.item_history import ItemHistory, UnitRecord, one_each
-from annotator.lead.core.round_changes import Departure, departures
+from annotator.lead.core.item_history import ItemHistory, UnitRecord, one_per_rater
+from annotator.lead.core.round_changes import ResendDetails, resends_of
 from annotator.lead.rounds.records import HeldBackUnits, Obstacle, Selection, UnitChoice
 from annotator.model.cases import Cause
 from annotator.model.settings_reader import Section
@@ -26,7 +26,7 @@ class ChosenUnits:
     """A selection, with each unit that goes and the details that its mark will have."""
 
     selection: Selection
-    going: list[tuple[UnitRecord, Departure]]
+    going: list[tuple[UnitRecord, ResendDetails]]
 
 
 def _obstacle(context: Context, record: UnitRecord) -> Obstacle | None:
@@ -47,7 +47,7 @@ def _disputes(context: Context, history: ItemHistory) -> dict[Target, list[Value
     opinions = [opinion for record in history.units for opinion in record.opinions]
     questions = context.settings.form.questions
     targets = dict.fromkeys(target for opinion in opinions for target in opinion.values)
-    votes = {target: [opinion.values[target] for opinion in one_each(opinions, target)] for target in targets}
+    votes = {target: [opinion.values[target] for opinion in one_per_rater(opinions, target)] for target in targets}
     return {target: values for target, values in votes.items() if not labels.agree(questions[target.question], values)}
 
 
@@ -132,7 +132,7 @@ def choose(file: File, choice: UnitChoice) -> ChosenUnits:
     for history in item_history.everything(file, context.settings.form):
         disputes = _disputes(context, history)
         for record in history.units:
-            for round_number, departure in enumerate(departures(record.unit), 1):
+            for round_number, departure in enumerate(resends_of(record.unit), 1):
                 sending = max(sending, departure.sending + 1)
                 if departure.picked and departure.was_disputed:
                     missing[round_number] += 1
@@ -159,7 +159,7 @@ def choose(file: File, choice: UnitChoice) -> ChosenUnits:
     records = [record for name in names for record in free[name]]
     rounds = sorted({record.unit.round for record in records})
     leaving = {
-        round_number: Departure(
+        round_number: ResendDetails(
             sending=sending,
             guideline=criteria.version,
             picked=criteria.picked,

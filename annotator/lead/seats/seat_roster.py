@@ -7,12 +7,12 @@ from annotator.base.errors import InputError
 from annotator.base.words import quoted
 from annotator.lead.assignment import assign_tasks, seat_allocation
 from annotator.lead.core import raters, routing, settings
-from annotator.model.reports import Assigned
+from annotator.model.results import Assigned
 from annotator.model.seats import Called, Made, Role
 from annotator.model.tasks import Rater
 from annotator.store import open_half
 from annotator.store.file import File
-from annotator.store.key import deliveries, hubs, ledger, marks, seats, units
+from annotator.store.key import deliveries, hubs, lead_decisions, ledger, seats, units
 from annotator.store.key.seats import SeatRow
 from annotator.store.key.tombstones import TombstoneKind, Tombstones
 from annotator.store.queue import Queue
@@ -55,10 +55,10 @@ def _settle_design(file: File, tasks: int | None, once: bool | None) -> None:
     """Let the first seats settle how many tasks each has, and whether it meets an item once. Later ones must agree."""
     old = settings.load(file)
     if seats.lines(file):
-        if tasks not in (None, seats.each(file)) or once not in (None, old.plan.once_per_item):
+        if tasks not in (None, seats.tasks_per_seat(file)) or once not in (None, old.plan.once_per_item):
             raise InputError("Further seats follow the design of the first ones. Give only their number.")
         return
-    seats.set_each(file, tasks or 0)
+    seats.set_tasks_per_seat(file, tasks or 0)
     once_by_default = old.table.get("plan", {}).get("once_per_item", True)
     once = once_by_default if once is None else bool(once)
     if once != old.plan.once_per_item:
@@ -106,9 +106,9 @@ def _spare_for(file: File, line: int) -> tuple[Rater, bool]:
     A spare that is done goes before an unused one.
     """
     rows = seats.every(file)
-    places = seats.places(file)
-    set_aside = marks.set_aside(file)
-    touched = seats.touched(file)
+    places = seats.units_by_line(file)
+    set_aside = lead_decisions.set_aside(file)
+    touched = seats.raters_with_work(file)
     spares = [spare for spare in open_half.raters(file) if spare.id in seats.spares(file) - set_aside.keys()]
     with_same_units = [spare for spare in spares if places[rows[spare.id].line] == places[line]]
     done = [spare for spare in with_same_units if spare.id in touched and not Queue(file, spare.id).progress().left]

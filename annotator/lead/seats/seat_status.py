@@ -5,7 +5,7 @@ from annotator.lead.seats import seat_roster
 from annotator.model.seats import Checked, CodeStatus, Role, Seat, code_of, tidy_code
 from annotator.store import open_half
 from annotator.store.file import File
-from annotator.store.key import copy_records, marks, seats
+from annotator.store.key import copy_records, lead_decisions, seats
 from annotator.store.queue import Queue
 
 
@@ -15,7 +15,7 @@ def every(file: File) -> list[Seat]:
     if not rows:
         return []
     raters = {rater.id: rater for rater in open_half.raters(file)}
-    set_aside = marks.set_aside(file)
+    set_aside = lead_decisions.set_aside(file)
     vacant = seat_roster.vacant(file)
     described = []
     for row in rows.values():
@@ -81,7 +81,7 @@ def check(file: File, typed: str, claimed: str | None) -> Checked:
         tasks=tasks,
         done=len(only_skipped) - skipped,
         skipped=skipped,
-        set_aside=rater in marks.set_aside(file),
+        set_aside=rater in lead_decisions.set_aside(file),
         shared=rater == seat and any(not row.settled for row in rows[1:]),
     )
 

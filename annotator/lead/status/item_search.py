@@ -111,7 +111,7 @@ def _work_matches(context: Context, history: ItemHistory, wanted: Filter) -> boo
     disagreement = wanted.parting
     if disagreement and not any(
         question == disagreement.question and disagreement.answers in ("", answers)
-        for question, answers in disagreements.partings(context.settings.form, history)
+        for question, answers in disagreements.find_disagreements(context.settings.form, history)
     ):
         return False
     return not wanted.status or any(
@@ -119,7 +119,7 @@ def _work_matches(context: Context, history: ItemHistory, wanted: Filter) -> boo
     )
 
 
-def partings(file: File) -> list[Disagreement]:
+def top_disagreements(file: File) -> list[Disagreement]:
     """Return the ways in which raters disagree, the commonest first."""
     ways = results_cache.read(file, CacheTable.PARTINGS)[CacheTable.PARTINGS].columns[0].in_order()
     counted = [Disagreement(question, answers, times) for (question, answers), times in ways.map(json.loads).counted()]

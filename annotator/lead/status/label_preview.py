@@ -31,4 +31,4 @@ def labels(file: File, method: MergeMethod) -> Iterator[dict[str, Any]]:
     context = replace(context, settings=merging, weights=rater_weights.for_merging(file, merging.form))
     for settlement in routing.everything(file, context):
         for label in settlement.labels():
-            yield rows.label(file, merging.form, settlement.dossier.item, label)
+            yield rows.label(file, merging.form, settlement.history.item, label)

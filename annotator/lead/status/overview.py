@@ -9,16 +9,16 @@ from annotator.lead.core import results_cache
 from annotator.lead.core.results_cache import ResultsCache
 from annotator.lead.core.results_cache_rows import CacheTable, ItemCounts
 from annotator.model.cases import Reason, Status, UnitDeed
-from annotator.model.reports import Overview, RaterProgress
+from annotator.model.results import Overview, RaterProgress
 from annotator.model.tasks import Practice, RaterKind
-from annotator.rater import lessons
+from annotator.rater import practice_feedback
 from annotator.store import open_half
 from annotator.store.file import File
-from annotator.store.key import hubs, items, marks
+from annotator.store.key import hubs, items, lead_decisions
 from annotator.store.queue import Queue
 
 
-def progresses(file: File, cache: ResultsCache) -> tuple[RaterProgress, ...]:
+def rater_progress(file: File, cache: ResultsCache) -> tuple[RaterProgress, ...]:
     """Return each rater's progress, from a cache that has the table `WORK`. Judges and benchmarks are not raters."""
     rater_ids, states, times, sent = cache[CacheTable.WORK].columns
     rows_by_rater = rater_ids.groups()
@@ -26,10 +26,10 @@ def progresses(file: File, cache: ResultsCache) -> tuple[RaterProgress, ...]:
     seconds = np.array(times.terms, float)[times.codes]
     reached = sent.where(bool)
 
-    aside = marks.set_aside(file)
-    admitted = marks.admitted(file)
+    aside = lead_decisions.set_aside(file)
+    admitted = lead_decisions.admitted(file)
     progress = []
-    practised = bool(marks.items_with(file, UnitDeed.PRACTICE))
+    practised = bool(lead_decisions.items_with(file, UnitDeed.PRACTICE))
     form = cache.context.settings.form
     for rater in open_half.raters(file):
         rows = rows_by_rater.get(rater.id, np.zeros(0, np.intp))
@@ -46,7 +46,7 @@ def progresses(file: File, cache: ResultsCache) -> tuple[RaterProgress, ...]:
                     skipped=work["skipped"],
                     unsent=work["unsent"],
                     median_seconds=float(np.median(timed)) if len(timed) else None,
-                    practice=lessons.practice(form, Queue(file, rater.id)) if practised else Practice(),
+                    practice=practice_feedback.practice(form, Queue(file, rater.id)) if practised else Practice(),
                     admitted=rater.id in admitted,
                     set_aside=aside.get(rater.id),
                 )
@@ -84,7 +84,7 @@ def overview(file: File) -> Overview:
         labels={status: statuses[status] for status in Status if statuses[status]},
         cases=sums["cases"],
         reasons={reason: reasons[reason] for reason in Reason if reasons[reason]},
-        raters=progresses(file, cache),
+        raters=rater_progress(file, cache),
         outside_sample=sums["untouched"] - still_in_sample,
         pooled=sums["pooled"] if hubs.exists(file) else None,
     )

@@ -64,7 +64,7 @@ class Hub:
         lease_minutes: float | None = None,
         verify_tls: bool | None = None,
     ) -> str:
-        """Change those that are given. A new URL is verified unless `verify_tls` is False."""
+        """Change the hub's URL, password, batch size or lease. A new URL is verified unless `verify_tls` is False."""
         return hub_setup.change(self._file, url, password, batch, lease_minutes, verify_tls=verify_tls)
 
     def invite(
@@ -97,7 +97,7 @@ class Hub:
         study = self._file
         with hub_setup.connect(study) as link, link.transaction():
             schema.version(link)
-            free, claimed, stranded, unpulled = pull_queries.counts(link, hubs.noted(study, "pull", 0))
+            free, claimed, stranded, unpulled = pull_queries.counts(link, hubs.get_value(study, "pull", 0))
             standing = logins.standing(link)
         people = []
         for login in hubs.logins(study):
@@ -111,8 +111,8 @@ class Hub:
             claimed=claimed,
             stranded=stranded,
             unpulled=unpulled,
-            batch=hubs.noted(study, "batch"),
-            lease_minutes=hubs.noted(study, "lease"),
+            batch=hubs.get_value(study, "batch"),
+            lease_minutes=hubs.get_value(study, "lease"),
             members=tuple(people),
         )
 

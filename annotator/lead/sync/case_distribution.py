@@ -17,7 +17,7 @@ from annotator.store import case_briefs
 from annotator.store.file import File
 from annotator.store.key import pool, sent_cases, units
 from annotator.store.key.hubs import Login
-from annotator.store.key.item_records import Showing
+from annotator.store.key.item_records import KeyedTask
 from annotator.store.key.pool import Posted
 
 MOST_HELD = 50  # Open cases of one expert. The rest wait, so that a quick expert gets more.
@@ -43,7 +43,7 @@ class CaseDistributor:
     def _preparer(self) -> CasePreparer:
         return CasePreparer(self._file, self._context)
 
-    def _is_current(self, task: Showing, record: UnitRecord, case: Case | None) -> bool:
+    def _is_current(self, task: KeyedTask, record: UnitRecord, case: Case | None) -> bool:
         """Tell whether a case that an expert holds is still open, still as it was sent, and still for them."""
         sent = sent_cases.get(self._file, task.id, task.rater.id)
         if not (sent and case):
@@ -68,8 +68,8 @@ class CaseDistributor:
         if not self._experts:
             return
         disputes = {dispute.record.unit.id: dispute for dispute in settlement.disputes}
-        item = settlement.dossier.item
-        for record in settlement.dossier.units:
+        item = settlement.history.item
+        for record in settlement.history.units:
             dispute = None if record.rivals else disputes.get(record.unit.id)  # Where experts differ, the lead rules.
             case = case_brief.case(self._file, self._context, settlement, dispute) if dispute else None
             handed_out = [task for task in record.unit.tasks if task.purpose is Purpose.CASE and task.id in posted]

@@ -23,7 +23,7 @@ def address(study: File) -> Address:
     if not hubs.exists(study):
         cure = Cure("Set one up with `annotator hub init`.", window="Set one up on the Hub page.")
         raise InputError(Message("{0} has no hub. {1}", study.path, cure))
-    return Address(**hubs.noted(study, "address"))
+    return Address(**hubs.get_value(study, "address"))
 
 
 def certificate_advice(where: Address, error: CertificateError) -> str:
@@ -60,7 +60,9 @@ def _connect_to(where: Address, password: str, schema_name: str, *, is_known: bo
 def connect(study: File) -> HubConnection:
     """Connect to the study's hub as the lead, with the stored password."""
     where = address(study)
-    return _connect_to(where, passwords.kept(where), hubs.noted(study, "schema"), is_known=passwords.is_known(where))
+    return _connect_to(
+        where, passwords.kept(where), hubs.get_value(study, "schema"), is_known=passwords.is_known(where)
+    )
 
 
 @contextmanager
@@ -94,7 +96,7 @@ def init(study: File, url: str, password: str, batch: int, lease_minutes: float,
     with _connect_to(where, password, schema_name) as link, study.writing(), link.transaction():
         logins.create(link, batch, lease_minutes)
         passwords.keep(where, password)
-        hubs.note(
+        hubs.set_values(
             study,
             schema=schema_name,
             address=where.as_record(),
@@ -141,18 +143,18 @@ def change(
         where = replace(where, verify_tls=verify_tls)
     moved = where != address(study)
     rules = {
-        "batch": hubs.noted(study, "batch") if batch is None else batch,
-        "lease": hubs.noted(study, "lease") if lease_minutes is None else lease_minutes,
+        "batch": hubs.get_value(study, "batch") if batch is None else batch,
+        "lease": hubs.get_value(study, "lease") if lease_minutes is None else lease_minutes,
     }
     _check_rules(rules["batch"], rules["lease"])
     if password or url_password or moved or not passwords.is_known(where):
         password = password or url_password or _kept_password(address(study), where)
-        with _connect_to(where, password, hubs.noted(study, "schema")) as link, link.transaction():
+        with _connect_to(where, password, hubs.get_value(study, "schema")) as link, link.transaction():
             schema.version(link)
         passwords.keep(where, password)
-    if moved or any(hubs.noted(study, key) != value for key, value in rules.items()):
+    if moved or any(hubs.get_value(study, key) != value for key, value in rules.items()):
         with study.writing():
-            hubs.note(study, address=where.as_record(), **rules)
+            hubs.set_values(study, address=where.as_record(), **rules)
             ledger.record(study, "hub_set", address=str(where), **rules)
     message = (
         f"The hub is at {where}. A batch has {rules['batch']:,} tasks, and a lease lasts {rules['lease']:g} minutes."

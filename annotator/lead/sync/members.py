@@ -21,7 +21,7 @@ from annotator.model.hub import INVITATION, Invited, Synced
 from annotator.model.tasks import Rater
 from annotator.store import open_half
 from annotator.store.file import File
-from annotator.store.key import hubs, items, ledger, marks
+from annotator.store.key import hubs, items, lead_decisions, ledger
 from annotator.store.key.hubs import Login
 
 
@@ -38,7 +38,7 @@ def _people_to_invite(study: File, names: Sequence[str], expert: bool) -> list[R
     if not people:
         raise InputError("No one is named, and no one on the team lacks an invitation. Give the names to invite.")
     if not expert:
-        set_aside = marks.set_aside(study)
+        set_aside = lead_decisions.set_aside(study)
         for person in people:
             if person.id in set_aside:
                 raise InputError(f"{quoted(person.name)} is set aside. Take them back first.")
@@ -78,7 +78,7 @@ def _raters_address(study: File, outside: str | None, verify_tls: bool) -> Addre
             window="Give one, or opt out for the hub's own address.",
         )
         raise InputError(Message("Opting out of the certificate check goes with an address for raters. {0}", cure))
-    remembered = Address(**hubs.noted(study, "outside", leads_address.as_record()))
+    remembered = Address(**hubs.get_value(study, "outside", leads_address.as_record()))
     return replace(remembered, certificate=remembered.certificate or leads_address.certificate)
 
 
@@ -113,7 +113,7 @@ def invite(
         with study.writing(), link.transaction():
             paths = _admit(study, link, _people_to_invite(study, names, expert), to, expert, where)
             if outside:
-                hubs.note(study, outside=where.as_record())
+                hubs.set_values(study, outside=where.as_record())
     notices = [notice for notice in (trial_notice, where.caution) if notice]
     return Invited(tuple(paths), _try_to_sync(study, notices), tuple(notices))
 
@@ -122,7 +122,7 @@ def _admit(study: File, link: HubConnection, people: list[Rater], to: Path, expe
     """Make each person's login, and the invitation that appears once the study commits."""
     if to.suffix == INVITATION and len(people) > 1:
         raise InputError("One invitation is for one person. Name a folder for several.")
-    number = hubs.noted(study, "invited", 0) + 1
+    number = hubs.get_value(study, "invited", 0) + 1
     paths = []
     for person in people:
         login = Login(hubs.add_login(study, person.id, expert), person.id, person.name, expert, revoked=False)
@@ -136,7 +136,7 @@ def _admit(study: File, link: HubConnection, people: list[Rater], to: Path, expe
             schema=link.schema,
             address=replace(where, user=role, sslmode=where.mode),
             password=secrets.token_urlsafe(24),
-            key=hubs.noted(study, "key"),
+            key=hubs.get_value(study, "key"),
         )
         paths.append(_invitation_path(to, person, expert))
         scratch = study.at_commit.enter_context(replacing(paths[-1]))
@@ -146,7 +146,7 @@ def _admit(study: File, link: HubConnection, people: list[Rater], to: Path, expe
     if not expert:
         team = [rater.id for rater in open_half.raters(study) if rater.active]
         open_half.set_team(study, team + [person.id for person in people])
-    hubs.note(study, invited=number)
+    hubs.set_values(study, invited=number)
     ledger.record(study, "hub_invite", raters=[person.name for person in people], as_experts=expert)
     return paths
 

@@ -15,7 +15,7 @@ from annotator.lead.packets.collect_rulings import RefusedPacketError
 from annotator.model.experts import RulingsReceipt
 from annotator.model.hub import Synced
 from annotator.model.packets import Cover, PacketKind
-from annotator.model.reports import Receipt
+from annotator.model.results import Receipt
 from annotator.model.tasks import Rater
 from annotator.questions.form import Form
 from annotator.store import guideline_versions, open_half, returns
@@ -106,10 +106,10 @@ def pull(study: File, link: HubConnection, result: Synced) -> None:
     while True:
         advance()
         with link.transaction():
-            number = pull_queries.next_pull(link, hubs.noted(study, "pull", 0), newest_row)
+            number = pull_queries.next_pull(link, hubs.get_value(study, "pull", 0), newest_row)
             arrivals = pull_queries.arrivals(link, number) if number else []
         if not number:
             return
         with study.writing():
             _take_all(study, link.schema, arrivals, result)
-            hubs.note(study, pull=number)
+            hubs.set_values(study, pull=number)

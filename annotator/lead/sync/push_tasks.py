@@ -78,8 +78,8 @@ class HubWriter:
         study = self._study
         settings = self._context.settings
         rules = [
-            hubs.noted(study, "batch"),
-            hubs.noted(study, "lease"),
+            hubs.get_value(study, "batch"),
+            hubs.get_value(study, "lease"),
             settings.plan.gold_rate,
             settings.plan.once_per_item,
         ]
@@ -99,7 +99,7 @@ class HubWriter:
         self._put_media(media)
         with link.transaction():
             push_queries.set_rules(
-                link, hubs.noted(study, "batch"), hubs.noted(study, "lease"), plan.gold_rate, plan.once_per_item
+                link, hubs.get_value(study, "batch"), hubs.get_value(study, "lease"), plan.gold_rate, plan.once_per_item
             )
             push_queries.set_forms(link, *forms)
             push_queries.set_guidelines(link, versions, media)
@@ -143,7 +143,7 @@ class HubWriter:
             pushed += len(due)
         if pushed >= _AT_ONCE:
             with link.transaction():
-                push_queries.refresh_figures(link)
+                push_queries.analyze_tables(link)
 
     def _put_personal(self) -> None:
         """Push practice tasks, cases and lessons. A practice task and its lesson appear together."""
@@ -174,7 +174,7 @@ class HubWriter:
             sealed = None
             if lesson:
                 padded = lesson.ljust(len(lesson) // _PADDING * _PADDING + _PADDING)
-                sealed = encryption.sealed_to(hubs.noted(self._study, "key"), padded)
+                sealed = encryption.sealed_to(hubs.get_value(self._study, "key"), padded)
             push_queries.set_lesson(self._link, task, seen, sealed, edition)
 
     def withdraw_tasks(self) -> None:

@@ -32,7 +32,7 @@ _AT_ONCE = 200  # Items in one transaction, for which the lead's own next ruling
 def check_turn(study: File, link: HubConnection) -> None:
     """Refuse a hub that another copy of the study has pushed to since. Two copies would each undo the other's pool."""
     with link.transaction():
-        if push_queries.turn(link) not in hubs.noted(study, "turns", [""]):
+        if push_queries.turn(link) not in hubs.get_value(study, "turns", [""]):
             problem = "The hub was last synced with another copy of this study, or one of the two is from a backup."
             cure = Cure(
                 "Use the latest copy, or go on with this one by `annotator hub sync --afresh`.",
@@ -49,9 +49,9 @@ def _take_turn(study: File, link: HubConnection) -> None:
     with link.transaction():
         old_turn = push_queries.turn(link)
         new_turn = random_id()
-        hubs.note(study, turns=[old_turn, new_turn])
+        hubs.set_values(study, turns=[old_turn, new_turn])
         push_queries.set_turn(link, new_turn)
-    hubs.note(study, turns=[new_turn])
+    hubs.set_values(study, turns=[new_turn])
 
 
 def _pull(study: File, link: HubConnection, result: Synced, *, after_erasure: bool) -> None:
@@ -73,7 +73,7 @@ def _pull(study: File, link: HubConnection, result: Synced, *, after_erasure: bo
 
 def _edition(study: File, context: Context) -> str:
     """Return a hash that changes when any item may need other tasks."""
-    return short_hash([hubs.last_upheaval(study), sorted(context.team), context.intake])
+    return short_hash([hubs.last_study_wide_event(study), sorted(context.team), context.intake])
 
 
 def _chunks(numbers: Iterable[int]) -> Iterator[list[int]]:
@@ -88,13 +88,13 @@ def _decide(study: File, context: Context, touched: set[int] | None, result: Syn
     Until someone is invited nothing is posted, and the settings stay free.
     """
     people = hubs.logins(study)
-    rng = random.Random(ledger.derive(context.seed, f"pool {hubs.ends(study)}"))
+    rng = random.Random(ledger.derive(context.seed, f"pool {hubs.last_row_numbers(study)}"))
     with study.writing():
         feedback.prepare(study, {login.rater for login in people if not login.expert})
         pool.post_practice(study)
         pool_keeper = PoolKeeper(study, context, people, rng, result)
         distributor = CaseDistributor(study, context, people, result)
-    waiting = [] if touched is None else hubs.noted(study, "cases", [])
+    waiting = [] if touched is None else hubs.get_value(study, "cases", [])
     numbers = items.numbers(study) if touched is None else sorted(touched.union(waiting[: distributor.room]))
     for done, chunk in enumerate(_chunks(numbers if people else ())):
         advance(done * _AT_ONCE, len(numbers))
@@ -105,13 +105,13 @@ def _decide(study: File, context: Context, touched: set[int] | None, result: Syn
                 distributor.follow(settlement, posted)
     looked_at = set(numbers)
     with study.writing():
-        hubs.note(study, cases=[item for item in waiting if item not in looked_at] + sorted(distributor.waiting))
+        hubs.set_values(study, cases=[item for item in waiting if item not in looked_at] + sorted(distributor.waiting))
         pool.close_spent(study)
 
 
 def _sync(study: File, link: HubConnection, result: Synced) -> None:
     erasures = ledger.times_done(study, "erase")
-    after_erasure = erasures != hubs.noted(study, "erasures", 0)
+    after_erasure = erasures != hubs.get_value(study, "erasures", 0)
     _pull(study, link, result, after_erasure=after_erasure)
     try:
         _push(study, link, result, erasures, after_erasure=after_erasure)
@@ -136,22 +136,22 @@ def _push(study: File, link: HubConnection, result: Synced, erasures: int, *, af
     if hubs.logins(study):
         Checks(study).require_blind()
     context = routing.context(study)
-    ends = hubs.ends(study)
+    ends = hubs.last_row_numbers(study)
     edition = _edition(study, context)
-    check_all_items = edition != hubs.noted(study, "edition")
+    check_all_items = edition != hubs.get_value(study, "edition")
     if check_all_items:
         with study.writing():
             result.notices += assign_tasks.prepare(study).notices
             context = routing.context(study)
             edition = _edition(study, context)
-            ends = hubs.ends(study)
+            ends = hubs.last_row_numbers(study)
     writer = HubWriter(study, link, context)
-    touched = None if check_all_items else hubs.touched(study, hubs.noted(study, "ends"))
+    touched = None if check_all_items else hubs.items_changed_since(study, hubs.get_value(study, "ends"))
     shared = short_hash(writer.shared())
-    shared_changed = check_all_items or shared != hubs.noted(study, "shared")
-    if not (shared_changed or touched or hubs.noted(study, "pushing")):
+    shared_changed = check_all_items or shared != hubs.get_value(study, "shared")
+    if not (shared_changed or touched or hubs.get_value(study, "pushing")):
         return
-    hubs.note(study, pushing=True)
+    hubs.set_values(study, pushing=True)
     _take_turn(study, link)
     if shared_changed:
         writer.put_shared()
@@ -164,7 +164,7 @@ def _push(study: File, link: HubConnection, result: Synced, erasures: int, *, af
         with link.transaction():
             push_queries.erase(link, erased_tasks)
     with study.writing():
-        hubs.note(study, edition=edition, ends=ends, shared=shared, erasures=erasures, pushing=False)
+        hubs.set_values(study, edition=edition, ends=ends, shared=shared, erasures=erasures, pushing=False)
 
 
 def sync(study: File, *, afresh: bool = False) -> Synced:
@@ -173,7 +173,7 @@ def sync(study: File, *, afresh: bool = False) -> Synced:
     with hub_setup.entered(study) as link:
         if afresh:
             with study.writing():
-                hubs.note(study, pull=0, edition=None)
+                hubs.set_values(study, pull=0, edition=None)
             _take_turn(study, link)
         check_turn(study, link)
         for _ in range(3):

@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterable, Mapping
 
 from annotator.lead.assignment.balance import Slots
-from annotator.lead.core import given_answers, gold, item_history, routing
+from annotator.lead.core import gold, gold_and_suggestions, item_history, routing
 from annotator.lead.core.context import Context
 from annotator.lead.core.item_history import ItemHistory, UnitRecord
 from annotator.lead.core.pairing import Pairer, Systems
@@ -15,12 +15,12 @@ from annotator.model.tasks import counting
 from annotator.store.file import File
 from annotator.store.key import items, pool, units
 from annotator.store.key.hubs import Login
-from annotator.store.key.item_records import POOL, Showing
+from annotator.store.key.item_records import POOL, KeyedTask
 from annotator.store.key.items import Item
 from annotator.store.key.pool import Posted
 
 
-def _answered(task: Showing) -> bool:
+def _answered(task: KeyedTask) -> bool:
     return (judgment := counting(task.revisions)) is not None and not judgment.skipped
 
 
@@ -88,7 +88,7 @@ class PoolKeeper:
         return False
 
     def _suggested(self, item: Item, order: Systems) -> dict[str, object]:
-        return given_answers.in_slots(self._form, item.suggestions, order, items.task(self._file, item, order))
+        return gold_and_suggestions.in_slots(self._form, item.suggestions, order, items.task(self._file, item, order))
 
     def _barred_bits(self, raters: Iterable[str]) -> str:
         """Return a bit for the login of each of these raters, in hexadecimal, the lowest byte first."""
@@ -110,7 +110,7 @@ class PoolKeeper:
             units.withdraw(self._file, tasks)
             self._result.withdrawn += len(tasks)
 
-    def _bar(self, tasks: Iterable[Showing], barred: str, posted: Mapping[str, Posted]) -> None:
+    def _bar(self, tasks: Iterable[KeyedTask], barred: str, posted: Mapping[str, Posted]) -> None:
         for task in tasks:
             if posted[task.id].barred != barred:
                 pool.bar(self._file, task.id, barred)

@@ -17,7 +17,7 @@ import numpy as np
 import soundfile
 
 from annotator.media.audio import audio_files, ogg
-from annotator.media.image import image_tags
+from annotator.media.riff import first_riff_chunks
 from annotator.media.traits import SAMPLE_FORMAT, MediaTrait, fingerprint, yes_or_no
 
 _PACKETS_READ = 500
@@ -90,7 +90,7 @@ def _sample_format(data: bytes) -> MediaTrait:
 
 
 def _wav(data: bytes) -> Iterator[MediaTrait]:
-    header = image_tags.first_riff_chunks(data[12:])[b"fmt "]
+    header = first_riff_chunks(data[12:])[b"fmt "]
     yield _sample_format(data)
     yield MediaTrait("WAV header", f"{len(header)} bytes")
     if header.startswith(b"\xfe\xff"):  # The extensible form.

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from annotator.base.errors import InputError
 from annotator.base.messages import Message
 from annotator.media.audio import ogg
-from annotator.media.image.image_tags import riff
+from annotator.media.riff import riff
 
 MAX_SECONDS = 2 * 3600
 

@@ -9,7 +9,7 @@ from annotator.base.errors import InputError
 from annotator.media import reencoding
 from annotator.media.audio import audio_files
 from annotator.media.audio.audio_files import Clip
-from annotator.media.image.image_tags import first_riff_chunks, riff
+from annotator.media.riff import first_riff_chunks, riff
 
 
 def make(reference: bytes, cutoff: int) -> tuple[bytes, str]:

@@ -14,6 +14,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from annotator.media.image import image_tags, images, webp_quality
+from annotator.media.riff import first_riff_chunks
 from annotator.media.traits import MediaTrait, fingerprint, yes_or_no
 
 _JPEG_HUFFMAN = 0xC4
@@ -144,9 +145,9 @@ def _png_filtering(compressed: bytes, width: int, pixel_bytes: int) -> Iterator[
 
 
 def _webp(data: bytes) -> Iterator[MediaTrait]:
-    chunks = image_tags.first_riff_chunks(data[12:])
+    chunks = first_riff_chunks(data[12:])
     if b"ANMF" in chunks:
-        chunks = image_tags.first_riff_chunks(chunks[b"ANMF"][16:])
+        chunks = first_riff_chunks(chunks[b"ANMF"][16:])
     elif b"VP8X" not in chunks or not chunks[b"VP8X"][0] & image_tags.WEBP_HAS_ALPHA:
         yield MediaTrait("WebP extended header", yes_or_no(b"VP8X" in chunks))
     yield MediaTrait("WebP compression", "lossy" if b"VP8 " in chunks else "lossless")

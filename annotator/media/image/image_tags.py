@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable
 
 from annotator.media.image import colour_profile
+from annotator.media.riff import riff
 
 JPEG_MARKER = re.compile(rb"\xff[^\x00\xff\xd0-\xd7]")
 _JPEG_ICC_BYTES = 65_000
@@ -91,23 +92,6 @@ def _webp(data: bytes, orientation: int, profile: bytes) -> bytes:
     if orientation != 1:
         chunks.append((b"EXIF", _exif(orientation)))
     return riff(b"WEBP", chunks)
-
-
-def riff(kind: bytes, chunks: list[tuple[bytes, bytes]]) -> bytes:
-    """Return a RIFF file of one kind, such as WAVE, with these named chunks."""
-    body = b"".join(name + struct.pack("<I", len(data)) + data + bytes(len(data) % 2) for name, data in chunks)
-    return b"RIFF" + struct.pack("<I", len(body) + 4) + kind + body
-
-
-def first_riff_chunks(body: bytes) -> dict[bytes, bytes]:
-    """Return the first chunk of each name in a run of RIFF chunks."""
-    chunks: dict[bytes, bytes] = {}
-    at = 0
-    while at + 8 <= len(body):
-        name, size = struct.unpack_from("<4sI", body, at)
-        chunks.setdefault(name, body[at + 8 : at + 8 + size])
-        at += 8 + size + size % 2
-    return chunks
 
 
 def _gif(data: bytes, orientation: int, profile: bytes) -> bytes:

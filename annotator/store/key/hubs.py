@@ -32,13 +32,13 @@ class Login:
         return f"{schema}_{'e' if self.expert else 'r'}{self.rater}"
 
 
-def noted(file: File, key: str, default: Any = None) -> Any:
+def get_value(file: File, key: str, default: Any = None) -> Any:
     """Return a value that the study keeps about its hub."""
     text = file.value("SELECT value FROM secrets WHERE key = ?", f"hub {key}")
     return default if text is None else json.loads(text)
 
 
-def note(file: File, **values: object) -> None:
+def set_values(file: File, **values: object) -> None:
     """Store values about the hub."""
     rows = [(f"hub {key}", to_json(value)) for key, value in values.items()]
     file.run_many("INSERT OR REPLACE INTO secrets VALUES (?, ?)", rows)
@@ -46,7 +46,7 @@ def note(file: File, **values: object) -> None:
 
 def exists(file: File) -> bool:
     """Tell whether the study has a hub."""
-    return noted(file, "schema") is not None
+    return get_value(file, "schema") is not None
 
 
 def forget(file: File) -> None:
@@ -81,19 +81,19 @@ def revoke(file: File, number: int) -> None:
     file.run("UPDATE logins SET revoked = 1 WHERE number = ?", number)
 
 
-def last_upheaval(file: File) -> int:
+def last_study_wide_event(file: File) -> int:
     """Return the number of the last event after which any item may need other tasks."""
     sql = "SELECT number FROM events WHERE action NOT IN (SELECT value FROM json_each(?)) ORDER BY number DESC LIMIT 1"
     return int(file.value(sql, to_json(ROUTINE)) or 0)
 
 
-def ends(file: File) -> list[int]:
-    """Return the number of the last row in each table that `touched` reads."""
+def last_row_numbers(file: File) -> list[int]:
+    """Return the number of the last row in each table that `items_changed_since` reads."""
     return [int(file.value(f"SELECT max({column}) FROM {table}") or 0) for table, column in _ENDS]
 
 
-def touched(file: File, since: list[int]) -> set[int]:
-    """Return the items that were judged, ruled on, seen as a case or marked after `ends` gave `since`."""
+def items_changed_since(file: File, since: list[int]) -> set[int]:
+    """Return the items that were judged, ruled on, seen as a case or marked after `last_row_numbers` gave `since`."""
     sql = """
         SELECT item FROM units WHERE id IN (
             SELECT unit FROM task_keys WHERE task IN (

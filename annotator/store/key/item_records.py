@@ -12,9 +12,9 @@ from annotator.model.tasks import SEEN_ANSWER, Judgment, Rater
 from annotator.model.values import answers_from_json, to_json
 from annotator.store import judgments, open_half
 from annotator.store.file import File
-from annotator.store.key import items, marks, seats
+from annotator.store.key import items, lead_decisions, seats
 from annotator.store.key.items import Item
-from annotator.store.key.marks import Mark, UnitMark
+from annotator.store.key.lead_decisions import Mark, UnitMark
 
 POOL = Rater("", "the pool")  # Stands for the rater of a task that waits in a hub's pool.
 _AMONG = "IN (SELECT value FROM json_each(?))"
@@ -22,7 +22,7 @@ _UNITS_AND_KEYS = "FROM units u JOIN task_keys k ON k.unit = u.id"
 
 
 @dataclass(frozen=True, slots=True)
-class Showing:
+class KeyedTask:
     """A task with its key."""
 
     id: str
@@ -48,9 +48,9 @@ class Unit:
     id: int
     systems: tuple[str, ...]  # In order of name.
     planned: bool
-    tasks: list[Showing]
+    tasks: list[KeyedTask]
     marks: list[UnitMark] = field(default_factory=list)  # Oldest first.
-    pooled: list[Showing] = field(default_factory=list)  # Those that are in a hub's pool, claimed or not.
+    pooled: list[KeyedTask] = field(default_factory=list)  # Those that are in a hub's pool, claimed or not.
 
     @property
     def round(self) -> int:
@@ -77,7 +77,7 @@ def _load(file: File, chunk: list[Item]) -> list[ItemRecords]:
     item_ids = to_json([item.id for item in chunk])
     system_of = {output.id: name for item in chunk for name, output in item.outputs.items()}
     records = {item.id: ItemRecords(item, units=[], rulings=[], marks=[]) for item in chunk}
-    for item, mark in marks.of_items(file, item_ids):
+    for item, mark in lead_decisions.of_items(file, item_ids):
         records[item].marks.append(mark)
 
     units: dict[int, Unit] = {}
@@ -86,7 +86,7 @@ def _load(file: File, chunk: list[Item]) -> list[ItemRecords]:
         systems = tuple(sorted(system_of[output] for output in json.loads(outputs)))
         units[unit] = Unit(unit, systems, bool(planned), [])
         records[item].units.append(units[unit])
-    for unit, unit_mark in marks.of_units(file, item_ids):
+    for unit, unit_mark in lead_decisions.of_units(file, item_ids):
         units[unit].marks.append(unit_mark)
 
     revisions = _revisions(file, item_ids, _examples(records))
@@ -115,7 +115,7 @@ def _add_tasks(
 ) -> None:
     """Append to each unit the tasks that show it."""
     raters = {rater.id: rater for rater in open_half.raters(file)}
-    set_aside = marks.set_aside(file)
+    set_aside = lead_decisions.set_aside(file)
     spares = seats.spares(file)
     sql = f"""
         SELECT u.id, t.id, t.rater, t.position, k.purpose, k.presentation, k.source, t.withdrawn, k.sent,
@@ -129,7 +129,7 @@ def _add_tasks(
         order_known = "order" in shown
         order = tuple(system_of[output] for output in shown["order" if order_known else "unordered"])
         # By position, which is quicker: this runs for every task of a study.
-        showing = Showing(
+        showing = KeyedTask(
             task,
             raters[rater] if rater else POOL,
             position,
@@ -215,4 +215,4 @@ def stamp(file: File) -> tuple[object, ...]:
                (SELECT count(*) FROM task_keys k CROSS JOIN judgments j ON j.task = k.task WHERE purpose = 'gold'),
                (SELECT body FROM settings ORDER BY version DESC LIMIT 1)
     """
-    return (*file.rows(sql)[0], *sorted(marks.set_aside(file)))
+    return (*file.rows(sql)[0], *sorted(lead_decisions.set_aside(file)))

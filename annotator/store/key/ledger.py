@@ -25,7 +25,7 @@ def save_settings(file: File, table: Mapping[str, Any]) -> None:
     file.run("INSERT INTO settings (body, created) VALUES (?, ?)", to_json(table), now())
 
 
-def plant_seed(file: File, seed: int | None) -> None:
+def store_seed(file: File, seed: int | None) -> None:
     """Store the secret seed of a new study. It is drawn unless it is given."""
     file.run("INSERT INTO secrets VALUES ('seed', ?)", secrets.token_hex(32) if seed is None else str(seed))
 

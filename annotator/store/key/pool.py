@@ -188,7 +188,7 @@ def copy(file: File, source: str, task: str, rater: str) -> int | None:
     return unit
 
 
-def maybe_told(file: File, units: Collection[int], rater: str) -> list[int]:
+def items_maybe_seen(file: File, units: Collection[int], rater: str) -> list[int]:
     """Return the items of these units that have a mark on any unit, or that the rater has seen as a case."""
     sql = f"""
         SELECT DISTINCT o.item FROM units u JOIN units o ON o.item = u.item WHERE u.id {_AMONG} AND (

@@ -69,12 +69,12 @@ def add_block(file: File, units: Iterable[int], share: int) -> None:
     file.run_many("INSERT INTO seat_units VALUES (?, ?, ?)", ((unit, block, share) for unit in units))
 
 
-def places(file: File) -> dict[int, set[int]]:
+def units_by_line(file: File) -> dict[int, set[int]]:
     """Return the units of each line."""
-    units_by_line: dict[int, set[int]] = defaultdict(set)
+    units: dict[int, set[int]] = defaultdict(set)
     for unit, line in file.rows("SELECT unit, line FROM seat_places"):
-        units_by_line[line].add(unit)
-    return units_by_line
+        units[line].add(unit)
+    return units
 
 
 def add_places(file: File, line: int, units: Iterable[int]) -> None:
@@ -82,17 +82,17 @@ def add_places(file: File, line: int, units: Iterable[int]) -> None:
     file.run_many("INSERT OR IGNORE INTO seat_places VALUES (?, ?)", ((unit, line) for unit in units))
 
 
-def each(file: File) -> int:
+def tasks_per_seat(file: File) -> int:
     """Return the most tasks that the lead wanted a seat to have, or 0 for no limit."""
     return int(file.value("SELECT value FROM secrets WHERE key = 'seat_tasks'") or 0)
 
 
-def set_each(file: File, tasks: int) -> None:
+def set_tasks_per_seat(file: File, tasks: int) -> None:
     """Store the most tasks that a seat is to have."""
     file.run("INSERT OR REPLACE INTO secrets VALUES ('seat_tasks', ?)", str(tasks))
 
 
-def touched(file: File) -> set[str]:
+def raters_with_work(file: File) -> set[str]:
     """Return the raters who have any work or draft in the study."""
     sql = "SELECT DISTINCT rater FROM tasks WHERE state != 'open' OR id IN (SELECT task FROM drafts)"
     return {rater for (rater,) in file.rows(sql)}
@@ -104,7 +104,7 @@ def answered(file: File, rater: str) -> set[int]:
     return {unit for (unit,) in file.rows(sql, rater)}
 
 
-def met_twice(file: File) -> bool:
+def any_item_judged_twice(file: File) -> bool:
     """Tell whether any person judged two units of one item."""
     sql = """
         SELECT 1 FROM tasks t JOIN task_keys k ON k.task = t.id JOIN units u ON u.id = k.unit

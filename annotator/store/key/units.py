@@ -8,7 +8,7 @@ from annotator.model.settings import Purpose
 from annotator.model.tasks import SEEN_SUGGESTION, random_id
 from annotator.model.values import Answers, to_json
 from annotator.store.file import File
-from annotator.store.key import marks
+from annotator.store.key import lead_decisions
 from annotator.store.key.items import Item
 from annotator.store.key.tombstones import last_number
 
@@ -89,7 +89,7 @@ def put_in_round(file: File, task: str, unit: int, nth: int) -> None:
     """Put an imported task in a round, and bring its unit up to that round."""
     present = file.value("SELECT round FROM task_keys WHERE task = ?", task)
     for _ in range(present, nth):
-        marks.add_to_unit(file, unit, UnitDeed.SENT_AGAIN, reason="")
+        lead_decisions.add_to_unit(file, unit, UnitDeed.SENT_AGAIN, reason="")
     if present != nth:
         file.run("UPDATE task_keys SET round = ? WHERE task = ?", nth, task)
 

@@ -9,13 +9,13 @@ import pytest
 from studies import question_of
 
 from annotator.lead.analysis.agreement.agreement_summary import AnswerTally
-from annotator.lead.analysis.agreement.measures import OwnMeasures
+from annotator.lead.analysis.agreement.measures import TypeSpecificMeasures
 
 
 def measured(question, items, *, systems=(), extent=(), labels=(), method="jackknife"):
     """`items` holds each item's answers."""
     tally = AnswerTally("q", "q")
-    own = OwnMeasures(question)
+    own = TypeSpecificMeasures(question)
     for item, values in enumerate(items):
         for rater, value in enumerate(values):
             tally.add(str(item), (), str(rater), question.datum(value, systems), unsure=False)

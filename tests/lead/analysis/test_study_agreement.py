@@ -11,7 +11,7 @@ from annotator.formats.table import table_reader
 from annotator.lead.analysis import study_evidence, table_evidence
 from annotator.lead.analysis.agreement.agreement_summary import as_row
 from annotator.lead.analysis.agreement.coded_answers import CodedAnswers
-from annotator.lead.analysis.agreement.study_agreement import Gathering
+from annotator.lead.analysis.agreement.study_agreement import AgreementCollector
 from annotator.lead.core import item_history
 from annotator.model.values import NOT_APPLICABLE
 
@@ -64,7 +64,7 @@ def test_all_routes_give_the_same_agreement(tmp_path, variant):
     assert {"skipped", "not_applicable", "not_planned", "set_aside"} <= cached.left_out.keys()
     assert ("wer_against_label" in [measure.name for measure in cached.measures]) == (variant[0] == "transcript")
 
-    gathering = Gathering(file, study.form)
+    gathering = AgreementCollector(file, study.form)
     for history in item_history.everything(file, study.form):
         gathering.add_first_round(history)
     assert figures(gathering.measure()[0]) == figures(cached)

@@ -11,7 +11,7 @@ from annotator.formats.table import table_reader
 from annotator.lead.analysis import table_evidence
 from annotator.model import intervals
 from annotator.model.experts import CopyReceipt
-from annotator.model.reports import Collected, Receipt
+from annotator.model.results import Collected, Receipt
 
 HEADER = ("item", "rater", "value")
 

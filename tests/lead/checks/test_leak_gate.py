@@ -6,7 +6,7 @@ from studies import add_items, make_study, output_items, output_settings, rate, 
 
 from annotator import LeakError
 from annotator.cli import main
-from annotator.lead.checks import material
+from annotator.lead.checks import checked_content
 
 
 def leaky(number):
@@ -88,7 +88,7 @@ def test_a_prefix_that_shows_only_as_items_come_one_by_one_is_found(tmp_path):
 
 def test_items_that_were_checked_are_not_all_read_again(tmp_path, monkeypatch):
     study = make_study(tmp_path, output_settings(), output_items(2000))
-    read = material.read
+    read = checked_content.read
     sizes = []
 
     def counting_read(*arguments):
@@ -96,7 +96,7 @@ def test_items_that_were_checked_are_not_all_read_again(tmp_path, monkeypatch):
         sizes.append(len(items.entries))
         return items
 
-    monkeypatch.setattr(material, "read", counting_read)
+    monkeypatch.setattr(checked_content, "read", counting_read)
     study.checks.require_blind()
     study.checks.require_blind()
     add_items(study, output_items(10, start=2001))

@@ -15,7 +15,7 @@ import annotator
 from annotator import Study
 from annotator.lead.core import results_cache, results_cache_rows
 from annotator.store import triggers
-from annotator.store.key import item_records, marks
+from annotator.store.key import item_records, lead_decisions
 
 
 def figures(study):
@@ -156,7 +156,7 @@ def test_verify_drops_what_another_program_has_outdated(study):
 
 
 def test_every_table_that_a_dossier_is_read_from_is_watched():
-    source = "".join(Path(module.__file__).read_text(encoding="utf-8") for module in (item_records, marks))
+    source = "".join(Path(module.__file__).read_text(encoding="utf-8") for module in (item_records, lead_decisions))
     read = set(re.findall(r"(?:FROM|JOIN) ([a-z_]+)", source)) - {"json_each"}
     # A draft changes no figure. The others start the digest afresh, or are in its stamp.
     assert read - triggers.WATCHED.keys() == {"drafts", "rater_marks", "seat_twins", "settings"}

@@ -287,13 +287,13 @@ def _settings(config: Config, examples: Sequence[NativeItem], folder: Path) -> d
     return {"title": title, "fields": fields, **outputs, "questions": list(config.questions.values())}
 
 
-def _claims(head: Head) -> bool:
+def _recognises(head: Head) -> bool:
     return _is_config(head) or _is_full(head) or head.has(*_FLAT)
 
 
 FORMAT = NativeFormat(
     "Label Studio",
-    claims=_claims,
+    claims=_recognises,
     read=_read,
     labelled=_is_full,
     has_items=lambda head: not _is_config(head),

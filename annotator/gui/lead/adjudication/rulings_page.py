@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget
 
-from annotator.gui.expert.precedents import decided
+from annotator.gui.expert.precedents import describe_ruling
 from annotator.gui.lead.adjudication import ruling_costs
 from annotator.gui.lead.page import Page, PageContext, empty
 from annotator.gui.rater.guideline_pane import GuidelineView
@@ -88,7 +88,7 @@ class RulingsPage(Page):
             details.append(tr("Example"))
         if ruling.gold:
             details.append(tr("Gold"))
-        details += [decided(self._form, ruling.outcome, ruling.answers), ruling.expert]
+        details += [describe_ruling(self._form, ruling.outcome, ruling.answers), ruling.expert]
         if ruling.cause:
             details.append(CAUSES[ruling.cause])
         details.append(ruling.reason)

@@ -16,7 +16,7 @@ from annotator.gui.words import MEASURES, READINGS, retold, tr, trn
 from annotator.model import intervals
 from annotator.model.item_search import Disagreement, Filter
 from annotator.model.native import LabelDifference
-from annotator.model.reports import RELIABLE, TENTATIVE, Agreement, AlphaReading, Measure
+from annotator.model.results import RELIABLE, TENTATIVE, Agreement, AlphaReading, Measure
 from annotator.model.settings import Level
 
 _UNFOLD = tr("Show agreement in depth")

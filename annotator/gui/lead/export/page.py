@@ -14,7 +14,7 @@ from annotator.gui.widgets.notice import Notice
 from annotator.gui.words import retold, tr, trn
 from annotator.lead.export.records import Export, Exported, offered
 from annotator.model.cases import Status
-from annotator.model.reports import Overview
+from annotator.model.results import Overview
 
 _FORMATS = {
     ".csv": tr("CSV"),

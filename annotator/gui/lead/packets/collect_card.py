@@ -11,7 +11,7 @@ from annotator.gui.lead.page import PageContext
 from annotator.gui.widgets.basics import STRETCH, Label, Line, card, clear, column, pill, row
 from annotator.gui.words import retold, tr, trn
 from annotator.model.experts import RulingsReceipt
-from annotator.model.reports import Collected, Receipt
+from annotator.model.results import Collected, Receipt
 from annotator.study import Study, Watcher
 
 _WATCH_INTERVAL = 2000  # Milliseconds between two looks at the watched folder.

@@ -19,7 +19,7 @@ from annotator.gui.widgets.small_charts import grid
 from annotator.gui.words import duration, retold, tr, trn
 from annotator.lead.raters.records import RaterReport, RaterTrait
 from annotator.model.packets import Sent
-from annotator.model.reports import Overview, RaterProgress
+from annotator.model.results import Overview, RaterProgress
 from annotator.model.seats import Role, Seat, SharedPacket
 from annotator.study import Study
 

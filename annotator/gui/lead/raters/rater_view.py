@@ -24,10 +24,10 @@ from annotator.gui.widgets.basics import (
 )
 from annotator.gui.widgets.small_charts import IntervalPlot, grid
 from annotator.gui.words import retold, tr, trn
-from annotator.lead.raters.records import AsideCategory, Measured, RaterReport, RaterTrait, Sign
+from annotator.lead.raters.records import AsideCategory, Measured, RaterFigure, RaterReport, RaterTrait
 from annotator.model import intervals
 from annotator.model.item_search import Filter
-from annotator.model.reports import RaterProgress
+from annotator.model.results import RaterProgress
 from annotator.model.seats import Seat
 
 
@@ -40,11 +40,11 @@ def barred_mark(rater: RaterProgress) -> QWidget | None:
     return None
 
 
-def _interval_text(sign: Sign) -> str:
+def _interval_text(sign: RaterFigure) -> str:
     return retold(intervals.span(sign.interval, sign.measured.written))
 
 
-def _comparison_text(sign: Sign) -> str:
+def _comparison_text(sign: RaterFigure) -> str:
     if sign.against is None:
         return ""
     figure = sign.measured.written(sign.against)
@@ -55,7 +55,7 @@ def _comparison_text(sign: Sign) -> str:
     return tr("others {figure}", figure=figure)
 
 
-def _items_caption(sign: Sign) -> str:
+def _items_caption(sign: RaterFigure) -> str:
     number = len(sign.items)
     match sign.trait:
         case RaterTrait.TIME:
@@ -69,7 +69,7 @@ def _items_caption(sign: Sign) -> str:
     return trn("{n} item", "{n} items", number)
 
 
-def _plot(sign: Sign) -> QWidget | str:
+def _plot(sign: RaterFigure) -> QWidget | str:
     if not sign.interval:
         return ""
     marks = [] if sign.against is None else [sign.against]
@@ -185,7 +185,7 @@ class RaterView(QWidget):
             lines.append(row((why, 1), self._shell.action(tr("Take back"), self._take_back)))
         return lines
 
-    def _link(self, sign: Sign, words: str) -> QLayout:
+    def _link(self, sign: RaterFigure, words: str) -> QLayout:
         wanted = Filter(items=frozenset(sign.items), about=f"{self.name}: {retold(words)}")
         caption = _items_caption(sign)
         button = self._shell.action(caption, partial(self._page.context.show_items, wanted), "link")
@@ -220,7 +220,7 @@ class RaterView(QWidget):
             cards.append(card(Line(questions[name].prompt if name else tr("Time"), "heading"), table))
         return [*cards, Label(retold(report.note), "small", wrap=True)]
 
-    def _figure_row(self, sign: Sign) -> tuple[str | QWidget | QLayout, ...]:
+    def _figure_row(self, sign: RaterFigure) -> tuple[str | QWidget | QLayout, ...]:
         if sign.warning:
             title = Label("⚠ " + retold(sign.title), "strong", wrap=True)
         else:

@@ -12,7 +12,7 @@ from annotator.gui.widgets.basics import STRETCH, Label, card, clear, column, ro
 from annotator.gui.words import retold, tr, trn
 from annotator.lead.rounds.records import Forecast, Round, VersionAgreement
 from annotator.model.item_search import Disagreement
-from annotator.model.reports import TENTATIVE, Overview
+from annotator.model.results import TENTATIVE, Overview
 from annotator.study import Study
 
 

@@ -13,7 +13,7 @@ from annotator.gui.words import retold, tr, trn
 from annotator.lead.rounds.records import Round, RoundChange, VersionAgreement
 from annotator.model import intervals
 from annotator.model.item_search import Filter
-from annotator.model.reports import Agreement
+from annotator.model.results import Agreement
 
 ShowItems = Callable[[Filter], None]
 _STRETCH = (3, 0, 4, 0, 0, 0)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from annotator.gui.keys import Keymap
 from annotator.gui.lead.page import empty
-from annotator.gui.rater.task_panel import RatingBench
+from annotator.gui.rater.task_panel import RatingPanel
 from annotator.gui.shell import Handlers, Shell
 from annotator.gui.widgets.basics import Label, clear, column, frame, row
 from annotator.gui.words import tr
@@ -22,7 +22,7 @@ class Preview(QWidget):
         super().__init__()
         self._shell = replace(shell, run=self._run, keymap=Keymap(shell.settings, self))
         self._holder = column()
-        self.panel: RatingBench | None = None
+        self.panel: RatingPanel | None = None
         self._tasks: list[Task] = []
         self._index = 0
         heading = row(
@@ -45,7 +45,7 @@ class Preview(QWidget):
         """Show new tasks, staying at the same position among them."""
         self.stop()
         clear(self._holder)
-        self.panel = RatingBench(self._shell, form)
+        self.panel = RatingPanel(self._shell, form)
         self._tasks = tasks
         self.panel.sheet.takes_focus = False
         self._holder.addWidget(self.panel)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from html import escape
 
-from annotator.gui.words import CAUSES, FLAGS, STATUSES, described, retold, tr
+from annotator.gui.words import CAUSES, FLAGS, STATUSES, describe_answer, retold, tr
 from annotator.lead.history.records import ExplainedAnswer, ExplainedRuling, Explanation
 from annotator.model.cases import Outcome
 from annotator.model.settings import Purpose
@@ -27,7 +27,7 @@ def _muted(text: str) -> str:
 def _answer_html(form: Form, question: str, record: Explanation | ExplainedAnswer | ExplainedRuling) -> str:
     if record.value is None:
         return escape(record.answer and tr("Not applicable"))
-    text = described(form, question, record.value) if record.value == [] else record.answer
+    text = describe_answer(form, question, record.value) if record.value == [] else record.answer
     return escape(text if isinstance(record, Explanation) or len(text) <= _LONGEST else text[:_LONGEST] + "…")
 
 

@@ -18,7 +18,7 @@ from annotator.gui.words import REASONS, STATUSES, duration, retold, tr, trn
 from annotator.model.cases import Status
 from annotator.model.experts import Audit, Merges
 from annotator.model.item_search import Disagreement, Filter
-from annotator.model.reports import Agreement, Overview, RaterProgress
+from annotator.model.results import Agreement, Overview, RaterProgress
 from annotator.study import Study
 
 _MOST_DISAGREEMENTS = 6

@@ -9,8 +9,8 @@ import numpy as np
 
 from annotator.base.errors import InputError
 from annotator.base.words import count, quoted, suggestion
-from annotator.lead.analysis.agreement.measures import OwnMeasures
-from annotator.model.reports import RELIABLE, TENTATIVE, Agreement, AlphaReading
+from annotator.lead.analysis.agreement.measures import TypeSpecificMeasures
+from annotator.model.results import RELIABLE, TENTATIVE, Agreement, AlphaReading
 from annotator.model.settings import Level
 from annotator.stats import alpha_intervals
 from annotator.stats.alpha import Ratings, alpha, gwet_ac1, raw_agreement
@@ -77,7 +77,7 @@ class AnswerTally:
         return self._tallied().ratings(level, offered)
 
     def measure(
-        self, level: Level, offered: Sequence[Any], method: str, own_measures: OwnMeasures | None = None
+        self, level: Level, offered: Sequence[Any], method: str, own_measures: TypeSpecificMeasures | None = None
     ) -> Agreement:
         """Measure agreement, as `Tallied.measure` does."""
         return self._tallied().measure(level, offered, method, own_measures)
@@ -106,7 +106,7 @@ class Tallied:
         return Ratings(self.units, self.items, self.values.array(code.get, np.int64), domain, level)
 
     def measure(
-        self, level: Level, offered: Sequence[Any], method: str, own_measures: OwnMeasures | None = None
+        self, level: Level, offered: Sequence[Any], method: str, own_measures: TypeSpecificMeasures | None = None
     ) -> Agreement:
         """Measure agreement at a level, with intervals by `method`, and word its note.
 

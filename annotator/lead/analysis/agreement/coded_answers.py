@@ -13,11 +13,11 @@ from annotator.base.messages import joined
 from annotator.base.progress import advance
 from annotator.base.words import count, listed, quoted
 from annotator.lead.analysis.agreement.agreement_summary import AnswerTally
-from annotator.lead.analysis.agreement.measures import OwnMeasures, needs_labels
+from annotator.lead.analysis.agreement.measures import TypeSpecificMeasures, needs_labels
 from annotator.lead.analysis.agreement.records import Coefficient, NoValue
 from annotator.lead.analysis.evidence import QuestionEvidence, Rated
 from annotator.lead.analysis.table_answers import number_in
-from annotator.model.reports import Agreement
+from annotator.model.results import Agreement
 from annotator.model.settings import Level
 from annotator.model.values import State, Value
 from annotator.stats import alpha_intervals, ratio_estimates
@@ -173,10 +173,10 @@ class CodedAnswers:
             return agreement
         return replace(agreement, note=joined([self.asked.remark, agreement.note]))
 
-    def _own_measures(self) -> OwnMeasures | None:
+    def _own_measures(self) -> TypeSpecificMeasures | None:
         """Gather the measures of the question's type, if it has any."""
         question = self.asked.question
-        measures = OwnMeasures.of(question)
+        measures = TypeSpecificMeasures.of(question)
         if not question or not measures:
             return None
         for answer in self.answers:

@@ -9,7 +9,7 @@ from typing import Self
 
 from annotator.base.progress import advance
 from annotator.model.cases import FinalLabel, Status
-from annotator.model.reports import Agreement, Measure
+from annotator.model.results import Agreement, Measure
 from annotator.model.values import Value
 from annotator.questions.base import Question
 from annotator.stats import ratio_estimates
@@ -22,7 +22,7 @@ def needs_labels(question: Question) -> bool:
     return question.transcript
 
 
-class OwnMeasures:
+class TypeSpecificMeasures:
     """Gathers the answers to one question, for the measures of its type."""
 
     def __init__(self, question: Question) -> None:

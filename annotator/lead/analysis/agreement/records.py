@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from annotator.base.words import count
 from annotator.model import intervals
 from annotator.model.charts import Chart, ChartRow, Dots, Matrix, MatrixCell
-from annotator.model.reports import RELIABLE, TENTATIVE
+from annotator.model.results import RELIABLE, TENTATIVE
 from annotator.model.settings import Level
 
 LEAST = 10  # A slice or a pair of raters with fewer units is withheld.

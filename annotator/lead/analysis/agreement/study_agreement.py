@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from annotator.lead.analysis.agreement.agreement_summary import AnswerTally, Tallied
-from annotator.lead.analysis.agreement.measures import OwnMeasures, needs_labels
+from annotator.lead.analysis.agreement.measures import TypeSpecificMeasures, needs_labels
 from annotator.lead.core import independent_judgments, results_cache, routing, settings
 from annotator.lead.core.context import Context
 from annotator.lead.core.independent_judgments import Returned
 from annotator.lead.core.item_history import ItemHistory, Opinion
 from annotator.lead.core.results_cache import ResultsCache
 from annotator.lead.core.results_cache_rows import AgreementAnswer, CacheTable, extent, label_of
-from annotator.model.reports import Agreement
+from annotator.model.results import Agreement
 from annotator.model.tasks import SEEN_SUGGESTION, Flag
 from annotator.model.values import Target, answers_from_json
 from annotator.questions.base import Question
@@ -25,14 +25,14 @@ from annotator.store.file import File
 from annotator.store.key.items import Item
 
 
-class Gathering:
+class AgreementCollector:
     """The answers behind one figure for each question, for figures on some of the items or rounds."""
 
     def __init__(self, file: File, form: Form) -> None:
         self._file = file
         self._form = form
         self._tallies = {name: AnswerTally(name, question.prompt) for name, question in form.questions.items()}
-        self._measures = {name: OwnMeasures.of(question) for name, question in form.questions.items()}
+        self._measures = {name: TypeSpecificMeasures.of(question) for name, question in form.questions.items()}
 
     @cached_property
     def _context(self) -> Context:
@@ -44,7 +44,7 @@ class Gathering:
 
     def sift(self, returned: Iterable[Returned]) -> dict[Target, list[Opinion]]:
         """Return each rater's one answer for each target, and count all else as left out."""
-        answered, left_out = independent_judgments.sift(returned)
+        answered, left_out = independent_judgments.split_counted(returned)
         for target, why in left_out:
             self.leave_out(target, why)
         return answered
@@ -99,9 +99,9 @@ def cached_answer(text: str) -> AgreementAnswer:
 
 def _own_measures(
     cached: ResultsCache, question: Question, items: Codes, answers: CodedColumn[AgreementAnswer]
-) -> OwnMeasures | None:
+) -> TypeSpecificMeasures | None:
     """Gather the measures of a question's type, if it has any."""
-    measures = OwnMeasures.of(question)
+    measures = TypeSpecificMeasures.of(question)
     if not measures:
         return None
     for item, answer in zip(items.tolist(), answers.values(), strict=True):

@@ -18,11 +18,11 @@ from annotator.model.judges import (
     MIN_TEST_ITEMS,
     NOT_RANDOM,
     AltTest,
-    Count,
     Judged,
     JudgeReport,
     JudgeStanding,
     JudgeTestOptions,
+    VerdictCount,
 )
 from annotator.model.settings import About, Level
 from annotator.model.tasks import RaterKind
@@ -70,7 +70,7 @@ def _headline(people: People, judge: Judge, test: AltTest | None) -> tuple[Judge
     return JudgeStanding.UNTESTED, f"It is too early to say whether {judge.name} can stand in: {cause}."
 
 
-def _counts(people: People, judge: Judge) -> Iterator[Count]:
+def _counts(people: People, judge: Judge) -> Iterator[VerdictCount]:
     """Yield how many targets were compared with a label, differ from it, or were left out."""
     labelled = ~np.isnan(people.labels)
     scored = judge.judged & labelled
@@ -87,9 +87,9 @@ def _counts(people: People, judge: Judge) -> Iterator[Count]:
         unlabelled[people.why_no_label.get(unit, UNJUDGED)].append(unit)
     for what, units in groups.items():
         if units.any():
-            yield Count(what, int(units.sum()), people.named(units))
+            yield VerdictCount(what, int(units.sum()), people.named(units))
     for why, unlabelled_units in unlabelled.items():
-        yield Count(f"left out, {why}", len(unlabelled_units), people.named(np.array(unlabelled_units)))
+        yield VerdictCount(f"left out, {why}", len(unlabelled_units), people.named(np.array(unlabelled_units)))
 
 
 def _unparsable_note(people: People, judge: Judge, options: JudgeTestOptions, value: float | None) -> Iterator[str]:
@@ -197,9 +197,9 @@ def _report(evidence: Evidence, people: People, name: str, options: JudgeTestOpt
     bad = [verdict.item for verdict in judge.verdicts if verdict.state is not State.ANSWERED]
     counts = list(_counts(people, judge))
     if bad:
-        counts.append(Count("unparsable or missing", len(bad), frozenset(bad)))
+        counts.append(VerdictCount("unparsable or missing", len(bad), frozenset(bad)))
     if flips and flips.value:
-        counts.append(Count("changed with the order", round(flips.value * flips.count), flipped))
+        counts.append(VerdictCount("changed with the order", round(flips.value * flips.count), flipped))
     standing, headline = _headline(people, judge, test)
     judge_report = JudgeReport(
         judge=name,

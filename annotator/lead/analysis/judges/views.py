@@ -139,7 +139,7 @@ def estimates(report: JudgeReport) -> JudgeTable:
     )
 
 
-def sheets(report: JudgeReport) -> list[JudgeTable]:
+def all_tables(report: JudgeReport) -> list[JudgeTable]:
     """Return each of a judge's tables that has rows."""
     tables = (make(report) for make in (scores, classes, agreement, duels, biases, estimates))
     return [table for table in tables if table.rows]

@@ -138,7 +138,7 @@ def compare(sample: RankingSample, metric: Metric) -> ComparedTexts:
     references: dict[tuple[str, tuple[str, ...]], list[Rated]] = defaultdict(list)
     for answer in answers:
         references[answer.item, answer.systems].append(answer)
-    normal = cache(as_answered if metric is Metric.VQA else _TRANSCRIPT.normal)
+    normal = cache(as_answered if metric is Metric.VQA else _TRANSCRIPT.normalised)
     few = 0
     for (item, target), item_answers in references.items():
         advance()

@@ -8,7 +8,7 @@ from annotator.model.cases import UnitDeed
 from annotator.store import open_half
 from annotator.store.file import File
 from annotator.store.key import ledger
-from annotator.store.key.marks import UnitMark
+from annotator.store.key.lead_decisions import UnitMark
 
 
 def draft(file: File) -> str:

@@ -8,7 +8,7 @@ from annotator.lead.core.gold import Gold
 from annotator.lead.core.item_history import Decision, UnitRecord
 from annotator.lead.core.redaction.person_names import NameFinder, known_people
 from annotator.questions.form import Form
-from annotator.rater import lessons
+from annotator.rater import practice_feedback
 from annotator.store import open_half
 from annotator.store.file import File
 from annotator.store.key import items
@@ -48,4 +48,4 @@ class LessonWriter:
         """Return the stored form of a lesson, for a task with this order."""
         reason, hint = self.blind_reason(item, record, gold.reason, gold.decision, order)
         answers = slot_mapping.to_slots(self._form, gold.values, order)
-        return lessons.written(self._form, answers, reason, hint, pass_mark)
+        return practice_feedback.lesson_json(self._form, answers, reason, hint, pass_mark)

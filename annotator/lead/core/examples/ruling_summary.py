@@ -18,15 +18,15 @@ from annotator.store.file import File
 from annotator.store.key import items
 
 
-def around(file: File, form: Form, case: int) -> tuple[ItemHistory, UnitRecord]:
+def history_and_unit(file: File, form: Form, case: int) -> tuple[ItemHistory, UnitRecord]:
     """Return the history of a case's item, and the case's unit."""
     cure = Cure("List those that were ruled with `annotator rulings`.", window="See the Rulings page.")
     return item_history.of_case(file, form, case, cure)
 
 
 def standing(file: File, form: Form, case: int) -> tuple[ItemHistory, UnitRecord]:
-    """Return the same as `around`, but refuse a case on which no ruling stands."""
-    history, record = around(file, form, case)
+    """Return the same as `history_and_unit`, but refuse a case on which no ruling stands."""
+    history, record = history_and_unit(file, form, case)
     if not record.decisions:
         cure = Cure("List those that do with `annotator rulings`.", window="See the Rulings page.")
         raise InputError(Message("No ruling stands on case {0}. {1}", case, cure))
@@ -66,7 +66,7 @@ def contrasts(question: Question, values: Iterable[Value]) -> set[Disagreement]:
     return {Disagreement(question.name, description) for description in descriptions}
 
 
-def partings(form: Form, history: ItemHistory, record: UnitRecord) -> tuple[Disagreement, ...]:
+def seen_disagreements(form: Form, history: ItemHistory, record: UnitRecord) -> tuple[Disagreement, ...]:
     """Return how the judgments that the expert saw disagreed, whatever became of them later.
 
     Where they agreed, they are compared with the ruling.
@@ -82,7 +82,7 @@ def partings(form: Form, history: ItemHistory, record: UnitRecord) -> tuple[Disa
     disagreements: set[Disagreement] = set()
     for target, value in last.values.items():
         question = form.questions[target.question]
-        votes = [opinion.values[target] for opinion in item_history.one_each(seen, target)]
+        votes = [opinion.values[target] for opinion in item_history.one_per_rater(seen, target)]
         disagreements |= contrasts(question, votes) or contrasts(question, [*votes, value])
     return tuple(sorted(disagreements, key=lambda disagreement: (disagreement.question, disagreement.answers)))
 

@@ -32,7 +32,7 @@ class NameMasker:
         self._person = NameFinder(known_people(file))
         self._ids = {item_id.casefold() for item_id in item_ids if not (item_id.isalpha() or item_id.isdigit())}
 
-    def hidden(self, text: str) -> str:
+    def mask_text(self, text: str) -> str:
         """Return a text with placeholders for the names of items, systems and people."""
         text = _TOKEN.sub(lambda token: "[an item]" if token[0].casefold() in self._ids else token[0], text)
         for hide in (partial(self._system.sub, "[a system]"), partial(self._person.replace_every, instead="[someone]")):
@@ -40,12 +40,12 @@ class NameMasker:
             text = "".join(piece if index % 2 else hide(piece) for index, piece in enumerate(pieces))
         return text
 
-    def brief(self, form: Form, brief: Brief) -> Brief:
+    def mask_brief(self, form: Form, brief: Brief) -> Brief:
         """Mask the free text of a brief. A disputed answer stays, since the expert may make it the label."""
 
         def answers(values: Mapping[Cell, Value]) -> dict[Cell, Value]:
             return {
-                cell: self.hidden(value) if isinstance(value, str) and is_prose(cell) else value
+                cell: self.mask_text(value) if isinstance(value, str) and is_prose(cell) else value
                 for cell, value in values.items()
             }
 
@@ -53,5 +53,7 @@ class NameMasker:
             question = form.questions[cell.question]
             return cell not in brief.disputed and not (question.options or question.own_fields)
 
-        votes = tuple(replace(vote, values=answers(vote.values), note=self.hidden(vote.note)) for vote in brief.votes)
-        return replace(brief, settled=answers(brief.settled), votes=votes, request=self.hidden(brief.request))
+        votes = tuple(
+            replace(vote, values=answers(vote.values), note=self.mask_text(vote.note)) for vote in brief.votes
+        )
+        return replace(brief, settled=answers(brief.settled), votes=votes, request=self.mask_text(brief.request))

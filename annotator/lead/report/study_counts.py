@@ -9,7 +9,7 @@ from annotator.model.cases import Outcome, Reason, UnitDeed
 from annotator.model.settings import Purpose
 from annotator.model.tasks import SEEN_SUGGESTION, Flag, RaterKind, counting
 from annotator.store.file import File
-from annotator.store.key.item_records import POOL, Showing
+from annotator.store.key.item_records import POOL, KeyedTask
 
 
 @dataclass(slots=True)
@@ -56,7 +56,7 @@ class Census:
         """The number of judgments that were made in Annotator, and not imported."""
         return self.in_study + self.in_packets
 
-    def count_task(self, task: Showing) -> bool:
+    def count_task(self, task: KeyedTask) -> bool:
         """Count a task, and tell whether it was judged."""
         judgment = counting(task.revisions)
         if judgment is None or judgment.skipped:
@@ -118,7 +118,7 @@ def take(file: File) -> Census:
     for settlement in routing.everything(file, routing.context(file)):
         census.open_cases += len(settlement.disputes)
         census.reasons.update(reason for dispute in settlement.disputes for reason in dispute.reasons)
-        history = settlement.dossier
+        history = settlement.history
         for record in history.units:
             census.count_unit(record)
         exclusion = history.exclusion

@@ -12,8 +12,8 @@ from functools import cached_property
 from typing import Any
 
 from annotator.base.progress import advance
-from annotator.lead.checks import material, private_details
-from annotator.lead.checks.material import ItemContent
+from annotator.lead.checks import checked_content, pii_detection
+from annotator.lead.checks.checked_content import ItemContent
 from annotator.lead.checks.text_masks import BLOCK
 from annotator.lead.core.redaction.person_names import known_people
 from annotator.model.findings import Remedy
@@ -22,9 +22,9 @@ from annotator.store.file import File
 from annotator.store.key import ledger, remedies
 
 _ACTION = "review_private"
-_PIECE = 16  # So many characters of a known key give it away.
-_KEY_LIKE = re.compile(rf"(?a)[\w+/\\-]{{{_PIECE},}}")
-_CUES = {PrivateKind.EMAIL: re.compile("@"), PrivateKind.PHONE: private_details.DIGITS}
+_KEY_FRAGMENT_LENGTH = 16  # So many characters of a known key give it away.
+_KEY_LIKE = re.compile(rf"(?a)[\w+/\\-]{{{_KEY_FRAGMENT_LENGTH},}}")
+_CUES = {PrivateKind.EMAIL: re.compile("@"), PrivateKind.PHONE: pii_detection.DIGITS}
 _MASKS = {
     PrivateKind.KEY: "key",
     PrivateKind.EMAIL: "e-mail",
@@ -55,12 +55,12 @@ class Occurrence:
     secret: Secret
 
 
-def word(occurrence: Occurrence) -> str:
+def label_mask(occurrence: Occurrence) -> str:
     """Return the usual mask, such as [key]."""
     return f"[{_MASKS[occurrence.secret.kind]}]"
 
 
-def blocks(occurrence: Occurrence) -> str:
+def same_length_mask(occurrence: Occurrence) -> str:
     """Return a mask that keeps every offset."""
     return BLOCK * (occurrence.end - occurrence.start)
 
@@ -68,7 +68,7 @@ def blocks(occurrence: Occurrence) -> str:
 def detect(text: str) -> list[Occurrence]:
     """Return what the patterns of the check find in a text."""
     occurrences = []
-    for fault, start, end in private_details.matches(text):
+    for fault, start, end in pii_detection.matches(text):
         occurrences.append(Occurrence(start, end, Secret.of(PrivateKind(fault.value), text[start:end])))
     return occurrences
 
@@ -87,7 +87,7 @@ def masked(text: str, occurrences: Iterable[Occurrence], mask: Callable[[Occurre
 
 
 def _pieces(key: str) -> Iterator[str]:
-    return (key[start : start + _PIECE] for start in range(len(key) - _PIECE + 1))
+    return (key[start : start + _KEY_FRAGMENT_LENGTH] for start in range(len(key) - _KEY_FRAGMENT_LENGTH + 1))
 
 
 class SecretFinder:
@@ -129,7 +129,7 @@ class SecretFinder:
 
     def mask_all(self, text: str, label: str = "") -> str:
         """Return the text with every secret masked, whatever was decided about it."""
-        return masked(text, self.find(text, label), word)
+        return masked(text, self.find(text, label), label_mask)
 
     def _copies(self, text: str) -> Iterator[Occurrence]:
         """Yield the occurrences of known secrets that the patterns missed."""
@@ -147,7 +147,7 @@ class SecretFinder:
 def in_items(file: File) -> dict[Secret, list[ItemContent]]:
     """Return each secret in the fields and outputs as they were added, with the parts that hold it."""
     parts: dict[Secret, list[ItemContent]] = defaultdict(list)
-    for entry in material.read_originals(file).entries:
+    for entry in checked_content.read_originals(file).entries:
         advance()
         for part in (*entry.fields, *entry.outputs):
             for text in part.texts:
@@ -173,7 +173,7 @@ class Decisions:
         self._masked_items: dict[str, set[str]] = defaultdict(set)  # These two go by the kind.
         self._accepted_places: dict[str, set[str]] = defaultdict(set)
         for record in remedies.standing(file):
-            if fault := private_details.FAULTS_BY_FINDING.get(record.finding):
+            if fault := pii_detection.FAULTS_BY_FINDING.get(record.finding):
                 if record.remedy is Remedy.MASK:
                     self._masked_items[fault.value].update(record.detail["items"])
                 elif record.remedy is Remedy.ACCEPT:
@@ -210,7 +210,7 @@ def any_masked(file: File) -> bool:
     """Tell whether the lead has masked any private data, in the check or for releases."""
     by_check = (record.finding for record in remedies.standing(file) if record.remedy is Remedy.MASK)
     for_releases = (detail[Remedy.MASK.value] for _, detail in ledger.details(file, _ACTION))
-    return any(finding in private_details.FAULTS_BY_FINDING for finding in by_check) or any(for_releases)
+    return any(finding in pii_detection.FAULTS_BY_FINDING for finding in by_check) or any(for_releases)
 
 
 def record_review(file: File, decisions: Mapping[str, Remedy]) -> None:

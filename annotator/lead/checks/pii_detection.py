@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from annotator.base.progress import advance
 from annotator.lead.checks import text_masks
-from annotator.lead.checks.material import Hit, ItemContent, Material, Problem, excerpt
+from annotator.lead.checks.checked_content import Hit, ItemContent, Material, Problem, excerpt
 from annotator.lead.checks.text_masks import MaskedSpan
 from annotator.model.findings import Fault, Remedy
 

@@ -9,8 +9,8 @@ from annotator.lead.analysis.evidence import Evidence, Rated
 from annotator.lead.analysis.systems import ranking
 from annotator.lead.analysis.systems.records import SystemRanking
 from annotator.lead.core.settings import Settings
-from annotator.lead.report.census import Census
 from annotator.lead.report.name_masking import ReportNameMasker
+from annotator.lead.report.study_counts import Census
 from annotator.lead.report.wording import in_quotes, joined, typeset
 from annotator.model.judges import Judged
 from annotator.model.study_details import Declared
@@ -41,7 +41,7 @@ class ReportChoices:
 
 
 @dataclass(frozen=True)
-class Subject:
+class ReportData:
     """The study or table that a report is about, with all that its sections are written from."""
 
     evidence: Evidence
@@ -76,7 +76,7 @@ class Subject:
         return sum(map(is_simulated, self.raters))
 
     @property
-    def who(self) -> str:
+    def raters_phrase(self) -> str:
         """The raters as the subject of a sentence, such as "5 raters (2 of them simulated)"."""
         number = len(self.raters)
         simulated = self.simulated
@@ -101,6 +101,6 @@ class Subject:
         """Mask and typeset a message of the program, which may quote what users wrote."""
         return typeset(self.names.text(message), self.evidence.systems)
 
-    def on(self, *questions: str) -> str:
+    def on_questions(self, *questions: str) -> str:
         """Return " on “question”" for use in a sentence, or nothing if the study has only one question."""
         return f" on {joined(map(in_quotes, questions))}" if len(self.evidence.asked) > 1 else ""

@@ -11,7 +11,7 @@ from annotator.store import judgments
 from annotator.store.queue import Queue, QueuedTask
 
 
-def written(form: Form, answers: Mapping[Cell, Value], reason: str, hint: str, pass_mark: float | None) -> str:
+def lesson_json(form: Form, answers: Mapping[Cell, Value], reason: str, hint: str, pass_mark: float | None) -> str:
     """Return a lesson as a task stores it.
 
     Only practice has a pass mark. The tolerances are included because a packet's form lacks them.
