@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _NAME = re.compile(r'"X-Language-Name: *(.+?)(?:\\n)?"')
 # polib takes the first and the last character of a text for its quotes, whatever they are.
+_TIGHT_COMMENT = re.compile(r"^#(?=\w)", re.MULTILINE)  # gettext allows "#note", but polib needs a space.
 _UNQUOTED = re.compile(r'^(?:msg\S+ +[^" ].*|(?:msg|").*[^"\s]) *$', re.MULTILINE)
 
 
@@ -72,7 +73,7 @@ def _source(path: Path) -> str:
     if unquoted := _UNQUOTED.search(source):
         line = source.count("\n", 0, unquoted.start()) + 1
         raise ValueError(f"the text in line {line} is not in quotes")
-    return source
+    return _TIGHT_COMMENT.sub("# ", source)
 
 
 def usable_entries(path: Path) -> "polib.POFile":

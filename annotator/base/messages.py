@@ -24,7 +24,8 @@ class Message(str):
     def __new__(cls, template: str, *arguments: object) -> Self:
         message = super().__new__(cls, template.format(*arguments))
         message.template = template
-        message.arguments = arguments
+        # Only an error's message is kept. The error itself holds a traceback, and may not be copyable.
+        message.arguments = tuple(str(value) if isinstance(value, Exception) else value for value in arguments)
         return message
 
     def __str__(self) -> str:

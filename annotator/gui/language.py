@@ -64,7 +64,9 @@ class Languages(QObject):
         return ENGLISH
 
     def choose(self, code: str) -> None:
-        """Remember a language by its code. An empty code follows the system."""
+        """Remember a language by its code. An empty code follows the system. Refuse a catalog that cannot be read."""
+        if code:
+            catalogs.named(code)
         self._for_this_run = ""
         self._settings.setValue("language", code)
         self.changed.emit()

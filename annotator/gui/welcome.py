@@ -67,7 +67,7 @@ class WelcomeScreen(Screen):
             )
         elif recent_files := [(path, path.name, str(path.parent)) for path in recent(shell.settings) if path.exists()]:
             parts.append(card(Label(tr("Recent"), "heading"), *self._file_rows(recent_files, open_file)))
-        middle = frame("", column(heading, self.notice, *parts, row(LanguageRow(shell.languages), STRETCH), gap=16))
+        middle = frame("", column(heading, self.notice, *parts, row(LanguageRow(shell), STRETCH), gap=16))
         middle.setFixedWidth(660)
         self.setLayout(column(STRETCH, row(STRETCH, middle, STRETCH), STRETCH, STRETCH))
 

@@ -42,7 +42,7 @@ class Added:
         return _sentence(f"{verb} {count(self.items, 'item')}{outputs}", known)
 
     def __str__(self) -> str:
-        return " ".join([self.counts(), *self.notices])
+        return joined([self.counts(), *self.notices])
 
 
 @dataclass(slots=True)
@@ -68,7 +68,7 @@ class Imported:
             (self.kept, f"{self.kept:,} differ from what the same rater answered in this study, which stands"),
             (self.empty, f"{count(self.empty, 'row')} had no value"),
         )
-        return " ".join([counts, *self.notices])
+        return joined([counts, *self.notices])
 
 
 @dataclass(slots=True)

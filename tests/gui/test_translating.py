@@ -1,6 +1,7 @@
 """The catalogs are whole, are read as gettext reads them, and no word on screen goes past them."""
 
 import ast
+import copy
 import getpass
 import json
 import os
@@ -14,7 +15,7 @@ from pathlib import Path
 import pytest
 from babel.messages.pofile import read_po
 from click.testing import CliRunner
-from studies import judged_study, text_settings
+from studies import BETTER, judged_study, make_study, output_settings, text_settings, write_jsonl
 
 from annotator.base import catalogs
 from annotator.base.errors import FileError, InputError
@@ -250,6 +251,22 @@ def test_a_broken_catalog_stops_no_one_and_is_explained_when_asked_for(tmp_path,
     refused = CliRunner().invoke(main, ["open", str(tmp_path / "de.po"), "--language", "xx"])
     assert refused.exit_code
     assert "es (Español)" in refused.output
+
+
+def test_a_comment_needs_no_space(tmp_path):
+    (tmp_path / "de.po").write_text(HEADER + '#checked\nmsgid "Skip"\nmsgstr "Weiter"\n', encoding="utf-8")
+    assert catalogs.read(tmp_path / "de.po").text("Skip") == "Weiter"
+
+
+def test_the_notices_of_adding_name_controls_and_can_be_copied(tmp_path):
+    with make_study(tmp_path, output_settings(BETTER)) as study:
+        rows = write_jsonl(tmp_path / "rows.jsonl", [{"id": "1", "prompt": "Why?"}, {"id": "2"}])
+        added = copy.deepcopy(study.add(rows, skip_bad=True))
+    assert "--map" in str(added)
+    shown = retold(str(added))
+    assert "Choose its column" in shown
+    assert "Drop a file of them on this window." in shown
+    assert "--" not in shown
 
 
 def test_the_page_on_how_to_start_has_every_language():

@@ -35,7 +35,7 @@ class UnsealScreen(Screen):
             row((self._box, 1), show_passphrase),
             self.notice,
             row(shell.button("submit", tr("Open"), "primary"), shell.button("close"), STRETCH),
-            row(LanguageRow(shell.languages), STRETCH),
+            row(LanguageRow(shell), STRETCH),
             gap=14,
         )
         sheet.setFixedWidth(560)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 from annotator.base import catalogs
 from annotator.gui.keys import name_of
 from annotator.gui.language import Languages, spoken
+from annotator.gui.shell import Shell
 from annotator.gui.widgets.basics import STRETCH, Label, Line, column, row
 from annotator.gui.widgets.button import Button
 from annotator.gui.words import tr
@@ -17,11 +18,12 @@ from annotator.gui.words import tr
 class LanguageRow(QWidget):
     """A button for each language, for the first pages, whose reader may not be able to read the menus."""
 
-    def __init__(self, languages: Languages) -> None:
+    def __init__(self, shell: Shell) -> None:
         super().__init__()
         line = row()
         for code, name in catalogs.names().items():
-            button = Button(name, partial(languages.choose, code), look="quiet")
+            choose = partial(shell.languages.choose, code)
+            button = Button(name, partial(shell.attempt, choose), look="quiet")
             button.set_on(code == spoken().code)
             line.addWidget(button)
         if spoken().by_model:

@@ -177,4 +177,4 @@ def revoke(study: File, names: Sequence[str]) -> str:
     synced = _try_to_sync(study, notices)
     if synced.is_news:
         notices.append(str(synced))
-    return " ".join(notices)
+    return joined(notices)

@@ -86,6 +86,15 @@ def test_the_system_decides_until_a_choice_is_made_and_that_is_remembered(app, m
     assert QCoreApplication.translate("QPlatformTheme", "Cancel") == "Cancel"
 
 
+def test_the_button_of_a_broken_catalog_says_what_is_wrong(app, tmp_path, monkeypatch):
+    (tmp_path / "de.po").write_text('msgid ""\nmsgstr "X-Language-Name: Deutsch\\n"\n\nstray words\n', encoding="utf-8")
+    monkeypatch.setenv("ANNOTATOR_LOCALE_FOLDER", str(tmp_path))
+    app.restart()
+    app.click("Deutsch")
+    assert app.shows("de.po cannot be read")
+    assert app.window.shell.languages.chosen == ""
+
+
 def test_a_change_of_language_keeps_what_is_half_typed(app, tmp_path):
     path = rate(app, study_of(tmp_path, SCALE))
     app.press("2 Enter 4 N")
