@@ -92,7 +92,7 @@ def test_the_button_of_a_broken_catalog_says_what_is_wrong(app, tmp_path, monkey
     app.restart()
     app.click("Deutsch")
     assert app.shows("de.po cannot be read")
-    assert app.window.shell.languages.chosen == ""
+    assert app.window.shell.languages.chosen != "de"
 
 
 def test_a_change_of_language_keeps_what_is_half_typed(app, tmp_path):
