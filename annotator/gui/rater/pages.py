@@ -12,6 +12,7 @@ from annotator.gui.rater.hub_autosync import PacketAutosync
 from annotator.gui.rater.return_panel import way_back
 from annotator.gui.shell import Handlers, Screen, Shell
 from annotator.gui.widgets.basics import STRETCH, Label, Part, card, column, row
+from annotator.gui.widgets.languages import LanguageRow
 from annotator.gui.widgets.lists import EntryList
 from annotator.gui.words import FLAGS, describe_answer, headline, tr, trn
 from annotator.model.tasks import Task
@@ -33,7 +34,8 @@ class Opening(Screen):
             else tr("Please read this once. It stays beside your tasks.")
         )
         start = shell.button("submit", tr("Start rating"), "primary")
-        sheet = card(*warning_of(packet), (self.guide, 1), row((Label(words, "muted", wrap=True), 1), start), gap=14)
+        footer = row((Label(words, "muted", wrap=True), 1), start)
+        sheet = card(*warning_of(packet), (self.guide, 1), footer, row(LanguageRow(shell), STRETCH), gap=14)
         sheet.setMaximumWidth(820)
         self.setLayout(row(STRETCH, (sheet, 100), STRETCH, margins=(20, 20)))
 

@@ -3,6 +3,7 @@ import csv
 from PySide6.QtCore import QEvent
 from PySide6.QtGui import QFileOpenEvent
 from studies import (
+    BETTER,
     LABEL,
     add_items,
     judged_study,
@@ -118,3 +119,14 @@ def test_a_file_that_the_system_sends_as_an_event_is_opened(app, tmp_path):
     assert not finder.eventFilter(app.window, QEvent(QEvent.Type.User))
     assert finder.eventFilter(app.window, QFileOpenEvent(str(packet)))
     assert app.window.windowTitle().startswith("r1.packet")
+
+
+def test_a_file_with_nothing_to_add_is_refused(app, tmp_path):
+    with make_study(tmp_path, output_settings(BETTER), output_items(2)) as study:
+        path = study.path
+    (tmp_path / "more.csv").write_text("id,north,south\nm1,1,2\nm2,3,4\n", encoding="utf-8")
+    app.open(path)
+    app.drop(tmp_path / "more.csv")
+    app.click("Add")
+    assert app.shows("no column is a field or an output")
+    assert not app.shows("Added 0 items")

@@ -95,6 +95,17 @@ def test_the_button_of_a_broken_catalog_says_what_is_wrong(app, tmp_path, monkey
     assert app.window.shell.languages.chosen != "de"
 
 
+def test_a_packets_first_page_offers_the_languages(app, tmp_path):
+    with make_study(tmp_path, text_settings(overlap=1), text_items(2), ["r1"]) as study:
+        app.open(study.packet("r1", tmp_path / "r1.packet"))
+    assert app.shows("Start rating")
+    app.click("Español")
+    assert app.shows(catalogs.named("es").text("Start rating"))
+    app.click("English")
+    app.press("Enter")
+    assert not app.shows("Start rating")
+
+
 def test_a_change_of_language_keeps_what_is_half_typed(app, tmp_path):
     path = rate(app, study_of(tmp_path, SCALE))
     app.press("2 Enter 4 N")

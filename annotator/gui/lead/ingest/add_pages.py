@@ -69,7 +69,11 @@ class AddingPage(Page):
         return lambda: study_preview.tasks(table, sources, partly=True)
 
     def _add(self) -> None:
-        _add_sources(self, self.data.sources)
+        sources = self.data.sources
+        if not sources:
+            self.say(tr("Nothing was added: no column is a field or an output. Choose each column’s role."), "bad")
+            return
+        _add_sources(self, sources)
 
     def take_files(self, paths: list[Path]) -> bool:
         self.data.add(paths)

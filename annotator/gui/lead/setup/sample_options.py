@@ -10,7 +10,7 @@ from annotator.gui.lead.setup.controls import NumberBox, captioned
 from annotator.gui.lead.setup.file_options import FileOptionsForm
 from annotator.gui.widgets.basics import Picker, card, check_box, column, frame, row
 from annotator.gui.words import tr
-from annotator.model.sources import OUTPUT, OWN_OUTPUT, Batch, Join, SampleOptions, Source
+from annotator.model.sources import FIELD, OUTPUT, OWN_OUTPUT, Batch, Join, SampleOptions, Source
 from annotator.tables import column_detection
 
 
@@ -68,7 +68,8 @@ class SampleOptionsForm(QWidget):
         self._outside.setVisible(
             any(source_column.kind.is_media for batch in batches for source_column in batch.columns)
         )
-        self._joining.setVisible(any(batch.having(OUTPUT) for batch in batches))
+        only_outputs = any(batch.having(OWN_OUTPUT) and not batch.having(FIELD) for batch in batches)
+        self._joining.setVisible(only_outputs or any(batch.having(OUTPUT) for batch in batches))
         self.per_system.setVisible(any(path.is_dir() for batch in batches for path in batch.paths))
         self.per_system.setChecked(any(batch.per_system for batch in batches))
         hidden = [
