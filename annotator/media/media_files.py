@@ -34,12 +34,22 @@ def read(path: Path, kind: Kind) -> tuple[bytes, str]:
     try:
         if not path.is_file():
             raise InputError(f"there is no file at {path}. Media paths start from the data file's folder.")
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"it is larger than {MAX_BYTES // 10**6} MB. Use a smaller file.")
+        _check_size(path.stat().st_size)
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"it cannot be read: {error.strerror}. Check the path and its permissions.") from error
+    return clean(data, kind)
+
+
+def clean(data: bytes, kind: Kind) -> tuple[bytes, str]:
+    """Return a medium's bytes without their tags, and their media type."""
+    _check_size(len(data))
     return MEDIA_KINDS[kind].clean(data)
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"it is larger than {MAX_BYTES // 10**6} MB. Use a smaller file.")
 
 
 def measured(data: bytes, media_type: str) -> tuple[bytes, str, tuple[float, ...]]:

@@ -20,7 +20,6 @@ from annotator.lead.ingest.item_rows import OUTSIDE_MEDIA, ItemRow
 from annotator.lead.ingest.output_join import Joiner
 from annotator.lead.ingest.rejected_rows import Rejects
 from annotator.media import media_files
-from annotator.media.registry import MEDIA_KINDS
 from annotator.model.results import Added
 from annotator.model.settings import Kind, Show
 from annotator.model.sources import Join, Source
@@ -315,7 +314,7 @@ class _Adder:
             return text
         try:
             if isinstance(text, Embedded):
-                return contents.add_media(self._file, *media_files.measured(*_clean_medium(text.data, kind)))
+                return contents.add_media(self._file, *media_files.measured(*media_files.clean(text.data, kind)))
             if "://" in text or "\0" in text or not text.strip():
                 raise InputError("it is not the path of a file. Save the medium beside the data, and give its path.")
             path = self._folder / text.strip().replace("\\", "/")
@@ -373,12 +372,6 @@ class _Adder:
 def _with_paths(item: ItemRow, outputs: Mapping[str, Stored]) -> list[tuple[str, Stored, str | None]]:
     """Return each output's system and body, and the path that a medium came from."""
     return [(name, body, None if isinstance(body, str) else item.outputs.get(name)) for name, body in outputs.items()]
-
-
-def _clean_medium(data: bytes, kind: Kind) -> tuple[bytes, str]:
-    if len(data) > media_files.MAX_BYTES:
-        raise InputError(f"it is larger than {media_files.MAX_BYTES // 10**6} MB. Use a smaller file.")
-    return MEDIA_KINDS[kind].clean(data)
 
 
 def _same(old: object, new: object) -> bool:
