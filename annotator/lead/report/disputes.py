@@ -71,7 +71,8 @@ def _add_label_statuses(section: ReportSection, subject: ReportData) -> None:
     if subject.study and subject.study.census.audited:
         note = "Those ruled by an expert include the audited ones."
     header = "Question", "Labels", *(_STATUSES[status] for status in present)
-    section.add(ReportTable("labels", "How the labels were settled", header, rows, "l" + "r" * (len(header) - 1), note))
+    alignment = "l".ljust(len(header), "r")  # The question on the left, and each count on the right.
+    section.add(ReportTable("labels", "How the labels were settled", header, rows, alignment, note))
     if len(present) > 1:
         bars = tuple(
             ChartRow(_STATUSES[status], total[status], beside=(f"{total[status] / total.total():.1%}",))
