@@ -16,13 +16,13 @@ from annotator.gui.editors.mark_kinds import KindButtons
 from annotator.gui.editors.mark_list import MarkList, mark_menu
 from annotator.gui.editors.mark_painting import Look
 from annotator.gui.keys import Keymap
-from annotator.gui.label_colors import label_color
 from annotator.gui.language import mirrored
 from annotator.gui.shell import Handlers
 from annotator.gui.widgets.basics import Label, Line, column
 from annotator.gui.words import cap, retold, tr, trn
 from annotator.model.values import Value
 from annotator.questions.base import Question
+from annotator.questions.label_colors import label_color
 from annotator.questions.marks import Mark, Marks
 
 DRAG_FROM = 4  # Screen pixels. A shorter move is a click.

@@ -4,13 +4,13 @@ from functools import partial
 
 from annotator.gui.editors.base import Editor
 from annotator.gui.editors.option_lookup import Lookup
-from annotator.gui.label_colors import legible
 from annotator.gui.widgets.basics import clear, row
 from annotator.gui.widgets.button import Button
 from annotator.gui.widgets.flow_layout import Flow
 from annotator.gui.words import tr
 from annotator.model.values import Value
 from annotator.questions.base import Option, Question
+from annotator.questions.label_colors import legible
 
 
 class Search(Editor):

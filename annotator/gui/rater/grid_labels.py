@@ -5,12 +5,12 @@ from functools import cached_property
 from annotator.gui import theme
 from annotator.gui.editors.base import Editor
 from annotator.gui.editors.buttons import OneOf
-from annotator.gui.label_colors import label_color
 from annotator.gui.rater.grid_tile import Chip, TileWidget
 from annotator.gui.words import describe_answer, tr, trn
 from annotator.model.values import Value
 from annotator.packet import GridTile
 from annotator.questions.form import Form
+from annotator.questions.label_colors import label_color
 
 
 def in_common(values: list[Value]) -> Value:

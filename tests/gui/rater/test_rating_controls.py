@@ -11,11 +11,11 @@ from test_window import contrast
 from annotator import NOT_APPLICABLE, Packet
 from annotator.base import catalogs
 from annotator.gui import language, theme, typing_keys
-from annotator.gui.commands import COMMANDS
-from annotator.gui.label_colors import DEFAULT_COLORS, legible
 from annotator.gui.viewers.height_sharing import Claim, share_height
 from annotator.gui.widgets.button import Button
+from annotator.model.commands import COMMANDS
 from annotator.model.values import Cell
+from annotator.questions.label_colors import DEFAULT_COLORS, legible
 
 COMMENT = {"name": "comment", "type": "text"}
 TRANSCRIPT = {"name": "words", "type": "text", "transcript": True}

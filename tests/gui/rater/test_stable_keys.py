@@ -3,8 +3,8 @@
 import pytest
 from studies import labels_of, make_study, rate, text_items, text_settings
 
-from annotator.gui.label_colors import label_color
 from annotator.questions import label_keys
+from annotator.questions.label_colors import label_color
 
 FOUR = ["billing", "refund", "login", "shipping"]
 TWELVE = [f"l{number}" for number in range(1, 13)]

@@ -1,9 +1,8 @@
 """The colour of a label, on its button and on its marks."""
 
+import colorsys
 from collections.abc import Sequence
 from functools import lru_cache
-
-from PySide6.QtGui import QColor
 
 from annotator.model.values import Value
 from annotator.questions.base import Option
@@ -28,26 +27,22 @@ _DARKEST = 0.22
 _LIGHTEST = 0.75
 
 
-def _luminance(color: QColor) -> float:
+def _luminance(color: bytes) -> float:
     """Return a colour's relative luminance, as WCAG defines it."""
-    red, green, blue = (
-        part / 12.92 if part <= 0.04045 else ((part + 0.055) / 1.055) ** 2.4
-        for part in (color.redF(), color.greenF(), color.blueF())
-    )
-    return 0.2126 * red + 0.7152 * green + 0.0722 * blue
+    shares = (level / 255 for level in color)
+    red, green, blue = (part / 12.92 if part <= 0.04045 else ((part + 0.055) / 1.055) ** 2.4 for part in shares)
+    return float(0.2126 * red + 0.7152 * green + 0.0722 * blue)
 
 
 @lru_cache(maxsize=1024)
 def legible(name: str) -> str:
-    """Return a colour as it is drawn: with the same hue, but lighter if it is very dark and darker if very light."""
-    color = QColor(name)
-    hue = color.hslHue()
-    saturation = color.hslSaturation()
-    lightness = color.lightness()
+    """Return a "#rrggbb" colour as it is drawn: the same hue, but lighter if very dark and darker if very light."""
+    color = bytes.fromhex(name.removeprefix("#"))
+    hue, lightness, saturation = colorsys.rgb_to_hls(*(level / 255 for level in color))
     while not _DARKEST <= _luminance(color) <= _LIGHTEST:
-        lightness += 1 if _luminance(color) < _DARKEST else -1
-        color = QColor.fromHsl(hue, saturation, lightness)
-    return color.name()
+        lightness += (1 if _luminance(color) < _DARKEST else -1) / 255
+        color = bytes(round(255 * share) for share in colorsys.hls_to_rgb(hue, lightness, saturation))
+    return f"#{color.hex()}"
 
 
 def label_color(options: Sequence[Option], value: Value) -> str:
