@@ -44,11 +44,11 @@ def write(folder, files):
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         if isinstance(content, tuple):
-            path.write_text("".join(json.dumps(line) + "\n" for line in content))
+            path.write_text("".join(json.dumps(line) + "\n" for line in content), encoding="utf-8")
         elif isinstance(content, bytes):
             path.write_bytes(content)
         else:
-            path.write_text(content if isinstance(content, str) else json.dumps(content, indent=1))
+            path.write_text(content if isinstance(content, str) else json.dumps(content, indent=1), encoding="utf-8")
     return folder
 
 

@@ -3,6 +3,7 @@
 import ctypes
 import errno
 import os
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,7 +14,7 @@ _OVERRIDE = 1 << 1  # CAP_DAC_OVERRIDE, by which root writes whatever the permis
 
 @contextmanager
 def _as_anyone():
-    if os.name != "posix" or os.geteuid():
+    if sys.platform != "linux" or os.geteuid():
         yield
         return
     libc = ctypes.CDLL(None)
@@ -32,6 +33,8 @@ def _as_anyone():
 
 @contextmanager
 def read_only(path):
+    if os.name == "nt" and path.is_dir():
+        pytest.skip("Windows ignores the read-only mark of a folder")
     mode = path.stat().st_mode
     path.chmod(mode & 0o555)
     try:
@@ -44,7 +47,10 @@ def read_only(path):
 @contextmanager
 def full_disk(room=4096):
     """No file takes a write past so many bytes."""
-    resource = pytest.importorskip("resource")
+    if os.name == "nt":
+        pytest.skip("Windows has no limit on the size of a process's files")
+    import resource
+
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))
     try:
@@ -66,3 +72,13 @@ def failing_renames(ending):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Path, "replace", replace)
         yield
+
+
+def link(path, target):
+    """Make a symbolic link, or skip the test where Windows does not let this user make one."""
+    try:
+        path.symlink_to(target)
+    except OSError:
+        if os.name != "nt":
+            raise
+        pytest.skip("Windows makes symbolic links only for an administrator or in developer mode")

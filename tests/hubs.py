@@ -38,7 +38,7 @@ class Hubs:
 
     def login(self, name, study="test"):
         """Plain SQL, with all that an invitation gives."""
-        said = json.loads(self.invitation(name, study).read_text())
+        said = json.loads(self.invitation(name, study).read_text(encoding="utf-8"))
         where = {"host": "127.0.0.1", "port": self.server.port, "dbname": self.database}
         connection = psycopg.connect(**where, user=said["address"]["user"], password=said["password"], autocommit=True)
         connection.execute(f"SET search_path = {said['schema']}")

@@ -23,7 +23,7 @@ def add_outputs(study, outputs):
     ]
     has_runs = any(row["trial"] != "" for row in rows)
     table = study.path.with_name("outputs.jsonl")
-    table.write_text("\n".join(map(json.dumps, rows)))
+    table.write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
     study.add(table, system_column="system", run_column="trial" if has_runs else None)
 
 

@@ -183,8 +183,8 @@ def test_every_settings_example_makes_a_study_and_every_key_is_documented(folder
 
 
 def test_the_system_packages_are_those_that_the_script_installs():
-    script = (ROOT / "packaging" / "bootstrap.sh").read_text(encoding="utf-8")
-    installed = " ".join(re.findall(r'^\w+_PACKAGES="([^"]*)"', script, re.MULTILINE)).split()
+    script = runpy.run_path(str(ROOT / "packaging" / "bootstrap.py"))
+    installed = " ".join([script["WINDOW_PACKAGES"], *script["MORE_PACKAGES"].values()]).split()
     listed = " ".join(re.findall(r"`(.*)` \|$", section("install", "System packages"), re.MULTILINE)).split()
     assert "libpulse0" in installed
     assert sorted(listed) == sorted(installed)

@@ -1,6 +1,5 @@
 """A little of what the benchmarks do at length: killing the process, and spoiling files."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import pytest
 
 BENCHMARKS = Path(__file__).resolve().parents[1] / "benchmarks"
-pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="they need fork")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="they fork, which Windows lacks and macOS makes unsafe")
 
 
 def lines_of(script, number, folder):

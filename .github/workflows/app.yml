@@ -23,7 +23,7 @@ jobs:
           python-version: "3.11"
       - name: Build the app, and do a job with it
         shell: bash
-        run: echo y | PYTHON=python sh packaging/bootstrap.sh app
+        run: echo y | PYTHON=python python packaging/bootstrap.py app
       - uses: actions/upload-artifact@v4
         with:
           name: annotator-${{ matrix.os }}

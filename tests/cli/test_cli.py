@@ -53,7 +53,7 @@ def folder(tmp_path, monkeypatch):
 @pytest.fixture
 def returned():
     """Two packets that agree on what is correct, and part on which is better."""
-    Path("study.toml").write_text(SETTINGS)
+    Path("study.toml").write_text(SETTINGS, encoding="utf-8")
     write_jsonl(Path("items.jsonl"), [ITEM])
     run("new a.study --config study.toml")
     assert run("add a.study items.jsonl").stdout == "Added 1 item and 2 outputs.\n"
@@ -157,7 +157,7 @@ def test_a_template_study_takes_mapped_items_and_imported_judgments():
 
 
 def test_configure_publishes_a_new_guideline(collected):
-    Path("study.toml").write_text('guideline = "g.md"\n' + SETTINGS)
+    Path("study.toml").write_text('guideline = "g.md"\n' + SETTINGS, encoding="utf-8")
     Path("g.md").write_text("Check the sum.")
     assert "version 2" in run("configure a.study --config study.toml").stdout
 

@@ -146,7 +146,7 @@ def comma_lists(folder, missing):
     for text, unit in zip(TEXTS, UNITS, strict=True):
         votes = ",".join(str(value) for value in cells(unit, missing) if value != "")
         lines += [f"USER\t{text}\t{votes}\n", f"SYSTEM\tI heard: {text}\t\n"]
-    (path := folder / "a.txt").write_text("".join(lines))
+    (path := folder / "a.txt").write_text("".join(lines), encoding="utf-8")
     return path
 
 
@@ -319,9 +319,9 @@ def test_each_rater_can_have_an_object_by_item(tmp_path):
 
 def test_lines_are_matched_only_if_no_rater_leaves_a_gap(tmp_path):
     for name, own in MATRIX.items():
-        (tmp_path / f"{name}.txt").write_text("\n".join(map(str, cells(own, "NA"))))
+        (tmp_path / f"{name}.txt").write_text("\n".join(map(str, cells(own, "NA"))), encoding="utf-8")
     assert alpha(tmp_path) == ALPHA
-    (tmp_path / "ed.txt").write_text("1\n\n" + "1\n" * 11)
+    (tmp_path / "ed.txt").write_text("1\n\n" + "1\n" * 11, encoding="utf-8")
     with pytest.raises(annotator.InputError, match="same rows"):
         measured(tmp_path)
 

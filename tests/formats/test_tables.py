@@ -15,6 +15,7 @@ import pyarrow.parquet
 import pytest
 import xlsxwriter
 from click.testing import CliRunner
+from disks import link
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 from studies import make_study, text_settings, write_csv, write_jsonl, write_medium
@@ -224,7 +225,7 @@ def test_a_folder_pairs_each_image_with_its_text(tmp_path, guessed):
 
 def test_a_linked_text_from_outside_the_folder_is_refused(study, tmp_path):
     (tmp_path / "data").mkdir()
-    (tmp_path / "data" / "a.txt").symlink_to(written(tmp_path, "private.txt", "Mine"))
+    link(tmp_path / "data" / "a.txt", written(tmp_path, "private.txt", "Mine"))
     with pytest.raises(InputError, match="leaves the folder"):
         study.add(tmp_path / "data")
 

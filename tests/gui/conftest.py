@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from driver import App, until
 @pytest.fixture(scope="session")
 def sound_server():
     """Qt looks for a server once, so this starts before the application does. None where there is no PulseAudio."""
-    if not shutil.which("pulseaudio"):
+    if sys.platform != "linux" or not shutil.which("pulseaudio"):
         yield None
         return
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
@@ -35,6 +36,8 @@ def sound_server():
 
 @pytest.fixture(scope="session")
 def qapp_args(sound_server):
+    if sys.platform == "win32":  # Off screen, Qt does not ask Windows for its fonts.
+        os.environ.setdefault("QT_QPA_FONTDIR", str(Path(os.environ["WINDIR"], "Fonts")))
     return ["annotator", "-platform", "offscreen"]
 
 

@@ -17,7 +17,10 @@ def exported(app, path):
     app.answer_dialog(path)
     app.press("Enter")
     assert app.shows(f"to {path}")
-    return {row["item"]: (row["value"], row["status"]) for row in map(json.loads, path.read_text().splitlines())}
+    return {
+        row["item"]: (row["value"], row["status"])
+        for row in map(json.loads, path.read_text(encoding="utf-8").splitlines())
+    }
 
 
 @pytest.mark.parametrize("kind", ["text", "image", "audio"])

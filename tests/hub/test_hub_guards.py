@@ -1,6 +1,7 @@
 """What a hub's server lets a login do, what it holds, and what happens when it fails."""
 
 import json
+import os
 import re
 import stat
 import subprocess
@@ -129,7 +130,7 @@ def test_a_login_changes_nothing_and_appends_only_to_its_own_tasks(hubs, two):
 def test_two_studies_share_a_database_and_not_their_logins(hubs):
     first = hubs.study(text_settings(overlap=1), text_items(2), ["r1"])
     second = hubs.study(text_settings(overlap=1), text_items(3), ["r1"], name="second")
-    theirs = json.loads(hubs.invitation("r1", "second").read_text())["schema"]
+    theirs = json.loads(hubs.invitation("r1", "second").read_text(encoding="utf-8"))["schema"]
     with hubs.login("r1") as own, pytest.raises(psycopg.errors.InsufficientPrivilege):
         own.execute(f"SELECT * FROM {theirs}.guidelines")
     first.hub.remove()
@@ -174,7 +175,7 @@ def test_no_password_is_in_the_study_the_packet_the_servers_log_or_a_message(hub
     study = make_study(tmp_path, text_settings(overlap=1), text_items(2))
     hubs.server.admin().execute(f"ALTER ROLE {hubs.database} SET log_statement = 'all'")
     said = [study.hub.init(hubs.url.replace("@", f":{quote(PASSWORD, safe='')}@")), str(study.hub.invite("r1"))]
-    theirs = json.loads(hubs.invitation("r1").read_text())["password"]
+    theirs = json.loads(hubs.invitation("r1").read_text(encoding="utf-8"))["password"]
     with hubs.rater("r1") as packet:
         rate(packet, CAT)
     said += [str(study.hub.sync()), repr(study.hub.status()), study.hub.revoke("r1")]
@@ -189,7 +190,8 @@ def test_no_password_is_in_the_study_the_packet_the_servers_log_or_a_message(hub
         assert b"p@ss" not in text
         assert b"p%40ss" not in text
     private = [hubs.invitation("r1"), *own_folder.glob("*/*.invitation"), *own_folder.glob("passwords/*")]
-    assert [stat.S_IMODE(path.stat().st_mode) for path in private] == [0o600] * 3
+    if os.name == "posix":  # Windows has no such modes.
+        assert [stat.S_IMODE(path.stat().st_mode) for path in private] == [0o600] * 3
 
 
 def test_off_loopback_the_certificate_is_checked(hubs, tmp_path):
@@ -421,13 +423,13 @@ def test_a_newer_hub_is_refused_and_an_older_one_is_brought_up_to_date(hubs, two
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_an_invitation_opens_as_an_editor_saved_it_under_any_name(hubs, two, tmp_path, encoding):
     path = tmp_path / "r1.invitation.txt"
-    path.write_text(hubs.invitation("r1").read_text(), encoding=encoding, newline="\r\n")
+    path.write_text(hubs.invitation("r1").read_text(encoding="utf-8"), encoding=encoding, newline="\r\n")
     with Packet.open(path) as packet:
         assert packet.progress().done == 1
 
 
 def test_a_broken_or_newer_invitation_is_refused(hubs, two, tmp_path):
-    whole = json.loads(hubs.invitation("r1").read_text())
+    whole = json.loads(hubs.invitation("r1").read_text(encoding="utf-8"))
     path = tmp_path / "a.invitation"
     changes = [
         {"password": ""},
@@ -436,7 +438,7 @@ def test_a_broken_or_newer_invitation_is_refused(hubs, two, tmp_path):
         {"address": whole["address"] | {"passfile": "a"}},
     ]
     for text in ("", "[]", json.dumps(whole)[:-9], *(json.dumps(whole | change) for change in changes)):
-        path.write_text(text)
+        path.write_text(text, encoding="utf-8")
         with pytest.raises(FileError, match="not a whole invitation"):
             Packet.open(path)
     path.write_text(json.dumps(whole | {"annotator_invitation": 3}))

@@ -38,7 +38,7 @@ def root_option(hubs):
 
 
 def invitation_of(hubs, name):
-    return json.loads(hubs.invitation(name).read_text())
+    return json.loads(hubs.invitation(name).read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize("mode", ["disable", "allow", "prefer", "require", "verify-ca", "verify-full"])
@@ -136,7 +136,7 @@ def test_a_hub_that_was_stored_with_sslmode_require_is_checked_and_loses_no_work
 
     # Leave the files as the first release wrote them: sslmode=require, and no record of an opt-out.
     for path in (hubs.invitation("r1"), *own_folder.glob("*/*.invitation")):
-        invitation = json.loads(path.read_text())
+        invitation = json.loads(path.read_text(encoding="utf-8"))
         del invitation["address"]["verify_tls"]
         path.write_text(json.dumps(invitation | {"annotator_invitation": 1}))
     stored = hub_notes.get_value(study._file, "address")
@@ -144,7 +144,9 @@ def test_a_hub_that_was_stored_with_sslmode_require_is_checked_and_loses_no_work
     with study._file.writing():
         hub_notes.set_values(study._file, address=stored)
     old_repr = "Address(" + ", ".join(f"{name}={value!r}" for name, value in stored.items()) + ")"
-    (own_folder / "passwords" / hashlib.sha256(old_repr.encode()).hexdigest()[:24]).write_text(PASSWORD)
+    (own_folder / "passwords" / hashlib.sha256(old_repr.encode()).hexdigest()[:24]).write_text(
+        PASSWORD, encoding="utf-8"
+    )
 
     assert study.hub.known_here
     with pytest.raises(HubError, match=UNPROVEN):

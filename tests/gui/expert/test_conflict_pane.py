@@ -245,7 +245,9 @@ def test_a_content_warning_covers_the_conflicts_too(app, tmp_path):
     assert app.shows("“fool”")
 
 
-def test_a_transcript_is_heard_and_decided_by_keys_alone(app, tmp_path, sound_server):
+def test_a_transcript_is_heard_and_decided_by_keys_alone(app, tmp_path):
+    from PySide6.QtMultimedia import QMediaDevices  # Loaded once the sound server is up.
+
     settings = text_settings(WORDS, overlap=2) | {"fields": [{"name": "clip", "kind": "audio"}]}
     study = make_study(tmp_path, settings, [{"clip": tone(tmp_path / "a.wav", 300, 60)}], ["r1", "r2"])
     rate(study.rate_as("r1"), {"words": "the night rode to the old castle at down"})
@@ -254,7 +256,7 @@ def test_a_transcript_is_heard_and_decided_by_keys_alone(app, tmp_path, sound_se
     assert "rode to the" in app.page.listed.currentIndex().data()
     app.press("L Space")
     assert app.page.panel.stage.player.seconds >= 2
-    assert app.page.panel.stage.player.playing == bool(sound_server)
+    assert app.page.panel.stage.player.playing == bool(QMediaDevices.audioOutputs())
     app.press(f"Enter {rater_with(study, 0, 'knight')} {rater_with(study, 1, 'old')} 3")
     app.type("first light")
     app.press("Esc Enter")

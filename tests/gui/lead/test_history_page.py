@@ -37,7 +37,7 @@ def test_the_history_is_filtered_exported_and_leads_to_a_label_that_explains_its
     assert app.shows("1 entry")
     app.answer_dialog(tmp_path / "h.csv")
     app.click("Export the list…")
-    assert len((tmp_path / "h.csv").read_text().splitlines()) == 2
+    assert len((tmp_path / "h.csv").read_text(encoding="utf-8").splitlines()) == 2
     app.click("Show its items")
     told = app.page.detail.toPlainText()
     assert all(words in told for words in ("An expert decided it.", "A slip", "Zelda: cat", "guideline 1"))

@@ -127,6 +127,7 @@ def test_keys_do_not_wait_for_the_hub_and_closing_sends_the_rest(hubs, app):
 
 def test_a_revoked_rater_is_told_once_and_can_save_a_return(hubs, app, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
     study = hubs.study(text_settings(overlap=1), text_items(2), ["r1"], guideline="")
     app.open(hubs.invitation("r1"))
     study.hub.revoke("r1")

@@ -103,7 +103,9 @@ def test_a_folder_for_each_system_makes_a_study_by_keys_that_is_not_named_after_
     for system in ("model-x", "model-y"):
         (folder := tmp_path / "answers" / system).mkdir(parents=True)
         for number in range(2):
-            (folder / f"q{number}.txt").write_text(f"Answer {number} of {len(system) + ord(system[-1])}")
+            (folder / f"q{number}.txt").write_text(
+                f"Answer {number} of {len(system) + ord(system[-1])}", encoding="utf-8"
+            )
     app.drop(tmp_path / "answers")
     assert not app.window.progress_overlay.isAncestorOf(app.window.focusWidget())
     app.press("Enter Enter Enter")

@@ -77,4 +77,4 @@ def test_the_export_page_proposes_the_leads_own_data_in_its_own_format(app, tmp_
     assert not app.shows("names the systems")
     app.answer_dialog(tmp_path / "mine.jsonl")
     app.click("Save as…")
-    assert (tmp_path / "mine.jsonl").read_text().startswith('{"id":"q1","text":"Text 1","label":null,')
+    assert (tmp_path / "mine.jsonl").read_text(encoding="utf-8").startswith('{"id":"q1","text":"Text 1","label":null,')

@@ -58,7 +58,7 @@ def test_outputs_in_another_order_are_joined_by_the_column_that_all_files_share(
 def test_a_stratified_sample_skips_bad_rows_and_is_recorded(app, tmp_path):
     rows = [{"id": n, "text": f"This is the text number {n}", "topic": "ab"[n % 4 == 0]} for n in range(40)]
     path = write_jsonl(tmp_path / "texts.jsonl", rows)
-    path.write_text("{broken\n" + path.read_text())
+    path.write_text("{broken\n" + path.read_text(encoding="utf-8"), encoding="utf-8")
     app.drop(path)
     assert app.shows("line 1")
     app.click("Skip bad rows, and list them in a file")

@@ -1,12 +1,12 @@
 """The `annotator` command on a real X server, with real keyboard layouts, and killed."""
 
 import os
-import shutil
 import subprocess
 import sys
 
 import pytest
 from driver import until
+from programs import require_on_linux
 from studies import LABEL, SCORE, make_study, text_items, text_settings
 
 from annotator import Packet
@@ -28,8 +28,7 @@ N = "57"
 @pytest.fixture
 def desktop(tmp_path):
     """Starts the app on a packet, under a layout. Gives its process, a function that presses keys, and the packet."""
-    if not all(map(shutil.which, ("Xvfb", "xdotool", "setxkbmap"))):
-        pytest.skip("Xvfb, xdotool and setxkbmap are not installed")
+    require_on_linux("Xvfb", "xdotool", "setxkbmap")
     with make_study(tmp_path, text_settings(LABEL, SCORE, overlap=1), text_items(3), ["r1"], guideline="") as study:
         path = study.packet("r1", tmp_path / "r1.packet")
     started = [

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 import soundfile
 from driver import until
+from programs import require_on_linux
 from samples import RATE, media_settings, tone
 from scipy import signal
 from studies import BETTER, SCORE, add_items, make_study
@@ -30,8 +31,7 @@ def without_gaps(samples):
 
 @pytest.fixture
 def recording(sound_server, tmp_path):
-    if sound_server is None:
-        pytest.skip("PulseAudio is not installed")
+    require_on_linux("pulseaudio", "parec")
 
     @contextmanager
     def record():
@@ -168,7 +168,7 @@ def test_a_submit_while_the_clip_plays_does_not_ask_for_the_key_that_would_pause
 def play_each(app, folder, paths, recording, seconds):
     study = make_study(folder, media_settings("audio", QUALITY, show="one") | {"fields": [{"name": "name"}]})
     (folder / "items.jsonl").write_text(
-        "".join(json.dumps({"name": str(one), "outputs": {"x": str(one)}}) + "\n" for one in paths)
+        "".join(json.dumps({"name": str(one), "outputs": {"x": str(one)}}) + "\n" for one in paths), encoding="utf-8"
     )
     study.add(folder / "items.jsonl", outside_media=True)
     study.assign(["r1"])

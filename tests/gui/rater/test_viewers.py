@@ -177,7 +177,7 @@ def image_study(folder, paths):
     settings = text_settings(LABEL, overlap=1) | {"fields": [{"name": "text"}, {"name": "image", "kind": "image"}]}
     study = make_study(folder, settings)
     (folder / "items.jsonl").write_text(
-        "".join(json.dumps({"text": str(one), "image": str(one)}) + "\n" for one in paths)
+        "".join(json.dumps({"text": str(one), "image": str(one)}) + "\n" for one in paths), encoding="utf-8"
     )
     study.add(folder / "items.jsonl", outside_media=True)
     study.assign(["r1"])

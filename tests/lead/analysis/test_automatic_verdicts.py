@@ -36,7 +36,7 @@ def rewarded(folder, *questions, passed=1.0, failed=0.0, systems="a"):
 
 def test_agentdojos_utility_gives_the_published_rates_before_anyone_has_rated(shared_data, tmp_path):
     files = (shared_data / "agents_and_rubrics/agentdojo").glob("*.jsonl")
-    runs = [json.loads(line) for path in files for line in path.read_text().splitlines()]
+    runs = [json.loads(line) for path in files for line in path.read_text(encoding="utf-8").splitlines()]
     outputs = [
         (f"{run['suite_name']}/{run['user_task_id']}", run["pipeline_name"], "", {"utility": run["utility"]})
         for run in runs

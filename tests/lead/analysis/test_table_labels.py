@@ -84,7 +84,7 @@ def test_a_table_s_labels_go_to_a_file_that_replaces_no_other(tmp_path):
     path = write_csv(tmp_path / "votes.csv", [["item", "rater", "value"], ["007", "r1", "NA"], ["007", "r2", "NA"]])
     command = ["labels", str(path), "--recode", "NA=NA", "-o", str(tmp_path / "labels.jsonl")]
     assert CliRunner().invoke(main, command).exit_code == 0
-    assert json.loads((tmp_path / "labels.jsonl").read_text())["value"] == "NA"
+    assert json.loads((tmp_path / "labels.jsonl").read_text(encoding="utf-8"))["value"] == "NA"
     assert "exists already" in CliRunner().invoke(main, command).output
 
 

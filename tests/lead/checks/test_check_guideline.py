@@ -278,7 +278,9 @@ def test_the_command_line_goes_from_no_guideline_to_a_filled_outline(tmp_path):
     )
     assert "--outline" in run("new", path, "--config", config).stderr
     outline = run("guideline", path, "--outline").stdout
-    (tmp_path / "guideline.md").write_text(outline.replace("[TODO: say when this label applies]", "It purrs.", 1))
+    (tmp_path / "guideline.md").write_text(
+        outline.replace("[TODO: say when this label applies]", "It purrs.", 1), encoding="utf-8"
+    )
     assert "5 unfilled placeholders" in run("guideline", path, "--publish", tmp_path / "guideline.md").stderr
     assert run("guideline", path).stdout.startswith("## Which?\n\n- **Cat:** It purrs.\n- **Dog**\n\n## If you")
     assert json.loads(run("check", path, "--json").stdout)["findings"] == []

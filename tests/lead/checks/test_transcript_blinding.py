@@ -66,7 +66,7 @@ def test_parts_that_one_system_has_reach_no_packet_and_stay_in_the_study(tmp_pat
         assert "is fixed" in shown
         assert word not in shown
         assert not any(word.encode() in path.read_bytes() for path in packets)
-        assert word in (tmp_path / "items-out.jsonl").read_text()
+        assert word in (tmp_path / "items-out.jsonl").read_text(encoding="utf-8")
         assert word in repr(study.item("parser"))
     assert len(json.loads(CliRunner().invoke(main, ["check", str(study.path), "--json"]).stdout)["hidden"]) == 2
 
@@ -497,7 +497,7 @@ def test_no_script_tells_agentdojos_systems_apart_by_form(tmp_path, request, is_
         logs = request.getfixturevalue("shared_data") / "agents_and_rubrics" / "agentdojo"
     else:
         logs = tmp_path / "runs.jsonl"
-        logs.write_text("\n".join(map(json.dumps, simulated_agentdojo())))
+        logs.write_text("\n".join(map(json.dumps, simulated_agentdojo())), encoding="utf-8")
     path = tmp_path / "dojo.study"
     assert CliRunner().invoke(main, ["new", str(path), "--from", str(logs)]).exit_code == 0
     study = Study.open(path)

@@ -346,7 +346,7 @@ def test_coco_keeps_the_file_names_and_the_ids_of_images_and_categories(tmp_path
         box = {"label": "brush", "x": 1, "y": 2, "width": 30, "height": 20}
         rate_all(study, {"objects": [box]}, {"objects": [box]})
         study.export("coco", tmp_path / "out.json")
-    written = json.loads((tmp_path / "out.json").read_text())
+    written = json.loads((tmp_path / "out.json").read_text(encoding="utf-8"))
     assert written["images"] == [original["images"][0] | {"item": "42"}]
     assert written["categories"] == original["categories"]
     assert written["annotations"][0]["category_id"] == 90

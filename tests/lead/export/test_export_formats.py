@@ -46,7 +46,7 @@ def labelled(folder, fields, questions, items, answers):
         for item, given in zip(items, answers, strict=True)
         for name, value in (given or {}).items()
     ]
-    (folder / "votes.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    (folder / "votes.jsonl").write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
     study.import_judgments(folder / "votes.jsonl")
     return study
 
@@ -218,7 +218,7 @@ def as_label_studio(study):
     """The tasks, once their results and data are known to fit the config."""
     path = study.path.parent / "out" / "tasks.json"
     study.export("label-studio", path)
-    tasks = json.loads(path.read_text())
+    tasks = json.loads(path.read_text(encoding="utf-8"))
     tags = [one for one in ElementTree.parse(path.with_name("tasks.config.xml")).iter() if one.get("name")]
     named = {one.get("name"): one for one in tags}
     assert len(named) == len(tags)

@@ -233,7 +233,10 @@ def test_a_changed_medium_is_replaced_only_when_told_and_comes_back_if_the_expor
         pictures.export("items", tmp_path / "items.jsonl", replace=True)
     assert files(tmp_path) == before
     pictures.export("items", tmp_path / "items.jsonl", replace=True)
-    assert (medium.read_bytes(), (tmp_path / "items_media" / "notes.txt").read_text()) == (original, "Mine")
+    assert (medium.read_bytes(), (tmp_path / "items_media" / "notes.txt").read_text(encoding="utf-8")) == (
+        original,
+        "Mine",
+    )
 
 
 @pytest.mark.parametrize(

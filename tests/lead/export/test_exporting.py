@@ -115,4 +115,4 @@ def test_an_export_replaces_no_file_unasked(tmp_path, name, message):
     (tmp_path / name).write_text("Mine")
     with pytest.raises(AnnotatorError, match=message):
         make_study(tmp_path, text_settings()).export("labels", tmp_path / name)
-    assert (tmp_path / name).read_text() == "Mine"
+    assert (tmp_path / name).read_text(encoding="utf-8") == "Mine"

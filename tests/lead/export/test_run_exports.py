@@ -151,7 +151,7 @@ def test_preferences_and_label_studio_have_the_runs(tmp_path):
         2,
     ]
     study.export("label-studio", tmp_path / "tasks.json")
-    data = json.loads((tmp_path / "tasks.json").read_text())[0]["data"]
+    data = json.loads((tmp_path / "tasks.json").read_text(encoding="utf-8"))[0]["data"]
     assert [data[key] for key in ("model_a", "run_a", "model_b", "run_b")] == ["model-x", "1", "model-y", "2"]
 
 
@@ -173,7 +173,7 @@ def test_gold_and_practice_name_a_run(tmp_path):
 
 
 def released(folder, table):
-    return [json.loads(line) for line in (folder / "data" / f"{table}.jsonl").read_text().splitlines()]
+    return [json.loads(line) for line in (folder / "data" / f"{table}.jsonl").read_text(encoding="utf-8").splitlines()]
 
 
 def test_a_release_has_runs_and_keeps_output_metadata_back(tmp_path):
@@ -189,7 +189,7 @@ def test_a_release_has_runs_and_keeps_output_metadata_back(tmp_path):
         assert {(*row["systems"], *row["runs"], row["value"]) for row in wins} == {
             ("model-x", "model-y", run, run, "model-x") for run in "12"
         }
-    card = (tmp_path / "v1" / "README.md").read_text()
+    card = (tmp_path / "v1" / "README.md").read_text(encoding="utf-8")
     assert "outputs of 2 systems" in card
     assert "2 runs of model-x, model-y" in card
 
@@ -210,7 +210,7 @@ def test_released_output_metadata_is_reviewed_and_masked(tmp_path):
 
 def test_the_report_counts_systems_and_says_how_runs_met(tmp_path):
     judged(tmp_path, PAIRS).report(tmp_path / "report.html")
-    text = (tmp_path / "report.html").read_text()
+    text = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "outputs of 2 systems" in text
     assert "Each run was matched" in text
 

@@ -89,7 +89,7 @@ def test_a_read_only_study_is_exported(tmp_path, monkeypatch):
     monkeypatch.setattr(sqlite3, "connect", lambda name, **how: connect(name.replace("mode=rw", "mode=ro"), **how))
     run(study, "export", "labels", "-o", tmp_path / "labels.csv")
     run(study, "history", "-o", tmp_path / "history.csv")
-    assert "unanimous" in (tmp_path / "labels.csv").read_text()
+    assert "unanimous" in (tmp_path / "labels.csv").read_text(encoding="utf-8")
     assert study.path.read_bytes() == before
     with (tmp_path / "history.csv").open(encoding="utf-8-sig") as written:
         assert [row["action"] for row in csv.DictReader(written)] == ["assign", "add", "guideline", "create"]

@@ -30,14 +30,14 @@ def built(folder, *paths, join=None):
 
 def write_items(folder, form):
     if form == "txt":
-        (folder / "source.txt").write_text("\n".join(ASKED))
+        (folder / "source.txt").write_text("\n".join(ASKED), encoding="utf-8")
     else:
         write_jsonl(folder / "items.jsonl", [{"prompt": one} | ({"id": one[-2]} if form else {}) for one in ASKED])
 
 
 def write_outputs(folder, system, form, asked=ASKED):
     if form == "txt":
-        (folder / f"{system}.txt").write_text("\n".join(said(system, one) for one in asked))
+        (folder / f"{system}.txt").write_text("\n".join(said(system, one) for one in asked), encoding="utf-8")
         return folder / f"{system}.txt"
     if form == "bare":
         return write_jsonl(folder / f"{system}.jsonl", [{"output": said(system, one)} for one in asked])

@@ -129,7 +129,7 @@ def test_a_missing_or_unusable_configuration_is_refused_and_leaves_no_study(tmp_
     project(tmp_path, CHOICES, task(text="One"))
     (tmp_path / "config.xml").unlink()
     if config:
-        (tmp_path / "config.xml").write_text(config)
+        (tmp_path / "config.xml").write_text(config, encoding="utf-8")
     with pytest.raises(InputError, match=words):
         Study.convert(tmp_path / "a.study", tmp_path)
     assert not list(tmp_path.glob("*.study*"))
@@ -288,7 +288,7 @@ def test_a_flat_export_leaves_out_its_rejected_rows(tmp_path):
     (project(tmp_path, CHOICES) / "export.json").unlink()
     rows = ['1,Hi,x,1,1,2,"[{""accepted"": false}]",', "1,Hi,x,2,2,2,,rejected", "1,Hi,y,3,3,2,,accepted"]
     header = "id,text,c,annotator,annotation_id,lead_time,reviews,last_action"
-    (tmp_path / "export.csv").write_text("\n".join([header, *rows]))
+    (tmp_path / "export.csv").write_text("\n".join([header, *rows]), encoding="utf-8")
     study, said = converted(tmp_path, tmp_path)
     with study:
         assert answers(study) == {("1", "user-3", "c"): "y"}

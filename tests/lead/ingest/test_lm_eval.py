@@ -31,7 +31,7 @@ def write_new(folder, rows, task="quiz"):
         }
         changed = {"arguments": arguments, "target": str(row["target"]), "resps": as_texts(row["resps"])}
         lines.append(json.dumps(row | changed, sort_keys=True))
-    (folder / f"samples_{task}_2025-03-01T10-00-00.5.jsonl").write_text("\n".join(lines))
+    (folder / f"samples_{task}_2025-03-01T10-00-00.5.jsonl").write_text("\n".join(lines), encoding="utf-8")
 
 
 def write_old(folder, rows):

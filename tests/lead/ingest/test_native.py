@@ -311,7 +311,7 @@ def test_the_command_says_what_it_understood_and_refuses_mixed_options(tmp_path)
     ],
 )
 def test_title_rows_above_mmlu_and_glue_are_passed_over(tmp_path, name, text):
-    (tmp_path / name).write_text(text)
+    (tmp_path / name).write_text(text, encoding="utf-8")
     Study.convert(tmp_path / "a.study", tmp_path / name)
     with Study.open(tmp_path / "a.study") as study:
         labels = [label for row in study.rows("items") for label in row["gold"].values()]

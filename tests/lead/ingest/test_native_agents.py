@@ -87,7 +87,7 @@ def test_a_log_is_added_to_a_study_with_a_task_under_the_name_given(tmp_path, na
 @pytest.mark.parametrize("name", FILES)
 def test_a_log_that_is_cut_off_is_refused_with_its_line(tmp_path, name):
     path = write(tmp_path, FILES[name]) / next(iter(FILES[name]))
-    path.write_text(path.read_text()[:-60])
+    path.write_text(path.read_text(encoding="utf-8")[:-60], encoding="utf-8")
     with pytest.raises(InputError, match=rf"{path.name}, line \d+"):
         Study.convert(tmp_path / "a.study", path)
     assert not (tmp_path / "a.study").exists()

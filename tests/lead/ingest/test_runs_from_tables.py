@@ -595,4 +595,4 @@ def test_a_reward_that_some_items_have_still_slices_by_output_and_stays_out_of_a
         rate(study.rate_as("r1"), {"better": "A"})
         assert metadata_slices.output_key(study_evidence.gather(study._file), "reward") == "reward"
         study.releases.write(tmp_path / "v1")
-    assert "reward" not in (tmp_path / "v1" / "data" / "items.jsonl").read_text()
+    assert "reward" not in (tmp_path / "v1" / "data" / "items.jsonl").read_text(encoding="utf-8")

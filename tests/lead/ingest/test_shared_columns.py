@@ -122,7 +122,7 @@ def test_rows_that_name_their_system_need_be_unique_only_for_each(tmp_path):
 
 
 def test_plain_parallel_text_joins_by_line(tmp_path):
-    (tmp_path / "x.txt").write_text("\n".join(RIGHT.values()))
+    (tmp_path / "x.txt").write_text("\n".join(RIGHT.values()), encoding="utf-8")
     with study_with(tmp_path) as study:
         assert study.add(tmp_path / "x.txt", system="x").understood[0].endswith("joined by line.")
         assert joined(study) == RIGHT

@@ -79,7 +79,7 @@ def test_a_configuration_keeps_its_types_and_other_keys(study):
     ],
 )
 def test_a_bad_file_changes_nothing(study, text, message):
-    Path("f.toml").write_text(f'consent = "Signed."\n{text}')
+    Path("f.toml").write_text(f'consent = "Signed."\n{text}', encoding="utf-8")
     with pytest.raises(InputError, match=rf"f\.toml.*{message}"):
         study.protocol.read_facts("f.toml")
     assert given(study) == {}

@@ -54,7 +54,7 @@ def test_the_card_and_the_metadata_describe_the_parts(tmp_path):
     for records in json.loads((folder / "croissant.json").read_bytes())["recordSet"]:
         described = {field["name"].partition("/")[2] for field in records["field"]}
         assert described == set(table(folder, records["name"])[0])
-    for line in (folder / "SHA256SUMS").read_text().splitlines():
+    for line in (folder / "SHA256SUMS").read_text(encoding="utf-8").splitlines():
         digest, name = line.split("  ")
         assert hashlib.sha256((folder / name).read_bytes()).hexdigest() == digest
 

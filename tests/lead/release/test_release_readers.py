@@ -52,7 +52,7 @@ def test_coco(shared_data, tmp_path):
             for question, value in answers.items()
             for rater in ("coco-1", "coco-2")
         ]
-        (tmp_path / "marks.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+        (tmp_path / "marks.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
         study.import_judgments(tmp_path / "marks.jsonl")
         assert read(study, tmp_path) == [6 + len(rows) * 3 // 2] * 2
 
