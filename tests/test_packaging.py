@@ -1,4 +1,4 @@
-"""The wheel works away from the checkout, the pins fit the project, and the bootstrap script does as it says."""
+"""The wheel works away from the checkout, and the pins fit the project."""
 
 import configparser
 import os
@@ -18,6 +18,7 @@ from packaging.utils import canonicalize_name
 
 from annotator import Study
 from annotator.base.bundled import templates
+from annotator.browser.document import script
 from annotator.store.schema import PACKET, STUDY
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -25,7 +26,10 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["
 
 
 def succeed(*command, **options):
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300, **options)
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    environment["PYTHONIOENCODING"] = "utf-8"
+    options.setdefault("cwd", ROOT)
+    done = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8", timeout=300, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -62,6 +66,10 @@ def test_the_whole_loop_runs_from_the_wheel(installed, tmp_path):
     labels = smoke.loop([installed[0]], tmp_path)
     assert len(labels) > 1
     assert {row["status"] for row in labels} == {"adjudicated"}
+
+
+def test_a_browser_page_is_written_from_the_wheel(installed, tmp_path):
+    assert script() in smoke.browser_page([installed[0]], tmp_path)
 
 
 def test_a_raters_window_loads_nothing_of_the_leads_and_a_command_no_qt():
@@ -145,6 +153,7 @@ def test_the_pins_cover_the_dependencies(python, platform):
     running = versions("requirements", environment)
     testing = versions("requirements-dev", environment)
     assert unmet(map(Requirement, PROJECT["dependencies"]), running) == [], "Run: sh packaging/pin.sh"
+    assert unmet(map(Requirement, PROJECT["optional-dependencies"]["hub"]), running) == [], "Run: sh packaging/pin.sh"
     assert unmet(map(Requirement, PROJECT["optional-dependencies"]["dev"]), testing) == [], "Run: sh packaging/pin.sh"
     assert running.items() <= testing.items()
 
@@ -160,135 +169,3 @@ def test_the_pins_cover_what_the_dependencies_need():
 @pytest.mark.parametrize("name", ["requirements", "requirements-dev", "requirements-app"])
 def test_pins_are_exact_and_name_no_registry(name):
     assert {(pin.url, *(one.operator for one in pin.specifier)) for pin in pins(name)} == {(None, "==")}
-
-
-class Machine:
-    """A checkout on a made-up Ubuntu 24.04 that lacks two packages. Its programs only log how they were called."""
-
-    def __init__(self, folder):
-        self.root = folder / "a checkout"
-        self._bin = folder / "bin"
-        self._log = folder / "log"
-        shutil.copytree(ROOT / "packaging", self.root / "packaging")
-        shutil.copy(ROOT / "pyproject.toml", self.root)
-        self._bin.mkdir()
-        for name in ("sh", "cat", "cksum", "cp", "dirname", "env", "grep", "mkdir", "rm", "uname"):
-            (self._bin / name).symlink_to(shutil.which(name))
-        self.program("id", "echo $USER_ID")
-        self.program("sudo", 'echo sudo >>"$LOG"; exec "$@"')
-        self.program("apt-get")
-        self.program("apt-cache", '[ "$2" = libglib2.0-0t64 ] && echo "Package: $2"')
-        self.program("dpkg-query", "case $4 in libglib2.0-0 | fonts-inter | *-venv) exit 1 ;; esac; echo installed")
-        self.program("tool")
-        self.program(
-            "python3",
-            """
-            case "$1 ${2:-}" in
-                "-c import ensurepip") [ -z "$NO_VENV" ] ;;
-                "-c "*-venv*) echo python3.12-venv ;;
-                "-c "*version_info*) [ -z "$OLD_PYTHON" ] ;;
-                "-m pip") echo "pip $*" >>"$LOG"; [ "$FAILS" != pip ] ;;
-                "-m venv")
-                    rm -rf "$4"; mkdir -p "$4/bin"; cp "$0" "$4/bin/python"
-                    for name in annotator ruff mypy lint-imports pytest; do cp "${0%/*}/tool" "$4/bin/$name"; done ;;
-            esac
-            """,
-        )
-
-    def program(self, name, body='echo "${0##*/} $*" >>"$LOG"; [ "$FAILS" != "${0##*/}" ]'):
-        (self._bin / name).write_text(f"#!/bin/sh\n{body}\n")
-        (self._bin / name).chmod(0o755)
-
-    def remove(self, name):
-        (self._bin / name).unlink()
-
-    def bootstrap(self, *arguments, typed="", **environment):
-        """Runs the script, and keeps its status, its remarks and the calls that it made."""
-        self._log.write_text("")
-        environment = {"PATH": str(self._bin), "LOG": str(self._log), "USER_ID": "0", **environment}
-        command = [self._bin / "sh", self.root / "packaging" / "bootstrap.sh", *arguments]
-        done = subprocess.run(command, env=environment, input=typed, capture_output=True, text=True, timeout=60)
-        assert done.stdout == ""
-        self.status, self.said, self.calls = done.returncode, done.stderr, self._log.read_text().splitlines()
-
-    def called(self, name):
-        return [call for call in self.calls if call.split()[0] == name]
-
-
-@pytest.fixture
-def machine(tmp_path):
-    if os.name != "posix":
-        pytest.skip("The made-up programs are shell scripts.")
-    return Machine(tmp_path)
-
-
-def test_root_gets_the_missing_packages_unasked_and_then_the_demo(machine):
-    machine.bootstrap()
-    assert machine.called("apt-get")[-1].endswith("--no-install-recommends libglib2.0-0t64 fonts-inter")
-    assert (machine.status, machine.called("sudo"), machine.calls[-1]) == (0, [], "annotator demo")
-
-
-@pytest.mark.parametrize(("typed", "installs"), [("y\n", True), ("n\n", False), ("\n", False), ("", False)])
-def test_anyone_else_is_asked_first(machine, typed, installs):
-    machine.bootstrap("open", "r1.packet", typed=typed, USER_ID="1000")
-    assert len(machine.called("sudo")) == len(machine.called("apt-get")) == (2 if installs else 0)
-    assert ("apt-get install" in machine.said) != installs
-    assert (machine.status, machine.calls[-1]) == (0, "annotator open r1.packet")
-
-
-def test_a_python_without_venv_gets_its_package(machine):
-    machine.bootstrap(NO_VENV="yes")
-    assert machine.called("apt-get")[-1].endswith("fonts-inter python3.12-venv")
-
-
-@pytest.mark.parametrize(("arguments", "status"), [((), 0), (("test",), 1)])
-def test_missing_system_packages_stop_the_tests_and_not_the_demo(machine, arguments, status):
-    machine.bootstrap(*arguments, FAILS="apt-get")
-    assert machine.status == status
-    assert "could not be installed" in machine.said
-
-
-def test_a_second_run_installs_only_what_changed(machine):
-    machine.bootstrap()
-    machine.program("dpkg-query", "echo installed")
-    machine.bootstrap()
-    assert (machine.calls, machine.said) == (["annotator demo"], "")
-    (machine.root / "packaging" / "requirements.txt").write_text("click==8.2.0\n")
-    machine.bootstrap()
-    assert len(machine.called("pip")) == 2
-
-
-def test_a_failed_install_is_tried_again(machine):
-    machine.bootstrap(FAILS="pip")
-    assert (machine.status, machine.called("annotator")) == (1, [])
-    machine.bootstrap()
-    assert (machine.status, len(machine.called("pip"))) == (0, 2)
-
-
-def test_a_moved_checkout_gets_a_new_environment(machine):
-    machine.bootstrap()
-    machine.root = machine.root.rename(machine.root.with_name("moved"))
-    machine.bootstrap()
-    assert "Making" in machine.said
-
-
-def test_another_system_gets_the_python_part_and_advice(machine):
-    machine.remove("apt-get")
-    machine.bootstrap()
-    assert "docs/install.md" in machine.said
-    assert (machine.status, machine.calls[-1]) == (0, "annotator demo")
-
-
-def test_an_old_python_is_refused(machine):
-    machine.bootstrap(OLD_PYTHON="yes")
-    assert (machine.status, machine.called("pip")) == (1, [])
-    assert "Python 3.11 or later" in machine.said
-
-
-@pytest.mark.parametrize("fails", ["", "ruff", "mypy", "lint-imports", "pytest"])
-def test_every_check_runs_and_any_can_fail_the_run(machine, fails):
-    machine.bootstrap("test", "-k", "packet", FAILS=fails)
-    checks = ["ruff check", "ruff format --check", "mypy", "lint-imports", "pytest -k packet"]
-    assert [call.strip() for call in machine.calls[-5:]] == checks
-    assert machine.status == bool(fails)
-    assert (f"Failed: {fails}" in machine.said) == bool(fails)

@@ -1,6 +1,6 @@
 # PyInstaller's description of the self-contained app, for Linux, Windows and macOS. build.py runs it.
 import sys
-from importlib.metadata import version
+from importlib.metadata import entry_points, version
 from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
@@ -13,6 +13,10 @@ UNUSED = ("Qt6Pdf", "Qt6VirtualKeyboard", "qtvirtualkeyboard", "qpdf")
 # The tests put these into the same environment, and optional imports in our dependencies would bring them in.
 TEST_ONLY = ["pyarrow", "pytest", "hypothesis", "mypy", "babel", "openpyxl"]
 TEST_ONLY += ["charset_normalizer", "datasets", "fsspec", "networkx", "requests", "tqdm", "urllib3", "yaml"]
+TEST_ONLY += ["playwright", "greenlet"]
+# keyring finds its back ends by its metadata, so no import names them.
+KEYRINGS = [entry.module for entry in entry_points(group="keyring.backends")]
+LOADED_BY_NAME = [one for name in ("annotator", "ijson", "ziamath", "ziafont") for one in collect_submodules(name)]
 
 found = Analysis(
     [str(HERE / "launch.py")],
@@ -21,10 +25,11 @@ found = Analysis(
         (str(ROOT / "resources"), "annotator/resources"),
         (str(ROOT / "guidelines"), "annotator/guidelines"),
         *copy_metadata("annotator"),
+        *copy_metadata("keyring"),
         *copy_metadata("sentencex"),
         *(one for name in ("ziamath", "ziafont", "latex2mathml", "chardet") for one in collect_data_files(name)),
     ],
-    hiddenimports=[one for name in ("annotator", "ijson", "ziamath", "ziafont") for one in collect_submodules(name)],
+    hiddenimports=[*LOADED_BY_NAME, *KEYRINGS],
     excludes=["tkinter", "setuptools", *TEST_ONLY],
     module_collection_mode={"annotator": "pyz+py"},  # A study's kept figures are stamped with the sources' hash.
 )

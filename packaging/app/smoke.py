@@ -13,6 +13,7 @@ from typing import Any
 
 from annotator import Packet
 from annotator.base.bundled import bundled
+from annotator.browser.document import script
 
 _PATIENCE = 120  # Seconds.
 
@@ -20,9 +21,9 @@ _PATIENCE = 120  # Seconds.
 def _runner(command: list[str], folder: Path) -> Callable[..., str]:
     def run(line: str, *more: object) -> str:
         words = [*command, *line.split(), *map(str, more)]
-        done = subprocess.run(words, cwd=folder, env=_own(folder), capture_output=True, encoding="utf-8", timeout=300)
-        assert done.returncode == 0, f"{line}: {done.stdout}{done.stderr}"
-        return done.stdout
+        done = subprocess.run(words, cwd=folder, env=_own(folder), capture_output=True, timeout=300)
+        assert done.returncode == 0, f"{line}: {done.stdout + done.stderr!r}"
+        return done.stdout.decode(errors="replace")  # The app on Windows prints in the system's code page.
 
     return run
 
@@ -30,6 +31,7 @@ def _runner(command: list[str], folder: Path) -> Callable[..., str]:
 def _own(folder: Path) -> dict[str, str]:
     """The user's settings and logs are left alone, and the checkout cannot be imported."""
     places = {f"XDG_{kind}_HOME": str(folder / "home") for kind in ("CONFIG", "DATA", "STATE")}
+    places["WIN_PD_OVERRIDE_LOCAL_APPDATA"] = str(folder / "home")
     return {key: one for key, one in os.environ.items() if key not in ("PYTHONPATH", "QT_QPA_PLATFORM")} | places
 
 
@@ -90,9 +92,21 @@ def loop(command: list[str], folder: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in run("export a.study labels").splitlines()]
 
 
+def browser_page(command: list[str], folder: Path) -> str:
+    """Write a page whose questions are about sentences, and return its text."""
+    run = _runner(command, folder)
+    run("new sentences.study --template factuality")
+    run("add sentences.study", bundled("guidelines") / "factuality" / "items.jsonl")
+    run("assign sentences.study --raters r1,r2")
+    run("packet sentences.study --browser -o pages/")
+    (page,) = (folder / "pages").glob("r1*.html")
+    return page.read_text(encoding="utf-8")
+
+
 def whole(command: list[str], folder: Path) -> None:
     """The loop, and then whatever loads a library late: a bundle may lack one, and nothing else would tell."""
     assert {row["status"] for row in loop(command, folder)} == {"adjudicated"}
+    assert script() in browser_page(command, folder)
     run = _runner(command, folder)
     for line in (
         *("rank a.study", "report a.study -o report.html", "check a.study --json", "release a.study release"),
