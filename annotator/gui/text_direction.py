@@ -7,23 +7,14 @@ from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QPainter
 
 from annotator.gui.language import mirrored
+from annotator.media.text.direction import MARK, RIGHT_TO_LEFT, runs_backwards
 
 R = TypeVar("R", QRect, QRectF)
-RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
-# Unicode's signs that show nothing: one that counts as a right-to-left letter, and those around a stretch of its own.
-_MARK = "\u200f"
+# Unicode's signs around a stretch that has its own direction. They show nothing.
 _FORWARDS = "\u2066"
 _BACKWARDS = "\u2067"
 _END = "\u2069"
 _DOT = " · "
-
-
-def runs_backwards(text: str) -> bool:
-    """Tell whether most letters of a text run from right to left.
-
-    Qt goes by the first letter, and Arabic often starts with a Latin word.
-    """
-    return text.startswith(_MARK) or 2 * len(RIGHT_TO_LEFT.findall(text)) > sum(map(str.isalpha, text))
 
 
 def isolated(text: str) -> str:
@@ -33,13 +24,13 @@ def isolated(text: str) -> str:
 
 def backwards(text: str) -> str:
     """Mark a text as running from right to left."""
-    return _MARK + text
+    return MARK + text
 
 
 def sentence(translation: str) -> str:
     """Mark a right-to-left translation as such if it has values or Latin letters, which could turn it around."""
     plain = not re.search("[A-Za-z{]", translation)
-    return translation if plain or not RIGHT_TO_LEFT.search(translation) else _MARK + translation
+    return translation if plain or not RIGHT_TO_LEFT.search(translation) else MARK + translation
 
 
 def ordered(text: str) -> str:
@@ -50,8 +41,8 @@ def ordered(text: str) -> str:
     if not mirrored():
         return text
     if _DOT in text and "\n" not in text:
-        return _MARK + _DOT.join(map(isolated, _parts(text)))
-    return _MARK + text if runs_backwards(text) and not RIGHT_TO_LEFT.match(text) else text
+        return MARK + _DOT.join(map(isolated, _parts(text)))
+    return MARK + text if runs_backwards(text) and not RIGHT_TO_LEFT.match(text) else text
 
 
 def _parts(text: str) -> list[str]:
@@ -67,7 +58,7 @@ def _parts(text: str) -> list[str]:
 
 def ticked(caption: str) -> str:
     """Put a tick before a caption."""
-    return f"{_MARK}✓ {isolated(caption)}" if mirrored() else f"✓ {caption}"
+    return f"{MARK}✓ {isolated(caption)}" if mirrored() else f"✓ {caption}"
 
 
 def leading() -> Qt.AlignmentFlag:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Mapping
+from html import escape
 from string import Formatter
 from typing import TypeVar
 
@@ -10,9 +11,13 @@ from PySide6.QtCore import QLocale
 from annotator.base.catalogs import ENGLISH
 from annotator.base.errors import AnnotatorError
 from annotator.base.messages import CONTEXT, Count, Cure, JoinedMessage, Message
+from annotator.base.messages import tr_noop as tr_noop
+from annotator.display.phrases import Phrase, Wording
 from annotator.gui import text_direction
 from annotator.gui.language import spoken
+from annotator.media.text.direction import RIGHT_TO_LEFT
 from annotator.model.cases import Cause, Reason
+from annotator.model.commands import PRINTED_KEYS, PRINTED_MAC_KEYS
 from annotator.model.tasks import Flag, Task
 from annotator.model.values import NOT_APPLICABLE, Value
 from annotator.questions.base import Question
@@ -20,11 +25,6 @@ from annotator.questions.form import Form
 
 K = TypeVar("K")
 _COUNTS = ("n", "done", "all")  # The places whose numbers have separators.
-
-
-def tr_noop(text: str) -> str:
-    """Mark a constant for the catalogs. The language can change, so it goes through `tr` when it is shown."""
-    return text
 
 
 class Translated(Mapping[K, str]):
@@ -66,6 +66,14 @@ def trn(singular: str, plural: str, number: int, /, **values: object) -> str:
     return _fill_in(spoken().counted(singular, plural, number), {"n": f"{number:,}", **values})
 
 
+def translate(words: Phrase | str) -> str:
+    """Translate a phrase from below the window. A plain string is returned as it is."""
+    return words if isinstance(words, str) else _fill_in(words.template(spoken()), words.values)
+
+
+WORDING = Wording(text=translate, html=lambda phrase: escape(translate(phrase)))
+
+
 class _ArgumentFormatter(Formatter):
     """Fills a template with arguments that are retold in their turn."""
 
@@ -79,7 +87,7 @@ class _ArgumentFormatter(Formatter):
 
 def _fill_template(translation: str, *arguments: object) -> str:
     """Put arguments into a template's translation. In a right-to-left one, each keeps its own direction."""
-    right_to_left = bool(text_direction.RIGHT_TO_LEFT.search(translation))
+    right_to_left = bool(RIGHT_TO_LEFT.search(translation))
     if right_to_left:
         translation = text_direction.sentence(translation)
     return _ArgumentFormatter(isolate=right_to_left).format(translation, *arguments)
@@ -172,21 +180,7 @@ REASONS = Translated(
         Reason.CONFLICT: tr_noop("Experts differ"),
     }
 )
-_KEYS = {
-    "Ctrl": tr_noop("Ctrl"),
-    "Shift": tr_noop("Shift"),
-    "Alt": tr_noop("Alt"),
-    "Enter": tr_noop("Enter"),
-    "Esc": tr_noop("Esc"),
-    "Space": tr_noop("Space"),
-    "Backspace": tr_noop("Backspace"),
-    "PgUp": tr_noop("PgUp"),
-    "PgDown": tr_noop("PgDown"),
-    "Up": "↑",
-    "Down": "↓",
-    "Left": "←",
-    "Right": "→",
-} | ({"Ctrl": "⌘", "Alt": "⌥", "Meta": "⌃"} if sys.platform == "darwin" else {})
+_KEYS = PRINTED_MAC_KEYS if sys.platform == "darwin" else PRINTED_KEYS
 
 
 def cap(key: str) -> str:

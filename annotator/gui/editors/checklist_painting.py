@@ -13,6 +13,7 @@ from annotator.gui import text_direction, theme
 from annotator.gui.editors.base import Choice
 from annotator.gui.editors.checklist_rows import Chip, Row
 from annotator.gui.widgets.button import cap_width, paint_cap
+from annotator.media.text.direction import runs_backwards
 
 _EDGE = 10
 _NUMBER = 30  # The width of the column of numbers.
@@ -37,7 +38,7 @@ class Paragraph(NamedTuple):
 
 @lru_cache(1024)
 def _paragraph(text: str, width: int, size: int, bold: bool, mirrored: bool) -> Paragraph:
-    backwards = not text.isascii() and text_direction.runs_backwards(text)
+    backwards = not text.isascii() and runs_backwards(text)
     side = Qt.AlignmentFlag.AlignRight if backwards or mirrored else Qt.AlignmentFlag.AlignLeft
     option = QTextOption(side | Qt.AlignmentFlag.AlignAbsolute)
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)

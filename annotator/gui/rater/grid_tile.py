@@ -11,6 +11,7 @@ from annotator.gui import text_direction, theme
 from annotator.gui.rater.grid_thumbnails import Thumbnail
 from annotator.gui.widgets.basics import tip
 from annotator.gui.words import FLAGS, tr
+from annotator.media.text.direction import runs_backwards
 from annotator.model.settings import Direction
 from annotator.model.tasks import Flag
 from annotator.packet import GridTile
@@ -110,7 +111,7 @@ class TileWidget(QWidget):
         shown = "\u2028".join(text[:_MOST_CHARACTERS].splitlines())
         backwards = self._direction is Direction.RTL
         if self._direction is Direction.AUTO:
-            backwards = text_direction.runs_backwards(shown)
+            backwards = runs_backwards(shown)
         option = QTextOption()
         option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         option.setTextDirection(Qt.LayoutDirection.RightToLeft if backwards else Qt.LayoutDirection.LeftToRight)

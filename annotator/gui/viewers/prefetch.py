@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, assert_never
 
 from annotator.base.errors import AnnotatorError
-from annotator.gui.viewers import text_pages
+from annotator.display import text_pages
 from annotator.gui.viewers.image import DecodedImage
+from annotator.gui.words import WORDING
 from annotator.media.audio import audio_files, loudness
 from annotator.media.audio.audio_files import Clip
 from annotator.media.text.markup import RenderedText
@@ -67,9 +68,10 @@ def _decode(form: Form, media: Mapping[str, Media], read: Callable[[str], bytes]
 def _runs(form: Form, task: Task, cards: Sequence[str]) -> dict[str, "RunRows"]:
     if not cards:
         return {}
-    from annotator.gui.viewers.transcript import task_runs
+    from annotator.display import task_runs
+    from annotator.gui.viewers.transcript.rows import RunRows, usual_folds
 
-    return task_runs.build(form, task, cards)
+    return {card: RunRows(run, usual_folds(run)) for card, run in task_runs.build(form, task, cards).items()}
 
 
 class Preparer:
@@ -101,7 +103,7 @@ class Preparer:
             return
 
         def work(data: dict[str, bytes]) -> Decoded:
-            for page in text_pages.of_task(form, task, run_cards):  # They and their formulas are cached.
+            for page in text_pages.of_task(form, task, WORDING, run_cards):  # They and their formulas are cached.
                 draw(page)
             decoded = _decode(form, media, data.__getitem__)
             decoded.runs = _runs(form, task, run_cards)

@@ -8,20 +8,21 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QGridLayout, QSizePolicy, QWidget
 
+from annotator.display import text_pages
+from annotator.display.card_parts import checklist_fields
+from annotator.display.run_choice import RunChoice
 from annotator.gui.shell import Handlers, Shell
-from annotator.gui.viewers import text_pages
 from annotator.gui.viewers.cards import AudioCard, Card, ImageCard, TextCard
 from annotator.gui.viewers.find_box import FindBox, Searchable
 from annotator.gui.viewers.height_sharing import Claim, share_height
 from annotator.gui.viewers.marked_transcript import MarkedTranscriptCard
 from annotator.gui.viewers.player import Player
 from annotator.gui.viewers.prefetch import Preparer
-from annotator.gui.viewers.run_choice import RunChoice
-from annotator.gui.viewers.stage_parts import StageParts, checklist_fields
+from annotator.gui.viewers.stage_parts import StageParts
 from annotator.gui.viewers.text import drawer
 from annotator.gui.viewers.viewer_commands import ImageTools, SoundTools, TextTools
 from annotator.gui.widgets.basics import clear, column, restyle, row, scrolling
-from annotator.gui.words import retold, tr
+from annotator.gui.words import WORDING, retold, tr
 from annotator.model.parts import Each
 from annotator.model.settings import Field, Kind, Outputs
 from annotator.model.tasks import Task
@@ -155,7 +156,9 @@ class Stage(QWidget):
                 card.show_task(self._form, task, source=self.texts.source)
             elif isinstance(card, TextCard):
                 page = text_pages.of_output if card.is_slot else text_pages.of_field
-                card.show_text(partial(page, self._form, task, card.name.removeprefix(".")), source=self.texts.source)
+                card.show_text(
+                    partial(page, self._form, task, card.name.removeprefix("."), WORDING), source=self.texts.source
+                )
             elif isinstance(card, ImageCard):
                 card.view.show_picture(decoded.pictures.get(card.name))
         for run_card in self._run_cards:

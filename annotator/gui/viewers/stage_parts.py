@@ -6,49 +6,21 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from annotator.display.card_parts import CardParts
 from annotator.gui.shell import Handlers
-from annotator.gui.viewers import list_pages, text_pages
 from annotator.gui.viewers.cards import Card, TextCard
 from annotator.gui.viewers.marked_transcript import MarkedTranscriptCard
 from annotator.gui.viewers.part_labels import PartLabel
 from annotator.gui.viewers.text_parts import TextParts
-from annotator.media.text import citations
+from annotator.gui.words import WORDING
 from annotator.media.text.citations import Citation
-from annotator.model import entries, parts
-from annotator.model.parts import Each, PartKind
-from annotator.model.sentences import SplitText
-from annotator.model.settings import Field, Kind, Outputs
+from annotator.model.parts import Each
+from annotator.model.settings import Kind
 from annotator.model.tasks import Task
 from annotator.questions.form import Form
 
 if TYPE_CHECKING:
     from annotator.gui.viewers.transcript.card import RunCard
-
-_CITING_KINDS = (Kind.TEXT, Kind.MARKDOWN, Kind.CHAT, Kind.LIST)
-
-
-def _asked(form: Form) -> set[Each]:
-    return set(form.each.values())
-
-
-def passages_field(form: Form) -> str:
-    """Return the name of the list that citations refer to, or "".
-
-    It is a list that is named as passages, or else the first that is neither asked about nor named as something else.
-    """
-    lists = [Each(PartKind.ENTRY, field.name) for field in form.fields if field.kind is Kind.LIST]
-    named = [each for each in lists if parts.noun(each) == "passage"]
-    unnamed = [each for each in lists if parts.noun(each) == "entry" and each not in _asked(form)]
-    return next((each.field for each in named + unnamed), "")
-
-
-def checklist_fields(form: Form) -> set[str]:
-    """Return the lists that a checklist shows in place of a card. Passages keep theirs if sentences are judged too."""
-    asked = _asked(form)
-    names = {each.field for each in asked if each.kind is PartKind.ENTRY and each.field}
-    if any(each.kind is PartKind.SENTENCE for each in asked):
-        names.discard(passages_field(form))
-    return names
 
 
 class StageParts(QObject):
@@ -58,46 +30,31 @@ class StageParts(QObject):
 
     def __init__(self, parent: QObject, form: Form) -> None:
         super().__init__(parent)
-        self._form = form
+        self._cards = CardParts(form)
         self.scrolling_chooses = True  # Whether scrolling a step out of view chooses another.
-        self._asked = {each.field: each for each in _asked(form)}
-        self.passages_card = f".{name}" if (name := passages_field(form)) else ""
+        self.passages_card = self._cards.passages_card
         self.texts: dict[str, TextParts] = {}  # By the names of their cards, as are the runs.
         self._runs: dict[str, RunCard] = {}
         self._slot_for_field: dict[str, str | None] = {}  # A field's parts can be asked about for each output.
         self._current: tuple[str, int] | None = None  # A card's name, and its part.
         self._followed: tuple[str, Citation] | None = None  # The citation that was last followed, with its card's name.
 
-    def _settings(self, name: str) -> Field | Outputs:
-        if name.startswith("."):
-            return next(field for field in self._form.fields if field.name == name[1:])
-        assert self._form.outputs
-        return self._form.outputs
-
-    def _each(self, name: str) -> Each | None:
-        return self._asked.get(name[1:] if name.startswith(".") else "")
-
     def _cites(self, name: str) -> bool:
-        """Tell whether a card's text can cite passages: an output, or a field whose sentences are judged."""
-        kind = self._settings(name).kind
-        if kind is Kind.CHAT and self._form.marks_transcript(name[1:] if name.startswith(".") else ""):
-            return False
-        is_answer = not name.startswith(".") or (self._each(name) is not None and name != self.passages_card)
-        return is_answer and self.passages_card in self.texts and kind in _CITING_KINDS
+        return self.passages_card in self.texts and self._cards.can_cite(name)
 
     def connect_cards(self, cards: Sequence[Card], run_cards: Sequence["RunCard"]) -> None:
         """Follow new cards. Those without parts or citations are left alone."""
-        self._runs = {card.name: card for card in run_cards if self._each(card.name)}
+        self._runs = {card.name: card for card in run_cards if self._cards.each(card.name)}
         for name, run_card in self._runs.items():
             run_card.view.scrolling_chooses = self.scrolling_chooses
             run_card.view.step_chosen.connect(partial(self._report, name))
         self.texts = {}
         text_cards = [card for card in cards if isinstance(card, TextCard)]
         for card in sorted(text_cards, key=lambda card: card.name != self.passages_card):
-            if card.name == self.passages_card or self._each(card.name) or self._cites(card.name):
+            if card.name == self.passages_card or self._cards.each(card.name) or self._cites(card.name):
                 placed = card.step_headings if isinstance(card, MarkedTranscriptCard) else None
-                text = TextParts(card.view, as_blocks=self._settings(card.name).kind is Kind.LIST, placed=placed)
-                text.choosable = self._each(card.name) is not None
+                text = TextParts(card.view, as_blocks=self._cards.settings(card.name).kind is Kind.LIST, placed=placed)
+                text.choosable = self._cards.each(card.name) is not None
                 text.clicked.connect(partial(self._report, card.name))
                 text.citation_clicked.connect(partial(self._follow, card.name))
                 self.texts[card.name] = text
@@ -107,24 +64,11 @@ class StageParts(QObject):
         self._current = None
         self._followed = None
         self._slot_for_field = {}
-        passages = entries.read(str(task.fields.get(self.passages_card[1:], "")))
         for name, text in self.texts.items():
-            content = task.fields[name[1:]] if name.startswith(".") else task.outputs[name]
-            settings = self._settings(name)
-            source = str(content)
-            spans = content.sentences if isinstance(content, SplitText) and text.choosable else ()
-            if settings.kind is Kind.LIST:
-                _, source, spans = list_pages.of_list(source, settings)
-            elif settings.kind is Kind.CHAT and not name.startswith("."):
-                source = "\n\n".join(turn.content for turn in text_pages.turns_of_output(self._form, task, name))
-            cited = citations.find(source, len(passages)) if self._cites(name) else []
-            if settings.kind is Kind.LIST:  # An entry's own number is none.
-                starts = {start for start, _ in spans}
-                cited = [citation for citation in cited if citation.span[0] not in starts]
-            text.take(source, spans, cited)
+            text.take(*self._cards.locate(task, name, WORDING, cites=self._cites(name)))
 
     def _report(self, name: str, part: int) -> None:
-        each = self._each(name)
+        each = self._cards.each(name)
         assert each
         self.chosen.emit(each, self._slot_for_field.get(each.field) if each.field else name, part)
 

@@ -23,13 +23,14 @@ from PySide6.QtGui import (
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QTextBrowser, QTextEdit
 
+from annotator.display import phrases
 from annotator.gui import theme
-from annotator.gui.text_direction import RIGHT_TO_LEFT, runs_backwards
 from annotator.gui.viewers.layers import Layers
 from annotator.gui.viewers.raw_text import RawTextView, with_short_spaces
-from annotator.gui.words import tr, tr_noop
+from annotator.gui.words import translate
 from annotator.media.text import formulas
-from annotator.media.text.markup import Fallback, RenderedText
+from annotator.media.text.direction import RIGHT_TO_LEFT, runs_backwards
+from annotator.media.text.markup import RenderedText
 from annotator.media.text.word_diff import Span
 from annotator.model.transcript import MEDIA_LINK
 
@@ -38,16 +39,11 @@ _MAX_SIDE = 4000  # Pixels of a drawn formula.
 _MAX_MARKED = 1000  # Stretches that differ. Those after it are marked as one.
 _MAX_WORD = 5000  # Characters. Qt's time to wrap a word grows with the square of its length.
 _MARK_ORDER = ("current", "link", "differs", "found")  # The last is on top.
-_FALLBACK_NOTES = {
-    Fallback.TOO_COMPLEX: tr_noop("Shown as raw text: it is too long or too complex to format."),
-    Fallback.WOULD_LOSE_TEXT: tr_noop("Shown as raw text: formatting would hide part of it."),
-    Fallback.TOO_MANY_FORMULAS: tr_noop("Later formulas are shown as raw text: there are too many to draw."),
-}
 
 
 def fallback_note(page: RenderedText) -> str:
     """Tell the reader why a page is not formatted, if it is not."""
-    return tr(_FALLBACK_NOTES[page.fallback]) if page.fallback else ""
+    return translate(phrases.of_fallback(page.fallback)) if page.fallback else ""
 
 
 def wrap_mode_for(html: str) -> QTextOption.WrapMode:

@@ -2,8 +2,8 @@
 
 import pytest
 
+from annotator.display.run import Run
 from annotator.gui.viewers.transcript import headings
-from annotator.gui.viewers.transcript.run import Run
 from annotator.model.transcript import ToolCall, ToolResult, Turn
 
 

@@ -14,12 +14,12 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication
 
 from annotator import Study
+from annotator.display import plain_text
 from annotator.gui import theme
-from annotator.gui.commands import COMMANDS
-from annotator.gui.viewers import plain_text
 from annotator.gui.viewers.cards import TextCard
 from annotator.gui.viewers.transcript.card import RunCard
 from annotator.gui.viewers.transcript.rows import RowKind
+from annotator.model.commands import COMMANDS
 from annotator.model.values import SLOTS
 
 TASK = "Cancel my order."
@@ -65,7 +65,7 @@ def rate(app, tmp_path):
             {"id": n, "task": task, "outputs": dict(zip("xyzabcdefghijk", runs, strict=False))}
             for n, runs in enumerate(tasks)
         ]
-        (tmp_path / "runs.jsonl").write_text("\n".join(map(json.dumps, rows)))
+        (tmp_path / "runs.jsonl").write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
         with Study.create(tmp_path / "runs.study", settings, seed=1) as study:
             study.add(tmp_path / "runs.jsonl")
             study.assign(["r1"])

@@ -16,14 +16,15 @@ from PySide6.QtGui import (
     QTextOption,
 )
 
-from annotator.gui import text_direction, theme
+from annotator.display.run import Face, PartKind, Passage
+from annotator.gui import theme
 from annotator.gui.language import mirrored
 from annotator.gui.viewers import text
 from annotator.gui.viewers.raw_text import with_short_spaces
 from annotator.gui.viewers.transcript import headings
 from annotator.gui.viewers.transcript.rows import Row, RowKind
-from annotator.gui.viewers.transcript.run import Face, PartKind, Passage
 from annotator.media.text.diffs import LineKind
+from annotator.media.text.direction import RIGHT_TO_LEFT, runs_backwards
 from annotator.media.text.markup import Fallback, RenderedText
 
 _LINE_GAP = 3
@@ -63,7 +64,7 @@ class Look:
 
 
 def _mostly_right_to_left(line: str) -> bool:
-    return bool(text_direction.RIGHT_TO_LEFT.search(line)) and text_direction.runs_backwards(line)
+    return bool(RIGHT_TO_LEFT.search(line)) and runs_backwards(line)
 
 
 class _Document(QTextDocument):
@@ -126,7 +127,7 @@ def _markdown(passage: Passage, look: Look) -> QTextDocument:
         image = text.formula_image(drawing.svg, look.colors.text, look.size, look.pixel_ratio)
         document.formulas[f"formula:{number}"] = image
     document.setHtml(with_short_spaces(page.html))
-    if look.direction != "auto" or text_direction.RIGHT_TO_LEFT.search(page.html):
+    if look.direction != "auto" or RIGHT_TO_LEFT.search(page.html):
         text.set_directions(document, look.direction)
     return document
 

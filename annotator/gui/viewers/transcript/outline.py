@@ -7,11 +7,11 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelInde
 from PySide6.QtGui import QColor, QFontMetrics, QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from annotator.display.run import Run, Section
 from annotator.gui import text_direction, theme
 from annotator.gui.viewers.part_labels import PartLabel
 from annotator.gui.viewers.transcript import headings
 from annotator.gui.viewers.transcript.row_layout import badge_size, paint_badge
-from annotator.gui.viewers.transcript.run import Run, Section
 from annotator.gui.widgets.basics import tip
 from annotator.gui.words import tr
 
@@ -35,7 +35,7 @@ class _Steps(QAbstractListModel):
             return None
         section = self.sections[index.row()]
         words = [tr("Step {number}", number=section.step), headings.action(section)]
-        if badge := headings.badge_of(section, with_parts=True):
+        if badge := headings.badge_of(section):
             words.append(badge.text)
         if label := self.labels.get(section.step):
             words.append(label.text)
@@ -81,7 +81,7 @@ class _StepPainter(QStyledItemDelegate):
             bar = QRectF(0, box.top() + 3, 3, box.height() - 6)
             painter.drawRoundedRect(text_direction.placed(bar, width), 1.5, 1.5)
         name_box = box.adjusted(outline.number_width() + 6, 0, -3, 0)
-        badge = headings.badge_of(section, with_parts=True)
+        badge = headings.badge_of(section)
         for shown in self._badges(section, badge):
             is_sign = len(shown.text) == 1
             font = theme.font(outline.text_size - 2, bold=is_sign)

@@ -16,13 +16,13 @@ from PySide6.QtGui import (
     QTextDocument,
 )
 
+from annotator.display.run import PartKind
 from annotator.gui import text_direction, theme
 from annotator.gui.language import mirrored
 from annotator.gui.viewers.transcript import documents, headings
 from annotator.gui.viewers.transcript.documents import Look
 from annotator.gui.viewers.transcript.headings import Badge
 from annotator.gui.viewers.transcript.rows import Row, RowKind
-from annotator.gui.viewers.transcript.run import PartKind
 from annotator.gui.viewers.transcript.screenshots import Screenshots
 from annotator.gui.words import tr
 

@@ -5,13 +5,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import accumulate, chain
 
-from annotator.gui.viewers import plain_text
-from annotator.gui.viewers.transcript.run import Face, Part, PartKind, Passage, Run, Section
-from annotator.model.transcript import SYSTEM, TOOL
+from annotator.display import plain_text
+from annotator.display.run import PREVIEW_LINES, Face, Part, Passage, Run, Section
 
-_PREVIEW_LINES = 3
-_PREVIEW_CHARACTERS = 160
-_PREVIEW_ARGUMENTS = 3
 _USUAL_LINE_HEIGHT = 22  # Pixels.
 _USUAL_LINE_LENGTH = 90  # Characters.
 
@@ -71,21 +67,16 @@ class Row:
         """The row's share of its passage."""
         if self.passage is None:
             return ""
-        if self.kind is RowKind.PREVIEW and self.passage.is_json_line:  # More of it fits as it was written.
-            line = plain_text.printable(self.passage.source[:_PREVIEW_CHARACTERS].rstrip())
-            return f"{line} …" if len(self.passage.source) > _PREVIEW_CHARACTERS else line
-        text = self.passage.text
         if self.kind is RowKind.PREVIEW:
-            start = "\n".join(text[:_PREVIEW_CHARACTERS].split("\n")[:_PREVIEW_LINES])
-            return start if start == text else f"{start} …"
+            return self.passage.preview
+        text = self.passage.text
         return text[self.start : self.end] if self.is_piece else text
 
 
 def _body(section: Section, fold: Fold, part: Part, *, folded: bool) -> Iterator[Row]:
     if folded:
-        if part.kind is not PartKind.REASONING:
-            for passage in part.passages[:_PREVIEW_ARGUMENTS]:
-                yield Row(RowKind.PREVIEW, section, fold, part, passage)
+        for passage in part.previewed:
+            yield Row(RowKind.PREVIEW, section, fold, part, passage)
         return
     for passage in part.passages:
         if passage.face is Face.MARKDOWN:
@@ -100,14 +91,14 @@ def _part_rows(section: Section, fold: Fold, part: Part, *, folded: bool) -> lis
     if rows:
         rows[0].opens_box = True
         rows[-1].closes_box = True
-    if part.kind is not PartKind.TEXT and (section.role != TOOL or part.foldable):
+    if section.has_heading(part):
         rows.insert(0, Row(RowKind.HEADING, section, fold, part, part.name, folded=folded))
     return rows + [Row(RowKind.IMAGE, section, fold, part, image=link) for link in part.images]
 
 
 def _estimated_height(row: Row) -> int:
     """Guess a row's height without laying it out. Only the scroll bar goes by it."""
-    lines = {RowKind.PREVIEW: _PREVIEW_LINES, RowKind.IMAGE: 12}.get(row.kind, 1)
+    lines = {RowKind.PREVIEW: PREVIEW_LINES, RowKind.IMAGE: 12}.get(row.kind, 1)
     lines += (row.end - row.start) // _USUAL_LINE_LENGTH
     if row.is_piece and row.passage:
         lines = max(lines, row.passage.text.count("\n", row.start, row.end) + 1)
@@ -118,7 +109,7 @@ def usual_folds(run: Run) -> set[Fold]:
     """Return what is folded when a run is first shown."""
     folds = set()
     for index, section in enumerate(run.sections):
-        if section.parts and (section.role == SYSTEM or section.repeats):
+        if section.starts_folded:
             folds.add((index, WHOLE))
         folds.update((index, number) for number, part in enumerate(section.parts) if part.foldable)
     return folds

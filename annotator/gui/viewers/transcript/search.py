@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from PySide6.QtGui import QTextDocument
 
+from annotator.display.run import Passage, Run
 from annotator.gui.viewers.transcript.rows import Fold, Row, RowKind
-from annotator.gui.viewers.transcript.run import Passage, Run
 
 _TWO_POSITIONS = re.compile("[\U00010000-\U0010ffff]")  # Qt counts in UTF-16.
 

@@ -7,6 +7,7 @@ from itertools import groupby
 from PySide6.QtCore import QEvent, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 
+from annotator.display.run import Run
 from annotator.gui import theme
 from annotator.gui.viewers.layers import Layers
 from annotator.gui.viewers.part_labels import PartLabel
@@ -15,7 +16,6 @@ from annotator.gui.viewers.transcript.documents import Look
 from annotator.gui.viewers.transcript.row_layout import SECTION_GAP, Highlight, RowLayout
 from annotator.gui.viewers.transcript.row_scroller import RowScroller
 from annotator.gui.viewers.transcript.rows import WHOLE, Fold, Row, RowKind, RunRows, usual_folds
-from annotator.gui.viewers.transcript.run import Run
 from annotator.gui.viewers.transcript.screenshots import Screenshots
 from annotator.gui.viewers.transcript.search import Hit, Search
 from annotator.gui.viewers.transcript.selection import TextSelection

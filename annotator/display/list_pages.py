@@ -4,8 +4,8 @@ from functools import lru_cache
 from html import escape
 from typing import NamedTuple
 
-from annotator.gui.viewers import plain_text
-from annotator.gui.words import tr
+from annotator.display import plain_text
+from annotator.display.phrases import Wording, tr
 from annotator.media.text import markup
 from annotator.media.text.markup import RenderedText
 from annotator.media.text.word_diff import Span
@@ -25,20 +25,22 @@ class ListPage(NamedTuple):
     spans: tuple[Span, ...]  # Of each entry, in that text.
 
 
-def _details(entry: Entry) -> str:
+def _details(entry: Entry, wording: Wording) -> tuple[str, str]:
+    """Return an entry's points and tags as text and as HTML."""
     points = [] if entry.points is None else [tr("Points: {points}", points=f"{entry.points:+g}")]
-    return plain_text.printable(" · ".join([*points, *entry.tags]))
+    tags = [plain_text.printable(tag) for tag in entry.tags]
+    return " · ".join([*map(wording.text, points), *tags]), " · ".join([*map(wording.html, points), *map(escape, tags)])
 
 
-def _entry(number: int, entry: Entry) -> tuple[str, str]:
+def _entry(number: int, entry: Entry, wording: Wording) -> tuple[str, str]:
     """Return an entry as text and as HTML."""
     title = plain_text.printable(entry.title)
     words = plain_text.printable(entry.text).strip()
-    details = _details(entry)
+    details, details_html = _details(entry, wording)
     lines = [
         (title, f"<strong>{escape(title)}</strong>"),
         (words, escape(words).replace("\n", "<br>")),
-        (details, f'<span class="muted">{escape(details)}</span>'),
+        (details, f'<span class="muted">{details_html}</span>'),
     ]
     text = "\n".join(line for line, _ in lines if line)
     html = "<br>".join(line_html for line, line_html in lines if line)
@@ -47,7 +49,7 @@ def _entry(number: int, entry: Entry) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=16)
-def _set(stored: str, with_points: bool, with_tags: bool, _points_caption: str) -> ListPage:
+def _set(stored: str, with_points: bool, with_tags: bool, wording: Wording, _points_caption: str) -> ListPage:
     """Set a list. Headings are printed where they change. The caption keeps the languages apart in the cache."""
     texts = []
     html = []
@@ -55,7 +57,7 @@ def _set(stored: str, with_points: bool, with_tags: bool, _points_caption: str) 
     length = 0
     above: tuple[str, ...] = ()
     for number, entry in enumerate(entries.read(entries.for_raters(stored, points=with_points, tags=with_tags)), 1):
-        entry_text, entry_html = _entry(number, entry)
+        entry_text, entry_html = _entry(number, entry, wording)
         lead = ""
         if entry.headings and entry.headings != above:
             path = plain_text.printable(" › ".join(entry.headings))
@@ -69,14 +71,14 @@ def _set(stored: str, with_points: bool, with_tags: bool, _points_caption: str) 
     return ListPage(RenderedText("".join(html)), "".join(texts).rstrip("\n"), tuple(spans))
 
 
-def of_list(stored: str, settings: Field | Outputs) -> ListPage:
+def of_list(stored: str, settings: Field | Outputs, wording: Wording) -> ListPage:
     """Set a stored list, with its points and tags only where its field shows them."""
     with_points = isinstance(settings, Field) and settings.show_points
     with_tags = isinstance(settings, Field) and settings.show_tags
-    return _set(stored, with_points, with_tags, tr("Points: {points}", points=""))
+    return _set(stored, with_points, with_tags, wording, wording.text(tr("Points: {points}", points="")))
 
 
-def page(stored: str, settings: Field | Outputs, *, source: bool) -> RenderedText:
+def page(stored: str, settings: Field | Outputs, wording: Wording, *, source: bool) -> RenderedText:
     """Render a stored list, or with `source` its plain text."""
-    shown = of_list(stored, settings)
+    shown = of_list(stored, settings, wording)
     return markup.plain(shown.text) if source else shown.page

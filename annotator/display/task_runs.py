@@ -2,9 +2,8 @@
 
 from collections.abc import Collection
 
-from annotator.gui.viewers import text_pages
-from annotator.gui.viewers.transcript.rows import RunRows, usual_folds
-from annotator.gui.viewers.transcript.run import Run
+from annotator.display import text_pages
+from annotator.display.run import Run
 from annotator.model import transcript
 from annotator.model.settings import Kind
 from annotator.model.tasks import Media, Task, TextWithImages
@@ -31,8 +30,8 @@ def _turns_of_output(form: Form, task: Task, slot: str) -> list[transcript.Turn]
     return whole if len(transcript.steps(shown)) < len(transcript.steps(whole)) else shown
 
 
-def build(form: Form, task: Task, cards: Collection[str]) -> dict[str, RunRows]:
-    """Return the run of each of these cards, folded as usual."""
+def build(form: Form, task: Task, cards: Collection[str]) -> dict[str, Run]:
+    """Return the run of each of these cards."""
     images = _images(task)
     fields = {
         field.caption or field.name: text
@@ -45,6 +44,5 @@ def build(form: Form, task: Task, cards: Collection[str]) -> dict[str, RunRows]:
             turns = text_pages.turns_of_field(form, task, card.removeprefix("."))
         else:
             turns = _turns_of_output(form, task, card)
-        run = Run(turns, images, fields)
-        runs[card] = RunRows(run, usual_folds(run))
+        runs[card] = Run(turns, images, fields)
     return runs

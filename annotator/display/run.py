@@ -7,7 +7,7 @@ from enum import Enum, auto
 from functools import cached_property
 from html import unescape
 
-from annotator.gui.viewers import plain_text
+from annotator.display import plain_text
 from annotator.media.text import diffs, markup
 from annotator.media.text.markup import RenderedText
 from annotator.model.tasks import Media
@@ -17,6 +17,9 @@ from annotator.model.transcript import SYSTEM, TOOL, USER, ToolCall, Turn, step_
 _LONG_RESULT = (8, 600)
 _LONG_ARGUMENTS = (30, 2400)
 _LONG_MARKDOWN = (1000, 40_000)  # This is not formatted, since only plain text is laid out piece by piece.
+PREVIEW_LINES = 3
+_PREVIEW_CHARACTERS = 160
+_PREVIEW_ARGUMENTS = 3
 _LONG_JSON = 12  # Commas, each of which ends a line once it is indented.
 _SHELL = re.compile(r"bash|shell|terminal|^(?:z?sh|exec|(?:exec|execute|run)_command)$", re.IGNORECASE)
 _COMMAND_ARGUMENTS = ("command", "cmd", "keystrokes")
@@ -60,6 +63,15 @@ class Passage:
             text = plain_text.indented_json(text)
         return plain_text.printable(self.label + text).removesuffix("\n")
 
+    @property
+    def preview(self) -> str:
+        """The start of the passage, which shows while it is folded."""
+        if self.is_json_line:  # More of it fits as it was written.
+            line = plain_text.printable(self.source[:_PREVIEW_CHARACTERS].rstrip())
+            return f"{line} …" if len(self.source) > _PREVIEW_CHARACTERS else line
+        start = "\n".join(self.text[:_PREVIEW_CHARACTERS].split("\n")[:PREVIEW_LINES])
+        return start if start == self.text else f"{start} …"
+
     @cached_property
     def page(self) -> RenderedText:
         """The passage as formatted Markdown."""
@@ -102,6 +114,11 @@ class Part:
     error: bool = False
     foldable: bool = False  # It starts folded.
 
+    @property
+    def previewed(self) -> Sequence[Passage]:
+        """The passages whose starts show while the part is folded."""
+        return () if self.kind is PartKind.REASONING else self.passages[:_PREVIEW_ARGUMENTS]
+
 
 @dataclass(eq=False, slots=True)
 class Section:
@@ -118,6 +135,14 @@ class Section:
     @property
     def error_count(self) -> int:
         return self.error + sum(part.error for part in self.parts if self.role != TOOL)
+
+    @property
+    def starts_folded(self) -> bool:
+        return bool(self.parts) and (self.role == SYSTEM or bool(self.repeats))
+
+    def has_heading(self, part: Part) -> bool:
+        """Tell whether one of the section's parts gets a heading of its own."""
+        return part.kind is not PartKind.TEXT and (self.role != TOOL or part.foldable)
 
 
 @dataclass(eq=False, slots=True)
