@@ -12,6 +12,11 @@ from annotator.base.words import count
 CONTEXT = "study"  # Of the templates in a catalog.
 
 
+def tr_noop(text: str) -> str:
+    """Mark a constant for the catalogs. The language can change, so it goes through `tr` when it is shown."""
+    return text
+
+
 class Message(str):
     """A template with numbered placeholders, and their arguments: `Message("{0} has no rater {1}.", file, name)`.
 

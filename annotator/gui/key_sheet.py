@@ -6,11 +6,11 @@ from functools import partial
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
-from annotator.gui.commands import COMMANDS, GROUPS
 from annotator.gui.keys import Keymap, name_of
 from annotator.gui.widgets.basics import Label, Line, check_box, clear, column, row, scrolling
 from annotator.gui.widgets.button import Button
 from annotator.gui.words import cap, tr
+from annotator.model.commands import COMMANDS, GROUPS
 
 _COLUMNS = 4
 
@@ -57,7 +57,7 @@ class KeySheet(QDialog):
                 if self.every_screen.isChecked() or command.name in self._applicable:
                     button = Button("", partial(self._start_remapping, command.name), look="quiet")
                     self.buttons[command.name] = button
-                    lines.append(row((Line(command.title), 1), button))
+                    lines.append(row((Line(tr(command.english)), 1), button))
             if lines:
                 shortest = heights.index(min(heights))
                 columns[shortest].addLayout(column(Label(tr(title), "caption"), *lines, gap=0))
@@ -75,7 +75,7 @@ class KeySheet(QDialog):
             button.set_caption("" if key else tr("none"))
             button.set_key(key)
             button.set_on(False)
-            button.setAccessibleName(f"{COMMANDS[name].title}: {cap(key) or tr('none')}")
+            button.setAccessibleName(f"{tr(COMMANDS[name].english)}: {cap(key) or tr('none')}")
 
     def _start_remapping(self, name: str) -> None:
         self._refresh()
@@ -84,7 +84,7 @@ class KeySheet(QDialog):
         self.hint.setText(
             tr(
                 "Press the new key for “{title}”. Delete leaves it without one; Esc keeps it.",
-                title=COMMANDS[name].title,
+                title=tr(COMMANDS[name].english),
             )
         )
         self.setFocus()

@@ -18,7 +18,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from annotator.gui.commands import COMMANDS
 from annotator.gui.keys import name_of
 from annotator.gui.shell import Screen, Shell
 from annotator.gui.typing_keys import (
@@ -31,6 +30,7 @@ from annotator.gui.typing_keys import (
     passes_text_box,
     stands_for,
 )
+from annotator.model.commands import COMMANDS
 
 # What these keys run in a text box and out of one, unless the user has given Enter, Space or "?" to another command.
 _ANYWHERE = {"Ctrl+Enter": "submit", "Ctrl+Space": "play", "F1": "keys"}

@@ -6,15 +6,14 @@ from collections.abc import Sequence
 from PySide6.QtCore import QObject, QSettings, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
 
-from annotator.gui.commands import COMMANDS
 from annotator.gui.language import mirrored
 from annotator.gui.words import tr
+from annotator.model.commands import COMMANDS, keys_beside_slots
 
 Key = Qt.Key
 Modifier = Qt.KeyboardModifier
 ANSWER_KEYS = frozenset("0123456789.-=")
 _FIXED = {"Esc", "Tab", "Shift+Tab", "Ctrl+Enter", "Ctrl+Space", "F1", "Ctrl+C", "Ctrl+V", "Ctrl+X", "Ctrl+A"}
-_SPARE_KEYS = tuple(f"{shift}F{number}" for shift in ("", "Shift+") for number in range(3, 13))
 _NAMED = {Key.Key_Return: "Enter", Key.Key_Enter: "Enter", Key.Key_Backtab: "Tab", Key.Key_Comma: "."}
 _MODIFIERS = (Key.Key_Shift, Key.Key_Control, Key.Key_Alt, Key.Key_AltGr, Key.Key_Meta, Key.Key_CapsLock)
 
@@ -96,29 +95,13 @@ class Keymap(QObject):
         # A default can be newer than the user's choice of the same key, and then gives way.
         defaults = {name: "" if command.key in remapped.values() else command.key for name, command in COMMANDS.items()}
         self._chosen = defaults | remapped
-        self._keys = self._keys_beside_slots()
+        self._keys = keys_beside_slots(self._chosen, self.slots)
         self._commands = {key: name for name, key in self._keys.items() if key}
         self.changed.emit()
 
     def key(self, command: str) -> str:
         """Return the key that runs a command at present, or "" if it has none."""
         return _as_seen(self._keys[command])
-
-    def _keys_beside_slots(self) -> dict[str, str]:
-        """Return each command's key, with Shift added while that letter is a slot on screen.
-
-        A command that had that key with Shift then gets a free function key, which works in a text box too.
-        """
-        keys = dict(self._chosen)
-        owners = {key: name for name, key in self._chosen.items()}
-        spare_keys = (key for key in _SPARE_KEYS if key not in owners)
-        for letter in self.slots:
-            if letter in owners:
-                shifted = f"Shift+{letter}"
-                keys[owners[letter]] = shifted
-                if shifted in owners:
-                    keys[owners[shifted]] = next(spare_keys, "")
-        return keys
 
     def command(self, key: str) -> str | None:
         """Return the command that a key runs at present."""
@@ -141,7 +124,7 @@ class Keymap(QObject):
                 return tr(
                     "{key} is the key of “{title}”. Change that first, or press another.",
                     key=key,
-                    title=COMMANDS[other].title,
+                    title=tr(COMMANDS[other].english),
                 )
         return None
 

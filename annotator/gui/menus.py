@@ -8,10 +8,10 @@ from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QMenu, QMenuBar
 
 from annotator.base.errors import AnnotatorError
-from annotator.gui.commands import GROUPS, Command
 from annotator.gui.language import spoken
 from annotator.gui.shell import Shell
 from annotator.gui.words import cap, tr
+from annotator.model.commands import GROUPS, Command
 
 _INPUT = (QEvent.Type.KeyRelease, QEvent.Type.MouseButtonRelease, QEvent.Type.Drop)
 
@@ -110,7 +110,7 @@ class Menus(QObject):
             if command.starts_section:
                 menu.addSeparator()
             if command.name in applicable:
-                action = menu.addAction(f"{command.title}\t{cap(self._shell.keymap.key(command.name))}")
+                action = menu.addAction(f"{tr(command.english)}\t{cap(self._shell.keymap.key(command.name))}")
                 action.setEnabled(command.name in possible)
                 action.setCheckable(command.name in ticks)
                 action.setChecked(ticks.get(command.name, False))

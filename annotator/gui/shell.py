@@ -9,13 +9,13 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QFrame, QWidget
 
 from annotator.gui.background_jobs import BackgroundJobs
-from annotator.gui.commands import COMMANDS
 from annotator.gui.keys import Keymap
 from annotator.gui.language import Languages
 from annotator.gui.widgets.basics import Part, frame, row
 from annotator.gui.widgets.button import Button
 from annotator.gui.widgets.notice import Notice
-from annotator.gui.words import cap
+from annotator.gui.words import cap, tr
+from annotator.model.commands import COMMANDS
 from annotator.packet import ReturnFiles
 
 Handlers: TypeAlias = dict[str, Callable[[], object]]
@@ -52,7 +52,7 @@ class Shell:
 
     def button(self, command: str, caption: str = "", look: str = "plain") -> Button:
         """Make a button that runs a command. Its caption is the command's title unless one is given."""
-        return CommandButton(self, command, caption or COMMANDS[command].title, look)
+        return CommandButton(self, command, caption or tr(COMMANDS[command].english), look)
 
     def action(self, caption: str, action: Callable[[], object], look: str = "plain") -> Button:
         """Make a button that runs an action, and shows a refusal as a notice."""

@@ -5,13 +5,11 @@ from typing import Protocol, runtime_checkable
 
 from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit, QPlainTextEdit, QTextEdit, QWidget
 
-if sys.platform == "darwin":
-    # Option with a letter types a character there, and ⌘Space opens Spotlight. Qt calls the Control key Meta.
-    _MODIFIER = "Meta+"
-    _STAND_INS = {"Enter": "Ctrl+Enter", "Space": "Alt+Space", "Ctrl+Z": "Ctrl+[", "?": "F1"}
-else:
-    _MODIFIER = "Alt+"
-    _STAND_INS = {"Enter": "Ctrl+Enter", "Space": "Ctrl+Space", "Ctrl+Z": "Alt+Left", "?": "F1"}
+from annotator.model.commands import MAC_TYPING_KEYS, TYPING_KEYS
+
+_KEYS = MAC_TYPING_KEYS if sys.platform == "darwin" else TYPING_KEYS
+_MODIFIER = _KEYS.modifier
+_STAND_INS = _KEYS.stand_ins
 _STANDS_FOR = {stand_in: key for key, stand_in in _STAND_INS.items()}
 
 ANSWER_SIGNS = "-=."  # The keys of the tenth, eleventh and twelfth option.

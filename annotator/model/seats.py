@@ -8,7 +8,7 @@ from typing import Any
 from annotator.base.messages import joined
 from annotator.base.words import count
 
-_LETTERS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # Crockford's, of which no two look alike.
+CODE_LETTERS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # Crockford's, of which no two look alike.
 _MISREAD = str.maketrans("OIL", "011")
 _HALF = 5
 
@@ -42,7 +42,7 @@ class Stamp:
 
 
 def _half(*parts: str) -> str:
-    return "".join(_LETTERS[byte % 32] for byte in hashlib.sha256(" ".join(parts).encode()).digest()[:_HALF])
+    return "".join(CODE_LETTERS[byte % 32] for byte in hashlib.sha256(" ".join(parts).encode()).digest()[:_HALF])
 
 
 def code_of(seat: str, stamp: str) -> str:

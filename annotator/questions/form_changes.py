@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from annotator.base.messages import Message
+from annotator.base.messages import Message, tr_noop
 from annotator.questions.base import Question
 
 
@@ -45,6 +45,22 @@ _SENTENCES = {
     ChangeKind.OFFERED_AGAIN: "Offered the label “{1}” of “{0}” again.",
     ChangeKind.REWORDED: "Reworded the label “{2}” of “{0}” to “{1}”.",
     ChangeKind.KEY_MOVED: "Gave the label “{1}” of “{0}” the key {2}.",
+}
+
+
+# What a rater is told of each kind of change.
+SENTENCES = {
+    ChangeKind.ADDED_QUESTION: tr_noop("This question is new."),
+    ChangeKind.ADDED_OPTIONAL_QUESTION: tr_noop("This question is new. It is optional."),
+    ChangeKind.REQUIRED: tr_noop("This question now needs an answer."),
+    ChangeKind.OPTIONAL: tr_noop("This question is now optional."),
+    ChangeKind.ADDED: tr_noop("“{label}” is a new label."),
+    ChangeKind.MERGED: tr_noop("“{label}” is now part of “{other}”."),
+    ChangeKind.UNMERGED: tr_noop("“{label}” is a label of its own again, apart from “{other}”."),
+    ChangeKind.RETIRED: tr_noop("“{label}” is no longer offered."),
+    ChangeKind.OFFERED_AGAIN: tr_noop("“{label}” is offered again."),
+    ChangeKind.REWORDED: tr_noop("“{other}” is now called “{label}”."),
+    ChangeKind.KEY_MOVED: tr_noop("“{label}” now has the key {other}."),
 }
 
 

@@ -12,8 +12,8 @@ from studies import make_study, text_items, text_settings
 
 from annotator import Packet, demo
 from annotator.gui import error_log, theme
-from annotator.gui.commands import COMMANDS
 from annotator.gui.window import Window
+from annotator.model.commands import COMMANDS
 
 
 @pytest.fixture
@@ -134,7 +134,7 @@ def test_a_raters_menus_and_keys_are_those_of_the_task(app, packet):
     assert app.ticked() == ["Unsure"]
     app.press("?")
     sheet = until(QApplication.activeModalWidget)
-    assert {COMMANDS[name].title for name in sheet.buttons} == {title for menu in menus.values() for title in menu}
+    assert {COMMANDS[name].english for name in sheet.buttons} == {title for menu in menus.values() for title in menu}
     sheet.every_screen.click()
     assert set(sheet.buttons) == set(COMMANDS)
     sheet.close()
@@ -196,7 +196,7 @@ def test_an_unforeseen_error_is_logged_and_told_and_the_draft_is_kept(app, packe
     app.screen.session.set_note("Not on disk yet")
     QTimer.singleShot(0, lambda: 1 / 0)
     until(lambda: app.shows("Something went wrong"))
-    assert "ZeroDivisionError" in (tmp_path / "errors.log").read_text()
+    assert "ZeroDivisionError" in (tmp_path / "errors.log").read_text(encoding="utf-8")
     assert app.shows("errors.log")
     with Packet.open(packet) as opened:
         assert opened.sitting().draft.note == "Not on disk yet"

@@ -6,11 +6,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from annotator.gui.commands import COMMANDS
 from annotator.gui.shell import Shell
 from annotator.gui.widgets.basics import STRETCH, column, frame, row
 from annotator.gui.widgets.nav_button import NavButton, TabButton
 from annotator.gui.words import tr
+from annotator.model.commands import COMMANDS
 from annotator.model.study_contents import StudyContents
 
 
@@ -73,7 +73,7 @@ class Navigation:
         self._current = ""
         self._opened: set[str] = set()  # These tabs stay in their row, even if the study has nothing for them.
         self._page_buttons = {
-            command: NavButton(COMMANDS[command].title, partial(shell.run, command)) for command in PAGES
+            command: NavButton(tr(COMMANDS[command].english), partial(shell.run, command)) for command in PAGES
         }
         self._tab_buttons: dict[str, TabButton] = {}
         self._invitations: dict[str, QWidget] = {}

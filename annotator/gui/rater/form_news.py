@@ -5,23 +5,10 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QWidget
 
 from annotator.gui.widgets.basics import Label, card, column, frame, scrolling
-from annotator.gui.words import tr, tr_noop
-from annotator.questions.form_changes import ChangeKind, FormChange
+from annotator.gui.words import tr
+from annotator.questions.form_changes import SENTENCES, FormChange
 
 _LINES_IN_VIEW = 8
-_SENTENCES = {
-    ChangeKind.ADDED_QUESTION: tr_noop("This question is new."),
-    ChangeKind.ADDED_OPTIONAL_QUESTION: tr_noop("This question is new. It is optional."),
-    ChangeKind.REQUIRED: tr_noop("This question now needs an answer."),
-    ChangeKind.OPTIONAL: tr_noop("This question is now optional."),
-    ChangeKind.ADDED: tr_noop("“{label}” is a new label."),
-    ChangeKind.MERGED: tr_noop("“{label}” is now part of “{other}”."),
-    ChangeKind.UNMERGED: tr_noop("“{label}” is a label of its own again, apart from “{other}”."),
-    ChangeKind.RETIRED: tr_noop("“{label}” is no longer offered."),
-    ChangeKind.OFFERED_AGAIN: tr_noop("“{label}” is offered again."),
-    ChangeKind.REWORDED: tr_noop("“{other}” is now called “{label}”."),
-    ChangeKind.KEY_MOVED: tr_noop("“{label}” now has the key {other}."),
-}
 
 
 def news_card(changes: Sequence[FormChange], *, corrected: bool) -> QWidget:
@@ -31,7 +18,7 @@ def news_card(changes: Sequence[FormChange], *, corrected: bool) -> QWidget:
         lines.append(Label(prompt, "strong", wrap=True))
         for change in changes:
             if change.prompt == prompt:
-                lines.append(Label(tr(_SENTENCES[change.kind], label=change.label, other=change.other), wrap=True))
+                lines.append(Label(tr(SENTENCES[change.kind], label=change.label, other=change.other), wrap=True))
     body: QWidget
     if len(lines) > _LINES_IN_VIEW:
         body = scrolling(column(*lines, gap=4))

@@ -7,9 +7,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication
 from studies import make_study, output_items, output_settings, rate, text_items, text_settings, write_csv
 
-from annotator.gui.commands import COMMANDS
 from annotator.gui.lead.navigation import PAGES
 from annotator.gui.widgets.nav_button import NavButton, TabButton
+from annotator.model.commands import COMMANDS
 
 TITLES = ["Overview", "Data", "Setup", "Team", "Quality", "Adjudication", "Results", "Export"]
 

@@ -1,8 +1,9 @@
-"""Every command, declared once. The menus, the sheet of keys, remapping and the key caps follow from this table."""
+"""Every command, declared once. The menus and keys of the window, and the keys of a page, follow from this table."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from annotator.gui.words import tr, tr_noop
+from annotator.base.messages import tr_noop
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,10 +15,6 @@ class Command:
     key: str = ""
     repeats: bool = False  # While its key is held.
     starts_section: bool = False  # Its menu has a rule above it.
-
-    @property
-    def title(self) -> str:
-        return tr(self.english)
 
 
 GROUPS: dict[str, tuple[Command, ...]] = {
@@ -157,3 +154,50 @@ GROUPS: dict[str, tuple[Command, ...]] = {
     tr_noop("Help"): (Command("keys", tr_noop("Keys"), "?"),),
 }
 COMMANDS = {command.name: command for group in GROUPS.values() for command in group}
+_SPARE_KEYS = tuple(f"{shift}F{number}" for shift in ("", "Shift+") for number in range(3, 13))
+PRINTED_KEYS = {
+    "Ctrl": tr_noop("Ctrl"),
+    "Shift": tr_noop("Shift"),
+    "Alt": tr_noop("Alt"),
+    "Enter": tr_noop("Enter"),
+    "Esc": tr_noop("Esc"),
+    "Space": tr_noop("Space"),
+    "Backspace": tr_noop("Backspace"),
+    "PgUp": tr_noop("PgUp"),
+    "PgDown": tr_noop("PgDown"),
+    "Up": "↑",
+    "Down": "↓",
+    "Left": "←",
+    "Right": "→",
+}
+PRINTED_MAC_KEYS = PRINTED_KEYS | {"Ctrl": "⌘", "Alt": "⌥", "Meta": "⌃"}
+
+
+@dataclass(frozen=True, slots=True)
+class TypingKeys:
+    """What to press in a text box, where Space, Enter and the letters only type."""
+
+    modifier: str  # Before a letter or a sign.
+    stand_ins: dict[str, str]  # For the other keys.
+
+
+TYPING_KEYS = TypingKeys("Alt+", {"Enter": "Ctrl+Enter", "Space": "Ctrl+Space", "Ctrl+Z": "Alt+Left", "?": "F1"})
+# Option with a letter types a character there, and ⌘Space opens Spotlight. Qt calls the Control key Meta.
+MAC_TYPING_KEYS = TypingKeys("Meta+", {"Enter": "Ctrl+Enter", "Space": "Alt+Space", "Ctrl+Z": "Ctrl+[", "?": "F1"})
+
+
+def keys_beside_slots(chosen: Mapping[str, str], slots: Iterable[str]) -> dict[str, str]:
+    """Return each command's key, with Shift added while that letter is a slot on screen.
+
+    A command that had that key with Shift then gets a free function key, which works in a text box too.
+    """
+    keys = dict(chosen)
+    owners = {key: name for name, key in chosen.items()}
+    spare_keys = (key for key in _SPARE_KEYS if key not in owners)
+    for letter in slots:
+        if letter in owners:
+            shifted = f"Shift+{letter}"
+            keys[owners[letter]] = shifted
+            if shifted in owners:
+                keys[owners[shifted]] = next(spare_keys, "")
+    return keys
