@@ -86,6 +86,7 @@ class Question(ABC):
     is_free_text = False  # Whether raters type the answer, so that it can hold private data.
     transcript = False  # Whether they type what they hear or see, so that their texts should agree.
     edit = False  # Whether their text starts as a copy of the subject.
+    ties = False  # Whether outputs that are put in order may share a place.
     answer_is_winner = False  # Whether an answer is just the name of the better output of two, or a tie.
     contrasts_are_telling = False  # Whether two cases are alike if raters confused the same two answers in both.
     better: Better | None = None  # The good end of a scale, if it is declared.
@@ -285,6 +286,10 @@ class Question(ABC):
 
     def offered_numbers(self) -> Sequence[float]:
         """Return every number that can be answered, lowest first. It is empty unless answers are numbers."""
+        return ()
+
+    def captioned_numbers(self) -> Sequence[float]:
+        """Return the numbers that a slider names: those with a caption, and its two ends."""
         return ()
 
     def winner(self, value: Value) -> str | None:

@@ -360,6 +360,16 @@ class Form:
         """Say why a cell's value is only half an answer. Return "" if it is whole or blank."""
         return "" if value is None or value is NOT_APPLICABLE else self.questions[cell.question].lacks(value, task)
 
+    def without_half_answers(self, values: Mapping[Cell, Value], task: Task) -> dict[Cell, Value]:
+        """Return what a bad item keeps of a draft. What was half done, or was there from the start, is no answer."""
+        start = self.start(task)
+        answered = {
+            cell: value
+            for cell, value in values.items()
+            if not self.lacks(cell, value, task) and value != start.get(cell)
+        }
+        return self.without_unasked(answered)
+
     def missing(self, values: Mapping[Cell, Value], task: Task) -> list[Cell]:
         """Return the cells that are required and have no answer, and those that are half answered."""
         return [

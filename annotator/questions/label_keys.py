@@ -1,14 +1,17 @@
 """The key and the default colour of each label. Both stay with a label when other labels come and go."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
+from annotator.model.tasks import Task
+from annotator.model.values import Value
 from annotator.questions.base import MAX_BUTTONS, Question
 from annotator.questions.form_changes import ChangeKind, FormChange
 from annotator.questions.options import Option
 
 SINGLE_KEYS = "123456789-=."
 LABEL = "label"
+_NO_KEY = "no key: "  # Starts the code of a retired label whose key has passed to another. It cannot be typed.
 Choosable: TypeAlias = tuple[str, str]  # LABEL or the name of a mark's attribute, and a value.
 
 
@@ -17,6 +20,21 @@ def code_of(number: int, highest: int) -> str:
     if highest > len(SINGLE_KEYS):
         return str(number).zfill(len(str(highest)))
     return SINGLE_KEYS[number - 1] if number else "0"
+
+
+def counted_codes(count: int) -> list[str]:
+    """Return what is typed for so many options: one key each for up to twelve, and else two digits.
+
+    No option gets 0, which says "None of these" or "Nothing to mark".
+    """
+    return [code_of(number, count) for number in range(1, count + 1)]
+
+
+def codes_for(values: Sequence[Value]) -> list[str]:
+    """Return what is typed for each option. A whole number is typed as itself, and other options are counted."""
+    if all(type(value) is int and value >= 0 for value in values):
+        return [str(value) for value in values]
+    return counted_codes(len(values))
 
 
 def _choosables(question: Question) -> dict[Choosable, Option]:
@@ -88,6 +106,36 @@ def codes(question: Question, fields_shown: int = 0) -> dict[Choosable, str]:
     numbers = _key_numbers(question, question.earlier_keys)
     highest = fields_shown + max(numbers.values(), default=0)
     return {entry: code_of(fields_shown + number, highest) for entry, number in numbers.items()}
+
+
+def coded_options(question: Question, task: Task) -> dict[str, Option]:
+    """Return the options that a question has buttons for on a task, by what is typed for each."""
+    if not question.labels.entries:
+        options = question.offered(task) if question.own_fields else question.options
+        return dict(zip(codes_for([option.value for option in options]), options, strict=True))
+    fields = [option for option in question.offered(task) if option.value in question.own_fields]
+    keys = codes(question, len(fields))
+    highest = max((int(key) for key in keys.values() if len(key) > 1), default=0)
+    coded = {code_of(number, highest): field for number, field in enumerate(fields, 1)}
+    for option in question.labels.entries:
+        coded[keys.get((LABEL, option.value), _NO_KEY + option.value)] = option
+    return coded
+
+
+def printed(code: str) -> str:
+    """Return the key that is printed for one of `coded_options`, or "" if it has none."""
+    return "" if code.startswith(_NO_KEY) else code
+
+
+def code_of_none(coded: Iterable[str]) -> str:
+    """Return what is typed for "None of these" beside options with these codes."""
+    return "0" * max(len(printed(code)) for code in coded)
+
+
+def button_caption(code: str, option: Option) -> str:
+    """Return an option's caption, less a number that its key shows already."""
+    is_number = isinstance(option.value, int) and str(option.value) == code
+    return option.caption.removeprefix(f"{code} ") if is_number else option.caption
 
 
 def _printed_keys(question: Question) -> dict[Choosable, str]:

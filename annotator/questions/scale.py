@@ -138,6 +138,9 @@ class Scale(Question):
     def offered_numbers(self) -> Sequence[float]:
         return self.points
 
+    def captioned_numbers(self) -> Sequence[float]:
+        return list(dict.fromkeys([*self.captions, self.min, self.max]))
+
     def describe(self, value: Value) -> str:
         return f"{_plain(round(value, 6))} {self.captions.get(value, '')}".strip()
 

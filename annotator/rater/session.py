@@ -143,14 +143,8 @@ class Session(AnswerDraft):
             self._check_still_open(self._entry)
             seconds = self.clock.read()
             values = self.draft.values
-            if Flag.BAD_ITEM in self.draft.flags:  # What was half done, or was there from the start, is no answer.
-                start = self.form.start(task)
-                answered = {
-                    cell: value
-                    for cell, value in values.items()
-                    if not self.form.lacks(cell, value, task) and value != start.get(cell)
-                }
-                values = self.form.without_unasked(answered)
+            if Flag.BAD_ITEM in self.draft.flags:
+                values = self.form.without_half_answers(values, task)
             self._writer.submit(self._entry, self.form.nest(values), self.draft.flags, self.draft.note, seconds)
             if self._entry.state == "open":
                 self._pace.append(seconds)

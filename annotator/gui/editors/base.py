@@ -13,7 +13,6 @@ from annotator.gui.viewers.cards import Card
 from annotator.model.tasks import Content, Task
 from annotator.model.values import Value
 from annotator.questions.base import Question
-from annotator.questions.label_keys import code_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,21 +99,6 @@ class Editor(QWidget):
 
     def enter(self) -> None:
         """Take the focus now that the cursor has come here, if there is a box to type in."""
-
-
-def counted_codes(count: int) -> list[str]:
-    """Return what is typed for so many options: one key each for up to twelve, and else two digits.
-
-    No option gets 0, which says "None of these" or "Nothing to mark".
-    """
-    return [code_of(number, count) for number in range(1, count + 1)]
-
-
-def codes_for(values: Sequence[Value]) -> list[str]:
-    """Return what is typed for each option. A whole number is typed as itself, and other options are counted."""
-    if all(type(value) is int and value >= 0 for value in values):
-        return [str(value) for value in values]
-    return counted_codes(len(values))
 
 
 def step_along(values: Sequence[Value], value: Value, steps: int) -> Value:

@@ -7,8 +7,7 @@ from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QLayout
 
 from annotator.gui import theme
-from annotator.gui.editors.base import Choice, Editor, Scene, codes_for, step_along
-from annotator.gui.label_colors import legible
+from annotator.gui.editors.base import Choice, Editor, Scene, step_along
 from annotator.gui.widgets.basics import Label, Part, clear, column, row
 from annotator.gui.widgets.button import WIDEST, Button
 from annotator.gui.widgets.flow_layout import Flow
@@ -16,12 +15,8 @@ from annotator.gui.words import caption_of, tr
 from annotator.model.values import Value
 from annotator.questions import label_keys
 from annotator.questions.base import Option, Question
-
-_NO_KEY = "no key: "  # Starts the code of a retired label whose key has passed to another. It cannot be typed.
-
-
-def _printed(code: str) -> str:
-    return "" if code.startswith(_NO_KEY) else code
+from annotator.questions.label_colors import legible
+from annotator.questions.label_keys import printed
 
 
 class OneOf(Editor):
@@ -43,17 +38,7 @@ class OneOf(Editor):
             self._layout.addLayout(self._make_buttons())
 
     def _coded_options(self) -> dict[str, Option]:
-        question = self.question
-        if not question.labels.entries:
-            options = question.offered(self.scene.task) if question.own_fields else question.options
-            return dict(zip(codes_for([option.value for option in options]), options, strict=True))
-        fields = [option for option in question.offered(self.scene.task) if option.value in question.own_fields]
-        keys = label_keys.codes(question, len(fields))
-        highest = max((int(key) for key in keys.values() if len(key) > 1), default=0)
-        coded = {label_keys.code_of(number, highest): field for number, field in enumerate(fields, 1)}
-        for option in question.labels.entries:
-            coded[keys.get((label_keys.LABEL, option.value), _NO_KEY + option.value)] = option
-        return coded
+        return label_keys.coded_options(self.question, self.scene.task)
 
     def _make_buttons(self) -> QLayout:
         """Make a button for each option, and return their layout."""
@@ -64,11 +49,9 @@ class OneOf(Editor):
         self.buttons = {}
         lines: list[Part] = []
         for code, option in self._options.items():
-            is_number = isinstance(option.value, int) and str(option.value) == code
-            caption = option.caption.removeprefix(f"{code} ") if is_number else option.caption
-            caption = caption_of(self.question, caption)
+            caption = caption_of(self.question, label_keys.button_caption(code, option))
             beside = as_list and not option.retired
-            button = Button("" if beside else caption, partial(self.pick, code), key=_printed(code), look="choice")
+            button = Button("" if beside else caption, partial(self.pick, code), key=printed(code), look="choice")
             self.buttons[code] = button
             button.swatch = legible(option.color) if option.color else ""
             button.setAccessibleName(caption)
@@ -79,7 +62,7 @@ class OneOf(Editor):
 
     def choices(self, values: Sequence[Value]) -> list[Choice]:
         return [
-            Choice(code, _printed(code), self.buttons[code].accessibleName())
+            Choice(code, printed(code), self.buttons[code].accessibleName())
             for code, option in self._options.items()
             if not option.retired or any(self.has(value, code) for value in values)
         ]
@@ -112,7 +95,7 @@ class OneOf(Editor):
 
     def set_live(self, live: bool) -> None:
         for code, button in self.buttons.items():
-            button.set_key(_printed(code), live=live)
+            button.set_key(printed(code), live=live)
 
     def stepped(self, steps: int) -> Value:
         offered = [option.value for option in self._options.values() if self._is_offered(option)]
@@ -126,8 +109,7 @@ class ManyOf(OneOf):
 
     def _coded_options(self) -> dict[str, Option]:
         options = super()._coded_options()
-        digits = max(len(_printed(code)) for code in options)
-        return options | {"0" * digits: Option(None, tr("None of these"))}
+        return options | {label_keys.code_of_none(options): Option(None, tr("None of these"))}
 
     def _holds(self, value: Value, option: Value) -> bool:
         if not isinstance(value, list):

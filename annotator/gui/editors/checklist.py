@@ -8,7 +8,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame
 
 from annotator.gui.editors.base import Editor, Scene
-from annotator.gui.editors.checklist_rows import Chip, Section, prompt_of, rows_of, rows_of_part, shortened
+from annotator.gui.editors.checklist_rows import Chip, prompt_of, rows_of, rows_of_part
 from annotator.gui.editors.checklist_view import Answers, ChecklistView
 from annotator.gui.editors.registry import EDITORS
 from annotator.gui.keys import Keymap
@@ -18,6 +18,7 @@ from annotator.gui.widgets.flow_layout import Flow
 from annotator.gui.words import cap, tr, tr_noop
 from annotator.model.parts import PartKind
 from annotator.model.values import NOT_APPLICABLE, Cell
+from annotator.questions.checklists import Section, shortened
 from annotator.questions.form import Form
 
 _NO_PARTS = {

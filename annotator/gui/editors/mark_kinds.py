@@ -5,7 +5,6 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from annotator.gui.editors.base import codes_for
 from annotator.gui.editors.option_lookup import Lookup
 from annotator.gui.widgets.basics import Label, Picker, frame
 from annotator.gui.widgets.button import Button
@@ -14,6 +13,7 @@ from annotator.gui.words import tr
 from annotator.model.values import Value
 from annotator.questions import label_keys
 from annotator.questions.base import Option
+from annotator.questions.label_keys import codes_for
 from annotator.questions.marks import Mark, Marks
 
 _MOST_BUTTONS = 20  # With more labels than this, they are searched for, and only the recent ones have keys.

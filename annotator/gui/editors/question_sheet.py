@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from annotator.gui import text_direction, theme
 from annotator.gui.editors.base import Editor, Scene
 from annotator.gui.editors.checklist import Checklist
-from annotator.gui.editors.checklist_rows import Chip, Section, arrange
+from annotator.gui.editors.checklist_rows import Chip
 from annotator.gui.editors.checklist_view import Answers
 from annotator.gui.editors.question_grid import MARGIN as MARGIN
 from annotator.gui.editors.question_grid import QuestionGrid
@@ -23,6 +23,7 @@ from annotator.gui.widgets.basics import column
 from annotator.gui.words import describe_answer
 from annotator.model.parts import Each, PartKind
 from annotator.model.values import NOT_APPLICABLE, Cell, Value
+from annotator.questions.checklists import Section, arrange
 from annotator.questions.form import Form
 
 

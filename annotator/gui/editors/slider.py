@@ -75,7 +75,7 @@ class Slider(Editor):
             painter.setFont(theme.font(12))
             painter.setPen(QColor(colors.muted))
             caption_boxes: list[QRectF] = []
-            for point in dict.fromkeys([*scale.captions, scale.min, scale.max]):
+            for point in scale.captioned_numbers():
                 text = scale.describe(point)
                 x = self._x(point)
                 width = painter.fontMetrics().horizontalAdvance(text)

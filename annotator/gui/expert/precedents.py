@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 
 from annotator.base.errors import InputError
 from annotator.gui.background_jobs import Job
-from annotator.gui.editors.checklist_rows import shortened
 from annotator.gui.lead.page import PageContext
 from annotator.gui.rater.guideline_pane import GuidelineView
 from annotator.gui.viewers.image import to_qt
@@ -23,6 +22,7 @@ from annotator.model.cases import Case, Outcome
 from annotator.model.rulings import Precedent
 from annotator.model.tasks import Media, Task
 from annotator.model.values import Cell, Value
+from annotator.questions.checklists import shortened
 from annotator.questions.form import Form
 from annotator.study import Study
 

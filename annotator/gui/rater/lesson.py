@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QFrame, QGridLayout
 
-from annotator.gui.editors.checklist_rows import Chip, shortened
+from annotator.gui.editors.checklist_rows import Chip
 from annotator.gui.shell import Shell
 from annotator.gui.widgets.basics import Label, clear, column, restyle, row
 from annotator.gui.widgets.fitted_scroll_area import FittedScrollArea
@@ -10,6 +10,7 @@ from annotator.gui.words import describe_answer, retold, tr
 from annotator.model.tasks import Lesson, Practice, Task
 from annotator.model.values import Cell, Value
 from annotator.packet import Session
+from annotator.questions.checklists import shortened
 from annotator.questions.form import Form
 
 _TALLEST = 170

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
-from annotator.gui.editors.checklist_rows import Section
 from annotator.gui.editors.question_sheet import QuestionSheet
 from annotator.gui.viewers.stage import Stage
 from annotator.gui.words import describe_answer
 from annotator.model.parts import Each
 from annotator.model.tasks import Task
 from annotator.model.values import Cell, Value
+from annotator.questions.checklists import Section
 from annotator.questions.form import NO_TASK, Form
 
 

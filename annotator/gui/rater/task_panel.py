@@ -23,6 +23,7 @@ from annotator.model.cases import Vote
 from annotator.model.tasks import Flag, Task
 from annotator.model.values import NOT_APPLICABLE, Cell, Value
 from annotator.packet import AnswerDraft
+from annotator.questions.checklists import all_cells
 from annotator.questions.form import Form
 
 _LEAST_NOTE = 104  # Pixels.
@@ -153,16 +154,7 @@ class TaskPanel(QWidget):
             self.playback.follow(task)
         self._show_task_notice()
         self.note.setText(answer_draft.draft.note)
-        self.show_cells(self._all_cells(task) if cells is None else cells)
-
-    def _all_cells(self, task: Task) -> list[Cell]:
-        """Return the cells of a task, and the whole cell of each question that finds no parts in it."""
-        cells = self._form.cells(task)
-        with_parts = {(cell.question, cell.slot) for cell in cells}
-        wholes = self._form.whole_cells(task.slots)
-        places = {(whole.question, whole.slot): place for place, whole in enumerate(wholes)}
-        cells += [whole for whole in wholes if (whole.question, whole.slot) not in with_parts]
-        return sorted(cells, key=lambda cell: places[cell.question, cell.slot])
+        self.show_cells(all_cells(self._form, task) if cells is None else cells)
 
     def show_cells(self, cells: list[Cell]) -> None:
         """Show these questions of the task, and put the cursor on the first that is open."""
