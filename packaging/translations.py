@@ -17,6 +17,7 @@ from babel.messages.catalog import Catalog
 
 from annotator.base import catalogs
 from annotator.base.messages import CONTEXT
+from annotator.browser import page_words
 from annotator.lead.packets import start_page
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -47,6 +48,9 @@ BELOW = (
     "store/queue.py",
     "store/returns.py",
 )
+# Below the window, these mark constants with `tr_noop`.
+TABLES = ("model/commands.py", "questions/form_changes.py", "browser/*.py")
+_WINDOW = ("annotator.gui", "annotator.display")
 METHODS = ("where", "lacks", "check_text", "name_of")
 # Besides the errors, these take the words of a refusal.
 _REFUSALS = ("damaged", "reading", "refuse", "__init__")
@@ -64,7 +68,7 @@ def raters_side() -> list[Path]:
     found = [PACKAGE / "gui" / "window.py"]
     for path in found:
         for node in ast.walk(_tree(path)):
-            if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("annotator.gui"):
+            if isinstance(node, ast.ImportFrom) and (node.module or "").startswith(_WINDOW):
                 module = ROOT.joinpath(*str(node.module).split("."))
                 files = [module.with_suffix(".py"), module / "__init__.py"]
                 files += [module / f"{one.name}.py" for one in node.names]
@@ -156,13 +160,18 @@ def untranslatable() -> list[str]:
 def texts() -> dict[Text, Path]:
     """All that a catalog has to hold, each with the first file that has it."""
     found: dict[Text, Path] = {}
-    for path in raters_side():
+    tables = [path for pattern in TABLES for path in sorted(PACKAGE.glob(pattern))]
+    for path in [*tables, *raters_side()]:
         for name, given, at_import in calls(_tree(path)):
             if given and (name == "tr_noop" or not at_import):
                 found.setdefault(("", (given[0], given[1]) if name == "trn" else given[0]), path)
     for path, node in _below():
         for template in templates(node):
             found.setdefault((CONTEXT, template), path)
+    for path in sorted((ROOT / "resources" / "browser").glob("*.js")):
+        for text in page_words.texts_in(path.read_text(encoding="utf-8")):
+            if (CONTEXT, text) not in found or isinstance(text, tuple):  # A page also looks among the templates.
+                found.setdefault(("", text), path)
     for line in filter(None, [*start_page.lines(), start_page.BY_MODEL]):
         found.setdefault((start_page.CONTEXT, line), ROOT / "resources" / "how-to-start.txt")
     return found

@@ -150,7 +150,9 @@ export function printedKey(key) {
  */
 export function keyOf(command, typing = isTyping()) {
   const key = KEY_TABLE.by_slots[slotsOnScreen][command] ?? (command.length === 1 ? command : "");
-  return printedKey((typing && keyWhileTyping(key)) || keyAsSeen(key));
+  // Letters also go to a text box whose answer is due, while it lacks the focus.
+  const types = typing || (/^(Shift\+)?.$/.test(key) && document.querySelector(".awaits-typing"));
+  return printedKey((types && keyWhileTyping(key)) || keyAsSeen(key));
 }
 
 /**

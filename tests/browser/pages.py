@@ -1,9 +1,10 @@
 """Writes a rater's page, and works through it in Chromium as a rater would."""
 
 import json
-import shutil
 from contextlib import closing
 from pathlib import Path
+
+from programs import chrome
 
 from annotator.browser.page import PageBuilder
 from annotator.store import packet_headers
@@ -17,9 +18,7 @@ _NO_NETWORK = ["--disable-quic", "--disable-background-networking", "--disable-c
 
 def launch_options():
     """Return how Playwright starts the Chromium on the PATH."""
-    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    assert found, "These tests need Chromium on the PATH."
-    return {"executable_path": found, "args": ["--disable-gpu", "--no-first-run", *_NO_NETWORK]}
+    return {"executable_path": chrome(), "args": ["--disable-gpu", "--no-first-run", *_NO_NETWORK]}
 
 
 def page_from_packet(packet_path, *, only=slice(None), **options):
@@ -35,7 +34,7 @@ def page_from_packet(packet_path, *, only=slice(None), **options):
 
 def page_of(study, rater):
     """Write a rater's page beside the study, and return its path."""
-    return page_from_packet(study.packet(rater, Path(study.path).parent / f"{rater}.packet"))
+    return study.packet(rater, Path(study.path).parent / f"{rater}.html")
 
 
 def work_in(return_path):
