@@ -58,30 +58,35 @@ def _spared(form: Form, answer: Mapping[Cell, Value], right: Mapping[Cell, Value
     ]
 
 
+def graded(form: Form, judgment: Judgment, stored_lesson: str) -> Lesson:
+    """Compare a judgment with the right answers in a lesson, as `lesson_json` wrote it."""
+    stored = answers_from_json(stored_lesson)
+    answer = form.flatten(judgment.answers)
+    right = form.flatten(stored["answers"])
+    spared = dict.fromkeys(_spared(form, answer, right))
+    wrong = tuple(
+        cell
+        for cell, value in right.items()
+        if cell not in spared
+        and not _is_right(form, judgment, cell, stored["tolerances"][cell.question], answer.get(cell), value)
+    )
+    return Lesson(
+        answers=right,
+        wrong=wrong,
+        reason=str(stored["reason"]),
+        hint=str(stored["hint"]),
+        practice=stored["pass_mark"] is not None,
+        spared=tuple(spared),
+    )
+
+
 def lesson_of(form: Form, queue: Queue, entry: QueuedTask) -> Lesson | None:
     """Compare the rater's judgment of a task with its right answers. Return None if there is nothing to show."""
     judgment = counting(judgments.of_task(queue.file, entry.id)) if entry.lesson else None
     if judgment is None or judgment.declined:
         return None
     try:
-        stored = answers_from_json(entry.lesson)
-        answer = form.flatten(judgment.answers)
-        right = form.flatten(stored["answers"])
-        spared = dict.fromkeys(_spared(form, answer, right))
-        wrong = tuple(
-            cell
-            for cell, value in right.items()
-            if cell not in spared
-            and not _is_right(form, judgment, cell, stored["tolerances"][cell.question], answer.get(cell), value)
-        )
-        return Lesson(
-            answers=right,
-            wrong=wrong,
-            reason=str(stored["reason"]),
-            hint=str(stored["hint"]),
-            practice=stored["pass_mark"] is not None,
-            spared=tuple(spared),
-        )
+        return graded(form, judgment, entry.lesson)
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise queue.file.damaged(Message("the right answer to a task in it cannot be read")) from error
 
