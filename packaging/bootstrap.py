@@ -41,7 +41,7 @@ WINDOW_PACKAGES = """
 """
 MORE_PACKAGES = {
     "run": "",
-    "test": "xvfb xauth xdotool x11-xkb-utils pulseaudio pulseaudio-utils postgresql chromium nodejs npm",
+    "test": "xvfb xauth xdotool x11-xkb-utils pulseaudio pulseaudio-utils postgresql locales chromium nodejs npm",
     "app": "binutils xvfb xauth xdotool",
 }
 # These often come from their makers, whose packages can conflict with Debian's. One of the programs will do.
