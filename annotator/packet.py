@@ -27,7 +27,7 @@ from annotator.rater.hub_packet import PacketHub
 from annotator.rater.judgment_writer import JudgmentWriter
 from annotator.rater.return_files import ReturnFiles
 from annotator.rater.session import Session, Visited
-from annotator.store import contents, judgments, open_half, packet_headers
+from annotator.store import browser_files, contents, judgments, open_half, packet_headers
 from annotator.store.connections import format_of
 from annotator.store.file import File
 from annotator.store.queue import QueuedTask
@@ -57,7 +57,7 @@ def kind_of(path: PathLike) -> str | None:
     """Return "study", "packet", "backup" or "invitation" by what a file holds, or None for any other file."""
     if file_format := format_of(Path(path)):
         return file_format.noun
-    if is_sealed(path):
+    if is_sealed(path) or browser_files.is_page(Path(path)) or browser_files.is_page_return(Path(path)):
         return "packet"
     if invitations.is_invitation(Path(path)):
         return "invitation"

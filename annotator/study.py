@@ -451,12 +451,12 @@ class Study:
         return assign_tasks.assign(self._file, names, rebalance=rebalance, new_systems=new_systems, draw=draw)
 
     def packet(self, rater: str, path: PathLike) -> Path:
-        """Write one rater's packet, with the work that was collected from them before."""
+        """Write one rater's packet, with the work that was collected from them before. A .html path gives a page."""
         return send_packets.write(self._file, raters.named(self._file, rater), Path(path)).paths[0]
 
-    def packets(self, folder: PathLike) -> list[Path]:
-        """Write a packet for everyone on the team who has tasks."""
-        return self.post.send(folder).paths
+    def packets(self, folder: PathLike, *, browser: bool | None = None) -> list[Path]:
+        """Write a packet for everyone on the team who has tasks. `browser` chooses pages or the app for all."""
+        return self.post.send(folder, browser=browser).paths
 
     def judge_packet(self, judge: str, path: PathLike, *, every_unit: bool = False, both_orders: bool = False) -> Path:
         """Write a blind packet for a model, with the units that people get, or with all that the items allow."""

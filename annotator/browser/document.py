@@ -10,6 +10,7 @@ from pathlib import Path
 
 from annotator.base.bundled import bundled
 from annotator.model.values import to_json
+from annotator.store.browser_files import PAGE_MARK
 
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w-]+\.js)";\n', re.MULTILINE)
 _EXPORT = re.compile(r"^export (?=const |function |async |class )", re.MULTILINE)
@@ -57,7 +58,9 @@ def start(title: str) -> str:
     )
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
+        f"{PAGE_MARK}\n"
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
+        '<meta name="google" content="notranslate">\n'  # A browser's translation would send items out, and alter them.
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<title>{escape(title)}</title>\n"
         f"<style>{styles()}</style>\n"

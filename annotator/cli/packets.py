@@ -30,6 +30,7 @@ def ask_passphrase(prompt: str = "Passphrase", *, twice: bool = False) -> str:
 
 @command(
     "annotator packet answers.study -o packets/\nannotator packet answers.study --rater r1 -o packets/\n"
+    "annotator packet answers.study -o packets/ --browser\n"
     "annotator packet photos.study -o packets/ --max-megabytes 500 --max-pixels 1600\n"
     "annotator packet answers.study -o packets/ --update\n"
     "annotator packet answers.study --expert expert-1 -o packets/\n"
@@ -38,6 +39,11 @@ def ask_passphrase(prompt: str = "Passphrase", *, twice: bool = False) -> str:
 @study_argument
 @click.option("--rater", metavar="NAME", help="Write only this rater's packet. The default is the whole team.")
 @click.option("-o", "--output", type=PATH, required=True, help="A folder, or the file of one packet.")
+@click.option(
+    "--browser/--app",
+    default=None,
+    help="Write pages that raters open in a browser, or packets for the app, from now on. The default is the app.",
+)
 @click.option("--update", is_flag=True, help="Write only what each rater lacks.")
 @click.option("--since", type=int, metavar="NUMBER", help="Write an update for a packet that has reached this number.")
 @click.option("--batches", type=int, metavar="N", help="Write at most N files per rater. The rest stays unsent.")
@@ -54,6 +60,7 @@ def packet(
     path: Path,
     rater: str | None,
     output: Path,
+    browser: bool | None,
     update: bool,
     since: int | None,
     batches: int | None,
@@ -67,6 +74,10 @@ def packet(
     """Write blind packets or updates."""
     if expert is not None and any(option is not None for option in (rater, judge, since, batches)):
         raise click.UsageError("An expert's packets stand alone. Leave out --rater, --judge, --since and --batches.")
+    if browser and expert is not None:
+        raise click.UsageError("Experts decide cases in the app, and a page has no cases. Leave out --browser.")
+    if browser and judge is not None:
+        raise click.UsageError("A judge's script reads a .packet file, and a page is for people. Leave out --browser.")
     for_people = rater, update or None, since, batches, max_tasks, max_megabytes, max_pixels
     if judge is not None and any(option is not None for option in for_people):
         raise click.UsageError("A judge gets one whole packet. Leave out --rater, the limits and --update.")
@@ -83,7 +94,9 @@ def packet(
             if expert is not None:
                 sent = study.experts.packet(expert, output, update=update)
             else:
-                sent = study.post.send(output, rater=rater, update=update, since=since, batches=batches)
+                sent = study.post.send(
+                    output, rater=rater, update=update, since=since, batches=batches, browser=browser
+                )
         printing.say(sent)
 
 

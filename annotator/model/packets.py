@@ -1,13 +1,19 @@
 """What travels between the lead and a rater: packets, updates and returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 
 from annotator.base.messages import Count, Message, joined
 
 SEALED = ".age"  # After the name of a sealed file.
+PAGE = ".html"  # The ending of a packet for the browser.
 MEGABYTE = 10**6
+
+
+def is_page_name(path: Path) -> bool:
+    """Tell whether a path ends like a packet for the browser."""
+    return path.suffix.lower() in (PAGE, ".htm")
 
 
 class PacketKind(StrEnum):
@@ -32,6 +38,17 @@ class Cover:
     id: str = ""  # Of the delivery. A restored study gives out a number again, but never an id.
     earlier: tuple[str, ...] = ()  # The ids of the deliveries before it, from number 1 on.
     joins: bool = False  # Whether it is a later whole packet, which joins the rater's own when it is opened.
+
+    def next_batch(self, delivery_id: str) -> "Cover":
+        """Return the cover of the batch after this one."""
+        return replace(
+            self,
+            number=self.number + 1,
+            follows=self.number,
+            id=delivery_id,
+            earlier=(*self.earlier, self.id),
+            joins=False,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +98,7 @@ class Delivered:
     sent: int  # The number of the last file that was written for them.
     opened: int  # The highest that came back in their work.
     unsent: int  # Tasks that no file has carried yet.
+    browser: bool = False  # Whether their next files are pages.
 
 
 @dataclass(frozen=True, slots=True)

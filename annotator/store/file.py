@@ -13,7 +13,7 @@ from annotator.base.messages import Message
 from annotator.base.progress import advance
 from annotator.model.backups import Occasion
 from annotator.model.history import acting_user
-from annotator.store import backups, connections
+from annotator.store import backups, browser_files, connections
 from annotator.store.connections import format_of
 from annotator.store.schema import PACKET, STUDY, FileFormat
 from annotator.store.triggers import TRIGGERS
@@ -170,6 +170,7 @@ class File:
         """
         actual = format_of(location or path)
         if actual is None:
+            browser_files.refuse(path, location or path)
             raise DamagedError(
                 Message(
                     "{0} is not an Annotator {1}, or its start is damaged. Choose a .{2} file.",

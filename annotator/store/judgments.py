@@ -5,7 +5,7 @@ from typing import Any
 
 from annotator.base.messages import Message
 from annotator.model.tasks import Flag, Judgment
-from annotator.model.values import answers_from_json, to_json
+from annotator.model.values import Answers, answers_from_json, to_json
 from annotator.store.file import File
 
 COLUMNS = """
@@ -66,11 +66,13 @@ def in_order(file: File) -> list[str]:
     return [task for (task,) in file.rows("SELECT task FROM judgments GROUP BY task ORDER BY min(rowid)")]
 
 
+def answers_column(answers: Answers, form_version: int) -> str:
+    """Return a judgment's answers as they are stored, with the version of the form that they answer."""
+    return to_json({**answers, _FORM_VERSION: form_version} if form_version else answers)
+
+
 def append(file: File, judgment: Judgment) -> None:
     """Store a judgment, and mark its task as done or skipped."""
-    answers = judgment.answers
-    if judgment.form_version:
-        answers = {**answers, _FORM_VERSION: judgment.form_version}
     # A task that was marked as seen marks every judgment that reaches it afterwards, whatever the clocks said.
     # The stronger of two marks comes first in the alphabet.
     file.run(
@@ -85,7 +87,7 @@ def append(file: File, judgment: Judgment) -> None:
         judgment.replaces,
         judgment.revision,
         judgment.skipped,
-        to_json(answers),
+        answers_column(judgment.answers, judgment.form_version),
         " ".join(judgment.flags),
         judgment.note,
         judgment.seconds,

@@ -127,6 +127,11 @@ def add_task(returned: File, task: str, rater: str, shown: str) -> None:
         returned.run(sql, task, rater, contents.add(returned, shown))
 
 
+def note_lesson_read(returned: File, task: str, lesson: str) -> None:
+    """Record in a return which lesson the rater has read on a task."""
+    returned.run("UPDATE tasks SET lesson = ?, lesson_read = 1 WHERE id = ?", lesson, task)
+
+
 def assemble(returned: File, cover: Cover, rater: Rater, versions: Mapping[int, str], rows: Iterable[WorkRow]) -> None:
     """Make a return of loose rows of work, in an empty packet. `versions` has the guideline's ids by number."""
     packet_headers.write(returned, replace(cover, parcel=PacketKind.RETURN))

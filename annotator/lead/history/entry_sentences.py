@@ -113,9 +113,15 @@ def _collect_copy(detail: Detail) -> str:
 def _packet(detail: Detail) -> str:
     if "cases" in detail:
         return f"Wrote packet {detail['cases']} of cases for {detail['rater']}."
+    if "page" in detail:
+        return f"Wrote page {detail['page']} for {detail['rater']}, to rate in the browser."
     if "update" in detail:
         return f"Wrote update {detail['update']} for {detail['rater']}."
     return f"Wrote the packet of {detail['rater']}."
+
+
+def _browser(detail: Detail) -> str:
+    return f"Chose the {'browser' if detail['on'] else 'app'} for {detail['rater'] or 'all raters'}."
 
 
 def _ruling(detail: Detail) -> str:
@@ -239,6 +245,7 @@ _ACTIONS: dict[str, tuple[Topic, Callable[[Detail], str]]] = {
     "extend_sample": (Topic.TASKS, lambda detail: f"Extended the sample to {detail['size']} items."),
     "send_again": (Topic.TASKS, _send_again),
     "packet": (Topic.PACKETS, _packet),
+    "browser": (Topic.PACKETS, _browser),
     "limits": (Topic.PACKETS, lambda _: "Changed the limits of packets."),
     "seal": (
         Topic.PACKETS,

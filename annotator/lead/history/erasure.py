@@ -93,6 +93,7 @@ def _rater_search(file: File, rater: Rater, work: ErasedWork, examples: Examples
     return CopySearch(
         in_study=holds_rater,
         in_packet=holds_rater,
+        ids={rater.id},
         raters=None if examples.shown_in(file) else [rater.name],
         in_export=lambda what: worked and what != "items",
         sources=erasure_queries.source_files(file, work, ()),
@@ -147,6 +148,7 @@ def _items_search(file: File, erased_items: list[Item], work: ErasedWork, exampl
     return CopySearch(
         in_study=lambda other: any(items.exists(other, item.name) for item in erased_items),
         in_packet=lambda packet: erasure_queries.holds_any(packet, work) or examples.shown_in(packet),
+        ids=set(work.tasks),
         raters=None if examples.shown_in(file) else erasure_queries.holders(file, work),
         in_export=lambda _: True,
         sources=erasure_queries.source_files(file, work, numbers),

@@ -7,15 +7,15 @@ from pathlib import Path
 
 from annotator.base.errors import AnnotatorError
 from annotator.base.progress import advance
+from annotator.browser import page_ids, return_file
 from annotator.formats import encryption
 from annotator.model.history import Holding, RemainingCopy
-from annotator.store import open_half
+from annotator.store import browser_files, open_half
 from annotator.store.connections import format_of
 from annotator.store.file import File
 from annotator.store.key import ledger
 from annotator.store.schema import BACKUP_OF, STUDY
 
-_PAGE = 512  # The size of a SQLite file is a multiple of it.
 _MOST_ENTRIES = 2000  # Of a folder beside the study. A larger one holds data.
 
 
@@ -25,6 +25,7 @@ class CopySearch:
 
     in_study: Callable[[File], bool]
     in_packet: Callable[[File], bool]
+    ids: Collection[str]  # Of the rater or the tasks. A page holds what is erased if it has any of them.
     raters: Collection[str] | None  # Whose packets held it. None for everyone's.
     in_export: Callable[[str], bool]  # Given what was exported.
     sources: Collection[str]
@@ -54,16 +55,28 @@ def _files_nearby(study: Path) -> Iterator[Path]:
             yield from inner
 
 
+def _is_in_browser_file(study: File, path: Path, search: CopySearch) -> bool:
+    """Tell whether a file is a page of the study, or a page's return, that holds what is erased."""
+    study_id = open_half.meta(study, "study")
+    if browser_files.is_page(path):
+        # A worked example is in the guideline of everyone's page.
+        return page_ids.has_any(path, {study_id} if search.raters is None else search.ids)
+    if not browser_files.is_page_return(path):
+        return False
+    with return_file.opened(path) as returned:
+        return open_half.meta(returned, "study") == study_id and search.in_packet(returned)
+
+
 def _holding(study: File, path: Path, search: CopySearch) -> Holding | None:
     """Return what kind of copy a file is, if it holds what is erased.
 
     A file is known by its content, whatever its name. One that cannot be read raises an error.
     """
-    if not path.is_file() or path.stat().st_size % _PAGE or path.samefile(study.path):
+    if not path.is_file() or path.samefile(study.path):
         return None
     file_format = format_of(path)
     if file_format is None:
-        return None
+        return Holding.PACKET if _is_in_browser_file(study, path, search) else None
     with closing(File.open(path, file_format, incoming=True)) as other:
         if open_half.meta(other, "study") != open_half.meta(study, "study"):
             return None

@@ -8,11 +8,12 @@ from annotator.base.errors import InputError
 from annotator.base.files import PathLike
 from annotator.formats import encryption
 from annotator.lead.core import raters
-from annotator.lead.packets import packet_options, send_packets
+from annotator.lead.packets import browser_choice, packet_options, send_packets
 from annotator.lead.packets.watched_folder import Watcher
 from annotator.model.packets import Delivered, Limits, Sent
 from annotator.model.results import Collected
 from annotator.model.values import storable
+from annotator.store import open_half
 from annotator.store.file import File
 from annotator.store.key import deliveries, ledger
 
@@ -47,16 +48,30 @@ class Post:
         update: bool = False,
         since: int | None = None,
         batches: int | None = None,
+        browser: bool | None = None,
     ) -> Sent:
-        """Write the team's files into a folder, or one rater's to a file or a folder."""
+        """Write the team's files into a folder, or one rater's to a file or a folder.
+
+        `browser` chooses pages (True) or packets for the app (False), now and later. So does the ending of a file.
+        """
         path = Path(to)
         options = send_packets.send_options(self._file, update=update, since=since, batches=batches)
         if rater is None:
             if since is not None:
                 raise InputError("Each rater's files have numbers of their own. Name the rater whose number that is.")
-            return send_packets.write_all(self._file, path, options)
+            return send_packets.write_all(self._file, path, options, browser=browser)
         is_folder = path.is_dir() or not path.suffix
-        return send_packets.write(self._file, raters.named(self._file, rater), path, options, is_folder=is_folder)
+        person = raters.named(self._file, rater)
+        return send_packets.write(self._file, person, path, options, is_folder=is_folder, browser=browser)
+
+    def use_browser(self, browser: bool = True, *, rater: str | None = None) -> None:
+        """Choose pages or the app for a rater's later files. Without a rater, choose for all, and for new raters."""
+        browser_choice.choose(self._file, None if rater is None else raters.named(self._file, rater), browser)
+
+    @property
+    def browser_refusal(self) -> str:
+        """Why the study cannot be rated in the browser, and what to do. It is empty if the study can."""
+        return browser_choice.refusal(self._file)
 
     def limits(
         self, *, max_tasks: int | None = None, max_megabytes: float | None = None, max_pixels: int | None = None
@@ -112,7 +127,12 @@ class Post:
 
     def delivered(self) -> list[Delivered]:
         """Return for each rater on the team what was sent, what was opened, and what is still unsent."""
-        return [Delivered(*row) for row in deliveries.standing(self._file)]
+        file = self._file
+        in_browser = {rater.name for rater in open_half.raters(file) if browser_choice.uses_browser(file, rater)}
+        return [
+            Delivered(name, sent, opened, unsent, browser=name in in_browser)
+            for name, sent, opened, unsent in deliveries.standing(file)
+        ]
 
     @property
     def watched(self) -> Path | None:

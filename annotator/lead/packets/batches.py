@@ -1,38 +1,25 @@
 """Writes what one rater is due as a packet or an update, in as many numbered files as the limits need."""
 
 import glob
-from collections import deque
 from contextlib import closing, suppress
-from dataclasses import asdict, dataclass, replace
-from functools import partial
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from annotator.base.errors import FileError, InputError
 from annotator.base.progress import advance
 from annotator.formats import encryption
 from annotator.lead.packets import outbox, packet_names, packet_options
+from annotator.lead.packets.backlog import Backlog, SendOptions
 from annotator.lead.packets.outbox import Outbox, Outgoing
-from annotator.model.packets import MEGABYTE, Cover, Limits, PacketKind, WrittenFile
+from annotator.model.packets import MEGABYTE, Cover, PacketKind, WrittenFile
 from annotator.model.tasks import Rater, random_id
 from annotator.model.transcript_view import NARROWEST
 from annotator.store import intakes, judgments, open_half, packet_headers, packet_writer, returns, tasks
 from annotator.store.file import File
-from annotator.store.key import deliveries, ledger
-from annotator.store.key.deliveries import GONE, Carried, state_of
+from annotator.store.key import deliveries
 from annotator.store.packet_writer import PacketWriter, TaskContent
-from annotator.store.queue import Queue, QueuedTask
+from annotator.store.queue import QueuedTask
 from annotator.store.schema import PACKET
-
-
-@dataclass(frozen=True, slots=True)
-class SendOptions:
-    """What to write for each rater, and under which limits and seal."""
-
-    limits: Limits
-    passphrase: str | None
-    update: bool = False
-    since: int | None = None  # The number that the rater's packet has reached, if not the last that was written.
-    batches: int = 0  # The most files to write. Tasks beyond them stay unsent.
 
 
 class BatchWriter:
@@ -43,56 +30,25 @@ class BatchWriter:
         self._outbox = outbox
         self._rater = rater
         self._options = options
-        self._earlier = deliveries.to_rater(study, rater.id)
-        self._carried = deliveries.carried(study, rater.id)
+        self.backlog = Backlog(study, rater, options, as_pages=False)
+        self._due = self.backlog.due
         # Of a whole packet that was written for a rater who has had one:
         self.joins = False
         self.stands_alone = False
-        self._has_had_files = bool(self._earlier) or packet_names.may_have_unknown_files(study, rater)
-        self._base = self._choose_base()
-        self._queued: list[str] = []
-        self._due: deque[QueuedTask] = deque()
-        held_media = self._read_queue()
-        queued = set(self._queued)
-        self._gone = [task for task, carried in self._carried.items() if task not in queued and carried.state != GONE]
-        self._changed = self._has_changed()
-        self._packet_writer = PacketWriter(study, rater, packet_options.shrinker(options.limits.max_pixels), held_media)
+        shrink = packet_options.shrinker(options.limits.max_pixels)
+        self._packet_writer = PacketWriter(study, rater, shrink, self._held_media())
         self._next_content: TaskContent | None = None
         self._total = len(self._due)
 
-    def _choose_base(self) -> int:
-        """Return the number of the delivery that an update follows, or 0 for a whole packet."""
-        since = self._options.since
-        last = len(self._earlier)
-        if since is not None and since not in range(1, last + 1):
-            cure = f"Give a number from 1 to {last}." if last else "Write their packet first."
-            raise InputError(f"{self._rater.name} was never sent a number {since}. {cure}")
-        if not self._options.update:
-            return 0
-        return since or max((delivery.number for delivery in self._earlier if delivery.placed), default=0)
-
-    def _read_queue(self) -> set[str]:
-        """Find the tasks that are due, and return the media that the rater has already."""
+    def _held_media(self) -> set[str]:
+        """Return the media that the rater has already."""
         shown = open_half.shown_fields(self._study)
         held_media: set[str] = set()
-        for entry in Queue(self._study, self._rater.id).every():
+        for entry in filter(self.backlog.is_held, self.backlog.queue):
             advance()
-            self._queued.append(entry.id)
-            carried = self._carried.get(entry.id, Carried())
-            if carried.state != state_of(entry) or carried.changed > self._base:
-                self._due.append(entry)
-            if carried.state != GONE and carried.first <= self._base:
-                # The task may have gone out when more of its transcripts was hidden.
-                held_media.update(tasks.media_in(tasks.shown(self._study, entry.id, shown, NARROWEST)))
+            # The task may have gone out when more of its transcripts was hidden.
+            held_media.update(tasks.media_in(tasks.shown(self._study, entry.id, shown, NARROWEST)))
         return held_media
-
-    def _has_changed(self) -> bool:
-        """Tell whether the rater's tasks, guideline or form are not as their last delivery had them."""
-        if not self._earlier or self._gone or self._earlier[-1].edition != deliveries.edition(self._study):
-            return True
-        if any(carried.changed > len(self._earlier) for carried in self._carried.values()):  # Its file never appeared.
-            return True
-        return any(self._carried.get(entry.id, Carried()).state != state_of(entry) for entry in self._due)
 
     @property
     def left_over(self) -> int:
@@ -105,42 +61,42 @@ class BatchWriter:
         `first` is the path of the rater's first packet, from which later files take their names. If the lead `named`
         it, a whole packet goes just there.
         """
-        if self._options.update and self._has_had_files:
+        if self._options.update and self.backlog.has_had_files:
             named = False  # What is asked for is an update, so a whole packet in its place must join like one.
         if not named:
             outbox.check_no_other_study(self._study, first)
-        if self._base and self._base == len(self._earlier) and not self._changed:
+        if self.backlog.is_up_to_date:
             return []
-        if not (self._base or named) and (current := self._current_packet(first)):
+        if not (self.backlog.base or named) and (current := self._current_packet(first)):
             self._due.clear()
             return [current]
         cover = Cover(
             study=open_half.meta(self._study, "study"),
             rater=self._rater.id,
-            parcel=PacketKind.UPDATE if self._base else PacketKind.TASKS,
-            number=len(self._earlier) + 1,
-            follows=self._base,
+            parcel=PacketKind.UPDATE if self.backlog.base else PacketKind.TASKS,
+            number=len(self.backlog.earlier) + 1,
+            follows=self.backlog.base,
             id=random_id(),
-            earlier=tuple(delivery.id for delivery in self._earlier),
-            joins=self._has_had_files and not (self._base or named),
+            earlier=tuple(delivery.id for delivery in self.backlog.earlier),
+            joins=self.backlog.has_had_files and not (self.backlog.base or named),
         )
-        known_guideline = self._earlier[self._base - 1].edition.guideline if self._base else 0
-        self.stands_alone = self._has_had_files and named
+        known_guideline = self.backlog.earlier[self.backlog.base - 1].edition.guideline if self.backlog.base else 0
+        self.stands_alone = self.backlog.has_had_files and named
         self.joins = cover.joins
         written: list[WrittenFile] = []
         while not written or (self._due and len(written) != self._options.batches):
             path = self._path_for(cover, first, named=named)
             written.append(self._write_one(path, cover, known_guideline, is_first=not written))
-            cover = _following(cover)
+            cover = replace(cover.next_batch(random_id()), parcel=PacketKind.UPDATE)
             known_guideline = open_half.guideline(self._study).version
         deliveries.make_due(self._study, (entry.id for entry in self._due))
         return written
 
     def _current_packet(self, first: Path) -> WrittenFile | None:
         """Find a packet beside `first` that already has all that a new one would."""
-        if self._changed or self._options.passphrase or not self._earlier[-1].placed:
+        if self.backlog.changed or self._options.passphrase or not self.backlog.earlier[-1].placed:
             return None
-        last = self._earlier[-1]
+        last = self.backlog.earlier[-1]
         work = judgments.ids_of_rater(self._study, self._rater.id)
         work.update(intake.id for intake in intakes.every(self._study, self._rater.id))
         for path in (first, *sorted(first.parent.glob(f"{glob.escape(first.stem)}.full-{last.number}-*.packet"))):
@@ -166,10 +122,10 @@ class BatchWriter:
         if passphrase:  # No one works in a sealed file, so a later one may take its name.
             is_free = not path.exists() or outbox.sent_sealed(self._study, encryption.mark_of(path))
         else:
-            is_free = not (path.exists() or self._has_had_files)
+            is_free = not (path.exists() or self.backlog.has_had_files)
         if is_free:
             return path
-        number = cover.number if self._changed else cover.number - 1
+        number = cover.number if self.backlog.changed else cover.number - 1
         return packet_names.numbered(first, "full", number, passphrase, unique=True)
 
     def _write_one(self, path: Path, cover: Cover, known_guideline: int, *, is_first: bool) -> WrittenFile:
@@ -184,42 +140,19 @@ class BatchWriter:
             outgoing.detail["pixels"] = limits.max_pixels
         with self._outbox.writing(outgoing, small=is_update) as packet:
             self._packet_writer.begin(packet, cover, known_guideline)
-            open_half.set_meta(packet, "limits", asdict(limits))
-            open_half.set_meta(packet, "withdrawn", deliveries.taken_back(study, self._rater.id))
-            open_half.set_meta(packet, "restored", bool(ledger.times_done(study, "restore")))
+            packet_options.note_in_packet(study, packet, self._rater, limits)
             if is_update:
-                open_half.set_meta(packet, "queued", self._queued)
+                open_half.set_meta(packet, "queued", [entry.id for entry in self.backlog.queue])
             taken = self._fill(packet)
             # The same packet written again is the same delivery, so that later updates fit either copy.
-            is_repeat = not (is_update or self._due or self._changed)
+            is_repeat = not (is_update or self._due or self.backlog.changed)
             if is_repeat:
                 cover = replace(cover, number=cover.number - 1, id=cover.earlier[-1], earlier=cover.earlier[:-1])
             packet_headers.write(packet, replace(cover, more=bool(self._due)))
             packet_writer.carry_drafts(study, packet)
             size = packet.size
-        if not is_repeat:
-            deliveries.add(study, self._rater.id, cover.number, cover.id)
-            outgoing.when_failed.append(partial(deliveries.drop, study, self._rater.id, cover.number))
-        outgoing.when_placed.append(partial(deliveries.note_placed, study, self._rater.id, cover.number))
-        carried = {entry.id: self._how_carried(entry, cover.number, is_first=is_first) for entry in taken}
-        if is_first:
-            carried |= dict.fromkeys(self._gone, Carried(cover.number, cover.number, GONE))
-        deliveries.note_carried(study, carried)
-        newly_sent = deliveries.mark_sent(study, (entry.id for entry in taken))
-        outgoing.when_failed.append(partial(deliveries.mark_unsent, study, newly_sent))
+        self.backlog.record(outgoing, cover, taken, is_first=is_first, is_repeat=is_repeat)
         return WrittenFile(path, self._rater.name, cover.number, len(taken), size)
-
-    def _how_carried(self, entry: QueuedTask, number: int, *, is_first: bool) -> Carried:
-        """Return the record of how a task goes to its rater in delivery `number`.
-
-        A task in a later batch is held only from that batch on, whatever an earlier packet had.
-        """
-        before = self._carried.get(entry.id, Carried())
-        state = state_of(entry)
-        if before.state == GONE or not is_first:
-            return Carried(number, number, state)
-        changed = min(before.changed, number) if before.state == state else number
-        return Carried(min(before.first, number), changed, state)
 
     def _fill(self, packet: File) -> list[QueuedTask]:
         """Put tasks that are due into a file until it reaches a limit, and return them."""
@@ -247,16 +180,3 @@ class BatchWriter:
             taken.append(self._due.popleft())
             self._next_content = None
         return taken
-
-
-def _following(cover: Cover) -> Cover:
-    """Return the cover of the batch after this one."""
-    return replace(
-        cover,
-        parcel=PacketKind.UPDATE,
-        number=cover.number + 1,
-        follows=cover.number,
-        id=random_id(),
-        earlier=(*cover.earlier, cover.id),
-        joins=False,
-    )

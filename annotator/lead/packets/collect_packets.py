@@ -1,11 +1,12 @@
 """Finds the files that bring work back, opens each, and has its work taken in one transaction."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from annotator.base.errors import AnnotatorError, FileError, PassphraseError
+from annotator.browser import return_file
 from annotator.formats import encryption
 from annotator.lead.packets import outbox, packet_merge, packet_options, study_merge
 from annotator.lead.packets.collect_rulings import RefusedPacketError
@@ -14,7 +15,7 @@ from annotator.model.packets import SEALED, PacketKind
 from annotator.model.results import Collected, Receipt
 from annotator.questions.form import Form
 from annotator.rater import open_packet
-from annotator.store import open_half, packet_headers, returns
+from annotator.store import browser_files, open_half, packet_headers, returns
 from annotator.store.connections import format_of
 from annotator.store.file import File
 from annotator.store.key import deliveries
@@ -63,8 +64,24 @@ def packets_in(folder: Path) -> Iterator[Path]:
     # Names with a leading dot are what macOS and unfinished copies leave behind.
     for path in sorted(folder.rglob("*")):
         ending = path.suffix.lower()
-        if (ending == ".packet" or (ending == SEALED and ".packet" in path.name)) and not path.name.startswith("."):
+        is_named_so = ending == ".packet" or (ending == SEALED and ".packet" in path.name)
+        if not path.name.startswith(".") and (is_named_so or _is_renamed_page_return(path)):
             yield path
+
+
+def _is_renamed_page_return(path: Path) -> bool:
+    """Tell whether a file is a page's return to which a browser or a mail program has given another ending."""
+    name = path.name.lower()
+    with suppress(FileError):
+        return ("packet" in name or "return" in name) and path.is_file() and browser_files.is_page_return(path)
+    return False
+
+
+def open_incoming(path: Path, location: Path) -> AbstractContextManager[File]:
+    """Open an unsealed packet or return, whose bytes are at `location`. A page's return becomes an ordinary one."""
+    if browser_files.is_page_return(location):
+        return return_file.opened(path, location)
+    return closing(File.open(path, PACKET, incoming=True, location=location))
 
 
 def take(study: File, form: Form, path: Path, location: Path, *, passing: bool) -> Receipt | None:
@@ -87,7 +104,9 @@ def take_or_raise(study: File, form: Form, path: Path, location: Path, *, passin
             if outbox.sent_sealed(study, mark):
                 return None if passing else _on_its_way_out(path)
             location = stack.enter_context(encryption.unsealed(path, packet_options.passphrases(study), location))
-        packet = stack.enter_context(closing(File.open(path, PACKET, incoming=True, location=location)))
+        if browser_files.is_page(location):
+            return None if passing else _page_itself(path)
+        packet = stack.enter_context(open_incoming(path, location))
         cover = packet_headers.read(packet)
         if cover.parcel is PacketKind.UPDATE or open_packet.is_to_be_joined(packet):
             return None if passing else _on_its_way_out(path)
@@ -102,6 +121,14 @@ def refused(path: Path, error: AnnotatorError) -> Receipt:
     if isinstance(error, PassphraseError):
         return Receipt(path, refusal=f"{path} was refused: no passphrase of this study opens it. Check whose it is.")
     return Receipt(path, refusal=str(error))
+
+
+def _page_itself(path: Path) -> Receipt:
+    return Receipt(
+        path,
+        refusal=f"{path} is the page that a rater was sent, and their work is in their browser, not in this file. "
+        "Ask them to press Ctrl+S on the page, and to send the return that it saves.",
+    )
 
 
 def _on_its_way_out(path: Path) -> Receipt:

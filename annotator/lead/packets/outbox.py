@@ -1,5 +1,6 @@
 """Puts packet files in their places: only when blind, only once their keys are backed up, and never over work."""
 
+import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -10,13 +11,14 @@ from annotator.base.files import move_into_place, scratch_beside
 from annotator.base.messages import joined
 from annotator.base.progress import to_the_end
 from annotator.base.words import count, listed
+from annotator.browser import page_ids
 from annotator.formats import encryption
 from annotator.lead.backups import backup_schedule
 from annotator.lead.checks.api import Checks
 from annotator.model.tasks import Rater
-from annotator.store import case_briefs, connections, intakes, judgments, open_half, packet_writer
+from annotator.store import browser_files, case_briefs, connections, intakes, judgments, open_half, packet_writer
 from annotator.store.file import File
-from annotator.store.key import ledger
+from annotator.store.key import ledger, page_records
 from annotator.store.key.tombstones import TombstoneKind, Tombstones
 from annotator.store.schema import PACKET
 
@@ -34,12 +36,33 @@ def check_place(study: File, path: Path, rater: Rater) -> bool:
     return _is_open_packet(study, path) and _check_work(study, path, rater)
 
 
+def sha256_of(path: Path) -> str:
+    """Return the hash of a file, or nothing if it cannot be read."""
+    with suppress(OSError), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+    return ""
+
+
+def check_page_place(study: File, path: Path, rater: Rater) -> None:
+    """Refuse a path unless it is free, or has a page just as the study wrote it for this rater."""
+    if not path.exists() or (path.is_file() and not path.stat().st_size):
+        return
+    own_pages = {page.sha256 for page in page_records.written(study, rater.id)}
+    if not (path.is_file() and browser_files.is_page(path) and sha256_of(path) in own_pages):
+        raise FileError(f"{path} exists, and is not this study's page for {rater.name}. Choose another name.")
+
+
 def check_no_other_study(study: File, first: Path) -> None:
     """Refuse a folder in which a rater's packet is of another study, since the rater would go on in that one."""
-    other_study = None
-    with suppress(FileError), closing(File.open(first, PACKET, checked=False)) as packet:
-        other_study = open_half.meta(packet, "study")
-    if other_study not in (None, open_half.meta(study, "study")):
+    own_id = open_half.meta(study, "study")
+    is_foreign = False
+    with suppress(FileError):
+        if first.is_file() and browser_files.is_page(first):
+            is_foreign = not page_ids.has_any(first, {own_id})
+        else:
+            with closing(File.open(first, PACKET, checked=False)) as packet:
+                is_foreign = open_half.meta(packet, "study") != own_id
+    if is_foreign:
         raise FileError(f"{first} is a packet of another study. Choose another folder.")
 
 
@@ -101,6 +124,7 @@ class Outgoing:
     rater: Rater
     passphrase: str | None
     detail: dict[str, object]  # For the history.
+    is_page: bool = False
     # Each is called in a transaction of the study.
     when_placed: list[Callable[[], object]] = field(default_factory=list)
     when_failed: list[Callable[[], object]] = field(default_factory=list)
@@ -119,7 +143,6 @@ class Outbox:
     @contextmanager
     def writing(self, outgoing: Outgoing, *, small: bool = False) -> Iterator[File]:
         """Give a new packet to fill, which is sealed if `outgoing` has a passphrase."""
-        study = self._study
         scratch = self._scratch_files.enter_context(scratch_beside(outgoing.path))
         detail = dict(outgoing.detail)
         if outgoing.passphrase:
@@ -131,6 +154,18 @@ class Outbox:
         else:
             with File.fill(outgoing.path, PACKET, scratch, small=small) as packet:
                 yield packet
+        self._add(outgoing, scratch, detail)
+
+    @contextmanager
+    def writing_page(self, outgoing: Outgoing) -> Iterator[Path]:
+        """Give a scratch file to write a page to."""
+        scratch = self._scratch_files.enter_context(scratch_beside(outgoing.path))
+        yield scratch
+        self._add(outgoing, scratch, outgoing.detail)
+
+    def _add(self, outgoing: Outgoing, scratch: Path, detail: dict[str, object]) -> None:
+        """Enter a finished file in the history, and let it wait for the commit."""
+        study = self._study
         event = ledger.record(study, "packet", rater=outgoing.rater.name, path=str(outgoing.path.absolute()), **detail)
         outgoing.when_failed.append(lambda: ledger.strike(study, event))
         self._waiting.append((outgoing, scratch))
@@ -172,7 +207,9 @@ class Outbox:
     def _place(self, outgoing: Outgoing, scratch: Path) -> None:
         """Move a file into place. A packet that lies there is locked from the last look at it until it is gone."""
         path = outgoing.path
-        if not _is_open_packet(self._study, path):
+        if outgoing.is_page:
+            check_page_place(self._study, path, outgoing.rater)
+        if outgoing.is_page or not _is_open_packet(self._study, path):
             move_into_place(scratch, path)
             return
         with connections.keeping_writers_out(path):

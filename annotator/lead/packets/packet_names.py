@@ -5,13 +5,13 @@ import secrets
 from pathlib import Path
 
 from annotator.lead.backups import backup_schedule
-from annotator.model.packets import SEALED
+from annotator.model.packets import PAGE, SEALED
 from annotator.model.tasks import Rater
 from annotator.store.file import File
 from annotator.store.key import deliveries, ledger
 
 # Windows' device names, and names that would be taken for another person's later files.
-_RESERVED = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?|.*\.(update|return|full)\b.*")
+_RESERVED = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?|.*\.(update|return|full|batch)\b.*")
 
 
 def of_rater(rater: Rater) -> str:
@@ -20,6 +20,20 @@ def of_rater(rater: Rater) -> str:
     if stem != rater.name or _RESERVED.fullmatch(stem):
         stem = f"{stem.replace('.', '_')}-{rater.id[:6]}"
     return f"{stem}.packet"
+
+
+def page_of_rater(rater: Rater) -> str:
+    """Return the name of a person's first page."""
+    return of_rater(rater).removesuffix(".packet") + PAGE
+
+
+def numbered_page(first: Path, kind: str, number: int) -> Path:
+    """Return a free name such as r1.update-2.html beside `first`. It gets a random tag if it is taken."""
+    start = f"{first.stem}.{kind}-{number}"
+    path = first.with_name(start + PAGE)
+    while path.exists():
+        path = first.with_name(f"{start}-{secrets.token_hex(2)}{PAGE}")
+    return path
 
 
 def sealed(path: Path, passphrase: str | None) -> Path:

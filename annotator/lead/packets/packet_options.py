@@ -1,10 +1,14 @@
 """Reads the lead's standing choices for packets: their limits, and their seal."""
 
+from dataclasses import asdict
+
 from annotator.formats import encryption
 from annotator.media.image import images
 from annotator.model.packets import MEGABYTE, Limits
+from annotator.model.tasks import Rater
+from annotator.store import open_half
 from annotator.store.file import File
-from annotator.store.key import deliveries
+from annotator.store.key import deliveries, ledger
 from annotator.store.packet_writer import Shrink
 
 
@@ -19,6 +23,13 @@ def room(limits: Limits, passphrase: str | None) -> float:
     if passphrase:
         caps.append(encryption.MOST_MEGABYTES)
     return min(caps, default=0) * MEGABYTE
+
+
+def note_in_packet(study: File, packet: File, rater: Rater, packet_limits: Limits) -> None:
+    """Note in a new packet its limits, the tasks that were taken back, and whether the study was ever restored."""
+    open_half.set_meta(packet, "limits", asdict(packet_limits))
+    open_half.set_meta(packet, "withdrawn", deliveries.taken_back(study, rater.id))
+    open_half.set_meta(packet, "restored", bool(ledger.times_done(study, "restore")))
 
 
 def shrinker(pixels: int) -> Shrink:

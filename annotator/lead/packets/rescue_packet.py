@@ -15,7 +15,16 @@ from annotator.model.hub import WorkRow
 from annotator.model.packets import Cover, PacketKind
 from annotator.model.results import Receipt
 from annotator.model.tasks import Rater
-from annotator.store import guideline_versions, intakes, judgments, open_half, page_recovery, returns, tasks
+from annotator.store import (
+    browser_files,
+    guideline_versions,
+    intakes,
+    judgments,
+    open_half,
+    page_recovery,
+    returns,
+    tasks,
+)
 from annotator.store.file import File
 from annotator.store.key import ledger
 from annotator.store.key.tombstones import TombstoneKind, Tombstones
@@ -28,11 +37,21 @@ def rescue(study: File, path: Path) -> Rescued:
     """Take all that can be taken from a packet. One that proves to be sound is simply collected."""
     if encryption.mark_of(path):
         raise InputError(f"{path} is sealed, and a damaged seal gives nothing up. Ask the rater for a new return.")
+    if browser_files.is_page(path) or browser_files.is_page_return(path):
+        return _of_browser_file(study, path)
     return _of_sound_file(study, path) or _of_damaged_file(study, path)
 
 
+def _of_browser_file(study: File, path: Path) -> Rescued:
+    """Collect a page's return if it is sound. There is nothing else to rescue, since the page can save it again."""
+    if rescued := _of_sound_file(study, path):
+        return rescued
+    receipt = collect_packets.take(study, settings.load(study).form, path, path, passing=False)
+    raise InputError((receipt and receipt.refusal) or f"{path} is a return from a browser page, and has no judgments.")
+
+
 def _of_sound_file(study: File, path: Path) -> Rescued | None:
-    with suppress(FileError), closing(File.open(path, PACKET, incoming=True)) as packet:
+    with suppress(FileError), collect_packets.open_incoming(path, path) as packet:
         held = judgments.ids(packet)
         known = sum(judgments.exists(study, judgment) for judgment in held)
         receipt = collect_packets.take(study, settings.load(study).form, path, path, passing=True) if held else None

@@ -18,7 +18,7 @@ from annotator.lead.core.settings import Settings
 from annotator.lead.packets import outbox, packet_names, packet_options
 from annotator.lead.packets.outbox import Outbox, Outgoing
 from annotator.model.cases import Brief, Case
-from annotator.model.packets import MEGABYTE, Cover, PacketKind, Sent, WrittenFile
+from annotator.model.packets import MEGABYTE, Cover, PacketKind, Sent, WrittenFile, is_page_name
 from annotator.model.settings import Purpose
 from annotator.model.tasks import Rater, random_id
 from annotator.questions.form_reader import EARLIER, open_part
@@ -161,6 +161,8 @@ def write(study: File, name: str, to: Path, numbers: Sequence[int] | None, updat
     """Write an expert's packets, which are numbered. A file that the lead names is the first of them."""
     sent = Sent()
     is_folder = to.is_dir() or not to.suffix
+    if is_page_name(to) and not is_folder:
+        raise InputError("Experts decide cases in the app, and a page has no cases. Name a .packet file or a folder.")
     with study.writing():
         outbox = Outbox(study)
         expert = raters.ensure(study, name)

@@ -8,14 +8,22 @@ BY_MODEL = "A model translated this page."
 _RIGHT_TO_LEFT = "\u200f"  # Plain text has no other way to say so of a line that starts with a digit or a key.
 
 
-def lines() -> list[str]:
-    """Return the lines of the page, in English."""
-    return (bundled("resources") / "how-to-start.txt").read_text(encoding="utf-8").splitlines()
+def lines(*, app: bool = True, browser: bool = True) -> list[str]:
+    """Return the lines of the page, in English, for a team that has packets for the app, pages, or both."""
+    is_wanted = {"[all]": True, "[app]": app, "[browser]": browser}  # Such a line heads the lines that it is about.
+    section = "[all]"
+    wanted = []
+    for line in (bundled("resources") / "how-to-start.txt").read_text(encoding="utf-8").splitlines():
+        if line in is_wanted:
+            section = line
+        elif is_wanted[section]:
+            wanted.append(line)
+    return wanted
 
 
-def start_page(title: str) -> str:
+def start_page(title: str, *, app: bool = True, browser: bool = False) -> str:
     """Return the page for a study, in English and in each language whose catalog translates it."""
-    english = lines()
+    english = lines(app=app, browser=browser)
     languages = [
         language
         for language in catalogs.available()

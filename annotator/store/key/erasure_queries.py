@@ -9,7 +9,7 @@ from annotator.model.tasks import media_in_guideline
 from annotator.model.values import to_json
 from annotator.store import contents, open_half
 from annotator.store.file import File
-from annotator.store.key import ledger
+from annotator.store.key import ledger, page_records
 
 _AMONG = "IN (SELECT value FROM json_each(?1))"
 
@@ -136,6 +136,7 @@ def drop_rater(file: File, rater: str, work: ErasedWork) -> None:
         kept = {key: _without_rater(value, rater) for key, value in json.loads(text).items()}
         file.run("UPDATE unit_marks SET detail = ? WHERE number = ?", to_json(kept), number)
     file.run("DELETE FROM rater_marks WHERE rater = ?", rater)
+    page_records.forget(file, rater)
     file.run("DELETE FROM raters WHERE id = ?", rater)
 
 
