@@ -351,6 +351,7 @@ export class App {
     if (file) {
       this.#attempt(async () => {
         await loadReturn(this.work, file);
+        this.#isReading = true;
         this.session = new Session(this.work);
         await this.#arrive();
         say(tr("Your work from {0} is loaded.", file.name), "good");

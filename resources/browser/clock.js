@@ -9,21 +9,21 @@ export class ActiveClock {
   /** @type {number | null} */
   #last = null;
 
-  /** @param {number} seconds */
-  restart(seconds) {
+  /** Count on from some seconds, at the next touch. @param {number} seconds */
+  reset(seconds) {
     this.#seconds = seconds;
-    this.#last = performance.now();
+    this.#last = null;
   }
 
   /** Note that the person did something. */
   touch() {
-    this.restart(this.read());
+    this.#seconds = this.read();
+    this.#last = performance.now();
   }
 
   /** Stop counting until the next touch. */
   pause() {
-    this.#seconds = this.read();
-    this.#last = null;
+    this.reset(this.read());
   }
 
   read() {

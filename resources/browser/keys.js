@@ -62,7 +62,7 @@ export function isTyping() {
  * @param {KeyboardEvent} event
  */
 function bareKeyName({ key, code, shiftKey, ctrlKey, altKey, metaKey }) {
-  const sign = shiftKey || ctrlKey || altKey || metaKey || key === "-" ? "" : HIDDEN_SIGNS[code];
+  const sign = shiftKey || ctrlKey || altKey || metaKey || "-?".includes(key) ? "" : HIDDEN_SIGNS[code];
   const digit = /^Digit(\d)$/.exec(code)?.[1] ?? (/^[٠-٩۰-۹]$/.test(key) ? String(key.charCodeAt(0) % 16) : "");
   const isLatin = key !== "Dead" && /^[ -~]+$/.test(key);
   const byPlace = isLatin || key === "٫" ? "" : (/^Key(\w)$/.exec(code)?.[1] ?? REPLACED_SIGNS[code]);

@@ -253,6 +253,6 @@ export class Session {
     this.current = { task, shown, submitted };
     const saved = this.isLocked ? undefined : this.work.draftOf(task.id);
     this.draft = saved?.draft ?? submitted;
-    this.clock.restart(saved?.seconds ?? 0);
+    this.clock.reset(saved?.seconds ?? 0);
   }
 }

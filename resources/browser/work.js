@@ -23,6 +23,20 @@ function randomId() {
   return hexOf(crypto.getRandomValues(new Uint8Array(10)));
 }
 
+/** Return a hash that is enough to tell most computers apart, and too short to name one. */
+async function computerDigest() {
+  const { timeZone } = new Intl.DateTimeFormat().resolvedOptions();
+  const traits = [
+    STUDY.rater,
+    navigator.platform,
+    navigator.hardwareConcurrency,
+    screen.width,
+    screen.height,
+    timeZone,
+  ];
+  return hexOf(await sha256Of(traits.join(" "))).slice(0, 3);
+}
+
 function timeNow() {
   return new Date().toISOString().replace(/\.\d+Z$/, "+00:00");
 }
@@ -109,7 +123,7 @@ export class Work {
   async #commit(changes) {
     if (!this.isBegun) {
       const fresh = !STUDY.is_later && !this.judgments.size && !this.intakes.size;
-      changes.push(["stamp", "own", { id: randomId(), computer: randomId().slice(0, 3), fresh }]);
+      changes.push(["stamp", "own", { id: randomId(), computer: await computerDigest(), fresh }]);
     }
     await this.store.commit([...changes, ["deliveries", STUDY.cover.id, true]]);
   }
