@@ -135,7 +135,7 @@ def _medium_html(packet: File, media: MediaTable, media_id: str) -> str:
     except AnnotatorError:
         return ""
     if medium.type.startswith("audio/"):
-        return f'<audio controls preload="none" data-media="{media.add(medium)}"></audio>'
+        return f'<audio controls preload="metadata" data-media="{media.add(medium)}"></audio>'
     return f'<img alt="" data-media="{media.add(medium)}">'
 
 

@@ -124,7 +124,7 @@ export function createStage({ cards, options, onPartClick }) {
   const beside = cardGroup("stage-beside", cards.beside);
   const rows = cards.rows.map((row) => cardGroup("stage-row", row));
   const main = element("div", { class: "stage-main" }, ...rows, cardGroup("stage-below", cards.below));
-  const root = element("div", { class: "stage" }, beside, main);
+  const root = element("div", { class: "stage" }, element("div", { class: "stage-cards" }, beside, main));
   const slots = shown.filter((one) => one.card.slot);
   const runs = shown.filter((one) => one.run);
   const texts = shown.filter((one) => one.card.html !== undefined && !one.run);
@@ -181,6 +181,7 @@ export function createStage({ cards, options, onPartClick }) {
   function offer(command, caption, action, place = tools) {
     const button = commandButton(command, caption, action);
     button.className = "quiet";
+    button.dataset.tool = command;
     commands[command] = action;
     place.append(button);
     return button;
@@ -204,12 +205,16 @@ export function createStage({ cards, options, onPartClick }) {
     });
   }
 
+  function revealCurrent() {
+    parts.refresh();
+    judged?.run?.returnToStep();
+  }
+
   function offerRawText() {
     const button = offer("source", tr("Raw text"), () => {
       reading.isRaw = !reading.isRaw;
       showRaw();
-      parts.refresh();
-      judged?.run?.returnToStep();
+      revealCurrent();
     });
     function showRaw() {
       root.classList.toggle("shows-raw", reading.isRaw);
@@ -245,6 +250,7 @@ export function createStage({ cards, options, onPartClick }) {
   main.append(autoplay?.element ?? "");
   linkScrolling(texts.filter((one) => one.card.slot).map((one) => one.body));
   activate(undefined);
+  requestAnimationFrame(revealCurrent); // Nothing can scroll until the stage is in the page.
 
   for (const one of runs) {
     for (const name of ["pointerdown", "wheel"]) {
