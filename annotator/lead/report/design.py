@@ -18,7 +18,8 @@ from annotator.model.seats import Role
 from annotator.model.settings import About, Level, OnDisagreement, Pairing, Pairs, Purpose, RunPairs, Show
 from annotator.questions.base import Question
 from annotator.questions.options import Option
-from annotator.store.key import ledger, protocol, seats, units
+from annotator.store import open_half
+from annotator.store.key import ledger, page_records, protocol, seats, units
 
 _ABOUT = {About.ITEM: "the item", About.OUTPUT: "each output", About.COMPARISON: "the outputs side by side"}
 _SHOWN = {Show.ONE: "one at a time", Show.PAIR: "in pairs", Show.ALL: "all together"}
@@ -186,6 +187,15 @@ def _add_summary(section: ReportSection, subject: ReportData) -> None:
         section.limits.append(f"The figures rest on only {count(len(subject.items), 'item')}.")
 
 
+def _browser_sentence(study: StudyFacts) -> str:
+    """Say how many of those who judged were sent pages for the browser, if any were."""
+    judged = open_half.who_judged(study.file)
+    with_pages = sum(bool(page_records.written(study.file, rater)) for rater in judged)
+    if not with_pages:
+        return ""
+    return f"Tasks were sent to {with_pages:,} of {count(len(judged), 'rater')} as an offline page for a web browser."
+
+
 def _script_sentence(census: Census) -> str:
     """Say how many judgments a script submitted, if any."""
     if not census.scripted:
@@ -244,12 +254,14 @@ def _add_collection(section: ReportSection, subject: ReportData, study: StudyFac
         shown = f" Tasks presented outputs {_SHOWN[form.outputs.show]}." if form.outputs else ""
         which = "The other judgments" if imported else "Judgments"
         section.add_method(f"{which} were recorded {days} in Annotator.{shown}", _script_sentence(census))
+        if about_pages := _browser_sentence(study):
+            section.add_method(about_pages)
         if census.scripted:
             section.chief_limits.append(f"{_script_sentence(census)} The study cannot show who or what answered.")
         if census.scripted < census.made_here:
             section.add(
-                "Annotator’s window sets no time limit, and lets raters pause, go back, skip, say that they are "
-                "unsure and leave a note. The study does not record whether a timed judgment came from the window "
+                "Annotator sets no time limit, and lets raters pause, go back, skip, say that they are "
+                "unsure and leave a note. The study does not record whether a timed judgment came from a person "
                 "or from a script."
             )
     if about_runs := run_sentences.sentences(study.file, study.settings):

@@ -1,6 +1,7 @@
 """Batches, updates, returns, seals and the watched folder, in the window."""
 
 from driver import until
+from page_files import save_return, work_on
 from PIL import Image
 from PySide6.QtCore import QPointF
 from studies import add_items, labels_of, make_study, text_items, text_settings
@@ -95,3 +96,36 @@ def test_a_box_drawn_on_a_scaled_image_is_in_the_originals_pixels(app, tmp_path)
     (((mark,), _),) = labels_of(study)
     wanted = {"x": 2000, "y": 1500, "width": 1000, "height": 750}
     assert all(abs(mark[key] - value) <= 4000 / box.width() for key, value in wanted.items())
+
+
+def test_the_browser_is_chosen_by_mouse_and_keys_and_a_dropped_return_is_collected(app, tmp_path):
+    study = make_study(tmp_path, text_settings(), text_items(2), ["r1", "r2"])
+    out = tmp_path / "test-packets"
+    app.open(study.path)
+    app.press("Ctrl+Shift+K")
+    app.click("Browser")
+    assert [delivery.browser for delivery in study.post.delivered()] == [True, True]
+    app.find("App", number=1).setFocus()
+    app.press("Enter")
+    app.press("Ctrl+P")
+    assert {path.name for path in out.iterdir()} == {"r1.packet", "r2.html", "How to start.txt"}
+    app.drop(out / "r2.html")
+    assert app.shows("send the return")
+    app.drop(save_return(tmp_path / "renamed.txt", work_on(out / "r2.html", {"label": "cat"})))
+    assert app.shows("2 new judgments came in")
+
+
+def test_the_browser_is_disabled_with_its_reason_while_packets_are_encrypted(app, tmp_path):
+    app.open(make_study(tmp_path, text_settings(), text_items(1), ["r1", "r2"]).path)
+    app.press("Ctrl+Shift+K")
+    app.click("Encrypt with a passphrase")
+    assert app.shows("A page cannot be encrypted")
+    assert not app.find("Browser").isEnabled()
+    app.click("Encrypt with a passphrase")
+    assert app.find("Browser").isEnabled()
+
+
+def test_opening_a_pages_return_says_what_it_is(app, tmp_path):
+    page = make_study(tmp_path, text_settings(), text_items(1), ["r1", "r2"]).packet("r1", tmp_path / "r1.html")
+    app.open(save_return(tmp_path / "r1.return.packet", work_on(page, {"label": "cat"})))
+    assert app.shows("is a return from a browser page")

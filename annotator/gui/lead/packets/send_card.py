@@ -8,6 +8,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMenu, QWidget
 
+from annotator.gui.lead.packets.browser_card import BrowserCard
 from annotator.gui.lead.packets.folders import PacketFolders
 from annotator.gui.lead.page import PageContext
 from annotator.gui.lead.setup.controls import NumberBox
@@ -82,7 +83,8 @@ class SendCard(QWidget):
         )
         self.delivered = card(Label(tr("Created so far"), "heading"), self._table)
         self.delivered.hide()
-        self.setLayout(column(sending, self._options_card(), gap=12))
+        self._browser = BrowserCard(context)
+        self.setLayout(column(sending, self._browser, self._options_card(), gap=12))
 
     def _options_card(self) -> QWidget:
         post = self._context.study.post
@@ -105,7 +107,7 @@ class SendCard(QWidget):
         self._sealing = frame("", column(self._passphrase, advice, gap=4, margins=(26, 0)))
         self._sealing.setVisible(bool(post.passphrase))
         rows = [
-            explained(self._tasks, tr("The rest follow as numbered updates.")),
+            explained(self._tasks, tr("The rest follow in numbered files.")),
             explained(self._megabytes, tr("For mail, or a slow line.")),
         ]
         form = self._context.study.form
@@ -136,6 +138,7 @@ class SendCard(QWidget):
             self._passphrase.setText(post.passphrase or "")
             self._seal.setChecked(bool(post.passphrase))
             self._sealing.setVisible(bool(post.passphrase))
+            self._browser.refresh()
 
     def _save_passphrase(self) -> None:
         if self._seal.isChecked():
@@ -143,6 +146,7 @@ class SendCard(QWidget):
 
     def show_delivered(self, raters: list[Delivered]) -> None:
         """Show how many files each rater was sent, and how many of those their returned work shows them to have."""
+        self._browser.show_raters(raters)
         clear(self._table)
         any_sent = any(delivery.sent for delivery in raters)
         for part in (self._updates, self.delivered):
@@ -176,8 +180,9 @@ class SendCard(QWidget):
 
         offer(tr("The whole packet"), None)
         earliest = max(delivery.opened, delivery.sent - 20, 1)
-        for number in range(delivery.sent, earliest - 1, -1):
-            offer(tr("An update with all that came after file {number}", number=number), number)
+        if not delivery.browser:  # A page always has all open tasks.
+            for number in range(delivery.sent, earliest - 1, -1):
+                offer(tr("An update with all that came after file {number}", number=number), number)
         menu.popup(button.mapToGlobal(button.rect().bottomLeft()))
 
     def send(self, *, update: bool = False) -> None:
