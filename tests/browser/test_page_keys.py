@@ -102,7 +102,5 @@ def test_the_colours_are_the_windows():
 
 
 def test_the_texts_of_a_script_are_found_however_they_are_wrapped():
-    script = (
-        'tr("One"); str("No"); tr(\n  "Say \\"{0}\\"",\n  x); trNoop("Later"); trn("{n} cat", "{n} cats"); tr(y)'
-    )
+    script = 'tr("One"); str("No"); tr(\n  "Say \\"{0}\\"",\n  x); trNoop("Later"); trn("{n} cat", "{n} cats"); tr(y)'
     assert list(page_words.texts_in(script)) == ["One", 'Say "{0}"', "Later", ("{n} cat", "{n} cats")]

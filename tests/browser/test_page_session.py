@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 from pages import RaterPage, page_of, work_in
-from studies import LABEL, SCORE, add_items, make_study, text_items, text_settings
+from studies import LABEL, SCORE, add_items, judged_study, make_study, text_items, text_settings
 
 GOLD = {"gold": {"label": "cat"}, "gold_reason": "Only a cat purrs."}
 INTAKE = {"consent": "You can stop.", "questions": [{"name": "dialect", "type": "choice", "options": ["gulf", "nile"]}]}
@@ -141,6 +141,16 @@ def test_a_rater_below_the_pass_mark_gets_no_task(tab, tmp_path):
     page = RaterPage(tab, page_of(study, "r1")).start().press("2", "Enter", "Enter")
     assert "0 of 1 right, and the study asks for 100%" in page.text
     assert page.press("Control+z", "Control+y").screen == "ending"
+
+
+def test_feedback_comes_first_and_once(tab, tmp_path):
+    study = judged_study(tmp_path, text_settings(feedback=True), {"label": "cat"}, {"label": "dog"})
+    study.rule(study.cases()[0], {"label": "cat"}, by="expert-1", reason="It purrs.")
+    page = RaterPage(tab, page_of(study, "r2")).start()
+    assert "An expert decided otherwise" in page.text
+    assert "It purrs." in page.text
+    assert page.press("Enter").open().screen == "ending"
+    assert len(work_in(page.save_return())["lessons_read"]) == 1
 
 
 def test_nothing_of_a_covered_item_is_shown_listed_or_answered(tab, tmp_path):
