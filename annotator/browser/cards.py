@@ -123,11 +123,6 @@ def of_task(form: Form, task: Task, media: MediaTable) -> dict[str, Any]:
     }
 
 
-def markdown_html(text: str) -> str:
-    """Render one of the study's own texts, such as the consent. Its links are only text."""
-    return rich_text.of_page(markup.markdown(text), repeat_glyphs=False)
-
-
 def _medium_html(packet: File, media: MediaTable, media_id: str) -> str:
     """Return an image or a player for one of a guideline's media. One that is missing is left out, as in the window."""
     try:
@@ -155,5 +150,5 @@ def guideline_html(text: str, packet: File, media: MediaTable, known: str = "", 
             return words.removeprefix("▶ ") + _medium_html(packet, media, address.removeprefix(MEDIA_LINK))
         return f'<u>{words}</u> <span class="muted">({address})</span>'  # The page opens no link.
 
-    html = _LINK.sub(link, rich_text.of_page(page, repeat_glyphs=False))
+    html = _LINK.sub(link, rich_text.of_page(page))
     return _IMAGE.sub(lambda image: _medium_html(packet, media, image[1]), html)

@@ -32,7 +32,7 @@ def _outline(path: str) -> tuple[str, str]:
     return f"{_units(start[0])} {_units(start[1])}", "".join(outline)
 
 
-def _shape(shape: Element, glyphs: dict[str, int] | None) -> str:
+def _shape(shape: Element, glyphs: dict[str, int]) -> str:
     attributes = {name: str(_units(float(shape.attrib[name]))) for name in _MEASURES if name in shape.attrib}
     if "stroke-width" in attributes:
         attributes["class"] = "stroked"
@@ -40,17 +40,16 @@ def _shape(shape: Element, glyphs: dict[str, int] | None) -> str:
     if tag == "path":
         start, outline = _outline(shape.get("d", ""))
         attributes["transform"] = f"translate({start})"
-        if glyphs is None or outline not in glyphs:
+        if outline not in glyphs:
             attributes["d"] = outline
-        if glyphs is not None:
-            attributes["data-glyph"] = str(glyphs.setdefault(outline, len(glyphs)))
+        attributes["data-glyph"] = str(glyphs.setdefault(outline, len(glyphs)))
     elif tag not in ("rect", "ellipse"):
         return ""
     written = " ".join(f"{name}='{value}'" for name, value in attributes.items())  # JSON would escape double quotes.
     return f"<{tag} {written}/>"
 
 
-def as_html(drawing: FormulaDrawing, glyphs: dict[str, int] | None = None) -> str:
+def as_html(drawing: FormulaDrawing, glyphs: dict[str, int]) -> str:
     """Return a drawing as an element whose accessible name is its TeX.
 
     `glyphs` numbers the outlines that a text has had so far. Each is written once, and rich-text.js repeats it.

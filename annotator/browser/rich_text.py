@@ -174,15 +174,14 @@ def of_page(
     *,
     located: LocatedParts | None = None,
     is_list: bool = False,
-    repeat_glyphs: bool = True,
 ) -> str:
     """Return a rendered text for the page, under a note if some of it is raw.
 
-    With `located`, its parts and citations are marked. `repeat_glyphs` leaves repeated outlines to rich-text.js.
+    With `located`, its parts and citations are marked.
     """
     tokens = _tokens(page.html)
     shown = "".join(token.shown for token in tokens)
-    glyphs: dict[str, int] | None = {} if repeat_glyphs else None
+    glyphs: dict[str, int] = {}
     for token in tokens:
         if formula := _FORMULA.match(token.html):
             token.html = formula_svg.as_html(page.drawings[int(formula[1])], glyphs)
