@@ -171,10 +171,11 @@ class PageBuilder:
             "answer_seen": queued.seen == SEEN_ANSWER,
             "earlier": json.loads(queued.earlier or "{}"),
         }
+        slots = "".join(task.slots)
         entry = {
             "id": task_id,
             "fingerprint": returns.fingerprint(self._packet, PacketKind.TASKS, task_id),
-            "slots": "".join(task.slots),
+            "slots": slots,
             "pass_mark": _pass_mark(queued),
         } | {name: value for name, value in rare.items() if value}
         shown = {
@@ -187,8 +188,8 @@ class PageBuilder:
         block = document.json_block(f"task-{task_id}", shown)
         media = self._media.take_new()
         size = document.size_of([block, *media, to_json(entry).replace("<", "\\u003c"), ","])
-        if entry["slots"] not in self._slot_sets:
-            size += len(to_json(page_words.key_table(form, [entry["slots"]])["by_slots"]))
+        if slots not in self._slot_sets:
+            size += len(to_json(page_words.key_table(form, [slots])["by_slots"]))
         return PreparedTask(queued.position, entry, block, media, size)
 
     def add(self, prepared: PreparedTask) -> None:

@@ -162,7 +162,7 @@ def test_a_users_key_wins_over_a_default_and_keys_of_unknown_commands_are_ignore
 def test_the_manual_lists_every_command_with_its_key():
     manual = (Path(__file__).parents[2] / "docs" / "keys.md").read_text(encoding="utf-8").partition("## File")[2]
     listed = set(re.findall(r"^\| (.+) \| (.+) \|$", manual, re.MULTILINE)) - {("Key", "Command")}
-    assert listed == {(one.key or "none", one.title) for one in COMMANDS.values()}
+    assert listed == {(one.key or "none", one.english) for one in COMMANDS.values()}
 
 
 def test_a_key_can_be_remapped_and_its_cap_follows(app, packet):
