@@ -268,3 +268,18 @@ def test_the_start_page_is_about_the_kinds_of_file_that_were_written(study, out,
     text = (out / "How to start.txt").read_text(encoding="utf-8")
     assert ("Firefox" in text, "macOS" in text) == (about_pages, about_the_app)
     assert "[" not in text
+
+
+def test_the_history_has_each_choice_and_each_page(study, out):
+    study.packets(out, browser=True)
+    study.post.use_browser(False, rater="r2")
+    text = run("history", study.path).output
+    for sentence in ("Chose the browser for all raters", "Wrote page 1 for r1", "Chose the app for r2"):
+        assert sentence in text
+
+
+def test_a_study_with_a_hub_is_refused_for_the_browser(hubs):
+    study = hubs.study(text_settings(), text_items(2), ["r1", "r2"])
+    with pytest.raises(InputError, match="cannot reach this study's hub"):
+        study.post.use_browser()
+    assert in_browser(study) == []
