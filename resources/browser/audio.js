@@ -43,7 +43,7 @@ export function createAudio(card, group) {
   const isCurrent = () => group.current === index;
   const button = commandButton("play", "", () => (isCurrent() && !sound.paused ? sound.pause() : play()));
   const bar = element("input", { type: "range", min: 0, step: "any", value: 0, "aria-label": card.title });
-  const status = element("span", { class: "media-status", dir: "ltr" });
+  const status = element("span", { class: "media-status" });
   const problem = element("p", { class: "media-problem", role: "alert", hidden: true });
   const cannotPlay = tr("This clip cannot be played. Check the sound device, or flag it as a bad item.");
   /** @type {[number, number][]} Stretches that were really played. The browser's own list can include seeks. */
@@ -96,7 +96,7 @@ export function createAudio(card, group) {
     button.ariaLabel = `${words}: ${card.title}`;
     const clock = `${clipClock(sound.currentTime)} / ${clipClock(sound.duration)}`;
     Object.assign(bar, { max: sound.duration || 0, value: sound.currentTime, ariaValueText: clock });
-    status.textContent = isHeard() ? `${clock} · ${tr("✓ Heard")}` : clock;
+    status.replaceChildren(element("span", { dir: "ltr" }, clock), isHeard() ? ` · ${tr("✓ Heard")}` : "");
     problem.hidden = !sound.error;
     problem.textContent = sound.error ? cannotPlay : "";
   }

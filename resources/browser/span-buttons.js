@@ -93,9 +93,9 @@ export function createKindButtons(rules, { choose, nothing, leaveSearch }) {
     /** @param {string | null} digit Take a key of a code, which has two where there are many. Any other ends it. */
     type(digit) {
       const buttons = [...entries, { code: rules.nothing, button: nothingButton }];
-      const code = typed + digit;
-      const meant = buttons.find((entry) => entry.code === code);
-      typed = digit && !meant && buttons.some((entry) => entry.code.startsWith(code)) ? code : "";
+      const code = digit ? typed + digit : "";
+      const meant = buttons.find((entry) => code && entry.code === code);
+      typed = !meant && buttons.some((entry) => entry.code.startsWith(code)) ? code : "";
       meant?.button.click();
     },
   };

@@ -21,6 +21,21 @@ function showable(text) {
 }
 
 /**
+ * Move tags along their lines until none hides another.
+ * @param {HTMLElement[]} tags
+ */
+function spreadTags(tags) {
+  const measured = tags.map((tag) => ({ tag, box: tag.getBoundingClientRect() }));
+  /** @type {Map<number, number>} Where the last tag of each line ends. */
+  const lineEnds = new Map();
+  for (const { tag, box } of measured.sort((first, second) => first.box.x - second.box.x)) {
+    const left = Math.max(box.x, lineEnds.get(Math.round(box.y)) ?? 0);
+    tag.style.marginLeft = `${left - box.x}px`;
+    lineEnds.set(Math.round(box.y), left + box.width + 2);
+  }
+}
+
+/**
  * Take over a card's body. A transcript has an element for each piece already, and any other text gets one.
  * @param {HTMLElement} body
  * @param {MarkedText} subject
@@ -91,12 +106,13 @@ export function createSpanView(body, subject) {
           height: `${box.height}px`,
         });
         if (mark.caption && index === 0) {
-          made.dataset.caption = mark.caption;
+          made.append(element("span", { dir: "auto" }, mark.caption));
         }
         return made;
       }),
     );
     layer.replaceChildren(...drawn);
+    spreadTags([...layer.querySelectorAll("span")]);
   }
 
   const resizes = new ResizeObserver(() => (body.isConnected ? repaint() : resizes.disconnect()));

@@ -324,13 +324,15 @@ export function createSpansEditor({ question, cell, value, body, locked, right, 
   } else {
     // A tap on a button clears the browser's selection, so it is read first.
     buttons.element.addEventListener("pointerdown", adoptSelection);
-    root.addEventListener("focusin", () => {
-      view.owner = root;
+    canvas.addEventListener("pointerdown", () => {
+      view.owner = root.closest("[aria-current]") ? root : view.owner;
     });
     canvas.addEventListener("mousedown", ({ button, target }) => {
       const isOnText = target !== canvas && !(target instanceof Element && target.closest("summary, img"));
-      if (button === 0 && (isOnText || canvas.scrollHeight <= canvas.clientHeight) && view.owner === root) {
-        document.addEventListener("mouseup", (event) => root.checkVisibility() && released(event), { once: true });
+      const isAsked = view.owner === root && !root.closest(":disabled");
+      // A press on the scroll bar has the card's body as its target.
+      if (button === 0 && isAsked && (isOnText || canvas.scrollHeight <= canvas.clientHeight)) {
+        document.addEventListener("mouseup", (event) => root.isConnected && released(event), { once: true });
       }
     });
   }
@@ -349,7 +351,6 @@ export function createSpansEditor({ question, cell, value, body, locked, right, 
       if (locked || typing || !cell.marked || /^(Shift|Control|Alt|Meta)$/.test(event.key)) {
         return false;
       }
-      view.owner = root;
       buttons.type(digit);
       const action = commands[key === "Delete" ? "clear" : (command ?? "")];
       if (/^(ArrowLeft|ArrowRight|Home|End)$/.test(event.key)) {

@@ -102,7 +102,7 @@ def _without_outer_tags(data: bytes) -> bytes:
             return data
 
 
-def _remuxed(data: bytes, old_format: str, new_format: str) -> bytes:
+def remuxed(data: bytes, old_format: str, new_format: str) -> bytes:
     """Return the same coded frames in a new container."""
     import av
 
@@ -127,10 +127,10 @@ def clean(data: bytes) -> tuple[bytes, str]:
     """Return the same sound with no tags, and its media type."""
     with decoding_errors():
         if _is_mp4(data):
-            cleaned = _remuxed(data, "mp4", "mp4")
+            cleaned = remuxed(data, "mp4", "mp4")
             kind = "mp4"
         elif data.startswith(video.WEBM_START):  # Its sound is Opus or Vorbis, which Ogg holds too.
-            cleaned = ogg.strip(_remuxed(data, "webm", "ogg"))
+            cleaned = ogg.strip(remuxed(data, "webm", "ogg"))
             kind = "ogg"
         elif data.startswith(b"OggS"):
             cleaned = ogg.strip(data)

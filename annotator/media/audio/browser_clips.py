@@ -21,9 +21,9 @@ _USUAL_RATE = 48_000
 
 
 def playable(files: Mapping[str, TypedBytes], *, match_loudness: bool) -> dict[str, TypedBytes]:
-    """Return stored clips as they are, or else convert all of them to one format, so that none stands out."""
+    """Return stored clips with their coding as it is, or else convert them all alike, so that none stands out."""
     if not match_loudness and all(_plays_rightly(data, media_type) for data, media_type in files.values()):
-        return dict(files)
+        return {name: _seekable(*file) for name, file in files.items()}
     clips = {name: audio_files.decode(data) for name, (data, _) in files.items()}
     if match_loudness:
         clips = loudness.levelled(clips)
@@ -47,4 +47,12 @@ def _encoded(clip: Clip, *, as_wav: bool) -> TypedBytes:
     container, subtype = ("WAV", "PCM_24") if as_wav else ("FLAC", "PCM_16")
     saved = io.BytesIO()
     soundfile.write(saved, mixed.samples.clip(-1, 1), mixed.rate, subtype, format=container)
-    return audio_files.clean(saved.getvalue())
+    return _seekable(*audio_files.clean(saved.getvalue()))
+
+
+def _seekable(data: bytes, media_type: str) -> TypedBytes:
+    """Put FLAC into MP4, which has an index. Without one, Chromium fails when it seeks close to a clip's end."""
+    if media_type != "audio/flac":
+        return data, media_type
+    with audio_files.decoding_errors():
+        return audio_files.remuxed(data, "flac", "mp4"), "audio/mp4"

@@ -42,7 +42,8 @@ def pages(data: bytes) -> list[TypedBytes]:
 
 def _shows_rightly(image: Image.Image, data: bytes) -> bool:
     """Tell whether browsers show a JPEG, PNG or WebP file as the window does."""
-    if image.info.get("icc_profile") or image.info.get("loop"):  # The window repeats an animation for ever.
+    stops = getattr(image, "is_animated", False) and image.info.get("loop")  # The window repeats it for ever.
+    if stops or image.info.get("icc_profile"):
         return False
     if image.format == "JPEG":  # Every browser turns it upright.
         return image.mode != "CMYK"
