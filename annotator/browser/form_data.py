@@ -17,6 +17,7 @@ from annotator.questions import checklists, conditions, label_keys
 from annotator.questions.base import Option, Question
 from annotator.questions.form import Form
 from annotator.questions.label_colors import legible
+from annotator.questions.spans import Spans
 
 Table: TypeAlias = dict[str, Any]
 _SEARCHED = ("search", "search_many")  # The editors whose options have no keys.
@@ -92,6 +93,7 @@ def _question(form: Form, question: Question) -> Table:
         "not_offered": [sorted(form.not_offered(name, version)) for version in range(form.version + 1)],
     }
     if question.mark_unit:
+        assert isinstance(question, Spans)  # Other marks are refused.
         table["marks"] = span_text.of_question(question)
     return table
 
@@ -180,7 +182,8 @@ def _cell(form: Form, task: Task, cell: Cell, cells: Sequence[Cell], start: Mapp
         table["options"] = _options(question, task)
     if question.edit:
         table["subject"] = subject
-    if question.mark_unit and subject is not None:
+    if question.mark_unit and isinstance(subject, str):
+        assert isinstance(question, Spans)
         table["marked"] = span_text.of_subject(question, subject)
     return {key: value for key, value in table.items() if value is not None}
 

@@ -16,6 +16,7 @@ import {
   withoutUnasked,
 } from "./answers.js";
 import { createChecklists, createRemainingParts } from "./checklist.js";
+import { createCursor } from "./cursor.js";
 import { element } from "./dom.js";
 import { commandButton, refreshKeyCaps } from "./keys.js";
 import { createLessonCard } from "./lesson-card.js";
@@ -46,7 +47,7 @@ import { tr } from "./words.js";
  * @property {Value} [shown]
  * @property {Value} [putAside] What "not applicable" replaced, for when it is taken back.
  *
- * @typedef {{ values: Values, asked: Set<string>, due: Set<string>, at: Place | null }} SheetState
+ * @typedef {{ values: Values, asked: Set<string>, due: Set<string>, at: Place | null, typedCode: string }} SheetState
  * @typedef {ReturnType<typeof createSheet>} Sheet
  */
 
@@ -73,9 +74,7 @@ function questionRows(places, cells) {
   return [...new Set(wholes.map(({ question }) => question))].map((question) => {
     const own = wholes.filter((place) => place.question === question);
     for (const { cell, box } of own) {
-      box.prepend(
-        cell.slot && Number(cells.slots?.length) > 1 ? element("b", { class: "cell-slot" }, cell.slot) : "",
-      );
+      box.prepend(cell.slot && Number(cells.slots?.length) > 1 ? element("b", { class: "cell-slot" }, cell.slot) : "");
     }
     const help = question.help ? element("small", { class: "muted", dir: "auto" }, question.help) : null;
     const answers = element("div", { class: "question-cells" }, ...own.map(({ box }) => box), help);
@@ -100,16 +99,16 @@ function questionRows(places, cells) {
 export function createSheet({ form, cells, values, stage, lesson, locked, revising = false, onChange, onComplete }) {
   const right = Object.fromEntries(lesson?.lesson.answers.map(({ cell, value }) => [cell, value]) ?? []);
   /** @type {SheetState} */
-  const state = { values: lesson ? right : resumedValues(), asked: new Set(), due: new Set(), at: null };
+  const state = { values: lesson ? right : resumedValues(), asked: new Set(), due: new Set(), at: null, typedCode: "" };
   const allPlaces = inCursorOrder(cells).map(createPlace);
   const places = locked ? allPlaces.filter(({ cell }) => cell.part) : allPlaces;
   const rows = questionRows(places, cells);
   const remaining = createRemainingParts(places, state);
   const tables = cells.checklists;
+  const { pointAt, goTo, stops, advance, move, goToSlot, goToPart } = createCursor(places, tables, state, followCursor);
   const checklists = tables && createChecklists({ form, tables, places, state, stage, locked, goTo, run });
   const lessonCard = locked ? createLessonCard(form, cells, allPlaces, values, lesson) : null;
   const sheet = element("div", { class: "sheet" }, lessonCard, ...rows.map(({ row }) => row));
-  let typedCode = "";
   /** @type {{ at: Place, values: Values } | null} What "Same for all the rest" replaced, if it was the last edit. */
   let beforeRest = null;
 
@@ -208,54 +207,10 @@ export function createSheet({ form, cells, values, stage, lesson, locked, revisi
   }
 
   /** @param {Place} place */
-  function pointAt(place) {
-    if (place === state.at) {
-      return;
-    }
-    state.at?.box.removeAttribute("aria-current");
-    state.at?.box.setAttribute("tabindex", "-1");
-    place.box.ariaCurrent = "true";
-    place.box.tabIndex = 0;
-    state.at = place;
-    typedCode = "";
+  function followCursor(place) {
     showCursor();
     stage?.turnTo(place.cell.slot ?? null);
     checklists?.showPart();
-  }
-
-  /**
-   * Put the cursor and the focus on a cell.
-   * @param {Place} place
-   * @param {boolean} enter Whether its text box takes the focus, if it has one.
-   */
-  function goTo(place, enter = true) {
-    typedCode = "";
-    pointAt(place);
-    ((enter && !place.controls.disabled && place.editor.box) || place.box).focus({ preventScroll: true });
-    place.box.scrollIntoView({ block: "nearest" });
-  }
-
-  /**
-   * Return the cells that the cursor goes to by itself. An optional text box is not one, since it would swallow the
-   * next keys. Nor is a part after a first failure, unless the rater has gone on past that.
-   */
-  function stops() {
-    const pastFailure = state.at && !state.due.has(state.at.id) ? wholeOf(state.at.cell) : null;
-    return places.filter(({ id, cell, question, editor }) => {
-      const isReached = state.due.has(id) || (state.asked.has(id) && wholeOf(cell) === pastFailure);
-      return isReached && (question.required || !editor.box);
-    });
-  }
-
-  /**
-   * Move on to the next question, or out of the text box after the last. Return whether there was a next one.
-   * @param {Place} from
-   */
-  function advance(from) {
-    const further = new Set(places.slice(places.indexOf(from) + 1));
-    const next = stops().find((place) => further.has(place));
-    goTo(next ?? from, Boolean(next));
-    return Boolean(next);
   }
 
   /** @param {Place} from */
@@ -349,50 +304,20 @@ export function createSheet({ form, cells, values, stage, lesson, locked, revisi
    */
   function typeDigit(at, digit) {
     const codes = at.editor.codes?.() ?? new Map();
-    const code = typedCode + digit;
+    const code = state.typedCode + digit;
     const mayGrow = [...codes.keys()].some((other) => other.startsWith(code) && other !== code);
     if (codes.has(code) || mayGrow) {
-      typedCode = mayGrow ? code : "";
+      state.typedCode = mayGrow ? code : "";
       if (codes.has(code)) {
         edit(at, codes.get(code), Boolean(at.editor.single) && !mayGrow);
       }
-    } else if (typedCode) {
-      const wasComplete = codes.has(typedCode);
-      typedCode = "";
+    } else if (state.typedCode) {
+      const wasComplete = codes.has(state.typedCode);
+      state.typedCode = "";
       if (wasComplete) {
         advance(at);
         typeDigit(state.at ?? at, digit);
       }
-    }
-  }
-
-  /**
-   * Move the cursor. The way back into a checklist leads to its failure, and not to the parts after that.
-   * @param {Place} at
-   * @param {number} steps
-   */
-  function move(at, steps) {
-    const reachable = steps < 0 && state.due.has(at.id) ? state.due : state.asked;
-    const row = places.filter((place) => place === at || reachable.has(place.id));
-    goTo(row[row.indexOf(at) + steps] ?? at);
-  }
-
-  /**
-   * Move to a slot's first open part, or else to the same question where that is asked of it.
-   * @param {Place} at
-   * @param {string} slot
-   * @param {boolean} typing
-   */
-  function goToSlot(at, slot, typing) {
-    const ofSlot = places.filter(({ id, cell }) => cell.slot === slot && state.asked.has(id));
-    const sameQuestion = ofSlot.filter(({ question }) => question === at.question);
-    const near = sameQuestion.length ? sameQuestion : ofSlot;
-    const sharesParts =
-      at.cell.slot === slot || tables?.some((list) => list.field && list.questions.includes(at.cell.question));
-    const open = near.find(({ id, cell }) => cell.part && state.due.has(id) && !(id in state.values));
-    const place = open ?? sameQuestion.find(({ cell }) => sharesParts && cell.part === at.cell.part) ?? near[0];
-    if (place && (at.cell.slot || tables)) {
-      goTo(place, typing);
     }
   }
 
@@ -412,7 +337,7 @@ export function createSheet({ form, cells, values, stage, lesson, locked, revisi
     } else if (command === "more" || command === "less" || command === "clear") {
       const before = state.values[at.id] ?? null;
       const value = command === "clear" ? null : (at.editor.stepped?.(command === "more" ? 1 : -1) ?? before);
-      typedCode = "";
+      state.typedCode = "";
       if (!sameAnswers(value, before)) {
         edit(at, value, false);
       }
@@ -437,12 +362,9 @@ export function createSheet({ form, cells, values, stage, lesson, locked, revisi
   function press(pressed) {
     const { at } = state;
     const { key, command, digit, slot, typing, event } = pressed;
-    if (!at || locked) {
+    const isInBox = document.activeElement === at?.editor.box;
+    if (!at || locked || (typing && !isInBox)) {
       return run(command);
-    }
-    const isInBox = document.activeElement === at.editor.box;
-    if (typing && !isInBox) {
-      return false;
     }
     const awaiting = !typing && /^\S$/u.test(event.key) && /^(Shift\+)?.$/u.test(key) && requiredBox();
     if (awaiting) {
@@ -458,7 +380,7 @@ export function createSheet({ form, cells, values, stage, lesson, locked, revisi
     } else if (at.cell.part && (digit || ANSWERING.includes(command ?? "")) && stage?.returnToStep()) {
       say(tr("Step {n} was out of view, so nothing has changed. Answer it now.", { n: at.cell.part }));
     } else if (state.asked.has(at.id) && at.editor.press?.(pressed)) {
-      typedCode = "";
+      state.typedCode = "";
     } else if (slot) {
       goToSlot(at, slot, typing);
       return false; // The stage turns to the output too, and plays it.
@@ -494,24 +416,10 @@ export function createSheet({ form, cells, values, stage, lesson, locked, revisi
     canEndOnKey: advancesByDefault || Boolean(lastByKey?.editor.single),
     press,
     focus,
+    goToPart,
     /** @param {string} id */
     goTo(id) {
       goTo(places.find((place) => place.id === id) ?? places[0]);
-    },
-    /**
-     * Move to a part that was clicked on the stage, staying on the same checklist if several have it.
-     * @param {string | null} field
-     * @param {string | null} slot
-     * @param {number} part
-     */
-    goToPart(field, slot, part) {
-      const names = tables?.filter((list) => list.field === field).flatMap((list) => list.questions) ?? [];
-      const onCard = ({ cell } = places[0]) => names.includes(cell.question) && (field || cell.slot === slot);
-      const there = places.filter((place) => place.cell.part === part && state.asked.has(place.id) && onCard(place));
-      const current = (state.at && checklists?.around(state.at)) ?? [];
-      if (there.length && !there.some((place) => place === state.at)) {
-        goTo(there.find((place) => current.includes(place)) ?? there[0], false);
-      }
     },
     /** Say which clip must still be heard, of those that were answered about, or return "". */
     unheard() {
