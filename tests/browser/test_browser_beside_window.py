@@ -16,7 +16,7 @@ FIRST_RATER = ["1 Right Right Right 1 Down", ["a "], "Ctrl+Enter"] * 3
 SECOND_RATER = [
     *("1 Right Right Right 1 Down", ["a "], "Ctrl+Enter"),
     *("2 Right Right Shift+Right 2 End 1 Down Alt+U Alt+N", ["not sure"], "Ctrl+Enter"),
-    "3 0 F Enter",
+    *("3 0", ["b"], "Alt+E Alt+N", ["ask"], "Ctrl+Enter"),
 ]
 _PLAYWRIGHT_NAMES = {"Ctrl": "Control", "Right": "ArrowRight", "Down": "ArrowDown"}
 _DIFFERENT_EACH_TIME = {"task", "judgment", "created", "seconds"}
@@ -78,6 +78,6 @@ def test_a_browser_rater_gives_the_same_exports_as_a_window_rater(tab, tmp_path)
     spans = [(mark["start"], mark["text"]) for row in by_page if row["question"] == "errors" for mark in row["value"]]
     assert sorted(spans) == [(2, "e\u0301te\r\nsecond"), (8, "second"), (23, "last")]
     edits = {row["value"] for row in by_page if row["question"] == "fixed"}
-    assert edits == {"a one 😀\ntwo", "one 😀\r\ntwo"}
-    assert "not sure" in {row["note"] for row in by_page}
+    assert edits == {"a one 😀\ntwo", "one 😀\r\ntwo", "bone 😀\ntwo"}
+    assert {row["note"] for row in by_page} == {"", "not sure", "ask"}
     assert len({str(row["flags"]) for row in by_page}) == 3
