@@ -168,6 +168,7 @@ class Player(QObject):
         audio_format.setChannelCount(min(max(clip.samples.shape[1] for clip in self.clips.values()), 2))
         if not device.isFormatSupported(audio_format):
             audio_format.setSampleRate(device.preferredFormat().sampleRate())
+        if not device.isFormatSupported(audio_format):
             audio_format.setChannelCount(device.preferredFormat().channelCount())
         if not self._timeline or (self._timeline.rate, self._timeline.channels) != (
             audio_format.sampleRate(),

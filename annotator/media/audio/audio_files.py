@@ -14,6 +14,7 @@ from annotator.base.errors import InputError
 from annotator.base.messages import Message
 from annotator.media import video
 from annotator.media.audio import ogg
+from annotator.media.audio.mono_mix import mono_mix
 from annotator.media.riff import riff
 
 MAX_SECONDS = 2 * 3600
@@ -40,7 +41,7 @@ class Clip:
         """Return the same sound, at the same pitch, with another rate or number of channels."""
         samples = self.samples
         if samples.shape[1] != channels:
-            samples = np.repeat(samples.mean(axis=1, keepdims=True), channels, axis=1)
+            samples = np.repeat(mono_mix(samples, self.rate)[:, None], channels, axis=1)
         if rate != self.rate:
             from scipy.signal import resample_poly
 

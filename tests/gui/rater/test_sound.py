@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import subprocess
 import sys
 import time
@@ -16,6 +17,7 @@ from samples import RATE, media_settings, tone
 from scipy import signal
 from studies import BETTER, SCORE, add_items, make_study
 
+from annotator.gui import typing_keys
 from annotator.gui.rater.task_panel import TaskPanel
 from annotator.media.audio import audio_files, loudness
 
@@ -295,3 +297,37 @@ def test_clips_are_transcribed_without_the_mouse_and_an_expert_has_the_same_keys
     assert panel.stage.player.seconds == 0
     assert panel.sheet.editor.box.hasFocus()
     assert app.clicks == 0
+
+
+def test_on_macos_option_space_plays_while_typing_since_command_space_is_spotlight(
+    app, tmp_path, recording, monkeypatch
+):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "darwin")
+        on_macos = runpy.run_path(typing_keys.__file__)
+    for table in ("_MODIFIER", "_STAND_INS", "_STANDS_FOR"):
+        monkeypatch.setattr(typing_keys, table, on_macos[table])
+    app.rate(clip_study(tmp_path, TRANSCRIPT, [tone(tmp_path / "a.wav", 300, 0.3)], ["r1"]))
+    app.type("a tone")
+    assert typing_keys.at_present("Space") == "Alt+Space"
+    app.press("Alt+Space")
+    panel = app.screen.task_panel
+    until(lambda: panel.stage.player.heard(".clip"))
+    assert panel.sheet.editor.box.toPlainText() == "a tone"
+
+
+def test_a_surround_device_that_refuses_only_the_rate_still_plays_stereo(app, tmp_path, recording, monkeypatch):
+    from PySide6.QtMultimedia import QAudioDevice, QAudioFormat
+
+    preferred = QAudioFormat()
+    preferred.setSampleRate(RATE)
+    preferred.setChannelCount(6)
+    monkeypatch.setattr(QAudioDevice, "preferredFormat", lambda _: preferred)
+    monkeypatch.setattr(QAudioDevice, "isFormatSupported", lambda _, wanted: wanted.sampleRate() == RATE)
+    wave = np.sin(np.arange(4000) / 3) / 4
+    soundfile.write(tmp_path / "a.wav", np.column_stack([wave, -wave]), 16_000)
+    app.rate(clip_study(tmp_path, TRANSCRIPT, [tmp_path / "a.wav"], ["r1"]))
+    app.press(typing_keys.at_present("Space"))
+    player = app.screen.task_panel.stage.player
+    until(lambda: player.heard(".clip"))
+    assert (player._timeline.rate, player._timeline.channels) == (RATE, 2)
