@@ -2,7 +2,6 @@
 
 import json
 import random
-import tempfile
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ import platformdirs
 
 from annotator.base.bundled import bundled
 from annotator.base.errors import FileError
+from annotator.base.files import rename, scratch_folder
 from annotator.media import media_files
 from annotator.model.settings import Kind
 from annotator.model.tasks import Content, Task
@@ -45,9 +45,9 @@ def make(folder: Path | None = None) -> list[Path]:
         folder.mkdir(parents=True, exist_ok=True)
         for path in paths:
             if not path.exists():
-                with tempfile.TemporaryDirectory(dir=folder) as scratch:
-                    built = _build(bundled("resources") / "demo" / path.stem, Path(scratch) / path.name)
-                    built.replace(path)
+                with scratch_folder(folder) as scratch:
+                    built = _build(bundled("resources") / "demo" / path.stem, scratch / path.name)
+                    rename(built, path)
     except OSError as error:
         raise FileError(f"The demo cannot be written to {folder}: {error.strerror}. Name another folder.") from error
     return paths

@@ -2,6 +2,9 @@
 
 import os
 import secrets
+import shutil
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -13,6 +16,7 @@ from annotator.base.messages import Cure, Message
 
 PathLike: TypeAlias = str | os.PathLike[str]
 lock_wait = ContextVar("lock_wait", default=10.0)  # Seconds that this thread waits for a file that is in use.
+_RENAME_PAUSES = (0.01, 0.03, 0.1, 0.3, 0.6)  # Seconds.
 
 
 def unreadable(path: Path, error: OSError) -> FileError:
@@ -69,13 +73,43 @@ def scratch_beside(path: Path) -> Iterator[Path]:
                 folder.rmdir()
 
 
+@contextmanager
+def scratch_folder(parent: Path, *, private: bool = False) -> Iterator[Path]:
+    """Give an empty folder in `parent`, which is deleted after the block with all that it holds.
+
+    Nothing must be moved out of a private folder, or out of a `TemporaryDirectory`. On Windows it would stay private.
+    """
+    folder = parent / f".{secrets.token_hex(6)}.part"
+    folder.mkdir(0o700 if private else 0o777)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def rename(source: Path, target: Path) -> Path:
+    """Rename a file or a folder, in place of any file at `target`, and return `target`.
+
+    Windows refuses while either is open, and its virus scanners open every new file for a moment. So this tries again.
+    """
+    for pause in _RENAME_PAUSES if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            return source.replace(target)
+        time.sleep(pause)
+    return source.replace(target)
+
+
 def move_into_place(scratch: Path, path: Path) -> None:
     """Give a finished scratch file its name, on disk."""
     try:
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
-        scratch.replace(path)
+        rename(scratch, path)
     except OSError as error:
+        if sys.platform == "win32" and isinstance(error, PermissionError) and path.is_file():
+            raise FileError(
+                Message("{0} is open in another program, or is read-only. Close it there, and try again.", path)
+            ) from error
         raise _unwritable(path, error) from error
     _sync_folder(path.parent)
 

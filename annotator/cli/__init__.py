@@ -31,6 +31,10 @@ class _Commands(CommandWithExample, click.Group):
     def commands(self) -> MutableMapping[str, click.Command]:  # type: ignore[override]
         return {str(command.name): command for group in _groups().values() for command in group}
 
+    def main(self, *arguments: Any, **options: Any) -> Any:  # type: ignore[override]
+        options["windows_expand_args"] = False  # Only paths are expanded, in `paths.py`.
+        return super().main(*arguments, **options)
+
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return window.open_file if cmd_name == "open" else super().get_command(ctx, cmd_name)
 

@@ -24,6 +24,7 @@ from annotator.cli.options import (
     table_options,
     without_none,
 )
+from annotator.cli.paths import PathsArgument
 from annotator.model.sources import RatingOptions, ReadOptions
 
 
@@ -34,7 +35,7 @@ from annotator.model.sources import RatingOptions, ReadOptions
     "annotator add answers.study corrected.xlsx --update --keep-judgments"
 )
 @study_argument
-@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=PATH)
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=PATH, cls=PathsArgument)
 @click.option("--id", "id_column", metavar="COLUMN", help="The column of ids, if it is not `id`.")
 @click.option(
     "--map",

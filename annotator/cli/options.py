@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard, TypeVar, cast
 import click
 
 from annotator.cli import printing
+from annotator.cli.paths import PathsArgument, PathType
 
 if TYPE_CHECKING:
     from annotator.model.sources import RatingOptions, ReadOptions
@@ -18,7 +19,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 Paths: TypeAlias = Path | tuple[Path, ...]
 
-PATH = click.Path(path_type=Path, readable=False)
+PATH = PathType(path_type=Path, readable=False)
 study_argument = click.argument("path", metavar="STUDY", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _TABLE_OPTIONS = (
@@ -97,7 +98,9 @@ def ratings_argument(name: str = "path", metavar: str = "STUDY|TABLE...") -> Cal
     def one_or_several(_context: click.Context, _argument: click.Parameter, paths: tuple[Path, ...]) -> Paths:
         return paths[0] if len(paths) == 1 else paths
 
-    return click.argument(name, metavar=metavar, type=PATH, nargs=-1, required=True, callback=one_or_several)
+    return click.argument(
+        name, metavar=metavar, type=PATH, cls=PathsArgument, nargs=-1, required=True, callback=one_or_several
+    )
 
 
 def column_options(function: F) -> F:

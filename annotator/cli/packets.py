@@ -10,6 +10,7 @@ import click
 from annotator.base.errors import InputError
 from annotator.cli import printing
 from annotator.cli.options import PATH, command, open_study, study_argument
+from annotator.cli.paths import PathsArgument
 from annotator.model.results import Collected
 
 if TYPE_CHECKING:
@@ -110,7 +111,7 @@ def _watch(study: "Study", folder: Path) -> None:
 
 @command("annotator collect answers.study returned/ r3.packet\nannotator collect answers.study shared/ --watch")
 @study_argument
-@click.argument("packets", metavar="PATH...", nargs=-1, required=True, type=PATH)
+@click.argument("packets", metavar="PATH...", nargs=-1, required=True, type=PATH, cls=PathsArgument)
 @click.option("--watch", is_flag=True, help="Keep collecting from one folder as files arrive, until Ctrl+C.")
 def collect(path: Path, packets: tuple[Path, ...], watch: bool) -> None:
     """Collect work from returns, packets, folders of them, or another copy of the study."""

@@ -16,6 +16,7 @@ from annotator.cli.options import (
     open_study,
     study_argument,
 )
+from annotator.cli.paths import PathsArgument
 from annotator.model.native import LABELS_AS
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def _advise_on_guideline(study: "Study") -> None:
 
 @command("annotator new answers.study --template pairwise-preference\nannotator new mmlu.study --from mmlu/")
 @study_argument
-@click.argument("sources", metavar="[--from PATH...]", nargs=-1, type=PATH)
+@click.argument("sources", metavar="[--from PATH...]", nargs=-1, type=PATH, cls=PathsArgument)
 @click.option(
     "--from", "converts", is_flag=True, help="The paths are a benchmark, agent logs or a Label Studio project."
 )

@@ -29,11 +29,18 @@ class FileOpenFilter(QObject):
         return False
 
 
+def _qt_arguments() -> list[str]:
+    """Return the arguments for Qt. macOS sends each of the process's own as a file to open, unless Qt has it too."""
+    if sys.platform == "darwin":
+        return ["annotator", *sys.orig_argv, *sys.argv]
+    return ["annotator"]
+
+
 def run(path: Path | None, demo_studies: Sequence[Path], language: str = "") -> None:
     """Show the window, with the demo studies or a file in it, and return when it is closed."""
     lock_wait.set(2)  # The window's thread says that a file is in use, and does not stand still for it.
     QLoggingCategory.setFilterRules("qt.multimedia.*=false")
-    app = QApplication(["annotator"])
+    app = QApplication(_qt_arguments())
     app.setApplicationName("Annotator")
     app.setDesktopFileName("annotator")  # By which a Linux desktop finds the window's icon.
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Every action is on disk already, so Ctrl+C can simply end it.

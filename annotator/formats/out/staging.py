@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from annotator.base.errors import FileError
-from annotator.base.files import exists_already, replacing
+from annotator.base.files import exists_already, rename, replacing, scratch_folder
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +45,7 @@ def _moves(source: Path, target: Path, *, replace: bool) -> Iterator[tuple[Path,
 
 def _move_back(source: Path, target: Path) -> None:
     with suppress(OSError):
-        target.replace(source)
+        rename(target, source)
 
 
 @contextmanager
@@ -56,7 +55,7 @@ def staged(path: Path, *, replace: bool) -> Iterator[StagedFiles]:
     # The stage outlasts the file's own move: if that fails, the other moves are undone.
     with ExitStack() as cleanup, ExitStack() as undo:
         with replacing(path) as scratch:
-            holding = Path(cleanup.enter_context(TemporaryDirectory(prefix=".", suffix=".part", dir=path.parent)))
+            holding = cleanup.enter_context(scratch_folder(path.parent))
             stage = StagedFiles(scratch, holding / "new")
             try:
                 stage.folder.mkdir()
@@ -73,7 +72,7 @@ def staged(path: Path, *, replace: bool) -> Iterator[StagedFiles]:
                 raise
             for number, (source, target) in enumerate(moves):
                 if target.exists():
-                    undo.callback(_move_back, target, target.replace(holding / str(number)))
-                undo.callback(_move_back, source, source.replace(target))
+                    undo.callback(_move_back, target, rename(target, holding / str(number)))
+                undo.callback(_move_back, source, rename(source, target))
         undo.pop_all()
         stage.beside.extend(path.with_name(companion.name) for companion in companions)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from annotator.base.errors import FileError, InputError
-from annotator.base.files import replacing
+from annotator.base.files import rename, replacing
 from annotator.base.progress import advance
 from annotator.lead.release import croissant, parquet, release_draft, splits
 from annotator.lead.release.release_draft import ReleaseDraft
@@ -93,8 +93,8 @@ def _place(draft: ReleaseDraft, folder: Path, withheld: Path | None, undo: ExitS
     if folder.exists():
         folder.rmdir()
         undo.callback(folder.mkdir, exist_ok=True)
-    stage.rename(folder)
-    undo.callback(folder.rename, stage)
+    rename(stage, folder)
+    undo.callback(rename, folder, stage)
 
 
 def write(

@@ -90,6 +90,12 @@ def test_a_sheet_holds_text_as_text_and_only_exact_numbers_as_numbers(tmp_path):
     assert not any(cell.hyperlink for cell in cells)
 
 
+def test_a_cell_that_looks_like_a_sheets_own_markup_stays_text(tmp_path):
+    texts = ["<r>a < b</r>", "<r><t>a</t></r>", "<r>a & b</r>"]
+    xlsx.write([{"text": text} for text in texts], ["text"], tmp_path / "a.xlsx")
+    assert [text for (text,) in openpyxl.load_workbook(tmp_path / "a.xlsx").active.values] == ["text", *texts]
+
+
 @pytest.mark.parametrize("longest", ["a" * 32_767, "🙂" * 16_383 + "a"], ids=["letters", "astral"])
 def test_a_cell_too_long_for_a_sheet_is_refused_and_not_cut(tmp_path, longest):
     make_study(tmp_path, text_settings(), [{"text": longest}]).export("items", tmp_path / "fits.xlsx")
