@@ -10,6 +10,14 @@ from hubs import Hubs  # noqa: E402
 from postgres import Server  # noqa: E402
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_system_keyring():
+    """Neither a test nor a command that it starts reaches the user's keyring."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.null.Keyring")
+        yield
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """Public data sets, which their licences keep out of the repository."""

@@ -1,15 +1,13 @@
 """One connection to a hub, whose failures become errors that a user can act on."""
 
 import re
-import ssl
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from annotator.base.errors import HubError, LoginError, OfflineError
-from annotator.base.messages import Message
+from annotator.base.messages import Message, joined
+from annotator.hub import root_certificates
 from annotator.hub.address import Address
 
 if TYPE_CHECKING:
@@ -27,6 +25,9 @@ _TIMEOUTS = {
 _REFUSED = re.compile(
     r"authentication.failed|no.password.supplied|not.permitted.to.log.in|role.\S+.does.not.exist|denied.for.database"
 )
+# Other refusals that may name the login. The name of pg_hba.conf is the same in every language.
+_NOT_THE_LOGIN = re.compile(r"pg_hba\.conf|too.many.connections|database.\S+.does.not.exist")
+_UNREADABLE_ROOTS = re.compile(r"root.certificate.file")
 _WEAK_METHOD = re.compile(r"method.requirement.*(cleartext|hashed).password")
 _NO_PASSWORD_METHOD = re.compile(r"method.requirement")
 _NO_RIGHTS = "42501"
@@ -108,13 +109,9 @@ def _connect(address: Address, password: str, require_auth: str) -> "psycopg.Con
     # These the user's own settings may supply, since they can only add to the checks.
     optional = {"password": password, "channel_binding": address.channel_binding, "require_auth": require_auth}
     options |= {name: value for name, value in optional.items() if value}
-    with tempfile.TemporaryDirectory(prefix="annotator-") as folder:
-        if address.mode.startswith("verify"):
-            options["sslrootcert"] = ssl.get_default_verify_paths().cafile or certifi.where()
-        if address.certificate and not (address.is_unverified and address.mode == "require"):
-            roots = Path(folder) / "roots.pem"
-            roots.write_text(address.certificate, encoding="utf-8")
-            options["sslrootcert"] = str(roots)
+    with root_certificates.file_for(address, certifi.where()) as roots:
+        if roots:
+            options["sslrootcert"] = roots
         try:
             return psycopg.connect(autocommit=True, prepare_threshold=None, application_name="annotator", **options)
         except psycopg.Error as error:
@@ -122,9 +119,22 @@ def _connect(address: Address, password: str, require_auth: str) -> "psycopg.Con
     raise _refusal(address, report)
 
 
+def _login_refused(address: Address) -> Message:
+    return Message(
+        "The server at {0} refused the login {1}. Check its name and its password.", address.server, address.user
+    )
+
+
+def _server_names_login(line: str, login: str) -> bool:
+    """Tell whether a line of libpq's report has a message of the server's about this login, in any language."""
+    _, _, servers_words = line.partition(":  ")  # libpq puts two spaces after the server's word for FATAL.
+    return bool(re.search(rf"(?<![\w.-]){re.escape(login)}(?![\w.-])", servers_words, re.ASCII))
+
+
 def _refusal(address: Address, report: str) -> HubError:
     """Explain a failure to connect. libpq's report has a line for each of the host's addresses that it tried."""
-    for cause in map(_cause, report.splitlines()):
+    for line in report.splitlines():
+        cause = _cause(line)
         if _WEAK_METHOD.search(cause):
             return HubError(
                 Message(
@@ -136,13 +146,11 @@ def _refusal(address: Address, report: str) -> HubError:
         if _NO_PASSWORD_METHOD.search(cause):
             return PasswordlessError(address)
         if _REFUSED.search(cause):
-            return LoginError(
-                Message(
-                    "The server at {0} refused the login {1}. Check its name and its password.",
-                    address.server,
-                    address.user,
-                )
-            )
+            return LoginError(_login_refused(address))
+        if _server_names_login(line, address.user) and not _NOT_THE_LOGIN.search(cause):
+            return LoginError(joined([_login_refused(address), f"({cause})"]))
+        if _UNREADABLE_ROOTS.search(cause):
+            return root_certificates.unusable(cause)
         if re.search(r"certificate|support.SSL", cause):
             return CertificateError(address, cause)
     return _unreachable(address, _cause(report))

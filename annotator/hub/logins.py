@@ -1,8 +1,9 @@
 """Sets a hub up, makes and ends its logins, and takes it down. All of this is done by the lead's role."""
 
+import re
 import secrets
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
 
@@ -12,6 +13,7 @@ from annotator.hub.address import Address
 from annotator.hub.connection import HubConnection
 
 _OLDEST_SERVER = 14
+_WANTS_PLAIN_PASSWORDS = re.compile(r"plain.?text.password", re.IGNORECASE)  # As Neon words it, in English only.
 _PREREQUISITES = """
     SELECT rolcreaterole OR rolsuper, has_database_privilege(current_database(), 'CREATE'),
            current_setting('server_encoding') = 'UTF8', has_database_privilege('public', current_database(), 'CONNECT')
@@ -53,11 +55,14 @@ def _exists(link: HubConnection, login: str) -> bool:
 
 def _end_sessions(link: HubConnection, login: str) -> None:
     """Disconnect a login. Only a member of its role may do that, so the lead becomes one."""
-    link.command("GRANT {login} TO CURRENT_USER", login=login)
+    # The lead's role is named, since CURRENT_USER in a GRANT is reported to crash Supabase's servers.
+    link.command("GRANT {login} TO {lead}", login=login, lead=link.value("SELECT current_user"))
     link.rows("SELECT pg_terminate_backend(pid, 2000) FROM pg_stat_activity WHERE usename = %s", login)
 
 
-def admit(link: HubConnection, login: str, password: str, rater: str, number: int, expert: bool) -> None:
+def admit(
+    link: HubConnection, login: str, password: str, rater: str, number: int, expert: bool, *, hashed: bool
+) -> None:
     """Create a login for a person. One that exists gets the new password, and keeps its tasks."""
     if _exists(link, login):
         with suppress(HubError), link.transaction():
@@ -65,11 +70,11 @@ def admit(link: HubConnection, login: str, password: str, rater: str, number: in
     else:
         link.command("CREATE ROLE {login}", login=login)
     statements = """
-        ALTER ROLE {login} LOGIN CONNECTION LIMIT 5 PASSWORD {verifier};
+        ALTER ROLE {login} LOGIN CONNECTION LIMIT 5 PASSWORD {password};
         ALTER ROLE {login} SET idle_in_transaction_session_timeout = '1min';
         GRANT {schema} TO {login}
     """
-    link.command(statements, {"verifier": link.verifier(login, password)}, login=login)
+    link.command(statements, {"password": link.verifier(login, password) if hashed else password}, login=login)
     sql = """
         INSERT INTO members (login, rater, number, expert) VALUES (%s, %s, %s, %s)
         ON CONFLICT (login) DO UPDATE SET number = excluded.number
@@ -81,20 +86,48 @@ def _drop_trial_login(link: HubConnection) -> None:
     link.command("DROP ROLE IF EXISTS {login}", login=f"{link.schema}_trial")
 
 
-def try_as_member(link: HubConnection, address: Address) -> None:
-    """Connect once at the raters' address with a login like theirs, and raise what a rater would meet there."""
+@contextmanager
+def _trial_login(link: HubConnection, *, hashed: bool) -> Iterator[tuple[str, str]]:
+    """Give the name and the password of a login like a rater's, which lasts while the block runs."""
     login = f"{link.schema}_trial"
     password = secrets.token_urlsafe(24)
     with link.transaction():
         _drop_trial_login(link)  # In case an earlier trial was cut off.
-        statements = "CREATE ROLE {login} LOGIN PASSWORD {verifier}; GRANT {schema} TO {login}"
-        link.command(statements, {"verifier": link.verifier(login, password)}, login=login)
+        statements = "CREATE ROLE {login} LOGIN PASSWORD {password}; GRANT {schema} TO {login}"
+        link.command(statements, {"password": link.verifier(login, password) if hashed else password}, login=login)
     try:
-        with HubConnection(replace(address, user=login), password, link.schema):
-            pass
+        yield login, password
     finally:
         with link.transaction():
             _drop_trial_login(link)
+
+
+def takes_hashed_passwords(link: HubConnection) -> bool:
+    """Tell whether new passwords can be sent hashed. Neon refuses that, and only at the commit, so this tries one.
+
+    A server that wants them plain is refused unless its identity is verified.
+    """
+    try:
+        with _trial_login(link, hashed=True):
+            return True
+    except HubError as error:
+        if not _WANTS_PLAIN_PASSWORDS.search(str(error)):
+            raise
+    if link.address.is_unverified:
+        raise HubError(
+            f"The server at {link.address.server} takes new passwords only in plain text, and it is not verified, "
+            "so none was sent. Turn the check of its certificate back on, and invite again."
+        )
+    return False
+
+
+def try_as_member(link: HubConnection, address: Address, *, hashed: bool) -> None:
+    """Connect once at the raters' address with a login like theirs, and raise what a rater would meet there."""
+    with (
+        _trial_login(link, hashed=hashed) as (login, password),
+        HubConnection(replace(address, user=login), password, link.schema),
+    ):
+        pass
 
 
 def lock_out(link: HubConnection, login: str) -> None:

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from annotator.base.files import PathLike
 from annotator.base.messages import joined
+from annotator.base.progress import to_the_end
 from annotator.hub import logins, passwords, pull_queries, schema
+from annotator.hub.system_keyring import SERVICE
 from annotator.lead.sync import hub_setup, members, pull_work, sync_hub
 from annotator.model.hub import BATCH, LEASE_MINUTES, HubStatus, Invited, Member, Synced
 from annotator.store.file import File
@@ -52,7 +54,7 @@ class Hub:
         lease_minutes: float = LEASE_MINUTES,
         verify_tls: bool = True,
     ) -> str:
-        """Set the hub up, and return a message. The password is kept in the user's own folder, never in the study."""
+        """Set the hub up, and return a message. The password is kept on this computer, never in the study."""
         return hub_setup.init(self._file, url, password, batch, lease_minutes, verify_tls=verify_tls)
 
     def set(
@@ -120,6 +122,7 @@ class Hub:
         """Pull the last work, and delete the hub with its logins. To `forget` one that is gone asks no server."""
         study = self._file
         where = hub_setup.address(study)
+        schema_name = hubs.get_value(study, "schema")
         result = Synced()
         if forget:
             message = f"The study no longer uses the hub at {where}. Whatever is still there was left as it is."
@@ -132,6 +135,9 @@ class Hub:
         with study.writing():
             hubs.forget(study)
             ledger.record(study, "hub_remove", address=str(where))
+        with to_the_end():
+            if not passwords.forget(where, schema_name):
+                message += f" Its password could not be deleted. Look for “{SERVICE}” in the system's keyring."
         return joined([str(result), message]) if result.is_news else message
 
     def _take_down(self, result: Synced) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from annotator.base.errors import HubError, InputError
+from annotator.base.errors import HubError, InputError, LoginError
 from annotator.base.messages import Cure, Message
 from annotator.base.words import quoted
 from annotator.formats import encryption
@@ -60,8 +60,16 @@ def _connect_to(where: Address, password: str, schema_name: str, *, is_known: bo
 def connect(study: File) -> HubConnection:
     """Connect to the study's hub as the lead, with the stored password."""
     where = address(study)
-    return _connect_to(
-        where, passwords.kept(where), hubs.get_value(study, "schema"), is_known=passwords.is_known(where)
+    schema_name = hubs.get_value(study, "schema")
+    password = passwords.kept(where)
+    passwords.note_use(where, schema_name)
+    try:
+        return _connect_to(where, password, schema_name, is_known=passwords.is_known(where))
+    except LoginError:
+        if password or not passwords.is_in_keyring(where):
+            raise
+    raise LoginError(
+        f"The system's keyring did not give the password for {where}. Unlock the keyring, or give the password again."
     )
 
 
@@ -96,6 +104,7 @@ def init(study: File, url: str, password: str, batch: int, lease_minutes: float,
     with _connect_to(where, password, schema_name) as link, study.writing(), link.transaction():
         logins.create(link, batch, lease_minutes)
         passwords.keep(where, password)
+        passwords.note_use(where, schema_name)
         hubs.set_values(
             study,
             schema=schema_name,
@@ -152,6 +161,7 @@ def change(
         with _connect_to(where, password, hubs.get_value(study, "schema")) as link, link.transaction():
             schema.version(link)
         passwords.keep(where, password)
+    passwords.note_use(where, hubs.get_value(study, "schema"))
     if moved or any(hubs.get_value(study, key) != value for key, value in rules.items()):
         with study.writing():
             hubs.set_values(study, address=where.as_record(), **rules)

@@ -2,11 +2,12 @@
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from annotator.base.errors import FileError, HubError, InputError
-from annotator.base.files import replacing
+from annotator.base.files import move_into_place, scratch_beside
 from annotator.base.messages import Cure, Message, joined
 from annotator.base.words import listed, quoted
 from annotator.hub import invitations, logins
@@ -23,6 +24,15 @@ from annotator.store import open_half
 from annotator.store.file import File
 from annotator.store.key import hubs, items, lead_decisions, ledger
 from annotator.store.key.hubs import Login
+
+
+@dataclass(frozen=True, slots=True)
+class _InvitationFile:
+    """An invitation that is written, and waits for the study and the hub to commit."""
+
+    name: str  # The person's.
+    path: Path
+    scratch: Path
 
 
 def _people_to_invite(study: File, names: Sequence[str], expert: bool) -> list[Rater]:
@@ -82,12 +92,12 @@ def _raters_address(study: File, outside: str | None, verify_tls: bool) -> Addre
     return replace(remembered, certificate=remembered.certificate or leads_address.certificate)
 
 
-def _try_as_rater(connection: HubConnection, address: Address) -> str:
+def _try_as_rater(connection: HubConnection, address: Address, *, hashed: bool) -> str:
     """Refuse a server that asks raters for no password. Give a notice of anything else that would stop them."""
     if address.is_loopback:
         return f"The address {address.host} works on this computer only. For others, give the server's own."
     try:
-        logins.try_as_member(connection, address)
+        logins.try_as_member(connection, address, hashed=hashed)
     except PasswordlessError:
         raise
     except CertificateError as error:
@@ -109,24 +119,53 @@ def invite(
     if not items.count(study):
         raise InputError(f"{study.path} has no items to give out. Add some first.")
     Checks(study).require_blind()
-    with hub_setup.entered(study) as connection:
-        trial_notice = _try_as_rater(connection, address)
+    with hub_setup.entered(study) as connection, ExitStack() as cleanup:
+        hashed = logins.takes_hashed_passwords(connection)
+        trial_notice = _try_as_rater(connection, address, hashed=hashed)
         with study.writing(), connection.transaction():
-            paths = _create_logins(study, connection, _people_to_invite(study, names, expert), to, expert, address)
+            people = _people_to_invite(study, names, expert)
+            files = _create_logins(study, connection, people, to, expert, address, cleanup, hashed=hashed)
             if outside:
                 hubs.set_values(study, outside=address.as_record())
+        _place(files)
     notices = [notice for notice in (trial_notice, address.caution) if notice]
-    return Invited(tuple(paths), _try_to_sync(study, notices), tuple(notices))
+    return Invited(tuple(file.path for file in files), _try_to_sync(study, notices), tuple(notices))
+
+
+def _place(files: list[_InvitationFile]) -> None:
+    """Put each invitation in its place. The passwords have changed already, so one that fails holds no other back."""
+    failures: dict[str, FileError] = {}
+    for file in files:
+        try:
+            move_into_place(file.scratch, file.path)
+        except FileError as error:
+            failures[file.name] = error
+    if failures:
+        sentences = [
+            str(next(iter(failures.values()))),
+            f"There is no invitation that works for {listed(failures, 8)}. Invite them again by name.",
+        ]
+        if len(failures) < len(files):
+            sentences.append("The other invitations were written.")
+        raise FileError(joined(sentences))
 
 
 def _create_logins(
-    study: File, connection: HubConnection, people: list[Rater], to: Path, expert: bool, address: Address
-) -> list[Path]:
-    """Make each person's login, and the invitation that appears once the study commits."""
+    study: File,
+    connection: HubConnection,
+    people: list[Rater],
+    to: Path,
+    expert: bool,
+    address: Address,
+    cleanup: ExitStack,
+    *,
+    hashed: bool,
+) -> list[_InvitationFile]:
+    """Make each person's login, and write their invitation to a scratch file that lasts until `cleanup` closes."""
     if to.suffix == INVITATION and len(people) > 1:
         raise InputError("One invitation is for one person. Name a folder for several.")
     number = hubs.get_value(study, "invited", 0) + 1
-    paths = []
+    files = []
     for person in people:
         login = Login(hubs.add_login(study, person.id, expert), person.id, person.name, expert, revoked=False)
         role = login.role(connection.schema)
@@ -141,17 +180,18 @@ def _create_logins(
             password=secrets.token_urlsafe(24),
             key=hubs.get_value(study, "key"),
         )
-        paths.append(_invitation_path(to, person, expert))
-        scratch = study.at_commit.enter_context(replacing(paths[-1]))
+        path = _invitation_path(to, person, expert)
+        scratch = cleanup.enter_context(scratch_beside(path))
+        files.append(_InvitationFile(person.name, path, scratch))
         scratch.chmod(0o600)
         scratch.write_text(invitation.text, encoding="utf-8")
-        logins.admit(connection, role, invitation.password, person.id, login.number, expert)
+        logins.admit(connection, role, invitation.password, person.id, login.number, expert, hashed=hashed)
     if not expert:
         team = [rater.id for rater in open_half.raters(study) if rater.active]
         open_half.set_team(study, team + [person.id for person in people])
     hubs.set_values(study, invited=number)
     ledger.record(study, "hub_invite", raters=[person.name for person in people], as_experts=expert)
-    return paths
+    return files
 
 
 def revoke(study: File, names: Sequence[str]) -> str:
