@@ -31,7 +31,7 @@ class _Commands(CommandWithExample, click.Group):
     def commands(self) -> MutableMapping[str, click.Command]:  # type: ignore[override]
         return {str(command.name): command for group in _groups().values() for command in group}
 
-    def main(self, *arguments: Any, **options: Any) -> Any:  # type: ignore[override]
+    def main(self, *arguments: Any, **options: Any) -> Any:
         options["windows_expand_args"] = False  # Only paths are expanded, in `paths.py`.
         return super().main(*arguments, **options)
 
