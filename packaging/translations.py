@@ -32,6 +32,7 @@ BELOW = (
     "formats/encryption.py",
     "hub/connection.py",
     "hub/invitations.py",
+    "hub/root_certificates.py",
     "hub/schema.py",
     "media/audio/audio_files.py",
     "media/image/images.py",
