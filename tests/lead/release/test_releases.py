@@ -219,7 +219,7 @@ def test_nothing_in_the_folder_depends_on_the_withheld_labels(tmp_path):
         assert (
             one.releases.write(tmp_path / name, withhold_test=True, withheld_to=key, notes=True, **HALVES).version == 2
         )
-        assert Counter(json.loads(line)["value"] for line in key.open())[value] == 1
+        assert Counter(json.loads(line)["value"] for line in key.read_bytes().splitlines())[value] == 1
     assert files(tmp_path / "a") == files(tmp_path / "b")
     assert {one["split"] for name in ("labels", "judgments") for one in table(tmp_path / "a", name)} == {"train"}
 
