@@ -30,7 +30,7 @@ TEXT_QUESTIONS = [
 ]
 PAIR_QUESTIONS = [
     {"name": "better", "type": "pairwise"},
-    {"name": "correct", "type": "choice", "about": "output", "options": ["yes", "no"], "good": ["yes"]},
+    {"name": "correct", "type": "choice", "about": "output", "options": ["yes", "no"]},
     {"name": "score", "type": "scale", "about": "output", "min": 1, "max": 5},
 ]
 
