@@ -21,6 +21,7 @@ from annotator.gui.widgets.basics import Label, Line, row
 from annotator.gui.words import REASONS, tr, trn
 from annotator.model.cases import Brief, Case, Outcome
 from annotator.model.values import NOT_APPLICABLE, Cell, Value
+from annotator.questions.checklists import all_cells
 from annotator.questions.form import NO_TASK
 
 _NO_CASE = Brief(NO_TASK, (), (), {}, ())
@@ -166,7 +167,7 @@ class CasePanel(TaskPanel):
     def _cells(self) -> list[Cell]:
         """Return the cells to show. A first answer is to the task as a rater gets it."""
         brief = self._ruling.brief
-        return self._all_cells(brief.task) if brief.veiled else self._ruling.cells(with_agreed=self._with_agreed)
+        return all_cells(self._form, brief.task) if brief.veiled else self._ruling.cells(with_agreed=self._with_agreed)
 
     def show_cells(self, cells: list[Cell]) -> None:
         self._shown = cells
