@@ -40,6 +40,7 @@ def work_on(page, answers, count=None):
     return {key: study[key] for key in ("study", "rater", "name", "cover", "guidelines")} | {
         "deliveries": [study["cover"]["id"]],
         "stamp": {"id": random_id(), "computer": "abc", "fresh": not study["is_later"]},
+        "former_stamps": [],
         "tasks": {entry["id"]: entry["fingerprint"] for entry in block(page, "queue")},
         "lessons_read": {},
         "judgments": [judgment | {"id": random_id(), "task": task} for task in open_ids(page)[:count]],

@@ -1,13 +1,15 @@
 """Turns a packet into a page, task by task."""
 
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from annotator.browser import cards, document, form_data, page_words
 from annotator.browser.media_table import MediaTable
+from annotator.browser.return_file import lesson_hash
 from annotator.model.packets import PacketKind
 from annotator.model.seats import CODE_LETTERS
 from annotator.model.settings_reader import Section
@@ -52,6 +54,24 @@ def _pass_mark(entry: QueuedTask) -> float | None:
 
 
 @dataclass(frozen=True, slots=True)
+class PagePlace:
+    """Where a page stands among its rater's files."""
+
+    name: str  # Of its file.
+    first_name: str  # Of the page that began its batches, and replaced all files before it.
+    first_number: int = 1
+    is_later: bool = False  # Whether the rater has had a page or a packet before.
+    queue: Sequence[QueuedTask] = ()  # All the rater's tasks, in this page or not.
+    earlier_pages: Mapping[str, str] = field(default_factory=dict)  # The name of the batch that has a task, by its id.
+    practice: Sequence[PracticeResult] = ()
+
+
+def _mention(task: QueuedTask) -> dict[str, Any]:
+    """Return what a page is told of an open task that it lacks."""
+    return {"id": task.id, "earlier": json.loads(task.earlier)} if task.earlier else {"id": task.id}
+
+
+@dataclass(frozen=True, slots=True)
 class PreparedTask:
     """A task as a page holds it."""
 
@@ -65,21 +85,9 @@ class PreparedTask:
 class PageBuilder:
     """Builds the page of a packet that has its form, its rater and its guideline. Tasks are added one by one."""
 
-    def __init__(
-        self,
-        packet: File,
-        *,
-        is_later: bool = False,
-        finished_elsewhere: int = 0,
-        earlier_practice: Sequence[PracticeResult] = (),
-    ) -> None:
-        """`is_later` says that the rater has had a page or a packet before.
-
-        `finished_elsewhere` counts their collected tasks that this page leaves out, and `earlier_practice` is the
-        practice that they were sent before.
-        """
-        self.finished_elsewhere = finished_elsewhere
-        self._is_later = is_later
+    def __init__(self, packet: File, place: PagePlace) -> None:
+        self._place = place
+        self._left_out = {task.id: task for task in place.queue}
         self._packet = packet
         root = Section(open_half.meta(packet, "form"), str(packet.path))
         self._form = read_form(root, root.section("outputs"))
@@ -90,8 +98,10 @@ class PageBuilder:
         self._entries: dict[int, dict[str, Any]] = {}  # By position.
         self._slot_sets: set[str] = set()
         self._study = self._study_data() | {
-            "is_later": is_later,
-            "earlier_practice": [asdict(result) for result in earlier_practice],
+            "page_name": place.name,
+            "sending": {"number": place.first_number, "name": place.first_name},
+            "is_later": place.is_later,
+            "earlier_practice": [asdict(result) for result in place.practice],
         }
         self._blocks = [
             document.json_block("languages", page_words.languages()),
@@ -137,7 +147,7 @@ class PageBuilder:
 
     def _changed_guidelines(self) -> dict[str, str]:
         """Render the guideline under what is new in it, for each earlier version that the rater may know, by its id."""
-        versions = guideline_versions.every(self._packet) if self._is_later else []
+        versions = guideline_versions.every(self._packet) if self._place.is_later else []
         return {
             known.id: cards.guideline_html(versions[-1].text, self._packet, self._media, known.text, known.number)
             for known in versions[:-1]
@@ -166,7 +176,7 @@ class PageBuilder:
         revisions = sorted(judgments.of_task(self._packet, task_id), key=lambda judgment: judgment.revision)
         rare = {
             "judgments": [self._judgment_data(judgment) for judgment in revisions],
-            "lesson": queued.lesson,
+            "lesson": queued.lesson and lesson_hash(queued.lesson),
             "lesson_read": bool(queued.lesson_read),
             "answer_seen": queued.seen == SEEN_ANSWER,
             "earlier": json.loads(queued.earlier or "{}"),
@@ -190,14 +200,28 @@ class PageBuilder:
         size = document.size_of([block, *media, to_json(entry).replace("<", "\\u003c"), ","])
         if slots not in self._slot_sets:
             size += len(to_json(page_words.key_table(form, [slots])["by_slots"]))
+        if task_id in self._left_out and queued.state == "open":
+            size -= len(to_json(_mention(queued))) + 1
         return PreparedTask(queued.position, entry, block, media, size)
 
     def add(self, prepared: PreparedTask) -> None:
         """Put a task into the page. Tasks keep the packet's order."""
         self._entries[prepared.position] = prepared.entry
+        self._left_out.pop(prepared.entry["id"], None)
         self._slot_sets.add(prepared.entry["slots"])
         self._blocks += [prepared.block, *self._media.keep(prepared.media)]
         self.size += prepared.size
+
+    def _tasks_left_out(self) -> dict[str, Any]:
+        """Count the collected tasks that the page lacks, and list the open ones by page. Later pages have no name."""
+        by_page = defaultdict(list)
+        for task in self._left_out.values():
+            if task.state == "open":
+                by_page[self._place.earlier_pages.get(task.id, "")].append(_mention(task))
+        return {
+            "finished_elsewhere": sum(task.state != "open" for task in self._left_out.values()),
+            "elsewhere": [{"name": name, "tasks": tasks} for name, tasks in by_page.items()],
+        }
 
     def _parts(self) -> list[str]:
         cover = packet_headers.read(self._packet)
@@ -205,7 +229,7 @@ class PageBuilder:
         identity = {"study": cover.study, "rater": cover.rater, "cover": delivery}
         return [
             document.start(self._form.title),
-            document.json_block("study", self._study | identity | {"finished_elsewhere": self.finished_elsewhere}),
+            document.json_block("study", self._study | identity | self._tasks_left_out()),
             document.json_block("keys", page_words.key_table(self._form, self._slot_sets)),
             *self._blocks,
             document.json_block("queue", [self._entries[position] for position in sorted(self._entries)]),

@@ -7,7 +7,8 @@ from pathlib import Path
 from annotator.base.files import unreadable
 from annotator.model.tasks import MAX_TOKEN
 
-_QUOTED_WORD = re.compile(rb'"([\w-]{1,%d})(?=")' % MAX_TOKEN)
+# A page also mentions the tasks of other batches, so only a task's block counts.
+_OWN_ID = re.compile(rb'(?:id="task-|"rater":"|"study":")([\w-]{1,%d})"' % MAX_TOKEN)
 
 
 def has_any(page: Path, ids: Collection[str]) -> bool:
@@ -15,6 +16,6 @@ def has_any(page: Path, ids: Collection[str]) -> bool:
     wanted = {one_id.encode() for one_id in ids}
     try:
         with page.open("rb") as file:
-            return any(not wanted.isdisjoint(_QUOTED_WORD.findall(line)) for line in file)
+            return any(not wanted.isdisjoint(_OWN_ID.findall(line)) for line in file)
     except OSError as error:
         raise unreadable(page, error) from error

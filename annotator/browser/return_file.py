@@ -39,6 +39,7 @@ _BODY: Shape = {
     "cover": (dict,),
     "deliveries": (list,),
     "stamp": (dict, NoneType),
+    "former_stamps": (list,),
     "guidelines": (dict,),
     "tasks": (dict,),
     "lessons_read": (dict,),
@@ -67,6 +68,11 @@ _INTAKE: Shape = {"id": (str,), "revision": (int,), "consent": (str,), "answers"
 
 class _MalformedError(Exception):
     """The file is not as a page saves it. The argument says how."""
+
+
+def lesson_hash(lesson: str) -> str:
+    """Return what stands for a lesson in a page's store and in its return."""
+    return hashlib.sha256(lesson.encode()).hexdigest()
 
 
 @contextmanager
@@ -257,6 +263,7 @@ def _assemble(returned: File, body: Any) -> None:
     if body["stamp"] is not None:
         _check_shape(body["stamp"], _STAMP, "its stamp")
         open_half.set_meta(returned, "copy", {key: body["stamp"][key] for key in _STAMP})
+    open_half.set_meta(returned, "former_stamps", [_token(stamp, "a former stamp") for stamp in body["former_stamps"]])
     for task, lesson in body["lessons_read"].items():
         if not isinstance(lesson, str):
             raise _MalformedError("a lesson in it has the wrong type")

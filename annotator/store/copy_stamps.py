@@ -35,6 +35,13 @@ def stamp(packet: File) -> Stamp | None:
     return None
 
 
+def former_ids(packet: File) -> list[str]:
+    """Return the ids of the stamps that a page's work had before its rater loaded a return."""
+    noted = packet_headers.noted(packet, "former_stamps")
+    ids = noted if isinstance(noted, list) else []
+    return [one for one in ids if isinstance(one, str) and len(one) <= _LONGEST_STAMP and one.isalnum()]
+
+
 def set_stamp(packet: File, new_stamp: Stamp) -> None:
     """Store the stamp of this copy."""
     open_half.set_meta(packet, "copy", asdict(new_stamp))

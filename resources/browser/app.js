@@ -4,9 +4,10 @@ import { element } from "./dom.js";
 import { Keyboard } from "./keyboard.js";
 import { isTyping, refreshKeyCaps, setSlots } from "./keys.js";
 import { say } from "./notice.js";
+import { successorName } from "./other-pages.js";
 import { guidelinePane, historyPane, openKeySheet } from "./panes.js";
 import { loadReturn, ReturnError, saveReturn } from "./return-file.js";
-import { breakScreen, consentScreen, endingScreen, intakeScreen, openingScreen } from "./screens.js";
+import { breakScreen, consentScreen, endingScreen, intakeScreen, openingScreen, replacedScreen } from "./screens.js";
 import { Session } from "./session.js";
 import { StoreError } from "./store.js";
 import { STUDY } from "./study.js";
@@ -164,7 +165,11 @@ export class App {
     const { session, work } = this;
     const { care } = STUDY;
     const { current } = session;
+    const successor = successorName(work.store);
     setSlots("");
+    if (successor) {
+      return replacedScreen(this, successor);
+    }
     if (work.needsConsent) {
       return consentScreen(this);
     }
@@ -341,7 +346,13 @@ export class App {
   #save() {
     this.#attempt(async () => {
       const name = await saveReturn(this.work);
-      say(tr("Your work so far is in your downloads, as {0}. Send the newest such file back.", name), "good");
+      const saved = tr("Your work is in your downloads, as {0}. Send that file back.", name);
+      const others = this.session.pagesApart.join(", ");
+      if (others) {
+        say(`${saved} ${tr("If you worked in {0}, also send the newest file that you saved there.", others)}`);
+      } else {
+        say(saved, "good");
+      }
       this.#bar.update();
     });
   }

@@ -2,6 +2,7 @@
 
 import { App } from "./app.js";
 import { element } from "./dom.js";
+import { notePageOpened } from "./other-pages.js";
 import { paragraphOf, screenCard } from "./screen-parts.js";
 import { Store } from "./store.js";
 import { IS_WHOLE, STUDY } from "./study.js";
@@ -32,10 +33,14 @@ async function startPage() {
     showObstacle("unsupported", tr("This page cannot run here"), cure);
   } else {
     const store = new Store();
-    await store.open(`annotator ${STUDY.study} ${STUDY.rater}`, () => {
-      const cure = tr("Go on there, or close that tab to go on here. No work is lost.");
+    await store.open(`${STUDY.study} ${STUDY.rater}`, () => {
+      // The other tab may have a page that this one replaces.
+      const cure = STUDY.is_later
+        ? tr("Close that tab to go on here. No work is lost.")
+        : tr("Go on there, or close that tab to go on here. No work is lost.");
       showObstacle("waiting", tr("This study is open in another tab"), cure);
     });
+    await notePageOpened(store).catch(() => null); // The page works without it.
     new App(pageRoot, new Work(store)).restart();
   }
 }

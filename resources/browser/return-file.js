@@ -1,9 +1,9 @@
 /** Saves a rater's work as the file that they send back, and loads such a file to go on from it. */
 
+import { hexOf, sha256Of } from "./cipher.js";
 import { element } from "./dom.js";
 import { QUEUE, STUDY } from "./study.js";
 import { tr } from "./words.js";
-import { hexOf, sha256Of } from "./work.js";
 
 /** @import { Change } from "./store.js" */
 /** @import { Work } from "./work.js" */
@@ -11,7 +11,18 @@ import { hexOf, sha256Of } from "./work.js";
 const RETURN_FORMAT = 1;
 const DOWNLOAD_TAKES = 60_000; // Milliseconds.
 
+let lastSavedAt = 0; // In seconds.
+
 export class ReturnError extends Error {}
+
+/** Name a return for its page and the local time. A browser would change a name that it has saved before. */
+function nextReturnName() {
+  lastSavedAt = Math.max(Math.floor(Date.now() / 1000), lastSavedAt + 1);
+  const local = new Date((lastSavedAt - new Date().getTimezoneOffset() * 60) * 1000);
+  const time = local.toISOString().slice(0, 19).replace("T", "_").replaceAll(":", "-");
+  const page = STUDY.page_name.replace(/\.html?$/i, "").replace(/^\.|[^\p{L}\p{M}\p{N}._-]+/gu, "_");
+  return `${page}.${time}.return.packet`;
+}
 
 /**
  * Return all the work that the page knows, also of tasks that only an earlier page had.
@@ -34,6 +45,7 @@ function returnContents(work) {
     cover: STUDY.cover,
     deliveries: [...new Set([...tables.deliveries.keys(), STUDY.cover.id])],
     stamp: tables.stamp.get("own") ?? null,
+    former_stamps: [...tables.formerStamps.keys()],
     guidelines: Object.fromEntries([...numbers].map(([id, number]) => [number, id])),
     tasks: Object.fromEntries([...tables.fingerprints, ...QUEUE.map((task) => [task.id, task.fingerprint])]),
     lessons_read: Object.fromEntries(tables.lessons),
@@ -51,7 +63,7 @@ export async function saveReturn(work) {
   const ids = [...work.judgments.keys(), ...work.intakes.keys()];
   const body = JSON.stringify(returnContents(work));
   const head = JSON.stringify({ annotator_return: RETURN_FORMAT, sha256: hexOf(await sha256Of(body)) });
-  const name = `${STUDY.name.replace(/[^\p{L}\p{M}\p{N}_-]+/gu, "_")}.return.packet`;
+  const name = nextReturnName();
   const address = URL.createObjectURL(new Blob([`${head}\n${body}\n`], { type: "application/octet-stream" }));
   element("a", { href: address, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(address), DOWNLOAD_TAKES);
@@ -85,7 +97,8 @@ async function readReturn(file) {
 }
 
 /**
- * Add a return's work to what the browser has, and go on as the copy that saved it.
+ * Add a return's work to what the browser has, and go on as the copy that saved it. The stamp that is given up stays
+ * in later returns, since a completion code may have been made from it.
  * @param {Work} work
  * @param {File} file
  */
@@ -98,6 +111,9 @@ export async function loadReturn(work, file) {
     guideline: loaded.guidelines[String(judgment.guideline)] ?? null,
   }));
   const worked = new Set([...judgments.map((judgment) => judgment.task), ...Object.keys(loaded.lessons_read)]);
+  const own = tables.stamp.get("own");
+  const stamp = loaded.stamp ?? own;
+  const former = [...loaded.former_stamps, ...(own && own.id !== stamp?.id ? [own.id] : [])];
   /** @type {(table: Change[0], rows: [string, unknown][]) => Change[]} */
   const lacking = (table, rows) =>
     rows.flatMap(([key, value]) =>
@@ -122,7 +138,11 @@ export async function loadReturn(work, file) {
       "deliveries",
       loaded.deliveries.map((id) => [id, true]),
     ),
-    ["stamp", "own", loaded.stamp ?? tables.stamp.get("own")],
+    ...lacking(
+      "formerStamps",
+      former.map((id) => [id, true]),
+    ),
+    ["stamp", "own", stamp],
     ["returned", "ids", [...new Set([...(tables.returned.get("ids") ?? []), ...ids])]],
   ]);
   work.reread();

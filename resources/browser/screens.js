@@ -186,7 +186,7 @@ export function breakScreen(app) {
  */
 function endingWords({ session, work }) {
   const { total, left, done, skipped } = session.progress;
-  const { practice } = session;
+  const { practice, hasTasksLeft } = session;
   const skips = skipped ? trn("{n} was skipped.", "{n} were skipped.", skipped) : "";
   const counts = `${trn("You judged {n} task.", "You judged {n} tasks.", done)} ${skips}`;
   if (practice.failed) {
@@ -203,14 +203,15 @@ function endingWords({ session, work }) {
       `${tr("You have reached this study’s cap for one day.")} ${waiting}`,
     ];
   }
-  if (left) {
+  if (hasTasksLeft) {
     return [
       tr("The practice comes first"),
       tr("It is in an earlier page. Do it there, save your work, and load that file here."),
     ];
   }
-  if (STUDY.cover.more) {
-    return [tr("This batch is done. Thank you."), `${counts} ${tr("Open your next page to go on.")}`];
+  if (!session.isAllDone) {
+    const next = left && !session.leftElsewhere.has("") ? "" : tr("Open your next page to go on.");
+    return [tr("This batch is done. Thank you."), `${counts} ${next}`];
   }
   if (!total && STUDY.intake.always_asked.length) {
     return [
@@ -219,6 +220,35 @@ function endingWords({ session, work }) {
     ];
   }
   return [total ? tr("All done. Thank you.") : tr("You have no tasks yet."), counts];
+}
+
+/** Say which other pages have tasks that are not known to be done. @param {App} app */
+function elsewhereStrip({ session }) {
+  const named = [...session.leftElsewhere].filter(([page]) => page);
+  const lines = named.map(([page, number]) =>
+    paragraphOf(trn("{n} more task is in {page}.", "{n} more tasks are in {page}.", number, { page })),
+  );
+  const cure = paragraphOf(
+    tr("Go on there. If you have done so already, save your work there, and load that file here."),
+  );
+  return lines.length && !session.practice.failed ? element("div", { class: "strip warn" }, ...lines, cure) : null;
+}
+
+/** @param {App} app */
+function sendingRow(app) {
+  return buttonRow(appButton(app, "submit", tr("Save the file to send back"), "primary"), loadButton(app));
+}
+
+/**
+ * Send the rater to the page that has replaced this one.
+ * @param {App} app
+ * @param {string} successor
+ * @returns {Screen}
+ */
+export function replacedScreen(app, successor) {
+  const words = tr("Close this page, and go on in {0}. If you no longer have that file, ask for it again.", successor);
+  const card = screenCard(tr("A newer page replaces this one"), paragraphOf(words), noticeLine, sendingRow(app));
+  return { name: "replaced", element: card, commands: { submit: () => app.run("return") } };
 }
 
 /** @param {string} code */
@@ -258,10 +288,11 @@ export function endingScreen(app) {
     title,
     paragraphOf(words, "muted"),
     paragraphOf(number ? `${changes} ${tr("They are marked in the list of earlier tasks.")}` : "", "strip warn"),
-    total && !left && !STUDY.cover.more && app.completionCode ? codeStrip(app.completionCode) : null,
+    elsewhereStrip(app),
+    total && session.isAllDone && app.completionCode ? codeStrip(app.completionCode) : null,
     paragraphOf(tr("Save your work as a small file, and send that back to the person who sent you the packet.")),
     noticeLine,
-    buttonRow(appButton(app, "submit", tr("Save the file to send back"), "primary"), loadButton(app)),
+    sendingRow(app),
   );
   const wasCapped = left > 0 && work.isDayFull;
   return {

@@ -2,23 +2,25 @@
 
 import { sameAnswers, startValues, valuesOf } from "./answers.js";
 import { ActiveClock, TimeSinceBreak } from "./clock.js";
+import { pagesWithOwnWork, tasksElsewhere } from "./other-pages.js";
 import { gradedLesson, practiceStanding } from "./practice.js";
 import { QUEUE, STUDY, shownTask } from "./study.js";
 
 /** @import { Answers } from "./answers.js" */
 /** @import { Change, Draft } from "./store.js" */
-/** @import { QueuedTask, ShownTask } from "./study.js" */
+/** @import { OtherTask, QueuedTask, ShownTask } from "./study.js" */
 /** @import { Submission, Work } from "./work.js" */
 
 const PACE_FROM = 50; // Judgments that the estimate of the time left is made from.
 
 /**
- * Return the page's tasks without those that a correction has replaced, or has made needless.
+ * Return the ids of the tasks that a correction has replaced, or has made needless.
  * @param {Work} work
+ * @param {OtherTask[]} tasks
  */
-function standingTasks(work) {
+function droppedTasks(work, tasks) {
   const dropped = new Set();
-  for (const task of QUEUE.filter((each) => each.earlier)) {
+  for (const task of tasks.filter((each) => each.earlier)) {
     const earlier = Object.entries(task.earlier ?? {}).filter(([id]) => work.counting.has(id));
     const stands = (/** @type {[string, boolean]} */ [id, mayStand]) => {
       const judgment = work.counting.get(id);
@@ -34,7 +36,7 @@ function standingTasks(work) {
       }
     }
   }
-  return QUEUE.filter((task) => !dropped.has(task.id));
+  return dropped;
 }
 
 export class Session {
@@ -52,7 +54,12 @@ export class Session {
   /** @param {Work} work */
   constructor(work) {
     this.work = work;
-    this.tasks = standingTasks(work);
+    const others = tasksElsewhere(work.store);
+    const dropped = droppedTasks(work, [...QUEUE, ...others]);
+    this.tasks = QUEUE.filter((task) => !dropped.has(task.id));
+    this.tasksElsewhere = others.filter((task) => !dropped.has(task.id));
+    /** The earlier pages from which a return has to go back too. */
+    this.pagesApart = pagesWithOwnWork(work.store, (id) => dropped.has(id) || work.counting.has(id));
     this.practice = practiceStanding(work);
     const drafted = this.unsubmitted.findLast((task) => this.#isOpen(task));
     this.#show(this.#unread() ?? drafted ?? this.#nextOpen());
@@ -85,15 +92,38 @@ export class Session {
     return !this.judgment && Object.keys(this.current?.task.earlier ?? {}).some(met);
   }
 
+  /** The counts over all the rater's pages. */
   get progress() {
-    const judgments = this.tasks.flatMap((task) => this.work.counting.get(task.id) ?? []);
+    const tasks = [...this.tasks, ...this.tasksElsewhere];
+    const judgments = tasks.flatMap((task) => this.work.counting.get(task.id) ?? []);
     const passed = judgments.filter((judgment) => judgment.skipped);
     return {
-      total: this.tasks.length + STUDY.finished_elsewhere,
-      left: this.tasks.length - judgments.length,
+      total: tasks.length + STUDY.finished_elsewhere,
+      left: tasks.length - judgments.length,
       done: judgments.length - passed.length + STUDY.finished_elsewhere,
       skipped: passed.filter((judgment) => !judgment.declined).length,
     };
+  }
+
+  /** How many tasks of each other page are not known to be done, by the page's name. */
+  get leftElsewhere() {
+    /** @type {Map<string, number>} */
+    const counts = new Map();
+    for (const { page } of this.tasksElsewhere.filter((task) => this.#isOpen(task))) {
+      counts.set(page, (counts.get(page) ?? 0) + 1);
+    }
+    return counts;
+  }
+
+  /** Whether any task of this page is still to do. */
+  get hasTasksLeft() {
+    return this.tasks.some((task) => this.#isOpen(task));
+  }
+
+  /** Whether nothing is left in any page. A next batch without open tasks has feedback to read. */
+  get isAllDone() {
+    const isFeedbackNext = STUDY.cover.more && STUDY.elsewhere.every(({ name }) => name);
+    return !this.progress.left && !isFeedbackNext;
   }
 
   /** The median time of the latest tasks, once three are timed. */
@@ -204,7 +234,7 @@ export class Session {
     this.#show(lesson ? task : this.#nextOpen());
   }
 
-  /** @param {QueuedTask} task */
+  /** @param {OtherTask} task */
   #isOpen(task) {
     return !this.work.counting.has(task.id);
   }

@@ -1,6 +1,12 @@
-/** Keeps one rater's work in the browser's IndexedDB, with a copy in memory. All their pages of a study share it. */
+/**
+ * Keeps one rater's work in the browser's IndexedDB, with a copy in memory. All their pages of a study share it.
+ * Each commit is one encrypted record, which lists its changes.
+ */
+
+import { decryptJson, encryptJson, hexOf, keyFrom, sha256Of } from "./cipher.js";
 
 /** @import { Values } from "./answers.js" */
+/** @import { OpenedPage } from "./other-pages.js" */
 /** @import { Judgment, SignedIntake } from "./study.js" */
 
 /** @typedef {{ values: Values, flags: string[], note: string }} Draft What is on screen and not yet submitted. */
@@ -11,12 +17,14 @@
  * @property {Map<string, Judgment>} judgments By id, oldest first.
  * @property {Map<string, SignedIntake>} intakes By id.
  * @property {Map<string, string>} fingerprints Of the tasks that have work.
- * @property {Map<string, string>} lessons Each lesson that was read, by its task.
+ * @property {Map<string, string>} lessons The hash of each lesson that was read, by its task.
  * @property {Map<string, number | null>} scores Of practice tasks, for a later page that lacks them.
  * @property {Map<string, { draft: Draft, seconds: number, over: string | null }>} drafts By task. Each changes the
  *   judgment that it is `over`.
  * @property {Map<string, true>} deliveries The ids of the pages that work was done in.
+ * @property {Map<string, OpenedPage>} pages Those that were opened with this store, by id.
  * @property {Map<"own", Stamp>} stamp
+ * @property {Map<string, true>} formerStamps The ids of those that loading a return replaced.
  * @property {Map<"ids", string[]>} returned The work that is in a return.
  * @property {Map<string, string | boolean>} choices Such as the language.
  */
@@ -24,6 +32,7 @@
 /** @typedef {[table: keyof Tables, key: string, value: unknown]} Change A value of undefined deletes. */
 
 const RECORDS = "records";
+const MOST_RECORDS = 300; // With more, the next commit joins them into one, so that opening stays quick.
 const RELOAD_TAKES = 500; // Milliseconds in which a tab that is reloaded gives up its lock.
 
 export class StoreError extends Error {}
@@ -69,73 +78,81 @@ export class Store {
     scores: new Map(),
     drafts: new Map(),
     deliveries: new Map(),
+    pages: new Map(),
     stamp: new Map(),
+    formerStamps: new Map(),
     returned: new Map(),
     choices: new Map(),
   };
-  /** @type {IDBDatabase | null} */
-  #database = null;
-  #lastOrder = 0;
+  /** @type {{ database: IDBDatabase, key: CryptoKey } | null} */
+  #storage = null;
+  #records = 0;
+  /** @type {Promise<unknown>} */
+  #lastCommit = Promise.resolve();
 
   /** Whether the browser keeps anything. If not, the work lives only as long as the tab. */
   get lasts() {
-    return this.#database !== null;
+    return this.#storage !== null;
   }
 
   /**
    * Read what is stored, once this is the only tab that uses it.
-   * @param {string} name
+   * @param {string} secret What only this rater's pages know. The store's name and its key are made from it.
    * @param {() => void} onWaiting
    */
-  async open(name, onWaiting) {
+  async open(secret, onWaiting) {
     try {
+      const name = `annotator ${hexOf(await sha256Of(`name ${secret}`))}`;
+      const key = await keyFrom(secret);
       await lockStore(name, onWaiting);
       const request = indexedDB.open(name);
-      request.onupgradeneeded = () => request.result.createObjectStore(RECORDS);
-      this.#database = await resultOf(request);
-      const records = await resultOf(this.#database.transaction(RECORDS).objectStore(RECORDS).getAll());
-      for (const { change, order } of records.sort((first, second) => first.order - second.order)) {
+      request.onupgradeneeded = () => request.result.createObjectStore(RECORDS, { autoIncrement: true });
+      const database = await resultOf(request);
+      const records = await resultOf(database.transaction(RECORDS).objectStore(RECORDS).getAll());
+      for (const change of (await Promise.all(records.map((record) => decryptJson(key, record)))).flat()) {
         this.#remember(change);
-        this.#lastOrder = order;
       }
-      await this.commit([["choices", "opened", true]]); // Some browsers read, and refuse to write.
+      this.#storage = { database, key };
+      this.#records = records.length;
+      await this.commit([]); // Some browsers read, and refuse to write.
     } catch {
-      this.#database = null;
+      this.#storage = null;
     }
   }
 
   /**
-   * Store all of some changes or none. Once this resolves, they survive a crash. Otherwise it throws a StoreError.
+   * Store all of some changes or none, after those that were given before. Once this resolves, they survive a crash.
+   * Otherwise it throws a StoreError.
    * @param {Change[]} changes
    */
-  async commit(changes) {
-    if (this.#database) {
-      await this.#write(this.#database, changes).catch((error) => {
+  commit(changes) {
+    const committed = this.#lastCommit.then(async () => {
+      await this.#write(changes).catch((error) => {
         throw new StoreError(error?.name ?? "AbortError");
       });
-    }
-    for (const change of changes) {
-      this.#remember(change);
-    }
+      for (const change of changes) {
+        this.#remember(change);
+      }
+    });
+    this.#lastCommit = committed.catch(() => null); // The caller hears of it.
+    return committed;
   }
 
-  /**
-   * @param {IDBDatabase} database
-   * @param {Change[]} changes
-   */
-  async #write(database, changes) {
-    const transaction = database.transaction(RECORDS, "readwrite", { durability: "strict" });
-    const records = transaction.objectStore(RECORDS);
+  /** @param {Change[]} changes */
+  async #write(changes) {
+    if (!this.#storage) {
+      return;
+    }
+    const joins = this.#records >= MOST_RECORDS;
+    // JSON would turn the undefined of a deletion into null, which is a value.
+    const listed = changes.map((change) => (change[2] === undefined ? change.slice(0, 2) : change));
+    const record = await encryptJson(this.#storage.key, joins ? [...this.#everything(), ...listed] : listed);
+    const transaction = this.#storage.database.transaction(RECORDS, "readwrite", { durability: "strict" });
     try {
-      for (const change of changes) {
-        const [table, key, value] = change;
-        this.#lastOrder += 1;
-        if (value === undefined) {
-          records.delete([table, key]);
-        } else {
-          records.put({ change, order: this.#lastOrder }, [table, key]);
-        }
+      if (joins) {
+        transaction.objectStore(RECORDS).clear();
       }
+      transaction.objectStore(RECORDS).put(record);
     } catch (error) {
       transaction.abort();
       throw error;
@@ -144,6 +161,12 @@ export class Store {
       transaction.oncomplete = resolve;
       transaction.onabort = () => reject(transaction.error);
     });
+    this.#records = joins ? 1 : this.#records + 1;
+  }
+
+  /** List the changes that fill an empty store with all that this one has. */
+  #everything() {
+    return Object.entries(this.tables).flatMap(([table, rows]) => [...rows].map(([key, value]) => [table, key, value]));
   }
 
   /** @param {Change} change */

@@ -31,12 +31,14 @@ import { readBlock } from "./dom.js";
  * @property {string} slots Their letters.
  * @property {number | null} pass_mark Only practice has one.
  * @property {Judgment[]} [judgments] Those that the lead has collected.
- * @property {string} [lesson] Its right answers, as the study stores them.
+ * @property {string} [lesson] The hash of its right answers.
  * @property {boolean} [lesson_read]
  * @property {boolean} [answer_seen]
  * @property {Record<string, boolean>} [earlier] The tasks that showed its item before a correction, and whether an
  *   answer to each still stands.
  */
+
+/** @typedef {Pick<QueuedTask, "id" | "earlier">} OtherTask One that another page has. */
 
 /**
  * @typedef {object} ShownTask
@@ -55,6 +57,10 @@ import { readBlock } from "./dom.js";
  * @property {string} title
  * @property {{ number: number, follows: number, more: boolean, id: string, earlier: string[] }} cover
  * @property {boolean} is_later Whether the rater has had an earlier page or packet.
+ * @property {string} page_name Of this file, as the lead wrote it.
+ * @property {{ number: number, name: string }} sending The page that began these batches, and replaced all before it.
+ * @property {{ name: string, tasks: OtherTask[] }[]} elsewhere The open tasks of the other batches, by the name of
+ *   their page. It is "" for later ones.
  * @property {number} finished_elsewhere
  * @property {{ task: string, pass_mark: number, is_done: boolean, score: number | null }[]} earlier_practice
  * @property {string | null} code_letters Only a seat has a completion code.

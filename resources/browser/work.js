@@ -1,23 +1,14 @@
 /** All that a rater has done: what the page carries from the lead, and what the browser has stored. */
 
-import { sameAnswers } from "./answers.js";
-import { QUEUE, STUDY } from "./study.js";
+import { countedValues, sameAnswers } from "./answers.js";
+import { hexOf, sha256Of } from "./cipher.js";
+import { QUEUE, STUDY, shownTask } from "./study.js";
 
 /** @import { Answers } from "./answers.js" */
 /** @import { Change, Store } from "./store.js" */
 /** @import { Judgment, QueuedTask, SignedIntake } from "./study.js" */
 
 /** @typedef {Pick<Judgment, "answers" | "flags" | "note" | "seconds" | "skipped" | "declined">} Submission */
-
-/** @param {Uint8Array} bytes */
-export function hexOf(bytes) {
-  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
-}
-
-/** @param {string} text */
-export async function sha256Of(text) {
-  return new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text)));
-}
 
 function randomId() {
   return hexOf(crypto.getRandomValues(new Uint8Array(10)));
@@ -52,13 +43,36 @@ function outranks(judgment, other) {
 }
 
 /**
+ * Tell whether a question offers a label that it did not at an earlier version of the form.
+ * @param {string} name
+ * @param {number} version
+ */
+function offersMoreThanAt(name, version) {
+  const lacking = STUDY.form.questions[name].not_offered;
+  return (lacking[version] ?? []).some((label) => !lacking[STUDY.form.version].includes(label));
+}
+
+/**
  * Tell whether a submission adds nothing to a task's judgment. Such a revision would reopen a decided case.
+ * The same answer after a label was added says more: no to that label.
+ * @param {QueuedTask} task
  * @param {Submission} submission
  * @param {Judgment} last
  */
-function repeatsJudgment(submission, last) {
-  const said = (/** @type {Submission} */ one) => [one.skipped, one.declined, one.flags, one.note, one.answers];
-  return (last.declined && submission.skipped) || sameAnswers(said(submission), said(last));
+function repeatsJudgment(task, submission, last) {
+  if (last.declined && submission.skipped) {
+    return true;
+  }
+  const { cells } = shownTask(task);
+  const said = (/** @type {Submission} */ { skipped, flags, note, answers }) => [
+    skipped,
+    flags,
+    note,
+    Object.keys(answers).sort(),
+    countedValues(STUDY.form, cells, answers),
+  ];
+  const isOfferedMore = Object.keys(submission.answers).some((name) => offersMoreThanAt(name, last.form_version));
+  return !submission.declined && !isOfferedMore && sameAnswers(said(submission), said(last));
 }
 
 export class Work {
@@ -138,7 +152,7 @@ export class Work {
     const last = this.counting.get(task.id);
     /** @type {Change[]} */
     const changes = [["drafts", task.id, undefined], ...alongside];
-    if (last && repeatsJudgment(submission, last)) {
+    if (last && repeatsJudgment(task, submission, last)) {
       await this.store.commit(changes);
       return;
     }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from programs import chrome
 
-from annotator.browser.page import PageBuilder
+from annotator.browser.page import PageBuilder, PagePlace
 from annotator.store import packet_headers
 from annotator.store.file import File
 from annotator.store.queue import Queue
@@ -21,11 +21,11 @@ def launch_options():
     return {"executable_path": chrome(), "args": ["--disable-gpu", "--no-first-run", *_NO_NETWORK]}
 
 
-def page_from_packet(packet_path, *, only=slice(None), **options):
+def page_from_packet(packet_path, *, only=slice(None)):
     """Turn a packet, or `only` a slice of its tasks, into a page beside it."""
     path = Path(packet_path).with_suffix(".html")
     with closing(File.open(Path(packet_path), PACKET)) as packet:
-        builder = PageBuilder(packet, **options)
+        builder = PageBuilder(packet, PagePlace(path.name, path.name))
         for entry in list(Queue(packet, packet_headers.read(packet).rater).every())[only]:
             builder.add(builder.prepare(entry.id))
         builder.write(path)

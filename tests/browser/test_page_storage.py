@@ -23,6 +23,16 @@ ABORT_WRITES = """
 PRESS_AT_ONCE = """keys => keys.forEach(key => document.activeElement.dispatchEvent(
     new KeyboardEvent("keydown", { key: key.replace("Ctrl+", ""), ctrlKey: key.startsWith("Ctrl+"), bubbles: true })
 ))"""
+READ_EVERY_STORE = """async () => {
+    const done = request => new Promise(resolve => request.onsuccess = () => resolve(request.result));
+    const asText = (_, value) => value instanceof ArrayBuffer ? new TextDecoder().decode(value) : value;
+    const read = async ({ name }) => {
+        const database = await done(indexedDB.open(name));
+        const records = await done(database.transaction("records").objectStore("records").getAll());
+        return records.map(record => name + JSON.stringify(record, asText));
+    };
+    return (await Promise.all((await indexedDB.databases()).map(read))).flat();
+}"""
 
 
 def study_of(folder, count=4, question=LABEL, raters=("r1",)):
@@ -138,19 +148,34 @@ def test_a_second_tab_waits_and_takes_over(tab, tmp_path):
     assert str(study.collect(second.save_return())).endswith("2 new judgments from r1.")
 
 
-def test_two_raters_on_one_computer_do_not_mix_and_no_item_is_stored(tab, tmp_path):
+def test_two_raters_on_one_computer_do_not_mix(tab, tmp_path):
     study = study_of(tmp_path, raters=("r1", "r2"))
     first = RaterPage(tab, page_of(study, "r1")).start().press("1", "Enter")
     second = RaterPage(tab.context.new_page(), page_of(study, "r2")).start().press("2", "Enter", "3")
     assert (answers_in(first), answers_in(second)) == (["cat"], ["dog"])
-    stored = tab.evaluate("""async () => {
-        const done = request => new Promise(resolve => request.onsuccess = () => resolve(request.result));
-        const read = async ({ name }) =>
-            done((await done(indexedDB.open(name))).transaction("records").objectStore("records").getAll());
-        return JSON.stringify(await Promise.all((await indexedDB.databases()).map(read)));
-    }""")
-    assert "bird" in stored
-    assert "Text" not in stored
+
+
+def test_another_local_file_can_read_nothing_of_the_work_or_the_ids(tab, tmp_path):
+    study = make_study(tmp_path, text_settings(overlap=1, practice=1), [GOLD, *text_items(2)], ["r1"])
+    page = RaterPage(tab, page_of(study, "r1")).start().press("2", "Enter", "Enter", "3", "n").type("my remark")
+    returned = page.press("Control+Enter").save_return()
+    work = work_in(returned)
+    assert work["judgments"][1]["note"] == "my remark"
+    assert "cat" not in str(work["lessons_read"])
+    (tmp_path / "other.html").write_text("<p>Another file</p>")
+    other = tab.context.new_page()
+    other.goto((tmp_path / "other.html").as_uri())
+    records = other.evaluate(READ_EVERY_STORE)
+    assert len(records) > 3
+    secrets = ("my remark", "label", "bird", work["rater"], work["study"], work["stamp"]["id"])
+    assert [secret for secret in secrets if secret in "".join(records)] == []
+
+
+def test_joining_the_stored_records_loses_nothing(tab, tmp_path):
+    page = RaterPage(tab, page_of(study_of(tmp_path), "r1")).start().press("1", "Enter", "2", "Enter", "3", "n")
+    page.type("x" * 320).press("Control+Enter", "1").save_return()
+    assert len(tab.evaluate(READ_EVERY_STORE)) < 100
+    assert answers_in(page.open().start().press("Enter")) == ["cat", "dog", "bird", "cat"]
 
 
 def test_another_browser_goes_on_from_a_return_as_the_same_copy(new_tab, tmp_path):
@@ -164,7 +189,8 @@ def test_another_browser_goes_on_from_a_return_as_the_same_copy(new_tab, tmp_pat
     assert "2 of 4 done" in second.text
     assert "to send" not in second.text
     second.start().press("Control+z", "3", "Enter")
-    assert work_in(second.save_return())["stamp"] == stamp
+    returned = second.save_return()
+    assert work_in(returned)["stamp"] == stamp
     assert str(study.collect(returned)).endswith("1 new judgment from r1.")
 
 

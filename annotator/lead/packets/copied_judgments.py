@@ -96,4 +96,5 @@ def _stamp(study: File, other_study: File, owner: str, packet_copy: int | None) 
     stamps = [stamp for stamp, number in copy_records.stamps(other_study, owner).items() if number == packet_copy]
     stamp_id, _, branch_point = max(stamps, key=known.__contains__, default="").partition(":")
     computer = next(row.computer for row in copy_records.of_seat(other_study, owner) if row.number == packet_copy)
-    return Stamp(stamp_id, computer, fresh=bool(stamp_id) and not branch_point)
+    has_start = packet_copy not in copy_records.awaiting_start(other_study)
+    return Stamp(stamp_id, computer, fresh=bool(stamp_id) and not branch_point and has_start)

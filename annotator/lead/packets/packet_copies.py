@@ -100,14 +100,31 @@ class CopyTracker:
         rows = copy_records.of_seat(study, self._owner.id)
         work = copy_stamps.work_ids(self._packet)
         began_here = self._stamp.fresh and not copy_records.held(study, work[:1])
+        if began_here and len(rows) == 1 and self._is_start_of(rows[0].number):
+            copy_records.set_awaits_start(study, rows[0].number, False)
+            return rows[0].number
         if began_here or not rows:
-            return copy_records.add(study, self._owner.id, self._stamp.computer)
+            is_later_work = not self._stamp.fresh and self._stamp is not _UNSTAMPED
+            return copy_records.add(study, self._owner.id, self._stamp.computer, awaits_start=is_later_work)
         brought_by = copy_records.held(study, work[:1] if self._stamp.fresh else work)
 
         def likeness(row: copy_records.CopyRow) -> tuple[bool, bool, bool]:
             return row.number in brought_by, row.computer == self._stamp.computer, row.rater == self._owner.id
 
-        return max(rows, key=likeness).number
+        copy = max(rows, key=likeness).number
+        if self._stamp.fresh:
+            copy_records.set_awaits_start(study, copy, False)
+        return copy
+
+    def _is_start_of(self, copy: int) -> bool:
+        """Tell whether the packet is the first batch of a copy whose later batches were collected before it."""
+        if copy not in copy_records.awaiting_start(self._study):
+            return False
+        answered = {task for task, *_ in copy_records.answers(self._study, copy)}
+        return all(
+            judgments.all_exist(self._study, {judgment.id for judgment in judgments.of_task(self._packet, task)})
+            for task in answered.intersection(judgments.judged_tasks(self._packet))
+        )
 
     def _is_own_branch(self, stamp: str) -> bool:
         """Tell whether a stamp is that of this packet as a branch.
@@ -152,6 +169,8 @@ class CopyTracker:
             copy = copy_records.add(study, owner, self._stamp.computer)
             copy_records.note(study, owner, f"{self._stamp.id}:{self._branch_point}", copy, self._appended)
         copy_records.note(study, owner, self._stamp.id, self._copy, returns.work(self._packet))
+        for former in copy_stamps.former_ids(self._packet):
+            copy_records.note(study, owner, former, self._copy, ())
         rows = copy_records.of_seat(study, owner)
         place = next(place for place, row in enumerate(rows) if row.number == copy)
         return copies(study, owner)[place].hint if place and not rows[place].settled else ""

@@ -10,6 +10,7 @@ from dataclasses import replace
 from annotator.base.errors import AnswerError, InputError
 from annotator.base.progress import advance
 from annotator.base.words import count
+from annotator.browser.return_file import lesson_hash
 from annotator.lead.assignment import corrected_tasks
 from annotator.lead.backups import backup_schedule
 from annotator.lead.core import intake_rules
@@ -241,7 +242,7 @@ class _PacketMerge:
     def _note_lessons_read(self) -> None:
         queue = Queue(self._study, self._rater.id)
         for task, lesson in Queue(self._packet, self._rater.id).lessons_read():
-            if (entry := queue.entry(task)) and entry.lesson == lesson:
+            if (entry := queue.entry(task)) and lesson in (entry.lesson, lesson_hash(entry.lesson)):
                 queue.mark_read(task)
 
     def _note_deliveries(self) -> bool:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from annotator.base.errors import InputError
 from annotator.base.progress import advance
-from annotator.browser.page import PageBuilder, practice_results
+from annotator.browser.page import PageBuilder, PagePlace, practice_results
 from annotator.formats import encryption
 from annotator.lead.core import settings
 from annotator.lead.packets import outbox, packet_names, packet_options
@@ -99,6 +99,22 @@ class PageBatchWriter:
         self._finished = [entry for entry in queue if not _needs_the_rater(entry)]
         self._total = len(self._to_do)
         self._basis = self._hash_limits_and_work()
+        self._first_number = len(self.backlog.earlier) + 1  # Of the page that begins the batches.
+        self._first_name = ""
+        self._page_by_task: dict[str, str] = {}  # The name of the batch that has each task.
+        if self._continues:
+            self._recall_earlier_batches()
+
+    def _recall_earlier_batches(self) -> None:
+        """Find the page that began the batches which are continued, and the page that has each task."""
+        pages = page_records.written(self._study, self._rater.id)
+        name_by_delivery = {page.delivery: page.name for page in pages}
+        names = {delivery.number: name_by_delivery.get(delivery.id, "") for delivery in self.backlog.earlier}
+        self._first_number = pages[-1].first
+        self._first_name = names.get(self._first_number, "")
+        carried = deliveries.carried(self._study, self._rater.id)
+        for entry in filter(self.backlog.is_held, self.backlog.queue):
+            self._page_by_task[entry.id] = names[max(carried[entry.id].first, self._first_number)]
 
     @property
     def left_over(self) -> int:
@@ -190,14 +206,19 @@ class PageBatchWriter:
         """Write the next page, and record it as a delivery with the tasks that it carries."""
         study = self._study
         packet_headers.write(packet.file, cover)
-        finished = sum(entry.state != "open" for entry in self.backlog.queue)
-        is_later = self.backlog.has_had_files or not is_first
-        builder = PageBuilder(
-            packet.file, is_later=is_later, finished_elsewhere=finished, earlier_practice=self._practice_results
+        self._first_name = self._first_name or path.name
+        place = PagePlace(
+            name=path.name,
+            first_name=self._first_name,
+            first_number=self._first_number,
+            is_later=self.backlog.has_had_files or not is_first,
+            queue=self.backlog.queue,
+            earlier_pages=self._page_by_task,
+            practice=self._practice_results,
         )
+        builder = PageBuilder(packet.file, place)
         page = _PageDraft(packet, builder, self._room)
         self._fill(page, is_first=is_first)
-        builder.finished_elsewhere = finished - sum(entry.state != "open" for entry in page.taken)
         packet_headers.write(packet.file, replace(cover, more=bool(self._to_do)))
         outgoing = Outgoing(path, self._rater, passphrase=None, detail={"page": cover.number}, is_page=True)
         if pixels := self._options.limits.max_pixels:
@@ -212,19 +233,14 @@ class PageBatchWriter:
                 name=path.name,
                 sha256=outbox.sha256_of(scratch),
                 tasks=len(page.taken),
-                first=self._first_number(),
+                first=self._first_number,
                 basis=self._basis,
             )
         page_records.add(study, self._rater.id, record)
         outgoing.when_failed.append(partial(page_records.drop, study, self._rater.id, cover.id))
         self.backlog.record(outgoing, cover, page.taken, is_first=is_first)
+        self._page_by_task.update((entry.id, path.name) for entry in page.taken)
         return WrittenFile(path, self._rater.name, cover.number, len(page.taken), size)
-
-    def _first_number(self) -> int:
-        """Return the number of the page that began the batches which are being written."""
-        if self._continues:
-            return page_records.written(self._study, self._rater.id)[-1].first
-        return len(self.backlog.earlier) + 1
 
     def _fill(self, page: _PageDraft, *, is_first: bool) -> None:
         """Fill a page up to its limits: with practice, then what is to do, and then the latest collected tasks."""

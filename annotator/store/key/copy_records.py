@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from annotator.model.tasks import random_id
 from annotator.model.values import to_json
 from annotator.store.file import File
+from annotator.store.key import deliveries
 
+_AWAITING_START = "copies awaiting their start"
 _OF_COPY = "IN (SELECT id FROM seat_work WHERE copy = ?1)"
 _ORIGINAL = "coalesce((SELECT original FROM seat_twins WHERE task = j.task), j.task)"
 
@@ -40,9 +42,23 @@ def with_undecided_copies(file: File) -> list[str]:
     return [rater for (rater,) in file.rows(sql)]
 
 
-def add(file: File, seat: str, computer: str) -> int:
+def add(file: File, seat: str, computer: str, *, awaits_start: bool = False) -> int:
     """Record a new copy of a rater's packet, and return its number."""
-    return file.run("INSERT INTO seat_copies (seat, rater, computer) VALUES (?1, ?1, ?2)", seat, computer)
+    copy = file.run("INSERT INTO seat_copies (seat, rater, computer) VALUES (?1, ?1, ?2)", seat, computer)
+    set_awaits_start(file, copy, awaits_start)
+    return copy
+
+
+def awaiting_start(file: File) -> set[int]:
+    """Return the copies of which only work in later files has come, and none from the rater's first."""
+    return set(deliveries.kept(file, _AWAITING_START, []))
+
+
+def set_awaits_start(file: File, copy: int, awaits: bool) -> None:
+    """Record whether a copy lacks the work from its rater's first file."""
+    copies = awaiting_start(file)
+    if (copy in copies) != awaits:
+        deliveries.keep(file, _AWAITING_START, sorted(copies ^ {copy}))
 
 
 def stamps(file: File, seat: str) -> dict[str, int | None]:
@@ -97,6 +113,12 @@ def direct(file: File, seat: str) -> dict[str, bool]:
         WHERE t.rater = ? AND j.id NOT IN (SELECT id FROM seat_work) GROUP BY 1
     """
     return dict(file.rows(sql, seat))
+
+
+def declined(file: File, rater: str) -> set[str]:
+    """Return the tasks that a rater declined, by their ids in the packet."""
+    sql = f"SELECT {_ORIGINAL} FROM tasks t JOIN judgments j ON j.task = t.id WHERE t.rater = ? AND j.declined"
+    return {task for (task,) in file.rows(sql, rater)}
 
 
 def asked(file: File, seat: str) -> set[str]:

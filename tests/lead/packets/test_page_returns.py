@@ -84,6 +84,7 @@ BAD_CONTENT = [
     (lambda work: work | {"stamp": {"id": 1}}, "stamp"),
     (lambda work: work | {"guidelines": {"one": "a"}}, "guideline"),
     (lambda work: work | {"lessons_read": {"a": 1}}, "lesson"),
+    (lambda work: work | {"former_stamps": [1]}, "former stamp"),
     (lambda work: work | {"intakes": [{"id": "a"}]}, "intake form 1"),
     (lambda work: work | {"study": "0" * 20}, "another study"),
     (lambda work: work | {"rater": "0" * 20}, "not known"),

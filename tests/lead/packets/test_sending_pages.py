@@ -1,5 +1,7 @@
 """Packets that go out as pages for the browser: the choice, names, limits, later pages and refusals."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -142,6 +144,24 @@ def test_batches_share_out_the_open_tasks_and_leave_out_collected_ones_that_do_n
     assert (len(task_ids(later)), len(open_ids(later))) == (2, 1)
     assert block(later, "study")["finished_elsewhere"] == 3
     assert study.post.send(out, rater="r1", update=True).paths == []
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_batches_from_separate_stores_are_one_copy_in_any_order_and_a_second_person_is_noticed(study, out, order):
+    study.post.limits(max_tasks=2)
+    pages = study.post.send(out, rater="r1", browser=True).paths
+    assert sum(collect_work(study, pages[number]).new for number in order) == 5
+    assert study.seats.undecided() == []
+    collect_work(study, pages[0], 1)
+    assert [shared.copy.also_in_earlier for shared in study.seats.undecided()] == [1]
+
+
+def test_a_first_page_that_overlaps_the_work_in_a_later_one_is_a_second_copy(study, out):
+    (first,) = study.post.send(out, rater="r1", browser=True).paths
+    add_one_item(study)
+    (later,) = study.post.send(out, rater="r1", update=True).paths
+    collect_work(study, later, 2)
+    assert collect_work(study, first, 3).receipts[0].second_copy
 
 
 def test_one_batch_at_a_time_goes_on_until_something_that_was_sent_changes(study, out):
