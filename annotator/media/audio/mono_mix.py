@@ -22,4 +22,5 @@ def mono_mix(samples: NDArray[np.float32], rate: int) -> NDArray[np.float32]:
         return average
     loudest = samples[:, power[cancels].sum(axis=0).argmax()]
     share = np.interp(np.arange(frames), starts + block / 2, cancels).astype(np.float32)
-    return average + share * (loudest - average)
+    mixed: NDArray[np.float32] = average + share * (loudest - average)
+    return mixed
