@@ -42,7 +42,7 @@ def add(file: File, study_settings: Settings, sources: Iterable[Source], rows: R
     hidden_keys = HiddenKeys(form)
     sources = list(sources)
     if rows is item_rows.read:
-        sources = [known_columns.with_known_columns(file, form, source) for source in sources]
+        sources = [known_columns.with_known_columns(file, study_settings, source) for source in sources]
         sources = [prediction_files.with_instance_ids(file, source) for source in sources]
         sources = prediction_files.joining(form, sources)
         for source in sources:

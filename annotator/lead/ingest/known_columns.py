@@ -10,11 +10,12 @@ from annotator.base.messages import Cure, Message
 from annotator.base.words import quoted
 from annotator.formats.table import table_reader
 from annotator.formats.table.rows import find_column
+from annotator.lead.core.settings import Settings
 from annotator.lead.ingest import column_layout, item_parts, item_rows, row_matching
+from annotator.lead.ingest.row_values import RowValues
 from annotator.model.corrections import Part
 from annotator.model.source_layout import RowRole, SourceLayout
 from annotator.model.sources import FIELD, ID, OUTPUT, RUN, Batch, Source
-from annotator.questions.form import Form
 from annotator.store.file import File
 from annotator.store.key import items, source_layouts
 
@@ -109,12 +110,13 @@ def _as_export(source: Source, layouts: Sequence[SourceLayout], header: Collecti
 
 
 def _with_known_ids(
-    file: File, form: Form, source: Source, layouts: Sequence[SourceLayout], header: list[str]
+    file: File, settings: Settings, source: Source, layouts: Sequence[SourceLayout], header: list[str]
 ) -> Source:
     """Name the column that held an earlier file's ids. A new batch can number its rows afresh, so it is checked."""
-    # In a new batch, another image or clip can have the path and the number of a known one.
-    if source.id_column or (not source.update and any(field.kind.is_media for field in form.fields)):
+    if source.id_column:
         return source
+    # In a new batch, another image or clip can have the path and the number of a known one.
+    media = {field.name: field.kind for field in settings.form.fields if field.kind.is_media and not source.update}
     for earlier in dict.fromkeys(layout.id_column for layout in layouts if layout.id_column):
         column = find_column(earlier, header)
         if not column or column in (find_column(ID, header), *source.hidden):
@@ -122,8 +124,10 @@ def _with_known_ids(
         with_ids = replace(source, id_column=column)
         if source.update and not any(earlier in _metadata(layout) for layout in layouts):
             return with_ids
-        with suppress(AnnotatorError):  # A row has no id in it.
-            if not find_column(ID, header) and row_matching.ids_fit(file, item_rows.read(form, with_ids)):
+        with suppress(AnnotatorError):  # Adding it says what is wrong, as it does of a bad row.
+            rows = item_rows.read(settings.form, with_ids, lambda _: None)
+            values = RowValues(file, settings, source)
+            if not find_column(ID, header) and row_matching.ids_fit(file, rows, values, media):
                 return with_ids
     return source
 
@@ -139,14 +143,14 @@ def layouts_of(file: File) -> list[SourceLayout]:
     return [layout for _, layout in sorted(source_layouts.layouts(file).items())]
 
 
-def with_known_columns(file: File, form: Form, source: Source) -> Source:
+def with_known_columns(file: File, settings: Settings, source: Source) -> Source:
     """Return a source with the sheet, the column of ids and the other roles that the study's earlier files had."""
     layouts = layouts_of(file)
     if not layouts or source.joins or source.path.is_dir():
         return source
     source = replace(source, sheet=source.sheet or known_sheet(layouts, table_reader.several_sheets(source)))
     header = header_of(source)
-    if item_parts.exported_columns(header, form.questions):
+    if item_parts.exported_columns(header, settings.form.questions):
         return _as_export(source, layouts, header)
     if source.update:
         fitting = [layout for layout in layouts if _fits(layout, header) and _names_its_systems(file, layout)]
@@ -155,7 +159,7 @@ def with_known_columns(file: File, form: Form, source: Source) -> Source:
             closest = [layout for layout in fitting if len(layout.columns.keys() & header) == most_shared]
             _require_one_reading(source, closest, given=source.columns)
             source = _read_as(source, closest[0], header)
-    return _with_known_ids(file, form, source, layouts, header)
+    return _with_known_ids(file, settings, source, layouts, header)
 
 
 def with_known_roles(batch: Batch, layouts: Sequence[SourceLayout]) -> Batch:

@@ -7,11 +7,12 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from itertools import islice
 
 from annotator.base.words import quoted
 from annotator.lead.ingest import same_cell
 from annotator.lead.ingest.item_rows import ItemRow
+from annotator.lead.ingest.row_values import RowValues
+from annotator.model.settings import Kind
 from annotator.store import contents
 from annotator.store.file import File
 from annotator.store.key import item_scan, items, remedies
@@ -63,11 +64,31 @@ def _has_fields_of(file: File, item: Item, row: ItemRow) -> bool:
     return all(same_cell.is_same(stored.get(name), cell) for name, cell in row.fields.items())
 
 
-def ids_fit(file: File, rows: Iterable[ItemRow]) -> bool:
-    """Tell whether some rows have the ids of known items, and at least half of those have their fields too."""
-    named = ((items.named(file, row.name or ""), row) for row in rows)
-    same = list(islice((_has_fields_of(file, item, row) for item, row in named if item), _SAMPLED))
-    return 2 * sum(same) >= len(same) > 0
+def _has_media_of(file: File, item: Item, row: ItemRow, values: RowValues, media: Mapping[str, Kind]) -> bool:
+    """Tell whether a row's images and clips are an item's. Other ones can have the same paths."""
+    stored = contents.body(file, remedies.as_added(file, item).content)
+    with file.trying():  # They are stored to be compared.
+        return all(
+            values.store(row.row, name, row.fields[name], kind) == stored.get(name)
+            for name, kind in media.items()
+            if row.fields.get(name)
+        )
+
+
+def ids_fit(file: File, rows: Iterable[ItemRow], values: RowValues, media: Mapping[str, Kind]) -> bool:
+    """Tell whether rows have ids that are new, or known and at least half of them with the content of their item.
+
+    `media` has the kinds of the fields whose files are compared too.
+    """
+    has_ids = False
+    same: list[bool] = []
+    for row in rows:
+        has_ids |= bool(row.name)
+        if item := items.named(file, row.name or ""):
+            same.append(_has_fields_of(file, item, row) and _has_media_of(file, item, row, values, media))
+        if len(same) == _SAMPLED:
+            break
+    return has_ids and 2 * sum(same) >= len(same)
 
 
 class RespelledIds:

@@ -2,6 +2,7 @@
 
 import pytest
 from click.testing import CliRunner
+from samples import picture
 from studies import (
     labels_of,
     make_study,
@@ -144,6 +145,30 @@ def test_a_column_of_known_ids_is_found_without_being_named(tmp_path):
         study.add(path)
     assert changes(study.add(path, update=True)) == [("1", "text", TEXTS[0], FIXED)]
     assert study.add(sheet(tmp_path, [(1, "Owls hoot"), (2, "Bees hum")], header)).items == 2
+
+
+def test_a_later_file_of_new_rows_takes_its_ids_from_the_known_column(tmp_path):
+    study = make_study(tmp_path, text_settings())
+    header = ("Ticket ID", "text")
+    rows = list(zip(["001", "002", "0020", "0021"], TEXTS, strict=True))
+    study.add(sheet(tmp_path, rows[:2], header), id_column="Ticket ID")
+    with pytest.raises(InputError, match="line 3"):
+        study.add(sheet(tmp_path, [rows[2], ("", "It has no id")], header))
+    assert study.add(sheet(tmp_path, rows[2:], header)).items == 2
+    assert study.add(sheet(tmp_path, rows, header)).items == 0
+    assert [row["id"] for row in study.rows("items")] == ["001", "002", "0020", "0021"]
+
+
+def test_later_images_take_their_ids_from_the_known_column_unless_others_have_those_ids(tmp_path):
+    study = make_study(tmp_path, text_settings() | {"fields": [{"name": "photo", "kind": "image"}]})
+    header = ("number", "photo")
+    rows = [(1, picture(tmp_path / "1.png", "red")), (2, picture(tmp_path / "2.png", "blue"))]
+    study.add(sheet(tmp_path, rows[:1], header), id_column="number")
+    study.add(sheet(tmp_path, rows[1:], header))
+    assert study.add(sheet(tmp_path, rows, header)).items == 0
+    assert [row["id"] for row in study.rows("items")] == ["1", "2"]
+    picture(tmp_path / "1.png", "green")
+    assert study.add(sheet(tmp_path, rows[:1], header)).items == 1
 
 
 def test_a_required_field_cannot_be_emptied(tmp_path):
