@@ -2,6 +2,7 @@
 
 In the user's folder, `passwords/NAME` holds a password, and `passwords/NAME.keyring` says that the keyring has one.
 Where both exist, the file has the newer password. `password-uses/HUB.NAME` says that a hub needs the password.
+`passwords/NAME.tracked` says that every such use was recorded, which earlier releases did not do.
 """
 
 import hashlib
@@ -43,6 +44,10 @@ def _password_file(name: str) -> Path:
 
 def _keyring_marker(name: str) -> Path:
     return folder() / "passwords" / f"{name}.keyring"
+
+
+def _tracked_marker(name: str) -> Path:
+    return folder() / "passwords" / f"{name}.tracked"
 
 
 def _uses_folder() -> Path:
@@ -92,6 +97,8 @@ def is_known(address: Address) -> bool:
 def keep(address: Address, password: str) -> None:
     """Store the password for an address, which makes that address known. An empty one replaces nothing."""
     name = _name(address)
+    if not is_known(address):
+        write_private(_tracked_marker(name), "")
     if password:
         if not _put_in_keyring(name, password):
             write_private(_password_file(name), password)
@@ -110,6 +117,7 @@ def note_use(address: Address, schema: str) -> None:
 def forget(address: Address, schema: str) -> bool:
     """Delete the passwords that no other hub needs, of this address and the hub's earlier ones.
 
+    A password that an earlier release saved stays, since there is no telling which hubs need it.
     Returns False if one of them could not be deleted.
     """
     uses = list(_uses_folder().glob(f"{_hashed(schema)}.*"))
@@ -118,7 +126,7 @@ def forget(address: Address, schema: str) -> bool:
     for name in names:
         try:
             (_uses_folder() / f"{_hashed(schema)}.{name}").unlink(missing_ok=True)
-            if not any(_uses_folder().glob(f"*.{name}")):
+            if _tracked_marker(name).is_file() and not any(_uses_folder().glob(f"*.{name}")):
                 _delete(name)
         except (KeyringUnavailable, OSError):
             all_deleted = False
@@ -130,3 +138,4 @@ def _delete(name: str) -> None:
     if _keyring_marker(name).is_file():
         system_keyring.delete(name)
         _keyring_marker(name).unlink()
+    _tracked_marker(name).unlink()

@@ -72,6 +72,21 @@ def test_a_password_that_an_earlier_release_saved_moves_to_the_keyring(ring, own
     assert passwords.is_known(ADDRESS)
 
 
+@pytest.mark.parametrize("locked", [False, True])
+@pytest.mark.parametrize("before", ["nothing", "a sync", "a new password"])
+def test_removing_a_hub_leaves_the_password_that_an_earlier_release_saved(ring, own_folder, before, locked):
+    (own_folder / "passwords").mkdir(parents=True)
+    (own_folder / "passwords" / "8396802a5038a07b48c9fd2e").write_text("shared")
+    ring.locked = locked
+    if before == "a sync":
+        passwords.kept(ADDRESS)
+    elif before == "a new password":
+        passwords.keep(ADDRESS, "shared")
+    passwords.note_use(ADDRESS, "first")
+    assert passwords.forget(ADDRESS, "first")
+    assert passwords.kept(ADDRESS) == "shared"
+
+
 def test_a_keyring_that_drops_what_it_is_given_loses_nothing(ring, monkeypatch):
     monkeypatch.setattr(ring, "set_password", lambda *_: None)
     passwords.keep(ADDRESS, "secret")
