@@ -41,6 +41,14 @@ class Deadlock(OfflineError):
     """Two transactions crossed, and this one was rolled back. It can be tried again at once."""
 
 
+class UnclearRefusal(LoginError):
+    """The server refused a login in words that are not understood. It may only have too many connections."""
+
+    def __init__(self, address: Address, cause: str) -> None:
+        super().__init__(joined([_login_refused(address), f"({cause})"]))
+        self.as_outage = _unreachable(address, cause)
+
+
 class CertificateError(HubError):
     """The server's certificate failed the check, or the server has no TLS."""
 
@@ -148,7 +156,7 @@ def _refusal(address: Address, report: str) -> HubError:
         if _REFUSED.search(cause):
             return LoginError(_login_refused(address))
         if _server_names_login(line, address.user) and not _NOT_THE_LOGIN.search(cause):
-            return LoginError(joined([_login_refused(address), f"({cause})"]))
+            return UnclearRefusal(address, cause)
         if _UNREADABLE_ROOTS.search(cause):
             return root_certificates.unusable(cause)
         if re.search(r"certificate|support.SSL", cause):

@@ -12,7 +12,7 @@ from annotator.base.messages import Message
 from annotator.base.progress import advance
 from annotator.formats import encryption
 from annotator.hub import member_queries, schema
-from annotator.hub.connection import Deadlock, HubConnection
+from annotator.hub.connection import Deadlock, HubConnection, UnclearRefusal
 from annotator.hub.invitations import Invitation
 from annotator.model.hub import Exchanged, WorkRow
 from annotator.model.tasks import media_in_guideline, now
@@ -199,6 +199,8 @@ def exchange(packet: File, invitation: Invitation, *, claim: bool) -> Exchanged:
             with suppress(Deadlock):
                 return _Exchange(packet, invitation, link).run(claim=claim)
             return _Exchange(packet, invitation, link).run(claim=claim)
+    except UnclearRefusal as refusal:
+        raise refusal.as_outage from None  # So the rater's window keeps trying.
     except LoginError:
         raise LoginError(
             Message(

@@ -14,6 +14,7 @@ from hubs import held
 from postgres import NAME, PASSWORD, Server
 from studies import make_study, text_items, text_settings
 
+from annotator import Packet
 from annotator.base.errors import FileError, HubError, LoginError, OfflineError
 from annotator.hub.address import Address
 from annotator.hub.connection import HubConnection
@@ -146,6 +147,20 @@ def test_a_wrong_password_is_no_outage_on_a_server_in_spanish(spanish_server):
         HubConnection(address, "wrong", "annotator_0")
     with spanish_server.authenticating("all", "reject"), pytest.raises(OfflineError, match="pg_hba"):
         HubConnection(address, PASSWORD, "annotator_0")
+
+
+def test_a_rater_with_too_many_connections_keeps_trying_on_a_server_in_spanish(spanish_server, study, tmp_path):
+    study.hub.init(spanish_server.url(spanish_server.database()), password=PASSWORD)
+    study.hub.invite("r1")
+    invitation = tmp_path / "test-invitations" / "r1.invitation"
+    with Packet.open(invitation) as packet, spanish_server.admin() as admin:
+        login = json.loads(invitation.read_text())["address"]["user"]
+        admin.execute(f"ALTER ROLE {login} CONNECTION LIMIT 0")
+        with pytest.raises(OfflineError, match="demasiadas conexiones"):
+            packet.hub.sync()
+        admin.execute(f"ALTER ROLE {login} CONNECTION LIMIT -1")
+        packet.hub.sync()
+        assert held(packet)
 
 
 def test_a_login_with_too_many_connections_is_not_called_wrong(hubs):
