@@ -104,6 +104,8 @@ class Seat:
 
     @property
     def standing(self) -> str:
+        if self.vacant and self.active and not self.set_aside:  # Only practice keeps one on the team from its share.
+            return "below the pass mark: admit them, or call a spare"
         if self.set_aside or self.vacant:
             state = "set aside" if self.set_aside else "not working"
             return f"{state}, and needs a spare" if self.vacant else state

@@ -27,6 +27,7 @@ from annotator.store.file import File
 from annotator.store.key import corrections, hubs, item_records, items, lead_decisions, ledger, pool, seats, units
 from annotator.store.key.items import Item
 from annotator.store.key.units import ExtraUnit
+from annotator.store.queue import Queue
 
 
 def assign(
@@ -167,7 +168,9 @@ def _assign_directly(
         notices.append(f"Below the pass mark, and given no tasks until you admit them: {', '.join(failed)}.")
     if left := [rater.name for rater in before if rater.id not in team_ids]:
         notices.append(f"No longer on the team: {', '.join(left)}. What they return is still taken.")
-    if idle := [rater.name for rater in working if before and rater.id in joined and not result.given[rater.name]]:
+    given_nothing = [rater for rater in working if before and rater.id in joined and not result.given[rater.name]]
+    # One who is admitted after their practice may still hold their first tasks.
+    if idle := [rater.name for rater in given_nothing if not Queue(file, rater.id).progress().left]:
         option = Cure("--rebalance", window="“Rebalance”")
         notices.append(
             Message("Nothing was free for {0}. {1} moves undone tasks out of sent packets.", ", ".join(idle), option)

@@ -73,14 +73,15 @@ def check(file: File, typed: str, claimed: str | None) -> Checked:
                 only_skipped[task] = is_skip and only_skipped.get(task, True)
     tasks = len(copy_records.asked(file, seat) | only_skipped.keys())
     skipped = sum(only_skipped.values())
+    declined = sum(only_skipped.get(task, False) for task in copy_records.declined(file, rater))
     return Checked(
         code=code,
         finding=CodeStatus.COMPLETE if 0 < tasks == len(only_skipped) else CodeStatus.INCOMPLETE,
         seat=names[seat],
         rater=names[rater],
-        tasks=tasks,
+        tasks=tasks - declined,
         done=len(only_skipped) - skipped,
-        skipped=skipped,
+        skipped=skipped - declined,
         set_aside=rater in lead_decisions.set_aside(file),
         shared=rater == seat and any(not row.settled for row in rows[1:]),
     )

@@ -229,3 +229,33 @@ def test_the_commands(tmp_path, work):
     assert json.loads(run("seats", "--json"))["seats"][0]["person"] == "Ana"
     assert "2.00" in run("hours", "--rate", 20, "--to", tmp_path / "pay.xlsx")
     assert "Split seat-01b off from seat-01." in run("history")
+
+
+def test_a_completion_code_counts_a_decline_no_more_than_the_seats_do(tmp_path):
+    study = make_study(tmp_path, text_settings() | {"care": {"decline": True}}, text_items(4))
+    study.seats.make(2)
+    with Packet.open(study.packet("seat-01", tmp_path / "seat-01.packet")) as packet:
+        packet.decline(next(packet.tasks()))
+        packet.sitting().skip()
+        rate(packet, {"label": "cat"})
+        study.collect(packet.write_return())
+        checked = study.seats.check(packet.completion_code)
+    seat = study.seats.all()[0]
+    assert checked.finding == "complete"
+    assert (checked.tasks, checked.done, checked.skipped) == (3, 2, 1)
+    assert (seat.tasks, seat.done, seat.skipped) == (3, 2, 1)
+
+
+def test_a_seat_that_failed_its_practice_says_so_and_is_admitted_to_the_tasks_that_it_holds(tmp_path):
+    items = [item | {"gold": {"label": "cat"}} for item in text_items(6)]
+    study = make_study(tmp_path, text_settings(practice=2, pass_mark=1), items)
+    study.seats.make(2)
+    with Packet.open(study.packet("seat-01", tmp_path / "seat-01.packet")) as packet:
+        for task in list(packet.tasks())[:2]:
+            packet.submit(task, {"label": "dog"})
+        study.collect(packet.write_return())
+    assert "below the pass mark" in study.seats.all()[0].standing
+    assert study.panel.admit("seat-01").notices == []
+    assert len(list(study.rate_as("seat-01").tasks())) == 4
+    study.assign(["seat-02"])
+    assert "pass mark" not in study.seats.all()[0].standing
