@@ -340,3 +340,28 @@ def test_added_columns_are_recognised_as_the_studys_own_systems(app, tmp_path):
     app.click("Add")
     added = {row["id"]: row["outputs"] for row in app.screen.study.rows("items")}
     assert added["n7"] == {"north": "It comes to 14.", "south": "I make it 7."}
+
+
+def test_the_raters_step_offers_the_browser(app, tmp_path):
+    app.drop(write_jsonl(tmp_path / "answers.jsonl", output_items(2)))
+    app.press("Enter Enter Enter")
+    app.type("r1, r2")
+    app.click("Browser")
+    app.click("Create")
+    with Study.open(tmp_path / "answers.study") as study:
+        assert [delivery.browser for delivery in study.post.delivered()] == [True, True]
+
+
+def test_a_choice_of_the_browser_lapses_with_questions_that_need_the_app(app, tmp_path):
+    app.drop(write_csv(tmp_path / "photos.csv", [("file",), (picture(tmp_path / "a.png", "red"),)]))
+    app.choose("Template", "Image label")
+    app.click("4  Raters")
+    app.click("Browser")
+    app.click("1  Data")
+    app.choose("Template", "Bounding boxes")
+    app.click("4  Raters")
+    assert not app.shows("Where raters work")
+    app.type("r1, r2")
+    app.click("Create")
+    with Study.open(tmp_path / "photos.study") as study:
+        assert [delivery.browser for delivery in study.post.delivered()] == [False, False]

@@ -3,7 +3,8 @@
 from driver import until
 from page_files import save_return, work_on
 from PIL import Image
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QEvent, QPointF
+from PySide6.QtWidgets import QApplication
 from studies import add_items, labels_of, make_study, text_items, text_settings
 
 from annotator import Packet
@@ -129,3 +130,51 @@ def test_opening_a_pages_return_says_what_it_is(app, tmp_path):
     page = make_study(tmp_path, text_settings(), text_items(1), ["r1", "r2"]).packet("r1", tmp_path / "r1.html")
     app.open(save_return(tmp_path / "r1.return.packet", work_on(page, {"label": "cat"})))
     assert app.shows("is a return from a browser page")
+
+
+def test_the_overview_offers_the_browser_until_the_first_packets_are_created(app, tmp_path):
+    study = make_study(tmp_path, text_settings(), text_items(2), ["r1", "r2"])
+    app.open(study.path)
+    assert app.find("App").isChecked()
+    app.click("Browser")
+    assert app.find("Browser").isChecked()
+    app.press("Ctrl+P")
+    assert sorted(path.name for path in (tmp_path / "test-packets").glob("r*")) == ["r1.html", "r2.html"]
+    add_items(study, text_items(1, 3))
+    app.open(study.path)
+    assert app.shows("More tasks are due")
+    assert not app.shows("Where raters work")
+
+
+def test_the_overview_offers_no_browser_to_a_study_that_needs_the_app(app, tmp_path):
+    study = make_study(tmp_path, text_settings(), text_items(2), ["r1", "r2"])
+    study.post.seal()
+    app.open(study.path)
+    assert app.shows("ready to go out")
+    assert not app.shows("Where raters work")
+
+
+def test_the_browser_can_be_chosen_for_the_last_of_a_large_team(app, tmp_path):
+    study = make_study(tmp_path, text_settings(), text_items(1), [f"r{number:02}" for number in range(62)])
+    app.open(study.path)
+    app.press("Ctrl+Shift+K")
+    app.click("Show 2 more raters")
+    app.click("Browser", 62)
+    assert [delivery.rater for delivery in study.post.delivered() if delivery.browser] == ["r61"]
+
+
+def test_limits_and_a_passphrase_from_another_program_are_shown_and_never_overwritten(app, tmp_path):
+    study = make_study(tmp_path, text_settings(overlap=1), text_items(4), ["r1"])
+    study.post.seal("the first passphrase")
+    app.open(study.path)
+    app.press("Ctrl+Shift+K")
+    study.post.limits(max_tasks=3)
+    QApplication.sendEvent(app.window, QEvent(QEvent.Type.WindowActivate))
+    assert app.find("Most tasks in a file").number == 3
+    study.post.limits(max_tasks=2)
+    study.post.seal("the second passphrase")
+    app.press("Ctrl+P")
+    assert app.shows("Wrote 2 files")
+    assert study.post.limits().max_tasks == 2
+    assert study.post.passphrase == "the second passphrase"
+    assert app.shows("the second passphrase")

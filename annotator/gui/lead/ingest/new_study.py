@@ -12,7 +12,9 @@ from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 from annotator.base.bundled import templates
 from annotator.base.errors import AnnotatorError, InputError
 from annotator.base.messages import joined
+from annotator.browser import form_data
 from annotator.gui.background_jobs import Job
+from annotator.gui.lead.packets.browser_card import TeamBrowserCard
 from annotator.gui.lead.raters.page import parse_names
 from annotator.gui.lead.setup import template_gallery
 from annotator.gui.lead.setup.column_roles import DataForm
@@ -121,6 +123,8 @@ class NewStudyScreen(UnsavedFormScreen):
         self.plan = PlanForm(shell, lambda: len(parse_names(self.names.text())))
         self._file = Line(role="muted")
         self.intake_and_care = IntakeAndCareForm(shell)
+        self._in_browser = False
+        self._where = TeamBrowserCard(self._choose_browser)
         place = row(
             Label(tr("Saved as"), "caption"), (self._file, 1), shell.action(tr("Change…"), self._ask_study_path, "link")
         )
@@ -128,7 +132,9 @@ class NewStudyScreen(UnsavedFormScreen):
             tr("Data"): _scrolling_step(self._picking, self.data, self.gallery),
             tr("Questions"): _scrolling_step(self.questions, self.display),
             tr("Guideline"): self.guideline,
-            tr("Raters"): _scrolling_step(card(captioned(self.names), place), self.plan, self.intake_and_care),
+            tr("Raters"): _scrolling_step(
+                card(captioned(self.names), place), self._where, self.plan, self.intake_and_care
+            ),
         }
         self._steps = QStackedWidget()
         self._tabs = [
@@ -170,6 +176,8 @@ class NewStudyScreen(UnsavedFormScreen):
             self.names.textEdited,
         ):
             signal.connect(self.editor.refresh)
+        for signal in (self.plan.changed, self.intake_and_care.changed):
+            signal.connect(self._offer_browser)
         for form in (self.display, self.questions, self.plan, self.intake_and_care):
             form.changed.connect(self._note_table_edit)
         for signal in (self.guideline.edited, self.names.textEdited):
@@ -365,9 +373,26 @@ class NewStudyScreen(UnsavedFormScreen):
         elif step == _Step.GUIDELINE:
             self.guideline.take_focus()
         elif last:
+            self._offer_browser()
             self.plan.show_table(self.table)
             self.editor.refresh()
             self.names.setFocus()
+
+    def _browser_fits(self) -> bool:
+        """Tell whether a page can ask the questions as they stand."""
+        try:
+            return not form_data.refusal(study_start.checked(self.table).form)
+        except AnnotatorError:  # The preview says what is wrong.
+            return False
+
+    def _offer_browser(self) -> None:
+        self._where.setVisible(self._browser_fits())
+        self._where.choice.tick([self._in_browser])
+
+    def _choose_browser(self, browser: bool) -> None:
+        self._in_browser = browser
+        self._where.choice.tick([browser])
+        self.note_edit()
 
     def _next(self) -> None:
         if self._steps.currentIndex() < _Step.RATERS:
@@ -388,10 +413,13 @@ class NewStudyScreen(UnsavedFormScreen):
         if sources:
             check_team(names, table)
         guideline = self.guideline.text
+        in_browser = self._in_browser and self._browser_fits()
 
         def work() -> list[str]:
             with Study.building(path, table, guideline=guideline) as study:
                 notices = study.add_sources(sources).notices
+                if in_browser:
+                    study.post.use_browser()
                 if names and sources:
                     return notices + study.assign(names).notices
                 return notices

@@ -1,5 +1,7 @@
 """The Packets tab: packets and updates that go out, and the work that comes back."""
 
+from PySide6.QtCore import QEvent
+
 from annotator.gui.lead.packets.collect_card import CollectCard
 from annotator.gui.lead.packets.send_card import SendCard
 from annotator.gui.lead.page import Page, PageContext
@@ -19,5 +21,11 @@ class PacketsPage(Page):
         )
         self.setLayout(column(scrolling(row(*sides, gap=12, margins=(20, 16)))))
 
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.WindowActivate and self.isVisible():  # The lead may come from the command line.
+            self.shell.attempt(self.load)
+        return super().event(event)
+
     def load(self) -> None:
+        self.sending.show_options()
         self.read(lambda study: study.post.delivered(), self.sending.show_delivered)

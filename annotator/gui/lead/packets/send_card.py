@@ -89,7 +89,8 @@ class SendCard(QWidget):
     def _options_card(self) -> QWidget:
         post = self._context.study.post
         attempt = self._context.shell.attempt
-        limits = post.limits()
+        limits = self._shown_limits = post.limits()
+        self._shown_passphrase = post.passphrase
         self._tasks = NumberBox(tr("Most tasks in a file"), limits.max_tasks, 0)
         self._megabytes = NumberBox(tr("Most megabytes in a file"), limits.max_megabytes, 0, decimals=1)
         self._pixels = NumberBox(tr("Most pixels on an image’s side"), limits.max_pixels, 0)
@@ -123,9 +124,36 @@ class SendCard(QWidget):
         )
 
     def _save_limits(self) -> None:
+        """Store the limits that the lead changed here. Another program may have set the others meanwhile."""
+        shown = self._shown_limits
+        tasks = int(self._tasks.number)
+        megabytes = self._megabytes.number
+        pixels = int(self._pixels.number)
         self._context.study.post.limits(
-            max_tasks=int(self._tasks.number), max_megabytes=self._megabytes.number, max_pixels=int(self._pixels.number)
+            max_tasks=None if tasks == shown.max_tasks else tasks,
+            max_megabytes=None if megabytes == round(shown.max_megabytes, 1) else megabytes,
+            max_pixels=None if pixels == shown.max_pixels else pixels,
         )
+        self.show_options()
+
+    def show_options(self) -> None:
+        """Show the study's limits and its passphrase, where they changed since they were last shown."""
+        post = self._context.study.post
+        limits = post.limits()
+        if limits != self._shown_limits:
+            self._shown_limits = limits
+            self._tasks.setValue(limits.max_tasks)
+            self._megabytes.setValue(limits.max_megabytes)
+            self._pixels.setValue(limits.max_pixels)
+        if post.passphrase != self._shown_passphrase:
+            self._show_passphrase()
+
+    def _show_passphrase(self) -> None:
+        passphrase = self._shown_passphrase = self._context.study.post.passphrase
+        self._passphrase.setText(passphrase or "")
+        self._seal.setChecked(bool(passphrase))
+        self._sealing.setVisible(bool(passphrase))
+        self._browser.refresh()
 
     def _set_seal(self, on: bool) -> None:
         post = self._context.study.post
@@ -135,14 +163,11 @@ class SendCard(QWidget):
             else:
                 post.stop_sealing()
         finally:
-            self._passphrase.setText(post.passphrase or "")
-            self._seal.setChecked(bool(post.passphrase))
-            self._sealing.setVisible(bool(post.passphrase))
-            self._browser.refresh()
+            self._show_passphrase()
 
     def _save_passphrase(self) -> None:
-        if self._seal.isChecked():
-            self._context.study.post.seal(self._passphrase.text())
+        if self._seal.isChecked() and self._passphrase.text() != self._shown_passphrase:
+            self._shown_passphrase = self._context.study.post.seal(self._passphrase.text())
 
     def show_delivered(self, raters: list[Delivered]) -> None:
         """Show how many files each rater was sent, and how many of those their returned work shows them to have."""
@@ -187,8 +212,8 @@ class SendCard(QWidget):
 
     def send(self, *, update: bool = False) -> None:
         """Give out the tasks that are due, and write the team's packets or updates."""
-        self._save_limits()
         self._save_passphrase()
+        self._save_limits()
         folder = self.folder
         batches = 1 if self._one_batch.isChecked() else None
 

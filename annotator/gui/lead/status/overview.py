@@ -12,6 +12,7 @@ from annotator.gui.lead.analysis import agreement
 from annotator.gui.lead.analysis.agreement_merges import LabelMerges
 from annotator.gui.lead.leaderboard import cards, handout
 from annotator.gui.lead.leaderboard.placement_dialog import ask_to_place, cost_text
+from annotator.gui.lead.packets.browser_card import TeamBrowserCard
 from annotator.gui.lead.page import Page, PageContext
 from annotator.gui.lead.raters.rater_view import barred_mark
 from annotator.gui.lead.status.label_distribution import DistributionCard
@@ -180,12 +181,24 @@ def _ready_placement(study: Study) -> Placement | None:
     return next((placement for placement in study.leaderboard.placements() if placement.can_continue), None)
 
 
+def _first_choices(study: Study) -> list[bool]:
+    """Tell for each rater whether they get a page. Return nothing once packets went out, or if the app is needed."""
+    raters = study.post.delivered()
+    if study.post.browser_refusal or any(rater.sent for rater in raters):
+        return []
+    return [rater.browser for rater in raters]
+
+
 class OverviewPage(Page):
     """The next step, the labels and their distribution, the cases, agreement and the raters' progress."""
 
     def __init__(self, context: PageContext) -> None:
         super().__init__(context)
         self._top = column(gap=12)
+        self._where = TeamBrowserCard(lambda browser: self.shell.attempt(partial(self._choose_browser, browser)))
+        self._where.hide()
+        self._where_check: Job | None = None
+        self._labels = column(gap=12)
         self._middle = column(gap=12)
         self._disagreements = column(gap=12)
         self._raters = column(gap=12)
@@ -198,7 +211,8 @@ class OverviewPage(Page):
         self._counts: tuple[Overview, int | None] | None = None  # With the number of leaks.
         self._ready: Placement | None = None
         self.names_systems = True  # False while a rater may be at this computer.
-        parts = column(self._merges, self._top, self.distribution, self._middle, (below, 1), gap=12, margins=(20, 16))
+        above = self._merges, self._top, self._where, self._labels, self.distribution, self._middle
+        parts = column(*above, (below, 1), gap=12, margins=(20, 16))
         self.setLayout(column(scrolling(parts)))
 
     def load(self) -> None:
@@ -258,14 +272,16 @@ class OverviewPage(Page):
     def _show_counts(self, overview: Overview, leaks: int | None) -> None:
         self._counts = (overview, leaks)
         clear(self._top)
+        clear(self._labels)
         clear(self._raters)
         step = next_step(overview, leaks)
         placing = self._placement_step()
         self.next = self._add_step(placing or step, is_first=True)
         if placing and step.command != "page_export":  # A system may wait for long, and must not hide other work.
             self._add_step(step, is_first=False)
+        self._offer_browser(step)
         if overview.labels:
-            self._top.addWidget(self._labels_card(overview))
+            self._labels.addWidget(self._labels_card(overview))
         rows = [self._rater_row(rater, overview) for rater in overview.raters]
         table = (
             grid((tr("Rater"), tr("Done"), tr("Median time"), ""), rows, (1, 0, 0, 0))
@@ -273,6 +289,24 @@ class OverviewPage(Page):
             else Label(tr("No rater is named yet."), "muted")
         )
         self._raters.addWidget(card(Label(tr("Raters"), "heading"), table, STRETCH))
+
+    def _offer_browser(self, step: NextStep) -> None:
+        """Show the choice between the app and the browser, if the step creates the study's first packets."""
+        if self._where_check:
+            self._where_check.drop()
+        if step.command == "send":
+            self._where_check = self.context.work(self, _first_choices, self._show_choices)
+        else:
+            self._where.hide()
+
+    def _show_choices(self, in_browser: list[bool]) -> None:
+        self._where.setVisible(bool(in_browser))
+        self._where.choice.tick(in_browser)
+
+    def _choose_browser(self, browser: bool) -> None:
+        self.context.study.post.use_browser(browser)
+        self._show_choices([browser])
+        self.context.changed(but=self)
 
     def _rater_row(self, rater: RaterProgress, overview: Overview) -> tuple[str | QWidget, ...]:
         done = f"{rater.done:,}"
