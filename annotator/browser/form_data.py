@@ -9,10 +9,11 @@ from functools import cache
 from typing import Any, TypeAlias
 
 from annotator.browser import span_text
-from annotator.model import parts
+from annotator.model import parts, transcript
+from annotator.model.entries import Entry
 from annotator.model.settings import Kind, MarkUnit, Show
 from annotator.model.tasks import Task
-from annotator.model.values import NOT_APPLICABLE, Cell, Value, answers_from_json
+from annotator.model.values import NOT_APPLICABLE, Cell, Value, answers_from_json, to_json
 from annotator.questions import checklists, conditions, label_keys
 from annotator.questions.base import Option, Question
 from annotator.questions.form import Form
@@ -188,9 +189,23 @@ def _cell(form: Form, task: Task, cell: Cell, cells: Sequence[Cell], start: Mapp
     return {key: value for key, value in table.items() if value is not None}
 
 
+def _step_words(turn: transcript.Turn) -> str:
+    """Return what a step says, or else its calls with their arguments, which tell two calls of one tool apart."""
+    calls = (" ".join([call.name, *map(_argument_words, call.arguments.values())]) for call in turn.calls)
+    return turn.content.strip() or ", ".join(calls)
+
+
+def _argument_words(value: object) -> str:
+    return f"· {value if isinstance(value, str) else to_json(value)}"
+
+
 def _checklist(form: Form, task: Task, section: checklists.Section) -> Table:
     each = section.each
-    entries = parts.as_entries(parts.source(task, each, section.slot), each.kind)
+    source = parts.source(task, each, section.slot)
+    entries = parts.as_entries(source, each.kind)
+    if each.kind is parts.PartKind.STEP and isinstance(source, str):
+        steps = transcript.steps(transcript.turns(source, transcript.ASSISTANT))
+        entries = tuple(Entry(_step_words(step.turn)) for step in steps)
     rows = []
     headings: tuple[str, ...] = ()
     for entry in entries:

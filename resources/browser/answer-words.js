@@ -42,6 +42,22 @@ export function hasOption(value, option) {
 }
 
 /**
+ * Say which key gives which answer. A number that is its own key is said once.
+ * @param {Question} question
+ * @param {Cell} cell
+ */
+export function keysInWords(question, cell) {
+  const options = (cell.options ?? question.options).map((option) => ({
+    ...option,
+    caption: optionCaption(question, option, option.on_button),
+  }));
+  return (question.marks?.kinds.flatMap((kind) => kind.options) ?? options)
+    .filter(({ code, retired }) => code && !retired)
+    .map(({ code, caption }) => (code === caption ? code : `${code} ${caption}`))
+    .join(", ");
+}
+
+/**
  * Return an answer in words.
  * @param {Question} question
  * @param {Cell} cell

@@ -42,6 +42,7 @@ export function createAudio(card, group) {
   const index = group.clips.push({ sound, slot: card.slot, commands, play, refresh }) - 1;
   const isCurrent = () => group.current === index;
   const button = commandButton("play", "", () => (isCurrent() && !sound.paused ? sound.pause() : play()));
+  button.ariaDescription = card.title;
   const bar = element("input", { type: "range", min: 0, step: "any", value: 0, "aria-label": card.title });
   const status = element("span", { class: "media-status" });
   const problem = element("p", { class: "media-problem", role: "alert", hidden: true });
@@ -93,7 +94,6 @@ export function createAudio(card, group) {
     cap.setAttribute("data-command", command);
     cap.textContent = keyOf(command);
     caption.textContent = words;
-    button.ariaLabel = `${words}: ${card.title}`;
     const clock = `${clipClock(sound.currentTime)} / ${clipClock(sound.duration)}`;
     Object.assign(bar, { max: sound.duration || 0, value: sound.currentTime, ariaValueText: clock });
     status.replaceChildren(element("span", { dir: "ltr" }, clock), isHeard() ? ` · ${tr("✓ Heard")}` : "");

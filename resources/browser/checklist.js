@@ -148,7 +148,7 @@ export function createChecklists({ form, tables, places, state, stage, locked, g
   /** @type {Map<string, Value>} What the stage shows at each part, by its card and number. */
   const marked = new Map();
   const notApplicable = commandButton("not_applicable", tr("N/A"), () => run("not_applicable"));
-  notApplicable.ariaLabel = tr("Not applicable");
+  notApplicable.title = tr("Not applicable");
   const rest = commandButton("answer_rest", "", () => run("answer_rest"));
 
   /** @param {number} number */

@@ -6,6 +6,18 @@ import { wholeOf } from "./answers.js";
 /** @import { Place, SheetState } from "./sheet.js" */
 
 /**
+ * Mark a cell as the current one, or no longer. Tab reaches only the current cell and its buttons.
+ * @param {Place} place
+ * @param {boolean} isCurrent
+ */
+function setCurrent({ box }, isCurrent) {
+  box.ariaCurrent = isCurrent ? "true" : null;
+  for (const stop of [box, ...box.querySelectorAll("button")]) {
+    stop.tabIndex = isCurrent ? 0 : -1;
+  }
+}
+
+/**
  * @param {Place[]} places In the order that the cursor takes.
  * @param {ChecklistTable[] | undefined} tables
  * @param {SheetState} state
@@ -17,10 +29,10 @@ export function createCursor(places, tables, state, onMove) {
     if (place === state.at) {
       return;
     }
-    state.at?.box.removeAttribute("aria-current");
-    state.at?.box.setAttribute("tabindex", "-1");
-    place.box.ariaCurrent = "true";
-    place.box.tabIndex = 0;
+    if (state.at) {
+      setCurrent(state.at, false);
+    }
+    setCurrent(place, true);
     state.at = place;
     state.typedCode = "";
     onMove(place);

@@ -44,6 +44,20 @@ export function keyButton(caption, key, action) {
 }
 
 /**
+ * Return an element's text as it shows.
+ * @param {HTMLElement} shown
+ */
+export function visibleText(shown) {
+  // biome-ignore lint/performance/useDomNodeTextContent: textContent has hidden views, and runs paragraphs together.
+  return shown.innerText;
+}
+
+/** Tell whether the rater points with a finger. */
+export function isTouchScreen() {
+  return matchMedia("(pointer: coarse)").matches;
+}
+
+/**
  * Parse one of the page's blocks of JSON.
  * @param {string} name
  * @returns {any}

@@ -125,7 +125,9 @@ export class Keyboard {
     if (event.repeat && !repeats) {
       return isOurs;
     }
-    // Left to the browser, a key for typing such as Alt+← would leave the page.
-    return this.#take(press) || (isOurs && press.typing);
+    // Left to the browser, Alt+← would leave the page, Ctrl+J would go to the address bar, and / or ' would search.
+    const isShortcut = isOurs && (press.typing || event.ctrlKey || event.metaKey);
+    const opensQuickFind = !press.typing && /^[/']$/.test(event.key);
+    return this.#take(press) || isShortcut || opensQuickFind;
   }
 }

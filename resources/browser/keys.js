@@ -138,7 +138,7 @@ export function pressOf(event) {
  * Return a key as it is printed on the rater's keyboard.
  * @param {string} key
  */
-export function printedKey(key) {
+function printedKey(key) {
   const printed = KEY_TABLE.printed[KEYBOARD];
   return key.replace(/\w{2,}/g, (part) => tr(printed[part] ?? part));
 }
@@ -159,7 +159,7 @@ export function keyOf(command, typing = isTyping()) {
  * Make a command's key cap, which follows the focus into and out of text boxes.
  * @param {string} command
  */
-export function commandCap(command) {
+function commandCap(command) {
   return element("kbd", { "aria-hidden": "true", "data-command": command }, keyOf(command));
 }
 

@@ -20,6 +20,7 @@ import { tr } from "./words.js";
  * @typedef {object} Editor
  * @property {HTMLElement} element
  * @property {(value: Value) => void} show
+ * @property {string} [hint] For a screen reader, in place of the options' keys.
  * @property {boolean} [single] Whether one code gives the whole answer.
  * @property {HTMLInputElement | HTMLTextAreaElement} [box] Where the answer is typed.
  * @property {() => Map<string, Value>} [codes] What can be typed now, and the answer that each would give.
@@ -272,6 +273,7 @@ export function createSlider({ question, cell, name, value, edit }) {
   track.addEventListener("pointermove", drag);
   return {
     element: element("div", { class: "slider" }, track, number),
+    hint: [tr("Type a number"), ...question.ticks.map((tick) => [...new Set(tick.map(String))].join(" "))].join(", "),
     single: true,
     codes: () => new Map(points.map((point) => [String(point), point])),
     stepped: (steps) => (typeof value() === "number" ? stepAlong(points, value(), steps) : points[points.length >> 1]),

@@ -24,7 +24,7 @@ export function guidelinePane() {
   const heading = element(
     "h2",
     {},
-    tr("Guideline"),
+    `${tr("Guideline")} `,
     element("small", { class: "muted" }, tr("version {n}", { n: version })),
   );
   const attributes = { class: "side-pane", tabindex: 0, "aria-label": tr("Guideline") };

@@ -1,8 +1,7 @@
 /** Puts outputs in order: by their keys, the best first, or by clicking and dragging. */
 
-import { answerInWords } from "./answer-words.js";
-import { element } from "./dom.js";
-import { announce, tr } from "./words.js";
+import { element, isTouchScreen } from "./dom.js";
+import { tr } from "./words.js";
 
 /** @import { Editing, Editor } from "./option-editors.js" */
 
@@ -11,7 +10,7 @@ import { announce, tr } from "./words.js";
  * @param {Editing} editing
  * @returns {Editor}
  */
-export function createRanking({ question, cell, cells, name, value, edit }) {
+export function createRanking({ question, cells, name, value, edit }) {
   const slots = cells.slots ?? [];
   const places = () => /** @type {string[][]} */ (Array.isArray(value()) ? value() : []);
   const without = (/** @type {string} */ slot) =>
@@ -27,7 +26,6 @@ export function createRanking({ question, cell, cells, name, value, edit }) {
   /** @param {string[][]} ranking */
   function rank(ranking) {
     edit(ranking.length ? ranking.map((place) => [...place].sort()) : null, false);
-    announce(answerInWords(question, cell, value()));
   }
 
   /**
@@ -84,10 +82,13 @@ export function createRanking({ question, cell, cells, name, value, edit }) {
 
   // Where the outputs are clips, their letters play them, and digits rank.
   const keys = cells.slots_play ? slots.map((slot, at) => `${codeOf(at)} (${slot})`).join(", ") : slots.join(" ");
-  const hint = tr("Press {keys} in order, the best first, or drag.", { keys });
-  const hints = element("small", { class: "muted" }, question.ties ? `${hint} ${tr("= ties the last two.")}` : hint);
+  const [ordering, tying] = isTouchScreen()
+    ? [tr("Tap the letters in order, the best first, or drag."), tr("Drop one on another to tie them.")]
+    : [tr("Press {keys} in order, the best first, or drag.", { keys }), tr("= ties the last two.")];
+  const hint = question.ties ? `${ordering} ${tying}` : ordering;
   return {
-    element: element("div", {}, row, hints),
+    element: element("div", {}, row, element("small", { class: "muted" }, hint)),
+    hint,
     codes: () => new Map(slots.map((slot, at) => [codeOf(at), withLast(slot)])),
     press({ slot, digit, command }) {
       if (slot && !cells.slots_play) {

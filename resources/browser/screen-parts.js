@@ -3,7 +3,7 @@
 import { element, keyButton } from "./dom.js";
 import { commandButton } from "./keys.js";
 import { STUDY } from "./study.js";
-import { LANGUAGES, spoken, tr } from "./words.js";
+import { announce, LANGUAGES, spoken, tr } from "./words.js";
 
 /** @import { App } from "./app.js" */
 
@@ -35,11 +35,12 @@ export function paragraphOf(text, look = "") {
 }
 
 /**
- * Make the card that fills a screen between tasks.
+ * Make the card that fills a screen between tasks, and say its title, which Orca misses when a task gives way to it.
  * @param {string} title
  * @param {...(Node | null)} children
  */
 export function screenCard(title, ...children) {
+  announce(title);
   return element("section", { class: "screen-card" }, element("h1", { tabindex: -1 }, title), ...children);
 }
 

@@ -1,6 +1,6 @@
 /** The questions of a task, a cursor on one of them, and the keys that answer it. */
 
-import { promptOf } from "./answer-words.js";
+import { answerInWords, keysInWords, promptOf } from "./answer-words.js";
 import {
   askedCells,
   cellName,
@@ -25,7 +25,7 @@ import { createButtons, createSearch, createSlider } from "./option-editors.js";
 import { createRanking } from "./ranking-editor.js";
 import { createSpansEditor } from "./spans.js";
 import { createTextBox } from "./text-editor.js";
-import { tr } from "./words.js";
+import { announce, tr } from "./words.js";
 
 /** @import { Cell, Cells, FormTable, Question, Value, Values } from "./answers.js" */
 /** @import { LessonTable } from "./grading.js" */
@@ -94,7 +94,7 @@ function questionRows(places, cells) {
  * @param {boolean} options.locked
  * @param {boolean} [options.revising] Whether the task was answered before, so that its clips need not be heard again.
  * @param {(values: Values) => void} options.onChange
- * @param {() => void} options.onComplete The last question was just finished, and nothing is missing.
+ * @param {(lastAnswer: string) => void} options.onComplete The last question was just finished, and nothing is missing.
  */
 export function createSheet({ form, cells, values, stage, lesson, locked, revising = false, onChange, onComplete }) {
   const right = Object.fromEntries(lesson?.lesson.answers.map(({ cell, value }) => [cell, value]) ?? []);
@@ -159,11 +159,14 @@ export function createSheet({ form, cells, values, stage, lesson, locked, revisi
     const value = () => state.values[id] ?? null;
     const editor = createEditor({ question, cell, cells, name, value, edit: (...change) => edit(place, ...change) });
     const notApplicable = commandButton("not_applicable", tr("N/A"), () => toggleNotApplicable(place));
-    Object.assign(notApplicable, { className: "not-applicable", tabIndex: -1, ariaLabel: tr("Not applicable") });
+    Object.assign(notApplicable, { className: "not-applicable", tabIndex: -1, title: tr("Not applicable") });
     const controls = element("fieldset", { role: "none" }, editor.element, notApplicable);
-    const keys = (cell.options ?? question.options).filter(({ code, retired }) => code && !retired);
-    const description = keys.map(({ code, on_button }) => `${code} ${on_button || tr("None of these")}`).join(", ");
-    const roles = { role: "group", "aria-label": name, "aria-description": description || null };
+    // In a toolbar, screen readers pass digits and letters on. Radio buttons and role="application" do not get Orca to.
+    const roles = {
+      role: "toolbar",
+      "aria-label": name,
+      "aria-description": editor.hint ?? keysInWords(question, cell),
+    };
     const box = element("div", { class: "question", tabindex: -1, "data-cell": id, ...roles }, controls);
     const place = { id, cell, question, partWords, editor, box, controls, notApplicable };
     box.addEventListener("focusin", () => state.asked.has(id) && pointAt(place));
@@ -213,10 +216,15 @@ export function createSheet({ form, cells, values, stage, lesson, locked, revisi
     checklists?.showPart();
   }
 
+  /** @param {Place} place */
+  function spokenAnswer({ id, question, cell, box }) {
+    return `${box.ariaLabel}: ${answerInWords(question, cell, state.values[id] ?? null)}`;
+  }
+
   /** @param {Place} from */
   function finishAt(from) {
     if (!advance(from) && !missingCells(form, cells, state.values).length) {
-      onComplete();
+      onComplete(spokenAnswer(from));
     }
   }
 
@@ -225,7 +233,7 @@ export function createSheet({ form, cells, values, stage, lesson, locked, revisi
    * @param {Cell} cell
    */
   function unheardFor(cell) {
-    return form.must_listen && !revising && stage ? stage.unheard(null, cell.slot ?? null) : "";
+    return form.must_listen && !revising && stage ? stage.unheard(cell.slot ?? null) : "";
   }
 
   /** @param {Values} changes */
@@ -256,6 +264,9 @@ export function createSheet({ form, cells, values, stage, lesson, locked, revisi
     }
     remaining.noteEdit(place);
     change({ [place.id]: value });
+    if (place.question.editor !== "text" || isNotApplicable(value)) {
+      announce(spokenAnswer(place));
+    }
     if (finished) {
       finishAt(place);
     } else if (!place.box.contains(document.activeElement)) {
@@ -279,12 +290,14 @@ export function createSheet({ form, cells, values, stage, lesson, locked, revisi
    * @param {Place} at
    */
   function answerRest(at) {
+    const answer = remaining.answer(at);
     if (unheardFor(at.cell)) {
       say(unheardFor(at.cell));
-    } else if (checklists && remaining.answer(at) !== null) {
+    } else if (checklists && answer !== null) {
       const before = state.values;
       change(remaining.fill(at));
       beforeRest = { at, values: before };
+      announce(tr("All the rest: {answer}", { answer: answerInWords(at.question, at.cell, answer) }));
       const around = checklists.around(at);
       const below = new Set(around.slice(around.indexOf(at)));
       const further = stops().filter((place) => below.has(place));
@@ -332,6 +345,7 @@ export function createSheet({ form, cells, values, stage, lesson, locked, revisi
     }
     if (command === "next_question" || command === "previous_question") {
       move(at, command === "next_question" ? 1 : -1);
+      announce(state.at && state.at.id in state.values && !state.at.editor.box ? spokenAnswer(state.at) : "");
     } else if (locked) {
       return false;
     } else if (command === "more" || command === "less" || command === "clear") {

@@ -47,7 +47,10 @@ function labelSearch(rules, done) {
 /**
  * Make a button for each label and attribute, and one for "Nothing to mark".
  * @param {MarkRules} rules
- * @param {{ choose: (key: string, value: string) => void, nothing: () => void, leaveSearch: () => void }} actions
+ * @param {object} actions
+ * @param {(key: string, value: string, byButton?: boolean) => void} actions.choose
+ * @param {() => void} actions.nothing
+ * @param {() => void} actions.leaveSearch
  */
 export function createKindButtons(rules, { choose, nothing, leaveSearch }) {
   const row = element("div", { class: "span-kinds" });
@@ -68,11 +71,11 @@ export function createKindButtons(rules, { choose, nothing, leaveSearch }) {
     return options
       .filter((option) => !option.retired)
       .map(({ value, caption, code, color }) => {
-        const button = keyButton(caption, code, () => choose(key, value));
+        const button = keyButton(caption, code, () => choose(key, value, true));
         button.classList.toggle("swatched", Boolean(color));
         button.style.setProperty("--label", color);
         group.append(button);
-        return { key, value, code, button };
+        return { key, value, code, button, onKey: () => choose(key, value) };
       });
   });
   const nothingButton = keyButton(tr("Nothing to mark"), rules.nothing, nothing);
@@ -92,11 +95,11 @@ export function createKindButtons(rules, { choose, nothing, leaveSearch }) {
     },
     /** @param {string | null} digit Take a key of a code, which has two where there are many. Any other ends it. */
     type(digit) {
-      const buttons = [...entries, { code: rules.nothing, button: nothingButton }];
+      const buttons = [...entries, { code: rules.nothing, onKey: nothing }];
       const code = digit ? typed + digit : "";
       const meant = buttons.find((entry) => code && entry.code === code);
       typed = !meant && buttons.some((entry) => entry.code.startsWith(code)) ? code : "";
-      meant?.button.click();
+      meant?.onKey();
     },
   };
 }

@@ -1,10 +1,11 @@
 /**
  * Marks stretches of a text by mouse, touch or keys.
  * A new mark is selected, so that it can be adjusted or deleted at once. But a label's key changes only a mark that
- * was selected on purpose. Otherwise it chooses the label of the next mark.
+ * was selected on purpose. Otherwise it chooses the label of the next mark. An attribute's button changes any mark
+ * that is selected, since it comes after the label that made the mark.
  */
 
-import { element } from "./dom.js";
+import { element, isTouchScreen } from "./dom.js";
 import { keyOf } from "./keys.js";
 import { say } from "./notice.js";
 import { createKindButtons } from "./span-buttons.js";
@@ -96,10 +97,11 @@ export function createSpansEditor({ question, cell, value, body, locked, right, 
   }
 
   function hint() {
+    if (isTouchScreen()) {
+      return tr("Select some text, and then tap a label.");
+    }
     if (!selected) {
-      return matchMedia("(pointer: coarse)").matches
-        ? tr("Select some text, and then tap a label.")
-        : tr("Drag over the text, or choose words with ← → and Shift and press a digit.");
+      return tr("Drag over the text, or choose words with ← → and Shift and press a digit.");
     }
     const labelling = onPurpose
       ? tr("A label’s key relabels it.")
@@ -182,7 +184,6 @@ export function createSpansEditor({ question, cell, value, body, locked, right, 
   function remove(mark) {
     const remaining = (marks ?? []).filter((other) => !isSame(other, mark));
     store(remaining.length ? remaining : null);
-    announce(trn("{n} mark", "{n} marks", remaining.length));
   }
 
   /** Return what the browser has selected, widened to whole words if the question wants that, and deselect it. */
@@ -207,11 +208,11 @@ export function createSpansEditor({ question, cell, value, body, locked, right, 
     }
   }
 
-  /** @type {(key: string, option: string) => void} Choose a label or an attribute. */
-  function choose(key, option) {
+  /** @type {(key: string, option: string, byButton?: boolean) => void} Choose a label or an attribute. */
+  function choose(key, option, byButton = false) {
     adoptSelection();
     kind = { ...kind, [key]: option };
-    if (selected && onPurpose) {
+    if (selected && (onPurpose || (byButton && key !== "label"))) {
       put(selected, selected, { ...kindOf(rules, selected), [key]: option });
     } else if (key === "label" && pending && pending[0] !== pending[1]) {
       put(stretchOf(pending));
@@ -340,7 +341,6 @@ export function createSpansEditor({ question, cell, value, body, locked, right, 
 
   return {
     element: root,
-    undo,
     /** @param {unknown} changed */
     show(changed) {
       marks = listOf(changed);
@@ -348,7 +348,7 @@ export function createSpansEditor({ question, cell, value, body, locked, right, 
     },
     /** @param {Press} press */
     press({ key, command, digit, typing, event }) {
-      if (locked || typing || !cell.marked || /^(Shift|Control|Alt|Meta)$/.test(event.key)) {
+      if (locked || typing || !cell.marked) {
         return false;
       }
       buttons.type(digit);

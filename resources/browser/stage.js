@@ -1,7 +1,7 @@
 /** Lays out a task's fields and outputs in cards, and takes the keys that act on them. */
 
 import { createAudio, createAutoplay } from "./audio.js";
-import { element } from "./dom.js";
+import { element, visibleText } from "./dom.js";
 import { createImage, enlargeOnClick } from "./image.js";
 import { commandButton } from "./keys.js";
 import { createMediaGroup } from "./media.js";
@@ -51,6 +51,7 @@ import { tr } from "./words.js";
 /** @typedef {string | null} CardKey A field's name, or a slot's letter. */
 
 const PAGE_SHARE = 0.8; // Of what is in view, that PgDown scrolls by.
+const LONGEST_SPOKEN = 2000; // Characters of a card that are read out when its task appears.
 /** These last from task to task, as in the window. */
 const reading = { isRaw: false, isLinked: true };
 
@@ -79,6 +80,18 @@ function showCard(card, group, onStep) {
   }
   frame.classList.toggle("asked-card", Boolean(card.asked));
   return { card, frame, header, body, run, image, audio };
+}
+
+/**
+ * Return a card for a screen reader to say: a short text in full, and for any other, where to find it.
+ * @param {ShownCard} shown
+ */
+function cardInWords({ card, body, audio }) {
+  if (audio) {
+    return card.title;
+  }
+  const isShortText = !body.querySelector("img, svg, .run") && String(body.textContent).length <= LONGEST_SPOKEN;
+  return isShortText ? `${card.title}: ${visibleText(body)}` : tr("Read {name} in browse mode.", { name: card.title });
 }
 
 /**
@@ -275,6 +288,7 @@ export function createStage({ cards, options, onPartClick }) {
 
   return {
     element: root,
+    inWords: () => shown.map(cardInWords),
     /** @param {Press} press */
     press(press) {
       const slot = find(null, press.slot);
@@ -322,9 +336,9 @@ export function createStage({ cards, options, onPartClick }) {
     returnToStep: () => judged?.run?.returnToStep() ?? false,
     /**
      * Return what to tell a rater who must still hear a field's clip, or that of a slot, or with no slot any clip.
-     * @type {(field: CardKey, slot: CardKey) => string}
+     * @param {CardKey} slot
      */
-    unheard(_field, slot) {
+    unheard(slot) {
       const needed = shown.filter(({ card }) => options.must_listen && (!slot || !card.slot || card.slot === slot));
       return needed.map((one) => one.audio?.unheard()).find(Boolean) ?? "";
     },

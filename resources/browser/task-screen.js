@@ -1,7 +1,7 @@
 /** A task above its questions, with the flags, the note, Skip and Submit; and the cover that may lie over it. */
 
 import { checkJudgment } from "./answers.js";
-import { element } from "./dom.js";
+import { element, visibleText } from "./dom.js";
 import { keyOf } from "./keys.js";
 import { noticeLine, say } from "./notice.js";
 import { gradedLesson } from "./practice.js";
@@ -9,7 +9,7 @@ import { appButton, buttonRow, paragraphOf, screenCard } from "./screen-parts.js
 import { createSheet } from "./sheet.js";
 import { createStage } from "./stage.js";
 import { STUDY } from "./study.js";
-import { tr, trNoop } from "./words.js";
+import { announce, tr, trNoop } from "./words.js";
 
 /** @import { App, Screen } from "./app.js" */
 /** @import { Session } from "./session.js" */
@@ -20,6 +20,8 @@ export const FLAG_CAPTIONS = {
   bad_item: trNoop("Bad item"),
   escalate: trNoop("Ask an expert"),
 };
+
+let advancedBy = ""; // The answer that ended the last task by itself, before a screen reader could say it.
 
 /**
  * Return the commands that leave a task without an answer, and their buttons.
@@ -106,6 +108,7 @@ function remarkControls(app) {
         say(tr("No answers are needed. Press {key}, and say what is wrong.", { key: keyOf("note") }));
       } else {
         sayAboutTask(app);
+        announce(isOn ? tr("{flag}: on", { flag: tr(caption) }) : tr("{flag}: off", { flag: tr(caption) }));
       }
     };
     return button;
@@ -136,14 +139,21 @@ export function taskScreen(app, { task, shown }) {
     revising: session.isRevising,
     onChange: (values) => {
       sayAboutTask(app);
+      advancedBy = "";
       app.edit({ values });
     },
-    onComplete: () => autoAdvance?.() && !isBadItem() && submit(),
+    onComplete(lastAnswer) {
+      if (autoAdvance?.() && !isBadItem()) {
+        advancedBy = lastAnswer;
+        submit();
+      }
+    },
   });
   const isOffered = !session.isLocked && (sheet.advancesByDefault || sheet.canEndOnKey);
   const autoAdvance = isOffered ? () => Boolean(app.choice("auto_advance") ?? sheet.advancesByDefault) : undefined;
   const remarks = remarkControls(app);
   let beforeNote = document.activeElement;
+  let isNew = true;
 
   function goToNote() {
     beforeNote = document.activeElement;
@@ -177,6 +187,7 @@ export function taskScreen(app, { task, shown }) {
   const panel = element(
     "div",
     { class: "task-panel", tabindex: -1 },
+    element("h1", { class: "unseen" }, tr("Task")),
     element("div", { class: "task-top" }, stage.element, sheet.aside),
     noticeLine,
     element("div", { class: "task-bottom" }, sheet.element, footer),
@@ -207,6 +218,12 @@ export function taskScreen(app, { task, shown }) {
     focus() {
       panel.focus();
       sheet.focus();
+      if (isNew) {
+        const content = session.isLocked ? [visibleText(sheet.element)] : stage.inWords();
+        announce([advancedBy, noticeLine.textContent, ...content].filter(Boolean).join("\n"));
+      }
+      isNew = false;
+      advancedBy = "";
     },
     close: stage.close,
   };

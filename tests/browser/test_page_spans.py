@@ -130,6 +130,22 @@ def test_a_selection_by_touch_is_marked_by_a_tap_on_a_label(new_tab, tmp_path):
     assert marking.marked() == [("three four", "odd")]
 
 
+def test_an_attribute_that_is_tapped_after_the_label_goes_to_that_mark_alone(new_tab, tmp_path):
+    marking = Marking.of(new_tab(has_touch=True), tmp_path, **SEVERITY)
+    for words, taps in (("one", ["odd", "major"]), ("three", ["minor", "wrong"])):
+        marking.range_of(words).evaluate("range => { getSelection().empty(); getSelection().addRange(range); }")
+        for name in taps:
+            marking.tab.locator(".span-kinds").get_by_role("button", name=name).tap()
+    assert [(mark["label"], mark["severity"]) for mark in marking.collected()] == [("odd", "major"), ("wrong", "minor")]
+
+
+def test_a_click_on_an_attribute_changes_a_new_mark_and_its_key_does_not(tab, tmp_path):
+    marking = Marking.of(tab, tmp_path, **SEVERITY).drag("one", "one")
+    marking.page.click("major")
+    marking.drag("three", "three").press("3")
+    assert [mark["severity"] for mark in marking.collected()] == ["major", "major"]
+
+
 def test_many_labels_take_two_digits(tab, tmp_path):
     marking = Marking.of(tab, tmp_path, options=[f"kind {number}" for number in range(1, 16)])
     assert marking.press("→ 1 3").marked() == [("one", "kind 13")]
