@@ -75,7 +75,7 @@ def _rules(header: Collection[str]) -> list[_Rule]:
     return [rule for rule in rules if rule.columns]
 
 
-def without_rejected(ratings: list[RatingRow], header: Collection[str], notes: list[str]) -> list[RatingRow]:
+def without_rejected(ratings: Sequence[RatingRow], header: Collection[str], notes: list[str]) -> Sequence[RatingRow]:
     """Leave out rejected work, and the gold questions by which the platform tested its workers."""
     rules = _rules(header)
     if not rules:

@@ -65,8 +65,12 @@ class RatingRow:
         if role == "rater":
             name = normalize("NFC", name)  # As a study keeps it.
         if not name:
-            self.row.refuse(f"the {role} is empty. Fill it in, or remove the row.", self.columns[role])
+            self.refuse_empty(role)
         return name
+
+    def refuse_empty(self, role: str) -> NoReturn:
+        """Refuse the row because it lacks an id or a name."""
+        self.row.refuse(f"the {role} is empty. Fill it in, or remove the row.", self.columns[role])
 
     def names(self, role: str) -> list[str]:
         """Return a list of names, which a CSV cell holds as JSON or between separators."""

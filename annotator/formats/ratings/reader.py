@@ -1,6 +1,6 @@
 """The one reader of tables of ratings. It reads any layout, and then checks each guess against all the ratings."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from annotator.base.errors import InputError
@@ -18,6 +18,7 @@ from annotator.formats.ratings.checks import (
 )
 from annotator.formats.ratings.checks.missing_values import Declared
 from annotator.formats.ratings.checks.rating_table import RatingTable
+from annotator.formats.ratings.rating_list import RatingList
 from annotator.formats.ratings.rating_row import RatingRow, is_export
 from annotator.formats.ratings.run_columns import NoRatersError
 from annotator.formats.table import cell_grid, table_reader
@@ -39,7 +40,7 @@ def read(
     splits: bool = True,
     may_have_runs: bool = True,
     questions: Mapping[str, bool] | None = None,
-) -> tuple[dict[str, str], Iterator[RatingRow]]:
+) -> tuple[dict[str, str], Iterable[RatingRow]]:
     """Return the column of each role, and a row for each rating. `named` has the columns that the user chose.
 
     `lone` is the judge of every row, should the table name no rater. To `notes` are added sentences on what was
@@ -60,11 +61,11 @@ def read(
     if roles.WIDE in columns and not (roles.WIDE in named or verdicts or judges_are_named):
         rater_columns.refuse_models_beside_people(file.path, columns[roles.WIDE].split(", "))
     with in_bulk():
-        ratings = list(rows)
+        ratings = RatingList(rows)
         if not ratings:
-            return columns, iter(())
+            return columns, ratings
         table = RatingTable(dict(columns), ratings)
-        table.ratings = platforms.without_rejected(ratings, table.header, notes)
+        table.ratings = RatingList.of(platforms.without_rejected(ratings, table.header, notes))
         _make_item(table, notes)
         is_from_study = is_export(columns) or "question_settings" in columns
         if not is_from_study:
@@ -78,7 +79,7 @@ def read(
         from_form = table.ratings[0].columns["value"] == roles.ANSWERS and "left" not in named
         _settle_value(file.path, table, bad, notes)
         if table.is_long and cell_grid.repeated_names(table.header):
-            used = {name for rating in table.ratings for name in rating.columns.values()}
+            used = table.ratings.columns_with_roles()
             cell_grid.refuse_repeated(str(file.path), table.header, used)
         if file.recode:
             value_check.recode(table, file.recode, notes)
@@ -88,7 +89,7 @@ def read(
             _settle_sides(table, notes)
         if "left" in table.columns and table.ratings and not verdicts:
             _settle_winners(table, named, declared_for, notes)
-    return table.columns, iter(table.ratings)
+    return table.columns, table.ratings
 
 
 def is_recognised(file: TableFile) -> bool:

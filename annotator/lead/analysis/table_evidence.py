@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import filterfalse
 
@@ -189,7 +189,7 @@ def _of_mqm(table: TableFile) -> Evidence | None:
 
 def _read_rows(
     table: TableFile, named_columns: Mapping[str, str], notes: list[str], *, splits: bool, judges_are_named: bool
-) -> tuple[dict[str, str], Iterator[RatingRow]]:
+) -> tuple[dict[str, str], Iterable[RatingRow]]:
     """Return the column of each role, and the rows. Comparisons and runs can be ranked though nobody is named."""
     try:
         return reader.read(table, named_columns, notes=notes, splits=splits, judges_are_named=judges_are_named)

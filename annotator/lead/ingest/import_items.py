@@ -10,7 +10,7 @@ from annotator.formats.ratings import column_names, roles, spelling
 from annotator.formats.ratings.cell_text import number_in
 from annotator.formats.ratings.checks.rating_table import RatingTable
 from annotator.formats.ratings.open_table import ROW_NUMBER
-from annotator.formats.ratings.rating_row import RatingRow
+from annotator.formats.ratings.rating_list import RatingList
 from annotator.formats.table.rows import OnBad, RowError, plain_name
 from annotator.store.file import File
 from annotator.store.key import items
@@ -21,11 +21,11 @@ _MATCHED = "(the study’s id)"  # The column that ratings gain when they are ma
 def matched(
     file: File,
     columns: dict[str, str],
-    ratings: list[RatingRow],
+    ratings: RatingList,
     named: Mapping[str, str],
     bad: OnBad,
     notes: list[str],
-) -> tuple[dict[str, str], list[RatingRow]]:
+) -> tuple[dict[str, str], RatingList]:
     """Return the columns and the ratings with the study's ids for items, after checking a guess against the texts."""
     if not ratings or ratings[0].exported:
         return columns, ratings
@@ -181,7 +181,7 @@ def _match_by_text(table: RatingTable, column: str, texts: _Texts, bad: OnBad, n
             rating.row.refuse(Message(template, quoted(cell), cure), column)
         except RowError as error:
             bad(error)
-    table.ratings = ratings
+    table.ratings = RatingList(ratings)
     table.set_role("item", _MATCHED)
     table.columns["item"] = column
     notes.append(Message("The rows were matched to the study’s items by the text in {0}.", quoted(column)))

@@ -1,13 +1,13 @@
 """Takes the raters' names and the labels of an imported table in the spelling that the study has, or the commonest."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from annotator.base.messages import Message, joined
 from annotator.base.words import quoted
 from annotator.formats import verdicts
 from annotator.formats.ratings import spelling
-from annotator.formats.ratings.rating_row import RatingRow
+from annotator.formats.ratings.rating_list import RatingList
 from annotator.formats.table.rows import as_text
 from annotator.model.values import Value
 from annotator.questions.base import Question
@@ -22,14 +22,14 @@ def _note(template: str, usual: dict[str, str]) -> list[str]:
     return [Message(template, joined(examples, "; "))] if usual else []
 
 
-def with_usual_names(ratings: Sequence[RatingRow], known: Iterable[str], notes: list[str]) -> Sequence[RatingRow]:
-    """Return the ratings with one name for each rater. Two raters that a study, or its export, tells apart stay two."""
+def use_usual_names(ratings: RatingList, known: Iterable[str], notes: list[str]) -> None:
+    """Give each rater one name in the ratings. Two raters that a study, or its export, tells apart stay two."""
     if not ratings or ratings[0].exported:
-        return ratings
+        return
     in_study = defaultdict(list)
     for name in known:
         in_study[spelling.key(name)].append(name)
-    names = [rating.text("rater").strip() for rating in ratings]
+    names = list(map(str.strip, ratings.texts("rater")))
     commonest: dict[str, str] = {}
     usual = {}
     for name, _ in Counter(names).most_common():
@@ -38,10 +38,10 @@ def with_usual_names(ratings: Sequence[RatingRow], known: Iterable[str], notes: 
         if len(meant) == 1 and meant[0] != name:
             usual[name] = meant[0]
     notes += _note(spelling.NAMES_AS_ONE, usual)
-    return [
-        rating.with_cell(rating.columns["rater"], usual[name]) if name in usual else rating
-        for rating, name in zip(ratings, names, strict=True)
-    ]
+    for place, name in enumerate(names):
+        if name in usual:
+            rating = ratings[place]
+            ratings[place] = rating.with_cell(rating.columns["rater"], usual[name])
 
 
 def means_not_applicable(question: Question, text: str) -> bool:

@@ -1,24 +1,27 @@
 """Stores imported judgments: as new ones, or as revisions of those that the study has."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from annotator.base.progress import advance
 from annotator.base.words import quoted
 from annotator.formats.table.rows import TableRow
 from annotator.lead.core import slot_mapping, verdict_notes
+from annotator.lead.ingest.import_answers import RowReading
 from annotator.model.results import Imported
 from annotator.model.settings import Purpose
-from annotator.model.tasks import Flag, Judgment, counting, now, random_id
-from annotator.model.values import Target, Value
+from annotator.model.tasks import SEEN, Flag, Judgment, counting, now, random_id
+from annotator.model.values import Answers, Target, Value
 from annotator.questions import conditions
 from annotator.questions.form import Form, check_flags
 from annotator.questions.text import MAX_LENGTH
 from annotator.store import judgments
 from annotator.store.file import File
-from annotator.store.key import item_records, units
+from annotator.store.key import imported_tasks, item_records
+from annotator.store.key.imported_tasks import ImportedTask
 from annotator.store.key.item_records import KeyedTask, Unit
 from annotator.store.key.items import Item
+
+_MOST_REMEMBERED = 50_000
 
 
 @dataclass(slots=True)
@@ -41,12 +44,29 @@ class RowGroup:
     part_notes: dict[str, int] = field(default_factory=dict)  # Each note, with the first part that has it.
     written: dict[Target, str] = field(default_factory=dict)  # A judge's texts in place of its verdicts on parts.
 
-    def add_note(self, note: str, part: int | None) -> None:
-        """Take a row's note. Of the rows about wholes, the first note stands."""
-        if part is None:
-            self.note = self.note or note
-        elif note:
-            self.part_notes.setdefault(note, part)
+    def takes(self, reading: RowReading) -> bool:
+        """Tell whether a row of this rater and unit is of the same task, and answers nothing a second time."""
+        if (self.purpose, self.round) != (reading.purpose, reading.round):
+            return False
+        if reading.by_judge and self.order != reading.order:
+            return False
+        return self.values.keys().isdisjoint(reading.values)
+
+    def add(self, reading: RowReading, seconds: float | None) -> None:
+        """Take what a row says. Of the rows about wholes, the first note stands."""
+        self.values.update(reading.values)
+        self.skipped |= reading.skipped
+        self.declined |= reading.declined
+        if reading.seen:
+            self.seen = next(seen for seen in SEEN if seen in (reading.seen, self.seen))
+        self.flags.update(reading.flags)
+        for part, note in reading.notes.items():
+            if part is None:
+                self.note = self.note or note
+            else:
+                self.part_notes.setdefault(note, part)
+        self.written.update(reading.written)
+        self.seconds = seconds
 
     def join_notes(self) -> None:
         """Make one note of those of all parts. Where they differ, each starts with its part's number."""
@@ -58,55 +78,92 @@ class RowGroup:
             self.note = "\n".join(filter(None, lines))[:MAX_LENGTH]
 
 
-ItemGroups = Mapping[tuple[tuple[str, ...], str], list[RowGroup]]  # By a unit's systems and the rater's id.
+ItemGroups = dict[tuple[tuple[str, ...], str], list[RowGroup]]  # By a unit's systems and the rater's id.
 
 
 class ImportWriter:
     """Writes groups of rows into a study, and counts them in `result`."""
 
-    def __init__(self, file: File, form: Form, result: Imported) -> None:
+    def __init__(self, file: File, form: Form, result: Imported, judges: Collection[str], source: str) -> None:
+        """`judges` are raters' ids, and `source` is the name of the table's file."""
         self._file = file
         self._form = form
         self._result = result
+        self._judges = judges
+        self._source = source
+        self._waiting: list[ImportedTask] = []
+        self._stored_answers: dict[Hashable, str] = {}
 
-    def write(
-        self, items: Iterable[Item], by_item: Mapping[str, ItemGroups], judges: Collection[str], source: str
-    ) -> None:
+    def write(self, items: Iterable[Item], by_item: Mapping[int, ItemGroups]) -> None:
         """Store the judgments of some items. One that the study has already is revised, or left as it is."""
-        for done, records in enumerate(item_records.of_items(self._file, items)):
-            advance(done, len(by_item))
+        for records in item_records.of_items(self._file, items):
             item = records.item
             stored = {unit.systems: unit for unit in records.units}
-            for (systems, rater), groups in by_item[item.name].items():
-                known = stored.get(systems)
-                judged = [task for task in known.tasks if task.rater.id == rater and task.revisions] if known else []
-                by_judge = rater in judges  # Its verdict in another order is a new one, and no repeat.
-                for number, group in enumerate(groups):
-                    group.join_notes()
-                    round_number = group.round or (known.round if known else 1)
-                    if task := _task_to_revise(judged, group, round_number, by_judge=by_judge):
-                        judged.remove(task)
-                        if by_judge and self._form.has_parts:
-                            self._note_written(group, task.order, counting(task.revisions))
-                        self._revise(item, task, group)
-                        continue
-                    if known and self._was_imported_before_correction(known, rater, group, source):
-                        self._result.unchanged += 1
-                        continue
-                    unit = units.ensure(self._file, item, systems, planned=False)
-                    order = group.order or systems
-                    purpose = group.purpose or (Purpose.REPEAT if number and not by_judge else Purpose.PLANNED)
-                    task_id = units.add_task(
-                        self._file, item, unit, rater, order, purpose, source=source, order_known=bool(group.order)
-                    )
-                    if by_judge and self._form.has_parts:
-                        self._add_lacking_verdicts(item, order, group)
-                        self._note_written(group, order, None)
-                    if group.round:
-                        units.put_in_round(self._file, task_id, unit, group.round)
-                    self._append(item, task_id, order, group, None)
-                    self._result.judgments += 1
-                    self._result.repeats += purpose is Purpose.REPEAT
+            for (systems, rater), groups in by_item[item.id].items():
+                self._write_groups(item, systems, stored.get(systems), rater, groups)
+        self._flush()
+
+    def _write_groups(
+        self, item: Item, systems: tuple[str, ...], known: Unit | None, rater: str, groups: list[RowGroup]
+    ) -> None:
+        """Store one rater's judgments of a unit, which is `known` if the study has it."""
+        judged = [task for task in known.tasks if task.rater.id == rater and task.revisions] if known else []
+        by_judge = rater in self._judges  # Its verdict in another order is a new one, and no repeat.
+        for number, group in enumerate(groups):
+            if group.part_notes:
+                group.join_notes()
+            if known and (task := _task_to_revise(judged, group, group.round or known.round, by_judge=by_judge)):
+                judged.remove(task)
+                if by_judge and self._form.has_parts:
+                    self._note_written(group, task.order, counting(task.revisions))
+                self._revise(item, task, group)
+            elif known and self._was_imported_before_correction(known, rater, group):
+                self._result.unchanged += 1
+            else:
+                order = group.order or systems
+                if by_judge and self._form.has_parts:
+                    self._add_lacking_verdicts(item, order, group)
+                    self._note_written(group, order, None)
+                self._add_task(item, rater, order, group, is_repeat=number > 0 and not by_judge)
+
+    def _add_task(self, item: Item, rater: str, order: tuple[str, ...], group: RowGroup, *, is_repeat: bool) -> None:
+        purpose = group.purpose or (Purpose.REPEAT if is_repeat else Purpose.PLANNED)
+        task = ImportedTask(
+            item=item,
+            rater=rater,
+            order=order,
+            order_known=bool(group.order),
+            purpose=purpose,
+            round=group.round,
+            skipped=group.skipped,
+            declined=group.declined,
+            answers=self._answers_column(item, order, group),
+            flags=check_flags(group.flags) if group.flags else (),
+            note=group.note,
+            seconds=group.seconds,
+            seen=group.seen,
+        )
+        self._waiting.append(task)
+        self._result.judgments += 1
+        self._result.repeats += purpose is Purpose.REPEAT
+
+    def _flush(self) -> None:
+        if self._waiting:
+            imported_tasks.add(self._file, self._waiting, self._source)
+            self._waiting = []
+
+    def _answers_column(self, item: Item, order: tuple[str, ...], group: RowGroup) -> str:
+        """Return a new judgment's answers as they are stored. Only their parts make them depend on the item."""
+        if group.skipped:
+            return judgments.answers_column({}, 0)
+        key = (self._form.has_parts and item.id, order, *group.values, *map(repr, group.values.values()))
+        column = self._stored_answers.get(key)
+        if column is None:
+            if len(self._stored_answers) >= _MOST_REMEMBERED:
+                self._stored_answers.clear()
+            column = judgments.answers_column(self._answers(item, order, group), self._form.version)
+            self._stored_answers[key] = column
+        return column
 
     def _add_lacking_verdicts(self, item: Item, order: tuple[str, ...], group: RowGroup) -> None:
         """Give a blank to each part that a judge left out of a question which it answered."""
@@ -127,10 +184,10 @@ class ImportWriter:
         group.note = verdict_notes.joined(given.general or earlier.general, written)
         group.replaces_note = True
 
-    def _was_imported_before_correction(self, unit: Unit, rater: str, group: RowGroup, source: str) -> bool:
+    def _was_imported_before_correction(self, unit: Unit, rater: str, group: RowGroup) -> bool:
         """Tell whether a file of this name gave the same answers for the item's earlier version."""
         for task in unit.outdated:
-            if (task.rater.id, task.source) == (rater, source) and (last := counting(task.revisions)):
+            if (task.rater.id, task.source) == (rater, self._source) and (last := counting(task.revisions)):
                 before = slot_mapping.to_systems(self._form, last.answers, task.order)
                 if all(before.get(target) == value for target, value in group.values.items()):
                     return True
@@ -155,7 +212,7 @@ class ImportWriter:
             if not group.replaces_note:
                 group.note = group.note or last.note
             group.flags.update(last.flags)
-            self._append(item, task.id, task.order, group, last)
+            self._append_revision(item, task, group, last)
             self._result.revised += 1
 
     def _called_for(self, item: Item, order: tuple[str, ...], group: RowGroup) -> dict[Target, Value]:
@@ -180,25 +237,25 @@ class ImportWriter:
             if not is_spared(target) and not (value is None and conditions.is_after(target, failures))
         }
 
-    def _append(self, item: Item, task: str, order: tuple[str, ...], group: RowGroup, last: Judgment | None) -> None:
-        answers = {}
-        if not group.skipped:
-            answers = self._form.nest(slot_mapping.to_slots(self._form, self._called_for(item, order, group), order))
+    def _answers(self, item: Item, order: tuple[str, ...], group: RowGroup) -> Answers:
+        return self._form.nest(slot_mapping.to_slots(self._form, self._called_for(item, order, group), order))
+
+    def _append_revision(self, item: Item, task: KeyedTask, group: RowGroup, last: Judgment) -> None:
+        self._flush()  # Judgments are stored in the table's order.
         judgment = Judgment(
             id=random_id(),
-            task=task,
-            replaces=last.id if last else None,
-            revision=last.revision + 1 if last else 1,
-            skipped=group.skipped,
-            answers=answers,
+            task=task.id,
+            replaces=last.id,
+            revision=last.revision + 1,
+            skipped=False,
+            answers=self._answers(item, task.order, group),
             flags=check_flags(group.flags),
             note=group.note,
             seconds=group.seconds,
             guideline=None,
             seen=group.seen,
             created=now(),
-            declined=group.declined,
-            form_version=0 if group.skipped else self._form.version,
+            form_version=self._form.version,
         )
         judgments.append(self._file, judgment)
 

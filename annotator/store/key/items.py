@@ -193,6 +193,17 @@ def named(file: File, name: str) -> Item | None:
     return next(iter(_load(file, "name = ?", name)), None)
 
 
+def numbers_and_systems(file: File, names: Iterable[str]) -> dict[str, tuple[int, str | None]]:
+    """Return the number of each item with one of these ids, and its systems as JSON, or None if it has runs."""
+    sql = """
+        SELECT name, id, (SELECT iif(max(run != ''), NULL, json_group_array(system)) FROM outputs WHERE item = i.id)
+        FROM items i WHERE name IN ({})
+    """
+    wanted = list(dict.fromkeys(names))
+    rows = file.rows(sql.format(",".join("?" * len(wanted))), *wanted)
+    return {name: (item, systems) for name, item, systems in rows}
+
+
 def of_unit(file: File, unit: int) -> Item | None:
     """Return the item of a unit, if there is such a unit."""
     return next(iter(_load(file, "id = (SELECT item FROM units WHERE id = ?)", unit)), None)

@@ -1,6 +1,6 @@
 """Finds the columns that hold answers where none is named as the value, and makes a question of each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from annotator.base.errors import InputError
@@ -8,6 +8,7 @@ from annotator.base.messages import Cure, Message, joined
 from annotator.base.words import listed, quoted
 from annotator.formats.ratings import platforms, roles, run_columns
 from annotator.formats.ratings.checks.rating_table import RatingTable
+from annotator.formats.ratings.rating_list import RatingList
 from annotator.formats.ratings.rating_row import RatingRow
 from annotator.model.sources import is_prose
 
@@ -103,12 +104,14 @@ def as_questions(table: RatingTable, names: Sequence[str], notes: list[str]) -> 
         table.set_role("value", names[0])
         return
     first = table.ratings[0].columns
-    ratings = []
-    for name in names:
-        columns = {**first, "value": name, "question": QUESTION_CELL}
-        for rating in table.ratings:
-            question = f"{rating.text('question')}: {name}" if "question" in first else name
-            ratings.append(RatingRow(rating.with_cell(QUESTION_CELL, question).row, columns))
-    table.ratings = ratings
+
+    def of_each_column() -> Iterator[RatingRow]:
+        for name in names:
+            columns = {**first, "value": name, "question": QUESTION_CELL}
+            for rating in table.ratings:
+                question = f"{rating.text('question')}: {name}" if "question" in first else name
+                yield RatingRow(rating.with_cell(QUESTION_CELL, question).row, columns)
+
+    table.ratings = RatingList(of_each_column())
     table.columns["value"] = roles.as_one(names)
     notes.append(Message("Each of these columns is a question: {0}.", listed(names)))

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
@@ -164,7 +165,7 @@ def read(
     if wrapped:
         table.rewrite(range(len(texts)), texts, wrapped)
         texts = table.texts("value")
-    by_question: dict[str, list[int]] = defaultdict(list)
+    by_question: dict[str, array[int]] = defaultdict(partial(array, "q"))
     for place, question in enumerate(table.texts("question")):
         by_question[question].append(place)
     taken_as_missing = Counter[str]()

@@ -9,6 +9,7 @@ from annotator.base.messages import Cure, Message, joined
 from annotator.base.words import listed, quoted
 from annotator.formats.ratings import roles, winner_words
 from annotator.formats.ratings.checks.rating_table import RatingTable
+from annotator.formats.ratings.rating_list import RatingList
 from annotator.formats.ratings.rating_row import RatingRow, Recoded
 from annotator.formats.table.rows import OnBad, RowError
 from annotator.model.settings import Level
@@ -41,7 +42,7 @@ def from_marks(table: RatingTable, names: Sequence[str], bad: OnBad) -> None:
             continue
         kept.append(rating)
         winners.append(_SIDES[marks.index(True)] if True in marks else "")
-    table.ratings = kept
+    table.ratings = RatingList(kept)
     table.set_role("value", roles.as_one(names), winners)
 
 
@@ -154,9 +155,9 @@ def _ask(rating: RatingRow, used: set[str], readings: Sequence[tuple[str, ...]],
     return InputError(joined([problem, *cures]))
 
 
-def read_codes(ratings: list[RatingRow], notes: list[str], option: str = "--recode") -> None:
+def read_codes(ratings: RatingList | list[RatingRow], notes: list[str], option: str = "--recode") -> None:
     """Replace winners that are numbers by their sides. Ask for the coding, with `option`, if several readings fit."""
-    texts = [rating.text("value").strip() for rating in ratings]
+    texts = list(map(str.strip, RatingList.of(ratings).texts("value")))
     distinct = set(texts)
     if graded := sorted(filter(winner_words.is_graded, distinct)):
         notes.append(Message("Each of these counts as one whole win: {0}.", listed(graded)))
