@@ -24,6 +24,7 @@ class ErasedRowFilter:
         self._file = file
         self._erased = Tombstones(file)
         self._is_erased_rater = cache(lambda name: self._erased.has(TombstoneKind.NAME, name))
+        self._any_erased = any(map(self._erased.any, TombstoneKind))
         self._item_rows = 0
         self._rater_rows = 0
         self._media: set[str] = set()
@@ -34,6 +35,8 @@ class ErasedRowFilter:
 
     def stops_item(self, name: str, fields: Mapping[str, Stored], outputs: Mapping[str, Stored]) -> bool:
         """Tell whether a new item was erased. Ask once its media are stored."""
+        if not self._any_erased:
+            return False
         if not (self._erased.has(TombstoneKind.ITEM, name) or self._erased.has(TombstoneKind.FIELDS, fields)):
             return False
         self._item_rows += 1
@@ -42,6 +45,8 @@ class ErasedRowFilter:
 
     def stops_judgment(self, rater: str, item: str) -> bool:
         """Tell whether a judgment is by an erased rater, or of an erased item."""
+        if not self._any_erased:
+            return False
         if self._is_erased_rater(rater):
             self._rater_rows += 1
         elif self._erased.has(TombstoneKind.ITEM, item) and not items.exists(self._file, item):

@@ -31,7 +31,7 @@ from annotator.store.file import File
 from annotator.store.key import items, lead_decisions
 from annotator.store.key.items import Item
 
-_ROWS_AT_ONCE = 900  # Fewer than any SQLite allows as parameters.
+_ROWS_AT_ONCE = 2000
 _MOST_REMEMBERED = 50_000
 _OWN_ROLES = ("item", "rater", "seconds")  # What a RowReading leaves out.
 

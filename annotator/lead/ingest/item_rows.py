@@ -118,6 +118,7 @@ class _RowReader:
         self._form = form
         self._source = source
         self._kinds = {field.name: field.kind for field in form.fields}
+        self._structured = {name for name, kind in self._kinds.items() if kind.is_structured}
         self._layouts = LayoutFinder(form, source)
         self._has_chats = bool(item_parts.chats_in(form))
         self._systems: set[str] = set()  # Those that its rows have named so far.
@@ -153,7 +154,7 @@ class _RowReader:
         fields = {}
         for field, column in layout.fields.items():
             value = cells[column]
-            if type(value) is str and not self._kinds[field].is_structured:
+            if type(value) is str and field not in self._structured:
                 fields[field] = value
             elif value is not None:
                 fields[field] = _content(row, column, value, self._kinds[field], "user", left_out)

@@ -29,12 +29,15 @@ def _is_the_id(cell: Any, name: str, part: ItemPart) -> bool:
 
 def note_type(layout: SourceLayout, column: str, cell: Any) -> bool:
     """Record a cell's type, unless its column had a cell that is spelt alike. Tell whether that had another type."""
-    if not isinstance(cell, str | int | float):
-        return False
-    cell_type = CellType.NUMBER if type(cell) is int else apparent_type(as_text(cell))
+    if type(cell) is int:
+        cell_type: CellType | None = CellType.NUMBER
+    elif isinstance(cell, str):
+        cell_type = apparent_type(cell)
+    else:
+        cell_type = apparent_type(as_text(cell)) if isinstance(cell, (int, float)) else None
     if cell_type is None:
         return False
-    is_typed = isinstance(cell, TypedText | int | float)
+    is_typed = isinstance(cell, (TypedText, int, float))
     return layout.typed.setdefault(column, {}).setdefault(cell_type, is_typed) != is_typed
 
 
@@ -94,11 +97,20 @@ class LayoutRecorder:
             self._take_columns(row.parts, row.id_column)
         cells = row.row.cells
         system = row.own_output if row.spans else None
-        other_type = [column for column in self._typed if self._is_exception(column, cells[column])]
+        suspects = []
+        for column in self._respelt:
+            if not _is_the_id(cells[column], name, self._parts[column]):
+                suspects.append(column)
+        other_type = []
+        for column in self._typed:
+            cell = cells[column]
+            if cell is None or cell == "":
+                # The study does not tell a null or an empty text from an absent key.
+                if row.row.typed and column not in row.metadata:
+                    suspects.append(column)
+            elif self._is_exception(column, cell):
+                other_type.append(column)
         spellings = {}
-        suspects = [column for column in self._respelt if not _is_the_id(cells[column], name, self._parts[column])]
-        if row.row.typed:  # The study does not tell a null or an empty text from an absent key.
-            suspects += [column for column in self._typed if cells[column] in (None, "") and column not in row.metadata]
         if suspects:
             fields = transcript_images.as_exported(row.fields, chats=self._chats.__contains__)
             outputs = transcript_images.as_exported(row.outputs, chats=lambda _: "" in self._chats)

@@ -30,6 +30,7 @@ class RowValues:
         self._controls = study_settings.controls
         self._source = source
         self._folder = source.folder
+        self._stored_files: dict[tuple[str, Kind], str] = {}  # The id of each medium, by its path in the table.
 
     def store(self, row: TableRow, column: str, text: str, kind: Kind) -> Stored:
         """Return a text as it is, or store the medium that it names, or the images of its transcript."""
@@ -43,19 +44,24 @@ class RowValues:
         try:
             if isinstance(text, Embedded):
                 return contents.add_media(self._file, *media_files.measured(*media_files.clean(text.data, kind)))
-            if "://" in text or "\0" in text or not text.strip():
-                raise InputError("it is not the path of a file. Save the medium beside the data, and give its path.")
-            path = self._folder / text.strip().replace("\\", "/")
-            if not self._source.outside_media and not media_files.lies_in(path, self._folder):
-                raise InputError(
-                    Message(
-                        "it lies outside the data's folder, and would be sent to raters. Allow that with {0}.",
-                        OUTSIDE_MEDIA,
-                    )
-                )
-            return contents.add_media(self._file, *media_files.measured(*media_files.read(path, kind)))
+            return self._store_file(text, kind)
         except InputError as error:
             row.refuse(Message("{0} cannot be used: {1}", quoted(text), error), column)
+
+    def _store_file(self, text: str, kind: Kind) -> Stored:
+        """Store the medium at a path. A file that many rows name is read once."""
+        media_id = self._stored_files.get((text, kind))
+        if media_id and contents.has_media(self._file, media_id):  # A row that was refused took its media with it.
+            return {"media": media_id}
+        if "://" in text or "\0" in text or not text.strip():
+            raise InputError("it is not the path of a file. Save the medium beside the data, and give its path.")
+        path = self._folder / text.strip().replace("\\", "/")
+        if not self._source.outside_media and not media_files.lies_in(path, self._folder):
+            problem = "it lies outside the data's folder, and would be sent to raters. Allow that with {0}."
+            raise InputError(Message(problem, OUTSIDE_MEDIA))
+        stored = contents.add_media(self._file, *media_files.measured(*media_files.read(path, kind)))
+        self._stored_files[text, kind] = stored["media"]
+        return stored
 
     def make_controls(self, row: TableRow, reference: Stored, present: set[str]) -> dict[str, Stored]:
         """Make the hidden reference and the anchors of a listening test, unless they are `present`."""

@@ -264,8 +264,10 @@ class SourceAdder:
         if not name:
             made_id = self._made_id(item, fields, outputs)
             name = self._id_of_flat_item(item, fields, outputs) or self._known_name(item, made_id) or made_id
-        fields = self._flat_chats.as_stored(item, name, Part.FIELDS, fields)
-        return name, fields, self._flat_chats.as_stored(item, name, Part.OUTPUTS, outputs)
+        if self._flat_chats.any:
+            fields = self._flat_chats.as_stored(item, name, Part.FIELDS, fields)
+            outputs = self._flat_chats.as_stored(item, name, Part.OUTPUTS, outputs)
+        return name, fields, outputs
 
     def _made_id(self, item: ItemRow, fields: Mapping[str, Stored], outputs: Mapping[str, Stored]) -> str:
         parts = (fields,) if self._by_system and fields else (fields, outputs, item.other_cells)
@@ -305,7 +307,8 @@ class SourceAdder:
             outputs = (
                 self._values.make_controls(row, fields[self._controls.reference], {*outputs, *known_outputs}) | outputs
             )
-        self._check_room(row, {*outputs, *known_outputs})
+        if outputs or known:
+            self._check_room(row, {*outputs, *known_outputs})
         gold = self._values.checked_answers(item, "gold", known, fields, outputs) if item.given["gold"] else {}
         suggestions = (
             self._values.checked_answers(item, "suggestions", known, fields, outputs)

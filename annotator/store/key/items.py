@@ -378,7 +378,7 @@ class ItemWriter:
         self._names.add(name)
         if self._used_hashes:
             self._used_hashes[hash(name) % self._HASHES] = 1
-        texts = [_json(mapping) if mapping else "{}" for mapping in about]
+        texts = [_json(mapping) if mapping else "{}" for mapping in about] if any(about) else ["{}"] * len(about)
         self._items.append((item, name, self._add_content(fields), *texts, self._source, position, place))
         for output in outputs:
             self._outputs.append(output.row(item, self._add_content(output.body), place))
