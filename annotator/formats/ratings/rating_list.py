@@ -132,6 +132,6 @@ class RatingList(Sequence[RatingRow]):
         ]
 
 
-def _typed_key(cell: object) -> Hashable:
+def _typed_key(cell: object) -> tuple[type, str]:
     """Return a key that tells apart `1`, `1.0`, `true` and `"1"`, and that a list can have too."""
     return type(cell), as_text(cell)

@@ -1,6 +1,6 @@
 """Takes a table of judgments that were made elsewhere: all of it, or none."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from annotator.base.errors import InputError
@@ -10,6 +10,7 @@ from annotator.formats import verdicts
 from annotator.formats.ratings import reader, roles
 from annotator.formats.ratings.checks import winner_check
 from annotator.formats.ratings.rating_list import RatingList
+from annotator.formats.ratings.rating_row import RatingRow
 from annotator.formats.ratings.run_columns import NO_RUN
 from annotator.formats.table import table_reader
 from annotator.formats.table.rows import RowError, raising
@@ -63,6 +64,7 @@ def import_table(
         notes: list[str] = []
         answers = AnswerReader(file, form, question, finds_runs=named.get("run") != NO_RUN)
         questions = {name: bool(asked.each) for name, asked in form.questions.items()}
+        rows: Iterable[RatingRow]
         if judge:
             columns, rows = verdicts.read(source, judges, bad=bad, notes=notes, questions=questions)
         else:
