@@ -193,6 +193,17 @@ def named(file: File, name: str) -> Item | None:
     return next(iter(_load(file, "name = ?", name)), None)
 
 
+def numbers_and_systems(file: File, names: Iterable[str]) -> dict[str, tuple[int, str | None]]:
+    """Return the number of each item with one of these ids, and its systems as JSON, or None if it has runs."""
+    sql = """
+        SELECT name, id, (SELECT iif(max(run != ''), NULL, json_group_array(system)) FROM outputs WHERE item = i.id)
+        FROM items i WHERE name IN ({})
+    """
+    wanted = list(dict.fromkeys(names))
+    rows = file.rows(sql.format(",".join("?" * len(wanted))), *wanted)
+    return {name: (item, systems) for name, item, systems in rows}
+
+
 def of_unit(file: File, unit: int) -> Item | None:
     """Return the item of a unit, if there is such a unit."""
     return next(iter(_load(file, "id = (SELECT item FROM units WHERE id = ?)", unit)), None)
@@ -367,7 +378,7 @@ class ItemWriter:
         self._names.add(name)
         if self._used_hashes:
             self._used_hashes[hash(name) % self._HASHES] = 1
-        texts = [_json(mapping) if mapping else "{}" for mapping in about]
+        texts = [_json(mapping) if mapping else "{}" for mapping in about] if any(about) else ["{}"] * len(about)
         self._items.append((item, name, self._add_content(fields), *texts, self._source, position, place))
         for output in outputs:
             self._outputs.append(output.row(item, self._add_content(output.body), place))
