@@ -379,6 +379,11 @@ class Form:
             or self.lacks(cell, values.get(cell), task)
         ]
 
+    @property
+    def check_reads_contents(self) -> bool:
+        """Whether checking an answer can depend on what a task shows, beyond which fields and slots it has."""
+        return self.has_parts or any(question.subject_kinds for question in self.questions.values())
+
     def check_judgment(
         self, answers: object, task: Task, flags: Iterable[str], note: str, *, by_judge: bool = False
     ) -> tuple[Answers, tuple[Flag, ...], str]:

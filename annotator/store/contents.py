@@ -13,7 +13,7 @@ from annotator.model.sentences import SplitText
 from annotator.model.tasks import Content, Media, Task, TextWithImages
 from annotator.model.transcript_view import WHOLE, TranscriptView
 from annotator.model.values import SLOTS, to_json
-from annotator.store import open_half, parts
+from annotator.store import open_half, parts, row_batches
 from annotator.store.file import File
 
 # Text is a string and a medium is {"media": id}. An item's body maps field names to those; an output's is one of them.
@@ -98,13 +98,25 @@ def in_view(file: File, outputs: list[Any], view: TranscriptView | None = None) 
 
 def shown(file: File, content_ids: Sequence[int], view: TranscriptView | None = None) -> list[Any]:
     """Return the bodies of a task's fields and slots as raters get them, or in another view. `WHOLE` hides nothing."""
-    bodies = [body(file, content) for content in content_ids]
+    return shown_each(file, [content_ids], view)[0]
+
+
+def shown_each(file: File, groups: Sequence[Sequence[int]], view: TranscriptView | None = None) -> list[list[Any]]:
+    """Do as `shown` for many tasks. Each content is read once."""
+    content_ids = set(chain.from_iterable(groups))
+    texts = dict(row_batches.select(file, "SELECT id, body FROM contents WHERE id IN {keys}", content_ids))
+    try:
+        bodies = {content: json.loads(texts[content]) for content in content_ids}
+    except (KeyError, TypeError, ValueError) as error:
+        raise file.damaged(Message("the content of a task is missing")) from error
     if sources := parts.sources(file):
-        bodies = [
-            parts.with_parts(file, sources, content, stored, whole=view == WHOLE)
-            for content, stored in zip(content_ids, bodies, strict=True)
-        ]
-    return [bodies[0], *in_view(file, bodies[1:], view)]
+        for content, stored in bodies.items():
+            bodies[content] = parts.with_parts(file, sources, content, stored, whole=view == WHOLE)
+    shown_bodies = []
+    for fields_content, *slot_contents in groups:
+        outputs = in_view(file, [bodies[content] for content in slot_contents], view) if slot_contents else []
+        shown_bodies.append([bodies[fields_content], *outputs])
+    return shown_bodies
 
 
 def task(

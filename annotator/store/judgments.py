@@ -6,6 +6,7 @@ from typing import Any
 from annotator.base.messages import Message
 from annotator.model.tasks import Flag, Judgment
 from annotator.model.values import Answers, answers_from_json, to_json
+from annotator.store import row_batches
 from annotator.store.file import File
 
 COLUMNS = """
@@ -73,20 +74,33 @@ def answers_column(answers: Answers, form_version: int) -> str:
 
 def append(file: File, judgment: Judgment) -> None:
     """Store a judgment, and mark its task as done or skipped."""
+    append_all(file, [judgment])
+
+
+def append_all(file: File, new: Sequence[Judgment]) -> None:
+    """Store judgments in their order, and mark their tasks as done or skipped."""
     # A task that was marked as seen marks every judgment that reaches it afterwards, whatever the clocks said.
     # The stronger of two marks comes first in the alphabet.
-    file.run(
-        """
+    sql = """
         INSERT INTO judgments
-        SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10,
-               coalesce(min(nullif(?11, ''), nullif(seen, '')), max(?11, seen)), ?12, ?13
-        FROM (SELECT coalesce((SELECT seen FROM tasks WHERE id = ?2), '') AS seen)
-        """,
+        SELECT column1, column2, column3, column4, column5, column6, column7, column8, column9, column10,
+               coalesce(min(nullif(column11, ''), nullif(t.seen, '')), max(column11, t.seen), column11),
+               column12, column13
+        FROM ({rows}) LEFT JOIN tasks t ON t.id = column2
+    """
+    row_batches.write(file, sql, map(_as_row, new))
+    for state, skipped in (("skipped", True), ("done", False)):
+        sql = f"UPDATE tasks SET state = '{state}' WHERE id IN ({{rows}}) AND state != 'done'"
+        row_batches.write(file, sql, ((judgment.task,) for judgment in new if judgment.skipped == skipped))
+
+
+def _as_row(judgment: Judgment) -> tuple[object, ...]:
+    return (
         judgment.id,
         judgment.task,
         judgment.replaces,
         judgment.revision,
-        judgment.skipped,
+        int(judgment.skipped),
         answers_column(judgment.answers, judgment.form_version),
         " ".join(judgment.flags),
         judgment.note,
@@ -94,10 +108,22 @@ def append(file: File, judgment: Judgment) -> None:
         judgment.guideline,
         judgment.seen,
         judgment.created,
-        judgment.declined,
+        int(judgment.declined),
     )
-    state = "skipped" if judgment.skipped else "done"
-    file.run("UPDATE tasks SET state = ? WHERE id = ? AND state != 'done'", state, judgment.task)
+
+
+def of_tasks(file: File, tasks: Sequence[str]) -> dict[str, list[Judgment]]:
+    """Return every revision of the judgment of each of these tasks."""
+    revisions: dict[str, list[Judgment]] = {task: [] for task in tasks}
+    for row in row_batches.select(file, f"SELECT {COLUMNS} FROM judgments j WHERE task IN {{keys}}", tasks):
+        judgment = from_row(file, row)
+        revisions[judgment.task].append(judgment)
+    return revisions
+
+
+def any_exists(file: File, judgment_ids: Iterable[str]) -> bool:
+    """Tell whether a file has any of these judgments."""
+    return bool(row_batches.select(file, "SELECT 1 FROM judgments WHERE id IN {keys}", judgment_ids))
 
 
 def exists(file: File, judgment_id: str) -> bool:

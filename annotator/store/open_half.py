@@ -77,7 +77,16 @@ def publish_guideline(file: File, text: str) -> None:
 
 def raters(file: File) -> list[Rater]:
     """Return all raters, experts and judges, in the order in which they were added."""
-    rows = file.rows("SELECT id, coalesce(name, id), kind, active FROM raters ORDER BY rowid")
+    return _raters(file, "ORDER BY rowid")
+
+
+def rater_with_id(file: File, rater_id: str) -> Rater | None:
+    """Return the rater of this id, if the file has one."""
+    return next(iter(_raters(file, "WHERE id = ?", rater_id)), None)
+
+
+def _raters(file: File, clause: str, *parameters: str) -> list[Rater]:
+    rows = file.rows(f"SELECT id, coalesce(name, id), kind, active FROM raters {clause}", *parameters)
     with file.reading(Message("a rater")):
         return [Rater(rater_id, name, RaterKind(kind), bool(active)) for rater_id, name, kind, active in rows]
 

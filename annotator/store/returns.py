@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from annotator.base.messages import Message
@@ -152,5 +152,12 @@ def assemble(returned: File, cover: Cover, rater: Rater, versions: Mapping[int, 
 
 def fingerprint(packet: File, kind: PacketKind, task: str) -> str:
     """Return the fingerprint of what a task showed, from a return or from a whole packet."""
-    bodies = tasks.shown(packet, task)
-    return str(bodies[0]) if kind is PacketKind.RETURN else tasks.fingerprint(bodies)
+    return fingerprints(packet, kind, [task])[0]
+
+
+def fingerprints(packet: File, kind: PacketKind, task_ids: Sequence[str]) -> list[str]:
+    """Do as `fingerprint` for many tasks."""
+    shown = tasks.shown_each(packet, task_ids)
+    if kind is PacketKind.RETURN:
+        return [str(bodies[0]) for bodies in shown]
+    return list(map(tasks.fingerprint, shown))

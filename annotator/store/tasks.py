@@ -2,13 +2,15 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from annotator.model.tasks import Task
 from annotator.model.transcript_view import EVERY_VIEW, TranscriptView
-from annotator.store import contents
+from annotator.store import contents, row_batches
 from annotator.store.file import File
+
+_canonical_json = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
 
 def ids(file: File) -> Iterator[str]:
@@ -35,6 +37,13 @@ def offered_to(file: File, task: str) -> str | None:
     return rater
 
 
+def not_offered_to(file: File, rater: str, task_ids: Collection[str]) -> set[str]:
+    """Return those of these tasks that do not stand in a rater's queue, and never did."""
+    sql = "SELECT id, rater FROM tasks WHERE id IN {keys} AND position IS NOT NULL"
+    rows = row_batches.select(file, sql, task_ids)
+    return set(task_ids).difference(task for task, holder in rows if holder == rater)
+
+
 def task(file: File, task_id: str) -> Task:
     """Build the task of this id, with all its fields."""
     ((fields, slots),) = file.rows("SELECT fields, slots FROM tasks WHERE id = ?", task_id)
@@ -46,15 +55,28 @@ def shown(file: File, task: str, only: Collection[str] | None = None, view: Tran
 
     Transcripts lack what the study hides, or what another `view` does.
     """
-    for fields, slots in file.rows("SELECT fields, slots FROM tasks WHERE id = ?", task):
-        try:
-            bodies = contents.shown(file, [int(content) for content in (fields, *json.loads(slots))], view)
-            if only is not None:
-                bodies[0] = {name: body for name, body in bodies[0].items() if name in only}
-            return bodies
-        except (TypeError, ValueError, OverflowError, RecursionError) as error:
-            raise file.damaged("a task in it cannot be read") from error
-    raise file.damaged("a judgment in it has no task")
+    return shown_each(file, [task], only, view)[0]
+
+
+def shown_each(
+    file: File, task_ids: Sequence[str], only: Collection[str] | None = None, view: TranscriptView | None = None
+) -> list[list[Any]]:
+    """Do as `shown` for many tasks."""
+    rows = row_batches.select(file, "SELECT id, fields, slots FROM tasks WHERE id IN {keys}", task_ids)
+    try:
+        slot_contents = {slots: list(map(int, json.loads(slots))) for slots in {slots for _, _, slots in rows}}
+        content_ids = {task: [fields, *slot_contents[slots]] for task, fields, slots in rows}
+        if not content_ids.keys() >= set(task_ids):
+            raise file.damaged("a judgment in it has no task")
+        shown_bodies = contents.shown_each(file, [content_ids[task] for task in task_ids], view)
+        return shown_bodies if only is None else [with_fields(bodies, only) for bodies in shown_bodies]
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:
+        raise file.damaged("a task in it cannot be read") from error
+
+
+def with_fields(bodies: list[Any], only: Collection[str]) -> list[Any]:
+    """Return what `shown` returned with `only` some of its fields."""
+    return [{name: body for name, body in bodies[0].items() if name in only}, *bodies[1:]]
 
 
 def media_in(bodies: list[Any]) -> list[str]:
@@ -64,9 +86,9 @@ def media_in(bodies: list[Any]) -> list[str]:
 
 def fingerprint(bodies: list[Any]) -> str:
     """Return a hash of what `shown` returned."""
-    return hashlib.sha256(json.dumps(bodies, sort_keys=True).encode()).hexdigest()[:24]
+    return hashlib.sha256(_canonical_json(bodies).encode()).hexdigest()[:24]
 
 
-def has_fingerprint(study: File, task: str, only: Collection[str], wanted: str) -> bool:
-    """Tell whether a fingerprint is a task's. The task may have gone out when the study hid more, or less."""
-    return any(fingerprint(shown(study, task, only, view)) == wanted for view in (None, *EVERY_VIEW))
+def had_fingerprint(study: File, task: str, only: Collection[str], wanted: str) -> bool:
+    """Tell whether a fingerprint is that of a task which went out when the study hid more, or less."""
+    return any(fingerprint(shown(study, task, only, view)) == wanted for view in EVERY_VIEW)

@@ -3,7 +3,7 @@
 A copy is work that began from a blank packet, or that branched off: it answered a task that the original answered too.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from annotator.base.errors import InputError
@@ -70,7 +70,7 @@ class CopyTracker:
         rows = copy_records.of_seat(study, owner.id)
         self.split = any(row.rater != owner.id for row in rows)
         counts_for = next((row.rater for row in rows if row.number == self._copy), owner.id)
-        self.rater = next(rater for rater in open_half.raters(study) if rater.id == counts_for)
+        self.rater = open_half.rater_with_id(study, counts_for) or owner
 
     def _has_own_work(self) -> bool:
         """Tell whether work was done in this copy.
@@ -134,18 +134,22 @@ class CopyTracker:
         original, _, branch_point = stamp.partition(":")
         return bool(branch_point) and original == self._stamp.id and judgments.came_first(self._packet, branch_point)
 
-    def known(self, task: str) -> list[Judgment]:
-        """Return all that the study has on a task of the packet, whomever it counts for."""
-        twins = copy_records.twins(self._study, task).values() if self.split else ()
-        moved = [replace(judgment, task=task) for twin in twins for judgment in judgments.of_task(self._study, twin)]
-        return judgments.of_task(self._study, task) + moved
+    def known(self, tasks: Sequence[str]) -> dict[str, list[Judgment]]:
+        """Return all that the study has on each of these tasks of the packet, whomever it counts for."""
+        known = judgments.of_tasks(self._study, tasks)
+        for task in tasks if self.split else ():
+            for twin in copy_records.twins(self._study, task).values():
+                known[task] += [replace(judgment, task=task) for judgment in judgments.of_task(self._study, twin)]
+        return known
 
-    def append(self, judgment: Judgment) -> None:
-        """Store a judgment of the packet, for the person whom its copy counts for."""
+    def append(self, new: Sequence[Judgment]) -> None:
+        """Store judgments of the packet, for the person whom its copy counts for."""
         if self.rater.id != self._owner.id:
-            judgment = replace(judgment, task=copy_records.twin(self._study, judgment.task, self.rater.id))
-        judgments.append(self._study, judgment)
-        self._appended.append(judgment.id)
+            new = [
+                replace(judgment, task=copy_records.twin(self._study, judgment.task, self.rater.id)) for judgment in new
+            ]
+        judgments.append_all(self._study, new)
+        self._appended += [judgment.id for judgment in new]
 
     def note_conflict(self, new: Iterable[Judgment], known: Iterable[Judgment]) -> None:
         """Note where the packet branched off, if the judgments that it conflicts with are of no other copy."""

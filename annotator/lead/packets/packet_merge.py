@@ -4,8 +4,11 @@ A packet is input from outside, so one that is not as Annotator writes it is ref
 ahead of the study, as after a restore. Then all that fits is taken, and the rest is counted.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from operator import attrgetter
+from typing import Any
 
 from annotator.base.errors import AnswerError, InputError
 from annotator.base.progress import advance
@@ -14,15 +17,13 @@ from annotator.browser.return_file import lesson_hash
 from annotator.lead.assignment import corrected_tasks
 from annotator.lead.backups import backup_schedule
 from annotator.lead.core import intake_rules
-from annotator.lead.packets import collect_rulings, hub_claims
+from annotator.lead.packets import collect_rulings, hub_claims, judgment_checks
 from annotator.lead.packets.collect_rulings import RefusedPacketError
 from annotator.lead.packets.packet_copies import CopyTracker
 from annotator.model.packets import Cover
 from annotator.model.results import Receipt
-from annotator.model.tasks import MAX_TOKEN, SEEN, Judgment, Rater, RaterKind, Task, counting
+from annotator.model.tasks import Judgment, Rater, RaterKind
 from annotator.questions.form import Form
-from annotator.questions.text import check_text
-from annotator.rater.judgment_writer import check_seconds
 from annotator.store import (
     case_briefs,
     guideline_versions,
@@ -31,6 +32,7 @@ from annotator.store import (
     open_half,
     packet_headers,
     returns,
+    row_batches,
     tasks,
 )
 from annotator.store.file import File
@@ -48,7 +50,7 @@ def merge(study: File, form: Form, packet: File, *, from_file: bool = True) -> R
     cover = packet_headers.read(packet)
     if cover.study != open_half.meta(study, "study"):
         raise InputError(f"{packet.path} was refused: it belongs to another study. Collect it into that one.")
-    rater = next((rater for rater in open_half.raters(study) if rater.id == cover.rater), None)
+    rater = open_half.rater_with_id(study, cover.rater)
     if rater is None:
         return _of_unknown_rater(study, packet, cover)
     if collect_rulings.is_of_cases(packet, cover):
@@ -119,6 +121,8 @@ class _PacketMerge:
         # A hub's packet has no record of what it was sent, so it may be ahead without a sign.
         self._may_be_ahead = is_ahead or bool(self._from_other_copies) or self._from_hub
         self._copy_tracker = CopyTracker(study, rater, packet, from_file=from_file)
+        self._checker = judgment_checks.for_form(form)
+        self._task = partial(tasks.task, study)
         self._new = 0
         self._conflicts = 0
         self._unusable = 0
@@ -130,14 +134,14 @@ class _PacketMerge:
         erased_tasks, unknown_tasks = self._tasks_that_the_study_lacks()
         signed = self._take_intake()
         judged_elsewhere = []
-        for task in judgments.judged_tasks(self._packet):
+        for batch in row_batches.split(judgments.judged_tasks(self._packet)):
             advance()
-            if task in unknown_tasks:
-                judged_elsewhere.append(task)
-                revisions = judgments.of_task(self._packet, task)
-                self._unusable += sum(not judgments.exists(self._study, judgment.id) for judgment in revisions)
-            elif task not in erased_tasks:
-                self._take_task(task)
+            judged_elsewhere += [task for task in batch if task in unknown_tasks]
+            self._take_tasks([task for task in batch if task not in unknown_tasks and task not in erased_tasks])
+        for task in judged_elsewhere:
+            advance()
+            revisions = judgments.of_task(self._packet, task)
+            self._unusable += sum(not judgments.exists(self._study, judgment.id) for judgment in revisions)
         corrected_tasks.follow_late_work(self._study, self._form, self._copy_tracker.rater.id)
         self._note_lessons_read()
         is_newly_ahead = self._note_deliveries()
@@ -171,11 +175,7 @@ class _PacketMerge:
         study = self._study
         rater = self._rater
         claimed = hub_claims.adopt_from_file(study, self._form, rater.id, self._packet) if self._from_hub else set()
-        lacking = {
-            task
-            for task in tasks.ids(self._packet)
-            if task not in claimed and tasks.offered_to(study, task) != rater.id
-        }
+        lacking = tasks.not_offered_to(study, rater.id, list(tasks.ids(self._packet))) - claimed
         if self._from_hub and self._erased.any(TombstoneKind.TASK):
             return lacking, set()  # An erased task of the pool leaves no id by which its copies could be known.
         erased = {task for task in lacking if self._erased.has(TombstoneKind.TASK, task)}
@@ -200,44 +200,85 @@ class _PacketMerge:
         self._unusable += sum(not intakes.exists(self._study, form.id) for form in intakes.every(self._packet))
         return False
 
-    def _take_task(self, task: str) -> None:
-        known = {judgment.id: judgment for judgment in self._copy_tracker.known(task)}
-        revisions = sorted(judgments.of_task(self._packet, task), key=lambda judgment: judgment.revision)
-        for judgment in revisions:
-            if judgment.id in known:
-                self._check_unaltered(judgment, known[judgment.id])
-        new = [judgment for judgment in revisions if judgment.id not in known]
-        if not new:
-            return
-        usable = self._usable(task, new, known)
-        self._unusable += len(new) - len(usable)
-        for judgment in usable:
-            if judgments.exists(self._study, judgment.id):
-                raise RefusedPacketError(self._packet, "a judgment in it was moved to another task.")
-            self._copy_tracker.append(replace(judgment, guideline=self._versions[judgment.guideline]))
-        self._new += len(usable)
-        self._outdated += bool(usable) and corrections.is_outdated(self._study, task)
-        if not self._copy_tracker.split and _forks([*known.values(), *usable]) > _forks(known.values()):
-            self._conflicts += 1
-            self._copy_tracker.note_conflict(usable, known.values())
+    def _take_tasks(self, batch: list[str]) -> None:
+        """Check the judgments on a batch of tasks, and store those that are new."""
+        known = self._copy_tracker.known(batch)
+        new = {}
+        for task, revisions in judgments.of_tasks(self._packet, batch).items():
+            if unknown := self._new_among(revisions, known[task]):
+                new[task] = unknown
+        fingerprints = returns.fingerprints(self._packet, self._cover.parcel, list(new))
+        sent = tasks.shown_each(self._study, list(new))
+        taken = []
+        for (task, revisions), fingerprint, bodies in zip(new.items(), fingerprints, sent, strict=True):
+            advance()
+            is_as_sent = self._is_as_sent(task, bodies, fingerprint)
+            usable = self._usable(revisions, known[task], bodies) if is_as_sent else []
+            self._unusable += len(revisions) - len(usable)
+            self._note_conflict(usable, known[task])
+            taken += usable
+        self._store(taken)
+
+    def _new_among(self, arrived: list[Judgment], known: list[Judgment]) -> list[Judgment]:
+        """Return the revisions of a task that the study lacks, oldest first. The others must be unaltered."""
+        arrived.sort(key=attrgetter("revision"))
+        if not known:
+            return arrived
+        stored = {judgment.id: judgment for judgment in known}
+        for judgment in arrived:
+            if judgment.id in stored:
+                self._check_unaltered(judgment, stored[judgment.id])
+        return [judgment for judgment in arrived if judgment.id not in stored]
 
     def _check_unaltered(self, arrived: Judgment, stored: Judgment) -> None:
+        if arrived == stored:
+            return
         note = stored.note if self._erased.has(TombstoneKind.NOTE, stored.id) else arrived.note
         if replace(arrived, seen=stored.seen, guideline=stored.guideline, note=note) != stored:
             raise RefusedPacketError(self._packet, "a judgment in it was altered after it was collected.")
 
-    def _usable(self, task: str, new: list[Judgment], known: Mapping[str, Judgment]) -> list[Judgment]:
+    def _is_as_sent(self, task: str, bodies: list[Any], fingerprint: str) -> bool:
+        """Tell whether a task of the packet showed the study's `bodies`. Unless the packet is ahead, it must have."""
+        if fingerprint == tasks.fingerprint(tasks.with_fields(bodies, self._shown)):
+            return True
+        if tasks.had_fingerprint(self._study, task, self._shown, fingerprint):
+            return True
+        if self._may_be_ahead:
+            return False
+        raise RefusedPacketError(self._packet, "a task in it shows something other than what was sent.")
+
+    def _usable(self, new: list[Judgment], known: list[Judgment], bodies: list[Any]) -> list[Judgment]:
         """Return the new revisions of a task that fit the study. Unless the packet is ahead, all of them must."""
-        shown = returns.fingerprint(self._packet, self._cover.parcel, task)
-        if not tasks.has_fingerprint(self._study, task, self._shown, shown):
-            if self._may_be_ahead:
-                return []
-            raise RefusedPacketError(self._packet, "a task in it shows something other than what was sent.")
-        usable, problem = _fitting(self._form, tasks.task(self._study, task), new, known, self._versions, self._rater)
+        layout = tuple(bodies[0]), len(bodies)
+        by_judge = self._rater.kind is RaterKind.JUDGE
+
+        def check_answers(judgment: Judgment) -> None:
+            self._checker.check_answers(judgment, layout, self._task, by_judge)
+
+        usable, problem = judgment_checks.fitting(new, known, self._versions, check_answers)
         if problem and not self._may_be_ahead:
             raise RefusedPacketError(self._packet, f"it holds a judgment that the form never offered. {problem}")
         self._misfit = self._misfit or str(problem or "")
         return usable
+
+    def _note_conflict(self, new: list[Judgment], known: list[Judgment]) -> None:
+        """Count a task as a conflict, if its new revisions answer it in another way than an earlier copy did."""
+        revisions = known + new
+        if len(revisions) > 1 and not self._copy_tracker.split and _forks(revisions) > _forks(known):
+            self._conflicts += 1
+            self._copy_tracker.note_conflict(new, known)
+
+    def _store(self, new: list[Judgment]) -> None:
+        if judgments.any_exists(self._study, (judgment.id for judgment in new)):
+            raise RefusedPacketError(self._packet, "a judgment in it was moved to another task.")
+        self._copy_tracker.append([self._with_own_guideline(judgment) for judgment in new])
+        self._new += len(new)
+        self._outdated += corrections.count_outdated(self._study, {judgment.task for judgment in new})
+
+    def _with_own_guideline(self, judgment: Judgment) -> Judgment:
+        """Return a judgment with the study's number for its version of the guideline."""
+        version = self._versions[judgment.guideline]
+        return judgment if version == judgment.guideline else replace(judgment, guideline=version)
 
     def _note_lessons_read(self) -> None:
         queue = Queue(self._study, self._rater.id)
@@ -258,65 +299,7 @@ class _PacketMerge:
         return bool(unheard_of)
 
 
-def _fitting(
-    form: Form,
-    task: Task,
-    new: list[Judgment],
-    known: Mapping[str, Judgment],
-    versions: Mapping[int | None, int | None],
-    rater: Rater,
-) -> tuple[list[Judgment], AnswerError | None]:
-    """Return those of a task's new revisions that fit the form, and what is wrong with the first that does not.
-
-    If the revision that counts does not fit, none is returned: its rater has withdrawn the earlier answers.
-    """
-    revisions = {**known, **{judgment.id: judgment for judgment in new}}
-    usable = []
-    problem = None
-    for judgment in new:
-        try:
-            _check_bookkeeping(judgment, revisions, versions)
-            _check_answers(form, judgment, task, by_judge=rater.kind is RaterKind.JUDGE)
-        except AnswerError as error:
-            problem = problem or error
-        else:
-            usable.append(judgment)
-    if problem and counting(new) not in usable:
-        usable = []
-    return usable, problem
-
-
-def _check_bookkeeping(
-    judgment: Judgment, revisions: Mapping[str, Judgment], versions: Mapping[int | None, int | None]
-) -> None:
-    parent = revisions.get(judgment.replaces or "")
-    if (judgment.replaces and not parent) or judgment.revision != (parent.revision + 1 if parent else 1):
-        raise AnswerError("It revises a judgment that does not exist.")
-    too_long = max(len(judgment.id), len(judgment.created)) > MAX_TOKEN
-    if judgment.guideline not in versions or judgment.seen not in ("", *SEEN) or too_long:
-        raise AnswerError("Its guideline version or its bookkeeping is not this study's.")
-    check_seconds(judgment.seconds)
-
-
-def _check_answers(form: Form, judgment: Judgment, task: Task, *, by_judge: bool) -> None:
-    if judgment.declined and not judgment.skipped:
-        raise AnswerError("It is declined, and has answers.")
-    if judgment.skipped:
-        if judgment.answers or judgment.flags:
-            raise AnswerError("It is a skip with answers.")
-        check_text(judgment.note)
-        return
-    given = judgment.answers, task, judgment.flags, judgment.note
-    try:
-        stored, _, _ = form.as_of(judgment.form_version).check_judgment(*given, by_judge=by_judge)
-    except AnswerError:  # A restored study may have reached the same questions in other steps.
-        stored, _, _ = form.check_judgment(*given, by_judge=by_judge)
-    checked = form.flatten_as_stored(stored)
-    if any(checked.get(cell) != value for cell, value in form.flatten_as_stored(judgment.answers).items()):
-        raise AnswerError("A value is not in the form that Annotator stores.")
-
-
-def _forks(revisions: Iterable[Judgment]) -> int:
+def _forks(revisions: Sequence[Judgment]) -> int:
     """Count how often a revision, or the blank task, was revised in more than one copy."""
     parents = [judgment.replaces for judgment in revisions]
     return len(parents) - len(set(parents))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from annotator.model.tasks import random_id
 from annotator.model.values import to_json
+from annotator.store import row_batches
 from annotator.store.file import File
 from annotator.store.key import deliveries
 
@@ -69,7 +70,7 @@ def stamps(file: File, seat: str) -> dict[str, int | None]:
 def note(file: File, seat: str, stamp: str, copy: int, work: Collection[str]) -> None:
     """Record a copy's stamp and its work. A piece of work stays with the copy that first brought it."""
     file.run("INSERT OR IGNORE INTO seat_stamps VALUES (?, ?, ?)", seat, stamp, copy)
-    file.run_many("INSERT OR IGNORE INTO seat_work VALUES (?, ?)", ((work_id, copy) for work_id in work))
+    row_batches.write(file, "INSERT OR IGNORE INTO seat_work {rows}", ((work_id, copy) for work_id in sorted(work)))
 
 
 def held(file: File, work: Collection[str]) -> dict[int, int]:

@@ -155,6 +155,12 @@ def is_outdated(file: File, task: str) -> bool:
     return bool(file.value("SELECT outdated FROM task_keys WHERE task = ?", task))
 
 
+def count_outdated(file: File, tasks: Collection[str]) -> int:
+    """Count those of these tasks on which the work no longer stands."""
+    sql = f"SELECT count(*) FROM task_keys WHERE task {_AMONG} AND outdated != ''"
+    return int(file.value(sql, to_json(list(tasks))))
+
+
 def superseded_answers(file: File, rater: str) -> Iterator[str]:
     """Yield a rater's judged tasks that show an earlier version of their item, and that stand."""
     sql = f"""
