@@ -7,7 +7,7 @@ from annotator.hub.schema import HAS_MET
 from annotator.model.hub import WorkRow
 
 # Of one pull. A larger row makes a pull by itself.
-_MOST_ROWS = 500
+_MOST_ROWS = 2000
 _MOST_BYTES = 32_000_000
 
 
@@ -29,16 +29,17 @@ def newest(link: HubConnection) -> int:
 def next_pull(link: HubConnection, last: int, top: int) -> int | None:
     """Return the number of the pull after `last`, or None if there is nothing to pull.
 
-    If no such pull exists yet, one is made of the oldest work up to row `top`.
+    If no such pull exists yet, one is made of the work up to row `top`. That goes a login at a time, oldest first,
+    since the study takes many rows of one login far more quickly than one row each of many.
     """
     sql = f"""
-        WITH oldest AS (
-            SELECT login, id, sum(size) OVER (ORDER BY number) - size AS before FROM (
-                SELECT login, id, number, octet_length(body) AS size FROM work WHERE pull IS NULL AND number <= %s
-                ORDER BY pull, number LIMIT {_MOST_ROWS}
-            ) waiting
+        WITH waiting AS MATERIALIZED (
+            SELECT login, id, number, octet_length(body) AS size FROM work WHERE pull IS NULL AND number <= %s
+        ), chosen AS (
+            SELECT login, id, sum(size) OVER (ORDER BY login, number) - size AS before
+            FROM (SELECT * FROM waiting ORDER BY login, number LIMIT {_MOST_ROWS}) first_rows
         )
-        UPDATE work w SET pull = %s FROM oldest o WHERE (w.login, w.id) = (o.login, o.id) AND o.before < {_MOST_BYTES}
+        UPDATE work w SET pull = %s FROM chosen c WHERE (w.login, w.id) = (c.login, c.id) AND c.before < {_MOST_BYTES}
         RETURNING pull
     """
     existing: int | None = link.value("SELECT min(pull) FROM work WHERE pull > %s", last)

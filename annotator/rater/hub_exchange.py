@@ -72,9 +72,7 @@ class _Exchange:
 
     def _store_work(self, rows: list[WorkRow]) -> None:
         held = returns.work(self._packet) if rows else set()
-        for row in rows:
-            if row.id not in held:
-                returns.add_work(self._packet, row)
+        returns.add_work(self._packet, [row for row in rows if row.id not in held])
 
     def _fetch_media(self, ids: list[str]) -> None:
         for media_id in dict.fromkeys(ids):

@@ -89,9 +89,14 @@ def append_all(file: File, new: Sequence[Judgment]) -> None:
         FROM ({rows}) LEFT JOIN tasks t ON t.id = column2
     """
     row_batches.write(file, sql, map(_as_row, new))
-    for state, skipped in (("skipped", True), ("done", False)):
+    mark_tasks(file, [(judgment.task, judgment.skipped) for judgment in new])
+
+
+def mark_tasks(file: File, judged: Sequence[tuple[str | None, bool]]) -> None:
+    """Mark tasks as done or skipped. Each comes with whether its judgment is a skip, which undoes no answer."""
+    for state, is_skip in (("skipped", True), ("done", False)):
         sql = f"UPDATE tasks SET state = '{state}' WHERE id IN ({{rows}}) AND state != 'done'"
-        row_batches.write(file, sql, ((judgment.task,) for judgment in new if judgment.skipped == skipped))
+        row_batches.write(file, sql, [(task,) for task, skipped in judged if skipped == is_skip])
 
 
 def _as_row(judgment: Judgment) -> tuple[object, ...]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from annotator.base.progress import advance
 from annotator.model.hub import WorkRow
 from annotator.model.packets import Cover, PacketKind
 from annotator.model.tasks import MAX_TOKEN, Rater
+from annotator.model.values import to_json
 from annotator.store import (
     case_briefs,
     contents,
@@ -18,6 +20,7 @@ from annotator.store import (
     judgments,
     open_half,
     packet_headers,
+    row_batches,
     tasks,
 )
 from annotator.store.file import File
@@ -90,22 +93,27 @@ def write(packet: File, returned: File) -> str:
     return work_checksum
 
 
-def add_work(packet: File, row: WorkRow) -> None:
-    """Store a row of work from a hub or a rescue. The packet must have its task."""
-    columns = WORK[row.kind].split(", ")
+def add_work(packet: File, rows: Sequence[WorkRow]) -> None:
+    """Store rows of work from a hub or a rescue. The packet must have their tasks."""
+    by_table = defaultdict(list)
     try:
-        values = dict(zip(columns, json.loads(row.body), strict=True))
-        if (values["id"], values.get("task"), bool(values.get("skipped"))) != (row.id, row.task, row.skipped):
-            raise ValueError(row.id)
-        if values.get("guideline") is not None:
-            values["guideline"] = _guideline_number(packet, values["guideline"])
-        placeholders = ", ".join("?" * len(columns))
-        packet.run(f"INSERT INTO {row.kind} ({WORK[row.kind]}) VALUES ({placeholders})", *values.values())
+        for row in rows:
+            by_table[row.kind].append(_values(packet, row))
+        for table, values in by_table.items():
+            row_batches.write(packet, f"INSERT INTO {table} ({WORK[table]}) {{rows}}", values)
     except (TypeError, ValueError, OverflowError, RecursionError) as error:
         raise packet.damaged(Message("a row of work in it cannot be read")) from error
-    if row.kind == "judgments":
-        state = "skipped" if row.skipped else "done"
-        packet.run("UPDATE tasks SET state = ? WHERE id = ? AND state != 'done'", state, row.task)
+    judgments.mark_tasks(packet, [(row.task, row.skipped) for row in rows if row.kind == "judgments"])
+
+
+def _values(packet: File, row: WorkRow) -> list[object]:
+    """Return a row of work as the values of its table's columns."""
+    values = dict(zip(WORK[row.kind].split(", "), json.loads(row.body), strict=True))
+    if (values["id"], values.get("task"), bool(values.get("skipped"))) != (row.id, row.task, row.skipped):
+        raise ValueError(row.id)
+    if values.get("guideline") is not None:
+        values["guideline"] = _guideline_number(packet, values["guideline"])
+    return list(values.values())
 
 
 def _guideline_number(packet: File, version: object) -> int:
@@ -120,11 +128,20 @@ def _guideline_number(packet: File, version: object) -> int:
 def add_task(returned: File, task: str, rater: str, shown: str) -> None:
     """Add a task to a return, with the fingerprint of what it showed, unless it is there already."""
     if not tasks.exists(returned, task):
-        sql = """
-            INSERT INTO tasks (id, rater, position, fields, slots)
-            VALUES (?1, ?2, (SELECT coalesce(max(position), 0) + 1 FROM tasks WHERE rater = ?2), ?3, '[]')
-        """
-        returned.run(sql, task, rater, contents.add(returned, shown))
+        _add_tasks(returned, rater, {task: shown})
+
+
+def _add_tasks(returned: File, rater: str, fingerprint_of: Mapping[str, str]) -> None:
+    """Append tasks to a return, each with the fingerprint of what it showed."""
+    first_content = returned.value("SELECT coalesce(max(id), 0) + 1 FROM contents")
+    first_position = returned.value("SELECT coalesce(max(position), 0) + 1 FROM tasks WHERE rater = ?", rater)
+    bodies = enumerate(map(to_json, fingerprint_of.values()), first_content)
+    row_batches.write(returned, "INSERT INTO contents (id, body) {rows}", bodies)
+    rows = [
+        (task, rater, first_position + offset, first_content + offset, "[]")
+        for offset, task in enumerate(fingerprint_of)
+    ]
+    row_batches.write(returned, "INSERT INTO tasks (id, rater, position, fields, slots) {rows}", rows)
 
 
 def note_lesson_read(returned: File, task: str, lesson: str) -> None:
@@ -139,12 +156,17 @@ def assemble(returned: File, cover: Cover, rater: Rater, versions: Mapping[int, 
     open_half.put_rater(returned, rater)
     for number, version_id in versions.items():
         guideline_versions.add(returned, GuidelineVersion(number, version_id))
-    for row in rows:
+    work_rows = list(rows)
+    fingerprint_of: dict[str, str] = {}
+    for row in work_rows:
         if row.task:
-            add_task(returned, row.task, rater.id, row.shown)
-        add_work(returned, row)
-    for task in tasks.ids(returned):  # What cannot be read is found here, and not in the middle of collecting.
-        judgments.of_task(returned, task)
+            fingerprint_of.setdefault(row.task, row.shown)
+    _add_tasks(returned, rater.id, fingerprint_of)
+    add_work(returned, work_rows)
+    # What cannot be read is found here, and not in the middle of collecting.
+    for batch in row_batches.split(fingerprint_of):
+        judgments.of_tasks(returned, batch)
+    for task in case_briefs.worked_on(returned):
         case_briefs.rulings(returned, task)
         case_briefs.first_answer(returned, task)
     intakes.every(returned)

@@ -25,15 +25,13 @@ def adopt(study: File, form: Form, rater: str, sources: Mapping[str, str]) -> No
 
     Each is marked as seen where it would be, had the study known of it.
     """
-    new_units = {}  # By task.
-    for task, source in sources.items():
-        if not tasks.offered_to(study, task):
-            new_units[task] = pool.copy(study, source, task, rater)
-    maybe_seen = pool.items_maybe_seen(study, [unit for unit in new_units.values() if unit], rater)
+    new = tasks.not_offered_to(study, rater, sources)
+    new_units = pool.copy(study, rater, {task: source for task, source in sources.items() if task in new})
+    maybe_seen = pool.items_maybe_seen(study, new_units, rater)
     for history in item_history.numbered(study, form, maybe_seen):
         practised = any(record.unit.last(UnitDeed.PRACTICE) for record in history.units)
         for record in history.units:
-            adopted = [task.id for task in record.unit.tasks if task.id in new_units]
+            adopted = [task.id for task in record.unit.tasks if task.id in new]
             if practised or record.unit.last(UnitDeed.FEEDBACK):
                 units.mark_seen(study, adopted, SEEN_ANSWER)
             elif any(rater in other.experts | other.unit.informed for other in history.related(record)):

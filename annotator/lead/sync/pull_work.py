@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from contextlib import closing
+from pathlib import Path
 
 from annotator.base.errors import FileError, InputError
 from annotator.base.progress import advance
@@ -17,7 +18,6 @@ from annotator.model.hub import Synced
 from annotator.model.packets import Cover, PacketKind
 from annotator.model.results import Receipt
 from annotator.model.tasks import Rater
-from annotator.questions.form import Form
 from annotator.store import guideline_versions, open_half, returns
 from annotator.store.file import File
 from annotator.store.key import hubs, ledger, pool
@@ -28,51 +28,78 @@ from annotator.store.schema import PACKET
 _KINDS = {False: ("judgments", "intakes"), True: ("rulings", "first_answers")}  # By whether a login is an expert's.
 
 
-def _take(study: File, form: Form, login: Login, rows: list[Arrival]) -> Receipt:
-    """Take one login's rows, all or none.
+class _Receiver:
+    """Takes the rows of one pull. It makes each login's return in the same empty packet, since a new one is slow."""
 
-    Only a fault of the rows is an InputError: one of the study's must stop the sync.
-    """
-    kind = PacketKind.CASES if login.expert else PacketKind.TASKS
-    cover = Cover(open_half.meta(study, "study"), login.rater, kind, number=0)
-    with closing(File.in_memory(f"Work of {login.name}", PACKET)) as returned, study.writing():
-        versions = guideline_versions.ids(study)
+    def __init__(self, study: File, empty_packet: File, result: Synced) -> None:
+        self._study = study
+        self._returned = empty_packet
+        self._result = result
+        self._form = settings.load(study).form
+        self._study_id = open_half.meta(study, "study")
+        self._versions = guideline_versions.ids(study)
+
+    def take(self, login: Login, rows: list[Arrival]) -> None:
+        """Take one login's rows, and count them in the result."""
+        try:
+            receipts = [self._take_whole(login, rows)]
+        except InputError:
+            receipts = self._take_task_by_task(login, rows)
+        self._result.judgments += sum(receipt.new for receipt in receipts)
+        self._result.intakes += any(receipt.intake for receipt in receipts)
+        self._result.rulings += sum(
+            receipt.rulings + receipt.undone for receipt in receipts if isinstance(receipt, RulingsReceipt)
+        )
+
+    def _take_whole(self, login: Login, rows: list[Arrival]) -> Receipt:
+        """Take rows, all or none."""
+        study = self._study
+        sources = {row.work.task or "": row.source for row in rows if row.source}
+        with self._returned.trying(), study.writing():
+            self._assemble(login, rows)
+            hub_claims.adopt(study, self._form, login.rater, sources)
+            receipt = packet_merge.merge(study, self._form, self._returned, from_file=False)
+            if isinstance(receipt, RulingsReceipt) and receipt.undone:
+                pool.reopen_undone(study, (row.work.task or "" for row in rows if row.work.kind == "rulings"))
+        return receipt
+
+    def _assemble(self, login: Login, rows: list[Arrival]) -> None:
+        """Make a return of rows. Only a fault of theirs is an InputError: one of the study's must stop the sync."""
+        returned = self._returned
+        returned.path = Path(f"Work of {login.name}")
+        kind = PacketKind.CASES if login.expert else PacketKind.TASKS
+        cover = Cover(self._study_id, login.rater, kind, number=0)
+        rater = Rater(login.rater, login.name)
         try:
             if any(row.work.kind not in _KINDS[login.expert] for row in rows):
                 raise returned.damaged("it is of another role")
-            returns.assemble(returned, cover, Rater(login.rater, login.name), versions, [row.work for row in rows])
+            returns.assemble(returned, cover, rater, self._versions, [row.work for row in rows])
         except FileError:
             raise InputError(f"{returned.path} was refused: it is not as Annotator writes it.") from None
-        hub_claims.adopt(study, form, login.rater, {row.work.task or "": row.source for row in rows if row.source})
-        receipt = packet_merge.merge(study, form, returned, from_file=False)
-        if isinstance(receipt, RulingsReceipt) and receipt.undone:
-            pool.reopen_undone(study, (row.work.task or "" for row in rows if row.work.kind == "rulings"))
-        return receipt
 
-
-def _take_task_by_task(study: File, form: Form, login: Login, rows: list[Arrival], result: Synced) -> list[Receipt]:
-    """Take one login's rows a task at a time, so that one bad row holds up no other."""
-    receipts = []
-    refusals = []
-    by_task = defaultdict(list)
-    for row in rows:
-        by_task[row.work.task or row.work.id].append(row)
-    for task_rows in by_task.values():
-        try:
-            receipts.append(_take(study, form, login, task_rows))
-        except RefusedPacketError as error:
-            refusals.append(error.fault)
-        except InputError as error:
-            refusals.append(str(error))
-    if refusals:
-        result.refused.append(f"{refusals[0]} That leaves out {count(len(refusals), 'task')}, and the rest was taken.")
-        ledger.record(study, "hub_refusal", rater=login.name, tasks=len(refusals))
-    return receipts
+    def _take_task_by_task(self, login: Login, rows: list[Arrival]) -> list[Receipt]:
+        """Take rows a task at a time, so that one bad row holds up no other."""
+        receipts = []
+        refusals = []
+        by_task = defaultdict(list)
+        for row in rows:
+            by_task[row.work.task or row.work.id].append(row)
+        for task_rows in by_task.values():
+            try:
+                receipts.append(self._take_whole(login, task_rows))
+            except RefusedPacketError as error:
+                refusals.append(error.fault)
+            except InputError as error:
+                refusals.append(str(error))
+        if refusals:
+            left_out = count(len(refusals), "task")
+            self._result.refused.append(f"{refusals[0]} That leaves out {left_out}, and the rest was taken.")
+            ledger.record(self._study, "hub_refusal", rater=login.name, tasks=len(refusals))
+        return receipts
 
 
 def _take_all(study: File, schema: str, arrivals: list[Arrival], result: Synced) -> None:
     """Take the work of one pull, except what was erased, and count it in `result`."""
-    form = settings.load(study).form
     erased = Tombstones(study)
     by_login = defaultdict(list)
     logins = {login.role(schema): login for login in hubs.logins(study)}
@@ -80,19 +107,13 @@ def _take_all(study: File, schema: str, arrivals: list[Arrival], result: Synced)
         task = arrival.source or arrival.work.task or ""
         if not (erased.has(TombstoneKind.TASK, task) or erased.has(TombstoneKind.RATER, arrival.rater)):
             by_login[arrival.login].append(arrival)
-    for role, rows in by_login.items():
-        if role not in logins:
-            result.refused.append("Work of a login that this copy of the study does not know stays in the hub.")
-            continue
-        try:
-            receipts = [_take(study, form, logins[role], rows)]
-        except InputError:
-            receipts = _take_task_by_task(study, form, logins[role], rows, result)
-        result.judgments += sum(receipt.new for receipt in receipts)
-        result.intakes += any(receipt.intake for receipt in receipts)
-        result.rulings += sum(
-            receipt.rulings + receipt.undone for receipt in receipts if isinstance(receipt, RulingsReceipt)
-        )
+    with closing(File.in_memory("Work from the hub", PACKET)) as empty_packet:
+        receiver = _Receiver(study, empty_packet, result)
+        for role, rows in by_login.items():
+            if role in logins:
+                receiver.take(logins[role], rows)
+            else:
+                result.refused.append("Work of a login that this copy of the study does not know stays in the hub.")
     pool.spend(study, (arrival.spent for arrival in arrivals if arrival.spent))
 
 

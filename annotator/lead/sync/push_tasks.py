@@ -14,7 +14,7 @@ from annotator.lead.packets import packet_options, send_cases
 from annotator.model.settings import Purpose
 from annotator.model.tasks import media_in_guideline
 from annotator.model.values import to_json
-from annotator.store import contents, guideline_versions, open_half, tasks
+from annotator.store import contents, guideline_versions, open_half, row_batches, tasks
 from annotator.store.file import File
 from annotator.store.key import hubs, ledger, output_queries, pool
 from annotator.store.key.pool import Due
@@ -28,7 +28,11 @@ _KINDS = {Purpose.GOLD: "gold", Purpose.REPEAT: "repeat"}  # The hub cannot tell
 
 def short_hash(value: object) -> str:
     """Return a hash of a value's JSON."""
-    return hashlib.sha256(to_json(value).encode()).hexdigest()[:32]
+    return _hash_of_json(to_json(value))
+
+
+def _hash_of_json(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
 class HubWriter:
@@ -63,13 +67,14 @@ class HubWriter:
         bodies: dict[str, str] = {}
         ids = []
         every_field = {field.name for field in self._context.settings.form.fields}
-        for task in due:
+        for batch in row_batches.split(due):
             advance()
-            fields = every_field if task.purpose is Purpose.CASE else self._shown_fields
-            shown = tasks.shown(self._study, task.id, fields)
-            content_ids = [short_hash(body) for body in shown]
-            bodies.update(zip(content_ids, map(to_json, shown), strict=True))
-            ids.append((content_ids, tasks.media_in(shown)))
+            for task, whole in zip(batch, tasks.shown_each(self._study, [task.id for task in batch]), strict=True):
+                shown = tasks.with_fields(whole, every_field if task.purpose is Purpose.CASE else self._shown_fields)
+                texts = list(map(to_json, shown))
+                content_ids = list(map(_hash_of_json, texts))
+                bodies.update(zip(content_ids, texts, strict=True))
+                ids.append((content_ids, tasks.media_in(shown)))
         self._put_media(media_id for _, media_ids in ids for media_id in media_ids)
         with self._link.transaction():
             push_queries.add_contents(self._link, bodies)

@@ -1,9 +1,7 @@
 """One sync: pulls the work, decides what is due, and pushes that. It can be cut off anywhere and run again."""
 
 import random
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
 
 from annotator.base.errors import BackupError, CopyError, LeakError
 from annotator.base.messages import Cure, joined
@@ -22,11 +20,10 @@ from annotator.lead.sync.push_tasks import HubWriter, short_hash
 from annotator.lead.sync.task_pool import PoolKeeper
 from annotator.model.hub import Synced
 from annotator.model.tasks import random_id
+from annotator.store import row_batches
 from annotator.store.file import File
 from annotator.store.key import hubs, items, ledger, pool
 from annotator.store.key.tombstones import TombstoneKind, Tombstones
-
-_AT_ONCE = 200  # Items in one transaction, for which the lead's own next ruling may have to wait.
 
 
 def check_turn(study: File, link: HubConnection) -> None:
@@ -77,12 +74,6 @@ def _edition(study: File, context: Context) -> str:
     return short_hash([hubs.last_study_wide_event(study), sorted(context.team), context.intake, extra_units])
 
 
-def _chunks(numbers: Iterable[int]) -> Iterator[list[int]]:
-    rest = iter(numbers)
-    while chunk := list(islice(rest, _AT_ONCE)):
-        yield chunk
-
-
 def _decide(study: File, context: Context, touched: set[int] | None, result: Synced) -> None:
     """Work out the tasks and cases that the touched items need, or that all do if `touched` is None.
 
@@ -97,9 +88,9 @@ def _decide(study: File, context: Context, touched: set[int] | None, result: Syn
         distributor = CaseDistributor(study, context, people, result)
     waiting = [] if touched is None else hubs.get_value(study, "cases", [])
     numbers = items.numbers(study) if touched is None else sorted(touched.union(waiting[: distributor.room]))
-    for done, chunk in enumerate(_chunks(numbers if people else ())):
-        advance(done * _AT_ONCE, len(numbers))
-        with study.writing():
+    for done, chunk in enumerate(row_batches.split(numbers if people else ())):
+        advance(done * row_batches.SIZE, len(numbers))
+        with study.writing():  # Of few items, since the lead's own next ruling may have to wait for it.
             posted = pool.of_items(study, chunk)
             for history in item_history.numbered(study, context.settings.form, chunk):
                 settlement = pool_keeper.follow(history, posted)

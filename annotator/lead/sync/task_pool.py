@@ -78,11 +78,12 @@ class PoolKeeper:
 
         Whoever had a unit as gold is not given it again, so their answer has to serve.
         """
-        if self._context.due(record) + sum(task.rater is POOL for task in record.waiting) <= 0:
-            return False
         for task in record.unit.tasks:
             usable = task.purpose is Purpose.GOLD and task.round == record.unit.round and task.revisions
-            if usable and task.rater.id in self._context.team - self._context.barred(record):
+            if not usable or task.rater.id not in self._context.team:
+                continue
+            is_needed = self._context.due(record) + sum(waiting.rater is POOL for waiting in record.waiting) > 0
+            if is_needed and task.rater.id not in self._context.barred(record):
                 purpose = Purpose.TIE_BREAK if record.extra else Purpose.PLANNED
                 units.restore(self._file, task.id, record.unit.id, purpose)
                 return True
@@ -195,11 +196,12 @@ class PoolKeeper:
         if self._context.is_retired(record):
             return {}
         repeated = {task.rater.id for task in record.unit.tasks if task.purpose is Purpose.REPEAT and task.revisions}
-        eligible = self._claimers - repeated - record.experts - self._context.unfit(record)
+        ruled_out = repeated | record.experts | self._context.unfit(record)
         wanted = {}
         for task in record.unit.tasks:
             rater = task.rater.id
-            can_repeat = task.purpose is Purpose.PLANNED and rater in eligible and task.source is None
+            is_eligible = rater in self._claimers and rater not in ruled_out
+            can_repeat = task.purpose is Purpose.PLANNED and is_eligible and task.source is None
             if can_repeat and _answered(task) and self._context.drawn(f"repeat {rater} {history.item.name}", rate):
                 wanted[self._login_of[rater]] = task.order
         return wanted

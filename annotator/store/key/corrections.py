@@ -185,7 +185,7 @@ def answered_again(file: File, rater: str) -> list[str]:
     """Return a rater's superseded tasks that stand, though the rater has answered a later version of the unit too."""
     sql = f"""
         SELECT old.id {_ON_CORRECTED_UNITS}
-        JOIN task_keys old_key ON old_key.unit = k.unit JOIN tasks old ON old.id = old_key.task
+        CROSS JOIN task_keys old_key ON old_key.unit = k.unit CROSS JOIN tasks old ON old.id = old_key.task
         WHERE u.edition > 0 AND t.rater = ? AND t.state = 'done' AND k.outdated = '' AND {_BEFORE}
           AND {_STANDS} AND old.state = 'done' AND k.purpose != 'case'
     """

@@ -5,7 +5,7 @@ A task is `new` until the hub has it as it stands, then `open`, and at last `clo
 `spent` until its item has been looked at again.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from annotator.model.settings import Purpose
@@ -183,21 +183,27 @@ def every(file: File) -> Iterator[str]:
     return (task for (task,) in file.rows("SELECT id FROM tasks WHERE rater IS NULL"))
 
 
-def copy(file: File, source: str, task: str, rater: str) -> int | None:
-    """Give a rater a task of the pool under another id. Return its unit, or None if the pool never had it."""
+def copy(file: File, rater: str, sources: Mapping[str, str]) -> list[int]:
+    """Give a rater tasks of the pool under other ids, and return their units. One that the pool never had is left out.
+
+    `sources` has the pool's task for each new id, in the rater's order.
+    """
+    sql = f"SELECT id, unit FROM tasks JOIN task_keys ON task = id WHERE id {_AMONG} AND +rater IS NULL"
+    unit_of = dict(file.rows(sql, to_json(list(sources.values()))))
+    copies = to_json([pair for pair in sources.items() if pair[1] in unit_of])
     sql = """
         INSERT INTO tasks (id, rater, position, fields, slots, suggested, seen)
-        SELECT ?, ?, ?, fields, slots, suggested, seen FROM tasks WHERE id = ? AND rater IS NULL
+        SELECT json_extract(c.value, '$[0]'), ?, ? + c.key, fields, slots, suggested, seen
+        FROM json_each(?) c CROSS JOIN tasks t ON t.id = json_extract(c.value, '$[1]')
     """
-    file.run(sql, task, rater, Queue(file, rater).end(), source)
+    file.run(sql, rater, Queue(file, rater).end(), copies)
     sql = """
         INSERT INTO task_keys (task, unit, purpose, round, presentation, sent, superseded, outdated)
-        SELECT t.id, unit, purpose, round, presentation, 1, superseded, outdated
-        FROM task_keys, tasks t WHERE task = ? AND t.id = ?
-        RETURNING unit
+        SELECT json_extract(c.value, '$[0]'), unit, purpose, round, presentation, 1, superseded, outdated
+        FROM json_each(?) c CROSS JOIN task_keys k ON k.task = json_extract(c.value, '$[1]')
     """
-    unit: int | None = file.value(sql, source, task)
-    return unit
+    file.run(sql, copies)
+    return list(unit_of.values())
 
 
 def items_maybe_seen(file: File, units: Collection[int], rater: str) -> list[int]:

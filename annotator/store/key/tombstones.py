@@ -22,15 +22,19 @@ class TombstoneKind(StrEnum):
     NUMBER = "number"  # The highest row of a table, which is not used again.
 
 
+_KINDS_IN_USE = f"""
+    SELECT value FROM json_each('{json.dumps(list(TombstoneKind))}')
+    WHERE EXISTS (SELECT 1 FROM erasures WHERE kind = value)
+"""
+
+
 class Tombstones:
     """Tells whether something was erased from a study, and records that it was."""
 
     def __init__(self, file: File) -> None:
         self._file = file
         self._seed = ledger.seed(file)
-        self._kinds = {
-            kind for kind in TombstoneKind if file.value("SELECT 1 FROM erasures WHERE kind = ?", kind.value)
-        }
+        self._kinds = {kind for (kind,) in file.rows(_KINDS_IN_USE)}
 
     def _token(self, kind: TombstoneKind, what: str | Mapping[str, object]) -> str:
         text = what if isinstance(what, str) else json.dumps(what, sort_keys=True)
