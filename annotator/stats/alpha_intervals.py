@@ -8,7 +8,7 @@ import numpy as np
 from annotator.stats.alpha import Ratings, sparse_alpha
 from annotator.stats.bayesian_bootstrap import RatioPosterior, merged
 from annotator.stats.codes import how_many
-from annotator.stats.distances import Floats, sums
+from annotator.stats.distances import Floats, Ints, sums
 
 MIN_ITEMS = 3
 DRAWS = 2000
@@ -37,20 +37,25 @@ class DisagreementParts:
     prior_size: float = 1
 
     @classmethod
-    def of_alpha(cls, ratings: Ratings) -> Self:
-        """Split the alpha of pairable ratings by item. The parts are those of the infinitesimal jackknife."""
+    def of_alpha(cls, ratings: Ratings, copies: Ints | None = None) -> Self:
+        """Split the alpha of pairable ratings by item. The parts are those of the infinitesimal jackknife.
+
+        `copies` says how many like items each item stands for.
+        """
         ratings = ratings.unfolded()
-        totals = ratings.totals()
+        if copies is None:
+            copies = np.ones(ratings.items.max() + 1, np.int64)
+        totals = ratings.totals(copies[ratings.items].astype(np.float64))
         n = totals.sum()
         distance = ratings.distance(totals)
         against = distance.against(totals)
         # A rare value raises the expected disagreement more than a common one does.
         by_value = (2 * against - totals @ against / n) / (n - 1)
         return cls(
-            observed=sums(ratings.items, ratings.disagreement(distance)),
-            expected=sums(ratings.items, by_value[ratings.codes]),
+            observed=np.repeat(sums(ratings.items, ratings.disagreement(distance)), copies),
+            expected=np.repeat(sums(ratings.items, by_value[ratings.codes]), copies),
             unequal=float(1 - totals @ totals / n**2),
-            items=int(ratings.items.max()) + 1,
+            items=int(copies.sum()),
             prior_size=prior_size(ratings),
         )
 

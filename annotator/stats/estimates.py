@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from annotator.stats.codes import renumbered
 from annotator.stats.distances import Floats, Ints, sums
 
 _Z = 1.959963984540054
@@ -87,7 +88,7 @@ def mean(values: Floats, items: Ints, answers: int | None = None, weights: Float
     """
     weights = np.ones(len(values)) if weights is None else weights
     value = float(np.average(values, weights=weights))
-    groups = np.unique(items, return_inverse=True)[1]
+    groups = renumbered(items)[1]
     deviations = sums(groups, (values - value) * weights) / weights.sum()
     return Estimate(value, float(deviations @ deviations), len(deviations), answers or len(values))
 
@@ -97,7 +98,7 @@ def halves(values: Floats, items: Ints, places: Ints, weights: Floats | None = N
 
     An item stands where it was first met. With fewer than four items there is no estimate.
     """
-    distinct_items, groups = np.unique(items, return_inverse=True)
+    distinct_items, groups = renumbered(items)
     if len(distinct_items) < 4:
         return None
     first = np.full(len(distinct_items), places.max())

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from annotator.stats.codes import CodedColumn, renumbered
 from annotator.stats.distances import Floats, Ints, sums
 from annotator.stats.estimates import mean
 
@@ -17,9 +18,8 @@ _NONE = np.zeros(0, dtype=np.int64)
 
 def _positions(keys: Ints) -> dict[int, Ints]:
     """Return the positions of each key."""
-    order = np.argsort(keys, kind="stable")
-    distinct, starts = np.unique(keys[order], return_index=True)
-    return dict(zip(distinct.tolist(), np.split(order, starts[1:]), strict=False))
+    distinct, codes = renumbered(keys)
+    return CodedColumn(codes, distinct.tolist(), unique=True).groups()
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class AnswerPairs:
         positions = np.arange(len(order))
         own = [_NONE]
         peer = [_NONE]
-        for gap in range(1, REACH + 1):
+        for gap in range(1, min(REACH, sizes.max(initial=0) // 2) + 1):
             for way, wide in ((1, size >= 2 * gap), (-1, size > 2 * gap)):
                 own.append(order[wide])
                 turned: Ints = (positions[wide] - start[wide] + way * gap) % size[wide]
@@ -84,7 +84,7 @@ class AnswerPairs:
         scores = self.scores
         if scores.wholes is None or not len(self.own):
             return np.ones(len(self.own))
-        answers, of_pair = np.unique(self.own, return_inverse=True)
+        answers, of_pair = renumbered(self.own)
         keys = scores.wholes[answers] * (scores.raters.max() + 1) + scores.raters[answers]
         _, groups, sizes = np.unique(keys, return_inverse=True, return_counts=True)
         return np.asarray(1 / sizes[groups][of_pair])
@@ -103,7 +103,7 @@ class AnswerPairs:
 
     def without_chief_witness(self, chosen: Ints, gaps: Floats) -> Mask:
         """Mark the chosen pairs that remain without the one peer who adds most to the sum of their gaps."""
-        peers, groups = np.unique(self.scores.raters[self.peer[chosen]], return_inverse=True)
+        peers, groups = renumbered(self.scores.raters[self.peer[chosen]])
         return np.asarray(groups != sums(groups, gaps * self.weights[chosen], len(peers)).argmax())
 
 
@@ -128,7 +128,7 @@ class Usual:
         total = sums(peers, values * weights, raters)
         number = sums(peers, weights, raters)
         self._of_peer = total, number
-        cells, groups = np.unique(scores.items[answers] * raters + peers, return_inverse=True)
+        cells, groups = renumbered(scores.items[answers] * raters + peers)
         deviations = sums(groups, (values - total[peers] / number[peers]) * weights, len(cells))
         self._spread = sums(cells % raters, deviations**2, raters) / np.maximum(number, 1)
 

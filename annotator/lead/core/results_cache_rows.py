@@ -25,6 +25,7 @@ from annotator.lead.core.disagreements import find_disagreements
 from annotator.lead.core.independent_judgments import Returned
 from annotator.lead.core.item_history import ItemHistory, by_target, is_planned_person, one_per_rater
 from annotator.lead.core.pairing import Pairer, can_show, without_systems
+from annotator.lead.core.rater_rows import RaterRows
 from annotator.lead.core.routing import Settlement
 from annotator.model.cases import FinalLabel, Status
 from annotator.model.settings import Kind, Purpose
@@ -53,6 +54,10 @@ class CacheTable(Enum):
     CASES = ("unit", "brief", "contents", "judgments seen", "expert", "doubt by votes")
     BALLOTS = ("question", "ballot of the item", "rater", "class")
     DOUBTS = ("question", "ballot of the case", "rater", "class", "unit")
+    RATER_TASKS = ("rater", "place in the queue", "seconds", "page of the grid", "answers on screen")
+    RATER_ANSWERS = ("rater", "place in the queue", "Target", "value")
+    RATER_SCORES = ("rater", "place in the queue", "Scored", "score")
+    RATER_LEFT_OUT = ("rater", "why")
 
     @property
     def width(self) -> int:
@@ -354,3 +359,19 @@ class ItemRows:
 
     def _ballots(self) -> Iterator[Row]:
         return rater_weights.ballots(self._form.questions, self._history)
+
+    @cached_property
+    def _rater_rows(self) -> RaterRows:
+        return RaterRows(self._form, self._history, self._returned)
+
+    def _rater_tasks(self) -> Iterator[Row]:
+        return self._rater_rows.tasks()
+
+    def _rater_answers(self) -> Iterator[Row]:
+        return self._rater_rows.answers()
+
+    def _rater_scores(self) -> Iterator[Row]:
+        return iter(self._rater_rows.scores)
+
+    def _rater_left_out(self) -> Iterator[Row]:
+        return iter(self._rater_rows.left_out)

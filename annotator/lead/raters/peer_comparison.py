@@ -11,8 +11,9 @@ from annotator.lead.raters.rater_answers import QuestionAnswers
 from annotator.lead.raters.rater_habits import FEWEST_ITEMS, MARGIN, FigureTest, Peers, share
 from annotator.lead.raters.records import Measured, RaterFigure, RaterTrait
 from annotator.model.settings import Level
-from annotator.stats import alpha_intervals
-from annotator.stats.alpha import TIED, Ratings, sparse_alpha
+from annotator.stats.alpha import TIED, Ratings
+from annotator.stats.alpha_by_rater import TeamRatings
+from annotator.stats.codes import how_many, renumbered
 from annotator.stats.distances import Floats, Ints, sums
 from annotator.stats.estimates import Estimate, halves, mean
 from annotator.stats.peer_agreement import AnswerPairs, Mask, Usual
@@ -26,7 +27,7 @@ _HABIT = 3  # The answers that a confusion needs to be shown.
 def _mean(pairs: AnswerPairs, chosen: Ints, values: Floats) -> Estimate:
     """Estimate the mean of a value for each chosen pair, counting each of the rater's answers once."""
     answers = pairs.own[chosen]
-    return mean(values, pairs.scores.items[answers], len(np.unique(answers)), pairs.weights[chosen])
+    return mean(values, pairs.scores.items[answers], how_many(answers), pairs.weights[chosen])
 
 
 def _average(pairs: AnswerPairs, chosen: Ints, values: Floats) -> float:
@@ -37,10 +38,9 @@ def _items(pairs: AnswerPairs, chosen: Ints, values: Floats, least: float = 1e-9
     """Return the items with an answer whose mean over its pairs reaches a bound. Parts go together."""
     scores = pairs.scores
     own = pairs.own[chosen]
-    _, firsts, groups = np.unique(
-        own if scores.wholes is None else scores.wholes[own], return_index=True, return_inverse=True
-    )
-    return scores.items[own[firsts][sums(groups, values) / sums(groups) >= least]]
+    _, groups = renumbered(own if scores.wholes is None else scores.wholes[own])
+    reached = sums(groups, values) / sums(groups) >= least
+    return scores.items[own[reached[groups]]]
 
 
 def _test_without_chief_peer(pairs: AnswerPairs, chosen: Ints, gaps: Floats, way: float) -> tuple[float | None, float]:
@@ -61,7 +61,7 @@ class Comparison:
         self._answers = answers
         self._name = answers.question.name
         self._level = answers.question.level
-        self._scores = answers.planned.scores
+        self._scores = answers.planned
         self._pairs = AnswerPairs.among(self._scores)
         self._codes = self._scores.values.astype(np.int64)
         self._on_scale = self._level in _SCALES
@@ -79,8 +79,8 @@ class Comparison:
         if self._on_scale:
             points = np.array(values, dtype=np.float64)
             return np.asarray(np.abs(points[rater_codes] - points[peer_codes]))
-        cells, which = np.unique(
-            np.minimum(rater_codes, peer_codes) * len(values) + np.maximum(rater_codes, peer_codes), return_inverse=True
+        cells, which = renumbered(
+            np.minimum(rater_codes, peer_codes) * len(values) + np.maximum(rater_codes, peer_codes)
         )
         coded = (divmod(cell, len(values)) for cell in cells.tolist())
         return np.array([a != b and not self._answers.same(values[a], values[b]) for a, b in coded], dtype=float)[which]
@@ -162,7 +162,7 @@ class Comparison:
             measured=self._gap,
             value=shown.value,
             interval=bounds,
-            count=len(np.unique(answers)),
+            count=how_many(answers),
             p=p,
             items=behind,
         )
@@ -212,7 +212,7 @@ class Comparison:
 
         That is often the better one, so only a gap to the others on the same units tells.
         """
-        scores = self._answers.longer.scores
+        scores = self._answers.longer
         pairs = AnswerPairs.among(scores).with_peers(peers.trusted)
         for rater in peers.raters_in(scores):
             chosen = pairs.of(rater)
@@ -300,30 +300,24 @@ class Comparison:
         place = {value: code for code, value in enumerate(domain)}
         scores = self._scores
         codes = np.array([place[datum] for datum in self._answers.data], dtype=np.int64)[self._codes]
-
-        def measured(kept: Mask) -> tuple[float | None, Ratings]:
-            paired = Ratings(scores.targets[kept], scores.items[kept], codes[kept], domain, self._level).pairable()
-            if len(np.unique(paired.codes)) < 2:
-                return None, paired
-            return sparse_alpha(paired.unfolded()), paired
-
-        inside = counted[scores.raters]
-        whole = measured(inside)[0]
+        ratings = Ratings(scores.targets, scores.items, codes, domain, self._level)
+        team = TeamRatings(ratings, scores.raters, counted)
+        whole = team.as_it_is().alpha()
         for rater in range(len(counted)):
             if not len(self._pairs.of(rater)):
                 continue
             advance()
-            point, paired = measured(inside & (scores.raters != rater))
+            remaining = team.without(rater)
+            point = remaining.alpha()
             if point is None:
                 continue
-            enough_items = paired.items.max() + 1 >= alpha_intervals.MIN_ITEMS
             figure = RaterFigure(
                 trait=RaterTrait.ALPHA_WITHOUT,
                 question=self._name,
                 measured=Measured.ALPHA,
                 value=point,
-                interval=alpha_intervals.jackknife(paired, point) if enough_items else None,
-                count=len(paired.codes),
-                against=whole if counted[rater] else measured(inside | (scores.raters == rater))[0],
+                interval=remaining.interval(point),
+                count=remaining.count,
+                against=whole if counted[rater] else team.joined_by(rater).alpha(),
             )
             yield FigureTest(rater, figure)

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from statistics import median_high, median_low
 
 import numpy as np
+from numpy.typing import NDArray
 
 from annotator.base.progress import advance
 from annotator.lead.raters.rater_answers import QuestionAnswers
 from annotator.lead.raters.records import LEVEL, Measured, RaterFigure, RaterTrait
 from annotator.stats import estimates
+from annotator.stats.codes import renumbered
 from annotator.stats.distances import Ints
 from annotator.stats.estimates import Estimate, mean
 from annotator.stats.peer_agreement import AnswerPairs, Mask, Scores, of_others
@@ -37,7 +39,7 @@ class Peers:
     """Who is examined, and whom they are compared with."""
 
     trusted: Mask  # By rater.
-    names: list[str]  # Of the items.
+    names: NDArray[np.object_]  # Of the items.
 
     @property
     def raters(self) -> Iterator[int]:
@@ -52,7 +54,7 @@ class Peers:
 
     def named(self, items: Ints) -> tuple[str, ...]:
         """Return the ids of some items, each once."""
-        return tuple(self.names[item] for item in np.unique(items).tolist())
+        return tuple(self.names[renumbered(items)[0]].tolist())
 
     def others(self, rater: int, among: dict[int, float]) -> list[int]:
         """Return the trusted raters among some, other than this one."""
@@ -124,10 +126,10 @@ def clear_if_gold_agrees(peers: Peers, answers: QuestionAnswers | None, test: Fi
     To differ from the others is then no fault.
     """
     could_warn = test.matters and test.figure.p is not None and test.figure.p < LEVEL
-    if not (answers and could_warn and test.figure.trait in _BY_PEERS and len(answers.gold.scores.of(test.rater))):
+    if not (answers and could_warn and test.figure.trait in _BY_PEERS and len(answers.gold.of(test.rater))):
         return test
     behind = set(test.figure.items)
-    scores = answers.gold.scores
+    scores = answers.gold
     rows = scores.of(test.rater)
     is_behind = np.array([peers.names[item] in behind for item in scores.items[rows].tolist()], dtype=bool)
     if len(np.unique(scores.items[rows][is_behind])) < _CLEARING:
@@ -144,7 +146,7 @@ def slot_a(peers: Peers, answers: QuestionAnswers) -> Iterator[FigureTest]:
 
     Slots are drawn, so chance is the measure. An imported order may not have been drawn, and is not tested.
     """
-    scores = answers.slot_a.scores
+    scores = answers.slot_a
     for rater in peers.raters_in(scores):
         rows = scores.of(rater)
         estimate = mean(scores.values[rows], scores.items[rows])
@@ -175,7 +177,7 @@ def runs(peers: Peers, answers: QuestionAnswers, disputed: dict[int, set[str]]) 
 
     Where one answer is mostly right, everyone repeats it. So the measure is the middle one of the other raters.
     """
-    sequences = {rater: _sequence(answers.pressed.scores, rater) for rater in peers.raters}
+    sequences = {rater: _sequence(answers.pressed, rater) for rater in peers.raters}
     repeats = {
         rater: mean((np.diff(codes) == 0).astype(np.float64), np.arange(len(codes) - 1) // _BLOCK)
         for rater, (codes, _) in sequences.items()

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from annotator.lead.core import item_history, results_cache, settings
+from annotator.lead.core import results_cache
 from annotator.lead.core.results_cache_rows import CacheTable
-from annotator.lead.raters import rater_habits
+from annotator.lead.raters import rater_answers, rater_habits
 from annotator.lead.raters.peer_comparison import Comparison
 from annotator.lead.raters.rater_answers import Answers
 from annotator.lead.raters.rater_habits import FigureTest, Peers
@@ -47,14 +47,14 @@ def _accuracy(answers: Answers, comparisons: list[Comparison], peers: Peers) -> 
     """Yield each rater's figures on gold, on repeats, and on agreement with the others."""
     for question_answers, comparison in zip(answers.by_question.values(), comparisons, strict=True):
         yield from rater_habits.hits(
-            peers, question_answers, RaterTrait.GOLD, question_answers.gold.scores, question_answers.fair_gold.scores
+            peers, question_answers, RaterTrait.GOLD, question_answers.gold, question_answers.fair_gold
         )
         yield from rater_habits.hits(
             peers,
             question_answers,
             RaterTrait.CONSISTENCY,
-            question_answers.repeats.scores,
-            question_answers.repeats.scores,
+            question_answers.repeats,
+            question_answers.repeats,
         )
         yield from comparison.agreement(peers)
 
@@ -78,8 +78,8 @@ def _examine(answers: Answers, peers: Peers) -> list[FigureTest]:
     comparisons = [Comparison(question_answers) for question_answers in answers.by_question.values()]
     tests = checked_against_gold(
         [
-            *rater_habits.time(peers, RaterTrait.TIME, answers.seconds.scores),
-            *rater_habits.time(peers, RaterTrait.GRID_TIME, answers.grid_seconds.scores),
+            *rater_habits.time(peers, RaterTrait.TIME, answers.seconds),
+            *rater_habits.time(peers, RaterTrait.GRID_TIME, answers.grid_seconds),
             *_accuracy(answers, comparisons, peers),
         ]
     )
@@ -105,15 +105,13 @@ def _examine(answers: Answers, peers: Peers) -> list[FigureTest]:
 
 def reports(file: File) -> list[RaterReport]:
     """Return a report on each person who has had a task."""
-    form = settings.load(file).form
+    cache = results_cache.read(file, CacheTable.WORK, *rater_answers.TABLES)
     aside = lead_decisions.set_aside(file)
     people = [rater for rater in open_half.raters(file) if rater.kind is RaterKind.PERSON]
-    answers = Answers(file, form, people)
-    for history in item_history.everything(file, form):
-        answers.add(history)
+    answers = Answers(file, cache, people)
     peers = Peers(np.array([rater.id not in aside for rater in people], dtype=bool), answers.items)
-    tests = _examine(answers, peers) if answers.items else []
-    questions = [None, *form.questions]
+    tests = _examine(answers, peers) if people else []
+    questions = [None, *cache.context.settings.form.questions]
     traits = list(RaterTrait)
     figures_by_rater = defaultdict(list)
     for test in sorted(
@@ -123,7 +121,7 @@ def reports(file: File) -> list[RaterReport]:
     test_count = sum(test.figure.p is not None for test in tests)
     numbers = {person.name: number for number, person in enumerate(people)}
     rater_reports = []
-    for progress in rater_progress(file, results_cache.read(file, CacheTable.WORK)):
+    for progress in rater_progress(file, cache):
         if progress.name in numbers:
             number = numbers[progress.name]
             figures = tuple(figures_by_rater[number])
