@@ -3,6 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
+from functools import lru_cache
 from itertools import combinations
 from math import fsum
 from typing import Any
@@ -22,6 +23,7 @@ from annotator.stats import ratio_estimates
 from annotator.stats.ratio_estimates import RatioFigure, Sums
 
 MAX_LENGTH = 100_000
+_FEW_EDITS = 64  # The search for edits starts with so many, and widens. It is exact, and quick for similar texts.
 
 
 def check_text(value: Value) -> str:
@@ -35,9 +37,25 @@ def check_text(value: Value) -> str:
     return str(value)
 
 
+def _count_edits(first: Sequence[str], second: Sequence[str]) -> int:
+    """Return the Levenshtein distance between two texts, or two lists of words."""
+    return Levenshtein.distance(first, second, score_hint=_FEW_EDITS)
+
+
+@lru_cache(128)
+def _characters_edited(texts: frozenset[str]) -> int:
+    """Return the distance between two texts. Routing, merging and agreement all ask for the same pairs."""
+    return _count_edits(*texts) if len(texts) == 2 else 0
+
+
+def _distance(first: str, second: str) -> float:
+    """Return the distance between two texts as a share of the longer."""
+    return _characters_edited(frozenset((first, second))) / max(len(first), len(second), 1)
+
+
 def share_edited(before: str, after: str) -> float:
     """Return the characters put in, taken out or replaced, as a share of the longer text."""
-    return Levenshtein.normalized_distance(before.replace("\r\n", "\n"), after.replace("\r\n", "\n"))
+    return _distance(before.replace("\r\n", "\n"), after.replace("\r\n", "\n"))
 
 
 class Text(Question):
@@ -79,9 +97,6 @@ class Text(Question):
             return " ".join(filter(None, (word.strip("'") for word in text.split())))
         return " ".join(text.split())
 
-    def _distance(self, a: str, b: str) -> float:
-        return Levenshtein.normalized_distance(self.normalised(a), self.normalised(b))
-
     def check(self, value: Value) -> str | None:
         text = check_text(value)
         return text if text.strip() else None
@@ -90,10 +105,12 @@ class Text(Question):
         return self.check(subject) if isinstance(subject, str) and len(subject) <= MAX_LENGTH else None
 
     def agree(self, values: Sequence[Value]) -> bool:
-        return all(self._distance(a, b) <= self.tolerance for a, b in combinations(values, 2))
+        return all(_distance(a, b) <= self.tolerance for a, b in combinations(map(self.normalised, values), 2))
 
     def merge(self, values: Sequence[Value]) -> Merged:
-        central = min(values, key=lambda text: (fsum(self._distance(text, other) for other in values), text))
+        texts = [self.normalised(value) for value in values]
+        totals = [fsum(_distance(text, other) for other in texts) for text in texts]
+        _, central = min(zip(totals, values, strict=True))
         return Merged([central], "central")
 
     def common(self, values: Sequence[Value]) -> Value:
@@ -104,15 +121,18 @@ class Text(Question):
 
     def sums(self, values: Sequence[Value], extent: tuple[float, ...]) -> Sums:
         sums: Sums = Counter()
-        for pair in combinations(map(self.normalised, values), 2):
-            for unit, (a, b) in (("characters", pair), ("words", map(word_diff.words, pair))):
-                sums[f"{unit} edited"] += Levenshtein.distance(a, b)
-                sums[unit] += max(len(a), len(b))
+        texts = [self.normalised(value) for value in values]
+        for first, second in combinations(texts, 2):
+            sums["characters edited"] += _characters_edited(frozenset((first, second)))
+            sums["characters"] += max(len(first), len(second))
+        for first_words, second_words in combinations(map(word_diff.words, texts), 2):
+            sums["words edited"] += _count_edits(first_words, second_words)
+            sums["words"] += max(len(first_words), len(second_words))
         return sums
 
     def sums_against(self, label: Value, values: Sequence[Value]) -> Sums:
         reference = word_diff.words(self.normalised(label))
-        errors = sum(Levenshtein.distance(reference, word_diff.words(self.normalised(text))) for text in values)
+        errors = sum(_count_edits(reference, word_diff.words(self.normalised(text))) for text in values)
         return Counter({"errors": errors, "labelled": len(reference) * len(values)})
 
     def figures(self, keys: Sequence[str]) -> list[RatioFigure]:
