@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -61,7 +62,6 @@ class Answers:
         self._file = file
         self._cache = cache
         self._numbers = {rater.id: number for number, rater in enumerate(raters)}
-        self._experts = units.experts(file)
         self._item_ids = cache[CacheTable.NAMES].items
         self.items = cache[CacheTable.NAMES].columns[0].array()
         self.left_out = self._left_out()
@@ -102,6 +102,11 @@ class Answers:
                 pressed=_pressed(question, tasks, pressed),
             )
 
+    @cached_property
+    def _experts(self) -> set[str]:
+        """Who has opened a case. Finding them reads every task, so it waits until gold from a ruling needs it."""
+        return units.experts(self._file)
+
     def _rows(self, table: CacheTable) -> Scores:
         """Return the rater, the item and the place of a table's rows. Targets and values are yet to be filled in."""
         raters, places, *_ = self._cache[table].columns
@@ -130,7 +135,10 @@ class Answers:
         raters, _, texts, values = self._cache[CacheTable.RATER_SCORES].columns
         scored = texts.distinct().map(rater_rows.scored_of)
         scores = replace(self._rows(CacheTable.RATER_SCORES), values=values.array(kind=np.float64))
-        counts = ~(scored.where(lambda about: about.ruled) & raters.where(self._experts.__contains__))
+        ruled = scored.where(lambda about: about.ruled)
+        if not ruled.any():
+            return scores, scored
+        counts = ~(ruled & raters.where(self._experts.__contains__))
         return scores.only(counts), scored.only(counts)
 
     def _longer(self, planned: Scores, targets: CodedColumn[Target], picks: CodedColumn[str | None]) -> Scores:
