@@ -23,6 +23,7 @@ from studies import (
 
 from annotator import InputError
 from annotator.cli import main
+from annotator.lead.raters.records import RaterTrait
 
 PETS = ["cat", "dog", "bird"]
 TEAM = ["r1", "r2", "r3", "r4"]
@@ -197,6 +198,22 @@ def test_gold_from_a_ruling_spares_the_judgments_that_it_saw(tmp_path):
     table = study.panel.raters()
     assert table[["name", "gold_answers"]].values.tolist() == [["r1", 0], ["r2", 0], ["r3", 1]]
     assert study.panel.report("r2").left_out == {"ruled_on": 1}
+
+
+def test_gold_from_a_ruling_stops_counting_once_its_rater_rules_on_another_item(tmp_path, small_digests):
+    study = make_study(tmp_path, text_settings(), text_items(2), TEAM[:2])
+    rate(study.rate_as("r1"), {"label": "cat"})
+    rate(study.rate_as("r2"), {"label": "dog"})
+    first, second = study.cases()
+    study.rule(first, {"label": "cat"}, by="expert-1")
+    study.rulings.make_gold(first.id)
+    study.configure(text_settings(overlap=3))
+    study.assign(TEAM[:3])
+    rate(study.rate_as("r3"), {"label": "cat"})
+    assert study.panel.report("r3").total(RaterTrait.GOLD) == (1, 1)
+    study.rule(next(case for case in study.cases() if case.id == second.id), {"label": "cat"}, by="r3")
+    assert study.panel.report("r3").total(RaterTrait.GOLD) == (0, 0)
+    assert study.panel.report("r3").left_out == {"ruled_on": 1}
 
 
 @pytest.mark.parametrize(("question", "values"), [({}, PETS), (SCORE, [1, 2, 4])])
