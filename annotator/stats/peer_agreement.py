@@ -41,7 +41,7 @@ class Scores:
         """Return the positions of a rater's answers."""
         return self._by_rater.get(rater, _NONE)
 
-    def only(self, kept: Mask | Ints) -> "Scores":
+    def only(self, kept: Mask) -> "Scores":
         """Return some of the answers."""
         wholes = None if self.wholes is None else self.wholes[kept]
         return Scores(

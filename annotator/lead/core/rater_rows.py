@@ -106,9 +106,7 @@ class RaterRows:
             opinion = entry.opinion or self._uncounted_opinion(entry.record, entry.task)
             if opinion:
                 blind.append((entry.record, opinion))
-        # With one judgment from each rater, the order of the rows must not depend on places in their queues.
-        if len({opinion.rater.id for _, opinion in blind}) < len(blind):
-            blind.sort(key=lambda pair: (pair[1].task.purpose is Purpose.REPEAT, pair[1].rank))
+        blind.sort(key=lambda pair: (pair[1].task.purpose is Purpose.REPEAT, pair[1].rank))
         for _, opinion in blind:
             if not _is_first_planned(opinion.task):
                 self.left_out.append((opinion.rater.id, "not_planned"))

@@ -79,15 +79,13 @@ class Answers:
         planned = self._rows(CacheTable.RATER_ANSWERS)
         _, _, target_texts, value_texts = cache[CacheTable.RATER_ANSWERS].columns
         targets = target_texts.distinct().map(rater_rows.target_of)
-        # By target, and within a target by the place in the queue.
-        in_order = np.lexsort((planned.places, np.cumsum(starts(planned.items, targets.codes))))
         scores, scored = self._scores()
         self.by_question: dict[str, QuestionAnswers] = {}
         for name, question in cache.context.settings.form.questions.items():
             if not rater_rows.is_examined(question):
                 continue
             advance()
-            asked = in_order[targets.map(lambda target: target.question).where(name.__eq__)[in_order]]
+            asked = targets.map(lambda target: target.question).where(name.__eq__)
             own_targets = targets.only(asked)
             codes, values, data = _coded(question, own_targets, value_texts.only(asked))
             own = _with_targets(replace(planned.only(asked), values=codes.astype(np.float64)), own_targets)
