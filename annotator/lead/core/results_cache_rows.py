@@ -303,6 +303,22 @@ class ItemRows:
     def _names(self) -> Iterator[Row]:
         yield (self._history.item.name,)
 
+    @cached_property
+    def _rater_rows(self) -> RaterRows:
+        return RaterRows(self._form, self._history, self._returned)
+
+    def _rater_tasks(self) -> Iterator[Row]:
+        return self._rater_rows.tasks()
+
+    def _rater_answers(self) -> Iterator[Row]:
+        return self._rater_rows.answers()
+
+    def _rater_scores(self) -> Iterator[Row]:
+        return iter(self._rater_rows.scores)
+
+    def _rater_left_out(self) -> Iterator[Row]:
+        return iter(self._rater_rows.left_out)
+
     def _work(self) -> Iterator[Row]:
         tasks = (
             task
@@ -359,19 +375,3 @@ class ItemRows:
 
     def _ballots(self) -> Iterator[Row]:
         return rater_weights.ballots(self._form.questions, self._history)
-
-    @cached_property
-    def _rater_rows(self) -> RaterRows:
-        return RaterRows(self._form, self._history, self._returned)
-
-    def _rater_tasks(self) -> Iterator[Row]:
-        return self._rater_rows.tasks()
-
-    def _rater_answers(self) -> Iterator[Row]:
-        return self._rater_rows.answers()
-
-    def _rater_scores(self) -> Iterator[Row]:
-        return iter(self._rater_rows.scores)
-
-    def _rater_left_out(self) -> Iterator[Row]:
-        return iter(self._rater_rows.left_out)
