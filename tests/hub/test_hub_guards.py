@@ -191,7 +191,7 @@ def test_no_password_is_in_the_study_the_packet_the_servers_log_or_a_message(hub
         assert b"p%40ss" not in text
     private = [hubs.invitation("r1"), *own_folder.glob("*/*.invitation"), *own_folder.glob("passwords/*")]
     if os.name == "posix":  # Windows has no such modes.
-        assert [stat.S_IMODE(path.stat().st_mode) for path in private] == [0o600] * 3
+        assert [stat.S_IMODE(path.stat().st_mode) for path in private] == [0o600] * 4  # The password has a marker.
 
 
 def test_off_loopback_the_certificate_is_checked(hubs, tmp_path):
