@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Unpack
 
 from annotator.base.errors import InputError
 from annotator.base.files import PathLike
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.lazy_pandas import pd
-from annotator.formats.table import table_reader
-from annotator.lead.analysis.agreement.api import Depth
-from annotator.lead.analysis.evidence import Evidence
-from annotator.lead.analysis.judges import table_judges
-from annotator.lead.analysis.judges.api import Judges, Reread
-from annotator.lead.analysis.systems.api import Systems
-from annotator.lead.report.api import Report, ReportOptions, of_evidence
-from annotator.model.sources import RatingOptions
+
+with lazy_imports(globals()):
+    from annotator.formats.table import table_reader
+    from annotator.lead.analysis.agreement.api import Depth
+    from annotator.lead.analysis.evidence import Evidence
+    from annotator.lead.analysis.judges import table_judges
+    from annotator.lead.analysis.judges.api import Judges, Reread
+    from annotator.lead.analysis.systems.api import Systems
+    from annotator.lead.report.api import Report, ReportOptions, of_evidence
+    from annotator.model.sources import RatingOptions
 
 
 class Analysis:
@@ -26,9 +29,19 @@ class Analysis:
         self._evidence = evidence
         self.columns = evidence.columns
         self.notes = evidence.notes
-        self.agreement = Depth(evidence)
-        self.systems = Systems(evidence)
-        self.judges = Judges(evidence, reread)
+        self._reread = reread
+
+    @cached_property
+    def agreement(self) -> Depth:
+        return Depth(self._evidence)
+
+    @cached_property
+    def systems(self) -> Systems:
+        return Systems(self._evidence)
+
+    @cached_property
+    def judges(self) -> Judges:
+        return Judges(self._evidence, self._reread)
 
     def report(self, path: PathLike | None = None, **options: Unpack[ReportOptions]) -> Report:
         """Make the report, as `Study.report` does. A study is read again for it."""

@@ -1,84 +1,88 @@
-"""`Study`: the lead's API."""
+"""`Study`: the lead's API. Each feature is loaded when a method or a part first needs it."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, TextIO, Unpack
 
-from annotator.analysis import Analysis
 from annotator.base.errors import InputError
 from annotator.base.files import PathLike
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.lazy_pandas import pd
-from annotator.formats import study_toml
-from annotator.formats.table import table_reader
-from annotator.lead.adjudication import case_list, case_rulings
-from annotator.lead.adjudication.api import Rulings
-from annotator.lead.analysis import data_frames, study_evidence
-from annotator.lead.analysis.agreement import merged_labels, study_agreement
-from annotator.lead.assignment import assign_tasks
-from annotator.lead.backups.api import Backups
-from annotator.lead.checks.api import Checks
-from annotator.lead.core import (
-    guideline_fit,
-    guideline_outline,
-    guidelines,
-    item_decisions,
-    raters,
-    results_cache,
-    settings,
-)
-from annotator.lead.export import dataset, export_study
-from annotator.lead.export.records import Exported
-from annotator.lead.history.api import History
-from annotator.lead.ingest import (
-    add_items,
-    benchmark_differences,
-    correct_item,
-    create_study,
-    import_judgments,
-    known_columns,
-    native,
-    source_options,
-    study_preview,
-    workload,
-)
-from annotator.lead.ingest.create_study import Config
-from annotator.lead.leaderboard.api import Leaderboard, PlacementOptions
-from annotator.lead.leaderboard.automatic import HubWithBatches, PostWithBatches
-from annotator.lead.packets import collect_packets, judge_packets, rescue_packet, send_packets
-from annotator.lead.packets.api import Post, Watcher
-from annotator.lead.packets.experts_api import Experts
-from annotator.lead.protocol.api import Protocol
-from annotator.lead.raters.api import Panel
-from annotator.lead.release.api import Releases
-from annotator.lead.report.api import Report, ReportOptions, of_study
-from annotator.lead.rounds.api import Rounds
-from annotator.lead.seats.api import Seats
-from annotator.lead.status import item_search, item_view, label_counts, label_preview, overview
-from annotator.lead.sync.api import Hub
-from annotator.model.backups import Rescued
 from annotator.model.cases import Case, Deed
-from annotator.model.corrections import Corrected, Correction, CorrectionOptions, ItemValue
-from annotator.model.item_search import Disagreement, Filter, ItemDetail, ItemLine
-from annotator.model.merged_labels import MergeEffect
-from annotator.model.native import LabelDifference
-from annotator.model.results import Added, Agreement, Assigned, Collected, Imported, LabelCounts, Marked, Overview
-from annotator.model.source_layout import SourceLayout
-from annotator.model.sources import AddOptions, RatingOptions, Source, Survey, Workload
-from annotator.model.study_contents import StudyContents
-from annotator.model.tasks import Guideline, Task
-from annotator.packet import Packet
-from annotator.questions.form import Form
-from annotator.questions.form_changes import Configured
-from annotator.questions.label_edits import LabelEdits
-from annotator.rater.judgment_writer import JudgmentWriter
 from annotator.store import contents, open_half
 from annotator.store.file import File
-from annotator.store.key import item_scan, items, ledger, output_queries, study_contents
 from annotator.store.schema import STUDY
+
+with lazy_imports(globals()):
+    from annotator.analysis import Analysis
+    from annotator.formats import study_toml
+    from annotator.formats.table import table_reader
+    from annotator.lead.adjudication import case_list, case_rulings
+    from annotator.lead.adjudication.api import Rulings
+    from annotator.lead.analysis import data_frames, study_evidence
+    from annotator.lead.analysis.agreement import merged_labels, study_agreement
+    from annotator.lead.assignment import assign_tasks
+    from annotator.lead.backups.api import Backups
+    from annotator.lead.checks.api import Checks
+    from annotator.lead.core import (
+        guideline_fit,
+        guideline_outline,
+        guidelines,
+        item_decisions,
+        raters,
+        results_cache,
+        settings,
+    )
+    from annotator.lead.export import dataset, export_study
+    from annotator.lead.export.records import Exported
+    from annotator.lead.history.api import History
+    from annotator.lead.ingest import (
+        add_items,
+        benchmark_differences,
+        correct_item,
+        create_study,
+        import_judgments,
+        known_columns,
+        native,
+        source_options,
+        study_preview,
+        workload,
+    )
+    from annotator.lead.ingest.create_study import Config
+    from annotator.lead.leaderboard.api import Leaderboard, PlacementOptions
+    from annotator.lead.leaderboard.automatic import HubWithBatches, PostWithBatches
+    from annotator.lead.packets import collect_packets, judge_packets, rescue_packet, send_packets
+    from annotator.lead.packets.api import Post, Watcher
+    from annotator.lead.packets.experts_api import Experts
+    from annotator.lead.protocol.api import Protocol
+    from annotator.lead.raters.api import Panel
+    from annotator.lead.release.api import Releases
+    from annotator.lead.report.api import Report, ReportOptions, of_study
+    from annotator.lead.rounds.api import Rounds
+    from annotator.lead.seats.api import Seats
+    from annotator.lead.status import item_search, item_view, label_counts, label_preview, overview
+    from annotator.lead.sync.api import Hub
+    from annotator.model.backups import Rescued
+    from annotator.model.corrections import Corrected, Correction, CorrectionOptions, ItemValue
+    from annotator.model.item_search import Disagreement, Filter, ItemDetail, ItemLine
+    from annotator.model.merged_labels import MergeEffect
+    from annotator.model.native import LabelDifference
+    from annotator.model.results import Added, Agreement, Assigned, Collected, Imported, LabelCounts, Marked, Overview
+    from annotator.model.source_layout import SourceLayout
+    from annotator.model.sources import AddOptions, RatingOptions, Source, Survey, Workload
+    from annotator.model.study_contents import StudyContents
+    from annotator.model.tasks import Guideline, Task
+    from annotator.packet import Packet
+    from annotator.questions.form import Form
+    from annotator.questions.form_changes import Configured
+    from annotator.questions.label_edits import LabelEdits
+    from annotator.rater.judgment_writer import JudgmentWriter
+    from annotator.store.key import item_scan, items, ledger, output_queries, study_contents
 
 __all__ = ["Experts", "Study", "Watcher"]
 
@@ -88,20 +92,59 @@ class Study:
 
     def __init__(self, file: File) -> None:
         self._file = file
-        self.checks = Checks(file)
-        self.protocol = Protocol(file)
-        self.post: Post = PostWithBatches(file)
-        self.hub: Hub = HubWithBatches(file)
-        self.panel = Panel(file)
-        self.seats = Seats(file)
-        self.rounds = Rounds(file)
-        self.leaderboard = Leaderboard(file)
-        self.experts = Experts(file)
-        self.rulings = Rulings(file)
-        self.record = History(file)
-        self.releases = Releases(file)
-        self.backups = Backups(file)
         self._backs_up = False
+
+    @cached_property
+    def checks(self) -> Checks:
+        return Checks(self._file)
+
+    @cached_property
+    def protocol(self) -> Protocol:
+        return Protocol(self._file)
+
+    @cached_property
+    def post(self) -> Post:
+        return PostWithBatches(self._file)
+
+    @cached_property
+    def hub(self) -> Hub:
+        return HubWithBatches(self._file)
+
+    @cached_property
+    def panel(self) -> Panel:
+        return Panel(self._file)
+
+    @cached_property
+    def seats(self) -> Seats:
+        return Seats(self._file)
+
+    @cached_property
+    def rounds(self) -> Rounds:
+        return Rounds(self._file)
+
+    @cached_property
+    def leaderboard(self) -> Leaderboard:
+        return Leaderboard(self._file)
+
+    @cached_property
+    def experts(self) -> Experts:
+        return Experts(self._file)
+
+    @cached_property
+    def rulings(self) -> Rulings:
+        return Rulings(self._file)
+
+    @cached_property
+    def record(self) -> History:
+        return History(self._file)
+
+    @cached_property
+    def releases(self) -> Releases:
+        return Releases(self._file)
+
+    @cached_property
+    def backups(self) -> Backups:
+        return Backups(self._file)
 
     @classmethod
     def create(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from annotator.cli.command_groups import GROUPS, TYPICAL_JOB
+from annotator.cli.command_groups import GROUPS, TYPICAL_JOB, load
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "commands.md"
 
@@ -81,8 +81,9 @@ def link(command: click.Command) -> str:
 
 def render() -> str:
     """Return the whole page."""
-    job = [(link(command), as_markdown(command.get_short_help_str(120))) for command in TYPICAL_JOB]
-    index = [(title, ", ".join(map(link, commands))) for title, commands in GROUPS.items()]
+    job = [(link(command), as_markdown(command.get_short_help_str(120))) for command in map(load, TYPICAL_JOB)]
+    groups = {title: [load(name) for name in names] for title, names in GROUPS.items()}
+    index = [(title, ", ".join(map(link, commands))) for title, commands in groups.items()]
     blocks = [
         INTRODUCTION,
         "## A typical job, in order",
@@ -90,7 +91,7 @@ def render() -> str:
         "## All commands",
         table(("Group", "Commands"), index),
     ]
-    for title, commands in GROUPS.items():
+    for title, commands in groups.items():
         blocks.append(f"## {title}")
         for command in commands:
             blocks += command_blocks(str(command.name), command)

@@ -3,20 +3,9 @@
 A module that names it in a signature needs `from __future__ import annotations`.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from annotator.base.lazy_imports import lazy_imports
 
-
-class _LazyPandas:
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        return getattr(import_module("pandas"), name)
-
-
-if TYPE_CHECKING:
+with lazy_imports(globals()):
     import pandas as pd
-else:
-    pd = _LazyPandas()
 
 __all__ = ["pd"]

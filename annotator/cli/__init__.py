@@ -10,18 +10,12 @@ from typing import Any
 import click
 
 from annotator.base.errors import AnnotatorError
-from annotator.cli import window
+from annotator.cli import command_groups, window
 from annotator.cli.options import CommandWithExample
 
 
-def _groups() -> dict[str, tuple[click.Command, ...]]:
-    from annotator.cli.command_groups import GROUPS, TYPICAL_JOB
-
-    return {"A typical job, in order": TYPICAL_JOB, **GROUPS}
-
-
 class _Commands(CommandWithExample, click.Group):
-    """The commands are loaded when first asked for, since a rater's window would wait for them at every start."""
+    """Loads only the command that is run. The help, and a name that is misspelt, load them all."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -29,17 +23,19 @@ class _Commands(CommandWithExample, click.Group):
 
     @cached_property
     def commands(self) -> MutableMapping[str, click.Command]:  # type: ignore[override]
-        return {str(command.name): command for group in _groups().values() for command in group}
+        return {name: command_groups.load(name) for name in command_groups.MODULES}
 
     def main(self, *arguments: Any, **options: Any) -> Any:
         options["windows_expand_args"] = False  # Only paths are expanded, in `paths.py`.
         return super().main(*arguments, **options)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return window.open_file if cmd_name == "open" else super().get_command(ctx, cmd_name)
+        return command_groups.load(cmd_name) if cmd_name in command_groups.MODULES else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, commands in _groups().items():
+        groups = {"A typical job, in order": command_groups.TYPICAL_JOB, **command_groups.GROUPS}
+        for title, names in groups.items():
+            commands = map(command_groups.load, names)
             with formatter.section(title):
                 formatter.write_dl([(f"{command.name:11}", command.get_short_help_str(90)) for command in commands])
 

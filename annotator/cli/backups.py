@@ -1,13 +1,20 @@
 """Commands for backups and for damaged files."""
 
+from __future__ import annotations
+
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import megabytes
 from annotator.cli import printing
 from annotator.cli.options import PATH, command, json_option, open_study, study_argument
+
+with lazy_imports(globals()):
+    from annotator import tables
+    from annotator.tables import backups_of
 
 
 @command("annotator backup answers.study\nannotator backup answers.study --list")
@@ -16,8 +23,6 @@ from annotator.cli.options import PATH, command, json_option, open_study, study_
 @json_option
 def backup(path: Path, listing: bool, as_json: bool) -> None:
     """Back a study up now, in the folder beside it."""
-    from annotator.tables import backups_of
-
     if listing:
         backups = backups_of(path)
     else:
@@ -42,8 +47,6 @@ def backup(path: Path, listing: bool, as_json: bool) -> None:
 @click.option("-o", "--output", type=PATH, help="The new file. By default it is NAME-restored.study.")
 def restore(path: Path, output: Path | None) -> None:
     """Restore a backup, or a study's newest backup, as a new study."""
-    from annotator import tables
-
     printing.say(f"Wrote {tables.restore(path, output)}. Collect the packets again, for the work that came in since.")
 
 
@@ -52,8 +55,6 @@ def restore(path: Path, output: Path | None) -> None:
 @json_option
 def verify(path: Path, as_json: bool) -> None:
     """Read all of a study or a packet, and say if any of it is damaged."""
-    from annotator import tables
-
     verification = tables.verify(path)
     if as_json:
         printing.as_json(asdict(verification) | {"path": str(verification.path), "sound": verification.sound})
@@ -75,6 +76,3 @@ def rescue(path: Path, packet: Path, as_json: bool) -> None:
     else:
         printing.say(rescued)
     raise click.exceptions.Exit(int(bool(rescued.unusable)))
-
-
-COMMANDS: tuple[click.Command, ...] = (backup, restore, verify, rescue)

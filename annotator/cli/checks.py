@@ -86,6 +86,3 @@ def remedy(path: Path, finding: str | None, action: str | None, undo: int | None
         else:
             record = study.checks.remedy(str(finding), str(action))
             printing.say(f"{record} To take it back, use --undo {record.id}.")
-
-
-COMMANDS: tuple[click.Command, ...] = (check, remedy)

@@ -1,63 +1,93 @@
-"""Every command, in the order of the help."""
+"""Every command, in the order of the help. A command's module is loaded only to run it or to describe it."""
+
+from importlib import import_module
 
 import click
 
-from annotator.cli import (
-    backups,
-    checks,
-    export,
-    history,
-    ingest,
-    intake,
-    items,
-    leaderboard,
-    packets,
-    plan,
-    protocol,
-    raters,
-    release,
-    report,
-    rounds,
-    seats,
-    setup,
-    status,
-    sync,
-    window,
-)
-from annotator.cli.adjudication import cases, experts, rulings
-from annotator.cli.analysis import agreement, judges, systems
-
 # The help leads with these. Each is listed again in its group.
-TYPICAL_JOB: tuple[click.Command, ...] = (
-    setup.new,
-    ingest.add,
-    checks.check,
-    ingest.assign,
-    packets.packet,
-    window.open_file,
-    packets.collect,
-    status.agreement,
-    systems.rank,
-    export.export,
-)
+TYPICAL_JOB = ("new", "add", "check", "assign", "packet", "open", "collect", "agreement", "rank", "export")
 
-GROUPS: dict[str, tuple[click.Command, ...]] = {
-    "Start": (window.demo, window.open_file, setup.new, setup.configure),
-    "Prepare": (ingest.add, items.correct, ingest.import_judgments, *checks.COMMANDS, plan.guideline, plan.plan),
-    "Rate": (ingest.assign, *packets.FOR_LEADS, sync.hub, status.status, items.items, items.exclude),
-    "As a rater": packets.FOR_RATERS,
-    "Raters and rounds": (*raters.COMMANDS, *seats.COMMANDS, intake.intake, *rounds.COMMANDS),
-    "Adjudication": (cases.cases, cases.rule, items.escalate, *experts.COMMANDS, *rulings.COMMANDS),
-    "Results": (
-        status.agreement,
-        *agreement.COMMANDS,
-        status.labels,
-        status.differences,
-        *systems.COMMANDS,
-        leaderboard.leaderboard,
-        *judges.COMMANDS,
-    ),
-    "Publish": (*protocol.COMMANDS, *report.COMMANDS, *release.COMMANDS, export.export),
-    "History and erasure": history.COMMANDS,
-    "Backups and recovery": backups.COMMANDS,
+# Each group's commands, with the module of `cli` that declares each.
+GROUPS = {
+    "Start": {"demo": "window", "open": "window", "new": "setup", "configure": "setup"},
+    "Prepare": {
+        "add": "ingest",
+        "correct": "items",
+        "import": "ingest",
+        "check": "checks",
+        "remedy": "checks",
+        "guideline": "plan",
+        "plan": "plan",
+    },
+    "Rate": {
+        "assign": "ingest",
+        "packet": "packets",
+        "seal": "packets",
+        "collect": "packets",
+        "hub": "sync",
+        "status": "status",
+        "items": "items",
+        "exclude": "items",
+    },
+    "As a rater": {"join": "packets", "return": "packets"},
+    "Raters and rounds": {
+        "raters": "raters",
+        "set-aside": "raters",
+        "admit": "raters",
+        "seats": "seats",
+        "call-spare": "seats",
+        "check-code": "seats",
+        "split": "seats",
+        "hours": "seats",
+        "intake": "intake",
+        "pilot": "rounds",
+        "forecast": "rounds",
+        "extend": "rounds",
+        "resend": "rounds",
+        "rounds": "rounds",
+    },
+    "Adjudication": {
+        "cases": "adjudication.cases",
+        "rule": "adjudication.cases",
+        "escalate": "items",
+        "give": "adjudication.experts",
+        "budget": "adjudication.experts",
+        "grid": "adjudication.experts",
+        "audit": "adjudication.experts",
+        "rulings": "adjudication.rulings",
+        "similar": "adjudication.rulings",
+        "example": "adjudication.rulings",
+        "draft": "adjudication.rulings",
+        "gold": "adjudication.rulings",
+    },
+    "Results": {
+        "agreement": "status",
+        "depth": "analysis.agreement",
+        "labels": "status",
+        "differences": "status",
+        "rank": "analysis.systems",
+        "leaderboard": "leaderboard",
+        "judges": "analysis.judges",
+    },
+    "Publish": {
+        "facts": "protocol",
+        "freeze": "protocol",
+        "hide": "protocol",
+        "look": "protocol",
+        "close": "protocol",
+        "protocol": "protocol",
+        "report": "report",
+        "release": "release",
+        "export": "export",
+    },
+    "History and erasure": {"explain": "history", "history": "history", "erase": "history"},
+    "Backups and recovery": {"backup": "backups", "restore": "backups", "verify": "backups", "rescue": "backups"},
 }
+
+MODULES = {name: module for group in GROUPS.values() for name, module in group.items()}
+
+
+def load(name: str) -> click.Command:
+    """Return the command of this name."""
+    declared = vars(import_module(f"annotator.cli.{MODULES[name]}")).values()
+    return next(command for command in declared if isinstance(command, click.Command) and command.name == name)

@@ -114,6 +114,3 @@ def erase(
         printing.say(erasure)
     if not yes:
         raise InputError("Nothing was erased. To erase, run the command again with --yes.")
-
-
-COMMANDS: tuple[click.Command, ...] = (explain, history, erase)

@@ -1,19 +1,23 @@
 """Commands for placing a system among the others."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import count, duration
 from annotator.cli import printing
 from annotator.cli.options import F, command, json_option, open_study, study_argument
+from annotator.study import Study
 
-if TYPE_CHECKING:
+with lazy_imports(globals()):
     from annotator.lead.leaderboard.records import Placement, PlacementPreview, ScoreProgress
-    from annotator.study import Study
+
 
 _PLACEMENT_OPTIONS: tuple[Callable[[Any], Any], ...] = (
     click.option("--compare", metavar="SYSTEM", help="Place this system among the others, in batches."),
@@ -41,7 +45,7 @@ def placement_options(function: F) -> F:
     return function
 
 
-def print_preview(preview: "PlacementPreview") -> None:
+def print_preview(preview: PlacementPreview) -> None:
     """Print what a placement would cost, and where its first batch would go."""
     printing.say(preview)
     if preview.judgments:
@@ -54,7 +58,7 @@ def print_preview(preview: "PlacementPreview") -> None:
     printing.say("Nothing was given out.")
 
 
-def _print_placement(placement: "Placement") -> None:
+def _print_placement(placement: Placement) -> None:
     printing.say(f"{placement.headline}\n{placement.detail}")
     measure = placement.measure
     has_meetings = any(row.wins is not None for row in placement.opponents)
@@ -81,7 +85,7 @@ def _print_placement(placement: "Placement") -> None:
     printing.say("")
 
 
-def _print_progress(progress: "ScoreProgress") -> None:
+def _print_progress(progress: ScoreProgress) -> None:
     if not progress.systems:
         printing.say("No question of this study ranks systems.")
         return
@@ -97,11 +101,11 @@ def _print_progress(progress: "ScoreProgress") -> None:
         printing.say("Scores compare only within a group.")
 
 
-def _as_json(record: "Placement | ScoreProgress") -> dict[str, Any]:
+def _as_json(record: Placement | ScoreProgress) -> dict[str, Any]:
     return asdict(record) | {"measure": record.measure.name}
 
 
-def _show(study: "Study", question: str | None, *, as_json: bool) -> None:
+def _show(study: Study, question: str | None, *, as_json: bool) -> None:
     board = study.leaderboard
     placements = board.placements()
     progress = None if board.hidden else board.progress(question)

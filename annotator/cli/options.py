@@ -1,19 +1,24 @@
 """Arguments and options that several commands share."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard, TypeVar, cast
+from typing import Any, TypeAlias, TypeGuard, TypeVar, cast
 
 import click
 
+from annotator.base.lazy_imports import lazy_imports
 from annotator.cli import printing
 from annotator.cli.paths import PathsArgument, PathType
 
-if TYPE_CHECKING:
+with lazy_imports(globals()):
     from annotator.model.sources import RatingOptions, ReadOptions
+    from annotator.packet import kind_of
     from annotator.study import Study
-    from annotator.tables import Analysis
+    from annotator.tables import Analysis, analyse
+
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -86,7 +91,7 @@ def rating_table_options(function: F) -> F:
     """Add the options for reading a table, and the layout of its ratings, as one argument, `read_options`."""
 
     @wraps(function)
-    def with_layout(layout: str | None, read_options: "ReadOptions", **rest: Any) -> Any:
+    def with_layout(layout: str | None, read_options: ReadOptions, **rest: Any) -> Any:
         return function(read_options={**read_options, "layout": layout}, **rest)
 
     return cast(F, _layout_option(table_options(with_layout)))
@@ -129,17 +134,13 @@ def key_values(option: str, entries: Iterable[str]) -> dict[str, str]:
     return {name.strip(): value for name, _, value in split}
 
 
-def open_study(path: Path) -> "Study":
-    """Open a study. The import waits until now, so that a rater's start stays quick."""
-    from annotator.study import Study
-
+def open_study(path: Path) -> Study:
+    """Open a study."""
     return Study.open(path)
 
 
 def is_study(path: Paths) -> TypeGuard[Path]:
     """Tell whether a path is to be opened as a study, and not read as a table."""
-    from annotator.packet import kind_of
-
     if not isinstance(path, Path):
         if any(map(is_study, path)):
             raise click.UsageError("Give one study, or several tables of ratings.")
@@ -147,7 +148,7 @@ def is_study(path: Paths) -> TypeGuard[Path]:
     return path.suffix == ".study" or bool(path.is_file() and kind_of(path))
 
 
-def how_read(analysis: "Analysis", notes: Sequence[str] = ()) -> dict[str, Any]:
+def how_read(analysis: Analysis, notes: Sequence[str] = ()) -> dict[str, Any]:
     """Return the keys of `--json` that say how a table was read. A study has none.
 
     `notes` are those of its judges, which include those on files of verdicts.
@@ -159,12 +160,10 @@ def analysis_of(
     path: Paths,
     columns: Mapping[str, str | None],
     level: str | None,
-    read_options: "RatingOptions",
+    read_options: RatingOptions,
     judges: Iterable[str] = (),
-) -> "Analysis":
+) -> Analysis:
     """Return the analysis of a study or of a table of ratings. For a table, print which columns were taken."""
-    from annotator.tables import analyse
-
     if is_study(path):
         if level or without_none(columns) or judges or read_options.get("layout"):
             raise click.UsageError("A study knows its own columns and levels. Leave those options out.")

@@ -3,7 +3,6 @@
 import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -12,9 +11,8 @@ from annotator.cli import printing
 from annotator.cli.options import PATH, command, open_study, study_argument
 from annotator.cli.paths import PathsArgument
 from annotator.model.results import Collected
-
-if TYPE_CHECKING:
-    from annotator.study import Study
+from annotator.packet import Packet, is_sealed, open_any
+from annotator.study import Study
 
 _WATCH_SECONDS = 2.0  # Between two looks at a watched folder.
 
@@ -166,8 +164,6 @@ def seal(path: Path, choose: bool, off: bool) -> None:
 @click.option("--into", type=PATH, help="The rater's packet, if it is not beside the update.")
 def join(path: Path, into: Path | None) -> None:
     """Join an update to a rater's packet."""
-    from annotator.packet import Packet, is_sealed
-
     passphrase = ask_passphrase() if is_sealed(path) or (into and is_sealed(into)) else None
     with Packet.open(into or path, passphrase=passphrase) as opened:
         joined = opened.join(path, passphrase=passphrase) if into else opened.joined
@@ -180,8 +176,6 @@ def join(path: Path, into: Path | None) -> None:
 @click.option("--remove", is_flag=True, help="Then delete the decrypted working copy from this computer.")
 def write_return(path: Path, output: Path | None, remove: bool) -> None:
     """Write a rater's or an expert's work as a small file to send back."""
-    from annotator.packet import Packet, is_sealed, open_any
-
     with open_any(path, ask_passphrase() if is_sealed(path) else None) as opened:
         printing.say(f"Wrote {opened.write_return(output)}.")
         if isinstance(opened, Packet) and (code := opened.completion_code):
@@ -189,7 +183,3 @@ def write_return(path: Path, output: Path | None, remove: bool) -> None:
         if remove:
             opened.remove()
             printing.say(f"Removed {opened.path}.")
-
-
-FOR_LEADS = (packet, seal, collect)
-FOR_RATERS = (join, write_return)

@@ -1,5 +1,7 @@
 """Tables and JSON for the terminal. Users' text is printed as text."""
 
+from __future__ import annotations
+
 import json
 import re
 import shutil
@@ -11,11 +13,15 @@ from typing import Any
 
 import click
 
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.messages import joined
 from annotator.base.words import count, duration, listed
-from annotator.model.cases import Case
-from annotator.model.results import Agreement, Overview
-from annotator.model.runs import output_name
+
+with lazy_imports(globals()):
+    from annotator.lead.analysis.agreement import views
+    from annotator.model import runs
+    from annotator.model.cases import Case
+    from annotator.model.results import Agreement, Overview
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _MANY_ROWS = 2000
@@ -88,8 +94,6 @@ def columns_taken(columns: Mapping[str, str], notes: Iterable[str] = ()) -> None
 
 def agreement(questions: Sequence[Agreement]) -> None:
     """Print each question's measures of agreement, and then its reading and its note."""
-    from annotator.lead.analysis.agreement import views
-
     summary = views.summary(questions, digits=4)
     table(summary.header, summary.rows)
     for question in questions:
@@ -163,8 +167,8 @@ def _label_value(row: Mapping[str, Any]) -> object:
 def _about(row: Mapping[str, Any]) -> str:
     """Name the outputs that a label is about."""
     if row["system"]:
-        return output_name(row["system"], row.get("run") or "")
-    return " / ".join(starmap(output_name, zip_longest(row["systems"] or (), row.get("runs") or (), fillvalue="")))
+        return runs.output_name(row["system"], row.get("run") or "")
+    return " / ".join(starmap(runs.output_name, zip_longest(row["systems"] or (), row.get("runs") or (), fillvalue="")))
 
 
 def labels(rows: Iterable[Mapping[str, Any]]) -> None:

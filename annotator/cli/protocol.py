@@ -178,6 +178,3 @@ def protocol(path: Path, late: bool, output: Path | None, fingerprint: str, forc
                 (moment(row["arrived"]), row["rater"], row["item"], "yes" if row["revised"] else "") for row in arrived
             )
             printing.table(("Arrived", "Rater", "Item", "A revision"), rows)
-
-
-COMMANDS: tuple[click.Command, ...] = (facts, freeze, hide, look, close, protocol)

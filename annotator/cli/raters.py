@@ -140,6 +140,3 @@ def admit(path: Path, rater: str) -> None:
     """Let a rater go on, whatever they scored in practice."""
     with open_study(path) as study:
         printing.say(f"Admitted {rater}. {study.panel.admit(rater)} Send them a fresh packet.")
-
-
-COMMANDS: tuple[click.Command, ...] = (raters, set_aside, admit)

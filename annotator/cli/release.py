@@ -85,6 +85,3 @@ def release(
             _print_private(result)
     if strict and result.warnings:
         raise click.exceptions.Exit(1)
-
-
-COMMANDS: tuple[click.Command, ...] = (release,)

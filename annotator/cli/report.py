@@ -1,11 +1,14 @@
 """The command that writes the report."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import count
 from annotator.cli import printing
 from annotator.cli.analysis.judges import read_option
@@ -27,11 +30,11 @@ from annotator.cli.options import (
 from annotator.model.judges import EPSILON
 from annotator.model.sources import RatingOptions
 
-if TYPE_CHECKING:
+with lazy_imports(globals()):
     from annotator.lead.report.records import Report
 
 
-def _as_json(report: "Report") -> dict[str, object]:
+def _as_json(report: Report) -> dict[str, object]:
     keys = "key", "caption", "header", "rows", "latex", "markdown"
     tables = [{key: getattr(table, key) for key in keys} for table in report.tables]
     return {
@@ -129,6 +132,3 @@ def report(
             titles += ", …"
         facts = count(len(result.missing), "study detail")
         printing.say(f"Marked as missing: {facts} ({titles}). Give them with {cure}.", aside=True)
-
-
-COMMANDS: tuple[click.Command, ...] = (report,)

@@ -197,6 +197,3 @@ def rounds(path: Path, as_json: bool) -> None:
         printing.say("There are no answers yet.")
     for later_round in later:
         _print_round(later_round, noun)
-
-
-COMMANDS = (pilot, forecast, extend, resend, rounds)

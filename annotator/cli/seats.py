@@ -150,6 +150,3 @@ def hours(
         printing.say("No work was collected.")
     if to:
         printing.say(f"Wrote {to}.")
-
-
-COMMANDS: tuple[click.Command, ...] = (seats, call_spare, check_code, split, hours)

@@ -1,13 +1,16 @@
 """Commands that make a study and change its settings."""
 
+from __future__ import annotations
+
 import shlex
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from annotator.base.bundled import templates
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import count
 from annotator.cli import printing
 from annotator.cli.options import (
@@ -18,16 +21,15 @@ from annotator.cli.options import (
 )
 from annotator.cli.paths import PathsArgument
 from annotator.model.native import LABELS_AS
+from annotator.study import Study
 
-if TYPE_CHECKING:
+with lazy_imports(globals()):
     from annotator.questions.form_changes import Configured
-    from annotator.study import Study
+    from annotator.tables import guideline_outline, native
 
 
-def _advise_on_guideline(study: "Study") -> None:
+def _advise_on_guideline(study: Study) -> None:
     """Say so if a study has no guideline, or one that does not fit its questions, and how to begin one."""
-    from annotator.tables import guideline_outline
-
     problems = [finding.message for finding in study.checks.of_guideline()]
     if not study.guideline.text.strip():
         problems.append("The study has no guideline.")
@@ -71,9 +73,6 @@ def new(
     seed: int | None,
 ) -> None:
     """Make a study."""
-    from annotator.study import Study
-    from annotator.tables import native
-
     if converts or sources or labels_as or outside_media or encoding or system:
         if not (converts and sources) or config:
             raise click.UsageError("Give --from and its paths, or else --template or --config with no other path.")
@@ -131,7 +130,7 @@ def _credits(pairs: tuple[str, ...]) -> dict[str, float]:
     return credits
 
 
-def _say_next_steps(path: Path, study: "Study", configured: "Configured") -> None:
+def _say_next_steps(path: Path, study: Study, configured: Configured) -> None:
     """Say how the questions changed, and print the commands that update the guideline and redo earlier items."""
     for change in configured.changes:
         printing.say(str(change))

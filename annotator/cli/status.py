@@ -1,11 +1,14 @@
 """Commands that read a study and change nothing."""
 
+from __future__ import annotations
+
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
 
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import count
 from annotator.cli import printing
 from annotator.cli.options import (
@@ -24,6 +27,9 @@ from annotator.cli.options import (
 from annotator.model.settings import MergeMethod
 from annotator.model.sources import RatingOptions
 from annotator.model.values import NOT_APPLICABLE
+
+with lazy_imports(globals()):
+    from annotator.tables import agreement_row, label_table, measure_table, write_labels
 
 
 @command("annotator status answers.study")
@@ -70,8 +76,6 @@ def agreement(
     path: Paths, level: str | None, interval: str, read_options: RatingOptions, as_json: bool, **columns: str | None
 ) -> None:
     """Show Krippendorff's alpha for a study or a table of ratings."""
-    from annotator.tables import agreement_row, measure_table
-
     table_details = {}
     if is_study(path):
         if level or without_none(columns) or read_options.get("layout"):
@@ -111,8 +115,6 @@ def labels(
     **columns: str | None,
 ) -> None:
     """Show every label with its status, of a study or a table of ratings."""
-    from annotator.tables import label_table, write_labels
-
     rows: Any
     table_details = {}
     if is_study(path):

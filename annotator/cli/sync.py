@@ -1,24 +1,29 @@
 """Commands for a live hub on PostgreSQL."""
 
+from __future__ import annotations
+
 import re
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import click
 
 from annotator.base.errors import FileError, HubError, LeakError, LoginError
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import count
 from annotator.cli import printing
 from annotator.cli.options import PATH, CommandWithExample, command, json_option, open_study, study_argument
 from annotator.cli.packets import ask_passphrase
 from annotator.model.hub import BATCH, LEASE_MINUTES, Invited
+from annotator.study import Study
 
-if TYPE_CHECKING:
-    from annotator.study import Study
+with lazy_imports(globals()):
+    from annotator.packet import open_any
+
 
 T = TypeVar("T")
 _WATCH_SECONDS = 3.0  # Between two syncs of --watch.
@@ -56,7 +61,7 @@ def _with_password_retry(attempt: Callable[[], T], retry: Callable[[str], T]) ->
     return retry(ask_passphrase("Password"))
 
 
-def _logged_in(study: "Study", action: Callable[[], T]) -> T:
+def _logged_in(study: Study, action: Callable[[], T]) -> T:
     """Run an action on the hub. If the login is refused, ask for the password, store it, and run it again."""
 
     def retry(password: str) -> T:
@@ -115,7 +120,7 @@ def revoke(path: Path, names: tuple[str, ...]) -> None:
         printing.say(_logged_in(study, lambda: study.hub.revoke(_split_names(names))))
 
 
-def _watch(study: "Study") -> None:
+def _watch(study: Study) -> None:
     """Sync for ever, and print what is new. An error is printed once, however long it lasts."""
     last_error = ""
     while True:
@@ -219,8 +224,6 @@ def remove(path: Path, forget: bool) -> None:
 @click.argument("path", metavar="INVITATION", type=PATH)
 def send(path: Path) -> None:
     """As a rater or an expert: send the work that was done offline."""
-    from annotator.packet import open_any
-
     with open_any(path) as opened:
         if not opened.hub:
             raise click.UsageError(f"{path} is no invitation. Write a return of it with `annotator return`.")

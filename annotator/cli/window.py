@@ -1,5 +1,7 @@
 """Commands that open the window."""
 
+from __future__ import annotations
+
 import os
 import sys
 from itertools import islice
@@ -9,8 +11,12 @@ import click
 
 from annotator.base import catalogs
 from annotator.base.errors import AnnotatorError
+from annotator.base.lazy_imports import lazy_imports
 from annotator.cli import printing
 from annotator.cli.options import PATH, command, open_study
+
+with lazy_imports(globals()):
+    from annotator import demo as demos
 
 _NO_DISPLAY = (
     "There is no display, so no window can open. Run this on a desktop, or connect with `ssh -X`; "
@@ -53,8 +59,6 @@ def demo(folder: Path | None, no_window: bool) -> None:
 
     Simulated raters have judged part of each. Studies that are in FOLDER already are kept as you left them.
     """
-    from annotator import demo as demos
-
     paths = demos.make(folder)
     if _has_display() and not no_window:
         open_window(demo_studies=paths)

@@ -1,9 +1,11 @@
 """Prints a case as its expert may see it."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import count
 from annotator.cli import printing
 from annotator.model import entries, transcript
@@ -13,24 +15,23 @@ from annotator.model.settings import Kind
 from annotator.model.tasks import Content, Task
 from annotator.model.transcript_text import PlainText
 from annotator.model.values import NOT_APPLICABLE, Cell, Value, to_json
+from annotator.study import Study
 
-if TYPE_CHECKING:
+with lazy_imports(globals()):
     from annotator.packet import CasePacket
+    from annotator.questions import case_cells, conflict_choices
     from annotator.questions.form import Form
-    from annotator.study import Study
 
 
 _LONGEST_PART = 300  # Characters. The output above has all of a sentence or a step.
 
 
-def numbers(study: "Study | CasePacket", ids: list[int], *, blind: bool) -> list[int]:
+def numbers(study: Study | CasePacket, ids: list[int], *, blind: bool) -> list[int]:
     """Return the number to print for each case. Those of a packet are blind already."""
-    from annotator.study import Study
-
     return study.experts.blind_numbers(ids) if blind and isinstance(study, Study) else ids
 
 
-def _answer_text(form: "Form", cell: Cell, value: Value) -> str:
+def _answer_text(form: Form, cell: Cell, value: Value) -> str:
     """Return an answer in words.
 
     Words cannot hold all of a mark or a grade, so those also come as `rule --answer` takes them.
@@ -40,11 +41,11 @@ def _answer_text(form: "Form", cell: Cell, value: Value) -> str:
     return form.describe(cell.question, value) + exact
 
 
-def _answers(form: "Form", values: Mapping[Cell, Value]) -> list[str]:
+def _answers(form: Form, values: Mapping[Cell, Value]) -> list[str]:
     return [f"{cell.dotted}: {_answer_text(form, cell, value)}" for cell, value in values.items()]
 
 
-def _ruling(form: "Form", values: Mapping[Cell, Value], outcome: Outcome, reason: str) -> str:
+def _ruling(form: Form, values: Mapping[Cell, Value], outcome: Outcome, reason: str) -> str:
     parts = []
     if outcome is not Outcome.EXCLUDED:
         parts += _answers(form, {cell: value for cell, value in values.items() if value is not None})
@@ -66,7 +67,7 @@ def print_contents(shown: Iterable[tuple[str, Content]]) -> None:
         printing.say(f"[{name}]\n{text}\n")
 
 
-def print_task(form: "Form", task: Task) -> None:
+def print_task(form: Form, task: Task) -> None:
     """Print a case's fields and outputs. The entries of a list are numbered."""
 
     def readable(content: Content, kind: Kind) -> Content:
@@ -99,7 +100,7 @@ def _names(cells: Sequence[Cell]) -> str:
     return ", ".join(f"{cell.dotted} ({count(parts[cell], 'part')})" if parts[cell] else cell.dotted for cell in wholes)
 
 
-def print_parts(form: "Form", brief: Brief, cells: Iterable[Cell]) -> None:
+def print_parts(form: Form, brief: Brief, cells: Iterable[Cell]) -> None:
     """Print the cells that are parts, each with its words and what raters and experts said of it."""
     for cell in cells:
         if not cell.part:
@@ -121,17 +122,15 @@ def print_parts(form: "Form", brief: Brief, cells: Iterable[Cell]) -> None:
             printing.say(f"  {'; '.join(said)}")
 
 
-def _stops(form: "Form", vote: Vote) -> list[str]:
+def _stops(form: Form, vote: Vote) -> list[str]:
     """Say where a rater found the first failure, for each question that ends there."""
-    from annotator.questions import case_cells
-
     return [
         f"{whole.dotted}: " + (f"first failure at {part}" if part else "no failure")
         for whole, part in case_cells.stops(form, vote.values).items()
     ]
 
 
-def _print_conflicts(form: "Form", cell: Cell, conflicts: list[dict[int, Value]], who: str) -> None:
+def _print_conflicts(form: Form, cell: Cell, conflicts: list[dict[int, Value]], who: str) -> None:
     def in_words(version: Value) -> str:
         if version is None:
             return "nothing"
@@ -146,11 +145,8 @@ def _print_conflicts(form: "Form", cell: Cell, conflicts: list[dict[int, Value]]
         printing.say(f"  Conflict {number}: {sides}")
 
 
-def print_brief(study: "Study | CasePacket", case: Case) -> None:
+def print_brief(study: Study | CasePacket, case: Case) -> None:
     """Print all of a case but the item itself: its reasons, the raters' answers and similar rulings."""
-    from annotator.questions import conflict_choices
-    from annotator.study import Study
-
     form = study.form
     brief = case.brief
     if brief.veiled:

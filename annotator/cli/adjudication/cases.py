@@ -1,13 +1,16 @@
 """Commands for the expert."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import count
 from annotator.cli import printing
 from annotator.cli.adjudication import case_display
@@ -17,10 +20,11 @@ from annotator.cli.packets import ask_passphrase
 from annotator.model.cases import Case, Cause, Reason
 from annotator.model.values import to_json
 from annotator.model.wellbeing import Care
+from annotator.study import Study
 
-if TYPE_CHECKING:
-    from annotator.packet import CasePacket
-    from annotator.study import Study
+with lazy_imports(globals()):
+    from annotator.packet import CasePacket, is_sealed, kind_of
+
 
 cause_option = click.option(
     "--cause", type=click.Choice([choice.value for choice in Cause]), help="Why an expert was needed."
@@ -50,7 +54,7 @@ def any_filter(filters: dict[str, Any]) -> bool:
     return any(value not in (None, ()) for value in filters.values())
 
 
-def filtered(study: "Study", filters: dict[str, Any]) -> list[Case]:
+def filtered(study: Study, filters: dict[str, Any]) -> list[Case]:
     """Return the open cases that meet the filters."""
     where = key_values("--where", filters["where"])
     return study.experts.cases(
@@ -59,15 +63,11 @@ def filtered(study: "Study", filters: dict[str, Any]) -> list[Case]:
 
 
 def _is_packet(path: Path) -> bool:
-    from annotator.packet import kind_of
-
     return path.is_file() and kind_of(path) == "packet"
 
 
-def _open(path: Path) -> "AbstractContextManager[Study | CasePacket]":
+def _open(path: Path) -> AbstractContextManager[Study | CasePacket]:
     """Open a study, or an expert's packet."""
-    from annotator.packet import CasePacket, is_sealed
-
     if not _is_packet(path):
         return open_study(path)
     return CasePacket.open(path, passphrase=ask_passphrase() if is_sealed(path) else None)
@@ -127,8 +127,6 @@ def _print_list(open_cases: list[Case], numbers: list[int], care: Care, *, blind
 @json_option
 def cases(path: Path, show: int | None, by: str | None, reveal: bool, as_json: bool, **filters: Any) -> None:
     """List the open cases, the most doubtful first."""
-    from annotator.study import Study
-
     if any_filter(filters) and _is_packet(path):
         raise click.UsageError("Filters are for the lead's list, and a packet has none. Leave them out.")
     if any_filter(filters) and (by is not None or show is not None):
@@ -164,7 +162,7 @@ def cases(path: Path, show: int | None, by: str | None, reveal: bool, as_json: b
             _print_list(open_cases, numbers, care, blind=blind)
 
 
-def _print_further_parts(study: "Study", case: Case, by: str) -> None:
+def _print_further_parts(study: Study, case: Case, by: str) -> None:
     """Print the parts that a ruling has called for and left unanswered, which keep its case open."""
     if study.form.has_parts and any(other.id == case.id for other in study.cases_beside(case.id)):
         brief = study.experts.case(case.id, by=by).brief
@@ -172,9 +170,7 @@ def _print_further_parts(study: "Study", case: Case, by: str) -> None:
         case_display.print_parts(study.form, brief, brief.disputed)
 
 
-def _undo(study: "Study | CasePacket", case_id: int | None, by: str | None) -> None:
-    from annotator.study import Study
-
+def _undo(study: Study | CasePacket, case_id: int | None, by: str | None) -> None:
     if not isinstance(study, Study):
         ids = study.undo(case_id, by=by)
     elif case_id is None:
@@ -234,8 +230,6 @@ def rule(
     undo: bool,
 ) -> None:
     """Decide a case, or undo a ruling."""
-    from annotator.study import Study
-
     if ambiguous + exclude + confirm + undo > 1 or ((undo or confirm) and (answers or takes)):
         raise click.UsageError(
             "Choose one of --ambiguous, --exclude, --confirm and --undo. The last two take no answers."

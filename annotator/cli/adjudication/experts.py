@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -14,9 +14,7 @@ from annotator.cli.adjudication.given_answers import answers_of
 from annotator.cli.options import command, json_option, open_study, study_argument
 from annotator.model import intervals
 from annotator.model.experts import NOT_COVERED, ConfusedPair, ErrorRate, Tile
-
-if TYPE_CHECKING:
-    from annotator.study import Study
+from annotator.study import Study
 
 
 def _rate_row(rate: ErrorRate) -> tuple[object, ...]:
@@ -182,6 +180,3 @@ def grid(path: Path, pair: int | None, entries: tuple[str, ...], as_json: bool, 
         for tile, case in zip(pairs[pair - 1].tiles, rows[0]["cases"], strict=True):
             printing.say(f"\nCase {case}")
             case_display.print_contents(tile.contents)
-
-
-COMMANDS: tuple[click.Command, ...] = (give, budget, grid, audit)

@@ -1,25 +1,29 @@
 """Reads the answers that `rule` is given as text."""
 
-from typing import TYPE_CHECKING, Any
+from __future__ import annotations
+
+from typing import Any
 
 import click
 
+from annotator.base.lazy_imports import lazy_imports
 from annotator.model.settings import About
 from annotator.model.tasks import Task
 from annotator.model.values import NOT_APPLICABLE, Cell
 
-if TYPE_CHECKING:
+with lazy_imports(globals()):
+    from annotator.questions.conflict_choices import Take
     from annotator.questions.form import Form
 
 
-def _whole_cell(form: "Form", key: str) -> Cell:
+def _whole_cell(form: Form, key: str) -> Cell:
     if key in form.questions or "." not in key:
         return Cell(key, None)
     name, _, slot = key.rpartition(".")
     return Cell(name, slot or None)
 
 
-def _part_cell(form: "Form", task: Task, key: str) -> Cell:
+def _part_cell(form: Form, task: Task, key: str) -> Cell:
     """Read QUESTION.SLOT.PART. The question or the slot may be left out where there is only one."""
     place, _, number = key.rpartition(".")
     question, slot, _ = _whole_cell(form, place)
@@ -41,7 +45,7 @@ def _part_cell(form: "Form", task: Task, key: str) -> Cell:
     return Cell(question, slot, int(number))
 
 
-def _cell_of(form: "Form", task: Task, key: str) -> Cell:
+def _cell_of(form: Form, task: Task, key: str) -> Cell:
     if form.has_parts and key not in form.questions and key.rpartition(".")[2].isdecimal():
         return _part_cell(form, task, key)
     cell = _whole_cell(form, key)
@@ -50,12 +54,8 @@ def _cell_of(form: "Form", task: Task, key: str) -> Cell:
     return cell
 
 
-def answers_of(
-    form: "Form", task: Task, entries: dict[str, str], takes: dict[str, str] | None = None
-) -> dict[str, Any]:
+def answers_of(form: Form, task: Task, entries: dict[str, str], takes: dict[str, str] | None = None) -> dict[str, Any]:
     """Parse answers and choices that are keyed as `cases --show` prints, and nest them as a ruling takes them."""
-    from annotator.questions.conflict_choices import Take
-
     values = {}
     for key, text in entries.items():
         cell = _cell_of(form, task, key)

@@ -1,13 +1,16 @@
 """Commands that list rulings, and reuse them as precedents, worked examples and gold."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import count
 from annotator.cli import printing
 from annotator.cli.options import command, json_option, open_study, study_argument
@@ -17,13 +20,14 @@ from annotator.model.item_search import Disagreement
 from annotator.model.rulings import Cost, Costs, Precedent, StandingRuling
 from annotator.model.values import Cell, Value, to_json
 
-if TYPE_CHECKING:
+with lazy_imports(globals()):
     from annotator.questions.form import Form
+
 
 _case_argument = click.argument("case_id", metavar="CASE", type=int)
 
 
-def _in_words(form: "Form", outcome: Outcome, answers: Mapping[Cell, Value]) -> str:
+def _in_words(form: Form, outcome: Outcome, answers: Mapping[Cell, Value]) -> str:
     phrases = (
         f"{cell.dotted}: {'ambiguous' if value is None else form.describe(cell.question, value)}"
         for cell, value in answers.items()
@@ -35,7 +39,7 @@ def _pair(disagreement: Disagreement) -> dict[str, str]:
     return {"question": disagreement.question, "answers": disagreement.answers}
 
 
-def _row(form: "Form", ruling: StandingRuling | Precedent, *keys: str) -> dict[str, Any]:
+def _row(form: Form, ruling: StandingRuling | Precedent, *keys: str) -> dict[str, Any]:
     """Return a ruling as JSON, with the attributes named in `keys` besides the usual ones."""
     row = {key: getattr(ruling, key) for key in ("case", *keys, "outcome", "reason", "cause", "guideline")}
     return row | {"answers": json.loads(to_json(form.nest(ruling.answers))), "pairs": list(map(_pair, ruling.partings))}
@@ -201,6 +205,3 @@ def gold(path: Path, case_id: int, undo: bool) -> None:
     """Make a ruling gold, to test raters who never had its item."""
     with open_study(path) as study:
         printing.say(study.rulings.take_back_gold(case_id) if undo else study.rulings.make_gold(case_id))
-
-
-COMMANDS: tuple[click.Command, ...] = (rulings, similar, example, draft, gold)

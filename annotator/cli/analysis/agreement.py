@@ -1,5 +1,7 @@
 """Commands for agreement in depth."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -7,6 +9,7 @@ from typing import Any
 import click
 
 from annotator.base.files import replacing
+from annotator.base.lazy_imports import lazy_imports
 from annotator.cli import printing
 from annotator.cli.options import (
     PATH,
@@ -32,6 +35,9 @@ from annotator.lead.analysis.agreement.records import (
 )
 from annotator.model.charts import Chart, Matrix
 from annotator.model.sources import RatingOptions
+
+with lazy_imports(globals()):
+    from annotator.media.charts import file_name, svg
 
 _MOST_LINES = 60
 _DIGITS = 4
@@ -125,8 +131,6 @@ def _charts(results: Iterable[tuple[InDepth, list[Slices], DisputedParts | None]
 
 
 def _save_charts(charts: Iterable[tuple[str, Chart]], folder: Path) -> None:
-    from annotator.media.charts import file_name, svg
-
     for number, (question, chart) in enumerate(charts, 1):
         path = folder / f"{number:02}-{file_name(f'{question} {chart.title}')}.svg"
         with replacing(path) as scratch:
@@ -199,6 +203,3 @@ def depth(
         _print(*result)
     if not by and (offered := agreement.slicings(names[0])):
         printing.say(f"Slice with --by: {', '.join(offered)}.", aside=True)
-
-
-COMMANDS: tuple[click.Command, ...] = (depth,)

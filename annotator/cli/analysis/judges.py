@@ -190,6 +190,3 @@ def judges(
         printing.say(
             "A study takes verdicts by `import --judge` or `packet --judge`; a table by --verdicts or --judge."
         )
-
-
-COMMANDS = (judges,)

@@ -198,6 +198,3 @@ def rank(
         _print_outputs(ranking, outputs)
     for rater, why in screened.items():
         printing.say(f"Screened out: {rater}, {why}")
-
-
-COMMANDS: tuple[click.Command, ...] = (rank,)
