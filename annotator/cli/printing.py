@@ -8,7 +8,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from itertools import starmap, zip_longest
+from itertools import zip_longest
 from typing import Any
 
 import click
@@ -19,9 +19,9 @@ from annotator.base.words import count, duration, listed
 
 with lazy_imports(globals()):
     from annotator.lead.analysis.agreement import views
-    from annotator.model import runs
     from annotator.model.cases import Case
     from annotator.model.results import Agreement, Overview
+    from annotator.model.runs import output_name
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _MANY_ROWS = 2000
@@ -167,8 +167,9 @@ def _label_value(row: Mapping[str, Any]) -> object:
 def _about(row: Mapping[str, Any]) -> str:
     """Name the outputs that a label is about."""
     if row["system"]:
-        return runs.output_name(row["system"], row.get("run") or "")
-    return " / ".join(starmap(runs.output_name, zip_longest(row["systems"] or (), row.get("runs") or (), fillvalue="")))
+        return output_name(row["system"], row.get("run") or "")
+    outputs = zip_longest(row["systems"] or (), row.get("runs") or (), fillvalue="")
+    return " / ".join(output_name(system, run) for system, run in outputs)
 
 
 def labels(rows: Iterable[Mapping[str, Any]]) -> None:
