@@ -1,7 +1,6 @@
 """`Packet`: the rater's API."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing
 from pathlib import Path
 from typing import Any, Self
 
@@ -31,7 +30,6 @@ from annotator.store import browser_files, contents, judgments, open_half, packe
 from annotator.store.connections import format_of
 from annotator.store.file import File
 from annotator.store.queue import QueuedTask
-from annotator.store.schema import PACKET
 
 __all__ = [
     "AnswerDraft",
@@ -76,10 +74,15 @@ def needs_joining(path: PathLike) -> bool:
 
 def open_any(path: PathLike, passphrase: str | None = None) -> "Packet | CasePacket":
     """Open a rater's packet or an expert's, whichever it is."""
-    working_copy, _ = arrive(Path(path), passphrase, ())
-    with closing(File.open(working_copy, PACKET, checked=False)) as file:
-        kind = packet_headers.read(file).parcel
-    return CasePacket.open(working_copy) if kind is PacketKind.CASES else Packet.open(working_copy)
+    file, _ = open_packet.open_work(Path(path), passphrase, ())
+    try:
+        if packet_headers.read(file).parcel is not PacketKind.CASES:
+            return Packet(JudgmentWriter(file, open_half.meta(file, "rater")), owns_file=True)
+    except BaseException:
+        file.close()
+        raise
+    file.close()
+    return CasePacket.open(file.path)
 
 
 def arrive(path: Path, passphrase: str | None, near: Iterable[Path]) -> tuple[Path, Joined | None]:

@@ -119,19 +119,20 @@ class Paints:
 
 
 class Stalls:
-    """The longest time for which the window took no events."""
+    """The longest time for which the window took no events, by a clock."""
 
-    def __init__(self, window: Any) -> None:
+    def __init__(self, window: Any, clock: Callable[[], float] = time.perf_counter) -> None:
         from PySide6.QtCore import QTimer
 
-        self._last = time.perf_counter()
+        self._clock = clock
+        self._last = clock()
         self._longest = 0.0
         timer = QTimer(window, interval=2)
         timer.timeout.connect(self._beat)
         timer.start()
 
     def _beat(self) -> None:
-        now = time.perf_counter()
+        now = self._clock()
         self._last, self._longest = now, max(self._longest, now - self._last)
 
     def longest(self) -> float:

@@ -1,6 +1,7 @@
 """Times the lead's pages in the real window: `xvfb-run python benchmarks/pages.py STUDY [PAGE...]`.
 
 For each it gives the time until it has read all that it shows, and the longest that the window stood still meanwhile.
+That is the CPU time of the window's thread.
 """
 
 import random
@@ -37,10 +38,11 @@ def _scroll(window: Any) -> dict[str, Any]:
 
 
 def visit(window: Any, names: list[str]) -> dict[str, Any]:
-    stalls = Stalls(window)
+    stalls = Stalls(window, time.thread_time)
     found = {}
     start = time.perf_counter()
     wait(lambda: hasattr(window.current, "pages"))
+    found["opening"] = {"seconds": round(time.perf_counter() - start, 2), "stood still, ms": round(stalls.longest())}
     for name in names or ["overview", *(one for one in window.current._page_factories if one != "overview")]:
         window.run(f"page_{name}")
         if name == "overview":

@@ -29,12 +29,12 @@ def rate(window: Any, tasks: int, pace: float) -> dict[str, Any]:
     cpu = time.process_time()
     for _ in range(tasks):
         pause(pace)
+        held.append(memory())  # With the next task prepared.
         press(window, "1")
         pause(0)
         start = time.process_time()
         walls.append(paints.after(lambda: press(window, "Return")))
         submits += time.process_time() - start
-        held.append(memory())
     assert screen.session.progress.done == before + tasks
     return {
         "painted": spread(walls),

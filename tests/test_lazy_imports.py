@@ -12,7 +12,6 @@ import pytest
 from studies import make_study, text_items, text_settings
 
 import annotator
-from annotator.base.lazy_imports import LazyImport
 from annotator.cli import command_groups
 
 PACKAGE = Path(annotator.__file__).parent
@@ -58,6 +57,8 @@ def misused_names(tree, lazy_names):
     for node in ast.walk(tree):
         if isinstance(node, ast.Call):
             allowed.add(node.func)
+        if isinstance(node, ast.Dict):  # A table of things to call.
+            allowed.update(node.values)
         if isinstance(node, ast.Attribute):
             allowed.add(node.value)
         for annotation in filter(None, (getattr(node, "annotation", None), getattr(node, "returns", None))):
@@ -70,10 +71,11 @@ def misused_names(tree, lazy_names):
 
 @pytest.mark.parametrize("path", USERS, ids=lambda path: path.relative_to(PACKAGE).as_posix())
 def test_every_lazy_name_exists_and_is_only_called_or_read(path):
-    module = import_module(".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts))
-    lazy = {name: value for name, value in vars(module).items() if isinstance(value, LazyImport)}
-    assert all(value.__resolve__() is not None for value in lazy.values())
-    assert misused_names(ast.parse(path.read_text("utf-8")), set(lazy)) == set()
+    tree = ast.parse(path.read_text("utf-8"))
+    blocks = [node for node in tree.body if isinstance(node, ast.With)]
+    imported = {}
+    exec(compile(ast.Module([line for block in blocks for line in block.body], []), path, "exec"), imported)
+    assert misused_names(tree, set(imported)) == set()
 
 
 def test_every_command_is_in_the_module_that_the_table_names():
@@ -86,3 +88,9 @@ def test_status_loads_no_other_feature_and_no_other_command(tmp_path):
     assert "annotator.lead.status.overview" in loaded
     others = ("lead.report", "lead.release", "lead.packets", "lead.ingest", "formats.native", "cli.rounds")
     assert loaded & {f"annotator.{name}" for name in others} == set()
+
+
+def test_the_window_starts_without_the_libraries_for_figures_and_media():
+    program = "import sys, annotator.cli, annotator.gui.app; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout.decode().split()
+    assert {"numpy", "PIL", "soundfile", "annotator.gui.editors.marks"} & set(loaded) == set()

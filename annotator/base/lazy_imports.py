@@ -9,7 +9,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 _one_block_at_a_time = threading.Lock()
@@ -18,18 +18,28 @@ _one_block_at_a_time = threading.Lock()
 class LazyImport:
     """Stands for a module, or a name in one, and imports it when it is called or an attribute is read."""
 
-    def __init__(self, module: str, name: str = "") -> None:
-        self.__module = module
+    def __init__(self, namespace: dict[str, Any], module: str, name: str = "") -> None:
+        self.__namespace = namespace
+        self.__source = module
         self.__name = name
-        self.__target: Any = None
+        self.__module: ModuleType | None = None
 
     def __resolve__(self) -> Any:
-        """Return what was imported. The method is named so that it hides no attribute of that."""
-        if self.__target is None and self.__name:
-            self.__target = getattr(__import__(self.__module, fromlist=[self.__name]), self.__name)
-        elif self.__target is None:
-            self.__target = import_module(self.__module)
-        return self.__target
+        """Return what was imported. The method is named so that it hides no attribute of that.
+
+        A module takes this object's place in its importer, so that later uses cost nothing.
+        """
+        if self.__module:
+            return self.__module
+        if self.__name:
+            target = getattr(__import__(self.__source, fromlist=[self.__name]), self.__name)
+        else:
+            target = import_module(self.__source)
+        if isinstance(target, ModuleType):
+            self.__module = target
+            places = [name for name, value in self.__namespace.copy().items() if value is self]
+            self.__namespace.update(dict.fromkeys(places, target))
+        return target
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):  # Tools that look through a module's names would load them all.
@@ -54,10 +64,10 @@ def lazy_imports(namespace: dict[str, Any]) -> Iterator[None]:
         if globals is not namespace:  # Another thread's import.
             return import_now(name, globals, locals, fromlist, level)
         if fromlist:
-            return SimpleNamespace(**{member: LazyImport(name, member) for member in fromlist})
+            return SimpleNamespace(**{member: LazyImport(namespace, name, member) for member in fromlist})
         if "." in name:
             raise ImportError(f"A lazy import of {name} must be written as `from … import …`.")
-        return LazyImport(name)
+        return LazyImport(namespace, name)
 
     with _one_block_at_a_time:
         import_now = builtins.__import__
@@ -83,3 +93,10 @@ def lazy_exports(namespace: dict[str, Any]) -> Iterator[None]:
         return exports[name].__resolve__()
 
     namespace["__getattr__"] = export
+
+
+def load_all(namespace: dict[str, Any]) -> None:
+    """Import now what a module's `lazy_imports` block has put off."""
+    for value in namespace.copy().values():
+        if isinstance(value, LazyImport):
+            value.__resolve__()

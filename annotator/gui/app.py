@@ -9,6 +9,7 @@ from PySide6.QtCore import QEvent, QLoggingCategory, QObject, QSettings
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
+from annotator.base import memory
 from annotator.base.files import lock_wait
 from annotator.gui import error_log
 from annotator.gui.window import Window
@@ -39,6 +40,7 @@ def _qt_arguments() -> list[str]:
 def run(path: Path | None, demo_studies: Sequence[Path], language: str = "") -> None:
     """Show the window, with the demo studies or a file in it, and return when it is closed."""
     lock_wait.set(2)  # The window's thread says that a file is in use, and does not stand still for it.
+    memory.release_large_blocks()
     QLoggingCategory.setFilterRules("qt.multimedia.*=false")
     app = QApplication(_qt_arguments())
     app.setApplicationName("Annotator")

@@ -3,13 +3,16 @@
 import sys
 import traceback
 from collections.abc import Callable
-from importlib.metadata import version
 from pathlib import Path
 from types import TracebackType
 
 import platformdirs
 
+from annotator.base.lazy_imports import lazy_imports
 from annotator.model.tasks import now
+
+with lazy_imports(globals()):
+    from importlib.metadata import version
 
 _LOG_LIMIT = 1_000_000  # Bytes, after which the log starts anew.
 

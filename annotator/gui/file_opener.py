@@ -1,17 +1,17 @@
-"""Opens each kind of file in its screen.
+"""Opens each kind of file in its screen."""
 
-The lead's side is imported where it is first needed, since a rater would wait a second for it at every start.
-That happens while English is spoken, since its modules word their constants as they load.
-"""
+from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QWidget
 
+from annotator.base.lazy_imports import lazy_imports
+from annotator.gui import lead_screens
 from annotator.gui.rater.passphrase_screen import UnsealScreen
 from annotator.gui.rater.screen import RatingScreen
 from annotator.gui.screen_stack import ScreenStack
@@ -23,8 +23,11 @@ from annotator.model.packets import Joined
 from annotator.model.sources import TABLE_PATTERNS
 from annotator.packet import CasePacket, Packet, ReturnFiles, arrive, is_sealed, kind_of, needs_joining, open_any
 
-if TYPE_CHECKING:
-    from annotator.gui.lead.screen import LeadScreen
+with lazy_imports(globals()):
+    from annotator import demo
+    from annotator.gui.expert.screen import CasePacketScreen
+    from annotator.study import Study
+    from annotator.tables import is_ratings_table, native, restore
 
 
 def _last_update(paths: Sequence[Path]) -> Path:
@@ -35,21 +38,15 @@ def _last_update(paths: Sequence[Path]) -> Path:
 
 
 def _make_demo() -> list[Path]:
-    from annotator import demo
-
     return demo.make()
 
 
 def _restore(backup: Path) -> Path:
-    from annotator.tables import restore
-
     return restore(backup)
 
 
 def _recognise(paths: Sequence[Path]) -> Recognised | bool:
     """Return the known format that data files are in, or else whether they are ratings."""
-    from annotator.tables import is_ratings_table, native
-
     return native.recognise(paths) or is_ratings_table(paths)
 
 
@@ -102,11 +99,12 @@ class FileOpener:
         """Show the screen that sets up a study, from these data files if there are any."""
 
         def make() -> Screen:
-            from annotator.gui.lead.ingest.new_study import NewStudyScreen
 
-            return NewStudyScreen(self._shell, paths, self._open_study, self._open_data, self._open_ratings)
+            return lead_screens.NewStudyScreen(
+                self._shell, paths, self._open_study, self._open_data, self._open_ratings
+            )
 
-        self._stack.replace(make, "New study", lead=True)
+        self._show_leads(make, "New study")
 
     def move_to_copy(self, open_file: OpenFile) -> None:
         """Ask where to save a copy of the open file, and go on in the copy.
@@ -135,25 +133,32 @@ class FileOpener:
             tr("The unsealed copy is gone from this computer. Your return is still there to send."), "good"
         )
 
+    def _show_leads(self, make: Callable[[], Screen], title: str, then: Callable[[], object] = lambda: None) -> None:
+        """Show one of the lead's screens as soon as they are loaded, and then call `then`."""
+
+        def show() -> None:
+            self._stack.replace(make, title, lead=True)
+            then()
+
+        lead_screens.when_loaded(self._shell.work, self._window, show)
+
     def _open_study(self, path: Path, rater: str | None = None, notices: str = "") -> None:
         """Show the lead's screen with any notices, and start rating at once if a rater is named."""
 
-        def make() -> "LeadScreen":
-            from annotator.gui.lead.screen import LeadScreen
-            from annotator.study import Study
-
-            return LeadScreen(self._shell, Study.open(path), rate)
+        def lead() -> lead_screens.LeadScreen:
+            return cast(lead_screens.LeadScreen, self._stack.screens[0])
 
         def rate(packet: Packet) -> None:
-            self.rate_again = partial(lead.rate_as, packet.rater)
+            self.rate_again = partial(lead().rate_as, packet.rater)
             self._rate_in_study(packet)
 
-        self._stack.replace(make, path.name, lead=True)
-        lead = cast("LeadScreen", self._stack.current)
-        remember(self._shell.settings, path)
-        lead.say(retold(notices))
-        if rater:
-            lead.rate_as(rater)
+        def shown() -> None:
+            remember(self._shell.settings, path)
+            lead().say(retold(notices))
+            if rater:
+                lead().rate_as(rater)
+
+        self._show_leads(lambda: lead_screens.LeadScreen(self._shell, Study.open(path), rate), path.name, shown)
 
     def _rate_in_study(self, packet: Packet) -> None:
         screen = self._stack.build(lambda: RatingScreen(self._shell, packet, in_study=True), lead=False)
@@ -161,8 +166,14 @@ class FileOpener:
         self._stack.push(screen, f"{packet.path.name} — {packet.rater}")
 
     def _open_restored(self, path: Path) -> None:
-        self.open([path])
-        self._stack.current.say(tr("You now work in {path}. Use that file from here on.", path=path), "good")
+        def open_and_tell() -> None:
+            self.open([path])
+            self._stack.current.say(tr("You now work in {path}. Use that file from here on.", path=path), "good")
+
+        if kind_of(path) == "study":
+            lead_screens.when_loaded(self._shell.work, self._window, open_and_tell)
+        else:
+            open_and_tell()
 
     def _open_packet(self, path: Path) -> None:
         """Open a packet, after unsealing it or joining it to the one that it updates, where it needs that."""
@@ -199,8 +210,6 @@ class FileOpener:
 
             if isinstance(packet, Packet):
                 return RatingScreen(self._shell, packet, reopen=reopen)
-            from annotator.gui.expert.screen import CasePacketScreen
-
             return CasePacketScreen(self._shell, packet, reopen)
 
         stack = self._stack
@@ -216,12 +225,11 @@ class FileOpener:
         as_items = partial(self.new_study, paths)
 
         def make_convert_screen(known_format: Recognised) -> Screen:
-            from annotator.gui.lead.ingest.convert_screen import ConvertScreen
 
-            return ConvertScreen(self._shell, paths, known_format, self._open_study, as_items, template)
+            return lead_screens.ConvertScreen(self._shell, paths, known_format, self._open_study, as_items, template)
 
         if isinstance(recognised, Recognised) and recognised.makes_study:
-            self._stack.replace(partial(make_convert_screen, recognised), recognised.name, lead=True)
+            self._show_leads(partial(make_convert_screen, recognised), recognised.name)
         elif recognised is True:
             self._open_ratings(paths)
         else:
@@ -231,8 +239,7 @@ class FileOpener:
         """Show the agreement in files of ratings."""
 
         def make() -> Screen:
-            from annotator.gui.lead.table_screen import TableScreen
 
-            return TableScreen(self._shell, paths, partial(self.new_study, paths))
+            return lead_screens.TableScreen(self._shell, paths, partial(self.new_study, paths))
 
-        self._stack.replace(make, paths[0].name, lead=True)
+        self._show_leads(make, paths[0].name)

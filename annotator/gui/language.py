@@ -1,7 +1,9 @@
 """Which language the rater has chosen, and which one the window speaks at present."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 
 from PySide6.QtCore import QLibraryInfo, QLocale, QObject, QSettings, Qt, QTranslator, Signal
 from PySide6.QtWidgets import QApplication
@@ -11,11 +13,22 @@ from annotator.base.catalogs import ENGLISH, Catalog
 from annotator.base.errors import FileError
 
 _spoken = ENGLISH
+_in_english = ContextVar("in_english", default=False)
 
 
 def spoken() -> Catalog:
     """Return the catalog of the language that the window is in at present."""
-    return _spoken
+    return ENGLISH if _in_english.get() else _spoken
+
+
+@contextmanager
+def in_english() -> Iterator[None]:
+    """Word in English whatever this thread words in the block. The window keeps its language."""
+    token = _in_english.set(True)
+    try:
+        yield
+    finally:
+        _in_english.reset(token)
 
 
 def mirrored() -> bool:

@@ -1,17 +1,22 @@
 """Labelled rectangles on an image, in pixels of the upright image from its top left corner."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any, ClassVar
 
-import numpy as np
-
 from annotator.base.errors import AnswerError
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.messages import Message
 from annotator.model.settings import Kind, Level, MarkUnit
 from annotator.model.tasks import Content, extent_of
 from annotator.questions.marks import Mark, Marks, number, tidy
-from annotator.stats.distances import Floats
+
+with lazy_imports(globals()):
+    import numpy as np
+
+    from annotator.stats.distances import Floats
 
 DIGITS = 2
 ROUNDING = 0.011  # Two rounded numbers may add up to this much past an edge.

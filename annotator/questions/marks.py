@@ -1,5 +1,7 @@
 """What spans, boxes, polygons and segments share: an answer is a list of labelled marks, matched by their overlap."""
 
+from __future__ import annotations
+
 import json
 import math
 from abc import abstractmethod
@@ -12,18 +14,21 @@ from numbers import Real
 from statistics import multimode
 from typing import Any, ClassVar, TypeAlias, cast
 
-import numpy as np
-
 from annotator.base.errors import AnswerError
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import count, listed, quoted, suggestion
 from annotator.model.settings_reader import Section
 from annotator.model.tasks import Content, Task
 from annotator.model.values import Value, to_json
 from annotator.questions.base import Merged, Question, against
 from annotator.questions.options import OptionList
-from annotator.stats import optimal_matching, ratio_estimates
-from annotator.stats.distances import Floats
 from annotator.stats.ratio_estimates import RatioFigure, Sums
+
+with lazy_imports(globals()):
+    import numpy as np
+
+    from annotator.stats import optimal_matching, ratio_estimates
+    from annotator.stats.distances import Floats
 
 Mark: TypeAlias = dict[str, Any]
 MAX_MARKS = 2000

@@ -7,12 +7,15 @@ from statistics import median
 from typing import Any
 
 from annotator.base.errors import AnswerError
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import quoted, suggestion
 from annotator.model.settings import About, Level, Rule, ValueType
 from annotator.model.settings_reader import Section
 from annotator.model.values import BOTH_BAD, TIE, Value, to_json
 from annotator.questions.base import Merged, Option, Question
-from annotator.stats.alpha import FIRST, SECOND, TIED
+
+with lazy_imports(globals()):
+    from annotator.stats import alpha
 
 _MAX_GRADES = 4
 
@@ -131,11 +134,15 @@ class Pairwise(Question):
         if self.grades:
             return self._signed(value, systems[0])
         if value in (TIE, BOTH_BAD):
-            return TIED
-        return FIRST if value == systems[0] else SECOND
+            return alpha.TIED
+        return alpha.FIRST if value == systems[0] else alpha.SECOND
 
     def domain(self) -> list[Any]:
-        return list(range(-len(self.grades), len(self.grades) + 1)) if self.grades else [FIRST, SECOND, TIED]
+        return (
+            list(range(-len(self.grades), len(self.grades) + 1))
+            if self.grades
+            else [alpha.FIRST, alpha.SECOND, alpha.TIED]
+        )
 
     def winner(self, value: Value) -> str | None:
         return None if value in (TIE, BOTH_BAD) else str(_winner(value))

@@ -1,17 +1,22 @@
 """Labelled outlines on an image, in pixels of the upright image from its top left corner."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
-
 from annotator.base.errors import AnswerError
+from annotator.base.lazy_imports import lazy_imports
 from annotator.model.settings import Kind, Level, MarkUnit
 from annotator.model.tasks import Content, extent_of
 from annotator.questions.boxes import DIGITS
 from annotator.questions.marks import Mark, Marks, number, tidy
-from annotator.stats.distances import Floats
+
+with lazy_imports(globals()):
+    import numpy as np
+
+    from annotator.stats.distances import Floats
 
 if TYPE_CHECKING:
     from shapely import Geometry
@@ -19,12 +24,12 @@ if TYPE_CHECKING:
 MAX_POINTS = 5000
 
 
-def _area(mark: Mark) -> "Geometry":
+def _area(mark: Mark) -> Geometry:
     return _enclosed(np.array(mark["points"], dtype=float).tobytes())
 
 
 @lru_cache(maxsize=4096)  # Settling one item meets each of its outlines many times.
-def _enclosed(points: bytes) -> "Geometry":
+def _enclosed(points: bytes) -> Geometry:
     """Return the area inside an outline. One that crosses itself is taken as the pieces that it encloses."""
     import shapely
 

@@ -1,21 +1,26 @@
 """Labelled stretches of a clip, in seconds from its start."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any, ClassVar
 
-import numpy as np
-
 from annotator.base.errors import AnswerError
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.messages import Message
 from annotator.model.settings import Kind, Level, MarkUnit
 from annotator.model.tasks import Content, extent_of
 from annotator.model.values import Value
 from annotator.questions.marks import Mark, Marks, by_ends, number, tidy
-from annotator.stats import optimal_matching, ratio_estimates
-from annotator.stats.distances import Floats
 from annotator.stats.ratio_estimates import RatioFigure, Sums
+
+with lazy_imports(globals()):
+    import numpy as np
+
+    from annotator.stats import optimal_matching, ratio_estimates
+    from annotator.stats.distances import Floats
 
 DIGITS = 3
 

@@ -3,10 +3,13 @@
 In a transcript they count in its marked text, which `model/transcript_text.py` defines.
 """
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from annotator.base.errors import AnswerError
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import quoted
 from annotator.model.settings import Kind, Level, MarkUnit
 from annotator.model.settings_reader import Section
@@ -14,8 +17,10 @@ from annotator.model.tasks import Content
 from annotator.model.transcript_text import LOCATION, MarkedText
 from annotator.questions.marks import Mark, Marks, by_ends, number
 from annotator.stats import ratio_estimates
-from annotator.stats.distances import Floats
 from annotator.stats.ratio_estimates import RatioFigure
+
+with lazy_imports(globals()):
+    from annotator.stats.distances import Floats
 
 
 class Spans(Marks):

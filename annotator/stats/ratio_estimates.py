@@ -1,16 +1,21 @@
 """Figures that are functions of sums over items, such as an F1 or an edit rate, and their 95% intervals."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-import numpy as np
+from annotator.base.lazy_imports import lazy_imports
 
-from annotator.stats.alpha_intervals import DRAWS, MIN_ITEMS
-from annotator.stats.distances import Floats
+with lazy_imports(globals()):
+    import numpy as np
+
+    from annotator.stats import alpha_intervals
+    from annotator.stats.distances import Floats
 
 Sums: TypeAlias = Any  # A Counter of floats by name, which its type does not allow for.
-Totals: TypeAlias = Mapping[str, Floats]
+Totals: TypeAlias = "Mapping[str, Floats]"
 _UNSEEN = 1.96**2  # Items. With so many, full agreement gets Wilson's usual bound.
 
 
@@ -67,11 +72,15 @@ def estimate(
     if not len(points):
         return None
     point = float(points[0])
-    if len(table) < MIN_ITEMS:
+    if len(table) < alpha_intervals.MIN_ITEMS:
         return point, None
     if method == "bootstrap":
         random = np.random.default_rng(0)
-        draws = of(np.array([table[random.integers(len(table), size=len(table))].sum(axis=0) for _ in range(DRAWS)]))
+        draws = of(
+            np.array(
+                [table[random.integers(len(table), size=len(table))].sum(axis=0) for _ in range(alpha_intervals.DRAWS)]
+            )
+        )
         return point, (float(np.quantile(draws, 0.025)), float(np.quantile(draws, 0.975)))
     left_out = of(table.sum(axis=0) - table)
     variance = float(left_out.var() * (len(table) - 1)) if len(left_out) else 0.0

@@ -8,10 +8,13 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
 from annotator.base.errors import AnnotatorError
+from annotator.base.lazy_imports import lazy_imports
 from annotator.gui.background_jobs import BackgroundJobs
 from annotator.gui.viewers.image import to_qt
-from annotator.media.image import images
 from annotator.model.tasks import Content, Media
+
+with lazy_imports(globals()):
+    from annotator.media.image import images
 
 _AT_ONCE = 2  # Images that are held whole while they are decoded.
 

@@ -9,6 +9,7 @@ from PySide6.QtGui import QDesktopServices, QImage
 from PySide6.QtWidgets import QWidget
 
 from annotator.base.errors import AnnotatorError
+from annotator.base.lazy_imports import lazy_imports
 from annotator.gui.shell import Handlers
 from annotator.gui.viewers.find_box import FindBox
 from annotator.gui.viewers.image import to_qt
@@ -17,11 +18,13 @@ from annotator.gui.viewers.text import TextView, fallback_note
 from annotator.gui.widgets.basics import STRETCH, Label, column, pill, row, tip
 from annotator.gui.widgets.notice import Notice
 from annotator.gui.words import retold, tr
-from annotator.media.audio import audio_files
-from annotator.media.image import images
 from annotator.media.text import markup, worked_examples
 from annotator.media.text.markup import RenderedText
 from annotator.model.tasks import Guideline
+
+with lazy_imports(globals()):
+    from annotator.media.audio import audio_files
+    from annotator.media.image import images
 
 
 class GuidelineView(TextView):

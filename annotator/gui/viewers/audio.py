@@ -1,16 +1,22 @@
 """Shows a clip as a waveform that can be zoomed. A click seeks, and a drag sets a loop."""
 
+from __future__ import annotations
+
 import math
 
-import numpy as np
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
+from annotator.base.lazy_imports import lazy_imports
 from annotator.gui import theme
 from annotator.gui.viewers.layers import Layers
 from annotator.gui.viewers.player import Player
-from annotator.media.audio.audio_files import Clip
+
+with lazy_imports(globals()):
+    import numpy as np
+
+    from annotator.media.audio.audio_files import Clip
 
 _BAR = 3  # Pixels from one bar to the next.
 _DRAG_FROM = 5

@@ -1,20 +1,39 @@
 """Shows an image, with zoom and pan, and plays an animated one."""
 
+from __future__ import annotations
+
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
-from PIL import Image
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, QSizeF, Qt, QTimer, Signal
-from PySide6.QtGui import QBrush, QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtGui import (
+    QBrush,
+    QColor,
+    QGuiApplication,
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QWidget
 
+from annotator.base.lazy_imports import lazy_imports
 from annotator.gui.viewers.layers import Layers
 from annotator.gui.words import tr
-from annotator.media.image import images
+
+with lazy_imports(globals()):
+    from PIL import Image
+
+    from annotator.media.image import images
 
 _MAX_SCALE = 64.0
+_USUAL_SCREEN = QSize(1920, 1080)
 _HALVED_TO = 800  # Pixels across.
 _STRIP = 2**20  # Pixels that are converted at once.
 _FIT_UP_TO = 4.0  # A small image is enlarged, but not into a wall of pixels.
+_executor = ThreadPoolExecutor(1, "zooming")
 
 
 def to_qt(image: Image.Image) -> QImage:
@@ -42,21 +61,50 @@ def to_qt(image: Image.Image) -> QImage:
 class DecodedImage:
     """An image that is ready for the screen. Any thread can make one."""
 
-    halves: list[QImage]  # The first frame, then at half its size, and so on.
+    size: QSize
+    halves: list[QImage]  # The first frame, then at half its size, and so on. The first may be left out: see `of`.
+    source: bytes  # The file, if the first is left out.
     extent: tuple[float, ...]
     frames: images.Frames | None  # Only where there are several.
     milliseconds: int
 
     @classmethod
-    def of(cls, data: bytes, extent: tuple[float, ...] = ()) -> "DecodedImage":
-        """Decode an image file's bytes. `extent` is the size of the original, if this is a scaled-down copy."""
+    def of(cls, data: bytes, extent: tuple[float, ...] = (), screen: QSize | None = None) -> DecodedImage:
+        """Decode an image file's bytes. `extent` is the size of the original, if this is a scaled-down copy.
+
+        Where half of the image would fill a `screen` of so many pixels, its full size is left out until someone
+        zooms in. That saves three quarters of the memory.
+        """
         frames = images.Frames(data)
         image, milliseconds = frames.get(0)
-        halves = [to_qt(image)]
+        size = QSize(*image.size)
+        is_halved = image.width > _HALVED_TO and image.height > 1
+        fills_screen = screen is not None and (image.width >= 2 * screen.width() or image.height >= 2 * screen.height())
+        full_size_waits = is_halved and fills_screen and frames.count == 1
+        halves = [] if full_size_waits else [to_qt(image)]
         while image.width > _HALVED_TO and image.height > 1:
             image = image.reduce(2)
             halves.append(to_qt(image))
-        return cls(halves=halves, extent=extent, frames=frames if frames.count > 1 else None, milliseconds=milliseconds)
+        return cls(
+            size=size,
+            halves=halves,
+            source=data if full_size_waits else b"",
+            extent=extent,
+            frames=frames if frames.count > 1 else None,
+            milliseconds=milliseconds,
+        )
+
+
+def largest_screen() -> QSize:
+    """Return a size in pixels that holds any of the screens, and at least a usual one."""
+    size = _USUAL_SCREEN
+    for screen in QGuiApplication.screens():
+        size = size.expandedTo(screen.size() * screen.devicePixelRatio())
+    return size
+
+
+def _full_size(data: bytes) -> QImage:
+    return to_qt(images.Frames(data).get(0)[0])
 
 
 def _checkers() -> QBrush:
@@ -80,7 +128,12 @@ class ImageView(QWidget):
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.image = QImage()
+        self.image = QImage()  # The largest size that is decoded.
+        self._size = QSize(0, 0)
+        self._source = b""
+        self._decoding: Future[QImage] | None = None
+        self._decoding_timer = QTimer(self, interval=15)
+        self._decoding_timer.timeout.connect(self._take_full_size)
         self.layers = Layers()
         self.zoom = 1.0
         self.centre = QPointF(0.5, 0.5)
@@ -105,7 +158,7 @@ class ImageView(QWidget):
         if picture:
             self._frames = picture.frames
             self._extent = picture.extent
-            self._show(list(picture.halves), picture.milliseconds)
+            self._show(list(picture.halves), picture.milliseconds, picture.size, picture.source)
         else:
             self._frames = None
             self._extent = ()
@@ -117,8 +170,14 @@ class ImageView(QWidget):
             frame, milliseconds = self._frames.get(self._frame)
             self._show([to_qt(frame)], milliseconds if play else 0)
 
-    def _show(self, halves: list[QImage], milliseconds: int) -> None:
+    def _show(self, halves: list[QImage], milliseconds: int, size: QSize | None = None, source: bytes = b"") -> None:
         self._timer.stop()
+        self._decoding_timer.stop()
+        if self._decoding:
+            self._decoding.cancel()
+        self._decoding = None
+        self._source = source
+        self._size = size or halves[0].size()
         self.image = halves[0]
         self._halves = halves
         self._reduced = None
@@ -127,10 +186,26 @@ class ImageView(QWidget):
         self.changed.emit()
         self.update()
 
+    def _decode_full_size(self) -> None:
+        """Start decoding the full size in the background, if it was left out."""
+        if self._source and not self._decoding:
+            self._decoding = _executor.submit(_full_size, self._source)
+            self._decoding_timer.start()
+
+    def _take_full_size(self) -> None:
+        if self._decoding and self._decoding.done():
+            self._decoding_timer.stop()
+            self._show([self._decoding.result(), *self._halves], 0)
+
+    @property
+    def _lacks_detail(self) -> bool:
+        """Whether the view is zoomed in further than what is decoded so far."""
+        return bool(self._source) and self.box().width() * self.devicePixelRatioF() > self.image.width()
+
     @property
     def extent(self) -> QSizeF:
         """The pixels that marks are made in: the original's, where a packet holds a scaled-down copy."""
-        return QSizeF(*self._extent) if self._extent and not self.animated else QSizeF(self.image.size())
+        return QSizeF(*self._extent) if self._extent and not self.animated else QSizeF(self._size)
 
     @property
     def animated(self) -> bool:
@@ -150,17 +225,17 @@ class ImageView(QWidget):
         percent = f"{self._scale() * self.devicePixelRatioF():.0%}"
         if self._frames and self.animated:
             return tr("Frame {at} of {all}", at=self._frame + 1, all=self._frames.count) + " · " + percent
-        return percent
+        return percent + "…" if self._lacks_detail else percent
 
     def _fit_scale(self) -> float:
-        return min(self.width() / max(self.image.width(), 1), self.height() / max(self.image.height(), 1), _FIT_UP_TO)
+        return min(self.width() / max(self._size.width(), 1), self.height() / max(self._size.height(), 1), _FIT_UP_TO)
 
     def _scale(self) -> float:
         return self._fit_scale() * self.zoom
 
     def box(self) -> QRectF:
         """Return where the whole image lies, in the widget's coordinates."""
-        size = QSizeF(self.image.size()) * self._scale()
+        size = QSizeF(self._size) * self._scale()
         corner = QPointF(
             self.width() / 2 - self.centre.x() * size.width(), self.height() / 2 - self.centre.y() * size.height()
         )
@@ -179,6 +254,8 @@ class ImageView(QWidget):
         self.centre = QPointF(
             clamped(centre.x(), self.width(), size.width()), clamped(centre.y(), self.height(), size.height())
         )
+        if self.zoom > 1 or self._lacks_detail:
+            self._decode_full_size()
         self.changed.emit()
         self.update()
 

@@ -1,14 +1,20 @@
 """Plays clips through the default device. Without a device it says so, and never pretends to play."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-import numpy as np
 from PySide6.QtCore import QCoreApplication, QObject, QThread, QTimer, Signal
 
+from annotator.base.lazy_imports import lazy_imports
 from annotator.gui.words import tr
-from annotator.media.audio.audio_files import Clip
-from annotator.media.audio.timeline import Timeline
+
+with lazy_imports(globals()):
+    import numpy as np
+
+    from annotator.media.audio.audio_files import Clip
+    from annotator.media.audio.timeline import Timeline
 
 if TYPE_CHECKING:
     from PySide6.QtMultimedia import QAudioDevice, QAudioFormat
@@ -21,9 +27,7 @@ _REST = 4  # Milliseconds to sleep while the device's buffer is full.
 class _Feeder(QThread):
     """Writes a timeline to the device on a thread of its own, so that the sound has no gap while the window is busy."""
 
-    def __init__(
-        self, parent: QObject, timeline: Timeline, device: "QAudioDevice", audio_format: "QAudioFormat"
-    ) -> None:
+    def __init__(self, parent: QObject, timeline: Timeline, device: QAudioDevice, audio_format: QAudioFormat) -> None:
         super().__init__(parent)
         self._timeline = timeline
         self._device = device

@@ -1,24 +1,30 @@
 """Decodes a task's images and clips, and sets its texts, while the task before it is being judged."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, assert_never
+from typing import assert_never
+
+from PySide6.QtCore import QSize
 
 from annotator.base.errors import AnnotatorError
+from annotator.base.lazy_imports import lazy_imports
 from annotator.display import text_pages
-from annotator.gui.viewers.image import DecodedImage
+from annotator.gui.viewers.image import DecodedImage, largest_screen
 from annotator.gui.words import WORDING
-from annotator.media.audio import audio_files, loudness
-from annotator.media.audio.audio_files import Clip
 from annotator.media.text.markup import RenderedText
 from annotator.model.settings import Kind, medium_kind
 from annotator.model.tasks import Content, Media, Task
 from annotator.questions.form import Form
 
-if TYPE_CHECKING:
-    from annotator.gui.viewers.transcript.rows import RunRows
+with lazy_imports(globals()):
+    from annotator.display import task_runs
+    from annotator.gui.viewers.transcript.rows import RunRows, usual_folds
+    from annotator.media.audio import audio_files, loudness
+    from annotator.media.audio.audio_files import Clip
 
 PREPARE_AFTER = 30  # Milliseconds after a task is shown, so that it is painted first.
 # Of one task. More would be too much to hold twice.
@@ -33,7 +39,7 @@ class Decoded:
 
     pictures: dict[str, DecodedImage] = field(default_factory=dict)
     clips: dict[str, Clip] = field(default_factory=dict)
-    runs: dict[str, "RunRows"] = field(default_factory=dict)
+    runs: dict[str, RunRows] = field(default_factory=dict)
     problem: AnnotatorError | None = None
 
 
@@ -44,7 +50,7 @@ def _media(task: Task) -> dict[str, Media]:
     return {name: content for name, content in contents.items() if isinstance(content, Media)}
 
 
-def _decode(form: Form, media: Mapping[str, Media], read: Callable[[str], bytes]) -> Decoded:
+def _decode(form: Form, media: Mapping[str, Media], read: Callable[[str], bytes], screen: QSize) -> Decoded:
     """Decode media, the fields in the form's order and then the rest. `read` gives the bytes for a name."""
     decoded = Decoded()
     for name in [*(f".{form_field.name}" for form_field in form.fields), *media]:
@@ -53,7 +59,7 @@ def _decode(form: Form, media: Mapping[str, Media], read: Callable[[str], bytes]
         try:
             match medium_kind(media[name].type):
                 case Kind.IMAGE:
-                    decoded.pictures[name] = DecodedImage.of(read(name), media[name].extent)
+                    decoded.pictures[name] = DecodedImage.of(read(name), media[name].extent, screen)
                 case Kind.AUDIO:
                     decoded.clips[name] = audio_files.decode(read(name))
                 case unknown:
@@ -65,12 +71,9 @@ def _decode(form: Form, media: Mapping[str, Media], read: Callable[[str], bytes]
     return decoded
 
 
-def _runs(form: Form, task: Task, cards: Sequence[str]) -> dict[str, "RunRows"]:
+def _runs(form: Form, task: Task, cards: Sequence[str]) -> dict[str, RunRows]:
     if not cards:
         return {}
-    from annotator.display import task_runs
-    from annotator.gui.viewers.transcript.rows import RunRows, usual_folds
-
     return {card: RunRows(run, usual_folds(run)) for card, run in task_runs.build(form, task, cards).items()}
 
 
@@ -102,10 +105,12 @@ class Preparer:
         if (self._ahead and self._ahead[0] == task) or pixels > _MOST_PIXELS or seconds > _MOST_SECONDS:
             return
 
+        screen = largest_screen()
+
         def work(data: dict[str, bytes]) -> Decoded:
             for page in text_pages.of_task(form, task, WORDING, run_cards):  # They and their formulas are cached.
                 draw(page)
-            decoded = _decode(form, media, data.__getitem__)
+            decoded = _decode(form, media, data.__getitem__, screen)
             decoded.runs = _runs(form, task, run_cards)
             for rows in decoded.runs.values():
                 for page in rows.run.first_pages():
@@ -126,7 +131,7 @@ class Preparer:
         decoded = self._prepared(task)
         if decoded is None:
             media = _media(task)
-            decoded = _decode(self._form, media, lambda name: media[name].read())
+            decoded = _decode(self._form, media, lambda name: media[name].read(), largest_screen())
         if list(decoded.runs) != list(run_cards):
             decoded.runs = _runs(self._form, task, run_cards)
         return decoded

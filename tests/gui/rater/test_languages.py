@@ -224,6 +224,8 @@ app = QApplication([])
 window = Window(QSettings("window.ini", QSettings.Format.IniFormat), "es")
 assert "annotator.study" not in sys.modules
 window.open(list(pathlib.Path().glob("*.study")))
+while window.shell.work.jobs:
+    app.processEvents()
 print(vars(sys.modules["annotator.gui.lead.history.history_table"]).values())
 window.close()
 """

@@ -3,6 +3,7 @@
 import io
 import threading
 
+import numpy as np
 import pytest
 from driver import until
 from PIL import Image
@@ -28,9 +29,9 @@ def decoded(monkeypatch):
     found = []
     decode = DecodedImage.of
 
-    def noting(data, extent=()):
+    def noting(data, *options):
         found.append((colour_of(data), threading.current_thread() is threading.main_thread()))
-        return decode(data, extent)
+        return decode(data, *options)
 
     monkeypatch.setattr(DecodedImage, "of", noting)
     return found
@@ -67,3 +68,21 @@ def test_an_expert_gets_the_next_case_prepared(app, study, decoded):
     app.press("1 Enter")
     assert shown(app.page.panel) == second
     assert (second, True) not in decoded
+
+
+def test_a_large_photo_is_held_at_half_size_until_it_is_zoomed_and_then_shows_every_pixel(app, tmp_path):
+    stripes = np.zeros((60, 4000), np.uint8)
+    stripes[:, ::2] = 255
+    Image.fromarray(stripes).save(tmp_path / "stripes.png")
+    settings = {"title": "Photos", "fields": [{"name": "photo", "kind": "image"}], "questions": [LABEL]}
+    with make_study(tmp_path, settings, [{"photo": str(tmp_path / "stripes.png")}], ["r1"]) as study:
+        app.rate(study)
+    view = app.screen.task_panel.stage.cards[0].view
+    assert view.image.width() == 2000
+    assert view.extent.toTuple() == (4000, 60)
+    view.toggle_fit()
+    assert view.status == "100%…"
+    until(lambda: view.status == "100%")
+    painted = view.grab().toImage()
+    middle = painted.rect().center()
+    assert {painted.pixelColor(middle.x() + step, middle.y()).red() for step in range(8)} == {0, 255}
