@@ -1,5 +1,6 @@
 """Starts the window."""
 
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -41,6 +42,8 @@ def run(path: Path | None, demo_studies: Sequence[Path], language: str = "") -> 
     """Show the window, with the demo studies or a file in it, and return when it is closed."""
     lock_wait.set(2)  # The window's thread says that a file is in use, and does not stand still for it.
     memory.release_large_blocks()
+    gc.freeze()  # The modules' objects are here to stay.
+    gc.set_threshold(10_000, 3, 1000)  # A collection stops every thread, so each is kept small.
     QLoggingCategory.setFilterRules("qt.multimedia.*=false")
     app = QApplication(_qt_arguments())
     app.setApplicationName("Annotator")

@@ -75,7 +75,7 @@ def test_a_large_photo_is_held_at_half_size_until_it_is_zoomed_and_then_shows_ev
     stripes[:, ::2] = 255
     Image.fromarray(stripes).save(tmp_path / "stripes.png")
     settings = {"title": "Photos", "fields": [{"name": "photo", "kind": "image"}], "questions": [LABEL]}
-    with make_study(tmp_path, settings, [{"photo": str(tmp_path / "stripes.png")}], ["r1"]) as study:
+    with make_study(tmp_path, settings, [{"photo": str(tmp_path / "stripes.png")}], ["r1", "r2"]) as study:
         app.rate(study)
     view = app.screen.task_panel.stage.cards[0].view
     assert view.image.width() == 2000
