@@ -1,5 +1,6 @@
 """Starts the window."""
 
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ from PySide6.QtCore import QEvent, QLoggingCategory, QObject, QSettings
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
+from annotator.base import memory
 from annotator.base.files import lock_wait
 from annotator.gui import error_log
 from annotator.gui.window import Window
@@ -39,6 +41,9 @@ def _qt_arguments() -> list[str]:
 def run(path: Path | None, demo_studies: Sequence[Path], language: str = "") -> None:
     """Show the window, with the demo studies or a file in it, and return when it is closed."""
     lock_wait.set(2)  # The window's thread says that a file is in use, and does not stand still for it.
+    memory.release_large_blocks()
+    gc.freeze()  # The modules' objects are here to stay.
+    gc.set_threshold(10_000, 3, 1000)  # A collection stops every thread, so each is kept small.
     QLoggingCategory.setFilterRules("qt.multimedia.*=false")
     app = QApplication(_qt_arguments())
     app.setApplicationName("Annotator")
