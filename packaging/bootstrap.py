@@ -2,7 +2,7 @@
 
     python3 packaging/bootstrap.py                 the demo
     python3 packaging/bootstrap.py ARGUMENT...     annotator ARGUMENT...
-    python3 packaging/bootstrap.py test [ARG...]   the checks, then pytest ARG...
+    python3 packaging/bootstrap.py test [ARG...]   the checks, and pytest ARG... on all cores
     python3 packaging/bootstrap.py app             builds the self-contained app into dist/, and tries it
 
 On Windows, write `py` for `python3`. The variable PYTHON names the interpreter that a new .venv is made from.
@@ -19,6 +19,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
@@ -237,6 +238,8 @@ def install_pins(name: str) -> None:
     pip_install("--requirement", pins)
     if name == "requirements":
         pip_install("--no-deps", "--editable", ROOT)
+        # pip compiles all but an editable package, and Python may not be allowed to keep what it compiles itself.
+        succeeds(script("python"), "-m", "compileall", "-q", ROOT / "annotator")
     done.write_bytes(state)
 
 
@@ -274,8 +277,26 @@ def set_up(mode: str) -> None:
     install_pins("requirements")
 
 
+def environment_for_checks() -> dict[str, str]:
+    environment = {**os.environ, "PATH": os.pathsep.join([str(SCRIPTS), *os.get_exec_path()])}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # Each worker would compile every test again.
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        environment[name] = "1"  # The workers fill the cores already.
+    return environment
+
+
+def run_check(command: list[str | Path], *, capture: bool) -> tuple[bool, str]:
+    """Run a check. Return whether it passed, and what is still to be shown of its output."""
+    output = subprocess.PIPE if capture else None
+    try:
+        done = subprocess.run(command, cwd=ROOT, env=environment_for_checks(), stdout=output, stderr=output)
+    except OSError as error:
+        return False, f"{command[0]} could not be started: {error.strerror}.\n"
+    return done.returncode == 0, (done.stdout + done.stderr).decode(errors="replace") if capture else ""
+
+
 def run_checks(pytest_arguments: list[str]) -> None:
-    """Run every check, also after one has failed, so that one run shows all that is wrong."""
+    """Run pytest, and the other checks beside it. All are run, so that one run shows all that is wrong."""
     modules = BROWSER_TOOLS / "node_modules"
     biome_options = ["--error-on-warnings", "--config-path", BROWSER_TOOLS]
     checks = {
@@ -285,19 +306,23 @@ def run_checks(pytest_arguments: list[str]) -> None:
         "lint-imports": [script("lint-imports")],
         "tsc": ["node", modules / "typescript/bin/tsc", "--project", BROWSER_TOOLS],
         "biome": ["node", modules / "@biomejs/biome/bin/biome", "check", *biome_options, "resources/browser"],
-        "pytest": [script("pytest"), *pytest_arguments],
     }
-    environment = {**os.environ, "PATH": os.pathsep.join([str(SCRIPTS), *os.get_exec_path()])}
-    failed = []
-    for name, command in checks.items():
-        say("", f"== {name}")
+    with ThreadPoolExecutor(1) as pool:
+        started = {name: pool.submit(run_check, command, capture=True) for name, command in checks.items()}
         try:
-            subprocess.run(command, cwd=ROOT, env=environment, check=True)
-        except subprocess.CalledProcessError:
-            failed.append(name)
-        except OSError as error:
-            say(f"{command[0]} could not be started: {error.strerror}.")
-            failed.append(name)
+            say("", "== pytest")
+            tests_passed, output = run_check([script("pytest"), "-n", "auto", *pytest_arguments], capture=False)
+            sys.stderr.write(output)
+            failed = [] if tests_passed else ["pytest"]
+            for name, check in started.items():
+                say("", f"== {name}")
+                passed, output = check.result()
+                sys.stderr.write(output)
+                if not passed:
+                    failed.append(name)
+        finally:
+            for check in started.values():  # After Ctrl+C, no further check starts.
+                check.cancel()
     if failed:
         fail("", f"Failed: {', '.join(failed)}.")
     say("", "All checks and tests passed.")

@@ -6,8 +6,11 @@ import pytest
 
 pytest.register_assert_rewrite("studies")
 
+import cheap_seals  # noqa: E402
 from hubs import Hubs  # noqa: E402
 from postgres import Server  # noqa: E402
+
+pytest_plugins = ["whole_run"]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -15,6 +18,15 @@ def no_system_keyring():
     """Neither a test nor a command that it starts reaches the user's keyring."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.null.Keyring")
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _cheap_seals(request):
+    """A seal takes milliseconds, except in a test that is marked `real_seals`."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not request.node.get_closest_marker("real_seals"):
+            patch.setattr("pyrage.passphrase.encrypt", cheap_seals.encrypt)
         yield
 
 

@@ -27,6 +27,7 @@ case "$*" in
     *bootstrap.py*) exec "$REAL_PYTHON" -c "$AS_ON_THE_MACHINE" "$0" "$@" ;;
     *json.dumps*) echo "[\\"$0\\", [3, $minor], \\"$built_for\\", ${ENSUREPIP:-true}]" ;;
     "-m pip"*) echo "pip $*" >>"$LOG"; [ "$FAILS" != pip ] ;;
+    "-m compileall"*) echo "compileall ${4##*/}" >>"$LOG" ;;
     "-m venv"*)
         echo "venv ${0##*/}" >>"$LOG"
         if [ "$SYSTEM" = Windows ]; then scripts=$4/Scripts exe=.exe; else scripts=$4/bin exe=; fi
@@ -159,6 +160,17 @@ def test_a_second_run_installs_only_what_changed(machine):
     assert len(machine.called("pip")) == 2
 
 
+def test_the_checkout_is_compiled_before_it_first_runs(machine):
+    machine.bootstrap(PYTHONDONTWRITEBYTECODE="1")
+    assert machine.calls[-2:] == ["compileall annotator", "annotator demo"]
+
+
+def test_a_failed_checks_output_is_shown_under_its_name(machine):
+    machine.program("node", 'echo "a fault for ${1##*/}"; exit 1')
+    machine.bootstrap("test")
+    assert "== tsc\na fault for tsc\n" in machine.said
+
+
 def test_a_failed_install_is_tried_again(machine):
     machine.bootstrap(FAILS="pip")
     assert (machine.status, machine.called("annotator")) == (1, [])
@@ -218,7 +230,7 @@ def test_on_windows_the_checks_run(machine):
     machine.become("Windows")
     machine.bootstrap("test")
     assert len(machine.called("npm.cmd")) == 1
-    assert (machine.status, machine.calls[-1]) == (0, "pytest.exe")
+    assert (machine.status, machine.called("pytest.exe")) == (0, ["pytest.exe -n auto"])
 
 
 def test_windows_on_arm_needs_the_x64_python(machine):
@@ -244,8 +256,8 @@ def test_a_macos_too_old_for_the_pins_is_told_another_way(machine, release, is_r
 @pytest.mark.parametrize("fails", ["", "ruff", "mypy", "lint-imports", "tsc", "biome", "pytest"])
 def test_every_check_runs_and_any_can_fail_the_run(machine, fails):
     machine.bootstrap("test", "-k", "packet", FAILS=fails)
-    checks = ["ruff check", "ruff format --check", "mypy", "lint-imports", "tsc", "biome", "pytest -k packet"]
-    assert machine.calls[-7:] == checks
+    checks = ["ruff check", "ruff format --check", "mypy", "lint-imports", "tsc", "biome", "pytest -n auto -k packet"]
+    assert sorted(machine.calls[-7:]) == sorted(checks)
     assert machine.status == bool(fails)
     assert (f"Failed: {fails}" in machine.said) == bool(fails)
 
@@ -254,5 +266,5 @@ def test_without_node_its_checks_fail_and_the_others_run(machine):
     machine.become("Darwin")
     machine.remove("node", "npm")
     machine.bootstrap("test")
-    assert (machine.status, machine.calls[-1]) == (1, "pytest")
+    assert (machine.status, machine.called("pytest")) == (1, ["pytest -n auto"])
     assert "Failed: tsc, biome." in machine.said

@@ -1,5 +1,6 @@
 """A little of what the benchmarks do at length: killing the process, and spoiling files."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -18,7 +19,9 @@ def lines_of(script, number, folder):
     return done.stdout.splitlines()
 
 
-def test_a_killed_process_leaves_every_acknowledged_action_whole(tmp_path):
+def test_a_killed_process_leaves_every_acknowledged_action_whole(tmp_path, monkeypatch):
+    if on_disk := os.environ.get("TMPDIR_ON_DISK"):  # There a commit takes long enough for kills to land in it.
+        monkeypatch.setenv("TMPDIR", on_disk)
     scenes = [line.split(":")[0] for line in lines_of("killing.py", 25, tmp_path) if "5 kills" in line]
     assert scenes == ["rating", "adding", "collecting", "ruling", "migrating"]
 

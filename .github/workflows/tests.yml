@@ -36,11 +36,11 @@ jobs:
         run: brew install postgresql@17
       - name: Run the checks and the tests
         if: runner.os != 'Windows'
-        run: echo y | sh packaging/bootstrap.sh test -n auto -rsfE
+        run: echo y | sh packaging/bootstrap.sh test -rsfE
       - name: Run the checks and the tests in PowerShell
         if: runner.os == 'Windows'
         shell: pwsh
         run: |
           # These are for the runner's own server, and libpq would give them to the tests' too.
           Remove-Item Env:PG*
-          py packaging/bootstrap.py test -n auto -rsfE
+          py packaging/bootstrap.py test -rsfE

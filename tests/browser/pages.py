@@ -15,10 +15,33 @@ from annotator.store.schema import PACKET
 CONTEXT = {"viewport": {"width": 1366, "height": 768}, "locale": "en-US"}
 _NO_NETWORK = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
+# Chromium would load its address bar's menus, as two more pages, for each profile. It heeds only the last list of
+# features, so this one also has those of Playwright's that keep it off the network and keep its painting steady.
+_FEATURES_OFF = [
+    "WebUIOmniboxPopup",
+    "WebUIOmniboxAimPopup",
+    "SpareRendererForSitePerProcess",
+    "AimEnabled",
+    "AvoidUnnecessaryBeforeUnloadCheckSync",
+    "DestroyProfileOnBrowserClose",
+    "LensOverlay",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "PaintHolding",
+    "PreconnectToSearch",
+    "SkipListAccountsWithoutGaiaCookies",
+    "ThirdPartyStoragePartitioning",
+    "Translate",
+    "msForceBrowserSignIn",
+]
+_IDLE = "#app:not([aria-busy])"
+
 
 def launch_options():
     """Return how Playwright starts the Chromium on the PATH."""
-    return {"executable_path": chrome(), "args": ["--disable-gpu", "--no-first-run", *_NO_NETWORK]}
+    features = f"--disable-features={','.join(_FEATURES_OFF)}"
+    return {"executable_path": chrome(), "args": ["--disable-gpu", "--no-first-run", features, *_NO_NETWORK]}
 
 
 def page_from_packet(packet_path, *, only=slice(None)):
@@ -67,7 +90,8 @@ class RaterPage:
     def settle(self):
         """Wait until the page has stored what it was storing, and has taken every key."""
         assert not self.faults
-        self.tab.wait_for_selector("#app:not([aria-busy])", state="attached")
+        if not self.tab.evaluate("idle => document.querySelector(idle) !== null", _IDLE):  # Far cheaper than a wait.
+            self.tab.wait_for_selector(_IDLE, state="attached")
         assert not self.faults
         return self
 

@@ -1,5 +1,6 @@
 """The real window, drawn off screen, and a real sound server whose output can be recorded."""
 
+import gc
 import os
 import shutil
 import subprocess
@@ -8,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from driver import App, until
+from driver import App, destroy_windows, until
 
 
 @pytest.fixture(scope="session")
@@ -43,6 +44,14 @@ def qapp_args(sound_server):
 
 @pytest.fixture
 def app(qapp, tmp_path):
+    # The collector must not free an earlier test's widgets while Qt builds others. This cannot be done at teardown,
+    # when pytest still holds them. What survives is set aside, so that the next collection looks only at what is new.
+    destroy_windows()
+    gc.collect()
+    gc.freeze()
     made = App(tmp_path)
     yield made
-    made.close()
+    try:
+        made.close()
+    finally:
+        destroy_windows()

@@ -33,6 +33,14 @@ def until(condition, seconds=30):
         time.sleep(0.003)
 
 
+def destroy_windows():
+    """Delete every window and menu that is left, also one that refuses to close."""
+    for widget in QApplication.topLevelWidgets():
+        if widget.parent() is None:
+            widget.deleteLater()
+    until(lambda: True)
+
+
 class App:
     def __init__(self, folder, size=(1280, 720)):
         self.settings = QSettings(str(folder / "window.ini"), QSettings.Format.IniFormat)
@@ -67,13 +75,18 @@ class App:
         return self.screen.page
 
     def settle(self):
-        def idle():
-            return not self.window.shell.work.jobs and all(
-                one.settled for one in self.window.findChildren(FormWithPreview)
-            )
+        """Waits for jobs and previews, and for the layouts to follow them."""
 
-        for _ in range(8):  # A change of size goes up through the layouts, a level at each turn of the event loop.
-            until(idle)
+        def has_no_jobs():
+            return not self.window.shell.work.jobs
+
+        def is_idle():
+            return has_no_jobs() and all(one.settled for one in self.window.findChildren(FormWithPreview))
+
+        until(is_idle)
+        for _ in range(6):  # A change of size goes up through the layouts, a level at each turn of the event loop.
+            until(has_no_jobs)
+        until(is_idle)
 
     def open(self, *paths):
         self.window.attempt(lambda: self.window.open(paths))

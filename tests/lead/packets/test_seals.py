@@ -1,4 +1,4 @@
-"""Sealed packets and returns. A seal takes a second or two by design, so each test tries several things."""
+"""Sealed packets and returns."""
 
 import pytest
 from click.testing import CliRunner
@@ -60,6 +60,20 @@ def test_a_wrong_passphrase_and_a_tampered_seal_each_give_a_sentence_and_leave_n
     assert not unsealed.exists()
     with pytest.raises(FileError, match="this study did not write it"):
         study.packet("r1", sent)
+
+
+@pytest.mark.real_seals
+def test_a_packet_and_its_return_are_sealed_against_quick_guessing(study, tmp_path, unsealed):
+    phrase = study.post.seal()
+    sent = study.packet("r1", tmp_path / "r1.packet")
+    with Packet.open(sent, passphrase=phrase) as packet:
+        rate(packet, CAT)
+        returned = packet.write_return()
+    assert study.collect(returned).new == 2
+    for path in (sent, returned):
+        _, method, _, work_factor = path.read_bytes().split(b"\n")[1].split()
+        assert method == b"scrypt"
+        assert int(work_factor) >= 10  # pyrage starts at 10, and goes up until a guess takes a second.
 
 
 def test_an_unsealed_packet_is_never_removed(study, tmp_path):
