@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QTextEdit,
     QWidget,
 )
+from shiboken6 import isValid
 
 from annotator.gui.lead.setup.form_with_preview import FormWithPreview
 from annotator.gui.widgets.nav_button import NavButton, TabButton
@@ -83,7 +84,9 @@ class App:
         def is_idle():
             return has_no_jobs() and all(one.settled for one in self.window.findChildren(FormWithPreview))
 
-        until(is_idle)
+        until(has_no_jobs)
+        for one in self.window.findChildren(FormWithPreview):  # Searching the window at each turn would be slow.
+            until(lambda one=one: not isValid(one) or one.settled)
         for _ in range(6):  # A change of size goes up through the layouts, a level at each turn of the event loop.
             until(has_no_jobs)
         until(is_idle)
