@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QTextEdit,
     QWidget,
 )
+from shiboken6 import isValid
 
 from annotator.gui.lead.setup.form_with_preview import FormWithPreview
 from annotator.gui.widgets.nav_button import NavButton, TabButton
@@ -31,6 +32,14 @@ def until(condition, seconds=30):
             return found
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.003)
+
+
+def destroy_windows():
+    """Delete every window and menu that is left, also one that refuses to close."""
+    for widget in QApplication.topLevelWidgets():
+        if widget.parent() is None:
+            widget.deleteLater()
+    until(lambda: True)
 
 
 class App:
@@ -67,13 +76,20 @@ class App:
         return self.screen.page
 
     def settle(self):
-        def idle():
-            return not self.window.shell.work.jobs and all(
-                one.settled for one in self.window.findChildren(FormWithPreview)
-            )
+        """Waits for jobs and previews, and for the layouts to follow them."""
 
-        for _ in range(8):  # A change of size goes up through the layouts, a level at each turn of the event loop.
-            until(idle)
+        def has_no_jobs():
+            return not self.window.shell.work.jobs
+
+        def is_idle():
+            return has_no_jobs() and all(one.settled for one in self.window.findChildren(FormWithPreview))
+
+        until(has_no_jobs)
+        for one in self.window.findChildren(FormWithPreview):  # Searching the window at each turn would be slow.
+            until(lambda one=one: not isValid(one) or one.settled)
+        for _ in range(6):  # A change of size goes up through the layouts, a level at each turn of the event loop.
+            until(has_no_jobs)
+        until(is_idle)
 
     def open(self, *paths):
         self.window.attempt(lambda: self.window.open(paths))
