@@ -332,6 +332,21 @@ class File:
                 self._commit_stacks[-1].push(commit_stack.pop_all())
 
     @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Let the block's queries see the file as it is at one moment.
+
+        Other connections cannot commit meanwhile, so the block must be short. It must not write.
+        """
+        if self._connection.in_transaction:
+            yield
+            return
+        self.run("BEGIN")
+        try:
+            yield
+        finally:
+            self._connection.rollback()
+
+    @contextmanager
     def trying(self) -> Iterator[None]:
         """Run the block as `writing` does, and then take back all that it wrote."""
         written = self.written

@@ -1,6 +1,6 @@
 """Judgments, which are only ever appended."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from annotator.base.messages import Message
@@ -17,16 +17,24 @@ COLUMNS = """
 _FORM_VERSION = ""
 
 
-def from_row(file: File, row: Sequence[Any]) -> Judgment:
-    """Build a judgment from a row of `COLUMNS`."""
+def answers_of(column: str) -> tuple[Answers, int]:
+    """Undo `answers_column`."""
+    answers = answers_from_json(column)
+    form_version = answers.pop(_FORM_VERSION, 0) if isinstance(answers, dict) else 0
+    if type(form_version) is not int or form_version < 0:
+        raise ValueError(form_version)
+    return answers, form_version
+
+
+def from_row(
+    file: File, row: Sequence[Any], read_answers: Callable[[str], tuple[Answers, int]] = answers_of
+) -> Judgment:
+    """Build a judgment from a row of `COLUMNS`. A caller that reads many can pass a cached `answers_of`."""
     judgment_id, task, replaces, revision, skipped, answers, flags, note, seconds, version, seen, created, declined = (
         row
     )
     try:
-        answers = answers_from_json(answers)
-        form_version = answers.pop(_FORM_VERSION, 0) if isinstance(answers, dict) else 0
-        if type(form_version) is not int or form_version < 0:
-            raise ValueError(form_version)
+        answers, form_version = read_answers(answers)
         # By position, which is quicker: this runs for every judgment of a study.
         return Judgment(
             judgment_id,
@@ -35,7 +43,7 @@ def from_row(file: File, row: Sequence[Any]) -> Judgment:
             revision,
             bool(skipped),
             answers,
-            tuple(map(Flag, flags.split())),
+            tuple(map(Flag, flags.split())) if flags else (),
             note,
             seconds,
             version,

@@ -369,7 +369,7 @@ def of_case(file: File, form: Form, case: int, cure: str) -> tuple[ItemHistory, 
 
 def numbered(file: File, form: Form, numbers: Sequence[int]) -> Iterator[ItemHistory]:
     """Yield the histories of the items with these row numbers."""
-    return (assemble(form, stored) for stored in item_records.of_items(file, items.numbered(file, numbers)))
+    return (assemble(form, stored) for stored in item_records.numbered(file, numbers))
 
 
 def by_target(opinions: Iterable[Opinion]) -> dict[Target, list[Opinion]]:

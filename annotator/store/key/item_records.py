@@ -1,11 +1,18 @@
-"""Reads everything that is stored about items, a chunk of items at a time."""
+"""Reads everything that is stored about items, a chunk of items at a time.
+
+The records are not frozen, since that makes them several times slower to build.
+"""
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from functools import cache
+from itertools import groupby, islice
+from operator import itemgetter
+from typing import Any, NamedTuple
 
+from annotator.base.progress import advance
 from annotator.model.cases import Ruling, UnitDeed
 from annotator.model.corrections import Outdated
 from annotator.model.settings import Purpose
@@ -19,10 +26,29 @@ from annotator.store.key.lead_decisions import Mark, UnitMark
 
 POOL = Rater("", "the pool")  # Stands for the rater of a task that waits in a hub's pool.
 _AMONG = "IN (SELECT value FROM json_each(?))"
-_UNITS_AND_KEYS = "FROM units u JOIN task_keys k ON k.unit = u.id"
+_PURPOSES = {purpose.value: purpose for purpose in Purpose}
+_SHORT = 500  # Characters. Longer answers and notes seldom come twice.
+
+# A row for each revision of each task, or one for a task without any. The order is that of the indexes.
+_TASK_ROWS = f"""
+    SELECT u.id, t.id, t.rater, t.position, k.presentation, j.id, j.seconds, j.created, j.replaces, j.guideline,
+           k.purpose, k.source, t.withdrawn, k.sent, t.id IN (SELECT task FROM drafts), k.round, k.superseded,
+           k.outdated, t.seen, j.revision, j.skipped, j.answers, j.flags, j.note, j.seen, j.declined
+    FROM units u CROSS JOIN task_keys k ON k.unit = u.id CROSS JOIN tasks t ON t.id = k.task
+    LEFT JOIN judgments j ON j.task = k.task
+    WHERE u.id {_AMONG} AND (t.rater IS NOT NULL OR NOT t.withdrawn) ORDER BY u.id, k.rowid, j.rowid
+"""
+_UNIT, _TASK, _RATER, _POSITION, _PRESENTATION, _JUDGMENT, _SECONDS, _CREATED = range(8)
+_PURPOSE = 10
+_ANSWERS = 21
+_NOTE = 23
+_OF_TASK = slice(_PURPOSE, 19)
+_OF_JUDGMENT = slice(19, None)
+_OF_BOTH = slice(_PURPOSE, None)  # All but ids, times and the guideline's version.
+_TaskRow = tuple[Any, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class KeyedTask:
     """A task with its key."""
 
@@ -45,7 +71,7 @@ class KeyedTask:
     answer_shown: bool = False  # Whether its rater was given the right answer.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Unit:
     """What is judged at once: an item with some of its outputs. It has the tasks that show it, and its marks."""
 
@@ -73,7 +99,7 @@ class Unit:
         return next((mark for mark in reversed(self.marks) if mark.deed is deed), None)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class ItemRecords:
     """Everything that is stored about one item."""
 
@@ -83,88 +109,181 @@ class ItemRecords:
     marks: list[Mark]
 
 
-def _load(file: File, chunk: list[Item]) -> list[ItemRecords]:
-    """Read the records of some items, with one query for each kind of record."""
-    item_ids = to_json([item.id for item in chunk])
-    system_of = {output.id: name for item in chunk for name, output in item.outputs.items()}
-    records = {item.id: ItemRecords(item, units=[], rulings=[], marks=[]) for item in chunk}
-    for item, mark in lead_decisions.of_items(file, item_ids):
-        records[item].marks.append(mark)
+class PlainItem(NamedTuple):
+    """An item with at most one unit, no marks and no case, on which no rater has two tasks or two revisions.
 
-    units: dict[int, Unit] = {}
-    sql = f"SELECT id, item, outputs, planned FROM units WHERE item {_AMONG} ORDER BY id"
-    for unit, item, outputs, planned in file.rows(sql, item_ids):
-        systems = tuple(sorted(system_of[output] for output in json.loads(outputs)))
-        units[unit] = Unit(unit, systems, bool(planned), [])
-        records[item].units.append(units[unit])
-    for unit, unit_mark in lead_decisions.of_units(file, item_ids):
-        units[unit].marks.append(unit_mark)
-
-    revisions = _revisions(file, item_ids, _examples(records))
-    _add_tasks(file, item_ids, units, system_of, revisions)
-    _add_rulings(file, item_ids, records)
-    return list(records.values())
-
-
-def _revisions(file: File, item_ids: str, example_from: dict[int, int]) -> dict[str, list[Judgment]]:
-    """Return the judgments by task. One whose guideline may have had its item as an example is marked as seen."""
-    revisions: dict[str, list[Judgment]] = defaultdict(list)
-    sql = f"""
-        SELECT u.item, k.source, {judgments.COLUMNS} {_UNITS_AND_KEYS} JOIN judgments j ON j.task = k.task
-        WHERE u.item {_AMONG}
+    The last four fields have an entry for each task.
     """
-    for item, source, *row in file.rows(sql, item_ids):
-        judgment = judgments.from_row(file, row)
-        if item in example_from and judgment.may_have_had(example_from[item], imported=source is not None):
-            judgment = replace(judgment, seen=SEEN_ANSWER)
-        revisions[judgment.task].append(judgment)
-    return revisions
+
+    shape: Hashable  # All that is stored of its outputs, unit, tasks and judgments, but contents, ids and times.
+    unit: int | None
+    systems: tuple[str, ...]
+    raters: Sequence[str]
+    judgments: Sequence[str | None]
+    seconds: Sequence[float | None]
+    times: Sequence[str | None]
 
 
-def _add_tasks(
-    file: File, item_ids: str, units: dict[int, Unit], system_of: dict[int, str], revisions: dict[str, list[Judgment]]
-) -> None:
-    """Append to each unit the tasks that show it."""
-    raters = {rater.id: rater for rater in open_half.raters(file)}
-    set_aside = lead_decisions.set_aside(file)
-    spares = seats.spares(file)
-    sql = f"""
-        SELECT u.id, t.id, t.rater, t.position, k.purpose, k.presentation, k.source, t.withdrawn, k.sent,
-               t.id IN (SELECT task FROM drafts), k.round, k.superseded, k.outdated, t.seen
-        {_UNITS_AND_KEYS} JOIN tasks t ON t.id = k.task
-        WHERE u.item {_AMONG} AND (t.rater IS NOT NULL OR NOT t.withdrawn) ORDER BY k.rowid
-    """
-    for unit, task, rater, position, purpose, presentation, source, withdrawn, *rest in file.rows(sql, item_ids):
-        sent, drafted, round_number, superseded, outdated, seen = rest
+class _UnitRow(NamedTuple):
+    id: int
+    systems: tuple[str, ...]
+    planned: bool
+
+
+class Chunk:
+    """The rows of some items, read at one moment. An item's records are built only when they are asked for."""
+
+    def __init__(self, file: File, chunk: list[Item]) -> None:
+        self._file = file
+        self._read_answers = cache(judgments.answers_of)
+        self._read_order = cache(self._order)
+        self._marks: dict[int, list[Mark]] = defaultdict(list)
+        self._unit_marks: dict[int, list[UnitMark]] = defaultdict(list)
+        self._rulings: dict[int, list[Ruling]] = defaultdict(list)
+        self._units: dict[int, list[_UnitRow]] = defaultdict(list)
+        self.items = chunk
+        item_ids = to_json([item.id for item in chunk])
+        with file.snapshot():
+            unit_ids = self._read_units(item_ids)
+            task_rows = file.rows(_TASK_ROWS, to_json(unit_ids))
+            self._read_rulings([row[_TASK] for row in task_rows if row[_PURPOSE] == "case"])
+            for item, mark in lead_decisions.of_items(file, item_ids):
+                self._marks[item].append(mark)
+            for unit, unit_mark in lead_decisions.of_units(file, item_ids):
+                self._unit_marks[unit].append(unit_mark)
+            self.raters = {rater.id: rater for rater in open_half.raters(file)}
+            self.set_aside = lead_decisions.set_aside(file)
+            self.spares = seats.spares(file)
+        self._task_rows = {unit: list(rows) for unit, rows in groupby(task_rows, itemgetter(_UNIT))}
+
+    @classmethod
+    def numbered(cls, file: File, numbers: Sequence[int]) -> "Chunk":
+        """Read the items of these numbers, in the order of their numbers."""
+        with file.snapshot():
+            return cls(file, items.numbered(file, numbers))
+
+    def _read_units(self, item_ids: str) -> list[int]:
+        """Read the items' units, and return their ids."""
+        rows = self._file.rows(f"SELECT id, item, planned, outputs FROM units WHERE item {_AMONG} ORDER BY id", item_ids)
+        shown = json.loads(f"[{','.join(row[-1] for row in rows)}]")
+        self._system_of = _output_names(self.items)
+        if not self._system_of.keys() >= {output for outputs in shown for output in outputs}:
+            # Another connection has added outputs since the caller read the items.
+            current = {item.id: item for item in items.numbered(self._file, [item.id for item in self.items])}
+            self.items = [current.get(item.id, item) for item in self.items]
+            self._system_of = _output_names(self.items)
+        for (unit, item, planned, _), outputs in zip(rows, shown, strict=True):
+            systems = tuple(sorted(map(self._system_of.__getitem__, outputs)))
+            self._units[item].append(_UnitRow(unit, systems, bool(planned)))
+        return [row[0] for row in rows]
+
+    def _read_rulings(self, case_tasks: list[str]) -> None:
+        sql = f"""
+            SELECT u.item, r.id, r.task, r.replaces, r.outcome, r.answers, r.reason,
+                   r.saw, r.had_rated, r.guideline, r.created, r.cause
+            FROM rulings r JOIN task_keys k ON k.task = r.task JOIN units u ON u.id = k.unit
+            WHERE r.task {_AMONG} ORDER BY r.number
+        """
+        for item, *row in self._file.rows(sql, to_json(case_tasks)):
+            self._rulings[item].append(case_briefs.ruling_of(row))
+
+    def _order(self, presentation: str) -> tuple[tuple[str, ...], bool]:
+        """Return the system in each slot of a task, and whether its rater saw them in that order."""
         shown = json.loads(presentation)
-        order_known = "order" in shown
-        order = tuple(system_of[output] for output in shown["order" if order_known else "unordered"])
+        is_known = "order" in shown
+        return tuple(map(self._system_of.__getitem__, shown["order" if is_known else "unordered"])), is_known
+
+    def plain(self, item: Item) -> PlainItem | None:
+        """Return an item in short, or None if it is not plain."""
+        units = self._units.get(item.id, ())
+        if len(units) > 1 or item.id in self._marks:
+            return None
+        outputs = [(output.system, output.run, output.planned) for output in item.outputs.values()]
+        unit, systems, planned = units[0] if units else (None, (), False)
+        if unit in self._unit_marks:
+            return None
+        shape: list[Hashable] = [item.planned, *outputs, len(units), systems, planned]
+        raters = []
+        judgment_ids = []
+        seconds = []
+        times = []
+        for row in self._task_rows.get(unit, ()):
+            rater = row[_RATER]
+            if not rater or rater in raters or row[_PURPOSE] == "case":
+                return None
+            if row[_JUDGMENT] and len(row[_ANSWERS]) + len(row[_NOTE]) > _SHORT:
+                return None
+            shape += self._read_order(row[_PRESENTATION]), row[_SECONDS] is None, row[_OF_BOTH]
+            raters.append(rater)
+            judgment_ids.append(row[_JUDGMENT])
+            seconds.append(row[_SECONDS])
+            times.append(row[_CREATED])
+        return PlainItem(tuple(shape), unit, systems, raters, judgment_ids, seconds, times)
+
+    def records(self, item: Item) -> ItemRecords:
+        """Build the records of one of the items."""
+        units = [
+            Unit(unit, systems, planned, [], self._unit_marks.get(unit, []))
+            for unit, systems, planned in self._units.get(item.id, ())
+        ]
+        example_from = _first_as_example(units) if self._unit_marks else None
+        for unit in units:
+            for task in self._tasks(self._task_rows.get(unit.id, []), example_from):
+                if task.superseded and _has_no_say(task):
+                    unit.outdated.append(task)
+                elif task.rater is POOL:
+                    unit.pooled.append(task)
+                else:
+                    unit.tasks.append(task)
+        return ItemRecords(item, units, self._rulings.get(item.id, []), self._marks.get(item.id, []))
+
+    def _tasks(self, rows: list[_TaskRow], example_from: int | None) -> list[KeyedTask]:
+        """Build a unit's tasks. A judgment whose guideline may have had its item as an example is marked as seen."""
+        tasks: list[KeyedTask] = []
+        for row in rows:
+            if not tasks or tasks[-1].id != row[_TASK]:
+                tasks.append(self._task(row))
+            if row[_JUDGMENT] is None:
+                continue
+            task = tasks[-1]
+            judgment_id, seconds, created, replaces, guideline = row[_JUDGMENT:_PURPOSE]
+            revision, skipped, answers, flags, note, seen, declined = row[_OF_JUDGMENT]
+            columns = judgment_id, task.id, replaces, revision, skipped, answers, flags, note, seconds, guideline
+            judgment = judgments.from_row(self._file, (*columns, seen, created, declined), self._read_answers)
+            if example_from is not None and judgment.may_have_had(example_from, imported=task.source is not None):
+                judgment = replace(judgment, seen=SEEN_ANSWER)
+            task.revisions.append(judgment)
+        return tasks
+
+    def _task(self, row: _TaskRow) -> KeyedTask:
+        """Build a task, with no revisions yet."""
+        rater = row[_RATER]
+        purpose, source, withdrawn, sent, drafted, round_number, superseded, outdated, seen = row[_OF_TASK]
+        order, order_known = self._read_order(row[_PRESENTATION])
         # By position, which is quicker: this runs for every task of a study.
-        showing = KeyedTask(
-            task,
-            raters[rater] if rater else POOL,
-            position,
-            Purpose(purpose),
+        return KeyedTask(
+            row[_TASK],
+            self.raters[rater] if rater else POOL,
+            row[_POSITION],
+            _PURPOSES[purpose],
             order,
             order_known,
             source,
             bool(withdrawn),
             bool(sent),
             bool(drafted),
-            revisions[task],
+            [],
             round_number,
-            rater in set_aside,
-            rater in spares,
+            rater in self.set_aside,
+            rater in self.spares,
             bool(superseded),
             Outdated(outdated) if outdated else None,
             seen == SEEN_ANSWER,
         )
-        if superseded and _has_no_say(showing):
-            units[unit].outdated.append(showing)
-        elif rater:
-            units[unit].tasks.append(showing)
-        else:
-            units[unit].pooled.append(showing)
+
+
+def _output_names(chunk: list[Item]) -> dict[int, str]:
+    return {output.id: name for item in chunk for name, output in item.outputs.items()}
 
 
 def _has_no_say(task: KeyedTask) -> bool:
@@ -175,40 +294,36 @@ def _has_no_say(task: KeyedTask) -> bool:
     return judgment is None or (task.outdated is not None and not judgment.declined)
 
 
-def _add_rulings(file: File, item_ids: str, records: dict[int, ItemRecords]) -> None:
-    """Append to each item its rulings, oldest first."""
-    sql = f"""
-        SELECT u.item, r.id, r.task, r.replaces, r.outcome, r.answers, r.reason,
-               r.saw, r.had_rated, r.guideline, r.created, r.cause
-        {_UNITS_AND_KEYS} JOIN rulings r ON r.task = k.task
-        WHERE u.item {_AMONG} AND k.purpose = 'case' ORDER BY r.number
-    """
-    for item, *row in file.rows(sql, item_ids):
-        records[item].rulings.append(case_briefs.ruling_of(row))
-
-
-def _examples(records: dict[int, ItemRecords]) -> dict[int, int]:
-    """Return for each item that is a worked example the first guideline version that can show it."""
-    first_versions: dict[int, int] = {}
-    for item, stored in records.items():
-        for unit in stored.units:
-            for mark in unit.marks:
-                if mark.deed is UnitDeed.EXAMPLE:
-                    version = mark.detail["guideline"]
-                    first_versions[item] = min(version, first_versions.get(item, version))
-    return first_versions
+def _first_as_example(units: list[Unit]) -> int | None:
+    """Return the first guideline version that can show an item as a worked example, if it is one."""
+    marks = (mark for unit in units for mark in unit.marks if mark.deed is UnitDeed.EXAMPLE)
+    return min((mark.detail["guideline"] for mark in marks), default=None)
 
 
 def everything(file: File) -> Iterator[ItemRecords]:
     """Yield the records of every item."""
-    return of_items(file, items.every(file))
+    last = 0
+    total = file.value("SELECT max(id) FROM items")
+    while rows := file.rows("SELECT id FROM items WHERE id > ? ORDER BY id LIMIT ?", last, items.CHUNK):
+        yield from numbered(file, [number for (number,) in rows])
+        last = rows[-1][0]
+        advance(last, total)
+
+
+def numbered(file: File, numbers: Sequence[int]) -> Iterator[ItemRecords]:
+    """Yield the records of the items with these numbers, in the order of their numbers."""
+    ordered = sorted(set(numbers))
+    for start in range(0, len(ordered), items.CHUNK):
+        chunk = Chunk.numbered(file, ordered[start : start + items.CHUNK])
+        yield from map(chunk.records, chunk.items)
 
 
 def of_items(file: File, wanted: Iterable[Item]) -> Iterator[ItemRecords]:
     """Yield the records of these items, in the same order."""
     rest = iter(wanted)
-    while chunk := list(islice(rest, items.CHUNK)):
-        yield from _load(file, chunk)
+    while some := list(islice(rest, items.CHUNK)):
+        chunk = Chunk(file, list({item.id: item for item in some}.values()))
+        yield from map(chunk.records, chunk.items)
 
 
 def of_item(file: File, item: Item) -> ItemRecords:
