@@ -172,6 +172,9 @@ class Judgment:
 
 def counting(revisions: Iterable[Judgment]) -> Judgment | None:
     """Return the revision that counts: a blind one, an answer over a skip, the longer line, the greater id."""
+    if type(revisions) is list and len(revisions) == 1:  # As nearly every task has.
+        only: Judgment = revisions[0]
+        return only
     return max(revisions, key=_precedence, default=None)
 
 

@@ -3,6 +3,8 @@
 The triggers belong to the connection, so the file holds none. The cache's own table is called `digest`.
 """
 
+from collections.abc import Iterator
+
 # A row in one of these tables is its own record. Its event adds only who wrote it, and its place among the others.
 _LOG_ROWS = tuple(
     f"""
@@ -39,38 +41,51 @@ _LOG_LOOK = f"""
     END
 """
 
-_BY_UNIT = "SELECT item, random() FROM units WHERE id = {row}.unit"
-_BY_TASK = "SELECT u.item, random() FROM task_keys k JOIN units u ON u.id = k.unit WHERE k.task = {row}."
-_BY_ITEM = "SELECT {row}.item, random() WHERE {row}.item <= (SELECT covered FROM digest)"
-# The tables that an item's history is read from, each with the way from a row to its item.
+_BY_UNIT = "SELECT item, random() FROM units WHERE id = {key}"
+_BY_TASK = "SELECT u.item, random() FROM task_keys k JOIN units u ON u.id = k.unit WHERE k.task = {key}"
+_BY_ITEM = "SELECT {key}, random() WHERE {key} <= (SELECT covered FROM digest)"
+# The tables that an item's history is read from, each with the column and the query that lead from a row to its item.
 WATCHED = {
-    "items": "SELECT {row}.id, random() WHERE 1",
-    **dict.fromkeys(("outputs", "units", "marks", "corrections"), _BY_ITEM),
-    **dict.fromkeys(("task_keys", "unit_marks"), _BY_UNIT),
-    "tasks": _BY_TASK + "id",
-    **dict.fromkeys(("judgments", "rulings"), _BY_TASK + "task"),
+    "items": ("id", "SELECT {key}, random() WHERE 1"),
+    **dict.fromkeys(("outputs", "units", "marks", "corrections"), ("item", _BY_ITEM)),
+    **dict.fromkeys(("task_keys", "unit_marks"), ("unit", _BY_UNIT)),
+    "tasks": ("id", _BY_TASK),
+    **dict.fromkeys(("judgments", "rulings"), ("task", _BY_TASK)),
 }
 
-
-def _mark_stale(table: str, event: str, rows: list[str]) -> str:
-    """Return a trigger that lists as stale the item of each of `rows`, which are OLD or NEW."""
-    inserts = "".join(
-        f"INSERT INTO stale {WATCHED[table].format(row=row)} ON CONFLICT DO UPDATE SET token = random();"
-        for row in rows
-    )
-    return (
-        f"CREATE TEMP TRIGGER stale_{table}_{event} AFTER {event} ON main.{table} "
-        f"WHEN EXISTS (SELECT 1 FROM digest) BEGIN {inserts}END"
-    )
-
-
-_MARK_STALE = tuple(
-    _mark_stale(table, event, rows)
-    for table in WATCHED
-    for event, rows in (("INSERT", ["NEW"]), ("UPDATE", ["OLD", "NEW"]), ("DELETE", ["OLD"]))
-    # A new item is past `covered`, and a new task has no key yet.
-    if (table, event) not in (("items", "INSERT"), ("tasks", "INSERT"))
+# All columns of a task but `state`, which follows from its judgments. So a judgment lists its item once, not twice.
+TASK_COLUMNS = (
+    "id",
+    "rater",
+    "position",
+    "fields",
+    "slots",
+    "suggested",
+    "withdrawn",
+    "seen",
+    "lesson",
+    "lesson_read",
+    "earlier",
 )
+
+
+def _mark_stale(table: str) -> Iterator[str]:
+    """Yield the triggers that list an item as stale when one of its rows in a table is written."""
+    column, query = WATCHED[table]
+    update = f"UPDATE OF {', '.join(TASK_COLUMNS)}" if table == "tasks" else "UPDATE"
+    events = {"updated": (update, "NEW"), "moved": (f"UPDATE OF {column}", "OLD"), "deleted": ("DELETE", "OLD")}
+    if table not in ("items", "tasks"):  # A new item is past `covered`, and a new task has no key yet.
+        events["added"] = "INSERT", "NEW"
+    for name, (event, row) in events.items():
+        yield f"""
+            CREATE TEMP TRIGGER stale_{table}_{name} AFTER {event} ON main.{table}
+            WHEN EXISTS (SELECT 1 FROM digest) BEGIN
+                INSERT INTO stale {query.format(key=f"{row}.{column}")} ON CONFLICT DO UPDATE SET token = random();
+            END
+        """
+
+
+_MARK_STALE = tuple(trigger for table in WATCHED for trigger in _mark_stale(table))
 # These bear on every item. What else does is in the cache's stamp.
 _CHANGES_TO_ALL = (
     "UPDATE OF name, kind ON main.raters WHEN OLD.name IS NOT NEW.name OR OLD.kind != NEW.kind",

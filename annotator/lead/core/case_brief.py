@@ -26,8 +26,14 @@ _WITH_VALUE = (Status.UNANIMOUS, Status.SINGLE, Status.MERGED, Status.ADJUDICATE
 
 def expert_order(context: Context, record: UnitRecord) -> list[str]:
     """Return a unit's systems in the order that its case shows them. It is drawn, and the same for every expert."""
-    rng = random.Random(ledger.derive(context.seed, f"case {record.unit.id}"))
-    return rng.sample(record.unit.systems, len(record.unit.systems))
+    return drawn_order(context, record.unit.id, record.unit.systems)
+
+
+def drawn_order(context: Context, unit: int, systems: Sequence[str]) -> list[str]:
+    """Return the same for the unit with this id and these systems."""
+    if len(systems) < 2:
+        return list(systems)
+    return random.Random(ledger.derive(context.seed, f"case {unit}")).sample(systems, len(systems))
 
 
 def in_drawn_order(context: Context, records: Sequence[UnitRecord]) -> list[UnitRecord]:
@@ -37,11 +43,18 @@ def in_drawn_order(context: Context, records: Sequence[UnitRecord]) -> list[Unit
 
 def case(file: File, context: Context, settlement: Settlement, dispute: Dispute, task: Task | None = None) -> Case:
     """Build the case for a dispute. A `task` that is passed stands in for the one that would be read."""
+    order = expert_order(context, dispute.record)
+    task = task or items.task(file, settlement.history.item, order, f"case-{dispute.record.unit.id}")
+    return case_in_order(file, context, settlement, dispute, task, order)
+
+
+def case_in_order(
+    file: File, context: Context, settlement: Settlement, dispute: Dispute, task: Task, order: Sequence[str]
+) -> Case:
+    """Build the case for a dispute whose task and `expert_order` are known."""
     form = context.settings.form
     record = dispute.record
     item = settlement.history.item
-    order = expert_order(context, record)
-    task = task or items.task(file, item, order, f"case-{record.unit.id}")
     verdicts = {target: settlement.verdicts[target] for target in record.targets if target in settlement.verdicts}
     votes, judgment_ids = _rater_votes(form, record, verdicts, order, item)
 
@@ -95,7 +108,8 @@ def _rater_votes(
         for opinion in one_per_rater(opinions, target):
             by_rater.setdefault(opinion.rater.id, {})[opinion.judgment.id] = opinion
             answers[opinion.rater.id][target] = opinion.values[target]
-            not_offered[opinion.rater.id].update((target.question, label) for label in opinion.not_offered(target))
+            if form.earlier:
+                not_offered[opinion.rater.id].update((target.question, label) for label in opinion.not_offered(target))
 
     votes = []
     # Judgment ids are random, so they give an order that follows no one.
@@ -117,6 +131,8 @@ def _rater_votes(
 
 def _offer(opinion: Opinion) -> str:
     """Say which of today's labels a rater could not pick, if there are any."""
+    if not opinion.form.earlier:
+        return ""
     captions = [
         option.caption
         for target in opinion.values
@@ -171,9 +187,11 @@ def masked(note: str, order: Sequence[str], item: Item, other_systems: Sequence[
 
     An imported note may name a system, and a rater's may guess at it.
     """
+    if not note:
+        return note
     systems = {*item.outputs, *(output.system for output in item.outputs.values()), *other_systems}
     names = sorted((system for system in systems if len(system) > 1), key=len, reverse=True)
-    if not note or not names:
+    if not names:
         return note
     slots: dict[str, str] = {}
     for name, slot in zip(order, SLOTS, strict=False):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from annotator.lead.core import labels, rater_weights
 from annotator.lead.core.context import Context
-from annotator.lead.core.item_history import Opinion
+from annotator.lead.core.item_history import Opinion, one_per_rater
 from annotator.lead.core.rater_weights import Vote
 from annotator.lead.core.routing import Dispute, Settlement
 from annotator.model.cases import Case, Reason
@@ -48,7 +48,7 @@ def ballots(form: Form, settlement: Settlement, dispute: Dispute) -> Iterator[Vo
     for number, (target, opinions, votes) in enumerate(_answered(settlement, dispute)):
         question = form.questions[target.question]
         if _weighable(question, votes):
-            yield from rater_weights.votes(question, number, target, target.systems, opinions)
+            yield from rater_weights.votes(question, number, target, target.systems, one_per_rater(opinions, target))
 
 
 def in_order(context: Context, cases: list[Case]) -> list[Case]:

@@ -35,7 +35,7 @@ class Context:
     def overlap(self, item: str) -> int:
         """Return how many raters the plan wants for each unit of an item."""
         plan = self.settings.plan
-        return plan.overlap if self.drawn(f"overlap {item}", plan.overlap_share) else 1
+        return plan.overlap if plan.overlap_share >= 1 or self.drawn(f"overlap {item}", plan.overlap_share) else 1
 
     def raters_wanted(self, record: UnitRecord) -> int:
         """Return how many raters the plan wants for a unit. An extra unit has a number of its own."""
@@ -65,7 +65,12 @@ class Context:
 
     def drawn_for_audit(self, record: UnitRecord) -> bool:
         """Tell whether a unit is in the audit's sample."""
-        return self.drawn(f"audit {record.unit.id}", self.settings.plan.audit_rate)
+        return self.is_audited(record.unit.id)
+
+    def is_audited(self, unit: int) -> bool:
+        """Tell the same of the unit with this id."""
+        rate = self.settings.plan.audit_rate
+        return rate > 0 and self.drawn(f"audit {unit}", rate)
 
     def judged(self, record: UnitRecord) -> int:
         """Count the raters who have judged the whole of a unit."""

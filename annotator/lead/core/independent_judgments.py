@@ -13,7 +13,7 @@ from annotator.questions.form import Form
 from annotator.store.key.item_records import KeyedTask, Unit
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Returned:
     """A task that came back: its opinion, or else why it does not count."""
 
@@ -92,7 +92,7 @@ def first_round(returned: Iterable[Returned]) -> Iterator[Returned]:
 def _with_first_failures(record: UnitRecord, given: Opinion) -> Opinion:
     """Return an opinion in which a question that stops at a failure has one answer: where that failure lies."""
     questions = given.form.questions
-    if not any(question.stops_at_failure for question in questions.values()):
+    if not (given.form.has_parts and any(question.stops_at_failure for question in questions.values())):
         return given
     values = {}
     by_whole: dict[Target, dict[int, Value]] = defaultdict(dict)
@@ -132,8 +132,9 @@ def split_counted(
                 answered[target].append(given)
     for target, opinions in answered.items():
         counted = one_per_rater(opinions, target)
-        answered[target] = [kept for kept in counted if kept.values[target] is not NOT_APPLICABLE]
-        left_out += [(target, "repeated")] * (len(opinions) - len(counted))
-        left_out += [(target, "not_applicable")] * (len(counted) - len(answered[target]))
-        answered[target] = offered_labels.comparable(answered[target], target)
+        applicable = [kept for kept in counted if kept.values[target] is not NOT_APPLICABLE]
+        if len(applicable) < len(opinions):
+            left_out += [(target, "repeated")] * (len(opinions) - len(counted))
+            left_out += [(target, "not_applicable")] * (len(counted) - len(applicable))
+        answered[target] = offered_labels.comparable(applicable, target)
     return answered, left_out

@@ -1,5 +1,6 @@
 """Builds an item's history: all that was judged and ruled about it, in systems."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,10 +22,11 @@ from annotator.store.key.item_records import POOL, ItemRecords, KeyedTask, Unit
 from annotator.store.key.items import Item
 from annotator.store.key.lead_decisions import Mark
 
+_FOR_LABELS = (Purpose.PLANNED, Purpose.TIE_BREAK)
 _REVEALING = (UnitDeed.PRACTICE, UnitDeed.EXAMPLE)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Opinion:
     """A judgment, with its slots mapped to systems."""
 
@@ -32,10 +34,10 @@ class Opinion:
     judgment: Judgment
     values: Mapping[Target, Value]
     form: Form
+    rater: Rater = field(init=False, repr=False)
 
-    @property
-    def rater(self) -> Rater:
-        return self.task.rater
+    def __post_init__(self) -> None:
+        self.rater = self.task.rater  # Quicker to read than a property.
 
     @property
     def rank(self) -> tuple[int, int]:
@@ -126,8 +128,9 @@ class UnitRecord:
     @property
     def excluded(self) -> bool:
         """Whether the lead excluded its item, or an uncontested ruling excluded the unit."""
-        ruled_out = bool(self.decisions) and self.decisions[-1].ruling.outcome is Outcome.EXCLUDED
-        return self.item_excluded or (ruled_out and not self.rivals)
+        if self.item_excluded or not self.decisions:
+            return self.item_excluded
+        return self.decisions[-1].ruling.outcome is Outcome.EXCLUDED and not self.rivals
 
     def changed_since(self, ruling: Ruling) -> bool:
         """Tell whether it has a judgment, or a revision, that the ruling's expert did not see."""
@@ -168,7 +171,7 @@ class UnitRecord:
         return opinion.task.source is None or opinion.judgment.skipped or all(map(opinion.covers, self.required))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class ItemHistory:
     """An item, with all that was judged and ruled about its units."""
 
@@ -218,7 +221,7 @@ def is_planned_person(task: KeyedTask) -> bool:
 def _counts_for_labels(task: KeyedTask, unit: Unit) -> bool:
     """Tell whether a task's judgment counts towards labels."""
     return (
-        task.purpose in (Purpose.PLANNED, Purpose.TIE_BREAK)
+        task.purpose in _FOR_LABELS
         and task.rater.kind is RaterKind.PERSON
         and not task.aside
         and task.round == unit.round
@@ -234,8 +237,8 @@ def assemble(form: Form, stored: ItemRecords) -> ItemHistory:
         task.rater.id
         for unit in stored.units
         for task in unit.tasks
-        if any(revision.declined for revision in task.revisions)
-        and all(revision.skipped for revision in task.revisions)
+        for revision in task.revisions
+        if revision.declined and all(other.skipped for other in task.revisions)
     )
     for unit in stored.units:
         targets = list(slot_mapping.targets(form, stored.item, unit.systems).values())
@@ -374,11 +377,17 @@ def numbered(file: File, form: Form, numbers: Sequence[int]) -> Iterator[ItemHis
 
 def by_target(opinions: Iterable[Opinion]) -> dict[Target, list[Opinion]]:
     """Group opinions under each target that they have a value for, so that no target needs a scan of them all."""
-    groups: dict[Target, list[Opinion]] = {}
+    groups: dict[Target, list[Opinion]] = defaultdict(list)
     for opinion in opinions:
         for target in opinion.values:
-            groups.setdefault(target, []).append(opinion)
-    return groups
+            groups[target].append(opinion)
+    return dict(groups)
+
+
+def voters_by_target(history: ItemHistory) -> dict[Target, list[Opinion]]:
+    """Return each rater's one opinion for each target of an item, with those on excluded units."""
+    opinions = [opinion for record in history.units for opinion in record.opinions]
+    return {target: one_per_rater(on_target, target) for target, on_target in by_target(opinions).items()}
 
 
 def one_per_rater(opinions: list[Opinion], target: Target) -> list[Opinion]:
@@ -386,7 +395,7 @@ def one_per_rater(opinions: list[Opinion], target: Target) -> list[Opinion]:
     latest: dict[str, Opinion] = {}
     for opinion in opinions:
         if opinion.values.get(target) is not None:
-            earlier = latest.get(opinion.rater.id)
-            if earlier is None or opinion.rank >= earlier.rank:
-                latest[opinion.rater.id] = opinion
+            rater = opinion.rater.id
+            if rater not in latest or opinion.rank >= latest[rater].rank:
+                latest[rater] = opinion
     return list(latest.values())

@@ -1,6 +1,7 @@
 """Works out the label of one target from its votes and rulings."""
 
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from annotator.lead.core import offered_labels
 from annotator.lead.core.context import Context
@@ -14,7 +15,7 @@ from annotator.rater.ruling_checks import agree as agree
 from annotator.store.key import ledger
 
 OVER_BUDGET = "No expert saw it: it lay outside the budget of cases."
-_DRAW = "draw"  # The rule of a tie that chance settled.
+DRAW = "draw"  # The rule of a tie that chance settled.
 
 
 @dataclass(slots=True)
@@ -43,11 +44,13 @@ def verdict(context: Context, history: ItemHistory, target: Target, holders: lis
     if history.exclusion:
         excluded = replace(label, status=Status.EXCLUDED, reason=history.exclusion.reason)
         return TargetOutcome(excluded, holders, ruled=True)
-    if any(target in record.contested for record in holders):
-        return TargetOutcome(label, holders, [Reason.CONFLICT])
-    decision = next((candidate for candidate in reversed(history.decisions) if target in candidate.values), None)
-    if holders and all(record.excluded for record in holders):
-        return TargetOutcome(_ruled_label(label, holders[-1].decisions[-1], None), holders, ruled=True)
+    decision = None
+    if history.decisions:
+        if any(target in record.contested for record in holders):
+            return TargetOutcome(label, holders, [Reason.CONFLICT])
+        if holders and all(record.excluded for record in holders):
+            return TargetOutcome(_ruled_label(label, holders[-1].decisions[-1], None), holders, ruled=True)
+        decision = next((candidate for candidate in reversed(history.decisions) if target in candidate.values), None)
     if decision and not _is_outdated(context, decision, target, opinions):
         value = decision.values[target]
         label = replace(label, not_offered=tuple(sorted(set(label.not_offered) - question.labels_in(value))))
@@ -66,7 +69,7 @@ def verdict(context: Context, history: ItemHistory, target: Target, holders: lis
     if triggers and question.about is About.COMPARISON:  # A rule names a system, and so covers all its runs.
         systems = {name: history.item.outputs[name].system for name in target.systems}
         votes = tuple(question.translate(vote, systems) for vote in votes if vote not in (None, NOT_APPLICABLE))
-    if any(trigger.matches(vote) for trigger in triggers for vote in votes):
+    if triggers and any(trigger.matches(vote) for trigger in triggers for vote in votes):
         outcome.reasons = [*outcome.reasons, Reason.ANSWER]
         outcome.extra = 0
     return outcome
@@ -74,7 +77,16 @@ def verdict(context: Context, history: ItemHistory, target: Target, holders: lis
 
 def _votes(voters: list[Opinion], target: Target) -> tuple[Value, ...]:
     """Return the answers for a target, sorted so that neither the order of collecting nor of raters shows."""
-    return tuple(sorted((opinion.values[target] for opinion in voters), key=to_json))
+    return tuple(sorted([opinion.values[target] for opinion in voters], key=_as_text))
+
+
+_scalar_text = lru_cache(4096, typed=True)(to_json)
+
+
+def _as_text(value: Value) -> str:
+    """Return a value as JSON. Labels and whole numbers come again and again, and are encoded once."""
+    is_short = type(value) is int or (type(value) is str and len(value) < 100)
+    return _scalar_text(value) if is_short else to_json(value)
 
 
 def _voter_ids(voters: list[Opinion], target: Target) -> tuple[str, ...]:
@@ -82,6 +94,23 @@ def _voter_ids(voters: list[Opinion], target: Target) -> tuple[str, ...]:
     if not target.part:
         return ()
     return tuple(rater for _, rater in sorted((to_json(voter.values[target]), voter.rater.id) for voter in voters))
+
+
+def _with_value(
+    pending: FinalLabel, status: Status, value: Value, rule: str | None = None, reason: str | None = None
+) -> FinalLabel:
+    """Return a pending label as its votes settle it. `replace` is too slow for every label of a study."""
+    return FinalLabel(
+        pending.item,
+        pending.target,
+        status,
+        value,
+        pending.votes,
+        rule,
+        reason,
+        not_offered=pending.not_offered,
+        voters=pending.voters,
+    )
 
 
 def _ruled_label(label: FinalLabel, decision: Decision, value: Value) -> FinalLabel:
@@ -128,19 +157,23 @@ def _is_outdated(context: Context, decision: Decision, target: Target, opinions:
 
 def _is_complete(context: Context, history: ItemHistory, target: Target, holders: list[UnitRecord]) -> bool:
     """Tell whether a target has all the judgments that it will get from the plan."""
-
-    def count_raters(records: list[UnitRecord]) -> int:
-        # An optional question holds nothing up: it may have been added after the judgment.
-        opinions = (opinion for record in records for opinion in record.opinions)
-        required = target in records[0].required
-        return len({opinion.rater.id for opinion in opinions if not required or opinion.covers(target)})
-
-    if planned := [record for record in holders if record.unit.planned]:
-        return all(
-            count_raters([record]) >= context.raters_wanted(record) or context.closed(record) for record in planned
-        )
+    planned = [record for record in holders if record.unit.planned]
+    for record in planned:
+        if _count_raters([record], target) < context.raters_wanted(record) and not context.closed(record):
+            return False
+    if planned or not holders:
+        return bool(planned)
     gets_no_more = history.item.planned or all(map(context.is_retired, holders))
-    return bool(holders) and count_raters(holders) >= (1 if gets_no_more else context.overlap(history.item.name))
+    return _count_raters(holders, target) >= (1 if gets_no_more else context.overlap(history.item.name))
+
+
+def _count_raters(records: list[UnitRecord], target: Target) -> int:
+    """Count the raters of these units who have done a target."""
+    is_optional = target not in records[0].required  # It holds nothing up: it may have been added after the judgment.
+    raters = {
+        opinion.rater.id for record in records for opinion in record.opinions if is_optional or opinion.covers(target)
+    }
+    return len(raters)
 
 
 def contrasts(question: Question, first: Value, second: Value) -> set[str]:
@@ -226,7 +259,7 @@ def _settle_across_versions(
         value = question.with_merges([entry for entries in lists for entry in entries])
     rules = [part.label.rule for part in parts if part.label.rule] or [Rule.VOTES.value]
     reason = next((part.label.reason for part in parts if part.label.reason), None)
-    rule = _DRAW if _DRAW in rules else rules[0]
+    rule = DRAW if DRAW in rules else rules[0]
     return replace(outcome, label=replace(label, status=Status.MERGED, value=value, rule=rule, reason=reason))
 
 
@@ -247,8 +280,8 @@ def _settle(context: Context, question: Question, outcome: TargetOutcome, opinio
     if not votes:
         outcome.label = _label_without_votes(question, outcome, opinions)
         return outcome
-    if all(vote == votes[0] for vote in votes):
-        outcome.label = replace(label, status=Status.UNANIMOUS if len(votes) > 1 else Status.SINGLE, value=votes[0])
+    if votes.count(votes[0]) == len(votes):
+        outcome.label = _with_value(label, Status.UNANIMOUS if len(votes) > 1 else Status.SINGLE, votes[0])
         return outcome
 
     agreed = agree(question, votes)
@@ -257,7 +290,7 @@ def _settle(context: Context, question: Question, outcome: TargetOutcome, opinio
         if lead >= settings.plan.lead_by:
             same = all(vote == camp[0] for vote in camp)
             value = camp[0] if same else question.merge(camp).values[0]
-            outcome.label = replace(label, status=Status.MERGED, value=value, rule=Rule.VOTES.value)
+            outcome.label = _with_value(label, Status.MERGED, value, Rule.VOTES.value)
             return outcome
         if extra := context.call_extra(outcome.holders, opinions, settings.plan.lead_by - lead):
             outcome.extra = extra
@@ -266,16 +299,18 @@ def _settle(context: Context, question: Question, outcome: TargetOutcome, opinio
     routed = not agreed and Reason.DISAGREEMENT in settings.plan.route
     waived = routed and is_waived(outcome)
     if routed and not waived and settings.wants_expert(question):
-        return replace(outcome, reasons=[Reason.DISAGREEMENT])
+        outcome.reasons = [Reason.DISAGREEMENT]
+        return outcome
     values, rule = _merge(context, question, label.target, votes, opinions)
     if routed and not waived and len(values) > 1:
-        return replace(outcome, reasons=[Reason.DISAGREEMENT])
+        outcome.reasons = [Reason.DISAGREEMENT]
+        return outcome
     over_budget = waived and (settings.wants_expert(question) or len(values) > 1)
     if len(values) > 1:
         draw = ledger.derive(context.seed, to_json(["draw", label.item, label.target.as_json()]))
         values = [values[draw % len(values)]]
-        rule = _DRAW
+        rule = DRAW
     status = Status.UNANIMOUS if agreed else Status.MERGED
     reason = OVER_BUDGET if over_budget else None
-    outcome.label = replace(label, status=status, value=values[0], rule=rule, reason=reason)
+    outcome.label = _with_value(label, status, values[0], rule, reason)
     return outcome

@@ -1,22 +1,23 @@
 """Weighs votes by what the whole study shows of each rater, with Dawid-Skene."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count
 
 import numpy as np
 
 from annotator.lead.core import item_history
-from annotator.lead.core.item_history import ItemHistory, Opinion, by_target, one_per_rater
+from annotator.lead.core.item_history import ItemHistory, Opinion, one_per_rater, voters_by_target
 from annotator.model.settings import Rule
-from annotator.model.values import NOT_APPLICABLE, Target, Value
+from annotator.model.values import NOT_APPLICABLE, Target, Value, to_json
 from annotator.questions.base import MAX_CLASSES, Question
 from annotator.questions.form import Form
 from annotator.stats import dawid_skene
 from annotator.stats.codes import CodedColumn, starts
 from annotator.stats.dawid_skene import Model
 from annotator.store.file import File
-from annotator.store.key import item_records
+from annotator.store.key import item_records, ledger
 
 Vote = tuple[str, int, str, int]  # The question, the number of the ballot, the rater, and the class.
 _SAME = 1e-9
@@ -63,31 +64,42 @@ class RaterWeights:
         return sorted((value for index, value in enumerate(best) if value not in best[:index]), key=str)
 
 
+@lru_cache(256)
 def can_weigh(question: Question) -> bool:
     """Tell whether a question's answers are classes, and few enough for the model."""
     return question.level.has_classes and len(question.domain()) <= MAX_CLASSES
 
 
+@lru_cache(256)
+def _classes(question: Question) -> Mapping[Hashable, int]:
+    """Return the code of each class of a question."""
+    return {datum: code for code, datum in enumerate(question.domain())}
+
+
 def votes(
-    question: Question, ballot: int, target: Target, systems: tuple[str, ...], opinions: list[Opinion]
-) -> Iterator[Vote]:
-    """Yield each rater's vote on a target, read with its systems in this order."""
-    classes = question.domain()
-    for opinion in _answers(target, opinions):
-        yield question.name, ballot, opinion.rater.id, classes.index(question.datum(opinion.values[target], systems))
+    question: Question, ballot: int, target: Target, systems: tuple[str, ...], voters: list[Opinion]
+) -> list[Vote]:
+    """Return the votes on a target, read with its systems in this order. `voters` has one opinion for each rater."""
+    classes = _classes(question)
+    return [
+        (question.name, ballot, voter.rater.id, classes[question.datum(value, systems)])
+        for voter in voters
+        if (value := voter.values[target]) is not NOT_APPLICABLE
+    ]
 
 
-def ballots(questions: Mapping[str, Question], history: ItemHistory) -> Iterator[Vote]:
-    """Yield an item's votes on those of the questions that can be weighed."""
-    opinions = [opinion for record in history.units for opinion in record.opinions]
+def ballots(questions: Mapping[str, Question], voters: Mapping[Target, list[Opinion]]) -> list[Vote]:
+    """Return an item's votes on those of the questions that can be weighed, given its `voters_by_target`."""
+    rows = []
     numbers = count()
-    for target, on_target in by_target(opinions).items():
+    for target, on_target in voters.items():
         question = questions.get(target.question)
         if question and can_weigh(question):
-            yield from votes(question, next(numbers), target, target.systems, on_target)
+            rows += votes(question, next(numbers), target, target.systems, on_target)
             # A pair goes in both ways round, or the alphabet of the systems' names would count as evidence.
             if question.level.of_pairs:
-                yield from votes(question, next(numbers), target, target.systems[::-1], on_target)
+                rows += votes(question, next(numbers), target, target.systems[::-1], on_target)
+    return rows
 
 
 def fit(questions: Mapping[str, Question], histories: Iterable[ItemHistory]) -> dict[str, RaterWeights]:
@@ -96,14 +108,14 @@ def fit(questions: Mapping[str, Question], histories: Iterable[ItemHistory]) -> 
         name: [] for name, question in questions.items() if can_weigh(question)
     }
     for history in histories:
-        for name, number, rater, answer in ballots(questions, history):
+        for name, number, rater, answer in ballots(questions, voters_by_target(history)):
             rows[name].append((history.item.id, number, rater, answer))
     return {name: _fit_question(questions[name], question_rows) for name, question_rows in rows.items()}
 
 
 def _fit_question(question: Question, rows: list[tuple[int, int, str, int]]) -> RaterWeights:
     """Fit one question's model. A row holds the item, the number of the ballot, the rater and the class."""
-    classes = {datum: code for code, datum in enumerate(question.domain())}
+    classes = _classes(question)
     raters = CodedColumn.of(rater for _, _, rater, _ in rows)
     model = None
     if rows:
@@ -117,7 +129,8 @@ def for_merging(file: File, form: Form) -> Mapping[str, RaterWeights]:
     questions = [question for question in form.questions.values() if question.rule is Rule.DAWID_SKENE]
     if not questions:
         return {}
-    stamp = file.path.absolute(), *(question.name for question in questions), *item_records.stamp(file)
+    names = tuple(question.name for question in questions)
+    stamp = file.path.absolute(), names, to_json(ledger.settings(file)), *item_records.stamp(file)
     weights = _fitted.get(stamp)
     if weights is None:
         weights = fit({question.name: question for question in questions}, item_history.everything(file, form))

@@ -1,6 +1,5 @@
 """Reads the results cache. Missing and stale items are computed, and stored if the study is large and writable."""
 
-import hashlib
 import threading
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
@@ -10,16 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
-from annotator.base.bundled import source_hash
 from annotator.base.errors import FileError
 from annotator.base.progress import Cancelled, advance, in_bulk
-from annotator.lead.core import item_history, routing, settings
+from annotator.lead.core import cache_stamp, item_history, routing
 from annotator.lead.core.context import Context
+from annotator.lead.core.item_twins import RowMaker
 from annotator.lead.core.results_cache_rows import CacheTable, ItemRows
-from annotator.model.values import to_json
 from annotator.stats.codes import CodedColumn, Codes
 from annotator.store.file import File
-from annotator.store.key import cache_blocks, item_records
+from annotator.store.key import cache_blocks
 from annotator.store.key.cache_blocks import BLOCK, CachedTable, CacheState, Row
 
 KEPT_FROM = 5000  # Items and tasks together. A smaller study is worked out each time, and reading it writes nothing.
@@ -40,15 +38,6 @@ class ResultsCache:
         """Return the ids that users know these items by. The table `NAMES` must have been read."""
         all_names = self[CacheTable.NAMES]
         return replace(all_names.columns[0], unique=True).only(np.searchsorted(all_names.items, items))
-
-
-def _stamp(file: File, context: Context) -> str:
-    """Hash what the rows depend on besides their item. The cache starts afresh when this changes."""
-    people = sorted(context.team), context.intake
-    judgments_stamp = item_records.stamp(file) if context.weights else ()
-    systems = sorted(context.held_back.items()), sorted(context.retired_outputs)
-    basis = [source_hash(), context.settings.table, settings.earlier_versions(file), people, judgments_stamp, systems]
-    return hashlib.sha256(to_json(basis).encode()).hexdigest()
 
 
 @contextmanager
@@ -75,27 +64,23 @@ class _CachePass:
         self.last_item, tasks = cache_blocks.extent(file)
         self.storing = storing and self.last_item + tasks >= KEPT_FROM
         self._state = self._begin() if self.storing else None
+        self._row_maker: RowMaker | None = None
 
     def _begin(self) -> CacheState | None:
         """Make the stored cache cover every item under the present stamp. Return its state, if it can be used."""
         file = self._file
-        stamp = _stamp(self._file, self.context)
+        stamp = cache_stamp.stamp(file, self.context)
         state = cache_blocks.state(file)
         if not state or state.stamp != stamp or state.covered < self.last_item:
             try:
                 with file.writing():
                     self.context = routing.context(file)  # Under the lock, where it cannot be out of date.
-                    stamp = _stamp(file, self.context)
+                    stamp = cache_stamp.stamp(file, self.context)
                     cache_blocks.cover(file, stamp)
             except FileError:
                 self.storing = False
             state = cache_blocks.state(file)
         return state if state and state.stamp == stamp else None
-
-    @property
-    def uses_stored_cache(self) -> bool:
-        """Whether a stored cache is in use."""
-        return self._state is not None
 
     @property
     def is_current(self) -> bool:
@@ -105,21 +90,14 @@ class _CachePass:
         state = cache_blocks.state(self._file)
         return state is not None and state.run == self._state.run
 
-    def _compute(self, items: list[int], wanted: Collection[CacheTable]) -> dict[CacheTable, CachedTable]:
-        owners: dict[CacheTable, list[int]] = {table: [] for table in wanted}
-        rows: dict[CacheTable, list[Row]] = {table: [] for table in wanted}
-        for history in item_history.numbered(self._file, self.context.settings.form, items):
-            advance()
-            item_rows = ItemRows(self._file, self.context, history)
-            for table in wanted:
-                new_rows = item_rows.rows(table)
-                rows[table] += new_rows
-                owners[table] += [history.item.id] * len(new_rows)
-        return {table: CachedTable.of(owners[table], rows[table], table.width) for table in wanted}
+    def _compute(self, items: list[int], tables: list[CacheTable]) -> dict[CacheTable, CachedTable]:
+        if self._row_maker is None or self._row_maker.tables != tables:
+            self._row_maker = RowMaker(self._file, self.context, tables)
+        return self._row_maker.compute(items)
 
     def _read_stored(self, block: int, wanted: Collection[CacheTable]) -> dict[CacheTable, CachedTable]:
         tables = cache_blocks.read(self._file, block, [table.name for table in wanted]) if self._state else {}
-        return {table: tables.get(table.name) or CachedTable.of([], [], table.width) for table in wanted}
+        return {table: tables.get(table.name) or CachedTable.by_item([], [], table.width) for table in wanted}
 
     def _store(self, block: int, tokens: dict[int, int], fresh: dict[CacheTable, CachedTable]) -> None:
         """Store fresh rows in a block. An item that was written again meanwhile stays stale."""
@@ -149,7 +127,7 @@ class _CachePass:
             return self._read_stored(block, wanted)
         with _one_thread_at_a_time(self._file):
             tokens, items = self._to_compute(block)
-            fresh = self._compute(items, list(CacheTable) if self.storing else wanted)
+            fresh = self._compute(items, list(CacheTable) if self.storing else list(wanted))
             if self.storing and tokens:
                 self._store(block, tokens, fresh)
         return {
@@ -178,14 +156,27 @@ def _as_lists(table: CachedTable) -> list[list[object]]:
     return [table.items.tolist(), *(column.values() for column in table.columns)]
 
 
+def _item_by_item(file: File, context: Context, block: int) -> dict[CacheTable, CachedTable]:
+    """Compute a block with nothing shared between its items, to check the rows that were made with sharing."""
+    items = []
+    rows: dict[CacheTable, list[list[Row]]] = {table: [] for table in CacheTable}
+    for history in item_history.numbered(file, context.settings.form, cache_blocks.items_after(file, block, 0)):
+        advance()
+        items.append(history.item.id)
+        item_rows = ItemRows(file, context, history, texts={})
+        for table in CacheTable:
+            rows[table].append(item_rows.rows(table))
+    return {table: CachedTable.by_item(items, rows[table], table.width) for table in CacheTable}
+
+
 def matches_fresh_rows(file: File) -> bool:
-    """Tell whether the stored cache equals a fresh computation."""
-    stored = _CachePass(file, storing=True)
-    fresh = _CachePass(file, storing=False)
-    for block in fresh.blocks:
-        computed = fresh.block(block, list(CacheTable))
+    """Tell whether the cache equals a fresh computation, in which each item is worked out alone."""
+    cache_pass = _CachePass(file, storing=True)
+    for block in cache_pass.blocks:
+        with in_bulk():
+            computed = _item_by_item(file, cache_pass.context, block)
         try:
-            cached = stored.block(block, list(CacheTable)) if stored.uses_stored_cache else computed
+            cached = cache_pass.block(block, list(CacheTable))
             if any(_as_lists(cached[table]) != _as_lists(computed[table]) for table in CacheTable):
                 return False
         except (FileError, IndexError):

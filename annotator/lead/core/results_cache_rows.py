@@ -4,16 +4,18 @@ A cell is a number or a text. What many items share is one text of JSON, which a
 """
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import replace
 from enum import Enum
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from annotator.lead.core import (
     case_brief,
     case_priority,
+    disagreements,
     independent_judgments,
+    labels,
     offered_labels,
     rater_weights,
     routing,
@@ -21,9 +23,15 @@ from annotator.lead.core import (
     verdict_notes,
 )
 from annotator.lead.core.context import Context
-from annotator.lead.core.disagreements import find_disagreements
 from annotator.lead.core.independent_judgments import Returned
-from annotator.lead.core.item_history import ItemHistory, by_target, is_planned_person, one_per_rater
+from annotator.lead.core.item_history import (
+    ItemHistory,
+    Opinion,
+    by_target,
+    is_planned_person,
+    one_per_rater,
+    voters_by_target,
+)
 from annotator.lead.core.pairing import Pairer, can_show, without_systems
 from annotator.lead.core.routing import Settlement
 from annotator.model.cases import FinalLabel, Status
@@ -37,6 +45,9 @@ from annotator.store.key import items
 from annotator.store.key.cache_blocks import Row
 from annotator.store.key.item_records import POOL
 from annotator.store.key.items import Item
+
+# The JSON of cells that were encoded before, by all that is in them. An answer goes by its `repr`.
+SharedTexts = dict[Hashable, str]
 
 
 class CacheTable(Enum):
@@ -117,6 +128,22 @@ class Answered(NamedTuple):
     part: int | None = None
 
 
+class CaseRow(NamedTuple):
+    """A row of the table `CASES`."""
+
+    unit: int
+    brief: str
+    contents: str
+    saw: str
+    expert: str | None
+    doubt: float
+
+
+def case_contents(item: Item, expert_order: Sequence[str]) -> str:
+    """Return the cell that lists the contents which a case shows."""
+    return to_json([item.content, *(item.outputs[system].content for system in expert_order)])
+
+
 def label_of(text: str, item: str = "") -> FinalLabel:
     """Decode a cell of the table `LABELS`."""
     question, systems, part, status, value, votes, *origin, not_offered, voters = answers_from_json(text)
@@ -132,18 +159,44 @@ def extent(file: File, form: Form, item: Item, target: Target) -> tuple[float, .
     return extent_of(form.subject(slot_mapping.cell_of(form, target, target.systems), shown))
 
 
+@cache
+def _method_name(table: str) -> str:
+    return f"_{table.lower()}"
+
+
+def _repeated(opinions: list[Opinion]) -> set[tuple[str, Target]]:
+    """Return the task and the target of each answer that gives way to another by the same rater."""
+    repeated: set[tuple[str, Target]] = set()
+    if len({opinion.rater.id for opinion in opinions}) < len(opinions):
+        for target, on_target in by_target(opinions).items():
+            answered = {opinion.task.id for opinion in on_target if opinion.values[target] is not None}
+            counted = {opinion.task.id for opinion in one_per_rater(on_target, target)}
+            repeated.update((task, target) for task in answered - counted)
+    return repeated
+
+
 class ItemRows:
     """Computes one item's rows, sharing the work between the tables."""
 
-    def __init__(self, file: File, context: Context, history: ItemHistory) -> None:
+    def __init__(self, file: File, context: Context, history: ItemHistory, texts: SharedTexts) -> None:
         self._file = file
         self._context = context
         self._form = context.settings.form
         self._history = history
+        self._texts = texts
 
     def rows(self, part: CacheTable) -> list[Row]:
         """Return the item's rows for one table."""
-        return list(getattr(self, f"_{part.name.lower()}")())
+        return list(getattr(self, _method_name(part.name))())
+
+    @property
+    def has_case(self) -> bool:
+        return bool(self._settlement.disputes)
+
+    @property
+    def has_drawn_label(self) -> bool:
+        """Whether chance settled a tie, which it does for each item anew."""
+        return any(outcome.label.rule == labels.DRAW for outcome in self._settlement.verdicts.values())
 
     @cached_property
     def _settlement(self) -> Settlement:
@@ -156,6 +209,10 @@ class ItemRows:
     @cached_property
     def _returned(self) -> list[Returned]:
         return list(independent_judgments.of(self._form, self._history))
+
+    @cached_property
+    def _voters(self) -> dict[Target, list[Opinion]]:
+        return voters_by_target(self._history)
 
     def _is_covered(self) -> bool:
         """Tell whether every unit that the plan would draw has its judgments already."""
@@ -202,92 +259,103 @@ class ItemRows:
             size = extent(self._file, self._form, self._history.item, target)
             lacked_label = offered_labels.one_lacked_the_label(opinions, target)
             for opinion in opinions:
-                answer = AgreementAnswer(
-                    question=target.question,
-                    left_out="",
-                    systems=target.systems,
-                    value=opinion.values[target],
-                    unsure=Flag.UNSURE in opinion.judgment.flags,
-                    suggested=opinion.judgment.seen == SEEN_SUGGESTION,
-                    extent=size,
-                    lacked_label=lacked_label,
-                    part=target.part,
-                )
-                yield to_json(answer), opinion.rater.id
+                value = opinion.values[target]
+                judgment = opinion.judgment
+                key = "agreement", target, repr(value), judgment.flags, judgment.seen, size, lacked_label
+                text = self._texts.get(key)
+                if text is None:
+                    answer = AgreementAnswer(
+                        question=target.question,
+                        left_out="",
+                        systems=target.systems,
+                        value=value,
+                        unsure=Flag.UNSURE in judgment.flags,
+                        suggested=judgment.seen == SEEN_SUGGESTION,
+                        extent=size,
+                        lacked_label=lacked_label,
+                        part=target.part,
+                    )
+                    text = self._texts[key] = to_json(answer)
+                yield text, opinion.task.rater.id
 
     def _answers(self) -> Iterator[Row]:
         returned = [entry for entry in self._returned if entry.task.purpose is not Purpose.CASE]
-        first_round = [entry.opinion for entry in returned if entry.opinion and entry.task.round == 1]
-        counted = {
-            (opinion.task.id, target)
-            for target, opinions in by_target(first_round).items()
-            for opinion in one_per_rater(opinions, target)
-        }
+        repeated = _repeated([entry.opinion for entry in returned if entry.opinion and entry.task.round == 1])
         for entry in returned:
-            task = entry.task
-            judgment = entry.opinion.judgment if entry.opinion else counting(task.revisions)
-            assert judgment
-            if entry.opinion:
-                values = entry.opinion.values
-            else:
-                values = slot_mapping.to_systems(self._form, judgment.answers, task.order)
-            is_person = task.rater.kind is RaterKind.PERSON
-            if not is_person and task.purpose is Purpose.PLANNED:
-                why_apart = ""
-            elif entry.why and entry.why != judgment.passed:
-                why_apart = entry.why
-            else:
-                why_apart = "later_round" if task.round > 1 else ""
-            unsure = Flag.UNSURE in judgment.flags
-            for target in entry.record.targets if judgment.skipped else values:
-                value = values.get(target)
-                state = judgment.passed or State.of(value)
-                is_answered = state is State.ANSWERED
-                repeated = entry.opinion and value is not None and (task.id, target) not in counted
-                raw = ""
-                if judgment.note and not (is_answered or is_person):
-                    cell = slot_mapping.cell_of(self._form, target, task.order)
-                    raw = verdict_notes.in_place_of(judgment.note, cell, skipped=judgment.skipped)
+            yield from self._answers_of_task(entry, repeated)
+
+    def _answers_of_task(self, entry: Returned, repeated: Collection[tuple[str, Target]]) -> Iterator[Row]:
+        task = entry.task
+        opinion = entry.opinion
+        judgment = opinion.judgment if opinion else counting(task.revisions)
+        assert judgment
+        values = opinion.values if opinion else slot_mapping.to_systems(self._form, judgment.answers, task.order)
+        is_person = task.rater.kind is RaterKind.PERSON
+        passed = judgment.passed
+        if not is_person and task.purpose is Purpose.PLANNED:
+            why_apart = ""
+        elif entry.why and entry.why != passed:
+            why_apart = entry.why
+        else:
+            why_apart = "later_round" if task.round > 1 else ""
+        unsure = Flag.UNSURE in judgment.flags
+        suggested = judgment.seen == SEEN_SUGGESTION
+        of_task = is_person or task.rater.kind, passed, task.order, task.order_known, unsure, suggested
+        for target in entry.record.targets if judgment.skipped else values:
+            value = values.get(target)
+            apart = why_apart or ("repeated" if repeated and (task.id, target) in repeated else "")
+            raw = ""
+            if judgment.note and not is_person and (passed or State.of(value)) is not State.ANSWERED:
+                cell = slot_mapping.cell_of(self._form, target, task.order)
+                raw = verdict_notes.in_place_of(judgment.note, cell, skipped=judgment.skipped)
+            not_offered = opinion.not_offered(target) if opinion and self._form.earlier else ()
+            key = of_task, target, repr(value), apart, raw, not_offered
+            text = self._texts.get(key)
+            if text is None:
+                state = passed or State.of(value)
                 answered = Answered(
                     question=target.question,
                     systems=target.systems,
                     kind=task.rater.kind,
                     state=state,
-                    value=value if is_answered else None,
+                    value=value if state is State.ANSWERED else None,
                     shown=task.order,
                     ordered=task.order_known,
-                    apart=why_apart or ("repeated" if repeated else ""),
+                    apart=apart,
                     unsure=unsure,
-                    suggested=judgment.seen == SEEN_SUGGESTION,
+                    suggested=suggested,
                     raw=raw,
-                    not_offered=sorted(entry.opinion.not_offered(target)) if entry.opinion else (),
+                    not_offered=sorted(not_offered),
                     part=target.part,
                 )
-                yield to_json(answered), task.rater.name, judgment.created
+                text = self._texts[key] = to_json(answered)
+            yield text, task.rater.name, judgment.created
 
     def _labels(self) -> Iterator[Row]:
         """Yield each label's fields after `item`, in the order that `label_of` reads them."""
         for label in self._final_labels:
             origin = label.rule, label.reason, label.expert, label.expert_had_rated, label.asked
             voters = label.voters if label.value is None else ()  # Without them, equal labels share one text.
-            yield (
-                to_json([*label.target, label.status, label.value, label.votes, *origin, label.not_offered, voters]),
-            )
+            key = label.target, label.status, repr((label.value, label.votes)), origin, label.not_offered, voters
+            text = self._texts.get(key)
+            if text is None:
+                cells = [*label.target, label.status, label.value, label.votes, *origin, label.not_offered, voters]
+                text = self._texts[key] = to_json(cells)
+            yield (text,)
 
-    def _cases(self) -> Iterator[Row]:
+    def _cases(self) -> Iterator[CaseRow]:
         """Yield a row for each case. A conflict has no brief here, since that needs every rater's name masked."""
         context = self._context
-        item = self._history.item
         for dispute in self._settlement.disputes:
-            case = case_brief.case(self._file, context, self._settlement, dispute, NO_TASK)
-            shown = [item.outputs[system].content for system in case_brief.expert_order(context, dispute.record)]
-            yield (
-                case.id,
-                "" if case.brief.rulings else case_briefs.encode(case.brief),
-                to_json([item.content, *shown]),
-                to_json(sorted(case.saw)),
-                case.expert,
-                case_priority.by_votes(self._form, self._settlement, dispute),
+            order = case_brief.expert_order(context, dispute.record)
+            case = case_brief.case_in_order(self._file, context, self._settlement, dispute, NO_TASK, order)
+            yield CaseRow(
+                unit=case.id,
+                brief="" if case.brief.rulings else case_briefs.encode(case.brief),
+                contents=case_contents(self._history.item, order),
+                saw=to_json(sorted(case.saw)),
+                expert=case.expert,
+                doubt=case_priority.by_votes(self._form, self._settlement, dispute),
             )
 
     def _doubts(self) -> Iterator[Row]:
@@ -350,7 +418,7 @@ class ItemRows:
                 yield (to_json(UnitWork(systems, done, owed, lost, again)),)
 
     def _partings(self) -> Iterator[Row]:
-        return ((to_json(disagreement),) for disagreement in find_disagreements(self._form, self._history))
+        return ((to_json(disagreement),) for disagreement in disagreements.among(self._form, self._voters))
 
     def _ballots(self) -> Iterator[Row]:
-        return rater_weights.ballots(self._form.questions, self._history)
+        return iter(rater_weights.ballots(self._form.questions, self._voters))

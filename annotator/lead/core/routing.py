@@ -25,7 +25,7 @@ _WHOLE_UNIT = {Reason.BAD_ITEM, Reason.SKIPPED, Reason.METADATA, Reason.REQUESTE
 _SETTLED = (Status.UNANIMOUS, Status.SINGLE, Status.MERGED)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Dispute:
     """A unit that needs an expert: why, and for which targets."""
 
@@ -34,7 +34,7 @@ class Dispute:
     targets: tuple[Target, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Settlement:
     """Where an item stands: the outcome of each target, and its open disputes."""
 

@@ -1,7 +1,7 @@
 """Turns answers about slots into answers about systems, and back."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from annotator.base.errors import AnswerError
@@ -42,9 +42,12 @@ def _translated(question: Question, value: Value, names: Mapping[str, str]) -> V
 def to_systems(form: Form, answers: Answers, order: Sequence[str], *, as_stored: bool = False) -> dict[Target, Value]:
     """Map the answers of a task with this order to values by target. Merged labels stay apart only `as_stored`."""
     systems = dict(zip(SLOTS, order, strict=False))
+    known_targets = whole_targets(form, order)
     values = form.flatten_as_stored(answers) if as_stored else form.flatten(answers)
     return {
-        form.target(cell, systems): _translated(form.questions[cell.question], value, systems)
+        known_targets.get(cell) or form.target(cell, systems): _translated(
+            form.questions[cell.question], value, systems
+        )
         for cell, value in values.items()
     }
 
@@ -52,13 +55,16 @@ def to_systems(form: Form, answers: Answers, order: Sequence[str], *, as_stored:
 def to_slots(form: Form, values: Mapping[Target, Value], order: Sequence[str]) -> dict[Cell, Value]:
     """Map values by target to the cells of a task with this order. Those that have no cell there are left out."""
     slots = dict(zip(order, SLOTS, strict=False))
-    parts: dict[Target, list[Target]] = defaultdict(list)
-    for target in sorted(values, key=lambda target: target.part or 0):
-        parts[target.whole].append(target)
+    places: Iterable[tuple[Cell, Target]] = whole_targets(form, order).items()
+    if form.has_parts:
+        parts: dict[Target, list[Target]] = defaultdict(list)
+        for target in sorted(values, key=lambda target: target.part or 0):
+            parts[target.whole].append(target)
+        places = [(cell._replace(part=target.part), target) for cell, whole in places for target in parts[whole]]
     return {
-        cell._replace(part=target.part): _translated(form.questions[cell.question], values[target], slots)
-        for cell, whole in whole_targets(form, order).items()
-        for target in parts.get(whole, ())
+        cell: _translated(form.questions[cell.question], values[target], slots)
+        for cell, target in places
+        if target in values
     }
 
 

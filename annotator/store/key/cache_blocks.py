@@ -7,6 +7,7 @@ called `digest`, `digest_blocks` and `stale`.
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -30,10 +31,13 @@ class CachedTable:
     columns: Sequence[CodedColumn[Any]]
 
     @classmethod
-    def of(cls, items: Sequence[int], rows: Sequence[Row], width: int) -> Self:
-        """Build a table from rows of `width` values, and the item of each row."""
-        columns = zip(*rows, strict=True) if rows else [()] * width
-        return cls(np.array(items, np.intp), [CodedColumn.of(column) for column in columns])
+    def by_item(cls, items: Sequence[int], rows: Sequence[Sequence[Row]], width: int) -> Self:
+        """Build a table from some items, and the rows of each. A row has `width` values."""
+        owners = np.repeat(np.array(items, np.intp), np.fromiter(map(len, rows), np.intp, len(rows)))
+        cells = list(chain.from_iterable(chain.from_iterable(rows)))
+        if len(cells) != len(owners) * width:
+            raise ValueError(f"A row does not have {width} values.")
+        return cls(owners, [CodedColumn.of(cells[column::width]) for column in range(width)])
 
     @classmethod
     def joined(cls, parts: Sequence["CachedTable"]) -> Self:
@@ -47,8 +51,14 @@ class CachedTable:
 
     def patched(self, items: Collection[int], fresh: "CachedTable") -> "CachedTable":
         """Return the table with `fresh` in place of the rows of these items."""
-        merged = CachedTable.joined([self.only(~np.isin(self.items, list(items))), fresh])
-        merged = merged.only(np.argsort(merged.items, kind="stable"))
+        return self.only(~np.isin(self.items, list(items))).merged(fresh)
+
+    def merged(self, other: "CachedTable") -> "CachedTable":
+        """Return the rows of two tables that have no item in common, with no unused term."""
+        merged = other
+        if len(self.items):
+            merged = CachedTable.joined([self, other])
+            merged = merged.only(np.argsort(merged.items, kind="stable"))
         return CachedTable(merged.items, [column.distinct() for column in merged.columns])
 
 

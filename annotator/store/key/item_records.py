@@ -16,7 +16,7 @@ from annotator.base.progress import advance
 from annotator.model.cases import Ruling, UnitDeed
 from annotator.model.corrections import Outdated
 from annotator.model.settings import Purpose
-from annotator.model.tasks import SEEN_ANSWER, Judgment, Rater, counting
+from annotator.model.tasks import PAGE_SEPARATOR, SEEN_ANSWER, Judgment, Rater, counting
 from annotator.model.values import to_json
 from annotator.store import case_briefs, judgments, open_half
 from annotator.store.file import File
@@ -31,20 +31,18 @@ _SHORT = 500  # Characters. Longer answers and notes seldom come twice.
 
 # A row for each revision of each task, or one for a task without any. The order is that of the indexes.
 _TASK_ROWS = f"""
-    SELECT u.id, t.id, t.rater, t.position, k.presentation, j.id, j.seconds, j.created, j.replaces, j.guideline,
+    SELECT u.id, t.id, t.rater, t.position, k.presentation, j.id, j.seconds, j.created, j.replaces,
            k.purpose, k.source, t.withdrawn, k.sent, t.id IN (SELECT task FROM drafts), k.round, k.superseded,
-           k.outdated, t.seen, j.revision, j.skipped, j.answers, j.flags, j.note, j.seen, j.declined
+           k.outdated, t.seen, j.revision, j.skipped, j.answers, j.flags, j.note, j.guideline, j.seen, j.declined
     FROM units u CROSS JOIN task_keys k ON k.unit = u.id CROSS JOIN tasks t ON t.id = k.task
     LEFT JOIN judgments j ON j.task = k.task
     WHERE u.id {_AMONG} AND (t.rater IS NOT NULL OR NOT t.withdrawn) ORDER BY u.id, k.rowid, j.rowid
 """
-_UNIT, _TASK, _RATER, _POSITION, _PRESENTATION, _JUDGMENT, _SECONDS, _CREATED = range(8)
-_PURPOSE = 10
-_ANSWERS = 21
-_NOTE = 23
-_OF_TASK = slice(_PURPOSE, 19)
-_OF_JUDGMENT = slice(19, None)
-_OF_BOTH = slice(_PURPOSE, None)  # All but ids, times and the guideline's version.
+_UNIT, _TASK, _RATER, _POSITION, _PRESENTATION, _JUDGMENT, _SECONDS, _CREATED, _REPLACES, _PURPOSE = range(10)
+_OF_TASK = slice(_PURPOSE, 18)
+_OF_JUDGMENT = slice(18, None)
+_ANSWERS = 20
+_NOTE = 22
 _TaskRow = tuple[Any, ...]
 
 
@@ -96,6 +94,8 @@ class Unit:
 
     def last(self, deed: UnitDeed) -> UnitMark | None:
         """Return the latest mark of a kind, if there is one."""
+        if not self.marks:
+            return None
         return next((mark for mark in reversed(self.marks) if mark.deed is deed), None)
 
 
@@ -110,18 +110,21 @@ class ItemRecords:
 
 
 class PlainItem(NamedTuple):
-    """An item with at most one unit, no marks and no case, on which no rater has two tasks or two revisions.
+    """An item with at most one unit, and no gold, marks or case, on which no rater has two tasks or two revisions.
 
-    The last four fields have an entry for each task.
+    The fields from `raters` on have an entry for each task.
     """
 
-    shape: Hashable  # All that is stored of its outputs, unit, tasks and judgments, but contents, ids and times.
+    # All that is stored of its outputs, unit, tasks and judgments, but contents, metadata and ids. Of a time it has
+    # only the day, of seconds whether there are any, and of the places in the raters' queues their order.
+    shape: Hashable
     unit: int | None
     systems: tuple[str, ...]
-    raters: Sequence[str]
-    judgments: Sequence[str | None]
-    seconds: Sequence[float | None]
-    times: Sequence[str | None]
+    raters: Sequence[str] = ()
+    positions: Sequence[int | None] = ()
+    judgments: Sequence[str | None] = ()
+    seconds: Sequence[float | None] = ()
+    times: Sequence[str | None] = ()
 
 
 class _UnitRow(NamedTuple):
@@ -164,7 +167,9 @@ class Chunk:
 
     def _read_units(self, item_ids: str) -> list[int]:
         """Read the items' units, and return their ids."""
-        rows = self._file.rows(f"SELECT id, item, planned, outputs FROM units WHERE item {_AMONG} ORDER BY id", item_ids)
+        rows = self._file.rows(
+            f"SELECT id, item, planned, outputs FROM units WHERE item {_AMONG} ORDER BY id", item_ids
+        )
         shown = json.loads(f"[{','.join(row[-1] for row in rows)}]")
         self._system_of = _output_names(self.items)
         if not self._system_of.keys() >= {output for outputs in shown for output in outputs}:
@@ -196,29 +201,35 @@ class Chunk:
     def plain(self, item: Item) -> PlainItem | None:
         """Return an item in short, or None if it is not plain."""
         units = self._units.get(item.id, ())
-        if len(units) > 1 or item.id in self._marks:
+        if len(units) > 1 or item.gold or item.id in self._marks:
             return None
-        outputs = [(output.system, output.run, output.planned) for output in item.outputs.values()]
-        unit, systems, planned = units[0] if units else (None, (), False)
+        shape: list[Hashable] = [(output.system, output.run, output.planned) for output in item.outputs.values()]
+        shape.append(item.planned)
+        if not units:
+            return PlainItem(tuple(shape), None, ())
+        unit, systems, planned = units[0]
         if unit in self._unit_marks:
             return None
-        shape: list[Hashable] = [item.planned, *outputs, len(units), systems, planned]
-        raters = []
-        judgment_ids = []
-        seconds = []
-        times = []
-        for row in self._task_rows.get(unit, ()):
-            rater = row[_RATER]
-            if not rater or rater in raters or row[_PURPOSE] == "case":
+        shape += systems, planned
+        rows = self._task_rows.get(unit)
+        if not rows:
+            return PlainItem(tuple(shape), unit, systems)
+        own_columns = islice(zip(*rows, strict=True), _RATER, _REPLACES)
+        raters, positions, presentations, judgment_ids, seconds, times = own_columns
+        if None in raters or len(set(raters)) < len(raters):
+            return None
+        for row in rows:
+            if row[_PURPOSE] == "case":
                 return None
-            if row[_JUDGMENT] and len(row[_ANSWERS]) + len(row[_NOTE]) > _SHORT:
-                return None
-            shape += self._read_order(row[_PRESENTATION]), row[_SECONDS] is None, row[_OF_BOTH]
-            raters.append(rater)
-            judgment_ids.append(row[_JUDGMENT])
-            seconds.append(row[_SECONDS])
-            times.append(row[_CREATED])
-        return PlainItem(tuple(shape), unit, systems, raters, judgment_ids, seconds, times)
+            shape.append(row[_PURPOSE:])
+            if judgment := row[_JUDGMENT]:
+                if len(row[_ANSWERS]) + len(row[_NOTE]) > _SHORT:
+                    return None
+                shape += row[_SECONDS] is None, row[_CREATED][:10], judgment.rpartition(PAGE_SEPARATOR)[0]
+        shape += map(self._read_order, presentations)
+        if queued := sorted([position for position in positions if position is not None]):
+            shape += [None if position is None else queued.index(position) for position in positions]
+        return PlainItem(tuple(shape), unit, systems, raters, positions, judgment_ids, seconds, times)
 
     def records(self, item: Item) -> ItemRecords:
         """Build the records of one of the items."""
@@ -246,8 +257,8 @@ class Chunk:
             if row[_JUDGMENT] is None:
                 continue
             task = tasks[-1]
-            judgment_id, seconds, created, replaces, guideline = row[_JUDGMENT:_PURPOSE]
-            revision, skipped, answers, flags, note, seen, declined = row[_OF_JUDGMENT]
+            judgment_id, seconds, created, replaces = row[_JUDGMENT:_PURPOSE]
+            revision, skipped, answers, flags, note, guideline, seen, declined = row[_OF_JUDGMENT]
             columns = judgment_id, task.id, replaces, revision, skipped, answers, flags, note, seconds, guideline
             judgment = judgments.from_row(self._file, (*columns, seen, created, declined), self._read_answers)
             if example_from is not None and judgment.may_have_had(example_from, imported=task.source is not None):
@@ -332,12 +343,11 @@ def of_item(file: File, item: Item) -> ItemRecords:
 
 
 def stamp(file: File) -> tuple[object, ...]:
-    """Return values that change whenever the judgments that count may have changed."""
+    """Return values that change whenever the judgments that count may have changed, under the same settings."""
     sql = """
         SELECT (SELECT id FROM judgments ORDER BY rowid DESC LIMIT 1), (SELECT count(*) FROM judgments),
                (SELECT count(*) FROM seat_twins), (SELECT max(event) FROM corrections),
                (SELECT group_concat(unit || deed) FROM unit_marks WHERE deed IN ('sent_again', 'example')),
-               (SELECT count(*) FROM task_keys k CROSS JOIN judgments j ON j.task = k.task WHERE purpose = 'gold'),
-               (SELECT body FROM settings ORDER BY version DESC LIMIT 1)
+               (SELECT count(*) FROM task_keys k CROSS JOIN judgments j ON j.task = k.task WHERE purpose = 'gold')
     """
     return (*file.rows(sql)[0], *sorted(lead_decisions.set_aside(file)))

@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 from disks import read_only
 from lead.core.test_any_history import PEOPLE, Simulation
-from studies import add_items, make_study, rate, text_items, text_settings
+from studies import add_items, make_study, output_items, output_settings, rate, text_items, text_settings
 
 import annotator
 from annotator import Study
 from annotator.lead.core import results_cache, results_cache_rows
 from annotator.store import triggers
-from annotator.store.key import item_records, lead_decisions
+from annotator.store.key import item_records, items, lead_decisions
 
 
 def figures(study):
@@ -85,6 +85,7 @@ def test_after_any_step_the_kept_figures_are_the_fresh_ones(tmp_path, small_dige
         with suppress(annotator.InputError):  # Such as sending an excluded item to an expert.
             step()
         assert figures(study) == fresh(study)
+        assert results_cache.matches_fresh_rows(study._file)
     assert study._file.value("SELECT count(*) FROM digest_blocks")
 
 
@@ -159,4 +160,35 @@ def test_every_table_that_a_dossier_is_read_from_is_watched():
     source = "".join(Path(module.__file__).read_text(encoding="utf-8") for module in (item_records, lead_decisions))
     read = set(re.findall(r"(?:FROM|JOIN) ([a-z_]+)", source)) - {"json_each"}
     # A draft changes no figure. The others start the digest afresh, or are in its stamp.
-    assert read - triggers.WATCHED.keys() == {"drafts", "rater_marks", "seat_twins", "settings"}
+    assert read - triggers.WATCHED.keys() == {"drafts", "rater_marks", "seat_twins"}
+
+
+def test_every_column_of_a_task_but_its_state_is_watched(study):
+    columns = {name for (name,) in study._file.rows("SELECT name FROM pragma_table_info('tasks')")}
+    assert columns - set(triggers.TASK_COLUMNS) == {"state"}
+
+
+def test_no_other_connection_commits_between_the_queries_of_a_chunk(study, monkeypatch):
+    read_rulings = item_records.Chunk._read_rulings
+    attempts = []
+
+    def write_meanwhile(*given):
+        with closing(sqlite3.connect(study.path, timeout=0)) as other:
+            other.execute("INSERT INTO marks VALUES (NULL, 1, 'excluded', '', 0, '')")
+            with pytest.raises(sqlite3.OperationalError, match="locked"):
+                other.commit()
+        attempts.append(1)
+        read_rulings(*given)
+
+    monkeypatch.setattr(item_records.Chunk, "_read_rulings", write_meanwhile)
+    assert not any(records.marks for records in item_records.everything(study._file))
+    assert attempts == [1]
+
+
+def test_an_item_that_gained_an_output_since_it_was_read_is_read_again(tmp_path):
+    with make_study(tmp_path, output_settings(), output_items(1, ("model-x", "model-y")), "r1,r2") as study:
+        [item] = items.every(study._file)
+        with Study.open(study.path) as other:
+            add_items(other, [{"id": "q1", "output": "Late by z"}], system="model-z")
+            other.assign()
+        assert len(item_records.of_item(study._file, item).units) == 3
