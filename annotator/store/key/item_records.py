@@ -7,12 +7,12 @@ import json
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from itertools import groupby, islice
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from annotator.base.progress import advance
+from annotator.base.progress import advance, in_bulk
 from annotator.model.cases import Ruling, UnitDeed
 from annotator.model.corrections import Outdated
 from annotator.model.settings import Purpose
@@ -139,14 +139,13 @@ class Chunk:
     def __init__(self, file: File, chunk: list[Item]) -> None:
         self._file = file
         self._read_answers = cache(judgments.answers_of)
-        self._read_order = cache(self._order)
         self._marks: dict[int, list[Mark]] = defaultdict(list)
         self._unit_marks: dict[int, list[UnitMark]] = defaultdict(list)
         self._rulings: dict[int, list[Ruling]] = defaultdict(list)
         self._units: dict[int, list[_UnitRow]] = defaultdict(list)
         self.items = chunk
         item_ids = to_json([item.id for item in chunk])
-        with file.snapshot():
+        with file.snapshot(), in_bulk():
             unit_ids = self._read_units(item_ids)
             task_rows = file.rows(_TASK_ROWS, to_json(unit_ids))
             self._read_rulings([row[_TASK] for row in task_rows if row[_PURPOSE] == "case"])
@@ -157,12 +156,13 @@ class Chunk:
             self.raters = {rater.id: rater for rater in open_half.raters(file)}
             self.set_aside = lead_decisions.set_aside(file)
             self.spares = seats.spares(file)
+        self._read_order = cache(partial(_order, self._system_of))
         self._task_rows = {unit: list(rows) for unit, rows in groupby(task_rows, itemgetter(_UNIT))}
 
     @classmethod
     def numbered(cls, file: File, numbers: Sequence[int]) -> "Chunk":
         """Read the items of these numbers, in the order of their numbers."""
-        with file.snapshot():
+        with file.snapshot(), in_bulk():
             return cls(file, items.numbered(file, numbers))
 
     def _read_units(self, item_ids: str) -> list[int]:
@@ -191,12 +191,6 @@ class Chunk:
         """
         for item, *row in self._file.rows(sql, to_json(case_tasks)):
             self._rulings[item].append(case_briefs.ruling_of(row))
-
-    def _order(self, presentation: str) -> tuple[tuple[str, ...], bool]:
-        """Return the system in each slot of a task, and whether its rater saw them in that order."""
-        shown = json.loads(presentation)
-        is_known = "order" in shown
-        return tuple(map(self._system_of.__getitem__, shown["order" if is_known else "unordered"])), is_known
 
     def plain(self, item: Item) -> PlainItem | None:
         """Return an item in short, or None if it is not plain."""
@@ -291,6 +285,13 @@ class Chunk:
             Outdated(outdated) if outdated else None,
             seen == SEEN_ANSWER,
         )
+
+
+def _order(system_of: dict[int, str], presentation: str) -> tuple[tuple[str, ...], bool]:
+    """Return the system in each slot of a task, and whether its rater saw them in that order."""
+    shown = json.loads(presentation)
+    is_known = "order" in shown
+    return tuple(map(system_of.__getitem__, shown["order" if is_known else "unordered"])), is_known
 
 
 def _output_names(chunk: list[Item]) -> dict[int, str]:
