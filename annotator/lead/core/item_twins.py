@@ -50,6 +50,10 @@ OWN_COLUMNS = {
     CacheTable.LABELS: OwnColumns(),
     CacheTable.BALLOTS: OwnColumns(rater=2),
     CacheTable.DOUBTS: OwnColumns(rater=2, unit=4),
+    CacheTable.RATER_TASKS: OwnColumns(rater=0, position=1, seconds=2),
+    CacheTable.RATER_ANSWERS: OwnColumns(rater=0, position=1),
+    CacheTable.RATER_SCORES: OwnColumns(rater=0, position=1),
+    CacheTable.RATER_LEFT_OUT: OwnColumns(rater=0),
 }
 
 
