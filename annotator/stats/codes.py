@@ -1,8 +1,9 @@
 """Values as small whole numbers, which arrays can count, join and sort."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain, count, pairwise
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -48,6 +49,19 @@ def starts(*columns: NDArray[Any]) -> Mask:
 def crossed(first: Codes, second: Codes) -> Codes:
     """Return a code for each row, the same for the same combination of two codes."""
     return renumbered(first * (second.max(initial=0) + 1) + second)[1]
+
+
+def first_rows(codes: Codes) -> Codes:
+    """Return the first row of each code. Codes are numbered from 0, with no gaps."""
+    rows = np.full(codes.max(initial=-1) + 1, len(codes), np.intp)
+    np.minimum.at(rows, codes, np.arange(len(codes)))
+    return rows
+
+
+def in_order_met(codes: Codes) -> Codes:
+    """Number the distinct codes anew from 0, in the order of their first rows."""
+    codes = renumbered(codes)[1]
+    return np.argsort(np.argsort(first_rows(codes)))[codes]
 
 
 def how_many(numbers: NDArray[Any]) -> int:
@@ -110,6 +124,25 @@ class CodedColumn(Generic[T]):
         places = np.empty(len(order), np.intp)
         places[order] = np.arange(len(order))
         return CodedColumn(places[column.codes], [column.terms[code] for code in order], unique=True)
+
+    def as_met(self) -> "CodedColumn[T]":
+        """Return the column distinct and with its terms in the order of their first rows, as `of` would give it."""
+        column = self.distinct()
+        order = np.argsort(first_rows(column.codes))
+        places = np.empty(len(order), np.intp)
+        places[order] = np.arange(len(order))
+        return CodedColumn(places[column.codes], [column.terms[code] for code in order.tolist()], unique=True)
+
+    def by_group(self, groups: Codes) -> "CodedColumn[tuple[T, ...]]":
+        """Return a row for each group, with the values of its rows. Groups are numbered from 0, with no gaps."""
+        codes = self.codes[np.argsort(groups, kind="stable")].tolist()
+        ends = np.cumsum(np.bincount(groups)).tolist()
+        combinations = CodedColumn.of(tuple(codes[start:end]) for start, end in pairwise([0, *ends]))
+        return combinations.map(lambda members: tuple(map(self.terms.__getitem__, members)))
+
+    def counter(self) -> Counter[T]:
+        """Count the rows of each value, in the order of their first rows."""
+        return Counter(dict(self.as_met().counted()))
 
     def map(self, function: Callable[[T], U]) -> "CodedColumn[U]":
         """Apply a function to each row's value. It is called once for a term, and not for each row."""

@@ -47,8 +47,13 @@ def add(file: File, body: Stored | Mapping[str, Stored]) -> int:
 
 def body(file: File, content: int) -> Any:
     """Return a content as it is stored, with media as references."""
+    return decoded(file, file.value("SELECT body FROM contents WHERE id = ?", content))
+
+
+def decoded(file: File, text: str) -> Any:
+    """Return the content that a row of the table holds. Refuse one that is missing or damaged."""
     try:
-        return json.loads(file.value("SELECT body FROM contents WHERE id = ?", content))
+        return json.loads(text)
     except (TypeError, ValueError) as error:
         raise file.damaged(Message("the content of a task is missing")) from error
 

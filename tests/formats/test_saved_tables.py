@@ -11,8 +11,9 @@ from studies import make_study, text_settings
 
 import annotator
 from annotator import InputError
+from annotator.formats.out import csv_writer
 from annotator.formats.ratings import reader
-from annotator.formats.table import delimited, streams, table_reader
+from annotator.formats.table import streams, table_reader
 from annotator.model.sources import TableFile
 
 GERMAN = (
@@ -200,7 +201,7 @@ def test_our_own_csv_reads_back_exactly(tmp_path):
     rows = [{"=name": text} for text in ("=x", "'=x", '+"a"\r\nb', "-1", "'quoted'")]
     as_released = '\ufeff"\'=name"\r\n"\'=x"\r\n"\'\'=x"\r\n"\'+""a""\r\nb"\r\n"-1"\r\n"\'quoted\'"\r\n'
     out = io.StringIO(newline="")
-    delimited.write(rows, ["=name"], out)
+    csv_writer.write(rows, ["=name"], out)
     assert out.getvalue() == as_released
     assert cells(written(tmp_path, "a.csv", as_released)) == rows
 

@@ -22,7 +22,8 @@ from studies import make_study, text_settings, write_csv, write_jsonl, write_med
 
 from annotator import InputError
 from annotator.cli import main
-from annotator.formats.table import delimited, jsonl, streams, table_reader
+from annotator.formats.out import csv_writer
+from annotator.formats.table import jsonl, streams, table_reader
 from annotator.model.sources import TableFile
 from annotator.tables import batch_sources, column_detection, inspect
 
@@ -45,7 +46,7 @@ def saved(folder, ending, rows):
                     sheet.write_string(line, column, cell)
         return path
     if kind == "csv":
-        delimited.write(rows, list(rows[0]), out)
+        csv_writer.write(rows, list(rows[0]), out)
     elif kind == "tsv":
         csv.writer(out, "excel-tab").writerows([rows[0], *(row.values() for row in rows)])
     elif kind == "json":

@@ -1,25 +1,11 @@
 """Writes a table in the format that a suffix names."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from annotator.base.errors import InputError
-from annotator.base.words import quoted
-from annotator.formats.out import parquet, xlsx
-from annotator.formats.table import delimited, jsonl
-
-
-def _without_nul(rows: Iterable[Mapping[str, Any]]) -> Iterator[Mapping[str, Any]]:
-    """Pass the rows on, and refuse a NUL: readers of CSV refuse one, or end the cell at it."""
-    for number, row in enumerate(rows, 2):
-        for column, value in row.items():
-            if isinstance(value, str) and "\0" in value:
-                raise InputError(
-                    f"Row {number}, column {quoted(column)} holds a NUL character, which CSV cannot. "
-                    "Export to .jsonl, .xlsx or .parquet instead."
-                )
-        yield row
+from annotator.formats.out import csv_writer, parquet, xlsx
+from annotator.formats.table import jsonl
 
 
 def write(
@@ -41,5 +27,5 @@ def write(
         return parquet.write(rows, columns(), path)
     with path.open("w", encoding="utf-8", newline="") as out:
         if suffix == ".csv":
-            return delimited.write(_without_nul(rows), columns(), out, titles)
+            return csv_writer.write(rows, columns(), out, titles)
         return jsonl.write(rows, out)

@@ -4,14 +4,13 @@ import csv
 import io
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import islice
-from typing import Any, TextIO
 
 from annotator.base.errors import InputError
 from annotator.formats.table import cell_grid
-from annotator.formats.table.rows import MAX_LINE, OnBad, RowError, TableRow, as_text, raising
+from annotator.formats.table.rows import MAX_LINE, OnBad, RowError, TableRow, raising
 
 _DELIMITERS = ",;\t|"
 MAX_COLUMNS = 100_000
@@ -39,7 +38,7 @@ def unguard(text: str) -> str:
 
 
 def _is_written_here(lines: Iterator[str]) -> bool:
-    """Tell whether `write` gives exactly these lines: commas, CRLF, every cell quoted and every formula guarded."""
+    """Tell whether an export has exactly these lines: commas, CRLF, every cell quoted and every formula guarded."""
     row_lines: list[str] = []
 
     def feed() -> Iterator[str]:
@@ -173,18 +172,3 @@ def read(
                 row_lines.clear()
 
     return cell_grid.rows(source, numbered(), header, "line", bad)
-
-
-def write(
-    rows: Iterable[Mapping[str, Any]], columns: Sequence[str], out: TextIO, titles: Mapping[str, str] | None = None
-) -> int:
-    """Write the rows as CSV that is safe to open in a spreadsheet, and return their number."""
-    out.write(MARK)
-    # Always quoted: a spreadsheet that splits at semicolons could otherwise find a formula inside a cell.
-    writer = csv.writer(out, quoting=csv.QUOTE_ALL)
-    writer.writerow(guard((titles or {}).get(column, column)) for column in columns)
-    written = 0
-    for row in rows:
-        writer.writerow(guard(as_text(row.get(column))) for column in columns)
-        written += 1
-    return written

@@ -97,11 +97,16 @@ def read(source: str, lines: Iterable[str], bad: OnBad = raising) -> Iterator[Ta
             yield TableRow(source, number, cells, True)
 
 
+def line(row: Mapping[str, Any]) -> str:
+    """Return a row as a line, with its end."""
+    text = to_json(row)
+    return (text if text.isascii() else text.translate(_LINE_BREAKS)) + "\n"
+
+
 def write(rows: Iterable[Mapping[str, Any]], out: TextIO) -> int:
     """Write the rows, and return their number."""
     written = 0
     for row in rows:
-        line = to_json(row)
-        out.write((line if line.isascii() else line.translate(_LINE_BREAKS)) + "\n")
+        out.write(line(row))
         written += 1
     return written

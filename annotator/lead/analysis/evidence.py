@@ -19,6 +19,7 @@ from annotator.model.settings import About, Better, Kind, Level
 from annotator.model.tasks import RaterKind
 from annotator.model.values import State, Value
 from annotator.questions.base import Question
+from annotator.stats.codes import Codes, crossed, in_order_met
 
 OutputKey: TypeAlias = tuple[str, str]  # An item's id, and the name of one of its outputs.
 SHARES_HIDDEN = (
@@ -75,6 +76,16 @@ def coded(answers: Sequence[Rated]) -> CodedRecords[Rated]:
             answer.part,
         ),
     )
+
+
+def unit_codes(answers: CodedRecords[Rated]) -> Codes:
+    """Number the targets of some answers from 0, in the order in which they come."""
+    within_item = answers.shapes.map(lambda answer: (answer.systems, answer.part)).distinct()
+    return in_order_met(crossed(answers.items.distinct().codes, within_item.codes))
+
+
+def _counts(answer: Rated) -> bool:
+    return answer.state is State.ANSWERED and not answer.apart
 
 
 PartsKey: TypeAlias = tuple[str, tuple[str, ...]]  # An item, and the systems of a target.
@@ -139,26 +150,30 @@ class QuestionEvidence:
 
     def counted(self) -> list[Rated]:
         """Return the planned, independent answers, one for each rater and target."""
-        return [answer for answer in self.answers if answer.state is State.ANSWERED and not answer.apart]
+        return list(filter(_counts, self.answers))
 
-    def comparable(self) -> list[Rated]:
+    def counted_in_columns(self) -> CodedRecords[Rated]:
+        """Return the same as coded records, which are quicker to count."""
+        return CodedRecords.of(self.answers).where(_counts)
+
+    def comparable(self) -> CodedRecords[Rated]:
         """Return the counted answers, with lists cut down to the labels that all raters of their target were offered.
 
         In each, `not_offered` has the labels that any of those raters lacked.
         """
-        answers = self.counted()
+        answers = self.counted_in_columns()
         lacking: dict[tuple[str, tuple[str, ...], int | None], set[str]] = {}
-        for answer in answers:
-            if answer.not_offered:
-                lacking.setdefault((answer.item, answer.systems, answer.part), set()).update(answer.not_offered)
+        for answer in answers.where(lambda answer: answer.not_offered):
+            lacking.setdefault((answer.item, answer.systems, answer.part), set()).update(answer.not_offered)
         if not lacking:
             return answers
-        return [
+        cut_down = [
             self.without_labels(answer, labels)
             if (labels := lacking.get((answer.item, answer.systems, answer.part)))
             else answer
             for answer in answers
         ]
+        return CodedRecords.of(cut_down)
 
     def without_labels(self, answer: Rated, labels: Collection[str]) -> Rated:
         """Return an answer as if some labels had not been offered. A single choice stays as it is."""
@@ -196,6 +211,8 @@ class Evidence:
     runs: Runs = NO_RUNS
     output_metadata: Mapping[OutputKey, Mapping[str, Any]] = field(default_factory=dict)  # Of all outputs, or none.
     plan: PlanProgress | None = None  # Of a study.
+    # Finds when a person first gave an answer, in a study that has one.
+    first_answer_time: Callable[[], str | None] = lambda: None
 
     @property
     def subject(self) -> str:

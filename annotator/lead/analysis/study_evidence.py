@@ -25,8 +25,7 @@ from annotator.model.settings import Kind
 from annotator.model.tasks import RaterKind
 from annotator.model.values import State, answers_from_json
 from annotator.questions.form import Form
-from annotator.stats.codes import CodedColumn
-from annotator.store import contents
+from annotator.stats.codes import CodedColumn, Mask
 from annotator.store.file import File
 from annotator.store.key import items, output_queries
 from annotator.store.schema import STUDY
@@ -129,17 +128,17 @@ def _is_random_sample(seed: bytes, names: CodedColumn[str], counts: CodedColumn[
     return not len(passed_over) or max(map(rank, drawn.values())) < min(map(rank, passed_over.values()))
 
 
+def _earliest(times: CodedColumn[str], rows: Mask) -> str | None:
+    return min(times.only(rows).values(), default=None)
+
+
 def _texts(path: Path) -> dict[tuple[str, str], str]:
     """Read the outputs that are text, by item and system. Of a chat, only the assistant's turns count."""
     with closing(File.open(path, STUDY)) as file:
         outputs = settings.load(file).form.outputs
         if not outputs or outputs.kind.is_media:
             return {}
-        texts = {
-            (item.name, system): contents.body(file, output.content)
-            for item in items.every(file)
-            for system, output in item.outputs.items()
-        }
+        texts = output_queries.all_bodies(file)
     if outputs.kind is not Kind.CHAT:
         return texts
     return {
@@ -161,6 +160,7 @@ def gather(file: File) -> Evidence:
     questions, rated = _answers(cached)
     labels = _labels(cached)
     by_people = rated.shapes.where(lambda answer: answer.kind is RaterKind.PERSON)
+    has_value = rated.shapes.where(lambda answer: answer.value is not None)
     label_questions = labels.shapes.map(attrgetter("target.question"))
     asked = {}
     for name, question in form.questions.items():
@@ -200,4 +200,5 @@ def gather(file: File) -> Evidence:
         runs=Runs.of(file),
         output_metadata=output_metadata,
         plan=planned_size.progress(file, cached),
+        first_answer_time=partial(_earliest, cached[CacheTable.ANSWERS].columns[2], by_people & has_value),
     )

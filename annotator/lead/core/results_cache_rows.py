@@ -13,6 +13,7 @@ from typing import NamedTuple
 from annotator.lead.core import (
     case_brief,
     case_priority,
+    census_rows,
     independent_judgments,
     offered_labels,
     rater_weights,
@@ -46,6 +47,9 @@ class CacheTable(Enum):
     COUNTS = ("Counts",)
     WORK = ("rater", "state", "seconds", "whether it is in a packet")
     PLAN = ("UnitWork",)
+    TASK_FACTS = ("TaskFacts", "rater's name")
+    UNIT_FACTS = ("UnitFacts",)
+    EXCLUSIONS = ("the lead's reason",)
     PARTINGS = ("question and answers",)
     AGREEMENT = ("Compared", "rater")
     ANSWERS = ("Answered", "rater's name", "time")
@@ -348,6 +352,15 @@ class ItemRows:
             if done or owed or lost or again:
                 systems = sorted({outputs[name].system for name in record.unit.systems})
                 yield (to_json(UnitWork(systems, done, owed, lost, again)),)
+
+    def _task_facts(self) -> Iterator[Row]:
+        return census_rows.of_tasks(self._history)
+
+    def _unit_facts(self) -> Iterator[Row]:
+        return census_rows.of_units(self._history)
+
+    def _exclusions(self) -> Iterator[Row]:
+        return census_rows.of_exclusion(self._history)
 
     def _partings(self) -> Iterator[Row]:
         return ((to_json(disagreement),) for disagreement in find_disagreements(self._form, self._history))

@@ -13,7 +13,15 @@ from annotator.formats.out.staging import staged
 from annotator.formats.table import cell_grid, jsonl
 from annotator.lead.core import item_history, part_columns, planned_size, settings
 from annotator.lead.core.runs import Runs
-from annotator.lead.export import item_export, label_studio_export, mark_export, preference_export, rows, wide_tables
+from annotator.lead.export import (
+    item_export,
+    judgment_rows,
+    label_studio_export,
+    mark_export,
+    preference_export,
+    rows,
+    wide_tables,
+)
 from annotator.lead.export.dataset import Dataset
 from annotator.lead.export.labelled_items import LabelledItems
 from annotator.lead.export.omissions import Omissions
@@ -34,10 +42,14 @@ _DOCUMENTS: dict[str, Callable[[LabelledItems, TextIO], int]] = {
 Rows: TypeAlias = Iterator[dict[str, Any]]
 
 
-def table(
-    file: File, what: str, *, history: bool = False, media: Path | None = None, output_metadata: bool = False
-) -> Rows:
-    """Return the rows of one of the `TABLES`. With `media`, items' media are written there."""
+def table(file: File, what: str, *, history: bool = False, output_metadata: bool = False) -> Rows:
+    """Return the rows of one of the `TABLES`, which the caller may change."""
+    table_rows = _table(file, what, history=history, media=None, output_metadata=output_metadata)
+    return map(judgment_rows.unshared, table_rows) if what == "judgments" else table_rows
+
+
+def _table(file: File, what: str, *, history: bool, media: Path | None, output_metadata: bool) -> Rows:
+    """Return a table's rows, which may share their lists. With `media`, items' media are written there."""
     if what == "dataset":
         return iter(Dataset(file, None, ".jsonl", media, Omissions()))
     if what == "items":
@@ -47,7 +59,7 @@ def table(
     form = settings.load(file).form
     run_columns = RunColumns(file, form, output_metadata=output_metadata)
     if what == "judgments":
-        return run_columns.rows(rows.judgments(file, form, item_history.everything(file, form), history=history))
+        return run_columns.rows(judgment_rows.rows(file, form, history=history))
     return run_columns.rows(rows.labels(file))
 
 
@@ -131,7 +143,7 @@ def _rows_and_columns(request: _Request, suffix: str, media: Path | None) -> tup
         return _preferences(_labelled_items(request, media)), lambda: preference_export.columns(
             request.form, Runs.of(file)
         )
-    long_rows = table(file, what, history=request.history, media=media, output_metadata=request.output_metadata)
+    long_rows = _table(file, what, history=request.history, media=media, output_metadata=request.output_metadata)
     if what == "items":
         if excluded := items.excluded(file):
             request.omissions.remark(
@@ -142,7 +154,8 @@ def _rows_and_columns(request: _Request, suffix: str, media: Path | None) -> tup
         item_rows = map(item_export.flat, long_rows) if suffix != ".jsonl" else long_rows
         return item_rows, lambda: item_export.columns(file, request.form)
     names = {question.name for question in request.questions}
-    long_rows = (row for row in long_rows if row["question"] in names)
+    if names != request.form.questions.keys():
+        long_rows = (row for row in long_rows if row["question"] in names)
     if not request.wide:
         return long_rows, lambda: long_columns(file, what, output_metadata=request.output_metadata)
     run_columns = RunColumns(file, request.form, output_metadata=request.output_metadata)

@@ -7,7 +7,6 @@ from dataclasses import replace
 from annotator.base.words import count, listed, quoted
 from annotator.lead.checks import checked_content, duplicates
 from annotator.lead.release.guideline_files import GuidelineFiles
-from annotator.lead.release.local_paths import is_path
 from annotator.lead.release.method_sentences import AS_GIVEN, NEEDED
 from annotator.lead.release.release_content import ReleaseContent
 from annotator.model.findings import Fault
@@ -33,15 +32,9 @@ def _unreviewed_data(private: Sequence[PrivateValue]) -> Iterator[Caution]:
 
 def _rater_names(content: ReleaseContent, facts: Mapping[str, Fact]) -> Iterator[Caution]:
     names_someone = content.redactor.names_someone
-    named = (
-        name
-        for name, item in content.items.items()
-        if any(map(names_someone, [item.id, *item.texts, *content.text_answers.get(name, ())]))
-    )
     message = "A rater's name appears in the id, text or transcripts of {items}, and stays there as part of the data."
-    yield from _about_items(Concern.NAMES, named, message)
-    paths = (name for name, item in content.items.items() if is_path(item.id))
-    yield from _about_items(Concern.NAMES, paths, "The ids of {items} look like local paths.")
+    yield from _about_items(Concern.NAMES, content.naming_a_rater, message)
+    yield from _about_items(Concern.NAMES, content.named_like_paths, "The ids of {items} look like local paths.")
     verbatim = {facts[name].title: facts[name].text for name in AS_GIVEN}
     verbatim["Systems"] = " ".join(content.counts.systems)
     verbatim["Questions"] = " ".join([*content.form.questions, *(field.name for field in content.form.fields)])

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 
 from annotator.lead.release.release_content import ReleaseContent
-from annotator.lead.release.released_item import ReleasedItem
 from annotator.model.releases import Changes, Relabelled, WrittenRelease
 from annotator.model.values import Target, Value
 from annotator.store.file import File
@@ -35,12 +34,12 @@ def _by_target(row: ReleasedItemRow) -> dict[Target, tuple[str | None, str | Non
     }
 
 
-def _relabelled(old: ReleasedItemRow, new: ReleasedItemRow, item: ReleasedItem) -> Iterator[Relabelled]:
+def _relabelled(old: ReleasedItemRow, new: ReleasedItemRow, content: ReleaseContent) -> Iterator[Relabelled]:
     now = _by_target(new)
     before = {}
     for target, (status, state, value) in _by_target(old).items():
         # An earlier release may have given in clear what is masked now.
-        before[target] = status, state, item.answer(target.question, target.systems, value)
+        before[target] = status, state, content.answer(new.name, target, value)
     for target in now | before:
         if before.get(target) == now.get(target):
             continue
@@ -79,10 +78,7 @@ def since(content: ReleaseContent, earlier: WrittenRelease | None) -> Changes | 
         edited=tuple(new.name for old, new in both if old.digest != new.digest and old.withheld == new.withheld),
         moved=tuple(new.name for old, new in both if old.split != new.split),
         labels=tuple(
-            label
-            for old, new in public
-            if old.labels is not None
-            for label in _relabelled(old, new, content.items[new.name])
+            label for old, new in public if old.labels is not None for label in _relabelled(old, new, content)
         ),
         uncompared=sum(old.labels is None for old, _ in public),
     )
@@ -92,7 +88,7 @@ def as_json(content: ReleaseContent, changes: Changes) -> str:
     """Return the text of changes.json, with items and systems called as in the tables."""
     item_id = content.redactor.item_id
     labels = (
-        replace(label, item=item_id(label.item), systems=tuple(content.items[label.item].systems(label.systems)))
+        replace(label, item=item_id(label.item), systems=tuple(content.redactor.systems(label.systems)))
         for label in changes.labels
     )
     public = replace(

@@ -73,12 +73,7 @@ def _parts(content: ReleaseContent) -> Iterator[str]:
         if not each:
             continue
         noun = parts.noun(each)
-        found = [
-            entry
-            for item in content.items.values()
-            for output in item.outputs or [""]
-            for entry in item.parts(each, output)
-        ]
+        found = list(content.parts[each])
         sentences = [
             f"{question.name} has a label for {part_sentences.each_phrase(each)}.",
         ]
@@ -164,7 +159,7 @@ def _left_out(content: ReleaseContent) -> Iterator[str]:
     yield "People have pseudonyms. In free text, [name] stands for a person's name."
     if not content.options.output_metadata and output_queries.has_metadata(content.file):
         yield "The outputs' hidden metadata is left out."
-    if any(item.lacks_extra_keys for item in content.items.values()):
+    if content.lacks_extra_keys:
         which = "the withheld items' lists" if content.options.list_keys else "lists"
         yield f"The entries of {which} had further keys, which raters did not see. Those are left out."
     if not content.options.notes:

@@ -8,6 +8,7 @@ from typing import Any
 
 from annotator.base.errors import InputError
 from annotator.base.progress import advance
+from annotator.lead.release.table_lines import TableLines
 from annotator.lead.release.tables import ReleaseColumn
 
 _GROUP_BYTES = 64 * 2**20
@@ -42,7 +43,7 @@ def _embed(row: dict[str, Any], columns: Sequence[ReleaseColumn], folder: Path) 
     return size
 
 
-def _row_groups(lines: Sequence[str], columns: Sequence[ReleaseColumn], folder: Path) -> Iterator[list[dict[str, Any]]]:
+def _row_groups(lines: TableLines, columns: Sequence[ReleaseColumn], folder: Path) -> Iterator[list[dict[str, Any]]]:
     group = list[dict[str, Any]]()
     size = 0
     for done, line in enumerate(lines, 1):
@@ -55,7 +56,7 @@ def _row_groups(lines: Sequence[str], columns: Sequence[ReleaseColumn], folder: 
             size = 0
 
 
-def write(path: Path, lines: Sequence[str], columns: Sequence[ReleaseColumn], folder: Path) -> None:
+def write(path: Path, lines: TableLines, columns: Sequence[ReleaseColumn], folder: Path) -> None:
     """Write JSON Lines as a Parquet file. Their media are read from `folder`."""
     import pyarrow as pa
     import pyarrow.parquet as pq

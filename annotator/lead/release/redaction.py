@@ -6,7 +6,7 @@ Private data is masked everywhere. Names and local paths go from free text, and 
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from annotator.lead.checks import pii_masking
@@ -16,6 +16,7 @@ from annotator.lead.core.redaction.person_names import Mention, NameFinder, fold
 from annotator.lead.release import local_paths
 from annotator.model.findings import Remedy
 from annotator.model.releases import PrivateKind, TextPlace
+from annotator.model.values import Value
 from annotator.store.file import File
 from annotator.store.key import ledger
 from annotator.store.key.tombstones import TombstoneKind, Tombstones
@@ -24,6 +25,7 @@ NAME = "[name]"  # Never the pseudonym: where a name is also a word, that would 
 _WORD = re.compile(r"\w(?:[\w.@'-]*\w)?")
 _NEXT_WORD = re.compile(r" (\w{2,})")
 _SHORT_ANSWER = 2  # Words.
+_MOST_IDENTIFIERS = 10_000  # That are remembered.
 _MOST_WORDS = 3  # Of an erased name.
 
 
@@ -46,6 +48,7 @@ class Redactor:
         self.decisions = Decisions(file, in_items)
         self.finder = SecretFinder([*in_items, *known])
         self.seen: dict[Secret, Sightings] = {}
+        self.sighted = 0  # How often any secret was met. A text that leaves it as it was needs no second look.
         people = known_people(file)
         self._names = NameFinder(people)
         self._whole_names = NameFinder(people, parts=False)
@@ -54,7 +57,7 @@ class Redactor:
         tombstones = Tombstones(file)
         self._any_erased = tombstones.any(TombstoneKind.NAME)
         self._is_erased = cache(lambda words: tombstones.has(TombstoneKind.NAME, words))
-        self._find_in_identifier = cache(self.finder.find)
+        self._find_in_identifier = lru_cache(_MOST_IDENTIFIERS)(self.finder.find)
 
     def names_someone(self, text: str) -> bool:
         """Tell whether a rater's whole name stands in a text."""
@@ -68,6 +71,24 @@ class Redactor:
     def identifier(self, text: str, place: TextPlace, item: str = "") -> str:
         """Mask the private data in an id, a system's name or an option, so that different ones stay different."""
         return self._masked(text, self._find_in_identifier(text), self.decisions.numbered_mask, place, item)
+
+    def systems(self, names: Sequence[str] | None) -> list[str]:
+        """Return the names under which systems or judges are released."""
+        return [self.identifier(name, TextPlace.SETTINGS) for name in names or ()]
+
+    def identifiers(self, value: Value, place: TextPlace, item: str) -> Value:
+        """Mask the private data in each option or name within an answer. The words that a span quotes stay."""
+        if isinstance(value, str):
+            return self.identifier(value, place, item)
+        if isinstance(value, list | tuple):
+            return [self.identifiers(inner, place, item) for inner in value]
+        if isinstance(value, dict):
+            is_span = "start" in value and "text" in value
+            return {
+                key: inner if is_span and key == "text" else self.identifiers(inner, place, item)
+                for key, inner in value.items()
+            }
+        return value
 
     def item_id(self, item: str) -> str:
         """Return the id under which an item is released."""
@@ -164,7 +185,10 @@ class Redactor:
         place: TextPlace,
         item: str,
     ) -> str:
+        if not occurrences:
+            return text
         for occurrence in occurrences:
+            self.sighted += 1
             sightings = self.seen.setdefault(occurrence.secret, Sightings())
             sightings.places[place] = None
             if item:

@@ -5,34 +5,40 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from io import StringIO
 from typing import Any
 
-from annotator.formats.table import jsonl
-from annotator.lead.analysis.agreement.study_agreement import AgreementCollector
-from annotator.lead.core import routing
-from annotator.lead.core.item_history import ItemHistory
-from annotator.lead.core.part_columns import PartReader
-from annotator.lead.core.redaction import pseudonyms
+import numpy as np
+
+from annotator.base.progress import advance
+from annotator.lead.analysis.agreement import study_agreement
+from annotator.lead.core import item_history, results_cache
+from annotator.lead.core.results_cache_rows import CacheTable, ItemCounts
 from annotator.lead.core.runs import Runs
-from annotator.lead.export import rows
-from annotator.lead.export.run_columns import with_runs
+from annotator.lead.export.judgment_rows import JudgedTask
 from annotator.lead.release import splits
+from annotator.lead.release.answer_lines import AnswerLines, LabelLine
+from annotator.lead.release.local_paths import is_path
 from annotator.lead.release.redaction import Redactor
-from annotator.lead.release.released_item import ReleasedItem, with_image_paths
+from annotator.lead.release.released_item import ReleasedItem, reads_item, with_bodies, with_image_paths
+from annotator.lead.release.table_lines import LINE_END, TableLines, members
 from annotator.lead.release.tables import ITEMS, JUDGMENTS, LABELS, SENTENCE_OFFSETS, ReleaseSchema, field_column
 from annotator.lead.report.report_data import is_simulated, is_stand_in
 from annotator.media import media_files
 from annotator.model import entries
-from annotator.model.cases import FinalLabel, Status
+from annotator.model.cases import Status
+from annotator.model.entries import Entry
 from annotator.model.parts import Each, PartKind
 from annotator.model.releases import TEST, ReleaseOptions, TextPlace
-from annotator.model.settings import Kind
+from annotator.model.settings import Kind, Purpose
 from annotator.model.tasks import Media, RaterKind
-from annotator.model.values import to_json
+from annotator.model.values import Target, Value, to_json
 from annotator.store import contents
 from annotator.store.contents import Stored
 from annotator.store.file import File
+from annotator.store.key import item_records, items
+from annotator.store.key.cache_blocks import CachedTable
+from annotator.store.key.item_records import ItemRecords
+from annotator.store.key.items import Item
 from annotator.store.key.released import ReleasedItemRow
 
 
@@ -55,55 +61,49 @@ class PublishedCounts:
     scripted: int = 0  # Not imported, and with no time on task, which the window always records.
 
 
-def _json_line(row: dict[str, Any]) -> str:
-    out = StringIO()
-    jsonl.write([row], out)
-    return out.getvalue()
-
-
 class ReleaseContent:
     """The rows and media of a release, with the counts for its card and its warnings.
 
-    The constructor reads them in one pass over the study.
+    The constructor takes labels and agreement from the results cache, and the rest in one pass over the study.
     """
 
     def __init__(self, file: File, options: ReleaseOptions, redactor: Redactor) -> None:
+        cached = results_cache.read(file, CacheTable.COUNTS, CacheTable.LABELS)
         self.file = file
         self.options = options
-        self.context = routing.context(file)
+        self.context = cached.context
         self.form = self.context.settings.form
         self._runs = Runs.of(file)
         self.schema = ReleaseSchema(self.form, options, has_runs=bool(self._runs))
         self.assignments = splits.assign(file, self.form, options)
-        self._raters = pseudonyms.of_study(file)
-        self._experts = pseudonyms.of_study(file, "expert")
-        self._parts = PartReader(file, self.form)
         self.redactor = redactor
+        self._answer_lines = AnswerLines(file, self.form, options, self.schema, redactor)
+        self._last_read: ReleasedItem | None = None
 
-        self.lines: dict[tuple[str, str], list[str]] = defaultdict(list)  # By table and split.
-        self.withheld_lines: list[str] = []  # The labels that are withheld.
+        self.lines: dict[tuple[str, str], TableLines] = defaultdict(TableLines)  # By table and split.
+        self.withheld_lines = TableLines()  # The labels that are withheld.
         self.media: dict[str, Media] = {}  # By path.
         self.item_rows: dict[str, ReleasedItemRow] = {}  # What the study keeps of each item, by its id in the study.
-        self.items: dict[str, ReleasedItem] = {}  # By the same id.
-        self.excluded: list[int] = []
+        self.parts: dict[Each, list[Entry]] = {each: [] for each in self.form.each.values()}
+        self.lacks_extra_keys = False  # Whether a list had some that were left out.
         self.counts = PublishedCounts()
         # These are for the lead's warnings, and cover the withheld too.
         self.cases: list[str] = []  # The item of each.
         self.pending: list[str] = []
         self.undone = 0
-        self.text_answers: dict[str, list[str]] = defaultdict(list)  # The text answers that go out, by item.
+        self.naming_a_rater: list[str] = []  # The items in whose id, texts or typed answers a rater's name stays.
+        self.named_like_paths: list[str] = []
 
-        agreement = AgreementCollector(file, self.form)
-        for settlement in routing.everything(file, self.context):
-            split = self.assignments[settlement.history.item.id].split
-            withheld = options.withhold_test and split == TEST
-            if not withheld:
-                agreement.add_first_round(settlement.history)
-            if settlement.history.exclusion:
-                self.excluded.append(settlement.history.item.id)
-            else:
-                self._add(settlement, split, withheld)
-        self.agreement = agreement.measure()
+        table = cached[CacheTable.COUNTS]
+        item_counts = table.columns[0].distinct().map(lambda text: ItemCounts(*json.loads(text)))
+        is_excluded = item_counts.where(lambda counts: counts.excluded)
+        self.excluded: list[int] = table.items[is_excluded].tolist()
+        cases = item_counts.only(~is_excluded).map(lambda counts: len(counts.cases))
+        self._add_items(
+            dict(zip(table.items[~is_excluded].tolist(), cases.values(), strict=True)), cached[CacheTable.LABELS]
+        )
+        withheld = [item for item in self.assignments if self._is_withheld(item)]
+        self.agreement = study_agreement.measure(file, "jackknife", withheld)
 
     def medium(self, media_id: str) -> str:
         """Take a medium into the release, under a name that tells nothing, and return its path."""
@@ -112,58 +112,79 @@ class ReleaseContent:
         self.media[path] = medium
         return path
 
-    def _add(self, settlement: routing.Settlement, split: str, withheld: bool) -> None:
-        history = settlement.history
-        name = history.item.name
-        extra_keys = self.options.list_keys and not withheld
-        released = ReleasedItem(self.file, self.form, self.redactor, history.item, extra_keys=extra_keys)
-        item = self._item(history, released, withheld)
-        labels = list(settlement.labels())
-        self.lines[ITEMS, split].append(_json_line({"id": released.id, "split": split} | item))
-        self.counts.systems.update(self._runs.systems(history.item.outputs))
-        self.cases += [name for _ in settlement.disputes]
-        self.pending += [name for label in labels if label.status is Status.PENDING]
-        self.undone += sum(1 for _ in history.undone())
-        self.items[name] = released
+    def answer(self, item: str, target: Target, value: Value) -> Value:
+        """Return any answer about a released item as this release would give it."""
+        if not reads_item(self.form.questions.get(target.question)):
+            return self.redactor.identifiers(value, TextPlace.ANSWER, item)
+        if not self._last_read or self._last_read.name != item:
+            [self._last_read] = self._released(items.numbered(self.file, [self.item_rows[item].item]))
+        return self._last_read.answer(target.question, target.systems, value)
 
-        label_rows = []
-        stored_labels = []
-        for label in labels:
-            row = rows.label(self.file, self.form, history.item, label, self._parts)
-            question = row["question"]
-            systems = list(label.target.systems)
-            if self._runs:
-                row = with_runs(row, self.form.questions[question], self._runs)
-            row["value"] = released.answer(question, systems, row["value"])
-            row["votes"] = [released.answer(question, systems, vote) for vote in row["votes"]]
-            label_rows.append(self._label(history, released, label, row, split))
-            part = [label.target.part] if label.target.part else []
-            stored_labels.append([question, systems, *part, row["status"], row["state"], row["value"]])
-        digest = hashlib.sha256(to_json(item).encode()).hexdigest()[:32]
-        self.item_rows[name] = ReleasedItemRow(
-            item=history.item.id,
-            name=name,
+    def _is_withheld(self, item: int) -> bool:
+        return self.options.withhold_test and self.assignments[item].split == TEST
+
+    def _released(self, shown: Sequence[Item]) -> Iterator[ReleasedItem]:
+        for item, bodies in with_bodies(self.file, shown):
+            extra_keys = self.options.list_keys and not self._is_withheld(item.id)
+            yield ReleasedItem(self.form, self.redactor, item, bodies, extra_keys=extra_keys)
+
+    def _add_items(self, cases: dict[int, int], labels: CachedTable) -> None:
+        """Add the items whose numbers are the keys of `cases`, which says how many open cases each has."""
+        numbers = list(cases)
+        texts = labels.columns[0].values()
+        for done in range(0, len(numbers), items.CHUNK):
+            advance(done, len(numbers))
+            chunk = items.numbered(self.file, numbers[done : done + items.CHUNK])
+            starts = np.searchsorted(labels.items, [item.id for item in chunk]).tolist()
+            ends = np.searchsorted(labels.items, [item.id for item in chunk], "right").tolist()
+            records = item_records.of_items(self.file, chunk)
+            for stored, released, start, end in zip(records, self._released(chunk), starts, ends, strict=True):
+                self._add(stored, released, texts[start:end])
+                self.cases += [released.name] * cases[stored.item.id]
+
+    def _add(self, stored: ItemRecords, released: ReleasedItem, cached_labels: Sequence[str]) -> None:
+        item = stored.item
+        split = self.assignments[item.id].split
+        withheld = self._is_withheld(item.id)
+        row = self._item(item, released, withheld)
+        key_cells = members({"id": released.id, "split": split}).removeprefix('"id"') + ","
+        self.lines[ITEMS, split].add('{"id"', key_cells, members(row), LINE_END)
+        start = '{"item"' + key_cells
+        self.counts.systems.update(self._runs.systems(item.outputs))
+
+        labels = [self._answer_lines.label(stored, released, text) for text in cached_labels]
+        label_lines = self.withheld_lines if withheld else self.lines[LABELS, split]
+        for line in labels:
+            label_lines.add(start, line.text)
+            if line.label.status is Status.PENDING:
+                self.pending.append(item.name)
+            if not withheld:
+                self._count_label(line)
+        self.item_rows[item.name] = ReleasedItemRow(
+            item=item.id,
+            name=item.name,
             split=split,
             withheld=withheld,
-            digest=digest,
-            labels=json.loads(to_json(stored_labels)),
+            digest=hashlib.sha256(to_json(row).encode()).hexdigest()[:32],
+            labels_json="[" + ",".join([line.stored for line in labels]) + "]",
         )
-        if withheld:
-            self.withheld_lines.extend(map(_json_line, label_rows))
-            return
-        self.lines[LABELS, split].extend(map(_json_line, label_rows))
-        for label in labels:
-            if label.asked and (
-                self.form.questions[label.target.question].required or label.votes or label.value is not None
-            ):
-                self.counts.statuses[label.status.value] += 1
-            else:
-                self.counts.empty += 1
-        self.counts.votes.update(len(label.votes) for label in labels if label.votes)
-        self.counts.experts.update(row["expert"] for row in label_rows if row["expert"])
-        # The export's order is that of the real names.
-        judgment_rows = sorted(self._judgments(history, released, split), key=lambda row: row["rater"])
-        self.lines[JUDGMENTS, split].extend(map(_json_line, judgment_rows))
+        typed = [] if withheld else self._add_judgments(stored, released, start, self.lines[JUDGMENTS, split])
+        self._note_for_card(item, released)
+        self._note_for_warnings(stored, released, typed)
+
+    def _note_for_card(self, item: Item, released: ReleasedItem) -> None:
+        self.lacks_extra_keys |= released.lacks_extra_keys
+        for each, found in self.parts.items():
+            for output in released.outputs or [""]:
+                found += released.parts(each, output)
+
+    def _note_for_warnings(self, stored: ItemRecords, released: ReleasedItem, typed: Sequence[str]) -> None:
+        if any(unit.pooled or not all(task.revisions for task in unit.tasks) for unit in stored.units):
+            self.undone += sum(1 for _ in item_history.assemble(self.form, stored).undone())
+        if any(map(self.redactor.names_someone, [released.id, *released.texts, *typed])):
+            self.naming_a_rater.append(released.name)
+        if is_path(released.id):
+            self.named_like_paths.append(released.name)
 
     def _cell(self, stored: Stored | None, kind: Kind) -> str | None:
         if isinstance(stored, dict):
@@ -174,28 +195,21 @@ class ReleaseContent:
             return to_json(entries.as_json(entries.read(stored)))
         return None if kind.is_media and not stored else stored
 
-    def _part(self, released: ReleasedItem, row: dict[str, Any], systems: Sequence[str]) -> dict[str, Any]:
-        """Return a row's cells about its part. Those of an export would not do, since they are not masked."""
-        if not self.schema.part_columns:
-            return {}
-        cells = released.part_cells(row["question"], systems, row["part"])
-        return {column.name: cells.get(column.name, [] if column.many else None) for column in self.schema.part_columns}
-
     def _output(
-        self, history: ItemHistory, released: ReleasedItem, name: str, cell: str | None, withheld: bool
+        self, item: Item, released: ReleasedItem, name: str, cell: str | None, withheld: bool
     ) -> dict[str, Any]:
-        output = history.item.outputs[name]
-        system, run = released.systems([output.system, output.run])
+        output = item.outputs[name]
+        system, run = self.redactor.systems([output.system, output.run])
         entry = {"system": system, **({"run": run or None} if self._runs else {}), "output": cell}
         if self.schema.splits_outputs:
             entry[SENTENCE_OFFSETS] = to_json(released.sentences(Each(PartKind.SENTENCE), name))
         if self.options.output_metadata:
             metadata = {} if withheld else output.metadata
-            redacted = self.redactor.metadata(metadata, history.item.name, released.texts)
+            redacted = self.redactor.metadata(metadata, item.name, released.texts)
             entry["metadata"] = to_json(redacted) if redacted else None
         return entry
 
-    def _item(self, history: ItemHistory, released: ReleasedItem, withheld: bool) -> dict[str, Any]:
+    def _item(self, item: Item, released: ReleasedItem, withheld: bool) -> dict[str, Any]:
         row: dict[str, Any] = {
             field_column(field.name): self._cell(released.fields[field.name], field.kind) for field in self.form.fields
         }
@@ -205,87 +219,68 @@ class ReleaseContent:
             )
         if outputs := self.form.outputs:
             row["outputs"] = [
-                self._output(history, released, name, self._cell(stored, outputs.kind), withheld)
+                self._output(item, released, name, self._cell(stored, outputs.kind), withheld)
                 for name, stored in released.outputs.items()
             ]
         metadata = {} if withheld else released.metadata()
         gold = {} if withheld else released.gold()
         return row | {"metadata": to_json(metadata) if metadata else None, "gold": to_json(gold) if gold else None}
 
-    def _label(
-        self, history: ItemHistory, released: ReleasedItem, label: FinalLabel, row: dict[str, Any], split: str
-    ) -> dict[str, Any]:
-        question = row["question"]
-        votes = Counter(self.schema.cell(question, vote) for vote in row["votes"])
-        reason = ""
-        # A reason can speak of another item, whose label may be withheld.
-        if row["reason"] and (self.options.notes or not self.options.withhold_test):
-            reason = released.prose(row["reason"], TextPlace.REASON)
-        ruled = [
-            decision.ruling.task for decision in history.decisions if reason and decision.ruling.reason == label.reason
-        ]
-        orders = (
-            task.order
-            for record in history.units
-            for task in record.unit.tasks
-            if task.id in ruled and label.target in record.targets
-        )
-        names = label.target.systems
-        return {
-            "item": released.id,
-            "split": split,
-            "question": question,
-            "systems": released.systems(self._runs.systems(names)),
-            **({"runs": released.systems(self._runs.runs(names))} if self._runs else {}),
-            **self._part(released, row, names),
-            "value": self.schema.cell(question, row["value"]),
-            "status": row["status"],
-            "state": row["state"],
-            "votes": [{"value": value, "count": number} for value, number in votes.most_common()],
-            "rule": row["rule"],
-            "expert": label.expert and self._experts[label.expert],
-            "reason": reason or None,
-            "reason_order": released.systems(list(self._runs.short_names(next(orders, ())).values())),
-            "frame": row["frame"] and to_json(row["frame"]),
-        }
+    def _count_label(self, line: LabelLine) -> None:
+        label = line.label
+        required = self.form.questions[label.target.question].required
+        if label.asked and (required or label.votes or label.value is not None):
+            self.counts.statuses[label.status.value] += 1
+        else:
+            self.counts.empty += 1
+        if label.votes:
+            self.counts.votes[len(label.votes)] += 1
+        if line.expert:
+            self.counts.experts.add(line.expert)
 
-    def _judgments(self, history: ItemHistory, released: ReleasedItem, split: str) -> Iterator[dict[str, Any]]:
-        columns = [column.name for column in self.schema.tables[JUDGMENTS]]
-        for row in rows.judgments(self.file, self.form, [history], history=False, with_settings=False):
-            if row["outdated"]:  # It is about a text that the release does not have.
+    def _add_judgments(self, stored: ItemRecords, released: ReleasedItem, start: str, lines: TableLines) -> list[str]:
+        """Add a line for each answer about an item, and return those answers that were typed."""
+        pieces = self._answer_lines
+        typed = []
+        by_rater: dict[str, list[tuple[str, ...]]] = defaultdict(list)
+        for judged in pieces.reader.of_item(stored):
+            if judged.task.outdated or not judged.answers:  # An outdated one is about a text that the release lacks.
                 continue
-            question = row["question"]
-            rater = self._raters[row["rater"]]
-            if row["rater_kind"] != RaterKind.PERSON:
-                self.counts.machines.add(rater)
-            elif row["purpose"] != "case":
-                self.counts.raters.add(rater)
-                self.counts.imported += bool(row["source"])
-                self.counts.made_here += not row["source"]
-                self.counts.scripted += not row["source"] and row["seconds"] is None and row["value"] is not None
-                if row["set_aside"]:
-                    self.counts.set_aside.add(rater)
-                if is_stand_in(row["rater"]):
-                    self.counts.stand_ins.add(rater)
-                if is_simulated(row["rater"]):
-                    self.counts.simulated.add(rater)
-            about = [row["system"]] if row["system"] else []
-            if self._runs:
-                row.update(with_runs(row, self.form.questions[question], self._runs))
-                row.update(run=row["run"] and released.systems([row["run"]])[0], runs=released.systems(row["runs"]))
-            value = released.answer(question, about, row["value"])
-            if self.form.questions[question].is_free_text and value:
-                self.text_answers[history.item.name].append(value)
-            note = released.prose(row["note"], TextPlace.NOTE) if self.options.notes and row["note"] else None
-            row.update(
-                self._part(released, row, about),
-                item=released.id,
-                split=split,
-                system=next(iter(released.systems(self._runs.systems(about))), None),
-                systems=released.systems(row["systems"]),
-                order=released.systems(row["order"]),
-                rater=self.redactor.identifier(rater, TextPlace.SETTINGS),
-                value=self.schema.cell(question, value),
-                note=note,
-            )
-            yield {name: row[name] for name in columns}
+            self._count_judgment(judged)
+            answers = [pieces.answer(released, answer) for answer in judged.answers]
+            task = pieces.task(judged)
+            ending = pieces.ending(released, judged)
+            name, rater = pieces.rater(judged.task)
+            for answer in answers:
+                by_rater[name].append((start, answer.target, rater, answer.answer, task, ending))
+                if answer.typed:
+                    typed.append(answer.typed)
+        for name in sorted(by_rater):  # The export's order is that of the real names.
+            for line in by_rater[name]:
+                lines.add(*line)
+        return typed
+
+    def _count_judgment(self, judged: JudgedTask) -> None:
+        task = judged.task
+        counts = self.counts
+        rater = self._answer_lines.raters[task.rater.name]
+        if task.rater.kind is not RaterKind.PERSON:
+            counts.machines.add(rater)
+            return
+        if task.purpose is Purpose.CASE:
+            return
+        if task.source:
+            counts.imported += len(judged.answers)
+        else:
+            counts.made_here += len(judged.answers)
+            if judged.judgment.seconds is None:
+                counts.scripted += sum(answer.cells["value"] is not None for answer in judged.answers)
+        if rater in counts.raters:
+            return
+        counts.raters.add(rater)
+        if task.aside:
+            counts.set_aside.add(rater)
+        if is_stand_in(task.rater.name):
+            counts.stand_ins.add(rater)
+        if is_simulated(task.rater.name):
+            counts.simulated.add(rater)

@@ -3,9 +3,9 @@
 import hmac
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 from annotator.base.errors import InputError
+from annotator.base.progress import in_bulk
 from annotator.base.words import count
 from annotator.lead.core import embargo, study_details
 from annotator.lead.release import cautions, changes, dataset_card, guideline_files, method_sentences, parquet, review
@@ -74,7 +74,7 @@ def _notes(content: ReleaseContent, guideline: GuidelineFiles, private: Sequence
         yield f"Not masked, since you accepted them: {count(accepted, 'piece')} of private data."
     if content.excluded:
         yield f"Left out: {count(len(content.excluded), 'excluded item')}."
-    if not content.options.list_keys and any(item.lacks_extra_keys for item in content.items.values()):
+    if not content.options.list_keys and content.lacks_extra_keys:
         yield "Left out: the other keys of the lists' entries, which raters did not see."
     if guideline.cut:
         yield "The guideline goes out without its examples of withheld or excluded items."
@@ -87,8 +87,10 @@ def _notes(content: ReleaseContent, guideline: GuidelineFiles, private: Sequence
 def _digest(content: ReleaseContent, texts: dict[str, str]) -> str:
     """Return a keyed hash of the release. The withheld labels count too, so that a version has one set of answers."""
     digest = hmac.new(ledger.seed(content.file), digestmod="sha256")
-    tables = (line for key in sorted(content.lines) for line in content.lines[key])
-    for text in chain(tables, content.withheld_lines, texts.values()):
+    for lines in (*(content.lines[key] for key in sorted(content.lines)), content.withheld_lines):
+        for chunk in lines.encoded():
+            digest.update(chunk)
+    for text in texts.values():
         digest.update(text.encode())
     return digest.hexdigest()
 
@@ -111,7 +113,8 @@ def draft(file: File, options: ReleaseOptions) -> ReleaseDraft:
 
 
 def _draft(file: File, options: ReleaseOptions, redactor: Redactor) -> ReleaseDraft:
-    content = ReleaseContent(file, options, redactor)
+    with in_bulk():
+        content = ReleaseContent(file, options, redactor)
     if not content.item_rows:
         raise InputError(f"{file.path} has no item to release. Add items, or take excluded ones back in.")
     hidden = [*content.excluded, *(row.item for row in content.item_rows.values() if row.withheld)]

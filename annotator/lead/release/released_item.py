@@ -1,6 +1,6 @@
 """One item's texts as a release gives them, and its answers made to fit those texts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -35,6 +35,17 @@ def with_image_paths(stored: str, path_of: Callable[[str], str]) -> str:
     )
 
 
+def reads_item(question: Question | None) -> bool:
+    """Tell whether an answer to a question, or to one that is gone, is released with a look at its item's texts."""
+    return question is None or question.is_free_text or question.mark_unit is MarkUnit.CHARACTERS
+
+
+def with_bodies(file: File, shown: Sequence[Item]) -> Iterator[tuple[Item, list[Any]]]:
+    """Yield each item as its spans count in it, with its fields and then each of its outputs."""
+    for item in remedies.originals(file, shown, remedies.as_marked):
+        yield item, contents.shown(file, [item.content, *(output.content for output in item.outputs.values())], WHOLE)
+
+
 class ReleasedItem:
     """An item with its private data masked.
 
@@ -43,17 +54,19 @@ class ReleasedItem:
     go out only with `extra_keys`.
     """
 
-    def __init__(self, file: File, form: Form, redactor: Redactor, shown: Item, *, extra_keys: bool = False) -> None:
+    def __init__(
+        self, form: Form, redactor: Redactor, item: Item, bodies: Sequence[Any], *, extra_keys: bool = False
+    ) -> None:
         self._extra_keys = extra_keys
         self.lacks_extra_keys = False  # Whether a list had some that were left out.
         self._form = form
         self._redactor = redactor
-        self._item = remedies.as_marked(file, shown)
+        self._item = item
         self._keeps_offsets = form.has_marks_in(MarkUnit.CHARACTERS)
         self.texts: list[str] = []  # Of the fields and outputs, with one for each text in a chat.
-        self.id = redactor.item_id(shown.name)
-        content_ids = [self._item.content, *(output.content for output in self._item.outputs.values())]
-        body, *outputs = contents.shown(file, content_ids, WHOLE)
+        self.id = redactor.item_id(item.name)
+        self.name = item.name
+        body, *outputs = bodies
         self.fields = {field.name: self._content(body.get(field.name), field.kind) for field in form.fields}
         self.outputs: dict[str, Stored | None] = {}
         if form.outputs:
@@ -122,10 +135,6 @@ class ReleasedItem:
             cells["part_start"], cells["part_end"] = sentences[part - 1]
         return cells
 
-    def systems(self, names: Sequence[str] | None) -> list[str]:
-        """Return the names under which systems or judges are released."""
-        return [self._redactor.identifier(name, TextPlace.SETTINGS) for name in names or ()]
-
     def prose(self, text: str, place: TextPlace) -> str:
         """Return a note or a reason about this item."""
         return self._redactor.prose(text, place, self._item.name)
@@ -145,7 +154,7 @@ class ReleasedItem:
             question = self._form.questions.get(name)
             if question and question.about is About.OUTPUT and isinstance(value, dict):
                 answers = [self._gold(question, [system], answer) for system, answer in value.items()]
-                released[name] = dict(zip(self.systems(list(value)), answers, strict=True))
+                released[name] = dict(zip(self._redactor.systems(list(value)), answers, strict=True))
             else:
                 released[name] = self._gold(question, [], value)
         return released
@@ -171,7 +180,7 @@ class ReleasedItem:
     def _structured(self, question: Question | None, systems: Sequence[str], value: Value, place: TextPlace) -> Value:
         if question and question.mark_unit is MarkUnit.CHARACTERS and isinstance(value, list):
             value = self._requoted(question, systems, value)
-        return self._identifiers(value, place)
+        return self._redactor.identifiers(value, place, self._item.name)
 
     def _requoted(self, question: Question, systems: Sequence[str], spans: list[Any]) -> list[Any]:
         """Quote each span from the released text, since one can cover just a part of a key."""
@@ -182,16 +191,3 @@ class ReleasedItem:
             subject = transcript_text.marked_text(subject, transcript.USER)
             spans = transcript_export.located_in(subject, spans)
         return [span | {"text": subject[span["start"] : span["end"]]} if "text" in span else span for span in spans]
-
-    def _identifiers(self, value: Value, place: TextPlace) -> Value:
-        if isinstance(value, str):
-            return self._redactor.identifier(value, place, self._item.name)
-        if isinstance(value, list | tuple):
-            return [self._identifiers(inner, place) for inner in value]
-        if isinstance(value, dict):
-            is_span = "start" in value and "text" in value
-            return {
-                key: inner if is_span and key == "text" else self._identifiers(inner, place)
-                for key, inner in value.items()
-            }
-        return value

@@ -60,7 +60,7 @@ def _fill(folder: Path, draft: ReleaseDraft) -> None:
             advance()
             put(
                 release_draft.table_path(content.options, table, split, ".jsonl"),
-                map(str.encode, content.lines[table, split]),
+                content.lines[table, split].encoded(),
             )
             if content.options.parquet:
                 parquet.write(folder / name, content.lines[table, split], content.schema.tables[table], folder)
@@ -88,7 +88,7 @@ def _place(draft: ReleaseDraft, folder: Path, withheld: Path | None, undo: ExitS
     _check_paths(folder, withheld, draft.content.options)  # Either may have come meanwhile.
     if withheld:
         with replacing(withheld) as scratch:
-            scratch.write_bytes("".join(draft.content.withheld_lines).encode())
+            scratch.write_bytes(b"".join(draft.content.withheld_lines.encoded()))
         undo.callback(withheld.unlink, missing_ok=True)
     if folder.exists():
         folder.rmdir()

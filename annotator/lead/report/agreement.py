@@ -249,7 +249,7 @@ def _add_other_coefficients(section: ReportSection, subject: ReportData) -> None
 
 def _add_versions(section: ReportSection, subject: ReportData, study: StudyFacts) -> None:
     """Add agreement by guideline version and round, if there is more than one of either."""
-    if len(study.census.versions) > 1 or any(answer.apart == "later_round" for answer in subject.answers):
+    if len(study.census.versions) > 1 or subject.any_apart("later_round"):
         table = round_views.by_version(round_agreement.versions(study.file, "jackknife"))
         section.add(Heading("By version and round"), _typeset("versions", table))
 

@@ -122,7 +122,7 @@ def write(subject: ReportData) -> ReportSection | None:
     section = ReportSection("changes", "Changes during the study")
     history = list(entries.every(file))
     texts = {entry.number: deviations.public_text(entry, {}) for entry in history if entry.action in LISTED_ACTIONS}
-    texts |= _team_changes(history, min((answer.created for answer in subject.answers), default=None))
+    texts |= _team_changes(history, subject.evidence.first_answer_time())
     events = [
         [moment(entry.when), subject.names.text(texts[entry.number])] for entry in history if entry.number in texts
     ]

@@ -124,7 +124,7 @@ def _overlap_sentence(subject: ReportData) -> str:
     if subject.has_only_stand_ins and max(sizes) == 1:  # It may be the verdict of several people.
         return f"The source gives one judgment for each {' or '.join(dict.fromkeys(nouns))}."
     opening = "Each"
-    if any(answer.apart == "set_aside" for answer in subject.answers):
+    if subject.any_apart("set_aside"):
         opening = "Without the raters who were set aside, each"
     judged = f"{opening} {' or '.join(dict.fromkeys(nouns))} was judged by"
     least = min(sizes)
@@ -137,7 +137,7 @@ def _overlap_sentence(subject: ReportData) -> str:
 def _questions_sentence(subject: ReportData) -> str:
     kinds: dict[str, list[QuestionEvidence]] = defaultdict(list)
     for asked in subject.evidence.asked.values():
-        if any(answer.value is not None for answer in asked.answers):
+        if subject.answers[asked.name]:
             kinds[_answer_phrase(asked)].append(asked)
     if not kinds:
         return ""
@@ -159,8 +159,8 @@ def _totals_sentence(subject: ReportData) -> str:
     if not subject.judgments:
         return "No judgments have been made yet."
     study = subject.study
-    names = (name for answer in subject.answers for name in answer.systems)
-    systems = study.census.outputs if study else {subject.evidence.runs.system(name) for name in names}
+    names = (name for answers in subject.answers.values() for answer in answers for name in answer.systems)
+    systems = study.census.systems if study else {subject.evidence.runs.system(name) for name in names}
     given = count(subject.judgments, subject.judgment_noun)
     source = f"{subject.raters_phrase} gave" if subject.names_raters else "The table holds"
     totals = f"{source} {given} on {count(len(subject.items), 'item')}"

@@ -1,12 +1,15 @@
 """Writes the report's section on how often raters disagreed, and whether a rule or an expert settled it."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from annotator.base.words import count, plural_of
 from annotator.lead.adjudication import audit_estimate, budget, ruling_list
 from annotator.lead.analysis.agreement import part_answers
-from annotator.lead.analysis.evidence import QuestionEvidence
+from annotator.lead.analysis.coded_records import CodedRecords
+from annotator.lead.analysis.evidence import QuestionEvidence, unit_codes
 from annotator.lead.report import part_tables
 from annotator.lead.report.records import ReportTable
 from annotator.lead.report.report_data import ReportData, StudyFacts, is_simulated
@@ -29,6 +32,7 @@ from annotator.model.cases import FinalLabel, Outcome, Reason, Status
 from annotator.model.charts import Bars, ChartRow
 from annotator.model.experts import NOT_COVERED, Audit, Merges
 from annotator.model.values import Value
+from annotator.stats.codes import CodedColumn, first_rows
 
 _RULES = {
     "votes": "the commonest answer",
@@ -76,11 +80,14 @@ def _disagreement_row(asked: QuestionEvidence) -> list[str] | None:
     """Return a question's row in the table of disagreement, or None if no unit has two answers."""
     parts = part_answers.basis_of(asked)
     asked = part_answers.as_compared(asked)
-    values_by_unit: dict[tuple[str, tuple[str, ...], int | None], list[Value]] = defaultdict(list)
-    for answer in asked.counted():
-        values_by_unit[answer.item, answer.systems, answer.part].append(answer.value)
+    answers = asked.counted_in_columns()
+    units = unit_codes(answers)
+    values_by_unit = answers.shapes.distinct(lambda answer: repr(answer.value)).by_group(units)
     agree = asked.question.agree if asked.question else _all_equal
-    outcomes = [(item, not agree(values)) for (item, _, _), values in values_by_unit.items() if len(values) > 1]
+    rated_twice = np.bincount(units) > 1
+    disagree = values_by_unit.where(lambda given: len(given) > 1 and not agree([answer.value for answer in given]))
+    items = answers.items.only(first_rows(units)[rated_twice])
+    outcomes = list(zip(items.values(), disagree[rated_twice].tolist(), strict=True))
     if not outcomes:
         return None
     rate, interval = share(outcomes)
@@ -94,10 +101,11 @@ def _is_comment(asked: QuestionEvidence) -> bool:
     return asked.question is not None and asked.question.is_free_text and not asked.question.required
 
 
-def _labels(asked: QuestionEvidence) -> list[FinalLabel]:
+def _labels(asked: QuestionEvidence) -> CodedColumn[FinalLabel]:
     """Return a question's labels, but for those that were not asked for, or are optional and have no answer."""
     required = asked.question is None or asked.question.required
-    return [label for label in asked.labels if label.asked and (required or label.votes or label.value is not None)]
+    labels = CodedRecords.of(asked.labels).shapes
+    return labels.only(labels.where(lambda label: label.asked and (required or label.votes or label.value is not None)))
 
 
 def _part_label_notes(subject: ReportData) -> Iterator[str]:
@@ -118,7 +126,7 @@ def _label_noun(subject: ReportData) -> str:
 
 def _add_label_statuses(section: ReportSection, subject: ReportData) -> None:
     labels = {asked.name: _labels(asked) for asked in subject.questions if not _is_comment(asked)}
-    by_question = {name: Counter(label.status for label in of_question) for name, of_question in labels.items()}
+    by_question = {name: of_question.map(lambda label: label.status).counter() for name, of_question in labels.items()}
     total = sum(by_question.values(), Counter[Status]())
     present = [status for status in Status if total[status]]
     rows = [
@@ -145,8 +153,10 @@ def _add_label_statuses(section: ReportSection, subject: ReportData) -> None:
         section.add(
             ChartFigure(Bars("Labels", bars, "Labels", ("Share",)), f"All {total.total():,} labels, by status.")
         )
-    all_labels = (label for of_question in labels.values() for label in of_question)
-    rules = Counter(label.rule for label in all_labels if label.status is Status.MERGED)
+    rules = Counter[str | None]()
+    for of_question in labels.values():
+        merged_labels = of_question.only(of_question.where(lambda label: label.status is Status.MERGED))
+        rules.update(merged_labels.map(lambda label: label.rule).counter())
     noun = _label_noun(subject)
     if rules:
         rule_names = []

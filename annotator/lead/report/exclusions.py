@@ -3,6 +3,8 @@
 from collections import Counter
 
 from annotator.base.words import count
+from annotator.lead.analysis.coded_records import CodedRecords
+from annotator.lead.analysis.evidence import Rated
 from annotator.lead.report.records import ReportTable
 from annotator.lead.report.report_data import ReportData, StudyFacts
 from annotator.lead.report.sections import ReportSection
@@ -80,6 +82,13 @@ def _add_screening(section: ReportSection, subject: ReportData) -> None:
     section.add(ReportTable("screened", "Raters who were screened out", header, rows[:_MAX_SCREENED], "lll", note))
 
 
+def _why_left_out(answer: Rated) -> str:
+    """Say why agreement leaves an answer out, or return "" if it counts."""
+    if answer.apart:
+        return _WHY_LEFT_OUT.get(answer.apart, answer.apart)
+    return "" if answer.state is State.ANSWERED else answer.state.value.replace("_", " ").capitalize()
+
+
 def write(subject: ReportData) -> ReportSection:
     """Write the section on exclusions."""
     section = ReportSection("exclusions", "Exclusions")
@@ -90,12 +99,8 @@ def write(subject: ReportData) -> ReportSection:
     _add_screening(section, subject)
     rows = []
     for asked in subject.questions:
-        left_out = Counter[str]()
-        for answer in asked.answers:
-            if answer.apart:
-                left_out[_WHY_LEFT_OUT.get(answer.apart, answer.apart)] += 1
-            elif answer.state is not State.ANSWERED:
-                left_out[answer.state.value.replace("_", " ").capitalize()] += 1
+        left_out = CodedRecords.of(asked.answers).shapes.map(_why_left_out).counter()
+        del left_out[""]
         rows += [[asked.name, why, f"{number:,} of {len(asked.answers):,}"] for why, number in left_out.most_common()]
     note = "The results by system say what they leave out themselves." if subject.evidence.systems else ""
     section.add(

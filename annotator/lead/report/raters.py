@@ -1,6 +1,5 @@
 """Writes the report's section on the raters, under pseudonyms: their work, training, consent and warnings."""
 
-from collections import Counter
 from collections.abc import Sequence
 from statistics import median
 
@@ -198,27 +197,27 @@ def write(subject: ReportData) -> ReportSection:
         section.add("The table does not say who or what judged.")
         section.limits.append("The table names no raters, so the answers may be one person’s or a program’s.")
         return section
-    answers = Counter(answer.rater for answer in subject.answers)
     section.add(
         prose(f"{subject.raters_phrase} took part.", "A pseudonym says nothing of a name, or of the order of joining.")
     )
     if subject.study:
         _add_study_raters(section, subject, subject.study)
     else:
+        answers = subject.answers_by_rater()
         rows = [
             [subject.names[name], f"{number:,}", f"{number / answers.total():.1%}"]
             for name, number in answers.most_common()
         ]
         section.add(_table(("Rater", f"{subject.judgment_noun.capitalize()}s", "Share"), rows, "lrr", ""))
         section.add("A table of ratings does not say how raters were trained or tested.")
-        if aside := {answer.rater for answer in subject.answers if answer.apart == "set_aside"}:
+        if aside := subject.answers_by_rater(lambda answer: answer.apart == "set_aside"):
             section.add_method(f"The table marks {count(len(aside), 'rater')} as set aside, whom the results omit.")
             section.limits.append(_SET_ASIDE_LIMIT)
     if simulated := subject.simulated:
         section.chief_limits.append(
             f"{count(simulated, 'rater')} {was(simulated)} simulated. Such answers measure no real system."
         )
-    counted = Counter(answer.rater for answer in subject.answers if not answer.apart)
+    counted = subject.answers_by_rater(lambda answer: not answer.apart)
     if subject.has_only_stand_ins:
         section.add_method(STAND_INS)
         section.limits.append(STAND_INS)

@@ -1,11 +1,13 @@
 """What a report is written from."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 from annotator.base.words import count
+from annotator.lead.analysis.coded_records import CodedRecords
 from annotator.lead.analysis.evidence import Evidence, QuestionEvidence, Rated
 from annotator.lead.analysis.systems import ranking
 from annotator.lead.analysis.systems.records import SystemRanking
@@ -63,11 +65,23 @@ class ReportData:
     choices: ReportChoices
 
     @cached_property
-    def answers(self) -> list[Rated]:
-        """The answers that people gave, to any question."""
-        return [
-            answer for asked in self.evidence.asked.values() for answer in asked.answers if answer.value is not None
-        ]
+    def answers(self) -> dict[str, CodedRecords[Rated]]:
+        """The answers that people gave, by question."""
+        return {
+            name: CodedRecords.of(asked.answers).where(lambda answer: answer.value is not None)
+            for name, asked in self.evidence.asked.items()
+        }
+
+    def any_apart(self, why: str) -> bool:
+        """Tell whether agreement leaves any answer out for this reason."""
+        return bool(self.answers_by_rater(lambda answer: answer.apart == why))
+
+    def answers_by_rater(self, test: Callable[[Rated], object] = lambda _: True) -> Counter[str]:
+        """Count each rater's answers that pass a test, which may look at an answer's shape alone."""
+        counts = Counter[str]()
+        for answers in self.answers.values():
+            counts.update(answers.raters.only(answers.shapes.where(test)).counter())
+        return counts
 
     @cached_property
     def questions(self) -> list[QuestionEvidence]:
@@ -75,7 +89,7 @@ class ReportData:
         return [
             asked
             for asked in self.evidence.asked.values()
-            if (asked.question and asked.question.required) or any(answer.value is not None for answer in asked.answers)
+            if (asked.question and asked.question.required) or self.answers[asked.name]
         ]
 
     @property
@@ -96,16 +110,18 @@ class ReportData:
 
     @cached_property
     def raters(self) -> set[str]:
-        return self.study.census.raters if self.study else {answer.rater for answer in self.answers}
+        return self.study.census.raters if self.study else set(self.answers_by_rater())
 
     @cached_property
     def items(self) -> set[str]:
         """The items that were judged."""
-        return self.study.census.items if self.study else {answer.item for answer in self.answers}
+        if self.study:
+            return self.study.census.items
+        return {item for answers in self.answers.values() for item in answers.items.values()}
 
     @property
     def judgments(self) -> int:
-        return self.study.census.judgments if self.study else len(self.answers)
+        return self.study.census.judgments if self.study else sum(map(len, self.answers.values()))
 
     @property
     def names_raters(self) -> bool:

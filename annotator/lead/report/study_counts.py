@@ -1,20 +1,19 @@
 """Counts what really happened in a study, so that the report says that, and not what the plan meant to happen."""
 
-from collections import Counter, defaultdict
+import json
+from collections import Counter
 from dataclasses import dataclass, field
 
-from annotator.lead.core import routing
-from annotator.lead.core.item_history import UnitRecord
-from annotator.model.cases import Outcome, Reason, UnitDeed
+import numpy as np
+
+from annotator.lead.core import census_rows, results_cache
+from annotator.lead.core.census_rows import RulingFacts, TaskFacts, UnitFacts
+from annotator.lead.core.results_cache import ResultsCache
+from annotator.lead.core.results_cache_rows import CacheTable, ItemCounts
+from annotator.model.cases import Outcome, Reason
 from annotator.model.settings import Purpose
-from annotator.model.tasks import SEEN_SUGGESTION, Flag, RaterKind, counting
+from annotator.model.tasks import Flag
 from annotator.store.file import File
-from annotator.store.key.item_records import POOL, KeyedTask
-from annotator.store.key.items import Item
-
-
-def _is_rating(task: KeyedTask) -> bool:
-    return task.rater.kind is RaterKind.PERSON and task.purpose is not Purpose.CASE
 
 
 @dataclass(slots=True)
@@ -37,7 +36,7 @@ class Census:
     days: set[str] = field(default_factory=set)
     items: set[str] = field(default_factory=set)  # With a judgment.
     units: int = 0  # With a judgment.
-    outputs: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # The items, by system.
+    systems: set[str] = field(default_factory=set)  # With a judged output.
     ruled: list[tuple[str, bool]] = field(default_factory=list)  # Each judged unit's item, and if it was adjudicated.
     outcomes: Counter[Outcome] = field(default_factory=Counter)  # Of the rulings that stand.
     audited: int = 0  # Those among them that an audit asked for.
@@ -63,77 +62,93 @@ class Census:
         """The number of judgments that were made in Annotator, and not imported."""
         return self.in_study + self.in_packets
 
-    def count_task(self, task: KeyedTask) -> bool:
-        """Count a task, and tell whether it was judged."""
-        judgment = counting(task.revisions)
-        if judgment is None or judgment.skipped:
-            self.skips += judgment is not None
-            self.undone += judgment is None and not task.withdrawn
-            return False
-        self.purposes[task.purpose] += 1
-        self.raters.add(task.rater.name)
-        self.flags.update(judgment.flags)
-        self.suggested += judgment.seen == SEEN_SUGGESTION
-        if task.source is not None:
-            self.imported[task.source] += 1
-            return True
-        self.in_packets += task.sent
-        self.in_study += not task.sent
-        self.scripted += judgment.seconds is None
-        self.shuffled += len(task.order) > 1
-        self.days.add(judgment.created[:10])
-        if judgment.guideline:
-            self.versions.add(judgment.guideline)
-        return True
 
-    def count_unit(self, item: Item, record: UnitRecord) -> None:
-        """Count a unit with its tasks and rulings."""
-        unit = record.unit
-        tasks = list(filter(_is_rating, unit.tasks))
-        for task in unit.outdated:
-            judgment = counting(task.revisions)
-            if judgment and not judgment.skipped and _is_rating(task):
-                self.outdated[task.rater.name] += 1
-        audited = {mark.detail["ruling"] for mark in unit.marks if mark.deed is UnitDeed.AUDITED}
-        judged_tasks = sum(self.count_task(task) for task in tasks)
-        if judged_tasks:
-            self.units += 1
-            self.items.add(record.item)
-            self.ruled.append((record.item, any(decision.ruling.id not in audited for decision in record.decisions)))
-            for name in unit.systems:
-                self.outputs[item.outputs[name].system].add(record.item)
-        self.undone += sum(task.rater is POOL for task in record.waiting)
-        if unit.last(UnitDeed.PRACTICE):
-            self.practice_items.add(record.item)
-        self.with_feedback += unit.last(UnitDeed.FEEDBACK) is not None
-        if record.decisions:
-            last = record.decisions[-1]
-            self.outcomes[last.ruling.outcome] += 1
-            self.experts[last.expert.name] += 1
-            self.adjudicators.update(
-                decision.expert.name for decision in record.decisions if decision.ruling.id not in audited
-            )
-            self.audited += last.ruling.id in audited
-            self.had_rated += last.ruling.had_rated
-            self.by_packet += any(task.sent for task in unit.tasks if task.id == last.ruling.task)
-            self.changed_since += record.changed_since(last.ruling)
-            self.answered_first += unit.last(UnitDeed.FIRST_ANSWER) is not None
-            if last.ruling.outcome is Outcome.EXCLUDED:
-                self.excluded_units[last.ruling.reason] += 1
+def _count_judged(census: Census, task: TaskFacts, times: int) -> None:
+    census.purposes[Purpose(task.purpose)] += times
+    for flag in task.flags:
+        census.flags[Flag(flag)] += times
+    census.suggested += task.suggested * times
+    if task.source is not None:
+        census.imported[task.source] += times
+        return
+    if task.sent:
+        census.in_packets += times
+    else:
+        census.in_study += times
+    census.scripted += task.scripted * times
+    census.shuffled += task.shuffled * times
+    census.days.add(task.day)
+    if task.guideline:
+        census.versions.add(task.guideline)
+
+
+def _count_tasks(census: Census, cached: ResultsCache) -> None:
+    texts, raters = cached[CacheTable.TASK_FACTS].columns
+    tasks = texts.as_met().map(lambda text: TaskFacts(*json.loads(text)))
+    for task, times in tasks.counted():
+        if task.state == census_rows.JUDGED:
+            _count_judged(census, task, times)
+        elif task.state == census_rows.SKIPPED:
+            census.skips += times
+        elif task.state == census_rows.UNDONE:
+            census.undone += times
+    census.raters.update(raters.only(tasks.where(lambda task: task.state == census_rows.JUDGED)).distinct().terms)
+    census.outdated = raters.only(tasks.where(lambda task: task.state == census_rows.OUTDATED)).counter()
+
+
+def _count_ruling(census: Census, ruling: RulingFacts, times: int) -> None:
+    census.outcomes[Outcome(ruling.outcome)] += times
+    census.experts[ruling.expert] += times
+    census.adjudicators.update(ruling.adjudicators)
+    census.audited += ruling.audited * times
+    census.had_rated += ruling.had_rated * times
+    census.by_packet += ruling.by_packet * times
+    census.changed_since += ruling.changed_since * times
+    census.answered_first += ruling.answered_first * times
+    if ruling.outcome == Outcome.EXCLUDED:
+        census.excluded_units[ruling.exclusion_reason] += times
+
+
+def _count_units(census: Census, cached: ResultsCache) -> None:
+    table = cached[CacheTable.UNIT_FACTS]
+    units = table.columns[0].as_met().map(lambda text: UnitFacts(*json.loads(text)))
+    for unit, times in units.counted():
+        if unit.judged:
+            census.units += times
+            census.systems.update(unit.systems)
+        census.undone += unit.pooled * times
+        census.with_feedback += unit.feedback * times
+        if unit.ruling:
+            _count_ruling(census, RulingFacts(*unit.ruling), times)
+    names = cached.names(table.items)
+    judged = units.where(lambda unit: unit.judged)
+    adjudicated = units.where(lambda unit: unit.ruling and RulingFacts(*unit.ruling).adjudicators)
+    judged_items = names.only(judged).values()
+    census.items.update(judged_items)
+    census.ruled.extend(zip(judged_items, adjudicated[judged].tolist(), strict=True))
+    practice = units.where(lambda unit: unit.practice)
+    census.practice_items.update(names.only(practice).values())
+    # Practice excludes its items itself, and that was no choice of the lead's.
+    exclusions = cached[CacheTable.EXCLUSIONS]
+    census.excluded_items = exclusions.columns[0].only(~np.isin(exclusions.items, table.items[practice])).counter()
+
+
+def _count_cases(census: Census, cached: ResultsCache) -> None:
+    for text, times in cached[CacheTable.COUNTS].columns[0].counter().items():
+        for reasons in ItemCounts(*json.loads(text)).cases:
+            if reasons != [Reason.AUDIT]:
+                census.open_cases += times
+                for reason in reasons:
+                    census.reasons[Reason(reason)] += times
 
 
 def take(file: File) -> Census:
-    """Count the whole study, in one pass over its items."""
+    """Count the whole study, from its results cache."""
+    cached = results_cache.read(
+        file, CacheTable.NAMES, CacheTable.COUNTS, CacheTable.TASK_FACTS, CacheTable.UNIT_FACTS, CacheTable.EXCLUSIONS
+    )
     census = Census()
-    for settlement in routing.everything(file, routing.context(file)):
-        disputes = [dispute for dispute in settlement.disputes if dispute.reasons != (Reason.AUDIT,)]
-        census.open_cases += len(disputes)
-        census.reasons.update(reason for dispute in disputes for reason in dispute.reasons)
-        history = settlement.history
-        for record in history.units:
-            census.count_unit(history.item, record)
-        exclusion = history.exclusion
-        # Practice excludes its items itself, and that was no choice of the lead's.
-        if exclusion and history.item.name not in census.practice_items:
-            census.excluded_items[exclusion.reason] += 1
+    _count_tasks(census, cached)
+    _count_units(census, cached)
+    _count_cases(census, cached)
     return census

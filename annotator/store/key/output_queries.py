@@ -6,6 +6,7 @@ from typing import Any
 
 from annotator.base.progress import advance
 from annotator.model.values import to_json
+from annotator.store import contents
 from annotator.store.file import File
 from annotator.store.key import items
 from annotator.store.key.items import OUTPUT_NAME
@@ -27,6 +28,22 @@ def runs_per_item(file: File) -> dict[str, tuple[int, int]]:
         GROUP BY system ORDER BY system
     """
     return {system: (fewest, most) for system, fewest, most in file.rows(sql)}
+
+
+def all_bodies(file: File) -> dict[tuple[str, str], Any]:
+    """Return the stored content of every output, by its item's id and its own name."""
+    sql = f"""
+        SELECT o.id, i.name, {OUTPUT_NAME}, c.body
+        FROM outputs o JOIN items i ON i.id = o.item LEFT JOIN contents c ON c.id = o.content
+        WHERE o.id > ? ORDER BY o.id LIMIT {_CHUNK}
+    """
+    bodies = {}
+    last = 0
+    while rows := file.rows(sql, last):
+        advance()
+        bodies.update({(item, name): contents.decoded(file, body) for _, item, name, body in rows})
+        last = rows[-1][0]
+    return bodies
 
 
 def has_metadata(file: File) -> bool:

@@ -20,13 +20,18 @@ class ReleasedItemRow:
     split: str
     withheld: bool
     digest: str  # Of its fields, outputs and metadata.
-    # Question, systems, part (only if it has one), status, state and value of each. None after an erasure.
-    labels: list[Any] | None
+    labels_json: str
+
+    @property
+    def labels(self) -> list[Any] | None:
+        """Question, systems, part (only if it has one), status, state and value of each. None after an erasure."""
+        labels: list[Any] | None = json.loads(self.labels_json)
+        return labels
 
 
 def add(file: File, version: int, held: Iterable[ReleasedItemRow]) -> None:
     """Record what a release holds."""
-    rows = [(version, row.item, row.split, row.withheld, row.digest, to_json(row.labels)) for row in held]
+    rows = [(version, row.item, row.split, row.withheld, row.digest, row.labels_json) for row in held]
     file.run_many("INSERT INTO released VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
@@ -38,7 +43,7 @@ def of_version(file: File, version: int) -> dict[str, ReleasedItemRow]:
     """
     return {
         name: ReleasedItemRow(
-            item=item, name=name, split=split, withheld=bool(withheld), digest=digest, labels=json.loads(labels)
+            item=item, name=name, split=split, withheld=bool(withheld), digest=digest, labels_json=labels
         )
         for item, name, split, withheld, digest, labels in file.rows(sql, version)
     }

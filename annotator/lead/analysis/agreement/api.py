@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, TypedDict, Unpack
 
 from annotator.base.errors import InputError
@@ -53,7 +54,7 @@ class Depth:
         asked = coded.asked
         figures = coefficients.coefficients(coded, costs, least)
         hidden = self._evidence.hides_shares(asked)
-        coded.tally.hides_shares = hidden
+        coded = replace(coded, tally=replace(coded.tally, hides_shares=hidden))
         notes = [coded.summary("jackknife").note]
         notes += [figure.note for figure in figures if figure.value is not None]
         if coded.level.of_pairs:

@@ -14,16 +14,17 @@ from annotator.base.progress import advance
 from annotator.base.words import count, listed, quoted
 from annotator.formats.ratings.cell_text import number_in
 from annotator.lead.analysis.agreement import part_answers
-from annotator.lead.analysis.agreement.agreement_summary import AnswerTally
+from annotator.lead.analysis.agreement.agreement_summary import Tallied
 from annotator.lead.analysis.agreement.measures import TypeSpecificMeasures, needs_labels
 from annotator.lead.analysis.agreement.records import Coefficient, NoValue
-from annotator.lead.analysis.evidence import QuestionEvidence, Rated
-from annotator.model.results import Agreement
+from annotator.lead.analysis.coded_records import CodedRecords
+from annotator.lead.analysis.evidence import QuestionEvidence, Rated, unit_codes
+from annotator.model.results import Agreement, PartBasis
 from annotator.model.settings import Level
 from annotator.model.values import State, Value
 from annotator.stats import alpha_intervals, ratio_estimates
 from annotator.stats.alpha import Ratings, raw_agreement, sparse_alpha
-from annotator.stats.codes import CodedColumn
+from annotator.stats.codes import CodedColumn, how_many
 from annotator.stats.distances import Floats, Ints
 from annotator.stats.kappas import Estimate
 from annotator.stats.ratio_estimates import Sums
@@ -107,16 +108,41 @@ def _declared(
     return asked.level, {number: number for number in numbers}
 
 
+def _tallied(
+    asked: QuestionEvidence, answers: CodedRecords[Rated], data: CodedColumn[Hashable], basis: PartBasis | None
+) -> Tallied:
+    """Return a question's comparable answers as arrays, with counts of what is left out."""
+    left_out = Counter[str]()
+    for answer, times in CodedRecords.of(asked.answers).shapes.counted():
+        if answer.apart or answer.state is not State.ANSWERED:
+            left_out[answer.apart or answer.state.value] += times
+    left_out.update(asked.other_rows)
+    units = unit_codes(answers)
+    return Tallied(
+        name=asked.name,
+        prompt=asked.prompt,
+        items=answers.items.as_met().codes,
+        units=units,
+        values=data,
+        unsure=answers.shapes.where(lambda answer: answer.unsure),
+        raters=len(answers.raters.distinct().terms),
+        suggested=int(np.count_nonzero(answers.shapes.where(lambda answer: answer.suggested))),
+        not_offered=how_many(units[answers.shapes.where(lambda answer: answer.datum in answer.not_offered)]),
+        left_out=left_out,
+        parts=basis,
+    )
+
+
 @dataclass(frozen=True)
 class CodedAnswers:
     """The answers to one question that agreement counts."""
 
     asked: QuestionEvidence
-    answers: Sequence[Rated]  # One for each entry of `ratings`.
+    answers: CodedRecords[Rated]  # One for each entry of `ratings`.
     ratings: Ratings
     raters: Ints
     names: Sequence[str]  # Of the raters, in order.
-    tally: AnswerTally
+    tally: Tallied
     points: Sequence[str]  # Of a scale that the user declared.
 
     @property
@@ -171,37 +197,23 @@ class CodedAnswers:
         if not scale:
             asked.require_level()
         answers = asked.comparable()
-        tally = AnswerTally(asked.name, asked.prompt, basis)
+        data = answers.shapes.distinct(id).map(lambda answer: answer.datum).as_met()
         points = _points(scale) if scale else []
         level = asked.level
         domain = asked.domain
-        recoded = {}
         # Without its settings, an export does not say how many grades there were.
         if level is Level.GRADED and answers and answers[0].cells and not asked.declared:
-            top = max(map(abs, set(domain) & {answer.datum for answer in answers})) or 1
+            top = max(map(abs, set(domain) & set(data.terms))) or 1
             domain = range(-top, top + 1)
         if points:
-            data = {answer.datum for answer in answers}
-            level, places = _declared(asked, data, points)
+            level, places = _declared(asked, data.terms, points)
             domain = list(places.values())
-            recoded = {datum: places[_point_key(datum)] for datum in data}
-        for done, answer in enumerate(answers):
-            advance(done, len(answers))
-            datum = recoded.get(answer.datum, answer.datum)
-            tally.add(answer.item, (answer.systems, answer.part), answer.rater, datum, unsure=answer.unsure)
-            tally.suggested += answer.suggested
-        tally.left_out.update(
-            answer.apart or answer.state.value
-            for answer in asked.answers
-            if answer.apart or answer.state is not State.ANSWERED
-        )
-        tally.left_out.update(asked.other_rows)
-        tally.not_offered = len(
-            {(answer.item, answer.systems, answer.part) for answer in answers if answer.datum in answer.not_offered}
-        )
-        names = sorted({answer.rater for answer in answers}, key=in_order)
+            data = data.map(lambda datum: places[_point_key(datum)]).as_met()
+        tally = _tallied(asked, answers, data, basis)
+        rater_names = answers.raters.distinct()
+        names = sorted(rater_names.terms, key=in_order)
         number = {name: code for code, name in enumerate(names)}
-        raters = np.array([number[answer.rater] for answer in answers], dtype=np.int64)
+        raters = rater_names.array(number.__getitem__, np.int64)
         ratings = tally.ratings(level, domain)
         return cls(
             asked=asked, answers=answers, ratings=ratings, raters=raters, names=names, tally=tally, points=points
@@ -236,13 +248,9 @@ class CodedAnswers:
         """The places of the ratings whose unit has another."""
         return np.flatnonzero(np.bincount(self.ratings.units)[self.ratings.units] > 1)
 
-    @cached_property
-    def _item_names(self) -> dict[int, str]:
-        return dict(zip(self.ratings.items.tolist(), (answer.item for answer in self.answers), strict=True))
-
     def items(self, places: Ints) -> frozenset[str]:
         """Return the ids of the items that some ratings are about."""
-        return frozenset(map(self._item_names.__getitem__, np.unique(self.ratings.items[places]).tolist()))
+        return frozenset(self.answers.items.only(places).values())
 
     def part(self, places: Ints) -> Ratings:
         """Return the pairable ratings among those at some places."""

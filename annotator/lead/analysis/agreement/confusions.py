@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from annotator.base.progress import advance
 from annotator.base.words import count, plural_of
-from annotator.lead.analysis.agreement.coded_answers import NUMERIC, CodedAnswers, alpha_of, figure, grouped, units_in
+from annotator.lead.analysis.agreement.coded_answers import NUMERIC, CodedAnswers, alpha_of, figure, units_in
 from annotator.lead.analysis.agreement.records import MOST_ROWS, Coefficient
 from annotator.model.charts import Matrix, MatrixCell
 from annotator.model.settings import Level
 from annotator.stats.alpha import FIRST, SECOND, TIED, Ratings, raw_agreement
+from annotator.stats.codes import CodedColumn, first_rows, in_order_met
 from annotator.stats.distances import Ints, sums
 
 _MOST_CLASSES = 30
@@ -69,7 +70,7 @@ def _offered(coded: CodedAnswers, caption: str) -> NDArray[np.bool_]:
     """Return a mask of the shared ratings whose unit's raters were all offered the label with this caption."""
     options = coded.asked.question.options if coded.asked.question else ()
     values = {option.value for option in options if option.caption == caption and isinstance(option.value, str)}
-    return np.array([values.isdisjoint(coded.answers[place].not_offered) for place in coded.shared])
+    return coded.answers.shapes.only(coded.shared).where(lambda answer: values.isdisjoint(answer.not_offered))
 
 
 def per_label(coded: CodedAnswers, notes: list[str]) -> tuple[Coefficient, ...]:
@@ -135,13 +136,15 @@ def _pairs(coded: CodedAnswers, classes: Ints, *, ordered: bool) -> dict[tuple[i
     """
     totals: Counter[tuple[int, int]] = Counter()
     items: dict[tuple[int, int], set[str]] = defaultdict(set)
-    units = grouped(coded.ratings.units[coded.shared])
-    for done, places in enumerate(units):
-        advance(done, len(units))
-        answers = coded.shared[places]
-        unit_classes = classes[places].tolist()
+    rows = np.argsort(coded.raters[coded.shared], kind="stable")  # So that a unit's classes are in its raters' order.
+    units = in_order_met(coded.ratings.units[coded.shared])
+    unit_items = coded.answers.items.only(coded.shared[first_rows(units)])
+    by_unit = CodedColumn.of(classes[rows].tolist()).by_group(units[rows])
+    for unit_classes, alike in by_unit.groups().items():
+        advance()
+        names = unit_items.only(alike).values()
         if ordered:
-            first, second = unit_classes if coded.raters[answers[0]] < coded.raters[answers[1]] else unit_classes[::-1]
+            first, second = unit_classes
             unit_pairs = {(first, second): 1}
         else:
             times = Counter(unit_classes)
@@ -151,8 +154,8 @@ def _pairs(coded: CodedAnswers, classes: Ints, *, ordered: bool) -> dict[tuple[i
             }
         for key, number in unit_pairs.items():
             if number:
-                totals[key] += number
-                items[key].add(coded.answers[answers[0]].item)
+                totals[key] += number * len(alike)
+                items[key].update(names)
     return {key: (totals[key], items[key]) for key in totals}
 
 

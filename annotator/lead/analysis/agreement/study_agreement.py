@@ -1,7 +1,8 @@
 """Gathers a study's planned, independent answers for agreement."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -164,12 +165,15 @@ def _measure(
     return tallied.measure(question.level, question.domain(), method, _own_measures(cached, question, items, answers))
 
 
-def measure(file: File, method: str) -> list[Agreement]:
-    """Return the headline agreement on each question, which is that of the first round."""
+def measure(file: File, method: str, without_items: Collection[int] = ()) -> list[Agreement]:
+    """Return the headline agreement on each question, which is that of the first round. Items go by number."""
     tables = [CacheTable.AGREEMENT]
     if any(map(needs_labels, settings.load(file).form.questions.values())):
         tables.append(CacheTable.LABELS)
     cached = results_cache.read(file, *tables)
+    if without_items:
+        kept = {name: table.only(~np.isin(table.items, list(without_items))) for name, table in cached.tables.items()}
+        cached = replace(cached, tables=kept)
     answers = cached[CacheTable.AGREEMENT].columns[0].distinct().map(cached_answer)
     hidden_systems = systems(file) if embargo.is_embargoed(file) else []
     return [

@@ -1,7 +1,7 @@
 """What influences comparisons besides the systems: the slot, and the length and formatting of the outputs."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isfinite
 
@@ -11,11 +11,13 @@ from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.base.words import count
 from annotator.formats.table.rows import plain_name
+from annotator.lead.analysis.coded_records import CodedRecords
 from annotator.lead.analysis.evidence import Evidence, Rated
 from annotator.lead.analysis.systems.pairwise_outcomes import Comparisons
 from annotator.lead.analysis.systems.records import Effect, Interval
 from annotator.model import intervals
 from annotator.stats import bradley_terry
+from annotator.stats.codes import CodedColumn
 from annotator.stats.standings import Floats, JointEstimate
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Kana and Han, of which each sign is taken as a token.
@@ -92,19 +94,20 @@ def _counts(evidence: Evidence, compared: Comparisons) -> Floats:
     """Count the traits in the outputs. The axes are comparison, side and trait."""
     texts = evidence.texts()
     columns = _text_columns(compared.answers)
-    known: dict[str, list[int]] = {}
-    rows = []
-    for number, (answer, outputs) in enumerate(zip(compared.answers, compared.outputs.values(), strict=True)):
-        advance(number, len(compared.answers))
-        in_row: Mapping[str, object] = (
-            dict(zip(answer.shown, map(answer.cells.get, columns), strict=True)) if columns else {}
-        )
-        for name in outputs:
-            text = str(in_row.get(name) or texts.get((answer.item, name), ""))
-            if text not in known:
-                known[text] = [len(pattern.findall(text)) for _, pattern in _TRAITS.values()]
-            rows.append(known[text])
-    return np.array(rows, float).reshape(-1, 2, len(_TRAITS))
+    if columns:
+        compared_texts = []
+        for answer, outputs in zip(compared.answers, compared.outputs.values(), strict=True):
+            in_row = dict(zip(answer.shown, map(answer.cells.get, columns), strict=True))
+            compared_texts += [str(in_row.get(name) or texts.get((answer.item, name), "")) for name in outputs]
+    else:
+        pairs = zip(CodedRecords.of(compared.answers).items.values(), compared.outputs.values(), strict=True)
+        compared_texts = [str(texts.get((item, name), "")) for item, outputs in pairs for name in outputs]
+    distinct = CodedColumn.of(compared_texts)
+    counts = np.zeros((len(distinct.terms), len(_TRAITS)))
+    for number, text in enumerate(distinct.terms):
+        advance(number, len(counts))
+        counts[number] = [len(pattern.findall(text)) for _, pattern in _TRAITS.values()]
+    return counts[distinct.codes].reshape(-1, 2, len(_TRAITS))
 
 
 def style(evidence: Evidence, compared: Comparisons) -> Style:
