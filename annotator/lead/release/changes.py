@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 
 from annotator.lead.release.release_content import ReleaseContent
+from annotator.lead.release.released_item import reads_item
 from annotator.model.releases import Changes, Relabelled, WrittenRelease
 from annotator.model.values import Target, Value
 from annotator.store.file import File
@@ -70,6 +71,11 @@ def since(content: ReleaseContent, earlier: WrittenRelease | None) -> Changes | 
     now = content.item_rows
     both = [(before[name], row) for name, row in now.items() if name in before]
     public = [(old, new) for old, new in both if not new.withheld]
+    comparable = [(old, new) for old, new in public if not old.is_erased]
+    uncompared = len(public) - len(comparable)
+    if not (content.redactor.seen or any(map(reads_item, content.form.questions.values()))):
+        # Nothing is masked, so labels that were stored alike are the same.
+        comparable = [(old, new) for old, new in comparable if old.labels_json != new.labels_json]
     return Changes(
         since=earlier.version,
         added=tuple(name for name in now if name not in before),
@@ -77,10 +83,8 @@ def since(content: ReleaseContent, earlier: WrittenRelease | None) -> Changes | 
         erased=earlier.items - len(before),
         edited=tuple(new.name for old, new in both if old.digest != new.digest and old.withheld == new.withheld),
         moved=tuple(new.name for old, new in both if old.split != new.split),
-        labels=tuple(
-            label for old, new in public if old.labels is not None for label in _relabelled(old, new, content)
-        ),
-        uncompared=sum(old.labels is None for old, _ in public),
+        labels=tuple(label for old, new in comparable for label in _relabelled(old, new, content)),
+        uncompared=uncompared,
     )
 
 

@@ -104,17 +104,17 @@ def draft(file: File, options: ReleaseOptions) -> ReleaseDraft:
         )
     if options.parquet:
         parquet.require()
-    redactor = Redactor(file)
-    drafted = _draft(file, options, redactor)
-    if redactor.seen.keys() - redactor.finder.known:
-        # A secret that was first met in a note may have a bare copy in a text that was read before it.
-        drafted = _draft(file, options, Redactor(file, redactor.seen))
+    with in_bulk():
+        redactor = Redactor(file)
+        drafted = _draft(file, options, redactor)
+        if redactor.seen.keys() - redactor.finder.known:
+            # A secret that was first met in a note may have a bare copy in a text that was read before it.
+            drafted = _draft(file, options, Redactor(file, redactor.seen))
     return drafted
 
 
 def _draft(file: File, options: ReleaseOptions, redactor: Redactor) -> ReleaseDraft:
-    with in_bulk():
-        content = ReleaseContent(file, options, redactor)
+    content = ReleaseContent(file, options, redactor)
     if not content.item_rows:
         raise InputError(f"{file.path} has no item to release. Add items, or take excluded ones back in.")
     hidden = [*content.excluded, *(row.item for row in content.item_rows.values() if row.withheld)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from typing import Any
 
 from annotator.formats.table.run_names import is_named_for_outputs
@@ -42,8 +43,11 @@ def reads_item(question: Question | None) -> bool:
 
 def with_bodies(file: File, shown: Sequence[Item]) -> Iterator[tuple[Item, list[Any]]]:
     """Yield each item as its spans count in it, with its fields and then each of its outputs."""
-    for item in remedies.originals(file, shown, remedies.as_marked):
-        yield item, contents.shown(file, [item.content, *(output.content for output in item.outputs.values())], WHOLE)
+    marked = list(remedies.originals(file, shown, remedies.as_marked))
+    content_ids = [[item.content, *(output.content for output in item.outputs.values())] for item in marked]
+    bodies = iter(contents.shown(file, list(chain.from_iterable(content_ids)), WHOLE))
+    for item, own in zip(marked, content_ids, strict=True):
+        yield item, list(islice(bodies, len(own)))
 
 
 class ReleasedItem:
@@ -141,6 +145,8 @@ class ReleasedItem:
 
     def metadata(self) -> dict[str, Any]:
         """Return the metadata without private data, local paths and raters' names, or its outputs' rewards."""
+        if not self._item.metadata:
+            return {}
         of_outputs = {key for output in self._item.outputs.values() for key in output.metadata}
         left_out = set(filter(is_named_for_outputs, of_outputs))
         metadata = {key: value for key, value in self._item.metadata.items() if key not in left_out}

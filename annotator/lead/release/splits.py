@@ -2,19 +2,20 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.base.words import quoted, suggestion
+from annotator.lead.core import results_cache
+from annotator.lead.core.results_cache_rows import CacheTable
 from annotator.model.releases import ReleaseOptions
 from annotator.model.values import to_json
 from annotator.questions.form import Form
 from annotator.store import contents
 from annotator.store.file import File
 from annotator.store.key import items, ledger, released, remedies
-from annotator.store.key.items import Item
 
 BY_ITEM = "id"
 
@@ -33,18 +34,28 @@ def columns(file: File, form: Form) -> list[str]:
     return list(dict.fromkeys([BY_ITEM, *keys, *(field.name for field in form.fields)]))
 
 
-def _group(file: File, form: Form, item: Item, column: str) -> str | None:
+def _as_group(value: object) -> str | None:
     """Return an item's value in a column as text, or None if it has none."""
-    if any(field.name == column for field in form.fields):
-        value = contents.body(file, item.content).get(column)
-    else:
-        value = item.name if column == BY_ITEM else item.metadata.get(column)
     if isinstance(value, float) and value.is_integer():  # One file says 7 where another says 7.0 or "7".
         value = int(value)
     if value is None:
         return None
     text = value.strip() if isinstance(value, str) else to_json(value)
     return text or None
+
+
+def _groups(file: File, form: Form, column: str) -> Iterator[tuple[int, str, str | None]]:
+    """Yield the number, the id and the group of each item."""
+    is_field = any(field.name == column for field in form.fields)
+    if column == BY_ITEM and not is_field:
+        names = results_cache.read(file, CacheTable.NAMES)[CacheTable.NAMES]
+        for number, name in zip(names.items.tolist(), names.columns[0].values(), strict=True):
+            yield number, name, _as_group(name)
+        return
+    for item in remedies.originals(file, items.every(file)):
+        advance()
+        cells = contents.body(file, item.content) if is_field else item.metadata
+        yield item.id, item.name, _as_group(cells.get(column))
 
 
 def recipe(options: ReleaseOptions) -> str:
@@ -82,11 +93,9 @@ def assign(file: File, form: Form, options: ReleaseOptions) -> dict[int, SplitAs
         raise InputError(f"No item has a column {quoted(column)} to split by. {suggestion(column, known)}")
     groups = {}
     keys = {}
-    for item in remedies.originals(file, items.every(file)):
-        advance()
-        group = _group(file, form, item, column)
-        groups[item.id] = group
-        keys[item.id] = f"split item {item.name}" if group is None else f"split group {group}"
+    for item, name, group in _groups(file, form, column):
+        groups[item] = group
+        keys[item] = f"split item {name}" if group is None else f"split group {group}"
     seed = ledger.seed(file)
     excluded = items.excluded(file)
     sizes = Counter(key for item, key in keys.items() if item not in excluded)

@@ -8,6 +8,7 @@ from typing import TypedDict, Unpack
 
 from annotator.base.errors import InputError
 from annotator.base.files import PathLike
+from annotator.base.progress import in_bulk
 from annotator.base.words import quoted, suggestion
 from annotator.formats import facts_toml
 from annotator.formats.out.staging import staged
@@ -91,7 +92,8 @@ def of_study(file: File, path: PathLike | None, **options: Unpack[ReportOptions]
         raise InputError(f"{file.path} holds its own study details. Give them with `annotator facts`.")
     if options.get("judges") is not None:
         raise InputError(f"{file.path} holds its own judges. Take verdicts in with `annotator import --judge NAME`.")
-    report = _make_and_save(lambda choices: read_subject.of_study(file, choices), path, options)
+    with in_bulk():
+        report = _make_and_save(lambda choices: read_subject.of_study(file, choices), path, options)
     if path is not None:
         export_study.log(file, "report", Path(path), len(report.tables))
     return report

@@ -23,6 +23,11 @@ class ReleasedItemRow:
     labels_json: str
 
     @property
+    def is_erased(self) -> bool:
+        """Whether an erasure took its labels."""
+        return self.labels_json == "null"
+
+    @property
     def labels(self) -> list[Any] | None:
         """Question, systems, part (only if it has one), status, state and value of each. None after an erasure."""
         labels: list[Any] | None = json.loads(self.labels_json)

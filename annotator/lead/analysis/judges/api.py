@@ -11,6 +11,7 @@ from annotator.base.files import PathLike
 from annotator.base.lazy_pandas import pd
 from annotator.formats.table import table_reader
 from annotator.lead.analysis import automatic_verdicts
+from annotator.lead.analysis.coded_records import CodedRecords
 from annotator.lead.analysis.evidence import Evidence
 from annotator.lead.analysis.judges import judge_summary, metadata_judge
 from annotator.model.judges import (
@@ -54,9 +55,10 @@ class Judges:
         """Return the judges, and what the options of `report` can be."""
         evidence = self._evidence
         judged = judge_summary.judged(evidence.asked.values())
+        raters = (CodedRecords.of(asked.answers).raters.distinct().terms for asked in evidence.asked.values())
         return Offer(
             judges=tuple(judge_summary.names(evidence)),
-            raters=tuple(sorted({answer.rater for asked in evidence.asked.values() for answer in asked.answers})),
+            raters=tuple(sorted(set().union(*raters))),
             systems=evidence.systems,
             values={asked.name: judge_summary.values_of(asked) for asked in judged},
             choices=frozenset(asked.name for asked in judged if asked.level is Level.NOMINAL and not asked.parts),
