@@ -215,8 +215,10 @@ def _add_adjudication(section: ReportSection, subject: ReportData, study: StudyF
 def _decided_parts(subject: ReportData) -> Iterator[str]:
     """Yield how many labels of parts the rulings gave, since a case holds only the disputed parts."""
     for asked in subject.questions:
-        labels = _labels(asked) if asked.parts else []
-        if asked.parts and (decided := sum(label.status is Status.ADJUDICATED for label in labels)):
+        if not asked.parts:
+            continue
+        labels = _labels(asked)
+        if decided := labels.map(lambda label: label.status).counter()[Status.ADJUDICATED]:
             audited = ", audits included" if subject.study and subject.study.census.audited else ""
             yield (
                 f"Rulings gave {decided:,} of the {len(labels):,} labels of {plural_of(asked.parts.noun)}"

@@ -53,6 +53,11 @@ def test_disagreement_is_counted_in_criteria(rubric):
     assert (disputed["Criterion"], disputed["Raters split on"]) == ("Asks about swelling", "12 of 12 outputs")
 
 
+def test_a_ruling_is_counted_in_the_criteria_that_it_decided(rubric):
+    rubric.rule(rubric.cases()[0], {"met": {"A": ["yes", "yes", "no"]}}, by="expert-1")
+    assert "Rulings gave 1 of the 36 labels of criteria" in rubric.report().html
+
+
 def test_scores_and_agreement_are_given_by_tag(rubric):
     report = rubric.report()
     scores = {row["Tag"]: row["Weighted score"] for row in rows(report, "results-by-tag-1")}
