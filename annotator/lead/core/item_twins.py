@@ -54,6 +54,9 @@ OWN_COLUMNS = {
     CacheTable.RATER_ANSWERS: OwnColumns(rater=0, position=1),
     CacheTable.RATER_SCORES: OwnColumns(rater=0, position=1),
     CacheTable.RATER_LEFT_OUT: OwnColumns(rater=0),
+    CacheTable.TASK_FACTS: OwnColumns(rater_name=1),
+    CacheTable.UNIT_FACTS: OwnColumns(),
+    CacheTable.EXCLUSIONS: OwnColumns(),
 }
 
 
