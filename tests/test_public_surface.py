@@ -42,6 +42,7 @@ from studies import (
 )
 
 import annotator
+from annotator.base.lazy_imports import LazyImport
 from annotator.cli import main
 
 SNAPSHOT = Path(__file__).with_name("public_surface.txt")
@@ -106,6 +107,8 @@ def keywords_text(function, annotation):
     if typing.get_origin(annotation) is not typing.Unpack:
         return ""
     (options,) = typing.get_args(annotation)
+    if isinstance(options, LazyImport):
+        options = options.__resolve__()
     return " with " + ", ".join(sorted(options.__annotations__))
 
 

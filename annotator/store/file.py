@@ -103,7 +103,9 @@ class File:
                 file.run("PRAGMA page_size = 1024")
             with file.writing():
                 file.run(f"PRAGMA application_id = {form.application_id}")
-                file._migrate(0)
+                for statement in "".join(form.steps).split(";"):  # `executescript` would end the transaction.
+                    file.run(statement)
+                file.run(f"PRAGMA user_version = {form.version}")
                 file._install_triggers()
                 yield file
 
