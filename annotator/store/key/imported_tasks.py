@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from annotator.model.cases import UnitDeed
 from annotator.model.settings import Purpose
-from annotator.model.tasks import now
+from annotator.model.tasks import now, random_id
 from annotator.model.values import to_json
 from annotator.store.file import File
 from annotator.store.key import lead_decisions
@@ -67,7 +67,7 @@ def _shown(item: Item, order: Sequence[str]) -> _Shown:
     return _Shown((item.id, _json_list(sorted(ids))), _json_list(ids), _json_list(contents))
 
 
-def _random_ids(count: int) -> list[str]:
+def _task_ids(count: int) -> list[str]:
     """Draw ids that begin alike, so that storing them changes a few pages of an index and not one for each."""
     start = secrets.token_hex(_SHARED_DIGITS // 2)
     length = _ID_DIGITS - _SHARED_DIGITS
@@ -93,7 +93,8 @@ def add(file: File, tasks: Sequence[ImportedTask], source: str) -> None:
     task_rows = []
     key_rows = []
     judgment_rows = []
-    for task, task_id, judgment_id in zip(tasks, _random_ids(len(tasks)), _random_ids(len(tasks)), strict=True):
+    for task, task_id in zip(tasks, _task_ids(len(tasks)), strict=True):
+        judgment_id = random_id()  # Wholly random, since a case lists its votes in the order of these ids.
         outputs = shown[task.item.id, task.order]
         unit = units[outputs.unit]
         round_number = task.round or rounds[unit]

@@ -66,3 +66,12 @@ def test_an_image_that_a_skipped_row_named_first_is_stored_for_the_next_row(tmp_
         assert study.add(write_lines(tmp_path / "items.jsonl", rows), skip_bad=True).rejected == 1
     with closing(sqlite3.connect(tmp_path / "s.study")) as connection:
         assert connection.execute("SELECT count(*) FROM media").fetchone() == (1,)
+
+
+def test_the_order_of_votes_follows_no_rater_who_was_imported_from_a_file_of_their_own(tmp_path):
+    study = make_study(tmp_path, text_settings(), text_items(60))
+    for rater, label in (("r1", "cat"), ("r2", "dog")):
+        rows = [[f"q{number}", rater, label] for number in range(1, 61)]
+        study.import_judgments(write_csv(tmp_path / f"{rater}.csv", [["item", "rater", "label"], *rows]))
+    first_votes = {label for case in study.cases() for label in case.brief.votes[0].values.values()}
+    assert first_votes == {"cat", "dog"}
