@@ -15,6 +15,7 @@ with lazy_exports(globals()):
     from annotator.lead.ingest import (
         batch_sources,
         column_detection,
+        column_names,
         known_columns,
         native,
         study_preview,
@@ -35,6 +36,7 @@ __all__ = [
     "backups_of",
     "batch_sources",
     "column_detection",
+    "column_names",
     "guideline_fit",
     "guideline_merges",
     "guideline_outline",

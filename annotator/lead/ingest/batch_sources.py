@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from annotator.formats.table import table_reader
 from annotator.formats.table.rows import plain_name
-from annotator.lead.ingest.column_detection import is_lines
+from annotator.lead.ingest.output_columns import is_lines
 from annotator.lead.ingest.source_options import without_shared_parts
 from annotator.model.sources import FIELD, ID, OUTPUT, OWN_OUTPUT, RUN, SYSTEM, Batch, Join, SampleOptions, Source
 

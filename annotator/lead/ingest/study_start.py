@@ -11,7 +11,7 @@ from annotator.formats.lists import ListOf
 from annotator.formats.table.rows import plain_name
 from annotator.lead.core import guideline_fit, settings
 from annotator.lead.core.settings import Settings
-from annotator.lead.ingest import agent_columns, column_detection, list_columns
+from annotator.lead.ingest import agent_columns, column_detection, column_settings, list_columns
 from annotator.lead.ingest.create_study import template_path, template_settings
 from annotator.model.runs import RUN_SEPARATOR
 from annotator.model.settings import Kind
@@ -144,7 +144,7 @@ def _with_list(template: str, list_of: ListOf, table: dict[str, Any], batches: S
     own = _template(template).form
     own_list = next(field for field in own.fields if field.kind is Kind.LIST)
     if batches and not required_form(template, batches):
-        new = column_detection.adapted(table, batches)
+        new = column_settings.adapted(table, batches)
         names = list(list_columns.shown(batches, list_of))
         if len(names) == 1:
             next(field for field in new["fields"] if field["name"] == names[0]).setdefault("caption", own_list.caption)
@@ -162,7 +162,7 @@ def fitted(template: str | None, table: dict[str, Any], batches: Sequence[Batch]
         return _with_list(template, list_of, table, batches)
     if not batches or required_form(template):
         return table
-    new = column_detection.adapted(table, batches)
+    new = column_settings.adapted(table, batches)
     if template:
         return new
     has_outputs = column_detection.output_kind(batches) is not None

@@ -8,7 +8,7 @@ from annotator.base.errors import AnnotatorError, InputError
 from annotator.base.messages import Cure, Message
 from annotator.base.words import quoted
 from annotator.formats.table import column_preview
-from annotator.lead.ingest import agent_columns, column_detection, item_rows
+from annotator.lead.ingest import agent_columns, column_detection, column_names, item_rows
 from annotator.model.settings import Kind
 from annotator.model.sources import ID, RUN, SYSTEM, Batch, Source, SourceColumn
 from annotator.questions.form import Form
@@ -25,9 +25,9 @@ def _spare_columns(form: Form, source: Source) -> set[str]:
 
 
 def _holds_runs(column: SourceColumn) -> bool:
-    if column.kind is Kind.CHAT and column_detection.is_just_output(column):
+    if column.kind is Kind.CHAT and column_names.is_just_output(column):
         return True
-    return agent_columns.is_transcript(column) and not column_detection.is_answer_key(column)
+    return agent_columns.is_transcript(column) and not column_names.is_answer_key(column)
 
 
 def _options(form: Form, source: Source, batch: Batch, runs: list[SourceColumn]) -> str:

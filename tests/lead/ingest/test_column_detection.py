@@ -16,6 +16,7 @@ from studies import (
 )
 
 from annotator import InputError, Study
+from annotator.lead.ingest import column_settings
 from annotator.tables import (
     batch_sources,
     column_detection,
@@ -39,7 +40,7 @@ def guessed(*paths, template=None):
         if template
         else study_start.with_roles(None, batches)
     )
-    return column_detection.adapted(table, batches), batches
+    return column_settings.adapted(table, batches), batches
 
 
 def built(folder, *paths, name="guessed"):

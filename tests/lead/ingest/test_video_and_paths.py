@@ -10,7 +10,7 @@ from PIL import Image
 
 from annotator import Study
 from annotator.base.errors import InputError
-from annotator.lead.ingest import column_detection, study_start
+from annotator.lead.ingest import column_detection, column_settings, study_start
 from annotator.media import video
 from annotator.media.audio import audio_files
 from annotator.tables import inspect
@@ -202,7 +202,7 @@ def test_answers_that_only_name_a_file_go_in(new_study, tmp_path, cells, files):
 
 def test_a_column_of_patches_is_taken_for_code_in_the_language_diff(tmp_path):
     batches = column_detection.guess(inspect([table(tmp_path, [PATCH, PATCH, "I could not fix it."])]), outputs=True)
-    outputs = column_detection.adapted(study_start.starting_settings("pairwise-preference"), batches)["outputs"]
+    outputs = column_settings.adapted(study_start.starting_settings("pairwise-preference"), batches)["outputs"]
     assert outputs["kind"] == "code"
     assert outputs["language"] == "diff"
 

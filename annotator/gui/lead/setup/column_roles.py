@@ -30,7 +30,7 @@ from annotator.model.sources import (
     SourceColumn,
 )
 from annotator.questions.form import Form
-from annotator.tables import column_detection, inspect, known_columns
+from annotator.tables import column_names, inspect, known_columns
 
 _MOST_COLUMNS = 60
 _MOST_NOTES = 6
@@ -231,7 +231,7 @@ class DataForm(QWidget):
             elif not role.startswith(FIELD):  # An output or a system's name never becomes a field.
                 batch = _with_role(batch, name, "")
             elif not self.form:
-                batch = _with_role(batch, name, FIELD + column_detection.field_name(name))
+                batch = _with_role(batch, name, FIELD + column_names.field_name(name))
             else:
                 unplaced.append(name)
         if self.form and unplaced:
@@ -330,7 +330,7 @@ class DataForm(QWidget):
                 (FIELD + field.name, tr("Shown as {caption}", caption=field.caption)) for field in self.form.fields
             ]
         else:
-            roles.append((FIELD + column_detection.field_name(source_column.name), tr("Shown to raters")))
+            roles.append((FIELD + column_names.field_name(source_column.name), tr("Shown to raters")))
             roles_elsewhere = {role for other in self.batches if other is not batch for role in other.roles.values()}
             roles += [
                 (role, tr("The same as {name}", name=role.removeprefix(FIELD)))
