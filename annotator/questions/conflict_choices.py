@@ -8,8 +8,9 @@ from annotator.base.messages import Message
 from annotator.base.words import quoted
 from annotator.model.cases import Brief
 from annotator.model.values import Cell, Value
+from annotator.questions.answer_checks import name_of
 from annotator.questions.conflicts import NoRater, Resolution, resolutions
-from annotator.questions.form import Form, name_of
+from annotator.questions.form import Form
 
 
 class Take:

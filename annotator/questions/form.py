@@ -6,19 +6,19 @@ from functools import cached_property
 from typing import TypeVar
 
 from annotator.base.errors import AnswerError
-from annotator.base.messages import Message
-from annotator.base.words import listed, quoted, suggestion
 from annotator.model import parts, transcript, transcript_text
 from annotator.model.parts import Each
 from annotator.model.settings import About, Field, Kind, MarkUnit, Outputs, RatingOptions, unit_noun
 from annotator.model.tasks import Content, Flag, Task
 from annotator.model.values import NOT_APPLICABLE, Answers, Cell, Target, Value
 from annotator.model.wellbeing import Care
-from annotator.questions import conditions, form_changes, label_keys, stored_answers
+from annotator.questions import answer_checks, conditions, form_changes, label_keys, stored_answers
+from annotator.questions.answer_checks import name_of
 from annotator.questions.base import Question
 from annotator.questions.form_changes import FormChange
 from annotator.questions.intake import Intake
-from annotator.questions.text import check_text
+
+__all__ = ["NO_TASK", "Form", "name_of"]
 
 T = TypeVar("T")
 NO_TASK = Task("", {}, {})  # What intake questions are asked about.
@@ -304,57 +304,12 @@ class Form:
         return self.without_unasked({cell: value for cell, value in values.items() if value is not None})
 
     def check(self, answers: object, task: Task, taken_as_is: Mapping[Cell, Value] | None = None) -> dict[Cell, Value]:
-        """Check answers from outside, and return them by cell in their stored form.
-
-        They need not be complete. A value that equals the one in `taken_as_is` is not checked.
-        """
-        if not isinstance(answers, Mapping):
-            raise AnswerError(f"The answers are {quoted(answers)}. Give a mapping from question names to values.")
-        slots = task.slots
-        cells = self.cells(task)
-        asked = list(dict.fromkeys(cell.question for cell in self.whole_cells(slots)))
-        for name, answer in answers.items():
-            if name not in asked:
-                raise AnswerError(f"{quoted(name)} is not a question here. {suggestion(name, asked)}")
-            by_slot = self.questions[name].about is About.OUTPUT
-            if by_slot and not (isinstance(answer, Mapping) and all(slot in slots for slot in answer)):
-                raise AnswerError(f"{quoted(name)} is asked about each output. Key its answers by {listed(slots)}.")
-        values = self.flatten_as_stored({name: self._fitted(name, answer, task) for name, answer in answers.items()})
-        unchanged = {cell: value for cell, value in (taken_as_is or {}).items() if values.get(cell) == value}
-        return {
-            cell: unchanged[cell] if cell in unchanged else self.check_value(cell, values[cell], task)
-            for cell in cells
-            if cell in values
-        }
-
-    def _fitted(self, name: str, answer: Value, task: Task) -> Value:
-        """Check that an answer about parts has a value for no part that the task lacks. One can stand for them all."""
-        if not self.questions[name].each:
-            return answer
-
-        def of_cell(cell: Cell, values: Value) -> Value:
-            count = len(self.part_texts(cell, task))
-            try:
-                return stored_answers.fitted(values, count)
-            except AnswerError as error:
-                raise AnswerError(Message("{0}: {1}", name_of(cell), error)) from None
-
-        if self.questions[name].about is About.OUTPUT:
-            return {slot: of_cell(Cell(name, slot), values) for slot, values in answer.items()}
-        return of_cell(Cell(name), answer)
+        """Check answers from outside, and return them by cell in their stored form. They need not be complete."""
+        return answer_checks.check_answers(self, answers, task, taken_as_is)
 
     def check_value(self, cell: Cell, value: Value, task: Task, *, draft: Mapping[Cell, Value] | None = None) -> Value:
         """Return one cell's value in its stored form. It may be incomplete only as a change to a `draft`."""
-        if value is None or value is NOT_APPLICABLE:
-            return value
-        question = self.questions[cell.question]
-        try:
-            value = question.check_change(value, (draft or {}).get(cell), task, self.subject(cell, task))
-            if draft is None and (lack := self.lacks(cell, value, task)):
-                raise AnswerError(lack)
-        except AnswerError as error:
-            raise AnswerError(Message("{0}: {1}", name_of(cell), error)) from None
-        return value
+        return answer_checks.check_value(self, cell, value, task, draft=draft)
 
     def lacks(self, cell: Cell, value: Value, task: Task) -> str:
         """Say why a cell's value is only half an answer. Return "" if it is whole or blank."""
@@ -387,26 +342,8 @@ class Form:
     def check_judgment(
         self, answers: object, task: Task, flags: Iterable[str], note: str, *, by_judge: bool = False
     ) -> tuple[Answers, tuple[Flag, ...], str]:
-        """Check a whole judgment, and return its answers, flags and note in their stored form.
-
-        A question that was asked and left blank is stored as None. A judge may leave out some parts of a whole, for
-        which its model's reply could not be read.
-        """
-        values = self.check(answers, task)
-        checked_flags = check_flags(flags)
-        note = check_text(note)
-        begun = {cell.whole for cell, value in values.items() if cell.part and value is not None} if by_judge else ()
-        if Flag.BAD_ITEM in checked_flags:
-            if not note.strip():
-                raise AnswerError("A bad item needs a reason. Say in the note what is wrong with it.")
-        elif missing := [cell for cell in self.missing(values, task) if cell.whole not in begun]:
-            raise AnswerError(Message("{0} has no answer. Answer it, or give NOT_APPLICABLE.", name_of(missing[0])))
-        asked = set(self.asked(values, task))
-        if unasked := [cell for cell, value in values.items() if value is not None and cell not in asked]:
-            raise AnswerError(Message("{0} is not asked after these answers. Leave it out.", name_of(unasked[0])))
-        wholes = {cell.whole for cell in asked}
-        stored = {cell: values.get(cell) for cell in self.cells(task) if cell.whole in wholes}
-        return stored_answers.nest(stored, as_lists=True), checked_flags, note
+        """Check a whole judgment, and return its answers, flags and note in their stored form."""
+        return answer_checks.check_judgment(self, answers, task, flags, note, by_judge=by_judge)
 
     def comparable_with_gold(self, name: str, value: Value, version: int, right: Value) -> list[Value]:
         """Return an answer of some version and its right answer, as far as they can be compared.
@@ -433,40 +370,8 @@ class Form:
         """Return the values of a draft or a judgment, which may be of an earlier version, to go on editing."""
         return self.without_unasked(self.with_merges(values)) if self.earlier or self.has_merges else dict(values)
 
-    def check_offered(self, answers: Answers, kept: Iterable[Mapping[Cell, Value]]) -> None:
-        """Refuse a retired label, unless it stood in that cell already among the values that are `kept`."""
-        earlier = [self.with_merges(values) for values in kept]
-        for cell, value in self.flatten(answers).items():
-            question = self.questions[cell.question]
-            picked = question.labels_in(value).difference(*(question.labels_in(old.get(cell)) for old in earlier))
-            for option in question.labels.entries:
-                if option.retired and option.value in picked:
-                    problem = "{0}: {1} is no longer offered. Choose another label."
-                    raise AnswerError(Message(problem, name_of(cell), quoted(option.caption)))
-
     def describe(self, question: str, value: Value) -> str:
         """Return an answer to the named question in the words that people see."""
         if value is None:
             return "No answer"
         return "Not applicable" if value is NOT_APPLICABLE else self.questions[question].describe(value)
-
-
-def name_of(cell: Cell) -> Message:
-    """Name a cell at the start of a message."""
-    if cell.part:
-        return Message("{0}, part {1}", name_of(cell.whole), cell.part)
-    if cell.slot:
-        return Message("The question {0} for {1}", quoted(cell.question), cell.slot)
-    return Message("The question {0}", quoted(cell.question))
-
-
-def check_flags(flags: Iterable[str]) -> tuple[Flag, ...]:
-    """Return the named flags, each once and in their stored order."""
-    names = [flags] if isinstance(flags, str) else list(flags)
-    known = [flag.value for flag in Flag]
-    for flag in names:
-        if flag == NOT_APPLICABLE.value:
-            raise AnswerError("`not_applicable` stands in place of one answer. Give annotator.NOT_APPLICABLE there.")
-        if flag not in known:
-            raise AnswerError(f"{quoted(flag)} is not a flag. {suggestion(flag, known)}")
-    return tuple(flag for flag in Flag if flag in names)

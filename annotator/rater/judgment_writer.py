@@ -25,6 +25,7 @@ from annotator.model.tasks import (
 )
 from annotator.model.values import Answers
 from annotator.model.wellbeing import Care
+from annotator.questions.answer_checks import check_offered
 from annotator.questions.form import Form
 from annotator.questions.form_reader import read_form
 from annotator.questions.text import check_text
@@ -182,7 +183,7 @@ class JudgmentWriter:
         if any(option.retired for question in self.form.questions.values() for option in question.options):
             draft, _ = self.queue.draft(entry.id) or (Draft(), 0)
             judged = self.form.flatten(last.answers if last else {})
-            self.form.check_offered(submission.answers, [draft.values, judged])
+            check_offered(self.form, submission.answers, [draft.values, judged])
 
     def _append(self, submission: Submission, last: Judgment | None, page: str) -> Judgment:
         copy_stamp.begin(self.file, self.rater.id)

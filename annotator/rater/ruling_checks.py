@@ -12,8 +12,9 @@ from annotator.model.settings_reader import Section
 from annotator.model.tasks import Task, now, random_id
 from annotator.model.values import NOT_APPLICABLE, Cell, Value
 from annotator.questions import case_cells, conflict_choices
+from annotator.questions.answer_checks import name_of
 from annotator.questions.base import Question
-from annotator.questions.form import Form, name_of
+from annotator.questions.form import Form
 from annotator.questions.text import check_text
 
 

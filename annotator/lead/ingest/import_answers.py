@@ -21,8 +21,9 @@ from annotator.lead.ingest.import_parts import PartFinder
 from annotator.model.settings import About, Level, Purpose, Show
 from annotator.model.tasks import SEEN, Flag, RaterKind, Task
 from annotator.model.values import BOTH_BAD, NOT_APPLICABLE, SLOTS, State, Target, Value
+from annotator.questions.answer_checks import check_flags
 from annotator.questions.base import Question
-from annotator.questions.form import Form, check_flags
+from annotator.questions.form import Form
 from annotator.questions.text import check_text
 from annotator.store.file import File
 from annotator.store.key import items

@@ -12,7 +12,8 @@ from annotator.model.settings import Purpose
 from annotator.model.tasks import SEEN, Flag, Judgment, counting, now, random_id
 from annotator.model.values import Answers, Target, Value
 from annotator.questions import conditions
-from annotator.questions.form import Form, check_flags
+from annotator.questions.answer_checks import check_flags
+from annotator.questions.form import Form
 from annotator.questions.text import MAX_LENGTH
 from annotator.store import judgments
 from annotator.store.file import File
