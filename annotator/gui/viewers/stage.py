@@ -1,12 +1,12 @@
-"""Lays out a task's fields and outputs. Cards are kept from task to task, so that nothing flashes."""
+"""Shows a task's fields and outputs. Cards are kept from task to task, so that nothing flashes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar, assert_never
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QGridLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QWidget
 
 from annotator.display import text_pages
 from annotator.display.card_parts import checklist_fields
@@ -14,14 +14,14 @@ from annotator.display.run_choice import RunChoice
 from annotator.gui.shell import Handlers, Shell
 from annotator.gui.viewers.cards import AudioCard, Card, ImageCard, TextCard
 from annotator.gui.viewers.find_box import FindBox, Searchable
-from annotator.gui.viewers.height_sharing import Claim, share_height
 from annotator.gui.viewers.marked_transcript import MarkedTranscriptCard
 from annotator.gui.viewers.player import Player
 from annotator.gui.viewers.prefetch import Preparer
+from annotator.gui.viewers.stage_layout import GAP, StageLayout
 from annotator.gui.viewers.stage_parts import StageParts
 from annotator.gui.viewers.text import drawer
 from annotator.gui.viewers.viewer_commands import ImageTools, SoundTools, TextTools
-from annotator.gui.widgets.basics import clear, column, restyle, row, scrolling
+from annotator.gui.widgets.basics import column, restyle
 from annotator.gui.words import WORDING, retold, tr
 from annotator.model.parts import Each
 from annotator.model.settings import Field, Kind, Outputs
@@ -32,22 +32,6 @@ if TYPE_CHECKING:
     from annotator.gui.viewers.transcript.card import RunCard
 
 C = TypeVar("C", bound=Card)
-_GAP = 12
-_LEAST_TEXT = 76
-_LEAST_OUTPUT = 150
-_LEAST_IMAGE = 150
-_LEAST_RUN = 260  # Where runs fill several rows, so that the stage scrolls anyway.
-_NARROWEST_WITH_PASSAGES = 480  # Below this, as in a preview, passages stand above the output.
-_NARROWEST_RUN = 280  # With its outline.
-_ROOM_FOR_MARKS = 24  # For what is drawn under a text's last line.
-_FIELDS_SHARE = 0.4  # Of the height, at most, for the fields above images.
-_FIELDS_SHARE_BY_RUNS = 0.27  # The same, above runs.
-_OUTPUTS_WEIGHT = 1.5  # A row of long outputs gets so many times the height of a long field.
-
-
-def _wanted_height(cards: Sequence[Card]) -> int:
-    """Return the height at which all of these cards show whole, with the marks that are drawn on them."""
-    return max(card.wanted_height() + (_ROOM_FOR_MARKS if card.view.layers else 0) for card in cards)
 
 
 class Stage(QWidget):
@@ -69,7 +53,6 @@ class Stage(QWidget):
         super().__init__()
         self._shell = shell
         self._form = form
-        self._at_bottom = at_bottom
         self._fields_shown_elsewhere = set() if with_lists else checklist_fields(form)
         if not with_options:
             self._fields_shown_elsewhere |= {
@@ -81,9 +64,6 @@ class Stage(QWidget):
         self._run_names: tuple[str, ...] = ()  # Of the cards that show runs.
         self._run_cards: list[RunCard] = []
         self._citation_button: QWidget | None = None
-        self._above: list[list[Card]] = []  # The rows of fields.
-        self._rows: list[list[Card]] = []  # Of the cards under those.
-        self._gap = _GAP
         self.flickering = False
         self.active = ""  # The slot that is being answered or heard.
         self._answered = ""  # The slot that the current question is about.
@@ -98,9 +78,9 @@ class Stage(QWidget):
         self.texts = TextTools(self, shell, self.finder, lambda: self._cards_of(TextCard), lambda: self.active)
         self._images = ImageTools(lambda: self._cards_of(ImageCard), lambda: self.texts.linked)
         self._sound = SoundTools(self.player, lambda: self._cards_of(AudioCard))
-        self._body = row(gap=_GAP)
-        self._area = scrolling(self._body)
-        self.setLayout(column(self.finder, (self._area, 1), gap=_GAP))
+        self._layout = StageLayout(form, at_bottom=at_bottom)
+        self._area = self._layout.area
+        self.setLayout(column(self.finder, (self._area, 1), gap=GAP))
         self._refit_timer = QTimer(self, singleShot=True)
         self._refit_timer.timeout.connect(self.refit)
         self.texts.redrawn.connect(self.refit)
@@ -208,7 +188,7 @@ class Stage(QWidget):
         """Make the cards for a task's fields and slots, and lay them out."""
         self.texts.forget_cards()
         self._take_focus_from(self._area)
-        clear(self._body)
+        self._layout.clear()
         self._run_cards = []
         self._citation_button = None
         form = self._form
@@ -221,39 +201,13 @@ class Stage(QWidget):
         ]
         slots = [self._make_card(slot, "", form.outputs) for slot in task.slots] if form.outputs else []
         self.cards = fields + slots
-        pictures = [card for card in fields if isinstance(card, ImageCard)]
-        passages = [card for card in fields if card.name == self.parts.passages_card and len(self.cards) > 1]
-        self._above = self._in_rows([card for card in fields if card not in pictures + passages])
-        self._gap = 4 if any(card.flat for card in self._cards_of(AudioCard)) else _GAP
-        main = column(*(row(*((card, 1) for card in cards), gap=_GAP) for cards in self._above), gap=self._gap)
-        if beside := (pictures if slots else []) + passages:
-            self._body.addLayout(column(*((card, 1) for card in beside), gap=_GAP), 1)
-        for card in passages:
-            card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self._layout.arrange(fields, slots, self._run_cards, self.parts.passages_card)
+        for card in self._layout.passages:
             self._citation_button = self._shell.button("next_citation", look="quiet")
             card.header.addWidget(self._citation_button)
             card.status.hide()  # It is empty, and would take room from the caption.
-        self._body.addLayout(main, 1 if len(slots) < 2 else 2)
-        below: list[Card] = slots or list(pictures)
-        if slots and isinstance(slots[0], AudioCard):
-            columns = 1
-        elif len(below) == 4:
-            columns = 2
-        else:
-            columns = 3
-        grid = QGridLayout()
-        self._grid = grid
-        grid.setSpacing(self._gap)
-        self._fill_grid(below, columns)
-        for card in below:
-            # Slots get equal room whatever they hold, so that none looks the more important.
-            card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-            card.setMinimumHeight(card.least_height if isinstance(card, AudioCard) else _LEAST_IMAGE)
-        main.addLayout(grid, 100)
-        if not below or not isinstance(below[0], ImageCard):
-            main.insertStretch(0 if self._at_bottom and not passages else -1, 1)
         self._add_run_tools()
-        self._add_tools(below or fields)
+        self._add_tools(self._layout.main_cards or fields)
         self.texts.connect_cards()
         self._images.connect_cards()
         self.parts.connect_cards(self.cards, self._run_cards)
@@ -263,50 +217,6 @@ class Stage(QWidget):
             card.show()
         self._refit_timer.start()  # Once the cards have their widths.
 
-    def _fill_grid(self, cards: list[Card], columns: int) -> None:
-        self._rows = [cards[first : first + columns] for first in range(0, len(cards), columns)]
-        for number, card in enumerate(cards):
-            self._grid.removeWidget(card)
-            self._grid.addWidget(card, *divmod(number, columns))
-        self._stretch_columns()
-
-    def _stretch_columns(self) -> None:
-        in_use = len(self._rows[0]) if self._rows and not (self.flickering and self._slots) else 0
-        for number in range(self._grid.columnCount()):
-            self._grid.setColumnStretch(number, int(number < in_use))
-
-    def _wrap_runs(self) -> None:
-        """Put as many runs in a row as can be read at the stage's width. Two always stand side by side."""
-        runs = self._slots
-        if len(runs) < 3 or runs[0] not in self._run_cards:
-            return
-        fitting = (self._area.width() + _GAP) // (_NARROWEST_RUN + _GAP)
-        widest_row = 4 if len(runs) == 4 else 3
-        columns = widest_row if fitting >= widest_row else 2
-        if columns != len(self._rows[0]):
-            self._fill_grid(runs, columns)
-
-    def _place_passages(self) -> int:
-        """Put the passages beside the other cards, or above them if there is no room. Return the height that takes."""
-        passages = [card for card in self.cards if card.name == self.parts.passages_card and len(self.cards) > 1]
-        is_above = bool(passages) and self._area.width() < _NARROWEST_WITH_PASSAGES
-        self._body.setDirection(QBoxLayout.Direction.TopToBottom if is_above else QBoxLayout.Direction.LeftToRight)
-        height = self._area.height() // 3 if is_above else 0
-        for card in passages:
-            card.setMinimumHeight(height)
-        return height + _GAP if is_above else 0
-
-    def _in_rows(self, fields: list[Card]) -> list[list[Card]]:
-        """Give each field a row. Two fields of code in succession share one, since code is long and its lines short."""
-        code = {f".{field.name}" for field in self._form.fields if field.kind is Kind.CODE}
-        rows: list[list[Card]] = []
-        for card in fields:
-            if rows and len(rows[-1]) == 1 and {rows[-1][0].name, card.name} <= code:
-                rows[-1].append(card)
-            else:
-                rows.append([card])
-        return rows
-
     def _add_run_tools(self) -> None:
         """Give the runs their commands. Runs side by side lack room for the buttons, which then go above them."""
         if not self._run_cards:
@@ -315,8 +225,9 @@ class Stage(QWidget):
 
         tools = RunTools(self._shell, self._run_cards)
         host: Card = tools.focused
-        if len(self._slots) > 1 and self._above and not isinstance(self._above[-1][-1], AudioCard):
-            host = self._above[-1][-1]
+        above = self._layout.field_rows
+        if len(self._slots) > 1 and above and not isinstance(above[-1][-1], AudioCard):
+            host = above[-1][-1]
         host.header.addWidget(tools.bar, 1000)
         tools.focus_moved.connect(self._show_active)
         self.texts.note_button("source", tools.buttons["source"])
@@ -353,46 +264,9 @@ class Stage(QWidget):
                 card.header.addWidget(button)
                 self.texts.note_button(command, button)
 
-    def _is_text(self, card: Card) -> bool:
-        return isinstance(card, TextCard) or card in self._run_cards
-
-    def _claim(self, cards: Sequence[Card], room: int) -> Claim:
-        """Return the claim of a row of texts. Fields leave most of the room to runs."""
-        wanted = _wanted_height(cards)
-        if cards[0] in self._run_cards:
-            return Claim(wanted, _LEAST_RUN if len(self._rows) > 1 else _LEAST_OUTPUT, _OUTPUTS_WEIGHT)
-        if cards[0].is_slot:
-            return Claim(wanted, _LEAST_OUTPUT, _OUTPUTS_WEIGHT)
-        if self._run_cards:
-            wanted = min(wanted, max(int(room * _FIELDS_SHARE_BY_RUNS / len(self._above)), _LEAST_TEXT))
-        return Claim(wanted, _LEAST_TEXT)
-
     def refit(self) -> None:
         """Give each text the height that it needs. Where that is too much, short texts stay whole."""
-        self._wrap_runs()
-        fields = [cards for cards in self._above if self._is_text(cards[0])]
-        output_rows = [cards for cards in self._rows if self._is_text(cards[0])]
-        if self.flickering and output_rows:
-            output_rows = [self._slots]
-        room = self._area.height() - self._gap * (len(self._above) + len(output_rows or self._rows) - 1)
-        room -= self._place_passages()
-        if self._rows and isinstance(self._rows[0][0], ImageCard):
-            room = int(room * _FIELDS_SHARE)
-        clips = self._cards_of(AudioCard)
-        room -= sum(clip.least_height for clip in clips)
-        claims = [self._claim(cards, room) for cards in fields + output_rows]
-        if output_rows:  # Slots get equal room whatever they hold.
-            claims[len(fields) :] = [max(claims[len(fields) :])] * len(output_rows)
-        heights = share_height(room, claims)
-        for cards, height in zip(fields + output_rows, heights, strict=True):
-            for card in cards:
-                card.setFixedHeight(height)
-        spare = max(room - sum(heights), 0)
-        for clip in clips:  # Waveforms take what is left, and much of it where they are marked.
-            tallest = clip.least_height
-            if not clip.flat:
-                tallest *= 4 if clip.view.layers else 2
-            clip.setFixedHeight(min(clip.least_height + spare // len(clips), tallest))
+        self._layout.refit(is_alone=self.flickering)
 
     def resizeEvent(self, _: QResizeEvent) -> None:
         self._refit_timer.start()
@@ -406,8 +280,7 @@ class Stage(QWidget):
 
     def _arrange_slots(self) -> None:
         slot = self.active
-        self._stretch_columns()
-        self._grid.setSpacing(0 if self.flickering else self._gap)
+        self._layout.share_width(is_alone=self.flickering)
         self._show_active()
         for card in self._slots:
             shown = not self.flickering or card.name == (slot or self._slots[0].name)
