@@ -32,7 +32,7 @@ ROOT = Path(__file__).parents[2]
 SHIPPED = sorted((ROOT / "resources" / "locale").glob("*.po"))
 # A made-up language that puts every text in brackets, spoken on the lead's screens too.
 TOUR = """
-import json, pathlib
+import contextlib, json, pathlib
 from annotator.gui import language
 from annotator.base.catalogs import Catalog
 class Bracketed(Catalog):
@@ -42,6 +42,7 @@ class Bracketed(Catalog):
         return f"⟦{many}⟧"
 language.speak(Bracketed("eo", "Esperanto"))
 language.speak = lambda _: None
+language.in_english = contextlib.nullcontext
 from annotator.gui import words
 words.retold = lambda text: text and f"⟦{text}⟧"
 import driver
