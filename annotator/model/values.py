@@ -113,6 +113,13 @@ def _encode(value: object) -> object:
 
 
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_encode, allow_nan=False).encode
+
+
+def ids_to_json(ids: Iterable[int]) -> str:
+    """Do as `to_json` for a few whole numbers, without the cost of setting its encoder up."""
+    return f"[{','.join(map(str, ids))}]"
+
+
 answers_from_json = json.JSONDecoder(object_hook=lambda table: NOT_APPLICABLE if table == _MARKER else table).decode
 
 

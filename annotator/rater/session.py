@@ -209,7 +209,7 @@ class Session(AnswerDraft):
         with self._writer.file.writing():
             self._writer.decline(entry, self.clock.read())
             self._queue.mark_read(entry.id)
-        self._finish(replace(entry, lesson=""), "skipped")
+        self._finish(entry._replace(lesson=""), "skipped")
 
     def resume(self) -> None:
         """Go to the first task to do: on the day after the daily cap was reached, or when a hub has brought tasks."""
@@ -315,7 +315,7 @@ class Session(AnswerDraft):
         skipped = self.progress.skipped + (state == "skipped") - (entry.state == "skipped")
         total = max(self.progress.total, done + skipped)  # A hub may have taken the task back meanwhile.
         self.progress = Progress(total, done, skipped)
-        self._entry = replace(entry, state=state)
+        self._entry = entry._replace(state=state)
         self._saved = self.draft
         self._move(self._entry if entry.lesson else self._next_open(entry))
 

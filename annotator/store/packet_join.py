@@ -81,7 +81,7 @@ def _bring_tasks(packet: File, update: File, rater: str) -> None:
             slots = to_json([own_contents[content] for content in entry.slots])
             sql = "INSERT INTO tasks (id, rater, position, fields, slots) VALUES (?, ?, ?, ?, ?)"
             packet.run(sql, entry.id, rater, last_position + entry.position, own_contents[entry.fields], slots)
-        packet_writer.copy_state(update, packet, entry)
+        packet_writer.copy_states(update, packet, [entry])
 
 
 def _follow_queue(packet: File, update: File, cover: Cover) -> None:

@@ -1,13 +1,12 @@
 """Copies one rater's share of the open half into fresh packet files."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
 
 from annotator.model.packets import Cover
 from annotator.model.tasks import Rater, media_in_guideline
-from annotator.model.values import to_json
+from annotator.model.values import ids_to_json, to_json
 from annotator.store import (
     contents,
     copy_stamps,
@@ -16,6 +15,7 @@ from annotator.store import (
     judgments,
     open_half,
     packet_headers,
+    row_batches,
     tasks,
 )
 from annotator.store.file import File
@@ -26,17 +26,16 @@ Shrink: TypeAlias = Callable[[bytes, str], tuple[bytes, str]]  # From a medium a
 _OVERHEAD = 24_000  # Bytes that a task's rows can take in new pages of tables and indexes.
 
 
-@dataclass(frozen=True, slots=True)
-class TaskContent:
+class TaskContent(NamedTuple):
     """What one task shows, as it is sent."""
 
-    bodies: list[Any]  # The fields, then each slot.
+    bodies: list[str]  # The JSON of the fields, then of each slot.
     media: list[MediaRow]  # The rows of those that the rater lacks.
 
     @property
     def size(self) -> int:
         """An upper estimate of the bytes that the task adds to a packet."""
-        text_size = len(to_json(self.bodies).encode())
+        text_size = sum(len(body.encode()) for body in self.bodies)
         media_size = sum(len(data) for _, _, _, data in self.media)
         return int(1.01 * (text_size + media_size)) + _OVERHEAD
 
@@ -45,6 +44,7 @@ class PacketWriter:
     """Writes one rater's tasks into packets. Rows go in the rater's own order, and contents are numbered anew by it.
 
     A scaled-down image keeps the id and the extent of its original, so marks are made in the original's pixels.
+    Rows are written many at a time, so a packet is whole only after `flush`.
     """
 
     def __init__(self, study: File, rater: Rater, shrink: Shrink, held: Iterable[str] = ()) -> None:
@@ -54,6 +54,10 @@ class PacketWriter:
         self._held_media = set(held)
         self._shown_fields = open_half.shown_fields(study)
         self._content_ids: dict[bytes, int] = {}  # By the hash of the body.
+        self._new_contents: list[tuple[int, str]] = []  # This and the next two wait for `flush`.
+        self._new_tasks: list[tuple[str, str, int, int, str]] = []
+        self._new_states: list[QueuedTask] = []
+        self._size_bound: int | None = None  # The most that the packet can take with those, where that is known.
         self.written = 0
 
     def begin(self, packet: File, cover: Cover, known_guideline: int = 0) -> None:
@@ -61,6 +65,7 @@ class PacketWriter:
         study = self._study
         rater = self._rater
         self._content_ids = {}
+        self._size_bound = None
         self.written = 0
         packet_headers.write(packet, cover)
         open_half.set_meta(packet, "form", open_half.meta(study, "form"))
@@ -96,38 +101,79 @@ class PacketWriter:
 
     def load(self, task: str, fields: Collection[str] | None = None) -> TaskContent:
         """Read what a task shows. It gets the fields that raters see, unless others are named."""
-        bodies = tasks.shown(self._study, task, self._shown_fields if fields is None else fields)
-        return TaskContent(bodies, self._lacking_media(tasks.media_in(bodies)))
+        return next(self.load_each([task], fields))
+
+    def load_each(self, task_ids: Iterable[str], fields: Collection[str] | None = None) -> Iterator[TaskContent]:
+        """Do as `load` for many tasks. Texts are read ahead, and media only when their task's turn comes."""
+        for batch in row_batches.split(task_ids):
+            for bodies in tasks.shown_each(self._study, batch, self._shown_fields if fields is None else fields):
+                media_ids = tasks.media_in(bodies)
+                yield TaskContent(list(map(to_json, bodies)), self._lacking_media(media_ids) if media_ids else [])
+
+    def has_room(self, packet: File, content: TaskContent, room: float) -> bool:
+        """Tell whether a packet would stay within `room` bytes with a further task. If not, it is flushed."""
+        if self._size_bound is None or self._size_bound + content.size > room:
+            self.flush(packet)
+            self._size_bound = packet.size
+        return self._size_bound + content.size <= room
 
     def put(self, packet: File, task: str, content: TaskContent) -> None:
         """Append a task to the packet, with its contents and media."""
-
-        def content_id(body: Any) -> int:
-            # By body, not by id: two systems that wrote the same text must not be told apart.
-            body_hash = hashlib.sha256(to_json(body).encode()).digest()
-            if body_hash not in self._content_ids:
-                self._content_ids[body_hash] = contents.add(packet, body)
-            return self._content_ids[body_hash]
-
+        if len(self._new_tasks) == row_batches.SIZE:
+            self.flush(packet)
         self.written += 1
-        self._put_media(packet, content.media)
-        fields, *slots = map(content_id, content.bodies)
-        sql = "INSERT INTO tasks (id, rater, position, fields, slots) VALUES (?, ?, ?, ?, ?)"
-        packet.run(sql, task, self._rater.id, self.written, fields, to_json(slots))
+        if content.media:
+            self._put_media(packet, content.media)
+        fields, *slots = map(self._content_id, content.bodies)
+        self._new_tasks.append((task, self._rater.id, self.written, fields, ids_to_json(slots)))
+        if self._size_bound is not None:
+            self._size_bound += content.size
+
+    def put_queued(self, packet: File, entry: QueuedTask, content: TaskContent) -> None:
+        """Do as `put`, and copy all else that the task has."""
+        self.put(packet, entry.id, content)
+        if not entry.is_bare:
+            self._new_states.append(entry)
+            self._size_bound = None
+
+    def _content_id(self, body: str) -> int:
+        # By body, not by id: two systems that wrote the same text must not be told apart.
+        body_hash = hashlib.sha256(body.encode()).digest()
+        content = self._content_ids.get(body_hash)
+        if content is None:
+            content = len(self._content_ids) + 1
+            self._content_ids[body_hash] = content
+            self._new_contents.append((content, body))
+        return content
+
+    def flush(self, packet: File) -> None:
+        """Write the rows of the tasks that were put since the last call."""
+        row_batches.write(packet, "INSERT INTO contents (id, body) {rows}", self._new_contents)
+        row_batches.write(packet, "INSERT INTO tasks (id, rater, position, fields, slots) {rows}", self._new_tasks)
+        copy_states(self._study, packet, self._new_states)
+        self._new_contents = []
+        self._new_tasks = []
+        self._new_states = []
 
 
-def copy_state(source: File, target: File, entry: QueuedTask) -> None:
-    """Copy all that a task has besides what it shows. Judgments that the target has already stay."""
-    if entry.state != "open":
-        for judgment in sorted(judgments.of_task(source, entry.id), key=lambda judgment: judgment.revision):
-            if not judgments.exists(target, judgment.id):
-                judgments.append(target, judgment)
+def copy_states(source: File, target: File, entries: Sequence[QueuedTask]) -> None:
+    """Copy all that tasks have besides what they show. Judgments that the target has already stay."""
+    judged = [entry.id for entry in entries if entry.state != "open"]
+    revisions = [
+        judgment
+        for of_task in judgments.of_tasks(source, judged).values()
+        for judgment in sorted(of_task, key=lambda judgment: judgment.revision)
+    ]
+    judgments.append_all(target, [judgment for judgment in revisions if not judgments.exists(target, judgment.id)])
     sql = """
         UPDATE tasks SET suggested = ?1, seen = ?2, withdrawn = 0, earlier = ?6,
             lesson_read = ?4 OR (lesson_read AND lesson = ?3), lesson = ?3
         WHERE id = ?5
     """
-    target.run(sql, entry.suggested, entry.seen, entry.lesson, entry.lesson_read, entry.id, entry.earlier)
+    rows = (
+        (entry.suggested, entry.seen, entry.lesson, entry.lesson_read, entry.id, entry.earlier) for entry in entries
+    )
+    target.run_many(sql, rows)
 
 
 def has_drafts(packet: File) -> bool:

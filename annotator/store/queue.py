@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from annotator.base.messages import Message
 from annotator.model.tasks import SEEN_ANSWER, Draft, Flag, Progress, Task
@@ -17,8 +17,7 @@ _QUEUED = "rater = ? AND position IS NOT NULL AND (NOT withdrawn OR state != 'op
 _COLUMNS = "id, position, fields, slots, state, seen, suggested, lesson, lesson_read, earlier"
 
 
-@dataclass(frozen=True, slots=True)
-class QueuedTask:
+class QueuedTask(NamedTuple):
     """A task's row. `fields` and `slots` are the ids of its contents."""
 
     id: str
@@ -36,6 +35,12 @@ class QueuedTask:
     def locked(self) -> bool:
         """Whether it is done and its right answer was shown, so that it cannot be changed."""
         return self.state != "open" and bool(self.lesson or self.seen == SEEN_ANSWER)
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it has nothing but what it shows, as a row that was just inserted."""
+        has_marks = self.seen or self.lesson or self.lesson_read or self.earlier
+        return self.state == "open" and self.suggested == "{}" and not has_marks
 
 
 class Queue:

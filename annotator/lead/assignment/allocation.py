@@ -1,10 +1,9 @@
 """One pass over the units, which deals out the planned tasks, tie-breaks and linking tasks that are due."""
 
-import itertools
 import random
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from annotator.base.errors import InputError
 from annotator.base.messages import Cure, joined
@@ -23,21 +22,21 @@ from annotator.lead.core.pairing import pairs_stay_together
 from annotator.lead.core.runs import Runs
 from annotator.model.results import Assigned
 from annotator.model.settings import Purpose
-from annotator.model.tasks import SEEN_CASE, Rater
+from annotator.model.tasks import SEEN_CASE, Rater, random_id
 from annotator.model.values import Target
-from annotator.store import open_half
+from annotator.store import open_half, row_batches
 from annotator.store.file import File
 from annotator.store.key import lead_decisions, units
 from annotator.store.key.item_records import KeyedTask
 from annotator.store.key.items import Item
+from annotator.store.key.units import NewTask
 from annotator.store.queue import Queue
 
 T = TypeVar("T")
 _DEALT = (Purpose.PLANNED, Purpose.TIE_BREAK)
 
 
-@dataclass(frozen=True, slots=True)
-class _Grant:
+class _Grant(NamedTuple):
     """A unit that is dealt to a rater, who is named by their place in the team."""
 
     item: Item
@@ -403,24 +402,28 @@ class _Allocation:
         for grant in grants:
             queues[grant.rater].append((grant.item.id, grant))
         orders = {(grant.rater, grant.need.unit): self._slots.draw(grant.rater, grant.need.systems) for grant in grants}
-        written = itertools.count()
+        written = 0
         for number, fresh in sorted(queues.items()):
             rater = self._team[number].id
             # New tasks mix with those not sent yet: a run of them at the end would give a late system away.
             unsent = [] if rater in self._seated.held else units.unsent(self._file, rater)
             tasks = [*unsent, *fresh]
             queue = self._spaced(rater, tasks) or self._shuffled(tasks)
-            for position, task in enumerate(queue, Queue(self._file, rater).end()):
-                advance(next(written), len(grants))
-                if isinstance(task, str):
-                    units.move(self._file, task, position)
-                else:
-                    unit = task.need.unit
-                    order = orders[number, task.need.unit]
-                    purpose = self._purpose(task.need)
-                    task_id = units.add_task(self._file, task.item, unit, rater, order, purpose, position=position)
-                    if (unit, rater) in self._exposed:
-                        units.mark_seen(self._file, [task_id], SEEN_CASE)
+            for batch in row_batches.split(enumerate(queue, Queue(self._file, rater).end())):
+                advance(written, len(grants))
+                new_tasks = []
+                for position, task in batch:
+                    if isinstance(task, str):
+                        units.move(self._file, task, position)
+                    else:
+                        unit = task.need.unit
+                        order = orders[number, unit]
+                        purpose = self._purpose(task.need)
+                        new_tasks.append(NewTask(random_id(), task.item, unit, rater, order, purpose, position))
+                units.add_tasks(self._file, new_tasks)
+                exposed = [task.id for task in new_tasks if (task.unit, rater) in self._exposed]
+                units.mark_seen(self._file, exposed, SEEN_CASE)
+                written += len(new_tasks)
 
     def _spaced(self, rater: str, tasks: list[tuple[int, _Grant | str]]) -> list[_Grant | str]:
         """Order tasks so that a newcomer's outputs stay apart. Return nothing if no unit of theirs asks for that."""

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 from annotator.base.errors import InputError
 from annotator.base.messages import Cure, Message
@@ -22,12 +23,19 @@ from annotator.model.results import Assigned
 from annotator.model.seats import Role
 from annotator.model.settings import Pairs, Show
 from annotator.model.tasks import Rater, RaterKind
-from annotator.store import open_half
+from annotator.store import open_half, row_batches
 from annotator.store.file import File
 from annotator.store.key import corrections, hubs, item_records, items, lead_decisions, ledger, pool, seats, units
 from annotator.store.key.items import Item
 from annotator.store.key.units import ExtraUnit
 from annotator.store.queue import Queue
+
+
+class _Draw(NamedTuple):
+    """An item without the outputs that are held back, and the systems of each unit that the plan wants of it."""
+
+    item: Item
+    units: list[tuple[str, ...]]
 
 
 def assign(
@@ -264,8 +272,11 @@ def _only_judges(unit: item_records.Unit) -> bool:
 
 def _draw_item(
     file: File, context: Context, pairer: Pairer, stored: item_records.ItemRecords, extra: dict[int, ExtraUnit]
-) -> bool:
-    """Plan an item's units, and tell whether it has enough outputs for any. Those in `extra` are marked as drawn."""
+) -> _Draw | None:
+    """Choose an item's units, and take those that it no longer needs out of the plan.
+
+    Returns None if it has too few outputs for any.
+    """
     item = without_systems(stored.item, context.held_back)
     within = [unit for unit in stored.units if all(name in item.outputs for name in unit.systems)]
     drawn = [unit for unit in within if unit.planned and (unit.id not in extra or extra[unit.id].is_drawn)]
@@ -284,15 +295,19 @@ def _draw_item(
                 extra[unit.id] = extra[unit.id]._replace(is_drawn=False)
             elif unit.systems not in kept:
                 units.unplan(file, unit.id)
-    for shown in wanted:
-        unit_id = units.ensure(file, item, shown, planned=True)
-        if unit_id in extra:
-            extra[unit_id] = extra[unit_id]._replace(is_drawn=True)
     # Under a new baseline that the item lacks, its new outputs stay undrawn until it has one.
     if wanted or (early and len(early) == len(item.outputs)):
-        units.set_drawn(file, item)
-        return True
-    return False
+        return _Draw(item, wanted)
+    return None
+
+
+def _plan(file: File, draws: list[_Draw], extra: dict[int, ExtraUnit]) -> None:
+    """Put the drawn units into the plan. Those in `extra` are marked as drawn."""
+    wanted = ((draw.item, shown) for draw in draws for shown in draw.units)
+    for unit in units.ensure_each(file, wanted, planned=True):
+        if unit in extra:
+            extra[unit] = extra[unit]._replace(is_drawn=True)
+    units.set_drawn(file, [draw.item for draw in draws])
 
 
 def _draw_units(file: File, context: Context, rng: random.Random) -> list[str]:
@@ -308,9 +323,14 @@ def _draw_units(file: File, context: Context, rng: random.Random) -> list[str]:
     pairer = Pairer(context.settings, drawn, rng, context.held_back, pairing_changed=pairing_changed)
     extra = dict(context.extra_units)
     lacking = []
-    for stored in item_records.of_items(file, _items_to_plan(file, context)):
-        if not _draw_item(file, context, pairer, stored, extra):
-            lacking.append(stored.item.name)
+    for batch in row_batches.split(item_records.of_items(file, _items_to_plan(file, context))):
+        draws = []
+        for stored in batch:
+            if draw := _draw_item(file, context, pairer, stored, extra):
+                draws.append(draw)
+            else:
+                lacking.append(stored.item.name)
+        _plan(file, draws, extra)
     if extra != context.extra_units:
         units.save_extra(file, extra)
     if len(lacking) == items.count(file) and not (extra or context.held_back):

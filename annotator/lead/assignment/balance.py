@@ -5,7 +5,6 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import permutations
 
 import numpy as np
 
@@ -37,8 +36,8 @@ class Dealer:
 
     def __init__(self, raters: int, rng: random.Random) -> None:
         self._rng = rng
-        self._load = np.zeros(raters, dtype=np.int64)
-        self._shared = np.zeros((raters, raters), dtype=np.int64)
+        self._load = [0] * raters
+        self._shared = [[0] * raters for _ in range(raters)]
         self._returned = [0] * raters
 
     def note_returned(self, rater: int) -> None:
@@ -49,14 +48,14 @@ class Dealer:
         """Count a task towards a rater's load, and as shared with the `others` who have its unit."""
         self._load[rater] += 1
         for other in others:
-            self._shared[rater, other] += 1
-            self._shared[other, rater] += 1
+            self._shared[rater][other] += 1
+            self._shared[other][rater] += 1
 
     def deal(self, items: list[list[UnitNeed]]) -> None:
         """Fill in each need's `chosen`. The units of one item go to the same raters, as far as the quotas allow."""
         raters = len(self._load)
         needs = [need for item in items for need in item]
-        chances = np.full(raters, len(needs))  # The units that each rater could still be given.
+        chances = [len(needs)] * raters  # The units that each rater could still be given.
         for need in needs:
             for rater in need.barred:
                 chances[rater] -= 1
@@ -66,34 +65,41 @@ class Dealer:
         self._rng.shuffle(items)
         for number, item in enumerate(sorted(items, key=lambda item: -max(len(need.barred) for need in item))):
             advance(number, len(items))
-            on_item = np.zeros(raters, dtype=bool)
+            on_item: set[int] = set()
             for need in item:
                 closed = need.closed_to()
-                free = np.ones(raters, dtype=bool)
-                free[list(closed)] = False
-                eligible = free.copy()
-                met = np.zeros(raters, dtype=bool)
-                met[list(need.met)] = True
-                for _ in range(min(need.count, raters - len(closed))):
+                eligible = [rater for rater in range(raters) if rater not in closed]
+                free = eligible.copy()
+                for tie_breaks in noise.random((min(need.count, len(free)), raters)).tolist():
                     others = need.present + need.chosen
-                    shared = self._shared[others].sum(axis=0)
-                    urgent = (quota >= chances) & (quota > 0)
-                    # The last key weighs most, and the noise only breaks ties.
-                    keys = (noise.random(raters), -quota, shared, ~on_item, np.maximum(1 - quota, 0), ~urgent)
-                    rater = int(np.lexsort((*keys, met, ~free))[0])
-                    self.note(rater, others)
-                    need.chosen.append(rater)
-                    quota[rater] -= 1
-                    free[rater] = False
-                    on_item[rater] = True
-                chances -= eligible
+                    ranks = (
+                        (
+                            rater in need.met,
+                            quota[rater] < chances[rater] or quota[rater] <= 0,  # They can do without this unit.
+                            max(1 - quota[rater], 0),
+                            rater not in on_item,
+                            sum(map(self._shared[rater].__getitem__, others)),
+                            -quota[rater],
+                            tie_breaks[rater],
+                            rater,
+                        )
+                        for rater in free
+                    )
+                    taker = min(ranks)[-1]
+                    self.note(taker, others)
+                    need.chosen.append(taker)
+                    quota[taker] -= 1
+                    free.remove(taker)
+                    on_item.add(taker)
+                for rater in eligible:
+                    chances[rater] -= 1
         self._level(needs)
 
-    def _quotas(self, tasks: int, limits: Sequence[int] | np.ndarray) -> np.ndarray:
+    def _quotas(self, tasks: int, limits: Sequence[int]) -> list[int]:
         """Share out a number of tasks so that the loads are level, and no rater gets more than their limit."""
         quota = [0] * len(self._load)
         heap = [
-            (int(load), self._rng.random() - self._returned[rater], rater)
+            (load, self._rng.random() - self._returned[rater], rater)
             for rater, load in enumerate(self._load)
             if limits[rater]
         ]
@@ -103,19 +109,19 @@ class Dealer:
             quota[rater] += 1
             if quota[rater] < limits[rater]:
                 heapq.heappush(heap, (load + 1, tie_break, rater))
-        return np.array(quota)
+        return quota
 
     def _level(self, needs: list[UnitNeed]) -> None:
         """Move new tasks from the busier raters to the less busy, where barred raters upset the quotas."""
         moved = True
-        while moved and np.ptp(self._load) > 1:
+        while moved and max(self._load) - min(self._load) > 1:
             moved = False
             for need, place in _places(needs):
                 giver = need.chosen[place]
-                lighter = np.flatnonzero(self._load < self._load[giver] - 1).tolist()
+                lighter = [rater for rater, load in enumerate(self._load) if load < self._load[giver] - 1]
                 closed = need.closed_to().union(need.chosen) if lighter else set()
                 if takers := [rater for rater in lighter if rater not in closed]:
-                    taker = min(takers, key=lambda rater: (rater in need.met, int(self._load[rater])))
+                    taker = min(takers, key=lambda rater: (rater in need.met, self._load[rater]))
                     need.chosen[place] = taker
                     self._load[giver] -= 1
                     self._load[taker] += 1
@@ -166,19 +172,19 @@ class Slots:
         return order
 
     def _order_pair(self, rater: int, systems: tuple[str, ...], unit: int | None) -> tuple[str, ...]:
-        def cost(order: tuple[str, ...]) -> tuple[int, int, int, int, float]:
-            in_slots = self._runs.systems(order)
-            for_rater = sum(self._rater_slots[rater, system, slot] for slot, system in enumerate(in_slots))
-            overall = sum(self._overall_slots[system, slot] for slot, system in enumerate(in_slots))
-            return (
-                self._rater_orders[rater, in_slots],
-                self._unit_orders[unit, order],
-                for_rater,
-                overall,
-                self._rng.random(),
-            )
+        swapped = systems[::-1]
+        return systems if self._cost(rater, systems, unit) <= self._cost(rater, swapped, unit) else swapped
 
-        return min(permutations(systems), key=cost)
+    def _cost(self, rater: int, order: tuple[str, ...], unit: int | None) -> tuple[int, int, int, int, float]:
+        """Return the counts that showing a pair in this order would raise, the weightiest first, and a tie-break."""
+        left, right = self._runs.systems(order)
+        return (
+            self._rater_orders[rater, (left, right)],
+            self._unit_orders.get((unit, order), 0),
+            self._rater_slots[rater, left, 0] + self._rater_slots[rater, right, 1],
+            self._overall_slots[left, 0] + self._overall_slots[right, 1],
+            self._rng.random(),
+        )
 
     def _order_several(self, rater: int, systems: tuple[str, ...]) -> tuple[str, ...]:
         from scipy.optimize import linear_sum_assignment

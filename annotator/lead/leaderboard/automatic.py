@@ -4,15 +4,18 @@ from dataclasses import asdict, dataclass
 
 from annotator.base.errors import AnnotatorError
 from annotator.base.files import PathLike
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.messages import joined
 from annotator.lead.core import placements
-from annotator.lead.leaderboard.api import Leaderboard
 from annotator.lead.packets.api import Post, Watcher
 from annotator.lead.sync.api import Hub
 from annotator.model.hub import Synced
 from annotator.model.results import Collected, Receipt
 from annotator.store.file import File
 from annotator.store.key import deliveries, ledger, protocol
+
+with lazy_imports(globals()):
+    from annotator.lead.leaderboard.api import Leaderboard
 
 _CHECKED_AT = "placements checked at"
 

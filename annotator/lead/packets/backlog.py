@@ -16,6 +16,8 @@ from annotator.store.key import deliveries, page_records
 from annotator.store.key.deliveries import GONE, Carried, state_of
 from annotator.store.queue import Queue, QueuedTask
 
+_NEVER_SENT = Carried()
+
 
 @dataclass(frozen=True, slots=True)
 class SendOptions:
@@ -71,7 +73,7 @@ class Backlog:
                 self.due.append(entry)
 
     def _has_changed(self, entry: QueuedTask) -> bool:
-        return self._carried.get(entry.id, Carried()).state != state_of(entry)
+        return self._carried.get(entry.id, _NEVER_SENT).state != state_of(entry)
 
     def _has_changed_as_a_whole(self) -> bool:
         """Tell whether the guideline, the questions or the form of file has changed, or a task was taken back."""
@@ -95,7 +97,7 @@ class Backlog:
 
     def is_held(self, entry: QueuedTask) -> bool:
         """Tell whether the rater has a task from the files that an update follows."""
-        carried = self._carried.get(entry.id, Carried())
+        carried = self._carried.get(entry.id, _NEVER_SENT)
         return carried.state != GONE and carried.first <= self.base
 
     def record(
@@ -123,7 +125,7 @@ class Backlog:
 
         A task in a later batch is held only from that batch on, whatever an earlier packet had.
         """
-        before = self._carried.get(entry.id, Carried())
+        before = self._carried.get(entry.id, _NEVER_SENT)
         state = state_of(entry)
         if before.state == GONE or not is_first:
             return Carried(number, number, state)

@@ -14,7 +14,7 @@ from annotator.lead.packets.outbox import Outbox, Outgoing
 from annotator.model.packets import MEGABYTE, Cover, PacketKind, WrittenFile
 from annotator.model.tasks import Rater, random_id
 from annotator.model.transcript_view import NARROWEST
-from annotator.store import intakes, judgments, open_half, packet_headers, packet_writer, returns, tasks
+from annotator.store import intakes, judgments, open_half, packet_headers, packet_writer, returns, row_batches, tasks
 from annotator.store.file import File
 from annotator.store.key import deliveries
 from annotator.store.packet_writer import PacketWriter, TaskContent
@@ -37,6 +37,7 @@ class BatchWriter:
         self.stands_alone = False
         shrink = packet_options.shrinker(options.limits.max_pixels)
         self._packet_writer = PacketWriter(study, rater, shrink, self._held_media())
+        self._contents = self._packet_writer.load_each([entry.id for entry in self._due])
         self._next_content: TaskContent | None = None
         self._total = len(self._due)
 
@@ -44,10 +45,12 @@ class BatchWriter:
         """Return the media that the rater has already."""
         shown = open_half.shown_fields(self._study)
         held_media: set[str] = set()
-        for entry in filter(self.backlog.is_held, self.backlog.queue):
+        held = (entry.id for entry in self.backlog.queue if self.backlog.is_held(entry))
+        for batch in row_batches.split(held):
             advance()
             # The task may have gone out when more of its transcripts was hidden.
-            held_media.update(tasks.media_in(tasks.shown(self._study, entry.id, shown, NARROWEST)))
+            for bodies in tasks.shown_each(self._study, batch, shown, NARROWEST):
+                held_media.update(tasks.media_in(bodies))
         return held_media
 
     @property
@@ -166,17 +169,17 @@ class BatchWriter:
             is_practice = bool(entry.lesson) and entry.state == "open"
             if 0 < limits.max_tasks <= len(taken) and not is_practice:
                 break
-            content = self._next_content or self._packet_writer.load(entry.id)
+            content = self._next_content or next(self._contents)
             self._next_content = content
-            if room and packet.size + content.size > room:
+            if room and not self._packet_writer.has_room(packet, content, room):
                 if taken and not is_practice:
                     break
                 raise InputError(
                     f"A file for {self._rater.name} needs {(packet.size + content.size) / MEGABYTE:.1f} MB or more, "
                     f"and the limit is {room / MEGABYTE:g} MB. Raise the limit, or scale the images down."
                 )
-            self._packet_writer.put(packet, entry.id, content)
-            packet_writer.copy_state(self._study, packet, entry)
+            self._packet_writer.put_queued(packet, entry, content)
             taken.append(self._due.popleft())
             self._next_content = None
+        self._packet_writer.flush(packet)
         return taken

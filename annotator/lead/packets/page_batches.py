@@ -22,7 +22,7 @@ from annotator.lead.packets.outbox import Outbox, Outgoing
 from annotator.model.packets import MEGABYTE, Cover, WrittenFile
 from annotator.model.tasks import Rater, random_id
 from annotator.model.values import to_json
-from annotator.store import intakes, judgments, open_half, packet_headers, packet_writer
+from annotator.store import intakes, judgments, open_half, packet_headers
 from annotator.store.file import File
 from annotator.store.key import deliveries, page_records
 from annotator.store.key.page_records import PageRecord
@@ -49,8 +49,8 @@ class _ScratchPacket:
         while self._waiting and self._waiting[0].position <= last.position:
             advance()
             entry = self._waiting.popleft()
-            self._writer.put(self.file, entry.id, self._writer.load(entry.id))
-            packet_writer.copy_state(self._study, self.file, entry)
+            self._writer.put_queued(self.file, entry, self._writer.load(entry.id))
+        self._writer.flush(self.file)
 
 
 class _PageDraft:

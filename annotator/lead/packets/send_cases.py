@@ -153,6 +153,7 @@ class _CasePacketWriter:
                         f"{room / MEGABYTE:g} MB. Raise the limit, or scale the images down."
                     )
             packet_writer.put(packet, case.task, content)
+            packet_writer.flush(packet)
             case_briefs.add(packet, case.task, case.brief, case.had_rated)
             self.due.popleft()
 

@@ -8,10 +8,11 @@ import hashlib
 import json
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from annotator.model.values import to_json
-from annotator.store import open_half
+from annotator.store import open_half, row_batches
 from annotator.store.file import File
 from annotator.store.queue import QueuedTask
 
@@ -46,7 +47,12 @@ class Carried(NamedTuple):
 
 def state_of(entry: QueuedTask) -> str:
     """Return a hash of what can change in a task after it was sent."""
-    return _short_hash([entry.suggested, entry.seen, entry.lesson])
+    return _state_hash(entry.suggested, entry.seen, entry.lesson)
+
+
+@lru_cache(256)
+def _state_hash(suggested: str, seen: str, lesson: str) -> str:
+    return _short_hash([suggested, seen, lesson])
 
 
 def _short_hash(value: object) -> str:
@@ -101,9 +107,8 @@ def add(file: File, rater: str, number: int, delivery_id: str) -> None:
 
 def note_carried(file: File, tasks: dict[str, Carried]) -> None:
     """Record how tasks go to their rater."""
-    file.run_many(
-        "INSERT OR REPLACE INTO delivered VALUES (?, ?, ?, ?)", ((task, *record) for task, record in tasks.items())
-    )
+    rows = [(task, *tasks[task]) for task in sorted(tasks)]  # The table is in this order.
+    row_batches.write(file, "INSERT OR REPLACE INTO delivered {rows}", rows)
 
 
 def count_out(file: File, rater: str) -> int:
@@ -118,7 +123,7 @@ def count_out(file: File, rater: str) -> int:
 def mark_sent(file: File, tasks: Iterable[str]) -> list[str]:
     """Mark tasks as having left the study, and return those that had not left before."""
     sql = f"UPDATE task_keys SET sent = 1 WHERE task {_AMONG} AND NOT sent RETURNING task"
-    return [task for (task,) in file.rows(sql, to_json(list(tasks)))]
+    return [task for (task,) in file.rows(sql, to_json(sorted(tasks)))]
 
 
 def mark_unsent(file: File, tasks: Collection[str]) -> None:

@@ -1,13 +1,13 @@
 """Stores judgments that were made elsewhere, many at a time, each with its task and its unit."""
 
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from annotator.model.cases import UnitDeed
 from annotator.model.settings import Purpose
 from annotator.model.tasks import now
-from annotator.model.values import to_json
+from annotator.model.values import ids_to_json, to_json
 from annotator.store.file import File
 from annotator.store.key import lead_decisions
 from annotator.store.key.items import Item
@@ -56,15 +56,11 @@ class _Shown(NamedTuple):
     contents: str
 
 
-def _json_list(numbers: Iterable[int]) -> str:
-    return f"[{','.join(map(str, numbers))}]"
-
-
 def _shown(item: Item, order: Sequence[str]) -> _Shown:
     outputs = [item.outputs[name] for name in order]
     ids = [output.id for output in outputs]
     contents = [output.content for output in outputs]
-    return _Shown((item.id, _json_list(sorted(ids))), _json_list(ids), _json_list(contents))
+    return _Shown((item.id, ids_to_json(sorted(ids))), ids_to_json(ids), ids_to_json(contents))
 
 
 def _random_ids(count: int) -> list[str]:

@@ -7,13 +7,14 @@ from typing import NamedTuple
 from annotator.model.cases import UnitDeed
 from annotator.model.settings import Purpose
 from annotator.model.tasks import SEEN_SUGGESTION, random_id
-from annotator.model.values import Answers, to_json
+from annotator.model.values import Answers, ids_to_json, to_json
+from annotator.store import row_batches
 from annotator.store.file import File
 from annotator.store.key import deliveries, lead_decisions
 from annotator.store.key.items import Item
 from annotator.store.key.tombstones import last_number
 
-_ROUND = "1 + (SELECT count(*) FROM unit_marks WHERE unit = ?2 AND deed = 'sent_again')"
+_ROUND = "1 + (SELECT count(*) FROM unit_marks WHERE unit = {unit} AND deed = 'sent_again')"
 _AMONG = "IN (SELECT value FROM json_each(?1))"
 _EXTRA = "extra units"
 _SHELVED = "shelved units"
@@ -27,8 +28,22 @@ class ExtraUnit(NamedTuple):
     is_added: bool  # It was not in the plan when it was first chosen.
 
 
+class NewTask(NamedTuple):
+    """A task to add, with its key."""
+
+    id: str
+    item: Item
+    unit: int
+    rater: str | None
+    order: Sequence[str]
+    purpose: Purpose
+    position: int | None
+    source: str | None = None
+    order_known: bool = True
+
+
 def _output_ids(item: Item, systems: Iterable[str]) -> str:
-    return to_json(sorted(item.outputs[system].id for system in systems))
+    return ids_to_json(sorted(item.outputs[system].id for system in systems))
 
 
 def ensure(file: File, item: Item, systems: Iterable[str], *, planned: bool) -> int:
@@ -36,12 +51,21 @@ def ensure(file: File, item: Item, systems: Iterable[str], *, planned: bool) -> 
 
     A unit that was planned stays planned.
     """
+    return ensure_each(file, [(item, systems)], planned=planned)[0]
+
+
+def ensure_each(file: File, wanted: Iterable[tuple[Item, Iterable[str]]], *, planned: bool) -> list[int]:
+    """Do as `ensure` for many units, each given as its item and its systems."""
+    keys = [(item.id, _output_ids(item, systems)) for item, systems in wanted]
     sql = f"""
         INSERT INTO units (id, item, outputs, planned) VALUES ({last_number("units")} + 1, ?, ?, ?)
         ON CONFLICT DO UPDATE SET planned = max(planned, excluded.planned)
-        RETURNING id
     """
-    return int(file.value(sql, item.id, _output_ids(item, systems), planned))
+    file.run_many(sql, ((*key, planned) for key in keys))
+    sql = "SELECT item, outputs, id FROM units WHERE item IN {keys}"
+    rows = row_batches.select(file, sql, {item for item, _ in keys})
+    unit_ids = {(item, outputs): unit for item, outputs, unit in rows}
+    return [unit_ids[key] for key in keys]
 
 
 def is_planned(file: File, item: Item, systems: Iterable[str]) -> bool:
@@ -70,10 +94,11 @@ def drawn_items(file: File) -> set[int]:
     return {item for (item,) in file.rows(sql, to_json(only_chosen), to_json(deliveries.kept(file, _SHELVED, [])))}
 
 
-def set_drawn(file: File, item: Item) -> None:
-    """Record that an item's units were drawn, with the outputs that `item` has."""
-    file.run("UPDATE items SET planned = 1 WHERE id = ?", item.id)
-    file.run(f"UPDATE outputs SET planned = 1 WHERE id {_AMONG}", _output_ids(item, item.outputs))
+def set_drawn(file: File, drawn: Collection[Item]) -> None:
+    """Record that items' units were drawn, with the outputs that each `Item` has."""
+    output_ids = [output.id for item in drawn for output in item.outputs.values()]
+    file.run(f"UPDATE items SET planned = 1 WHERE id {_AMONG}", to_json([item.id for item in drawn]))
+    file.run(f"UPDATE outputs SET planned = 1 WHERE id {_AMONG}", to_json(output_ids))
 
 
 def leave_drawn(file: File, held_back: Mapping[str, int]) -> None:
@@ -187,17 +212,28 @@ def add_task(
     task_id: str | None = None,
 ) -> str:
     """Add a task with its key, and return its id, which is drawn unless it is given."""
-    task = task_id or random_id()
-    outputs = [item.outputs[system] for system in order]
-    sql = "INSERT INTO tasks (id, rater, position, fields, slots) VALUES (?, ?, ?, ?, ?)"
-    file.run(sql, task, rater, position, item.content, to_json([output.content for output in outputs]))
-    presentation = {"order" if order_known else "unordered": [output.id for output in outputs]}
-    sql = (
-        "INSERT INTO task_keys (task, unit, purpose, presentation, source, round) VALUES (?1, ?2, ?3, ?4, ?5, "
-        f"{_ROUND})"
-    )
-    file.run(sql, task, unit, purpose.value, to_json(presentation), source)
-    return task
+    task = NewTask(task_id or random_id(), item, unit, rater, order, purpose, position, source, order_known)
+    add_tasks(file, [task])
+    return task.id
+
+
+def add_tasks(file: File, tasks: Iterable[NewTask]) -> None:
+    """Add tasks with their keys, in their order."""
+    task_rows = []
+    key_rows = []
+    for task in tasks:
+        outputs = [task.item.outputs[system] for system in task.order]
+        slots = ids_to_json([output.content for output in outputs])
+        output_ids = ids_to_json([output.id for output in outputs])
+        presentation = f'{{"order":{output_ids}}}' if task.order_known else f'{{"unordered":{output_ids}}}'
+        task_rows.append((task.id, task.rater, task.position, task.item.content, slots))
+        key_rows.append((task.id, task.unit, str(task.purpose), presentation, task.source))
+    row_batches.write(file, "INSERT INTO tasks (id, rater, position, fields, slots) {rows}", task_rows)
+    sql = f"""
+        INSERT INTO task_keys (task, unit, purpose, presentation, source, round)
+        SELECT *, {_ROUND.format(unit="column2")} FROM ({{rows}})
+    """
+    row_batches.write(file, sql, key_rows)
 
 
 def put_in_round(file: File, task: str, unit: int, nth: int) -> None:
@@ -235,7 +271,8 @@ def withdraw(file: File, tasks: Iterable[str]) -> None:
 def restore(file: File, task: str, unit: int, purpose: Purpose) -> None:
     """Give a task out again, or let a hidden gold task serve the plan. Its rater sees no change."""
     file.run("UPDATE tasks SET withdrawn = 0 WHERE id = ?", task)
-    file.run(f"UPDATE task_keys SET purpose = ?3, round = {_ROUND} WHERE task = ?1", task, unit, purpose.value)
+    sql = f"UPDATE task_keys SET purpose = ?3, round = {_ROUND.format(unit='?2')} WHERE task = ?1"
+    file.run(sql, task, unit, purpose.value)
 
 
 def withdraw_all(file: File, rater: str) -> None:
