@@ -2,9 +2,10 @@
 
 import heapq
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import add
 
 import numpy as np
 
@@ -67,33 +68,41 @@ class Dealer:
             advance(number, len(items))
             on_item: set[int] = set()
             for need in item:
-                closed = need.closed_to()
-                eligible = [rater for rater in range(raters) if rater not in closed]
-                free = eligible.copy()
-                for tie_breaks in noise.random((min(need.count, len(free)), raters)).tolist():
-                    others = need.present + need.chosen
-                    ranks = (
-                        (
-                            rater in need.met,
-                            quota[rater] < chances[rater] or quota[rater] <= 0,  # They can do without this unit.
-                            max(1 - quota[rater], 0),
-                            rater not in on_item,
-                            sum(map(self._shared[rater].__getitem__, others)),
-                            -quota[rater],
-                            tie_breaks[rater],
-                            rater,
-                        )
-                        for rater in free
-                    )
-                    taker = min(ranks)[-1]
-                    self.note(taker, others)
-                    need.chosen.append(taker)
-                    quota[taker] -= 1
-                    free.remove(taker)
-                    on_item.add(taker)
-                for rater in eligible:
-                    chances[rater] -= 1
+                self._fill(need, on_item, quota, chances, noise)
+                on_item.update(need.chosen)
         self._level(needs)
+
+    def _fill(
+        self, need: UnitNeed, on_item: set[int], quota: list[int], chances: list[int], noise: np.random.Generator
+    ) -> None:
+        """Choose a unit's raters, and count it off their quotas and off the chances of all who could have had it."""
+        closed = need.closed_to()
+        # The raters who suit the unit equally, by how well. Lower is better, and the first key weighs most.
+        tiers: dict[tuple[int, ...], list[int]] = defaultdict(list)
+        for rater, left in enumerate(quota):
+            if rater not in closed:
+                is_urgent = left > 0 and left >= chances[rater]
+                excess = 0 if left > 0 else 1 - left
+                tiers[rater in need.met, not is_urgent, excess, rater not in on_item].append(rater)
+                chances[rater] -= 1
+        for tie_breaks in noise.random((min(need.count, len(quota) - len(closed)), len(quota))).tolist():
+            best = min(tiers)
+            others = need.present + need.chosen
+            taker = min(self._least_shared(tiers[best], others), key=lambda rater: (-quota[rater], tie_breaks[rater]))
+            tiers[best].remove(taker)
+            if not tiers[best]:
+                del tiers[best]
+            self.note(taker, others)
+            need.chosen.append(taker)
+            quota[taker] -= 1
+
+    def _least_shared(self, candidates: list[int], others: list[int]) -> list[int]:
+        """Return the candidates who have shared the fewest units with the others."""
+        shared = [0] * len(candidates)
+        for other in others:
+            shared = list(map(add, shared, map(self._shared[other].__getitem__, candidates)))
+        least = min(shared)
+        return [rater for rater, count in zip(candidates, shared, strict=True) if count == least]
 
     def _quotas(self, tasks: int, limits: Sequence[int]) -> list[int]:
         """Share out a number of tasks so that the loads are level, and no rater gets more than their limit."""

@@ -69,13 +69,16 @@ def any_sent_to(file: File, rater: str) -> bool:
     return False
 
 
-def secure_keys(file: File, raters: Collection[str] = ()) -> None:
-    """Make sure that the newest backup has the key of every task, and knows what these raters are being sent."""
+def secure_keys(file: File, raters: Collection[str] = (), *, carried: bool = True) -> None:
+    """Make sure that the newest backup has the key of every task, and knows what these raters are being sent.
+
+    `carried` is False where it has just been told which tasks their files carry.
+    """
     try:
         file.require_in_place()
         newest = next(iter(backups.listed(file.path)), None)
         is_automatic = newest is not None and newest.occasion is Occasion.AUTOMATIC
-        if not (newest and is_automatic and backup_keys.add_to(newest.path, file.path, raters)):
+        if not (newest and is_automatic and backup_keys.add_to(newest.path, file.path, raters, carried=carried)):
             make(file, Occasion.AUTOMATIC)
     except FileError as error:
         raise BackupError(

@@ -196,7 +196,7 @@ class Outbox:
         finally:
             self._record(set(placed))
         with suppress(FileError):  # The keys are safe already. This only tells the backup which files appeared.
-            backup_schedule.secure_keys(self._study, raters)
+            backup_schedule.secure_keys(self._study, raters, carried=False)
         if failures:
             first_failure = next(iter(failures.values()))
             sentences = [str(first_failure), f"What was due to {listed(failures, 8)} is still unsent."]

@@ -34,18 +34,23 @@ _COPYING = (
     """INSERT INTO main.task_keys (rowid, task, unit, purpose, round, presentation, source, sent, superseded, outdated)
        SELECT rowid, task, unit, purpose, round, presentation, source, sent, superseded, outdated FROM study.task_keys
        WHERE rowid > :last_key""",
-    f"""UPDATE main.task_keys SET sent = 1
-        WHERE task IN (SELECT task FROM study.task_keys WHERE sent AND task IN {_THEIR_TASKS}) AND NOT sent""",
     f"DELETE FROM main.deliveries WHERE rater IN {_RATERS}",
     f"INSERT INTO main.deliveries SELECT * FROM study.deliveries WHERE rater IN {_RATERS}",
-    f"INSERT OR REPLACE INTO main.delivered SELECT * FROM study.delivered WHERE task IN {_THEIR_TASKS}",
     """INSERT INTO main.events SELECT * FROM study.events
        WHERE number > (SELECT max(number) FROM main.events) AND action = 'packet'""",
 )
+_COPYING_CARRIED = (
+    f"""UPDATE main.task_keys SET sent = 1
+        WHERE task IN (SELECT task FROM study.task_keys WHERE sent AND task IN {_THEIR_TASKS}) AND NOT sent""",
+    f"INSERT OR REPLACE INTO main.delivered SELECT * FROM study.delivered WHERE task IN {_THEIR_TASKS}",
+)
 
 
-def add_to(backup: Path, study: Path, raters: Collection[str]) -> bool:
-    """Give a backup the study's newer tasks, and what was sent to these raters. Return whether that could be done."""
+def add_to(backup: Path, study: Path, raters: Collection[str], *, carried: bool = True) -> bool:
+    """Give a backup the study's newer tasks, and what was sent to these raters. Return whether that could be done.
+
+    Without `carried`, it gets their deliveries but not which tasks those carry.
+    """
     try:
         with closing(connect(backup)) as connection:
             connection.execute("ATTACH ? AS study", [str(study.absolute())])
@@ -54,7 +59,7 @@ def add_to(backup: Path, study: Path, raters: Collection[str]) -> bool:
             parameters = {"routine": to_json(ROUTINE), "last_key": last_key, "raters": to_json(list(raters))}
             if _basis(connection, "main", parameters) != _basis(connection, "study", parameters):
                 return False
-            for statement in _COPYING:
+            for statement in _COPYING + _COPYING_CARRIED if carried else _COPYING:
                 connection.execute(statement, parameters)
             connection.execute("COMMIT")
     except sqlite3.Error:  # The backup is damaged or of an older format, or tasks have changed places since.

@@ -14,7 +14,7 @@ from annotator.store.key import deliveries, lead_decisions
 from annotator.store.key.items import Item
 from annotator.store.key.tombstones import last_number
 
-_ROUND = "1 + (SELECT count(*) FROM unit_marks WHERE unit = {unit} AND deed = 'sent_again')"
+_ROUND = "1 + (SELECT count(*) FROM unit_marks WHERE unit = ?2 AND deed = 'sent_again')"
 _AMONG = "IN (SELECT value FROM json_each(?1))"
 _EXTRA = "extra units"
 _SHELVED = "shelved units"
@@ -228,12 +228,11 @@ def add_tasks(file: File, tasks: Iterable[NewTask]) -> None:
         presentation = f'{{"order":{output_ids}}}' if task.order_known else f'{{"unordered":{output_ids}}}'
         task_rows.append((task.id, task.rater, task.position, task.item.content, slots))
         key_rows.append((task.id, task.unit, str(task.purpose), presentation, task.source))
-    row_batches.write(file, "INSERT INTO tasks (id, rater, position, fields, slots) {rows}", task_rows)
+    file.run_many("INSERT INTO tasks (id, rater, position, fields, slots) VALUES (?, ?, ?, ?, ?)", task_rows)
     sql = f"""
-        INSERT INTO task_keys (task, unit, purpose, presentation, source, round)
-        SELECT *, {_ROUND.format(unit="column2")} FROM ({{rows}})
+        INSERT INTO task_keys (task, unit, purpose, presentation, source, round) VALUES (?1, ?2, ?3, ?4, ?5, {_ROUND})
     """
-    row_batches.write(file, sql, key_rows)
+    file.run_many(sql, key_rows)
 
 
 def put_in_round(file: File, task: str, unit: int, nth: int) -> None:
@@ -271,8 +270,7 @@ def withdraw(file: File, tasks: Iterable[str]) -> None:
 def restore(file: File, task: str, unit: int, purpose: Purpose) -> None:
     """Give a task out again, or let a hidden gold task serve the plan. Its rater sees no change."""
     file.run("UPDATE tasks SET withdrawn = 0 WHERE id = ?", task)
-    sql = f"UPDATE task_keys SET purpose = ?3, round = {_ROUND.format(unit='?2')} WHERE task = ?1"
-    file.run(sql, task, unit, purpose.value)
+    file.run(f"UPDATE task_keys SET purpose = ?3, round = {_ROUND} WHERE task = ?1", task, unit, purpose.value)
 
 
 def withdraw_all(file: File, rater: str) -> None:
