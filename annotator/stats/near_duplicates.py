@@ -1,7 +1,7 @@
 """Finds texts that are nearly the same, in time that grows with their total length: MinHash, then an exact check."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +17,11 @@ _ROWS = 3
 _TEMPLATE_TEXTS = 8
 _TEMPLATE_SHARE = 0.02
 _FEWEST = 4  # Pairs of words of its own that a text needs.
+_BATCH = 2000  # Texts that are worked on together, which bounds the memory.
 
 Hashes = NDArray[np.uint64]
 Numbers = NDArray[np.int64]
+Words = NDArray[np.int32]  # Numbers of words, or of pairs of them.
 
 
 def _mixed(values: Hashes) -> Hashes:
@@ -31,9 +33,9 @@ def _mixed(values: Hashes) -> Hashes:
 class _Sets:
     """A set of numbers for each text, all in one array."""
 
-    def __init__(self, owners: Numbers, members: Numbers, texts: int) -> None:
+    def __init__(self, members: Words, sizes: Numbers) -> None:
         self.members = members
-        self.sizes = np.bincount(owners, minlength=texts)
+        self.sizes = sizes
         self.starts = np.cumsum(self.sizes) - self.sizes
 
     def of(self, text: int) -> set[int]:
@@ -41,8 +43,27 @@ class _Sets:
 
     def only(self, kept: NDArray[np.bool_]) -> "_Sets":
         """Return the same sets, with those of the other texts empty."""
-        owners = np.repeat(np.flatnonzero(kept), self.sizes[kept])
-        return _Sets(owners, self.members[np.repeat(kept, self.sizes)], len(kept))
+        return _Sets(self.members[np.repeat(kept, self.sizes)], self.sizes * kept)
+
+    def batches(self) -> Iterator["_Sets"]:
+        """Yield the sets of a few texts at a time."""
+        for first in range(0, len(self.sizes), _BATCH):
+            advance()
+            sizes = self.sizes[first : first + _BATCH]
+            yield _Sets(self.members[self.starts[first] : self.starts[first] + sizes.sum()], sizes)
+
+    @classmethod
+    def joined(cls, batches: Sequence["_Sets"]) -> "_Sets":
+        """Put batches together again."""
+        return cls(np.concatenate([sets.members for sets in batches]), np.concatenate([sets.sizes for sets in batches]))
+
+    def owners(self) -> Numbers:
+        """Return the text of each member."""
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    def where(self, kept: NDArray[np.bool_]) -> "_Sets":
+        """Return the sets with only some of their members."""
+        return _Sets(self.members[kept], np.bincount(self.owners()[kept], minlength=len(self.sizes)))
 
     def alike(self, text: int, other: int, least: float) -> bool:
         """Tell whether the Jaccard index of two texts is `least` or more."""
@@ -51,33 +72,53 @@ class _Sets:
         return len(first & second) >= least * len(first | second)
 
 
-def _shingles(words: Numbers, lengths: Numbers) -> tuple[_Sets, _Sets]:
-    """Return each text's pairs of neighbouring words: all of them, and those that are no template's."""
-    texts = len(lengths)
-    owners = np.repeat(np.arange(texts), lengths)
+def _distinct(values: Numbers) -> Numbers:
+    """Return the distinct values, in order. None is negative."""
+    values = np.sort(values)
+    return values[np.diff(values, prepend=-1) > 0]
+
+
+def _word_pairs(batch: _Sets) -> tuple[Numbers, _Sets]:
+    """Return the distinct pairs of neighbouring words in order, and each text's pairs as places in that order."""
+    words = batch.members.astype(np.int64)
+    owners = batch.owners()
     inside = owners[1:] == owners[:-1]
     kinds, pairs = np.unique((words[:-1] << 32 | words[1:])[inside], return_inverse=True)
-    advance()
-    occurrences = np.sort(owners[1:][inside] * len(kinds) + pairs)
-    owners, pairs = np.divmod(occurrences[np.diff(occurrences, prepend=-1) > 0], max(len(kinds), 1))
-    is_distinctive = np.bincount(pairs)[pairs] <= max(_TEMPLATE_TEXTS, _TEMPLATE_SHARE * texts)
-    return _Sets(owners, pairs, texts), _Sets(owners[is_distinctive], pairs[is_distinctive], texts)
+    owners, pairs = np.divmod(_distinct(owners[1:][inside] * len(kinds) + pairs), max(len(kinds), 1))
+    return kinds, _Sets(pairs.astype(np.int32), np.bincount(owners, minlength=len(batch.sizes)))
+
+
+def _shingles(words: Words, lengths: Numbers) -> tuple[_Sets, _Sets]:
+    """Return each text's pairs of neighbouring words: all of them, and those that are no template's."""
+    batches = [_word_pairs(batch) for batch in _Sets(words, lengths).batches()]
+    kinds = _distinct(np.concatenate([own_kinds for own_kinds, _ in batches]))
+    texts_with = np.zeros(len(kinds), np.int64)
+    for own_kinds, sets in batches:
+        advance()
+        places = np.searchsorted(kinds, own_kinds)
+        texts_with[places] += np.bincount(sets.members, minlength=len(places))
+        sets.members[:] = places[sets.members]
+    is_distinctive = texts_with <= max(_TEMPLATE_TEXTS, _TEMPLATE_SHARE * len(lengths))
+    distinctive = _Sets.joined([sets.where(is_distinctive[sets.members]) for _, sets in batches])
+    return _Sets.joined([sets for _, sets in batches]), distinctive
+
+
+def _signatures(sets: _Sets) -> Hashes:
+    """Return the MinHash signature of each set as a column. No set is empty."""
+    factors = np.random.default_rng(0).integers(2**64, size=_BANDS * _ROWS, dtype=np.uint64) | np.uint64(1)
+    least = np.empty((len(factors), len(sets.sizes)), np.uint64)
+    for number, batch in enumerate(sets.batches()):
+        hashes = _mixed(_mixed(batch.members.astype(np.uint64) + np.uint64(1)))
+        for row, factor in enumerate(factors):
+            least[row, number * _BATCH : (number + 1) * _BATCH] = np.minimum.reduceat(hashes * factor, batch.starts)
+    return least
 
 
 def _candidates(sets: _Sets, classes: Numbers) -> Iterator[tuple[int, int]]:
     """Yield the pairs of texts of one class whose MinHash signatures share a band, and look alike."""
-    filled = np.flatnonzero(sets.sizes)
-    if not len(filled):
-        return
-    hashes = _mixed(_mixed(sets.members.astype(np.uint64) + np.uint64(1)))
-    factors = np.random.default_rng(0).integers(2**64, size=_BANDS * _ROWS, dtype=np.uint64) | np.uint64(1)
-    least = np.empty((len(factors), len(filled)), np.uint64)
-    for row, factor in enumerate(factors):
-        advance()
-        least[row] = np.minimum.reduceat(hashes * factor, sets.starts[filled])
-    enough = sets.sizes[filled] >= _FEWEST
-    filled = filled[enough]
-    least = least[:, enough]
+    enough = sets.sizes >= _FEWEST
+    filled = np.flatnonzero(enough)
+    least = _signatures(_Sets(sets.only(enough).members, sets.sizes[filled]))
     for band in least.reshape(_BANDS, _ROWS, len(filled)):
         advance()
         keys = classes[filled].astype(np.uint64)
@@ -87,10 +128,11 @@ def _candidates(sets: _Sets, classes: Numbers) -> Iterator[tuple[int, int]]:
         # Only near neighbours in a bucket are compared, so that a large bucket does not cost its square.
         for step in (1, 2):
             same = keys[order[step:]] == keys[order[:-step]]
-            first = order[:-step][same]
-            second = order[step:][same]
-            likely = (least[:, first] == least[:, second]).mean(axis=0) >= _OWN_LIKENESS - 0.2
-            yield from zip(filled[first[likely]].tolist(), filled[second[likely]].tolist(), strict=True)
+            pairs = np.stack([order[:-step][same], order[step:][same]])
+            for start in range(0, pairs.shape[1], _BATCH):
+                first, second = pairs[:, start : start + _BATCH]
+                likely = (least[:, first] == least[:, second]).mean(axis=0) >= _OWN_LIKENESS - 0.2
+                yield from zip(filled[first[likely]].tolist(), filled[second[likely]].tolist(), strict=True)
 
 
 def _are_copies(crowd: list[int], whole: _Sets, distinctive: _Sets) -> bool:
@@ -104,12 +146,14 @@ def _are_copies(crowd: list[int], whole: _Sets, distinctive: _Sets) -> bool:
     return bool(np.median(whole.sizes[crowd] - distinctive.sizes[crowd]) - len(shared) > 2 * _FEWEST)
 
 
-def groups(words: Numbers, lengths: Numbers, classes: Numbers, confirm: Callable[[int, int], bool]) -> list[int]:
+def groups(words: Words, lengths: Numbers, classes: Numbers, confirm: Callable[[int, int], bool]) -> list[int]:
     """Return, for each text, the first that it resembles, directly or through others; or else itself.
 
     `words` holds the numbers of all texts' words in a row. Only texts of one class can resemble each other, and
     `confirm` has the last word on a pair.
     """
+    if not len(lengths):
+        return []
     firsts = list(range(len(lengths)))
 
     def first(text: int) -> int:

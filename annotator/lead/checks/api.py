@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from annotator.base.errors import FileError, InputError, LeakError
 from annotator.base.messages import Cure, joined
-from annotator.base.progress import advance
+from annotator.base.progress import advance, in_bulk
 from annotator.base.words import count, listed, quoted
 from annotator.lead.checks import (
     apply_remedy,
@@ -63,7 +63,8 @@ class Checks:
     def find(self) -> list[Finding]:
         """Return the open findings, worst first. Excluded items are passed over."""
         self._refresh_hidden_parts()
-        findings = [problem.finding() for problem in self._open_problems(checked_content.read(self._file))]
+        with in_bulk():
+            findings = [problem.finding() for problem in self._open_problems(checked_content.read(self._file))]
         if settings.load(self._file).form.care.warning:
             findings = [_covered(finding) for finding in findings]
         findings += self.of_guideline()
@@ -90,7 +91,8 @@ class Checks:
         if not settings.load(self._file).form.outputs:
             return []
         self._refresh_hidden_parts()
-        return [problem.finding() for problem in self._leaks(checked_content.read(self._file))]
+        with in_bulk():
+            return [problem.finding() for problem in self._leaks(checked_content.read(self._file))]
 
     @property
     def cleared(self) -> bool:

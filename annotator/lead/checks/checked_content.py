@@ -1,12 +1,14 @@
 """The items as raters would be given them, and the problems that a check notes in them."""
 
 import hashlib
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import islice
 from typing import Any
 
+from annotator.base.progress import in_bulk
 from annotator.base.words import count
 from annotator.lead.checks import masked_parts
 from annotator.lead.core import settings
@@ -27,10 +29,11 @@ SPANS_WOULD_MOVE = (
     "so change the runs before adding them."
 )
 _EXAMPLES = 5
+_NOTHING: Mapping[Any, Any] = {}  # Shared, since an empty dictionary for each item adds up.
 _AROUND = 50  # Characters on each side of an excerpt.
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)  # Not frozen, which would make each several times as slow to build.
 class ItemContent:
     """One field of an item, or one output."""
 
@@ -194,15 +197,15 @@ def excerpt(text: str, start: int = 0, end: int = 0) -> str:
     return before + " ".join(text[low:high].split()) + after
 
 
-def _texts(stored: Stored, kind: Kind, whole: bool) -> tuple[tuple[str, ...], dict[int, str]]:
+def _texts(stored: Stored, kind: Kind, whole: bool) -> tuple[tuple[str, ...], Mapping[int, str]]:
     """Return the texts of a content, and by index the names of those that are arguments."""
     if not isinstance(stored, str):
-        return (), {}
+        return (), _NOTHING
     if kind is Kind.CHAT and stored:
         return WHOLE.texts(transcript.turns(stored, USER))
     if kind is Kind.LIST:
-        return masked_parts.list_texts(stored, whole=whole), {}
-    return (stored,), {}
+        return masked_parts.list_texts(stored, whole=whole), _NOTHING
+    return (stored,), _NOTHING
 
 
 def _field(item: Item, name: str, kind: Kind, stored: Stored, whole: bool) -> ItemContent:
@@ -211,7 +214,7 @@ def _field(item: Item, name: str, kind: Kind, stored: Stored, whole: bool) -> It
         item=item.id,
         item_id=item.name,
         output=None,
-        name=name,
+        name=sys.intern(name),
         kind=kind,
         content=item.content,
         stored=stored,
@@ -225,6 +228,7 @@ def _output(
     item: Item, output: Output, kind: Kind, stored: Stored, view: TranscriptView, original: bool
 ) -> ItemContent:
     turns: Sequence[Turn] = ()
+    argument_names: Mapping[int, str]
     if kind is Kind.CHAT and stored:
         whole = transcript.turns(str(stored), ASSISTANT)
         turns = view.turns(whole)
@@ -235,7 +239,7 @@ def _output(
         item=item.id,
         item_id=item.name,
         output=output.id,
-        name=output.system,
+        name=sys.intern(output.system),
         kind=kind,
         content=output.content,
         stored=stored,
@@ -259,11 +263,24 @@ def read_originals(file: File, view: TranscriptView = WHOLE) -> Material:
     return _read(file, remedies.originals(file, items.every(file)), view, originals=True)
 
 
+def each_original(file: File, numbers: Sequence[int]) -> Iterator[CheckedItem]:
+    """Yield some items as they were added, with few of them in memory at a time."""
+    chunks = (numbers[start : start + items.CHUNK] for start in range(0, len(numbers), items.CHUNK))
+    wanted = (item for chunk in chunks for item in items.numbered(file, chunk))
+    return _entries(file, settings.load(file), remedies.originals(file, wanted), WHOLE, originals=True)
+
+
 def _read(file: File, unread: Iterator[Item], view: TranscriptView, *, originals: bool = False) -> Material:
     study_settings = settings.load(file)
+    with in_bulk():
+        return Material(file, study_settings, list(_entries(file, study_settings, unread, view, originals=originals)))
+
+
+def _entries(
+    file: File, study_settings: Settings, unread: Iterator[Item], view: TranscriptView, *, originals: bool
+) -> Iterator[CheckedItem]:
     kinds = {field.name: field.kind for field in study_settings.form.fields}
     output_kind = study_settings.form.outputs.kind if study_settings.form.outputs else Kind.TEXT
-    entries = []
     while chunk := list(islice(unread, items.CHUNK)):
         wanted = {item.content for item in chunk}
         wanted.update(output.content for item in chunk for output in item.outputs.values())
@@ -280,5 +297,11 @@ def _read(file: File, unread: Iterator[Item], view: TranscriptView, *, originals
                 _output(item, output, output_kind, bodies[output.content], view, originals)
                 for output in item.outputs.values()
             )
-            entries.append(CheckedItem(item.name, item.metadata, item.gold, fields, outputs, item.suggestions))
-    return Material(file, study_settings, entries)
+            yield CheckedItem(
+                id=item.name,
+                metadata=item.metadata or _NOTHING,
+                gold=item.gold or _NOTHING,
+                fields=fields,
+                outputs=outputs,
+                suggestions=item.suggestions or _NOTHING,
+            )

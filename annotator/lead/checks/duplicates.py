@@ -2,6 +2,7 @@
 
 import operator
 import re
+import string
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -16,10 +17,12 @@ from annotator.lead.checks.checked_content import CheckedItem, Hit, ItemContent,
 from annotator.model import transcript
 from annotator.model.findings import Fault, Remedy
 from annotator.stats import near_duplicates
+from annotator.stats.near_duplicates import Numbers, Words
 
 # Scripts without spaces count a character as a word. Signs count too, and punctuation does not.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[^\W{_UNSPACED}]+|[^\s.,;:!?\"'\u2018-\u201f\u3001\u3002\uff0c\uff01\uff1f]")
+_PLAIN = (string.ascii_lowercase + string.digits + string.whitespace).encode()
 _IN_EACH_FIELD = 0.7  # The least Jaccard index, over words.
 _KEEPS = "Excluding keeps the first of each group."
 
@@ -46,7 +49,7 @@ def _grouped(entries: Iterable[CheckedItem], key: Callable[[CheckedItem], Hashab
 
 
 def _words_by_part(entry: CheckedItem) -> dict[str, set[str]]:
-    return {part.name: set(_WORD.findall("\n".join(part.texts).casefold())) for part in _defining_parts(entry)}
+    return {part.name: set(_words("\n".join(part.texts))) for part in _defining_parts(entry)}
 
 
 def _ask_the_same(entry: CheckedItem, other: CheckedItem) -> bool:
@@ -62,8 +65,16 @@ def _ask_the_same(entry: CheckedItem, other: CheckedItem) -> bool:
     return all(len(first & second) >= _IN_EACH_FIELD * len(first | second) for first, second in shared)
 
 
-def _resembling(entries: Sequence[CheckedItem]) -> list[Group]:
-    """Return the groups of two or more items with the same media, and words that are the same or nearly so."""
+def _words(text: str) -> list[str]:
+    """Return the words of a text. One of only plain letters, digits and spaces is spared the pattern."""
+    text = text.casefold()
+    if text.isascii() and not text.encode().translate(None, delete=_PLAIN):
+        return text.split()
+    return _WORD.findall(text)
+
+
+def _numbered(entries: Sequence[CheckedItem]) -> tuple[list[int], Words, Numbers, Numbers]:
+    """Return the number of each item's text, and for the distinct texts their words, lengths and sets of media."""
     # Each of these numbers its keys in the order that they come.
     word_numbers: dict[str, int] = defaultdict(count().__next__)
     media: dict[Hashable, int] = defaultdict(count().__next__)
@@ -72,18 +83,29 @@ def _resembling(entries: Sequence[CheckedItem]) -> list[Group]:
     for entry in entries:
         advance()
         parts = sorted(_defining_parts(entry), key=lambda part: part.name)
-        words = _WORD.findall("\n".join(text for part in parts for text in part.texts).casefold())
+        words = _words("\n".join([text for part in parts for text in part.texts]))
         shown = media[tuple(part.media for part in parts if part.media)]
-        texts.append(distinct[shown, array("q", map(word_numbers.__getitem__, words)).tobytes()])
+        texts.append(distinct[shown, array("i", list(map(word_numbers.__getitem__, words))).tobytes()])
+    return (
+        texts,
+        np.frombuffer(b"".join(words for _, words in distinct), np.int32),
+        np.array([len(words) // 4 for _, words in distinct], np.int64),
+        np.array([shown for shown, _ in distinct], np.int64),
+    )
+
+
+def _resembling(entries: Sequence[CheckedItem]) -> list[Group]:
+    """Return the groups of two or more items with the same media, and words that are the same or nearly so."""
+    texts, words, lengths, media = _numbered(entries)
     example = dict(zip(texts, entries, strict=True))
     firsts = near_duplicates.groups(
-        np.frombuffer(b"".join(words for _, words in distinct), np.int64),
-        np.array([len(words) // 8 for _, words in distinct], np.int64),
-        np.array([shown for shown, _ in distinct], np.int64),
-        lambda text_number, other_number: _ask_the_same(example[text_number], example[other_number]),
+        words, lengths, media, lambda text, other: _ask_the_same(example[text], example[other])
     )
-    group_of = {entry.id: firsts[text] for entry, text in zip(entries, texts, strict=True)}
-    return [group for group in _grouped(entries, lambda entry: group_of[entry.id]) if len(group) > 1]
+    group_of = np.array(firsts, np.int64)[texts]
+    groups: dict[int, Group] = defaultdict(list)
+    for index in np.flatnonzero(np.bincount(group_of)[group_of] > 1).tolist():
+        groups[firsts[texts[index]]].append(entries[index])
+    return list(groups.values())
 
 
 def _split(entry: CheckedItem) -> str | None:

@@ -66,6 +66,11 @@ def short_names(systems: Iterable[str]) -> set[str]:
     return {word for word in firsts if len(word) > 2 and word.isalpha() and word.casefold() not in _ROLES}
 
 
+def longest_piece(system: str) -> str:
+    """Return the longest run of letters or of digits in a system's name, which every spelling of that name has."""
+    return max(_pieces(system), key=len, default="")
+
+
 def full_name(system: str) -> str | None:
     """Return a pattern for a system's whole name, however it is hyphenated, or None if it could be plain words."""
     pieces = _pieces(system)

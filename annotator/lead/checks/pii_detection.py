@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from annotator.base.progress import advance
 from annotator.lead.checks import text_masks
-from annotator.lead.checks.checked_content import Hit, ItemContent, Material, Problem, Variant, excerpt
+from annotator.lead.checks.checked_content import CheckedItem, Hit, ItemContent, Material, Problem, Variant, excerpt
 from annotator.lead.checks.text_masks import MaskedSpan
 from annotator.model.findings import Fault, Remedy
 
@@ -19,7 +19,7 @@ class _Detector:
     kind: Fault
     noun: str
     instead: str
-    cue: re.Pattern[str]  # A quick test that spares most texts the pattern.
+    cue: Callable[[str], bool]  # A quick test that spares most texts the pattern.
     pattern: re.Pattern[str]  # Its last group that matched is what gets masked.
 
 
@@ -60,10 +60,35 @@ _LONG_KEY = 20  # Characters, from which a key's start does not give it away.
 _SHOWN_OF_KEY = 6
 _RESERVED_DOMAIN = re.compile(r"[@.](?:example\.(?:com|net|org)|example|invalid|test)$", re.IGNORECASE)
 DIGITS = re.compile(r"[0-9](?:[ ()./-]{0,2}[0-9]){6}")
+_VISIBLE = bytes(range(ord("!"), ord("~") + 1))
+_VISIBLE_AS_X = bytes.maketrans(_VISIBLE, b"x" * len(_VISIBLE))
+_LONG_WORD = b"x" * 20
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"000000000")
+_LONG_NUMBER = b"0" * 7
+
+
+def _may_hold_key(text: str) -> bool:
+    return _LONG_WORD in text.encode(errors="surrogatepass").translate(_VISIBLE_AS_X) or "PRIVATE KEY" in text
+
+
+def _may_hold_address(text: str) -> bool:
+    return "@" in text
+
+
+def _may_hold_phone(text: str) -> bool:
+    digits = text.encode(errors="surrogatepass").translate(_DIGITS_AS_ZERO, delete=b" ()./-")
+    return _LONG_NUMBER in digits and bool(DIGITS.search(text))
+
+
+def may_hold_any(text: str) -> bool:
+    """Tell quickly whether a text that stands under no name is worth a search. Texts can be joined by line breaks."""
+    return _may_hold_address(text) or _may_hold_key(text) or _may_hold_phone(text)
+
+
 _DETECTORS = (
-    _Detector(Fault.KEY, "Keys or tokens", "[key]", re.compile(r"[!-~]{20}|PRIVATE KEY"), re.compile(_KEY)),
-    _Detector(Fault.EMAIL, "E-mail addresses", "[e-mail]", re.compile("@"), re.compile(_EMAIL)),
-    _Detector(Fault.PHONE, "Phone numbers", "[phone]", DIGITS, re.compile(_PHONE)),
+    _Detector(Fault.KEY, "Keys or tokens", "[key]", _may_hold_key, re.compile(_KEY)),
+    _Detector(Fault.EMAIL, "E-mail addresses", "[e-mail]", _may_hold_address, re.compile(_EMAIL)),
+    _Detector(Fault.PHONE, "Phone numbers", "[phone]", _may_hold_phone, re.compile(_PHONE)),
 )
 # A remedy keeps its finding's id, and not its kind.
 FAULTS_BY_FINDING = {Problem(detector.kind, Variant.USUAL, [], str, ()).id: detector.kind for detector in _DETECTORS}
@@ -77,7 +102,7 @@ def _is_named_secret(text: str, name: str) -> bool:
 def _offsets(detector: _Detector, text: str, name: str) -> list[tuple[int, int]]:
     if detector.kind is Fault.KEY and name and _is_named_secret(text, name):
         return [(len(text) - len(text.lstrip()), len(text.rstrip()))]
-    if not detector.cue.search(text):
+    if not detector.cue(text):
         return []
     label = f"{name}: " if name else ""
     spans = (match.span(match.lastindex or 0) for match in detector.pattern.finditer(label + text))
@@ -89,6 +114,8 @@ def matches(text: str, name: str = "") -> list[tuple[Fault, int, int]]:
 
     The name that the text stands under, such as "api_key", can be what shows it to be one.
     """
+    if not name and not may_hold_any(text):
+        return []
     return [(detector.kind, start, end) for detector in _DETECTORS for start, end in _offsets(detector, text, name)]
 
 
@@ -142,10 +169,22 @@ def _safe_excerpt(detector: _Detector, part: ItemContent, spans: list[MaskedSpan
     return f"{part.name}: {excerpt(cut[first.turn], first.start)}"
 
 
-def _problem(material: Material, detector: _Detector) -> Problem:
+def _suspects(material: Material) -> list[CheckedItem]:
+    """Return the items that are worth a search."""
+    suspects = []
+    for entry in material.entries:
+        advance()
+        parts = entry.fields + entry.outputs
+        joined = "\n".join([text for part in parts for text in part.texts])
+        if may_hold_any(joined) or any(part.argument_names for part in parts):
+            suspects.append(entry)
+    return suspects
+
+
+def _problem(material: Material, suspects: list[CheckedItem], detector: _Detector) -> Problem:
     spans_by_part: dict[ItemContent, list[MaskedSpan]] = {}
     of_agents = material.has_agents
-    for entry in material.entries:
+    for entry in suspects:
         advance()
         in_item = {part: _masked_spans(detector, part, of_agents=of_agents) for part in (*entry.fields, *entry.outputs)}
         if detector.kind is Fault.KEY:
@@ -163,9 +202,10 @@ def _problem(material: Material, detector: _Detector) -> Problem:
 
 def key_problems(material: Material) -> Iterator[Problem]:
     """Yield only the problem of keys and tokens."""
-    return (_problem(material, detector) for detector in _DETECTORS if detector.kind is Fault.KEY)
+    return (_problem(material, _suspects(material), detector) for detector in _DETECTORS if detector.kind is Fault.KEY)
 
 
 def problems(material: Material) -> Iterator[Problem]:
     """Yield one problem for each kind of private detail."""
-    return (_problem(material, detector) for detector in _DETECTORS)
+    suspects = _suspects(material)
+    return (_problem(material, suspects, detector) for detector in _DETECTORS)

@@ -15,11 +15,13 @@ from annotator.base.progress import advance
 from annotator.lead.checks import checked_content, pii_detection
 from annotator.lead.checks.checked_content import ItemContent
 from annotator.lead.checks.text_masks import BLOCK
+from annotator.lead.core import settings
 from annotator.lead.core.redaction.person_names import known_people
 from annotator.model.findings import Remedy
 from annotator.model.releases import PrivateKind
+from annotator.model.settings import Kind
 from annotator.store.file import File
-from annotator.store.key import ledger, remedies
+from annotator.store.key import content_scan, items, ledger, remedies
 
 _ACTION = "review_private"
 _KEY_FRAGMENT_LENGTH = 16  # So many characters of a known key give it away.
@@ -146,10 +148,28 @@ class SecretFinder:
                     yield Occurrence(match.start(), match.end(), Secret.of(kind, match[0]))
 
 
+def _may_hold_secret(bodies: Iterable[Any]) -> bool:
+    """Tell quickly whether any of these contents, each an item's fields or one output, is worth a search."""
+    values = (value for body in bodies for value in (body.values() if isinstance(body, dict) else [body]))
+    return pii_detection.may_hold_any("\n".join([value for value in values if isinstance(value, str)]))
+
+
+def _suspect_items(file: File) -> list[int]:
+    """Return the items that can hold a secret. The texts in a chat or a list are known only once it is parsed."""
+    form = settings.load(file).form
+    if any(shown and shown.kind in (Kind.CHAT, Kind.LIST) for shown in (*form.fields, form.outputs)):
+        return items.numbers(file)
+    suspects = []
+    for bodies in content_scan.bodies(file):
+        if _may_hold_secret(bodies.values()):
+            suspects += [content for content, body in bodies.items() if _may_hold_secret([body])]
+    return content_scan.items_that_may_have(file, suspects)
+
+
 def in_items(file: File) -> dict[Secret, list[ItemContent]]:
     """Return each secret in the fields and outputs as they were added, with the parts that hold it."""
     parts: dict[Secret, list[ItemContent]] = defaultdict(list)
-    for entry in checked_content.read_originals(file).entries:
+    for entry in checked_content.each_original(file, _suspect_items(file)):
         advance()
         for part in (*entry.fields, *entry.outputs):
             for index, text in enumerate(part.texts):

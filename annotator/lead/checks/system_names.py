@@ -30,7 +30,10 @@ _MACHINE = r"(?:AI|A\.I\.|LLM|(?i:artificial intelligence|language model|chatbot
 _A_MACHINE = rf"(?:an?|the|your) (?:[\w-]{{1,20}},? ){{0,4}}{_MACHINE}(?!\w)"
 _MADE = r"(?:created|made|developed|trained|built|designed|programmed|fine-?tuned|provided)"
 _BY = rf"{_MADE}(?: and \w{{1,12}})? (?:by|at) (?:[a-z]{{1,12}} ){{0,5}}"
-_CUE = re.compile(rf"I(?: am|['\u2019](?:m|ve)| was| have been)|[Aa]s [a-zA-Z]|[Mm]y |all me|{_ABROAD}")
+# Each choice starts with one fixed letter, which lets the search skip to it. So "as" gets its \b afterwards.
+_CUE = re.compile(
+    rf"I(?: am|['\u2019](?:m|ve)| was| have been)|As [a-zA-Z]|as (?<!\w...)[a-zA-Z]|My |my |all me|{_ABROAD}"
+)
 _SAYS_MAKER = re.compile(
     rf"(?:(?:{_I_AM}|\b[Aa]s) (?:{_NAME}{_VERSION}, )?(?:just |only |simply )?{_A_MACHINE},?"
     rf"(?: (?:assistant|model|system|program|that|which|was|is|has|been),?){{0,4}} (?:{_BY}|from )"
@@ -123,8 +126,16 @@ def _name_cue(system: str) -> re.Pattern[str]:
     return re.compile(_any_of(model_names.family(system) | model_names.short_names([system])), re.IGNORECASE)
 
 
+def _folded(text: str) -> str:
+    """Return a text in which all letters are equal that re.IGNORECASE takes as equal."""
+    return text.casefold().replace("\u0131", "i").replace("\u0307", "")
+
+
 class _ModelNameFinder:
     def __init__(self, systems: set[str]) -> None:
+        words = model_names.short_names(systems).union(*map(model_names.family, systems))
+        words.update(model_names.longest_piece(system) for system in systems if model_names.full_name(system))
+        self._words = tuple(set(map(_folded, words)))
         models = (
             rf"(?=[A-Z])(?i:{_any_of({*model_names.MAKERS, *model_names.short_names(systems)})}){_VERSION}(?![A-Za-z])"
         )
@@ -135,6 +146,11 @@ class _ModelNameFinder:
         )
         full = sorted(filter(None, map(model_names.full_name, systems)), key=lambda pattern: (-len(pattern), pattern))
         self._systems = re.compile(rf"\b(?:{'|'.join(full) or '(?!)'})(?!\w|\.\d)", re.IGNORECASE)
+
+    def may_find_in(self, entry: CheckedItem) -> bool:
+        """Tell quickly whether an item's outputs have any word that a claim or a system's name needs."""
+        text = "\n".join([text for part in entry.outputs for text in part.texts])
+        return any(map(_folded(text).__contains__, self._words)) or bool(_CUE.search(text))
 
     def _claims(self, text: str) -> Iterator[tuple[str, str]]:
         """Yield each name that a text gives as its own or its maker's, with the words to put in its place."""
@@ -201,6 +217,8 @@ def problems(material: Material) -> Iterator[Problem]:
     naming_systems: dict[ItemContent, list[MaskedSpan]] = {}
     for entry in material.entries:
         advance()
+        if not finder.may_find_in(entry):
+            continue
         written = [part for part in entry.outputs if part.texts]
         topics = _topics(entry) if written else {}
         for part in written:

@@ -59,9 +59,10 @@ class Redactor:
         self._is_erased = cache(lambda words: tombstones.has(TombstoneKind.NAME, words))
         self._find_in_identifier = lru_cache(_MOST_IDENTIFIERS)(self.finder.find)
 
-    def names_someone(self, text: str) -> bool:
-        """Tell whether a rater's whole name stands in a text."""
-        return bool(self._whole_names.find(text, is_data=True))
+    def names_someone(self, *texts: str) -> bool:
+        """Tell whether a rater's whole name stands in any of the texts."""
+        names = self._whole_names
+        return names.may_be_in(texts) and any(names.find(text, is_data=True) for text in texts)
 
     def data(self, text: str, place: TextPlace, item: str = "", *, label: str = "", keep_length: bool = False) -> str:
         """Mask the private data in a text. With `keep_length`, every character keeps its offset."""

@@ -181,7 +181,7 @@ class ReleaseContent:
     def _note_for_warnings(self, stored: ItemRecords, released: ReleasedItem, typed: Sequence[str]) -> None:
         if any(unit.pooled or not all(task.revisions for task in unit.tasks) for unit in stored.units):
             self.undone += sum(1 for _ in item_history.assemble(self.form, stored).undone())
-        if any(map(self.redactor.names_someone, [released.id, *released.texts, *typed])):
+        if self.redactor.names_someone(released.id, *released.texts, *typed):
             self.naming_a_rater.append(released.name)
         if is_path(released.id):
             self.named_like_paths.append(released.name)

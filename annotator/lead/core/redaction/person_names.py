@@ -111,11 +111,24 @@ class NameFinder:
         longest_first = sorted(spellings, key=lambda words: (-len("".join(words)), words))
         choices = "|".join(f"{_GAP}{{0,3}}".join(map(re.escape, words)) for words in longest_first)
         self._pattern = re.compile(rf"(?<!{_LETTER})(?:{choices or '(?!)'})(?!{_LETTER})")
+        self._cue = re.compile(
+            choices or r"\A(?!)"
+        )  # Many times quicker, since a search can skip to its first letters.
         self._single_words = {words[0] for words in spellings if len(words) == 1}
 
     def spells(self, text: str) -> bool:
         """Tell whether the whole text is someone's whole name."""
         return _words(text) in self._whole
+
+    def may_be_in(self, texts: Iterable[str]) -> bool:
+        """Tell quickly whether any of some texts is worth a search."""
+        folded = "\n".join(map(fold, texts))
+        position = 0
+        while cue := self._cue.search(folded, position):
+            if self._pattern.match(folded, cue.start()):
+                return True
+            position = cue.start() + 1
+        return False
 
     def find(self, text: str, *, is_data: bool = False) -> list[Mention]:
         """Return the names in a text. In one that `is_data`, a word that may well be just a word is left alone."""
