@@ -201,6 +201,7 @@ class Survey:
     ranked: Sequence[frozenset[str]] = ()
     runs: Mapping[str, str] = field(default_factory=dict)  # The system of each output's name that has a run.
     parts: Mapping[Each, float] = field(default_factory=dict)  # The mean number in one field or output.
+    notices: Sequence[str] = ()  # What the lead should know of the rows before they become items.
 
     @property
     def systems(self) -> tuple[str, ...]:

@@ -23,6 +23,7 @@ from annotator.lead.ingest import (
     row_values,
 )
 from annotator.lead.ingest.cell_comparison import CellComparison
+from annotator.lead.ingest.empty_items import EmptyItems
 from annotator.lead.ingest.erased_rows import ErasedRowFilter
 from annotator.lead.ingest.item_extension import UPDATE, ItemExtension
 from annotator.lead.ingest.item_rows import ItemRow
@@ -96,6 +97,7 @@ class SourceAdder:
         self._path_guard = PathGuard(form, source)
         self._flat_chats = flat_chats.FlatChats(file, has_chats=bool(item_parts.chats_in(form)))
         self._erased = ErasedRowFilter(file)
+        self._empty_items = EmptyItems(form)
         self._by_system = source.by_system
         self._joiner = Joiner(file, source, self._media) if source.joins else None
         digest = table_reader.fingerprint(source) if source.in_memory or source.path.exists() else ""
@@ -210,6 +212,7 @@ class SourceAdder:
         source = self._source
         added = self._added
         joiner = self._joiner
+        added.notices += self._empty_items.notices()
         added.notices += self._erased.finish()
         added.notices += self._output_names.notices()
         added.notices += self._flat_chats.notices()
@@ -336,6 +339,7 @@ class SourceAdder:
             row.place,
         )
         self._recorder.made(item, number, name, gold, suggestions)
+        self._empty_items.note(item)
         self._added.items += 1
         self._added.outputs += len(outputs)
         if self._by_system:

@@ -1,5 +1,6 @@
 """Tries settings and data out without making a study: the first tasks, and how much there is to judge."""
 
+import json
 import random
 import tempfile
 from collections import Counter, defaultdict
@@ -16,6 +17,7 @@ from annotator.lead.core import gold_and_suggestions, hidden_parts, settings
 from annotator.lead.core.pairing import Pairer, refuse_runs_without_opponents, sample_rank
 from annotator.lead.core.settings import Settings
 from annotator.lead.ingest import add_items, item_rows, item_sample, shared_columns, source_adder
+from annotator.lead.ingest.empty_items import EmptyItems
 from annotator.lead.ingest.item_rows import ItemRow
 from annotator.media.registry import MEDIA_KINDS
 from annotator.model import entries, parts, sentences
@@ -43,6 +45,14 @@ _CHARACTERS_PER_SECOND = 30
 
 def _item_key(row: ItemRow) -> Hashable:
     return row.name or tuple(row.fields.values()) or (row.row.source, row.row.line)
+
+
+def _identity(row: ItemRow, source: Source) -> Hashable:
+    """Return what the rows of one item share. Without an id that is the content from which the study makes one."""
+    if row.name:
+        return row.name
+    content = [row.fields] if source.by_system and row.fields else [row.fields, row.outputs, row.other_cells]
+    return hash(json.dumps(content, sort_keys=True))
 
 
 def _keys(row: ItemRow) -> set[str]:
@@ -200,6 +210,7 @@ def survey(table: Mapping[str, Any], sources: Sequence[Source]) -> Survey:
     alike: dict[frozenset[str], frozenset[str]] = {}  # So that a million items share a few sets.
     timed: list[ItemRow] = []
     runs: dict[str, str] = {}
+    empty_items = EmptyItems(form)
     sampled = [source for source in sources if source.sample and not source.joins]
     sample = sampled[0].sample if sampled else None
     drawn = item_sample.draw(sample, (row for source in sampled for row in _read(form, source))) if sample else None
@@ -209,7 +220,7 @@ def survey(table: Mapping[str, Any], sources: Sequence[Source]) -> Survey:
     by_text: dict[tuple[str, ...], Hashable] = {}
     for source in sources:
         for number, row in enumerate(_read(form, source)):
-            key = _item_key(row)
+            key = _identity(row, source)
             if source.joins and systems:
                 if source.join is Join.LINE:
                     key = by_line.get(row.position)
@@ -222,6 +233,8 @@ def survey(table: Mapping[str, Any], sources: Sequence[Source]) -> Survey:
             elif needs_index:
                 by_line[row.position] = key
                 by_text[tuple(row.fields.values())] = key
+            if key not in systems:
+                empty_items.note(row)
             item_systems = systems[key].union(row.outputs, study_settings.controls.systems)
             systems[key] = alike.setdefault(item_systems, item_systems)
             runs.update((name, details.system) for name, details in row.details.items() if details.run)
@@ -231,7 +244,14 @@ def survey(table: Mapping[str, Any], sources: Sequence[Source]) -> Survey:
     outputs = [output for row in timed for output in row.outputs.values()]
     field_seconds, output_seconds = _seconds(form, fields, outputs)
     mean_parts = _mean_parts(form, fields, outputs)
-    return Survey(Counter(systems.values()), field_seconds, output_seconds, runs=runs, parts=mean_parts)
+    return Survey(
+        items=Counter(systems.values()),
+        field_seconds=field_seconds,
+        output_seconds=output_seconds,
+        runs=runs,
+        parts=mean_parts,
+        notices=empty_items.notices(),
+    )
 
 
 def survey_study(file: File, form: Form) -> Survey:

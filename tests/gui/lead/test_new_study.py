@@ -365,3 +365,17 @@ def test_a_choice_of_the_browser_lapses_with_questions_that_need_the_app(app, tm
     app.click("Create")
     with Study.open(tmp_path / "photos.study") as study:
         assert [delivery.browser for delivery in study.post.delivered()] == [False, False]
+
+
+def test_the_last_step_counts_rows_with_one_text_apart_and_names_an_empty_row(app, tmp_path):
+    texts = ["Where is my parcel?", "The app crashes on start.", "", "Where is my parcel?"]
+    rows = [("text", "region"), *zip(texts, ["UK", "DE", "DE", "FR"], strict=True), (texts[0], "UK")]
+    app.drop(write_csv(tmp_path / "feedback.csv", rows))
+    app.choose("Template", "Text label")
+    app.click("4  Raters")
+    app.type("r1, r2")
+    assert app.shows("4 items · 8 judgments")
+    assert app.shows("empty in 1 item (feedback.csv, line 4)")
+    app.click("Create")
+    assert app.shows("8 tasks are ready to go out")
+    assert app.shows("empty in 1 item (feedback.csv, line 4)")

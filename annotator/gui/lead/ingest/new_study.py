@@ -41,6 +41,7 @@ from annotator.gui.widgets.basics import (
     tip,
 )
 from annotator.gui.widgets.choice_dialog import ChoiceDialog
+from annotator.gui.widgets.notice import Notice
 from annotator.gui.words import tr
 from annotator.model.native import Recognised
 from annotator.model.sources import Source, Survey
@@ -123,6 +124,7 @@ class NewStudyScreen(UnsavedFormScreen):
         self.plan = PlanForm(shell, lambda: len(parse_names(self.names.text())))
         self._file = Line(role="muted")
         self.intake_and_care = IntakeAndCareForm(shell)
+        self._data_notice = Notice()
         self._in_browser = False
         self._where = TeamBrowserCard(self._choose_browser)
         place = row(
@@ -133,7 +135,7 @@ class NewStudyScreen(UnsavedFormScreen):
             tr("Questions"): _scrolling_step(self.questions, self.display),
             tr("Guideline"): self.guideline,
             tr("Raters"): _scrolling_step(
-                card(captioned(self.names), place), self._where, self.plan, self.intake_and_care
+                self._data_notice, card(captioned(self.names), place), self._where, self.plan, self.intake_and_care
             ),
         }
         self._steps = QStackedWidget()
@@ -315,6 +317,7 @@ class NewStudyScreen(UnsavedFormScreen):
         self._survey_job = self.shell.work.start(self, work, self._surveyed)
 
     def _surveyed(self, survey: Survey | None) -> None:
+        self._data_notice.say(joined(survey.notices) if survey else "")
         self.plan.show_survey(survey)
         self.editor.refresh()
 
