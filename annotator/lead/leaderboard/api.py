@@ -122,6 +122,10 @@ class Leaderboard:
         if all_pairs:
             everything = "All pairs" if board.in_pairs else "All its outputs"
             summary.append(f"{everything} would take {sentences.cost(all_pairs, board.hours(all_pairs))}.")
+        may_run_out = board.pool.outside_sample > 0 and judgments > all_pairs
+        if may_run_out:
+            summary.append("The items may run out before the budget is spent.")
+            summary.append(sentences.sample_limit(board.pool.outside_sample))
         return PlacementPreview(
             system=system,
             budget=placement.budget,
@@ -133,6 +137,7 @@ class Leaderboard:
             opponents=tuple(row for row in outlook.placement.opponents if row.chosen),
             margin_unit=findings.margin_unit(outlook.placement.measure),
             summary=joined([*summary, outlook.held]),
+            limited_by_sample=may_run_out or outlook.placement.limited_by_sample,
         )
 
     def compare(

@@ -106,7 +106,7 @@ class Board:
         batch = Batch() if is_stopped else self._draw(placement, findings, open_opponents)
         out = self.pool.count_out(placement.batches[-1]) if placement.batches else 0
         state = PlacementState.STOPPED if is_stopped else _state(placement, batch, open_opponents, retired, out)
-        held = sentences.why_held(state, placement, out, retired)
+        held = sentences.why_held(state, placement, out, retired, self.pool.outside_sample)
         judged = sum(map(self.pool.count_judged, placement.batches))
         opponents = self._shown(rows, batch)
         shown = Placement(
@@ -127,6 +127,7 @@ class Board:
             hidden=hidden,
             opponents=opponents,
             next_batch=self._cost(placement, batch),
+            limited_by_sample=state is PlacementState.OUT_OF_ITEMS and self.pool.outside_sample > 0,
         )
         return Outlook(shown, tuple(batch.draws), held)
 

@@ -111,6 +111,7 @@ class Placement:
     hidden: bool  # Results by system are hidden, and so are the findings and the shares of the next batch.
     opponents: tuple[Opponent, ...]  # The best first, or by name while results are hidden.
     next_batch: BatchCost  # While the last batch is out, what the next would be on the judgments so far.
+    limited_by_sample: bool = False  # It has run out of items, and the plan's sample leaves some out.
 
     @property
     def can_continue(self) -> bool:
@@ -132,6 +133,7 @@ class PlacementPreview:
     opponents: tuple[Opponent, ...]
     margin_unit: str  # What a margin is given in, such as "percentage points of win rate".
     summary: str
+    limited_by_sample: bool = False  # The plan's sample may run out before the budget does.
 
     def __str__(self) -> str:
         return self.summary

@@ -42,7 +42,18 @@ def headline(system: str, opponents: Sequence[Opponent]) -> str:
     return settled
 
 
-def why_held(state: PlacementState, placement: StoredPlacement, out: int, retired: Sequence[str]) -> str:
+def sample_limit(outside_sample: int) -> str:
+    """Say that the plan's sample limits a placement, and where to change it."""
+    cure = Cure(
+        "To use them, raise `items` under [plan].",
+        window="To use them, raise “Items to judge” under Setup > Plan.",
+    )
+    return Message("The plan's sample leaves out {0}. {1}", count(outside_sample, "item"), cure)
+
+
+def why_held(
+    state: PlacementState, placement: StoredPlacement, out: int, retired: Sequence[str], outside_sample: int
+) -> str:
     """Say why no batch can go out, and what would let one.
 
     `out` counts the last batch's missing judgments, and `retired` names the retired opponents that are not settled.
@@ -65,7 +76,8 @@ def why_held(state: PlacementState, placement: StoredPlacement, out: int, retire
             cure = Cure("Give a larger --budget to go on.", window="Raise it to go on.")
             return Message("The whole budget is given out. {0}", cure)
         case PlacementState.OUT_OF_ITEMS:
-            return "The open comparisons have run out of items. Add items or raters, or extend the plan's sample."
+            cure_text = sample_limit(outside_sample) if outside_sample else "Add items or raters."
+            return joined(["The open comparisons have run out of items, so a larger budget will not help.", cure_text])
         case PlacementState.STOPPED:
             cure = Cure("`annotator assign --compare` takes it up again.", window="Give it a budget to go on.")
             return Message("The placement is stopped. {0}", cure)
@@ -83,7 +95,8 @@ def mix_note(judgments: int, mixed_in: int, repeats: int, *, in_pairs: bool, is_
     """Say what a batch holds besides the system that is being placed."""
     if repeats:
         shown = count(mixed_in, "comparison" if in_pairs else "output")
-        return f"The batch includes {shown} of other systems. Repeats among them, which add no evidence: {repeats:,}."
+        repeated = "is a repeat, which adds" if repeats == 1 else "are repeats, which add"
+        return f"The batch includes {shown} of other systems. Of those, {repeats:,} {repeated} no evidence."
     if mixed_in and in_pairs:
         comparisons = count(mixed_in, "comparison")
         return f"The batch includes {comparisons} of other pairs."

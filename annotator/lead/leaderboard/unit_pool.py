@@ -10,7 +10,7 @@ from itertools import product
 from annotator.lead.core import item_history, run_pairing
 from annotator.lead.core.context import Context
 from annotator.lead.core.item_history import ItemHistory, UnitRecord
-from annotator.lead.core.pairing import sample_rank
+from annotator.lead.core.pairing import can_show, sample_rank
 from annotator.lead.core.placements import Draw
 from annotator.model.settings import Pairing, Purpose, RunPairs
 from annotator.store.file import File
@@ -58,15 +58,22 @@ class _Item:
 
 
 def _sample(file: File, context: Context) -> set[int] | None:
-    """Return the items of the plan's sample, also before the plan has drawn it. Return None if it takes every item."""
+    """Return the items of the plan's sample, also those that it has yet to draw. Return None if it takes all."""
     size = context.settings.plan.items
     if not size:
         return None
-    if units.drawn_items(file):
-        return set(items.given_out(file))
+    drawn = units.drawn_items(file)
     excluded = items.excluded(file)
-    ranks = {item.id: sample_rank(context.seed, item.name) for item in items.every(file) if item.id not in excluded}
-    return set(sorted(ranks, key=ranks.__getitem__)[:size])
+    sample = items.given_out(file) if drawn else set()
+    room = size - len(drawn - excluded)
+    if room <= 0:
+        return sample
+    ranks = {
+        item.id: sample_rank(context.seed, item.name)
+        for item in items.every(file)
+        if item.id not in drawn and item.id not in excluded and can_show(context.settings, item)
+    }
+    return sample.union(sorted(ranks, key=ranks.__getitem__)[:room])
 
 
 class UnitPool:
@@ -80,9 +87,13 @@ class UnitPool:
         # Those for whom draws are made. A hub's raters claim their tasks, so no one can be chosen.
         self.raters = [] if hubs.exists(file) else sorted(context.team)
         self.with_work: set[str] = set()  # The systems that a planned unit shows.
+        self.outside_sample = 0  # The items that only the plan's sample keeps from being used.
         sample = _sample(file, context)
+        excluded = items.excluded(file)
         for history in item_history.everything(file, context.settings.form):
             is_usable = history.blind and (sample is None or history.item.id in sample)
+            if history.blind and not is_usable and history.item.id not in excluded:
+                self.outside_sample += 1
             free = self._free(history)
             room = self._room(history, free) if is_usable else 0
             entry = _Item(history.item, run_pairing.by_system(history.item), room, free)

@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 from driver import until
-from PySide6.QtCore import QEvent, QObject
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication
 from studies import SCORE, make_study, output_items, output_settings, rate, write_csv
 
@@ -471,3 +472,37 @@ def test_settling_a_pair_proposes_what_it_needs_and_says_when_a_budget_falls_sho
     set_number(app, "Budget in judgments", 5)
     assert app.shows("This budget is unlikely to be enough")
     app.answer("Cancel")
+
+
+def test_enter_in_the_budget_box_gives_out_under_the_budget_just_typed(app, tmp_path):
+    app.open(running_study(tmp_path))
+    add_system(app, outputs_file(tmp_path))
+    box = app.find("Budget in judgments")
+    box.selectAll()
+    QTest.keyClicks(box, "64")
+    QTest.keyClick(box, Qt.Key.Key_Return)
+    app.settle()
+    assert QApplication.activeModalWidget() is None
+    assert app.screen.study.leaderboard.placements()[0].budget == 64
+
+
+def test_a_placement_that_the_sample_limits_says_so_and_leads_to_the_plan(app, tmp_path):
+    path = running_study(tmp_path, output_settings(overlap=1, items=2))
+    app.open(path)
+    add_system(app, outputs_file(tmp_path))
+    assert not app.shows("The plan's sample leaves out")
+    set_number(app, "Budget in judgments", 60)
+    assert app.shows("sample leaves out 28 items")
+    assert app.find("Extend the sample…").isEnabled()
+    give_out(app, dialog()._give.caption)
+    rate_and_return(app, path)
+    while app.screen.study.leaderboard.placements()[0].can_continue:
+        app.screen.study.leaderboard.next_batch()
+        rate_and_return(app, path)
+    app.go("Results")
+    assert app.shows("a larger budget will not help")
+    assert not app.shows("Extend the budget…")
+    app.click("Extend the sample…")
+    set_number(app, "Items to judge", 10)
+    app.click("Apply")
+    assert app.screen.study.leaderboard.placements()[0].can_continue

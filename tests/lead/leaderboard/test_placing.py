@@ -27,6 +27,7 @@ from annotator.cli import main
 from annotator.lead.analysis.systems.comparisons import STRENGTH
 from annotator.lead.core import placements
 from annotator.lead.leaderboard.findings import margin_in_score
+from annotator.store.key import units
 
 SCORE = {"name": "score", "type": "scale", "about": "output", "min": 1, "max": 5}
 
@@ -379,3 +380,15 @@ def test_the_commands_preview_place_and_report(study):
     history = run("history")
     assert "Drew batch 2 for model-n: 24 judgments" in history
     assert "Stopped placing model-n" in history
+
+
+def test_a_larger_sample_lets_a_placement_go_on_with_the_items_that_the_plan_then_draws(tmp_path):
+    study = make_study(tmp_path, output_settings(overlap=1, items=2), output_items(10, OLDER), RATERS, leaky=True)
+    rate_all(study, QUALITY)
+    add_system(study, 10)
+    study.configure(study.settings | {"plan": study.settings["plan"] | {"items": 5}})
+    study.assign(compare=NEW, budget=200, batch_size=200)
+    placed = {draw.item for draw in placements.of(study._file, NEW).batches[0]}
+    study.assign()
+    assert len(placed) == 5
+    assert placed == units.drawn_items(study._file)

@@ -133,7 +133,10 @@ def _placement_links(context: PageContext, state: BoardState, placement: Placeme
     system = placement.system
     if system in state.retired:
         return
-    caption = tr("Resume…") if placement.state is PlacementState.STOPPED else tr("Extend the budget…")
+    if placement.limited_by_sample:
+        yield context.shell.action(tr("Extend the sample…"), partial(context.show_page, "plan"), "link")
+    captions = {PlacementState.STOPPED: tr("Resume…"), PlacementState.OUT_OF_ITEMS: tr("Change the opponents…")}
+    caption = captions.get(placement.state, tr("Extend the budget…"))
     yield context.shell.action(caption, partial(ask_to_place, context, system), "link")
     if placement.state in _UNDER_WAY:
         stop = partial(context.write, context.screen, tr("Stopping…"), lambda study: study.leaderboard.stop(system))

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QGridLayout, QWidget
 
 from annotator.base.errors import InputError
@@ -139,7 +140,8 @@ class PlacementDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._context = context
         self._offer = offer
-        self._job: Job | None = None
+        self._job: Job | None = None  # While the cost is being counted.
+        self._give_when_counted = False
         preview = offer.preview if isinstance(offer.preview, PlacementPreview) else None
         ways = [(True, tr("In batches, within a budget"))] if preview or not offer.usual_work else []
         if offer.usual_work:
@@ -152,11 +154,13 @@ class PlacementDialog(QDialog):
         self._options = self._build_options(preview)
         self._cost = Label(role="strong", wrap=True)
         self._detail = Label(wrap=True)
-        self._give = Button(tr("Give out"), self._accept, look="primary")
+        self._give = Button(tr("Give out"), self._accept, key="Enter", look="primary")
+        self._extend_sample = Button(tr("Extend the sample…"), self._show_plan, look="link")
         cancel = Button(tr("Later") if offer.system in offer.waiting else tr("Cancel"), self.reject, key="Esc")
         cost = card(self._cost, self._detail, STRETCH, role="next", gap=4)
         cost.setMinimumHeight(128)  # So that the buttons stay where they are.
-        parts = Label(title, "heading", wrap=True), way, self._options, (cost, 1), row(STRETCH, cancel, self._give)
+        buttons = row(self._extend_sample, STRETCH, cancel, self._give)
+        parts = Label(title, "heading", wrap=True), way, self._options, (cost, 1), buttons
         self.setLayout(column(*parts, gap=14, margins=(24, 18)))
         way.setVisible(len(ways) > 1)
         self._options.setVisible(preview is not None)
@@ -167,6 +171,19 @@ class PlacementDialog(QDialog):
             self._count()
         self.resize(_WIDTH, self.heightForWidth(_WIDTH))
         (self._budget if preview else cancel).setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Let Enter press the main button. Just after typing, that waits until the cost is counted."""
+        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter) or event.isAutoRepeat():
+            super().keyPressEvent(event)
+        elif self._job:
+            self._give_when_counted = True
+        else:
+            self._give.click()
+
+    def _show_plan(self) -> None:
+        self.reject()
+        self._context.shell.attempt(partial(self._context.show_page, "plan"))
 
     def _build_options(self, preview: PlacementPreview | None) -> QWidget:
         study = self._context.study
@@ -225,19 +242,29 @@ class PlacementDialog(QDialog):
     def _count(self) -> None:
         if self._job:
             self._job.drop()
+        self._job = None
+        self._give_when_counted = False
         self._options.setEnabled(self._in_batches.value)
         if self._in_batches.value:
             self._give.setEnabled(False)
             work = partial(_preview, self._offer.system, self._chosen())
-            self._job = self._context.work(self, work, self._show_preview)
+            self._job = self._context.work(self, work, self._counted)
         elif usual := self._offer.usual_work:
+            self._extend_sample.hide()
             names = listed(self._offer.waiting)
             self._cost.setText(tr("The plan’s work for {names} takes {cost}.", names=names, cost=cost_text(usual)))
             self._detail.setText(tr("All of it goes out now, also for comparisons that would soon be settled."))
             self._give.set_caption(tr("Give out all {n}", n=f"{usual.judgments:,}"))
             self._give.setEnabled(True)
 
+    def _counted(self, preview: PlacementPreview | InputError) -> None:
+        self._job = None
+        self._show_preview(preview)
+        if self._give_when_counted and self.isVisible():
+            self._give.click()
+
     def _show_preview(self, preview: PlacementPreview | InputError) -> None:
+        self._extend_sample.setVisible(isinstance(preview, PlacementPreview) and preview.limited_by_sample)
         if isinstance(preview, InputError):
             self._cost.setText(tr("Nothing can go out like this."))
             self._detail.setText(retold(preview))
@@ -251,6 +278,7 @@ class PlacementDialog(QDialog):
         if self._offer.pair and preview.judgments:
             notes.insert(0, _chance_to_settle(self._offer.pair, preview))
         self._detail.setText(" ".join(notes))
+        self.resize(_WIDTH, max(self.height(), self.heightForWidth(_WIDTH)))
         if earlier:
             self._give.set_caption(tr("Go on with this budget"))
         else:
