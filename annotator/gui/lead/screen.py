@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QStackedWidget
 
 from annotator.base.words import count
@@ -41,7 +42,7 @@ from annotator.gui.lead.sync.hub_autosync import StudyAutosync
 from annotator.gui.lead.sync.page import HubPage
 from annotator.gui.lead.task_handout import TaskHandout
 from annotator.gui.shell import Handlers, Screen, Shell, top_bar
-from annotator.gui.widgets import tab_order
+from annotator.gui.widgets import key_scrolling, tab_order
 from annotator.gui.widgets.basics import STRETCH, Line, column, frame, row
 from annotator.gui.widgets.notice import FloatingNotice
 from annotator.gui.words import tr, trn
@@ -175,6 +176,10 @@ class LeadScreen(Screen):
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         tab_order.follow_layout(self)  # Pages build their controls as reads end, in any order.
+        is_at_start = self.hasFocus() or self.page.hasFocus()
+        if forward and is_at_start and (first := tab_order.first_control(self.page)):
+            first.setFocus(Qt.FocusReason.TabFocusReason)
+            return True
         return super().focusNextPrevChild(forward)
 
     def _get_page(self, name: str) -> Page:
@@ -407,6 +412,8 @@ class LeadScreen(Screen):
         }
         handlers: Handlers = {name: partial(self.before_leaving, action) for name, action in leaving.items()}
         handlers["collect"] = self._ask_packets
+        handlers["scroll_down"] = partial(key_scrolling.scroll, self.page, 1)
+        handlers["scroll_up"] = partial(key_scrolling.scroll, self.page, -1)
         for command, name in self._navigation.destinations().items():
             handlers[command] = partial(self.show_page, name)
         return handlers | self.page.handlers()

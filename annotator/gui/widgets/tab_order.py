@@ -34,3 +34,8 @@ def follow_layout(parent: QWidget) -> None:
     """Put the controls in a widget into the tab order in which they are laid out."""
     for first, second in pairwise(_controls(parent)):
         QWidget.setTabOrder(first, second)
+
+
+def first_control(parent: QWidget) -> QWidget | None:
+    """Return the first control in a widget that can take the focus."""
+    return next((control for control in _controls(parent) if control.isEnabled()), None)

@@ -4,7 +4,7 @@ import pytest
 from driver import until
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication
+from PySide6.QtWidgets import QAbstractButton, QApplication, QScrollArea
 from studies import make_study, output_items, output_settings, rate, text_items, text_settings, write_csv
 
 from annotator.gui.lead.navigation import PAGES
@@ -249,3 +249,22 @@ def test_tab_goes_down_the_overview_whichever_read_ended_first(app, judged):
     app.settle()
     assert visited() == figures_last
     assert figures_last[0] == app.page.next.caption
+
+
+def test_after_a_page_key_tab_goes_into_the_page_and_the_page_keys_scroll_it(app, tmp_path):
+    systems = [f"model-{letter}" for letter in "abcdefgh"]
+    study = make_study(tmp_path, output_settings(overlap=1), output_items(2, systems), ["r1"])
+    rate(study.rate_as("r1"), {"better": "A"})
+    app.open(study.path)
+    for number in range(1, 9):
+        app.press(f"Ctrl+{number}")
+        if app.page.hasFocus() and any(button.isVisible() for button in app.page.findChildren(QAbstractButton)):
+            app.press("Tab")
+            assert app.page.isAncestorOf(QApplication.focusWidget()), number
+            assert not app.page.hasFocus()
+    app.press("Ctrl+7")
+    bars = [area.verticalScrollBar() for area in app.page.findChildren(QScrollArea) if area.isVisible()]
+    app.press("PgDown")
+    assert any(bar.value() for bar in bars)
+    app.press("PgUp")
+    assert not any(bar.value() for bar in bars)
