@@ -173,7 +173,7 @@ def encoding_note(table: TableFile) -> Message | None:
                 excerpt = " ".join(line[begin : begin + _SHOWN].split())
                 cure = Cure(
                     "If that is wrong, name the encoding with --encoding.",
-                    window="If that is wrong, type the right one in the option “Encoding”.",
+                    window="If that is wrong, start again from the file, and set “Encoding” where you choose it.",
                 )
                 return joined([named, Message("Line {0} has {1}.", number, repr(excerpt)), cure])
     return named

@@ -324,7 +324,7 @@ class _Mixer:
                 self._arrange(rater)
         practice_units.refresh(self._file)
         if mixed := ", ".join(f"{name} {number:,}" for name, number in counts.items() if number):
-            result.notices.append(f"Among them: {mixed}.")
+            result.notices.append(f"The new tasks include: {mixed}.")
         if short:
             result.notices.append(
                 f"There is too little gold for its rate, for {', '.join(short)}. Add some, or make rulings gold."

@@ -215,7 +215,7 @@ def looks(ranking: SystemRanking) -> Iterator[str]:
                 "items and assign them, after reopening the study if it is closed."
             )
     elif state.method is LookMethod.PLANNED_END:
-        yield "The plan is finished, and differences had its final test."
+        yield "The plan is finished, and the differences have had their final test."
     elif state.end_lost:
         yield (
             "The final test does not apply, since too much of the plan's work is missing, was removed or was rated "
