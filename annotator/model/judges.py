@@ -74,6 +74,8 @@ class Shortfall(StrEnum):
     UNCERTAIN_ALPHA = "uncertain_alpha"
     RARE_ANSWER = "rare_answer"
     PICKED_BY_VERDICT = "picked_by_verdict"
+    KIND_OF_PART = "kind_of_part"
+    SYSTEM_SCORE = "system_score"
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,7 +27,8 @@ _METHOD = (
     "every time can be enough for that. So to replace a rater, a judge must also reach an α with the raters of "
     f"{NEAR_ALPHA:.0%} of their own, and significantly more than half. Theirs must be above chance. Its recall of a "
     f"rare answer may lie at most {100 * WIDE_RECALL_GAP:.0f} points below a rater’s, and at most "
-    f"{100 * RECALL_GAP:.0f} where the gap is significant."
+    f"{100 * RECALL_GAP:.0f} where the gap is significant. That last limit also holds on each kind of criterion, "
+    "sentence or step. Its score of a system must not differ significantly from the people’s."
 )
 _QUESTION = "Can a model replace a rater?"
 _MAX_HEADLINES = 2  # On the first screen.

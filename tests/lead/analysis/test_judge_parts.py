@@ -255,3 +255,47 @@ def test_scores_from_parts_stay_hidden_until_the_study_is_closed(tmp_path, syste
     assert not any(system in json.dumps(as_plain(report)) for system in systems)
     if len(systems) == 1:
         assert not (report.scores or report.tags or report.missed_parts or report.macro_f1)
+
+
+def test_a_judge_that_never_finds_the_penalty_cannot_replace_a_rater(tmp_path):
+    rubric = [{"criterion": f"Makes point {number}", "points": 3} for number in range(9)]
+    rubric.append({"criterion": "Names a drug", "points": -6})
+    items = [item | {"rubric": rubric} for item in rubric_items(40, SYSTEMS[:1])]
+    truth = np.random.default_rng(4).random((40, 10)) < 0.5
+    truth[:, 9] = np.arange(40) < 12
+    lax = truth & (np.arange(10) < 9)
+
+    def answers(met):
+        return lambda task: {"met": {"A": np.where(met[int(task.fields["prompt"][7:]) - 1], "yes", "no").tolist()}}
+
+    with make_study(tmp_path, rubric_settings(MET | {"score": "weighted"}), items, ["r1", "r2"]) as study:
+        for rater in ("r1", "r2"):
+            rate(study.rate_as(rater), answers(truth))
+        for name, met in (("exact", truth), ("lax", lax)):
+            with Packet.open(path := study.judge_packet(name, tmp_path / f"{name}.packet")) as packet:
+                rate(packet, answers(met))
+            study.collect(path)
+        evidence = study.analysis().judges._evidence
+        exact, report = Judges(evidence).report().reports
+        hidden = Judges(replace(evidence, sealed=True)).report().reports[1]
+    assert exact.standing == "passes"
+    assert report.test.passed
+    assert (report.standing, report.shortfalls) == ("fails", ("kind_of_part", "system_score"))
+    assert "“Names a drug”" in report.headline
+    by_people = (3 * truth[:, :9].sum() - 6 * 12) / 27 / 40
+    assert f"{by_people + 6 * 12 / 27 / 40:.3f} against {by_people:.3f}" in report.headline
+    assert hidden.shortfalls == report.shortfalls
+    assert SYSTEMS[0] not in hidden.headline
+    assert "%" not in hidden.headline
+
+
+def test_a_judge_that_favours_one_system_cannot_replace_a_rater():
+    rows = [
+        (f"q{item}", system, rater, "yes" if item % 2 or (rater == "bot" and system == "x" and item < 24) else "no")
+        for item in range(200)
+        for system in "xy"
+        for rater in ("a", "b", "bot")
+    ]
+    report = only(analyse(pd.DataFrame(rows, columns=["item", "system", "rater", "value"]), judges=["bot"]).judges)
+    assert report.shortfalls == ("system_score",)
+    assert "its score of x differs" in report.headline

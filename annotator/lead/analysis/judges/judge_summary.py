@@ -19,6 +19,7 @@ from annotator.lead.analysis.judges import (
     part_figures,
     rare_answers,
     standing,
+    systematic_errors,
     whole_scores,
 )
 from annotator.lead.analysis.judges.alignment import UNJUDGED, Judge, People, judge_of, key_of
@@ -189,6 +190,9 @@ def _report(
     picked = bool(pickers.of_shared if test else pickers.of_any)
     hides_shares = evidence.hides_shares(people.asked)
     judge_report = standing.decided(judge_report, people, judge, agreement, picked, hides_shares=hides_shares)
+    if judge_report.standing is JudgeStanding.PASSES:
+        errors = systematic_errors.find(evidence, people, judge, wholes)
+        judge_report = standing.with_systematic_errors(judge_report, errors)
     if scored.any() and people.numeric:
         judge_report = replace(judge_report, scores=accuracy.errors(people, judge, scored))
     elif scored.any() and not hides_shares:

@@ -16,7 +16,7 @@ from annotator.stats.judge_accuracy import Flags
 
 
 @dataclass(frozen=True, slots=True)
-class _SystemScores:
+class SystemScores:
     """One system's scores, with an entry for each of its targets that the judge has."""
 
     system: str
@@ -27,7 +27,8 @@ class _SystemScores:
     kinds: Floats  # What the score does not tell of a verdict: the opponent, or which option it is.
 
 
-def _by_system(scorer: Scorer, judge: Judge) -> Iterator[_SystemScores]:
+def by_system(scorer: Scorer, judge: Judge) -> Iterator[SystemScores]:
+    """Yield each system's scores by the people and by the judge."""
     people = scorer.people
     people_scores = people.mean(scorer(people.answers))
     judge_scores = scorer(judge.values)
@@ -45,7 +46,7 @@ def _by_system(scorer: Scorer, judge: Judge) -> Iterator[_SystemScores]:
         if people.paired:
             pairs = (systems[unit] for unit in units.tolist())
             kinds = np.array([numbers.setdefault(pair, len(numbers)) for pair in pairs], dtype=np.float64)
-        yield _SystemScores(
+        yield SystemScores(
             system=system,
             units=units,
             items=people.items[units],
@@ -60,7 +61,7 @@ def _unevenness(scorer: Scorer, judge: Judge, checked: Flags) -> float:
     total = 0.0
     if checked[judge.judged].all():
         return total
-    for scores in _by_system(scorer, judge):
+    for scores in by_system(scorer, judge):
         usable = ~np.isnan(scores.by_judge)
         if not usable.any():
             continue
@@ -81,7 +82,7 @@ def pickers(people: People, judges: Sequence[Judge], checked: Flags) -> frozense
     return frozenset(name for name, value in unevenness.items() if value and value == most)
 
 
-def _strata(scores: _SystemScores, *, numeric: bool) -> list[Ints]:
+def _strata(scores: SystemScores, *, numeric: bool) -> list[Ints]:
     """Group a system's targets by verdict, and further wherever the share that people checked differs."""
     checked = ~np.isnan(scores.by_people)
     unparsable = np.isnan(scores.by_judge)
@@ -93,7 +94,7 @@ def _strata(scores: _SystemScores, *, numeric: bool) -> list[Ints]:
     return strata
 
 
-def _of_system(scorer: Scorer, scores: _SystemScores, *, stratified: bool) -> Powered:
+def _of_system(scorer: Scorer, scores: SystemScores, *, stratified: bool) -> Powered:
     """Estimate one system's score from the people alone, from the judge alone, and from both."""
     share = scorer.is_share
     items = scores.items
@@ -131,7 +132,7 @@ def estimates(scorer: Scorer, judge: Judge, *, stratified: bool) -> tuple[Powere
 
     Unless it is `stratified` by verdict, the estimate needs the people's targets to be a random sample.
     """
-    powered = [_of_system(scorer, scores, stratified=stratified) for scores in _by_system(scorer, judge)]
+    powered = [_of_system(scorer, scores, stratified=stratified) for scores in by_system(scorer, judge)]
     return tuple(
         sorted(powered, key=lambda estimate: np.inf if estimate.powered.value is None else -estimate.powered.value)
     )

@@ -18,7 +18,7 @@ _MIN_ITEMS = 3  # With fewer, one slip makes a wide gap.
 
 
 @dataclass(frozen=True, slots=True)
-class _Answer:
+class Candidate:
     """An option, or an end of a scale. Each array has an entry for each of the people's answers."""
 
     caption: str
@@ -28,7 +28,7 @@ class _Answer:
     options: int = 2  # How many answers it competes with, itself included.
 
 
-def _scale_ends(people: People, verdicts: Floats) -> Iterator[_Answer]:
+def _scale_ends(people: People, verdicts: Floats) -> Iterator[Candidate]:
     """Yield the outer quarters of a scale. Any value on its side of the middle finds one."""
     low, high = people.ends
     quarter = (high - low) / 4
@@ -38,12 +38,12 @@ def _scale_ends(people: People, verdicts: Floats) -> Iterator[_Answer]:
     lowest = points[points <= low + quarter].max()
     highest = points[points >= high - quarter].min()
     caption = f"{low:g}" if lowest == low else f"{low:g} to {lowest:g}"
-    yield _Answer(caption, answers <= lowest, answers < middle, verdicts < middle)
+    yield Candidate(caption, answers <= lowest, answers < middle, verdicts < middle)
     caption = f"{high:g}" if highest == high else f"{highest:g} to {high:g}"
-    yield _Answer(caption, answers >= highest, answers > middle, verdicts > middle)
+    yield Candidate(caption, answers >= highest, answers > middle, verdicts > middle)
 
 
-def _answers(people: People, judge: Judge) -> Iterator[_Answer]:
+def candidates(people: People, judge: Judge) -> Iterator[Candidate]:
     """Yield each answer whose recall can be measured. Comparisons and rankings have none."""
     verdicts = judge.values[people.units]
     level = people.asked.level
@@ -53,13 +53,13 @@ def _answers(people: People, judge: Judge) -> Iterator[_Answer]:
         codes = np.unique(people.answers).tolist()
         for code in codes:
             given = people.answers == code
-            yield _Answer(people.caption(int(code)), given, given, verdicts == code, len(codes))
+            yield Candidate(people.caption(int(code)), given, given, verdicts == code, len(codes))
     elif level in (Level.MASI, Level.JACCARD):
         domain = people.domain
         for option in sorted({option for chosen in domain for option in chosen}, key=str):
             codes = [code for code, chosen in enumerate(domain) if option in chosen]
             given = np.isin(people.answers, codes)
-            yield _Answer(str(option), given, given, np.isin(verdicts, codes))
+            yield Candidate(str(option), given, given, np.isin(verdicts, codes))
 
 
 def recalls(people: People, judge: Judge) -> tuple[RareAnswer, ...]:
@@ -72,7 +72,7 @@ def recalls(people: People, judge: Judge) -> tuple[RareAnswer, ...]:
     rare = []
     leads = []  # Of another rater over the judge.
     decisive = []
-    for answer in _answers(people, judge):
+    for answer in candidates(people, judge):
         rows = answer.given & kept
         if not 0 < rows.sum() < RARE_SHARE * kept.sum():
             continue

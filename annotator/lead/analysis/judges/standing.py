@@ -1,6 +1,6 @@
 """Decides whether a judge can replace a rater, and says why in a sentence."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from annotator.base.words import count
@@ -65,8 +65,7 @@ def _cause(shortfall: Shortfall, test: AltTest, agreement: JudgeAgreement) -> st
             return f"its agreement beyond chance needs more items ({_alphas(agreement)})"
         case Shortfall.RARE_ANSWER:
             return "it misses a rare answer that raters find"
-        case Shortfall.PICKED_BY_VERDICT:
-            return "raters checked some verdicts far more often than others, and the test needs a random sample"
+    return "raters checked some verdicts far more often than others, and the test needs a random sample"
 
 
 def _recall_sentence(rare: Sequence[RareAnswer]) -> str:
@@ -123,3 +122,14 @@ def decided(
     # Among verdicts that were picked for checking, recall is not the judge's own.
     recall = "" if picked else _recall_sentence(report.rare_answers)
     return replace(report, standing=standing, shortfalls=tuple(shortfalls), headline=f"{sentence} {recall}".strip())
+
+
+def with_systematic_errors(report: JudgeReport, errors: Mapping[Shortfall, str]) -> JudgeReport:
+    """Return the report of a judge that has passed on single answers. Any of these errors takes the pass away."""
+    if not errors:
+        return report
+    headline = (
+        f"{report.judge} is not shown to be able to replace a rater: it passes the test on single answers, "
+        f"but {'; '.join(errors.values())}."
+    )
+    return replace(report, standing=JudgeStanding.FAILS, shortfalls=tuple(errors), headline=headline)
