@@ -1,10 +1,11 @@
 """A table of a model's verdicts, which often names no rater, and spells its values in its own way."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
 from annotator.base.errors import InputError
+from annotator.base.messages import Cure
 from annotator.base.words import quoted, suggestion
 from annotator.formats.ratings import rater_files, reader, roles, spelling
 from annotator.formats.ratings.rating_row import RatingRow, Recoded
@@ -15,10 +16,24 @@ from annotator.model.sources import TableFile
 from annotator.model.tasks import RaterKind
 from annotator.model.values import State
 
+SPELLING_CURE = Cure(
+    "Bring the file in again, and say what the judge’s words stand for with --read WRITTEN=VALUE.",
+    window="Bring the file in again, and say what the judge’s words stand for under “Other spellings”, as in Y=yes.",
+)
+
 
 def spells_not_applicable(text: str) -> bool:
     """Tell whether a text says "not applicable", as one of the exports spells it."""
     return spelling.key(text.replace("_", " ")) == spelling.key("not applicable")
+
+
+def yes_or_no(text: str, options: Iterable[str]) -> str | None:
+    """Return the option that "true" or "false" stands for, where the options are just yes and no."""
+    meant = {"true": "yes", "false": "no"}.get(text.strip().casefold())
+    if meant is None:
+        return None
+    by_word = {option.casefold(): option for option in options}
+    return by_word[meant] if by_word.keys() == {"yes", "no"} else None
 
 
 def as_not_applicable(rating: RatingRow) -> RatingRow:

@@ -61,6 +61,8 @@ class Imported:
     empty: int = 0
     rejected: int = 0
     notices: list[str] = field(default_factory=list)
+    judges: tuple[str, ...] = ()  # The raters of the table who are models.
+    warning: str = ""  # What must be put right before the judgments are of use.
 
     def __str__(self) -> str:
         counts = _sentence(
@@ -71,7 +73,7 @@ class Imported:
             (self.kept, f"{self.kept:,} differ from what the same rater answered in this study, which stands"),
             (self.empty, f"{count(self.empty, 'row')} had no value"),
         )
-        return joined([counts, *self.notices])
+        return joined([self.warning, counts, *self.notices])
 
 
 @dataclass(slots=True)

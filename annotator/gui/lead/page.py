@@ -12,7 +12,7 @@ from annotator.gui.shell import Screen, Shell
 from annotator.gui.widgets.basics import STRETCH, Label, column, frame, row
 from annotator.gui.words import retold
 from annotator.model.item_search import Filter
-from annotator.model.results import Overview
+from annotator.model.results import Imported, Overview
 from annotator.study import Study
 
 T = TypeVar("T")
@@ -71,7 +71,8 @@ class PageContext:
 
         def done(result: object) -> None:
             self.changed()
-            self.say(retold(str(result)), "good")
+            has_warning = isinstance(result, Imported) and result.warning
+            self.say(retold(str(result)), "warn" if has_warning else "good")
             if then:
                 then()
 

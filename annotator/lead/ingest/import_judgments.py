@@ -97,7 +97,8 @@ def import_table(
         for skipped in sorted(bad_rows, key=lambda error: error.row.line):
             rejects.add(skipped)
         rejects.check()
-        result = Imported(roles.shown(columns), empty=checker.empty)
+        result = Imported(roles.shown(columns), empty=checker.empty, warning=checker.warning())
+        result.judges = tuple(sorted({rater.name for rater in checker.judges}))
         writer = ImportWriter(file, form, result, {rater.id for rater in checker.judges}, table.path.name)
         for some_items, groups in checker.by_item():
             writer.write(some_items, groups)

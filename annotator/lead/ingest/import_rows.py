@@ -10,7 +10,7 @@ from unicodedata import normalize
 import numpy as np
 
 from annotator.base.errors import AnswerError, InputError
-from annotator.base.messages import Cure, Message
+from annotator.base.messages import Cure, Message, joined
 from annotator.base.progress import advance
 from annotator.base.words import count, listed, quoted
 from annotator.formats import verdicts
@@ -55,6 +55,7 @@ class RowChecker:
         self._raters: dict[str, Rater] = {}
         self._strangers: set[str] = set()
         self._unparsable: Counter[str] = Counter()
+        self._verdicts = 0
         self.any_good = False
         self.empty = 0
         # The rows that add to a judgment, in columns.
@@ -112,6 +113,8 @@ class RowChecker:
         seconds = self._checked_seconds(place, seconds_text) if seconds_text else None
         # The rater is added last, so that a row which is refused leaves nothing behind.
         rater = self._raters.get(rater_name) or self._add_rater(self._rating(place, kind))
+        if reading.by_judge:
+            self._verdicts += len(reading.values)
         if reading.unparsable:
             self._unparsable.update(reading.unparsable)
         self._places.append(place)
@@ -214,15 +217,24 @@ class RowChecker:
                 f"Left out, since they may be models too: {listed(sorted(self._strangers))}. "
                 "If they are people, import the file again without naming a judge."
             )
-        if self._unparsable:
-            examples = ", ".join(
-                f"{quoted(raw, 30) if raw else 'empty'} ({times:,})" for raw, times in self._unparsable.most_common(4)
-            )
+        if self._unparsable and not self.warning():
             notices.append(
-                f"Kept as unparsable: {count(self._unparsable.total(), 'verdict')}, such as {examples}. "
+                f"Kept as unparsable: {count(self._unparsable.total(), 'verdict')}, such as {self._examples()}. "
                 "If one stands for a value, import the file again and give that spelling."
             )
         return notices
+
+    def warning(self) -> str:
+        """Say so, with the cure, if most verdicts could not be read."""
+        unparsable = self._unparsable.total()
+        if 2 * unparsable <= self._verdicts:
+            return ""
+        problem = f"{unparsable:,} of {count(self._verdicts, 'verdict')} are unparsable, such as {self._examples()}."
+        return joined([problem, verdicts.SPELLING_CURE])
+
+    def _examples(self) -> str:
+        commonest = self._unparsable.most_common(4)
+        return ", ".join(f"{quoted(raw, 30) if raw else 'empty'} ({times:,})" for raw, times in commonest)
 
 
 def _counts(counts: str, purpose: str) -> bool:

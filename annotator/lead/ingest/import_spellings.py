@@ -58,6 +58,7 @@ class OptionSpellings:
     def __init__(self) -> None:
         self._options: dict[str, dict[str, set[str]]] = {}
         self._respelled: dict[str, str] = {}
+        self._booleans: dict[str, str] = {}
 
     def value(self, question: Question, cell: object) -> object:
         """Return a cell with each label as its option. Any other cell is returned as it is."""
@@ -71,6 +72,9 @@ class OptionSpellings:
         return cell
 
     def _option(self, question: Question, label: str) -> str:
+        if meant := verdicts.yes_or_no(label, (str(option.value) for option in question.with_merged_options)):
+            self._booleans[label] = meant
+            return meant
         if question.name not in self._options:
             by_key = self._options[question.name] = defaultdict(set)
             for option in question.with_merged_options:
@@ -84,4 +88,4 @@ class OptionSpellings:
 
     def notes(self) -> list[str]:
         """Say which labels were read as which options."""
-        return _note(spelling.LABELS_AS_ONE, self._respelled)
+        return [*_note(spelling.LABELS_AS_ONE, self._respelled), *_note("Took {0}.", self._booleans)]

@@ -1,6 +1,6 @@
 """Judges in the window, for a study and for a table."""
 
-from part_studies import rubric_items, rubric_settings
+from part_studies import RUBRIC, one_rubric, rubric_items, rubric_settings
 from PySide6.QtGui import QGuiApplication
 from studies import make_study, output_items, output_settings, rate, text_items, text_settings, write_csv
 
@@ -95,3 +95,26 @@ def test_a_judge_of_criteria_is_shown_by_tag_and_a_missed_criterion_opens_its_it
     assert app.shows("against each rater (macro F1)")
     app.click("Items", 1)
     assert app.shows("The criteria that it gets most wrong: Names a drug")
+
+
+def test_true_and_false_are_read_and_the_page_turns_to_a_judge_whose_words_are_not(app, tmp_path):
+    def verdicts(name, yes, no):
+        rows = [("q1", "model-x", part["criterion"], word) for part, word in zip(RUBRIC, (yes, no, yes), strict=True)]
+        return write_csv(tmp_path / f"{name}.csv", [("id", "model", "criterion", "verdict"), *rows])
+
+    study = one_rubric(tmp_path, {"met": ["yes", "no", "yes"]})
+    study.close()
+    app.open(study.path)
+    app.press("Ctrl+Shift+J")
+    app.answer_dialog(verdicts("boolean", "True", "False"))
+    app.click("Import verdicts…")
+    app.click("Compare")
+    assert app.shows("100.00%")
+    assert not app.shows("unparsable")
+    assert not app.shows("No parts")
+    app.answer_dialog(verdicts("wordy", "Met", "Unmet"))
+    app.click("Import verdicts…")
+    app.click("Compare")
+    assert app.shows("3 of 3 verdicts are unparsable, such as 'Met' (2), 'Unmet' (1). Bring the file in again")
+    assert app.shows("Most verdicts of wordy are unparsable")
+    assert not app.shows("--read")

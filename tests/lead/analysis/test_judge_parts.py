@@ -299,3 +299,8 @@ def test_a_judge_that_favours_one_system_cannot_replace_a_rater():
     report = only(analyse(pd.DataFrame(rows, columns=["item", "system", "rater", "value"]), judges=["bot"]).judges)
     assert report.shortfalls == ("system_score",)
     assert "its score of x differs" in report.headline
+
+
+def test_true_and_false_beside_a_table_of_yes_and_no_are_read_as_those():
+    report = only(people_table((1, 2)).with_verdicts(verdict_table((1, 2)).assign(value=[True, False])))
+    assert (report.unparsable, report.scores["accuracy"].value) == (0, 0.5)

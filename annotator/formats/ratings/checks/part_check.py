@@ -13,6 +13,7 @@ from annotator.formats.table.rows import find_column, plain_name
 
 _MOST_GRADES = 3  # Such as wrong, neutral and right. More numbers than that are scores.
 _IF_NO_PARTS = Cure("If it is not, give --part none.", window="If it is not, choose “No parts”.")
+_IF_NO_PARTS_IN_STUDY = Cure(_IF_NO_PARTS.template, window="")  # A study's forms have no such choice.
 
 
 def _distinct(*columns: Sequence[Hashable]) -> int:
@@ -193,7 +194,7 @@ def settle(
         is_beside_scale = questions is None and not _numbers_given(table) <= {0, 1}
         if plain_name(name) != PART or is_beside_scale:
             problem = Message("{0} is taken as the part of an item that a rating is about.", quoted(name))
-            notes.append(joined([problem, _IF_NO_PARTS]))
+            notes.append(joined([problem, _IF_NO_PARTS if questions is None else _IF_NO_PARTS_IN_STUDY]))
     elif named[PART].endswith(part_names.FROM_ZERO) and not find_column(named[PART], table.header):
         _count_from_one(table)
     _take_details(table, names, notes)

@@ -34,6 +34,7 @@ class JudgesView(View):
         # How a table's judges came in, to do again when it is read anew.
         self._raters: list[str] = []
         self._files: list[Verdicts] = []
+        self._imported_judge = ""  # The judge to show once its report is there.
         self._detailed = False
         self._request = ""  # What must be said before an automatic verdict can be checked.
         self._source = Picker(tr("Compare people with"))
@@ -95,13 +96,22 @@ class JudgesView(View):
             self._show_form(judge_forms.verdicts_card(self.shell, path, self._add_verdicts, self._show_form))
 
     def _add_verdicts(self, source: Verdicts) -> None:
+        judges: list[str] = []
+
         def work(study: Study) -> object:
             path = source.table.path
             judge = source.judge or True
-            return study.import_judgments(path, columns=source.columns, judge=judge, spellings=source.spellings)
+            imported = study.import_judgments(path, columns=source.columns, judge=judge, spellings=source.spellings)
+            judges.extend(imported.judges)
+            return imported
+
+        def show_judge() -> None:
+            self._imported_judge = next(iter(judges), "")
+            self._show_form()
+            self.refresh()
 
         if self.context:
-            self.context.write(self, tr("Importing verdicts…"), work, self._show_form)
+            self.context.write(self, tr("Importing verdicts…"), work, show_judge)
         else:
             self._measure(files=[source])
 
@@ -162,7 +172,8 @@ class JudgesView(View):
         own_systems = dict(self._own_systems)
         epsilon = self._margin.value
         random_sample = self._random.isChecked()
-        source = None if raters or files else self._source.value
+        imported_judge = self._imported_judge
+        source = None if raters or files or imported_judge else self._source.value
 
         def verdict_in(offer: Offer) -> str | None:
             """Return the automatic verdict that is to be checked: the chosen one, or else the first if no judge is."""
@@ -196,6 +207,7 @@ class JudgesView(View):
             if key := verdict_in(offer):
                 self._check_verdict(offer, key)
                 return
+            new_judges = [judge for judge in offer.judges if judge not in self._offer.judges]
             self._offer = offer
             self._judged = judged
             self._request = ""
@@ -204,6 +216,11 @@ class JudgesView(View):
             if raters or files:
                 self._show_form()
             self._set_controls(measured_question, None)
+            if imported_judge in offer.judges:
+                self._judge.choose(imported_judge)
+                self._imported_judge = ""
+            elif new_judges and (raters or files):
+                self._judge.choose(new_judges[0])
             self._show_cards()
 
         self.compute(work, done)

@@ -193,6 +193,8 @@ def _report(
     if judge_report.standing is JudgeStanding.PASSES:
         errors = systematic_errors.find(evidence, people, judge, wholes)
         judge_report = standing.with_systematic_errors(judge_report, errors)
+    if _unparsable_value(people, options) is None:
+        judge_report = standing.with_unparsable_first(judge_report, judge)
     if scored.any() and people.numeric:
         judge_report = replace(judge_report, scores=accuracy.errors(people, judge, scored))
     elif scored.any() and not hides_shares:

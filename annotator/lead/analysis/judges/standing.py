@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from annotator.base.messages import joined
 from annotator.base.words import count
+from annotator.formats.verdicts import SPELLING_CURE
 from annotator.lead.analysis.judges.alignment import Judge, People
 from annotator.lead.analysis.judges.alt_test import JudgeAgreement
 from annotator.model import intervals
@@ -133,3 +135,15 @@ def with_systematic_errors(report: JudgeReport, errors: Mapping[Shortfall, str])
         f"but {'; '.join(errors.values())}."
     )
     return replace(report, standing=JudgeStanding.FAILS, shortfalls=tuple(errors), headline=headline)
+
+
+def with_unparsable_first(report: JudgeReport, judge: Judge) -> JudgeReport:
+    """Lead the headline with the unparsable verdicts if most are, since the figures then say little of the judge."""
+    if 2 * report.unparsable <= report.verdicts:
+        return report
+    problem = (
+        f"Most verdicts of {judge.name} are unparsable or missing ({report.unparsable:,} of {report.verdicts:,}), "
+        "and score as wrong."
+    )
+    cure = SPELLING_CURE if any(verdict.raw for verdict in judge.unparsable) else ""
+    return replace(report, headline=joined([problem, cure, report.headline]))

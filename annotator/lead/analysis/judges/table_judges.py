@@ -99,6 +99,8 @@ class _VerdictReader:
         if level is Level.NOMINAL:
             spellings = answer.text, answer.text.casefold(), re.sub(r"[.,]0$", "", answer.text)
             label = next((self._labels[spelling] for spelling in spellings if spelling in self._labels), None)
+            if label is None:
+                label = verdicts.yes_or_no(answer.text, map(str, self._asked.domain))
             return None if label is None else (label, label)
         if level is Level.GRADED or not level.has_alpha:
             raise InputError(f"Verdicts on {quoted(self._asked.name)} need a study. Import them into it as a judge’s.")
