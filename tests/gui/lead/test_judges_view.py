@@ -5,6 +5,7 @@ from PySide6.QtGui import QGuiApplication
 from studies import make_study, output_items, output_settings, rate, text_items, text_settings, write_csv
 
 from annotator import Packet
+from annotator.gui.shell import Shell
 
 VERDICTS = [("id", "verdict"), ("q1", "cat"), ("q2", "<b>Kitty</b>"), ("q3", "dog")]
 
@@ -118,3 +119,22 @@ def test_true_and_false_are_read_and_the_page_turns_to_a_judge_whose_words_are_n
     assert app.shows("3 of 3 verdicts are unparsable, such as 'Met' (2), 'Unmet' (1). Bring the file in again")
     assert app.shows("Most verdicts of wordy are unparsable")
     assert not app.shows("--read")
+
+
+def test_enter_writes_a_packet_named_for_its_judge_and_the_page_says_what_is_next(app, tmp_path, monkeypatch):
+    make_study(tmp_path, rubric_settings(), rubric_items(1), ["r1", "r2"]).close()
+    monkeypatch.setattr(Shell, "ask_new_file", lambda _shell, _parent, _title, proposal: proposal)
+    app.open(tmp_path / "test.study")
+    app.press("Ctrl+Shift+J")
+    app.click("Packet for a judge…")
+    assert app.shows("that the plan leaves out")
+    assert not app.shows("both orders")
+    app.fill("The judge’s name", "org/bot v1")
+    app.press("Enter")
+    assert app.shows("Waiting for the verdicts of org/bot v1")
+    assert app.shows("fill in org_bot_v1.packet")
+    with Packet.open(tmp_path / "org_bot_v1.packet") as packet:
+        rate(packet, {"met": {"A": ["yes", "no", "no"]}})
+    app.drop(tmp_path / "org_bot_v1.packet")
+    app.press("Ctrl+Shift+J")
+    assert app.shows("whether org/bot v1 can replace a rater")

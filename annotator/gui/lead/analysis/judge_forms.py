@@ -1,17 +1,19 @@
 """Forms that bring a judge in: who made a file, a packet for a model, and the verdicts beside a plain table."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
 
 from annotator.base.errors import InputError
 from annotator.gui.lead.page import PageContext
-from annotator.gui.lead.setup.controls import captioned
+from annotator.gui.lead.setup.controls import captioned, slug
 from annotator.gui.shell import Shell
 from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, check_box, frame, row, text_box
 from annotator.gui.words import tr
 from annotator.model.judges import Verdicts
+from annotator.model.settings import Show
 from annotator.model.sources import TableFile
 from annotator.study import Study
 from annotator.tables import inspect
@@ -63,12 +65,23 @@ class JudgedByForm(QWidget):
         return _spellings(self._spellings) if self._kind.value else {}
 
 
-def packet_card(context: PageContext, owner: QWidget, close: Callable[[], object]) -> QFrame:
-    """Build the form that writes a packet for a judge."""
+def next_step(path: Path) -> str:
+    """Say what to do with a judge's packet."""
+    return tr(
+        "Have your script fill in {name} (see Python in the manual), then drop it on this window.", name=path.name
+    )
+
+
+def packet_card(
+    context: PageContext, owner: QWidget, written: Callable[[str, Path], object], close: Callable[[], object]
+) -> QFrame:
+    """Build the form that writes a packet for a judge, and passes the judge's name and the path to `written`."""
     name = text_box(tr("The judge’s name"), hint=tr("The model, and its prompt’s version"))
     noun = context.study.form.unit_noun
     every_unit_box = check_box(tr("Also the {noun}s that the plan leaves out", noun=noun))
     both_orders_box = check_box(tr("Each task in both orders"))
+    outputs = context.study.form.outputs
+    has_order = outputs is not None and outputs.show is not Show.ONE
 
     def write() -> None:
         judge = name.text().strip()
@@ -76,15 +89,19 @@ def packet_card(context: PageContext, owner: QWidget, close: Callable[[], object
         both_orders = both_orders_box.isChecked()
         if not judge:
             raise InputError(tr("The judge has no name. Type one first."))
-        proposal = context.study.path.absolute().with_name("judge.packet")
+        proposal = context.study.path.absolute().with_name(f"{slug(judge, ())}.packet")
 
         def work(study: Study, path: Path) -> str:
             study.judge_packet(judge, path, every_unit=every_unit, both_orders=both_orders)
-            return tr("Wrote {path}.", path=path)
+            return " ".join([tr("Wrote {path}.", path=path), next_step(path)])
 
         if path := context.shell.ask_new_file(owner, tr("Write the judge’s packet"), proposal):
-            context.write(owner, tr("Writing the packet…"), lambda study: work(study, path), close)
+            context.write(
+                owner, tr("Writing the packet…"), lambda study: work(study, path), partial(written, judge, path)
+            )
 
+    name.returnPressed.connect(lambda: context.shell.attempt(write))
+    boxes = [every_unit_box, both_orders_box] if has_order else [every_unit_box]
     words = tr("It is as blind as a rater’s. A script fills it in through the Python interface, and you collect it.")
     actions = context.shell.action(tr("Cancel"), close), context.shell.action(tr("Write the packet…"), write, "primary")
     heading = Label(tr("A packet for a judge"), "heading")
@@ -92,7 +109,7 @@ def packet_card(context: PageContext, owner: QWidget, close: Callable[[], object
         heading,
         Label(words, "muted", wrap=True),
         captioned(name),
-        row(every_unit_box, both_orders_box, STRETCH, *actions, gap=12),
+        row(*boxes, STRETCH, *actions, gap=12),
     )
 
 

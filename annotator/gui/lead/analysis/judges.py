@@ -1,6 +1,7 @@
 """The Judges view, which shows whether a model can replace a rater."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
@@ -35,6 +36,7 @@ class JudgesView(View):
         self._raters: list[str] = []
         self._files: list[Verdicts] = []
         self._imported_judge = ""  # The judge to show once its report is there.
+        self._packet: tuple[str, Path] | None = None  # The last one written here, after its judge's name.
         self._detailed = False
         self._request = ""  # What must be said before an automatic verdict can be checked.
         self._source = Picker(tr("Compare people with"))
@@ -89,7 +91,12 @@ class JudgesView(View):
 
     def _ask_packet(self) -> None:
         if self.context:
-            self._show_form(judge_forms.packet_card(self.context, self, self._show_form))
+            self._show_form(judge_forms.packet_card(self.context, self, self._await_packet, self._show_form))
+
+    def _await_packet(self, judge: str, path: Path) -> None:
+        self._packet = judge, path
+        self._show_form()
+        self._show_cards()
 
     def _ask_verdicts(self) -> None:
         if path := self.shell.ask_file(self, tr("Choose a file of verdicts"), data_file_filter()):
@@ -276,6 +283,10 @@ class JudgesView(View):
         elif self._question.value or self._source.value:
             self._cards.addWidget(judge_cards.notes_card(self._judged.notes))
             self._cards.addStretch(1)
+        elif self._packet:
+            judge, path = self._packet
+            title = tr("Waiting for the verdicts of {judge}", judge=judge)
+            self._cards.addWidget(empty(title, judge_forms.next_step(path), *self._add_judge_buttons()), 1)
         else:
             advice = tr("Bring in a model’s verdicts to see whether it can replace a rater.")
             self._cards.addWidget(empty(tr("No judge yet"), advice, *self._add_judge_buttons("primary")), 1)
