@@ -1,6 +1,8 @@
 """Judges in the window, for a study and for a table."""
 
-from part_studies import RUBRIC, one_rubric, rubric_items, rubric_settings
+import json
+
+from part_studies import RUBRIC, one_rubric, rubric_items, rubric_settings, step_items, step_settings
 from PySide6.QtGui import QGuiApplication
 from studies import make_study, output_items, output_settings, rate, text_items, text_settings, write_csv
 
@@ -138,3 +140,19 @@ def test_enter_writes_a_packet_named_for_its_judge_and_the_page_says_what_is_nex
     app.drop(tmp_path / "org_bot_v1.packet")
     app.press("Ctrl+Shift+J")
     assert app.shows("whether org/bot v1 can replace a rater")
+
+
+def test_a_step_review_offers_no_failed_step_as_the_pass(app, tmp_path):
+    (item,) = step_items(1, steps=2)
+    table = tmp_path / "runs.jsonl"
+    row = {"id": "q1", "system": "model-x", "output": item["outputs"]["model-x"], "utility": True}
+    table.write_text(json.dumps(row), encoding="utf-8")
+    with make_study(tmp_path, step_settings(overlap=1), [item | {"outputs": {}}]) as study:
+        study.add(table, system_column="system")
+        study.assign(["r1"])
+        rate(study.rate_as("r1"), {"sound": {"A": ["yes", "no"]}})
+    app.open(study.path)
+    app.press("Ctrl+Shift+J")
+    assert app.shows("choose “No failed step”")
+    app.choose("The question that it answers", "No failed step (Is this step sound?)")
+    assert app.shows("1 false pass")

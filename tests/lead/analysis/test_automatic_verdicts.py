@@ -5,8 +5,9 @@ import json
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from part_studies import step_items, step_settings
 from run_studies import SIDE_EFFECT, SUCCESS, judge_outputs, run_study
-from studies import rate
+from studies import make_study, rate
 
 from annotator import analyse
 from annotator.base.errors import InputError
@@ -286,3 +287,25 @@ def test_the_reports_summary_of_one_system_gives_its_score_its_pass_rate_and_the
     assert "40.0% (95% interval 19.1% to 63.9%)" in summary  # Clopper-Pearson's for 8 of 20.
     assert "pass^2 is 0.400" in summary
     assert "wrong on 8 of 40 outputs" in summary
+
+
+def test_a_verdict_is_compared_with_no_failed_step_once_that_is_chosen(tmp_path):
+    items = [item | {"outputs": {}} for item in step_items(4)]
+    run = step_items(1, steps=2)[0]["outputs"]["model-x"]
+    table = tmp_path / "runs.jsonl"
+    rows = [{"id": f"q{n}", "system": "model-x", "output": run, "utility": n != 4} for n in (1, 2, 3, 4)]
+    table.write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
+    by_r1 = {"1": ["yes", "yes"], "2": ["yes", "no"], "3": ["yes", "yes"], "4": ["no"]}
+    with make_study(tmp_path, step_settings(), items) as study:
+        study.add(table, system_column="system")
+        study.assign(["r1", "r2"])
+        for rater, given in (("r1", by_r1), ("r2", by_r1 | {"3": ["yes", "no"]})):
+            rate(study.rate_as(rater), lambda task, given=given: {"sound": {"A": given[task.fields["prompt"][-1]]}})
+        judges = study.analysis().judges
+        with pytest.raises(InputError, match="--question sound"):
+            judges.report_on_metadata("utility")
+        assert judges.offer().pass_questions["sound"].startswith("No failed step")
+        errors = judges.report_on_metadata("utility", "sound").reports[0].automatic
+    assert [(output.item, output.false_pass) for output in errors.outputs] == [("q2", True)]
+    assert errors.wrong.count == 3
+    assert "1 output that people dispute" in errors.headline

@@ -253,7 +253,7 @@ class JudgesView(View):
         self._rate_of.offer([(None, tr("The first option")), *values], self._rate_of.value)
         shown: dict[QWidget, bool] = {
             self._source: bool(offer.metadata),
-            self._answered: bool(verdict) and len(offer.pass_questions) > 1,
+            self._answered: bool(verdict and offer.pass_questions),
             self._passing: bool(verdict),
             self._margin: not verdict,
             self._question: len(offer.values) > 1 and not verdict,

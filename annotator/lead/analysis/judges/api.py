@@ -64,7 +64,7 @@ class Judges:
             choices=frozenset(asked.name for asked in judged if asked.level is Level.NOMINAL and not asked.parts),
             sealed=evidence.sealed,
             metadata=tuple(automatic_verdicts.keys(evidence)),
-            pass_questions={asked.name: asked.prompt for asked in metadata_judge.questions(evidence)},
+            pass_questions=metadata_judge.offered(evidence),
         )
 
     def with_verdicts(

@@ -13,7 +13,7 @@ from annotator.formats.ratings import output_keys
 from annotator.lead.analysis import automatic_verdicts, pass_fail
 from annotator.lead.analysis.agreement.coded_answers import in_order
 from annotator.lead.analysis.evidence import Evidence, OutputKey, QuestionEvidence, Rated
-from annotator.lead.analysis.judges import figures, judge_summary
+from annotator.lead.analysis.judges import figures, judge_summary, step_outcomes
 from annotator.lead.analysis.judges.alignment import People, judge_of
 from annotator.lead.analysis.pass_fail import FAIL, PASS
 from annotator.lead.analysis.systems import ranking
@@ -26,6 +26,8 @@ from annotator.model.settings_reader import Section
 from annotator.model.tasks import RaterKind
 from annotator.model.values import State
 from annotator.questions.choice import Choice
+
+_BY_STEPS = "That takes a run with no failed step as a pass, though a run can recover from one and still do its task."
 
 
 def _passing(asked: QuestionEvidence) -> frozenset[Hashable] | None:
@@ -45,6 +47,12 @@ def questions(evidence: Evidence) -> list[QuestionEvidence]:
     return [asked for asked in by_people if _passing(asked) is not None]
 
 
+def offered(evidence: Evidence) -> dict[str, str]:
+    """Return the prompt of each question that a verdict can be compared with, by its name."""
+    prompts = {asked.name: asked.prompt for asked in questions(evidence)}
+    return prompts | {asked.name: step_outcomes.prompt(asked) for asked in step_outcomes.questions(evidence)}
+
+
 def evident_question(evidence: Evidence, key: str) -> QuestionEvidence | None:
     """Return the question that a verdict answers by their names: the one of its name, or the only one on success."""
     candidates = {asked.name: asked for asked in questions(evidence)}
@@ -61,6 +69,16 @@ def _question(evidence: Evidence, key: str, name: str | None) -> QuestionEvidenc
     candidates = {asked.name: asked for asked in questions(evidence)}
     if name:
         evidence.named(name)
+    on_steps = {asked.name: asked for asked in step_outcomes.questions(evidence)}
+    if name in on_steps:
+        return on_steps[name]
+    if on_steps and not (name or candidates):
+        cure = Cure(
+            "To take a run with no failed step as a pass, give --question {0}.",
+            next(iter(on_steps)),
+            window="To take a run with no failed step as a pass, choose “No failed step” as the question.",
+        )
+        raise InputError(Message("People judged steps, and not whole runs as {0} does. {1}", quoted(key), cure))
     if (name and name not in candidates) or not candidates:
         subject = f"The question {quoted(name)} does not say" if name else "No question says"
         cure = Cure(
@@ -190,6 +208,9 @@ def report(evidence: Evidence, key: str, question: str | None, passing: str, opt
     asked = _question(evidence, key, question)
     if evidence.hides_shares(asked):  # False passes are counted among the outputs that people failed.
         evidence.require_open()
+    on_steps = asked.parts is not None
+    if on_steps:
+        asked = step_outcomes.of_runs(asked)
     good = _passing(asked) or frozenset()
     outcomes = _as_pass_or_fail(asked, good, key, verdicts)
     judged = judge_summary.report(replace(evidence, asked={asked.name: outcomes}), asked.name, options)
@@ -198,6 +219,9 @@ def report(evidence: Evidence, key: str, question: str | None, passing: str, opt
     judge_report = _with_ranked_intervals(evidence, passing, judged.reports[0])
     errors = _errors(evidence, People(evidence, outcomes), judge_report)
     words = listed(sorted(pass_fail.described(asked, answer) for answer in good) or ["1"], last=" or ")
+    if on_steps:
+        words = "no failed step"
+        errors = replace(errors, headline=f"{errors.headline} {_BY_STEPS}")
     notes = [
         automatic_verdicts.how_read(evidence, key, verdicts, passing),
         f"For people it passes with {words} on “{asked.prompt or asked.name}”, and fails with any other answer.",
