@@ -168,7 +168,7 @@ def test_unparsable_verdicts_are_kept_and_a_spelling_mends_them(tmp_path):
     path = write_csv(tmp_path / "small.csv", [("id", "verdict"), ("q1", "cat"), ("q2", "Kitty"), ("q3", "")])
     with make_study(tmp_path, text_settings(overlap=1), text_items(3), ["r1"]) as study:
         rate(study.rate_as("r1"), {"label": "cat"})
-        assert "Kept as unparsable: 2 verdicts" in run("import", study.path, path, "--all-judges").stdout
+        assert run("import", study.path, path, "--all-judges").stdout.startswith("2 of 3 verdicts are unparsable")
         assert (only(study).judge, only(study).scores["accuracy"].value) == ("small", 1 / 3)
         assert only(study, unparsable="cat").scores["accuracy"].value == 1
         run("import", study.path, path, "--judge", "small", "--read", "kitty=cat")
