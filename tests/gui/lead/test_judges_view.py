@@ -1,10 +1,13 @@
 """Judges in the window, for a study and for a table."""
 
-from part_studies import rubric_items, rubric_settings
+import json
+
+from part_studies import RUBRIC, one_rubric, rubric_items, rubric_settings, step_items, step_settings
 from PySide6.QtGui import QGuiApplication
 from studies import make_study, output_items, output_settings, rate, text_items, text_settings, write_csv
 
 from annotator import Packet
+from annotator.gui.shell import Shell
 
 VERDICTS = [("id", "verdict"), ("q1", "cat"), ("q2", "<b>Kitty</b>"), ("q3", "dog")]
 
@@ -95,3 +98,61 @@ def test_a_judge_of_criteria_is_shown_by_tag_and_a_missed_criterion_opens_its_it
     assert app.shows("against each rater (macro F1)")
     app.click("Items", 1)
     assert app.shows("The criteria that it gets most wrong: Names a drug")
+
+
+def test_true_and_false_are_read_and_the_page_turns_to_a_judge_whose_words_are_not(app, tmp_path):
+    def verdicts(name, yes, no):
+        rows = [("q1", "model-x", part["criterion"], word) for part, word in zip(RUBRIC, (yes, no, yes), strict=True)]
+        return write_csv(tmp_path / f"{name}.csv", [("id", "model", "criterion", "verdict"), *rows])
+
+    study = one_rubric(tmp_path, {"met": ["yes", "no", "yes"]})
+    study.close()
+    app.open(study.path)
+    app.press("Ctrl+Shift+J")
+    app.answer_dialog(verdicts("boolean", "True", "False"))
+    app.click("Import verdicts…")
+    app.click("Compare")
+    assert app.shows("100.00%")
+    assert not app.shows("unparsable")
+    assert not app.shows("No parts")
+    app.answer_dialog(verdicts("wordy", "Met", "Unmet"))
+    app.click("Import verdicts…")
+    app.click("Compare")
+    assert app.shows("3 of 3 verdicts are unparsable, such as 'Met' (2), 'Unmet' (1). Bring the file in again")
+    assert app.shows("Most verdicts of wordy are unparsable")
+    assert not app.shows("--read")
+
+
+def test_enter_writes_a_packet_named_for_its_judge_and_the_page_says_what_is_next(app, tmp_path, monkeypatch):
+    make_study(tmp_path, rubric_settings(), rubric_items(1), ["r1", "r2"]).close()
+    monkeypatch.setattr(Shell, "ask_new_file", lambda _shell, _parent, _title, proposal: proposal)
+    app.open(tmp_path / "test.study")
+    app.press("Ctrl+Shift+J")
+    app.click("Packet for a judge…")
+    assert app.shows("that the plan leaves out")
+    assert not app.shows("both orders")
+    app.fill("The judge’s name", "org/bot v1")
+    app.press("Enter")
+    assert app.shows("Waiting for the verdicts of org/bot v1")
+    assert app.shows("fill in org_bot_v1.packet")
+    with Packet.open(tmp_path / "org_bot_v1.packet") as packet:
+        rate(packet, {"met": {"A": ["yes", "no", "no"]}})
+    app.drop(tmp_path / "org_bot_v1.packet")
+    app.press("Ctrl+Shift+J")
+    assert app.shows("whether org/bot v1 can replace a rater")
+
+
+def test_a_step_review_offers_no_failed_step_as_the_pass(app, tmp_path):
+    (item,) = step_items(1, steps=2)
+    table = tmp_path / "runs.jsonl"
+    row = {"id": "q1", "system": "model-x", "output": item["outputs"]["model-x"], "utility": True}
+    table.write_text(json.dumps(row), encoding="utf-8")
+    with make_study(tmp_path, step_settings(overlap=1), [item | {"outputs": {}}]) as study:
+        study.add(table, system_column="system")
+        study.assign(["r1"])
+        rate(study.rate_as("r1"), {"sound": {"A": ["yes", "no"]}})
+    app.open(study.path)
+    app.press("Ctrl+Shift+J")
+    assert app.shows("choose “No failed step”")
+    app.choose("The question that it answers", "No failed step (Is this step sound?)")
+    assert app.shows("1 false pass")

@@ -1,6 +1,7 @@
 """The Judges view, which shows whether a model can replace a rater."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
@@ -34,6 +35,8 @@ class JudgesView(View):
         # How a table's judges came in, to do again when it is read anew.
         self._raters: list[str] = []
         self._files: list[Verdicts] = []
+        self._imported_judge = ""  # The judge to show once its report is there.
+        self._packet: tuple[str, Path] | None = None  # The last one written here, after its judge's name.
         self._detailed = False
         self._request = ""  # What must be said before an automatic verdict can be checked.
         self._source = Picker(tr("Compare people with"))
@@ -88,20 +91,34 @@ class JudgesView(View):
 
     def _ask_packet(self) -> None:
         if self.context:
-            self._show_form(judge_forms.packet_card(self.context, self, self._show_form))
+            self._show_form(judge_forms.packet_card(self.context, self, self._await_packet, self._show_form))
+
+    def _await_packet(self, judge: str, path: Path) -> None:
+        self._packet = judge, path
+        self._show_form()
+        self._show_cards()
 
     def _ask_verdicts(self) -> None:
         if path := self.shell.ask_file(self, tr("Choose a file of verdicts"), data_file_filter()):
             self._show_form(judge_forms.verdicts_card(self.shell, path, self._add_verdicts, self._show_form))
 
     def _add_verdicts(self, source: Verdicts) -> None:
+        judges: list[str] = []
+
         def work(study: Study) -> object:
             path = source.table.path
             judge = source.judge or True
-            return study.import_judgments(path, columns=source.columns, judge=judge, spellings=source.spellings)
+            imported = study.import_judgments(path, columns=source.columns, judge=judge, spellings=source.spellings)
+            judges.extend(imported.judges)
+            return imported
+
+        def show_judge() -> None:
+            self._imported_judge = next(iter(judges), "")
+            self._show_form()
+            self.refresh()
 
         if self.context:
-            self.context.write(self, tr("Importing verdicts…"), work, self._show_form)
+            self.context.write(self, tr("Importing verdicts…"), work, show_judge)
         else:
             self._measure(files=[source])
 
@@ -162,7 +179,8 @@ class JudgesView(View):
         own_systems = dict(self._own_systems)
         epsilon = self._margin.value
         random_sample = self._random.isChecked()
-        source = None if raters or files else self._source.value
+        imported_judge = self._imported_judge
+        source = None if raters or files or imported_judge else self._source.value
 
         def verdict_in(offer: Offer) -> str | None:
             """Return the automatic verdict that is to be checked: the chosen one, or else the first if no judge is."""
@@ -196,6 +214,7 @@ class JudgesView(View):
             if key := verdict_in(offer):
                 self._check_verdict(offer, key)
                 return
+            new_judges = [judge for judge in offer.judges if judge not in self._offer.judges]
             self._offer = offer
             self._judged = judged
             self._request = ""
@@ -204,6 +223,11 @@ class JudgesView(View):
             if raters or files:
                 self._show_form()
             self._set_controls(measured_question, None)
+            if imported_judge in offer.judges:
+                self._judge.choose(imported_judge)
+                self._imported_judge = ""
+            elif new_judges and (raters or files):
+                self._judge.choose(new_judges[0])
             self._show_cards()
 
         self.compute(work, done)
@@ -229,7 +253,7 @@ class JudgesView(View):
         self._rate_of.offer([(None, tr("The first option")), *values], self._rate_of.value)
         shown: dict[QWidget, bool] = {
             self._source: bool(offer.metadata),
-            self._answered: bool(verdict) and len(offer.pass_questions) > 1,
+            self._answered: bool(verdict and offer.pass_questions),
             self._passing: bool(verdict),
             self._margin: not verdict,
             self._question: len(offer.values) > 1 and not verdict,
@@ -259,6 +283,10 @@ class JudgesView(View):
         elif self._question.value or self._source.value:
             self._cards.addWidget(judge_cards.notes_card(self._judged.notes))
             self._cards.addStretch(1)
+        elif self._packet:
+            judge, path = self._packet
+            title = tr("Waiting for the verdicts of {judge}", judge=judge)
+            self._cards.addWidget(empty(title, judge_forms.next_step(path), *self._add_judge_buttons()), 1)
         else:
             advice = tr("Bring in a model’s verdicts to see whether it can replace a rater.")
             self._cards.addWidget(empty(tr("No judge yet"), advice, *self._add_judge_buttons("primary")), 1)
