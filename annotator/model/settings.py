@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import Literal, get_args
 
 from annotator.base.errors import InputError
@@ -163,7 +164,7 @@ class Level(StrEnum):
         """Whether answers come from one short list, so that a rater's confusions can be counted."""
         return self in (Level.NOMINAL, Level.ORDINAL) or self.of_pairs
 
-    @property
+    @cached_property
     def has_alpha(self) -> bool:
         return list(Level).index(self) < list(Level).index(Level.TEXT)
 

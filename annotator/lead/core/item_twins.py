@@ -4,7 +4,7 @@ Twins are plain items that differ only in what no rule looks at: ids, contents, 
 judged. `ItemRows` works out the first of them, and the others get its rows with their own values filled in.
 """
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple, cast
@@ -24,6 +24,8 @@ from annotator.store.key.item_records import Chunk, PlainItem
 from annotator.store.key.items import Item
 
 _MOST_ROWS = 400_000  # That are kept to copy from, which takes about 50 MB.
+_MOST_CHARACTERS = 2_000_000  # Of the JSON texts that are kept for the next block.
+_BATCH = 128  # Items that go through each step together.
 
 
 class OwnColumns(NamedTuple):
@@ -131,15 +133,15 @@ class RowMaker:
         self.tables = list(tables)
         self._originals: dict[Hashable, _Original] = {}
         self._kept_rows = 0
+        self._texts: SharedTexts = {}
 
     def compute(self, numbers: Sequence[int]) -> dict[CacheTable, CachedTable]:
         """Return the rows of the items with these numbers."""
-        context = self._context
         chunk = Chunk.numbered(self._file, numbers)
         rater_kinds = {
             rater.id: (
                 rater.kind.value,
-                rater.id in context.team,
+                rater.id in self._context.team,
                 rater.id in chunk.set_aside,
                 rater.id in chunk.spares,
             )
@@ -148,35 +150,73 @@ class RowMaker:
         if self._kept_rows > _MOST_ROWS:
             self._originals.clear()
             self._kept_rows = 0
-        can_have_twins = _can_have_twins(context)
-        texts: SharedTexts = {}
-        worked_out: dict[int, Sequence[list[Row]]] = {}
-        twins: list[_Twin] = []
-        for item in chunk.items:
-            advance()
-            plain = chunk.plain(item) if can_have_twins else None
-            signature = plain and _signature(context, item, plain, rater_kinds)
-            if plain and (original := self._originals.get(signature)):
-                twins.append(_Twin(item, plain, original))
-                continue
-            item_rows = self._item_rows(chunk, item, texts)
-            rows = worked_out[item.id] = [item_rows.rows(table) for table in self.tables]
-            if plain and not item_rows.has_drawn_label:
-                names = [chunk.raters[rater].name for rater in plain.raters]
-                self._originals[signature] = _Original(plain, names, rows, item_rows.has_case)
-                self._kept_rows += sum(map(len, rows))
-
+        if sum(map(len, self._texts.values())) > _MOST_CHARACTERS:
+            self._texts.clear()
+        worked_out, twins = self._share_work(chunk, rater_kinds)
+        own_items = sorted(worked_out)
         tables = {}
         copies = _Copies(chunk, twins)
         for number, table in enumerate(self.tables):
-            own = CachedTable.by_item(list(worked_out), [rows[number] for rows in worked_out.values()], table.width)
+            own = CachedTable.by_item(own_items, [worked_out[item][number] for item in own_items], table.width)
             copied = self._cases(chunk, twins) if table is CacheTable.CASES else copies.of(table, number)
             tables[table] = own.merged(copied)
         return tables
 
-    def _item_rows(self, chunk: Chunk, item: Item, texts: SharedTexts) -> ItemRows:
+    def _share_work(
+        self, chunk: Chunk, rater_kinds: Mapping[str, Hashable]
+    ) -> tuple[dict[int, Sequence[list[Row]]], list[_Twin]]:
+        """Return the rows of the items that had to be worked out, by their numbers, and the other items as twins."""
+        can_have_twins = _can_have_twins(self._context)
+        twins = []
+        others = []
+        new_kinds: dict[Hashable, list[tuple[Item, PlainItem]]] = {}
+        for item in chunk.items:
+            plain = chunk.plain(item) if can_have_twins else None
+            if plain is None:
+                others.append(item)
+                continue
+            signature = _signature(self._context, item, plain, rater_kinds)
+            if original := self._originals.get(signature):
+                twins.append(_Twin(item, plain, original))
+            else:
+                new_kinds.setdefault(signature, []).append((item, plain))
+
+        worked_out = {}
+        firsts = self._work_out(chunk, [alike[0][0] for alike in new_kinds.values()])
+        for (signature, alike), (item, item_rows, rows) in zip(new_kinds.items(), firsts, strict=True):
+            worked_out[item.id] = rows
+            if item_rows.has_drawn_label:
+                others += [other for other, _ in alike[1:]]
+                continue
+            plain = alike[0][1]
+            names = [chunk.raters[rater].name for rater in plain.raters]
+            original = self._originals[signature] = _Original(plain, names, rows, item_rows.has_case)
+            self._kept_rows += sum(map(len, rows))
+            twins += [_Twin(*twin, original) for twin in alike[1:]]
+        worked_out.update((item.id, rows) for item, _, rows in self._work_out(chunk, others))
+        return worked_out, sorted(twins, key=lambda twin: twin.item.id)
+
+    def _work_out(self, chunk: Chunk, items: list[Item]) -> Iterator[tuple[Item, ItemRows, Sequence[list[Row]]]]:
+        """Yield each item with its rows for each table.
+
+        A batch of items takes one step at a time, since a processor is much quicker at code that it has just run.
+        """
+        form = self._context.settings.form
+        for start in range(0, len(items), _BATCH):
+            batch = items[start : start + _BATCH]
+            records = [chunk.records(item) for item in batch]
+            histories = [item_history.assemble(form, stored) for stored in records]
+            makers = [ItemRows(self._file, self._context, history, self._texts) for history in histories]
+            rows: list[list[list[Row]]] = [[] for _ in batch]
+            for table in self.tables:
+                for maker, of_item in zip(makers, rows, strict=True):
+                    advance()
+                    of_item.append(maker.rows(table))
+            yield from zip(batch, makers, rows, strict=True)
+
+    def _item_rows(self, chunk: Chunk, item: Item) -> ItemRows:
         history = item_history.assemble(self._context.settings.form, chunk.records(item))
-        return ItemRows(self._file, self._context, history, texts)
+        return ItemRows(self._file, self._context, history, self._texts)
 
     def _cases(self, chunk: Chunk, twins: list[_Twin]) -> CachedTable:
         """Return the twins' rows of `CASES`. A brief is worked out once for each order of its outputs and votes."""
@@ -190,7 +230,7 @@ class RowMaker:
                 advance()
                 original.cases[key] = [
                     (case, [plain.judgments.index(judgment) for judgment in answers_from_json(case.saw)])
-                    for case in cast(list[CaseRow], self._item_rows(chunk, item, {}).rows(CacheTable.CASES))
+                    for case in cast(list[CaseRow], self._item_rows(chunk, item).rows(CacheTable.CASES))
                 ]
                 self._kept_rows += 5  # A brief is as large as several rows.
             rows.append([_own_case(case, seen, item, plain, order) for case, seen in original.cases[key]])

@@ -4,7 +4,7 @@ Raters who are set aside have rows too, since the lead may want to see why they 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from enum import StrEnum
 from functools import lru_cache
 from statistics import fmean
@@ -49,6 +49,11 @@ def is_examined(question: Question) -> bool:
     return question.transcript or not question.is_free_text
 
 
+@lru_cache(16)
+def _examined(form: Form) -> Mapping[str, Question]:
+    return {name: question for name, question in form.questions.items() if is_examined(question)}
+
+
 @lru_cache(4096)
 def _shared_text(about: Target | Scored) -> str:
     """Encode what many rows are about."""
@@ -88,10 +93,11 @@ def _ruling_saw(record: UnitRecord, opinion: Opinion, target: Target) -> bool:
 class RaterRows:
     """One item's rows of the four tables about raters."""
 
-    def __init__(self, form: Form, history: ItemHistory, returned: list[Returned]) -> None:
+    def __init__(self, form: Form, history: ItemHistory, returned: list[Returned], texts: dict[Hashable, str]) -> None:
+        self._texts = texts
         self._form = form
         self._history = history
-        self._questions = {name: question for name, question in form.questions.items() if is_examined(question)}
+        self._questions = _examined(form)
         self.left_out: list[Row] = []
         self.scores: list[Row] = []
         self._blind = self._blind_opinions(returned)
@@ -123,6 +129,14 @@ class RaterRows:
             self.left_out.append((task.rater.id, "skipped" if judgment else "not_independent"))
         return None
 
+    def _encoded(self, value: Value) -> str:
+        """Return an answer as JSON, which is encoded once for all that have the same `repr`."""
+        key = repr(value)
+        text = self._texts.get(key)
+        if text is None:
+            text = self._texts[key] = to_json(value)
+        return text
+
     def tasks(self) -> Iterator[Row]:
         """Yield each judgment's time, and its answers as they were on screen, if its place in the queue is known."""
         for _, opinion in self._blind:
@@ -136,7 +150,7 @@ class RaterRows:
                 for name, answer in opinion.judgment.answers.items():
                     if answer is not None and name in self._questions and self._questions[name].level.has_alpha:
                         pressed[name] = answer
-            yield task.rater.id, _place(task), sum(times) if times else None, page, to_json(pressed)
+            yield task.rater.id, _place(task), sum(times) if times else None, page, self._encoded(pressed)
 
     def answers(self) -> Iterator[Row]:
         """Yield the answers that raters are compared on. Those for one target follow each other."""
@@ -148,7 +162,7 @@ class RaterRows:
             for opinion in offered_labels.able_to_agree(one_per_rater(opinions, target), target):
                 value = opinion.values[target]
                 if value is not NOT_APPLICABLE:
-                    yield opinion.task.rater.id, _place(opinion.task), text, to_json(value)
+                    yield opinion.task.rater.id, _place(opinion.task), text, self._encoded(value)
 
     def _same(self, target: Target, values: list[Value]) -> bool:
         return labels.agree(self._questions[target.question], values)

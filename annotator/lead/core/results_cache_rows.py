@@ -7,7 +7,7 @@ import random
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import replace
 from enum import Enum
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 from annotator.lead.core import (
@@ -78,12 +78,16 @@ class CacheTable(Enum):
     def width(self) -> int:
         return len(self.value)
 
+    @cached_property
+    def method_name(self) -> str:
+        return f"_{self.name.lower()}"
+
 
 class ItemCounts(NamedTuple):
     """What one item adds to the study's progress."""
 
-    statuses: list[str]
-    cases: list[list[str]]  # The reasons for each.
+    statuses: Sequence[str]
+    cases: Sequence[Sequence[str]]  # The reasons for each.
     units: int
     given: bool  # Whether any unit is planned.
     untouched: bool  # None is, and some could be.
@@ -98,7 +102,7 @@ class ItemCounts(NamedTuple):
 class UnitWork(NamedTuple):
     """The judgments that the plan has of one unit, and still wants. Tie-breaks and later rounds are no part of it."""
 
-    systems: list[str]
+    systems: Sequence[str]
     done: int  # Those that stand: neither outdated nor set aside.
     owed: int  # The tasks that are out, and those that someone on the team could still be given.
     lost: int  # Those that it will never get, because raters skipped it or an expert settled it first.
@@ -168,11 +172,6 @@ def extent(file: File, form: Form, item: Item, target: Target) -> tuple[float, .
     return extent_of(form.subject(slot_mapping.cell_of(form, target, target.systems), shown))
 
 
-@cache
-def _method_name(table: str) -> str:
-    return f"_{table.lower()}"
-
-
 def _repeated(opinions: list[Opinion]) -> set[tuple[str, Target]]:
     """Return the task and the target of each answer that gives way to another by the same rater."""
     repeated: set[tuple[str, Target]] = set()
@@ -196,7 +195,7 @@ class ItemRows:
 
     def rows(self, part: CacheTable) -> list[Row]:
         """Return the item's rows for one table."""
-        return list(getattr(self, _method_name(part.name))())
+        return list(getattr(self, part.method_name)())
 
     @property
     def has_case(self) -> bool:
@@ -223,6 +222,13 @@ class ItemRows:
     def _voters(self) -> dict[Target, list[Opinion]]:
         return voters_by_target(self._history)
 
+    def _encoded(self, cell: Hashable) -> str:
+        """Return a cell as JSON. It must hold no answer, since JSON tells 1 from 1.0 and equality does not."""
+        text = self._texts.get(cell)
+        if text is None:
+            text = self._texts[cell] = to_json(cell)
+        return text
+
     def _is_covered(self) -> bool:
         """Tell whether every unit that the plan would draw has its judgments already."""
         context = self._context
@@ -245,8 +251,8 @@ class ItemRows:
         )
         sampled = included and bool(records) and not any(record.revealed for record in records)
         counts = ItemCounts(
-            statuses=[label.status for label in self._final_labels if label.asked],
-            cases=[list(dispute.reasons) for dispute in self._settlement.disputes],
+            statuses=tuple([label.status for label in self._final_labels if label.asked]),
+            cases=tuple([dispute.reasons for dispute in self._settlement.disputes]),
             units=sum(record.unit.planned or bool(record.opinions) for record in records),
             given=included and begun,
             untouched=included and drawable and not begun,
@@ -257,7 +263,7 @@ class ItemRows:
             drawn=begun if sampled else None,
             as_drawn=all(record.unit.planned == bool(record.opinions) for record in records),
         )
-        yield (to_json(counts),)
+        yield (self._encoded(counts),)
 
     def _agreement(self) -> Iterator[Row]:
         first_round = independent_judgments.first_round(self._returned)
@@ -377,7 +383,7 @@ class ItemRows:
 
     @cached_property
     def _rater_rows(self) -> RaterRows:
-        return RaterRows(self._form, self._history, self._returned)
+        return RaterRows(self._form, self._history, self._returned, self._texts)
 
     def _rater_tasks(self) -> Iterator[Row]:
         return self._rater_rows.tasks()
@@ -440,7 +446,7 @@ class ItemRows:
                             spoken_for.update(takers)
             if done or owed or lost or again:
                 systems = sorted({outputs[name].system for name in record.unit.systems})
-                yield (to_json(UnitWork(systems, done, owed, lost, again)),)
+                yield (self._encoded(UnitWork(tuple(systems), done, owed, lost, again)),)
 
     def _task_facts(self) -> Iterator[Row]:
         return census_rows.of_tasks(self._history)
@@ -452,7 +458,7 @@ class ItemRows:
         return census_rows.of_exclusion(self._history)
 
     def _partings(self) -> Iterator[Row]:
-        return ((to_json(disagreement),) for disagreement in disagreements.among(self._form, self._voters))
+        return ((self._encoded(disagreement),) for disagreement in disagreements.among(self._form, self._voters))
 
     def _ballots(self) -> Iterator[Row]:
         return iter(rater_weights.ballots(self._form.questions, self._voters))
