@@ -13,12 +13,9 @@ from annotator.model.tasks import Content, Flag, Task
 from annotator.model.values import NOT_APPLICABLE, Answers, Cell, Target, Value
 from annotator.model.wellbeing import Care
 from annotator.questions import answer_checks, conditions, form_changes, label_keys, stored_answers
-from annotator.questions.answer_checks import name_of
 from annotator.questions.base import Question
 from annotator.questions.form_changes import FormChange
 from annotator.questions.intake import Intake
-
-__all__ = ["NO_TASK", "Form", "name_of"]
 
 T = TypeVar("T")
 NO_TASK = Task("", {}, {})  # What intake questions are asked about.

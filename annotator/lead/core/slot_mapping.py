@@ -10,8 +10,9 @@ from annotator.formats.table.rows import as_text
 from annotator.model.settings import About
 from annotator.model.tasks import Task
 from annotator.model.values import NOT_APPLICABLE, SLOTS, Answers, Cell, Target, Value
+from annotator.questions.answer_checks import name_of
 from annotator.questions.base import Question
-from annotator.questions.form import Form, name_of
+from annotator.questions.form import Form
 from annotator.store.key.items import Item
 
 
