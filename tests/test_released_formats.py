@@ -104,3 +104,13 @@ def test_an_update_from_the_upgraded_study_joins_the_packet_that_it_sent_before(
         (receipt,) = study.collect(packet.path).receipts
         assert (receipt.new, receipt.older_copy, receipt.second_copy) == (3, False, "")
         assert {row["guideline_version"] for row in study.rows("judgments") if row["rater"] == "r1"} == {1, 2, 3}
+
+
+def test_a_return_that_a_page_saved_is_collected_whole(tmp_path):
+    folder = shutil.copytree(KEPT / "page-1", tmp_path / "copy")
+    with Study.open(folder / "example.study") as study:
+        (receipt,) = study.collect(folder / "r1.return.packet").receipts
+        judgments = study.judgments()
+    assert receipt.refusal is None
+    assert receipt.new == 4  # An answer, its revision, a second answer and a skip.
+    assert sorted(judgments["value"].dropna()) == ["bird", "dog"]
