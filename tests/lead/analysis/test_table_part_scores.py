@@ -10,7 +10,7 @@ from studies import SYSTEMS, make_study, rate, write_csv
 
 from annotator import NOT_APPLICABLE
 from annotator.cli import main
-from annotator.lead.export import rows as export_rows
+from annotator.lead.export import question_settings
 
 WEIGHTED = MET | {"score": "weighted"}
 POINTS = (7, 5, -6)
@@ -80,7 +80,7 @@ def test_an_export_gives_the_results_of_its_study(tmp_path):
 @pytest.mark.parametrize("wide", [False, True])
 @pytest.mark.parametrize("cell_size", [32_700, 300])
 def test_an_export_keeps_the_outputs_that_have_no_parts(tmp_path, monkeypatch, wide, cell_size):
-    monkeypatch.setattr(export_rows, "_MAX_CELL", cell_size)
+    monkeypatch.setattr(question_settings, "_MAX_CELL", cell_size)
     items = rubric_items(20)
     for item in items[10:]:
         item["outputs"]["model-x"] = " "
