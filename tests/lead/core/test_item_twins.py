@@ -17,7 +17,7 @@ from studies import (
 )
 
 import annotator
-from annotator.lead.core import item_twins, results_cache, results_cache_rows
+from annotator.lead.core import item_twins, results_cache, results_cache_rows, system_states
 from annotator.lead.core.results_cache_rows import CacheTable
 
 PEOPLE = ["r1", "r2", "r3"]
@@ -158,3 +158,18 @@ def test_one_stored_difference_keeps_two_items_apart(tmp_path, worked_out, overl
                 study._file.run(difference)
                 assert study._file.value("SELECT changes()"), difference
                 assert results_cache.matches_fresh_rows(study._file), difference
+
+
+def test_items_that_the_plan_wants_fewer_raters_for_are_no_twins_of_the_others(tmp_path):
+    with make_study(tmp_path, text_settings(overlap=1), text_items(20), "r1") as study:
+        rate(study.rate_as("r1"), {"label": "cat"})
+        study.configure(study.settings | {"plan": {"overlap": 2, "overlap_share": 0.5}})
+        assert {row["status"] for row in study.rows("labels")} == {"single", "pending"}
+        assert results_cache.matches_fresh_rows(study._file)
+
+
+def test_items_that_a_system_is_held_back_on_are_no_twins_of_later_ones(tmp_path, monkeypatch):
+    with make_study(tmp_path, output_settings(), output_items(4, ("model-x", "model-y"))) as study:
+        monkeypatch.setattr(system_states, "held_back", lambda file: {"model-y": 2})
+        counts = results_cache.read(study._file, CacheTable.COUNTS)[CacheTable.COUNTS].columns[0].values()
+        assert counts[0] == counts[1] != counts[2] == counts[3]
