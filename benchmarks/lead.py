@@ -1,6 +1,6 @@
 """Times the lead's whole commands on large studies, and optionally the same job with an earlier commit.
 
-python benchmarks/lead.py [JOB...] [--beside COMMIT] [--keep FOLDER]
+python benchmarks/lead.py [JOB...] [--beside COMMIT] [--keep FOLDER] [--scale FACTOR]
 
 The jobs are `texts` and `pairs` (20,000 items, 3 simulated raters, 3 questions), `edits`, `image` and `million`.
 """
@@ -49,6 +49,11 @@ class Workplace:
 
     source: Path
     folder: Path
+    scale: float = 1.0
+
+    def size(self, usual: int) -> int:
+        """Return how many items a job has in this run."""
+        return round(usual * self.scale)
 
     def python(self, *arguments: str) -> Cost:
         """Run Python with this version of Annotator, and return what that took."""
@@ -110,14 +115,14 @@ def _whole_job(place: Workplace, settings: dict) -> Steps:
 
 def text_job(place: Workplace) -> Steps:
     """Texts, each with a choice, a scale and a list of topics."""
-    write_lines(place.folder / "items.jsonl", texts(ITEMS))
+    write_lines(place.folder / "items.jsonl", texts(place.size(ITEMS)))
     settings = {"title": "Texts", "fields": [{"name": "text"}], "questions": TEXT_QUESTIONS, "plan": {"overlap": 3}}
     yield from _whole_job(place, settings)
 
 
 def pair_job(place: Workplace) -> Steps:
     """Pairs of outputs from five systems, with a preference, and a choice and a scale for each output."""
-    write_pairs(place.folder, ITEMS, raters=3, systems=5)
+    write_pairs(place.folder, place.size(ITEMS), raters=3, systems=5)
     yield from _whole_job(place, PAIRS | {"questions": PAIR_QUESTIONS})
 
 
@@ -144,7 +149,7 @@ def image_job(place: Workplace) -> Steps:
 
 def million_job(place: Workplace) -> Steps:
     """333,334 pairs from 20 systems, each with three imported votes from a team of 50."""
-    write_pairs(place.folder, 333_334, raters=50, systems=20)
+    write_pairs(place.folder, place.size(333_334), raters=50, systems=20)
     place.configure(PAIRS)
     yield "add", place.run("add s.study items.jsonl")
     yield "import", place.run("import s.study votes.csv")
@@ -165,11 +170,11 @@ def source_of(commit: str, folder: Path) -> Path:
     return folder
 
 
-def compare(job: str, sources: dict[str, Path], folder: Path) -> None:
+def compare(job: str, sources: dict[str, Path], folder: Path, scale: float) -> None:
     """Do a job with each version, taking turns at each command, and print the costs side by side."""
     runs = []
     for name, source in sources.items():
-        place = Workplace(source, folder / job / name)
+        place = Workplace(source, folder / job / name, scale)
         place.folder.mkdir(parents=True)
         runs.append(JOBS[job](place))
     print(f"{job:34}" + "".join(f"{name:>20}" for name in sources))
@@ -183,6 +188,7 @@ def main() -> None:
     parser.add_argument("jobs", nargs="*", default=["texts", "pairs", "edits", "image"])
     parser.add_argument("--beside", metavar="COMMIT")
     parser.add_argument("--keep", metavar="FOLDER", type=Path, help="a new folder that keeps the studies")
+    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the number of texts and pairs")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         sources = {"now": CHECKOUT}
@@ -191,7 +197,7 @@ def main() -> None:
         for source in sources.values():
             compileall.compile_dir(source / "annotator", quiet=1)
         for job in arguments.jobs:
-            compare(job, sources, arguments.keep or Path(scratch))
+            compare(job, sources, arguments.keep or Path(scratch), arguments.scale)
 
 
 if __name__ == "__main__":
