@@ -131,7 +131,7 @@ class Task:
         return " ".join(text.split())[:120]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Not frozen, which would make it several times slower to build.
 class Judgment:
     """One revision of a rater's answers to a task, in slots."""
 

@@ -1,12 +1,10 @@
 """Computes the cache's rows for many items, once for all twins.
 
-Twins are plain items that differ only in what no rule looks at: ids, contents, times, and which of two like raters
-judged. `ItemRows` works out the first of them, and the others get its rows with their own values filled in.
+`item_signatures.py` says which items are twins. `ItemRows` works out the first of them, their *original*, and the
+others get its rows with their own values filled in.
 """
 
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import chain
+from collections.abc import Collection, Hashable, Sequence
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -14,17 +12,18 @@ import numpy as np
 from annotator.base.progress import advance
 from annotator.lead.core import case_brief, item_history
 from annotator.lead.core.context import Context
+from annotator.lead.core.item_signatures import Signatures
 from annotator.lead.core.results_cache_rows import CacheTable, CaseRow, ItemRows, SharedTexts, case_contents
-from annotator.model.settings import Kind
+from annotator.lead.core.row_stock import NO_TASK, RowStock
 from annotator.model.values import answers_from_json, to_json
-from annotator.stats.codes import CodedColumn, Codes
+from annotator.stats.codes import CodedColumn, Codes, Mask
 from annotator.store.file import File
 from annotator.store.key.cache_blocks import CachedTable, Row
-from annotator.store.key.item_records import Chunk, PlainItem
+from annotator.store.key.item_records import Chunk
 from annotator.store.key.items import Item
 
-_MOST_ROWS = 400_000  # That are kept to copy from, which takes about 50 MB.
-_MOST_CHARACTERS = 2_000_000  # Of the JSON texts that are kept for the next block.
+_MOST_BYTES = 50_000_000  # That are kept for later blocks to copy from.
+_BYTES_OF_SIGNATURE = 600
 _BATCH = 128  # Items that go through each step together.
 
 
@@ -39,8 +38,13 @@ class OwnColumns(NamedTuple):
     seconds: int | None = None
     time: int | None = None
 
+    @property
+    def rater_column(self) -> int | None:
+        """The column that says whose task a row is about, if there is one."""
+        return self.rater if self.rater_name is None else self.rater_name
 
-# Every table is here but `CASES`, whose rows `_own_case` fills in.
+
+# Every table is here but `CASES`, whose rows `_cases_of_twin` fills in.
 OWN_COLUMNS = {
     CacheTable.NAMES: OwnColumns(item_name=0),
     CacheTable.COUNTS: OwnColumns(),
@@ -62,214 +66,180 @@ OWN_COLUMNS = {
 }
 
 
-@dataclass(slots=True)
-class _Original:
-    """An item that was worked out, and whose rows its twins copy."""
+class _Original(NamedTuple):
+    """An item that was worked out."""
 
-    plain: PlainItem
-    rater_names: Sequence[str]
-    rows: Sequence[list[Row]]  # For each table.
+    number: int  # In the stocks of rows.
     has_case: bool
-    # Its rows of `CASES`, and those of some twins, by `_case_key`. Each comes with the places of the judgments seen.
-    cases: dict[Hashable, list[tuple[CaseRow, list[int]]]] = field(default_factory=dict)
-    _places: dict[int, list[int]] = field(default_factory=dict)
-
-    def places(self, table: int, own: OwnColumns) -> list[int]:
-        """Return for each row of a table the place of its task among the item's, or -1 if it is about no task."""
-        if table not in self._places:
-            column = own.rater if own.rater_name is None else own.rater_name
-            assert column is not None
-            raters = self.plain.raters if own.rater_name is None else self.rater_names
-            place_of: dict[object, int] = {rater: place for place, rater in enumerate(raters)}
-            self._places[table] = [place_of.get(row[column], -1) for row in self.rows[table]]
-        return self._places[table]
+    has_drawn_label: bool  # Then it has no twins, since chance settles a tie for each item anew.
 
 
-class _Twin(NamedTuple):
-    item: Item
-    plain: PlainItem
-    original: _Original
+class _SharedCase(NamedTuple):
+    """A row of `CASES`, and the places of the judgments that it shows among those of its unit."""
 
-
-def _can_have_twins(context: Context) -> bool:
-    """Tell whether a study's rules look at nothing of a plain item but its `_signature`."""
-    settings = context.settings
-    form = settings.form
-    marks_clips = any(Kind.AUDIO in question.subject_kinds for question in form.questions.values())
-    reads_metadata = settings.requirements or settings.plan.metadata_triggers
-    return not (form.has_parts or marks_clips or reads_metadata or context.weights)
-
-
-def _signature(context: Context, item: Item, plain: PlainItem, rater_kinds: Mapping[str, Hashable]) -> Hashable:
-    """Return what twins have in common."""
-    return (
-        plain.shape,
-        tuple(map(rater_kinds.__getitem__, plain.raters)),
-        context.overlap(item.name),
-        tuple([item.id <= last_item for last_item in context.held_back.values()]),
-        plain.unit is not None and (context.extra_units.get(plain.unit), context.is_audited(plain.unit)),
-    )
-
-
-def _case_key(plain: PlainItem, expert_order: Sequence[str]) -> Hashable:
-    """Return what the cases of twins can differ in: the order of the outputs, and that of the votes."""
-    judgments = [judgment or "" for judgment in plain.judgments]
-    return *expert_order, *sorted(range(len(judgments)), key=judgments.__getitem__)
-
-
-def _own_case(row: CaseRow, seen: list[int], item: Item, plain: PlainItem, expert_order: Sequence[str]) -> CaseRow:
-    """Return a twin's case as that of this item."""
-    assert plain.unit is not None
-    saw = to_json(sorted(plain.judgments[place] or "" for place in seen))
-    return CaseRow(plain.unit, row.brief, case_contents(item, expert_order), saw, row.expert, row.doubt)
+    row: CaseRow
+    seen: list[int]
 
 
 class RowMaker:
-    """Computes some tables of the cache, a block at a time. It remembers items from block to block."""
+    """Computes some tables of the cache, a block at a time. It remembers originals from block to block."""
 
     def __init__(self, file: File, context: Context, tables: Collection[CacheTable]) -> None:
         self._file = file
         self._context = context
         self.tables = list(tables)
+        self._forget()
+
+    def _forget(self) -> None:
+        self._stocks = {
+            table: RowStock(table.width, OWN_COLUMNS[table].rater_column)
+            for table in self.tables
+            if table is not CacheTable.CASES
+        }
+        self._worked_out = 0
+        self._signatures = Signatures(self._context)
         self._originals: dict[Hashable, _Original] = {}
-        self._kept_rows = 0
+        self._shared_cases: dict[Hashable, list[_SharedCase]] = {}
         self._texts: SharedTexts = {}
+        self._bytes_of_cases = 0
+
+    @property
+    def _size(self) -> int:
+        """About how many bytes it remembers."""
+        signatures = len(self._signatures) + len(self._originals) + len(self._texts)
+        stocks = sum(stock.size for stock in self._stocks.values())
+        return stocks + signatures * _BYTES_OF_SIGNATURE + self._bytes_of_cases
 
     def compute(self, numbers: Sequence[int]) -> dict[CacheTable, CachedTable]:
         """Return the rows of the items with these numbers."""
+        if self._size > _MOST_BYTES:
+            self._forget()
         chunk = Chunk.numbered(self._file, numbers)
-        rater_kinds = {
-            rater.id: (
-                rater.kind.value,
-                rater.id in self._context.team,
-                rater.id in chunk.set_aside,
-                rater.id in chunk.spares,
-            )
-            for rater in chunk.raters.values()
-        }
-        if self._kept_rows > _MOST_ROWS:
-            self._originals.clear()
-            self._kept_rows = 0
-        if sum(map(len, self._texts.values())) > _MOST_CHARACTERS:
-            self._texts.clear()
-        worked_out, twins = self._share_work(chunk, rater_kinds)
-        own_items = sorted(worked_out)
-        tables = {}
-        copies = _Copies(chunk, twins)
-        for number, table in enumerate(self.tables):
-            own = CachedTable.by_item(own_items, [worked_out[item][number] for item in own_items], table.width)
-            copied = self._cases(chunk, twins) if table is CacheTable.CASES else copies.of(table, number)
-            tables[table] = own.merged(copied)
+        own_cases: dict[int, list[Row]] = {}
+        originals = self._find_originals(chunk, own_cases)
+        copies = _Copies(chunk, originals, worked_out=own_cases.keys())
+        tables = {table: copies.of(table, stock) for table, stock in self._stocks.items()}
+        if CacheTable.CASES in self.tables:
+            tables[CacheTable.CASES] = self._cases(chunk, originals, own_cases)
         return tables
 
-    def _share_work(
-        self, chunk: Chunk, rater_kinds: Mapping[str, Hashable]
-    ) -> tuple[dict[int, Sequence[list[Row]]], list[_Twin]]:
-        """Return the rows of the items that had to be worked out, by their numbers, and the other items as twins."""
-        can_have_twins = _can_have_twins(self._context)
-        twins = []
-        others = []
-        new_kinds: dict[Hashable, list[tuple[Item, PlainItem]]] = {}
-        for item in chunk.items:
-            plain = chunk.plain(item) if can_have_twins else None
-            if plain is None:
-                others.append(item)
-                continue
-            signature = _signature(self._context, item, plain, rater_kinds)
-            if original := self._originals.get(signature):
-                twins.append(_Twin(item, plain, original))
-            else:
-                new_kinds.setdefault(signature, []).append((item, plain))
+    def _find_originals(self, chunk: Chunk, own_cases: dict[int, list[Row]]) -> list[_Original]:
+        """Return the original of each item. One that has none yet is worked out, and entered in `own_cases`."""
+        signatures = self._signatures.of(chunk)
+        firsts: dict[Hashable, Item] = {}
+        for item, signature in zip(chunk.items, signatures, strict=True):
+            if signature is not None and signature not in self._originals:
+                firsts.setdefault(signature, item)
+        own = self._work_out(chunk, list(firsts.values()), own_cases)
+        for signature, item in firsts.items():
+            if not own[item.id].has_drawn_label:
+                self._originals[signature] = own[item.id]
+        shared = list(map(self._originals.get, signatures))
+        others = [item for item, found in zip(chunk.items, shared, strict=True) if not (found or item.id in own)]
+        own |= self._work_out(chunk, others, own_cases)
+        return [found or own[item.id] for item, found in zip(chunk.items, shared, strict=True)]
 
-        worked_out = {}
-        firsts = self._work_out(chunk, [alike[0][0] for alike in new_kinds.values()])
-        for (signature, alike), (item, item_rows, rows) in zip(new_kinds.items(), firsts, strict=True):
-            worked_out[item.id] = rows
-            if item_rows.has_drawn_label:
-                others += [other for other, _ in alike[1:]]
-                continue
-            plain = alike[0][1]
-            names = [chunk.raters[rater].name for rater in plain.raters]
-            original = self._originals[signature] = _Original(plain, names, rows, item_rows.has_case)
-            self._kept_rows += sum(map(len, rows))
-            twins += [_Twin(*twin, original) for twin in alike[1:]]
-        worked_out.update((item.id, rows) for item, _, rows in self._work_out(chunk, others))
-        return worked_out, sorted(twins, key=lambda twin: twin.item.id)
-
-    def _work_out(self, chunk: Chunk, items: list[Item]) -> Iterator[tuple[Item, ItemRows, Sequence[list[Row]]]]:
-        """Yield each item with its rows for each table.
+    def _work_out(self, chunk: Chunk, items: list[Item], own_cases: dict[int, list[Row]]) -> dict[int, _Original]:
+        """Add the rows of some items to the stocks, and their rows of `CASES` to `own_cases`.
 
         A batch of items takes one step at a time, since a processor is much quicker at code that it has just run.
         """
         form = self._context.settings.form
+        originals = {}
         for start in range(0, len(items), _BATCH):
             batch = items[start : start + _BATCH]
             records = [chunk.records(item) for item in batch]
             histories = [item_history.assemble(form, stored) for stored in records]
             makers = [ItemRows(self._file, self._context, history, self._texts) for history in histories]
-            rows: list[list[list[Row]]] = [[] for _ in batch]
-            for table in self.tables:
-                for maker, of_item in zip(makers, rows, strict=True):
-                    advance()
-                    of_item.append(maker.rows(table))
-            yield from zip(batch, makers, rows, strict=True)
-
-    def _item_rows(self, chunk: Chunk, item: Item) -> ItemRows:
-        history = item_history.assemble(self._context.settings.form, chunk.records(item))
-        return ItemRows(self._file, self._context, history, self._texts)
-
-    def _cases(self, chunk: Chunk, twins: list[_Twin]) -> CachedTable:
-        """Return the twins' rows of `CASES`. A brief is worked out once for each order of its outputs and votes."""
-        disputed = [twin for twin in twins if twin.original.has_case]
-        rows = []
-        for item, plain, original in disputed:
-            assert plain.unit is not None
-            order = case_brief.drawn_order(self._context, plain.unit, plain.systems)
-            key = _case_key(plain, order)
-            if key not in original.cases:
+            raters = [chunk.columns.raters[_rows_of_first_unit(chunk, item)] for item in batch]
+            places_by_id = [_places(ids) for ids in raters]
+            places_by_name = [_places([rater and chunk.raters[rater].name for rater in ids]) for ids in raters]
+            for table, stock in self._stocks.items():
                 advance()
-                original.cases[key] = [
-                    (case, [plain.judgments.index(judgment) for judgment in answers_from_json(case.saw)])
-                    for case in cast(list[CaseRow], self._item_rows(chunk, item).rows(CacheTable.CASES))
-                ]
-                self._kept_rows += 5  # A brief is as large as several rows.
-            rows.append([_own_case(case, seen, item, plain, order) for case, seen in original.cases[key]])
-        return CachedTable.by_item([twin.item.id for twin in disputed], rows, CacheTable.CASES.width)
+                places = places_by_id if OWN_COLUMNS[table].rater_name is None else places_by_name
+                stock.extend([maker.rows(table) for maker in makers], places)
+            for item, maker in zip(batch, makers, strict=True):
+                advance()
+                own_cases[item.id] = maker.rows(CacheTable.CASES) if CacheTable.CASES in self.tables else []
+                originals[item.id] = _Original(self._worked_out, maker.has_case, maker.has_drawn_label)
+                self._worked_out += 1
+        return originals
+
+    def _cases(self, chunk: Chunk, originals: list[_Original], own_cases: dict[int, list[Row]]) -> CachedTable:
+        """Return the table `CASES`."""
+        items = []
+        rows = []
+        for item, original in zip(chunk.items, originals, strict=True):
+            if original.has_case:
+                items.append(item.id)
+                rows.append(own_cases.get(item.id) or self._cases_of_twin(chunk, item, original))
+        return CachedTable.by_item(items, rows, CacheTable.CASES.width)
+
+    def _cases_of_twin(self, chunk: Chunk, item: Item, original: _Original) -> list[Row]:
+        """Return a twin's rows of `CASES`. A brief is worked out once for each order of its outputs and its votes."""
+        (unit,) = chunk.units[item.id]
+        expert_order = case_brief.drawn_order(self._context, unit.id, unit.systems)
+        judgments = [judgment or "" for judgment in chunk.columns.judgments[chunk.rows_of(unit.id)]]
+        vote_order = sorted(range(len(judgments)), key=judgments.__getitem__)
+        key = original.number, *expert_order, *vote_order
+        if key not in self._shared_cases:
+            advance()
+            history = item_history.assemble(self._context.settings.form, chunk.records(item))
+            own = cast(list[CaseRow], ItemRows(self._file, self._context, history, self._texts).rows(CacheTable.CASES))
+            self._shared_cases[key] = [
+                _SharedCase(row, [judgments.index(judgment) for judgment in answers_from_json(row.saw)]) for row in own
+            ]
+            self._bytes_of_cases += sum(len(row.brief) + _BYTES_OF_SIGNATURE for row in own)
+            return list(own)
+        contents = case_contents(item, expert_order)
+        rows: list[Row] = []
+        for shared, seen in self._shared_cases[key]:
+            saw = to_json(sorted(judgments[place] for place in seen))
+            rows.append(CaseRow(unit.id, shared.brief, contents, saw, shared.expert, shared.doubt))
+        return rows
+
+
+def _rows_of_first_unit(chunk: Chunk, item: Item) -> slice:
+    """Return which rows of a chunk's columns belong to an item's first unit. A plain item has no other."""
+    units = chunk.units.get(item.id)
+    return chunk.rows_of(units[0].id) if units else slice(0, 0)
+
+
+def _places(raters: Sequence[Hashable]) -> dict[Hashable, int]:
+    return {rater: place for place, rater in enumerate(raters)}
 
 
 class _Copies:
-    """Makes the rows of some twins from those of their originals, in columns."""
+    """Makes the rows of a chunk's items from those of their originals, in columns."""
 
-    def __init__(self, chunk: Chunk, twins: list[_Twin]) -> None:
-        self._originals = [twin.original for twin in twins]
-        self._numbers = np.array([twin.item.id for twin in twins], np.intp)
-        self._item_names = CodedColumn.of(twin.item.name for twin in twins)
-        self._units = CodedColumn.of(twin.plain.unit for twin in twins)
+    def __init__(self, chunk: Chunk, originals: list[_Original], worked_out: Collection[int]) -> None:
+        items = chunk.items
+        self._originals = np.array([original.number for original in originals], np.intp)
+        self._numbers = np.array([item.id for item in items], np.intp)
+        self._is_twin = ~np.isin(self._numbers, list(worked_out))
+        self._item_names = CodedColumn.of([item.name for item in items])
+        self._units = CodedColumn.of([units[0].id if (units := chunk.units.get(item.id)) else None for item in items])
+        self._first_tasks = np.array([_rows_of_first_unit(chunk, item).start for item in items], np.intp)
         # The next columns have a row for each task.
-        sizes = np.array([len(twin.plain.raters) for twin in twins], np.intp)
-        self._first_tasks = np.cumsum(sizes) - sizes
-        self._raters = CodedColumn.of(chain.from_iterable(twin.plain.raters for twin in twins))
-        self._rater_names = self._raters.map(lambda rater: chunk.raters[rater].name)
-        self._positions = CodedColumn.of(chain.from_iterable(twin.plain.positions for twin in twins))
-        self._seconds = CodedColumn.of(chain.from_iterable(twin.plain.seconds for twin in twins))
-        self._times = CodedColumn.of(chain.from_iterable(twin.plain.times for twin in twins))
+        self._raters = CodedColumn.of(chunk.columns.raters)
+        self._rater_names = self._raters.map(lambda rater: rater and chunk.raters[rater].name)
+        self._positions = CodedColumn.of(chunk.columns.positions)
+        self._seconds = CodedColumn.of(chunk.columns.seconds)
+        self._times = CodedColumn.of(chunk.columns.times)
 
-    def of(self, table: CacheTable, number: int) -> CachedTable:
-        """Return the twins' rows of a table, which has this `number` among those of their originals."""
+    def of(self, table: CacheTable, stock: RowStock) -> CachedTable:
+        """Return the items' rows of one table."""
         own = OWN_COLUMNS[table]
-        rows = [original.rows[number] for original in self._originals]
-        copied = CachedTable.by_item(range(len(rows)), rows, table.width)
-        twins = copied.items
-        columns = list(copied.columns)
-        if own.item_name is not None:
-            columns[own.item_name] = self._item_names.only(twins)
-        if own.unit is not None:
-            columns[own.unit] = self._units.only(twins)
-        if own.rater is not None or own.rater_name is not None:
-            places = chain.from_iterable(original.places(number, own) for original in self._originals)
-            task_places = np.fromiter(places, np.intp, len(twins))
-            tasks = np.where(task_places < 0, -1, self._first_tasks[twins] + task_places)
-            for column, values in (
+        rows, owners = stock.rows_of(self._originals)
+        columns = stock.columns(rows)
+        twins = np.where(self._is_twin[owners], owners, -1)
+        for column, by_item in ((own.item_name, self._item_names), (own.unit, self._units)):
+            if column is not None:
+                columns[column] = _filled_in(columns[column], by_item, twins)
+        if own.rater_column is not None:
+            places = stock.task_places(rows)
+            tasks = np.where((twins < 0) | (places == NO_TASK), -1, self._first_tasks[owners] + places)
+            for column, by_task in (
                 (own.rater, self._raters),
                 (own.rater_name, self._rater_names),
                 (own.position, self._positions),
@@ -277,16 +247,22 @@ class _Copies:
                 (own.time, self._times),
             ):
                 if column is not None:
-                    columns[column] = _filled_in(columns[column], values, tasks)
-        return CachedTable(self._numbers[twins], columns)
+                    columns[column] = _filled_in(columns[column], by_task, tasks)
+        return CachedTable(self._numbers[owners], columns)
 
 
-def _filled_in(copied: CodedColumn[Any], by_task: CodedColumn[Any], tasks: Codes) -> CodedColumn[Any]:
-    """Return a copied column with the value of each row's task.
+def _filled_in(copied: CodedColumn[Any], values: CodedColumn[Any], sources: Codes) -> CodedColumn[Any]:
+    """Return a copied column in which each row has the value in the row of `values` that `sources` names for it.
 
-    A cell stays as it is if it is None, if its row has no task, or if the task has no such value.
+    A cell stays as it is if it is None, if its source is -1, or if the value there is None.
     """
-    is_own = (tasks >= 0) & copied.where(lambda term: term is not None)
-    is_own[is_own] = by_task.where(lambda term: term is not None)[tasks[is_own]]
-    rows = np.where(is_own, len(copied) + tasks, np.arange(len(copied)))
-    return CodedColumn.joined([copied, by_task]).only(rows)
+    is_own = (sources >= 0) & _has_value(copied)
+    is_own[is_own] = _has_value(values)[sources[is_own]]
+    if is_own.all():
+        return values.only(sources).distinct()
+    rows = np.where(is_own, len(copied) + sources, np.arange(len(copied)))
+    return CodedColumn.joined([copied, values]).only(rows).distinct()
+
+
+def _has_value(column: CodedColumn[Any]) -> Mask:
+    return np.array([term is not None for term in column.terms], bool)[column.codes]

@@ -106,13 +106,17 @@ class RaterRows:
         self._score_repeats()
 
     def _blind_opinions(self, returned: list[Returned]) -> list[tuple[UnitRecord, Opinion]]:
-        """Return people's independent judgments apart from practice, in the order in which each rater met them."""
-        blind = []
+        """Return people's independent judgments apart from practice, rater by rater, in the order of their queues."""
+        by_rater = defaultdict(list)
         for entry in returned:
             opinion = entry.opinion or self._uncounted_opinion(entry.record, entry.task)
             if opinion:
-                blind.append((entry.record, opinion))
-        blind.sort(key=lambda pair: (pair[1].task.purpose is Purpose.REPEAT, pair[1].rank))
+                by_rater[opinion.rater.id].append((entry.record, opinion))
+        blind = []
+        for of_rater in by_rater.values():
+            if len(of_rater) > 1:
+                of_rater.sort(key=lambda pair: (pair[1].task.purpose is Purpose.REPEAT, pair[1].rank))
+            blind += of_rater
         for _, opinion in blind:
             if not _is_first_planned(opinion.task):
                 self.left_out.append((opinion.rater.id, "not_planned"))

@@ -4,19 +4,18 @@ The records are not frozen, since that makes them several times slower to build.
 """
 
 import json
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
-from itertools import groupby, islice
-from operator import itemgetter
+from functools import cache
+from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
 from annotator.base.progress import advance, in_bulk
 from annotator.model.cases import Ruling, UnitDeed
 from annotator.model.corrections import Outdated
 from annotator.model.settings import Purpose
-from annotator.model.tasks import PAGE_SEPARATOR, SEEN_ANSWER, Judgment, Rater, counting
+from annotator.model.tasks import SEEN_ANSWER, Judgment, Rater, counting
 from annotator.model.values import to_json
 from annotator.store import case_briefs, judgments, open_half
 from annotator.store.file import File
@@ -26,24 +25,65 @@ from annotator.store.key.lead_decisions import Mark, UnitMark
 
 POOL = Rater("", "the pool")  # Stands for the rater of a task that waits in a hub's pool.
 _AMONG = "IN (SELECT value FROM json_each(?))"
-_PURPOSES = {purpose.value: purpose for purpose in Purpose}
-_SHORT = 500  # Characters. Longer answers and notes seldom come twice.
+_NO_ROWS = slice(0, 0)
 
 # A row for each revision of each task, or one for a task without any. The order is that of the indexes.
 _TASK_ROWS = f"""
-    SELECT u.id, t.id, t.rater, t.position, k.presentation, j.id, j.seconds, j.created, j.replaces,
-           k.purpose, k.source, t.withdrawn, k.sent, t.id IN (SELECT task FROM drafts), k.round, k.superseded,
-           k.outdated, t.seen, j.revision, j.skipped, j.answers, j.flags, j.note, j.guideline, j.seen, j.declined
+    SELECT u.id, t.id, t.rater, t.position, k.presentation, j.id, j.seconds, j.created,
+           json_array(
+               k.purpose, k.source, t.withdrawn, k.sent, t.id IN (SELECT task FROM drafts), k.round, k.superseded,
+               k.outdated, t.seen, j.replaces, j.revision, j.skipped, j.answers, j.flags, j.note, j.guideline, j.seen,
+               j.declined
+           )
     FROM units u CROSS JOIN task_keys k ON k.unit = u.id CROSS JOIN tasks t ON t.id = k.task
     LEFT JOIN judgments j ON j.task = k.task
     WHERE u.id {_AMONG} AND (t.rater IS NOT NULL OR NOT t.withdrawn) ORDER BY u.id, k.rowid, j.rowid
 """
-_UNIT, _TASK, _RATER, _POSITION, _PRESENTATION, _JUDGMENT, _SECONDS, _CREATED, _REPLACES, _PURPOSE = range(10)
-_OF_TASK = slice(_PURPOSE, 18)
-_OF_JUDGMENT = slice(18, None)
-_ANSWERS = 20
-_NOTE = 22
-_TaskRow = tuple[Any, ...]
+
+
+class TaskColumns(NamedTuple):
+    """The columns of `_TASK_ROWS`."""
+
+    units: Sequence[int] = ()
+    tasks: Sequence[str] = ()
+    raters: Sequence[str | None] = ()
+    positions: Sequence[int | None] = ()
+    presentations: Sequence[str] = ()
+    judgments: Sequence[str | None] = ()
+    seconds: Sequence[float | None] = ()
+    times: Sequence[str | None] = ()
+    states: Sequence[str] = ()  # All the rest, as one text of JSON. Many rows have the same, which is decoded once.
+
+
+class _TaskState(NamedTuple):
+    """What `TaskColumns.states` holds of a task and of one revision of its judgment."""
+
+    purpose: Purpose
+    source: str | None
+    withdrawn: bool
+    sent: bool
+    drafted: bool
+    round: int
+    superseded: bool
+    outdated: Outdated | None
+    answer_shown: bool
+    judgment: Sequence[Any]
+
+
+def _decode_state(text: str) -> _TaskState:
+    purpose, source, withdrawn, sent, drafted, round_number, superseded, outdated, seen, *judgment = json.loads(text)
+    return _TaskState(
+        purpose=Purpose(purpose),
+        source=source,
+        withdrawn=bool(withdrawn),
+        sent=bool(sent),
+        drafted=bool(drafted),
+        round=round_number,
+        superseded=bool(superseded),
+        outdated=Outdated(outdated) if outdated else None,
+        answer_shown=seen == SEEN_ANSWER,
+        judgment=judgment,
+    )
 
 
 @dataclass(slots=True)
@@ -109,25 +149,9 @@ class ItemRecords:
     marks: list[Mark]
 
 
-class PlainItem(NamedTuple):
-    """An item with at most one unit, and no gold, marks or case, on which no rater has two tasks or two revisions.
+class UnitRow(NamedTuple):
+    """A unit, without its tasks and marks."""
 
-    The fields from `raters` on have an entry for each task.
-    """
-
-    # All that is stored of its outputs, unit, tasks and judgments, but contents, metadata and ids. Of a time it has
-    # only the day, of seconds whether there are any, and of the places in the raters' queues their order.
-    shape: Hashable
-    unit: int | None
-    systems: tuple[str, ...]
-    raters: Sequence[str] = ()
-    positions: Sequence[int | None] = ()
-    judgments: Sequence[str | None] = ()
-    seconds: Sequence[float | None] = ()
-    times: Sequence[str | None] = ()
-
-
-class _UnitRow(NamedTuple):
     id: int
     systems: tuple[str, ...]
     planned: bool
@@ -139,25 +163,32 @@ class Chunk:
     def __init__(self, file: File, chunk: list[Item]) -> None:
         self._file = file
         self._read_answers = cache(judgments.answers_of)
-        self._marks: dict[int, list[Mark]] = defaultdict(list)
-        self._unit_marks: dict[int, list[UnitMark]] = defaultdict(list)
         self._rulings: dict[int, list[Ruling]] = defaultdict(list)
-        self._units: dict[int, list[_UnitRow]] = defaultdict(list)
+        self.marks: dict[int, list[Mark]] = defaultdict(list)  # By item.
+        self.unit_marks: dict[int, list[UnitMark]] = defaultdict(list)  # By unit.
+        self.units: dict[int, list[UnitRow]] = defaultdict(list)  # By item.
         self.items = chunk
         item_ids = to_json([item.id for item in chunk])
         with file.snapshot(), in_bulk():
             unit_ids = self._read_units(item_ids)
-            task_rows = file.rows(_TASK_ROWS, to_json(unit_ids))
-            self._read_rulings([row[_TASK] for row in task_rows if row[_PURPOSE] == "case"])
+            self.columns = TaskColumns(*zip(*file.rows(_TASK_ROWS, to_json(unit_ids)), strict=True))
+            self._states = {text: _decode_state(text) for text in set(self.columns.states)}
+            self.case_rows = self._find_case_rows()
+            self._read_rulings([self.columns.tasks[row] for row in self.case_rows])
             for item, mark in lead_decisions.of_items(file, item_ids):
-                self._marks[item].append(mark)
+                self.marks[item].append(mark)
             for unit, unit_mark in lead_decisions.of_units(file, item_ids):
-                self._unit_marks[unit].append(unit_mark)
+                self.unit_marks[unit].append(unit_mark)
             self.raters = {rater.id: rater for rater in open_half.raters(file)}
             self.set_aside = lead_decisions.set_aside(file)
             self.spares = seats.spares(file)
-        self._read_order = cache(partial(_order, self._system_of))
-        self._task_rows = {unit: list(rows) for unit, rows in groupby(task_rows, itemgetter(_UNIT))}
+        # For each presentation, the system in each slot, and whether the rater saw them in that order.
+        self.orders = _orders(set(self.columns.presentations), self._system_of)
+        sizes = Counter(self.columns.units)
+        ends = accumulate(sizes.values())
+        self._rows_by_unit = {
+            unit: slice(end - size, end) for (unit, size), end in zip(sizes.items(), ends, strict=True)
+        }
 
     @classmethod
     def numbered(cls, file: File, numbers: Sequence[int]) -> "Chunk":
@@ -179,8 +210,13 @@ class Chunk:
             self._system_of = _output_names(self.items)
         for (unit, item, planned, _), outputs in zip(rows, shown, strict=True):
             systems = tuple(sorted(map(self._system_of.__getitem__, outputs)))
-            self._units[item].append(_UnitRow(unit, systems, bool(planned)))
+            self.units[item].append(UnitRow(unit, systems, bool(planned)))
         return [row[0] for row in rows]
+
+    def _find_case_rows(self) -> list[int]:
+        """Return the rows of the tasks that are experts' cases."""
+        of_cases = {text for text, state in self._states.items() if state.purpose is Purpose.CASE}
+        return [row for row, text in enumerate(self.columns.states) if text in of_cases] if of_cases else []
 
     def _read_rulings(self, case_tasks: list[str]) -> None:
         sql = f"""
@@ -192,106 +228,97 @@ class Chunk:
         for item, *row in self._file.rows(sql, to_json(case_tasks)):
             self._rulings[item].append(case_briefs.ruling_of(row))
 
-    def plain(self, item: Item) -> PlainItem | None:
-        """Return an item in short, or None if it is not plain."""
-        units = self._units.get(item.id, ())
-        if len(units) > 1 or item.gold or item.id in self._marks:
-            return None
-        shape: list[Hashable] = [(output.system, output.run, output.planned) for output in item.outputs.values()]
-        shape.append(item.planned)
-        if not units:
-            return PlainItem(tuple(shape), None, ())
-        unit, systems, planned = units[0]
-        if unit in self._unit_marks:
-            return None
-        shape += systems, planned
-        rows = self._task_rows.get(unit)
-        if not rows:
-            return PlainItem(tuple(shape), unit, systems)
-        own_columns = islice(zip(*rows, strict=True), _RATER, _REPLACES)
-        raters, positions, presentations, judgment_ids, seconds, times = own_columns
-        if None in raters or len(set(raters)) < len(raters):
-            return None
-        for row in rows:
-            if row[_PURPOSE] == "case":
-                return None
-            shape.append(row[_PURPOSE:])
-            if judgment := row[_JUDGMENT]:
-                if len(row[_ANSWERS]) + len(row[_NOTE]) > _SHORT:
-                    return None
-                shape += row[_SECONDS] is None, row[_CREATED][:10], judgment.rpartition(PAGE_SEPARATOR)[0]
-        shape += map(self._read_order, presentations)
-        if queued := sorted([position for position in positions if position is not None]):
-            shape += [None if position is None else queued.index(position) for position in positions]
-        return PlainItem(tuple(shape), unit, systems, raters, positions, judgment_ids, seconds, times)
+    def rows_of(self, unit: int) -> slice:
+        """Return which rows of `columns` belong to a unit."""
+        return self._rows_by_unit.get(unit, _NO_ROWS)
 
     def records(self, item: Item) -> ItemRecords:
         """Build the records of one of the items."""
         units = [
-            Unit(unit, systems, planned, [], self._unit_marks.get(unit, []))
-            for unit, systems, planned in self._units.get(item.id, ())
+            Unit(unit, systems, planned, [], self.unit_marks.get(unit, []))
+            for unit, systems, planned in self.units.get(item.id, ())
         ]
-        example_from = _first_as_example(units) if self._unit_marks else None
+        example_from = _first_as_example(units) if self.unit_marks else None
         for unit in units:
-            for task in self._tasks(self._task_rows.get(unit.id, []), example_from):
+            for task in self._tasks(self.rows_of(unit.id), example_from):
                 if task.superseded and _has_no_say(task):
                     unit.outdated.append(task)
                 elif task.rater is POOL:
                     unit.pooled.append(task)
                 else:
                     unit.tasks.append(task)
-        return ItemRecords(item, units, self._rulings.get(item.id, []), self._marks.get(item.id, []))
+        return ItemRecords(item, units, self._rulings.get(item.id, []), self.marks.get(item.id, []))
 
-    def _tasks(self, rows: list[_TaskRow], example_from: int | None) -> list[KeyedTask]:
+    def _tasks(self, rows: slice, example_from: int | None) -> list[KeyedTask]:
         """Build a unit's tasks. A judgment whose guideline may have had its item as an example is marked as seen."""
+        columns = self.columns
         tasks: list[KeyedTask] = []
-        for row in rows:
-            if not tasks or tasks[-1].id != row[_TASK]:
-                tasks.append(self._task(row))
-            if row[_JUDGMENT] is None:
+        for row in range(rows.start, rows.stop):
+            state = self._states[columns.states[row]]
+            if not tasks or tasks[-1].id != columns.tasks[row]:
+                tasks.append(self._task(row, state))
+            if columns.judgments[row] is None:
                 continue
-            task = tasks[-1]
-            judgment_id, seconds, created, replaces = row[_JUDGMENT:_PURPOSE]
-            revision, skipped, answers, flags, note, guideline, seen, declined = row[_OF_JUDGMENT]
-            columns = judgment_id, task.id, replaces, revision, skipped, answers, flags, note, seconds, guideline
-            judgment = judgments.from_row(self._file, (*columns, seen, created, declined), self._read_answers)
-            if example_from is not None and judgment.may_have_had(example_from, imported=task.source is not None):
+            judgment = self._judgment(row, state)
+            if example_from is not None and judgment.may_have_had(example_from, imported=state.source is not None):
                 judgment = replace(judgment, seen=SEEN_ANSWER)
-            task.revisions.append(judgment)
+            tasks[-1].revisions.append(judgment)
         return tasks
 
-    def _task(self, row: _TaskRow) -> KeyedTask:
+    def _judgment(self, row: int, state: _TaskState) -> Judgment:
+        columns = self.columns
+        replaces, revision, skipped, answers, flags, note, guideline, seen, declined = state.judgment
+        stored = (
+            columns.judgments[row],
+            columns.tasks[row],
+            replaces,
+            revision,
+            skipped,
+            answers,
+            flags,
+            note,
+            columns.seconds[row],
+            guideline,
+            seen,
+            columns.times[row],
+            declined,
+        )
+        return judgments.from_row(self._file, stored, self._read_answers)
+
+    def _task(self, row: int, state: _TaskState) -> KeyedTask:
         """Build a task, with no revisions yet."""
-        rater = row[_RATER]
-        purpose, source, withdrawn, sent, drafted, round_number, superseded, outdated, seen = row[_OF_TASK]
-        order, order_known = self._read_order(row[_PRESENTATION])
+        columns = self.columns
+        rater = columns.raters[row]
+        order, order_known = self.orders[columns.presentations[row]]
         # By position, which is quicker: this runs for every task of a study.
         return KeyedTask(
-            row[_TASK],
+            columns.tasks[row],
             self.raters[rater] if rater else POOL,
-            row[_POSITION],
-            _PURPOSES[purpose],
+            columns.positions[row],
+            state.purpose,
             order,
             order_known,
-            source,
-            bool(withdrawn),
-            bool(sent),
-            bool(drafted),
+            state.source,
+            state.withdrawn,
+            state.sent,
+            state.drafted,
             [],
-            round_number,
+            state.round,
             rater in self.set_aside,
             rater in self.spares,
-            bool(superseded),
-            Outdated(outdated) if outdated else None,
-            seen == SEEN_ANSWER,
+            state.superseded,
+            state.outdated,
+            state.answer_shown,
         )
 
 
-def _order(system_of: dict[int, str], presentation: str) -> tuple[tuple[str, ...], bool]:
-    """Return the system in each slot of a task, and whether its rater saw them in that order."""
-    shown = json.loads(presentation)
-    is_known = "order" in shown
-    return tuple(map(system_of.__getitem__, shown["order" if is_known else "unordered"])), is_known
+def _orders(presentations: set[str], system_of: dict[int, str]) -> dict[str, tuple[tuple[str, ...], bool]]:
+    """Decode presentations, all at once since that is quicker."""
+    orders = {}
+    for text, shown in zip(presentations, json.loads(f"[{','.join(presentations)}]"), strict=True):
+        is_known = "order" in shown
+        orders[text] = tuple(map(system_of.__getitem__, shown["order" if is_known else "unordered"])), is_known
+    return orders
 
 
 def _output_names(chunk: list[Item]) -> dict[int, str]:
