@@ -1,6 +1,7 @@
 """Judgments, which are only ever appended."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from annotator.base.messages import Message
@@ -126,10 +127,11 @@ def _as_row(judgment: Judgment) -> tuple[object, ...]:
 
 
 def of_tasks(file: File, tasks: Sequence[str]) -> dict[str, list[Judgment]]:
-    """Return every revision of the judgment of each of these tasks."""
+    """Return every revision of the judgment of each of these tasks. Judgments with the same answers share them."""
+    read_answers = cache(answers_of)
     revisions: dict[str, list[Judgment]] = {task: [] for task in tasks}
     for row in row_batches.select(file, f"SELECT {COLUMNS} FROM judgments j WHERE task IN {{keys}}", tasks):
-        judgment = from_row(file, row)
+        judgment = from_row(file, row, read_answers)
         revisions[judgment.task].append(judgment)
     return revisions
 

@@ -113,7 +113,7 @@ class UnitRecord:
     revealed: bool = False  # Its item is shown to raters with the answer, so no one can judge it blind any more.
     extra: int = 0  # How many more raters should break a tie. Settling its item sets this, and the next.
     voters: frozenset[str] = frozenset()  # Who answered the tied question, in this unit or another.
-    siblings: Sequence[Unit] = ()  # Every unit of its item.
+    siblings: Sequence[Unit] = ()  # The units of its item that have tasks.
     metadata: Mapping[str, Any] = field(default_factory=dict)  # Of its item, like the next.
     declined: frozenset[str] = frozenset()  # Who declined any task of it.
     rivals: Sequence[Decision] = ()  # Rulings of several experts that differ, and that no later one has replaced.
@@ -240,6 +240,7 @@ def assemble(form: Form, stored: ItemRecords) -> ItemHistory:
         for revision in task.revisions
         if revision.declined and all(other.skipped for other in task.revisions)
     )
+    siblings = [unit for unit in stored.units if unit.tasks]
     for unit in stored.units:
         targets = list(slot_mapping.targets(form, stored.item, unit.systems).values())
         record = UnitRecord(
@@ -252,7 +253,7 @@ def assemble(form: Form, stored: ItemRecords) -> ItemHistory:
             waiting=[],
             decisions=[],
             revealed=revealed,
-            siblings=stored.units,
+            siblings=siblings,
             metadata=stored.item.metadata,
             declined=declined,
         )

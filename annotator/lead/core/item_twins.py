@@ -11,9 +11,10 @@ import numpy as np
 
 from annotator.base.progress import advance
 from annotator.lead.core import case_brief, item_history
+from annotator.lead.core.cache_tables import CacheTable, CaseRow, case_contents
 from annotator.lead.core.context import Context
 from annotator.lead.core.item_signatures import Signatures
-from annotator.lead.core.results_cache_rows import CacheTable, CaseRow, ItemRows, SharedTexts, case_contents
+from annotator.lead.core.results_cache_rows import ItemRows, SharedTexts
 from annotator.lead.core.row_stock import NO_TASK, RowStock
 from annotator.model.values import answers_from_json, to_json
 from annotator.stats.codes import CodedColumn, Codes, Mask

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from annotator.base.errors import FileError
 from annotator.lead.core import embargo, placements, results_cache, system_states
+from annotator.lead.core.cache_tables import CacheTable, UnitWork
 from annotator.lead.core.results_cache import ResultsCache
-from annotator.lead.core.results_cache_rows import CacheTable, UnitWork
 from annotator.lead.core.runs import Runs
 from annotator.store.file import File
 from annotator.store.key import arrivals, deliveries, ledger

@@ -12,9 +12,10 @@ import numpy as np
 from annotator.base.errors import FileError
 from annotator.base.progress import Cancelled, advance, in_bulk
 from annotator.lead.core import cache_stamp, item_history, routing
+from annotator.lead.core.cache_tables import CacheTable
 from annotator.lead.core.context import Context
 from annotator.lead.core.item_twins import RowMaker
-from annotator.lead.core.results_cache_rows import CacheTable, ItemRows
+from annotator.lead.core.results_cache_rows import ItemRows
 from annotator.stats.codes import CodedColumn, Codes
 from annotator.store.file import File
 from annotator.store.key import cache_blocks

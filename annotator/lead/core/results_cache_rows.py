@@ -1,14 +1,8 @@
-"""The rows that one item adds to each table of the results cache.
-
-A cell is a number or a text. What many items share is one text of JSON, which a reader parses once.
-"""
+"""Computes the rows that one item adds to each table of the results cache."""
 
 import random
-from collections.abc import Collection, Hashable, Iterator, Sequence
-from dataclasses import replace
-from enum import Enum
+from collections.abc import Collection, Hashable, Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from annotator.lead.core import (
     case_brief,
@@ -23,6 +17,15 @@ from annotator.lead.core import (
     slot_mapping,
     verdict_notes,
 )
+from annotator.lead.core.cache_tables import (
+    AgreementAnswer,
+    Answered,
+    CacheTable,
+    CaseRow,
+    ItemCounts,
+    UnitWork,
+    case_contents,
+)
 from annotator.lead.core.context import Context
 from annotator.lead.core.independent_judgments import Returned
 from annotator.lead.core.item_history import (
@@ -36,10 +39,10 @@ from annotator.lead.core.item_history import (
 from annotator.lead.core.pairing import Pairer, can_show, without_systems
 from annotator.lead.core.rater_rows import RaterRows
 from annotator.lead.core.routing import Settlement
-from annotator.model.cases import FinalLabel, Status
+from annotator.model.cases import FinalLabel
 from annotator.model.settings import Kind, Purpose
 from annotator.model.tasks import SEEN_SUGGESTION, Flag, RaterKind, counting, extent_of
-from annotator.model.values import State, Target, Value, answers_from_json, to_json
+from annotator.model.values import State, Target, to_json
 from annotator.questions.form import NO_TASK, Form
 from annotator.store import case_briefs
 from annotator.store.file import File
@@ -50,118 +53,6 @@ from annotator.store.key.items import Item
 
 # The JSON of cells that were encoded before, by all that is in them. An answer goes by its `repr`.
 SharedTexts = dict[Hashable, str]
-
-
-class CacheTable(Enum):
-    """A table of the cache, with its columns. `ItemRows` has a method of the same name for each."""
-
-    NAMES = ("name",)
-    COUNTS = ("Counts",)
-    WORK = ("rater", "state", "seconds", "whether it is in a packet")
-    PLAN = ("UnitWork",)
-    TASK_FACTS = ("TaskFacts", "rater's name")
-    UNIT_FACTS = ("UnitFacts",)
-    EXCLUSIONS = ("the lead's reason",)
-    PARTINGS = ("question and answers",)
-    AGREEMENT = ("Compared", "rater")
-    ANSWERS = ("Answered", "rater's name", "time")
-    LABELS = ("label",)
-    CASES = ("unit", "brief", "contents", "judgments seen", "expert", "doubt by votes")
-    BALLOTS = ("question", "ballot of the item", "rater", "class")
-    DOUBTS = ("question", "ballot of the case", "rater", "class", "unit")
-    RATER_TASKS = ("rater", "place in the queue", "seconds", "page of the grid", "answers on screen")
-    RATER_ANSWERS = ("rater", "place in the queue", "Target", "value")
-    RATER_SCORES = ("rater", "place in the queue", "Scored", "score")
-    RATER_LEFT_OUT = ("rater", "why")
-
-    @property
-    def width(self) -> int:
-        return len(self.value)
-
-    @cached_property
-    def method_name(self) -> str:
-        return f"_{self.name.lower()}"
-
-
-class ItemCounts(NamedTuple):
-    """What one item adds to the study's progress."""
-
-    statuses: Sequence[str]
-    cases: Sequence[Sequence[str]]  # The reasons for each.
-    units: int
-    given: bool  # Whether any unit is planned.
-    untouched: bool  # None is, and some could be.
-    covered: bool  # It is untouched, but imported judgments leave no task to give out.
-    unassigned: bool
-    pooled: int
-    excluded: bool
-    drawn: bool | None  # Whether the plan's sample took it. None where it can be no part of one.
-    as_drawn: bool  # Whether people judged the units that are planned, and no others.
-
-
-class UnitWork(NamedTuple):
-    """The judgments that the plan has of one unit, and still wants. Tie-breaks and later rounds are no part of it."""
-
-    systems: Sequence[str]
-    done: int  # Those that stand: neither outdated nor set aside.
-    owed: int  # The tasks that are out, and those that someone on the team could still be given.
-    lost: int  # Those that it will never get, because raters skipped it or an expert settled it first.
-    again: int  # Grows each time that the unit is sent again, and with each judgment of a later round.
-
-
-class AgreementAnswer(NamedTuple):
-    """An answer as agreement takes it."""
-
-    question: str
-    left_out: str  # Why, if it is. Then there is nothing more to it.
-    systems: tuple[str, ...] = ()
-    value: Value = None
-    unsure: bool = False
-    suggested: bool = False
-    extent: tuple[float, ...] = ()
-    lacked_label: bool = False  # A rater of its target was not offered the label that another chose.
-    part: int | None = None
-
-
-class Answered(NamedTuple):
-    """An answer as the analyses take it."""
-
-    question: str
-    systems: tuple[str, ...]
-    kind: str
-    state: str
-    value: Value
-    shown: tuple[str, ...]
-    ordered: bool
-    apart: str
-    unsure: bool
-    suggested: bool
-    raw: str
-    not_offered: Sequence[str] = ()
-    part: int | None = None
-
-
-class CaseRow(NamedTuple):
-    """A row of the table `CASES`."""
-
-    unit: int
-    brief: str
-    contents: str
-    saw: str
-    expert: str | None
-    doubt: float
-
-
-def case_contents(item: Item, expert_order: Sequence[str]) -> str:
-    """Return the cell that lists the contents which a case shows."""
-    return to_json([item.content, *(item.outputs[system].content for system in expert_order)])
-
-
-def label_of(text: str, item: str = "") -> FinalLabel:
-    """Decode a cell of the table `LABELS`."""
-    question, systems, part, status, value, votes, *origin, not_offered, voters = answers_from_json(text)
-    label = FinalLabel(item, Target(question, tuple(systems), part), Status(status), value, tuple(votes), *origin)
-    return replace(label, not_offered=tuple(not_offered), voters=tuple(voters)) if not_offered or voters else label
 
 
 def extent(file: File, form: Form, item: Item, target: Target) -> tuple[float, ...]:

@@ -5,8 +5,8 @@ from functools import lru_cache, partial
 from typing import Any
 
 from annotator.lead.core import results_cache, slot_mapping
+from annotator.lead.core.cache_tables import CacheTable, label_of
 from annotator.lead.core.part_columns import PartReader
-from annotator.lead.core.results_cache_rows import CacheTable, label_of
 from annotator.lead.export.transcript_export import located
 from annotator.model.cases import FinalLabel, Status
 from annotator.model.item_search import ItemLine

@@ -9,8 +9,8 @@ from annotator.lead.analysis import study_evidence
 from annotator.lead.analysis.systems import ranking
 from annotator.lead.analysis.systems.records import RankingMethod, SystemRanking
 from annotator.lead.core import results_cache, routing, system_states
+from annotator.lead.core.cache_tables import CacheTable
 from annotator.lead.core.placements import Draw, StoredPlacement
-from annotator.lead.core.results_cache_rows import CacheTable
 from annotator.lead.ingest import study_preview, workload
 from annotator.lead.leaderboard import sentences
 from annotator.lead.leaderboard.batches import Batch, BatchChooser

@@ -10,9 +10,9 @@ import numpy as np
 
 from annotator.base.progress import advance
 from annotator.lead.core import labels, rater_rows
+from annotator.lead.core.cache_tables import CacheTable
 from annotator.lead.core.rater_rows import RULED_ON, RULED_ON_IF_EXPERT, Scored, ScoreKind
 from annotator.lead.core.results_cache import ResultsCache
-from annotator.lead.core.results_cache_rows import CacheTable
 from annotator.model.settings import About
 from annotator.model.tasks import Rater
 from annotator.model.values import Answers as AnswersByQuestion

@@ -6,9 +6,9 @@ from functools import lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from annotator.lead.core import item_history
+from annotator.lead.core.cache_tables import label_of
 from annotator.lead.core.part_columns import PartReader
 from annotator.lead.core.redaction import pseudonyms
-from annotator.lead.core.results_cache_rows import label_of
 from annotator.lead.core.runs import Runs
 from annotator.lead.export import judgment_rows, rows
 from annotator.lead.export.judgment_rows import MOST_REMEMBERED, AnswerRow, JudgedTask, JudgmentReader

@@ -12,7 +12,7 @@ import numpy as np
 from annotator.base.progress import advance
 from annotator.lead.analysis.agreement import study_agreement
 from annotator.lead.core import item_history, results_cache
-from annotator.lead.core.results_cache_rows import CacheTable, ItemCounts
+from annotator.lead.core.cache_tables import CacheTable, ItemCounts
 from annotator.lead.core.runs import Runs
 from annotator.lead.export.judgment_rows import JudgedTask
 from annotator.lead.release import splits

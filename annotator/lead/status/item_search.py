@@ -11,9 +11,9 @@ from typing import Any
 
 from annotator.formats.table.rows import as_text
 from annotator.lead.core import disagreements, item_history, results_cache, routing
+from annotator.lead.core.cache_tables import CacheTable
 from annotator.lead.core.context import Context
 from annotator.lead.core.item_history import ItemHistory
-from annotator.lead.core.results_cache_rows import CacheTable
 from annotator.lead.status import label_counts
 from annotator.model import entries, transcript
 from annotator.model.cases import Status

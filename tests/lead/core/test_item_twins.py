@@ -18,7 +18,7 @@ from studies import (
 
 import annotator
 from annotator.lead.core import item_twins, results_cache, results_cache_rows, system_states
-from annotator.lead.core.results_cache_rows import CacheTable
+from annotator.lead.core.cache_tables import CacheTable
 
 PEOPLE = ["r1", "r2", "r3"]
 PLANS = [
@@ -173,3 +173,24 @@ def test_items_that_a_system_is_held_back_on_are_no_twins_of_later_ones(tmp_path
         monkeypatch.setattr(system_states, "held_back", lambda file: {"model-y": 2})
         counts = results_cache.read(study._file, CacheTable.COUNTS)[CacheTable.COUNTS].columns[0].values()
         assert counts[0] == counts[1] != counts[2] == counts[3]
+
+
+def test_the_rows_are_the_same_when_the_originals_are_forgotten_after_each_block(tmp_path, small_digests, monkeypatch):
+    monkeypatch.setattr(item_twins, "_MOST_BYTES", 0)
+    with make_study(tmp_path, text_settings(), text_items(20), "r1,r2") as study:
+        for rater, label in (("r1", "cat"), ("r2", "dog")):
+            rate(study.rate_as(rater), {"label": label})
+        assert results_cache.matches_fresh_rows(study._file)
+        assert len(study.cases()) == 20
+
+
+def test_notes_that_differ_only_after_an_odd_character_keep_two_items_apart(tmp_path):
+    with make_study(tmp_path, text_settings(), text_items(2), "r1,r2") as study:
+        for rater, label in (("r1", "cat"), ("r2", "dog")):
+            rate(study.rate_as(rater), {"label": label})
+        notes = {unit: f'"\\\x00\n\U0001f600 {unit}' for unit in (1, 2)}
+        with study.together():
+            for unit, note in notes.items():
+                sql = "UPDATE judgments SET note = ? WHERE task IN (SELECT task FROM task_keys WHERE unit = ?)"
+                study._file.run(sql, note, unit)
+        assert {case.id: case.brief.votes[0].note for case in study.cases()} == notes
