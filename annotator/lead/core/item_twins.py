@@ -92,7 +92,7 @@ class RowMaker:
         self._forget()
 
     def _forget(self) -> None:
-        self._stocks = {
+        self._stocks: dict[CacheTable, RowStock] = {
             table: RowStock(table.width, OWN_COLUMNS[table].rater_column)
             for table in self.tables
             if table is not CacheTable.CASES
