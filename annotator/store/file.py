@@ -20,6 +20,8 @@ from annotator.store.triggers import TRIGGERS
 
 # A larger file is not read through at every start; damage in it is reported when it is met.
 _CHECKED_UP_TO = 16 * 2**20
+_PAGE_SIZE = 4096
+_SMALL_PAGE_SIZE = 1024
 
 
 def _shape(connection: sqlite3.Connection) -> set[tuple[Any, ...]]:
@@ -32,10 +34,38 @@ def _shape(connection: sqlite3.Connection) -> set[tuple[Any, ...]]:
     return set(connection.execute(columns))
 
 
+def _take_step(connection: sqlite3.Connection, step: str) -> None:
+    """Run a schema step a statement at a time, since `executescript` would end the transaction."""
+    statement = ""
+    for piece in step.split(";"):
+        statement += piece + ";"
+        if sqlite3.complete_statement(statement):
+            connection.execute(statement)
+            statement = ""
+    connection.execute(statement)  # Nothing, unless the step ends in the middle of a statement.
+
+
+def _empty_database(steps: tuple[str, ...], page_size: int = _PAGE_SIZE) -> sqlite3.Connection:
+    """Return a database in memory that has taken these steps."""
+    connection = sqlite3.connect(":memory:", isolation_level=None)
+    connection.execute(f"PRAGMA page_size = {page_size}")
+    for step in steps:
+        _take_step(connection, step)
+    return connection
+
+
+@cache
+def _empty_file(form: FileFormat, page_size: int) -> bytes:
+    """Return the bytes of a file that has no rows. Every new file starts as a copy of them."""
+    with closing(_empty_database(form.steps, page_size)) as connection:
+        connection.execute(f"PRAGMA application_id = {form.application_id}")
+        connection.execute(f"PRAGMA user_version = {form.version}")
+        return connection.serialize()
+
+
 @cache
 def _expected_shape(steps: tuple[str, ...]) -> set[tuple[Any, ...]]:
-    with closing(sqlite3.connect(":memory:")) as connection:
-        connection.executescript("".join(steps))
+    with closing(_empty_database(steps)) as connection:
         return _shape(connection)
 
 
@@ -98,23 +128,15 @@ class File:
 
         A `small` one has short pages, since each empty table and index takes a page.
         """
-        with closing(cls(path, form, scratch)) as file:
-            if small:
-                file.run("PRAGMA page_size = 1024")
-            with file.writing():
-                file.run(f"PRAGMA application_id = {form.application_id}")
-                for statement in "".join(form.steps).split(";"):  # `executescript` would end the transaction.
-                    file.run(statement)
-                file.run(f"PRAGMA user_version = {form.version}")
-                file._install_triggers()
-                yield file
+        scratch.write_bytes(_empty_file(form, _SMALL_PAGE_SIZE if small else _PAGE_SIZE))
+        with closing(cls(path, form, scratch)) as file, file.writing():
+            file._install_triggers()
+            yield file
 
     @classmethod
     def in_memory(cls, name: str, form: FileFormat) -> Self:
         """Return an empty file that is never stored. `name` stands for it in messages."""
-        file = cls(Path(name), form, connection=sqlite3.connect(":memory:", isolation_level=None))
-        file._connection.executescript("".join(form.steps))
-        return file
+        return cls(Path(name), form, connection=_empty_database(form.steps))
 
     def again(self) -> Self:
         """Open another connection to this file, for the calling thread. The file is not checked again."""
@@ -284,12 +306,9 @@ class File:
         return False
 
     def _migrate(self, version: int) -> None:
-        import sqlite_utils  # Only here, since it loads pandas: half a second and 60 MB at every rater's start.
-
-        database = sqlite_utils.Database(self._connection, execute_plugins=False, recursive_triggers=False)
         for step in self._format.steps[version:]:
             advance()
-            database.executescript(step)
+            _take_step(self._connection, step)
         self.run(f"PRAGMA user_version = {self._format.version}")
 
     @property
