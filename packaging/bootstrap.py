@@ -42,9 +42,14 @@ WINDOW_PACKAGES = """
 """
 MORE_PACKAGES = {
     "run": "",
-    "test": "xvfb xauth xdotool x11-xkb-utils pulseaudio pulseaudio-utils postgresql locales chromium nodejs npm",
+    "test": """
+        xvfb xauth xdotool x11-xkb-utils pulseaudio pulseaudio-utils postgresql locales
+        chromium chromium-headless-shell nodejs npm
+    """,
     "app": "binutils xvfb xauth xdotool",
 }
+# This one only makes the tests quicker, and Ubuntu lacks it.
+OPTIONAL_PACKAGES = ["chromium-headless-shell"]
 # These often come from their makers, whose packages can conflict with Debian's. One of the programs will do.
 PROGRAMS_OF_PACKAGE = {"chromium": ["chromium", "google-chrome"], "nodejs": ["node"], "npm": ["npm"]}
 
@@ -150,10 +155,20 @@ def is_installed(package: str) -> bool:
     return "installed" in statuses.split()
 
 
+def is_in_apt(package: str) -> bool:
+    return "Package:" in output_of("apt-cache", "show", package)
+
+
+def missing_among(packages: list[str]) -> list[str]:
+    """Return the packages that are not installed, except optional ones that apt does not know."""
+    wanted = [package for package in packages if package not in OPTIONAL_PACKAGES or is_in_apt(package)]
+    return [package for package in wanted if not is_installed(package)]
+
+
 def name_in_apt(package: str) -> str:
     """Return a package's name here. Ubuntu 24.04 and Debian 13 renamed some libraries when time_t grew to 64 bits."""
     renamed = f"{package}t64"
-    return renamed if "Package:" in output_of("apt-cache", "show", renamed) else package
+    return renamed if is_in_apt(renamed) else package
 
 
 def agrees_to_sudo() -> bool:
@@ -166,7 +181,7 @@ def agrees_to_sudo() -> bool:
 
 def install_debian_packages(packages: list[str], *, are_required: bool) -> None:
     """Install those that are missing. Anyone but root is asked first."""
-    missing = [package for package in packages if not is_installed(package)]
+    missing = missing_among(packages)
     if not missing:
         return
     say(f"These system packages are missing: {' '.join(missing)}")
@@ -180,6 +195,7 @@ def install_debian_packages(packages: list[str], *, are_required: bool) -> None:
             return
         apt_get.insert(0, "sudo")
     succeeds(*apt_get, "update")  # One unreachable source fails it, though the others may hold all that is needed.
+    missing = missing_among(packages)  # On a new machine, apt knew no package until now.
     if succeeds(*apt_get, "install", "-y", "--no-install-recommends", *map(name_in_apt, missing)):
         return
     if are_required:

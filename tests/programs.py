@@ -35,6 +35,11 @@ def chrome():
     return next(filter(None, map(shutil.which, places)), None) or missing("Chromium or Chrome")
 
 
+def headless_chrome():
+    """Return the path of Chromium's headless shell, which has its engine without its window, or else of `chrome`."""
+    return shutil.which("chromium-headless-shell") or chrome()
+
+
 def postgres_folder():
     """Return the folder of PostgreSQL's programs: those on the PATH, or else the newest that an installer put aside."""
     on_path = shutil.which("initdb")

@@ -143,6 +143,16 @@ def test_the_tests_get_a_browser_and_node_only_where_they_are_missing(machine):
     assert machine.called("apt-get")[-1].endswith("fonts-inter chromium nodejs npm")
 
 
+def test_the_tests_get_the_headless_shell_only_where_apt_has_it(machine):
+    machine.program("dpkg-query", "case $4 in fonts-inter | chromium-headless-shell) exit 1 ;; esac; echo installed")
+    machine.bootstrap("test")
+    assert machine.called("apt-get")[-1].endswith("--no-install-recommends fonts-inter")
+    known_after_update = 'read -r call <"$LOG" && [ "$2" = chromium-headless-shell ] && echo "Package: $2"'
+    machine.program("apt-cache", known_after_update)
+    machine.bootstrap("test")
+    assert machine.called("apt-get")[-1].endswith("--no-install-recommends fonts-inter chromium-headless-shell")
+
+
 @pytest.mark.parametrize(("arguments", "status"), [((), 0), (("test",), 1)])
 def test_missing_system_packages_stop_the_tests_and_not_the_demo(machine, arguments, status):
     machine.bootstrap(*arguments, FAILS="apt-get")

@@ -1,7 +1,8 @@
-"""Fixtures that drive the Chromium on the PATH."""
+"""Fixtures that drive the Chromium on the PATH, as its headless shell if that is installed."""
 
 import pytest
 from playwright.sync_api import sync_playwright
+from programs import headless_chrome
 
 pytest.register_assert_rewrite("pages")
 
@@ -16,7 +17,7 @@ def playwright():
 
 @pytest.fixture(scope="session")
 def chromium(playwright):
-    browser = playwright.chromium.launch(**launch_options())
+    browser = playwright.chromium.launch(**launch_options() | {"executable_path": headless_chrome()})
     yield browser
     browser.close()
 

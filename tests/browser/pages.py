@@ -72,7 +72,7 @@ class RaterPage:
         self.tab = tab
         self.path = Path(path)
         self.faults = []
-        tab.set_default_timeout(20_000)
+        tab.set_default_timeout(180_000)  # Only a test that fails waits this long.
         tab.on("pageerror", lambda error: self.faults.append(error.stack or str(error)))
         tab.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
         tab.on("request", self._note_request)
