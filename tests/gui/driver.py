@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from PySide6.QtCore import QCoreApplication, QEvent, QMimeData, QPoint, QPointF, QSettings, Qt, QTimer, QUrl
+from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QMimeData, QPoint, QPointF, QSettings, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -22,16 +22,32 @@ from annotator.gui.lead.setup.form_with_preview import FormWithPreview
 from annotator.gui.widgets.nav_button import NavButton, TabButton
 from annotator.gui.window import Window
 
+# Only a test that fails waits this long. On a busy machine, work can take ten times as long as usual.
+PATIENCE_SECONDS = 180
 
-def until(condition, seconds=30):
-    deadline = time.monotonic() + seconds
+
+def _pause():
+    time.sleep(0.003)
+
+
+def _wait_for_an_event():
+    """Sleep until the window has something to do, or for a tenth of a second."""
+    alarm = QTimer(singleShot=True)
+    alarm.start(100)
+    QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+    alarm.stop()
+
+
+def until(condition, wait=_pause):
+    """Run the event loop until a condition holds, and return its value."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         QCoreApplication.processEvents()
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         if found := condition():
             return found
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.003)
+        wait()
 
 
 def destroy_windows():
@@ -84,12 +100,12 @@ class App:
         def is_idle():
             return has_no_jobs() and all(one.settled for one in self.window.findChildren(FormWithPreview))
 
-        until(has_no_jobs)
+        until(has_no_jobs, _wait_for_an_event)
         for one in self.window.findChildren(FormWithPreview):  # Searching the window at each turn would be slow.
-            until(lambda one=one: not isValid(one) or one.settled)
+            until(lambda one=one: not isValid(one) or one.settled, _wait_for_an_event)
         for _ in range(6):  # A change of size goes up through the layouts, a level at each turn of the event loop.
-            until(has_no_jobs)
-        until(is_idle)
+            until(has_no_jobs, _wait_for_an_event)
+        until(is_idle, _wait_for_an_event)
 
     def open(self, *paths):
         self.window.attempt(lambda: self.window.open(paths))

@@ -48,7 +48,7 @@ def tasks(app):
 
 
 def dialog():
-    return until(QApplication.activeModalWidget, seconds=10)
+    return until(QApplication.activeModalWidget)
 
 
 def chart(app):

@@ -80,9 +80,10 @@ def pitch(samples):
 def likeness_of(sounded, wanted):
     """The median over pieces of 100 ms of how well each is found in what sounded."""
     sounded = np.pad(sounded, RATE)
+    energy_before = np.pad(np.cumsum(sounded.astype(float) ** 2), (1, 0))
     found = []
     for piece in np.array_split(wanted, max(len(wanted) // 4800, 1)):
-        energy = signal.correlate(sounded.astype(float) ** 2, np.ones(len(piece)), "valid").clip(1e-9)
+        energy = (energy_before[len(piece) :] - energy_before[: -len(piece)]).clip(1e-9)
         found.append((signal.correlate(sounded, piece, "valid") / np.sqrt(energy * (piece @ piece))).max())
     return np.median(found)
 
