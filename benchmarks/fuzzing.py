@@ -39,7 +39,10 @@ from annotator.media.text import markup
 from annotator.model import transcript
 from annotator.tables import native
 
-SECONDS, BYTES = 10, 3 * 2**30  # For one file; the second is of address space.
+# The caps for one file. That on the clock is for a reader that waits for ever, and allows for a busy machine.
+CPU_SECONDS = 10
+CLOCK_SECONDS = 180
+BYTES = 3 * 2**30  # Of address space.
 ODD = [None, True, 0, -1, 2**63, 1e308, 0.5, "", " ", "tie", "\0", "\ud800", "../x", "x" * 300, [], {}, [[]], [None]]
 ODD += [{"a": {}}, [{}], ["a", 1], [1, 2, 3, 4], {"media": "x"}]
 PIECES = [b"\0", b"\xff\xfe", b'"', b"\r", b"\n", b",", b"[" * 2000, b"{", b"\\", b"$", b"9" * 5000, b"NaN", b"1e999"]
@@ -205,7 +208,8 @@ def _try(reader: Reader, name: str, number: int, folder: Path) -> tuple[str, Pat
     path.write_bytes(seed.read_bytes())
     spoil(path, chance)
     shutil.copy(path, kept := folder.with_name(f"input{seed.suffix}"))
-    signal.alarm(SECONDS)
+    signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
+    signal.alarm(CLOCK_SECONDS)
     try:
         reader.read(path)
     except AnnotatorError:
@@ -215,6 +219,7 @@ def _try(reader: Reader, name: str, number: int, folder: Path) -> tuple[str, Pat
         place = f"{Path(own[-1].filename).name}:{own[-1].lineno}" if own else ""
         return f"{type(error).__name__} at {place}\t{str(error)[:100]!a}", kept
     finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
         signal.alarm(0)
     return "taken", kept
 
@@ -227,6 +232,7 @@ def fuzz(reader: Reader, name: str, tries: int, folder: Path) -> bool:
         return status == 0
     with suppress(ValueError):  # macOS has no such cap.
         resource.setrlimit(resource.RLIMIT_AS, (BYTES, BYTES))
+    signal.signal(signal.SIGPROF, _too_long)
     signal.signal(signal.SIGALRM, _too_long)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # Decoders complain there.
     outcomes = Counter[str]()
