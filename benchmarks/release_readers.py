@@ -3,6 +3,8 @@
 It imports nothing of Annotator, so it can run in an environment of its own, and it uses no network:
 
     python benchmarks/release_readers.py FOLDER...
+
+With no argument, it takes the folders from standard input, one on each line.
 """
 
 import json
@@ -78,6 +80,6 @@ if __name__ == "__main__":
     sys.addaudithook(refuse_network)
     with tempfile.TemporaryDirectory() as cache:
         os.environ.update(HF_HOME=cache, CROISSANT_CACHE=cache, HF_HUB_OFFLINE="1", HF_DATASETS_OFFLINE="1")
-        for one in map(Path, sys.argv[1:]):
+        for one in map(Path, sys.argv[1:] or (line.rstrip("\n") for line in sys.stdin)):
             counts = with_datasets(one.absolute()), with_croissant(one.absolute())
-            print(one.name, "datasets read {} rows, and mlcroissant {}".format(*counts))
+            print(one.name, "datasets read {} rows, and mlcroissant {}".format(*counts), flush=True)
