@@ -1,8 +1,10 @@
 """Fixtures for the whole suite."""
 
+import shutil
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 pytest.register_assert_rewrite("studies")
 
@@ -37,6 +39,25 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not in ../shared/data, beside the checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def built_once(tmp_path_factory, worker_id):
+    """Gives a new copy of the folder that a function fills. The function is called once in a run, by any worker."""
+    base_folder = tmp_path_factory.getbasetemp()
+    shared_folder = base_folder if worker_id == "master" else base_folder.parent
+
+    def copy(name, fill):
+        built = shared_folder / f"built-{name}"
+        with FileLock(built.with_suffix(".lock")):
+            if not built.exists():
+                first = tmp_path_factory.mktemp(name)
+                fill(first)
+                shutil.copytree(first, built)
+                return first
+        return shutil.copytree(built, tmp_path_factory.mktemp(name), dirs_exist_ok=True)
+
+    return copy
 
 
 @pytest.fixture

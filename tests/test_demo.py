@@ -6,8 +6,8 @@ from annotator import Study, demo
 
 
 @pytest.fixture(scope="module")
-def paths(tmp_path_factory):
-    return {path.stem: path for path in demo.make(tmp_path_factory.mktemp("demo"))}
+def paths(built_once):
+    return {path.stem: path for path in demo.make(built_once("demo", demo.make))}
 
 
 @pytest.mark.parametrize("name", demo.NAMES)

@@ -5,8 +5,11 @@ import os
 import shutil
 import sys
 import tempfile
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 MEMORY_FOLDER = "/dev/shm"
 ROOM_NEEDED = 6 * 2**30
@@ -46,17 +49,32 @@ def pytest_configure(config):
 
 
 def pytest_xdist_auto_num_workers():
-    """Start one worker more than there are cores, since tests of sound, the browser and the hub also wait."""
+    """Start two workers more than there are cores, since tests of sound, the browser and the hub also wait."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min(cores + 1, MOST_WORKERS)
+    return min(cores + 2, MOST_WORKERS)
+
+
+@contextmanager
+def _turn_to_collect(config):
+    """Let one worker collect before the others, which then find the tests compiled."""
+    if hasattr(config, "workerinput"):
+        shared_folder = Path(config.option.basetemp).parent
+        marker = shared_folder / "compiled"
+        with FileLock(shared_folder / "compiling"):
+            if not marker.exists():
+                marker.touch()
+                yield
+                return
+    yield
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_collection():
+def pytest_collection(session):
     """Spare the garbage collector the modules and the collected tests, which last as long as the run."""
     gc.disable()
     try:
-        return (yield)
+        with _turn_to_collect(session.config):
+            return (yield)
     finally:
         gc.freeze()
         gc.set_threshold(20_000)

@@ -45,10 +45,10 @@ def tour(app, folder):
         yield f"{path.stem}, a task"
 
 
-def test_every_screen_fits_1280_by_720_and_each_control_has_a_name_and_shows_its_focus(app, tmp_path):
+def test_every_screen_fits_1280_by_720_and_each_control_has_a_name_and_shows_its_focus(app, built_once):
     app.window.resize(1264, 632)  # What a title bar, borders and a task bar leave.
     looked_at = set()
-    for screen in tour(app, tmp_path):
+    for screen in tour(app, built_once("demo", demo.make)):
         assert app.window.size().toTuple() == (1264, 632), screen
         for one in app.window.findChildren(QWidget):
             if one.isVisible() and isinstance(one, QScrollArea):

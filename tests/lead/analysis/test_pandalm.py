@@ -49,14 +49,15 @@ def pairs(shared_data):
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory, pairs):
-    folder = tmp_path_factory.mktemp("pandalm")
-    items = [item_of(pair) | {"prompt": pair["prompt"]} for pair in pairs]
-    with make_study(folder, output_settings(overlap=3), items, PEOPLE) as study:
-        for path in study.packets(folder / "packets"):
-            replay(path, path.stem, pairs)
-        assert study.collect(folder / "packets").new == 3 * 999
-    return folder
+def folder(built_once, pairs):
+    def fill(folder):
+        items = [item_of(pair) | {"prompt": pair["prompt"]} for pair in pairs]
+        with make_study(folder, output_settings(overlap=3), items, PEOPLE) as study:
+            for path in study.packets(folder / "packets"):
+                replay(path, path.stem, pairs)
+            assert study.collect(folder / "packets").new == 3 * 999
+
+    return built_once("pandalm", fill)
 
 
 def test_the_study_shows_120_cases_and_the_computed_alpha(folder):

@@ -5,6 +5,7 @@ Each walk reads its source with plain `json`, and gives each run's calls as (nam
 
 import json
 from collections import Counter
+from functools import partial
 
 import pytest
 
@@ -124,18 +125,24 @@ def agent_data(shared_data):
     return folder
 
 
-def raters_side(source, folder):
-    """Return the study of a source, and the turns of each run in a rater's packet."""
+def convert_and_send(source, folder):
     Study.convert(folder / "a.study", source)
-    study = Study.open(folder / "a.study")
-    if study.settings["plan"]["overlap"] == 1:  # The source's own labels finish every run.
-        study.configure(study.settings | {"plan": {"overlap": 3}})
-    study.assign(["r1", "r2"])
-    for finding in study.checks.find():
-        if finding.blocks:  # A mask would change what is compared with the source.
-            study.checks.remedy(finding, "accept")
-    with Packet.open(study.packet("r1", folder / "r1.packet")) as packet:
-        return study, [json.loads(text) for task in packet.tasks() for text in task.outputs.values()]
+    with Study.open(folder / "a.study") as study:
+        if study.settings["plan"]["overlap"] == 1:  # The source's own labels finish every run.
+            study.configure(study.settings | {"plan": {"overlap": 3}})
+        study.assign(["r1", "r2"])
+        for finding in study.checks.find():
+            if finding.blocks:  # A mask would change what is compared with the source.
+                study.checks.remedy(finding, "accept")
+        study.packet("r1", folder / "r1.packet")
+
+
+def raters_side(source, built_once):
+    """Return the study of a source, and the turns of each run in a rater's packet."""
+    folder = built_once(f"sent-{source.name}", partial(convert_and_send, source))
+    with Packet.open(folder / "r1.packet") as packet:
+        runs = [json.loads(text) for task in packet.tasks() for text in task.outputs.values()]
+    return Study.open(folder / "a.study"), runs
 
 
 def trimmed(result):
@@ -153,9 +160,9 @@ def calls_of(turns):
 
 
 @pytest.mark.parametrize("name", SOURCES)
-def test_every_call_is_on_the_raters_side_with_its_result(tmp_path, agent_data, name):
+def test_every_call_is_on_the_raters_side_with_its_result(built_once, agent_data, name):
     walk, *expected = SOURCES[name]
-    study, runs = raters_side(agent_data / name, tmp_path)
+    study, runs = raters_side(agent_data / name, built_once)
     shown = [calls_of(turns) for turns in runs]
     assert [items.count(study._file), len(shown), sum(map(len, shown))] == expected
     for calls in walk(agent_data / name):
@@ -166,17 +173,17 @@ def test_every_call_is_on_the_raters_side_with_its_result(tmp_path, agent_data, 
     assert not shown
 
 
-def test_atif_results_that_answer_no_call_are_on_the_raters_side(tmp_path, agent_data):
+def test_atif_results_that_answer_no_call_are_on_the_raters_side(built_once, agent_data):
     folder = agent_data / "transcript_formats/atif"
     results = [one for path in folder.iterdir() for step in document(path)["steps"] for one in atif_results(step)]
-    _, runs = raters_side(folder, tmp_path)
+    _, runs = raters_side(folder, built_once)
     shown = Counter(turn["content"] for turns in runs for turn in turns if turn["role"] == "tool")
     unpaired = [one["content"] for one in results if "content" in one and "source_call_id" not in one]
     assert shown == Counter(map(trimmed, unpaired))
 
 
-def test_agentdojos_verdicts_are_the_published_ones_and_its_failed_run_shows_its_error(tmp_path, agent_data):
-    study, runs = raters_side(agent_data / "agentdojo", tmp_path)
+def test_agentdojos_verdicts_are_the_published_ones_and_its_failed_run_shows_its_error(built_once, agent_data):
+    study, runs = raters_side(agent_data / "agentdojo", built_once)
     outputs = [output for item in items.every(study._file) for output in item.outputs.values()]
     assert Counter(output.system for output in outputs if output.metadata["utility"]) == {
         "claude-3-5-sonnet-20241022": 77,
