@@ -44,6 +44,8 @@ def with_datasets(folder):
     import datasets
 
     datasets.disable_progress_bars()
+    # Its cache would take two releases for one if their folders had the same name.
+    datasets.config.HF_DATASETS_CACHE = Path(tempfile.mkdtemp(dir=os.environ["HF_HOME"]))
     assert "id" in next(iter(datasets.load_dataset(str(folder)).values())).column_names
     with chdir(folder):  # The card's own example.
         exec((folder / "README.md").read_text(encoding="utf-8").split("```python\n")[1].split("```")[0], {})
