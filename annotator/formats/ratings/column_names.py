@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from annotator.formats.ratings import roles
 from annotator.formats.table.rows import plain_name
@@ -101,6 +102,7 @@ def is_criterion(name: str) -> bool:
     return _has_word(_CRITERION, name)
 
 
+@lru_cache(maxsize=2**16)
 def is_rater(name: str) -> bool:
     """Tell whether a name is like one rater's, such as `annotator_1` or `r2`."""
     plain = plain_name(name)

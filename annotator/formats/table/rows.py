@@ -94,7 +94,7 @@ def as_text(value: object) -> str:
     return "" if value is None else to_json(value)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**16)  # A wide table has thousands of columns, and each is also tried in pieces.
 def plain_name(column: str) -> str:
     """Return a column's name without what people vary: case, and spaces, hyphens or underscores between words."""
     return re.sub(r"[\s_-]+", "", column).casefold()
