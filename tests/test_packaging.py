@@ -16,6 +16,7 @@ import smoke
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from annotator import Study
 from annotator.base.bundled import templates
 from annotator.browser.document import script
 from annotator.store.schema import PACKET, STUDY
@@ -80,12 +81,13 @@ def test_a_raters_window_loads_nothing_of_the_leads_and_a_command_no_qt():
 
 
 @pytest.mark.parametrize("command", ["status", "agreement", "cases", "labels"])
-def test_an_everyday_command_does_not_load_pandas(tmp_path, command):
+def test_an_everyday_command_loads_neither_pandas_nor_sqlite_utils(tmp_path, command):
     path = shutil.copy(ROOT / "tests" / "released" / "2" / "example.study", tmp_path)
+    Study.open(path).close()  # An upgrade does need sqlite-utils.
     program = "import sys; from annotator.cli import main; main(standalone_mode=False); print(*sys.modules)"
     loaded = set(succeed(sys.executable, "-c", program, command, path).splitlines()[-1].split())
     assert "annotator.study" in loaded
-    assert "pandas" not in loaded
+    assert loaded & {"pandas", "sqlite_utils"} == set()
 
 
 def test_the_desktop_entry_names_the_file_types_that_are_declared():

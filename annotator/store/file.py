@@ -34,23 +34,11 @@ def _shape(connection: sqlite3.Connection) -> set[tuple[Any, ...]]:
     return set(connection.execute(columns))
 
 
-def _take_step(connection: sqlite3.Connection, step: str) -> None:
-    """Run a schema step a statement at a time, since `executescript` would end the transaction."""
-    statement = ""
-    for piece in step.split(";"):
-        statement += piece + ";"
-        if sqlite3.complete_statement(statement):
-            connection.execute(statement)
-            statement = ""
-    connection.execute(statement)  # Nothing, unless the step ends in the middle of a statement.
-
-
 def _empty_database(steps: tuple[str, ...], page_size: int = _PAGE_SIZE) -> sqlite3.Connection:
     """Return a database in memory that has taken these steps."""
     connection = sqlite3.connect(":memory:", isolation_level=None)
     connection.execute(f"PRAGMA page_size = {page_size}")
-    for step in steps:
-        _take_step(connection, step)
+    connection.executescript("".join(steps))
     return connection
 
 
@@ -306,9 +294,13 @@ class File:
         return False
 
     def _migrate(self, version: int) -> None:
+        import sqlite_utils  # Only here, since it loads pandas: half a second and 60 MB at every rater's start.
+
+        # Unlike sqlite3's, its `executescript` keeps the caller's transaction open.
+        database = sqlite_utils.Database(self._connection, execute_plugins=False, recursive_triggers=False)
         for step in self._format.steps[version:]:
             advance()
-            _take_step(self._connection, step)
+            database.executescript(step)
         self.run(f"PRAGMA user_version = {self._format.version}")
 
     @property
