@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -11,11 +12,12 @@ from scipy.special import ndtr
 from annotator.lead.analysis.evidence import Evidence, PartEvidence, QuestionEvidence, Rated
 from annotator.lead.analysis.judges.api import Judges
 from annotator.model.entries import Entry
-from annotator.model.judges import JudgeFigure, JudgeReport, JudgeStanding
+from annotator.model.judges import RECALL_GAP, SCORE_GAP, JudgeFigure, JudgeReport, JudgeStanding
 from annotator.model.parts import PartScore
 from annotator.model.settings import About, Level
 from annotator.model.tasks import RaterKind
 from annotator.model.values import State
+from annotator.stats import judge_gaps
 from annotator.stats.alpha import FIRST, SECOND, TIED
 from annotator.stats.judge_accuracy import powered_mean
 
@@ -254,7 +256,116 @@ def by_part(runs: int) -> None:
         print(score, *(f"{name} {np.mean(hits):.1%} of {len(hits)}" for name, hits in covered.items()), sep="\t")
 
 
+@dataclass(frozen=True)
+class Rubric:
+    """The size of a simulated study in which raters and a judge say whether each output meets each criterion."""
+
+    items: int
+    criteria: int
+    systems: int
+    raters: int = 3
+
+
+RUBRICS = (
+    Rubric(items=30, criteria=4, systems=2),
+    Rubric(items=30, criteria=20, systems=8),
+    Rubric(items=100, criteria=4, systems=2),
+    Rubric(items=100, criteria=20, systems=8),
+    Rubric(items=400, criteria=20, systems=4),
+    Rubric(items=1000, criteria=4, systems=2),
+    Rubric(items=100, criteria=4, systems=2, raters=2),
+    Rubric(items=1000, criteria=4, systems=2, raters=2),
+)
+SOUND_JUDGES = ("like a rater", "like raters who vary", "always right", "2 points lenient")
+FAULTY_JUDGES = ("misses a criterion", "finds half of it", "10 points for one system", "20 points for one system")
+
+
+def draw_rubric(rng: np.random.Generator, rubric: Rubric, judge: str) -> tuple[np.ndarray, np.ndarray]:
+    """Return the raters' answers and the judge's, by item, system and criterion.
+
+    An item's answers share its quality and each rater's error rate, which is 7% on average.
+    """
+    shape = rubric.items, rubric.systems, rubric.criteria
+    chances = rng.beta(3, 2, (rubric.items, 1, 1)) * np.ones(rubric.criteria)
+    chances[..., 0] /= 2  # The criterion that a faulty judge misses is met in 30% of the outputs.
+    truth = rng.random(shape) < chances
+    everyone = rubric.raters + 1
+    answers = truth ^ (rng.random((everyone, *shape)) < rng.beta(1, 13, (everyone, rubric.items, 1, 1)))
+    if judge == "like raters who vary":  # Each is lenient or strict, as a whole and on each criterion.
+        leniency = rng.normal(0, 0.05, (everyone, 1, 1, 1)) + rng.normal(0, 0.05, (everyone, 1, 1, rubric.criteria))
+        answers = np.where(rng.random(answers.shape) < abs(leniency), leniency > 0, answers)
+    verdicts = answers[-1]
+    chance = rng.random(shape)
+    unmet = 1 - verdicts.mean()
+    match judge:
+        case "always right":
+            verdicts = truth
+        case "2 points lenient":
+            verdicts |= chance < 0.02 / unmet
+        case "misses a criterion":
+            verdicts[..., 0] = False
+        case "finds half of it":
+            verdicts[..., 0] &= chance[..., 0] < 0.5
+        case "10 points for one system":
+            verdicts[:, 0] |= chance[:, 0] < 0.1 / unmet
+        case "20 points for one system":
+            verdicts[:, 0] |= chance[:, 0] < 0.2 / unmet
+    return answers[:-1], verdicts
+
+
+def _has_recall_gap(answers: np.ndarray, verdicts: np.ndarray) -> bool:
+    gaps = {}
+    for criterion, answer in product(range(answers.shape[-1]), (True, False)):
+        given = answers[..., criterion] == answer
+        _, items, systems = np.nonzero(given)
+        by_others = (given.sum(axis=0)[items, systems] - 1) / (len(answers) - 1)
+        by_judge = (verdicts[items, systems, criterion] == answer) * 1.0
+        gaps[criterion, answer] = judge_gaps.recall_gap(by_judge, by_others, items, RECALL_GAP)
+    return judge_gaps.widest(gaps) is not None
+
+
+def _has_score_gap(answers: np.ndarray, verdicts: np.ndarray, score: Callable[..., np.ndarray]) -> bool:
+    """Test the systems' scores. Three raters' majority gives the labels, and two raters have none."""
+    by_rater = score(answers, axis=-1) * 1.0
+    by_judge = score(verdicts, axis=-1) * 1.0
+    by_label = score(answers.mean(axis=0) > 0.5, axis=-1) * (1.0 if len(answers) > 2 else np.nan)
+    raters, items = np.indices(by_rater.shape[:2]).reshape(2, -1)
+    gaps = {}
+    for system in range(by_judge.shape[1]):
+        scores = judge_gaps.PairedScores(
+            units=items,
+            items=items,
+            raters=raters,
+            by_rater=by_rater[raters, items, system],
+            by_judge=by_judge[items, system],
+            by_label=by_label[items, system],
+        )
+        gaps[system] = judge_gaps.score_gap(scores, SCORE_GAP)
+    return judge_gaps.widest(gaps) is not None
+
+
+def simulate_systematic(rubric: Rubric, judge: str, runs: int) -> np.ndarray:
+    """Return how often a systematic error is found, where the score is the share of criteria met, and all of them."""
+    rng = np.random.default_rng(list(f"{rubric} {judge}".encode()))
+    found = []
+    for _ in range(runs):
+        answers, verdicts = draw_rubric(rng, rubric, judge)
+        on_a_part = _has_recall_gap(answers, verdicts)
+        found.append([on_a_part or _has_score_gap(answers, verdicts, score) for score in (np.mean, np.all)])
+    return np.mean(found, axis=0)
+
+
+def systematic(runs: int) -> None:
+    """Print how often each judge would lose a pass for a systematic error."""
+    judges = (*SOUND_JUDGES, *FAULTY_JUDGES)
+    print("items, criteria, systems, raters: an error is found under the score `mean` / `all`", *judges, sep="\t")
+    for rubric in RUBRICS:
+        rates = (simulate_systematic(rubric, judge, runs) for judge in judges)
+        print(*vars(rubric).values(), *(f"{of_mean:.1%} / {of_all:.1%}" for of_mean, of_all in rates), sep="\t")
+
+
 PARTS = {
+    "systematic": (systematic, 200),
     "parts": (by_part, 200),
     "random": (random_samples, 1000),
     "picked": (picked_samples, 200),

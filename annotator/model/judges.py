@@ -15,6 +15,7 @@ NEAR_ALPHA = 0.8  # The share of the raters' alpha that a judge's must reach.
 # How far a judge's recall of a rare answer may lie below a rater's: where that is significant, and in any case.
 RECALL_GAP = 0.2
 WIDE_RECALL_GAP = 0.4
+SCORE_GAP = 0.05  # Of the scale. A judge's score of a system that is this near to the raters' is near enough.
 RARE_SHARE = 0.25  # Of the raters' answers. An answer that they give less often is rare.
 
 

@@ -13,6 +13,7 @@ from annotator.lead.report.wording import NONE, curl_quotes, estimate_cell, in_q
 from annotator.model.judges import (
     NEAR_ALPHA,
     RECALL_GAP,
+    SCORE_GAP,
     SCORES,
     WIDE_RECALL_GAP,
     JudgeFigure,
@@ -27,8 +28,9 @@ _METHOD = (
     "every time can be enough for that. So to replace a rater, a judge must also reach an α with the raters of "
     f"{NEAR_ALPHA:.0%} of their own, and significantly more than half. Theirs must be above chance. Its recall of a "
     f"rare answer may lie at most {100 * WIDE_RECALL_GAP:.0f} points below a rater’s, and at most "
-    f"{100 * RECALL_GAP:.0f} where the gap is significant. That last limit also holds on each kind of criterion, "
-    "sentence or step. Its score of a system must not differ significantly from the people’s."
+    f"{100 * RECALL_GAP:.0f} where the gap is significant. On no kind of criterion, sentence or step may its "
+    f"recall lie significantly more than {100 * RECALL_GAP:.0f} points below. Its score of a system may not be both "
+    f"more than {SCORE_GAP:.0%} of the scale from the raters’, and significantly further than theirs are from each other."
 )
 _QUESTION = "Can a model replace a rater?"
 _MAX_HEADLINES = 2  # On the first screen.

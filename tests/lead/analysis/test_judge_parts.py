@@ -1,8 +1,11 @@
 """LLM judges on questions that are asked for each criterion, sentence or step."""
 
 import json
+import re
+import runpy
 from dataclasses import replace
 from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -298,7 +301,63 @@ def test_a_judge_that_favours_one_system_cannot_replace_a_rater():
     ]
     report = only(analyse(pd.DataFrame(rows, columns=["item", "system", "rater", "value"]), judges=["bot"]).judges)
     assert report.shortfalls == ("system_score",)
-    assert "its score of x differs" in report.headline
+    assert "its score of x is" in report.headline
+    assert "44.0% against 50.0%, on 200 items" in report.headline
+
+
+def rates_table(items, extra_passes):
+    """Every rater passes half of the outputs, and so many more of system x."""
+    rows = [
+        (f"q{item}", system, rater, "yes" if item % 2 or (system == "x" and item < 2 * extra) else "no")
+        for item in range(items)
+        for system in "xy"
+        for rater, extra in extra_passes.items()
+    ]
+    return analyse(pd.DataFrame(rows, columns=["item", "system", "rater", "value"]), judges=["bot"]).judges
+
+
+@pytest.mark.parametrize(
+    ("extra_passes", "shortfalls"),
+    [
+        ({"a": 0, "b": 0, "bot": 20}, ()),  # Four points are significant, and too few to matter.
+        ({"a": 0, "b": 0, "bot": 60}, ("system_score",)),
+        ({"a": 0, "b": 60, "bot": 65}, ()),  # Seven points from the raters' mean, and they are twelve apart.
+    ],
+)
+def test_a_gap_in_a_score_counts_only_if_it_matters_and_is_wider_than_the_raters_own(extra_passes, shortfalls):
+    assert only(rates_table(500, extra_passes)).shortfalls == shortfalls
+
+
+def test_a_judge_that_slips_less_than_the_raters_has_no_gap_in_a_score():
+    rows = [
+        (f"q{item}", "x", rater, "yes" if item % 4 and (rater == "bot" or item % 11 != number) else "no")
+        for item in range(600)
+        for number, rater in enumerate(("a", "b", "c", "bot"))
+    ]
+    judges = analyse(pd.DataFrame(rows, columns=["item", "system", "rater", "value"]), judges=["bot"]).judges
+    report = only(judges)
+    (estimate,) = report.estimates
+    assert abs(estimate.judge.value - estimate.people.value) > 0.06
+    assert report.standing == "passes"
+
+
+def test_a_judge_that_gives_one_system_more_wins_cannot_replace_a_rater():
+    rows = [
+        (f"q{item}", "x", "y", rater, "y" if item % 2 or (rater == "bot" and item < 60) else "x")
+        for item in range(400)
+        for rater in ("a", "b", "bot")
+    ]
+    table = pd.DataFrame(rows, columns=["item", "system_a", "system_b", "rater", "winner"])
+    report = only(analyse(table, judges=["bot"]).judges, epsilon=0.2)
+    assert report.shortfalls == ("system_score",)
+    assert re.search("of x .* 42.5% against 50.0%|of y .* 57.5% against 50.0%", report.headline)
+
+
+def test_a_simulated_judge_seldom_has_a_systematic_error_unless_it_is_faulty():
+    benchmark = runpy.run_path(str(Path(__file__).parents[3] / "benchmarks" / "judges.py"))
+    rubric = benchmark["Rubric"](items=100, criteria=10, systems=4)
+    assert benchmark["simulate_systematic"](rubric, "like a rater", 40).max() <= 0.05
+    assert benchmark["simulate_systematic"](rubric, "misses a criterion", 10).min() == 1
 
 
 def test_true_and_false_beside_a_table_of_yes_and_no_are_read_as_those():

@@ -21,6 +21,7 @@ class SystemScores:
 
     system: str
     units: Ints
+    sides: Ints  # 1 where the system is the second of a pair, and otherwise 0.
     items: Ints
     by_people: Floats  # NaN where no person judged.
     by_judge: Floats  # NaN where the verdict is unparsable.
@@ -49,6 +50,7 @@ def by_system(scorer: Scorer, judge: Judge) -> Iterator[SystemScores]:
         yield SystemScores(
             system=system,
             units=units,
+            sides=sides,
             items=people.items[units],
             by_people=np.where(sides, 1 - people_scores[units], people_scores[units]),
             by_judge=np.where(sides, 1 - judge_scores[units], judge_scores[units]),

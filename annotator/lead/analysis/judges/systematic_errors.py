@@ -1,50 +1,28 @@
 """Finds errors that a test on single answers lets through: in a system's score, and on one kind of part."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 
 from annotator.base.words import count, plural_of
 from annotator.lead.analysis.evidence import Evidence
-from annotator.lead.analysis.judges import prediction_powered, rare_answers
+from annotator.lead.analysis.judges import prediction_powered, rare_answers, whole_scores
 from annotator.lead.analysis.judges.alignment import Judge, People, judge_of
 from annotator.lead.analysis.judges.bias import Scorer
 from annotator.lead.analysis.judges.whole_scores import WholeScores
 from annotator.model import intervals
-from annotator.model.judges import RECALL_GAP, Shortfall
+from annotator.model.judges import RECALL_GAP, SCORE_GAP, Shortfall
 from annotator.model.settings import About, Level
-from annotator.stats import estimates
-from annotator.stats.distances import Ints, sums
+from annotator.stats import judge_gaps
+from annotator.stats.distances import Floats, Ints, sums
+from annotator.stats.judge_gaps import Gap, PairedScores
 
-_LEVEL = 0.05
-_MIN_ITEMS = 5  # Fewer can hardly show a gap, and would only weaken the other tests through Holm's correction.
 _LONGEST_NAME = 110  # Characters. Longer words are not cut, since a report could then not mask a name in them.
 
 
-@dataclass(frozen=True, slots=True)
-class _Gap:
-    """A tested difference between the judge and the people."""
-
-    size: float
-    p: float
-    words: str
-
-
-def _widest(gaps: Sequence[_Gap], above: float = 0.0) -> _Gap | None:
-    """Return the widest gap that is significant after Holm's correction, and is wider than `above`."""
-    if not gaps:
-        return None
-    corrected = estimates.holm(np.array([gap.p for gap in gaps]))
-    significant = (gap for gap, p in zip(gaps, corrected, strict=True) if p < _LEVEL and gap.size > above)
-    return max(significant, key=lambda gap: gap.size, default=None)
-
-
-def _scorers(people: People, wholes: WholeScores | None) -> list[Scorer]:
-    """Return the ways in which a question scores a system. A choice has the rate of each option."""
-    if people.asked.parts:
-        return [Scorer(wholes.scored, caption=wholes.name)] if wholes else []
+def _scorers(people: People) -> list[Scorer]:
+    """Return the ways in which a question without parts scores a system. A choice has the rate of each option."""
     if people.asked.about is About.ITEM or not Scorer.fits(people):
         return []
     if people.asked.level is Level.NOMINAL and len(people.domain) > 2:
@@ -52,24 +30,55 @@ def _scorers(people: People, wholes: WholeScores | None) -> list[Scorer]:
     return [Scorer(people)]
 
 
-def _score_gaps(scorer: Scorer, judge: Judge) -> Iterator[_Gap]:
-    """Yield the paired difference in each system's score, over what both the judge and people scored."""
-    form = ".1%" if scorer.is_share else ".3f"
-    for scores in prediction_powered.by_system(scorer, judge):
-        shared = ~np.isnan(scores.by_judge - scores.by_people)
-        items = scores.items[shared]
-        if len(np.unique(items)) < _MIN_ITEMS:
-            continue
-        by_judge = scores.by_judge[shared]
-        by_people = scores.by_people[shared]
-        difference = estimates.mean(by_judge - by_people, items)
-        distance = difference.turned(difference.value)
-        words = (
-            f"its score of {scores.system or 'all items'} differs significantly from people’s "
-            f"({scorer.name[0].lower()}{scorer.name[1:]}: {intervals.number(float(by_judge.mean()), form)} "
-            f"against {intervals.number(float(by_people.mean()), form)})"
+def _score_gaps(scorer: Scorer, judge: Judge, labels: Floats, least: float) -> Iterator[tuple[str, Gap | None]]:
+    """Yield each system with the gap in its score. `labels` holds the score that each target's label gives."""
+    people = scorer.people
+    by_rater = scorer(people.answers)
+    by_judge = scorer(judge.values)
+    for system in prediction_powered.by_system(scorer, judge):
+        sides = np.full(len(people.keys), -1)
+        sides[system.units] = system.sides
+        rows = (sides[people.units] >= 0) & ~np.isnan(by_judge[people.units])
+        units = people.units[rows]
+        is_second = sides[units] == 1
+        scores = PairedScores(
+            units=units,
+            items=people.items[units],
+            raters=people.raters[rows],
+            by_rater=np.where(is_second, 1 - by_rater[rows], by_rater[rows]),
+            by_judge=np.where(is_second, 1 - by_judge[units], by_judge[units]),
+            by_label=np.where(is_second, 1 - labels[units], labels[units]),
         )
-        yield _Gap(distance.value, 2 * distance.above_zero(), words)
+        yield system.system, judge_gaps.score_gap(scores, least)
+
+
+def _score_error(evidence: Evidence, people: People, judge: Judge, wholes: WholeScores | None) -> str:
+    """Describe the widest significant gap in a system's score. Return "" if there is none."""
+    gaps: dict[tuple[str, Scorer], Gap | None] = {}
+    if wholes:
+        by_rater = whole_scores.of_each_rater(evidence, people, wholes)
+        scorer = Scorer(by_rater, caption=wholes.name)
+        reported = dict(zip(wholes.scored.keys, wholes.scored.mean(wholes.scored.answers), strict=True))
+        labels = np.array([reported.get(key, np.nan) for key in by_rater.keys])
+        for system, gap in _score_gaps(scorer, judge_of(by_rater, judge.name, None), labels, SCORE_GAP):
+            gaps[system, scorer] = gap
+    elif not people.asked.parts:
+        low, high = people.ends
+        for scorer in _scorers(people):
+            for system, gap in _score_gaps(scorer, judge, scorer(people.labels), SCORE_GAP * (high - low)):
+                gaps[system, scorer] = gap
+    if not (widest := judge_gaps.widest(gaps)):
+        return ""
+    (system, scorer), gap = widest
+    further = "is significantly further from the raters’ than theirs are from each other"
+    if evidence.sealed or evidence.hides_shares(people.asked):
+        return f"its score of a system {further}"
+    form = ".1%" if scorer.is_share else ".3f"
+    return (
+        f"its score of {system or 'all items'} {further} ({scorer.name[0].lower()}{scorer.name[1:]}: "
+        f"{intervals.number(gap.by_judge, form)} against {intervals.number(gap.by_raters, form)}, "
+        f"on {count(gap.items, 'item')})"
+    )
 
 
 def _kinds_of_part(people: People, judge: Judge, noun: str) -> Iterator[tuple[str, Ints]]:
@@ -91,42 +100,40 @@ def _kinds_of_part(people: People, judge: Judge, noun: str) -> Iterator[tuple[st
             kinds[f"{several} with negative points", ""].append(row)
     seen = set()
     for (name, _), rows in kinds.items():
-        if len(rows) >= _MIN_ITEMS and tuple(rows) not in seen:
+        if len(rows) >= judge_gaps.MIN_ITEMS and tuple(rows) not in seen:
             seen.add(tuple(rows))
             yield name, np.array(rows)
 
 
-def _recall_gaps(people: People, judge: Judge, noun: str) -> Iterator[_Gap]:
-    """Yield how far the judge's recall of each answer lies below another rater's, on each kind of part."""
+def _part_error(evidence: Evidence, people: People, judge: Judge, noun: str) -> str:
+    """Describe the widest significant gap in the recall of an answer on a kind of part. Return "" if there is none."""
     kinds = list(_kinds_of_part(people, judge, noun))
+    gaps: dict[tuple[int, str], Gap | None] = {}
     for answer in rare_answers.candidates(people, judge):
         finders = sums(people.units, answer.found.astype(np.float64))
-        for name, of_kind in kinds:
+        for number, (_, of_kind) in enumerate(kinds):
             rows = of_kind[answer.given[of_kind]]
             units = people.units[rows]
-            items = people.items[units]
-            if len(np.unique(items)) < _MIN_ITEMS:
-                continue
-            by_judge = answer.found_by_judge[rows]
+            by_judge = answer.found_by_judge[rows].astype(np.float64)
             by_others = (finders[units] - 1) / (people.votes[units] - 1)
-            lead = estimates.mean(by_others - by_judge, items)
-            words = (
-                f"it gets {name} systematically wrong (its recall of “{answer.caption}” there is "
-                f"{by_judge.mean():.0%} of {count(len(rows), 'answer')}, and another rater’s is {by_others.mean():.0%})"
-            )
-            yield _Gap(lead.value, lead.above_zero(), words)
+            gaps[number, answer.caption] = judge_gaps.recall_gap(by_judge, by_others, people.items[units], RECALL_GAP)
+    if not (widest := judge_gaps.widest(gaps)):
+        return ""
+    if evidence.hides_shares(people.asked):
+        return f"on one kind of {noun} it misses an answer that raters find"
+    (number, caption), gap = widest
+    name, _ = kinds[number]
+    return (
+        f"on {name} it misses an answer that raters find (its recall of “{caption}” is {gap.by_judge:.0%}, "
+        f"and another rater’s is {gap.by_raters:.0%}, on {count(gap.items, 'item')})"
+    )
 
 
 def find(evidence: Evidence, people: People, judge: Judge, wholes: WholeScores | None) -> dict[Shortfall, str]:
     """Return a judge's systematic errors, each as a clause. Results that are hidden stay out of the words."""
-    errors = {}
-    hides_shares = evidence.hides_shares(people.asked)
     parts = people.asked.parts
-    if parts and (gap := _widest(list(_recall_gaps(people, judge, parts.noun)), RECALL_GAP)):
-        hidden = f"it gets one kind of {parts.noun} systematically wrong"
-        errors[Shortfall.KIND_OF_PART] = hidden if hides_shares else gap.words
-    scoring_judge = judge_of(wholes.scored, judge.name, None) if wholes else judge
-    if gap := _widest([gap for scorer in _scorers(people, wholes) for gap in _score_gaps(scorer, scoring_judge)]):
-        hidden = "its score of a system differs significantly from people’s"
-        errors[Shortfall.SYSTEM_SCORE] = hidden if evidence.sealed or hides_shares else gap.words
-    return errors
+    errors = {
+        Shortfall.KIND_OF_PART: _part_error(evidence, people, judge, parts.noun) if parts else "",
+        Shortfall.SYSTEM_SCORE: _score_error(evidence, people, judge, wholes),
+    }
+    return {shortfall: clause for shortfall, clause in errors.items() if clause}

@@ -132,3 +132,18 @@ def of(evidence: Evidence, people: People, unparsable: float | None) -> WholeSco
         scored=_as_question(evidence, asked, credits, judge_credits) if is_pooled else of_outputs,
         is_partly_answered=is_partly_answered,
     )
+
+
+def of_each_rater(evidence: Evidence, people: People, wholes: WholeScores) -> People:
+    """Return `wholes.scored` with each rater's own scores, in place of those of the people together."""
+    asked = people.asked
+    answers = []
+    for (item, output), figures in _figures(evidence, asked, Basis.JUDGMENTS).items():
+        systems = () if asked.about is About.ITEM else (output,)
+        for rater, figure in figures.items():
+            like = Rated(item, systems, rater, RaterKind.PERSON, State.BLANK, None, None, systems, ordered=False)
+            if wholes.is_pooled:
+                answers += [_scored(like, part.earned, part.number) for part in figure.answered]
+            else:
+                answers.append(_scored(like, figure.value))
+    return _as_question(evidence, asked, answers, list(wholes.scored.asked.verdicts))
