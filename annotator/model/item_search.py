@@ -40,6 +40,7 @@ class Filter:
     about: str = ""  # What those have in common, in words.
     label: LabelChoice | None = None
     output: tuple[str, str] | None = None  # The system and the run to show of the first match. It narrows nothing.
+    verdicts_of: tuple[str, str] | None = None  # The judge and the question whose verdicts to show beside the labels.
 
 
 @dataclass(frozen=True, slots=True)

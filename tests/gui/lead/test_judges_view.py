@@ -28,6 +28,7 @@ def test_verdicts_come_into_a_study_and_a_count_opens_its_items(app, tmp_path):
     assert app.shows("66.67%")
     app.click("1 where it differs from the label")
     assert app.shows("small: where it differs from the label")
+    assert "Judge: dog Label: cat" in " ".join(app.page.detail.toPlainText().split())
 
 
 def test_a_packet_is_written_for_a_judge(app, tmp_path):
@@ -98,6 +99,9 @@ def test_a_judge_of_criteria_is_shown_by_tag_and_a_missed_criterion_opens_its_it
     assert app.shows("against each rater (macro F1)")
     app.click("Items", 1)
     assert app.shows("The criteria that it gets most wrong: Names a drug")
+    beside, _ = " ".join(app.page.detail.toPlainText().split()).split("Final labels")
+    assert "3. Names a drug Judge: no Label: yes" in beside
+    assert "1. " not in beside
 
 
 def test_true_and_false_are_read_and_the_page_turns_to_a_judge_whose_words_are_not(app, tmp_path):

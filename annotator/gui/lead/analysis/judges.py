@@ -1,6 +1,7 @@
 """The Judges view, which shows whether a model can replace a rater."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
@@ -17,6 +18,7 @@ from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, check_box
 from annotator.gui.widgets.chart import chart_card
 from annotator.gui.words import retold, tr
 from annotator.lead.analysis.judges import views
+from annotator.model.item_search import Filter
 from annotator.model.judges import EPSILON, Judged, JudgeReport, Offer, Verdicts
 from annotator.study import Study
 from annotator.tables import Analysis
@@ -295,10 +297,18 @@ class JudgesView(View):
         self._detailed = not self._detailed
         self._show_cards()
 
+    def _show_verdicts(
+        self, report: JudgeReport, items: frozenset[str], about: str, output: tuple[str, str] | None = None
+    ) -> None:
+        """Open the Items page on some items, with the judge's verdicts beside their labels."""
+        if self.context:
+            verdicts_of = None if report.automatic else (report.judge, report.question)
+            self.context.show_items(Filter(items=items, about=about, output=output, verdicts_of=verdicts_of))
+
     def _judge_cards(self, report: JudgeReport) -> Iterator[QWidget]:
         shell = self.shell
         reports = self._judged.reports
-        opener = self.show_items if self.context else None
+        opener = partial(self._show_verdicts, report) if self.context else None
         tables = [views.overview(reports)] if len(reports) > 1 else []
         if report.automatic:
             yield from verdict_cards.cards(shell, report, opener)

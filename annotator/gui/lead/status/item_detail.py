@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from html import escape
 from typing import Any
 
-from annotator.gui.lead.status import label_detail
+from annotator.gui.lead.status import label_detail, verdict_detail
 from annotator.gui.words import FLAGS, tr
 from annotator.lead.history.records import Explanation
 from annotator.media.text.markup import RenderedText
@@ -57,13 +57,23 @@ def _output_html(output: OutputDetails) -> str:
     return f'<p class="line"><strong>{escape(title)}</strong></p>{"".join(lines)}'
 
 
-def page(form: Form, item: ItemDetail, labels: list[Explanation]) -> RenderedText:
-    """Render an item's labels, history and metadata. A section with nothing in it is left out."""
+def page(
+    form: Form, item: ItemDetail, labels: list[Explanation], verdicts_of: tuple[str, str] | None = None
+) -> RenderedText:
+    """Render an item's labels, history and metadata. A section with nothing in it is left out.
+
+    `verdicts_of` names a judge and a question, whose verdicts then come first.
+    """
     has_details = any(output.run or output.metadata for output in item.outputs)
     history = [_event_html(event) for event in item.history]
     if not history:
         history = [f'<p class="muted">{escape(tr("No one has judged it yet."))}</p>']
-    sections = {
+    sections = {}
+    if verdicts_of:
+        judge, question = verdicts_of
+        title = tr("{judge} beside the labels", judge=judge)
+        sections[title] = list(verdict_detail.pieces(form, labels, judge, question))
+    sections |= {
         tr("Final labels"): list(label_detail.pieces(form, labels)),
         tr("Judgments and history"): history,
         tr("Metadata, hidden from raters"): _metadata_html(item.metadata, _LONGEST),

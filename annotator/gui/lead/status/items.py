@@ -209,7 +209,8 @@ class ItemsPage(Page):
         if not self.item:
             self.detail.clear()
             return
-        self.detail.show_page(item_detail.page(self._form, self.item, self.context.study.record.explain(self.item.id)))
+        labels = self.context.study.record.explain(self.item.id)
+        self.detail.show_page(item_detail.page(self._form, self.item, labels, self._link_filter.verdicts_of))
         self._exclude.set_caption(tr("Take back in") if self.item.excluded else tr("Exclude"))
         self._escalate.set_caption(tr("Call back") if self.item.escalated else tr("To an expert"))
         if self._views.currentIndex():
