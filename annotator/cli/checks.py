@@ -8,7 +8,7 @@ import click
 from annotator.base.words import count, listed
 from annotator.cli import printing
 from annotator.cli.options import command, json_option, open_study, study_argument
-from annotator.model.findings import Fault, Finding, Remedy
+from annotator.model.findings import Fault, Finding, Remedy, SafelyRemedied
 
 
 def _print(finding: Finding) -> None:
@@ -25,6 +25,14 @@ def _print(finding: Finding) -> None:
     elif finding.kind is Fault.UNDEFINED_LABELS:
         printing.say("    `annotator guideline STUDY --add-labels` prints it with a section for each.")
     printing.say(f"    Remedies: {', '.join(finding.remedies)}\n")
+
+
+def _print_safely_remedied(result: SafelyRemedied) -> None:
+    for record in result.applied:
+        printing.say(f"Remedy {record.id} ({record.remedy}): {record.message}\n")
+    for finding in result.open:
+        _print(finding)
+    printing.say(result)
 
 
 @command("annotator check answers.study")
@@ -52,6 +60,8 @@ def check(path: Path, strict: bool, as_json: bool) -> None:
         if findings:
             example = f"annotator remedy STUDY {findings[0].id} {findings[0].remedies[0]}"
             printing.say(f"{count(len(findings), 'finding')}. Apply a remedy as in `{example}`.")
+            if safe := sum(bool(finding.safe_remedy) for finding in findings):
+                printing.say(f"`annotator remedy STUDY --safe` deals with {safe:,} of them in one step.")
         else:
             printing.say("No finding is open.")
     if strict and findings:
@@ -60,19 +70,27 @@ def check(path: Path, strict: bool, as_json: bool) -> None:
 
 @command(
     "annotator remedy answers.study 5d1c09ab mask\nannotator remedy answers.study --undo 1\n"
-    "annotator remedy answers.study --accept-leaks"
+    "annotator remedy answers.study --safe\nannotator remedy answers.study --accept-leaks"
 )
 @study_argument
 @click.argument("finding", required=False)
 @click.argument("action", type=click.Choice([choice.value for choice in Remedy]), required=False)
 @click.option("--undo", type=int, metavar="NUMBER", help="Take back a remedy that `check` lists.")
+@click.option(
+    "--safe", is_flag=True, help="Mask or re-encode wherever that is safe, and list the findings that are left."
+)
 @click.option("--accept-leaks", is_flag=True, help="Accept every open finding that unblinds, so that tasks can go out.")
-def remedy(path: Path, finding: str | None, action: str | None, undo: int | None, accept_leaks: bool) -> None:
+def remedy(
+    path: Path, finding: str | None, action: str | None, undo: int | None, safe: bool, accept_leaks: bool
+) -> None:
     """Mask, level, re-encode, exclude or accept what `check` found."""
-    requests = [finding is not None, undo is not None, accept_leaks]
+    requests = [finding is not None, undo is not None, safe, accept_leaks]
     if sum(requests) != 1 or (finding is not None and action is None):
-        raise click.UsageError("Give a finding's id and a remedy, or --undo NUMBER alone, or --accept-leaks alone.")
+        raise click.UsageError("Give a finding's id and a remedy, or one of --safe, --undo NUMBER and --accept-leaks.")
     with open_study(path) as study:
+        if safe:
+            _print_safely_remedied(study.checks.remedy_safely())
+            return
         if accept_leaks:
             accepted = study.checks.accept_leaks()
             messages = {applied.id: applied.message for applied in study.checks.applied()}

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from annotator.base.words import count
+
 
 class Remedy(StrEnum):
     """What the lead can do about a finding."""
@@ -29,6 +31,7 @@ class Fault(StrEnum):
     DIFFERENT_TASK = "different_task"
     MEDIA_FORM = "media_form"
     MEDIA_ENCODING = "media_encoding"
+    OPENING = "opening"
     TEMPLATE_GUIDELINE = "template_guideline"
     TEMPLATE_PROMPT = "template_prompt"
     TEMPLATE_TITLE = "template_title"
@@ -41,6 +44,7 @@ class Fault(StrEnum):
     EMAIL = "email"
     PHONE = "phone"
     MISSING_MEDIA = "missing_media"
+    EMPTY_ITEM = "empty_item"
     EMPTY_OUTPUT = "empty_output"
     DUPLICATE = "duplicate"
     NEAR_DUPLICATE = "near_duplicate"
@@ -65,6 +69,7 @@ _UNBLINDING = frozenset(
         Fault.DIFFERENT_TASK,
         Fault.MEDIA_FORM,
         Fault.MEDIA_ENCODING,
+        Fault.OPENING,
     }
 )
 
@@ -93,6 +98,12 @@ class Finding:
         """Whether no task goes out while the finding is open."""
         return self.unblinds or self.kind in (Fault.TEMPLATE_GUIDELINE, Fault.KEY)
 
+    @property
+    def safe_remedy(self) -> Remedy | None:
+        """The advised remedy, if it keeps every item and all that is to be judged. The others need a decision."""
+        advised = self.remedies[0]
+        return advised if advised in (Remedy.MASK, Remedy.REENCODE) and self.kind is not Fault.OPENING else None
+
 
 @dataclass(frozen=True, slots=True)
 class Applied:
@@ -115,3 +126,21 @@ class Remedied:
 
     def __str__(self) -> str:
         return self.sentence
+
+
+@dataclass(frozen=True, slots=True)
+class SafelyRemedied:
+    """What applying every safe remedy did."""
+
+    applied: tuple[Applied, ...]
+    open: tuple[Finding, ...]  # The findings that are left for the lead to decide.
+
+    def __str__(self) -> str:
+        done = (
+            f"Applied {count(len(self.applied), 'remedy', 'remedies')}."
+            if self.applied
+            else "No safe remedy can be applied."
+        )
+        if not self.open:
+            return f"{done} No finding is open."
+        return f"{done} Left for you to decide: {count(len(self.open), 'finding')}."

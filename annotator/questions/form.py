@@ -124,6 +124,11 @@ class Form:
         """Whether a field or the outputs are images or clips."""
         return any(shown.kind.is_media for shown in (*self.fields, self.outputs) if shown)
 
+    @property
+    def needs_a_field(self) -> bool:
+        """Whether an item should fill some field. Beside outputs, fields that are all optional may be left out."""
+        return any(field.required or not self.outputs for field in self.fields)
+
     def has_marks_in(self, unit: MarkUnit) -> bool:
         """Tell whether any question is answered with marks whose positions are counted in this unit."""
         return any(question.mark_unit is unit for question in self.questions.values())

@@ -20,7 +20,7 @@ from annotator.lead.checks import (
 )
 from annotator.lead.checks.checked_content import Material, Problem, Variant
 from annotator.lead.core import hidden_parts, settings
-from annotator.model.findings import Applied, Excerpt, Fault, Finding, Remedied, Remedy
+from annotator.model.findings import Applied, Excerpt, Fault, Finding, Remedied, Remedy, SafelyRemedied
 from annotator.model.wellbeing import COVERED
 from annotator.store.file import File
 from annotator.store.key import ledger, remedies
@@ -165,6 +165,29 @@ class Checks:
                 raise InputError(joined([f"{self._file.path} has no open finding {quoted(wanted)}.", _LIST_THEM]))
             _require_fitting(remedy, problem.remedies, wanted)
             return apply_remedy.apply(checked, problem, Remedy(remedy))
+
+    def remedy_safely(self) -> SafelyRemedied:
+        """Apply each finding's safe remedy, also to those that a remedy uncovers. Nothing is excluded or accepted."""
+        earlier = self.applied()
+        tried: set[Finding] = set()
+        with self._file.writing():
+            while self._apply_a_safe_remedy(tried):
+                advance()
+        applied = tuple(record for record in self.applied() if record not in earlier)
+        return SafelyRemedied(applied, tuple(self.find()))
+
+    def _apply_a_safe_remedy(self, tried: set[Finding]) -> bool:
+        """Apply the first safe remedy that changes anything, and tell whether there was one. `tried` is added to."""
+        self._refresh_hidden_parts()
+        checked = checked_content.read(self._file)
+        for problem in self._open_problems(checked, checkers.WITH_CHANGES):
+            finding = problem.finding()
+            if finding.safe_remedy and finding not in tried:
+                tried.add(finding)
+                with suppress(apply_remedy.InUseError):
+                    apply_remedy.apply(checked, problem, finding.safe_remedy)
+                    return True
+        return False
 
     def applied(self) -> list[Applied]:
         """Return the remedies that stand, oldest first."""

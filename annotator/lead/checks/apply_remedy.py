@@ -32,6 +32,10 @@ _PAST_TENSE = {
 _IN_USE = "sent in a packet, begun or judged"
 
 
+class InUseError(InputError):
+    """A remedy can change nothing, since raters have been given all of its items."""
+
+
 def apply(material: Material, problem: Problem, remedy: Remedy) -> Remedied:
     """Apply a remedy to a problem's items, and record it."""
     file = material.file
@@ -61,7 +65,7 @@ def apply(material: Material, problem: Problem, remedy: Remedy) -> Remedied:
                 f"Nothing can be {_PAST_TENSE[remedy].lower()}: {count(len(left), 'item')} ({listed(left, 5)}) "
                 f"must stay as raters got them, since they were {_IN_USE}."
             )
-            raise InputError(joined([reason, cure]))
+            raise InUseError(joined([reason, cure]))
         done = item_scan.names(file, list(dict.fromkeys(swap.item for swap in swaps)))
         # Where spans are asked for, exports give what the mask made, so that the spans fit.
         is_marked = remedy is Remedy.MASK and material.has_marks_in(MarkUnit.CHARACTERS)

@@ -9,10 +9,12 @@ from annotator.lead.checks import (
     clock_times,
     different_tasks,
     duplicates,
+    empty_fields,
     empty_outputs,
     environments,
     field_reasoning,
     media,
+    openings,
     pii_detection,
     prefixes,
     system_names,
@@ -37,9 +39,10 @@ OF_LEAKS: Checkers = (
     environments.problems,
     different_tasks.problems,
     media.problems,
+    openings.problems,
 )
 WITH_CHANGES: Checkers = (*OF_LEAKS, pii_detection.problems)  # Those whose remedies can change a content.
-ALL: Checkers = (*WITH_CHANGES, duplicates.problems, empty_outputs.problems)
+ALL: Checkers = (*WITH_CHANGES, duplicates.problems, empty_fields.problems, empty_outputs.problems)
 
 # A remedy keeps its finding's id, and not its kind.
 LEAK_IDS = frozenset(finding_id(kind, key) for kind in Fault if kind.unblinds for key in Variant)

@@ -17,7 +17,7 @@ from annotator.model.findings import Fault, Remedy
 from annotator.model.settings import Kind
 
 _FEWEST = 5  # Outputs that must have it.
-_MOST = 0.8  # The share of a system's outputs that must have it.
+NEARLY_ALL = 0.8  # The share of a system's outputs that must have it.
 _SELDOM = 0.3  # The highest share at which another system counts as lacking it.
 _LONGEST = 200
 _QUOTED = 40  # Characters of a prefix in a message.
@@ -27,7 +27,7 @@ _PLAIN_WORDS = re.compile(r"[^\W\d_]+(?:['’ ][^\W\d_]*)*")
 
 def _shared_prefix(texts: Sequence[str]) -> str:
     """Return the longest start that most of the texts have, without a part of a word."""
-    needed = max(math.ceil(_MOST * len(texts)), _FEWEST)
+    needed = max(math.ceil(NEARLY_ALL * len(texts)), _FEWEST)
     prefix = ""
     while len(texts) >= needed and len(prefix) < _LONGEST:
         following, times = Counter(text[len(prefix) : len(prefix) + 1] for text in texts).most_common(1)[0]
@@ -61,7 +61,7 @@ def _words_start(part: ItemContent, text: str, *, of_agent: bool) -> int:
     return transcript_tags.after_tag(text, start) if of_agent else start
 
 
-def _first_words(part: ItemContent, *, of_agent: bool) -> tuple[str, bool]:
+def first_words(part: ItemContent, *, of_agent: bool) -> tuple[str, bool]:
     """Return the text that an output starts with, or an agent's first words, and whether they lead up to a call."""
     if not of_agent:
         text = part.texts[0] if part.texts else ""
@@ -80,7 +80,7 @@ def problems(material: Material) -> Iterator[Problem]:
     leading_to_calls: Counter[str] = Counter()  # By system, the outputs whose first words go with a call.
     for entry in material.entries:
         for part in entry.outputs:
-            first_texts[part], leads_to_call = _first_words(part, of_agent=has_agents)
+            first_texts[part], leads_to_call = first_words(part, of_agent=has_agents)
             if first_texts[part].strip():
                 outputs[part.name].append(part)
                 leading_to_calls[part.name] += leads_to_call

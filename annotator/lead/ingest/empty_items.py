@@ -14,8 +14,7 @@ class EmptyItems:
     """Counts the new items whose fields are all empty, and keeps the places of the first few."""
 
     def __init__(self, form: Form) -> None:
-        # Beside outputs, fields that are all optional are meant to be left out.
-        self._needs_field = any(field.required or not form.outputs for field in form.fields)
+        self._needs_field = form.needs_a_field
         self._count = 0
         self._places: list[str] = []
 

@@ -17,3 +17,14 @@ def test_the_lead_masks_tags_is_told_what_is_hidden_and_can_change_it(app, tmp_p
     app.choose("System prompts", "Hidden")
     app.click("Apply")
     assert len(app.screen.study.checks.hidden()) == 2
+
+
+def test_one_button_applies_every_safe_remedy(app, tmp_path):
+    with make_study(tmp_path, agent_settings()) as study:
+        alpha = {"says": "<thinking>Hm.</thinking>", "tool": "execute_bash"}
+        add_items(study, agent_items(alpha=alpha, beta={}))
+    app.open(study.path)
+    app.go("Data", "Checks")
+    app.click("Apply 2 safe remedies")
+    assert app.shows("Nothing is left to deal with")
+    assert len(app.screen.study.checks.applied()) == 2

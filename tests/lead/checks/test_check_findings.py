@@ -217,3 +217,19 @@ def test_a_system_that_introduces_or_signs_itself_is_found_and_masked(tmp_path, 
 @pytest.mark.parametrize("text", ["Animals of the Andes:\n- Llama", "The llama here is brown.", "This is llama wool."])
 def test_a_systems_name_as_a_plain_word_is_no_leak(tmp_path, text):
     assert of_answer(tmp_path, text, "llama-13b") == {}
+
+
+@pytest.mark.parametrize("remedy", ["exclude", "accept"])
+def test_an_item_whose_fields_are_all_empty_is_found(tmp_path, remedy):
+    settings = text_settings() | {"fields": [{"name": name, "required": False} for name in ("text", "note")]}
+    items = [
+        {"id": "full", "text": "A cat.", "note": "Seen"},
+        {"id": "half", "text": "", "note": "Heard"},
+        {"id": "blank", "text": " \n", "note": ""},
+        {"id": "absent"},
+    ]
+    with make_study(tmp_path, settings, items) as study:
+        (finding,) = (finding for finding in study.checks.find() if finding.kind == "empty_item")
+        assert finding.items == ("blank", "absent")
+        assert study.checks.remedy(finding, remedy).items == finding.items
+        assert "empty_item" not in [finding.kind for finding in study.checks.find()]

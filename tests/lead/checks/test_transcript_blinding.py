@@ -312,7 +312,7 @@ def test_tools_without_a_counterpart_are_masked_to_one_name(tmp_path):
 BEHAVIOUR = {
     "more calls": ({"more_calls": [{"name": "bash", "arguments": {"command": "ls"}, "result": {"content": ""}}]}, {}),
     "more errors": ({"result": "Error: no {}", "error": True}, {}),
-    "its wording": ({"says": "I will now look"}, {}),
+    "its wording in a few runs": ({"says": "I will now look"}, {}),
     "tags in code": ({"ends": "{}:\n```\n<thinking>x</thinking> <b>y</b>\n```"}, {}),
     "a name in a page": ({"result": "I am Claude, an AI made by Anthropic. {}"},) * 2,
     "the same images": ({"images": picture("png")},) * 2,

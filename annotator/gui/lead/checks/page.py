@@ -103,6 +103,9 @@ class CheckPage(Page):
             else:
                 heading.addWidget(self.shell.action(self.waiting.caption, go_on, "primary"))
                 has_primary_button = True
+        if (safe := sum(bool(finding.safe_remedy) for finding in findings)) > 1:
+            heading.addWidget(self._safe_remedies_button(safe, "plain" if has_primary_button else "primary"))
+            has_primary_button = True
         self._cards.addWidget(card(heading, role="next"))
         for system, choice in self.context.placing.held_up.items():
             words = Label(tr("The work that you chose for {system} has not gone out.", system=system), wrap=True)
@@ -120,6 +123,13 @@ class CheckPage(Page):
     def eventFilter(self, _: QObject, event: QEvent) -> bool:
         """Drop the second click of a double click. By then the first has put another card under the pointer."""
         return event.type() == QEvent.Type.MouseButtonDblClick
+
+    def _safe_remedies_button(self, number: int, look: str) -> QWidget:
+        button = self.shell.action(tr("Apply {n} safe remedies", n=number), self._apply_safe_remedies, look)
+        effect = tr("Masks and re-encodes. No item is excluded, no finding is accepted, and the originals are kept.")
+        button.setToolTip(tip(effect))
+        button.setAccessibleDescription(effect)
+        return button
 
     def _finding_card(self, finding: Finding, *, first: bool) -> QWidget:
         examples = []
@@ -173,6 +183,9 @@ class CheckPage(Page):
 
     def _apply(self, finding: Finding, remedy: Remedy) -> None:
         self.context.write(self, tr("Applying the remedy…"), lambda study: study.checks.remedy(finding, remedy))
+
+    def _apply_safe_remedies(self) -> None:
+        self.context.write(self, tr("Applying the remedies…"), lambda study: study.checks.remedy_safely())
 
     def _undo(self, applied: Applied) -> None:
         self.context.write(self, tr("Undoing the remedy…"), lambda study: study.checks.undo(applied))
