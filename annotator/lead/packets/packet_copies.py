@@ -26,12 +26,13 @@ def copies(study: File, owner: str) -> list[PacketCopy]:
         answers = copy_records.answers(study, row.number)
         tasks = {task for task, *_ in answers}
         skipped = sum(is_skip for _, is_skip, _, _ in answers)
+        declined = copy_records.declined(study, row.rater)
         times = sorted(time for _, _, *first_and_last in answers for time in first_and_last) or [""]
         copy = PacketCopy(
             number=place + 1,
             rater=names[row.rater],
             done=len(tasks) - skipped,
-            skipped=skipped,
+            skipped=sum(is_skip and task not in declined for task, is_skip, _, _ in answers),
             first=times[0],
             last=times[-1],
             same_computer=any(earlier.computer == row.computer for earlier in rows[:place]),

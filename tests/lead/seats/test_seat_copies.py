@@ -244,6 +244,7 @@ def test_a_completion_code_counts_a_decline_no_more_than_the_seats_do(tmp_path):
     assert checked.finding == "complete"
     assert (checked.tasks, checked.done, checked.skipped) == (3, 2, 1)
     assert (seat.tasks, seat.done, seat.skipped) == (3, 2, 1)
+    assert [(copy.done, copy.skipped) for copy in seat.copies] == [(2, 1)]
 
 
 def test_a_seat_that_failed_its_practice_says_so_and_is_admitted_to_the_tasks_that_it_holds(tmp_path):
