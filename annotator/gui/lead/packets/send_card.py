@@ -187,8 +187,9 @@ class SendCard(QWidget):
 
         header = tr("Rater"), tr("Files created"), tr("Files opened"), tr("Unsent tasks"), ""
         self._table.addLayout(grid(header, map(line, raters[:_LISTED]), (2, 1, 1, 1, 0)))
-        if more := len(raters[_LISTED:]):
-            self._table.addWidget(Label(trn("and {n} more", "and {n} more", more), "muted"))
+        if len(raters) > _LISTED:
+            listed = tr("The first {listed} of {raters} raters are listed.", listed=_LISTED, raters=len(raters))
+            self._table.insertWidget(0, Label(listed, "muted"))
         words = tr("A rater’s files are their packet and its updates. You learn which they opened when you collect.")
         self._table.addWidget(Label(words, "small", wrap=True))
 
