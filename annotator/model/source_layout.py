@@ -33,6 +33,7 @@ class SourceLayout:
     columns: dict[str, ItemPart] = field(default_factory=dict)
     format: str = ""  # As `table_reader.format_of` names it.
     sheet: str | None = None  # Of a workbook.
+    has_semicolons: bool = False  # Of a CSV file.
     id_column: str | None = None  # It can hold a field too.
     system: str | None = None  # Of every output, in one system's file.
     # By column and by the type that a text is spelt as: whether such cells had that type, or were text.

@@ -40,15 +40,19 @@ def _refuse_nul(rows: Sequence[Mapping[str, Any]], first_number: int) -> None:
 
 
 def write(
-    rows: Iterable[Mapping[str, Any]], columns: Sequence[str], out: TextIO, titles: Mapping[str, str] | None = None
+    rows: Iterable[Mapping[str, Any]],
+    columns: Sequence[str],
+    out: TextIO,
+    titles: Mapping[str, str] | None = None,
+    delimiter: str = ",",
 ) -> int:
     """Write the rows under a line of headings, and return their number."""
-    out.write(MARK + ",".join(_cell((titles or {}).get(column, column)) for column in columns) + _LINE_END)
+    out.write(MARK + delimiter.join(_cell((titles or {}).get(column, column)) for column in columns) + _LINE_END)
     written = 0
     rest = iter(rows)
     while batch := list(islice(rest, _BATCH)):
         by_column = [_cells([row.get(column) for row in batch]) for column in columns]
-        text = _LINE_END.join(map(",".join, zip(*by_column, strict=True))) + _LINE_END
+        text = _LINE_END.join(map(delimiter.join, zip(*by_column, strict=True))) + _LINE_END
         if "\0" in text:
             _refuse_nul(batch, written + 2)
         out.write(text)

@@ -15,6 +15,7 @@ def write(
     columns: Callable[[], Sequence[str]],
     titles: Mapping[str, str] | None = None,
     sheet: str | None = None,
+    delimiter: str = ",",
 ) -> int:
     """Write the rows straight into `path`, which the caller has staged, and return their number.
 
@@ -27,5 +28,5 @@ def write(
         return parquet.write(rows, columns(), path)
     with path.open("w", encoding="utf-8", newline="") as out:
         if suffix == ".csv":
-            return csv_writer.write(rows, columns(), out, titles)
+            return csv_writer.write(rows, columns(), out, titles, delimiter)
         return jsonl.write(rows, out)

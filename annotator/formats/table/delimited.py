@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice
 
@@ -13,6 +13,7 @@ from annotator.formats.table import cell_grid
 from annotator.formats.table.rows import MAX_LINE, OnBad, RowError, TableRow, raising
 
 _DELIMITERS = ",;\t|"
+_DECLARED = re.compile(r"sep=(.)\s*")
 MAX_COLUMNS = 100_000
 MARK = "\ufeff"  # Excel reads UTF-8 only after it.
 _LOOKAHEAD = 30
@@ -37,8 +38,10 @@ def unguard(text: str) -> str:
     return text[1:] if text.startswith("'") and _needs_guard(text) else text
 
 
-def _is_written_here(lines: Iterator[str]) -> bool:
-    """Tell whether an export has exactly these lines: commas, CRLF, every cell quoted and every formula guarded."""
+def _is_written_here(lines: Iterator[str], delimiter: str) -> bool:
+    """Tell whether an export has exactly these lines: CRLF, every cell quoted and every formula guarded."""
+    if delimiter not in ",;":
+        return False
     row_lines: list[str] = []
 
     def feed() -> Iterator[str]:
@@ -47,8 +50,8 @@ def _is_written_here(lines: Iterator[str]) -> bool:
             yield line
 
     try:
-        for cells in csv.reader(feed(), strict=True):
-            written = ",".join('"' + guard(unguard(cell)).replace('"', '""') + '"' for cell in cells)
+        for cells in csv.reader(feed(), delimiter=delimiter, strict=True):
+            written = delimiter.join('"' + guard(unguard(cell)).replace('"', '""') + '"' for cell in cells)
             if "".join(row_lines).removesuffix("\r\n") != written:
                 return False
             row_lines.clear()
@@ -69,8 +72,14 @@ def _sample(head: list[str], delimiter: str) -> list[list[str]]:
     return [cells for cells in csv.reader(head, delimiter=delimiter) if not cell_grid.is_blank(cells)]
 
 
-def _delimiter(head: list[str]) -> str:
-    """Return the delimiter that cuts most of the first rows to one width, or a comma if it leaves the header whole."""
+def delimiter_of(lines: Iterable[str]) -> str:
+    """Return the delimiter that the first line declares, or else the one that cuts most first rows to one width.
+
+    If that leaves the header whole, it is a comma.
+    """
+    head = list(islice(lines, _LOOKAHEAD))
+    if head and (declared := _DECLARED.fullmatch(head[0])):
+        return declared[1]
 
     def fit(delimiter: str) -> tuple[bool, int, int]:
         widths = [len(cells) for cells in _sample(head, delimiter)] or [1]
@@ -119,14 +128,12 @@ def read(
     `marked` says that the file starts with MARK, as those that `write` makes do. Only they lose their guards.
     """
     csv.field_size_limit(MAX_LINE)
-    is_guarded = cache(lambda: _is_written_here(lines()))  # Asked only once a cell looks guarded.
     rest = lines()
     head = list(islice(rest, _LOOKAHEAD))
-    if head and (declared := re.fullmatch(r"sep=(.)\s*", head[0])):
-        delimiter = declared[1]
+    delimiter = delimiter_of(head)
+    if head and _DECLARED.fullmatch(head[0]):
         head[0] = "\n"
-    else:
-        delimiter = _delimiter(head)
+    is_guarded = cache(lambda: _is_written_here(lines(), delimiter))  # Asked only once a cell looks guarded.
     sample = _sample(head, delimiter)
     # Typed by hand as `a, b, c`. Otherwise a space at the start of a cell is its own.
     spaced = bool(sample) and len(sample[0]) > 1 and all(name.startswith(" ") for name in sample[0][1:])

@@ -147,6 +147,11 @@ def sheet_name(table: TableFile) -> str | None:
     return table.sheet or workbook.sheet_name(table)
 
 
+def has_semicolons(table: TableFile) -> bool:
+    """Tell whether a table is a CSV file with semicolons between its cells, as spreadsheets save in many countries."""
+    return format_of(table) == "csv" and delimited.delimiter_of(streams.lines(table)) == ";"
+
+
 def encoding_notes(table: TableFile) -> list[str]:
     """Say which of a table's text files are not UTF-8, with a line of each as it was read."""
     if format_of(table) != FOLDER:

@@ -235,7 +235,8 @@ def to_file(
             table_rows, columns = _rows_and_columns(request, suffix, media)
             titles = cell_grid.repeated_names(columns()) if what == "dataset" else {}
             sheet = source_layouts.first_sheet(file) if what == "dataset" else None
-            written = table_writer.write(stage.file, suffix, table_rows, columns, titles, sheet)
+            delimiter = source_layouts.csv_delimiter(file) if what == "dataset" else ","
+            written = table_writer.write(stage.file, suffix, table_rows, columns, titles, sheet, delimiter)
     beside = [str(written_path.absolute()) for written_path in stage.beside]
     log(file, what, path, written, history=history, wide=wide, question=question, beside=beside)
     return Exported(written, request.omissions.notices(), stage.beside)

@@ -79,6 +79,7 @@ class LayoutRecorder:
         source_layouts.add_notes(self._file, self._notes)
         if self._layout.columns:
             self._layout.sheet = table_reader.sheet_name(self._source)
+            self._layout.has_semicolons = table_reader.has_semicolons(self._source)
             source_layouts.save(self._file, self._number, self._layout)
 
     def _record(

@@ -30,7 +30,8 @@ _METHOD = (
     f"rare answer may lie at most {100 * WIDE_RECALL_GAP:.0f} points below a rater’s, and at most "
     f"{100 * RECALL_GAP:.0f} where the gap is significant. On no kind of criterion, sentence or step may its "
     f"recall lie significantly more than {100 * RECALL_GAP:.0f} points below. Its score of a system may not be both "
-    f"more than {SCORE_GAP:.0%} of the scale from the raters’, and significantly further than theirs are from each other."
+    f"more than {SCORE_GAP:.0%} of the scale from the raters’, and significantly further than theirs are "
+    "from each other."
 )
 _QUESTION = "Can a model replace a rater?"
 _MAX_HEADLINES = 2  # On the first screen.

@@ -40,6 +40,12 @@ def layouts(file: File) -> dict[int, SourceLayout]:
     return by_source
 
 
+def csv_delimiter(file: File) -> str:
+    """Return a semicolon if the first CSV file that was added has semicolons between its cells, or else a comma."""
+    first = next((layout for _, layout in sorted(layouts(file).items()) if layout.format == "csv"), None)
+    return ";" if first and first.has_semicolons else ","
+
+
 def first_sheet(file: File) -> str | None:
     """Return the name of the first sheet that was added, if any source was a workbook."""
     return next((layout.sheet for _, layout in sorted(layouts(file).items()) if layout.sheet), None)

@@ -26,6 +26,7 @@ from studies import (
 
 from annotator import NOT_APPLICABLE, Study
 from annotator.cli import main
+from annotator.formats.table import table_reader
 
 TOPIC = {
     "name": "topic",
@@ -351,3 +352,16 @@ def test_coco_keeps_the_file_names_and_the_ids_of_images_and_categories(tmp_path
     assert written["categories"] == original["categories"]
     assert written["annotations"][0]["category_id"] == 90
     assert [path.name for path in (tmp_path / "out_media").rglob("*")] == ["day", "0042.jpg"]
+
+
+def test_a_csv_file_with_semicolons_comes_back_with_them_and_reads_again(tmp_path):
+    source = tmp_path / "in.csv"
+    source.write_text("id;text;price\nq1;Hello, you;1,5\nq2;=1+1;2,5\n", encoding="utf-8")
+    with make_study(tmp_path, text_settings()) as study:
+        study.add(source)
+        rate_all(study, {"label": "cat"}, {"label": "cat"})
+        study.export("dataset", to=tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = [row[:4] for row in csv.reader(file, delimiter=";")]
+    assert rows == [["id", "text", "price", "label"], ["q1", "Hello, you", "1,5", "cat"], ["q2", "'=1+1", "2,5", "cat"]]
+    assert [row.cells["text"] for row in table_reader.read(tmp_path / "out.csv")] == ["Hello, you", "=1+1"]
