@@ -29,8 +29,7 @@ def stamp(packet: File) -> Stamp | None:
     """Return the stamp of this copy, or None if it has none that is well formed."""
     match packet_headers.noted(packet, "copy"):
         case {"id": str(stamp_id), "computer": str(computer), "fresh": bool(fresh)}:
-            text = stamp_id + computer
-            if len(text) <= _LONGEST_STAMP and text.isalnum():
+            if _is_well_formed(stamp_id + computer):
                 return Stamp(stamp_id, computer, fresh)
     return None
 
@@ -38,8 +37,13 @@ def stamp(packet: File) -> Stamp | None:
 def former_ids(packet: File) -> list[str]:
     """Return the ids of the stamps that a page's work had before its rater loaded a return."""
     noted = packet_headers.noted(packet, "former_stamps")
-    ids = noted if isinstance(noted, list) else []
-    return [one for one in ids if isinstance(one, str) and len(one) <= _LONGEST_STAMP and one.isalnum()]
+    if not isinstance(noted, list):
+        return []
+    return [stamp_id for stamp_id in noted if _is_well_formed(stamp_id)]
+
+
+def _is_well_formed(text: object) -> bool:
+    return isinstance(text, str) and len(text) <= _LONGEST_STAMP and text.isalnum()
 
 
 def set_stamp(packet: File, new_stamp: Stamp) -> None:
@@ -49,5 +53,6 @@ def set_stamp(packet: File, new_stamp: Stamp) -> None:
 
 def work_ids(packet: File) -> list[str]:
     """Return the ids of a packet's judgments, oldest first, and then those of its intake forms."""
-    tables = ("judgments", "intakes")
-    return [work for table in tables for (work,) in packet.rows(f"SELECT id FROM {table} ORDER BY rowid")]
+    judgments = packet.rows("SELECT id FROM judgments ORDER BY rowid")
+    intakes = packet.rows("SELECT id FROM intakes ORDER BY rowid")
+    return [work for (work,) in judgments + intakes]

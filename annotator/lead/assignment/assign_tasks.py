@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from annotator.base.errors import InputError
 from annotator.base.messages import Cure, Message
+from annotator.base.progress import in_bulk
 from annotator.base.words import count, listed, quoted, suggestion
 from annotator.lead.assignment import (
     allocation,
@@ -54,7 +55,7 @@ def assign(
     Waiting systems get the plan's usual units only with `new_systems`, which is for when the lead asks for that.
     `draw` says whether the plan draws units of its own. By default it does, unless the study `has_only_batches`.
     """
-    with file.writing():
+    with file.writing(), in_bulk():
         if not items.count(file):
             raise InputError(f"{file.path} has no items to give out. Add some first.")
         off_team = {seat.rater for seat in seats.every(file).values() if seat.role is not Role.SEAT}

@@ -11,6 +11,7 @@ import numpy as np
 
 from annotator.base.progress import advance
 from annotator.lead.core.runs import NO_RUNS, Runs
+from annotator.model.settings import Purpose
 
 
 @dataclass(slots=True)
@@ -24,12 +25,27 @@ class UnitNeed:
     barred: set[int]  # They, and whoever else may not get it.
     met: set[int]  # Who had it in an earlier round, and gets it only for want of others.
     system: str = ""  # Of its output, where it has just one.
+    purpose: Purpose = Purpose.PLANNED  # Of its new tasks.
     chosen: list[int] = field(default_factory=list)
-    rivals: list["UnitNeed"] = field(default_factory=list, repr=False, compare=False)  # No rater may get two of them.
+    # Where a rater meets each item only once: who was dealt any unit of the item. Its needs share this set.
+    dealt_item: set[int] | None = None
 
     def closed_to(self) -> set[int]:
-        """Return the raters who may not get the unit, counting those who were dealt a rival of it."""
-        return self.barred.union(*(rival.chosen for rival in self.rivals))
+        """Return the raters who may not get the unit, counting those who were just dealt it."""
+        return self.barred.union(self.dealt_item or self.chosen)
+
+    def give_to(self, rater: int) -> None:
+        """Deal the unit to a rater."""
+        self.chosen.append(rater)
+        if self.dealt_item is not None:
+            self.dealt_item.add(rater)
+
+    def hand_on(self, place: int, rater: int) -> None:
+        """Deal the unit to a rater instead of the one at this place in `chosen`."""
+        if self.dealt_item is not None:
+            self.dealt_item.remove(self.chosen[place])
+            self.dealt_item.add(rater)
+        self.chosen[place] = rater
 
 
 class Dealer:
@@ -93,7 +109,7 @@ class Dealer:
             if not tiers[best]:
                 del tiers[best]
             self.note(taker, others)
-            need.chosen.append(taker)
+            need.give_to(taker)
             quota[taker] -= 1
 
     def _least_shared(self, candidates: list[int], others: list[int]) -> list[int]:
@@ -128,10 +144,10 @@ class Dealer:
             for need, place in _places(needs):
                 giver = need.chosen[place]
                 lighter = [rater for rater, load in enumerate(self._load) if load < self._load[giver] - 1]
-                closed = need.closed_to().union(need.chosen) if lighter else set()
+                closed = need.closed_to() if lighter else set()
                 if takers := [rater for rater in lighter if rater not in closed]:
                     taker = min(takers, key=lambda rater: (rater in need.met, self._load[rater]))
-                    need.chosen[place] = taker
+                    need.hand_on(place, taker)
                     self._load[giver] -= 1
                     self._load[taker] += 1
                     moved = True

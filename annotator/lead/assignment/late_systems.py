@@ -108,8 +108,8 @@ class LateDealer:
             limit = self._limit(system, of_system)
             for number, unit in enumerate(of_system):
                 advance(number, len(of_system))
-                unit.need.chosen = self._preferred(unit, system, limit)[: unit.need.count]
-                for rater in unit.need.chosen:
+                for rater in self._preferred(unit, system, limit)[: unit.need.count]:
+                    unit.need.give_to(rater)
                     self._coverage.tasks[self._team[rater]][system] += 1
 
     def _limit(self, system: str, units: Sequence[LateUnit]) -> int:

@@ -75,11 +75,11 @@ class Linker:
     def _fill(self, need: UnitNeed, raters: Collection[int]) -> None:
         """Give a unit to as many of these raters as it has room for, first to those who have least of its system."""
         system = need.system
-        closed = need.closed_to().union(need.chosen)
+        closed = need.closed_to()
         takers = [rater for rater in raters if rater in self.lacking and rater not in closed]
         takers.sort(key=lambda rater: (self._coverage.tasks[self._team[rater]][system], -self.lacking[rater]))
         for rater in takers[: need.count - len(need.chosen)]:
-            need.chosen.append(rater)
+            need.give_to(rater)
             self._coverage.tasks[self._team[rater]][system] += 1
             self.lacking[rater] -= 1
             if not self.lacking[rater]:

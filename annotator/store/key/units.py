@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
+from annotator.base.progress import advance
 from annotator.model.cases import UnitDeed
 from annotator.model.settings import Purpose
 from annotator.model.tasks import SEEN_SUGGESTION, random_id
@@ -14,7 +16,7 @@ from annotator.store.key import deliveries, lead_decisions
 from annotator.store.key.items import Item
 from annotator.store.key.tombstones import last_number
 
-_ROUND = "1 + (SELECT count(*) FROM unit_marks WHERE unit = ?2 AND deed = 'sent_again')"
+_ROUND = "1 + (SELECT count(*) FROM unit_marks WHERE unit = {unit} AND deed = 'sent_again')"
 _AMONG = "IN (SELECT value FROM json_each(?1))"
 _EXTRA = "extra units"
 _SHELVED = "shelved units"
@@ -217,22 +219,30 @@ def add_task(
     return task.id
 
 
-def add_tasks(file: File, tasks: Iterable[NewTask]) -> None:
-    """Add tasks with their keys, in their order."""
-    task_rows = []
-    key_rows = []
-    for task in tasks:
-        outputs = [task.item.outputs[system] for system in task.order]
-        slots = ids_to_json([output.content for output in outputs])
-        output_ids = ids_to_json([output.id for output in outputs])
-        presentation = f'{{"order":{output_ids}}}' if task.order_known else f'{{"unordered":{output_ids}}}'
-        task_rows.append((task.id, task.rater, task.position, task.item.content, slots))
-        key_rows.append((task.id, task.unit, str(task.purpose), presentation, task.source))
-    file.run_many("INSERT INTO tasks (id, rater, position, fields, slots) VALUES (?, ?, ?, ?, ?)", task_rows)
+def add_tasks(file: File, tasks: Sequence[NewTask]) -> None:
+    """Add tasks with their keys. The keys of one unit keep their order."""
+    for done, batch in enumerate(row_batches.split(tasks)):
+        advance(done * row_batches.SIZE, 2 * len(tasks))
+        row_batches.write(file, "INSERT INTO tasks (id, rater, position, fields, slots) {rows}", map(_task_row, batch))
     sql = f"""
-        INSERT INTO task_keys (task, unit, purpose, presentation, source, round) VALUES (?1, ?2, ?3, ?4, ?5, {_ROUND})
+        INSERT INTO task_keys (task, unit, purpose, presentation, source, round)
+        SELECT *, {_ROUND.format(unit="column2")} FROM ({{rows}})
     """
-    file.run_many(sql, key_rows)
+    # Keys are indexed and read by their units, so both writing and reading are quicker in that order.
+    for done, batch in enumerate(row_batches.split(sorted(tasks, key=attrgetter("unit")))):
+        advance(len(tasks) + done * row_batches.SIZE, 2 * len(tasks))
+        row_batches.write(file, sql, map(_key_row, batch))
+
+
+def _task_row(task: NewTask) -> tuple[object, ...]:
+    slots = ids_to_json([task.item.outputs[system].content for system in task.order])
+    return task.id, task.rater, task.position, task.item.content, slots
+
+
+def _key_row(task: NewTask) -> tuple[object, ...]:
+    output_ids = ids_to_json([task.item.outputs[system].id for system in task.order])
+    presentation = f'{{"order":{output_ids}}}' if task.order_known else f'{{"unordered":{output_ids}}}'
+    return task.id, task.unit, str(task.purpose), presentation, task.source
 
 
 def put_in_round(file: File, task: str, unit: int, nth: int) -> None:
@@ -270,7 +280,8 @@ def withdraw(file: File, tasks: Iterable[str]) -> None:
 def restore(file: File, task: str, unit: int, purpose: Purpose) -> None:
     """Give a task out again, or let a hidden gold task serve the plan. Its rater sees no change."""
     file.run("UPDATE tasks SET withdrawn = 0 WHERE id = ?", task)
-    file.run(f"UPDATE task_keys SET purpose = ?3, round = {_ROUND} WHERE task = ?1", task, unit, purpose.value)
+    sql = f"UPDATE task_keys SET purpose = ?3, round = {_ROUND.format(unit='?2')} WHERE task = ?1"
+    file.run(sql, task, unit, purpose.value)
 
 
 def withdraw_all(file: File, rater: str) -> None:

@@ -1,0 +1,108 @@
+"""Puts the units that raters were dealt into their queues, in drawn orders."""
+
+import random
+from collections import defaultdict
+from collections.abc import Collection
+from typing import NamedTuple, TypeAlias
+
+from annotator.base.progress import advance
+from annotator.lead.assignment import newcomer_spacing, run_spacing
+from annotator.lead.assignment.balance import Slots, UnitNeed
+from annotator.lead.assignment.newcomer_spacing import Queued
+from annotator.lead.core import newcomer_units, system_states
+from annotator.lead.core.pairing import pairs_stay_together
+from annotator.lead.core.runs import Runs
+from annotator.lead.core.settings import Settings
+from annotator.model.tasks import SEEN_CASE, Rater, random_id
+from annotator.store.file import File
+from annotator.store.key import units
+from annotator.store.key.items import Item
+from annotator.store.key.units import NewTask
+from annotator.store.queue import Queue
+
+
+class Grant(NamedTuple):
+    """A unit that is dealt to a rater, who is named by their place in the team."""
+
+    item: Item
+    need: UnitNeed
+    rater: int
+
+
+# An item's number, and the id of an unsent task of it or else a grant with the order of its slots.
+_Entry: TypeAlias = tuple[int, "str | tuple[Grant, tuple[str, ...]]"]
+
+
+class QueueWriter:
+    """Adds new tasks to the queues of a team. It works inside a transaction of the study."""
+
+    def __init__(
+        self, file: File, settings: Settings, team: list[Rater], seats: Collection[str], rng: random.Random
+    ) -> None:
+        """The queues of the `seats` have an order of their own, so new tasks only follow it."""
+        self._file = file
+        self._settings = settings
+        self._team = team
+        self._seats = seats
+        self._rng = rng
+        self._runs = Runs.of(file)
+        self._spaced_units = newcomer_units.every(file)
+
+    def write(self, grants: list[Grant], slots: Slots, exposed: Collection[tuple[int, str]]) -> None:
+        """Add a task for each grant. It is marked if its unit and its rater's id are among the `exposed`."""
+        # Slots are balanced in one random order and tasks are queued in another, so that no rhythm shows.
+        self._rng.shuffle(grants)
+        queues: dict[int, list[_Entry]] = defaultdict(list)
+        for grant in grants:
+            order = slots.draw(grant.rater, grant.need.systems)
+            queues[grant.rater].append((grant.item.id, (grant, order)))
+        new_tasks = []
+        for done, (number, fresh) in enumerate(sorted(queues.items())):
+            advance(done, len(queues))
+            new_tasks += self._queue(self._team[number].id, fresh)
+        units.add_tasks(self._file, new_tasks)
+        if exposed:
+            seen = [task.id for task in new_tasks if (task.unit, task.rater) in exposed]
+            units.mark_seen(self._file, seen, SEEN_CASE)
+
+    def _queue(self, rater: str, fresh: list[_Entry]) -> list[NewTask]:
+        """Draw the places of a rater's new and unsent tasks. Move the unsent ones, and return the new ones."""
+        # New tasks mix with those not sent yet: a run of them at the end would give a late system away.
+        unsent = [] if rater in self._seats else units.unsent(self._file, rater)
+        entries: list[_Entry] = [*unsent, *fresh]
+        queue = self._spaced(rater, entries) or self._shuffled(entries)
+        new_tasks = []
+        for position, (_, task) in enumerate(queue, Queue(self._file, rater).end()):
+            if isinstance(task, str):
+                advance()
+                units.move(self._file, task, position)
+            else:
+                (item, need, _), order = task
+                new_tasks.append(NewTask(random_id(), item, need.unit, rater, order, need.purpose, position))
+        return new_tasks
+
+    def _spaced(self, rater: str, entries: list[_Entry]) -> list[_Entry]:
+        """Order tasks so that a newcomer's outputs stay apart. Return nothing if no unit of theirs asks for that."""
+        spaced_units = self._spaced_units
+        if not spaced_units:
+            return []
+        unsent = units.unsent_units(self._file, rater)
+        shown = [
+            unsent[task] if isinstance(task, str) else (task[0].need.unit, self._runs.systems(task[0].need.systems))
+            for _, task in entries
+        ]
+        if spaced_units.isdisjoint(unit for unit, _ in shown):
+            return []
+        spaced_systems = {system for unit, systems in shown if unit in spaced_units for system in systems}
+        newcomer = max(spaced_systems, key=system_states.in_order_added(self._file).index, default="")
+        queued = [Queued(item, newcomer in systems) for (item, _), (_, systems) in zip(entries, shown, strict=True)]
+        return [entries[index] for index in newcomer_spacing.order(queued, self._rng)]
+
+    def _shuffled(self, entries: list[_Entry]) -> list[_Entry]:
+        """Shuffle tasks. An item's pairs stay together, and its runs apart."""
+        self._rng.shuffle(entries)
+        if pairs_stay_together(self._settings, self._runs):
+            shown = sorted({item for item, _ in entries})
+            place = {item: rank for rank, item in enumerate(self._rng.sample(shown, len(shown)))}
+            return sorted(entries, key=lambda entry: place[entry[0]])
+        return run_spacing.apart(entries) if self._runs else entries
