@@ -19,11 +19,17 @@ _FIRST_TURN = re.compile(r'\[\{"role":"(?!system)\w+","content":"((?:[^"\\]|\\["
 # The id of a judgment from the grid is its page's id, this sign, and a random id. So returns and hubs carry the page.
 PAGE_SEPARATOR = "."
 MAX_TOKEN = 64  # The length of an id or a time that comes back in a packet.
+_ID_BYTES = 10
 
 
 def random_id() -> str:
     """Draw an id for a study, a rater, a task or a piece of work."""
-    return secrets.token_hex(10)
+    return secrets.token_hex(_ID_BYTES)
+
+
+def random_ids(count: int) -> list[str]:
+    """Draw many ids, with one call of the system's generator."""
+    return secrets.token_bytes(_ID_BYTES * count).hex(" ", _ID_BYTES).split()
 
 
 def now() -> str:

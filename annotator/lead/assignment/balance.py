@@ -2,7 +2,7 @@
 
 import heapq
 import random
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import add
@@ -12,6 +12,7 @@ import numpy as np
 from annotator.base.progress import advance
 from annotator.lead.core.runs import NO_RUNS, Runs
 from annotator.model.settings import Purpose
+from annotator.model.values import SLOTS
 
 
 @dataclass(slots=True)
@@ -172,10 +173,11 @@ class Slots:
     def __init__(self, rng: random.Random, runs: Runs = NO_RUNS) -> None:
         self._rng = rng
         self._runs = runs
-        self._rater_orders: Counter[tuple[int, tuple[str, ...]]] = Counter()
-        self._rater_slots: Counter[tuple[int, str, int]] = Counter()
-        self._overall_slots: Counter[tuple[str, int]] = Counter()
-        self._unit_orders: Counter[tuple[int | None, tuple[str, ...]]] = Counter()
+        self._rater_orders: dict[tuple[int, tuple[str, ...]], int] = defaultdict(int)
+        self._unit_orders: dict[tuple[int | None, tuple[str, ...]], int] = defaultdict(int)
+        # How often a system was in each slot.
+        self._rater_slots: dict[tuple[int, str], list[int]] = defaultdict(lambda: [0] * len(SLOTS))
+        self._overall_slots: dict[str, list[int]] = defaultdict(lambda: [0] * len(SLOTS))
 
     def note(self, rater: int, order: tuple[str, ...], unit: int | None = None) -> None:
         """Count an order that a rater was shown. Where a `unit` is passed, its two orders are evened out too."""
@@ -185,8 +187,8 @@ class Slots:
             systems = self._runs.systems(order)
             self._rater_orders[rater, systems] += 1
             for slot, system in enumerate(systems):
-                self._rater_slots[rater, system, slot] += 1
-                self._overall_slots[system, slot] += 1
+                self._rater_slots[rater, system][slot] += 1
+                self._overall_slots[system][slot] += 1
 
     def draw(self, rater: int, systems: tuple[str, ...], unit: int | None = None) -> tuple[str, ...]:
         """Draw and count the order in which a rater sees these systems."""
@@ -196,20 +198,21 @@ class Slots:
         self.note(rater, order, unit)
         return order
 
-    def _order_pair(self, rater: int, systems: tuple[str, ...], unit: int | None) -> tuple[str, ...]:
-        swapped = systems[::-1]
-        return systems if self._cost(rater, systems, unit) <= self._cost(rater, swapped, unit) else swapped
-
-    def _cost(self, rater: int, order: tuple[str, ...], unit: int | None) -> tuple[int, int, int, int, float]:
-        """Return the counts that showing a pair in this order would raise, the weightiest first, and a tie-break."""
-        left, right = self._runs.systems(order)
-        return (
-            self._rater_orders[rater, (left, right)],
-            self._unit_orders.get((unit, order), 0),
-            self._rater_slots[rater, left, 0] + self._rater_slots[rater, right, 1],
-            self._overall_slots[left, 0] + self._overall_slots[right, 1],
-            self._rng.random(),
+    def _order_pair(self, rater: int, names: tuple[str, ...], unit: int | None) -> tuple[str, ...]:
+        """Choose the order that was shown less. Of the counts that differ, the first decides, and else chance."""
+        swapped = names[::-1]
+        first, second = self._runs.systems(names)
+        of_rater = self._rater_slots
+        overall = self._overall_slots
+        chance = self._rng.random() - self._rng.random()
+        excess = (
+            self._rater_orders[rater, (first, second)] - self._rater_orders[rater, (second, first)]
+            or self._unit_orders.get((unit, names), 0) - self._unit_orders.get((unit, swapped), 0)
+            or _lean(of_rater[rater, first]) - _lean(of_rater[rater, second])
+            or _lean(overall[first]) - _lean(overall[second])
+            or chance
         )
+        return swapped if excess > 0 else names
 
     def _order_several(self, rater: int, systems: tuple[str, ...]) -> tuple[str, ...]:
         from scipy.optimize import linear_sum_assignment
@@ -218,7 +221,12 @@ class Slots:
         makers = self._runs.systems(systems)
         # The noise over a whole order stays below one showing, so it only breaks ties.
         costs = [
-            [self._rater_slots[rater, system, slot] + self._rng.random() / len(slots) for system in makers]
+            [self._rater_slots[rater, system][slot] + self._rng.random() / len(slots) for system in makers]
             for slot in slots
         ]
         return tuple(systems[index] for index in linear_sum_assignment(costs)[1])
+
+
+def _lean(times_in_slot: list[int]) -> int:
+    """Return how much more often a system was in the first slot than in the second."""
+    return times_in_slot[0] - times_in_slot[1]

@@ -13,7 +13,7 @@ from annotator.lead.core import newcomer_units, system_states
 from annotator.lead.core.pairing import pairs_stay_together
 from annotator.lead.core.runs import Runs
 from annotator.lead.core.settings import Settings
-from annotator.model.tasks import SEEN_CASE, Rater, random_id
+from annotator.model.tasks import SEEN_CASE, Rater, random_ids
 from annotator.store.file import File
 from annotator.store.key import units
 from annotator.store.key.items import Item
@@ -29,8 +29,8 @@ class Grant(NamedTuple):
     rater: int
 
 
-# An item's number, and the id of an unsent task of it or else a grant with the order of its slots.
-_Entry: TypeAlias = tuple[int, "str | tuple[Grant, tuple[str, ...]]"]
+# An item's number, with the id of an unsent task of it or the index of a grant.
+_Entry: TypeAlias = tuple[int, str | int]
 
 
 class QueueWriter:
@@ -51,46 +51,55 @@ class QueueWriter:
     def write(self, grants: list[Grant], slots: Slots, exposed: Collection[tuple[int, str]]) -> None:
         """Add a task for each grant. It is marked if its unit and its rater's id are among the `exposed`."""
         # Slots are balanced in one random order and tasks are queued in another, so that no rhythm shows.
-        self._rng.shuffle(grants)
+        turns = list(range(len(grants)))
+        self._rng.shuffle(turns)
+        orders = [grant.need.systems for grant in grants]
+        raters = [grant.rater for grant in grants]
+        items = [grant.item.id for grant in grants]
         queues: dict[int, list[_Entry]] = defaultdict(list)
-        for grant in grants:
-            order = slots.draw(grant.rater, grant.need.systems)
-            queues[grant.rater].append((grant.item.id, (grant, order)))
-        new_tasks = []
-        for done, (number, fresh) in enumerate(sorted(queues.items())):
-            advance(done, len(queues))
-            new_tasks += self._queue(self._team[number].id, fresh)
+        for index in turns:
+            orders[index] = slots.draw(raters[index], orders[index])
+            queues[raters[index]].append((items[index], index))
+        positions = [0] * len(grants)
+        for number, fresh in sorted(queues.items()):
+            rater = self._team[number].id
+            for position, (_, task) in enumerate(self._queue(rater, fresh, grants), Queue(self._file, rater).end()):
+                if isinstance(task, str):
+                    advance()
+                    units.move(self._file, task, position)
+                else:
+                    positions[task] = position
+        task_ids = random_ids(len(grants))
+        new_tasks = [
+            NewTask(task, item, need.unit, self._team[rater].id, order, need.purpose, position)
+            for task, (item, need, rater), order, position in zip(task_ids, grants, orders, positions, strict=True)
+        ]
         units.add_tasks(self._file, new_tasks)
         if exposed:
             seen = [task.id for task in new_tasks if (task.unit, task.rater) in exposed]
             units.mark_seen(self._file, seen, SEEN_CASE)
 
-    def _queue(self, rater: str, fresh: list[_Entry]) -> list[NewTask]:
-        """Draw the places of a rater's new and unsent tasks. Move the unsent ones, and return the new ones."""
+    def _queue(self, rater: str, fresh: list[_Entry], grants: list[Grant]) -> list[_Entry]:
+        """Draw the order of a rater's new and unsent tasks."""
+        advance()
         # New tasks mix with those not sent yet: a run of them at the end would give a late system away.
         unsent = [] if rater in self._seats else units.unsent(self._file, rater)
         entries: list[_Entry] = [*unsent, *fresh]
-        queue = self._spaced(rater, entries) or self._shuffled(entries)
-        new_tasks = []
-        for position, (_, task) in enumerate(queue, Queue(self._file, rater).end()):
-            if isinstance(task, str):
-                advance()
-                units.move(self._file, task, position)
-            else:
-                (item, need, _), order = task
-                new_tasks.append(NewTask(random_id(), item, need.unit, rater, order, need.purpose, position))
-        return new_tasks
+        return self._spaced(rater, entries, grants) or self._shuffled(entries)
 
-    def _spaced(self, rater: str, entries: list[_Entry]) -> list[_Entry]:
+    def _spaced(self, rater: str, entries: list[_Entry], grants: list[Grant]) -> list[_Entry]:
         """Order tasks so that a newcomer's outputs stay apart. Return nothing if no unit of theirs asks for that."""
         spaced_units = self._spaced_units
         if not spaced_units:
             return []
         unsent = units.unsent_units(self._file, rater)
-        shown = [
-            unsent[task] if isinstance(task, str) else (task[0].need.unit, self._runs.systems(task[0].need.systems))
-            for _, task in entries
-        ]
+        shown = []
+        for _, task in entries:
+            if isinstance(task, str):
+                shown.append(unsent[task])
+            else:
+                need = grants[task].need
+                shown.append((need.unit, self._runs.systems(need.systems)))
         if spaced_units.isdisjoint(unit for unit, _ in shown):
             return []
         spaced_systems = {system for unit, systems in shown if unit in spaced_units for system in systems}

@@ -105,9 +105,14 @@ class Survey:
             barred = context.barred(record, self.taken_back)
             need.barred = {self._number[rater] for rater in barred if rater in self._number}
             need.dealt_item = dealt_item
-            meant = self._drawn_for.get((history.item.id, need.systems, context.raters_wanted(record)))
-            if meant is not None and meant not in need.barred and need.count == 1:
-                need.barred = set(self._number.values()) - {meant}
+            if self._drawn_for and need.count == 1:
+                meant = self._drawn_for.get((history.item.id, need.systems, context.raters_wanted(record)))
+                if meant is not None and meant not in need.barred:
+                    need.barred = set(self._number.values()) - {meant}
+        self._note_exposed(history, [record for record, _ in wanting])
+
+    def _note_exposed(self, history: ItemHistory, wanting: list[UnitRecord]) -> None:
+        """Note who has seen some of the answers of an item's units in a case."""
         seen_by: dict[Target, set[str]] = defaultdict(set)
         for record in history.units:
             for expert in record.experts | record.unit.informed:
@@ -115,8 +120,8 @@ class Survey:
                 for target in record.targets:
                     seen_by[target].add(expert)
         if seen_by:
-            for record, need in wanting:
-                self.exposed.update((need.unit, expert) for target in record.targets for expert in seen_by[target])
+            for record in wanting:
+                self.exposed.update((record.unit.id, expert) for target in record.targets for expert in seen_by[target])
 
     def _note_item_raters(self, history: ItemHistory, wanting: list[tuple[UnitRecord, UnitNeed]]) -> None:
         """Note who has an item's other outputs. An item that no one has is dealt as a whole, late systems and all."""
@@ -137,10 +142,12 @@ class Survey:
         """Take back a unit's surplus tasks, count the rest towards the loads, and return what it still needs."""
         judged = [opinion.task for opinion in record.opinions if record.is_whole(opinion)]
         answered = {task.rater.id for task in judged}
-        due = self._take_back_surplus(record, answered)
         self.people |= answered
+        due = self._take_back_surplus(record, answered) if record.waiting else self._context.due(record)
+        if not record.extra and record.unit.round == 1:
+            due -= self._seated.vacant.get(record.unit.id, 0)
         present: list[int] = []
-        for task in (*judged, *record.waiting):
+        for task in judged + record.waiting:
             rater = self._number.get(task.rater.id)
             if rater is not None and rater not in present:
                 self._dealer.note(rater, present)
@@ -150,8 +157,10 @@ class Survey:
         if due <= 0:
             return None
         self._note_dormant(record)
-        earlier = (task.rater.id for task in record.unit.tasks if task.revisions and task.round < record.unit.round)
-        met = {self._number[rater] for rater in earlier if rater in self._number}
+        met = set()
+        for task in record.unit.tasks:
+            if task.revisions and task.round < record.unit.round and task.rater.id in self._number:
+                met.add(self._number[task.rater.id])
         return self._need(record, due, present, met)
 
     def _need(self, record: UnitRecord, raters: int, present: list[int], met: set[int]) -> UnitNeed:
@@ -197,8 +206,6 @@ class Survey:
         if due < 0:
             loose = (task for task in staying if task not in fixed)
             record.waiting = fixed + sorted(loose, key=lambda task: (task.drafted, task.sent))[-due:]
-        elif not record.extra and record.unit.round == 1:
-            due -= self._seated.vacant[record.unit.id]
         for task in waiting:
             if task not in record.waiting:
                 self.taken_back[task.id] = task.rater.name

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from operator import attrgetter
 from typing import NamedTuple
 
 from annotator.base.progress import advance
@@ -17,6 +16,16 @@ from annotator.store.key.items import Item
 from annotator.store.key.tombstones import last_number
 
 _ROUND = "1 + (SELECT count(*) FROM unit_marks WHERE unit = {unit} AND deed = 'sent_again')"
+_ADD_UNIT = f"""
+    INSERT INTO units (id, item, outputs, planned) VALUES ({last_number("units")} + 1, ?, ?, ?)
+    ON CONFLICT DO UPDATE SET planned = max(planned, excluded.planned)
+"""
+_ADD_TASKS = "INSERT INTO tasks (id, rater, position, fields, slots) {rows}"
+_ADD_KEYS = f"""
+    INSERT INTO task_keys (task, unit, purpose, presentation, source, round)
+    SELECT *, {_ROUND.format(unit="column2")} FROM ({{rows}})
+"""
+_AT_ONCE = 4096
 _AMONG = "IN (SELECT value FROM json_each(?1))"
 _EXTRA = "extra units"
 _SHELVED = "shelved units"
@@ -45,7 +54,7 @@ class NewTask(NamedTuple):
 
 
 def _output_ids(item: Item, systems: Iterable[str]) -> str:
-    return ids_to_json(sorted(item.outputs[system].id for system in systems))
+    return ids_to_json(sorted([item.outputs[system].id for system in systems]))
 
 
 def ensure(file: File, item: Item, systems: Iterable[str], *, planned: bool) -> int:
@@ -53,21 +62,14 @@ def ensure(file: File, item: Item, systems: Iterable[str], *, planned: bool) -> 
 
     A unit that was planned stays planned.
     """
-    return ensure_each(file, [(item, systems)], planned=planned)[0]
+    outputs = _output_ids(item, systems)
+    file.run(_ADD_UNIT, item.id, outputs, planned)
+    return int(file.value("SELECT id FROM units WHERE item = ? AND outputs = ?", item.id, outputs))
 
 
-def ensure_each(file: File, wanted: Iterable[tuple[Item, Iterable[str]]], *, planned: bool) -> list[int]:
-    """Do as `ensure` for many units, each given as its item and its systems."""
-    keys = [(item.id, _output_ids(item, systems)) for item, systems in wanted]
-    sql = f"""
-        INSERT INTO units (id, item, outputs, planned) VALUES ({last_number("units")} + 1, ?, ?, ?)
-        ON CONFLICT DO UPDATE SET planned = max(planned, excluded.planned)
-    """
-    file.run_many(sql, ((*key, planned) for key in keys))
-    sql = "SELECT item, outputs, id FROM units WHERE item IN {keys}"
-    rows = row_batches.select(file, sql, {item for item, _ in keys})
-    unit_ids = {(item, outputs): unit for item, outputs, unit in rows}
-    return [unit_ids[key] for key in keys]
+def plan_each(file: File, wanted: Iterable[tuple[Item, Iterable[str]]]) -> None:
+    """Put many units into the plan, each given as its item and its systems. Those that are new are added."""
+    file.run_many(_ADD_UNIT, [(item.id, _output_ids(item, systems), 1) for item, systems in wanted])
 
 
 def is_planned(file: File, item: Item, systems: Iterable[str]) -> bool:
@@ -219,30 +221,37 @@ def add_task(
     return task.id
 
 
-def add_tasks(file: File, tasks: Sequence[NewTask]) -> None:
-    """Add tasks with their keys. The keys of one unit keep their order."""
-    for done, batch in enumerate(row_batches.split(tasks)):
-        advance(done * row_batches.SIZE, 2 * len(tasks))
-        row_batches.write(file, "INSERT INTO tasks (id, rater, position, fields, slots) {rows}", map(_task_row, batch))
-    sql = f"""
-        INSERT INTO task_keys (task, unit, purpose, presentation, source, round)
-        SELECT *, {_ROUND.format(unit="column2")} FROM ({{rows}})
-    """
-    # Keys are indexed and read by their units, so both writing and reading are quicker in that order.
-    for done, batch in enumerate(row_batches.split(sorted(tasks, key=attrgetter("unit")))):
-        advance(len(tasks) + done * row_batches.SIZE, 2 * len(tasks))
-        row_batches.write(file, sql, map(_key_row, batch))
+def add_tasks(file: File, tasks: Iterable[NewTask]) -> None:
+    """Add tasks with their keys. The keys are numbered in this order."""
+    task_rows = []
+    key_rows = []
+    for task_id, item, unit, rater, order, purpose, position, source, order_known in tasks:
+        slots, output_ids = _slots(item, order)
+        presentation = f'{{"order":{output_ids}}}' if order_known else f'{{"unordered":{output_ids}}}'
+        task_rows.append((task_id, rater, position, item.content, slots))
+        key_rows.append((task_id, unit, str(purpose), presentation, source))
+    task_rows.sort(key=lambda row: row[2] or 0)  # By position, as two of their indexes are.
+    _insert(file, _ADD_TASKS, task_rows)
+    _insert(file, _ADD_KEYS, key_rows)
 
 
-def _task_row(task: NewTask) -> tuple[object, ...]:
-    slots = ids_to_json([task.item.outputs[system].content for system in task.order])
-    return task.id, task.rater, task.position, task.item.content, slots
+def _insert(file: File, sql: str, rows: Sequence[Sequence[object]]) -> None:
+    """Run a statement for many rows, and report the progress of any but the first batch."""
+    for start in range(0, len(rows), _AT_ONCE):
+        if start:
+            advance(start, len(rows))
+        row_batches.write_columns(file, sql, list(zip(*rows[start : start + _AT_ONCE], strict=True)))
 
 
-def _key_row(task: NewTask) -> tuple[object, ...]:
-    output_ids = ids_to_json([task.item.outputs[system].id for system in task.order])
-    presentation = f'{{"order":{output_ids}}}' if task.order_known else f'{{"unordered":{output_ids}}}'
-    return task.id, task.unit, str(task.purpose), presentation, task.source
+def _slots(item: Item, order: Sequence[str]) -> tuple[str, str]:
+    """Return the contents in a task's slots, and the ids of their outputs, as JSON."""
+    contents = []
+    output_ids = []
+    for name in order:
+        output = item.outputs[name]
+        contents.append(str(output.content))
+        output_ids.append(str(output.id))
+    return f"[{','.join(contents)}]", f"[{','.join(output_ids)}]"
 
 
 def put_in_round(file: File, task: str, unit: int, nth: int) -> None:
