@@ -1,7 +1,6 @@
 """Copies one rater's share of the open half into fresh packet files."""
 
-import hashlib
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from annotator.model.packets import Cover
@@ -16,26 +15,27 @@ from annotator.store import (
     open_half,
     packet_headers,
     row_batches,
-    tasks,
 )
 from annotator.store.file import File
 from annotator.store.queue import QueuedTask
+from annotator.store.sent_contents import SentContent, SentContents
 
 MediaRow: TypeAlias = tuple[str, str, str, bytes]  # A medium's id, type, extent and bytes.
 Shrink: TypeAlias = Callable[[bytes, str], tuple[bytes, str]]  # From a medium and its type to those that are sent.
+_TASKS_AT_ONCE = 1024
 _OVERHEAD = 24_000  # Bytes that a task's rows can take in new pages of tables and indexes.
 
 
 class TaskContent(NamedTuple):
     """What one task shows, as it is sent."""
 
-    bodies: list[str]  # The JSON of the fields, then of each slot.
+    contents: list[SentContent]  # The fields, then each slot.
     media: list[MediaRow]  # The rows of those that the rater lacks.
 
     @property
     def size(self) -> int:
         """An upper estimate of the bytes that the task adds to a packet."""
-        text_size = sum(len(body.encode()) for body in self.bodies)
+        text_size = sum(len(content.body.encode()) for content in self.contents)
         media_size = sum(len(data) for _, _, _, data in self.media)
         return int(1.01 * (text_size + media_size)) + _OVERHEAD
 
@@ -47,12 +47,14 @@ class PacketWriter:
     Rows are written many at a time, so a packet is whole only after `flush`.
     """
 
-    def __init__(self, study: File, rater: Rater, shrink: Shrink, held: Iterable[str] = ()) -> None:
+    def __init__(
+        self, study: File, rater: Rater, source: SentContents, shrink: Shrink, held: Iterable[str] = ()
+    ) -> None:
         self._study = study
         self._rater = rater
         self._shrink = shrink
         self._held_media = set(held)
-        self._shown_fields = open_half.shown_fields(study)
+        self._source = source
         self._content_ids: dict[bytes, int] = {}  # By the hash of the body.
         self._new_contents: list[tuple[int, str]] = []  # This and the next two wait for `flush`.
         self._new_tasks: list[tuple[str, str, int, int, str]] = []
@@ -99,16 +101,15 @@ class PacketWriter:
         packet.run_many("INSERT OR IGNORE INTO media VALUES (?, ?, ?, ?)", rows)
         self._held_media.update(row[0] for row in rows)
 
-    def load(self, task: str, fields: Collection[str] | None = None) -> TaskContent:
-        """Read what a task shows. It gets the fields that raters see, unless others are named."""
-        return next(self.load_each([task], fields))
+    def load(self, content_ids: Sequence[int]) -> TaskContent:
+        """Read what a task shows, given the id of its fields and then that of each slot."""
+        return next(self.load_each([content_ids]))
 
-    def load_each(self, task_ids: Iterable[str], fields: Collection[str] | None = None) -> Iterator[TaskContent]:
+    def load_each(self, shown: Iterable[Sequence[int]]) -> Iterator[TaskContent]:
         """Do as `load` for many tasks. Texts are read ahead, and media only when their task's turn comes."""
-        for batch in row_batches.split(task_ids):
-            for bodies in tasks.shown_each(self._study, batch, self._shown_fields if fields is None else fields):
-                media_ids = tasks.media_in(bodies)
-                yield TaskContent(list(map(to_json, bodies)), self._lacking_media(media_ids) if media_ids else [])
+        for task_contents in self._source.of_tasks(shown):
+            media_ids = [medium for content in task_contents for medium in content.media]
+            yield TaskContent(task_contents, self._lacking_media(media_ids) if media_ids else [])
 
     def has_room(self, packet: File, content: TaskContent, room: float) -> bool:
         """Tell whether a packet would stay within `room` bytes with a further task. If not, it is flushed."""
@@ -119,12 +120,14 @@ class PacketWriter:
 
     def put(self, packet: File, task: str, content: TaskContent) -> None:
         """Append a task to the packet, with its contents and media."""
-        if len(self._new_tasks) == row_batches.SIZE:
+        if len(self._new_tasks) == _TASKS_AT_ONCE:
             self.flush(packet)
+        elif len(self._new_contents) >= row_batches.SIZE:
+            self._flush_contents(packet)
         self.written += 1
         if content.media:
             self._put_media(packet, content.media)
-        fields, *slots = map(self._content_id, content.bodies)
+        fields, *slots = map(self._content_id, content.contents)
         self._new_tasks.append((task, self._rater.id, self.written, fields, ids_to_json(slots)))
         if self._size_bound is not None:
             self._size_bound += content.size
@@ -136,24 +139,27 @@ class PacketWriter:
             self._new_states.append(entry)
             self._size_bound = None
 
-    def _content_id(self, body: str) -> int:
+    def _content_id(self, content: SentContent) -> int:
         # By body, not by id: two systems that wrote the same text must not be told apart.
-        body_hash = hashlib.sha256(body.encode()).digest()
-        content = self._content_ids.get(body_hash)
-        if content is None:
-            content = len(self._content_ids) + 1
-            self._content_ids[body_hash] = content
-            self._new_contents.append((content, body))
-        return content
+        content_id = self._content_ids.get(content.digest)
+        if content_id is None:
+            content_id = len(self._content_ids) + 1
+            self._content_ids[content.digest] = content_id
+            self._new_contents.append((content_id, content.body))
+        return content_id
 
     def flush(self, packet: File) -> None:
         """Write the rows of the tasks that were put since the last call."""
-        row_batches.write(packet, "INSERT INTO contents (id, body) {rows}", self._new_contents)
-        row_batches.write(packet, "INSERT INTO tasks (id, rater, position, fields, slots) {rows}", self._new_tasks)
+        self._flush_contents(packet)
+        columns = list(zip(*self._new_tasks, strict=True))
+        row_batches.write_columns(packet, "INSERT INTO tasks (id, rater, position, fields, slots) {rows}", columns)
         copy_states(self._study, packet, self._new_states)
-        self._new_contents = []
         self._new_tasks = []
         self._new_states = []
+
+    def _flush_contents(self, packet: File) -> None:
+        row_batches.write(packet, "INSERT INTO contents (id, body) {rows}", self._new_contents)
+        self._new_contents = []
 
 
 def copy_states(source: File, target: File, entries: Sequence[QueuedTask]) -> None:

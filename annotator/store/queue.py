@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from annotator.base.messages import Message
+from annotator.base.progress import advance
 from annotator.model.tasks import SEEN_ANSWER, Draft, Flag, Progress, Task
 from annotator.model.values import answers_from_json, cells_as_json, cells_from_json, to_json
 from annotator.store import contents, open_half
@@ -15,6 +16,7 @@ from annotator.store.file import File
 # A withdrawn task leaves the queue unless work was done on it. Imported tasks and cases have no position.
 _QUEUED = "rater = ? AND position IS NOT NULL AND (NOT withdrawn OR state != 'open')"
 _COLUMNS = "id, position, fields, slots, state, seen, suggested, lesson, lesson_read, earlier"
+_SLOTS = 3
 
 
 class QueuedTask(NamedTuple):
@@ -30,6 +32,11 @@ class QueuedTask(NamedTuple):
     lesson: str  # JSON, or nothing.
     lesson_read: bool
     earlier: str  # JSON, or nothing: the rater's tasks that showed its item before a correction.
+
+    @property
+    def content_ids(self) -> list[int]:
+        """The id of its fields, and then that of each slot."""
+        return [self.fields, *self.slots]
 
     @property
     def locked(self) -> bool:
@@ -54,9 +61,10 @@ class Queue:
         sql = f"SELECT {_COLUMNS} FROM tasks WHERE {_QUEUED} AND {condition}"
         rows = self.file.rows(sql, self._rater, *parameters)
         with self.file.reading(Message("a task")):
+            all_slots = json.loads(f"[{','.join([row[_SLOTS] for row in rows])}]")
             return [
-                QueuedTask(task, position, fields, json.loads(slots), *rest)
-                for task, position, fields, slots, *rest in rows
+                QueuedTask._make((*row[:_SLOTS], slots, *row[_SLOTS + 1 :]))
+                for row, slots in zip(rows, all_slots, strict=True)
             ]
 
     def _first(self, condition: str, *parameters: object) -> QueuedTask | None:
@@ -74,6 +82,7 @@ class Queue:
         """Yield all tasks, in order."""
         position = 0
         while entries := self.after(position, 1000):
+            advance()
             position = entries[-1].position
             yield from entries
 

@@ -44,10 +44,16 @@ def not_offered_to(file: File, rater: str, task_ids: Collection[str]) -> set[str
     return set(task_ids).difference(task for task, holder in rows if holder == rater)
 
 
+def content_ids(file: File, task_id: str) -> list[int]:
+    """Return the id of a task's fields, and then that of each slot."""
+    ((fields, slots),) = file.rows("SELECT fields, slots FROM tasks WHERE id = ?", task_id)
+    return [fields, *json.loads(slots)]
+
+
 def task(file: File, task_id: str) -> Task:
     """Build the task of this id, with all its fields."""
-    ((fields, slots),) = file.rows("SELECT fields, slots FROM tasks WHERE id = ?", task_id)
-    return contents.task(file, task_id, fields, json.loads(slots))
+    fields, *slots = content_ids(file, task_id)
+    return contents.task(file, task_id, fields, slots)
 
 
 def shown(file: File, task: str, only: Collection[str] | None = None, view: TranscriptView | None = None) -> list[Any]:
@@ -65,10 +71,10 @@ def shown_each(
     rows = row_batches.select(file, "SELECT id, fields, slots FROM tasks WHERE id IN {keys}", task_ids)
     try:
         slot_contents = {slots: list(map(int, json.loads(slots))) for slots in {slots for _, _, slots in rows}}
-        content_ids = {task: [fields, *slot_contents[slots]] for task, fields, slots in rows}
-        if not content_ids.keys() >= set(task_ids):
+        by_task = {task: [fields, *slot_contents[slots]] for task, fields, slots in rows}
+        if not by_task.keys() >= set(task_ids):
             raise file.damaged("a judgment in it has no task")
-        shown_bodies = contents.shown_each(file, [content_ids[task] for task in task_ids], view)
+        shown_bodies = contents.shown_each(file, [by_task[task] for task in task_ids], view)
         return shown_bodies if only is None else [with_fields(bodies, only) for bodies in shown_bodies]
     except (TypeError, ValueError, OverflowError, RecursionError) as error:
         raise file.damaged("a task in it cannot be read") from error

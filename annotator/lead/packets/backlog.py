@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 
 from annotator.base.errors import InputError
-from annotator.base.progress import advance
 from annotator.lead.packets import packet_names
 from annotator.lead.packets.outbox import Outgoing
 from annotator.model.packets import Cover, Limits
@@ -46,9 +45,8 @@ class Backlog:
         )
         self.changes_form = bool(self.earlier) and self._last_of_other_form == len(self.earlier)
         self.base = self._choose_base(options)
-        self.queue: list[QueuedTask] = []
-        self.due: deque[QueuedTask] = deque()
-        self._read_queue()
+        self.queue = list(Queue(study, rater.id).every())
+        self.due = deque(filter(self._is_due, self.queue))
         queued = {entry.id for entry in self.queue}
         self._gone = [task for task, carried in self._carried.items() if task not in queued and carried.state != GONE]
         self.changed = self._has_changed_as_a_whole() or any(map(self._has_changed, self.due))
@@ -65,15 +63,11 @@ class Backlog:
         base = since or max((delivery.number for delivery in self.earlier if delivery.placed), default=0)
         return base if base > self._last_of_other_form else 0
 
-    def _read_queue(self) -> None:
-        for entry in Queue(self._study, self._rater.id).every():
-            advance()
-            self.queue.append(entry)
-            if self._has_changed(entry) or self._carried[entry.id].changed > self.base:
-                self.due.append(entry)
+    def _is_due(self, entry: QueuedTask) -> bool:
+        return self._has_changed(entry) or self._carried[entry.id].changed > self.base
 
     def _has_changed(self, entry: QueuedTask) -> bool:
-        return self._carried.get(entry.id, _NEVER_SENT).state != state_of(entry)
+        return entry.id not in self._carried or self._carried[entry.id].state != state_of(entry)
 
     def _has_changed_as_a_whole(self) -> bool:
         """Tell whether the guideline, the questions or the form of file has changed, or a task was taken back."""

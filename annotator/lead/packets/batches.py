@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from annotator.base.errors import FileError, InputError
-from annotator.base.progress import advance
+from annotator.base.progress import advance, in_bulk
 from annotator.formats import encryption
 from annotator.lead.packets import outbox, packet_names, packet_options
 from annotator.lead.packets.backlog import Backlog, SendOptions
@@ -36,8 +36,8 @@ class BatchWriter:
         self.joins = False
         self.stands_alone = False
         shrink = packet_options.shrinker(options.limits.max_pixels)
-        self._packet_writer = PacketWriter(study, rater, shrink, self._held_media())
-        self._contents = self._packet_writer.load_each([entry.id for entry in self._due])
+        self._packet_writer = PacketWriter(study, rater, outbox.contents, shrink, self._held_media())
+        self._contents = self._packet_writer.load_each(entry.content_ids for entry in list(self._due))
         self._next_content: TaskContent | None = None
         self._total = len(self._due)
 
@@ -146,7 +146,8 @@ class BatchWriter:
             packet_options.note_in_packet(study, packet, self._rater, limits)
             if is_update:
                 open_half.set_meta(packet, "queued", [entry.id for entry in self.backlog.queue])
-            taken = self._fill(packet)
+            with in_bulk():
+                taken = self._fill(packet)
             # The same packet written again is the same delivery, so that later updates fit either copy.
             is_repeat = not (is_update or self._due or self.backlog.changed)
             if is_repeat:

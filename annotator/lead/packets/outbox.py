@@ -21,6 +21,7 @@ from annotator.store.file import File
 from annotator.store.key import ledger, page_records
 from annotator.store.key.tombstones import TombstoneKind, Tombstones
 from annotator.store.schema import PACKET
+from annotator.store.sent_contents import SentContents
 
 
 def sent_sealed(study: File, mark: str) -> bool:
@@ -136,6 +137,7 @@ class Outbox:
     def __init__(self, study: File) -> None:
         Checks(study).require_blind()
         self._study = study
+        self.contents = SentContents(study)  # For all the raters.
         self._waiting: list[tuple[Outgoing, Path]] = []  # Each with its scratch file.
         self._scratch_files = study.at_commit.enter_context(ExitStack())
         study.at_commit.enter_context(self._delivering())

@@ -49,7 +49,7 @@ class _ScratchPacket:
         while self._waiting and self._waiting[0].position <= last.position:
             advance()
             entry = self._waiting.popleft()
-            self._writer.put_queued(self.file, entry, self._writer.load(entry.id))
+            self._writer.put_queued(self.file, entry, self._writer.load(entry.content_ids))
         self._writer.flush(self.file)
 
 
@@ -181,7 +181,8 @@ class PageBatchWriter:
             id=random_id(),
             earlier=tuple(delivery.id for delivery in earlier),
         )
-        writer = PacketWriter(study, self._rater, packet_options.shrinker(self._options.limits.max_pixels))
+        shrink = packet_options.shrinker(self._options.limits.max_pixels)
+        writer = PacketWriter(study, self._rater, self._outbox.contents, shrink)
         writer.begin(file, cover)
         packet_options.note_in_packet(study, file, self._rater, self._options.limits)
         packet = _ScratchPacket(study, file, writer, self.backlog.queue)

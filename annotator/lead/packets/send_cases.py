@@ -26,6 +26,7 @@ from annotator.store import case_briefs, open_half, tasks
 from annotator.store.file import File
 from annotator.store.key import item_scan, items, ledger, sent_cases, units
 from annotator.store.packet_writer import PacketWriter
+from annotator.store.sent_contents import SentContents
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,7 +126,7 @@ class _CasePacketWriter:
         outgoing = Outgoing(path, expert, self._passphrase, detail={"cases": number})
         if pixels:
             outgoing.detail["pixels"] = pixels
-        packet_writer = PacketWriter(study, expert, packet_options.shrinker(pixels))
+        packet_writer = PacketWriter(study, expert, SentContents(study, self._fields), packet_options.shrinker(pixels))
         with self._outbox.writing(outgoing) as packet:
             cover = Cover(open_half.meta(study, "study"), expert.id, PacketKind.CASES, number, id=random_id())
             packet_writer.begin(packet, cover)
@@ -142,7 +143,7 @@ class _CasePacketWriter:
         while self.due and not 0 < self._limits.max_tasks <= packet_writer.written:
             advance(self._total - len(self.due), self._total)
             case = self.due[0]
-            content = packet_writer.load(case.task, self._fields)
+            content = packet_writer.load(tasks.content_ids(self._study, case.task))
             if room:
                 size = packet.size + content.size + len(case_briefs.encode(case.brief).encode())
                 if size > room:
