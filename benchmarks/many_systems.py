@@ -50,6 +50,10 @@ def measure(folder: Path, systems: int) -> dict[str, float]:
     times["status after it"] = seconds(study.status)
     times["assign again"] = seconds(study.assign)
     study.close()
+    once = SETTINGS | {"plan": {"once_per_item": True}}
+    with Study.create(folder / f"{systems}-once.study", once, guideline="Choose the better answer.", seed=1) as study:
+        study.add(pd.DataFrame(rows))
+        times["assign, once per item"] = seconds(lambda: study.assign([f"r{number}" for number in range(10)]))
     return times
 
 

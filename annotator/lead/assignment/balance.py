@@ -105,7 +105,11 @@ class Dealer:
         for tie_breaks in noise.random((min(need.count, len(quota) - len(closed)), len(quota))).tolist():
             best = min(tiers)
             others = need.present + need.chosen
-            taker = min(self._least_shared(tiers[best], others), key=lambda rater: (-quota[rater], tie_breaks[rater]))
+            if len(tiers[best]) == 1:
+                taker = tiers[best][0]
+            else:
+                candidates = self._least_shared(tiers[best], others)
+                taker = min(candidates, key=lambda rater: (-quota[rater], tie_breaks[rater]))
             tiers[best].remove(taker)
             if not tiers[best]:
                 del tiers[best]
@@ -115,6 +119,8 @@ class Dealer:
 
     def _least_shared(self, candidates: list[int], others: list[int]) -> list[int]:
         """Return the candidates who have shared the fewest units with the others."""
+        if not others:
+            return candidates
         shared = [0] * len(candidates)
         for other in others:
             shared = list(map(add, shared, map(self._shared[other].__getitem__, candidates)))

@@ -50,42 +50,48 @@ class QueueWriter:
 
     def write(self, grants: list[Grant], slots: Slots, exposed: Collection[tuple[int, str]]) -> None:
         """Add a task for each grant. It is marked if its unit and its rater's id are among the `exposed`."""
+        orders, positions = self._draw(grants, slots)
+        task_ids = random_ids(len(grants))
+
+        def new_task(index: int) -> NewTask:
+            item, need, number = grants[index]
+            rater = self._team[number].id
+            return NewTask(task_ids[index], item, need.unit, rater, orders[index], need.purpose, positions[index])
+
+        # Keys are stored unit by unit, as they are read, and each unit's in the order of the team.
+        by_unit = sorted(range(len(grants)), key=lambda index: (grants[index].need.unit, grants[index].rater))
+        units.add_tasks(self._file, map(new_task, by_unit))
+        if exposed:
+            seen = [task.id for task in map(new_task, by_unit) if (task.unit, task.rater) in exposed]
+            units.mark_seen(self._file, seen, SEEN_CASE)
+
+    def _draw(self, grants: list[Grant], slots: Slots) -> tuple[list[tuple[str, ...]], list[int]]:
+        """Draw each grant's order of slots and its position. Unsent tasks are moved to new positions among them."""
         # Slots are balanced in one random order and tasks are queued in another, so that no rhythm shows.
         turns = list(range(len(grants)))
         self._rng.shuffle(turns)
         orders = [grant.need.systems for grant in grants]
         raters = [grant.rater for grant in grants]
         items = [grant.item.id for grant in grants]
-        queues: dict[int, list[_Entry]] = defaultdict(list)
+        fresh: dict[int, list[_Entry]] = defaultdict(list)
         for index in turns:
             orders[index] = slots.draw(raters[index], orders[index])
-            queues[raters[index]].append((items[index], index))
+            fresh[raters[index]].append((items[index], index))
         positions = [0] * len(grants)
-        for number, fresh in sorted(queues.items()):
+        for number in sorted(fresh):
+            advance(number, len(self._team))
             rater = self._team[number].id
-            for position, (_, task) in enumerate(self._queue(rater, fresh, grants), Queue(self._file, rater).end()):
+            # New tasks mix with those not sent yet: a run of them at the end would give a late system away.
+            unsent = [] if rater in self._seats else units.unsent(self._file, rater)
+            entries: list[_Entry] = [*unsent, *fresh[number]]
+            queue = self._spaced(rater, entries, grants) or self._shuffled(entries)
+            for position, (_, task) in enumerate(queue, Queue(self._file, rater).end()):
                 if isinstance(task, str):
                     advance()
                     units.move(self._file, task, position)
                 else:
                     positions[task] = position
-        task_ids = random_ids(len(grants))
-        new_tasks = [
-            NewTask(task, item, need.unit, self._team[rater].id, order, need.purpose, position)
-            for task, (item, need, rater), order, position in zip(task_ids, grants, orders, positions, strict=True)
-        ]
-        units.add_tasks(self._file, new_tasks)
-        if exposed:
-            seen = [task.id for task in new_tasks if (task.unit, task.rater) in exposed]
-            units.mark_seen(self._file, seen, SEEN_CASE)
-
-    def _queue(self, rater: str, fresh: list[_Entry], grants: list[Grant]) -> list[_Entry]:
-        """Draw the order of a rater's new and unsent tasks."""
-        advance()
-        # New tasks mix with those not sent yet: a run of them at the end would give a late system away.
-        unsent = [] if rater in self._seats else units.unsent(self._file, rater)
-        entries: list[_Entry] = [*unsent, *fresh]
-        return self._spaced(rater, entries, grants) or self._shuffled(entries)
+        return orders, positions
 
     def _spaced(self, rater: str, entries: list[_Entry], grants: list[Grant]) -> list[_Entry]:
         """Order tasks so that a newcomer's outputs stay apart. Return nothing if no unit of theirs asks for that."""
