@@ -22,7 +22,7 @@ from annotator.store.sent_contents import SentContent, SentContents
 
 MediaRow: TypeAlias = tuple[str, str, str, bytes]  # A medium's id, type, extent and bytes.
 Shrink: TypeAlias = Callable[[bytes, str], tuple[bytes, str]]  # From a medium and its type to those that are sent.
-_TASKS_AT_ONCE = 1024
+_TASKS_AT_ONCE = 16_384
 _OVERHEAD = 24_000  # Bytes that a task's rows can take in new pages of tables and indexes.
 
 
@@ -151,8 +151,7 @@ class PacketWriter:
     def flush(self, packet: File) -> None:
         """Write the rows of the tasks that were put since the last call."""
         self._flush_contents(packet)
-        columns = list(zip(*self._new_tasks, strict=True))
-        row_batches.write_columns(packet, "INSERT INTO tasks (id, rater, position, fields, slots) {rows}", columns)
+        row_batches.insert_rows(packet, "tasks", ("id", "rater", "position", "fields", "slots"), self._new_tasks)
         copy_states(self._study, packet, self._new_states)
         self._new_tasks = []
         self._new_states = []

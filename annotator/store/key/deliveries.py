@@ -107,9 +107,8 @@ def add(file: File, rater: str, number: int, delivery_id: str) -> None:
 
 def note_carried(file: File, tasks: dict[str, Carried]) -> None:
     """Record how tasks go to their rater."""
-    task_ids = sorted(tasks)  # The table is in this order.
-    columns = zip(*(tasks[task] for task in task_ids), strict=True)
-    row_batches.write_columns(file, "INSERT OR REPLACE INTO delivered {rows}", [task_ids, *columns])
+    rows = [(task, *tasks[task]) for task in sorted(tasks)]  # The table is in this order.
+    row_batches.write(file, "INSERT OR REPLACE INTO delivered {rows}", rows)
 
 
 def count_out(file: File, rater: str) -> int:

@@ -15,17 +15,11 @@ from annotator.store.key import deliveries, lead_decisions
 from annotator.store.key.items import Item
 from annotator.store.key.tombstones import last_number
 
-_ROUND = "1 + (SELECT count(*) FROM unit_marks WHERE unit = {unit} AND deed = 'sent_again')"
 _ADD_UNIT = f"""
     INSERT INTO units (id, item, outputs, planned) VALUES ({last_number("units")} + 1, ?, ?, ?)
     ON CONFLICT DO UPDATE SET planned = max(planned, excluded.planned)
 """
-_ADD_TASKS = "INSERT INTO tasks (id, rater, position, fields, slots) {rows}"
-_ADD_KEYS = f"""
-    INSERT INTO task_keys (task, unit, purpose, presentation, source, round)
-    SELECT *, {_ROUND.format(unit="column2")} FROM ({{rows}})
-"""
-_AT_ONCE = 4096
+_AT_ONCE = 32_768  # Rows that are written between two reports of progress.
 _AMONG = "IN (SELECT value FROM json_each(?1))"
 _EXTRA = "extra units"
 _SHELVED = "shelved units"
@@ -217,30 +211,35 @@ def add_task(
 ) -> str:
     """Add a task with its key, and return its id, which is drawn unless it is given."""
     task = NewTask(task_id or random_id(), item, unit, rater, order, purpose, position, source, order_known)
-    add_tasks(file, [task])
+    _store(file, [task], {unit: _round(file, unit)})
     return task.id
 
 
 def add_tasks(file: File, tasks: Iterable[NewTask]) -> None:
     """Add tasks with their keys. The keys are numbered in this order."""
+    sql = "SELECT unit, 1 + count(*) FROM unit_marks WHERE deed = 'sent_again' GROUP BY unit"
+    _store(file, tasks, dict(file.rows(sql)))
+
+
+def _store(file: File, tasks: Iterable[NewTask], rounds: Mapping[int, int]) -> None:
+    """Write the rows of tasks. A unit that is not in `rounds` is in its first."""
     task_rows = []
     key_rows = []
     for task_id, item, unit, rater, order, purpose, position, source, order_known in tasks:
         slots, output_ids = _slots(item, order)
         presentation = f'{{"order":{output_ids}}}' if order_known else f'{{"unordered":{output_ids}}}'
         task_rows.append((task_id, rater, position, item.content, slots))
-        key_rows.append((task_id, unit, str(purpose), presentation, source))
+        key_rows.append((task_id, unit, str(purpose), presentation, source, rounds.get(unit, 1)))
     task_rows.sort(key=lambda row: row[2] or 0)  # By position, as two of their indexes are.
-    _insert(file, _ADD_TASKS, task_rows)
-    _insert(file, _ADD_KEYS, key_rows)
+    _insert(file, "tasks", ("id", "rater", "position", "fields", "slots"), task_rows)
+    _insert(file, "task_keys", ("task", "unit", "purpose", "presentation", "source", "round"), key_rows)
 
 
-def _insert(file: File, sql: str, rows: Sequence[Sequence[object]]) -> None:
-    """Run a statement for many rows, and report the progress of any but the first batch."""
+def _insert(file: File, table: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     for start in range(0, len(rows), _AT_ONCE):
-        if start:
+        if start:  # A single task leaves the progress of its caller's work as it is.
             advance(start, len(rows))
-        row_batches.write_columns(file, sql, list(zip(*rows[start : start + _AT_ONCE], strict=True)))
+        row_batches.insert_rows(file, table, columns, rows[start : start + _AT_ONCE])
 
 
 def _slots(item: Item, order: Sequence[str]) -> tuple[str, str]:
@@ -252,6 +251,10 @@ def _slots(item: Item, order: Sequence[str]) -> tuple[str, str]:
         contents.append(str(output.content))
         output_ids.append(str(output.id))
     return f"[{','.join(contents)}]", f"[{','.join(output_ids)}]"
+
+
+def _round(file: File, unit: int) -> int:
+    return int(file.value("SELECT 1 + count(*) FROM unit_marks WHERE unit = ? AND deed = 'sent_again'", unit))
 
 
 def put_in_round(file: File, task: str, unit: int, nth: int) -> None:
@@ -289,8 +292,7 @@ def withdraw(file: File, tasks: Iterable[str]) -> None:
 def restore(file: File, task: str, unit: int, purpose: Purpose) -> None:
     """Give a task out again, or let a hidden gold task serve the plan. Its rater sees no change."""
     file.run("UPDATE tasks SET withdrawn = 0 WHERE id = ?", task)
-    sql = f"UPDATE task_keys SET purpose = ?3, round = {_ROUND.format(unit='?2')} WHERE task = ?1"
-    file.run(sql, task, unit, purpose.value)
+    file.run("UPDATE task_keys SET purpose = ?, round = ? WHERE task = ?", purpose.value, _round(file, unit), task)
 
 
 def withdraw_all(file: File, rater: str) -> None:
