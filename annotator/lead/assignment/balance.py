@@ -2,7 +2,7 @@
 
 import heapq
 import random
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import add
@@ -11,6 +11,8 @@ import numpy as np
 
 from annotator.base.progress import advance
 from annotator.lead.core.runs import NO_RUNS, Runs
+from annotator.model.settings import Purpose
+from annotator.model.values import SLOTS
 
 
 @dataclass(slots=True)
@@ -24,12 +26,27 @@ class UnitNeed:
     barred: set[int]  # They, and whoever else may not get it.
     met: set[int]  # Who had it in an earlier round, and gets it only for want of others.
     system: str = ""  # Of its output, where it has just one.
+    purpose: Purpose = Purpose.PLANNED  # Of its new tasks.
     chosen: list[int] = field(default_factory=list)
-    rivals: list["UnitNeed"] = field(default_factory=list, repr=False, compare=False)  # No rater may get two of them.
+    # Where a rater meets each item only once: who was dealt any unit of the item. Its needs share this set.
+    dealt_item: set[int] | None = None
 
     def closed_to(self) -> set[int]:
-        """Return the raters who may not get the unit, counting those who were dealt a rival of it."""
-        return self.barred.union(*(rival.chosen for rival in self.rivals))
+        """Return the raters who may not get the unit, counting those who were just dealt it."""
+        return self.barred.union(self.dealt_item or self.chosen)
+
+    def give_to(self, rater: int) -> None:
+        """Deal the unit to a rater."""
+        self.chosen.append(rater)
+        if self.dealt_item is not None:
+            self.dealt_item.add(rater)
+
+    def hand_on(self, place: int, rater: int) -> None:
+        """Deal the unit to a rater instead of the one at this place in `chosen`."""
+        if self.dealt_item is not None:
+            self.dealt_item.remove(self.chosen[place])
+            self.dealt_item.add(rater)
+        self.chosen[place] = rater
 
 
 class Dealer:
@@ -88,16 +105,22 @@ class Dealer:
         for tie_breaks in noise.random((min(need.count, len(quota) - len(closed)), len(quota))).tolist():
             best = min(tiers)
             others = need.present + need.chosen
-            taker = min(self._least_shared(tiers[best], others), key=lambda rater: (-quota[rater], tie_breaks[rater]))
+            if len(tiers[best]) == 1:
+                taker = tiers[best][0]
+            else:
+                candidates = self._least_shared(tiers[best], others)
+                taker = min(candidates, key=lambda rater: (-quota[rater], tie_breaks[rater]))
             tiers[best].remove(taker)
             if not tiers[best]:
                 del tiers[best]
             self.note(taker, others)
-            need.chosen.append(taker)
+            need.give_to(taker)
             quota[taker] -= 1
 
     def _least_shared(self, candidates: list[int], others: list[int]) -> list[int]:
         """Return the candidates who have shared the fewest units with the others."""
+        if not others:
+            return candidates
         shared = [0] * len(candidates)
         for other in others:
             shared = list(map(add, shared, map(self._shared[other].__getitem__, candidates)))
@@ -128,10 +151,10 @@ class Dealer:
             for need, place in _places(needs):
                 giver = need.chosen[place]
                 lighter = [rater for rater, load in enumerate(self._load) if load < self._load[giver] - 1]
-                closed = need.closed_to().union(need.chosen) if lighter else set()
+                closed = need.closed_to() if lighter else set()
                 if takers := [rater for rater in lighter if rater not in closed]:
                     taker = min(takers, key=lambda rater: (rater in need.met, self._load[rater]))
-                    need.chosen[place] = taker
+                    need.hand_on(place, taker)
                     self._load[giver] -= 1
                     self._load[taker] += 1
                     moved = True
@@ -156,10 +179,11 @@ class Slots:
     def __init__(self, rng: random.Random, runs: Runs = NO_RUNS) -> None:
         self._rng = rng
         self._runs = runs
-        self._rater_orders: Counter[tuple[int, tuple[str, ...]]] = Counter()
-        self._rater_slots: Counter[tuple[int, str, int]] = Counter()
-        self._overall_slots: Counter[tuple[str, int]] = Counter()
-        self._unit_orders: Counter[tuple[int | None, tuple[str, ...]]] = Counter()
+        self._rater_orders: dict[tuple[int, tuple[str, ...]], int] = defaultdict(int)
+        self._unit_orders: dict[tuple[int | None, tuple[str, ...]], int] = defaultdict(int)
+        # How often a system was in each slot.
+        self._rater_slots: dict[tuple[int, str], list[int]] = defaultdict(lambda: [0] * len(SLOTS))
+        self._overall_slots: dict[str, list[int]] = defaultdict(lambda: [0] * len(SLOTS))
 
     def note(self, rater: int, order: tuple[str, ...], unit: int | None = None) -> None:
         """Count an order that a rater was shown. Where a `unit` is passed, its two orders are evened out too."""
@@ -169,8 +193,8 @@ class Slots:
             systems = self._runs.systems(order)
             self._rater_orders[rater, systems] += 1
             for slot, system in enumerate(systems):
-                self._rater_slots[rater, system, slot] += 1
-                self._overall_slots[system, slot] += 1
+                self._rater_slots[rater, system][slot] += 1
+                self._overall_slots[system][slot] += 1
 
     def draw(self, rater: int, systems: tuple[str, ...], unit: int | None = None) -> tuple[str, ...]:
         """Draw and count the order in which a rater sees these systems."""
@@ -180,20 +204,21 @@ class Slots:
         self.note(rater, order, unit)
         return order
 
-    def _order_pair(self, rater: int, systems: tuple[str, ...], unit: int | None) -> tuple[str, ...]:
-        swapped = systems[::-1]
-        return systems if self._cost(rater, systems, unit) <= self._cost(rater, swapped, unit) else swapped
-
-    def _cost(self, rater: int, order: tuple[str, ...], unit: int | None) -> tuple[int, int, int, int, float]:
-        """Return the counts that showing a pair in this order would raise, the weightiest first, and a tie-break."""
-        left, right = self._runs.systems(order)
-        return (
-            self._rater_orders[rater, (left, right)],
-            self._unit_orders.get((unit, order), 0),
-            self._rater_slots[rater, left, 0] + self._rater_slots[rater, right, 1],
-            self._overall_slots[left, 0] + self._overall_slots[right, 1],
-            self._rng.random(),
+    def _order_pair(self, rater: int, names: tuple[str, ...], unit: int | None) -> tuple[str, ...]:
+        """Choose the order that was shown less. Of the counts that differ, the first decides, and else chance."""
+        swapped = names[::-1]
+        first, second = self._runs.systems(names)
+        of_rater = self._rater_slots
+        overall = self._overall_slots
+        chance = self._rng.random() - self._rng.random()
+        excess = (
+            self._rater_orders[rater, (first, second)] - self._rater_orders[rater, (second, first)]
+            or self._unit_orders.get((unit, names), 0) - self._unit_orders.get((unit, swapped), 0)
+            or _lean(of_rater[rater, first]) - _lean(of_rater[rater, second])
+            or _lean(overall[first]) - _lean(overall[second])
+            or chance
         )
+        return swapped if excess > 0 else names
 
     def _order_several(self, rater: int, systems: tuple[str, ...]) -> tuple[str, ...]:
         from scipy.optimize import linear_sum_assignment
@@ -202,7 +227,12 @@ class Slots:
         makers = self._runs.systems(systems)
         # The noise over a whole order stays below one showing, so it only breaks ties.
         costs = [
-            [self._rater_slots[rater, system, slot] + self._rng.random() / len(slots) for system in makers]
+            [self._rater_slots[rater, system][slot] + self._rng.random() / len(slots) for system in makers]
             for slot in slots
         ]
         return tuple(systems[index] for index in linear_sum_assignment(costs)[1])
+
+
+def _lean(times_in_slot: list[int]) -> int:
+    """Return how much more often a system was in the first slot than in the second."""
+    return times_in_slot[0] - times_in_slot[1]

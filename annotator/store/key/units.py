@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from annotator.base.progress import advance
 from annotator.model.cases import UnitDeed
 from annotator.model.settings import Purpose
 from annotator.model.tasks import SEEN_SUGGESTION, random_id
@@ -14,7 +15,11 @@ from annotator.store.key import deliveries, lead_decisions
 from annotator.store.key.items import Item
 from annotator.store.key.tombstones import last_number
 
-_ROUND = "1 + (SELECT count(*) FROM unit_marks WHERE unit = ?2 AND deed = 'sent_again')"
+_ADD_UNIT = f"""
+    INSERT INTO units (id, item, outputs, planned) VALUES ({last_number("units")} + 1, ?, ?, ?)
+    ON CONFLICT DO UPDATE SET planned = max(planned, excluded.planned)
+"""
+_AT_ONCE = 32_768  # Rows that are written between two reports of progress.
 _AMONG = "IN (SELECT value FROM json_each(?1))"
 _EXTRA = "extra units"
 _SHELVED = "shelved units"
@@ -43,7 +48,7 @@ class NewTask(NamedTuple):
 
 
 def _output_ids(item: Item, systems: Iterable[str]) -> str:
-    return ids_to_json(sorted(item.outputs[system].id for system in systems))
+    return ids_to_json(sorted([item.outputs[system].id for system in systems]))
 
 
 def ensure(file: File, item: Item, systems: Iterable[str], *, planned: bool) -> int:
@@ -51,21 +56,14 @@ def ensure(file: File, item: Item, systems: Iterable[str], *, planned: bool) -> 
 
     A unit that was planned stays planned.
     """
-    return ensure_each(file, [(item, systems)], planned=planned)[0]
+    outputs = _output_ids(item, systems)
+    file.run(_ADD_UNIT, item.id, outputs, planned)
+    return int(file.value("SELECT id FROM units WHERE item = ? AND outputs = ?", item.id, outputs))
 
 
-def ensure_each(file: File, wanted: Iterable[tuple[Item, Iterable[str]]], *, planned: bool) -> list[int]:
-    """Do as `ensure` for many units, each given as its item and its systems."""
-    keys = [(item.id, _output_ids(item, systems)) for item, systems in wanted]
-    sql = f"""
-        INSERT INTO units (id, item, outputs, planned) VALUES ({last_number("units")} + 1, ?, ?, ?)
-        ON CONFLICT DO UPDATE SET planned = max(planned, excluded.planned)
-    """
-    file.run_many(sql, ((*key, planned) for key in keys))
-    sql = "SELECT item, outputs, id FROM units WHERE item IN {keys}"
-    rows = row_batches.select(file, sql, {item for item, _ in keys})
-    unit_ids = {(item, outputs): unit for item, outputs, unit in rows}
-    return [unit_ids[key] for key in keys]
+def plan_each(file: File, wanted: Iterable[tuple[Item, Iterable[str]]]) -> None:
+    """Put many units into the plan, each given as its item and its systems. Those that are new are added."""
+    file.run_many(_ADD_UNIT, [(item.id, _output_ids(item, systems), 1) for item, systems in wanted])
 
 
 def is_planned(file: File, item: Item, systems: Iterable[str]) -> bool:
@@ -213,26 +211,50 @@ def add_task(
 ) -> str:
     """Add a task with its key, and return its id, which is drawn unless it is given."""
     task = NewTask(task_id or random_id(), item, unit, rater, order, purpose, position, source, order_known)
-    add_tasks(file, [task])
+    _store(file, [task], {unit: _round(file, unit)})
     return task.id
 
 
 def add_tasks(file: File, tasks: Iterable[NewTask]) -> None:
-    """Add tasks with their keys, in their order."""
+    """Add tasks with their keys. The keys are numbered in this order."""
+    sql = "SELECT unit, 1 + count(*) FROM unit_marks WHERE deed = 'sent_again' GROUP BY unit"
+    _store(file, tasks, dict(file.rows(sql)))
+
+
+def _store(file: File, tasks: Iterable[NewTask], rounds: Mapping[int, int]) -> None:
+    """Write the rows of tasks. A unit that is not in `rounds` is in its first."""
     task_rows = []
     key_rows = []
-    for task in tasks:
-        outputs = [task.item.outputs[system] for system in task.order]
-        slots = ids_to_json([output.content for output in outputs])
-        output_ids = ids_to_json([output.id for output in outputs])
-        presentation = f'{{"order":{output_ids}}}' if task.order_known else f'{{"unordered":{output_ids}}}'
-        task_rows.append((task.id, task.rater, task.position, task.item.content, slots))
-        key_rows.append((task.id, task.unit, str(task.purpose), presentation, task.source))
-    file.run_many("INSERT INTO tasks (id, rater, position, fields, slots) VALUES (?, ?, ?, ?, ?)", task_rows)
-    sql = f"""
-        INSERT INTO task_keys (task, unit, purpose, presentation, source, round) VALUES (?1, ?2, ?3, ?4, ?5, {_ROUND})
-    """
-    file.run_many(sql, key_rows)
+    for task_id, item, unit, rater, order, purpose, position, source, order_known in tasks:
+        slots, output_ids = _slots(item, order)
+        presentation = f'{{"order":{output_ids}}}' if order_known else f'{{"unordered":{output_ids}}}'
+        task_rows.append((task_id, rater, position, item.content, slots))
+        key_rows.append((task_id, unit, str(purpose), presentation, source, rounds.get(unit, 1)))
+    task_rows.sort(key=lambda row: row[2] or 0)  # By position, as two of their indexes are.
+    _insert(file, "tasks", ("id", "rater", "position", "fields", "slots"), task_rows)
+    _insert(file, "task_keys", ("task", "unit", "purpose", "presentation", "source", "round"), key_rows)
+
+
+def _insert(file: File, table: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    for start in range(0, len(rows), _AT_ONCE):
+        if start:  # A single task leaves the progress of its caller's work as it is.
+            advance(start, len(rows))
+        row_batches.insert_rows(file, table, columns, rows[start : start + _AT_ONCE])
+
+
+def _slots(item: Item, order: Sequence[str]) -> tuple[str, str]:
+    """Return the contents in a task's slots, and the ids of their outputs, as JSON."""
+    contents = []
+    output_ids = []
+    for name in order:
+        output = item.outputs[name]
+        contents.append(str(output.content))
+        output_ids.append(str(output.id))
+    return f"[{','.join(contents)}]", f"[{','.join(output_ids)}]"
+
+
+def _round(file: File, unit: int) -> int:
+    return int(file.value("SELECT 1 + count(*) FROM unit_marks WHERE unit = ? AND deed = 'sent_again'", unit))
 
 
 def put_in_round(file: File, task: str, unit: int, nth: int) -> None:
@@ -270,7 +292,7 @@ def withdraw(file: File, tasks: Iterable[str]) -> None:
 def restore(file: File, task: str, unit: int, purpose: Purpose) -> None:
     """Give a task out again, or let a hidden gold task serve the plan. Its rater sees no change."""
     file.run("UPDATE tasks SET withdrawn = 0 WHERE id = ?", task)
-    file.run(f"UPDATE task_keys SET purpose = ?3, round = {_ROUND} WHERE task = ?1", task, unit, purpose.value)
+    file.run("UPDATE task_keys SET purpose = ?, round = ? WHERE task = ?", purpose.value, _round(file, unit), task)
 
 
 def withdraw_all(file: File, rater: str) -> None:
