@@ -13,6 +13,7 @@ COLUMNS = """
     j.id, j.task, j.replaces, j.revision, j.skipped, j.answers, j.flags,
     j.note, j.seconds, j.guideline, j.seen, j.created, j.declined
 """
+_COLUMN_NAMES = [column.strip().removeprefix("j.") for column in COLUMNS.split(",")]
 # The version of the form is kept among the answers, under a key that no question can have. So it goes wherever they
 # go: into returns, through a hub, and out of a damaged file. Version 0 is left out.
 _FORM_VERSION = ""
@@ -87,16 +88,10 @@ def append(file: File, judgment: Judgment) -> None:
 
 def append_all(file: File, new: Sequence[Judgment]) -> None:
     """Store judgments in their order, and mark their tasks as done or skipped."""
-    # A task that was marked as seen marks every judgment that reaches it afterwards, whatever the clocks said.
-    # The stronger of two marks comes first in the alphabet.
-    sql = """
-        INSERT INTO judgments
-        SELECT column1, column2, column3, column4, column5, column6, column7, column8, column9, column10,
-               coalesce(min(nullif(column11, ''), nullif(t.seen, '')), max(column11, t.seen), column11),
-               column12, column13
-        FROM ({rows}) LEFT JOIN tasks t ON t.id = column2
-    """
-    row_batches.write(file, sql, map(_as_row, new))
+    sql = "SELECT id, seen FROM tasks WHERE id IN {keys} AND seen != ''"
+    task_marks = dict(row_batches.select(file, sql, [judgment.task for judgment in new]))
+    rows = [_as_row(judgment, task_marks.get(judgment.task)) for judgment in new]
+    row_batches.insert(file, "judgments", dict(zip(_COLUMN_NAMES, zip(*rows, strict=True), strict=False)))
     mark_tasks(file, [(judgment.task, judgment.skipped) for judgment in new])
 
 
@@ -107,7 +102,10 @@ def mark_tasks(file: File, judged: Sequence[tuple[str | None, bool]]) -> None:
         row_batches.write(file, sql, [(task,) for task, skipped in judged if skipped == is_skip])
 
 
-def _as_row(judgment: Judgment) -> tuple[object, ...]:
+def _as_row(judgment: Judgment, task_mark: str | None) -> tuple[object, ...]:
+    # A task that was marked as seen marks every judgment that reaches it afterwards, whatever the clocks said.
+    # The stronger of two marks comes first in the alphabet.
+    seen = min(judgment.seen or task_mark, task_mark) if task_mark else judgment.seen
     return (
         judgment.id,
         judgment.task,
@@ -119,7 +117,7 @@ def _as_row(judgment: Judgment) -> tuple[object, ...]:
         judgment.note,
         judgment.seconds,
         judgment.guideline,
-        judgment.seen,
+        seen,
         judgment.created,
         int(judgment.declined),
     )

@@ -1,6 +1,6 @@
 """Reads and writes many rows with one statement, which costs far less than one statement for each."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -10,6 +10,7 @@ from annotator.store.file import File
 T = TypeVar("T")
 # Long transcripts must fit in memory so many at a time, and a statement takes at most 32,766 parameters.
 SIZE = 256
+_STAGED_FROM = 4096  # Rows. Fewer are not worth a temporary table.
 
 
 def split(values: Iterable[T]) -> Iterator[list[T]]:
@@ -46,8 +47,40 @@ def select(file: File, sql: str, keys: Iterable[object]) -> list[Any]:
     return rows
 
 
-def write(file: File, sql: str, rows: Iterable[Sequence[object]]) -> None:
-    """Run a statement in which `{rows}` stands for a VALUES clause, for all the rows and in their order."""
+def write(file: File, sql: str, rows: Iterable[Sequence[object]], *leading: object) -> None:
+    """Run a statement in which `{rows}` stands for a VALUES clause, for all the rows and in their order.
+
+    `leading` are the parameters that stand before that clause.
+    """
     for piece in _pieces(list(rows)):
         values = ", ".join([_placeholders(len(piece[0]))] * len(piece))
-        file.run(sql.replace("{rows}", f"VALUES {values}"), *chain.from_iterable(piece))
+        file.run(sql.replace("{rows}", f"VALUES {values}"), *leading, *chain.from_iterable(piece))
+
+
+def insert(file: File, table: str, columns: Mapping[str, Sequence[object]]) -> None:
+    """Insert rows, in their order, that are given as a sequence for each column. Call this in a transaction.
+
+    Passing a value to SQLite costs about as much as storing it, so a column that holds one value is passed once.
+    """
+    if not any(columns.values()):
+        return
+    varying: list[Sequence[object]] = []
+    constants = []
+    selected = []
+    for column in columns.values():
+        if varying and column[0] == column[-1] and column.count(column[0]) == len(column):
+            constants.append(column[0])
+            selected.append("?")
+        else:
+            varying.append(column)
+            selected.append(f"column{len(varying)}")
+    sql = f"INSERT INTO {table} ({', '.join(columns)}) SELECT {', '.join(selected)} FROM "
+    rows = zip(*varying, strict=True)
+    if len(varying[0]) < _STAGED_FROM:
+        write(file, sql + "({rows})", rows, *constants)
+        return
+    # Each statement saves a copy of every page that it changes, which in an index of random ids is one for each row.
+    file.run(f"CREATE TEMP TABLE staged ({', '.join(name for name in selected if name != '?')})")
+    write(file, "INSERT INTO temp.staged {rows}", rows)
+    file.run(sql + "temp.staged ORDER BY rowid", *constants)
+    file.run("DROP TABLE temp.staged")

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from operator import itemgetter
 from typing import Any, overload
 
@@ -122,16 +123,17 @@ class RatingList(Sequence[RatingRow]):
 
     def keys_without(self, roles: Collection[str]) -> list[Hashable]:
         """Return a key for each rating. Those with one key have the same cells in every role but these."""
-        places = {}
-        for shape in set(self._shapes):
-            columns = {column for role, column in shape.columns.items() if role not in roles}
-            places[shape] = [place for place, name in enumerate(shape.names) if name in columns]
-        return [
-            (shape, *[row[place] if type(row[place]) is str else _typed_key(row[place]) for place in places[shape]])
-            for shape, row in zip(self._shapes, self._cells, strict=True)
-        ]
+        keys: list[Hashable] = []
+        start = 0
+        for shape, run in groupby(self._shapes):
+            rows = self._cells[start : start + len(list(run))]
+            start += len(rows)
+            wanted = {column for role, column in shape.columns.items() if role not in roles}
+            columns = [_keys([row[place] for row in rows]) for place, name in enumerate(shape.names) if name in wanted]
+            keys += zip([shape] * len(rows), *columns, strict=True)
+        return keys
 
 
-def _typed_key(cell: object) -> tuple[type, str]:
-    """Return a key that tells apart `1`, `1.0`, `true` and `"1"`, and that a list can have too."""
-    return type(cell), as_text(cell)
+def _keys(cells: list[Any]) -> list[Any]:
+    """Return keys that tell apart `1`, `1.0`, `true` and `"1"`, and that a list can have too."""
+    return [cell if type(cell) is str else (type(cell), as_text(cell)) for cell in cells]

@@ -25,7 +25,7 @@ def is_export(columns: Mapping[str, str]) -> bool:
     return "purpose" in columns and "set_aside" in columns
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Not frozen, which would make each of a million rows slower to build.
 class RatingRow:
     """One rating: a row of a table, and the column that plays each role."""
 

@@ -41,7 +41,7 @@ class RowAnswer(NamedTuple):
     raw: str  # A judge's verdict that could not be read.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class RowReading:
     """What a row says, apart from its item, its rater and its seconds."""
 

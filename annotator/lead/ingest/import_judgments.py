@@ -99,9 +99,8 @@ def import_table(
         rejects.check()
         result = Imported(roles.shown(columns), empty=checker.empty, warning=checker.warning())
         result.judges = tuple(sorted({rater.name for rater in checker.judges}))
-        writer = ImportWriter(file, form, result, {rater.id for rater in checker.judges}, table.path.name)
-        for some_items, groups in checker.by_item():
-            writer.write(some_items, groups)
+        judge_ids = {rater.id for rater in checker.judges}
+        ImportWriter(file, form, checker.rows, result, judge_ids, table.path.name).write()
         result.notices += [*checker.erasure_notices(), *notes, *answers.spellings.notes(), *checker.judge_notices()]
         if rejects.rows:
             result.rejected = rejects.rows

@@ -1,13 +1,10 @@
-"""Checks every row of an imported table, and then gives the good ones by item, grouped into judgments."""
+"""Checks every row of an imported table, and keeps the good ones."""
 
-from array import array
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from functools import lru_cache, partial
 from typing import NoReturn
 from unicodedata import normalize
-
-import numpy as np
 
 from annotator.base.errors import AnswerError, InputError
 from annotator.base.messages import Cure, Message, joined
@@ -20,8 +17,8 @@ from annotator.formats.table.rows import OnBad, RowError
 from annotator.lead.core import raters
 from annotator.lead.ingest.erased_rows import ErasedRowFilter
 from annotator.lead.ingest.import_answers import AnswerReader, NoAnswer, RowReading
+from annotator.lead.ingest.import_groups import CheckedRows
 from annotator.lead.ingest.import_parts import PartFinder
-from annotator.lead.ingest.import_writer import ItemGroups, RowGroup
 from annotator.model.cases import RaterDeed
 from annotator.model.settings import Purpose
 from annotator.model.tasks import Rater, RaterKind
@@ -29,7 +26,6 @@ from annotator.rater.judgment_writer import check_seconds
 from annotator.store import open_half
 from annotator.store.file import File
 from annotator.store.key import items, lead_decisions
-from annotator.store.key.items import Item
 
 _ROWS_AT_ONCE = 2000
 _MOST_REMEMBERED = 50_000
@@ -58,12 +54,7 @@ class RowChecker:
         self._verdicts = 0
         self.any_good = False
         self.empty = 0
-        # The rows that add to a judgment, in columns.
-        self._places = array("q")
-        self._item_numbers = array("q")
-        self._rater_ids: list[str] = []
-        self._readings: list[RowReading] = []
-        self._seconds: list[float | None] = []
+        self.rows = CheckedRows(ratings)
 
     def check(self, bad: OnBad) -> None:
         """Check all the rows. `bad` is given each that is refused."""
@@ -117,11 +108,7 @@ class RowChecker:
             self._verdicts += len(reading.values)
         if reading.unparsable:
             self._unparsable.update(reading.unparsable)
-        self._places.append(place)
-        self._item_numbers.append(item_number)
-        self._rater_ids.append(rater.id)
-        self._readings.append(reading)
-        self._seconds.append(seconds)
+        self.rows.add(place, item_number, rater.id, reading, seconds)
 
     def _rating(self, place: int, kind: RaterKind | None) -> RatingRow:
         """Return a rating, which is a judge's if the study knows its rater as one."""
@@ -164,38 +151,6 @@ class RowChecker:
                 self._file, rater.id, RaterDeed.SET_ASIDE, "So in the study that exported them."
             )
         return rater
-
-    def by_item(self) -> Iterator[tuple[list[Item], dict[int, ItemGroups]]]:
-        """Yield some items at a time, in the order of their first rows, with each one's groups by its number."""
-        numbers, first_rows, item_of_row = np.unique(self._item_numbers, return_index=True, return_inverse=True)
-        rows = np.argsort(first_rows[item_of_row], kind="stable")
-        item_order = np.argsort(first_rows)
-        ends = np.cumsum(np.bincount(item_of_row)[item_order])
-        done = 0
-        for start in range(0, len(numbers), items.CHUNK):
-            advance(start, len(numbers))
-            wanted = numbers[item_order[start : start + items.CHUNK]].tolist()
-            end = ends[start + len(wanted) - 1]
-            groups: dict[int, ItemGroups] = {number: {} for number in wanted}
-            for row in rows[done:end].tolist():
-                self._add_to_group(groups[self._item_numbers[row]], row)
-            done = end
-            loaded = {item.id: item for item in items.numbered(self._file, wanted)}
-            yield [loaded[number] for number in wanted], groups
-
-    def _add_to_group(self, of_item: ItemGroups, row: int) -> None:
-        """Add a row to its judgment. A rater's second answer for one target starts a second one: a repeat."""
-        reading = self._readings[row]
-        groups = of_item.setdefault((reading.systems, self._rater_ids[row]), [])
-        for group in groups:
-            if group.takes(reading):
-                break
-        else:
-            group = RowGroup(reading.order, reading.purpose, reading.round)
-            groups.append(group)
-        group.add(reading, self._seconds[row])
-        for target in reading.dependent:
-            group.dependent[target] = self._ratings[self._places[row]].row
 
     @property
     def judges(self) -> list[Rater]:

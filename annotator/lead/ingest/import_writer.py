@@ -1,163 +1,132 @@
 """Stores imported judgments: as new ones, or as revisions of those that the study has."""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Hashable, Sequence
 
 from annotator.base.words import quoted
-from annotator.formats.table.rows import TableRow
 from annotator.lead.core import slot_mapping, verdict_notes
-from annotator.lead.ingest.import_answers import RowReading
+from annotator.lead.ingest.import_groups import CheckedRows, RowGroup
 from annotator.model.results import Imported
 from annotator.model.settings import Purpose
-from annotator.model.tasks import SEEN, Flag, Judgment, counting, now, random_id
+from annotator.model.tasks import Judgment, counting, now, random_id
 from annotator.model.values import Answers, Target, Value
 from annotator.questions import conditions
 from annotator.questions.answer_checks import check_flags
 from annotator.questions.form import Form
-from annotator.questions.text import MAX_LENGTH
 from annotator.store import judgments
 from annotator.store.file import File
-from annotator.store.key import imported_tasks, item_records
-from annotator.store.key.imported_tasks import ImportedTask
+from annotator.store.key import item_records, items
+from annotator.store.key.imported_tasks import ImportedTasks, ImportedWork
 from annotator.store.key.item_records import KeyedTask, Unit
 from annotator.store.key.items import Item
 
 _MOST_REMEMBERED = 50_000
 
 
-@dataclass(slots=True)
-class RowGroup:
-    """The rows that make one judgment."""
-
-    order: tuple[str, ...]  # Empty where it is not known.
-    purpose: Purpose | None  # As an export says, like the round.
-    round: int | None
-    values: dict[Target, Value] = field(default_factory=dict)
-    flags: set[Flag] = field(default_factory=set)
-    note: str = ""
-    replaces_note: bool = False  # Whether `note` stands for an earlier one even if it is empty.
-    seconds: float | None = None
-    skipped: bool = False
-    declined: bool = False
-    seen: str = ""
-    # The rows that answer a question which depends on another.
-    dependent: dict[Target, TableRow] = field(default_factory=dict)
-    part_notes: dict[str, int] = field(default_factory=dict)  # Each note, with the first part that has it.
-    written: dict[Target, str] = field(default_factory=dict)  # A judge's texts in place of its verdicts on parts.
-
-    def takes(self, reading: RowReading) -> bool:
-        """Tell whether a row of this rater and unit is of the same task, and answers nothing a second time."""
-        if (self.purpose, self.round) != (reading.purpose, reading.round):
-            return False
-        if reading.by_judge and self.order != reading.order:
-            return False
-        return self.values.keys().isdisjoint(reading.values)
-
-    def add(self, reading: RowReading, seconds: float | None) -> None:
-        """Take what a row says. Of the rows about wholes, the first note stands."""
-        self.values.update(reading.values)
-        self.skipped |= reading.skipped
-        self.declined |= reading.declined
-        if reading.seen:
-            self.seen = next(seen for seen in SEEN if seen in (reading.seen, self.seen))
-        self.flags.update(reading.flags)
-        for part, note in reading.notes.items():
-            if part is None:
-                self.note = self.note or note
-            else:
-                self.part_notes.setdefault(note, part)
-        self.written.update(reading.written)
-        self.seconds = seconds
-
-    def join_notes(self) -> None:
-        """Make one note of those of all parts. Where they differ, each starts with its part's number."""
-        others = {note: part for note, part in self.part_notes.items() if note != self.note}
-        if len(others) == 1 and not self.note:
-            (self.note,) = others
-        elif others:
-            lines = [self.note, *(f"{part}: {note}" for note, part in others.items())]
-            self.note = "\n".join(filter(None, lines))[:MAX_LENGTH]
-
-
-ItemGroups = dict[tuple[tuple[str, ...], str], list[RowGroup]]  # By a unit's systems and the rater's id.
-
-
 class ImportWriter:
-    """Writes groups of rows into a study, and counts them in `result`."""
+    """Writes checked rows into a study, and counts them in `result`."""
 
-    def __init__(self, file: File, form: Form, result: Imported, judges: Collection[str], source: str) -> None:
+    def __init__(
+        self, file: File, form: Form, rows: CheckedRows, result: Imported, judges: Collection[str], source: str
+    ) -> None:
         """`judges` are raters' ids, and `source` is the name of the table's file."""
         self._file = file
         self._form = form
+        self._has_parts = form.has_parts
+        self._rows = rows
         self._result = result
         self._judges = judges
         self._source = source
-        self._waiting: list[ImportedTask] = []
+        self._new_tasks = ImportedTasks(file, source)
+        self._remembered: dict[Hashable, list[tuple[ImportedWork, int]]] = {}  # Each with its group's last row.
         self._stored_answers: dict[Hashable, str] = {}
 
-    def write(self, items: Iterable[Item], by_item: Mapping[int, ItemGroups]) -> None:
-        """Store the judgments of some items. One that the study has already is revised, or left as it is."""
-        for records in item_records.of_items(self._file, items):
-            item = records.item
-            stored = {unit.systems: unit for unit in records.units}
-            for (systems, rater), groups in by_item[item.id].items():
-                self._write_groups(item, systems, stored.get(systems), rater, groups)
-        self._flush()
+    def write(self) -> None:
+        """Store the judgments of all rows. One that the study has already is revised, or left as it is."""
+        for rows_by_item in self._rows.by_item():
+            loaded = {item.id: item for item in items.numbered(self._file, list(rows_by_item))}
+            units = self._units_by_rater(loaded)
+            for number, item_rows in rows_by_item.items():
+                for (systems, rater), rows in item_rows.items():
+                    if units and (known := units.get((number, systems, rater))):
+                        self._write_again(loaded[number], known, rater, rows)
+                    else:
+                        self._write_first(loaded[number], systems, rater, rows)
+        self._new_tasks.flush()
 
-    def _write_groups(
-        self, item: Item, systems: tuple[str, ...], known: Unit | None, rater: str, groups: list[RowGroup]
-    ) -> None:
-        """Store one rater's judgments of a unit, which is `known` if the study has it."""
-        judged = [task for task in known.tasks if task.rater.id == rater and task.revisions] if known else []
-        by_judge = rater in self._judges  # Its verdict in another order is a new one, and no repeat.
-        for number, group in enumerate(groups):
-            if group.part_notes:
-                group.join_notes()
-            if known and (task := _task_to_revise(judged, group, group.round or known.round, by_judge=by_judge)):
+    def _units_by_rater(self, loaded: dict[int, Item]) -> dict[tuple[int, tuple[str, ...], str], Unit]:
+        """Return the units of some items, by item, systems and each rater who has or had a task of them."""
+        with_units = [loaded[number] for number in items.with_units(self._file, loaded)]
+        return {
+            (records.item.id, unit.systems, task.rater.id): unit
+            for records in item_records.of_items(self._file, with_units)
+            for unit in records.units
+            for task in (*unit.tasks, *unit.outdated)
+        }
+
+    def _write_first(self, item: Item, systems: tuple[str, ...], rater: str, rows: Sequence[int]) -> None:
+        """Store the judgments of a rater who is new to a unit. Rows that say the same are worked out once."""
+        by_judge = rater in self._judges
+        key = (self._has_parts and item.id, by_judge, *map(self._rows.readings.__getitem__, rows))
+        works = self._remembered.get(key)
+        if works is None:
+            works = [
+                (self._new_work(item, systems, group, by_judge=by_judge, is_first=number == 0), group.last_row)
+                for number, group in enumerate(self._rows.groups(rows))
+            ]
+            if len(self._remembered) >= _MOST_REMEMBERED:
+                self._remembered.clear()
+            self._remembered[key] = works
+        for work, last_row in works:
+            self._add_task(item, rater, work, rows[last_row])
+
+    def _write_again(self, item: Item, unit: Unit, rater: str, rows: Sequence[int]) -> None:
+        """Store the judgments of a rater who has had a task of this unit."""
+        judged = [task for task in unit.tasks if task.rater.id == rater and task.revisions]
+        by_judge = rater in self._judges
+        for number, group in enumerate(self._rows.groups(rows)):
+            last_row = rows[group.last_row]
+            if task := _task_to_revise(judged, group, group.round or unit.round, by_judge=by_judge):
                 judged.remove(task)
-                if by_judge and self._form.has_parts:
+                if by_judge and self._has_parts:
                     self._note_written(group, task.order, counting(task.revisions))
-                self._revise(item, task, group)
-            elif known and self._was_imported_before_correction(known, rater, group):
+                self._revise(item, task, group, self._rows.seconds[last_row])
+            elif self._was_imported_before_correction(unit, rater, group):
                 self._result.unchanged += 1
             else:
-                order = group.order or systems
-                if by_judge and self._form.has_parts:
-                    self._add_lacking_verdicts(item, order, group)
-                    self._note_written(group, order, None)
-                self._add_task(item, rater, order, group, is_repeat=number > 0 and not by_judge)
+                work = self._new_work(item, unit.systems, group, by_judge=by_judge, is_first=number == 0)
+                self._add_task(item, rater, work, last_row)
 
-    def _add_task(self, item: Item, rater: str, order: tuple[str, ...], group: RowGroup, *, is_repeat: bool) -> None:
-        purpose = group.purpose or (Purpose.REPEAT if is_repeat else Purpose.PLANNED)
-        task = ImportedTask(
-            item=item,
-            rater=rater,
+    def _new_work(
+        self, item: Item, systems: tuple[str, ...], group: RowGroup, *, by_judge: bool, is_first: bool
+    ) -> ImportedWork:
+        """Return what the task of a new judgment holds. A judge's verdict in another order is no repeat."""
+        order = group.order or systems
+        if by_judge and self._has_parts:
+            self._add_lacking_verdicts(item, order, group)
+            self._note_written(group, order, None)
+        return ImportedWork(
             order=order,
             order_known=bool(group.order),
-            purpose=purpose,
+            purpose=group.purpose or (Purpose.PLANNED if is_first or by_judge else Purpose.REPEAT),
             round=group.round,
             skipped=group.skipped,
             declined=group.declined,
             answers=self._answers_column(item, order, group),
-            flags=check_flags(group.flags) if group.flags else (),
+            flags=" ".join(check_flags(group.flags)) if group.flags else "",
             note=group.note,
-            seconds=group.seconds,
             seen=group.seen,
         )
-        self._waiting.append(task)
-        self._result.judgments += 1
-        self._result.repeats += purpose is Purpose.REPEAT
 
-    def _flush(self) -> None:
-        if self._waiting:
-            imported_tasks.add(self._file, self._waiting, self._source)
-            self._waiting = []
+    def _add_task(self, item: Item, rater: str, work: ImportedWork, last_row: int) -> None:
+        self._new_tasks.add(item, rater, work, self._rows.seconds[last_row])
+        self._result.judgments += 1
+        self._result.repeats += work.purpose is Purpose.REPEAT
 
     def _answers_column(self, item: Item, order: tuple[str, ...], group: RowGroup) -> str:
         """Return a new judgment's answers as they are stored. Only their parts make them depend on the item."""
         if group.skipped:
             return judgments.answers_column({}, 0)
-        key = (self._form.has_parts and item.id, order, *group.values, *map(repr, group.values.values()))
+        key = (self._has_parts and item.id, order, *group.values, *map(repr, group.values.values()))
         column = self._stored_answers.get(key)
         if column is None:
             if len(self._stored_answers) >= _MOST_REMEMBERED:
@@ -194,7 +163,7 @@ class ImportWriter:
                     return True
         return False
 
-    def _revise(self, item: Item, task: KeyedTask, group: RowGroup) -> None:
+    def _revise(self, item: Item, task: KeyedTask, group: RowGroup, seconds: float | None) -> None:
         """Add a second table's answers to an imported judgment, or correct them. One made here is kept."""
         last = counting(task.revisions)
         assert last is not None
@@ -213,7 +182,7 @@ class ImportWriter:
             if not group.replaces_note:
                 group.note = group.note or last.note
             group.flags.update(last.flags)
-            self._append_revision(item, task, group, last)
+            self._append_revision(item, task, group, last, seconds)
             self._result.revised += 1
 
     def _called_for(self, item: Item, order: tuple[str, ...], group: RowGroup) -> dict[Target, Value]:
@@ -221,7 +190,7 @@ class ImportWriter:
 
         A corrected answer takes with it those that depended on it. A table may not itself give such a one.
         """
-        shown = slot_mapping.targets(self._form, item, order).values() if self._form.has_parts else ()
+        shown = slot_mapping.targets(self._form, item, order).values() if self._has_parts else ()
         is_spared = self._form.spared_by(group.values, shown)
         for target, row in group.dependent.items():
             when = self._form.questions[target.question].when
@@ -241,8 +210,10 @@ class ImportWriter:
     def _answers(self, item: Item, order: tuple[str, ...], group: RowGroup) -> Answers:
         return self._form.nest(slot_mapping.to_slots(self._form, self._called_for(item, order, group), order))
 
-    def _append_revision(self, item: Item, task: KeyedTask, group: RowGroup, last: Judgment) -> None:
-        self._flush()  # Judgments are stored in the table's order.
+    def _append_revision(
+        self, item: Item, task: KeyedTask, group: RowGroup, last: Judgment, seconds: float | None
+    ) -> None:
+        self._new_tasks.flush()  # Judgments are stored in the table's order.
         judgment = Judgment(
             id=random_id(),
             task=task.id,
@@ -252,7 +223,7 @@ class ImportWriter:
             answers=self._answers(item, task.order, group),
             flags=check_flags(group.flags),
             note=group.note,
-            seconds=group.seconds,
+            seconds=seconds,
             guideline=None,
             seen=group.seen,
             created=now(),

@@ -1,13 +1,15 @@
 """Stores judgments that were made elsewhere, many at a time, each with its task and its unit."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from annotator.model.cases import UnitDeed
 from annotator.model.settings import Purpose
-from annotator.model.tasks import now, random_id
+from annotator.model.tasks import now
 from annotator.model.values import ids_to_json, to_json
+from annotator.store import row_batches
 from annotator.store.file import File
 from annotator.store.key import lead_decisions
 from annotator.store.key.items import Item
@@ -15,26 +17,16 @@ from annotator.store.key.tombstones import last_number
 
 _ID_DIGITS = 20  # As `random_id` has.
 _SHARED_DIGITS = 4
-_ADD_UNIT = f"""
-    INSERT INTO units (id, item, outputs, planned) VALUES ({last_number("units")} + 1, ?, ?, 0) ON CONFLICT DO NOTHING
-"""
+_TASKS_AT_ONCE = 50_000
 _UNITS = """
     SELECT item, outputs, id, 1 + (SELECT count(*) FROM unit_marks WHERE unit = u.id AND deed = 'sent_again')
     FROM units u WHERE item IN (SELECT value FROM json_each(?))
 """
-_ADD_TASK = "INSERT INTO tasks (id, rater, fields, slots, state) VALUES (?, ?, ?, ?, ?)"
-_ADD_KEY = "INSERT INTO task_keys (task, unit, purpose, presentation, source, round) VALUES (?, ?, ?, ?, ?, ?)"
-_ADD_JUDGMENT = """
-    INSERT INTO judgments (id, task, revision, skipped, answers, flags, note, seconds, seen, created, declined)
-    VALUES (?, ?, 1, ?, ?, ?, ?, ?, ?, ?, ?)
-"""
 
 
-class ImportedTask(NamedTuple):
-    """A task that was done elsewhere, with its judgment."""
+class ImportedWork(NamedTuple):
+    """What a task that was done elsewhere holds, apart from its item, its rater and its seconds. Many share one."""
 
-    item: Item
-    rater: str
     order: tuple[str, ...]
     order_known: bool
     purpose: Purpose
@@ -42,79 +34,128 @@ class ImportedTask(NamedTuple):
     skipped: bool
     declined: bool
     answers: str  # As `judgments.answers_column` gives them.
-    flags: Sequence[str]
+    flags: str  # With spaces between them.
     note: str
-    seconds: float | None
     seen: str
 
 
-class _Shown(NamedTuple):
-    """The outputs of a task, as they are stored."""
+@dataclass(slots=True)
+class _Shown:
+    """The contents of a task and its unit, as they are stored."""
 
+    fields: int
+    slots: str
+    presentation: str
     unit: tuple[int, str]  # The item, and the outputs' ids in ascending order.
-    ids: str
-    contents: str
 
 
-def _shown(item: Item, order: Sequence[str]) -> _Shown:
-    outputs = [item.outputs[name] for name in order]
+def _shown(item: Item, work: ImportedWork) -> _Shown:
+    outputs = [item.outputs[name] for name in work.order]
     ids = [output.id for output in outputs]
-    contents = [output.content for output in outputs]
-    return _Shown((item.id, ids_to_json(sorted(ids))), ids_to_json(ids), ids_to_json(contents))
+    slots = ids_to_json([output.content for output in outputs])
+    presentation = f'{{"{"order" if work.order_known else "unordered"}":{ids_to_json(ids)}}}'
+    return _Shown(item.content, slots, presentation, (item.id, ids_to_json(sorted(ids))))
+
+
+def _random_digits(count: int, length: int) -> list[str]:
+    digits = secrets.token_hex(count * length // 2)
+    return [digits[place : place + length] for place in range(0, len(digits), length)]
 
 
 def _task_ids(count: int) -> list[str]:
-    """Draw ids that begin alike, so that storing them changes a few pages of an index and not one for each."""
+    """Draw ids that begin alike and ascend, so that storing them changes a few pages of an index."""
     start = secrets.token_hex(_SHARED_DIGITS // 2)
-    length = _ID_DIGITS - _SHARED_DIGITS
-    digits = secrets.token_hex(count * length // 2)
-    return [start + digits[place : place + length] for place in range(0, len(digits), length)]
+    return [start + rest for rest in sorted(_random_digits(count, _ID_DIGITS - _SHARED_DIGITS))]
 
 
-def add(file: File, tasks: Sequence[ImportedTask], source: str) -> None:
-    """Store tasks and their judgments. A new unit is not planned. Each is brought up to its tasks' round."""
-    shown: dict[tuple[int, tuple[str, ...]], _Shown] = {}
-    for task in tasks:
-        if (task.item.id, task.order) not in shown:
-            shown[task.item.id, task.order] = _shown(task.item, task.order)
-    wanted = dict.fromkeys(outputs.unit for outputs in shown.values())
-    file.run_many(_ADD_UNIT, wanted)
-    units = {}
-    rounds = {}
-    for item, output_ids, unit, round_number in file.rows(_UNITS, to_json([item for item, _ in wanted])):
-        units[item, output_ids] = unit
-        rounds[unit] = round_number
+class ImportedTasks:
+    """Tasks that were done elsewhere, each with its judgment, which wait to be stored together."""
 
-    created = now()
-    task_rows = []
-    key_rows = []
-    judgment_rows = []
-    for task, task_id in zip(tasks, _task_ids(len(tasks)), strict=True):
-        judgment_id = random_id()  # Wholly random, since a case lists its votes in the order of these ids.
-        outputs = shown[task.item.id, task.order]
-        unit = units[outputs.unit]
-        round_number = task.round or rounds[unit]
-        while rounds[unit] < round_number:
-            lead_decisions.add_to_unit(file, unit, UnitDeed.SENT_AGAIN, reason="")
-            rounds[unit] += 1
-        presentation = f'{{"{"order" if task.order_known else "unordered"}":{outputs.ids}}}'
-        state = "skipped" if task.skipped else "done"
-        task_rows.append((task_id, task.rater, task.item.content, outputs.contents, state))
-        key_rows.append((task_id, unit, str(task.purpose), presentation, source, round_number))
-        judgment_rows.append(
-            (
-                judgment_id,
-                task_id,
-                int(task.skipped),
-                task.answers,
-                " ".join(task.flags),
-                task.note,
-                task.seconds,
-                task.seen,
-                created,
-                int(task.declined),
-            )
-        )
-    file.run_many(_ADD_TASK, task_rows)
-    file.run_many(_ADD_KEY, key_rows)
-    file.run_many(_ADD_JUDGMENT, judgment_rows)
+    def __init__(self, file: File, source: str) -> None:
+        """`source` is the name of the file that they came from."""
+        self._file = file
+        self._source = source
+        self._shown_by_order: dict[tuple[int, tuple[str, ...], bool], _Shown] = {}
+        self._waiting: list[tuple[_Shown, str, ImportedWork, float | None]] = []
+
+    def add(self, item: Item, rater: str, work: ImportedWork, seconds: float | None) -> None:
+        """Add a task to those that wait."""
+        key = (item.id, work.order, work.order_known)
+        shown = self._shown_by_order.get(key)
+        if shown is None:
+            shown = _shown(item, work)
+            self._shown_by_order[key] = shown
+        self._waiting.append((shown, rater, work, seconds))
+        if len(self._waiting) >= _TASKS_AT_ONCE:
+            self.flush()
+
+    def flush(self) -> None:
+        """Store the tasks that wait. A new unit is not planned. Each is brought up to its tasks' round."""
+        if not self._waiting:
+            return
+        file = self._file
+        count = len(self._waiting)
+        shown, raters, works, seconds = zip(*self._waiting, strict=True)
+        _, _, purposes, given_rounds, skipped, declined, answers, flags, notes, seen = zip(*works, strict=True)
+        task_ids = _task_ids(count)
+        units, rounds = self._units_and_rounds([task.unit for task in shown], given_rounds)
+        task_columns = {
+            "id": task_ids,
+            "rater": raters,
+            "fields": [task.fields for task in shown],
+            "slots": [task.slots for task in shown],
+            "state": ["skipped" if is_skipped else "done" for is_skipped in skipped],
+        }
+        row_batches.insert(file, "tasks", task_columns)
+        key_columns = {
+            "task": task_ids,
+            "unit": units,
+            "purpose": purposes,
+            "presentation": [task.presentation for task in shown],
+            "source": [self._source] * count,
+            "round": rounds,
+        }
+        row_batches.insert(file, "task_keys", key_columns)
+        judgment_columns = {
+            "id": _random_digits(count, _ID_DIGITS),  # Wholly random, since a case lists its votes in this order.
+            "task": task_ids,
+            "revision": [1] * count,
+            "skipped": skipped,
+            "answers": answers,
+            "flags": flags,
+            "note": notes,
+            "seconds": seconds,
+            "seen": seen,
+            "created": [now()] * count,
+            "declined": declined,
+        }
+        row_batches.insert(file, "judgments", judgment_columns)
+        self._shown_by_order = {}
+        self._waiting = []
+
+    def _units_and_rounds(
+        self, wanted: Sequence[tuple[int, str]], given_rounds: Iterable[int | None]
+    ) -> tuple[list[int], list[int]]:
+        """Return the unit and the round of each task. Add the units and the rounds that the study lacks."""
+        file = self._file
+        unit_of = {}
+        round_of = {}
+        for item, output_ids, unit, round_number in file.rows(_UNITS, to_json(list(dict(wanted)))):
+            unit_of[item, output_ids] = unit
+            round_of[unit] = round_number
+        if new := [key for key in dict.fromkeys(wanted) if key not in unit_of]:
+            first = file.value(f"SELECT {last_number('units')}") + 1
+            numbers = range(first, first + len(new))
+            item_numbers, outputs = zip(*new, strict=True)
+            columns = {"id": numbers, "item": item_numbers, "outputs": outputs, "planned": [0] * len(new)}
+            row_batches.insert(file, "units", columns)
+            unit_of.update(zip(new, numbers, strict=True))
+            round_of.update(dict.fromkeys(numbers, 1))
+        units = [unit_of[key] for key in wanted]
+        rounds = []
+        for unit, given in zip(units, given_rounds, strict=True):
+            while given and round_of[unit] < given:
+                lead_decisions.add_to_unit(file, unit, UnitDeed.SENT_AGAIN, reason="")
+                round_of[unit] += 1
+            rounds.append(given or round_of[unit])
+        return units, rounds

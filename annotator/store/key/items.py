@@ -36,7 +36,7 @@ _EXCLUDED = """
 """
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Not frozen, which would make it three times slower to build.
 class Output:
     """What one system produced for an item."""
 
@@ -74,7 +74,7 @@ class NewOutput:
         return item, details.system, details.run, metadata, content, self.path, place
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Not frozen, like `Output`.
 class Item:
     """An item with its outputs. `id` is its number within the study."""
 
@@ -181,6 +181,12 @@ def systems_of_each(file: File) -> Iterator[tuple[int, str, frozenset[str]]]:
 def given_out(file: File) -> set[int]:
     """Return the items that have a planned unit."""
     return {item for (item,) in file.rows("SELECT DISTINCT item FROM units WHERE planned")}
+
+
+def with_units(file: File, numbers: Iterable[int]) -> list[int]:
+    """Return those of these items that have a unit."""
+    sql = "SELECT DISTINCT item FROM units WHERE item IN (SELECT value FROM json_each(?))"
+    return [item for (item,) in file.rows(sql, to_json(list(numbers)))]
 
 
 def excluded(file: File) -> set[int]:
