@@ -91,7 +91,7 @@ def append_all(file: File, new: Sequence[Judgment]) -> None:
     sql = "SELECT id, seen FROM tasks WHERE id IN {keys} AND seen != ''"
     task_marks = dict(row_batches.select(file, sql, [judgment.task for judgment in new]))
     rows = [_as_row(judgment, task_marks.get(judgment.task)) for judgment in new]
-    row_batches.insert(file, "judgments", dict(zip(_COLUMN_NAMES, zip(*rows, strict=True), strict=False)))
+    row_batches.insert_rows(file, "judgments", _COLUMN_NAMES, rows)
     mark_tasks(file, [(judgment.task, judgment.skipped) for judgment in new])
 
 

@@ -57,13 +57,19 @@ def write(file: File, sql: str, rows: Iterable[Sequence[object]], *leading: obje
         file.run(sql.replace("{rows}", f"VALUES {values}"), *leading, *chain.from_iterable(piece))
 
 
+def insert_rows(file: File, table: str, names: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Insert rows that have a value for each of the named columns."""
+    if len(rows) == 1:
+        file.run(f"INSERT INTO {table} ({', '.join(names)}) VALUES {_placeholders(len(names))}", *rows[0])
+    elif rows:
+        insert(file, table, dict(zip(names, zip(*rows, strict=True), strict=True)))
+
+
 def insert(file: File, table: str, columns: Mapping[str, Sequence[object]]) -> None:
-    """Insert rows, in their order, that are given as a sequence for each column. Call this in a transaction.
+    """Insert one or more rows, in order, that are given as a sequence for each column.
 
     Passing a value to SQLite costs about as much as storing it, so a column that holds one value is passed once.
     """
-    if not any(columns.values()):
-        return
     varying: list[Sequence[object]] = []
     constants = []
     selected = []

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import count, takewhile
 from pathlib import Path
 
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import quoted
 from annotator.formats.native.base import (
     Dataset,
@@ -15,10 +16,12 @@ from annotator.formats.native.base import (
     votes_by_part,
     yes_or_no_for_each,
 )
-from annotator.formats.ratings import listed_ratings
 from annotator.formats.table.rows import TableRow, find_column
 from annotator.model.settings import Rule
 from annotator.model.tasks import RaterKind
+
+with lazy_imports(globals()):
+    from annotator.formats.ratings import listed_ratings
 
 _ARTICLE = "Input.eventId"
 _SYSTEM = "Input.summaryId"

@@ -54,12 +54,17 @@ def _depth(value: Any) -> int:
     return 0
 
 
+def _is_too_deep(value: Any, text: str, start: int, end: int) -> bool:
+    """Tell whether a value is nested too deep. Counting the brackets of its text spares most values the walk."""
+    return text.count("[", start, end) + text.count("{", start, end) > MAX_DEPTH and _depth(value) > MAX_DEPTH
+
+
 def value_at(text: str, start: int) -> tuple[Any, int]:
     """Return the JSON value at `start`, and where it ends. A ValueError other than JSON's own holds a sentence."""
     try:
         value, end = _scan(text, start)
-        opened = end - start > 2 * MAX_DEPTH and text.count("[", start, end) + text.count("{", start, end)
-        if opened > MAX_DEPTH and _depth(value) > MAX_DEPTH:
+        is_nested = text.find("{", start + 1, end) >= 0 or text.find("[", start, end) >= 0
+        if is_nested and _is_too_deep(value, text, start, end):
             raise RecursionError
     except (json.JSONDecodeError, _RepeatedKeyError):
         raise
@@ -67,7 +72,8 @@ def value_at(text: str, start: int) -> tuple[Any, int]:
         raise ValueError(f"it is nested more than {MAX_DEPTH} deep. Flatten it.") from None
     except ValueError as error:  # Python's limit on digits. What follows its semicolon is advice for programmers.
         raise ValueError(f"{str(error).partition(';')[0]}. Correct the line.") from None
-    if _SURROGATE.search(text, start, end) and not storable(to_json(value)):
+    has_escape = text.find("\\", start, end) >= 0
+    if has_escape and _SURROGATE.search(text, start, end) and not storable(to_json(value)):
         raise ValueError("it holds half of a character, a lone \\ud800 to \\udfff. Remove that escape.")
     return value, end
 

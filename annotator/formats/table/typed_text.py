@@ -1,6 +1,7 @@
 """Text that stands for a number, a boolean or a date, so that a cell can be written back with the type that it had."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime, time
 from enum import StrEnum
@@ -27,6 +28,15 @@ def apparent_type(text: str) -> CellType | None:
     """Return the type that a text is spelt as. A number with leading zeros, such as 007, is only text."""
     match = _FORMS.fullmatch(text) if len(text) <= _LONGEST else None
     return CellType(str(match.lastgroup)) if match else None
+
+
+def other_than_text(cells: Iterable[object]) -> list[int]:
+    """Return the indexes of the cells that are empty, are no plain string, or are spelt as another type."""
+    return [
+        index
+        for index, cell in enumerate(cells)
+        if type(cell) is not str or not cell or (len(cell) <= _LONGEST and _FORMS.fullmatch(cell))
+    ]
 
 
 class TypedText(str):

@@ -8,13 +8,16 @@ from pathlib import Path
 
 from annotator.base.errors import FileError
 from annotator.base.files import PathLike
-from annotator.lead.backups import backup_schedule, verification
+from annotator.base.lazy_imports import lazy_imports
 from annotator.model.backups import ENDING, Backup, Occasion, Verified
 from annotator.store import backups, open_half
 from annotator.store.connections import format_of
 from annotator.store.file import File
 from annotator.store.key import cache_blocks, deliveries, ledger, units
 from annotator.store.schema import BACKUP_OF, PACKET, STUDY
+
+with lazy_imports(globals()):
+    from annotator.lead.backups import backup_schedule, verification
 
 EVERY = timedelta(hours=1)
 _QUICK_UP_TO = 50_000  # Items and tasks together.

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from annotator.base.errors import InputError
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.messages import Cure, Message
 from annotator.base.words import count
 from annotator.formats.table.rows import OnBad
@@ -12,7 +13,6 @@ from annotator.formats.transcripts.builder import left_out_notices
 from annotator.lead.core import hidden_parts, system_states
 from annotator.lead.core.settings import Settings
 from annotator.lead.ingest import (
-    corrections,
     item_rows,
     item_sample,
     known_columns,
@@ -24,13 +24,16 @@ from annotator.lead.ingest.hidden_keys import HiddenKeys
 from annotator.lead.ingest.item_rows import ItemRow
 from annotator.lead.ingest.output_metadata import OutputColumns
 from annotator.lead.ingest.rejected_rows import Rejects
-from annotator.lead.ingest.sheet_update import SheetUpdate
 from annotator.lead.ingest.source_adder import ReadRows, SourceAdder, quietly
 from annotator.model.results import Added
 from annotator.model.sources import Source
 from annotator.questions.form import Form
 from annotator.store.file import File
 from annotator.store.key import items
+
+with lazy_imports(globals()):
+    from annotator.lead.ingest import corrections
+    from annotator.lead.ingest.sheet_update import SheetUpdate
 
 Rows = Callable[[Form, Source], Iterable[ItemRow]]
 
@@ -52,7 +55,8 @@ def add(file: File, study_settings: Settings, sources: Iterable[Source], rows: R
         return hidden_keys.noting(item_rows.read(form, source, bad) if rows is item_rows.read else rows(form, source))
 
     options = sources[0].update if sources else None
-    with corrections.transaction(file, options), Rejects(file) as rejects:
+    transaction = corrections.transaction(file, options) if options else file.writing()
+    with transaction, Rejects(file) as rejects:
         known_systems = items.systems(file)
         comparison = CellComparison(file, form)
         output_columns = OutputColumns(file, comparison)

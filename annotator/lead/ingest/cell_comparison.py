@@ -1,5 +1,7 @@
 """Decides whether a cell of a known item's row says something new, and names those that only seem to."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -7,15 +9,18 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import quoted
 from annotator.formats.table.rows import as_text
-from annotator.lead.checks.export_masks import ExportMasks
 from annotator.lead.ingest import same_cell
 from annotator.model.corrections import Part
 from annotator.questions.form import Form
 from annotator.store.file import File
 from annotator.store.key import corrections
 from annotator.store.key.items import Item
+
+with lazy_imports(globals()):
+    from annotator.lead.checks.export_masks import ExportMasks
 
 _NAMED = 5  # Cells, in a notice.
 

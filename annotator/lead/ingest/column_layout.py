@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from annotator.base.errors import InputError
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.messages import Cure, Message
 from annotator.base.words import listed, quoted, suggestion
 from annotator.formats.table import cell_grid, dotted_paths, table_reader
-from annotator.formats.table.column_preview import as_chat
 from annotator.formats.table.rows import TableRow, find_column, plain_name
 from annotator.lead.ingest import item_parts
 from annotator.lead.ingest.item_parts import RUN_ROLE, SYSTEM_ROLE
@@ -17,6 +17,9 @@ from annotator.model.settings import Kind
 from annotator.model.source_layout import ItemPart
 from annotator.model.sources import OUTPUT, Source
 from annotator.questions.form import Form
+
+with lazy_imports(globals()):
+    from annotator.formats.table.column_preview import as_chat
 
 # A CSV cell cannot tell an empty output from none, so `export items` lists the empty ones in this column.
 EMPTY_OUTPUTS = "empty_outputs"

@@ -21,7 +21,10 @@ class EmptyItems:
 
     def note(self, item: ItemRow) -> None:
         """Look at the row that makes a new item."""
-        if self._needs_field and not any(text.strip() for text in item.fields.values()):
+        for text in item.fields.values():
+            if text.strip():
+                return
+        if self._needs_field:
             self._count += 1
             if len(self._places) < _MOST_NAMED:
                 self._places.append(replace(item.row, source=Path(item.row.source).name).place)

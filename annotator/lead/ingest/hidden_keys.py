@@ -17,8 +17,11 @@ class HiddenKeys:
         self._in_outputs = bool(form.outputs and form.outputs.kind is Kind.LIST)
         self._keys: dict[str, set[str]] = {}
 
-    def noting(self, rows: Iterable[ItemRow]) -> Iterator[ItemRow]:
-        """Yield the rows, and note their keys."""
+    def noting(self, rows: Iterable[ItemRow]) -> Iterable[ItemRow]:
+        """Return the rows, whose keys are noted as they are read."""
+        return self._noted(rows) if self._fields or self._in_outputs else rows
+
+    def _noted(self, rows: Iterable[ItemRow]) -> Iterator[ItemRow]:
         for row in rows:
             for name in self._fields:
                 self._note(name, row.fields.get(name, ""))

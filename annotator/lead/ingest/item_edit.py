@@ -19,7 +19,7 @@ from annotator.questions.base import Question
 from annotator.store import contents
 from annotator.store import parts as stored_parts
 from annotator.store.file import File
-from annotator.store.key import corrections, items, remedies
+from annotator.store.key import corrections, item_writer, remedies
 from annotator.store.key.items import Item
 
 ANSWERS = (Part.GOLD, Part.SUGGESTIONS)
@@ -238,7 +238,7 @@ class ItemEdit:
             else:
                 del metadata[key]
         for output, metadata in changed.items():
-            items.set_output_metadata(self._file, outputs[output], metadata)
+            item_writer.set_output_metadata(self._file, outputs[output], metadata)
 
     def store(self) -> list[Change]:
         """Record each change, and make the item point to its new contents. The old ones stay."""
@@ -269,7 +269,7 @@ class ItemEdit:
             suggestions=self.new[Part.SUGGESTIONS],
         )
         corrections.save(file, self.item)
-        items.annotate(file, self.item)
+        item_writer.annotate(file, self.item)
         return changes
 
     def replaced_contents(self) -> Iterator[int | None]:

@@ -16,7 +16,7 @@ from annotator.model.sources import Source
 from annotator.store import contents
 from annotator.store.contents import Stored
 from annotator.store.file import File
-from annotator.store.key import items
+from annotator.store.key import item_writer, items
 from annotator.store.key.items import Item
 
 UPDATE = Cure("To correct the item, add the file with --update.", window="Or correct the item under Data > Items.")
@@ -128,11 +128,11 @@ class ItemExtension:
         gold = self._accepted(known, item, Part.GOLD, known.gold, gold)
         output_metadata = self._output_metadata(known, item)
         for name, values in output_metadata.items():
-            items.set_output_metadata(file, known.outputs[name], values)
+            item_writer.set_output_metadata(file, known.outputs[name], values)
             self.annotated = True
         fresh = {system: body for system, body in outputs.items() if system not in known.outputs}
         for output in row_values.new_outputs(item, fresh):
-            items.add_output(file, known.id, output, item.row.place)
+            item_writer.add_output(file, known.id, output, item.row.place)
         self._added.outputs += len(fresh)
         kept = known.metadata
         if item.output_cells and not item.spans:  # An earlier release kept these cells with the item.
@@ -140,7 +140,9 @@ class ItemExtension:
         extended = {**metadata, **kept, **gaps}, {**gold, **known.gold}, {**suggestions, **known.suggestions}
         if extended != (known.metadata, known.gold, known.suggestions):
             all_metadata, all_gold, all_suggestions = extended
-            items.annotate(file, replace(known, metadata=all_metadata, gold=all_gold, suggestions=all_suggestions))
+            item_writer.annotate(
+                file, replace(known, metadata=all_metadata, gold=all_gold, suggestions=all_suggestions)
+            )
             self.annotated = True
         elif not (fresh or output_metadata):
             self._added.unchanged += 1

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from operator import methodcaller
 from typing import Any
 
@@ -29,6 +30,7 @@ from annotator.model.values import BOTH_BAD, TIE
 from annotator.questions.form import Form
 
 OUTSIDE_MEDIA = Cure("--outside-media", window="the option “Allow media from outside the data’s folder”")
+_NOTHING_GIVEN: Mapping[str, Mapping[str, Any]] = {group: {} for group in GIVEN}
 
 
 @dataclass(slots=True)
@@ -39,7 +41,7 @@ class ItemRow:
     name: str | None
     fields: dict[str, str]
     outputs: dict[str, str]
-    given: dict[str, dict[str, Any]]  # Gold answers and suggestions, each by question.
+    given: Mapping[str, Mapping[str, Any]]  # Gold answers and suggestions, each by question.
     metadata: dict[str, Any]
     empty_cells: int = 0
     position: int = 0  # Among the rows of its table, bad ones included.
@@ -119,6 +121,8 @@ class _RowReader:
         self._source = source
         self._kinds = {field.name: field.kind for field in form.fields}
         self._structured = {name for name, kind in self._kinds.items() if kind.is_structured}
+        self._output_kind = form.outputs.kind if form.outputs else Kind.TEXT
+        self._outputs_are_structured = self._output_kind.is_structured
         self._layouts = LayoutFinder(form, source)
         self._has_chats = bool(item_parts.chats_in(form))
         self._systems: set[str] = set()  # Those that its rows have named so far.
@@ -158,36 +162,37 @@ class _RowReader:
                 fields[field] = value
             elif value is not None:
                 fields[field] = _content(row, column, value, self._kinds[field], "user", left_out)
-        # An empty CSV cell is an absent key, as it is when such a file is written.
-        metadata = {key: cells[key] for key in layout.metadata if row.typed or cells[key]}
-        if self._columnar:
-            metadata = {key: value for key, value in metadata.items() if value is not None}
-        if layout.is_export:
-            metadata = {key: value for key, value in metadata.items() if value not in (None, "")}
-        item = ItemRow(
-            row=row,
-            name=name,
-            fields=fields,
-            outputs={},
-            given={"gold": {}, "suggestions": {}},
-            metadata=metadata,
-            understood=layout.words,
-            spans=bool(layout.output),
-            id_column=layout.id,
-            parts=layout.parts,
-            layout=layout,
-            left_out=left_out,
-        )
-        for field, column in layout.fields.items() if self._has_chats else ():
-            if self._kinds[field] is Kind.CHAT:
-                item.chat_cells[Part.FIELDS, field] = cells[column]
+        metadata = self._metadata(row, layout) if layout.metadata else {}
+        # Keywords would make each of a million rows twice as slow to build.
+        item = ItemRow(row, name, fields, {}, _NOTHING_GIVEN, metadata)
+        item.understood = layout.words
+        item.spans = bool(layout.output)
+        item.id_column = layout.id
+        item.parts = layout.parts
+        item.layout = layout
+        if self._has_chats:
+            item.left_out = left_out
+            for field, column in layout.fields.items():
+                if self._kinds[field] is Kind.CHAT:
+                    item.chat_cells[Part.FIELDS, field] = cells[column]
         if not layout.plain:
             self._read_outputs(item, layout)
             if item.metadata and item.outputs and not item.spans:
                 self._read_output_metadata(item, layout)
             for group in GIVEN:
-                self._read_given(item, layout, group)
+                if layout.given[group] or group in layout.nested:
+                    self._read_given(item, layout, group)
         return item
+
+    def _metadata(self, row: TableRow, layout: ColumnLayout) -> dict[str, Any]:
+        """Return a row's metadata. An empty CSV cell is an absent key, as it is when such a file is written."""
+        cells = row.cells
+        metadata = {key: cells[key] for key in layout.metadata if row.typed or cells[key]}
+        if self._columnar:
+            metadata = {key: value for key, value in metadata.items() if value is not None}
+        if layout.is_export:
+            metadata = {key: value for key, value in metadata.items() if value not in (None, "")}
+        return metadata
 
     def _read_outputs(self, item: ItemRow, layout: ColumnLayout) -> None:
         row = item.row
@@ -203,7 +208,7 @@ class _RowReader:
                 item.details = {item.own_output: OutputDetails(system, run)}
         if (column := layout.nested.get(OUTPUT_DETAILS)) and row.text(column):
             item.details = {**output_cells.read_exported(row, column, _unpacked(row.cells[column])), **item.details}
-        kind = self._form.outputs.kind if self._form.outputs else Kind.TEXT
+        kind = self._output_kind
         nested = row.cells.get(layout.nested.get("outputs", ""))
         if nested not in (None, ""):
             nested = _unpacked(nested)
@@ -214,13 +219,15 @@ class _RowReader:
         self._systems.update(by_system)
         for name, value in by_system.items():
             system = item.details[name].system if name in item.details else name
-            if not system.strip() or system.strip().casefold() in (TIE, BOTH_BAD) or not system.isprintable():
+            if not _is_allowed_name(system):
                 row.refuse(f"no system may be called {quoted(system)}. Rename it.")
             if value == "" and not (
                 row.typed or self._source.keep_empty or self._source.by_system or name in listed_empty
             ):
                 if EMPTY_OUTPUTS not in layout.nested:
                     item.empty_cells += 1
+            elif type(value) is str and not self._outputs_are_structured:
+                item.outputs[name] = value
             elif value is not None:
                 column = layout.output if layout.output and name == item.own_output else f"outputs.{name}"
                 item.outputs[name] = _content(row, column, value, kind, "assistant", item.left_out)
@@ -262,7 +269,13 @@ class _RowReader:
                 item.metadata[layout.nested[group]] = nested  # It names no question, so it is only kept.
             nested = {}
         answers = nested | {name: item.row.cells[column] for name, column in layout.given[group].items()}
-        item.given[group] = {name: value for name, value in answers.items() if value not in (None, "")}
+        filled = {name: value for name, value in answers.items() if value not in (None, "")}
+        item.given = {**item.given, group: filled}
+
+
+@lru_cache(maxsize=1024)
+def _is_allowed_name(system: str) -> bool:
+    return bool(system.strip()) and system.strip().casefold() not in (TIE, BOTH_BAD) and system.isprintable()
 
 
 def _unpacked(value: Any) -> Any:

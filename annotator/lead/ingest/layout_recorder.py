@@ -1,11 +1,13 @@
 """Records how a source is laid out while its rows are added, and what a row held that its item does not."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from annotator.formats.table import table_reader
 from annotator.formats.table.rows import Embedded, as_text
-from annotator.formats.table.typed_text import CellType, TypedText, apparent_type
+from annotator.formats.table.typed_text import CellType, TypedText, apparent_type, other_than_text
 from annotator.lead.ingest import item_parts, transcript_images
 from annotator.lead.ingest.item_parts import ItemCells
 from annotator.lead.ingest.item_rows import ItemRow
@@ -17,14 +19,10 @@ from annotator.store.file import File
 from annotator.store.key import source_layouts
 from annotator.store.key.items import Item
 
+_ROWS_AT_ONCE = 32  # More would keep the garbage collector busy.
 _NOTES_AT_ONCE = 500
 _ONLY_TEXT = ("csv", "tsv", "txt", table_reader.FOLDER)  # Formats whose cells have no type.
 _JSON = ("json", "jsonl", "ndjson")  # Formats whose cells keep their type as metadata.
-
-
-def _is_the_id(cell: Any, name: str, part: ItemPart) -> bool:
-    """Tell quickly whether a cell is an id that the study stores as it is spelt, as nearly all are."""
-    return part.group is RowRole.ID and (str(cell) if type(cell) is int else cell) == name
 
 
 def note_type(layout: SourceLayout, column: str, cell: Any) -> bool:
@@ -41,11 +39,25 @@ def note_type(layout: SourceLayout, column: str, cell: Any) -> bool:
     return layout.typed.setdefault(column, {}).setdefault(cell_type, is_typed) != is_typed
 
 
+@dataclass(slots=True)
+class _AddedRow:
+    """A row, with what the study made of it."""
+
+    row: ItemRow
+    item: int
+    name: str
+    gold: Mapping[str, Any]
+    suggested: Mapping[str, Any]
+    is_repeat: bool
+
+
 class LayoutRecorder:
     """Follows the rows of one source. Rows of a benchmark's own format have no columns, and are passed over."""
 
-    def __init__(self, file: File, form: Form, source: Source, number: int) -> None:
-        """`number` is the source's in the study."""
+    def __init__(self, file: File, form: Form, source: Source, number: int, *, has_media: bool) -> None:
+        """`number` is the source's in the study. Rows with media can hold their bytes, and so are not kept."""
+        self._rows_at_once = 1 if has_media else _ROWS_AT_ONCE
+        self._waiting: list[_AddedRow] = []  # Rows with the same columns.
         self._file = file
         self._source = source
         self._number = number
@@ -63,62 +75,74 @@ class LayoutRecorder:
         """Record the row that made the item with this number and id."""
         if self._first_item is None:
             self._first_item = number
-        self._record(row, number, name, gold, suggested)
+        self._add(_AddedRow(row, number, name, gold, suggested, False))
 
     def met(self, row: ItemRow, known: Item, gold: Mapping[str, Any], suggested: Mapping[str, Any]) -> None:
         """Record a row of a known item, if it repeats a row of this source or is a new row of a long table."""
         is_new_output = row.spans and row.own_output not in known.outputs and bool(row.outputs)
+        if self._source.is_long and not is_new_output:
+            self._record_waiting()
         is_own_row = self._source.is_long and (is_new_output or (known.id, row.own_output) in self._outputs)
         if is_own_row or (self._first_item is not None and known.id >= self._first_item):
-            self._record(row, known.id, known.name, gold, suggested, is_repeat=True)
+            self._add(_AddedRow(row, known.id, known.name, gold, suggested, True))
         elif is_new_output and row.metadata:  # Its cells may yet turn out to describe the output.
             self._add_note(RowNote(self._number, row.position, known.id, row.own_output, row.metadata))
 
     def finish(self) -> None:
         """Store what was recorded, if any row was."""
+        self._record_waiting()
         source_layouts.add_notes(self._file, self._notes)
         if self._layout.columns:
             self._layout.sheet = table_reader.sheet_name(self._source)
             source_layouts.save(self._file, self._number, self._layout)
 
-    def _record(
-        self,
-        row: ItemRow,
-        item: int,
-        name: str,
-        gold: Mapping[str, Any],
-        suggested: Mapping[str, Any],
-        *,
-        is_repeat: bool = False,
-    ) -> None:
-        if not row.parts:
+    def _add(self, added: _AddedRow) -> None:
+        parts = added.row.parts
+        if not parts:
             return
-        if row.parts is not self._parts:
-            self._take_columns(row.parts, row.id_column)
-        cells = row.row.cells
-        system = row.own_output if row.spans else None
-        suspects = []
-        for column in self._respelt:
-            if not _is_the_id(cells[column], name, self._parts[column]):
-                suspects.append(column)
-        other_type = []
+        if parts is not self._parts:
+            self._record_waiting()
+            self._take_columns(parts, added.row.id_column)
+        self._waiting.append(added)
+        if len(self._waiting) >= self._rows_at_once:
+            self._record_waiting()
+
+    def _record_waiting(self) -> None:
+        """Record the rows that wait, a column at a time. Most rows need no note."""
+        waiting = self._waiting
+        self._waiting = []
+        suspects = self._maybe_respelt(waiting)
+        other_types: dict[int, list[str]] = defaultdict(list)
         for column in self._typed:
-            cell = cells[column]
-            if cell is None or cell == "":
-                # The study does not tell a null or an empty text from an absent key.
-                if row.row.typed and column not in row.metadata:
-                    suspects.append(column)
-            elif self._is_exception(column, cell):
-                other_type.append(column)
-        spellings = {}
-        if suspects:
-            fields = transcript_images.as_exported(row.fields, chats=self._chats.__contains__)
-            outputs = transcript_images.as_exported(row.outputs, chats=lambda _: "" in self._chats)
-            details = {output: about for output, about in row.details.items() if output in row.outputs}
-            stored = ItemCells(name, fields, outputs, gold, suggested, row.metadata, self._structured, details)
-            spellings = self._spellings(row, stored, suspects, system)
-        if not (is_repeat or row.spans or spellings or other_type):
-            return
+            cells = [added.row.row.cells[column] for added in waiting]
+            for index in other_than_text(cells):
+                row = waiting[index].row
+                if cells[index] is None or cells[index] == "":
+                    # The study does not tell a null or an empty text from an absent key.
+                    if row.row.typed and column not in row.metadata:
+                        suspects[index].append(column)
+                elif self._is_exception(column, cells[index]):
+                    other_types[index].append(column)
+        for index, added in enumerate(waiting):
+            spellings = self._spellings(added, suspects[index]) if index in suspects else None
+            if added.is_repeat or added.row.spans or spellings or index in other_types:
+                self._note_row(added.row, added.item, spellings or {}, other_types.get(index, []))
+
+    def _maybe_respelt(self, rows: Sequence[_AddedRow]) -> dict[int, list[str]]:
+        """Return the columns that the study may store in another spelling, by the index of their row."""
+        suspects = defaultdict(list)
+        for column in self._respelt:
+            is_id = self._parts[column].group is RowRole.ID
+            for index, added in enumerate(rows):
+                cell = added.row.row.cells[column]
+                if not is_id or (str(cell) if type(cell) is int else cell) != added.name:
+                    suspects[index].append(column)
+        return suspects
+
+    def _note_row(
+        self, row: ItemRow, item: int, spellings: dict[str, tuple[int, Any]], other_type: Sequence[str]
+    ) -> None:
+        system = row.own_output if row.spans else None
         if self._source.is_long:
             self._outputs.add((item, system))
         own_cells = row.metadata if row.outputs else row.other_cells
@@ -169,10 +193,19 @@ class LayoutRecorder:
             self._layout.embedded.append(column)
         return note_type(self._layout, column, cell)
 
-    def _spellings(
-        self, row: ItemRow, stored: ItemCells, columns: list[str], system: str | None
-    ) -> dict[str, tuple[int, Any]]:
-        """Return the cells that the stored item would not give back as they are."""
+    def _spellings(self, added: _AddedRow, columns: list[str]) -> dict[str, tuple[int, Any]]:
+        """Return those of a row's cells that its stored item would not give back as they are."""
+        row = added.row
+        fields = row.fields
+        outputs = row.outputs
+        if self._chats:
+            fields = transcript_images.as_exported(fields, chats=self._chats.__contains__)
+            outputs = transcript_images.as_exported(outputs, chats=lambda _: "" in self._chats)
+        details = {output: about for output, about in row.details.items() if output in row.outputs}
+        stored = ItemCells(
+            added.name, fields, outputs, added.gold, added.suggested, row.metadata, self._structured, details
+        )
+        system = row.own_output if row.spans else None
         spellings = {}
         for column in columns:
             cell = row.row.cells[column]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from annotator.base.errors import FileError, InputError
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.messages import Cure, Message
 from annotator.base.words import count, listed, quoted
 from annotator.formats import native
@@ -19,7 +20,6 @@ from annotator.formats.native.messages import RUN_KEYS
 from annotator.formats.table.folder import refuse_videos
 from annotator.formats.table.rows import find_column
 from annotator.lead.core import settings
-from annotator.lead.ingest import create_study, native_items, native_runs, native_settings, native_tables, study_preview
 from annotator.media import video
 from annotator.model.native import LABELS_AS, Recognised
 from annotator.model.results import Added
@@ -29,6 +29,16 @@ from annotator.model.tasks import Task
 from annotator.questions.form import Form
 from annotator.store.file import File
 from annotator.store.schema import STUDY
+
+with lazy_imports(globals()):
+    from annotator.lead.ingest import (
+        create_study,
+        native_items,
+        native_runs,
+        native_settings,
+        native_tables,
+        study_preview,
+    )
 
 AGENT_TEMPLATES = ("agent-success", "agent-comparison", "step-review")
 _GLANCE = 200  # The most folders and files that recognising looks at.

@@ -24,7 +24,7 @@ from annotator.questions.text import check_text
 from annotator.rater.judgment_writer import check_seconds
 from annotator.store import judgments
 from annotator.store.file import File
-from annotator.store.key import item_records, items, ledger, units
+from annotator.store.key import item_records, item_writer, items, ledger, units
 from annotator.store.key.items import Item
 
 
@@ -120,7 +120,7 @@ class _LabelWriter:
                         )
                     gold[target.question] = gold.get(target.question, {}) | {shown[0]: value} if per_output else value
         if gold != item.gold:
-            items.annotate(self._file, replace(item, gold=gold))
+            item_writer.annotate(self._file, replace(item, gold=gold))
             self._gold.add(item.id)
 
     def _can_show(self, item: Item, systems: Sequence[str]) -> bool:

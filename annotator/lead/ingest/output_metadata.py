@@ -18,7 +18,7 @@ from annotator.lead.ingest.item_rows import ItemRow
 from annotator.lead.ingest.shared_metadata import SharedMetadata, is_blank
 from annotator.model.corrections import Part
 from annotator.store.file import File
-from annotator.store.key import items, output_queries, source_layouts
+from annotator.store.key import item_writer, items, output_queries, source_layouts
 from annotator.store.key.items import Item
 
 
@@ -123,7 +123,7 @@ class OutputColumns:
             (item,) = items.numbered(file, [note.item])
             cells = {column: cell for column, cell in note.cells.items() if column in columns}
             if output := item.outputs.get(note.system or ""):
-                items.set_output_metadata(file, output, cells | output.metadata)
+                item_writer.set_output_metadata(file, output, cells | output.metadata)
                 rest = {column: cell for column, cell in note.cells.items() if column not in columns}
                 source_layouts.add_notes(file, [replace(note, cells=rest)])
         return bool(notes)

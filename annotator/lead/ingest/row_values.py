@@ -1,6 +1,7 @@
 """Turns the cells of a row into what the study stores: media, a listening test's controls, and checked answers."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from annotator.base.errors import AnswerError, InputError
@@ -18,7 +19,10 @@ from annotator.model.sources import Source
 from annotator.store import contents
 from annotator.store.contents import Stored
 from annotator.store.file import File
-from annotator.store.key.items import Item, NewOutput
+from annotator.store.key.item_writer import NewOutput
+from annotator.store.key.items import Item
+
+_without_details = lru_cache(maxsize=1024)(OutputDetails)
 
 
 class RowValues:
@@ -105,11 +109,8 @@ class RowValues:
 
 def new_outputs(item: ItemRow, outputs: Mapping[str, Stored]) -> list[NewOutput]:
     """Return a row's stored outputs with their details, and the path that each medium came from."""
-    return [
-        NewOutput(
-            details=item.details.get(name) or OutputDetails(name),
-            body=body,
-            path=None if isinstance(body, str) else item.outputs.get(name),
-        )
-        for name, body in outputs.items()
-    ]
+    new = []
+    for name, body in outputs.items():
+        path = None if isinstance(body, str) else item.outputs.get(name)
+        new.append(NewOutput(item.details.get(name) or _without_details(name), body, path))
+    return new

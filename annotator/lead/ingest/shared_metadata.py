@@ -1,18 +1,23 @@
 """Keeps an item's metadata at the values that its rows agree on, where each row held one of its outputs."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from annotator.base.lazy_imports import lazy_imports
 from annotator.lead.ingest import same_cell
-from annotator.lead.ingest.item_edit import ItemEdit
 from annotator.model.corrections import Part, key_and_output, of_output
 from annotator.model.source_layout import SourceLayout
 from annotator.store.file import File
-from annotator.store.key import items, source_layouts
+from annotator.store.key import item_writer, items, source_layouts
 from annotator.store.key.items import Item
+
+with lazy_imports(globals()):
+    from annotator.lead.ingest.item_edit import ItemEdit
 
 
 def is_blank(cell: Any) -> bool:
@@ -80,7 +85,7 @@ class SharedMetadata:
                 del metadata[column]
                 lost.append(column)
         if metadata != item.metadata:
-            items.annotate(self._file, replace(item, metadata=metadata))
+            item_writer.annotate(self._file, replace(item, metadata=metadata))
         return lost
 
     def extend_to_outputs(self, edit: ItemEdit) -> None:

@@ -1,5 +1,7 @@
 """Adds the rows of one source to a study: each as a new item, or to the item that it stands for."""
 
+from __future__ import annotations
+
 import hashlib
 import json
 from collections import Counter
@@ -7,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from annotator.base.messages import Cure, Message, joined
 from annotator.base.progress import advance
@@ -35,7 +37,6 @@ from annotator.lead.ingest.path_guard import PathGuard
 from annotator.lead.ingest.rejected_rows import Rejects
 from annotator.lead.ingest.row_matching import RespelledIds, RowMatcher
 from annotator.lead.ingest.row_values import RowValues
-from annotator.lead.ingest.sheet_update import SheetUpdate
 from annotator.model.corrections import Part
 from annotator.model.results import Added
 from annotator.model.settings import Kind, Show
@@ -43,8 +44,12 @@ from annotator.model.sources import Join, Source
 from annotator.model.values import SLOTS
 from annotator.store.contents import Stored
 from annotator.store.file import File
-from annotator.store.key import items, ledger, remedies
+from annotator.store.key import item_writer, items, ledger, remedies
+from annotator.store.key.item_writer import NewItem
 from annotator.store.key.items import Item
+
+if TYPE_CHECKING:
+    from annotator.lead.ingest.sheet_update import SheetUpdate
 
 ReadRows = Callable[[Source, OnBad], Iterable[ItemRow]]
 _sorted_json = json.JSONEncoder(sort_keys=True).encode
@@ -79,7 +84,7 @@ class SourceAdder:
         self._added = added
         self._output_columns = output_columns
         self._output_names = OutputNames(file, output_columns)
-        self._spanning: set[int] = set()  # The items that were made from the row of one output.
+        self._last_known = items.last_item(file)
         self.left_out: Counter[str] = Counter()  # Of the transcripts.
         self._controls = study_settings.controls
         self._drawn = drawn
@@ -94,6 +99,7 @@ class SourceAdder:
         self._media = frozenset(name for name, kind in self._kinds.items() if kind.is_media)
         self._stored_apart = self._media | {name for name, kind in self._kinds.items() if kind is Kind.CHAT}
         self._output_kind = form.outputs.kind if form.outputs else Kind.TEXT
+        self._outputs_apart = self._output_kind.is_media or self._output_kind is Kind.CHAT
         self._path_guard = PathGuard(form, source)
         self._flat_chats = flat_chats.FlatChats(file, has_chats=bool(item_parts.chats_in(form)))
         self._erased = ErasedRowFilter(file)
@@ -102,8 +108,9 @@ class SourceAdder:
         self._joiner = Joiner(file, source, self._media) if source.joins else None
         digest = table_reader.fingerprint(source) if source.in_memory or source.path.exists() else ""
         self._source_number = ledger.add_source(file, source.path.name, digest, drawn.record() if drawn else None)
-        self._writer = items.ItemWriter(file, self._source_number)
-        self._recorder = LayoutRecorder(file, form, source, self._source_number)
+        self._has_media = bool(self._stored_apart or self._outputs_apart)  # A transcript can have images.
+        self._writer = item_writer.ItemWriter(file, self._source_number)
+        self._recorder = LayoutRecorder(file, form, source, self._source_number, has_media=self._has_media)
 
     def add_rows(self, read: ReadRows, rejects: Rejects) -> int:
         """Add every row, and return the number of empty cells that were taken for no output."""
@@ -133,9 +140,7 @@ class SourceAdder:
             bad(error)
 
         # The media of a row that is then refused must not stay.
-        undoable = source.skip_bad and bool(
-            self._stored_apart or self._output_kind.is_media or self._output_kind is Kind.CHAT
-        )
+        undoable = source.skip_bad and self._has_media
         empty = 0
         rows = 0
         last = 0
@@ -263,7 +268,9 @@ class SourceAdder:
                 fields[field] = self._values.store(row, field, value, kind) if field in self._stored_apart else value
         outputs: dict[str, Stored] = {}
         for system, text in item.outputs.items():
-            outputs[system] = self._values.store(row, f"outputs.{system}", text, self._output_kind)
+            outputs[system] = (
+                self._values.store(row, f"outputs.{system}", text, self._output_kind) if self._outputs_apart else text
+            )
         if not name:
             made_id = self._made_id(item, fields, outputs)
             name = self._id_of_flat_item(item, fields, outputs) or self._known_name(item, made_id) or made_id
@@ -319,7 +326,8 @@ class SourceAdder:
             else {}
         )
         if known:
-            gaps = self._output_columns.gaps_filled(item, known) if known.id in self._spanning else {}
+            is_from_own_row = self._by_system and known.id > self._last_known  # The row of another output made it.
+            gaps = self._output_columns.gaps_filled(item, known) if is_from_own_row else {}
             differing = self._sort_cells(item, replace(known, metadata={**known.metadata, **gaps}) if gaps else known)
             self._extension.extend(known, item, fields, outputs, gold, suggestions, gaps)
             self._output_columns.take(item, known, differing)
@@ -329,21 +337,12 @@ class SourceAdder:
             self._refuse_missing(row, next(name for name in self._required if name not in fields))
         metadata = self._output_columns.sort_first_row(item) if item.own_output or item.details else item.metadata
         paths = {name: item.fields[name] for name in fields if name in self._media} if self._media else {}
-        annotations = metadata, gold, suggestions, paths
-        number = self._writer.add(
-            name,
-            fields,
-            annotations,
-            row_values.new_outputs(item, outputs) if outputs else (),
-            item.position,
-            row.place,
-        )
-        self._recorder.made(item, number, name, gold, suggestions)
+        new_outputs = row_values.new_outputs(item, outputs) if outputs else ()
+        new = NewItem(name, fields, new_outputs, metadata, gold, suggestions, paths, item.position, row.place)
+        self._recorder.made(item, self._writer.add(new), name, gold, suggestions)
         self._empty_items.note(item)
         self._added.items += 1
         self._added.outputs += len(outputs)
-        if self._by_system:
-            self._spanning.add(number)
 
     def _sort_cells(self, item: ItemRow, known: Item) -> list[str]:
         """Give a row's output the cells that describe it, and return the columns in which it differs from its item."""
@@ -372,7 +371,7 @@ class SourceAdder:
         self._writer.flush()
         with file.writing():  # A row that is refused and skipped leaves no output behind.
             for output in row_values.new_outputs(item, fresh):
-                items.add_output(file, known.id, output, item.row.place)
+                item_writer.add_output(file, known.id, output, item.row.place)
             (extended,) = items.numbered(file, [known.id]) if fresh else [known]
             differs = update.compare(extended, item, fields, outputs, is_new_output=bool(fresh))
         if fresh:

@@ -5,13 +5,17 @@ from contextlib import suppress
 from itertools import islice
 
 from annotator.base.errors import AnnotatorError, InputError
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.messages import Cure, Message
 from annotator.base.words import quoted
-from annotator.formats.table import column_preview
-from annotator.lead.ingest import agent_columns, column_detection, column_names, item_rows
+from annotator.lead.ingest import item_rows
 from annotator.model.settings import Kind
 from annotator.model.sources import ID, RUN, SYSTEM, Batch, Source, SourceColumn
 from annotator.questions.form import Form
+
+with lazy_imports(globals()):
+    from annotator.formats.table import column_preview
+    from annotator.lead.ingest import agent_columns, column_detection, column_names
 
 _ROWS = 60
 

@@ -1,4 +1,4 @@
-"""Items and their outputs."""
+"""Reads items and their outputs."""
 
 import json
 from collections import defaultdict
@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import chain
-from json.encoder import encode_basestring
 from typing import Any
 
 from annotator.base.progress import advance
@@ -18,17 +17,8 @@ from annotator.model.values import answers_from_json, to_json
 from annotator.store import contents, parts
 from annotator.store.contents import Stored
 from annotator.store.file import File
-from annotator.store.key.tombstones import last_number
 
 CHUNK = 500  # Items read at once.
-# `sample` keeps a system's outputs of one item apart. It is 1 for the output that has no run.
-_ADD_OUTPUT = """
-    INSERT INTO outputs (item, system, run, metadata, content, path, place, sample)
-    VALUES (
-        ?1, ?2, ?3, ?4, ?5, ?6, ?7,
-        iif(?3 = '', 1, (SELECT coalesce(max(sample), 1) + 1 FROM outputs WHERE item = ?1 AND system = ?2))
-    )
-"""
 OUTPUT_NAME = f"iif(run = '', system, system || '{RUN_SEPARATOR}' || run)"  # `output_name`, for a query of outputs.
 _EXCLUDED = """
     SELECT item FROM (SELECT item, deed, max(number) FROM marks WHERE deed IN ('excluded', 'included') GROUP BY item)
@@ -36,7 +26,7 @@ _EXCLUDED = """
 """
 
 
-@dataclass(slots=True)  # Not frozen, which would make it three times slower to build.
+@dataclass(slots=True)  # Not frozen, which would make it several times slower to build.
 class Output:
     """What one system produced for an item."""
 
@@ -59,22 +49,7 @@ class Output:
         return OutputDetails(self.system, self.run, self.metadata if self.metadata_json != "{}" else {})
 
 
-@dataclass(frozen=True, slots=True)
-class NewOutput:
-    """An output on its way into a study."""
-
-    details: OutputDetails
-    body: Stored
-    path: str | None = None  # Of a medium, as the data file gave it.
-
-    def row(self, item: int, content: int, place: str) -> tuple[object, ...]:
-        """Return the parameters that add it to an item."""
-        details = self.details
-        metadata = to_json(details.metadata) if details.metadata else "{}"
-        return item, details.system, details.run, metadata, content, self.path, place
-
-
-@dataclass(slots=True)  # Not frozen, like `Output`.
+@dataclass(slots=True)  # Not frozen, which would make it several times slower to build.
 class Item:
     """An item with its outputs. `id` is its number within the study."""
 
@@ -264,6 +239,15 @@ def metadata(file: File) -> dict[str, dict[str, Any]]:
     return by_name
 
 
+def names(file: File) -> Iterator[str]:
+    """Yield the ids of all items."""
+    sql = "SELECT max(id), json_group_array(name) FROM (SELECT id, name FROM items WHERE id > ? ORDER BY id LIMIT 5000)"
+    last = 0
+    while last is not None:
+        last, text = file.rows(sql, last)[0]
+        yield from json.loads(text)
+
+
 def exists(file: File, name: str) -> bool:
     """Tell whether an item has this id."""
     return bool(file.rows("SELECT 1 FROM items WHERE name = ?", name))
@@ -316,109 +300,6 @@ def lacking(file: File, system: str) -> list[str]:
     return [name for (name,) in file.rows(sql, system)]
 
 
-def _json(value: Any) -> str:
-    """Return what `to_json` does, twice as fast for the usual object, which holds strings only."""
-    if type(value) is not dict:
-        return to_json(value)
-    try:
-        pairs = [f"{encode_basestring(key)}:{encode_basestring(text)}" for key, text in value.items()]
-        return "{" + ",".join(pairs) + "}"
-    except TypeError:
-        return to_json(value)
-
-
-class ItemWriter:
-    """Writes new items, many at a time. Nothing else may add contents until it is flushed."""
-
-    _ITEMS = 500
-    _CHARACTERS = 4_000_000
-    _HASHES = 2**23
-
-    def __init__(self, file: File, source: int) -> None:
-        self._file = file
-        self._source = source
-        self._names: set[str] = set()
-        # In a study that was empty, a clear byte at an id's hash saves looking the id up.
-        self._used_hashes = None if file.rows("SELECT 1 FROM items LIMIT 1") else bytearray(self._HASHES)
-        self._contents: list[tuple[int, str]] = []
-        self._items: list[tuple[object, ...]] = []
-        self._outputs: list[tuple[object, ...]] = []
-        self._last_item = 0
-        self._last_content = 0
-        self._characters = 0
-
-    def named(self, name: str) -> Item | None:
-        """Return the item with this id, whether it is written already or waits to be."""
-        if self._used_hashes and not self._used_hashes[hash(name) % self._HASHES]:
-            return None
-        if name not in self._names and not exists(self._file, name):
-            return None
-        self.flush()
-        return named(self._file, name)
-
-    def _add_content(self, body: object) -> int:
-        self._last_content += 1
-        text = _json(body)
-        self._contents.append((self._last_content, text))
-        self._characters += len(text)
-        return self._last_content
-
-    def add(
-        self,
-        name: str,
-        fields: Mapping[str, Stored],
-        about: tuple[Mapping[str, Any], ...],
-        outputs: Iterable[NewOutput],
-        position: int,
-        place: str,
-    ) -> int:
-        """Add an item, and return its number.
-
-        `about` is its metadata, gold, suggestions and paths.
-        """
-        if not self._items:
-            self._last_item = self._file.value(f"SELECT {last_number('items')}")
-            self._last_content = self._file.value("SELECT max(id) FROM contents") or 0
-        self._last_item += 1
-        item = self._last_item
-        self._names.add(name)
-        if self._used_hashes:
-            self._used_hashes[hash(name) % self._HASHES] = 1
-        texts = [_json(mapping) if mapping else "{}" for mapping in about] if any(about) else ["{}"] * len(about)
-        self._items.append((item, name, self._add_content(fields), *texts, self._source, position, place))
-        for output in outputs:
-            self._outputs.append(output.row(item, self._add_content(output.body), place))
-        if len(self._items) >= self._ITEMS or self._characters > self._CHARACTERS:
-            self.flush()
-        return item
-
-    def flush(self) -> None:
-        """Write the items that wait."""
-        if not self._items:
-            return
-        columns = "id, name, content, metadata, gold, suggestions, paths, source, position, place"
-        self._file.run_many("INSERT INTO contents (id, body) VALUES (?, ?)", self._contents)
-        parts.record(self._file, self._contents)
-        self._file.run_many(f"INSERT INTO items ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", self._items)
-        self._file.run_many(_ADD_OUTPUT, self._outputs)
-        self._names = set()
-        self._contents = []
-        self._items = []
-        self._outputs = []
-        self._characters = 0
-
-
-def annotate(file: File, item: Item) -> None:
-    """Store an item's metadata, gold and suggestions."""
-    sql = "UPDATE items SET metadata = ?, gold = ?, suggestions = ? WHERE id = ?"
-    file.run(sql, to_json(item.metadata), to_json(item.gold), to_json(item.suggestions), item.id)
-
-
-def set_output_metadata(file: File, output: Output, metadata: Mapping[str, Any]) -> None:
-    """Replace the metadata of an output."""
-    file.run("UPDATE outputs SET metadata = ? WHERE id = ?", to_json(metadata), output.id)
-
-
 def task(file: File, item: Item, order: Sequence[str], task_id: str = "") -> Task:
     """Build a task that shows the item with these systems in its slots."""
     return contents.task(file, task_id, item.content, [item.outputs[system].content for system in order])
@@ -427,9 +308,3 @@ def task(file: File, item: Item, order: Sequence[str], task_id: str = "") -> Tas
 def whole_task(file: File, item: Item, order: Sequence[str]) -> Task:
     """Build the same task with all that raters do not get, such as the points and tags of criteria."""
     return contents.task(file, "", item.content, [item.outputs[system].content for system in order], WHOLE)
-
-
-def add_output(file: File, item: int, output: NewOutput, place: str = "") -> None:
-    """Add a system's output to an item, whose units then have to be drawn again."""
-    file.run(_ADD_OUTPUT, *output.row(item, contents.add(file, output.body), place))
-    file.run("UPDATE items SET planned = 0 WHERE id = ? AND planned", item)
