@@ -51,7 +51,7 @@ def _on_disk(path: PurePosixPath, data_folder: Path) -> Path | None:
 
 def named_file(cell: str, data_folder: Path) -> NamedFile | None:
     """Return the file that a cell names, if it holds nothing else. A sentence that ends in a path names none."""
-    if len(cell) > LONGEST or "\n" in (text := cell.strip()):
+    if len(cell) > LONGEST or "." not in cell or "\n" in (text := cell.strip()):
         return None
     if "://" in text:
         address = _ADDRESS.fullmatch(text)

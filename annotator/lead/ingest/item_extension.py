@@ -10,6 +10,7 @@ from annotator.lead.ingest import output_names, row_values
 from annotator.lead.ingest.cell_comparison import CellComparison
 from annotator.lead.ingest.item_rows import ItemRow
 from annotator.lead.ingest.output_metadata import OutputColumns
+from annotator.lead.ingest.row_matching import MADE_ID
 from annotator.model.corrections import Part, of_output
 from annotator.model.results import Added
 from annotator.model.sources import Source
@@ -29,6 +30,11 @@ _WORDS = {
     Part.SUGGESTIONS: ("suggestion for", "each item an id"),
     Part.GOLD: ("gold for", "each item an id"),
 }
+
+
+def _has_made_id(known: Item, item: ItemRow) -> bool:
+    """Tell whether a row's item goes by a hash of its content, which the lead cannot find in any file."""
+    return not item.name and bool(MADE_ID.fullmatch(known.name))
 
 
 class ItemExtension:
@@ -58,10 +64,14 @@ class ItemExtension:
                     self._refuse_repeat(known, item)
                 what, cure = _WORDS[part]
                 place = items.place(self._file, known.id, name if part is Part.OUTPUTS else None)
-                problem = (
-                    f"the id {quoted(known.name)} is taken by an item with another {what} {quoted(name)}, "
-                    f"from {place}. Give {cure} of its own."
-                )
+                if _has_made_id(known, item):
+                    problem = f"it is the same item as {place}, but has another {what} {quoted(name)}."
+                else:
+                    problem = (
+                        f"the id {quoted(known.name)} is taken by an item with another {what} {quoted(name)}, "
+                        f"from {place}."
+                    )
+                problem += f" Give {cure} of its own."
                 item.row.refuse(joined([problem, UPDATE if known.id <= self._last_known else ""]))
         return {
             name: value
@@ -75,7 +85,8 @@ class ItemExtension:
         if not (item.spans and name in known.outputs and known.outputs[name].id > self._last_output):
             return
         place = items.place(self._file, known.id, name)
-        problem = f"{quoted(name)} has another row for the item {quoted(known.name)}, at {place}."
+        which = "this item" if _has_made_id(known, item) else f"the item {quoted(known.name)}"
+        problem = f"{quoted(name)} has another row for {which}, at {place}."
         if self._has_runs:
             item.row.refuse(f"{problem} Give each run a name of its own, and each item an id of its own.")
         item.row.refuse(joined([problem, output_names.run_cure(item), "If not, give each item an id of its own."]))

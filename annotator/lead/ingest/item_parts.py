@@ -90,7 +90,7 @@ def structured_in(form: Form) -> frozenset[str]:
     return _of_kinds(form, Kind.CHAT, Kind.LIST)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Not frozen, which would make it several times slower to build.
 class ItemCells:
     """An item's values, from which the cells of its row are made. A medium is its path."""
 

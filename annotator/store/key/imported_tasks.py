@@ -99,7 +99,7 @@ class ImportedTasks:
         _, _, purposes, given_rounds, skipped, declined, answers, flags, notes, seen = zip(*works, strict=True)
         task_ids = _task_ids(count)
         units, rounds = self._units_and_rounds([task.unit for task in shown], given_rounds)
-        task_columns = {
+        task_columns: dict[str, Sequence[object]] = {
             "id": task_ids,
             "rater": raters,
             "fields": [task.fields for task in shown],
@@ -107,7 +107,7 @@ class ImportedTasks:
             "state": ["skipped" if is_skipped else "done" for is_skipped in skipped],
         }
         row_batches.insert(file, "tasks", task_columns)
-        key_columns = {
+        key_columns: dict[str, Sequence[object]] = {
             "task": task_ids,
             "unit": units,
             "purpose": purposes,
@@ -116,7 +116,7 @@ class ImportedTasks:
             "round": rounds,
         }
         row_batches.insert(file, "task_keys", key_columns)
-        judgment_columns = {
+        judgment_columns: dict[str, Sequence[object]] = {
             "id": _random_digits(count, _ID_DIGITS),  # Wholly random, since a case lists its votes in this order.
             "task": task_ids,
             "revision": [1] * count,

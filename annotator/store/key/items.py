@@ -241,11 +241,10 @@ def metadata(file: File) -> dict[str, dict[str, Any]]:
 
 def names(file: File) -> Iterator[str]:
     """Yield the ids of all items."""
-    sql = "SELECT max(id), json_group_array(name) FROM (SELECT id, name FROM items WHERE id > ? ORDER BY id LIMIT 5000)"
     last = 0
-    while last is not None:
-        last, text = file.rows(sql, last)[0]
-        yield from json.loads(text)
+    while rows := file.rows("SELECT id, name FROM items WHERE id > ? ORDER BY id LIMIT 5000", last):
+        yield from (name for _, name in rows)
+        last = rows[-1][0]
 
 
 def exists(file: File, name: str) -> bool:

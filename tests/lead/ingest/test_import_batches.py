@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import sqlite3
 from contextlib import closing
 
@@ -75,3 +76,47 @@ def test_the_order_of_votes_follows_no_rater_who_was_imported_from_a_file_of_the
         study.import_judgments(write_csv(tmp_path / f"{rater}.csv", [["item", "rater", "label"], *rows]))
     first_votes = {label for case in study.cases() for label in case.brief.votes[0].values.values()}
     assert first_votes == {"cat", "dog"}
+
+
+def test_a_table_large_enough_to_be_staged_is_stored_in_its_order_and_can_be_followed_by_another(tmp_path):
+    study = make_study(tmp_path, text_settings(), text_items(700))
+    rows = [
+        (f"q{item}", f"r{rater}", ("cat", "dog")[(item + rater) % 2], item + rater)
+        for item in range(1, 701)
+        for rater in range(12)
+    ]
+    first = [row for row in rows if row[1] < "r4"]
+    second = [row for row in rows if row[1] >= "r4"]
+    study.import_judgments(write_csv(tmp_path / "first.csv", [HEADER, *first]))
+    study.import_judgments(write_csv(tmp_path / "second.csv", [HEADER, *second]))
+    stored = [tuple(row[column] for column in HEADER) for row in study.rows("judgments")]
+    assert sorted(stored) == sorted(rows)
+    with closing(sqlite3.connect(study.path)) as connection:
+        seconds = [value for (value,) in connection.execute("SELECT seconds FROM judgments ORDER BY rowid")]
+    assert seconds == [row[3] for row in first + second]
+
+
+@pytest.mark.parametrize("new_rows", [0, 5, 1500])
+def test_a_known_id_is_found_however_many_new_rows_come_before_it(tmp_path, new_rows):
+    study = make_study(tmp_path, text_settings(), text_items(80))
+    rows = [{"id": f"new{number}", "text": "New"} for number in range(new_rows)]
+    with pytest.raises(InputError, match=rf"line {new_rows + 1}: the id 'q80' is taken"):
+        study.add(write_lines(tmp_path / "more.jsonl", [*rows, {"id": "q80", "text": "Changed"}]))
+
+
+@pytest.mark.parametrize("between", [0, 9, 1500])
+def test_an_id_that_a_second_file_repeats_is_found_whether_its_first_row_is_written_or_waits(tmp_path, between):
+    study = make_study(tmp_path, text_settings(), text_items(80))
+    rows = [{"id": f"new{number}", "text": "New"} for number in range(between + 1)]
+    added = study.add(write_lines(tmp_path / "more.jsonl", [*rows, rows[-1], rows[0]]))
+    assert (added.items, added.unchanged) == (between + 1, 2)
+
+
+def test_rows_without_ids_that_disagree_are_named_by_their_lines_and_not_by_a_hash(tmp_path):
+    settings = text_settings()
+    column = f"gold.{settings['questions'][0]['name']}"
+    table = write_csv(tmp_path / "items.csv", [("text", column), ("Purrs", "cat"), ("Barks", "dog"), ("Purrs", "dog")])
+    with Study.create(tmp_path / "s.study", settings) as study, pytest.raises(InputError) as refusal:
+        study.add(table)
+    assert re.search(r"line 4: .*line 2", str(refusal.value))
+    assert not re.search("'[0-9a-f]{16}'", str(refusal.value))
