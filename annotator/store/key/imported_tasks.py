@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from annotator.model.cases import UnitDeed
 from annotator.model.settings import Purpose
 from annotator.model.tasks import now
@@ -15,8 +17,8 @@ from annotator.store.key import lead_decisions
 from annotator.store.key.items import Item
 from annotator.store.key.tombstones import last_number
 
-_ID_DIGITS = 20  # As `random_id` has.
-_SHARED_DIGITS = 4
+_ID_BYTES = 10  # As `random_id` has.
+_OWN_BYTES = 8  # Of a task's id. The tasks that are stored together share the rest.
 _TASKS_AT_ONCE = 50_000
 _UNITS = """
     SELECT item, outputs, id, 1 + (SELECT count(*) FROM unit_marks WHERE unit = u.id AND deed = 'sent_again')
@@ -57,15 +59,15 @@ def _shown(item: Item, work: ImportedWork) -> _Shown:
     return _Shown(item.content, slots, presentation, (item.id, ids_to_json(sorted(ids))))
 
 
-def _random_digits(count: int, length: int) -> list[str]:
-    digits = secrets.token_hex(count * length // 2)
-    return [digits[place : place + length] for place in range(0, len(digits), length)]
+def _random_ids(count: int) -> list[str]:
+    return secrets.token_bytes(count * _ID_BYTES).hex(" ", _ID_BYTES).split()
 
 
 def _task_ids(count: int) -> list[str]:
     """Draw ids that begin alike and ascend, so that storing them changes a few pages of an index."""
-    start = secrets.token_hex(_SHARED_DIGITS // 2)
-    return [start + rest for rest in sorted(_random_digits(count, _ID_DIGITS - _SHARED_DIGITS))]
+    endings = np.sort(np.frombuffer(secrets.token_bytes(count * _OWN_BYTES), np.uint64)).astype(">u8")
+    start = secrets.token_hex(_ID_BYTES - _OWN_BYTES)
+    return [start + ending for ending in endings.tobytes().hex(" ", _OWN_BYTES).split()]
 
 
 class ImportedTasks:
@@ -117,7 +119,7 @@ class ImportedTasks:
         }
         row_batches.insert(file, "task_keys", key_columns)
         judgment_columns: dict[str, Sequence[object]] = {
-            "id": _random_digits(count, _ID_DIGITS),  # Wholly random, since a case lists its votes in this order.
+            "id": _random_ids(count),  # Wholly random, since a case lists its votes in this order.
             "task": task_ids,
             "revision": [1] * count,
             "skipped": skipped,

@@ -37,8 +37,9 @@ class _Keys:
         self.raters = table.texts("rater")
         about = [table.texts(role) for role in ABOUT if role in table.columns]
         if "left" in table.columns:
-            about.append(list(map(min, table.texts("left"), table.texts("right"))))
-            about.append(list(map(max, table.texts("left"), table.texts("right"))))
+            left = table.texts("left")
+            right = table.texts("right")
+            about += [list(map(min, left, right)), list(map(max, left, right))]
         self._about = about
         self.repeats = self.repeats_by(self.items)
 
