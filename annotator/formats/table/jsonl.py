@@ -97,10 +97,14 @@ def read(source: str, lines: Iterable[str], bad: OnBad = raising) -> Iterator[Ta
             yield TableRow(source, number, cells, True)
 
 
+def on_one_line(text: str) -> str:
+    """Escape the characters in JSON at which some readers end a line."""
+    return text if text.isascii() else text.translate(_LINE_BREAKS)
+
+
 def line(row: Mapping[str, Any]) -> str:
     """Return a row as a line, with its end."""
-    text = to_json(row)
-    return (text if text.isascii() else text.translate(_LINE_BREAKS)) + "\n"
+    return on_one_line(to_json(row)) + "\n"
 
 
 def write(rows: Iterable[Mapping[str, Any]], out: TextIO) -> int:

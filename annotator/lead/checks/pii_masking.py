@@ -124,6 +124,11 @@ class SecretFinder:
             occurrences += self._copies(rest)
         return occurrences
 
+    def may_find_in(self, texts: Iterable[str]) -> bool:
+        """Tell quickly whether any of many texts, which stand under no label, is worth a search."""
+        joined = "\n".join(texts)
+        return pii_detection.may_hold_any(joined) or any(self._copies(joined))
+
     def keys_in(self, text: str) -> list[Occurrence]:
         """Return only the keys in a text."""
         return [occurrence for occurrence in self.find(text) if occurrence.secret.kind is PrivateKind.KEY]
@@ -148,10 +153,15 @@ class SecretFinder:
                     yield Occurrence(match.start(), match.end(), Secret.of(kind, match[0]))
 
 
-def _may_hold_secret(bodies: Iterable[Any]) -> bool:
-    """Tell quickly whether any of these contents, each an item's fields or one output, is worth a search."""
+def texts_in(bodies: Iterable[Any]) -> list[str]:
+    """Return the texts of some contents, each an item's fields or one output. A chat or a list stays one text."""
     values = (value for body in bodies for value in (body.values() if isinstance(body, dict) else [body]))
-    return pii_detection.may_hold_any("\n".join([value for value in values if isinstance(value, str)]))
+    return [value for value in values if isinstance(value, str)]
+
+
+def _may_hold_secret(bodies: Iterable[Any]) -> bool:
+    """Tell quickly whether any of these contents is worth a search."""
+    return pii_detection.may_hold_any("\n".join(texts_in(bodies)))
 
 
 def _suspect_items(file: File) -> list[int]:

@@ -1,164 +1,22 @@
-"""Turns judgments into rows. The cells of an answer are worked out once for all the judgments that give it."""
+"""Makes the rows of the table of judgments."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
-from annotator.lead.core import item_history, part_columns, routing, slot_mapping
+from annotator.base.progress import advance, in_bulk
+from annotator.lead.core import item_history, routing
 from annotator.lead.core.context import Context
 from annotator.lead.core.item_history import ItemHistory
-from annotator.lead.core.item_history import not_offered as labels_not_offered
-from annotator.lead.core.part_columns import PartReader
 from annotator.lead.export import question_settings
-from annotator.lead.export.rows import JUDGMENT_COLUMNS, extra_cells, plain
-from annotator.lead.export.transcript_export import located
+from annotator.lead.export.judgment_reader import JudgedItem, JudgmentReader
 from annotator.model.cases import Outcome, Status
-from annotator.model.settings import About
-from annotator.model.tasks import Flag, Judgment, counting
-from annotator.model.values import NOT_APPLICABLE, State, Target, Value
+from annotator.model.tasks import Flag
+from annotator.model.values import Target
 from annotator.questions.form import Form
 from annotator.store.file import File
-from annotator.store.key import corrections, item_records
-from annotator.store.key.item_records import ItemRecords, KeyedTask, Unit
-from annotator.store.key.items import Item
-
-MOST_REMEMBERED = 20_000  # Distinct answers.
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class AnswerRow:
-    """The row of one answer, with None in the cells of its item and task. Many judgments can share it."""
-
-    target: Target
-    cells: dict[str, Any]
-
-
-class JudgedTask(NamedTuple):
-    """One revision of a task's judgment, with a row for each answer."""
-
-    task: KeyedTask
-    judgment: Judgment
-    counts: bool
-    answers: Sequence[AnswerRow]
-
-
-class JudgmentReader:
-    """Gives the answers in an item's records as rows."""
-
-    def __init__(self, file: File, form: Form) -> None:
-        self._file = file
-        self._form = form
-        self._parts = PartReader(file, form)
-        value_at = JUDGMENT_COLUMNS.index("value")
-        columns = *JUDGMENT_COLUMNS[:value_at], *part_columns.columns(form), *JUDGMENT_COLUMNS[value_at:]
-        self._empty_row = dict.fromkeys(columns)
-        reads_task = any(question.reads_task for question in form.questions.values())
-        self.shares_rows = not (reads_task or form.has_parts or form.on_transcripts)  # Else they depend on the item.
-        self._by_judgment: dict[Hashable, list[AnswerRow]] = {}
-        self._by_answer: dict[Hashable, AnswerRow] = {}
-
-    def of_item(self, stored: ItemRecords, *, history: bool = False) -> Iterator[JudgedTask]:
-        """Yield the judgments that count, and with `history` the earlier revisions too.
-
-        They follow each rater's own order, in which the last answer counts.
-        """
-        judged = [(task, unit) for unit in stored.units for task in (*unit.outdated, *unit.tasks) if task.revisions]
-        judged.sort(key=lambda pair: (pair[0].rater.name, pair[0].position or 0))
-        for task, unit in judged:
-            counted = counting(task.revisions)
-            assert counted
-            if history:
-                earlier = [revision for revision in task.revisions if revision is not counted]
-                for revision in sorted(earlier, key=lambda revision: (revision.revision, revision.id)):
-                    yield JudgedTask(task, revision, False, self._answers(stored.item, unit, task, revision))
-            yield JudgedTask(task, counted, not task.outdated, self._answers(stored.item, unit, task, counted))
-
-    def _answers(self, item: Item, unit: Unit, task: KeyedTask, judgment: Judgment) -> list[AnswerRow]:
-        if not self.shares_rows or len(task.revisions) > 1:  # What a rater was offered depends on every revision.
-            return list(self._new_answers(item, unit, task, judgment, None))
-        imported = task.source is not None
-        setting = unit.systems, task.order, task.order_known, imported
-        occasion = setting, judgment.skipped, judgment.declined, judgment.flags, judgment.form_version
-        key = occasion, repr(judgment.answers)
-        answers = self._by_judgment.get(key)
-        if answers is None:
-            if len(self._by_judgment) >= MOST_REMEMBERED:
-                self._by_judgment.clear()
-                self._by_answer.clear()
-            answers = self._by_judgment[key] = list(self._new_answers(item, unit, task, judgment, occasion))
-        return answers
-
-    def _new_answers(
-        self, item: Item, unit: Unit, task: KeyedTask, judgment: Judgment, occasion: Hashable
-    ) -> Iterator[AnswerRow]:
-        """Yield a judgment's rows. With an `occasion`, they are shared with equal answers on the same occasion."""
-        form = self._form
-        shown = corrections.as_shown(self._file, item, task.id, task.order) if task.superseded else item
-        values = slot_mapping.to_systems(form, judgment.answers, task.order)
-        chosen = slot_mapping.to_systems(form, judgment.answers, task.order, as_stored=True)
-        targets = list(slot_mapping.targets(form, item, unit.systems).values())
-        if form.has_parts and task.superseded:  # The earlier version may have had more parts.
-            targets = list(dict.fromkeys([*targets, *(target for target in values if target.part)]))
-        current = None if task.outdated else item  # Outdated spans lie in an earlier text.
-
-        def row(target: Target, value: Value, as_chosen: Value) -> AnswerRow:
-            question = form.questions[target.question]
-            not_offered = labels_not_offered(form, task, judgment, question.name, value)
-            flags = [flag.value for flag in judgment.flags]
-            cells = {
-                **self._empty_row,
-                "system": target.systems[0] if question.about is About.OUTPUT else None,
-                "systems": list(unit.systems) or None,
-                "question": target.question,
-                **self._parts.cells(shown, target),
-                "value": plain(located(self._file, form, current, target, value)),
-                "state": (judgment.passed or State.of(value)).value,
-                "flags": [*flags, NOT_APPLICABLE.value] if value is NOT_APPLICABLE else flags,
-                "order": list(task.order) if task.order_known else None,
-                "about": question.about.value,
-                "level": question.level.value,
-                **extra_cells(self._file, form, shown, target, value, "" if task.source else task.id),
-                "tolerance": question.tolerance,
-                "chosen": None if as_chosen == value else as_chosen,
-                "not_offered": sorted(not_offered) if not_offered and value is not None else None,
-            }
-            return AnswerRow(target, cells)
-
-        for target in targets:
-            if target not in values and not judgment.skipped:
-                continue  # Not asked.
-            answer = target, values.get(target), chosen.get(target)
-            if occasion is None:
-                yield row(*answer)
-                continue
-            key = occasion, target, repr(answer[1:])
-            if key not in self._by_answer:
-                self._by_answer[key] = row(*answer)
-            yield self._by_answer[key]
-
-
-def task_cells(judged: JudgedTask) -> dict[str, Any]:
-    """Return the cells that all answers of a judgment have in common."""
-    task = judged.task
-    judgment = judged.judgment
-    return {
-        "rater": task.rater.name,
-        "note": judgment.note,
-        "task": task.id,
-        "purpose": task.purpose.value,
-        "guideline_version": judgment.guideline,
-        "seconds": judgment.seconds,
-        "seen": judgment.seen or None,
-        "source": task.source,
-        "revision": judgment.revision,
-        "counts": judged.counts,
-        "created": judgment.created,
-        "round": task.round,
-        "set_aside": task.aside,
-        "rater_kind": task.rater.kind.value,
-        "outdated": task.outdated and task.outdated.value,
-    }
+from annotator.store.key import items
+from annotator.store.key.item_records import ItemRecords
 
 
 def _may_be_excluded(stored: ItemRecords) -> bool:
@@ -189,23 +47,42 @@ def rows(file: File, form: Form, *, history: bool) -> Iterator[dict[str, Any]]:
     """
     unwritten_settings = question_settings.cells(file, form)
     context = cache(partial(routing.context, file))
-    reader = JudgmentReader(file, form)
-    for stored in item_records.everything(file):
-        item_cells = {"item": stored.item.name}
+    reader = JudgmentReader(file, form, history=history)
+    for item, judged_tasks, stored in _judged_items(file, reader):
+        item_cells = {"item": item.name}
         excluded: set[Target] = set()
-        if _may_be_excluded(stored):
+        if stored and _may_be_excluded(stored):
             assembled = item_history.assemble(form, stored)
             excluded = _excluded_targets(assembled, context)
             if assembled.exclusion:
                 item_cells["excluded"] = "item"
-        for judged in reader.of_item(stored, history=history):
-            common = task_cells(judged) | item_cells
-            for answer in judged.answers:
+        for judged in judged_tasks:
+            common = {
+                **item_cells,
+                **judged.shape.cells,
+                "rater": judged.rater.name,
+                "rater_kind": judged.rater.kind.value,
+                "set_aside": judged.rater.id in reader.set_aside,
+                "task": judged.id,
+                "note": judged.note,
+                "seconds": judged.seconds,
+                "created": judged.created,
+            }
+            for answer in judged.shape.answers:
                 row = answer.cells | common
                 if answer.target in excluded:
                     row["excluded"] = "label"
                 row["question_settings"] = next(unwritten_settings[answer.target.question], None)
                 yield row
+
+
+def _judged_items(file: File, reader: JudgmentReader) -> Iterator[JudgedItem]:
+    numbers = items.numbers(file)
+    for done in range(0, len(numbers), items.CHUNK):
+        advance(done, len(numbers))
+        with in_bulk():
+            judged_items = reader.of_items(numbers[done : done + items.CHUNK])
+        yield from judged_items
 
 
 def unshared(value: Any) -> Any:

@@ -10,8 +10,15 @@ from annotator.lead.core.part_columns import PartReader
 from annotator.lead.core.redaction import pseudonyms
 from annotator.lead.core.results_cache_rows import label_of
 from annotator.lead.core.runs import Runs
-from annotator.lead.export import judgment_rows, rows
-from annotator.lead.export.judgment_rows import MOST_REMEMBERED, AnswerRow, JudgedTask, JudgmentReader
+from annotator.lead.export import rows
+from annotator.lead.export.judgment_reader import (
+    MOST_REMEMBERED,
+    AnswerRow,
+    JudgedItem,
+    JudgedTask,
+    JudgmentReader,
+    JudgmentShape,
+)
 from annotator.lead.export.run_columns import with_runs
 from annotator.lead.release.redaction import Redactor
 from annotator.lead.release.released_item import ReleasedItem, reads_item
@@ -19,10 +26,11 @@ from annotator.lead.release.table_lines import LINE_END, members
 from annotator.lead.release.tables import JUDGMENTS, ReleaseSchema
 from annotator.model.cases import FinalLabel
 from annotator.model.releases import ReleaseOptions, TextPlace
+from annotator.model.tasks import Rater
 from annotator.model.values import to_json
 from annotator.questions.form import Form
 from annotator.store.file import File
-from annotator.store.key.item_records import ItemRecords, KeyedTask
+from annotator.store.key.item_records import ItemRecords
 
 T = TypeVar("T")
 
@@ -42,6 +50,14 @@ class _AnswerPieces(NamedTuple):
     target: str  # The cells before the rater's.
     answer: str  # Those after them.
     typed: str | None  # The answer, if it is free text.
+
+
+class ShapePieces(NamedTuple):
+    """The parts of a judgment's lines that depend on its shape."""
+
+    lines: Sequence[tuple[str, str]]  # For each answer, the cells before the rater's and those after them.
+    typed: Sequence[str]  # The answers that are free text.
+    with_value: int  # How many answers have a value.
 
 
 class _Shared(Generic[T]):
@@ -85,7 +101,8 @@ class AnswerLines:
         self._labels = _Shared[LabelLine](redactor)
         self._answers = _Shared[_AnswerPieces](redactor)
         self._raters = _Shared[tuple[str, str]](redactor)
-        self._tasks = _Shared[str](redactor)
+        self._shapes = _Shared[ShapePieces](redactor)
+        self._tasks: dict[Hashable, str] = {}
         columns = [column.name for column in schema.tables[JUDGMENTS]]
         self._target_columns = columns[columns.index("question") : columns.index("rater")]
         self._answer_columns = columns[columns.index("value") : columns.index("purpose")]
@@ -100,13 +117,13 @@ class AnswerLines:
             column.name: cells.get(column.name, [] if column.many else None) for column in self._schema.part_columns
         }
 
-    def label(self, stored: ItemRecords, released: ReleasedItem, cached: str) -> LabelLine:
+    def label(self, judged: JudgedItem, released: ReleasedItem, cached: str) -> LabelLine:
         """Return the line of a label, which is given as the results cache holds it."""
         if known := self._labels.known.get(cached):
             return known
         label = label_of(cached)
         is_shared = label.target.question in self._plain and not label.reason
-        return self._labels.make(cached if is_shared else None, self._new_label, stored, released, label)
+        return self._labels.make(cached if is_shared else None, self._new_label, judged, released, label)
 
     def _reason_order(self, stored: ItemRecords, label: FinalLabel) -> tuple[str, ...]:
         """Return the outputs in the order in which the expert who gave a label's reason saw them."""
@@ -120,8 +137,8 @@ class AnswerLines:
         )
         return next(orders, ())
 
-    def _new_label(self, stored: ItemRecords, released: ReleasedItem, label: FinalLabel) -> LabelLine:
-        row = rows.label(self._file, self._form, stored.item, label, self._parts)
+    def _new_label(self, judged: JudgedItem, released: ReleasedItem, label: FinalLabel) -> LabelLine:
+        row = rows.label(self._file, self._form, judged.item, label, self._parts)
         question = row["question"]
         names = label.target.systems
         if self._runs:
@@ -132,7 +149,7 @@ class AnswerLines:
         # A reason can speak of another item, whose label may be withheld.
         if row["reason"] and (self._options.notes or not self._options.withhold_test):
             reason = released.prose(row["reason"], TextPlace.REASON)
-        order = self._reason_order(stored, label) if reason else ()
+        order = self._reason_order(judged.records, label) if reason and judged.records else ()
         expert = label.expert and self._experts[label.expert]
         systems = self._redactor.systems
         cells = {
@@ -154,7 +171,31 @@ class AnswerLines:
         kept = [question, names, *part, row["status"], row["state"], value]
         return LabelLine(label, members(cells) + LINE_END, to_json(kept), expert)
 
-    def answer(self, released: ReleasedItem, answer: AnswerRow) -> _AnswerPieces:
+    def shape(self, released: ReleasedItem, shape: JudgmentShape, is_set_aside: bool) -> ShapePieces:
+        """Return the pieces of a judgment's lines that it has in common with those of the same shape."""
+        key = shape, is_set_aside
+        if known := self._shapes.known.get(key):
+            return known
+        is_shared = all(answer.target.question in self._plain for answer in shape.answers)
+        return self._shapes.make(key if is_shared else None, self._new_shape, released, shape, is_set_aside)
+
+    def _new_shape(self, released: ReleasedItem, shape: JudgmentShape, is_set_aside: bool) -> ShapePieces:
+        answers = [self._answer(released, answer) for answer in shape.answers]
+        task = self._task(shape.cells | {"set_aside": is_set_aside})
+        return ShapePieces(
+            lines=[(answer.target, answer.answer + task) for answer in answers],
+            typed=[answer.typed for answer in answers if answer.typed],
+            with_value=sum(answer.cells["value"] is not None for answer in shape.answers),
+        )
+
+    def _task(self, cells: dict[str, Any]) -> str:
+        """Return the piece of a judgment's lines that says what its task was for, and under what conditions."""
+        key = tuple([cells[name] for name in self._task_columns])
+        if key not in self._tasks:
+            self._tasks[key] = members({name: cells[name] for name in self._task_columns}) + ","
+        return self._tasks[key]
+
+    def _answer(self, released: ReleasedItem, answer: AnswerRow) -> _AnswerPieces:
         """Return the pieces of a judgment's line that depend on one of its answers."""
         if known := self._answers.known.get(answer):
             return known
@@ -183,31 +224,20 @@ class AnswerLines:
             typed=value if question.is_free_text else None,
         )
 
-    def rater(self, task: KeyedTask) -> tuple[str, str]:
-        """Return the name under which a task's rater is released, and the piece of a line that gives it."""
-        return self._raters.known.get(task.rater.id) or self._raters.make(task.rater.id, self._new_rater, task)
+    def rater(self, rater: Rater) -> tuple[str, str]:
+        """Return the name under which a rater is released, and the piece of a line that gives it."""
+        return self._raters.known.get(rater.id) or self._raters.make(rater.id, self._new_rater, rater)
 
-    def _new_rater(self, task: KeyedTask) -> tuple[str, str]:
-        name = self._redactor.identifier(self.raters[task.rater.name], TextPlace.SETTINGS)
-        return name, members({"rater": name, "rater_kind": task.rater.kind.value}) + ","
-
-    def task(self, judged: JudgedTask) -> str:
-        """Return the piece of a judgment's lines that says what its task was for, and under what conditions."""
-        task = judged.task
-        key = task.purpose, task.round, task.aside, judged.judgment.seen, judged.judgment.guideline
-        return self._tasks.known.get(key) or self._tasks.make(key, self._new_task, judged)
-
-    def _new_task(self, judged: JudgedTask) -> str:
-        cells = judgment_rows.task_cells(judged)
-        return members({name: cells[name] for name in self._task_columns}) + ","
+    def _new_rater(self, rater: Rater) -> tuple[str, str]:
+        name = self._redactor.identifier(self.raters[rater.name], TextPlace.SETTINGS)
+        return name, members({"rater": name, "rater_kind": rater.kind.value}) + ","
 
     def ending(self, released: ReleasedItem, judged: JudgedTask) -> str:
         """Return the last piece of a judgment's lines."""
-        judgment = judged.judgment
         if not self._options.notes:
-            return _ending_with(judgment.seconds)
-        note = released.prose(judgment.note, TextPlace.NOTE) if judgment.note else None
-        return members({"seconds": judgment.seconds, "note": note}) + LINE_END
+            return _ending_with(judged.seconds)
+        note = released.prose(judged.note, TextPlace.NOTE) if judged.note else None
+        return members({"seconds": judged.seconds, "note": note}) + LINE_END
 
 
 @lru_cache(MOST_REMEMBERED, typed=True)

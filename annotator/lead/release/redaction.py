@@ -58,6 +58,11 @@ class Redactor:
         self._any_erased = tombstones.any(TombstoneKind.NAME)
         self._is_erased = cache(lambda words: tombstones.has(TombstoneKind.NAME, words))
         self._find_in_identifier = lru_cache(_MOST_IDENTIFIERS)(self.finder.find)
+        self._free_of_secrets: set[str] = set()
+
+    def look_over(self, texts: Sequence[str]) -> None:
+        """Search the texts that come next all at once. If none can hold a secret, each is spared its own search."""
+        self._free_of_secrets = set() if self.finder.may_find_in(texts) else set(texts)
 
     def names_someone(self, *texts: str) -> bool:
         """Tell whether a rater's whole name stands in any of the texts."""
@@ -66,11 +71,15 @@ class Redactor:
 
     def data(self, text: str, place: TextPlace, item: str = "", *, label: str = "", keep_length: bool = False) -> str:
         """Mask the private data in a text. With `keep_length`, every character keeps its offset."""
+        if not label and text in self._free_of_secrets:
+            return text
         mask = pii_masking.same_length_mask if keep_length else pii_masking.label_mask
         return self._masked(text, self.finder.find(text, label), mask, place, item)
 
     def identifier(self, text: str, place: TextPlace, item: str = "") -> str:
         """Mask the private data in an id, a system's name or an option, so that different ones stay different."""
+        if text in self._free_of_secrets:
+            return text
         return self._masked(text, self._find_in_identifier(text), self.decisions.numbered_mask, place, item)
 
     def systems(self, names: Sequence[str] | None) -> list[str]:

@@ -5,22 +5,25 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
 from annotator.base.progress import advance
+from annotator.formats.table import jsonl
 from annotator.lead.analysis.agreement import study_agreement
+from annotator.lead.checks import pii_masking
 from annotator.lead.core import item_history, results_cache
 from annotator.lead.core.results_cache_rows import CacheTable, ItemCounts
 from annotator.lead.core.runs import Runs
-from annotator.lead.export.judgment_rows import JudgedTask
+from annotator.lead.export.judgment_reader import JudgedItem, JudgedTask
 from annotator.lead.release import splits
-from annotator.lead.release.answer_lines import AnswerLines, LabelLine
+from annotator.lead.release.answer_lines import AnswerLines, LabelLine, ShapePieces
 from annotator.lead.release.local_paths import is_path
 from annotator.lead.release.redaction import Redactor
 from annotator.lead.release.released_item import ReleasedItem, reads_item, with_bodies, with_image_paths
-from annotator.lead.release.table_lines import LINE_END, TableLines, members
+from annotator.lead.release.table_lines import LINE_END, TableLines
 from annotator.lead.release.tables import ITEMS, JUDGMENTS, LABELS, SENTENCE_OFFSETS, ReleaseSchema, field_column
 from annotator.lead.report.report_data import is_simulated, is_stand_in
 from annotator.media import media_files
@@ -35,7 +38,7 @@ from annotator.model.values import Target, Value, to_json
 from annotator.store import contents
 from annotator.store.contents import Stored
 from annotator.store.file import File
-from annotator.store.key import item_records, items
+from annotator.store.key import items
 from annotator.store.key.cache_blocks import CachedTable
 from annotator.store.key.item_records import ItemRecords
 from annotator.store.key.items import Item
@@ -124,7 +127,10 @@ class ReleaseContent:
         return self.options.withhold_test and self.assignments[item].split == TEST
 
     def _released(self, shown: Sequence[Item]) -> Iterator[ReleasedItem]:
-        for item, bodies in with_bodies(self.file, shown):
+        marked = list(with_bodies(self.file, shown))
+        names = [item.name for item in shown] + [output.system for item in shown for output in item.outputs.values()]
+        self.redactor.look_over(names + pii_masking.texts_in(body for _, bodies in marked for body in bodies))
+        for item, bodies in marked:
             extra_keys = self.options.list_keys and not self._is_withheld(item.id)
             yield ReleasedItem(self.form, self.redactor, item, bodies, extra_keys=extra_keys)
 
@@ -134,25 +140,25 @@ class ReleaseContent:
         texts = labels.columns[0].values()
         for done in range(0, len(numbers), items.CHUNK):
             advance(done, len(numbers))
-            chunk = items.numbered(self.file, numbers[done : done + items.CHUNK])
+            judged_items = self._answer_lines.reader.of_items(numbers[done : done + items.CHUNK])
+            chunk = [judged.item for judged in judged_items]
             starts = np.searchsorted(labels.items, [item.id for item in chunk]).tolist()
             ends = np.searchsorted(labels.items, [item.id for item in chunk], "right").tolist()
-            records = item_records.of_items(self.file, chunk)
-            for stored, released, start, end in zip(records, self._released(chunk), starts, ends, strict=True):
-                self._add(stored, released, texts[start:end])
-                self.cases += [released.name] * cases[stored.item.id]
+            for judged, released, start, end in zip(judged_items, self._released(chunk), starts, ends, strict=True):
+                self._add(judged, released, texts[start:end])
+                self.cases += [released.name] * cases[judged.item.id]
 
-    def _add(self, stored: ItemRecords, released: ReleasedItem, cached_labels: Sequence[str]) -> None:
-        item = stored.item
+    def _add(self, judged: JudgedItem, released: ReleasedItem, cached_labels: Sequence[str]) -> None:
+        item = judged.item
         split = self.assignments[item.id].split
         withheld = self._is_withheld(item.id)
-        row = self._item(item, released, withheld)
-        key_cells = members({"id": released.id, "split": split}).removeprefix('"id"') + ","
-        self.lines[ITEMS, split].add('{"id"', key_cells, members(row), LINE_END)
+        row = to_json(self._item(item, released, withheld))
+        key_cells = jsonl.on_one_line(f':{to_json(released.id)},"split":{to_json(split)},')
+        self.lines[ITEMS, split].add('{"id"', key_cells, jsonl.on_one_line(row[1:-1]), LINE_END)
         start = '{"item"' + key_cells
         self.counts.systems.update(self._runs.systems(item.outputs))
 
-        labels = [self._answer_lines.label(stored, released, text) for text in cached_labels]
+        labels = [self._answer_lines.label(judged, released, text) for text in cached_labels]
         label_lines = self.withheld_lines if withheld else self.lines[LABELS, split]
         for line in labels:
             label_lines.add(start, line.text)
@@ -165,12 +171,12 @@ class ReleaseContent:
             name=item.name,
             split=split,
             withheld=withheld,
-            digest=hashlib.sha256(to_json(row).encode()).hexdigest()[:32],
+            digest=hashlib.sha256(row.encode()).hexdigest()[:32],
             labels_json="[" + ",".join([line.stored for line in labels]) + "]",
         )
-        typed = [] if withheld else self._add_judgments(stored, released, start, self.lines[JUDGMENTS, split])
+        typed = [] if withheld else self._add_judgments(judged.judged, released, start, self.lines[JUDGMENTS, split])
         self._note_for_card(item, released)
-        self._note_for_warnings(stored, released, typed)
+        self._note_for_warnings(judged.records, released, typed)
 
     def _note_for_card(self, item: Item, released: ReleasedItem) -> None:
         self.lacks_extra_keys |= released.lacks_extra_keys
@@ -178,8 +184,8 @@ class ReleaseContent:
             for output in released.outputs or [""]:
                 found += released.parts(each, output)
 
-    def _note_for_warnings(self, stored: ItemRecords, released: ReleasedItem, typed: Sequence[str]) -> None:
-        if any(unit.pooled or not all(task.revisions for task in unit.tasks) for unit in stored.units):
+    def _note_for_warnings(self, stored: ItemRecords | None, released: ReleasedItem, typed: Sequence[str]) -> None:
+        if stored and any(unit.pooled or not all(task.revisions for task in unit.tasks) for unit in stored.units):
             self.undone += sum(1 for _ in item_history.assemble(self.form, stored).undone())
         if self.redactor.names_someone(released.id, *released.texts, *typed):
             self.naming_a_rater.append(released.name)
@@ -238,49 +244,51 @@ class ReleaseContent:
         if line.expert:
             self.counts.experts.add(line.expert)
 
-    def _add_judgments(self, stored: ItemRecords, released: ReleasedItem, start: str, lines: TableLines) -> list[str]:
+    def _add_judgments(
+        self, judged_tasks: Sequence[JudgedTask], released: ReleasedItem, start: str, lines: TableLines
+    ) -> list[str]:
         """Add a line for each answer about an item, and return those answers that were typed."""
         pieces = self._answer_lines
-        typed = []
-        by_rater: dict[str, list[tuple[str, ...]]] = defaultdict(list)
-        for judged in pieces.reader.of_item(stored):
-            if judged.task.outdated or not judged.answers:  # An outdated one is about a text that the release lacks.
+        set_aside = pieces.reader.set_aside
+        typed: list[str] = []
+        judgments = []
+        for judged in judged_tasks:
+            shape = judged.shape
+            if shape.is_outdated or not shape.answers:  # An outdated one is about a text that the release lacks.
                 continue
-            self._count_judgment(judged)
-            answers = [pieces.answer(released, answer) for answer in judged.answers]
-            task = pieces.task(judged)
+            shared = pieces.shape(released, shape, judged.rater.id in set_aside)
             ending = pieces.ending(released, judged)
-            name, rater = pieces.rater(judged.task)
-            for answer in answers:
-                by_rater[name].append((start, answer.target, rater, answer.answer, task, ending))
-                if answer.typed:
-                    typed.append(answer.typed)
-        for name in sorted(by_rater):  # The export's order is that of the real names.
-            for line in by_rater[name]:
-                lines.add(*line)
+            name, rater = pieces.rater(judged.rater)
+            judgments.append((name, rater, shared.lines, ending))
+            typed += shared.typed
+            self._count_judgment(judged, shared)
+        judgments.sort(key=itemgetter(0))  # The export's order is that of the real names.
+        for _, rater, answers, ending in judgments:
+            for target, answer in answers:
+                lines.add(start, target, rater, answer, ending)
         return typed
 
-    def _count_judgment(self, judged: JudgedTask) -> None:
-        task = judged.task
+    def _count_judgment(self, judged: JudgedTask, shared: ShapePieces) -> None:
         counts = self.counts
-        rater = self._answer_lines.raters[task.rater.name]
-        if task.rater.kind is not RaterKind.PERSON:
+        name = judged.rater.name
+        rater = self._answer_lines.raters[name]
+        if judged.rater.kind is not RaterKind.PERSON:
             counts.machines.add(rater)
             return
-        if task.purpose is Purpose.CASE:
+        if judged.shape.purpose is Purpose.CASE:
             return
-        if task.source:
-            counts.imported += len(judged.answers)
+        if judged.shape.is_imported:
+            counts.imported += len(shared.lines)
         else:
-            counts.made_here += len(judged.answers)
-            if judged.judgment.seconds is None:
-                counts.scripted += sum(answer.cells["value"] is not None for answer in judged.answers)
+            counts.made_here += len(shared.lines)
+            if judged.seconds is None:
+                counts.scripted += shared.with_value
         if rater in counts.raters:
             return
         counts.raters.add(rater)
-        if task.aside:
+        if judged.rater.id in self._answer_lines.reader.set_aside:
             counts.set_aside.add(rater)
-        if is_stand_in(task.rater.name):
+        if is_stand_in(name):
             counts.stand_ins.add(rater)
-        if is_simulated(task.rater.name):
+        if is_simulated(name):
             counts.simulated.add(rater)
