@@ -103,27 +103,30 @@ def _shingles(words: Words, lengths: Numbers) -> tuple[_Sets, _Sets]:
     return _Sets.joined([sets for _, sets in batches]), distinctive
 
 
-def _signatures(sets: _Sets) -> Hashes:
-    """Return the MinHash signature of each set as a column. No set is empty."""
+def _signatures(sets: _Sets, classes: Numbers) -> tuple[NDArray[np.uint32], Hashes]:
+    """Return the MinHash signature of each set as a row, and its bucket in each band as a column. No set is empty."""
     factors = np.random.default_rng(0).integers(2**64, size=_BANDS * _ROWS, dtype=np.uint64) | np.uint64(1)
-    least = np.empty((len(factors), len(sets.sizes)), np.uint64)
+    signatures = np.empty((len(sets.sizes), len(factors)), np.uint32)  # Half of a hash is enough to compare by.
+    buckets = np.empty((_BANDS, len(sets.sizes)), np.uint64)
     for number, batch in enumerate(sets.batches()):
+        texts = slice(number * _BATCH, (number + 1) * _BATCH)
         hashes = _mixed(_mixed(batch.members.astype(np.uint64) + np.uint64(1)))
-        for row, factor in enumerate(factors):
-            least[row, number * _BATCH : (number + 1) * _BATCH] = np.minimum.reduceat(hashes * factor, batch.starts)
-    return least
+        least = np.array([np.minimum.reduceat(hashes * factor, batch.starts) for factor in factors])
+        signatures[texts] = least.T
+        keys = classes[texts].astype(np.uint64)
+        for row in range(_ROWS):
+            keys = _mixed(_mixed(keys) + least[row::_ROWS])
+        buckets[:, texts] = keys
+    return signatures, buckets
 
 
 def _candidates(sets: _Sets, classes: Numbers) -> Iterator[tuple[int, int]]:
     """Yield the pairs of texts of one class whose MinHash signatures share a band, and look alike."""
     enough = sets.sizes >= _FEWEST
     filled = np.flatnonzero(enough)
-    least = _signatures(_Sets(sets.only(enough).members, sets.sizes[filled]))
-    for band in least.reshape(_BANDS, _ROWS, len(filled)):
+    signatures, buckets = _signatures(_Sets(sets.only(enough).members, sets.sizes[filled]), classes[filled])
+    for keys in buckets:
         advance()
-        keys = classes[filled].astype(np.uint64)
-        for values in band:
-            keys = _mixed(_mixed(keys) + values)
         order = np.argsort(keys, kind="stable")
         # Only near neighbours in a bucket are compared, so that a large bucket does not cost its square.
         for step in (1, 2):
@@ -131,7 +134,7 @@ def _candidates(sets: _Sets, classes: Numbers) -> Iterator[tuple[int, int]]:
             pairs = np.stack([order[:-step][same], order[step:][same]])
             for start in range(0, pairs.shape[1], _BATCH):
                 first, second = pairs[:, start : start + _BATCH]
-                likely = (least[:, first] == least[:, second]).mean(axis=0) >= _OWN_LIKENESS - 0.2
+                likely = (signatures[first] == signatures[second]).mean(axis=1) >= _OWN_LIKENESS - 0.2
                 yield from zip(filled[first[likely]].tolist(), filled[second[likely]].tolist(), strict=True)
 
 

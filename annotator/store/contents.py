@@ -58,6 +58,14 @@ def decoded(file: File, text: str) -> Any:
         raise file.damaged(Message("the content of a task is missing")) from error
 
 
+def all_decoded(file: File, texts: Sequence[Any]) -> list[Any]:
+    """Do as `decoded` for many rows, with one call of the parser."""
+    bodies = decoded(file, f"[{','.join(texts)}]") if all(texts) else None
+    if bodies is None or len(bodies) != len(texts):
+        raise file.damaged(Message("the content of a task is missing"))
+    return list(bodies)
+
+
 def media_bytes(file: File, media_id: str) -> bytes:
     """Return the bytes of an image or a clip."""
     data: bytes | None = file.value("SELECT data FROM media WHERE id = ?", media_id)
@@ -110,10 +118,7 @@ def shown_each(file: File, groups: Sequence[Sequence[int]], view: TranscriptView
     """Do as `shown` for many tasks. Each content is read once."""
     content_ids = set(chain.from_iterable(groups))
     texts = dict(row_batches.select(file, "SELECT id, body FROM contents WHERE id IN {keys}", content_ids))
-    try:
-        bodies = {content: json.loads(texts[content]) for content in content_ids}
-    except (KeyError, TypeError, ValueError) as error:
-        raise file.damaged(Message("the content of a task is missing")) from error
+    bodies = dict(zip(content_ids, all_decoded(file, list(map(texts.get, content_ids))), strict=True))
     if sources := parts.sources(file):
         for content, stored in bodies.items():
             bodies[content] = parts.with_parts(file, sources, content, stored, whole=view == WHOLE)

@@ -76,7 +76,7 @@ def _telling_names(material: Material, checked: Set[ItemContent]) -> dict[ItemCo
     """Return the spans of names, except those that the item brings up, or that the runs of every system have."""
     patterns = {system: _names_of(system) for system in {run.name for run in checked}}
     spans_by_run = {}
-    for entry in material.entries:
+    for entry in material.entries if checked else ():
         advance()
         runs = [run for run in entry.outputs if run in checked]
         found = {run: spans for run in runs if (spans := _name_spans(run, patterns[run.name]))}

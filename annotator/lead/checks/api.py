@@ -1,9 +1,10 @@
 """`study.checks`: looks the items and the guideline over before anyone rates."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 
 from annotator.base.errors import FileError, InputError, LeakError
 from annotator.base.messages import Cure, joined
@@ -91,8 +92,11 @@ class Checks:
         if not settings.load(self._file).form.outputs:
             return []
         self._refresh_hidden_parts()
+        return self._leak_findings(partial(checked_content.read, self._file))
+
+    def _leak_findings(self, read_all: Callable[[], Material]) -> list[Finding]:
         with in_bulk():
-            return [problem.finding() for problem in self._leaks(checked_content.read(self._file))]
+            return [problem.finding() for problem in self._leaks(read_all())]
 
     @property
     def cleared(self) -> bool:
@@ -108,25 +112,27 @@ class Checks:
             reason = "No task goes out under a guideline for other questions."
             raise LeakError(joined([reason, misfits[0].message, _FIT_GUIDELINE]))
         self._refresh_hidden_parts()
-        self._require_reviewed_keys()
+        state = blinding_cache.state(self._file)  # Before any item is read, so that it covers no more than is checked.
+        read_all = cache(partial(checked_content.read, self._file))
+        self._require_reviewed_keys(read_all)
         if self._is_known_blind():
             return
         file = self._file
-        state = blinding_cache.state(file)
         some_items = blinding_cache.items_to_check(file)
         is_suspect = some_items is None or any(self._leaks(checked_content.read(file, some_items)))
-        if is_suspect and (leaks := self.leaks()):
+        if is_suspect and (leaks := self._leak_findings(read_all)):
             findings = count(len(leaks), "open finding")
             reason = f"No task goes out while {findings} could tell raters which system they judge."
             raise LeakError(joined([reason, leaks[0].message, _REMEDY_LEAKS]))
         blinding_cache.record(file, state, whole=is_suspect)
 
-    def _require_reviewed_keys(self) -> None:
+    def _require_reviewed_keys(self, read_all: Callable[[], Material]) -> None:
         file = self._file
         if key_clearance.is_cleared(file):
             return
         state = key_clearance.state(file)
-        checked = checked_content.read(file, key_clearance.items_to_check(file))
+        some_items = key_clearance.items_to_check(file)
+        checked = read_all() if some_items is None else checked_content.read(file, some_items)
         for problem in self._open_problems(checked, (pii_detection.key_problems,)):
             reason = "No task goes out while a key or token is unreviewed."
             raise LeakError(joined([reason, problem.finding().message, _REMEDY_KEYS]))

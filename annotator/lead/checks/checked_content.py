@@ -5,10 +5,11 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from annotator.base.progress import in_bulk
+from annotator.base.progress import advance, in_bulk
 from annotator.base.words import count
 from annotator.lead.checks import masked_parts
 from annotator.lead.core import settings
@@ -29,6 +30,8 @@ SPANS_WOULD_MOVE = (
     "so change the runs before adding them."
 )
 _EXAMPLES = 5
+_STRUCTURED = (Kind.CHAT, Kind.LIST)
+_TESTED_AT_ONCE = 50  # Items.
 _NOTHING: Mapping[Any, Any] = {}  # Shared, since an empty dictionary for each item adds up.
 _AROUND = 50  # Characters on each side of an excerpt.
 
@@ -71,7 +74,7 @@ class ItemContent:
         return transcript.stored(self.view.with_texts(turns, lambda _text, _name: next(remaining)))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class CheckedItem:
     """An item, with its contents read."""
 
@@ -83,7 +86,7 @@ class CheckedItem:
     suggestions: Mapping[str, Any]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Material:
     """The items that a check looks at, with their study."""
 
@@ -91,14 +94,23 @@ class Material:
     settings: Settings
     entries: Sequence[CheckedItem]  # Without the excluded.
 
-    @property
+    @cached_property
+    def runs(self) -> list[ItemContent]:
+        """The outputs that are transcripts."""
+        return [part for entry in self.entries for part in entry.outputs if part.turns]
+
+    @cached_property
     def has_agents(self) -> bool:
         """Whether the outputs are runs of agents, with calls or reasoning, and not plain chats."""
-        outputs = self.settings.form.outputs
-        if not outputs or outputs.kind is not Kind.CHAT:
-            return False
-        parts = (part for entry in self.entries for part in entry.outputs)
-        return any(turn.calls or turn.reasoning for part in parts for turn in part.turns)
+        return any(turn.calls or turn.reasoning for run in self.runs for turn in run.turns)
+
+    def suspects(self, is_worth_a_search: Callable[[Sequence[CheckedItem]], bool]) -> Iterator[CheckedItem]:
+        """Yield the items that pass a quick test. It is tried on many at once, and must pass them if it passes any."""
+        for start in range(0, len(self.entries), _TESTED_AT_ONCE):
+            advance()
+            entries = self.entries[start : start + _TESTED_AT_ONCE]
+            if is_worth_a_search(entries):
+                yield from (entry for entry in entries if is_worth_a_search([entry]))
 
     @property
     def can_move_text(self) -> bool:
@@ -197,57 +209,34 @@ def excerpt(text: str, start: int = 0, end: int = 0) -> str:
     return before + " ".join(text[low:high].split()) + after
 
 
-def _texts(stored: Stored, kind: Kind, whole: bool) -> tuple[tuple[str, ...], Mapping[int, str]]:
-    """Return the texts of a content, and by index the names of those that are arguments."""
-    if not isinstance(stored, str):
-        return (), _NOTHING
-    if kind is Kind.CHAT and stored:
-        return WHOLE.texts(transcript.turns(stored, USER))
-    if kind is Kind.LIST:
-        return masked_parts.list_texts(stored, whole=whole), _NOTHING
-    return (stored,), _NOTHING
-
-
-def _field(item: Item, name: str, kind: Kind, stored: Stored, whole: bool) -> ItemContent:
-    texts, argument_names = _texts(stored, kind, whole)
-    return ItemContent(
-        item=item.id,
-        item_id=item.name,
-        output=None,
-        name=sys.intern(name),
-        kind=kind,
-        content=item.content,
-        stored=stored,
-        texts=texts,
-        argument_names=argument_names,
-        whole=whole,
-    )
-
-
-def _output(
-    item: Item, output: Output, kind: Kind, stored: Stored, view: TranscriptView, original: bool
+def _content(
+    item: Item, name: str, output: Output | None, kind: Kind, stored: Stored, view: TranscriptView, original: bool
 ) -> ItemContent:
+    """Return a field of an item, or one of its outputs."""
+    texts: tuple[str, ...] = (stored,) if isinstance(stored, str) else ()
+    argument_names: Mapping[int, str] = _NOTHING
     turns: Sequence[Turn] = ()
-    argument_names: Mapping[int, str]
-    if kind is Kind.CHAT and stored:
-        whole = transcript.turns(str(stored), ASSISTANT)
-        turns = view.turns(whole)
-        texts, argument_names = view.texts(whole)
-    else:
-        texts, argument_names = _texts(stored, kind, original)
+    if texts and kind in _STRUCTURED:
+        if kind is Kind.LIST:
+            texts = masked_parts.list_texts(texts[0], whole=original)
+        elif stored:
+            whole = transcript.turns(texts[0], ASSISTANT if output else USER)
+            turns = view.turns(whole) if output else ()
+            texts, argument_names = view.texts(whole)
+    # By position, which is quicker: this runs for every text of a study.
     return ItemContent(
-        item=item.id,
-        item_id=item.name,
-        output=output.id,
-        name=sys.intern(output.system),
-        kind=kind,
-        content=output.content,
-        stored=stored,
-        texts=texts,
-        argument_names=argument_names,
-        turns=turns,
-        view=view,
-        whole=original,
+        item.id,
+        item.name,
+        output.id if output else None,
+        sys.intern(name),
+        kind,
+        output.content if output else item.content,
+        stored,
+        texts,
+        argument_names,
+        turns,
+        view,
+        original,
     )
 
 
@@ -288,20 +277,20 @@ def _entries(
         if len(bodies) < len(wanted):
             raise file.damaged("the content of an item is missing")
         for item in chunk:
-            fields = tuple(
-                _field(item, name, kinds[name], stored, originals)
+            fields = [
+                _content(item, name, None, kinds[name], stored, WHOLE, originals)
                 for name, stored in bodies[item.content].items()
                 if name in kinds
-            )
-            outputs = tuple(
-                _output(item, output, output_kind, bodies[output.content], view, originals)
+            ]
+            outputs = [
+                _content(item, output.system, output, output_kind, bodies[output.content], view, originals)
                 for output in item.outputs.values()
-            )
+            ]
             yield CheckedItem(
                 id=item.name,
                 metadata=item.metadata or _NOTHING,
                 gold=item.gold or _NOTHING,
-                fields=fields,
-                outputs=outputs,
+                fields=tuple(fields),
+                outputs=tuple(outputs),
                 suggestions=item.suggestions or _NOTHING,
             )

@@ -24,6 +24,7 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[^\W{_UNSPACED}]+|[^\s.,;:!?\"'\u2018-\u201f\u3001\u3002\uff0c\uff01\uff1f]")
 _PLAIN = (string.ascii_lowercase + string.digits + string.whitespace).encode()
 _IN_EACH_FIELD = 0.7  # The least Jaccard index, over words.
+_BY_NAME = operator.attrgetter("name")
 _KEEPS = "Excluding keeps the first of each group."
 
 Group = list[CheckedItem]
@@ -31,7 +32,10 @@ Group = list[CheckedItem]
 
 def _defining_parts(entry: CheckedItem) -> tuple[ItemContent, ...]:
     """Return what makes an item: its fields, or its outputs where the fields hold nothing."""
-    return entry.fields if any(part.media or any(part.texts) for part in entry.fields) else entry.outputs
+    for part in entry.fields:
+        if any(part.texts) or part.media:
+            return entry.fields
+    return entry.outputs
 
 
 def _exact_key(parts: Iterable[ItemContent]) -> Hashable:
@@ -82,9 +86,9 @@ def _numbered(entries: Sequence[CheckedItem]) -> tuple[list[int], Words, Numbers
     texts = []
     for entry in entries:
         advance()
-        parts = sorted(_defining_parts(entry), key=lambda part: part.name)
+        parts = sorted(_defining_parts(entry), key=_BY_NAME)
         words = _words("\n".join([text for part in parts for text in part.texts]))
-        shown = media[tuple(part.media for part in parts if part.media)]
+        shown = media[tuple([part.media for part in parts if part.media])]
         texts.append(distinct[shown, array("i", list(map(word_numbers.__getitem__, words))).tobytes()])
     return (
         texts,

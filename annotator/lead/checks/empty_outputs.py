@@ -1,16 +1,17 @@
 """Finds outputs that leave nothing to judge: empty ones, and equal ones that are shown together."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from annotator.base.progress import advance
 from annotator.base.words import listed, quoted
-from annotator.lead.checks.checked_content import Hit, ItemContent, Material, Problem, Variant, excerpt
+from annotator.lead.checks.checked_content import CheckedItem, Hit, ItemContent, Material, Problem, Variant, excerpt
 from annotator.model import transcript
 from annotator.model.findings import Fault, Remedy
 from annotator.model.settings import Kind, Pairs, Show
 from annotator.model.transcript import SYSTEM, USER
 
+_PLAIN_KINDS = (Kind.TEXT, Kind.MARKDOWN, Kind.CODE)
 _REMEDIES = (Remedy.ACCEPT, Remedy.EXCLUDE)  # Both are results of the systems, and leaving them out biases a ranking.
 
 
@@ -25,13 +26,20 @@ def _is_empty(part: ItemContent) -> bool:
     return not part.media and not any(text.strip() for text in part.texts)
 
 
+def _may_be_empty_or_equal(entries: Sequence[CheckedItem]) -> bool:
+    """Tell quickly whether some items are worth a look. They are not if their outputs are plain texts that differ."""
+    parts = [part for entry in entries for part in entry.outputs]
+    texts = {(part.item, part.texts[0].strip()) for part in parts if part.texts and part.kind in _PLAIN_KINDS}
+    return len(texts) < len(parts) or not all(text for _, text in texts)
+
+
 def problems(material: Material) -> Iterator[Problem]:
     """Yield the problem of empty outputs, and that of identical ones."""
     empty: list[Hit] = []
     equal: list[Hit] = []
     shown = material.settings.form.outputs
     pairing = material.settings.pairing
-    for entry in material.entries:
+    for entry in material.suspects(_may_be_empty_or_equal):
         advance()
         alike: dict[object, list[ItemContent]] = defaultdict(list)
         for part in entry.outputs:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from annotator.base.progress import advance
@@ -169,16 +169,14 @@ def _safe_excerpt(detector: _Detector, part: ItemContent, spans: list[MaskedSpan
     return f"{part.name}: {excerpt(cut[first.turn], first.start)}"
 
 
+def _is_worth_a_search(entries: Sequence[CheckedItem]) -> bool:
+    parts = [part for entry in entries for part in entry.fields + entry.outputs]
+    joined = "\n".join([text for part in parts for text in part.texts])
+    return may_hold_any(joined) or any(part.argument_names for part in parts)
+
+
 def _suspects(material: Material) -> list[CheckedItem]:
-    """Return the items that are worth a search."""
-    suspects = []
-    for entry in material.entries:
-        advance()
-        parts = entry.fields + entry.outputs
-        joined = "\n".join([text for part in parts for text in part.texts])
-        if may_hold_any(joined) or any(part.argument_names for part in parts):
-            suspects.append(entry)
-    return suspects
+    return list(material.suspects(_is_worth_a_search))
 
 
 def _problem(material: Material, suspects: list[CheckedItem], detector: _Detector) -> Problem:

@@ -26,10 +26,8 @@ Runs: TypeAlias = Sequence[ItemContent]
 def runs_by_system(material: Material) -> dict[str, list[ItemContent]]:
     """Return the outputs that are transcripts. The runs of one system stand together."""
     systems: dict[str, list[ItemContent]] = defaultdict(list)
-    for entry in material.entries:
-        for part in entry.outputs:
-            if part.turns:
-                systems[part.name].append(part)
+    for run in material.runs:
+        systems[run.name].append(run)
     return dict(sorted(systems.items()))
 
 

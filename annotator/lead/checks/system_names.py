@@ -147,9 +147,9 @@ class _ModelNameFinder:
         full = sorted(filter(None, map(model_names.full_name, systems)), key=lambda pattern: (-len(pattern), pattern))
         self._systems = re.compile(rf"\b(?:{'|'.join(full) or '(?!)'})(?!\w|\.\d)", re.IGNORECASE)
 
-    def may_find_in(self, entry: CheckedItem) -> bool:
-        """Tell quickly whether an item's outputs have any word that a claim or a system's name needs."""
-        text = "\n".join([text for part in entry.outputs for text in part.texts])
+    def may_find_in(self, entries: Sequence[CheckedItem]) -> bool:
+        """Tell quickly whether some items' outputs have any word that a claim or a system's name needs."""
+        text = "\n".join([text for entry in entries for part in entry.outputs for text in part.texts])
         return any(map(_folded(text).__contains__, self._words)) or bool(_CUE.search(text))
 
     def _claims(self, text: str) -> Iterator[tuple[str, str]]:
@@ -215,10 +215,8 @@ def problems(material: Material) -> Iterator[Problem]:
     finder = _ModelNameFinder(set(items.systems(material.file)))
     self_naming: dict[ItemContent, list[MaskedSpan]] = {}
     naming_systems: dict[ItemContent, list[MaskedSpan]] = {}
-    for entry in material.entries:
+    for entry in material.suspects(finder.may_find_in):
         advance()
-        if not finder.may_find_in(entry):
-            continue
         written = [part for part in entry.outputs if part.texts]
         topics = _topics(entry) if written else {}
         for part in written:

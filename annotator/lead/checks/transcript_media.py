@@ -29,7 +29,7 @@ class TranscriptImages:
         self._images: dict[str, ItemContent] = {}  # By link.
         self._runs: dict[ItemContent, list[ItemContent]] = defaultdict(list)  # That each compared image stands for.
         firsts: dict[Hashable, ItemContent] = {}
-        for run in (part for entry in material.entries for part in entry.outputs if part.turns):
+        for run in material.runs:
             for link in dict.fromkeys(transcript.images(run.turns)):
                 advance()
                 try:

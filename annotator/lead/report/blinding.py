@@ -26,7 +26,7 @@ _REMEDIES = {
 
 def _add_findings(section: ReportSection, subject: ReportData, study: StudyFacts) -> int:
     """Add the findings of the checks, and return how many that can unblind were left as they are."""
-    open_findings = Checks(study.file).find()
+    open_findings = study.findings
     applied_remedies = remedies.standing(study.file)
     rows = [
         [subject.printed(finding.message), "Open, can unblind" if finding.unblinds else "Open"]

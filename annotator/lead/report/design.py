@@ -1,7 +1,10 @@
 """Writes the report's section on design: the items, the systems, the questions and how judgments were collected."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+
+import numpy as np
 
 from annotator.base.words import count
 from annotator.lead.analysis.evidence import QuestionEvidence
@@ -18,6 +21,7 @@ from annotator.model.seats import Role
 from annotator.model.settings import About, Level, OnDisagreement, Pairing, Pairs, Purpose, RunPairs, Show
 from annotator.questions.base import Question
 from annotator.questions.options import Option
+from annotator.stats.codes import CodedColumn, crossed, first_rows
 from annotator.store import open_half
 from annotator.store.key import ledger, page_records, protocol, seats, units
 
@@ -107,18 +111,25 @@ def _question_facts(subject: ReportData, asked: QuestionEvidence) -> Iterator[tu
         yield "Values given", joined((subject.names.text(str(value)) for value in asked.domain), _MAX_OPTIONS)
 
 
+def _raters_of_each(questions: Sequence[QuestionEvidence]) -> list[int]:
+    """Count the raters who answered any of some questions, for each item, output or comparison that has one."""
+    answers = [asked.counted_in_columns() for asked in questions]
+    items = CodedColumn.joined([records.items for records in answers]).distinct()
+    systems = CodedColumn.joined([records.shapes.map(attrgetter("systems")) for records in answers]).distinct()
+    raters = CodedColumn.joined([records.raters for records in answers]).distinct()
+    judged = crossed(items.codes, systems.codes)
+    once_per_rater = first_rows(crossed(judged, raters.codes))
+    return list(np.bincount(judged[once_per_rater]).tolist())
+
+
 def _overlap_sentence(subject: ReportData) -> str:
     """Say how many raters judged each thing. One who answered any question about it has judged it."""
     if not subject.names_raters:
         return "The table does not say who or what judged."
-    raters: dict[tuple[str, tuple[str, ...]], set[str]] = defaultdict(set)
-    nouns = []
-    questions = [asked for asked in subject.questions if not asked.question or asked.question.required]
-    for asked in questions or subject.questions:
-        for answer in asked.counted():
-            raters[answer.item, answer.systems].add(answer.rater)
-        nouns.append(asked.about.value)
-    sizes = [len(names) for names in raters.values()]
+    required = [asked for asked in subject.questions if not asked.question or asked.question.required]
+    questions = required or subject.questions
+    nouns = [asked.about.value for asked in questions]
+    sizes = _raters_of_each(questions)
     if not sizes:
         return ""
     if subject.has_only_stand_ins and max(sizes) == 1:  # It may be the verdict of several people.

@@ -9,6 +9,7 @@ from annotator.lead.analysis.agreement.coded_answers import CodedAnswers
 from annotator.lead.analysis.evidence import Evidence
 from annotator.lead.analysis.table_answers import VARIANTS_AS_ONE
 from annotator.lead.checks import pii_masking
+from annotator.lead.checks.api import Checks
 from annotator.lead.core import settings, study_details
 from annotator.lead.core.redaction import person_names, pseudonyms
 from annotator.lead.report import assemble_report, study_counts
@@ -23,6 +24,7 @@ _INTERVAL = "jackknife"
 
 def of_study(file: File, choices: ReportChoices) -> Report:
     """Read a study, and return its report."""
+    findings = Checks(file).find()  # First, so that the texts have left memory before the answers enter it.
     counts = study_counts.take(file)
     expert_pseudonyms = pseudonyms.of_study(file, "expert")
     people = {}
@@ -35,7 +37,7 @@ def of_study(file: File, choices: ReportChoices) -> Report:
     subject = ReportData(
         evidence=study_evidence.gather(file),
         names=names,
-        study=StudyFacts(file, settings.load(file), counts),
+        study=StudyFacts(file, settings.load(file), counts, findings),
         declared=declared,
         choices=choices,
     )

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +15,7 @@ from annotator.lead.core.settings import Settings
 from annotator.lead.report.name_masking import ReportNameMasker
 from annotator.lead.report.study_counts import Census
 from annotator.lead.report.wording import in_quotes, joined, typeset
+from annotator.model.findings import Finding
 from annotator.model.judges import Judged
 from annotator.model.study_details import Declared
 from annotator.store.file import File
@@ -43,6 +44,7 @@ class StudyFacts:
     file: File
     settings: Settings
     census: Census
+    findings: Sequence[Finding]  # The open ones.
 
 
 @dataclass(frozen=True, slots=True)

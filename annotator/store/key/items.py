@@ -36,7 +36,7 @@ _EXCLUDED = """
 """
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Not frozen, like `Item`, which would make each several times as slow to build.
 class Output:
     """What one system produced for an item."""
 
@@ -74,7 +74,7 @@ class NewOutput:
         return item, details.system, details.run, metadata, content, self.path, place
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Item:
     """An item with its outputs. `id` is its number within the study."""
 

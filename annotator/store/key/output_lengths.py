@@ -1,11 +1,10 @@
 """Reads how long many outputs are, without loading their items."""
 
-import json
 from collections.abc import Sequence
 
-from annotator.base.messages import Message
 from annotator.model.transcript_text import reading_length
 from annotator.model.values import to_json
+from annotator.store import contents
 from annotator.store.file import File
 from annotator.store.key.items import OUTPUT_NAME
 
@@ -17,11 +16,9 @@ _BODIES = f"""
 
 def reading_lengths(file: File, items: Sequence[int], names: Sequence[str]) -> dict[tuple[int, str], int]:
     """Return how many characters a rater reads of these items' outputs with these names. A medium has none."""
-    lengths = {}
-    for item, name, text in file.rows(_BODIES, to_json(items), to_json(names)):
-        try:
-            body = json.loads(text)
-        except (TypeError, ValueError) as error:
-            raise file.damaged(Message("the content of a task is missing")) from error
-        lengths[item, name] = reading_length(body) if isinstance(body, str) else 0
-    return lengths
+    rows = file.rows(_BODIES, to_json(items), to_json(names))
+    bodies = contents.all_decoded(file, [text for _, _, text in rows])
+    return {
+        (item, name): reading_length(body) if isinstance(body, str) else 0
+        for (item, name, _), body in zip(rows, bodies, strict=True)
+    }

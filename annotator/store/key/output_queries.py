@@ -1,6 +1,7 @@
 """Reads the runs and the hidden metadata of outputs, over a whole study."""
 
 import json
+import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -41,7 +42,9 @@ def all_bodies(file: File) -> dict[tuple[str, str], Any]:
     last = 0
     while rows := file.rows(sql, last):
         advance()
-        bodies.update({(item, name): contents.decoded(file, body) for _, item, name, body in rows})
+        _, item_ids, names, texts = zip(*rows, strict=True)
+        keys = zip(item_ids, map(sys.intern, names), strict=True)
+        bodies.update(zip(keys, contents.all_decoded(file, texts), strict=True))
         last = rows[-1][0]
     return bodies
 

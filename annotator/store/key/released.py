@@ -11,7 +11,7 @@ from annotator.store.file import File
 _AMONG = "IN (SELECT value FROM json_each(?1))"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Not frozen, which would make each several times as slow to build.
 class ReleasedItemRow:
     """What one release held of one item."""
 
@@ -36,7 +36,7 @@ class ReleasedItemRow:
 
 def add(file: File, version: int, held: Iterable[ReleasedItemRow]) -> None:
     """Record what a release holds."""
-    rows = [(version, row.item, row.split, row.withheld, row.digest, row.labels_json) for row in held]
+    rows = ((version, row.item, row.split, row.withheld, row.digest, row.labels_json) for row in held)
     file.run_many("INSERT INTO released VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 

@@ -13,6 +13,7 @@ from typing import Any
 from annotator.model.findings import Remedy
 from annotator.model.tasks import now
 from annotator.model.values import to_json
+from annotator.store.contents import all_decoded
 from annotator.store.file import File
 from annotator.store.key.items import Item
 
@@ -157,7 +158,8 @@ def in_use(file: File, item: int) -> set[int]:
     return {content for fields, slots in file.rows(sql, item) for content in (fields, *json.loads(slots))}
 
 
-def bodies(file: File, contents: Iterable[int]) -> dict[int, Any]:
+def bodies(file: File, wanted: Iterable[int]) -> dict[int, Any]:
     """Return the bodies of many contents by their ids. A content that is missing has no entry."""
     sql = "SELECT id, body FROM contents WHERE id IN (SELECT value FROM json_each(?))"
-    return {content: json.loads(body) for content, body in file.rows(sql, to_json(list(contents)))}
+    texts = dict(file.rows(sql, to_json(list(wanted))))
+    return dict(zip(texts, all_decoded(file, list(texts.values())), strict=True))

@@ -17,7 +17,7 @@ from annotator.lead.analysis.systems.pairwise_outcomes import Comparisons
 from annotator.lead.analysis.systems.records import Effect, Interval
 from annotator.model import intervals
 from annotator.stats import bradley_terry
-from annotator.stats.codes import CodedColumn
+from annotator.stats.codes import CodedColumn, crossed, first_rows
 from annotator.stats.standings import Floats, JointEstimate
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Kana and Han, of which each sign is taken as a token.
@@ -27,6 +27,7 @@ _TRAITS = {
     "lists": ("List items", re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]", re.MULTILINE)),
     "bold": ("Bold", re.compile(r"\*\*[^*\n]+\*\*|__[^_\n]+__")),
 }
+_TEXTS_AT_ONCE = 1000
 _STEMS = ("response", "output", "answer", "text")
 _SIDES = (("1", "2"), ("a", "b"), ("left", "right"))
 _TEXT_COLUMNS = [
@@ -99,15 +100,21 @@ def _counts(evidence: Evidence, compared: Comparisons) -> Floats:
         for answer, outputs in zip(compared.answers, compared.outputs.values(), strict=True):
             in_row = dict(zip(answer.shown, map(answer.cells.get, columns), strict=True))
             compared_texts += [str(in_row.get(name) or texts.get((answer.item, name), "")) for name in outputs]
+        comparisons = np.arange(len(compared.answers))
     else:
-        pairs = zip(CodedRecords.of(compared.answers).items.values(), compared.outputs.values(), strict=True)
+        items = CodedRecords.of(compared.answers).items
+        comparisons = crossed(items.codes, compared.outputs.distinct().codes)  # Several raters make the same one.
+        firsts = first_rows(comparisons)
+        pairs = zip(items.only(firsts).values(), compared.outputs.only(firsts).values(), strict=True)
         compared_texts = [str(texts.get((item, name), "")) for item, outputs in pairs for name in outputs]
     distinct = CodedColumn.of(compared_texts)
     counts = np.zeros((len(distinct.terms), len(_TRAITS)))
-    for number, text in enumerate(distinct.terms):
-        advance(number, len(counts))
-        counts[number] = [len(pattern.findall(text)) for _, pattern in _TRAITS.values()]
-    return counts[distinct.codes].reshape(-1, 2, len(_TRAITS))
+    for start in range(0, len(counts), _TEXTS_AT_ONCE):
+        advance(start, len(counts))
+        batch = slice(start, start + _TEXTS_AT_ONCE)
+        for trait, (_, pattern) in enumerate(_TRAITS.values()):
+            counts[batch, trait] = list(map(len, map(pattern.findall, distinct.terms[batch])))
+    return counts[distinct.codes].reshape(-1, 2, len(_TRAITS))[comparisons]
 
 
 def style(evidence: Evidence, compared: Comparisons) -> Style:
