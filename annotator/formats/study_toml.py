@@ -20,10 +20,10 @@ def text_of(path: Path, encoding: str | None = None) -> str:
     return "".join(line.rstrip("\r\n") + "\n" for line in lines(path, encoding))
 
 
-def parsed(path: Path) -> dict[str, Any]:
+def parsed(path: Path, encoding: str | None = None) -> dict[str, Any]:
     """Read a TOML file, with its dates as text."""
     # TOML is UTF-8, so no code page is guessed. PowerShell turns it into UTF-16 when it redirects it to a file.
-    found = streams.encoding(TableFile(path))
+    found = encoding or streams.encoding(TableFile(path))
     text = text_of(path, found if found.startswith("utf-") else text_encoding.UTF8)
     try:
         return dict(json.loads(json.dumps(tomllib.loads(text), default=str)))
@@ -31,9 +31,12 @@ def parsed(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML: {error}. Correct that line; text goes in plain quotes.") from None
 
 
-def read(path: Path) -> tuple[dict[str, Any], str | None, Path]:
-    """Return the settings, the guideline's text if they name one, and the folder of that text's media."""
-    table = parsed(path)
+def read(path: Path, encoding: str | None = None) -> tuple[dict[str, Any], str | None, Path]:
+    """Return the settings, the guideline's text if they name one, and the folder of that text's media.
+
+    A known `encoding` spares loading the detector.
+    """
+    table = parsed(path, encoding)
     name = table.pop("guideline", None)
     if name is None:
         return table, None, path.parent
@@ -41,7 +44,7 @@ def read(path: Path) -> tuple[dict[str, Any], str | None, Path]:
         raise InputError(f'{path}: `guideline` names a Markdown file beside it. Write guideline = "guideline.md".')
     try:
         guideline = path.parent / name.replace("\\", "/")
-        return table, text_of(guideline), guideline.parent
+        return table, text_of(guideline, encoding), guideline.parent
     except FileError as error:
         raise FileError(f"{path}, `guideline`: {error}") from None
 

@@ -7,6 +7,7 @@ from functools import cache
 
 from annotator.base.bundled import templates
 from annotator.formats import study_toml
+from annotator.formats.table.text_encoding import UTF8
 from annotator.lead.core import guideline_outline, settings
 from annotator.lead.core.guideline_outline import QuestionNotes
 from annotator.lead.core.guideline_terms import folded
@@ -32,12 +33,12 @@ def is_telling(caption: str) -> bool:
 @cache
 def settings_of(template: str) -> Settings:
     """Return a template's settings."""
-    return settings.read(study_toml.read(templates()[template])[0], template)
+    return settings.read(study_toml.read(templates()[template], UTF8)[0], template)
 
 
 @cache
 def _guideline(template: str) -> str:
-    return study_toml.read(templates()[template])[1] or ""
+    return study_toml.read(templates()[template], UTF8)[1] or ""
 
 
 def _folded_lines(text: str) -> frozenset[str]:

@@ -1,5 +1,7 @@
 """Writes a study's contents to a file or a stream, as a table or in an outside format."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -7,23 +9,14 @@ from pathlib import Path
 from typing import Any, TextIO, TypeAlias
 
 from annotator.base.errors import FileError, InputError
+from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import count, listed, quoted, suggestion
 from annotator.formats.out import table_writer
 from annotator.formats.out.staging import staged
 from annotator.formats.table import cell_grid, jsonl
 from annotator.lead.core import item_history, part_columns, planned_size, settings
 from annotator.lead.core.runs import Runs
-from annotator.lead.export import (
-    item_export,
-    judgment_rows,
-    label_studio_export,
-    mark_export,
-    preference_export,
-    rows,
-    wide_tables,
-)
-from annotator.lead.export.dataset import Dataset
-from annotator.lead.export.labelled_items import LabelledItems
+from annotator.lead.export import judgment_rows, rows, wide_tables
 from annotator.lead.export.omissions import Omissions
 from annotator.lead.export.records import EXPORTS, Export, Exported, offered
 from annotator.lead.export.run_columns import RunColumns
@@ -32,12 +25,19 @@ from annotator.questions.form import Form
 from annotator.store.file import File
 from annotator.store.key import items, ledger, source_layouts
 
+with lazy_imports(globals()):
+    from annotator.lead.export import item_export, preference_export
+    from annotator.lead.export.dataset import Dataset
+    from annotator.lead.export.label_studio_export import write as to_label_studio
+    from annotator.lead.export.labelled_items import LabelledItems
+    from annotator.lead.export.mark_export import to_coco, to_conll, to_squad
+
 TABLES = ("dataset", "items", "judgments", "labels")
 _DOCUMENTS: dict[str, Callable[[LabelledItems, TextIO], int]] = {
-    "coco": mark_export.to_coco,
-    "squad": mark_export.to_squad,
-    "conll": mark_export.to_conll,
-    "label-studio": label_studio_export.write,
+    "coco": to_coco,
+    "squad": to_squad,
+    "conll": to_conll,
+    "label-studio": to_label_studio,
 }
 Rows: TypeAlias = Iterator[dict[str, Any]]
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from functools import lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from annotator.lead.core import item_history
@@ -240,6 +239,7 @@ class AnswerLines:
         return members({"seconds": judged.seconds, "note": note}) + LINE_END
 
 
-@lru_cache(MOST_REMEMBERED, typed=True)
 def _ending_with(seconds: float | None) -> str:
-    return members({"seconds": seconds}) + LINE_END
+    """Do as `members` for the seconds alone, without the cost of setting its encoder up."""
+    number = "null" if seconds is None else repr(seconds)
+    return f'"seconds":{number}{LINE_END}'

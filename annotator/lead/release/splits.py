@@ -91,14 +91,14 @@ def assign(file: File, form: Form, options: ReleaseOptions) -> dict[int, SplitAs
     column = options.split_by or BY_ITEM
     if column != BY_ITEM and column not in (known := columns(file, form)):
         raise InputError(f"No item has a column {quoted(column)} to split by. {suggestion(column, known)}")
+    if len(options.shares) == 1:
+        [split] = options.shares
+        return {item: SplitAssignment(split, group) for item, _, group in _groups(file, form, column)}
     groups = {}
     keys = {}
     for item, name, group in _groups(file, form, column):
         groups[item] = group
         keys[item] = f"split item {name}" if group is None else f"split group {group}"
-    if len(options.shares) == 1:
-        [split] = options.shares
-        return {item: SplitAssignment(split, group) for item, group in groups.items()}
     seed = ledger.seed(file)
     excluded = items.excluded(file)
     sizes = Counter(key for item, key in keys.items() if item not in excluded)
