@@ -147,8 +147,8 @@ def _texts(path: Path) -> dict[tuple[str, str], str]:
     }
 
 
-def gather(file: File) -> Evidence:
-    """Read a study's evidence from its results cache."""
+def gather(file: File, *, keep_texts: bool = True) -> Evidence:
+    """Read a study's evidence from its results cache. Without `keep_texts`, the outputs are read anew at each use."""
     tables = [CacheTable.NAMES, CacheTable.COUNTS, CacheTable.ANSWERS, CacheTable.LABELS, CacheTable.PLAN]
     if _has_clips(settings.load(file).form):
         tables.append(CacheTable.AGREEMENT)
@@ -184,12 +184,13 @@ def gather(file: File) -> Evidence:
         metadata = items.metadata(file)
         output_metadata = output_queries.all_metadata(file)
     path = file.path.absolute()
+    read_texts = partial(_texts, path)
     return Evidence(
         title=form.title,
         asked=asked,
         metadata=metadata,
         systems=tuple(items.systems(file)),
-        texts=cache(partial(_texts, path)),
+        texts=cache(read_texts) if keep_texts else read_texts,
         study=path,
         excluded=frozenset(names.only(counts.where(lambda item: item.excluded)).values()),
         random_sample=_is_random_sample(context.seed, names, counts),

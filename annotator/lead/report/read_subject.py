@@ -35,7 +35,7 @@ def of_study(file: File, choices: ReportChoices) -> Report:
     declared = Declared(study_details.facts(file), study_details.systems(file))
     names = ReportNameMasker(people, person_names.known_people(file), pii_masking.in_items(file))
     subject = ReportData(
-        evidence=study_evidence.gather(file),
+        evidence=study_evidence.gather(file, keep_texts=False),
         names=names,
         study=StudyFacts(file, settings.load(file), counts, findings),
         declared=declared,

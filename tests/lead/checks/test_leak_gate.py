@@ -101,9 +101,9 @@ def test_items_that_were_checked_are_not_all_read_again(tmp_path, monkeypatch):
     study.checks.require_blind()
     add_items(study, output_items(10, start=2001))
     study.checks.require_blind()
-    assert sizes[:3] == [2000, 2000, 10]  # For keys, and then for what unblinds.
-    assert len(sizes) == 4
-    assert 10 <= sizes[3] < 450
+    assert sizes[:2] == [2000, 10]  # All are read once for both checks, and the new ones for keys.
+    assert len(sizes) == 3
+    assert 10 <= sizes[2] < 450
 
 
 def test_a_hub_takes_work_in_and_gives_none_out(hubs):

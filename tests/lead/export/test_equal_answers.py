@@ -2,9 +2,10 @@
 
 import csv
 import io
+import json
 
 import pytest
-from studies import make_study, rate, text_items, text_settings
+from studies import make_study, output_items, output_settings, rate, text_items, text_settings
 
 from annotator import InputError
 from annotator.formats.out import csv_writer
@@ -29,6 +30,37 @@ def test_a_release_lists_every_item_whose_answer_has_the_same_private_data(tmp_p
     with rated(tmp_path, ["ann_lee@example.org"]) as study:
         [address] = study.releases.preview().private
     assert address.items == ("q1", "q2", "q3")
+
+
+def test_judgments_that_are_stored_alike_keep_their_own_systems_notes_and_revisions(tmp_path):
+    """Every task is answered "A", and the first of them is then revised."""
+    names = ("item", "rater", "value", "order", "seconds", "note")
+    expected = []
+    with make_study(tmp_path, output_settings(overlap=2), output_items(30, ("sys-x", "sys-y")), ["r1", "r2"]) as study:
+        for rater in ("r1", "r2"):
+            packet = study.rate_as(rater)
+            for number, task in enumerate(list(packet.tasks())):
+                item = task.fields["prompt"].replace("Prompt ", "q")
+                order = [f"sys-{text[-1]}" for text in task.outputs.values()]
+                own = {"seconds": number + 0.5, "note": f"Note {number}"}
+                packet.submit(task, {"better": "A"}, **own)
+                if not number:
+                    packet.submit(task, {"better": "B"}, **own)
+                expected.append((item, rater, order[not number], order, *own.values()))
+        exported = [tuple(row[name] for name in names) for row in study.rows("judgments")]
+        study.releases.write(tmp_path / "release", notes=True)
+    lines = (tmp_path / "release/data/judgments.jsonl").read_text(encoding="utf-8").splitlines()
+    released = [json.loads(line) for line in lines]
+    assert sorted(exported) == sorted(expected)
+    assert sorted((row["item"], row["order"], row["seconds"], row["note"]) for row in released) == sorted(
+        (item, order, seconds, note) for item, _, _, order, seconds, note in expected
+    )
+
+
+def test_an_excluded_item_is_marked_although_others_have_the_same_judgment(tmp_path):
+    with rated(tmp_path, ["food"]) as study:
+        study.exclude("q3", reason="Off topic")
+        assert [row["excluded"] for row in study.rows("judgments")] == [None, None, "item"]
 
 
 def test_equal_numbers_of_different_types_keep_their_spelling_in_csv():
