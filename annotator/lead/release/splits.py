@@ -91,6 +91,9 @@ def assign(file: File, form: Form, options: ReleaseOptions) -> dict[int, SplitAs
     column = options.split_by or BY_ITEM
     if column != BY_ITEM and column not in (known := columns(file, form)):
         raise InputError(f"No item has a column {quoted(column)} to split by. {suggestion(column, known)}")
+    if len(options.shares) == 1:
+        [split] = options.shares
+        return {item: SplitAssignment(split, group) for item, _, group in _groups(file, form, column)}
     groups = {}
     keys = {}
     for item, name, group in _groups(file, form, column):
