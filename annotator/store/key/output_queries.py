@@ -38,7 +38,7 @@ def all_bodies(file: File) -> dict[tuple[str, str], Any]:
         FROM outputs o JOIN items i ON i.id = o.item LEFT JOIN contents c ON c.id = o.content
         WHERE o.id > ? ORDER BY o.id LIMIT {_CHUNK}
     """
-    bodies = {}
+    bodies: dict[tuple[str, str], Any] = {}
     last = 0
     while rows := file.rows(sql, last):
         advance()
