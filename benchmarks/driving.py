@@ -32,7 +32,10 @@ def compile_ahead() -> None:
 
 
 def in_a_window(script: str, *arguments: object) -> dict[str, Any]:
-    """Runs a script that calls `drive`, and gives what it found. `start` is the time to the first paint of a screen."""
+    """Runs a script that calls `drive`, and gives what it found. `start` is the time to the first paint of a screen.
+
+    `start_cpu` is the CPU time of the window's thread until then.
+    """
     compile_ahead()
     with tempfile.TemporaryDirectory() as own:
         began = time.time()
@@ -58,24 +61,29 @@ def pause(seconds: float) -> None:
     wait(lambda: time.perf_counter() > end)
 
 
+def _stop(*error: Any) -> None:
+    sys.__excepthook__(*error)
+    _exit(1)
+
+
 def drive(path: str, session: Callable[[Any], dict[str, Any]]) -> None:
+    from annotator.cli import main
+    from annotator.cli.window import load_window_code
+
+    load_window_code()  # As the command does first.
     from PySide6.QtCore import QTimer
 
-    from annotator.cli import main
     from annotator.gui.window import Window
 
     show = Window.show
 
     def begin(window: Window) -> None:
-        try:
-            window.repaint()
-            started = time.time()
-            window.activateWindow()
-            wait(window.isActiveWindow)
-            print(json.dumps({"start": started} | session(window)), flush=True)
-        except BaseException as error:
-            sys.__excepthook__(type(error), error, error.__traceback__)
-            _exit(1)
+        sys.excepthook = _stop  # The window would show a notice and go on, and the benchmark would wait for ever.
+        window.repaint()
+        started = {"start": time.time(), "start_cpu": time.thread_time()}
+        window.activateWindow()
+        wait(window.isActiveWindow)
+        print(json.dumps(started | session(window)), flush=True)
         _exit(0)
 
     def shown(window: Window) -> None:

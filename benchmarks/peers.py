@@ -220,7 +220,9 @@ def annotator(folder: Path, items: int) -> Figures:
         Study.create(folder / f"command{number}.study", CHOICE).close()
         commands.append(scaling.timed(folder, f"add command{number}.study items.jsonl")[0])
     packet = rating.packet_of(folder, CHOICE, texts(items))
-    started = statistics.median(rating.measure(packet, 2)["start"] for _ in range(5))
+    starts = [rating.measure(packet, 2) for _ in range(5)]
+    started = statistics.median(start["start"] for start in starts)
+    print(f"Our start takes {statistics.median(start['start_cpu'] for start in starts):.2f} s of CPU.")
     found = rating.measure(packet, min(10_000, items - 11))
     print(f"Our whole `add` command takes {statistics.median(commands):.2f} s.")
     print(f"With the key that answers, and its draft on disk, a task takes {found['task_cpu']:.1f} ms of CPU.")

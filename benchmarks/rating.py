@@ -21,6 +21,7 @@ HEAVY, PACE = 30, 3.0  # Tasks, and the seconds spent on each.
 def rate(window: Any, tasks: int, pace: float) -> dict[str, Any]:
     screen = window.current
     stalls = Stalls(window)
+    cpu_stalls = Stalls(window, time.thread_time)
     paints = Paints(screen.task_panel.stage.cards[-1].view)
     before = screen.session.progress.done
     walls = []
@@ -42,6 +43,7 @@ def rate(window: Any, tasks: int, pace: float) -> dict[str, Any]:
         "task_cpu": (time.process_time() - cpu) / tasks * 1e3,
         "memory": [held[min(tasks // 10, 100)], held[-1], memory(kind="VmHWM")],
         "stall": stalls.longest(),
+        "stall_cpu": cpu_stalls.longest(),
     }
 
 

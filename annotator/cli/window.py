@@ -1,22 +1,17 @@
 """Commands that open the window."""
 
-from __future__ import annotations
-
 import os
 import sys
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 
 import click
 
-from annotator.base import catalogs
+from annotator.base import catalogs, memory
 from annotator.base.errors import AnnotatorError
-from annotator.base.lazy_imports import lazy_imports
 from annotator.cli import printing
 from annotator.cli.options import PATH, command, open_study
-
-with lazy_imports(globals()):
-    from annotator import demo as demos
 
 _NO_DISPLAY = (
     "There is no display, so no window can open. Run this on a desktop, or connect with `ssh -X`; "
@@ -29,15 +24,25 @@ def _has_display() -> bool:
     return sys.platform in ("win32", "darwin") or any(os.environ.get(name) for name in names)
 
 
+def load_window_code() -> None:
+    """Import what the window needs for a rater's first task, or say why Qt cannot be loaded."""
+    try:
+        with memory.lasting_objects():
+            # PySide reads the source of every module that is imported after it, so what needs no Qt goes first.
+            import_module("annotator.packet")
+            import_module("annotator.gui.app")
+    except ImportError as error:
+        cure = "Install Qt's system libraries: `sh packaging/bootstrap.sh` in the project's folder does that."
+        raise AnnotatorError(f"The window cannot start: {error}. {cure}") from None
+
+
 def open_window(path: Path | None = None, demo_studies: list[Path] | None = None, language: str = "") -> None:
     """Start the window, or say why it cannot start."""
     if not _has_display():
         raise AnnotatorError(f"{_NO_DISPLAY} `annotator --help` lists what works without one.")
-    try:
-        from annotator.gui import app
-    except ImportError as error:
-        cure = "Install Qt's system libraries: `sh packaging/bootstrap.sh` in the project's folder does that."
-        raise AnnotatorError(f"The window cannot start: {error}. {cure}") from None
+    load_window_code()
+    from annotator.gui import app
+
     app.run(path, demo_studies or [], language)
 
 
@@ -59,6 +64,8 @@ def demo(folder: Path | None, no_window: bool) -> None:
 
     Simulated raters have judged part of each. Studies that are in FOLDER already are kept as you left them.
     """
+    from annotator import demo as demos
+
     paths = demos.make(folder)
     if _has_display() and not no_window:
         open_window(demo_studies=paths)

@@ -42,14 +42,14 @@ def run(path: Path | None, demo_studies: Sequence[Path], language: str = "") -> 
     """Show the window, with the demo studies or a file in it, and return when it is closed."""
     lock_wait.set(2)  # The window's thread says that a file is in use, and does not stand still for it.
     memory.release_large_blocks()
-    gc.freeze()  # The modules' objects are here to stay.
     gc.set_threshold(10_000, 3, 1000)  # A collection stops every thread, so each is kept small.
     QLoggingCategory.setFilterRules("qt.multimedia.*=false")
     app = QApplication(_qt_arguments())
     app.setApplicationName("Annotator")
     app.setDesktopFileName("annotator")  # By which a Linux desktop finds the window's icon.
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Every action is on disk already, so Ctrl+C can simply end it.
-    window = Window(QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "annotator", "window"), language)
+    settings = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "annotator", "window")
+    window = Window(settings, language, blank=path is not None)
     error_log.catch_all(window.report)
     window.show()
     if sys.platform == "darwin":
@@ -57,5 +57,5 @@ def run(path: Path | None, demo_studies: Sequence[Path], language: str = "") -> 
     if demo_studies:
         window.show_demo(demo_studies)
     elif path:
-        window.attempt(lambda: window.open([path]))
+        window.start_with(path)
     app.exec()

@@ -33,6 +33,12 @@ class ProgressOverlay(QWidget):
         work.changed.connect(self._follow_jobs)
         self.hide()
 
+    def take_focus(self) -> None:
+        """If a job blocks the window, hold the focus, and note where it goes back to."""
+        if self._work.blocking:
+            self._previous_focus = self.window().focusWidget()
+            self.setFocus()
+
     def _cancel_job(self) -> None:
         if job := self._work.blocking:
             job.watch.cancel()
@@ -41,7 +47,6 @@ class ProgressOverlay(QWidget):
         job = self._work.blocking
         if job and self.isHidden():
             self._ticks = 0
-            self._previous_focus = self.window().focusWidget()
             self._card.hide()
             self._cancel.set_caption(tr("Cancel"))  # The language may have changed.
             self.bar.setAccessibleName(tr("Progress"))
@@ -49,7 +54,7 @@ class ProgressOverlay(QWidget):
             self._timer.start()
             self.show()
             self.raise_()
-            self.setFocus()
+            self.take_focus()
         elif not job and not self.isHidden():
             self._timer.stop()
             has_focus = self.window().focusWidget() in (self, self._cancel)  # Or a new screen has taken the keys.

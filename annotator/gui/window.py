@@ -33,7 +33,8 @@ _THEMES = ("system", "light", "dark")
 class Window(QMainWindow):
     """The application's one window. `ScreenStack` holds its screens, and `FileOpener` picks the screen for a file."""
 
-    def __init__(self, settings: QSettings, language: str = "") -> None:
+    def __init__(self, settings: QSettings, language: str = "", *, blank: bool = False) -> None:
+        """Make the window with its first screen, or `blank` for `start_with` to fill."""
         super().__init__()
         languages = Languages(settings, self, language)
         work = BackgroundJobs(self, self.attempt)
@@ -57,7 +58,10 @@ class Window(QMainWindow):
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         self.progress_overlay = ProgressOverlay(self, self.shell.work)
         self.shell.work.cancelled.connect(lambda: self.current.say(tr("Cancelled. Nothing was left half done.")))
-        self._opener.show_welcome()
+        if blank:
+            self._stack.replace(lambda: Screen(self.shell))
+        else:
+            self._opener.show_welcome()
         self._keyboard = Keyboard(self, self.shell, lambda: self.current)
         self.winId()  # Creates the window's handle.
         self.windowHandle().installEventFilter(self._keyboard)
@@ -92,6 +96,20 @@ class Window(QMainWindow):
     def open(self, paths: Sequence[Path]) -> None:
         """Open files in the screen for their kind."""
         self.current.before_leaving(lambda: self._opener.open(paths))
+
+    def start_with(self, path: Path) -> None:
+        """Open a file in a blank window. The first screen is built only if the file is refused or takes a while."""
+        blank = self.current
+
+        def open_or_welcome() -> None:
+            try:
+                self.open([path])
+            finally:
+                if self.current is blank:
+                    self._opener.show_welcome()
+                    self.progress_overlay.take_focus()
+
+        self.attempt(open_or_welcome)
 
     def show_demo(self, paths: Sequence[Path]) -> None:
         """List the demo studies on the first screen."""

@@ -1,7 +1,6 @@
 """Where a hub is, and how the connection to it is checked. An address holds no password."""
 
 import ipaddress
-import ssl
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -30,6 +29,8 @@ def _is_this_computer(host: str) -> bool:
 
 def _read_certificate(name: str) -> str:
     """Return the PEM text of the file that `sslrootcert` names, or "" for the system's own roots."""
+    import ssl  # Here, so that a rater's start does not wait for it.
+
     if name in ("", "system"):
         return ""
     path = Path(name).expanduser()

@@ -1,7 +1,6 @@
 """Gives libpq the certificates to trust in a file that it can open. On Windows that needs a path in ASCII."""
 
 import os
-import ssl
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -44,6 +43,8 @@ def file_for(address: Address, public_roots: str) -> Iterator[str]:
 
     `public_roots` names the file to use where neither the address nor the system has one.
     """
+    import ssl  # Here, so that a rater's start does not wait for it.
+
     with ExitStack() as cleanup:
         if address.certificate and not (address.is_unverified and address.mode == "require"):
             yield _written(address.certificate.encode(), cleanup)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from annotator.base.messages import joined
 from annotator.base.words import count
-from annotator.model.results import OLDER_COPY
+
+OLDER_COPY = "This study looks like an older copy of the one that sent the packet, so keep the file."
 
 ENDING = ".backup"
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from annotator.base.messages import Cure, Message, joined
 from annotator.base.words import count
+from annotator.model.backups import OLDER_COPY
 from annotator.model.cases import Deed, Reason, Status
 from annotator.model.corrections import Corrected
 from annotator.model.settings import About, Level
 from annotator.model.tasks import Practice
 
-OLDER_COPY = "This study looks like an older copy of the one that sent the packet, so keep the file."
 SPLIT_OR_KEEP = Cure(
     "Split the copies, or keep them as one, with `annotator split`.",
     window="Split the copies, or keep them as one, under Team > Raters.",

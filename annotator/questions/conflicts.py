@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Self, TypeAlias
 
-from rapidfuzz.distance import Postfix, Prefix
-
 from annotator.media.text import word_diff
 from annotator.media.text.word_diff import Span
 from annotator.model.cases import Brief
@@ -301,6 +299,8 @@ class TextResolution(Resolution):
 
 def _moved_spans(spans: Sequence[Span], old: str, new: str) -> list[Span]:
     """Return where the spans of a text are after an edit. A span takes in what is typed in it or against it."""
+    from rapidfuzz.distance import Postfix, Prefix  # Here, so that no start waits for it.
+
     edit_start = Prefix.similarity(old, new)
     same_ending = Postfix.similarity(old[edit_start:], new[edit_start:])
     edit_end = len(old) - same_ending

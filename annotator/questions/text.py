@@ -8,8 +8,6 @@ from itertools import combinations
 from math import fsum
 from typing import Any
 
-from rapidfuzz.distance import Levenshtein
-
 from annotator.base.errors import AnswerError
 from annotator.base.messages import Message
 from annotator.base.words import quoted
@@ -39,6 +37,8 @@ def check_text(value: Value) -> str:
 
 def _count_edits(first: Sequence[str], second: Sequence[str]) -> int:
     """Return the Levenshtein distance between two texts, or two lists of words."""
+    from rapidfuzz.distance import Levenshtein  # Here, so that no start waits for it.
+
     return Levenshtein.distance(first, second, score_hint=_FEW_EDITS)
 
 

@@ -33,7 +33,12 @@ class RatingGrid(QWidget):
     """Shows the session's page. A label, a flag or a note goes to every tile that is selected."""
 
     def __init__(
-        self, shell: Shell, session: Session, move: Callable[[Callable[[], object]], None], save: Callable[[], None]
+        self,
+        shell: Shell,
+        session: Session,
+        switch: GridSwitch,
+        move: Callable[[Callable[[], object]], None],
+        save: Callable[[], None],
     ) -> None:
         """`move` makes a move of the session and shows where it led. `save` puts the drafts on disk."""
         super().__init__()
@@ -46,7 +51,7 @@ class RatingGrid(QWidget):
         self._opened: set[str] = set()  # The page's tasks that were seen at full size.
         self._typing_note = False
         self._typed = ""  # The last key, while the selection has stayed.
-        self.switch = GridSwitch(shell, session, move, self._tile_at_cursor)
+        self.switch = switch
         self.thumbnails = ThumbnailLoader(self, shell.work)
         self.board = TileBoard(1.2 if grid_kind(form) is Kind.IMAGE else 2.5)
         self.stage = Stage(shell, form)
@@ -115,7 +120,8 @@ class RatingGrid(QWidget):
         """Whether one tile is open in place of the board."""
         return self._views.currentWidget() is self.stage
 
-    def _tile_at_cursor(self) -> GridTile | None:
+    def tile_at_cursor(self) -> GridTile | None:
+        """Return the tile that the cursor is on, if the session's page is the one in view."""
         page = self._session.page
         return page.tiles[self.board.cursor_at] if page and page.id == self._page_id else None
 

@@ -45,7 +45,7 @@ class GridSwitch:
 
     def _toggle(self) -> None:
         self._session.save()
-        tile = self._tile_at_cursor()
+        tile = self._tile_at_cursor() if self._session.page else None
         self._on = not self._on
         self._settings.setValue(f"{self._key}/view", "grid" if self._on else "single")
         self._move(partial(self._apply, tile.task if tile and not tile.declined else None))

@@ -16,7 +16,7 @@ from annotator.gui.widgets.basics import STRETCH, Label, Part, card, column, row
 from annotator.gui.widgets.languages import LanguageRow
 from annotator.gui.widgets.lists import EntryList
 from annotator.gui.words import FLAGS, describe_answer, headline, tr, trn
-from annotator.model.tasks import Task
+from annotator.model.tasks import Guideline, Task
 from annotator.packet import Packet, Session, Visited
 
 _TASKS_PER_READ = 100
@@ -26,14 +26,16 @@ class Opening(Screen):
     """Shows the guideline before the first task, or after it has changed."""
 
     def __init__(
-        self, shell: Shell, packet: Packet, done: Callable[[], object], *, changed: bool, corrected: bool
+        self, shell: Shell, packet: Packet, done: Callable[[], object], known: Guideline | None, *, corrected: bool
     ) -> None:
+        """`known` is the guideline that the rater last worked under."""
         super().__init__(shell)
         self.guide = GuidelinePane(packet.media, 15)
+        self.guide.show_guideline(packet.guideline, known)
         self._done = done
         words = (
             tr("The guideline has changed. Please read what is new.")
-            if changed
+            if known is not None
             else tr("Please read this once. It stays beside your tasks.")
         )
         news = [news_card(changes, corrected=corrected)] if (changes := packet.news()) else []

@@ -1,7 +1,11 @@
 """The rating screen, for a packet and for "Rate as…"."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStackedWidget, QWidget
@@ -10,29 +14,36 @@ from annotator.base.errors import AnnotatorError
 from annotator.gui.editors.question_sheet import MARGIN
 from annotator.gui.rater.auto_advance import AutoAdvance
 from annotator.gui.rater.enrolment import BreakPage, ConsentPage, IntakePage
-from annotator.gui.rater.grid import RatingGrid
-from annotator.gui.rater.guideline_pane import GuidelinePane
+from annotator.gui.rater.grid_switch import GridSwitch
 from annotator.gui.rater.hub_autosync import PacketAutosync
 from annotator.gui.rater.lesson import LessonCard, practice_is_over, wrong_parts
-from annotator.gui.rater.pages import EarlierTasks, Ending, Opening
+from annotator.gui.rater.pages import Ending, Opening
 from annotator.gui.rater.rating_bar import RatingBar
 from annotator.gui.rater.return_panel import ReturnPanel
+from annotator.gui.rater.side_panes import SidePanes
 from annotator.gui.rater.task_panel import RatingPanel
 from annotator.gui.shell import Handlers, Screen, Shell
 from annotator.gui.typing_keys import is_typing
 from annotator.gui.viewers.prefetch import PREPARE_AFTER
-from annotator.gui.widgets.basics import Label, column, frame, row
+from annotator.gui.widgets.basics import column, row
 from annotator.gui.widgets.side_pane import SideBySide
 from annotator.gui.words import tr
 from annotator.model.hub import Exchanged
 from annotator.model.tasks import Draft, Flag, Task
 from annotator.packet import AnswerDraft, Packet
 
+if TYPE_CHECKING:
+    from annotator.gui.rater.grid import RatingGrid
+
+P = TypeVar("P", bound=QWidget)
 _SAVE_TYPING_AFTER = 300  # Milliseconds.
 
 
 class RatingScreen(Screen):
-    """Takes one rater through their tasks, and the pages before, between and after them."""
+    """Takes one rater through their tasks, and the pages before, between and after them.
+
+    A page that may never be needed is built when it is first due.
+    """
 
     def __init__(
         self, shell: Shell, packet: Packet, *, in_study: bool = False, reopen: Callable[[], object] = lambda: None
@@ -61,39 +72,20 @@ class RatingScreen(Screen):
             self.autosync.exchanged.connect(lambda news: shell.attempt(lambda: self._exchanged(news)))
 
         known = packet.known_guideline()
-        self.opening = Opening(
-            shell, packet, self._start, changed=known is not None, corrected=self.session.has_replaced_tasks
-        )
+        self._known_guideline = known
         self.ending = Ending(shell, packet, self.say, self.autosync, in_study=in_study)
         if isinstance(way_back := self.ending.way_back, ReturnPanel):
             way_back.announced.connect(lambda: self.notice.offer(tr("Show the file"), way_back.go_on))
-        self.guide = GuidelinePane(packet.media)
-        self.history = EarlierTasks(self.session, self._revisit)
-        for guide in (self.guide, self.opening.guide):
-            guide.show_guideline(packet.guideline, known)
-        self._history_pane = frame(
-            "",
-            column(
-                Label(tr("Earlier tasks"), "heading"),
-                Label(tr("Enter opens one. Esc closes the list."), "small"),
-                self.history,
-            ),
-        )
-        self._side = QStackedWidget()
+        self.side = SidePanes(packet, self.session, known, self._revisit)
         self._pages = QStackedWidget()
-        for pane in (self.guide, self._history_pane):
-            self._side.addWidget(pane)
-        self._consent = ConsentPage(shell, packet, self._show)
-        self._intake = IntakePage(shell, packet, self._end_intake)
-        self._break = BreakPage(shell, packet, self._end_break)
+        self._add_page(self.task_panel)
+        self._add_page(self.ending)
         self._correcting = False
-        for page in (self.task_panel, self.opening, self.ending, self._consent, self._intake, self._break):
-            self._pages.addWidget(page)
-        self.grid = RatingGrid(shell, self.session, self._move, self.save)
-        self._pages.addWidget(self.grid)
-        self._split = SideBySide(shell.settings, "rating", self._pages, self._side)
+        self._history_open = False
+        self._grid_switch = GridSwitch(shell, self.session, self._move, lambda: self.grid.tile_at_cursor())
+        self._split = SideBySide(shell.settings, "rating", self._pages, self.side)
 
-        self.bar = RatingBar(shell, packet, self.autosync, *self.grid.switch.buttons, in_study=in_study)
+        self.bar = RatingBar(shell, packet, self.autosync, *self._grid_switch.buttons, in_study=in_study)
         self._auto_advance = AutoAdvance(shell.settings, packet.form, self.bar.auto_advance_switch)
         self.setLayout(column(self.bar, self.notice, (self._split, 1), gap=0))
 
@@ -102,9 +94,41 @@ class RatingScreen(Screen):
         self._reading |= bool(packet.news())
         self._show()
 
+    def _add_page(self, page: P) -> P:
+        self._pages.addWidget(page)
+        return page
+
+    @cached_property
+    def grid(self) -> RatingGrid:
+        """The page of tiles."""
+        from annotator.gui.rater.grid import RatingGrid
+
+        return self._add_page(RatingGrid(self.shell, self.session, self._grid_switch, self._move, self.save))
+
+    @cached_property
+    def opening(self) -> Opening:
+        """The page with the guideline, before the first task."""
+        corrected = self.session.has_replaced_tasks
+        return self._add_page(
+            Opening(self.shell, self._packet, self._start, self._known_guideline, corrected=corrected)
+        )
+
+    @cached_property
+    def _consent(self) -> ConsentPage:
+        return self._add_page(ConsentPage(self.shell, self._packet, self._show))
+
+    @cached_property
+    def _intake(self) -> IntakePage:
+        return self._add_page(IntakePage(self.shell, self._packet, self._end_intake))
+
+    @cached_property
+    def _break(self) -> BreakPage:
+        return self._add_page(BreakPage(self.shell, self._packet, self._end_break))
+
     @property
     def _rating(self) -> bool:
-        return self._pages.currentWidget() in (self.task_panel, self.grid)
+        """Whether the page in view is the task's or the grid."""
+        return not isinstance(self._pages.currentWidget(), Screen | Ending)
 
     @property
     def _interposed_page(self) -> Screen | None:
@@ -115,15 +139,18 @@ class RatingScreen(Screen):
     def _due_page(self) -> QWidget:
         """Return the page that the rater has to see now."""
         intake = self._packet.intake
-        pages = (
-            (intake.needs_consent, self._consent),
-            (intake.needs_answers or self._correcting, self._intake),
-            (not self.session.task, self.ending),
-            (self._reading, self.opening),
-            (self.session.stretch.too_long and not self.session.locked, self._break),
-            (self.session.page is not None, self.grid),
-        )
-        return next((page for due, page in pages if due), self.task_panel)
+        session = self.session
+        if intake.needs_consent:
+            return self._consent
+        if intake.needs_answers or self._correcting:
+            return self._intake
+        if not session.task:
+            return self.ending
+        if self._reading:
+            return self.opening
+        if session.stretch.too_long and not session.locked:
+            return self._break
+        return self.task_panel if session.page is None else self.grid
 
     def _show(self) -> None:
         """Bring the whole screen up to date with the session."""
@@ -143,7 +170,7 @@ class RatingScreen(Screen):
         if session.task and page is self.task_panel:
             self.shell.keymap.set_slots(session.task.slots)
             self._show_task(session.task)
-        elif page is self.grid:
+        elif self._rating:
             self.grid.show_page(after_practice=self._practised)
             self._practised = False
             self.bar.auto_advance_switch.hide()
@@ -176,7 +203,8 @@ class RatingScreen(Screen):
         idle = self._pages.currentWidget() is self.ending
         if news.tasks or news.withdrawn:
             session.recount()
-            self.grid.show_page()
+            if session.page:
+                self.grid.show_page()
         if idle and news.renewed:
             self._reopen()
         elif news.tasks and not session.task:
@@ -227,11 +255,12 @@ class RatingScreen(Screen):
 
     def _show_side(self, *, history: bool = False) -> None:
         guideline = self._has_guideline and self._split.wanted and self._rating and not history
-        pane = self._history_pane if history else self.guide
-        closes = pane is not self._side.currentWidget() or not (history or guideline)
-        if closes and (focus := self.focusWidget()) and self._side.isAncestorOf(focus):
+        closes = history != self._history_open or not (history or guideline)
+        if closes and (focus := self.focusWidget()) and self.side.isAncestorOf(focus):
             self.setFocus()  # Qt would pass it to the next button.
-        self._side.setCurrentWidget(pane)
+        self._history_open = history
+        if history or guideline:
+            self.side.setCurrentWidget(self.side.history_pane if history else self.side.guide)
         self._split.show_side(history or guideline)
         self.bar.guideline_button.set_on(guideline)
         self.bar.history_button.set_on(history)
@@ -318,11 +347,11 @@ class RatingScreen(Screen):
         self._show_side()
 
     def _toggle_history(self) -> None:
-        opening = self._side.currentWidget() is self.guide
+        opening = not self._history_open
         self._show_side(history=opening)
         if opening:
-            self.history.reload()
-            self.history.setFocus()
+            self.side.history.reload()
+            self.side.history.setFocus()
 
     def _revisit(self, task: Task) -> None:
         self.setFocus()
@@ -331,7 +360,7 @@ class RatingScreen(Screen):
     def press(self, key: str) -> bool:
         if self._interposed_page:
             return self._interposed_page.press(key)
-        if key == "Esc" and self._side.currentWidget() is self._history_pane:
+        if key == "Esc" and self._history_open:
             self._toggle_history()
             return True
         if self.session.locked and not (self.session.task and key in self.session.task.slots):
@@ -357,7 +386,7 @@ class RatingScreen(Screen):
         }
         if self._has_guideline:
             handlers |= {"guideline": self._toggle_guideline, "search_guideline": self._search_guideline}
-        handlers |= self.grid.switch.handlers()
+        handlers |= self._grid_switch.handlers()
         if session.page:
             del handlers["auto_advance"]
             return self.grid.handlers(handlers)
@@ -369,7 +398,7 @@ class RatingScreen(Screen):
     def _search_guideline(self) -> None:
         self._split.wanted = True
         self._show_side()
-        self.guide.finder.box.setFocus()
+        self.side.guide.finder.box.setFocus()
 
     def release(self) -> None:
         self._save_timer.stop()

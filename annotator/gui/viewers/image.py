@@ -76,17 +76,17 @@ class DecodedImage:
         zooms in. That saves three quarters of the memory.
         """
         frames = images.Frames(data)
-        image, milliseconds = frames.get(0)
-        size = QSize(*image.size)
-        is_halved = image.width > _HALVED_TO and image.height > 1
-        fills_screen = screen is not None and (image.width >= 2 * screen.width() or image.height >= 2 * screen.height())
+        width, height = frames.size
+        is_halved = width > _HALVED_TO and height > 1
+        fills_screen = screen is not None and (width >= 2 * screen.width() or height >= 2 * screen.height())
         full_size_waits = is_halved and fills_screen and frames.count == 1
-        halves = [] if full_size_waits else [to_qt(image)]
+        image, milliseconds = (frames.first_at_half_size(), 0) if full_size_waits else frames.get(0)
+        halves = [to_qt(image)]
         while image.width > _HALVED_TO and image.height > 1:
             image = image.reduce(2)
             halves.append(to_qt(image))
         return cls(
-            size=size,
+            size=QSize(width, height),
             halves=halves,
             source=data if full_size_waits else b"",
             extent=extent,

@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps, ImageSequence
 
 from annotator.base.errors import InputError
@@ -76,8 +75,12 @@ def decode(data: bytes) -> Image.Image:
 def upright_size(data: bytes) -> tuple[int, int]:
     """Return an image's width and height once it is turned as its orientation tag says."""
     with opened(data) as image:
-        turned = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in range(5, 9)
-        return (image.height, image.width) if turned else image.size
+        return _upright_size(image)
+
+
+def _upright_size(image: Image.Image) -> tuple[int, int]:
+    turned = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in range(5, 9)
+    return (image.height, image.width) if turned else image.size
 
 
 def thumbnail(data: bytes, side: int) -> Image.Image:
@@ -112,6 +115,14 @@ class Frames:
         with opened(data) as image:
             self._image = image
             self.count: int = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+            self.size = _upright_size(image)  # Of the first frame.
+
+    def first_at_half_size(self) -> Image.Image:
+        """Return the first frame at half its size, in place of any `get`. A JPEG is never held at its full size."""
+        with _decoding_errors():
+            self._image.draft(None, (max(self._image.width // 2, 1), max(self._image.height // 2, 1)))
+            frame = _for_screen(self._image)
+            return frame.reduce(2) if frame.size == self.size else frame
 
     def get(self, number: int) -> tuple[Image.Image, int]:
         """Return a frame for the screen, and its milliseconds. The pages of a TIFF have none."""
@@ -145,6 +156,8 @@ def _for_screen(frame: Image.Image) -> Image.Image:
 
 def _eight_bit(image: Image.Image) -> Image.Image:
     """Scale deep greys to 8 bits, with white at the top of the bits in use. Pillow's conversion would clip them."""
+    import numpy as np  # Here, since ordinary photos do without its memory.
+
     values = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0, neginf=0).clip(0)
     peak = float(values.max())
     white = 1 if image.mode == "F" and peak <= 1 else 2 ** max(8, int(peak).bit_length()) - 1

@@ -3,8 +3,6 @@
 import re
 from typing import NamedTuple
 
-from markdown_it import MarkdownIt
-
 from annotator.media.text.word_diff import Span
 
 _RANGE = re.compile(r"(\d{1,4})(?: ?[-–] ?(\d{1,4}))?")
@@ -24,6 +22,8 @@ class Citation(NamedTuple):
 def _without_code(text: str) -> str:
     """Blank a text's code, and keep its length."""
     if _MAY_HAVE_BLOCKS.search(text):
+        from markdown_it import MarkdownIt  # Here, so that a start with plain texts does not load it.
+
         lines = _LINE.findall(text)
         for token in MarkdownIt("commonmark", {"html": False}).disable("inline").parse(text):
             if token.map and token.type in ("fence", "code_block"):

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from inspect import CO_GENERATOR
 from types import FrameType
-from xml.etree.ElementTree import tostring
 
 MAX_LENGTH = 2000
 SIZE = 20  # Pixels to the em, in a drawing.
@@ -109,6 +108,8 @@ def draw(tex: str, display: bool, most_calls: int = _CALLS_PER_FORMULA) -> tuple
 
 
 def _draw(tex: str, display: bool, most_calls: int) -> tuple[FormulaDrawing | None, int]:
+    from xml.etree.ElementTree import tostring
+
     import ziamath
 
     ziamath.config.svg2 = False  # Qt reads SVG Tiny only.

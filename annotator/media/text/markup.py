@@ -1,31 +1,29 @@
 """Turns text, code and Markdown into the HTML that the window shows. No character of the source acts as HTML."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cache, lru_cache
+from functools import lru_cache
 from html import escape, unescape
-from typing import Any
-
-from markdown_it import MarkdownIt, rules_block, rules_core
-from markdown_it.rules_block import StateBlock
-from markdown_it.rules_core import StateCore
-from markdown_it.rules_inline import StateInline
-from markdown_it.token import Token
+from typing import TYPE_CHECKING, Any
 
 from annotator.media.text import diff_markup, diffs, formulas, highlighting, word_diff
 from annotator.media.text.budget import Budget, OverBudgetError
 from annotator.media.text.formulas import FormulaDrawing
 from annotator.model.transcript import MEDIA_LINK
 
+if TYPE_CHECKING:
+    from markdown_it.token import Token
+
 MAX_MARKDOWN = 200_000  # Characters. A longer text is shown as its source.
 MAX_LINES = 20_000
 _JOINED_LINES = 200
 _GUIDELINE_SHARE = 2.0  # Of a budget. It is drawn once, and not for each task.
-# In a budget's units: what Qt takes to lay these out. Any other token takes one.
-_TOKEN_UNITS = {"table_open": 10, "th_open": 10, "td_open": 10, "fence": 15, "code_block": 15}
+# In a budget's units: what Qt takes to lay these out.
 _UNITS_PER_PART = 15
 _UNITS_PER_IMAGE = 100
 _CHARACTERS_PER_UNIT = 20
@@ -33,18 +31,6 @@ _CHARACTERS_PER_UNIT = 20
 _OPEN = "\ue000"
 _CLOSE = "\ue001"
 _PLACE = re.compile(f"{_OPEN}([0-9]+){_CLOSE}")
-
-# Marks that Markdown would swallow, where their writer meant them to be read.
-_LITERAL = re.compile(
-    r"(?<=[A-Za-z0-9)\]}%])\*+(?=[A-Za-z0-9($]|[-.][0-9])"  # 2*3*4
-    r"|_{2,}"  # __init__, and blanks to fill in
-    r"|\\(?![*_`#|$>+.!~-])"  # C:\(x), \\server
-)
-_LITERAL_LINES = {
-    "heading": r"#+\s*+[-$]?[\d,./]*\s*$",  # "#### 72" marks a final answer.
-    "blockquote": r">>|>\W*$|>=",  # A Python prompt, or a row of brackets.
-    "list": r"\+|(?:[-*]|\d+[.)])\s*$",
-}
 
 
 class Fallback(Enum):
@@ -101,83 +87,6 @@ def boxed(kind: str, html: str) -> str:
 def _code_block(text: str, language: str, budget: Budget) -> str:
     body = highlighting.as_html(text.removesuffix("\n"), language, budget)
     return boxed("code", f'<pre dir="ltr">\n{body}</pre>')
-
-
-def _literal(state: StateInline, silent: bool) -> bool:
-    """Take marks that are meant to be read as plain text. This is an inline rule of the parser."""
-    match = _LITERAL.match(state.src, state.pos, state.posMax)
-    if not match:
-        return False
-    if not silent:
-        state.pending += match[0]
-    state.pos = match.end()
-    return True
-
-
-BlockRule = Callable[[StateBlock, int, int, bool], bool]
-
-
-def _unless(pattern: str, rule: BlockRule) -> BlockRule:
-    """Return a block rule that passes over the lines that match a pattern."""
-    literal = re.compile(pattern)
-
-    def guarded(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-        text = state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
-        return not literal.match(text) and rule(state, line, end, silent)
-
-    return guarded
-
-
-class _PaidTokens(list[Token]):
-    """Pays for each token as it is made, since one rule can make any number, as when it fills a table's short rows."""
-
-    def __init__(self, budget: Budget) -> None:
-        super().__init__()
-        self._budget = budget
-
-    def append(self, token: Token) -> None:
-        self._budget.spend(_TOKEN_UNITS.get(token.type, 1))
-        super().append(token)
-
-
-def _paid_blocks(state: StateCore) -> None:
-    state.tokens = _PaidTokens(state.env["budget"])
-    rules_core.block(state)
-
-
-def _pay_for_step(state: StateBlock | StateInline, *_: object) -> bool:
-    """Charge for one step of the parser, lookahead included. As a rule it matches nothing."""
-    state.env["budget"].spend(1)
-    return False
-
-
-class _Parser(MarkdownIt):
-    def validateLink(self, url: str) -> bool:
-        return url.startswith(("http://", "https://", "mailto:", MEDIA_LINK))  # So `calls[i](x)` stays as it is.
-
-    def normalizeLink(self, url: str) -> str:
-        return url
-
-
-@cache
-def _parser(tables: bool, references: bool) -> MarkdownIt:
-    parser = _Parser("commonmark", {"html": False}).disable(["entity", "autolink"])
-    if not references:
-        parser.disable("reference")
-    parser.enable("strikethrough")
-    if tables:
-        parser.enable("table")
-    parser.inline.ruler.before("escape", "literal", _literal)
-    rules = {"heading": rules_block.heading, "blockquote": rules_block.blockquote, "list": rules_block.list_block}
-    for name, rule in rules.items():
-        ends = ["paragraph", "blockquote"]
-        if name == "blockquote":
-            ends.append("list")
-        parser.block.ruler.at(name, _unless(_LITERAL_LINES[name], rule), {"alt": ends})
-    parser.core.ruler.at("block", _paid_blocks)
-    parser.block.ruler.before("table", "pay", _pay_for_step, {"alt": ["paragraph", "reference", "blockquote", "list"]})
-    parser.inline.ruler.before("text", "pay", _pay_for_step)
-    return parser
 
 
 @dataclass
@@ -300,6 +209,8 @@ def markdown_parts(texts: tuple[str, ...], *, guideline: bool = False, share: fl
 
 def _drawn(text: str, guideline: bool, budget: Budget) -> RenderedText:
     """Draw one text, unless that would lose a letter or a digit, as in a table row with a cell too many."""
+    from annotator.media.text import markdown_parser  # Here, so that a start with plain texts does not load it.
+
     if not guideline and diffs.is_patch(text):  # As in a turn of a chat.
         return RenderedText(diff_markup.as_html(text, budget))
     if len(text) > MAX_MARKDOWN:
@@ -316,7 +227,7 @@ def _drawn(text: str, guideline: bool, budget: Budget) -> RenderedText:
     for tables in (True, False):
         writer = _HtmlWriter(sources, guideline, budget)
         environment: dict[str, Any] = {"budget": budget}
-        html = writer.write(_parser(tables, guideline).parse(marked, environment))
+        html = writer.write(markdown_parser.make(tables, guideline).parse(marked, environment))
         unshown = writer.unshown + _reference_sources(marked, environment.get("references", {}))
         shown = writer.restored(unescape(re.sub("<[^>]*>", "", html)) + "".join(unshown))
         if _letters(text) <= _letters(shown):

@@ -66,7 +66,7 @@ def test_a_correction_is_announced_and_its_old_task_is_gone(app, study):
     assert app.shows("1 of 2 done")
     app.press("Enter 2 Enter H")
     assert app.shows("You judged 2 tasks")
-    listed = [(visited.number, visited.task.fields["text"]) for visited in app.screen.history.entries]
+    listed = [(visited.number, visited.task.fields["text"]) for visited in app.screen.side.history.entries]
     assert listed == [(2, "Fixed"), (1, "Text 2")]
     app.press("Esc Ctrl+Z Ctrl+Z Ctrl+Z")
     assert app.screen.session.task.fields["text"] == "Text 2"

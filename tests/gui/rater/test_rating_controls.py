@@ -171,7 +171,7 @@ def test_work_can_be_sent_and_earlier_tasks_listed_by_mouse(app, rate, tmp_path)
     assert app.shows("Show the file")
     assert len(list(tmp_path.glob("*.packet"))) == 2
     app.click("Earlier tasks")
-    assert app.screen.history.isVisible()
+    assert app.screen.side.history.isVisible()
 
 
 @pytest.mark.parametrize("code", ["en", "es", "ar"])
