@@ -12,6 +12,14 @@ from typing import Any
 from driving import Paints, Stalls, drive, in_a_window, memory, press, spread, wait
 
 
+def _answer_all(window: Any, panel: Any) -> None:
+    """Give the first answer to each question of the case that has none."""
+    for cell in list(panel.sheet.editors):
+        if panel.sheet.value(cell) is None:
+            panel.sheet.go_to(cell)
+            press(window, "1")
+
+
 def _rule(window: Any) -> dict[str, Any]:
     """Twenty rulings, which are then withdrawn."""
     view = window.current.page.view
@@ -22,7 +30,7 @@ def _rule(window: Any) -> dict[str, Any]:
     for _ in range(20):
         wait(lambda: not window.shell.work.jobs)
         case = view.case
-        press(window, "1")
+        _answer_all(window, view.task_panel)
         seconds.append(paints.after(lambda: press(window, "Return")))
         assert view.case.id != case.id
     for _ in seconds:

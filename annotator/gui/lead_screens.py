@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from importlib import import_module
 
+from PySide6 import QtWidgets
 from PySide6.QtCore import QObject
 
 from annotator.base.lazy_imports import lazy_exports, load_all
@@ -22,6 +23,12 @@ __all__ = ["ConvertScreen", "LeadScreen", "NewStudyScreen", "TableScreen", "when
 _loaded = threading.Event()
 
 
+def _load_widget_classes() -> None:
+    """Have PySide make all its widget classes now. It would stop a page for that, at a widget that Qt itself made."""
+    for name in dir(QtWidgets):
+        getattr(QtWidgets, name)
+
+
 def _load() -> None:
     """Import the screens, and the features of `Study`, which their pages would wait for on the window's thread."""
     with in_english():  # The modules word their constants as they load.
@@ -36,4 +43,5 @@ def when_loaded(work: BackgroundJobs, owner: QObject, action: Callable[[], objec
     if _loaded.is_set():
         action()
     else:
+        _load_widget_classes()
         work.start(owner, _load, lambda _: action(), tr("Opening…"))

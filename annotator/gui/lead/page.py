@@ -50,6 +50,7 @@ class PageContext:
     may_interrupt: Callable[[], bool]  # Whether work may come in by itself: no one is rating, ruling or writing.
     follow_sync: Callable[[], bool]  # A sync changed the study. Tells whether the pages could follow just now.
     screen: QWidget  # The owner of dialogs and work that outlive a page.
+    page_stack: QWidget  # Holds the pages.
     show_page: Callable[[str], None]
     ask_for_system: Callable[[], None]  # Asks for a file of a new system's outputs.
     when_blind: Callable[[str, Callable[[], None]], None]  # See `TaskHandout.when_blind`.
@@ -86,6 +87,8 @@ class Page(Screen):
 
     def __init__(self, context: PageContext) -> None:
         super().__init__(context.shell)
+        self.setParent(context.page_stack)  # Qt would take long to move the finished page into the window.
+        self.hide()
         self.context = context
         self.tools: list[QWidget] = []  # For the top bar, in place of the usual ones.
         self.stale = True

@@ -71,6 +71,7 @@ class LeadScreen(Screen):
         self.study = study
         self._rate = rate
         self.holder = study
+        self._stack = QStackedWidget()
         self.context = PageContext(
             shell=shell,
             study=study,
@@ -83,6 +84,7 @@ class LeadScreen(Screen):
             may_interrupt=lambda: self.isVisible() and not isinstance(self.page, _NOT_TO_INTERRUPT),
             follow_sync=self._follow_sync,
             screen=self,
+            page_stack=self._stack,
             show_page=self.show_page,
             ask_for_system=lambda: self._file_import.ask_system(),
             when_blind=lambda caption, action: self._handout.when_blind(caption, action),
@@ -129,7 +131,6 @@ class LeadScreen(Screen):
         self._last_event = study.record.last_event
         self._summary = ""
         self._was_rating = False
-        self._stack = QStackedWidget()
         self._navigation = Navigation(shell, self.show_page, study.contents())
         self._title = Line(study.form.title, "strong")
         self.subtitle = Line(role="muted")

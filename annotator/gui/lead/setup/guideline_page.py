@@ -1,24 +1,26 @@
 """The Guideline page: writing the draft beside its preview, publishing versions, and comparing them."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtWidgets import QStackedWidget
 
-from annotator.base.words import listed
+from annotator.gui.background_jobs import Job
 from annotator.gui.lead.page import Page, PageContext
+from annotator.gui.lead.setup import guideline_advice
+from annotator.gui.lead.setup.guideline_advice import DraftAdvice, DraftFix
 from annotator.gui.lead.setup.markdown_editor import MarkdownEditor
 from annotator.gui.rater.guideline_pane import GuidelineView
 from annotator.gui.viewers.text import TextView
 from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, row
 from annotator.gui.widgets.notice import Notice
-from annotator.gui.words import tr, trn
+from annotator.gui.words import tr
 from annotator.media.media_files import medium_of
 from annotator.media.text import worked_examples
 from annotator.media.text.markup import changes
-from annotator.model.findings import Fault
 from annotator.model.tasks import Guideline
-from annotator.tables import guideline_fit, guideline_merges, guideline_outline, study_start
+from annotator.tables import guideline_merges, guideline_outline, study_start
 
 
 class GuidelinePage(Page):
@@ -32,6 +34,7 @@ class GuidelinePage(Page):
         self.editor = MarkdownEditor(lambda: context.shell.attempt(self._ask_media))
         self.box = self.editor.box
         self._advice = Notice()
+        self._advising: Job | None = None
         self._saved = context.study.guideline_draft
         self.box.setPlainText(self._saved)
         self._pause = QTimer(self, singleShot=True, interval=250)
@@ -96,33 +99,25 @@ class GuidelinePage(Page):
         self._advise()
 
     def _advise(self) -> None:
-        """Say under the editor how the draft does not fit the questions, and offer the cure."""
-        text = self.editor.text
-        study_settings = study_start.checked(self.context.study.settings)
-        misfits = {misfit.kind: misfit.message for misfit in guideline_fit.misfits(text, study_settings)}
-        misfits.pop(Fault.TEMPLATE_TITLE, None)
-        offer = None
-        if not text.strip() or Fault.TEMPLATE_GUIDELINE in misfits:
-            advice = misfits.get(Fault.TEMPLATE_GUIDELINE, tr("Raters have no guideline."))
-            offer = (tr("Start from my labels"), self.start_from_labels)
-        else:
-            if lacking := guideline_fit.lacking_labels(text, study_settings):
-                names = listed(lacking, 4, last=" and ")
-                misfits[Fault.UNDEFINED_LABELS] = tr("The guideline has no section on {labels}.", labels=names)
-                offer = (trn("Add a section", "Add sections", len(lacking)), self.add_label_sections)
-            if any(guideline_merges.folds(text, study_settings)):
-                offer = (tr("Fold merged labels in"), self.fold_merged_labels)
-            advice = " ".join(misfits.values())
-        if not advice and (left := guideline_outline.count_placeholders(text)):
-            advice = trn(
-                "{n} placeholder is left. Click it and type, or it is left out when you publish.",
-                "{n} placeholders are left. Click each and type, or it is left out when you publish.",
-                left,
-            )
-        if advice != self._advice.text:
-            self._advice.say(advice)
-        if offer and advice:
-            self._advice.offer(*offer)
+        """Say under the editor how the draft does not fit the questions, and offer the cure.
+
+        That is worked out in the background, since the first time it reads every template.
+        """
+        if self._advising:
+            self._advising.drop()
+        work = partial(guideline_advice.advise, self.editor.text, self.context.study.settings)
+        self._advising = self.shell.work.start(self, work, self._show_advice)
+
+    def _show_advice(self, advice: DraftAdvice) -> None:
+        if advice.text != self._advice.text:
+            self._advice.say(advice.text)
+        if advice.text and advice.fix:
+            actions = {
+                DraftFix.START_FROM_LABELS: self.start_from_labels,
+                DraftFix.ADD_SECTIONS: self.add_label_sections,
+                DraftFix.FOLD_MERGED_LABELS: self.fold_merged_labels,
+            }
+            self._advice.offer(advice.caption, actions[advice.fix])
 
     def fold_merged_labels(self) -> None:
         """Move the definition of each merged label into that of the label that includes it."""

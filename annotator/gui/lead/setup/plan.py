@@ -184,9 +184,10 @@ class PlanForm(QWidget):
         return captioned(self.pairs)
 
     def show_survey(self, survey: Survey | None) -> None:
-        """Take new counts of the data, or None while there are none, and build the controls again."""
+        """Take new counts of the data, or None while there are none, and build any controls again."""
         self._survey = survey
-        self.show_table(self._table)
+        if self._table:
+            self.show_table(self._table)
 
     def estimate(self) -> None:
         """Show how much work the plan is. The settings must be known to be sound."""

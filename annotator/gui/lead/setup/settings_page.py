@@ -34,6 +34,7 @@ class SettingsPage(Page):
         self.table: Table = {}
         self._base: Table = {}  # The study's settings when `table` was copied from them.
         self._begun = True
+        self._plan_is_shown = False  # Whether the Plan tab has controls for `table`. It gets them when it is opened.
         self._warned = ""
         self.questions = QuestionsForm(shell)
         self.display = DisplayOptionsForm()
@@ -72,15 +73,24 @@ class SettingsPage(Page):
         self.table = table
         self.questions.show_table(self.table, stored=True)
         self.display.show_table(self.table)
-        self.plan.show_table(self.table)
-        self.intake_and_care.show_table(self.table, stored=True)
+        self._plan_is_shown = False
+        if self._forms.currentWidget() is self._tabs["plan"]:
+            self._show_plan()
         self.editor.refresh()
+
+    def _show_plan(self) -> None:
+        """Build the plan's controls anew, since they depend on the questions and on how outputs are shown."""
+        self.plan.show_table(self.table)
+        if not self._plan_is_shown:
+            self._plan_is_shown = True
+            self.intake_and_care.show_table(self.table, stored=True)
+            self.editor.refresh()
 
     def show_tab(self, name: str) -> None:
         self._forms.setCurrentWidget(self._tabs[name])
         self._follow_study()
         if name == "plan":
-            self.plan.show_table(self.table)  # Its controls depend on the questions and on how outputs are shown.
+            self._show_plan()
 
     def _follow_study(self) -> list[str]:
         """Take in changes that were made to the settings elsewhere, and keep the edits.
@@ -119,7 +129,8 @@ class SettingsPage(Page):
 
     def _trial(self) -> Trial:
         result = self.context.study.try_settings(self.table)  # Here, since its media are read on this thread.
-        self.plan.estimate()
+        if self._plan_is_shown:
+            self.plan.estimate()
         return lambda: result
 
     @property
