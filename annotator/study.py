@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Self, TextIO, Unpack
 
@@ -647,3 +648,13 @@ class Study:
         return export_study.to_stream(
             self._file, what, to, history=history, wide=wide, question=question, output_metadata=output_metadata
         )
+
+
+def load_features() -> None:
+    """Import every feature now, for a program that should not wait at each one's first use."""
+    import pkgutil
+
+    from annotator import lead
+
+    for module in pkgutil.walk_packages(lead.__path__, "annotator.lead."):
+        import_module(module.name)

@@ -1,8 +1,10 @@
 """The API for files that are in no study: tables of ratings, data on its way to becoming one, and damaged files."""
 
-from annotator.base.lazy_imports import lazy_exports
+from typing import TYPE_CHECKING
 
-with lazy_exports(globals()):
+from annotator.base.lazy_exports import lazy_exports
+
+if TYPE_CHECKING:
     from annotator.analysis import Analysis, analyse
     from annotator.formats.ratings.part_names import FROM_ZERO, NO_PART
     from annotator.formats.ratings.run_columns import NO_RUN, NoRatersError
@@ -23,6 +25,43 @@ with lazy_exports(globals()):
         workload,
     )
     from annotator.lead.ingest.create_study import template_settings
+else:
+    __getattr__ = lazy_exports(
+        __name__,
+        {
+            "Analysis": "annotator.analysis:Analysis",
+            "analyse": "annotator.analysis:analyse",
+            "FROM_ZERO": "annotator.formats.ratings.part_names:FROM_ZERO",
+            "NO_PART": "annotator.formats.ratings.part_names:NO_PART",
+            "NO_RUN": "annotator.formats.ratings.run_columns:NO_RUN",
+            "NoRatersError": "annotator.formats.ratings.run_columns:NoRatersError",
+            "inspect": "annotator.formats.table.column_preview:inspect",
+            "is_ratings_table": "annotator.formats.table.column_preview:is_ratings_table",
+            "rating_columns": "annotator.formats.table.column_preview:rating_columns",
+            "agreement_row": "annotator.lead.analysis.agreement.agreement_summary:as_row",
+            "agreement": "annotator.lead.analysis.data_frames:agreement",
+            "label_table": "annotator.lead.analysis.data_frames:label_table",
+            "labels": "annotator.lead.analysis.data_frames:labels",
+            "measure_table": "annotator.lead.analysis.data_frames:measure_table",
+            "write_labels": "annotator.lead.analysis.data_frames:write_labels",
+            "backups_of": "annotator.lead.backups.api:listed",
+            "restore": "annotator.lead.backups.api:restore",
+            "verify": "annotator.lead.backups.api:verify",
+            "guideline_fit": "annotator.lead.core.guideline_fit",
+            "guideline_merges": "annotator.lead.core.guideline_merges",
+            "guideline_outline": "annotator.lead.core.guideline_outline",
+            "guideline_templates": "annotator.lead.core.guideline_templates",
+            "batch_sources": "annotator.lead.ingest.batch_sources",
+            "column_detection": "annotator.lead.ingest.column_detection",
+            "column_names": "annotator.lead.ingest.column_names",
+            "known_columns": "annotator.lead.ingest.known_columns",
+            "native": "annotator.lead.ingest.native",
+            "study_preview": "annotator.lead.ingest.study_preview",
+            "study_start": "annotator.lead.ingest.study_start",
+            "workload": "annotator.lead.ingest.workload",
+            "template_settings": "annotator.lead.ingest.create_study:template_settings",
+        },
+    )
 
 __all__ = [
     "FROM_ZERO",

@@ -76,27 +76,3 @@ def lazy_imports(namespace: dict[str, Any]) -> Iterator[None]:
             yield
         finally:
             builtins.__import__ = import_now
-
-
-@contextmanager
-def lazy_exports(namespace: dict[str, Any]) -> Iterator[None]:
-    """Import each name of the block when another module asks for it. That module gets the real object."""
-    with lazy_imports(namespace):
-        yield
-    exports = {name: value for name, value in namespace.items() if isinstance(value, LazyImport)}
-    for name in exports:
-        del namespace[name]
-
-    def export(name: str) -> Any:
-        if name not in exports:
-            raise AttributeError(f"module {namespace['__name__']!r} has no attribute {name!r}")
-        return exports[name].__resolve__()
-
-    namespace["__getattr__"] = export
-
-
-def load_all(namespace: dict[str, Any]) -> None:
-    """Import now what a module's `lazy_imports` block has put off."""
-    for value in namespace.copy().values():
-        if isinstance(value, LazyImport):
-            value.__resolve__()

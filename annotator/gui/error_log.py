@@ -8,11 +8,7 @@ from types import TracebackType
 
 import platformdirs
 
-from annotator.base.lazy_imports import lazy_imports
 from annotator.model.tasks import now
-
-with lazy_imports(globals()):
-    from importlib.metadata import version
 
 _LOG_LIMIT = 1_000_000  # Bytes, after which the log starts anew.
 
@@ -29,6 +25,8 @@ def catch_all(report: Callable[[Path | None], None]) -> None:
         text = "".join(traceback.format_exception(kind, error, trace))
         path: Path | None = log_path()
         try:
+            from importlib.metadata import version
+
             log_path().parent.mkdir(parents=True, exist_ok=True)
             full = log_path().exists() and log_path().stat().st_size > _LOG_LIMIT
             with log_path().open("w" if full else "a", encoding="utf-8", errors="backslashreplace") as log:

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QWidget
 
-from annotator.base.lazy_imports import lazy_imports
 from annotator.gui import lead_screens
 from annotator.gui.rater.passphrase_screen import UnsealScreen
 from annotator.gui.rater.screen import RatingScreen
@@ -20,14 +19,10 @@ from annotator.gui.welcome import WelcomeScreen, recent, remember
 from annotator.gui.words import retold, tr
 from annotator.model.native import Recognised
 from annotator.model.packets import Joined
-from annotator.model.sources import TABLE_PATTERNS
 from annotator.packet import CasePacket, Packet, ReturnFiles, arrive, is_sealed, kind_of, needs_joining, open_any
 
-with lazy_imports(globals()):
-    from annotator import demo
-    from annotator.gui.expert.screen import CasePacketScreen
-    from annotator.study import Study
-    from annotator.tables import is_ratings_table, native, restore
+if TYPE_CHECKING:
+    from annotator.gui.lead.screen import LeadScreen
 
 
 def _last_update(paths: Sequence[Path]) -> Path:
@@ -38,15 +33,21 @@ def _last_update(paths: Sequence[Path]) -> Path:
 
 
 def _make_demo() -> list[Path]:
+    from annotator import demo
+
     return demo.make()
 
 
 def _restore(backup: Path) -> Path:
+    from annotator.tables import restore
+
     return restore(backup)
 
 
 def _recognise(paths: Sequence[Path]) -> Recognised | bool:
     """Return the known format that data files are in, or else whether they are ratings."""
+    from annotator.tables import is_ratings_table, native
+
     return native.recognise(paths) or is_ratings_table(paths)
 
 
@@ -69,6 +70,8 @@ class FileOpener:
 
     def ask_and_open(self) -> None:
         """Ask for files, and open them."""
+        from annotator.model.sources import TABLE_PATTERNS
+
         patterns = f"*.study *.packet *.age *.invitation *.backup {TABLE_PATTERNS}"
         kinds = f"{tr('Studies, packets and tables')} ({patterns});;{tr('All files')} (*)"
         if paths := self._shell.ask_files(self._window, tr("Open"), kinds):
@@ -99,10 +102,9 @@ class FileOpener:
         """Show the screen that sets up a study, from these data files if there are any."""
 
         def make() -> Screen:
+            from annotator.gui.lead.ingest.new_study import NewStudyScreen
 
-            return lead_screens.NewStudyScreen(
-                self._shell, paths, self._open_study, self._open_data, self._open_ratings
-            )
+            return NewStudyScreen(self._shell, paths, self._open_study, self._open_data, self._open_ratings)
 
         self._show_leads(make, "New study")
 
@@ -145,8 +147,14 @@ class FileOpener:
     def _open_study(self, path: Path, rater: str | None = None, notices: str = "") -> None:
         """Show the lead's screen with any notices, and start rating at once if a rater is named."""
 
-        def lead() -> lead_screens.LeadScreen:
-            return cast(lead_screens.LeadScreen, self._stack.screens[0])
+        def lead() -> LeadScreen:
+            return cast("LeadScreen", self._stack.screens[0])
+
+        def make() -> Screen:
+            from annotator.gui.lead.screen import LeadScreen
+            from annotator.study import Study
+
+            return LeadScreen(self._shell, Study.open(path), rate)
 
         def rate(packet: Packet) -> None:
             self.rate_again = partial(lead().rate_as, packet.rater)
@@ -158,7 +166,7 @@ class FileOpener:
             if rater:
                 lead().rate_as(rater)
 
-        self._show_leads(lambda: lead_screens.LeadScreen(self._shell, Study.open(path), rate), path.name, shown)
+        self._show_leads(make, path.name, shown)
 
     def _rate_in_study(self, packet: Packet) -> None:
         screen = self._stack.build(lambda: RatingScreen(self._shell, packet, in_study=True), lead=False)
@@ -210,6 +218,8 @@ class FileOpener:
 
             if isinstance(packet, Packet):
                 return RatingScreen(self._shell, packet, reopen=reopen)
+            from annotator.gui.expert.screen import CasePacketScreen
+
             return CasePacketScreen(self._shell, packet, reopen)
 
         stack = self._stack
@@ -225,8 +235,9 @@ class FileOpener:
         as_items = partial(self.new_study, paths)
 
         def make_convert_screen(known_format: Recognised) -> Screen:
+            from annotator.gui.lead.ingest.convert_screen import ConvertScreen
 
-            return lead_screens.ConvertScreen(self._shell, paths, known_format, self._open_study, as_items, template)
+            return ConvertScreen(self._shell, paths, known_format, self._open_study, as_items, template)
 
         if isinstance(recognised, Recognised) and recognised.makes_study:
             self._show_leads(partial(make_convert_screen, recognised), recognised.name)
@@ -239,7 +250,8 @@ class FileOpener:
         """Show the agreement in files of ratings."""
 
         def make() -> Screen:
+            from annotator.gui.lead.table_screen import TableScreen
 
-            return lead_screens.TableScreen(self._shell, paths, partial(self.new_study, paths))
+            return TableScreen(self._shell, paths, partial(self.new_study, paths))
 
         self._show_leads(make, paths[0].name)

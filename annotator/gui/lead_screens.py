@@ -1,4 +1,4 @@
-"""The lead's screens, loaded when one is first needed: a rater would wait a second for them at every start."""
+"""Loads the lead's screens when one is first needed: a rater would wait a second for them at every start."""
 
 import threading
 from collections.abc import Callable
@@ -7,19 +7,11 @@ from importlib import import_module
 from PySide6 import QtWidgets
 from PySide6.QtCore import QObject
 
-from annotator.base.lazy_imports import lazy_exports, load_all
 from annotator.gui.background_jobs import BackgroundJobs
 from annotator.gui.language import in_english
 from annotator.gui.words import tr
 
-with lazy_exports(globals()):
-    from annotator.gui.lead.ingest.convert_screen import ConvertScreen
-    from annotator.gui.lead.ingest.new_study import NewStudyScreen
-    from annotator.gui.lead.screen import LeadScreen
-    from annotator.gui.lead.table_screen import TableScreen
-
-__all__ = ["ConvertScreen", "LeadScreen", "NewStudyScreen", "TableScreen", "when_loaded"]
-
+_SCREENS = ("ingest.convert_screen", "ingest.new_study", "screen", "table_screen")  # Modules of `gui.lead`.
 _loaded = threading.Event()
 
 
@@ -31,10 +23,12 @@ def _load_widget_classes() -> None:
 
 def _load() -> None:
     """Import the screens, and the features of `Study`, which their pages would wait for on the window's thread."""
+    from annotator.study import load_features
+
     with in_english():  # The modules word their constants as they load.
-        for name in __all__:
-            getattr(import_module(__name__), name)
-    load_all(vars(import_module("annotator.study")))
+        for module in _SCREENS:
+            import_module(f"annotator.gui.lead.{module}")
+    load_features()
     _loaded.set()
 
 

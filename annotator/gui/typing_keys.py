@@ -1,7 +1,7 @@
 """The keys that work while a text box has the focus, where Space, Enter and the letters only type."""
 
 import sys
-from typing import Protocol, runtime_checkable
+from collections.abc import Callable
 
 from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit, QPlainTextEdit, QTextEdit, QWidget
 
@@ -35,19 +35,16 @@ def is_typing() -> bool:
     return is_text_box(QApplication.focusWidget())
 
 
-@runtime_checkable
-class _AwaitsTyping(Protocol):
-    """A screen on which letters go to a typed answer that is due."""
-
-    def due_box(self) -> QWidget | None: ...
-
-
 def awaiting_box() -> QWidget | None:
-    """Return the box of a typed answer that is due, while no text box has the focus. Letters still type in it."""
+    """Return the box of a typed answer that is due, while no text box has the focus. Letters still type in it.
+
+    The screen that has the focus gives it, if it has a method `due_box`.
+    """
     widget = None if is_typing() else QApplication.focusWidget()
-    while widget and not isinstance(widget, _AwaitsTyping):
+    while widget and not hasattr(widget, "due_box"):
         widget = widget.parentWidget()
-    return widget.due_box() if isinstance(widget, _AwaitsTyping) else None
+    due_box: Callable[[], QWidget | None] | None = getattr(widget, "due_box", None)
+    return due_box() if due_box else None
 
 
 def is_for_text(key: str) -> bool:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QBoxLayout, QFrame
 from annotator.gui.editors.base import Editor, Scene
 from annotator.gui.editors.checklist_rows import Chip, prompt_of, rows_of, rows_of_part
 from annotator.gui.editors.checklist_view import Answers, ChecklistView
-from annotator.gui.editors.registry import EDITORS
+from annotator.gui.editors.registry import make_editor
 from annotator.gui.keys import Keymap
 from annotator.gui.widgets.basics import STRETCH, Label, clear, column, frame, row
 from annotator.gui.widgets.button import Button
@@ -48,7 +48,7 @@ class Checklist(QFrame):
         self.view.chosen.connect(self.chosen)
         for name, question in form.questions.items():
             if question.each and (question.each.kind is PartKind.STEP or not compact):
-                self.editors[name] = EDITORS[question.editor](question, question.prompt)
+                self.editors[name] = make_editor(question, question.prompt)
                 self.editors[name].setParent(self.view.viewport())
                 self.editors[name].hide()
         self.sections: list[Section] = []

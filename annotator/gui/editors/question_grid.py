@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from annotator.gui.editors.base import Editor, Scene
 from annotator.gui.editors.buttons import OneOf
 from annotator.gui.editors.checklist_rows import prompt_of
-from annotator.gui.editors.registry import EDITORS
+from annotator.gui.editors.registry import make_editor
 from annotator.gui.widgets.basics import Label, clear, column, row
 from annotator.gui.widgets.button import Button
 from annotator.gui.widgets.fitted_scroll_area import FittedScrollArea
@@ -117,7 +117,7 @@ class QuestionGrid(FittedScrollArea):
 
     def _add_cell(self, cell: Cell, own_prompt: Label | None) -> None:
         question = self._form.questions[cell.question]
-        editor = EDITORS[question.editor](question, f"{question.prompt} {cell.slot or ''}".strip())
+        editor = make_editor(question, f"{question.prompt} {cell.slot or ''}".strip())
         editor.edited.connect(partial(self.edited.emit, cell))
         editor.entered.connect(partial(self.entered.emit, cell))
         editor.left.connect(self.left)

@@ -8,13 +8,9 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
 from annotator.base.errors import AnnotatorError
-from annotator.base.lazy_imports import lazy_imports
 from annotator.gui.background_jobs import BackgroundJobs
 from annotator.gui.viewers.image import to_qt
 from annotator.model.tasks import Content, Media
-
-with lazy_imports(globals()):
-    from annotator.media.image import images
 
 _AT_ONCE = 2  # Images that are held whole while they are decoded.
 
@@ -29,6 +25,8 @@ class Thumbnail:
 
 def _decode(data: bytes, side: int) -> Thumbnail:
     try:
+        from annotator.media.image import images
+
         return Thumbnail(to_qt(images.thumbnail(data, side)), images.Frames(data).count)
     except AnnotatorError:
         return Thumbnail(QImage())

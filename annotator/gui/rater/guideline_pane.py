@@ -9,7 +9,6 @@ from PySide6.QtGui import QDesktopServices, QImage
 from PySide6.QtWidgets import QWidget
 
 from annotator.base.errors import AnnotatorError
-from annotator.base.lazy_imports import lazy_imports
 from annotator.gui.shell import Handlers
 from annotator.gui.viewers.find_box import FindBox
 from annotator.gui.viewers.image import to_qt
@@ -21,10 +20,6 @@ from annotator.gui.words import retold, tr
 from annotator.media.text import markup, worked_examples
 from annotator.media.text.markup import RenderedText
 from annotator.model.tasks import Guideline
-
-with lazy_imports(globals()):
-    from annotator.media.audio import audio_files
-    from annotator.media.image import images
 
 
 class GuidelineView(TextView):
@@ -44,6 +39,8 @@ class GuidelineView(TextView):
 
     def _load_image(self, media: str) -> QImage | None:
         try:
+            from annotator.media.image import images
+
             image = to_qt(images.decode(self._load(media)))
         except AnnotatorError:
             return None
@@ -66,6 +63,8 @@ class GuidelineView(TextView):
             self.player.pause()
         else:
             try:
+                from annotator.media.audio import audio_files
+
                 self.player.load({"example": audio_files.decode(self._load(link.path()))})
             except AnnotatorError as error:
                 self._notice.say(tr("The example cannot be played: {error}", error=retold(error)))

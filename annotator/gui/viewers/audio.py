@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import math
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from annotator.base.lazy_imports import lazy_imports
 from annotator.gui import theme
 from annotator.gui.viewers.layers import Layers
 from annotator.gui.viewers.player import Player
 
-with lazy_imports(globals()):
-    import numpy as np
-
+if TYPE_CHECKING:
     from annotator.media.audio.audio_files import Clip
+
 
 _BAR = 3  # Pixels from one bar to the next.
 _DRAG_FROM = 5
@@ -37,6 +36,10 @@ class Waveform(QWidget):
     """Shows one of a player's clips, with the position and the loop, under whatever editors draw on it."""
 
     def __init__(self, name: str, player: Player, clip_name: str) -> None:
+        import numpy as np
+
+        from annotator.media.audio.audio_files import Clip
+
         super().__init__()
         self.player = player
         self.name = clip_name
@@ -62,6 +65,10 @@ class Waveform(QWidget):
             self._clip = clip
             self._drawn_for = None
             if clip:
+                import numpy as np
+
+                from annotator.media.audio.audio_files import Clip
+
                 # The lowest and highest of each block, so that an hour is drawn from a few hundred thousand numbers.
                 blocks = -(-len(clip.samples) // _BLOCK)  # Rounded up.
                 self._outline = Clip(np.column_stack(clip.peaks(blocks)), 1)
@@ -139,6 +146,8 @@ class Waveform(QWidget):
         if not self.shaped:
             self._bars = [QLineF(x, height / 2 - 2, x, height / 2 + 2) for x in range(1, self.width(), _BAR)]
             return
+        from annotator.media.audio.audio_files import Clip
+
         samples = (self._outline if self.length * clip.rate > 16 * _BLOCK * columns else clip).samples
         first = min(int(self.start / clip.seconds * len(samples)), len(samples) - 1)
         count = max(round(self.length / clip.seconds * len(samples)), 1)

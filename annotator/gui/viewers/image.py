@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, QSizeF, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -19,14 +20,14 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from annotator.base.lazy_imports import lazy_imports
 from annotator.gui.viewers.layers import Layers
 from annotator.gui.words import tr
 
-with lazy_imports(globals()):
+if TYPE_CHECKING:
     from PIL import Image
 
     from annotator.media.image import images
+
 
 _MAX_SCALE = 64.0
 _USUAL_SCREEN = QSize(1920, 1080)
@@ -75,6 +76,8 @@ class DecodedImage:
         Where half of the image would fill a `screen` of so many pixels, its full size is left out until someone
         zooms in. That saves three quarters of the memory.
         """
+        from annotator.media.image import images
+
         frames = images.Frames(data)
         width, height = frames.size
         is_halved = width > _HALVED_TO and height > 1
@@ -104,6 +107,8 @@ def largest_screen() -> QSize:
 
 
 def _full_size(data: bytes) -> QImage:
+    from annotator.media.image import images
+
     return to_qt(images.Frames(data).get(0)[0])
 
 

@@ -7,17 +7,13 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QCoreApplication, QObject, QThread, QTimer, Signal
 
-from annotator.base.lazy_imports import lazy_imports
 from annotator.gui.words import tr
-
-with lazy_imports(globals()):
-    import numpy as np
-
-    from annotator.media.audio.audio_files import Clip
-    from annotator.media.audio.timeline import Timeline
 
 if TYPE_CHECKING:
     from PySide6.QtMultimedia import QAudioDevice, QAudioFormat
+
+    from annotator.media.audio.audio_files import Clip
+    from annotator.media.audio.timeline import Timeline
 
 _BUFFER = 0.12  # Seconds. A switch or a seek is heard this much later.
 _STALLED_AFTER = 3000  # Milliseconds in which the device took nothing.
@@ -36,6 +32,7 @@ class _Feeder(QThread):
         self.failed = False
 
     def run(self) -> None:
+        import numpy as np
         from PySide6.QtMultimedia import QAudioSink
 
         frame_bytes = self._format.bytesPerFrame()
@@ -178,6 +175,8 @@ class Player(QObject):
             audio_format.sampleRate(),
             audio_format.channelCount(),
         ):
+            from annotator.media.audio.timeline import Timeline
+
             self._timeline = Timeline(self.clips, audio_format.sampleRate(), audio_format.channelCount())
         self._timeline.current = self.current
         self._timeline.speed = self.speed

@@ -6,12 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import assert_never
+from typing import TYPE_CHECKING, assert_never
 
 from PySide6.QtCore import QSize
 
 from annotator.base.errors import AnnotatorError
-from annotator.base.lazy_imports import lazy_imports
 from annotator.display import text_pages
 from annotator.gui.viewers.image import DecodedImage, largest_screen
 from annotator.gui.words import WORDING
@@ -20,11 +19,10 @@ from annotator.model.settings import Kind, medium_kind
 from annotator.model.tasks import Content, Media, Task
 from annotator.questions.form import Form
 
-with lazy_imports(globals()):
-    from annotator.display import task_runs
-    from annotator.gui.viewers.transcript.rows import RunRows, usual_folds
-    from annotator.media.audio import audio_files, loudness
+if TYPE_CHECKING:
+    from annotator.gui.viewers.transcript.rows import RunRows
     from annotator.media.audio.audio_files import Clip
+
 
 PREPARE_AFTER = 30  # Milliseconds after a task is shown, so that it is painted first.
 # Of one task. More would be too much to hold twice.
@@ -61,12 +59,16 @@ def _decode(form: Form, media: Mapping[str, Media], read: Callable[[str], bytes]
                 case Kind.IMAGE:
                     decoded.pictures[name] = DecodedImage.of(read(name), media[name].extent, screen)
                 case Kind.AUDIO:
+                    from annotator.media.audio import audio_files
+
                     decoded.clips[name] = audio_files.decode(read(name))
                 case unknown:
                     assert_never(unknown)
         except AnnotatorError as error:
             decoded.problem = error
     if form.rating.match_loudness:
+        from annotator.media.audio import loudness
+
         decoded.clips = loudness.levelled(decoded.clips)
     return decoded
 
@@ -74,6 +76,9 @@ def _decode(form: Form, media: Mapping[str, Media], read: Callable[[str], bytes]
 def _runs(form: Form, task: Task, cards: Sequence[str]) -> dict[str, RunRows]:
     if not cards:
         return {}
+    from annotator.display import task_runs
+    from annotator.gui.viewers.transcript.rows import RunRows, usual_folds
+
     return {card: RunRows(run, usual_folds(run)) for card, run in task_runs.build(form, task, cards).items()}
 
 

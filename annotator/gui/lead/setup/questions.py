@@ -12,7 +12,7 @@ from annotator.gui.lead.setup.controls import DISAGREEMENT_POLICIES, BoundContro
 from annotator.gui.lead.setup.question_direction import DirectionControls
 from annotator.gui.lead.setup.question_settings import TypeSettings, captions_of, rule_picker
 from annotator.gui.shell import Shell
-from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, clear, column, frame, row
+from annotator.gui.widgets.basics import STRETCH, Label, Part, Picker, card, clear, column, frame, row
 from annotator.gui.words import tr
 from annotator.model.parts import Each, noun
 from annotator.questions import TYPES
@@ -142,14 +142,25 @@ class QuestionsForm(QWidget):
             prompt.textEdited.connect(name_after_prompt)
         stored = self._stored.get(question["name"], {})
         type_controls = TypeSettings(self._table, question, stored, edited, of_intake=bool(self._only)).controls()
-        folded = self._more_controls(number, question, bound, captioned(name))
-        more = frame("", column(*([] if has_parts else parts_picker), folded, gap=10))
-        more.setVisible(id(question) in self._opened)
+        seldom_used = column(gap=10)  # Filled when it is first opened, since pickers are slow to build.
+        more_parts: list[Part] = [*([] if has_parts else parts_picker), seldom_used, captioned(name)]
+        if not self._only:
+            more_parts.append(
+                Label(tr("Exports use this name, and a short value for each option."), "small", wrap=True)
+            )
+        more = frame("", column(*more_parts, gap=10))
+
+        def show_more() -> None:
+            is_open = id(question) in self._opened
+            if is_open and not seldom_used.count():
+                seldom_used.addLayout(self._more_controls(number, question, bound))
+            more.setVisible(is_open)
 
         def toggle() -> None:
             self._opened ^= {id(question)}
-            more.setVisible(id(question) in self._opened)
+            show_more()
 
+        show_more()
         up = [self._shell.action(tr("Move up"), partial(self._move, number, number - 1), "link")] if number else []
         links = (
             self._shell.action(tr("More"), toggle, "link"),
@@ -219,7 +230,7 @@ class QuestionsForm(QWidget):
             conditions.append((question["when"], tr("As the settings say")))
         return conditions
 
-    def _more_controls(self, number: int, question: Table, bound: BoundControls, name: QLayout) -> QLayout:
+    def _more_controls(self, number: int, question: Table, bound: BoundControls) -> QLayout:
         """Build the controls that are folded away under “More”."""
         conditions = self._conditions(number, question)
         policies = [(None, tr("As the plan says")), *DISAGREEMENT_POLICIES]
@@ -228,17 +239,11 @@ class QuestionsForm(QWidget):
             captioned(bound.pick("when", tr("Asked when"), conditions)),
         ]
         if self._only:
-            return column(*parts, name, gap=10)
+            return column(*parts, gap=10)
         tolerance = []
         if TYPES[question["type"]].has_tolerance or "grades" in question:
             tolerance.append((captioned(bound.number("tolerance", tr("Answers this far apart agree"), 0, 0, 3)), 1))
         parts.append(
             row((captioned(bound.pick("on_disagreement", tr("When raters disagree"), policies)), 1), *tolerance)
         )
-        return column(
-            *parts,
-            *rule_picker(question, bound),
-            name,
-            Label(tr("Exports use this name, and a short value for each option."), "small", wrap=True),
-            gap=10,
-        )
+        return column(*parts, *rule_picker(question, bound), gap=10)

@@ -4,7 +4,7 @@ from PySide6.QtGui import QMouseEvent, QPainter
 from PySide6.QtWidgets import QWidget
 
 from annotator.gui.editors.base import Editor, Scene
-from annotator.gui.editors.registry import EDITORS
+from annotator.gui.editors.registry import make_editor
 from annotator.gui.viewers.layers import Layer
 from annotator.gui.viewers.stage import Stage
 from annotator.model.item_search import ItemDetail
@@ -52,7 +52,7 @@ class FinalMarks(QWidget):
             if card is None:
                 continue
             if cell not in self._editors:
-                self._editors[cell] = EDITORS[question.editor](question, question.prompt)
+                self._editors[cell] = make_editor(question, question.prompt)
                 self._editors[cell].setParent(self)
             editor = self._editors[cell]
             editor.attach(Scene(task=item.task, subject=self._form.subject(cell, item.task), card=card, votes=()))
