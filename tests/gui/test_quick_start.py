@@ -38,7 +38,7 @@ main(["open", sys.argv[1]])
 
 
 def test_a_first_task_of_plain_text_loads_no_library_that_it_does_not_use(tmp_path):
-    with make_study(tmp_path, text_settings(overlap=1), text_items(2), "r1") as study:
+    with make_study(tmp_path, text_settings(overlap=1), text_items(2), "r1", guideline="") as study:
         packet = study.packet("r1", tmp_path / "r1.packet")
     environment = os.environ | {"QT_QPA_PLATFORM": "offscreen", "XDG_CONFIG_HOME": str(tmp_path)}
     ran = subprocess.run([sys.executable, "-c", START, packet], env=environment, capture_output=True, check=True)
