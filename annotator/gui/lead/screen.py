@@ -5,47 +5,31 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu, QStackedWidget
+from PySide6.QtWidgets import QStackedWidget
 
-from annotator.base.words import count
 from annotator.gui.background_jobs import Job
-from annotator.gui.lead.adjudication.assign_page import AssignPage
 from annotator.gui.lead.adjudication.cases_page import CasesPage
-from annotator.gui.lead.adjudication.rulings_page import RulingsPage
-from annotator.gui.lead.analysis.agreement import AgreementPage
-from annotator.gui.lead.analysis.judges import JudgesView
-from annotator.gui.lead.analysis.systems_page import SystemsPage
 from annotator.gui.lead.backups.auto_backup import AutoBackup
-from annotator.gui.lead.backups.page import BackupsPage
-from annotator.gui.lead.checks.page import CheckPage
-from annotator.gui.lead.export.page import ExportPage
-from annotator.gui.lead.history.page import HistoryPage
 from annotator.gui.lead.ingest.add_pages import AddingPage, ImportPage, NativePage
 from annotator.gui.lead.ingest.file_import import FileImport
 from annotator.gui.lead.navigation import Navigation
 from annotator.gui.lead.packets.folders import PacketFolders
 from annotator.gui.lead.packets.page import PacketsPage
 from annotator.gui.lead.page import Page, PageContext
+from annotator.gui.lead.page_factories import page_factories
 from annotator.gui.lead.protocol.page import ProtocolPage
-from annotator.gui.lead.raters.page import RatersPage
-from annotator.gui.lead.raters.quality_page import RaterQualityPage
-from annotator.gui.lead.release.page import ReleasePage
-from annotator.gui.lead.report.page import ReportPage
-from annotator.gui.lead.result_views import ViewPage
-from annotator.gui.lead.rounds.page import RoundsPage
 from annotator.gui.lead.setup.guideline_page import GuidelinePage
 from annotator.gui.lead.setup.settings_page import SettingsPage
-from annotator.gui.lead.status.final_labels import FinalLabelsPage
 from annotator.gui.lead.status.items import ItemsPage
 from annotator.gui.lead.status.overview import OverviewPage
+from annotator.gui.lead.study_summary import counts_line, team_menu
 from annotator.gui.lead.sync.hub_autosync import StudyAutosync
-from annotator.gui.lead.sync.page import HubPage
 from annotator.gui.lead.task_handout import TaskHandout
 from annotator.gui.shell import Handlers, Screen, Shell, top_bar
 from annotator.gui.widgets import key_scrolling, tab_order
 from annotator.gui.widgets.basics import STRETCH, Line, column, frame, row
 from annotator.gui.widgets.notice import FloatingNotice
-from annotator.gui.words import tr, trn
+from annotator.gui.words import tr
 from annotator.model.item_search import Filter
 from annotator.model.results import Overview
 from annotator.packet import Packet, kind_of
@@ -100,31 +84,7 @@ class LeadScreen(Screen):
         self._file_import: FileImport = FileImport(self.context, self, self._show_adding)
         self._autosync = StudyAutosync(self.context, self)
         self._autosync.moved.connect(self._show_tools)
-        self._page_factories: dict[str, Callable[[PageContext], Page]] = {
-            "overview": OverviewPage,
-            "items": ItemsPage,
-            "guideline": GuidelinePage,
-            "raters": partial(RatersPage, rate_as=self.rate_as),
-            "rater_quality": RaterQualityPage,
-            "packets": PacketsPage,
-            "hub": lambda context: HubPage(context, self._autosync),
-            "agreement": AgreementPage,
-            "cases": CasesPage,
-            "assign": AssignPage,
-            "export": ExportPage,
-            "settings": SettingsPage,
-            "check": CheckPage,
-            "rounds": RoundsPage,
-            "rulings": RulingsPage,
-            "history": HistoryPage,
-            "backups": BackupsPage,
-            "systems": SystemsPage,
-            "labels": FinalLabelsPage,
-            "judges": partial(ViewPage, view_class=JudgesView),
-            "protocol": ProtocolPage,
-            "report": ReportPage,
-            "release": ReleasePage,
-        }
+        self._page_factories = page_factories(self._autosync, self.rate_as)
         self._overview: Overview | None = None
         self._overview_job: Job | None = None
         self._overview_requested = False
@@ -307,16 +267,7 @@ class LeadScreen(Screen):
 
     def _show_overview(self, overview: Overview) -> None:
         self._overview = overview
-        counts = [trn("{n} item", "{n} items", overview.items)]
-        if overview.systems:
-            counts.append(trn("{n} system", "{n} systems", overview.systems))
-            if overview.runs:
-                counts.append(trn("{n} run each", "up to {n} runs each", max(overview.runs.values())))
-            if overview.units:  # They are drawn when the first raters are named.
-                counts.append(count(overview.units, self.study.form.unit_noun))
-        rater_count = sum(rater.active or bool(rater.done) for rater in overview.raters)
-        counts.append(trn("{n} rater", "{n} raters", rater_count))
-        self._summary = " · ".join(counts)
+        self._summary = counts_line(overview, self.study.form.unit_noun)
         if self.page.needs_overview:
             self._set_subtitle("")
         self._count_cases(overview.cases)
@@ -346,14 +297,9 @@ class LeadScreen(Screen):
         """Offer the team in a menu, starting at the first rater who has tasks left."""
         if not self._handout.ensure_team():
             return
-        menu = QMenu(self)
-        menu.aboutToHide.connect(menu.deleteLater)
-        for name in self.study.team:
-            menu.addAction(name.replace("&", "&&"), partial(self.shell.attempt, partial(self.rate_as, name)))
-        raters = self._overview.raters if self._overview else ()
-        unfinished = [rater.name for rater in raters if rater.done + rater.skipped < rater.tasks]
-        first_unfinished = next((index for index, name in enumerate(self.study.team) if name in unfinished), 0)
-        menu.setActiveAction(menu.actions()[first_unfinished])
+        menu = team_menu(
+            self, self.study.team, self._overview, lambda name: self.shell.attempt(partial(self.rate_as, name))
+        )
         menu.popup(self._rate_button.mapToGlobal(self._rate_button.rect().bottomLeft()))
 
     def rate_as(self, name: str) -> None:

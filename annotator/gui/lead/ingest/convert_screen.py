@@ -7,7 +7,8 @@ from pathlib import Path
 
 from annotator.base.errors import AnnotatorError, InputError
 from annotator.base.messages import joined
-from annotator.gui.lead.ingest.new_study import NAME_FOR_RUNS, Opened, check_team, free_study_path
+from annotator.gui.lead.ingest.new_study import NAME_FOR_RUNS, Opened
+from annotator.gui.lead.ingest.raters_step import check_team, free_study_path
 from annotator.gui.lead.raters.page import parse_names
 from annotator.gui.lead.setup.controls import Table, captioned
 from annotator.gui.lead.setup.form_with_preview import FormWithPreview, Trial

@@ -1,6 +1,5 @@
 """The screen that makes a new study in four steps, beside a preview of what its raters will see."""
 
-import os
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from enum import IntEnum
@@ -12,36 +11,29 @@ from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 from annotator.base.bundled import templates
 from annotator.base.errors import AnnotatorError, InputError
 from annotator.base.messages import joined
-from annotator.browser import form_data
 from annotator.gui.background_jobs import Job
-from annotator.gui.lead.packets.browser_card import TeamBrowserCard
-from annotator.gui.lead.raters.page import parse_names
+from annotator.gui.lead.ingest.raters_step import RatersStep, check_team, free_study_path
 from annotator.gui.lead.setup import template_gallery
 from annotator.gui.lead.setup.column_roles import DataForm
 from annotator.gui.lead.setup.controls import Table, captioned
 from annotator.gui.lead.setup.display_options import DisplayOptionsForm
 from annotator.gui.lead.setup.form_with_preview import FormWithPreview, Trial
 from annotator.gui.lead.setup.guideline_step import GuidelineStep
-from annotator.gui.lead.setup.intake_and_care import IntakeAndCareForm
-from annotator.gui.lead.setup.plan import PlanForm
 from annotator.gui.lead.setup.questions import QuestionsForm
 from annotator.gui.lead.setup.unsaved_form import UnsavedFormScreen
 from annotator.gui.shell import Handlers, Shell, top_bar
 from annotator.gui.widgets.basics import (
     STRETCH,
     Label,
-    Line,
     Picker,
     card,
     clear,
     column,
     row,
     scrolling,
-    text_box,
     tip,
 )
 from annotator.gui.widgets.choice_dialog import ChoiceDialog
-from annotator.gui.widgets.notice import Notice
 from annotator.gui.words import tr
 from annotator.model.native import Recognised
 from annotator.model.sources import Source, Survey
@@ -59,29 +51,6 @@ class _Step(IntEnum):
     QUESTIONS = 1
     GUIDELINE = 2
     RATERS = 3
-
-
-def check_team(names: Sequence[str], table: Table) -> None:
-    """Refuse a team that is smaller than the plan's overlap. A study may begin with no team at all."""
-    if not names:
-        return
-    overlap = table["plan"].get("overlap", 2)
-    if len(names) < overlap:
-        raise InputError(
-            tr("The plan asks for {n} raters to judge each item. Name that many, or lower the number.", n=overlap)
-        )
-
-
-def free_study_path(data: Path, name: str = "") -> Path:
-    """Return an unused path for a study: beside its data if that folder can be written, or else in the user's home.
-
-    Without a `name`, it is named for the data.
-    """
-    base = data.absolute() if os.access(data.absolute().parent, os.W_OK) else Path.home() / data.name
-    name = name or base.stem
-    stems = (name if number == 1 else f"{name}-{number}" for number in range(1, 10**4))
-    paths = (base.with_name(f"{stem}.study") for stem in stems)
-    return next(path for path in paths if not path.exists())
 
 
 def _scrolling_step(*parts: QWidget) -> QWidget:
@@ -105,7 +74,6 @@ class NewStudyScreen(UnsavedFormScreen):
         self._chosen_template = False
         self._started_from: str | None = None  # The template that the table began as.
         self._table_is_edited = False
-        self._chosen_path: Path | None = None
         self._survey_job: Job | None = None
         self.table: Table = {}
         self._title = ""  # The last title that followed from the questions. Any other is the lead's own.
@@ -120,23 +88,15 @@ class NewStudyScreen(UnsavedFormScreen):
         self.display = DisplayOptionsForm()
         self.questions = QuestionsForm(shell)
         self.guideline = GuidelineStep(shell)
-        self.names = text_box(tr("Raters, with commas"), hint=tr("Such as: Ana, Ben. They can also be named later."))
-        self.plan = PlanForm(shell, lambda: len(parse_names(self.names.text())))
-        self._file = Line(role="muted")
-        self.intake_and_care = IntakeAndCareForm(shell)
-        self._data_notice = Notice()
-        self._in_browser = False
-        self._where = TeamBrowserCard(self._choose_browser)
-        place = row(
-            Label(tr("Saved as"), "caption"), (self._file, 1), shell.action(tr("Change…"), self._ask_study_path, "link")
-        )
+        self._raters = RatersStep(shell, lambda: self.table, self._usual_path)
+        self.names = self._raters.names
+        self.plan = self._raters.plan
+        self.intake_and_care = self._raters.intake_and_care
         steps = {
             tr("Data"): _scrolling_step(self._picking, self.data, self.gallery),
             tr("Questions"): _scrolling_step(self.questions, self.display),
             tr("Guideline"): self.guideline,
-            tr("Raters"): _scrolling_step(
-                self._data_notice, card(captioned(self.names), place), self._where, self.plan, self.intake_and_care
-            ),
+            tr("Raters"): _scrolling_step(self._raters),
         }
         self._steps = QStackedWidget()
         self._tabs = [
@@ -178,11 +138,9 @@ class NewStudyScreen(UnsavedFormScreen):
             self.names.textEdited,
         ):
             signal.connect(self.editor.refresh)
-        for signal in (self.plan.changed, self.intake_and_care.changed):
-            signal.connect(self._offer_browser)
         for form in (self.display, self.questions, self.plan, self.intake_and_care):
             form.changed.connect(self._note_table_edit)
-        for signal in (self.guideline.edited, self.names.textEdited):
+        for signal in (self.guideline.edited, self.names.textEdited, self._raters.browser_chosen):
             signal.connect(self.note_edit)
         self._guess()
         self._go_to(_Step.DATA)
@@ -265,7 +223,7 @@ class NewStudyScreen(UnsavedFormScreen):
         self._offer_templates()
         for form in (self.questions, self.display, self.plan, self.intake_and_care):
             form.show_table(self.table)
-        self._file.setText(str(self._study_path()))
+        self._raters.show_path()
         self.plan.show_survey(None)
         self.editor.refresh()
         self._survey()
@@ -317,7 +275,7 @@ class NewStudyScreen(UnsavedFormScreen):
         self._survey_job = self.shell.work.start(self, work, self._surveyed)
 
     def _surveyed(self, survey: Survey | None) -> None:
-        self._data_notice.say(joined(survey.notices) if survey else "")
+        self._raters.data_notice.say(joined(survey.notices) if survey else "")
         self.plan.show_survey(survey)
         self.editor.refresh()
 
@@ -332,15 +290,9 @@ class NewStudyScreen(UnsavedFormScreen):
             self.plan.estimate()
         return lambda: study_preview.tasks(table, sources)
 
-    def _study_path(self) -> Path:
+    def _usual_path(self) -> Path:
         name = NAME_FOR_RUNS if self.template.value in native.AGENT_TEMPLATES else ""
-        return self._chosen_path or free_study_path(self.data.namesake or Path.home() / "new", name)
-
-    def _ask_study_path(self) -> None:
-        self._chosen_path = (
-            self.shell.ask_new_file(self, tr("Where to keep the study"), self._study_path()) or self._chosen_path
-        )
-        self._file.setText(str(self._study_path()))
+        return free_study_path(self.data.namesake or Path.home() / "new", name)
 
     def _require_questions(self) -> None:
         """Go to the questions, and refuse to go on, while one of them is not written."""
@@ -376,26 +328,10 @@ class NewStudyScreen(UnsavedFormScreen):
         elif step == _Step.GUIDELINE:
             self.guideline.take_focus()
         elif last:
-            self._offer_browser()
+            self._raters.offer_browser()
             self.plan.show_table(self.table)
             self.editor.refresh()
             self.names.setFocus()
-
-    def _browser_fits(self) -> bool:
-        """Tell whether a page can ask the questions as they stand."""
-        try:
-            return not form_data.refusal(study_start.checked(self.table).form)
-        except AnnotatorError:  # The preview says what is wrong.
-            return False
-
-    def _offer_browser(self) -> None:
-        self._where.setVisible(self._browser_fits())
-        self._where.choice.tick([self._in_browser])
-
-    def _choose_browser(self, browser: bool) -> None:
-        self._in_browser = browser
-        self._where.choice.tick([browser])
-        self.note_edit()
 
     def _next(self) -> None:
         if self._steps.currentIndex() < _Step.RATERS:
@@ -405,10 +341,10 @@ class NewStudyScreen(UnsavedFormScreen):
 
     def _create(self, *, rate: bool) -> None:
         self._require_questions()
-        names = parse_names(self.names.text())
+        names = self._raters.team
         table = deepcopy(self.table)
         sources = self.data.sources
-        path = self._study_path()
+        path = self._raters.path
         self.say("")
         self.names.setFocus()
         if rate and not (names and sources):
@@ -416,7 +352,7 @@ class NewStudyScreen(UnsavedFormScreen):
         if sources:
             check_team(names, table)
         guideline = self.guideline.text
-        in_browser = self._in_browser and self._browser_fits()
+        in_browser = self._raters.in_browser
 
         def work() -> list[str]:
             with Study.building(path, table, guideline=guideline) as study:
