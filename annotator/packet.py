@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from annotator.base.errors import InputError
 from annotator.base.files import PathLike
+from annotator.base.lazy_exports import lazy_exports
 from annotator.base.messages import Message
 from annotator.base.words import listed, quoted, suggestion
 from annotator.formats import encryption
@@ -19,7 +20,6 @@ from annotator.questions.form import Form
 from annotator.questions.form_changes import FormChange
 from annotator.rater import copy_stamp, open_packet
 from annotator.rater.answer_draft import AnswerDraft
-from annotator.rater.case_packet import CasePacket
 from annotator.rater.enrolment import Enrolment
 from annotator.rater.grid_page import GridPage, GridTile, grid_kind, offers_grid
 from annotator.rater.hub_packet import PacketHub
@@ -30,6 +30,11 @@ from annotator.store import browser_files, contents, judgments, open_half, packe
 from annotator.store.connections import format_of
 from annotator.store.file import File
 from annotator.store.queue import QueuedTask
+
+if TYPE_CHECKING:
+    from annotator.rater.case_packet import CasePacket
+else:
+    __getattr__ = lazy_exports(__name__, {"CasePacket": "annotator.rater.case_packet:CasePacket"})
 
 __all__ = [
     "AnswerDraft",
@@ -82,6 +87,8 @@ def open_any(path: PathLike, passphrase: str | None = None) -> "Packet | CasePac
         file.close()
         raise
     file.close()
+    from annotator.rater.case_packet import CasePacket
+
     return CasePacket.open(file.path)
 
 

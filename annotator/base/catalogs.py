@@ -115,9 +115,15 @@ def names() -> dict[str, str]:
     by_code = {ENGLISH.code: ENGLISH.name}
     for code, path in _files().items():
         with suppress(OSError, ValueError):
-            name = _NAME.search(_source(path))
-            by_code[code] = name[1] if name else code
+            by_code[code] = _own_name(path, path.stat().st_mtime_ns)
     return by_code
+
+
+@cache
+def _own_name(path: Path, _modified: int) -> str:
+    """Return the name in a catalog's header. It is read once for each state of the file."""
+    name = _NAME.search(_source(path))
+    return name[1] if name else path.stem
 
 
 def available() -> list[Catalog]:

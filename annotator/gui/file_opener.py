@@ -19,10 +19,11 @@ from annotator.gui.welcome import WelcomeScreen, recent, remember
 from annotator.gui.words import retold, tr
 from annotator.model.native import Recognised
 from annotator.model.packets import Joined
-from annotator.packet import CasePacket, Packet, ReturnFiles, arrive, is_sealed, kind_of, needs_joining, open_any
+from annotator.packet import Packet, ReturnFiles, arrive, is_sealed, kind_of, needs_joining, open_any
 
 if TYPE_CHECKING:
     from annotator.gui.lead.screen import LeadScreen
+    from annotator.packet import CasePacket
 
 
 def _last_update(paths: Sequence[Path]) -> Path:

@@ -81,7 +81,7 @@ def test_every_registered_editor_exists():
         assert issubclass(getattr(import_module(f"annotator.gui.editors.{module}"), name), Editor)
 
 
-@pytest.mark.parametrize("name", ["annotator", "annotator.tables"])
+@pytest.mark.parametrize("name", ["annotator", "annotator.packet", "annotator.tables"])
 def test_a_module_exports_what_it_shows_to_type_checkers(name):
     module = import_module(name)
     (block,) = (node for node in ast.parse(Path(module.__file__).read_text("utf-8")).body if isinstance(node, ast.If))

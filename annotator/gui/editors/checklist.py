@@ -8,8 +8,8 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame
 
 from annotator.gui.editors.base import Editor, Scene
-from annotator.gui.editors.checklist_rows import Chip, prompt_of, rows_of, rows_of_part
-from annotator.gui.editors.checklist_view import Answers, ChecklistView
+from annotator.gui.editors.checklist_rows import Answers, Chip, prompt_of, rows_of, rows_of_part
+from annotator.gui.editors.checklist_view import ChecklistView
 from annotator.gui.editors.registry import make_editor
 from annotator.gui.keys import Keymap
 from annotator.gui.widgets.basics import STRETCH, Label, clear, column, frame, row

@@ -1,7 +1,7 @@
 """Sorts the cells of parts into checklists, and a checklist into rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
@@ -10,12 +10,21 @@ from annotator.model import parts
 from annotator.model.entries import Entry
 from annotator.model.parts import Each, PartKind
 from annotator.model.tasks import Task
-from annotator.model.values import Cell
+from annotator.model.values import Cell, Value
 from annotator.questions.base import Question
 from annotator.questions.checklists import Section, part_words
 from annotator.questions.form import Form
 
 _MOST_RANGES = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Answers:
+    """The state of a task's cells."""
+
+    values: Mapping[Cell, Value] = field(default_factory=dict)
+    asked: Collection[Cell] = frozenset()
+    due: Collection[Cell] = frozenset()  # Those that are asked, and not after a first failure.
 
 
 class Chip(NamedTuple):

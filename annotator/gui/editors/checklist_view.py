@@ -1,7 +1,6 @@
 """The rows of a checklist. They are painted, since widgets for hundreds of parts would take seconds to make."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QPoint, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
@@ -18,7 +17,7 @@ from annotator.gui.editors.checklist_painting import (
     summary_width,
     text_width,
 )
-from annotator.gui.editors.checklist_rows import Chip, Row
+from annotator.gui.editors.checklist_rows import Answers, Chip, Row
 from annotator.gui.language import mirrored
 from annotator.gui.words import describe_answer, tr
 from annotator.model.values import NOT_APPLICABLE, Cell, Value
@@ -28,15 +27,6 @@ _GUTTER = 12  # Kept for the scroll bar, so that its coming wraps no text anew.
 _LOOK_AHEAD = 96  # Pixels that are kept in view around the cursor.
 _WIDEST_PROMPT = 340
 _DIMMED = 0.45
-
-
-@dataclass(frozen=True, slots=True)
-class Answers:
-    """The state of a task's cells."""
-
-    values: Mapping[Cell, Value] = field(default_factory=dict)
-    asked: Collection[Cell] = frozenset()
-    due: Collection[Cell] = frozenset()  # Those that are asked, and not after a first failure.
 
 
 class _Delegate(QStyledItemDelegate):

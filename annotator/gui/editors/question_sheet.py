@@ -1,7 +1,10 @@
 """The questions of a task, a cursor on one of them, and the digits that answer it."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, QRect, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
@@ -9,9 +12,7 @@ from PySide6.QtWidgets import QWidget
 
 from annotator.gui import text_direction, theme
 from annotator.gui.editors.base import Editor, Scene
-from annotator.gui.editors.checklist import Checklist
-from annotator.gui.editors.checklist_rows import Chip
-from annotator.gui.editors.checklist_view import Answers
+from annotator.gui.editors.checklist_rows import Answers, Chip
 from annotator.gui.editors.question_grid import MARGIN as MARGIN
 from annotator.gui.editors.question_grid import QuestionGrid
 from annotator.gui.editors.remaining_parts import RemainingParts
@@ -25,6 +26,9 @@ from annotator.model.parts import Each, PartKind
 from annotator.model.values import NOT_APPLICABLE, Cell, Value
 from annotator.questions.checklists import Section, arrange
 from annotator.questions.form import Form
+
+if TYPE_CHECKING:
+    from annotator.gui.editors.checklist import Checklist
 
 
 class QuestionSheet(QWidget):
@@ -49,8 +53,13 @@ class QuestionSheet(QWidget):
         self.steps_are_outlined = False  # Whether a run's outline lists the steps, so that only one is shown here.
         self.lists_every_step = False  # Even so, as a case does for the votes on them.
         self.settled: Collection[Cell] = ()  # The parts of a case that need no decision.
-        self.checklist = Checklist(form) if form.has_parts else None
-        self.step_bar = Checklist(form, compact=True) if form.has_parts else None
+        self.checklist: Checklist | None = None
+        self.step_bar: Checklist | None = None
+        if form.has_parts:
+            from annotator.gui.editors.checklist import Checklist
+
+            self.checklist = Checklist(form)
+            self.step_bar = Checklist(form, compact=True)
         self._checklists = [checklist for checklist in (self.checklist, self.step_bar) if checklist]
         for checklist in self._checklists:
             self._connect(checklist)

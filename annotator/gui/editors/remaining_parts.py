@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from annotator.gui.editors.checklist_view import Answers
+from annotator.gui.editors.checklist_rows import Answers
 from annotator.model.values import Cell, Value
 from annotator.questions.form import Form
 

@@ -1,16 +1,21 @@
 """The pane beside a rater's task: the guideline, or the list of earlier tasks."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from annotator.gui.rater.guideline_pane import GuidelinePane
-from annotator.gui.rater.pages import EarlierTasks
 from annotator.gui.widgets.basics import Label, column, frame
 from annotator.gui.words import tr
 from annotator.model.tasks import Guideline, Task
 from annotator.packet import Packet, Session
+
+if TYPE_CHECKING:
+    from annotator.gui.rater.earlier_tasks import EarlierTasks
 
 
 class SidePanes(QStackedWidget):
@@ -38,6 +43,8 @@ class SidePanes(QStackedWidget):
     @cached_property
     def history(self) -> EarlierTasks:
         """The list in `history_pane`."""
+        from annotator.gui.rater.earlier_tasks import EarlierTasks
+
         return EarlierTasks(self._session, self._revisit)
 
     @cached_property

@@ -12,6 +12,7 @@ from annotator.gui.lead.setup.controls import DISAGREEMENT_POLICIES, BoundContro
 from annotator.gui.lead.setup.question_direction import DirectionControls
 from annotator.gui.lead.setup.question_settings import TypeSettings, captions_of, rule_picker
 from annotator.gui.shell import Shell
+from annotator.gui.widgets import tab_order
 from annotator.gui.widgets.basics import STRETCH, Label, Part, Picker, card, clear, column, frame, row
 from annotator.gui.words import tr
 from annotator.model.parts import Each, noun
@@ -154,6 +155,7 @@ class QuestionsForm(QWidget):
             is_open = id(question) in self._opened
             if is_open and not seldom_used.count():
                 seldom_used.addLayout(self._more_controls(number, question, bound))
+                tab_order.follow_layout(self)
             more.setVisible(is_open)
 
         def toggle() -> None:
