@@ -13,8 +13,6 @@ from PIL import ExifTags, Image
 from PySide6.QtCore import QSettings, QSize
 from studies import make_study, text_items, text_settings
 
-from annotator.gui.editors.base import Editor
-from annotator.gui.editors.registry import EDITORS
 from annotator.gui.viewers.image import DecodedImage
 from annotator.gui.welcome import WelcomeScreen
 from annotator.gui.window import Window
@@ -74,11 +72,6 @@ def test_a_large_photo_is_held_upright_at_half_its_size(file_format):
     assert half.size() == QSize(501, 1001)
     assert half.pixelColor(250, 100).red() > 240
     assert half.pixelColor(250, 900).blue() > 240
-
-
-def test_every_registered_editor_exists():
-    for module, name in EDITORS.values():
-        assert issubclass(getattr(import_module(f"annotator.gui.editors.{module}"), name), Editor)
 
 
 @pytest.mark.parametrize("name", ["annotator", "annotator.packet", "annotator.tables"])

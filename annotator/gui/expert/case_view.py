@@ -1,7 +1,7 @@
 """An expert's open cases, of a study or of a packet: blind, one by one or in a grid."""
 
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QStackedWidget, QWidget
@@ -50,11 +50,9 @@ class CaseView(Screen):
         self.task_panel = CasePanel(source)
         self._list_button = shell.button("all_cases", look="quiet")
         self.task_panel.header.addWidget(self._list_button)
-        self.grid = CaseGrid(source)
         self.precedents = precedents
         self.task_panel.ruled.connect(lambda cases: shell.attempt(partial(self._ruled, cases)))
         self.task_panel.votes_revealed.connect(self._votes_revealed)
-        self.grid.ruled.connect(lambda cases: shell.attempt(partial(self._ruled, cases)))
         self._prefetch_timer = QTimer(self, singleShot=True, interval=PREPARE_AFTER)
         self._prefetch_timer.timeout.connect(self._prefetch)
         self._similar = frame("", column(*filter(None, [precedents])))
@@ -68,7 +66,6 @@ class CaseView(Screen):
             self._waiting_page,
             self._name_page,
             self.task_panel,
-            self.grid,
             self._no_cases_page,
             self._others_page,
         ):
@@ -82,6 +79,14 @@ class CaseView(Screen):
         if not expert:
             self.tools.append(shell.action(tr("Change expert"), self._change_expert))
         self.tools += [shell.button("back", tr("Undo")), shell.button("guideline")]
+
+    @cached_property
+    def grid(self) -> CaseGrid:
+        """The grid of many cases, which is built when it is first needed."""
+        grid = CaseGrid(self.source)
+        grid.ruled.connect(lambda cases: self.shell.attempt(partial(self._ruled, cases)))
+        self._pages.addWidget(grid)
+        return grid
 
     def _make_list_pane(self) -> QWidget:
         reasons = [
@@ -349,7 +354,7 @@ class CaseView(Screen):
         self.task_panel.stage.player.pause()
 
     def press(self, key: str) -> bool:
-        if self._pages.currentWidget() is not self.grid:
+        if not isinstance(self._pages.currentWidget(), CaseGrid):
             return self.case is not None and self.task_panel.press(key)
         if key == "Esc":
             self._toggle_grid()
@@ -365,7 +370,7 @@ class CaseView(Screen):
         handlers["back"] = self._undo
         if not self._to_grid.isHidden():
             handlers["grid"] = self._toggle_grid
-        if page is self.grid:
+        if isinstance(page, CaseGrid):
             return handlers | self.grid.handlers()
         if self.listed.current:
             handlers |= {name: partial(self._step, 1) for name in ("skip", "next_case")}

@@ -1,5 +1,6 @@
 """The tab of a study's open cases."""
 
+from annotator.gui.expert.case_grid import CaseGrid
 from annotator.gui.expert.case_list import CaseList
 from annotator.gui.expert.case_source import CaseSource
 from annotator.gui.expert.case_view import CaseView
@@ -37,10 +38,13 @@ class CasesPage(Page):
         view = CaseView(source, placeholder, self.precedents)
         self.view = view
         self.panel = view.task_panel
-        self.grid = view.grid
         self.listed = view.listed
         self.tools = [context.shell.button("correct"), *view.tools]
         self.setLayout(column(frame("rule"), (view, 1), gap=0))
+
+    @property
+    def grid(self) -> CaseGrid:
+        return self.view.grid
 
     @property
     def case(self) -> Case | None:

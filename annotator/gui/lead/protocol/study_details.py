@@ -101,11 +101,15 @@ class Fold(QWidget):
         self._count = pill()
         self._body = frame("", body)
         self._button = Button(title, lambda: self.set_open(self._body.isHidden()), look="link")
-        self.setLayout(column(frame("rule"), row(self._button, STRETCH, self._count), self._body, gap=8))
+        self._column = column(frame("rule"), row(self._button, STRETCH, self._count), gap=8)
+        self.setLayout(self._column)
+        self.destroyed.connect(self._body.deleteLater)
         self.set_open(False)
 
     def set_open(self, on: bool) -> None:
-        """Open or close the section."""
+        """Open or close the section. Its body joins the page when first opened, since Qt is slow to take widgets in."""
+        if on and not self._body.parentWidget():
+            self._column.addWidget(self._body)
         self._body.setVisible(on)
         self._button.set_caption(f"{'▾' if on else '▸'}  {self._title}")
         self._button.setAccessibleName(self._title)
