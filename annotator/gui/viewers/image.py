@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, QSizeF, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -19,14 +20,14 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from annotator.base.lazy_imports import lazy_imports
 from annotator.gui.viewers.layers import Layers
 from annotator.gui.words import tr
 
-with lazy_imports(globals()):
+if TYPE_CHECKING:
     from PIL import Image
 
     from annotator.media.image import images
+
 
 _MAX_SCALE = 64.0
 _USUAL_SCREEN = QSize(1920, 1080)
@@ -75,18 +76,20 @@ class DecodedImage:
         Where half of the image would fill a `screen` of so many pixels, its full size is left out until someone
         zooms in. That saves three quarters of the memory.
         """
+        from annotator.media.image import images
+
         frames = images.Frames(data)
-        image, milliseconds = frames.get(0)
-        size = QSize(*image.size)
-        is_halved = image.width > _HALVED_TO and image.height > 1
-        fills_screen = screen is not None and (image.width >= 2 * screen.width() or image.height >= 2 * screen.height())
+        width, height = frames.size
+        is_halved = width > _HALVED_TO and height > 1
+        fills_screen = screen is not None and (width >= 2 * screen.width() or height >= 2 * screen.height())
         full_size_waits = is_halved and fills_screen and frames.count == 1
-        halves = [] if full_size_waits else [to_qt(image)]
+        image, milliseconds = (frames.first_at_half_size(), 0) if full_size_waits else frames.get(0)
+        halves = [to_qt(image)]
         while image.width > _HALVED_TO and image.height > 1:
             image = image.reduce(2)
             halves.append(to_qt(image))
         return cls(
-            size=size,
+            size=QSize(width, height),
             halves=halves,
             source=data if full_size_waits else b"",
             extent=extent,
@@ -104,6 +107,8 @@ def largest_screen() -> QSize:
 
 
 def _full_size(data: bytes) -> QImage:
+    from annotator.media.image import images
+
     return to_qt(images.Frames(data).get(0)[0])
 
 
