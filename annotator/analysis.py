@@ -4,21 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from annotator.base.errors import InputError
 from annotator.base.files import PathLike
-from annotator.base.lazy_imports import lazy_imports
-from annotator.base.lazy_pandas import pd
 
-with lazy_imports(globals()):
-    from annotator.formats.table import table_reader
+if TYPE_CHECKING:
+    import pandas as pd
+
     from annotator.lead.analysis.agreement.api import Depth
     from annotator.lead.analysis.evidence import Evidence
-    from annotator.lead.analysis.judges import table_judges
     from annotator.lead.analysis.judges.api import Judges, Reread
     from annotator.lead.analysis.systems.api import Systems
-    from annotator.lead.report.api import Report, ReportOptions, of_evidence
+    from annotator.lead.report.api import Report, ReportOptions
     from annotator.model.sources import RatingOptions
 
 
@@ -33,18 +31,26 @@ class Analysis:
 
     @cached_property
     def agreement(self) -> Depth:
+        from annotator.lead.analysis.agreement.api import Depth
+
         return Depth(self._evidence)
 
     @cached_property
     def systems(self) -> Systems:
+        from annotator.lead.analysis.systems.api import Systems
+
         return Systems(self._evidence)
 
     @cached_property
     def judges(self) -> Judges:
+        from annotator.lead.analysis.judges.api import Judges
+
         return Judges(self._evidence, self._reread)
 
     def report(self, path: PathLike | None = None, **options: Unpack[ReportOptions]) -> Report:
         """Make the report, as `Study.report` does. A study is read again for it."""
+        from annotator.lead.report.api import of_evidence
+
         evidence = self._evidence
         if evidence.asked and all(asked.automatic for asked in evidence.asked.values()):
             raise InputError(f"{evidence.title} holds a program’s verdicts, and a report is about people’s ratings.")
@@ -63,6 +69,9 @@ def analyse(
 
     `columns` names the columns that are not recognised, and `judges` the raters who are models.
     """
+    from annotator.formats.table import table_reader
+    from annotator.lead.analysis.judges import table_judges
+
     names = [judges] if isinstance(judges, str) else judges
     reread = partial(table_judges.gather, table_reader.of(table, **read_options), columns or {}, level, names)
     return Analysis(reread((), ()), reread)

@@ -8,68 +8,38 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Self, TextIO, Unpack
+from typing import TYPE_CHECKING, Any, Self, TextIO, Unpack
 
 from annotator.base.errors import InputError
 from annotator.base.files import PathLike
-from annotator.base.lazy_imports import lazy_imports
-from annotator.base.lazy_pandas import pd
+from annotator.base.lazy_exports import lazy_exports
 from annotator.model.cases import Case, Deed
 from annotator.store import contents, open_half
 from annotator.store.file import File
 from annotator.store.schema import STUDY
 
-with lazy_imports(globals()):
+if TYPE_CHECKING:
+    import pandas as pd
+
     from annotator.analysis import Analysis
-    from annotator.formats import study_toml
-    from annotator.formats.table import table_reader
-    from annotator.lead.adjudication import case_list, case_rulings
     from annotator.lead.adjudication.api import Rulings
-    from annotator.lead.analysis import data_frames, study_evidence
-    from annotator.lead.analysis.agreement import merged_labels, study_agreement
-    from annotator.lead.assignment import assign_tasks
     from annotator.lead.backups.api import Backups
     from annotator.lead.checks.api import Checks
-    from annotator.lead.core import (
-        guideline_fit,
-        guideline_outline,
-        guidelines,
-        item_decisions,
-        raters,
-        results_cache,
-        settings,
-    )
-    from annotator.lead.export import dataset, export_study
     from annotator.lead.export.records import Exported
     from annotator.lead.history.api import History
-    from annotator.lead.ingest import (
-        add_items,
-        benchmark_differences,
-        correct_item,
-        create_study,
-        import_judgments,
-        known_columns,
-        native,
-        source_options,
-        study_preview,
-        workload,
-    )
     from annotator.lead.ingest.create_study import Config
     from annotator.lead.leaderboard.api import Leaderboard, PlacementOptions
-    from annotator.lead.leaderboard.automatic import HubWithBatches, PostWithBatches
-    from annotator.lead.packets import collect_packets, judge_packets, rescue_packet, send_packets
     from annotator.lead.packets.api import Post, Watcher
     from annotator.lead.packets.experts_api import Experts
     from annotator.lead.protocol.api import Protocol
     from annotator.lead.raters.api import Panel
     from annotator.lead.release.api import Releases
-    from annotator.lead.report.api import Report, ReportOptions, of_study
+    from annotator.lead.report.api import Report, ReportOptions
     from annotator.lead.rounds.api import Rounds
     from annotator.lead.seats.api import Seats
-    from annotator.lead.status import item_search, item_view, label_counts, label_preview, overview
     from annotator.lead.sync.api import Hub
     from annotator.model.backups import Rescued
-    from annotator.model.corrections import Corrected, Correction, CorrectionOptions, ItemValue
+    from annotator.model.corrections import Corrected, Correction, ItemValue
     from annotator.model.item_search import Disagreement, Filter, ItemDetail, ItemLine
     from annotator.model.merged_labels import MergeEffect
     from annotator.model.native import LabelDifference
@@ -82,8 +52,11 @@ with lazy_imports(globals()):
     from annotator.questions.form import Form
     from annotator.questions.form_changes import Configured
     from annotator.questions.label_edits import LabelEdits
-    from annotator.rater.judgment_writer import JudgmentWriter
-    from annotator.store.key import item_scan, items, ledger, output_queries, study_contents
+else:
+    __getattr__ = lazy_exports(
+        __name__,
+        {"Experts": "annotator.lead.packets.experts_api:Experts", "Watcher": "annotator.lead.packets.api:Watcher"},
+    )
 
 __all__ = ["Experts", "Study", "Watcher"]
 
@@ -97,54 +70,80 @@ class Study:
 
     @cached_property
     def checks(self) -> Checks:
+        from annotator.lead.checks.api import Checks
+
         return Checks(self._file)
 
     @cached_property
     def protocol(self) -> Protocol:
+        from annotator.lead.protocol.api import Protocol
+
         return Protocol(self._file)
 
     @cached_property
     def post(self) -> Post:
+        from annotator.lead.leaderboard.automatic import PostWithBatches
+
         return PostWithBatches(self._file)
 
     @cached_property
     def hub(self) -> Hub:
+        from annotator.lead.leaderboard.automatic import HubWithBatches
+
         return HubWithBatches(self._file)
 
     @cached_property
     def panel(self) -> Panel:
+        from annotator.lead.raters.api import Panel
+
         return Panel(self._file)
 
     @cached_property
     def seats(self) -> Seats:
+        from annotator.lead.seats.api import Seats
+
         return Seats(self._file)
 
     @cached_property
     def rounds(self) -> Rounds:
+        from annotator.lead.rounds.api import Rounds
+
         return Rounds(self._file)
 
     @cached_property
     def leaderboard(self) -> Leaderboard:
+        from annotator.lead.leaderboard.api import Leaderboard
+
         return Leaderboard(self._file)
 
     @cached_property
     def experts(self) -> Experts:
+        from annotator.lead.packets.experts_api import Experts
+
         return Experts(self._file)
 
     @cached_property
     def rulings(self) -> Rulings:
+        from annotator.lead.adjudication.api import Rulings
+
         return Rulings(self._file)
 
     @cached_property
     def record(self) -> History:
+        from annotator.lead.history.api import History
+
         return History(self._file)
 
     @cached_property
     def releases(self) -> Releases:
+        from annotator.lead.release.api import Releases
+
         return Releases(self._file)
 
     @cached_property
     def backups(self) -> Backups:
+        from annotator.lead.backups.api import Backups
+
         return Backups(self._file)
 
     @classmethod
@@ -158,6 +157,8 @@ class Study:
         seed: int | None = None,
     ) -> Self:
         """Create a study from a study.toml, the same settings as a mapping, or a template. `guideline` is Markdown."""
+        from annotator.lead.ingest import create_study
+
         if (config is None) == (template is None):
             raise InputError("A new study needs its settings. Give either --config study.toml or --template NAME.")
         if config is None:
@@ -181,6 +182,8 @@ class Study:
 
         For agents' logs, `template` is "agent-success", "agent-comparison" or "step-review".
         """
+        from annotator.lead.ingest import native
+
         source_paths = [Path(source) for source in sources]
         return native.create(
             Path(path),
@@ -197,6 +200,8 @@ class Study:
     @contextmanager
     def building(cls, path: PathLike, config: Config, *, guideline: str | None = None) -> Iterator[Self]:
         """Give a new study that appears, with all that the block did to it, only if the block succeeds."""
+        from annotator.lead.ingest import create_study
+
         with create_study.building(Path(path), config, guideline, None) as file:
             yield cls(file)
 
@@ -234,11 +239,15 @@ class Study:
     @property
     def form(self) -> Form:
         """The fields and the questions, under the present settings."""
+        from annotator.lead.core import settings
+
         return settings.load(self._file).form
 
     @property
     def settings(self) -> dict[str, Any]:
         """A copy of the settings, in the shape of study.toml, to change and give to `configure`."""
+        from annotator.store.key import ledger
+
         return dict(ledger.settings(self._file))
 
     @property
@@ -255,24 +264,35 @@ class Study:
         self, config: Config | None = None, *, guideline: str | None = None, **labels: Unpack[LabelEdits]
     ) -> Configured:
         """Replace the settings or edit labels, unless answers would lose their meaning. Version the guideline."""
+        from annotator.lead.ingest import create_study
+
         return create_study.change(self._file, config, guideline, labels)
 
     def merged_labels(self) -> list[MergeEffect]:
         """Return agreement before and after the merge, for each question that has merged labels."""
+        from annotator.lead.analysis.agreement import merged_labels
+
         return merged_labels.effects(self._file)
 
     def try_settings(self, table: Mapping[str, Any]) -> tuple[Form, list[Task]]:
         """Return the form and the first tasks under settings that `configure` would take. Nothing is stored."""
+        from annotator.lead.core import settings
+        from annotator.lead.ingest import study_preview
+
         chosen = settings.read(table, settings.UNNAMED)
         settings.check_change(self._file, chosen, settings.UNNAMED)
         return settings.form_after_change(self._file, chosen), study_preview.first_tasks(self._file, chosen)
 
     def write_settings(self, path: PathLike, *, replace: bool = False) -> None:
         """Write the settings as a study.toml."""
+        from annotator.formats import study_toml
+
         study_toml.write(Path(path), self.settings, replace=replace)
 
     def survey(self) -> Survey:
         """Describe the study's items, for an estimate of the work."""
+        from annotator.lead.ingest import study_preview
+
         return study_preview.survey_study(self._file, self.form)
 
     def plan(
@@ -282,6 +302,8 @@ class Study:
 
         With `fit_hours`, first change the plan so that no rater needs more.
         """
+        from annotator.lead.ingest import workload
+
         survey = self.survey()
         team_size = team or len(self.team)
         if fit_hours is not None:
@@ -294,6 +316,8 @@ class Study:
 
     def publish_guideline(self, markdown: str | os.PathLike[str]) -> int:
         """Publish a text, or a Path's file with the media that it links, as a new version, unless nothing changed."""
+        from annotator.lead.core import guidelines
+
         if isinstance(markdown, str):
             return guidelines.publish(self._file, markdown, None)
         return guidelines.publish_file(self._file, Path(markdown))
@@ -301,24 +325,34 @@ class Study:
     @property
     def guideline_draft(self) -> str:
         """The guideline as the lead last edited it, published or not."""
+        from annotator.store.key import ledger
+
         draft = ledger.guideline_draft(self._file)
         return self.guideline.text if draft is None else draft
 
     def save_guideline_draft(self, text: str) -> None:
         """Store a text of the guideline without publishing it."""
+        from annotator.store.key import ledger
+
         ledger.save_guideline_draft(self._file, None if text == self.guideline.text else text)
 
     def guideline_outline(self) -> str:
         """Return a guideline to fill in, with a placeholder for the definition and an example of each label."""
+        from annotator.lead.core import guideline_outline, settings
+
         return guideline_outline.outline(settings.load(self._file))
 
     def guideline_with_labels(self, text: str | None = None) -> str:
         """Return a guideline, by default the draft, with a section to fill in for each label that it lacks."""
+        from annotator.lead.core import guideline_fit, settings
+
         text = self.guideline_draft if text is None else text
         return guideline_fit.with_label_sections(text, settings.load(self._file))
 
     def attach(self, path: PathLike, caption: str) -> str:
         """Take in an image or a clip, and return the Markdown that shows it in a guideline."""
+        from annotator.lead.core import guidelines
+
         return guidelines.attach(self._file, Path(path), caption)
 
     def media(self, media_id: str) -> bytes:
@@ -341,6 +375,8 @@ class Study:
         **choices: Unpack[AddOptions],
     ) -> Added:
         """Add items, or with `system` one system's outputs. `columns` maps a field to the column that holds it."""
+        from annotator.lead.ingest import source_options
+
         sources = source_options.sources(
             paths, id_column, columns or {}, system, system_column, keep_empty, outside_media, **choices
         )
@@ -348,40 +384,59 @@ class Study:
 
     def sources(self) -> list[dict[str, Any]]:
         """Describe each file that was added, with its hash and how its sample was drawn."""
+        from annotator.store.key import ledger
+
         return ledger.sources(self._file)
 
     def source_layouts(self) -> list[SourceLayout]:
         """Return the sheet and the columns of each table that was added."""
+        from annotator.lead.ingest import known_columns
+
         return known_columns.layouts_of(self._file)
 
     @property
     def systems(self) -> list[str]:
         """The systems whose outputs the study holds."""
+        from annotator.store.key import items
+
         return list(items.systems(self._file))
 
     def add_sources(self, sources: Iterable[Source]) -> Added:
         """Add items from sources that are described already. A benchmark's own format is recognised."""
         sources = list(sources)
         if not any(source.in_memory for source in sources):
+            from annotator.lead.ingest import native
+
             added = native.add(self._file, sources)
             if added:
                 return added
+        from annotator.lead.core import settings
+        from annotator.lead.ingest import add_items, source_options
+
         return add_items.add(self._file, settings.load(self._file), source_options.expand_folders(sources))
 
     def find(self, wanted: Filter) -> Iterator[Sequence[int]]:
         """Yield the numbers of the items that meet a filter, some at a time."""
+        from annotator.lead.status import item_search
+
         return item_search.find(self._file, wanted)
 
     def item_lines(self, numbers: Sequence[int]) -> list[ItemLine]:
         """Return a line for each of these items, as the list of items shows it."""
+        from annotator.lead.status import item_view
+
         return item_view.lines(self._file, numbers)
 
     def item_ids(self, numbers: Sequence[int]) -> list[str]:
         """Return the ids of the items with these numbers."""
+        from annotator.store.key import item_scan
+
         return item_scan.names(self._file, numbers)
 
     def metadata_values(self) -> dict[str, list[str]]:
         """Return the values of each metadata key that has few enough to choose from, as a sample of items has them."""
+        from annotator.lead.status import item_search
+
         return item_search.metadata_values(self._file)
 
     def items(
@@ -394,15 +449,21 @@ class Study:
         label: tuple[str, str] | None = None,
     ) -> pd.DataFrame:
         """Return a row for each item that holds every word of `search`, and meets every other filter."""
+        from annotator.lead.analysis import data_frames
+
         return data_frames.of_items(self._file, search, status, flag, where or {}, label)
 
     @property
     def has_output_metadata(self) -> bool:
         """Whether any output has hidden metadata."""
+        from annotator.store.key import output_queries
+
         return output_queries.has_metadata(self._file)
 
     def item(self, item_id: str) -> ItemDetail:
         """Return the details of one item."""
+        from annotator.lead.status import item_view
+
         return item_view.detail(self._file, item_id)
 
     def correct(
@@ -415,30 +476,45 @@ class Study:
         dry_run: bool = False,
     ) -> Corrected:
         """Correct an item's values, by column. It is rated again, unless `keep_judgments` lets earlier work stand."""
+        from annotator.lead.ingest import correct_item
+        from annotator.model.corrections import CorrectionOptions
+
         return correct_item.correct(self._file, item, values, CorrectionOptions(keep_judgments, reason, dry_run))
 
     def item_values(self, item: str | Case) -> list[ItemValue]:
         """Return the values of an item that `correct` can change. Of a case, only what its expert sees."""
+        from annotator.lead.ingest import correct_item
+
         return correct_item.values(self._file, item)
 
     def corrections(self, item_id: str | None = None) -> list[Correction]:
         """Return every correction of one item or of all, with the old and the new value, oldest first."""
+        from annotator.lead.ingest import correct_item
+
         return correct_item.history(self._file, item_id)
 
     def exclude(self, *item_ids: str, reason: str) -> Marked:
         """Take items out: their labels become `excluded`, and their undone tasks are withdrawn."""
+        from annotator.lead.core import item_decisions
+
         return item_decisions.mark(self._file, item_ids, Deed.EXCLUDED, reason)
 
     def include(self, *item_ids: str) -> Marked:
         """Undo `exclude`. The next `assign` gives their tasks out again."""
+        from annotator.lead.core import item_decisions
+
         return item_decisions.mark(self._file, item_ids, Deed.INCLUDED, "")
 
     def escalate(self, *item_ids: str, reason: str = "") -> Marked:
         """Make a case of each unit of the items."""
+        from annotator.lead.core import item_decisions
+
         return item_decisions.mark(self._file, item_ids, Deed.ESCALATED, reason)
 
     def recall(self, *item_ids: str) -> Marked:
         """Undo `escalate`."""
+        from annotator.lead.core import item_decisions
+
         return item_decisions.mark(self._file, item_ids, Deed.RECALLED, "")
 
     def import_judgments(
@@ -453,6 +529,10 @@ class Study:
         **read_options: Unpack[RatingOptions],
     ) -> Imported:
         """Take a table of judgments made elsewhere, or what `export` wrote. `judge` says which raters are models."""
+        from annotator.formats.table import table_reader
+        from annotator.lead.core import results_cache
+        from annotator.lead.ingest import import_judgments
+
         imported = import_judgments.import_table(
             self._file,
             self.form,
@@ -489,6 +569,8 @@ class Study:
             if rebalance:
                 raise InputError("Placing a system and rebalancing are two steps. Rebalance afterwards.")
             return self.leaderboard.compare(compare, budget=budget, raters=names, **options)
+        from annotator.lead.assignment import assign_tasks
+
         if unused := [name for name, value in {"budget": budget, **options}.items() if value is not None]:
             raise InputError(f"`{unused[0]}` is for placing a system. Name one with `compare`, or leave it out.")
         draw = True if new_systems or names is not None else None
@@ -496,6 +578,9 @@ class Study:
 
     def packet(self, rater: str, path: PathLike) -> Path:
         """Write one rater's packet, with the work that was collected from them before. A .html path gives a page."""
+        from annotator.lead.core import raters
+        from annotator.lead.packets import send_packets
+
         return send_packets.write(self._file, raters.named(self._file, rater), Path(path)).paths[0]
 
     def packets(self, folder: PathLike, *, browser: bool | None = None) -> list[Path]:
@@ -504,75 +589,113 @@ class Study:
 
     def judge_packet(self, judge: str, path: PathLike, *, every_unit: bool = False, both_orders: bool = False) -> Path:
         """Write a blind packet for a model, with the units that people get, or with all that the items allow."""
+        from annotator.lead.packets import judge_packets
+
         return judge_packets.write_packet(self._file, judge, Path(path), every_unit=every_unit, both_orders=both_orders)
 
     def collect(self, *paths: PathLike) -> Collected:
         """Take in packets, folders of them, or a copy of the study. One that is refused stops no other."""
+        from annotator.lead.core import results_cache
+        from annotator.lead.packets import collect_packets
+
         collected = collect_packets.collect(self._file, self.form, map(Path, paths))
         results_cache.refresh(self._file)
         return collected
 
     def rescue(self, path: PathLike) -> Rescued:
         """Take the judgments that can still be read from a packet that `collect` refuses as damaged."""
+        from annotator.lead.packets import rescue_packet
+
         return rescue_packet.rescue(self._file, Path(path))
 
     def rate_as(self, rater: str) -> Packet:
         """Return one rater's tasks, to judge straight into this study through the same blind view as a packet."""
+        from annotator.lead.core import raters
+        from annotator.packet import Packet
+        from annotator.rater.judgment_writer import JudgmentWriter
+
         writer = JudgmentWriter(self._file, raters.named(self._file, rater).id, self.checks.require_still_blind)
         self.checks.require_blind()
         return Packet(writer, owns_file=False)
 
     def status(self) -> Overview:
         """Return an overview of how far the work is."""
+        from annotator.lead.status import overview
+
         return overview.overview(self._file)
 
     def contents(self) -> StudyContents:
         """Return which kinds of things the study has so far. This is quick at any size."""
+        from annotator.store.key import study_contents
+
         form = self.form
         return study_contents.read(self._file, shows_outputs=bool(form.outputs), has_parts=form.has_parts)
 
     def distribution(self) -> list[LabelCounts]:
         """Count how often each final label was given, for each question and over all systems."""
+        from annotator.lead.status import label_counts
+
         return label_counts.distribution(self._file)
 
     def measure(self, interval: str = "jackknife") -> list[Agreement]:
         """Measure the raters' agreement, and return it as records."""
+        from annotator.lead.analysis.agreement import study_agreement
+
         return study_agreement.measure(self._file, interval)
 
     def agreement(self, *, interval: str = "jackknife") -> pd.DataFrame:
         """Measure the raters' agreement, and return it as a table."""
+        from annotator.lead.analysis import data_frames
+
         return data_frames.of_agreement(self.measure(interval))
 
     def analysis(self) -> Analysis:
         """Return the analysis of agreement in depth, the systems and the judges, as the study stands now."""
+        from annotator.analysis import Analysis
+        from annotator.lead.analysis import study_evidence
+
         return Analysis(study_evidence.gather(self._file))
 
     def report(self, path: PathLike | None = None, **options: Unpack[ReportOptions]) -> Report:
         """Return the methods paragraph, the tables and the page for a reviewer, which is written if `path` is given."""
+        from annotator.lead.report.api import of_study
+
         return of_study(self._file, path, **options)
 
     def partings(self) -> list[Disagreement]:
         """Return the answers that raters disagree between, the commonest first."""
+        from annotator.lead.status import item_search
+
         return item_search.top_disagreements(self._file)
 
     def differences(self) -> list[LabelDifference]:
         """List where people's labels are not the benchmark's own, whether those came in as gold or as a rater's."""
+        from annotator.lead.ingest import benchmark_differences
+
         return list(benchmark_differences.differences(self._file))
 
     def cases(self) -> list[Case]:
         """Return the open cases, the most doubtful first."""
+        from annotator.lead.adjudication import case_list
+
         return case_list.open_cases(self._file)
 
     def case(self, case_id: int) -> Case:
         """Return one open case, and refuse one that is not open."""
+        from annotator.lead.adjudication import case_rulings
+
         return case_rulings.open_case(self._file, case_id)
 
     def cases_beside(self, case_id: int) -> list[Case]:
         """Return the open cases of one case's item: all that ruling on it, or undoing that, can change."""
+        from annotator.lead.adjudication import case_rulings
+
         return case_rulings.cases_of_item(self._file, case_id)
 
     def review(self, case: Case, *, by: str) -> bool:
         """Record that someone saw a case, and tell whether they had rated it."""
+        from annotator.lead.adjudication import case_rulings
+
         return case_rulings.review(self._file, case.id, by)
 
     def rule(
@@ -589,26 +712,40 @@ class Study:
 
         The outcome "ambiguous" holds for each disputed question left without an answer. "excluded" takes the unit out.
         """
+        from annotator.lead.adjudication import case_rulings
+
         return case_rulings.rule(self._file, case, answers or {}, by, reason, outcome, cause)
 
     def undo_ruling(self, case: Case | int | None = None, *, by: str | None = None) -> int:
         """Withdraw the last ruling on a case, or else the last by an expert or by anyone. Return the case's id."""
+        from annotator.lead.adjudication import case_rulings
+
         return case_rulings.undo(self._file, case.id if isinstance(case, Case) else case, by)
 
     def rows(self, what: str, *, history: bool = False, output_metadata: bool = False) -> Iterator[dict[str, Any]]:
         """Yield the rows of an export: "dataset", "items", "judgments" or "labels"."""
+        from annotator.lead.export import export_study
+
         return export_study.table(self._file, what, history=history, output_metadata=output_metadata)
 
     def dataset(self) -> pd.DataFrame:
         """Return the lead's own rows and columns, with each question's final label, its status and its votes."""
+        from annotator.lead.analysis import data_frames
+        from annotator.lead.export import dataset
+
         return data_frames.of_rows(*dataset.rows_and_columns(self._file))
 
     def dataset_path(self) -> Path:
         """Propose a file for the dataset: beside the lead's own, and in its format."""
+        from annotator.lead.export import dataset
+
         return dataset.proposed_path(self._file)
 
     def judgments(self, *, history: bool = False, output_metadata: bool = False) -> pd.DataFrame:
         """Return the judgments as a table. With `history`, earlier revisions are included."""
+        from annotator.lead.analysis import data_frames
+        from annotator.lead.export import export_study
+
         columns = export_study.long_columns(self._file, "judgments", output_metadata=output_metadata)
         return data_frames.of_rows(self.rows("judgments", history=history, output_metadata=output_metadata), columns)
 
@@ -617,6 +754,10 @@ class Study:
 
         With a method, "majority" or "dawid-skene", they are as they would be if it settled every dispute.
         """
+        from annotator.lead.analysis import data_frames
+        from annotator.lead.export import export_study
+        from annotator.lead.status import label_preview
+
         label_rows = label_preview.labels(self._file, data_frames.method_of(method)) if method else self.rows("labels")
         return data_frames.of_rows(label_rows, export_study.long_columns(self._file, "labels"))
 
@@ -632,6 +773,8 @@ class Study:
         output_metadata: bool = False,
     ) -> Exported:
         """Write a file in the format that its name says, or JSON Lines to a stream. Return the number of rows."""
+        from annotator.lead.export import export_study
+
         if to is None:
             raise InputError('Say where to write the export, as in `study.export(to="labelled.xlsx")`.')
         if isinstance(to, str | os.PathLike):

@@ -9,12 +9,15 @@ move without changing it. After a change that is meant, rewrite it and read the 
 When the manual documents a new method or attribute, add its name here first.
 """
 
+import ast
 import csv
 import enum
+import functools
 import inspect
 import json
 import os
 import shlex
+import sys
 import typing
 from collections import defaultdict
 from pathlib import Path
@@ -42,7 +45,6 @@ from studies import (
 )
 
 import annotator
-from annotator.base.lazy_imports import LazyImport
 from annotator.cli import main
 
 SNAPSHOT = Path(__file__).with_name("public_surface.txt")
@@ -100,15 +102,24 @@ def default_text(value):
     return "..."
 
 
+@functools.cache
+def names_for_types(module_name):
+    """Return a module's names, with those that it imports only for type checkers."""
+    module = sys.modules[module_name]
+    names = dict(vars(module))
+    for node in ast.parse(inspect.getsource(module)).body:
+        if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+            exec(compile(ast.Module(node.body, []), module_name, "exec"), names)
+    return names
+
+
 def keywords_text(function, annotation):
     """List the keys of `**options: Unpack[SomeTypedDict]`."""
     if isinstance(annotation, str):
-        annotation = eval(annotation, inspect.unwrap(function).__globals__)
+        annotation = eval(annotation, names_for_types(function.__module__))
     if typing.get_origin(annotation) is not typing.Unpack:
         return ""
     (options,) = typing.get_args(annotation)
-    if isinstance(options, LazyImport):
-        options = options.__resolve__()
     return " with " + ", ".join(sorted(options.__annotations__))
 
 

@@ -7,14 +7,9 @@ from pathlib import Path
 
 import click
 
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import megabytes
 from annotator.cli import printing
 from annotator.cli.options import PATH, command, json_option, open_study, study_argument
-
-with lazy_imports(globals()):
-    from annotator import tables
-    from annotator.tables import backups_of
 
 
 @command("annotator backup answers.study\nannotator backup answers.study --list")
@@ -24,6 +19,8 @@ with lazy_imports(globals()):
 def backup(path: Path, listing: bool, as_json: bool) -> None:
     """Back a study up now, in the folder beside it."""
     if listing:
+        from annotator.tables import backups_of
+
         backups = backups_of(path)
     else:
         with open_study(path) as study:
@@ -47,6 +44,8 @@ def backup(path: Path, listing: bool, as_json: bool) -> None:
 @click.option("-o", "--output", type=PATH, help="The new file. By default it is NAME-restored.study.")
 def restore(path: Path, output: Path | None) -> None:
     """Restore a backup, or a study's newest backup, as a new study."""
+    from annotator import tables
+
     printing.say(f"Wrote {tables.restore(path, output)}. Collect the packets again, for the work that came in since.")
 
 
@@ -55,6 +54,8 @@ def restore(path: Path, output: Path | None) -> None:
 @json_option
 def verify(path: Path, as_json: bool) -> None:
     """Read all of a study or a packet, and say if any of it is damaged."""
+    from annotator import tables
+
     verification = tables.verify(path)
     if as_json:
         printing.as_json(asdict(verification) | {"path": str(verification.path), "sound": verification.sound})

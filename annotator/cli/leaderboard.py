@@ -5,17 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import count, duration
 from annotator.cli import printing
 from annotator.cli.options import F, command, json_option, open_study, study_argument
 from annotator.study import Study
 
-with lazy_imports(globals()):
+if TYPE_CHECKING:
     from annotator.lead.leaderboard.records import Placement, PlacementPreview, ScoreProgress
 
 

@@ -5,19 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import Any, TypeAlias, TypeGuard, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard, TypeVar, cast
 
 import click
 
-from annotator.base.lazy_imports import lazy_imports
 from annotator.cli import printing
 from annotator.cli.paths import PathsArgument, PathType
 
-with lazy_imports(globals()):
+if TYPE_CHECKING:
     from annotator.model.sources import RatingOptions, ReadOptions
-    from annotator.packet import kind_of
     from annotator.study import Study
-    from annotator.tables import Analysis, analyse
+    from annotator.tables import Analysis
 
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -136,6 +134,8 @@ def key_values(option: str, entries: Iterable[str]) -> dict[str, str]:
 
 def open_study(path: Path) -> Study:
     """Open a study."""
+    from annotator.study import Study
+
     return Study.open(path)
 
 
@@ -145,6 +145,8 @@ def is_study(path: Paths) -> TypeGuard[Path]:
         if any(map(is_study, path)):
             raise click.UsageError("Give one study, or several tables of ratings.")
         return False
+    from annotator.packet import kind_of
+
     return path.suffix == ".study" or bool(path.is_file() and kind_of(path))
 
 
@@ -169,6 +171,8 @@ def analysis_of(
             raise click.UsageError("A study knows its own columns and levels. Leave those options out.")
         with open_study(path) as study:
             return study.analysis()
+    from annotator.tables import analyse
+
     analysis = analyse(path, columns=without_none(columns), level=level, judges=list(judges), **read_options)
     printing.columns_taken(analysis.columns, analysis.notes)
     return analysis

@@ -7,13 +7,9 @@ from pathlib import Path
 
 import click
 
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import count, duration
 from annotator.cli import printing
 from annotator.cli.options import PATH, command, json_option, open_study, study_argument
-
-with lazy_imports(globals()):
-    from annotator.tables import guideline_outline
 
 _POSITIVE = click.FloatRange(0, 1e6, min_open=True)
 
@@ -54,6 +50,8 @@ def guideline(
     path: Path, publish: Path | None, number: int | None, since: int | None, outline: bool, add_labels: bool
 ) -> None:
     """Print, compare or publish the guideline."""
+    from annotator.tables import guideline_outline
+
     if (outline or add_labels) and sum([outline, add_labels, bool(publish), number is not None, since is not None]) > 1:
         raise click.UsageError("Give --outline or --add-labels alone. Fill in what it prints, then --publish that.")
     with open_study(path) as study:

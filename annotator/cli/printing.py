@@ -9,19 +9,17 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import zip_longest
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.messages import joined
 from annotator.base.words import count, duration, listed
 
-with lazy_imports(globals()):
-    from annotator.lead.analysis.agreement import views
+if TYPE_CHECKING:
     from annotator.model.cases import Case
     from annotator.model.results import Agreement, Overview
-    from annotator.model.runs import output_name
+
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _MANY_ROWS = 2000
@@ -94,6 +92,8 @@ def columns_taken(columns: Mapping[str, str], notes: Iterable[str] = ()) -> None
 
 def agreement(questions: Sequence[Agreement]) -> None:
     """Print each question's measures of agreement, and then its reading and its note."""
+    from annotator.lead.analysis.agreement import views
+
     summary = views.summary(questions, digits=4)
     table(summary.header, summary.rows)
     for question in questions:
@@ -166,6 +166,8 @@ def _label_value(row: Mapping[str, Any]) -> object:
 
 def _about(row: Mapping[str, Any]) -> str:
     """Name the outputs that a label is about."""
+    from annotator.model.runs import output_name
+
     if row["system"]:
         return output_name(row["system"], row.get("run") or "")
     outputs = zip_longest(row["systems"] or (), row.get("runs") or (), fillvalue="")

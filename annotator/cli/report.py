@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import count
 from annotator.cli import printing
 from annotator.cli.analysis.judges import read_option
@@ -30,7 +29,7 @@ from annotator.cli.options import (
 from annotator.model.judges import EPSILON
 from annotator.model.sources import RatingOptions
 
-with lazy_imports(globals()):
+if TYPE_CHECKING:
     from annotator.lead.report.records import Report
 
 

@@ -5,12 +5,11 @@ from __future__ import annotations
 import shlex
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from annotator.base.bundled import templates
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import count
 from annotator.cli import printing
 from annotator.cli.options import (
@@ -23,13 +22,14 @@ from annotator.cli.paths import PathsArgument
 from annotator.model.native import LABELS_AS
 from annotator.study import Study
 
-with lazy_imports(globals()):
+if TYPE_CHECKING:
     from annotator.questions.form_changes import Configured
-    from annotator.tables import guideline_outline, native
 
 
 def _advise_on_guideline(study: Study) -> None:
     """Say so if a study has no guideline, or one that does not fit its questions, and how to begin one."""
+    from annotator.tables import guideline_outline
+
     problems = [finding.message for finding in study.checks.of_guideline()]
     if not study.guideline.text.strip():
         problems.append("The study has no guideline.")
@@ -74,6 +74,8 @@ def new(
 ) -> None:
     """Make a study."""
     if converts or sources or labels_as or outside_media or encoding or system:
+        from annotator.tables import native
+
         if not (converts and sources) or config:
             raise click.UsageError("Give --from and its paths, or else --template or --config with no other path.")
         if template and template not in native.AGENT_TEMPLATES:

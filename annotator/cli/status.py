@@ -8,7 +8,6 @@ from typing import Any
 
 import click
 
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import count
 from annotator.cli import printing
 from annotator.cli.options import (
@@ -27,9 +26,6 @@ from annotator.cli.options import (
 from annotator.model.settings import MergeMethod
 from annotator.model.sources import RatingOptions
 from annotator.model.values import NOT_APPLICABLE
-
-with lazy_imports(globals()):
-    from annotator.tables import agreement_row, label_table, measure_table, write_labels
 
 
 @command("annotator status answers.study")
@@ -83,12 +79,16 @@ def agreement(
         with open_study(path) as study:
             questions = study.measure(interval)
     else:
+        from annotator.tables import measure_table
+
         measured = measure_table(path, without_none(columns), level, interval, **read_options)
         questions = list(measured.questions)
         table_details = {"columns": measured.columns, "reading_notes": measured.notes}
         printing.columns_taken(measured.columns, measured.notes)
         printing.say(f"Level: {', '.join(dict.fromkeys(question.level for question in questions))}.", aside=True)
     if as_json:
+        from annotator.tables import agreement_row
+
         printing.as_json({"questions": [agreement_row(question) for question in questions], **table_details})
     else:
         printing.agreement(questions)
@@ -123,11 +123,15 @@ def labels(
         with open_study(path) as study:
             rows = study.labels(method=method).to_dict("records") if method else list(study.rows("labels"))
     else:
+        from annotator.tables import label_table
+
         labelled = label_table(path, without_none(columns), method or MergeMethod.MAJORITY, **read_options)
         rows = labelled.rows
         table_details = {"columns": labelled.columns, "reading_notes": labelled.notes}
         printing.columns_taken(labelled.columns, labelled.notes)
     if output:
+        from annotator.tables import write_labels
+
         write_labels(rows, output, replace=False)
         printing.say(f"Wrote {count(len(rows), 'label')} to {output}.", aside=True)
     elif as_json:

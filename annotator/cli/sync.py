@@ -13,17 +13,12 @@ from typing import TypeVar
 import click
 
 from annotator.base.errors import FileError, HubError, LeakError, LoginError
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import count
 from annotator.cli import printing
 from annotator.cli.options import PATH, CommandWithExample, command, json_option, open_study, study_argument
 from annotator.cli.packets import ask_passphrase
 from annotator.model.hub import BATCH, LEASE_MINUTES, Invited
 from annotator.study import Study
-
-with lazy_imports(globals()):
-    from annotator.packet import open_any
-
 
 T = TypeVar("T")
 _WATCH_SECONDS = 3.0  # Between two syncs of --watch.
@@ -224,6 +219,8 @@ def remove(path: Path, forget: bool) -> None:
 @click.argument("path", metavar="INVITATION", type=PATH)
 def send(path: Path) -> None:
     """As a rater or an expert: send the work that was done offline."""
+    from annotator.packet import open_any
+
     with open_any(path) as opened:
         if not opened.hub:
             raise click.UsageError(f"{path} is no invitation. Write a return of it with `annotator return`.")

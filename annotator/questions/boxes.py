@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from statistics import fmean
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from annotator.base.errors import AnswerError
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.messages import Message
 from annotator.model.settings import Kind, Level, MarkUnit
 from annotator.model.tasks import Content, extent_of
 from annotator.questions.marks import Mark, Marks, number, tidy
 
-with lazy_imports(globals()):
-    import numpy as np
-
+if TYPE_CHECKING:
     from annotator.stats.distances import Floats
+
 
 DIGITS = 2
 ROUNDING = 0.011  # Two rounded numbers may add up to this much past an edge.
@@ -48,9 +46,13 @@ class Boxes(Marks):
         return mark
 
     def _as_array(self, marks: Sequence[Mark]) -> Floats:
+        import numpy as np
+
         return np.array([[mark[key] for key in self.shape_keys] for mark in marks], dtype=float).reshape(-1, 4)
 
     def overlaps(self, first: Sequence[Mark], second: Sequence[Mark]) -> Floats:
+        import numpy as np
+
         a = self._as_array(first)[:, None]
         b = self._as_array(second)
         sides = np.minimum(a[..., :2] + a[..., 2:], b[:, :2] + b[:, 2:]) - np.maximum(a[..., :2], b[:, :2])

@@ -12,10 +12,9 @@ from dataclasses import dataclass
 from itertools import combinations
 from numbers import Real
 from statistics import multimode
-from typing import Any, ClassVar, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, cast
 
 from annotator.base.errors import AnswerError
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import count, listed, quoted, suggestion
 from annotator.model.settings_reader import Section
 from annotator.model.tasks import Content, Task
@@ -24,11 +23,9 @@ from annotator.questions.base import Merged, Question, against
 from annotator.questions.options import OptionList
 from annotator.stats.ratio_estimates import RatioFigure, Sums
 
-with lazy_imports(globals()):
-    import numpy as np
-
-    from annotator.stats import optimal_matching, ratio_estimates
+if TYPE_CHECKING:
     from annotator.stats.distances import Floats
+
 
 Mark: TypeAlias = dict[str, Any]
 MAX_MARKS = 2000
@@ -189,6 +186,8 @@ class Marks(Question):
         first_marks: list[Mark] = []  # The mark that opened each group.
         least_overlap = min(self.grouped_from, 1 - self.tolerance)
         for index in sorted(range(len(values)), key=lambda index: to_json(values[index])):
+            from annotator.stats import optimal_matching
+
             marks = values[index]
             overlap = self.overlaps(first_marks, marks)
             # Between two marks in one place, the one of the same kind is meant.
@@ -271,6 +270,8 @@ class Marks(Question):
         sums: Sums = Counter()
         least_overlap = self.matched_from - _SLACK if self.matched_from >= 0.5 else self.matched_from
         for first, second in combinations(sorted(values, key=to_json), 2):
+            from annotator.stats import optimal_matching
+
             overlap = self.overlaps(first, second)
             near = overlap >= least_overlap
             alike = optimal_matching.equal([mark["label"] for mark in first], [mark["label"] for mark in second])
@@ -287,6 +288,8 @@ class Marks(Question):
         return sums
 
     def figures(self, keys: Sequence[str]) -> list[RatioFigure]:
+        from annotator.stats import ratio_estimates
+
         return [
             ratio_estimates.share("f1", "found", "marks"),
             ratio_estimates.share("mean_iou", "iou", "pairs"),
@@ -296,6 +299,8 @@ class Marks(Question):
 
     @staticmethod
     def _label_alpha(keys: Sequence[str]) -> RatioFigure:
+        from annotator.stats import ratio_estimates
+
         return ratio_estimates.nominal_alpha(
             "label_alpha", "relabelled", [key for key in keys if key.startswith("label ")]
         )
@@ -338,6 +343,8 @@ class Marks(Question):
 
 def by_ends(first: Sequence[Mark], second: Sequence[Mark]) -> Floats:
     """Return the intersection over union of marks on a line. Two of no length overlap if they are in one place."""
+    import numpy as np
+
     a = np.array([(mark["start"], mark["end"]) for mark in first], dtype=float).reshape(-1, 2)
     b = np.array([(mark["start"], mark["end"]) for mark in second], dtype=float).reshape(-1, 2)
     intersection = (np.minimum(a[:, None, 1], b[:, 1]) - np.maximum(a[:, None, 0], b[:, 0])).clip(0)

@@ -7,15 +7,11 @@ from statistics import median
 from typing import Any
 
 from annotator.base.errors import AnswerError
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import quoted, suggestion
 from annotator.model.settings import About, Level, Rule, ValueType
 from annotator.model.settings_reader import Section
 from annotator.model.values import BOTH_BAD, TIE, Value, to_json
 from annotator.questions.base import Merged, Option, Question
-
-with lazy_imports(globals()):
-    from annotator.stats import alpha
 
 _MAX_GRADES = 4
 
@@ -133,11 +129,15 @@ class Pairwise(Question):
         """Return the outcome for the first system. For alpha, "both are bad" is a tie."""
         if self.grades:
             return self._signed(value, systems[0])
+        from annotator.stats import alpha
+
         if value in (TIE, BOTH_BAD):
             return alpha.TIED
         return alpha.FIRST if value == systems[0] else alpha.SECOND
 
     def domain(self) -> list[Any]:
+        from annotator.stats import alpha
+
         return (
             list(range(-len(self.grades), len(self.grades) + 1))
             if self.grades

@@ -7,30 +7,29 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from annotator.base.errors import AnswerError
-from annotator.base.lazy_imports import lazy_imports
 from annotator.model.settings import Kind, Level, MarkUnit
 from annotator.model.tasks import Content, extent_of
 from annotator.questions.boxes import DIGITS
 from annotator.questions.marks import Mark, Marks, number, tidy
 
-with lazy_imports(globals()):
-    import numpy as np
-
-    from annotator.stats.distances import Floats
-
 if TYPE_CHECKING:
     from shapely import Geometry
+
+    from annotator.stats.distances import Floats
 
 MAX_POINTS = 5000
 
 
 def _area(mark: Mark) -> Geometry:
+    import numpy as np
+
     return _enclosed(np.array(mark["points"], dtype=float).tobytes())
 
 
 @lru_cache(maxsize=4096)  # Settling one item meets each of its outlines many times.
 def _enclosed(points: bytes) -> Geometry:
     """Return the area inside an outline. One that crosses itself is taken as the pieces that it encloses."""
+    import numpy as np
     import shapely
 
     outline = shapely.Polygon(np.frombuffer(points).reshape(-1, 2))
@@ -56,6 +55,8 @@ class Polygons(Marks):
     starter: ClassVar = {"options": ["Object"], "tolerance": 0.3}
 
     def shape(self, mark: Mapping[str, Any]) -> Mark:
+        import numpy as np
+
         points = mark.get("points")
         if (
             not isinstance(points, list | tuple)
@@ -77,6 +78,7 @@ class Polygons(Marks):
         return mark
 
     def overlaps(self, first: Sequence[Mark], second: Sequence[Mark]) -> Floats:
+        import numpy as np
         import shapely
 
         overlap = np.zeros((len(first), len(second)))

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import fmean
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from annotator.base.errors import AnswerError
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.messages import Message
 from annotator.model.settings import Kind, Level, MarkUnit
 from annotator.model.tasks import Content, extent_of
@@ -16,17 +15,17 @@ from annotator.model.values import Value
 from annotator.questions.marks import Mark, Marks, by_ends, number, tidy
 from annotator.stats.ratio_estimates import RatioFigure, Sums
 
-with lazy_imports(globals()):
-    import numpy as np
-
-    from annotator.stats import optimal_matching, ratio_estimates
+if TYPE_CHECKING:
     from annotator.stats.distances import Floats
+
 
 DIGITS = 3
 
 
 def _covered(marks: Sequence[Mark], times: Floats) -> Floats:
     """Return 1 at each of the times that a mark covers, and 0 elsewhere."""
+    import numpy as np
+
     starts = np.sort([mark["start"] for mark in marks])
     ends = np.sort([mark["end"] for mark in marks])
     return (np.searchsorted(starts, times, "right") > np.searchsorted(ends, times, "right")).astype(np.float64)
@@ -34,6 +33,8 @@ def _covered(marks: Sequence[Mark], times: Floats) -> Floats:
 
 def _by_label(marks: Sequence[Mark], times: Floats) -> Floats:
     """Return a row for each label, with 1 at each of the times that it covers."""
+    import numpy as np
+
     labels = sorted({mark["label"] for mark in marks})
     covered = [_covered([mark for mark in marks if mark["label"] == label], times) for label in labels]
     return np.array(covered).reshape(len(labels), len(times))
@@ -78,6 +79,8 @@ class Segments(Marks):
 
     def sums(self, values: Sequence[Value], extent: tuple[float, ...]) -> Sums:
         """Add the sums by time: each moment is a unit on which every rater says yes or no to each label."""
+        import numpy as np
+
         sums = super().sums(values, extent)
         raters = len(values)
         edges = np.unique([0, *(mark[key] for marks in values for mark in marks for key in self.shape_keys)])
@@ -102,6 +105,10 @@ class Segments(Marks):
         """
         sums: Sums = Counter()
         for value in values:
+            import numpy as np
+
+            from annotator.stats import optimal_matching
+
             edges = np.unique([0, *(mark[key] for mark in (*label, *value) for key in self.shape_keys)])
             lengths = np.diff(edges)
             reference = _by_label(label, edges[:-1])
@@ -114,6 +121,8 @@ class Segments(Marks):
         return sums
 
     def figures(self, keys: Sequence[str]) -> list[RatioFigure]:
+        from annotator.stats import ratio_estimates
+
         labels = sorted(key.removeprefix("yes ") for key in keys if key.startswith("yes "))
         return [
             ratio_estimates.time_alpha("time_alpha", labels),

@@ -6,10 +6,9 @@ In a transcript they count in its marked text, which `model/transcript_text.py` 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from annotator.base.errors import AnswerError
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import quoted
 from annotator.model.settings import Kind, Level, MarkUnit
 from annotator.model.settings_reader import Section
@@ -19,7 +18,7 @@ from annotator.questions.marks import Mark, Marks, by_ends, number
 from annotator.stats import ratio_estimates
 from annotator.stats.ratio_estimates import RatioFigure
 
-with lazy_imports(globals()):
+if TYPE_CHECKING:
     from annotator.stats.distances import Floats
 
 

@@ -4,15 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from annotator.base.lazy_imports import lazy_imports
-
-with lazy_imports(globals()):
-    import numpy as np
-
-    from annotator.stats import alpha_intervals
+if TYPE_CHECKING:
     from annotator.stats.distances import Floats
+
 
 Sums: TypeAlias = Any  # A Counter of floats by name, which its type does not allow for.
 Totals: TypeAlias = "Mapping[str, Floats]"
@@ -38,6 +34,8 @@ def nominal_alpha(name: str, unequal: str, values: Sequence[str]) -> RatioFigure
     """Return nominal alpha over pairs of values, from how many are unequal and how often each value is in one."""
 
     def of(totals: Totals) -> Floats:
+        import numpy as np
+
         n = 2 * totals["pairs"]
         return np.asarray(1 - (n - 1) * 2 * totals[unequal] / (n**2 - sum(totals[value] ** 2 for value in values)))
 
@@ -48,6 +46,8 @@ def time_alpha(name: str, labels: Sequence[str]) -> RatioFigure:
     """Return nominal alpha on moments too short to count, with the disagreements summed over the labels."""
 
     def of(totals: Totals) -> Floats:
+        import numpy as np
+
         expected = sum(2 * totals[f"yes {label}"] * (1 - totals[f"yes {label}"] / totals["time"]) for label in labels)
         return np.asarray(1 - sum(totals[f"split {label}"] for label in labels) / (expected + 0 * totals["time"]))
 
@@ -58,6 +58,8 @@ def estimate(
     figure: RatioFigure, items: Sequence[Sums], method: str
 ) -> tuple[float, tuple[float, float] | None] | None:
     """Return the figure and its interval, or None where it is undefined."""
+    import numpy as np
+
     bearing = [item for item in items if item[figure.needs[0]]]
     table = np.array([[item[key] for key in figure.needs] for item in bearing], dtype=float)
     if not len(table):
@@ -71,6 +73,8 @@ def estimate(
     points = of(table.sum(axis=0))
     if not len(points):
         return None
+    from annotator.stats import alpha_intervals
+
     point = float(points[0])
     if len(table) < alpha_intervals.MIN_ITEMS:
         return point, None

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import count
 from annotator.cli import printing
 from annotator.model import entries, transcript
@@ -17,9 +17,8 @@ from annotator.model.transcript_text import PlainText
 from annotator.model.values import NOT_APPLICABLE, Cell, Value, to_json
 from annotator.study import Study
 
-with lazy_imports(globals()):
+if TYPE_CHECKING:
     from annotator.packet import CasePacket
-    from annotator.questions import case_cells, conflict_choices
     from annotator.questions.form import Form
 
 
@@ -124,6 +123,8 @@ def print_parts(form: Form, brief: Brief, cells: Iterable[Cell]) -> None:
 
 def _stops(form: Form, vote: Vote) -> list[str]:
     """Say where a rater found the first failure, for each question that ends there."""
+    from annotator.questions import case_cells
+
     return [
         f"{whole.dotted}: " + (f"first failure at {part}" if part else "no failure")
         for whole, part in case_cells.stops(form, vote.values).items()
@@ -154,6 +155,8 @@ def print_brief(study: Study | CasePacket, case: Case) -> None:
         print_parts(form, brief, brief.disputed)
         printing.say("`annotator rule` stores your answers, and then shows what the raters said.")
         return
+    from annotator.questions import conflict_choices
+
     printing.say(f"Reasons: {', '.join(brief.reasons)}. Disputed: {_names(brief.disputed)}.")
     if brief.request:
         printing.say(f"The lead asks: “{brief.request}”")

@@ -6,11 +6,10 @@ import json
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import count
 from annotator.cli import printing
 from annotator.cli.adjudication import case_display
@@ -22,8 +21,8 @@ from annotator.model.values import to_json
 from annotator.model.wellbeing import Care
 from annotator.study import Study
 
-with lazy_imports(globals()):
-    from annotator.packet import CasePacket, is_sealed, kind_of
+if TYPE_CHECKING:
+    from annotator.packet import CasePacket
 
 
 cause_option = click.option(
@@ -63,6 +62,8 @@ def filtered(study: Study, filters: dict[str, Any]) -> list[Case]:
 
 
 def _is_packet(path: Path) -> bool:
+    from annotator.packet import kind_of
+
     return path.is_file() and kind_of(path) == "packet"
 
 
@@ -70,6 +71,8 @@ def _open(path: Path) -> AbstractContextManager[Study | CasePacket]:
     """Open a study, or an expert's packet."""
     if not _is_packet(path):
         return open_study(path)
+    from annotator.packet import CasePacket, is_sealed
+
     return CasePacket.open(path, passphrase=ask_passphrase() if is_sealed(path) else None)
 
 

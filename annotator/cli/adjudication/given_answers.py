@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from annotator.base.lazy_imports import lazy_imports
 from annotator.model.settings import About
 from annotator.model.tasks import Task
 from annotator.model.values import NOT_APPLICABLE, Cell
 
-with lazy_imports(globals()):
-    from annotator.questions.conflict_choices import Take
+if TYPE_CHECKING:
     from annotator.questions.form import Form
 
 
@@ -65,6 +63,8 @@ def answers_of(form: Form, task: Task, entries: dict[str, str], takes: dict[str,
         parsed = question.parse(text) if question else text
         values[cell] = NOT_APPLICABLE if text == NOT_APPLICABLE.value else parsed
     for key, text in (takes or {}).items():
+        from annotator.questions.conflict_choices import Take
+
         if key in entries:
             raise click.UsageError(f"{key} has both --answer and --take. Keep one.")
         cell = _cell_of(form, task, key)

@@ -6,11 +6,10 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import count
 from annotator.cli import printing
 from annotator.cli.options import command, json_option, open_study, study_argument
@@ -20,7 +19,7 @@ from annotator.model.item_search import Disagreement
 from annotator.model.rulings import Cost, Costs, Precedent, StandingRuling
 from annotator.model.values import Cell, Value, to_json
 
-with lazy_imports(globals()):
+if TYPE_CHECKING:
     from annotator.questions.form import Form
 
 

@@ -9,7 +9,6 @@ from typing import Any
 import click
 
 from annotator.base.files import replacing
-from annotator.base.lazy_imports import lazy_imports
 from annotator.cli import printing
 from annotator.cli.options import (
     PATH,
@@ -35,9 +34,6 @@ from annotator.lead.analysis.agreement.records import (
 )
 from annotator.model.charts import Chart, Matrix
 from annotator.model.sources import RatingOptions
-
-with lazy_imports(globals()):
-    from annotator.media.charts import file_name, svg
 
 _MOST_LINES = 60
 _DIGITS = 4
@@ -132,6 +128,8 @@ def _charts(results: Iterable[tuple[InDepth, list[Slices], DisputedParts | None]
 
 def _save_charts(charts: Iterable[tuple[str, Chart]], folder: Path) -> None:
     for number, (question, chart) in enumerate(charts, 1):
+        from annotator.media.charts import file_name, svg
+
         path = folder / f"{number:02}-{file_name(f'{question} {chart.title}')}.svg"
         with replacing(path) as scratch:
             scratch.write_text(svg(chart), encoding="utf-8")

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from annotator.base.errors import FileError, InputError
 from annotator.base.files import PathLike
-from annotator.base.lazy_pandas import pd
 from annotator.base.progress import in_bulk
 from annotator.base.words import listed
 from annotator.formats.out import table_writer
@@ -30,9 +29,14 @@ from annotator.model.sources import RatingOptions
 from annotator.model.tasks import Flag
 from annotator.store.file import File
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 def of_rows(records: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> pd.DataFrame:
     """Return rows as a DataFrame that keeps each value as it is."""
+    import pandas as pd
+
     # As objects: pandas would turn a 3 beside a missing value into 3.0, and None into NaN.
     with in_bulk():
         return pd.DataFrame(list(records), columns=list(columns), dtype=object)
@@ -61,6 +65,8 @@ def of_items(
 
 def of_agreement(questions: Iterable[Agreement]) -> pd.DataFrame:
     """Return a row for the agreement on each question."""
+    import pandas as pd
+
     return pd.DataFrame([as_row(question) for question in questions])
 
 

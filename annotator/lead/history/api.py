@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from annotator.base.errors import InputError
 from annotator.base.files import PathLike
-from annotator.base.lazy_pandas import pd
 from annotator.base.words import quoted
 from annotator.formats.out import table_writer
 from annotator.formats.out.staging import staged
@@ -21,6 +20,9 @@ from annotator.model.settings_reader import Section
 from annotator.store.file import File
 from annotator.store.key import ledger
 from annotator.store.key.tombstones import TombstoneKind, Tombstones
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _COLUMNS = ("number", "when", "who", "kind", "action", "text", "detail")
 _SUFFIXES = (".csv", ".jsonl", ".xlsx", ".parquet")

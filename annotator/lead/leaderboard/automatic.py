@@ -4,7 +4,6 @@ from dataclasses import asdict, dataclass
 
 from annotator.base.errors import AnnotatorError
 from annotator.base.files import PathLike
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.messages import joined
 from annotator.lead.core import placements
 from annotator.lead.packets.api import Post, Watcher
@@ -13,9 +12,6 @@ from annotator.model.hub import Synced
 from annotator.model.results import Collected, Receipt
 from annotator.store.file import File
 from annotator.store.key import deliveries, ledger, protocol
-
-with lazy_imports(globals()):
-    from annotator.lead.leaderboard.api import Leaderboard
 
 _CHECKED_AT = "placements checked at"
 
@@ -31,6 +27,8 @@ def _follow(file: File) -> tuple[bool, str]:
     moment = [protocol.stamp(file), ledger.last_event(file)]
     if moment == deliveries.kept(file, _CHECKED_AT, None):
         return False, ""
+    from annotator.lead.leaderboard.api import Leaderboard
+
     try:
         assigned = Leaderboard(file).follow()
         with file.writing():

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from annotator.base.files import PathLike
-from annotator.base.lazy_pandas import pd
 from annotator.formats import facts_toml
 from annotator.lead.core import embargo, study_details
 from annotator.lead.core.redaction import pseudonyms
@@ -15,6 +15,9 @@ from annotator.model.protocol import Closed, Frozen, Hidden, Look, ProtocolState
 from annotator.model.study_details import Declared, Fact, Setting, checked_configuration, checked_facts, facts_of
 from annotator.store.file import File
 from annotator.store.key import protocol
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Protocol:
@@ -104,6 +107,8 @@ class Protocol:
 
     def late(self) -> pd.DataFrame:
         """Return the judgments of people that arrived after the study was first closed."""
+        import pandas as pd
+
         return pd.DataFrame(protocol.late(self._file), columns=["arrived", "rater", "item", "revised"])
 
     def pseudonyms(self) -> dict[str, str]:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from dataclasses import fields
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from annotator.base.errors import InputError
 from annotator.base.files import PathLike
-from annotator.base.lazy_pandas import pd
 from annotator.base.messages import Cure, Message, joined
 from annotator.base.words import listed, quoted
 from annotator.lead.analysis import data_frames, intake_answers
@@ -27,6 +26,9 @@ from annotator.store import open_half
 from annotator.store.file import File
 from annotator.store.key import items, lead_decisions, ledger, units
 from annotator.store.queue import Queue
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Panel:
@@ -55,6 +57,8 @@ class Panel:
 
     def figures(self) -> pd.DataFrame:
         """Return a row for each figure of each rater."""
+        import pandas as pd
+
         rows = [{"rater": report.name, **figure.as_row()} for report in self.reports() for figure in report.signs]
         return pd.DataFrame(rows, columns=["rater", *(field.name for field in fields(RaterFigure))])
 
@@ -64,6 +68,8 @@ class Panel:
 
     def hours(self, **terms: Unpack[PayTerms]) -> pd.DataFrame:
         """Return what `worked` does, as a table."""
+        import pandas as pd
+
         return pd.DataFrame([work.as_row() for work in self.worked(**terms)], columns=list(COLUMNS))
 
     def write_hours(self, path: PathLike, *, replace: bool = False, **terms: Unpack[PayTerms]) -> None:
@@ -77,6 +83,8 @@ class Panel:
 
     def intake(self, *, pseudonyms: bool = False) -> pd.DataFrame:
         """Return what `enrolled` does, as a table. No other export, report or release has these answers."""
+        import pandas as pd
+
         return pd.DataFrame(
             intake_answers.rows(self._file, nameless=pseudonyms),
             columns=intake_answers.columns(self._file),

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from annotator.base.errors import InputError
 from annotator.base.files import PathLike
-from annotator.base.lazy_pandas import pd
 from annotator.base.words import count
 from annotator.lead.core import settings
 from annotator.lead.release import changes, release_draft, review, splits, write_release
 from annotator.model.releases import PrivateValue, Release, ReleaseArguments, ReleaseOptions, Reviewed, WrittenRelease
 from annotator.store.file import File
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Releases:
@@ -71,6 +73,8 @@ class Releases:
 
     def history(self) -> pd.DataFrame:
         """Return the written releases as a table, oldest first."""
+        import pandas as pd
+
         rows = [(release.version, release.when, release.folder, release.items) for release in self.written()]
         return pd.DataFrame(rows, columns=["version", "when", "folder", "items"])
 

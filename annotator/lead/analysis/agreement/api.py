@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from annotator.base.errors import InputError
-from annotator.base.lazy_pandas import pd
 from annotator.lead.analysis import metadata_slices
 from annotator.lead.analysis.agreement import coefficients, confusions, disputed_parts, rater_pairs, slices
 from annotator.lead.analysis.agreement.coded_answers import NUMERIC, CodedAnswers, Scale
 from annotator.lead.analysis.agreement.records import COLUMNS, LEAST, DisputedParts, InDepth, Slices
 from annotator.lead.analysis.evidence import SHARES_HIDDEN, Evidence, QuestionEvidence
 from annotator.model.settings import Level
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class AgreementOptions(TypedDict, total=False):
@@ -113,6 +115,8 @@ class Depth:
         return tagged or list(self.questions())
 
     def _frame(self, part: str, question: str | None, options: AgreementOptions, by: str = "") -> pd.DataFrame:
+        import pandas as pd
+
         rows: list[dict[str, Any]] = []
         for name in [question] if question else self.questions_for(by):
             if measured := self._measured(part, name, options, by):

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, fields
-from typing import TypeAlias, Unpack
+from typing import TYPE_CHECKING, TypeAlias, Unpack
 
 from annotator.base.errors import InputError
 from annotator.base.files import PathLike
-from annotator.base.lazy_pandas import pd
 from annotator.formats.table import table_reader
 from annotator.lead.analysis import automatic_verdicts
 from annotator.lead.analysis.coded_records import CodedRecords
@@ -27,6 +26,9 @@ from annotator.model.judges import (
 )
 from annotator.model.settings import Level
 from annotator.model.sources import RatingOptions
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Reread: TypeAlias = Callable[[Sequence[str], Sequence[Verdicts]], Evidence]
 _SUMMARY_COLUMNS = ("question", "judge", "standing", "verdicts", "unparsable", "winning_rate", "advantage")
@@ -141,11 +143,15 @@ class Judges:
 
     def wrong_verdicts(self, found: Judged) -> pd.DataFrame:
         """Return a row for each output on which people and the verdict of `report_on_metadata` differ."""
+        import pandas as pd
+
         rows = [asdict(output) for report in found.reports if report.automatic for output in report.automatic.outputs]
         return pd.DataFrame(rows, columns=[field.name for field in fields(WrongVerdict)])
 
     def summary(self, found: Judged | None = None) -> pd.DataFrame:
         """Return a row for each judge and question, of `report()` unless another is given."""
+        import pandas as pd
+
         reports = (found or self.report()).reports
         scores = [key for key in SCORES if any(key in report.scores for report in reports)]
         rows = [
@@ -166,6 +172,8 @@ class Judges:
 
     def figures(self, found: Judged | None = None) -> pd.DataFrame:
         """Return a row for each figure, with its interval and its count."""
+        import pandas as pd
+
         rows = []
         for report in (found or self.report()).reports:
             for part, subject, name, figure in _each_figure(report):

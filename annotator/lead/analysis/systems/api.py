@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict, fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from annotator.base.errors import InputError
-from annotator.base.lazy_pandas import pd
 from annotator.base.words import quoted, suggestion
 from annotator.lead.analysis import automatic_verdicts
 from annotator.lead.analysis.evidence import Evidence
@@ -25,6 +24,9 @@ from annotator.lead.analysis.systems.score_records import SETTINGS, Scoring
 from annotator.model.cases import Status
 from annotator.model.charts import Dots, Matrix
 from annotator.model.settings_reader import Section
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _RANKING_OPTIONS = ("on", "keep_excluded", "style", "baseline", "passing")
 _STANDING_COLUMNS = (
@@ -93,6 +95,8 @@ def _pass_row(rate: PassRate) -> dict[str, Any]:
 
 
 def _frame(result: SystemRanking) -> pd.DataFrame:
+    import pandas as pd
+
     further_columns = (
         *(["unadjusted"] if result.method.scoring.adjust else []),
         *(figure.name for figure in result.figures),
@@ -169,6 +173,8 @@ class Systems:
         """
         if by is None:
             return _frame(self.ranking(question, **options))
+        import pandas as pd
+
         frames = []
         for part in self.slices(by, question, **options):
             frame = _frame(part.ranking) if part.ranking else pd.DataFrame({"note": [part.note]})
@@ -182,16 +188,22 @@ class Systems:
 
     def output_scores(self, question: str | None = None, **options: Any) -> pd.DataFrame:
         """Return a row for each output, with the score that its parts come to."""
+        import pandas as pd
+
         columns = [field.name for field in fields(OutputScore)]
         return pd.DataFrame(map(asdict, self.each_output(question, **options)), columns=columns)
 
     def breakdown(self, question: str | None = None, **options: Any) -> pd.DataFrame:
         """Return a row for each system and answer, or each place of a first failure. Other scores have none."""
+        import pandas as pd
+
         found = self.ranking(question, **options).breakdown
         return pd.DataFrame(map(_as_row, found.rows if found else ()), columns=list(_SHARE_COLUMNS))
 
     def differences(self, question: str | None = None, **options: Any) -> pd.DataFrame:
         """Return a row for each two systems whose difference can be tested."""
+        import pandas as pd
+
         frame = pd.DataFrame(
             map(_as_row, self.ranking(question, **options).differences), columns=list(_DIFFERENCE_COLUMNS)
         )
@@ -199,12 +211,16 @@ class Systems:
 
     def head_to_head(self, question: str | None = None, **options: Any) -> pd.DataFrame:
         """Return a row for each two systems that were compared, from each side."""
+        import pandas as pd
+
         return pd.DataFrame(
             map(_as_row, self.ranking(question, **options).head_to_head), columns=list(_MEETING_COLUMNS)
         )
 
     def pass_rates(self, question: str | None = None, **options: Any) -> pd.DataFrame:
         """Return a row for each system and k, with pass@k and pass^k. It is empty unless systems have several runs."""
+        import pandas as pd
+
         rates = self.ranking(question, **options).pass_rates
         frame = pd.DataFrame(map(_pass_row, rates.rows if rates else ()), columns=list(_PASS_COLUMNS))
         frame.attrs |= {"basis": rates.basis, "notes": list(rates.notes)} if rates else {}
