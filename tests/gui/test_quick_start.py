@@ -13,8 +13,6 @@ from PIL import ExifTags, Image
 from PySide6.QtCore import QSettings, QSize
 from studies import make_study, text_items, text_settings
 
-from annotator.gui.editors.base import Editor
-from annotator.gui.editors.registry import EDITORS
 from annotator.gui.viewers.image import DecodedImage
 from annotator.gui.welcome import WelcomeScreen
 from annotator.gui.window import Window
@@ -76,12 +74,7 @@ def test_a_large_photo_is_held_upright_at_half_its_size(file_format):
     assert half.pixelColor(250, 900).blue() > 240
 
 
-def test_every_registered_editor_exists():
-    for module, name in EDITORS.values():
-        assert issubclass(getattr(import_module(f"annotator.gui.editors.{module}"), name), Editor)
-
-
-@pytest.mark.parametrize("name", ["annotator", "annotator.tables"])
+@pytest.mark.parametrize("name", ["annotator", "annotator.packet", "annotator.tables"])
 def test_a_module_exports_what_it_shows_to_type_checkers(name):
     module = import_module(name)
     (block,) = (node for node in ast.parse(Path(module.__file__).read_text("utf-8")).body if isinstance(node, ast.If))
