@@ -145,9 +145,11 @@ def is_study(path: Paths) -> TypeGuard[Path]:
         if any(map(is_study, path)):
             raise click.UsageError("Give one study, or several tables of ratings.")
         return False
+    if path.suffix == ".study":
+        return True
     from annotator.packet import kind_of
 
-    return path.suffix == ".study" or bool(path.is_file() and kind_of(path))
+    return bool(path.is_file() and kind_of(path))
 
 
 def how_read(analysis: Analysis, notes: Sequence[str] = ()) -> dict[str, Any]:
