@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import count, takewhile
 from pathlib import Path
 
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import quoted
 from annotator.formats.native.base import (
     Dataset,
@@ -19,9 +18,6 @@ from annotator.formats.native.base import (
 from annotator.formats.table.rows import TableRow, find_column
 from annotator.model.settings import Rule
 from annotator.model.tasks import RaterKind
-
-with lazy_imports(globals()):
-    from annotator.formats.ratings import listed_ratings
 
 _ARTICLE = "Input.eventId"
 _SYSTEM = "Input.summaryId"
@@ -79,6 +75,8 @@ def _read(reading: NativeRead) -> Dataset:
     if reading.system and len(set(systems)) > 1:
         rows[-1].refuse(f"several systems would be called {quoted(reading.system)}. Add each on its own.")
     for row, own_name in zip(reading.following(rows), systems, strict=True):
+        from annotator.formats.ratings import listed_ratings
+
         system = reading.system or own_name
         article = row.text(_ARTICLE).strip()
         facts = _facts(row)

@@ -8,16 +8,12 @@ from pathlib import Path
 
 from annotator.base.errors import FileError
 from annotator.base.files import PathLike
-from annotator.base.lazy_imports import lazy_imports
 from annotator.model.backups import ENDING, Backup, Occasion, Verified
 from annotator.store import backups, open_half
 from annotator.store.connections import format_of
 from annotator.store.file import File
 from annotator.store.key import cache_blocks, deliveries, ledger, units
 from annotator.store.schema import BACKUP_OF, PACKET, STUDY
-
-with lazy_imports(globals()):
-    from annotator.lead.backups import backup_schedule, verification
 
 EVERY = timedelta(hours=1)
 _QUICK_UP_TO = 50_000  # Items and tasks together.
@@ -37,6 +33,8 @@ class Backups:
 
     def make(self) -> Backup:
         """Make a backup that stays until it is deleted by hand."""
+        from annotator.lead.backups import backup_schedule
+
         return backup_schedule.make(self._file, Occasion.REQUESTED)
 
     @property
@@ -62,6 +60,8 @@ class Backups:
 
     def make_if_due(self) -> Backup | None:
         """Make the hourly backup, if it is due."""
+        from annotator.lead.backups import backup_schedule
+
         return backup_schedule.make(self._file, Occasion.AUTOMATIC) if self.due else None
 
     def keep_up(self) -> None:
@@ -117,4 +117,6 @@ def _free_path(backup: Path, suffix: str) -> Path:
 
 def verify(path: PathLike) -> Verified:
     """Read all of a study or a packet, and say what is wrong with it."""
+    from annotator.lead.backups import verification
+
     return verification.verify(Path(path))

@@ -9,14 +9,17 @@ from pathlib import Path
 from typing import Any, TextIO, TypeAlias
 
 from annotator.base.errors import FileError, InputError
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import count, listed, quoted, suggestion
 from annotator.formats.out import table_writer
 from annotator.formats.out.staging import staged
 from annotator.formats.table import cell_grid, jsonl
 from annotator.lead.core import item_history, part_columns, planned_size, settings
 from annotator.lead.core.runs import Runs
-from annotator.lead.export import judgment_rows, rows, wide_tables
+from annotator.lead.export import item_export, judgment_rows, preference_export, rows, wide_tables
+from annotator.lead.export.dataset import Dataset
+from annotator.lead.export.label_studio_export import write as to_label_studio
+from annotator.lead.export.labelled_items import LabelledItems
+from annotator.lead.export.mark_export import to_coco, to_conll, to_squad
 from annotator.lead.export.omissions import Omissions
 from annotator.lead.export.records import EXPORTS, Export, Exported, offered
 from annotator.lead.export.run_columns import RunColumns
@@ -24,13 +27,6 @@ from annotator.questions.base import Question
 from annotator.questions.form import Form
 from annotator.store.file import File
 from annotator.store.key import items, ledger, source_layouts
-
-with lazy_imports(globals()):
-    from annotator.lead.export import item_export, preference_export
-    from annotator.lead.export.dataset import Dataset
-    from annotator.lead.export.label_studio_export import write as to_label_studio
-    from annotator.lead.export.labelled_items import LabelledItems
-    from annotator.lead.export.mark_export import to_coco, to_conll, to_squad
 
 TABLES = ("dataset", "items", "judgments", "labels")
 _DOCUMENTS: dict[str, Callable[[LabelledItems, TextIO], int]] = {

@@ -1,6 +1,6 @@
 """Reads judgments for a table. Their cells are worked out once for all the judgments that are alike."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,12 +13,10 @@ from annotator.model.settings import About, Purpose
 from annotator.model.tasks import Judgment, Rater, counting
 from annotator.model.values import NOT_APPLICABLE, State, Target, Value
 from annotator.questions.form import Form
-from annotator.store import open_half
 from annotator.store.file import File
-from annotator.store.key import corrections, item_records, items, judgment_scan, lead_decisions
-from annotator.store.key.item_records import ItemRecords, KeyedTask, Unit
+from annotator.store.key import corrections, lead_decisions
+from annotator.store.key.item_records import Chunk, ItemRecords, KeyedTask, Unit
 from annotator.store.key.items import Item
-from annotator.store.key.judgment_scan import ScannedJudgment
 
 MOST_REMEMBERED = 20_000  # Distinct answers.
 
@@ -67,6 +65,46 @@ def _in_order_of_raters(judged: JudgedTask) -> tuple[str, int]:
     return judged.rater.name, judged.position or 0
 
 
+def _from_row(chunk: Chunk, row: int, shape: JudgmentShape) -> JudgedTask:
+    """Build the judgment in a row of a routine item."""
+    columns = chunk.columns
+    rater = columns.raters[row]
+    created = columns.times[row]
+    assert rater is not None
+    assert created is not None
+    note = chunk.states[columns.states[row]].judgment.note
+    position = columns.positions[row]
+    return JudgedTask(columns.tasks[row], chunk.raters[rater], position, columns.seconds[row], created, note, shape)
+
+
+def _routine_rows(chunk: Chunk) -> dict[int, list[int]]:
+    """Return the rows of a chunk's columns for each routine item, by its number.
+
+    An item is routine if it has no mark, case or correction, and each of its tasks was answered once, with no flag.
+    """
+    columns = chunk.columns
+    unusual_states = {
+        text
+        for text, state in chunk.states.items()
+        if state.purpose is Purpose.CASE or state.superseded or state.judgment.skipped or state.judgment.flags
+    }
+    unusual_units = set(chunk.unit_marks)
+    last_task = None
+    for unit, task, rater, judgment, state in zip(
+        columns.units, columns.tasks, columns.raters, columns.judgments, columns.states, strict=True
+    ):
+        if rater is None or judgment is None or task == last_task or state in unusual_states:
+            unusual_units.add(unit)
+        last_task = task
+    rows_by_item = {}
+    for item in chunk.items:
+        units = [unit.id for unit in chunk.units.get(item.id, ())]
+        if item.id not in chunk.marks and unusual_units.isdisjoint(units):
+            spans = map(chunk.rows_of, units)
+            rows_by_item[item.id] = [row for span in spans for row in range(span.start, span.stop)]
+    return rows_by_item
+
+
 class JudgmentReader:
     """Reads the judgments that count, and with `history` the earlier revisions too.
 
@@ -84,52 +122,36 @@ class JudgmentReader:
         self._empty_row = dict.fromkeys(columns)
         reads_task = any(question.reads_task for question in form.questions.values())
         self.shares_rows = not (reads_task or form.has_parts or form.on_transcripts)  # Else they depend on the item.
-        self._shapes: dict[Hashable, JudgmentShape] = {}  # By the key of a scanned judgment.
+        self._shapes: dict[Hashable, JudgmentShape] = {}  # By the state and the order of a routine task.
         self._by_judgment: dict[Hashable, list[AnswerRow]] = {}
         self._by_answer: dict[Hashable, AnswerRow] = {}
 
     def of_items(self, numbers: Sequence[int]) -> list[JudgedItem]:
         """Return some items with their judgments, as they are at one moment and in the order of their numbers."""
-        file = self._file
         if max(len(self._shapes), len(self._by_judgment)) >= MOST_REMEMBERED:
             self._shapes.clear()
             self._by_judgment.clear()
             self._by_answer.clear()
-        with file.snapshot():
-            chunk = items.numbered(file, numbers)
-            raters = {rater.id: rater for rater in open_half.raters(file)}
-            scanned = judgment_scan.of_routine_items(file, chunk) if self.shares_rows else {}
-            unknown = self._needing_records(chunk, scanned)
-            records = {stored.item.id: stored for stored in item_records.of_items(file, unknown)}
+        chunk = Chunk.numbered(self._file, numbers)
+        columns = chunk.columns
+        routine_rows = _routine_rows(chunk) if self.shares_rows else {}
+        keys = list(zip(columns.states, map(chunk.orders.__getitem__, columns.presentations), strict=True))
         judged_items = []
-        for item in chunk:
-            stored = records.get(item.id)
-            if stored:
+        for item in chunk.items:
+            rows = routine_rows.get(item.id)
+            shapes = [self._shapes.get(keys[row]) for row in rows or ()]
+            if rows is None or None in shapes:
+                stored = chunk.records(item)
                 judged = list(self._from_records(stored))
-                self._remember(scanned.get(item.id, ()), judged)
+                shape_of_task = {task.id: task.shape for task in judged}
+                for row in rows or ():
+                    self._shapes.setdefault(keys[row], shape_of_task[columns.tasks[row]])
             else:
-                judged = [
-                    JudgedTask(task, raters[rater], position, seconds, created, note, self._shapes[key])
-                    for task, rater, position, seconds, created, note, key in scanned[item.id]
-                ]
+                stored = None
+                judged = [_from_row(chunk, row, shape) for row, shape in zip(rows, shapes, strict=True) if shape]
             judged.sort(key=_in_order_of_raters)
             judged_items.append(JudgedItem(item, judged, stored))
         return judged_items
-
-    def _needing_records(self, chunk: Sequence[Item], scanned: Mapping[int, list[ScannedJudgment]]) -> list[Item]:
-        """Return the items that are not routine, and the first to have each shape that is not yet known."""
-        new_keys: dict[Hashable, int] = {}
-        for number, judgments in scanned.items():
-            for judgment in judgments:
-                if judgment[-1] not in self._shapes:
-                    new_keys.setdefault(judgment[-1], number)
-        firsts = set(new_keys.values())
-        return [item for item in chunk if item.id in firsts or item.id not in scanned]
-
-    def _remember(self, scanned: Sequence[ScannedJudgment], judged: Sequence[JudgedTask]) -> None:
-        shapes = {task.id: task.shape for task in judged}
-        for task, *_, key in scanned:
-            self._shapes.setdefault(key, shapes[task])
 
     def _from_records(self, stored: ItemRecords) -> Iterator[JudgedTask]:
         for unit in stored.units:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from annotator.base.errors import InputError
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.messages import Cure, Message
 from annotator.base.words import count
 from annotator.formats.table.rows import OnBad
@@ -31,15 +30,14 @@ from annotator.questions.form import Form
 from annotator.store.file import File
 from annotator.store.key import items
 
-with lazy_imports(globals()):
-    from annotator.lead.ingest import corrections
-    from annotator.lead.ingest.sheet_update import SheetUpdate
-
 Rows = Callable[[Form, Source], Iterable[ItemRow]]
 
 
 def add(file: File, study_settings: Settings, sources: Iterable[Source], rows: Rows = item_rows.read) -> Added:
     """Add the items and outputs of some sources in one transaction. `rows` can read a source in another way."""
+    from annotator.lead.ingest import corrections
+    from annotator.lead.ingest.sheet_update import SheetUpdate
+
     form = study_settings.form
     added = Added()
     hidden_keys = HiddenKeys(form)

@@ -7,9 +7,8 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.words import quoted
 from annotator.formats.table.rows import as_text
 from annotator.lead.ingest import same_cell
@@ -19,8 +18,9 @@ from annotator.store.file import File
 from annotator.store.key import corrections
 from annotator.store.key.items import Item
 
-with lazy_imports(globals()):
+if TYPE_CHECKING:
     from annotator.lead.checks.export_masks import ExportMasks
+
 
 _NAMED = 5  # Cells, in a notice.
 
@@ -37,6 +37,8 @@ class CellComparison:
 
     @cached_property
     def _masks(self) -> ExportMasks:
+        from annotator.lead.checks.export_masks import ExportMasks
+
         return ExportMasks(self._file, self._form)
 
     @cached_property

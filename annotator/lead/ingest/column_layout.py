@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from annotator.base.errors import InputError
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.messages import Cure, Message
 from annotator.base.words import listed, quoted, suggestion
 from annotator.formats.table import cell_grid, dotted_paths, table_reader
@@ -17,9 +16,6 @@ from annotator.model.settings import Kind
 from annotator.model.source_layout import ItemPart
 from annotator.model.sources import OUTPUT, Source
 from annotator.questions.form import Form
-
-with lazy_imports(globals()):
-    from annotator.formats.table.column_preview import as_chat
 
 # A CSV cell cannot tell an empty output from none, so `export items` lists the empty ones in this column.
 EMPTY_OUTPUTS = "empty_outputs"
@@ -189,6 +185,8 @@ class LayoutFinder:
         free = [name for name in header if plain_name(name) not in fields]
         usual = [name for name in free if plain_name(name) in _USUAL_OUTPUTS]
         if self._form.outputs and self._form.outputs.kind is Kind.CHAT and not find_column(OUTPUT, usual):
+            from annotator.formats.table.column_preview import as_chat
+
             usual = [name for name in free if dotted_paths.is_chat(as_chat(row.cells[name]))] or usual
         if not usual and self._source.system_column:  # What is left of such a table describes the item.
             cure = Cure("Name it with --map output=COLUMN", window="Choose its column")

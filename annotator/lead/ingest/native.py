@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from annotator.base.errors import FileError, InputError
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.messages import Cure, Message
 from annotator.base.words import count, listed, quoted
 from annotator.formats import native
@@ -29,16 +28,6 @@ from annotator.model.tasks import Task
 from annotator.questions.form import Form
 from annotator.store.file import File
 from annotator.store.schema import STUDY
-
-with lazy_imports(globals()):
-    from annotator.lead.ingest import (
-        create_study,
-        native_items,
-        native_runs,
-        native_settings,
-        native_tables,
-        study_preview,
-    )
 
 AGENT_TEMPLATES = ("agent-success", "agent-comparison", "step-review")
 _GLANCE = 200  # The most folders and files that recognising looks at.
@@ -126,6 +115,8 @@ def _is_plain(form: Form, source: Source, head: Head) -> bool:
     columns = [*head.first, *head.header]
     if any(name.partition(".")[0] in ("outputs", "gold") for name in columns):
         return True
+    from annotator.lead.ingest import native_runs
+
     native_format = native.format_of(head)
     shows_messages = any(field.name == "messages" for field in form.fields)
     if native_format and native_format.runs and native_runs.takes_agent_runs(form) and not shows_messages:
@@ -157,12 +148,16 @@ def add(file: File, sources: Sequence[Source]) -> Added | None:
     native_format, format_files, others = _gather(paths)
     reading = NativeRead(format_files, first.system, first.encoding, first.outside_media)
     if native_format.runs:
+        from annotator.lead.ingest import native_runs
+
         reading.known_tasks = native_runs.known_tasks(file, stored.form)
         reading.has_chat_field = any(field.kind is Kind.CHAT for field in stored.form.fields)
     dataset = _read(native_format, reading, others)
     systems = (system for item in dataset.examples for system in item.outputs)
     if first.system and not any(system.startswith(first.system) for system in systems):
         return None  # The benchmark's rows, with a column of the user's own outputs.
+    from annotator.lead.ingest import native_items, native_settings
+
     native_input = native_items.NativeInput(
         native_format.name, reading, dataset, replace(first, system=None, run_column=None, joins=False)
     )
@@ -184,9 +179,13 @@ def create(
     if labels_as not in LABELS_AS:
         raise InputError(f"Labels cannot come in as {quoted(labels_as)}. Use one of: {listed(LABELS_AS)}.")
     if len(sources) == 1 and not native.claimed(_glance(sources)):
+        from annotator.lead.ingest import native_tables
+
         table_source = Source(sources[0], encoding=encoding, system=system, outside_media=outside_media)
         if proposal := native_tables.propose(table_source):
             return native_tables.create(path, proposal, seed)
+    from annotator.lead.ingest import create_study, native_items, native_settings
+
     native_format, format_files, others = _gather(sources)
     reading = NativeRead(format_files, system, encoding, outside_media)
     if template and native_format.runs:
@@ -225,6 +224,8 @@ class Tried:
 
     @property
     def has_agent_runs(self) -> bool:
+        from annotator.lead.ingest import native_runs
+
         return native_runs.takes_agent_runs(self.form)
 
 
@@ -238,6 +239,8 @@ def tried(
     template: str | None = None,
 ) -> Tried:
     """Return what `create` would take in, and the first tasks. Nothing is kept."""
+    from annotator.lead.ingest import study_preview
+
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "trial.study"
         added = create(

@@ -6,9 +6,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from annotator.base.lazy_imports import lazy_imports
 from annotator.lead.ingest import same_cell
 from annotator.model.corrections import Part, key_and_output, of_output
 from annotator.model.source_layout import SourceLayout
@@ -16,7 +15,7 @@ from annotator.store.file import File
 from annotator.store.key import item_writer, items, source_layouts
 from annotator.store.key.items import Item
 
-with lazy_imports(globals()):
+if TYPE_CHECKING:
     from annotator.lead.ingest.item_edit import ItemEdit
 
 

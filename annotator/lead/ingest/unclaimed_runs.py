@@ -5,17 +5,12 @@ from contextlib import suppress
 from itertools import islice
 
 from annotator.base.errors import AnnotatorError, InputError
-from annotator.base.lazy_imports import lazy_imports
 from annotator.base.messages import Cure, Message
 from annotator.base.words import quoted
 from annotator.lead.ingest import item_rows
 from annotator.model.settings import Kind
 from annotator.model.sources import ID, RUN, SYSTEM, Batch, Source, SourceColumn
 from annotator.questions.form import Form
-
-with lazy_imports(globals()):
-    from annotator.formats.table import column_preview
-    from annotator.lead.ingest import agent_columns, column_detection, column_names
 
 _ROWS = 60
 
@@ -29,8 +24,12 @@ def _spare_columns(form: Form, source: Source) -> set[str]:
 
 
 def _holds_runs(column: SourceColumn) -> bool:
+    from annotator.lead.ingest import column_names
+
     if column.kind is Kind.CHAT and column_names.is_just_output(column):
         return True
+    from annotator.lead.ingest import agent_columns
+
     return agent_columns.is_transcript(column) and not column_names.is_answer_key(column)
 
 
@@ -38,6 +37,8 @@ def _options(form: Form, source: Source, batch: Batch, runs: list[SourceColumn])
     """Return the options of `add` that read these columns as outputs."""
     if len(runs) > 1:
         return shlex.join(word for column in runs for word in ("--map", f"outputs.{column.name}={column.name}"))
+    from annotator.lead.ingest import column_detection
+
     (guessed,) = column_detection.guess_for(form, [batch])
     columns = {role: column for column, role in guessed.roles.items()}
     words = []
@@ -57,6 +58,8 @@ def refuse(form: Form, source: Source) -> None:
         return
     if source.by_system or source.update or source.path.is_dir():
         return
+    from annotator.formats.table import column_preview
+
     batch = None
     with suppress(AnnotatorError):  # Adding it says what is wrong.
         spare = _spare_columns(form, source)

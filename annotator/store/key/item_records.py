@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import accumulate, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from annotator.base.progress import advance, in_bulk
 from annotator.model.cases import Ruling, UnitDeed
@@ -55,8 +55,22 @@ class TaskColumns(NamedTuple):
     states: Sequence[str] = ()  # All the rest, as one text of JSON. Many rows have the same, which is decoded once.
 
 
-class _TaskState(NamedTuple):
-    """What `TaskColumns.states` holds of a task and of one revision of its judgment."""
+class RevisionState(NamedTuple):
+    """What `TaskColumns.states` holds of one revision of a judgment, as it is stored."""
+
+    replaces: str | None
+    revision: int
+    skipped: int
+    answers: str
+    flags: str
+    note: str
+    guideline: int | None
+    seen: str
+    declined: int
+
+
+class TaskState(NamedTuple):
+    """What `TaskColumns.states` holds of a task."""
 
     purpose: Purpose
     source: str | None
@@ -67,12 +81,12 @@ class _TaskState(NamedTuple):
     superseded: bool
     outdated: Outdated | None
     answer_shown: bool
-    judgment: Sequence[Any]
+    judgment: RevisionState  # All None if the task has no judgment.
 
 
-def _decode_state(text: str) -> _TaskState:
+def _decode_state(text: str) -> TaskState:
     purpose, source, withdrawn, sent, drafted, round_number, superseded, outdated, seen, *judgment = json.loads(text)
-    return _TaskState(
+    return TaskState(
         purpose=Purpose(purpose),
         source=source,
         withdrawn=bool(withdrawn),
@@ -82,7 +96,7 @@ def _decode_state(text: str) -> _TaskState:
         superseded=bool(superseded),
         outdated=Outdated(outdated) if outdated else None,
         answer_shown=seen == SEEN_ANSWER,
-        judgment=judgment,
+        judgment=RevisionState(*judgment),
     )
 
 
@@ -172,7 +186,7 @@ class Chunk:
         with file.snapshot(), in_bulk():
             unit_ids = self._read_units(item_ids)
             self.columns = TaskColumns(*zip(*file.rows(_TASK_ROWS, to_json(unit_ids)), strict=True))
-            self._states = {text: _decode_state(text) for text in set(self.columns.states)}
+            self.states = {text: _decode_state(text) for text in set(self.columns.states)}
             self.case_rows = self._find_case_rows()
             self._read_rulings([self.columns.tasks[row] for row in self.case_rows])
             for item, mark in lead_decisions.of_items(file, item_ids):
@@ -215,7 +229,7 @@ class Chunk:
 
     def _find_case_rows(self) -> list[int]:
         """Return the rows of the tasks that are experts' cases."""
-        of_cases = {text for text, state in self._states.items() if state.purpose is Purpose.CASE}
+        of_cases = {text for text, state in self.states.items() if state.purpose is Purpose.CASE}
         return [row for row, text in enumerate(self.columns.states) if text in of_cases] if of_cases else []
 
     def _read_rulings(self, case_tasks: list[str]) -> None:
@@ -254,7 +268,7 @@ class Chunk:
         columns = self.columns
         tasks: list[KeyedTask] = []
         for row in range(rows.start, rows.stop):
-            state = self._states[columns.states[row]]
+            state = self.states[columns.states[row]]
             if not tasks or tasks[-1].id != columns.tasks[row]:
                 tasks.append(self._task(row, state))
             if columns.judgments[row] is None:
@@ -265,7 +279,7 @@ class Chunk:
             tasks[-1].revisions.append(judgment)
         return tasks
 
-    def _judgment(self, row: int, state: _TaskState) -> Judgment:
+    def _judgment(self, row: int, state: TaskState) -> Judgment:
         columns = self.columns
         replaces, revision, skipped, answers, flags, note, guideline, seen, declined = state.judgment
         stored = (
@@ -285,7 +299,7 @@ class Chunk:
         )
         return judgments.from_row(self._file, stored, self._read_answers)
 
-    def _task(self, row: int, state: _TaskState) -> KeyedTask:
+    def _task(self, row: int, state: TaskState) -> KeyedTask:
         """Build a task, with no revisions yet."""
         columns = self.columns
         rater = columns.raters[row]
