@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from annotator.lead.analysis.judges.api import Judges, Reread
     from annotator.lead.analysis.systems.api import Systems
     from annotator.lead.report.api import Report, ReportOptions
-    from annotator.model.sources import RatingOptions
+    from annotator.model.sources import RatingTableOptions
 
 
 class Analysis:
@@ -63,7 +63,7 @@ def analyse(
     columns: Mapping[str, str] | None = None,
     level: str | None = None,
     judges: Sequence[str] = (),
-    **read_options: Unpack[RatingOptions],
+    **read_options: Unpack[RatingTableOptions],
 ) -> Analysis:
     """Read a table of ratings for its results.
 

@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     from annotator.model.native import LabelDifference
     from annotator.model.results import Added, Agreement, Assigned, Collected, Imported, LabelCounts, Marked, Overview
     from annotator.model.source_layout import SourceLayout
-    from annotator.model.sources import AddOptions, RatingOptions, Source, Survey, Workload
+    from annotator.model.sources import AddOptions, RatingTableOptions, Source, Survey, Workload
     from annotator.model.study_contents import StudyContents
     from annotator.model.tasks import Guideline, Task
     from annotator.packet import Packet
@@ -526,7 +526,7 @@ class Study:
         skip_bad: bool = False,
         judge: str | Sequence[str] | bool = False,
         spellings: Mapping[str, str] | None = None,
-        **read_options: Unpack[RatingOptions],
+        **read_options: Unpack[RatingTableOptions],
     ) -> Imported:
         """Take a table of judgments made elsewhere, or what `export` wrote. `judge` says which raters are models."""
         from annotator.formats.table import table_reader

@@ -165,8 +165,8 @@ def of_task(form: Form, task: Task) -> Table:
         table["slots_play"] = True
     if form.has_parts:
         arranged = checklists.arrange(form, checklists.all_cells(form, task))
-        sections = [entry for entry in arranged if isinstance(entry, checklists.Section)]
-        in_turn = (entry.cells if isinstance(entry, checklists.Section) else (entry,) for entry in arranged)
+        sections = [entry for entry in arranged if isinstance(entry, checklists.ChecklistSection)]
+        in_turn = (entry.cells if isinstance(entry, checklists.ChecklistSection) else (entry,) for entry in arranged)
         table["order"] = [cell_id(cell) for group in in_turn for cell in group]
         table["checklists"] = [_checklist(form, task, section) for section in sections]
     return {"cells": [_cell(form, task, cell, cells, start) for cell in cells], **_filled(table)}
@@ -199,7 +199,7 @@ def _argument_words(value: object) -> str:
     return f"· {value if isinstance(value, str) else to_json(value)}"
 
 
-def _checklist(form: Form, task: Task, section: checklists.Section) -> Table:
+def _checklist(form: Form, task: Task, section: checklists.ChecklistSection) -> Table:
     each = section.each
     source = parts.source(task, each, section.slot)
     entries = parts.as_entries(source, each.kind)

@@ -6,7 +6,7 @@ from annotator.browser import rich_text
 from annotator.browser.media_table import MediaTable
 from annotator.browser.rich_text import phrase_html
 from annotator.display import phrases, plain_text, run_headings
-from annotator.display.run import Face, Part, PartKind, Passage, Run, Section
+from annotator.display.run import Face, Passage, Run, TurnPart, TurnPartKind, TurnSection
 from annotator.display.run_headings import BadgeWords, HeadingWords
 from annotator.media.text import markup
 from annotator.media.text.direction import RIGHT_TO_LEFT, runs_backwards
@@ -69,7 +69,7 @@ class RunWriter:
         raw = Run(self._run.turns, self._run.images, self._run.fields, raw=True)
         return "".join(map(self._section, self._run.sections, raw.sections))
 
-    def _section(self, section: Section, raw: Section) -> str:
+    def _section(self, section: TurnSection, raw: TurnSection) -> str:
         heading = _heading(run_headings.of_section(section, folded=False))
         folded_heading = _heading(run_headings.of_section(section, folded=True))
         if folded_heading != heading:
@@ -86,7 +86,7 @@ class RunWriter:
         parts = "".join(self._part(section, *pair) for pair in zip(section.parts, raw.parts, strict=True))
         return f'<details class="turn"{attributes}><summary{step}>{heading}</summary>{parts}</details>'
 
-    def _part(self, section: Section, part: Part, raw: Part) -> str:
+    def _part(self, section: TurnSection, part: TurnPart, raw: TurnPart) -> str:
         html = self._passages(part)
         if self._shown(raw) != self._shown(part):
             html = rich_text.with_raw(html, self._passages(raw))
@@ -103,7 +103,7 @@ class RunWriter:
         return html + "".join(map(self._screenshot, part.images))
 
     @staticmethod
-    def _shown(part: Part) -> list[list[str]]:
+    def _shown(part: TurnPart) -> list[list[str]]:
         """Return the lines of each passage, to tell whether the raw text is any different."""
         return [
             rich_text.shown_lines(passage.page)
@@ -113,16 +113,16 @@ class RunWriter:
         ]
 
     @staticmethod
-    def _preview(part: Part) -> str:
+    def _preview(part: TurnPart) -> str:
         text = "\n".join(passage.preview for passage in part.previewed)
         return f'<span class="run-box if-folded" aria-hidden="true">{escape(text, quote=False)}</span>' if text else ""
 
-    def _passages(self, part: Part) -> str:
+    def _passages(self, part: TurnPart) -> str:
         if not part.passages:
             return ""
         first = part.passages[0]
         if first.face is Face.MONOSPACE:
-            boxed = "".join(_boxed(passage, is_code=part.kind is PartKind.CALL) for passage in part.passages)
+            boxed = "".join(_boxed(passage, is_code=part.kind is TurnPartKind.CALL) for passage in part.passages)
             return f'<div class="run-box{" failed" if part.error else ""}">{boxed}</div>'
         if first.face is Face.MARKDOWN:
             page = first.page

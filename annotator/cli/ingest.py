@@ -25,7 +25,7 @@ from annotator.cli.options import (
     without_none,
 )
 from annotator.cli.paths import PathsArgument
-from annotator.model.sources import RatingOptions, ReadOptions
+from annotator.model.sources import RatingTableOptions, ReadOptions
 
 
 @command(
@@ -99,7 +99,7 @@ def add(path: Path, files: tuple[Path, ...], maps: tuple[str, ...], read_options
 @skip_bad_option
 @rating_table_options
 def import_judgments(
-    path: Path, table: Paths, question: str | None, skip_bad: bool, read_options: RatingOptions, **rest: Any
+    path: Path, table: Paths, question: str | None, skip_bad: bool, read_options: RatingTableOptions, **rest: Any
 ) -> None:
     """Import judgments that were made elsewhere."""
     judges = rest.pop("judges")

@@ -13,7 +13,7 @@ from annotator.cli import printing
 from annotator.cli.paths import PathsArgument, PathType
 
 if TYPE_CHECKING:
-    from annotator.model.sources import RatingOptions, ReadOptions
+    from annotator.model.sources import RatingTableOptions, ReadOptions
     from annotator.study import Study
     from annotator.tables import Analysis
 
@@ -164,7 +164,7 @@ def analysis_of(
     path: Paths,
     columns: Mapping[str, str | None],
     level: str | None,
-    read_options: RatingOptions,
+    read_options: RatingTableOptions,
     judges: Iterable[str] = (),
 ) -> Analysis:
     """Return the analysis of a study or of a table of ratings. For a table, print which columns were taken."""

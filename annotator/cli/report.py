@@ -27,7 +27,7 @@ from annotator.cli.options import (
     without_none,
 )
 from annotator.model.judges import EPSILON
-from annotator.model.sources import RatingOptions
+from annotator.model.sources import RatingTableOptions
 
 if TYPE_CHECKING:
     from annotator.lead.report.records import Report
@@ -88,7 +88,7 @@ def _scoring(entries: Iterable[str]) -> dict[str, object]:
 @rating_table_options
 @json_option
 def report(
-    path: Paths, output: Path | None, printed: str | None, as_json: bool, read_options: RatingOptions, **rest: Any
+    path: Paths, output: Path | None, printed: str | None, as_json: bool, read_options: RatingTableOptions, **rest: Any
 ) -> None:
     """Write the report for a reviewer, with a methods paragraph and tables to paste."""
     if not (output or printed or as_json):

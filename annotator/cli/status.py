@@ -24,7 +24,7 @@ from annotator.cli.options import (
     without_none,
 )
 from annotator.model.settings import MergeMethod
-from annotator.model.sources import RatingOptions
+from annotator.model.sources import RatingTableOptions
 from annotator.model.values import NOT_APPLICABLE
 
 
@@ -69,7 +69,12 @@ def status(path: Path, as_json: bool) -> None:
 @rating_table_options
 @json_option
 def agreement(
-    path: Paths, level: str | None, interval: str, read_options: RatingOptions, as_json: bool, **columns: str | None
+    path: Paths,
+    level: str | None,
+    interval: str,
+    read_options: RatingTableOptions,
+    as_json: bool,
+    **columns: str | None,
 ) -> None:
     """Show Krippendorff's alpha for a study or a table of ratings."""
     table_details = {}
@@ -110,7 +115,7 @@ def labels(
     path: Paths,
     method: str | None,
     output: Path | None,
-    read_options: RatingOptions,
+    read_options: RatingTableOptions,
     as_json: bool,
     **columns: str | None,
 ) -> None:

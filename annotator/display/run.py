@@ -93,7 +93,7 @@ class Passage:
         return [diffs.LineKind.CONTEXT] * self.label.count("\n") + diffs.line_kinds(value)
 
 
-class PartKind(Enum):
+class TurnPartKind(Enum):
     """What a part of a turn is."""
 
     TEXT = auto()
@@ -104,10 +104,10 @@ class PartKind(Enum):
 
 
 @dataclass(eq=False, slots=True)
-class Part:
+class TurnPart:
     """A piece of a turn: its text, its reasoning, a call or a result."""
 
-    kind: PartKind
+    kind: TurnPartKind
     passages: Sequence[Passage] = ()
     images: Sequence[str] = ()
     name: Passage | None = None  # Of a call's tool.
@@ -117,16 +117,16 @@ class Part:
     @property
     def previewed(self) -> Sequence[Passage]:
         """The passages whose starts show while the part is folded."""
-        return () if self.kind is PartKind.REASONING else self.passages[:_PREVIEW_ARGUMENTS]
+        return () if self.kind is TurnPartKind.REASONING else self.passages[:_PREVIEW_ARGUMENTS]
 
 
 @dataclass(eq=False, slots=True)
-class Section:
+class TurnSection:
     """One turn. Any section can be folded to its heading."""
 
     role: str
     step: int  # From 1, and 0 for a turn that is no step.
-    parts: list[Part]
+    parts: list[TurnPart]
     tools: list[str] = field(default_factory=list)
     error: bool = False  # Whether the turn itself is an error message.
     refusal: bool = False
@@ -140,9 +140,9 @@ class Section:
     def starts_folded(self) -> bool:
         return bool(self.parts) and (self.role == SYSTEM or bool(self.repeats))
 
-    def has_heading(self, part: Part) -> bool:
+    def has_heading(self, part: TurnPart) -> bool:
         """Tell whether one of the section's parts gets a heading of its own."""
-        return part.kind is not PartKind.TEXT and (self.role != TOOL or part.foldable)
+        return part.kind is not TurnPartKind.TEXT and (self.role != TOOL or part.foldable)
 
 
 @dataclass(eq=False, slots=True)
@@ -153,7 +153,7 @@ class Run:
     images: Mapping[str, Media]  # By their links.
     fields: Mapping[str, str]  # The texts that are shown above the run, by their captions.
     raw: bool = False
-    sections: list[Section] = field(init=False)
+    sections: list[TurnSection] = field(init=False)
     steps: list[int] = field(init=False)  # The index of each step's section.
     troubles: list[int] = field(init=False)  # The index of each section with an error or a refusal.
     error_count: int = field(init=False)
@@ -166,7 +166,7 @@ class Run:
             step = numbers.get(index, 0)
             tools = [_action(call) for call in turn.calls]
             parts = _parts(turn, raw=self.raw)
-            self.sections.append(Section(turn.role, step, parts, tools, error=turn.error, refusal=turn.refusal))
+            self.sections.append(TurnSection(turn.role, step, parts, tools, error=turn.error, refusal=turn.refusal))
         self.troubles = [index for index, section in enumerate(self.sections) if section.error_count or section.refusal]
         self.error_count = sum(self.sections[index].error_count for index in self.troubles)
         self._note_repeated_field()
@@ -209,19 +209,19 @@ def _argument_table(call: ToolCall) -> list[Passage]:
     return sorted(table, key=lambda passage: passage.label.endswith("\n"))
 
 
-def _call(call: ToolCall, *, raw: bool) -> Part:
+def _call(call: ToolCall, *, raw: bool) -> TurnPart:
     table = _argument_table(call)
     long = _is_long([passage.source for passage in table], _LONG_ARGUMENTS)
     if raw and table:
         table = [Passage(Face.MONOSPACE, plain_text.as_json(dict(call.arguments), indent=2), raw)]
-    return Part(PartKind.CALL, table, name=Passage(Face.NAME, call.name, raw), foldable=long)
+    return TurnPart(TurnPartKind.CALL, table, name=Passage(Face.NAME, call.name, raw), foldable=long)
 
 
-def _tool_output(kind: PartKind, text: str, images: Sequence[str], *, error: bool, raw: bool) -> Part:
+def _tool_output(kind: TurnPartKind, text: str, images: Sequence[str], *, error: bool, raw: bool) -> TurnPart:
     is_json_line = plain_text.may_be_json_line(text)
     passages = [Passage(Face.MONOSPACE, text, raw, is_json_line=is_json_line and not raw)] if text.strip() else []
     long = _is_long([text], _LONG_RESULT) or (is_json_line and text.count(",") >= _LONG_JSON)
-    return Part(kind, passages, images, error=error, foldable=bool(passages) and long)
+    return TurnPart(kind, passages, images, error=error, foldable=bool(passages) and long)
 
 
 def _action(call: ToolCall) -> str:
@@ -235,18 +235,18 @@ def _action(call: ToolCall) -> str:
     return f"{call.name}: {plain_text.printable(first_word[1])}" if first_word else call.name
 
 
-def _parts(turn: Turn, *, raw: bool) -> list[Part]:
+def _parts(turn: Turn, *, raw: bool) -> list[TurnPart]:
     parts = []
     if turn.reasoning.strip():
-        parts.append(Part(PartKind.REASONING, _prose(turn.reasoning, raw=raw), foldable=True))
+        parts.append(TurnPart(TurnPartKind.REASONING, _prose(turn.reasoning, raw=raw), foldable=True))
     if turn.role == TOOL:
-        parts.append(_tool_output(PartKind.RESULT, turn.content, turn.images, error=turn.error, raw=raw))
+        parts.append(_tool_output(TurnPartKind.RESULT, turn.content, turn.images, error=turn.error, raw=raw))
     elif turn.content.strip() or turn.images:
-        parts.append(Part(PartKind.TEXT, _prose(turn.content, raw=raw), turn.images))
+        parts.append(TurnPart(TurnPartKind.TEXT, _prose(turn.content, raw=raw), turn.images))
     for call in turn.calls:
         parts.append(_call(call, raw=raw))
         if result := call.result:
-            parts.append(_tool_output(PartKind.RESULT, result.content, result.images, error=result.error, raw=raw))
+            parts.append(_tool_output(TurnPartKind.RESULT, result.content, result.images, error=result.error, raw=raw))
         else:
-            parts.append(Part(PartKind.NO_RESULT))
+            parts.append(TurnPart(TurnPartKind.NO_RESULT))
     return parts

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from annotator.display.phrases import Phrase, tr, trn
-from annotator.display.run import Part, PartKind, Passage, Section
+from annotator.display.run import Passage, TurnPart, TurnPartKind, TurnSection
 from annotator.model.transcript import ASSISTANT, SYSTEM, TOOL
 
 _LONGEST_SUMMARY = 120  # Characters.
@@ -42,20 +42,20 @@ def _extent(passages: Sequence[Passage]) -> Phrase:
     return trn("{n} line", "{n} lines", lines)
 
 
-def action(section: Section) -> Phrase | str:
+def action(section: TurnSection) -> Phrase | str:
     """Return what a step did: the tools that it called, or that it replied."""
     names = [name if count == 1 else f"{name} ×{count}" for name, count in Counter(section.tools).items()]
     return " ".join(", ".join(names)[:_LONGEST_SUMMARY].split()) or tr("Reply")
 
 
-def badge_of(section: Section, *, with_parts: bool) -> BadgeWords | None:
+def badge_of(section: TurnSection, *, with_parts: bool) -> BadgeWords | None:
     """Return the badge of a section. With `with_parts`, an error in one of its results counts too."""
     if section.error or (with_parts and section.error_count):
         return BadgeWords(tr("Error"), "bad")
     return BadgeWords(tr("Refusal"), "warn") if section.refusal else None
 
 
-def of_section(section: Section, *, folded: bool) -> HeadingWords:
+def of_section(section: TurnSection, *, folded: bool) -> HeadingWords:
     """Return the heading of a section, which says more while the section is folded."""
     badge = badge_of(section, with_parts=folded)
     if section.step:
@@ -73,13 +73,13 @@ def of_section(section: Section, *, folded: bool) -> HeadingWords:
     return HeadingWords(title, _words(passages) if folded else "", badge)
 
 
-def of_part(part: Part) -> HeadingWords:
+def of_part(part: TurnPart) -> HeadingWords:
     """Return the heading of a call, a result or the reasoning."""
     if part.name:
         return HeadingWords(part.name.text[:1000].replace("\n", " "), _extent(part.passages) if part.foldable else "")
-    if part.kind is PartKind.REASONING:
+    if part.kind is TurnPartKind.REASONING:
         return HeadingWords(tr("Reasoning"), _words(part.passages))
-    if part.kind is PartKind.NO_RESULT:
+    if part.kind is TurnPartKind.NO_RESULT:
         return HeadingWords(tr("Result"), badge=BadgeWords(tr("None recorded"), "warn"))
     detail: Phrase | str = ""
     if part.foldable:

@@ -11,7 +11,7 @@ _MOST_ROWS = 2000
 _MOST_BYTES = 32_000_000
 
 
-class Arrival(NamedTuple):
+class PulledRow(NamedTuple):
     """A row of work, with who sent it and what it did to the pool."""
 
     login: str
@@ -50,7 +50,7 @@ def next_pull(link: HubConnection, last: int, top: int) -> int | None:
     return None
 
 
-def arrivals(link: HubConnection, pull: int) -> list[Arrival]:
+def arrivals(link: HubConnection, pull: int) -> list[PulledRow]:
     """Return the work of one pull, oldest first."""
     sql = """
         SELECT w.login, m.rater, c.source, CASE WHEN c.answered AND NOT w.skipped THEN c.place END,
@@ -59,7 +59,7 @@ def arrivals(link: HubConnection, pull: int) -> list[Arrival]:
         WHERE w.pull = %s ORDER BY w.number
     """
     rows = link.rows(sql, pull)
-    return [Arrival(login, rater, source, spent, WorkRow(*work)) for login, rater, source, spent, *work in rows]
+    return [PulledRow(login, rater, source, spent, WorkRow(*work)) for login, rater, source, spent, *work in rows]
 
 
 def counts(link: HubConnection, last: int) -> tuple[int, int, int, int]:

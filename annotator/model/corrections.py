@@ -11,7 +11,7 @@ from annotator.model.settings import Kind
 from annotator.model.values import to_json
 
 
-class Part(StrEnum):
+class ValueGroup(StrEnum):
     """The parts of an item. Each holds values by name, and is the prefix of their columns, except for fields."""
 
     FIELDS = "fields"
@@ -23,9 +23,9 @@ class Part(StrEnum):
 
     def column(self, name: str) -> str:
         """Return what a value of this part is called in a correction: `prompt`, or `outputs.model-x`."""
-        if self is Part.OUTPUT_METADATA:
-            return Part.METADATA.column(name)
-        return name if self is Part.FIELDS else f"{self.value}.{name}"
+        if self is ValueGroup.OUTPUT_METADATA:
+            return ValueGroup.METADATA.column(name)
+        return name if self is ValueGroup.FIELDS else f"{self.value}.{name}"
 
 
 def of_output(key: str, output: str) -> str:
@@ -72,7 +72,7 @@ class ItemValue:
     """One value of an item that can be corrected."""
 
     column: str
-    part: Part
+    part: ValueGroup
     caption: str
     kind: Kind
     text: str  # As it would be typed in a cell. Of an image or a clip, the path that it was added by.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from annotator.model.corrections import Part
+from annotator.model.corrections import ValueGroup
 
 
 class RowRole(StrEnum):
@@ -22,7 +22,7 @@ class RowRole(StrEnum):
 class ItemPart(NamedTuple):
     """What one column holds. Without a name, outputs, gold or suggestions are all in one cell, as an object."""
 
-    group: Part | RowRole
+    group: ValueGroup | RowRole
     name: str = ""
 
 

@@ -99,7 +99,7 @@ class ReadOptions(TypedDict, total=False):
     format: str | None
 
 
-class RatingOptions(ReadOptions, total=False):
+class RatingTableOptions(ReadOptions, total=False):
     """How to read a table of ratings."""
 
     layout: str | None

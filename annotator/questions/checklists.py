@@ -17,7 +17,7 @@ _BOLD_MARKS = re.compile(r"(?<!\S)\*\*(?=\w)|(?<=\S)\*\*(?!\w)")
 
 
 @dataclass(frozen=True, slots=True)
-class Section:
+class ChecklistSection:
     """One checklist: the parts of a field or an output, and the questions that are asked about each in turn."""
 
     each: Each
@@ -60,7 +60,7 @@ def _leaders(form: Form) -> dict[str, str]:
     return leaders
 
 
-def arrange(form: Form, cells: Sequence[Cell]) -> list[Cell | Section]:
+def arrange(form: Form, cells: Sequence[Cell]) -> list[Cell | ChecklistSection]:
     """Gather the cells of parts into sections, each where its first cell stood. Other cells stay as they are.
 
     The whole cell of a question about parts stands for a checklist without any.
@@ -70,12 +70,14 @@ def arrange(form: Form, cells: Sequence[Cell]) -> list[Cell | Section]:
     groups: dict[Cell, list[Cell]] = {}
     for cell in cells:
         groups.setdefault(Cell(leaders.get(cell.question, cell.question), cell.slot), []).append(cell)
-    arranged: list[Cell | Section] = []
+    arranged: list[Cell | ChecklistSection] = []
     for whole, members in groups.items():
         if each := form.questions[whole.question].each:
             names = sorted({cell.question for cell in members}, key=places.__getitem__)
             ordered = sorted((cell for cell in members if cell.part), key=lambda c: (c.part, places[c.question]))
-            arranged.append(Section(each, whole.slot, tuple(form.questions[name] for name in names), tuple(ordered)))
+            arranged.append(
+                ChecklistSection(each, whole.slot, tuple(form.questions[name] for name in names), tuple(ordered))
+            )
         else:
             arranged.append(whole)
     return arranged

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 
-class Part(NamedTuple):
+class ScoredPart(NamedTuple):
     """A part that applies to its output."""
 
     number: int
@@ -21,16 +21,16 @@ class Figure(NamedTuple):
     value: float | None  # None where the answered parts do not give one.
     low: float
     high: float
-    answered: Sequence[Part]
+    answered: Sequence[ScoredPart]
     unanswered: int
     floor: float = 0  # The score of an output that meets every part with negative points, and no other.
 
 
-def _split(parts: Sequence[Part]) -> tuple[list[Part], list[Part]]:
+def _split(parts: Sequence[ScoredPart]) -> tuple[list[ScoredPart], list[ScoredPart]]:
     return [part for part in parts if part.earned is not None], [part for part in parts if part.earned is None]
 
 
-def mean(parts: Sequence[Part]) -> Figure:
+def mean(parts: Sequence[ScoredPart]) -> Figure:
     """Return the mean credit of the answered parts. There must be one."""
     answered, unanswered = _split(parts)
     total = sum(part.earned or 0 for part in answered)
@@ -38,7 +38,7 @@ def mean(parts: Sequence[Part]) -> Figure:
     return Figure(total / len(answered), total / len(parts), high, answered, len(unanswered))
 
 
-def weighted(parts: Sequence[Part], all_points: Sequence[float]) -> Figure | None:
+def weighted(parts: Sequence[ScoredPart], all_points: Sequence[float]) -> Figure | None:
     """Return the points earned, negative ones included, over the positive points. With none of those, return None.
 
     Unanswered positive points are earned at the rate of the answered ones, and an unanswered penalty is not incurred.
@@ -63,7 +63,7 @@ def weighted(parts: Sequence[Part], all_points: Sequence[float]) -> Figure | Non
     return Figure(value, max(low, floor), max(high, floor), answered, len(unanswered), floor)
 
 
-def _with_verdicts(answered: Sequence[Part]) -> set[Hashable]:
+def _with_verdicts(answered: Sequence[ScoredPart]) -> set[Hashable]:
     """Return the raters whose votes decide the whole output, or all of them if none voted on every disputed part."""
     disputed = [part.passes for part in answered if part.passes and min(part.passes.values()) < 1]
     raters = {rater for passes in disputed for rater in passes}
@@ -72,7 +72,7 @@ def _with_verdicts(answered: Sequence[Part]) -> set[Hashable]:
     return complete | failing if complete else raters
 
 
-def _pass_shares(answered: Sequence[Part]) -> Iterator[float]:
+def _pass_shares(answered: Sequence[ScoredPart]) -> Iterator[float]:
     """Yield for each part the share that passes it, of the raters who passed the parts before it.
 
     Their product is the share of raters who pass the whole output. A decided part counts alike for all of them.
@@ -84,7 +84,7 @@ def _pass_shares(answered: Sequence[Part]) -> Iterator[float]:
         standing -= {rater for rater, passed in votes.items() if not passed}
 
 
-def all_pass(parts: Sequence[Part]) -> Figure:
+def all_pass(parts: Sequence[ScoredPart]) -> Figure:
     """Return whether every part passes, or where some are disputed, the share of raters for whom they all do.
 
     One failure settles it. Otherwise an unanswered part leaves it open.
@@ -96,7 +96,7 @@ def all_pass(parts: Sequence[Part]) -> Figure:
     return Figure(chance, chance, chance, answered, 0)
 
 
-def first_failures(answered: Sequence[Part]) -> dict[int, float]:
+def first_failures(answered: Sequence[ScoredPart]) -> dict[int, float]:
     """Return for each part's number the chance that it is the first to fail, if there is any."""
     chances = {}
     reached = 1.0

@@ -33,7 +33,7 @@ from annotator.lead.analysis.agreement.records import (
     units_title,
 )
 from annotator.model.charts import Chart, Matrix
-from annotator.model.sources import RatingOptions
+from annotator.model.sources import RatingTableOptions
 
 _MOST_LINES = 60
 _DIGITS = 4
@@ -164,7 +164,7 @@ def depth(
     charts: Path | None,
     items: bool,
     level: str | None,
-    read_options: RatingOptions,
+    read_options: RatingTableOptions,
     as_json: bool,
     **columns: str | None,
 ) -> None:

@@ -23,7 +23,7 @@ from annotator.cli.options import (
 from annotator.lead.analysis.judges import views
 from annotator.lead.analysis.judges.views import JudgeTable
 from annotator.model.judges import EPSILON, JudgeReport, as_plain
-from annotator.model.sources import RatingOptions
+from annotator.model.sources import RatingTableOptions
 
 read_option = click.option(
     "--read", "spellings", metavar="WRITTEN=VALUE", multiple=True, help="Read what a judge wrote as this value."
@@ -138,7 +138,7 @@ def _print_tags(reports: Sequence[JudgeReport], *, wanted: bool) -> None:
 @rating_table_options
 @json_option
 def judges(
-    path: Paths, files: tuple[Path, ...], full: bool, as_json: bool, read_options: RatingOptions, **rest: Any
+    path: Paths, files: tuple[Path, ...], full: bool, as_json: bool, read_options: RatingTableOptions, **rest: Any
 ) -> None:
     """Test whether an LLM judge can replace a rater, or how often an automatic verdict is wrong."""
     test_options = {key: rest.pop(key) for key in ("question", "epsilon", "unparsable", "rate_of", "random_sample")}

@@ -31,7 +31,7 @@ from annotator.lead.analysis.systems.records import (
 )
 from annotator.lead.analysis.systems.score_records import SETTINGS, Metric
 from annotator.model import intervals
-from annotator.model.sources import RatingOptions
+from annotator.model.sources import RatingTableOptions
 
 _METRICS = f"For comparisons: bradley-terry, win-rate or lead. Otherwise: {', '.join(Metric)}."
 
@@ -165,7 +165,7 @@ def rank(
     by: str | None,
     pairs: bool,
     level: str | None,
-    read_options: RatingOptions,
+    read_options: RatingTableOptions,
     as_json: bool,
     **rest: Any,
 ) -> None:

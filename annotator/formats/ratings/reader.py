@@ -16,7 +16,7 @@ from annotator.formats.ratings.checks import (
     value_check,
     winner_check,
 )
-from annotator.formats.ratings.checks.missing_values import Declared
+from annotator.formats.ratings.checks.missing_values import DeclaredQuestion
 from annotator.formats.ratings.checks.rating_table import RatingTable
 from annotator.formats.ratings.rating_list import RatingList
 from annotator.formats.ratings.rating_row import RatingRow, is_export
@@ -35,7 +35,7 @@ def read(
     notes: list[str] | None = None,
     verdicts: bool = False,
     judges_are_named: bool = False,
-    declared_for: Callable[[RatingRow], Declared] | None = None,
+    declared_for: Callable[[RatingRow], DeclaredQuestion] | None = None,
     options: Iterable[str] = (),
     splits: bool = True,
     may_have_runs: bool = True,
@@ -154,7 +154,7 @@ def _settle_sides(table: RatingTable, notes: list[str]) -> None:
 def _settle_winners(
     table: RatingTable,
     named: Mapping[str, str],
-    declared_for: Callable[[RatingRow], Declared] | None,
+    declared_for: Callable[[RatingRow], DeclaredQuestion] | None,
     notes: list[str],
 ) -> None:
     """Read the values of comparisons as winners, unless the user named a column that holds something else."""

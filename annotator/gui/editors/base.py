@@ -25,7 +25,7 @@ class Scene:
     votes: Sequence[Value]  # For an expert: each rater's answer, or None where one gave none.
 
 
-class Choice(NamedTuple):
+class ChecklistOption(NamedTuple):
     """An option as a checklist paints it."""
 
     code: str
@@ -65,7 +65,7 @@ class Editor(QWidget):
     def show_keys(self, keymap: Keymap) -> None:
         """Print the current keys of commands, in an editor that shows any."""
 
-    def choices(self, values: Sequence[Value]) -> list[Choice]:
+    def choices(self, values: Sequence[Value]) -> list[ChecklistOption]:
         """Return the options to paint for parts with these answers, or none if only the editor itself will do."""
         return []
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QLayout
 
 from annotator.gui import theme
-from annotator.gui.editors.base import Choice, Editor, Scene, step_along
+from annotator.gui.editors.base import ChecklistOption, Editor, Scene, step_along
 from annotator.gui.widgets.basics import Label, Part, clear, column, row
 from annotator.gui.widgets.button import WIDEST, Button
 from annotator.gui.widgets.flow_layout import Flow
@@ -60,9 +60,9 @@ class OneOf(Editor):
                 lines.append(row(button, (Label(caption, wrap=True), 1), gap=10) if beside else button)
         return column(*lines, gap=4) if as_list else Flow(*self.buttons.values())
 
-    def choices(self, values: Sequence[Value]) -> list[Choice]:
+    def choices(self, values: Sequence[Value]) -> list[ChecklistOption]:
         return [
-            Choice(code, printed(code), self.buttons[code].accessibleName())
+            ChecklistOption(code, printed(code), self.buttons[code].accessibleName())
             for code, option in self._options.items()
             if not option.retired or any(self.has(value, code) for value in values)
         ]

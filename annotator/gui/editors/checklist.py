@@ -18,7 +18,7 @@ from annotator.gui.widgets.flow_layout import Flow
 from annotator.gui.words import cap, tr, tr_noop
 from annotator.model.parts import PartKind
 from annotator.model.values import NOT_APPLICABLE, Cell
-from annotator.questions.checklists import Section, shortened
+from annotator.questions.checklists import ChecklistSection, shortened
 from annotator.questions.form import Form
 
 _NO_PARTS = {
@@ -51,8 +51,8 @@ class Checklist(QFrame):
                 self.editors[name] = make_editor(question, question.prompt)
                 self.editors[name].setParent(self.view.viewport())
                 self.editors[name].hide()
-        self.sections: list[Section] = []
-        self.section: Section | None = None  # The one in view.
+        self.sections: list[ChecklistSection] = []
+        self.section: ChecklistSection | None = None  # The one in view.
         self._part = 0  # The one that a compact checklist shows.
         self._answers = Answers()
         self._chips: Mapping[Cell, Sequence[Chip]] = {}
@@ -97,7 +97,7 @@ class Checklist(QFrame):
         self.not_applicable.set_caption(tr("Not applicable") if roomy else tr("N/A"))
         self.not_applicable.setAccessibleName(tr("Not applicable"))
 
-    def show_sections(self, sections: list[Section], scene: Callable[[Cell], Scene]) -> None:
+    def show_sections(self, sections: list[ChecklistSection], scene: Callable[[Cell], Scene]) -> None:
         """Take up the sections of a new task. Their answers come next, through `show_answers`."""
         self.sections = sections
         self.section = None
@@ -138,7 +138,7 @@ class Checklist(QFrame):
         if section is not self.section:
             self._show(section)
 
-    def _show(self, section: Section, part: int = 0) -> None:
+    def _show(self, section: ChecklistSection, part: int = 0) -> None:
         """Bring a section into view: all of it, or one part if the checklist is compact."""
         self.section = section
         self._part = part or (section.cells[0].part or 0 if section.cells else 0)
@@ -178,7 +178,7 @@ class Checklist(QFrame):
         self.editors[cell.question].show_value(value)
         self.not_applicable.set_on(value is NOT_APPLICABLE)
 
-    def _count(self, section: Section) -> str:
+    def _count(self, section: ChecklistSection) -> str:
         """Say how many parts are done, of those that are due. An open follow-up keeps its part from being done."""
         answers = self._answers
         due = [cell for cell in section.cells if cell in answers.due]

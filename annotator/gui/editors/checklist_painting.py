@@ -10,8 +10,8 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QTextLayout, QTextOption
 
 from annotator.gui import text_direction, theme
-from annotator.gui.editors.base import Choice
-from annotator.gui.editors.checklist_rows import Chip, Row
+from annotator.gui.editors.base import ChecklistOption
+from annotator.gui.editors.checklist_rows import ChecklistRow, Chip
 from annotator.gui.widgets.button import cap_width, paint_cap
 from annotator.media.text.direction import runs_backwards
 
@@ -62,12 +62,12 @@ def text_width(text: str, size: int, *, bold: bool = False) -> int:
     return QFontMetrics(theme.font(size, bold=bold)).horizontalAdvance(text) + 2
 
 
-def button_widths(choices: Sequence[Choice]) -> list[int]:
+def button_widths(choices: Sequence[ChecklistOption]) -> list[int]:
     """Return the width of each option's button, with room for its key, so that the cursor moves none."""
     return [text_width(choice.caption, 13, bold=True) + cap_width(choice.key) + 29 for choice in choices]
 
 
-def summary_width(choices: Sequence[Choice]) -> int:
+def summary_width(choices: Sequence[ChecklistOption]) -> int:
     """Return the width in which any one option can be read as the answer."""
     return max((text_width(text_direction.ticked(choice.caption), 13, bold=True) + 16 for choice in choices), default=0)
 
@@ -78,7 +78,7 @@ def fits_on_a_line(widths: Sequence[int], width: int) -> bool:
 
 
 @dataclass(slots=True)
-class Shape:
+class RowGeometry:
     """Where everything in a row stands."""
 
     height: int = 0
@@ -91,7 +91,7 @@ class Shape:
 
 
 @dataclass(frozen=True, slots=True)
-class Measure:
+class RowMeasurer:
     """Lays rows out at one width. With a `prompt_width`, rows have no number, and buttons follow the words at once."""
 
     width: int
@@ -99,14 +99,14 @@ class Measure:
     mirrored: bool
     prompt_width: int = 0
 
-    def shape(self, row: Row, widths: Sequence[int], chips: Sequence[Chip], summary: int = 0) -> Shape:
+    def shape(self, row: ChecklistRow, widths: Sequence[int], chips: Sequence[Chip], summary: int = 0) -> RowGeometry:
         """Lay out a row whose buttons have these widths. One without has `summary` pixels or more for its answer."""
         right = self.width - _EDGE
         if not row.part:
-            shape = Shape(left=_EDGE)
+            shape = RowGeometry(left=_EDGE)
             shape.height = self._add_texts(shape, [(row.words, _SMALL, True, True)], 12, right - _EDGE) + 4
             return shape
-        shape = Shape(left=_EDGE if self.prompt_width else _EDGE + _NUMBER + _INDENT * row.is_further)
+        shape = RowGeometry(left=_EDGE if self.prompt_width else _EDGE + _NUMBER + _INDENT * row.is_further)
         room = right - shape.left
         answers = 0
         if row.cell:
@@ -136,7 +136,7 @@ class Measure:
         shape.height = self._add_chips(shape, chips, bottom) + (_PAD if row.cell else 0)
         return shape
 
-    def _add_texts(self, shape: Shape, texts: Sequence[tuple[str, int, bool, bool]], top: int, width: int) -> int:
+    def _add_texts(self, shape: RowGeometry, texts: Sequence[tuple[str, int, bool, bool]], top: int, width: int) -> int:
         """Stack texts, each with its size and whether it is bold and muted. Return where they end."""
         for text, size, bold, muted in texts:
             if text:
@@ -145,7 +145,7 @@ class Measure:
                 top += paragraph.height + 3
         return top - 3
 
-    def _add_chips(self, shape: Shape, chips: Sequence[Chip], top: int) -> int:
+    def _add_chips(self, shape: RowGeometry, chips: Sequence[Chip], top: int) -> int:
         """Put chips in lines, and return where they end."""
         left = shape.left
         right = self.width - _EDGE
@@ -184,7 +184,7 @@ class RowPainter:
         self._box(QRect(0, 0, 14, height), self._colors.accent, "transparent", 6)
         self._box(QRect(3, 0, width - 3, height), self._colors.accent_soft, self._colors.accent_soft, 5)
 
-    def words(self, row: Row, shape: Shape) -> None:
+    def words(self, row: ChecklistRow, shape: RowGeometry) -> None:
         """Paint a row's number, texts and chips."""
         colors = self._colors
         painter = self._painter

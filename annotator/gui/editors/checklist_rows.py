@@ -12,7 +12,7 @@ from annotator.model.parts import Each, PartKind
 from annotator.model.tasks import Task
 from annotator.model.values import Cell, Value
 from annotator.questions.base import Question
-from annotator.questions.checklists import Section, part_words
+from annotator.questions.checklists import ChecklistSection, part_words
 from annotator.questions.form import Form
 
 _MOST_RANGES = 8
@@ -35,7 +35,7 @@ class Chip(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class ChecklistRow:
     """A heading, a part's words, a part's words with its answers, or a further question about a part."""
 
     words: str
@@ -73,7 +73,7 @@ def _details(entry: Entry) -> str:
     return " · ".join(details)
 
 
-def rows_of(section: Section, task: Task, form: Form) -> list[Row]:
+def rows_of(section: ChecklistSection, task: Task, form: Form) -> list[ChecklistRow]:
     """Return the rows of a checklist. A rubric's headings come before the first part under them."""
     entries = parts.as_entries(parts.source(task, section.each, section.slot), section.each.kind)
     main = section.main
@@ -84,14 +84,14 @@ def rows_of(section: Section, task: Task, form: Form) -> list[Row]:
         entry = entries[part - 1]
         if entry.headings != headings:
             headings = entry.headings
-            rows.append(Row(" › ".join(headings)))
+            rows.append(ChecklistRow(" › ".join(headings)))
         beside = cells.pop(0) if main and cells[0].question == main.name else None
-        rows.append(Row(part_words(entry, section.each, form), part, beside, entry.title, _details(entry)))
-        rows += [Row(prompt_of(form.questions[cell.question]), part, cell, is_further=True) for cell in cells]
+        rows.append(ChecklistRow(part_words(entry, section.each, form), part, beside, entry.title, _details(entry)))
+        rows += [ChecklistRow(prompt_of(form.questions[cell.question]), part, cell, is_further=True) for cell in cells]
     return rows
 
 
-def rows_of_part(section: Section, part: int, form: Form) -> list[Row]:
+def rows_of_part(section: ChecklistSection, part: int, form: Form) -> list[ChecklistRow]:
     """Return a row for each question about one part, without the part's words."""
     cells = [cell for cell in section.cells if cell.part == part]
-    return [Row(prompt_of(form.questions[cell.question]), part, cell) for cell in cells]
+    return [ChecklistRow(prompt_of(form.questions[cell.question]), part, cell) for cell in cells]

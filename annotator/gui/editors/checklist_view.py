@@ -7,17 +7,17 @@ from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem
 
 from annotator.gui import text_direction, theme
-from annotator.gui.editors.base import Choice, Editor
+from annotator.gui.editors.base import ChecklistOption, Editor
 from annotator.gui.editors.checklist_painting import (
-    Measure,
+    RowGeometry,
+    RowMeasurer,
     RowPainter,
-    Shape,
     button_widths,
     fits_on_a_line,
     summary_width,
     text_width,
 )
-from annotator.gui.editors.checklist_rows import Answers, Chip, Row
+from annotator.gui.editors.checklist_rows import Answers, ChecklistRow, Chip
 from annotator.gui.language import mirrored
 from annotator.gui.words import describe_answer, tr
 from annotator.model.values import NOT_APPLICABLE, Cell, Value
@@ -56,14 +56,14 @@ class ChecklistView(QListWidget):
         super().__init__()
         self._form = form
         self._editors = editors
-        self.rows: list[Row] = []
+        self.rows: list[ChecklistRow] = []
         self.at: Cell | None = None
         self.compact = False  # Whether it shows one part's questions, and is as tall as they are.
         self.locked = False  # Whether the answers are only shown.
         self.text_size = theme.TEXT_SIZE - 1
         self._places: dict[Cell, int] = {}
-        self._shapes: list[Shape] = []
-        self._choices: dict[str, list[Choice]] = {}  # Of the questions that are painted as buttons.
+        self._shapes: list[RowGeometry] = []
+        self._choices: dict[str, list[ChecklistOption]] = {}  # Of the questions that are painted as buttons.
         self._chips: Mapping[Cell, Sequence[Chip]] = {}
         self._answers = Answers()
         self._described: dict[Cell, tuple[Value, bool]] = {}  # What each row's item was last told.
@@ -81,7 +81,7 @@ class ChecklistView(QListWidget):
         self.setMouseTracking(True)
         self.verticalScrollBar().setSingleStep(20)
 
-    def show_rows(self, rows: list[Row], answers: Answers, chips: Mapping[Cell, Sequence[Chip]]) -> None:
+    def show_rows(self, rows: list[ChecklistRow], answers: Answers, chips: Mapping[Cell, Sequence[Chip]]) -> None:
         """Show other rows, from the top."""
         self.rows = rows
         self._answers = answers
@@ -129,7 +129,7 @@ class ChecklistView(QListWidget):
         if self.compact:
             widest = max((text_width(row.words, self.text_size, bold=True) for row in self.rows), default=0)
             prompt_width = min(widest, _WIDEST_PROMPT)
-        measure = Measure(width, self.text_size, mirrored(), prompt_width)
+        measure = RowMeasurer(width, self.text_size, mirrored(), prompt_width)
         self._shapes = [
             measure.shape(
                 row,
@@ -174,7 +174,7 @@ class ChecklistView(QListWidget):
         task = self._editors[cell.question].scene.task
         return describe_answer(self._form, cell.question, self._answers.values.get(cell), task)
 
-    def _describe(self, item: QListWidgetItem, row: Row, cell: Cell) -> None:
+    def _describe(self, item: QListWidgetItem, row: ChecklistRow, cell: Cell) -> None:
         """Tell a screen reader what a row shows."""
         chips = [chip.text for chip in self._chips.get(cell, ())]
         texts = [str(row.part), row.title, row.words, row.details, self._in_words(cell), *chips]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from annotator.gui.editors.mark_painting import SLATE, Look, Strength, rater_color
+from annotator.gui.editors.mark_painting import SLATE, PaintedMark, Strength, rater_color
 from annotator.gui.words import tr
 from annotator.model.values import to_json
 from annotator.questions.conflicts import FIRST_ANSWER, MarkResolution
@@ -29,7 +29,7 @@ class ConflictOverlay:
             who = f"{who} · {tr('Yours')}" if numbers else tr("Yours")
         return f"{who} · {self.resolution.question.caption(mark)}"
 
-    def versions(self) -> list[Look]:
+    def versions(self) -> list[PaintedMark]:
         """Return the raters' marks that are still to be chosen from. Raters who made the same one share it."""
         looks = []
         for index in self.shown():
@@ -41,10 +41,12 @@ class ConflictOverlay:
             strength = Strength.CURRENT if index == self.current else Strength.DISPUTED
             for raters in raters_by_mark.values():
                 mark = versions[raters[0]]
-                looks.append(Look(mark, self._caption(raters, mark), rater_color(raters[0]), strength, raters[0]))
+                looks.append(
+                    PaintedMark(mark, self._caption(raters, mark), rater_color(raters[0]), strength, raters[0])
+                )
         return looks
 
-    def restyled(self, answer: list[Look]) -> list[Look]:
+    def restyled(self, answer: list[PaintedMark]) -> list[PaintedMark]:
         """Return the answer's marks with the agreed ones quiet, and the taken ones in their raters' colours."""
         resolution = self.resolution
         indexes = {to_json(mark): index for index, marks in enumerate(resolution.held) for mark in marks}
@@ -59,7 +61,7 @@ class ConflictOverlay:
                 looks.append(self._as_taken(look, index))
         return looks
 
-    def _as_taken(self, look: Look, index: int) -> Look:
+    def _as_taken(self, look: PaintedMark, index: int) -> PaintedMark:
         choice = self.resolution.choices[index]
         strength = Strength.CURRENT if index == self.current else Strength.PLAIN
         if isinstance(choice, int):

@@ -31,7 +31,7 @@ class Strength(IntEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Look:
+class PaintedMark:
     """A mark as it is to be painted."""
 
     mark: Mark
@@ -82,7 +82,7 @@ class Captions:
         self._height = height
         self.boxes: list[QRectF] = []
 
-    def paint(self, placed: Sequence[tuple[Look, QRectF]]) -> None:
+    def paint(self, placed: Sequence[tuple[PaintedMark, QRectF]]) -> None:
         """Caption marks, each with its box on the viewer.
 
         Other captions keep off the current conflict. An agreed mark goes without where there is no room by it.
@@ -116,7 +116,7 @@ class Captions:
             painter.setPen(QColor(ink_on(look.color)))
             painter.drawText(place, Qt.AlignmentFlag.AlignCenter, look.caption)
 
-    def _set_font(self, look: Look) -> None:
+    def _set_font(self, look: PaintedMark) -> None:
         strong = look.selected or look.strength >= Strength.DISPUTED
         self._painter.setFont(theme.font(11 if self._height < 16 else 12, bold=strong))
 
@@ -147,7 +147,7 @@ class Captions:
         y = max(min(top, self._view.bottom() - self._height), self._view.top())
         return QRectF(x, y, width, self._height)
 
-    def _tie(self, look: Look, box: QRectF, place: QRectF) -> None:
+    def _tie(self, look: PaintedMark, box: QRectF, place: QRectF) -> None:
         """Draw a line from a caption to its mark, unless they touch."""
         if not _touches(place, box):
             end = _nearest(box, place.center())

@@ -14,7 +14,7 @@ from annotator.gui.editors.base import Editor, Scene
 from annotator.gui.editors.mark_conflicts import ConflictOverlay
 from annotator.gui.editors.mark_kinds import KindButtons
 from annotator.gui.editors.mark_list import MarkList, mark_menu
-from annotator.gui.editors.mark_painting import Look
+from annotator.gui.editors.mark_painting import PaintedMark
 from annotator.gui.keys import Keymap
 from annotator.gui.language import mirrored
 from annotator.gui.shell import Handlers
@@ -90,11 +90,11 @@ class MarksEditor(Editor):
         """Whether a label's key would label something now. If not, an expert's digits decide the current conflict."""
         return self.selected is not None
 
-    def look_of(self, mark: Mark, *, selected: bool = False) -> Look:
+    def look_of(self, mark: Mark, *, selected: bool = False) -> PaintedMark:
         """Return a mark's usual look, in the colour of its label."""
-        return Look(mark, self.rules.caption(mark), self.hue(mark), selected=selected)
+        return PaintedMark(mark, self.rules.caption(mark), self.hue(mark), selected=selected)
 
-    def drawn(self) -> list[Look]:
+    def drawn(self) -> list[PaintedMark]:
         """Return all that is to be painted, the strongest last."""
         looks = [self.look_of(mark) for mark in self.marks if mark != self.selected]
         if selected := self.dragged or self.selected:

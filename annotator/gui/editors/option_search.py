@@ -13,7 +13,7 @@ from annotator.questions.base import Option, Question
 from annotator.questions.label_colors import legible
 
 
-class Search(Editor):
+class OptionSearch(Editor):
     """A search box, and beside it a button for each chosen option, which takes it out again."""
 
     wide = True

@@ -24,7 +24,7 @@ from annotator.gui.widgets.basics import column
 from annotator.gui.words import describe_answer
 from annotator.model.parts import Each, PartKind
 from annotator.model.values import NOT_APPLICABLE, Cell, Value
-from annotator.questions.checklists import Section, arrange
+from annotator.questions.checklists import ChecklistSection, arrange
 from annotator.questions.form import Form
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class QuestionSheet(QWidget):
         self.at: Cell | None = None
         self._answers = Answers()
         self._remaining = RemainingParts(form)
-        self.sections: list[Section] = []
+        self.sections: list[ChecklistSection] = []
         self.steps_are_outlined = False  # Whether a run's outline lists the steps, so that only one is shown here.
         self.lists_every_step = False  # Even so, as a case does for the votes on them.
         self.settled: Collection[Cell] = ()  # The parts of a case that need no decision.
@@ -107,13 +107,13 @@ class QuestionSheet(QWidget):
             self._show_sections(arranged, scene)
         self._show_cursor()
 
-    def _show_sections(self, arranged: list[Cell | Section], scene: Callable[[Cell], Scene]) -> None:
-        self.sections = [section for section in arranged if isinstance(section, Section)]
+    def _show_sections(self, arranged: list[Cell | ChecklistSection], scene: Callable[[Cell], Scene]) -> None:
+        self.sections = [section for section in arranged if isinstance(section, ChecklistSection)]
         self._remaining = RemainingParts(self._form)
         self.at = None
         editors: dict[Cell, Editor] = {}
         for entry in arranged:
-            if isinstance(entry, Section):
+            if isinstance(entry, ChecklistSection):
                 editors |= {cell: self._home_of(entry).editors[cell.question] for cell in entry.cells}
             else:
                 editors[entry] = self.editors[entry]
@@ -121,13 +121,13 @@ class QuestionSheet(QWidget):
         for checklist in self._checklists:
             checklist.show_sections([entry for entry in self.sections if self._home_of(entry) is checklist], scene)
 
-    def _home_of(self, section: Section) -> Checklist:
+    def _home_of(self, section: ChecklistSection) -> Checklist:
         checklist, step_bar = self._checklists
         is_outlined = self.steps_are_outlined and section.each.kind is PartKind.STEP
         return step_bar if is_outlined and not self.lists_every_step else checklist
 
     @property
-    def section(self) -> Section | None:
+    def section(self) -> ChecklistSection | None:
         """The checklist that the cursor is in."""
         return next((checklist.section for checklist in self._checklists if checklist.view.at), None)
 

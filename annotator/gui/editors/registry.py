@@ -16,9 +16,9 @@ def make_editor(question: Question, name: str) -> Editor:
 
             return ManyOf(question, name)
         case "search" | "search_many":
-            from annotator.gui.editors.option_search import Search
+            from annotator.gui.editors.option_search import OptionSearch
 
-            return Search(question, name)
+            return OptionSearch(question, name)
         case "slider":
             from annotator.gui.editors.slider import Slider
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
 from annotator.gui import theme
 from annotator.gui.editors.base import Scene
-from annotator.gui.editors.mark_painting import Captions, Look, Strength, paint_handle
+from annotator.gui.editors.mark_painting import Captions, PaintedMark, Strength, paint_handle
 from annotator.gui.editors.marks import MarksEditor
 from annotator.gui.viewers.cards import AudioCard
 from annotator.gui.words import tr_noop
@@ -134,7 +134,7 @@ class SegmentEditor(MarksEditor):
             return None
         return max(left, -9), min(max(right, left + 1), self.view.width() + 9)
 
-    def _box(self, look: Look, lanes: list[int]) -> QRectF | None:
+    def _box(self, look: PaintedMark, lanes: list[int]) -> QRectF | None:
         """Return where a segment is painted, or None if it is out of view. Each rater's have a lane of their own."""
         pixels = self._pixel_range(look.mark)
         if not pixels:

@@ -6,7 +6,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QRegion, QTransform
 
 from annotator.gui.editors.base import Scene
-from annotator.gui.editors.mark_painting import Captions, Look, Strength, ink_on, paint_handle
+from annotator.gui.editors.mark_painting import Captions, PaintedMark, Strength, ink_on, paint_handle
 from annotator.gui.editors.marks import MarksEditor
 from annotator.gui.viewers.cards import ImageCard
 from annotator.gui.words import tr_noop
@@ -235,7 +235,7 @@ class ShapeEditor(MarksEditor):
         painter.restore()
 
     @staticmethod
-    def _paint_shapes(painter: QPainter, shapes: list[tuple[Look, QPolygonF]]) -> None:
+    def _paint_shapes(painter: QPainter, shapes: list[tuple[PaintedMark, QPolygonF]]) -> None:
         """Paint outlines, each on a halo that shows it on any picture. Halos go first, so that none hides a line."""
         for look, shape in shapes:
             halo = QColor(ink_on(look.color))

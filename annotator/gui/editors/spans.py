@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
 from annotator.gui import theme
 from annotator.gui.editors.base import Scene
-from annotator.gui.editors.mark_painting import Captions, Look, Strength, paint_handle
+from annotator.gui.editors.mark_painting import Captions, PaintedMark, Strength, paint_handle
 from annotator.gui.editors.marks import DRAG_FROM, MarksEditor
 from annotator.gui.viewers.cards import TextCard
 from annotator.gui.viewers.raw_text import ROOM
@@ -211,7 +211,7 @@ class SpanEditor(MarksEditor):
             self.dragged = kind | shape if has_extent else None
             self.redraw()
 
-    def _paint_span(self, painter: QPainter, look: Look, boxes: list[QRectF]) -> None:
+    def _paint_span(self, painter: QPainter, look: PaintedMark, boxes: list[QRectF]) -> None:
         current = look.strength is Strength.CURRENT
         if look.selected:
             painter.setPen(QPen(QColor(theme.colors().text), 1.5))

@@ -28,7 +28,7 @@ from annotator.gui.widgets.basics import STRETCH, Label, Line, Picker, card, cle
 from annotator.gui.words import retold, tr
 from annotator.model.results import TableAgreement
 from annotator.model.settings import Level
-from annotator.model.sources import Layout, RatingOptions
+from annotator.model.sources import Layout, RatingTableOptions
 from annotator.tables import (
     FROM_ZERO,
     NO_PART,
@@ -131,7 +131,7 @@ class RatingColumns(QVBoxLayout):
             picker.offer([(None, tr("As recognised")), *choices])
 
     @property
-    def options(self) -> RatingOptions:
+    def options(self) -> RatingTableOptions:
         """How the table is to be read."""
         recode = {}
         for entry in filter(None, map(str.strip, self._recode.text().split(","))):

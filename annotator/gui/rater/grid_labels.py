@@ -5,7 +5,7 @@ from functools import cached_property
 from annotator.gui import theme
 from annotator.gui.editors.base import Editor
 from annotator.gui.editors.buttons import OneOf
-from annotator.gui.rater.grid_tile import Chip, TileWidget
+from annotator.gui.rater.grid_tile import TileChip, TileWidget
 from annotator.gui.words import describe_answer, tr, trn
 from annotator.model.values import Value
 from annotator.packet import GridTile
@@ -54,23 +54,23 @@ class TileLabels:
         for code, button in editor.buttons.items():
             button.swatch = self._colors.get(editor.codes[code], "")
 
-    def chips(self, tile: GridTile) -> list[Chip]:
+    def chips(self, tile: GridTile) -> list[TileChip]:
         """Return a chip for each of a tile's labels, or one that says why it has none."""
         question = tile.cell.question
         value = tile.value
         if isinstance(value, list) and value:
             return [
-                Chip(describe_answer(self._form, question, [option]), color)
+                TileChip(describe_answer(self._form, question, [option]), color)
                 for option, color in self._colors.items()
                 if option in value
             ]
         if value is not None:
             color = None if isinstance(value, list) else self._colors.get(value)
-            return [Chip(describe_answer(self._form, question, value), color or theme.colors().edge)]
+            return [TileChip(describe_answer(self._form, question, value), color or theme.colors().edge)]
         if tile.answered:
             return []
         if tile.judgment and tile.judgment.skipped:
-            return [Chip(tr("Declined") if tile.declined else tr("Skipped"))]
+            return [TileChip(tr("Declined") if tile.declined else tr("Skipped"))]
         if tile.suggestion is not None:
-            return [Chip(tr("Suggested: {answer}", answer=describe_answer(self._form, question, tile.suggestion)))]
-        return [Chip(tr("No label"))]
+            return [TileChip(tr("Suggested: {answer}", answer=describe_answer(self._form, question, tile.suggestion)))]
+        return [TileChip(tr("No label"))]

@@ -25,7 +25,7 @@ _MOST_CHARACTERS = 5000  # More never fit a tile, and are not laid out.
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 
 
-class Chip(NamedTuple):
+class TileChip(NamedTuple):
     """A word in a tile's strip. Only a label that the rater gave has a colour."""
 
     caption: str
@@ -46,7 +46,7 @@ class TileWidget(QWidget):
         super().__init__()
         self.tile = tile
         self.thumbnail: Thumbnail | None = None
-        self.chips: Sequence[Chip] = ()
+        self.chips: Sequence[TileChip] = ()
         self.selected = False
         self._direction = direction
         self._text_size = text_size
@@ -72,7 +72,7 @@ class TileWidget(QWidget):
             return self.thumbnail is not None and self.thumbnail.frames > 1
         return not self._fitted(self._text)[1]
 
-    def show_state(self, chips: Sequence[Chip], *, selected: bool) -> None:
+    def show_state(self, chips: Sequence[TileChip], *, selected: bool) -> None:
         """Show the tile's label, its flags as they are in its draft, and whether it is selected."""
         self.chips = chips
         self.selected = selected

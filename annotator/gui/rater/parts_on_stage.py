@@ -8,7 +8,7 @@ from annotator.gui.words import describe_answer
 from annotator.model.parts import Each
 from annotator.model.tasks import Task
 from annotator.model.values import Cell, Value
-from annotator.questions.checklists import Section
+from annotator.questions.checklists import ChecklistSection
 from annotator.questions.form import NO_TASK, Form
 
 
@@ -22,7 +22,7 @@ class PartsOnStage:
         self._task = NO_TASK
         self._values: Mapping[Cell, Value] = {}
         self._highlighted: tuple[Each, str | None] | None = None
-        self._labelled: dict[str, tuple[Section, dict[int, Value]]] = {}  # What each card shows, by its name.
+        self._labelled: dict[str, tuple[ChecklistSection, dict[int, Value]]] = {}  # What each card shows, by its name.
         stage.part_chosen.connect(sheet.go_to_part)
 
     def show_answers(self, task: Task, values: Mapping[Cell, Value]) -> None:
@@ -37,7 +37,7 @@ class PartsOnStage:
             if self._stage.card(name):
                 self._label(name, section)
 
-    def _label(self, card: str, section: Section) -> None:
+    def _label(self, card: str, section: ChecklistSection) -> None:
         question = section.questions[0]
         answers = {
             cell.part: value

@@ -25,7 +25,7 @@ from annotator.model.item_search import Filter, LabelChoice
 from annotator.model.results import Agreement, TableAgreement
 from annotator.model.settings import MergeMethod
 from annotator.model.settings_reader import Section
-from annotator.model.sources import RatingOptions
+from annotator.model.sources import RatingTableOptions
 from annotator.model.tasks import Flag
 from annotator.store.file import File
 
@@ -75,7 +75,7 @@ def measure_table(
     columns: Mapping[str, str],
     level: str | None,
     interval: str,
-    **read_options: Unpack[RatingOptions],
+    **read_options: Unpack[RatingTableOptions],
 ) -> TableAgreement:
     """Measure agreement on each question of a table, and say which columns were taken."""
     return table_evidence.measure(table_reader.of(table, **read_options), columns, level, interval)
@@ -87,7 +87,7 @@ def agreement(
     columns: Mapping[str, str] | None = None,
     level: str | None = None,
     interval: str = "jackknife",
-    **read_options: Unpack[RatingOptions],
+    **read_options: Unpack[RatingTableOptions],
 ) -> pd.DataFrame:
     """Return the agreement in a table of ratings, a row for each question.
 
@@ -108,7 +108,7 @@ def label_table(
     table: PathLike | Sequence[PathLike] | pd.DataFrame,
     columns: Mapping[str, str],
     method: str,
-    **read_options: Unpack[RatingOptions],
+    **read_options: Unpack[RatingTableOptions],
 ) -> TableLabels:
     """Return a table's labels, with the columns that were taken and notes on how the votes were counted."""
     return table_labels.labels(table_reader.of(table, **read_options), columns, method_of(method))
@@ -119,7 +119,7 @@ def labels(
     *,
     columns: Mapping[str, str] | None = None,
     method: str = "majority",
-    **read_options: Unpack[RatingOptions],
+    **read_options: Unpack[RatingTableOptions],
 ) -> pd.DataFrame:
     """Return a label for each item of a table of ratings, by "majority" or "dawid-skene".
 

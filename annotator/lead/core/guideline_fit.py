@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from annotator.base.words import listed, quoted
 from annotator.lead.core import guideline_outline, guideline_templates, guideline_terms
 from annotator.lead.core.guideline_outline import LabelNotes, QuestionNotes
-from annotator.lead.core.guideline_templates import Fit
-from annotator.lead.core.guideline_terms import Shape, Term, TermList, folded, mentions
+from annotator.lead.core.guideline_templates import TemplateFit
+from annotator.lead.core.guideline_terms import Term, TermList, TermStyle, folded, mentions
 from annotator.lead.core.settings import Settings
 from annotator.model.findings import Fault
 from annotator.questions.base import Question
@@ -107,11 +107,11 @@ def _defined(labels: Sequence[LabelNotes], lists: Sequence[TermList]) -> list[La
 def _template_misfits(text: str, study_settings: Settings) -> Iterator[Misfit]:
     """Yield a misfit for a guideline, and one for a title, that is a template's for other questions."""
     source = guideline_templates.source_of(text)
-    fit = guideline_templates.fit(source, text, study_settings) if source else Fit.KEPT
-    if source and fit is not Fit.KEPT:
+    fit = guideline_templates.fit(source, text, study_settings) if source else TemplateFit.KEPT
+    if source and fit is not TemplateFit.KEPT:
         its_prompt = next(iter(guideline_templates.settings_of(source).form.questions.values())).prompt
         origin = f"The guideline is that of the template {source}, written for {quoted(its_prompt)}"
-        if fit is Fit.REPLACED:
+        if fit is TemplateFit.REPLACED:
             message = f"{origin} and its answers. This study has other questions or labels."
             yield Misfit(Fault.TEMPLATE_GUIDELINE, (source,), message)
         else:
@@ -122,7 +122,9 @@ def _template_misfits(text: str, study_settings: Settings) -> Iterator[Misfit]:
         return
     for name in guideline_templates.with_title(title):
         is_gone = (
-            fit is Fit.REPLACED if name == source else not guideline_templates.keeps_a_question(name, study_settings)
+            fit is TemplateFit.REPLACED
+            if name == source
+            else not guideline_templates.keeps_a_question(name, study_settings)
         )
         if is_gone:
             message = (
@@ -144,7 +146,7 @@ def _possible_labels(term_list: TermList) -> list[Term]:
 
 def _longest_list(lists: Sequence[TermList]) -> list[Term]:
     """Return the terms of the list or table that defines the most."""
-    defining = [term_list for term_list in lists if term_list.shape in (Shape.LIST, Shape.TABLE)]
+    defining = [term_list for term_list in lists if term_list.shape in (TermStyle.LIST, TermStyle.TABLE)]
     return max(map(_possible_labels, defining), key=len, default=[])
 
 
@@ -174,7 +176,7 @@ def _unknown_labels(lists: Sequence[TermList], study_settings: Settings, *, leav
             gone += [term for term in strange if folded(term.text) in inherited]
         others = [term for term in strange if not any(_defines(term, LabelNotes(name, name)) for name in other_names)]
         if len(own) >= max(2, len(others)):
-            has_gap = leaves_some_out and term_list.shape in (Shape.LIST, Shape.TABLE)
+            has_gap = leaves_some_out and term_list.shape in (TermStyle.LIST, TermStyle.TABLE)
             gone += [term for term in others if has_gap or own[0].line < term.line < own[-1].line]
         unknown += sorted(gone, key=lambda term: term.line)
     return list(dict.fromkeys(term.text for term in unknown))
@@ -267,11 +269,13 @@ def with_label_sections(text: str, study_settings: Settings) -> str:
         lists = guideline_terms.term_lists(text)
         beside = max(lists, key=lambda term_list: len(_defined(question.labels, [term_list])), default=None)
         own = _own_terms(beside.terms, question.labels) if beside else []
-        if beside and own and beside.shape is Shape.LIST:
+        if beside and own and beside.shape is TermStyle.LIST:
             end = _next_line(lines, own[-1].line, r"(?![ \t]+\S)")
         elif beside and len(own) > 1:
             end = _next_line(lines, own[-1].line, "#")
-            entries = _as_sections(lacking, lines[own[-1].line]) if beside.shape is Shape.HEADING else f"\n{entries}\n"
+            entries = (
+                _as_sections(lacking, lines[own[-1].line]) if beside.shape is TermStyle.HEADING else f"\n{entries}\n"
+            )
         else:
             end = _next_line(lines, -1, r"## Worked examples")
             entries = f"\n## {guideline_outline.escaped(question.prompt)}\n\n{entries}\n"

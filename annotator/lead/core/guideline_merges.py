@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from annotator.lead.core import guideline_outline, guideline_terms
-from annotator.lead.core.guideline_terms import Shape, Term, folded
+from annotator.lead.core.guideline_terms import Term, TermStyle, folded
 from annotator.lead.core.settings import Settings
 
 
@@ -15,7 +15,7 @@ class Fold:
 
     merged: Term
     host: Term
-    shape: Shape
+    shape: TermStyle
 
 
 def folds(text: str, study_settings: Settings) -> Iterator[Fold]:
@@ -33,14 +33,14 @@ def _indent(line: str) -> str:
     return line[: len(line) - len(line.lstrip())]
 
 
-def _end(lines: Sequence[str], term: Term, shape: Shape) -> int:
+def _end(lines: Sequence[str], term: Term, shape: TermStyle) -> int:
     """Return the number of the line after a term's definition, before any blank lines that follow it."""
     opening = lines[term.line]
     following = {
-        Shape.LIST: rf"[ \t]{{0,{len(_indent(opening))}}}\S",
-        Shape.HEADING: rf"#{{1,{len(opening.split()[0])}}} ",
-        Shape.PARAGRAPH: r"\s*$|\*\*|__|`|#",
-        Shape.TABLE: "",
+        TermStyle.LIST: rf"[ \t]{{0,{len(_indent(opening))}}}\S",
+        TermStyle.HEADING: rf"#{{1,{len(opening.split()[0])}}} ",
+        TermStyle.PARAGRAPH: r"\s*$|\*\*|__|`|#",
+        TermStyle.TABLE: "",
     }[shape]
     later = range(term.line + 1, len(lines))
     end = next((number for number in later if re.match(following, lines[number])), len(lines))
@@ -57,15 +57,15 @@ def _folded_in(lines: list[str], fold: Fold) -> list[str]:
     includes = f"Includes {guideline_outline.escaped(fold.merged.text)}"
     host_end = _end(lines, fold.host, fold.shape)
     last = lines[host_end - 1]
-    if fold.shape is Shape.TABLE:
+    if fold.shape is TermStyle.TABLE:
         cells = " ".join(cell.strip() for cell in opening.split("|")[2:]).strip()
         moved = [f"{last.rstrip().removesuffix('|').rstrip()} {includes}: {cells} |"]
-    elif fold.shape is Shape.HEADING:
+    elif fold.shape is TermStyle.HEADING:
         moved = [last, "", f"{includes}:", *further]
     else:
         definition = guideline_terms.after_term(opening)
         sentence = f"{includes}: {definition}" if definition else f"{includes}."
-        if fold.shape is Shape.LIST:
+        if fold.shape is TermStyle.LIST:
             inset = " " * (len(lines[fold.host.line].split()[0]) + 1)
             moved = [last, f"{_indent(opening)}{inset}- {sentence}", *(inset + line for line in further)]
         else:

@@ -17,7 +17,7 @@ _TEMPLATE_SHARE = 0.5  # A guideline that still has this share of a template's r
 _UNTELLING = re.compile(r"\d+|yes|no|other")
 
 
-class Fit(Enum):
+class TemplateFit(Enum):
     """What became of a template's question in a study, from best to worst."""
 
     KEPT = auto()
@@ -83,7 +83,7 @@ def _word_starts(text: str) -> set[str]:
     return {word[:5] for word in re.findall(r"[^\W_]{4,}", text.casefold())}
 
 
-def _question_fits(template: str, study_settings: Settings) -> list[Fit]:
+def _question_fits(template: str, study_settings: Settings) -> list[TemplateFit]:
     """Return what became of each of a template's questions.
 
     One is kept while half of its labels are or, if those say little, its prompt. A label that is replaced in place
@@ -112,7 +112,7 @@ def _question_fits(template: str, study_settings: Settings) -> list[Fit]:
         alike = [label for label in later if _word_starts(label.caption) & earlier.get(label.value, set())]
         return 2 * len(alike) >= len(earlier)
 
-    def fit_of(question: QuestionNotes) -> Fit:
+    def fit_of(question: QuestionNotes) -> TemplateFit:
         own = original.form.questions[question.name]
         if not own.each:
             return fit_of_words(question)
@@ -120,31 +120,31 @@ def _question_fits(template: str, study_settings: Settings) -> list[Fit]:
             other for other in study_settings.form.questions.values() if other.each and other.each.kind is own.each.kind
         ]
         if not alike:  # Its rules are about parts that are no longer asked for.
-            return Fit.REPLACED
+            return TemplateFit.REPLACED
         worded = fit_of_words(question)
         lost_stop = own.stops_at_failure and not any(other.stops_at_failure for other in alike)
-        return Fit.REWORDED if lost_stop and worded is Fit.KEPT else worded
+        return TemplateFit.REWORDED if lost_stop and worded is TemplateFit.KEPT else worded
 
-    def fit_of_words(question: QuestionNotes) -> Fit:
+    def fit_of_words(question: QuestionNotes) -> TemplateFit:
         telling = [label for label in question.labels if is_telling(label.caption)]
         kept = [label for label in telling if offered.intersection(map(folded, label.names))]
         if telling and 2 * len(kept) >= len(telling):
-            return Fit.KEPT
+            return TemplateFit.KEPT
         if telling and not question.is_scale:
-            return Fit.REWORDED if has_like_captions(question) else Fit.REPLACED
+            return TemplateFit.REWORDED if has_like_captions(question) else TemplateFit.REPLACED
         if folded(question.prompt) in prompts:
-            return Fit.KEPT
-        return Fit.REWORDED if is_reworded(question) else Fit.REPLACED
+            return TemplateFit.KEPT
+        return TemplateFit.REWORDED if is_reworded(question) else TemplateFit.REPLACED
 
     return [fit_of(question) for question in guideline_outline.blank_notes(original).questions]
 
 
 def keeps_a_question(template: str, study_settings: Settings) -> bool:
     """Tell whether a study has one of a template's questions."""
-    return Fit.KEPT in _question_fits(template, study_settings)
+    return TemplateFit.KEPT in _question_fits(template, study_settings)
 
 
-def fit(template: str, text: str, study_settings: Settings) -> Fit:
+def fit(template: str, text: str, study_settings: Settings) -> TemplateFit:
     """Return how a guideline that began as a template's fits a study.
 
     While it has all the template's rules, the template's first question decides. Once rules were taken out, any does.
@@ -152,7 +152,7 @@ def fit(template: str, text: str, study_settings: Settings) -> Fit:
     fits = _question_fits(template, study_settings)
     if _rules(template) <= _folded_lines(text):
         return fits[0]
-    return min(fits, key=list(Fit).index)
+    return min(fits, key=list(TemplateFit).index)
 
 
 def with_title(title: str) -> list[str]:
@@ -179,7 +179,7 @@ def without_leftovers(study_settings: Settings, text: str, earlier_text: str = "
     `text` follows, which also tells what the study began as.
     """
     template = source_of(text) or source_of(earlier_text)
-    if not template or _question_fits(template, study_settings)[0] is not Fit.REPLACED:
+    if not template or _question_fits(template, study_settings)[0] is not TemplateFit.REPLACED:
         return study_settings, text
     if study_settings.table.get("title") == settings_of(template).form.title:
         table = {key: value for key, value in study_settings.table.items() if key != "title"}

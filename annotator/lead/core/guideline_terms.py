@@ -21,7 +21,7 @@ _SHORTEST_STEM = 4
 _JOINED_SCRIPT = re.compile("[\u0590-\u06ff\u0e00-\u0eff\u1100-\u11ff\u3040-\u9fff\uac00-\ud7af]")
 
 
-class Shape(Enum):
+class TermStyle(Enum):
     """How a term is set off from what is said about it."""
 
     LIST = auto()
@@ -31,11 +31,11 @@ class Shape(Enum):
 
 
 _DEFINITIONS = (
-    (Shape.LIST, re.compile(_BULLET + _EMPHASISED)),
-    (Shape.LIST, re.compile(_BULLET + r"(?P<term>[^:\uff1a=*\"“]{1,60}?)(?:[:\uff1a=]| [-\u2013—] )")),
-    (Shape.PARAGRAPH, re.compile(r"(?P<indent>)" + _EMPHASISED)),
-    (Shape.TABLE, re.compile(r"(?P<indent>)\|(?P<term>[^|]{1,80})\|")),
-    (Shape.HEADING, _HEADING),
+    (TermStyle.LIST, re.compile(_BULLET + _EMPHASISED)),
+    (TermStyle.LIST, re.compile(_BULLET + r"(?P<term>[^:\uff1a=*\"“]{1,60}?)(?:[:\uff1a=]| [-\u2013—] )")),
+    (TermStyle.PARAGRAPH, re.compile(r"(?P<indent>)" + _EMPHASISED)),
+    (TermStyle.TABLE, re.compile(r"(?P<indent>)\|(?P<term>[^|]{1,80})\|")),
+    (TermStyle.HEADING, _HEADING),
 )
 
 
@@ -51,7 +51,7 @@ class Term:
 class TermList:
     """Terms that stand side by side: in one list or table, or as headings of one level."""
 
-    shape: Shape
+    shape: TermStyle
     terms: list[Term]
 
 
@@ -88,7 +88,7 @@ def own_words(text: str) -> str:
     return _FENCED.sub(lambda block: _blanked(block[0]), text)
 
 
-def _terms(text: str) -> Iterator[tuple[tuple[Shape, int, int], Term]]:
+def _terms(text: str) -> Iterator[tuple[tuple[TermStyle, int, int], Term]]:
     """Yield each term with what it shares with its neighbours: its shape, its depth, and the block that it is in."""
     lines = own_words(text).split("\n")
     section = 0
@@ -104,7 +104,7 @@ def _terms(text: str) -> Iterator[tuple[tuple[Shape, int, int], Term]]:
         for shape, pattern in _DEFINITIONS:
             if match := pattern.match(line):
                 term = re.sub(r"\\(?=\W|_)|(?<!\\)[*`]", "", match["term"]).strip(" :\uff1a.")
-                place = {Shape.HEADING: 0, Shape.PARAGRAPH: section}.get(shape, block)
+                place = {TermStyle.HEADING: 0, TermStyle.PARAGRAPH: section}.get(shape, block)
                 if any(char.isalnum() for char in term):
                     yield (shape, len(match["indent"]), place), Term(term, number)
                 break
@@ -112,7 +112,7 @@ def _terms(text: str) -> Iterator[tuple[tuple[Shape, int, int], Term]]:
 
 def term_lists(text: str) -> list[TermList]:
     """Return the terms that a guideline defines, in the groups in which they stand."""
-    groups: dict[tuple[Shape, int, int], list[Term]] = defaultdict(list)
+    groups: dict[tuple[TermStyle, int, int], list[Term]] = defaultdict(list)
     for key, term in _terms(text):
         groups[key].append(term)
     return [TermList(shape, terms) for (shape, _, _), terms in groups.items()]

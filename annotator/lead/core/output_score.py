@@ -14,7 +14,7 @@ from annotator.model.values import NOT_APPLICABLE, State, Value
 from annotator.questions.base import Question
 from annotator.questions.form import Form
 from annotator.stats import part_scores
-from annotator.stats.part_scores import Figure, Part
+from annotator.stats.part_scores import Figure, ScoredPart
 
 PASS_OR_FAIL = (PartScore.ALL, PartScore.FIRST_FAILURE)
 _UNSETTLED = (Status.UNRESOLVED, Status.PENDING, Status.AMBIGUOUS)
@@ -61,7 +61,7 @@ def earned(
     return credits
 
 
-def combined(score: str, applicable: Sequence[Part], entries: Sequence[Entry]) -> Figure | None:
+def combined(score: str, applicable: Sequence[ScoredPart], entries: Sequence[Entry]) -> Figure | None:
     """Return the score of those of an output's `entries` that apply.
 
     There is none without an answer, and no weighted one without points.
@@ -99,14 +99,14 @@ def credits_by_rater(votes: Mapping[Hashable, Value], earns: Callable[[Sequence[
     return by_rater
 
 
-def _with_passes(part: Part, credits: RaterCredits) -> Part:
+def _with_passes(part: ScoredPart, credits: RaterCredits) -> ScoredPart:
     """Add whether each rater passes a part. It is no failure for one who finds it not applicable."""
     return part._replace(passes={rater: 1.0 if credit is None else credit for rater, credit in credits.items()})
 
 
 def with_open_parts(
-    score: str, applicable: Sequence[Part], open_parts: Mapping[int, RaterCredits], *, asks_all: bool
-) -> list[list[Part]]:
+    score: str, applicable: Sequence[ScoredPart], open_parts: Mapping[int, RaterCredits], *, asks_all: bool
+) -> list[list[ScoredPart]]:
     """Return an output's parts as each rater has them: the decided ones, and their own votes on the `open_parts`.
 
     The output counts as the mean of these lists' scores. One list is enough for a score that passes or fails.
@@ -114,7 +114,7 @@ def with_open_parts(
     """
     if score in PASS_OR_FAIL:
         return [[_with_passes(part, open_parts.get(part.number, {})) for part in applicable]]
-    by_rater: dict[Hashable, list[Part]] = {rater: [] for credits in open_parts.values() for rater in credits}
+    by_rater: dict[Hashable, list[ScoredPart]] = {rater: [] for credits in open_parts.values() for rater in credits}
     for part in applicable:
         credits = open_parts.get(part.number)
         for rater, own in by_rater.items():
@@ -158,7 +158,7 @@ def of_labels(form: Form, question: Question, labels: Sequence[FinalLabel], entr
         if label and credits:
             open_parts[number] = credits_by_rater(ballots(label), earns)
         if credits or not question.when:  # A follow-up is asked only for some parts.
-            applicable.append(Part(number, fmean(credits) if credits else None, entry.weight))
+            applicable.append(ScoredPart(number, fmean(credits) if credits else None, entry.weight))
     of_raters = with_open_parts(question.score, applicable, open_parts, asks_all=not question.when)
     figures = (combined(question.score, own, entries) for own in of_raters)
     values = [figure.value for figure in figures if figure and figure.value is not None]

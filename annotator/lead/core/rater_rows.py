@@ -25,7 +25,7 @@ RULED_ON = "ruled_on"
 RULED_ON_IF_EXPERT = "ruled_on_if_expert"  # Who is an expert depends on other items, so the reader decides.
 
 
-class ScoreKind(StrEnum):
+class RaterScoreKind(StrEnum):
     """What a score from 0 to 1 says of an answer."""
 
     GOLD = "gold"
@@ -34,7 +34,7 @@ class ScoreKind(StrEnum):
     SLOT_A = "slot_a"
 
 
-class Scored(NamedTuple):
+class ScoreSubject(NamedTuple):
     """What a score is about."""
 
     kind: str
@@ -55,15 +55,15 @@ def _examined(form: Form) -> Mapping[str, Question]:
 
 
 @lru_cache(4096)
-def _shared_text(about: Target | Scored) -> str:
+def _shared_text(about: Target | ScoreSubject) -> str:
     """Encode what many rows are about."""
     return to_json(about)
 
 
-def scored_of(text: str) -> Scored:
+def scored_of(text: str) -> ScoreSubject:
     """Decode a cell that says what a score is about."""
     kind, question, systems, slots, ruled = answers_from_json(text)
-    return Scored(kind, question, tuple(systems), slots, ruled)
+    return ScoreSubject(kind, question, tuple(systems), slots, ruled)
 
 
 def target_of(text: str) -> Target:
@@ -172,13 +172,15 @@ class RaterRows:
         return labels.agree(self._questions[target.question], values)
 
     def _add_score(
-        self, kind: ScoreKind, task: KeyedTask, target: Target, score: float, *, ruled: bool = False
+        self, kind: RaterScoreKind, task: KeyedTask, target: Target, score: float, *, ruled: bool = False
     ) -> None:
         """Add a row of scores. `ruled` says that it was scored against a ruling."""
-        about = _shared_text(Scored(kind, target.question, target.systems, len(task.order), ruled))
+        about = _shared_text(ScoreSubject(kind, target.question, target.systems, len(task.order), ruled))
         self.scores.append((task.rater.id, _place(task), about, score))
 
-    def _add_hits(self, kind: ScoreKind, task: KeyedTask, hits: Mapping[Target, bool], *, ruled: bool = False) -> None:
+    def _add_hits(
+        self, kind: RaterScoreKind, task: KeyedTask, hits: Mapping[Target, bool], *, ruled: bool = False
+    ) -> None:
         """Add a judgment's hits. The parts of one output count as one answer, with the share of them that hit."""
         by_whole = defaultdict(list)
         for target, hit in hits.items():
@@ -197,7 +199,9 @@ class RaterRows:
                     continue
                 picked = self._questions[target.question].winner(value)
                 if picked is not None:
-                    self._add_score(ScoreKind.SLOT_A, task, Target(target.question), float(picked == task.order[0]))
+                    self._add_score(
+                        RaterScoreKind.SLOT_A, task, Target(target.question), float(picked == task.order[0])
+                    )
 
     def _score_gold(self) -> None:
         """Score each rater's first answer for each target that has gold.
@@ -233,9 +237,9 @@ class RaterRows:
             compared = gold.comparable(opinion, target, right.values[target])
             if None not in compared:
                 hits[target] = self._same(target, compared)
-        self._add_hits(ScoreKind.GOLD, task, hits, ruled=ruled)
+        self._add_hits(RaterScoreKind.GOLD, task, hits, ruled=ruled)
         if task.purpose is Purpose.GOLD or _is_first_planned(task):
-            self._add_hits(ScoreKind.FAIR_GOLD, task, hits, ruled=ruled)
+            self._add_hits(RaterScoreKind.FAIR_GOLD, task, hits, ruled=ruled)
 
     def _score_repeats(self) -> None:
         """Score each repeat against the same rater's first answer in that round."""
@@ -251,4 +255,4 @@ class RaterRows:
                     pair = [each.values[target] for each in offered_labels.able_to_agree([opinion, first], target)]
                     if len(pair) == 2:
                         hits[target] = self._same(target, pair)
-            self._add_hits(ScoreKind.REPEAT, task, hits)
+            self._add_hits(RaterScoreKind.REPEAT, task, hits)

@@ -45,7 +45,7 @@ def _together(labels: Mapping[str, LabelCells]) -> tuple[Any, ...]:
     return tuple(dict(zip(labels, cells, strict=True)) for cells in zip(*labels.values(), strict=True))
 
 
-class Dataset:
+class LabelledDataset:
     """Iterates over the rows of the dataset, whose `columns` are known from the start."""
 
     def __init__(
@@ -239,7 +239,7 @@ class Dataset:
 
 def rows_and_columns(file: File) -> tuple[list[dict[str, Any]], list[str]]:
     """Return the whole dataset for Python, with None in every cell that a row lacks."""
-    dataset = Dataset(file, None, ".jsonl", None, Omissions())
+    dataset = LabelledDataset(file, None, ".jsonl", None, Omissions())
     return [dict.fromkeys(dataset.columns) | row for row in dataset], dataset.columns
 
 

@@ -16,7 +16,7 @@ from annotator.formats.table import cell_grid, jsonl
 from annotator.lead.core import item_history, part_columns, planned_size, settings
 from annotator.lead.core.runs import Runs
 from annotator.lead.export import item_export, judgment_rows, preference_export, rows, wide_tables
-from annotator.lead.export.dataset import Dataset
+from annotator.lead.export.dataset import LabelledDataset
 from annotator.lead.export.label_studio_export import write as to_label_studio
 from annotator.lead.export.labelled_items import LabelledItems
 from annotator.lead.export.mark_export import to_coco, to_conll, to_squad
@@ -47,7 +47,7 @@ def table(file: File, what: str, *, history: bool = False, output_metadata: bool
 def _table(file: File, what: str, *, history: bool, media: Path | None, output_metadata: bool) -> Rows:
     """Return a table's rows, which may share their lists. With `media`, items' media are written there."""
     if what == "dataset":
-        return iter(Dataset(file, None, ".jsonl", media, Omissions()))
+        return iter(LabelledDataset(file, None, ".jsonl", media, Omissions()))
     if what == "items":
         return item_export.rows(file, media)
     if what not in TABLES:
@@ -133,7 +133,7 @@ def _rows_and_columns(request: _Request, suffix: str, media: Path | None) -> tup
     file = request.file
     what = request.export.name
     if what == "dataset":
-        dataset = Dataset(file, request.questions, suffix, media, request.omissions)
+        dataset = LabelledDataset(file, request.questions, suffix, media, request.omissions)
         return iter(dataset), lambda: dataset.columns
     if what == "preferences":
         return _preferences(_labelled_items(request, media)), lambda: preference_export.columns(

@@ -43,7 +43,7 @@ class Control:
     attributes: Mapping[str, str]  # The control of each attribute of its marks.
 
 
-class Layout:
+class TaskLayout:
     """The keys of a task's data, and the tags that show and ask them. Every tag needs a name of its own."""
 
     def __init__(self, form: Form, questions: Sequence[Question], slots: int) -> None:

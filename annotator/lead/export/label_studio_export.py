@@ -12,7 +12,7 @@ from annotator.formats.table.rows import as_text
 from annotator.lead.core import settings
 from annotator.lead.core.pairing import Pairer
 from annotator.lead.export import item_export, transcript_export
-from annotator.lead.export.label_studio_config import Layout, results
+from annotator.lead.export.label_studio_config import TaskLayout, results
 from annotator.lead.export.labelled_items import LabelledItem, LabelledItems
 from annotator.model.settings import About, Kind, Show
 from annotator.model.values import BOTH_BAD, TIE, Target
@@ -68,7 +68,7 @@ def _can_hold(labelled_items: LabelledItems, labelled: LabelledItem, target: Tar
 
 
 def _task_data(
-    labelled_items: LabelledItems, layout: Layout, labelled: LabelledItem, systems: Sequence[str]
+    labelled_items: LabelledItems, layout: TaskLayout, labelled: LabelledItem, systems: Sequence[str]
 ) -> dict[str, Any]:
     def shown(content: Any, kind: Kind, field: str = "") -> Any:
         if kind is Kind.CHAT:
@@ -101,7 +101,7 @@ def _task_data(
     return data | {(f"metadata.{key}" if key in data else key): value for key, value in metadata.items()}
 
 
-def _tasks(labelled_items: LabelledItems, layout: Layout) -> Iterator[dict[str, Any]]:
+def _tasks(labelled_items: LabelledItems, layout: TaskLayout) -> Iterator[dict[str, Any]]:
     excluded = items.excluded(labelled_items.file)
     for labelled in labelled_items:
         if labelled.history.item.id in excluded:
@@ -141,7 +141,7 @@ def write(labelled_items: LabelledItems, out: TextIO) -> int:
         labelled_items.omissions.remark(
             f"Label Studio cannot ask a question for each part, so the config lacks {listed(repeated)}."
         )
-    layout = Layout(labelled_items.form, asked_once, _slot_count(labelled_items))
+    layout = TaskLayout(labelled_items.form, asked_once, _slot_count(labelled_items))
     written = 0
 
     def numbered() -> Iterator[dict[str, Any]]:

@@ -17,7 +17,7 @@ from annotator.lead.core.settings import Settings
 from annotator.lead.export import item_export
 from annotator.lead.ingest import item_parts, output_cells, transcript_images
 from annotator.lead.ingest.item_parts import ItemCells
-from annotator.model.corrections import Part
+from annotator.model.corrections import ValueGroup
 from annotator.model.runs import OutputDetails
 from annotator.model.source_layout import ItemPart, RowNote, RowRole, SourceLayout
 from annotator.store.contents import Stored
@@ -29,7 +29,7 @@ T = TypeVar("T")
 _FLAT_TEXT = ("csv", "tsv", "txt")  # Formats in which a cell with nothing in it is an empty text.
 _FLAT = (*_FLAT_TEXT, "xlsx")  # Those in which every cell is text, or a number or a date that is spelt as one.
 _RECTANGULAR = (*_FLAT, "parquet", table_reader.FRAME)  # Those in which every row has every column.
-_ADDED_GROUPS = (Part.FIELDS, Part.METADATA, Part.OUTPUTS, Part.GOLD, Part.SUGGESTIONS)
+_ADDED_GROUPS = (ValueGroup.FIELDS, ValueGroup.METADATA, ValueGroup.OUTPUTS, ValueGroup.GOLD, ValueGroup.SUGGESTIONS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +87,7 @@ class OwnRows:
     def _usual_layout(self, file_name: str) -> SourceLayout:
         """Return the layout for a source that recorded none: the id, and then the fields."""
         columns = {"id": ItemPart(RowRole.ID)}
-        columns |= {field.name: ItemPart(Part.FIELDS, field.name) for field in self._form.fields}
+        columns |= {field.name: ItemPart(ValueGroup.FIELDS, field.name) for field in self._form.fields}
         is_workbook = table_reader.ending(Path(file_name)) == "xlsx"
         return SourceLayout(columns, id_column="id", typed={"id": {CellType.NUMBER: is_workbook}})
 
@@ -99,7 +99,7 @@ class OwnRows:
         systems = [] if source in self._long else self._systems(item)
         names = (
             fields,
-            [key for key in item.metadata if columns.get(key) != ItemPart(Part.GOLD)],
+            [key for key in item.metadata if columns.get(key) != ItemPart(ValueGroup.GOLD)],
             [system for system in systems if system != self._layouts[source].system],
             item.gold,
             item.suggestions,
@@ -120,7 +120,7 @@ class OwnRows:
                 cells[ItemPart(RowRole.SYSTEM)] = own.system
             if own.run:
                 cells[ItemPart(RowRole.RUN)] = own.run
-            cells |= {ItemPart(Part.METADATA, key): value for key, value in own.metadata.items()}
+            cells |= {ItemPart(ValueGroup.METADATA, key): value for key, value in own.metadata.items()}
         elif details and ItemPart(RowRole.OUTPUT_DETAILS) not in shown:
             for name, own in details.items():
                 for key, value in own.metadata.items():
@@ -128,7 +128,7 @@ class OwnRows:
                     if has_plain_column and layout.system in (None, name):
                         continue
                     if f"{name}.{key}" not in layout.columns:
-                        cells[ItemPart(Part.METADATA, f"{key}.{name}")] = value
+                        cells[ItemPart(ValueGroup.METADATA, f"{key}.{name}")] = value
             if runs := {name: OutputDetails(own.system, own.run) for name, own in details.items() if own.run}:
                 cells[ItemPart(RowRole.OUTPUT_DETAILS)] = output_cells.exported(runs)
         return {part: value for part, value in cells.items() if part not in shown}
@@ -155,7 +155,7 @@ class OwnRows:
         taken = set(map(plain_name, self.columns))
         in_order = sorted(needed, key=lambda part: _ADDED_GROUPS.index(part.group))
         for part in dict.fromkeys([*in_order, *of_outputs]):
-            if part in own_columns and isinstance(part.group, Part):
+            if part in own_columns and isinstance(part.group, ValueGroup):
                 self._added[part] = own_columns[part]
                 continue
             column = _added_column(part)
@@ -232,7 +232,7 @@ class OwnRows:
         for column, part in layout.columns.items():
             value = texts.cell(part, note.system)
             is_present = value is not None
-            if part.group is Part.METADATA:
+            if part.group is ValueGroup.METADATA:
                 is_of_outputs = layout.is_long and any(column in about.metadata for about in texts.details.values())
                 if column in own_cells or not made_the_item or has_own_cells or is_of_outputs:
                     value = own_cells.get(column)
@@ -255,9 +255,11 @@ class OwnRows:
         form = self._form
         if not self._masks.any or part.group in (RowRole.ID, RowRole.SYSTEM, RowRole.RUN):
             return value
-        if part.group in (Part.OUTPUTS, RowRole.OUTPUT) and form.outputs and form.outputs.kind.is_media:
+        if part.group in (ValueGroup.OUTPUTS, RowRole.OUTPUT) and form.outputs and form.outputs.kind.is_media:
             return value
-        if part.group is Part.FIELDS and any(field.name == part.name and field.kind.is_media for field in form.fields):
+        if part.group is ValueGroup.FIELDS and any(
+            field.name == part.name and field.kind.is_media for field in form.fields
+        ):
             return value
         return self._masks.value(value, column)
 
@@ -266,7 +268,7 @@ def _added_column(part: ItemPart) -> str:
     """Return the header for a part that the lead's own tables have no column for."""
     if isinstance(part.group, RowRole):
         return item_parts.ADDED_COLUMNS.get(part.group, part.group.value)
-    return part.name if part.group in (Part.FIELDS, Part.METADATA) else f"{part.group}.{part.name}"
+    return part.name if part.group in (ValueGroup.FIELDS, ValueGroup.METADATA) else f"{part.group}.{part.name}"
 
 
 def _as_it_came(value: Any, column: str, layout: SourceLayout, note: RowNote) -> Any:

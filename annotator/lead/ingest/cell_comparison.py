@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from annotator.base.words import quoted
 from annotator.formats.table.rows import as_text
 from annotator.lead.ingest import same_cell
-from annotator.model.corrections import Part
+from annotator.model.corrections import ValueGroup
 from annotator.questions.form import Form
 from annotator.store.file import File
 from annotator.store.key import corrections
@@ -45,7 +45,7 @@ class CellComparison:
     def _replaced(self) -> dict[tuple[int, str], list[Any]]:
         return corrections.replaced_in_place(self._file)
 
-    def differs(self, item: Item, part: Part, name: str, old: Any, new: Any) -> bool:
+    def differs(self, item: Item, part: ValueGroup, name: str, old: Any, new: Any) -> bool:
         """Tell whether a cell changes a value. It does not if it was only saved another way, masked or left behind."""
         if same_cell.is_same(old, new):
             if old != new and as_text(old) != as_text(new):
@@ -53,7 +53,7 @@ class CellComparison:
             return False
         return not (self._is_masked(name, old, new) or self.is_outdated(item, part, name, old, new))
 
-    def is_outdated(self, item: Item, part: Part, name: str, old: Any, new: Any) -> bool:
+    def is_outdated(self, item: Item, part: ValueGroup, name: str, old: Any, new: Any) -> bool:
         """Tell whether a cell still has a value that a correction in place has replaced."""
         replaced = self._replaced.get((item.id, part.column(name)), ())
         was_replaced = any(same_cell.is_same(value, new) or self._is_masked(name, value, new) for value in replaced)
@@ -86,7 +86,7 @@ class CellComparison:
             )
 
 
-def _in_words(item: Item, part: Part, name: str) -> str:
+def _in_words(item: Item, part: ValueGroup, name: str) -> str:
     return f"{part.column(name)} of {quoted(item.name)}"
 
 

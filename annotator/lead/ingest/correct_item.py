@@ -25,7 +25,7 @@ from annotator.model.corrections import (
     Correction,
     CorrectionOptions,
     ItemValue,
-    Part,
+    ValueGroup,
     key_and_output,
 )
 from annotator.model.settings import Kind
@@ -56,7 +56,9 @@ class _Editor:
             self._systems = {system: system for system in stored.outputs}
         self.edit = ItemEdit(file, study_settings, stored)
 
-    def _content_value(self, part: Part, name: str, label: str, caption: str, kind: Kind, shown: Any) -> ItemValue:
+    def _content_value(
+        self, part: ValueGroup, name: str, label: str, caption: str, kind: Kind, shown: Any
+    ) -> ItemValue:
         original = self.edit.old[part].get(name)
         column = part.column(label)
         if kind.is_media:
@@ -78,21 +80,23 @@ class _Editor:
         shown_fields = contents.body(self._file, item.content)
         for field in form.fields:
             name = field.name
-            yield self._content_value(Part.FIELDS, name, name, field.caption, field.kind, shown_fields.get(name))
+            yield self._content_value(ValueGroup.FIELDS, name, name, field.caption, field.kind, shown_fields.get(name))
         for label, system in self._systems.items():
             assert form.outputs
             (shown,) = contents.in_view(self._file, [contents.body(self._file, item.outputs[system].content)])
-            yield self._content_value(Part.OUTPUTS, system, label, label, form.outputs.kind, shown)
+            yield self._content_value(ValueGroup.OUTPUTS, system, label, label, form.outputs.kind, shown)
         if self._is_case:
             return
         for key, value in item.metadata.items():
-            yield ItemValue(Part.METADATA.column(key), Part.METADATA, key, Kind.TEXT, as_text(value))
-        for name, value in self.edit.old[Part.OUTPUT_METADATA].items():
-            yield ItemValue(Part.OUTPUT_METADATA.column(name), Part.OUTPUT_METADATA, name, Kind.TEXT, as_text(value))
+            yield ItemValue(ValueGroup.METADATA.column(key), ValueGroup.METADATA, key, Kind.TEXT, as_text(value))
+        for name, value in self.edit.old[ValueGroup.OUTPUT_METADATA].items():
+            yield ItemValue(
+                ValueGroup.OUTPUT_METADATA.column(name), ValueGroup.OUTPUT_METADATA, name, Kind.TEXT, as_text(value)
+            )
         for name, question in form.questions.items():
             gold = item.gold.get(name)
             text = NOT_APPLICABLE.value if gold is NOT_APPLICABLE else as_text(gold)
-            yield ItemValue(Part.GOLD.column(name), Part.GOLD, question.prompt, Kind.TEXT, text)
+            yield ItemValue(ValueGroup.GOLD.column(name), ValueGroup.GOLD, question.prompt, Kind.TEXT, text)
 
     def set_all(self, values: Mapping[str, Any]) -> None:
         """Check and set values by their columns. Answers come last, since they must fit the corrected content."""
@@ -103,39 +107,41 @@ class _Editor:
                 self._set(part, name, value, known.get(column))
             except (AnswerError, InputError) as error:
                 raise InputError(Message("{0} cannot be corrected: {1}", quoted(column), error)) from None
-        if problem := part_limit.problem(self._form, self.edit.new[Part.FIELDS], self.edit.new[Part.OUTPUTS]):
+        if problem := part_limit.problem(
+            self._form, self.edit.new[ValueGroup.FIELDS], self.edit.new[ValueGroup.OUTPUTS]
+        ):
             raise InputError(f"The item cannot be corrected: {problem}")
 
-    def _locate(self, column: str, known: Mapping[str, ItemValue]) -> tuple[Part, str]:
+    def _locate(self, column: str, known: Mapping[str, ItemValue]) -> tuple[ValueGroup, str]:
         """Return the part and the name that a column stands for."""
         prefix, _, name = column.partition(".")
         if column in known:
             part = known[column].part
-            return part, {Part.FIELDS: column, Part.OUTPUTS: self._systems.get(name, "")}.get(part, name)
-        is_new_metadata = prefix == Part.METADATA and name.strip()
-        is_suggestion = prefix == Part.SUGGESTIONS and name in self._form.questions
+            return part, {ValueGroup.FIELDS: column, ValueGroup.OUTPUTS: self._systems.get(name, "")}.get(part, name)
+        is_new_metadata = prefix == ValueGroup.METADATA and name.strip()
+        is_suggestion = prefix == ValueGroup.SUGGESTIONS and name in self._form.questions
         if (is_new_metadata or is_suggestion) and not self._is_case:
             is_of_output = is_new_metadata and key_and_output(name, self._systems)
-            return Part.OUTPUT_METADATA if is_of_output else Part(prefix), check_text(name)
+            return ValueGroup.OUTPUT_METADATA if is_of_output else ValueGroup(prefix), check_text(name)
         raise InputError(f"The item has no {quoted(column)} to correct. {suggestion(column, known)}")
 
-    def _set(self, part: Part, name: str, value: Any, known: ItemValue | None) -> None:
+    def _set(self, part: ValueGroup, name: str, value: Any, known: ItemValue | None) -> None:
         is_blank = value is None or (isinstance(value, str) and not value.strip())
-        if part in (Part.METADATA, Part.OUTPUT_METADATA):
+        if part in (ValueGroup.METADATA, ValueGroup.OUTPUT_METADATA):
             self.edit.set(part, name, None if is_blank else self._metadata(part, name, value))
         elif part in ANSWERS:
             self.edit.set(part, name, None if is_blank else self.edit.checked_answer(name, value))
         elif known and known.locked:
             raise InputError("experts see it only masked. Correct it by the item's id, or under Data > Items.")
-        elif is_blank and part is Part.FIELDS and name in self._optional_fields:
+        elif is_blank and part is ValueGroup.FIELDS and name in self._optional_fields:
             self.edit.set(part, name, None)
         else:
             assert known
-            if value is None or (is_blank and (part is Part.FIELDS or known.kind.is_media)):
+            if value is None or (is_blank and (part is ValueGroup.FIELDS or known.kind.is_media)):
                 raise InputError("it cannot be empty. To take the item out, exclude it.")
             self.edit.set(part, name, self._content(value, known), Path(value).name if known.kind.is_media else None)
 
-    def _metadata(self, part: Part, key: str, value: Any) -> Any:
+    def _metadata(self, part: ValueGroup, key: str, value: Any) -> Any:
         """Return a value of the metadata. A number or a list that was typed as text stays a number or a list."""
         if not isinstance(value, str):
             return _as_json_value(value)
@@ -149,12 +155,12 @@ class _Editor:
         if known.kind.is_media:
             return contents.add_media(self._file, *media_files.measured(*media_files.read(Path(value), known.kind)))
         if known.kind is Kind.CHAT and value != "":
-            role = "user" if known.part is Part.FIELDS else "assistant"
+            role = "user" if known.part is ValueGroup.FIELDS else "assistant"
             return transcript_images.store_corrected(self._file, value, role)
         if known.kind is Kind.LIST and value != "":
-            literal = known.part is Part.OUTPUTS or lists.is_literal(known.column)
+            literal = known.part is ValueGroup.OUTPUTS or lists.is_literal(known.column)
             value = entries.stored(list_editing.read(value, literal=literal))
-            if not value and known.part is Part.FIELDS:
+            if not value and known.part is ValueGroup.FIELDS:
                 raise InputError("the list has no entries. Give one, or exclude the item.")
         if not storable(as_text(value)):
             raise InputError("it is not valid Unicode.")
@@ -165,7 +171,9 @@ class _Editor:
         if not self._is_case:
             return changes
         known = {value.column: value for value in self.values()}
-        columns = {Part.OUTPUTS.column(system): Part.OUTPUTS.column(slot) for slot, system in self._systems.items()}
+        columns = {
+            ValueGroup.OUTPUTS.column(system): ValueGroup.OUTPUTS.column(slot) for slot, system in self._systems.items()
+        }
         columns |= {field.name: field.name for field in self._form.fields}
         shown = [replace(change, column=columns[change.column]) for change in changes if change.column in columns]
         media = {column for column, value in known.items() if value.kind.is_media}

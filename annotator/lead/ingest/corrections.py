@@ -17,7 +17,7 @@ from annotator.lead.core.item_history import ItemHistory
 from annotator.lead.ingest.item_edit import ItemEdit
 from annotator.lead.ingest.shared_metadata import SharedMetadata
 from annotator.model.cases import UnitDeed
-from annotator.model.corrections import Corrected, CorrectionOptions, Part
+from annotator.model.corrections import Corrected, CorrectionOptions, ValueGroup
 from annotator.questions.text import check_text
 from annotator.store.file import File
 from annotator.store.key import corrections, deliveries, hubs, ledger, remedies, source_layouts, units
@@ -63,7 +63,7 @@ def apply(file: File, edits: Sequence[ItemEdit], options: CorrectionOptions, she
     if result.sent and not options.keep_judgments:
         result.notices.append(f"{result.still_out()} Work on that version is kept, but not counted.")
     result.notices += _item_notices(histories)
-    if any(edit.changed(Part.FIELDS) or edit.changed(Part.OUTPUTS) for edit in edits):
+    if any(edit.changed(ValueGroup.FIELDS) or edit.changed(ValueGroup.OUTPUTS) for edit in edits):
         result.notices += _next_steps(file, context, result)
     return result
 

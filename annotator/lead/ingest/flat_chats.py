@@ -12,7 +12,7 @@ from annotator.base.words import count
 from annotator.formats.table.rows import as_text
 from annotator.formats.transcripts.messages import written_out
 from annotator.lead.ingest.item_rows import ItemRow
-from annotator.model.corrections import Part
+from annotator.model.corrections import ValueGroup
 from annotator.model.transcript import ASSISTANT, ROLES, SYSTEM, USER
 from annotator.model.values import to_json
 from annotator.store import contents
@@ -68,14 +68,14 @@ def _turn(entry: object, usual_role: str) -> dict[str, str]:
     return {"role": role if role in ROLES else ASSISTANT, "content": "\n\n".join(filter(None, texts))}
 
 
-def flattened(row: ItemRow, part: Part, stored: Mapping[str, Stored]) -> dict[str, Stored]:
+def flattened(row: ItemRow, part: ValueGroup, stored: Mapping[str, Stored]) -> dict[str, Stored]:
     """Return a row's fields or its outputs, with each chat as such a study holds it."""
     flat = dict(stored)
     for name in stored:
         if cell := row.chat_cells.get((part, name)):
             value = cell if isinstance(cell, list | dict) else written_out(as_text(cell)) or as_text(cell)
             entries = value if isinstance(value, list) else [value]
-            flat[name] = to_json([_turn(entry, USER if part is Part.FIELDS else ASSISTANT) for entry in entries])
+            flat[name] = to_json([_turn(entry, USER if part is ValueGroup.FIELDS else ASSISTANT) for entry in entries])
     return flat
 
 
@@ -85,7 +85,7 @@ class FlatChats:
     def __init__(self, file: File, *, has_chats: bool) -> None:
         self._file = file
         self._last_item, self._last_output = output_queries.before_steps(file) if has_chats else (0, 0)
-        self._recognised: set[tuple[int, Part, str]] = set()
+        self._recognised: set[tuple[int, ValueGroup, str]] = set()
 
     @property
     def any(self) -> bool:
@@ -97,13 +97,13 @@ class FlatChats:
         item = items.named(self._file, name)
         return item is not None and item.id <= self._last_item
 
-    def as_stored(self, row: ItemRow, item_name: str, part: Part, given: dict[str, Stored]) -> dict[str, Stored]:
+    def as_stored(self, row: ItemRow, item_name: str, part: ValueGroup, given: dict[str, Stored]) -> dict[str, Stored]:
         """Return a row's fields or its outputs, with the flat form of each chat that its item has in that form."""
         item = items.named(self._file, item_name) if self.any else None
         if not item or item.id > self._last_item:
             return given
         item = remedies.as_added(self._file, item)
-        if part is Part.FIELDS:
+        if part is ValueGroup.FIELDS:
             stored = contents.body(self._file, item.content)
         else:
             earlier = {name: output for name, output in item.outputs.items() if output.id <= self._last_output}

@@ -11,7 +11,7 @@ from annotator.base.words import listed, quoted, suggestion
 from annotator.formats import verdicts
 from annotator.formats.ratings import platforms, roles
 from annotator.formats.ratings.checks.answer_columns import QUESTION_CELL
-from annotator.formats.ratings.checks.missing_values import Declared
+from annotator.formats.ratings.checks.missing_values import DeclaredQuestion
 from annotator.formats.ratings.rating_list import RatingList
 from annotator.formats.ratings.rating_row import RatingRow
 from annotator.formats.table.rows import RowError, as_text
@@ -88,15 +88,15 @@ class AnswerReader:
         self._finds_runs = finds_runs
         self.spellings = import_spellings.OptionSpellings()
 
-    def declared_for(self, rating: RatingRow) -> Declared:
+    def declared_for(self, rating: RatingRow) -> DeclaredQuestion:
         """Return what the study allows in the question that a row answers."""
         try:
             question = self._question_of(rating)
         except AnswerError:  # Reading the row says so, with its place.
-            return Declared()
+            return DeclaredQuestion()
         lists_parts = question.each and not rating.text("part").strip()
         is_set = question.level in (Level.MASI, Level.JACCARD) and not lists_parts
-        return Declared(option_texts(question), question.answer_is_winner, is_set, question.is_free_text)
+        return DeclaredQuestion(option_texts(question), question.answer_is_winner, is_set, question.is_free_text)
 
     def without_other_questions(self, ratings: RatingList, notes: list[str]) -> RatingList:
         """Return the ratings without the answer columns that the study does not ask."""

@@ -10,7 +10,7 @@ from annotator.lead.core import gold_and_suggestions
 from annotator.lead.core.settings import Settings
 from annotator.media import media_files
 from annotator.model import entries, parts
-from annotator.model.corrections import Change, Part, key_and_output, of_output
+from annotator.model.corrections import Change, ValueGroup, key_and_output, of_output
 from annotator.model.parts import Each, PartKind
 from annotator.model.settings import About
 from annotator.model.tasks import Content
@@ -22,7 +22,7 @@ from annotator.store.file import File
 from annotator.store.key import corrections, item_writer, remedies
 from annotator.store.key.items import Item
 
-ANSWERS = (Part.GOLD, Part.SUGGESTIONS)
+ANSWERS = (ValueGroup.GOLD, ValueGroup.SUGGESTIONS)
 
 
 class ItemEdit:
@@ -37,34 +37,34 @@ class ItemEdit:
         self.item = item
         self._original = remedies.as_added(file, item)
         outputs = self._original.outputs
-        self.old: dict[Part, dict[str, Any]] = {
-            Part.FIELDS: contents.body(file, self._original.content),
-            Part.OUTPUTS: {system: contents.body(file, output.content) for system, output in outputs.items()},
-            Part.METADATA: dict(item.metadata),
-            Part.OUTPUT_METADATA: {
+        self.old: dict[ValueGroup, dict[str, Any]] = {
+            ValueGroup.FIELDS: contents.body(file, self._original.content),
+            ValueGroup.OUTPUTS: {system: contents.body(file, output.content) for system, output in outputs.items()},
+            ValueGroup.METADATA: dict(item.metadata),
+            ValueGroup.OUTPUT_METADATA: {
                 of_output(key, name): value
                 for name, output in outputs.items()
                 for key, value in output.details.metadata.items()
             },
-            Part.GOLD: dict(item.gold),
-            Part.SUGGESTIONS: dict(item.suggestions),
+            ValueGroup.GOLD: dict(item.gold),
+            ValueGroup.SUGGESTIONS: dict(item.suggestions),
         }
         self.new = {part: dict(values) for part, values in self.old.items()}
-        self.old_paths: dict[tuple[Part, str], str | None] = {
-            **{(Part.FIELDS, name): path for name, path in item.paths.items()},
-            **{(Part.OUTPUTS, system): output.path for system, output in outputs.items()},
+        self.old_paths: dict[tuple[ValueGroup, str], str | None] = {
+            **{(ValueGroup.FIELDS, name): path for name, path in item.paths.items()},
+            **{(ValueGroup.OUTPUTS, system): output.path for system, output in outputs.items()},
         }
         self._new_paths = dict(self.old_paths)
-        self._stated: dict[tuple[Part, str], None] = {}  # An ordered set.
+        self._stated: dict[tuple[ValueGroup, str], None] = {}  # An ordered set.
 
-    def set(self, part: Part, name: str, value: Any, path: str | None = None) -> None:
+    def set(self, part: ValueGroup, name: str, value: Any, path: str | None = None) -> None:
         """Give a value, or remove it with None. A medium comes with its path."""
         self._stated[part, name] = None
         if value is None:
             self.new[part].pop(name, None)
         else:
             self.new[part][name] = value
-        if part in (Part.FIELDS, Part.OUTPUTS):
+        if part in (ValueGroup.FIELDS, ValueGroup.OUTPUTS):
             self._new_paths[part, name] = path if isinstance(value, dict) else None
 
     def take_over(self, earlier: "ItemEdit") -> None:
@@ -75,20 +75,24 @@ class ItemEdit:
     def checked_answer(self, name: str, value: Any, *, on_old_content: bool = False) -> Value:
         """Check gold or a suggestion against the item's fields and outputs, and return it as it is stored."""
         values = self.old if on_old_content else self.new
-        fields = {key: self._resolved(Part.FIELDS, key, stored) for key, stored in values[Part.FIELDS].items()}
-        outputs = {key: self._resolved(Part.OUTPUTS, key, stored) for key, stored in values[Part.OUTPUTS].items()}
+        fields = {
+            key: self._resolved(ValueGroup.FIELDS, key, stored) for key, stored in values[ValueGroup.FIELDS].items()
+        }
+        outputs = {
+            key: self._resolved(ValueGroup.OUTPUTS, key, stored) for key, stored in values[ValueGroup.OUTPUTS].items()
+        }
         return gold_and_suggestions.checked(self._form, name, value, fields, outputs)
 
-    def _resolved(self, part: Part, name: str, stored: Any) -> Content:
+    def _resolved(self, part: ValueGroup, name: str, stored: Any) -> Content:
         """Return a field or an output as a content. A text that the item has already comes with its sentences."""
         if self._form.has_parts and stored == self.old[part].get(name):
-            content = self._original.content if part is Part.FIELDS else self._original.outputs[name].content
-            spans = stored_parts.sentences_of(self._file, content).get(name if part is Part.FIELDS else "")
+            content = self._original.content if part is ValueGroup.FIELDS else self._original.outputs[name].content
+            spans = stored_parts.sentences_of(self._file, content).get(name if part is ValueGroup.FIELDS else "")
             if spans is not None:
                 return contents.resolve(self._file, [stored, spans])
         return contents.resolve(self._file, stored)
 
-    def changed(self, part: Part) -> list[str]:
+    def changed(self, part: ValueGroup) -> list[str]:
         """Return the names of a part's values that differ."""
         old = self.old[part]
         new = self.new[part]
@@ -97,27 +101,29 @@ class ItemEdit:
     @property
     def changed_metadata(self) -> dict[str, Any]:
         """The new value of each key of the metadata that differs, or None if it is removed."""
-        return {key: self.new[Part.METADATA].get(key) for key in self.changed(Part.METADATA)}
+        return {key: self.new[ValueGroup.METADATA].get(key) for key in self.changed(ValueGroup.METADATA)}
 
     @property
     def has_changes(self) -> bool:
-        return any(map(self.changed, Part))
+        return any(map(self.changed, ValueGroup))
 
     @property
     def content(self) -> ChangedContent:
         """The fields and the outputs that differ, as raters and experts get them."""
-        fields = self._visibly_changed(Part.FIELDS)
-        systems = self._visibly_changed(Part.OUTPUTS)
+        fields = self._visibly_changed(ValueGroup.FIELDS)
+        systems = self._visibly_changed(ValueGroup.OUTPUTS)
         changed_parts = frozenset(
             (each, system)
             for each in frozenset(self._form.each.values())
             for system, old, new in self._compare_parts(each)
             if old != new
         )
-        hidden = fields != frozenset(self.changed(Part.FIELDS)) or systems != frozenset(self.changed(Part.OUTPUTS))
+        hidden = fields != frozenset(self.changed(ValueGroup.FIELDS)) or systems != frozenset(
+            self.changed(ValueGroup.OUTPUTS)
+        )
         return ChangedContent(fields, systems, changed_parts, hidden)
 
-    def _visibly_changed(self, part: Part) -> frozenset[str]:
+    def _visibly_changed(self, part: ValueGroup) -> frozenset[str]:
         """Return the names of the fields or the outputs that differ in more than what only the lead gets."""
         old = self.old[part]
         new = self.new[part]
@@ -137,21 +143,21 @@ class ItemEdit:
             for part, name in self._changed_sources(each)
         )
 
-    def _list_options(self, part: Part, name: str) -> Mapping[str, bool] | None:
+    def _list_options(self, part: ValueGroup, name: str) -> Mapping[str, bool] | None:
         """Return whether raters get a list's points and tags. Return None for a field or an output that is no list."""
-        return self._lists.get(name if part is Part.FIELDS else "")
+        return self._lists.get(name if part is ValueGroup.FIELDS else "")
 
-    def as_shown(self, part: Part, name: str, stored: Any) -> Any:
+    def as_shown(self, part: ValueGroup, name: str, stored: Any) -> Any:
         """Return a field or an output without what only the lead gets of a list."""
         options = self._list_options(part, name)
         return stored if options is None or stored is None else entries.for_raters(stored, **options)
 
-    def _changed_sources(self, each: Each) -> list[tuple[Part, str]]:
+    def _changed_sources(self, each: Each) -> list[tuple[ValueGroup, str]]:
         """Return the changed field, or the changed outputs, that have these parts."""
-        part = Part.FIELDS if each.field else Part.OUTPUTS
+        part = ValueGroup.FIELDS if each.field else ValueGroup.OUTPUTS
         return [(part, name) for name in self.changed(part) if each.field in ("", name)]
 
-    def _parts(self, each: Each, part: Part, name: str, stored: Any) -> tuple[object, ...]:
+    def _parts(self, each: Each, part: ValueGroup, name: str, stored: Any) -> tuple[object, ...]:
         """Return the parts of a field or an output, as raters tell them apart."""
         if stored is None:
             return ()
@@ -179,16 +185,16 @@ class ItemEdit:
     def _remake_controls(self) -> None:
         """Make a listening test's hidden reference and anchors again, if their reference was replaced."""
         controls = self._settings.controls
-        reference = self.new[Part.FIELDS].get(controls.reference)
-        if not reference or controls.reference not in self.changed(Part.FIELDS):
+        reference = self.new[ValueGroup.FIELDS].get(controls.reference)
+        if not reference or controls.reference not in self.changed(ValueGroup.FIELDS):
             return
         from annotator.media.audio import mushra_anchors
 
         data = contents.media_bytes(self._file, reference["media"])
         for system, cutoff in controls.systems.items():
-            if system in self.item.outputs and not self.old_paths[Part.OUTPUTS, system]:
+            if system in self.item.outputs and not self.old_paths[ValueGroup.OUTPUTS, system]:
                 made = media_files.measured(*mushra_anchors.make(data, cutoff))
-                self.set(Part.OUTPUTS, system, contents.add_media(self._file, *made))
+                self.set(ValueGroup.OUTPUTS, system, contents.add_media(self._file, *made))
 
     def _drop_stale_marks(self) -> None:
         """Remove the gold and the suggestions that rest on what changed, unless they were given anew."""
@@ -204,10 +210,10 @@ class ItemEdit:
                 elif content.is_subject_of(question, self.item.outputs):
                     self.set(part, name, None)
 
-    def _change(self, part: Part, name: str) -> Change:
+    def _change(self, part: ValueGroup, name: str) -> Change:
         old = self.old[part].get(name)
         new = self.new[part].get(name)
-        if part in (Part.FIELDS, Part.OUTPUTS):
+        if part in (ValueGroup.FIELDS, ValueGroup.OUTPUTS):
             if self._list_options(part, name) is not None:
                 old = old and list_editing.written(old)
                 new = new and list_editing.written(new)
@@ -215,20 +221,20 @@ class ItemEdit:
             new = _path_or_text(new, self._new_paths.get((part, name)))
         return Change(self.item.name, part.column(name), old, new)
 
-    def _replaced(self, part: Part, name: str) -> tuple[int | None, str | None]:
+    def _replaced(self, part: ValueGroup, name: str) -> tuple[int | None, str | None]:
         """Return the content that a change replaces, and its place as remedies name it."""
-        if part is Part.FIELDS:
+        if part is ValueGroup.FIELDS:
             return self._original.content, f"{self.item.id}:{name}"
-        if part is Part.OUTPUTS:
+        if part is ValueGroup.OUTPUTS:
             output = self._original.outputs[name]
             return output.content, f"{self.item.id}/{output.id}"
         return None, None
 
     def _store_output_metadata(self) -> None:
         outputs = self.item.outputs
-        new = self.new[Part.OUTPUT_METADATA]
+        new = self.new[ValueGroup.OUTPUT_METADATA]
         changed: dict[str, dict[str, Any]] = {}
-        for name in self.changed(Part.OUTPUT_METADATA):
+        for name in self.changed(ValueGroup.OUTPUT_METADATA):
             located = key_and_output(name, outputs)
             assert located
             key, output = located
@@ -246,27 +252,29 @@ class ItemEdit:
         self._remake_controls()
         self._drop_stale_marks()
         changes = []
-        for part in Part:
+        for part in ValueGroup:
             for name in self.changed(part):
                 changes.append(self._change(part, name))
                 corrections.add(file, self.item.id, changes[-1], *self._replaced(part, name))
         self._store_output_metadata()
         item = self.item
-        if self.changed(Part.FIELDS):
-            paths = {name: path for (part, name), path in self._new_paths.items() if part is Part.FIELDS and path}
-            item = replace(item, content=contents.add(file, self.new[Part.FIELDS]), paths=paths)
-            unchanged = self.new[Part.FIELDS].keys() - self.changed(Part.FIELDS)
+        if self.changed(ValueGroup.FIELDS):
+            paths = {name: path for (part, name), path in self._new_paths.items() if part is ValueGroup.FIELDS and path}
+            item = replace(item, content=contents.add(file, self.new[ValueGroup.FIELDS]), paths=paths)
+            unchanged = self.new[ValueGroup.FIELDS].keys() - self.changed(ValueGroup.FIELDS)
             stored_parts.copy_sentences(file, self._original.content, item.content, unchanged)
         outputs = dict(item.outputs)
-        for system in self.changed(Part.OUTPUTS):
-            content = contents.add(file, self.new[Part.OUTPUTS][system])
-            outputs[system] = replace(outputs[system], content=content, path=self._new_paths[Part.OUTPUTS, system])
+        for system in self.changed(ValueGroup.OUTPUTS):
+            content = contents.add(file, self.new[ValueGroup.OUTPUTS][system])
+            outputs[system] = replace(
+                outputs[system], content=content, path=self._new_paths[ValueGroup.OUTPUTS, system]
+            )
         self.item = replace(
             item,
             outputs=outputs,
-            metadata=self.new[Part.METADATA],
-            gold=self.new[Part.GOLD],
-            suggestions=self.new[Part.SUGGESTIONS],
+            metadata=self.new[ValueGroup.METADATA],
+            gold=self.new[ValueGroup.GOLD],
+            suggestions=self.new[ValueGroup.SUGGESTIONS],
         )
         corrections.save(file, self.item)
         item_writer.annotate(file, self.item)
@@ -274,9 +282,9 @@ class ItemEdit:
 
     def replaced_contents(self) -> Iterator[int | None]:
         """Yield the id of each output that changed, and None if a field did."""
-        if self.changed(Part.FIELDS):
+        if self.changed(ValueGroup.FIELDS):
             yield None
-        yield from (self.item.outputs[system].id for system in self.changed(Part.OUTPUTS))
+        yield from (self.item.outputs[system].id for system in self.changed(ValueGroup.OUTPUTS))
 
 
 def _path_or_text(stored: Any, path: str | None) -> str | None:

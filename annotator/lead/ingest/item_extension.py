@@ -11,7 +11,7 @@ from annotator.lead.ingest.cell_comparison import CellComparison
 from annotator.lead.ingest.item_rows import ItemRow
 from annotator.lead.ingest.output_metadata import OutputColumns
 from annotator.lead.ingest.row_matching import MADE_ID
-from annotator.model.corrections import Part, of_output
+from annotator.model.corrections import ValueGroup, of_output
 from annotator.model.results import Added
 from annotator.model.sources import Source
 from annotator.store import contents
@@ -23,12 +23,12 @@ from annotator.store.key.items import Item
 UPDATE = Cure("To correct the item, add the file with --update.", window="Or correct the item under Data > Items.")
 # What a message calls each part, and what the lead has to tell apart.
 _WORDS = {
-    Part.FIELDS: ("field", "each item an id"),
-    Part.OUTPUTS: ("output of", "each version of a system a name"),
-    Part.METADATA: ("metadata", "each item an id"),
-    Part.OUTPUT_METADATA: ("metadata", "each version of a system a name"),
-    Part.SUGGESTIONS: ("suggestion for", "each item an id"),
-    Part.GOLD: ("gold for", "each item an id"),
+    ValueGroup.FIELDS: ("field", "each item an id"),
+    ValueGroup.OUTPUTS: ("output of", "each version of a system a name"),
+    ValueGroup.METADATA: ("metadata", "each item an id"),
+    ValueGroup.OUTPUT_METADATA: ("metadata", "each version of a system a name"),
+    ValueGroup.SUGGESTIONS: ("suggestion for", "each item an id"),
+    ValueGroup.GOLD: ("gold for", "each item an id"),
 }
 
 
@@ -54,16 +54,16 @@ class ItemExtension:
         self.annotated = False  # Whether an item or an output got metadata, gold or suggestions.
 
     def _accepted(
-        self, known: Item, item: ItemRow, part: Part, old: Mapping[str, Any], new: Mapping[str, Any]
+        self, known: Item, item: ItemRow, part: ValueGroup, old: Mapping[str, Any], new: Mapping[str, Any]
     ) -> dict[str, Any]:
         """Return a row's values of a part, but none that a correction removed. Refuse a row that changes one."""
         comparison = self._comparison
         for name, value in new.items():
             if name in old and comparison.differs(known, part, name, old[name], value):
-                if part in (Part.OUTPUTS, Part.OUTPUT_METADATA):
+                if part in (ValueGroup.OUTPUTS, ValueGroup.OUTPUT_METADATA):
                     self._refuse_repeat(known, item)
                 what, cure = _WORDS[part]
-                place = items.place(self._file, known.id, name if part is Part.OUTPUTS else None)
+                place = items.place(self._file, known.id, name if part is ValueGroup.OUTPUTS else None)
                 if _has_made_id(known, item):
                     problem = f"it is the same item as {place}, but has another {what} {quoted(name)}."
                 else:
@@ -106,7 +106,7 @@ class ItemExtension:
                 had = self._output_columns.noted_cells(known).get(name, {}) | stored
             old = {of_output(key, name): value for key, value in had.items()}
             new = {of_output(key, name): value for key, value in details.metadata.items()}
-            accepted = self._accepted(known, item, Part.OUTPUT_METADATA, old, new)
+            accepted = self._accepted(known, item, ValueGroup.OUTPUT_METADATA, old, new)
             lacking = [key for key in details.metadata if key not in stored and of_output(key, name) in accepted]
             if lacking:
                 extended[name] = stored | {key: had.get(key, details.metadata[key]) for key in lacking}
@@ -132,11 +132,11 @@ class ItemExtension:
             name: contents.body(file, output.content) for name, output in known.outputs.items() if name in outputs
         }
         had_fields = dict.fromkeys(fields) | contents.body(file, known.content) if fields else {}
-        self._accepted(known, item, Part.FIELDS, had_fields, fields)
-        self._accepted(known, item, Part.OUTPUTS, had_outputs, outputs)
-        metadata = self._accepted(known, item, Part.METADATA, known.metadata, metadata)
-        suggestions = self._accepted(known, item, Part.SUGGESTIONS, known.suggestions, suggestions)
-        gold = self._accepted(known, item, Part.GOLD, known.gold, gold)
+        self._accepted(known, item, ValueGroup.FIELDS, had_fields, fields)
+        self._accepted(known, item, ValueGroup.OUTPUTS, had_outputs, outputs)
+        metadata = self._accepted(known, item, ValueGroup.METADATA, known.metadata, metadata)
+        suggestions = self._accepted(known, item, ValueGroup.SUGGESTIONS, known.suggestions, suggestions)
+        gold = self._accepted(known, item, ValueGroup.GOLD, known.gold, gold)
         output_metadata = self._output_metadata(known, item)
         for name, values in output_metadata.items():
             item_writer.set_output_metadata(file, known.outputs[name], values)

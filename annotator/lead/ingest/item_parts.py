@@ -8,7 +8,7 @@ from typing import Any
 
 from annotator.formats.table.rows import as_text
 from annotator.lead.ingest import output_cells
-from annotator.model.corrections import Part
+from annotator.model.corrections import ValueGroup
 from annotator.model.runs import OutputDetails
 from annotator.model.settings import Kind
 from annotator.model.source_layout import ItemPart, RowRole
@@ -29,8 +29,8 @@ ADDED_COLUMNS = {RowRole.SYSTEM: "output.system", RowRole.RUN: "output.run"}
 SYSTEM_ROLE = "\0system"
 RUN_ROLE = "\0run"
 
-_GROUP_OF_ROLE: dict[str, Part | RowRole] = {
-    **{part: part for part in (Part.OUTPUTS, Part.GOLD, Part.SUGGESTIONS)},
+_GROUP_OF_ROLE: dict[str, ValueGroup | RowRole] = {
+    **{part: part for part in (ValueGroup.OUTPUTS, ValueGroup.GOLD, ValueGroup.SUGGESTIONS)},
     **{role: role for role in (RowRole.ID, RowRole.EMPTY_OUTPUTS, RowRole.OUTPUT_DETAILS)},
     SYSTEM_ROLE: RowRole.SYSTEM,
     RUN_ROLE: RowRole.RUN,
@@ -62,12 +62,12 @@ def of_columns(
     by_system: bool,
 ) -> dict[str, ItemPart]:
     """Return what each column holds, in the header's order. `taken` and `fields` give the column of each role."""
-    parts = {column: ItemPart(Part.METADATA, column) for column in metadata}
+    parts = {column: ItemPart(ValueGroup.METADATA, column) for column in metadata}
     for role, column in taken.items():
         group, _, name = role.partition(".")
         if group in _GROUP_OF_ROLE:
             parts[column] = ItemPart(_GROUP_OF_ROLE[group], name)
-    parts |= {column: ItemPart(Part.FIELDS, name) for name, column in fields.items()}
+    parts |= {column: ItemPart(ValueGroup.FIELDS, name) for name, column in fields.items()}
     if by_system:
         parts[taken[OUTPUT]] = ItemPart(RowRole.OUTPUT)
     return {column: parts[column] for column in header if column in parts}
@@ -108,9 +108,9 @@ class ItemCells:
         match part.group:
             case RowRole.ID:
                 return self.name
-            case Part.FIELDS:
+            case ValueGroup.FIELDS:
                 return self._content(self.fields.get(part.name), part.name)
-            case Part.METADATA:
+            case ValueGroup.METADATA:
                 return self._metadata(part.name, system)
             case RowRole.SYSTEM:
                 return self.details[system].system if system and system in self.details else system
@@ -122,11 +122,11 @@ class ItemCells:
                 return self._content(self.outputs.get(system or ""), "")
             case RowRole.EMPTY_OUTPUTS:
                 return "\n".join(name for name, text in self.outputs.items() if text == "") or None
-            case Part.OUTPUTS if part.name:
+            case ValueGroup.OUTPUTS if part.name:
                 return self._content(self.outputs.get(part.name), "")
-            case Part.OUTPUTS:
+            case ValueGroup.OUTPUTS:
                 return {name: self._content(text, "") for name, text in self.outputs.items()} or None
-        answers = self.gold if part.group is Part.GOLD else self.suggestions
+        answers = self.gold if part.group is ValueGroup.GOLD else self.suggestions
         return answers.get(part.name) if part.name else dict(answers) or None
 
     def _metadata(self, column: str, system: str | None) -> Any:

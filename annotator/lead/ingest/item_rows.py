@@ -21,7 +21,7 @@ from annotator.lead.ingest import item_parts, output_cells
 from annotator.lead.ingest.column_layout import EMPTY_OUTPUTS, GIVEN, PATCH, ColumnLayout, LayoutFinder
 from annotator.lead.ingest.output_cells import OUTPUT_DETAILS
 from annotator.model import entries, transcript
-from annotator.model.corrections import Part
+from annotator.model.corrections import ValueGroup
 from annotator.model.runs import OutputDetails, output_name
 from annotator.model.settings import Kind
 from annotator.model.source_layout import ItemPart
@@ -54,7 +54,9 @@ class ItemRow:
     own_output: str | None = None  # The name of the one output that its other cells can describe.
     output_cells: dict[str, Any] = dataclasses.field(default_factory=dict)  # Those that went to its outputs.
     left_out: Counter[str] | None = None  # What its transcripts held that is not carried.
-    chat_cells: dict[tuple[Part, str], Any] = dataclasses.field(default_factory=dict)  # Its chats, as they were given.
+    chat_cells: dict[tuple[ValueGroup, str], Any] = dataclasses.field(
+        default_factory=dict
+    )  # Its chats, as they were given.
 
     @property
     def other_cells(self) -> Mapping[str, Any]:
@@ -135,7 +137,7 @@ class _RowReader:
             parts = self._layouts.layout_of(row).parts
         except RowError:
             return -1
-        return sum(part.group is not Part.METADATA for column, part in parts.items() if row.text(column))
+        return sum(part.group is not ValueGroup.METADATA for column, part in parts.items() if row.text(column))
 
     def read(self, row: TableRow) -> ItemRow:
         """Sort one row's cells into the parts of an item."""
@@ -174,7 +176,7 @@ class _RowReader:
             item.left_out = left_out
             for field, column in layout.fields.items():
                 if self._kinds[field] is Kind.CHAT:
-                    item.chat_cells[Part.FIELDS, field] = cells[column]
+                    item.chat_cells[ValueGroup.FIELDS, field] = cells[column]
         if not layout.plain:
             self._read_outputs(item, layout)
             if item.metadata and item.outputs and not item.spans:
@@ -232,7 +234,7 @@ class _RowReader:
                 column = layout.output if layout.output and name == item.own_output else f"outputs.{name}"
                 item.outputs[name] = _content(row, column, value, kind, "assistant", item.left_out)
                 if kind is Kind.CHAT:
-                    item.chat_cells[Part.OUTPUTS, name] = value
+                    item.chat_cells[ValueGroup.OUTPUTS, name] = value
         if item.outputs and not self._form.outputs:
             row.refuse("it has outputs, and this study shows none. Add an [outputs] table to the study's settings.")
 

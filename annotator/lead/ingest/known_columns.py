@@ -13,7 +13,7 @@ from annotator.formats.table.rows import find_column
 from annotator.lead.core.settings import Settings
 from annotator.lead.ingest import column_layout, item_parts, item_rows, row_matching
 from annotator.lead.ingest.row_values import RowValues
-from annotator.model.corrections import Part
+from annotator.model.corrections import ValueGroup
 from annotator.model.source_layout import RowRole, SourceLayout
 from annotator.model.sources import FIELD, ID, OUTPUT, RUN, Batch, Source
 from annotator.store.file import File
@@ -24,17 +24,17 @@ def _mapping(layout: SourceLayout) -> dict[str, str]:
     """Return the columns of a layout that had to be mapped, by role, as `--map` takes them."""
     columns = {}
     for column, part in layout.columns.items():
-        if part.group is Part.FIELDS:
+        if part.group is ValueGroup.FIELDS:
             columns[part.name] = column
         elif part.group is RowRole.OUTPUT:
             columns[f"outputs.{layout.system}" if layout.system and not layout.is_long else OUTPUT] = column
-        elif part.name and part.group is not Part.METADATA:
+        elif part.name and part.group is not ValueGroup.METADATA:
             columns[f"{part.group}.{part.name}"] = column
     return {role: column for role, column in columns.items() if role != column}
 
 
 def _metadata(layout: SourceLayout) -> frozenset[str]:
-    return frozenset(column for column, part in layout.columns.items() if part.group is Part.METADATA)
+    return frozenset(column for column, part in layout.columns.items() if part.group is ValueGroup.METADATA)
 
 
 def header_of(source: Source) -> list[str]:
@@ -53,7 +53,7 @@ def _names_its_systems(file: File, layout: SourceLayout) -> bool:
     """Tell whether a layout's columns say whose outputs they hold. Other systems' files can have the same ones."""
     if layout.system:
         return False
-    systems = {part.name for part in layout.columns.values() if part.group is Part.OUTPUTS}
+    systems = {part.name for part in layout.columns.values() if part.group is ValueGroup.OUTPUTS}
     is_mapped = any(role.startswith("outputs.") for role in _mapping(layout))
     return not is_mapped or systems >= set(items.systems(file))
 
@@ -88,7 +88,12 @@ def _require_one_reading(source: Source, layouts: Sequence[SourceLayout], given:
         second_columns = {part: column for column, part in second.columns.items()}
         for column, part in first.columns.items():
             other = second_columns.get(part, column)
-            if part.group is Part.FIELDS and part.name not in given and other != column and column in second.columns:
+            if (
+                part.group is ValueGroup.FIELDS
+                and part.name not in given
+                and other != column
+                and column in second.columns
+            ):
                 cure = Cure(
                     "Update from each of those files, and name its column with --map.",
                     window="Update from each of those files, and choose its column.",
@@ -171,7 +176,9 @@ def with_known_roles(batch: Batch, layouts: Sequence[SourceLayout]) -> Batch:
         if run := next((column for column in earlier if column in header and column not in roles), None):
             roles[run] = RUN
     for layout in layouts:
-        known = {column: FIELD + part.name for column, part in layout.columns.items() if part.group is Part.FIELDS}
+        known = {
+            column: FIELD + part.name for column, part in layout.columns.items() if part.group is ValueGroup.FIELDS
+        }
         if not known or not known.keys() <= header:
             continue
         if layout.id_column in header:

@@ -11,7 +11,7 @@ from annotator.formats.table.typed_text import CellType, TypedText, apparent_typ
 from annotator.lead.ingest import item_parts, transcript_images
 from annotator.lead.ingest.item_parts import ItemCells
 from annotator.lead.ingest.item_rows import ItemRow
-from annotator.model.corrections import Part
+from annotator.model.corrections import ValueGroup
 from annotator.model.source_layout import ItemPart, RowNote, RowRole, SourceLayout
 from annotator.model.sources import Source
 from annotator.questions.form import Form
@@ -178,15 +178,15 @@ class LayoutRecorder:
         if layout.format not in _ONLY_TEXT:
             keeps_metadata = layout.format in _JSON
             self._typed = [
-                column for column, part in parts.items() if not (keeps_metadata and part.group is Part.METADATA)
+                column for column, part in parts.items() if not (keeps_metadata and part.group is ValueGroup.METADATA)
             ]
 
     def _may_be_respelt(self, part: ItemPart) -> bool:
-        if part.group is Part.FIELDS:
+        if part.group is ValueGroup.FIELDS:
             return part.name in self._structured
-        if part.group is RowRole.OUTPUT or (part.group is Part.OUTPUTS and part.name):
+        if part.group is RowRole.OUTPUT or (part.group is ValueGroup.OUTPUTS and part.name):
             return "" in self._structured
-        return part.group is not Part.METADATA
+        return part.group is not ValueGroup.METADATA
 
     def _is_exception(self, column: str, cell: Any) -> bool:
         """Tell whether a cell's type differs from that of the first cell of its column that is spelt alike."""

@@ -10,7 +10,7 @@ from annotator.lead.ingest.cell_comparison import CellComparison
 from annotator.lead.ingest.item_edit import ItemEdit
 from annotator.lead.ingest.item_rows import ItemRow
 from annotator.lead.ingest.output_metadata import OutputColumns
-from annotator.model.corrections import Part, of_output
+from annotator.model.corrections import ValueGroup, of_output
 from annotator.model.source_layout import ItemPart, SourceLayout
 from annotator.store.file import File
 from annotator.store.key import source_layouts
@@ -39,7 +39,7 @@ class LayoutUpdate:
         source = self.source_of[item]
         self._changed.add(source)
         if column not in layout.columns:
-            layout.add_columns(row.row.cells, {column: ItemPart(Part.METADATA, column)})
+            layout.add_columns(row.row.cells, {column: ItemPart(ValueGroup.METADATA, column)})
             self._new_columns.add((source, column))
         if layout.format == "xlsx" or (source, column) in self._new_columns:
             layout_recorder.note_type(layout, column, row.metadata[column])
@@ -86,9 +86,9 @@ class OutputRows:
         if key not in own and cell in (None, ""):
             return False
         old = own.get(key, item.metadata.get(key))
-        if not self._comparison.differs(item, Part.OUTPUT_METADATA, of_output(key, output), old, cell):
+        if not self._comparison.differs(item, ValueGroup.OUTPUT_METADATA, of_output(key, output), old, cell):
             return False
-        return not self._comparison.is_outdated(item, Part.METADATA, key, old, cell)
+        return not self._comparison.is_outdated(item, ValueGroup.METADATA, key, old, cell)
 
     def note_differing_columns(self, item: Item) -> None:
         """Keep a changed column with the outputs, unless the item has it from its rows and they all still agree."""
@@ -106,6 +106,6 @@ class OutputRows:
         for key, new_cells in self._changed[edit.item.id].items():
             for name, cell in new_cells.items():
                 if key in self._output_columns:
-                    edit.set(Part.OUTPUT_METADATA, of_output(key, name), cell)
+                    edit.set(ValueGroup.OUTPUT_METADATA, of_output(key, name), cell)
                 else:
-                    edit.set(Part.METADATA, key, cell)
+                    edit.set(ValueGroup.METADATA, key, cell)

@@ -15,7 +15,7 @@ from annotator.lead.ingest.cell_comparison import CellComparison
 from annotator.lead.ingest.item_extension import UPDATE
 from annotator.lead.ingest.item_rows import ItemRow
 from annotator.model import transcript
-from annotator.model.corrections import Part
+from annotator.model.corrections import ValueGroup
 from annotator.model.runs import OutputDetails
 from annotator.model.settings import Kind
 from annotator.model.sources import TableFile
@@ -174,7 +174,7 @@ class RunMatcher:
             return False
         stored = _without_images(str(contents.body(self._file, output.content)))
         text = _without_images(run.row.outputs[run.details.name])
-        return not self._comparison.differs(run.known, Part.OUTPUTS, output.details.name, stored, text)
+        return not self._comparison.differs(run.known, ValueGroup.OUTPUTS, output.details.name, stored, text)
 
     def _hold(self, run: _Run, output: Output) -> None:
         run.held_as = output

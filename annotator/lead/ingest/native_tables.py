@@ -36,7 +36,7 @@ _TEMPLATES = {
 }
 
 
-class Proposal(NamedTuple):
+class TemplateProposal(NamedTuple):
     """A template, and how a table fills it."""
 
     template: str
@@ -61,7 +61,7 @@ def _with_outputs(source: Source, columns: Mapping[str, object]) -> Source:
     return replace(source, system=table_reader.stem(source.path))
 
 
-def propose(source: Source) -> Proposal | None:
+def propose(source: Source) -> TemplateProposal | None:
     """Return the study that a table's lists point to, or None if it has no criteria or passages beside a prompt."""
     if not (source.path.is_file() and table_reader.is_table(source.path)):
         return None
@@ -80,11 +80,11 @@ def propose(source: Source) -> Proposal | None:
             )
         fields = {template.prompt: prompt, template.entries: fitting[0]}
         mapped = replace(source, id_column=_first_column(_IDS, columns))
-        return Proposal(template.name, _with_outputs(mapped, columns), fields)
+        return TemplateProposal(template.name, _with_outputs(mapped, columns), fields)
     return None
 
 
-def create(path: Path, proposal: Proposal, seed: int | None) -> Added:
+def create(path: Path, proposal: TemplateProposal, seed: int | None) -> Added:
     """Make the proposed study, with the table in it."""
     table, guideline, _ = study_toml.read(create_study.template_path(proposal.template))
     # Fields take their columns' names, so that more such tables can be added as they are.

@@ -12,7 +12,7 @@ from annotator.formats.table import folder
 from annotator.formats.table.rows import TableRow
 from annotator.lead.ingest import flat_chats, shared_columns
 from annotator.lead.ingest.item_rows import ItemRow
-from annotator.model.corrections import Part
+from annotator.model.corrections import ValueGroup
 from annotator.model.sources import Join, Source
 from annotator.store.file import File
 from annotator.store.key import items, ledger
@@ -96,7 +96,7 @@ class Joiner:
         by_text = self._by_text[names]
         if same := by_text.get(_text_key(item.fields, names)):
             return same
-        return by_text.get(_text_key(flat_chats.flattened(item, Part.FIELDS, item.fields), names), [])
+        return by_text.get(_text_key(flat_chats.flattened(item, ValueGroup.FIELDS, item.fields), names), [])
 
     def _same_text(self, item: ItemRow) -> str | None:
         """Return the id of the item whose fields have the row's words, if there is one."""

@@ -16,7 +16,7 @@ from annotator.lead.ingest import output_cells, same_cell, shared_metadata
 from annotator.lead.ingest.cell_comparison import CellComparison
 from annotator.lead.ingest.item_rows import ItemRow
 from annotator.lead.ingest.shared_metadata import SharedMetadata, is_blank
-from annotator.model.corrections import Part
+from annotator.model.corrections import ValueGroup
 from annotator.store.file import File
 from annotator.store.key import item_writer, items, output_queries, source_layouts
 from annotator.store.key.items import Item
@@ -63,7 +63,9 @@ class OutputColumns:
 
     def _differs(self, known: Item, column: str, cell: Any) -> bool:
         old = known.metadata.get(column)
-        return not same_cell.is_same(old, cell) and self._comparison.differs(known, Part.METADATA, column, old, cell)
+        return not same_cell.is_same(old, cell) and self._comparison.differs(
+            known, ValueGroup.METADATA, column, old, cell
+        )
 
     def give_to_output(self, row: ItemRow, known: Item | None, differing: Collection[str] = ()) -> None:
         """Move the cells that describe a row's own output from its metadata to that output."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from annotator.base.words import quoted
 from annotator.lead.core import first_failures
 from annotator.model import entries, parts
-from annotator.model.corrections import Part
+from annotator.model.corrections import ValueGroup
 from annotator.questions.form import Form
 from annotator.store.contents import Stored
 
@@ -22,7 +22,7 @@ def problem(form: Form, fields: Mapping[str, Stored], outputs: Mapping[str, Stor
         if each.field:
             columns = {each.field: fields.get(each.field)}
         else:
-            columns = {Part.OUTPUTS.column(system): output for system, output in outputs.items()}
+            columns = {ValueGroup.OUTPUTS.column(system): output for system, output in outputs.items()}
         for column, text in columns.items():
             if isinstance(text, str) and len(text) > parts.MAX_PARTS:  # A shorter text is spared the splitting.
                 number = parts.count_in_new(text, each.kind, form.language_of(each))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from annotator.formats.table import table_reader
 from annotator.formats.table.rows import find_column
 from annotator.lead.ingest import known_columns
-from annotator.model.corrections import Part
+from annotator.model.corrections import ValueGroup
 from annotator.model.sources import ID, OUTPUT, Join, Source
 from annotator.questions.form import Form
 from annotator.store.file import File
@@ -27,7 +27,7 @@ def with_instance_ids(file: File, source: Source) -> Source:
     if not {_SWE_BENCH_ID, _SWE_BENCH_TASK} <= set(header) or find_column(ID, header):
         return source
     for layout in known_columns.layouts_of(file):
-        has_fields = any(part.group is Part.FIELDS for part in layout.columns.values())
+        has_fields = any(part.group is ValueGroup.FIELDS for part in layout.columns.values())
         if has_fields and layout.id_column != _SWE_BENCH_ID:
             return source
     # Adding the table says what is wrong with a bad row.

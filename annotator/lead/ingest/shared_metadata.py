@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from annotator.lead.ingest import same_cell
-from annotator.model.corrections import Part, key_and_output, of_output
+from annotator.model.corrections import ValueGroup, key_and_output, of_output
 from annotator.model.source_layout import SourceLayout
 from annotator.store.file import File
 from annotator.store.key import item_writer, items, source_layouts
@@ -89,17 +89,19 @@ class SharedMetadata:
 
     def extend_to_outputs(self, edit: ItemEdit) -> None:
         """Have a correction of an item's value correct its rows, where the outputs keep their cells."""
-        corrected = edit.changed(Part.OUTPUT_METADATA)
-        for column in self._own_columns(edit.item, edit.changed(Part.METADATA)):
+        corrected = edit.changed(ValueGroup.OUTPUT_METADATA)
+        for column in self._own_columns(edit.item, edit.changed(ValueGroup.METADATA)):
             for name, output in edit.item.outputs.items():
                 if column in output.metadata and of_output(column, name) not in corrected:
-                    edit.set(Part.OUTPUT_METADATA, of_output(column, name), edit.new[Part.METADATA].get(column))
+                    edit.set(
+                        ValueGroup.OUTPUT_METADATA, of_output(column, name), edit.new[ValueGroup.METADATA].get(column)
+                    )
 
     def follow_corrections(self, edits: Sequence[ItemEdit]) -> None:
         """Bring items up to the stored corrections of their outputs' metadata."""
         for edit in edits:
             before = edit.item  # Its outputs still have the metadata that they had.
-            places = (key_and_output(name, before.outputs) for name in edit.changed(Part.OUTPUT_METADATA))
+            places = (key_and_output(name, before.outputs) for name in edit.changed(ValueGroup.OUTPUT_METADATA))
             columns = dict.fromkeys(place[0] for place in places if place and place[0] not in edit.changed_metadata)
             for item in items.numbered(self._file, [before.id]) if columns else ():
                 self.follow_outputs(item, columns, before)

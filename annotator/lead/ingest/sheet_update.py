@@ -15,14 +15,14 @@ from annotator.lead.ingest.item_edit import ANSWERS, ItemEdit
 from annotator.lead.ingest.item_rows import ItemRow
 from annotator.lead.ingest.layout_update import LayoutUpdate, OutputRows
 from annotator.lead.ingest.output_metadata import OutputColumns
-from annotator.model.corrections import Corrected, CorrectionOptions, Part, of_output
+from annotator.model.corrections import Corrected, CorrectionOptions, ValueGroup, of_output
 from annotator.model.values import to_json
 from annotator.store.contents import Stored
 from annotator.store.file import File
 from annotator.store.key import items
 from annotator.store.key.items import Item
 
-_Stated = dict[tuple[Part, str], Any]  # What one row says of an item. None is an empty cell.
+_Stated = dict[tuple[ValueGroup, str], Any]  # What one row says of an item. None is an empty cell.
 
 
 class SheetUpdate:
@@ -45,7 +45,7 @@ class SheetUpdate:
         self._last_known = max(self._numbers, default=0)
         self._edits: dict[int, ItemEdit] = {}
         # For each item that a row stood for, a hash of each value as the row left it.
-        self._met: dict[int, dict[tuple[Part, str], int]] = {}
+        self._met: dict[int, dict[tuple[ValueGroup, str], int]] = {}
         self._comparison = comparison
         self._layouts = LayoutUpdate(file)
         self._output_columns = output_columns
@@ -78,16 +78,16 @@ class SheetUpdate:
                 differs |= value != old
             elif not self._comparison.differs(item, part, name, old, value):
                 edit.set(part, name, old, edit.old_paths.get((part, name)))
-            elif part is Part.FIELDS and not value and name in self._required:
+            elif part is ValueGroup.FIELDS and not value and name in self._required:
                 row.row.refuse(
                     f"the field {quoted(name)} is empty. Fill it in, or remove the row and exclude its item."
                 )
             else:
-                paths = row.fields if part is Part.FIELDS else row.outputs
+                paths = row.fields if part is ValueGroup.FIELDS else row.outputs
                 edit.set(part, name, value, paths.get(name))
                 differs = True
         self._check_other_rows(edit, row, stated)
-        for key in edit.changed(Part.METADATA):
+        for key in edit.changed(ValueGroup.METADATA):
             self._layouts.add_cell(item.id, row, key)
         if row.spans and not is_new_output:
             differs |= self._output_rows.compare(item, row)
@@ -101,14 +101,14 @@ class SheetUpdate:
         blank = set(row.blank_roles())
         for field in self._form.fields:
             if field.name in fields or (field.name in blank and not row.spans):
-                stated[Part.FIELDS, field.name] = fields.get(field.name)
-        stated |= {(Part.OUTPUTS, system): body for system, body in outputs.items()}
+                stated[ValueGroup.FIELDS, field.name] = fields.get(field.name)
+        stated |= {(ValueGroup.OUTPUTS, system): body for system, body in outputs.items()}
         if not row.spans:  # The other cells of such a row can describe its output. `OutputRows` takes them.
             for column, cell in {**dict.fromkeys(row.blank_metadata()), **row.metadata}.items():
                 # `export items` gives a prefix to a key that could be taken for a field.
                 known = [key for key in item.metadata if key == column or key not in row.row.cells]
                 key = find_column(column, known) or find_column(column.removeprefix("metadata."), known) or column
-                stated[Part.METADATA, key] = None if cell == "" else cell
+                stated[ValueGroup.METADATA, key] = None if cell == "" else cell
             stated |= self._output_metadata(item, row)
         for part in ANSWERS:
             stated |= {(part, name): None for name in self._form.questions if part.column(name) in blank}
@@ -120,20 +120,22 @@ class SheetUpdate:
         """Return what a row for a whole item says of its outputs' metadata."""
         # An earlier release kept these cells with the item.
         stated: _Stated = {
-            (Part.METADATA, column): row.metadata.get(column) for column in row.output_cells if column in item.metadata
+            (ValueGroup.METADATA, column): row.metadata.get(column)
+            for column in row.output_cells
+            if column in item.metadata
         }
         for column in row.blank_metadata():
             if named := output_cells.output_and_key(column, item.outputs):
                 name, key = named
-                stated[Part.OUTPUT_METADATA, of_output(key, name)] = None
+                stated[ValueGroup.OUTPUT_METADATA, of_output(key, name)] = None
             elif row.own_output:
-                stated[Part.OUTPUT_METADATA, of_output(column, row.own_output)] = None
+                stated[ValueGroup.OUTPUT_METADATA, of_output(column, row.own_output)] = None
         for name in filter(item.outputs.__contains__, row.details):
             for key, value in row.details[name].metadata.items():
-                stated[Part.OUTPUT_METADATA, of_output(key, name)] = None if value == "" else value
+                stated[ValueGroup.OUTPUT_METADATA, of_output(key, name)] = None if value == "" else value
         return stated
 
-    def _answer(self, edit: ItemEdit, row: ItemRow, part: Part, name: str, cell: Any) -> Any:
+    def _answer(self, edit: ItemEdit, row: ItemRow, part: ValueGroup, name: str, cell: Any) -> Any:
         """Check a cell of gold or of suggestions against the corrected content."""
         questions = self._form.questions
         old = edit.old[part].get(name)
@@ -170,7 +172,7 @@ class SheetUpdate:
                     "Make the two agree, or give each item an id of its own."
                 )
                 row.row.refuse(
-                    joined([problem, output_names.run_cure(row) if row.spans and part is Part.OUTPUTS else ""])
+                    joined([problem, output_names.run_cure(row) if row.spans and part is ValueGroup.OUTPUTS else ""])
                 )
         self._met[edit.item.id] = earlier | hashes
 

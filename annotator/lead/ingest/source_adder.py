@@ -37,7 +37,7 @@ from annotator.lead.ingest.path_guard import PathGuard
 from annotator.lead.ingest.rejected_rows import Rejects
 from annotator.lead.ingest.row_matching import RespelledIds, RowMatcher
 from annotator.lead.ingest.row_values import RowValues
-from annotator.model.corrections import Part
+from annotator.model.corrections import ValueGroup
 from annotator.model.results import Added
 from annotator.model.settings import Kind, Show
 from annotator.model.sources import Join, Source
@@ -275,8 +275,8 @@ class SourceAdder:
             made_id = self._made_id(item, fields, outputs)
             name = self._id_of_flat_item(item, fields, outputs) or self._known_name(item, made_id) or made_id
         if self._flat_chats.any:
-            fields = self._flat_chats.as_stored(item, name, Part.FIELDS, fields)
-            outputs = self._flat_chats.as_stored(item, name, Part.OUTPUTS, outputs)
+            fields = self._flat_chats.as_stored(item, name, ValueGroup.FIELDS, fields)
+            outputs = self._flat_chats.as_stored(item, name, ValueGroup.OUTPUTS, outputs)
         return name, fields, outputs
 
     def _made_id(self, item: ItemRow, fields: Mapping[str, Stored], outputs: Mapping[str, Stored]) -> str:
@@ -289,8 +289,8 @@ class SourceAdder:
         """Return the id that a row got before transcripts had steps, if the study has that item or has erased it."""
         if not self._flat_chats.any:
             return None
-        flat_fields = flat_chats.flattened(item, Part.FIELDS, fields)
-        name = self._made_id(item, flat_fields, flat_chats.flattened(item, Part.OUTPUTS, outputs))
+        flat_fields = flat_chats.flattened(item, ValueGroup.FIELDS, fields)
+        name = self._made_id(item, flat_fields, flat_chats.flattened(item, ValueGroup.OUTPUTS, outputs))
         return name if self._flat_chats.has_item(name) or self._erased.has_id(name) else None
 
     def _add_row(self, item: ItemRow) -> None:

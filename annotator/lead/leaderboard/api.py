@@ -16,7 +16,7 @@ from annotator.lead.checks.api import Checks
 from annotator.lead.core import embargo, placements, system_states
 from annotator.lead.core.placements import StoredPlacement
 from annotator.lead.leaderboard import findings, request, sentences
-from annotator.lead.leaderboard.board import Board, Outlook
+from annotator.lead.leaderboard.board import Board, PlacementOutlook
 from annotator.lead.leaderboard.records import BatchCost, Placement, PlacementPreview, ProgressPoint, ScoreProgress
 from annotator.lead.leaderboard.request import PlacementOptions
 from annotator.model.results import Assigned
@@ -285,7 +285,7 @@ class Leaderboard:
                     held.append(joined([f"No batch is due for {quoted(system)}.", outlook.held]))
         return assigned, held
 
-    def _give(self, board: Board, placement: StoredPlacement, outlook: Outlook) -> Assigned:
+    def _give(self, board: Board, placement: StoredPlacement, outlook: PlacementOutlook) -> Assigned:
         """Record a batch, put its units into the plan, and give them out."""
         file = self._file
         board.record_look()

@@ -23,7 +23,7 @@ _MIXED_REACH = 3  # Older systems are compared with those up to so many places a
 
 
 @dataclass(slots=True)
-class Batch:
+class PlacementBatch:
     """The draws of one batch."""
 
     draws: list[Draw] = field(default_factory=list)
@@ -60,9 +60,9 @@ class BatchChooser:
         self._pool = pool
         self._findings = findings
         self._rng = rng
-        self._batch = Batch()
+        self._batch = PlacementBatch()
 
-    def of_pairs(self, open_opponents: Sequence[str], older: Sequence[str]) -> Batch:
+    def of_pairs(self, open_opponents: Sequence[str], older: Sequence[str]) -> PlacementBatch:
         """Compare the system with its open opponents, and `older` systems with each other. Both come best first."""
         system = self._system
         self._batch.out_of_items = {name for name in open_opponents if not self._pool.has_room((system, name))}
@@ -80,7 +80,7 @@ class BatchChooser:
         self._nearest_first(weights, size - own - mixed)
         return self._batch
 
-    def of_outputs(self, open_opponents: Sequence[str]) -> Batch:
+    def of_outputs(self, open_opponents: Sequence[str]) -> PlacementBatch:
         """Have the system's outputs rated, and its open opponents' outputs of the same items."""
         system = self._system
         pool = self._pool

@@ -13,9 +13,9 @@ from annotator.lead.core.cache_tables import CacheTable
 from annotator.lead.core.placements import Draw, StoredPlacement
 from annotator.lead.ingest import study_preview, workload
 from annotator.lead.leaderboard import sentences
-from annotator.lead.leaderboard.batches import Batch, BatchChooser
+from annotator.lead.leaderboard.batches import BatchChooser, PlacementBatch
 from annotator.lead.leaderboard.findings import Findings
-from annotator.lead.leaderboard.records import BatchCost, Finding, Opponent, Placement, PlacementState
+from annotator.lead.leaderboard.records import BatchCost, Opponent, OpponentResult, Placement, PlacementState
 from annotator.lead.leaderboard.unit_pool import UnitPool
 from annotator.lead.status import overview
 from annotator.model.settings import Show
@@ -24,7 +24,7 @@ from annotator.store.key import ledger
 
 
 @dataclass(frozen=True, slots=True)
-class Outlook:
+class PlacementOutlook:
     """A placement as the lead may see it, with the draws of its next batch."""
 
     placement: Placement
@@ -92,18 +92,18 @@ class Board:
         settled = Findings(self.ranking(placement.question)).newly_settled(placement)
         return replace(placement, settled=placement.settled + settled)
 
-    def outlook(self, placement: StoredPlacement) -> Outlook:
+    def outlook(self, placement: StoredPlacement) -> PlacementOutlook:
         """Work out a placement's findings, and draw its next batch. The same study gives the same draws."""
         ranked = self.ranking(placement.question)
         findings = Findings(ranked)
         rows = [findings.against(placement, name) for name in self.opponents(placement)]
         hidden = self.evidence.sealed
         # While results are hidden nothing is settled, since whether a batch is due would tell a finding.
-        unsettled = [row.name for row in rows if row.chosen and (hidden or row.finding is Finding.OPEN)]
+        unsettled = [row.name for row in rows if row.chosen and (hidden or row.finding is OpponentResult.OPEN)]
         open_opponents = [name for name in unsettled if name not in self.retired]
         retired = sorted(self.retired.intersection(unsettled))
         is_stopped = placement.stopped or placement.system in self.retired
-        batch = Batch() if is_stopped else self._draw(placement, findings, open_opponents)
+        batch = PlacementBatch() if is_stopped else self._draw(placement, findings, open_opponents)
         out = self.pool.count_out(placement.batches[-1]) if placement.batches else 0
         state = PlacementState.STOPPED if is_stopped else _state(placement, batch, open_opponents, retired, out)
         held = sentences.why_held(state, placement, out, retired, self.pool.outside_sample)
@@ -129,9 +129,9 @@ class Board:
             next_batch=self._cost(placement, batch),
             limited_by_sample=state is PlacementState.OUT_OF_ITEMS and self.pool.outside_sample > 0,
         )
-        return Outlook(shown, tuple(batch.draws), held)
+        return PlacementOutlook(shown, tuple(batch.draws), held)
 
-    def _draw(self, placement: StoredPlacement, findings: Findings, open_opponents: list[str]) -> Batch:
+    def _draw(self, placement: StoredPlacement, findings: Findings, open_opponents: list[str]) -> PlacementBatch:
         purpose = f"batch {len(placement.batches)} of {placement.system}"
         rng = random.Random(ledger.derive(self.context.seed, purpose))
         with self.pool.trying():
@@ -144,10 +144,10 @@ class Board:
                 others.sort()
             return chooser.of_pairs(open_opponents, others)
 
-    def _shown(self, rows: list[Opponent], batch: Batch) -> tuple[Opponent, ...]:
+    def _shown(self, rows: list[Opponent], batch: PlacementBatch) -> tuple[Opponent, ...]:
         if self.evidence.sealed:  # Even the order of the rows would tell the ranking.
             return tuple(
-                Opponent(row.name, Finding.HIDDEN, retired=row.name in self.retired, chosen=row.chosen)
+                Opponent(row.name, OpponentResult.HIDDEN, retired=row.name in self.retired, chosen=row.chosen)
                 for row in sorted(rows, key=lambda row: row.name)
             )
         return tuple(
@@ -160,7 +160,7 @@ class Board:
             for row in rows
         )
 
-    def _cost(self, placement: StoredPlacement, batch: Batch) -> BatchCost:
+    def _cost(self, placement: StoredPlacement, batch: PlacementBatch) -> BatchCost:
         judgments = len(batch.draws)
         mixed_in = sum(draw.mixed_in for draw in batch.draws)
         repeats = sum(draw.is_repeat for draw in batch.draws)
@@ -172,7 +172,7 @@ class Board:
 
 
 def _state(
-    placement: StoredPlacement, batch: Batch, open_opponents: list[str], retired: list[str], out: int
+    placement: StoredPlacement, batch: PlacementBatch, open_opponents: list[str], retired: list[str], out: int
 ) -> PlacementState:
     if not open_opponents:
         return PlacementState.OPPONENTS_RETIRED if retired else PlacementState.SETTLED

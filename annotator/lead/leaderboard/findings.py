@@ -7,7 +7,7 @@ from annotator.lead.analysis.evidence import QuestionEvidence
 from annotator.lead.analysis.systems.comparisons import STRENGTH
 from annotator.lead.analysis.systems.records import Interval, ScoreKind, SystemRanking
 from annotator.lead.core.placements import Settled, StoredPlacement
-from annotator.lead.leaderboard.records import Finding, Opponent
+from annotator.lead.leaderboard.records import Opponent, OpponentResult
 
 _HALF_WIDTH = 1.96  # Of a 95% interval, in standard errors.
 _POINTS_PER_DECADE = 400  # Of strength, for tenfold odds of winning.
@@ -58,8 +58,8 @@ class Findings:
     def against(self, placement: StoredPlacement, opponent: str) -> Opponent:
         """Return how a system stands against an opponent. What was settled at a batch stays settled."""
         row = self._today(placement.system, opponent, placement.margin)
-        if row.finding is Finding.OPEN and (earlier := self._settled_earlier(placement, opponent)):
-            row = replace(row, finding=Finding(earlier.finding), settled_at=earlier.batch)
+        if row.finding is OpponentResult.OPEN and (earlier := self._settled_earlier(placement, opponent)):
+            row = replace(row, finding=OpponentResult(earlier.finding), settled_at=earlier.batch)
         return replace(row, chosen=opponent in placement.opponents)
 
     def newly_settled(self, placement: StoredPlacement) -> tuple[Settled, ...]:
@@ -68,7 +68,7 @@ class Findings:
         for opponent in (*placement.opponents, *placement.former_opponents):
             finding = self._finding(placement.system, opponent, placement.margin)
             earlier = self._settled_earlier(placement, opponent)
-            if finding is not Finding.OPEN and not (earlier and earlier.finding == finding):
+            if finding is not OpponentResult.OPEN and not (earlier and earlier.finding == finding):
                 judgments = self._judgments(placement.system, opponent)
                 batch = len(placement.batches)
                 settled.append(Settled(opponent, placement.question, finding.value, batch, placement.margin, judgments))
@@ -85,7 +85,9 @@ class Findings:
         for settled in reversed(placement.settled):
             if (settled.opponent, settled.question) != (opponent, placement.question):
                 continue
-            is_narrower = settled.finding == Finding.WITHIN_MARGIN and (placement.margin or 0) < (settled.margin or 0)
+            is_narrower = settled.finding == OpponentResult.WITHIN_MARGIN and (placement.margin or 0) < (
+                settled.margin or 0
+            )
             has_lost = any(now < then for now, then in zip(today, settled.judgments, strict=True))
             return None if is_narrower or has_lost else settled
         return None
@@ -113,18 +115,20 @@ class Findings:
             return pair.difference, (low, high) if is_bounded else None
         return -pair.difference, (-high, -low) if is_bounded else None
 
-    def _finding(self, system: str, opponent: str, margin: float | None) -> Finding:
+    def _finding(self, system: str, opponent: str, margin: float | None) -> OpponentResult:
         measure = self._ranking.measure
         pair = self._differences.get(frozenset((system, opponent)))
         if pair is None:
-            return Finding.OPEN
+            return OpponentResult.OPEN
         if pair.real and self._ranking.says_better:
-            return Finding.BETTER if pair.better == system else Finding.WORSE
+            return OpponentResult.BETTER if pair.better == system else OpponentResult.WORSE
         if pair.real:
-            return Finding.HIGHER if (pair.better == system) == measure.higher_is_better else Finding.LOWER
+            return (
+                OpponentResult.HIGHER if (pair.better == system) == measure.higher_is_better else OpponentResult.LOWER
+            )
         if margin and max(map(abs, pair.interval)) <= margin_in_score(measure, margin):
-            return Finding.WITHIN_MARGIN
-        return Finding.OPEN
+            return OpponentResult.WITHIN_MARGIN
+        return OpponentResult.OPEN
 
     def doubt(self, system: str, opponent: str) -> float:
         """Weigh a comparison by how uncertain its order is: 1 for level systems, and 1 while nothing is known."""

@@ -12,7 +12,7 @@ def share_shown(showing: int, tasks: int) -> str:
     return f"{showing:,} of the {count(tasks, 'task')} ({showing / tasks:.0%})"
 
 
-class Finding(StrEnum):
+class OpponentResult(StrEnum):
     """How the system that is being placed stands against one opponent."""
 
     BETTER = "better"
@@ -41,7 +41,7 @@ class Opponent:
     """One comparison, from the side of the system that is being placed. What is hidden or unknown is None."""
 
     name: str
-    finding: Finding
+    finding: OpponentResult
     wins: int | None = None  # This and the next two are of direct comparisons.
     ties: int | None = None
     losses: int | None = None
@@ -66,7 +66,7 @@ class Opponent:
             text = f"{text}, settled at batch {self.settled_at}"
         if self.retired:
             return f"{text}, retired"
-        if self.finding is Finding.OPEN and not self.chosen:
+        if self.finding is OpponentResult.OPEN and not self.chosen:
             return f"{text}, no longer chosen"
         return f"{text}, out of items" if self.out_of_items else text
 

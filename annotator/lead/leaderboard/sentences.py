@@ -6,15 +6,15 @@ from annotator.base.messages import Cure, Message, joined
 from annotator.base.words import count, duration
 from annotator.lead.core.placements import StoredPlacement
 from annotator.lead.core.settings import Settings
-from annotator.lead.leaderboard.records import BatchCost, Finding, Opponent, PlacementState
+from annotator.lead.leaderboard.records import BatchCost, Opponent, OpponentResult, PlacementState
 
 _MOST_NAMED = 3
 _VERBS = {
-    Finding.BETTER: "beats",
-    Finding.WORSE: "is behind",
-    Finding.HIGHER: "scores higher than",
-    Finding.LOWER: "scores lower than",
-    Finding.WITHIN_MARGIN: "is within the margin of",
+    OpponentResult.BETTER: "beats",
+    OpponentResult.WORSE: "is behind",
+    OpponentResult.HIGHER: "scores higher than",
+    OpponentResult.LOWER: "scores lower than",
+    OpponentResult.WITHIN_MARGIN: "is within the margin of",
 }
 
 
@@ -28,8 +28,8 @@ def _named(names: Sequence[str]) -> str:
 
 def headline(system: str, opponents: Sequence[Opponent]) -> str:
     """Say what is settled, and what is open."""
-    by_finding = {finding: [row.name for row in opponents if row.finding is finding] for finding in Finding}
-    if by_finding[Finding.HIDDEN]:
+    by_finding = {finding: [row.name for row in opponents if row.finding is finding] for finding in OpponentResult}
+    if by_finding[OpponentResult.HIDDEN]:
         return f"The findings for {system} are hidden until the study is closed."
     clauses = [f"{verb} {_named(by_finding[finding])}" for finding, verb in _VERBS.items() if by_finding[finding]]
     if not clauses:
@@ -37,7 +37,7 @@ def headline(system: str, opponents: Sequence[Opponent]) -> str:
     settled = (
         f"{system} {clauses[0]}." if len(clauses) == 1 else f"{system} {', '.join(clauses[:-1])}, and {clauses[-1]}."
     )
-    if still_open := by_finding[Finding.OPEN]:
+    if still_open := by_finding[OpponentResult.OPEN]:
         return f"{settled} Against {_named(still_open)} it is still open."
     return settled
 

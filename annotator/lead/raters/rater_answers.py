@@ -11,7 +11,7 @@ import numpy as np
 from annotator.base.progress import advance
 from annotator.lead.core import labels, rater_rows
 from annotator.lead.core.cache_tables import CacheTable
-from annotator.lead.core.rater_rows import RULED_ON, RULED_ON_IF_EXPERT, Scored, ScoreKind
+from annotator.lead.core.rater_rows import RULED_ON, RULED_ON_IF_EXPERT, RaterScoreKind, ScoreSubject
 from annotator.lead.core.results_cache import ResultsCache
 from annotator.model.settings import About
 from annotator.model.tasks import Rater
@@ -94,10 +94,10 @@ class Answers:
                 planned=own,
                 values=values,
                 data=data,
-                gold=_of_kind(scores, scored, ScoreKind.GOLD, name),
-                fair_gold=_of_kind(scores, scored, ScoreKind.FAIR_GOLD, name),
-                repeats=_of_kind(scores, scored, ScoreKind.REPEAT, name),
-                slot_a=_of_kind(scores, scored, ScoreKind.SLOT_A, name),
+                gold=_of_kind(scores, scored, RaterScoreKind.GOLD, name),
+                fair_gold=_of_kind(scores, scored, RaterScoreKind.FAIR_GOLD, name),
+                repeats=_of_kind(scores, scored, RaterScoreKind.REPEAT, name),
+                slot_a=_of_kind(scores, scored, RaterScoreKind.SLOT_A, name),
                 longer=self._longer(own, own_targets, CodedColumn(codes, values).map(question.winner)),
                 pressed=_pressed(question, tasks, pressed),
             )
@@ -130,7 +130,7 @@ class Answers:
                 counts[self._numbers[rater]][RULED_ON] += 1
         return counts
 
-    def _scores(self) -> tuple[Scores, CodedColumn[Scored]]:
+    def _scores(self) -> tuple[Scores, CodedColumn[ScoreSubject]]:
         """Return all scores, and what each is about. Gold that is a ruling does not count for an expert."""
         raters, _, texts, values = self._cache[CacheTable.RATER_SCORES].columns
         scored = texts.distinct().map(rater_rows.scored_of)
@@ -204,12 +204,12 @@ def _with_targets(answers: Scores, targets: CodedColumn[Target]) -> Scores:
     return replace(answers, targets=numbers, wholes=wholes)
 
 
-def _of_kind(scores: Scores, scored: CodedColumn[Scored], kind: ScoreKind, question: str) -> Scores:
+def _of_kind(scores: Scores, scored: CodedColumn[ScoreSubject], kind: RaterScoreKind, question: str) -> Scores:
     """Return one question's scores of a kind, with a number for each target."""
     wanted = scored.where(lambda about: about.kind == kind and about.question == question)
     scores = scores.only(wanted)
     scored = scored.only(wanted)
-    if kind is ScoreKind.SLOT_A:
+    if kind is RaterScoreKind.SLOT_A:
         return replace(scores, targets=scored.array(lambda about: about.slots, np.int64))
     return replace(scores, targets=crossed(scores.items, scored.map(lambda about: about.systems).distinct().codes))
 

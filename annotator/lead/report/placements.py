@@ -10,7 +10,7 @@ from annotator.lead.core import placements, system_states
 from annotator.lead.core.placements import StoredPlacement
 from annotator.lead.leaderboard import findings
 from annotator.lead.leaderboard.api import Leaderboard
-from annotator.lead.leaderboard.records import Finding, Opponent, Placement, PlacementState
+from annotator.lead.leaderboard.records import Opponent, OpponentResult, Placement, PlacementState
 from annotator.lead.report.records import ReportTable
 from annotator.lead.report.report_data import ReportData, StudyFacts
 from annotator.lead.report.sections import ChartFigure, Facts, Heading, ReportSection
@@ -122,13 +122,13 @@ def _add_method(section: ReportSection, study: StudyFacts, stored: list[StoredPl
 def _add_limits(section: ReportSection, shown: list[Placement]) -> None:
     if any(placement.hidden for placement in shown):
         return
-    if any(opponent.finding is not Finding.OPEN for placement in shown for opponent in placement.opponents):
+    if any(opponent.finding is not OpponentResult.OPEN for placement in shown for opponent in placement.opponents):
         section.limits.append(
             "Batches leave a comparison once it is settled, so the size of such a difference may be overstated. "
             "Its interval allows for that."
         )
     for placement in shown:
-        if still_open := [opponent.name for opponent in placement.opponents if opponent.finding is Finding.OPEN]:
+        if still_open := [opponent.name for opponent in placement.opponents if opponent.finding is OpponentResult.OPEN]:
             section.limits.append(f"The place of {placement.system} is still open against {joined(still_open)}.")
 
 

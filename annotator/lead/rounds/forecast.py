@@ -13,7 +13,7 @@ from annotator.lead.core import item_history, routing
 from annotator.lead.core.context import Context
 from annotator.lead.core.item_history import ItemHistory
 from annotator.lead.core.pairing import can_show, sample_rank
-from annotator.lead.rounds.records import Forecast, ItemsNeeded, Share
+from annotator.lead.rounds.records import Forecast, ItemsNeeded, RaterShare
 from annotator.model.results import Agreement
 from annotator.model.settings import Purpose
 from annotator.model.tasks import counting
@@ -168,7 +168,7 @@ def _no_forecast(agreement: Agreement) -> str:
     return f"An interval needs {MIN_ITEMS} items or more."
 
 
-def _shares(file: File, progress: _StudyProgress, tasks: int) -> list[Share]:
+def _shares(file: File, progress: _StudyProgress, tasks: int) -> list[RaterShare]:
     """Share tasks evenly among the team. The pace is a mean, since the few slow tasks take their hours too."""
     team = [rater for rater in open_half.raters(file) if rater.id in progress.context.team]
     all_times = [seconds for times in progress.seconds.values() for seconds in times]
@@ -178,7 +178,7 @@ def _shares(file: File, progress: _StudyProgress, tasks: int) -> list[Share]:
         part = tasks // len(team) + (index < tasks % len(team))
         pace = fmean(rater_times or all_times) if all_times else None
         hours = None if pace is None else part * pace / 3600
-        shares.append(Share(rater=rater.name, tasks=part, seconds_each=pace, timed=len(rater_times), hours=hours))
+        shares.append(RaterShare(rater=rater.name, tasks=part, seconds_each=pace, timed=len(rater_times), hours=hours))
     return shares
 
 

@@ -25,7 +25,7 @@ class ItemsNeeded:
 
 
 @dataclass(frozen=True, slots=True)
-class Share:
+class RaterShare:
     """One rater's part of the further work."""
 
     rater: str
@@ -49,7 +49,7 @@ class Forecast:
     more_tasks: int  # With the tie-breaks, gold and repeats to expect.
     lacking_items: int  # How many it needs beyond those.
     hours: float | None
-    raters: tuple[Share, ...]
+    raters: tuple[RaterShare, ...]
     outdated: bool  # Whether most of the answers that it rests on were given under earlier guideline versions.
 
     def __str__(self) -> str:

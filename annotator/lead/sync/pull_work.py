@@ -9,7 +9,7 @@ from annotator.base.progress import advance
 from annotator.base.words import count
 from annotator.hub import pull_queries
 from annotator.hub.connection import HubConnection
-from annotator.hub.pull_queries import Arrival
+from annotator.hub.pull_queries import PulledRow
 from annotator.lead.core import settings
 from annotator.lead.packets import hub_claims, packet_merge
 from annotator.lead.packets.collect_rulings import RefusedPacketError
@@ -39,7 +39,7 @@ class _Receiver:
         self._study_id = open_half.meta(study, "study")
         self._versions = guideline_versions.ids(study)
 
-    def take(self, login: Login, rows: list[Arrival]) -> None:
+    def take(self, login: Login, rows: list[PulledRow]) -> None:
         """Take one login's rows, and count them in the result."""
         try:
             receipts = [self._take_whole(login, rows)]
@@ -51,7 +51,7 @@ class _Receiver:
             receipt.rulings + receipt.undone for receipt in receipts if isinstance(receipt, RulingsReceipt)
         )
 
-    def _take_whole(self, login: Login, rows: list[Arrival]) -> Receipt:
+    def _take_whole(self, login: Login, rows: list[PulledRow]) -> Receipt:
         """Take rows, all or none."""
         study = self._study
         sources = {row.work.task or "": row.source for row in rows if row.source}
@@ -63,7 +63,7 @@ class _Receiver:
                 pool.reopen_undone(study, (row.work.task or "" for row in rows if row.work.kind == "rulings"))
         return receipt
 
-    def _assemble(self, login: Login, rows: list[Arrival]) -> None:
+    def _assemble(self, login: Login, rows: list[PulledRow]) -> None:
         """Make a return of rows. Only a fault of theirs is an InputError: one of the study's must stop the sync."""
         returned = self._returned
         returned.path = Path(f"Work of {login.name}")
@@ -77,7 +77,7 @@ class _Receiver:
         except FileError:
             raise InputError(f"{returned.path} was refused: it is not as Annotator writes it.") from None
 
-    def _take_task_by_task(self, login: Login, rows: list[Arrival]) -> list[Receipt]:
+    def _take_task_by_task(self, login: Login, rows: list[PulledRow]) -> list[Receipt]:
         """Take rows a task at a time, so that one bad row holds up no other."""
         receipts = []
         refusals = []
@@ -98,7 +98,7 @@ class _Receiver:
         return receipts
 
 
-def _take_all(study: File, schema: str, arrivals: list[Arrival], result: Synced) -> None:
+def _take_all(study: File, schema: str, arrivals: list[PulledRow], result: Synced) -> None:
     """Take the work of one pull, except what was erased, and count it in `result`."""
     erased = Tombstones(study)
     by_login = defaultdict(list)

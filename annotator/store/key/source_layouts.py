@@ -6,14 +6,14 @@ from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 from annotator.base.progress import advance
-from annotator.model.corrections import Part
+from annotator.model.corrections import ValueGroup
 from annotator.model.source_layout import ItemPart, RowNote, RowRole, SourceLayout
 from annotator.model.values import to_json
 from annotator.store.file import File
 
 _AT_ONCE = 5000
 _PUT = "INSERT OR REPLACE INTO secrets VALUES (?, ?)"
-_GROUPS: dict[str, Part | RowRole] = {**{part: part for part in Part}, **{role: role for role in RowRole}}
+_GROUPS: dict[str, ValueGroup | RowRole] = {**{part: part for part in ValueGroup}, **{role: role for role in RowRole}}
 _NOTE_DETAILS = ("system", "cells", "spellings", "other_type")
 
 

@@ -10,7 +10,7 @@ from samples import picture, tone
 from studies import LABEL, judged_study, labels_of, make_study, output_settings, rate, text_items, text_settings
 
 from annotator import NOT_APPLICABLE
-from annotator.gui.editors.mark_painting import Captions, Look, Strength
+from annotator.gui.editors.mark_painting import Captions, PaintedMark, Strength
 from annotator.gui.expert.conflict_list import _ChoiceButton
 
 KINDS = {"spans": "text", "boxes": "image", "polygons": "image", "segments": "audio"}
@@ -100,7 +100,7 @@ def test_disputed_marks_are_drawn_most_strongly_with_rater_and_label(app, tmp_pa
 def test_captions_of_marks_in_one_place_do_not_overlap(qapp):
     canvas = QImage(400, 300, QImage.Format.Format_RGB32)
     view = QRectF(canvas.rect())
-    looks = [Look(box(0), f"Rater {n} · cat", "#c2410c", Strength.DISPUTED) for n in range(8)]
+    looks = [PaintedMark(box(0), f"Rater {n} · cat", "#c2410c", Strength.DISPUTED) for n in range(8)]
     with QPainter(canvas) as painter:
         captions = Captions(painter, view)
         captions.paint([(look, QRectF(370, 0, 30, 30)) for look in looks])
@@ -385,8 +385,8 @@ def test_a_caption_stays_on_its_box_inside_the_current_conflict(qapp):
     canvas = QImage(600, 600, QImage.Format.Format_RGB32)
     small = QRectF(200, 200, 60, 60)
     placed = [
-        (Look(box(0), "Rater 1 · cake", "#c2410c", Strength.CURRENT), QRectF(100, 150, 400, 300)),
-        (Look(box(1), "Rater 2 · fork", "#c2410c", Strength.DISPUTED), small),
+        (PaintedMark(box(0), "Rater 1 · cake", "#c2410c", Strength.CURRENT), QRectF(100, 150, 400, 300)),
+        (PaintedMark(box(1), "Rater 2 · fork", "#c2410c", Strength.DISPUTED), small),
     ]
     with QPainter(canvas) as painter:
         captions = Captions(painter, QRectF(canvas.rect()))

@@ -35,7 +35,7 @@ def _shared_start(texts: Sequence[str]) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class ChoiceSample:
     """A multiple-choice sample."""
 
     cells: Mapping[str, Any]
@@ -140,7 +140,7 @@ def _split_contexts(contexts: Sequence[str], continuation: str) -> tuple[list[st
     return [context[start:end] for context in contexts], f"{shared[:start]}_ {continuation.strip()}"
 
 
-def read(cells: Mapping[str, Any]) -> Choice:
+def read(cells: Mapping[str, Any]) -> ChoiceSample:
     """Read a multiple-choice sample."""
     arguments = requests.arguments(cells)
     # A NaN or an infinity that was written as a JSON number has been read as None.
@@ -159,7 +159,7 @@ def read(cells: Mapping[str, Any]) -> Choice:
             scored = named  # WinoGrande's own options, which fit the blank in its sentence.
         # A context holds the examples and the chat template too, so the length of its option is not known.
         metrics.sort(key=lambda metric: metric != "acc")
-    return Choice(
+    return ChoiceSample(
         cells=cells,
         scored=scored,
         likelihoods=likelihoods[:count],
@@ -169,7 +169,7 @@ def read(cells: Mapping[str, Any]) -> Choice:
     )
 
 
-def convention_of(choices: Sequence[Choice]) -> Convention:
+def convention_of(choices: Sequence[ChoiceSample]) -> Convention:
     """Return the convention under which most of a task's samples give their recorded metric."""
     texts = sum(bool(choice.named_by_text()) for choice in choices)
     indices = sum(bool(choice.named_by_index()) for choice in choices)

@@ -25,7 +25,7 @@ _CLEAR = 3  # Standard deviations.
 
 
 @dataclass(frozen=True, slots=True)
-class Declared:
+class DeclaredQuestion:
     """What a study says of the question that a rating answers."""
 
     options: Collection[str] = ()  # Their values and captions, in lower case.
@@ -34,7 +34,7 @@ class Declared:
     is_text: bool = False
 
 
-def by_spelling(texts: Collection[str], declared: Declared | None) -> set[str]:
+def by_spelling(texts: Collection[str], declared: DeclaredQuestion | None) -> set[str]:
     """Return the texts of one question that look like no answer."""
     if declared and declared.is_text:  # A rater may type anything, so only what programs write is left.
         return {text for text in texts if text == "NA" or text.casefold() in cell_text.ERROR_CODES}

@@ -13,7 +13,7 @@ from annotator.base.messages import Count, Cure, Message, joined
 from annotator.base.words import listed, quoted
 from annotator.formats.ratings import cell_text, winner_words
 from annotator.formats.ratings.checks import missing_values
-from annotator.formats.ratings.checks.missing_values import Declared
+from annotator.formats.ratings.checks.missing_values import DeclaredQuestion
 from annotator.formats.ratings.checks.rating_table import RatingTable
 from annotator.formats.ratings.rating_row import RatingRow, Recoded
 from annotator.formats.table.rows import as_text
@@ -100,7 +100,11 @@ def may_be_sets(items: Mapping[str, set[str]]) -> bool:
 
 
 def _as_lists(
-    texts: Collection[str], items: Callable[[], Mapping[str, set[str]]], declared: Declared | None, *, splits: bool
+    texts: Collection[str],
+    items: Callable[[], Mapping[str, set[str]]],
+    declared: DeclaredQuestion | None,
+    *,
+    splits: bool,
 ) -> tuple[dict[str, str], str]:
     """Return as JSON the texts of one question that are sets written in another way, and a note on them."""
     written = {text: members for text in texts if (members := _written_list(text)) is not None}
@@ -154,7 +158,11 @@ def _truths_as_numbers(texts: Collection[str]) -> dict[str, str]:
 
 
 def read(
-    table: RatingTable, declared_for: Callable[[RatingRow], Declared] | None, notes: list[str], *, splits: bool = True
+    table: RatingTable,
+    declared_for: Callable[[RatingRow], DeclaredQuestion] | None,
+    notes: list[str],
+    *,
+    splits: bool = True,
 ) -> None:
     """Empty the cells that mean no answer, and write sets as JSON lists. Each question is looked at by itself.
 
@@ -204,7 +212,12 @@ def read(
 
 
 def _missing(
-    table: RatingTable, places: Sequence[int], texts: Collection[str], declared: Declared | None, *, like_export: bool
+    table: RatingTable,
+    places: Sequence[int],
+    texts: Collection[str],
+    declared: DeclaredQuestion | None,
+    *,
+    like_export: bool,
 ) -> set[str]:
     """Return the texts of one question that mean no answer. Its ratings are at these places."""
     missing = missing_values.by_spelling(texts, declared)

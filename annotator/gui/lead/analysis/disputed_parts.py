@@ -10,7 +10,7 @@ from annotator.gui.widgets.button import Button
 from annotator.gui.widgets.small_charts import grid
 from annotator.gui.words import retold, tr
 from annotator.lead.analysis.agreement import views
-from annotator.lead.analysis.agreement.records import DisputedPart, DisputedParts
+from annotator.lead.analysis.agreement.records import DisputedCriterion, DisputedParts
 
 _FIRST_ROWS = 8
 _MORE_ROWS = 25
@@ -38,7 +38,7 @@ class DisputedPartsCard(QWidget):
         self.setLayout(column(card(Line(title, "heading"), caption, self._table, row(self._more, STRETCH), gap=6)))
         self._extend(_FIRST_ROWS)
 
-    def _row(self, part: DisputedPart) -> tuple[str | QWidget, ...]:
+    def _row(self, part: DisputedCriterion) -> tuple[str | QWidget, ...]:
         words = Line(part.text)
         words.setToolTip(tip(part.text))
         start = part.text if len(part.text) <= _MOST_CHARACTERS else f"{part.text[:_MOST_CHARACTERS]}…"

@@ -14,15 +14,15 @@ from annotator.gui.widgets.button import Button
 from annotator.gui.widgets.notice import Notice
 from annotator.gui.words import retold, tr
 from annotator.model.cases import Case
-from annotator.model.corrections import Corrected, ItemValue, Part
+from annotator.model.corrections import Corrected, ItemValue, ValueGroup
 from annotator.study import Study
 
 _CAPTIONS = {
-    Part.FIELDS: "{name}",
-    Part.OUTPUTS: tr("Output {name}"),
-    Part.METADATA: tr("Metadata: {name}"),
-    Part.OUTPUT_METADATA: tr("Metadata: {name}"),
-    Part.GOLD: tr("Known right answer (gold): {name}"),
+    ValueGroup.FIELDS: "{name}",
+    ValueGroup.OUTPUTS: tr("Output {name}"),
+    ValueGroup.METADATA: tr("Metadata: {name}"),
+    ValueGroup.OUTPUT_METADATA: tr("Metadata: {name}"),
+    ValueGroup.GOLD: tr("Known right answer (gold): {name}"),
 }
 _CHARACTERS_PER_LINE = 90
 _MOST_LINES = 14
@@ -60,7 +60,7 @@ class CorrectionDialog(QDialog):
         box: QWidget | QLayout
         if value.kind.is_media:
             box = self._file_box(value, caption)
-        elif value.part in (Part.FIELDS, Part.OUTPUTS) or "\n" in value.text:
+        elif value.part in (ValueGroup.FIELDS, ValueGroup.OUTPUTS) or "\n" in value.text:
             box = self._text_box(value, caption)
         else:
             box = line = text_box(caption, value.text, hint=tr("None"))

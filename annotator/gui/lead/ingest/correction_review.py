@@ -14,7 +14,7 @@ from annotator.gui.widgets.button import Button
 from annotator.gui.words import retold, tr, trn
 from annotator.media.text import word_diff
 from annotator.media.text.markup import RenderedText
-from annotator.model.corrections import Change, Corrected, Part, cell_text
+from annotator.model.corrections import Change, Corrected, ValueGroup, cell_text
 from annotator.model.sources import is_prose
 
 _MOST_SHOWN = 300  # Changes.
@@ -63,7 +63,7 @@ def _is_slight(change: Change) -> bool:
     """Tell whether a change is hidden from raters, or mends running text by at most a letter in each word."""
     from rapidfuzz.distance import OSA
 
-    if change.column.partition(".")[0] in (Part.METADATA, Part.GOLD, Part.SUGGESTIONS):
+    if change.column.partition(".")[0] in (ValueGroup.METADATA, ValueGroup.GOLD, ValueGroup.SUGGESTIONS):
         return True
     old = cell_text(change.old)
     old_words = old.split()

@@ -15,13 +15,13 @@ from annotator.gui.widgets.choice_dialog import ChoiceDialog
 from annotator.gui.widgets.small_charts import grid
 from annotator.gui.words import duration, retold, tr
 from annotator.lead.analysis.systems.records import SystemDifference
-from annotator.lead.leaderboard.records import Finding, Opponent, Placement, PlacementState, share_shown
+from annotator.lead.leaderboard.records import Opponent, OpponentResult, Placement, PlacementState, share_shown
 from annotator.model import intervals
 from annotator.model.charts import Dots
 from annotator.study import Study
 
 _UNDER_WAY = (PlacementState.READY, PlacementState.WAITING)
-_FINDING_ROLES = {Finding.OPEN: "warn", Finding.BETTER: "good"}
+_FINDING_ROLES = {OpponentResult.OPEN: "warn", OpponentResult.BETTER: "good"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,7 +125,7 @@ def _difference_text(placement: Placement, opponent: Opponent) -> str:
 
 
 def _finding_pill(opponent: Opponent) -> QLayout:
-    tick = "✓ " if opponent.finding is Finding.BETTER else ""
+    tick = "✓ " if opponent.finding is OpponentResult.BETTER else ""
     return row(pill(tick + opponent.finding_text, _FINDING_ROLES.get(opponent.finding, "")), STRETCH)
 
 
@@ -186,7 +186,7 @@ def open_pairs_card(
         frozenset((placement.system, opponent.name))
         for placement in state.placements
         for opponent in placement.opponents
-        if opponent.finding is Finding.WITHIN_MARGIN
+        if opponent.finding is OpponentResult.WITHIN_MARGIN
     }
     rows = []
     for pair in pairs:

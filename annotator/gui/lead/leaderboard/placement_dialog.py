@@ -20,7 +20,7 @@ from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, check_box
 from annotator.gui.widgets.button import Button
 from annotator.gui.words import duration, retold, tr, trn
 from annotator.lead.analysis.systems.records import SystemDifference
-from annotator.lead.leaderboard.records import BatchCost, Finding, Placement, PlacementPreview, share_shown
+from annotator.lead.leaderboard.records import BatchCost, OpponentResult, Placement, PlacementPreview, share_shown
 from annotator.model.settings import Show
 from annotator.study import Study
 
@@ -333,6 +333,6 @@ def ask_to_settle(
     system = placement.system if placement else pair[0]
     opponents = set(pair) - {system}
     if placement:
-        opponents |= {opponent.name for opponent in placement.opponents if opponent.finding is not Finding.OPEN}
+        opponents |= {opponent.name for opponent in placement.opponents if opponent.finding is not OpponentResult.OPEN}
     title = tr("Settle {first} against {second}", first=pair[0], second=pair[1])
     _open(context, title, system, opponents, question, difference)

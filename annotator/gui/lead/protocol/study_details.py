@@ -92,7 +92,7 @@ def _question_layout(question: str, hint: str, box: GrowingTextBox) -> QLayout:
     return column(column(*parts, gap=1), box, gap=5)
 
 
-class Fold(QWidget):
+class FoldedSection(QWidget):
     """A section that takes one line until it is opened."""
 
     def __init__(self, title: str, body: QLayout) -> None:
@@ -128,14 +128,14 @@ class FactsForm(QWidget):
         super().__init__()
         self._context = context
         self.boxes = {name: GrowingTextBox(retold(fact.title)) for name, fact in FACTS.items()}
-        self.folds: dict[Group, Fold] = {}
+        self.folds: dict[Group, FoldedSection] = {}
         for group, title in _GROUPS.items():
             group_facts = (fact for fact in FACTS.values() if fact.group is group)
             parts = (
                 _question_layout(retold(fact.question), retold(fact.hint), self.boxes[fact.name])
                 for fact in group_facts
             )
-            self.folds[group] = Fold(title, column(*parts, gap=12, margins=(4, 4)))
+            self.folds[group] = FoldedSection(title, column(*parts, gap=12, margins=(4, 4)))
         for box in self.boxes.values():
             box.left.connect(left)
         self.setLayout(column(*self.folds.values()))
@@ -174,7 +174,7 @@ class SystemsForm(QWidget):
         self._key.returnPressed.connect(lambda: context.shell.attempt(self._add_key))
         self._add_button = context.shell.action(tr("Add the key"), self._add_key)
         body = column(self._system, self._rows, row((self._key, 1), self._add_button), gap=12, margins=(4, 4))
-        self.fold = Fold(tr("How each system was run"), body)
+        self.fold = FoldedSection(tr("How each system was run"), body)
         self.setLayout(column(self.fold))
         self.hide()
 

@@ -16,7 +16,7 @@ from PySide6.QtGui import (
     QTextOption,
 )
 
-from annotator.display.run import Face, PartKind, Passage
+from annotator.display.run import Face, Passage, TurnPartKind
 from annotator.gui import theme
 from annotator.gui.language import mirrored
 from annotator.gui.viewers import text
@@ -32,7 +32,7 @@ _DEEPEST_WRAP = 10  # Characters.
 
 
 @dataclass(frozen=True)
-class Look:
+class RowAppearance:
     """What the appearance of a row depends on, apart from its width."""
 
     size: int
@@ -100,7 +100,7 @@ def _line_format(*, backwards: bool) -> QTextBlockFormat:
     return line
 
 
-def _heading(row: Row, look: Look) -> QTextDocument:
+def _heading(row: Row, look: RowAppearance) -> QTextDocument:
     heading = headings.of_row(row)
     is_tool = row.passage is not None
     document = _Document(look.small)
@@ -115,7 +115,7 @@ def _heading(row: Row, look: Look) -> QTextDocument:
     return document
 
 
-def _markdown(passage: Passage, look: Look) -> QTextDocument:
+def _markdown(passage: Passage, look: RowAppearance) -> QTextDocument:
     page = passage.page
     document = _Document(look.prose)
     document.setIndentWidth(26)
@@ -151,7 +151,7 @@ def _patch_colors(kind: LineKind, colors: theme.Colors) -> tuple[str, str]:
     }.get(kind, ("", ""))
 
 
-def _lines(row: Row, passage: Passage, look: Look) -> QTextDocument:
+def _lines(row: Row, passage: Passage, look: RowAppearance) -> QTextDocument:
     """Set a row's text character for character, with an argument's value indented under or beside its name."""
     colors = look.colors
     document = _Document(look.monospace if row.boxed else look.prose)
@@ -164,7 +164,7 @@ def _lines(row: Row, passage: Passage, look: Look) -> QTextDocument:
     if row.is_piece and passage.patch_lines:
         first = passage.text.count("\n", 0, row.start)
         kinds = passage.patch_lines[first : first + len(lines)]
-    is_code = bool(kinds) or (row.part is not None and row.part.kind is PartKind.CALL)
+    is_code = bool(kinds) or (row.part is not None and row.part.kind is TurnPartKind.CALL)
     usual_color = colors.muted if row.kind is RowKind.PREVIEW else colors.text
     indent = passage.indent * look.character_width
     cursor = QTextCursor(document)
@@ -196,7 +196,7 @@ def _lines(row: Row, passage: Passage, look: Look) -> QTextDocument:
     return document
 
 
-def of_row(row: Row, look: Look) -> QTextDocument:
+def of_row(row: Row, look: RowAppearance) -> QTextDocument:
     """Return the document of a row. That of an image is empty."""
     if row.kind is RowKind.HEADING:
         return _heading(row, look)

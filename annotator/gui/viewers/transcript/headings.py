@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from annotator.display import run_headings
-from annotator.display.run import Part, PartKind, Section
+from annotator.display.run import TurnPart, TurnPartKind, TurnSection
 from annotator.gui.viewers.part_labels import PartLabel
 from annotator.gui.viewers.transcript.rows import Row
 from annotator.gui.words import translate
@@ -18,7 +18,7 @@ class Badge(NamedTuple):
     tone: str  # "good", "warn", "bad" or "muted", as the theme names its colours.
 
 
-class Heading(NamedTuple):
+class RowHeading(NamedTuple):
     """A title, with quieter words and a badge after it."""
 
     title: str
@@ -30,24 +30,24 @@ def _badge(words: run_headings.BadgeWords | None) -> Badge | None:
     return Badge(translate(words.text), words.tone) if words else None
 
 
-def _translated(words: run_headings.HeadingWords) -> Heading:
-    return Heading(translate(words.title), translate(words.detail), _badge(words.badge))
+def _translated(words: run_headings.HeadingWords) -> RowHeading:
+    return RowHeading(translate(words.title), translate(words.detail), _badge(words.badge))
 
 
-def _of_section(section: Section, *, folded: bool) -> Heading:
+def _of_section(section: TurnSection, *, folded: bool) -> RowHeading:
     return _translated(run_headings.of_section(section, folded=folded))
 
 
-def _of_part(part: Part) -> Heading:
+def _of_part(part: TurnPart) -> RowHeading:
     return _translated(run_headings.of_part(part))
 
 
-def action(section: Section) -> str:
+def action(section: TurnSection) -> str:
     """Return what a step did: the tools that it called, or that it replied."""
     return translate(run_headings.action(section))
 
 
-def badge_of(section: Section) -> Badge | None:
+def badge_of(section: TurnSection) -> Badge | None:
     """Return the badge of a step in the outline, where an error in one of its results counts too."""
     return _badge(run_headings.badge_of(section, with_parts=True))
 
@@ -58,17 +58,17 @@ def answer_badge(label: PartLabel) -> Badge:
     return Badge(words if len(words) <= _LONGEST_ANSWER else f"{words[:_LONGEST_ANSWER]}…", label.tone)
 
 
-def of_row(row: Row) -> Heading:
+def of_row(row: Row) -> RowHeading:
     """Return the words of a heading's row."""
     return _of_part(row.part) if row.part else _of_section(row.section, folded=row.folded)
 
 
-def as_text(section: Section, limit: int | None = None) -> str:
+def as_text(section: TurnSection, limit: int | None = None) -> str:
     """Return a section as plain text, for the clipboard or a screen reader. Each passage is cut at `limit`."""
     headings = [(_of_section(section, folded=False), None), *((_of_part(part), part) for part in section.parts)]
     lines = []
     for heading, part in headings:
-        if part is None or part.kind is not PartKind.TEXT:
+        if part is None or part.kind is not TurnPartKind.TEXT:
             words = (heading.title, heading.detail, heading.badge.text if heading.badge else "")
             lines.append(" · ".join(filter(None, words)))
         if part:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelInde
 from PySide6.QtGui import QColor, QFontMetrics, QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from annotator.display.run import Run, Section
+from annotator.display.run import Run, TurnSection
 from annotator.gui import text_direction, theme
 from annotator.gui.viewers.part_labels import PartLabel
 from annotator.gui.viewers.transcript import headings
@@ -23,7 +23,7 @@ _ROOM_FOR_BADGES = 180
 class _Steps(QAbstractListModel):
     def __init__(self, parent: QListView) -> None:
         super().__init__(parent)
-        self.sections: list[Section] = []
+        self.sections: list[TurnSection] = []
         self.labels: Mapping[int, PartLabel] = {}  # The answers, by step.
 
     def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
@@ -50,7 +50,7 @@ class _StepPainter(QStyledItemDelegate):
     def sizeHint(self, _option: QStyleOptionViewItem, _index: Index) -> QSize:
         return QSize(20, self._outline.text_size + 13)
 
-    def _badges(self, section: Section, trouble: headings.Badge | None) -> list[headings.Badge]:
+    def _badges(self, section: TurnSection, trouble: headings.Badge | None) -> list[headings.Badge]:
         """Return a step's answer and its error, from the row's end. Where room is short, they shrink to signs."""
         width = self._outline.width()
         label = self._outline.steps.labels.get(section.step)

@@ -16,11 +16,11 @@ from PySide6.QtGui import (
     QTextDocument,
 )
 
-from annotator.display.run import PartKind
+from annotator.display.run import TurnPartKind
 from annotator.gui import text_direction, theme
 from annotator.gui.language import mirrored
 from annotator.gui.viewers.transcript import documents, headings
-from annotator.gui.viewers.transcript.documents import Look
+from annotator.gui.viewers.transcript.documents import RowAppearance
 from annotator.gui.viewers.transcript.headings import Badge
 from annotator.gui.viewers.transcript.rows import Row, RowKind
 from annotator.gui.viewers.transcript.screenshots import Screenshots
@@ -77,7 +77,7 @@ def paint_badge(painter: QPainter, box: QRectF, badge: Badge, font: QFont) -> No
 class RowLayout:
     """Lays rows out for one look and one width."""
 
-    def __init__(self, look: Look, width: int, screenshots: Screenshots) -> None:
+    def __init__(self, look: RowAppearance, width: int, screenshots: Screenshots) -> None:
         self.look = look
         self.width = width
         self._screenshots = screenshots
@@ -106,7 +106,7 @@ class RowLayout:
             above = _BOX_PADDING.height() * row.opens_box
             box.adjust(_BOX_PADDING.width(), above, -_BOX_PADDING.width(), above)
             below += _BELOW_BOXED_TEXT * row.closes_box
-        elif row.part and row.part.kind is PartKind.REASONING:
+        elif row.part and row.part.kind is TurnPartKind.REASONING:
             box.adjust(_ARROW, 0, -_ARROW, 0)
         if row.kind is RowKind.IMAGE:
             box.setSize(QSizeF(self._screenshots.size_within(row.image, QSize(int(box.width()), _TALLEST_IMAGE))))
@@ -147,7 +147,7 @@ class RowLayout:
             self._paint_box(painter, row, laid_out)
         elif row.kind is RowKind.HEADING:
             self._paint_signs(painter, row, laid_out)
-        elif row.part and row.part.kind is PartKind.REASONING:
+        elif row.part and row.part.kind is TurnPartKind.REASONING:
             rule = QRectF(_SIDE + 3, 0, 2, laid_out.box.bottom())
             painter.fillRect(text_direction.placed(rule, self.width), QColor(self.look.colors.line))
         if laid_out.note:

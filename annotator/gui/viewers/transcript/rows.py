@@ -6,7 +6,7 @@ from enum import Enum, auto
 from itertools import accumulate, chain
 
 from annotator.display import plain_text
-from annotator.display.run import PREVIEW_LINES, Face, Part, Passage, Run, Section
+from annotator.display.run import PREVIEW_LINES, Face, Passage, Run, TurnPart, TurnSection
 
 _USUAL_LINE_HEIGHT = 22  # Pixels.
 _USUAL_LINE_LENGTH = 90  # Characters.
@@ -29,9 +29,9 @@ class Row:
     """A strip of the viewer that is laid out on its own."""
 
     kind: RowKind
-    section: Section
+    section: TurnSection
     fold: Fold  # Where in the run it belongs.
-    part: Part | None = None
+    part: TurnPart | None = None
     passage: Passage | None = None
     start: int = 0  # Of its piece, in the passage's text.
     end: int = 0
@@ -73,7 +73,7 @@ class Row:
         return text[self.start : self.end] if self.is_piece else text
 
 
-def _body(section: Section, fold: Fold, part: Part, *, folded: bool) -> Iterator[Row]:
+def _body(section: TurnSection, fold: Fold, part: TurnPart, *, folded: bool) -> Iterator[Row]:
     if folded:
         for passage in part.previewed:
             yield Row(RowKind.PREVIEW, section, fold, part, passage)
@@ -86,7 +86,7 @@ def _body(section: Section, fold: Fold, part: Part, *, folded: bool) -> Iterator
                 yield Row(RowKind.TEXT, section, fold, part, passage, start, end)
 
 
-def _part_rows(section: Section, fold: Fold, part: Part, *, folded: bool) -> list[Row]:
+def _part_rows(section: TurnSection, fold: Fold, part: TurnPart, *, folded: bool) -> list[Row]:
     rows = list(_body(section, fold, part, folded=folded))
     if rows:
         rows[0].opens_box = True

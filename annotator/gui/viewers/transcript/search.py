@@ -13,7 +13,7 @@ from annotator.gui.viewers.transcript.rows import Fold, Row, RowKind
 _TWO_POSITIONS = re.compile("[\U00010000-\U0010ffff]")  # Qt counts in UTF-16.
 
 
-class Hit(NamedTuple):
+class SearchMatch(NamedTuple):
     """One match: its place in the run, and which of its passage's matches it is."""
 
     fold: Fold
@@ -42,12 +42,12 @@ class Search:
     def _offsets_in(self, text: str) -> list[int]:
         return [match.start() for match in self._pattern.finditer(text)]
 
-    def hit(self, number: int) -> Hit:
+    def hit(self, number: int) -> SearchMatch:
         """Return a match by its number in the run, from 0."""
         place = bisect_right(self._before, number) - 1
         fold, passage = self._places[place]
         number -= self._before[place]
-        return Hit(fold, passage, number, self._offsets[passage][number])
+        return SearchMatch(fold, passage, number, self._offsets[passage][number])
 
     def in_row(self, row: Row, document: QTextDocument) -> dict[int, tuple[int, int]]:
         """Return the start and end in a row's document of each match there, by its number in the passage."""

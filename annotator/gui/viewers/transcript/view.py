@@ -12,12 +12,12 @@ from annotator.gui import theme
 from annotator.gui.viewers.layers import Layers
 from annotator.gui.viewers.part_labels import PartLabel
 from annotator.gui.viewers.transcript import headings
-from annotator.gui.viewers.transcript.documents import Look
+from annotator.gui.viewers.transcript.documents import RowAppearance
 from annotator.gui.viewers.transcript.row_layout import SECTION_GAP, Highlight, RowLayout
 from annotator.gui.viewers.transcript.row_scroller import RowScroller
 from annotator.gui.viewers.transcript.rows import WHOLE, Fold, Row, RowKind, RunRows, usual_folds
 from annotator.gui.viewers.transcript.screenshots import Screenshots
-from annotator.gui.viewers.transcript.search import Hit, Search
+from annotator.gui.viewers.transcript.search import Search, SearchMatch
 from annotator.gui.viewers.transcript.selection import TextSelection
 from annotator.gui.words import tr
 from annotator.model.transcript import USER
@@ -48,10 +48,10 @@ class RunView(RowScroller):
         self.selection: TextSelection | None = None
         self._stack = RunRows(Run((), {}, {}), ())
         self._search: Search | None = None
-        self._hit: Hit | None = None
+        self._hit: SearchMatch | None = None
         self._opened_by_search: frozenset[Fold] = frozenset()
         self._error_at = -1  # The section that `next_error` last went to, until the user moves on.
-        look = Look(size, theme.colors(), direction, self.devicePixelRatioF())
+        look = RowAppearance(size, theme.colors(), direction, self.devicePixelRatioF())
         self.row_layout = RowLayout(look, _NARROWEST, self.screenshots)
         self.setAccessibleName(name)
         self.setProperty("role", "run")
@@ -109,7 +109,7 @@ class RunView(RowScroller):
     def redraw(self, size: int | None = None) -> None:
         """Show the same place in the current theme and width, and in a new size if one is given."""
         old = self.row_layout
-        look = Look(size or old.look.size, theme.colors(), old.look.direction, self.devicePixelRatioF())
+        look = RowAppearance(size or old.look.size, theme.colors(), old.look.direction, self.devicePixelRatioF())
         width = max(self.width() - _BAR, _NARROWEST)
         if (look, width) != (old.look, old.width):
             self.row_layout = RowLayout(look, width, self.screenshots)

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 
 from annotator.base.progress import advance
 from annotator.lead.analysis.agreement import part_answers
-from annotator.lead.analysis.agreement.records import DisputedPart, DisputedParts
+from annotator.lead.analysis.agreement.records import DisputedCriterion, DisputedParts
 from annotator.lead.analysis.evidence import QuestionEvidence, Rated
 from annotator.stats.estimates import Estimate
 
@@ -52,7 +52,7 @@ def find(asked: QuestionEvidence) -> DisputedParts | None:
     if not rated:
         return None
     parts = [
-        DisputedPart(
+        DisputedCriterion(
             text=words,
             split=len(items),
             rated=len(rated[words]),

@@ -131,7 +131,7 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class DisputedPart:
+class DisputedCriterion:
     """One criterion, pooled over the items that have its words, and how often raters split on it."""
 
     text: str
@@ -150,7 +150,7 @@ class DisputedParts:
     prompt: str
     noun: str  # What one is called.
     whole: str  # What each is asked about: "output" or "item".
-    parts: tuple[DisputedPart, ...]
+    parts: tuple[DisputedCriterion, ...]
     compared: int  # All that were rated twice, with or without a split.
 
     @property
@@ -166,7 +166,7 @@ class DisputedParts:
             "pooled. The order allows for how often each was rated."
         )
 
-    def split_cell(self, part: DisputedPart) -> str:
+    def split_cell(self, part: DisputedCriterion) -> str:
         """Return how often raters split, as in "7 of 8 outputs"."""
         return f"{part.split:,} of {count(part.rated, self.whole)}"
 

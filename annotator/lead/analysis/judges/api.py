@@ -25,7 +25,7 @@ from annotator.model.judges import (
     WrongVerdict,
 )
 from annotator.model.settings import Level
-from annotator.model.sources import RatingOptions
+from annotator.model.sources import RatingTableOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -76,7 +76,7 @@ class Judges:
         judge: str = "",
         columns: Mapping[str, str] | None = None,
         spellings: Mapping[str, str] | None = None,
-        **read_options: Unpack[RatingOptions],
+        **read_options: Unpack[RatingTableOptions],
     ) -> Judges:
         """Return a plain table's judges with those of a second table. `judge` names one whose table does not."""
         added = Verdicts(table_reader.of(table, **read_options), judge, columns or {}, spellings or {})

@@ -22,7 +22,7 @@ from annotator.model.entries import Entry
 from annotator.model.parts import PartScore
 from annotator.model.settings import About
 from annotator.model.values import State
-from annotator.stats.part_scores import Figure, Part
+from annotator.stats.part_scores import Figure, ScoredPart
 
 Figures: TypeAlias = dict[OutputKey, dict[str, Figure]]  # By output, and then by rater.
 _Earned: TypeAlias = Callable[[Rated, Entry], list[float]]  # What each vote of an answer earns.
@@ -121,7 +121,7 @@ def _parts_of_raters(
     answers: Sequence[Rated],
     earned: _Earned,
     inapplicable: set[tuple[str | None, int | None]],
-) -> dict[str, list[Part]]:
+) -> dict[str, list[ScoredPart]]:
     """Return the parts of one output for each of its raters. Where one left a part out, the others' answers fill in.
 
     Final labels have no rater. Where some are open, the raters who voted on those are numbered.
@@ -140,7 +140,7 @@ def _parts_of_raters(
     if asks_all:
         wanted = (number for number, entry in enumerate(known, 1) if _is_in_slice(sample, entry))
         numbers.update(number for number in wanted if number not in unwanted)
-    by_rater: dict[str, list[Part]] = {answer.rater: [] for answer in answers}
+    by_rater: dict[str, list[ScoredPart]] = {answer.rater: [] for answer in answers}
     for number in sorted(numbers):
         given = votes.get(number, {})
         own: dict[Hashable, float] = {rater: fmean(values) for rater, values in given.items() if values}
@@ -150,9 +150,9 @@ def _parts_of_raters(
         points = parts.at(known, number).weight
         for rater, applicable in by_rater.items():
             if rater in own:
-                applicable.append(Part(number, own[rater], points))
+                applicable.append(ScoredPart(number, own[rater], points))
             elif asks_all and rater not in given and (rater, number) not in inapplicable:
-                applicable.append(Part(number, others, points, own))
+                applicable.append(ScoredPart(number, others, points, own))
     if not open_parts:
         return by_rater
     (labelled,) = by_rater.values()
