@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from annotator.lead.checks.api import Checks
     from annotator.lead.export.records import Exported
     from annotator.lead.history.api import History
-    from annotator.lead.ingest.create_study import Config
+    from annotator.lead.ingest.setup.create_study import Config
     from annotator.lead.leaderboard.api import Leaderboard, PlacementOptions
     from annotator.lead.packets.api import Post, Watcher
     from annotator.lead.packets.experts_api import Experts
@@ -157,7 +157,7 @@ class Study:
         seed: int | None = None,
     ) -> Self:
         """Create a study from a study.toml, the same settings as a mapping, or a template. `guideline` is Markdown."""
-        from annotator.lead.ingest import create_study
+        from annotator.lead.ingest.setup import create_study
 
         if (config is None) == (template is None):
             raise InputError("A new study needs its settings. Give either --config study.toml or --template NAME.")
@@ -182,7 +182,7 @@ class Study:
 
         For agents' logs, `template` is "agent-success", "agent-comparison" or "step-review".
         """
-        from annotator.lead.ingest import native
+        from annotator.lead.ingest.benchmarks import native
 
         source_paths = [Path(source) for source in sources]
         return native.create(
@@ -200,7 +200,7 @@ class Study:
     @contextmanager
     def building(cls, path: PathLike, config: Config, *, guideline: str | None = None) -> Iterator[Self]:
         """Give a new study that appears, with all that the block did to it, only if the block succeeds."""
-        from annotator.lead.ingest import create_study
+        from annotator.lead.ingest.setup import create_study
 
         with create_study.building(Path(path), config, guideline, None) as file:
             yield cls(file)
@@ -264,7 +264,7 @@ class Study:
         self, config: Config | None = None, *, guideline: str | None = None, **labels: Unpack[LabelEdits]
     ) -> Configured:
         """Replace the settings or edit labels, unless answers would lose their meaning. Version the guideline."""
-        from annotator.lead.ingest import create_study
+        from annotator.lead.ingest.setup import create_study
 
         return create_study.change(self._file, config, guideline, labels)
 
@@ -277,7 +277,7 @@ class Study:
     def try_settings(self, table: Mapping[str, Any]) -> tuple[Form, list[Task]]:
         """Return the form and the first tasks under settings that `configure` would take. Nothing is stored."""
         from annotator.lead.core import settings
-        from annotator.lead.ingest import study_preview
+        from annotator.lead.ingest.setup import study_preview
 
         chosen = settings.read(table, settings.UNNAMED)
         settings.check_change(self._file, chosen, settings.UNNAMED)
@@ -291,7 +291,7 @@ class Study:
 
     def survey(self) -> Survey:
         """Describe the study's items, for an estimate of the work."""
-        from annotator.lead.ingest import study_preview
+        from annotator.lead.ingest.setup import study_preview
 
         return study_preview.survey_study(self._file, self.form)
 
@@ -302,7 +302,7 @@ class Study:
 
         With `fit_hours`, first change the plan so that no rater needs more.
         """
-        from annotator.lead.ingest import workload
+        from annotator.lead.ingest.setup import workload
 
         survey = self.survey()
         team_size = team or len(self.team)
@@ -316,7 +316,7 @@ class Study:
 
     def publish_guideline(self, markdown: str | os.PathLike[str]) -> int:
         """Publish a text, or a Path's file with the media that it links, as a new version, unless nothing changed."""
-        from annotator.lead.core import guidelines
+        from annotator.lead.core.guideline import guidelines
 
         if isinstance(markdown, str):
             return guidelines.publish(self._file, markdown, None)
@@ -338,20 +338,22 @@ class Study:
 
     def guideline_outline(self) -> str:
         """Return a guideline to fill in, with a placeholder for the definition and an example of each label."""
-        from annotator.lead.core import guideline_outline, settings
+        from annotator.lead.core import settings
+        from annotator.lead.core.guideline import guideline_outline
 
         return guideline_outline.outline(settings.load(self._file))
 
     def guideline_with_labels(self, text: str | None = None) -> str:
         """Return a guideline, by default the draft, with a section to fill in for each label that it lacks."""
-        from annotator.lead.core import guideline_fit, settings
+        from annotator.lead.core import settings
+        from annotator.lead.core.guideline import guideline_fit
 
         text = self.guideline_draft if text is None else text
         return guideline_fit.with_label_sections(text, settings.load(self._file))
 
     def attach(self, path: PathLike, caption: str) -> str:
         """Take in an image or a clip, and return the Markdown that shows it in a guideline."""
-        from annotator.lead.core import guidelines
+        from annotator.lead.core.guideline import guidelines
 
         return guidelines.attach(self._file, Path(path), caption)
 
@@ -390,7 +392,7 @@ class Study:
 
     def source_layouts(self) -> list[SourceLayout]:
         """Return the sheet and the columns of each table that was added."""
-        from annotator.lead.ingest import known_columns
+        from annotator.lead.ingest.updates import known_columns
 
         return known_columns.layouts_of(self._file)
 
@@ -405,7 +407,7 @@ class Study:
         """Add items from sources that are described already. A benchmark's own format is recognised."""
         sources = list(sources)
         if not any(source.in_memory for source in sources):
-            from annotator.lead.ingest import native
+            from annotator.lead.ingest.benchmarks import native
 
             added = native.add(self._file, sources)
             if added:
@@ -476,20 +478,20 @@ class Study:
         dry_run: bool = False,
     ) -> Corrected:
         """Correct an item's values, by column. It is rated again, unless `keep_judgments` lets earlier work stand."""
-        from annotator.lead.ingest import correct_item
+        from annotator.lead.ingest.updates import correct_item
         from annotator.model.corrections import CorrectionOptions
 
         return correct_item.correct(self._file, item, values, CorrectionOptions(keep_judgments, reason, dry_run))
 
     def item_values(self, item: str | Case) -> list[ItemValue]:
         """Return the values of an item that `correct` can change. Of a case, only what its expert sees."""
-        from annotator.lead.ingest import correct_item
+        from annotator.lead.ingest.updates import correct_item
 
         return correct_item.values(self._file, item)
 
     def corrections(self, item_id: str | None = None) -> list[Correction]:
         """Return every correction of one item or of all, with the old and the new value, oldest first."""
-        from annotator.lead.ingest import correct_item
+        from annotator.lead.ingest.updates import correct_item
 
         return correct_item.history(self._file, item_id)
 
@@ -530,8 +532,8 @@ class Study:
     ) -> Imported:
         """Take a table of judgments made elsewhere, or what `export` wrote. `judge` says which raters are models."""
         from annotator.formats.table import table_reader
-        from annotator.lead.core import results_cache
-        from annotator.lead.ingest import import_judgments
+        from annotator.lead.core.cache import results_cache
+        from annotator.lead.ingest.judgments import import_judgments
 
         imported = import_judgments.import_table(
             self._file,
@@ -595,7 +597,7 @@ class Study:
 
     def collect(self, *paths: PathLike) -> Collected:
         """Take in packets, folders of them, or a copy of the study. One that is refused stops no other."""
-        from annotator.lead.core import results_cache
+        from annotator.lead.core.cache import results_cache
         from annotator.lead.packets import collect_packets
 
         collected = collect_packets.collect(self._file, self.form, map(Path, paths))
@@ -670,7 +672,7 @@ class Study:
 
     def differences(self) -> list[LabelDifference]:
         """List where people's labels are not the benchmark's own, whether those came in as gold or as a rater's."""
-        from annotator.lead.ingest import benchmark_differences
+        from annotator.lead.ingest.benchmarks import benchmark_differences
 
         return list(benchmark_differences.differences(self._file))
 

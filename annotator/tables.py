@@ -13,18 +13,12 @@ if TYPE_CHECKING:
     from annotator.lead.analysis.data_frames import agreement, label_table, labels, measure_table, write_labels
     from annotator.lead.backups.api import listed as backups_of
     from annotator.lead.backups.api import restore, verify
-    from annotator.lead.core import guideline_fit, guideline_merges, guideline_outline, guideline_templates
-    from annotator.lead.ingest import (
-        batch_sources,
-        column_detection,
-        column_names,
-        known_columns,
-        native,
-        study_preview,
-        study_start,
-        workload,
-    )
-    from annotator.lead.ingest.create_study import template_settings
+    from annotator.lead.core.guideline import guideline_fit, guideline_merges, guideline_outline, guideline_templates
+    from annotator.lead.ingest.benchmarks import native
+    from annotator.lead.ingest.columns import batch_sources, column_detection, column_names
+    from annotator.lead.ingest.setup import study_preview, study_start, workload
+    from annotator.lead.ingest.setup.create_study import template_settings
+    from annotator.lead.ingest.updates import known_columns
 else:
     __getattr__ = lazy_exports(
         __name__,
@@ -47,19 +41,19 @@ else:
             "backups_of": "annotator.lead.backups.api:listed",
             "restore": "annotator.lead.backups.api:restore",
             "verify": "annotator.lead.backups.api:verify",
-            "guideline_fit": "annotator.lead.core.guideline_fit",
-            "guideline_merges": "annotator.lead.core.guideline_merges",
-            "guideline_outline": "annotator.lead.core.guideline_outline",
-            "guideline_templates": "annotator.lead.core.guideline_templates",
-            "batch_sources": "annotator.lead.ingest.batch_sources",
-            "column_detection": "annotator.lead.ingest.column_detection",
-            "column_names": "annotator.lead.ingest.column_names",
-            "known_columns": "annotator.lead.ingest.known_columns",
-            "native": "annotator.lead.ingest.native",
-            "study_preview": "annotator.lead.ingest.study_preview",
-            "study_start": "annotator.lead.ingest.study_start",
-            "workload": "annotator.lead.ingest.workload",
-            "template_settings": "annotator.lead.ingest.create_study:template_settings",
+            "guideline_fit": "annotator.lead.core.guideline.guideline_fit",
+            "guideline_merges": "annotator.lead.core.guideline.guideline_merges",
+            "guideline_outline": "annotator.lead.core.guideline.guideline_outline",
+            "guideline_templates": "annotator.lead.core.guideline.guideline_templates",
+            "batch_sources": "annotator.lead.ingest.columns.batch_sources",
+            "column_detection": "annotator.lead.ingest.columns.column_detection",
+            "column_names": "annotator.lead.ingest.columns.column_names",
+            "known_columns": "annotator.lead.ingest.updates.known_columns",
+            "native": "annotator.lead.ingest.benchmarks.native",
+            "study_preview": "annotator.lead.ingest.setup.study_preview",
+            "study_start": "annotator.lead.ingest.setup.study_start",
+            "workload": "annotator.lead.ingest.setup.workload",
+            "template_settings": "annotator.lead.ingest.setup.create_study:template_settings",
         },
     )
 

@@ -22,7 +22,7 @@ from made_up import PAIRS, write_lines
 
 import annotator
 from annotator import Packet, Study
-from annotator.lead.core import results_cache
+from annotator.lead.core.cache import results_cache
 from annotator.store import backups
 from annotator.store.file import File
 from annotator.store.schema import STUDY

@@ -93,6 +93,6 @@ def hubs(server, tmp_path, own_folder):
 @pytest.fixture
 def small_digests(monkeypatch):
     """Any study keeps its digest, as a large one does, and in several blocks."""
-    monkeypatch.setattr("annotator.lead.core.results_cache.KEPT_FROM", 0)
-    for module in ("lead.core.results_cache", "store.key.cache_blocks"):
+    monkeypatch.setattr("annotator.lead.core.cache.results_cache.KEPT_FROM", 0)
+    for module in ("lead.core.cache.results_cache", "store.key.cache_blocks"):
         monkeypatch.setattr(f"annotator.{module}.BLOCK", 2)

@@ -6,7 +6,7 @@ import traceback
 
 import pytest
 
-from annotator.lead.core import results_cache
+from annotator.lead.core.cache import results_cache
 
 
 @pytest.fixture(autouse=True)

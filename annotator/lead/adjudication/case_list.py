@@ -9,9 +9,10 @@ import numpy as np
 
 from annotator.base.progress import in_bulk
 from annotator.lead.adjudication import case_rulings
-from annotator.lead.core import case_priority, results_cache
-from annotator.lead.core.cache_tables import CacheTable
-from annotator.lead.core.results_cache import ResultsCache
+from annotator.lead.core import case_priority
+from annotator.lead.core.cache import results_cache
+from annotator.lead.core.cache.cache_tables import CacheTable
+from annotator.lead.core.cache.results_cache import ResultsCache
 from annotator.model.cases import Brief, Case
 from annotator.questions.form import NO_TASK
 from annotator.stats import dawid_skene

@@ -14,10 +14,11 @@ from annotator.lead.analysis import intake_answers, study_parts
 from annotator.lead.analysis.agreement.study_agreement import cached_answer
 from annotator.lead.analysis.coded_records import CodedRecords
 from annotator.lead.analysis.evidence import Evidence, QuestionEvidence, Rated
-from annotator.lead.core import embargo, planned_size, results_cache, settings, study_details
-from annotator.lead.core.cache_tables import Answered, CacheTable, ItemCounts, label_of
+from annotator.lead.core import embargo, planned_size, settings, study_details
+from annotator.lead.core.cache import results_cache
+from annotator.lead.core.cache.cache_tables import Answered, CacheTable, ItemCounts, label_of
+from annotator.lead.core.cache.results_cache import ResultsCache
 from annotator.lead.core.pairing import sample_rank
-from annotator.lead.core.results_cache import ResultsCache
 from annotator.lead.core.runs import Runs
 from annotator.model import transcript
 from annotator.model.cases import FinalLabel

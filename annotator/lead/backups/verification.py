@@ -6,7 +6,7 @@ from pathlib import Path
 
 from annotator.base.errors import AnnotatorError, DamagedError, FileError
 from annotator.base.messages import Cure
-from annotator.lead.core import results_cache
+from annotator.lead.core.cache import results_cache
 from annotator.model.backups import Verified
 from annotator.model.packets import PacketKind
 from annotator.rater.judgment_writer import JudgmentWriter

@@ -1,7 +1,8 @@
 """Finds where the published guideline and the title do not fit the study's questions."""
 
 from annotator.lead.checks.checked_content import finding_id
-from annotator.lead.core import guideline_fit, guideline_templates, settings
+from annotator.lead.core import settings
+from annotator.lead.core.guideline import guideline_fit, guideline_templates
 from annotator.lead.core.settings import Settings
 from annotator.model.findings import Fault, Finding, Remedied, Remedy
 from annotator.store import open_half

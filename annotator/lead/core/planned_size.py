@@ -13,9 +13,10 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from annotator.base.errors import FileError
-from annotator.lead.core import embargo, placements, results_cache, system_states
-from annotator.lead.core.cache_tables import CacheTable, UnitWork
-from annotator.lead.core.results_cache import ResultsCache
+from annotator.lead.core import embargo, placements, system_states
+from annotator.lead.core.cache import results_cache
+from annotator.lead.core.cache.cache_tables import CacheTable, UnitWork
+from annotator.lead.core.cache.results_cache import ResultsCache
 from annotator.lead.core.runs import Runs
 from annotator.store.file import File
 from annotator.store.key import arrivals, deliveries, ledger

@@ -16,8 +16,9 @@ from annotator.formats.table import table_reader
 from annotator.formats.table.rows import as_text, plain_name
 from annotator.formats.table.typed_text import TypedText
 from annotator.lead.checks.export_masks import ExportMasks
-from annotator.lead.core import output_score, results_cache
-from annotator.lead.core.cache_tables import CacheTable, label_of
+from annotator.lead.core import output_score
+from annotator.lead.core.cache import results_cache
+from annotator.lead.core.cache.cache_tables import CacheTable, label_of
 from annotator.lead.core.part_columns import PartReader
 from annotator.lead.core.runs import Runs
 from annotator.lead.export import label_cells, transcript_export

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from functools import lru_cache, partial
 from typing import Any
 
-from annotator.lead.core import results_cache, slot_mapping
-from annotator.lead.core.cache_tables import CacheTable, label_of
+from annotator.lead.core import slot_mapping
+from annotator.lead.core.cache import results_cache
+from annotator.lead.core.cache.cache_tables import CacheTable, label_of
 from annotator.lead.core.part_columns import PartReader
 from annotator.lead.export.transcript_export import located
 from annotator.model.cases import FinalLabel, Status

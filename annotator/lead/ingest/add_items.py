@@ -11,19 +11,15 @@ from annotator.formats.table.rows import OnBad
 from annotator.formats.transcripts.builder import left_out_notices
 from annotator.lead.core import hidden_parts, system_states
 from annotator.lead.core.settings import Settings
-from annotator.lead.ingest import (
-    item_rows,
-    item_sample,
-    known_columns,
-    prediction_files,
-    unclaimed_runs,
-)
-from annotator.lead.ingest.cell_comparison import CellComparison
+from annotator.lead.ingest import item_rows, item_sample, unclaimed_runs
+from annotator.lead.ingest.columns import prediction_files
 from annotator.lead.ingest.hidden_keys import HiddenKeys
 from annotator.lead.ingest.item_rows import ItemRow
 from annotator.lead.ingest.output_metadata import OutputColumns
 from annotator.lead.ingest.rejected_rows import Rejects
 from annotator.lead.ingest.source_adder import ReadRows, SourceAdder, quietly
+from annotator.lead.ingest.updates import known_columns
+from annotator.lead.ingest.updates.cell_comparison import CellComparison
 from annotator.model.results import Added
 from annotator.model.sources import Source
 from annotator.questions.form import Form
@@ -35,8 +31,8 @@ Rows = Callable[[Form, Source], Iterable[ItemRow]]
 
 def add(file: File, study_settings: Settings, sources: Iterable[Source], rows: Rows = item_rows.read) -> Added:
     """Add the items and outputs of some sources in one transaction. `rows` can read a source in another way."""
-    from annotator.lead.ingest import corrections
-    from annotator.lead.ingest.sheet_update import SheetUpdate
+    from annotator.lead.ingest.updates import corrections
+    from annotator.lead.ingest.updates.sheet_update import SheetUpdate
 
     form = study_settings.form
     added = Added()

@@ -9,7 +9,7 @@ import numpy as np
 from annotator.base.progress import advance
 from annotator.formats.ratings.rating_list import RatingList
 from annotator.formats.table.rows import TableRow
-from annotator.lead.ingest.import_answers import RowReading
+from annotator.lead.ingest.judgments.import_answers import RowReading
 from annotator.model.settings import Purpose
 from annotator.model.tasks import SEEN, Flag
 from annotator.model.values import Target, Value

@@ -7,10 +7,10 @@ from typing import Any
 from annotator.base.messages import Cure, joined
 from annotator.base.words import quoted
 from annotator.lead.ingest import output_names, row_values
-from annotator.lead.ingest.cell_comparison import CellComparison
 from annotator.lead.ingest.item_rows import ItemRow
 from annotator.lead.ingest.output_metadata import OutputColumns
-from annotator.lead.ingest.row_matching import MADE_ID
+from annotator.lead.ingest.updates.cell_comparison import CellComparison
+from annotator.lead.ingest.updates.row_matching import MADE_ID
 from annotator.model.corrections import ValueGroup, of_output
 from annotator.model.results import Added
 from annotator.model.sources import Source

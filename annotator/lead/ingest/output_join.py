@@ -10,7 +10,8 @@ from annotator.base.messages import Cure, Message, joined
 from annotator.base.words import count, listed, quoted
 from annotator.formats.table import folder
 from annotator.formats.table.rows import TableRow
-from annotator.lead.ingest import flat_chats, shared_columns
+from annotator.lead.ingest import flat_chats
+from annotator.lead.ingest.columns import shared_columns
 from annotator.lead.ingest.item_rows import ItemRow
 from annotator.model.corrections import ValueGroup
 from annotator.model.sources import Join, Source

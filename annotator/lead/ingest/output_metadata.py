@@ -12,10 +12,11 @@ from typing import Any
 
 from annotator.base.words import count, listed, quoted
 from annotator.formats.table.run_names import is_named_for_outputs
-from annotator.lead.ingest import output_cells, same_cell, shared_metadata
-from annotator.lead.ingest.cell_comparison import CellComparison
+from annotator.lead.ingest import output_cells, shared_metadata
 from annotator.lead.ingest.item_rows import ItemRow
 from annotator.lead.ingest.shared_metadata import SharedMetadata, is_blank
+from annotator.lead.ingest.updates import same_cell
+from annotator.lead.ingest.updates.cell_comparison import CellComparison
 from annotator.model.corrections import ValueGroup
 from annotator.store.file import File
 from annotator.store.key import item_writer, items, output_queries, source_layouts

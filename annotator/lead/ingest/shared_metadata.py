@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from annotator.lead.ingest import same_cell
+from annotator.lead.ingest.updates import same_cell
 from annotator.model.corrections import ValueGroup, key_and_output, of_output
 from annotator.model.source_layout import SourceLayout
 from annotator.store.file import File
@@ -16,7 +16,7 @@ from annotator.store.key import item_writer, items, source_layouts
 from annotator.store.key.items import Item
 
 if TYPE_CHECKING:
-    from annotator.lead.ingest.item_edit import ItemEdit
+    from annotator.lead.ingest.updates.item_edit import ItemEdit
 
 
 def is_blank(cell: Any) -> bool:

@@ -24,7 +24,6 @@ from annotator.lead.ingest import (
     part_limit,
     row_values,
 )
-from annotator.lead.ingest.cell_comparison import CellComparison
 from annotator.lead.ingest.empty_items import EmptyItems
 from annotator.lead.ingest.erased_rows import ErasedRowFilter
 from annotator.lead.ingest.item_extension import UPDATE, ItemExtension
@@ -35,8 +34,9 @@ from annotator.lead.ingest.output_metadata import OutputColumns
 from annotator.lead.ingest.output_names import OutputNames
 from annotator.lead.ingest.path_guard import PathGuard
 from annotator.lead.ingest.rejected_rows import Rejects
-from annotator.lead.ingest.row_matching import RespelledIds, RowMatcher
 from annotator.lead.ingest.row_values import RowValues
+from annotator.lead.ingest.updates.cell_comparison import CellComparison
+from annotator.lead.ingest.updates.row_matching import RespelledIds, RowMatcher
 from annotator.model.corrections import ValueGroup
 from annotator.model.results import Added
 from annotator.model.settings import Kind, Show
@@ -49,7 +49,7 @@ from annotator.store.key.item_writer import NewItem
 from annotator.store.key.items import Item
 
 if TYPE_CHECKING:
-    from annotator.lead.ingest.sheet_update import SheetUpdate
+    from annotator.lead.ingest.updates.sheet_update import SheetUpdate
 
 ReadRows = Callable[[Source, OnBad], Iterable[ItemRow]]
 _sorted_json = json.JSONEncoder(sort_keys=True).encode

@@ -24,11 +24,11 @@ def _spare_columns(form: Form, source: Source) -> set[str]:
 
 
 def _holds_runs(column: SourceColumn) -> bool:
-    from annotator.lead.ingest import column_names
+    from annotator.lead.ingest.columns import column_names
 
     if column.kind is Kind.CHAT and column_names.is_just_output(column):
         return True
-    from annotator.lead.ingest import agent_columns
+    from annotator.lead.ingest.columns import agent_columns
 
     return agent_columns.is_transcript(column) and not column_names.is_answer_key(column)
 
@@ -37,7 +37,7 @@ def _options(form: Form, source: Source, batch: Batch, runs: list[SourceColumn])
     """Return the options of `add` that read these columns as outputs."""
     if len(runs) > 1:
         return shlex.join(word for column in runs for word in ("--map", f"outputs.{column.name}={column.name}"))
-    from annotator.lead.ingest import column_detection
+    from annotator.lead.ingest.columns import column_detection
 
     (guessed,) = column_detection.guess_for(form, [batch])
     columns = {role: column for column, role in guessed.roles.items()}

@@ -8,10 +8,11 @@ from functools import cached_property
 from annotator.lead.analysis import study_evidence
 from annotator.lead.analysis.systems import ranking
 from annotator.lead.analysis.systems.records import RankingMethod, SystemRanking
-from annotator.lead.core import results_cache, routing, system_states
-from annotator.lead.core.cache_tables import CacheTable
+from annotator.lead.core import routing, system_states
+from annotator.lead.core.cache import results_cache
+from annotator.lead.core.cache.cache_tables import CacheTable
 from annotator.lead.core.placements import Draw, StoredPlacement
-from annotator.lead.ingest import study_preview, workload
+from annotator.lead.ingest.setup import study_preview, workload
 from annotator.lead.leaderboard import sentences
 from annotator.lead.leaderboard.batches import BatchChooser, PlacementBatch
 from annotator.lead.leaderboard.findings import Findings

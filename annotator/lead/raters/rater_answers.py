@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from annotator.base.progress import advance
-from annotator.lead.core import labels, rater_rows
-from annotator.lead.core.cache_tables import CacheTable
-from annotator.lead.core.rater_rows import RULED_ON, RULED_ON_IF_EXPERT, RaterScoreKind, ScoreSubject
-from annotator.lead.core.results_cache import ResultsCache
+from annotator.lead.core import labels
+from annotator.lead.core.cache import rater_rows
+from annotator.lead.core.cache.cache_tables import CacheTable
+from annotator.lead.core.cache.rater_rows import RULED_ON, RULED_ON_IF_EXPERT, RaterScoreKind, ScoreSubject
+from annotator.lead.core.cache.results_cache import ResultsCache
 from annotator.model.settings import About
 from annotator.model.tasks import Rater
 from annotator.model.values import Answers as AnswersByQuestion

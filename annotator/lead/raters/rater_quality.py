@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from annotator.lead.core import results_cache
-from annotator.lead.core.cache_tables import CacheTable
+from annotator.lead.core.cache import results_cache
+from annotator.lead.core.cache.cache_tables import CacheTable
 from annotator.lead.raters import rater_answers, rater_habits
 from annotator.lead.raters.peer_comparison import Comparison
 from annotator.lead.raters.rater_answers import Answers

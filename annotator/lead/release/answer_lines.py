@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from annotator.lead.core import item_history
-from annotator.lead.core.cache_tables import label_of
+from annotator.lead.core.cache.cache_tables import label_of
 from annotator.lead.core.part_columns import PartReader
 from annotator.lead.core.redaction import pseudonyms
 from annotator.lead.core.runs import Runs

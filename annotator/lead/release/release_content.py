@@ -14,8 +14,9 @@ from annotator.base.progress import advance
 from annotator.formats.table import jsonl
 from annotator.lead.analysis.agreement import study_agreement
 from annotator.lead.checks import pii_masking
-from annotator.lead.core import item_history, results_cache
-from annotator.lead.core.cache_tables import CacheTable, ItemCounts
+from annotator.lead.core import item_history
+from annotator.lead.core.cache import results_cache
+from annotator.lead.core.cache.cache_tables import CacheTable, ItemCounts
 from annotator.lead.core.runs import Runs
 from annotator.lead.export.judgment_reader import JudgedItem, JudgedTask
 from annotator.lead.release import splits

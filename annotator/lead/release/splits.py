@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from annotator.base.errors import InputError
 from annotator.base.progress import advance
 from annotator.base.words import quoted, suggestion
-from annotator.lead.core import results_cache
-from annotator.lead.core.cache_tables import CacheTable
+from annotator.lead.core.cache import results_cache
+from annotator.lead.core.cache.cache_tables import CacheTable
 from annotator.model.releases import ReleaseOptions
 from annotator.model.values import to_json
 from annotator.questions.form import Form

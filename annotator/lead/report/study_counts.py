@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from annotator.lead.core import census_rows, results_cache
-from annotator.lead.core.cache_tables import CacheTable, ItemCounts
-from annotator.lead.core.census_rows import RulingFacts, TaskFacts, UnitFacts
-from annotator.lead.core.results_cache import ResultsCache
+from annotator.lead.core.cache import census_rows, results_cache
+from annotator.lead.core.cache.cache_tables import CacheTable, ItemCounts
+from annotator.lead.core.cache.census_rows import RulingFacts, TaskFacts, UnitFacts
+from annotator.lead.core.cache.results_cache import ResultsCache
 from annotator.model.cases import Outcome, Reason
 from annotator.model.settings import Purpose
 from annotator.model.tasks import Flag

@@ -10,8 +10,9 @@ from itertools import chain
 from typing import Any
 
 from annotator.formats.table.rows import as_text
-from annotator.lead.core import disagreements, item_history, results_cache, routing
-from annotator.lead.core.cache_tables import CacheTable
+from annotator.lead.core import disagreements, item_history, routing
+from annotator.lead.core.cache import results_cache
+from annotator.lead.core.cache.cache_tables import CacheTable
 from annotator.lead.core.context import Context
 from annotator.lead.core.item_history import ItemHistory
 from annotator.lead.status import label_counts

@@ -12,8 +12,9 @@ import numpy as np
 
 from annotator.base.errors import InputError
 from annotator.base.words import quoted, suggestion
-from annotator.lead.core import embargo, results_cache
-from annotator.lead.core.cache_tables import CacheTable, label_of
+from annotator.lead.core import embargo
+from annotator.lead.core.cache import results_cache
+from annotator.lead.core.cache.cache_tables import CacheTable, label_of
 from annotator.lead.export.label_cells import ticked_captions
 from annotator.model.cases import FinalLabel
 from annotator.model.item_search import LabelChoice

@@ -5,9 +5,10 @@ from collections import Counter
 
 import numpy as np
 
-from annotator.lead.core import results_cache, system_states
-from annotator.lead.core.cache_tables import CacheTable, ItemCounts
-from annotator.lead.core.results_cache import ResultsCache
+from annotator.lead.core import system_states
+from annotator.lead.core.cache import results_cache
+from annotator.lead.core.cache.cache_tables import CacheTable, ItemCounts
+from annotator.lead.core.cache.results_cache import ResultsCache
 from annotator.model.cases import Reason, Status, UnitDeed
 from annotator.model.results import Overview, RaterProgress
 from annotator.model.tasks import Practice, RaterKind

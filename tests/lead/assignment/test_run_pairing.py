@@ -9,7 +9,7 @@ from studies import BETTER, CORRECT, output_settings, rate
 
 from annotator.base.errors import InputError
 from annotator.lead.assignment import run_spacing
-from annotator.lead.ingest import workload
+from annotator.lead.ingest.setup import workload
 
 RANKING = {"name": "rank", "type": "ranking"}
 FOUR_EACH = {"model-x": "1234", "model-y": "1234"}

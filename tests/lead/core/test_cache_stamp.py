@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from studies import make_study, output_items, rate
 
-from annotator.lead.core import cache_stamp, results_cache, routing
+from annotator.lead.core import routing
+from annotator.lead.core.cache import cache_stamp, results_cache
 
 SETTINGS = {
     "title": "Answers",

@@ -17,8 +17,9 @@ from studies import (
 )
 
 import annotator
-from annotator.lead.core import item_twins, results_cache, results_cache_rows, system_states
-from annotator.lead.core.cache_tables import CacheTable
+from annotator.lead.core import system_states
+from annotator.lead.core.cache import item_rows, item_twins, results_cache
+from annotator.lead.core.cache.cache_tables import CacheTable
 
 PEOPLE = ["r1", "r2", "r3"]
 PLANS = [
@@ -36,13 +37,13 @@ PLANS = [
 def worked_out(monkeypatch):
     """The ids of the items that are worked out from now on."""
     names = []
-    start = results_cache_rows.ItemRows.__init__
+    start = item_rows.ItemRows.__init__
 
     def noting(self, file, context, history, texts):
         names.append(history.item.name)
         start(self, file, context, history, texts)
 
-    monkeypatch.setattr(results_cache_rows.ItemRows, "__init__", noting)
+    monkeypatch.setattr(item_rows.ItemRows, "__init__", noting)
     return names
 
 
@@ -62,7 +63,7 @@ def test_every_table_says_which_columns_are_an_items_own():
 @pytest.mark.parametrize("in_pairs", [False, True])
 @pytest.mark.parametrize("seed", range(len(PLANS)))
 def test_near_twins_get_their_own_rows_after_any_step(tmp_path, small_digests, monkeypatch, seed, in_pairs):
-    for module in ("lead.core.results_cache", "store.key.cache_blocks"):
+    for module in ("lead.core.cache.results_cache", "store.key.cache_blocks"):
         monkeypatch.setattr(f"annotator.{module}.BLOCK", 16)
     chance = random.Random(seed)
     items = output_items(40, ("model-x", "model-y")) if in_pairs else text_items(40)

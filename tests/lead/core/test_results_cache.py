@@ -13,7 +13,7 @@ from studies import add_items, make_study, output_items, output_settings, rate, 
 
 import annotator
 from annotator import Study
-from annotator.lead.core import results_cache, results_cache_rows
+from annotator.lead.core.cache import item_rows, results_cache
 from annotator.store import triggers
 from annotator.store.key import item_records, items, lead_decisions
 
@@ -35,10 +35,8 @@ def fresh(study):
 def worked_out(monkeypatch):
     """The ids of the items that are settled from now on."""
     names = []
-    make = results_cache_rows.ItemRows.__init__
-    monkeypatch.setattr(
-        results_cache_rows.ItemRows, "__init__", lambda *given: names.append(given[3].item.name) or make(*given)
-    )
+    make = item_rows.ItemRows.__init__
+    monkeypatch.setattr(item_rows.ItemRows, "__init__", lambda *given: names.append(given[3].item.name) or make(*given))
     return names
 
 

@@ -16,7 +16,7 @@ from studies import (
 )
 
 from annotator import InputError, Study
-from annotator.lead.ingest import column_settings
+from annotator.lead.ingest.columns import column_settings
 from annotator.tables import (
     batch_sources,
     column_detection,

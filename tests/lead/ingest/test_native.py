@@ -14,7 +14,7 @@ from annotator.cli import main
 from annotator.formats import native as formats
 from annotator.formats.native import inspect_log
 from annotator.formats.table import streams
-from annotator.lead.ingest import benchmark_differences, native
+from annotator.lead.ingest.benchmarks import benchmark_differences, native
 
 PNG = object()
 FLAC = object()

@@ -14,7 +14,7 @@ from annotator.cli import main
 from annotator.formats.native import inspect_log
 from annotator.formats.transcripts import messages
 from annotator.formats.transcripts.builder import SUB_AGENT_ENDS, SUB_AGENT_STARTS
-from annotator.lead.ingest import native
+from annotator.lead.ingest.benchmarks import native
 from annotator.model import transcript
 from annotator.store import contents
 from annotator.store.key import items

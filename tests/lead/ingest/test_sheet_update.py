@@ -16,7 +16,7 @@ from studies import (
 
 from annotator import InputError, Study
 from annotator.cli import main
-from annotator.lead.ingest.same_cell import is_same
+from annotator.lead.ingest.updates.same_cell import is_same
 
 TEXTS = ["The cat sat on teh mat", "Dogs bark at night", "A wren sings early", "Fish swim upstream"]
 FIXED = "The cat sat on the mat"

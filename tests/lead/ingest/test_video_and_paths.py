@@ -10,7 +10,8 @@ from PIL import Image
 
 from annotator import Study
 from annotator.base.errors import InputError
-from annotator.lead.ingest import column_detection, column_settings, study_start
+from annotator.lead.ingest.columns import column_detection, column_settings
+from annotator.lead.ingest.setup import study_start
 from annotator.media import video
 from annotator.media.audio import audio_files
 from annotator.tables import inspect

@@ -11,13 +11,14 @@ from annotator.lead.analysis.agreement import part_answers
 from annotator.lead.analysis.agreement.agreement_summary import AnswerTally, Tallied
 from annotator.lead.analysis.agreement.measures import TypeSpecificMeasures, needs_labels
 from annotator.lead.analysis.evidence import shares_are_a_result
-from annotator.lead.core import embargo, independent_judgments, offered_labels, results_cache, routing, settings
-from annotator.lead.core.cache_tables import AgreementAnswer, CacheTable, label_of
+from annotator.lead.core import embargo, independent_judgments, offered_labels, routing, settings
+from annotator.lead.core.cache import results_cache
+from annotator.lead.core.cache.cache_tables import AgreementAnswer, CacheTable, label_of
+from annotator.lead.core.cache.item_rows import extent
+from annotator.lead.core.cache.results_cache import ResultsCache
 from annotator.lead.core.context import Context
 from annotator.lead.core.independent_judgments import Returned
 from annotator.lead.core.item_history import ItemHistory, Opinion
-from annotator.lead.core.results_cache import ResultsCache
-from annotator.lead.core.results_cache_rows import extent
 from annotator.model.results import Agreement
 from annotator.model.tasks import SEEN_SUGGESTION, Flag
 from annotator.model.values import Target, Value, answers_from_json

@@ -1,0 +1,1 @@
+"""The results cache: what follows from each item, kept in columns."""

@@ -1,0 +1,1 @@
+"""Takes in benchmarks and other tools' projects in their own formats."""

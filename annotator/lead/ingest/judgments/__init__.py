@@ -1,0 +1,1 @@
+"""Imports tables of judgments that were made elsewhere."""

@@ -1,0 +1,1 @@
+"""Makes a study, changes its settings, and previews what they would give."""
