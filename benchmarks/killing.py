@@ -205,7 +205,7 @@ def kill_often(root: Path, name: str, times: int, chance: random.Random) -> None
 
 
 def main(times: int) -> None:
-    results_cache.KEPT_FROM = 0  # So that the digest is being written too.
+    results_cache.KEPT_FROM = 0  # So that the results cache is being written too.
     with tempfile.TemporaryDirectory() as name:
         prepare(root := Path(name))
         for scene in SCENES:

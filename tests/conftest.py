@@ -91,8 +91,8 @@ def hubs(server, tmp_path, own_folder):
 
 
 @pytest.fixture
-def small_digests(monkeypatch):
-    """Any study keeps its digest, as a large one does, and in several blocks."""
+def small_cache_blocks(monkeypatch):
+    """Any study stores its results cache, as a large one does, and in several blocks."""
     monkeypatch.setattr("annotator.lead.core.cache.results_cache.KEPT_FROM", 0)
     for module in ("lead.core.cache.results_cache", "store.key.cache_blocks"):
         monkeypatch.setattr(f"annotator.{module}.BLOCK", 2)

@@ -37,7 +37,8 @@ class MediaTable:
             try:
                 first, *later = browser_images.pages(medium.read())
             except InputError:
-                first, later = _UNREADABLE, []
+                first = _UNREADABLE
+                later = []
             blocks = [document.bytes_block(f"{name}-{number}", *page) for number, page in enumerate(later, 1)]
             self._new[name] = document.bytes_block(name, *first) + "".join(blocks)
         return name

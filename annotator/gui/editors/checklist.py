@@ -8,7 +8,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame
 
 from annotator.gui.editors.base import Editor, Scene
-from annotator.gui.editors.checklist_rows import Answers, Chip, prompt_of, rows_of, rows_of_part
+from annotator.gui.editors.checklist_rows import CellStates, Chip, prompt_of, rows_of, rows_of_part
 from annotator.gui.editors.checklist_view import ChecklistView
 from annotator.gui.editors.registry import make_editor
 from annotator.gui.keys import Keymap
@@ -54,7 +54,7 @@ class Checklist(QFrame):
         self.sections: list[ChecklistSection] = []
         self.section: ChecklistSection | None = None  # The one in view.
         self._part = 0  # The one that a compact checklist shows.
-        self._answers = Answers()
+        self._answers = CellStates()
         self._chips: Mapping[Cell, Sequence[Chip]] = {}
         self._tabs: list[Button] = []
         self._tab_names: list[tuple[str, str]] = []
@@ -157,7 +157,7 @@ class Checklist(QFrame):
         self.view.show_rows(rows, self._answers, self._chips)
         self._show_progress()
 
-    def show_answers(self, answers: Answers) -> None:
+    def show_answers(self, answers: CellStates) -> None:
         """Show the answers as they now stand."""
         self._answers = answers
         if not self.section:

@@ -19,7 +19,7 @@ _MOST_RANGES = 8
 
 
 @dataclass(frozen=True, slots=True)
-class Answers:
+class CellStates:
     """The state of a task's cells."""
 
     values: Mapping[Cell, Value] = field(default_factory=dict)

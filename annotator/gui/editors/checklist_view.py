@@ -17,7 +17,7 @@ from annotator.gui.editors.checklist_painting import (
     summary_width,
     text_width,
 )
-from annotator.gui.editors.checklist_rows import Answers, ChecklistRow, Chip
+from annotator.gui.editors.checklist_rows import CellStates, ChecklistRow, Chip
 from annotator.gui.language import mirrored
 from annotator.gui.words import describe_answer, tr
 from annotator.model.values import NOT_APPLICABLE, Cell, Value
@@ -65,7 +65,7 @@ class ChecklistView(QListWidget):
         self._shapes: list[RowGeometry] = []
         self._choices: dict[str, list[ChecklistOption]] = {}  # Of the questions that are painted as buttons.
         self._chips: Mapping[Cell, Sequence[Chip]] = {}
-        self._answers = Answers()
+        self._answers = CellStates()
         self._described: dict[Cell, tuple[Value, bool]] = {}  # What each row's item was last told.
         self._opened: int | None = None  # The row that has an editor under it.
         self._hovered: tuple[int, int] | None = None  # A row, and one of its buttons.
@@ -81,7 +81,7 @@ class ChecklistView(QListWidget):
         self.setMouseTracking(True)
         self.verticalScrollBar().setSingleStep(20)
 
-    def show_rows(self, rows: list[ChecklistRow], answers: Answers, chips: Mapping[Cell, Sequence[Chip]]) -> None:
+    def show_rows(self, rows: list[ChecklistRow], answers: CellStates, chips: Mapping[Cell, Sequence[Chip]]) -> None:
         """Show other rows, from the top."""
         self.rows = rows
         self._answers = answers
@@ -157,7 +157,7 @@ class ChecklistView(QListWidget):
         else:
             self._place_editor()
 
-    def show_answers(self, answers: Answers) -> None:
+    def show_answers(self, answers: CellStates) -> None:
         """Show the answers. A further question has a row only while it is asked."""
         self._answers = answers
         for cell, place in self._places.items():

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 
 from annotator.gui import text_direction, theme
 from annotator.gui.editors.base import Editor, Scene
-from annotator.gui.editors.checklist_rows import Answers, Chip
+from annotator.gui.editors.checklist_rows import CellStates, Chip
 from annotator.gui.editors.question_grid import MARGIN as MARGIN
 from annotator.gui.editors.question_grid import QuestionGrid
 from annotator.gui.editors.remaining_parts import RemainingParts
@@ -47,7 +47,7 @@ class QuestionSheet(QWidget):
         self._form = form
         self.editors: dict[Cell, Editor] = {}  # In the order that the cursor takes.
         self.at: Cell | None = None
-        self._answers = Answers()
+        self._answers = CellStates()
         self._remaining = RemainingParts(form)
         self.sections: list[ChecklistSection] = []
         self.steps_are_outlined = False  # Whether a run's outline lists the steps, so that only one is shown here.
@@ -162,7 +162,7 @@ class QuestionSheet(QWidget):
         A checklist's follow-up gives its place up, since the output needs it for most of the task.
         """
         answered = {cell: value for cell, value in values.items() if value is not None}
-        self._answers = Answers(answered, set(asked), set(self._form.before_failure(asked, answered)))
+        self._answers = CellStates(answered, set(asked), set(self._form.before_failure(asked, answered)))
         for cell, box in self._grid.boxes.items():
             self.editors[cell].show_value(values.get(cell))
             self._grid.na_buttons[cell].set_on(values.get(cell) is NOT_APPLICABLE)

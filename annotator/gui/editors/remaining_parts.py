@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from annotator.gui.editors.checklist_rows import Answers
+from annotator.gui.editors.checklist_rows import CellStates
 from annotator.model.values import Cell, Value
 from annotator.questions.form import Form
 
@@ -22,7 +22,7 @@ class RemainingParts:
         self._filled.discard(cell)
         self.undo = None
 
-    def answer(self, at: Cell, answers: Answers) -> Value:
+    def answer(self, at: Cell, answers: CellStates) -> Value:
         """Return what the rest would get: the last answer, or in a resumed draft the nearest one before the cursor.
 
         A failure that ends the checklist leaves no rest.
@@ -34,7 +34,7 @@ class RemainingParts:
         value = answers.values[source] if source else None
         return None if at not in answers.due or self._form.questions[at.question].stops_at(value) else value
 
-    def fill(self, at: Cell, cells: Iterable[Cell], answers: Answers) -> dict[Cell, Value]:
+    def fill(self, at: Cell, cells: Iterable[Cell], answers: CellStates) -> dict[Cell, Value]:
         """Return the answers for the parts from the cursor on. Those that were answered one by one keep theirs."""
         rest = [
             cell

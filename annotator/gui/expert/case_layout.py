@@ -134,11 +134,14 @@ class CaseLayout:
             and self._form.questions[cells[0].question].mark_unit is MarkUnit.PIXELS
         )
         if aside:
-            home, place = self._sheet_beside, 0
+            home = self._sheet_beside
+            place = 0
         elif self._votes_aside and not resolutions:
-            home, place = self._sheet_below, 0
+            home = self._sheet_below
+            place = 0
         else:
-            home, place = self._panel, -1
+            home = self._panel
+            place = -1
         if home.indexOf(self._sheet) < 0:
             focus.setFocus()  # The move would pass the focus to a button, which Space and Enter would then press.
             home.insertWidget(place, self._sheet)

@@ -32,11 +32,14 @@ def highlight(box: QTextEdit, resolution: TextResolution, current: int | None) -
             tint.cursor = _cursor(box, text, left, left + 1)
         decided = index in resolution.choices
         if index == current:
-            face, ink = colors.accent, colors.on_accent
+            face = colors.accent
+            ink = colors.on_accent
         elif decided:
-            face, ink = colors.good_soft, colors.text
+            face = colors.good_soft
+            ink = colors.text
         else:
-            face, ink = colors.found, colors.text
+            face = colors.found
+            ink = colors.text
         tint.format.setBackground(QColor(face))
         tint.format.setForeground(QColor(ink))
         if not decided:

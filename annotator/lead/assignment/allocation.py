@@ -13,7 +13,7 @@ from annotator.lead.assignment.late_systems import LateDealer
 from annotator.lead.assignment.linking_tasks import Linker
 from annotator.lead.assignment.queue_writer import Grant, QueueWriter
 from annotator.lead.assignment.seat_allocation import Seated
-from annotator.lead.assignment.survey import Survey
+from annotator.lead.assignment.survey import NeedsSurvey
 from annotator.lead.core import newcomer_units, placements, routing
 from annotator.lead.core.context import Context
 from annotator.lead.core.runs import Runs
@@ -107,7 +107,7 @@ class _Allocation:
         self._spaced_units = newcomer_units.every(file)
         self._dealer = Dealer(len(team), rng)
         self._slots = Slots(rng, self._runs)
-        self.survey = Survey(
+        self.survey = NeedsSurvey(
             file, context, team, seated, self._dealer, self._slots, move_unsent=move_unsent, move_sent=move_sent
         )
 

@@ -22,7 +22,7 @@ from annotator.store.key.items import Item
 _DEALT = (Purpose.PLANNED, Purpose.TIE_BREAK)
 
 
-class Survey:
+class NeedsSurvey:
     """What the units of a study need. It writes nothing. Raters are named by their place in the team.
 
     The tasks that stay where they are get counted in the `dealer` and the `slots`.

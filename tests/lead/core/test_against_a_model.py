@@ -141,7 +141,7 @@ class Job(RuleBasedStateMachine):
             assert found.alpha is None
 
 
-def test_a_study_does_what_the_model_does(small_digests):
+def test_a_study_does_what_the_model_does(small_cache_blocks):
     how = settings(
         max_examples=25,
         stateful_step_count=30,

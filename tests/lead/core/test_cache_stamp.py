@@ -69,7 +69,7 @@ def dotted(path):
 
 
 @pytest.fixture
-def study(tmp_path, small_digests):
+def study(tmp_path, small_cache_blocks):
     with make_study(tmp_path, SETTINGS, output_items(4, ("model-x", "model-y")), "r1,r2") as made:
         rate(made.rate_as("r1"), {"better": "A", "correct": {"A": "yes", "B": "yes"}, "score": 1})
         rate(made.rate_as("r2"), {"better": "tie", "correct": {"A": "no", "B": "yes"}, "score": 3}, note="Close.")

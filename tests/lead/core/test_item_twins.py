@@ -62,7 +62,7 @@ def test_every_table_says_which_columns_are_an_items_own():
 
 @pytest.mark.parametrize("in_pairs", [False, True])
 @pytest.mark.parametrize("seed", range(len(PLANS)))
-def test_near_twins_get_their_own_rows_after_any_step(tmp_path, small_digests, monkeypatch, seed, in_pairs):
+def test_near_twins_get_their_own_rows_after_any_step(tmp_path, small_cache_blocks, monkeypatch, seed, in_pairs):
     for module in ("lead.core.cache.results_cache", "store.key.cache_blocks"):
         monkeypatch.setattr(f"annotator.{module}.BLOCK", 16)
     chance = random.Random(seed)
@@ -176,7 +176,9 @@ def test_items_that_a_system_is_held_back_on_are_no_twins_of_later_ones(tmp_path
         assert counts[0] == counts[1] != counts[2] == counts[3]
 
 
-def test_the_rows_are_the_same_when_the_originals_are_forgotten_after_each_block(tmp_path, small_digests, monkeypatch):
+def test_the_rows_are_the_same_when_the_originals_are_forgotten_after_each_block(
+    tmp_path, small_cache_blocks, monkeypatch
+):
     monkeypatch.setattr(item_twins, "_MOST_BYTES", 0)
     with make_study(tmp_path, text_settings(), text_items(20), "r1,r2") as study:
         for rater, label in (("r1", "cat"), ("r2", "dog")):

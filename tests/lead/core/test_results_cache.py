@@ -41,7 +41,7 @@ def worked_out(monkeypatch):
 
 
 @pytest.fixture
-def study(tmp_path, small_digests):
+def study(tmp_path, small_cache_blocks):
     with make_study(tmp_path, text_settings(), text_items(9), "r1,r2") as made:
         rate(made.rate_as("r1"), {"label": "cat"})
         rate(made.rate_as("r2"), lambda task: {"label": "dog" if task.fields["text"] > "Text 6" else "cat"})
@@ -50,7 +50,7 @@ def study(tmp_path, small_digests):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_after_any_step_the_kept_figures_are_the_fresh_ones(tmp_path, small_digests, seed):
+def test_after_any_step_the_kept_figures_are_the_fresh_ones(tmp_path, small_cache_blocks, seed):
     run = Simulation(tmp_path, seed)
     study = run.study
     pick = run.chance.choice
@@ -157,7 +157,7 @@ def test_verify_drops_what_another_program_has_outdated(study):
 def test_every_table_that_a_dossier_is_read_from_is_watched():
     source = "".join(Path(module.__file__).read_text(encoding="utf-8") for module in (item_records, lead_decisions))
     read = set(re.findall(r"(?:FROM|JOIN) ([a-z_]+)", source)) - {"json_each"}
-    # A draft changes no figure. The others start the digest afresh, or are in its stamp.
+    # A draft changes no figure. The others start the cache afresh, or are in its stamp.
     assert read - triggers.WATCHED.keys() == {"drafts", "rater_marks", "seat_twins"}
 
 

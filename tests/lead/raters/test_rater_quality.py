@@ -200,7 +200,7 @@ def test_gold_from_a_ruling_spares_the_judgments_that_it_saw(tmp_path):
     assert study.panel.report("r2").left_out == {"ruled_on": 1}
 
 
-def test_gold_from_a_ruling_stops_counting_once_its_rater_rules_on_another_item(tmp_path, small_digests):
+def test_gold_from_a_ruling_stops_counting_once_its_rater_rules_on_another_item(tmp_path, small_cache_blocks):
     study = make_study(tmp_path, text_settings(), text_items(2), TEAM[:2])
     rate(study.rate_as("r1"), {"label": "cat"})
     rate(study.rate_as("r2"), {"label": "dog"})

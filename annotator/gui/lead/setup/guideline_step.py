@@ -66,7 +66,10 @@ class GuidelineStep(QStackedWidget):
         self._use_template.setVisible(bool(template and guideline_templates.keeps_a_question(template, study_settings)))
         own_lines = []
         source = guideline_templates.source_of(self.text) if self.currentWidget() is self._writing else None
-        if source and guideline_templates.fit(source, self.text, study_settings) is guideline_templates.Fit.REPLACED:
+        if (
+            source
+            and guideline_templates.fit(source, self.text, study_settings) is guideline_templates.TemplateFit.REPLACED
+        ):
             own_lines = guideline_templates.own_lines(source, self.text)
             self._follows_questions = not own_lines
         is_templates = bool(template and study_start.has_template_questions(template, table))

@@ -16,8 +16,8 @@ from annotator.formats.ratings.rating_row import RatingRow
 from annotator.formats.table.rows import OnBad, RowError
 from annotator.lead.core import raters
 from annotator.lead.ingest.erased_rows import ErasedRowFilter
-from annotator.lead.ingest.import_groups import CheckedRows
 from annotator.lead.ingest.judgments.import_answers import AnswerReader, NoAnswer, RowReading
+from annotator.lead.ingest.judgments.import_groups import CheckedRows
 from annotator.lead.ingest.judgments.import_parts import PartFinder
 from annotator.model.cases import RaterDeed
 from annotator.model.settings import Purpose

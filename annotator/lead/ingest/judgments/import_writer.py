@@ -4,7 +4,7 @@ from collections.abc import Collection, Hashable, Sequence
 
 from annotator.base.words import quoted
 from annotator.lead.core import slot_mapping, verdict_notes
-from annotator.lead.ingest.import_groups import CheckedRows, RowGroup
+from annotator.lead.ingest.judgments.import_groups import CheckedRows, RowGroup
 from annotator.model.results import Imported
 from annotator.model.settings import Purpose
 from annotator.model.tasks import Judgment, counting, now, random_id
