@@ -58,17 +58,21 @@ class Workplace:
     def python(self, *arguments: str) -> Cost:
         """Run Python with this version of Annotator, and return what that took."""
         environment = os.environ | {"PYTHONPATH": str(self.source)}
-        with subprocess.Popen(
-            [sys.executable, *arguments],
-            cwd=self.folder,
-            env=environment,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-        ) as child:
+        command = [sys.executable, *arguments]
+        with (
+            (self.folder / "printed.txt").open("wb") as printed,
+            subprocess.Popen(
+                command, cwd=self.folder, env=environment, stdout=printed, stderr=subprocess.PIPE
+            ) as child,
+        ):
             errors = child.stderr.read()
             _, status, usage = os.wait4(child.pid, 0)
         assert status == 0, f"{arguments}: {errors.decode()}"
         return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+
+    def printed(self) -> str:
+        """Return what the last command printed."""
+        return (self.folder / "printed.txt").read_text(encoding="utf-8")
 
     def run(self, command: str) -> Cost:
         """Run one of Annotator's commands."""
@@ -81,9 +85,9 @@ class Workplace:
             return self.run("configure s.study --config study.toml")
         return self.run("new s.study --config study.toml")
 
-    def rate(self) -> None:
-        """Have simulated raters do all their packets."""
-        self.python(str(CHECKOUT / "benchmarks" / "simulated_raters.py"), "packets")
+    def rate(self, folder: str = "packets") -> None:
+        """Have simulated raters do all the packets in a folder."""
+        self.python(str(CHECKOUT / "benchmarks" / "simulated_raters.py"), folder)
 
 
 Steps = Iterator[tuple[str, Cost]]

@@ -22,9 +22,10 @@ from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
+import large_studies
 import rating
-import scaling
-from driving import memory, spread
+from driving import compile_ahead, memory, spread
+from lead import CHECKOUT, Workplace
 from made_up import CHOICE, texts, write_lines
 
 from annotator import Study
@@ -212,13 +213,14 @@ def annotator(folder: Path, items: int) -> Figures:
     rows = write_lines(folder / "items.jsonl", texts(items))
     seconds = []
     commands = []
+    compile_ahead()
     for number in range(3):
         with Study.create(folder / f"{number}.study", CHOICE) as study:
             start = time.perf_counter()
             study.add(rows)
             seconds.append(time.perf_counter() - start)
         Study.create(folder / f"command{number}.study", CHOICE).close()
-        commands.append(scaling.timed(folder, f"add command{number}.study items.jsonl")[0])
+        commands.append(large_studies.timed(Workplace(CHECKOUT, folder), f"add command{number}.study items.jsonl")[0])
     packet = rating.packet_of(folder, CHOICE, texts(items))
     started = statistics.median(rating.measure(packet, 2)["start"] for _ in range(5))
     found = rating.measure(packet, min(10_000, items - 11))

@@ -1,155 +1,176 @@
-"""Times whole commands as a study grows tenfold, and on a million judgments.
+"""Times every command on a study of a usual size, and on one with ten times as much of one thing. Linux only.
 
-python benchmarks/scaling.py [items] [raters] [systems] [media]     ten times as many of each
-python benchmarks/scaling.py gigabytes                              a study of 6.6 GB
-python benchmarks/scaling.py million [FOLDER]                       FOLDER keeps the study for the next run
-python benchmarks/scaling.py scores [FOLDER]                        the same for a million scores, and their ranking
+python benchmarks/scaling.py [DIMENSION...] [--scale FACTOR] [--keep FOLDER]
+
+The dimensions are `items`, `raters`, `systems`, `photos`, `runs`, `steps` and `parts`. The default is all of them.
+The raters are simulated, and the hub is a real PostgreSQL server on loopback.
 """
 
+import argparse
 import os
-import subprocess
+import shutil
 import sys
 import tempfile
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from dataclasses import astuple, dataclass, replace
+from functools import cache
 from pathlib import Path
 
-import tomli_w
+import every_command
+import made_up
 from driving import compile_ahead
-from made_up import CHOICE, PAIRS, SCORES, write_lines, write_pairs, write_scores
+from lead import CHECKOUT, Cost, Workplace
 
-READING = (
-    *(f"{name} s.study --json" for name in ("status", "agreement", "cases", "labels", "rank")),
-    *(f"{name} s.study" for name in ("raters", "history", "check", "verify", "backup")),
-    "items s.study --search number7",
-    "export s.study judgments -o judgments.csv",
-    "export s.study labels -o labels.csv",
-    "report s.study -o report.html",
-)
-TABLE = ("agreement votes.csv", "rank votes.csv", "labels votes.csv --json")
+sys.path.insert(0, str(CHECKOUT / "tests"))
+from postgres import PASSWORD, Server
+
+MOST_GROWTH = 12
 
 
-def timed(folder: Path, line: str) -> tuple[float, float, float]:
-    """Seconds, seconds of CPU, and the peak memory in MB."""
+@dataclass(frozen=True)
+class Design:
+    """The kind and the size of a study."""
+
+    kind: str
+    size: int  # Its items, or its photos or runs, of which an item has two.
+    raters: int = 3
+    systems: int = 2
+    parts: int = 0  # The steps of a run, or the criteria of an item.
+
+
+PAIRS = Design("pairs", size=1500, raters=10, systems=10)
+PHOTOS = Design("photos", size=12)
+RUNS = Design("runs", size=100, parts=20)
+RUBRICS = Design("rubrics", size=50, parts=10)
+
+# The usual study, and what it has ten times as much of.
+DIMENSIONS = {
+    "items": (PAIRS, "size"),
+    "raters": (PAIRS, "raters"),
+    "systems": (PAIRS, "systems"),
+    "photos": (PHOTOS, "size"),
+    "runs": (RUNS, "size"),
+    "steps": (RUNS, "parts"),
+    "parts": (RUBRICS, "parts"),
+}
+
+Costs = list[tuple[str, Cost]]
+
+
+@dataclass(frozen=True)
+class Growth:
+    """What a command took at both sizes."""
+
+    line: str
+    usual: Cost
+    tenfold: Cost
+
+    @property
+    def ratio(self) -> float:
+        return self.tenfold.cpu_seconds / self.usual.cpu_seconds
+
+    @property
+    def command(self) -> str:
+        """The command without its options, and without the job's usual study."""
+        return self.line.partition(" -")[0].replace(" s.study", "")
+
+
+def write_items(design: Design, folder: Path) -> dict:
+    """Write a study's items, and return its settings."""
+    if design.kind == "pairs":
+        made_up.write_pairs(folder, design.size, design.raters, design.systems)
+        return made_up.PAIRS
+    if design.kind == "photos":
+        made_up.write_photos(folder, design.size)
+        return made_up.PHOTOS
+    if design.kind == "runs":
+        made_up.write_runs(folder, design.size, design.parts)
+        return made_up.RUNS
+    made_up.write_rubrics(folder, design.size, design.parts)
+    return made_up.RUBRICS
+
+
+def run_job(design: Design, folder: Path, server: Server) -> Costs:
+    """Run every command on a new study, and return what each took."""
+    folder.mkdir(parents=True)
+    place = Workplace(CHECKOUT, folder)
+    with ProcessPoolExecutor(1) as elsewhere:  # This process's peak memory would count as each command's.
+        settings = elsewhere.submit(write_items, design, folder).result()
+    lines = every_command.whole_job(place, settings, design.raters, server.url(server.database()))
+    costs = [(line, place.run(line)) for line in lines]
+    every_command.require_all(place, [line for line, _ in costs])
+    return costs
+
+
+def print_table(title: str, growths: list[Growth]) -> None:
+    print(f"{title:46}{'Usual':>17}{'Ten times':>17}{'CPU':>8}{'Memory':>8}")
+    for growth in growths:
+        costs = "".join(f"{cost.cpu_seconds:7.1f} s{cost.megabytes:5.0f} MB" for cost in (growth.usual, growth.tenfold))
+        memory_ratio = growth.tenfold.megabytes / growth.usual.megabytes
+        warning = f"  more than {MOST_GROWTH} times" if growth.ratio > MOST_GROWTH else ""
+        print(f"  {growth.line[:43]:44}{costs}{growth.ratio:7.1f}x{memory_ratio:7.1f}x{warning}")
+    print(flush=True)
+
+
+def summary_row(dimension: str, usual_size: int, growths: list[Growth]) -> str:
+    """Return a dimension's row of the manual's table."""
+    steepest = max(growths, key=lambda growth: growth.ratio)
+    slowest = max(growths, key=lambda growth: growth.tenfold.cpu_seconds)
+    largest = max(growths, key=lambda growth: growth.tenfold.megabytes)
+    cells = [
+        dimension.capitalize(),
+        f"{usual_size:,}",
+        f"`{steepest.command}`, {steepest.ratio:.1f} times",
+        f"`{slowest.command}`, {slowest.tenfold.cpu_seconds:.1f} s",
+        f"`{largest.command}`, {largest.tenfold.megabytes:,.0f} MB",
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def compare(dimensions: list[str], scale: float, measure: Callable[[Design], Costs]) -> Iterator[str]:
+    """Print a table for each dimension, and yield its row of the summary."""
+    for dimension in dimensions:
+        design, growing = DIMENSIONS[dimension]
+        usual = replace(design, size=max(round(design.size * scale), PHOTOS.size))
+        usual_size = getattr(usual, growing)
+        tenfold = replace(usual, **{growing: 10 * usual_size})
+        pairs = zip(measure(usual), measure(tenfold), strict=True)
+        growths = [Growth(line, before, after) for (line, before), (_, after) in pairs]
+        print_table(f"{dimension}: {usual_size:,} and {10 * usual_size:,}", growths)
+        yield summary_row(dimension, usual_size, growths)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("dimensions", nargs="*", metavar="DIMENSION", default=list(DIMENSIONS))
+    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the number of items, photos and runs")
+    parser.add_argument("--keep", metavar="FOLDER", type=Path, help="a new folder that keeps the studies")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.dimensions) - set(DIMENSIONS):
+        parser.error(f"no such dimension: {', '.join(sorted(unknown))}")
     compile_ahead()
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "annotator", *line.split()]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as child:
-        said = child.stderr.read()
-        (_, status, used) = os.wait4(child.pid, 0)
-    assert status == 0 or line.startswith("check"), f"{line}: {said.decode()}"
-    return time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6
+    with tempfile.TemporaryDirectory() as scratch, closing(Server()) as server:
+        os.environ |= {
+            "XDG_DATA_HOME": scratch,
+            "PGPASSWORD": PASSWORD,
+            "PYTHON_KEYRING_BACKEND": "keyring.backends.null.Keyring",
+        }
 
+        @cache  # Dimensions share their usual study.
+        def measure(design: Design) -> Costs:
+            folder = (arguments.keep or Path(scratch)) / "-".join(map(str, astuple(design)))
+            costs = run_job(design, folder, server)
+            if not arguments.keep:
+                shutil.rmtree(folder)
+            return costs
 
-def _begin(folder: Path, settings: dict) -> None:
-    (folder / "study.toml").write_text(tomli_w.dumps(settings), encoding="utf-8")
-    for name in ("s", "live"):
-        timed(folder, f"new {name}.study --config study.toml")
-
-
-def _judge(folder: Path) -> None:
-    from annotator import Packet
-
-    for path in (folder / "packets").glob("*.packet"):
-        with Packet.open(path) as packet, packet._writer.file.writing():
-            (question,) = packet.form.questions.values()
-            for task in packet.tasks():
-                packet.submit(task, {question.name: question.options[int(task.id, 16) % 9 == 0].value})
-
-
-def _by_packets(folder: Path, raters: int) -> Iterator[str]:
-    yield "add live.study items.jsonl"
-    yield f"assign live.study --raters {','.join(f'r{n}' for n in range(raters))}"
-    yield "packet live.study -o packets/"
-    _judge(folder)
-    yield "collect live.study packets/"
-
-
-def of_pairs(folder: Path, items: int = 2000, raters: int = 10, systems: int = 10) -> Iterator[str]:
-    _begin(folder, PAIRS)
-    write_pairs(folder, items, raters, systems)
-    yield from _by_packets(folder, raters)
-    yield from ("add s.study items.jsonl", "import s.study votes.csv", *READING, *TABLE, "release s.study release")
-
-
-def of_media(folder: Path, photos: int) -> Iterator[str]:
-    """Each photo is 2.5 MB."""
-    from PIL import Image
-
-    _begin(folder, CHOICE | {"fields": [{"name": "photo", "kind": "image"}]})
-    noise = Image.merge("RGB", [Image.effect_noise((2000, 1500), 60) for _ in range(3)])
-    for number in range(photos):
-        noise.paste(tuple(16 * (number >> shift & 15) for shift in (0, 4, 8)), (0, 0, 32, 32))
-        noise.save(folder / f"{number}.jpg", quality=91)
-    write_lines(folder / "items.jsonl", ({"photo": f"{number}.jpg"} for number in range(photos)))
-    yield from _by_packets(folder, 2)
-    print(f"The study is {(folder / 'live.study').stat().st_size / 1e9:.1f} GB.")
-    yield from (f"{name} live.study" for name in ("status", "cases", "check", "verify", "backup", "restore"))
-    yield from ("export live.study items -o out/items.jsonl", "report live.study -o report.html")
-
-
-def run(steps, **size: int) -> dict[str, tuple[float, float, float]]:
-    with tempfile.TemporaryDirectory() as name:
-        return {line.partition(" --raters")[0]: timed(Path(name), line) for line in steps(Path(name), **size)}
-
-
-def tenfold(what: str) -> None:
-    steps, name, small = (
-        (of_media, "photos", 20) if what == "media" else (of_pairs, what, 2000 if what == "items" else 10)
-    )
-    before, after = (run(steps, **{name: size}) for size in (small, 10 * small))
-    print(f"{what}: {small:,} and {10 * small:,}; seconds of CPU")
-    for line, (_, cpu, _) in before.items():
-        print(
-            f"  {line:45}{cpu:7.1f}{after[line][1]:7.1f}{after[line][1] / cpu:7.1f} times{after[line][2]:7.0f} MB",
-            flush=True,
-        )
-
-
-def show(line: str, figures: tuple[float, float, float]) -> None:
-    print("  {:45}{:7.1f} s{:7.1f} s of CPU{:7.0f} MB".format(line, *figures), flush=True)
-
-
-def million(folder: Path) -> None:
-    """333,334 items, each with a pair out of 20 systems and three votes out of 50 simulated raters."""
-    if not (folder / "s.study").exists():
-        _begin(folder, PAIRS)
-        write_pairs(folder, 333_334, 50, 20)
-        for line in ("add s.study items.jsonl", "import s.study votes.csv"):
-            show(line, timed(folder, line))
-    timed(folder, READING[0])  # After a change to the code, this works every item out anew.
-    for line in READING[:5]:
-        show(line, sorted(timed(folder, line) for _ in range(3))[1])
-    if os.environ.get("DISPLAY"):
-        import pages
-
-        pages.measure(folder / "s.study", "overview", "items", "cases")
-
-
-def million_scores(folder: Path) -> None:
-    """16,667 items, each with outputs of 20 systems, and three scores of each out of 50 simulated raters."""
-    if not (folder / "s.study").exists():
-        _begin(folder, SCORES)
-        write_scores(folder, 16_667, 50, 20)
-        for line in ("add s.study items.jsonl", "import s.study votes.csv"):
-            show(line, timed(folder, line))
-    timed(folder, READING[0])
-    for line in ("rank s.study --json", "rank s.study --json --over both"):
-        show(line, sorted(timed(folder, line) for _ in range(3))[1])
-
-
-def main(arguments: list[str]) -> None:
-    if arguments[:1] in (["million"], ["scores"]):
-        measure = million if arguments[0] == "million" else million_scores
-        with tempfile.TemporaryDirectory() as name:
-            measure(Path(arguments[1] if arguments[1:] else name))
-    elif arguments == ["gigabytes"]:
-        for line, figures in run(of_media, photos=2600).items():
-            show(line, figures)
-    else:
-        for what in arguments or ["items", "raters", "systems", "media"]:
-            tenfold(what)
+        rows = list(compare(arguments.dimensions, arguments.scale, measure))
+    print("| Ten times the | From | Grows most | Slowest | Most memory |", "|---|---|---|---|---|", *rows, sep="\n")
+    for command, reason in every_command.LEFT_OUT.items():
+        print(f"`{command}` is left out. {reason}")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

@@ -24,14 +24,23 @@ def _answer(question, content: str, rater: random.Random):
     return chance.choice(values)
 
 
-def _answers(form, task, rater: random.Random) -> dict:
+def _about_output(packet: Packet, task, question, slot: str, rater: random.Random):
+    """Answer a question about an output, or about each of its parts."""
+    content = str(task.outputs[slot])
+    if not getattr(question, "each", None):  # Early versions have no parts.
+        return _answer(question, content, rater)
+    parts = packet.parts(task, question.name, slot)
+    return [_answer(question, part.text + content[-50:], rater) for part in parts]
+
+
+def _answers(packet: Packet, task, rater: random.Random) -> dict:
     answers = {}
-    for name, question in form.questions.items():
+    for name, question in packet.form.questions.items():
         if question.type == "pairwise":
             slips = rater.random() < SLIPS
             answers[name] = rater.choice(task.slots) if slips else max(task.slots, key=task.outputs.get)
         elif question.about == "output":
-            answers[name] = {slot: _answer(question, text, rater) for slot, text in task.outputs.items()}
+            answers[name] = {slot: _about_output(packet, task, question, slot, rater) for slot in task.slots}
         else:
             answers[name] = _answer(question, task.fields["text"], rater)
     return answers
@@ -46,9 +55,11 @@ def main(folder: Path) -> None:
     for path in sorted(folder.glob("*.packet")):
         rater = random.Random(path.name)
         with Packet.open(path) as packet, _file_of(packet).writing():
+            if packet.intake.needs_consent:
+                packet.intake.consent()
             for task in packet.tasks():
                 flags = ["unsure"] if rater.random() < UNSURE else []
-                packet.submit(task, _answers(packet.form, task, rater), flags=flags, seconds=rater.uniform(3, 20))
+                packet.submit(task, _answers(packet, task, rater), flags=flags, seconds=rater.uniform(3, 20))
 
 
 if __name__ == "__main__":
