@@ -102,6 +102,7 @@ def main() -> None:
     server = Server()
     with tempfile.TemporaryDirectory() as folder:
         os.environ |= {"XDG_DATA_HOME": folder, "PGPASSWORD": PASSWORD}
+        os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.null.Keyring"
         try:
             database = server.database()
             judgments = options.raters * max(options.each * options.rounds, 20)

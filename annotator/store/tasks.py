@@ -37,11 +37,15 @@ def offered_to(file: File, task: str) -> str | None:
     return rater
 
 
+def holders(file: File, task_ids: Collection[str]) -> dict[str, str]:
+    """Do as `offered_to` for many tasks. Those that never stood in a queue are left out."""
+    sql = "SELECT id, rater FROM tasks WHERE id IN {keys} AND position IS NOT NULL"
+    return dict(row_batches.select(file, sql, task_ids))
+
+
 def not_offered_to(file: File, rater: str, task_ids: Collection[str]) -> set[str]:
     """Return those of these tasks that do not stand in a rater's queue, and never did."""
-    sql = "SELECT id, rater FROM tasks WHERE id IN {keys} AND position IS NOT NULL"
-    rows = row_batches.select(file, sql, task_ids)
-    return set(task_ids).difference(task for task, holder in rows if holder == rater)
+    return set(task_ids).difference(task for task, holder in holders(file, task_ids).items() if holder == rater)
 
 
 def task(file: File, task_id: str) -> Task:

@@ -394,6 +394,16 @@ def test_a_bad_row_is_refused_alone_and_its_unit_is_offered_again(hubs, spoil):
     assert not study.hub.sync().is_news
 
 
+@pytest.mark.parametrize("careless", ["r1", "r2"])
+def test_one_raters_bad_row_neither_loses_nor_doubles_the_work_of_another(hubs, two, careless):
+    study, tasks = two
+    hubs.sql("UPDATE work SET body = '{' WHERE task = %s", tasks[careless][0].id)
+    synced = study.hub.sync()
+    assert synced.judgments == 1
+    assert [refusal.split(" was refused")[0] for refusal in synced.refused] == [f"Work of {careless}"]
+    assert list(study.judgments()["rater"]) == list({"r1", "r2"} - {careless})
+
+
 def test_work_of_the_wrong_kind_holds_no_task_back(hubs, two):
     study, tasks = two
     with hubs.login("r1") as own:

@@ -1,7 +1,7 @@
 """Gives the study a task for each claim on a hub that was worked on."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable
 
 from annotator.lead.core import item_history
 from annotator.model.cases import UnitDeed
@@ -10,6 +10,7 @@ from annotator.questions.form import Form
 from annotator.store import judgments, tasks
 from annotator.store.file import File
 from annotator.store.key import pool, units
+from annotator.store.key.pool import Claim
 
 
 def task_id(source: str, rater: str) -> str:
@@ -20,22 +21,26 @@ def task_id(source: str, rater: str) -> str:
     return hashlib.sha256((source + rater).encode()).hexdigest()[:20]
 
 
-def adopt(study: File, form: Form, rater: str, sources: Mapping[str, str]) -> None:
-    """Add a rater's claimed tasks to the study. `sources` has the pool's task for each, in the rater's order.
+def adopt(study: File, form: Form, claims: Iterable[Claim]) -> None:
+    """Add claimed tasks to the study, unless it has them. Each rater's claims come in that rater's order.
 
     Each is marked as seen where it would be, had the study known of it.
     """
-    new = tasks.not_offered_to(study, rater, sources)
-    new_units = pool.copy(study, rater, {task: source for task, source in sources.items() if task in new})
-    maybe_seen = pool.items_maybe_seen(study, new_units, rater)
+    distinct = list(dict.fromkeys(claims))
+    holders = tasks.holders(study, [claim.task for claim in distinct])
+    new = [claim for claim in distinct if holders.get(claim.task) != claim.rater]
+    new_units = pool.copy(study, new)
+    new_tasks = {claim.task for claim in new}
+    maybe_seen = pool.items_maybe_seen(study, new_units, {claim.rater for claim in new})
     for history in item_history.numbered(study, form, maybe_seen):
         practised = any(record.unit.last(UnitDeed.PRACTICE) for record in history.units)
         for record in history.units:
-            adopted = [task.id for task in record.unit.tasks if task.id in new]
+            adopted = [task for task in record.unit.tasks if task.id in new_tasks]
             if practised or record.unit.last(UnitDeed.FEEDBACK):
-                units.mark_seen(study, adopted, SEEN_ANSWER)
-            elif any(rater in other.experts | other.unit.informed for other in history.related(record)):
-                units.mark_seen(study, adopted, SEEN_CASE)
+                units.mark_seen(study, [task.id for task in adopted], SEEN_ANSWER)
+            else:
+                informed = {rater for other in history.related(record) for rater in other.experts | other.unit.informed}
+                units.mark_seen(study, [task.id for task in adopted if task.rater.id in informed], SEEN_CASE)
 
 
 def adopt_from_file(study: File, form: Form, rater: str, packet: File) -> set[str]:
@@ -45,5 +50,5 @@ def adopt_from_file(study: File, form: Form, rater: str, packet: File) -> set[st
     """
     held = set(tasks.ids(packet))
     sources = {task: source for source in pool.every(study) if (task := task_id(source, rater)) in held}
-    adopt(study, form, rater, {task: sources[task] for task in judgments.in_order(packet) if task in sources})
+    adopt(study, form, [Claim(rater, task, sources[task]) for task in judgments.in_order(packet) if task in sources])
     return set(sources)

@@ -1,11 +1,12 @@
 """Takes work from a hub into the study, as returns, through the same checks as `collect`."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 
 from annotator.base.errors import FileError, InputError
-from annotator.base.progress import advance
+from annotator.base.progress import advance, in_bulk
 from annotator.base.words import count
 from annotator.hub import pull_queries
 from annotator.hub.connection import HubConnection
@@ -22,6 +23,7 @@ from annotator.store import guideline_versions, open_half, returns
 from annotator.store.file import File
 from annotator.store.key import hubs, ledger, pool
 from annotator.store.key.hubs import Login
+from annotator.store.key.pool import Claim
 from annotator.store.key.tombstones import TombstoneKind, Tombstones
 from annotator.store.schema import PACKET
 
@@ -39,28 +41,47 @@ class _Receiver:
         self._study_id = open_half.meta(study, "study")
         self._versions = guideline_versions.ids(study)
 
-    def take(self, login: Login, rows: list[Arrival]) -> None:
-        """Take one login's rows, and count them in the result."""
-        try:
-            receipts = [self._take_whole(login, rows)]
-        except InputError:
-            receipts = self._take_task_by_task(login, rows)
-        self._result.judgments += sum(receipt.new for receipt in receipts)
-        self._result.intakes += any(receipt.intake for receipt in receipts)
-        self._result.rulings += sum(
-            receipt.rulings + receipt.undone for receipt in receipts if isinstance(receipt, RulingsReceipt)
-        )
+    def take(self, rows_of: Mapping[Login, list[Arrival]]) -> None:
+        """Take each login's rows, and count them in the result.
 
-    def _take_whole(self, login: Login, rows: list[Arrival]) -> Receipt:
-        """Take rows, all or none."""
-        study = self._study
-        sources = {row.work.task or "": row.source for row in rows if row.source}
-        with self._returned.trying(), study.writing():
+        All are tried together, which is far quicker. After a refusal they go by login, so that it holds up no other.
+        """
+        try:
+            receipts = [[receipt] for receipt in self._take_whole(rows_of)]
+        except InputError:
+            receipts = [self._take_login(login, rows) for login, rows in rows_of.items()]
+        for of_login in receipts:
+            self._result.judgments += sum(receipt.new for receipt in of_login)
+            self._result.intakes += any(receipt.intake for receipt in of_login)
+            self._result.rulings += sum(
+                receipt.rulings + receipt.undone for receipt in of_login if isinstance(receipt, RulingsReceipt)
+            )
+
+    def _take_login(self, login: Login, rows: list[Arrival]) -> list[Receipt]:
+        try:
+            return self._take_whole({login: rows})
+        except InputError:
+            return self._take_task_by_task(login, rows)
+
+    def _take_whole(self, rows_of: Mapping[Login, list[Arrival]]) -> list[Receipt]:
+        """Take rows, all or none, and return a receipt for each login."""
+        claims = [
+            Claim(login.rater, row.work.task, row.source)
+            for login, rows in rows_of.items()
+            for row in rows
+            if row.work.task and row.source
+        ]
+        with self._study.writing():
+            hub_claims.adopt(self._study, self._form, claims)
+            return [self._merge(login, rows) for login, rows in rows_of.items()]
+
+    def _merge(self, login: Login, rows: list[Arrival]) -> Receipt:
+        """Merge one login's rows, whose tasks the study has adopted."""
+        with self._returned.trying():
             self._assemble(login, rows)
-            hub_claims.adopt(study, self._form, login.rater, sources)
-            receipt = packet_merge.merge(study, self._form, self._returned, from_file=False)
-            if isinstance(receipt, RulingsReceipt) and receipt.undone:
-                pool.reopen_undone(study, (row.work.task or "" for row in rows if row.work.kind == "rulings"))
+            receipt = packet_merge.merge(self._study, self._form, self._returned, from_file=False)
+        if isinstance(receipt, RulingsReceipt) and receipt.undone:
+            pool.reopen_undone(self._study, (row.work.task or "" for row in rows if row.work.kind == "rulings"))
         return receipt
 
     def _assemble(self, login: Login, rows: list[Arrival]) -> None:
@@ -86,7 +107,7 @@ class _Receiver:
             by_task[row.work.task or row.work.id].append(row)
         for task_rows in by_task.values():
             try:
-                receipts.append(self._take_whole(login, task_rows))
+                receipts += self._take_whole({login: task_rows})
             except RefusedPacketError as error:
                 refusals.append(error.fault)
             except InputError as error:
@@ -107,13 +128,11 @@ def _take_all(study: File, schema: str, arrivals: list[Arrival], result: Synced)
         task = arrival.source or arrival.work.task or ""
         if not (erased.has(TombstoneKind.TASK, task) or erased.has(TombstoneKind.RATER, arrival.rater)):
             by_login[arrival.login].append(arrival)
+    for _ in by_login.keys() - logins.keys():
+        result.refused.append("Work of a login that this copy of the study does not know stays in the hub.")
+    rows_of = {logins[role]: rows for role, rows in by_login.items() if role in logins}
     with closing(File.in_memory("Work from the hub", PACKET)) as empty_packet:
-        receiver = _Receiver(study, empty_packet, result)
-        for role, rows in by_login.items():
-            if role in logins:
-                receiver.take(logins[role], rows)
-            else:
-                result.refused.append("Work of a login that this copy of the study does not know stays in the hub.")
+        _Receiver(study, empty_packet, result).take(rows_of)
     pool.spend(study, (arrival.spent for arrival in arrivals if arrival.spent))
 
 
@@ -131,6 +150,6 @@ def pull(study: File, link: HubConnection, result: Synced) -> None:
             arrivals = pull_queries.arrivals(link, number) if number else []
         if not number:
             return
-        with study.writing():
+        with in_bulk(), study.writing():
             _take_all(study, link.schema, arrivals, result)
             hubs.set_values(study, pull=number)

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from annotator.base.errors import BackupError, CopyError, LeakError
 from annotator.base.messages import Cure, joined
-from annotator.base.progress import advance
+from annotator.base.progress import advance, in_bulk
 from annotator.hub import logins, push_queries
 from annotator.hub.connection import Deadlock, HubConnection
 from annotator.lead.adjudication import feedback
@@ -90,7 +90,7 @@ def _decide(study: File, context: Context, touched: set[int] | None, result: Syn
     numbers = items.numbers(study) if touched is None else sorted(touched.union(waiting[: distributor.room]))
     for done, chunk in enumerate(row_batches.split(numbers if people else ())):
         advance(done * row_batches.SIZE, len(numbers))
-        with study.writing():  # Of few items, since the lead's own next ruling may have to wait for it.
+        with in_bulk(), study.writing():  # Of few items, since the lead's own next ruling may have to wait for it.
             posted = pool.of_items(study, chunk)
             for history in item_history.numbered(study, context.settings.form, chunk):
                 settlement = pool_keeper.follow(history, posted)

@@ -5,12 +5,15 @@ A task is `new` until the hub has it as it stands, then `open`, and at last `clo
 `spent` until its item has been looked at again.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
 
 from annotator.model.settings import Purpose
 from annotator.model.tasks import SEEN_SUGGESTION
 from annotator.model.values import to_json
+from annotator.store import row_batches
 from annotator.store.file import File
 from annotator.store.queue import Queue
 
@@ -45,6 +48,14 @@ class Due:
     login: int | None
     barred: str
     brief: str
+
+
+class Claim(NamedTuple):
+    """A rater's copy of a task of the pool."""
+
+    rater: str
+    task: str
+    source: str  # The task of the pool.
 
 
 def post(file: File, task: str, *, login: int | None = None, barred: str = "", brief: str = "") -> None:
@@ -183,37 +194,39 @@ def every(file: File) -> Iterator[str]:
     return (task for (task,) in file.rows("SELECT id FROM tasks WHERE rater IS NULL"))
 
 
-def copy(file: File, rater: str, sources: Mapping[str, str]) -> list[int]:
-    """Give a rater tasks of the pool under other ids, and return their units. One that the pool never had is left out.
+def copy(file: File, claims: Sequence[Claim]) -> list[int]:
+    """Append the claimed tasks to their raters' queues, and return their units.
 
-    `sources` has the pool's task for each new id, in the rater's order.
+    A claim of a task that the pool never had is left out.
     """
-    sql = f"SELECT id, unit FROM tasks JOIN task_keys ON task = id WHERE id {_AMONG} AND +rater IS NULL"
-    unit_of = dict(file.rows(sql, to_json(list(sources.values()))))
-    copies = to_json([pair for pair in sources.items() if pair[1] in unit_of])
+    sql = "SELECT id, unit FROM tasks JOIN task_keys ON task = id WHERE id IN {keys} AND +rater IS NULL"
+    unit_of = dict(row_batches.select(file, sql, {claim.source for claim in claims}))
+    known = [claim for claim in claims if claim.source in unit_of]
+    positions = {rater: count(Queue(file, rater).end()) for rater in {claim.rater for claim in known}}
     sql = """
         INSERT INTO tasks (id, rater, position, fields, slots, suggested, seen)
-        SELECT json_extract(c.value, '$[0]'), ?, ? + c.key, fields, slots, suggested, seen
-        FROM json_each(?) c CROSS JOIN tasks t ON t.id = json_extract(c.value, '$[1]')
+        SELECT column1, column2, column3, fields, slots, suggested, seen
+        FROM ({rows}) CROSS JOIN tasks t ON t.id = column4
     """
-    file.run(sql, rater, Queue(file, rater).end(), copies)
+    rows = [(claim.task, claim.rater, next(positions[claim.rater]), claim.source) for claim in known]
+    row_batches.write(file, sql, rows)
     sql = """
         INSERT INTO task_keys (task, unit, purpose, round, presentation, sent, superseded, outdated)
-        SELECT json_extract(c.value, '$[0]'), unit, purpose, round, presentation, 1, superseded, outdated
-        FROM json_each(?) c CROSS JOIN task_keys k ON k.task = json_extract(c.value, '$[1]')
+        SELECT column1, unit, purpose, round, presentation, 1, superseded, outdated
+        FROM ({rows}) CROSS JOIN task_keys k ON k.task = column2
     """
-    file.run(sql, copies)
+    row_batches.write(file, sql, [(claim.task, claim.source) for claim in known])
     return list(unit_of.values())
 
 
-def items_maybe_seen(file: File, units: Collection[int], rater: str) -> list[int]:
-    """Return the items of these units that have a mark on any unit, or that the rater has seen as a case."""
+def items_maybe_seen(file: File, units: Collection[int], raters: Collection[str]) -> list[int]:
+    """Return the items of these units that have a mark on any unit, or that one of the raters has seen as a case."""
     sql = f"""
         SELECT DISTINCT o.item FROM units u JOIN units o ON o.item = u.item WHERE u.id {_AMONG} AND (
             EXISTS (SELECT 1 FROM unit_marks WHERE unit = o.id) OR EXISTS (
                 SELECT 1 FROM task_keys k CROSS JOIN tasks t ON t.id = k.task
-                WHERE k.unit = o.id AND k.purpose = 'case' AND t.rater = ?
+                WHERE k.unit = o.id AND k.purpose = 'case' AND +t.rater {_AMONG}
             )
         )
     """
-    return [item for (item,) in file.rows(sql, to_json(list(units)), rater)]
+    return [item for (item,) in file.rows(sql, to_json(list(units)), to_json(list(raters)))]
