@@ -80,10 +80,8 @@ def set_budget(file: File, budget: int | None) -> Budgeted:
         for record in waived:
             lead_decisions.add_to_unit(file, record.unit.id, UnitDeed.WAIVED, saw=None)
         cases = case_list.open_cases(file)
-        case_items = {case.item: item for case in cases if (item := items.of_unit(file, case.id))}
-        trials = {
-            stored.item.name: _Trial(context, stored) for stored in item_records.of_items(file, case_items.values())
-        }
+        case_items = items.numbers_of_units(file, (case.id for case in cases))
+        trials = {stored.item.name: _Trial(context, stored) for stored in item_records.numbered(file, case_items)}
         counts = {name: trial.open_cases() for name, trial in trials.items()}
         fixed = sum(counts.values())  # The cases that stay open under any budget.
         total = fixed

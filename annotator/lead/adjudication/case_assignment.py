@@ -56,11 +56,10 @@ def give(file: File, units: list[int], to: str | None) -> int:
     with file.writing():
         expert = None if to is None else raters.ensure(file, to)
         changed = 0
-        for done, unit in enumerate(dict.fromkeys(units)):
+        for done, case in enumerate(case_rulings.open_cases(file, units)):
             advance(done, len(units))
-            case = case_rulings.open_case(file, unit)
             if not case.brief.rulings and case.expert != (expert and expert.name):  # A conflict is the lead's.
-                lead_decisions.add_to_unit(file, unit, UnitDeed.GIVEN, expert=expert and expert.id)
+                lead_decisions.add_to_unit(file, case.id, UnitDeed.GIVEN, expert=expert and expert.id)
                 changed += 1
         if changed:
             ledger.record(file, "give_cases", expert=expert and expert.name, cases=changed)

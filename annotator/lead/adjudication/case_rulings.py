@@ -1,6 +1,6 @@
 """Opens a case, and stores rulings on it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from annotator.base.errors import AnswerError, InputError
@@ -17,7 +17,7 @@ from annotator.model.tasks import SEEN_CASE, now, random_id
 from annotator.rater import ruling_checks
 from annotator.store import case_briefs, open_half
 from annotator.store.file import File
-from annotator.store.key import lead_decisions, ruling_batches, units
+from annotator.store.key import items, lead_decisions, ruling_batches, units
 
 
 def settle_unit(file: File, context: Context, unit: int) -> tuple[Settlement, UnitRecord]:
@@ -36,14 +36,27 @@ def cases_of_item(file: File, unit: int) -> list[Case]:
 
 def open_case(file: File, number: int) -> Case:
     """Return the case that has an id or a blind number, or raise if it is not open."""
-    unit = blind_numbers.case_id(file, number)
-    for case in cases_of_item(file, unit):
-        if case.id == unit:
-            return case
-    cure = Cure(
-        "List the open ones with `annotator cases`, or undo its ruling.", window="Choose another, or undo its ruling."
-    )
-    raise InputError(Message("Case {0} is not open. {1}", number, cure))
+    (case,) = open_cases(file, [number])
+    return case
+
+
+def open_cases(file: File, numbers: Iterable[int]) -> Iterator[Case]:
+    """Yield the cases that have these ids or blind numbers, item by item. Raise at the end if one is not open."""
+    context = routing.context(file)
+    lacking = {blind_numbers.case_id(file, number): number for number in numbers}
+    for history in item_history.numbered(file, context.settings.form, items.numbers_of_units(file, lacking)):
+        settlement = routing.settle(context, history)
+        for dispute in settlement.disputes:
+            if lacking.pop(dispute.record.unit.id, None) is not None:
+                yield case_brief.case(file, context, settlement, dispute)
+    if lacking:
+        unit, number = next(iter(lacking.items()))
+        settle_unit(file, context, unit)  # It raises if there never was such a case.
+        cure = Cure(
+            "List the open ones with `annotator cases`, or undo its ruling.",
+            window="Choose another, or undo its ruling.",
+        )
+        raise InputError(Message("Case {0} is not open. {1}", number, cure))
 
 
 def mark_case_seen(file: File, history: ItemHistory, record: UnitRecord, expert: str) -> bool:
@@ -130,8 +143,7 @@ def rule_many(
     had_rated = 0
     ruling_checks.check_once(case for case, _ in rulings)
     with file.writing():
-        for case, _ in rulings:
-            open_case(file, case.id)  # Another expert may have ruled since the cases were read.
+        list(open_cases(file, (case.id for case, _ in rulings)))  # Another expert may have ruled since they were read.
         for done, (case, answers) in enumerate(rulings):
             advance(done, len(rulings))
             try:

@@ -209,6 +209,12 @@ def of_unit(file: File, unit: int) -> Item | None:
     return next(iter(_load(file, "id = (SELECT item FROM units WHERE id = ?)", unit)), None)
 
 
+def numbers_of_units(file: File, units: Iterable[int]) -> list[int]:
+    """Return the numbers of the items that have these units, in order."""
+    sql = "SELECT DISTINCT item FROM units WHERE id IN (SELECT value FROM json_each(?)) ORDER BY item"
+    return [item for (item,) in file.rows(sql, to_json(list(units)))]
+
+
 def count(file: File) -> int:
     """Count the items, with the excluded ones."""
     return int(file.value("SELECT count(*) FROM items"))
