@@ -84,9 +84,18 @@ def add_medium(link: HubConnection, media: str, kind: str, extent: str, data: by
 
 
 def add_contents(link: HubConnection, bodies: Mapping[str, str]) -> None:
-    """Store the bodies of contents, which are given by their ids."""
-    sql = "INSERT INTO all_contents SELECT * FROM json_each_text(%s::json) ON CONFLICT DO NOTHING"
-    link.rows(sql, json.dumps(bodies))
+    """Store the bodies of contents, which are given by their ids.
+
+    Only those that the hub lacks are sent. A task is pushed again whenever another rater has judged its unit.
+    """
+    sql = """
+        SELECT one FROM json_array_elements_text(%s::json) one
+        WHERE NOT EXISTS (SELECT FROM all_contents WHERE id = one)
+    """
+    lacking = {content: bodies[content] for (content,) in link.rows(sql, json.dumps(list(bodies)))}
+    if lacking:
+        sql = "INSERT INTO all_contents SELECT * FROM json_each_text(%s::json) ON CONFLICT DO NOTHING"
+        link.rows(sql, json.dumps(lacking))
 
 
 def add_to_pool(link: HubConnection, tasks: Sequence[Pooled]) -> None:
