@@ -23,9 +23,6 @@ import made_up
 from driving import compile_ahead
 from lead import CHECKOUT, Cost, Workplace
 
-sys.path.insert(0, str(CHECKOUT / "tests"))
-from postgres import PASSWORD, Server
-
 MOST_GROWTH = 12
 
 
@@ -42,7 +39,7 @@ class Design:
 
 PAIRS = Design("pairs", size=1500, raters=10, systems=10)
 PHOTOS = Design("photos", size=12)
-RUNS = Design("runs", size=100, parts=20)
+RUNS = Design("runs", size=50, parts=20)
 RUBRICS = Design("rubrics", size=50, parts=10)
 
 # The usual study, and what it has ten times as much of.
@@ -73,8 +70,8 @@ class Growth:
 
     @property
     def command(self) -> str:
-        """The command without its options, and without the job's usual study."""
-        return self.line.partition(" -")[0].replace(" s.study", "")
+        """The command's name, with its file unless that is a study."""
+        return " ".join(word for word in self.line.split()[:2] if not word.endswith(".study"))
 
 
 def write_items(design: Design, folder: Path) -> dict:
@@ -92,13 +89,17 @@ def write_items(design: Design, folder: Path) -> dict:
     return made_up.RUBRICS
 
 
-def run_job(design: Design, folder: Path, server: Server) -> Costs:
+def run_job(design: Design, folder: Path, hub_url: str) -> Costs:
     """Run every command on a new study, and return what each took."""
     folder.mkdir(parents=True)
-    place = Workplace(CHECKOUT, folder)
-    with ProcessPoolExecutor(1) as elsewhere:  # This process's peak memory would count as each command's.
-        settings = elsewhere.submit(write_items, design, folder).result()
-    lines = every_command.whole_job(place, settings, design.raters, server.url(server.database()))
+    # Linux counts a parent's peak memory as its children's, so the commands are started by a fresh, small process.
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
+        settings = fresh.submit(write_items, design, folder).result()
+        return fresh.submit(_run_commands, Workplace(CHECKOUT, folder), settings, design.raters, hub_url).result()
+
+
+def _run_commands(place: Workplace, settings: dict, raters: int, hub_url: str) -> Costs:
+    lines = every_command.whole_job(place, settings, raters, hub_url)
     costs = [(line, place.run(line)) for line in lines]
     every_command.require_all(place, [line for line, _ in costs])
     return costs
@@ -150,6 +151,9 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.dimensions) - set(DIMENSIONS):
         parser.error(f"no such dimension: {', '.join(sorted(unknown))}")
+    sys.path.insert(0, str(CHECKOUT / "tests"))
+    from postgres import PASSWORD, Server  # Not at the top, where it would add to the memory of `run_job`'s processes.
+
     compile_ahead()
     with tempfile.TemporaryDirectory() as scratch, closing(Server()) as server:
         os.environ |= {
@@ -161,7 +165,7 @@ def main() -> None:
         @cache  # Dimensions share their usual study.
         def measure(design: Design) -> Costs:
             folder = (arguments.keep or Path(scratch)) / "-".join(map(str, astuple(design)))
-            costs = run_job(design, folder, server)
+            costs = run_job(design, folder, server.url(server.database()))
             if not arguments.keep:
                 shutil.rmtree(folder)
             return costs
