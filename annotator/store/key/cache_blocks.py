@@ -83,6 +83,11 @@ def extent(file: File) -> tuple[int, int]:
     return last, tasks
 
 
+def length_of_answers(file: File) -> int:
+    """Return how many characters all stored answers have. This reads every judgment."""
+    return int(file.value("SELECT total(length(answers)) FROM judgments"))
+
+
 def clear(file: File) -> None:
     """Delete the cache."""
     for table in ("digest", "digest_blocks", "stale"):

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from disks import read_only
 from lead.core.test_any_history import PEOPLE, Simulation
+from part_studies import one_rubric
 from studies import add_items, make_study, output_items, output_settings, rate, text_items, text_settings
 
 import annotator
@@ -190,3 +191,12 @@ def test_an_item_that_gained_an_output_since_it_was_read_is_read_again(tmp_path)
             add_items(other, [{"id": "q1", "output": "Late by z"}], system="model-z")
             other.assign()
         assert len(item_records.of_item(study._file, item).units) == 3
+
+
+def test_answers_about_parts_count_towards_the_size_from_which_the_cache_is_stored(tmp_path, monkeypatch, worked_out):
+    with one_rubric(tmp_path, {"met": ["yes", "no", "no"]}, {"met": ["yes", "yes", "no"]}) as study:
+        monkeypatch.setattr(results_cache, "KEPT_FROM", 4)  # It has one item and two tasks.
+        study.status()
+        worked_out.clear()
+        assert study.status().cases == 1
+        assert worked_out == []

@@ -23,6 +23,7 @@ from annotator.store.key import cache_blocks
 from annotator.store.key.cache_blocks import BLOCK, CachedTable, CacheState, Row
 
 KEPT_FROM = 5000  # Items and tasks together. A smaller study is worked out each time, and reading it writes nothing.
+_CHARACTERS_OF_A_TASK = 20  # Answers about parts count as one more task for so many characters.
 _locks: dict[Path, threading.Lock] = defaultdict(threading.Lock)
 
 
@@ -57,6 +58,15 @@ def _one_thread_at_a_time(file: File) -> Iterator[None]:
         lock.release()
 
 
+def _is_worth_storing(file: File, context: Context, items_and_tasks: int) -> bool:
+    """Tell whether a study is large enough to store its cache. One task can have hundreds of parts."""
+    if items_and_tasks >= KEPT_FROM:
+        return True
+    if not context.settings.form.has_parts:
+        return False
+    return items_and_tasks + cache_blocks.length_of_answers(file) // _CHARACTERS_OF_A_TASK >= KEPT_FROM
+
+
 class _CachePass:
     """One pass over the cache's blocks. With `storing`, what it computes is stored."""
 
@@ -64,7 +74,7 @@ class _CachePass:
         self._file = file
         self.context = routing.context(file)
         self.last_item, tasks = cache_blocks.extent(file)
-        self.storing = storing and self.last_item + tasks >= KEPT_FROM
+        self.storing = storing and _is_worth_storing(file, self.context, self.last_item + tasks)
         self._state = self._begin() if self.storing else None
         self._row_maker: RowMaker | None = None
 
