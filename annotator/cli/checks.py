@@ -27,6 +27,12 @@ def _print(finding: Finding) -> None:
     printing.say(f"    Remedies: {', '.join(finding.remedies)}\n")
 
 
+def _as_row(finding: Finding) -> dict[str, object]:
+    row = asdict(finding) | {"examples": [example._asdict() for example in finding.examples]}
+    del row["safe_remedy"]
+    return row
+
+
 def _print_safely_remedied(result: SafelyRemedied) -> None:
     for record in result.applied:
         printing.say(f"Remedy {record.id} ({record.remedy}): {record.message}\n")
@@ -46,9 +52,7 @@ def check(path: Path, strict: bool, as_json: bool) -> None:
         applied = study.checks.applied()
         hidden = study.checks.hidden()
     if as_json:
-        rows = [
-            asdict(finding) | {"examples": [example._asdict() for example in finding.examples]} for finding in findings
-        ]
+        rows = [_as_row(finding) for finding in findings]
         printing.as_json({"findings": rows, "applied": [asdict(record) for record in applied], "hidden": hidden})
     else:
         for finding in findings:

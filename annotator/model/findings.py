@@ -92,17 +92,12 @@ class Finding:
     items: tuple[str, ...]
     examples: tuple[Excerpt, ...]
     remedies: tuple[Remedy, ...]  # Those that fit, the advised one first.
+    safe_remedy: Remedy | None = None  # The advised one, if it keeps every item and all that is to be judged.
 
     @property
     def blocks(self) -> bool:
         """Whether no task goes out while the finding is open."""
         return self.unblinds or self.kind in (Fault.TEMPLATE_GUIDELINE, Fault.KEY)
-
-    @property
-    def safe_remedy(self) -> Remedy | None:
-        """The advised remedy, if it keeps every item and all that is to be judged. The others need a decision."""
-        advised = self.remedies[0]
-        return advised if advised in (Remedy.MASK, Remedy.REENCODE) and self.kind is not Fault.OPENING else None
 
 
 @dataclass(frozen=True, slots=True)

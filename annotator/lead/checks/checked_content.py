@@ -180,6 +180,7 @@ class Problem:
     remedies: tuple[Remedy, ...]
     change: ContentChange | None = None
     reencoding: ContentChange | None = None  # What `reencode` does in place of `change`.
+    hides_substance: bool = False  # Whether a mask takes away something that a judgment could turn on.
 
     @property
     def id(self) -> str:
@@ -192,7 +193,18 @@ class Problem:
             first_excerpts.setdefault(hit.part.item_id, hit.excerpt)
         examples = tuple(Excerpt(*pair) for pair in islice(first_excerpts.items(), _EXAMPLES))
         message = self.message(count(len(first_excerpts), "item"))
-        return Finding(self.id, self.kind, self.kind.unblinds, message, tuple(first_excerpts), examples, self.remedies)
+        advised = self.remedies[0]
+        is_safe = advised in (Remedy.MASK, Remedy.REENCODE) and not self.hides_substance
+        return Finding(
+            id=self.id,
+            kind=self.kind,
+            unblinds=self.kind.unblinds,
+            message=message,
+            items=tuple(first_excerpts),
+            examples=examples,
+            remedies=self.remedies,
+            safe_remedy=advised if is_safe else None,
+        )
 
 
 def finding_id(kind: Fault, key: str) -> str:

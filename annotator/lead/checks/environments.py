@@ -220,7 +220,8 @@ def problems(material: Material) -> Iterator[Problem]:
     systems = runs_by_system.runs_by_system(material)
     if len(systems) < 2 or not material.has_agents:
         return
-    groups = _groups([*_differing_answers(systems), *_differing_versions(systems)])
+    versions = list(_differing_versions(systems))
+    groups = _groups([*_differing_answers(systems), *versions])
     if not groups:
         return
     sent = [result.content for run in runs_by_system.in_use(material) for result in runs_by_system.results(run)]
@@ -229,6 +230,7 @@ def problems(material: Material) -> Iterator[Problem]:
         common = _common_text(group, sent)
         replacements.update({wording: common for wording in group if wording.text not in ("", common)})
     wordings = list(replacements)
+    hidden = {wording for wording, instead in replacements.items() if instead in ("", _MASK)}
     examples = runs_by_system.summary(map(_described, groups), 3)
     can_mask = material.can_move_text
     effect = "Masking makes them equal." if can_mask else SPANS_WOULD_MOVE
@@ -241,4 +243,5 @@ def problems(material: Material) -> Iterator[Problem]:
         ),
         remedies=(Remedy.MASK, Remedy.EXCLUDE, Remedy.ACCEPT) if can_mask else (Remedy.EXCLUDE, Remedy.ACCEPT),
         change=runs_by_system.turn_change(lambda turn: _with_results(turn, replacements)),
+        hides_substance=bool(hidden.difference(*versions)),
     )

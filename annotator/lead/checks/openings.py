@@ -134,4 +134,5 @@ def problems(material: Material) -> Iterator[Problem]:
         message=lambda _items: f"{_summary(found)} {advice}",
         remedies=(Remedy.MASK, Remedy.ACCEPT) if can_mask else (Remedy.ACCEPT,),
         change=runs_by_system.turn_change(_without_announcement) if can_mask else None,
+        hides_substance=True,
     )

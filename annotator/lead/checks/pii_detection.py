@@ -195,6 +195,7 @@ def _problem(material: Material, suspects: list[CheckedItem], detector: _Detecto
         message=lambda items: f"{detector.noun} appear in the text of {items}, and would go to raters.",
         remedies=(Remedy.MASK, Remedy.EXCLUDE, Remedy.ACCEPT),
         change=text_masks.change(material, spans_by_part.__getitem__),
+        hides_substance=detector.kind is not Fault.KEY,  # The right address and a wrong one get the same mask.
     )
 
 

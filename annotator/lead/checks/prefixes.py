@@ -129,6 +129,7 @@ def problems(material: Material) -> Iterator[Problem]:
         message=lambda items: f"{removable_summary}, in {items}.",
         remedies=(Remedy.MASK, Remedy.ACCEPT),
         change=text_masks.moving_change(prefix_spans),
+        hides_substance=any(map(str.strip, removable.values())),  # Words, such as "No.", can be the answer.
     )
     hits, fixed_summary = _described(fixed, outputs, first_texts)
     why = "break the text" if material.can_move_text else "move the offsets of spans or sentences"

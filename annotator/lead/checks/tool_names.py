@@ -228,6 +228,7 @@ def _toolset_problem(systems: Mapping[str, Runs], renames: Mapping[str, str], *,
         ),
         remedies=(Remedy.MASK, Remedy.ACCEPT) if can_mask else (Remedy.ACCEPT,),
         change=runs_by_system.turn_change(_nameless),
+        hides_substance=True,
     )
 
 
