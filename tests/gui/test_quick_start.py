@@ -16,6 +16,7 @@ from studies import make_study, text_items, text_settings
 from annotator.gui.viewers.image import DecodedImage
 from annotator.gui.welcome import WelcomeScreen
 from annotator.gui.window import Window
+from annotator.media.image import images
 
 START = """
 import os, sys
@@ -72,6 +73,13 @@ def test_a_large_photo_is_held_upright_at_half_its_size(file_format):
     assert half.size() == QSize(501, 1001)
     assert half.pixelColor(250, 100).red() > 240
     assert half.pixelColor(250, 900).blue() > 240
+
+
+def test_frames_are_counted_without_decoding_any():
+    saved = io.BytesIO()
+    Image.effect_noise((200, 200), 60).save(saved, "PNG")
+    without_most_pixels = saved.getvalue()[:1000]
+    assert images.Frames(without_most_pixels).count == 1
 
 
 @pytest.mark.parametrize("name", ["annotator", "annotator.packet", "annotator.tables"])

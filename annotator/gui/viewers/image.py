@@ -79,7 +79,7 @@ class DecodedImage:
         from annotator.media.image import images
 
         frames = images.Frames(data)
-        width, height = frames.size
+        width, height = frames.first_size()
         is_halved = width > _HALVED_TO and height > 1
         fills_screen = screen is not None and (width >= 2 * screen.width() or height >= 2 * screen.height())
         full_size_waits = is_halved and fills_screen and frames.count == 1

@@ -115,14 +115,19 @@ class Frames:
         with opened(data) as image:
             self._image = image
             self.count: int = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
-            self.size = _upright_size(image)  # Of the first frame.
+
+    def first_size(self) -> tuple[int, int]:
+        """Return the upright size of the first frame, before any is asked for. A PNG is decoded to find its tags."""
+        with _decoding_errors():
+            return _upright_size(self._image)
 
     def first_at_half_size(self) -> Image.Image:
         """Return the first frame at half its size, in place of any `get`. A JPEG is never held at its full size."""
+        full_size = self.first_size()
         with _decoding_errors():
             self._image.draft(None, (max(self._image.width // 2, 1), max(self._image.height // 2, 1)))
             frame = _for_screen(self._image)
-            return frame.reduce(2) if frame.size == self.size else frame
+            return frame.reduce(2) if frame.size == full_size else frame
 
     def get(self, number: int) -> tuple[Image.Image, int]:
         """Return a frame for the screen, and its milliseconds. The pages of a TIFF have none."""
