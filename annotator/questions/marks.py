@@ -182,12 +182,12 @@ class Marks(Question):
 
     def _groups(self, values: Sequence[list[Mark]]) -> list[list[Mark | None]]:
         """Return each answer's mark of each thing that was marked. The order of the answers makes no difference."""
+        from annotator.stats import optimal_matching
+
         groups: list[list[Mark | None]] = []
         first_marks: list[Mark] = []  # The mark that opened each group.
         least_overlap = min(self.grouped_from, 1 - self.tolerance)
         for index in sorted(range(len(values)), key=lambda index: to_json(values[index])):
-            from annotator.stats import optimal_matching
-
             marks = values[index]
             overlap = self.overlaps(first_marks, marks)
             # Between two marks in one place, the one of the same kind is meant.
@@ -267,11 +267,11 @@ class Marks(Question):
         return []
 
     def sums(self, values: Sequence[Value], extent: tuple[float, ...]) -> Sums:
+        from annotator.stats import optimal_matching
+
         sums: Sums = Counter()
         least_overlap = self.matched_from - _SLACK if self.matched_from >= 0.5 else self.matched_from
         for first, second in combinations(sorted(values, key=to_json), 2):
-            from annotator.stats import optimal_matching
-
             overlap = self.overlaps(first, second)
             near = overlap >= least_overlap
             alike = optimal_matching.equal([mark["label"] for mark in first], [mark["label"] for mark in second])

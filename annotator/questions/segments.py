@@ -103,12 +103,12 @@ class Segments(Marks):
 
         Labels are matched in the way that fits the clip best, since two raters need not call a speaker the same.
         """
+        import numpy as np
+
+        from annotator.stats import optimal_matching
+
         sums: Sums = Counter()
         for value in values:
-            import numpy as np
-
-            from annotator.stats import optimal_matching
-
             edges = np.unique([0, *(mark[key] for mark in (*label, *value) for key in self.shape_keys)])
             lengths = np.diff(edges)
             reference = _by_label(label, edges[:-1])

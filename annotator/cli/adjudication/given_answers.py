@@ -54,6 +54,8 @@ def _cell_of(form: Form, task: Task, key: str) -> Cell:
 
 def answers_of(form: Form, task: Task, entries: dict[str, str], takes: dict[str, str] | None = None) -> dict[str, Any]:
     """Parse answers and choices that are keyed as `cases --show` prints, and nest them as a ruling takes them."""
+    from annotator.questions.conflict_choices import Take
+
     values = {}
     for key, text in entries.items():
         cell = _cell_of(form, task, key)
@@ -63,8 +65,6 @@ def answers_of(form: Form, task: Task, entries: dict[str, str], takes: dict[str,
         parsed = question.parse(text) if question else text
         values[cell] = NOT_APPLICABLE if text == NOT_APPLICABLE.value else parsed
     for key, text in (takes or {}).items():
-        from annotator.questions.conflict_choices import Take
-
         if key in entries:
             raise click.UsageError(f"{key} has both --answer and --take. Keep one.")
         cell = _cell_of(form, task, key)

@@ -127,9 +127,9 @@ def _charts(results: Iterable[tuple[InDepth, list[Slices], DisputedParts | None]
 
 
 def _save_charts(charts: Iterable[tuple[str, Chart]], folder: Path) -> None:
-    for number, (question, chart) in enumerate(charts, 1):
-        from annotator.media.charts import file_name, svg
+    from annotator.media.charts import file_name, svg
 
+    for number, (question, chart) in enumerate(charts, 1):
         path = folder / f"{number:02}-{file_name(f'{question} {chart.title}')}.svg"
         with replacing(path) as scratch:
             scratch.write_text(svg(chart), encoding="utf-8")

@@ -24,9 +24,9 @@ class Thumbnail:
 
 
 def _decode(data: bytes, side: int) -> Thumbnail:
-    try:
-        from annotator.media.image import images
+    from annotator.media.image import images
 
+    try:
         return Thumbnail(to_qt(images.thumbnail(data, side)), images.Frames(data).count)
     except AnnotatorError:
         return Thumbnail(QImage())

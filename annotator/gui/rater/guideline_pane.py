@@ -38,9 +38,9 @@ class GuidelineView(TextView):
         self.highlighted.connect(lambda link: self.setToolTip("" if link.scheme() == "media" else tip(link.toString())))
 
     def _load_image(self, media: str) -> QImage | None:
-        try:
-            from annotator.media.image import images
+        from annotator.media.image import images
 
+        try:
             image = to_qt(images.decode(self._load(media)))
         except AnnotatorError:
             return None
@@ -62,9 +62,9 @@ class GuidelineView(TextView):
         elif self._playing == link.path() and self.player.playing:
             self.player.pause()
         else:
-            try:
-                from annotator.media.audio import audio_files
+            from annotator.media.audio import audio_files
 
+            try:
                 self.player.load({"example": audio_files.decode(self._load(link.path()))})
             except AnnotatorError as error:
                 self._notice.say(tr("The example cannot be played: {error}", error=retold(error)))
