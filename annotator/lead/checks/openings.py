@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from annotator.base.progress import advance
@@ -75,6 +75,12 @@ def _chance(habit: Habit) -> float:
     return float(hypergeom.sf(habit.times - 1, total, habit.times + habit.times_elsewhere, habit.outputs))
 
 
+def _is_prefix(habit: Habit, texts: Sequence[str]) -> bool:
+    """Tell whether nearly all texts have the opening after the same blank space, as the check of prefixes needs."""
+    spaces = Counter(text.partition(habit.words)[0] for text in texts if habit.words in openings_of(text))
+    return max(spaces.values()) >= prefixes.NEARLY_ALL * len(texts)
+
+
 def _without_announcement(turn: Turn) -> Turn:
     return replace(turn, content="") if turn.calls else turn
 
@@ -95,7 +101,7 @@ def problems(material: Material) -> Iterator[Problem]:
         return
     has_agents = material.has_agents
     times: dict[str, Counter[str]] = defaultdict(Counter)
-    outputs: Counter[str] = Counter()
+    texts: dict[str, list[str]] = defaultdict(list)
     leading_to_calls: Counter[str] = Counter()
     for entry in material.entries:
         advance()
@@ -103,13 +109,14 @@ def problems(material: Material) -> Iterator[Problem]:
             text, leads_to_call = prefixes.first_words(part, of_agent=has_agents)
             if text.strip():
                 times[part.name].update(openings_of(text))
-                outputs[part.name] += 1
+                texts[part.name].append(text)
                 leading_to_calls[part.name] += leads_to_call
+    outputs = {system: len(own) for system, own in texts.items()}
     announcers = {system for system in outputs if 2 * leading_to_calls[system] > outputs[system]}
     found = {
         system: habit
         for system, habit in habits(times, outputs).items()
-        if system in announcers or habit.times < prefixes.NEARLY_ALL * habit.outputs
+        if system in announcers or not _is_prefix(habit, texts[system])
     }
     if not found:
         return

@@ -46,6 +46,16 @@ def test_other_starts_are_no_opening(tmp_path, arguments, kinds):
     assert [finding.kind for finding in text_findings(tmp_path, **arguments)] == kinds
 
 
+def test_an_opening_of_all_outputs_is_found_though_the_space_before_it_varies(tmp_path):
+    items = []
+    for number in range(20):
+        space = " " * (number % 2)
+        outputs = {"model-x": f"{space}Here is {number}.", "model-y": f"{space}{VERBS[number % 10]} {number}."}
+        items.append({"id": f"q{number}", "prompt": f"Ask {number}", "outputs": outputs})
+    with make_study(tmp_path, output_settings(), items) as study:
+        assert [finding.kind for finding in study.checks.leaks()] == ["opening"]
+
+
 def test_an_agents_announcements_block_sending_until_every_systems_are_masked(tmp_path):
     items = [
         {
