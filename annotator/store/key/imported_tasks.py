@@ -9,7 +9,7 @@ import numpy as np
 
 from annotator.model.cases import UnitDeed
 from annotator.model.settings import Purpose
-from annotator.model.tasks import now
+from annotator.model.tasks import now, random_ids
 from annotator.model.values import ids_to_json, to_json
 from annotator.store import row_batches
 from annotator.store.file import File
@@ -57,10 +57,6 @@ def _shown(item: Item, work: ImportedWork) -> _Shown:
     slots = ids_to_json([output.content for output in outputs])
     presentation = f'{{"{"order" if work.order_known else "unordered"}":{ids_to_json(ids)}}}'
     return _Shown(item.content, slots, presentation, (item.id, ids_to_json(sorted(ids))))
-
-
-def _random_ids(count: int) -> list[str]:
-    return secrets.token_bytes(count * _ID_BYTES).hex(" ", _ID_BYTES).split()
 
 
 def _task_ids(count: int) -> list[str]:
@@ -119,7 +115,7 @@ class ImportedTasks:
         }
         row_batches.insert(file, "task_keys", key_columns)
         judgment_columns: dict[str, Sequence[object]] = {
-            "id": _random_ids(count),  # Wholly random, since a case lists its votes in this order.
+            "id": random_ids(count),  # Wholly random, since a case lists its votes in this order.
             "task": task_ids,
             "revision": [1] * count,
             "skipped": skipped,
@@ -142,7 +138,8 @@ class ImportedTasks:
         file = self._file
         unit_of = {}
         round_of = {}
-        for item, output_ids, unit, round_number in file.rows(_UNITS, to_json(list(dict(wanted)))):
+        item_ids = to_json(list({item for item, _ in wanted}))
+        for item, output_ids, unit, round_number in file.rows(_UNITS, item_ids):
             unit_of[item, output_ids] = unit
             round_of[unit] = round_number
         if new := [key for key in dict.fromkeys(wanted) if key not in unit_of]:
