@@ -80,10 +80,11 @@ def _from_row(chunk: Chunk, row: int, shape: JudgmentShape) -> JudgedTask:
 def _routine_rows(chunk: Chunk) -> dict[int, list[int]]:
     """Return the rows of a chunk's columns for each routine item, by its number.
 
-    An item is routine if it has no mark, case or correction, and each of its tasks was answered once, with no flag.
+    An item is routine if it has no mark, case or correction, and each of its tasks was answered once, briefly and with
+    no flag.
     """
     columns = chunk.columns
-    unusual_states = {
+    unusual_states = chunk.long_states | {
         text
         for text, state in chunk.states.items()
         if state.purpose is Purpose.CASE or state.superseded or state.judgment.skipped or state.judgment.flags

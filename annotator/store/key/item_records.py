@@ -26,6 +26,7 @@ from annotator.store.key.lead_decisions import Mark, UnitMark
 POOL = Rater("", "the pool")  # Stands for the rater of a task that waits in a hub's pool.
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _NO_ROWS = slice(0, 0)
+_LONG_STATE = 800  # Characters.
 
 # A row for each revision of each task, or one for a task without any. The order is that of the indexes.
 _TASK_ROWS = f"""
@@ -187,6 +188,8 @@ class Chunk:
             unit_ids = self._read_units(item_ids)
             self.columns = TaskColumns(*zip(*file.rows(_TASK_ROWS, to_json(unit_ids)), strict=True))
             self.states = {text: _decode_state(text) for text in set(self.columns.states)}
+            # Long answers and notes seldom come twice, so nothing is to be remembered by these.
+            self.long_states = {text for text in self.states if len(text) > _LONG_STATE}
             self.case_rows = self._find_case_rows()
             self._read_rulings([self.columns.tasks[row] for row in self.case_rows])
             for item, mark in lead_decisions.of_items(file, item_ids):

@@ -17,9 +17,11 @@ from studies import (
 )
 
 import annotator
-from annotator.lead.core import system_states
+from annotator.lead.core import routing, system_states
 from annotator.lead.core.cache import item_rows, item_twins, results_cache
 from annotator.lead.core.cache.cache_tables import CacheTable
+from annotator.lead.core.cache.item_signatures import Signatures
+from annotator.store.key.item_records import Chunk
 
 PEOPLE = ["r1", "r2", "r3"]
 PLANS = [
@@ -54,6 +56,16 @@ def test_like_items_are_worked_out_once(tmp_path, worked_out):
         worked_out.clear()
         assert [rater.done for rater in study.status().raters] == [6, 6]
         assert len(worked_out) <= 2  # The day can change between two judgments.
+
+
+def test_long_notes_are_not_remembered_for_later_twins(tmp_path):
+    with make_study(tmp_path, text_settings(overlap=1), text_items(6), "r1") as study:
+        packet = study.rate_as("r1")
+        for task in packet.tasks():
+            packet.submit(task, {"label": "cat"}, note=task.id * 50)
+        signatures = Signatures(routing.context(study._file))
+        assert signatures.of(Chunk.numbered(study._file, range(1, 7))) == [None] * 6
+        assert len(signatures) <= 2  # The day can change between two judgments.
 
 
 def test_every_table_says_which_columns_are_an_items_own():

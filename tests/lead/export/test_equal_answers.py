@@ -9,6 +9,7 @@ from studies import make_study, output_items, output_settings, rate, text_items,
 
 from annotator import InputError
 from annotator.formats.out import csv_writer
+from annotator.lead.export.judgment_reader import JudgmentReader
 
 TOPICS = {"name": "topics", "type": "multi_choice", "options": ["food", "ann_lee@example.org"]}
 
@@ -24,6 +25,18 @@ def test_changing_one_row_of_judgments_leaves_the_others(tmp_path):
         first, *others = study.rows("judgments")
     first["value"].append("price")
     assert [row["value"] for row in others] == [["food"], ["food"]]
+
+
+@pytest.mark.parametrize(("note", "shapes"), [("Short.", 1), ("Long. " * 200, 3)], ids=["short", "long"])
+def test_only_judgments_with_short_notes_are_remembered(tmp_path, note, shapes):
+    with make_study(tmp_path, text_settings(TOPICS, overlap=1), text_items(3), ["r1"]) as study:
+        packet = study.rate_as("r1")
+        for task in packet.tasks():
+            packet.submit(task, {"topics": ["food"]}, note=note)
+        judged_items = JudgmentReader(study._file, study.form).of_items([1, 2, 3])
+    judged = [task for judged_item in judged_items for task in judged_item.judged]
+    assert [task.note for task in judged] == [note] * 3
+    assert len({task.shape for task in judged}) == shapes
 
 
 def test_a_release_lists_every_item_whose_answer_has_the_same_private_data(tmp_path):

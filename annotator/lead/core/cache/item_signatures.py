@@ -12,7 +12,6 @@ from annotator.model.tasks import PAGE_SEPARATOR
 from annotator.store.key.item_records import Chunk, UnitRow
 from annotator.store.key.items import Item
 
-_SHORT = 800  # Characters of a task's state. Longer answers and notes seldom come twice.
 _DAY = len("2026-01-31")
 
 
@@ -26,14 +25,14 @@ def _can_have_twins(context: Context) -> bool:
 
 
 def _task_signatures(context: Context, chunk: Chunk) -> Iterator[Hashable]:
-    """Yield, for each row of a chunk's columns, all that the rules can see of it."""
+    """Yield, for each row of a chunk's columns, all that the rules can see of it. A long state is left out."""
     columns = chunk.columns
     rater_kinds: dict[str | None, Hashable] = {
         rater.id: (rater.kind.value, rater.id in context.team, rater.id in chunk.set_aside, rater.id in chunk.spares)
         for rater in chunk.raters.values()
     }
     return zip(
-        columns.states,
+        [None if state in chunk.long_states else state for state in columns.states],
         map(chunk.orders.__getitem__, columns.presentations),
         map(rater_kinds.get, columns.raters),
         [position is None for position in columns.positions],
@@ -50,7 +49,7 @@ def _units_that_are_not_plain(chunk: Chunk) -> set[int]:
     units = {*chunk.unit_marks, *(columns.units[row] for row in chunk.case_rows)}
     met = set()
     for unit, rater, state in zip(columns.units, columns.raters, columns.states, strict=True):
-        if rater is None or len(state) > _SHORT or (unit, rater) in met:
+        if rater is None or state in chunk.long_states or (unit, rater) in met:
             units.add(unit)
         met.add((unit, rater))
     return units
