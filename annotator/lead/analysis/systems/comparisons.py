@@ -24,7 +24,8 @@ from annotator.lead.analysis.systems.records import (
 from annotator.lead.analysis.systems.sample import RankingSample, Scored
 from annotator.lead.analysis.systems.score_records import SETTINGS, Setting
 from annotator.model.settings import Level
-from annotator.stats import bradley_terry, clustered_rates
+from annotator.stats import bradley_terry, clustered_rates, common_field
+from annotator.stats.bradley_terry import PairwiseOutcomes
 from annotator.stats.codes import CodedColumn, renumbered
 from annotator.stats.standings import JointEstimate
 
@@ -43,9 +44,22 @@ WIN_RATE = ScoreKind(
     digits=1,
 )
 LEAD = ScoreKind("lead", "Mean lead in grades", "By how many grades a system led on average. A tie is 0.")
+# These take the place of the two above where the systems met different opponents.
+ADJUSTED_WIN_RATE = replace(
+    WIN_RATE,
+    title="Adjusted win rate",
+    meaning="How often a system would win if it met every other equally often. A tie is half a win.",
+)
+ADJUSTED_LEAD = replace(
+    LEAD,
+    title="Adjusted lead in grades",
+    meaning="By how many grades a system would lead if it met every other equally often. A tie is 0.",
+)
+_RAW_WIN_RATE = replace(WIN_RATE, name="raw_win_rate")  # For programs. In a table it would read as a ranking.
 _TIES = ScoreKind("tie_rate", "Ties", percent=True, digits=1)
 UNADJUSTED = ScoreKind("without_style", "Unadjusted", "The strength with style not held equal.", digits=0)
 _UNEVEN = 0.1  # Of a system's comparisons, the share that an even spread would give to other opponents.
+_ROUNDING = 1e-6
 
 
 def settings(asked: QuestionEvidence, method: RankingMethod) -> list[Setting]:
@@ -110,9 +124,25 @@ def _meetings(compared: Comparisons) -> Iterator[Meeting]:
         )
 
 
-def _lead(compared: Comparisons, grades: int) -> JointEstimate:
-    """Estimate each system's mean lead, where the largest grade is `grades`."""
-    share = clustered_rates.rates(replace(compared.outcomes, won=(compared.lead / grades + 1) / 2).from_both_sides())
+def _comparable_rates(
+    outcomes: PairwiseOutcomes, raw: JointEstimate, strengths: JointEstimate | None = None
+) -> JointEstimate:
+    """Return win rates against a common field if the raw ones would mislead, and else `raw` itself.
+
+    They mislead where the opponents are far from an even spread, or where they reverse the order of two strengths.
+    """
+    unevenness = common_field.unevenness(outcomes)
+    if unevenness < _ROUNDING:
+        return raw
+    groups = outcomes.groups
+    adjusted = common_field.win_rates(strengths or bradley_terry.fit(outcomes).scores, groups)
+    is_ahead = (adjusted.points[:, None] > adjusted.points + _ROUNDING) & (groups[:, None] == groups)
+    is_reversed = is_ahead & (raw.points[:, None] < raw.points - _ROUNDING)
+    return adjusted if unevenness > _UNEVEN or is_reversed.any() else raw
+
+
+def _in_grades(share: JointEstimate, grades: int) -> JointEstimate:
+    """Turn shares from 0 to 1 into leads from -`grades` to `grades`."""
     assert share.intervals is not None
     assert share.centres is not None
     return JointEstimate(
@@ -179,14 +209,25 @@ def _group_notes(compared: Comparisons) -> Iterator[str]:
         yield f"Scores and ranks hold only within a group: {parts}. Compare a system of each group with one of another."
 
 
-def _is_uneven(compared: Comparisons) -> bool:
-    """Tell whether any system's opponents are far from an even spread."""
-    size = compared.outcomes.size
+def _rates_and_leads(
+    sample: RankingSample, compared: Comparisons, strengths: JointEstimate | None
+) -> dict[ScoreKind, JointEstimate]:
+    """Estimate the win rates, the tie rates and any mean leads, so that they compare between systems."""
+    baseline = sample.method.baseline  # It is everyone's only opponent, so nothing needs adjusting.
     outcomes = compared.outcomes
-    met = clustered_rates.sums(outcomes.first * size + outcomes.second, None, size * size).reshape(size, size)
-    met += met.T
-    gaps = np.abs(met / met.sum(axis=1, keepdims=True) - (1 - np.eye(size)) / (size - 1))
-    return bool(gaps.sum(axis=1).max() / 2 > _UNEVEN)
+    both_sides = outcomes.from_both_sides()
+    raw = clustered_rates.rates(both_sides)
+    rates = raw if baseline else _comparable_rates(outcomes, raw, strengths)
+    estimates = {WIN_RATE: raw} if rates is raw else {ADJUSTED_WIN_RATE: rates, _RAW_WIN_RATE: raw}
+    ties = clustered_rates.sums(both_sides.columns, (both_sides.values == 0.5) * 1.0)
+    estimates[_TIES] = JointEstimate(ties / clustered_rates.sums(both_sides.columns))
+    if sample.asked.level is Level.GRADED:
+        grades = max(sample.asked.domain)
+        graded = replace(outcomes, won=(compared.lead / grades + 1) / 2)
+        raw = clustered_rates.rates(graded.from_both_sides())
+        shares = raw if baseline else _comparable_rates(graded, raw)
+        estimates[LEAD if shares is raw else ADJUSTED_LEAD] = _in_grades(shares, grades)
+    return estimates
 
 
 def _between_systems(sample: RankingSample, answers: Sequence[Rated]) -> tuple[Sequence[Rated], Counter[str]]:
@@ -238,17 +279,16 @@ def rank(sample: RankingSample, *, details: bool = True) -> SystemRanking:
         evidence, asked.level, used, baseline=method.baseline, raters_too=method.scoring.over == Resampling.BOTH
     )
     names = compared.systems
-    both_sides = compared.outcomes.from_both_sides()
     notes = [*_group_notes(compared), *_run_notes(sample)]
     remarks = {}
     effects: tuple[Effect, ...] = ()
-    ties = clustered_rates.sums(both_sides.columns, (both_sides.values == 0.5) * 1.0)
-    tied = ties / clustered_rates.sums(both_sides.columns)
-    estimates = {WIN_RATE: clustered_rates.rates(both_sides), _TIES: JointEstimate(tied)}
-    if asked.level is Level.GRADED:
-        estimates[LEAD] = _lead(compared, max(asked.domain))
-    if measure is STRENGTH:
-        fit = bradley_terry.fit(compared.outcomes)
+    fit = bradley_terry.fit(compared.outcomes) if measure is STRENGTH else None
+    estimates = _rates_and_leads(sample, compared, fit.scores if fit else None)
+    raw = estimates.get(_RAW_WIN_RATE) or estimates[WIN_RATE]
+    raw_rates = dict(zip(names, raw.points, strict=True))
+    if ADJUSTED_WIN_RATE in estimates or ADJUSTED_LEAD in estimates:
+        notes.append("The systems met different opponents, so adjusted figures are for meeting all equally often.")
+    if fit:
         if method.style:
             style = position_style_bias.style(sample.evidence, compared)
             estimates[UNADJUSTED] = fit.scores
@@ -258,16 +298,19 @@ def rank(sample: RankingSample, *, details: bool = True) -> SystemRanking:
             notes += style.notes
         estimate = fit.scores
         if fit.bounded:
-            notes.append(_no_limit_note(compared, dict(zip(names, estimates[WIN_RATE].points, strict=True))))
+            notes.append(_no_limit_note(compared, raw_rates))
     else:
         if method.baseline:
             remarks[method.baseline] = "The baseline, which is level with itself."
             for kind, level in ((WIN_RATE, 0.5), (LEAD, 0)):
                 if kind in estimates:
                     estimates[kind] = _with_baseline(estimates[kind], names.index(method.baseline), level)
-        elif _is_uneven(compared):
-            notes.append("The systems met different opponents, which this score ignores and Bradley-Terry allows for.")
-        estimate = estimates.pop(WIN_RATE if measure.name == WIN_RATE.name else LEAD)
+        kind = next(kind for kind in estimates if kind.name == measure.name)
+        estimate = estimates.pop(kind)
+        if not method.baseline:
+            measure = kind
+        if kind is ADJUSTED_WIN_RATE and compared.outcomes.tiers().max() > compared.outcomes.groups.max():
+            notes.append(_no_limit_note(compared, raw_rates))
     if asked.level is Level.KENDALL:
         notes.append("Each ranking counts as a comparison of every two systems in it.")
     elif asked.level is Level.GRADED and measure.name != LEAD.name:
@@ -290,6 +333,7 @@ def rank(sample: RankingSample, *, details: bool = True) -> SystemRanking:
     )
     return replace(
         standings.ranking(sample, scored),
+        figures=tuple(kind for kind in figures if kind is not _RAW_WIN_RATE),
         head_to_head=tuple(_meetings(compared)) if details else (),
         slot=None if isinstance(slot, str) else slot,
         style=effects,
