@@ -85,22 +85,16 @@ def before_end(fixed: TestedPairs, progress: Floats, has_end: NDArray[np.bool_])
     return replace(tested, growth=np.where(end_suffices, np.minimum(tested.growth, to_end), tested.growth))
 
 
-def with_end(tested: TestedPairs, low: Floats, high: Floats, p: Floats) -> TestedPairs:
-    """Narrow a sequence's intervals by those of the planned end, which are NaN for a pair that had no test there.
+def with_end(tested: TestedPairs, p: Floats) -> TestedPairs:
+    """Give a sequence's pairs the `p` of the planned end where that is smaller. It is NaN without a test there.
 
-    Both hold at once, so a finding outlasts an extension. An end of the earlier interval is given up once the
-    estimate has passed it. So is a finding that all the data no longer support in a one-sided test at ALPHA.
+    So a finding outlasts an extension, unless all the data no longer support it in a one-sided test at ALPHA. The
+    intervals stay those of all the data, like the gaps.
     """
     from scipy.special import ndtri
 
     is_supported = tested.least_gap >= ndtri(1 - ALPHA) * tested.errors
-    keeps_low = (low <= tested.gap) & ((low <= 0) | is_supported)
-    return replace(
-        tested,
-        low=np.where(keeps_low, np.maximum(tested.low, low), tested.low),
-        high=np.where(high >= tested.gap, np.minimum(tested.high, high), tested.high),
-        p=np.where(keeps_low, np.minimum(tested.p, p), tested.p),
-    )
+    return replace(tested, p=np.where(is_supported | (p >= ALPHA), np.fmin(tested.p, p), tested.p))
 
 
 def at_end(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from annotator.lead.analysis.evidence import QuestionEvidence
 from annotator.lead.analysis.systems.comparisons import STRENGTH
-from annotator.lead.analysis.systems.records import Interval, ScoreKind, SystemRanking
+from annotator.lead.analysis.systems.records import Interval, ScoreKind, SystemDifference, SystemRanking
 from annotator.lead.core.placements import Settled, StoredPlacement
 from annotator.lead.leaderboard.records import Opponent, OpponentResult
 
@@ -39,6 +39,17 @@ def margin_in_score(measure: ScoreKind, margin: float) -> float:
     if measure.name == STRENGTH.name:
         return _POINTS_PER_DECADE * math.log10((50 + margin) / (50 - margin))
     return margin / 100 if measure.percent else margin
+
+
+def _widest_gap(pair: SystemDifference) -> float:
+    """Return the largest gap, either way, that both today's interval and any of the planned end leave open."""
+    low, high = pair.interval
+    if at_end := pair.at_planned_end:
+        earlier_low, earlier_high = at_end.interval
+        if earlier_low <= pair.difference <= earlier_high:
+            low = max(low, earlier_low)
+            high = min(high, earlier_high)
+    return max(abs(low), abs(high))
 
 
 class Findings:
@@ -126,7 +137,7 @@ class Findings:
             return (
                 OpponentResult.HIGHER if (pair.better == system) == measure.higher_is_better else OpponentResult.LOWER
             )
-        if margin and max(map(abs, pair.interval)) <= margin_in_score(measure, margin):
+        if margin and _widest_gap(pair) <= margin_in_score(measure, margin):
             return OpponentResult.WITHIN_MARGIN
         return OpponentResult.OPEN
 

@@ -14,6 +14,7 @@ from annotator.lead.analysis.systems import (
     ranking_sentences,
     views,
 )
+from annotator.lead.analysis.systems.comparisons import ADJUSTED_LEAD, ADJUSTED_WIN_RATE
 from annotator.lead.analysis.systems.records import (
     Basis,
     LookMethod,
@@ -151,6 +152,8 @@ def _scored_by(subject: ReportData, ranked: SystemRanking) -> str:
             phrase += f" among the {several} that it was asked for"
         else:
             phrase += f" among all their {several}"
+    if ranked.measure in (ADJUSTED_WIN_RATE, ADJUSTED_LEAD):
+        phrase += " against all other systems alike, as predicted by a Bradley-Terry model"
     if method.baseline:
         phrase += f" against {method.baseline}"
     if method.style:
@@ -188,15 +191,16 @@ def _tested_by(ranked: SystemRanking) -> Iterator[str]:
         yield f"Differences were tested after {looks.judged:,} of {planned}, {strict}, which holds at any look."
     elif looks.method is LookMethod.PLANNED_END:
         yield (
-            f"Differences were tested at the planned end, for all pairs at once, {at_end}, which leaves the rest of "
-            "5% for looks before and after it."
+            f"Differences were tested at the planned end, for all pairs at once, {at_end}, and not at 5%, to "
+            "allow for looks before and after it."
         )
     elif looks.end_lost:
         yield f"The data of the planned end were incomplete or had changed, so differences were tested {strict}."
     elif looks.method is LookMethod.EXTENDED:
         yield (
             f"Further judgments followed the planned end. Differences were tested on the {planned} {at_end}, and on "
-            f"all judgments {strict}; together these hold at 5% at any look."
+            f"all judgments {strict}. The two tests share data and often err together, so the chance of a false "
+            "finding by either is less than the sum of their levels: under 5% in simulations, over all looks."
         )
     if looks.unplanned:
         names = listed(looks.unplanned, 5, last=" or ")

@@ -187,7 +187,24 @@ def test_a_finding_of_the_planned_end_outlasts_an_extension(tmp_path, on):
     (after,) = look(study, on=on).differences
     assert after.real
     assert after.p == pytest.approx(before.p)
-    assert after.interval == pytest.approx(before.interval)
+    assert after.kept_finding.difference == pytest.approx(before.difference)
+    assert after.kept_finding.interval == pytest.approx(before.interval)
+    assert after.verdict == "Significant at the planned end"
+
+
+def test_a_gap_and_its_interval_move_together_after_the_planned_end(tmp_path):
+    study = votes_study(tmp_path)
+    vote(study, 62, 38)
+    (before,) = look(study, metric="win-rate").differences
+    extend(study, 10)
+    vote(study, 10, 0)
+    (after,) = look(study, metric="win-rate").differences
+    assert after.difference == pytest.approx((72 - 38) / 110)
+    assert np.mean(after.interval) == pytest.approx(after.difference, abs=0.01)
+    assert after.at_planned_end.interval == pytest.approx(before.interval)
+    printed = CliRunner().invoke(main, ["rank", str(study.path), "--metric", "win-rate"]).stdout
+    assert f"24.0% ({before.interval[0]:.1%} to {before.interval[1]:.1%})" in printed
+    assert "less than the sum of their levels" in study.report().html
 
 
 def test_a_finding_is_withdrawn_when_later_votes_no_longer_support_it(tmp_path):

@@ -204,7 +204,7 @@ def differences(ranking: SystemRanking, system: str | None) -> Dots:
         pairs = [pair for pair in pairs if (pair.better, pair.worse) in neighbours]
         title = "Differences between neighbours"
 
-    verdicts = dict(views.verdict_columns(pairs))
+    verdicts = dict(views.verdict_columns(ranking, pairs))
     rows = tuple(
         ChartRow(
             label=f"{pair.better} over {pair.worse}",

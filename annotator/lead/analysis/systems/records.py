@@ -150,18 +150,33 @@ MISSING = {
 
 
 @dataclass(frozen=True, slots=True)
+class GapAtEnd:
+    """A difference as the final test had it, on the planned judgments alone."""
+
+    difference: float  # Negative if the system that is ahead now was behind then.
+    interval: Interval
+    p: float  # Of a lead by the system that is ahead now.
+
+
+@dataclass(frozen=True, slots=True)
 class SystemDifference:
     """The tested difference between two systems' scores."""
 
     better: str  # The one that is ranked ahead, also where the score has no direction.
     worse: str
     difference: float  # The lead of the better one, so never negative.
-    interval: Interval  # It holds for all pairs at once, and in a study for all looks.
+    interval: Interval  # On the same data as `difference`. It holds for all pairs at once, and for all looks.
     p: float  # Corrected for the number of pairs, and in a study for the looks.
     real: bool
     # About how many more units with either system give an 80% chance to settle it, if the gap is what it seems.
     # None where it is settled, or where the gap is too small for any such figure.
     units_needed: int | None
+    at_planned_end: GapAtEnd | None = None  # Only where the study has gone on since.
+
+    @property
+    def kept_finding(self) -> GapAtEnd | None:
+        """The gap at the planned end, if the difference is significant by that alone."""
+        return self.at_planned_end if self.real and self.interval[0] <= 0 else None
 
     @property
     def p_text(self) -> str:
@@ -170,6 +185,8 @@ class SystemDifference:
     @property
     def verdict(self) -> str:
         """Whether the difference is significant, in words."""
+        if self.kept_finding:
+            return "Significant at the planned end"
         return "Significant" if self.real else "Too close to call"
 
     @property

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from annotator.lead.analysis.evidence import Rated, coded
-from annotator.lead.analysis.systems.records import Basis, LookMethod, Looks
+from annotator.lead.analysis.systems.records import Basis, GapAtEnd, LookMethod, Looks
 from annotator.lead.analysis.systems.sample import RankingSample, Scored
 from annotator.lead.core.planned_size import PlanProgress
 from annotator.stats import sequential, standings
-from annotator.stats.standings import Floats, TestedPairs
+from annotator.stats.standings import TestedPairs
 from annotator.store.key.arrivals import Arrival
 
 _MOST_RATED_AGAIN = 0.1  # Of the final labels. Past that, they no longer show how the plan ended.
@@ -93,15 +93,16 @@ def method(sample: RankingSample, scored: Scored) -> Looks:
     )
 
 
-def _results_at_end(sample: RankingSample, plan: PlanProgress, pairs: Sequence[tuple[str, str]]) -> Floats:
-    """Return each pair's low, high and p at the planned end as three rows, with NaN where it had no test there."""
-    results = {}
+def gaps_at_end(sample: RankingSample) -> dict[tuple[str, str], GapAtEnd]:
+    """Return the gap of each pair that had the final test, from both sides, if the study has gone on since."""
+    plan = _plan(sample)
+    gaps = {}
     for pair in sample.at_end:
-        if {pair.better, pair.worse} <= plan.complete:
+        if plan and {pair.better, pair.worse} <= plan.complete:
             low, high = pair.interval
-            results[pair.better, pair.worse] = (low, high, pair.p)
-            results[pair.worse, pair.better] = (-high, -low, 1.0)
-    return np.array([results.get(pair, (np.nan,) * 3) for pair in pairs]).T
+            gaps[pair.better, pair.worse] = GapAtEnd(pair.difference, pair.interval, pair.p)
+            gaps[pair.worse, pair.better] = GapAtEnd(-pair.difference, (-high, -low), 1.0)
+    return gaps
 
 
 def pairs(sample: RankingSample, scored: Scored) -> TestedPairs:
@@ -121,4 +122,6 @@ def pairs(sample: RankingSample, scored: Scored) -> TestedPairs:
         return sequential.before_end(fixed, progress, has_end)
     if not (plan.is_extended or _has_lost_end(sample, plan)):
         return sequential.at_end(fixed, progress, has_end, np.array([plan.complete.issuperset(pair) for pair in names]))
-    return sequential.with_end(sequential.at_any_look(fixed, progress, has_end), *_results_at_end(sample, plan, names))
+    at_end = gaps_at_end(sample)
+    p_at_end = np.array([at_end[pair].p if pair in at_end else np.nan for pair in names])
+    return sequential.with_end(sequential.at_any_look(fixed, progress, has_end), p_at_end)

@@ -67,6 +67,7 @@ def _rounded_up(number: float) -> int:
 def _differences(sample: RankingSample, scored: Scored, used: _Used) -> Iterator[SystemDifference]:
     """Yield the difference of each two systems that can be tested."""
     tested = repeated_looks.pairs(sample, scored)
+    gaps_at_end = repeated_looks.gaps_at_end(sample)
     shared = used.shared()
     span = scored.estimate.bounds[1] - scored.estimate.bounds[0]
     numbers = np.column_stack([tested.gap, tested.low, tested.high, tested.p, tested.growth]).tolist()
@@ -74,7 +75,8 @@ def _differences(sample: RankingSample, scored: Scored, used: _Used) -> Iterator
         names = scored.systems[higher], scored.systems[lower]
         better, worse = names if scored.measure.higher_is_better else names[::-1]
         units = shared[better, better] + shared[worse, worse] - shared[names]
-        real = low > 0
+        at_end = gaps_at_end.get((better, worse))
+        real = low > 0 or (at_end is not None and at_end.interval[0] > 0 and p < standings.ALPHA)
         interval = (max(min(low, gap, span), -span), min(max(high, gap), span))
         needed = None if real or growth > _MOST_GROWTH else _rounded_up(units * (growth - 1))
         yield SystemDifference(
@@ -85,6 +87,7 @@ def _differences(sample: RankingSample, scored: Scored, used: _Used) -> Iterator
             p=p,
             real=real,
             units_needed=needed,
+            at_planned_end=at_end,
         )
 
 

@@ -109,9 +109,19 @@ def breakdown_columns(
     ]
 
 
-def verdict_columns(pairs: Sequence[SystemDifference]) -> list[tuple[str, list[str]]]:
+def verdict_columns(
+    ranking: SystemRanking, pairs: Sequence[SystemDifference], number: Callable[[float, str], str] = intervals.number
+) -> list[tuple[str, list[str]]]:
     """Return the columns that say whether each difference is significant, and what might settle it."""
+
+    def write(value: float) -> str:
+        return number(value, ranking.measure.form)
+
     columns = [("Corrected p", [pair.p_text for pair in pairs]), ("Verdict", [pair.verdict for pair in pairs])]
+    kept = [pair.kept_finding for pair in pairs]
+    if any(kept):
+        cells = [f"{write(gap.difference)} ({intervals.span(gap.interval, write)})" if gap else _NONE for gap in kept]
+        columns.append(("Gap then", cells))
     if not all(pair.real for pair in pairs):
         columns.append(("More needed", [pair.units_needed_text for pair in pairs]))
     return columns
@@ -130,7 +140,7 @@ def difference_columns(
         ("Ranked ahead of", [pair.worse for pair in pairs]),
         ("Gap", [write(pair.difference) for pair in pairs]),
         ("95% interval", [intervals.span(pair.interval, write) for pair in pairs]),
-        *verdict_columns(pairs),
+        *verdict_columns(ranking, pairs, number),
     ]
 
 
@@ -145,6 +155,13 @@ def difference_notes(ranking: SystemRanking, pairs: Sequence[SystemDifference]) 
         notes.append(f"Intervals and p are corrected for {pairs_too}any number of looks.")
     elif len(ranking.differences) > 1:
         notes.append("Intervals and p are corrected for all pairs at once.")
+    if method is LookMethod.EXTENDED:
+        notes.append("Each gap and its interval rest on all the data so far.")
+    if any(pair.kept_finding for pair in pairs):
+        notes.append(
+            "A finding of the planned end stays while all the data still support it, even if the stricter interval "
+            "beyond the plan includes 0. “Gap then” gives its gap and interval at the planned end."
+        )
     if not all(pair.real for pair in pairs):
         notes.append(
             "“More needed” counts the further outputs or comparisons with either system that give an 80% chance of "
