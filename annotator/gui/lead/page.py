@@ -84,6 +84,7 @@ class Page(Screen):
     """A page of the lead's screen. While it is `stale`, it loads when it next comes into view."""
 
     needs_overview = True  # Counting reads the whole study, so it waits while a page that has no use for it is in view.
+    counts_cases = False  # It keeps the number of open cases up to date itself.
 
     def __init__(self, context: PageContext) -> None:
         super().__init__(context.shell)

@@ -88,6 +88,7 @@ class LeadScreen(Screen):
         self._overview: Overview | None = None
         self._overview_job: Job | None = None
         self._overview_requested = False
+        self._case_count_is_stale = False
         self._last_event = study.record.last_event
         self._summary = ""
         self._was_rating = False
@@ -200,7 +201,7 @@ class LeadScreen(Screen):
         self._last_event = event
         for page in self.pages.values():
             page.stale |= not page.has_unapplied_changes
-        self._overview_requested = False
+        self._outdate_overview()
         self._navigation.show_contents(self.study.contents())
 
     def _show_tools(self) -> None:
@@ -218,16 +219,24 @@ class LeadScreen(Screen):
         for page in self.pages.values():
             if page is not but:
                 page.release()
-        if self._overview_job in self.shell.work.jobs and not (but and but.needs_overview):
+        if self._overview_job in self.shell.work.jobs and not (but and self._wants_overview(but)):
             self._overview_job.drop()
             self._overview_requested = False
+
+    def _outdate_overview(self) -> None:
+        self._overview_requested = False
+        self._case_count_is_stale = True
+
+    def _wants_overview(self, page: Page) -> bool:
+        """Tell whether the overview is needed with a page in view: by the page, or by the badge of open cases."""
+        return page.needs_overview or (self._case_count_is_stale and not page.counts_cases)
 
     def _refresh(self) -> None:
         """Read the page in view and the overview again, if they are out of date."""
         if self.page.stale:
             self.page.stale = False
             self.page.load()
-        if not self._overview_requested and self.page.needs_overview:
+        if not self._overview_requested and self._wants_overview(self.page):
             self._overview_requested = True
             self._overview_job = self.context.work(self, lambda study: study.status(), self._show_overview)
 
@@ -240,7 +249,7 @@ class LeadScreen(Screen):
                 page.release()
         if self._overview_job:
             self._overview_job.drop()
-        self._overview_requested = False
+        self._outdate_overview()
         self._navigation.show_contents(self.study.contents())
         if isinstance(self.page, AddingPage | ImportPage | NativePage):
             self.show_page("overview")
@@ -252,7 +261,7 @@ class LeadScreen(Screen):
             return False
         for page in self.pages.values():
             page.stale = page is not self.page
-        self._overview_requested = False
+        self._outdate_overview()
         self._navigation.show_contents(self.study.contents())
         self._refresh()
         self.page.stale = True
@@ -278,6 +287,7 @@ class LeadScreen(Screen):
         self.subtitle.setText(text or self._summary)
 
     def _count_cases(self, number: int) -> None:
+        self._case_count_is_stale = False
         self._navigation.show_case_count(number)
 
     def _show_items(self, wanted: Filter) -> None:

@@ -9,7 +9,7 @@ from driver import until
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication
-from studies import SCORE, make_study, output_items, output_settings, rate, write_csv
+from studies import SCORE, make_study, output_items, output_settings, rate, slot_of, write_csv
 
 from annotator import Packet, Study
 from annotator.gui.widgets.chart import ChartView
@@ -418,6 +418,34 @@ def test_results_follow_packets_that_another_program_collected(app, tmp_path):
     app.go("Overview")
     app.go("Results")
     assert app.find("Give out the next 20").isEnabled()
+
+
+def test_the_badge_of_open_cases_follows_packets_collected_on_results(app, tmp_path):
+    with make_study(tmp_path, output_settings(overlap=2, max_raters=2), output_items(6), TEAM[:2]) as study:
+        path = study.path
+        packets = [study.packet(rater, tmp_path / f"{rater}.packet") for rater in TEAM[:2]]
+    for packet_path, winner in zip(packets, ["model-x", "model-y"], strict=True):
+        with Packet.open(packet_path) as packet:
+            rate(packet, lambda task, winner=winner: {"better": slot_of(task, winner)})
+    app.open(path)
+    app.drop(packets[0])
+    app.go("Results")
+    results = app.page
+    app.drop(packets[1])
+    assert app.page is results
+    assert app.find("Adjudication").accessibleDescription() == "6"
+
+
+def test_the_dialog_sets_the_share_of_tasks_without_the_new_system(app, tmp_path):
+    app.open(running_study(tmp_path))
+    add_system(app, outputs_file(tmp_path))
+    set_number(app, "Budget in judgments", 84)
+    assert app.shows("can guess that it is on screen")
+    app.choose("Tasks without this system", "Half")
+    assert not app.shows("can guess that it is on screen")
+    give_out(app, "Give out the first 21")
+    (placement,) = app.screen.study.leaderboard.placements()
+    assert (placement.spent, placement.mixed_in) == (21, 10)
 
 
 def test_a_placement_keeps_its_banner_when_its_budget_is_spent(app, tmp_path):

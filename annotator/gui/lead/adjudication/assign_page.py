@@ -43,6 +43,7 @@ class AssignPage(Page):
     """Filters the open cases, gives them to an expert, and limits their number."""
 
     needs_overview = False
+    counts_cases = True
 
     def __init__(self, context: PageContext) -> None:
         super().__init__(context)

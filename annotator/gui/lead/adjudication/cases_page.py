@@ -17,6 +17,7 @@ class CasesPage(Page):
     """The expert's view of the open cases, as a page of the lead's screen."""
 
     needs_overview = False
+    counts_cases = True
 
     def __init__(self, context: PageContext) -> None:
         super().__init__(context)

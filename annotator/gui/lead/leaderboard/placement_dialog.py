@@ -105,17 +105,32 @@ def cost_text(cost: BatchCost) -> str:
     return trn("{n} judgment (about {time})", "{n} judgments (about {time})", cost.judgments, time=time)
 
 
-def _batch_notes(system: str, batch: BatchCost) -> list[str]:
+def _batch_notes(system: str, batch: BatchCost, *, can_mix_more: bool) -> list[str]:
     """Say how often a batch shows the system, and what the other tasks can change."""
     if not batch.judgments:
         return []
     share = share_shown(batch.judgments - batch.mixed_in, batch.judgments)
     notes = [tr("{system} is in {share} of the batch.", system=system, share=share)]
-    if 2 * batch.mixed_in < batch.judgments:
+    if batch.mixed_in < max(batch.judgments // 2, 1):
         notes.append(tr("A rater who knows what the batch is for can guess that it is on screen."))
+        if can_mix_more:
+            notes.append(tr("More tasks without it make that harder, but leave less of the budget for it."))
     if batch.mixed_in:
         notes.append(tr("Mixed-in judgments can disagree with earlier ones, and open new cases for an expert."))
     return notes
+
+
+def _mix_picker(*, has_earlier: bool) -> Picker:
+    """Offer the shares of a batch that show only other systems. The first choice leaves the share as it is."""
+    shares = [
+        (None, tr("As before") if has_earlier else tr("The usual share")),
+        (0.0, tr("None")),
+        (1 / 6, tr("A sixth")),
+        (1 / 3, tr("A third")),
+        (1 / 2, tr("Half")),
+        (2 / 3, tr("Two thirds")),
+    ]
+    return Picker(tr("Tasks without this system"), shares)
 
 
 def _chance_to_settle(pair: SystemDifference, preview: PlacementPreview) -> str:
@@ -190,7 +205,10 @@ class PlacementDialog(QDialog):
         earlier = self._offer.earlier
         margin = earlier.margin if earlier else None
         automatic = bool(earlier and earlier.automatic)
+        self._mix = _mix_picker(has_earlier=earlier is not None)
+        self._mix.activated.connect(self._count)
         if held_up := self._offer.held_up:
+            self._mix.choose(held_up.options["mix"])
             margin = held_up.options["margin"]
             automatic = held_up.options["automatic"]
         chosen = {opponent.name for opponent in preview.opponents} if preview else set()
@@ -222,7 +240,7 @@ class PlacementDialog(QDialog):
         self._automatic = check_box(tr("Next batches follow by themselves"), automatic)
         options = column(
             column(Label(tr("Opponents"), "caption"), opponents, gap=2),
-            row((captioned(self._budget), 1), (captioned(self._margin), 1), gap=12),
+            row((captioned(self._budget), 1), (captioned(self._margin), 1), (captioned(self._mix), 1), gap=12),
             Label(advice, "small", wrap=True),
             self._automatic,
         )
@@ -236,6 +254,7 @@ class PlacementDialog(QDialog):
             "opponents": [name for name, box in self._opponents.items() if box.isChecked()],
             "question": self._offer.question,
             "margin": self._margin.number,
+            "mix": self._mix.value,
             "automatic": self._automatic.isChecked(),
         }
 
@@ -274,7 +293,8 @@ class PlacementDialog(QDialog):
         earlier = self._offer.earlier
         batch = preview.first_batch
         self._cost.setText(tr("The cost") if preview.judgments else tr("No batch can go out now."))
-        notes = [retold(preview.summary), *_batch_notes(self._offer.system, batch)]
+        can_mix_more = (self._mix.value or 0) < 1 / 2
+        notes = [retold(preview.summary), *_batch_notes(self._offer.system, batch, can_mix_more=can_mix_more)]
         if self._offer.pair and preview.judgments:
             notes.insert(0, _chance_to_settle(self._offer.pair, preview))
         self._detail.setText(" ".join(notes))

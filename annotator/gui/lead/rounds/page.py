@@ -86,6 +86,7 @@ class RoundsPage(Page):
     """Leads from the pilot through revisions of the guideline to the whole study."""
 
     needs_overview = False
+    counts_cases = True
 
     def __init__(self, context: PageContext) -> None:
         super().__init__(context)
