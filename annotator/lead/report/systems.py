@@ -200,7 +200,7 @@ def _tested_by(ranked: SystemRanking) -> Iterator[str]:
         yield (
             f"Further judgments followed the planned end. Differences were tested on the {planned} {at_end}, and on "
             f"all judgments {strict}. The two tests share data and often err together, so the chance of a false "
-            "finding by either is less than the sum of their levels: under 5% in simulations, over all looks."
+            "finding by either is less than the sum of their levels: about 5% in simulations, over all looks."
         )
     if looks.unplanned:
         names = listed(looks.unplanned, 5, last=" or ")

@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from leaderboards import NEW, RATERS, add_system
 from scipy.special import expit
+from studies import BETTER, make_study, output_items, output_settings, rate
 
 from annotator import analyse
 from annotator.stats import bradley_terry, common_field
@@ -62,3 +64,25 @@ def test_the_covariance_is_that_of_rates_computed_from_drawn_strengths():
     estimate = common_field.win_rates(strengths, outcomes.groups)
     assert estimate.covariance == pytest.approx(np.cov(rates.T), rel=0.1, abs=3e-6)
     assert estimate.intervals == pytest.approx(np.quantile(rates, [0.025, 0.975], axis=0).T, abs=0.003)
+
+
+def test_the_lead_in_grades_of_a_placed_system_allows_for_its_opponent(tmp_path):
+    settings = output_settings(BETTER | {"grades": ["better", "much better"]}, overlap=1)
+    study = make_study(tmp_path, settings, output_items(30, ["model-a", "model-b", "model-z"]), RATERS, leaky=True)
+
+    def later_letter_wins(task):
+        winner = max(task.outputs, key=lambda slot: task.outputs[slot][-1])
+        letters = {text[-1] for text in task.outputs.values()}
+        return {"better": {"winner": winner, "by": 1 if "n" in letters else 2}}
+
+    def rate_all():
+        for rater in RATERS:
+            rate(study.rate_as(rater), later_letter_wins)
+
+    rate_all()
+    add_system(study, 30)
+    study.assign(compare=NEW, budget=20, opponents="model-z", mix=0)
+    rate_all()
+    ranking = study.analysis().systems.ranking(metric="lead")
+    assert ranking.measure.title == "Adjusted lead in grades"
+    assert list(scores(ranking)) == ["model-z", NEW, "model-b", "model-a"]  # Raw leads are -1 for it and 0 for b.
