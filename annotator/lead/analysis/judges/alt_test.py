@@ -45,7 +45,7 @@ def _ratings(people: People, units: Ints, items: Ints, values: Floats) -> Rating
         level = Level.MIRRORED
     else:
         domain = [*domain, *_opposites(people)]
-    return Ratings(units, items, codes, domain, level).pairable()
+    return Ratings(units, items, codes, domain, level, of_parts=people.asked.parts is not None).pairable()
 
 
 def _alpha(ratings: Ratings, count: int) -> JudgeFigure:
