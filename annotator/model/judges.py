@@ -100,6 +100,11 @@ class JudgeFigure:
         return f"{intervals.number(self.value, self.form)} ({bounds})"
 
 
+def _lies_below(figure: JudgeFigure | None, bound: float) -> bool:
+    """Tell whether the whole of a figure's interval is below a bound."""
+    return bool(figure and figure.interval and figure.interval[1] < bound)
+
+
 @dataclass(frozen=True, slots=True)
 class VerdictCount:
     """A number of verdicts of some kind, with their items."""
@@ -267,6 +272,19 @@ class JudgeReport:
     macro_f1: Beside | None = None  # Against each rater, beside the raters' against each other.
     tags: tuple[TagScore, ...] = ()
     missed_parts: tuple[MissedPart, ...] = ()  # The most missed first.
+
+    @property
+    def has_shown_fault(self) -> bool:
+        """Whether the judge falls short beyond sampling error, and not only for want of items."""
+        if {Shortfall.KIND_OF_PART, Shortfall.SYSTEM_SCORE}.intersection(self.shortfalls):
+            return True
+        if self.standing is not JudgeStanding.FAILS or Shortfall.PICKED_BY_VERDICT in self.shortfalls:
+            return False
+        if Shortfall.LOW_ALPHA in self.shortfalls:
+            alphas = self.agreement[1]
+            if _lies_below(alphas.difference, (NEAR_ALPHA - 1) * (alphas.people.value or 0)):
+                return True
+        return any(answer.missed and _lies_below(answer.difference, -RECALL_GAP) for answer in self.rare_answers)
 
     @property
     def beside_raters(self) -> tuple[Beside, ...]:

@@ -24,6 +24,7 @@ class Gap:
     by_raters: float
     items: int
     p: float
+    by_labels: float | None = None  # Only a score has it.
 
     @property
     def size(self) -> float:
@@ -42,12 +43,17 @@ class PairedScores:
     by_label: Floats  # NaN where there is no label.
 
 
-def widest(gaps: Mapping[Name, Gap | None]) -> tuple[Name, Gap] | None:
-    """Return the widest of the gaps that are significant after Holm's correction, with its name."""
+def significant(gaps: Mapping[Name, Gap | None]) -> dict[Name, Gap]:
+    """Return the gaps that are significant after Holm's correction, the widest first."""
     tested = [(name, gap) for name, gap in gaps.items() if gap]
     corrected = estimates.holm(np.array([gap.p for _, gap in tested]))
-    significant = [named for named, p in zip(tested, corrected, strict=True) if p < _LEVEL]
-    return max(significant, key=lambda named: named[1].size, default=None)
+    kept = [named for named, p in zip(tested, corrected, strict=True) if p < _LEVEL]
+    return dict(sorted(kept, key=lambda named: -named[1].size))
+
+
+def widest(gaps: Mapping[Name, Gap | None]) -> tuple[Name, Gap] | None:
+    """Return the widest of the significant gaps, with its name."""
+    return next(iter(significant(gaps).items()), None)
 
 
 def recall_gap(by_judge: Floats, by_others: Floats, items: Ints, margin: float) -> Gap | None:
@@ -99,4 +105,4 @@ def score_gap(scores: PairedScores, least: float) -> Gap | None:
     # Raters' slips pull a rate towards the middle. A judge that makes fewer stays near the labels.
     matters = min(differences.mean(), direction * (by_judge - by_label).mean()) > least
     p = min(2 * excess.above_zero(), 1.0) if matters else 1.0
-    return Gap(float(by_judge.mean()), float(by_raters.mean()), excess.items, p)
+    return Gap(float(by_judge.mean()), float(by_raters.mean()), excess.items, p, float(by_label.mean()))

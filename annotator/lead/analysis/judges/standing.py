@@ -89,6 +89,12 @@ def _why_untested(people: People, judge: Judge) -> str:
     return f"no rater shares {MIN_TEST_ITEMS} items with it and another rater"
 
 
+def _failure(report: JudgeReport) -> str:
+    """Say that a judge should not replace a rater if a fault is shown, and else only that proof is lacking."""
+    verb = "should not" if report.has_shown_fault else "is not shown to be able to"
+    return f"{report.judge} {verb} replace a rater"
+
+
 def decided(
     report: JudgeReport, people: People, judge: Judge, agreement: JudgeAgreement, picked: bool, *, hides_shares: bool
 ) -> JudgeReport:
@@ -98,13 +104,16 @@ def decided(
     With `hides_shares`, rare answers count for the standing, and are neither named nor kept.
     """
     test = report.test
+    rare = report.rare_answers
+    if hides_shares:
+        report = replace(report, rare_answers=())
     unknown = f"It is not known whether {judge.name} can replace a rater"
     shortfalls: list[Shortfall] = []
     if not test:
         standing = JudgeStanding.UNTESTED
         sentence = f"{unknown}: {_why_untested(people, judge)}."
     else:
-        shortfalls += _shortfalls(test, agreement, report.rare_answers)
+        shortfalls += _shortfalls(test, agreement, rare)
         if picked:
             shortfalls.append(Shortfall.PICKED_BY_VERDICT)
         causes = "; ".join(_cause(shortfall, test, agreement) for shortfall in shortfalls)
@@ -118,9 +127,8 @@ def decided(
             sentence = f"{unknown}: {causes}."
         else:
             standing = JudgeStanding.FAILS
-            sentence = f"{judge.name} is not shown to be able to replace a rater: {causes}."
-    if hides_shares:
-        report = replace(report, rare_answers=())
+            failed = replace(report, standing=standing, shortfalls=tuple(shortfalls))
+            sentence = f"{_failure(failed)}: {causes}."
     # Among verdicts that were picked for checking, recall is not the judge's own.
     recall = "" if picked else _recall_sentence(report.rare_answers)
     return replace(report, standing=standing, shortfalls=tuple(shortfalls), headline=f"{sentence} {recall}".strip())
@@ -130,11 +138,9 @@ def with_systematic_errors(report: JudgeReport, errors: Mapping[Shortfall, str])
     """Return the report of a judge that has passed on single answers. Any of these errors takes the pass away."""
     if not errors:
         return report
-    headline = (
-        f"{report.judge} is not shown to be able to replace a rater: it passes the test on single answers, "
-        f"but {'; '.join(errors.values())}."
-    )
-    return replace(report, standing=JudgeStanding.FAILS, shortfalls=tuple(errors), headline=headline)
+    report = replace(report, standing=JudgeStanding.FAILS, shortfalls=tuple(errors))
+    headline = f"{_failure(report)}: it passes the test on single answers, but {'; '.join(errors.values())}."
+    return replace(report, headline=headline)
 
 
 def with_unparsable_first(report: JudgeReport, judge: Judge) -> JudgeReport:

@@ -47,6 +47,11 @@ def _without_columns(table: JudgeTable, *titles: str) -> JudgeTable:
     return replace(table, header=tuple(table.header[column] for column in kept), rows=rows)
 
 
+def can_replace(report: JudgeReport) -> str:
+    """Say in a word or two whether a judge can replace a rater."""
+    return "No" if report.has_shown_fault else STANDINGS[report.standing]
+
+
 def overview(reports: Sequence[JudgeReport]) -> JudgeTable:
     """Return a row for each judge of one question."""
     key = "mae" if any("mae" in report.scores for report in reports) else "accuracy"
@@ -58,7 +63,7 @@ def overview(reports: Sequence[JudgeReport]) -> JudgeTable:
     rows = tuple(
         _cells(
             report.judge,
-            STANDINGS[report.standing],
+            can_replace(report),
             report.test and f"{sum(duel.won for duel in report.test.duels)} of {len(report.test.duels)}",
             report.test and report.test.advantage,
             report.alpha,
