@@ -2,9 +2,11 @@
 
 import json
 
+import pytest
 from part_studies import RUBRIC, one_rubric, rubric_items, rubric_settings, step_items, step_settings
 from PySide6.QtGui import QGuiApplication
-from studies import make_study, output_items, output_settings, rate, text_items, text_settings, write_csv
+from PySide6.QtWidgets import QApplication, QLabel, QScrollArea
+from studies import SYSTEMS, make_study, output_items, output_settings, rate, text_items, text_settings, write_csv
 
 from annotator import Packet
 from annotator.gui.shell import Shell
@@ -81,7 +83,9 @@ def test_a_judge_that_misses_the_rare_answer_is_shown_so(app, tmp_path):
     app.answer_dialog(write_csv(tmp_path / "lax.csv", [("id", "verdict"), *((f"q{n}", "safe") for n in range(90))]))
     app.click("Add a file of verdicts…")
     app.click("Compare")
-    assert app.shows("lax is not shown to be able to replace a rater")
+    assert app.shows("lax should not replace a rater")
+    assert app.shows("Fault found")
+    assert not app.shows("Not shown")
     assert app.shows("Recall of rare answers")
     assert app.shows("People checked a random sample of the verdicts")
 
@@ -160,3 +164,62 @@ def test_a_step_review_offers_no_failed_step_as_the_pass(app, tmp_path):
     assert app.shows("choose “No failed step”")
     app.choose("The question that it answers", "No failed step (Is this step sound?)")
     assert app.shows("1 false pass")
+
+
+def open_long_rubric(app, folder):
+    """Open the judges of a study of 12 criteria. On the second system, the judge misses the last two."""
+    rubric = [
+        {"criterion": f"Makes point {n}", "points": 1, "tags": [f"a tag with a long name {n % 2}"]} for n in range(12)
+    ]
+    items = [item | {"rubric": rubric} for item in rubric_items(4)]
+    truth = ["yes", "no"] * 5 + ["yes", "yes"]
+
+    def verdicts(task):
+        is_second = task.outputs["A"].endswith(SYSTEMS[1][-1])
+        return {"met": {"A": [*truth[:10], "no", "no"] if is_second else truth}}
+
+    with make_study(folder, rubric_settings(), items, ["r1", "r2"]) as study:
+        for rater in ("r1", "r2"):
+            rate(study.rate_as(rater), {"met": {"A": truth}})
+        with Packet.open(path := study.judge_packet("bot", folder / "bot.packet")) as packet:
+            rate(packet, verdicts)
+        study.collect(path)
+    app.open(study.path)
+    app.press("Ctrl+Shift+J")
+
+
+def test_a_wide_table_fits_the_window(app, tmp_path):
+    open_long_rubric(app, tmp_path)
+    assert app.shows("Raters’ macro F1")
+    assert app.page.findChild(QScrollArea).horizontalScrollBar().maximum() == 0
+    for label in app.page.findChildren(QLabel):
+        if label.isVisible() and not label.wordWrap():
+            assert label.width() >= label.sizeHint().width(), label.text()
+
+
+def test_an_item_opens_at_the_criterion_where_the_judge_differs(app, tmp_path):
+    open_long_rubric(app, tmp_path)
+    app.click("8 where it differs from the label")
+    app.press("Enter")
+    stage = app.page.stage
+    rubric = stage.parts.texts[".rubric"]
+    view = stage.card(".rubric").view
+    assert (rubric.current, list(rubric.labels)) == ([11], [11, 12])
+    assert view.viewport().rect().contains(view.cursorRect(rubric.cursor_of(11)))
+    assert stage.card(stage.active).view.toPlainText().strip().endswith(SYSTEMS[1][-1])
+    assert f"{stage.active}: {SYSTEMS[1]} 11. Makes point 10" in " ".join(app.page.detail.toPlainText().split())
+
+
+@pytest.mark.parametrize("has_judge", [False, True])
+def test_the_form_for_a_packet_takes_the_focus_and_leaves_it_on_the_page(app, tmp_path, has_judge):
+    if has_judge:
+        open_long_rubric(app, tmp_path)
+    else:
+        make_study(tmp_path, rubric_settings(), rubric_items(1), ["r1", "r2"]).close()
+        app.open(tmp_path / "test.study")
+    app.press("Ctrl+Shift+J Tab Tab Space")
+    assert QApplication.focusWidget().accessibleName() == "The judge’s name"
+    app.press("Tab Tab")
+    assert QApplication.focusWidget().accessibleName() == "Cancel"
+    app.press("Space Tab")
+    assert QApplication.focusWidget().accessibleName() == "Import verdicts…"

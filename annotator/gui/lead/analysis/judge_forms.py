@@ -10,7 +10,7 @@ from annotator.base.errors import InputError
 from annotator.gui.lead.page import PageContext
 from annotator.gui.lead.setup.controls import captioned, slug
 from annotator.gui.shell import Shell
-from annotator.gui.widgets.basics import STRETCH, Label, Picker, card, check_box, frame, row, text_box
+from annotator.gui.widgets.basics import STRETCH, Label, Part, Picker, card, check_box, frame, row, text_box
 from annotator.gui.words import tr
 from annotator.model.judges import Verdicts
 from annotator.model.settings import Show
@@ -65,6 +65,13 @@ class JudgedByForm(QWidget):
         return _spellings(self._spellings) if self._kind.value else {}
 
 
+def _form_card(first: QWidget, *parts: Part, gap: int = 8) -> QFrame:
+    """Make a card that passes the focus to its first control."""
+    form = card(*parts, gap=gap)
+    form.setFocusProxy(first)
+    return form
+
+
 def next_step(path: Path) -> str:
     """Say what to do with a judge's packet."""
     return tr(
@@ -105,7 +112,8 @@ def packet_card(
     words = tr("It is as blind as a rater’s. A script fills it in through the Python interface, and you collect it.")
     actions = context.shell.action(tr("Cancel"), close), context.shell.action(tr("Write the packet…"), write, "primary")
     heading = Label(tr("A packet for a judge"), "heading")
-    return card(
+    return _form_card(
+        name,
         heading,
         Label(words, "muted", wrap=True),
         captioned(name),
@@ -130,7 +138,9 @@ def verdicts_card(shell: Shell, path: Path, add: Callable[[Verdicts], object], c
 
     fields = row(*((captioned(control), 1) for control in (*pickers.values(), name, spellings)))
     actions = row(STRETCH, shell.action(tr("Cancel"), close), shell.action(tr("Compare"), take, "primary"))
-    return card(Label(tr("Verdicts in {name}", name=path.name), "heading", wrap=True), fields, actions, gap=12)
+    return _form_card(
+        pickers["item"], Label(tr("Verdicts in {name}", name=path.name), "heading", wrap=True), fields, actions, gap=12
+    )
 
 
 def rater_card(
@@ -141,4 +151,4 @@ def rater_card(
 
     words = tr("On this tab it is then compared with the others, and is not among them.")
     actions = shell.action(tr("Cancel"), close), shell.action(tr("Compare"), lambda: add(rater.value), "primary")
-    return card(captioned(rater), row((Label(words, "muted", wrap=True), 1), *actions), gap=12)
+    return _form_card(rater, captioned(rater), row((Label(words, "muted", wrap=True), 1), *actions), gap=12)

@@ -86,9 +86,13 @@ class JudgesView(View):
 
     def _show_form(self, form: QWidget | None = None) -> None:
         """Show a form above the results. With None, close the form."""
+        if self.isVisible() and (page := self.parentWidget()):
+            page.setFocus()  # Qt would pass the focus from a control that goes to one at the top of the window.
         clear(self._form)
         if form:
             self._form.addWidget(form)
+            form.show()
+            form.setFocus()
         self._results.setVisible(form is None or bool(self._offer.values or self._offer.metadata))
 
     def _ask_packet(self) -> None:

@@ -72,7 +72,7 @@ def page(
     if verdicts_of:
         judge, question = verdicts_of
         title = tr("{judge} beside the labels", judge=judge)
-        sections[title] = list(verdict_detail.pieces(form, labels, judge, question))
+        sections[title] = list(verdict_detail.pieces(form, item, labels, judge, question))
     sections |= {
         tr("Final labels"): list(label_detail.pieces(form, labels)),
         tr("Judgments and history"): history,

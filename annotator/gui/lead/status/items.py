@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTableView
 from annotator.gui.lead.history import erasure_dialog
 from annotator.gui.lead.ingest.correction_dialog import ask_to_correct
 from annotator.gui.lead.page import Page, PageContext
-from annotator.gui.lead.status import item_detail
+from annotator.gui.lead.status import item_detail, verdict_detail
 from annotator.gui.lead.status.final_marks import FinalMarks
 from annotator.gui.lead.status.item_table import THUMBNAIL, ItemTable
 from annotator.gui.lead.status.status_words import STATUS_WORDS
@@ -218,6 +218,8 @@ class ItemsPage(Page):
             self._cover.put_over(self.item.id)
             self.stage.show_task(self.item.task)
             self.final_marks.show_item(self.item)
+            if verdicts_of := self._link_filter.verdicts_of:
+                verdict_detail.show_differences(self.stage, self._form, self.item, labels, *verdicts_of)
             self._systems.setVisible(bool(self.item.systems))
             self._systems.setText(
                 " · ".join(f"{slot}: {name}" for slot, name in zip(SLOTS, self.item.systems, strict=False))
