@@ -95,6 +95,15 @@ class Assigned:
         return joined([_sentence(first, back), *self.notices])
 
 
+def new_judgments_in_words(new: int, revised: int) -> str:
+    """Say how many judgments came in. Those among the `new` that are `revised` answers are counted apart."""
+    judgments = count(new - revised, "new judgment")
+    if not revised:
+        return judgments
+    revisions = count(revised, "revision")
+    return f"{judgments} and {revisions}" if new > revised else revisions
+
+
 @dataclass(frozen=True, slots=True)
 class Receipt:
     """What came of one packet."""
@@ -105,6 +114,7 @@ class Receipt:
     conflicts: int = 0  # Tasks that another copy had judged apart from this one.
     refusal: str | None = None
     _: KW_ONLY
+    revised: int = 0  # Those of the new revisions that replace an earlier answer to their task.
     intake: bool = False  # Whether it brought a consent or an intake form.
     erased: int = 0  # Its tasks of erased items.
     unusable: int = 0  # Its work that does not fit this copy of the study.
@@ -128,7 +138,7 @@ class Receipt:
     def __str__(self) -> str:
         if self.refusal:
             return self.refusal
-        new = count(self.new, "new judgment") if self.new else "nothing new"
+        new = new_judgments_in_words(self.new, self.revised) if self.new else "nothing new"
         if self.intake:
             new = f"the intake form and {new}" if self.new else "the intake form"
         twice = f"{count(self.conflicts, 'task')} also judged in another copy: both judgments are kept, and one counts"
@@ -170,6 +180,11 @@ class Collected:
     @property
     def new(self) -> int:
         return sum(receipt.new for receipt in self.receipts)
+
+    @property
+    def revised(self) -> int:
+        """How many of the new judgments replace an earlier answer."""
+        return sum(receipt.revised for receipt in self.receipts)
 
     @property
     def unusable(self) -> int:
@@ -377,3 +392,13 @@ class Overview:
     pooled: int | None = None  # The plan's tasks that wait in the pool of the study's hub, if it has one.
     runs: Mapping[str, int] = field(default_factory=dict)  # Each system's most runs of one item, if any has runs.
     waiting: tuple[str, ...] = ()  # The systems that were added after rating began, and have no work planned yet.
+
+    @property
+    def labels_wanted(self) -> int:
+        """How many labels the study is to have. Excluded ones are not among them."""
+        return sum(self.labels.values()) - self.labels.get(Status.EXCLUDED, 0)
+
+    @property
+    def labels_done(self) -> int:
+        """How many of the wanted labels wait for neither a rater nor an expert."""
+        return self.labels_wanted - self.labels.get(Status.PENDING, 0) - self.labels.get(Status.UNRESOLVED, 0)

@@ -1,6 +1,6 @@
 """Reads the parts that a study's question is asked for, when an analysis first needs them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -34,8 +34,11 @@ def _read(path: Path, each: Each) -> dict[tuple[str, str], tuple[Entry, ...]]:
     return found
 
 
-def of(path: Path, form: Form, question: Question) -> PartEvidence | None:
-    """Return what a study knows of a question's parts, or None if the question is asked once."""
+def of(path: Path, form: Form, question: Question, outside_sample: Collection[str]) -> PartEvidence | None:
+    """Return what a study knows of a question's parts, or None if the question is asked once.
+
+    The items `outside_sample` have no sizes, so that their empty outputs bear on no score.
+    """
     each = question.each
     if not each:
         return None
@@ -46,7 +49,9 @@ def of(path: Path, form: Form, question: Question) -> PartEvidence | None:
         return read().get((item, "" if each.field else systems[0]), ())
 
     def sizes() -> dict[tuple[str, str], int]:
-        return {} if each.field else {output: len(found) for output, found in read().items()}
+        if each.field:
+            return {}
+        return {(item, name): len(found) for (item, name), found in read().items() if item not in outside_sample}
 
     return PartEvidence(
         noun=parts.noun(each, question.prompt),

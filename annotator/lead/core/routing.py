@@ -54,6 +54,13 @@ class Settlement:
                 yield label
 
     @property
+    def is_outside_sample(self) -> bool:
+        """Whether the plan's sample has passed the item over, and no person has worked on it in another way."""
+        if not self.passed_over or self.history.item.planned:
+            return False
+        return not any(record.unit.planned or record.opinions or record.decisions for record in self.history.units)
+
+    @property
     def awaits_raters(self) -> bool:
         pending = any(label.status is Status.PENDING for label in self.labels())
         return pending or any(record.waiting for record in self.history.units)

@@ -7,6 +7,7 @@ from typing import Any
 from annotator.formats.ratings.part_names import EMPTY_OUTPUTS
 from annotator.lead.core import output_score, settings
 from annotator.lead.core.runs import Runs
+from annotator.lead.export import rows
 from annotator.model.values import to_json
 from annotator.questions.base import Question
 from annotator.questions.form import Form
@@ -23,10 +24,10 @@ def _empty_outputs(file: File, question: Question) -> Iterator[list[str]]:
     if not each or each.field or question.when:
         return
     runs = Runs.of(file)
-    excluded = items.excluded(file)
+    left_out = items.excluded(file) | rows.outside_sample(file)
     for item in items.every(file):
         for name in item.outputs:
-            if item.id not in excluded and not item.count_parts(each, name):
+            if item.id not in left_out and not item.count_parts(each, name):
                 yield [item.name, runs.system(name), runs.run(name)]
 
 

@@ -1,12 +1,15 @@
 """The columns of the tables that exports, JSON and DataFrames share, and the rows of labels and items."""
 
+import json
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from typing import Any
 
-from annotator.lead.core import slot_mapping
+import numpy as np
+
+from annotator.lead.core import settings, slot_mapping
 from annotator.lead.core.cache import results_cache
-from annotator.lead.core.cache.cache_tables import CacheTable, label_of
+from annotator.lead.core.cache.cache_tables import CacheTable, ItemCounts, label_of
 from annotator.lead.core.part_columns import PartReader
 from annotator.lead.export.transcript_export import located
 from annotator.model.cases import FinalLabel, Status
@@ -86,6 +89,15 @@ def label(
     }
 
 
+def outside_sample(file: File) -> set[int]:
+    """Return the items that the plan's sample has passed over, and no person has worked on."""
+    if not settings.load(file).plan.items:
+        return set()
+    table = results_cache.read(file, CacheTable.COUNTS)[CacheTable.COUNTS]
+    is_outside = table.columns[0].distinct().where(lambda text: ItemCounts(*json.loads(text)).outside_sample)
+    return set(table.items[is_outside].tolist())
+
+
 def labels(file: File) -> Iterator[dict[str, Any]]:
     """Yield a row for each label, from the results cache. Equal labels of many items are converted only once."""
     cached = results_cache.read(file, CacheTable.NAMES, CacheTable.LABELS)
@@ -107,6 +119,10 @@ def labels(file: File) -> Iterator[dict[str, Any]]:
 
     texts = table.columns[0].distinct()
     names = cached.names(table.items)
+    if outside := outside_sample(file):  # Of those, only the excluded items have labels.
+        in_sample = ~np.isin(table.items, list(outside))
+        texts = texts.only(in_sample)
+        names = names.only(in_sample)
     for name, text, row in zip(names.values(), texts.values(), texts.map(shared_row).values(), strict=True):
         if row:
             yield row | {"item": name, "systems": row["systems"] and row["systems"][:], "votes": row["votes"][:]}

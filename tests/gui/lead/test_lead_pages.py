@@ -63,6 +63,14 @@ def test_the_overview_always_offers_the_next_step(app, tmp_path):
     assert app.shows("broken.packet is not an Annotator packet")
 
 
+def test_an_excluded_label_is_no_work_done(app, study):
+    study.exclude("q1", reason="Off topic")
+    app.open(study.path)
+    assert app.shows("2 of 3 done")
+    app.click("Excluded: 1")
+    assert listed(app) == ["q1"]
+
+
 def test_counts_on_the_overview_open_their_items(app, study):
     assert app.shows("3 of 4 done")
     assert app.shows("cat against dog")

@@ -6,7 +6,6 @@ from annotator.gui.lead.page import Page, PageContext
 from annotator.gui.lead.status.label_distribution import DistributionCard
 from annotator.gui.widgets.basics import STRETCH, Label, card, column, row, scrolling
 from annotator.gui.words import tr, trn
-from annotator.model.cases import Status
 from annotator.model.item_search import Filter
 from annotator.model.results import Overview
 
@@ -35,8 +34,8 @@ class FinalLabelsPage(Page):
         self.load()
 
     def show_overview(self, overview: Overview) -> None:
-        total = sum(overview.labels.values())
-        left = sum(overview.labels.get(status, 0) for status in (Status.PENDING, Status.UNRESOLVED))
+        total = overview.labels_wanted
+        left = total - overview.labels_done
         if total == left:
             headline = tr("No label is final yet")
             detail = tr("A label is final once its raters agree, or an expert decides. The labels then appear here.")

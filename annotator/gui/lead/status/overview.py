@@ -324,11 +324,12 @@ class OverviewPage(Page):
 
     def _labels_card(self, overview: Overview) -> QWidget:
         order = list(Status)
-        total = sum(overview.labels.values())
-        settled = total - sum(overview.labels.get(status, 0) for status in (Status.PENDING, Status.UNRESOLVED))
+        total = overview.labels_wanted
+        settled = overview.labels_done
         counts = [(number, order.index(status)) for status, number in overview.labels.items()]
+        wanted = [(number, series) for number, series in counts if order[series] is not Status.EXCLUDED]
         bar = Shares(
-            tr("Labels by status"), counts, lambda series: self.context.show_items(Filter(status=order[series]))
+            tr("Labels by status"), wanted, lambda series: self.context.show_items(Filter(status=order[series]))
         )
         legend = []
         for number, series in counts:

@@ -59,6 +59,7 @@ class ItemCounts(NamedTuple):
     excluded: bool
     drawn: bool | None  # Whether the plan's sample took it. None where it can be no part of one.
     as_drawn: bool  # Whether people judged the units that are planned, and no others.
+    outside_sample: bool  # Whether the plan's sample passed it over, and no person has worked on it.
 
 
 class UnitWork(NamedTuple):

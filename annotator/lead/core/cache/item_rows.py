@@ -141,8 +141,9 @@ class ItemRows:
             context.settings, without_systems(history.item, context.held_back)
         )
         sampled = included and bool(records) and not any(record.revealed for record in records)
+        outside_sample = self._settlement.is_outside_sample
         counts = ItemCounts(
-            statuses=tuple([label.status for label in self._final_labels if label.asked]),
+            statuses=() if outside_sample else tuple([label.status for label in self._final_labels if label.asked]),
             cases=tuple([dispute.reasons for dispute in self._settlement.disputes]),
             units=sum(record.unit.planned or bool(record.opinions) for record in records),
             given=included and begun,
@@ -153,6 +154,7 @@ class ItemRows:
             excluded=not included,
             drawn=begun if sampled else None,
             as_drawn=all(record.unit.planned == bool(record.opinions) for record in records),
+            outside_sample=outside_sample,
         )
         yield (self._encoded(counts),)
 
