@@ -70,6 +70,17 @@ def refuse_repeated(source: str, header: Collection[str], used: Iterable[str]) -
             raise InputError(joined([problem, NO_HEADER]))
 
 
+def _without_blanks(numbered: Iterable[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str], int]]:
+    """Yield the numbered rows that are not blank, each with the number of blank rows just above it."""
+    blanks = 0
+    for line, cells in numbered:
+        if any(map(str.strip, cells)):
+            yield line, cells, blanks
+            blanks = 0
+        else:
+            blanks += 1
+
+
 def rows(
     source: str, numbered: Iterable[tuple[int, list[str]]], given_header: Sequence[str] | None, unit: str, bad: OnBad
 ) -> Iterator[TableRow]:
@@ -77,13 +88,13 @@ def rows(
 
     `given_header` stands in for a header. Where it is empty, the columns go by their numbers.
     """
-    numbered = (row for row in numbered if any(map(str.strip, row[1])))
-    head = list(islice(numbered, _LOOKAHEAD))
+    filled_rows = _without_blanks(numbered)
+    head = list(islice(filled_rows, _LOOKAHEAD))
     if not head:
         return
     if given_header is None:
-        titles = _titles([cells for _, cells in head])
-        _, first = head[titles]
+        titles = _titles([cells for _, cells, _ in head])
+        _, first, _ = head[titles]
         head = head[titles + 1 :]
         header = [cell.strip() for cell in first]
     else:
@@ -93,11 +104,11 @@ def rows(
     short_width = width - len(_MTURK_REVIEW) if header[-len(_MTURK_REVIEW) :] == _MTURK_REVIEW else None
     all_named = all(header)
     last_named = max((n for n, name in enumerate(header, 1) if name), default=0)
-    for line, cells in chain(head, numbered):
+    for line, cells, blanks in chain(head, filled_rows):
         if len(cells) == short_width:
             cells = [*cells, *[""] * len(_MTURK_REVIEW)]
         if all_named and len(cells) == width:
-            yield TableRow(source, line, dict(zip(header, cells, strict=False)), False, unit)
+            yield TableRow(source, line, dict(zip(header, cells, strict=False)), False, unit, blanks)
         elif len(cells) < last_named or filled(cells[width:]):
             problem = (
                 f"the row has {count(len(cells), 'cell')} and the header has {width}. "
@@ -107,4 +118,4 @@ def rows(
         else:
             pairs = enumerate(zip(header, cells, strict=False), 1)
             by_name = {name or f"column {n}": cell for n, (name, cell) in pairs if name or cell}
-            yield TableRow(source, line, by_name, False, unit)
+            yield TableRow(source, line, by_name, False, unit, blanks)

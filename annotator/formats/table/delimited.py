@@ -160,7 +160,7 @@ def read(
                     if marked and (len(row_lines) > 1 or "'" in row_lines[0]):
                         unguarded = [unguard(cell) if cell[:1] == "'" else cell for cell in cells]
                         yield line, unguarded if unguarded != cells and is_guarded() else cells
-                    elif cells:
+                    else:
                         yield line, cells
                     line += len(row_lines)
                     row_lines.clear()

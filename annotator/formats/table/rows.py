@@ -48,6 +48,7 @@ class TableRow:
     cells: Mapping[str, Any]
     typed: bool  # From JSON. Every cell of a CSV file is text.
     unit: str = "line"  # What `line` counts.
+    blanks_above: int = 0  # The blank rows between it and the row or header before it, in a grid of cells.
 
     @property
     def place(self) -> str:

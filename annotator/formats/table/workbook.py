@@ -194,6 +194,7 @@ def read(table: TableFile, bad: OnBad = raising) -> Iterator[TableRow]:
         for number, values in enumerate(sheet.iter_rows(), 1):
             advance(number, last_row)
             if values.count("") == len(values):
+                yield number, []
                 continue
             texts = [value if isinstance(value, str) else TypedText(_text(value)) for value in values]
             for column, width in padded.get(number, {}).items():

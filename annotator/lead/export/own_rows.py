@@ -40,6 +40,7 @@ class OwnRow:
     item: Item
     texts: ItemCells  # The item's values, unmasked.
     system: str | None  # In a long table, the name of the row's output.
+    blanks_above: int  # The blank rows just above it in its file.
 
 
 class OwnRows:
@@ -56,6 +57,7 @@ class OwnRows:
         self._structured = item_parts.structured_in(self._form)
         self._places = source_layouts.item_places(file)
         self._source_of = {item: source for source, _, item in self._places}
+        self._blank_rows = source_layouts.blank_rows(file)
         self._layouts = source_layouts.layouts(file)
         names = source_layouts.source_names(file)
         making_items = dict.fromkeys(self._source_of.values())
@@ -248,7 +250,8 @@ class OwnRows:
         for part, value in self._output_cells(item, note.source, note.system).items():
             if part in self._added:
                 cells[self._added[part]] = self._masked(value, part, self._added[part])
-        return OwnRow(cells, item, texts, note.system if layout.is_long else None)
+        blanks_above = self._blank_rows.get((note.source, note.position), 0)
+        return OwnRow(cells, item, texts, note.system if layout.is_long else None, blanks_above)
 
     def _masked(self, value: Any, part: ItemPart, column: str) -> Any:
         """Return a value with the lead's masks on private data. Ids, systems and the paths of media stay."""

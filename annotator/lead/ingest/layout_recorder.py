@@ -68,6 +68,7 @@ class LayoutRecorder:
         self._respelt: list[str] = []  # Its columns that the study may store in another spelling.
         self._typed: list[str] = []  # Those whose type the study does not store.
         self._notes: list[RowNote] = []
+        self._blanks_above: dict[int, int] = {}  # By the position of a row.
         self._first_item: int | None = None
         self._outputs: set[tuple[int, str | None]] = set()  # The item and the output of each row of a long table.
 
@@ -92,6 +93,8 @@ class LayoutRecorder:
         """Store what was recorded, if any row was."""
         self._record_waiting()
         source_layouts.add_notes(self._file, self._notes)
+        if self._blanks_above:
+            source_layouts.save_blank_rows(self._file, self._number, self._blanks_above)
         if self._layout.columns:
             self._layout.sheet = table_reader.sheet_name(self._source)
             self._layout.has_semicolons = table_reader.has_semicolons(self._source)
@@ -101,6 +104,8 @@ class LayoutRecorder:
         parts = added.row.parts
         if not parts:
             return
+        if added.row.row.blanks_above and not self._source.sample:  # A sample's rows cannot line up anyway.
+            self._blanks_above[added.row.position] = added.row.row.blanks_above
         if parts is not self._parts:
             self._record_waiting()
             self._take_columns(parts, added.row.id_column)

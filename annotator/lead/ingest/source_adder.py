@@ -35,6 +35,7 @@ from annotator.lead.ingest.output_names import OutputNames
 from annotator.lead.ingest.path_guard import PathGuard
 from annotator.lead.ingest.rejected_rows import Rejects
 from annotator.lead.ingest.row_values import RowValues
+from annotator.lead.ingest.rows_without_items import RowsWithoutItems
 from annotator.lead.ingest.updates.cell_comparison import CellComparison
 from annotator.lead.ingest.updates.row_matching import RespelledIds, RowMatcher
 from annotator.model.corrections import ValueGroup
@@ -104,6 +105,7 @@ class SourceAdder:
         self._flat_chats = flat_chats.FlatChats(file, has_chats=bool(item_parts.chats_in(form)))
         self._erased = ErasedRowFilter(file)
         self._empty_items = EmptyItems(form)
+        self._without_items = RowsWithoutItems()
         self._by_system = source.by_system
         self._joiner = Joiner(file, source, self._media) if source.joins else None
         digest = table_reader.fingerprint(source) if source.in_memory or source.path.exists() else ""
@@ -151,6 +153,7 @@ class SourceAdder:
             understood = understood or item.understood
             if not rows % items.CHUNK:
                 advance()
+            self._without_items.note_blanks_above(item.row)
             if self._drawn and item not in self._drawn:
                 continue
             try:
@@ -217,6 +220,7 @@ class SourceAdder:
         source = self._source
         added = self._added
         joiner = self._joiner
+        added.notices += self._without_items.notices()
         added.notices += self._empty_items.notices()
         added.notices += self._erased.finish()
         added.notices += self._output_names.notices()

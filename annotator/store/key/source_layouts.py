@@ -40,6 +40,20 @@ def layouts(file: File) -> dict[int, SourceLayout]:
     return by_source
 
 
+def save_blank_rows(file: File, source: int, blanks_above: Mapping[int, int]) -> None:
+    """Store how many blank rows a source had above some of its rows, by the position of the row."""
+    file.run(_PUT, f"blank_rows {source}", to_json(list(blanks_above.items())))
+
+
+def blank_rows(file: File) -> dict[tuple[int, int], int]:
+    """Return how many blank rows stood above a row, by its source and its position."""
+    return {
+        (int(key.split()[1]), position): blanks
+        for key, text in file.rows("SELECT key, value FROM secrets WHERE key GLOB 'blank_rows *'")
+        for position, blanks in json.loads(text)
+    }
+
+
 def csv_delimiter(file: File) -> str:
     """Return a semicolon if the first CSV file that was added has semicolons between its cells, or else a comma."""
     first = next((layout for _, layout in sorted(layouts(file).items()) if layout.format == "csv"), None)

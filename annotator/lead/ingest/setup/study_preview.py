@@ -20,6 +20,7 @@ from annotator.lead.ingest import add_items, item_rows, item_sample, source_adde
 from annotator.lead.ingest.columns import shared_columns
 from annotator.lead.ingest.empty_items import EmptyItems
 from annotator.lead.ingest.item_rows import ItemRow
+from annotator.lead.ingest.rows_without_items import RowsWithoutItems
 from annotator.media.registry import MEDIA_KINDS
 from annotator.model import entries, parts, sentences
 from annotator.model.parts import Each, PartKind
@@ -212,6 +213,7 @@ def survey(table: Mapping[str, Any], sources: Sequence[Source]) -> Survey:
     timed: list[ItemRow] = []
     runs: dict[str, str] = {}
     empty_items = EmptyItems(form)
+    without_items = RowsWithoutItems()
     sampled = [source for source in sources if source.sample and not source.joins]
     sample = sampled[0].sample if sampled else None
     drawn = item_sample.draw(sample, (row for source in sampled for row in _read(form, source))) if sample else None
@@ -221,6 +223,7 @@ def survey(table: Mapping[str, Any], sources: Sequence[Source]) -> Survey:
     by_text: dict[tuple[str, ...], Hashable] = {}
     for source in sources:
         for number, row in enumerate(_read(form, source)):
+            without_items.note_blanks_above(row.row)
             key = _identity(row, source)
             if source.joins and systems:
                 if source.join is Join.LINE:
@@ -236,6 +239,8 @@ def survey(table: Mapping[str, Any], sources: Sequence[Source]) -> Survey:
                 by_text[tuple(row.fields.values())] = key
             if key not in systems:
                 empty_items.note(row)
+            elif not source.joins and systems[key].issuperset(row.outputs) and not row.spans:
+                without_items.note_repeat(row.row)
             item_systems = systems[key].union(row.outputs, study_settings.controls.systems)
             systems[key] = alike.setdefault(item_systems, item_systems)
             runs.update((name, details.system) for name, details in row.details.items() if details.run)
@@ -251,7 +256,7 @@ def survey(table: Mapping[str, Any], sources: Sequence[Source]) -> Survey:
         output_seconds=output_seconds,
         runs=runs,
         parts=mean_parts,
-        notices=empty_items.notices(),
+        notices=[*without_items.notices(), *empty_items.notices()],
     )
 
 
