@@ -7,7 +7,7 @@ from enum import StrEnum
 from annotator.base.messages import Message, joined
 from annotator.base.words import count, listed
 from annotator.model.cases import Case
-from annotator.model.results import SPLIT_OR_KEEP, Receipt
+from annotator.model.results import SPLIT_OR_KEEP, Receipt, new_judgments_in_words
 from annotator.model.tasks import Content
 from annotator.model.values import Answers, Cell, Value
 
@@ -156,7 +156,7 @@ class CopyReceipt(RulingsReceipt):
         return True
 
     def __str__(self) -> str:
-        new = f"{count(self.rulings, 'new ruling')} and {count(self.new, 'new judgment')}"
+        new = f"{count(self.rulings, 'new ruling')} and {new_judgments_in_words(self.new, self.revised)}"
         sentences = [f"{self.path}: {new if self.is_news else 'nothing new'} from this copy.", *self._remarks()]
         if self.shared:
             raters = listed(dict.fromkeys(self.shared), 8)

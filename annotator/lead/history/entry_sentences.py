@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 from annotator.base.words import count, listed
 from annotator.lead.history import correction_sentence
 from annotator.model.history import Topic
+from annotator.model.results import new_judgments_in_words
 from annotator.model.values import to_json
 from annotator.questions.form_changes import FormChange
 
@@ -97,7 +98,7 @@ def _collect(detail: Detail) -> str:
         remarks = [f" {words}: {detail[key]:,}." for key, words in others.items() if detail[key]]
         return f"Collected {count(detail['rulings'], 'new ruling')} from {detail['rater']}." + "".join(remarks)
     verb = "Rescued" if detail.get("rescued") else "Collected"
-    text = f"{verb} {count(detail['new'], 'new judgment')} from {detail['rater']}."
+    text = f"{verb} {_new_judgments(detail)} from {detail['rater']}."
     if detail["conflicts"]:
         text += f" Also judged in another copy: {count(detail['conflicts'], 'task')}."
     if detail.get("unusable"):
@@ -105,8 +106,12 @@ def _collect(detail: Detail) -> str:
     return text
 
 
+def _new_judgments(detail: Detail) -> str:
+    return new_judgments_in_words(detail["new"], detail.get("revised", 0))
+
+
 def _collect_copy(detail: Detail) -> str:
-    work = f"{count(detail['rulings'], 'new ruling')} and {count(detail['new'], 'new judgment')}"
+    work = f"{count(detail['rulings'], 'new ruling')} and {_new_judgments(detail)}"
     return f"Collected {work} from another copy of the study."
 
 

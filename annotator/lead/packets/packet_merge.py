@@ -94,6 +94,8 @@ def log(study: File, receipt: Receipt, **detail: object) -> None:
     """Enter a file in the history. One with nothing new is entered once, so that an erasure knows where it lies."""
     place = str(receipt.path.absolute())
     if receipt.new or not any(ledger.has_path(study, action, place) for action in ("collect", "packet")):
+        if receipt.revised:
+            detail["revised"] = receipt.revised
         if receipt.unusable:
             detail["unusable"] = receipt.unusable
         ledger.record(
@@ -124,6 +126,7 @@ class _PacketMerge:
         self._checker = judgment_checks.for_form(form)
         self._task = partial(tasks.task, study)
         self._new = 0
+        self._revised = 0
         self._conflicts = 0
         self._unusable = 0
         self._outdated = 0
@@ -151,6 +154,7 @@ class _PacketMerge:
             self._copy_tracker.rater.name,
             self._new,
             self._conflicts,
+            revised=self._revised,
             intake=signed,
             erased=len(erased_tasks),
             unusable=self._unusable,
@@ -273,6 +277,7 @@ class _PacketMerge:
             raise RefusedPacketError(self._packet, "a judgment in it was moved to another task.")
         self._copy_tracker.append([self._with_own_guideline(judgment) for judgment in new])
         self._new += len(new)
+        self._revised += sum(judgment.replaces is not None for judgment in new)
         self._outdated += corrections.count_outdated(self._study, {judgment.task for judgment in new})
 
     def _with_own_guideline(self, judgment: Judgment) -> Judgment:

@@ -36,6 +36,8 @@ def take(study: File, form: Form, path: Path) -> CopyReceipt:
             receipt = _StudyMerge(study, form, copy).run()
             if receipt.is_news:
                 counts = {"new": receipt.new, "rulings": receipt.rulings, "conflicts": receipt.conflicts}
+                if receipt.revised:
+                    counts["revised"] = receipt.revised
                 ledger.record(study, "collect_copy", path=str(path.absolute()), **counts)
             return receipt
 
@@ -70,6 +72,7 @@ class _StudyMerge:
         return CopyReceipt(
             self._copy.path,
             new=sum(receipt.new for receipt in returns),
+            revised=sum(receipt.revised for receipt in returns),
             intake=any(receipt.intake for receipt in returns),
             conflicts=self._tally["conflicts"],
             rulings=self._tally["rulings"],

@@ -33,6 +33,15 @@ def edit(path, sql):
         file.executescript(sql)
 
 
+def test_revisions_are_counted_apart_from_new_judgments(study, sent):
+    judge(sent[0], "cat")
+    collected = study.collect(judge(sent[0], "dog", 0))
+    assert (collected.new, collected.revised) == (5, 1)
+    assert str(collected).endswith(": 4 new judgments and 1 revision from r1.")
+    assert study.record.entries()[0].text.startswith("Collected 4 new judgments and 1 revision from r1.")
+    assert str(study.collect(judge(sent[0], "dog", 1, 2))).endswith(": 2 revisions from r1.")
+
+
 def test_a_folder_is_collected_and_a_second_time_changes_nothing(study, sent):
     returned = [judge(path, "cat").read_bytes() for path in sent]
     assert study.collect(sent[0].parent).new == 8

@@ -131,10 +131,12 @@ class CollectCard(QWidget):
             receipt.rater for receipt in collected.receipts if not receipt.refusal
         }  # A return is of the same packet.
         words = (
-            trn("{n} new judgment came in", "{n} new judgments came in", collected.new)
+            trn("{n} new judgment came in", "{n} new judgments came in", collected.new - collected.revised)
             + " "
             + trn("from {n} packet.", "from {n} packets.", len(packets))
         )
+        if collected.revised:
+            words += " " + trn("{n} answer was revised.", "{n} answers were revised.", collected.revised)
         if ruled := [receipt for receipt in collected.receipts if isinstance(receipt, RulingsReceipt)]:
             rulings = trn(
                 "{n} new ruling came in.", "{n} new rulings came in.", sum(receipt.rulings for receipt in ruled)
