@@ -191,7 +191,7 @@ def test_another_browser_goes_on_from_a_return_as_the_same_copy(new_tab, tmp_pat
     second.start().press("Control+z", "3", "Enter")
     returned = second.save_return()
     assert work_in(returned)["stamp"] == stamp
-    assert str(study.collect(returned)).endswith("1 new judgment from r1.")
+    assert str(study.collect(returned)).endswith("1 revision from r1.")
 
 
 def test_a_return_can_be_dropped_on_the_page(new_tab, tmp_path):
