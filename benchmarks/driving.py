@@ -61,6 +61,13 @@ def pause(seconds: float) -> None:
     wait(lambda: time.perf_counter() > end)
 
 
+def wait_until_keys_count(window: Any) -> None:
+    """A packet that has just opened drops keys."""
+    from annotator.gui.early_keys import EarlyKeyFilter
+
+    wait(lambda: all(keys.queue_emptied for keys in window.findChildren(EarlyKeyFilter)))
+
+
 def _stop(*error: Any) -> None:
     sys.__excepthook__(*error)
     _exit(1)
@@ -83,6 +90,7 @@ def drive(path: str, session: Callable[[Any], dict[str, Any]]) -> None:
         started = {"start": time.time(), "start_cpu": time.thread_time()}
         window.activateWindow()
         wait(window.isActiveWindow)
+        wait_until_keys_count(window)
         print(json.dumps(started | session(window)), flush=True)
         _exit(0)
 

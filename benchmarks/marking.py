@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from driving import Paints, spread, wait
+from driving import Paints, spread, wait, wait_until_keys_count
 from PIL import Image
 from PySide6.QtCore import QPoint, QSettings, Qt
 from PySide6.QtTest import QTest
@@ -54,6 +54,7 @@ def measure(window: Window, folder: Path, kind: str, medium: str, name: str) -> 
     painted = Paints(editor.canvas)
     wait(lambda: painted.times)
     print(f"{MARKS} {kind}: opened in {time.perf_counter() - start:.1f} s")
+    wait_until_keys_count(window)
 
     def presses(*keys: Qt.Key) -> list[float]:
         return [painted.after(lambda key=key: QTest.keyClick(handle, key)) for key in keys * 10]

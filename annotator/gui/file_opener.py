@@ -11,6 +11,7 @@ from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QWidget
 
 from annotator.gui import lead_screens
+from annotator.gui.early_keys import EarlyKeyFilter
 from annotator.gui.rater.passphrase_screen import UnsealScreen
 from annotator.gui.rater.screen import RatingScreen
 from annotator.gui.screen_stack import ScreenStack
@@ -173,6 +174,7 @@ class FileOpener:
         screen = self._stack.build(lambda: RatingScreen(self._shell, packet, in_study=True), lead=False)
         screen.holder = packet
         self._stack.push(screen, f"{packet.path.name} — {packet.rater}")
+        EarlyKeyFilter(screen)
 
     def _open_restored(self, path: Path) -> None:
         def open_and_tell() -> None:
@@ -225,6 +227,7 @@ class FileOpener:
 
         stack = self._stack
         stack.replace(make, path.name)
+        EarlyKeyFilter(stack.current)
         stack.rebuild = partial(self._work_in, path, None)
         stack.current.holder = opened[0]
         remember(self._shell.settings, path)

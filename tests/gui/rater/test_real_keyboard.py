@@ -24,6 +24,27 @@ ALT = "64"
 F = "41"
 N = "57"
 
+# The command, which says when its window is up, waits there for a line, and says when the first page is painted.
+HELD_START = """
+import sys
+from annotator.cli import main
+from annotator.cli.window import load_window_code
+load_window_code()
+from annotator.gui.early_keys import EarlyKeyFilter
+from annotator.gui.window import Window
+
+start_with = Window.start_with
+
+def start_when_told(window, path):
+    print(int(window.winId()), flush=True)
+    sys.stdin.readline()
+    start_with(window, path)
+    window.findChild(EarlyKeyFilter).painted.connect(lambda: print("painted", flush=True))
+
+Window.start_with = start_when_told
+main(["open", sys.argv[1]])
+"""
+
 
 @pytest.fixture
 def desktop(tmp_path):
@@ -49,16 +70,22 @@ def desktop(tmp_path):
     def run(*command):
         return subprocess.run(command, env=own, capture_output=True, text=True).stdout.strip()
 
-    def start(layout):
+    def press(*keys):
+        run("xdotool", "key", "--delay", "40", *keys)
+
+    def start(layout, early_keys=()):
         run("setxkbmap", layout)
-        started.append(subprocess.Popen([sys.executable, "-m", "annotator", "open", path], env=own))
-        run(
-            "xdotool",
-            "windowfocus",
-            "--sync",
-            until(lambda: run("xdotool", "search", "--onlyvisible", "--name", "r1.packet")),
-        )
-        return started[-1], lambda *keys: run("xdotool", "key", "--delay", "40", *keys), packet
+        command = [sys.executable, "-c", HELD_START, path]
+        process = subprocess.Popen(command, env=own, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        started.append(process)
+        window = process.stdout.readline().strip()
+        until(lambda: window in run("xdotool", "search", "--onlyvisible", "--name", "").split())
+        run("xdotool", "windowfocus", "--sync", window)
+        if early_keys:
+            press(*early_keys)
+        print(file=process.stdin, flush=True)
+        assert process.stdout.readline() == "painted\n"
+        return process, press, packet
 
     with Packet.open(path) as packet:
         yield start
@@ -102,3 +129,11 @@ def test_a_kill_keeps_what_was_submitted_and_brings_back_the_draft(desktop):
     press(ONE, ENTER)
     assert until(lambda: packet.judgment(second)).answers == {"label": "dog", "score": 1}
     assert packet.judgment(first).answers == {"label": "cat", "score": 3}
+
+
+def test_keys_that_are_pressed_while_the_window_is_blank_judge_nothing(desktop):
+    _, press, packet = desktop("us", early_keys=(ONE, THREE, U, ENTER))
+    first = next(packet.tasks())
+    press(TWO, ONE, ENTER)
+    judgment = until(lambda: packet.judgment(first))
+    assert (judgment.answers, judgment.flags) == ({"label": "dog", "score": 1}, ())
