@@ -379,3 +379,15 @@ def test_the_last_step_counts_rows_with_one_text_apart_and_names_an_empty_row(ap
     app.click("Create")
     assert app.shows("8 tasks are ready to go out")
     assert app.shows("empty in 1 item (feedback.csv, line 4)")
+
+
+def test_enter_goes_on_after_files_were_chosen_with_the_keyboard(app, tmp_path):
+    app.press("Ctrl+N")
+    choose = app.find("Choose files…")
+    choose.setFocus()
+    app.answer_dialog(write_csv(tmp_path / "reviews.csv", REVIEWS))
+    app.press("Enter")
+    assert app.shows("Add more files…")
+    assert app.window.focusWidget() is not choose  # Or the next key would wait in a dialog for ever.
+    app.press("Enter")
+    assert app.find("Question 1").isVisible()

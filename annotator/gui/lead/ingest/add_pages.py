@@ -153,6 +153,7 @@ class AddingPage(Page):
             "and those that find none are named."
         )
         self.setLayout(column(self.editor))
+        self.data.chosen.connect(self.setFocus)  # So that Enter is the key of Add.
         self.data.loaded.connect(self._guess_roles)
         self.data.changed.connect(self._follow_roles)
         self.data.add(paths)

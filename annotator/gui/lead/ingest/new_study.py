@@ -123,6 +123,7 @@ class NewStudyScreen(UnsavedFormScreen):
             )
         )
 
+        self.data.chosen.connect(self.setFocus)  # So that Enter is the key of Next.
         self.data.loaded.connect(self._guess)
         self.data.changed.connect(self._fit_to_data)
         self.questions.changed.connect(self._follow_questions)

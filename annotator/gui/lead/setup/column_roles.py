@@ -94,6 +94,7 @@ def _with_fields_in_order(batch: Batch, form: Form, shown: Sequence[str], chosen
 class DataForm(QWidget):
     """Takes data files, and has a card of columns for each batch of them."""
 
+    chosen = Signal()  # The user has given files, and is done with the button that asks for them.
     loaded = Signal()  # The files have changed, and their roles are to be guessed.
     changed = Signal()
 
@@ -171,6 +172,7 @@ class DataForm(QWidget):
     def add(self, paths: Sequence[Path]) -> None:
         """Add files or folders, unless `divert` takes them."""
         if paths and not self.divert(paths):
+            self.chosen.emit()
             self._read(paths)
 
     def _read(self, more: Sequence[Path]) -> None:
