@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject
-from PySide6.QtWidgets import QAbstractButton, QWidget
+from PySide6.QtWidgets import QAbstractButton, QLayout, QWidget
 
 from annotator.gui.lead.page import Page, PageContext, empty
-from annotator.gui.widgets.basics import Label, Line, card, clear, column, pill, row, scrolling, tip
+from annotator.gui.widgets.basics import STRETCH, Label, Line, card, clear, column, pill, row, scrolling, tip
+from annotator.gui.widgets.short_ids import shorten_id
 from annotator.gui.words import retold, tr, trn
 from annotator.model.findings import Applied, Fault, Finding, Remedy
 from annotator.model.item_search import Filter
 
 _EXAMPLES = 3
+_ID_WIDTH = 240  # At most.
 # For each remedy: its button's caption, its mark once applied, and its effect.
 _REMEDIES = {
     Remedy.MASK: (tr("Mask the words"), tr("Masked"), tr("Raters get other words. The original is kept.")),
@@ -34,6 +36,14 @@ def _effect(finding: Finding, remedy: Remedy) -> str:
         return tr("The items get no tasks. Of duplicates, the first stays.")
     _, _, effect = _REMEDIES[remedy]
     return effect
+
+
+def _beside_their_effects(buttons: Sequence[QWidget]) -> QLayout:
+    """Give each remedy's button a line of its own, with what it does."""
+    width = max(button.sizeHint().width() for button in buttons)
+    for button in buttons:
+        button.setFixedWidth(width)
+    return column(*(row(button, (Line(button.accessibleDescription(), "small"), 1)) for button in buttons), gap=6)
 
 
 @dataclass(frozen=True)
@@ -133,9 +143,11 @@ class CheckPage(Page):
 
     def _finding_card(self, finding: Finding, *, first: bool) -> QWidget:
         examples = []
+        ids = [item for item, _ in finding.examples[:_EXAMPLES]]
+        measure = self.fontMetrics().horizontalAdvance
         for item, excerpt in finding.examples[:_EXAMPLES]:
-            name = Line(item, "muted")
-            name.setFixedWidth(110)
+            name = Line(shorten_id(item, ids, lambda text: measure(text) <= _ID_WIDTH), "muted")
+            name.setFixedWidth(min(max(map(measure, ids)), _ID_WIDTH) + 8)
             examples.append(row(name, (Line(excerpt), 1)))
         buttons: list[QWidget] = []
         if not finding.items:
@@ -151,21 +163,19 @@ class CheckPage(Page):
             button.setToolTip(tip(effect))
             button.setAccessibleDescription(effect)
             buttons.append(button)
-        first_effect = _effect(finding, finding.remedies[0])
         wanted = Filter(items=frozenset(finding.items), about=tr("found by the check"))
         showing = trn("Show {n} item", "Show {n} items", len(finding.items))
         link = self.shell.action(showing, partial(self.context.show_items, wanted), "link")
-        if not finding.items:
+        if finding.items:
+            choices = _beside_their_effects(buttons)
+        else:
+            choices = row(*buttons, STRETCH)
             link.hide()
         marks = [pill(tr("Could unblind"), "warn")] if finding.unblinds else []
         return card(
             row((Label(retold(finding.message), "strong", wrap=True), 1), *marks),
             column(*examples, gap=4),
-            row(
-                *buttons,
-                (Line(first_effect if finding.items else "", "small"), 1),
-                link,
-            ),
+            row((choices, 1), column(STRETCH, link)),
             gap=10,
         )
 

@@ -84,6 +84,10 @@ class ItemTable(QAbstractTableModel):
         start = row - row % _BLOCK
         return self._block(tuple(self._numbers[start : start + _BLOCK]))[row - start]
 
+    def cells(self, row: int) -> tuple[str, ...]:
+        """Return the texts of a row."""
+        return _cells(self._form, self.line(row))
+
     def numbers(self, first: int, last: int) -> Sequence[int]:
         """Return the numbers of the items from row `first` to row `last`, inclusive."""
         return self._numbers[first : last + 1]
@@ -99,7 +103,7 @@ class ItemTable(QAbstractTableModel):
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> str | QImage | None:
         if role == Role.DisplayRole:
-            return _cells(self._form, self.line(index.row()))[index.column()]
+            return self.cells(index.row())[index.column()]
         if role == Role.ToolTipRole:
             words = self._in_full(index)
             return tip(words) if words else None

@@ -7,13 +7,14 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QSize, QTimer
-from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTableView
+from PySide6.QtWidgets import QStackedWidget, QTableView
 
 from annotator.gui.lead.history import erasure_dialog
 from annotator.gui.lead.ingest.correction_dialog import ask_to_correct
 from annotator.gui.lead.page import Page, PageContext
 from annotator.gui.lead.status import item_detail
 from annotator.gui.lead.status.final_marks import FinalMarks
+from annotator.gui.lead.status.item_columns import ItemColumns
 from annotator.gui.lead.status.item_table import THUMBNAIL, ItemTable
 from annotator.gui.lead.status.status_words import STATUS_WORDS
 from annotator.gui.shell import Handlers
@@ -106,9 +107,8 @@ class ItemsPage(Page):
         table.setAccessibleName(tr("Items"))
         table.setIconSize(QSize(THUMBNAIL, THUMBNAIL))
         pictured = Kind.IMAGE in (form.outputs and form.outputs.kind, *(field.kind for field in form.fields))
-        style_as_rows(table, row_height=THUMBNAIL + 6 if pictured else 34, column_widths=(120, 0, 0, 138, 86, 70))
-        for stretching in (1, 2):  # The item and its final label.
-            table.horizontalHeader().setSectionResizeMode(stretching, QHeaderView.ResizeMode.Stretch)
+        style_as_rows(table, row_height=THUMBNAIL + 6 if pictured else 34, column_widths=())
+        ItemColumns(table, self.model)
         table.selectionModel().currentRowChanged.connect(lambda: self.shell.attempt(self._show_item))
         table.activated.connect(self._toggle_view)
 
