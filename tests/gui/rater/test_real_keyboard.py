@@ -137,3 +137,4 @@ def test_keys_that_are_pressed_while_the_window_is_blank_judge_nothing(desktop):
     press(TWO, ONE, ENTER)
     judgment = until(lambda: packet.judgment(first))
     assert (judgment.answers, judgment.flags) == ({"label": "dog", "score": 1}, ())
+    assert packet.progress().done == 1
