@@ -98,7 +98,7 @@ def _summary_table(key: str, on: str, reports: Sequence[JudgeReport]) -> ReportT
             *(_cell(column[row]) for column in of_parts.values()),
             f"{sum(duel.won for duel in report.test.duels)} of {len(report.test.duels)}" if report.test else NONE,
             _cell(report.alpha),
-            views.STANDINGS[report.standing],
+            views.can_replace(report),
         ]
         for row, report in enumerate(reports)
     ]
@@ -199,6 +199,8 @@ def _reviewer_answer(subject: ReportData, reports: Sequence[JudgeReport]) -> Rev
         detail = f"Of {len(reports):,} pairings of a judge and a question, that is shown for {names or 'none'}."
     if all(report.standing is JudgeStanding.UNTESTED for report in reports):
         return ReviewerAnswer(_QUESTION, "Not known.", detail)
+    if all(report.has_shown_fault for report in reports):
+        return ReviewerAnswer(_QUESTION, "No.", detail, Tone.WARN)
     if not passed:
         return ReviewerAnswer(_QUESTION, "Not shown.", detail, Tone.WARN)
     if len(passed) < len(reports):

@@ -61,7 +61,7 @@ def test_a_judge_that_always_says_safe_passes_the_published_test_and_cannot_repl
     (plain,) = json.loads(CliRunner().invoke(main, [*words, "--json"]).stdout)["judges"]
     assert (plain["standing"], plain["rare_answers"][0]["judge"]["value"]) == ("fails", 0)
     first_screen = analyse(ratings, judges=["model"]).report().html.partition("<main>")[0]
-    assert "<b>Not shown.</b>" in first_screen
+    assert "<b>No.</b>" in first_screen
     assert "recall of “unsafe” is 0%" in first_screen
 
 
