@@ -6,6 +6,7 @@ import re
 import runpy
 import shlex
 import tomllib
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -346,6 +347,7 @@ def targets(text):
                 yield from re.findall(r'(?:href|src)="([^"]*)"', part.content)
 
 
+@cache
 def anchors(path):
     tokens = MARKDOWN.parse(path.read_text(encoding="utf-8"))
     headings = (tokens[n + 1].content for n, token in enumerate(tokens) if token.type == "heading_open")

@@ -45,7 +45,7 @@ def test_flags_notes_and_skips_reach_the_study(tab, tmp_path):
 def test_only_a_changed_submit_adds_a_revision(tab, tmp_path):
     page = RaterPage(tab, page_of(study_of(tmp_path), "r1")).start()
     page.press("1", "Enter", "Control+z", "Enter", "Control+z", "2")
-    assert "Changed: submit to keep" in page.text
+    tab.get_by_text("Changed: submit to keep").wait_for()  # The bar says so once the draft is stored.
     page.press("s", "Control+z")
     assert "Changed" not in page.text
     page.press("3", "Enter")
