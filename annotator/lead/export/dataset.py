@@ -208,10 +208,8 @@ class LabelledDataset:
         label_columns = [column for names in self._label_columns.values() for column in names.values()]
         unfinished = 0
         for own_row in self._own_rows:
-            if self._suffix in (
-                ".csv",
-                ".xlsx",
-            ):  # In a spreadsheet, the labels must line up with the lead's table.
+            # In a spreadsheet, the labels must line up with the lead's table.
+            if self._suffix in (".csv", ".xlsx"):
                 yield from (dict.fromkeys(self.columns) for _ in range(own_row.blanks_above))
             row = {column: self._own_cell(value) for column, value in own_row.cells.items()}
             labels = self._labels_of(own_row)
