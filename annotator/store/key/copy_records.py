@@ -162,7 +162,8 @@ def twin(file: File, task: str, rater: str) -> str:
 def move(file: File, copy: int, rater: str) -> int:
     """Give all that a copy brought to another rater, and return on how many tasks that is."""
     moved = {task: twin(file, task, rater) for task, *_ in answers(file, copy)}
-    sql = f"UPDATE judgments SET task = ?3 WHERE task = ?2 AND id {_OF_COPY}"
+    # Not `_OF_COPY`, which would list all of the copy's work again for each task.
+    sql = "UPDATE judgments SET task = ?3 WHERE task = ?2 AND (SELECT copy FROM seat_work WHERE id = judgments.id) = ?1"
     file.run_many(sql, ((copy, old, new) for old, new in moved.items()))
     sql = """
         UPDATE tasks SET state = coalesce(
