@@ -108,7 +108,15 @@ class _Allocation:
         self._dealer = Dealer(len(team), rng)
         self._slots = Slots(rng, self._runs)
         self.survey = NeedsSurvey(
-            file, context, team, seated, self._dealer, self._slots, move_unsent=move_unsent, move_sent=move_sent
+            file,
+            context,
+            team,
+            seated,
+            self._dealer,
+            self._slots,
+            self._runs,
+            move_unsent=move_unsent,
+            move_sent=move_sent,
         )
 
     def refuse_short_team(self) -> None:
@@ -199,7 +207,15 @@ class _Allocation:
         units.withdraw(self._file, survey.taken_back)
         for task, need in restored:
             units.restore(self._file, task.id, need.unit, need.purpose)
-        writer = QueueWriter(self._file, self._context.settings, self._team, self._seated.held, self._rng)
+        writer = QueueWriter(
+            self._file,
+            self._context.settings,
+            self._team,
+            self._seated.held,
+            self._rng,
+            runs=self._runs,
+            spaced_units=self._spaced_units,
+        )
         writer.write(fresh, self._slots, survey.exposed)
         outcome.withdrawn.update(survey.taken_back.values())
         outcome.tie_breaks += sum(len(need.chosen) for need in survey.needs() if need.purpose is Purpose.TIE_BREAK)

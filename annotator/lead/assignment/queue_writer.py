@@ -9,7 +9,7 @@ from annotator.base.progress import advance
 from annotator.lead.assignment import newcomer_spacing, run_spacing
 from annotator.lead.assignment.balance import Slots, UnitNeed
 from annotator.lead.assignment.newcomer_spacing import Queued
-from annotator.lead.core import newcomer_units, system_states
+from annotator.lead.core import system_states
 from annotator.lead.core.pairing import pairs_stay_together
 from annotator.lead.core.runs import Runs
 from annotator.lead.core.settings import Settings
@@ -37,7 +37,15 @@ class QueueWriter:
     """Adds new tasks to the queues of a team. It works inside a transaction of the study."""
 
     def __init__(
-        self, file: File, settings: Settings, team: list[Rater], seats: Collection[str], rng: random.Random
+        self,
+        file: File,
+        settings: Settings,
+        team: list[Rater],
+        seats: Collection[str],
+        rng: random.Random,
+        *,
+        runs: Runs,
+        spaced_units: set[int],
     ) -> None:
         """The queues of the `seats` have an order of their own, so new tasks only follow it."""
         self._file = file
@@ -45,8 +53,8 @@ class QueueWriter:
         self._team = team
         self._seats = seats
         self._rng = rng
-        self._runs = Runs.of(file)
-        self._spaced_units = newcomer_units.every(file)
+        self._runs = runs
+        self._spaced_units = spaced_units
 
     def write(self, grants: list[Grant], slots: Slots, exposed: Collection[tuple[int, str]]) -> None:
         """Add a task for each grant. It is marked if its unit and its rater's id are among the `exposed`."""

@@ -36,6 +36,7 @@ class NeedsSurvey:
         seated: Seated,
         dealer: Dealer,
         slots: Slots,
+        runs: Runs,
         *,
         move_unsent: bool,
         move_sent: bool,
@@ -49,7 +50,7 @@ class NeedsSurvey:
         self._move_unsent = move_unsent
         self._move_sent = move_sent
         self._number = {rater.id: number for number, rater in enumerate(team)}
-        self._runs = Runs.of(file)
+        self._runs = runs
         self._breaks_ties = context.settings.breaks_ties
         self._one_at_a_time = late_systems.judges_outputs_alone(context.settings.form)
         # Whom a batch drew each unit for, by the item, the outputs and the raters that the unit then has.
